@@ -1,0 +1,98 @@
+// Package safefile writes files so that a reader sees the old contents or the
+// new ones, never a part of either.
+package safefile
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+)
+
+// Write calls fill with a temporary file beside path, and renames that file to
+// path once it is on disk. On any error, path is left as it was.
+func Write(path string, fill func(io.Writer) error) error {
+	file, target, err := createBeside(path)
+	if err != nil {
+		return err
+	}
+	buffered := bufio.NewWriterSize(file, 1<<20)
+	err = fill(buffered)
+	if err == nil {
+		err = buffered.Flush()
+	}
+	if err == nil {
+		err = file.Sync()
+	}
+	if closeErr := file.Close(); err == nil {
+		err = closeErr
+	}
+	if err == nil {
+		err = os.Rename(file.Name(), target)
+	}
+	if err != nil {
+		_ = os.Remove(file.Name()) // The first error is the one worth reporting.
+		return writeError(path, err)
+	}
+	return nil
+}
+
+// Check reports whether Write could create path and whether path is one of the
+// inputs under any name. It changes nothing, so call it before long work.
+func Check(path string, inputs ...string) error {
+	if existing, err := os.Stat(path); err == nil {
+		for _, input := range inputs {
+			if info, err := os.Stat(input); err == nil && os.SameFile(existing, info) {
+				return fmt.Errorf("%s: this is an input, and inputs are never overwritten; choose another name", path)
+			}
+		}
+	}
+	file, _, err := createBeside(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(file.Close(), os.Remove(file.Name()))
+}
+
+// createBeside opens a new hidden file in the folder of the file that path names.
+func createBeside(path string) (file *os.File, target string, err error) {
+	if path == "" {
+		return nil, "", errors.New("the output has no name; give one")
+	}
+	target = path
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		target = resolved
+	}
+	if info, err := os.Stat(target); err == nil {
+		switch {
+		case info.IsDir():
+			return nil, "", fmt.Errorf("%s: cannot write: this is a folder; give a file name", path)
+		case !info.Mode().IsRegular():
+			return nil, "", fmt.Errorf("%s: cannot write: this is not a regular file; choose another name", path)
+		case info.Mode().Perm()&0o200 == 0:
+			return nil, "", fmt.Errorf("%s: cannot write: the file is read-only; choose another name", path)
+		}
+	} else if !errors.Is(err, fs.ErrNotExist) {
+		return nil, "", writeError(path, err)
+	}
+	// Not os.CreateTemp: its mode 0600 would hide results from the rest of a lab.
+	name := filepath.Join(filepath.Dir(target), fmt.Sprintf(".unwedge-%016x.tmp", rand.Uint64()))
+	file, err = os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return nil, "", writeError(path, err)
+	}
+	return file, target, nil
+}
+
+func writeError(path string, err error) error {
+	pathErr, fromSystem := errors.AsType[*fs.PathError](err)
+	if !fromSystem {
+		return fmt.Errorf("%s: cannot write: %w", path, err)
+	}
+	// The system's own message would name the temporary file.
+	return fmt.Errorf("%s: cannot write: %w; choose a folder that exists, has room and lets you write", path, pathErr.Err)
+}

@@ -1,0 +1,77 @@
+package mrcio
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding/unicode"
+)
+
+const maxTextBytes = 4 << 20
+
+// textLine is a line with something on it besides a comment.
+type textLine struct {
+	number int // from 1
+	text   string
+}
+
+// typography maps what word processors and spreadsheets insert to what was meant.
+var typography = strings.NewReplacer(
+	"\r\n", "\n", "\r", "\n",
+	"\u2212", "-", "\u2010", "-", "\u2011", "-", "\u2012", "-", "\u2013", "-", "\u2014", "-",
+	"\u00a0", " ", "\u2009", " ", "\u202f", " ",
+	"\ufeff", "", "\u200b", "", "\x1a", "", "°", "",
+)
+
+func readText(path string) ([]byte, error) {
+	file, size, err := openRegular(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	if size > maxTextBytes {
+		return nil, fmt.Errorf("%s: %d bytes is too large for a text sidecar (the limit is %d); check that it is the right file",
+			path, size, maxTextBytes)
+	}
+	raw, err := io.ReadAll(io.LimitReader(file, maxTextBytes))
+	if err != nil {
+		return nil, fmt.Errorf("%s: cannot read: %w", path, err)
+	}
+	return raw, nil
+}
+
+// splitLines decodes text as people save it, and drops comments and blank lines.
+func splitLines(raw []byte) ([]textLine, error) {
+	decoded, err := guessEncoding(raw).NewDecoder().Bytes(raw)
+	decoded = bytes.TrimRight(decoded, "\x00")
+	if err != nil || bytes.IndexByte(decoded, 0) >= 0 {
+		return nil, errors.New("this is not a text file; check that it is the right file, and save it as plain text")
+	}
+	var lines []textLine
+	for i, text := range strings.Split(typography.Replace(string(decoded)), "\n") {
+		text, _, _ = strings.Cut(text, "#")
+		if text = strings.TrimSpace(text); text != "" {
+			lines = append(lines, textLine{i + 1, text})
+		}
+	}
+	return lines, nil
+}
+
+func guessEncoding(raw []byte) encoding.Encoding {
+	switch {
+	case len(raw) < 2:
+	case raw[0] == 0xff && raw[1] == 0xfe, raw[0] != 0 && raw[1] == 0:
+		return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
+	case raw[0] == 0xfe && raw[1] == 0xff, raw[0] == 0 && raw[1] != 0:
+		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
+	case !utf8.Valid(raw):
+		return charmap.Windows1252
+	}
+	return unicode.UTF8
+}

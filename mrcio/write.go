@@ -1,0 +1,79 @@
+package mrcio
+
+import (
+	"encoding/binary"
+	"fmt"
+	"io"
+	"math"
+	"strings"
+
+	"github.com/unwedge/unwedge/mrcio/safefile"
+)
+
+// Write saves a volume as float32 MRC2014 with its voxel size and true
+// statistics. The label says how it was made; it is reduced to ASCII and wrapped
+// over up to ten lines. Write replaces path atomically, and refuses NaN.
+func Write(path string, volume *Volume, label string) error {
+	return write(path, volume, label, false)
+}
+
+// WriteStack is Write for a stack of 2D images, such as a tilt series.
+func WriteStack(path string, stack *Volume, label string) error {
+	return write(path, stack, label, true)
+}
+
+func write(path string, volume *Volume, label string, isStack bool) error {
+	if min(volume.NX, volume.NY, volume.NZ) < 1 || len(volume.Data) != volume.NX*volume.NY*volume.NZ {
+		return fmt.Errorf("%s: not written: %d samples don't make a volume of %d x %d x %d",
+			path, len(volume.Data), volume.NX, volume.NY, volume.NZ)
+	}
+	stats := volume.Stats()
+	if stats.NonFinite > 0 {
+		return fmt.Errorf("%s: not written: %d samples are NaN or infinite", path, stats.NonFinite)
+	}
+	size := [3]int32{int32(volume.NX), int32(volume.NY), int32(volume.NZ)}
+	header := storedHeader{
+		Size: size, Sampling: size, Mode: 2, SpaceGroup: 1, Version: 20141,
+		CellAngles: [3]float32{90, 90, 90}, Axes: [3]int32{1, 2, 3},
+		Min: float32(stats.Min), Max: float32(stats.Max), Mean: float32(stats.Mean), RMS: float32(stats.Deviation),
+		Map: [4]byte{'M', 'A', 'P', ' '}, MachineStamp: [4]byte{0x44, 0x44},
+	}
+	if isStack {
+		header.SpaceGroup, header.Sampling[2] = 0, 1
+	}
+	for axis, count := range header.Sampling {
+		header.Cell[axis] = float32(volume.VoxelSize * float64(count))
+	}
+	header.setLabel(label)
+	return safefile.Write(path, func(w io.Writer) error {
+		if err := binary.Write(w, binary.LittleEndian, &header); err != nil {
+			return err
+		}
+		raw := make([]byte, 4*volume.NX*volume.NY)
+		for z := range volume.NZ {
+			for i, value := range volume.Section(z) {
+				binary.LittleEndian.PutUint32(raw[4*i:], math.Float32bits(value))
+			}
+			if _, err := w.Write(raw); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// setLabel wraps text at spaces into the header's lines, dropping what doesn't fit.
+func (s *storedHeader) setLabel(text string) {
+	const width = len(s.Labels[0])
+	text = printable([]byte(text))
+	for ; text != "" && int(s.LabelCount) < len(s.Labels); s.LabelCount++ {
+		end := min(len(text), width)
+		if len(text) > width {
+			if space := strings.LastIndexByte(text[:width+1], ' '); space > 0 {
+				end = space
+			}
+		}
+		copy(s.Labels[s.LabelCount][:], fmt.Sprintf("%-*s", width, text[:end]))
+		text = strings.TrimSpace(text[end:])
+	}
+}
