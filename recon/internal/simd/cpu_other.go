@@ -1,0 +1,7 @@
+//go:build !amd64 && !arm64
+
+package simd
+
+const vectorName = ""
+
+var useVector = false

@@ -1,0 +1,73 @@
+package recon
+
+import (
+	"fmt"
+	"slices"
+)
+
+// Method is a way to reconstruct.
+type Method string
+
+// The methods.
+const (
+	MethodDeepDeWedge Method = "ddw"
+	MethodWBP         Method = "wbp"
+)
+
+// Filter is the radial weighting of a WBP.
+type Filter string
+
+// The filters.
+const (
+	FilterRamp     Filter = "ramp"      // exact, and the noisiest
+	FilterIMOD     Filter = "imod"      // a ramp to 0.35 cycles a pixel, then a Gaussian fall-off
+	FilterHamming  Filter = "hamming"   // a ramp under a Hamming window
+	FilterSIRTLike Filter = "sirt-like" // the contrast of some iterations of SIRT
+)
+
+// Preset is how long DeepDeWedge trains.
+type Preset string
+
+// The presets.
+const (
+	PresetQuick    Preset = "quick"
+	PresetStandard Preset = "standard"
+	PresetBest     Preset = "best"
+)
+
+// Filters lists the filters.
+func Filters() []Filter { return []Filter{FilterRamp, FilterIMOD, FilterHamming, FilterSIRTLike} }
+
+// Presets lists the presets, quickest first.
+func Presets() []Preset { return []Preset{PresetQuick, PresetStandard, PresetBest} }
+
+// Settings says how to reconstruct. The zero value of each field is its default.
+type Settings struct {
+	Method     Method // default: MethodDeepDeWedge
+	Filter     Filter // default: FilterIMOD; it doesn't affect DeepDeWedge
+	Preset     Preset // default: PresetStandard
+	Thickness  int    // voxels in z; default: [Series.DefaultThickness]
+	FlipAngles bool   // negate the angles, which mirrors the volume in z
+	Exclude    []int  // views to leave out, counted from 0
+	Seed       uint64
+	Threads    int // default: all cores; the result doesn't depend on it
+}
+
+const maxThreads = 1024
+
+// Check reports the first setting that no series could make valid.
+func (s Settings) Check() error {
+	switch {
+	case !slices.Contains([]Method{"", MethodDeepDeWedge, MethodWBP}, s.Method):
+		return fmt.Errorf("there is no method %q; choose ddw or wbp", s.Method)
+	case s.Filter != "" && !slices.Contains(Filters(), s.Filter):
+		return fmt.Errorf("there is no filter %q; choose ramp, imod, hamming or sirt-like", s.Filter)
+	case s.Preset != "" && !slices.Contains(Presets(), s.Preset):
+		return fmt.Errorf("there is no preset %q; choose quick, standard or best", s.Preset)
+	case s.Thickness < 0 || s.Thickness > maxSide:
+		return fmt.Errorf("a thickness of %d is out of range; give 1 to %d voxels", s.Thickness, maxSide)
+	case s.Threads < 0 || s.Threads > maxThreads:
+		return fmt.Errorf("%d threads is out of range; give 1 to %d", s.Threads, maxThreads)
+	}
+	return nil
+}
