@@ -1,0 +1,41 @@
+SYSTEM_PACKAGES := sh resources/packaging/system-packages.sh
+HAS_DISPLAY := $(DISPLAY)$(filter Darwin,$(shell uname -s))
+
+.PHONY: build cli desktop run demo test lint clean
+
+build: cli desktop
+
+cli:
+	CGO_ENABLED=0 go build -o bin/ ./cmd/unwedge-cli
+
+desktop:
+	@$(SYSTEM_PACKAGES) build
+	@test -e bin/unwedge || echo "Building the desktop program; the first build takes a few minutes."
+	go build -o bin/ ./cmd/unwedge
+
+ifneq ($(HAS_DISPLAY),)
+run: build
+	@$(SYSTEM_PACKAGES) window
+	bin/unwedge --demo
+else
+run: demo
+	@echo "There is no display, so the demo ran without a window. Its volumes are in demo/."
+endif
+
+demo: cli
+	bin/unwedge-cli simulate -o demo --force
+	bin/unwedge-cli reconstruct demo/tilt_series.mrc -o demo/refined.mrc --wbp-output demo/wbp.mrc --force
+	bin/unwedge-cli compare demo/wbp.mrc demo/truth.mrc
+	bin/unwedge-cli compare demo/refined.mrc demo/truth.mrc
+
+test:
+	@$(SYSTEM_PACKAGES) build test
+	go test ./...
+
+lint:
+	@unformatted=$$(gofmt -l .); test -z "$$unformatted" || { echo "Run gofmt on: $$unformatted"; exit 1; }
+	golangci-lint run ./...
+	cd recon/internal/simd/gen && if ls *.go >/dev/null 2>&1; then golangci-lint run ./...; fi
+
+clean:
+	rm -rf bin demo dist

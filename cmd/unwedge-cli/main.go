@@ -1,0 +1,85 @@
+// Command unwedge-cli reconstructs tomograms without a display. It needs no C
+// library, so it runs on any cluster node.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/unwedge/unwedge/recon"
+)
+
+const (
+	exitFailure    = 1
+	exitSignalBase = 128 // plus the signal's number, as shells report it
+)
+
+func main() {
+	os.Exit(execute(untilSignal(), os.Args[1:], os.Stdout, os.Stderr))
+}
+
+func newRootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:           "unwedge-cli",
+		Short:         "Reconstruct cryo-electron tomograms and fill their missing wedge",
+		Version:       recon.Version,
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see '%s --help'", err, cmd.CommandPath())
+	})
+	root.AddCommand()
+	return root
+}
+
+// execute runs one command line and returns its exit code.
+func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
+	root := newRootCommand()
+	root.SetArgs(args)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	err := root.ExecuteContext(ctx)
+	if err == nil {
+		return 0
+	}
+	if stop, ok := errors.AsType[stopError](context.Cause(ctx)); ok {
+		fmt.Fprintln(stderr, stop)
+		return exitSignalBase + int(stop.signal)
+	}
+	fmt.Fprintln(stderr, "error:", err)
+	return exitFailure
+}
+
+// stopError is why a context ended when a signal ended it.
+type stopError struct{ signal syscall.Signal }
+
+func (e stopError) Error() string {
+	return fmt.Sprintf("stopped (%v); no partial output was left", e.signal)
+}
+
+// untilSignal returns a context that Ctrl-C or SIGTERM cancels. A second signal
+// ends the program at once.
+func untilSignal() context.Context {
+	ctx, cancel := context.WithCancelCause(context.Background())
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM)
+	go func() {
+		received, _ := (<-signals).(syscall.Signal)
+		signal.Stop(signals)
+		cancel(stopError{received})
+	}()
+	return ctx
+}
+
+// warn prints a warning on standard error.
+func warn(cmd *cobra.Command, message string) {
+	fmt.Fprintln(cmd.ErrOrStderr(), "warning:", message)
+}
