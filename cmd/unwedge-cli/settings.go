@@ -1,0 +1,112 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/unwedge/unwedge/recon"
+)
+
+// settingsFlags holds the flags that become [recon.Settings]. A command registers
+// the groups that it has a use for.
+type settingsFlags struct {
+	values recon.Settings
+}
+
+// register adds every group.
+func (f *settingsFlags) register(cmd *cobra.Command) {
+	f.registerMethod(cmd)
+	f.registerGeometry(cmd)
+	f.registerTraining(cmd)
+	f.registerMachine(cmd)
+}
+
+func (f *settingsFlags) registerMethod(cmd *cobra.Command) {
+	choiceFlag(cmd, &f.values.Method, "method", recon.MethodDeepDeWedge, []recon.Method{recon.MethodDeepDeWedge, recon.MethodWBP}, "how to reconstruct")
+	choiceFlag(cmd, &f.values.Filter, "filter", recon.FilterIMOD, recon.Filters(), "the WBP's filter")
+}
+
+func (f *settingsFlags) registerGeometry(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.IntVar(&f.values.Thickness, "thickness", 0, "`N` voxels in z (default: from tilt.com, or the stack's width up to 300)")
+	flags.BoolVar(&f.values.FlipAngles, "flip-angles", false, "negate the angles, which mirrors the volume in z")
+	flags.Var((*viewList)(&f.values.Exclude), "exclude", "views to leave out, counted from 1, as in 1,5-7")
+}
+
+func (f *settingsFlags) registerTraining(cmd *cobra.Command) {
+	choiceFlag(cmd, &f.values.Preset, "preset", recon.PresetStandard, recon.Presets(), "how long to train")
+	cmd.Flags().Uint64Var(&f.values.Seed, "seed", 0, "the same seed `N` gives the same volume on the same machine")
+}
+
+func (f *settingsFlags) registerMachine(cmd *cobra.Command) {
+	cmd.Flags().IntVar(&f.values.Threads, "threads", 0, "use `N` threads (default: all cores)")
+}
+
+// settings returns what the flags say, once it is checked.
+func (f *settingsFlags) settings() (recon.Settings, error) {
+	return f.values, f.values.Check()
+}
+
+// choiceFlag adds a flag whose choices the help lists and the shell completes.
+func choiceFlag[T ~string](cmd *cobra.Command, target *T, name string, initial T, choices []T, usage string) {
+	names := make([]string, len(choices))
+	for i, choice := range choices {
+		names[i] = string(choice)
+	}
+	*target = initial
+	cmd.Flags().Var(nameValue[T]{target}, name, usage+": "+strings.Join(names, ", "))
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(names, cobra.ShellCompDirectiveNoFileComp)))
+}
+
+// nameValue is a flag's value of a named string type.
+type nameValue[T ~string] struct{ target *T }
+
+func (v nameValue[T]) Type() string   { return "NAME" }
+func (v nameValue[T]) String() string { return string(*v.target) }
+
+func (v nameValue[T]) Set(text string) error {
+	*v.target = T(strings.ToLower(text))
+	return nil
+}
+
+// viewList is a flag's list of views. They count from 1 in text, and from 0 here.
+type viewList []int
+
+func (l *viewList) Type() string { return "LIST" }
+
+func (l *viewList) String() string {
+	numbers := make([]string, len(*l))
+	for i, view := range *l {
+		numbers[i] = strconv.Itoa(view + 1)
+	}
+	return strings.Join(numbers, ",")
+}
+
+func (l *viewList) Set(text string) error {
+	const lastView = 1 << 16
+	if strings.TrimSpace(text) == "" {
+		return nil
+	}
+	for part := range strings.SplitSeq(text, ",") {
+		from, to, isRange := strings.Cut(part, "-")
+		if !isRange {
+			to = from
+		}
+		first, firstErr := strconv.Atoi(strings.TrimSpace(from))
+		last, lastErr := strconv.Atoi(strings.TrimSpace(to))
+		if errors.Join(firstErr, lastErr) != nil || first < 1 || last < first || last > lastView {
+			return fmt.Errorf("%q is not a view or a rising range of views; count from 1, as in 1,5-7", part)
+		}
+		for view := first; view <= last; view++ {
+			*l = append(*l, view-1)
+		}
+	}
+	slices.Sort(*l)
+	*l = slices.Compact(*l)
+	return nil
+}
