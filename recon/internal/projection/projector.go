@@ -1,0 +1,134 @@
+package projection
+
+import (
+	"context"
+	"math"
+
+	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/internal/band"
+	"github.com/unwedge/unwedge/recon/internal/parallel"
+	"github.com/unwedge/unwedge/recon/internal/simd"
+)
+
+const (
+	// tile is the side of the squares in XZ whose pixels stay in the second-level cache.
+	tile = 16
+	// maxStoredTaps bounds a projector's table to 48 MB. Larger ones are worked out as they are used.
+	maxStoredTaps = 4 << 20
+)
+
+// Projector is a linear map from volumes to views, and its exact transpose. It
+// serves one call at a time.
+type Projector struct {
+	pool       *parallel.Pool
+	geometry   Geometry
+	footprints []footprint
+	table      []simd.Tap   // [z][x][view], or nil
+	scratch    [][]simd.Tap // for each worker, if there is no table
+}
+
+// New returns Joseph's projector: a ray's sum of linear interpolations, one for
+// each line of voxels that it crosses.
+func New(pool *parallel.Pool, g Geometry) *Projector {
+	return build(pool, g, func(view int) footprint {
+		sin, cos := g.direction(view)
+		return newFootprint(g, view, max(math.Abs(sin), math.Abs(cos)), 1)
+	})
+}
+
+// NewInterpolator returns the projector whose transpose interpolates each view
+// linearly and weighs it, as weighted back-projection does. It uses every ray.
+func NewInterpolator(pool *parallel.Pool, g Geometry, weights []float64) *Projector {
+	g.Rays = Box
+	return build(pool, g, func(view int) footprint { return newFootprint(g, view, 1, weights[view]) })
+}
+
+func build(pool *parallel.Pool, g Geometry, footprintOf func(view int) footprint) *Projector {
+	views := len(g.Angles)
+	if g.Width < 2 || g.NX < 1 || g.NZ < 1 || views < 1 || views*g.Width > math.MaxInt32 {
+		panic("projection: the geometry's sizes are out of range")
+	}
+	p := &Projector{pool: pool, geometry: g}
+	for view := range views {
+		p.footprints = append(p.footprints, footprintOf(view))
+	}
+	if g.NX*g.NZ*views > maxStoredTaps {
+		for range pool.Workers() {
+			p.scratch = append(p.scratch, make([]simd.Tap, tile*views))
+		}
+		return p
+	}
+	p.table = make([]simd.Tap, g.NX*g.NZ*views)
+	pool.For(g.NZ, func(_, z int) { p.fillTaps(p.table[z*g.NX*views:], 0, z, g.NX, 0, views) })
+	return p
+}
+
+// Geometry is the one that the projector was made for.
+func (p *Projector) Geometry() Geometry { return p.geometry }
+
+// NewBands returns a band for a volume and one for its views.
+func (p *Projector) NewBands() (volume, views []simd.Row) {
+	g := p.geometry
+	return band.New(g.NZ * g.NX), band.New(len(g.Angles) * g.Width)
+}
+
+// Project returns the views of a volume.
+func (p *Projector) Project(ctx context.Context, volume *mrcio.Volume) (*mrcio.Volume, error) {
+	views := mrcio.NewVolume(p.geometry.Width, volume.NY, len(p.geometry.Angles))
+	views.VoxelSize = volume.VoxelSize
+	volumeBand, viewsBand := p.NewBands()
+	return views, band.Each(ctx, volume.NY, nil, func(y int) {
+		band.Load(p.pool, volumeBand, volume, y)
+		p.Forward(viewsBand, volumeBand)
+		band.Store(p.pool, views, y, viewsBand)
+	})
+}
+
+// Forward sets a band of views to the projection of a band of a volume.
+func (p *Projector) Forward(views, volume []simd.Row) {
+	g, count := &p.geometry, len(p.footprints)
+	// A view belongs to one worker, which adds its voxels in a fixed order.
+	groups := min(count, p.pool.Workers())
+	p.pool.For(groups, func(worker, group int) {
+		first, last := group*count/groups, (group+1)*count/groups
+		clear(views[first*g.Width : last*g.Width])
+		for index := range p.tiles() {
+			p.walkTile(worker, index, first, last, func(voxel, run int, taps []simd.Tap, step int) {
+				simd.ScatterRows(views, volume[voxel:voxel+run], taps, last-first, step)
+			})
+		}
+	})
+}
+
+// Backward is the transpose of Forward.
+func (p *Projector) Backward(volume, views []simd.Row) {
+	count := len(p.footprints)
+	views = views[:count*p.geometry.Width]
+	p.pool.For(p.tiles(), func(worker, index int) {
+		p.walkTile(worker, index, 0, count, func(voxel, run int, taps []simd.Tap, _ int) {
+			simd.GatherRows(volume[voxel:], 1, views, taps[:run*count], count)
+		})
+	})
+}
+
+func (p *Projector) tiles() int {
+	return (p.geometry.NX + tile - 1) / tile * ((p.geometry.NZ + tile - 1) / tile)
+}
+
+// walkTile visits each run of voxels along x in a tile, with its taps for the views
+// from first to before last. A voxel's taps start step after its neighbour's.
+func (p *Projector) walkTile(worker, index, first, last int, visit func(voxel, run int, taps []simd.Tap, step int)) {
+	g, count := &p.geometry, len(p.footprints)
+	across := (g.NX + tile - 1) / tile
+	x, top := index%across*tile, index/across*tile
+	run := min(tile, g.NX-x)
+	for z := top; z < min(top+tile, g.NZ); z++ {
+		voxel := z*g.NX + x
+		if p.table != nil {
+			visit(voxel, run, p.table[voxel*count+first:], count)
+			continue
+		}
+		p.fillTaps(p.scratch[worker], x, z, run, first, last)
+		visit(voxel, run, p.scratch[worker], last-first)
+	}
+}

@@ -1,0 +1,29 @@
+//go:build amd64 || arm64
+
+package simd
+
+// Counts are at least 1, and steps are in bytes.
+
+//go:noescape
+func gatherVector(dst, src *float32, taps *Tap, rows, perRow, dstStep int)
+
+//go:noescape
+func scatterVector(dst, src *float32, taps *Tap, rows, perRow, tapStep int)
+
+//go:noescape
+func combineVector(dst, a, x, b, y *float32, rows int)
+
+//go:noescape
+func dotVector(dst, x, y *float32, rows int)
+
+//go:noescape
+func transposeVector(dst, src *float32, dstStep, srcStep, squares int)
+
+//go:noescape
+func radix2Vector(dst, src *float32, twiddles *complex64, groups, run, runBytes, srcStep int)
+
+//go:noescape
+func radix3Vector(dst, src *float32, twiddles *complex64, groups, run, runBytes, srcStep int)
+
+//go:noescape
+func radix4Vector(dst, src *float32, twiddles *complex64, groups, run, runBytes, srcStep int)

@@ -1,0 +1,75 @@
+// Package wbp reconstructs by weighted back-projection, in the volume's own units.
+package wbp
+
+import (
+	"context"
+	"math"
+
+	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/internal/band"
+	"github.com/unwedge/unwedge/recon/internal/fft"
+	"github.com/unwedge/unwedge/recon/internal/parallel"
+	"github.com/unwedge/unwedge/recon/internal/projection"
+	"github.com/unwedge/unwedge/recon/internal/simd"
+)
+
+// taperShare is how far a view's edge is carried on, fading to 0, as a share of its width.
+const taperShare = 0.25
+
+// Plan reconstructs stacks of one geometry. It serves one call at a time.
+type Plan struct {
+	pool      *parallel.Pool
+	geometry  projection.Geometry
+	projector *projection.Projector // of the views with their margins
+	padding   []simd.Tap
+	first     int           // where the margin starts in a padded line
+	filters   []*fft.Filter // for each worker
+	lines     [][]simd.Row  // one view's band, for each worker
+}
+
+// New returns a plan in which the views share the measured range. For a half set
+// pass the whole series' range, so that its volume has the same units. The ray
+// model plays no part.
+func New(pool *parallel.Pool, g projection.Geometry, filter Filter, measured Range) *Plan {
+	// Filtering spreads a view beyond its edges, and corner voxels land there.
+	margin := max(0, int(g.Reach()-float64(g.Width-1)/2)+2)
+	wide := g
+	wide.Width += 2 * margin
+	taper := taperShare * float64(g.Width)
+	size := fft.GoodSize(g.Width + 2*int(math.Ceil(taper)) + wide.Width) // nothing wraps round
+	left := (size - g.Width) / 2
+
+	p := &Plan{pool: pool, geometry: g, first: left - margin, padding: make([]simd.Tap, size)}
+	p.projector = projection.NewInterpolator(pool, wide, weights(g.Angles, measured))
+	for i := range p.padding {
+		pixel := min(max(i-left, 0), g.Width-1)
+		outside := max(0, math.Abs(float64(i-left-pixel))-0.5)
+		fade := 0.5 + 0.5*math.Cos(math.Pi*min(outside/taper, 1))
+		p.padding[i] = simd.Tap{Index: int32(pixel), First: float32(fade)}
+	}
+	shared := fft.NewFilter(filter.gains(size))
+	for range pool.Workers() {
+		p.filters, p.lines = append(p.filters, shared.Clone()), append(p.lines, band.New(g.Width))
+	}
+	return p
+}
+
+// Reconstruct returns the volume of a stack. It reports the share done to progress, which may be nil.
+func (p *Plan) Reconstruct(ctx context.Context, views *mrcio.Volume, progress func(float64)) (*mrcio.Volume, error) {
+	if views.NX != p.geometry.Width || views.NZ != len(p.geometry.Angles) {
+		panic("wbp: the stack doesn't have the plan's shape")
+	}
+	volume := mrcio.NewVolume(p.geometry.NX, views.NY, p.geometry.NZ)
+	volume.VoxelSize = views.VoxelSize
+	volumeBand, filtered := p.projector.NewBands()
+	width := p.projector.Geometry().Width
+	return volume, band.Each(ctx, views.NY, progress, func(y int) {
+		p.pool.For(views.NZ, func(worker, view int) {
+			band.LoadSection(p.lines[worker], views, y, view)
+			line := p.filters[worker].Apply(band.WithSpare(p.lines[worker]), p.padding)
+			copy(filtered[view*width:], line[p.first:p.first+width])
+		})
+		p.projector.Backward(volumeBand, filtered)
+		band.Store(p.pool, volume, y, volumeBand)
+	})
+}
