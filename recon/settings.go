@@ -1,6 +1,7 @@
 package recon
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 )
@@ -49,9 +50,14 @@ type Settings struct {
 	Thickness  int    // voxels in z; default: [Series.DefaultThickness]
 	FlipAngles bool   // negate the angles, which mirrors the volume in z
 	Exclude    []int  // views to leave out, counted from 0
+	Region     Region // default: the whole field of view
 	Seed       uint64
 	Threads    int // default: all cores; the result doesn't depend on it
 }
+
+// Region is a part of the volume in x and y, in voxels counted from 0. A Width or
+// Height of 0 reaches to the volume's end.
+type Region struct{ X, Y, Width, Height int }
 
 const maxThreads = 1024
 
@@ -66,6 +72,8 @@ func (s Settings) Check() error {
 		return fmt.Errorf("there is no preset %q; choose quick, standard or best", s.Preset)
 	case s.Thickness < 0 || s.Thickness > maxSide:
 		return fmt.Errorf("a thickness of %d is out of range; give 1 to %d voxels", s.Thickness, maxSide)
+	case min(s.Region.X, s.Region.Y, s.Region.Width, s.Region.Height) < 0:
+		return errors.New("the region has a negative start or size; give voxels counted from 0")
 	case s.Threads < 0 || s.Threads > maxThreads:
 		return fmt.Errorf("%d threads is out of range; give 1 to %d", s.Threads, maxThreads)
 	}

@@ -1,0 +1,137 @@
+package recon
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/internal/band"
+	"github.com/unwedge/unwedge/recon/internal/projection"
+	"github.com/unwedge/unwedge/recon/internal/wbp"
+)
+
+const (
+	maxVoxels    = 1 << 32 // of a volume: 16 GiB
+	maxXAxisTilt = 45      // degrees
+)
+
+// MeasuredRange is the span of directions, in degrees, that views at the given
+// angles measure. It reaches half a step past the outermost ones.
+func MeasuredRange(angles []float64) (low, high float64) {
+	measured := wbp.MeasuredRange(angles)
+	return measured.Low, measured.High
+}
+
+// layout says which part of a series a job uses, and where its volume lies. The
+// work is done on a volume that is square to the tilt axis; with an X-axis tilt
+// that is larger than the result, which is cut from it at a slant.
+type layout struct {
+	kept        []int               // the views in use
+	geometry    projection.Geometry // of those views and the working volume
+	top, height int                 // the lines of each view that are used
+
+	region    Region // with its size filled in
+	thickness int
+	slant     projection.Slant
+}
+
+func newLayout(series *Series, settings Settings) (layout, error) {
+	l := layout{thickness: cmp.Or(settings.Thickness, series.DefaultThickness())}
+	var err error
+	if l.kept, err = keptViews(series, settings.Exclude); err != nil {
+		return l, err
+	}
+	views := series.Views
+	if l.region, err = settings.Region.within(views.NX, views.NY); err != nil {
+		return l, err
+	}
+	switch {
+	case math.Abs(series.XAxisTilt) > maxXAxisTilt:
+		return l, fmt.Errorf("an X-axis tilt of %g° is out of range; give at most %d° either way", series.XAxisTilt, maxXAxisTilt)
+	case math.Abs(series.ZShift) > maxSide:
+		return l, fmt.Errorf("a z shift of %g is out of range; give at most %d voxels either way", series.ZShift, maxSide)
+	}
+	mirror := 1.0
+	if settings.FlipAngles {
+		mirror = -1
+	}
+	l.geometry = projection.Geometry{
+		NX: l.region.Width, NZ: l.thickness, Width: views.NX, Angles: series.Angles,
+		ShiftX: centreOffset(l.region.X, l.region.Width, views.NX), ShiftZ: mirror * series.ZShift,
+	}.Select(l.kept)
+	for view := range l.geometry.Angles {
+		l.geometry.Angles[view] *= mirror
+	}
+	if series.FromCounts || l.region.Width < views.NX {
+		l.geometry.Rays = projection.Slab
+	}
+	l.top, l.height = l.region.Y, l.region.Height
+	if series.XAxisTilt != 0 {
+		l.tilt(mirror*series.XAxisTilt, views.NY)
+	}
+	if l.geometry.NX*max(l.height, band.Height)*l.geometry.NZ > maxVoxels {
+		return l, fmt.Errorf("a volume of %d x %d x %d is past the limit of %d GiB; bin the views, or give a smaller thickness or a region",
+			l.geometry.NX, l.height, l.geometry.NZ, 4*maxVoxels>>30)
+	}
+	return l, checkAngles(l.geometry.Angles)
+}
+
+// tilt makes the working volume enclose the result, turned about x.
+func (l *layout) tilt(degrees float64, ny int) {
+	const margin = 2 // for cubic interpolation
+	sin, cos := math.Sincos(degrees * math.Pi / 180)
+	y, z := centreOffset(l.region.Y, l.region.Height, ny), l.geometry.ShiftZ
+	halfHeight, halfThickness := float64(l.region.Height-1)/2, float64(l.thickness-1)/2
+
+	centre, reach := float64(ny-1)/2+y*cos-z*sin, halfHeight*cos+halfThickness*math.Abs(sin)
+	l.top = min(max(0, int(centre-reach)-margin), ny-1)
+	l.height = max(1, min(ny, int(centre+reach)+1+margin)-l.top)
+	l.geometry.ShiftZ = y*sin + z*cos
+	l.geometry.NZ = l.thickness + 2*(margin+int(max(0, halfHeight*math.Abs(sin)+halfThickness*(cos-1))))
+	l.slant = projection.Slant{Degrees: degrees, CentreY: centre - float64(l.top), NY: l.region.Height, NZ: l.thickness}
+}
+
+// centreOffset is how far the centre of a part lies from that of the whole.
+func centreOffset(start, size, whole int) float64 { return float64(2*start+size-whole) / 2 }
+
+func (r Region) within(nx, ny int) (Region, error) {
+	if r.X >= nx || r.Y >= ny || r.Width > nx-r.X || r.Height > ny-r.Y {
+		return r, fmt.Errorf("a region of %d x %d at (%d, %d) reaches outside the views of %d x %d; give it in binned voxels, counted from 0",
+			r.Width, r.Height, r.X, r.Y, nx, ny)
+	}
+	r.Width, r.Height = cmp.Or(r.Width, nx-r.X), cmp.Or(r.Height, ny-r.Y)
+	return r, nil
+}
+
+func keptViews(series *Series, exclude []int) ([]int, error) {
+	count := series.Views.NZ
+	for _, view := range exclude {
+		if view < 0 || view >= count {
+			return nil, fmt.Errorf("view %d can't be excluded: the series has views 1 to %d", view+1, count)
+		}
+	}
+	var kept []int
+	for view := range count {
+		if !slices.Contains(exclude, view) && !slices.Contains(series.Excluded, view) {
+			kept = append(kept, view)
+		}
+	}
+	if len(kept) < 2 {
+		return nil, fmt.Errorf("the exclusions leave %d of %d views, and a tomogram needs at least 2; exclude fewer", len(kept), count)
+	}
+	return kept, nil
+}
+
+// selectViews returns the part of a stack that is in use: the stack itself, if that is all of it.
+func (l *layout) selectViews(stack *mrcio.Volume) *mrcio.Volume {
+	if len(l.kept) == stack.NZ && l.height == stack.NY {
+		return stack
+	}
+	views := mrcio.NewVolume(stack.NX, l.height, len(l.kept))
+	for i, view := range l.kept {
+		copy(views.Section(i), stack.Section(view)[l.top*stack.NX:])
+	}
+	return views
+}

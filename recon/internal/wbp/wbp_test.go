@@ -1,0 +1,63 @@
+package wbp
+
+import (
+	"math"
+	"testing"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/internal/parallel"
+	"github.com/unwedge/unwedge/recon/internal/projection"
+	"github.com/unwedge/unwedge/recon/internal/testvolume"
+)
+
+func TestWithNoWedgeTheVolumeComesBackInItsOwnUnits(t *testing.T) {
+	blobs := []testvolume.Blob{{X: 6, Y: 1, Z: -4, Sigma: 3, Peak: 2}, {X: -9, Y: 30, Z: 3, Sigma: 2.5, Peak: 1}}
+	for name, angles := range map[string][]float64{
+		"even":                          testvolume.Angles(-90, 87, 3),
+		"uneven, unsorted and repeated": append(testvolume.Angles(-30, 30, 1.5), testvolume.Angles(-90, 87, 3)...),
+		"a whole turn":                  testvolume.Angles(0, 359, 5),
+	} {
+		g := projection.Geometry{NX: 45, NZ: 30, Width: 52, Angles: angles}
+		for filter, gains := range map[string]Filter{"ramp": Ramp, "imod": IMOD, "hamming": Hamming} {
+			volume, err := New(nil, g, gains, MeasuredRange(angles)).Reconstruct(t.Context(), testvolume.Views(blobs, 52, 70, angles, 0), nil)
+			if off := testvolume.Error(volume, testvolume.Render(blobs, 45, 70, 30)); err != nil || off > 0.08 {
+				t.Errorf("%s, %s: off by %g, error %v", name, filter, off, err)
+			}
+		}
+	}
+}
+
+func TestWeightsShareTheMeasuredRange(t *testing.T) {
+	measured := MeasuredRange(testvolume.Angles(-60, 60, 3))
+	if measured != (Range{-61.5, 61.5}) {
+		t.Errorf("the range is %v", measured)
+	}
+	if sum := floats.Sum(weights(testvolume.Angles(-57, 57, 6), measured)); math.Abs(sum*180/math.Pi-123) > 1e-9 {
+		t.Errorf("a half set's weights add up to %g", sum)
+	}
+	got := weights([]float64{10, 0, -2, 0}, Range{-3, 11})
+	floats.Scale(180/math.Pi, got)
+	if want := []float64{6, 3, 2, 3}; !floats.EqualApprox(got, want, 1e-9) {
+		t.Errorf("the weights are %v, want %v", got, want)
+	}
+}
+
+func TestSIRTLikeFavoursLowFrequencies(t *testing.T) {
+	if low, high := SIRTLike(0.01), SIRTLike(0.3); math.Abs(low-0.9638) > 1e-3 || math.Abs(high-0.0950) > 1e-3 {
+		t.Errorf("the gains are %g and %g", low, high)
+	}
+}
+
+func BenchmarkFullSize(b *testing.B) {
+	pool := parallel.New(0)
+	defer pool.Close()
+	g := projection.Geometry{NX: 1024, NZ: 300, Width: 1024, Angles: testvolume.Angles(-60, 60, 3)}
+	views := testvolume.AddNoise(mrcio.NewVolume(1024, 1024, 41), 1, 1)
+	for b.Loop() {
+		if _, err := New(pool, g, IMOD, MeasuredRange(g.Angles)).Reconstruct(b.Context(), views, nil); err != nil {
+			b.Fatal(err)
+		}
+	}
+}
