@@ -36,6 +36,7 @@ func (f *settingsFlags) registerGeometry(cmd *cobra.Command) {
 	flags.IntVar(&f.values.Thickness, "thickness", 0, "`N` voxels in z (default: from tilt.com, or the stack's width up to 300)")
 	flags.BoolVar(&f.values.FlipAngles, "flip-angles", false, "negate the angles, which mirrors the volume in z")
 	flags.Var((*viewList)(&f.values.Exclude), "exclude", "views to leave out, counted from 1, as in 1,5-7")
+	flags.Var((*regionValue)(&f.values.Region), "region", "reconstruct only this part of the field, in binned voxels counted from 0")
 }
 
 func (f *settingsFlags) registerTraining(cmd *cobra.Command) {
@@ -108,5 +109,24 @@ func (l *viewList) Set(text string) error {
 	}
 	slices.Sort(*l)
 	*l = slices.Compact(*l)
+	return nil
+}
+
+// regionValue is a flag's part of the field.
+type regionValue recon.Region
+
+func (r *regionValue) Type() string { return "X,Y,WIDTH,HEIGHT" }
+
+func (r *regionValue) String() string {
+	if *r == (regionValue{}) {
+		return ""
+	}
+	return fmt.Sprintf("%d,%d,%d,%d", r.X, r.Y, r.Width, r.Height)
+}
+
+func (r *regionValue) Set(text string) error {
+	if _, err := fmt.Sscanf(text+"\n", "%d,%d,%d,%d\n", &r.X, &r.Y, &r.Width, &r.Height); err != nil {
+		return errors.New("give four whole numbers, as in 100,200,256,256")
+	}
 	return nil
 }
