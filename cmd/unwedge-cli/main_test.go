@@ -83,9 +83,9 @@ func enterSimulation(t *testing.T) {
 	succeed(t, "simulate", "-o", ".", "--size", "32x16x32")
 }
 
-func listing(t *testing.T, folder string) []string {
+func listing(t *testing.T) []string {
 	t.Helper()
-	names, err := filepath.Glob(filepath.Join(folder, "*"))
+	names, err := filepath.Glob("*")
 	must(t, err)
 	return names
 }

@@ -75,8 +75,8 @@ func TestBadInputIsRefusedAndHarmsNothing(t *testing.T) {
 			must(t, os.WriteFile("bad.tlt", test.angles, 0o600))
 			must(t, os.WriteFile("out.mrc", []byte("precious"), 0o600))
 			refuse(t, []string{"reconstruct", "bad.mrc", "-o", "out.mrc", "--force"}, test.file, test.cause)
-			if string(contents(t, "out.mrc")) != "precious" || len(listing(t, ".")) != 3 {
-				t.Errorf("the folder changed: %q", listing(t, "."))
+			if string(contents(t, "out.mrc")) != "precious" || len(listing(t)) != 3 {
+				t.Errorf("the folder changed: %q", listing(t))
 			}
 		})
 	}
@@ -84,7 +84,7 @@ func TestBadInputIsRefusedAndHarmsNothing(t *testing.T) {
 
 func TestOutputsAndFlagsAreCheckedBeforeAnyWork(t *testing.T) {
 	enterSimulation(t)
-	before, truth := listing(t, "."), contents(t, "truth.mrc")
+	before, truth := listing(t), contents(t, "truth.mrc")
 	for line, cause := range map[string]string{
 		"-o truth.mrc":                     "truth.mrc: this file already exists",
 		"-o a.mrc --wbp-output truth.mrc":  "--force",
@@ -105,8 +105,8 @@ func TestOutputsAndFlagsAreCheckedBeforeAnyWork(t *testing.T) {
 	} {
 		refuse(t, append([]string{"reconstruct", "tilt_series.mrc"}, strings.Fields(line)...), cause)
 	}
-	if !slices.Equal(before, listing(t, ".")) || !bytes.Equal(truth, contents(t, "truth.mrc")) {
-		t.Errorf("the folder changed: %q", listing(t, "."))
+	if !slices.Equal(before, listing(t)) || !bytes.Equal(truth, contents(t, "truth.mrc")) {
+		t.Errorf("the folder changed: %q", listing(t))
 	}
 }
 
@@ -130,10 +130,10 @@ func TestSignalsStopCleanly(t *testing.T) {
 		t.Skip("one process can't send these signals to another")
 	}
 	t.Chdir(t.TempDir())
-	succeed(t, "simulate", "-o", ".", "--size", "512x64x4", "--angles=-60:60:0.25")
-	before := listing(t, ".")
+	succeed(t, "simulate", "-o", ".", "--size", "512x64x4", "--angles=-60:60:0.5")
+	before := listing(t)
 	for signal, want := range map[syscall.Signal]int{syscall.SIGINT: 130, syscall.SIGTERM: 143} {
-		cmd := program(t, "reconstruct", "tilt_series.mrc", "-o", "out.mrc", "--thickness", "512", "--method", "wbp")
+		cmd := program(t, "reconstruct", "tilt_series.mrc", "-o", "out.mrc", "--thickness", "1024", "--method", "wbp")
 		stderr, err := cmd.StderrPipe()
 		must(t, err)
 		must(t, cmd.Start())
@@ -146,8 +146,8 @@ func TestSignalsStopCleanly(t *testing.T) {
 		if err := cmd.Wait(); cmd.ProcessState.ExitCode() != want || !bytes.Contains(rest, []byte("stopped")) {
 			t.Errorf("%v: %v, %q; want exit %d", signal, err, rest, want)
 		}
-		if !slices.Equal(before, listing(t, ".")) {
-			t.Errorf("%v left %q", signal, listing(t, "."))
+		if !slices.Equal(before, listing(t)) {
+			t.Errorf("%v left %q", signal, listing(t))
 		}
 	}
 }

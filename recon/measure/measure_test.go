@@ -41,7 +41,8 @@ func TestSSIMMatchesItsDefinition(t *testing.T) {
 	for _, size := range [][3]int{{9, 45, 10}, {12, 8, 1}} {
 		v, truth := noisyPair(size[0], size[1], size[2])
 		stats, depth := truth.Stats(), min(7, truth.NZ)
-		c1, c2 := math.Pow(0.01*(stats.Max-stats.Min), 2), math.Pow(0.03*(stats.Max-stats.Min), 2)
+		span := stats.Max - stats.Min
+		c1, c2 := 1e-4*span*span, 9e-4*span*span
 		var scores []float64
 		for i := range v.Data {
 			x, y, z := i%v.NX, i/v.NX%v.NY, i/v.NX/v.NY
