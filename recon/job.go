@@ -38,6 +38,7 @@ type Stage string
 const (
 	StageBackProject Stage = "back-projecting"
 	StagePrepare     Stage = "preparing"
+	StageIterate     Stage = "iterating" // SIRT's last stage
 	StageTrain       Stage = "training"
 	StageApply       Stage = "applying the network"
 	StageFit         Stage = "fitting to the views"

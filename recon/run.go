@@ -27,6 +27,8 @@ func Run(ctx context.Context, job Job) (result *Result, err error) {
 	switch job.Settings.Method {
 	case MethodWBP:
 		result, err = work.runWBP(ctx, work.stage(StageBackProject, 0, 1))
+	case MethodSIRT:
+		result, err = work.runSIRT(ctx)
 	default:
 		err = errors.New("this build has no DeepDeWedge; choose the method wbp")
 	}
@@ -43,7 +45,13 @@ var filterGains = map[Filter]wbp.Filter{
 // runWBP returns a result with the WBP in both of its places.
 func (t *task) runWBP(ctx context.Context, progress func(float64)) (*Result, error) {
 	filter := cmp.Or(t.job.Settings.Filter, FilterIMOD)
-	volume, err := wbp.New(t.pool, t.geometry, filterGains[filter], t.measured).Reconstruct(ctx, t.views, progress)
+	findings, err := t.survey(ctx)
+	if err != nil {
+		return nil, err
+	}
+	plan := wbp.New(t.pool, t.geometry, filterGains[filter], t.measured)
+	plan.Offsets = findings.Offsets
+	volume, err := plan.Reconstruct(ctx, t.views, progress)
 	if err != nil {
 		return nil, err
 	}

@@ -1,12 +1,15 @@
 package recon
 
 import (
+	"context"
 	"fmt"
 	"math"
 	"time"
 
 	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/internal/fit"
 	"github.com/unwedge/unwedge/recon/internal/parallel"
+	"github.com/unwedge/unwedge/recon/internal/projection"
 	"github.com/unwedge/unwedge/recon/internal/wbp"
 )
 
@@ -25,6 +28,8 @@ type task struct {
 	// views are the kept ones, divided by 2^exponent. They may be the series' own: never write to them.
 	views    *mrcio.Volume
 	exponent int
+
+	findings *fit.Findings // nil until the first survey
 }
 
 // newTask checks a job before anything large is allocated. Close the task's pool after use.
@@ -52,6 +57,37 @@ func newTask(job Job) (*task, error) {
 	}
 	t.pool = parallel.New(job.Settings.Threads)
 	return t, nil
+}
+
+// survey finds the specimen's shape, once, and warns if it doesn't fit the thickness.
+func (t *task) survey(ctx context.Context) (fit.Findings, error) {
+	if t.findings != nil {
+		return *t.findings, nil
+	}
+	field := t.geometry
+	field.NX, field.ShiftX = field.Width, 0
+	if !t.job.Series.FromCounts {
+		field.Rays = projection.Box
+	}
+	findings, err := fit.Survey(ctx, t.pool, field, t.views)
+	if err != nil {
+		return findings, err
+	}
+	t.findings = &findings
+	if findings.CutOff && t.job.OnWarning != nil {
+		t.job.OnWarning(fmt.Sprintf("the specimen seems cut off in z: a volume thicker than %d voxels explains the views better; try a thickness of %d, or a z shift",
+			t.thickness, min(maxSide, t.thickness+(t.thickness+1)/2)))
+	}
+	return findings, nil
+}
+
+// chooseRays returns the ray model that suits the views. A region narrower than they are is a slab.
+func (t *task) chooseRays(ctx context.Context) (projection.Rays, error) {
+	findings, err := t.survey(ctx)
+	if t.geometry.Rays == projection.Slab {
+		return projection.Slab, err
+	}
+	return findings.Rays, err
 }
 
 func largestExponent(values []float32) int {

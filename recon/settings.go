@@ -13,6 +13,7 @@ type Method string
 const (
 	MethodDeepDeWedge Method = "ddw"
 	MethodWBP         Method = "wbp"
+	MethodSIRT        Method = "sirt" // stopped where it best predicts views that it hasn't seen
 )
 
 // Filter is the radial weighting of a WBP.
@@ -64,8 +65,8 @@ const maxThreads = 1024
 // Check reports the first setting that no series could make valid.
 func (s Settings) Check() error {
 	switch {
-	case !slices.Contains([]Method{"", MethodDeepDeWedge, MethodWBP}, s.Method):
-		return fmt.Errorf("there is no method %q; choose ddw or wbp", s.Method)
+	case !slices.Contains([]Method{"", MethodDeepDeWedge, MethodWBP, MethodSIRT}, s.Method):
+		return fmt.Errorf("there is no method %q; choose ddw, wbp or sirt", s.Method)
 	case s.Filter != "" && !slices.Contains(Filters(), s.Filter):
 		return fmt.Errorf("there is no filter %q; choose ramp, imod, hamming or sirt-like", s.Filter)
 	case s.Preset != "" && !slices.Contains(Presets(), s.Preset):

@@ -36,6 +36,17 @@ func Uniform(value float32) *simd.Row {
 	return &row
 }
 
+// Dot is the inner product in each lane. Short runs are summed in float32, and those in float64.
+func Dot(x, y []simd.Row) (sum [Height]float64) {
+	const run = 128
+	for start := 0; start < len(x); start += run {
+		for lane, value := range simd.DotRows(x[start:min(start+run, len(x))], y[start:]) {
+			sum[lane] += float64(value)
+		}
+	}
+	return sum
+}
+
 // Each calls visit with the first y of each band of a volume ny high. It reports
 // the share done to progress, which may be nil, and stops when ctx ends.
 func Each(ctx context.Context, ny int, progress func(float64), visit func(y int)) error {

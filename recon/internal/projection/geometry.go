@@ -86,9 +86,24 @@ func (g Geometry) Used(view int) (start, end int) {
 	sin, cos := g.direction(view)
 	centre := g.centre(view)
 	// Measured between voxel centres, so that interpolation stays inside too.
-	reach := (float64(g.NX-1)*math.Abs(cos)-float64(g.NZ-1)*math.Abs(sin))/2 + 1e-6
+	sin, cos = math.Abs(sin), math.Abs(cos)
+	reach := (float64(g.NX-1)*cos-float64(g.NZ-1)*sin)/2 - max(0, sin-cos) + 1e-6
 	start = min(g.Width, max(0, int(math.Ceil(centre-reach))))
 	return start, max(start, min(g.Width, int(math.Floor(centre+reach))+1))
+}
+
+// Widened is a box with the same centre, so wide that no ray leaves through its
+// sides, or else five times as wide as the views.
+func (g Geometry) Widened() Geometry {
+	width := float64(g.Width)
+	for view := range g.Angles {
+		sin, cos := g.direction(view)
+		width = max(width, (float64(g.Width)+(float64(g.NZ)+2*math.Abs(g.ShiftZ))*math.Abs(sin))/math.Abs(cos))
+	}
+	width = min(width, 5*float64(g.Width)) + 2*math.Abs(g.ShiftX)
+	g.NX += 2 * max(0, int(width-float64(g.NX))/2)
+	g.Rays = Box
+	return g
 }
 
 // Reach is the furthest from the views' centre that any voxel lands, in pixels.

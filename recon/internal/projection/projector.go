@@ -84,6 +84,36 @@ func (p *Projector) Project(ctx context.Context, volume *mrcio.Volume) (*mrcio.V
 	})
 }
 
+// PathLengths is the projection of a volume of ones, [view][u].
+func (p *Projector) PathLengths() []float64 {
+	paths := make([]float64, len(p.footprints)*p.geometry.Width)
+	p.eachTap(func(_ int, tap simd.Tap) {
+		paths[tap.Index] += float64(tap.First)
+		paths[tap.Index+1] += float64(tap.Second)
+	})
+	return paths
+}
+
+// Coverage is the back-projection of views of ones, [z][x].
+func (p *Projector) Coverage() []float64 {
+	coverage := make([]float64, p.geometry.NX*p.geometry.NZ)
+	p.eachTap(func(voxel int, tap simd.Tap) { coverage[voxel] += float64(tap.First + tap.Second) })
+	return coverage
+}
+
+func (p *Projector) eachTap(visit func(voxel int, tap simd.Tap)) {
+	count := len(p.footprints)
+	for index := range p.tiles() {
+		p.walkTile(0, index, 0, count, func(voxel, run int, taps []simd.Tap, _ int) {
+			for i := range run {
+				for _, tap := range taps[i*count:][:count] {
+					visit(voxel+i, tap)
+				}
+			}
+		})
+	}
+}
+
 // Forward sets a band of views to the projection of a band of a volume.
 func (p *Projector) Forward(views, volume []simd.Row) {
 	g, count := &p.geometry, len(p.footprints)

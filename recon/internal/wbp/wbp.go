@@ -18,6 +18,9 @@ const taperShare = 0.25
 
 // Plan reconstructs stacks of one geometry. It serves one call at a time.
 type Plan struct {
+	// Offsets, if set, holds a constant to subtract from each view.
+	Offsets []float64
+
 	pool      *parallel.Pool
 	geometry  projection.Geometry
 	projector *projection.Projector // of the views with their margins
@@ -63,9 +66,19 @@ func (p *Plan) Reconstruct(ctx context.Context, views *mrcio.Volume, progress fu
 	volume.VoxelSize = views.VoxelSize
 	volumeBand, filtered := p.projector.NewBands()
 	width := p.projector.Geometry().Width
+	one, minusOffsets := band.Uniform(1), band.New(len(p.Offsets))
+	for view, offset := range p.Offsets {
+		minusOffsets[view] = *band.Uniform(float32(-offset))
+	}
 	return volume, band.Each(ctx, views.NY, progress, func(y int) {
 		p.pool.For(views.NZ, func(worker, view int) {
 			band.LoadSection(p.lines[worker], views, y, view)
+			if p.Offsets != nil {
+				for u := range p.lines[worker] {
+					row := p.lines[worker][u : u+1]
+					simd.CombineRows(row, one, row, one, minusOffsets[view:])
+				}
+			}
 			line := p.filters[worker].Apply(band.WithSpare(p.lines[worker]), p.padding)
 			copy(filtered[view*width:], line[p.first:p.first+width])
 		})

@@ -1,0 +1,130 @@
+// Package fit makes volumes agree with their views by damped least squares, and
+// settles by cross-validation what that needs: the ray model, blur and damping.
+//
+// The correction to a volume is G d, where G is a Gaussian blur and d minimises
+// |P(volume + G d) - views|² + damping |d|². A cosine transform along y turns G
+// into a gain for each frequency and commutes with P. So each frequency is a 2D
+// problem of its own, and a volume of any height is fitted a band at a time with
+// no overlap and no seam. Results don't depend on the number of threads.
+package fit
+
+import (
+	"context"
+
+	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/internal/band"
+	"github.com/unwedge/unwedge/recon/internal/parallel"
+	"github.com/unwedge/unwedge/recon/internal/projection"
+	"github.com/unwedge/unwedge/recon/internal/simd"
+)
+
+// Steps is enough conjugate-gradient steps for a final fit.
+const Steps = 25
+
+// Prior says what corrections are likely.
+type Prior struct {
+	Blur    float64 // the Gaussian's σ, in voxels
+	Damping float64 // the noise's variance over that of d; above 0
+}
+
+// Fitter fits volumes of one geometry. It keeps one band of a volume as scratch
+// memory, and serves one call at a time.
+type Fitter struct {
+	pool      *parallel.Pool
+	geometry  projection.Geometry
+	projector *projection.Projector
+	volume    []simd.Row
+	views     []simd.Row
+}
+
+// New returns a fitter for the geometry.
+func New(pool *parallel.Pool, g projection.Geometry) *Fitter {
+	f := &Fitter{pool: pool, geometry: g, projector: projection.New(pool, g)}
+	f.volume, f.views = f.projector.NewBands()
+	return f
+}
+
+// Residual returns the views minus the volume's projection; a nil volume is zeros.
+// For a slab it is 0 on rays that leave through the sides, and each view's offset is removed.
+func (f *Fitter) Residual(ctx context.Context, volume, views *mrcio.Volume) (*mrcio.Volume, error) {
+	g := f.geometry
+	if views.NX != g.Width || views.NZ != len(g.Angles) || volume != nil && (volume.NX != g.NX || volume.NY != views.NY || volume.NZ != g.NZ) {
+		panic("fit: the data don't have the geometry's shape")
+	}
+	residual := mrcio.NewVolume(views.NX, views.NY, views.NZ)
+	if volume != nil {
+		err := band.Each(ctx, views.NY, nil, func(y int) {
+			band.Load(f.pool, f.volume, volume, y)
+			f.projector.Forward(f.views, f.volume)
+			band.Store(f.pool, residual, y, f.views)
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	f.pool.For(views.NZ, func(_, view int) {
+		section := residual.Section(view)
+		for i, value := range views.Section(view) {
+			section[i] = value - section[i]
+		}
+		if g.Rays == projection.Slab {
+			start, end := g.Used(view)
+			centreColumns(section, g.Width, start, end)
+		}
+	})
+	return residual, nil
+}
+
+// centreColumns removes the mean of an image's columns from start to before end, and clears the rest.
+func centreColumns(image []float32, width, start, end int) {
+	sum := 0.0
+	for line := 0; line < len(image); line += width {
+		for _, value := range image[line+start : line+end] {
+			sum += float64(value)
+		}
+	}
+	mean := sum / float64(max(1, len(image)/width*(end-start)))
+	for line := 0; line < len(image); line += width {
+		clear(image[line : line+start])
+		clear(image[line+end : line+width])
+		for i := line + start; i < line+end; i++ {
+			image[i] = float32(float64(image[i]) - mean)
+		}
+	}
+}
+
+// Fit corrects the volume in place. It reports the share done to progress, which may be nil.
+func (f *Fitter) Fit(ctx context.Context, volume, views *mrcio.Volume, prior Prior, steps int, progress func(float64)) error {
+	// The same stack holds the residual, its spectrum, and what is back-projected.
+	stack, err := f.Residual(ctx, volume, views)
+	if err != nil {
+		return err
+	}
+	if err := cosineTransform(ctx, f.pool, stack, false); err != nil {
+		return err
+	}
+	blur := newBlur(f.pool, f.geometry, prior.Blur)
+	s := newSolver(f, blur, 1)
+	err = band.Each(ctx, stack.NY, progress, func(first int) {
+		band.Load(f.pool, s.residual, stack, first)
+		s.solve(ctx, []lanes{blur.dampings(prior.Damping, first, stack.NY)}, steps)
+		band.Store(f.pool, stack, first, s.solutions[0])
+	})
+	if err != nil {
+		return err
+	}
+	if err := cosineTransform(ctx, f.pool, stack, true); err != nil {
+		return err
+	}
+	one := band.Uniform(1)
+	return band.Each(ctx, stack.NY, nil, func(y int) {
+		band.Load(f.pool, f.views, stack, y)
+		s.correction(f.views)
+		f.pool.For(volume.NZ, func(_, z int) {
+			line := blur.scratch[z*volume.NX:][:volume.NX]
+			band.LoadSection(line, volume, y, z)
+			simd.CombineRows(line, one, line, one, f.volume[z*volume.NX:])
+			band.StoreSection(volume, y, z, line)
+		})
+	})
+}

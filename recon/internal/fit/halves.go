@@ -1,0 +1,132 @@
+package fit
+
+import (
+	"context"
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/internal/band"
+	"github.com/unwedge/unwedge/recon/internal/parallel"
+	"github.com/unwedge/unwedge/recon/internal/projection"
+	"github.com/unwedge/unwedge/recon/internal/simd"
+)
+
+var (
+	blurs    = []float64{0.6, 1, 1.5}
+	dampings = []float64{0.5, 1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 4096, 65536}
+)
+
+// Halves is a series dealt to two sets, each of which can test what the other gave.
+type Halves struct {
+	Views   [2]*mrcio.Volume // in the order of [projection.Geometry.Halves]
+	Fitters [2]*Fitter
+}
+
+// NewHalves splits a series of at least two views. For a large volume, pass a band of y.
+func NewHalves(pool *parallel.Pool, g projection.Geometry, views *mrcio.Volume) *Halves {
+	h := &Halves{}
+	for i, indices := range g.Halves() {
+		h.Views[i], h.Fitters[i] = projection.SelectViews(views, indices), New(pool, g.Select(indices))
+	}
+	return h
+}
+
+// Error is the squared error with which each half's estimate predicts the other
+// half's views, as a share of what a volume of zeros would leave.
+func (h *Halves) Error(ctx context.Context, estimates [2]*mrcio.Volume) (float64, error) {
+	var energies [2]float64
+	for half, estimate := range estimates {
+		for i, volume := range []*mrcio.Volume{estimate, nil} {
+			residual, err := h.Fitters[1-half].Residual(ctx, volume, h.Views[1-half])
+			if err != nil {
+				return 0, err
+			}
+			for _, value := range residual.Data {
+				energies[i] += float64(value) * float64(value)
+			}
+		}
+	}
+	if energies[1] == 0 {
+		return 1, nil
+	}
+	return energies[0] / energies[1], nil
+}
+
+// Choose returns the prior under which each half's start, once fitted to that half
+// in the given number of steps, best predicts the other half. A nil start is zeros.
+func (h *Halves) Choose(ctx context.Context, starts [2]*mrcio.Volume, steps int) (Prior, error) {
+	prior, _, err := h.search(ctx, starts, grid{blurs, dampings, steps, h.Fitters[0].geometry.Rays == projection.Slab})
+	return prior, err
+}
+
+// grid is the priors to try, and how.
+type grid struct {
+	blurs, dampings []float64 // the dampings rise
+	steps           int
+	freeOffsets     bool // a constant in a view is no error
+}
+
+// search returns the best prior of a grid, and its squared error.
+func (h *Halves) search(ctx context.Context, starts [2]*mrcio.Volume, g grid) (best Prior, least float64, err error) {
+	errors := make([]float64, len(g.blurs)*len(g.dampings))
+	for half, start := range starts {
+		if err := h.addErrors(ctx, errors, half, start, g); err != nil {
+			return best, math.NaN(), err
+		}
+	}
+	index := floats.MinIdx(errors)
+	return Prior{g.blurs[index/len(g.dampings)], g.dampings[index%len(g.dampings)]}, errors[index], nil
+}
+
+// addErrors adds, for each [blur][damping], the error with which one half predicts the other.
+func (h *Halves) addErrors(ctx context.Context, errors []float64, half int, start *mrcio.Volume, g grid) error {
+	var spectra [2]*mrcio.Volume
+	for i, f := range h.Fitters {
+		var err error
+		if spectra[i], err = f.Residual(ctx, start, h.Views[i]); err != nil {
+			return err
+		}
+		if err := cosineTransform(ctx, f.pool, spectra[i], false); err != nil {
+			return err
+		}
+	}
+	own, other, ny := h.Fitters[half], h.Fitters[1-half], spectra[0].NY
+	s := newSolver(own, newBlur(own.pool, own.geometry, 0), len(g.dampings))
+	target, miss := band.New(len(other.views)), other.views
+	return band.Each(ctx, ny, nil, func(first int) {
+		band.Load(own.pool, target, spectra[1-half], first)
+		for b, sigma := range g.blurs {
+			s.blur.setSigma(sigma)
+			var shifts []lanes
+			for _, damping := range g.dampings {
+				shifts = append(shifts, s.blur.dampings(damping, first, ny))
+			}
+			band.Load(own.pool, s.residual, spectra[half], first)
+			s.solve(ctx, shifts, g.steps)
+			for d := 0; d < len(shifts) && ctx.Err() == nil; d++ {
+				other.projector.Forward(miss, s.correction(s.solutions[d]))
+				simd.CombineRows(miss, band.Uniform(1), target, band.Uniform(-1), miss)
+				energies := band.Dot(miss, miss)
+				if g.freeOffsets && first == 0 {
+					energies[0] -= offsetEnergy(other.geometry, miss)
+				}
+				errors[b*len(shifts)+d] += floats.Sum(energies[:])
+			}
+		}
+	})
+}
+
+// offsetEnergy is what a constant in each view explains. It lies in the first lane, at frequency 0.
+func offsetEnergy(g projection.Geometry, views []simd.Row) (energy float64) {
+	for view := range g.Angles {
+		start, end := g.Used(view)
+		sum := 0.0
+		for u := start; u < end; u++ {
+			sum += float64(views[view*g.Width+u][0])
+		}
+		energy += sum * sum / float64(max(1, end-start))
+	}
+	return energy
+}

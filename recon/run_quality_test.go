@@ -1,0 +1,103 @@
+package recon
+
+import (
+	"math"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/internal/testvolume"
+)
+
+// runWithWarnings returns a job's result and what it warned of.
+func runWithWarnings(t *testing.T, series *Series, settings Settings) (result *Result, warnings string) {
+	t.Helper()
+	result, err := Run(t.Context(), Job{Series: series, Settings: settings, OnWarning: func(text string) { warnings += text }})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return result, warnings
+}
+
+// noisySlab is 48 x 30 x 20, cut from a specimen of the given width.
+func noisySlab(width float64) (*Series, *mrcio.Volume) {
+	blobs, angles := testvolume.Scatter(8*int(width), width, 30, 15, 1), testvolume.Angles(-60, 60, 4)
+	views := testvolume.AddNoise(testvolume.Views(blobs, 48, 30, angles, 0), 3, 1)
+	return &Series{Views: views, Angles: angles, Thickness: 20}, testvolume.Render(blobs, 48, 30, 20)
+}
+
+func TestSIRTBeatsWBP(t *testing.T) {
+	for _, width := range []float64{42, 150} {
+		series, truth := noisySlab(width)
+		result, warnings := runWithWarnings(t, series, Settings{Method: MethodSIRT})
+		sirt, wbp := testvolume.Error(result.Volume, truth), testvolume.Error(result.WBP, truth)
+		if sirt > min(0.65, wbp) || warnings != "" || !strings.Contains(result.Label, "SIRT") {
+			t.Errorf("%q is off by %g and WBP by %g; warnings: %q", result.Label, sirt, wbp, warnings)
+		}
+	}
+}
+
+func TestALargeOffsetDoesNotShowInWBP(t *testing.T) {
+	for _, width := range []float64{42, 150} {
+		series, _ := noisySlab(width)
+		want := backProject(t, series, Settings{})
+		for i := range series.Views.Data {
+			series.Views.Data[i] += 3000
+		}
+		if off := testvolume.Error(backProject(t, series, Settings{}), want); off > 0.05 {
+			t.Errorf("with a specimen %g wide, the volume moves by %g", width, off)
+		}
+	}
+}
+
+func TestAThinVolumeGetsAHint(t *testing.T) {
+	series, _ := noisySlab(150)
+	if _, warnings := runWithWarnings(t, series, Settings{Method: MethodWBP, Thickness: 8}); !strings.Contains(warnings, "cut off in z") {
+		t.Errorf("the warnings are %q", warnings)
+	}
+}
+
+func TestTinyAndBlankSeriesGiveFiniteVolumes(t *testing.T) {
+	for seed := range uint64(24) {
+		views := mrcio.NewVolume(2+int(seed%5), 1+int(seed%3), 2+int(seed%2))
+		series := &Series{
+			Views: testvolume.AddNoise(views, float64(seed%4), seed), Angles: []float64{0, 90, -0.01}[:views.NZ],
+			FromCounts: seed%7 == 0, ZShift: float64(seed % 11 * 3), XAxisTilt: float64(seed % 6 * 9),
+		}
+		result, _ := runWithWarnings(t, series, Settings{Method: MethodSIRT, Thickness: 1 + int(seed*seed)})
+		if result.Volume.Stats().NonFinite+result.WBP.Stats().NonFinite > 0 {
+			t.Errorf("seed %d gives NaN", seed)
+		}
+	}
+}
+
+func TestLinearMethodsOnTheCubeCases(t *testing.T) {
+	shared := os.Getenv("UNWEDGE_SHARED")
+	if shared == "" {
+		t.Skip("UNWEDGE_SHARED isn't set")
+	}
+	// In dB: a reference Hamming WBP, and a reference SIRT that was stopped by the truth.
+	for name, want := range map[string][2]float64{
+		"cell": {16.72, 16.89}, "cell-noisy": {12.05, 14.86}, "ribosome": {24.14, 28.38}, "tomogram": {24.53, 26.15},
+	} {
+		series, err := Open(filepath.Join(shared, "cases", name, "tilt_series.mrc"), OpenOptions{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		truth, err := mrcio.Read(filepath.Join(shared, "cases", name, "truth.mrc"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		result, warnings := runWithWarnings(t, series, Settings{Method: MethodSIRT, Filter: FilterHamming})
+		stats := truth.Stats()
+		for i, volume := range []*mrcio.Volume{result.WBP, result.Volume} {
+			psnr := 20 * math.Log10((stats.Max-stats.Min)/testvolume.Error(volume, truth)/math.Hypot(stats.Mean, stats.Deviation))
+			t.Logf("%s, %s: %.2f dB", name, []string{result.WBPLabel, result.Label}[i], psnr)
+			if psnr < want[i]-0.2 || warnings != "" {
+				t.Errorf("%s: %.2f dB, want %.2f; warnings: %q", name, psnr, want[i], warnings)
+			}
+		}
+	}
+}
