@@ -1,0 +1,97 @@
+package simd
+
+//go:generate go -C gen run ./network -out ../network_amd64.s -neon ../network_arm64.s -pkg simd
+
+// Product describes a matrix product whose sum runs over several stretches of memory:
+//
+//	c[i*CRow+j] = Σ over Segments s, Σ over k < K, of a[s.A+i*ARow+k*AStep] * b[s.B+k*BStep+j]
+//
+// for i < M and j < N. Every form of convolution reduces to it. Strides and
+// offsets count floats and are never negative.
+type Product struct {
+	M, N, K     int
+	ARow, AStep int
+	BStep, CRow int
+	Segments    []Segment // nil means one segment at the start
+	Accumulate  bool      // add to c
+}
+
+// Segment is where one stretch of a [Product]'s sum starts in each factor.
+type Segment struct{ A, B int }
+
+// maxBlockRows is how many rows of 16 sums fit in the vector registers.
+const maxBlockRows = 6
+
+// productBlocks is a column of equal blocks. The assembly knows its layout.
+type productBlocks struct {
+	c, a, b                  *float32
+	segments                 *Segment
+	segmentCount, k          int
+	aRow, aStep, bStep, cRow int // bytes
+	rows, columns, count     int // count blocks of rows x (8 or 16) columns
+	accumulate               bool
+}
+
+var wholeFactors = []Segment{{}}
+
+// Run computes the product. Each sum is taken in the same order whatever M is.
+func (p *Product) Run(c, a, b []float32) {
+	if p.M == 0 || p.N == 0 {
+		return
+	}
+	segments := p.Segments
+	if segments == nil {
+		segments = wholeFactors
+	}
+	done := 0
+	if useVector && p.K > 0 && len(segments) > 0 {
+		done = p.N &^ 7
+		p.runVector(c, a, b, segments, done)
+	}
+	if done < p.N {
+		p.runGo(c, a, b, segments, done)
+	}
+}
+
+func (p *Product) runVector(c, a, b []float32, segments []Segment, columns int) {
+	lastA, lastB := (p.M-1)*p.ARow+(p.K-1)*p.AStep, (p.K-1)*p.BStep+p.N-1
+	for _, segment := range segments {
+		_, _ = a[segment.A:][lastA], b[segment.B:][lastB]
+	}
+	_ = c[(p.M-1)*p.CRow+p.N-1]
+	call := productBlocks{
+		segments: &segments[0], segmentCount: len(segments), k: p.K, accumulate: p.Accumulate,
+		aRow: 4 * p.ARow, aStep: 4 * p.AStep, bStep: 4 * p.BStep, cRow: 4 * p.CRow,
+	}
+	// Blocks of nearly equal height: a last block of one or two rows would wait on FMA latency.
+	blocks := int(uint32(p.M+maxBlockRows-1) / maxBlockRows)
+	height := int(uint32(p.M) / uint32(blocks))
+	taller := p.M - height*blocks
+	split := taller * (height + 1)
+	for j := 0; j < columns; j += 16 {
+		call.b, call.columns = &b[j], min(16, columns-j)
+		if taller > 0 {
+			call.c, call.a, call.rows, call.count = &c[j], &a[0], height+1, taller
+			productVector(&call)
+		}
+		call.c, call.a, call.rows, call.count = &c[split*p.CRow+j], &a[split*p.ARow], height, blocks-taller
+		productVector(&call)
+	}
+}
+
+func (p *Product) runGo(c, a, b []float32, segments []Segment, firstColumn int) {
+	for i := range p.M {
+		sums := c[i*p.CRow+firstColumn : i*p.CRow+p.N]
+		if !p.Accumulate {
+			clear(sums)
+		}
+		for _, segment := range segments {
+			for k := range p.K {
+				factor := a[segment.A+i*p.ARow+k*p.AStep]
+				for j, value := range b[segment.B+k*p.BStep+firstColumn:][:len(sums)] {
+					sums[j] += factor * value
+				}
+			}
+		}
+	}
+}
