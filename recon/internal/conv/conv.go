@@ -1,0 +1,110 @@
+// Package conv computes 3D convolutions and their kernel gradients on all cores.
+//
+// Activations are [batch][z][y][x][channel] and kernels [z][y][x][in][out]. How
+// sums are grouped depends on the shape alone, so any number of workers gives the
+// same bits.
+package conv
+
+import (
+	"github.com/unwedge/unwedge/recon/internal/parallel"
+	"github.com/unwedge/unwedge/recon/internal/simd"
+)
+
+// Shape describes a convolution. Sizes are along z, y and x. Output o reads tap k
+// at o*Stride + k - Padding of the input, spread out by Dilation.
+type Shape struct {
+	Batch, InChannels, OutChannels int
+	In, Out, Kernel                [3]int
+	Stride, Padding, Dilation      [3]int
+}
+
+// Plan is a way to compute one shape.
+type Plan struct {
+	Shared, PerWorker int // floats of scratch memory that Run needs
+	Run               func(*Call)
+}
+
+// Call holds the memory for one run of a [Plan].
+type Call struct {
+	Pool       *parallel.Pool
+	Dst, Input []float32
+	Operand    []float32 // the kernel or, for a kernel gradient, the output's gradient
+	Shared     []float32
+	Scratch    [][]float32 // one a worker
+	// Finish is called once on each part of Dst, while that is still in cache.
+	Finish func(worker, start, end int)
+}
+
+// Forward plans the convolution. With Dilation it is also an input gradient.
+func Forward(s Shape, workers int) Plan {
+	switch {
+	case s.isPointwise():
+		return pointwiseForward(s)
+	case s.suitsWinograd():
+		return winogradForward(s, workers)
+	}
+	return directForward(s)
+}
+
+// KernelGradient plans the gradient with respect to the kernel. Dilation must be 1.
+func KernelGradient(s Shape, workers int) Plan {
+	switch {
+	case s.isPointwise():
+		return pointwiseGradient(s)
+	case s.suitsWinograd():
+		return winogradGradient(s, workers)
+	}
+	return directGradient(s)
+}
+
+func (s Shape) keepsSize(kernel int) bool {
+	all := func(n int) [3]int { return [3]int{n, n, n} }
+	return s.Kernel == all(kernel) && s.Padding == all(kernel/2) && s.Stride == all(1) && s.Dilation == all(1) && s.In == s.Out
+}
+
+func (s Shape) isPointwise() bool { return s.keepsSize(1) }
+
+func (s Shape) suitsWinograd() bool {
+	// With fewer positions, transforming the kernel costs more than is saved.
+	const minPositions = 256
+	return s.keepsSize(3) && s.InChannels%8 == 0 && s.OutChannels%8 == 0 && s.positions() >= minPositions
+}
+
+// positions counts the output's voxels.
+func (s Shape) positions() int { return s.Batch * s.Out[0] * s.Out[1] * s.Out[2] }
+
+func (s Shape) kernelSize() int {
+	return s.Kernel[0] * s.Kernel[1] * s.Kernel[2] * s.InChannels * s.OutChannels
+}
+
+// inputAt and outputAt give the offset of a voxel's first channel.
+func (s *Shape) inputAt(batch, z, y, x int) int {
+	return (((batch*s.In[0]+z)*s.In[1]+y)*s.In[2] + x) * s.InChannels
+}
+
+func (s *Shape) outputAt(batch, z, y, x int) int {
+	return (((batch*s.Out[0]+z)*s.Out[1]+y)*s.Out[2] + x) * s.OutChannels
+}
+
+// maxPartials bounds how many separate sums make up a kernel gradient.
+const maxPartials = 32
+
+// sumPartials adds up the kernel gradients that lie one after another in Shared.
+func sumPartials(call *Call, count int) {
+	size := len(call.Dst)
+	call.Pool.Ranges(size, 2048, func(worker, start, end int) {
+		sum := call.Dst[start:end]
+		copy(sum, call.Shared[start:end])
+		for i := 1; i < count; i++ {
+			simd.Add.Apply(sum, sum, call.Shared[i*size+start:], 0)
+		}
+		call.Finish(worker, start, end)
+	})
+}
+
+func ceilDiv(a, b int) int { return (a + b - 1) / b }
+
+// share returns the range of part number index, of count things cut into parts.
+func share(count, parts, index int) (start, end int) {
+	return count * index / parts, count * (index + 1) / parts
+}

@@ -1,0 +1,108 @@
+package conv
+
+import "github.com/unwedge/unwedge/recon/internal/simd"
+
+// tiling cuts a 3 x 3 x 3 convolution up for Winograd's F(4 x 4, 3 x 3) over z and
+// y, which needs a quarter of the products. Along x the taps are summed directly:
+// a row of voxels with its channels is then both one vector for the transforms and
+// the left factor of a matrix product.
+type tiling struct {
+	Shape
+	width         int // voxels of a tile along x
+	along         [3]int
+	count         int
+	inRow, outRow int // floats from one scratch row to the next
+	zeros         []float32
+}
+
+// tile is 4 x 4 x width outputs.
+type tile struct{ batch, z, y, x, width int }
+
+const (
+	// tileRowFloats keeps the 36 rows of a tile, in and out, within a level 2 cache.
+	tileRowFloats = 512
+	// stagger keeps scratch rows out of each other's cache sets.
+	stagger = 16
+)
+
+func newTiling(s Shape, width int) *tiling {
+	t := &tiling{Shape: s, width: width, inRow: (width+2)*s.InChannels + stagger, outRow: width*s.OutChannels + stagger}
+	t.along = [3]int{ceilDiv(s.Out[0], 4), ceilDiv(s.Out[1], 4), ceilDiv(s.Out[2], width)}
+	t.count = s.Batch * t.along[0] * t.along[1] * t.along[2]
+	t.zeros = make([]float32, max(t.inRow, t.outRow))
+	return t
+}
+
+func (s Shape) widestTile() int { return max(16, tileRowFloats/max(s.InChannels, s.OutChannels)) }
+
+// tileScratch holds 36 half-transformed and 6 finished rows of a tile's input, and
+// 24 and 6 of its output.
+func (t *tiling) tileScratch() int { return 42*t.inRow + 30*t.outRow }
+
+// tile numbers tiles with y fastest, since neighbours in y share input rows.
+func (t *tiling) tile(index int) tile {
+	y, rest := index%t.along[1], index/t.along[1]
+	x, rest := rest%t.along[2]*t.width, rest/t.along[2]
+	return tile{batch: rest / t.along[0], z: rest % t.along[0] * 4, y: y * 4, x: x, width: min(t.width, t.Out[2]-x)}
+}
+
+// inputAlongY transforms a tile's input along y into half, [6 z][6][inRow].
+func (t *tiling) inputAlongY(half, input []float32, at tile) {
+	channels := t.InChannels
+	firstX, endX := max(0, at.x-1), min(t.In[2], at.x+at.width+1)
+	left, n := (firstX-at.x+1)*channels, (endX-firstX)*channels
+	var src, dst simd.Rows
+	for dz := range 6 {
+		plane, z := half[dz*6*t.inRow:][:6*t.inRow], at.z-1+dz
+		if z < 0 || z >= t.In[0] {
+			clear(plane)
+			continue
+		}
+		for dy := range 6 {
+			src[dy] = t.zeros
+			if y := at.y - 1 + dy; y >= 0 && y < t.In[1] {
+				src[dy] = input[t.inputAt(at.batch, z, y, firstX):]
+			}
+			row := plane[dy*t.inRow:]
+			clear(row[:left])
+			clear(row[left+n : (at.width+2)*channels])
+			dst[dy] = row[left:]
+		}
+		simd.Input.Apply(&dst, &src, n)
+	}
+}
+
+// inputAlongZ finishes column j of inputAlongY's result into six rows.
+func (t *tiling) inputAlongZ(rows, half []float32, j, width int) {
+	transform(simd.Input, rows, t.inRow, half[j*t.inRow:], 6*t.inRow, (width+2)*t.InChannels)
+}
+
+// transform applies a transform between evenly spaced rows of n floats.
+func transform(kind simd.Transform, dst []float32, dstStride int, src []float32, srcStride, n int) {
+	var to, from simd.Rows
+	outputs, inputs := kind.Size()
+	to.Spaced(dst, outputs, dstStride)
+	from.Spaced(src, inputs, srcStride)
+	kind.Apply(&to, &from, n)
+}
+
+// tapChunk is how many floats of each kernel tap are transformed at a time.
+const tapChunk = 256
+
+// transformTaps takes n floats of each tap of a kernel from 3 x 3 to 6 x 6, or back.
+// It needs tapScratch floats of scratch.
+func transformTaps(kind simd.Transform, dst []float32, dstStride int, src []float32, srcStride, n int, scratch []float32) {
+	const row = tapChunk + stagger
+	outputs, inputs := kind.Size()
+	for start := 0; start < n; start += tapChunk {
+		length := min(tapChunk, n-start)
+		for z := range inputs {
+			transform(kind, scratch[z*outputs*row:], row, src[z*inputs*srcStride+start:], srcStride, length)
+		}
+		for y := range outputs {
+			transform(kind, dst[y*dstStride+start:], outputs*dstStride, scratch[y*row:], outputs*row, length)
+		}
+	}
+}
+
+const tapScratch = 18 * (tapChunk + stagger)

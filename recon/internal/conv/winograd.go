@@ -1,0 +1,92 @@
+package conv
+
+import "github.com/unwedge/unwedge/recon/internal/simd"
+
+// groupWidth is how many voxels along x, over a group of tiles, share one pass
+// through the transformed kernel or its gradient.
+const groupWidth = 32
+
+// winogradForward works through a group of tiles one column of the 6 x 6 at a
+// time, so that the rows between the transforms and the products stay in cache.
+func winogradForward(s Shape, workers int) Plan {
+	const narrowest = 4
+	t := newTiling(s, ceilDiv(s.Out[2], ceilDiv(s.Out[2], s.widestTile())))
+	for t.count < workers && t.width >= 2*narrowest {
+		t = newTiling(s, ceilDiv(t.width, 2))
+	}
+	group := max(1, min(groupWidth/t.width, t.count/workers))
+	tilesPerTask := group * max(1, t.count/(16*workers*group))
+	tap := 3 * s.InChannels * s.OutChannels // floats of the kernel at one z and y
+	return Plan{
+		Shared:    36 * (tap + stagger),
+		PerWorker: max(tapScratch, group*t.tileScratch()),
+		Run: func(call *Call) {
+			call.Pool.Ranges(tap, 2*tapChunk, func(worker, start, end int) {
+				transformTaps(simd.Filter, call.Shared[start:], tap+stagger, call.Operand[start:], tap, end-start, call.Scratch[worker])
+			})
+			call.Pool.Ranges(t.count, tilesPerTask, func(worker, start, end int) {
+				for ; start < end; start += group {
+					t.forward(call, worker, start, min(end, start+group))
+				}
+			})
+		},
+	}
+}
+
+// forwardTile is a tile with its scratch memory.
+type forwardTile struct {
+	tile
+	halfIn, in   []float32 // 36 and 6 rows
+	out, halfOut []float32 // 6 and 24 rows
+}
+
+func (t *tiling) forward(call *Call, worker, start, end int) {
+	in, out := t.InChannels, t.OutChannels
+	tiles := make([]forwardTile, 0, groupWidth)
+	for index := start; index < end; index++ {
+		memory := call.Scratch[worker][len(tiles)*t.tileScratch():]
+		at := forwardTile{t.tile(index), memory, memory[36*t.inRow:], memory[42*t.inRow:], memory[42*t.inRow+6*t.outRow:]}
+		t.inputAlongY(at.halfIn, call.Input, at.tile)
+		tiles = append(tiles, at)
+	}
+	product := simd.Product{N: out, K: 3 * in, ARow: in, AStep: 1, BStep: out, CRow: out}
+	for j := range 6 {
+		for k := range tiles {
+			t.inputAlongZ(tiles[k].in, tiles[k].halfIn, j, tiles[k].width)
+		}
+		for i := range 6 {
+			kernel := call.Shared[(6*i+j)*(3*in*out+stagger):]
+			for k := range tiles {
+				product.M = tiles[k].width
+				product.Run(tiles[k].out[i*t.outRow:], tiles[k].in[i*t.inRow:], kernel)
+			}
+		}
+		for k := range tiles {
+			transform(simd.Output, tiles[k].halfOut[j*t.outRow:], 6*t.outRow, tiles[k].out, t.outRow, tiles[k].width*out)
+		}
+	}
+	for k := range tiles {
+		t.storeTile(call, worker, &tiles[k])
+	}
+}
+
+// storeTile transforms a tile's output along y, into place.
+func (t *tiling) storeTile(call *Call, worker int, at *forwardTile) {
+	n, rows := at.width*t.OutChannels, min(4, t.Out[1]-at.y)
+	rowStride := t.Out[2] * t.OutChannels
+	var src, dst simd.Rows
+	dst.Spaced(at.out, 4, t.outRow) // for rows past the volume's edge
+	for dz := range min(4, t.Out[0]-at.z) {
+		first := t.outputAt(at.batch, at.z+dz, at.y, at.x)
+		src.Spaced(at.halfOut[dz*6*t.outRow:], 6, t.outRow)
+		dst.Spaced(call.Dst[first:], rows, rowStride)
+		simd.Output.Apply(&dst, &src, n)
+		if n == rowStride {
+			call.Finish(worker, first, first+rows*n)
+			continue
+		}
+		for dy := range rows {
+			call.Finish(worker, first+dy*rowStride, first+dy*rowStride+n)
+		}
+	}
+}
