@@ -1,0 +1,73 @@
+package engine
+
+import "slices"
+
+// fusion builds the program for one step.
+type fusion struct {
+	*compiler
+	step    *step
+	root    *node
+	program *program
+	head    *node
+}
+
+// fuse turns root, and the element-wise nodes that only it needs, into a program.
+// If a convolution feeds them alone, it is returned as the head: it writes to dst,
+// and the program then works on dst in place.
+func (c *compiler) fuse(s *step, root *node, dst *slot) (p *program, head *node) {
+	f := &fusion{compiler: c, step: s, root: root, program: &program{dst: dst}}
+	result := f.operand(root, 0)
+	switch code := f.program.code; {
+	case len(code) > 0:
+		code[len(code)-1].result = operand{slot: dst}
+	case f.head == nil:
+		f.program.code = []instruction{{op: opCopy, result: operand{slot: dst}, inputs: [3]operand{result}}}
+	}
+	return f.program, f.head
+}
+
+// operand emits the code for n. It may use the registers from free on.
+func (f *fusion) operand(n *node, free int) operand {
+	n = n.source()
+	private := n == f.root || f.consumers[n] == 1
+	switch {
+	case n.op == opUniform:
+		values := slices.Repeat([]float32{n.value}, min(chunkFloats, n.shape.Size()))
+		return operand{slot: &slot{data: values}, period: 1}
+	case n.op == opView:
+		return f.viewOperand(n, free)
+	case private && f.head == nil && (n.op == opConvolve || n.op == opKernelGradient):
+		f.head = n
+		return operand{slot: f.program.dst}
+	case private && n.op.isElementwise():
+		next := instruction{op: n.op, slope: n.value}
+		for i, input := range n.inputs {
+			if earlier := slices.IndexFunc(n.inputs[:i], func(other *node) bool { return other.source() == input.source() }); earlier >= 0 {
+				next.inputs[i] = next.inputs[earlier]
+			} else {
+				next.inputs[i] = f.operand(input, free+i)
+			}
+		}
+		return f.emit(next, free)
+	}
+	return operand{slot: f.read(f.step, n)}
+}
+
+func (f *fusion) viewOperand(n *node, free int) operand {
+	source, v := f.read(f.step, n.inputs[0]), n.view.simplified()
+	period := v.period()
+	if period == 0 || period > chunkFloats {
+		return f.emit(instruction{op: opView, view: v, inputs: [3]operand{{slot: source}}}, free)
+	}
+	// A bias or a scalar is spelled out once a run, not once a chunk.
+	pattern := f.step.temporary(period + min(chunkFloats, n.shape.Size()))
+	f.program.patterns = append(f.program.patterns, repeating{pattern, source, v})
+	return operand{slot: pattern, period: period}
+}
+
+func (f *fusion) emit(next instruction, register int) operand {
+	next.result = operand{register: register}
+	f.program.code = append(f.program.code, next)
+	f.program.registers = max(f.program.registers, register+3)
+	return next.result
+}

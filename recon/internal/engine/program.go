@@ -1,0 +1,110 @@
+package engine
+
+import "github.com/unwedge/unwedge/recon/internal/simd"
+
+const (
+	// chunkFloats is how much a program does at a time, so that its registers stay in the first cache.
+	chunkFloats = 1024
+	// registerFloats staggers registers over the cache's sets.
+	registerFloats = chunkFloats + 80
+	// taskFloats is enough memory-bound work to be worth handing to a worker.
+	taskFloats = 16 * chunkFloats
+)
+
+// program is a chain of element-wise operations that ends in dst.
+type program struct {
+	dst       *slot
+	code      []instruction
+	patterns  []repeating
+	registers int
+}
+
+type instruction struct {
+	op     opcode
+	result operand
+	inputs [3]operand
+	slope  float32
+	view   view
+}
+
+// operand is a whole tensor, a repeating pattern or, with no slot, a register.
+type operand struct {
+	slot     *slot
+	period   int
+	register int
+}
+
+// repeating is a broadcast that is spelled out for one chunk and one period.
+type repeating struct {
+	pattern, source *slot
+	view            view
+}
+
+var arithmetic = [...]simd.Arithmetic{
+	opAdd: simd.Add, opSubtract: simd.Subtract, opMultiply: simd.Multiply, opDivide: simd.Divide, opGate: simd.Gate,
+}
+
+func (p *program) scratchSize() int { return p.registers * registerFloats }
+
+func (p *program) prepare() {
+	for _, r := range p.patterns {
+		r.view.gather(r.pattern.data, r.source.data, 0)
+	}
+}
+
+// run computes elements start to end of dst.
+func (p *program) run(registers []float32, start, end int) {
+	for ; start < end; start += chunkFloats {
+		n := min(chunkFloats, end-start)
+		for i := range p.code {
+			p.code[i].run(registers, start, n)
+		}
+	}
+}
+
+func (o *operand) chunk(registers []float32, start, n int) []float32 {
+	switch {
+	case o.slot == nil:
+		return registers[o.register*registerFloats:][:n]
+	case o.period > 0:
+		return o.slot.data[start%o.period:][:n]
+	}
+	return o.slot.data[start:][:n]
+}
+
+func (in *instruction) run(registers []float32, start, n int) {
+	dst := in.result.chunk(registers, start, n)
+	if in.op == opView {
+		in.view.gather(dst, in.inputs[0].slot.data, start)
+		return
+	}
+	a := in.inputs[0].chunk(registers, start, n)
+	switch in.op {
+	case opCopy:
+		copy(dst, a)
+	case opSquareRoot:
+		simd.SquareRoot.Apply(dst, a, a, 0)
+	case opMax, opGreaterOrEqual, opSelect:
+		in.runRare(dst, a, in.inputs[1].chunk(registers, start, n), in.inputs[2].chunk(registers, start, n))
+	default:
+		arithmetic[in.op].Apply(dst, a, in.inputs[1].chunk(registers, start, n), in.slope)
+	}
+}
+
+// runRare has no vector code: a network meets these only on scalars, or inside a gate.
+func (in *instruction) runRare(dst, a, b, c []float32) {
+	for i := range dst {
+		switch {
+		case in.op == opMax:
+			dst[i] = max(a[i], b[i])
+		case in.op == opSelect && a[i] != 0:
+			dst[i] = b[i]
+		case in.op == opSelect:
+			dst[i] = c[i]
+		case a[i] >= b[i]:
+			dst[i] = 1
+		default:
+			dst[i] = 0
+		}
+	}
+}

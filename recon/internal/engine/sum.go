@@ -1,0 +1,68 @@
+package engine
+
+import (
+	"slices"
+
+	"github.com/gomlx/gomlx/backends"
+	"github.com/gomlx/gomlx/backends/shapeinference"
+	"github.com/gomlx/gomlx/pkg/core/shapes"
+
+	"github.com/unwedge/unwedge/recon/internal/parallel"
+	"github.com/unwedge/unwedge/recon/internal/simd"
+)
+
+// ReduceSum sums over each run of neighbouring axes in turn, outermost first.
+func (f *function) ReduceSum(x backends.Value, axes ...int) (backends.Value, error) {
+	sum := x.(*node)
+	dims := sum.shape.Dimensions
+	if len(axes) == 0 {
+		axes = firstAxes(len(dims))
+	}
+	shape, err := shapeinference.ReduceOp(sum.shape, axes)
+	if err != nil {
+		return nil, err
+	}
+	rows, inner := 1, sum.shape.Size()
+	for axis, size := range dims {
+		if slices.Contains(axes, axis) {
+			rows *= size
+		} else if size > 1 {
+			sum, rows = f.sumRows(sum, rows, inner), 1
+		}
+		inner /= size
+	}
+	return f.Reshape(f.sumRows(sum, rows, 1), shape.Dimensions...)
+}
+
+// sumRows sums x, seen as [outer][rows][inner], over its rows. A long sum goes in
+// stages, which spreads it over the workers and rounds less.
+func (f *function) sumRows(x *node, rows, inner int) *node {
+	const vector, longestSum = 16, 256
+	if rows == 1 {
+		return x
+	}
+	if inner == 1 && rows > vector && rows%vector == 0 {
+		return f.sumRows(f.sumRows(x, rows/vector, vector), vector, 1)
+	}
+	for part := longestSum; rows > longestSum && part > 1; part-- {
+		if rows%part == 0 {
+			return f.sumRows(f.sumRows(x, part, inner), rows/part, inner)
+		}
+	}
+	return f.add(node{op: opSum, shape: shapes.Make(x.shape.DType, x.shape.Size()/rows), rows: rows, inner: inner}, x)
+}
+
+func runSum(pool *parallel.Pool, dst, src []float32, rows, inner int) {
+	one := []float32{1}
+	pool.Ranges(len(dst)/inner, max(1, taskFloats/(rows*inner)), func(_, start, end int) {
+		product := simd.Product{M: 1, N: inner, K: rows, BStep: inner}
+		for outer := start; outer < end; outer++ {
+			sum, terms := dst[outer*inner:][:inner], src[outer*rows*inner:]
+			if rows == 2 {
+				simd.Add.Apply(sum, terms, terms[inner:], 0)
+			} else {
+				product.Run(sum, one, terms)
+			}
+		}
+	})
+}
