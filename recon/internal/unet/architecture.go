@@ -1,0 +1,150 @@
+// Package unet holds the two networks, their loss and their optimiser, as GoMLX
+// graphs that run on any backend. Like GoMLX, it reports failures by panicking.
+package unet
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+)
+
+// Kind names a family of networks.
+type Kind string
+
+// The kinds.
+const (
+	// Light has added skips, nearest-neighbour upsampling and no normalisation, so it tiles exactly.
+	Light Kind = "light"
+	// Paper is the published DeepDeWedge network.
+	Paper Kind = "paper"
+)
+
+// Architecture fixes the number and the order of a network's weights.
+type Architecture struct {
+	Kind     Kind
+	Channels int  // at full resolution; each level down has twice as many
+	Depth    int  // how often the resolution is halved
+	Residual bool // the input is added to the output
+}
+
+// Default is the network of our recipe.
+var Default = Architecture{Kind: Light, Channels: 16, Depth: 2, Residual: true}
+
+// Limits on an architecture. The largest has 1024 channels at the bottom.
+const (
+	maxDepth          = 5
+	maxBottomChannels = 1024
+)
+
+// Check reports an architecture that can't be built.
+func (a Architecture) Check() error {
+	switch {
+	case a.Kind != Light && a.Kind != Paper:
+		return fmt.Errorf("there is no network %q; choose light or paper", a.Kind)
+	case a.Depth < 1 || a.Depth > maxDepth:
+		return fmt.Errorf("a depth of %d is out of range; give 1 to %d", a.Depth, maxDepth)
+	case a.Channels < 1 || a.Channels > maxBottomChannels>>a.Depth:
+		return fmt.Errorf("%d channels is out of range at a depth of %d; give 1 to %d", a.Channels, a.Depth, maxBottomChannels>>a.Depth)
+	}
+	return nil
+}
+
+// Multiple is the number that must divide each side of an input.
+func (a Architecture) Multiple() int { return 1 << a.Depth }
+
+// Halo is how far, in voxels, a tile must reach past what is kept of it. For the
+// light network, nothing farther away has any effect.
+func (a Architecture) Halo() int { return 5 << a.Depth }
+
+// Layer is a convolution. Its weights are the kernel, [z][y][x][In][Out], and then the bias.
+type Layer struct {
+	In, Out, Kernel int
+	Level           int // its output is 2^Level times coarser than the network's input
+	Stride          int
+	// Transposed layers double the resolution. They store the kernel of the plain
+	// convolution that follows the insertion of zeros.
+	Transposed bool
+}
+
+func (l Layer) kernelSize() int { return l.Kernel * l.Kernel * l.Kernel * l.In * l.Out }
+
+// Layers lists the convolutions in the order of their use.
+func (a Architecture) Layers() []Layer {
+	var layers []Layer
+	channels := 1
+	add := func(level, out, kernel, stride int) {
+		layers = append(layers, Layer{In: channels, Out: out, Kernel: kernel, Level: level, Stride: stride})
+		channels = out
+	}
+	repeat := func(count, level, out int) {
+		for range count {
+			add(level, out, 3, 1)
+		}
+	}
+	c := a.Channels
+	if a.Kind == Light {
+		repeat(2, 0, c)
+		for level := 1; level <= a.Depth; level++ {
+			add(level, c<<level, 3, 2)
+			repeat(1, level, c<<level)
+		}
+		repeat(1, a.Depth, channels)
+		for level := a.Depth - 1; level >= 0; level-- {
+			add(level+1, c<<level, 1, 1)
+			repeat(1, level, c<<level)
+		}
+	} else {
+		for level := range a.Depth {
+			repeat(3, level, c<<level)
+			add(level+1, c<<level, 3, 2)
+		}
+		repeat(1, a.Depth, 2*channels)
+		repeat(1, a.Depth, channels/2)
+		for level := a.Depth - 1; level >= 0; level-- {
+			repeat(1, level, c<<level)
+			layers[len(layers)-1].Transposed = true
+			channels *= 2
+			repeat(3, level, c<<level)
+		}
+	}
+	add(0, 1, 1, 1)
+	return layers
+}
+
+// WeightCount is the length of the network's weights.
+func (a Architecture) WeightCount() int {
+	count := 0
+	for _, layer := range a.Layers() {
+		count += layer.kernelSize() + layer.Out
+	}
+	return count
+}
+
+// FlopsPerVoxel counts a forward pass as direct convolutions.
+func (a Architecture) FlopsPerVoxel() float64 {
+	flops := 0.0
+	for _, layer := range a.Layers() {
+		flops += 2 * float64(layer.kernelSize()) / float64(int(1)<<(3*layer.Level))
+	}
+	return flops
+}
+
+// InitialWeights draws an untrained network. The light one starts with a last layer
+// of zeros; the published one starts as PyTorch does.
+func (a Architecture) InitialWeights(random *rand.Rand) []float32 {
+	weights := make([]float32, 0, a.WeightCount())
+	layers := a.Layers()
+	for index, layer := range layers {
+		scale := 1 / math.Sqrt(float64(layer.kernelSize()/layer.Out))
+		for i := range layer.kernelSize() + layer.Out {
+			value := 0.0
+			if a.Kind == Paper {
+				value = scale * (2*random.Float64() - 1)
+			} else if i < layer.kernelSize() && index < len(layers)-1 {
+				value = scale * random.NormFloat64()
+			}
+			weights = append(weights, float32(value))
+		}
+	}
+	return weights
+}

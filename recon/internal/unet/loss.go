@@ -1,0 +1,49 @@
+package unet
+
+import (
+	"math"
+
+	"github.com/gomlx/gomlx/pkg/core/graph"
+)
+
+// fourierLoss is the mean of weight * |F residual|², for a unitary transform F of
+// cubes [batch][z][y][x]. The weights are [batch][kx][ky][kz], and equal at k and -k.
+//
+// That symmetry lets the real Hartley transform, Re F - Im F, stand in for F.
+func fourierLoss(residual, weights *graph.Node) *graph.Node {
+	batch, n := residual.Shape().Dim(0), residual.Shape().Dim(1)
+	// Each pass transforms the last axis, and the next axis is then turned into its place.
+	turn := func(x *graph.Node, outer, moved int) *graph.Node {
+		return graph.Transpose(graph.Reshape(x, outer, moved, -1), 1, 2)
+	}
+	x := multiplyRows(residual, dftMatrix(n, 1, 2))
+	x = multiplyRows(turn(x, batch*n, n), dftMatrix(n, 2, 2))
+	x = multiplyRows(turn(x, batch, n), dftMatrix(n, 2, 1))
+	return graph.ReduceAllMean(graph.Mul(graph.Square(graph.ReshapeWithShape(x, weights.Shape())), weights))
+}
+
+// multiplyRows cuts x into rows and multiplies each by the matrix. It is written as
+// a convolution, because GoMLX's gradient of a matrix product isn't a matrix product.
+func multiplyRows(x *graph.Node, matrix [][]float32) *graph.Node {
+	kernel := graph.InsertAxes(graph.Const(x.Graph(), matrix), 0, 0, 0)
+	return graph.Convolve(graph.Reshape(x, 1, 1, 1, -1, len(matrix)), kernel).NoPadding().Done()
+}
+
+// dftMatrix takes [part][position] to [frequency][part]. Two parts are a complex
+// number's; one is a real input, or Re - Im of the output.
+func dftMatrix(n, partsIn, partsOut int) [][]float32 {
+	matrix := make([][]float32, partsIn*n)
+	for row := range matrix {
+		for k := range n {
+			// The imaginary part of the input is a quarter turn ahead.
+			im, re := math.Sincos(2 * math.Pi * (float64(row/n)/4 - float64(k*row%n)/float64(n)))
+			re, im = re/math.Sqrt(float64(n)), im/math.Sqrt(float64(n))
+			if partsOut == 1 {
+				matrix[row] = append(matrix[row], float32(re-im))
+			} else {
+				matrix[row] = append(matrix[row], float32(re), float32(im))
+			}
+		}
+	}
+	return matrix
+}

@@ -1,0 +1,110 @@
+package unet
+
+import (
+	"math"
+	"slices"
+
+	"github.com/gomlx/gomlx/backends"
+	"github.com/gomlx/gomlx/pkg/core/graph"
+	"github.com/gomlx/gomlx/pkg/core/tensors"
+)
+
+// State is all that training carries from one step to the next.
+type State struct {
+	Weights            []float32
+	Average            []float32 // a running average of Weights: the network that is used
+	Momentum, Variance []float32 // Adam's
+	Steps              int       // since Adam's moments were zero
+}
+
+// NewState starts training from the given weights.
+func NewState(weights []float32) State {
+	return State{slices.Clone(weights), slices.Clone(weights), make([]float32, len(weights)), make([]float32, len(weights)), 0}
+}
+
+// Optimiser is Adam, with the gradient's norm clipped if Clip isn't 0.
+type Optimiser struct{ Beta1, Beta2, Clip float64 }
+
+// Batch holds Count cubes with sides of Patch.
+type Batch struct {
+	Count, Patch   int
+	Source, Target []float32 // [cube][z][y][x]
+	Weights        []float32 // of the squared error, [cube][kx][ky][kz]; equal at k and -k
+}
+
+// NewBatch returns a batch of zeros.
+func NewBatch(count, patch int) *Batch {
+	size := count * patch * patch * patch
+	return &Batch{count, patch, make([]float32, size), make([]float32, size), make([]float32, size)}
+}
+
+// Trainer takes optimisation steps. The state stays on the backend's device.
+type Trainer struct {
+	step      *computation
+	optimiser Optimiser
+	state     []*tensors.Tensor // weights, average, momentum, variance
+	steps     int
+}
+
+// NewTrainer compiles a step for batches shaped like the given one.
+func NewTrainer(backend backends.Backend, a Architecture, optimiser Optimiser, state State, like *Batch) *Trainer {
+	c, size, n := newComputation(backend, "step"), a.WeightCount(), like.Patch
+	weights, average := c.input("weights", size), c.input("average", size)
+	momentum, variance := c.input("momentum", size), c.input("variance", size)
+	source, target := c.input("source", like.Count, n, n, n), c.input("target", like.Count, n, n, n)
+	lossWeights, rate, follow := c.input("loss weights", like.Count, n, n, n), c.input("rate"), c.input("follow")
+
+	net := newNetwork(a, weights)
+	loss := fourierLoss(graph.Sub(net.forward(source), target), lossWeights)
+	gradient := flatten(graph.Gradient(loss, net.weights...))
+	if optimiser.Clip > 0 {
+		excess := graph.DivScalar(graph.Sqrt(graph.ReduceAllSum(graph.Square(gradient))), optimiser.Clip)
+		gradient = graph.Mul(gradient, graph.Reciprocal(graph.MaxScalar(excess, 1)))
+	}
+	momentum = towards(momentum, gradient, graph.Scalar(c.Graph, gradient.DType(), 1-optimiser.Beta1))
+	variance = towards(variance, graph.Square(gradient), graph.Scalar(c.Graph, gradient.DType(), 1-optimiser.Beta2))
+	weights = graph.Sub(weights, graph.Div(graph.Mul(momentum, rate), graph.AddScalar(graph.Sqrt(variance), 1e-8)))
+	c.Compile(weights, towards(average, weights, follow), momentum, variance, loss)
+
+	t := &Trainer{step: c, optimiser: optimiser, steps: state.Steps}
+	for _, flat := range [][]float32{state.Weights, state.Average, state.Momentum, state.Variance} {
+		t.state = append(t.state, must(tensors.FromBuffer(backend, must(backend.BufferFromFlatData(0, flat, c.shapes[0])))))
+	}
+	return t
+}
+
+func flatten(parts []*graph.Node) *graph.Node {
+	for i, part := range parts {
+		parts[i] = graph.Reshape(part, -1)
+	}
+	return graph.Concatenate(parts, 0)
+}
+
+// towards moves from a share of the way to a goal.
+func towards(from, goal, share *graph.Node) *graph.Node {
+	return graph.Add(from, graph.Mul(graph.Sub(goal, from), share))
+}
+
+// Step learns from a batch at the given rate, moves the running average by the
+// share follow, and returns the loss before the step.
+func (t *Trainer) Step(batch *Batch, rate, follow float64) float64 {
+	t.steps++
+	// Adam's moments start at zero, which biases them in the first steps.
+	rate *= math.Sqrt(1-math.Pow(t.optimiser.Beta2, float64(t.steps))) / (1 - math.Pow(t.optimiser.Beta1, float64(t.steps)))
+	outputs := t.step.run(t.state, batch.Source, batch.Target, batch.Weights, []float32{float32(rate)}, []float32{float32(follow)})
+	t.state = outputs[:4]
+	var loss [1]float32
+	download(loss[:], t.step.Backend(), outputs[4])
+	outputs[4].MustFinalizeAll()
+	return float64(loss[0])
+}
+
+// State returns a copy of the state.
+func (t *Trainer) State() State {
+	flat := func(index int) []float32 {
+		values := make([]float32, t.state[index].Size())
+		download(values, t.step.Backend(), t.state[index])
+		return values
+	}
+	return State{flat(0), flat(1), flat(2), flat(3), t.steps}
+}
