@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	maxWholeSide = 256 // a longer axis is cut into blocks
+	maxWholeSide = 256 // a longer axis is sampled by blocks
 	blockSide    = 128
 )
 
@@ -21,8 +21,8 @@ type Shell struct {
 }
 
 // FSC is the Fourier shell correlation from the first shell up to 0.5 cycles a
-// voxel, with no mask. To bound memory, an axis longer than 256 voxels is cut
-// into blocks of 128, whose spectra are pooled.
+// voxel, with no mask. To bound time and memory, an axis longer than 256 voxels
+// is sampled by three evenly spaced blocks of 128, whose spectra are pooled.
 func FSC(a, b *mrcio.Volume) ([]Shell, error) {
 	statsA, statsB, err := describe(a, b)
 	if err != nil {
@@ -57,16 +57,12 @@ func FSC(a, b *mrcio.Volume) ([]Shell, error) {
 	return shells, nil
 }
 
-// cut returns the side and the origins of the blocks that cover an axis.
+// cut returns the side and the origins of the blocks that stand for an axis.
 func cut(length int) (side int, origins []int) {
 	if length <= maxWholeSide {
 		return length, []int{0}
 	}
-	origins = make([]int, (length+blockSide-1)/blockSide)
-	for i := range origins {
-		origins[i] = i * (length - blockSide) / (len(origins) - 1)
-	}
-	return blockSide, origins
+	return blockSide, []int{0, (length - blockSide) / 2, length - blockSide}
 }
 
 type shellSums struct{ cross, powerA, powerB float64 }

@@ -116,3 +116,19 @@ func TestRefusals(t *testing.T) {
 		}
 	}
 }
+
+func BenchmarkScores(b *testing.B) {
+	v, truth := noisyPair(1024, 128, 128)
+	for name, score := range map[string]func(v, truth *mrcio.Volume) (float64, error){
+		"PSNR": PSNR, "SSIM": SSIM,
+		"FSC": func(v, truth *mrcio.Volume) (float64, error) { _, err := FSC(v, truth); return 0, err },
+	} {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				if _, err := score(v, truth); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
+}
