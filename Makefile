@@ -1,7 +1,7 @@
 SYSTEM_PACKAGES := sh resources/packaging/system-packages.sh
-HAS_DISPLAY := $(DISPLAY)$(filter Darwin,$(shell uname -s))
+ON_MAC := $(filter Darwin,$(shell uname -s))
 
-.PHONY: build cli desktop run demo test lint clean
+.PHONY: build cli desktop run demo test test-slurm lint package clean
 
 build: cli desktop
 
@@ -13,7 +13,7 @@ desktop:
 	@test -e bin/unwedge || echo "Building the desktop program; the first build takes a few minutes."
 	go build -o bin/ ./cmd/unwedge
 
-ifneq ($(HAS_DISPLAY),)
+ifneq ($(DISPLAY)$(ON_MAC),)
 run: build
 	@$(SYSTEM_PACKAGES) window
 	bin/unwedge --demo
@@ -32,10 +32,19 @@ test:
 	@$(SYSTEM_PACKAGES) build test
 	go test ./...
 
+# This needs root, to start the daemons.
+test-slurm:
+	.ci/with-slurm go test -count=1 -run Slurm ./cmd/unwedge-cli
+
 lint:
 	@unformatted=$$(gofmt -l .); test -z "$$unformatted" || { echo "Run gofmt on: $$unformatted"; exit 1; }
 	golangci-lint run ./...
 	cd recon/internal/simd/gen && if ls *.go >/dev/null 2>&1; then golangci-lint run ./...; fi
+
+package: $(if $(ON_MAC),package-macos,package-linux package-windows) package-cli
+
+package-%:
+	bash resources/packaging/package.sh $*
 
 clean:
 	rm -rf bin demo dist
