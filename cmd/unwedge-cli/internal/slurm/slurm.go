@@ -1,0 +1,165 @@
+// Package slurm writes batch scripts and submits them with sbatch.
+package slurm
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/unwedge/unwedge/mrcio/safefile"
+)
+
+// Job is a command with the resources that it needs. It is requeued if pre-empted.
+type Job struct {
+	Step    string // names the script and the logs; letters only
+	CPUs    int
+	Memory  int64 // bytes
+	Time    time.Duration
+	WorkDir string
+	Command []string
+	// Tasks makes the job an array. Each task adds one of them to the command.
+	Tasks []string
+}
+
+func (j Job) logPattern() string {
+	if len(j.Tasks) > 0 {
+		return j.Step + "-%A-%a.log"
+	}
+	return j.Step + "-%j.log"
+}
+
+// Group is the jobs that keep their scripts and logs in one folder.
+type Group struct {
+	Name    string   // the jobs' name in the queue; letters, digits and dashes
+	Folder  string   // absolute
+	Options []string // for sbatch, where they overrule the scripts
+}
+
+// script holds users' text only as quoted words, never in a directive, which has no safe quoting.
+func (g Group) script(job Job) string {
+	command := quote(job.Command...)
+	var array, pick string
+	if len(job.Tasks) > 0 {
+		command += ` "$1"`
+		array = fmt.Sprintf("#SBATCH --array=0-%d\n", len(job.Tasks)-1)
+		pick = "set -- " + quote(job.Tasks...) + "\nshift \"$SLURM_ARRAY_TASK_ID\"\n"
+	}
+	return fmt.Sprintf(`#!/bin/sh
+#SBATCH --job-name=%s
+#SBATCH --ntasks=1
+#SBATCH --cpus-per-task=%d
+#SBATCH --mem=%dM
+#SBATCH --time=%d
+#SBATCH --requeue
+#SBATCH --open-mode=append
+#SBATCH --output=%s
+%sset -eu
+cd %s
+%sexec %s
+`, g.Name, job.CPUs, (job.Memory+1<<20-1)>>20, int((job.Time+time.Minute-1)/time.Minute), job.logPattern(), array, quote(job.WorkDir), pick, command)
+}
+
+// quote makes each string one word of the shell, with no expansion.
+func quote(words ...string) string {
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+	}
+	return strings.Join(quoted, " ")
+}
+
+// Write saves a job's script, and returns its path.
+func (g Group) Write(job Job) (string, error) {
+	if err := os.MkdirAll(g.Folder, 0o777); err != nil {
+		return "", err
+	}
+	path := filepath.Join(g.Folder, job.Step+".sh")
+	return path, safefile.Write(path, func(out io.Writer) error {
+		_, err := io.WriteString(out, g.script(job))
+		return err
+	})
+}
+
+// Submit writes a job's script, queues it, and returns the job's number.
+func (g Group) Submit(ctx context.Context, job Job, options ...string) (string, error) {
+	if strings.Contains(g.Folder, `\`) {
+		return "", fmt.Errorf("%s: Slurm can't write logs to a path with a backslash; choose another folder", g.Folder)
+	}
+	script, err := g.Write(job)
+	if err != nil {
+		return "", err
+	}
+	// Slurm expands a % anywhere in a log's path, the working folder included.
+	log := filepath.Join(strings.ReplaceAll(g.Folder, "%", "%%"), job.logPattern())
+	out, err := run(ctx, g.Folder, "sbatch", slices.Concat([]string{"--parsable", "--output=" + log}, g.Options, options, []string{script})...)
+	if err != nil {
+		return "", err
+	}
+	// Some sites' sbatch prints a notice first, and a cluster's name may follow the number.
+	number, _, _ := strings.Cut(out[strings.LastIndex(out, "\n")+1:], ";")
+	if _, err := strconv.Atoi(number); err != nil {
+		return "", fmt.Errorf("sbatch gave no job number for %s, but %q", script, out)
+	}
+	return number, nil
+}
+
+// Queued tells whether any of the group's jobs is waiting or running.
+func (g Group) Queued(ctx context.Context) (bool, error) {
+	out, err := run(ctx, "", "squeue", "--noheader", "--format=%i", "--name="+g.Name)
+	return out != "", err
+}
+
+// Wait returns when the group's last job has ended.
+func (g Group) Wait(ctx context.Context) error {
+	const longestPause, mostFailures = time.Minute, 5 // A busy controller drops a request now and then.
+	failures := 0
+	for pause := time.Second; ; pause = min(longestPause, pause*6/5) {
+		switch queued, err := g.Queued(ctx); {
+		case err != nil:
+			if failures++; failures == mostFailures {
+				return err
+			}
+		case queued:
+			failures = 0
+		default:
+			return nil
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(pause):
+		}
+	}
+}
+
+// Cancel ends jobs by their numbers.
+func Cancel(ctx context.Context, numbers ...string) error {
+	if len(numbers) == 0 {
+		return nil
+	}
+	_, err := run(ctx, "", "scancel", numbers...)
+	return err
+}
+
+func run(ctx context.Context, dir, program string, args ...string) (string, error) {
+	var stderr bytes.Buffer
+	cmd := exec.CommandContext(ctx, program, args...)
+	cmd.Dir, cmd.Stderr = dir, &stderr
+	out, err := cmd.Output()
+	switch {
+	case errors.Is(err, exec.ErrNotFound):
+		return "", fmt.Errorf("there is no %s on the PATH; run this on a cluster's login node", program)
+	case err != nil:
+		return "", fmt.Errorf("%s failed (%w): %s", program, err, bytes.TrimSpace(stderr.Bytes()))
+	}
+	return string(bytes.TrimSpace(out)), nil
+}
