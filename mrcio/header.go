@@ -13,12 +13,13 @@ const (
 	headerBytes = 1024
 	imodStamp   = 1146047817
 
-	maxSide    = 1 << 20
-	maxSamples = 1 << 32 // 16 GiB as float32
+	maxSide          = 1 << 20
+	maxStoredSamples = 1 << 40
+	maxLoadedSamples = 1 << 32 // 16 GiB as float32
 )
 
-// bytesPerSample lists the modes that can be read.
-var bytesPerSample = map[int]int{0: 1, 1: 2, 2: 4, 6: 2, 12: 2}
+// bitsPerSample lists the modes that can be read.
+var bitsPerSample = map[int]int{0: 8, 1: 16, 2: 32, 6: 16, 12: 16, 101: 4}
 
 // storedHeader is the MRC2014 header, field for field.
 type storedHeader struct {
@@ -35,7 +36,9 @@ type storedHeader struct {
 	_              [8]byte
 	ExtendedType   [4]byte
 	Version        int32
-	_              [40]byte
+	_              [16]byte
+	RecordLayout   [2]int16 // of the extended header; see sectionRecords
+	_              [20]byte
 	IMODStamp      int32
 	IMODFlags      int32
 	_              [36]byte
@@ -50,14 +53,42 @@ type storedHeader struct {
 // Header is what an MRC file says of itself.
 type Header struct {
 	NX, NY, NZ    int // along x, y and z, whatever the order of storage
-	Mode          int // 0 byte, 1 int16, 2 float32, 6 uint16, 12 float16
+	Mode          int // 0 byte, 1 int16, 2 float32, 6 uint16, 12 float16, 101 four bits
 	UnsignedBytes bool
 	BigEndian     bool
 	AxisOrder     [3]int     // the axes (1 is x) along columns, rows and sections
 	VoxelSize     [3]float64 // Å along x, y and z; 0 if unknown
+	Origin        [3]float64 // Å
 	ExtendedBytes int
 	ExtendedType  string
 	Labels        []string
+	Compression   string    // "gzip", "bzip2" or empty
+	TiltAngles    []float64 // degrees, one a section, if the extended header has them
+	Warnings      []string  // what had to be guessed
+
+	recordLayout [2]int16
+}
+
+// TiltAxis returns the tilt axis's angle from y, in degrees, if a label gives it.
+func (h Header) TiltAxis() (degrees float64, ok bool) {
+	for _, label := range h.Labels {
+		if degrees, ok = parseTiltAxis(label); ok {
+			break
+		}
+	}
+	return degrees, ok
+}
+
+// storedSize is the count of columns, rows and sections.
+func (h Header) storedSize() (columns, rows, sections int) {
+	size := [3]int{h.NX, h.NY, h.NZ}
+	return size[h.AxisOrder[0]-1], size[h.AxisOrder[1]-1], size[h.AxisOrder[2]-1]
+}
+
+// rowBytes is the length of a stored row. Rows of four-bit samples end on a whole byte.
+func (h Header) rowBytes() int {
+	columns, _, _ := h.storedSize()
+	return (columns*bitsPerSample[h.Mode] + 7) / 8
 }
 
 func (h Header) byteOrder() binary.ByteOrder {
@@ -69,8 +100,8 @@ func (h Header) byteOrder() binary.ByteOrder {
 
 // fileBytes is the least size of a file with this header.
 func (h Header) fileBytes() int64 {
-	samples := int64(h.NX) * int64(h.NY) * int64(h.NZ)
-	return headerBytes + int64(h.ExtendedBytes) + samples*int64(bytesPerSample[h.Mode])
+	_, rows, sections := h.storedSize()
+	return headerBytes + int64(h.ExtendedBytes) + int64(h.rowBytes())*int64(rows)*int64(sections)
 }
 
 // parseHeader decodes and checks the first 1024 bytes of a file.
@@ -122,12 +153,11 @@ func (s *storedHeader) check() error {
 		}
 		samples *= float64(size)
 	}
-	if _, known := bytesPerSample[int(s.Mode)]; !known {
-		return fmt.Errorf("data mode %d is not supported; convert the file to mode 0, 1, 2, 6 or 12", s.Mode)
+	if _, known := bitsPerSample[int(s.Mode)]; !known {
+		return fmt.Errorf("data mode %d is not supported; convert the file to mode 0, 1, 2, 6, 12 or 101", s.Mode)
 	}
-	if samples > maxSamples {
-		return fmt.Errorf("the header claims a size of %d x %d x %d, past the limit of %d samples; if that is true, bin or crop the file",
-			s.Size[0], s.Size[1], s.Size[2], int64(maxSamples))
+	if samples > maxStoredSamples {
+		return fmt.Errorf("the header claims an impossible size of %d x %d x %d: %s", s.Size[0], s.Size[1], s.Size[2], remedy)
 	}
 	if s.ExtendedBytes < 0 {
 		return fmt.Errorf("the header claims an extended header of %d bytes: %s", s.ExtendedBytes, remedy)
@@ -140,7 +170,8 @@ func (s *storedHeader) interpret() Header {
 		Mode:          int(s.Mode),
 		AxisOrder:     [3]int{1, 2, 3},
 		ExtendedBytes: int(s.ExtendedBytes),
-		ExtendedType:  printable(s.ExtendedType[:]),
+		ExtendedType:  strings.Trim(printable(s.ExtendedType[:]), "?"),
+		recordLayout:  s.RecordLayout,
 	}
 	// Old writers leave the axes at zero, which means the usual order.
 	if slices.Equal(slices.Sorted(slices.Values(s.Axes[:])), []int32{1, 2, 3}) {
@@ -152,13 +183,19 @@ func (s *storedHeader) interpret() Header {
 		if voxel := float64(s.Cell[i]) / float64(s.Sampling[i]); voxel > 0 && !math.IsInf(voxel, 0) {
 			header.VoxelSize[i] = voxel
 		}
+		if origin := s.Origin[i]; origin-origin == 0 {
+			header.Origin[i] = float64(origin)
+		}
 	}
 	header.NX, header.NY, header.NZ = size[0], size[1], size[2]
-	if s.Mode == 0 {
-		header.UnsignedBytes = s.Max > 127
-		if s.IMODStamp == imodStamp {
-			header.UnsignedBytes = s.IMODFlags&1 == 0
-		}
+	switch {
+	case s.Mode != 0:
+	case s.IMODStamp == imodStamp:
+		header.UnsignedBytes = s.IMODFlags&1 == 0
+	case s.Max > 127:
+		header.UnsignedBytes = true
+		header.Warnings = append(header.Warnings, fmt.Sprintf(
+			"its bytes are read as unsigned, since the header's maximum is %g, though the MRC standard makes them signed; check the contrast", s.Max))
 	}
 	for _, label := range s.Labels[:min(max(s.LabelCount, 0), 10)] {
 		if text := printable(label[:]); text != "" {

@@ -15,10 +15,11 @@ import (
 
 const maxTextBytes = 4 << 20
 
-// textLine is a line with something on it besides a comment.
+// textLine is a line with something on it.
 type textLine struct {
-	number int // from 1
-	text   string
+	number  int // from 1
+	text    string
+	comment string // after the first #
 }
 
 // typography maps what word processors and spreadsheets insert to what was meant.
@@ -28,6 +29,20 @@ var typography = strings.NewReplacer(
 	"\u00a0", " ", "\u2009", " ", "\u202f", " ",
 	"\ufeff", "", "\u200b", "", "\x1a", "", "°", "",
 )
+
+// readSidecar parses a text file, and puts its name on any error.
+func readSidecar[T any](path string, parse func(raw []byte) (T, error)) (T, error) {
+	var none T
+	raw, err := readText(path)
+	if err != nil {
+		return none, err
+	}
+	parsed, err := parse(raw)
+	if err != nil {
+		return none, fmt.Errorf("%s: %w", path, err)
+	}
+	return parsed, nil
+}
 
 func readText(path string) ([]byte, error) {
 	file, size, err := openRegular(path)
@@ -46,7 +61,12 @@ func readText(path string) ([]byte, error) {
 	return raw, nil
 }
 
-// splitLines decodes text as people save it, and drops comments and blank lines.
+// errorf starts an error with the line's number.
+func (l textLine) errorf(format string, args ...any) error {
+	return fmt.Errorf("line %d: %s", l.number, fmt.Sprintf(format, args...))
+}
+
+// splitLines decodes text as people save it, and drops blank lines.
 func splitLines(raw []byte) ([]textLine, error) {
 	decoded, err := guessEncoding(raw).NewDecoder().Bytes(raw)
 	decoded = bytes.TrimRight(decoded, "\x00")
@@ -55,9 +75,9 @@ func splitLines(raw []byte) ([]textLine, error) {
 	}
 	var lines []textLine
 	for i, text := range strings.Split(typography.Replace(string(decoded)), "\n") {
-		text, _, _ = strings.Cut(text, "#")
-		if text = strings.TrimSpace(text); text != "" {
-			lines = append(lines, textLine{i + 1, text})
+		text, comment, _ := strings.Cut(text, "#")
+		if line := (textLine{i + 1, strings.TrimSpace(text), strings.TrimSpace(comment)}); line.text+line.comment != "" {
+			lines = append(lines, line)
 		}
 	}
 	return lines, nil

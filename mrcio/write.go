@@ -4,13 +4,12 @@ import (
 	"encoding/binary"
 	"fmt"
 	"io"
-	"math"
 	"strings"
 
 	"github.com/unwedge/unwedge/mrcio/safefile"
 )
 
-// Write saves a volume as float32 MRC2014 with its voxel size and true
+// Write saves a volume as float32 MRC2014 with its voxel size, origin and true
 // statistics. The label says how it was made; it is reduced to ASCII and wrapped
 // over up to ten lines. Write replaces path atomically, and refuses NaN.
 func Write(path string, volume *Volume, label string) error {
@@ -43,23 +42,28 @@ func write(path string, volume *Volume, label string, isStack bool) error {
 	}
 	for axis, count := range header.Sampling {
 		header.Cell[axis] = float32(volume.VoxelSize * float64(count))
+		header.Origin[axis] = float32(volume.Origin[axis])
 	}
 	header.setLabel(label)
 	return safefile.Write(path, func(w io.Writer) error {
 		if err := binary.Write(w, binary.LittleEndian, &header); err != nil {
 			return err
 		}
-		raw := make([]byte, 4*volume.NX*volume.NY)
-		for z := range volume.NZ {
-			for i, value := range volume.Section(z) {
-				binary.LittleEndian.PutUint32(raw[4*i:], math.Float32bits(value))
-			}
-			if _, err := w.Write(raw); err != nil {
-				return err
-			}
+		if !hostIsLittleEndian {
+			return writeSwapped(w, volume)
 		}
-		return nil
+		_, err := w.Write(bytesOf(volume.Data))
+		return err
 	})
+}
+
+func writeSwapped(w io.Writer, volume *Volume) error {
+	for z := range volume.NZ {
+		if err := binary.Write(w, binary.LittleEndian, volume.Section(z)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // setLabel wraps text at spaces into the header's lines, dropping what doesn't fit.

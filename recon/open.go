@@ -1,67 +1,129 @@
 package recon
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"os"
+	"slices"
+	"strings"
 
 	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/internal/locate"
 )
 
 // Errors of [Open] that a program can help its user past. Test with [errors.Is].
 var (
-	ErrNoAngles   = errors.New("no tilt angles were found")
-	ErrAngleCount = errors.New("the count of angles doesn't match the stack")
+	ErrNoAngles   = errors.New("no tilt angles were found")                   // set AnglesPath
+	ErrAngleCount = errors.New("the count of angles doesn't match the stack") // set AnglesPath
+	ErrRadians    = errors.New("the angles look like radians")                // set AngleUnit
+	ErrAngleRange = errors.New("the angles go past 90°")                      // set TiltOffset or AngleUnit
+	ErrNoTiltAxis = errors.New("the tilt axis is unknown")                    // set TiltAxis
+	ErrNoDose     = errors.New("the dose is unknown")                         // set DosePerView
 )
 
-// OpenOptions overrules what [Open] would find or guess. The zero value of each
-// field is its default. All but the callbacks can be stored as JSON.
-type OpenOptions struct {
-	AnglesPath string `json:"anglesPath,omitempty"`
-
-	// OnProgress hears of the share that is done, from 0 to 1. Calls come one at
-	// a time, from any goroutine.
-	OnProgress func(fraction float64) `json:"-"`
-	// Interrupted is asked between views, from any goroutine, and its error ends
-	// the work. A context's Err method fits.
-	Interrupted func() error `json:"-"`
-}
-
-// Open loads a tilt series and its angles.
+// Open loads a tilt series from its stack, any of its sidecars or its folder, and
+// prepares it. A stack that shows no sign of being raw keeps its values.
 func Open(path string, options OpenOptions) (*Series, error) {
-	views, err := mrcio.Read(path)
+	if err := options.Check(); err != nil {
+		return nil, err
+	}
+	files, err := locate.Find(path)
 	if err != nil {
 		return nil, err
 	}
-	if err := checkStackSize(views.NX, views.NY, views.NZ); err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	series := &Series{Views: views, StackPath: path, AnglesPath: options.AnglesPath}
-	if series.AnglesPath == "" {
-		if series.AnglesPath, err = mrcio.FindAngles(path); err != nil {
-			return nil, fmt.Errorf("%w: %w", ErrNoAngles, err)
-		}
-	}
-	if series.Angles, err = mrcio.ReadAngles(series.AnglesPath); err != nil {
+	reader, err := mrcio.Open(files.Stack)
+	if err != nil {
 		return nil, err
 	}
-	if len(series.Angles) != views.NZ {
-		return nil, fmt.Errorf("%s: %w: %d angles for the %d views of %s; give one angle a view",
-			series.AnglesPath, ErrAngleCount, len(series.Angles), views.NZ, path)
+	defer func() { _ = reader.Close() }() // It was only read.
+	o := &opening{options: options, files: files, header: reader.Header, series: &Series{StackPath: files.Stack}}
+	if err := checkStackSize(o.header.NX, o.header.NY, o.header.NZ); err != nil {
+		return nil, fmt.Errorf("%s: %w", files.Stack, err)
 	}
-	if err := checkAngles(series.Angles); err != nil {
-		return nil, fmt.Errorf("%s: %w", series.AnglesPath, err)
+	if path != files.Stack && locate.KindOf(path) == locate.Angles {
+		o.options.AnglesPath = cmp.Or(options.AnglesPath, path)
 	}
-	series.Sources = []Source{
-		{path, fmt.Sprintf("%d views of %d x %d", views.NZ, views.NX, views.NY)},
-		{series.AnglesPath, fmt.Sprintf("%d tilt angles", views.NZ)},
-	}
-	if stats := views.Stats(); stats.NonFinite > 0 {
-		for i, value := range views.Data {
-			if value-value != 0 {
-				views.Data[i] = float32(stats.Mean)
-			}
+	o.series.Warnings = slices.Clone(o.header.Warnings)
+	o.took(files.Stack, "%d views of %d x %d", o.header.NZ, o.header.NX, o.header.NY)
+	// All that the text can refuse comes before the long work on the views.
+	for _, step := range []func() error{
+		o.readSidecars, o.chooseAlignment, o.chooseAngles, o.chooseScale, o.chooseGeometry, o.chooseDoses,
+	} {
+		if err := step(); err != nil {
+			return nil, err
 		}
-		series.Warnings = append(series.Warnings, fmt.Sprintf("%s: %d NaN or infinite pixels were replaced by the mean", path, stats.NonFinite))
 	}
-	return series, series.check()
+	if err := o.prepareViews(reader); err != nil {
+		return nil, err
+	}
+	if err := o.series.check(); err != nil {
+		return nil, fmt.Errorf("%s: %w", files.Stack, err)
+	}
+	return o.series, nil
+}
+
+// FindStacks lists the tilt series in a folder, with one stack for each, as [Open]
+// would choose it. Tomograms and masks are passed over; a damaged stack is not.
+func FindStacks(folder string) ([]string, error) {
+	if _, err := os.ReadDir(folder); err != nil {
+		return nil, fmt.Errorf("cannot list the folder: %w; check the name and its permissions", err)
+	}
+	return locate.Series(folder), nil
+}
+
+// opening is one call of Open: what it has read, and what it has decided.
+type opening struct {
+	options OpenOptions
+	files   locate.Files
+	header  mrcio.Header
+	series  *Series
+
+	// Sidecars; nil for those that are absent.
+	mdoc    *mrcio.Mdoc
+	areTomo *mrcio.AreTomo
+	tiltCom *mrcio.TiltCom
+
+	aligned    bool              // the stack came aligned
+	transforms []mrcio.Transform // from a file, in the stack's pixels
+	tiltAxis   *float64          // for a coarse alignment, if one may be needed
+	listed     []float64         // the angles before any offset
+	pixelSize  float64           // Å before binning; 0 if unknown
+	bin        int
+	doses      []float64 // accumulated; nil for no dose weighting
+}
+
+// took notes that something came from a file.
+func (o *opening) took(path, format string, args ...any) {
+	taken := fmt.Sprintf(format, args...)
+	sources := o.series.Sources
+	if i := slices.IndexFunc(sources, func(source Source) bool { return source.Path == path }); i >= 0 {
+		sources[i].Taken += "; " + taken
+		return
+	}
+	o.series.Sources = append(o.series.Sources, Source{path, taken})
+}
+
+func (o *opening) did(format string, args ...any) {
+	o.series.Steps = append(o.series.Steps, fmt.Sprintf(format, args...))
+}
+
+func (o *opening) warn(path, format string, args ...any) {
+	o.series.Warnings = append(o.series.Warnings, path+": "+fmt.Sprintf(format, args...))
+}
+
+func (o *opening) exclude(views []int) {
+	o.series.Excluded = slices.Compact(slices.Sorted(slices.Values(slices.Concat(o.series.Excluded, views))))
+}
+
+// viewNumbers names views as users count them, from 1.
+func viewNumbers(views []int) string {
+	numbers := make([]string, len(views))
+	for i, view := range views {
+		numbers[i] = fmt.Sprint(view + 1)
+	}
+	if len(views) == 1 {
+		return "view " + numbers[0]
+	}
+	return "views " + strings.Join(numbers, ", ")
 }

@@ -12,6 +12,7 @@ import (
 const (
 	maxSide             = 16384 // voxels along any axis of a volume
 	maxViews            = 4096
+	maxViewSamples      = 1 << 31 // of all prepared views: 8 GiB
 	maxDefaultThickness = 300
 )
 
@@ -20,6 +21,9 @@ const (
 type Series struct {
 	Views  *mrcio.Volume // [view][y][x], in the stack's order
 	Angles []float64     // degrees, one a view
+	// FrameHalves are the views from even and from odd movie frames, if there are
+	// such stacks. Views is then their mean.
+	FrameHalves [2]*mrcio.Volume
 
 	StackPath, AnglesPath string   // empty for a series made in memory
 	Sources               []Source // every file that was used, the stack first
@@ -35,6 +39,8 @@ type Series struct {
 	Thickness  int     // voxels, if a sidecar gives it
 	ZShift     float64 // voxels from the tilt axis up to the volume's centre
 	XAxisTilt  float64 // degrees
+
+	found []string // sidecars, used or not
 }
 
 // Source is a file that an input came from.
@@ -48,8 +54,18 @@ func (s Source) String() string { return s.Path + ": " + s.Taken }
 
 // InputPaths lists the files that no output may overwrite.
 func (s *Series) InputPaths() []string {
+	paths := pathsOf(s.Sources)
+	for _, path := range s.found {
+		if path != "" && !slices.Contains(paths, path) {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
+
+func pathsOf(sources []Source) []string {
 	var paths []string
-	for _, source := range s.Sources {
+	for _, source := range sources {
 		paths = append(paths, source.Path)
 	}
 	return paths
@@ -85,6 +101,11 @@ func (s *Series) check() error {
 		return errors.New("the z shift and the X-axis tilt must be finite numbers")
 	case slices.ContainsFunc(views.Data, func(value float32) bool { return value-value != 0 }):
 		return errors.New("the views hold NaN or infinite pixels; replace them")
+	}
+	for _, half := range s.FrameHalves {
+		if s.FrameHalves != [2]*mrcio.Volume{} && (half == nil || half.NX != views.NX || half.NY != views.NY || len(half.Data) != len(views.Data)) {
+			return errors.New("the frame halves must both have the size of the views")
+		}
 	}
 	return checkAngles(s.Angles)
 }

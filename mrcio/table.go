@@ -1,8 +1,6 @@
 package mrcio
 
 import (
-	"errors"
-	"fmt"
 	"math"
 	"regexp"
 	"slices"
@@ -17,45 +15,51 @@ var (
 	commaNumber = regexp.MustCompile(`^[+-]?\d+(?:,(\d+))?(?:[eE][+-]?\d+)?$`)
 )
 
-func parseAngles(raw []byte) ([]float64, error) {
-	lines, err := splitLines(raw)
-	if err != nil {
-		return nil, err
-	}
+// tableRow is a line of a table of numbers, with decimal points whatever the file had.
+type tableRow struct {
+	textLine
+	fields []string
+}
+
+// parseTable splits lines into fields, and passes over titles, comments and empty rows.
+func parseTable(lines []textLine) ([]tableRow, error) {
 	// Spreadsheets save an empty row as its separators alone.
-	lines = slices.DeleteFunc(lines, func(line textLine) bool { return len(splitFields(line.text, false)) == 0 })
+	lines = slices.DeleteFunc(slices.Clone(lines), func(line textLine) bool { return len(splitFields(line.text, false)) == 0 })
 	first := slices.IndexFunc(lines, startsWithNumber)
 	if first < 0 {
-		return nil, errors.New("the file is empty or holds no angles; it needs one tilt angle a line, in degrees")
+		return nil, nil
 	}
 	lines = lines[first:]
 	decimalCommas, err := hasDecimalCommas(lines)
 	if err != nil {
 		return nil, err
 	}
-	rows := make([][]string, len(lines))
+	rows := make([]tableRow, len(lines))
 	for i, line := range lines {
-		rows[i] = splitFields(line.text, decimalCommas)
+		rows[i] = tableRow{line, splitFields(line.text, decimalCommas)}
 	}
-	column := 0
-	if startsWithRowNumbers(rows) {
-		column = 1
-	}
-	var angles []float64
-	for i, fields := range rows {
-		if len(rows) > 1 {
-			fields = fields[column : column+1]
-		}
-		for _, field := range fields {
-			angle, ok := parseNumber(field)
-			if !ok {
-				return nil, fmt.Errorf("line %d: %.40q is not a number; correct it, or start the line with # if it is a comment",
-					lines[i].number, field)
-			}
-			angles = append(angles, angle)
+	return rows, nil
+}
+
+// numbers parses the first count fields.
+func (r tableRow) numbers(count int) ([]float64, error) {
+	values := make([]float64, count)
+	for i, field := range r.fields[:min(count, len(r.fields))] {
+		var ok bool
+		if values[i], ok = parseNumber(field); !ok {
+			return nil, r.errorf("%.40q is not a number; correct it, or start the line with # if it is a comment", field)
 		}
 	}
-	return angles, nil
+	if len(r.fields) < count {
+		return nil, r.errorf("it has %d of the %d numbers that a row needs; the file is cut off or of another kind", len(r.fields), count)
+	}
+	return values, nil
+}
+
+// parseValues reads the numbers after a key. In them a comma is a separator if
+// there are also points, and a decimal comma if not.
+func parseValues(line textLine, text string, count int) ([]float64, error) {
+	return tableRow{line, splitFields(text, !strings.Contains(text, "."))}.numbers(count)
 }
 
 func splitFields(text string, decimalCommas bool) []string {
@@ -80,13 +84,13 @@ func startsWithNumber(line textLine) bool {
 }
 
 // startsWithRowNumbers tells a table whose first column only counts its rows, from 0 or 1.
-func startsWithRowNumbers(rows [][]string) bool {
-	base, err := strconv.Atoi(rows[0][0])
+func startsWithRowNumbers(rows []tableRow) bool {
+	base, err := strconv.Atoi(rows[0].fields[0])
 	if err != nil || base < 0 || base > 1 || len(rows) < 3 {
 		return false
 	}
-	for i, fields := range rows {
-		if len(fields) < 2 || fields[0] != strconv.Itoa(base+i) {
+	for i, row := range rows {
+		if len(row.fields) < 2 || row.fields[0] != strconv.Itoa(base+i) {
 			return false
 		}
 	}
@@ -121,8 +125,7 @@ func hasDecimalCommas(lines []textLine) (bool, error) {
 	case looksLikeDecimals(fractions):
 		return true, nil
 	}
-	return false, fmt.Errorf("line %d: %.40q could be a number with a decimal comma or two columns; save the file with decimal points",
-		example.number, example.text)
+	return false, example.errorf("%.40q could be a number with a decimal comma or two columns; save the file with decimal points", example.text)
 }
 
 // looksLikeDecimals finds what a column of integers wouldn't have: padding zeros, or only zeros and halves.

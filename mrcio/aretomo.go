@@ -1,0 +1,182 @@
+package mrcio
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+)
+
+// maxSections limits the views that a sidecar may speak of.
+const maxSections = 1 << 16
+
+// AreTomo is an .aln file, with one entry for each section of the raw stack.
+type AreTomo struct {
+	RawSize    [2]int      // the width and height of the views that were aligned; 0 if not given
+	Angles     []float64   // degrees
+	Transforms []Transform // a dark view has the first row's rotation and no shift
+	Dark       []int       // the sections, from 0, that AreTomo left out
+	BetaOffset float64     // degrees
+	HasLocal   bool        // a table of local alignments follows, which isn't read
+}
+
+// ReadAreTomo reads the global alignment in AreTomo's .aln file.
+func ReadAreTomo(path string) (*AreTomo, error) {
+	return readSidecar(path, parseAreTomo)
+}
+
+// darkFrame is a "# DarkFrame" line.
+type darkFrame struct {
+	index, section int // from 0 in order of angle, and as SEC counts
+	angle          float64
+}
+
+func parseAreTomo(raw []byte) (*AreTomo, error) {
+	lines, err := splitLines(raw)
+	if err != nil {
+		return nil, err
+	}
+	aln := &AreTomo{}
+	if end := slices.IndexFunc(lines, func(line textLine) bool {
+		return strings.HasPrefix(strings.ToLower(line.comment), "local alignment")
+	}); end >= 0 {
+		lines, aln.HasLocal = lines[:end], end+1 < len(lines)
+	}
+	count, darks, err := aln.readComments(lines)
+	if err != nil {
+		return nil, err
+	}
+	rows, err := parseTable(lines)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(rows) == 0:
+		return nil, errors.New("the file is empty or holds no alignment; it needs AreTomo's table, SEC to TILT")
+	case count > 0 && count != len(rows)+len(darks):
+		return nil, fmt.Errorf("it has %d rows and %d dark frames, but RawSize speaks of %d views: it is cut off or abridged; copy it again",
+			len(rows), len(darks), count)
+	}
+	return aln, aln.readRows(rows, darks)
+}
+
+// readComments returns the count of views, or 0, and the dark frames.
+func (a *AreTomo) readComments(lines []textLine) (count int, darks []darkFrame, err error) {
+	for _, line := range lines {
+		key, text, _ := strings.Cut(line.comment, "=")
+		var v []float64
+		switch strings.ToLower(strings.TrimSpace(key)) {
+		case "rawsize":
+			if v, err = parseValues(line, text, 3); err == nil {
+				if slices.Min(v) < 1 || slices.Max(v) > maxSide {
+					return 0, nil, line.errorf("RawSize must be three positive sizes")
+				}
+				a.RawSize, count = [2]int{int(v[0]), int(v[1])}, int(v[2])
+			}
+		case "darkframe":
+			if v, err = parseValues(line, text, 3); err == nil {
+				darks = append(darks, darkFrame{asSection(v[0]), asSection(v[1]), v[2]})
+			}
+		case "betaoffset":
+			if v, err = parseValues(line, text, 1); err == nil {
+				a.BetaOffset = v[0]
+			}
+		}
+		if err != nil {
+			return 0, nil, err
+		}
+	}
+	return count, darks, nil
+}
+
+func (a *AreTomo) readRows(rows []tableRow, darks []darkFrame) error {
+	const sec, rot, tx, ty, tilt = 0, 1, 3, 4, 9
+	values, numbers := make([][]float64, len(rows)), make([]int, len(rows))
+	for i, row := range rows {
+		var err error
+		if values[i], err = row.numbers(tilt + 1); err != nil {
+			return err
+		}
+		numbers[i] = asSection(values[i][sec])
+	}
+	sections, darkSections, ok := assignSections(numbers, darks)
+	if !ok {
+		return errors.New("its SEC column and DarkFrame lines don't name each view once; copy it again from AreTomo's output")
+	}
+	a.Angles, a.Transforms = make([]float64, len(rows)+len(darks)), make([]Transform, len(rows)+len(darks))
+	for i, v := range values {
+		t := AxisTransform(v[rot])
+		t.D = [2]float64{-t.A[0][0]*v[tx] - t.A[0][1]*v[ty], -t.A[1][0]*v[tx] - t.A[1][1]*v[ty]}
+		if err := t.check(rows[i].textLine); err != nil {
+			return err
+		}
+		a.Angles[sections[i]], a.Transforms[sections[i]] = v[tilt], t
+	}
+	for i, section := range darkSections {
+		a.Angles[section], a.Transforms[section] = darks[i].angle, AxisTransform(values[0][rot])
+	}
+	a.Dark = slices.Sorted(slices.Values(darkSections))
+	return nil
+}
+
+// asSection gives -1 for a value that counts no section.
+func asSection(value float64) int {
+	if value < 0 || value > maxSections || value != math.Trunc(value) {
+		return -1
+	}
+	return int(value)
+}
+
+// assignSections finds the section, from 0, of each row and each dark frame.
+// Versions differ in how they count, so it takes the reading that names each once.
+func assignSections(numbers []int, darks []darkFrame) (rows, dark []int, ok bool) {
+	total := len(numbers) + len(darks)
+	var byIndex, bySection []int
+	for _, frame := range darks {
+		byIndex, bySection = append(byIndex, frame.index), append(bySection, frame.section)
+	}
+	for base := range 2 {
+		rows = minus(numbers, base)
+		for _, dark = range [][]int{minus(bySection, base), byIndex} {
+			if namesEachOnce(slices.Concat(rows, dark)) {
+				return rows, dark, true
+			}
+		}
+	}
+	// The oldest versions count the rows after taking the dark frames out.
+	if rows = minus(numbers, slices.Min(numbers)); !namesEachOnce(rows) {
+		return nil, nil, false
+	}
+	isDark := make(map[int]bool)
+	for _, index := range byIndex {
+		isDark[index] = true
+	}
+	var kept []int
+	for section := range total {
+		if !isDark[section] {
+			kept = append(kept, section)
+		}
+	}
+	for i, row := range rows {
+		rows[i] = kept[row]
+	}
+	return rows, byIndex, namesEachOnce(slices.Concat(rows, byIndex))
+}
+
+func minus(values []int, base int) []int {
+	shifted := make([]int, len(values))
+	for i, value := range values {
+		shifted[i] = value - base
+	}
+	return shifted
+}
+
+// namesEachOnce tells whether the values are 0 to n-1, in any order.
+func namesEachOnce(values []int) bool {
+	for i, value := range slices.Sorted(slices.Values(values)) {
+		if value != i {
+			return false
+		}
+	}
+	return true
+}

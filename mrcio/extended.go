@@ -1,0 +1,83 @@
+package mrcio
+
+import (
+	"encoding/binary"
+	"math"
+	"slices"
+)
+
+// maxExtendedBytes is how much of an extended header is looked at.
+const maxExtendedBytes = 16 << 20
+
+// sectionRecords says where an extended header keeps what it knows of each section.
+type sectionRecords struct {
+	size      int                         // bytes a section
+	tilt      func(record []byte) float64 // degrees
+	pixelSize func(record []byte) float64 // metres; nil if there is none
+}
+
+// readExtended takes the tilt angles, and the pixel size if the main header has none.
+func (h *Header) readExtended(extended []byte) {
+	records := h.sectionRecords(extended)
+	if records.size == 0 || records.size > len(extended)/h.NZ {
+		return
+	}
+	angles := make([]float64, h.NZ)
+	for z := range angles {
+		angles[z] = records.tilt(extended[z*records.size:])
+	}
+	if !slices.ContainsFunc(angles, func(angle float64) bool { return !(math.Abs(angle) <= 360) }) {
+		h.TiltAngles = angles
+	}
+	if records.pixelSize != nil && (h.VoxelSize[0] == 0 || h.VoxelSize[0] == 1) {
+		if size := records.pixelSize(extended) * 1e10; size > 1e-2 && size < 1e6 {
+			h.VoxelSize[0], h.VoxelSize[1] = size, size
+		}
+	}
+}
+
+func (h *Header) sectionRecords(extended []byte) sectionRecords {
+	order := h.byteOrder()
+	switch h.ExtendedType {
+	case "FEI1", "FEI2":
+		const tiltAt, pixelSizeAt = 100, 156
+		if len(extended) < 4 || int32(binary.LittleEndian.Uint32(extended)) < pixelSizeAt+8 {
+			return sectionRecords{}
+		}
+		float64At := func(offset int) func([]byte) float64 {
+			return func(record []byte) float64 { return math.Float64frombits(binary.LittleEndian.Uint64(record[offset:])) }
+		}
+		return sectionRecords{int(binary.LittleEndian.Uint32(extended)), float64At(tiltAt), float64At(pixelSizeAt)}
+	case "SERI", "AGAR", "":
+	default:
+		return sectionRecords{}
+	}
+	// SerialEM's two numbers are bytes a section and flags. If those don't add up,
+	// they count int32s and floats, of which the first is the tilt.
+	first, second := int(h.recordLayout[0]), int(h.recordLayout[1])
+	switch {
+	case first < 0 || second <= 0:
+		return sectionRecords{}
+	case h.ExtendedType == "AGAR" || serialEMBytes(second) != first:
+		float32At := func(index int) func([]byte) float64 {
+			return func(record []byte) float64 { return float64(math.Float32frombits(order.Uint32(record[4*index:]))) }
+		}
+		records := sectionRecords{size: 4 * (first + second), tilt: float32At(first)}
+		if first == 0 && second == 32 { // FEI's older layout
+			records.pixelSize = float32At(11)
+		}
+		return records
+	case second&1 != 0:
+		return sectionRecords{size: first, tilt: func(record []byte) float64 { return float64(int16(order.Uint16(record))) / 100 }}
+	}
+	return sectionRecords{}
+}
+
+// serialEMBytes is the size of the items that the flags announce.
+func serialEMBytes(flags int) int {
+	total := 0
+	for bit, size := range []int{2, 6, 4, 2, 2, 4} {
+		total += size * (flags >> bit & 1)
+	}
+	return total
+}

@@ -1,0 +1,214 @@
+package mrcio
+
+import (
+	"bufio"
+	"bytes"
+	"compress/bzip2"
+	"compress/gzip"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+)
+
+// Reader reads an MRC file a section at a time, so the file may be larger than memory.
+type Reader struct {
+	Header Header
+
+	file      *os.File
+	fileSize  int64
+	stream    io.Reader // unpacked
+	unread    int64     // bytes of the extended header that lie before the data
+	row       []byte
+	rowsLeft  int64
+	reordered []float32 // the unread sections of a file with permuted axes
+}
+
+// Open reads a file's header and checks that its data are all there. Close it after use.
+func Open(path string) (*Reader, error) {
+	reader, err := openHeader(path)
+	if err != nil {
+		return nil, err
+	}
+	if err := reader.checkLength(); err != nil {
+		return nil, errors.Join(fmt.Errorf("%s: %w", path, err), reader.Close())
+	}
+	return reader, nil
+}
+
+// Close closes the file.
+func (r *Reader) Close() error { return r.file.Close() }
+
+// ReadSection fills section, which holds NX times NY samples, with the next [y][x]
+// plane. After the last it returns [io.EOF].
+func (r *Reader) ReadSection(section []float32) error {
+	var err error
+	switch {
+	case len(section) != r.Header.NX*r.Header.NY:
+		err = fmt.Errorf("%d samples don't make a section of %d x %d", len(section), r.Header.NX, r.Header.NY)
+	case r.rowsLeft == 0 && len(r.reordered) == 0:
+		return io.EOF
+	case r.Header.AxisOrder == [3]int{1, 2, 3}:
+		err = r.readRows(section)
+	default:
+		if r.reordered == nil {
+			r.reordered, err = r.readAll()
+		}
+		r.reordered = r.reordered[copy(section, r.reordered):]
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", r.file.Name(), err)
+	}
+	return nil
+}
+
+func openHeader(path string) (*Reader, error) {
+	file, size, err := openRegular(path)
+	if err != nil {
+		return nil, err
+	}
+	reader, err := newReader(file, size)
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("%s: %w", path, err), file.Close())
+	}
+	reader.file = file
+	for i, warning := range reader.Header.Warnings {
+		reader.Header.Warnings[i] = path + ": " + warning
+	}
+	return reader, nil
+}
+
+// newReader reads the header, and as much of the extended header as is of use.
+func newReader(source io.Reader, size int64) (*Reader, error) {
+	if size == 0 {
+		return nil, errors.New("the file is empty; copy or export it again")
+	}
+	stream, compression, err := unpack(source)
+	if err != nil {
+		return nil, err
+	}
+	block := make([]byte, headerBytes)
+	if got, err := io.ReadFull(stream, block); isCutOff(err) {
+		return nil, fmt.Errorf("the file has %d bytes, less than an MRC header's %d: it is cut off (truncated) or not an MRC file; copy or export it again",
+			got, headerBytes)
+	} else if err != nil {
+		return nil, damaged(err)
+	}
+	header, err := parseHeader(block)
+	if err != nil {
+		return nil, err
+	}
+	header.Compression = compression
+	extended, err := io.ReadAll(io.LimitReader(stream, min(int64(header.ExtendedBytes), maxExtendedBytes)))
+	if err != nil && !isCutOff(err) {
+		return nil, damaged(err)
+	}
+	header.readExtended(extended)
+	_, rows, sections := header.storedSize()
+	return &Reader{
+		Header: header, fileSize: size, stream: stream,
+		unread: int64(header.ExtendedBytes - len(extended)), rowsLeft: int64(rows) * int64(sections),
+	}, nil
+}
+
+// unpack tells a compressed file by its first bytes, since names can't be trusted.
+func unpack(source io.Reader) (stream io.Reader, compression string, err error) {
+	buffered := bufio.NewReaderSize(source, 1<<18)
+	magic, _ := buffered.Peek(4) // A failure here comes again with the header.
+	switch {
+	case bytes.HasPrefix(magic, []byte{0x1f, 0x8b, 8}):
+		if stream, err = gzip.NewReader(buffered); err != nil {
+			return nil, "", damaged(err)
+		}
+		return stream, "gzip", nil
+	case bytes.HasPrefix(magic, []byte("BZh")):
+		return bzip2.NewReader(buffered), "bzip2", nil
+	case bytes.Equal(magic, []byte("II*\x00")), bytes.Equal(magic, []byte("MM\x00*")), bytes.Equal(magic, []byte("II+\x00")):
+		return nil, "", errors.New("this is a TIFF or EER file, not an MRC file; convert it, as with IMOD's tif2mrc")
+	}
+	return buffered, "", nil
+}
+
+func (r *Reader) checkLength() error {
+	const bestGzipRatio = 1032
+	need := r.Header.fileBytes()
+	switch {
+	case r.Header.Compression == "" && r.fileSize < need:
+		return fmt.Errorf("the file is cut off (truncated): its header's size of %d x %d x %d needs %d bytes, and it has %d; copy or export it again",
+			r.Header.NX, r.Header.NY, r.Header.NZ, need, r.fileSize)
+	case r.Header.Compression == "gzip" && r.fileSize*bestGzipRatio < need:
+		return damaged(io.ErrUnexpectedEOF)
+	}
+	return nil
+}
+
+func (r *Reader) readAll() ([]float32, error) {
+	header := r.Header
+	if int64(header.NX)*int64(header.NY)*int64(header.NZ) > maxLoadedSamples {
+		return nil, fmt.Errorf("its size of %d x %d x %d is past the limit of %d samples; bin or crop the file",
+			header.NX, header.NY, header.NZ, int64(maxLoadedSamples))
+	}
+	total := header.NX * header.NY * header.NZ
+	columns, _, _ := header.storedSize()
+	var data []float32
+	for len(data) < total {
+		// Only its header vouches for a compressed file's length, so memory follows the data.
+		count := total - len(data)
+		if header.Compression != "" {
+			count = min(count, max(len(data), (1<<20)/columns*columns))
+		}
+		if data == nil {
+			data = make([]float32, count)
+		} else {
+			data = slices.Grow(data, count)[:len(data)+count]
+		}
+		if err := r.readRows(data[len(data)-count:]); err != nil {
+			return nil, err
+		}
+	}
+	if header.AxisOrder != [3]int{1, 2, 3} {
+		data = reorderAxes(data, header)
+	}
+	return data, nil
+}
+
+// readRows fills samples with whole stored rows.
+func (r *Reader) readRows(samples []float32) error {
+	columns, _, _ := r.Header.storedSize()
+	if r.row == nil {
+		r.row = make([]byte, r.Header.rowBytes())
+		if _, err := io.CopyN(io.Discard, r.stream, r.unread); err != nil {
+			return damaged(err)
+		}
+	}
+	if r.Header.Mode == 2 && r.Header.BigEndian != hostIsLittleEndian {
+		if _, err := io.ReadFull(r.stream, bytesOf(samples)); err != nil {
+			return damaged(err)
+		}
+	} else {
+		for row := range slices.Chunk(samples, columns) {
+			if _, err := io.ReadFull(r.stream, r.row); err != nil {
+				return damaged(err)
+			}
+			convertRow(row, r.row, &r.Header)
+		}
+	}
+	r.rowsLeft -= int64(len(samples) / columns)
+	if r.rowsLeft == 0 && r.Header.Compression != "" {
+		// The checksum is tested only at the stream's end.
+		if _, err := io.Copy(io.Discard, io.LimitReader(r.stream, 1<<20)); err != nil {
+			return damaged(err)
+		}
+	}
+	return nil
+}
+
+func isCutOff(err error) bool { return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) }
+
+func damaged(err error) error {
+	if isCutOff(err) {
+		return errors.New("the file is cut off (truncated): it ends before the size that its header gives; copy or export it again")
+	}
+	return fmt.Errorf("the file is damaged or can't be read (%w); copy or export it again", err)
+}

@@ -1,0 +1,170 @@
+package recon
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"slices"
+
+	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/internal/locate"
+	"github.com/unwedge/unwedge/recon/internal/prepare"
+)
+
+// ErrNoWedge says that [OpenTomograms] was given neither a wedge nor angles.
+var ErrNoWedge = errors.New("the missing wedge is unknown")
+
+const identicalHalves = "it is identical to %s, so no noise can be removed; give halves made from different frames or views"
+
+// Tomograms is a pair of half-set tomograms, or a single tomogram. The tilt axis
+// is y, and the beam runs along z.
+type Tomograms struct {
+	Even, Odd *mrcio.Volume // Odd is nil for a single tomogram
+	// WedgeLow and WedgeHigh are the ends of the measured range of tilts, in
+	// degrees: -60 and 60 for a missing wedge of 60°.
+	WedgeLow, WedgeHigh float64
+
+	EvenPath, OddPath string
+	Sources           []Source
+	Warnings          []string
+}
+
+// InputPaths lists the files that no output may overwrite.
+func (t *Tomograms) InputPaths() []string { return pathsOf(t.Sources) }
+
+// TomogramOptions gives the wedge in one of two ways. It can be stored as JSON.
+type TomogramOptions struct {
+	Wedge      float64   `json:"wedge,omitempty"`      // the missing wedge's full width, in degrees
+	AnglesPath string    `json:"anglesPath,omitempty"` // a list of angles, an .mdoc or an .aln
+	AngleUnit  AngleUnit `json:"angleUnit,omitempty"`
+	PixelSize  float64   `json:"pixelSize,omitempty"` // Å; default: the header's
+}
+
+// OpenTomograms loads two half-set tomograms, or one tomogram if odd is empty.
+func OpenTomograms(even, odd string, options TomogramOptions) (*Tomograms, error) {
+	if err := (OpenOptions{AngleUnit: options.AngleUnit, PixelSize: options.PixelSize}).Check(); err != nil {
+		return nil, err
+	}
+	t := &Tomograms{EvenPath: even, OddPath: odd}
+	err := t.checkHeaders()
+	if err == nil {
+		err = t.setWedge(options)
+	}
+	if err == nil {
+		t.Even, err = t.load(even, options.PixelSize)
+	}
+	if err == nil && odd != "" {
+		t.Odd, err = t.load(odd, options.PixelSize)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if t.Even.VoxelSize == 0 {
+		t.Warnings = append(t.Warnings, even+": the pixel size is unknown, since the header says 0 or 1 Å; give it, or the result will have no scale")
+	}
+	if odd != "" && slices.Equal(t.Even.Data, t.Odd.Data) {
+		t.Warnings = append(t.Warnings, odd+": "+fmt.Sprintf(identicalHalves, even))
+	}
+	if doubt := prepare.DoubtWedge(t.Even, t.WedgeLow, t.WedgeHigh); doubt != "" {
+		t.Warnings = append(t.Warnings, even+": "+doubt)
+	}
+	return t, nil
+}
+
+// checkHeaders refuses a pair that can't be halves, before either is loaded.
+func (t *Tomograms) checkHeaders() error {
+	even, err := mrcio.ReadHeader(t.EvenPath)
+	if err != nil {
+		return err
+	}
+	if min(even.NX, even.NY, even.NZ) < 2 || max(even.NX, even.NY, even.NZ) > maxSide {
+		return fmt.Errorf("%s: its size of %d x %d x %d is not a tomogram's; each side must be 2 to %d", t.EvenPath, even.NX, even.NY, even.NZ, maxSide)
+	}
+	if t.OddPath == "" {
+		return nil
+	}
+	odd, err := mrcio.ReadHeader(t.OddPath)
+	if err != nil {
+		return err
+	}
+	t.Warnings = slices.Concat(even.Warnings, odd.Warnings)
+	if a, b := even.VoxelSize[0], odd.VoxelSize[0]; math.Abs(a-b) > 0.01*a {
+		t.Warnings = append(t.Warnings, fmt.Sprintf("%s: its voxels are %.4g Å, and those of %s are %.4g Å; check that they are halves of one tomogram", t.OddPath, b, t.EvenPath, a))
+	}
+	return checkSameSize(t.EvenPath, even, t.OddPath, odd)
+}
+
+func checkSameSize(evenPath string, even mrcio.Header, oddPath string, odd mrcio.Header) error {
+	if even.NX != odd.NX || even.NY != odd.NY || even.NZ != odd.NZ {
+		return fmt.Errorf("%s: its size is %d x %d x %d, and that of %s is %d x %d x %d; halves must have the same size, so make both with the same settings",
+			oddPath, odd.NX, odd.NY, odd.NZ, evenPath, even.NX, even.NY, even.NZ)
+	}
+	return nil
+}
+
+func (t *Tomograms) setWedge(options TomogramOptions) error {
+	path := options.AnglesPath
+	switch {
+	case path != "" && options.Wedge != 0:
+		return errors.New("both a wedge and an angle file are given; give one of them")
+	case path == "" && options.Wedge == 0:
+		return fmt.Errorf("%s: %w; give its width or the tilt angles", t.EvenPath, ErrNoWedge)
+	case path == "" && !(options.Wedge > 0 && options.Wedge < 180):
+		return fmt.Errorf("a missing wedge of %g° is out of range; give its full width, between 0 and 180 (60 for tilts of ±60°)", options.Wedge)
+	case path == "":
+		t.WedgeLow, t.WedgeHigh = options.Wedge/2-90, 90-options.Wedge/2
+		return nil
+	}
+	angles, err := readAnyAngles(path, 0)
+	if err != nil {
+		return err
+	}
+	if angles, err = toDegrees(angles, options.AngleUnit, 0); err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	// Each view stands for the directions up to half a step from it.
+	slices.Sort(angles)
+	angles = slices.Compact(angles)
+	last := len(angles) - 1
+	t.WedgeLow = max(-90, angles[0]-(angles[1]-angles[0])/2)
+	t.WedgeHigh = min(90, angles[last]+(angles[last]-angles[last-1])/2)
+	t.Sources = append(t.Sources, Source{path, fmt.Sprintf("the measured range, %.1f° to %.1f°", t.WedgeLow, t.WedgeHigh)})
+	return nil
+}
+
+func (t *Tomograms) load(path string, pixelSize float64) (*mrcio.Volume, error) {
+	volume, err := mrcio.Read(path)
+	if err != nil {
+		return nil, err
+	}
+	switch repaired := prepare.RepairNonFinite(volume); {
+	case repaired == len(volume.Data):
+		return nil, fmt.Errorf("%s: every voxel is NaN or infinite; make the tomogram again", path)
+	case repaired > 0:
+		t.Warnings = append(t.Warnings, fmt.Sprintf("%s: %d NaN or infinite voxels were replaced by their neighbours' median", path, repaired))
+	}
+	if !slices.ContainsFunc(volume.Data, func(value float32) bool { return value != volume.Data[0] }) {
+		return nil, fmt.Errorf("%s: the tomogram is blank, all its voxels being equal; check that it is the right file", path)
+	}
+	if pixelSize > 0 || !isKnownSize(volume.VoxelSize) {
+		volume.VoxelSize = pixelSize
+	}
+	t.Sources = append(t.Sources, Source{path, fmt.Sprintf("a tomogram of %d x %d x %d", volume.NX, volume.NY, volume.NZ)})
+	return volume, nil
+}
+
+// OtherHalf pairs a file with the one beside it that has the other of the usual
+// names: even and odd, EVN and ODD, half1 and half2.
+func OtherHalf(path string) (even, odd string, ok bool) {
+	partners, isEven := locate.OtherHalf(path)
+	for _, partner := range partners {
+		if info, err := os.Stat(partner); err == nil && !info.IsDir() {
+			if isEven {
+				return path, partner, true
+			}
+			return partner, path, true
+		}
+	}
+	return "", "", false
+}

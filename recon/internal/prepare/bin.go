@@ -1,0 +1,73 @@
+package prepare
+
+import (
+	"math"
+
+	"github.com/unwedge/unwedge/recon/internal/band"
+	"github.com/unwedge/unwedge/recon/internal/fft"
+	"github.com/unwedge/unwedge/recon/internal/simd"
+)
+
+// binner bins views of one size by Fourier cropping. It serves one goroutine.
+type binner struct {
+	alongY, alongX axisBinner
+	between        image // binned along y, and transposed
+}
+
+func newBinner(width, height, factor int) *binner {
+	return &binner{newAxisBinner(height, factor), newAxisBinner(width, factor), newImage(height/factor, width)}
+}
+
+func (b *binner) bin(dst, src image) {
+	b.alongY.binTransposed(b.between, src)
+	b.alongX.binTransposed(dst, b.between)
+}
+
+// firstCentre is where the first binned pixel's centre lies, in pixels of the
+// n that are binned. The two grids share their centre.
+func firstCentre(n, factor int) float64 { return float64(n-1-(n/factor-1)*factor) / 2 }
+
+// axisBinner removes all past the new Nyquist frequency and then samples, which
+// is Fourier cropping for a length that the factor needn't divide.
+type axisBinner struct {
+	filter           *fft.Filter
+	padding, samples []simd.Tap
+	in, out          []simd.Row
+}
+
+func newAxisBinner(n, factor int) axisBinner {
+	size, first := fft.GoodSize(n+8*factor), firstCentre(n, factor)
+	between := first != math.Floor(first)
+	gains, padding := make([]float64, size), make([]simd.Tap, size)
+	for k := range gains {
+		if frequency := math.Abs(fft.Frequency(k, size)); frequency*float64(factor) < 0.5 {
+			gains[k] = 1
+			if between { // Undo the blur of averaging two neighbours.
+				gains[k] /= math.Cos(math.Pi * frequency)
+			}
+		}
+		padding[k] = simd.Tap{Index: int32(mirrored(k, n, size)), First: 1}
+	}
+	samples := make([]simd.Tap, n/factor)
+	for i := range samples {
+		share := float32(first - math.Floor(first))
+		samples[i] = simd.Tap{Index: int32(int(first) + i*factor), First: 1 - share, Second: share}
+	}
+	return axisBinner{fft.NewFilter(gains), padding, samples, band.New(n), band.New(n / factor)}
+}
+
+// binTransposed bins src's columns, and stores them as dst's rows.
+func (a axisBinner) binTransposed(dst, src image) {
+	for x := 0; x < src.width; x += simd.RowLanes {
+		for y := range a.in {
+			clear(a.in[y][copy(a.in[y][:], src.row(y)[x:]):])
+		}
+		simd.GatherRows(a.out, 1, a.filter.Apply(band.WithSpare(a.in), a.padding), a.samples, 1)
+		for lane := range min(simd.RowLanes, src.width-x) {
+			row := dst.row(x + lane)
+			for i := range row {
+				row[i] = a.out[i][lane]
+			}
+		}
+	}
+}

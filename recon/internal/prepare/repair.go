@@ -1,0 +1,90 @@
+package prepare
+
+import (
+	"math"
+	"slices"
+
+	"github.com/unwedge/unwedge/mrcio"
+)
+
+// RepairNonFinite replaces NaN and infinite samples by their neighbours' median,
+// and returns how many there were.
+func RepairNonFinite(volume *mrcio.Volume) int {
+	stats := volume.Stats()
+	for z := 0; z < volume.NZ && stats.NonFinite > 0; z++ {
+		viewOf(volume, z).fillNonFinite(float32(stats.Mean))
+	}
+	return stats.NonFinite
+}
+
+// fillNonFinite uses the fallback where no neighbour is finite.
+func (m image) fillNonFinite(fallback float32) {
+	// Reading from a copy keeps a repair from smearing across a large hole.
+	original := image{m.width, m.height, slices.Clone(m.pixels)}
+	var near []float32
+	for i, value := range original.pixels {
+		if value-value == 0 {
+			continue
+		}
+		m.pixels[i] = fallback
+		if near = original.around(near[:0], i, 1); len(near) > 0 {
+			m.pixels[i] = median(near)
+		}
+	}
+}
+
+// removeHotPixels replaces X-ray hits and dead pixels, and returns their count.
+// A gold bead is spared, being neither bright nor a single pixel at zero.
+func (m image) removeHotPixels(wholeCounts bool) int {
+	const deviations = 8
+	mean, deviation := m.clippedMoments()
+	if wholeCounts {
+		// Below one count a pixel, Poisson's tail reaches far past the deviation.
+		deviation = max(deviation, 1)
+	}
+	if deviation == 0 {
+		return 0
+	}
+	margin := float32(deviations * deviation)
+	high, low := float32(mean)+margin, min(float32(mean)-margin, 0)
+	var near []float32
+	count := 0
+	for i, value := range m.pixels {
+		if value <= high && value > low {
+			continue
+		}
+		near = m.around(near[:0], i, 2)
+		if usual := median(near); value > usual+margin || value < usual-margin {
+			m.pixels[i] = usual
+			count++
+		}
+	}
+	return count
+}
+
+// clippedMoments estimates the mean and deviation from a sample, without its outliers.
+func (m image) clippedMoments() (mean, deviation float64) {
+	const sampleSize = 1 << 14
+	step := len(m.pixels)/sampleSize | 1
+	limit := math.Inf(1)
+	for range 3 {
+		var count, sum, squares float64
+		for i := 0; i < len(m.pixels); i += step {
+			if offset := float64(m.pixels[i]) - mean; math.Abs(offset) <= limit {
+				count, sum, squares = count+1, sum+offset, squares+offset*offset
+			}
+		}
+		if count == 0 {
+			break
+		}
+		mean, deviation = mean+sum/count, math.Sqrt(max(0, squares/count-sum*sum/(count*count)))
+		limit = 6 * deviation
+	}
+	return mean, deviation
+}
+
+// median sorts its argument.
+func median[T float32 | float64](values []T) T {
+	slices.Sort(values)
+	return values[len(values)/2]
+}

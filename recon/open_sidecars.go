@@ -1,0 +1,187 @@
+package recon
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/internal/locate"
+	"github.com/unwedge/unwedge/recon/internal/prepare"
+)
+
+// readSidecars lets the options overrule the files that were found, and reads
+// those that serve more than one purpose.
+func (o *opening) readSidecars() (err error) {
+	files, options := &o.files, &o.options
+	switch locate.KindOf(options.AnglesPath) {
+	case locate.Mdoc:
+		options.MdocPath = cmp.Or(options.MdocPath, options.AnglesPath)
+	case locate.AreTomo:
+		options.AlignmentPath = cmp.Or(options.AlignmentPath, options.AnglesPath)
+	}
+	if path := options.AlignmentPath; locate.KindOf(path) == locate.AreTomo {
+		files.Transforms, files.AreTomo = "", path
+	} else if path != "" {
+		files.Transforms, files.AreTomo = path, ""
+	}
+	files.Mdoc, files.TiltCom = cmp.Or(options.MdocPath, files.Mdoc), cmp.Or(options.TiltComPath, files.TiltCom)
+	o.series.found = slices.Concat(files.Angles, []string{files.Transforms, files.AreTomo, files.Mdoc, files.TiltCom})
+	if files.Transforms != "" && files.AreTomo != "" {
+		o.warn(files.AreTomo, "not used, since %s lies beside it; open the .aln to use it instead", filepath.Base(files.Transforms))
+		files.AreTomo = ""
+	}
+	if files.AreTomo != "" {
+		if o.areTomo, err = mrcio.ReadAreTomo(files.AreTomo); err != nil {
+			return err
+		}
+	}
+	if files.TiltCom != "" {
+		if o.tiltCom, err = mrcio.ReadTiltCom(files.TiltCom); err != nil {
+			return err
+		}
+	}
+	if files.Mdoc != "" {
+		// An .mdoc that was only found needn't stop a series that has its angles elsewhere.
+		o.mdoc, err = mrcio.ReadMdoc(files.Mdoc)
+		if err != nil && options.MdocPath == "" && (options.AnglesPath != "" || len(files.Angles) > 0 || o.areTomo != nil) {
+			o.series.Warnings = append(o.series.Warnings, fmt.Sprintf("not used: %v", err))
+			return nil
+		}
+	}
+	return err
+}
+
+// fromMicroscope tells whether anything but its values says that the stack is real data.
+func (o *opening) fromMicroscope() bool {
+	labels := strings.ToLower(strings.Join(o.header.Labels, "\n"))
+	named := func(program string) bool { return strings.Contains(labels, program) }
+	return o.mdoc != nil || o.areTomo != nil || o.tiltCom != nil || o.files.Transforms != "" ||
+		o.header.TiltAngles != nil || o.options.TiltAxis != nil || o.options.Alignment == AlignmentCoarse ||
+		slices.ContainsFunc([]string{"serialem", "tilt axis", "ccderaser", "alignframes", "motioncor", "aretomo"}, named)
+}
+
+// chooseScale settles the pixel size and the binning.
+func (o *opening) chooseScale() error {
+	header, stack := o.header, o.files.Stack
+	switch inHeader := header.VoxelSize[0]; {
+	case o.options.PixelSize > 0:
+		o.pixelSize = o.options.PixelSize
+	case isKnownSize(inHeader):
+		o.pixelSize = inHeader
+		o.took(stack, "%.4g Å a pixel", o.pixelSize)
+	case o.mdoc != nil && isKnownSize(o.mdoc.PixelSize):
+		o.pixelSize = o.mdoc.PixelSize * o.binnedFrom(o.mdoc.ImageSize)
+		o.took(o.files.Mdoc, "%.4g Å a pixel", o.pixelSize)
+	default:
+		o.warn(stack, "the pixel size is unknown, since the header says %.4g Å; give it, or the result will have no scale", inHeader)
+	}
+	o.bin = cmp.Or(o.options.Bin, o.defaultBin())
+	width, height := header.NX/o.bin, header.NY/o.bin
+	if min(width, height) < min(2, header.NY) {
+		return fmt.Errorf("%s: views of %d x %d are too small to bin by %d; choose a lower binning", stack, header.NX, header.NY, o.bin)
+	}
+	if int64(width)*int64(height)*int64(header.NZ) > maxViewSamples {
+		return fmt.Errorf("%s: %d views of %d x %d are past the limit of %d pixels; bin them more", stack, header.NZ, width, height, int64(maxViewSamples))
+	}
+	return nil
+}
+
+// isKnownSize tells a pixel size from the 0 or 1 Å that programs write when they have none.
+func isKnownSize(size float64) bool { return size > 0 && math.Abs(size-1) > 1e-5 }
+
+// defaultBin lands near 10 to 15 Å a pixel, for large stacks that aren't simulated.
+func (o *opening) defaultBin() int {
+	const smallRaw, smallOther, leastResult, aim = 1023, 2048, 256, 12.0
+	side := max(o.header.NX, o.header.NY)
+	isRaw := o.transforms != nil || o.tiltAxis != nil
+	switch {
+	case !(isRaw && side > smallRaw || side > smallOther && (o.fromMicroscope() || prepare.IsInteger(o.header))):
+		return 1
+	case o.pixelSize == 0:
+		return (side + 1023) / 1024
+	}
+	return max(1, min(int(math.Round(min(aim/o.pixelSize, maxBin))), min(o.header.NX, o.header.NY)/leastResult))
+}
+
+// binnedFrom is the whole factor by which the stack is smaller than views of a
+// size that a sidecar gives, or 1.
+func (o *opening) binnedFrom(size [2]int) float64 {
+	if size[0] == 0 {
+		return 1
+	}
+	ratio := float64(max(size[0], size[1])) / float64(max(o.header.NX, o.header.NY))
+	if ratio < 0.75 {
+		return 1 / math.Round(1/ratio)
+	}
+	return math.Round(ratio)
+}
+
+// chooseGeometry takes the tomogram's place and size from tilt.com and the options.
+func (o *opening) chooseGeometry() error {
+	series, com, path := o.series, o.tiltCom, o.files.TiltCom
+	if com != nil {
+		binning := o.binnedFrom(com.FullImage)
+		if o.aligned && com.FullImage[0] == 0 {
+			binning = float64(com.Binning)
+		}
+		binning *= float64(o.bin)
+		if com.Thickness > 0 {
+			series.Thickness = max(1, int(math.Round(com.Thickness/binning)))
+			o.took(path, "a thickness of %d voxels", series.Thickness)
+		}
+		if com.ZShift != 0 && o.options.ZShift == nil {
+			series.ZShift = com.ZShift / binning
+			o.took(path, "a z shift of %.4g voxels", series.ZShift)
+		}
+		if com.XAxisTilt != 0 && o.options.XAxisTilt == nil {
+			series.XAxisTilt = com.XAxisTilt
+			o.took(path, "an X-axis tilt of %g°", series.XAxisTilt)
+		}
+		if series.Thickness > maxSide || math.Abs(series.ZShift) > maxSide || math.Abs(series.XAxisTilt) > maxXAxisTilt {
+			return fmt.Errorf("%s: THICKNESS or SHIFT is past %d voxels, or XAXISTILT past %d°; correct it", path, maxSide, maxXAxisTilt)
+		}
+		if len(com.Excluded) > 0 {
+			if last := slices.Max(com.Excluded); last >= o.header.NZ {
+				return fmt.Errorf("%s: it excludes view %d, and %s has only %d; correct the list", path, last+1, o.files.Stack, o.header.NZ)
+			}
+			o.exclude(com.Excluded)
+			o.took(path, "leaving out %s", viewNumbers(com.Excluded))
+		}
+		o.warnOfUnread()
+	}
+	if o.options.ZShift != nil {
+		series.ZShift = *o.options.ZShift
+	}
+	if o.options.XAxisTilt != nil {
+		series.XAxisTilt = *o.options.XAxisTilt
+	}
+	return nil
+}
+
+func (o *opening) warnOfUnread() {
+	com, path := o.tiltCom, o.files.TiltCom
+	for _, entry := range com.Unread {
+		if strings.HasPrefix(strings.ToUpper(entry), "LOCALFILE") {
+			entry += " (local alignments)"
+		}
+		o.warn(path, "%s is not applied", entry)
+	}
+	// eTomo always names this file, and it mostly holds zeros.
+	if tilts, err := mrcio.ReadAngles(o.namedByTiltCom(com.XTiltFile)); err == nil && max(slices.Max(tilts), -slices.Min(tilts)) > 0.1 {
+		o.warn(path, "the X-axis tilts of single views in %s are not applied", com.XTiltFile)
+	}
+}
+
+// namedByTiltCom gives the path of a file beside tilt.com, or "" if there is none.
+func (o *opening) namedByTiltCom(name string) string {
+	path := filepath.Join(filepath.Dir(o.files.TiltCom), filepath.Base(name))
+	if info, err := os.Stat(path); err != nil || info.IsDir() {
+		return ""
+	}
+	return path
+}
