@@ -1,0 +1,158 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"image"
+	"math"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/viewer/render"
+)
+
+var planesByName = map[string]render.Plane{"xy": render.XY, "xz": render.XZ, "yz": render.YZ}
+
+// slicesFlags holds the flags of the slices command.
+type slicesFlags struct {
+	output       outputFlags
+	plane, which string
+	slab, bits   int
+	contrast     render.Contrast
+	figure       figureFlags
+}
+
+func newSlicesCommand() *cobra.Command {
+	var f slicesFlags
+	cmd := &cobra.Command{
+		Use:   "slices VOLUME.mrc [OTHER.mrc...] -o OUT.png",
+		Short: "Write slices of a volume, or a figure that compares volumes, as PNG",
+		Long: "Writes the PNG files that the window exports. One volume gives grey slices, one pixel a voxel,\n" +
+			"with y up. Several volumes, or --figure, give a labelled figure with a row for each.",
+		Example: "  unwedge-cli slices refined.mrc -o slice.png --plane xz --slices 20-40\n" +
+			"  unwedge-cli slices wbp.mrc refined.mrc -o comparison.png",
+		RunE: f.run,
+	}
+	f.output.register(cmd, "the PNG `FILE`; a range of slices adds their numbers to its name")
+	choiceFlag(cmd, &f.plane, "plane", "xy", []string{"xy", "xz", "yz"}, "the slices' plane")
+	flags := cmd.Flags()
+	flags.StringVar(&f.which, "slices", "", "a `RANGE` counted from 1, as 7, 20-40 or all (default: the middle one)")
+	flags.IntVar(&f.slab, "slab", 1, "average `N` slices about each")
+	flags.IntVar(&f.bits, "bits", 8, "8 or 16 `BITS` a pixel")
+	flags.Float64Var(&f.contrast.Black, "black", 0, "the `VALUE` shown as black (default: automatic)")
+	flags.Float64Var(&f.contrast.White, "white", 0, "the `VALUE` shown as white (default: automatic)")
+	flags.BoolVar(&f.contrast.Invert, "invert", false, "swap black and white")
+	f.figure.register(cmd)
+	return cmd
+}
+
+func (f *slicesFlags) run(cmd *cobra.Command, paths []string) error {
+	if len(paths) == 0 {
+		return takes("VOLUME.mrc")(cmd, paths)
+	}
+	asFigure := f.figure.wanted || len(paths) > 1
+	if err := f.check(cmd, asFigure); err != nil {
+		return err
+	}
+	if asFigure {
+		return f.writeFigure(cmd, paths)
+	}
+	volume, err := mrcio.Read(paths[0])
+	if err != nil {
+		return err
+	}
+	section := render.Section{Volume: volume, Plane: planesByName[f.plane], Slab: f.slab}
+	_, _, through := section.Plane.Axes()
+	first, last, err := parseSliceRange(f.which, render.Shape(volume)[through])
+	if err != nil {
+		return naming(paths[0], err)
+	}
+	contrast, err := f.contrastOf(cmd, volume)
+	if err != nil {
+		return err
+	}
+	outputs := render.SlicePaths(f.output.path, first, last)
+	if err := checkOutputs(outputs, paths, f.output.force); err != nil {
+		return err
+	}
+	for i, path := range outputs {
+		section.Index = first + i
+		if err := writeImage(cmd, path, render.SliceImage(section, contrast, f.bits == 16)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (f *slicesFlags) check(cmd *cobra.Command, asFigure bool) error {
+	misplaced, remedy := []string{"point", "label", "angles", "separate-limits"}, "only to a figure; add --figure"
+	if asFigure {
+		misplaced, remedy = []string{"plane", "slices", "bits"}, "only to plain slices; a figure takes --point"
+	}
+	for _, name := range misplaced {
+		if cmd.Flags().Changed(name) {
+			return fmt.Errorf("--%s applies %s", name, remedy)
+		}
+	}
+	switch _, known := planesByName[f.plane]; {
+	case !known:
+		return fmt.Errorf("there is no plane %q; choose xy, xz or yz", f.plane)
+	case f.bits != 8 && f.bits != 16:
+		return fmt.Errorf("--bits is %d; give 8 or 16", f.bits)
+	case f.slab < 1:
+		return fmt.Errorf("--slab is %d; give 1 or more", f.slab)
+	case !strings.EqualFold(filepath.Ext(f.output.path), ".png"):
+		return fmt.Errorf("%s: the output is a PNG file; give a name that ends in .png", f.output.path)
+	}
+	return nil
+}
+
+// contrastOf is a volume's automatic limits, with any that the flags overrule.
+func (f *slicesFlags) contrastOf(cmd *cobra.Command, volume *mrcio.Volume) (render.Contrast, error) {
+	contrast, auto := f.contrast, render.NewHistogram(volume.Data).Auto
+	if !cmd.Flags().Changed("black") {
+		contrast.Black = auto.Black
+	}
+	if !cmd.Flags().Changed("white") {
+		contrast.White = auto.White
+	}
+	if span := contrast.White - contrast.Black; span > 0 && !math.IsInf(span, 0) {
+		return contrast, nil
+	}
+	return contrast, fmt.Errorf("black is %.4g and white %.4g; give a finite --black below --white", contrast.Black, contrast.White)
+}
+
+// parseSliceRange returns the ends of a range among count slices, counted from 0.
+func parseSliceRange(text string, count int) (first, last int, err error) {
+	switch text {
+	case "":
+		return count / 2, count / 2, nil
+	case "all":
+		return 0, count - 1, nil
+	}
+	from, to, isRange := strings.Cut(text, "-")
+	if !isRange {
+		to = from
+	}
+	first, firstErr := strconv.Atoi(from)
+	last, lastErr := strconv.Atoi(to)
+	if errors.Join(firstErr, lastErr) != nil || first < 1 || last < first || last > count {
+		return 0, 0, fmt.Errorf("there are no slices %q; give a number or a rising range within 1-%d, or all", text, count)
+	}
+	return first - 1, last - 1, nil
+}
+
+func writeImage(cmd *cobra.Command, path string, picture image.Image) error {
+	if ctx := cmd.Context(); ctx != nil && ctx.Err() != nil {
+		return ctx.Err()
+	}
+	if err := render.WritePNG(path, picture); err != nil {
+		return err
+	}
+	fmt.Fprintf(cmd.OutOrStdout(), "Wrote %s (%d x %d)\n", path, picture.Bounds().Dx(), picture.Bounds().Dy())
+	return nil
+}

@@ -1,0 +1,143 @@
+package gui
+
+import (
+	"path/filepath"
+	"slices"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/container"
+	"fyne.io/fyne/v2/dialog"
+	"fyne.io/fyne/v2/layout"
+	"fyne.io/fyne/v2/storage"
+	"fyne.io/fyne/v2/theme"
+	"fyne.io/fyne/v2/widget"
+
+	"github.com/unwedge/unwedge/recon"
+)
+
+const dialogWidth = 500
+
+// modal is a dialog that Enter and Escape work on, which Fyne's own don't.
+type modal struct {
+	w      *window
+	popUp  *widget.PopUp
+	accept func() // what Enter does
+}
+
+// showModal opens a dialog with some buttons at its foot.
+func (w *window) showModal(title string, body fyne.CanvasObject, buttons func(*modal) []*widget.Button) *modal {
+	m := &modal{w: w}
+	m.accept = m.close
+	foot := container.NewHBox(layout.NewSpacer())
+	for _, button := range buttons(m) {
+		foot.Add(sized(button, 88, 0))
+	}
+	content := container.NewBorder(newText(title, titleText), foot, nil, nil, inset(body, 10, 0))
+	m.popUp = widget.NewModalPopUp(sized(inset(content, 12, 16), dialogWidth, 0), w.Canvas())
+	w.dialogs = append(w.dialogs, m)
+	m.popUp.Show()
+	return m
+}
+
+func (m *modal) close() {
+	m.popUp.Hide()
+	m.w.dialogs = slices.DeleteFunc(m.w.dialogs, func(other *modal) bool { return other == m || !other.popUp.Visible() })
+}
+
+func (m *modal) closeButton() []*widget.Button {
+	return []*widget.Button{{Text: "Close", Importance: widget.HighImportance, OnTapped: m.close}}
+}
+
+// paragraph wraps words to a dialog's width, and scrolls if there are many.
+func paragraph(words string) fyne.CanvasObject {
+	label := &widget.Label{Text: words, Wrapping: fyne.TextWrapWord}
+	label.Resize(fyne.NewSize(dialogWidth-32, 0))
+	padding := theme.InnerPadding()
+	scroll := container.NewVScroll(label)
+	return sized(inset(scroll, 0, -padding), 0, min(label.MinSize().Height+padding, 380))
+}
+
+func (w *window) showMessage(title, words string) {
+	w.showModal(title, paragraph(words), (*modal).closeButton)
+}
+
+func (w *window) showError(err error) { w.showMessage("That didn't work", err.Error()) }
+
+// confirm asks before a step that loses something. Enter declines, as Escape does.
+func (w *window) confirm(title, words, verb string, proceed func()) {
+	w.showModal(title, paragraph(words), func(m *modal) []*widget.Button {
+		return []*widget.Button{
+			{Text: "Cancel", OnTapped: m.close},
+			{Text: verb, Importance: widget.DangerImportance, OnTapped: func() {
+				m.close()
+				proceed()
+			}},
+		}
+	})
+}
+
+func (w *window) confirmLoss(loss string, proceed func()) {
+	w.confirm("Discard this work?", loss, "Discard", proceed)
+}
+
+func (w *window) showAbout() {
+	words := "Reconstructs cryo-electron tomograms, and fills their missing wedge.\n\n" +
+		"DeepDeWedge is by Simon Wiedemann and Reinhard Heckel, Nature Communications 15, 8255 (2024)."
+	w.showModal("Unwedge "+recon.Version, container.NewVBox(newLogo(64), paragraph(words)), (*modal).closeButton)
+}
+
+func (w *window) chooseData() {
+	w.chooseFile("Open a tilt series or a volume", w.prefs.Folder, func(path string) { w.session.Open(path) })
+}
+
+func (w *window) chooseDataFolder() {
+	w.chooseFolder("Open the folder of a tilt series", w.prefs.Folder, func(path string) { w.session.Open(path) })
+}
+
+func (w *window) chooseVolume() {
+	w.chooseFile("Open a volume to view", w.prefs.Folder, w.session.OpenVolume)
+}
+
+func (w *window) chooseTruth() {
+	w.chooseFile("Open the truth to score against", w.prefs.Folder, w.session.OpenTruth)
+}
+
+// chooseAngles opens a stack as a tilt series, and asks for its angles if it has none.
+func (w *window) chooseAngles(stack string) {
+	w.session.OpenSeries(stack, "", func() {
+		w.chooseFile("Choose the tilt angles of "+filepath.Base(stack), filepath.Dir(stack), func(angles string) {
+			w.session.OpenSeries(stack, angles, nil)
+		})
+	})
+}
+
+func (w *window) chooseFile(title, folder string, chosen func(path string)) {
+	w.showPicker(title, folder, dialog.NewFileOpen(func(file fyne.URIReadCloser, err error) {
+		if err != nil {
+			w.showError(err)
+		} else if file != nil {
+			_ = file.Close() // Only its name is wanted.
+			chosen(filepath.FromSlash(file.URI().Path()))
+		}
+	}, w.Window))
+}
+
+func (w *window) chooseFolder(title, folder string, chosen func(path string)) {
+	w.showPicker(title, folder, dialog.NewFolderOpen(func(folder fyne.ListableURI, err error) {
+		if err != nil {
+			w.showError(err)
+		} else if folder != nil {
+			chosen(filepath.FromSlash(folder.Path()))
+		}
+	}, w.Window))
+}
+
+func (w *window) showPicker(title, folder string, picker *dialog.FileDialog) {
+	if location, err := storage.ListerForURI(storage.NewFileURI(folder)); err == nil && folder != "" {
+		picker.SetLocation(location)
+	}
+	picker.SetTitleText(title)
+	picker.SetView(dialog.ListView)
+	picker.Show()
+	picker.Resize(fyne.NewSize(820, 560).Min(w.Canvas().Size()))
+}

@@ -1,0 +1,114 @@
+package gui
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/container"
+	"fyne.io/fyne/v2/theme"
+	"fyne.io/fyne/v2/widget"
+
+	"github.com/unwedge/unwedge/gui/internal/session"
+)
+
+// exportDialog asks for a folder and a name. It stands in for Fyne's save
+// dialog, which empties an existing file before it returns.
+type exportDialog struct {
+	w         *window
+	folder    *field
+	name      *field
+	suggested string
+}
+
+func (w *window) newExportDialog() *exportDialog {
+	d := &exportDialog{w: w, folder: newField(), name: newField()}
+	folder := w.exportFolder
+	if current := w.session.CurrentFile(); folder == "" && current != "" {
+		folder = filepath.Dir(current)
+	}
+	home, _ := os.UserHomeDir() // With no home either, the user has to name a folder.
+	d.folder.SetText(cmp.Or(folder, w.prefs.Folder, home))
+	return d
+}
+
+// suggest names the file after the data, unless the user has typed a name.
+func (d *exportDialog) suggest(ending string) {
+	if d.name.Text == d.suggested {
+		d.suggested = d.w.session.Stem() + "_" + ending
+		d.name.SetText(d.suggested)
+	}
+}
+
+// path is the chosen file, with the extension added unless it has one of these.
+func (d *exportDialog) path(extensions ...string) (string, error) {
+	name, folder := strings.TrimSpace(d.name.Text), strings.TrimSpace(d.folder.Text)
+	if name == "" || folder == "" {
+		return "", errors.New("the export needs a folder and a name; give both")
+	}
+	if len(extensions) > 0 && !slices.Contains(extensions, strings.ToLower(filepath.Ext(name))) {
+		name += extensions[0]
+	}
+	if filepath.IsAbs(name) {
+		return name, nil
+	}
+	if rest, found := strings.CutPrefix(folder+"/", "~/"); found {
+		home, err := os.UserHomeDir()
+		return filepath.Join(home, rest, name), err
+	}
+	return filepath.Join(folder, name), nil
+}
+
+// show opens the dialog with some options above the folder and name. It stays
+// open until the files are written, so that a failure can be put right.
+func (d *exportDialog) show(title, help string, options []fyne.CanvasObject, prepare func() (session.Export, error)) {
+	w := d.w
+	browse := widget.NewButtonWithIcon("", theme.FolderOpenIcon(), func() { w.chooseFolder("Export to", d.folder.Text, d.folder.SetText) })
+	body := container.NewVBox(slices.Concat([]fyne.CanvasObject{inset(newText(help, helpText), 2, 0)}, options, []fyne.CanvasObject{
+		labelled("Folder", container.NewBorder(nil, nil, nil, browse, d.folder)), labelled("Name", d.name),
+	})...)
+	w.showModal(title, body, func(m *modal) []*widget.Button {
+		m.accept = func() {
+			export, err := prepare()
+			if err != nil {
+				w.showError(err)
+				return
+			}
+			w.session.Save(export, w.confirmReplacing, func() {
+				m.close()
+				w.exportFolder = filepath.Dir(export.Paths[0])
+				w.status.announce("Saved " + filesWords(export.Paths))
+			})
+		}
+		for _, typing := range []*field{d.folder, d.name} {
+			typing.OnSubmitted, typing.escape = func(string) { m.accept() }, m.close
+		}
+		return []*widget.Button{{Text: "Cancel", OnTapped: m.close}, {Text: "Export", Importance: widget.HighImportance, OnTapped: m.accept}}
+	})
+	w.Canvas().Focus(d.name)
+	d.name.TypedShortcut(&fyne.ShortcutSelectAll{})
+}
+
+func (w *window) confirmReplacing(existing []string, proceed func()) {
+	w.confirm("Replace "+plural(len(existing), "this file", "these files")+"?",
+		fmt.Sprintf("%s %s already in %s.", filesWords(existing), plural(len(existing), "is", "are"), filepath.Dir(existing[0])), "Replace", proceed)
+}
+
+func filesWords(paths []string) string {
+	if len(paths) == 1 {
+		return filepath.Base(paths[0])
+	}
+	return fmt.Sprintf("%s and %d more", filepath.Base(paths[0]), len(paths)-1)
+}
+
+func plural(count int, one, several string) string {
+	if count == 1 {
+		return one
+	}
+	return several
+}

@@ -1,0 +1,130 @@
+package gui
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/container"
+	"fyne.io/fyne/v2/widget"
+
+	"github.com/unwedge/unwedge/gui/internal/chart"
+	"github.com/unwedge/unwedge/gui/internal/session"
+	"github.com/unwedge/unwedge/viewer/render"
+)
+
+// slug is a layer's name as part of a file's.
+func slug(name string) string {
+	if name == session.NameRefined {
+		return "ddw"
+	}
+	return strings.ToLower(strings.ReplaceAll(strings.TrimSuffix(name, filepath.Ext(name)), " ", "_"))
+}
+
+// newChoice is a list whose choice is read when the dialog is accepted.
+func newChoice(selected int, options ...string) *widget.Select {
+	return &widget.Select{Options: options, Selected: options[selected]}
+}
+
+// existing filters names down to the layers that exist.
+func (w *window) existing(names []string) []string {
+	return slices.DeleteFunc(slices.Compact(slices.Clone(names)), func(name string) bool { return w.session.Layer(name) == nil })
+}
+
+// layerChoice lists some layers, with the refined volume or else the first chosen.
+func (w *window) layerChoice(names []string) *widget.Select {
+	names = w.existing(names)
+	return newChoice(max(slices.Index(names, session.NameRefined), 0), names...)
+}
+
+func (w *window) exportVolume() {
+	d, source := w.newExportDialog(), w.layerChoice(w.session.Choices())
+	source.OnChanged = func(name string) { d.suggest(slug(name) + ".mrc") }
+	source.OnChanged(source.Selected)
+	help := "A 32-bit MRC file, with its voxel size."
+	if w.session.Training.Running() {
+		help = "Training is under way, so DeepDeWedge is only a preview. Stop it first for a final result."
+	}
+	d.show("Export a volume", help, []fyne.CanvasObject{labelled("Volume", source)}, func() (session.Export, error) {
+		layer := w.session.Layer(source.Selected)
+		if layer == nil {
+			return session.Export{}, fmt.Errorf("%s is no longer kept; choose another volume", source.Selected)
+		}
+		path, err := d.path(".mrc", ".rec", ".map")
+		return session.VolumeExport(path, layer), err
+	})
+}
+
+func (w *window) exportFigure() {
+	d := w.newExportDialog()
+	d.suggest("comparison.png")
+	d.show("Export a comparison", "Both sides through the cross-hair, with labels and a scale bar.", nil, func() (session.Export, error) {
+		path, err := d.path(".png")
+		return session.FigureExport(path, w.view.Figure()), err
+	})
+}
+
+func (w *window) exportSlices() {
+	d, source := w.newExportDialog(), w.layerChoice(w.session.Sides[:])
+	planes := newChoice(int(w.stage.current.column%fourierColumn), render.XY.String(), render.XZ.String(), render.YZ.String())
+	depth := newChoice(0, "8 bits", "16 bits")
+	first, last, extent := newField(), newField(), newText("", mutedText)
+	picture := func() (picture render.Picture, count int) {
+		plane := render.Plane(planes.SelectedIndex())
+		picture = w.view.Picture(max(slices.Index(w.session.Sides[:], source.Selected), 0), plane)
+		if _, _, through := plane.Axes(); picture.Volume != nil {
+			count = render.Shape(picture.Volume)[through]
+		}
+		return picture, count
+	}
+	update := func(string) {
+		current, count := picture()
+		number := strconv.Itoa(max(min(current.Index+1, count), 1))
+		first.SetText(number)
+		last.SetText(number)
+		extent.set(fmt.Sprintf("of %d", count))
+		d.suggest(slug(source.Selected) + "_" + strings.ToLower(planes.Selected) + ".png")
+	}
+	source.OnChanged, planes.OnChanged = update, update
+	update("")
+	options := []fyne.CanvasObject{
+		labelled("Volume", source), labelled("Plane", planes),
+		labelled("Slices", container.NewHBox(sized(first, 80, 0), newText("to", bodyText), sized(last, 80, 0), extent)),
+		labelled("Depth", depth),
+	}
+	d.show("Export slices", "Grey PNG, one pixel a voxel, with the contrast and slab on screen.", options, func() (session.Export, error) {
+		chosen, count := picture()
+		from, fromErr := strconv.Atoi(strings.TrimSpace(first.Text))
+		to, toErr := strconv.Atoi(strings.TrimSpace(last.Text))
+		if errors.Join(fromErr, toErr) != nil || from < 1 || to < from || to > count {
+			return session.Export{}, fmt.Errorf("there are no slices %q to %q; give a rising range within 1 to %d", first.Text, last.Text, count)
+		}
+		chosen.Index = from - 1
+		path, err := d.path(".png")
+		return session.SlicesExport(path, chosen, to-1, depth.SelectedIndex() == 1), err
+	})
+}
+
+func (w *window) exportPlots() {
+	d, format := w.newExportDialog(), newChoice(0, "PNG", "SVG")
+	d.suggest("plot")
+	help := "Each plot that has data, with its numbers beside it as CSV."
+	d.show("Export the plots", help, []fyne.CanvasObject{labelled("Format", format)}, func() (session.Export, error) {
+		stem, err := d.path()
+		extension := "." + strings.ToLower(format.Selected)
+		var export session.Export
+		var charts []chart.Chart
+		for _, plot := range w.charts() {
+			if len(plot.Curves) > 0 {
+				base := strings.TrimSuffix(stem, extension) + "_" + plot.Slug
+				export.Paths, charts = append(export.Paths, base+extension, base+".csv"), append(charts, plot, plot)
+			}
+		}
+		export.Write = func(index int) error { return charts[index].Write(export.Paths[index]) }
+		return export, err
+	})
+}

@@ -1,0 +1,199 @@
+// Package chart makes the plots, and draws them for the window, as PNG and SVG,
+// and as CSV. It imports no toolkit.
+package chart
+
+import (
+	"encoding/csv"
+	"image"
+	"image/color"
+	"io"
+	"math"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/font"
+	"gonum.org/v1/plot/plotter"
+	"gonum.org/v1/plot/text"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+	"gonum.org/v1/plot/vg/vgimg"
+	"gonum.org/v1/plot/vg/vgsvg"
+
+	"github.com/unwedge/unwedge/mrcio/safefile"
+)
+
+// Chart is some curves on one pair of axes.
+type Chart struct {
+	Slug                  string // for file names
+	Title, XLabel, YLabel string
+	Empty                 string // what would give it curves
+	Curves                []Curve
+
+	xRange, yRange [2]float64 // the axes reach at least this far, unless both ends are 0
+	xStep          float64    // between labelled ticks; 0 is automatic
+	band           [2]float64 // shaded along x, unless both ends are 0
+}
+
+// Curve is a named line. Its side picks its colour.
+type Curve struct {
+	Name   string
+	Side   int
+	Points plotter.XYs
+}
+
+// Style is a chart's colours.
+type Style struct {
+	Background, Text color.Color
+	Sides            [2]color.Color
+}
+
+var paper = Style{
+	Background: color.White, Text: color.Black,
+	Sides: [2]color.Color{color.NRGBA{R: 0xd9, G: 0x77, B: 0x06, A: 0xff}, color.NRGBA{R: 0x0b, G: 0x72, B: 0xc4, A: 0xff}},
+}
+
+const (
+	textSize              = 11
+	fileWidth, fileHeight = 400, 260 // points
+	fileDPI               = 300
+)
+
+// Image draws a chart in so many pixels, with scale pixels to a point.
+func (c Chart) Image(width, height int, scale float64, style Style) *image.RGBA {
+	dpi := int(math.Round(72 * scale))
+	perPixel := vg.Inch / vg.Length(dpi)
+	canvas := vgimg.NewWith(vgimg.UseWH(vg.Length(width)*perPixel, vg.Length(height)*perPixel), vgimg.UseDPI(dpi), vgimg.UseBackgroundColor(style.Background))
+	c.draw(canvas, style)
+	return canvas.Image().(*image.RGBA)
+}
+
+// Write saves a chart as SVG or CSV if the path ends so, and otherwise as PNG.
+func (c Chart) Write(path string) error {
+	return safefile.Write(path, func(file io.Writer) error {
+		var canvas vg.CanvasWriterTo
+		switch filepath.Ext(path) {
+		case ".csv":
+			return c.writeCSV(file)
+		case ".svg":
+			canvas = vgsvg.New(fileWidth, fileHeight)
+		default:
+			canvas = vgimg.PngCanvas{Canvas: vgimg.NewWith(vgimg.UseWH(fileWidth, fileHeight), vgimg.UseDPI(fileDPI))}
+		}
+		c.draw(canvas, paper)
+		_, err := canvas.WriteTo(file)
+		return err
+	})
+}
+
+func (c Chart) writeCSV(file io.Writer) error {
+	rows := [][]string{{"Curve", c.XLabel, c.YLabel}}
+	for _, curve := range c.Curves {
+		// A name can be a file's, which a spreadsheet must not take for a formula.
+		name := curve.Name
+		if strings.IndexAny(name, "=+-@\t\r") == 0 {
+			name = "'" + name
+		}
+		for _, point := range curve.Points {
+			rows = append(rows, []string{name, strconv.FormatFloat(point.X, 'g', 6, 64), strconv.FormatFloat(point.Y, 'g', 6, 64)})
+		}
+	}
+	return csv.NewWriter(file).WriteAll(rows)
+}
+
+func (c Chart) draw(canvas vg.CanvasSizer, style Style) {
+	p := plot.New()
+	p.BackgroundColor = style.Background
+	p.Title.Text, p.X.Label.Text, p.Y.Label.Text = c.Title, c.XLabel, c.YLabel
+	for _, lettering := range []*text.Style{&p.Title.TextStyle, &p.Legend.TextStyle, &p.X.Label.TextStyle, &p.Y.Label.TextStyle, &p.X.Tick.Label, &p.Y.Tick.Label} {
+		lettering.Color, lettering.Font = style.Text, font.Font{Typeface: "Liberation", Variant: "Sans", Size: textSize}
+	}
+	p.Title.TextStyle.Font.Size = textSize + 1
+	area := draw.Crop(draw.New(canvas), 6, -12, 4, -6)
+	if len(c.Curves) == 0 {
+		p.X.Label.Text, p.Y.Label.Text = "", ""
+		p.HideAxes()
+		p.Draw(area)
+		hint := p.X.Label.TextStyle
+		hint.Color, hint.YAlign = faded(style.Text, 0.55), text.YCenter
+		area.FillText(hint, area.Center(), c.Empty)
+		return
+	}
+	for axis, reach := range map[*plot.Axis][2]float64{&p.X: c.xRange, &p.Y: c.yRange} {
+		axis.Color, axis.Tick.Color, axis.Tick.Length, axis.Padding = faded(style.Text, 0.5), faded(style.Text, 0.5), 4, 0
+		if reach != [2]float64{} {
+			axis.Min, axis.Max = reach[0], reach[1]
+		}
+	}
+	if c.xStep > 0 {
+		p.X.Tick.Marker = multiples(c.xStep)
+	}
+	grid := plotter.NewGrid()
+	grid.Vertical.Color, grid.Horizontal.Color = nil, faded(style.Text, 0.15)
+	p.Add(band{c.band, faded(style.Text, 0.08)}, grid)
+	for _, curve := range c.Curves {
+		line, dots, err := plotter.NewLinePoints(curve.Points)
+		if err != nil {
+			continue // A curve with NaN in it has no line to draw.
+		}
+		line.Color, line.Width = style.Sides[curve.Side], 1.6
+		dots.Color, dots.Shape, dots.Radius = line.Color, draw.CircleGlyph{}, 2
+		p.Add(line)
+		if len(curve.Points) < 16 {
+			p.Add(dots)
+		}
+	}
+	// The legend has a line of its own, where it hides no data.
+	p.Title.Padding = textSize + 8
+	p.Draw(area)
+	c.drawLegend(area, p.Legend.TextStyle, style)
+}
+
+func (c Chart) drawLegend(area draw.Canvas, lettering text.Style, style Style) {
+	var width vg.Length
+	const gap = 14
+	for _, curve := range c.Curves {
+		width += lettering.Width(curve.Name) + 2*gap
+	}
+	lettering.XAlign, lettering.YAlign = text.XLeft, text.YCenter
+	at := vg.Point{X: area.Center().X - (width-gap)/2, Y: area.Max.Y - 2*textSize}
+	for _, curve := range c.Curves {
+		area.StrokeLine2(draw.LineStyle{Color: style.Sides[curve.Side], Width: 2}, at.X, at.Y, at.X+gap-4, at.Y)
+		area.FillText(lettering, vg.Point{X: at.X + gap, Y: at.Y + 1}, curve.Name)
+		at.X += lettering.Width(curve.Name) + 2*gap
+	}
+}
+
+func faded(colour color.Color, opacity float64) color.Color {
+	result, _ := color.NRGBAModel.Convert(colour).(color.NRGBA)
+	result.A = uint8(255 * opacity)
+	return result
+}
+
+// multiples labels an axis at each multiple of a step.
+type multiples float64
+
+func (step multiples) Ticks(low, high float64) []plot.Tick {
+	var ticks []plot.Tick
+	for n := int(math.Ceil(low / float64(step))); float64(n)*float64(step) <= high; n++ {
+		value := float64(n) * float64(step)
+		ticks = append(ticks, plot.Tick{Value: value, Label: strconv.FormatFloat(value, 'g', 4, 64)})
+	}
+	return ticks
+}
+
+// band shades a range of x.
+type band struct {
+	span   [2]float64
+	colour color.Color
+}
+
+func (b band) Plot(area draw.Canvas, p *plot.Plot) {
+	if b.span == [2]float64{} {
+		return
+	}
+	toX, _ := p.Transforms(&area)
+	left, right := max(toX(b.span[0]), area.Min.X), min(toX(b.span[1]), area.Max.X)
+	area.FillPolygon(b.colour, []vg.Point{{X: left, Y: area.Min.Y}, {X: right, Y: area.Min.Y}, {X: right, Y: area.Max.Y}, {X: left, Y: area.Max.Y}})
+}

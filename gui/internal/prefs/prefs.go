@@ -1,0 +1,107 @@
+// Package prefs remembers the window's size, folder and settings between runs.
+package prefs
+
+import (
+	"encoding/json"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/unwedge/unwedge/mrcio/safefile"
+	"github.com/unwedge/unwedge/recon"
+)
+
+const (
+	version   = 1
+	maxRecent = 8
+
+	minWidth, minHeight, maxSide = 640, 480, 16384
+)
+
+// Prefs is the contents of the settings file.
+type Prefs struct {
+	Version int `json:"version"`
+
+	Width  float32  `json:"width"`
+	Height float32  `json:"height"`
+	Folder string   `json:"folder"`
+	Recent []string `json:"recent"`
+
+	Light  bool `json:"light_theme"`
+	Plots  bool `json:"show_plots"`
+	Smooth bool `json:"smooth"`
+	Invert bool `json:"invert"`
+
+	Filter  recon.Filter `json:"filter"`
+	Preset  recon.Preset `json:"preset"`
+	Threads int          `json:"threads"`
+}
+
+func defaults() Prefs {
+	return Prefs{Version: version, Width: 1280, Height: 720, Smooth: true, Filter: recon.FilterIMOD, Preset: recon.PresetStandard}
+}
+
+// Path is where this user's settings are kept, or empty if the user has no home.
+func Path() string {
+	folder, err := os.UserConfigDir()
+	if err != nil {
+		return ""
+	}
+	return filepath.Join(folder, "unwedge", "settings.json")
+}
+
+// Load reads the settings. Whatever is missing or damaged takes its default,
+// since a bad settings file must never keep the window from opening.
+func Load(path string) Prefs {
+	prefs, usual := defaults(), defaults()
+	text, err := os.ReadFile(path)
+	if err != nil || json.Unmarshal(text, &prefs) != nil {
+		return usual
+	}
+	if prefs.Version > version {
+		usual.Version = prefs.Version
+		return usual
+	}
+	prefs.Version = version
+	if prefs.Width < minWidth || prefs.Height < minHeight || max(prefs.Width, prefs.Height) > maxSide {
+		prefs.Width, prefs.Height = usual.Width, usual.Height
+	}
+	if prefs.Filter == "" || prefs.Preset == "" || prefs.Settings().Check() != nil {
+		prefs.Keep(usual.Settings())
+	}
+	prefs.Recent = prefs.Recent[:min(len(prefs.Recent), maxRecent)]
+	return prefs
+}
+
+// Save writes the settings, unless the file belongs to a newer version.
+func (p Prefs) Save(path string) error {
+	if path == "" || p.Version > version {
+		return nil
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	return safefile.Write(path, func(file io.Writer) error {
+		encoder := json.NewEncoder(file)
+		encoder.SetIndent("", "  ")
+		return encoder.Encode(p)
+	})
+}
+
+// Settings returns the remembered part of the reconstruction's settings.
+func (p Prefs) Settings() recon.Settings {
+	return recon.Settings{Filter: p.Filter, Preset: p.Preset, Threads: p.Threads}
+}
+
+// Keep remembers those settings that don't depend on the data.
+func (p *Prefs) Keep(settings recon.Settings) {
+	p.Filter, p.Preset, p.Threads = settings.Filter, settings.Preset, settings.Threads
+}
+
+// AddRecent puts a file first among the recent ones, and makes its folder the current one.
+func (p *Prefs) AddRecent(path string) {
+	others := slices.DeleteFunc(slices.Clone(p.Recent), func(other string) bool { return other == path })
+	p.Recent = append([]string{path}, others[:min(len(others), maxRecent-1)]...)
+	p.Folder = filepath.Dir(path)
+}

@@ -1,0 +1,102 @@
+package session
+
+import (
+	"context"
+
+	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/measure"
+	"github.com/unwedge/unwedge/viewer/render"
+)
+
+// maxFSCSide bounds the work after each epoch.
+const maxFSCSide = 128
+
+// Comparison is how the two sides relate to the truth or, with none, to each other.
+type Comparison struct {
+	Scores       [2]*Score // nil with no truth of that side's shape
+	Curves       []FSCCurve
+	AgainstTruth bool
+	Cropped      bool // the curves are of the central part only
+}
+
+// Score is a volume's likeness to the truth.
+type Score struct {
+	Of                string // the layer's name
+	PSNR, Correlation float64
+}
+
+// FSCCurve is one Fourier shell correlation.
+type FSCCurve struct {
+	Name   string
+	Side   int
+	Shells []measure.Shell
+}
+
+// compare brings the comparison up to date, if what it is of has changed.
+func (s *Session) compare() {
+	shown, truth := s.Shown(), s.Layer(s.Truth)
+	wanted := [3]*Layer{shown[0], shown[1], truth}
+	if wanted == s.compared {
+		return
+	}
+	s.compared = wanted
+	s.comparing.Submit(func(ctx context.Context) func() {
+		comparison := newComparison(shown, truth)
+		return func() {
+			if ctx.Err() == nil {
+				s.Comparison = comparison
+				s.hooks.Changed()
+			}
+		}
+	})
+}
+
+// newComparison leaves out what is undefined, such as the score of a constant volume.
+func newComparison(shown [2]*Layer, truth *Layer) Comparison {
+	comparison := Comparison{AgainstTruth: truth != nil}
+	if truth == nil {
+		if Comparable(shown[0], shown[1]) {
+			comparison.addCurve(shown[1].Name+" against "+shown[0].Name, 1, shown[0], shown[1])
+		}
+		return comparison
+	}
+	for side, layer := range shown {
+		if !Comparable(layer, truth) {
+			continue
+		}
+		psnr, psnrErr := measure.PSNR(layer.Volume, truth.Volume)
+		correlation, correlationErr := measure.Correlation(layer.Volume, truth.Volume)
+		if psnrErr == nil && correlationErr == nil {
+			comparison.Scores[side] = &Score{Of: layer.Name, PSNR: psnr, Correlation: correlation}
+		}
+		comparison.addCurve(layer.Name, side, layer, truth)
+	}
+	return comparison
+}
+
+// Comparable tells whether there are two different layers of one shape.
+func Comparable(a, b *Layer) bool {
+	return a != nil && b != nil && a != b && render.Shape(a.Volume) == render.Shape(b.Volume)
+}
+
+func (c *Comparison) addCurve(name string, side int, a, b *Layer) {
+	first, second := centralPart(a.Volume), centralPart(b.Volume)
+	if shells, err := measure.FSC(first, second); err == nil {
+		c.Curves = append(c.Curves, FSCCurve{Name: name, Side: side, Shells: shells})
+		c.Cropped = first != a.Volume
+	}
+}
+
+func centralPart(volume *mrcio.Volume) *mrcio.Volume {
+	if max(volume.NX, volume.NY, volume.NZ) <= maxFSCSide {
+		return volume
+	}
+	part := mrcio.NewVolume(min(volume.NX, maxFSCSide), min(volume.NY, maxFSCSide), min(volume.NZ, maxFSCSide))
+	corner := render.Recentre([3]int{}, render.Shape(part), render.Shape(volume))
+	for z := range part.NZ {
+		for y := range part.NY {
+			copy(part.Section(z)[y*part.NX:][:part.NX], volume.Section(corner[2] + z)[(corner[1]+y)*volume.NX+corner[0]:])
+		}
+	}
+	return part
+}

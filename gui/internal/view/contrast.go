@@ -1,0 +1,89 @@
+package view
+
+import (
+	"github.com/unwedge/unwedge/gui/internal/session"
+	"github.com/unwedge/unwedge/viewer/render"
+)
+
+// limits is one side's black and white level.
+type limits struct {
+	black, white float64
+	byHand       bool
+}
+
+func automatic(layer *session.Layer) limits {
+	if layer == nil {
+		return limits{white: 1}
+	}
+	return limits{black: layer.Histogram.Auto.Black, white: layer.Histogram.Auto.White}
+}
+
+// followContrast gives a side new limits when it shows something else, but not
+// when it shows another epoch, or when the user has set the limits of this layer.
+func (s *State) followContrast(before [2]*session.Layer) {
+	renewed := false
+	for side, layer := range s.shown {
+		old := before[side]
+		switch {
+		case layer == nil || layer == old:
+		case old != nil && isRefined(old) && isRefined(layer):
+		case old != nil && old.Name == layer.Name && s.limits[side].byHand:
+		default:
+			s.limits[side] = automatic(layer)
+			renewed = renewed || layer.Path != ""
+		}
+	}
+	// A file can be in any units, and shared limits would then show it blank.
+	if a, b := automatic(s.shown[0]), automatic(s.shown[1]); renewed && s.shown[0] != nil && s.shown[1] != nil {
+		overlap := min(a.white, b.white) - max(a.black, b.black)
+		s.Shared = s.Shared && overlap > max(a.white-a.black, b.white-b.black)/8
+	}
+}
+
+func isRefined(layer *session.Layer) bool {
+	return layer.Name == session.NameRefined || layer.Epoch > 0
+}
+
+// owner is the side whose limits a side uses.
+func (s *State) owner(side int) int {
+	if s.Shared && s.shown[0] != nil {
+		return 0
+	}
+	return side
+}
+
+// Contrast is how a side is shaded.
+func (s *State) Contrast(side int) render.Contrast {
+	own := s.limits[s.owner(side)]
+	return render.Contrast{Black: own.black, White: own.white, Invert: s.Invert}
+}
+
+// Histogram is a side's histogram, or nil.
+func (s *State) Histogram(side int) *render.Histogram {
+	if s.shown[side] == nil {
+		return nil
+	}
+	return s.shown[side].Histogram
+}
+
+// SetLimits sets a side's black and white level, unless they would cross.
+func (s *State) SetLimits(side int, black, white float64) {
+	if black < white {
+		s.limits[s.owner(side)] = limits{black: black, white: white, byHand: true}
+	}
+}
+
+// NudgeLimits moves the black and white levels of both sides, by shares of their distance.
+func (s *State) NudgeLimits(black, white float64) {
+	for side, own := range s.limits {
+		if s.owner(side) == side {
+			span := own.white - own.black
+			s.SetLimits(side, own.black+black*span, own.white+white*span)
+		}
+	}
+}
+
+// AutoContrast gives both sides their automatic limits.
+func (s *State) AutoContrast() {
+	s.limits = [2]limits{automatic(s.shown[0]), automatic(s.shown[1])}
+}

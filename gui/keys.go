@@ -1,0 +1,126 @@
+package gui
+
+import (
+	"slices"
+	"strings"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/container"
+	"fyne.io/fyne/v2/layout"
+
+	"github.com/unwedge/unwedge/gui/internal/view"
+)
+
+// levelStep is the share of the contrast's span that one key press moves a level by.
+const levelStep = 0.02
+
+// binding is a row of the list of keys. Its action gets the index of the key
+// that was pressed, among its named keys or else among its letters.
+type binding struct {
+	label, meaning string
+	keys           []fyne.KeyName
+	letters        string
+	do             func(index int)
+}
+
+// bindings are 3dmod's keys, and then ours.
+func (w *window) bindings() []binding {
+	sign := func(index int) int { return 2*(index%2) - 1 }
+	return []binding{
+		{"PageDown, PageUp", "Step through z, or the views", []fyne.KeyName{fyne.KeyPageDown, fyne.KeyPageUp}, "", func(i int) { w.step(2, sign(i)) }},
+		{"End, Insert, Home", "First, middle and last z", []fyne.KeyName{fyne.KeyEnd, fyne.KeyInsert, fyne.KeyHome}, "", w.jump},
+		{"Arrows", "Move the point in x and y", []fyne.KeyName{fyne.KeyLeft, fyne.KeyRight, fyne.KeyDown, fyne.KeyUp}, "", func(i int) { w.step(i/2, sign(i)) }},
+		{"−, =", "Zoom out and in", nil, "-=_+", func(i int) { w.looking().ZoomBy([2]float64{1 / zoomStep, zoomStep}[i%2]) }},
+		{"F1, F2", "Lower and raise the black level", []fyne.KeyName{fyne.KeyF1, fyne.KeyF2}, "", func(i int) { w.looking().NudgeLimits(levelStep*float64(sign(i)), 0) }},
+		{"F3, F4", "Lower and raise the white level", []fyne.KeyName{fyne.KeyF3, fyne.KeyF4}, "", func(i int) { w.looking().NudgeLimits(0, levelStep*float64(sign(i))) }},
+		{"F11", "Invert", []fyne.KeyName{fyne.KeyF11}, "", func(int) { w.invert() }},
+		{"Shift+A", "Automatic contrast", nil, "A", func(int) { w.looking().AutoContrast() }},
+		{"[, ]", "Thinner and thicker slab", nil, "[]", func(i int) { w.view.Slab = max(min(w.view.Slab+sign(i), view.MaxSlab), 1) }},
+		{"C", "Cross-hair", nil, "c", func(int) { w.stage.crossHair = !w.stage.crossHair }},
+		{"R", "Ruler", nil, "r", func(int) { w.stage.toggleRuler() }},
+		{"F", "Fill the window with a pane", nil, "f", func(int) { w.stage.toggleExpanded() }},
+		{"Escape", "Show all panes; clear the ruler", []fyne.KeyName{fyne.KeyEscape}, "", func(int) { w.escape() }},
+		{"Space", "Play the tilt series", nil, " ", func(int) { w.tilts.togglePlaying() }},
+		{"X", "Exclude the view on show", nil, "x", func(int) {
+			if w.showTilts {
+				w.tilts.toggleCurrent()
+			}
+		}},
+		{label: "Click, drag", meaning: "Set the point; pan"},
+		{label: "Double click", meaning: "Fill the window, and back"},
+		{label: "Shift+drag", meaning: "Measure"},
+		{label: "Wheel, Ctrl+wheel", meaning: "Step through slices; zoom"},
+	}
+}
+
+func (w *window) step(axis, steps int) {
+	if w.showTilts {
+		w.tilts.step(steps)
+		return
+	}
+	w.view.Step(axis, steps)
+}
+
+// jump goes to the first, the middle or the last slice, for 0, 1 or 2.
+func (w *window) jump(halves int) {
+	index := w.looking().Frame[2] * halves / 2
+	if w.showTilts {
+		w.tilts.moveTo(index)
+		return
+	}
+	w.view.MoveTo(2, index)
+}
+
+func (w *window) escape() {
+	w.tilts.ruler = [2][2]float64{}
+	if w.stage.expanded != nil {
+		w.stage.expanded = nil
+		return
+	}
+	w.stage.showOnly(allColumns)
+	w.stage.clearRulers()
+}
+
+func (w *window) inDialog() bool { return len(w.dialogs) > 0 }
+
+func (w *window) bindKeys() {
+	bindings := w.bindings()
+	press := func(find func(binding) int) {
+		if w.Canvas().Overlays().Top() != nil || !w.hasData() {
+			return
+		}
+		for _, b := range bindings {
+			if index := find(b); index >= 0 {
+				w.act(func() { b.do(index) })()
+			}
+		}
+	}
+	w.Canvas().SetOnTypedRune(func(letter rune) { press(func(b binding) int { return strings.IndexRune(b.letters, letter) }) })
+	w.Canvas().SetOnTypedKey(func(event *fyne.KeyEvent) {
+		if !w.inDialog() {
+			press(func(b binding) int { return slices.Index(b.keys, event.Name) })
+			return
+		}
+		switch top := w.dialogs[len(w.dialogs)-1]; {
+		case w.Canvas().Overlays().Top() != top.popUp:
+		case event.Name == fyne.KeyEscape:
+			top.close()
+		case event.Name == fyne.KeyReturn || event.Name == fyne.KeyEnter:
+			top.accept()
+		}
+	})
+}
+
+func (w *window) showKeys() {
+	bindings := w.bindings()
+	columns := container.NewHBox()
+	for half := range slices.Chunk(bindings, (len(bindings)+1)/2) {
+		list := container.New(layout.NewFormLayout())
+		for _, b := range half {
+			list.Add(inset(newText(b.label, bodyText), 2, 0))
+			list.Add(inset(newText(b.meaning, mutedText), 2, 14))
+		}
+		columns.Add(list)
+	}
+	w.showModal("Keys and mouse", columns, (*modal).closeButton)
+}

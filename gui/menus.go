@@ -1,0 +1,150 @@
+package gui
+
+import (
+	"slices"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/driver/desktop"
+
+	"github.com/unwedge/unwedge/gui/internal/session"
+	"github.com/unwedge/unwedge/gui/internal/view"
+)
+
+// command is a menu item, and when it applies.
+type command struct {
+	label            string
+	key              fyne.KeyName // with Ctrl, or Cmd on a Mac
+	shift            bool
+	do               func()
+	enabled, checked func() bool // optional
+}
+
+// menus is the main menu.
+type menus struct {
+	w        *window
+	bar      *fyne.MainMenu
+	commands map[*fyne.MenuItem]command
+	contrast []*fyne.MenuItem // the toolbar shows these too
+	recent   *fyne.MenuItem
+	listed   []string
+}
+
+func newMenus(w *window) *menus {
+	m := &menus{w: w, commands: map[*fyne.MenuItem]command{}}
+	m.recent = &fyne.MenuItem{Label: "Open recent", ChildMenu: fyne.NewMenu(""), Disabled: true}
+	m.contrast = m.items(
+		command{label: "Automatic contrast", do: func() { w.looking().AutoContrast() }, enabled: w.hasData},
+		command{label: "Invert", key: fyne.KeyI, do: w.invert, checked: func() bool { return w.looking().Invert }},
+		command{label: "Same limits for both sides", do: func() { w.view.Shared = !w.view.Shared }, checked: func() bool { return w.view.Shared }},
+	)
+	help := m.items(command{label: "Keys and mouse", key: fyne.KeyK, do: w.showKeys}, command{label: "About Unwedge", do: w.showAbout})
+	m.bar = fyne.NewMainMenu(m.fileMenu(), m.refineMenu(), m.viewMenu(), fyne.NewMenu("Help", help...))
+	w.SetMainMenu(m.bar)
+	return m
+}
+
+func (w *window) invert() { w.looking().Invert = !w.looking().Invert }
+
+// items makes menu items; an empty command is a separator.
+func (m *menus) items(commands ...command) []*fyne.MenuItem {
+	var items []*fyne.MenuItem
+	for _, c := range commands {
+		item := &fyne.MenuItem{Label: c.label, IsSeparator: c.do == nil}
+		// Fyne runs a shortcut even if its item is disabled or a dialog is open.
+		item.Action = m.w.act(func() {
+			if !item.Disabled && !m.w.inDialog() {
+				c.do()
+			}
+		})
+		if c.key != "" {
+			shortcut := &desktop.CustomShortcut{KeyName: c.key, Modifier: fyne.KeyModifierShortcutDefault}
+			if c.shift {
+				shortcut.Modifier |= fyne.KeyModifierShift
+			}
+			item.Shortcut = shortcut
+		}
+		m.commands[item], items = c, append(items, item)
+	}
+	return items
+}
+
+func (m *menus) hasSeries() bool { return m.w.session.Input != nil }
+
+func (m *menus) fileMenu() *fyne.Menu {
+	w := m.w
+	items := m.items(
+		command{label: "Open…", key: fyne.KeyO, do: w.chooseData},
+		command{label: "Open folder…", key: fyne.KeyO, shift: true, do: w.chooseDataFolder},
+		command{label: "Open as a volume…", do: w.chooseVolume},
+		command{label: "Open a truth…", do: w.chooseTruth, enabled: w.hasData},
+		command{label: "Open the demo", key: fyne.KeyD, do: w.session.OpenDemo},
+		command{},
+		command{label: "Export a volume…", key: fyne.KeyS, do: w.exportVolume, enabled: w.canExport},
+		command{label: "Export a comparison…", key: fyne.KeyE, do: w.exportFigure, enabled: w.canExport},
+		command{label: "Export slices…", key: fyne.KeyE, shift: true, do: w.exportSlices, enabled: w.canExport},
+		command{label: "Export the plots…", key: fyne.KeyP, shift: true, do: w.exportPlots, enabled: w.canExport},
+		command{label: "Copy as command", key: fyne.KeyC, shift: true, do: w.copyCommand, enabled: m.hasSeries},
+		command{},
+		command{label: "Close", key: fyne.KeyW, do: w.session.Close, enabled: w.hasData},
+		command{label: "Quit", key: fyne.KeyQ, do: w.quit},
+	)
+	items[len(items)-1].IsQuit = true
+	return fyne.NewMenu("File", slices.Insert(items, 2, m.recent)...)
+}
+
+func (m *menus) refineMenu() *fyne.Menu {
+	s := m.w.session
+	steerable := func() bool { return s.Training.Running() && s.Training.Phase != session.Finishing }
+	return fyne.NewMenu("Refine", m.items(
+		command{label: "Refine", key: fyne.KeyR, do: m.w.refine, enabled: func() bool { return m.hasSeries() && !s.Training.Running() }},
+		command{label: "Pause", key: fyne.KeyU, do: s.TogglePause, enabled: steerable, checked: func() bool { return s.Training.Phase == session.Paused }},
+		command{label: "Stop and keep", key: fyne.KeyPeriod, do: s.Stop, enabled: steerable},
+		command{label: "Train further", key: fyne.KeyR, shift: true, do: s.Continue, enabled: s.CanContinue},
+	)...)
+}
+
+func (m *menus) viewMenu() *fyne.Menu {
+	w := m.w
+	toggle := func(label string, key fyne.KeyName, flag *bool) command {
+		return command{label: label, key: key, do: func() { *flag = !*flag }, checked: func() bool { return *flag }}
+	}
+	var modes []command
+	for index, key := range []fyne.KeyName{fyne.Key1, fyne.Key2, fyne.Key3, fyne.Key4} {
+		mode := view.Mode(index)
+		modes = append(modes, command{
+			label: modeNames[mode], key: key, do: func() { w.view.Mode, w.showTilts = mode, false },
+			enabled: func() bool { return w.view.Allows(mode) }, checked: func() bool { return w.view.EffectiveMode() == mode },
+		})
+	}
+	tilts := toggle("Tilt series", fyne.KeyT, &w.showTilts)
+	tilts.enabled = m.hasSeries
+	return fyne.NewMenu("View", slices.Concat(m.items(modes...), m.items(
+		command{}, tilts,
+		command{label: "Plots", key: fyne.KeyP, do: w.togglePlots, enabled: w.hasData, checked: w.drawer.content.Visible},
+		command{label: "Fit to the panes", key: fyne.Key0, do: func() { w.looking().Fit() }, enabled: w.hasData},
+		command{},
+	), m.contrast, m.items(
+		command{},
+		toggle("Cross-hair", "", &w.stage.crossHair),
+		toggle("Smooth when magnified", "", &w.view.Smooth),
+		command{label: "Light theme", key: fyne.KeyL, do: w.toggleTheme, checked: func() bool { return w.prefs.Light }},
+	))...)
+}
+
+func (m *menus) sync() {
+	changed := false
+	for item, c := range m.commands {
+		disabled, checked := c.enabled != nil && !c.enabled(), c.checked != nil && c.checked()
+		changed = changed || disabled != item.Disabled || checked != item.Checked
+		item.Disabled, item.Checked = disabled, checked
+	}
+	if recent := m.w.prefs.Recent; !slices.Equal(recent, m.listed) {
+		m.listed, m.recent.ChildMenu.Items, m.recent.Disabled, changed = recent, nil, false, true
+		for _, path := range recent {
+			m.recent.ChildMenu.Items = append(m.recent.ChildMenu.Items, fyne.NewMenuItem(path, func() { m.w.session.Open(path) }))
+		}
+	}
+	if changed {
+		m.bar.Refresh()
+	}
+}

@@ -1,0 +1,45 @@
+package gui
+
+import (
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/container"
+	"fyne.io/fyne/v2/theme"
+	"fyne.io/fyne/v2/widget"
+)
+
+// exportSection opens the export dialogs.
+type exportSection struct {
+	w       *window
+	content *fyne.Container
+	command *widget.Button
+
+	volume, figure, slices, plots *widget.Button
+}
+
+func newExportSection(w *window) *exportSection {
+	e := &exportSection{
+		w:       w,
+		volume:  w.newButton("Volume…", theme.DocumentSaveIcon(), w.exportVolume),
+		figure:  w.newButton("Comparison…", theme.GridIcon(), w.exportFigure),
+		slices:  w.newButton("Slices…", theme.FileImageIcon(), w.exportSlices),
+		plots:   w.newButton("Plots…", theme.DocumentIcon(), w.exportPlots),
+		command: w.newButton("Copy as command", theme.ContentCopyIcon(), w.copyCommand),
+	}
+	e.content = newSection("Export", container.NewGridWithColumns(2, e.volume, e.figure, e.slices, e.plots), e.command)
+	return e
+}
+
+func (e *exportSection) sync() (resized bool) {
+	setEnabled(e.w.canExport(), e.volume, e.figure, e.slices, e.plots)
+	return setVisible(e.command, e.w.session.Input != nil)
+}
+
+func (w *window) canExport() bool {
+	shown := w.session.Shown()
+	return shown[0] != nil || shown[1] != nil
+}
+
+func (w *window) copyCommand() {
+	w.app.Clipboard().SetContent(w.session.Command())
+	w.status.announce("Copied the unwedge-cli command")
+}

@@ -1,0 +1,66 @@
+package gui
+
+import (
+	"fmt"
+	"slices"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/widget"
+
+	"github.com/unwedge/unwedge/recon"
+)
+
+var filterWords = map[recon.Filter]struct{ name, help string }{
+	recon.FilterRamp:     {"Ramp", "Exact, and the noisiest."},
+	recon.FilterIMOD:     {"IMOD", "IMOD's usual fall-off: sharp, but noisy."},
+	recon.FilterHamming:  {"Hamming", "Softer, with less noise."},
+	recon.FilterSIRTLike: {"SIRT-like", "The strong contrast of SIRT."},
+}
+
+// wbpSection holds the settings that the WBP follows at once.
+type wbpSection struct {
+	w          *window
+	content    *fyne.Container
+	filter     *widget.Select
+	filterHelp *text
+	thickness  *numberSetting
+	flip       *widget.Check
+}
+
+func newWBPSection(w *window) *wbpSection {
+	b := &wbpSection{w: w, filterHelp: newText("", helpText)}
+	var names []string
+	for _, filter := range recon.Filters() {
+		names = append(names, filterWords[filter].name)
+	}
+	b.filter = w.newSelect(names, func(index int) {
+		w.session.Configure(func(settings *recon.Settings) { settings.Filter = recon.Filters()[index] })
+	})
+	b.thickness = w.newNumberSetting("thickness", 31, func(settings *recon.Settings, value uint64) { settings.Thickness = int(value) })
+	b.flip = w.newCheck("Flip the angles", func(on bool) {
+		w.session.Configure(func(settings *recon.Settings) { settings.FlipAngles = on })
+	})
+	b.content = newSection("WBP",
+		labelled("Filter", b.filter), b.filterHelp,
+		labelled("Thickness", b.thickness), newText("Voxels in z. Hold the whole specimen.", helpText),
+		newFold("More", b.flip, newText("Mirrors the volume in z, to fix its hand.", helpText)),
+	)
+	return b
+}
+
+func (b *wbpSection) sync() (resized bool) {
+	s := b.w.session
+	if s.Input != nil {
+		filter := s.Settings.Filter
+		setSelect(b.filter, b.filter.Options, b.filter.Options[slices.Index(recon.Filters(), filter)])
+		b.filterHelp.set(filterWords[filter].help)
+		if usual := fmt.Sprintf("%d (automatic)", s.Input.Series.DefaultThickness()); usual != b.thickness.PlaceHolder {
+			b.thickness.SetPlaceHolder(usual)
+		}
+		b.thickness.set(uint64(s.Settings.Thickness))
+		b.flip.SetChecked(s.Settings.FlipAngles)
+		// Both rows must keep one geometry while training changes the second.
+		setEnabled(!s.Training.Running(), b.thickness, b.flip)
+	}
+	return setVisible(b.content, s.Input != nil)
+}

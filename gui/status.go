@@ -1,0 +1,148 @@
+package gui
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/container"
+	"fyne.io/fyne/v2/layout"
+	"fyne.io/fyne/v2/theme"
+	"fyne.io/fyne/v2/widget"
+
+	"github.com/unwedge/unwedge/gui/internal/session"
+	"github.com/unwedge/unwedge/recon"
+)
+
+const noticeTime = 8 * time.Second
+
+// statusBar shows the point and its values on the left, and the work under way on the right.
+type statusBar struct {
+	w               *window
+	content, row    *fyne.Container
+	point, activity *text
+	progress        *widget.ProgressBar
+	gauge           *fyne.Container
+	plots           *widget.Button
+
+	notice string
+	expiry *repeater
+}
+
+func newStatusBar(w *window) *statusBar {
+	b := &statusBar{w: w, point: newText("", valueText), activity: newText("", valueText.aligned(fyne.TextAlignTrailing))}
+	b.progress = widget.NewProgressBar()
+	b.gauge = sized(inset(b.progress, 0, 4), 150, 0)
+	b.plots = w.newButton("Plots", nil, w.togglePlots)
+	b.expiry = w.newRepeater(noticeTime, func() { b.notice = "" })
+	b.row = container.NewBorder(nil, nil, nil, container.NewHBox(b.gauge, b.plots), container.NewGridWithRows(1, b.point, b.activity))
+	bar := container.NewStack(newPlate(colourPanel, 0), sized(inset(b.row, 2, 12), 0, 34))
+	b.content = container.New(layout.NewCustomPaddedVBoxLayout(0), widget.NewSeparator(), bar)
+	return b
+}
+
+func (w *window) togglePlots() {
+	w.prefs.Plots = !w.drawer.content.Visible()
+	w.showTilts, w.stage.expanded = false, nil
+}
+
+// announce shows some words for a few seconds.
+func (b *statusBar) announce(words string) {
+	b.notice = words
+	b.expiry.run(false)
+}
+
+func (b *statusBar) sync() {
+	w, training := b.w, b.w.session.Training
+	b.point.set(b.pointWords())
+	b.activity.set(b.activityWords())
+	b.expiry.run(b.notice != "")
+	if b.progress.Value != training.Progress.Fraction {
+		b.progress.SetValue(training.Progress.Fraction)
+	}
+	if w.drawer.content.Visible() {
+		setButton(b.plots, "Plots", theme.MenuDropDownIcon(), widget.MediumImportance)
+	} else {
+		setButton(b.plots, "Plots", theme.MenuDropUpIcon(), widget.MediumImportance)
+	}
+	if changed := setVisible(b.gauge, training.Running()); setVisible(b.plots, w.hasData()) || changed {
+		relayout(b.row)
+	}
+}
+
+func (b *statusBar) pointWords() string {
+	w := b.w
+	if w.showTilts {
+		if excluded := w.session.Settings.Exclude; len(excluded) > 0 {
+			return "Excluded views: " + session.ViewList(excluded)
+		}
+		return ""
+	}
+	if !w.canExport() {
+		return ""
+	}
+	point := w.view.Point
+	words := fmt.Sprintf("x %d   y %d   z %d", point[0]+1, point[1]+1, point[2]+1)
+	for side, name := range w.session.Sides {
+		if value, found := w.view.Value(side); found {
+			words += fmt.Sprintf("       %s  %.4g", name, value)
+		}
+	}
+	return words
+}
+
+func (b *statusBar) activityWords() string {
+	s := b.w.session
+	switch {
+	case s.Activity() != "":
+		return s.Activity() + "…"
+	case b.notice != "":
+		return b.notice
+	case s.Training.Running():
+		words := capitalised(trainingWords(s.Training))
+		if left := s.Training.Progress.Remaining; left > 0 && s.Training.Phase == session.Working {
+			words += ", about " + durationWords(left) + " left"
+		}
+		return words
+	case s.Training.Took > 0:
+		return "Refined in " + durationWords(s.Training.Took)
+	}
+	return ""
+}
+
+func trainingWords(training session.Training) string {
+	switch {
+	case training.Phase == session.Paused:
+		return "paused"
+	case training.Progress.Stage != recon.StageTrain:
+		return string(training.Progress.Stage)
+	case training.Phase == session.Finishing:
+		return "stopping"
+	case len(training.Epochs) == 0:
+		return "training"
+	}
+	last := training.Epochs[len(training.Epochs)-1]
+	if last.Number == last.Total {
+		return "training"
+	}
+	return fmt.Sprintf("training epoch %d of %d", last.Number+1, last.Total)
+}
+
+func durationWords(duration time.Duration) string {
+	switch seconds := int(max(duration, time.Second).Round(time.Second).Seconds()); {
+	case seconds < 60:
+		return fmt.Sprintf("%d s", seconds)
+	case seconds < 3600:
+		return fmt.Sprintf("%d min %02d s", seconds/60, seconds%60)
+	default:
+		return fmt.Sprintf("%d h %02d min", seconds/3600, seconds/60%60)
+	}
+}
+
+func capitalised(words string) string {
+	if words == "" {
+		return ""
+	}
+	return strings.ToUpper(words[:1]) + words[1:]
+}

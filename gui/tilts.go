@@ -1,0 +1,129 @@
+package gui
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/container"
+	"fyne.io/fyne/v2/theme"
+	"fyne.io/fyne/v2/widget"
+
+	"github.com/unwedge/unwedge/gui/internal/session"
+	"github.com/unwedge/unwedge/gui/internal/view"
+	"github.com/unwedge/unwedge/viewer"
+	"github.com/unwedge/unwedge/viewer/render"
+)
+
+const playInterval = 100 * time.Millisecond
+
+// tiltView plays through the views, and lets the user exclude some.
+type tiltView struct {
+	w       *window
+	content *fyne.Container
+	view    *view.State // its z is the view on show
+	pane    *viewer.Pane
+	levels  *viewer.Levels
+	summary *text
+	slider  *widget.Slider
+	sheet   *contactSheet
+	player  *repeater
+
+	play, exclude *widget.Button
+
+	input     *session.Input
+	byAngle   []int // the views, since a stack can be in the order of acquisition
+	playing   bool
+	direction int
+	ruler     [2]viewer.Place
+}
+
+func newTiltView(w *window) *tiltView {
+	t := &tiltView{w: w, view: view.New(), summary: newText("", valueText), direction: 1}
+	t.pane = viewer.NewPane(w.pool, viewer.PaneEvents{
+		Enter: w.releaseKeys,
+		Pan:   func(voxels [2]float64) { w.act(func() { t.view.PanBy(render.XY, voxels) })() },
+		Step:  func(views int) { w.act(func() { t.step(views) })() },
+		Rule:  func(from, to viewer.Place) { w.act(func() { t.ruler = [2]viewer.Place{from, to} })() },
+		Zoom: func(factor float64, about viewer.Place) {
+			w.act(func() { t.view.ZoomAbout(factor, render.XY, about) })()
+		},
+	})
+	t.levels = viewer.NewLevels(func(black, white float64) { w.act(func() { t.view.SetLimits(0, black, white) })() })
+	t.slider = w.newSlider(t.moveTo)
+	t.play = w.newButton("", nil, t.togglePlaying)
+	t.exclude = w.newButton("", nil, t.toggleCurrent)
+	t.player = w.newRepeater(playInterval, t.rock)
+	t.sheet = newContactSheet(t)
+	header := container.NewBorder(nil, nil, nil, sized(t.levels, 280, 30), t.summary)
+	controls := container.NewBorder(nil, nil, sized(t.play, 84, 0), sized(t.exclude, 150, 0), t.slider)
+	t.content = container.NewBorder(nil, nil, nil, t.sheet.content, container.NewBorder(header, controls, nil, nil, t.pane))
+	return t
+}
+
+func (t *tiltView) current() int { return t.view.Point[2] }
+
+// rank is the current view's place in the order of angles.
+func (t *tiltView) rank() int { return slices.Index(t.byAngle, t.current()) }
+
+func (t *tiltView) moveTo(rank int) {
+	t.view.MoveTo(2, t.byAngle[max(min(rank, len(t.byAngle)-1), 0)])
+}
+
+func (t *tiltView) step(views int) { t.moveTo(t.rank() + views) }
+func (t *tiltView) togglePlaying() { t.playing = !t.playing }
+func (t *tiltView) toggleCurrent() { t.w.session.ToggleView(t.current()) }
+
+// rock plays back and forth, so that a view that jumps stands out.
+func (t *tiltView) rock() {
+	if next := t.rank() + t.direction; next < 0 || next >= len(t.byAngle) {
+		t.direction = -t.direction
+	}
+	t.step(t.direction)
+}
+
+func (t *tiltView) load(input *session.Input) {
+	t.input, t.byAngle, t.ruler = input, nil, [2]viewer.Place{}
+	t.view.Reset()
+	t.pane.Set(render.Scene{}, viewer.Marks{})
+	if input != nil {
+		t.view.Follow([2]*session.Layer{input.Views})
+		t.byAngle = input.ByAngle()
+		t.moveTo(len(t.byAngle) / 2)
+	}
+	t.sheet.load()
+}
+
+func (t *tiltView) sync() {
+	s := t.w.session
+	if s.Input != t.input {
+		t.load(s.Input)
+	}
+	t.playing = t.playing && t.content.Visible()
+	t.player.run(t.playing)
+	if !t.content.Visible() {
+		return
+	}
+	current := t.current()
+	t.view.Smooth = t.w.view.Smooth
+	marks := viewer.Marks{Title: degrees(t.input.Series.Angles[current]), TiltAxis: true, ScaleBar: true, Ruler: t.ruler}
+	marks.Footers[0] = "The line is the tilt axis"
+	if s.Excluded(current) {
+		marks.Message = "Excluded"
+		setButton(t.exclude, "Use this view", theme.ConfirmIcon(), widget.MediumImportance)
+	} else {
+		setButton(t.exclude, "Exclude this view", theme.CancelIcon(), widget.MediumImportance)
+	}
+	setEnabled(s.CanToggleView(current), t.exclude)
+	t.pane.Set(t.view.SliceScene(0, render.XY, true), marks)
+	t.levels.Set(t.view.Histogram(0), t.view.Contrast(0))
+	t.summary.set(fmt.Sprintf("View %d of %d", current+1, len(t.byAngle)))
+	setSlider(t.slider, t.rank(), len(t.byAngle))
+	if t.playing {
+		setButton(t.play, "Pause", theme.MediaPauseIcon(), widget.MediumImportance)
+	} else {
+		setButton(t.play, "Play", theme.MediaPlayIcon(), widget.MediumImportance)
+	}
+	t.sheet.sync()
+}

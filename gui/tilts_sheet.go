@@ -1,0 +1,108 @@
+package gui
+
+import (
+	"image"
+	"slices"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/container"
+	"fyne.io/fyne/v2/theme"
+	"fyne.io/fyne/v2/widget"
+
+	"github.com/unwedge/unwedge/viewer"
+	"github.com/unwedge/unwedge/viewer/render"
+)
+
+const thumbnailSide, sheetWidth = 72, 4*(72+12) + 12
+
+// contactSheet shows every view small, each with a box to untick.
+type contactSheet struct {
+	tilts   *tiltView
+	content *fyne.Container
+	grid    *widget.GridWrap
+
+	marked   int // the rank that is highlighted
+	excluded []int
+	locked   bool
+}
+
+// thumbnail is one cell of the sheet. The grid reuses it for other views as it scrolls.
+type thumbnail struct {
+	widget.BaseWidget
+	drawing *viewer.Drawing
+	used    *widget.Check
+	mark    *plate
+	section render.Section
+}
+
+func (t *thumbnail) CreateRenderer() fyne.WidgetRenderer {
+	return widget.NewSimpleRenderer(container.NewStack(t.mark, inset(container.New(tight(), sized(t.drawing, thumbnailSide, thumbnailSide), t.used), 3, 3)))
+}
+
+func newContactSheet(tilts *tiltView) *contactSheet {
+	c, w := &contactSheet{tilts: tilts}, tilts.w
+	c.grid = widget.NewGridWrap(
+		func() int { return len(tilts.byAngle) },
+		func() fyne.CanvasObject {
+			cell := &thumbnail{drawing: viewer.NewDrawing(w.pool), mark: newPlate(theme.ColorNameSelection, 4)}
+			cell.used = w.newCheck("−60.0°", func(bool) { w.session.ToggleView(cell.section.Index) })
+			cell.ExtendBaseWidget(cell)
+			return cell
+		},
+		func(rank widget.GridWrapItemID, cell fyne.CanvasObject) { c.fill(cell.(*thumbnail), rank) },
+	)
+	c.grid.OnSelected = func(rank widget.GridWrapItemID) {
+		c.grid.UnselectAll()
+		w.act(func() { tilts.moveTo(rank) })()
+	}
+	hint := sized(newText("Untick a bad view to leave it out.", mutedText), 0, 30)
+	c.content = sized(container.NewBorder(inset(hint, 0, 4), nil, nil, nil, c.grid), sheetWidth, 0)
+	return c
+}
+
+func (c *contactSheet) fill(cell *thumbnail, rank int) {
+	s, view := c.tilts.w.session, c.tilts.byAngle[rank]
+	setVisible(cell.mark, rank == c.marked)
+	if label, used := degrees(s.Input.Series.Angles[view]), !s.Excluded(view); cell.used.Text != label || cell.used.Checked != used {
+		cell.used.Text, cell.used.Checked = label, used
+		cell.used.Refresh()
+	}
+	setEnabled(s.CanToggleView(view), cell.used)
+	views := s.Input.Views
+	section := render.Section{Volume: views.Volume, Index: view}
+	if section == cell.section {
+		return
+	}
+	cell.section = section
+	scene := render.Scene{
+		Picture: render.Picture{Section: section, Contrast: views.Histogram.Auto},
+		Extent:  [2]int{views.Volume.NX, views.Volume.NY}, Zoom: 1, Smooth: true,
+	}
+	cell.drawing.Set(func(size image.Point, _ float64, _ *image.RGBA) *image.RGBA {
+		dst := image.NewRGBA(image.Rectangle{Max: size})
+		new(render.Painter).Draw(dst, scene)
+		return dst
+	})
+}
+
+func (c *contactSheet) load() {
+	c.marked, c.excluded = -1, nil
+	c.grid.Refresh()
+}
+
+func (c *contactSheet) sync() {
+	s := c.tilts.w.session
+	before := c.marked
+	c.marked = c.tilts.rank()
+	switch {
+	case before < 0 || !slices.Equal(c.excluded, s.Settings.Exclude) || c.locked != s.Training.Running():
+		c.excluded, c.locked = s.Settings.Exclude, s.Training.Running()
+		c.grid.Refresh()
+	case before != c.marked:
+		c.grid.RefreshItem(before)
+		c.grid.RefreshItem(c.marked)
+		if !c.tilts.playing {
+			c.grid.ScrollTo(c.marked)
+		}
+	}
+}

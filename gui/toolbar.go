@@ -1,0 +1,78 @@
+package gui
+
+import (
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/container"
+	"fyne.io/fyne/v2/layout"
+	"fyne.io/fyne/v2/theme"
+	"fyne.io/fyne/v2/widget"
+
+	"github.com/unwedge/unwedge/gui/internal/view"
+)
+
+const zoomStep = 1.25
+
+var modeNames = []string{view.SideBySide: "Side by side", view.Swipe: "Swipe", view.Blink: "Blink", view.Difference: "Difference"}
+
+// toolbar chooses what the viewers show.
+type toolbar struct {
+	w                   *window
+	content, forVolumes *fyne.Container
+	page, mode, columns *segmented
+	ruler, contrast     *widget.Button
+}
+
+func newToolbar(w *window) *toolbar {
+	t := &toolbar{w: w}
+	t.page = w.newSegmented([]string{"Volumes", "Tilt series"}, false, func(index int) { w.showTilts = index == 1 })
+	t.mode = w.newSegmented(modeNames, false, func(index int) { w.view.Mode = view.Mode(index) })
+	t.columns = w.newSegmented([]string{"All", "XY", "XZ", "YZ", "Fourier"}, false, func(index int) { w.stage.showOnly(column(index - 1)) })
+	flat := func(label string, icon fyne.Resource, change func()) *widget.Button {
+		button := w.newButton(label, icon, change)
+		button.Importance = widget.LowImportance
+		return button
+	}
+	t.ruler = flat("Ruler", nil, w.stage.toggleRuler)
+	t.contrast = flat("Contrast", theme.MenuDropDownIcon(), func() { w.popUp(t.contrast, w.menus.contrast...) })
+	t.contrast.IconPlacement = widget.ButtonIconTrailingText
+	t.forVolumes = container.NewHBox(
+		t.mode.content, inset(t.columns.content, 0, 6), layout.NewSpacer(), t.ruler, t.contrast,
+	)
+	zoom := container.New(layout.NewCustomPaddedHBoxLayout(0),
+		flat("", theme.ZoomOutIcon(), func() { w.looking().ZoomBy(1 / zoomStep) }),
+		flat("", theme.ZoomFitIcon(), func() { w.looking().Fit() }),
+		flat("", theme.ZoomInIcon(), func() { w.looking().ZoomBy(zoomStep) }),
+	)
+	t.content = container.NewBorder(nil, nil, container.New(layout.NewCustomPaddedLayout(0, 0, 0, 6), t.page.content), zoom, t.forVolumes)
+	return t
+}
+
+// looking is the view that zoom and contrast act on.
+func (w *window) looking() *view.State {
+	if w.showTilts {
+		return w.tilts.view
+	}
+	return w.view
+}
+
+func (t *toolbar) sync() {
+	w := t.w
+	page := 0
+	if w.showTilts {
+		page = 1
+	}
+	t.page.set(page)
+	setEnabled(w.session.Input != nil, t.page.buttons[1])
+	t.mode.set(int(w.view.EffectiveMode()))
+	for mode, button := range t.mode.buttons {
+		setEnabled(w.view.Allows(view.Mode(mode)), button)
+	}
+	t.columns.set(int(w.stage.only) + 1)
+	setPressed(t.ruler, w.stage.ruling)
+	setVisible(t.forVolumes, !w.showTilts)
+}
+
+// popUp opens a menu under a button.
+func (w *window) popUp(button *widget.Button, items ...*fyne.MenuItem) {
+	widget.ShowPopUpMenuAtRelativePosition(fyne.NewMenu("", items...), w.Canvas(), fyne.NewPos(0, button.Size().Height), button)
+}

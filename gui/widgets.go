@@ -1,0 +1,105 @@
+package gui
+
+import (
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/canvas"
+	"fyne.io/fyne/v2/container"
+	"fyne.io/fyne/v2/layout"
+	"fyne.io/fyne/v2/theme"
+	"fyne.io/fyne/v2/widget"
+)
+
+// plate is a rectangle in one of the theme's colours.
+type plate struct {
+	widget.BaseWidget
+	colour fyne.ThemeColorName
+	shape  *canvas.Rectangle
+}
+
+func newPlate(colour fyne.ThemeColorName, radius float32) *plate {
+	p := &plate{colour: colour, shape: &canvas.Rectangle{FillColor: theme.Color(colour), CornerRadius: radius}}
+	p.ExtendBaseWidget(p)
+	return p
+}
+
+func (p *plate) CreateRenderer() fyne.WidgetRenderer { return widget.NewSimpleRenderer(p.shape) }
+
+func (p *plate) Refresh() {
+	p.shape.FillColor = theme.Color(p.colour)
+	p.BaseWidget.Refresh()
+}
+
+// segmented is a row of buttons of which one is on.
+type segmented struct {
+	content *fyne.Container
+	buttons []*widget.Button
+}
+
+func (w *window) newSegmented(labels []string, stretch bool, choose func(index int)) *segmented {
+	s, row := &segmented{}, container.New(layout.NewCustomPaddedHBoxLayout(0))
+	if stretch {
+		row.Layout = layout.NewGridLayoutWithRows(1)
+	}
+	for index, label := range labels {
+		s.buttons = append(s.buttons, w.newButton(label, nil, func() { choose(index) }))
+		row.Add(s.buttons[index])
+	}
+	s.content = container.NewStack(newPlate(theme.ColorNameDisabledButton, 4), row)
+	return s
+}
+
+func (s *segmented) set(chosen int) {
+	for index, button := range s.buttons {
+		setPressed(button, index == chosen)
+	}
+}
+
+// field is a text field that reports when the user has finished with it.
+type field struct {
+	widget.Entry
+	commit func(text string)
+	escape func()
+}
+
+func newField() *field {
+	f := &field{}
+	f.ExtendBaseWidget(f)
+	return f
+}
+
+func (f *field) FocusLost() {
+	f.Entry.FocusLost()
+	if f.commit != nil {
+		f.commit(f.Text)
+	}
+}
+
+func (f *field) TypedKey(event *fyne.KeyEvent) {
+	if event.Name == fyne.KeyEscape && f.escape != nil {
+		f.escape()
+		return
+	}
+	f.Entry.TypedKey(event)
+}
+
+// newFold hides its contents behind a small button.
+func newFold(title string, contents ...fyne.CanvasObject) fyne.CanvasObject {
+	body := container.NewVBox(contents...)
+	body.Hide()
+	opener := widget.NewButtonWithIcon(title, theme.MenuExpandIcon(), nil)
+	opener.Importance, opener.Alignment = widget.LowImportance, widget.ButtonAlignLeading
+	opener.OnTapped = func() {
+		setVisible(body, !body.Visible())
+		icon := theme.MenuExpandIcon()
+		if body.Visible() {
+			icon = theme.MenuDropDownIcon()
+		}
+		opener.SetIcon(icon)
+	}
+	return container.NewVBox(opener, body)
+}
+
+// labelled is a control with its name on the left.
+func labelled(name string, control fyne.CanvasObject) *fyne.Container {
+	return container.NewBorder(nil, nil, sized(newText(name, bodyText), 70, 0), nil, control)
+}

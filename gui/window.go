@@ -1,0 +1,228 @@
+// Package gui is the desktop program's window.
+//
+// All state lives in a session (what is open) and a view (how it is looked at).
+// Controls change those and call sync, which brings every part of the window up
+// to date and touches only what differs.
+package gui
+
+import (
+	"fmt"
+	"log"
+	"time"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/container"
+	"fyne.io/fyne/v2/widget"
+
+	"github.com/unwedge/unwedge/gui/internal/prefs"
+	"github.com/unwedge/unwedge/gui/internal/session"
+	"github.com/unwedge/unwedge/gui/internal/view"
+	"github.com/unwedge/unwedge/recon"
+	"github.com/unwedge/unwedge/viewer/background"
+)
+
+// shutdownGrace is how long workers get to finish a file after the window has closed.
+const shutdownGrace = 30 * time.Second
+
+// window ties the parts together.
+type window struct {
+	fyne.Window
+	app     fyne.App
+	pool    *background.Pool
+	prefs   prefs.Prefs
+	session *session.Session
+	view    *view.State
+
+	welcome *welcome
+	work    *fyne.Container
+	sidebar *sidebar
+	toolbar *toolbar
+	stage   *stage
+	tilts   *tiltView
+	drawer  *drawer
+	status  *statusBar
+	menus   *menus
+
+	input        *session.Input // the one that the view was set up for
+	showTilts    bool
+	exportFolder string
+	dialogs      []*modal
+	syncing      bool // widgets are being set, so their callbacks don't speak for the user
+}
+
+// Run opens the window, with the demo or some files, and returns when it has closed.
+func Run(app fyne.App, demo bool, paths []string) {
+	w := newWindow(app, prefs.Load(prefs.Path()), fyne.Do, recon.Run)
+	app.Lifecycle().SetOnStarted(func() {
+		fyne.Do(func() {
+			if demo {
+				w.session.OpenDemo()
+			}
+			w.session.Open(paths...)
+		})
+	})
+	var stopped <-chan struct{}
+	w.SetOnClosed(func() {
+		w.savePrefs()
+		stopped = w.pool.Close()
+	})
+	w.ShowAndRun()
+	if stopped == nil {
+		stopped = w.pool.Close()
+	}
+	select {
+	case <-stopped:
+	case <-time.After(shutdownGrace):
+	}
+}
+
+func newWindow(app fyne.App, remembered prefs.Prefs, do func(func()), run session.Runner) *window {
+	app.Settings().SetTheme(compactTheme{light: remembered.Light})
+	w := &window{Window: app.NewWindow("Unwedge"), app: app, prefs: remembered, view: view.New()}
+	w.view.Smooth, w.view.Invert = remembered.Smooth, remembered.Invert
+	w.pool = background.NewPool(do, func(err error) {
+		w.sync()
+		w.showError(err)
+	})
+	w.session = session.New(w.pool, run, remembered.Settings(), session.Hooks{
+		Changed: w.sync, Failed: w.showError, Opened: w.remember, Confirm: w.confirmLoss,
+	})
+
+	w.welcome, w.sidebar, w.status = newWelcome(w), newSidebar(w), newStatusBar(w)
+	w.stage, w.tilts, w.drawer = newStage(w), newTiltView(w), newDrawer(w)
+	w.toolbar, w.menus = newToolbar(w), newMenus(w)
+	viewers := container.NewBorder(w.toolbar.content, w.drawer.content, nil, nil, container.NewStack(w.stage.content, w.tilts.content))
+	w.work = container.NewBorder(nil, nil, w.sidebar.content, nil, inset(viewers, 4, 6))
+	w.SetContent(container.New(flush{}, container.NewStack(w.welcome.content, w.work), w.status.content))
+	w.SetPadded(false)
+	w.SetMaster()
+	w.Resize(fyne.NewSize(remembered.Width, remembered.Height))
+
+	w.SetCloseIntercept(w.quit)
+	w.SetOnDropped(func(_ fyne.Position, dropped []fyne.URI) {
+		var paths []string
+		for _, uri := range dropped {
+			paths = append(paths, uri.Path())
+		}
+		w.session.Open(paths...)
+	})
+	w.bindKeys()
+	w.sync()
+	return w
+}
+
+func (w *window) sync() {
+	if w.syncing {
+		return
+	}
+	w.syncing = true
+	defer func() { w.syncing = false }()
+
+	s := w.session
+	if s.Input != w.input || len(s.Layers) == 0 && s.Input == nil {
+		w.input, w.showTilts, w.exportFolder = s.Input, false, ""
+		w.view.Reset()
+		w.stage.reset()
+	}
+	w.view.Follow(s.Shown())
+	changed := setVisible(w.welcome.content, !w.hasData())
+	changed = setVisible(w.work, w.hasData()) || changed
+	changed = setVisible(w.stage.content, !w.showTilts) || changed
+	changed = setVisible(w.tilts.content, w.showTilts) || changed
+	// A pane that fills the window leaves only the tools that act on it.
+	changed = setVisible(w.sidebar.content, w.showTilts || w.stage.expanded == nil) || changed
+	changed = setVisible(w.drawer.content, w.prefs.Plots && !w.showTilts && w.stage.expanded == nil) || changed
+	for _, part := range []interface{ sync() }{w.welcome, w.sidebar, w.toolbar, w.stage, w.tilts, w.drawer, w.status, w.menus} {
+		part.sync()
+	}
+	if changed {
+		relayout(w.Content())
+	}
+	if title := w.title(); title != w.Title() {
+		w.SetTitle(title)
+	}
+}
+
+func (w *window) hasData() bool { return w.session.Input != nil || len(w.session.Layers) > 0 }
+
+// title also tells how training stands, for those who wait in another window.
+func (w *window) title() string {
+	s := w.session
+	switch refined := s.Layer(session.NameRefined); {
+	case s.Input == nil && s.Sides[0] != "":
+		return s.Sides[0] + " - Unwedge"
+	case s.Input == nil:
+		return "Unwedge"
+	case s.Training.Running():
+		return fmt.Sprintf("%s (%s) - Unwedge", s.Input.Name(), trainingWords(s.Training))
+	case refined != nil && refined.Epoch == 0:
+		return s.Input.Name() + " (refined) - Unwedge"
+	}
+	return s.Input.Name() + " - Unwedge"
+}
+
+// act makes a control's callback: it makes a change for the user, and shows the outcome.
+func (w *window) act(change func()) func() {
+	return func() {
+		if w.syncing {
+			return
+		}
+		change()
+		w.releaseKeys()
+		w.sync()
+	}
+}
+
+// releaseKeys takes the keyboard from a control that was clicked, since the
+// slice keys work only while nothing has it. A text field keeps it.
+func (w *window) releaseKeys() {
+	if _, typing := w.Canvas().Focused().(*field); !typing && len(w.dialogs) == 0 {
+		w.Canvas().Unfocus()
+	}
+}
+
+func (w *window) remember(path string) {
+	w.prefs.AddRecent(path)
+	w.savePrefs()
+}
+
+func (w *window) savePrefs() {
+	size := w.Canvas().Size()
+	w.prefs.Width, w.prefs.Height = size.Width, size.Height
+	w.prefs.Smooth, w.prefs.Invert = w.view.Smooth, w.view.Invert
+	w.prefs.Keep(w.session.Settings)
+	if err := w.prefs.Save(prefs.Path()); err != nil {
+		log.Println("settings will not be remembered:", err)
+	}
+}
+
+func (w *window) quit() { w.session.Guard(w.Close) }
+
+func (w *window) toggleTheme() {
+	w.prefs.Light = !w.prefs.Light
+	w.app.Settings().SetTheme(compactTheme{light: w.prefs.Light})
+}
+
+// newCheck is a check box that acts for the user.
+func (w *window) newCheck(label string, change func(bool)) *widget.Check {
+	return widget.NewCheck(label, func(on bool) { w.act(func() { change(on) })() })
+}
+
+// newButton is a button that acts for the user.
+func (w *window) newButton(label string, icon fyne.Resource, change func()) *widget.Button {
+	return widget.NewButtonWithIcon(label, icon, w.act(change))
+}
+
+// newSlider is a slider over whole numbers that acts for the user.
+func (w *window) newSlider(change func(int)) *widget.Slider {
+	slider := widget.NewSlider(0, 1)
+	slider.OnChanged = func(value float64) { w.act(func() { change(int(value)) })() }
+	return slider
+}
+
+// newSelect is a drop-down list that acts for the user.
+func (w *window) newSelect(options []string, change func(index int)) *widget.Select {
+	list := widget.NewSelect(options, nil)
+	list.OnChanged = func(string) { w.act(func() { change(list.SelectedIndex()) })() }
+	return list
+}

@@ -1,0 +1,205 @@
+package viewer
+
+import (
+	"image/color"
+	"math"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/canvas"
+	"fyne.io/fyne/v2/container"
+	"fyne.io/fyne/v2/theme"
+
+	"github.com/unwedge/unwedge/viewer/render"
+)
+
+// Panes are dark in either theme, as images are best judged so.
+var (
+	paneColour  = color.NRGBA{R: 0x0b, G: 0x0d, B: 0x10, A: 0xff}
+	crossColour = color.NRGBA{R: 0xff, G: 0xd5, B: 0x4a, A: 0xa0}
+	guideColour = color.NRGBA{R: 0x6e, G: 0xe7, B: 0xf9, A: 0xe0}
+)
+
+const (
+	margin       = 6
+	crossGap     = 7 // keeps the voxel at the point in sight
+	expanderSide = 22
+)
+
+// overlay is a pane's renderer: its drawing, and the marks over that.
+type overlay struct {
+	pane    *Pane
+	objects []fyne.CanvasObject
+
+	cross                              [4]*canvas.Line
+	guides                             [2]*canvas.Line // the measured range, or the tilt axis
+	split, ruler                       *canvas.Line
+	rulerEnds                          [2]*canvas.Circle
+	bar                                *canvas.Rectangle
+	title, axes, message, length, unit *badge
+	footers                            [2]*badge
+	expander                           *fyne.Container
+}
+
+func newOverlay(pane *Pane) *overlay {
+	o := &overlay{pane: pane}
+	marks := container.NewWithoutLayout()
+	line := func(colour color.Color, width float32) *canvas.Line {
+		line := &canvas.Line{StrokeColor: colour, StrokeWidth: width}
+		marks.Add(line)
+		return line
+	}
+	for i := range o.cross {
+		o.cross[i] = line(crossColour, 1)
+	}
+	for i := range 2 {
+		o.guides[i], o.rulerEnds[i] = line(guideColour, 1), canvas.NewCircle(guideColour)
+		o.rulerEnds[i].Resize(fyne.NewSquareSize(6))
+		marks.Add(o.rulerEnds[i])
+	}
+	o.split, o.ruler = line(color.White, 2), line(guideColour, 2)
+	for _, label := range []**badge{&o.title, &o.axes, &o.message, &o.length, &o.unit, &o.footers[0], &o.footers[1]} {
+		*label = newBadge(marks)
+	}
+	o.title.text.TextStyle.Bold = true
+	o.bar = canvas.NewRectangle(color.White)
+	icon := canvas.NewImageFromResource(theme.NewPrimaryThemedResource(theme.ViewFullScreenIcon()))
+	o.expander = container.NewStack(&canvas.Rectangle{FillColor: badgeColour, CornerRadius: 3}, icon)
+	o.expander.Resize(fyne.NewSquareSize(expanderSide))
+	marks.Add(o.bar)
+	marks.Add(o.expander)
+	o.objects = []fyne.CanvasObject{canvas.NewRectangle(paneColour), pane.drawing, container.NewClip(marks)}
+	return o
+}
+
+func (o *overlay) Objects() []fyne.CanvasObject { return o.objects }
+func (o *overlay) MinSize() fyne.Size           { return fyne.NewSquareSize(60) }
+func (o *overlay) Refresh()                     { o.arrange() }
+func (o *overlay) Destroy()                     {}
+
+func (o *overlay) Layout(size fyne.Size) {
+	for _, object := range o.objects {
+		object.Resize(size)
+	}
+	o.arrange()
+}
+
+func (o *overlay) onExpander(position fyne.Position) bool {
+	return position.X > o.pane.Size().Width-expanderSide-margin && position.Y < expanderSide+margin
+}
+
+func (o *overlay) arrange() {
+	pane, size := o.pane, o.pane.Size()
+	marks := pane.marks
+	filled := pane.scene.Picture.Exists() && pane.scale() > 0
+	o.title.place(marks.Title, fyne.NewPos(margin, margin), 0, 0)
+	o.message.place(marks.Message, fyne.NewPos(size.Width/2, size.Height/2), 0.5, 0.5)
+
+	// The axes' names give way to the button while the mouse is here.
+	expandable := pane.events.Expand != nil && (pane.hovered || marks.Expanded)
+	setVisible(o.expander, expandable)
+	o.expander.Move(fyne.NewPos(size.Width-expanderSide-margin, margin))
+	var axes string
+	if filled && marks.Across != "" && !expandable {
+		axes = marks.Across + " →  " + marks.Up + " ↑"
+	}
+	o.axes.place(axes, fyne.NewPos(size.Width-margin, margin), 1, 0)
+
+	split := float32(pane.scene.Split) * size.Width
+	placeLine(o.split, split > 0, fyne.NewPos(split, 0), fyne.NewPos(split, size.Height))
+	if split > 0 {
+		o.footers[0].place(marks.Footers[0], fyne.NewPos(split-margin, size.Height-margin), 1, 1)
+		o.footers[1].place(marks.Footers[1], fyne.NewPos(split+margin, size.Height-margin), 0, 1)
+	} else {
+		o.footers[0].place(marks.Footers[0], fyne.NewPos(size.Width-margin, size.Height-margin), 1, 1)
+		o.footers[1].place("", fyne.Position{}, 0, 0)
+	}
+	o.arrangeCross(filled && marks.CrossHair)
+	o.arrangeGuides(filled)
+	o.arrangeRuler(filled && marks.Ruler[0] != marks.Ruler[1])
+	o.arrangeScaleBar(filled && marks.ScaleBar)
+	canvas.Refresh(o.bar) // Moving a line doesn't ask for a repaint by itself.
+}
+
+// sliceCorners are the top left and bottom right of the part of the slice that is in view.
+func (o *overlay) sliceCorners() (fyne.Position, fyne.Position) {
+	picture, size := o.pane.scene.Picture, o.pane.Size()
+	across, up, _ := picture.Plane.Axes()
+	shape := render.Shape(picture.Volume)
+	width, height := float64(shape[across]), float64(shape[up])
+	first, last := o.pane.positionOf(Place{-width / 2, height / 2}), o.pane.positionOf(Place{width / 2, -height / 2})
+	return fyne.NewPos(max(first.X, 0), max(first.Y, 0)), fyne.NewPos(min(last.X, size.Width), min(last.Y, size.Height))
+}
+
+func (o *overlay) arrangeCross(wanted bool) {
+	var at, first, last fyne.Position
+	if wanted {
+		at = o.pane.positionOf(o.pane.marks.Cross)
+		first, last = o.sliceCorners()
+	}
+	placeLine(o.cross[0], wanted && at.X-crossGap > first.X, fyne.NewPos(first.X, at.Y), fyne.NewPos(at.X-crossGap, at.Y))
+	placeLine(o.cross[1], wanted && at.X+crossGap < last.X, fyne.NewPos(at.X+crossGap, at.Y), fyne.NewPos(last.X, at.Y))
+	placeLine(o.cross[2], wanted && at.Y-crossGap > first.Y, fyne.NewPos(at.X, first.Y), fyne.NewPos(at.X, at.Y-crossGap))
+	placeLine(o.cross[3], wanted && at.Y+crossGap < last.Y, fyne.NewPos(at.X, at.Y+crossGap), fyne.NewPos(at.X, last.Y))
+}
+
+func (o *overlay) arrangeGuides(filled bool) {
+	marks, size := o.pane.marks, o.pane.Size()
+	if filled && marks.TiltAxis {
+		first, last := o.sliceCorners()
+		x := o.pane.positionOf(Place{}).X
+		placeLine(o.guides[0], true, fyne.NewPos(x, first.Y), fyne.NewPos(x, last.Y))
+		o.guides[1].Hide()
+		return
+	}
+	centre, radius := fyne.NewPos(size.Width/2, size.Height/2), float64(min(size.Width, size.Height)/2)
+	for i, degrees := range [2]float64{marks.Measured.Low, marks.Measured.High} {
+		sin, cos := math.Sincos(degrees * math.Pi / 180)
+		reach := radius / max(math.Abs(sin), math.Abs(cos))
+		arm := fyne.NewDelta(float32(reach*cos), -float32(reach*sin))
+		placeLine(o.guides[i], filled && marks.Measured != render.TiltRange{}, centre.Subtract(arm), centre.Add(arm))
+	}
+}
+
+func (o *overlay) arrangeRuler(wanted bool) {
+	ends := o.pane.marks.Ruler
+	from, to := o.pane.positionOf(ends[0]), o.pane.positionOf(ends[1])
+	placeLine(o.ruler, wanted, from, to)
+	var length string
+	for i, end := range [2]fyne.Position{from, to} {
+		if setVisible(o.rulerEnds[i], wanted); wanted {
+			o.rulerEnds[i].Move(end.SubtractXY(3, 3))
+			length = render.Length(math.Hypot(ends[1][0]-ends[0][0], ends[1][1]-ends[0][1]), o.pane.scene.Picture.Volume.VoxelSize)
+		}
+	}
+	o.length.place(length, fyne.NewPos((from.X+to.X)/2, min(from.Y, to.Y)-margin), 0.5, 1)
+}
+
+func (o *overlay) arrangeScaleBar(wanted bool) {
+	if setVisible(o.bar, wanted); !wanted {
+		o.unit.place("", fyne.Position{}, 0, 0)
+		return
+	}
+	size, scale := o.pane.Size(), o.pane.scale()
+	voxels, label := render.ScaleBar(float64(min(size.Width/3, 160))/scale, o.pane.scene.Picture.Volume.VoxelSize)
+	length := float32(voxels * scale)
+	o.unit.footing = fyne.NewSize(length, 5)
+	o.unit.place(label, fyne.NewPos(margin, size.Height-margin), 0, 1)
+	o.bar.Resize(fyne.NewSize(length, 3))
+	o.bar.Move(fyne.NewPos(margin+badgePadding, size.Height-margin-6))
+}
+
+func placeLine(line *canvas.Line, wanted bool, from, to fyne.Position) {
+	if setVisible(line, wanted); wanted {
+		line.Position1, line.Position2 = from, to
+	}
+}
+
+func setVisible(object fyne.CanvasObject, visible bool) {
+	switch {
+	case visible == object.Visible():
+	case visible:
+		object.Show()
+	default:
+		object.Hide()
+	}
+}

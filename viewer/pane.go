@@ -1,0 +1,238 @@
+package viewer
+
+import (
+	"image"
+	"math"
+	"time"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/driver/desktop"
+	"fyne.io/fyne/v2/widget"
+
+	"github.com/unwedge/unwedge/viewer/background"
+	"github.com/unwedge/unwedge/viewer/render"
+)
+
+// Place is a position in a slice: voxels from its centre, across and up.
+type Place = [2]float64
+
+// Marks is what a pane draws over its scene.
+type Marks struct {
+	Title      string
+	Footers    [2]string // at the bottom right, or on either side of a swipe
+	Message    string    // in the middle
+	Across, Up string    // the axes' names
+
+	CrossHair bool
+	Cross     Place
+	Ruler     [2]Place // hidden if both ends are the same
+	ScaleBar  bool
+	Measured  render.TiltRange
+	TiltAxis  bool
+	Expanded  bool // the pane fills the window
+}
+
+// PaneEvents are a pane's reports of what the user does. Each is optional.
+type PaneEvents struct {
+	Point  func(Place)
+	Pan    func(voxels [2]float64)
+	Step   func(slices int)
+	Zoom   func(factor float64, about Place)
+	Split  func(share float64)
+	Rule   func(from, to Place)
+	Expand func()
+	Enter  func() // the mouse came in
+}
+
+// gesture is what a drag does.
+type gesture int
+
+const (
+	noGesture gesture = iota
+	panning
+	splitting
+	ruling
+)
+
+const (
+	notch       = 10 // the scroll distance of one click of a wheel, at the least
+	wheelZoom   = 1.2
+	splitReach  = 10 // how near the swipe's line a drag takes hold of it
+	doubleClick = 350 * time.Millisecond
+)
+
+// Pane shows one slice, with marks over it.
+type Pane struct {
+	widget.BaseWidget
+	// Ruling makes a drag measure instead of pan, as Shift does.
+	Ruling bool
+
+	events  PaneEvents
+	drawing *Drawing
+	painter render.Painter // the worker's
+	overlay *overlay
+	scene   render.Scene
+	marks   Marks
+
+	gesture   gesture
+	pressed   fyne.Position
+	mouse     fyne.Position
+	hovered   bool
+	scrolled  float32 // what a touchpad has scrolled short of a step
+	lastClick time.Time
+	lastPlace fyne.Position
+}
+
+// NewPane returns an empty pane.
+func NewPane(pool *background.Pool, events PaneEvents) *Pane {
+	p := &Pane{events: events, drawing: NewDrawing(pool)}
+	p.overlay = newOverlay(p)
+	p.ExtendBaseWidget(p)
+	return p
+}
+
+// CreateRenderer implements [fyne.Widget].
+func (p *Pane) CreateRenderer() fyne.WidgetRenderer { return p.overlay }
+
+// Set changes what the pane shows. It costs nothing if nothing differs.
+func (p *Pane) Set(scene render.Scene, marks Marks) {
+	if scene == p.scene && marks == p.marks {
+		return
+	}
+	if scene != p.scene {
+		p.drawing.Set(func(size image.Point, _ float64, dst *image.RGBA) *image.RGBA {
+			if dst == nil {
+				dst = image.NewRGBA(image.Rectangle{Max: size})
+			}
+			p.painter.Draw(dst, scene)
+			return dst
+		})
+	}
+	p.scene, p.marks = scene, marks
+	p.overlay.arrange()
+}
+
+// scale is the size of a voxel in units of layout.
+func (p *Pane) scale() float64 {
+	return p.scene.Scale(float64(p.Size().Width), float64(p.Size().Height))
+}
+
+func (p *Pane) placeAt(position fyne.Position) Place {
+	return Place{
+		p.scene.Pan[0] + float64(position.X-p.Size().Width/2)/p.scale(),
+		p.scene.Pan[1] - float64(position.Y-p.Size().Height/2)/p.scale(),
+	}
+}
+
+func (p *Pane) positionOf(place Place) fyne.Position {
+	return fyne.NewPos(
+		p.Size().Width/2+float32((place[0]-p.scene.Pan[0])*p.scale()),
+		p.Size().Height/2-float32((place[1]-p.scene.Pan[1])*p.scale()),
+	)
+}
+
+func (p *Pane) nearSplit(position fyne.Position) bool {
+	return p.scene.Split > 0 && math.Abs(float64(position.X)-p.scene.Split*float64(p.Size().Width)) < splitReach
+}
+
+func modifiers() fyne.KeyModifier {
+	if driver, ok := fyne.CurrentApp().Driver().(desktop.Driver); ok {
+		return driver.CurrentKeyModifiers()
+	}
+	return 0
+}
+
+// Tapped sets the point; twice, it expands the pane. Fyne's own double tap
+// would delay every single one.
+func (p *Pane) Tapped(event *fyne.PointEvent) {
+	again := time.Since(p.lastClick) < doubleClick && event.Position == p.lastPlace
+	p.lastClick, p.lastPlace = time.Now(), event.Position
+	switch {
+	case p.events.Expand != nil && (again || p.overlay.onExpander(event.Position)):
+		p.lastClick = time.Time{}
+		p.events.Expand()
+	case p.events.Point != nil && p.scale() > 0:
+		p.events.Point(p.placeAt(event.Position))
+	}
+}
+
+// MouseDown notes where a drag would start.
+func (p *Pane) MouseDown(event *desktop.MouseEvent) { p.pressed = event.Position }
+
+// MouseUp implements [desktop.Mouseable].
+func (p *Pane) MouseUp(*desktop.MouseEvent) {}
+
+// Dragged pans, moves the swipe or measures.
+func (p *Pane) Dragged(event *fyne.DragEvent) {
+	if p.scale() <= 0 {
+		return
+	}
+	if p.gesture == noGesture {
+		switch {
+		case p.nearSplit(p.pressed):
+			p.gesture = splitting
+		case p.Ruling || modifiers()&fyne.KeyModifierShift != 0:
+			p.gesture = ruling
+		default:
+			p.gesture = panning
+		}
+	}
+	switch {
+	case p.gesture == splitting && p.events.Split != nil:
+		p.events.Split(max(min(float64(event.Position.X/p.Size().Width), 0.99), 0.01))
+	case p.gesture == ruling && p.events.Rule != nil:
+		p.events.Rule(p.placeAt(p.pressed), p.placeAt(event.Position))
+	case p.gesture == panning && p.events.Pan != nil:
+		p.events.Pan([2]float64{-float64(event.Dragged.DX) / p.scale(), float64(event.Dragged.DY) / p.scale()})
+	}
+}
+
+// DragEnd implements [fyne.Draggable].
+func (p *Pane) DragEnd() { p.gesture = noGesture }
+
+// Scrolled steps through the slices, or with Ctrl zooms.
+func (p *Pane) Scrolled(event *fyne.ScrollEvent) {
+	p.scrolled += event.Scrolled.DY
+	if p.scale() <= 0 || -notch < p.scrolled && p.scrolled < notch {
+		return
+	}
+	direction := math.Copysign(1, float64(p.scrolled))
+	p.scrolled = 0
+	switch zooming := modifiers()&(fyne.KeyModifierControl|fyne.KeyModifierSuper) != 0; {
+	case zooming && p.events.Zoom != nil:
+		p.events.Zoom(math.Pow(wheelZoom, direction), p.placeAt(event.Position))
+	case !zooming && p.events.Step != nil:
+		p.events.Step(int(direction))
+	}
+}
+
+// MouseIn reveals the button that expands the pane.
+func (p *Pane) MouseIn(event *desktop.MouseEvent) {
+	p.hovered, p.mouse = true, event.Position
+	p.overlay.arrange()
+	if p.events.Enter != nil {
+		p.events.Enter()
+	}
+}
+
+// MouseMoved implements [desktop.Hoverable].
+func (p *Pane) MouseMoved(event *desktop.MouseEvent) { p.mouse = event.Position }
+
+// MouseOut implements [desktop.Hoverable].
+func (p *Pane) MouseOut() {
+	p.hovered = false
+	p.overlay.arrange()
+}
+
+// Cursor hints at what a click or a drag would do.
+func (p *Pane) Cursor() desktop.Cursor {
+	switch {
+	case p.nearSplit(p.mouse):
+		return desktop.HResizeCursor
+	case p.events.Expand != nil && p.overlay.onExpander(p.mouse):
+		return desktop.PointerCursor
+	case p.Ruling:
+		return desktop.CrosshairCursor
+	}
+	return desktop.DefaultCursor
+}

@@ -1,0 +1,125 @@
+package render
+
+import (
+	"image/color"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"gonum.org/v1/plot/palette"
+	"gonum.org/v1/plot/palette/moreland"
+)
+
+// Contrast maps values to shades.
+type Contrast struct {
+	Black, White float64
+	Invert       bool
+}
+
+// shader maps a value to a level from 0 to top.
+type shader struct{ origin, gain, top float32 }
+
+func (c Contrast) shader(top float32) shader {
+	if c.Invert {
+		c.Black, c.White = c.White, c.Black
+	}
+	return shader{origin: float32(c.Black), gain: float32(float64(top) / (c.White - c.Black)), top: top}
+}
+
+func (s shader) level(value float32) int {
+	level := (value - s.origin) * s.gain
+	if level >= s.top {
+		return int(s.top)
+	}
+	if level > 0 {
+		return int(level + 0.5)
+	}
+	return 0 // NaN too
+}
+
+// Histogram describes the bulk of some values.
+type Histogram struct {
+	Low, High float64 // the span of Counts: Auto's, and a margin
+	Counts    [96]int
+	Auto      Contrast // limits that a few gold beads or hot pixels don't move
+}
+
+const (
+	histogramSamples = 1 << 16
+	clippedShare     = 0.003 // of the values, at each end
+)
+
+// NewHistogram measures a fixed random sample of the finite values.
+func NewHistogram(values []float32) *Histogram {
+	// Random, since a regular stride could fall on one column of a volume.
+	random := rand.New(rand.NewPCG(1, 1))
+	sample := make([]float32, 0, histogramSamples)
+	for i := range min(len(values), histogramSamples) {
+		if len(values) > histogramSamples {
+			i = random.IntN(len(values))
+		}
+		if value := values[i]; value-value == 0 {
+			sample = append(sample, value)
+		}
+	}
+	slices.Sort(sample)
+	histogram := &Histogram{Auto: robustLimits(sample)}
+	margin := (histogram.Auto.White - histogram.Auto.Black) / 2
+	histogram.Low, histogram.High = histogram.Auto.Black-margin, histogram.Auto.White+margin
+	bins := float64(len(histogram.Counts))
+	for _, value := range sample {
+		if bin := (float64(value) - histogram.Low) / (histogram.High - histogram.Low) * bins; bin >= 0 && bin < bins {
+			histogram.Counts[int(bin)]++
+		}
+	}
+	return histogram
+}
+
+func robustLimits(sorted []float32) Contrast {
+	if len(sorted) == 0 {
+		return Contrast{White: 1}
+	}
+	// A sparse mask is constant between the usual quantiles, so try its extremes next.
+	for _, clipped := range []int{int(clippedShare * float64(len(sorted))), 0} {
+		if black, white := sorted[clipped], sorted[len(sorted)-1-clipped]; black < white {
+			return Contrast{Black: float64(black), White: float64(white)}
+		}
+	}
+	constant := float64(sorted[0])
+	spread := max(math.Abs(constant), 1)
+	return Contrast{Black: constant - spread, White: constant + spread}
+}
+
+// Palette is a scale of colours.
+type Palette int
+
+// The palettes.
+const (
+	Grey      Palette = iota
+	Heat              // for power
+	Diverging         // for differences: blue, pale, red
+)
+
+// palettes holds each level's colour as the four bytes of an RGBA pixel.
+var palettes = [...][256][4]uint8{
+	Grey:      tabulate(func(level int) color.Color { return color.Gray{Y: uint8(level)} }),
+	Heat:      tabulate(levelsOf(moreland.ExtendedBlackBody())),
+	Diverging: tabulate(levelsOf(moreland.SmoothBlueRed())),
+}
+
+func levelsOf(colours palette.ColorMap) func(int) color.Color {
+	colours.SetMin(0)
+	colours.SetMax(256)
+	return func(level int) color.Color {
+		colour, _ := colours.At(float64(level) + 0.5) // It fails only outside the range.
+		return colour
+	}
+}
+
+func tabulate(colourOf func(level int) color.Color) (table [256][4]uint8) {
+	for level := range table {
+		r, g, b, _ := colourOf(level).RGBA()
+		table[level] = [4]uint8{uint8(r >> 8), uint8(g >> 8), uint8(b >> 8), 255}
+	}
+	return table
+}

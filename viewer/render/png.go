@@ -1,0 +1,51 @@
+package render
+
+import (
+	"fmt"
+	"image"
+	"image/color"
+	"image/png"
+	"io"
+	"path/filepath"
+	"strings"
+
+	"github.com/unwedge/unwedge/mrcio/safefile"
+)
+
+// SliceImage shades a section that exists in grey, one pixel a voxel, with 16
+// bits a pixel if deep and otherwise 8.
+func SliceImage(section Section, contrast Contrast, deep bool) image.Image {
+	slice := section.cut()
+	bounds := image.Rect(0, 0, slice.NX, slice.NY)
+	if deep {
+		picture, shade := image.NewGray16(bounds), contrast.shader(65535)
+		for i, value := range slice.Data {
+			picture.SetGray16(i%slice.NX, slice.NY-1-i/slice.NX, color.Gray16{Y: uint16(shade.level(value))})
+		}
+		return picture
+	}
+	picture, shade := image.NewGray(bounds), contrast.shader(255)
+	for i, value := range slice.Data {
+		picture.SetGray(i%slice.NX, slice.NY-1-i/slice.NX, color.Gray{Y: uint8(shade.level(value))})
+	}
+	return picture
+}
+
+// SlicePaths names the files for the slices first to last, counted from 0. One
+// slice keeps the path; several get their numbers from 1, as in name_0007.png.
+func SlicePaths(path string, first, last int) []string {
+	if first == last {
+		return []string{path}
+	}
+	extension := filepath.Ext(path)
+	var paths []string
+	for index := first; index <= last; index++ {
+		paths = append(paths, fmt.Sprintf("%s_%04d%s", strings.TrimSuffix(path, extension), index+1, extension))
+	}
+	return paths
+}
+
+// WritePNG saves an image, replacing path atomically.
+func WritePNG(path string, picture image.Image) error {
+	return safefile.Write(path, func(file io.Writer) error { return png.Encode(file, picture) })
+}

@@ -1,0 +1,114 @@
+package render
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/dsp/fourier"
+	"gonum.org/v1/gonum/dsp/window"
+
+	"github.com/unwedge/unwedge/mrcio"
+)
+
+// TiltRange is the measured range of directions in the kx-kz plane, in degrees
+// from kx toward kz. The zero value means unknown.
+type TiltRange struct{ Low, High float64 }
+
+const (
+	maxSpectrumSide = 256
+	spectrumSamples = 1 << 20 // bounds the work for a large volume
+	spectrumDepth   = 45      // dB from white to black
+)
+
+// Spectrum is the kx-kz power of a volume in dB: a square slice with kx across,
+// kz up and zero frequency at NX/2. It is the mean over Hann-windowed XZ tiles
+// from all over the volume, and white noise of variance 1 gives 0 dB at any size.
+func Spectrum(volume *mrcio.Volume) *mrcio.Volume {
+	width, depth := min(volume.NX, maxSpectrumSide), min(volume.NZ, maxSpectrumSide)
+	side := 64
+	for side < max(width, depth) {
+		side *= 2
+	}
+	tile := spectrumTile{
+		side: side, across: hann(width), up: hann(depth),
+		values: make([]complex128, side*side), fft: fourier.NewCmplxFFT(side),
+	}
+	tiles := min(volume.NY, spectrumSamples/(side*side))
+	power := make([]float64, side*side)
+	for i := range tiles {
+		tile.load(volume, (volume.NX-width)*(i%4)/3, (2*i+1)*volume.NY/(2*tiles), (volume.NZ-depth)/2)
+		tile.addPower(power)
+	}
+	floor := max(slices.Max(power)*1e-12, math.SmallestNonzeroFloat32)
+	spectrum := mrcio.NewVolume(side, side, 1)
+	for i, sum := range power {
+		kx, kz := (i%side+side/2)%side, (i/side+side/2)%side
+		spectrum.Data[kz*side+kx] = float32(10 * math.Log10(max(sum, floor)/float64(tiles)))
+	}
+	return spectrum
+}
+
+// SpectrumContrast spans a fixed number of decibels below a spectrum's peak.
+func SpectrumContrast(spectrum *mrcio.Volume) Contrast {
+	peak := float64(slices.Max(spectrum.Data))
+	return Contrast{Black: peak - spectrumDepth, White: peak}
+}
+
+// hann is a window of unit energy with no zeros at its ends.
+func hann(size int) []float64 {
+	weights := window.Hann(slices.Repeat([]float64{1}, size+2))[1 : size+1]
+	var energy float64
+	for _, weight := range weights {
+		energy += weight * weight
+	}
+	for i := range weights {
+		weights[i] /= math.Sqrt(energy)
+	}
+	return weights
+}
+
+type spectrumTile struct {
+	side       int
+	across, up []float64    // the window
+	values     []complex128 // [z][x], padded with zeros to a square so that angles are true
+	fft        *fourier.CmplxFFT
+}
+
+// load windows the tile whose corner is given, less its mean.
+func (t *spectrumTile) load(volume *mrcio.Volume, left, y, bottom int) {
+	at := func(x, z int) float64 {
+		if value := volume.At(left+x, y, bottom+z); value-value == 0 {
+			return float64(value)
+		}
+		return 0
+	}
+	var sum, weights float64
+	for z, up := range t.up {
+		for x, across := range t.across {
+			sum += up * across * at(x, z)
+			weights += up * across
+		}
+	}
+	clear(t.values)
+	for z, up := range t.up {
+		for x, across := range t.across {
+			t.values[z*t.side+x] = complex(up*across*(at(x, z)-sum/weights), 0)
+		}
+	}
+}
+
+func (t *spectrumTile) addPower(power []float64) {
+	for z := range t.up {
+		row := t.values[z*t.side:][:t.side]
+		t.fft.Coefficients(row, row)
+	}
+	column := make([]complex128, t.side)
+	for kx := range t.side {
+		for z := range column {
+			column[z] = t.values[z*t.side+kx]
+		}
+		for kz, value := range t.fft.Coefficients(column, column) {
+			power[kz*t.side+kx] += real(value)*real(value) + imag(value)*imag(value)
+		}
+	}
+}
