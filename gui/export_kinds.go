@@ -55,7 +55,7 @@ func (w *window) exportVolume() {
 			return session.Export{}, fmt.Errorf("%s is no longer kept; choose another volume", source.Selected)
 		}
 		path, err := d.path(".mrc", ".rec", ".map")
-		return session.VolumeExport(path, layer), err
+		return w.session.VolumeExport(path, layer), err
 	})
 }
 

@@ -20,7 +20,7 @@ type Export struct {
 }
 
 // VolumeExport writes a layer as MRC.
-func VolumeExport(path string, layer *Layer) Export {
+func (s *Session) VolumeExport(path string, layer *Layer) Export {
 	return Export{Paths: []string{path}, layer: layer, Write: func(int) error { return mrcio.Write(path, layer.Volume, layer.Label) }}
 }
 

@@ -1,0 +1,139 @@
+package session
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon"
+	"github.com/unwedge/unwedge/viewer/background"
+)
+
+// harness is a session whose interface goroutine is the test's.
+type harness struct {
+	*Session
+	t     *testing.T
+	calls chan func()
+
+	failures  []error
+	questions []string
+	declines  bool // how questions are answered
+}
+
+func newHarness(t *testing.T, run Runner) *harness {
+	h := &harness{t: t, calls: make(chan func(), 1<<12)}
+	failed := func(err error) { h.failures = append(h.failures, err) }
+	pool := background.NewPool(func(call func()) { h.calls <- call }, failed)
+	h.Session = New(pool, run, recon.Settings{Preset: recon.PresetQuick}, Hooks{
+		Changed: func() {}, Opened: func(string) {}, Failed: failed,
+		Confirm: func(loss string, proceed func()) {
+			if h.questions = append(h.questions, loss); !h.declines {
+				proceed()
+			}
+		},
+	})
+	t.Cleanup(func() { <-pool.Close() })
+	return h
+}
+
+// until serves the workers' calls until a condition holds.
+func (h *harness) until(condition func() bool) {
+	h.t.Helper()
+	for deadline := time.After(2 * time.Minute); !condition(); {
+		select {
+		case call := <-h.calls:
+			call()
+		case <-deadline:
+			h.t.Fatalf("the session never got there; it failed with %v", h.failures)
+		}
+	}
+}
+
+// settle waits for all work, none of which may fail.
+func (h *harness) settle() {
+	h.t.Helper()
+	if h.until(h.pool.Idle); len(h.failures) > 0 {
+		h.t.Fatal(h.failures)
+	}
+}
+
+// expectFailure waits for all work, which must fail once with some words.
+func (h *harness) expectFailure(words string) {
+	h.t.Helper()
+	if h.until(h.pool.Idle); len(h.failures) != 1 || !strings.Contains(h.failures[0].Error(), words) {
+		h.t.Fatalf("the failures are %v, want one with %q", h.failures, words)
+	}
+	h.failures = nil
+}
+
+func (h *harness) save(export Export) {
+	h.Save(export, func(_ []string, proceed func()) { proceed() }, func() {})
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// writeSeries puts a small tilt series and its truth in a new folder, and returns the stack's path.
+func writeSeries(t *testing.T) string {
+	simulation := recon.DefaultSimulation()
+	simulation.NX, simulation.NY, simulation.NZ = 24, 16, 24
+	series, truth, err := recon.Simulate(t.Context(), simulation)
+	must(t, err)
+	stack := filepath.Join(t.TempDir(), "TS_01.mrc")
+	must(t, mrcio.Write(stack, series.Views, ""))
+	must(t, mrcio.Write(beside(stack, "truth.mrc"), truth, ""))
+	writeAngles(t, beside(stack, "TS_01.tlt"), series.Angles, 1)
+	return stack
+}
+
+func writeAngles(t *testing.T, path string, angles []float64, factor float64) {
+	var text []byte
+	for _, angle := range angles {
+		text = fmt.Appendln(text, angle*factor)
+	}
+	must(t, os.WriteFile(path, text, 0o644))
+}
+
+func beside(path, name string) string { return filepath.Join(filepath.Dir(path), name) }
+
+// opened is a harness with a series open and back-projected.
+func opened(t *testing.T, run Runner) *harness {
+	h := newHarness(t, run)
+	h.Open(writeSeries(t))
+	h.settle()
+	return h
+}
+
+// mockTraining stands in for DeepDeWedge: it reports the WBP as the preview of
+// some epochs, and then calls end.
+func mockTraining(epochs int, end func(context.Context) error) Runner {
+	return func(ctx context.Context, job recon.Job) (*recon.Result, error) {
+		if job.Settings.Method != recon.MethodDeepDeWedge {
+			return recon.Run(ctx, job)
+		}
+		result, err := recon.Run(ctx, recon.Job{Series: job.Series, Settings: recon.Settings{Method: recon.MethodWBP}})
+		if err != nil {
+			return nil, err
+		}
+		for number := 1; number <= epochs; number++ {
+			job.OnEpoch(recon.Epoch{Number: number, Total: epochs, Preview: result.Volume})
+		}
+		return result, end(ctx)
+	}
+}
+
+func finish(context.Context) error { return nil }
+
+func neverFinish(ctx context.Context) error {
+	<-ctx.Done()
+	return ctx.Err()
+}

@@ -1,0 +1,111 @@
+package session
+
+import (
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon"
+	"github.com/unwedge/unwedge/viewer/render"
+)
+
+func TestWBPFollowsTheLatestSettings(t *testing.T) {
+	h := opened(t, recon.Run)
+	for thickness := 5; thickness <= 12; thickness++ {
+		h.Configure(func(settings *recon.Settings) { settings.Thickness = thickness })
+	}
+	h.ToggleView(0)
+	h.settle()
+	if wbp := h.Layer(NameWBP); wbp.Volume.NZ != 12 || wbp.Measured != (render.TiltRange{Low: -58.5, High: 61.5}) {
+		t.Errorf("the WBP is %d thick and measures %v", wbp.Volume.NZ, wbp.Measured)
+	}
+	h.Configure(func(settings *recon.Settings) { settings.Thickness = 1 << 20 })
+	if h.expectFailure("thickness"); h.Settings.Thickness != 12 {
+		t.Errorf("a refused thickness left %d", h.Settings.Thickness)
+	}
+}
+
+func TestDropsAreToldApart(t *testing.T) {
+	stack := writeSeries(t)
+	for _, dropped := range [][]string{{stack}, {beside(stack, "TS_01.tlt")}, {beside(stack, ".")}, {beside(stack, "truth.mrc"), stack}} {
+		h := newHarness(t, recon.Run)
+		h.Open(dropped...)
+		if h.settle(); h.CurrentFile() != stack || h.Layer(NameWBP) == nil {
+			t.Errorf("%v opened %q", dropped, h.CurrentFile())
+		}
+	}
+	h := newHarness(t, recon.Run)
+	h.Open(beside(stack, "truth.mrc"))
+	if h.settle(); h.Input != nil || h.Sides[0] != "truth.mrc" {
+		t.Errorf("a file with no angles gave the sides %v", h.Sides)
+	}
+	h.Open(stack)
+	h.settle()
+	h.OpenVolume(stack)
+	if h.settle(); h.Input != nil || h.Shown()[0].Volume.NZ != 41 {
+		t.Errorf("the stack as a volume gave the sides %v", h.Sides)
+	}
+}
+
+func TestABadFileCostsNothing(t *testing.T) {
+	h := opened(t, recon.Run)
+	before, bad := h.Layer(NameWBP), beside(h.CurrentFile(), "cut.mrc")
+	must(t, os.WriteFile(bad, make([]byte, 100), 0o644))
+	h.Open(bad)
+	if h.expectFailure("cut.mrc"); h.Layer(NameWBP) != before {
+		t.Error("the WBP was lost")
+	}
+}
+
+func TestScoresFollowTheSides(t *testing.T) {
+	h := opened(t, recon.Run)
+	h.Open(beside(h.CurrentFile(), "truth.mrc"))
+	h.settle()
+	sharp := *h.Comparison.Scores[0]
+	h.Configure(func(settings *recon.Settings) { settings.Filter = recon.FilterHamming })
+	h.settle()
+	if soft := h.Comparison.Scores[0]; soft.PSNR == sharp.PSNR || soft.Correlation <= sharp.Correlation {
+		t.Errorf("the sharp filter scores %v, and the soft one %v", sharp, soft)
+	}
+}
+
+func TestExportSparesInputsAndAsksBeforeReplacing(t *testing.T) {
+	h := opened(t, recon.Run)
+	wbp, path := h.Layer(NameWBP), beside(h.CurrentFile(), "out.mrc")
+	h.save(h.VolumeExport(h.CurrentFile(), wbp))
+	h.expectFailure("TS_01.mrc")
+
+	must(t, os.WriteFile(path, []byte("precious"), 0o644))
+	var asked []string
+	h.Save(h.VolumeExport(path, wbp), func(existing []string, _ func()) { asked = existing }, func() { t.Error("it was saved") })
+	h.settle()
+	if text, _ := os.ReadFile(path); string(text) != "precious" || !slices.Equal(asked, []string{path}) {
+		t.Errorf("it asked about %v, and left %d bytes", asked, len(text))
+	}
+
+	h.save(h.VolumeExport(path, wbp))
+	h.settle()
+	volume, err := mrcio.Read(path)
+	if must(t, err); !slices.Equal(volume.Data, wbp.Volume.Data) {
+		t.Error("the file differs from the WBP")
+	}
+}
+
+func TestCommandHoldsTheSettings(t *testing.T) {
+	h := opened(t, recon.Run)
+	h.Configure(func(settings *recon.Settings) {
+		settings.Thickness, settings.Exclude, settings.FlipAngles = 10, []int{0, 4, 5, 6}, true
+	})
+	for _, want := range []string{"unwedge-cli reconstruct ", "--thickness 10", "1,5-7", "--flip-angles", "--preset quick"} {
+		if !strings.Contains(h.Command(), want) {
+			t.Errorf("%s lacks %s", h.Command(), want)
+		}
+	}
+	for system, want := range map[string]string{"linux": `'it'\''s $HOME'`, "windows": `'it''s $HOME'`} {
+		if got := quote("it's $HOME", system); got != want {
+			t.Errorf("on %s the name becomes %s", system, got)
+		}
+	}
+}
