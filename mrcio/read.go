@@ -1,11 +1,6 @@
 package mrcio
 
-import (
-	"errors"
-	"fmt"
-	"io/fs"
-	"os"
-)
+import "fmt"
 
 // ReadHeader reads only the header, so it also works on a file whose data are missing.
 func ReadHeader(path string) (Header, error) {
@@ -31,27 +26,4 @@ func Read(path string) (*Volume, error) {
 	}
 	header := reader.Header
 	return &Volume{NX: header.NX, NY: header.NY, NZ: header.NZ, Data: data, VoxelSize: header.VoxelSize[0], Origin: header.Origin}, nil
-}
-
-// openRegular opens a file and returns its size in bytes.
-func openRegular(path string) (*os.File, int64, error) {
-	// Look first: opening a named pipe would wait for ever.
-	info, err := os.Stat(path)
-	var file *os.File
-	switch {
-	case err != nil:
-	case info.IsDir():
-		return nil, 0, fmt.Errorf("%s: this is a folder; name a file in it", path)
-	case !info.Mode().IsRegular():
-		return nil, 0, fmt.Errorf("%s: this is not a regular file; save the data to one first", path)
-	default:
-		file, err = os.Open(path)
-	}
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		err = pathErr.Err
-	}
-	if err != nil {
-		return nil, 0, fmt.Errorf("%s: cannot open: %w; check the name and its permissions", path, err)
-	}
-	return file, info.Size(), nil
 }

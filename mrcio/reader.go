@@ -10,6 +10,8 @@ import (
 	"io"
 	"os"
 	"slices"
+
+	"github.com/unwedge/unwedge/mrcio/safefile"
 )
 
 // Reader reads an MRC file a section at a time, so the file may be larger than memory.
@@ -64,7 +66,7 @@ func (r *Reader) ReadSection(section []float32) error {
 }
 
 func openHeader(path string) (*Reader, error) {
-	file, size, err := openRegular(path)
+	file, size, err := safefile.Open(path)
 	if err != nil {
 		return nil, err
 	}

@@ -4,13 +4,14 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/unwedge/unwedge/mrcio/safefile"
 )
 
 const maxTextBytes = 4 << 20
@@ -33,7 +34,7 @@ var typography = strings.NewReplacer(
 // readSidecar parses a text file, and puts its name on any error.
 func readSidecar[T any](path string, parse func(raw []byte) (T, error)) (T, error) {
 	var none T
-	raw, err := readText(path)
+	raw, err := safefile.Read(path, maxTextBytes)
 	if err != nil {
 		return none, err
 	}
@@ -42,23 +43,6 @@ func readSidecar[T any](path string, parse func(raw []byte) (T, error)) (T, erro
 		return none, fmt.Errorf("%s: %w", path, err)
 	}
 	return parsed, nil
-}
-
-func readText(path string) ([]byte, error) {
-	file, size, err := openRegular(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	if size > maxTextBytes {
-		return nil, fmt.Errorf("%s: %d bytes is too large for a text sidecar (the limit is %d); check that it is the right file",
-			path, size, maxTextBytes)
-	}
-	raw, err := io.ReadAll(io.LimitReader(file, maxTextBytes))
-	if err != nil {
-		return nil, fmt.Errorf("%s: cannot read: %w", path, err)
-	}
-	return raw, nil
 }
 
 // errorf starts an error with the line's number.

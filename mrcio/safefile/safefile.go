@@ -1,5 +1,5 @@
 // Package safefile writes files so that a reader sees the old contents or the
-// new ones, never a part of either.
+// new ones, never a part of either. It also opens inputs, with errors fit for users.
 package safefile
 
 import (
