@@ -88,13 +88,14 @@ func warn(cmd *cobra.Command, message string) {
 	fmt.Fprintln(cmd.ErrOrStderr(), "warning:", message)
 }
 
-// takes checks a command's arguments against their names.
+// takes checks a command's arguments against their names. The last ones may be
+// [OPTIONAL], and the very last may be REPEATED...
 func takes(names ...string) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
 		switch {
-		case len(args) < len(names):
-			return fmt.Errorf("%s is missing; usage: %s", names[len(args)], cmd.UseLine())
-		case len(args) > len(names):
+		case len(args) < len(names) && !strings.HasPrefix(names[len(args)], "["):
+			return fmt.Errorf("%s is missing; usage: %s", strings.TrimSuffix(names[len(args)], "..."), cmd.UseLine())
+		case len(args) > len(names) && !strings.Contains(strings.Join(names, " "), "..."):
 			return fmt.Errorf("%q is one argument too many; usage: %s", args[len(names)], cmd.UseLine())
 		}
 		return nil

@@ -24,10 +24,11 @@ type Job struct {
 	CPUs    int
 	Memory  int64 // bytes
 	Time    time.Duration
-	WorkDir string
 	Command []string
 	// Tasks makes the job an array. Each task adds one of them to the command.
 	Tasks []string
+	// AfterFailureToo runs the job however those before it in a chain ended.
+	AfterFailureToo bool
 }
 
 func (j Job) logPattern() string {
@@ -63,9 +64,8 @@ func (g Group) script(job Job) string {
 #SBATCH --open-mode=append
 #SBATCH --output=%s
 %sset -eu
-cd %s
 %sexec %s
-`, g.Name, job.CPUs, (job.Memory+1<<20-1)>>20, int((job.Time+time.Minute-1)/time.Minute), job.logPattern(), array, quote(job.WorkDir), pick, command)
+`, g.Name, job.CPUs, (job.Memory+1<<20-1)>>20, int((job.Time+time.Minute-1)/time.Minute), job.logPattern(), array, pick, command)
 }
 
 // quote makes each string one word of the shell, with no expansion.
@@ -89,8 +89,29 @@ func (g Group) Write(job Job) (string, error) {
 	})
 }
 
-// Submit writes a job's script, queues it, and returns the job's number.
-func (g Group) Submit(ctx context.Context, job Job, options ...string) (string, error) {
+// SubmitChain queues jobs that each wait for the one before, and returns their
+// numbers. If one is refused, none stays in the queue.
+func (g Group) SubmitChain(ctx context.Context, jobs []Job) (numbers []string, err error) {
+	for i, job := range jobs {
+		var options []string
+		switch {
+		case i == 0:
+		case job.AfterFailureToo:
+			options = []string{"--dependency=afterany:" + numbers[i-1]}
+		default:
+			options = []string{"--dependency=afterok:" + numbers[i-1], "--kill-on-invalid-dep=yes"}
+		}
+		number, err := g.submit(ctx, job, options)
+		if err != nil {
+			_, _ = run(context.WithoutCancel(ctx), "", "scancel", "--name="+g.Name) // The refusal is the error worth reporting.
+			return nil, err
+		}
+		numbers = append(numbers, number)
+	}
+	return numbers, nil
+}
+
+func (g Group) submit(ctx context.Context, job Job, options []string) (string, error) {
 	if strings.Contains(g.Folder, `\`) {
 		return "", fmt.Errorf("%s: Slurm can't write logs to a path with a backslash; choose another folder", g.Folder)
 	}
@@ -139,15 +160,6 @@ func (g Group) Wait(ctx context.Context) error {
 		case <-time.After(pause):
 		}
 	}
-}
-
-// Cancel ends jobs by their numbers.
-func Cancel(ctx context.Context, numbers ...string) error {
-	if len(numbers) == 0 {
-		return nil
-	}
-	_, err := run(ctx, "", "scancel", numbers...)
-	return err
 }
 
 func run(ctx context.Context, dir, program string, args ...string) (string, error) {
