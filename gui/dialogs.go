@@ -25,7 +25,7 @@ type modal struct {
 }
 
 // showModal opens a dialog with some buttons at its foot.
-func (w *window) showModal(title string, body fyne.CanvasObject, buttons func(*modal) []*widget.Button) *modal {
+func (w *window) showModal(title string, body fyne.CanvasObject, buttons func(*modal) []*widget.Button) {
 	m := &modal{w: w}
 	m.accept = m.close
 	foot := container.NewHBox(layout.NewSpacer())
@@ -36,7 +36,6 @@ func (w *window) showModal(title string, body fyne.CanvasObject, buttons func(*m
 	m.popUp = widget.NewModalPopUp(sized(inset(content, 12, 16), dialogWidth, 0), w.Canvas())
 	w.dialogs = append(w.dialogs, m)
 	m.popUp.Show()
-	return m
 }
 
 func (m *modal) close() {
