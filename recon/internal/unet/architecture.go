@@ -21,10 +21,20 @@ const (
 
 // Architecture fixes the number and the order of a network's weights.
 type Architecture struct {
-	Kind     Kind
-	Channels int  // at full resolution; each level down has twice as many
-	Depth    int  // how often the resolution is halved
-	Residual bool // the input is added to the output
+	Kind     Kind `json:"kind"`
+	Channels int  `json:"channels"` // at full resolution; each level down has twice as many
+	Depth    int  `json:"depth"`    // how often the resolution is halved
+	Residual bool `json:"residual"` // the input is added to the output
+	// Recycles gives the network two inputs: what an estimate leaves unexplained, and that estimate.
+	Recycles bool `json:"recycles"`
+}
+
+// Inputs is the number of input channels.
+func (a Architecture) Inputs() int {
+	if a.Recycles {
+		return 2
+	}
+	return 1
 }
 
 // Default is the network of our recipe.
@@ -41,6 +51,8 @@ func (a Architecture) Check() error {
 	switch {
 	case a.Kind != Light && a.Kind != Paper:
 		return fmt.Errorf("there is no network %q; choose light or paper", a.Kind)
+	case a.Recycles && a.Kind != Light:
+		return fmt.Errorf("the network %s takes one input", a.Kind)
 	case a.Depth < 1 || a.Depth > maxDepth:
 		return fmt.Errorf("a depth of %d is out of range; give 1 to %d", a.Depth, maxDepth)
 	case a.Channels < 1 || a.Channels > maxBottomChannels>>a.Depth:
@@ -71,7 +83,7 @@ func (l Layer) kernelSize() int { return l.Kernel * l.Kernel * l.Kernel * l.In *
 // Layers lists the convolutions in the order of their use.
 func (a Architecture) Layers() []Layer {
 	var layers []Layer
-	channels := 1
+	channels := a.Inputs()
 	add := func(level, out, kernel, stride int) {
 		layers = append(layers, Layer{In: channels, Out: out, Kernel: kernel, Level: level, Stride: stride})
 		channels = out

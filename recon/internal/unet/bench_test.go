@@ -13,7 +13,7 @@ func benchmarkStep(b *testing.B, a Architecture) {
 	defer pool.Close()
 	random := rand.New(rand.NewPCG(1, 1))
 	batch := randomBatch(random, 2, 32)
-	trainer := NewTrainer(engine.New(pool), a, Optimiser{0.9, 0.99, 1}, NewState(a.InitialWeights(random)), batch)
+	trainer := NewTrainer(engine.New(pool), a, Optimiser{Beta1: 0.9, Beta2: 0.99, Clip: 1}, NewState(a.InitialWeights(random)), batch)
 	trainer.Step(batch, 1e-3, 0.01)
 	b.ReportAllocs()
 	for b.Loop() {
@@ -23,7 +23,9 @@ func benchmarkStep(b *testing.B, a Architecture) {
 
 func BenchmarkStep(b *testing.B) { benchmarkStep(b, Default) }
 
-func BenchmarkPaperStep(b *testing.B) { benchmarkStep(b, Architecture{Paper, 32, 3, true}) }
+func BenchmarkPaperStep(b *testing.B) {
+	benchmarkStep(b, Architecture{Kind: Paper, Channels: 32, Depth: 3, Residual: true})
+}
 
 func BenchmarkForward(b *testing.B) {
 	pool := parallel.New(0)

@@ -31,18 +31,21 @@ func newNetwork(a Architecture, flat *graph.Node) *network {
 	return n
 }
 
-// forward maps [batch][z][y][x] to the same shape.
+// forward maps [batch][z][y][x], with the input channels interleaved along x, to [batch][z][y][x].
 func (n *network) forward(volumes *graph.Node) *graph.Node {
-	x := graph.InsertAxes(volumes, -1)
+	d := volumes.Shape().Dimensions
+	x := graph.Reshape(volumes, d[0], d[1], d[2], -1, n.Inputs())
 	body, bypass := n.light, graph.MulScalar(x, 0.5)
 	if n.Kind == Paper {
 		body, bypass = n.paper, x
+	} else if n.Recycles {
+		bypass = graph.Reshape(multiplyRows(x, graph.Const(x.Graph(), [][]float32{{0.5}, {1}})), d[0], d[1], d[2], -1, 1)
 	}
 	y := n.convolve(body(x))
 	if n.Residual {
 		y = graph.Add(y, bypass)
 	}
-	return graph.ReshapeWithShape(y, volumes.Shape())
+	return graph.Reshape(y, d[0], d[1], d[2], -1)
 }
 
 func (n *network) light(x *graph.Node) *graph.Node {

@@ -16,17 +16,20 @@ func fourierLoss(residual, weights *graph.Node) *graph.Node {
 	turn := func(x *graph.Node, outer, moved int) *graph.Node {
 		return graph.Transpose(graph.Reshape(x, outer, moved, -1), 1, 2)
 	}
-	x := multiplyRows(residual, dftMatrix(n, 1, 2))
-	x = multiplyRows(turn(x, batch*n, n), dftMatrix(n, 2, 2))
-	x = multiplyRows(turn(x, batch, n), dftMatrix(n, 2, 1))
+	dft := func(partsIn, partsOut int) *graph.Node {
+		return graph.Const(residual.Graph(), dftMatrix(n, partsIn, partsOut))
+	}
+	x := multiplyRows(residual, dft(1, 2))
+	x = multiplyRows(turn(x, batch*n, n), dft(2, 2))
+	x = multiplyRows(turn(x, batch, n), dft(2, 1))
 	return graph.ReduceAllMean(graph.Mul(graph.Square(graph.ReshapeWithShape(x, weights.Shape())), weights))
 }
 
 // multiplyRows cuts x into rows and multiplies each by the matrix. It is written as
 // a convolution, because GoMLX's gradient of a matrix product isn't a matrix product.
-func multiplyRows(x *graph.Node, matrix [][]float32) *graph.Node {
-	kernel := graph.InsertAxes(graph.Const(x.Graph(), matrix), 0, 0, 0)
-	return graph.Convolve(graph.Reshape(x, 1, 1, 1, -1, len(matrix)), kernel).NoPadding().Done()
+func multiplyRows(x, matrix *graph.Node) *graph.Node {
+	rows := graph.Reshape(x, 1, 1, 1, -1, matrix.Shape().Dim(0))
+	return graph.Reshape(graph.Convolve(rows, graph.InsertAxes(matrix, 0, 0, 0)).NoPadding().Done(), -1, matrix.Shape().Dim(1))
 }
 
 // dftMatrix takes [part][position] to [frequency][part]. Two parts are a complex

@@ -63,14 +63,14 @@ func NewEvaluator(backend backends.Backend, a Architecture) *Evaluator {
 	return &Evaluator{backend, a, map[[3]int]*computation{}}
 }
 
-// Forward fills dst, which may be volume, with the network's output. Both are
-// [z][y][x] of the given size, whose sides are multiples of [Architecture.Multiple].
+// Forward fills dst, which may be volume, with the network's output. Both are [z][y][x] of the
+// given size, whose sides are multiples of [Architecture.Multiple]; the input's channels come last.
 func (e *Evaluator) Forward(dst, volume []float32, size [3]int, weights []float32) {
 	c := e.compiled[size]
 	if c == nil {
 		c = newComputation(e.backend, "forward")
 		net := newNetwork(e.architecture, c.input("weights", len(weights)))
-		c.Compile(net.forward(c.input("volume", 1, size[0], size[1], size[2])))
+		c.Compile(net.forward(c.input("volume", 1, size[0], size[1], size[2]*e.architecture.Inputs())))
 		e.compiled[size] = c
 	}
 	output := c.run(nil, weights, volume)[0]

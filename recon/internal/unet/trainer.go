@@ -22,13 +22,10 @@ func NewState(weights []float32) State {
 	return State{slices.Clone(weights), slices.Clone(weights), make([]float32, len(weights)), make([]float32, len(weights)), 0}
 }
 
-// Optimiser is Adam, with the gradient's norm clipped if Clip isn't 0.
-type Optimiser struct{ Beta1, Beta2, Clip float64 }
-
 // Batch holds Count cubes with sides of Patch.
 type Batch struct {
 	Count, Patch   int
-	Source, Target []float32 // [cube][z][y][x]
+	Source, Target []float32 // [cube][z][y][x], and for Source [channel]
 	Weights        []float32 // of the squared error, [cube][kx][ky][kz]; equal at k and -k
 }
 
@@ -51,19 +48,13 @@ func NewTrainer(backend backends.Backend, a Architecture, optimiser Optimiser, s
 	c, size, n := newComputation(backend, "step"), a.WeightCount(), like.Patch
 	weights, average := c.input("weights", size), c.input("average", size)
 	momentum, variance := c.input("momentum", size), c.input("variance", size)
-	source, target := c.input("source", like.Count, n, n, n), c.input("target", like.Count, n, n, n)
+	source, target := c.input("source", like.Count, n, n, n*a.Inputs()), c.input("target", like.Count, n, n, n)
 	lossWeights, rate, follow := c.input("loss weights", like.Count, n, n, n), c.input("rate"), c.input("follow")
 
 	net := newNetwork(a, weights)
 	loss := fourierLoss(graph.Sub(net.forward(source), target), lossWeights)
-	gradient := flatten(graph.Gradient(loss, net.weights...))
-	if optimiser.Clip > 0 {
-		excess := graph.DivScalar(graph.Sqrt(graph.ReduceAllSum(graph.Square(gradient))), optimiser.Clip)
-		gradient = graph.Mul(gradient, graph.Reciprocal(graph.MaxScalar(excess, 1)))
-	}
-	momentum = towards(momentum, gradient, graph.Scalar(c.Graph, gradient.DType(), 1-optimiser.Beta1))
-	variance = towards(variance, graph.Square(gradient), graph.Scalar(c.Graph, gradient.DType(), 1-optimiser.Beta2))
-	weights = graph.Sub(weights, graph.Div(graph.Mul(momentum, rate), graph.AddScalar(graph.Sqrt(variance), 1e-8)))
+	direction, momentum, variance := optimiser.update(net.layers, flatten(graph.Gradient(loss, net.weights...)), momentum, variance)
+	weights = graph.Sub(weights, graph.Mul(direction, rate))
 	c.Compile(weights, towards(average, weights, follow), momentum, variance, loss)
 
 	t := &Trainer{step: c, optimiser: optimiser, steps: state.Steps}

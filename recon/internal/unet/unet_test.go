@@ -51,7 +51,7 @@ func TestLossIsTheWeightedPowerSpectrum(t *testing.T) {
 }
 
 func TestGradientsMatchFiniteDifferences(t *testing.T) {
-	for _, a := range []Architecture{{Light, 8, 2, true}, {Paper, 8, 1, true}} {
+	for _, a := range []Architecture{{Kind: Light, Channels: 8, Depth: 2, Residual: true}, {Kind: Paper, Channels: 8, Depth: 1, Residual: true}} {
 		random := rand.New(rand.NewPCG(2, 2))
 		c, batch := newComputation(engine.New(nil), "gradient"), randomBatch(random, 2, 8)
 		net := newNetwork(a, c.input("weights", a.WeightCount()))
@@ -95,7 +95,7 @@ func TestTrainingLearnsTheSameOnAnyThreadCountAndAllocatesLittle(t *testing.T) {
 		defer pool.Close()
 		random := rand.New(rand.NewPCG(3, 3))
 		batch := randomBatch(random, 2, 16)
-		trainer := NewTrainer(engine.New(pool), Default, Optimiser{0.9, 0.99, 1}, NewState(Default.InitialWeights(random)), batch)
+		trainer := NewTrainer(engine.New(pool), Default, Optimiser{Beta1: 0.9, Beta2: 0.99, Clip: 1}, NewState(Default.InitialWeights(random)), batch)
 		first, last := trainer.Step(batch, 1e-3, 0.5), 0.0
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
