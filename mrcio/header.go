@@ -56,6 +56,7 @@ type Header struct {
 	Mode          int // 0 byte, 1 int16, 2 float32, 6 uint16, 12 float16, 101 four bits
 	UnsignedBytes bool
 	BigEndian     bool
+	IsStack       bool       // its space group is 0, as for images; IMOD's older tomograms have that too
 	AxisOrder     [3]int     // the axes (1 is x) along columns, rows and sections
 	VoxelSize     [3]float64 // Å along x, y and z; 0 if unknown
 	Origin        [3]float64 // Å
@@ -168,6 +169,7 @@ func (s *storedHeader) check() error {
 func (s *storedHeader) interpret() Header {
 	header := Header{
 		Mode:          int(s.Mode),
+		IsStack:       s.SpaceGroup == 0,
 		AxisOrder:     [3]int{1, 2, 3},
 		ExtendedBytes: int(s.ExtendedBytes),
 		ExtendedType:  strings.Trim(printable(s.ExtendedType[:]), "?"),

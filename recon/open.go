@@ -72,6 +72,11 @@ func FindStacks(folder string) ([]string, error) {
 	return locate.Series(folder), nil
 }
 
+// IsTomogram tells a volume from a stack of views, by its header, its name and the
+// angles beside it. It is false for a folder, a sidecar or a file that can't be
+// read, all of which are for [Open].
+func IsTomogram(path string) bool { return locate.IsTomogram(path) }
+
 // opening is one call of Open: what it has read, and what it has decided.
 type opening struct {
 	options OpenOptions

@@ -8,18 +8,19 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
 )
 
 // Write calls fill with a temporary file beside path, and renames that file to
-// path once it is on disk. On any error, path is left as it was.
+// path once it is on disk. On any error, path is left as it was. Write also removes
+// the temporary files that killed programs left in that folder.
 func Write(path string, fill func(io.Writer) error) error {
 	file, target, err := createBeside(path)
 	if err != nil {
 		return err
 	}
+	sweep(filepath.Dir(target)) // First, since they may be what fills the disk.
 	buffered := bufio.NewWriterSize(file, 1<<20)
 	err = fill(buffered)
 	if err == nil {
@@ -80,7 +81,7 @@ func createBeside(path string) (file *os.File, target string, err error) {
 		return nil, "", writeError(path, err)
 	}
 	// Not os.CreateTemp: its mode 0600 would hide results from the rest of a lab.
-	name := filepath.Join(filepath.Dir(target), fmt.Sprintf(".unwedge-%016x.tmp", rand.Uint64()))
+	name := filepath.Join(filepath.Dir(target), temporaryName())
 	file, err = os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
 		return nil, "", writeError(path, err)

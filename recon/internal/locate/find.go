@@ -117,7 +117,7 @@ func inputOf(path string) string {
 
 func (l listing) stacks() []string {
 	return slices.DeleteFunc(slices.Clone(l), func(path string) bool {
-		return !stackEnding.MatchString(packedEnding.ReplaceAllString(lowerBase(path), ""))
+		return !stackEnding.MatchString(unpackedName(path))
 	})
 }
 
@@ -157,7 +157,8 @@ func (l listing) tiltSeries(candidates []string) []string {
 		files := l.beside(stack)
 		header, err := mrcio.ReadHeader(stack)
 		switch {
-		case header.NZ > 1 && header.TiltAngles != nil, files.AreTomo != "", isTiltMdoc(files.Mdoc):
+		case isLabelledTomogram(header):
+		case hasTiltAngles(header), files.AreTomo != "", isTiltMdoc(files.Mdoc):
 			sure = append(sure, stack)
 		case len(files.Angles) == 0:
 		case err != nil || lowerBase(files.Angles[0]) != sharedAngles || countAngles(files.Angles[0]) == header.NZ:

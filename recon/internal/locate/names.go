@@ -27,6 +27,7 @@ var (
 	stackEnding  = regexp.MustCompile(`\.(mrcs?|st|ali|preali|rec|map)$`)
 	// derivedEnding is what programs add to a series' name for a stack made from it.
 	derivedEnding = regexp.MustCompile(`[_.-](ali|aligned|preali|st|evn|even|odd|ctfcorr|erase|filt|dw|fixed|orig)$`)
+	viewsEnding   = regexp.MustCompile(`\.(mrcs|st|ali|preali)$`)
 	alignedName   = regexp.MustCompile(`[_.-](ali|aligned)([_.-]|$)`)
 	prealignedTag = regexp.MustCompile(`[_.-]preali([_.-]|$)`)
 	tomogramName  = regexp.MustCompile(`[_.-](rec|vol|ctf)([_.-]|$)|^(truth|mask)[_.-]`)
@@ -44,6 +45,8 @@ var sidecarEndings = []struct {
 
 func lowerBase(path string) string { return strings.ToLower(filepath.Base(path)) }
 
+func unpackedName(path string) string { return packedEnding.ReplaceAllString(lowerBase(path), "") }
+
 // KindOf tells a file's kind by its name.
 func KindOf(path string) Kind {
 	kind, _ := splitName(path)
@@ -52,7 +55,7 @@ func KindOf(path string) Kind {
 
 // splitName gives the kind, and the name in lower case without the endings that tell it.
 func splitName(path string) (Kind, string) {
-	kind, name := Stack, packedEnding.ReplaceAllString(lowerBase(path), "")
+	kind, name := Stack, unpackedName(path)
 	for _, sidecar := range sidecarEndings {
 		if stem, ok := strings.CutSuffix(name, sidecar.ending); ok {
 			kind, name = sidecar.kind, stem

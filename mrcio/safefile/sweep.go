@@ -1,0 +1,71 @@
+package safefile
+
+import (
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+)
+
+// A temporary name holds its writer's host and process, which tell whether the
+// file is still being written.
+const (
+	temporaryPrefix = ".unwedge-"
+	temporaryFormat = temporaryPrefix + "%08x-%d-%016x.tmp"
+)
+
+// abandonedAfter is the only test for a file of another host, as on a cluster.
+const abandonedAfter = 24 * time.Hour
+
+var thisHost = sync.OnceValue(func() uint32 {
+	name, _ := os.Hostname()
+	// Containers may share a host's name, but not its process numbers.
+	space, _ := os.Readlink("/proc/self/ns/pid")
+	return crc32.ChecksumIEEE([]byte(name + space))
+})
+
+func temporaryName() string {
+	return fmt.Sprintf(temporaryFormat, thisHost(), os.Getpid(), rand.Uint64())
+}
+
+// sweep removes the temporary files that killed writers left in a folder. It is
+// a courtesy, so its failures are no errors.
+func sweep(folder string) {
+	entries, _ := os.ReadDir(folder)
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), temporaryPrefix) && isAbandoned(entry) {
+			_ = os.Remove(filepath.Join(folder, entry.Name()))
+		}
+	}
+}
+
+func isAbandoned(entry os.DirEntry) bool {
+	var host uint32
+	var process int
+	var serial uint64
+	_, err := fmt.Sscanf(entry.Name(), temporaryFormat, &host, &process, &serial)
+	if err != nil || entry.Name() != fmt.Sprintf(temporaryFormat, host, process, serial) || !entry.Type().IsRegular() {
+		return false
+	}
+	if host == thisHost() && hasEnded(process) {
+		return true
+	}
+	info, err := entry.Info()
+	return err == nil && time.Since(info.ModTime()) > abandonedAfter
+}
+
+func hasEnded(id int) bool {
+	process, err := os.FindProcess(id)
+	if err != nil { // Only Windows fails here, and it never removes an open file.
+		return runtime.GOOS == "windows"
+	}
+	defer func() { _ = process.Release() }()
+	return errors.Is(process.Signal(syscall.Signal(0)), os.ErrProcessDone) // Signal 0 only asks.
+}

@@ -1,0 +1,124 @@
+package ddwfile
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/unwedge/unwedge/mrcio/safefile"
+)
+
+const maxConfigBytes = 1 << 20
+
+// Config is what Unwedge can use of ddw's config.yaml. A value that the file lacks is zero.
+type Config struct {
+	Even, Odd, Masks []string // as written
+	Wedge            float64
+	Seed             uint64
+
+	Channels, Depth, Patch, Batch, Epochs int
+	LearningRate                          float64
+	Strides                               []int // between patches, along z, y and x
+	ValidationShare                       float64
+
+	Keys []Key // all in the file, in its order
+}
+
+// Key is an entry of the file, such as "fit_model.adam_params_dict.lr".
+type Key struct {
+	Name string
+	Use  Use
+}
+
+// Use says when a key has an effect.
+type Use int
+
+// The uses.
+const (
+	Never Use = iota
+	Always
+	WithPaperRecipe
+)
+
+// ReadConfig reads a config.yaml. Its errors name the file.
+func ReadConfig(path string) (*Config, error) {
+	raw, err := safefile.Read(path, maxConfigBytes)
+	if err != nil {
+		return nil, err
+	}
+	config, err := parseConfig(raw)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return config, nil
+}
+
+func parseConfig(raw []byte) (*Config, error) {
+	entries, err := parseEntries(raw)
+	if err != nil {
+		return nil, err
+	}
+	c := &Config{ValidationShare: 0.1} // ddw's default
+	uses := make([]Use, len(entries))
+	for _, field := range c.fields() {
+		if i := lookUp(entries, field.command, field.key); i >= 0 {
+			uses[i] = field.use
+			if err := field.read(entries[i]); err != nil {
+				return nil, err
+			}
+		}
+	}
+	for i, entry := range entries {
+		c.Keys = append(c.Keys, Key{entry.name, uses[i]})
+	}
+	switch {
+	case !slices.ContainsFunc(uses, func(use Use) bool { return use != Never }):
+		return nil, errors.New("the file is empty or not ddw's configuration: it has none of the keys of shared, prepare_data and fit_model")
+	case len(c.Even) != len(c.Odd):
+		return nil, fmt.Errorf("tomo0_files lists %d files and tomo1_files %d; list both halves of each tomogram", len(c.Even), len(c.Odd))
+	case len(c.Masks) > 0 && len(c.Even) > 0 && len(c.Masks) != len(c.Even):
+		return nil, fmt.Errorf("mask_files lists %d files for %d tomograms; list one for each, or none", len(c.Masks), len(c.Even))
+	}
+	return c, nil
+}
+
+// field ties a key to the command of ddw that reads it, and to its place in a Config.
+type field struct {
+	command, key string
+	use          Use
+	read         func(entry) error
+}
+
+func (c *Config) fields() []field {
+	const prepare, fit, most = "prepare_data", "fit_model", 1 << 20
+	return []field{
+		{prepare, "tomo0_files", Always, paths(&c.Even)},
+		{prepare, "tomo1_files", Always, paths(&c.Odd)},
+		{prepare, "mask_files", Always, paths(&c.Masks)},
+		{fit, "mw_angle", Always, number(&c.Wedge, 0.1, 179.9)},
+		{fit, "seed", Always, number(&c.Seed, 0, 1<<53)},
+		{fit, "subtomo_size", WithPaperRecipe, number(&c.Patch, 1, most)},
+		{fit, "unet_params_dict.chans", WithPaperRecipe, number(&c.Channels, 1, most)},
+		{fit, "unet_params_dict.num_downsample_layers", WithPaperRecipe, number(&c.Depth, 1, most)},
+		{fit, "adam_params_dict.lr", WithPaperRecipe, number(&c.LearningRate, 1e-12, 1)},
+		{fit, "num_epochs", WithPaperRecipe, number(&c.Epochs, 1, most)},
+		{fit, "batch_size", WithPaperRecipe, number(&c.Batch, 1, most)},
+		{prepare, "val_fraction", WithPaperRecipe, number(&c.ValidationShare, 0, 1)},
+		{prepare, "subtomo_extraction_strides", WithPaperRecipe, triple(&c.Strides, most)},
+	}
+}
+
+// lookUp follows ddw, where a command's own section overrules the shared one. A
+// key that is in neither is still taken from another command's section.
+func lookUp(entries []entry, command, key string) int {
+	for _, section := range []string{command, "shared", "prepare_data", "fit_model", "refine_tomogram"} {
+		// The seed and the patch's size are the same for all commands; a batch isn't.
+		if section == "refine_tomogram" && key == "batch_size" {
+			continue
+		}
+		if i := slices.IndexFunc(entries, func(e entry) bool { return e.name == section+"."+key }); i >= 0 {
+			return i
+		}
+	}
+	return -1
+}
