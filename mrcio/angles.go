@@ -4,6 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
+	"slices"
+	"strings"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -46,31 +49,27 @@ func parseTilts(raw []byte) (Tilts, error) {
 		angles, err := rows[0].numbers(len(rows[0].fields))
 		return Tilts{Angles: angles}, err
 	}
-	if startsWithRowNumbers(rows) {
-		for i := range rows {
-			rows[i].fields = rows[i].fields[1:]
-		}
+	skipped := angleColumn(lines, rows)
+	for i, row := range rows {
+		rows[i].fields = row.fields[min(skipped, len(row.fields)):]
 	}
 	var tilts Tilts
-	var places []string
+	var places []float64
 	for _, row := range rows {
 		angle, err := row.numbers(1)
 		if err != nil {
 			return Tilts{}, err
 		}
 		tilts.Angles = append(tilts.Angles, angle[0])
-		if len(row.fields) > 1 {
-			places = append(places, row.fields[1])
+		if values, err := row.numbers(2); err == nil {
+			places = append(places, values[1])
 		}
 		if values, err := row.numbers(3); err == nil && values[2] > 0 {
 			tilts.Doses = append(tilts.Doses, values[2])
 		}
 	}
 	if len(places) == len(rows) && isAcquisitionOrder(places) {
-		tilts.Order = ranks(len(rows), func(view int) float64 {
-			place, _ := parseNumber(places[view])
-			return place
-		})
+		tilts.Order = ranks(places)
 	}
 	if tilts.Order == nil || len(tilts.Doses) != len(rows) {
 		tilts.Doses = nil
@@ -78,13 +77,40 @@ func parseTilts(raw []byte) (Tilts, error) {
 	return tilts, nil
 }
 
-// ranks gives each index its place, from 0, in the order of the keys.
-func ranks(count int, key func(index int) float64) []int {
-	keys, sorted, places := make([]float64, count), make([]int, count), make([]int, count)
-	for i := range keys {
-		keys[i] = key(i)
+var angleTitle = regexp.MustCompile(`(?i)^\W*(tilt|(tilt[ _]?)?angle)([ _(\[]+(deg\w*)?[)\]]?)?\W*$`)
+
+// angleColumn is the one that a spreadsheet's title row names, or else the first
+// that doesn't merely count the rows.
+func angleColumn(lines []textLine, rows []tableRow) int {
+	for _, line := range lines {
+		if line.number >= rows[0].number {
+			break
+		}
+		// Spaces can't part titles, since a title may hold them.
+		titles := strings.FieldsFunc(line.text, func(r rune) bool { return strings.ContainsRune(",;\t", r) })
+		if column := slices.IndexFunc(titles, angleTitle.MatchString); column >= 0 && len(titles) == len(rows[0].fields) {
+			return column
+		}
 	}
-	floats.ArgsortStable(keys, sorted)
+	if startsWithRowNumbers(rows) {
+		return 1
+	}
+	return 0
+}
+
+// isAcquisitionOrder tells whether the values are 0 to n-1 or 1 to n, in any order.
+func isAcquisitionOrder(values []float64) bool {
+	places := make([]int, len(values))
+	for i, value := range values {
+		places[i] = asSection(value)
+	}
+	return namesEachOnce(places) || namesEachOnce(minus(places, 1))
+}
+
+// ranks gives each key its place, from 0, in rising order.
+func ranks(keys []float64) []int {
+	sorted, places := make([]int, len(keys)), make([]int, len(keys))
+	floats.ArgsortStable(slices.Clone(keys), sorted)
 	for place, index := range sorted {
 		places[index] = place
 	}

@@ -135,12 +135,11 @@ func assignSections(numbers []int, darks []darkFrame) (rows, dark []int, ok bool
 	for _, frame := range darks {
 		byIndex, bySection = append(byIndex, frame.index), append(bySection, frame.section)
 	}
-	for base := range 2 {
-		rows = minus(numbers, base)
-		for _, dark = range [][]int{minus(bySection, base), byIndex} {
-			if namesEachOnce(slices.Concat(rows, dark)) {
-				return rows, dark, true
-			}
+	fromOne := minus(numbers, 1)
+	// Some versions write 0 for every dark frame's section, so that reading comes last.
+	for _, reading := range [][2][]int{{fromOne, minus(bySection, 1)}, {numbers, byIndex}, {fromOne, byIndex}, {numbers, bySection}} {
+		if namesEachOnce(slices.Concat(reading[0], reading[1])) {
+			return reading[0], reading[1], true
 		}
 	}
 	// The oldest versions count the rows after taking the dark frames out.

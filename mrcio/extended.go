@@ -14,9 +14,10 @@ type sectionRecords struct {
 	size      int                         // bytes a section
 	tilt      func(record []byte) float64 // degrees
 	pixelSize func(record []byte) float64 // metres; nil if there is none
+	voltage   func(record []byte) float64 // volts; likewise
 }
 
-// readExtended takes the tilt angles, and the pixel size if the main header has none.
+// readExtended takes the tilt angles and the voltage, and the pixel size if the main header has none.
 func (h *Header) readExtended(extended []byte) {
 	records := h.sectionRecords(extended)
 	if records.size == 0 || records.size > len(extended)/h.NZ {
@@ -29,6 +30,11 @@ func (h *Header) readExtended(extended []byte) {
 	if !slices.ContainsFunc(angles, func(angle float64) bool { return !(math.Abs(angle) <= 360) }) {
 		h.TiltAngles = angles
 	}
+	if records.voltage != nil {
+		if kilovolts := records.voltage(extended) / 1e3; kilovolts >= 1 && kilovolts < 1e4 {
+			h.Voltage = kilovolts
+		}
+	}
 	if records.pixelSize != nil && (h.VoxelSize[0] == 0 || h.VoxelSize[0] == 1) {
 		if size := records.pixelSize(extended) * 1e10; size > 1e-2 && size < 1e6 {
 			h.VoxelSize[0], h.VoxelSize[1] = size, size
@@ -40,14 +46,14 @@ func (h *Header) sectionRecords(extended []byte) sectionRecords {
 	order := h.byteOrder()
 	switch h.ExtendedType {
 	case "FEI1", "FEI2":
-		const tiltAt, pixelSizeAt = 100, 156
+		const voltageAt, tiltAt, pixelSizeAt = 84, 100, 156
 		if len(extended) < 4 || int32(binary.LittleEndian.Uint32(extended)) < pixelSizeAt+8 {
 			return sectionRecords{}
 		}
 		float64At := func(offset int) func([]byte) float64 {
 			return func(record []byte) float64 { return math.Float64frombits(binary.LittleEndian.Uint64(record[offset:])) }
 		}
-		return sectionRecords{int(binary.LittleEndian.Uint32(extended)), float64At(tiltAt), float64At(pixelSizeAt)}
+		return sectionRecords{int(binary.LittleEndian.Uint32(extended)), float64At(tiltAt), float64At(pixelSizeAt), float64At(voltageAt)}
 	case "SERI", "AGAR", "":
 	default:
 		return sectionRecords{}

@@ -11,7 +11,10 @@ import (
 
 const (
 	headerBytes = 1024
-	imodStamp   = 1146047817
+
+	imodStamp          = 1146047817
+	imodSignedBytes    = 1 // flags that go with the stamp
+	imodStandardOrigin = 4
 
 	maxSide          = 1 << 20
 	maxStoredSamples = 1 << 40
@@ -59,12 +62,13 @@ type Header struct {
 	IsStack       bool       // its space group is 0, as for images; IMOD's older tomograms have that too
 	AxisOrder     [3]int     // the axes (1 is x) along columns, rows and sections
 	VoxelSize     [3]float64 // Å along x, y and z; 0 if unknown
-	Origin        [3]float64 // Å
+	Origin        [3]float64 // Å, as in [Volume]
 	ExtendedBytes int
 	ExtendedType  string
 	Labels        []string
 	Compression   string    // "gzip", "bzip2" or empty
 	TiltAngles    []float64 // degrees, one a section, if the extended header has them
+	Voltage       float64   // kV, if the extended header has it
 	Warnings      []string  // what had to be guessed
 
 	recordLayout [2]int16
@@ -185,15 +189,15 @@ func (s *storedHeader) interpret() Header {
 		if voxel := float64(s.Cell[i]) / float64(s.Sampling[i]); voxel > 0 && !math.IsInf(voxel, 0) {
 			header.VoxelSize[i] = voxel
 		}
-		if origin := s.Origin[i]; origin-origin == 0 {
-			header.Origin[i] = float64(origin)
+		if origin := s.Origin[i]; origin != 0 && origin-origin == 0 {
+			header.Origin[i] = s.originSign() * float64(origin)
 		}
 	}
 	header.NX, header.NY, header.NZ = size[0], size[1], size[2]
 	switch {
 	case s.Mode != 0:
 	case s.IMODStamp == imodStamp:
-		header.UnsignedBytes = s.IMODFlags&1 == 0
+		header.UnsignedBytes = s.IMODFlags&imodSignedBytes == 0
 	case s.Max > 127:
 		header.UnsignedBytes = true
 		header.Warnings = append(header.Warnings, fmt.Sprintf(
@@ -205,6 +209,14 @@ func (s *storedHeader) interpret() Header {
 		}
 	}
 	return header
+}
+
+// originSign undoes the opposite sign that IMOD's older files give their origin.
+func (s *storedHeader) originSign() float64 {
+	if s.IMODStamp == imodStamp && s.IMODFlags&imodStandardOrigin == 0 && s.Version < 20140 {
+		return -1
+	}
+	return 1
 }
 
 // printable keeps header text from carrying control codes to a terminal.

@@ -68,15 +68,15 @@ func parseMdoc(raw []byte) (*Mdoc, error) {
 		}
 	}
 	for _, block := range []mdocBlock{views[0], global} {
-		if size, _ := block.number("pixelspacing"); size > 0 {
+		if size := block.number("pixelspacing"); size > 0 {
 			mdoc.PixelSize = size
 		}
-		if voltage, _ := block.number("voltage"); voltage > 0 {
+		if voltage := block.number("voltage"); voltage > 0 {
 			mdoc.Voltage = voltage
 		}
 	}
 	mdoc.Doses = column(views, func(view mdocBlock) (float64, bool) {
-		dose, _ := view.number("exposuredose")
+		dose := view.number("exposuredose")
 		return dose, dose > 0
 	})
 	mdoc.Order = acquisitionOrder(views)
@@ -119,12 +119,13 @@ func splitMdoc(lines []textLine) (global mdocBlock, views []mdocBlock, err error
 	return global, views, nil
 }
 
-func (b mdocBlock) number(key string) (float64, bool) {
+// number is 0 if the block has none for the key.
+func (b mdocBlock) number(key string) float64 {
 	values, err := parseValues(b[key], b[key].text, 1)
 	if err != nil {
-		return 0, false
+		return 0
 	}
-	return values[0], true
+	return values[0]
 }
 
 // seconds reads DateTime.
@@ -152,8 +153,7 @@ func column(views []mdocBlock, get func(mdocBlock) (float64, bool)) []float64 {
 
 func acquisitionOrder(views []mdocBlock) []int {
 	priorDose := func(view mdocBlock) (float64, bool) {
-		dose, _ := view.number("priorrecorddose") // The first view may have none.
-		return dose, true
+		return view.number("priorrecorddose"), true // The first view may have none.
 	}
 	for _, get := range []func(mdocBlock) (float64, bool){priorDose, mdocBlock.seconds} {
 		keys := column(views, get)
@@ -162,7 +162,7 @@ func acquisitionOrder(views []mdocBlock) []int {
 			distinct[key] = true
 		}
 		if len(distinct) == len(views) {
-			return ranks(len(views), func(view int) float64 { return keys[view] })
+			return ranks(keys)
 		}
 	}
 	return nil

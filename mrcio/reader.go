@@ -91,10 +91,14 @@ func newReader(source io.Reader, size int64) (*Reader, error) {
 		return nil, err
 	}
 	block := make([]byte, headerBytes)
-	if got, err := io.ReadFull(stream, block); isCutOff(err) {
+	switch got, err := io.ReadFull(stream, block); {
+	case got >= 16 && !slices.ContainsFunc(block[:got], func(b byte) bool { return b < '\t' }):
+		// A header's small integers have zero bytes.
+		return nil, errors.New("this is a text file, not an MRC file; check that it is the right file")
+	case isCutOff(err):
 		return nil, fmt.Errorf("the file has %d bytes, less than an MRC header's %d: it is cut off (truncated) or not an MRC file; copy or export it again",
 			got, headerBytes)
-	} else if err != nil {
+	case err != nil:
 		return nil, damaged(err)
 	}
 	header, err := parseHeader(block)

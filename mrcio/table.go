@@ -13,6 +13,8 @@ var (
 	numberPattern = regexp.MustCompile(`^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$`)
 	// commaNumber is a number that may have a decimal comma; it captures the digits after it.
 	commaNumber = regexp.MustCompile(`^[+-]?\d+(?:,(\d+))?(?:[eE][+-]?\d+)?$`)
+	// damagedNumber starts a row that mustn't pass for a title: a missing value, or digits and no word.
+	damagedNumber = regexp.MustCompile(`(?i)^\W*(nan|inf|infinity|n/?a|null|none)\b|^\PL*\pN\PL*$`)
 )
 
 // tableRow is a line of a table of numbers, with decimal points whatever the file had.
@@ -25,7 +27,7 @@ type tableRow struct {
 func parseTable(lines []textLine) ([]tableRow, error) {
 	// Spreadsheets save an empty row as its separators alone.
 	lines = slices.DeleteFunc(slices.Clone(lines), func(line textLine) bool { return len(splitFields(line.text, false)) == 0 })
-	first := slices.IndexFunc(lines, startsWithNumber)
+	first := slices.IndexFunc(lines, isRow)
 	if first < 0 {
 		return nil, nil
 	}
@@ -36,6 +38,9 @@ func parseTable(lines []textLine) ([]tableRow, error) {
 	}
 	rows := make([]tableRow, len(lines))
 	for i, line := range lines {
+		if startsWithEmptyCell(line) && !startsWithEmptyCell(lines[len(lines)/2]) {
+			return nil, line.errorf("its first value is missing; fill it in")
+		}
 		rows[i] = tableRow{line, splitFields(line.text, decimalCommas)}
 	}
 	return rows, nil
@@ -78,10 +83,13 @@ func parseNumber(field string) (float64, bool) {
 	return value, err == nil && numberPattern.MatchString(field) && !math.IsInf(value, 0)
 }
 
-func startsWithNumber(line textLine) bool {
+// isRow tells a line of numbers, even a damaged one, from a title.
+func isRow(line textLine) bool {
 	_, ok := parseNumber(splitFields(line.text, false)[0])
-	return ok
+	return ok || damagedNumber.MatchString(line.text)
 }
+
+func startsWithEmptyCell(line textLine) bool { return line.text[0] == ',' || line.text[0] == ';' }
 
 // startsWithRowNumbers tells a table whose first column only counts its rows, from 0 or 1.
 func startsWithRowNumbers(rows []tableRow) bool {
@@ -120,7 +128,7 @@ func hasDecimalCommas(lines []textLine) (bool, error) {
 		return false, nil
 	case otherSeparators || len(fractions) < len(lines):
 		return true, nil
-	case len(lines) == 1 || isAcquisitionOrder(fractions):
+	case len(lines) == 1 || countsViews(fractions):
 		return false, nil
 	case looksLikeDecimals(fractions):
 		return true, nil
@@ -130,25 +138,17 @@ func hasDecimalCommas(lines []textLine) (bool, error) {
 
 // looksLikeDecimals finds what a column of integers wouldn't have: padding zeros, or only zeros and halves.
 func looksLikeDecimals(fractions []string) bool {
-	padded := slices.ContainsFunc(fractions, func(digits string) bool { return len(digits) > 1 && digits[0] == '0' })
 	other := slices.ContainsFunc(fractions, func(digits string) bool { return digits != "0" && digits != "5" })
-	return padded || !other
+	return !other || slices.ContainsFunc(fractions, isPadded)
 }
 
-// isAcquisitionOrder tells whether the values are 0 to n-1 or 1 to n, in any order.
-func isAcquisitionOrder(values []string) bool {
-	base := 1
-	if slices.Contains(values, "0") {
-		base = 0
+// countsViews tells whether the digits make a column of the order of acquisition.
+func countsViews(fractions []string) bool {
+	values := make([]float64, len(fractions))
+	for i, digits := range fractions {
+		values[i], _ = parseNumber(digits)
 	}
-	seen := make(map[string]bool, len(values))
-	for _, value := range values {
-		seen[value] = true
-	}
-	for i := range values {
-		if !seen[strconv.Itoa(base+i)] {
-			return false
-		}
-	}
-	return true
+	return !slices.ContainsFunc(fractions, isPadded) && isAcquisitionOrder(values)
 }
+
+func isPadded(digits string) bool { return len(digits) > 1 && digits[0] == '0' }

@@ -68,12 +68,14 @@ func splitLines(raw []byte) ([]textLine, error) {
 }
 
 func guessEncoding(raw []byte) encoding.Encoding {
+	// In UTF-16, every other byte of ASCII is zero.
+	text := bytes.TrimRight(raw, "\x00")
+	isWide := 4*bytes.Count(text, []byte{0}) > len(text)
 	switch {
-	case len(raw) < 2:
-	case raw[0] == 0xff && raw[1] == 0xfe, raw[0] != 0 && raw[1] == 0:
-		return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
-	case raw[0] == 0xfe && raw[1] == 0xff, raw[0] == 0 && raw[1] != 0:
-		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
+	case bytes.HasPrefix(raw, []byte{0xff, 0xfe}), isWide && bytes.IndexByte(raw, 0)%2 == 1:
+		return unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)
+	case bytes.HasPrefix(raw, []byte{0xfe, 0xff}), isWide:
+		return unicode.UTF16(unicode.BigEndian, unicode.UseBOM)
 	case !utf8.Valid(raw):
 		return charmap.Windows1252
 	}

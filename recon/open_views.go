@@ -47,7 +47,7 @@ func (o *opening) prepareViews(reader *mrcio.Reader) error {
 	}
 	if err == nil && o.doses != nil {
 		o.did("weighted the views by their dose, up to %.4g e/Å²", slices.Max(o.doses))
-		voltage := cmp.Or(o.mdoc, &mrcio.Mdoc{}).Voltage
+		voltage := cmp.Or(cmp.Or(o.mdoc, &mrcio.Mdoc{}).Voltage, o.header.Voltage)
 		err = each(0.9, 1, func(r prepare.Runner, stack *mrcio.Volume) error { return r.WeighByDose(stack, o.doses, voltage) })
 	}
 	if err != nil {

@@ -62,6 +62,7 @@ type mrcReport struct {
 	ExtendedBytes int        `json:"extended_bytes"`
 	ExtendedType  string     `json:"extended_type,omitempty"`
 	TiltAngles    []float64  `json:"tilt_angles,omitempty"`
+	Voltage       float64    `json:"voltage,omitempty"` // kV
 	Labels        []string   `json:"labels,omitempty"`
 	*valueSummary
 }
@@ -84,7 +85,7 @@ func describeMRC(cmd *cobra.Command, path string, headerOnly bool) (report, erro
 		NX: h.NX, NY: h.NY, NZ: h.NZ, Mode: h.Mode, BigEndian: h.BigEndian, Compression: h.Compression, AxisOrder: h.AxisOrder,
 		Type:      map[int]string{0: "int8", 1: "int16", 2: "float32", 6: "uint16", 12: "float16", 101: "uint4"}[h.Mode],
 		VoxelSize: h.VoxelSize, Origin: h.Origin, ExtendedBytes: h.ExtendedBytes, ExtendedType: h.ExtendedType,
-		TiltAngles: h.TiltAngles, Labels: h.Labels,
+		TiltAngles: h.TiltAngles, Voltage: h.Voltage, Labels: h.Labels,
 	}
 	if h.UnsignedBytes {
 		r.Type = "uint8"
@@ -168,6 +169,9 @@ func (r mrcReport) print(w io.Writer) {
 		printField(w, "Extended header", "%s", strings.TrimSpace(fmt.Sprintf("%d bytes %s", r.ExtendedBytes, r.ExtendedType)))
 	}
 	printAngles(w, r.TiltAngles)
+	if r.Voltage > 0 {
+		printField(w, "Voltage", "%g kV", r.Voltage)
+	}
 	for _, label := range r.Labels {
 		printField(w, "Label", "%s", label)
 	}

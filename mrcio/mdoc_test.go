@@ -1,0 +1,78 @@
+package mrcio
+
+import (
+	"fmt"
+	"reflect"
+	"strings"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+)
+
+const mdocHead = "PixelSpacing = 1.94\nVoltage = 200\nImageSize = 4096 4000\n\n"
+
+const smallMdoc = mdocHead + `[T = Tilt axis angle = 83.8, binning = 1]
+[ZValue = 0]
+TiltAngle = 0
+ExposureDose = 0
+[ZValue = 1]
+TiltAngle = 3
+`
+
+func TestMdocSurvivesAnyWayOfSaving(t *testing.T) {
+	rapid.Check(t, func(r *rapid.T) {
+		want := &Mdoc{ImageSize: [2]int{4096, 4000}, PixelSize: 1.94, Voltage: 200, TiltAxis: new(hundredths(180).Draw(r, "axis"))}
+		want.Angles = rapid.SliceOfN(hundredths(70), 2, 30).Draw(r, "angles")
+		want.Order, want.Doses = permutation(r, len(want.Angles)), make([]float64, len(want.Angles))
+		titles := []string{"[T =   Tilt axis angle = %.2f, binning = 1  spot = 8]\n", "[T = TiltAxisAngle = %.2f  Binning = 1]\n"}
+		text := mdocHead + fmt.Sprintf(rapid.SampledFrom(titles).Draw(r, "title"), *want.TiltAxis)
+		clock := rapid.SampledFrom([]string{"", "02-Jan-06  15:04:05", "02-Jan-2006  15:04:05"}).Draw(r, "clock")
+		for _, view := range permutation(r, len(want.Angles)) {
+			want.Doses[view] = 2.5
+			text += fmt.Sprintf("[ZValue = %d]\nTiltAngle = %g\nExposureDose = 2.5\n", view, want.Angles[view])
+			if clock == "" {
+				text += fmt.Sprintf("PriorRecordDose = %g\n", 2.5*float64(want.Order[view]))
+			} else {
+				text += "DateTime = " + time.Date(2024, 12, 31, 23, 55+want.Order[view], 0, 0, time.UTC).Format(clock) + "\n"
+			}
+		}
+		text = strings.ReplaceAll(text, ".", rapid.SampledFrom([]string{".", ","}).Draw(r, "decimal mark"))
+		if got, err := parseMdoc(asPeopleSaveIt(r, text)); !reflect.DeepEqual(got, want) {
+			r.Fatalf("got %+v, %v; want %+v", got, err, want)
+		}
+	})
+}
+
+func TestMdocWithNoDoseOrOrder(t *testing.T) {
+	if got := must(ReadMdoc(saved(t, smallMdoc))); got.Doses != nil || got.Order != nil || len(got.Angles) != 2 {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestBadMdocsAreRefused(t *testing.T) {
+	for cause, edit := range map[string][2]string{
+		"has no TiltAngle":    {"TiltAngle = 3", "Tilt"},
+		"not a number":        {"= 3", "= three"},
+		"not a new section's": {"ZValue = 1", "ZValue = 0"},
+		"1] is missing":       {"ZValue = 1", "ZValue = 2"},
+		"montage":             {"ExposureDose", "PieceCoordinates"},
+		"movie frames":        {"ZValue", "FrameSet"},
+		"no [ZValue]":         {smallMdoc, mdocHead},
+	} {
+		checkRefusal(t, ReadMdoc, saved(t, strings.Replace(smallMdoc, edit[0], edit[1], 1)), cause)
+	}
+}
+
+func FuzzMdoc(f *testing.F) {
+	f.Add([]byte(smallMdoc))
+	f.Add([]byte(smallMdoc + "PriorRecordDose = 3\nDateTime = 03-Mar-25  10:34:00\n"))
+	f.Fuzz(func(t *testing.T, raw []byte) {
+		if mdoc, err := parseMdoc(raw); err == nil {
+			checkTilts(t, mdoc.Tilts)
+			if !allFinite(mdoc.PixelSize, mdoc.Voltage) || min(mdoc.ImageSize[0], mdoc.ImageSize[1]) < 0 {
+				t.Fatalf("accepted %+v", mdoc)
+			}
+		}
+	})
+}

@@ -1,0 +1,73 @@
+package mrcio
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+)
+
+const tiltComFormat = `$tilt -StandardInput
+InputProjections TS_ali.mrc
+IMAGEBINNED 4
+TILTFILE TS.tlt
+THICKNESS %d
+RADIAL 0.35 0.035
+XAXISTILT %.2f
+LOG 32768.0
+FULLIMAGE 3708 3832
+OFFSET %.2f
+SHIFT 0.0 %.2f
+EXCLUDELIST 41,1-3
+EXCLUDELIST2 3, 7
+#ZFACTORFILE TS.zfac
+LOCALFILE TSlocal
+$if (-e ./savework) ./savework
+`
+
+func TestTiltComSurvivesAnyWayOfSaving(t *testing.T) {
+	rapid.Check(t, func(r *rapid.T) {
+		want := &TiltCom{
+			Input: "TS_ali.mrc", TiltFile: "TS.tlt", Binning: 4, FullImage: [2]int{3708, 3832}, Log: new(32768.0),
+			Thickness: float64(rapid.IntRange(1, 5000).Draw(r, "thickness")), XAxisTilt: hundredths(20).Draw(r, "x tilt"),
+			Offset: hundredths(20).Draw(r, "offset"), ZShift: hundredths(300).Draw(r, "shift"), Excluded: []int{0, 1, 2, 6, 40},
+		}
+		text := fmt.Sprintf(tiltComFormat, int(want.Thickness), want.XAxisTilt, want.Offset, want.ZShift)
+		text = strings.NewReplacer(rapid.SampledFrom([][]string{
+			{}, {"0.0 ", "0.0,", "3708 ", "3708,"}, {"THICKNESS ", "Thickness\t"}, {".m", ".m", ".t", ".t", ".", ","},
+		}).Draw(r, "spelling")...).Replace(text)
+		got, err := parseTiltCom(asPeopleSaveIt(r, text))
+		if err != nil || len(got.Unread) != 1 || !strings.HasPrefix(got.Unread[0], "LOCALFILE") {
+			r.Fatalf("got %+v, %v", got, err)
+		}
+		if got.Unread = nil; !reflect.DeepEqual(got, want) {
+			r.Fatalf("got %+v, want %+v", got, want)
+		}
+	})
+}
+
+func TestBadTiltComsAreRefused(t *testing.T) {
+	for text, cause := range map[string]string{
+		"$newstack\n":          "none of the entries",
+		"THICKNESS thick\n":    "not a number",
+		"THICKNESS -5\n":       "out of range",
+		"EXCLUDELIST 0\n":      "count from 1",
+		"EXCLUDELIST 1 to 3\n": "as in 1-3,41",
+	} {
+		checkRefusal(t, ReadTiltCom, saved(t, text), cause)
+	}
+}
+
+func FuzzTiltCom(f *testing.F) {
+	f.Add(fmt.Appendf(nil, tiltComFormat, 300, 1.5, -2.0, 10.0))
+	f.Fuzz(func(t *testing.T, raw []byte) {
+		com, err := parseTiltCom(raw)
+		if err == nil && (com.Binning < 1 || com.Thickness < 0 || !allFinite(com.Thickness, com.ZShift, com.XAxisTilt, com.Offset) ||
+			slices.ContainsFunc(com.Excluded, func(view int) bool { return view < 0 })) {
+			t.Fatalf("accepted %+v", com)
+		}
+	})
+}
