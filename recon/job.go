@@ -15,8 +15,22 @@ import (
 // Job is one reconstruction. Its callbacks are optional; they are called one at
 // a time, on the goroutine that called [Run], and the work waits for them.
 type Job struct {
-	Series   *Series
-	Settings Settings
+	// The input is a series, or else tomograms, which only DeepDeWedge takes.
+	Series    *Series
+	Tomograms *Tomograms
+	Settings  Settings
+	// Mask, if set, steers training to where it isn't 0. It has the size of the
+	// result with no region.
+	Mask *mrcio.Volume
+
+	// Model is applied as it is, with no training.
+	Model *Model
+	// Checkpoint names a file that is rewritten after each epoch, and never removed.
+	Checkpoint string
+	// Resume carries on from the checkpoint, if that file exists.
+	Resume bool
+	// Disagreement asks for [Result.Disagreement], which takes two more runs of the network.
+	Disagreement bool
 
 	// Control lets another goroutine pause training or end it early.
 	Control *Control
@@ -25,6 +39,9 @@ type Job struct {
 	Continue *Model
 	// Previews asks for a volume in each [Epoch], which takes a little time.
 	Previews bool
+	// OnScreen says which parts of the result a preview should show, if it is too
+	// large to refine whole after each epoch. The most wanted come first.
+	OnScreen func() []Box
 
 	OnProgress func(Progress)
 	OnEpoch    func(Epoch)
@@ -59,13 +76,26 @@ type Epoch struct {
 
 	// TrainingLoss is the mean over the epoch. Its targets move, so epochs don't compare.
 	TrainingLoss float64
-	// ValidationLoss is the mean squared error with which each half's estimate
-	// predicts the other half's views, as a share of those views' variance.
+	// ValidationLoss is the share of each half's WBP, by energy, that the other
+	// half's estimate leaves unexplained. Noise keeps it well above 0.
 	ValidationLoss float64
 
 	// Preview is the current result with a cheap fit to the views, if the job
 	// asked for previews. The receiver may keep it.
 	Preview *mrcio.Volume
+	// PreviewBlocks take its place for a result of more than two million voxels.
+	// They are the network's first pass over the boxes on screen, or over the
+	// middle of those that are too large.
+	PreviewBlocks []Block
+}
+
+// Box is a part of a result, in voxels counted from 0.
+type Box struct{ X, Y, Z, NX, NY, NZ int }
+
+// Block is a part of a result, and where its first voxel lies.
+type Block struct {
+	X, Y, Z int
+	Volume  *mrcio.Volume
 }
 
 // Result is what a job made. Volumes are in the specimen's own units: summing
@@ -74,8 +104,18 @@ type Result struct {
 	Volume *mrcio.Volume // by the chosen method
 	Label  string        // how Volume was made, for its MRC header
 
-	WBP      *mrcio.Volume // with the chosen filter; Volume itself for a WBP job
+	// WBP has the chosen filter. It is Volume itself for a WBP job, and the mean of the input for tomograms.
+	WBP      *mrcio.Volume
 	WBPLabel string
+	Record   *Record
 
-	Model *Model // nil for a WBP job
+	// The rest is DeepDeWedge's alone.
+	Model *Model
+	// Halves are the network's estimates from each half of the data: of the whole
+	// volume if it is small, or else of a band across its middle. They share a
+	// network, so their FSC is no gold-standard resolution.
+	Halves [2]*mrcio.Volume
+	// Disagreement is, for each voxel, the deviation among the halves' estimates
+	// and among the flips, if the job asked for it.
+	Disagreement *mrcio.Volume
 }

@@ -1,9 +1,123 @@
 package recon
 
-// Model is a trained DeepDeWedge network.
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/internal/container"
+	"github.com/unwedge/unwedge/recon/internal/ddw"
+	"github.com/unwedge/unwedge/recon/internal/ddwfile"
+	"github.com/unwedge/unwedge/recon/internal/parallel"
+)
+
+var modelFormat = container.Format[modelHeader]{Name: "model", Magic: "UNWMODEL", Version: 1}
+
+// Model is a trained DeepDeWedge network. It never changes, so jobs may share one.
 type Model struct {
-	steps int
+	header  modelHeader
+	weights []float32
 }
 
-// Steps is how many training steps the model has had.
-func (m *Model) Steps() int { return m.steps }
+type modelHeader struct {
+	Network design `json:"network"`
+	Steps   int    `json:"steps"`
+	Epochs  int    `json:"epochs"`
+	// The rest describes the first volume that it was trained on.
+	VoxelSize float64    `json:"voxelSize"` // Å; 0 if unknown
+	Measured  [2]float64 `json:"measured"`  // degrees; both 0 if unknown
+	Mean      float64    `json:"mean"`
+	Deviation float64    `json:"deviation"`
+}
+
+// LoadModel reads a model that [Model.Save] wrote, or a checkpoint of the Python
+// tool ddw. It runs nothing that a file names.
+func LoadModel(path string) (*Model, error) {
+	if ddwfile.IsCheckpoint(path) {
+		c, err := ddwfile.ReadCheckpoint(path)
+		if err != nil {
+			return nil, err
+		}
+		// A checkpoint doesn't say what size it was trained on. This is the size of ddw's tutorial.
+		network := design{Architecture: c.Architecture, Passes: 1, Patch: 96, Published: true}
+		return &Model{modelHeader{Network: network, Mean: c.Mean, Deviation: c.Deviation}, c.Weights}, nil
+	}
+	header, weights, err := modelFormat.Read(path)
+	if err == nil && (header.Network.check() != nil || len(weights) != header.Network.WeightCount() ||
+		min(header.Steps, header.Epochs) < 0 || header.Deviation <= 0) {
+		err = fmt.Errorf("%s: %w", path, container.ErrDamaged)
+	}
+	switch {
+	case errors.Is(err, container.ErrDamaged):
+		return nil, fmt.Errorf("%w; copy the model again, or train a new one", err)
+	case errors.Is(err, container.ErrForeign):
+		return nil, fmt.Errorf("%w; give a model that Unwedge saved, or a .ckpt file of ddw", err)
+	case err != nil:
+		return nil, err
+	}
+	return &Model{header, weights}, nil
+}
+
+// Save writes the model. It replaces the file whole, or not at all.
+func (m *Model) Save(path string) error { return modelFormat.Write(path, m.header, m.weights) }
+
+// Steps is how many training steps the model has had: 0 for a checkpoint of ddw.
+func (m *Model) Steps() int { return m.header.Steps }
+
+// Wedge gives the ends of the measured range of tilts that the model was trained
+// for, in degrees. Both are 0 if that is unknown.
+func (m *Model) Wedge() (low, high float64) { return m.header.Measured[0], m.header.Measured[1] }
+
+// String describes the network in a few words.
+func (m *Model) String() string {
+	d := m.header.Network
+	return fmt.Sprintf("%s network of %d channels and depth %d, trained by the %s recipe", d.Kind, d.Channels, d.Depth, d.recipe())
+}
+
+// Forward is one bare pass of the network over a whole volume, with the model's
+// stored normalisation: no wedge mask, tiles, flips or fit. Of the settings it takes
+// Threads, Memory and Device.
+func (m *Model) Forward(volume *mrcio.Volume, settings Settings) (output *mrcio.Volume, err error) {
+	defer reportPanic(&err)
+	if err := settings.Check(); err != nil {
+		return nil, err
+	}
+	if need, limit := int64(len(volume.Data))*(16+m.header.Network.forwardBytes()), memoryLimit(settings); need > limit {
+		return nil, fmt.Errorf("one bare pass over this volume needs about %s of memory, and the limit is %s; crop it, or apply the model in the usual way",
+			gibibytes(need), gibibytes(limit))
+	}
+	pool := parallel.New(settings.Threads)
+	defer pool.Close()
+	backend, err := openBackend(settings.Device, pool)
+	if err != nil {
+		return nil, err
+	}
+	defer backend.Finalize()
+	input := ddw.Crop(volume, ddw.BoxOf(volume))
+	ddw.Rescale(input, 1/m.header.Deviation, -m.header.Mean/m.header.Deviation)
+	output = m.header.Network.network(m.weights, 0).Bind(backend).Bare(input)
+	ddw.Rescale(output, m.header.Deviation, m.header.Mean)
+	if slices.ContainsFunc(output.Data, func(value float32) bool { return value-value != 0 }) {
+		return nil, errors.New("the network's output isn't finite; apply the model in the usual way, which rescales the volume first")
+	}
+	output.VoxelSize, output.Origin = volume.VoxelSize, volume.Origin
+	return output, nil
+}
+
+// warnOfMismatch compares the task's data with those that a model knows.
+func (t *task) warnOfMismatch(m *Model) {
+	const sizeTolerance, degreesTolerance = 0.1, 4
+	known, size := m.header, t.input().VoxelSize
+	if known.VoxelSize > 0 && size > 0 && math.Abs(size/known.VoxelSize-1) > sizeTolerance {
+		t.warn(t.named(fmt.Errorf("the voxel size is %.3g Å, and the model's is %.3g Å; bin the data to match, or train a model on them", size, known.VoxelSize)).Error())
+	}
+	// Training mirrors the wedge, so a mirrored range is no mismatch.
+	low, high := known.Measured[0], known.Measured[1]
+	off := min(max(math.Abs(low-t.measured.Low), math.Abs(high-t.measured.High)), max(math.Abs(low+t.measured.High), math.Abs(high+t.measured.Low)))
+	if low != high && off > degreesTolerance {
+		t.warn(t.named(fmt.Errorf("the tilts cover %.1f° to %.1f°, and the model's %.1f° to %.1f°, so the missing wedge differs; train a model on these data for the best result",
+			t.measured.Low, t.measured.High, low, high)).Error())
+	}
+}

@@ -3,39 +3,47 @@ package recon
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"time"
 
 	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/internal/parallel"
 	"github.com/unwedge/unwedge/recon/internal/wbp"
 )
 
-// Run does a job, and leaves its series as it was. If ctx ends first, Run returns
+// Run does a job, and leaves its input as it was. If ctx ends first, Run returns
 // its error. The volumes never hold NaN.
 func Run(ctx context.Context, job Job) (result *Result, err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			result, err = nil, fmt.Errorf("the reconstruction failed with an internal error; please report it: %v", cause)
-		}
-	}()
-	work, err := newTask(job)
+	defer reportPanic(&err)
+	t, err := newTask(job)
 	if err != nil {
 		return nil, err
 	}
-	defer work.pool.Close()
+	if t.budget, err = newBudget([]*task{t}, true); err != nil {
+		return nil, err
+	}
+	pool := parallel.New(job.Settings.Threads)
+	defer pool.Close()
+	t.start(pool)
 	switch job.Settings.Method {
 	case MethodWBP:
-		result, err = work.runWBP(ctx, work.stage(StageBackProject, 0, 1))
+		result, err = t.runWBP(ctx, t.stage(StageBackProject, 0, 1))
 	case MethodSIRT:
-		result, err = work.runSIRT(ctx)
+		result, err = t.runSIRT(ctx)
 	default:
-		err = errors.New("this build has no DeepDeWedge; choose the method wbp")
+		result, err = t.runDeepDeWedge(ctx)
 	}
 	if err = cmp.Or(ctx.Err(), err); err != nil {
 		return nil, err
 	}
+	result.Record = t.closeRecord(result)
 	return result, nil
+}
+
+// reportPanic, when deferred, turns a panic into an error. GoMLX reports failures by panicking.
+func reportPanic(err *error) {
+	if cause := recover(); cause != nil {
+		*err = fmt.Errorf("the reconstruction failed with an internal error; please report it: %v", cause)
+	}
 }
 
 var filterGains = map[Filter]wbp.Filter{
@@ -55,6 +63,11 @@ func (t *task) runWBP(ctx context.Context, progress func(float64)) (*Result, err
 	if err != nil {
 		return nil, err
 	}
+	if t.held != nil {
+		if t.record.HeldOut.WBP, err = t.scoreHeldOut(ctx, volume); err != nil {
+			return nil, err
+		}
+	}
 	if volume, err = t.finish(ctx, volume); err != nil {
 		return nil, err
 	}
@@ -64,24 +77,10 @@ func (t *task) runWBP(ctx context.Context, progress func(float64)) (*Result, err
 
 // label says how a volume was made. An MRC label holds 80 characters.
 func (t *task) label(method string) string {
-	return fmt.Sprintf("Unwedge %s: %s, %d views", Version, method, len(t.kept))
-}
-
-// stage reports that a stage begins, which spans the given shares of the job. It
-// returns the function that reports how much of the stage is done.
-func (t *task) stage(stage Stage, from, to float64) func(done float64) {
-	report := func(done float64) {
-		if t.job.OnProgress == nil {
-			return
-		}
-		progress := Progress{Stage: stage, Fraction: from + (to-from)*done}
-		if progress.Fraction > 0.02 {
-			progress.Remaining = time.Duration(float64(time.Since(t.started)) * (1/progress.Fraction - 1))
-		}
-		t.job.OnProgress(progress)
+	if t.job.Series == nil {
+		return fmt.Sprintf("Unwedge %s: %s", Version, method)
 	}
-	report(0)
-	return report
+	return fmt.Sprintf("Unwedge %s: %s, %d views", Version, method, len(t.kept))
 }
 
 // finish turns a working volume into one for the user: in the views' own units,
@@ -96,7 +95,15 @@ func (t *task) finish(ctx context.Context, volume *mrcio.Volume) (*mrcio.Volume,
 	if t.exponent != 0 {
 		scaleByPowerOfTwo(volume.Data, volume.Data, t.exponent)
 	}
-	source := t.job.Series.Views
-	volume.VoxelSize = source.VoxelSize
+	volume.VoxelSize, volume.Origin = t.input().VoxelSize, t.input().Origin
+	offsets := [3]float64{float64(t.region.X), float64(t.region.Y)}
+	if series := t.job.Series; series != nil {
+		if offsets[2] = series.ZShift; t.job.Settings.FlipAngles {
+			offsets[2] = -series.ZShift
+		}
+	}
+	for axis, offset := range offsets {
+		volume.Origin[axis] += offset * volume.VoxelSize
+	}
 	return volume, nil
 }

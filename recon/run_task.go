@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"time"
 
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon/internal/fit"
@@ -21,42 +20,109 @@ const safeExponent = 24
 type task struct {
 	layout
 	job      Job
-	pool     *parallel.Pool
-	started  time.Time
 	measured wbp.Range
+	plan     plan // of DeepDeWedge
+	budget   budget
+	held     *heldOut // or nil
 
+	// The rest is set by start.
+	pool   *parallel.Pool
+	clock  clock
+	record *Record
 	// views are the kept ones, divided by 2^exponent. They may be the series' own: never write to them.
 	views    *mrcio.Volume
 	exponent int
-
 	findings *fit.Findings // nil until the first survey
 }
 
-// newTask checks a job before anything large is allocated. Close the task's pool after use.
+// newTask checks a job, and allocates nothing large.
 func newTask(job Job) (*task, error) {
-	t := &task{job: job, started: time.Now()}
-	if err := job.Settings.Check(); err != nil {
-		return nil, err
-	}
-	err := job.Series.check()
-	if err == nil {
-		t.layout, err = newLayout(job.Series, job.Settings)
-	}
+	t := &task{job: job}
+	err := job.Settings.Check()
 	if err != nil {
-		if job.Series != nil && job.Series.StackPath != "" {
-			err = fmt.Errorf("%s: %w", job.Series.StackPath, err)
-		}
 		return nil, err
+	}
+	if t.plan, err = newPlan(job); err != nil {
+		return nil, err
+	}
+	if job.Tomograms != nil {
+		err = t.layOutTomograms()
+	} else {
+		err = t.layOutSeries()
+	}
+	if err == nil {
+		err = t.checkMask()
+	}
+	return t, t.named(err)
+}
+
+func (t *task) layOutSeries() (err error) {
+	if err := t.job.Series.check(); err != nil {
+		return err
+	}
+	if t.layout, err = newLayout(t.job.Series, t.job.Settings); err != nil {
+		return err
+	}
+	if t.job.Settings.HoldOut {
+		if t.held, err = t.holdOut(); err != nil {
+			return err
+		}
 	}
 	t.measured = wbp.MeasuredRange(t.geometry.Angles)
-	t.views = t.selectViews(job.Series.Views)
-	if exponent := largestExponent(t.views.Data); exponent < -safeExponent || exponent > safeExponent {
-		scaled := mrcio.NewVolume(t.views.NX, t.views.NY, t.views.NZ)
-		scaleByPowerOfTwo(scaled.Data, t.views.Data, -exponent)
-		t.views, t.exponent = scaled, exponent
+	return nil
+}
+
+// named puts the input's name before an error.
+func (t *task) named(err error) error {
+	path := ""
+	if t.job.Tomograms != nil {
+		path = t.job.Tomograms.EvenPath
+	} else if t.job.Series != nil {
+		path = t.job.Series.StackPath
 	}
-	t.pool = parallel.New(job.Settings.Threads)
-	return t, nil
+	if err == nil || path == "" {
+		return err
+	}
+	return fmt.Errorf("%s: %w", path, err)
+}
+
+// input is the stack or the first tomogram.
+func (t *task) input() *mrcio.Volume {
+	if t.job.Tomograms != nil {
+		return t.job.Tomograms.Even
+	}
+	return t.job.Series.Views
+}
+
+// start gets the task ready to work.
+func (t *task) start(pool *parallel.Pool) {
+	t.pool, t.clock, t.record = pool, newClock(), t.openRecord()
+	if t.job.Series == nil {
+		return
+	}
+	views := t.selectViews(t.job.Series.Views)
+	if exponent := largestExponent(views.Data); exponent < -safeExponent || exponent > safeExponent {
+		t.exponent = exponent
+	}
+	t.views = t.scaled(views)
+}
+
+// scaled returns a stack divided by 2^exponent: the stack itself, if that is 1.
+func (t *task) scaled(stack *mrcio.Volume) *mrcio.Volume {
+	if t.exponent == 0 {
+		return stack
+	}
+	scaled := mrcio.NewVolume(stack.NX, stack.NY, stack.NZ)
+	scaleByPowerOfTwo(scaled.Data, stack.Data, -t.exponent)
+	return scaled
+}
+
+// warn tells the user, and notes the warning in the record.
+func (t *task) warn(text string) {
+	t.record.Warnings = append(t.record.Warnings, text)
+	if t.job.OnWarning != nil {
+		t.job.OnWarning(text)
+	}
 }
 
 // survey finds the specimen's shape, once, and warns if it doesn't fit the thickness.
@@ -74,8 +140,8 @@ func (t *task) survey(ctx context.Context) (fit.Findings, error) {
 		return findings, err
 	}
 	t.findings = &findings
-	if findings.CutOff && t.job.OnWarning != nil {
-		t.job.OnWarning(fmt.Sprintf("the specimen seems cut off in z: a volume thicker than %d voxels explains the views better; try a thickness of %d, or a z shift",
+	if findings.CutOff {
+		t.warn(fmt.Sprintf("the specimen seems cut off in z: a volume thicker than %d voxels explains the views better; try a thickness of %d, or a z shift",
 			t.thickness, min(maxSide, t.thickness+(t.thickness+1)/2)))
 	}
 	return findings, nil

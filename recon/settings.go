@@ -1,6 +1,7 @@
 package recon
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -37,6 +38,9 @@ const (
 	PresetBest     Preset = "best"
 )
 
+// Methods lists the methods, the default first.
+func Methods() []Method { return []Method{MethodDeepDeWedge, MethodWBP, MethodSIRT} }
+
 // Filters lists the filters.
 func Filters() []Filter { return []Filter{FilterRamp, FilterIMOD, FilterHamming, FilterSIRTLike} }
 
@@ -44,28 +48,48 @@ func Filters() []Filter { return []Filter{FilterRamp, FilterIMOD, FilterHamming,
 func Presets() []Preset { return []Preset{PresetQuick, PresetStandard, PresetBest} }
 
 // Settings says how to reconstruct. The zero value of each field is its default.
+// It can be stored as JSON.
 type Settings struct {
-	Method     Method // default: MethodDeepDeWedge
-	Filter     Filter // default: FilterIMOD; it doesn't affect DeepDeWedge
-	Preset     Preset // default: PresetStandard
-	Thickness  int    // voxels in z; default: [Series.DefaultThickness]
-	FlipAngles bool   // negate the angles, which mirrors the volume in z
-	Exclude    []int  // views to leave out, counted from 0
-	Region     Region // default: the whole field of view
-	Seed       uint64
-	Threads    int // default: all cores; the result doesn't depend on it
+	Method     Method `json:"method,omitempty"`     // default: MethodDeepDeWedge
+	Filter     Filter `json:"filter,omitempty"`     // default: FilterIMOD; it doesn't affect DeepDeWedge
+	Preset     Preset `json:"preset,omitempty"`     // default: PresetStandard
+	Thickness  int    `json:"thickness,omitempty"`  // voxels in z; default: [Series.DefaultThickness]
+	FlipAngles bool   `json:"flipAngles,omitempty"` // negate the angles, which mirrors the volume in z
+	Exclude    []int  `json:"exclude,omitempty"`    // views to leave out, counted from 0
+	Region     Region `json:"region,omitzero"`      // default: the whole field of view
+	HoldOut    bool   `json:"holdOut,omitempty"`    // keep a few views out of everything, to score the result
+	Seed       uint64 `json:"seed,omitempty"`
+
+	Threads int    `json:"threads,omitempty"` // default: all cores; the result doesn't depend on it
+	Memory  int64  `json:"memory,omitempty"`  // the most bytes to use; default: what the machine has
+	Device  Device `json:"device,omitempty"`  // default: DeviceCPU
+
+	// The defaults of the rest follow from the recipe and the preset, or from the job's model.
+	Recipe       Recipe  `json:"recipe,omitempty"`
+	Network      Network `json:"network,omitempty"`
+	Channels     int     `json:"channels,omitempty"` // at full resolution
+	Depth        int     `json:"depth,omitempty"`    // how often the network halves the resolution
+	Patch        int     `json:"patch,omitempty"`    // the side of a training cube
+	Batch        int     `json:"batch,omitempty"`    // cubes in a step
+	Steps        int     `json:"steps,omitempty"`
+	LearningRate float64 `json:"learningRate,omitempty"`
 }
 
 // Region is a part of the volume in x and y, in voxels counted from 0. A Width or
 // Height of 0 reaches to the volume's end.
-type Region struct{ X, Y, Width, Height int }
+type Region struct {
+	X      int `json:"x"`
+	Y      int `json:"y"`
+	Width  int `json:"width"`
+	Height int `json:"height"`
+}
 
 const maxThreads = 1024
 
 // Check reports the first setting that no series could make valid.
 func (s Settings) Check() error {
 	switch {
-	case !slices.Contains([]Method{"", MethodDeepDeWedge, MethodWBP, MethodSIRT}, s.Method):
+	case s.Method != "" && !slices.Contains(Methods(), s.Method):
 		return fmt.Errorf("there is no method %q; choose ddw, wbp or sirt", s.Method)
 	case s.Filter != "" && !slices.Contains(Filters(), s.Filter):
 		return fmt.Errorf("there is no filter %q; choose ramp, imod, hamming or sirt-like", s.Filter)
@@ -77,6 +101,8 @@ func (s Settings) Check() error {
 		return errors.New("the region has a negative start or size; give voxels counted from 0")
 	case s.Threads < 0 || s.Threads > maxThreads:
 		return fmt.Errorf("%d threads is out of range; give 1 to %d", s.Threads, maxThreads)
+	case s.Memory < 0:
+		return errors.New("the memory limit is negative; give a number of bytes")
 	}
-	return nil
+	return cmp.Or(s.Device.check(), s.checkTraining())
 }

@@ -1,0 +1,160 @@
+package recon
+
+import (
+	"cmp"
+	"fmt"
+	"runtime"
+	"time"
+
+	"github.com/unwedge/unwedge/recon/internal/ddw"
+	"github.com/unwedge/unwedge/recon/internal/fit"
+	"github.com/unwedge/unwedge/recon/internal/unet"
+)
+
+// Estimate is what a job is expected to take on this machine.
+type Estimate struct {
+	Time   time.Duration
+	Memory int64 // bytes at the peak, the input's included
+}
+
+// EstimateJob says what [Run] would take, or returns the error with which it would
+// refuse the job. The first call measures the machine, for a fraction of a second.
+func EstimateJob(job Job) (Estimate, error) {
+	t, err := newTask(job)
+	if err != nil {
+		return Estimate{}, err
+	}
+	return estimate([]*task{t}, true)
+}
+
+// EstimateFit is [EstimateJob] for [Fit].
+func EstimateFit(jobs ...Job) (Estimate, error) {
+	tasks, err := newFitTasks(jobs)
+	if err != nil {
+		return Estimate{}, err
+	}
+	return estimate(tasks, false)
+}
+
+func estimate(tasks []*task, reconstructs bool) (Estimate, error) {
+	b, err := newBudget(tasks, reconstructs)
+	if err != nil {
+		return Estimate{}, err
+	}
+	const maxSeconds = 100 * 365 * 86400 // within a Duration
+	threads := min(cmp.Or(tasks[0].job.Settings.Threads, maxThreads), runtime.GOMAXPROCS(0))
+	seconds := min(b.total()/machineSpeed(threads), maxSeconds)
+	return Estimate{time.Duration(seconds * float64(time.Second)), b.memory}, nil
+}
+
+// Rates of the nominal machine, whose speed is 1: two cores with AVX2.
+const (
+	forwardFlopsRate  = 190e9 // a second, counted as direct convolutions
+	trainingFlopsRate = 50e9  // the same, of the forward pass alone
+	rayRate           = 4e9   // voxels times views a second, projected or back-projected
+)
+
+// Rounds of projection and back-projection that parts of a job come to.
+const (
+	surveyRounds = 200 // of one band
+	sirtRounds   = 60
+	priorRounds  = 100
+)
+
+// minTileVoxels leaves a tile more than its halo.
+const minTileVoxels = 1 << 19
+
+// budget is what a job may use, and how long its stages take on the nominal machine.
+type budget struct {
+	seconds    map[Stage]float64
+	memory     int64
+	tileVoxels int
+}
+
+// ddwStages are in the order that DeepDeWedge takes them.
+var ddwStages = []Stage{StagePrepare, StageTrain, StageApply, StageFit, StageBackProject}
+
+// newBudget refuses a job that can't fit in memory. Unless it reconstructs, the job only trains.
+func newBudget(tasks []*task, reconstructs bool) (budget, error) {
+	first := tasks[0]
+	b, limit := budget{seconds: map[Stage]float64{}, tileVoxels: ddw.DefaultTileVoxels}, memoryLimit(first.job.Settings)
+	b.tileVoxels = max(minTileVoxels, b.tileVoxels*unet.Default.Channels/first.plan.Channels)
+	need := func(binning int) int64 { return memoryNeed(tasks, reconstructs, b.tileVoxels, binning) }
+	for need(1) > limit && b.tileVoxels > minTileVoxels {
+		b.tileVoxels /= 2
+	}
+	if b.memory = need(1); b.memory > limit {
+		remedy := "allow more memory, or use a smaller network, patch or batch"
+		for binning := 32; binning > 1 && need(binning) <= limit; binning-- {
+			remedy = fmt.Sprintf("bin it by a further %d, or give a region", binning)
+		}
+		return b, first.named(fmt.Errorf("the job needs about %s of memory, and the limit is %s; %s", gibibytes(b.memory), gibibytes(limit), remedy))
+	}
+	for _, t := range tasks {
+		b.seconds[StagePrepare] += surveyRounds * 2 * t.raySeconds(t.geometry.NX*t.geometry.NZ*16)
+	}
+	if first.usesNetwork() {
+		steps := first.plan.training
+		// Making the lessons takes about a fifth as long as the steps.
+		b.seconds[StageTrain] = 1.2 * float64(steps.Steps) * float64(steps.Batch*first.plan.patchVoxels()) * first.plan.FlopsPerVoxel() / trainingFlopsRate
+	}
+	if reconstructs {
+		b.addReconstruction(first)
+	}
+	return b, nil
+}
+
+func (b *budget) addReconstruction(t *task) {
+	whole := t.workingBox()
+	b.seconds[StageBackProject] = 2 * t.raySeconds(whole.Voxels())
+	if t.job.Settings.Method == MethodSIRT {
+		b.seconds[StageIterate] = sirtRounds * 2 * t.raySeconds(whole.Voxels())
+	}
+	if !t.usesNetwork() {
+		return
+	}
+	network, sample := t.plan.network(nil, b.tileVoxels), ddw.Sample(whole).Voxels()
+	_, voxels := network.Workload(whole)
+	runs := t.plan.flips(whole.Voxels())
+	if t.plan.Published {
+		runs = 2
+	} else if t.job.Disagreement {
+		runs += 2
+	}
+	b.seconds[StageApply] = float64(t.plan.Passes) * (float64(runs*voxels+4*sample)*t.plan.FlopsPerVoxel()/forwardFlopsRate + 4*t.raySeconds(whole.Voxels()))
+	if t.fitsToViews() {
+		b.seconds[StageFit] = 2 * t.raySeconds(fit.Steps*whole.Voxels()+priorRounds*sample)
+	}
+}
+
+func (t *task) usesNetwork() bool {
+	return cmp.Or(t.job.Settings.Method, MethodDeepDeWedge) == MethodDeepDeWedge
+}
+
+func (t *task) workingBox() ddw.Box {
+	return ddw.Box{Size: [3]int{t.geometry.NZ, t.height, t.geometry.NX}}
+}
+
+func (t *task) raySeconds(voxels int) float64 {
+	return float64(voxels) * float64(len(t.kept)) / rayRate
+}
+
+func (d design) patchVoxels() int { return d.Patch * d.Patch * d.Patch }
+
+func (b *budget) total() (seconds float64) {
+	for _, stage := range b.seconds {
+		seconds += stage
+	}
+	return seconds
+}
+
+// span gives the shares of a DeepDeWedge job that are done before and after a stage.
+func (b *budget) span(stage Stage) (from, to float64) {
+	for _, s := range ddwStages {
+		if from, to = to, to+b.seconds[s]; s == stage {
+			break
+		}
+	}
+	total := max(b.total(), 1e-9)
+	return from / total, to / total
+}

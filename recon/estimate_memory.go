@@ -1,0 +1,89 @@
+package recon
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/unwedge/unwedge/recon/internal/unet"
+)
+
+// baseMemory is the program itself, with the blocks and lessons of an epoch.
+const baseMemory = 200 << 20
+
+// memoryNeed is the peak in bytes, were the data binned further.
+func memoryNeed(tasks []*task, reconstructs bool, tileVoxels, binning int) int64 {
+	first := tasks[0]
+	var held int64
+	for _, t := range tasks {
+		held += t.inputBytes(int64(binning))
+	}
+	volume := 4 * int64(first.workingBox().Voxels()) / int64(binning*binning*binning)
+	if !first.usesNetwork() {
+		volumes := int64(1)
+		if first.job.Settings.Method == MethodSIRT {
+			volumes++
+		}
+		if first.slant.Degrees != 0 {
+			volumes++
+		}
+		return baseMemory/2 + held + volumes*volume
+	}
+	p := first.plan
+	var training, applying int64
+	if p.training.Steps > 0 {
+		// The backward pass keeps every layer's output, and a block is eight patches.
+		training = int64(p.patchVoxels())*(4*int64(p.training.Batch)*p.forwardBytes()+8*max(p.forwardBytes(), 200)) + 40*int64(p.WeightCount())
+	}
+	if reconstructs {
+		network := p.network(nil, tileVoxels)
+		tile, _ := network.Workload(first.workingBox())
+		volumes := int64(1 + p.Inputs())
+		if first.job.Disagreement || p.Published {
+			volumes++
+		}
+		applying = volumes*volume + min(int64(tile), max(volume/4, int64(p.patchVoxels())))*p.forwardBytes()
+	}
+	// The collector frees memory late, so there is a tenth to spare.
+	return baseMemory + (held+max(training, applying))*11/10
+}
+
+// inputBytes counts the input and the copies that a job makes of it.
+func (t *task) inputBytes(binning int64) int64 {
+	input := t.input()
+	size, copies := 4*int64(len(input.Data))/(binning*binning), int64(1)
+	var mask int64
+	if t.job.Mask != nil {
+		mask = 4 * int64(len(t.job.Mask.Data)) / (binning * binning * binning)
+	}
+	if t.job.Series == nil {
+		if t.job.Tomograms.Odd != nil {
+			copies++
+		}
+		return copies*size/binning + mask
+	}
+	if t.job.Series.FrameHalves[0] != nil {
+		copies += 2
+	}
+	used, working := 4*int64(len(t.kept)*t.height*input.NX)/(binning*binning), int64(0)
+	if used < size {
+		working++
+	}
+	if t.usesNetwork() {
+		working += 3 + copies/2 // the centred views, their halves and a residual
+	} else if t.job.Settings.Method == MethodSIRT {
+		working++
+	}
+	return copies*size + working*used + mask
+}
+
+// forwardBytes is what a forward pass needs for each voxel.
+func (d design) forwardBytes() int64 {
+	if d.Kind == unet.Paper {
+		return 24 * int64(max(d.Channels, 16))
+	}
+	return 12 * int64(max(d.Channels, 16))
+}
+
+func memoryLimit(s Settings) int64 { return cmp.Or(s.Memory, machineMemory()) }
+
+func gibibytes(bytes int64) string { return fmt.Sprintf("%.2f GiB", float64(bytes)/(1<<30)) }

@@ -1,0 +1,120 @@
+package ddw
+
+import (
+	"context"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/unwedge/unwedge/mrcio"
+)
+
+const (
+	// candidates is how many blocks of a large volume are weighed before training.
+	candidates = 192
+	// emptyShare is how likely the emptiest block is beside a full one: the network must see some ice.
+	emptyShare = 0.05
+)
+
+// blockDraw draws the boxes of a source that training looks at.
+type blockDraw struct {
+	source  *Source
+	boxes   []Box
+	weights []float64
+}
+
+// newBlockDraw weighs cubes by how much specimen they hold, or by the mask if there is one.
+func newBlockDraw(ctx context.Context, source *Source, side int, random *rand.Rand) (*blockDraw, error) {
+	d := &blockDraw{source: source}
+	if source.Mask != nil {
+		d.placeInMask(side, random)
+		return d, nil
+	}
+	if slices.Max(source.Box.Size[:]) <= side {
+		d.boxes, d.weights = []Box{source.Box}, []float64{1}
+		return d, nil
+	}
+	for range min(candidates, 8*source.Box.Voxels()/cube(side).Voxels()+4) {
+		var centre [3]int
+		for axis, length := range source.Box.Size {
+			centre[axis] = random.IntN(length)
+		}
+		box := boxAround(centre, side, source.Box)
+		signal, err := sharedSignal(ctx, source, box)
+		if err != nil {
+			return nil, err
+		}
+		d.boxes, d.weights = append(d.boxes, box), append(d.weights, signal)
+	}
+	// A block as full as the upper quartile is full. Gold beads would otherwise take every draw.
+	full := stat.Quantile(0.75, stat.Empirical, slices.Sorted(slices.Values(d.weights)), nil)
+	full = max(full, floats.Max(d.weights)/20, math.SmallestNonzeroFloat32)
+	for i, signal := range d.weights {
+		d.weights[i] = min(max(signal/full, emptyShare), 1)
+	}
+	return d, nil
+}
+
+// placeInMask centres blocks on voxels of the mask, drawn evenly.
+func (d *blockDraw) placeInMask(side int, random *rand.Rand) {
+	mask, selected := d.source.Mask, 0
+	for _, value := range mask.Data {
+		if value != 0 {
+			selected++
+		}
+	}
+	picks := make([]int, candidates)
+	for i := range picks {
+		picks[i] = random.IntN(selected)
+	}
+	slices.Sort(picks)
+	for index, seen := 0, 0; len(picks) > 0; index++ {
+		if mask.Data[index] == 0 {
+			continue
+		}
+		for ; len(picks) > 0 && picks[0] == seen; picks = picks[1:] {
+			centre := [3]int{index / mask.NX / mask.NY, index / mask.NX % mask.NY, index % mask.NX}
+			d.boxes, d.weights = append(d.boxes, boxAround(centre, side, d.source.Box)), append(d.weights, 1)
+		}
+		seen++
+	}
+}
+
+// boxAround is a cube about a centre, moved and cut to lie within the whole.
+func boxAround(centre [3]int, side int, whole Box) Box {
+	box := cube(side)
+	for axis, length := range whole.Size {
+		box.Min[axis] = max(0, min(centre[axis]-side/2, length-side))
+	}
+	return box.Within(whole)
+}
+
+// sharedSignal is the covariance of the halves in a box, to which noise adds nothing.
+func sharedSignal(ctx context.Context, source *Source, box Box) (float64, error) {
+	var halves [2]*mrcio.Volume
+	for half := range halves {
+		var err error
+		if halves[half], err = source.Observe(Part(half), box).unexplained(ctx, nil); err != nil {
+			return 0, err
+		}
+	}
+	var even, odd, products float64
+	for i, value := range halves[0].Data {
+		even, odd, products = even+float64(value), odd+float64(halves[1].Data[i]), products+float64(value*halves[1].Data[i])
+	}
+	count := float64(box.Voxels())
+	return products/count - even*odd/(count*count), nil
+}
+
+func (d *blockDraw) next(random *rand.Rand) Box {
+	left := random.Float64() * floats.Sum(d.weights)
+	for i, weight := range d.weights {
+		if left -= weight; left < 0 {
+			return d.boxes[i]
+		}
+	}
+	return d.boxes[0]
+}

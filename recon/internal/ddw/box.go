@@ -1,0 +1,75 @@
+package ddw
+
+import "github.com/unwedge/unwedge/mrcio"
+
+// Box is a part of a volume. Like every triple in this package, its fields are z, y, x.
+type Box struct{ Min, Size [3]int }
+
+// BoxOf is all of a volume.
+func BoxOf(v *mrcio.Volume) Box { return Box{Size: [3]int{v.NZ, v.NY, v.NX}} }
+
+// Voxels is the box's volume.
+func (b Box) Voxels() int { return b.Size[0] * b.Size[1] * b.Size[2] }
+
+// Within is the part of the box that lies in another.
+func (b Box) Within(other Box) Box {
+	for axis := range 3 {
+		end := min(b.Min[axis]+b.Size[axis], other.Min[axis]+other.Size[axis])
+		b.Min[axis] = max(b.Min[axis], other.Min[axis])
+		b.Size[axis] = max(0, end-b.Min[axis])
+	}
+	return b
+}
+
+// Grown reaches farther on every side.
+func (b Box) Grown(margin int) Box {
+	for axis := range 3 {
+		b.Min[axis] -= margin
+		b.Size[axis] += 2 * margin
+	}
+	return b
+}
+
+// From counts the box's position from another's corner.
+func (b Box) From(other Box) Box {
+	for axis := range 3 {
+		b.Min[axis] -= other.Min[axis]
+	}
+	return b
+}
+
+func (b Box) newVolume() *mrcio.Volume { return mrcio.NewVolume(b.Size[2], b.Size[1], b.Size[0]) }
+
+func cube(side int) Box { return Box{Size: [3]int{side, side, side}} }
+
+// centred is a box of the given size about the middle of this one.
+func (b Box) centred(size [3]int) Box {
+	for axis := range 3 {
+		b.Min[axis] += (b.Size[axis] - size[axis]) / 2
+	}
+	return Box{b.Min, size}
+}
+
+// lineStart is the index, in an array that holds the box, of a position in the box's own frame of reference.
+func (b Box) lineStart(z, y, x int) int {
+	return ((z-b.Min[0])*b.Size[1]+y-b.Min[1])*b.Size[2] + x - b.Min[2]
+}
+
+// eachLine visits the lines of part, giving where each starts in arrays that hold the boxes a and b.
+func eachLine(part, a, b Box, visit func(inA, inB, length int)) {
+	part = part.Within(a).Within(b)
+	for z := part.Min[0]; z < part.Min[0]+part.Size[0] && part.Size[2] > 0; z++ {
+		for y := part.Min[1]; y < part.Min[1]+part.Size[1]; y++ {
+			visit(a.lineStart(z, y, part.Min[2]), b.lineStart(z, y, part.Min[2]), part.Size[2])
+		}
+	}
+}
+
+// Crop copies a part of a volume. What lies outside the volume is 0.
+func Crop(v *mrcio.Volume, box Box) *mrcio.Volume {
+	part := box.newVolume()
+	eachLine(box, box, BoxOf(v), func(to, from, length int) { copy(part.Data[to:to+length], v.Data[from:]) })
+	return part
+}
+
+func roundUp(n, multiple int) int { return (n + multiple - 1) / multiple * multiple }

@@ -1,0 +1,117 @@
+package ddw
+
+import (
+	"context"
+
+	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/internal/fft"
+	"github.com/unwedge/unwedge/recon/internal/fit"
+	"github.com/unwedge/unwedge/recon/internal/parallel"
+	"github.com/unwedge/unwedge/recon/internal/projection"
+	"github.com/unwedge/unwedge/recon/internal/wbp"
+)
+
+// Observation is what some of the data say of a volume.
+type Observation interface {
+	// unexplained returns, in a new volume, the Hamming-filtered WBP of what an
+	// estimate leaves of the data. A nil estimate is zeros.
+	unexplained(ctx context.Context, estimate *mrcio.Volume) (*mrcio.Volume, error)
+	// filled returns the data where they were measured, and the estimate elsewhere.
+	filled(ctx context.Context, estimate *mrcio.Volume) (*mrcio.Volume, error)
+}
+
+// scanner projects and back-projects volumes of one geometry.
+type scanner struct {
+	fitter        *fit.Fitter
+	smooth, sharp *wbp.Plan
+}
+
+func newScanner(pool *parallel.Pool, g projection.Geometry, measured wbp.Range) scanner {
+	return scanner{fit.New(pool, g), wbp.New(pool, g, wbp.Hamming, measured), wbp.New(pool, g, wbp.IMOD, measured)}
+}
+
+// projected is an observation by views, of a volume that holds all that their rays met.
+type projected struct {
+	scanner
+	views *mrcio.Volume
+}
+
+func (p projected) backProject(ctx context.Context, plan *wbp.Plan, estimate *mrcio.Volume) (*mrcio.Volume, error) {
+	residual, err := p.fitter.Residual(ctx, estimate, p.views)
+	if err != nil {
+		return nil, err
+	}
+	return plan.Reconstruct(ctx, residual, nil)
+}
+
+func (p projected) unexplained(ctx context.Context, estimate *mrcio.Volume) (*mrcio.Volume, error) {
+	return p.backProject(ctx, p.smooth, estimate)
+}
+
+func (p projected) filled(ctx context.Context, estimate *mrcio.Volume) (*mrcio.Volume, error) {
+	filled, err := p.backProject(ctx, p.sharp, estimate)
+	if err == nil && estimate != nil {
+		addScaled(filled.Data, 1, estimate.Data)
+	}
+	return filled, err
+}
+
+// masks stand in for a scanner where rays run on outside the volume, or there are no views.
+type masks struct {
+	pool            *parallel.Pool
+	measured, shown *fft.Mask
+}
+
+func newMasks(pool *parallel.Pool, w wedge, box Box) masks {
+	nz, nx := box.Size[0], box.Size[2]
+	return masks{pool, fft.NewMask(nx, nz, maskPadding, w.measured), fft.NewMask(nx, nz, maskPadding, w.shown)}
+}
+
+// masked is an observation of a volume's spectrum outside the wedge. Each of its
+// functions returns a new volume, so that a large one is held only while it is used.
+type masked struct {
+	masks
+	smooth, sharp func(context.Context) (*mrcio.Volume, error)
+}
+
+// observe returns the observation whose sharp image read makes.
+func (m masks) observe(read func() *mrcio.Volume) masked {
+	through := func(mask *fft.Mask) func(context.Context) (*mrcio.Volume, error) {
+		return func(ctx context.Context) (*mrcio.Volume, error) {
+			image := read()
+			mask.Apply(m.pool, image, image)
+			return image, ctx.Err()
+		}
+	}
+	return masked{m, through(m.shown), through(m.measured)}
+}
+
+func (m masked) unexplained(ctx context.Context, estimate *mrcio.Volume) (*mrcio.Volume, error) {
+	image, err := m.smooth(ctx)
+	if err == nil && estimate != nil {
+		err = m.subtract(ctx, image, m.shown, estimate)
+	}
+	return image, err
+}
+
+func (m masked) filled(ctx context.Context, estimate *mrcio.Volume) (*mrcio.Volume, error) {
+	image, err := m.sharp(ctx)
+	if err == nil && estimate != nil {
+		addScaled(image.Data, 1, estimate.Data)
+		err = m.subtract(ctx, image, m.measured, estimate)
+	}
+	return image, err
+}
+
+// subtract takes the masked estimate from the image, a band at a time.
+func (m masks) subtract(ctx context.Context, image *mrcio.Volume, mask *fft.Mask, estimate *mrcio.Volume) error {
+	const height = 64
+	whole := BoxOf(image)
+	for y := 0; y < image.NY && ctx.Err() == nil; y += height {
+		box := Box{[3]int{0, y, 0}, [3]int{image.NZ, height, image.NX}}.Within(whole)
+		part := Crop(estimate, box)
+		mask.Apply(m.pool, part, part)
+		eachLine(box, whole, box, func(to, from, length int) { addScaled(image.Data[to:to+length], -1, part.Data[from:from+length]) })
+	}
+	return ctx.Err()
+}

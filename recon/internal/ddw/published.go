@@ -1,0 +1,75 @@
+package ddw
+
+import (
+	"context"
+	"math"
+	"math/rand/v2"
+
+	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/internal/fft"
+	"github.com/unwedge/unwedge/recon/internal/unet"
+)
+
+// stepsBeforeFilling stands for the ten epochs after which the published method first fills its input's wedge.
+const stepsBeforeFilling = 300
+
+// publishedLessons teaches as Wiedemann and Heckel do: patches of the first half,
+// turned freely and with a second wedge cut out, predict the other half.
+type publishedLessons struct {
+	*Training
+	blocks []publishedBlock
+}
+
+type publishedBlock struct {
+	source        *Source
+	input, target spline
+	cut           *fft.Mask
+}
+
+func (p *publishedLessons) prepare(ctx context.Context, random *rand.Rand) error {
+	const blocksPerEpoch = 4
+	p.blocks = p.blocks[:0]
+	for draw := range blocksPerEpoch {
+		blocks := p.draws[(p.Epoch*blocksPerEpoch+draw)%len(p.draws)]
+		source, box := blocks.source, blocks.next(random)
+		even := source.Observe(Even, box)
+		var estimate *mrcio.Volume
+		if p.Step >= stepsBeforeFilling {
+			var err error
+			if estimate, err = p.Network.Estimate(ctx, even, Effort{Flips: 1}); err != nil {
+				return err
+			}
+		}
+		input, err := even.filled(ctx, estimate)
+		if err != nil {
+			return err
+		}
+		target, err := source.Observe(Odd, box).filled(ctx, nil)
+		if err != nil {
+			return err
+		}
+		cut := fft.NewMask(p.Network.Patch, p.Network.Patch, 1, newWedge(source.Measured).measured)
+		if p.blocks = append(p.blocks, publishedBlock{source, newSpline(input), newSpline(target), cut}); box == source.Box && len(p.draws) == 1 {
+			break
+		}
+	}
+	return nil
+}
+
+func (p *publishedLessons) fill(batch *unet.Batch, random *rand.Rand) {
+	side, size := batch.Patch, cube(batch.Patch).Voxels()
+	for i := range batch.Count {
+		block, rotation := p.blocks[random.IntN(len(p.blocks))], randomTurn(random)
+		var centre [3]float64
+		for axis, length := range BoxOf(block.input.Volume).Size {
+			room := max(0, float64(length)-math.Sqrt2*float64(side))
+			centre[axis] = float64(length-1)/2 + room*(random.Float64()-0.5)
+		}
+		pool := block.source.pool
+		input := block.input.turned(pool, rotation, centre, side)
+		block.cut.Apply(pool, input, input)
+		copy(batch.Source[i*size:], input.Data)
+		copy(batch.Target[i*size:], block.target.turned(pool, rotation, centre, side).Data)
+		copy(batch.Weights[i*size:], p.loss.spectrum(newWedge(block.source.Measured), rotation, side))
+	}
+}

@@ -1,0 +1,152 @@
+package ddw
+
+import (
+	"context"
+
+	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/internal/parallel"
+	"github.com/unwedge/unwedge/recon/internal/projection"
+	"github.com/unwedge/unwedge/recon/internal/wbp"
+)
+
+// Part is a half of the data, whose noise is independent of the other's, or all of it.
+type Part int
+
+// The parts.
+const (
+	Even Part = iota
+	Odd
+	All
+)
+
+// maxProjectedVoxels is the largest volume that is observed as a whole in each epoch.
+const maxProjectedVoxels = 1 << 20
+
+// Source is the data of one volume, in the network's units: a mean of 0, and a WBP of unit deviation.
+type Source struct {
+	Box      Box
+	Measured wbp.Range
+	Scale    float64       // the data's units in one of the network's
+	Mask     *mrcio.Volume // if set, training prefers where it isn't 0
+
+	pool    *parallel.Pool
+	observe func(Part, Box) Observation
+	// scanner observes turned cubes as the source itself was observed. It is nil unless that is by projection.
+	scanner func(part Part, side int) (scanner, *projection.Projector)
+}
+
+// Observe returns what a part of the data says of a box within the volume.
+func (s *Source) Observe(part Part, box Box) Observation { return s.observe(part, box) }
+
+// Views are a stack and its geometry.
+type Views struct {
+	Geometry projection.Geometry
+	Stack    *mrcio.Volume
+}
+
+// FromViews returns the source of centred views, indexed by [Part], and divides them by its scale.
+func FromViews(ctx context.Context, pool *parallel.Pool, parts [3]Views, measured wbp.Range, published bool) (*Source, error) {
+	g := parts[All].Geometry
+	s := &Source{Box: Box{Size: [3]int{g.NZ, parts[All].Stack.NY, g.NX}}, Measured: measured, pool: pool}
+	exact := g.Rays != projection.Slab && s.Box.Voxels() <= maxProjectedVoxels
+	var scanners [3]scanner
+	if exact {
+		for part, views := range parts {
+			scanners[part] = newScanner(pool, views.Geometry, measured)
+		}
+		s.scanner = func(part Part, side int) (scanner, *projection.Projector) {
+			g := projection.Geometry{NX: side, NZ: side, Width: side, Angles: parts[part].Geometry.Angles, Rays: g.Rays}
+			return newScanner(pool, g, measured), projection.New(pool, g)
+		}
+	}
+	s.observe = func(part Part, box Box) Observation {
+		if exact && box == s.Box {
+			return projected{scanners[part], parts[part].Stack}
+		}
+		through := func(filter wbp.Filter) func(context.Context) (*mrcio.Volume, error) {
+			return func(ctx context.Context) (*mrcio.Volume, error) {
+				views := parts[part].Of(box)
+				return wbp.New(pool, views.Geometry, filter, measured).Reconstruct(ctx, views.Stack, nil)
+			}
+		}
+		return masked{newMasks(pool, newWedge(measured), box), through(wbp.Hamming), through(wbp.IMOD)}
+	}
+	if err := s.measureScale(ctx, published); err != nil {
+		return nil, err
+	}
+	for _, views := range parts {
+		Rescale(views.Stack, 1/s.Scale, 0)
+	}
+	return s, nil
+}
+
+// Of returns the views of a box within their volume. The stack may be shared.
+func (v Views) Of(box Box) Views {
+	g := &v.Geometry
+	g.ShiftZ += float64(2*box.Min[0]+box.Size[0]-g.NZ) / 2
+	g.ShiftX += float64(2*box.Min[2]+box.Size[2]-g.NX) / 2
+	g.NZ, g.NX = box.Size[0], box.Size[2]
+	if box.Size[1] != v.Stack.NY {
+		v.Stack = Crop(v.Stack, Box{[3]int{0, box.Min[1], 0}, [3]int{v.Stack.NZ, box.Size[1], v.Stack.NX}})
+	}
+	return v
+}
+
+// FromTomograms returns the source of two half tomograms, and the mean that it takes
+// from them. A single tomogram is passed twice. They are left as they are.
+func FromTomograms(ctx context.Context, pool *parallel.Pool, halves [2]*mrcio.Volume, measured wbp.Range, published bool) (*Source, float64, error) {
+	s := &Source{Box: BoxOf(halves[0]), Measured: measured, pool: pool}
+	stats := [2]mrcio.Stats{halves[0].Stats(), halves[1].Stats()}
+	// A first scale keeps tiny and huge values within the range of float32.
+	unit := max(stats[0].Deviation, stats[1].Deviation)
+	if unit == 0 {
+		unit = 1
+	}
+	read := func(half Part, box Box) *mrcio.Volume {
+		image := Crop(halves[half], box)
+		Rescale(image, 1/unit, -stats[half].Mean/unit)
+		return image
+	}
+	s.observe = func(part Part, box Box) Observation {
+		return newMasks(pool, newWedge(measured), box).observe(func() *mrcio.Volume {
+			if part != All {
+				return read(part, box)
+			}
+			image := box.newVolume()
+			for half, volume := range halves {
+				eachLine(box, box, s.Box, func(to, from, length int) {
+					for x, value := range volume.Data[from : from+length] {
+						image.Data[to+x] += float32((float64(value) - stats[half].Mean) / (2 * unit))
+					}
+				})
+			}
+			return image
+		})
+	}
+	err := s.measureScale(ctx, published)
+	unit *= s.Scale
+	s.Scale = unit
+	return s, (stats[0].Mean + stats[1].Mean) / 2, err
+}
+
+// Sample is a band across a volume's middle, of a bounded size, that stands for the whole.
+func Sample(whole Box) Box {
+	const height, width = 64, 512
+	if whole.Voxels() <= maxProjectedVoxels {
+		return whole
+	}
+	return whole.centred([3]int{whole.Size[0], height, max(width, 2*whole.Size[0])}).Within(whole)
+}
+
+// measureScale gives a network's input unit deviation. That of a published one is a plain half.
+func (s *Source) measureScale(ctx context.Context, published bool) error {
+	read := s.observe(All, Sample(s.Box)).unexplained
+	if published {
+		read = s.observe(Even, Sample(s.Box)).filled
+	}
+	image, err := read(ctx, nil)
+	if err == nil {
+		s.Scale = robustDeviation(image.Data)
+	}
+	return err
+}

@@ -1,0 +1,139 @@
+package ddw
+
+import (
+	"math"
+	"runtime/debug"
+
+	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/internal/unet"
+)
+
+// tile is a box that goes through the network. All tiles of a volume have one size.
+type tile struct {
+	Box
+	shares [3][]float32 // of the result at each position; over all tiles they add up to 1
+}
+
+// span is a tile along one axis.
+type span struct {
+	start  int
+	shares []float32
+}
+
+func (n *Network) tiles(whole Box) []tile {
+	var spans [3][]span
+	counts := n.tileCounts(whole.Size)
+	for axis, length := range whole.Size {
+		if length = roundUp(length, n.Multiple()); n.Kind == unet.Light {
+			spans[axis] = n.exactSpans(length, counts[axis])
+		} else {
+			spans[axis] = blendedSpans(length, min(length, n.Patch))
+		}
+	}
+	var tiles []tile
+	for _, z := range spans[0] {
+		for _, y := range spans[1] {
+			for _, x := range spans[2] {
+				box := Box{[3]int{z.start, y.start, x.start}, [3]int{len(z.shares), len(y.shares), len(x.shares)}}
+				tiles = append(tiles, tile{box, [3][]float32{z.shares, y.shares, x.shares}})
+			}
+		}
+	}
+	return tiles
+}
+
+// Workload gives the voxels in one tile of a volume, and in all of them.
+func (n *Network) Workload(whole Box) (tile, all int) {
+	tiles := n.tiles(whole)
+	return tiles[0].Voxels(), len(tiles) * tiles[0].Voxels()
+}
+
+// tileSide is how long each of count tiles must be to cover a length, with halos where they meet.
+func (n *Network) tileSide(length, count int) int {
+	length = roundUp(length, n.Multiple())
+	return min(length, roundUp((length+2*n.Halo()*(count-1)+count-1)/count, n.Multiple()))
+}
+
+// tileCounts finds the tiling with the least work whose tiles are small enough, or else the one with the smallest tiles.
+func (n *Network) tileCounts(size [3]int) (best [3]int) {
+	most := func(axis int) int { return max(1, min(size[axis]/n.Halo()-1, 128)) }
+	best, least := [3]int{most(0), most(1), most(2)}, math.MaxInt
+	for z := 1; z <= most(0); z++ {
+		for y := 1; y <= most(1); y++ {
+			for x := 1; x <= most(2); x++ {
+				if voxels := n.tileSide(size[0], z) * n.tileSide(size[1], y) * n.tileSide(size[2], x); voxels <= n.TileVoxels {
+					if voxels*z*y*x < least {
+						best, least = [3]int{z, y, x}, voxels*z*y*x
+					}
+					break
+				}
+			}
+		}
+	}
+	return best
+}
+
+// exactSpans gives each position to one tile, which reaches a full halo past it.
+func (n *Network) exactSpans(length, count int) (spans []span) {
+	side := n.tileSide(length, count)
+	for done := 0; done < length; {
+		s := span{max(0, min(done-n.Halo(), length-side)), make([]float32, side)}
+		end := s.start + side - n.Halo()
+		if s.start+side == length {
+			end = length
+		}
+		for ; done < end; done++ {
+			s.shares[done-s.start] = 1
+		}
+		spans = append(spans, s)
+	}
+	return spans
+}
+
+// blendedSpans overlap by a third, with linear ramps. A network that normalises
+// its features has no halo, and works best at the size that it was trained on.
+func blendedSpans(length, side int) (spans []span) {
+	overlap, totals := (side+2)/3, make([]float32, length)
+	count := 1 + (length-side+side-overlap-1)/max(1, side-overlap)
+	for index := range count {
+		s := span{index * (length - side) / max(1, count-1), make([]float32, side)}
+		for i := range s.shares {
+			s.shares[i] = float32(min(i+1, side-i, overlap))
+			totals[s.start+i] += s.shares[i]
+		}
+		spans = append(spans, s)
+	}
+	for _, s := range spans {
+		for i := range s.shares {
+			s.shares[i] /= totals[s.start+i]
+		}
+	}
+	return spans
+}
+
+// add adds the tile's share of its flipped output to sum, and of that output's square to squares, if set.
+func (t tile) add(sum, squares *mrcio.Volume, output []float32, f flip, weight float32) {
+	eachLine(t.Box, BoxOf(sum), t.Box, func(to, from, length int) {
+		line := from / t.Size[2]
+		weight := weight * t.shares[0][line/t.Size[1]] * t.shares[1][line%t.Size[1]]
+		if weight == 0 {
+			return
+		}
+		from, step := f.line(from, t.Box)
+		for x, share := range t.shares[2][:length] {
+			value := output[from+x*step]
+			sum.Data[to+x] += weight * share * value
+			if squares != nil {
+				squares.Data[to+x] += weight * share * value * value
+			}
+		}
+	})
+}
+
+// ReleaseLarge returns freed memory at once if volumes are as large as the given
+// one. Left to itself, the collector would let the heap double first.
+func ReleaseLarge(like *mrcio.Volume) {
+	if len(like.Data) > 1<<23 {
+		debug.FreeOSMemory()
+	}
+}

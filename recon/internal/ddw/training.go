@@ -1,0 +1,143 @@
+// Package ddw is DeepDeWedge: it trains a network on the two halves of a volume's
+// own data to remove noise and fill the missing wedge, and applies it.
+//
+// Nothing here holds more of a volume than it is asked for: blocks are
+// back-projected from the views when they are needed.
+package ddw
+
+import (
+	"context"
+	"errors"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/gomlx/gomlx/backends"
+
+	"github.com/unwedge/unwedge/recon/internal/unet"
+)
+
+const (
+	firstEpochSteps = 20 // so that there is soon something to see
+	epochSteps      = 100
+	warmUpSteps     = 30
+	decayShare      = 0.4 // of the steps, at the end
+)
+
+// ErrDiverged says that the loss or the weights ceased to be finite.
+var ErrDiverged = errors.New("training diverged")
+
+// Recipe says how to train.
+type Recipe struct {
+	Steps int     `json:"steps"`
+	Batch int     `json:"batch"`
+	Rate  float64 `json:"rate"`
+	Seed  uint64  `json:"seed"`
+}
+
+// Progress is all that training needs to carry on after an epoch.
+type Progress struct {
+	State unet.State
+	Epoch int // how many are done
+	Step  int // counts those of earlier runs too, unlike State.Steps
+}
+
+// teacher makes the batches of an epoch.
+type teacher interface {
+	prepare(context.Context, *rand.Rand) error
+	fill(*unet.Batch, *rand.Rand)
+}
+
+// Training is a run of training. Its network has the averaged weights of the last epoch.
+type Training struct {
+	Recipe
+	Progress
+	Network *Network
+
+	loss    lossWeights
+	draws   []*blockDraw
+	teacher teacher
+	trainer *unet.Trainer
+	batch   *unet.Batch
+	latest  *pair // as the current weights see it, or nil
+}
+
+// NewTraining gets ready to train the network from where progress stands.
+func NewTraining(ctx context.Context, backend backends.Backend, network *Network, recipe Recipe, progress Progress, sources []*Source) (*Training, error) {
+	t := &Training{Recipe: recipe, Progress: progress, Network: network, batch: unet.NewBatch(recipe.Batch, network.Patch)}
+	t.batch.Source = make([]float32, len(t.batch.Target)*network.Inputs())
+	optimiser := unet.Optimiser{Beta1: 0.9, Beta2: 0.99, Clip: 1}
+	t.teacher, t.loss = &turnedLessons{Training: t}, lossWeights{hidden: 6, unmeasured: 0.5}
+	if network.Published {
+		optimiser = unet.Optimiser{Beta1: 0.9, Beta2: 0.999}
+		t.teacher, t.loss = &publishedLessons{Training: t}, lossWeights{hidden: 2}
+	}
+	random := rand.New(rand.NewPCG(recipe.Seed, 0))
+	for _, source := range sources {
+		draw, err := newBlockDraw(ctx, source, t.blockSide(source), random)
+		if err != nil {
+			return nil, err
+		}
+		t.draws = append(t.draws, draw)
+	}
+	network.Weights = progress.State.Average
+	t.trainer = unet.NewTrainer(backend, network.Architecture, optimiser, progress.State, t.batch)
+	return t, nil
+}
+
+// blockSide is the side of the cubes that are turned: two patches, or what the volume has room for.
+func (t *Training) blockSide(source *Source) int {
+	patch := t.Network.Patch
+	if t.Network.Published {
+		return 2 * patch
+	}
+	return max(patch, min(max(2*patch, 64), slices.Min(source.Box.Size[:])/t.Network.Multiple()*t.Network.Multiple()))
+}
+
+// Done tells whether all steps are taken.
+func (t *Training) Done() bool { return t.State.Steps >= t.Steps }
+
+// EpochsLeft is how many epochs the steps not yet taken make, once the first is done.
+func (t *Training) EpochsLeft() int { return (t.Steps - t.State.Steps + epochSteps - 1) / epochSteps }
+
+// RunEpoch trains for an epoch and returns its mean loss. Before each step it
+// calls proceed with the share of all steps that is done, and ends early on false.
+func (t *Training) RunEpoch(ctx context.Context, proceed func(done float64) bool) (float64, error) {
+	// Each epoch has a stream of its own, so a run that resumes draws the same.
+	random := rand.New(rand.NewPCG(t.Seed, uint64(1+t.Step)))
+	if err := t.teacher.prepare(ctx, random); err != nil {
+		return 0, err
+	}
+	first, end := t.State.Steps, min(t.Steps, t.State.Steps+epochSteps)
+	if first == 0 {
+		end = min(end, firstEpochSteps)
+	}
+	sum, step := 0.0, first
+	for ; step < end && proceed(float64(step)/float64(t.Steps)) && ctx.Err() == nil; step++ {
+		t.teacher.fill(t.batch, random)
+		rate, follow := t.schedule(step)
+		if sum += t.trainer.Step(t.batch, rate, follow); sum-sum != 0 {
+			return 0, ErrDiverged
+		}
+	}
+	if step == first {
+		return 0, ctx.Err()
+	}
+	state := t.trainer.State()
+	if size := energy(state.Average); size-size != 0 {
+		return 0, ErrDiverged
+	}
+	t.Progress = Progress{state, t.Epoch + 1, t.Step + step - first}
+	t.Network.Weights, t.latest = state.Average, nil
+	return sum / float64(step-first), ctx.Err()
+}
+
+// schedule gives a step's learning rate, and the share by which the running average follows it.
+func (t *Training) schedule(step int) (rate, follow float64) {
+	if t.Network.Published {
+		return t.Rate, 1
+	}
+	decay := (1-float64(step)/float64(t.Steps))/decayShare + 0.02
+	total := t.Step - t.State.Steps + step
+	return t.Rate * min(float64(step+1)/warmUpSteps, 1, decay), math.Max(0.01, 9/float64(10+total))
+}

@@ -1,0 +1,166 @@
+package ddw
+
+import (
+	"math"
+	"math/rand/v2"
+
+	"gonum.org/v1/gonum/num/quat"
+	"gonum.org/v1/gonum/spatial/r3"
+
+	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/internal/parallel"
+)
+
+// turn is an orthogonal matrix. A turned volume has at p what the original has at
+// turn p, about their centres, and the same holds for their spectra.
+type turn [3][3]float64
+
+// permutations of the axes, the identity first. With the flips they make the cube's 48 symmetries.
+var permutations = [6][3]int{{0, 1, 2}, {2, 1, 0}, {1, 0, 2}, {2, 0, 1}, {1, 2, 0}, {0, 2, 1}}
+
+// permuting gives the turn whose axis i is the original's axis order[i].
+func permuting(order [3]int) (t turn) {
+	for axis, original := range order {
+		t[original][axis] = 1
+	}
+	return t
+}
+
+// randomTurn is uniform over all rotations.
+func randomTurn(random *rand.Rand) (t turn) {
+	q := quat.Number{Real: random.NormFloat64(), Imag: random.NormFloat64(), Jmag: random.NormFloat64(), Kmag: random.NormFloat64()}
+	matrix := r3.Rotation(quat.Scale(1/quat.Abs(q), q)).Mat()
+	for i := range 9 {
+		t[i/3][i%3] = matrix.At(i/3, i%3)
+	}
+	return t
+}
+
+func (t *turn) times(p [3]float64) (q [3]float64) {
+	for axis, row := range t {
+		q[axis] = row[0]*p[0] + row[1]*p[1] + row[2]*p[2]
+	}
+	return q
+}
+
+// permute returns the volume turned by permuting(order).
+func permute(v *mrcio.Volume, order [3]int) *mrcio.Volume {
+	size, steps := BoxOf(v).Size, [3]int{v.NY * v.NX, v.NX, 1}
+	turned := mrcio.NewVolume(size[order[2]], size[order[1]], size[order[0]])
+	for line := range turned.NZ * turned.NY {
+		from := line/turned.NY*steps[order[0]] + line%turned.NY*steps[order[1]]
+		for x := range turned.NX {
+			turned.Data[line*turned.NX+x] = v.Data[from+x*steps[order[2]]]
+		}
+	}
+	return turned
+}
+
+// flip has a bit for each axis that is mirrored: 4 for z, 2 for y and 1 for x.
+type flip int
+
+// flips lists all eight, so that each leading half of the list is spread evenly.
+var flips = [8]flip{0, 7, 3, 4, 1, 6, 2, 5}
+
+func (f flip) has(axis int) bool { return f>>(2-axis)&1 == 1 }
+
+// index is where position i of n lies after the flip.
+func (f flip) index(axis, i, n int) int {
+	if f.has(axis) {
+		return n - 1 - i
+	}
+	return i
+}
+
+// gather fills dst, [z][y][x][channel], with the flipped box of the channels. What
+// lies outside them is 0, and so is a nil channel.
+func (f flip) gather(dst []float32, channels []*mrcio.Volume, box Box) {
+	clear(dst)
+	for c, channel := range channels {
+		if channel == nil {
+			continue
+		}
+		eachLine(box, box, BoxOf(channel), func(to, from, length int) {
+			to, step := f.line(to, box)
+			for x, value := range channel.Data[from : from+length] {
+				dst[(to+x*step)*len(channels)+c] = value
+			}
+		})
+	}
+}
+
+// line gives where a line that starts at an index of the box starts after the flip, and its direction.
+func (f flip) line(index int, box Box) (start, step int) {
+	nz, ny, nx := box.Size[0], box.Size[1], box.Size[2]
+	start = (f.index(0, index/nx/ny, nz)*ny+f.index(1, index/nx%ny, ny))*nx + f.index(2, index%nx, nx)
+	if f.has(2) {
+		return start, -1
+	}
+	return start, 1
+}
+
+// spline is a volume as the coefficients of a cubic B-spline, mirrored at its edges.
+type spline struct{ *mrcio.Volume }
+
+// newSpline uses up the volume.
+func newSpline(v *mrcio.Volume) spline {
+	for range 3 {
+		for line := 0; line < len(v.Data); line += v.NX {
+			prefilter(v.Data[line : line+v.NX])
+		}
+		v = permute(v, [3]int{2, 0, 1})
+	}
+	return spline{v}
+}
+
+// prefilter undoes the blur of a cubic B-spline along a line.
+func prefilter(line []float32) {
+	const pole, reach = -0.2679491924311227, 12
+	sum, power := float32(0), float32(1)
+	for i := range reach {
+		sum += power * line[mirrored(-i, len(line))]
+		power *= pole
+	}
+	line[0] = 6 * sum
+	for i := 1; i < len(line); i++ {
+		line[i] = 6*line[i] + pole*line[i-1]
+	}
+	line[len(line)-1] *= pole / (pole - 1)
+	for i := len(line) - 2; i >= 0; i-- {
+		line[i] = pole * (line[i+1] - line[i])
+	}
+}
+
+func mirrored(i, n int) int {
+	if i < 0 || i >= n {
+		i = (i%(2*n) + 2*n) % (2 * n)
+	}
+	return min(i, 2*n-1-i)
+}
+
+// turned samples a cube about a centre, given in the spline's voxels.
+func (s spline) turned(pool *parallel.Pool, t turn, centre [3]float64, side int) *mrcio.Volume {
+	out, size, middle := cube(side).newVolume(), BoxOf(s.Volume).Size, float64(side-1)/2
+	pool.For(side, func(_, z int) {
+		for i := range out.Section(z) {
+			var indices [3][4]int
+			var weights [3][4]float32
+			for axis, offset := range t.times([3]float64{float64(z) - middle, float64(i/side) - middle, float64(i%side) - middle}) {
+				first := math.Floor(centre[axis] + offset)
+				u := float32(centre[axis] + offset - first)
+				v := 1 - u
+				weights[axis] = [4]float32{v * v * v / 6, 2./3 - u*u*(1-u/2), 2./3 - v*v*(1-v/2), u * u * u / 6}
+				for tap := range 4 {
+					indices[axis][tap] = mirrored(int(first)-1+tap, size[axis])
+				}
+			}
+			sum, xs, wx := float32(0), &indices[2], &weights[2]
+			for tap := range 16 {
+				line := s.Data[(indices[0][tap/4]*s.NY+indices[1][tap%4])*s.NX:]
+				sum += weights[0][tap/4] * weights[1][tap%4] * (wx[0]*line[xs[0]] + wx[1]*line[xs[1]] + wx[2]*line[xs[2]] + wx[3]*line[xs[3]])
+			}
+			out.Data[z*side*side+i] = sum
+		}
+	})
+	return out
+}

@@ -1,0 +1,91 @@
+package ddw
+
+import (
+	"math"
+
+	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/internal/fft"
+	"github.com/unwedge/unwedge/recon/internal/parallel"
+	"github.com/unwedge/unwedge/recon/internal/wbp"
+)
+
+// maskPadding keeps most streaks from wrapping round.
+const maskPadding = 1.5
+
+// wedge tells measured frequencies from missing ones.
+type wedge struct{ sin, cos, reach float64 } // of the middle direction, and the cosine of half of the range
+
+func newWedge(measured wbp.Range) wedge {
+	sin, cos := math.Sincos((measured.High + measured.Low) * math.Pi / 360)
+	return wedge{sin, cos, math.Cos(min(measured.High-measured.Low, 180) * math.Pi / 360)}
+}
+
+// measured is 1 or 0.
+func (w wedge) measured(kz, kx float64) float64 {
+	if along := kx*w.cos + kz*w.sin; along*along+1e-12 >= w.reach*w.reach*(kz*kz+kx*kx) {
+		return 1
+	}
+	return 0
+}
+
+// shown is the gain of a Hamming-filtered WBP.
+func (w wedge) shown(kz, kx float64) float64 {
+	radius := math.Hypot(kz, kx)
+	if radius >= 0.5 {
+		return 0
+	}
+	return w.measured(kz, kx) * wbp.Hamming(radius)
+}
+
+// MeasuredPart returns a volume with its missing wedge cut out. It pads nothing, so
+// the wedge of the result's own spectrum is empty.
+func MeasuredPart(pool *parallel.Pool, volume *mrcio.Volume, measured wbp.Range) *mrcio.Volume {
+	part := BoxOf(volume).newVolume()
+	fft.NewMask(volume.NX, volume.NZ, 1, newWedge(measured).measured).Apply(pool, part, volume)
+	return part
+}
+
+// lossWeights says how much an error counts in each part of a turned patch's spectrum.
+type lossWeights struct {
+	hidden     float64 // measured in the target but cut from the input; what both have counts 1
+	unmeasured float64 // never measured: the target there is an estimate
+}
+
+// spectrum returns the weights for a cube, [kx][ky][kz].
+func (l lossWeights) spectrum(w wedge, t turn, side int) []float32 {
+	weights := make([]float32, side*side*side)
+	for i := range weights {
+		k := [3]float64{fft.Frequency(i%side, side), fft.Frequency(i/side%side, side), fft.Frequency(i/side/side, side)}
+		original := t.times(k)
+		inInput, inTarget := w.measured(k[0], k[2]), w.measured(original[0], original[2])
+		weights[i] = float32(inTarget*(inInput+l.hidden*(1-inInput)) + l.unmeasured*(1-inTarget))
+	}
+	// The Nyquist frequency is its own opposite, so k and -k can differ there.
+	opposite := make([]float32, len(weights))
+	flip(7).spectrum(opposite, weights, side)
+	for i := range weights {
+		weights[i] = (weights[i] + opposite[i]) / 2
+	}
+	return weights
+}
+
+// spectrum sets dst to the weights of a flipped cube.
+func (f flip) spectrum(dst, weights []float32, side int) {
+	var sources [3][]int
+	for axis := range sources {
+		for k := range side {
+			if f.has(axis) {
+				k = (side - k) % side
+			}
+			sources[axis] = append(sources[axis], k)
+		}
+	}
+	for kx, x := range sources[2] {
+		for ky, y := range sources[1] {
+			to, from := dst[(kx*side+ky)*side:], weights[(x*side+y)*side:]
+			for kz, z := range sources[0] {
+				to[kz] = from[z]
+			}
+		}
+	}
+}

@@ -1,0 +1,134 @@
+package recon
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/unwedge/unwedge/mrcio/safefile"
+)
+
+const recordFormat = 1
+
+// Record says how a result was made, and what speaks for it with no truth at hand.
+type Record struct {
+	Format  int       `json:"format"`
+	Version string    `json:"version"` // of Unwedge
+	Started time.Time `json:"started"`
+
+	Inputs      []string `json:"inputs"`                // each file, and what was taken from it
+	Preparation []string `json:"preparation,omitempty"` // what was done to the views
+	Settings    Settings `json:"settings"`              // with the defaults filled in
+	Seed        uint64   `json:"seed"`
+	Size        [3]int   `json:"size"`                // x, y, z
+	VoxelSize   float64  `json:"voxelSize,omitempty"` // Å
+	// Measured is the range of tilts that the views in use cover, in degrees.
+	Measured [2]float64 `json:"measured"`
+
+	Seconds      float64           `json:"seconds"`
+	StageSeconds map[Stage]float64 `json:"stageSeconds"`
+	Warnings     []string          `json:"warnings,omitempty"`
+
+	Steps   int            `json:"steps,omitempty"`  // that the model has had
+	Epochs  []EpochRecord  `json:"epochs,omitempty"` // of this run
+	Fit     *FitRecord     `json:"fit,omitempty"`
+	HeldOut *HeldOutRecord `json:"heldOut,omitempty"`
+}
+
+// EpochRecord is what a [Record] keeps of an [Epoch].
+type EpochRecord struct {
+	Step           int     `json:"step"`
+	TrainingLoss   float64 `json:"trainingLoss"`
+	ValidationLoss float64 `json:"validationLoss"`
+}
+
+// FitRecord is what cross-validation chose for the fit to the views.
+type FitRecord struct {
+	Rays    string  `json:"rays"`
+	Blur    float64 `json:"blur"` // voxels
+	Damping float64 `json:"damping"`
+}
+
+// HeldOutRecord says how well views that were kept out of everything are predicted.
+// A score is the share of their variance that is explained, after a fitted gain.
+// Their own noise keeps it below 1.
+type HeldOutRecord struct {
+	Views  []int     `json:"views"` // counted from 0
+	Angles []float64 `json:"angles"`
+	WBP    float64   `json:"wbp"`
+	Result float64   `json:"result"`
+}
+
+// String gives the scores as a line for the user.
+func (h *HeldOutRecord) String() string {
+	return fmt.Sprintf("of the variance in %d held-out views, the result predicts %.1f%% and WBP %.1f%%", len(h.Views), 100*h.Result, 100*h.WBP)
+}
+
+// RecordPath is where the record of an output belongs: beside it, with .json for its extension.
+func RecordPath(output string) string {
+	if strings.EqualFold(filepath.Ext(output), ".json") {
+		return output + ".json"
+	}
+	return strings.TrimSuffix(output, filepath.Ext(output)) + ".json"
+}
+
+// Save writes the record as JSON.
+func (r *Record) Save(path string) error {
+	return safefile.Write(path, func(w io.Writer) error {
+		encoder := json.NewEncoder(w)
+		encoder.SetIndent("", "  ")
+		return encoder.Encode(r)
+	})
+}
+
+func (t *task) openRecord() *Record {
+	r := &Record{
+		Format: recordFormat, Version: Version, Started: time.Now().UTC().Truncate(time.Second), Inputs: []string{},
+		Settings: t.settingsInEffect(), Seed: t.job.Settings.Seed, Measured: [2]float64{t.measured.Low, t.measured.High},
+		Size: [3]int{t.region.Width, t.region.Height, t.thickness}, VoxelSize: t.input().VoxelSize,
+	}
+	var sources []Source
+	if series := t.job.Series; series != nil {
+		sources, r.Preparation, r.Warnings = series.Sources, series.Steps, slices.Clone(series.Warnings)
+	} else {
+		sources, r.Warnings = t.job.Tomograms.Sources, slices.Clone(t.job.Tomograms.Warnings)
+	}
+	for _, source := range sources {
+		r.Inputs = append(r.Inputs, source.String())
+	}
+	if t.held != nil {
+		r.HeldOut = &HeldOutRecord{Views: t.held.kept, Angles: t.held.geometry.Angles}
+	}
+	return r
+}
+
+func (t *task) settingsInEffect() Settings {
+	s, p := t.job.Settings, t.plan
+	s.Method, s.Filter = cmp.Or(s.Method, MethodDeepDeWedge), cmp.Or(s.Filter, FilterIMOD)
+	s.Thickness, s.Threads = t.thickness, cmp.Or(s.Threads, runtime.GOMAXPROCS(0))
+	if s.Method == MethodDeepDeWedge {
+		s.Preset, s.Device, s.Recipe = cmp.Or(s.Preset, PresetStandard), cmp.Or(s.Device, DeviceCPU), p.recipe()
+		s.Network, s.Channels, s.Depth, s.Patch = Network(p.Kind), p.Channels, p.Depth, p.Patch
+		s.Steps, s.Batch, s.LearningRate = p.training.Steps, p.training.Batch, p.training.Rate
+	}
+	return s
+}
+
+func (t *task) closeRecord(result *Result) *Record {
+	t.clock.enter("")
+	r := t.record
+	r.Seconds, r.StageSeconds = time.Since(t.clock.started).Seconds(), t.clock.seconds
+	if result.Model != nil {
+		r.Steps = result.Model.Steps()
+	}
+	if r.HeldOut != nil && r.Settings.Method == MethodWBP {
+		r.HeldOut.Result = r.HeldOut.WBP
+	}
+	return r
+}

@@ -1,0 +1,144 @@
+package recon
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/internal/ddw"
+	"github.com/unwedge/unwedge/recon/internal/fit"
+)
+
+func (t *task) runDeepDeWedge(ctx context.Context) (*Result, error) {
+	t.budgetedStage(StagePrepare)
+	s, err := newSubject(ctx, t)
+	if err != nil {
+		return nil, err
+	}
+	model := t.job.Model
+	if model == nil {
+		if model, err = train(ctx, []*subject{s}); err != nil {
+			return nil, err
+		}
+	} else {
+		t.warnOfMismatch(model)
+	}
+	result := &Result{Model: model, Label: t.label(fmt.Sprintf("DeepDeWedge, %d steps", model.Steps()))}
+	if err := s.apply(ctx, result); err != nil {
+		return nil, err
+	}
+	ddw.ReleaseLarge(result.Volume)
+	if t.fitsToViews() {
+		if err := s.fitResult(ctx, result); err != nil {
+			return nil, err
+		}
+	}
+	if err := s.finishResult(ctx, result); err != nil {
+		return nil, err
+	}
+	// The WBP comes last, when the network has let go of its memory.
+	var plain *Result
+	if progress := t.budgetedStage(StageBackProject); t.job.Series == nil {
+		plain, err = t.meanOfTomograms(ctx)
+	} else {
+		plain, err = t.runWBP(ctx, progress)
+	}
+	if err != nil {
+		return nil, err
+	}
+	result.WBP, result.WBPLabel = plain.WBP, plain.WBPLabel
+	return result, nil
+}
+
+// apply runs the result's model, and gives the result its volumes in the network's
+// units. The disagreement is still a variance.
+func (s *subject) apply(ctx context.Context, result *Result) error {
+	progress := s.budgetedStage(StageApply)
+	backend, err := openBackend(s.job.Settings.Device, s.pool)
+	if err != nil {
+		return err
+	}
+	defer backend.Finalize()
+	network := s.plan.network(result.Model.weights, s.budget.tileVoxels).Bind(backend)
+	whole, sample := s.source.Box, ddw.Sample(s.source.Box)
+	flips, share := s.plan.flips(whole.Voxels()), 0.0
+	if s.plan.Published || s.job.Disagreement && whole != sample {
+		if share = 2 / float64(2+flips); s.plan.Published {
+			share = 0.95
+		}
+		halves, err := s.estimateHalves(ctx, network, whole, 1, partOf(progress, 0, share))
+		if err != nil {
+			return err
+		}
+		result.Halves = [2]*mrcio.Volume{ddw.Crop(halves[0], sample), ddw.Crop(halves[1], sample)}
+		toMeanAndVariance(halves)
+		if s.job.Disagreement {
+			result.Disagreement = halves[1]
+		}
+		if s.plan.Published {
+			result.Volume = halves[0]
+			return nil
+		}
+		ddw.ReleaseLarge(halves[1])
+	} else {
+		share = 1 / (1 + float64(whole.Voxels())/float64(2*sample.Voxels()))
+		if result.Halves, err = s.estimateHalves(ctx, network, sample, min(flips, 2), partOf(progress, 0, share)); err != nil {
+			return err
+		}
+		if s.job.Disagreement {
+			halves := [2]*mrcio.Volume{ddw.Crop(result.Halves[0], whole), ddw.Crop(result.Halves[1], whole)}
+			toMeanAndVariance(halves)
+			result.Disagreement = halves[1]
+		}
+	}
+	effort := ddw.Effort{Flips: flips, Spread: result.Disagreement, Progress: partOf(progress, share, 1)}
+	result.Volume, err = network.Estimate(ctx, s.source.Observe(ddw.All, whole), effort)
+	return err
+}
+
+// toMeanAndVariance overwrites the first half with the mean of the two, and the second with their variance.
+func toMeanAndVariance(halves [2]*mrcio.Volume) {
+	for i, even := range halves[0].Data {
+		odd := halves[1].Data[i]
+		halves[0].Data[i], halves[1].Data[i] = (even+odd)/2, (even-odd)*(even-odd)/4
+	}
+}
+
+func (s *subject) fitResult(ctx context.Context, result *Result) error {
+	progress := s.budgetedStage(StageFit)
+	prior, err := s.choosePrior(ctx, result.Halves, fit.Steps)
+	if err != nil {
+		return err
+	}
+	s.record.Fit = &FitRecord{Rays: s.parts[ddw.All].Geometry.Rays.String(), Blur: prior.Blur, Damping: prior.Damping}
+	return s.fitToViews(ctx, result.Volume, prior, fit.Steps, progress)
+}
+
+// finishResult turns the result's volumes into the user's.
+func (s *subject) finishResult(ctx context.Context, result *Result) (err error) {
+	if slices.ContainsFunc(s.restore(result.Volume).Data, func(value float32) bool { return value-value != 0 }) {
+		return s.named(errors.New("the network's output isn't finite; train a model on these data, with a lower learning rate if one was set"))
+	}
+	if s.held != nil {
+		if s.record.HeldOut.Result, err = s.scoreHeldOut(ctx, result.Volume); err != nil {
+			return err
+		}
+	}
+	if result.Volume, err = s.finish(ctx, result.Volume); err != nil {
+		return err
+	}
+	for _, half := range result.Halves {
+		scaleByPowerOfTwo(half.Data, s.restore(half).Data, s.exponent)
+		half.VoxelSize = result.Volume.VoxelSize
+	}
+	if spread := result.Disagreement; spread != nil {
+		for i, variance := range spread.Data {
+			spread.Data[i] = float32(s.source.Scale * math.Sqrt(float64(variance)))
+		}
+		result.Disagreement, err = s.finish(ctx, spread)
+	}
+	return err
+}

@@ -1,0 +1,150 @@
+package recon
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+
+	"github.com/unwedge/unwedge/recon/internal/ddw"
+	"github.com/unwedge/unwedge/recon/internal/unet"
+)
+
+// Recipe is a way to train and apply a network.
+type Recipe string
+
+// The recipes.
+const (
+	RecipeUnwedge Recipe = "unwedge"
+	// RecipePaper is the method as published: free rotations, a wedge weight of 2,
+	// averaged halves and no fit to the views.
+	RecipePaper Recipe = "paper"
+)
+
+// Network is a family of networks.
+type Network string
+
+// The networks. Each is the default of one recipe.
+const (
+	NetworkLight Network = "light"
+	NetworkPaper Network = "paper"
+)
+
+const (
+	maxSteps = 100_000_000
+	minPatch = 8
+	maxPatch = 256
+	maxBatch = 256
+)
+
+func (s Settings) checkTraining() error {
+	switch {
+	case s.Recipe != "" && s.Recipe != RecipeUnwedge && s.Recipe != RecipePaper:
+		return fmt.Errorf("there is no recipe %q; choose unwedge or paper", s.Recipe)
+	case s.Steps < 0 || s.Steps > maxSteps:
+		return fmt.Errorf("%d steps is out of range; give 1 to %d", s.Steps, maxSteps)
+	case s.Batch < 0 || s.Batch > maxBatch:
+		return fmt.Errorf("a batch of %d is out of range; give 1 to %d", s.Batch, maxBatch)
+	case !(s.LearningRate >= 0 && s.LearningRate <= 1):
+		return fmt.Errorf("a learning rate of %g is out of range; give a number above 0 and at most 1", s.LearningRate)
+	}
+	return s.design().check()
+}
+
+// design is all that describes a network but its weights.
+type design struct {
+	unet.Architecture
+	Passes    int  `json:"passes"`
+	Patch     int  `json:"patch"`
+	Published bool `json:"published"`
+}
+
+const maxPasses = 8
+
+func (d design) check() error {
+	if err := d.Check(); err != nil {
+		return err
+	}
+	switch least := max(minPatch, 2*d.Multiple()); {
+	case d.Patch < least || d.Patch > maxPatch || d.Patch%d.Multiple() != 0:
+		return fmt.Errorf("a patch of %d doesn't suit a depth of %d; give a multiple of %d from %d to %d", d.Patch, d.Depth, d.Multiple(), least, maxPatch)
+	case d.Passes < 1 || d.Passes > maxPasses || d.Passes > 1 && !d.Recycles || d.Recycles && d.Published:
+		return fmt.Errorf("this network can't make %d passes", d.Passes)
+	}
+	return nil
+}
+
+func (d design) recipe() Recipe {
+	if d.Published {
+		return RecipePaper
+	}
+	return RecipeUnwedge
+}
+
+func (d design) network(weights []float32, tileVoxels int) ddw.Network {
+	return ddw.Network{Architecture: d.Architecture, Weights: weights, Passes: d.Passes, Patch: d.Patch, Published: d.Published, TileVoxels: tileVoxels}
+}
+
+// presetEfforts says what each preset spends.
+var presetEfforts = map[Preset]struct {
+	steps int
+	// flipVoxels bounds the voxels of all flips together, when the network is applied.
+	flipVoxels int
+}{
+	PresetQuick:    {250, 16 << 20},
+	PresetStandard: {1200, 256 << 20},
+	PresetBest:     {8000, 4 << 30},
+}
+
+func (s Settings) design() design {
+	d := design{Architecture: unet.Default, Passes: 1, Published: s.Recipe == RecipePaper}
+	if s.Network == NetworkPaper || s.Network == "" && d.Published {
+		d.Architecture = unet.Architecture{Kind: unet.Paper, Channels: 32, Depth: 3, Residual: true}
+	}
+	d.Kind, d.Channels, d.Depth = cmp.Or(unet.Kind(s.Network), d.Kind), cmp.Or(s.Channels, d.Channels), cmp.Or(s.Depth, d.Depth)
+	d.Patch = cmp.Or(s.Patch, max(32, 2<<min(max(d.Depth, 0), 8)))
+	return d
+}
+
+// plan is the settings of DeepDeWedge with every default filled in.
+type plan struct {
+	design
+	training   ddw.Recipe // of no steps if a model is only applied
+	flipVoxels int
+}
+
+func newPlan(job Job) (plan, error) {
+	s := job.Settings
+	effort := presetEfforts[cmp.Or(s.Preset, PresetStandard)]
+	p := plan{design: s.design(), flipVoxels: effort.flipVoxels}
+	if model := cmp.Or(job.Model, job.Continue); model != nil {
+		switch p.design = model.header.Network; {
+		case job.Model != nil && job.Continue != nil:
+			return p, errors.New("the job has a model to apply and one to train further; give one of them")
+		case model.weights == nil:
+			return p, errors.New("the model is empty; take one from a result or from a file")
+		case s.Method != "" && s.Method != MethodDeepDeWedge:
+			return p, fmt.Errorf("the method %s uses no model; leave out one of the two", s.Method)
+		case cmp.Or(s.Recipe, p.recipe()) != p.recipe() || cmp.Or(unet.Kind(s.Network), p.Kind) != p.Kind ||
+			cmp.Or(s.Channels, p.Channels) != p.Channels || cmp.Or(s.Depth, p.Depth) != p.Depth:
+			return p, fmt.Errorf("the model is a %s, and the settings ask for another; leave out the recipe, network, channels and depth", model)
+		}
+		p.Patch = cmp.Or(s.Patch, p.Patch)
+	}
+	rate := 1e-3
+	if p.Published {
+		rate = 4e-4
+	}
+	if job.Model == nil {
+		p.training = ddw.Recipe{Steps: cmp.Or(s.Steps, effort.steps), Batch: cmp.Or(s.Batch, 2), Rate: cmp.Or(s.LearningRate, rate), Seed: s.Seed}
+	}
+	return p, p.check()
+}
+
+// flips is how many mirror images of a volume to average.
+func (p plan) flips(voxels int) int {
+	flips := 8
+	for flips > 1 && (p.Published || float64(flips*voxels)*p.FlopsPerVoxel() > float64(p.flipVoxels)*unet.Default.FlopsPerVoxel()) {
+		flips /= 2
+	}
+	return flips
+}
