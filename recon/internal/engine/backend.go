@@ -26,7 +26,7 @@ type backend struct {
 
 	running sync.Mutex // executables take turns, since they share this memory
 	arena   []float32
-	scratch [][]float32 // one a worker
+	scratch [][]float32 // one a worker, at the arena's end
 
 	spareMutex sync.Mutex
 	spare      [][]float32 // of finalized buffers, latest last
@@ -59,7 +59,6 @@ func (b *backend) Finalize() {
 	b.spareMutex.Lock()
 	defer b.spareMutex.Unlock()
 	b.arena, b.spare = nil, nil
-	clear(b.scratch)
 }
 
 // newBuffer returns a buffer with any contents.

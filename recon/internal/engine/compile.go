@@ -40,6 +40,9 @@ func compile(backend *backend, f *function) *executable {
 	slices.SortFunc(c.steps, func(a, b *step) int { return cmp.Compare(a.order, b.order) })
 	e.steps = c.steps
 	e.placed, e.arenaSize = placeSlots(c.steps)
+	for _, s := range c.steps {
+		e.perWorker = max(e.perWorker, alignUp(s.perWorker))
+	}
 	return e
 }
 

@@ -96,6 +96,15 @@ func TestGraphsMatchSimpleGo(t *testing.T) {
 		{"sums", [][]int{{3, 514, 2, 16}}, func(in nodes) nodes {
 			return nodes{graph.ReduceAllSum(in[0]), graph.ReduceSum(in[0], 1), graph.ReduceSum(in[0], 0, 2), graph.ReduceSum(in[0], 2, 3)}
 		}},
+		{"sums of odd lengths", [][]int{{4099}, {37}, {3, 11}}, func(in nodes) nodes {
+			return nodes{graph.ReduceAllSum(in[0]), graph.ReduceAllSum(in[1]), graph.ReduceSum(in[2], 1)}
+		}},
+		{"transposes and upsampling", [][]int{{3, 37, 70}, {3, 3, 3, 24, 16}, {5, 1, 7, 1, 16}, {40, 3, 1, 2}}, func(in nodes) nodes {
+			return nodes{
+				graph.Transpose(in[0], 1, 2), graph.Neg(graph.Transpose(in[0], 1, 2)), graph.Reverse(graph.Transpose(in[1], 3, 4), 0, 1, 2),
+				graph.BroadcastToDims(in[2], 5, 2, 7, 2, 16), graph.BroadcastToDims(in[3], 40, 3, 9, 2),
+			}
+		}},
 		{"outputs that need no work", [][]int{{4, 3}}, func(in nodes) nodes {
 			twice := graph.Add(in[0], in[0])
 			return nodes{in[0], twice, graph.Reshape(twice, 12), graph.OnesLike(twice), graph.Const(twice.Graph(), []float32{1, 2})}

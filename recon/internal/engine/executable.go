@@ -13,7 +13,7 @@ type executable struct {
 	inputs, outputs, placed   []*slot
 	inputShapes, outputShapes []shapes.Shape
 	steps                     []*step
-	arenaSize                 int
+	arenaSize, perWorker      int // floats
 }
 
 func (e *executable) Finalize()                          {}
@@ -40,14 +40,14 @@ func (e *executable) Execute(inputs []backends.Buffer, donate []bool, _ backends
 		output := b.newBuffer(shape)
 		outputs[i], e.outputs[i].data = output, output.data
 	}
-	b.arena = atLeast(b.arena, e.arenaSize)
+	b.arena = atLeast(b.arena, e.arenaSize+len(b.scratch)*e.perWorker)
+	for worker := range b.scratch {
+		b.scratch[worker] = b.arena[e.arenaSize+worker*e.perWorker:][:e.perWorker:e.perWorker]
+	}
 	for _, s := range e.placed {
 		s.data = b.arena[s.offset:][:s.size:s.size]
 	}
 	for _, s := range e.steps {
-		for worker := range b.scratch {
-			b.scratch[worker] = atLeast(b.scratch[worker], s.perWorker)
-		}
 		s.run()
 	}
 	for i, donated := range donate {
@@ -62,6 +62,7 @@ func (e *executable) Execute(inputs []backends.Buffer, donate []bool, _ backends
 
 // unbind lets go of this run's memory, so that an outgrown arena can be collected.
 func (e *executable) unbind() {
+	clear(e.backend.scratch)
 	for _, slots := range [][]*slot{e.inputs, e.outputs, e.placed} {
 		for _, s := range slots {
 			s.data = nil

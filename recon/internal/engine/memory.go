@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"slices"
+	"unsafe"
 )
 
 // slot is the memory of one value. Its data are set afresh for each run.
@@ -54,6 +55,9 @@ func atLeast(memory []float32, size int) []float32 {
 	if len(memory) >= size {
 		return memory
 	}
-	const pageAligned = 16 << 10 // Go aligns allocations of this many floats to a page
-	return make([]float32, max(size, pageAligned))
+	const hugePage = 512 << 10 // floats
+	memory = make([]float32, (size+2*hugePage-1)/hugePage*hugePage)
+	memory = memory[-uintptr(unsafe.Pointer(&memory[0]))/4%hugePage:]
+	preferHugePages(memory)
+	return memory
 }

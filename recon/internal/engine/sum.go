@@ -38,10 +38,14 @@ func (f *function) ReduceSum(x backends.Value, axes ...int) (backends.Value, err
 // stages, which spreads it over the workers and rounds less.
 func (f *function) sumRows(x *node, rows, inner int) *node {
 	const vector, longestSum = 16, 256
-	if rows == 1 {
+	size := x.shape.Size()
+	switch {
+	case rows == 1:
 		return x
-	}
-	if inner == 1 && rows > vector && rows%vector == 0 {
+	case inner == 1 && rows == size && rows > vector:
+		stages := (size + longestSum*vector - 1) / (longestSum * vector)
+		return f.sumRows(f.sum(x, stages*vector, longestSum, vector), stages*vector, 1)
+	case inner == 1 && rows > vector && rows%vector == 0:
 		return f.sumRows(f.sumRows(x, rows/vector, vector), vector, 1)
 	}
 	for part := longestSum; rows > longestSum && part > 1; part-- {
@@ -49,7 +53,12 @@ func (f *function) sumRows(x *node, rows, inner int) *node {
 			return f.sumRows(f.sumRows(x, part, inner), rows/part, inner)
 		}
 	}
-	return f.add(node{op: opSum, shape: shapes.Make(x.shape.DType, x.shape.Size()/rows), rows: rows, inner: inner}, x)
+	return f.sum(x, size/rows, rows, inner)
+}
+
+// sum adds an opSum with a result of the given size. Zeros make up for an x that is too short.
+func (f *function) sum(x *node, size, rows, inner int) *node {
+	return f.add(node{op: opSum, shape: shapes.Make(x.shape.DType, size), rows: rows, inner: inner}, x)
 }
 
 func runSum(pool *parallel.Pool, dst, src []float32, rows, inner int) {
@@ -58,9 +67,15 @@ func runSum(pool *parallel.Pool, dst, src []float32, rows, inner int) {
 		product := simd.Product{M: 1, N: inner, K: rows, BStep: inner}
 		for outer := start; outer < end; outer++ {
 			sum, terms := dst[outer*inner:][:inner], src[outer*rows*inner:]
-			if rows == 2 {
+			switch {
+			case len(terms) < rows*inner:
+				product.K = len(terms) / inner
+				product.Run(sum, one, terms)
+				rest := terms[product.K*inner:]
+				simd.Add.Apply(sum[:len(rest)], sum, rest, 0)
+			case rows == 2:
 				simd.Add.Apply(sum, terms, terms[inner:], 0)
-			} else {
+			default:
 				product.Run(sum, one, terms)
 			}
 		}
