@@ -33,6 +33,16 @@ type Call struct {
 	Scratch    [][]float32 // one a worker
 	// Finish is called once on each part of Dst, while that is still in cache.
 	Finish func(worker, start, end int)
+	// FinishReads is what Finish reads at the same places as Dst, so that it can be fetched ahead.
+	FinishReads [][]float32
+}
+
+// expectOutput queues what storing and finishing a part of Dst will touch.
+func (c *Call) expectOutput(ahead *simd.Ahead, start, end int) {
+	ahead.Add(c.Dst[start:end])
+	for _, read := range c.FinishReads {
+		ahead.Add(read[start:end])
+	}
 }
 
 // Forward plans the convolution. With Dilation it is also an input gradient.

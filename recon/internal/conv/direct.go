@@ -64,6 +64,14 @@ func (w *window) fill(plane, input []float32, batch, z, firstY int) {
 	}
 }
 
+// expect queues what fill will read.
+func (w *window) expect(ahead *simd.Ahead, input []float32, batch, z, firstY int) {
+	y := firstY*w.y.stride + w.y.low
+	if end := min(w.In[1], y+w.y.span(w.band)); batch < w.Batch && z >= 0 && z < w.In[0] && max(0, y) < end {
+		ahead.Add(input[w.inputAt(batch, z, max(0, y), 0):w.inputAt(batch, z, end, 0)])
+	}
+}
+
 // rowProduct computes, in one output row, the voxels of the given phases.
 func (w *window) rowProduct(phaseZ, phaseY, phaseX int) simd.Product {
 	in, out, dilation := w.InChannels, w.OutChannels, w.Dilation[2]
@@ -96,22 +104,35 @@ func directForward(s Shape) Plan {
 		products[i] = w.rowProduct(i/phasesX/phasesY, i/phasesX%phasesY, i%phasesX)
 	}
 	bands := ceilDiv(w.y.steps, w.band)
+	place := func(task int) (batch, stepZ, firstY int) {
+		return task / w.z.steps / bands, task % w.z.steps, task / w.z.steps % bands * w.band
+	}
 	return Plan{PerWorker: w.z.span(1) * w.plane, Run: func(call *Call) {
 		call.Pool.For(s.Batch*w.z.steps*bands, func(worker, task int) {
-			batch, stepZ, firstY := task/bands/w.z.steps, task/bands%w.z.steps, task%bands*w.band
+			var ahead simd.Ahead
+			batch, stepZ, firstY := place(task)
 			planes := call.Scratch[worker]
 			for i := range w.z.span(1) {
 				w.fill(planes[i*w.plane:], call.Input, batch, stepZ*w.z.stride+w.z.low+i, firstY)
 			}
 			startY, endY := firstY*phasesY, min(s.Out[1], (firstY+w.band)*phasesY)
-			for z := stepZ * phasesZ; z < min(s.Out[0], (stepZ+1)*phasesZ); z++ {
+			startZ, endZ := stepZ*phasesZ, min(s.Out[0], (stepZ+1)*phasesZ)
+			for z := startZ; z < endZ; z++ {
+				call.expectOutput(&ahead, s.outputAt(batch, z, startY, 0), s.outputAt(batch, z, endY, 0))
+			}
+			for i := range w.z.stride { // the next step's new planes
+				w.expect(&ahead, call.Input, batch, stepZ*w.z.stride+w.z.high+1+i, firstY)
+			}
+			for z := startZ; z < endZ; z++ {
 				for y := startY; y < endY; y++ {
 					rows := planes[(y/phasesY-firstY)*w.y.stride*w.row:]
-					rowProducts := products[(z%phasesZ*phasesY+y%phasesY)*phasesX:]
-					for x := range phasesX {
-						rowProducts[x].Run(call.Dst[s.outputAt(batch, z, y, x):], rows, call.Operand)
+					for x, product := range products[(z%phasesZ*phasesY+y%phasesY)*phasesX:][:phasesX] {
+						product.Ahead = &ahead
+						product.Run(call.Dst[s.outputAt(batch, z, y, x):], rows, call.Operand)
 					}
 				}
+			}
+			for z := startZ; z < endZ; z++ {
 				call.Finish(worker, s.outputAt(batch, z, startY, 0), s.outputAt(batch, z, endY, 0))
 			}
 		})
@@ -132,13 +153,22 @@ func directGradient(s Shape) Plan {
 			sums, plane := call.Shared[task*s.Kernel[1]*tapRow:], call.Scratch[worker]
 			product := simd.Product{
 				M: s.Kernel[2] * s.InChannels, N: out, K: s.Out[2],
-				ARow: 1, AStep: w.x.stride * s.InChannels, BStep: out, CRow: out,
+				ARow: 1, AStep: w.x.stride * s.InChannels, BStep: out, CRow: out, Ahead: new(simd.Ahead),
 			}
 			first, end := share(planes, partials, task/s.Kernel[0])
 			for index := first; index < end; index++ {
 				batch, z := index/s.Out[0], index%s.Out[0]
 				for y := 0; y < s.Out[1]; y += w.band {
-					w.fill(plane, call.Input, batch, z*w.z.stride+w.z.low+task%s.Kernel[0], y)
+					inputZ := z*w.z.stride + w.z.low + task%s.Kernel[0]
+					w.fill(plane, call.Input, batch, inputZ, y)
+					product.Ahead.Reset()
+					if y+w.band < s.Out[1] {
+						w.expect(product.Ahead, call.Input, batch, inputZ, y+w.band)
+					} else {
+						w.expect(product.Ahead, call.Input, batch, inputZ+w.z.stride, 0)
+					}
+					following := call.Operand[s.outputAt(batch, z, min(s.Out[1], y+w.band), 0):]
+					product.Ahead.Add(following[:min(len(following), w.band*s.Out[2]*out)])
 					product.Segments = rows[:min(w.band, s.Out[1]-y)]
 					for tapY := range s.Kernel[1] {
 						product.Run(sums[tapY*tapRow:], plane[tapY*w.row:], call.Operand[s.outputAt(batch, z, y, 0):])

@@ -12,6 +12,10 @@ func pointwiseForward(s Shape) Plan {
 	}
 	in, out := fold*s.InChannels, fold*s.OutChannels
 	rowsPerTask := 6 * max(1, 1024/max(in, out))
+	voxels := make([]simd.Segment, fold)
+	for i := range voxels {
+		voxels[i] = simd.Segment{A: i * s.InChannels, B: i * s.InChannels * out}
+	}
 	return Plan{Shared: in * out, Run: func(call *Call) {
 		kernel := call.Shared[:in*out]
 		clear(kernel)
@@ -19,7 +23,13 @@ func pointwiseForward(s Shape) Plan {
 			copy(kernel[row*out+row/s.InChannels*s.OutChannels:], call.Operand[row%s.InChannels*s.OutChannels:][:s.OutChannels])
 		}
 		call.Pool.Ranges(s.positions()/fold, rowsPerTask, func(worker, start, end int) {
-			product := simd.Product{M: end - start, N: out, K: in, ARow: in, AStep: 1, BStep: out, CRow: out}
+			var ahead simd.Ahead
+			product := simd.Product{
+				M: end - start, N: out, K: s.InChannels, ARow: in, AStep: 1, BStep: out, CRow: out, Segments: voxels, Ahead: &ahead,
+			}
+			next := min(s.positions()/fold, end+rowsPerTask)
+			ahead.Add(call.Input[end*in : next*in])
+			call.expectOutput(&ahead, end*out, next*out)
 			product.Run(call.Dst[start*out:], call.Input[start*in:], kernel)
 			call.Finish(worker, start*out, end*out)
 		})

@@ -46,6 +46,28 @@ func (t *tiling) tile(index int) tile {
 	return tile{batch: rest / t.along[0], z: rest % t.along[0] * 4, y: y * 4, x: x, width: min(t.width, t.Out[2]-x)}
 }
 
+// eachRow visits the start and end of a tile's rows in a tensor, with a halo of 0 or
+// 1. It leaves out those that the tile before it has read.
+func (t *tiling) eachRow(at tile, channels, halo int, visit func(start, end int)) {
+	firstY, firstX, endX := at.y, max(0, at.x-halo), min(t.Out[2], at.x+at.width+halo)
+	if at.y > 0 {
+		firstY += halo
+	}
+	for z := max(0, at.z-halo); z < min(t.Out[0], at.z+4+halo); z++ {
+		for y := firstY; y < min(t.Out[1], at.y+4+halo); y++ {
+			row := ((at.batch*t.Out[0]+z)*t.Out[1] + y) * t.Out[2]
+			visit((row+firstX)*channels, (row+endX)*channels)
+		}
+	}
+}
+
+// expect queues the rows of so many tiles from number first on.
+func (t *tiling) expect(ahead *simd.Ahead, tensor []float32, channels, halo, first, count int) {
+	for index := first; index < min(t.count, first+count); index++ {
+		t.eachRow(t.tile(index), channels, halo, func(start, end int) { ahead.Add(tensor[start:end]) })
+	}
+}
+
 // inputAlongY transforms a tile's input along y into half, [6 z][6][inRow].
 func (t *tiling) inputAlongY(half, input []float32, at tile) {
 	channels := t.InChannels

@@ -15,7 +15,6 @@ func winogradForward(s Shape, workers int) Plan {
 		t = newTiling(s, ceilDiv(t.width, 2))
 	}
 	group := max(1, min(groupWidth/t.width, t.count/workers))
-	tilesPerTask := group * max(1, t.count/(16*workers*group))
 	tap := 3 * s.InChannels * s.OutChannels // floats of the kernel at one z and y
 	return Plan{
 		Shared:    36 * (tap + stagger),
@@ -24,11 +23,7 @@ func winogradForward(s Shape, workers int) Plan {
 			call.Pool.Ranges(tap, 2*tapChunk, func(worker, start, end int) {
 				transformTaps(simd.Filter, call.Shared[start:], tap+stagger, call.Operand[start:], tap, end-start, call.Scratch[worker])
 			})
-			call.Pool.Ranges(t.count, tilesPerTask, func(worker, start, end int) {
-				for ; start < end; start += group {
-					t.forward(call, worker, start, min(end, start+group))
-				}
-			})
+			call.Pool.Ranges(t.count, group, func(worker, start, end int) { t.forward(call, worker, start, end) })
 		},
 	}
 }
@@ -43,13 +38,16 @@ type forwardTile struct {
 func (t *tiling) forward(call *Call, worker, start, end int) {
 	in, out := t.InChannels, t.OutChannels
 	tiles := make([]forwardTile, 0, groupWidth)
+	var ahead simd.Ahead
 	for index := start; index < end; index++ {
 		memory := call.Scratch[worker][len(tiles)*t.tileScratch():]
 		at := forwardTile{t.tile(index), memory, memory[36*t.inRow:], memory[42*t.inRow:], memory[42*t.inRow+6*t.outRow:]}
 		t.inputAlongY(at.halfIn, call.Input, at.tile)
+		t.eachRow(at.tile, out, 0, func(start, end int) { call.expectOutput(&ahead, start, end) })
 		tiles = append(tiles, at)
 	}
-	product := simd.Product{N: out, K: 3 * in, ARow: in, AStep: 1, BStep: out, CRow: out}
+	t.expect(&ahead, call.Input, in, 1, end, end-start)
+	product := simd.Product{N: out, K: 3 * in, ARow: in, AStep: 1, BStep: out, CRow: out, Ahead: &ahead}
 	for j := range 6 {
 		for k := range tiles {
 			t.inputAlongZ(tiles[k].in, tiles[k].halfIn, j, tiles[k].width)

@@ -44,7 +44,7 @@ func (g *gradientTiling) sum(call *Call, scratch []float32, partial, firstRow, r
 	in, out := g.InChannels, g.OutChannels
 	sums, input := scratch, scratch[36*g.sumStride():]
 	halfInput, output, halfOutput := input[6*g.inRow:], input[42*g.inRow:], input[42*g.inRow+6*g.outRow:]
-	product := simd.Product{M: rows, N: out, K: g.width, ARow: 1, AStep: in, BStep: out, CRow: out}
+	product := simd.Product{M: rows, N: out, K: g.width, ARow: 1, AStep: in, BStep: out, CRow: out, Ahead: new(simd.Ahead)}
 	first, end := share(g.count, g.partials, partial)
 	for start := first; start < end; start += len(g.group) {
 		product.Segments, product.Accumulate = g.group[:min(len(g.group), end-start)], start > first
@@ -53,6 +53,9 @@ func (g *gradientTiling) sum(call *Call, scratch []float32, partial, firstRow, r
 			g.inputAlongY(halfInput[place.A:], call.Input, at)
 			g.outputAlongY(halfOutput[place.B:], call.Operand, at)
 		}
+		product.Ahead.Reset()
+		g.expect(product.Ahead, call.Input, in, 1, start+len(product.Segments), len(g.group))
+		g.expect(product.Ahead, call.Operand, out, 0, start+len(product.Segments), len(g.group))
 		for j := range 6 {
 			for _, place := range product.Segments {
 				g.inputAlongZ(input[place.A:], halfInput[place.A:], j, g.width)

@@ -72,11 +72,14 @@ func (c *compiler) store(n *node) *slot {
 	}
 	s, pool := &step{order: n.id, slots: []*slot{dst}}, c.backend.pool
 	c.steps = append(c.steps, s)
-	switch n.op {
-	case opSum:
+	switch {
+	case n.op == opView && n.view.simplified().isTranspose():
+		src, v := c.read(s, n.inputs[0]), n.view.simplified()
+		s.run = func() { runTranspose(pool, dst.data, src.data, v) }
+	case n.op == opSum:
 		src := c.read(s, n.inputs[0])
 		s.run = func() { runSum(pool, dst.data, src.data, n.rows, n.inner) }
-	case opConcatenate:
+	case n.op == opConcatenate:
 		var parts []*slot
 		for _, input := range n.inputs {
 			parts = append(parts, c.read(s, input))
@@ -120,11 +123,16 @@ func (c *compiler) compileFused(s *step, n *node, dst *slot) {
 	convScratch := alignUp(plan.PerWorker)
 	s.perWorker = convScratch + program.scratchSize()
 	finish := func(worker, start, end int) { program.run(b.scratch[worker][convScratch:], start, end) }
+	reads := program.wholeReads()
 	s.run = func() {
 		program.prepare()
+		finishReads := make([][]float32, len(reads))
+		for i, read := range reads {
+			finishReads[i] = read.data
+		}
 		plan.Run(&conv.Call{
 			Pool: b.pool, Dst: dst.data, Input: input.data, Operand: operand.data,
-			Shared: shared.data, Scratch: b.scratch, Finish: finish,
+			Shared: shared.data, Scratch: b.scratch, Finish: finish, FinishReads: finishReads,
 		})
 	}
 }

@@ -99,10 +99,10 @@ func TestGraphsMatchSimpleGo(t *testing.T) {
 		{"sums of odd lengths", [][]int{{4099}, {37}, {3, 11}}, func(in nodes) nodes {
 			return nodes{graph.ReduceAllSum(in[0]), graph.ReduceAllSum(in[1]), graph.ReduceSum(in[2], 1)}
 		}},
-		{"transposes and upsampling", [][]int{{3, 37, 70}, {3, 3, 3, 24, 16}, {5, 1, 7, 1, 16}, {40, 3, 1, 2}}, func(in nodes) nodes {
+		{"transposes and upsampling", [][]int{{3, 37, 70}, {3, 3, 3, 24, 16}, {5, 1, 7, 1, 16}, {40, 3, 1, 2}, {2, 1, 3}}, func(in nodes) nodes {
 			return nodes{
 				graph.Transpose(in[0], 1, 2), graph.Neg(graph.Transpose(in[0], 1, 2)), graph.Reverse(graph.Transpose(in[1], 3, 4), 0, 1, 2),
-				graph.BroadcastToDims(in[2], 5, 2, 7, 2, 16), graph.BroadcastToDims(in[3], 40, 3, 9, 2),
+				graph.BroadcastToDims(in[2], 5, 2, 7, 2, 16), graph.BroadcastToDims(in[3], 40, 3, 9, 2), graph.BroadcastToDims(in[4], 2, 5000, 3),
 			}
 		}},
 		{"outputs that need no work", [][]int{{4, 3}}, func(in nodes) nodes {

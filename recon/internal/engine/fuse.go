@@ -34,7 +34,7 @@ func (f *fusion) operand(n *node, free int) operand {
 	case n.op == opUniform:
 		values := slices.Repeat([]float32{n.value}, min(chunkFloats, n.shape.Size()))
 		return operand{slot: &slot{data: values}, period: 1}
-	case n.op == opView:
+	case n.op == opView && !n.view.simplified().isTranspose():
 		return f.viewOperand(n, free)
 	case private && f.head == nil && (n.op == opConvolve || n.op == opKernelGradient):
 		f.head = n
@@ -57,11 +57,11 @@ func (f *fusion) viewOperand(n *node, free int) operand {
 	source, v := f.read(f.step, n.inputs[0]), n.view.simplified()
 	period := v.period()
 	if period == 0 || period > chunkFloats {
-		return f.emit(instruction{op: opView, view: v, inputs: [3]operand{{slot: source}}}, free)
+		return f.emit(instruction{op: opView, walk: v.walk(), inputs: [3]operand{{slot: source}}}, free)
 	}
 	// A bias or a scalar is spelled out once a run, not once a chunk.
 	pattern := f.step.temporary(period + min(chunkFloats, n.shape.Size()))
-	f.program.patterns = append(f.program.patterns, repeating{pattern, source, v})
+	f.program.patterns = append(f.program.patterns, repeating{pattern, source, v.walk()})
 	return operand{slot: pattern, period: period}
 }
 

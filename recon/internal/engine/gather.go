@@ -1,5 +1,7 @@
 package engine
 
+import "slices"
+
 // view reads element (i, j, ...) at offset + i*strides[0] + j*strides[1] + ...
 type view struct {
 	offset        int
@@ -36,35 +38,63 @@ func (v view) period() int {
 	return v.dims[1]
 }
 
-// gather fills dst with a simplified view's elements from number start on. Past
-// the last it begins again.
-func (v view) gather(dst, src []float32, start int) {
-	last := len(v.dims) - 1
-	length, step := v.dims[last], v.strides[last]
-	place := make([]int, 0, 12)
-	place = append(place, v.dims[:last]...)
-	offset, column := v.offset, start%length
-	for axis, rest := last-1, start/length; axis >= 0; axis-- {
-		place[axis], rest = rest%v.dims[axis], rest/v.dims[axis]
-		offset += place[axis] * v.strides[axis]
-	}
-	for len(dst) > 0 {
-		run, from := dst[:min(len(dst), length-column)], offset+column*step
-		if step == 1 {
-			copy(run, src[from:])
-		} else {
-			for i := range run {
-				run[i] = src[from]
-				from += step
-			}
+// walk reads a simplified view as runs along its last axis. The axes before that
+// are spelled out in a table, as far as they fit, since runs can be very short.
+type walk struct {
+	outer        view  // where each pass through the table starts
+	starts       []int // of the runs, from there
+	length, step int
+}
+
+func (v view) walk() walk {
+	const longestTable = 4096
+	axis := len(v.dims) - 1
+	w := walk{starts: []int{0}, length: v.dims[axis], step: v.strides[axis]}
+	for ; axis > 0 && len(w.starts)*v.dims[axis-1] <= longestTable; axis-- {
+		inner := len(w.starts)
+		for i := inner; i < inner*v.dims[axis-1]; i++ {
+			w.starts = append(w.starts, w.starts[i-inner]+v.strides[axis-1])
 		}
-		dst, column = dst[len(run):], 0
-		for axis := last - 1; axis >= 0; axis-- {
-			offset += v.strides[axis]
-			if place[axis]++; place[axis] < v.dims[axis] {
-				break
+	}
+	if axis > 0 && len(w.starts) == 1 && v.strides[axis-1] == 0 { // a long repeat
+		repeats := longestTable
+		for v.dims[axis-1]%repeats != 0 {
+			repeats--
+		}
+		w.starts, v.dims = make([]int, repeats), slices.Clone(v.dims)
+		v.dims[axis-1] /= repeats
+	}
+	w.outer = view{v.offset, v.dims[:axis], v.strides[:axis]}
+	return w
+}
+
+// place is the offset of element number index. Past the last it begins again.
+func (v view) place(index int) int {
+	offset := v.offset
+	for axis := len(v.dims) - 1; axis >= 0; axis-- {
+		offset += index % v.dims[axis] * v.strides[axis]
+		index /= v.dims[axis]
+	}
+	return offset
+}
+
+// gather fills dst with the view's elements from number start on.
+func (w *walk) gather(dst, src []float32, start int) {
+	column, run := start%w.length, start/w.length
+	for pass, first := run/len(w.starts), run%len(w.starts); len(dst) > 0; pass, first = pass+1, 0 {
+		base := w.outer.place(pass)
+		for _, offset := range w.starts[first:] {
+			part, from := dst[:min(len(dst), w.length-column)], base+offset+column*w.step
+			if w.step == 1 {
+				copy(part, src[from:])
+			} else {
+				for i := range part {
+					part[i] = src[from+i*w.step]
+				}
 			}
-			offset, place[axis] = offset-v.dims[axis]*v.strides[axis], 0
+			if dst, column = dst[len(part):], 0; len(dst) == 0 {
+				return
+			}
 		}
 	}
 }

@@ -1,6 +1,10 @@
 package engine
 
-import "github.com/unwedge/unwedge/recon/internal/simd"
+import (
+	"slices"
+
+	"github.com/unwedge/unwedge/recon/internal/simd"
+)
 
 const (
 	// chunkFloats is how much a program does at a time, so that its registers stay in the first cache.
@@ -24,7 +28,7 @@ type instruction struct {
 	result operand
 	inputs [3]operand
 	slope  float32
-	view   view
+	walk   walk
 }
 
 // operand is a whole tensor, a repeating pattern or, with no slot, a register.
@@ -37,7 +41,7 @@ type operand struct {
 // repeating is a broadcast that is spelled out for one chunk and one period.
 type repeating struct {
 	pattern, source *slot
-	view            view
+	walk            walk
 }
 
 var arithmetic = [...]simd.Arithmetic{
@@ -46,9 +50,21 @@ var arithmetic = [...]simd.Arithmetic{
 
 func (p *program) scratchSize() int { return p.registers * registerFloats }
 
+// wholeReads lists the tensors, other than dst, that are read element for element.
+func (p *program) wholeReads() (reads []*slot) {
+	for _, in := range p.code {
+		for _, input := range in.inputs {
+			if in.op != opView && input.slot != nil && input.slot != p.dst && input.period == 0 && !slices.Contains(reads, input.slot) {
+				reads = append(reads, input.slot)
+			}
+		}
+	}
+	return reads
+}
+
 func (p *program) prepare() {
 	for _, r := range p.patterns {
-		r.view.gather(r.pattern.data, r.source.data, 0)
+		r.walk.gather(r.pattern.data, r.source.data, 0)
 	}
 }
 
@@ -75,7 +91,7 @@ func (o *operand) chunk(registers []float32, start, n int) []float32 {
 func (in *instruction) run(registers []float32, start, n int) {
 	dst := in.result.chunk(registers, start, n)
 	if in.op == opView {
-		in.view.gather(dst, in.inputs[0].slot.data, start)
+		in.walk.gather(dst, in.inputs[0].slot.data, start)
 		return
 	}
 	a := in.inputs[0].chunk(registers, start, n)

@@ -24,11 +24,15 @@ type Pool struct {
 	closed   chan struct{}
 }
 
+// loop gives each worker a run of neighbouring indices, whose data tend to be in
+// its cache. One that is through with its own helps with the others'.
 type loop struct {
-	body       func(worker, index int)
-	count      int64
-	next, done atomic.Int64
-	failure    atomic.Pointer[error]
+	body    func(worker, index int)
+	count   int64
+	taken   []atomic.Int32 // of each run
+	drained atomic.Bool    // every index is taken
+	done    atomic.Int64
+	failure atomic.Pointer[error]
 }
 
 // New starts a pool of the given size, or of one worker a core for 0. Close it after use.
@@ -66,7 +70,7 @@ func (p *Pool) For(count int, body func(worker, index int)) {
 	}
 	p.turn.Lock()
 	defer p.turn.Unlock()
-	work := &loop{body: body, count: int64(count)}
+	work := &loop{body: body, count: int64(count), taken: make([]atomic.Int32, min(count, p.workers))}
 	p.current.Store(work)
 	for range min(int(p.sleepers.Load()), count-1) {
 		select {
@@ -109,7 +113,7 @@ func (p *Pool) serve(worker int) {
 }
 
 func (p *Pool) pending() *loop {
-	if work := p.current.Load(); work != nil && work.next.Load() < work.count {
+	if work := p.current.Load(); work != nil && !work.drained.Load() {
 		return work
 	}
 	return nil
@@ -131,9 +135,17 @@ func (p *Pool) sleep() bool {
 }
 
 func (l *loop) run(worker int) {
-	for index := l.next.Add(1) - 1; index < l.count; index = l.next.Add(1) - 1 {
-		l.call(worker, int(index))
+	runs := int64(len(l.taken))
+	for i := range runs {
+		run := (int64(worker) + i) % runs
+		start, end, taken := l.count*run/runs, l.count*(run+1)/runs, &l.taken[run]
+		for start+int64(taken.Load()) < end {
+			if index := start + int64(taken.Add(1)) - 1; index < end {
+				l.call(worker, int(index))
+			}
+		}
 	}
+	l.drained.Store(true)
 }
 
 func (l *loop) call(worker, index int) {

@@ -3,7 +3,7 @@
 #include "textflag.h"
 
 // func productVector(blocks *byte)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·productVector(SB), NOSPLIT, $0-8
 	MOVQ blocks+0(FP), AX
 	CMPQ 88(AX), $0x10
@@ -33,6 +33,24 @@ block6x16:
 	MOVQ   32(AX), R9
 
 block6x16_segment:
+	MOVQ       104(AX), R10
+	TESTQ      R10, R10
+	JZ         block6x16_fetched
+	MOVQ       (R10), R11
+	CMPQ       R11, 8(R10)
+	JGE        block6x16_fetched
+	INCQ       (R10)
+	MOVQ       16(R10)(R11*8), R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
+	PREFETCHT1 256(R10)
+	PREFETCHT1 320(R10)
+	PREFETCHT1 384(R10)
+	PREFETCHT1 448(R10)
+
+block6x16_fetched:
 	MOVQ (R8), R10
 	MOVQ 8(R8), R11
 	MOVQ 40(AX), R12
@@ -69,7 +87,7 @@ block6x16_k:
 	ADDQ         $0x10, R8
 	DECQ         R9
 	JNZ          block6x16_segment
-	CMPB         104(AX), $0x00
+	CMPB         112(AX), $0x00
 	JE           block6x16_store
 	MOVQ         (AX), R8
 	VADDPS       (R8), Y0, Y0
@@ -143,6 +161,24 @@ block5x16:
 	MOVQ   32(AX), R8
 
 block5x16_segment:
+	MOVQ       104(AX), R9
+	TESTQ      R9, R9
+	JZ         block5x16_fetched
+	MOVQ       (R9), R10
+	CMPQ       R10, 8(R9)
+	JGE        block5x16_fetched
+	INCQ       (R9)
+	MOVQ       16(R9)(R10*8), R9
+	PREFETCHT1 (R9)
+	PREFETCHT1 64(R9)
+	PREFETCHT1 128(R9)
+	PREFETCHT1 192(R9)
+	PREFETCHT1 256(R9)
+	PREFETCHT1 320(R9)
+	PREFETCHT1 384(R9)
+	PREFETCHT1 448(R9)
+
+block5x16_fetched:
 	MOVQ (DI), R9
 	MOVQ 8(DI), R10
 	MOVQ 40(AX), R11
@@ -176,7 +212,7 @@ block5x16_k:
 	ADDQ         $0x10, DI
 	DECQ         R8
 	JNZ          block5x16_segment
-	CMPB         104(AX), $0x00
+	CMPB         112(AX), $0x00
 	JE           block5x16_store
 	MOVQ         (AX), DI
 	VADDPS       (DI), Y0, Y0
@@ -242,6 +278,24 @@ block4x16:
 	MOVQ   32(AX), R8
 
 block4x16_segment:
+	MOVQ       104(AX), R9
+	TESTQ      R9, R9
+	JZ         block4x16_fetched
+	MOVQ       (R9), R10
+	CMPQ       R10, 8(R9)
+	JGE        block4x16_fetched
+	INCQ       (R9)
+	MOVQ       16(R9)(R10*8), R9
+	PREFETCHT1 (R9)
+	PREFETCHT1 64(R9)
+	PREFETCHT1 128(R9)
+	PREFETCHT1 192(R9)
+	PREFETCHT1 256(R9)
+	PREFETCHT1 320(R9)
+	PREFETCHT1 384(R9)
+	PREFETCHT1 448(R9)
+
+block4x16_fetched:
 	MOVQ (DI), R9
 	MOVQ 8(DI), R10
 	MOVQ 40(AX), R11
@@ -272,7 +326,7 @@ block4x16_k:
 	ADDQ         $0x10, DI
 	DECQ         R8
 	JNZ          block4x16_segment
-	CMPB         104(AX), $0x00
+	CMPB         112(AX), $0x00
 	JE           block4x16_store
 	MOVQ         (AX), DI
 	VADDPS       (DI), Y0, Y0
@@ -330,6 +384,24 @@ block3x16:
 	MOVQ   32(AX), DI
 
 block3x16_segment:
+	MOVQ       104(AX), R8
+	TESTQ      R8, R8
+	JZ         block3x16_fetched
+	MOVQ       (R8), R9
+	CMPQ       R9, 8(R8)
+	JGE        block3x16_fetched
+	INCQ       (R8)
+	MOVQ       16(R8)(R9*8), R8
+	PREFETCHT1 (R8)
+	PREFETCHT1 64(R8)
+	PREFETCHT1 128(R8)
+	PREFETCHT1 192(R8)
+	PREFETCHT1 256(R8)
+	PREFETCHT1 320(R8)
+	PREFETCHT1 384(R8)
+	PREFETCHT1 448(R8)
+
+block3x16_fetched:
 	MOVQ (SI), R8
 	MOVQ 8(SI), R9
 	MOVQ 40(AX), R10
@@ -357,7 +429,7 @@ block3x16_k:
 	ADDQ         $0x10, SI
 	DECQ         DI
 	JNZ          block3x16_segment
-	CMPB         104(AX), $0x00
+	CMPB         112(AX), $0x00
 	JE           block3x16_store
 	MOVQ         (AX), SI
 	VADDPS       (SI), Y0, Y0
@@ -407,6 +479,24 @@ block2x16:
 	MOVQ   32(AX), DI
 
 block2x16_segment:
+	MOVQ       104(AX), R8
+	TESTQ      R8, R8
+	JZ         block2x16_fetched
+	MOVQ       (R8), R9
+	CMPQ       R9, 8(R8)
+	JGE        block2x16_fetched
+	INCQ       (R8)
+	MOVQ       16(R8)(R9*8), R8
+	PREFETCHT1 (R8)
+	PREFETCHT1 64(R8)
+	PREFETCHT1 128(R8)
+	PREFETCHT1 192(R8)
+	PREFETCHT1 256(R8)
+	PREFETCHT1 320(R8)
+	PREFETCHT1 384(R8)
+	PREFETCHT1 448(R8)
+
+block2x16_fetched:
 	MOVQ (SI), R8
 	MOVQ 8(SI), R9
 	MOVQ 40(AX), R10
@@ -431,7 +521,7 @@ block2x16_k:
 	ADDQ         $0x10, SI
 	DECQ         DI
 	JNZ          block2x16_segment
-	CMPB         104(AX), $0x00
+	CMPB         112(AX), $0x00
 	JE           block2x16_store
 	MOVQ         (AX), SI
 	VADDPS       (SI), Y0, Y0
@@ -473,6 +563,24 @@ block1x16:
 	MOVQ   32(AX), DI
 
 block1x16_segment:
+	MOVQ       104(AX), R8
+	TESTQ      R8, R8
+	JZ         block1x16_fetched
+	MOVQ       (R8), R9
+	CMPQ       R9, 8(R8)
+	JGE        block1x16_fetched
+	INCQ       (R8)
+	MOVQ       16(R8)(R9*8), R8
+	PREFETCHT1 (R8)
+	PREFETCHT1 64(R8)
+	PREFETCHT1 128(R8)
+	PREFETCHT1 192(R8)
+	PREFETCHT1 256(R8)
+	PREFETCHT1 320(R8)
+	PREFETCHT1 384(R8)
+	PREFETCHT1 448(R8)
+
+block1x16_fetched:
 	MOVQ (SI), R8
 	MOVQ 8(SI), R9
 	MOVQ 40(AX), R10
@@ -494,7 +602,7 @@ block1x16_k:
 	ADDQ         $0x10, SI
 	DECQ         DI
 	JNZ          block1x16_segment
-	CMPB         104(AX), $0x00
+	CMPB         112(AX), $0x00
 	JE           block1x16_store
 	MOVQ         (AX), SI
 	VADDPS       (SI), Y0, Y0
@@ -537,6 +645,24 @@ block6x8:
 	MOVQ   32(AX), R9
 
 block6x8_segment:
+	MOVQ       104(AX), R10
+	TESTQ      R10, R10
+	JZ         block6x8_fetched
+	MOVQ       (R10), R11
+	CMPQ       R11, 8(R10)
+	JGE        block6x8_fetched
+	INCQ       (R10)
+	MOVQ       16(R10)(R11*8), R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
+	PREFETCHT1 256(R10)
+	PREFETCHT1 320(R10)
+	PREFETCHT1 384(R10)
+	PREFETCHT1 448(R10)
+
+block6x8_fetched:
 	MOVQ (R8), R10
 	MOVQ 8(R8), R11
 	MOVQ 40(AX), R12
@@ -566,7 +692,7 @@ block6x8_k:
 	ADDQ         $0x10, R8
 	DECQ         R9
 	JNZ          block6x8_segment
-	CMPB         104(AX), $0x00
+	CMPB         112(AX), $0x00
 	JE           block6x8_store
 	MOVQ         (AX), R8
 	VADDPS       (R8), Y0, Y0
@@ -623,6 +749,24 @@ block5x8:
 	MOVQ   32(AX), R8
 
 block5x8_segment:
+	MOVQ       104(AX), R9
+	TESTQ      R9, R9
+	JZ         block5x8_fetched
+	MOVQ       (R9), R10
+	CMPQ       R10, 8(R9)
+	JGE        block5x8_fetched
+	INCQ       (R9)
+	MOVQ       16(R9)(R10*8), R9
+	PREFETCHT1 (R9)
+	PREFETCHT1 64(R9)
+	PREFETCHT1 128(R9)
+	PREFETCHT1 192(R9)
+	PREFETCHT1 256(R9)
+	PREFETCHT1 320(R9)
+	PREFETCHT1 384(R9)
+	PREFETCHT1 448(R9)
+
+block5x8_fetched:
 	MOVQ (DI), R9
 	MOVQ 8(DI), R10
 	MOVQ 40(AX), R11
@@ -650,7 +794,7 @@ block5x8_k:
 	ADDQ         $0x10, DI
 	DECQ         R8
 	JNZ          block5x8_segment
-	CMPB         104(AX), $0x00
+	CMPB         112(AX), $0x00
 	JE           block5x8_store
 	MOVQ         (AX), DI
 	VADDPS       (DI), Y0, Y0
@@ -702,6 +846,24 @@ block4x8:
 	MOVQ   32(AX), R8
 
 block4x8_segment:
+	MOVQ       104(AX), R9
+	TESTQ      R9, R9
+	JZ         block4x8_fetched
+	MOVQ       (R9), R10
+	CMPQ       R10, 8(R9)
+	JGE        block4x8_fetched
+	INCQ       (R9)
+	MOVQ       16(R9)(R10*8), R9
+	PREFETCHT1 (R9)
+	PREFETCHT1 64(R9)
+	PREFETCHT1 128(R9)
+	PREFETCHT1 192(R9)
+	PREFETCHT1 256(R9)
+	PREFETCHT1 320(R9)
+	PREFETCHT1 384(R9)
+	PREFETCHT1 448(R9)
+
+block4x8_fetched:
 	MOVQ (DI), R9
 	MOVQ 8(DI), R10
 	MOVQ 40(AX), R11
@@ -727,7 +889,7 @@ block4x8_k:
 	ADDQ         $0x10, DI
 	DECQ         R8
 	JNZ          block4x8_segment
-	CMPB         104(AX), $0x00
+	CMPB         112(AX), $0x00
 	JE           block4x8_store
 	MOVQ         (AX), DI
 	VADDPS       (DI), Y0, Y0
@@ -774,6 +936,24 @@ block3x8:
 	MOVQ   32(AX), DI
 
 block3x8_segment:
+	MOVQ       104(AX), R8
+	TESTQ      R8, R8
+	JZ         block3x8_fetched
+	MOVQ       (R8), R9
+	CMPQ       R9, 8(R8)
+	JGE        block3x8_fetched
+	INCQ       (R8)
+	MOVQ       16(R8)(R9*8), R8
+	PREFETCHT1 (R8)
+	PREFETCHT1 64(R8)
+	PREFETCHT1 128(R8)
+	PREFETCHT1 192(R8)
+	PREFETCHT1 256(R8)
+	PREFETCHT1 320(R8)
+	PREFETCHT1 384(R8)
+	PREFETCHT1 448(R8)
+
+block3x8_fetched:
 	MOVQ (SI), R8
 	MOVQ 8(SI), R9
 	MOVQ 40(AX), R10
@@ -797,7 +977,7 @@ block3x8_k:
 	ADDQ         $0x10, SI
 	DECQ         DI
 	JNZ          block3x8_segment
-	CMPB         104(AX), $0x00
+	CMPB         112(AX), $0x00
 	JE           block3x8_store
 	MOVQ         (AX), SI
 	VADDPS       (SI), Y0, Y0
@@ -839,6 +1019,24 @@ block2x8:
 	MOVQ   32(AX), DI
 
 block2x8_segment:
+	MOVQ       104(AX), R8
+	TESTQ      R8, R8
+	JZ         block2x8_fetched
+	MOVQ       (R8), R9
+	CMPQ       R9, 8(R8)
+	JGE        block2x8_fetched
+	INCQ       (R8)
+	MOVQ       16(R8)(R9*8), R8
+	PREFETCHT1 (R8)
+	PREFETCHT1 64(R8)
+	PREFETCHT1 128(R8)
+	PREFETCHT1 192(R8)
+	PREFETCHT1 256(R8)
+	PREFETCHT1 320(R8)
+	PREFETCHT1 384(R8)
+	PREFETCHT1 448(R8)
+
+block2x8_fetched:
 	MOVQ (SI), R8
 	MOVQ 8(SI), R9
 	MOVQ 40(AX), R10
@@ -860,7 +1058,7 @@ block2x8_k:
 	ADDQ         $0x10, SI
 	DECQ         DI
 	JNZ          block2x8_segment
-	CMPB         104(AX), $0x00
+	CMPB         112(AX), $0x00
 	JE           block2x8_store
 	MOVQ         (AX), SI
 	VADDPS       (SI), Y0, Y0
@@ -897,6 +1095,24 @@ block1x8:
 	MOVQ   32(AX), DI
 
 block1x8_segment:
+	MOVQ       104(AX), R8
+	TESTQ      R8, R8
+	JZ         block1x8_fetched
+	MOVQ       (R8), R9
+	CMPQ       R9, 8(R8)
+	JGE        block1x8_fetched
+	INCQ       (R8)
+	MOVQ       16(R8)(R9*8), R8
+	PREFETCHT1 (R8)
+	PREFETCHT1 64(R8)
+	PREFETCHT1 128(R8)
+	PREFETCHT1 192(R8)
+	PREFETCHT1 256(R8)
+	PREFETCHT1 320(R8)
+	PREFETCHT1 384(R8)
+	PREFETCHT1 448(R8)
+
+block1x8_fetched:
 	MOVQ (SI), R8
 	MOVQ 8(SI), R9
 	MOVQ 40(AX), R10
@@ -916,7 +1132,7 @@ block1x8_k:
 	ADDQ         $0x10, SI
 	DECQ         DI
 	JNZ          block1x8_segment
-	CMPB         104(AX), $0x00
+	CMPB         112(AX), $0x00
 	JE           block1x8_store
 	MOVQ         (AX), SI
 	VADDPS       (SI), Y0, Y0

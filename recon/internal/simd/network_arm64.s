@@ -91,7 +91,7 @@ block6x16_k:
 	BNE block6x16_k
 	SUBS $1, R11
 	BNE block6x16_segment
-	MOVBU 104(R0), R12
+	MOVBU 112(R0), R12
 	CBZ R12, block6x16_store
 	MOVD R1, R12
 	VLD1.P (R12)(R6), [V24.S4, V25.S4, V26.S4, V27.S4]
@@ -207,7 +207,7 @@ block5x16_k:
 	BNE block5x16_k
 	SUBS $1, R11
 	BNE block5x16_segment
-	MOVBU 104(R0), R12
+	MOVBU 112(R0), R12
 	CBZ R12, block5x16_store
 	MOVD R1, R12
 	VLD1.P (R12)(R6), [V24.S4, V25.S4, V26.S4, V27.S4]
@@ -306,7 +306,7 @@ block4x16_k:
 	BNE block4x16_k
 	SUBS $1, R11
 	BNE block4x16_segment
-	MOVBU 104(R0), R12
+	MOVBU 112(R0), R12
 	CBZ R12, block4x16_store
 	MOVD R1, R12
 	VLD1.P (R12)(R6), [V24.S4, V25.S4, V26.S4, V27.S4]
@@ -388,7 +388,7 @@ block3x16_k:
 	BNE block3x16_k
 	SUBS $1, R11
 	BNE block3x16_segment
-	MOVBU 104(R0), R12
+	MOVBU 112(R0), R12
 	CBZ R12, block3x16_store
 	MOVD R1, R12
 	VLD1.P (R12)(R6), [V24.S4, V25.S4, V26.S4, V27.S4]
@@ -453,7 +453,7 @@ block2x16_k:
 	BNE block2x16_k
 	SUBS $1, R11
 	BNE block2x16_segment
-	MOVBU 104(R0), R12
+	MOVBU 112(R0), R12
 	CBZ R12, block2x16_store
 	MOVD R1, R12
 	VLD1.P (R12)(R6), [V24.S4, V25.S4, V26.S4, V27.S4]
@@ -501,7 +501,7 @@ block1x16_k:
 	BNE block1x16_k
 	SUBS $1, R11
 	BNE block1x16_segment
-	MOVBU 104(R0), R12
+	MOVBU 112(R0), R12
 	CBZ R12, block1x16_store
 	MOVD R1, R12
 	VLD1.P (R12)(R6), [V24.S4, V25.S4, V26.S4, V27.S4]
@@ -571,7 +571,7 @@ block6x8_k:
 	BNE block6x8_k
 	SUBS $1, R11
 	BNE block6x8_segment
-	MOVBU 104(R0), R12
+	MOVBU 112(R0), R12
 	CBZ R12, block6x8_store
 	MOVD R1, R12
 	VLD1.P (R12)(R6), [V24.S4, V25.S4]
@@ -655,7 +655,7 @@ block5x8_k:
 	BNE block5x8_k
 	SUBS $1, R11
 	BNE block5x8_segment
-	MOVBU 104(R0), R12
+	MOVBU 112(R0), R12
 	CBZ R12, block5x8_store
 	MOVD R1, R12
 	VLD1.P (R12)(R6), [V24.S4, V25.S4]
@@ -728,7 +728,7 @@ block4x8_k:
 	BNE block4x8_k
 	SUBS $1, R11
 	BNE block4x8_segment
-	MOVBU 104(R0), R12
+	MOVBU 112(R0), R12
 	CBZ R12, block4x8_store
 	MOVD R1, R12
 	VLD1.P (R12)(R6), [V24.S4, V25.S4]
@@ -790,7 +790,7 @@ block3x8_k:
 	BNE block3x8_k
 	SUBS $1, R11
 	BNE block3x8_segment
-	MOVBU 104(R0), R12
+	MOVBU 112(R0), R12
 	CBZ R12, block3x8_store
 	MOVD R1, R12
 	VLD1.P (R12)(R6), [V24.S4, V25.S4]
@@ -841,7 +841,7 @@ block2x8_k:
 	BNE block2x8_k
 	SUBS $1, R11
 	BNE block2x8_segment
-	MOVBU 104(R0), R12
+	MOVBU 112(R0), R12
 	CBZ R12, block2x8_store
 	MOVD R1, R12
 	VLD1.P (R12)(R6), [V24.S4, V25.S4]
@@ -881,7 +881,7 @@ block1x8_k:
 	BNE block1x8_k
 	SUBS $1, R11
 	BNE block1x8_segment
-	MOVBU 104(R0), R12
+	MOVBU 112(R0), R12
 	CBZ R12, block1x8_store
 	MOVD R1, R12
 	VLD1.P (R12)(R6), [V24.S4, V25.S4]

@@ -14,6 +14,7 @@ type Product struct {
 	BStep, CRow int
 	Segments    []Segment // nil means one segment at the start
 	Accumulate  bool      // add to c
+	Ahead       *Ahead    // may be nil
 }
 
 // Segment is where one stretch of a [Product]'s sum starts in each factor.
@@ -29,6 +30,7 @@ type productBlocks struct {
 	segmentCount, k          int
 	aRow, aStep, bStep, cRow int // bytes
 	rows, columns, count     int // count blocks of rows x (8 or 16) columns
+	ahead                    *Ahead
 	accumulate               bool
 }
 
@@ -60,7 +62,7 @@ func (p *Product) runVector(c, a, b []float32, segments []Segment, columns int) 
 	}
 	_ = c[(p.M-1)*p.CRow+p.N-1]
 	call := productBlocks{
-		segments: &segments[0], segmentCount: len(segments), k: p.K, accumulate: p.Accumulate,
+		segments: &segments[0], segmentCount: len(segments), k: p.K, accumulate: p.Accumulate, ahead: p.Ahead,
 		aRow: 4 * p.ARow, aStep: 4 * p.AStep, bStep: 4 * p.BStep, cRow: 4 * p.CRow,
 	}
 	// Blocks of nearly equal height: a last block of one or two rows would wait on FMA latency.

@@ -76,6 +76,7 @@ func blockAVX2(blocks reg.Register, rows, vectors int, name string) {
 	}
 	segment, segmentsLeft := load(at(blocks, fieldSegments)), load(at(blocks, fieldSegmentCount))
 	avo.Label(name + "_segment")
+	fetchAhead(load(at(blocks, fieldAhead)), name+"_fetched")
 	a, b, k := load(at(segment, 0)), load(at(segment, 8)), load(at(blocks, fieldK))
 	avo.SHLQ(operand.U8(2), a)
 	avo.SHLQ(operand.U8(2), b)
@@ -114,6 +115,21 @@ func blockAVX2(blocks reg.Register, rows, vectors int, name string) {
 	avo.DECQ(at(blocks, fieldCount))
 	avo.JNZ(operand.LabelRef(name))
 	finish()
+}
+
+// fetchAhead prefetches the next place of a queue, if there is one.
+func fetchAhead(queue reg.Register, done string) {
+	avo.TESTQ(queue, queue)
+	avo.JZ(operand.LabelRef(done))
+	next := load(at(queue, aheadNext))
+	avo.CMPQ(next, at(queue, aheadCount))
+	avo.JGE(operand.LabelRef(done))
+	avo.INCQ(at(queue, aheadNext))
+	place := load(indexed(queue, next, 8).Offset(aheadPlaces))
+	for line := range aheadLines {
+		avo.PREFETCHT1(at(place, 64*line))
+	}
+	avo.Label(done)
 }
 
 func transformAVX2() {

@@ -25,11 +25,20 @@ const (
 	fieldRows
 	fieldColumns
 	fieldCount
+	fieldAhead
 	fieldAccumulate
+)
+
+// Byte offsets of the fields of simd.Ahead.
+const (
+	aheadNext = 8 * iota
+	aheadCount
+	aheadPlaces
 )
 
 const (
 	maxBlockRows     = 6
+	aheadLines       = 8
 	sliceHeaderBytes = 24
 )
 
