@@ -96,6 +96,8 @@ type opening struct {
 	pixelSize  float64           // Å before binning; 0 if unknown
 	bin        int
 	doses      []float64 // accumulated; nil for no dose weighting
+
+	countOffset float64 // added to the values to make them counts
 }
 
 // took notes that something came from a file.

@@ -42,6 +42,15 @@ func (o *opening) chooseAlignment() error {
 	return o.readTransforms(file)
 }
 
+// isRaw tells whether the stack is to be aligned, or may have to be.
+func (o *opening) isRaw() bool { return o.transforms != nil || o.tiltAxis != nil }
+
+// hasLabel looks for any of the texts, given in lower case.
+func (o *opening) hasLabel(texts ...string) bool {
+	labels := strings.ToLower(strings.Join(o.header.Labels, "\n"))
+	return slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(labels, text) })
+}
+
 // whyAligned gives the sign that the stack is aligned, if there is one.
 func (o *opening) whyAligned() string {
 	header := o.header
@@ -96,6 +105,9 @@ func (o *opening) readTransforms(path string) (err error) {
 			path, len(o.transforms), o.header.NZ, o.files.Stack)
 	}
 	o.took(path, "the alignment")
+	if o.areTomo == nil && strings.HasPrefix(o.header.ExtendedType, "FEI") && !o.hasLabel("ccderaser", "newstack", "alignframes") {
+		o.warn(path, "recent IMOD reads FEI's stacks upside down, so this alignment may not fit; if the result is blurred, copy the stack with newstack and open the copy")
+	}
 	if factor := o.binnedFrom(alignedSize); factor != 1 {
 		o.transforms = scaleShifts(o.transforms, 1/factor)
 		o.took(path, "its shifts divided by %g to fit this stack's size", factor)

@@ -58,11 +58,9 @@ func (o *opening) readSidecars() (err error) {
 
 // fromMicroscope tells whether anything but its values says that the stack is real data.
 func (o *opening) fromMicroscope() bool {
-	labels := strings.ToLower(strings.Join(o.header.Labels, "\n"))
-	named := func(program string) bool { return strings.Contains(labels, program) }
 	return o.mdoc != nil || o.areTomo != nil || o.tiltCom != nil || o.files.Transforms != "" ||
 		o.header.TiltAngles != nil || o.options.TiltAxis != nil || o.options.Alignment == AlignmentCoarse ||
-		slices.ContainsFunc([]string{"serialem", "tilt axis", "ccderaser", "alignframes", "motioncor", "aretomo"}, named)
+		o.hasLabel("serialem", "tilt axis", "ccderaser", "alignframes", "motioncor", "aretomo")
 }
 
 // chooseScale settles the pixel size and the binning.
@@ -98,9 +96,8 @@ func isKnownSize(size float64) bool { return size > 0 && math.Abs(size-1) > 1e-5
 func (o *opening) defaultBin() int {
 	const smallRaw, smallOther, leastResult, aim = 1023, 2048, 256, 12.0
 	side := max(o.header.NX, o.header.NY)
-	isRaw := o.transforms != nil || o.tiltAxis != nil
 	switch {
-	case !(isRaw && side > smallRaw || side > smallOther && (o.fromMicroscope() || prepare.IsInteger(o.header))):
+	case !(o.isRaw() && side > smallRaw || side > smallOther && (o.fromMicroscope() || prepare.IsInteger(o.header))):
 		return 1
 	case o.pixelSize == 0:
 		return (side + 1023) / 1024

@@ -37,7 +37,7 @@ func (o *opening) prepareViews(reader *mrcio.Reader) error {
 	}
 	if o.series.FromCounts {
 		o.did("took the logarithm of the counts, and set each view's mean to 0")
-		if err := each(0.62, 0.7, func(r prepare.Runner, stack *mrcio.Volume) error { return r.Logarithm(stack, o.countOffset()) }); err != nil {
+		if err := each(0.62, 0.7, func(r prepare.Runner, stack *mrcio.Volume) error { return r.Logarithm(stack, o.countOffset) }); err != nil {
 			return err
 		}
 	}
@@ -89,7 +89,7 @@ func (o *opening) loadStacks(pool *parallel.Pool, reader *mrcio.Reader) ([]*mrci
 		o.took(path, "the same views, from the odd frames")
 		paths, readers = append(paths, path), append(readers, odd)
 	}
-	isRaw := o.transforms != nil || o.tiltAxis != nil || o.options.Counts == GuessYes && !o.aligned
+	isRaw := o.isRaw() || o.options.Counts == GuessYes && !o.aligned
 	loading := prepare.Loading{Bin: o.bin, HotPixels: o.options.HotPixels.or(isRaw && (prepare.IsInteger(o.header) || o.isLarge()))}
 	var stacks []*mrcio.Volume
 	hot, share := 0, 0.6/float64(len(readers))
@@ -122,29 +122,35 @@ func (o *opening) loadStacks(pool *parallel.Pool, reader *mrcio.Reader) ([]*mrci
 // isLarge tells views of a detector's size from those of a quick simulation.
 func (o *opening) isLarge() bool { return min(o.header.NX, o.header.NY) >= 512 }
 
-func (o *opening) countOffset() float64 {
+// judgeCounts decides whether the views are counts, and returns their levels as counts.
+func (o *opening) judgeCounts(levels []prepare.Level) []prepare.Level {
+	series, source := o.series, o.files.TiltCom
 	if o.tiltCom != nil && o.tiltCom.Log != nil {
-		return *o.tiltCom.Log
+		o.countOffset = *o.tiltCom.Log
 	}
-	return 0
+	if o.countOffset == 0 && o.fromMicroscope() {
+		o.countOffset, source = prepare.SignedOffset(o.header, levels, series.Angles), o.files.Stack
+	}
+	levels = prepare.WithOffset(levels, o.countOffset)
+	// A simulation may be positive, or stored as integers, or large, and must keep
+	// its values. So counts need two signs, one of them from outside the values.
+	integers, dims := prepare.IsInteger(o.header), prepare.DimWithTilt(levels, series.Angles)
+	guess := prepare.AreBright(levels) && (o.fromMicroscope() && (dims || o.isLarge()) || integers && (dims || o.isRaw()))
+	series.FromCounts = o.options.Counts.or(guess)
+	if series.FromCounts && o.countOffset != 0 {
+		o.took(source, "an offset of %g for the counts", o.countOffset)
+	}
+	return levels
 }
 
-// judgeValues decides whether the views are counts, and which of them are unusable.
+// judgeValues decides what the views' values are, and which views are unusable.
 func (o *opening) judgeValues(runner prepare.Runner, views *mrcio.Volume) error {
-	levels, err := runner.Levels(views, o.countOffset())
+	levels, err := runner.Levels(views)
 	if err != nil {
 		return err
 	}
+	levels = o.judgeCounts(levels)
 	series, stack := o.series, o.files.Stack
-	// A simulation may be positive, or stored as integers, or large, and must keep
-	// its values. So counts need two signs, one of them from outside the values.
-	integers, fromMicroscope, dims := prepare.IsInteger(o.header), o.fromMicroscope(), prepare.DimWithTilt(levels, series.Angles)
-	isRaw := o.transforms != nil || o.tiltAxis != nil
-	guess := prepare.AreBright(levels) && (fromMicroscope && (dims || o.isLarge()) || integers && (dims || isRaw))
-	series.FromCounts = o.options.Counts.or(guess)
-	if series.FromCounts && o.countOffset() != 0 {
-		o.took(o.files.TiltCom, "an offset of %g for the counts", o.countOffset())
-	}
 	var unusable []int
 	if o.options.DarkViews.or(series.FromCounts) {
 		unusable = prepare.DarkViews(levels, series.Angles)

@@ -10,8 +10,8 @@ import (
 	"github.com/unwedge/unwedge/mrcio"
 )
 
-// sharedAngles is the list that serves any stack in its folder.
-const sharedAngles = "tilt_angles.txt"
+// sharedAngles are the lists that serve any stack in their folder.
+var sharedAngles = []string{"tilt_angles.txt", "tilt_angles.tlt", "angles.tlt", "angles.rawtlt", "angles.txt"}
 
 // Files are the paths of one tilt series. Those that weren't found are empty.
 type Files struct {
@@ -56,28 +56,37 @@ func Find(path string) (Files, error) {
 	return files, err
 }
 
-// listing holds the paths of a folder's visible files.
-type listing []string
+// listing is a folder's visible files.
+type listing struct {
+	paths  []string
+	byName map[string]string // in lower case
+	// tiltComSeries is the series that the folder's tilt.com names, if that lies here too.
+	tiltComSeries string
+}
 
 func list(folder string) listing {
 	entries, _ := os.ReadDir(folder) // A folder that can't be listed has no sidecars to offer.
-	var paths listing
+	l := listing{byName: make(map[string]string)}
 	for _, entry := range entries {
 		if !entry.IsDir() && !strings.HasPrefix(entry.Name(), ".") {
-			paths = append(paths, filepath.Join(folder, entry.Name()))
+			path := filepath.Join(folder, entry.Name())
+			l.paths, l.byName[lowerBase(path)] = append(l.paths, path), path
 		}
 	}
-	return paths
+	if input := inputOf(l.byName["tilt.com"]); input != "" && slices.ContainsFunc(l.paths, func(path string) bool { return seriesName(path) == input }) {
+		l.tiltComSeries = input
+	}
+	return l
 }
 
 // beside finds a stack's sidecars.
 func (l listing) beside(stack string) Files {
-	files := Files{Stack: stack}
+	files, names := Files{Stack: stack}, stems(stack)
 	first := func(ending string) string {
-		for _, stem := range stems(stack) {
+		for _, stem := range names {
 			// TS.mrc.mdoc comes before TS.mdoc, and both before the TS.st.mdoc of a sister stack.
 			for _, middle := range []string{filepath.Ext(lowerBase(stack)), "", ".mrc", ".st", ".mrcs"} {
-				if path := l.named(stem + middle + ending); path != "" {
+				if path := l.byName[stem+middle+ending]; path != "" {
 					return path
 				}
 			}
@@ -85,25 +94,15 @@ func (l listing) beside(stack string) Files {
 		return ""
 	}
 	files.Transforms, files.AreTomo, files.Mdoc = first(".xf"), first(".aln"), first(".mdoc")
-	files.Angles = []string{first(".tlt"), first("_tlt.txt"), first(".rawtlt"), l.named(sharedAngles)}
+	files.Angles = []string{first(".tlt"), first("_tlt.txt"), first(".rawtlt"), first("_angles.txt")}
+	for _, name := range sharedAngles {
+		files.Angles = append(files.Angles, l.byName[name])
+	}
 	files.Angles = slices.DeleteFunc(files.Angles, func(path string) bool { return path == "" })
-	// A tilt.com is this series' unless it names another that lies here too.
-	if path := l.named("tilt.com"); path != "" {
-		input := inputOf(path)
-		if input == seriesName(stack) || !slices.ContainsFunc(l, func(other string) bool { return seriesName(other) == input }) {
-			files.TiltCom = path
-		}
+	if l.tiltComSeries == "" || l.tiltComSeries == seriesName(stack) {
+		files.TiltCom = l.byName["tilt.com"]
 	}
 	return files
-}
-
-func (l listing) named(lowerName string) string {
-	for _, path := range l {
-		if lowerBase(path) == lowerName {
-			return path
-		}
-	}
-	return ""
 }
 
 // inputOf gives the name of the series that a tilt.com reconstructs, if it says.
@@ -116,7 +115,7 @@ func inputOf(path string) string {
 }
 
 func (l listing) stacks() []string {
-	return slices.DeleteFunc(slices.Clone(l), func(path string) bool {
+	return slices.DeleteFunc(slices.Clone(l.paths), func(path string) bool {
 		return !stackEnding.MatchString(unpackedName(path))
 	})
 }
@@ -161,7 +160,7 @@ func (l listing) tiltSeries(candidates []string) []string {
 		case hasTiltAngles(header), files.AreTomo != "", isTiltMdoc(files.Mdoc):
 			sure = append(sure, stack)
 		case len(files.Angles) == 0:
-		case err != nil || lowerBase(files.Angles[0]) != sharedAngles || countAngles(files.Angles[0]) == header.NZ:
+		case err != nil || !slices.Contains(sharedAngles, lowerBase(files.Angles[0])) || countAngles(files.Angles[0]) == header.NZ:
 			sure = append(sure, stack)
 		default:
 			doubtful = append(doubtful, stack)

@@ -39,7 +39,7 @@ var sidecarEndings = []struct {
 	ending string
 	kind   Kind
 }{
-	{".tlt", Angles}, {"_tlt.txt", Angles}, {".rawtlt", Angles}, {".txt", Angles}, {".csv", Angles},
+	{".tlt", Angles}, {"_tlt.txt", Angles}, {".rawtlt", Angles}, {"_angles.txt", Angles}, {".txt", Angles}, {".csv", Angles},
 	{".xf", Transforms}, {".aln", AreTomo}, {".mdoc", Mdoc}, {".com", TiltCom},
 }
 

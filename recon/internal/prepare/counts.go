@@ -17,17 +17,35 @@ type Level struct {
 	Blank    bool    // all pixels are equal
 }
 
-// Levels measures each view, with an offset added to its values.
-func (r Runner) Levels(stack *mrcio.Volume, offset float64) ([]Level, error) {
+// Levels measures each view.
+func (r Runner) Levels(stack *mrcio.Volume) ([]Level, error) {
 	levels := make([]Level, stack.NZ)
 	return levels, r.each(stack.NZ, func(_, view int) error {
 		full := viewOf(stack, view)
 		small, _ := full.shrink(64)
 		stats := small.stats()
 		differs := func(value float32) bool { return value != full.pixels[0] }
-		levels[view] = Level{stats.Mean + offset, stats.Deviation, !slices.ContainsFunc(full.pixels, differs)}
+		levels[view] = Level{stats.Mean, stats.Deviation, !slices.ContainsFunc(full.pixels, differs)}
 		return nil
 	})
+}
+
+// WithOffset gives the levels that the views would have with an offset added to their values.
+func WithOffset(levels []Level, offset float64) []Level {
+	raised := slices.Clone(levels)
+	for view := range raised {
+		raised[view].Mean += offset
+	}
+	return raised
+}
+
+// SignedOffset is what a program took from counts to store them as signed integers, or 0.
+func SignedOffset(header mrcio.Header, levels []Level, angles []float64) float64 {
+	offset := map[int]float64{0: 1 << 7, 1: 1 << 15}[header.Mode]
+	if header.UnsignedBytes || AreBright(levels) || !DimWithTilt(WithOffset(levels, offset), angles) {
+		return 0
+	}
+	return offset
 }
 
 // AreBright tells whether most views stand well above zero, as counts do. Ray sums
