@@ -1,0 +1,65 @@
+package batch
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon"
+	"github.com/unwedge/unwedge/recon/internal/locate"
+)
+
+// Estimate gives what the fit needs on this machine, and what the largest series
+// does. It opens only that series, so the fit's figures suppose that all are as large.
+func (b *Batch) Estimate(ctx context.Context) (fit, each recon.Estimate, err error) {
+	sizes := map[string]int{}
+	for _, item := range b.Items {
+		sizes[item.Stack] = roughVoxels(item.Stack)
+	}
+	largestFirst := slices.SortedStableFunc(slices.Values(b.Items), func(a, b Item) int { return sizes[b.Stack] - sizes[a.Stack] })
+	var firstProblem error
+	for _, item := range largestFirst {
+		if fit, each, err = b.estimateFrom(ctx, item); err == nil || ctx.Err() != nil {
+			return fit, each, err
+		}
+		firstProblem = cmp.Or(firstProblem, err)
+	}
+	return fit, each, fmt.Errorf("every series fails; the first: %w", firstProblem)
+}
+
+func (b *Batch) estimateFrom(ctx context.Context, item Item) (fit, each recon.Estimate, err error) {
+	started := time.Now()
+	job, err := b.open(ctx, item, Watcher{})
+	if err != nil {
+		return fit, each, err
+	}
+	opening := time.Since(started)
+	if b.NeedsFit() {
+		count := min(b.plan.FitCount, len(b.Items))
+		if fit, err = recon.EstimateFit(slices.Repeat([]recon.Job{job}, count)...); err != nil {
+			return fit, each, err
+		}
+		fit.Time += time.Duration(count) * opening
+		job.Settings.Steps = 1 // With no model yet, the shortest training stands in for none.
+	} else if job.Model, err = b.loadModel(); err != nil {
+		return fit, each, err
+	}
+	each, err = recon.EstimateJob(job)
+	each.Time += opening
+	return fit, each, err
+}
+
+// roughVoxels ranks series by their headers alone. It is 0 for one that can't be read.
+func roughVoxels(stack string) int {
+	header, _ := mrcio.ReadHeader(stack)
+	depth := header.NZ
+	if files, err := locate.Find(stack); err == nil && files.TiltCom != "" {
+		if com, err := mrcio.ReadTiltCom(files.TiltCom); err == nil {
+			depth += int(com.Thickness)
+		}
+	}
+	return header.NX * header.NY * depth
+}
