@@ -37,7 +37,8 @@ func newRootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see '%s --help'", err, cmd.CommandPath())
 	})
-	root.AddCommand(newReconstructCommand(), newSimulateCommand(), newCompareCommand(), newSlicesCommand(), newInfoCommand())
+	root.AddCommand(newReconstructCommand(), newRefineCommand(), newFitCommand(), newApplyCommand(), newBatchCommand(), newBatchStepCommand())
+	root.AddCommand(newSimulateCommand(), newCompareCommand(), newSlicesCommand(), newInfoCommand())
 	for _, cmd := range root.Commands() {
 		cmd.Flags().SortFlags = false // They are registered most useful first.
 	}

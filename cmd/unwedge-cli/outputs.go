@@ -9,6 +9,7 @@ import (
 
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/mrcio/safefile"
+	"github.com/unwedge/unwedge/recon"
 )
 
 // outputFlags holds -o and --force.
@@ -23,18 +24,7 @@ func (f *outputFlags) register(cmd *cobra.Command, usage string) {
 	cobra.CheckErr(cmd.MarkFlagRequired("output"))
 }
 
-// check refuses, before any work, an -o or a further output that can't or mustn't
-// be written. A further output with no name is one that wasn't asked for.
-func (f *outputFlags) check(inputs []string, further ...string) error {
-	paths := []string{f.path}
-	for _, path := range further {
-		if path != "" {
-			paths = append(paths, path)
-		}
-	}
-	return checkOutputs(paths, inputs, f.force)
-}
-
+// checkOutputs refuses, before any work, an output that can't or mustn't be written.
 func checkOutputs(paths, inputs []string, force bool) error {
 	seen := map[string]bool{}
 	for _, path := range paths {
@@ -67,6 +57,11 @@ func resolve(path string) string {
 	return path
 }
 
+// check is checkOutputs for a command whose only output is -o.
+func (f *outputFlags) check(inputs []string) error {
+	return checkOutputs([]string{f.path}, inputs, f.force)
+}
+
 // makeFolder creates the folder that -o names, if it isn't there.
 func (f *outputFlags) makeFolder() error {
 	if err := os.MkdirAll(f.path, 0o777); err != nil {
@@ -84,5 +79,17 @@ func writeVolume(cmd *cobra.Command, path string, volume *mrcio.Volume, label st
 		return err
 	}
 	fmt.Fprintf(cmd.OutOrStdout(), "Wrote %s (%d x %d x %d)\n", path, volume.NX, volume.NY, volume.NZ)
+	return nil
+}
+
+// writeModel is as writeVolume, for a model.
+func writeModel(cmd *cobra.Command, path string, model *recon.Model) error {
+	if path == "" {
+		return nil
+	}
+	if err := model.Save(path); err != nil {
+		return err
+	}
+	fmt.Fprintf(cmd.OutOrStdout(), "Wrote %s (a model, after %d steps)\n", path, model.Steps())
 	return nil
 }

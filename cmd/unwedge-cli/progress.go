@@ -107,10 +107,3 @@ func roughly(duration time.Duration) string {
 		return fmt.Sprintf("%d h %02d min", minutes/60, minutes%60)
 	}
 }
-
-// runJob runs a job under a progress display.
-func runJob(cmd *cobra.Command, job recon.Job) (*recon.Result, error) {
-	display := newProgressDisplay(cmd)
-	defer display.clear()
-	return recon.Run(cmd.Context(), display.follow(job))
-}

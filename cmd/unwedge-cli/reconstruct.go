@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -9,51 +10,69 @@ import (
 )
 
 type reconstructFlags struct {
-	input    inputFlags
-	settings settingsFlags
-	output   outputFlags
-	wbpPath  string
+	jobFlags
+	input inputFlags
 }
 
 func newReconstructCommand() *cobra.Command {
 	var f reconstructFlags
 	cmd := &cobra.Command{
-		Use:   "reconstruct STACK -o OUT.mrc",
+		Use:   "reconstruct STACK [ODD_STACK] -o OUT.mrc",
 		Short: "Make a tomogram from a tilt series",
+		Long: `STACK is a tilt series or its folder. Its angles and its alignment are found beside it.
+Two stacks are taken to be from the even and from the odd movie frames.`,
 		Example: `  unwedge-cli reconstruct TS_01.st -o TS_01_refined.mrc
   unwedge-cli reconstruct TS_01.st -o TS_01_wbp.mrc --method wbp --exclude 1,39-41`,
-		Args: takes("STACK"),
-		RunE: func(cmd *cobra.Command, args []string) error { return f.run(cmd, args[0]) },
+		Args: takes("STACK", "[ODD_STACK]"),
+		RunE: f.run,
 	}
 	f.output.register(cmd, "the MRC `FILE` to write")
-	cmd.Flags().StringVar(&f.wbpPath, "wbp-output", "", "also write the WBP to this `FILE`")
-	f.settings.register(cmd)
+	f.settings.registerMethod(cmd)
+	f.registerWBPOutput(cmd)
+	f.registerSavedModel(cmd)
+	f.registerDisagreement(cmd)
+	f.settings.registerHoldOut(cmd)
+	f.settings.registerGeometry(cmd)
+	f.registerTraining(cmd)
 	f.input.register(cmd)
+	f.registerMachine(cmd)
 	return cmd
 }
 
-func (f *reconstructFlags) run(cmd *cobra.Command, stack string) error {
-	settings, err := f.settings.settings()
-	if err != nil {
+func (f *reconstructFlags) run(cmd *cobra.Command, stacks []string) (err error) {
+	jobs, outputs := make([]recon.Job, 1), []string{f.output.path}
+	job := &jobs[0]
+	if job.Settings, err = f.settings.settings(); err != nil {
 		return err
 	}
-	// Once before the slow read, and again when all the inputs are known.
-	checkOutputs := func(inputs ...string) error { return f.output.check(inputs, f.wbpPath) }
-	if err := checkOutputs(stack); err != nil {
+	trains := job.Settings.Method == recon.MethodDeepDeWedge
+	for _, flag := range []string{"model", "save-model", "mask", "disagreement"} {
+		if !trains && cmd.Flags().Changed(flag) {
+			return fmt.Errorf("--%s goes with --method ddw, not %s; leave out one or the other", flag, job.Settings.Method)
+		}
+	}
+	if len(stacks) > 1 {
+		if f.input.options.OddPath != "" {
+			return errors.New("the odd frames' stack is given twice; leave out --odd")
+		}
+		f.input.options.OddPath = stacks[1]
+	}
+	if err := f.checkOutputs(outputs, stacks...); err != nil {
 		return err
 	}
-	series, err := f.input.open(cmd, stack)
-	if err != nil {
+	if job.Series, err = f.input.open(cmd, stacks[0]); err != nil {
+		if errors.Is(err, recon.ErrNoAngles) && recon.IsTomogram(stacks[0]) {
+			return fmt.Errorf("%w; if it is a tomogram, use refine or apply", err)
+		}
 		return err
 	}
-	if err := checkOutputs(series.InputPaths()...); err != nil {
+	if err := f.checkOutputs(outputs, inputsOf(*job)...); err != nil {
 		return err
 	}
-	result, err := runJob(cmd, recon.Job{Series: series, Settings: settings})
-	if err != nil {
-		return naming(stack, err)
+	if trains {
+		if err := f.prepareTraining(cmd, jobs); err != nil {
+			return err
+		}
 	}
-	return errors.Join(
-		writeVolume(cmd, f.output.path, result.Volume, result.Label),
-		writeVolume(cmd, f.wbpPath, result.WBP, result.WBPLabel))
+	return f.makeTomogram(cmd, *job, f.output.path)
 }

@@ -95,7 +95,7 @@ func TestOutputsAndFlagsAreCheckedBeforeAnyWork(t *testing.T) {
 		"-o tilt_series.mrc --force":       "is an input",
 		"-o tilt_angles.txt --force":       "is an input",
 		"":                                 "output",
-		"-o a.mrc more.mrc":                "too many",
+		"-o a.mrc odd.mrc more.mrc":        "too many",
 		"-o a.mrc --preset slow":           "quick",
 		"-o a.mrc --thickness -1":          "thickness",
 		"-o a.mrc --exclude 0":             "count from 1",

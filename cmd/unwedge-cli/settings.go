@@ -18,16 +18,12 @@ type settingsFlags struct {
 	values recon.Settings
 }
 
-// register adds every group.
-func (f *settingsFlags) register(cmd *cobra.Command) {
-	f.registerMethod(cmd)
-	f.registerGeometry(cmd)
-	f.registerTraining(cmd)
-	f.registerMachine(cmd)
+func (f *settingsFlags) registerMethod(cmd *cobra.Command) {
+	choiceFlag(cmd, &f.values.Method, "method", recon.MethodDeepDeWedge, recon.Methods(), "how to reconstruct")
+	f.registerFilter(cmd)
 }
 
-func (f *settingsFlags) registerMethod(cmd *cobra.Command) {
-	choiceFlag(cmd, &f.values.Method, "method", recon.MethodDeepDeWedge, []recon.Method{recon.MethodDeepDeWedge, recon.MethodWBP}, "how to reconstruct")
+func (f *settingsFlags) registerFilter(cmd *cobra.Command) {
 	choiceFlag(cmd, &f.values.Filter, "filter", recon.FilterIMOD, recon.Filters(), "the WBP's filter")
 }
 
@@ -36,16 +32,40 @@ func (f *settingsFlags) registerGeometry(cmd *cobra.Command) {
 	flags.IntVar(&f.values.Thickness, "thickness", 0, "`N` voxels in z (default: from tilt.com, or the stack's width up to 300)")
 	flags.BoolVar(&f.values.FlipAngles, "flip-angles", false, "negate the angles, which mirrors the volume in z")
 	flags.Var((*viewList)(&f.values.Exclude), "exclude", "views to leave out, counted from 1, as in 1,5-7")
-	flags.Var((*regionValue)(&f.values.Region), "region", "reconstruct only this part of the field, in binned voxels counted from 0")
+	f.registerRegion(cmd)
+}
+
+func (f *settingsFlags) registerRegion(cmd *cobra.Command) {
+	cmd.Flags().Var((*regionValue)(&f.values.Region), "region", "work on only this part of the field, in binned voxels counted from 0")
+}
+
+func (f *settingsFlags) registerHoldOut(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&f.values.HoldOut, "hold-out", false, "leave a few views out, and report how well the result and the WBP predict them")
+}
+
+func (f *settingsFlags) registerPreset(cmd *cobra.Command, usage string) {
+	choiceFlag(cmd, &f.values.Preset, "preset", recon.PresetStandard, recon.Presets(), usage)
 }
 
 func (f *settingsFlags) registerTraining(cmd *cobra.Command) {
-	choiceFlag(cmd, &f.values.Preset, "preset", recon.PresetStandard, recon.Presets(), "how long to train")
-	cmd.Flags().Uint64Var(&f.values.Seed, "seed", 0, "the same seed `N` gives the same volume on the same machine")
+	flags, values := cmd.Flags(), &f.values
+	f.registerPreset(cmd, "how long to train")
+	flags.IntVar(&values.Steps, "steps", 0, "train for `N` steps (default: by the preset)")
+	flags.Uint64Var(&values.Seed, "seed", 0, "the same seed `N` gives the same volume on the same machine")
+	choiceFlag(cmd, &values.Recipe, "recipe", "", []recon.Recipe{recon.RecipeUnwedge, recon.RecipePaper}, "how to train and apply (default: unwedge, or the model's)")
+	choiceFlag(cmd, &values.Network, "network", "", []recon.Network{recon.NetworkLight, recon.NetworkPaper}, "the network (default: the recipe's)")
+	flags.IntVar(&values.Channels, "channels", 0, "`N` channels at the network's first level (default: by the network)")
+	flags.IntVar(&values.Depth, "depth", 0, "halve the resolution `N` times in the network (default: by the network)")
+	flags.IntVar(&values.Patch, "patch", 0, "train on cubes with sides of `N` voxels (default: by the recipe)")
+	flags.IntVar(&values.Batch, "batch-size", 0, "`N` cubes in each step (default: by the recipe)")
+	flags.Float64Var(&values.LearningRate, "learning-rate", 0, "the optimiser's `RATE` (default: by the recipe)")
 }
 
 func (f *settingsFlags) registerMachine(cmd *cobra.Command) {
-	cmd.Flags().IntVar(&f.values.Threads, "threads", 0, "use `N` threads (default: all cores)")
+	flags := cmd.Flags()
+	flags.IntVar(&f.values.Threads, "threads", 0, "use `N` threads (default: all cores)")
+	flags.Var((*byteSize)(&f.values.Memory), "memory", "use at most this much memory, as in 8G (default: what the machine has)")
+	flags.StringVar((*string)(&f.values.Device), "device", string(recon.DeviceCPU), "the `DEVICE` for the network: cpu, or xla:cuda in a build with XLA")
 }
 
 // settings returns what the flags say, once it is checked.

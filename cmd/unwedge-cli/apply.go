@@ -1,0 +1,121 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon"
+)
+
+// usualWedge is that of tilts of ±60°.
+const usualWedge = 60
+
+type applyFlags struct {
+	jobFlags
+	input eitherInputFlags
+	raw   bool
+}
+
+func newApplyCommand() *cobra.Command {
+	var f applyFlags
+	cmd := &cobra.Command{
+		Use:   "apply INPUT [ODD] --model FILE -o OUT.mrc",
+		Short: "Refine a tilt series or a tomogram with a fitted model",
+		Long: `INPUT is a tilt series, a tomogram, or an even half followed by its odd half. Nothing is trained.
+A tomogram's wedge is taken to be the model's, unless --wedge or --angles gives it.`,
+		Example: `  unwedge-cli apply TS_02.st --model session.model -o TS_02_refined.mrc
+  unwedge-cli apply tomo_even.mrc tomo_odd.mrc --model model.ckpt --wedge 60 -o refined.mrc`,
+		Args: takes("INPUT", "[ODD]"),
+		RunE: f.run,
+	}
+	f.output.register(cmd, "the MRC `FILE` to write")
+	cmd.Flags().StringVar(&f.modelPath, "model", "", "the model's `FILE`, from fit, --save-model, batch, the window or ddw")
+	cmd.Flags().BoolVar(&f.raw, "raw", false, "pass a volume through the network once, with the model's stored normalisation and nothing else")
+	f.registerWBPOutput(cmd)
+	f.registerDisagreement(cmd)
+	f.settings.registerFilter(cmd)
+	f.settings.registerPreset(cmd, "how thoroughly to apply the model")
+	f.settings.registerHoldOut(cmd)
+	f.settings.registerGeometry(cmd)
+	f.input.register(cmd)
+	f.registerMachine(cmd)
+	for _, flag := range []string{"wbp-output", "disagreement", "hold-out", "region", "dry-run"} {
+		cmd.MarkFlagsMutuallyExclusive("raw", flag)
+	}
+	return cmd
+}
+
+func (f *applyFlags) run(cmd *cobra.Command, inputs []string) (err error) {
+	var job recon.Job
+	if job.Settings, err = f.settings.settings(); err != nil {
+		return err
+	}
+	if f.modelPath == "" {
+		return errors.New("there is no model to apply; name one with --model")
+	}
+	outputs := []string{f.output.path}
+	if err := f.checkOutputs(outputs, inputs...); err != nil {
+		return err
+	}
+	if job.Model, err = f.loadModel(cmd); err != nil {
+		return err
+	}
+	if f.raw {
+		return f.forward(cmd, job, inputs)
+	}
+	if err := f.open(cmd, &job, inputs); err != nil {
+		return err
+	}
+	if err := f.checkOutputs(outputs, inputsOf(job)...); err != nil {
+		return err
+	}
+	return f.makeTomogram(cmd, job, f.output.path)
+}
+
+func (f *applyFlags) open(cmd *cobra.Command, job *recon.Job, inputs []string) error {
+	odd := f.input.series.options.OddPath
+	if len(inputs) > 1 {
+		odd = inputs[1]
+	}
+	isTomogram, err := f.input.isTomogram(inputs[0])
+	switch {
+	case err != nil:
+		return err
+	case !isTomogram:
+		f.input.series.options.OddPath = odd
+		job.Series, err = f.input.series.open(cmd, inputs[0])
+		return err
+	case f.wbpPath != "":
+		return fmt.Errorf("%s: it is a tomogram, with no views to back-project; leave out --wbp-output", inputs[0])
+	}
+	options := f.input.tomogramOptions()
+	low, high := job.Model.Wedge()
+	borrowed := options.Wedge == 0 && options.AnglesPath == ""
+	if borrowed {
+		if options.Wedge = 180 - (high - low); high == low {
+			options.Wedge = usualWedge
+		}
+		warn(cmd, fmt.Sprintf("%s: its missing wedge is taken to be %.3g° wide; if it isn't, give --wedge or --angles", inputs[0], options.Wedge))
+	}
+	if job.Tomograms, err = openTomograms(cmd, inputs[0], odd, options); err == nil && borrowed && high > low {
+		job.Tomograms.WedgeLow, job.Tomograms.WedgeHigh = low, high // It may be asymmetric.
+	}
+	return err
+}
+
+func (f *applyFlags) forward(cmd *cobra.Command, job recon.Job, inputs []string) error {
+	if len(inputs) > 1 {
+		return errors.New("--raw takes one volume; run it on each half")
+	}
+	volume, err := mrcio.Read(inputs[0])
+	if err != nil {
+		return err
+	}
+	if volume, err = job.Model.Forward(volume, job.Settings); err != nil {
+		return naming(inputs[0], err)
+	}
+	return writeVolume(cmd, f.output.path, volume, "Unwedge "+recon.Version+": one bare pass of a DeepDeWedge network")
+}

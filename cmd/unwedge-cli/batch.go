@@ -1,0 +1,148 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/unwedge/unwedge/recon/batch"
+	"github.com/unwedge/unwedge/viewer/contact"
+)
+
+type batchFlags struct {
+	input     inputFlags
+	settings  settingsFlags
+	output    outputFlags
+	slurm     slurmFlags
+	modelPath string
+	fitCount  int
+	dryRun    bool
+}
+
+func newBatchCommand() *cobra.Command {
+	var f batchFlags
+	cmd := &cobra.Command{
+		Use:   "batch FOLDER... -o DIR",
+		Short: "Reconstruct every tilt series in some folders, here or on a Slurm cluster",
+		Long: `Find the tilt series in the folders and below them, fit one model on a few, and apply it to all.
+DIR gets the tomograms, the model, results.csv and contact_sheet.png. A bad series doesn't stop the rest.
+Run the same command again to do what failed, was interrupted or is new.`,
+		Example: `  unwedge-cli batch session -o results
+  unwedge-cli batch session -o results --slurm --threads 16 --sbatch=--partition=cpu`,
+		Args: takes("FOLDER..."),
+		RunE: f.run,
+	}
+	f.output.register(cmd, "the `DIR` to write to")
+	flags := cmd.Flags()
+	flags.Lookup("force").Usage = "do again what is done, the fit included"
+	flags.StringVar(&f.modelPath, "model", "", "apply the model in this `FILE`, and fit none")
+	flags.IntVar(&f.fitCount, "fit-on", batch.DefaultFitCount, "fit the model on `N` of the series")
+	flags.BoolVar(&f.dryRun, "dry-run", false, "list the series and estimate the work; with --slurm, write the scripts but submit nothing")
+	f.slurm.register(cmd)
+	f.settings.registerMethod(cmd)
+	f.settings.registerHoldOut(cmd)
+	f.settings.registerGeometry(cmd)
+	f.settings.registerTraining(cmd)
+	f.input.registerPreparation(cmd)
+	f.settings.registerMachine(cmd)
+	cmd.MarkFlagsMutuallyExclusive("model", "fit-on")
+	cmd.MarkFlagsMutuallyExclusive("dry-run", "force")
+	return cmd
+}
+
+func (f *batchFlags) run(cmd *cobra.Command, inputs []string) error {
+	settings, err := f.settings.settings()
+	if err != nil {
+		return err
+	}
+	if settings, err = f.slurm.prepare(cmd, f.output.path, settings, f.dryRun); err != nil {
+		return err
+	}
+	b, err := batch.Plan(batch.Request{
+		Inputs: inputs, Folder: f.output.path, Options: f.input.openOptions(cmd), Settings: settings,
+		ModelPath: f.modelPath, FitCount: f.fitCount, Redo: f.output.force,
+	})
+	if errors.Is(err, fs.ErrExist) {
+		return fmt.Errorf("%w, or replace it with --force", err)
+	}
+	if err != nil {
+		return err
+	}
+	for _, warning := range b.Warnings {
+		warn(cmd, warning)
+	}
+	due := len(b.Items) - b.Count(batch.Done)
+	fmt.Fprintf(cmd.ErrOrStderr(), "Found %d tilt series: %d done, %d to do\n", len(b.Items), len(b.Items)-due, due)
+	switch {
+	case f.slurm.wanted && due > 0:
+		return f.slurm.submit(cmd, b, settings, f.dryRun)
+	case f.dryRun:
+		return describeBatch(cmd, b, due)
+	}
+	display := newProgressDisplay(cmd)
+	err = b.Run(cmd.Context(), watchBatch(display, len(b.Items)))
+	if display.clear(); err != nil {
+		return err
+	}
+	return reportBatch(cmd, b)
+}
+
+func describeBatch(cmd *cobra.Command, b *batch.Batch, due int) error {
+	for _, item := range b.Items {
+		fmt.Fprintf(cmd.OutOrStdout(), "%-11s %s -> %s\n", item.Status, item.Stack, item.Output)
+	}
+	if due == 0 {
+		return nil
+	}
+	fit, each, err := b.Estimate(cmd.Context())
+	if err != nil {
+		return err
+	}
+	fit.Time, fit.Memory = fit.Time+time.Duration(due)*each.Time, max(fit.Memory, each.Memory)
+	fmt.Fprintln(cmd.OutOrStdout(), describeEstimate(fit))
+	return nil
+}
+
+func watchBatch(display *progressDisplay, count int) batch.Watcher {
+	return batch.Watcher{
+		OnProgress: display.progress, OnEpoch: display.epoch, OnWarning: display.warning,
+		OnFit: func(names []string) { display.say("Fitting a model on " + strings.Join(names, ", ")) },
+		OnItem: func(index int, item batch.Item) {
+			news := string(item.Status)
+			switch item.Status {
+			case batch.Done:
+				news += " in " + roughly(time.Duration(item.Seconds*float64(time.Second)))
+			case batch.Failed:
+				news += ": " + item.Problem
+			}
+			display.say(fmt.Sprintf("[%d/%d] %s: %s", index+1, count, item.Name, news))
+		},
+	}
+}
+
+// reportBatch writes the table and the contact sheet, and fails unless every series is done.
+func reportBatch(cmd *cobra.Command, b *batch.Batch) error {
+	if err := errors.Join(b.WriteTable(), contact.Write(b)); err != nil {
+		return err
+	}
+	done := b.Count(batch.Done)
+	fmt.Fprintf(cmd.OutOrStdout(), "%d of %d tomograms are in %s\nWrote %s\nWrote %s\n", done, len(b.Items), b.Folder, b.TablePath(), b.SheetPath())
+	if done == len(b.Items) {
+		return nil
+	}
+	message := fmt.Sprintf("%d of %d series failed; mend them and run the same command again", len(b.Items)-done, len(b.Items))
+	for _, item := range b.Items {
+		switch item.Status {
+		case batch.Done:
+		case batch.Failed:
+			message += fmt.Sprintf("\n  %s: %s", item.Name, item.Problem)
+		default:
+			message += fmt.Sprintf("\n  %s: its job or the fit's ended early; see the logs in %s", item.Name, slurmFolder(b.Folder))
+		}
+	}
+	return errors.New(message)
+}

@@ -1,0 +1,197 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/unwedge/unwedge/cmd/unwedge-cli/internal/slurm"
+	"github.com/unwedge/unwedge/recon"
+	"github.com/unwedge/unwedge/recon/batch"
+)
+
+// A job asks for more than the estimate, since a node may be slower than the machine that submits.
+const (
+	timeFactor    = 3
+	spareTime     = 10 * time.Minute
+	memoryPercent = 130
+	spareMemory   = 512 << 20
+
+	defaultSlurmThreads = 8
+)
+
+// The steps of a batch, each of which is a job.
+const (
+	stepFit    = "fit"
+	stepApply  = "apply"
+	stepReport = "report"
+)
+
+type slurmFlags struct {
+	wanted, wait bool
+	options      []string
+}
+
+func (f *slurmFlags) register(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.BoolVar(&f.wanted, "slurm", false, "submit the work to Slurm: a fitting job, then a job array with a task for each series")
+	flags.StringArrayVar(&f.options, "sbatch", nil, "pass an `OPTION` to sbatch, as in --sbatch=--partition=cpu; may be repeated")
+	flags.BoolVar(&f.wait, "wait", false, "with --slurm, wait for the jobs, and fail if a series does")
+}
+
+func slurmFolder(batchFolder string) string { return filepath.Join(batchFolder, "slurm") }
+
+// group names the jobs after their folder, so that a second run finds those of the first.
+func (f *slurmFlags) group(folder string) slurm.Group {
+	folder = resolve(folder)
+	hash := sha256.Sum256([]byte(folder))
+	return slurm.Group{Name: fmt.Sprintf("unwedge-%x", hash[:4]), Folder: slurmFolder(folder), Options: f.options}
+}
+
+// prepare makes the checks that must come before the folder's plan changes, and settles the threads.
+func (f *slurmFlags) prepare(cmd *cobra.Command, folder string, settings recon.Settings, dryRun bool) (recon.Settings, error) {
+	if !f.wanted && (f.wait || len(f.options) > 0) {
+		return settings, errors.New("--wait and --sbatch go with --slurm; add that")
+	}
+	group := f.group(folder)
+	if _, err := os.Stat(group.Folder); err != nil && !f.wanted {
+		return settings, nil
+	}
+	queued, err := group.Queued(cmd.Context())
+	switch {
+	case queued:
+		return settings, fmt.Errorf("%s: jobs for this folder are still in Slurm's queue; wait for them, or end them with: scancel --name=%s", folder, group.Name)
+	case !f.wanted:
+		return settings, nil // A folder that was once used on a cluster may be used where there is none.
+	case err != nil && !dryRun:
+		return settings, err
+	}
+	settings.Threads = cmp.Or(settings.Threads, min(runtime.NumCPU(), defaultSlurmThreads))
+	return settings, nil
+}
+
+func (f *slurmFlags) submit(cmd *cobra.Command, b *batch.Batch, settings recon.Settings, dryRun bool) error {
+	jobs, err := slurmJobs(cmd.Context(), b, settings)
+	if err != nil {
+		return err
+	}
+	group, out := f.group(b.Folder), cmd.OutOrStdout()
+	if dryRun {
+		for _, job := range jobs {
+			path, err := group.Write(job)
+			if err != nil {
+				return err
+			}
+			fmt.Fprintf(out, "Wrote %s (%s)\n", path, describeSlurmJob(job))
+		}
+		return nil
+	}
+	numbers, err := group.SubmitChain(cmd.Context(), jobs)
+	if err != nil {
+		return err
+	}
+	for i, job := range jobs {
+		fmt.Fprintf(out, "Submitted job %s, %s (%s)\n", numbers[i], job.Step, describeSlurmJob(job))
+	}
+	fmt.Fprintf(out, "The logs are in %s\nFollow the jobs with: squeue --name=%s\n", group.Folder, group.Name)
+	if !f.wait {
+		return nil
+	}
+	if err := group.Wait(cmd.Context()); err != nil {
+		fmt.Fprintln(cmd.ErrOrStderr(), "The jobs go on. End them with: scancel --name="+group.Name)
+		return err
+	}
+	if err := b.Refresh(); err != nil {
+		return err
+	}
+	return reportBatch(cmd, b)
+}
+
+func describeSlurmJob(job slurm.Job) string {
+	text := fmt.Sprintf("%d CPUs, %s, up to %s", job.CPUs, byteSize(job.Memory), roughly(job.Time))
+	if len(job.Tasks) > 0 {
+		text = fmt.Sprintf("%d series, each with %s", len(job.Tasks), text)
+	}
+	return text
+}
+
+// slurmJobs lists the steps that are due, in order.
+func slurmJobs(ctx context.Context, b *batch.Batch, settings recon.Settings) ([]slurm.Job, error) {
+	program, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	fit, each, err := b.Estimate(ctx)
+	if err != nil {
+		return nil, err
+	}
+	newJob := func(step string, threads int, estimate recon.Estimate) slurm.Job {
+		return slurm.Job{
+			Step: step, CPUs: threads, Command: []string{program, "batch-step", "--", b.Folder, step},
+			Time: timeFactor*estimate.Time + spareTime, Memory: estimate.Memory*memoryPercent/100 + spareMemory,
+		}
+	}
+	var jobs []slurm.Job
+	if b.NeedsFit() {
+		jobs = append(jobs, newJob(stepFit, settings.Threads, fit))
+	}
+	apply := newJob(stepApply, settings.Threads, each)
+	for _, item := range b.Items {
+		if item.Status != batch.Done {
+			apply.Tasks = append(apply.Tasks, item.Name)
+		}
+	}
+	report := newJob(stepReport, 1, recon.Estimate{Time: time.Duration(len(b.Items)) * 5 * time.Second})
+	report.AfterFailureToo = true
+	return append(jobs, apply, report), nil
+}
+
+// newBatchStepCommand is what the scripts run. Its settings come from the plan in DIR.
+func newBatchStepCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:    "batch-step DIR fit|apply|report [NAME]",
+		Short:  "Do one step of the batch that is planned in a folder",
+		Hidden: true,
+		Args:   takes("DIR", "the step", "[NAME]"),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			b, err := batch.Load(args[0])
+			if err != nil {
+				return err
+			}
+			watcher := watchBatch(newProgressDisplay(cmd), len(b.Items))
+			switch args[1] {
+			case stepFit:
+				return b.Fit(cmd.Context(), watcher)
+			case stepApply:
+				return processByName(cmd.Context(), b, strings.Join(args[2:], ""), watcher)
+			case stepReport:
+				return reportBatch(cmd, b)
+			}
+			return fmt.Errorf("there is no step %q; usage: %s", args[1], cmd.UseLine())
+		},
+	}
+}
+
+func processByName(ctx context.Context, b *batch.Batch, name string, watcher batch.Watcher) error {
+	index := slices.IndexFunc(b.Items, func(item batch.Item) bool { return item.Name == name })
+	if index < 0 {
+		return fmt.Errorf("%s: the batch has no series %q; submit it again", b.Folder, name)
+	}
+	if b.Items[index].Status == batch.Done { // The task was pre-empted as it ended.
+		return nil
+	}
+	if err := b.Process(ctx, index, watcher); err != nil || b.Items[index].Status == batch.Done {
+		return err
+	}
+	return errors.New(b.Items[index].Problem)
+}

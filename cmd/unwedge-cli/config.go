@@ -1,0 +1,102 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon"
+)
+
+// configFlag is --config, whose file fills in what the command line leaves unsaid.
+type configFlag struct {
+	path string
+	file *recon.DDWConfig // nil if there is none
+}
+
+func (f *configFlag) register(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.path, "config", "", "take the tomograms, masks, wedge and seed from ddw's configuration `FILE`; flags win over it")
+}
+
+// read returns the pairs to work on: those in halves, as even, odd, even, odd..., or else the file's.
+func (f *configFlag) read(cmd *cobra.Command, job *jobFlags, options *recon.TomogramOptions, halves []string) (pairs []recon.DDWPair, err error) {
+	if len(halves)%2 != 0 {
+		return nil, fmt.Errorf("%s: this tomogram has no other half; give each even half and then its odd half", halves[len(halves)-1])
+	}
+	for pair := range slices.Chunk(halves, 2) {
+		pairs = append(pairs, recon.DDWPair{Even: pair[0], Odd: pair[1]})
+	}
+	if f.path == "" {
+		return pairs, nil
+	}
+	if f.file, err = recon.ReadDDWConfig(f.path); err != nil {
+		return nil, err
+	}
+	if options.Wedge == 0 && options.AnglesPath == "" {
+		options.Wedge = f.file.Wedge
+	}
+	f.fillSettings(cmd, &job.settings.values)
+	if len(pairs) > 0 {
+		return pairs, nil
+	}
+	if len(f.file.Pairs) == 0 {
+		return nil, fmt.Errorf("%s: it has no tomo0_files and tomo1_files; add them, or name the two halves on the command line", f.path)
+	}
+	if !cmd.Flags().Changed("mask") && f.file.Pairs[0].Mask != "" {
+		for _, pair := range f.file.Pairs {
+			job.maskPaths = append(job.maskPaths, pair.Mask)
+		}
+	}
+	return f.file.Pairs, nil
+}
+
+func (f *configFlag) fillSettings(cmd *cobra.Command, settings *recon.Settings) {
+	file, paper := f.file, settings.Recipe == recon.RecipePaper
+	fillUnlessGiven(cmd, "seed", &settings.Seed, file.Seed)
+	if paper {
+		fillUnlessGiven(cmd, "channels", &settings.Channels, file.Channels)
+		fillUnlessGiven(cmd, "depth", &settings.Depth, file.Depth)
+		fillUnlessGiven(cmd, "patch", &settings.Patch, file.Patch)
+		fillUnlessGiven(cmd, "batch-size", &settings.Batch, file.Batch)
+		fillUnlessGiven(cmd, "learning-rate", &settings.LearningRate, file.LearningRate)
+	}
+	describeInput(cmd, []recon.Source{{Path: f.path, Taken: "ddw's configuration"}}, nil, file.Warnings)
+	if ignored := file.Ignored(paper); len(ignored) > 0 {
+		message := fmt.Sprintf("%s: these keys are ignored: %s", f.path, strings.Join(ignored, ", "))
+		if len(ignored) > len(file.Ignored(true)) {
+			message += "; the network's and the training's apply with --recipe paper"
+		}
+		warn(cmd, message)
+	}
+}
+
+func fillUnlessGiven[T comparable](cmd *cobra.Command, flag string, setting *T, value T) {
+	if !cmd.Flags().Changed(flag) {
+		*setting = value
+	}
+}
+
+// open loads the pairs that read returned, as jobs with their settings.
+func (f *configFlag) open(cmd *cobra.Command, job *jobFlags, options recon.TomogramOptions, pairs []recon.DDWPair) ([]recon.Job, error) {
+	settings, err := job.settings.settings()
+	if err != nil {
+		return nil, err
+	}
+	jobs, evens := make([]recon.Job, len(pairs)), make([]*mrcio.Volume, len(pairs))
+	for i, pair := range pairs {
+		if jobs[i].Tomograms, err = openTomograms(cmd, pair.Even, pair.Odd, options); err != nil {
+			return nil, err
+		}
+		evens[i] = jobs[i].Tomograms.Even
+	}
+	if f.file != nil && settings.Recipe == recon.RecipePaper && !cmd.Flags().Changed("preset") {
+		fillUnlessGiven(cmd, "steps", &settings.Steps, f.file.Steps(evens...))
+	}
+	for i := range jobs {
+		jobs[i].Settings = settings
+	}
+	return jobs, nil
+}

@@ -1,0 +1,90 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/unwedge/unwedge/recon"
+)
+
+type fitFlags struct {
+	jobFlags
+	input  eitherInputFlags
+	config configFlag
+}
+
+func newFitCommand() *cobra.Command {
+	var f fitFlags
+	cmd := &cobra.Command{
+		Use:   "fit (STACK... | EVEN.mrc ODD.mrc... | --config FILE) -o MODEL",
+		Short: "Fit one model on several tilt series, or on several pairs of halves",
+		Example: `  unwedge-cli fit TS_01.st TS_02.st TS_03.st -o session.model
+  unwedge-cli fit a_even.mrc a_odd.mrc b_even.mrc b_odd.mrc --wedge 60 -o session.model`,
+		RunE: f.run,
+	}
+	f.output.register(cmd, "the `FILE` to write the model to")
+	f.config.register(cmd)
+	f.registerTraining(cmd)
+	f.settings.registerGeometry(cmd)
+	f.input.register(cmd)
+	f.registerMachine(cmd)
+	return cmd
+}
+
+func (f *fitFlags) run(cmd *cobra.Command, inputs []string) error {
+	if len(inputs) == 0 && f.config.path == "" {
+		return fmt.Errorf("there is nothing to fit a model on; usage: %s", cmd.UseLine())
+	}
+	f.savedModelPath = f.output.path
+	if err := f.checkOutputs(nil, append(inputs, f.config.path)...); err != nil {
+		return err
+	}
+	jobs, err := f.open(cmd, inputs)
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(f.checkOutputs(nil, inputsOf(jobs...)...), f.prepareTraining(cmd, jobs)); err != nil {
+		return err
+	}
+	if _, err := f.fitModel(cmd, jobs); err != nil || f.dryRun {
+		return err
+	}
+	return removeCheckpoint(f.checkpointPath())
+}
+
+// open takes all the inputs to be of the first one's kind.
+func (f *fitFlags) open(cmd *cobra.Command, inputs []string) (jobs []recon.Job, err error) {
+	areHalves := f.config.path != ""
+	if !areHalves {
+		if areHalves, err = f.input.isTomogram(inputs[0]); err != nil {
+			return nil, err
+		}
+	}
+	if areHalves {
+		options := f.input.tomogramOptions()
+		pairs, err := f.config.read(cmd, &f.jobFlags, &options, inputs)
+		if err != nil {
+			return nil, err
+		}
+		return f.config.open(cmd, &f.jobFlags, options, pairs)
+	}
+	settings, err := f.settings.settings()
+	if err != nil {
+		return nil, err
+	}
+	for _, flag := range []string{"odd", "align-file", "mdoc"} {
+		if len(inputs) > 1 && cmd.Flags().Changed(flag) {
+			return nil, fmt.Errorf("--%s names a file of one series, and there are %d; leave it out", flag, len(inputs))
+		}
+	}
+	for _, stack := range inputs {
+		series, err := f.input.series.open(cmd, stack)
+		if err != nil {
+			return nil, err
+		}
+		jobs = append(jobs, recon.Job{Series: series, Settings: settings})
+	}
+	return jobs, nil
+}

@@ -1,0 +1,239 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/unwedge/unwedge/mrcio/safefile"
+	"github.com/unwedge/unwedge/recon"
+)
+
+// jobFlags holds what the commands that make a tomogram or a model have in common.
+// A command registers the groups that it has a use for.
+type jobFlags struct {
+	settings settingsFlags
+	output   outputFlags
+
+	modelPath string
+	maskPaths []string // one for each input, or none
+	resume    bool
+	dryRun    bool
+
+	wbpPath, disagreementPath, savedModelPath string
+}
+
+func (f *jobFlags) registerTraining(cmd *cobra.Command) {
+	f.settings.registerTraining(cmd)
+	flags := cmd.Flags()
+	flags.StringArrayVar(&f.maskPaths, "mask", nil, "train only where the volume in this `FILE` is not 0; give one for each tomogram")
+	flags.StringVar(&f.modelPath, "model", "", "start training from the model in this `FILE`, which may be a checkpoint of ddw")
+	flags.BoolVar(&f.resume, "resume", false, "carry on from the last epoch of an interrupted run with the same output")
+}
+
+func (f *jobFlags) registerWBPOutput(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.wbpPath, "wbp-output", "", "also write the WBP to this `FILE`")
+}
+
+func (f *jobFlags) registerSavedModel(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.savedModelPath, "save-model", "", "also write the fitted model to this `FILE`, for apply and batch")
+}
+
+func (f *jobFlags) registerDisagreement(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.disagreementPath, "disagreement", "", "also write to this `FILE` a map of where the halves and the flips disagree")
+}
+
+func (f *jobFlags) registerMachine(cmd *cobra.Command) {
+	f.settings.registerMachine(cmd)
+	cmd.Flags().BoolVar(&f.dryRun, "dry-run", false, "check the inputs and print the expected time and memory, but do no work")
+}
+
+func (f *jobFlags) checkpointPath() string { return f.output.path + ".checkpoint" }
+
+// checkOutputs checks the tomograms' files and all that go with them. It is called
+// once before the slow read, and again when all the inputs are known.
+func (f *jobFlags) checkOutputs(tomograms []string, inputs ...string) error {
+	if f.output.path == "" {
+		return errors.New("the output has no name; give one after -o")
+	}
+	outputs := slices.Concat(tomograms, []string{f.wbpPath, f.disagreementPath, f.savedModelPath})
+	outputs = slices.DeleteFunc(outputs, func(path string) bool { return path == "" })
+	for _, path := range tomograms {
+		outputs = append(outputs, recon.RecordPath(path))
+	}
+	inputs = slices.Concat(inputs, f.maskPaths, []string{f.modelPath})
+	if err := checkOutputs(append(outputs, f.checkpointPath()), inputs, true); err != nil {
+		return err
+	}
+	replaceable := func(path string) bool { return isRecord(path) || f.leftByInterruptedRun(path) }
+	return checkOutputs(slices.DeleteFunc(outputs, replaceable), nil, f.output.force)
+}
+
+// isRecord tells an earlier run's record, which is of no use without its tomogram, from a user's file.
+func isRecord(path string) bool {
+	const largestRecord = 1 << 22
+	var record recon.Record
+	text, err := safefile.Read(path, largestRecord)
+	return err == nil && json.Unmarshal(text, &record) == nil && record.Format > 0 && len(record.StageSeconds) > 0
+}
+
+// leftByInterruptedRun tells whether the run that is being resumed got as far as writing a file.
+func (f *jobFlags) leftByInterruptedRun(path string) bool {
+	checkpoint, checkpointErr := os.Stat(f.checkpointPath())
+	file, fileErr := os.Stat(path)
+	return f.resume && checkpointErr == nil && fileErr == nil && !file.ModTime().Before(checkpoint.ModTime())
+}
+
+// prepareTraining gives jobs that have their inputs and settings all else that the flags say.
+func (f *jobFlags) prepareTraining(cmd *cobra.Command, jobs []recon.Job) error {
+	if len(f.maskPaths) > 0 && len(f.maskPaths) != len(jobs) {
+		return fmt.Errorf("there are %d masks for %d tomograms; give --mask once for each, in the same order", len(f.maskPaths), len(jobs))
+	}
+	start, err := f.loadModel(cmd)
+	if err != nil {
+		return err
+	}
+	for i := range jobs {
+		jobs[i].Continue, jobs[i].Checkpoint, jobs[i].Resume = start, f.checkpointPath(), f.resume
+		if len(f.maskPaths) > 0 {
+			if jobs[i].Mask, err = recon.OpenMask(f.maskPaths[i]); err != nil {
+				return err
+			}
+		}
+	}
+	switch _, err := os.Stat(f.checkpointPath()); {
+	case f.resume && err != nil:
+		fmt.Fprintf(cmd.ErrOrStderr(), "There is no %s, so training starts from the beginning\n", f.checkpointPath())
+	case !f.resume && err == nil:
+		warn(cmd, f.checkpointPath()+": an interrupted run left this, and it will be replaced; to carry on from it, stop now and add --resume")
+	}
+	return nil
+}
+
+// announce prints an estimate, and tells whether the work is wanted.
+func (f *jobFlags) announce(cmd *cobra.Command, estimate recon.Estimate) (wanted bool) {
+	out := cmd.ErrOrStderr()
+	if f.dryRun {
+		out = cmd.OutOrStdout()
+	}
+	fmt.Fprintln(out, describeEstimate(estimate))
+	return !f.dryRun
+}
+
+func describeEstimate(estimate recon.Estimate) string {
+	return fmt.Sprintf("Expected: about %s and %s of memory", roughly(estimate.Time), byteSize(estimate.Memory))
+}
+
+// makeTomogram runs a job and writes its results, the main one to path.
+func (f *jobFlags) makeTomogram(cmd *cobra.Command, job recon.Job, path string) error {
+	job.Disagreement = f.disagreementPath != ""
+	estimate, err := recon.EstimateJob(job)
+	if err != nil {
+		return naming(sourceOf(job), err)
+	}
+	if !f.announce(cmd, estimate) {
+		return nil
+	}
+	display := newProgressDisplay(cmd)
+	result, err := recon.Run(cmd.Context(), display.follow(job))
+	if display.clear(); err != nil {
+		return f.withResumeHint(cmd, naming(sourceOf(job), err))
+	}
+	if heldOut := result.Record.HeldOut; heldOut != nil {
+		fmt.Fprintln(cmd.OutOrStdout(), "Held-out views:", heldOut)
+	}
+	result.Record.Inputs = append(result.Record.Inputs, f.furtherSources()...)
+	// Each is tried, so that one failure loses no other.
+	err = errors.Join(
+		writeVolume(cmd, path, result.Volume, result.Label),
+		result.Record.Save(recon.RecordPath(path)),
+		writeModel(cmd, f.savedModelPath, result.Model),
+		writeVolume(cmd, f.wbpPath, result.WBP, result.WBPLabel),
+		writeVolume(cmd, f.disagreementPath, result.Disagreement, "Unwedge "+recon.Version+": disagreement of DeepDeWedge's estimates"))
+	if err != nil {
+		return f.withResumeHint(cmd, err)
+	}
+	return removeCheckpoint(job.Checkpoint)
+}
+
+// furtherSources lists the inputs whose names a job doesn't know.
+func (f *jobFlags) furtherSources() (lines []string) {
+	if f.modelPath != "" {
+		lines = append(lines, recon.Source{Path: f.modelPath, Taken: "the model"}.String())
+	}
+	for _, path := range f.maskPaths {
+		lines = append(lines, recon.Source{Path: path, Taken: "the mask"}.String())
+	}
+	return lines
+}
+
+// loadModel returns nil if --model names none.
+func (f *jobFlags) loadModel(cmd *cobra.Command) (*recon.Model, error) {
+	if f.modelPath == "" {
+		return nil, nil
+	}
+	model, err := recon.LoadModel(f.modelPath)
+	if err == nil {
+		describeInput(cmd, []recon.Source{{Path: f.modelPath, Taken: model.String()}}, nil, nil)
+	}
+	return model, err
+}
+
+// fitModel trains one model on all the jobs, and saves it if asked to. It returns nil after a dry run.
+func (f *jobFlags) fitModel(cmd *cobra.Command, jobs []recon.Job) (*recon.Model, error) {
+	estimate, err := recon.EstimateFit(jobs...)
+	if err != nil || !f.announce(cmd, estimate) {
+		return nil, err
+	}
+	display := newProgressDisplay(cmd)
+	for i := range jobs {
+		jobs[i] = display.follow(jobs[i])
+	}
+	model, err := recon.Fit(cmd.Context(), jobs...)
+	if display.clear(); err != nil {
+		return nil, f.withResumeHint(cmd, err)
+	}
+	return model, f.withResumeHint(cmd, writeModel(cmd, f.savedModelPath, model))
+}
+
+// withResumeHint says how to go on after an error, where a checkpoint makes a difference.
+func (f *jobFlags) withResumeHint(cmd *cobra.Command, err error) error {
+	if errors.Is(err, recon.ErrCheckpoint) {
+		return fmt.Errorf("%w (to start afresh, leave out --resume)", err)
+	}
+	if _, missing := os.Stat(f.checkpointPath()); missing == nil && err != nil {
+		fmt.Fprintf(cmd.ErrOrStderr(), "The training so far is in %s; add --resume to carry on from it\n", f.checkpointPath())
+	}
+	return err
+}
+
+func removeCheckpoint(path string) error {
+	if err := os.Remove(path); path != "" && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+// sourceOf is the file that a job's errors name.
+func sourceOf(job recon.Job) string {
+	if job.Series != nil {
+		return job.Series.StackPath
+	}
+	return job.Tomograms.EvenPath
+}
+
+func inputsOf(jobs ...recon.Job) (paths []string) {
+	for _, job := range jobs {
+		if job.Series != nil {
+			paths = append(paths, job.Series.InputPaths()...)
+		} else {
+			paths = append(paths, job.Tomograms.InputPaths()...)
+		}
+	}
+	return paths
+}

@@ -1,0 +1,107 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/unwedge/unwedge/recon"
+)
+
+type refineFlags struct {
+	jobFlags
+	tomograms recon.TomogramOptions
+	config    configFlag
+}
+
+func newRefineCommand() *cobra.Command {
+	var f refineFlags
+	cmd := &cobra.Command{
+		Use:   "refine (EVEN.mrc ODD.mrc | --config FILE) -o OUT.mrc",
+		Short: "Denoise two half-set tomograms and fill their missing wedge",
+		Long: `Halves are two tomograms of one specimen with independent noise, made from the even and the odd
+movie frames or views. Where you have the tilt series, reconstruct gives a better result.
+If the configuration lists several tomograms, one model is fitted on all, and -o names a folder.`,
+		Example: `  unwedge-cli refine TS_01_EVN.mrc TS_01_ODD.mrc --wedge 60 -o TS_01_refined.mrc
+  unwedge-cli refine --config config.yaml -o refined.mrc`,
+		Args: takes("[EVEN.mrc]", "[ODD.mrc]"),
+		RunE: f.run,
+	}
+	f.output.register(cmd, "the MRC `FILE` to write")
+	registerWedge(cmd, &f.tomograms)
+	flags := cmd.Flags()
+	flags.StringVar(&f.tomograms.AnglesPath, "angles", "", "`FILE` of tilt angles, in place of --wedge: a list, an .mdoc or an .aln")
+	choiceFlag(cmd, &f.tomograms.AngleUnit, "angle-unit", "", []recon.AngleUnit{recon.Degrees, recon.Radians}, "take the angles as written, in this unit")
+	flags.Float64Var(&f.tomograms.PixelSize, "pixel-size", 0, "the voxel size in `ANGSTROMS` (default: from the header)")
+	f.config.register(cmd)
+	f.registerSavedModel(cmd)
+	f.registerDisagreement(cmd)
+	f.registerTraining(cmd)
+	f.settings.registerRegion(cmd)
+	f.registerMachine(cmd)
+	return cmd
+}
+
+func (f *refineFlags) run(cmd *cobra.Command, args []string) error {
+	if len(args) == 1 || len(args) == 0 && f.config.path == "" {
+		return fmt.Errorf("two half-set tomograms are needed, or --config; usage: %s", cmd.UseLine())
+	}
+	pairs, err := f.config.read(cmd, &f.jobFlags, &f.tomograms, args)
+	if err != nil {
+		return err
+	}
+	outputs := []string{f.output.path}
+	if len(pairs) > 1 {
+		if outputs, err = f.outputsInFolder(pairs); err != nil {
+			return err
+		}
+	}
+	if err := f.checkOutputs(outputs, append(args, f.config.path)...); err != nil {
+		return err
+	}
+	jobs, err := f.config.open(cmd, &f.jobFlags, f.tomograms, pairs)
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(f.checkOutputs(outputs, inputsOf(jobs...)...), f.prepareTraining(cmd, jobs)); err != nil {
+		return err
+	}
+	if len(jobs) == 1 {
+		return f.makeTomogram(cmd, jobs[0], f.output.path)
+	}
+	return f.refineAll(cmd, jobs, outputs)
+}
+
+// outputsInFolder names a result after each pair's first file, and its place in the list.
+func (f *refineFlags) outputsInFolder(pairs []recon.DDWPair) (paths []string, err error) {
+	switch {
+	case strings.EqualFold(filepath.Ext(f.output.path), ".mrc"):
+		return nil, fmt.Errorf("%s lists %d tomograms; give -o a folder for them", f.config.path, len(pairs))
+	case f.disagreementPath != "":
+		return nil, fmt.Errorf("%s lists %d tomograms, and --disagreement names one file; use it with apply", f.config.path, len(pairs))
+	}
+	f.output.path = filepath.Clean(f.output.path)
+	for i, pair := range pairs {
+		stem := strings.TrimSuffix(filepath.Base(pair.Even), filepath.Ext(pair.Even))
+		paths = append(paths, filepath.Join(f.output.path, fmt.Sprintf("%d_%s_refined.mrc", i+1, stem)))
+	}
+	return paths, f.output.makeFolder()
+}
+
+// refineAll fits one model, and applies it to each pair.
+func (f *refineFlags) refineAll(cmd *cobra.Command, jobs []recon.Job, outputs []string) error {
+	model, err := f.fitModel(cmd, jobs)
+	if err != nil || f.dryRun {
+		return err
+	}
+	f.savedModelPath = ""
+	for i, job := range jobs {
+		if err := f.makeTomogram(cmd, recon.Job{Tomograms: job.Tomograms, Settings: job.Settings, Model: model}, outputs[i]); err != nil {
+			return err
+		}
+	}
+	return removeCheckpoint(f.checkpointPath())
+}

@@ -1,0 +1,95 @@
+package main
+
+import (
+	"bufio"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/unwedge/unwedge/recon"
+)
+
+// twoEpochs is long enough to be killed between its checkpoints.
+const twoEpochs = "reconstruct tilt_series.mrc --steps 100 --patch 8 --channels 4 --depth 1 --batch-size 1 --preset quick"
+
+func TestAKilledRunResumes(t *testing.T) {
+	enterSimulation(t)
+	succeed(t, words(twoEpochs+" -o whole.mrc")...)
+	for name, moment := range map[string]struct {
+		after          string // a part of a line that the program prints
+		writing, early bool
+	}{
+		"before training": {after: "Expected", early: true},
+		"while training":  {after: "Epoch 2 "},
+		"while writing":   {after: string(recon.StageFit), writing: true},
+		"between outputs": {after: "Wrote"},
+	} {
+		folder := t.TempDir()
+		output := filepath.Join(folder, "out.mrc")
+		args := append(words(twoEpochs), "-o", output, "--wbp-output", filepath.Join(folder, "wbp.mrc"), "--resume")
+		cmd := startUntil(t, moment.after, args)
+		if moment.writing {
+			await(t, "a temporary file", func() bool { return matches(folder, ".unwedge-*") || matches(folder, "wbp.mrc") })
+		}
+		_ = cmd.Process.Kill() // It may have ended by itself.
+		_ = cmd.Wait()         // Its error is the kill.
+		if matches(folder, "out.mrc") {
+			volume(t, output) // It is whole.
+		}
+		if matches(folder, "*.checkpoint") || !matches(folder, "out.mrc") {
+			if got := succeed(t, args...); strings.Contains(got.stderr, "Epoch 1 ") && !moment.early {
+				t.Errorf("killed %s, training began again:\n%s", name, got.stderr)
+			}
+		}
+		if same := correlation(t, output, "whole.mrc"); same < 0.99 {
+			t.Errorf("killed %s, the result correlates with an unbroken run's at %v", name, same)
+		}
+		if left, _ := os.ReadDir(folder); len(left) != 3 {
+			t.Errorf("killed %s, the run left %v", name, left)
+		}
+	}
+}
+
+func TestARunResumesAfterTheDiskFills(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("a file's size can't be limited")
+	}
+	enterSimulation(t)
+	args := words(twoEpochs + " -o out.mrc --thickness 128")
+	plain := program(t, args...)
+	// The checkpoint is below the limit, whether a block is 512 or 1024 bytes, and the volume above.
+	limited := exec.CommandContext(t.Context(), "sh", append([]string{"-c", `ulimit -f 240 && exec "$@"`, "sh"}, plain.Args...)...)
+	limited.Env = plain.Env
+	if out, err := limited.CombinedOutput(); err == nil || !strings.Contains(string(out), "add --resume") || matches(".", "out.mrc") || matches(".", ".unwedge-*") {
+		t.Fatalf("%v, leaving %q, after:\n%s", err, listing(t), out)
+	}
+	refuse(t, append(args, "--resume", "--seed", "1"), "other settings", "leave out --resume")
+	if got := succeed(t, append(args, "--resume")...); strings.Contains(got.stderr, "Epoch") || volume(t, "out.mrc").NZ != 128 {
+		t.Errorf("the resumed run printed:\n%s", got.stderr)
+	}
+}
+
+func matches(folder, pattern string) bool {
+	found, _ := filepath.Glob(filepath.Join(folder, pattern))
+	return len(found) > 0
+}
+
+// startUntil starts the program, and returns when it has printed a text.
+func startUntil(t *testing.T, text string, args []string) *exec.Cmd {
+	t.Helper()
+	cmd := program(t, args...)
+	out, err := cmd.StdoutPipe()
+	must(t, err)
+	cmd.Stderr = cmd.Stdout
+	must(t, cmd.Start())
+	for lines := bufio.NewScanner(out); lines.Scan(); {
+		if strings.Contains(lines.Text(), text) {
+			return cmd
+		}
+	}
+	t.Fatalf("%q never printed %q: %v", args, text, cmd.Wait())
+	return nil
+}
