@@ -13,7 +13,7 @@ mkdir -p "$dist"
 
 # build_cli OS ARCH FOLDER
 build_cli() {
-	CGO_ENABLED=0 GOOS=$1 GOARCH=$2 go build -ldflags='-s -w' -o "$3/" ./cmd/unwedge-cli
+	CGO_ENABLED=0 GOOS=$1 GOARCH=$2 go build -trimpath -ldflags='-s -w' -o "$3/" ./cmd/unwedge-cli
 }
 
 # add_manual FOLDER
@@ -37,7 +37,7 @@ package_linux() {
 	local name=unwedge-$version-linux-$arch
 	local tree=$stage/$name
 	build_cli linux "$arch" "$tree/bin"
-	go build -ldflags='-s -w' -o "$tree/bin/" ./cmd/unwedge
+	go build -trimpath -ldflags='-s -w' -o "$tree/bin/" ./cmd/unwedge
 	install -Dm644 $here/unwedge.desktop -t "$tree/share/applications"
 	install -Dm644 $here/unwedge.xml -t "$tree/share/mime/packages"
 	install -Dm644 resources/icon.png "$tree/share/icons/hicolor/256x256/apps/unwedge.png"
