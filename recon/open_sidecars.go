@@ -96,8 +96,9 @@ func isKnownSize(size float64) bool { return size > 0 && math.Abs(size-1) > 1e-5
 func (o *opening) defaultBin() int {
 	const smallRaw, smallOther, leastResult, aim = 1023, 2048, 256, 12.0
 	side := max(o.header.NX, o.header.NY)
+	needsBinning := o.isRaw() && side > smallRaw || side > smallOther && (o.fromMicroscope() || prepare.IsInteger(o.header))
 	switch {
-	case !(o.isRaw() && side > smallRaw || side > smallOther && (o.fromMicroscope() || prepare.IsInteger(o.header))):
+	case !needsBinning:
 		return 1
 	case o.pixelSize == 0:
 		return (side + 1023) / 1024

@@ -20,7 +20,7 @@ func newInfoCommand() *cobra.Command {
 	var asJSON, headerOnly bool
 	cmd := &cobra.Command{
 		Use:   "info FILE",
-		Short: "Describe an MRC file or a sidecar",
+		Short: "Describe an MRC file, a sidecar or ddw's config.yaml",
 		Args:  takes("FILE"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			var found report

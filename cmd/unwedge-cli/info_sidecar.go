@@ -30,6 +30,7 @@ func sidecarReader(path string) func(path string) (report, error) {
 	return map[string]func(string) (report, error){
 		".tlt": describeTilts, ".rawtlt": describeTilts, ".xtilt": describeTilts, ".txt": describeTilts, ".csv": describeTilts,
 		".xf": describeTransforms, ".aln": describeAreTomo, ".mdoc": describeMdoc, ".com": describeTiltCom,
+		".yaml": describeDDWConfig, ".yml": describeDDWConfig,
 	}[strings.ToLower(filepath.Ext(path))]
 }
 

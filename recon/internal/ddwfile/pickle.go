@@ -2,11 +2,13 @@ package ddwfile
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 	"math"
+	"regexp"
 	"strings"
 
 	"github.com/nlpodyssey/gopickle/pickle"
@@ -97,6 +99,10 @@ func (a *archive) unpickle() (pickled, error) {
 	return unpickle(raw)
 }
 
+// hostileName matches what only a booby-trapped file would name. Safety doesn't rest
+// on it, since every name gets a standIn; it lets the user know.
+var hostileName = regexp.MustCompile(`^(os|posix|nt|subprocess|pty|socket|shutil|runpy|importlib)\.|^(__builtin__|builtins)\.(eval|exec|compile|open|__import__)$`)
+
 func unpickle(raw []byte) (root pickled, err error) {
 	if len(raw) > 1 && raw[0] == 0x80 && raw[1] != 2 {
 		return nil, foreign(fmt.Sprintf("it uses pickle protocol %d in place of 2", raw[1]))
@@ -111,10 +117,16 @@ func unpickle(raw []byte) (root pickled, err error) {
 		}
 	}()
 	unpickler := pickle.NewUnpickler(bytes.NewReader(raw))
-	unpickler.FindClass = func(module, name string) (pickled, error) { return &standIn{name: module + "." + name}, nil }
+	var refusal error
+	unpickler.FindClass = func(module, name string) (pickled, error) {
+		if name = module + "." + name; hostileName.MatchString(name) {
+			refusal = foreign(fmt.Sprintf("it would have Python run %.40q, so don't load it there either", name))
+		}
+		return &standIn{name: name}, refusal
+	}
 	unpickler.PersistentLoad = newStorage
 	if root, err = unpickler.Load(); err != nil {
-		return nil, malformed // gopickle's messages are dumps of Go values.
+		return nil, cmp.Or(refusal, malformed) // gopickle's messages are dumps of Go values.
 	}
 	return root, nil
 }

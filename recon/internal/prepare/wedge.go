@@ -17,7 +17,7 @@ type profile [directions]float64
 // DoubtWedge says, for the user, why a tomogram's spectrum doesn't fit the measured
 // range of tilts from low to high. It returns "" if it fits or can't be judged.
 func DoubtWedge(volume *mrcio.Volume, low, high float64) string {
-	const clear = 0.7 // in log power: the missing part has half the power, or less
+	const plain = 0.7 // in log power: the missing part has half the power, or less
 	if min(volume.NX, volume.NY, volume.NZ) < 24 || high-low > 160 {
 		return ""
 	}
@@ -31,11 +31,11 @@ func DoubtWedge(volume *mrcio.Volume, low, high float64) string {
 		{x, y, "its missing wedge lies along y, not z, as in IMOD's XZ orientation; turn it first with 'trimvol -rx' or 'clip rotx'"},
 		{y, z, "its missing wedge says that the tilt axis is x, not y; turn it by 90° about z first"},
 	} {
-		if there := newProfile(volume, other.across, other.beam).depth(low, high); there > clear && there > 2*depth {
+		if there := newProfile(volume, other.across, other.beam).depth(low, high); there > plain && there > 2*depth {
 			return other.doubt
 		}
 	}
-	if depth < clear/2 {
+	if depth < plain/2 {
 		return "its spectrum shows no missing wedge along z; check that it is an unrefined tomogram, with the tilt axis along y"
 	}
 	if seenLow, seenHigh := asSet.measuredRange(); max(math.Abs(seenLow-low), math.Abs(seenHigh-high)) > 12 {

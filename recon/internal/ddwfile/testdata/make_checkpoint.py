@@ -1,7 +1,7 @@
 """Writes tiny.ckpt, laid out as ddw's checkpoints are, and tiny.json, which holds
 what PyTorch makes of one input with its weights. Needs torch and numpy."""
 import json
-import os
+import logging
 import pathlib
 from collections import OrderedDict
 
@@ -36,10 +36,10 @@ def block(x, name):
 
 
 class Command:
-    """Whoever runs what the pickle names makes a folder."""
+    """Whoever runs what the pickle names makes a file."""
 
     def __reduce__(self):
-        return os.mkdir, ("made-by-the-pickle",)
+        return logging.FileHandler, ("made-by-the-pickle",)
 
 
 state["unet._normalization_loc"] = torch.tensor(3.0, dtype=torch.float64)

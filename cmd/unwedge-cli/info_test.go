@@ -1,0 +1,50 @@
+package main
+
+import (
+	"encoding/json"
+	"os"
+	"reflect"
+	"strings"
+	"testing"
+
+	"github.com/unwedge/unwedge/mrcio"
+)
+
+func TestInfoMeasuresTheData(t *testing.T) {
+	t.Chdir(t.TempDir())
+	must(t, mrcio.Write("v.mrc", &mrcio.Volume{NX: 2, NY: 1, NZ: 2, Data: []float32{1, 1, 5, 5}, VoxelSize: 8}, "by hand"))
+	var got, want struct {
+		NX, NY, NZ, Mode          int
+		Min, Max, Mean, Deviation float64
+		VoxelSize                 []float64 `json:"voxel_size"`
+		Labels                    []string
+	}
+	must(t, json.Unmarshal([]byte(succeed(t, "info", "v.mrc", "--json").stdout), &got))
+	must(t, json.Unmarshal([]byte(`{"nx":2, "ny":1, "nz":2, "mode":2, "min":1, "max":5, "mean":3, "deviation":2, "voxel_size":[8,8,8], "labels":["by hand"]}`), &want))
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("got %+v", got)
+	}
+	must(t, os.Truncate("v.mrc", 1030))
+	if got := succeed(t, "info", "v.mrc"); !strings.Contains(got.stdout, "2 x 1 x 2") || strings.Contains(got.stdout, "Values") || !strings.Contains(got.stderr, "cut off") {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestInfoDescribesTextFiles(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for name, test := range map[string]struct{ text, want string }{
+		"a.rawtlt":    {"-3\n6\n", "2, from -3° to 6°"},
+		"a.xf":        {"1 0 0 1 0 0\n", "Transforms 1"},
+		"a.aln":       {"# DarkFrame = 1 2 3\n1 84 1 0 0 1 1 1 0 0\n", "Excluded views [2]"},
+		"a.mrc.mdoc":  {"[T = Tilt axis angle = 85.3]\n[ZValue = 0]\nTiltAngle = 0\n", "Tilt axis 85.3°"},
+		"tilt.com":    {"THICKNESS 900\n", "Thickness 900"},
+		"config.yaml": {"shared: {tomo0_files: [a], tomo1_files: [b], mw_angle: 50, gpu: 0}", `"a" and "b" Missing wedge 50° Seed 0 Not applied shared.gpu`},
+	} {
+		must(t, os.WriteFile(name, []byte(test.text), 0o666))
+		if got := strings.Join(strings.Fields(succeed(t, "info", name).stdout), " "); !strings.Contains(got, test.want) {
+			t.Errorf("%s: %q lacks %q", name, got, test.want)
+		}
+		must(t, os.Truncate(name, 0))
+		refuse(t, []string{"info", name}, name, "empty")
+	}
+}
