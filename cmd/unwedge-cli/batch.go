@@ -62,7 +62,11 @@ func (f *batchFlags) run(cmd *cobra.Command, inputs []string) error {
 	if settings, err = f.slurm.prepare(cmd, f.output.path, settings, f.dryRun); err != nil {
 		return err
 	}
-	b, err := batch.Plan(batch.Request{
+	plan := batch.Plan
+	if f.dryRun && !f.slurm.wanted {
+		plan = batch.Preview
+	}
+	b, err := plan(batch.Request{
 		Inputs: inputs, Folder: f.output.path, Options: f.input.openOptions(cmd), Settings: settings,
 		ModelPath: f.modelPath, FitCount: f.fitCount, Redo: f.output.force,
 	})

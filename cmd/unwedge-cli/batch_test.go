@@ -89,6 +89,9 @@ func TestBatchRefusesWhatWouldLoseData(t *testing.T) {
 	must(t, os.Mkdir("out", 0o700))
 	must(t, os.WriteFile(filepath.Join("out", "TS_01_wbp.mrc"), []byte("precious"), 0o600))
 	refuse(t, words("batch session -o out --method wbp"), "TS_01_wbp.mrc", "--force")
+	if got := succeed(t, words("batch session -o other --dry-run")...); strings.Count(got.stdout, "waiting") != 10 || matches(".", "other") {
+		t.Errorf("a dry run left %q, after:\n%s", listing(t), got.stdout)
+	}
 	refuse(t, words("batch out -o other"), "no tilt series")
 	refuse(t, words("batch session -o other --wait"), "--slurm")
 	refuse(t, words("batch session -o other --model truth.mrc"), "truth.mrc")

@@ -10,7 +10,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"reflect"
 
 	"github.com/unwedge/unwedge/mrcio/safefile"
 	"github.com/unwedge/unwedge/recon"
@@ -42,6 +41,23 @@ type Batch struct {
 
 // Plan finds the series, names their results, and stores the plan in the output folder.
 func Plan(request Request) (*Batch, error) {
+	b, err := Preview(request)
+	if err != nil {
+		return nil, err
+	}
+	if err := b.claimOutputs(request.Redo); err != nil {
+		return nil, err
+	}
+	if request.Redo {
+		if err := b.forget(); err != nil {
+			return nil, err
+		}
+	}
+	return b, writeState(b.planPath(), b.plan)
+}
+
+// Preview is [Plan] without a change to any file. Its batch can be read and estimated, but not run.
+func Preview(request Request) (*Batch, error) {
 	if err := request.check(); err != nil {
 		return nil, err
 	}
@@ -51,8 +67,10 @@ func Plan(request Request) (*Batch, error) {
 	}
 	b := &Batch{Folder: folder}
 	var earlier plan
-	if err := readState(b.planPath(), &earlier); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
+	if exists(b.planPath()) {
+		if err := readState(b.planPath(), &earlier); err != nil {
+			return nil, err
+		}
 	}
 	stacks, err := b.find(request.Inputs)
 	if err != nil {
@@ -68,17 +86,11 @@ func Plan(request Request) (*Batch, error) {
 	if err := b.Refresh(); err != nil {
 		return nil, err
 	}
-	if err := b.claimOutputs(earlier.Version == 0, request.Redo); err != nil {
-		return nil, err
-	}
-	if request.Redo {
-		if err := b.forget(); err != nil {
-			return nil, err
-		}
-	} else if earlier.Version != 0 && !reflect.DeepEqual(earlier.recipe(), b.plan.recipe()) && (b.Count(Done) > 0 || exists(b.fittedPath())) {
+	keepsWork := !request.Redo && (b.Count(Done) > 0 || b.fitsModel() && exists(b.fittedPath()))
+	if keepsWork && earlier.Version != 0 && earlier.recipe() != b.plan.recipe() {
 		b.Warnings = append(b.Warnings, folder+": the settings differ from the last run's; what it finished is kept, its model included")
 	}
-	return b, writeState(b.planPath(), b.plan)
+	return b, nil
 }
 
 // Load reopens the batch that was last planned in a folder.
@@ -90,6 +102,9 @@ func Load(folder string) (*Batch, error) {
 	b := &Batch{Folder: folder}
 	if err := readState(b.planPath(), &b.plan); err != nil {
 		return nil, err
+	}
+	if len(b.plan.Stacks) == 0 || b.plan.FitCount < 1 {
+		return nil, fmt.Errorf("%s: the file is damaged, since it plans no work; delete it", b.planPath())
 	}
 	return b, b.Refresh()
 }
@@ -129,12 +144,9 @@ func methodOf(settings recon.Settings) recon.Method {
 }
 
 // claimOutputs makes the folder, and refuses to replace an input, or unasked a file that no batch wrote.
-func (b *Batch) claimOutputs(isNew, replace bool) error {
-	if err := os.MkdirAll(b.statePath(""), 0o777); err != nil {
-		return fmt.Errorf("%s: cannot make the output folder: %w; choose a place that lets you write", b.Folder, err)
-	}
+func (b *Batch) claimOutputs(replace bool) error {
 	var foreign, inputs []string
-	if isNew {
+	if !exists(b.planPath()) {
 		foreign = []string{b.TablePath(), b.SheetPath()}
 		if b.fitsModel() {
 			foreign = append(foreign, b.fittedPath())
@@ -157,7 +169,10 @@ func (b *Batch) claimOutputs(isNew, replace bool) error {
 			return err
 		}
 	}
-	return nil
+	if err := os.MkdirAll(b.statePath(""), 0o777); err != nil {
+		return fmt.Errorf("%s: cannot make the output folder: %w; choose a place that lets you write", b.Folder, err)
+	}
+	return safefile.Check(b.planPath())
 }
 
 // forget makes all the work due again. Each tomogram stays until its successor is whole.

@@ -1,6 +1,7 @@
 package batch
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -54,12 +55,15 @@ type plan struct {
 	Names    map[string]string `json:"names"` // by stack, for earlier plans' stacks too
 }
 
-// recipe is the part of a plan that decides what a tomogram looks like.
-func (p plan) recipe() plan {
-	options, settings := p.Options, p.Settings
-	options.Threads, options.OnProgress, options.Interrupted = 0, nil, nil
-	settings.Threads, settings.Memory, settings.Device = 0, 0, ""
-	return plan{Options: options, Settings: settings, Model: p.Model}
+// recipe is the part of a plan that decides what a tomogram looks like, in a form that compares.
+func (p plan) recipe() string {
+	o, s := p.Options, p.Settings
+	o.Alignment = cmp.Or(o.Alignment, recon.AlignmentAuto)
+	o.Counts, o.HotPixels, o.DarkViews = cmp.Or(o.Counts, recon.GuessAuto), cmp.Or(o.HotPixels, recon.GuessAuto), cmp.Or(o.DarkViews, recon.GuessAuto)
+	s.Threads, s.Memory, s.Device = 0, 0, ""
+	s.Method, s.Filter, s.Preset = methodOf(s), cmp.Or(s.Filter, recon.FilterIMOD), cmp.Or(s.Preset, recon.PresetStandard)
+	text, _ := json.Marshal(plan{Options: o, Settings: s, Model: p.Model}) // Only NaN fails, which the checks refuse.
+	return string(text)
 }
 
 // storedOutcome has a file of its own for each item, so that no two processes write to one.
