@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"os"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/unwedge/unwedge/mrcio"
@@ -171,5 +173,35 @@ func TestRawStackFoldersNeedNoOption(t *testing.T) {
 		if got, err := measure.Correlation(backProject(t, series, Settings{Thickness: 48, Filter: FilterHamming}), truth); !(got > 0.66) {
 			t.Errorf("%s: got %g, %v", tool, got, err)
 		}
+	}
+}
+
+func TestOpenSurvivesAnyStackAndOptions(t *testing.T) {
+	f := enterSeriesFolder(t)
+	f.saveXF()
+	f.saveMdoc("[T = Tilt axis angle = 37]\n")
+	random, opened := rand.New(rand.NewPCG(1, 2)), 0
+	guess := func() Guess { return []Guess{GuessAuto, GuessYes, GuessNo}[random.IntN(3)] }
+	for range 150 {
+		stack := mrcio.NewVolume(1+random.IntN(12), 1+random.IntN(12), len(f.angles))
+		scale, level := []float64{1e-42, 1e-9, 1, 1e4, 1e30}[random.IntN(5)], float64(4*random.IntN(3)-4)
+		for i := range stack.Data {
+			stack.Data[i] = float32(scale * (level + random.NormFloat64()))
+		}
+		clear(stack.Section(random.IntN(stack.NZ)))
+		f.saveStack("TS.mrc", stack, "")
+		options := OpenOptions{
+			Alignment: []Alignment{AlignmentNone, AlignmentFile, AlignmentCoarse}[random.IntN(3)],
+			Bin:       random.IntN(4), PixelSize: 2, Counts: guess(), HotPixels: guess(), DarkViews: guess(), DoseWeight: random.IntN(2) == 0,
+		}
+		series, err := Open("TS.mrc", options)
+		if err == nil && series.Views.Stats().NonFinite == 0 {
+			opened++
+		} else if message := fmt.Sprint(err); !strings.HasPrefix(message, "TS.mrc: ") || strings.Contains(message, "NaN") {
+			t.Errorf("%d x %d at %g with %+v: %v", stack.NX, stack.NY, scale, options, err)
+		}
+	}
+	if opened < 50 {
+		t.Errorf("only %d stacks opened", opened)
 	}
 }
