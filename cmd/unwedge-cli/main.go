@@ -38,7 +38,7 @@ func newRootCommand() *cobra.Command {
 		return fmt.Errorf("%w; see '%s --help'", err, cmd.CommandPath())
 	})
 	root.AddCommand(newReconstructCommand(), newRefineCommand(), newFitCommand(), newApplyCommand(), newBatchCommand(), newBatchStepCommand())
-	root.AddCommand(newSimulateCommand(), newCompareCommand(), newSlicesCommand(), newInfoCommand())
+	root.AddCommand(newSimulateCommand(), newCompareCommand(), newSlicesCommand(), newInfoCommand(), newBenchmarkCommand())
 	for _, cmd := range root.Commands() {
 		cmd.Flags().SortFlags = false // They are registered most useful first.
 	}

@@ -1,0 +1,46 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/unwedge/unwedge/recon"
+)
+
+func newBenchmarkCommand() *cobra.Command {
+	var asJSON bool
+	var settings recon.Settings
+	cmd := &cobra.Command{
+		Use:   "benchmark",
+		Short: "Time training, the network and WBP on this machine, in about ten seconds",
+		Args:  takes(),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			speed, err := recon.Benchmark(cmd.Context(), settings)
+			if err != nil {
+				return err
+			}
+			if asJSON {
+				return json.NewEncoder(cmd.OutOrStdout()).Encode(speed)
+			}
+			printSpeed(cmd.OutOrStdout(), speed)
+			return nil
+		},
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	cmd.Flags().IntVar(&settings.Threads, "threads", 0, "use `N` threads (default: all cores)")
+	cmd.Flags().StringVar((*string)(&settings.Device), "device", string(recon.DeviceCPU), "the `DEVICE` for the network: cpu, or xla:cuda in a build with XLA")
+	return cmd
+}
+
+func printSpeed(out io.Writer, speed recon.Speed) {
+	fmt.Fprintf(out, "Kernels  %s\nThreads  %d\nDevice   %s\n\n", speed.Kernels, speed.Threads, speed.Device)
+	row := func(what string, seconds float64) { fmt.Fprintf(out, "%8.3f s  %s\n", seconds, what) }
+	row("a training step on two 32-cubes", speed.Step)
+	row("the same for the published network", speed.PaperStep)
+	row("a forward pass over a 128-cube", speed.Forward)
+	row("WBP of 41 views into 1024 x 1024 x 300", speed.WBP)
+	row("projection of that volume", speed.Projection)
+}

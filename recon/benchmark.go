@@ -1,0 +1,134 @@
+package recon
+
+import (
+	"cmp"
+	"context"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/gomlx/gomlx/backends"
+
+	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/internal/parallel"
+	"github.com/unwedge/unwedge/recon/internal/projection"
+	"github.com/unwedge/unwedge/recon/internal/simd"
+	"github.com/unwedge/unwedge/recon/internal/unet"
+	"github.com/unwedge/unwedge/recon/internal/wbp"
+)
+
+// Speed is how fast this machine does the parts of a job. Times are medians, in seconds.
+type Speed struct {
+	Kernels string `json:"kernels"` // the CPU's instruction set: avx2, neon, or go for none
+	Threads int    `json:"threads"`
+	Device  Device `json:"device"`
+
+	// A training step on two 32-cubes, of the default and of the published network.
+	Step      float64 `json:"stepSeconds"`
+	PaperStep float64 `json:"paperStepSeconds"`
+	// Forward is one pass of the default network over a 128-cube.
+	Forward float64 `json:"forwardSeconds"`
+	// From 41 views of 1024 x 1024 to 1024 x 1024 x 300 and back: 64 rows in y are timed, and count 16 times.
+	WBP        float64 `json:"wbpSeconds"`
+	Projection float64 `json:"projectionSeconds"`
+}
+
+// Benchmark measures the machine, in about ten seconds and with 1 GiB of memory. Of
+// the settings it takes Threads and Device.
+func Benchmark(ctx context.Context, settings Settings) (speed Speed, err error) {
+	defer reportPanic(&err)
+	if err := settings.Check(); err != nil {
+		return Speed{}, err
+	}
+	pool := parallel.New(settings.Threads)
+	defer pool.Close()
+	backend, err := openBackend(settings.Device, pool)
+	if err != nil {
+		return Speed{}, err
+	}
+	defer backend.Finalize()
+	speed = Speed{Kernels: simd.Kernels(), Threads: pool.Workers(), Device: cmp.Or(settings.Device, DeviceCPU)}
+	for _, part := range []func() error{
+		func() error { return timeStep(ctx, &speed.Step, backend, Settings{}.design()) },
+		func() error { return timeStep(ctx, &speed.PaperStep, backend, Settings{Recipe: RecipePaper}.design()) },
+		func() error { return timeForward(ctx, &speed.Forward, backend, Settings{}.design()) },
+		func() error { return timeRays(ctx, &speed, pool) },
+	} {
+		if err := part(); err != nil {
+			return Speed{}, err
+		}
+	}
+	return speed, nil
+}
+
+// timeMedian runs work once to warm up, and then for a second and at least three times.
+func timeMedian(ctx context.Context, median *float64, work func() error) error {
+	var seconds []float64
+	for began := time.Now(); len(seconds) < 4 || time.Since(began) < time.Second; {
+		started := time.Now()
+		if err := cmp.Or(work(), ctx.Err()); err != nil {
+			return err
+		}
+		seconds = append(seconds, time.Since(started).Seconds())
+	}
+	seconds = seconds[1:]
+	slices.Sort(seconds)
+	*median = seconds[len(seconds)/2]
+	return nil
+}
+
+func uniformNoise(random *rand.Rand, count int) []float32 {
+	values := make([]float32, count)
+	for i := range values {
+		values[i] = random.Float32()
+	}
+	return values
+}
+
+func timeStep(ctx context.Context, seconds *float64, backend backends.Backend, d design) error {
+	random, batch := rand.New(rand.NewPCG(0, 0)), unet.NewBatch(2, 32)
+	size := len(batch.Target)
+	batch.Source, batch.Target, batch.Weights = uniformNoise(random, size*d.Inputs()), uniformNoise(random, size), slices.Repeat([]float32{1}, size)
+	optimiser := unet.Optimiser{Beta1: 0.9, Beta2: 0.99, Clip: 1}
+	trainer := unet.NewTrainer(backend, d.Architecture, optimiser, unet.NewState(d.InitialWeights(random)), batch)
+	return timeMedian(ctx, seconds, func() error {
+		trainer.Step(batch, 4e-4, 0.01)
+		return nil
+	})
+}
+
+func timeForward(ctx context.Context, seconds *float64, backend backends.Backend, d design) error {
+	const side = 128
+	random, evaluator := rand.New(rand.NewPCG(0, 0)), unet.NewEvaluator(backend, d.Architecture)
+	weights, output := d.InitialWeights(random), make([]float32, side*side*side)
+	input := uniformNoise(random, len(output)*d.Inputs())
+	return timeMedian(ctx, seconds, func() error {
+		evaluator.Forward(output, input, [3]int{side, side, side}, weights)
+		return nil
+	})
+}
+
+func timeRays(ctx context.Context, speed *Speed, pool *parallel.Pool) error {
+	const side, rows = 1024, 64
+	g := projection.Geometry{NX: side, NZ: 300, Width: side}
+	for angle := -60.0; angle <= 60; angle += 3 {
+		g.Angles = append(g.Angles, angle)
+	}
+	views := mrcio.NewVolume(side, rows, len(g.Angles))
+	views.Data = uniformNoise(rand.New(rand.NewPCG(0, 0)), len(views.Data))
+	plan, projector := wbp.New(pool, g, wbp.IMOD, wbp.MeasuredRange(g.Angles)), projection.New(pool, g)
+	var volume *mrcio.Volume
+	err := timeMedian(ctx, &speed.WBP, func() (err error) {
+		volume, err = plan.Reconstruct(ctx, views, nil)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	err = timeMedian(ctx, &speed.Projection, func() error {
+		_, err := projector.Project(ctx, volume)
+		return err
+	})
+	speed.WBP, speed.Projection = speed.WBP*side/rows, speed.Projection*side/rows
+	return err
+}
