@@ -19,9 +19,10 @@ const dialogWidth = 500
 
 // modal is a dialog that Enter and Escape work on, which Fyne's own don't.
 type modal struct {
-	w      *window
-	popUp  *widget.PopUp
-	accept func() // what Enter does
+	w        *window
+	popUp    *widget.PopUp
+	accept   func() // what Enter does
+	confirms bool   // it asks before a loss
 }
 
 // showModal opens a dialog with some buttons at its foot.
@@ -47,10 +48,21 @@ func (m *modal) closeButton() []*widget.Button {
 	return []*widget.Button{{Text: "Close", Importance: widget.HighImportance, OnTapped: m.close}}
 }
 
+func (m *modal) acceptButtons(verb string) []*widget.Button {
+	return []*widget.Button{{Text: "Cancel", OnTapped: m.close}, {Text: verb, Importance: widget.HighImportance, OnTapped: m.accept}}
+}
+
+// serve makes Enter and Escape work in a field, which takes the keys from the canvas.
+func (m *modal) serve(typing *field) {
+	typing.OnSubmitted, typing.escape = func(string) { m.accept() }, m.close
+}
+
 // paragraph wraps words to a dialog's width, and scrolls if there are many.
-func paragraph(words string) fyne.CanvasObject {
+func paragraph(words string) fyne.CanvasObject { return paragraphOf(words, dialogWidth-32) }
+
+func paragraphOf(words string, width float32) fyne.CanvasObject {
 	label := &widget.Label{Text: words, Wrapping: fyne.TextWrapWord}
-	label.Resize(fyne.NewSize(dialogWidth-32, 0))
+	label.Resize(fyne.NewSize(width, 0))
 	padding := theme.InnerPadding()
 	scroll := container.NewVScroll(label)
 	return sized(inset(scroll, 0, -padding), 0, min(label.MinSize().Height+padding, 380))
@@ -60,11 +72,16 @@ func (w *window) showMessage(title, words string) {
 	w.showModal(title, paragraph(words), (*modal).closeButton)
 }
 
-func (w *window) showError(err error) { w.showMessage("That didn't work", err.Error()) }
+func (w *window) showError(err error) {
+	if !w.offerRemedy(err) {
+		w.showMessage("That didn't work", sentence(err.Error()))
+	}
+}
 
 // confirm asks before a step that loses something. Enter declines, as Escape does.
 func (w *window) confirm(title, words, verb string, proceed func()) {
 	w.showModal(title, paragraph(words), func(m *modal) []*widget.Button {
+		m.confirms = true
 		return []*widget.Button{
 			{Text: "Cancel", OnTapped: m.close},
 			{Text: verb, Importance: widget.DangerImportance, OnTapped: func() {
@@ -86,7 +103,7 @@ func (w *window) showAbout() {
 }
 
 func (w *window) chooseData() {
-	w.chooseFile("Open a tilt series or a volume", w.prefs.Folder, func(path string) { w.session.Open(path) })
+	w.chooseFile("Open a tilt series, a volume or a project", w.prefs.Folder, func(path string) { w.session.Open(path) })
 }
 
 func (w *window) chooseDataFolder() {
@@ -101,13 +118,12 @@ func (w *window) chooseTruth() {
 	w.chooseFile("Open the truth to score against", w.prefs.Folder, w.session.OpenTruth)
 }
 
-// chooseAngles opens a stack as a tilt series, and asks for its angles if it has none.
-func (w *window) chooseAngles(stack string) {
-	w.session.OpenSeries(stack, "", func() {
-		w.chooseFile("Choose the tilt angles of "+filepath.Base(stack), filepath.Dir(stack), func(angles string) {
-			w.session.OpenSeries(stack, angles, nil)
-		})
-	})
+func (w *window) chooseMask() {
+	w.chooseFile("Open a mask of where to train", w.prefs.Folder, w.session.OpenMask)
+}
+
+func (w *window) chooseModel() {
+	w.chooseFile("Open a model, or a checkpoint of ddw", w.prefs.Folder, w.session.OpenModel)
 }
 
 func (w *window) chooseFile(title, folder string, chosen func(path string)) {

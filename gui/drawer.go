@@ -13,7 +13,24 @@ import (
 	"github.com/unwedge/unwedge/viewer"
 )
 
-const drawerHeight = 200
+// The drawer takes a share of the window's height, within limits.
+const drawerShare, minDrawerHeight, maxDrawerHeight = 0.26, 190, 320
+
+// aboveDrawer gives its first object all the room that the drawer, its second, leaves.
+type aboveDrawer struct{}
+
+func (aboveDrawer) MinSize(objects []fyne.CanvasObject) fyne.Size {
+	return objects[0].MinSize().AddWidthHeight(0, minDrawerHeight)
+}
+
+func (aboveDrawer) Layout(objects []fyne.CanvasObject, size fyne.Size) {
+	var height float32
+	if objects[1].Visible() {
+		height = float32(int(max(min(drawerShare*size.Height, maxDrawerHeight), minDrawerHeight)))
+	}
+	place(objects[0], 0, 0, size.Width, size.Height-height)
+	place(objects[1], 0, size.Height-height, size.Width, height)
+}
 
 // drawer holds the plots.
 type drawer struct {
@@ -25,12 +42,11 @@ type drawer struct {
 }
 
 func newDrawer(w *window) *drawer {
-	d, row := &drawer{w: w}, container.NewGridWithRows(1)
+	d := &drawer{w: w, content: container.NewGridWithRows(1)}
 	for i := range d.drawings {
 		d.drawings[i] = viewer.NewDrawing(w.pool)
-		row.Add(d.drawings[i])
+		d.content.Add(d.drawings[i])
 	}
-	d.content = sized(row, 0, drawerHeight)
 	return d
 }
 

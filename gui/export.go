@@ -40,7 +40,7 @@ func (w *window) newExportDialog() *exportDialog {
 // suggest names the file after the data, unless the user has typed a name.
 func (d *exportDialog) suggest(ending string) {
 	if d.name.Text == d.suggested {
-		d.suggested = d.w.session.Stem() + "_" + ending
+		d.suggested = d.w.session.Stem() + ending
 		d.name.SetText(d.suggested)
 	}
 }
@@ -74,41 +74,29 @@ func (d *exportDialog) show(title, help string, options []fyne.CanvasObject, pre
 	})...)
 	w.showModal(title, body, func(m *modal) []*widget.Button {
 		m.accept = func() {
-			export, err := prepare()
-			if err != nil {
+			if export, err := prepare(); err != nil {
 				w.showError(err)
-				return
+			} else if !w.session.Saving() {
+				w.save(export, m.close)
 			}
-			w.session.Save(export, w.confirmReplacing, func() {
-				m.close()
-				w.exportFolder = filepath.Dir(export.Paths[0])
-				w.status.announce("Saved " + filesWords(export.Paths))
-			})
 		}
-		for _, typing := range []*field{d.folder, d.name} {
-			typing.OnSubmitted, typing.escape = func(string) { m.accept() }, m.close
-		}
-		return []*widget.Button{{Text: "Cancel", OnTapped: m.close}, {Text: "Export", Importance: widget.HighImportance, OnTapped: m.accept}}
+		m.serve(d.folder)
+		m.serve(d.name)
+		return m.acceptButtons("Save")
 	})
 	w.Canvas().Focus(d.name)
 	d.name.TypedShortcut(&fyne.ShortcutSelectAll{})
 }
 
+func (w *window) save(export session.Export, done func()) {
+	w.session.Save(export, w.confirmReplacing, func() {
+		done()
+		w.exportFolder = filepath.Dir(export.Paths[0])
+		w.status.announce("Saved " + filesWords(export.Paths))
+	})
+}
+
 func (w *window) confirmReplacing(existing []string, proceed func()) {
 	w.confirm("Replace "+plural(len(existing), "this file", "these files")+"?",
 		fmt.Sprintf("%s %s already in %s.", filesWords(existing), plural(len(existing), "is", "are"), filepath.Dir(existing[0])), "Replace", proceed)
-}
-
-func filesWords(paths []string) string {
-	if len(paths) == 1 {
-		return filepath.Base(paths[0])
-	}
-	return fmt.Sprintf("%s and %d more", filepath.Base(paths[0]), len(paths)-1)
-}
-
-func plural(count int, one, several string) string {
-	if count == 1 {
-		return one
-	}
-	return several
 }

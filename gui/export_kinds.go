@@ -12,7 +12,7 @@ import (
 	"fyne.io/fyne/v2/container"
 	"fyne.io/fyne/v2/widget"
 
-	"github.com/unwedge/unwedge/gui/internal/chart"
+	"github.com/unwedge/unwedge/gui/internal/project"
 	"github.com/unwedge/unwedge/gui/internal/session"
 	"github.com/unwedge/unwedge/viewer/render"
 )
@@ -30,22 +30,16 @@ func newChoice(selected int, options ...string) *widget.Select {
 	return &widget.Select{Options: options, Selected: options[selected]}
 }
 
-// existing filters names down to the layers that exist.
-func (w *window) existing(names []string) []string {
-	return slices.DeleteFunc(slices.Compact(slices.Clone(names)), func(name string) bool { return w.session.Layer(name) == nil })
-}
-
 // layerChoice lists some layers, with the refined volume or else the first chosen.
-func (w *window) layerChoice(names []string) *widget.Select {
-	names = w.existing(names)
+func layerChoice(names []string) *widget.Select {
 	return newChoice(max(slices.Index(names, session.NameRefined), 0), names...)
 }
 
 func (w *window) exportVolume() {
-	d, source := w.newExportDialog(), w.layerChoice(w.session.Choices())
-	source.OnChanged = func(name string) { d.suggest(slug(name) + ".mrc") }
+	d, source := w.newExportDialog(), layerChoice(w.session.Exportable())
+	source.OnChanged = func(name string) { d.suggest("_" + slug(name) + ".mrc") }
 	source.OnChanged(source.Selected)
-	help := "A 32-bit MRC file, with its voxel size."
+	help := "A 32-bit MRC file, with a JSON record of the run beside it."
 	if w.session.Training.Running() {
 		help = "Training is under way, so DeepDeWedge is only a preview. Stop it first for a final result."
 	}
@@ -55,13 +49,13 @@ func (w *window) exportVolume() {
 			return session.Export{}, fmt.Errorf("%s is no longer kept; choose another volume", source.Selected)
 		}
 		path, err := d.path(".mrc", ".rec", ".map")
-		return w.session.VolumeExport(path, layer), err
+		return session.VolumeExport(path, layer), err
 	})
 }
 
 func (w *window) exportFigure() {
 	d := w.newExportDialog()
-	d.suggest("comparison.png")
+	d.suggest("_comparison.png")
 	d.show("Export a comparison", "Both sides through the cross-hair, with labels and a scale bar.", nil, func() (session.Export, error) {
 		path, err := d.path(".png")
 		return session.FigureExport(path, w.view.Figure()), err
@@ -69,13 +63,20 @@ func (w *window) exportFigure() {
 }
 
 func (w *window) exportSlices() {
-	d, source := w.newExportDialog(), w.layerChoice(w.session.Sides[:])
+	var names []string
+	sides := map[string]int{}
+	for side, layer := range w.session.Shown() {
+		if layer != nil && !slices.Contains(names, layer.Name) {
+			names, sides[layer.Name] = append(names, layer.Name), side
+		}
+	}
+	d, source := w.newExportDialog(), layerChoice(names)
 	planes := newChoice(int(w.stage.current.column%fourierColumn), render.XY.String(), render.XZ.String(), render.YZ.String())
 	depth := newChoice(0, "8 bits", "16 bits")
 	first, last, extent := newField(), newField(), newText("", mutedText)
 	picture := func() (picture render.Picture, count int) {
 		plane := render.Plane(planes.SelectedIndex())
-		picture = w.view.Picture(max(slices.Index(w.session.Sides[:], source.Selected), 0), plane)
+		picture = w.view.Picture(sides[source.Selected], plane)
 		if _, _, through := plane.Axes(); picture.Volume != nil {
 			count = render.Shape(picture.Volume)[through]
 		}
@@ -87,7 +88,7 @@ func (w *window) exportSlices() {
 		first.SetText(number)
 		last.SetText(number)
 		extent.set(fmt.Sprintf("of %d", count))
-		d.suggest(slug(source.Selected) + "_" + strings.ToLower(planes.Selected) + ".png")
+		d.suggest("_" + slug(source.Selected) + "_" + strings.ToLower(planes.Selected) + ".png")
 	}
 	source.OnChanged, planes.OnChanged = update, update
 	update("")
@@ -111,20 +112,45 @@ func (w *window) exportSlices() {
 
 func (w *window) exportPlots() {
 	d, format := w.newExportDialog(), newChoice(0, "PNG", "SVG")
-	d.suggest("plot")
+	d.suggest("_plot")
 	help := "Each plot that has data, with its numbers beside it as CSV."
 	d.show("Export the plots", help, []fyne.CanvasObject{labelled("Format", format)}, func() (session.Export, error) {
 		stem, err := d.path()
 		extension := "." + strings.ToLower(format.Selected)
 		var export session.Export
-		var charts []chart.Chart
 		for _, plot := range w.charts() {
 			if len(plot.Curves) > 0 {
 				base := strings.TrimSuffix(stem, extension) + "_" + plot.Slug
-				export.Paths, charts = append(export.Paths, base+extension, base+".csv"), append(charts, plot, plot)
+				export.Add(base+extension, plot.Write)
+				export.Add(base+".csv", plot.Write)
 			}
 		}
-		export.Write = func(index int) error { return charts[index].Write(export.Paths[index]) }
 		return export, err
+	})
+}
+
+func (w *window) exportModel() {
+	d := w.newExportDialog()
+	d.suggest(session.ModelExtension)
+	d.show("Save the model", "It refines other series of like content and pixel size, with no training.", nil, func() (session.Export, error) {
+		path, err := d.path(session.ModelExtension)
+		return w.session.ModelExport(path), err
+	})
+}
+
+func (w *window) saveProject() {
+	if w.session.Project == "" {
+		w.saveProjectAs()
+		return
+	}
+	w.save(w.session.ProjectExport(w.session.Project), func() {})
+}
+
+func (w *window) saveProjectAs() {
+	d := w.newExportDialog()
+	d.suggest(project.Extension)
+	d.show("Save the project", "It names the data and holds the settings. The result and its model go beside it.", nil, func() (session.Export, error) {
+		path, err := d.path(project.Extension)
+		return w.session.ProjectExport(path), err
 	})
 }

@@ -8,6 +8,7 @@ import (
 	"fyne.io/fyne/v2/container"
 	"fyne.io/fyne/v2/layout"
 
+	"github.com/unwedge/unwedge/gui/internal/session"
 	"github.com/unwedge/unwedge/gui/internal/view"
 )
 
@@ -36,6 +37,12 @@ func (w *window) bindings() []binding {
 		{"F11", "Invert", []fyne.KeyName{fyne.KeyF11}, "", func(int) { w.invert() }},
 		{"Shift+A", "Automatic contrast", nil, "A", func(int) { w.looking().AutoContrast() }},
 		{"[, ]", "Thinner and thicker slab", nil, "[]", func(i int) { w.view.Slab = max(min(w.view.Slab+sign(i), view.MaxSlab), 1) }},
+		{"M", "Whole, measured or inferred part", nil, "m", func(int) {
+			if w.session.Result() != nil {
+				w.showPart((w.session.Part + 1) % session.Part(len(partWords)))
+			}
+		}},
+		{"D", "Tint the disagreement", nil, "d", func(int) { w.view.Tint = !w.view.Tint }},
 		{"C", "Cross-hair", nil, "c", func(int) { w.stage.crossHair = !w.stage.crossHair }},
 		{"R", "Ruler", nil, "r", func(int) { w.stage.toggleRuler() }},
 		{"F", "Fill the window with a pane", nil, "f", func(int) { w.stage.toggleExpanded() }},
@@ -86,7 +93,7 @@ func (w *window) inDialog() bool { return len(w.dialogs) > 0 }
 func (w *window) bindKeys() {
 	bindings := w.bindings()
 	press := func(find func(binding) int) {
-		if w.Canvas().Overlays().Top() != nil || !w.hasData() {
+		if w.Canvas().Overlays().Top() != nil || !w.work.Visible() {
 			return
 		}
 		for _, b := range bindings {

@@ -68,7 +68,7 @@ func (m *menus) items(commands ...command) []*fyne.MenuItem {
 	return items
 }
 
-func (m *menus) hasSeries() bool { return m.w.session.Input != nil }
+func (m *menus) hasInput() bool { return m.w.session.Input != nil }
 
 func (m *menus) fileMenu() *fyne.Menu {
 	w := m.w
@@ -78,12 +78,17 @@ func (m *menus) fileMenu() *fyne.Menu {
 		command{label: "Open as a volume…", do: w.chooseVolume},
 		command{label: "Open a truth…", do: w.chooseTruth, enabled: w.hasData},
 		command{label: "Open the demo", key: fyne.KeyD, do: w.session.OpenDemo},
+		command{label: "Queue many series…", key: fyne.KeyB, do: func() { w.enqueue(nil) }},
+		command{},
+		command{label: "Save the project", key: fyne.KeyS, shift: true, do: w.saveProject, enabled: w.hasData},
+		command{label: "Save the project as…", do: w.saveProjectAs, enabled: w.hasData},
+		command{label: "Save the model…", do: w.exportModel, enabled: w.session.HasNetwork},
 		command{},
 		command{label: "Export a volume…", key: fyne.KeyS, do: w.exportVolume, enabled: w.canExport},
 		command{label: "Export a comparison…", key: fyne.KeyE, do: w.exportFigure, enabled: w.canExport},
 		command{label: "Export slices…", key: fyne.KeyE, shift: true, do: w.exportSlices, enabled: w.canExport},
 		command{label: "Export the plots…", key: fyne.KeyP, shift: true, do: w.exportPlots, enabled: w.canExport},
-		command{label: "Copy as command", key: fyne.KeyC, shift: true, do: w.copyCommand, enabled: m.hasSeries},
+		command{label: "Copy as command", key: fyne.KeyC, shift: true, do: w.copyCommand, enabled: m.hasInput},
 		command{},
 		command{label: "Close", key: fyne.KeyW, do: w.session.Close, enabled: w.hasData},
 		command{label: "Quit", key: fyne.KeyQ, do: w.quit},
@@ -93,13 +98,21 @@ func (m *menus) fileMenu() *fyne.Menu {
 }
 
 func (m *menus) refineMenu() *fyne.Menu {
-	s := m.w.session
+	w, s := m.w, m.w.session
+	idle := func() bool { return m.hasInput() && !s.Training.Running() }
 	steerable := func() bool { return s.Training.Running() && s.Training.Phase != session.Finishing }
 	return fyne.NewMenu("Refine", m.items(
-		command{label: "Refine", key: fyne.KeyR, do: m.w.refine, enabled: func() bool { return m.hasSeries() && !s.Training.Running() }},
+		command{label: "Refine", key: fyne.KeyR, do: w.starting(s.Refine), enabled: s.CanTrain},
+		command{label: "Apply the model", key: fyne.KeyM, do: w.starting(s.Apply), enabled: s.CanApply},
 		command{label: "Pause", key: fyne.KeyU, do: s.TogglePause, enabled: steerable, checked: func() bool { return s.Training.Phase == session.Paused }},
 		command{label: "Stop and keep", key: fyne.KeyPeriod, do: s.Stop, enabled: steerable},
-		command{label: "Train further", key: fyne.KeyR, shift: true, do: s.Continue, enabled: s.CanContinue},
+		command{label: "Train further", key: fyne.KeyR, shift: true, do: w.starting(s.Continue), enabled: s.CanContinue},
+		command{},
+		command{label: "Prepare the data…", do: func() { w.showPreparation(s.Input.Origin) }, enabled: func() bool { return idle() && s.CurrentFile() != "" }},
+		command{label: "Use a model…", do: w.chooseModel, enabled: idle},
+		command{label: "Use a mask…", do: w.chooseMask, enabled: idle},
+		command{label: "Try a region…", do: w.showRegion, enabled: func() bool { return idle() && s.HasViews() }},
+		command{label: "Advanced settings…", do: w.showSessionAdvanced, enabled: idle},
 	)...)
 }
 
@@ -117,7 +130,7 @@ func (m *menus) viewMenu() *fyne.Menu {
 		})
 	}
 	tilts := toggle("Tilt series", fyne.KeyT, &w.showTilts)
-	tilts.enabled = m.hasSeries
+	tilts.enabled = w.session.HasViews
 	return fyne.NewMenu("View", slices.Concat(m.items(modes...), m.items(
 		command{}, tilts,
 		command{label: "Plots", key: fyne.KeyP, do: w.togglePlots, enabled: w.hasData, checked: w.drawer.content.Visible},

@@ -1,6 +1,7 @@
 package gui
 
 import (
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -8,91 +9,117 @@ import (
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
+	"fyne.io/fyne/v2/layout"
 	"fyne.io/fyne/v2/theme"
 	"fyne.io/fyne/v2/widget"
 
 	"github.com/unwedge/unwedge/gui/internal/session"
-	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon"
 )
 
 // dataSection says what is open.
 type dataSection struct {
-	w                *window
-	content          *fyne.Container
-	name             *text
-	shape, sampling  *text
-	reopen, warnings *widget.Button
-	files            *fyne.Container
-	listed           []string
+	w                         *window
+	content                   *fyne.Container
+	name                      *text
+	shape, sampling, note     *text
+	prepare, reopen, warnings *widget.Button
+	files                     *fyne.Container
+	listed                    []string
 }
 
 func newDataSection(w *window) *dataSection {
-	d := &dataSection{w: w, name: newText("", nameText), shape: newText("", helpText), sampling: newText("", helpText), files: container.NewVBox()}
-	d.reopen = w.newButton("", nil, d.openOtherwise)
+	d := &dataSection{
+		w: w, name: newText("", nameText), files: container.NewVBox(),
+		shape: newText("", helpText), sampling: newText("", helpText), note: newText("", helpText),
+	}
+	d.prepare, d.reopen = w.newButton("", nil, d.showPreparation), w.newButton("", nil, d.openOtherwise)
 	d.warnings = w.newButton("", nil, w.showDetails)
-	details := w.newButton("", theme.InfoIcon(), w.showDetails)
-	details.Importance = widget.LowImportance
-	summary := container.NewBorder(nil, nil, nil, container.NewVBox(details), container.New(tight(), d.name, d.shape, d.sampling))
-	buttons := container.NewBorder(nil, nil, w.newButton("Open…", theme.FolderOpenIcon(), w.chooseData), nil, d.reopen)
-	d.content = newSection("Data", summary, d.warnings, buttons, d.files)
+	open, details := w.newButton("", theme.FolderOpenIcon(), w.chooseData), w.newButton("", theme.InfoIcon(), w.showDetails)
+	open.Importance, details.Importance = widget.LowImportance, widget.LowImportance
+	heading := container.NewBorder(nil, nil, nil, container.New(layout.NewCustomPaddedHBoxLayout(0), details, open), d.name)
+	summary := container.New(tight(), heading, d.shape, d.sampling, d.note)
+	d.content = newSection("Data", summary, d.warnings, container.NewBorder(nil, nil, nil, d.reopen, d.prepare), d.files)
 	return d
 }
 
-// openOtherwise takes a tilt series for a volume, or a volume for a tilt series.
+func (d *dataSection) showPreparation() {
+	if s := d.w.session; s.Input != nil {
+		d.w.showPreparation(s.Input.Origin)
+	} else {
+		d.w.refineTomogram(s.CurrentFile())
+	}
+}
+
+func (w *window) refineTomogram(path string) {
+	w.showPreparation(session.Origin{Path: path, Tomograms: &recon.TomogramOptions{}})
+}
+
+// openOtherwise takes an input for a volume, or a volume for a tilt series.
 func (d *dataSection) openOtherwise() {
 	if s := d.w.session; s.Input != nil {
 		s.OpenVolume(s.CurrentFile())
 	} else {
-		d.w.chooseAngles(s.CurrentFile())
+		s.OpenInput(session.Origin{Path: s.CurrentFile()})
 	}
 }
 
 func (d *dataSection) sync() (resized bool) {
 	s := d.w.session
-	switch {
-	case s.Input != nil:
-		views, angles := s.Input.Series.Views, s.UsedAngles()
-		count := fmt.Sprint(views.NZ)
-		if len(angles) < views.NZ {
-			count = fmt.Sprintf("%d of %d", len(angles), views.NZ)
-		}
-		d.name.set(s.Input.Name())
-		d.shape.set(fmt.Sprintf("%s views of %d × %d", count, views.NX, views.NY))
-		d.sampling.set(angleRange(angles) + voxelWords(views, "pixel"))
-		setButton(d.reopen, "View as a volume", nil, widget.MediumImportance)
-	case len(s.Layers) > 0:
+	if !d.w.hasData() {
+		return false
+	}
+	name, shape, sampling, note := d.describe()
+	d.name.set(name)
+	d.shape.set(shape)
+	d.sampling.set(sampling)
+	d.note.set(note)
+	prepare, reopen := "Prepare…", "View as a volume"
+	if s.Input == nil {
+		prepare, reopen = "Refine it…", "Use as a tilt series"
+	}
+	resized = d.reopen.Text != reopen
+	setButton(d.prepare, prepare, nil, widget.MediumImportance)
+	setButton(d.reopen, reopen, nil, widget.MediumImportance)
+	setEnabled(s.CurrentFile() != "", d.prepare, d.reopen)
+	setButton(d.warnings, fmt.Sprintf("%d %s", len(s.Warnings), plural(len(s.Warnings), "warning", "warnings")), theme.WarningIcon(), widget.WarningImportance)
+	return slices.Contains([]bool{resized, setVisible(d.note, note != ""), setVisible(d.warnings, len(s.Warnings) > 0), d.listFiles()}, true)
+}
+
+func (d *dataSection) describe() (name, shape, sampling, note string) {
+	s := d.w.session
+	if s.Input == nil {
 		latest := s.Layers[len(s.Layers)-1]
-		d.name.set(latest.Name)
-		d.shape.set(fmt.Sprintf("A volume of %d × %d × %d", latest.Volume.NX, latest.Volume.NY, latest.Volume.NZ))
-		d.sampling.set(voxelWords(latest.Volume, "voxel"))
-		setButton(d.reopen, "Use as a tilt series…", nil, widget.MediumImportance)
+		if errors.Is(latest.NotSeries, recon.ErrAngleCount) {
+			note = "The angles beside it don't match its sections."
+		}
+		return latest.Name, "A volume of " + shapeWords(latest.Volume), capitalised(voxelWords(latest.Volume, "voxel")), note
 	}
-	setEnabled(s.CurrentFile() != "", d.reopen)
-	label := "1 warning"
-	if len(s.Warnings) > 1 {
-		label = fmt.Sprintf("%d warnings", len(s.Warnings))
+	name, samples := s.Input.Origin.Name(), s.Input.Samples()
+	if tomograms := s.Input.Tomograms; tomograms != nil {
+		shape = "A tomogram of "
+		if s.Input.Halves() {
+			shape, note = "Two halves of ", "Halves share the specimen, but not the noise."
+		}
+		return name, shape + shapeWords(samples), degrees(tomograms.WedgeLow) + " to " + degrees(tomograms.WedgeHigh) + ", " + voxelWords(samples, "voxel"), note
 	}
-	setButton(d.warnings, label, theme.WarningIcon(), widget.WarningImportance)
-	resized = setVisible(d.warnings, len(s.Warnings) > 0)
-	return d.listFiles() || resized
-}
-
-func angleRange(angles []float64) string {
-	if len(angles) == 0 {
-		return ""
+	angles, count := s.UsedAngles(), fmt.Sprint(samples.NZ)
+	if len(angles) < samples.NZ {
+		count = fmt.Sprintf("%d of %d", len(angles), samples.NZ)
 	}
-	return degrees(slices.Min(angles)) + " to " + degrees(slices.Max(angles)) + ", "
-}
-
-func degrees(angle float64) string {
-	return strings.NewReplacer("-0.0°", "0°", "-", "−", ".0°", "°").Replace(fmt.Sprintf("%.1f°", angle))
-}
-
-func voxelWords(volume *mrcio.Volume, noun string) string {
-	if volume.VoxelSize <= 0 {
-		return noun + " size unknown"
+	if len(angles) > 0 {
+		sampling = degrees(slices.Min(angles)) + " to " + degrees(slices.Max(angles)) + ", "
 	}
-	return fmt.Sprintf("%.4g Å a %s", volume.VoxelSize, noun)
+	var sidecars []string
+	for _, source := range s.Input.Sources[min(1, len(s.Input.Sources)):] {
+		sidecars = append(sidecars, filepath.Base(source.Path))
+	}
+	if s.Input.Halves() {
+		note = "With its other half, from the odd frames."
+	} else if len(sidecars) > 0 {
+		note = "With " + strings.Join(sidecars, ", ")
+	}
+	return name, fmt.Sprintf("%s views of %d × %d", count, samples.NX, samples.NY), sampling + voxelWords(samples, "pixel"), note
 }
 
 // listFiles lists the volumes that were opened for viewing, unless the summary says it all.
@@ -132,7 +159,9 @@ func (d *dataSection) fileMenu(name string) []*fyne.MenuItem {
 	path := s.Layer(name).Path
 	return []*fyne.MenuItem{
 		truth,
-		fyne.NewMenuItem("Use as a tilt series…", w.act(func() { w.chooseAngles(path) })),
+		fyne.NewMenuItem("Use as the mask", w.act(func() { s.OpenMask(path) })),
+		fyne.NewMenuItem("Use as a tilt series", w.act(func() { s.OpenInput(session.Origin{Path: path}) })),
+		fyne.NewMenuItem("Refine it…", w.act(func() { w.refineTomogram(path) })),
 		fyne.NewMenuItem("Close", w.act(func() { s.CloseLayer(name) })),
 	}
 }
@@ -145,17 +174,19 @@ func (w *window) showDetails() {
 		lines = append(lines, "Warning: "+warning)
 	}
 	if s.Input != nil {
-		if s.Input.Series.StackPath == "" {
+		if s.Input.Origin.Path == "" {
 			lines = append(lines, "The demo is a simulated cell, so its truth is known.")
 		}
-		for _, source := range s.Input.Series.Sources {
+		for _, source := range s.Input.Sources {
 			lines = append(lines, source.String())
 		}
-		lines = append(lines, s.Input.Series.Steps...)
+		for _, step := range s.Input.Steps {
+			lines = append(lines, sentence(step))
+		}
 	}
 	for _, layer := range s.Layers {
-		if layer.NotSeries != "" {
-			lines = append(lines, layer.Name+" was opened as a volume, because "+layer.NotSeries)
+		if layer.NotSeries != nil {
+			lines = append(lines, layer.Name+" was opened as a volume, because "+layer.NotSeries.Error())
 		} else if layer.Path != "" {
 			lines = append(lines, layer.Path+": opened as a volume")
 		}

@@ -13,7 +13,7 @@ type exportSection struct {
 	content *fyne.Container
 	command *widget.Button
 
-	volume, figure, slices, plots *widget.Button
+	volume, figure, slices, plots, model, project *widget.Button
 }
 
 func newExportSection(w *window) *exportSection {
@@ -23,14 +23,20 @@ func newExportSection(w *window) *exportSection {
 		figure:  w.newButton("Comparison…", theme.GridIcon(), w.exportFigure),
 		slices:  w.newButton("Slices…", theme.FileImageIcon(), w.exportSlices),
 		plots:   w.newButton("Plots…", theme.DocumentIcon(), w.exportPlots),
+		model:   w.newButton("Model…", theme.StorageIcon(), w.exportModel),
+		project: w.newButton("Project…", theme.FolderNewIcon(), w.saveProjectAs),
 		command: w.newButton("Copy as command", theme.ContentCopyIcon(), w.copyCommand),
 	}
-	e.content = newSection("Export", container.NewGridWithColumns(2, e.volume, e.figure, e.slices, e.plots), e.command)
+	e.content = newFoldingSection("Export",
+		[]fyne.CanvasObject{container.NewGridWithColumns(2, e.volume, e.figure, e.slices, e.plots)},
+		container.NewGridWithColumns(2, e.model, e.project), e.command,
+	)
 	return e
 }
 
 func (e *exportSection) sync() (resized bool) {
-	setEnabled(e.w.canExport(), e.volume, e.figure, e.slices, e.plots)
+	setEnabled(e.w.canExport(), e.volume, e.figure, e.slices, e.plots, e.project)
+	setEnabled(e.w.session.HasNetwork(), e.model)
 	return setVisible(e.command, e.w.session.Input != nil)
 }
 

@@ -1,6 +1,9 @@
 package gui
 
 import (
+	"cmp"
+	"fmt"
+	"path/filepath"
 	"slices"
 
 	"fyne.io/fyne/v2"
@@ -13,79 +16,158 @@ import (
 )
 
 var presetWords = map[recon.Preset]struct{ name, help string }{
-	recon.PresetQuick:    {"Quick", "A first look, in a quarter of the time."},
-	recon.PresetStandard: {"Standard", "Denoises, and fills the missing wedge."},
-	recon.PresetBest:     {"Best", "A little better, and several times as long."},
+	recon.PresetQuick:    {"Quick", "A first look"},
+	recon.PresetStandard: {"Standard", "For most data"},
+	recon.PresetBest:     {"Best", "A little better"},
+}
+
+func presetNames() (names []string) {
+	for _, preset := range recon.Presets() {
+		names = append(names, presetWords[preset].name)
+	}
+	return names
+}
+
+// presetIndex is -1 if a count of steps overrules the preset.
+func presetIndex(settings recon.Settings) int {
+	if settings.Steps > 0 {
+		return -1
+	}
+	return slices.Index(recon.Presets(), settings.Preset)
 }
 
 // refineSection starts and steers DeepDeWedge.
 type refineSection struct {
-	w             *window
-	content       *fyne.Container
-	preset        *segmented
-	help          *text
-	seed, threads *numberSetting
+	w                     *window
+	content               *fyne.Container
+	preset                *segmented
+	help                  *text
+	holdOut, disagreement *widget.Check
 
-	// One of the three rows shows at a time.
-	before, during, after *fyne.Container
-	pause, stop, further  *widget.Button
+	model, mask, region *chip
+	settings            []*widget.Button // all that a run locks
+	pickRegion          *widget.Button
+
+	actions                                     *fyne.Container // shows those of these that apply
+	apply, refine, further, pause, stop, resume *widget.Button
 }
 
 func newRefineSection(w *window) *refineSection {
 	r, s := &refineSection{w: w, help: newText("", helpText)}, w.session
-	var names []string
-	for _, preset := range recon.Presets() {
-		names = append(names, presetWords[preset].name)
-	}
-	r.preset = w.newSegmented(names, true, func(index int) {
-		s.Configure(func(settings *recon.Settings) { settings.Preset = recon.Presets()[index] })
+	r.preset = w.newSegmented(presetNames(), true, func(index int) {
+		s.Configure(func(settings *recon.Settings) { settings.Preset, settings.Steps = recon.Presets()[index], 0 })
 	})
-	r.seed = w.newNumberSetting("seed", 64, func(settings *recon.Settings, value uint64) { settings.Seed = value })
-	r.threads = w.newNumberSetting("count of threads", 31, func(settings *recon.Settings, value uint64) { settings.Threads = int(value) })
-	r.seed.PlaceHolder, r.threads.PlaceHolder = "0", "All cores"
+	r.holdOut = w.newCheck("Test on held-out views", func(on bool) { s.Configure(func(settings *recon.Settings) { settings.HoldOut = on }) })
+	r.disagreement = w.newCheck("Map the disagreement", s.AskDisagreement)
+	r.model, r.mask, r.region = w.newChip(s.CloseModel), w.newChip(s.CloseMask), w.newChip(func() { w.setRegion(recon.Region{}) })
 
-	refine := w.newButton("Refine", theme.MediaPlayIcon(), w.refine)
-	refine.Importance = widget.HighImportance
-	r.pause = w.newButton("", nil, s.TogglePause)
-	r.stop = w.newButton("Stop and keep", theme.MediaStopIcon(), s.Stop)
-	r.further = w.newButton("Train further", theme.MediaFastForwardIcon(), s.Continue)
-	r.before = container.NewStack(refine)
-	r.during = container.NewGridWithRows(1, r.pause, r.stop)
-	r.after = container.NewGridWithRows(1, r.further, w.newButton("Refine anew", theme.MediaReplayIcon(), w.refine))
-	r.content = newSection("DeepDeWedge",
-		r.preset.content, r.help, sized(container.NewStack(r.before, r.during, r.after), 0, 36),
-		newFold("More",
-			labelled("Seed", r.seed), newText("The same seed gives the same volume.", helpText),
-			labelled("Threads", r.threads), newText("Fewer leave room for other programs.", helpText),
-		),
+	r.apply, r.refine = w.newButton("", nil, w.starting(s.Apply)), w.newButton("", nil, w.starting(s.Refine))
+	r.further = w.newButton("Train further", theme.MediaFastForwardIcon(), w.starting(s.Continue))
+	r.pause, r.stop = w.newButton("", nil, s.TogglePause), w.newButton("Stop and keep", theme.MediaStopIcon(), s.Stop)
+	r.actions = container.NewGridWithRows(1, r.apply, r.further, r.refine, r.pause, r.stop)
+	r.resume = w.newButton("Resume the interrupted run", theme.HistoryIcon(), func() { s.Resume(*s.Resumable()) })
+
+	r.pickRegion = w.newButton("Region…", nil, w.showRegion)
+	extras := []*widget.Button{
+		w.newButton("Model…", nil, w.chooseModel), w.newButton("Mask…", nil, w.chooseMask), r.pickRegion, w.newButton("Advanced…", nil, w.showSessionAdvanced),
+	}
+	r.settings = slices.Concat(r.preset.buttons, extras, []*widget.Button{r.model.remove, r.mask.remove, r.region.remove})
+	r.content = newFoldingSection("DeepDeWedge",
+		[]fyne.CanvasObject{r.preset.content, r.help, r.model.content, r.mask.content, r.region.content, sized(r.actions, 0, 34), r.resume},
+		container.NewGridWithColumns(2, extras[0], extras[1], extras[2], extras[3]),
+		r.holdOut, newText("Leaves a few out, and scores their prediction.", helpText),
+		r.disagreement, newText("Takes two more passes of the network.", helpText),
 	)
 	return r
 }
 
-func (w *window) refine() {
-	w.Canvas().Unfocus() // A number that is still being typed must count.
-	w.showTilts = false
-	w.session.Refine()
+// starting makes the callback of a control that starts a run.
+func (w *window) starting(start func()) func() {
+	return func() {
+		w.Canvas().Unfocus() // A number that is still being typed must count.
+		w.showTilts, w.showQueue = false, false
+		start()
+	}
+}
+
+func (w *window) showSessionAdvanced() {
+	w.showAdvanced(w.session.Settings, func(chosen recon.Settings) {
+		w.session.Configure(func(settings *recon.Settings) { *settings = chosen })
+	})
 }
 
 func (r *refineSection) sync() (resized bool) {
 	s := r.w.session
-	running, finished := s.Training.Running(), s.Training.Took > 0
-	r.preset.set(slices.Index(recon.Presets(), s.Settings.Preset))
-	for _, button := range r.preset.buttons {
-		setEnabled(!running, button)
+	if s.Input == nil {
+		return setVisible(r.content, false)
 	}
-	r.seed.set(s.Settings.Seed)
-	r.threads.set(uint64(s.Settings.Threads))
-	setEnabled(!running, r.seed, r.threads)
-	if s.Stale() {
-		r.help.set("The settings have changed since this result.")
-		r.help.setColour(theme.ColorNameWarning)
-	} else {
-		r.help.set(presetWords[s.Settings.Preset].help)
-		r.help.setColour(colourMuted)
+	r.preset.set(presetIndex(s.Settings))
+	for _, button := range r.settings {
+		setEnabled(!s.Training.Running() && (button != r.pickRegion || s.HasViews()), button)
 	}
+	r.holdOut.SetChecked(s.Settings.HoldOut)
+	setEnabled(!s.Training.Running() && s.HasViews(), r.holdOut)
+	r.disagreement.SetChecked(s.Disagreement)
+	setEnabled(!s.Training.Running(), r.disagreement)
+	words, colour := r.helpWords()
+	r.help.set(words)
+	r.help.setColour(colour)
+	return slices.Contains([]bool{r.syncChips(), r.syncActions(), setVisible(r.content, true)}, true)
+}
 
+func (r *refineSection) helpWords() (string, fyne.ThemeColorName) {
+	s := r.w.session
+	words := presetWords[s.Settings.Preset].help
+	switch forecast := s.Forecast; {
+	case s.Stale():
+		return "The settings have changed since this result.", theme.ColorNameWarning
+	case s.Model == nil && !s.HasViews() && !s.Input.Halves():
+		return "One tomogram needs a model, or its other half.", theme.ColorNameWarning
+	case forecast.Problem != nil:
+		return "This can't run as it is set. Press to see why.", theme.ColorNameWarning
+	case s.Model != nil:
+		words = "To apply"
+	case s.Settings.Steps > 0:
+		words = fmt.Sprintf("%d steps", s.Settings.Steps)
+	}
+	if s.Forecast.Time > 0 {
+		words += fmt.Sprintf(": about %s and %s", roughDuration(s.Forecast.Time), memoryWords(s.Forecast.Memory))
+	}
+	return words + ".", colourMuted
+}
+
+func (r *refineSection) syncChips() (resized bool) {
+	s := r.w.session
+	var model, mask, region string
+	if s.Model != nil {
+		model = "Model: " + filepath.Base(s.Model.Path)
+	}
+	if s.Mask != nil {
+		mask = "Mask: " + filepath.Base(s.Mask.Path)
+	}
+	if part := s.Settings.Region; part != (recon.Region{}) {
+		views := s.Input.Samples()
+		region = fmt.Sprintf("Region: %d × %d from %d, %d", cmp.Or(part.Width, views.NX-part.X), cmp.Or(part.Height, views.NY-part.Y), part.X+1, part.Y+1)
+	}
+	return slices.Contains([]bool{r.model.set(model), r.mask.set(mask), r.region.set(region)}, true)
+}
+
+func (r *refineSection) syncActions() (resized bool) {
+	s := r.w.session
+	running, finished, hasModel := s.Training.Running(), s.Result() != nil, s.Model != nil
+	switch {
+	case hasModel:
+		setButton(r.refine, "Train from it", theme.MediaFastForwardIcon(), widget.MediumImportance)
+	case finished:
+		setButton(r.refine, "Refine anew", theme.MediaReplayIcon(), widget.MediumImportance)
+	default:
+		setButton(r.refine, "Refine", theme.MediaPlayIcon(), widget.HighImportance)
+	}
+	if finished {
+		setButton(r.apply, "Apply", theme.MediaPlayIcon(), widget.MediumImportance)
+	} else {
+		setButton(r.apply, "Apply", theme.MediaPlayIcon(), widget.HighImportance)
+	}
 	if s.Training.Phase == session.Paused {
 		setButton(r.pause, "Resume", theme.MediaPlayIcon(), widget.HighImportance)
 	} else {
@@ -93,8 +175,9 @@ func (r *refineSection) sync() (resized bool) {
 	}
 	setEnabled(s.Training.Phase != session.Finishing, r.pause, r.stop)
 	setEnabled(s.CanContinue(), r.further)
-	resized = setVisible(r.before, !running && !finished)
-	resized = setVisible(r.during, running) || resized
-	resized = setVisible(r.after, !running && finished) || resized
-	return setVisible(r.content, s.Input != nil) || resized
+	setEnabled(s.CanTrain(), r.refine)
+	return slices.Contains([]bool{
+		setVisible(r.apply, !running && hasModel), setVisible(r.refine, !running && (!hasModel || !finished)),
+		setVisible(r.further, finished), setVisible(r.pause, running), setVisible(r.stop, running), setVisible(r.resume, s.Resumable() != nil),
+	}, true)
 }

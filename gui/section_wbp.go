@@ -7,6 +7,7 @@ import (
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/widget"
 
+	"github.com/unwedge/unwedge/gui/internal/session"
 	"github.com/unwedge/unwedge/recon"
 )
 
@@ -36,31 +37,36 @@ func newWBPSection(w *window) *wbpSection {
 	b.filter = w.newSelect(names, func(index int) {
 		w.session.Configure(func(settings *recon.Settings) { settings.Filter = recon.Filters()[index] })
 	})
-	b.thickness = w.newNumberSetting("thickness", 31, func(settings *recon.Settings, value uint64) { settings.Thickness = int(value) })
+	b.thickness = w.newNumberSetting("thickness", func(value int) {
+		w.session.Configure(func(settings *recon.Settings) { settings.Thickness = value })
+	})
 	b.flip = w.newCheck("Flip the angles", func(on bool) {
 		w.session.Configure(func(settings *recon.Settings) { settings.FlipAngles = on })
 	})
-	b.content = newSection("WBP",
-		labelled("Filter", b.filter), b.filterHelp,
-		labelled("Thickness", b.thickness), newText("Voxels in z. Hold the whole specimen.", helpText),
-		newFold("More", b.flip, newText("Mirrors the volume in z, to fix its hand.", helpText)),
+	b.content = newFoldingSection("WBP",
+		[]fyne.CanvasObject{
+			labelled("Filter", b.filter), b.filterHelp,
+			labelled("Thickness", b.thickness), newText("Voxels in z. Hold the whole specimen.", helpText),
+		},
+		b.flip, newText("Mirrors the volume in z, to fix its hand.", helpText),
+		w.newButton("Compare with SIRT", nil, func() { w.session.Show(0, session.NameSIRT) }),
 	)
 	return b
 }
 
 func (b *wbpSection) sync() (resized bool) {
 	s := b.w.session
-	if s.Input != nil {
+	if s.HasViews() {
 		filter := s.Settings.Filter
 		setSelect(b.filter, b.filter.Options, b.filter.Options[slices.Index(recon.Filters(), filter)])
 		b.filterHelp.set(filterWords[filter].help)
 		if usual := fmt.Sprintf("%d (automatic)", s.Input.Series.DefaultThickness()); usual != b.thickness.PlaceHolder {
 			b.thickness.SetPlaceHolder(usual)
 		}
-		b.thickness.set(uint64(s.Settings.Thickness))
+		b.thickness.set(s.Settings.Thickness)
 		b.flip.SetChecked(s.Settings.FlipAngles)
 		// Both rows must keep one geometry while training changes the second.
 		setEnabled(!s.Training.Running(), b.thickness, b.flip)
 	}
-	return setVisible(b.content, s.Input != nil)
+	return setVisible(b.content, s.HasViews())
 }

@@ -2,6 +2,7 @@ package gui
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -9,8 +10,6 @@ import (
 	"fyne.io/fyne/v2/container"
 	"fyne.io/fyne/v2/layout"
 	"fyne.io/fyne/v2/widget"
-
-	"github.com/unwedge/unwedge/recon"
 )
 
 const sidebarWidth = 284
@@ -30,11 +29,16 @@ type sidebar struct {
 
 func newSidebar(w *window) *sidebar {
 	data, wbp, refine, export := newDataSection(w), newWBPSection(w), newRefineSection(w), newExportSection(w)
-	s := &sidebar{sections: []section{data, wbp, refine, export}}
-	s.column = inset(container.NewVBox(data.content, wbp.content, refine.content, export.content), 4, 12)
+	trust := newTrustSection(w)
+	s := &sidebar{sections: []section{data, wbp, refine, trust, export}}
+	s.column = inset(container.NewVBox(data.content, wbp.content, refine.content, trust.content, export.content), 4, 12)
 	s.scroll = container.NewVScroll(s.column)
-	s.content = sized(container.NewStack(newPlate(colourPanel, 0), s.scroll), sidebarWidth, 0)
+	s.content = newPanel(s.scroll)
 	return s
+}
+
+func newPanel(content fyne.CanvasObject) *fyne.Container {
+	return sized(container.NewStack(newPlate(colourPanel, 0), content), sidebarWidth, 0)
 }
 
 func (s *sidebar) sync() {
@@ -50,18 +54,36 @@ func (s *sidebar) sync() {
 
 // newSection puts controls under a ruled heading.
 func newSection(title string, controls ...fyne.CanvasObject) *fyne.Container {
+	return container.NewVBox(append([]fyne.CanvasObject{newHeading(title, nil)}, controls...)...)
+}
+
+// newFoldingSection is a section with more controls, which a link in its heading unfolds.
+func newFoldingSection(title string, controls []fyne.CanvasObject, more ...fyne.CanvasObject) *fyne.Container {
+	folded := container.NewVBox(more...)
+	folded.Hide()
+	opener := newLink("More")
+	opener.tapped = func() {
+		if setVisible(folded, !folded.Visible()); folded.Visible() {
+			opener.set("Less")
+		} else {
+			opener.set("More")
+		}
+	}
+	return container.NewVBox(slices.Concat([]fyne.CanvasObject{newHeading(title, opener)}, controls, []fyne.CanvasObject{folded})...)
+}
+
+func newHeading(title string, end fyne.CanvasObject) fyne.CanvasObject {
 	rule := container.NewVBox(layout.NewSpacer(), widget.NewSeparator(), layout.NewSpacer())
-	heading := container.NewBorder(nil, nil, newText(strings.ToUpper(title), headingText), nil, inset(rule, 0, 2))
-	return container.NewVBox(append([]fyne.CanvasObject{inset(heading, 4, 0)}, controls...)...)
+	return sized(container.NewBorder(nil, nil, newText(strings.ToUpper(title), headingText), end, inset(rule, 0, 2)), 0, 24)
 }
 
 // numberSetting is a field for a whole number, where an empty one means the default.
 type numberSetting struct {
 	*field
-	shown uint64
+	shown int
 }
 
-func (w *window) newNumberSetting(name string, bits int, apply func(*recon.Settings, uint64)) *numberSetting {
+func (w *window) newNumberSetting(name string, apply func(int)) *numberSetting {
 	n := &numberSetting{field: newField()}
 	n.OnSubmitted = func(string) { w.Canvas().Unfocus() }
 	n.escape = func() {
@@ -70,11 +92,11 @@ func (w *window) newNumberSetting(name string, bits int, apply func(*recon.Setti
 	}
 	n.commit = func(typed string) {
 		typed = strings.TrimSpace(typed)
-		value, err := strconv.ParseUint(typed, 10, bits)
+		value, err := strconv.ParseUint(typed, 10, 31)
 		if typed == "" {
 			value, err = 0, nil
 		}
-		if err == nil && value == n.shown {
+		if err == nil && int(value) == n.shown {
 			return
 		}
 		n.show()
@@ -82,12 +104,12 @@ func (w *window) newNumberSetting(name string, bits int, apply func(*recon.Setti
 			w.showError(fmt.Errorf("%q is not a valid %s; give a whole number, or nothing for the default", typed, name))
 			return
 		}
-		w.session.Configure(func(settings *recon.Settings) { apply(settings, value) })
+		apply(int(value))
 	}
 	return n
 }
 
-func (n *numberSetting) set(value uint64) {
+func (n *numberSetting) set(value int) {
 	if value != n.shown {
 		n.shown = value
 		n.show()
@@ -99,5 +121,5 @@ func (n *numberSetting) show() {
 		n.SetText("")
 		return
 	}
-	n.SetText(strconv.FormatUint(n.shown, 10))
+	n.SetText(strconv.Itoa(n.shown))
 }

@@ -2,6 +2,7 @@ package gui
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"fyne.io/fyne/v2"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/unwedge/unwedge/gui/internal/session"
 	"github.com/unwedge/unwedge/gui/internal/view"
+	"github.com/unwedge/unwedge/recon"
 	"github.com/unwedge/unwedge/viewer"
 	"github.com/unwedge/unwedge/viewer/render"
 )
@@ -156,7 +158,24 @@ func (s *stage) sync() {
 		relayout(s.grid)
 	}
 	s.sliders.sync()
+	s.reportOnScreen(a)
 	s.blinker.run(s.content.Visible() && s.w.view.EffectiveMode() == view.Blink)
+}
+
+func (s *stage) reportOnScreen(a arrangement) {
+	baseline := s.w.session.Baseline()
+	if baseline == nil {
+		return
+	}
+	planes := []render.Plane{render.XY, render.XZ, render.YZ}
+	if a.only != allColumns && a.only != fourierColumn {
+		planes = slices.Compact([]render.Plane{render.Plane(a.only), render.XZ}) // The Fourier plots need XZ.
+	}
+	var boxes []recon.Box
+	for _, plane := range planes {
+		boxes = append(boxes, s.w.view.OnScreen(baseline, plane))
+	}
+	s.w.session.LookAt(boxes)
 }
 
 func (s *stage) contents(at cell, a arrangement) (render.Scene, viewer.Marks) {
@@ -193,6 +212,8 @@ func (s *stage) contents(at cell, a arrangement) (render.Scene, viewer.Marks) {
 	marks.ScaleBar = plane == render.XY || a.only != allColumns
 	if !scene.Picture.Exists() {
 		marks.Message = "Outside this volume"
+	} else if !scene.Picture.Known() {
+		marks.Message = "Not in this epoch's preview"
 	}
 	return scene, marks
 }
@@ -201,12 +222,14 @@ func (s *stage) whyEmpty(side int) string {
 	switch name := s.w.session.Sides[side]; {
 	case name == session.NameRefined && s.w.session.Training.Running():
 		return "The first preview is on its way…"
+	case name == session.NameRefined && s.w.session.Model != nil:
+		return "Press Apply to fill the wedge"
 	case name == session.NameRefined:
 		return "Press Refine to fill the wedge"
 	case name == "":
 		return "Choose a volume above"
-	case s.w.session.Activity() != "":
-		return s.w.session.Activity() + "…"
+	case s.w.session.Activity().Words != "":
+		return s.w.session.Activity().Words + "…"
 	default:
 		return fmt.Sprintf("No %s with these settings", name)
 	}

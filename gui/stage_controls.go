@@ -43,7 +43,7 @@ func (h *sideHeader) sync() {
 	var words string
 	layer, score, truth := s.Shown()[h.side], s.Comparison.Scores[h.side], s.Layer(s.Truth)
 	switch {
-	case layer == nil || truth == nil || layer == truth:
+	case layer == nil || truth == nil || layer == truth || layer.Blocks != nil:
 	case !session.Comparable(layer, truth):
 		words = "Not the truth's size"
 	case score != nil && score.Of == layer.Name && roomy:

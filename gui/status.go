@@ -1,8 +1,8 @@
 package gui
 
 import (
+	"cmp"
 	"fmt"
-	"strings"
 	"time"
 
 	"fyne.io/fyne/v2"
@@ -54,25 +54,29 @@ func (b *statusBar) announce(words string) {
 }
 
 func (b *statusBar) sync() {
-	w, training := b.w, b.w.session.Training
+	w := b.w
+	words, share := b.work()
 	b.point.set(b.pointWords())
-	b.activity.set(b.activityWords())
+	b.activity.set(words)
 	b.expiry.run(b.notice != "")
-	if b.progress.Value != training.Progress.Fraction {
-		b.progress.SetValue(training.Progress.Fraction)
+	if b.progress.Value != share && share >= 0 {
+		b.progress.SetValue(share)
 	}
 	if w.drawer.content.Visible() {
 		setButton(b.plots, "Plots", theme.MenuDropDownIcon(), widget.MediumImportance)
 	} else {
 		setButton(b.plots, "Plots", theme.MenuDropUpIcon(), widget.MediumImportance)
 	}
-	if changed := setVisible(b.gauge, training.Running()); setVisible(b.plots, w.hasData()) || changed {
+	if changed := setVisible(b.gauge, share >= 0); setVisible(b.plots, w.work.Visible()) || changed {
 		relayout(b.row)
 	}
 }
 
 func (b *statusBar) pointWords() string {
 	w := b.w
+	if w.showQueue {
+		return ""
+	}
 	if w.showTilts {
 		if excluded := w.session.Settings.Exclude; len(excluded) > 0 {
 			return "Excluded views: " + session.ViewList(excluded)
@@ -84,31 +88,36 @@ func (b *statusBar) pointWords() string {
 	}
 	point := w.view.Point
 	words := fmt.Sprintf("x %d   y %d   z %d", point[0]+1, point[1]+1, point[2]+1)
-	for side, name := range w.session.Sides {
+	for side, layer := range w.session.Shown() {
 		if value, found := w.view.Value(side); found {
-			words += fmt.Sprintf("       %s  %.4g", name, value)
+			words += fmt.Sprintf("       %s  %.4g", layer.Name, value)
 		}
 	}
 	return words
 }
 
-func (b *statusBar) activityWords() string {
-	s := b.w.session
+// work words the work under way. Its share done is negative if there is none to show.
+func (b *statusBar) work() (words string, share float64) {
+	s, share := b.w.session, -1.0
+	training, activity := s.Training, s.Activity()
 	switch {
-	case s.Activity() != "":
-		return s.Activity() + "…"
-	case b.notice != "":
-		return b.notice
-	case s.Training.Running():
-		words := capitalised(trainingWords(s.Training))
-		if left := s.Training.Progress.Remaining; left > 0 && s.Training.Phase == session.Working {
-			words += ", about " + durationWords(left) + " left"
+	case training.Running():
+		words, share = capitalised(trainingWords(training)), training.Progress.Fraction
+		if training.Phase == session.Working {
+			words += timeLeft(training.Progress)
 		}
-		return words
-	case s.Training.Took > 0:
-		return "Refined in " + durationWords(s.Training.Took)
+	case b.w.queue.Running:
+		words, share = b.w.queueWords(), b.w.queue.Progress.Fraction
+	case training.Outcome != nil && !b.w.showQueue:
+		words = "Refined in " + durationWords(training.Outcome.Took)
 	}
-	return ""
+	switch {
+	case activity.Share > 0:
+		return activity.Words + "…", activity.Share
+	case activity.Words != "":
+		return activity.Words + "…", share
+	}
+	return cmp.Or(b.notice, words), share
 }
 
 func trainingWords(training session.Training) string {
@@ -127,22 +136,4 @@ func trainingWords(training session.Training) string {
 		return "training"
 	}
 	return fmt.Sprintf("training epoch %d of %d", last.Number+1, last.Total)
-}
-
-func durationWords(duration time.Duration) string {
-	switch seconds := int(max(duration, time.Second).Round(time.Second).Seconds()); {
-	case seconds < 60:
-		return fmt.Sprintf("%d s", seconds)
-	case seconds < 3600:
-		return fmt.Sprintf("%d min %02d s", seconds/60, seconds%60)
-	default:
-		return fmt.Sprintf("%d h %02d min", seconds/3600, seconds/60%60)
-	}
-}
-
-func capitalised(words string) string {
-	if words == "" {
-		return ""
-	}
-	return strings.ToUpper(words[:1]) + words[1:]
 }

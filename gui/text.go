@@ -5,6 +5,7 @@ import (
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/canvas"
+	"fyne.io/fyne/v2/driver/desktop"
 	"fyne.io/fyne/v2/theme"
 	"fyne.io/fyne/v2/widget"
 )
@@ -26,7 +27,8 @@ var (
 	nameText    = textStyle{size: theme.SizeNameText, colour: theme.ColorNameForeground, bold: true, elastic: true}
 	valueText   = textStyle{size: theme.SizeNameText, colour: theme.ColorNameForeground, elastic: true}
 	helpText    = textStyle{size: theme.SizeNameCaptionText, colour: colourMuted, elastic: true}
-	headingText = textStyle{size: theme.SizeNameCaptionText, colour: theme.ColorNameHyperlink, bold: true}
+	headingText = textStyle{size: theme.SizeNameCaptionText, colour: colourMuted, bold: true}
+	linkText    = textStyle{size: theme.SizeNameCaptionText, colour: theme.ColorNameHyperlink, align: fyne.TextAlignTrailing}
 	titleText   = textStyle{size: theme.SizeNameSubHeadingText, colour: theme.ColorNameForeground, bold: true}
 )
 
@@ -71,6 +73,22 @@ func (t *text) CreateRenderer() fyne.WidgetRenderer {
 	r.Refresh()
 	return r
 }
+
+// link is text to click.
+type link struct {
+	text
+	tapped func()
+}
+
+func newLink(words string) *link {
+	l := &link{text: text{words: words, style: linkText}}
+	l.ExtendBaseWidget(l)
+	return l
+}
+
+func (l *link) Tapped(*fyne.PointEvent) { l.tapped() }
+func (l *link) Cursor() desktop.Cursor  { return desktop.PointerCursor }
+func (l *link) MinSize() fyne.Size      { return l.text.MinSize().Max(fyne.NewSize(34, 0)) }
 
 type textRenderer struct {
 	owner *text

@@ -10,6 +10,7 @@ import (
 // Colours of our own.
 const (
 	colourPanel      fyne.ThemeColorName = "unwedge-panel"
+	colourChosen     fyne.ThemeColorName = "unwedge-chosen"
 	colourFirstSide  fyne.ThemeColorName = "unwedge-first-side"
 	colourSecondSide fyne.ThemeColorName = "unwedge-second-side"
 	colourMuted                          = theme.ColorNamePlaceHolder
@@ -36,6 +37,7 @@ var colours = map[fyne.ThemeColorName][2]uint32{
 	theme.ColorNameHyperlink:           {0x66b3ff, 0x1769c2},
 	theme.ColorNameForegroundOnPrimary: {0xffffff, 0xffffff},
 	theme.ColorNameWarning:             {0xffb83d, 0xa85d00},
+	colourChosen:                       {0x2a4a6e, 0xbfd9f5},
 	colourFirstSide:                    {0xffb83d, 0xd97706},
 	colourSecondSide:                   {0x5ab4ff, 0x0b72c4},
 }

@@ -87,7 +87,7 @@ func (t *tiltView) load(input *session.Input) {
 	t.input, t.byAngle, t.ruler = input, nil, [2]viewer.Place{}
 	t.view.Reset()
 	t.pane.Set(render.Scene{}, viewer.Marks{})
-	if input != nil {
+	if input != nil && input.Series != nil {
 		t.view.Follow([2]*session.Layer{input.Views})
 		t.byAngle = input.ByAngle()
 		t.moveTo(len(t.byAngle) / 2)

@@ -62,7 +62,7 @@ func (t *toolbar) sync() {
 		page = 1
 	}
 	t.page.set(page)
-	setEnabled(w.session.Input != nil, t.page.buttons[1])
+	setEnabled(w.session.HasViews(), t.page.buttons[1])
 	t.mode.set(int(w.view.EffectiveMode()))
 	for mode, button := range t.mode.buttons {
 		setEnabled(w.view.Allows(view.Mode(mode)), button)

@@ -13,7 +13,7 @@ import (
 	"github.com/unwedge/unwedge/resources"
 )
 
-const maxWelcomeRecent = 5
+const maxWelcomeRecent, maxOffers = 5, 2
 
 // welcome is the empty window.
 type welcome struct {
@@ -21,6 +21,8 @@ type welcome struct {
 	content *fyne.Container
 	recent  *fyne.Container
 	listed  []string
+	offers  *fyne.Container
+	offered int
 }
 
 func newWelcome(w *window) *welcome {
@@ -29,20 +31,20 @@ func newWelcome(w *window) *welcome {
 	demo.Importance = widget.HighImportance
 	invitation := container.NewVBox(
 		centred("Drop a tilt series here", titleText),
-		centred("A stack with its angles, its folder, or any MRC volume to view.", mutedText),
+		centred("A stack with its angles, its folder, a folder of many, or any MRC volume.", mutedText),
 		inset(container.NewGridWithRows(1,
 			w.newButton("Open file…", theme.FileIcon(), w.chooseData),
 			w.newButton("Open folder…", theme.FolderOpenIcon(), w.chooseDataFolder),
 			demo,
 		), 14, 0),
 	)
-	v := &welcome{w: w, recent: container.NewVBox()}
+	v := &welcome{w: w, recent: container.NewVBox(), offers: container.NewVBox()}
 	v.content = container.NewCenter(sized(container.NewVBox(
 		newLogo(84),
 		centred("Unwedge", textStyle{size: theme.SizeNameHeadingText, colour: theme.ColorNameForeground, bold: true}),
 		centred("Reconstruct a cryo-electron tomogram, and fill its missing wedge.", mutedText),
 		inset(container.NewStack(newPlate(colourPanel, 10), inset(invitation, 22, 36)), 16, 0),
-		v.recent,
+		v.offers, v.recent,
 	), 540, 0))
 	return v
 }
@@ -55,8 +57,31 @@ func newLogo(side float32) fyne.CanvasObject {
 }
 
 func (v *welcome) sync() {
-	recent := v.w.prefs.Recent[:min(len(v.w.prefs.Recent), maxWelcomeRecent)]
-	if !v.content.Visible() || slices.Equal(recent, v.listed) {
+	if v.content.Visible() {
+		v.listOffers()
+		v.listRecent()
+	}
+}
+
+func (v *welcome) listOffers() {
+	s := v.w.session
+	if len(s.Interrupted) == v.offered {
+		return
+	}
+	v.offered, v.offers.Objects = len(s.Interrupted), nil
+	for _, run := range s.Interrupted[:min(v.offered, maxOffers)] {
+		resume := v.w.newButton("Resume", theme.HistoryIcon(), func() { s.Resume(run) })
+		resume.Importance = widget.HighImportance
+		buttons := container.NewHBox(resume, v.w.newButton("Discard", nil, func() { s.Forget(run) }))
+		words := newText("Refining "+run.Origin.Name()+" was interrupted on "+run.When.Format("2 Jan, 15:04"), valueText)
+		v.offers.Add(container.NewStack(newPlate(colourPanel, 6), inset(container.NewBorder(nil, nil, nil, buttons, words), 4, 8)))
+	}
+	relayout(v.content)
+}
+
+func (v *welcome) listRecent() {
+	recent := v.w.prefs.Recent[:min(len(v.w.prefs.Recent), maxWelcomeRecent-min(v.offered, maxOffers))]
+	if slices.Equal(recent, v.listed) {
 		return
 	}
 	v.listed = recent

@@ -33,6 +33,7 @@ func (p *plate) Refresh() {
 type segmented struct {
 	content *fyne.Container
 	buttons []*widget.Button
+	marks   []*plate
 }
 
 func (w *window) newSegmented(labels []string, stretch bool, choose func(index int)) *segmented {
@@ -42,16 +43,45 @@ func (w *window) newSegmented(labels []string, stretch bool, choose func(index i
 	}
 	for index, label := range labels {
 		s.buttons = append(s.buttons, w.newButton(label, nil, func() { choose(index) }))
-		row.Add(s.buttons[index])
+		s.buttons[index].Importance = widget.LowImportance
+		s.marks = append(s.marks, newPlate(colourChosen, 4))
+		row.Add(container.NewStack(s.marks[index], s.buttons[index]))
 	}
 	s.content = container.NewStack(newPlate(theme.ColorNameDisabledButton, 4), row)
 	return s
 }
 
 func (s *segmented) set(chosen int) {
-	for index, button := range s.buttons {
-		setPressed(button, index == chosen)
+	for index, mark := range s.marks {
+		colour := theme.ColorNameDisabledButton
+		if index == chosen {
+			colour = colourChosen
+		}
+		if mark.colour != colour {
+			mark.colour = colour
+			mark.Refresh()
+		}
 	}
+}
+
+// chip names something that is in use, with a button that removes it.
+type chip struct {
+	content *fyne.Container
+	label   *text
+	remove  *widget.Button
+}
+
+func (w *window) newChip(remove func()) *chip {
+	c := &chip{label: newText("", valueText), remove: w.newButton("", theme.CancelIcon(), remove)}
+	c.remove.Importance = widget.LowImportance
+	c.content = container.NewStack(newPlate(theme.ColorNameDisabledButton, 4), container.NewBorder(nil, nil, nil, c.remove, inset(c.label, 0, 8)))
+	return c
+}
+
+// set shows some words, or hides the chip if there are none.
+func (c *chip) set(words string) (resized bool) {
+	c.label.set(words)
+	return setVisible(c.content, words != "")
 }
 
 // field is a text field that reports when the user has finished with it.
@@ -80,23 +110,6 @@ func (f *field) TypedKey(event *fyne.KeyEvent) {
 		return
 	}
 	f.Entry.TypedKey(event)
-}
-
-// newFold hides its contents behind a small button.
-func newFold(title string, contents ...fyne.CanvasObject) fyne.CanvasObject {
-	body := container.NewVBox(contents...)
-	body.Hide()
-	opener := widget.NewButtonWithIcon(title, theme.MenuExpandIcon(), nil)
-	opener.Importance, opener.Alignment = widget.LowImportance, widget.ButtonAlignLeading
-	opener.OnTapped = func() {
-		setVisible(body, !body.Visible())
-		icon := theme.MenuExpandIcon()
-		if body.Visible() {
-			icon = theme.MenuDropDownIcon()
-		}
-		opener.SetIcon(icon)
-	}
-	return container.NewVBox(opener, body)
 }
 
 // labelled is a control with its name on the left.

@@ -6,8 +6,11 @@
 package gui
 
 import (
+	"context"
 	"fmt"
 	"log"
+	"os"
+	"path/filepath"
 	"time"
 
 	"fyne.io/fyne/v2"
@@ -15,9 +18,11 @@ import (
 	"fyne.io/fyne/v2/widget"
 
 	"github.com/unwedge/unwedge/gui/internal/prefs"
+	"github.com/unwedge/unwedge/gui/internal/queue"
 	"github.com/unwedge/unwedge/gui/internal/session"
 	"github.com/unwedge/unwedge/gui/internal/view"
 	"github.com/unwedge/unwedge/recon"
+	"github.com/unwedge/unwedge/recon/batch"
 	"github.com/unwedge/unwedge/viewer/background"
 )
 
@@ -31,6 +36,7 @@ type window struct {
 	pool    *background.Pool
 	prefs   prefs.Prefs
 	session *session.Session
+	queue   *queue.Queue
 	view    *view.State
 
 	welcome *welcome
@@ -43,8 +49,12 @@ type window struct {
 	status  *statusBar
 	menus   *menus
 
+	queuePage *queuePage
+
 	input        *session.Input // the one that the view was set up for
 	showTilts    bool
+	showQueue    bool
+	remembering  *background.Lane
 	exportFolder string
 	dialogs      []*modal
 	syncing      bool // widgets are being set, so their callbacks don't speak for the user
@@ -55,25 +65,22 @@ func Run(app fyne.App, demo bool, paths []string) {
 	w := newWindow(app, prefs.Load(prefs.Path()), fyne.Do, recon.Run)
 	app.Lifecycle().SetOnStarted(func() {
 		fyne.Do(func() {
+			if cache, err := os.UserCacheDir(); err == nil {
+				w.session.KeepRecoveries(filepath.Join(cache, "unwedge", "runs"))
+			}
 			if demo {
 				w.session.OpenDemo()
 			}
 			w.session.Open(paths...)
 		})
 	})
-	var stopped <-chan struct{}
-	w.SetOnClosed(func() {
-		w.savePrefs()
-		stopped = w.pool.Close()
-	})
+	w.SetOnClosed(func() { w.pool.Close() })
 	w.ShowAndRun()
-	if stopped == nil {
-		stopped = w.pool.Close()
-	}
 	select {
-	case <-stopped:
+	case <-w.pool.Close():
 	case <-time.After(shutdownGrace):
 	}
+	savePrefs(w.currentPrefs())
 }
 
 func newWindow(app fyne.App, remembered prefs.Prefs, do func(func()), run session.Runner) *window {
@@ -85,30 +92,42 @@ func newWindow(app fyne.App, remembered prefs.Prefs, do func(func()), run sessio
 		w.showError(err)
 	})
 	w.session = session.New(w.pool, run, remembered.Settings(), session.Hooks{
-		Changed: w.sync, Failed: w.showError, Opened: w.remember, Confirm: w.confirmLoss,
+		Changed: w.sync, Failed: w.showError, Opened: w.remember, Confirm: w.confirmLoss, Several: w.enqueue,
 	})
+	w.queue, w.remembering = queue.New(w.pool, w.sync), w.pool.NewLane()
 
 	w.welcome, w.sidebar, w.status = newWelcome(w), newSidebar(w), newStatusBar(w)
 	w.stage, w.tilts, w.drawer = newStage(w), newTiltView(w), newDrawer(w)
-	w.toolbar, w.menus = newToolbar(w), newMenus(w)
-	viewers := container.NewBorder(w.toolbar.content, w.drawer.content, nil, nil, container.NewStack(w.stage.content, w.tilts.content))
+	w.toolbar, w.menus, w.queuePage = newToolbar(w), newMenus(w), newQueuePage(w)
+	pages := container.NewBorder(w.toolbar.content, nil, nil, nil, container.NewStack(w.stage.content, w.tilts.content))
+	viewers := container.New(aboveDrawer{}, pages, w.drawer.content)
 	w.work = container.NewBorder(nil, nil, w.sidebar.content, nil, inset(viewers, 4, 6))
-	w.SetContent(container.New(flush{}, container.NewStack(w.welcome.content, w.work), w.status.content))
+	w.SetContent(container.New(flush{}, container.NewStack(w.welcome.content, w.work, w.queuePage.content), w.status.content))
 	w.SetPadded(false)
 	w.SetMaster()
-	w.Resize(fyne.NewSize(remembered.Width, remembered.Height))
 
 	w.SetCloseIntercept(w.quit)
 	w.SetOnDropped(func(_ fyne.Position, dropped []fyne.URI) {
 		var paths []string
 		for _, uri := range dropped {
-			paths = append(paths, uri.Path())
+			paths = append(paths, filepath.FromSlash(uri.Path()))
 		}
-		w.session.Open(paths...)
+		w.drop(paths)
 	})
 	w.bindKeys()
 	w.sync()
+	w.Resize(fyne.NewSize(remembered.Width, remembered.Height))
 	return w
+}
+
+func (w *window) drop(paths []string) {
+	switch {
+	case w.inDialog():
+	case w.showQueue:
+		w.enqueue(paths)
+	default:
+		w.session.Open(paths...)
+	}
 }
 
 func (w *window) sync() {
@@ -125,14 +144,15 @@ func (w *window) sync() {
 		w.stage.reset()
 	}
 	w.view.Follow(s.Shown())
-	changed := setVisible(w.welcome.content, !w.hasData())
-	changed = setVisible(w.work, w.hasData()) || changed
+	changed := setVisible(w.welcome.content, !w.hasData() && !w.showQueue)
+	changed = setVisible(w.work, w.hasData() && !w.showQueue) || changed
+	changed = setVisible(w.queuePage.content, w.showQueue) || changed
 	changed = setVisible(w.stage.content, !w.showTilts) || changed
 	changed = setVisible(w.tilts.content, w.showTilts) || changed
 	// A pane that fills the window leaves only the tools that act on it.
 	changed = setVisible(w.sidebar.content, w.showTilts || w.stage.expanded == nil) || changed
 	changed = setVisible(w.drawer.content, w.prefs.Plots && !w.showTilts && w.stage.expanded == nil) || changed
-	for _, part := range []interface{ sync() }{w.welcome, w.sidebar, w.toolbar, w.stage, w.tilts, w.drawer, w.status, w.menus} {
+	for _, part := range []interface{ sync() }{w.welcome, w.sidebar, w.toolbar, w.stage, w.tilts, w.drawer, w.queuePage, w.status, w.menus} {
 		part.sync()
 	}
 	if changed {
@@ -149,16 +169,18 @@ func (w *window) hasData() bool { return w.session.Input != nil || len(w.session
 func (w *window) title() string {
 	s := w.session
 	switch refined := s.Layer(session.NameRefined); {
+	case w.showQueue:
+		return fmt.Sprintf("Queue (%d of %d done) - Unwedge", w.queue.Count(batch.Done), len(w.queue.Items))
 	case s.Input == nil && s.Sides[0] != "":
 		return s.Sides[0] + " - Unwedge"
 	case s.Input == nil:
 		return "Unwedge"
 	case s.Training.Running():
-		return fmt.Sprintf("%s (%s) - Unwedge", s.Input.Name(), trainingWords(s.Training))
+		return fmt.Sprintf("%s (%s) - Unwedge", s.Input.Origin.Name(), trainingWords(s.Training))
 	case refined != nil && refined.Epoch == 0:
-		return s.Input.Name() + " (refined) - Unwedge"
+		return s.Input.Origin.Name() + " (refined) - Unwedge"
 	}
-	return s.Input.Name() + " - Unwedge"
+	return s.Input.Origin.Name() + " - Unwedge"
 }
 
 // act makes a control's callback: it makes a change for the user, and shows the outcome.
@@ -183,20 +205,37 @@ func (w *window) releaseKeys() {
 
 func (w *window) remember(path string) {
 	w.prefs.AddRecent(path)
-	w.savePrefs()
+	current := w.currentPrefs()
+	w.remembering.Submit(func(context.Context) func() {
+		savePrefs(current)
+		return nil
+	})
 }
 
-func (w *window) savePrefs() {
+func (w *window) currentPrefs() prefs.Prefs {
 	size := w.Canvas().Size()
 	w.prefs.Width, w.prefs.Height = size.Width, size.Height
 	w.prefs.Smooth, w.prefs.Invert = w.view.Smooth, w.view.Invert
 	w.prefs.Keep(w.session.Settings)
-	if err := w.prefs.Save(prefs.Path()); err != nil {
+	return w.prefs
+}
+
+func savePrefs(current prefs.Prefs) {
+	if err := current.Save(prefs.Path()); err != nil {
 		log.Println("settings will not be remembered:", err)
 	}
 }
 
-func (w *window) quit() { w.session.Guard(w.Close) }
+func (w *window) quit() {
+	quit := func() { w.session.Quit(w.Close) }
+	switch {
+	case w.inDialog() && w.dialogs[len(w.dialogs)-1].confirms:
+	case w.queue.Running:
+		w.confirm("Stop the queue?", "What is done is kept, and the same queue carries on from there.", "Stop and quit", quit)
+	default:
+		quit()
+	}
+}
 
 func (w *window) toggleTheme() {
 	w.prefs.Light = !w.prefs.Light

@@ -41,6 +41,7 @@ func (s shader) level(value float32) int {
 type Histogram struct {
 	Low, High float64 // the span of Counts: Auto's, and a margin
 	Counts    [96]int
+	Median    float64
 	Auto      Contrast // limits that a few gold beads or hot pixels don't move
 }
 
@@ -64,6 +65,9 @@ func NewHistogram(values []float32) *Histogram {
 	}
 	slices.Sort(sample)
 	histogram := &Histogram{Auto: robustLimits(sample)}
+	if len(sample) > 0 {
+		histogram.Median = float64(sample[len(sample)/2])
+	}
 	margin := (histogram.Auto.White - histogram.Auto.Black) / 2
 	histogram.Low, histogram.High = histogram.Auto.Black-margin, histogram.Auto.White+margin
 	bins := float64(len(histogram.Counts))
@@ -103,7 +107,7 @@ const (
 // palettes holds each level's colour as the four bytes of an RGBA pixel.
 var palettes = [...][256][4]uint8{
 	Grey:      tabulate(func(level int) color.Color { return color.Gray{Y: uint8(level)} }),
-	Heat:      tabulate(levelsOf(moreland.ExtendedBlackBody())),
+	Heat:      tabulate(levelsOf(moreland.BlackBody())),
 	Diverging: tabulate(levelsOf(moreland.SmoothBlueRed())),
 }
 

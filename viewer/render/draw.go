@@ -3,6 +3,7 @@ package render
 import (
 	"image"
 	"math"
+	"slices"
 
 	"github.com/unwedge/unwedge/mrcio"
 )
@@ -12,7 +13,19 @@ type Picture struct {
 	Section
 	Contrast Contrast
 	Palette  Palette
+	Tint     Tint
 }
+
+// Tint reddens a picture where another volume of its shape is high: not at all
+// at its black level, and most at its white. The zero value is no tint.
+type Tint struct {
+	Volume   *mrcio.Volume
+	Contrast Contrast
+}
+
+var tintColour = [3]int{255, 48, 72}
+
+const tintOpacity = 0.7
 
 // Scene is what one viewport shows. Equal scenes give equal pixels.
 type Scene struct {
@@ -34,9 +47,22 @@ func (s Scene) Scale(width, height float64) float64 {
 
 // Painter draws scenes. It keeps its last slices, so that panning, zooming and
 // shading don't read the volume again. The zero value is ready to use.
-type Painter struct {
-	sections [2]Section
-	slices   [2]*mrcio.Volume
+type Painter struct{ pictures, tints [2]cutSlice }
+
+type cutSlice struct {
+	section Section
+	slice   *mrcio.Volume
+}
+
+// of returns a section's slice, or nil if it doesn't exist.
+func (c *cutSlice) of(section Section) *mrcio.Volume {
+	if section != c.section {
+		*c = cutSlice{section: section}
+		if section.Exists() {
+			c.slice = section.cut()
+		}
+	}
+	return c.slice
 }
 
 // Draw fills dst with a scene. Beyond the slice, dst becomes transparent.
@@ -49,18 +75,36 @@ func (p *Painter) Draw(dst *image.RGBA, scene Scene) {
 	}
 	scale := scene.Scale(float64(width), float64(height))
 	for side, picture := range [2]Picture{scene.Picture, scene.Other} {
-		if picture.Section != p.sections[side] {
-			p.sections[side], p.slices[side] = picture.Section, nil
-			if picture.Exists() {
-				p.slices[side] = picture.cut()
-			}
+		tinted := picture.Section
+		tinted.Volume = picture.Tint.Volume
+		slice, tint := p.pictures[side].of(picture.Section), p.tints[side].of(tinted)
+		if slice == nil || scale <= 0 {
+			continue
 		}
-		if slice := p.slices[side]; slice != nil && scale > 0 {
-			columns := footprints(width, slice.NX, scene.Pan[0], scale, scene.Smooth)
-			rows := footprints(height, slice.NY, scene.Pan[1], scale, scene.Smooth)
-			clear(columns[:edges[side]])
-			clear(columns[edges[side+1]:])
-			resample(dst, slice, columns, rows, picture)
+		columns := footprints(width, slice.NX, scene.Pan[0], scale, scene.Smooth)
+		rows := footprints(height, slice.NY, scene.Pan[1], scale, scene.Smooth)
+		clear(columns[:edges[side]])
+		clear(columns[edges[side+1]:])
+		resample(dst, slice, columns, rows, picture.Contrast, picture.Palette.paint)
+		if tint != nil {
+			resample(dst, tint, columns, rows, picture.Tint.Contrast, paintTint)
+		}
+	}
+}
+
+func (p Palette) paint(pixels, levels []uint8) {
+	colours := &palettes[p]
+	for i, level := range levels {
+		*(*[4]uint8)(pixels[4*i:]) = colours[level]
+	}
+}
+
+func paintTint(pixels, levels []uint8) {
+	for i, level := range levels {
+		opacity := int(tintOpacity * float32(level))
+		for channel, colour := range tintColour {
+			under := int(pixels[4*i+channel])
+			pixels[4*i+channel] = uint8(under + (colour-under)*opacity/255)
 		}
 	}
 }
@@ -99,34 +143,33 @@ func footprints(pixels, voxels int, pan, scale float64, smooth bool) []footprint
 	return result
 }
 
-func resample(dst *image.RGBA, slice *mrcio.Volume, columns, rows []footprint, picture Picture) {
-	left, right := slice.NX, 0 // the voxels in view
-	for _, column := range columns {
-		if len(column.weights) > 0 {
-			left, right = min(left, column.first), column.first+len(column.weights)
-		}
-	}
-	if left >= right {
+// resample finds each pixel's level from 0 to 255, and has paint turn each row's into colours.
+func resample(dst *image.RGBA, slice *mrcio.Volume, columns, rows []footprint, contrast Contrast, paint func(pixels, levels []uint8)) {
+	inside := func(column footprint) bool { return len(column.weights) > 0 }
+	firstPixel := slices.IndexFunc(columns, inside)
+	if firstPixel < 0 {
 		return
 	}
-	shade, colours := picture.Contrast.shader(255), &palettes[picture.Palette]
-	line := make([]float32, slice.NX)
+	columns = columns[firstPixel:]
+	for !inside(columns[len(columns)-1]) {
+		columns = columns[:len(columns)-1]
+	}
+	last := columns[len(columns)-1]
+	left, right := columns[0].first, last.first+len(last.weights) // the voxels in view
+	shade, line, levels := contrast.shader(255), make([]float32, slice.NX), make([]uint8, len(columns))
 	for up, row := range rows {
-		if len(row.weights) == 0 {
+		if !inside(row) {
 			continue
 		}
 		blendRows(line[left:right], slice.Data[row.first*slice.NX+left:], slice.NX, row.weights)
-		pixels := dst.Pix[(len(rows)-1-up)*dst.Stride:]
 		for across, column := range columns {
-			if len(column.weights) == 0 {
-				continue
-			}
 			var value float32
 			for i, sample := range line[column.first:][:len(column.weights)] {
 				value += column.weights[i] * sample
 			}
-			*(*[4]uint8)(pixels[4*across:]) = colours[uint8(shade.level(value))]
+			levels[across] = uint8(shade.level(value))
 		}
+		paint(dst.Pix[(len(rows)-1-up)*dst.Stride+4*firstPixel:], levels)
 	}
 }
 

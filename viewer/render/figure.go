@@ -27,7 +27,10 @@ type Figure struct {
 type FigureRow struct {
 	Label    string
 	Volume   *mrcio.Volume
+	Blocks   *Blocks       // optional, as in a [Section]
+	Spectrum *mrcio.Volume // optional: Volume's, if it is at hand
 	Contrast Contrast
+	Tint     Tint
 	Measured TiltRange
 }
 
@@ -81,11 +84,14 @@ func (f Figure) Image() (image.Image, error) {
 			corner.X += width + gap
 			if plane := Plane(column); plane <= YZ {
 				_, _, through := plane.Axes()
-				section := Section{Volume: row.Volume, Plane: plane, Index: point[through], Slab: f.Slab}
-				page.slice(cell, Picture{Section: section, Contrast: row.Contrast}, scale)
+				section := Section{Volume: row.Volume, Blocks: row.Blocks, Plane: plane, Index: point[through], Slab: f.Slab}
+				page.slice(cell, Picture{Section: section, Contrast: row.Contrast, Tint: row.Tint}, scale)
 				continue
 			}
-			spectrum := Spectrum(row.Volume)
+			spectrum := row.Spectrum
+			if spectrum == nil {
+				spectrum = Spectrum(row.Volume)
+			}
 			if i == 0 {
 				power = SpectrumContrast(spectrum)
 			}

@@ -44,6 +44,7 @@ func Recentre(point, from, to [3]int) [3]int {
 type Section struct {
 	Volume *mrcio.Volume
 	Minus  *mrcio.Volume // optional: subtracted from Volume, whose shape it has
+	Blocks *Blocks       // optional: they stand in for Volume, which gives only the shape
 	Plane  Plane
 	Index  int // counted from 0
 	Slab   int // how many slices about Index are averaged; fewer at the faces
@@ -62,6 +63,10 @@ func (s Section) cut() *mrcio.Volume {
 	slab := max(s.Slab, 1)
 	first, end := max(s.Index-(slab-1)/2, 0), min(s.Index+slab/2+1, shape[through])
 	slice := &mrcio.Volume{NX: shape[across], NY: shape[up], NZ: 1, VoxelSize: s.Volume.VoxelSize}
+	if s.Blocks != nil {
+		s.paste(slice)
+		return slice
+	}
 	if s.Plane == XY && end-first == 1 && s.Minus == nil {
 		slice.Data = s.Volume.Section(first)
 		return slice

@@ -9,6 +9,7 @@ import (
 	"io"
 	"math"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -32,6 +33,7 @@ type Chart struct {
 	Curves                []Curve
 
 	xRange, yRange [2]float64 // the axes reach at least this far, unless both ends are 0
+	relative       bool       // each curve is drawn as a share of its first value, since their scales differ
 	xStep          float64    // between labelled ticks; 0 is automatic
 	band           [2]float64 // shaded along x, unless both ends are 0
 }
@@ -40,7 +42,16 @@ type Chart struct {
 type Curve struct {
 	Name   string
 	Side   int
+	Dashed bool
 	Points plotter.XYs
+}
+
+func (c Curve) stroke(style Style) draw.LineStyle {
+	stroke := draw.LineStyle{Color: style.Sides[c.Side], Width: 1.6}
+	if c.Dashed {
+		stroke.Dashes = []vg.Length{3, 3}
+	}
+	return stroke
 }
 
 // Style is a chart's colours.
@@ -133,11 +144,14 @@ func (c Chart) draw(canvas vg.CanvasSizer, style Style) {
 	grid.Vertical.Color, grid.Horizontal.Color = nil, faded(style.Text, 0.15)
 	p.Add(band{c.band, faded(style.Text, 0.08)}, grid)
 	for _, curve := range c.Curves {
+		if c.relative {
+			p.Y.Label.Text, curve.Points = "Share of the first", asShares(curve.Points)
+		}
 		line, dots, err := plotter.NewLinePoints(curve.Points)
 		if err != nil {
 			continue // A curve with NaN in it has no line to draw.
 		}
-		line.Color, line.Width = style.Sides[curve.Side], 1.6
+		line.LineStyle = curve.stroke(style)
 		dots.Color, dots.Shape, dots.Radius = line.Color, draw.CircleGlyph{}, 2
 		p.Add(line)
 		if len(curve.Points) < 16 {
@@ -150,6 +164,14 @@ func (c Chart) draw(canvas vg.CanvasSizer, style Style) {
 	c.drawLegend(area, p.Legend.TextStyle, style)
 }
 
+func asShares(points plotter.XYs) plotter.XYs {
+	shares := slices.Clone(points)
+	for i := range shares {
+		shares[i].Y /= points[0].Y
+	}
+	return shares
+}
+
 func (c Chart) drawLegend(area draw.Canvas, lettering text.Style, style Style) {
 	var width vg.Length
 	const gap = 14
@@ -159,7 +181,7 @@ func (c Chart) drawLegend(area draw.Canvas, lettering text.Style, style Style) {
 	lettering.XAlign, lettering.YAlign = text.XLeft, text.YCenter
 	at := vg.Point{X: area.Center().X - (width-gap)/2, Y: area.Max.Y - 2*textSize}
 	for _, curve := range c.Curves {
-		area.StrokeLine2(draw.LineStyle{Color: style.Sides[curve.Side], Width: 2}, at.X, at.Y, at.X+gap-4, at.Y)
+		area.StrokeLine2(curve.stroke(style), at.X, at.Y, at.X+gap-4, at.Y)
 		area.FillText(lettering, vg.Point{X: at.X + gap, Y: at.Y + 1}, curve.Name)
 		at.X += lettering.Width(curve.Name) + 2*gap
 	}

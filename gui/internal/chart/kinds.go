@@ -61,14 +61,19 @@ func FSC(comparison session.Comparison) Chart {
 		Slug: "fsc", Title: "FSC between the sides (not a resolution)", XLabel: "Frequency (cycles a voxel)", YLabel: "Correlation",
 		Empty: "Needs two volumes of one size.", xRange: [2]float64{0, 0.5}, yRange: [2]float64{0, 1}, xStep: 0.1,
 	}
-	if comparison.AgainstTruth {
-		chart.Title = "FSC against the truth"
+	switch {
+	case comparison.AgainstTruth && comparison.HasHalves:
+		chart.Title = "FSC with the truth (halves: not gold standard)"
+	case comparison.AgainstTruth:
+		chart.Title = "FSC with the truth"
+	case comparison.HasHalves:
+		chart.Title = "FSC of halves that share a network: not gold standard"
 	}
 	if comparison.Cropped {
 		chart.XLabel = "Frequency (cycles a voxel), central part"
 	}
 	for _, fsc := range comparison.Curves {
-		curve := Curve{Name: fsc.Name, Side: fsc.Side}
+		curve := Curve{Name: fsc.Name, Side: fsc.Side, Dashed: fsc.Dashed}
 		for _, shell := range fsc.Shells {
 			if shell.Frequency > 0 {
 				curve.Points = append(curve.Points, plotter.XY{X: shell.Frequency, Y: shell.Correlation})
@@ -83,12 +88,13 @@ func FSC(comparison session.Comparison) Chart {
 
 // Loss charts the training and validation loss by epoch.
 func Loss(epochs []recon.Epoch) Chart {
-	chart := Chart{Slug: "loss", Title: "Loss by epoch", XLabel: "Epoch", YLabel: "Loss", Empty: "Press Refine to train."}
+	chart := Chart{Slug: "loss", Title: "Loss by epoch", XLabel: "Epoch", YLabel: "Loss", Empty: "Press Refine to train.", relative: true}
 	if len(epochs) == 0 {
 		return chart
 	}
 	total := float64(max(epochs[len(epochs)-1].Total, 2))
 	chart.xRange, chart.xStep = [2]float64{1, total}, math.Ceil(total/8)
+	chart.yRange = [2]float64{0.9, 1}
 	chart.Curves = []Curve{{Name: "Training"}, {Name: "Validation", Side: 1}}
 	for _, epoch := range epochs {
 		for i, loss := range [2]float64{epoch.TrainingLoss, epoch.ValidationLoss} {

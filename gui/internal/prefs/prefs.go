@@ -36,6 +36,7 @@ type Prefs struct {
 	Filter  recon.Filter `json:"filter"`
 	Preset  recon.Preset `json:"preset"`
 	Threads int          `json:"threads"`
+	Memory  int64        `json:"memory"`
 }
 
 func defaults() Prefs {
@@ -91,12 +92,12 @@ func (p Prefs) Save(path string) error {
 
 // Settings returns the remembered part of the reconstruction's settings.
 func (p Prefs) Settings() recon.Settings {
-	return recon.Settings{Filter: p.Filter, Preset: p.Preset, Threads: p.Threads}
+	return recon.Settings{Filter: p.Filter, Preset: p.Preset, Threads: p.Threads, Memory: p.Memory}
 }
 
 // Keep remembers those settings that don't depend on the data.
 func (p *Prefs) Keep(settings recon.Settings) {
-	p.Filter, p.Preset, p.Threads = settings.Filter, settings.Preset, settings.Threads
+	p.Filter, p.Preset, p.Threads, p.Memory = settings.Filter, settings.Preset, settings.Threads, settings.Memory
 }
 
 // AddRecent puts a file first among the recent ones, and makes its folder the current one.

@@ -16,6 +16,7 @@ type Comparison struct {
 	Scores       [2]*Score // nil with no truth of that side's shape
 	Curves       []FSCCurve
 	AgainstTruth bool
+	HasHalves    bool // one curve is between the halves of a refined volume
 	Cropped      bool // the curves are of the central part only
 }
 
@@ -29,6 +30,7 @@ type Score struct {
 type FSCCurve struct {
 	Name   string
 	Side   int
+	Dashed bool
 	Shells []measure.Shell
 }
 
@@ -54,8 +56,14 @@ func (s *Session) compare() {
 // newComparison leaves out what is undefined, such as the score of a constant volume.
 func newComparison(shown [2]*Layer, truth *Layer) Comparison {
 	comparison := Comparison{AgainstTruth: truth != nil}
+	for side, layer := range shown {
+		if layer != nil && layer.HalvesFSC != nil && !comparison.HasHalves {
+			comparison.HasHalves = true
+			comparison.Curves = append(comparison.Curves, FSCCurve{Name: "Halves", Side: side, Shells: layer.HalvesFSC, Dashed: true})
+		}
+	}
 	if truth == nil {
-		if Comparable(shown[0], shown[1]) {
+		if !comparison.HasHalves && Comparable(shown[0], shown[1]) {
 			comparison.addCurve(shown[1].Name+" against "+shown[0].Name, 1, shown[0], shown[1])
 		}
 		return comparison
@@ -74,9 +82,9 @@ func newComparison(shown [2]*Layer, truth *Layer) Comparison {
 	return comparison
 }
 
-// Comparable tells whether there are two different layers of one shape.
+// Comparable tells whether there are two different, whole layers of one shape.
 func Comparable(a, b *Layer) bool {
-	return a != nil && b != nil && a != b && render.Shape(a.Volume) == render.Shape(b.Volume)
+	return a != nil && b != nil && a != b && a.Blocks == nil && b.Blocks == nil && render.Shape(a.Volume) == render.Shape(b.Volume)
 }
 
 func (c *Comparison) addCurve(name string, side int, a, b *Layer) {

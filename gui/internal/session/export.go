@@ -2,73 +2,97 @@ package session
 
 import (
 	"context"
-	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/mrcio/safefile"
+	"github.com/unwedge/unwedge/recon"
 	"github.com/unwedge/unwedge/viewer/render"
 )
 
 // Export is some files to write.
 type Export struct {
-	Paths []string
-	// Write writes the file of an index, on a worker.
-	Write func(index int) error
+	Paths   []string
+	writers []func(path string) error
 
-	layer *Layer // set if the export holds all of a layer
+	layer    *Layer // set if the export holds all of a layer
+	ownFiles bool   // they are replaced without asking
+	saved    func() // optional
 }
 
-// VolumeExport writes a layer as MRC.
-func (s *Session) VolumeExport(path string, layer *Layer) Export {
-	return Export{Paths: []string{path}, layer: layer, Write: func(int) error { return mrcio.Write(path, layer.Volume, layer.Label) }}
+// Add adds a file. Write runs on a worker.
+func (e *Export) Add(path string, write func(path string) error) {
+	e.Paths, e.writers = append(e.Paths, path), append(e.writers, write)
+}
+
+func (e *Export) addVolume(path string, layer *Layer) {
+	e.Add(path, func(path string) error { return mrcio.Write(path, layer.Volume, layer.Label) })
+}
+
+// VolumeExport writes a layer as MRC, with the record of the run that made it.
+func VolumeExport(path string, layer *Layer) Export {
+	export := Export{layer: layer}
+	export.addVolume(path, layer)
+	if layer.Record != nil {
+		export.Add(recon.RecordPath(path), layer.Record.Save)
+	}
+	return export
+}
+
+// ModelExport writes the network that the last run left.
+func (s *Session) ModelExport(path string) (export Export) {
+	export.Add(path, s.Training.Outcome.model.Save)
+	return export
 }
 
 // SlicesExport writes a picture's section and those after it, up to last, as PNG.
-func SlicesExport(path string, picture render.Picture, last int, deep bool) Export {
-	paths := render.SlicePaths(path, picture.Index, last)
-	return Export{Paths: paths, Write: func(index int) error {
+func SlicesExport(path string, picture render.Picture, last int, deep bool) (export Export) {
+	for offset, numbered := range render.SlicePaths(path, picture.Index, last) {
 		section := picture.Section
-		section.Index += index
-		return render.WritePNG(paths[index], render.SliceImage(section, picture.Contrast, deep))
-	}}
+		section.Index += offset
+		export.Add(numbered, func(path string) error {
+			return render.WritePNG(path, render.SliceImage(section, picture.Contrast, deep))
+		})
+	}
+	return export
 }
 
 // FigureExport writes a figure as PNG.
-func FigureExport(path string, figure render.Figure) Export {
-	return Export{Paths: []string{path}, Write: func(int) error {
+func FigureExport(path string, figure render.Figure) (export Export) {
+	export.Add(path, func(path string) error {
 		picture, err := figure.Image()
 		if err != nil {
 			return err
 		}
 		return render.WritePNG(path, picture)
-	}}
+	})
+	return export
 }
 
 // Save writes an export in the background, and then calls done. It never
 // overwrites an input, and calls confirm before it replaces other files.
 func (s *Session) Save(export Export, confirm func(existing []string, proceed func()), done func()) {
-	inputs := s.inputPaths()
+	inputs, name := s.inputPaths(), filepath.Base(export.Paths[0])
 	write := func() {
-		s.enqueue(func(ctx context.Context) (err error) {
+		s.enqueue(name, func(ctx context.Context, progress func(float64)) (err error) {
 			for index := 0; index < len(export.Paths) && err == nil && ctx.Err() == nil; index++ {
-				err = export.Write(index)
+				progress(float64(index) / float64(len(export.Paths)))
+				err = export.writers[index](export.Paths[index])
 			}
 			return err
 		}, func() {
-			if export.layer == s.Training.result {
-				s.Training.unsaved = false
-			}
+			s.noteSaved(export)
 			done()
 		})
 	}
 	var existing []string
-	s.enqueue(func(context.Context) error {
+	s.enqueue(name, func(context.Context, func(float64)) error {
 		for _, path := range export.Paths {
 			if err := safefile.Check(path, inputs...); err != nil {
 				return err
 			}
-			if _, err := os.Stat(path); err == nil {
+			if exists(path) && !export.ownFiles {
 				existing = append(existing, path)
 			}
 		}
@@ -82,19 +106,36 @@ func (s *Session) Save(export Export, confirm func(existing []string, proceed fu
 	})
 }
 
-// enqueue does work after all earlier exports, since none may be dropped for a later one.
-func (s *Session) enqueue(work func(context.Context) error, succeeded func()) {
-	s.saveQueue = append(s.saveQueue, func(ctx context.Context) func() {
-		err := work(ctx)
-		return func() {
-			s.saveNext()
-			if err != nil {
-				s.fail(err)
-				return
-			}
-			succeeded()
-			s.changed()
+// Saving tells whether an export is being written.
+func (s *Session) Saving() bool { return s.saving.Busy() }
+
+func (s *Session) noteSaved(export Export) {
+	if outcome := s.Training.Outcome; outcome != nil && export.layer == outcome.layer {
+		s.Training.unsaved = false
+		if !s.Training.Running() {
+			s.dropRecovery()
 		}
+	}
+	if export.saved != nil {
+		export.saved()
+	}
+}
+
+// enqueue does work after all earlier exports, since none may be dropped for a later one.
+func (s *Session) enqueue(name string, work func(ctx context.Context, progress func(float64)) error, succeeded func()) {
+	s.saveQueue = append(s.saveQueue, func() {
+		s.saving.start("Saving "+name, func(ctx context.Context, progress func(float64)) func() {
+			err := work(ctx, progress)
+			return func() {
+				s.saveNext()
+				if err != nil {
+					s.fail(err)
+					return
+				}
+				succeeded()
+				s.changed()
+			}
+		})
 	})
 	s.saveNext()
 	s.changed()
@@ -104,14 +145,20 @@ func (s *Session) saveNext() {
 	if len(s.saveQueue) > 0 && !s.saving.Busy() {
 		next := s.saveQueue[0]
 		s.saveQueue = slices.Delete(s.saveQueue, 0, 1)
-		s.saving.Submit(next)
+		next()
 	}
 }
 
 func (s *Session) inputPaths() []string {
 	var paths []string
 	if s.Input != nil {
-		paths = s.Input.Series.InputPaths()
+		paths = s.Input.paths()
+	}
+	if s.Mask != nil {
+		paths = append(paths, s.Mask.Path)
+	}
+	if s.Model != nil {
+		paths = append(paths, s.Model.Path)
 	}
 	for _, layer := range s.Layers {
 		if layer.Path != "" {

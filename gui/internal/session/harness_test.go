@@ -22,6 +22,7 @@ type harness struct {
 
 	failures  []error
 	questions []string
+	several   []string
 	declines  bool // how questions are answered
 }
 
@@ -29,8 +30,8 @@ func newHarness(t *testing.T, run Runner) *harness {
 	h := &harness{t: t, calls: make(chan func(), 1<<12)}
 	failed := func(err error) { h.failures = append(h.failures, err) }
 	pool := background.NewPool(func(call func()) { h.calls <- call }, failed)
-	h.Session = New(pool, run, recon.Settings{Preset: recon.PresetQuick}, Hooks{
-		Changed: func() {}, Opened: func(string) {}, Failed: failed,
+	h.Session = New(pool, run, recon.Settings{Preset: recon.PresetQuick, Steps: 4, Patch: 16}, Hooks{
+		Changed: func() {}, Opened: func(string) {}, Failed: failed, Several: func(paths []string) { h.several = paths },
 		Confirm: func(loss string, proceed func()) {
 			if h.questions = append(h.questions, loss); !h.declines {
 				proceed()

@@ -7,13 +7,19 @@ import (
 	"strings"
 
 	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon"
+	"github.com/unwedge/unwedge/recon/measure"
 	"github.com/unwedge/unwedge/viewer/render"
 )
 
 // The names of the layers that a session makes.
 const (
-	NameWBP     = "WBP"
-	NameRefined = "DeepDeWedge"
+	NameWBP          = "WBP"
+	NameSIRT         = "SIRT"
+	NameInput        = "Input" // the mean of half-set tomograms
+	NameRefined      = "DeepDeWedge"
+	NameDisagreement = "Disagreement"
+	NameTruth        = "Truth"
 )
 
 // Layer is a volume that either side can show. It never changes once it is in
@@ -24,8 +30,18 @@ type Layer struct {
 	Label  string // how it was made, for an MRC header
 
 	Path      string // for a file opened for viewing
-	NotSeries string // why that file wasn't taken for a tilt series
-	Epoch     int    // for a preview made in training
+	NotSeries error  // why that file wasn't taken for a tilt series
+
+	Refined bool // by DeepDeWedge, in whole or in part, finished or not
+	Epoch   int  // for a preview made in training
+
+	// Blocks are all there is of a large volume's preview. Volume then gives only the shape.
+	Blocks *render.Blocks
+
+	// These are for finished runs, and each is optional.
+	Record       *recon.Record
+	Disagreement *Layer
+	HalvesFSC    []measure.Shell
 
 	Histogram *render.Histogram
 	Spectrum  *mrcio.Volume
@@ -40,6 +56,34 @@ func newLayer(name string, volume *mrcio.Volume, label string, measured render.T
 	}
 }
 
+func resultLayer(name string, result *recon.Result, measured render.TiltRange) *Layer {
+	layer := newLayer(name, result.Volume, result.Label, measured)
+	layer.Record = result.Record
+	return layer
+}
+
+func refinedLayer(result *recon.Result, measured render.TiltRange) *Layer {
+	layer := resultLayer(NameRefined, result, measured)
+	layer.Refined = true
+	if result.Disagreement != nil {
+		layer.setDisagreement(result.Disagreement)
+	}
+	if halves := result.Halves; halves[0] != nil {
+		layer.HalvesFSC, _ = measure.FSC(halves[0], halves[1]) // What is undefined isn't plotted.
+	}
+	return layer
+}
+
+func (l *Layer) setDisagreement(volume *mrcio.Volume) {
+	if render.Shape(volume) == render.Shape(l.Volume) {
+		l.Disagreement = newLayer(NameDisagreement, volume, "Unwedge DeepDeWedge: disagreement of the halves and flips", l.Measured)
+	}
+}
+
+func named(name string) func(*Layer) bool {
+	return func(layer *Layer) bool { return layer.Name == name }
+}
+
 // Title is the name, and for the live preview its epoch too.
 func (l *Layer) Title() string {
 	if l.Name == NameRefined && l.Epoch > 0 {
@@ -51,27 +95,53 @@ func (l *Layer) Title() string {
 // Layer returns the layer of a name, or nil.
 func (s *Session) Layer(name string) *Layer {
 	for _, layer := range s.Layers {
-		if layer.Name == name {
+		switch {
+		case layer.Name == name:
 			return layer
+		case name == NameDisagreement && layer.Disagreement != nil:
+			return layer.Disagreement
 		}
+	}
+	if part := s.shownPart(); part != nil && part.Name == name {
+		return part
 	}
 	return nil
 }
 
+// Baseline is the input's WBP or its mean, or nil.
+func (s *Session) Baseline() *Layer {
+	if s.Input == nil {
+		return nil
+	}
+	return s.Layer(s.Input.baseline())
+}
+
 // Shown returns the layer on each side, or nil.
-func (s *Session) Shown() [2]*Layer {
-	return [2]*Layer{s.Layer(s.Sides[0]), s.Layer(s.Sides[1])}
+func (s *Session) Shown() (shown [2]*Layer) {
+	for side, name := range s.Sides {
+		shown[side] = s.Layer(name)
+		if part := s.shownPart(); part != nil && name == NameRefined {
+			shown[side] = part
+		}
+	}
+	return shown
 }
 
 // Choices lists the names that a side can take: results, files, then earlier epochs.
 func (s *Session) Choices() []string {
 	var names, epochs []string
-	if s.Input != nil {
-		names = []string{NameWBP, NameRefined}
+	switch {
+	case s.HasViews():
+		names = []string{NameWBP, NameSIRT, NameRefined}
+	case s.Input != nil:
+		names = []string{NameInput, NameRefined}
+	}
+	if s.Layer(NameDisagreement) != nil {
+		names = append(names, NameDisagreement)
 	}
 	for _, layer := range s.Layers {
 		switch {
-		case layer.Name == NameWBP || layer.Name == NameRefined:
+		case slices.Contains(names, layer.Name):
 		case layer.Epoch > 0:
 			epochs = append(epochs, layer.Name)
 		default:
@@ -79,6 +149,15 @@ func (s *Session) Choices() []string {
 		}
 	}
 	return append(names, epochs...)
+}
+
+// Exportable lists the layers that exist now in whole, and the part on show.
+func (s *Session) Exportable() []string {
+	names := slices.DeleteFunc(s.Choices(), func(name string) bool { return s.Layer(name) == nil || s.Layer(name).Blocks != nil })
+	if part := s.shownPart(); part != nil {
+		names = append(names, part.Name)
+	}
+	return names
 }
 
 // Show puts a layer on a side.
@@ -95,7 +174,7 @@ func (s *Session) SetTruth(name string) {
 
 // CloseLayer drops a layer.
 func (s *Session) CloseLayer(name string) {
-	s.remove(func(layer *Layer) bool { return layer.Name == name })
+	s.remove(named(name))
 	s.changed()
 }
 
@@ -112,12 +191,13 @@ func (s *Session) put(layer *Layer) {
 func (s *Session) remove(unwanted func(*Layer) bool) {
 	s.Layers = slices.DeleteFunc(s.Layers, unwanted)
 	choices := s.Choices()
-	for side, usual := range [2]string{NameWBP, NameRefined} {
-		if !slices.Contains(choices, s.Sides[side]) {
-			s.Sides[side] = ""
-			if s.Input != nil {
-				s.Sides[side] = usual
-			}
+	var usual [2]string
+	if s.Input != nil {
+		usual = [2]string{s.Input.baseline(), NameRefined}
+	}
+	for side, name := range s.Sides {
+		if !slices.Contains(choices, name) {
+			s.Sides[side] = usual[side]
 		}
 	}
 	if s.Sides[0] == "" {
@@ -138,7 +218,7 @@ func (s *Session) addFile(layer *Layer) {
 	layer.Name = base
 	for copies := 2; ; copies++ {
 		other := s.Layer(layer.Name)
-		if other == nil && layer.Name != NameWBP && layer.Name != NameRefined || other != nil && other.Path == layer.Path {
+		if other == nil && !slices.Contains(s.Choices(), layer.Name) || other != nil && other.Path == layer.Path {
 			break
 		}
 		layer.Name = fmt.Sprintf("%s (%d)", base, copies)

@@ -7,11 +7,9 @@ package session
 
 import (
 	"context"
-	"slices"
 
 	"github.com/unwedge/unwedge/recon"
 	"github.com/unwedge/unwedge/viewer/background"
-	"github.com/unwedge/unwedge/viewer/render"
 )
 
 // Runner does a job, as [recon.Run] does.
@@ -22,6 +20,8 @@ type Hooks struct {
 	Changed func()
 	Failed  func(error)
 	Opened  func(path string)
+	// Several hears of a drop that holds more than one tilt series.
+	Several func(paths []string)
 	// Confirm asks before something is lost, and calls proceed if the user agrees.
 	Confirm func(loss string, proceed func())
 }
@@ -29,57 +29,65 @@ type Hooks struct {
 // Session is the data, settings and results of one window. Its fields are for
 // reading; its methods change them and then call Hooks.Changed.
 type Session struct {
-	Input    *Input // nil until a tilt series is open
+	Input    *Input // nil until there is something to reconstruct
 	Settings recon.Settings
-	Layers   []*Layer
-	Sides    [2]string // the names of the two layers to compare, which need not exist yet
-	Truth    string    // the name of the layer that scores are taken against, if any
+	Mask     *Mask  // optional
+	Model    *Model // optional
+	// Disagreement asks runs for their disagreement, which is slow for a large volume.
+	Disagreement bool
+	Project      string // the file that was last opened or saved, if any
 
-	Training   Training
-	Comparison Comparison
-	Warnings   []string
+	Layers []*Layer
+	Sides  [2]string // the names of the two layers to compare, which need not exist yet
+	Truth  string    // the name of the layer that scores are taken against, if any
+	Part   Part      // of the refined volume, to show
+
+	Training    Training
+	Forecast    Forecast
+	Comparison  Comparison
+	Warnings    []string
+	Interrupted []Interrupted
 
 	hooks Hooks
 	pool  *background.Pool
 	run   Runner
 
-	opening, projecting, training, comparing, saving *background.Lane
+	opening, saving, projecting, iterating, parting *chore
+	training, comparing, forecasting                *background.Lane
 
-	compared    [3]*Layer // the sides and the truth of the latest comparison asked for
-	openingName string
-	saveQueue   []background.Task
+	// What the lanes were last asked for.
+	compared   [3]*Layer // the sides and the truth
+	forecasted forecastKey
+	parted     *Layer
+	sirtAsked  bool
+
+	saveQueue      []func()
+	recoveryFolder string
+	onScreen       onScreen
 }
 
 // New returns an empty session.
 func New(pool *background.Pool, run Runner, settings recon.Settings, hooks Hooks) *Session {
-	return &Session{
-		Settings: settings, hooks: hooks, pool: pool, run: run,
-		opening: pool.NewLane(), projecting: pool.NewLane(), training: pool.NewLane(),
-		comparing: pool.NewLane(), saving: pool.NewLane(),
+	s := &Session{
+		Settings: withDefaults(settings), hooks: hooks, pool: pool, run: run,
+		training: pool.NewLane(), comparing: pool.NewLane(), forecasting: pool.NewLane(),
 	}
+	s.opening, s.saving, s.projecting, s.iterating, s.parting = s.newChore(), s.newChore(), s.newChore(), s.newChore(), s.newChore()
+	return s
 }
 
+// changed starts whatever work the new state calls for, and tells the window.
 func (s *Session) changed() {
+	s.iterate()
+	s.separate()
 	s.compare()
+	s.forecast()
 	s.hooks.Changed()
 }
 
 func (s *Session) fail(err error) {
 	s.changed()
 	s.hooks.Failed(err)
-}
-
-// Activity words the short job that is under way, if any.
-func (s *Session) Activity() string {
-	switch {
-	case s.opening.Busy():
-		return "Opening " + s.openingName
-	case s.saving.Busy():
-		return "Saving"
-	case s.projecting.Busy():
-		return "Back-projecting"
-	}
-	return ""
 }
 
 // AtRisk words what closing the session would lose, or is empty.
@@ -104,104 +112,10 @@ func (s *Session) Guard(proceed func()) {
 	proceed()
 }
 
-// Configure changes the settings, and redoes the WBP if they bear on it.
-func (s *Session) Configure(change func(*recon.Settings)) {
-	before, settings := s.Settings, s.Settings
-	settings.Exclude = slices.Clone(settings.Exclude)
-	change(&settings)
-	if err := settings.Check(); err != nil {
-		s.fail(err)
-		return
-	}
-	s.Settings = settings
-	if s.Input != nil && (settings.Filter != before.Filter || !sameGeometry(settings, before)) {
-		s.backProject()
-	}
-	s.changed()
-}
-
-func sameGeometry(a, b recon.Settings) bool {
-	return a.Thickness == b.Thickness && a.FlipAngles == b.FlipAngles && slices.Equal(a.Exclude, b.Exclude)
-}
-
-// Excluded tells whether a view, counted from 0, is left out.
-func (s *Session) Excluded(view int) bool {
-	return slices.Contains(s.Settings.Exclude, view) || slices.Contains(s.Input.Series.Excluded, view)
-}
-
-// CanToggleView tells whether the user may exclude or restore a view now.
-func (s *Session) CanToggleView(view int) bool {
-	return s.Input != nil && !s.Training.Running() && !slices.Contains(s.Input.Series.Excluded, view)
-}
-
-// ToggleView excludes a view, or restores it.
-func (s *Session) ToggleView(view int) {
-	if !s.CanToggleView(view) {
-		return
-	}
-	s.Configure(func(settings *recon.Settings) {
-		if at, found := slices.BinarySearch(settings.Exclude, view); found {
-			settings.Exclude = slices.Delete(settings.Exclude, at, at+1)
-		} else {
-			settings.Exclude = slices.Insert(settings.Exclude, at, view)
-		}
-	})
-}
-
-// UsedAngles lists the angles of the views that are not excluded.
-func (s *Session) UsedAngles() []float64 {
-	var angles []float64
-	for view, angle := range s.Input.Series.Angles {
-		if !s.Excluded(view) {
-			angles = append(angles, angle)
-		}
-	}
-	return angles
-}
-
-// measuredRange is the part of Fourier space that the settings measure.
-func (s *Session) measuredRange() render.TiltRange {
-	angles := s.UsedAngles()
-	if len(angles) < 2 {
-		return render.TiltRange{}
-	}
-	low, high := recon.MeasuredRange(angles)
-	if s.Settings.FlipAngles {
-		low, high = -high, -low
-	}
-	return render.TiltRange{Low: low, High: high}
-}
-
-// job is the current series and settings as a job.
-func (s *Session) job(method recon.Method) recon.Job {
-	job := recon.Job{Series: s.Input.Series, Settings: s.Settings}
-	job.Settings.Method = method
-	return job
-}
-
-func (s *Session) backProject() {
-	job, measured := s.job(recon.MethodWBP), s.measuredRange()
-	s.projecting.Submit(func(ctx context.Context) func() {
-		var warnings []string
-		job.OnWarning = func(warning string) { warnings = append(warnings, warning) }
-		result, err := s.run(ctx, job)
-		var layer *Layer
-		if err == nil {
-			layer = newLayer(NameWBP, result.Volume, result.Label, measured)
-		}
-		return func() {
-			switch {
-			case ctx.Err() != nil:
-				s.changed()
-			case err != nil:
-				// A WBP of other settings must not pass for this one.
-				s.remove(func(layer *Layer) bool { return layer.Name == NameWBP })
-				s.fail(err)
-			default:
-				s.Warnings = slices.Concat(job.Series.Warnings, warnings)
-				s.put(layer)
-				s.changed()
-			}
-		}
+// Quit calls proceed as [Session.Guard] does. What the user gives up here isn't offered again.
+func (s *Session) Quit(proceed func()) {
+	s.Guard(func() {
+		s.dropTraining()
+		proceed()
 	})
 }

@@ -74,18 +74,18 @@ func TestScoresFollowTheSides(t *testing.T) {
 func TestExportSparesInputsAndAsksBeforeReplacing(t *testing.T) {
 	h := opened(t, recon.Run)
 	wbp, path := h.Layer(NameWBP), beside(h.CurrentFile(), "out.mrc")
-	h.save(h.VolumeExport(h.CurrentFile(), wbp))
+	h.save(VolumeExport(h.CurrentFile(), wbp))
 	h.expectFailure("TS_01.mrc")
 
 	must(t, os.WriteFile(path, []byte("precious"), 0o644))
 	var asked []string
-	h.Save(h.VolumeExport(path, wbp), func(existing []string, _ func()) { asked = existing }, func() { t.Error("it was saved") })
+	h.Save(VolumeExport(path, wbp), func(existing []string, _ func()) { asked = existing }, func() { t.Error("it was saved") })
 	h.settle()
 	if text, _ := os.ReadFile(path); string(text) != "precious" || !slices.Equal(asked, []string{path}) {
 		t.Errorf("it asked about %v, and left %d bytes", asked, len(text))
 	}
 
-	h.save(h.VolumeExport(path, wbp))
+	h.save(VolumeExport(path, wbp))
 	h.settle()
 	volume, err := mrcio.Read(path)
 	if must(t, err); !slices.Equal(volume.Data, wbp.Volume.Data) {

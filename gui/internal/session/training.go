@@ -21,58 +21,97 @@ const (
 	Finishing // training was stopped, and the last two steps remain
 )
 
-const (
-	// progressInterval is long because each report repaints the window, which
-	// takes a core from training where there is no graphics card.
-	progressInterval = 500 * time.Millisecond
-
-	maxKeptEpochs = 24
-	maxKeptVoxels = 1 << 27 // 512 MiB of earlier epochs
-)
-
 // Training is the state of DeepDeWedge.
 type Training struct {
 	Phase    Phase
 	Progress recon.Progress
 	Epochs   []recon.Epoch // without their previews
-	Took     time.Duration // by the last run that finished
+	Outcome  *Outcome      // of the last run that finished
 
 	control  *recon.Control
-	result   *Layer // of the last run that finished
-	model    *recon.Model
-	settings recon.Settings // of that run
+	recovery string // the folder of this work's checkpoint, if any
+	warnings []string
+	parts    [2]*Layer // measured and inferred
+	applies  bool      // the run under way only applies a model
 	unsaved  bool
+}
+
+// Outcome is what a run left.
+type Outcome struct {
+	Took     time.Duration
+	Applied  bool // a model was applied, with no training
+	layer    *Layer
+	model    *recon.Model
+	settings recon.Settings
 }
 
 // Running tells whether a run is under way, even if paused.
 func (t Training) Running() bool { return t.Phase != Idle }
 
+// Result is the finished refined volume, or nil while there is none or it is being replaced.
+func (s *Session) Result() *Layer {
+	if s.Training.Outcome == nil || s.Training.Running() {
+		return nil
+	}
+	return s.Training.Outcome.layer
+}
+
 // Stale tells whether the settings have changed in a way that the result doesn't reflect.
 func (s *Session) Stale() bool {
-	return s.Training.result != nil && !sameGeometry(s.Training.settings, s.Settings)
+	return s.Result() != nil && !sameGeometry(s.Training.Outcome.settings, s.Settings)
 }
+
+// CanTrain tells whether a network can be trained now. A single tomogram has no halves to train on.
+func (s *Session) CanTrain() bool {
+	return s.Input != nil && !s.Training.Running() && (s.HasViews() || s.Input.Halves())
+}
+
+// CanApply tells whether there is a model and something to apply it to.
+func (s *Session) CanApply() bool { return s.Input != nil && s.Model != nil && !s.Training.Running() }
+
+// HasNetwork tells whether a run has left a network.
+func (s *Session) HasNetwork() bool { return s.Result() != nil && s.Training.Outcome.model != nil }
 
 // CanContinue tells whether there is a network to train further.
-func (s *Session) CanContinue() bool {
-	return s.Training.model != nil && !s.Training.Running() && !s.Stale()
+func (s *Session) CanContinue() bool { return s.CanTrain() && s.HasNetwork() }
+
+// Refine trains a new network, or the open model, after asking if that would lose a result.
+func (s *Session) Refine() {
+	if s.CanTrain() {
+		s.anew(func(job *recon.Job) {
+			if s.Model != nil {
+				job.Continue = s.Model.network
+			}
+		})
+	}
 }
 
-// Refine trains a new network, after asking if that would lose a result.
-func (s *Session) Refine() {
-	if s.Input == nil || s.Training.Running() {
+// Apply refines with the open model as it is, after asking if that would lose a result.
+func (s *Session) Apply() {
+	if s.CanApply() {
+		s.anew(func(job *recon.Job) { job.Model = s.Model.network })
+	}
+}
+
+func (s *Session) anew(complete func(*recon.Job)) {
+	if s.Forecast.Problem != nil && !s.forecasting.Busy() && s.Model == nil {
+		s.fail(s.Forecast.Problem)
 		return
 	}
 	s.Guard(func() {
-		s.Training = Training{}
-		s.remove(func(layer *Layer) bool { return layer.Name == NameRefined || layer.Epoch > 0 })
-		s.train()
+		s.dropTraining()
+		job := s.refiningJob()
+		complete(&job)
+		s.train(job)
 	})
 }
 
-// Continue trains the last network further.
+// Continue trains the last network further, with the current settings.
 func (s *Session) Continue() {
 	if s.CanContinue() {
-		s.train()
+		job := s.refiningJob()
+		job.Continue = s.Training.Outcome.model
+		s.train(job)
 	}
 }
 
@@ -100,31 +139,50 @@ func (s *Session) Stop() {
 	}
 }
 
-func (s *Session) train() {
-	job, measured := s.job(recon.MethodDeepDeWedge), s.measuredRange()
-	job.Control, job.Continue, job.Previews = new(recon.Control), s.Training.model, true
-	s.Training.Phase, s.Training.control = Working, job.Control
-	s.Training.Progress = recon.Progress{Stage: recon.StagePrepare}
+func (s *Session) dropTraining() {
+	s.training.Cancel()
+	s.dropRecovery()
+	s.Warnings = slices.DeleteFunc(s.Warnings, func(warning string) bool { return slices.Contains(s.Training.warnings, warning) })
+	s.Training, s.Part = Training{}, Whole
+	s.remove(func(layer *Layer) bool { return layer.Refined })
+}
+
+func (s *Session) refiningJob() recon.Job {
+	job := s.job(recon.MethodDeepDeWedge)
+	job.Previews, job.Disagreement, job.OnScreen = true, s.Disagreement, s.onScreen.get
+	if s.Mask != nil {
+		job.Mask = s.Mask.volume
+	}
+	return job
+}
+
+func (s *Session) showRefined() {
 	if !slices.Contains(s.Sides[:], NameRefined) {
 		s.Sides[1] = NameRefined
 	}
-	epochsBefore := len(s.Training.Epochs)
+}
+
+func (s *Session) train(job recon.Job) {
+	job.Control = new(recon.Control)
+	s.Training.Phase, s.Training.control, s.Part = Working, job.Control, Whole
+	s.Training.Progress = recon.Progress{Stage: recon.StagePrepare}
+	s.Training.applies = job.Model != nil
+	s.showRefined()
+	measured, epochsBefore, note := s.measuredRange(), len(s.Training.Epochs), s.prepareRecovery(&job)
 	s.training.Submit(func(ctx context.Context) func() {
-		start := time.Now()
-		layer, model, err := s.runTraining(ctx, job, measured)
+		outcome, err := s.runTraining(ctx, job, measured, note)
 		return func() {
 			if ctx.Err() != nil {
 				return
 			}
 			s.Training.Phase = Idle
 			if err != nil {
-				s.abandonEpochs(epochsBefore)
+				s.abandonRun(epochsBefore)
 				s.fail(err)
 				return
 			}
-			s.Training.result, s.Training.model, s.Training.settings = layer, model, job.Settings
-			s.Training.Took, s.Training.unsaved = time.Since(start), true
-			s.put(layer)
+			s.Training.Outcome, s.Training.unsaved = outcome, true
+			s.put(outcome.layer)
 			s.changed()
 		}
 	})
@@ -132,7 +190,7 @@ func (s *Session) train() {
 }
 
 // runTraining runs on a worker.
-func (s *Session) runTraining(ctx context.Context, job recon.Job, measured render.TiltRange) (layer *Layer, model *recon.Model, err error) {
+func (s *Session) runTraining(ctx context.Context, job recon.Job, measured render.TiltRange, note func() error) (outcome *Outcome, err error) {
 	// The pool would catch a panic too, but could not end the phase.
 	defer func() {
 		if cause := recover(); cause != nil {
@@ -153,64 +211,39 @@ func (s *Session) runTraining(ctx context.Context, job recon.Job, measured rende
 			post(func() { s.Training.Progress = progress })
 		}
 	}
-	job.OnWarning = func(warning string) {
-		post(func() {
-			if !slices.Contains(s.Warnings, warning) {
-				s.Warnings = append(s.Warnings, warning)
-			}
-		})
-	}
+	job.OnWarning = func(warning string) { post(func() { s.warnOfTraining(warning) }) }
 	job.OnEpoch = func(epoch recon.Epoch) {
-		var preview *Layer
-		if epoch.Preview != nil {
-			preview = newLayer(NameRefined, epoch.Preview, fmt.Sprintf("Unwedge DeepDeWedge preview after %d steps", epoch.Step), measured)
-			preview.Epoch, epoch.Preview = epoch.Number, nil
-		}
+		preview := previewLayer(epoch, measured)
+		epoch.Preview, epoch.PreviewBlocks = nil, nil
 		post(func() { s.addEpoch(epoch, preview) })
 	}
+	if err := note(); err != nil {
+		job.Checkpoint = ""
+		job.OnWarning("this run can't be resumed if it is interrupted: " + err.Error())
+	}
+	start := time.Now()
 	result, err := s.run(ctx, job)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	return newLayer(NameRefined, result.Volume, result.Label, measured), result.Model, nil
+	return &Outcome{
+		Took: time.Since(start), Applied: job.Model != nil,
+		layer: refinedLayer(result, measured), model: result.Model, settings: job.Settings,
+	}, nil
 }
 
-func (s *Session) addEpoch(epoch recon.Epoch, preview *Layer) {
-	s.Training.Epochs = append(s.Training.Epochs, epoch)
-	if preview == nil {
-		return
-	}
-	s.put(preview)
-	kept := *preview
-	kept.Name = fmt.Sprintf("Epoch %d", epoch.Number)
-	s.put(&kept)
-	s.thinEpochs(min(maxKeptEpochs, maxKeptVoxels/len(preview.Volume.Data)))
-}
-
-// thinEpochs drops the epochs that lie closest to the one before, so that
-// those left span the run. It spares any that is shown.
-func (s *Session) thinEpochs(limit int) {
-	var victim *Layer
-	count, previous, smallestGap := 0, -1<<30, 0
-	for _, layer := range s.Layers {
-		if layer.Epoch == 0 || layer.Name == NameRefined {
-			continue
-		}
-		count++
-		if gap := layer.Epoch - previous; !slices.Contains(s.Sides[:], layer.Name) && (victim == nil || gap < smallestGap) {
-			victim, smallestGap = layer, gap
-		}
-		previous = layer.Epoch
-	}
-	if count > limit {
-		s.remove(func(layer *Layer) bool { return layer == victim })
+func (s *Session) warnOfTraining(warning string) {
+	if !slices.Contains(s.Warnings, warning) {
+		s.Warnings, s.Training.warnings = append(s.Warnings, warning), append(s.Training.warnings, warning)
 	}
 }
 
-// abandonEpochs goes back to the last finished result, if a failed run had one to continue from.
-func (s *Session) abandonEpochs(keep int) {
-	if s.Training.result != nil {
-		s.Training.Epochs = s.Training.Epochs[:keep]
-		s.put(s.Training.result)
+// abandonRun goes back to the last finished result, if a failed run had one to
+// continue from. Its checkpoint is offered, since a full disk can be put right.
+func (s *Session) abandonRun(keptEpochs int) {
+	s.offerRecovery()
+	if s.Training.Outcome != nil {
+		s.Training.Epochs = s.Training.Epochs[:keptEpochs]
+		s.put(s.Training.Outcome.layer)
 	}
 }

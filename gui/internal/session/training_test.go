@@ -3,8 +3,12 @@ package session
 import (
 	"context"
 	"errors"
+	"math"
+	"slices"
+	"strings"
 	"testing"
 
+	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon"
 )
 
@@ -23,7 +27,7 @@ func TestLosingWorkAsksFirst(t *testing.T) {
 	h := opened(t, mockTraining(1, finish))
 	h.Refine()
 	h.settle()
-	h.save(h.VolumeExport(beside(h.CurrentFile(), "out.mrc"), h.Layer(NameRefined)))
+	h.save(VolumeExport(beside(h.CurrentFile(), "out.mrc"), h.Layer(NameRefined)))
 	h.settle()
 	if h.Close(); len(h.questions) > 0 || h.Input != nil {
 		t.Errorf("closing after an export asked %v", h.questions)
@@ -76,5 +80,81 @@ func TestStartStopAndReopenInQuickSuccession(t *testing.T) {
 	}
 	if h.settle(); h.Training.Running() || len(h.Layers) != 1 || h.Layer(NameWBP) == nil {
 		t.Errorf("old runs left %v, in phase %v", h.Choices(), h.Training.Phase)
+	}
+}
+
+func TestRealRunsStopAndReopenInQuickSuccession(t *testing.T) {
+	h, stack := opened(t, recon.Run), writeSeries(t)
+	h.KeepRecoveries(t.TempDir())
+	h.Configure(func(settings *recon.Settings) { settings.Steps = 10000 })
+	for _, stage := range []recon.Stage{recon.StagePrepare, recon.StageTrain} {
+		h.Refine()
+		h.until(func() bool { return h.Training.Progress.Stage == stage })
+		h.Stop()
+		before := h.Input
+		h.Open(stack)
+		h.until(func() bool { return h.Input != before })
+	}
+	h.Refine()
+	h.TogglePause()
+	h.Stop()
+	if h.settle(); h.Result() == nil || h.Result().Record.Steps >= 10000 {
+		t.Errorf("stopping left %v, in phase %v", h.Choices(), h.Training.Phase)
+	}
+}
+
+func TestASavedModelServesAnotherSeries(t *testing.T) {
+	h := opened(t, recon.Run)
+	h.Refine()
+	h.settle()
+	path, steps := beside(h.CurrentFile(), "cell.model"), h.Result().Record.Steps
+	h.save(h.ModelExport(path))
+	h.settle()
+	h.Open(writeSeries(t), path)
+	h.settle()
+	h.Apply()
+	if h.settle(); len(h.Training.Epochs) > 0 || h.Result().Record.Steps != steps || !strings.Contains(h.Command(), " apply ") {
+		t.Errorf("it trained for %d epochs, and the command is %s", len(h.Training.Epochs), h.Command())
+	}
+}
+
+func TestThePartsAddUpToTheWhole(t *testing.T) {
+	h := opened(t, mockTraining(1, finish))
+	h.Refine()
+	h.settle()
+	var parts [3]*mrcio.Volume
+	for part := range parts {
+		h.ShowPart(Part(part))
+		h.settle()
+		parts[part] = h.Shown()[1].Volume
+	}
+	mean := parts[Measured].Stats().Mean
+	for i, whole := range parts[Whole].Data {
+		if sum := float64(parts[Measured].Data[i]+parts[Inferred].Data[i]) - mean; math.Abs(sum-float64(whole)) > 1e-3 {
+			t.Fatalf("at %d the parts give %g, and the whole %g", i, sum, whole)
+		}
+	}
+	// The mock's result is a WBP, whose wedge is all but empty.
+	if spectrum := h.Shown()[1].Spectrum; slices.Max(spectrum.Data) > slices.Max(h.Result().Spectrum.Data)-3 {
+		t.Error("the inferred part holds measured power")
+	}
+}
+
+func TestALargeVolumesPreviewIsWhatIsOnScreen(t *testing.T) {
+	h := opened(t, func(ctx context.Context, job recon.Job) (*recon.Result, error) {
+		if job.Settings.Method != recon.MethodDeepDeWedge {
+			return recon.Run(ctx, job)
+		}
+		box := job.OnScreen()[0]
+		job.OnEpoch(recon.Epoch{Number: 1, PreviewBlocks: []recon.Block{{X: box.X, Y: box.Y, Z: box.Z, Volume: mrcio.NewVolume(box.NX, box.NY, box.NZ)}}})
+		return nil, neverFinish(ctx)
+	})
+	h.LookAt([]recon.Box{{X: 2, Y: 3, Z: 9, NX: 8, NY: 8, NZ: 1}})
+	h.Refine()
+	h.until(func() bool { return h.Layer(NameRefined) != nil })
+	preview := h.Layer(NameRefined)
+	_, inside := preview.Blocks.At([3]int{9, 3, 9})
+	if _, outside := preview.Blocks.At([3]int{9, 3, 10}); !inside || outside || slices.Contains(h.Exportable(), NameRefined) {
+		t.Errorf("the blocks are %v, and %v can be exported", preview.Blocks, h.Exportable())
 	}
 }

@@ -26,11 +26,11 @@ func (s *State) followContrast(before [2]*session.Layer) {
 		old := before[side]
 		switch {
 		case layer == nil || layer == old:
-		case old != nil && isRefined(old) && isRefined(layer):
+		case old != nil && old.Refined && layer.Refined:
 		case old != nil && old.Name == layer.Name && s.limits[side].byHand:
 		default:
 			s.limits[side] = automatic(layer)
-			renewed = renewed || layer.Path != ""
+			renewed = renewed || layer.Path != "" || layer.Name == session.NameDisagreement
 		}
 	}
 	// A file can be in any units, and shared limits would then show it blank.
@@ -38,10 +38,6 @@ func (s *State) followContrast(before [2]*session.Layer) {
 		overlap := min(a.white, b.white) - max(a.black, b.black)
 		s.Shared = s.Shared && overlap > max(a.white-a.black, b.white-b.black)/8
 	}
-}
-
-func isRefined(layer *session.Layer) bool {
-	return layer.Name == session.NameRefined || layer.Epoch > 0
 }
 
 // owner is the side whose limits a side uses.

@@ -28,8 +28,17 @@ func (s *State) Picture(side int, plane render.Plane) render.Picture {
 		return render.Picture{}
 	}
 	_, _, through := plane.Axes()
-	section := render.Section{Volume: layer.Volume, Plane: plane, Index: s.PointIn(layer)[through], Slab: s.Slab}
-	return render.Picture{Section: section, Contrast: s.Contrast(side)}
+	section := render.Section{Volume: layer.Volume, Blocks: layer.Blocks, Plane: plane, Index: s.PointIn(layer)[through], Slab: s.Slab}
+	return render.Picture{Section: section, Contrast: s.Contrast(side), Tint: s.tint(layer)}
+}
+
+// tint starts at the median disagreement, so that only the doubtful places stand out.
+func (s *State) tint(layer *session.Layer) render.Tint {
+	if !s.Tint || layer.Disagreement == nil {
+		return render.Tint{}
+	}
+	histogram := layer.Disagreement.Histogram
+	return render.Tint{Volume: layer.Disagreement.Volume, Contrast: render.Contrast{Black: histogram.Median, White: histogram.Auto.White}}
 }
 
 // SliceScene is what a side's pane of a plane shows; modes that merge the sides
@@ -79,6 +88,7 @@ func (s *State) merge(side int, picture func(side int) render.Picture) render.Sc
 		first, difference := picture(0), picture(1)
 		reach := (first.Contrast.White - first.Contrast.Black) / 2
 		difference.Minus, difference.Palette = first.Volume, render.Diverging
+		difference.Tint = render.Tint{}
 		difference.Contrast = render.Contrast{Black: -reach, White: reach}
 		return render.Scene{Picture: difference}
 	}
@@ -95,7 +105,10 @@ func (s *State) Figure() render.Figure {
 		if len(figure.Rows) == 0 {
 			figure.Point = s.PointIn(layer)
 		}
-		figure.Rows = append(figure.Rows, render.FigureRow{Label: layer.Title(), Volume: layer.Volume, Contrast: s.Contrast(side), Measured: layer.Measured})
+		figure.Rows = append(figure.Rows, render.FigureRow{
+			Label: layer.Title(), Volume: layer.Volume, Blocks: layer.Blocks, Spectrum: layer.Spectrum,
+			Contrast: s.Contrast(side), Measured: layer.Measured, Tint: s.tint(layer),
+		})
 	}
 	return figure
 }

@@ -38,6 +38,7 @@ type State struct {
 	Blinked int     // the side that a blink is showing
 
 	Smooth, Invert bool
+	Tint           bool // a refined volume is tinted by its disagreement
 	Shared         bool // both sides use the first's limits
 
 	shown  [2]*session.Layer
@@ -147,6 +148,9 @@ func (s *State) Value(side int) (value float32, found bool) {
 		return 0, false
 	}
 	point := s.PointIn(layer)
+	if layer.Blocks != nil {
+		return layer.Blocks.At(point)
+	}
 	for axis, size := range render.Shape(layer.Volume) {
 		if point[axis] < 0 || point[axis] >= size {
 			return 0, false

@@ -1,0 +1,176 @@
+// Package queue runs a batch of tilt series for a window. It imports no toolkit,
+// and as with a session, a [Queue] belongs to the interface's goroutine.
+package queue
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/unwedge/unwedge/recon"
+	"github.com/unwedge/unwedge/recon/batch"
+	"github.com/unwedge/unwedge/viewer/background"
+	"github.com/unwedge/unwedge/viewer/contact"
+)
+
+const (
+	progressInterval = 500 * time.Millisecond
+	resultsFolder    = "unwedge_results"
+)
+
+// Queue is a batch, before, during and after its run. Its fields are for reading.
+type Queue struct {
+	Request  batch.Request
+	Items    []batch.Item
+	Problem  error // why the request can't be listed or run
+	Warnings []string
+
+	Running  bool
+	Fitting  []string // the series that the model is being fitted on
+	Progress recon.Progress
+
+	pool    *background.Pool
+	lane    *background.Lane
+	changed func()
+}
+
+// New returns an empty queue, which calls changed after each change.
+func New(pool *background.Pool, changed func()) *Queue {
+	return &Queue{pool: pool, lane: pool.NewLane(), changed: changed}
+}
+
+// Add takes more stacks or folders. The first also suggests where the results go.
+func (q *Queue) Add(paths ...string) {
+	q.Configure(func(request *batch.Request) {
+		for _, path := range paths {
+			if !slices.Contains(request.Inputs, path) {
+				request.Inputs = append(request.Inputs, path)
+			}
+		}
+		if request.Folder == "" {
+			request.Folder = filepath.Join(paths[0], resultsFolder)
+			if len(paths) > 1 || filepath.Ext(paths[0]) != "" {
+				request.Folder = filepath.Join(filepath.Dir(paths[0]), resultsFolder)
+			}
+		}
+	})
+}
+
+// Clear forgets the series, and leaves their results on disk.
+func (q *Queue) Clear() {
+	q.Configure(func(request *batch.Request) { request.Inputs, request.Folder = nil, "" })
+}
+
+// Configure changes the request and lists its series again, unless it is running.
+func (q *Queue) Configure(change func(*batch.Request)) {
+	if q.Running {
+		return
+	}
+	q.Request.Inputs = slices.Clone(q.Request.Inputs)
+	change(&q.Request)
+	defer q.changed()
+	if len(q.Request.Inputs) == 0 {
+		q.lane.Cancel()
+		q.Items, q.Problem, q.Warnings = nil, nil, nil
+		return
+	}
+	request := q.request()
+	q.lane.Submit(func(ctx context.Context) func() {
+		listed, err := batch.Preview(request)
+		return func() {
+			if ctx.Err() == nil {
+				q.Items, q.Warnings, q.Problem = nil, nil, err
+				if err == nil {
+					q.Items, q.Warnings = listed.Items, listed.Warnings
+				}
+			}
+			q.changed()
+		}
+	})
+}
+
+// request leaves out a model that the method has no use for.
+func (q *Queue) request() batch.Request {
+	request := q.Request
+	if method := request.Settings.Method; method != "" && method != recon.MethodDeepDeWedge {
+		request.ModelPath = ""
+	}
+	return request
+}
+
+// Count is how many series have a status.
+func (q *Queue) Count(status batch.Status) int { return (&batch.Batch{Items: q.Items}).Count(status) }
+
+// CanStart tells whether there is work to do.
+func (q *Queue) CanStart() bool { return !q.Running && q.Count(batch.Done) < len(q.Items) }
+
+// Start does all that isn't done.
+func (q *Queue) Start() {
+	if !q.CanStart() {
+		return
+	}
+	q.Running, q.Problem, q.Progress = true, nil, recon.Progress{}
+	request := q.request()
+	q.lane.Submit(func(ctx context.Context) func() {
+		items, err := q.run(ctx, request)
+		return func() {
+			q.Running, q.Fitting = false, nil
+			if items != nil {
+				q.Items = items
+			}
+			if ctx.Err() == nil {
+				q.Problem = err
+			}
+			q.changed()
+		}
+	})
+	q.changed()
+}
+
+// Stop ends the run. Start carries on from there, in this window or a later one.
+func (q *Queue) Stop() {
+	if q.Running {
+		q.lane.Cancel()
+	}
+}
+
+// run runs on a worker.
+func (q *Queue) run(ctx context.Context, request batch.Request) (items []batch.Item, err error) {
+	// The pool would catch a panic too, but could not end the run.
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("an internal error stopped the queue: %v", cause)
+		}
+	}()
+	post := func(change func()) {
+		q.pool.Post(ctx, func() {
+			change()
+			q.changed()
+		})
+	}
+	planned, err := batch.Plan(request)
+	if err != nil {
+		return nil, err
+	}
+	listed, warnings := slices.Clone(planned.Items), slices.Clone(planned.Warnings)
+	post(func() { q.Items, q.Warnings = listed, warnings })
+	var reported time.Time
+	err = planned.Run(ctx, batch.Watcher{
+		OnFit: func(names []string) { post(func() { q.Fitting = names }) },
+		OnItem: func(index int, item batch.Item) {
+			post(func() { q.Items[index], q.Fitting, q.Progress = item, nil, recon.Progress{} })
+		},
+		OnProgress: func(progress recon.Progress) {
+			if time.Since(reported) >= progressInterval {
+				reported = time.Now()
+				post(func() { q.Progress = progress })
+			}
+		},
+	})
+	if err == nil {
+		err = contact.Write(planned)
+	}
+	return planned.Items, err
+}

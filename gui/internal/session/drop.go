@@ -1,0 +1,234 @@
+package session
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/unwedge/unwedge/gui/internal/project"
+	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon"
+)
+
+var maskName = regexp.MustCompile(`(?i)(^|[^a-z])mask[^a-z]`)
+
+// drop is some paths, told apart by their names.
+type drop struct {
+	images   []string // and folders
+	sidecars []string
+	project  string
+	model    string
+	mask     string
+}
+
+// newDrop takes a file named as a mask for one only if there will be something to mask.
+func newDrop(paths []string, masks bool) drop {
+	var d drop
+	for _, path := range paths {
+		switch path = absolute(path); {
+		case extension(path) == project.Extension:
+			d.project = path
+		case extension(path) == ModelExtension, extension(path) == ".ckpt":
+			d.model = path
+		case sidecarSlot(new(recon.OpenOptions), path) != nil:
+			d.sidecars = append(d.sidecars, path)
+		case masks && maskName.MatchString(filepath.Base(path)) && !isFolder(path):
+			d.mask = path
+		default:
+			d.images = append(d.images, path)
+		}
+	}
+	return d
+}
+
+// sidecarSlot is the option that would name a file, or nil if it is no sidecar.
+func sidecarSlot(options *recon.OpenOptions, path string) *string {
+	switch extension(path) {
+	case ".tlt", ".rawtlt", ".txt", ".csv":
+		return &options.AnglesPath
+	case ".xf", ".aln":
+		return &options.AlignmentPath
+	case ".mdoc":
+		return &options.MdocPath
+	case ".com":
+		return &options.TiltComPath
+	}
+	return nil
+}
+
+// naming adds the dropped sidecars to some options. Where several are of one
+// kind, the search beside the stack chooses.
+func (d drop) naming(options recon.OpenOptions) recon.OpenOptions {
+	rivals := map[*string][]string{}
+	for _, path := range d.sidecars {
+		slot := sidecarSlot(&options, path)
+		rivals[slot] = append(rivals[slot], path)
+	}
+	for slot, paths := range rivals {
+		if len(paths) == 1 {
+			*slot = paths[0]
+		}
+	}
+	return options
+}
+
+// Open takes whatever was dropped: stacks, volumes, sidecars, folders, a model
+// or a project. The first file with matching angles becomes the tilt series, and
+// the others open as volumes.
+func (s *Session) Open(paths ...string) {
+	if len(paths) == 0 {
+		return
+	}
+	d := newDrop(paths, s.Input != nil || len(paths) > 1)
+	if d.project != "" {
+		s.OpenProject(d.project)
+		return
+	}
+	current := Origin{Path: s.CurrentFile()}
+	if s.Input != nil {
+		current = s.Input.Origin
+	}
+	s.load(paths[0], func(ctx context.Context, h *haul) error {
+		if err := errors.Join(h.addModel(d.model), h.addMask(d.mask)); err != nil {
+			return err
+		}
+		if len(d.images) == 0 && len(d.sidecars) > 0 {
+			return h.addSidecars(ctx, d, current)
+		}
+		return h.addImages(ctx, d)
+	})
+}
+
+// addSidecars opens the stack that they belong to, or else gives them to the one on screen.
+func (h *haul) addSidecars(ctx context.Context, d drop, current Origin) error {
+	err := h.addInput(ctx, Origin{Path: d.sidecars[0], Options: d.naming(recon.OpenOptions{})})
+	if stacks, _ := recon.FindStacks(filepath.Dir(d.sidecars[0])); err == nil || len(stacks) > 0 && !lacksAngles(err) || current.Path == "" {
+		return err
+	}
+	current.Options = d.naming(current.Options)
+	if current.Tomograms != nil {
+		current.Tomograms = &recon.TomogramOptions{AnglesPath: current.Options.AnglesPath, PixelSize: current.Tomograms.PixelSize}
+	}
+	return h.addInput(ctx, current)
+}
+
+func (h *haul) addImages(ctx context.Context, d drop) error {
+	if holdsSeveralSeries(d.images) {
+		h.several = d.images
+		return nil
+	}
+	options := d.naming(recon.OpenOptions{})
+	for _, path := range d.images {
+		wasFolder := isFolder(path)
+		if wasFolder {
+			path = mainFile(path)
+		}
+		var notSeries error
+		switch {
+		case h.input == nil:
+			notSeries = h.addSeriesOrHalves(ctx, path, options)
+			meantAsSeries := options.AnglesPath != "" && len(d.images) == 1 || wasFolder
+			if notSeries == nil {
+				continue
+			} else if meantAsSeries || !lacksAngles(notSeries) {
+				return notSeries
+			}
+		case slices.Contains(h.input.paths(), path):
+			continue
+		}
+		if err := h.addVolume(path, notSeries); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (h *haul) addSeriesOrHalves(ctx context.Context, path string, options recon.OpenOptions) error {
+	even, odd, paired := recon.OtherHalf(path)
+	if paired {
+		path, options.OddPath = even, odd
+	}
+	// A tomogram beside its series' sidecars would fail on those, and not on its angles.
+	err := recon.ErrNoAngles
+	if header, _ := mrcio.ReadHeader(path); header.NZ != 1 && (options.AnglesPath != "" && !paired || !recon.IsTomogram(path)) {
+		err = h.addInput(ctx, Origin{Path: path, Options: options})
+	}
+	if !paired || !lacksAngles(err) {
+		return err
+	}
+	return h.addInput(ctx, Origin{Path: even, Options: recon.OpenOptions{OddPath: odd}, Tomograms: &recon.TomogramOptions{AnglesPath: options.AnglesPath}})
+}
+
+func lacksAngles(err error) bool {
+	return errors.Is(err, recon.ErrNoAngles) || errors.Is(err, recon.ErrAngleCount)
+}
+
+// mainFile is a folder's stack, or else one of its half sets, or else the folder.
+func mainFile(folder string) string {
+	if stacks, _ := recon.FindStacks(folder); len(stacks) > 0 {
+		return stacks[0]
+	}
+	var half string
+	for _, path := range entriesOf(folder) {
+		if even, _, paired := recon.OtherHalf(path); paired && sidecarSlot(new(recon.OpenOptions), path) == nil {
+			half = cmp.Or(half, even)
+		}
+	}
+	return cmp.Or(half, folder)
+}
+
+// holdsSeveralSeries looks into folders, and into their folders if they hold no series themselves.
+func holdsSeveralSeries(paths []string) bool {
+	count, listed := 0, map[string][]string{}
+	stacksIn := func(folder string) []string {
+		if _, known := listed[folder]; !known {
+			listed[folder], _ = recon.FindStacks(folder) // What can't be listed holds none.
+		}
+		return listed[folder]
+	}
+	for _, path := range paths {
+		switch {
+		case !isFolder(path):
+			if len(paths) > 1 && slices.Contains(stacksIn(filepath.Dir(path)), path) {
+				count++
+			}
+		case len(stacksIn(path)) > 0:
+			count += len(stacksIn(path))
+		default:
+			for _, inner := range entriesOf(path) {
+				if count += len(stacksIn(inner)); count > 1 {
+					return true
+				}
+			}
+		}
+	}
+	return count > 1
+}
+
+func entriesOf(folder string) []string {
+	entries, _ := os.ReadDir(folder) // Opening the folder will say what is wrong with it.
+	var paths []string
+	for _, entry := range entries {
+		paths = append(paths, filepath.Join(folder, entry.Name()))
+	}
+	return paths
+}
+
+func extension(path string) string { return strings.ToLower(filepath.Ext(path)) }
+
+func absolute(path string) string {
+	if full, err := filepath.Abs(path); err == nil {
+		return full
+	}
+	return path
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}

@@ -1,0 +1,50 @@
+package session
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/unwedge/unwedge/recon"
+)
+
+// Forecast is what the next run would take, or why it can't be done.
+type Forecast struct {
+	recon.Estimate
+	Problem error
+}
+
+// forecastKey is all that a forecast depends on.
+type forecastKey struct {
+	input    *Input
+	mask     *Mask
+	model    *Model
+	settings string
+}
+
+// forecast brings the forecast up to date, if what it is of has changed.
+func (s *Session) forecast() {
+	key := forecastKey{s.Input, s.Mask, s.Model, fmt.Sprint(s.Settings, s.Disagreement)}
+	if key == s.forecasted {
+		return
+	}
+	if key.input != s.forecasted.input {
+		s.Forecast = Forecast{}
+	}
+	if s.forecasted = key; s.Input == nil {
+		s.forecasting.Cancel()
+		return
+	}
+	job := s.refiningJob()
+	if s.Model != nil {
+		job.Model = s.Model.network
+	}
+	s.forecasting.Submit(func(ctx context.Context) func() {
+		estimate, err := recon.EstimateJob(job)
+		return func() {
+			if ctx.Err() == nil {
+				s.Forecast = Forecast{Estimate: estimate, Problem: err}
+				s.hooks.Changed()
+			}
+		}
+	})
+}

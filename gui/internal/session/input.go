@@ -1,0 +1,122 @@
+package session
+
+import (
+	"context"
+	"path/filepath"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/unwedge/unwedge/gui/internal/project"
+	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon"
+	"github.com/unwedge/unwedge/viewer/render"
+)
+
+// Origin says which files an input comes from, and what the user chose about
+// reading them. The zero value is the demo.
+type Origin project.Input
+
+// Input is what gets reconstructed: a tilt series, or tomograms.
+type Input struct {
+	Origin   Origin
+	Sources  []recon.Source
+	Steps    []string
+	Warnings []string
+
+	Series *recon.Series
+	Views  *Layer
+
+	Tomograms *recon.Tomograms
+	mean      *Layer // of the tomograms
+
+	phantom *Layer // the demo's truth
+}
+
+// open runs on a worker.
+func (o Origin) open(ctx context.Context, progress func(float64)) (*Input, error) {
+	if o.Tomograms != nil {
+		tomograms, err := recon.OpenTomograms(o.Path, o.Options.OddPath, *o.Tomograms)
+		if err != nil {
+			return nil, err
+		}
+		measured := render.TiltRange{Low: tomograms.WedgeLow, High: tomograms.WedgeHigh}
+		mean := newLayer(NameInput, meanOf(tomograms), "Unwedge "+recon.Version+": the input, unrefined", measured)
+		return &Input{Origin: o, Sources: tomograms.Sources, Warnings: tomograms.Warnings, Tomograms: tomograms, mean: mean}, nil
+	}
+	if o.Path == "" {
+		series, truth, err := recon.Demo()
+		if err != nil {
+			return nil, err
+		}
+		input := newSeriesInput(o, series)
+		input.phantom = newLayer(NameTruth, truth, "the phantom of the Unwedge demo", render.TiltRange{})
+		return input, nil
+	}
+	options := o.Options
+	options.Interrupted, options.OnProgress = ctx.Err, progress
+	series, err := recon.Open(o.Path, options)
+	if err != nil {
+		return nil, err
+	}
+	o.Path = series.StackPath
+	return newSeriesInput(o, series), nil
+}
+
+func newSeriesInput(origin Origin, series *recon.Series) *Input {
+	views := &Layer{Name: "Tilt series", Volume: series.Views, Histogram: render.NewHistogram(series.Views.Data)}
+	return &Input{Origin: origin, Sources: series.Sources, Steps: series.Steps, Warnings: series.Warnings, Series: series, Views: views}
+}
+
+func meanOf(tomograms *recon.Tomograms) *mrcio.Volume {
+	if tomograms.Odd == nil {
+		return tomograms.Even
+	}
+	mean := *tomograms.Even
+	mean.Data = make([]float32, len(mean.Data))
+	for i, odd := range tomograms.Odd.Data {
+		mean.Data[i] = tomograms.Even.Data[i]/2 + odd/2
+	}
+	return &mean
+}
+
+// Name is the main file's name.
+func (o Origin) Name() string {
+	if o.Path == "" {
+		return "Demo"
+	}
+	return filepath.Base(o.Path)
+}
+
+// Samples is the stack of views, or a tomogram.
+func (in *Input) Samples() *mrcio.Volume {
+	if in.Series != nil {
+		return in.Series.Views
+	}
+	return in.Tomograms.Even
+}
+
+// Halves tells whether the input came as two half sets.
+func (in *Input) Halves() bool { return in.Origin.Options.OddPath != "" }
+
+// ByAngle lists the views in order of their angles.
+func (in *Input) ByAngle() []int {
+	order := make([]int, len(in.Series.Angles))
+	floats.ArgsortStable(slices.Clone(in.Series.Angles), order)
+	return order
+}
+
+// baseline names the layer that a refined volume is first compared with.
+func (in *Input) baseline() string {
+	if in.Series != nil {
+		return NameWBP
+	}
+	return NameInput
+}
+
+func (in *Input) paths() []string {
+	if in.Series != nil {
+		return in.Series.InputPaths()
+	}
+	return in.Tomograms.InputPaths()
+}

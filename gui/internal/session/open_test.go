@@ -1,0 +1,105 @@
+package session
+
+import (
+	"errors"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon"
+)
+
+// obstacle waits for an open that fails for a cause, and returns what was tried.
+func (h *harness) obstacle(cause error) Origin {
+	h.t.Helper()
+	h.until(h.pool.Idle)
+	obstacle, found := errors.AsType[*Obstacle](errors.Join(h.failures...))
+	if !found || !errors.Is(obstacle, cause) {
+		h.t.Fatalf("the failures are %v, want the obstacle %v", h.failures, cause)
+	}
+	h.failures = nil
+	return obstacle.Origin
+}
+
+func TestRadiansCanBeAnswered(t *testing.T) {
+	stack := writeSeries(t)
+	writeAngles(t, beside(stack, "TS_01.tlt"), recon.DefaultSimulation().Angles, math.Pi/180)
+	h := newHarness(t, recon.Run)
+	h.Open(stack)
+	origin := h.obstacle(recon.ErrRadians)
+	origin.Options.AngleUnit = recon.Radians
+	h.OpenInput(origin)
+	if h.settle(); math.Abs(h.UsedAngles()[0]+60) > 1e-6 || !strings.Contains(h.Command(), "--angle-unit radians") {
+		t.Errorf("the angles are %v, and the command is %s", h.UsedAngles(), h.Command())
+	}
+}
+
+func TestPreparingAgainKeepsWhatStillFits(t *testing.T) {
+	h := opened(t, recon.Run)
+	h.Open(beside(h.CurrentFile(), "truth.mrc"))
+	h.Configure(func(settings *recon.Settings) { settings.Thickness = 10 })
+	h.settle()
+	origin := h.Input.Origin
+	origin.Options.PixelSize = 7
+	h.OpenInput(origin)
+	if h.settle(); h.Baseline().Volume.NZ != 10 || h.Baseline().Volume.VoxelSize != 7 || h.Truth != "truth.mrc" {
+		t.Errorf("a new pixel size gave %d sections of %g Å, and the truth %q", h.Baseline().Volume.NZ, h.Baseline().Volume.VoxelSize, h.Truth)
+	}
+	origin.Options.Bin = 2
+	h.OpenInput(origin)
+	if h.settle(); h.Baseline().Volume.NX != 12 || h.Settings.Thickness != 0 {
+		t.Errorf("binning gave a width of %d, and kept a thickness of %d", h.Baseline().Volume.NX, h.Settings.Thickness)
+	}
+}
+
+func TestHalvesPairUpAndRefine(t *testing.T) {
+	h := opened(t, recon.Run)
+	folder := t.TempDir()
+	for half, name := range []string{"tomo_EVN.mrc", "tomo_ODD.mrc"} {
+		job := h.job(recon.MethodWBP)
+		for view := half; view < len(job.Series.Angles); view += 2 {
+			job.Settings.Exclude = append(job.Settings.Exclude, view)
+		}
+		result, err := recon.Run(t.Context(), job)
+		must(t, err)
+		must(t, mrcio.Write(filepath.Join(folder, name), result.Volume, ""))
+	}
+	h.Open(filepath.Join(folder, "tomo_ODD.mrc"))
+	origin := h.obstacle(recon.ErrNoWedge)
+	origin.Tomograms.Wedge = 60
+	h.OpenInput(origin)
+	h.settle()
+	h.Refine()
+	if h.settle(); h.Sides != [2]string{NameInput, NameRefined} || !Comparable(h.Baseline(), h.Result()) {
+		t.Errorf("the sides are %v, with %v", h.Sides, h.Choices())
+	}
+	if command := h.Command(); !strings.Contains(command, "refine ") || !strings.Contains(command, "tomo_ODD.mrc --wedge 60") {
+		t.Errorf("the command is %s", command)
+	}
+}
+
+func TestSeveralSeriesGoToTheQueue(t *testing.T) {
+	root := t.TempDir()
+	for _, name := range []string{"a", "b"} {
+		must(t, os.CopyFS(filepath.Join(root, name), os.DirFS(filepath.Dir(writeSeries(t)))))
+	}
+	h := newHarness(t, recon.Run)
+	h.Open(root)
+	if h.settle(); h.Input != nil || !slices.Equal(h.several, []string{root}) {
+		t.Errorf("it opened %q, and queued %v", h.CurrentFile(), h.several)
+	}
+}
+
+func TestSIRTFollowsTheGeometry(t *testing.T) {
+	h := opened(t, recon.Run)
+	h.Show(0, NameSIRT)
+	h.settle()
+	h.Configure(func(settings *recon.Settings) { settings.Thickness = 10 })
+	if h.settle(); h.Shown()[0].Volume.NZ != 10 || h.Shown()[0].Record.Settings.Method != recon.MethodSIRT {
+		t.Errorf("the side shows %+v", h.Shown()[0].Record)
+	}
+}

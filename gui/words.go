@@ -1,0 +1,92 @@
+package gui
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/unwedge/unwedge/mrcio"
+)
+
+func degrees(angle float64) string {
+	return strings.NewReplacer("-0.0°", "0°", "-", "−", ".0°", "°").Replace(fmt.Sprintf("%.1f°", angle))
+}
+
+func voxelWords(volume *mrcio.Volume, noun string) string {
+	if volume.VoxelSize <= 0 {
+		return noun + " size unknown"
+	}
+	return fmt.Sprintf("%.4g Å a %s", volume.VoxelSize, noun)
+}
+
+func shapeWords(volume *mrcio.Volume) string {
+	return fmt.Sprintf("%d × %d × %d", volume.NX, volume.NY, volume.NZ)
+}
+
+func durationWords(duration time.Duration) string {
+	switch seconds := int(max(duration, time.Second).Round(time.Second).Seconds()); {
+	case seconds < 60:
+		return fmt.Sprintf("%d s", seconds)
+	case seconds < 3600:
+		return fmt.Sprintf("%d min %02d s", seconds/60, seconds%60)
+	default:
+		return fmt.Sprintf("%d h %02d min", seconds/3600, seconds/60%60)
+	}
+}
+
+// roughDuration claims no more precision than an estimate has.
+func roughDuration(duration time.Duration) string {
+	switch {
+	case duration < 20*time.Second:
+		return durationWords(duration)
+	case duration < 95*time.Second:
+		return fmt.Sprintf("%.0f s", duration.Round(5*time.Second).Seconds())
+	case duration < 100*time.Minute:
+		return fmt.Sprintf("%.0f min", duration.Minutes())
+	case duration < 48*time.Hour:
+		return fmt.Sprintf("%.1f h", duration.Hours())
+	}
+	return fmt.Sprintf("%.0f days", duration.Hours()/24)
+}
+
+func memoryWords(bytes int64) string {
+	if bytes < 1<<30 {
+		return fmt.Sprintf("%d MiB", (bytes>>20/10+1)*10)
+	}
+	return fmt.Sprintf("%.1f GiB", float64(bytes)/(1<<30))
+}
+
+func capitalised(words string) string {
+	if words == "" || words[0] < 'a' || words[0] > 'z' {
+		return words
+	}
+	return strings.ToUpper(words[:1]) + words[1:]
+}
+
+// sentence makes an error's text fit for a dialog. A file's name that leads it gets a line of its own.
+func sentence(message string) string {
+	var lines []string
+	for line := range strings.SplitSeq(message, "\n") {
+		var path string
+		if before, after, named := strings.Cut(line, ": "); named && filepath.IsAbs(before) {
+			path, line = before+"\n", after
+		}
+		lines = append(lines, path+capitalised(strings.TrimSuffix(line, "."))+".")
+	}
+	return strings.Join(lines, "\n\n")
+}
+
+func filesWords(paths []string) string {
+	if len(paths) == 1 {
+		return filepath.Base(paths[0])
+	}
+	return fmt.Sprintf("%s and %d more", filepath.Base(paths[0]), len(paths)-1)
+}
+
+func plural(count int, one, several string) string {
+	if count == 1 {
+		return one
+	}
+	return several
+}
