@@ -39,8 +39,8 @@ A tomogram's wedge is taken to be the model's, unless --wedge or --angles gives 
 	f.settings.registerFilter(cmd)
 	f.settings.registerPreset(cmd, "how thoroughly to apply the model")
 	f.settings.registerHoldOut(cmd)
-	f.settings.registerGeometry(cmd)
-	f.input.register(cmd)
+	addFlags(cmd, "Geometry", f.settings.registerGeometry)
+	addFlags(cmd, "Input", f.input.register)
 	f.registerMachine(cmd)
 	for _, flag := range []string{"wbp-output", "disagreement", "hold-out", "region", "dry-run"} {
 		cmd.MarkFlagsMutuallyExclusive("raw", flag)

@@ -27,8 +27,8 @@ func newFitCommand() *cobra.Command {
 	f.output.register(cmd, "the `FILE` to write the model to")
 	f.config.register(cmd)
 	f.registerTraining(cmd)
-	f.settings.registerGeometry(cmd)
-	f.input.register(cmd)
+	addFlags(cmd, "Geometry", f.settings.registerGeometry)
+	addFlags(cmd, "Input", f.input.register)
 	f.registerMachine(cmd)
 	return cmd
 }

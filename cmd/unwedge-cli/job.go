@@ -29,7 +29,11 @@ type jobFlags struct {
 }
 
 func (f *jobFlags) registerTraining(cmd *cobra.Command) {
-	f.settings.registerTraining(cmd)
+	addFlags(cmd, "Training", f.settings.registerTraining, f.registerTrainingFiles)
+	addFlags(cmd, "Network", f.settings.registerNetwork)
+}
+
+func (f *jobFlags) registerTrainingFiles(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringArrayVar(&f.maskPaths, "mask", nil, "train only where the volume in this `FILE` is not 0; give one for each tomogram")
 	flags.StringVar(&f.modelPath, "model", "", "start training from the model in this `FILE`, which may be a checkpoint of ddw")
@@ -49,8 +53,8 @@ func (f *jobFlags) registerDisagreement(cmd *cobra.Command) {
 }
 
 func (f *jobFlags) registerMachine(cmd *cobra.Command) {
-	f.settings.registerMachine(cmd)
 	cmd.Flags().BoolVar(&f.dryRun, "dry-run", false, "check the inputs and print the expected time and memory, but do no work")
+	addFlags(cmd, "Machine", f.settings.registerMachine)
 }
 
 func (f *jobFlags) checkpointPath() string { return f.output.path + ".checkpoint" }

@@ -39,9 +39,7 @@ func newRootCommand() *cobra.Command {
 	})
 	root.AddCommand(newReconstructCommand(), newRefineCommand(), newFitCommand(), newApplyCommand(), newBatchCommand(), newBatchStepCommand())
 	root.AddCommand(newSimulateCommand(), newCompareCommand(), newSlicesCommand(), newInfoCommand(), newBenchmarkCommand())
-	for _, cmd := range root.Commands() {
-		cmd.Flags().SortFlags = false // They are registered most useful first.
-	}
+	useHeadings(root)
 	return root
 }
 

@@ -32,9 +32,9 @@ Two stacks are taken to be from the even and from the odd movie frames.`,
 	f.registerSavedModel(cmd)
 	f.registerDisagreement(cmd)
 	f.settings.registerHoldOut(cmd)
-	f.settings.registerGeometry(cmd)
+	addFlags(cmd, "Geometry", f.settings.registerGeometry)
 	f.registerTraining(cmd)
-	f.input.register(cmd)
+	addFlags(cmd, "Input", f.input.register)
 	f.registerMachine(cmd)
 	return cmd
 }
@@ -61,7 +61,7 @@ func (f *reconstructFlags) run(cmd *cobra.Command, stacks []string) (err error) 
 		return err
 	}
 	if job.Series, err = f.input.open(cmd, stacks[0]); err != nil {
-		if errors.Is(err, recon.ErrNoAngles) && recon.IsTomogram(stacks[0]) {
+		if (errors.Is(err, recon.ErrNoAngles) || errors.Is(err, recon.ErrAngleCount)) && recon.IsTomogram(stacks[0]) {
 			return fmt.Errorf("%w; if it is a tomogram, use refine or apply", err)
 		}
 		return err

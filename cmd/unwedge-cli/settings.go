@@ -52,8 +52,12 @@ func (f *settingsFlags) registerTraining(cmd *cobra.Command) {
 	f.registerPreset(cmd, "how long to train")
 	flags.IntVar(&values.Steps, "steps", 0, "train for `N` steps (default: by the preset)")
 	flags.Uint64Var(&values.Seed, "seed", 0, "the same seed `N` gives the same volume on the same machine")
-	choiceFlag(cmd, &values.Recipe, "recipe", "", []recon.Recipe{recon.RecipeUnwedge, recon.RecipePaper}, "how to train and apply (default: unwedge, or the model's)")
-	choiceFlag(cmd, &values.Network, "network", "", []recon.Network{recon.NetworkLight, recon.NetworkPaper}, "the network (default: the recipe's)")
+}
+
+func (f *settingsFlags) registerNetwork(cmd *cobra.Command) {
+	flags, values := cmd.Flags(), &f.values
+	choiceFlag(cmd, &values.Recipe, "recipe", "", []recon.Recipe{recon.RecipeUnwedge, recon.RecipePaper}, "how to train and apply, our way by default")
+	choiceFlag(cmd, &values.Network, "network", "", []recon.Network{recon.NetworkLight, recon.NetworkPaper}, "the network, by default the recipe's")
 	flags.IntVar(&values.Channels, "channels", 0, "`N` channels at the network's first level (default: by the network)")
 	flags.IntVar(&values.Depth, "depth", 0, "halve the resolution `N` times in the network (default: by the network)")
 	flags.IntVar(&values.Patch, "patch", 0, "train on cubes with sides of `N` voxels (default: by the recipe)")
