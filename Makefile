@@ -38,8 +38,8 @@ test-slurm:
 
 lint:
 	@unformatted=$$(gofmt -l .); test -z "$$unformatted" || { echo "Run gofmt on: $$unformatted"; exit 1; }
-	golangci-lint run ./...
-	cd recon/internal/simd/gen && if ls *.go >/dev/null 2>&1; then golangci-lint run ./...; fi
+	golangci-lint run --allow-serial-runners ./...
+	cd recon/internal/simd/gen && golangci-lint run --allow-serial-runners ./...
 
 package: $(if $(ON_MAC),package-macos,package-linux package-windows) package-cli
 
