@@ -10,6 +10,7 @@ import (
 	"unsafe"
 
 	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/internal/pages"
 	"github.com/unwedge/unwedge/recon/internal/parallel"
 	"github.com/unwedge/unwedge/recon/internal/simd"
 )
@@ -22,7 +23,11 @@ const strip = 32
 
 // New returns rows of zeros. A spare row lies beyond them, for the second weight
 // of a [simd.Tap] on the last one.
-func New(rows int) []simd.Row { return make([]simd.Row, rows+1)[:rows] }
+func New(rows int) []simd.Row {
+	memory := make([]simd.Row, rows+1)
+	pages.PreferHuge(flat(memory))
+	return memory[:rows]
+}
 
 // WithSpare extends rows from [New] by their spare.
 func WithSpare(rows []simd.Row) []simd.Row { return rows[:len(rows)+1] }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"unsafe"
+
+	"github.com/unwedge/unwedge/recon/internal/pages"
 )
 
 // slot is the memory of one value. Its data are set afresh for each run.
@@ -55,9 +57,9 @@ func atLeast(memory []float32, size int) []float32 {
 	if len(memory) >= size {
 		return memory
 	}
-	const hugePage = 512 << 10 // floats
+	const hugePage = pages.HugeBytes / 4 // floats
 	memory = make([]float32, (size+2*hugePage-1)/hugePage*hugePage)
 	memory = memory[-uintptr(unsafe.Pointer(&memory[0]))/4%hugePage:]
-	preferHugePages(memory)
+	pages.PreferHuge(memory)
 	return memory
 }

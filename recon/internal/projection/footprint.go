@@ -41,15 +41,13 @@ func (p *Projector) fillTaps(taps []simd.Tap, x, z, count, first, last int) {
 	for view := first; view < last; view++ {
 		f, column := &p.footprints[view], taps[view-first:]
 		u := f.origin + int64(x)*f.stepX + int64(z)*f.stepZ
-		for i := range count {
-			pixel, fraction := int(u>>fractionBits), u&(onePixel-1)
-			near := float32(max(0, f.halfWidth-fraction)) * f.slope
-			far := float32(max(0, f.halfWidth-onePixel+fraction)) * f.slope
-			if pixel < f.start || pixel+1 >= f.end {
-				pixel, near, far = f.clip(pixel, near, far, width)
+		if f.counts(u) && f.counts(u+int64(count-1)*f.stepX) {
+			f.fillInside(column[:(count-1)*views+1], views, u+int64(view*width)*onePixel)
+		} else {
+			for i := range count {
+				pixel, near, far := f.clip(tent(u+int64(i)*f.stepX, f.halfWidth, f.slope), width)
+				column[i*views] = simd.Tap{Index: int32(view*width + pixel), First: near, Second: far}
 			}
-			column[i*views] = simd.Tap{Index: int32(view*width + pixel), First: near, Second: far}
-			u += f.stepX
 		}
 		if p.geometry.Rays == RotatedBox {
 			for i := range count {
@@ -61,8 +59,34 @@ func (p *Projector) fillTaps(taps []simd.Tap, x, z, count, first, last int) {
 	}
 }
 
+// tent gives the weights of the two pixels on either side of u.
+func tent(u, halfWidth int64, slope float32) simd.Tap {
+	fraction := u & (onePixel - 1)
+	return simd.Tap{
+		Index:  int32(u >> fractionBits),
+		First:  float32(max(0, halfWidth-fraction)) * slope,
+		Second: float32(max(0, halfWidth-onePixel+fraction)) * slope,
+	}
+}
+
+// counts tells whether both pixels about u count.
+func (f *footprint) counts(u int64) bool {
+	pixel := int(u >> fractionBits)
+	return pixel >= f.start && pixel+1 < f.end
+}
+
+// fillInside writes every stepth tap, for voxels that need no clipping.
+func (f *footprint) fillInside(taps []simd.Tap, step int, u int64) {
+	halfWidth, slope, stepX := f.halfWidth, f.slope, f.stepX
+	for i := uint(0); i < uint(len(taps)); i += uint(step) {
+		taps[i] = tent(u, halfWidth, slope)
+		u += stepX
+	}
+}
+
 // clip drops the weights of pixels that don't count, and moves the pair inside the view.
-func (f *footprint) clip(pixel int, near, far float32, width int) (int, float32, float32) {
+func (f *footprint) clip(tap simd.Tap, width int) (pixel int, near, far float32) {
+	pixel, near, far = int(tap.Index), tap.First, tap.Second
 	if pixel < f.start || pixel >= f.end {
 		near = 0
 	}

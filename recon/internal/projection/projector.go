@@ -11,8 +11,8 @@ import (
 )
 
 const (
-	// tile is the side of the squares in XZ whose pixels stay in the second-level cache.
-	tile = 16
+	// A tile in XZ has pixels that stay in the second-level cache.
+	tileWidth, tileDepth = 32, 8
 	// maxStoredTaps bounds a projector's table to 48 MB. Larger ones are worked out as they are used.
 	maxStoredTaps = 4 << 20
 )
@@ -54,7 +54,7 @@ func build(pool *parallel.Pool, g Geometry, footprintOf func(view int) footprint
 	}
 	if g.NX*g.NZ*views > maxStoredTaps {
 		for range pool.Workers() {
-			p.scratch = append(p.scratch, make([]simd.Tap, tile*views))
+			p.scratch = append(p.scratch, make([]simd.Tap, tileWidth*views))
 		}
 		return p
 	}
@@ -142,17 +142,17 @@ func (p *Projector) Backward(volume, views []simd.Row) {
 }
 
 func (p *Projector) tiles() int {
-	return (p.geometry.NX + tile - 1) / tile * ((p.geometry.NZ + tile - 1) / tile)
+	return (p.geometry.NX + tileWidth - 1) / tileWidth * ((p.geometry.NZ + tileDepth - 1) / tileDepth)
 }
 
 // walkTile visits each run of voxels along x in a tile, with its taps for the views
 // from first to before last. A voxel's taps start step after its neighbour's.
 func (p *Projector) walkTile(worker, index, first, last int, visit func(voxel, run int, taps []simd.Tap, step int)) {
 	g, count := &p.geometry, len(p.footprints)
-	across := (g.NX + tile - 1) / tile
-	x, top := index%across*tile, index/across*tile
-	run := min(tile, g.NX-x)
-	for z := top; z < min(top+tile, g.NZ); z++ {
+	down := (g.NZ + tileDepth - 1) / tileDepth // tiles that follow each other in z share most of their pixels
+	x, top := index/down*tileWidth, index%down*tileDepth
+	run := min(tileWidth, g.NX-x)
+	for z := top; z < min(top+tileDepth, g.NZ); z++ {
 		voxel := z*g.NX + x
 		if p.table != nil {
 			visit(voxel, run, p.table[voxel*count+first:], count)

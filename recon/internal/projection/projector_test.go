@@ -55,7 +55,7 @@ func TestBackwardIsTheTransposeOnAnyThreadsWithOrWithoutATable(t *testing.T) {
 		if seed%2 == 0 {
 			threaded.table = nil
 			for range pool.Workers() {
-				threaded.scratch = append(threaded.scratch, make([]simd.Tap, tile*len(g.Angles)))
+				threaded.scratch = append(threaded.scratch, make([]simd.Tap, tileWidth*len(g.Angles)))
 			}
 		}
 		forward, backward := project(t, serial, volume), transpose(serial, views)

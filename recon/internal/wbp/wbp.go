@@ -8,6 +8,7 @@ import (
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon/internal/band"
 	"github.com/unwedge/unwedge/recon/internal/fft"
+	"github.com/unwedge/unwedge/recon/internal/pages"
 	"github.com/unwedge/unwedge/recon/internal/parallel"
 	"github.com/unwedge/unwedge/recon/internal/projection"
 	"github.com/unwedge/unwedge/recon/internal/simd"
@@ -63,6 +64,7 @@ func (p *Plan) Reconstruct(ctx context.Context, views *mrcio.Volume, progress fu
 		panic("wbp: the stack doesn't have the plan's shape")
 	}
 	volume := mrcio.NewVolume(p.geometry.NX, views.NY, p.geometry.NZ)
+	pages.PreferHuge(volume.Data)
 	volume.VoxelSize = views.VoxelSize
 	volumeBand, filtered := p.projector.NewBands()
 	width := p.projector.Geometry().Width
