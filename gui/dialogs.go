@@ -58,14 +58,14 @@ func (m *modal) serve(typing *field) {
 }
 
 // paragraph wraps words to a dialog's width, and scrolls if there are many.
-func paragraph(words string) fyne.CanvasObject { return paragraphOf(words, dialogWidth-32) }
+func paragraph(words string) fyne.CanvasObject { return paragraphOf(words, dialogWidth-32, 380) }
 
-func paragraphOf(words string, width float32) fyne.CanvasObject {
+func paragraphOf(words string, width, maxHeight float32) fyne.CanvasObject {
 	label := &widget.Label{Text: words, Wrapping: fyne.TextWrapWord}
-	label.Resize(fyne.NewSize(width, 0))
 	padding := theme.InnerPadding()
+	label.Resize(fyne.NewSize(width+2*padding, label.MinSize().Height)) // It wraps only once it has been measured.
 	scroll := container.NewVScroll(label)
-	return sized(inset(scroll, 0, -padding), 0, min(label.MinSize().Height+padding, 380))
+	return sized(inset(scroll, 0, -padding), 0, min(label.MinSize().Height, maxHeight))
 }
 
 func (w *window) showMessage(title, words string) {

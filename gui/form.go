@@ -52,7 +52,7 @@ func (w *window) showForm(title, intro, verb string, accept func() error, pages 
 	if len(pages) == 1 {
 		body = tabs.Items[0].Content
 	}
-	w.showModal(title, sized(container.NewVBox(paragraphOf(intro, formWidth), body), formWidth, 0), func(m *modal) []*widget.Button {
+	w.showModal(title, sized(container.NewVBox(paragraphOf(intro, formWidth, 150), body), formWidth, 0), func(m *modal) []*widget.Button {
 		m.accept = func() {
 			if err := readAll(options, accept); err != nil {
 				w.showError(err)

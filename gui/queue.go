@@ -164,7 +164,7 @@ func (r *queueRow) set(item batch.Item) {
 	r.status.setColour(statusColours[item.Status])
 	switch item.Status {
 	case batch.Failed:
-		r.detail.set(capitalised(strings.TrimPrefix(item.Problem, item.Stack+": ")))
+		r.detail.set(capitalised(withoutFile(item.Problem)))
 	case batch.Done:
 		r.detail.set(filepath.Base(item.Output) + ", in " + durationWords(time.Duration(item.Seconds*float64(time.Second))))
 	default:

@@ -7,6 +7,7 @@ import (
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
+	"fyne.io/fyne/v2/layout"
 	"fyne.io/fyne/v2/theme"
 	"fyne.io/fyne/v2/widget"
 
@@ -72,7 +73,7 @@ func newQueueSettings(w *window) *queueSettings {
 		})
 	})
 	p.start = w.newButton("", nil, p.startOrStop)
-	column := container.NewVBox(
+	column := container.New(layout.NewCustomPaddedVBoxLayout(sectionGap),
 		newSection("Series", container.NewGridWithRows(1, add, button("Clear", theme.ContentClearIcon(), q.Clear))),
 		newSection("Method", p.method.content, p.preset.content, labelled("Thickness", p.thickness),
 			container.NewGridWithRows(1, prepare, model, advanced), p.model.content,

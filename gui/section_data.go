@@ -19,13 +19,14 @@ import (
 
 // dataSection says what is open.
 type dataSection struct {
-	w                         *window
-	content                   *fyne.Container
-	name                      *text
-	shape, sampling, note     *text
-	prepare, reopen, warnings *widget.Button
-	files                     *fyne.Container
-	listed                    []string
+	w                     *window
+	content               *fyne.Container
+	name                  *text
+	shape, sampling, note *text
+	prepare, reopen       *widget.Button
+	warnings              *link
+	files                 *fyne.Container
+	listed                []string
 }
 
 func newDataSection(w *window) *dataSection {
@@ -34,12 +35,13 @@ func newDataSection(w *window) *dataSection {
 		shape: newText("", helpText), sampling: newText("", helpText), note: newText("", helpText),
 	}
 	d.prepare, d.reopen = w.newButton("", nil, d.showPreparation), w.newButton("", nil, d.openOtherwise)
-	d.warnings = w.newButton("", nil, w.showDetails)
+	d.warnings = newLink("", warningText)
+	d.warnings.tapped = w.showDetails
 	open, details := w.newButton("", theme.FolderOpenIcon(), w.chooseData), w.newButton("", theme.InfoIcon(), w.showDetails)
 	open.Importance, details.Importance = widget.LowImportance, widget.LowImportance
 	heading := container.NewBorder(nil, nil, nil, container.New(layout.NewCustomPaddedHBoxLayout(0), details, open), d.name)
-	summary := container.New(tight(), heading, d.shape, d.sampling, d.note)
-	d.content = newSection("Data", summary, d.warnings, container.NewBorder(nil, nil, nil, d.reopen, d.prepare), d.files)
+	summary := container.New(tight(), heading, d.shape, d.sampling, d.note, d.warnings)
+	d.content = newSection("Data", summary, container.NewBorder(nil, nil, nil, d.reopen, d.prepare), d.files)
 	return d
 }
 
@@ -82,7 +84,9 @@ func (d *dataSection) sync() (resized bool) {
 	setButton(d.prepare, prepare, nil, widget.MediumImportance)
 	setButton(d.reopen, reopen, nil, widget.MediumImportance)
 	setEnabled(s.CurrentFile() != "", d.prepare, d.reopen)
-	setButton(d.warnings, fmt.Sprintf("%d %s", len(s.Warnings), plural(len(s.Warnings), "warning", "warnings")), theme.WarningIcon(), widget.WarningImportance)
+	if count := len(s.Warnings); count > 0 {
+		d.warnings.set(fmt.Sprintf("%s: %s", plural(count, "Warning", fmt.Sprint(count, " warnings")), withoutFile(s.Warnings[count-1])))
+	}
 	return slices.Contains([]bool{resized, setVisible(d.note, note != ""), setVisible(d.warnings, len(s.Warnings) > 0), d.listFiles()}, true)
 }
 
@@ -168,28 +172,39 @@ func (d *dataSection) fileMenu(name string) []*fyne.MenuItem {
 
 // showDetails lists the warnings, the files that were used, and what was done to them.
 func (w *window) showDetails() {
-	s := w.session
-	var lines []string
-	for _, warning := range s.Warnings {
-		lines = append(lines, "Warning: "+warning)
-	}
+	s, folder := w.session, filepath.Dir(w.session.CurrentFile())
+	var files, steps []string
 	if s.Input != nil {
-		if s.Input.Origin.Path == "" {
-			lines = append(lines, "The demo is a simulated cell, so its truth is known.")
-		}
 		for _, source := range s.Input.Sources {
-			lines = append(lines, source.String())
+			files = append(files, source.String())
 		}
 		for _, step := range s.Input.Steps {
-			lines = append(lines, sentence(step))
+			steps = append(steps, sentence(step))
+		}
+		if s.Input.Origin.Path == "" {
+			files = append(files, "None. The demo is a simulated cell, so its truth is known.")
 		}
 	}
 	for _, layer := range s.Layers {
 		if layer.NotSeries != nil {
-			lines = append(lines, layer.Name+" was opened as a volume, because "+layer.NotSeries.Error())
+			files = append(files, fmt.Sprintf("%s: opened as a volume (%s)", layer.Path, withoutFile(layer.NotSeries.Error())))
 		} else if layer.Path != "" {
-			lines = append(lines, layer.Path+": opened as a volume")
+			files = append(files, layer.Path+": opened as a volume")
 		}
 	}
-	w.showMessage("About the data", strings.Join(lines, "\n\n"))
+	if s.Model != nil {
+		files = append(files, s.Model.String())
+	}
+	body, shorten := container.NewVBox(), strings.NewReplacer()
+	if s.CurrentFile() != "" {
+		shorten = strings.NewReplacer(folder+string(filepath.Separator), "")
+		body.Add(newText("In "+folder, helpText))
+	}
+	for title, lines := range [][]string{s.Warnings, files, steps} {
+		if len(lines) > 0 {
+			heading := newHeading([]string{"Warnings", "Files", "What was done"}[title], nil)
+			body.Add(container.New(tight(), heading, paragraphOf(shorten.Replace(strings.Join(lines, "\n")), formWidth, 150)))
+		}
+	}
+	w.showModal("About the data", sized(body, formWidth, 0), (*modal).closeButton)
 }

@@ -12,7 +12,7 @@ import (
 	"fyne.io/fyne/v2/widget"
 )
 
-const sidebarWidth = 284
+const sidebarWidth, sectionGap = 284, 9
 
 // section is one step of the work. Its sync tells whether its size may have changed.
 type section interface {
@@ -31,7 +31,7 @@ func newSidebar(w *window) *sidebar {
 	data, wbp, refine, export := newDataSection(w), newWBPSection(w), newRefineSection(w), newExportSection(w)
 	trust := newTrustSection(w)
 	s := &sidebar{sections: []section{data, wbp, refine, trust, export}}
-	s.column = inset(container.NewVBox(data.content, wbp.content, refine.content, trust.content, export.content), 4, 12)
+	s.column = inset(container.New(layout.NewCustomPaddedVBoxLayout(sectionGap), data.content, wbp.content, refine.content, trust.content, export.content), 4, 12)
 	s.scroll = container.NewVScroll(s.column)
 	s.content = newPanel(s.scroll)
 	return s
@@ -61,7 +61,7 @@ func newSection(title string, controls ...fyne.CanvasObject) *fyne.Container {
 func newFoldingSection(title string, controls []fyne.CanvasObject, more ...fyne.CanvasObject) *fyne.Container {
 	folded := container.NewVBox(more...)
 	folded.Hide()
-	opener := newLink("More")
+	opener := newLink("More", linkText)
 	opener.tapped = func() {
 		if setVisible(folded, !folded.Visible()); folded.Visible() {
 			opener.set("Less")

@@ -28,6 +28,7 @@ var (
 	valueText   = textStyle{size: theme.SizeNameText, colour: theme.ColorNameForeground, elastic: true}
 	helpText    = textStyle{size: theme.SizeNameCaptionText, colour: colourMuted, elastic: true}
 	headingText = textStyle{size: theme.SizeNameCaptionText, colour: colourMuted, bold: true}
+	warningText = textStyle{size: theme.SizeNameCaptionText, colour: theme.ColorNameWarning, bold: true, elastic: true}
 	linkText    = textStyle{size: theme.SizeNameCaptionText, colour: theme.ColorNameHyperlink, align: fyne.TextAlignTrailing}
 	titleText   = textStyle{size: theme.SizeNameSubHeadingText, colour: theme.ColorNameForeground, bold: true}
 )
@@ -80,8 +81,8 @@ type link struct {
 	tapped func()
 }
 
-func newLink(words string) *link {
-	l := &link{text: text{words: words, style: linkText}}
+func newLink(words string, style textStyle) *link {
+	l := &link{text: text{words: words, style: style}}
 	l.ExtendBaseWidget(l)
 	return l
 }

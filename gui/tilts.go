@@ -1,7 +1,9 @@
 package gui
 
 import (
+	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
@@ -90,7 +92,8 @@ func (t *tiltView) load(input *session.Input) {
 	if input != nil && input.Series != nil {
 		t.view.Follow([2]*session.Layer{input.Views})
 		t.byAngle = input.ByAngle()
-		t.moveTo(len(t.byAngle) / 2)
+		angles := input.Series.Angles
+		t.view.MoveTo(2, slices.MinFunc(t.byAngle, func(a, b int) int { return cmp.Compare(math.Abs(angles[a]), math.Abs(angles[b])) }))
 	}
 	t.sheet.load()
 }

@@ -51,7 +51,7 @@ func roughDuration(duration time.Duration) string {
 }
 
 func memoryWords(bytes int64) string {
-	if bytes < 1<<30 {
+	if bytes < 950<<20 {
 		return fmt.Sprintf("%d MiB", (bytes>>20/10+1)*10)
 	}
 	return fmt.Sprintf("%.1f GiB", float64(bytes)/(1<<30))
@@ -68,13 +68,22 @@ func capitalised(words string) string {
 func sentence(message string) string {
 	var lines []string
 	for line := range strings.SplitSeq(message, "\n") {
-		var path string
-		if before, after, named := strings.Cut(line, ": "); named && filepath.IsAbs(before) {
-			path, line = before+"\n", after
+		rest := withoutFile(line)
+		words := capitalised(strings.TrimSuffix(rest, ".")) + "."
+		if rest != line {
+			words = strings.TrimSuffix(line, ": "+rest) + "\n" + words
 		}
-		lines = append(lines, path+capitalised(strings.TrimSuffix(line, "."))+".")
+		lines = append(lines, words)
 	}
 	return strings.Join(lines, "\n\n")
+}
+
+// withoutFile drops the file's name that leads a message.
+func withoutFile(message string) string {
+	if before, after, named := strings.Cut(message, ": "); named && filepath.IsAbs(before) {
+		return after
+	}
+	return message
 }
 
 func filesWords(paths []string) string {

@@ -22,6 +22,9 @@ type Model struct {
 	network *recon.Model
 }
 
+// String names the file, and says what it holds.
+func (m *Model) String() string { return m.Path + ": " + m.network.String() }
+
 // addMask does nothing if there is no path.
 func (h *haul) addMask(path string) error {
 	if path == "" {

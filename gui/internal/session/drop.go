@@ -24,6 +24,7 @@ type drop struct {
 	project  string
 	model    string
 	mask     string
+	config   string // ddw's
 }
 
 // newDrop takes a file named as a mask for one only if there will be something to mask.
@@ -35,6 +36,8 @@ func newDrop(paths []string, masks bool) drop {
 			d.project = path
 		case extension(path) == ModelExtension, extension(path) == ".ckpt":
 			d.model = path
+		case extension(path) == ".yaml", extension(path) == ".yml":
+			d.config = path
 		case sidecarSlot(new(recon.OpenOptions), path) != nil:
 			d.sidecars = append(d.sidecars, path)
 		case masks && maskName.MatchString(filepath.Base(path)) && !isFolder(path):
@@ -87,6 +90,10 @@ func (s *Session) Open(paths ...string) {
 	d := newDrop(paths, s.Input != nil || len(paths) > 1)
 	if d.project != "" {
 		s.OpenProject(d.project)
+		return
+	}
+	if d.config != "" {
+		s.openConfig(d.config)
 		return
 	}
 	current := Origin{Path: s.CurrentFile()}

@@ -24,11 +24,9 @@ type forecastKey struct {
 // forecast brings the forecast up to date, if what it is of has changed.
 func (s *Session) forecast() {
 	key := forecastKey{s.Input, s.Mask, s.Model, fmt.Sprint(s.Settings, s.Disagreement)}
-	if key == s.forecasted {
+	// The first estimate times the machine, which the WBP would slow.
+	if key == s.forecasted || s.projecting.Busy() && s.Input != nil {
 		return
-	}
-	if key.input != s.forecasted.input {
-		s.Forecast = Forecast{}
 	}
 	if s.forecasted = key; s.Input == nil {
 		s.forecasting.Cancel()

@@ -199,6 +199,8 @@ func (s *Session) forgetGeometry() {
 // dropResults leaves only the layers that came from files.
 func (s *Session) dropResults() {
 	s.projecting.Cancel()
+	s.forecasting.Cancel()
+	s.Forecast = Forecast{}
 	s.dropTraining()
 	s.remove(func(layer *Layer) bool { return layer.Path == "" })
 }

@@ -94,7 +94,7 @@ func (s *Session) Apply() {
 }
 
 func (s *Session) anew(complete func(*recon.Job)) {
-	if s.Forecast.Problem != nil && !s.forecasting.Busy() && s.Model == nil {
+	if s.Forecast.Problem != nil && !s.forecasting.Busy() && !s.projecting.Busy() && s.Model == nil {
 		s.fail(s.Forecast.Problem)
 		return
 	}
