@@ -75,7 +75,7 @@ func newQueueSettings(w *window) *queueSettings {
 	p.start = w.newButton("", nil, p.startOrStop)
 	column := container.New(layout.NewCustomPaddedVBoxLayout(sectionGap),
 		newSection("Series", container.NewGridWithRows(1, add, button("Clear", theme.ContentClearIcon(), q.Clear))),
-		newSection("Method", p.method.content, p.preset.content, labelled("Thickness", p.thickness),
+		newSection("Method", p.method.content, p.preset.content, labelled("Thickness", p.thickness.field),
 			container.NewGridWithRows(1, prepare, model, advanced), p.model.content,
 			newText("Without a model, one is fitted on three series.", helpText)),
 		newSection("Results", container.NewBorder(nil, nil, nil, container.NewVBox(folder), container.New(tight(), p.folder, p.parent)), sized(p.start, 0, 34)),

@@ -46,7 +46,7 @@ func newWBPSection(w *window) *wbpSection {
 	b.content = newFoldingSection("WBP",
 		[]fyne.CanvasObject{
 			labelled("Filter", b.filter), b.filterHelp,
-			labelled("Thickness", b.thickness), newText("Voxels in z. Hold the whole specimen.", helpText),
+			labelled("Thickness", b.thickness.field), newText("Voxels in z. Hold the whole specimen.", helpText),
 		},
 		b.flip, newText("Mirrors the volume in z, to fix its hand.", helpText),
 		w.newButton("Compare with SIRT", nil, func() { w.session.Show(0, session.NameSIRT) }),

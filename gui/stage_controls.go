@@ -54,6 +54,9 @@ func (h *sideHeader) sync() {
 	if layer != nil && roomy && layer.Name == session.NameRefined && layer.Epoch > 0 {
 		words = fmt.Sprintf("Preview of epoch %d    %s", layer.Epoch, words)
 	}
+	if layer != nil && layer.Name != s.Sides[h.side] {
+		words = layer.Name + " only    " + words
+	}
 	h.scores.set(words)
 }
 

@@ -36,7 +36,7 @@ func newStatusBar(w *window) *statusBar {
 	b.gauge = sized(inset(b.progress, 0, 4), 150, 0)
 	b.plots = w.newButton("Plots", nil, w.togglePlots)
 	b.expiry = w.newRepeater(noticeTime, func() { b.notice = "" })
-	b.row = container.NewBorder(nil, nil, nil, container.NewHBox(b.gauge, b.plots), container.NewGridWithRows(1, b.point, b.activity))
+	b.row = container.NewBorder(nil, nil, nil, container.NewHBox(b.gauge, b.plots), container.NewGridWithRows(1, b.point, inset(b.activity, 0, 6)))
 	bar := container.NewStack(newPlate(colourPanel, 0), sized(inset(b.row, 2, 12), 0, 34))
 	b.content = container.New(layout.NewCustomPaddedVBoxLayout(0), widget.NewSeparator(), bar)
 	return b

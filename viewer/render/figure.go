@@ -130,7 +130,7 @@ func (s sheet) slice(cell image.Rectangle, picture Picture, scale float64) {
 }
 
 func (s sheet) spectrum(cell image.Rectangle, picture Picture, measured TiltRange) {
-	s.paint(cell, Scene{Picture: picture, Extent: [2]int{picture.Volume.NX, picture.Volume.NY}, Zoom: 1, Pan: [2]float64{0.5, 0.5}})
+	s.paint(cell, Scene{Picture: picture, Extent: [2]int{picture.Volume.NX - 1, picture.Volume.NY - 1}, Zoom: 1, Pan: [2]float64{0.5, 0.5}})
 	s.caption(cell, "kx–kz log power")
 	if measured == (TiltRange{}) {
 		return

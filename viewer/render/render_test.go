@@ -89,6 +89,28 @@ func TestSwipeAndPan(t *testing.T) {
 	}
 }
 
+func TestTintReddensOnlyWhereItIsHigh(t *testing.T) {
+	grey, doubt := volumeOf(2, 1, 1, func(_, _, _ int) float64 { return 100 }), volumeOf(2, 1, 1, coordinates)
+	picture := Picture{Section: Section{Volume: grey}, Contrast: Contrast{White: 255}, Tint: Tint{Volume: doubt, Contrast: Contrast{White: 1}}}
+	screen := paint(2, 1, Scene{Picture: picture, Extent: [2]int{2, 1}, Zoom: 1})
+	if low, high := screen.RGBAAt(0, 0), screen.RGBAAt(1, 0); low.R != 100 || low.G != 100 || high.R < 200 || high.G > 70 {
+		t.Errorf("the colours are %v and %v", low, high)
+	}
+}
+
+func TestBlocksLieWhereTheyBelong(t *testing.T) {
+	whole := volumeOf(8, 7, 6, coordinates)
+	blocks := Blocks{{Corner: [3]int{5, 2, 1}, Volume: volumeOf(1, 3, 4, func(x, y, z int) float64 { return coordinates(x+5, y+2, z+1) })}}
+	section := Section{Volume: whole, Blocks: &blocks, Plane: YZ, Index: 5}
+	slice := section.cut()
+	if !section.Known() || slice.At(4, 3, 0) != whole.At(5, 3, 4) || !math.IsNaN(float64(slice.At(5, 3, 0))) {
+		t.Errorf("the slice is %v", slice.Data)
+	}
+	if section.Index = 4; section.Known() {
+		t.Error("a slice beside the block is known")
+	}
+}
+
 func TestAutomaticLimits(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	noise := volumeOf(64, 64, 64, func(_, _, _ int) float64 { return random.NormFloat64() })

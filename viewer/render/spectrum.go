@@ -39,6 +39,7 @@ func Spectrum(volume *mrcio.Volume) *mrcio.Volume {
 		tile.load(volume, (volume.NX-width)*(i%4)/3, (2*i+1)*volume.NY/(2*tiles), (volume.NZ-depth)/2)
 		tile.addPower(power)
 	}
+	power[0] = max(power[1], power[side]) // The mean was taken out, which would leave a hole.
 	floor := max(slices.Max(power)*1e-12, math.SmallestNonzeroFloat32)
 	spectrum := mrcio.NewVolume(side, side, 1)
 	for i, sum := range power {

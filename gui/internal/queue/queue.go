@@ -31,14 +31,14 @@ type Queue struct {
 	Fitting  []string // the series that the model is being fitted on
 	Progress recon.Progress
 
-	pool    *background.Pool
-	lane    *background.Lane
-	changed func()
+	pool             *background.Pool
+	listing, running *background.Lane
+	changed          func()
 }
 
 // New returns an empty queue, which calls changed after each change.
 func New(pool *background.Pool, changed func()) *Queue {
-	return &Queue{pool: pool, lane: pool.NewLane(), changed: changed}
+	return &Queue{pool: pool, listing: pool.NewLane(), running: pool.NewLane(), changed: changed}
 }
 
 // Add takes more stacks or folders. The first also suggests where the results go.
@@ -72,12 +72,12 @@ func (q *Queue) Configure(change func(*batch.Request)) {
 	change(&q.Request)
 	defer q.changed()
 	if len(q.Request.Inputs) == 0 {
-		q.lane.Cancel()
+		q.listing.Cancel()
 		q.Items, q.Problem, q.Warnings = nil, nil, nil
 		return
 	}
 	request := q.request()
-	q.lane.Submit(func(ctx context.Context) func() {
+	q.listing.Submit(func(ctx context.Context) func() {
 		listed, err := batch.Preview(request)
 		return func() {
 			if ctx.Err() == nil {
@@ -113,7 +113,8 @@ func (q *Queue) Start() {
 	}
 	q.Running, q.Problem, q.Progress = true, nil, recon.Progress{}
 	request := q.request()
-	q.lane.Submit(func(ctx context.Context) func() {
+	q.listing.Cancel()
+	q.running.Submit(func(ctx context.Context) func() {
 		items, err := q.run(ctx, request)
 		return func() {
 			q.Running, q.Fitting = false, nil
@@ -130,11 +131,7 @@ func (q *Queue) Start() {
 }
 
 // Stop ends the run. Start carries on from there, in this window or a later one.
-func (q *Queue) Stop() {
-	if q.Running {
-		q.lane.Cancel()
-	}
-}
+func (q *Queue) Stop() { q.running.Cancel() }
 
 // run runs on a worker.
 func (q *Queue) run(ctx context.Context, request batch.Request) (items []batch.Item, err error) {

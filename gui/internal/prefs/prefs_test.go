@@ -1,0 +1,38 @@
+package prefs
+
+import (
+	"os"
+	"path/filepath"
+	"reflect"
+	"testing"
+)
+
+func TestVersion1Opens(t *testing.T) {
+	want := Prefs{
+		Version: 1, Width: 1500, Height: 900, Folder: "/data", Recent: []string{"/data/TS_01.st"},
+		Light: true, Plots: true, Invert: true, Filter: "hamming", Preset: "best", Threads: 3, Memory: 8 << 30,
+	}
+	path := filepath.Join(t.TempDir(), "new", "settings.json")
+	if err := Load("testdata/version1.json").Save(path); err != nil {
+		t.Fatal(err)
+	}
+	if got := Load(path); !reflect.DeepEqual(got, want) {
+		t.Errorf("got %+v, want %+v", got, want)
+	}
+}
+
+func TestBadSettingsGiveTheDefaults(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "settings.json")
+	for _, text := range []string{"", "{", `{"width": 1e9}`, `{"filter": "none"}`, `{"version": 2, "width": 2000}`} {
+		if err := os.WriteFile(path, []byte(text), 0o644); err != nil {
+			t.Fatal(err)
+		}
+		got := Load(path)
+		if got.Version = version; !reflect.DeepEqual(got, defaults()) {
+			t.Errorf("%s gives %+v", text, got)
+		}
+	}
+	if err := Load(path).Save(path); err != nil || Load(path).Version != 2 {
+		t.Errorf("a newer version's file was replaced (%v)", err)
+	}
+}

@@ -1,0 +1,74 @@
+package project
+
+import (
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"testing"
+)
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestVersion1Opens(t *testing.T) {
+	p, err := Load("testdata/version1.unwedge")
+	must(t, err)
+	stack, _ := filepath.Abs("testdata/raw/TS_01.st")
+	options, result := p.Input.Options, p.Result
+	if p.Input.Path != stack || options.Bin != 4 || options.TiltOffset == nil || p.Settings.Thickness != 48 || !p.Volumes[0].Truth ||
+		result.Measured[0] != -49.5 || result.ReconEpochs()[0].ValidationLoss != 0.4 || result.MeasureShells()[0].Correlation != 0.5 {
+		t.Errorf("it reads as %+v, %+v and %+v", p, p.Input, result)
+	}
+	path := filepath.Join(t.TempDir(), "copy.unwedge")
+	must(t, p.Save(path))
+	if again, err := Load(path); err != nil || !reflect.DeepEqual(again, p) {
+		t.Errorf("a copy reads as %+v (%v)", again, err)
+	}
+}
+
+func TestAProjectThatMovesAloneFindsItsData(t *testing.T) {
+	stack, moved := filepath.Join(t.TempDir(), "TS_01.st"), filepath.Join(t.TempDir(), "work.unwedge")
+	must(t, os.WriteFile(stack, nil, 0o644))
+	must(t, Project{Input: &Input{Path: stack}}.Save(stack+Extension))
+	must(t, os.Rename(stack+Extension, moved))
+	if p, err := Load(moved); err != nil || p.Input.Path != stack {
+		t.Errorf("it looks for %+v (%v)", p.Input, err)
+	}
+}
+
+func TestBadProjectsAreRefusedWithTheCause(t *testing.T) {
+	const head = `{"format": "unwedge project", "version": `
+	for text, want := range map[string]string{
+		"":                                       "damaged",
+		head + "1,":                              "damaged",
+		`{"format": 1}`:                          "damaged",
+		`{"version": 1}`:                         "not an Unwedge project",
+		head + `2, "settings": "of a new kind"}`: "newer",
+		head + `1, "settings": {"thickness": -1}}`: "thickness",
+		head + `1, "result": {}}`:                  "no input",
+	} {
+		path := filepath.Join(t.TempDir(), "bad.unwedge")
+		must(t, os.WriteFile(path, []byte(text), 0o644))
+		if _, err := Load(path); err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), path) {
+			t.Errorf("%s gives %v, want %q", text, err, want)
+		}
+	}
+}
+
+func FuzzLoad(f *testing.F) {
+	seed, err := os.ReadFile("testdata/version1.unwedge")
+	must(f, err)
+	f.Add(seed)
+	path := filepath.Join(f.TempDir(), "fuzzed.unwedge")
+	f.Fuzz(func(t *testing.T, text []byte) {
+		must(t, os.WriteFile(path, text, 0o644))
+		if p, err := Load(path); err == nil {
+			must(t, p.Settings.Check())
+		}
+	})
+}

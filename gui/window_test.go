@@ -1,0 +1,250 @@
+package gui
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/test"
+	"fyne.io/fyne/v2/widget"
+
+	"github.com/unwedge/unwedge/gui/internal/prefs"
+	"github.com/unwedge/unwedge/gui/internal/session"
+	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon"
+)
+
+// harness is a window on Fyne's test driver, whose interface goroutine is the test's.
+type harness struct {
+	*window
+	t     testing.TB
+	calls chan func()
+}
+
+func newHarness(t testing.TB, run session.Runner) *harness {
+	for _, variable := range []string{"XDG_CONFIG_HOME", "HOME", "AppData"} {
+		t.Setenv(variable, t.TempDir())
+	}
+	h := &harness{t: t, calls: make(chan func(), 1<<12)}
+	h.window = newWindow(test.NewTempApp(t), prefs.Load(""), func(call func()) { h.calls <- call }, run)
+	t.Cleanup(func() { <-h.pool.Close() })
+	return h
+}
+
+func (h *harness) settle() {
+	h.t.Helper()
+	for deadline := time.After(2 * time.Minute); !h.pool.Idle(); {
+		select {
+		case call := <-h.calls:
+			call()
+		case <-deadline:
+			h.t.Fatal("the window never came to rest")
+		}
+	}
+}
+
+// showing lists the visible objects of a type, in the top dialog if there is one.
+func showing[T fyne.CanvasObject](h *harness) (objects []T) {
+	var visit func(fyne.CanvasObject)
+	visit = func(object fyne.CanvasObject) {
+		if !object.Visible() {
+			return
+		}
+		if wanted, is := object.(T); is {
+			objects = append(objects, wanted)
+		}
+		var children []fyne.CanvasObject
+		switch parent := object.(type) {
+		case *fyne.Container:
+			children = parent.Objects
+		case fyne.Widget:
+			children = test.WidgetRenderer(parent).Objects()
+		}
+		for _, child := range children {
+			visit(child)
+		}
+	}
+	if h.inDialog() {
+		visit(h.dialogs[len(h.dialogs)-1].popUp)
+	} else {
+		visit(h.Content())
+	}
+	return objects
+}
+
+func (h *harness) press(label string) {
+	h.t.Helper()
+	for _, button := range showing[*widget.Button](h) {
+		if button.Text == label && !button.Disabled() {
+			test.Tap(button)
+			h.settle()
+			return
+		}
+	}
+	h.t.Fatalf("there is no %q to press", label)
+}
+
+func (h *harness) dialogSays(words string) bool {
+	return h.inDialog() && slices.ContainsFunc(showing[*widget.Label](h), func(label *widget.Label) bool { return strings.Contains(label.Text, words) })
+}
+
+// openSeries drops a small series, whose angles are stored times a factor.
+func (h *harness) openSeries(factor float64) (folder string) {
+	simulation, folder := recon.DefaultSimulation(), h.t.TempDir()
+	simulation.NX, simulation.NY, simulation.NZ = 24, 16, 24
+	series, _, err := recon.Simulate(h.t.Context(), simulation)
+	if err != nil {
+		h.t.Fatal(err)
+	}
+	var angles []byte
+	for _, angle := range series.Angles {
+		angles = fmt.Appendln(angles, angle*factor)
+	}
+	if err := errors.Join(mrcio.Write(filepath.Join(folder, "TS.mrc"), series.Views, ""), os.WriteFile(filepath.Join(folder, "TS.tlt"), angles, 0o644)); err != nil {
+		h.t.Fatal(err)
+	}
+	h.drop([]string{folder})
+	h.settle()
+	return folder
+}
+
+// instantRefining stands in for DeepDeWedge with a softer WBP.
+func instantRefining(ctx context.Context, job recon.Job) (*recon.Result, error) {
+	if job.Settings.Method != recon.MethodDeepDeWedge {
+		return recon.Run(ctx, job)
+	}
+	result, err := recon.Run(ctx, recon.Job{Series: job.Series, Settings: recon.Settings{Method: recon.MethodWBP, Filter: recon.FilterHamming}})
+	if err == nil {
+		job.OnEpoch(recon.Epoch{Number: 1, Total: 1, TrainingLoss: 2, ValidationLoss: 0.5, Preview: result.Volume})
+	}
+	return result, err
+}
+
+func TestNothingIsClippedInASmallWindow(t *testing.T) {
+	h := newHarness(t, instantRefining)
+	check := func(state string) {
+		t.Helper()
+		least := h.Content().MinSize()
+		if h.inDialog() {
+			least = h.dialogs[0].popUp.Content.MinSize()
+		}
+		if least.Width > 1280 || least.Height > 690 { // The menu takes the rest.
+			t.Errorf("%s needs %v", state, least)
+		}
+		for _, line := range showing[*text](h) {
+			if line.measure(line.words).Width > line.Size().Width+0.5 {
+				t.Errorf("%s cuts off %q", state, line.words)
+			}
+		}
+	}
+	check("the empty window")
+	h.openSeries(1)
+	check("a series")
+	h.press("Refine")
+	if h.sidebar.column.MinSize().Height > h.sidebar.scroll.Size().Height || h.sidebar.content.Size().Width > sidebarWidth {
+		t.Errorf("the panel needs %v", h.sidebar.column.MinSize())
+	}
+	for _, label := range []string{"Plots", "Inferred", "Whole", "Swipe", "XZ", "Tilt series"} {
+		h.press(label)
+		check(label)
+	}
+	for _, link := range showing[*link](h) {
+		link.tapped()
+	}
+	h.sidebar.scroll.Refresh()
+	relayout(h.sidebar.column)
+	check("the unfolded panel")
+	for _, label := range []string{"Prepare…", "Advanced…", "Region…", "Volume…", "Comparison…", "Slices…", "Plots…", "Project…"} {
+		h.press(label)
+		check(label)
+		h.press("Cancel")
+	}
+	h.act(func() { h.enqueue(nil) })()
+	check("the queue")
+}
+
+func TestAnObstacleBecomesAQuestion(t *testing.T) {
+	h := newHarness(t, recon.Run)
+	if h.openSeries(math.Pi / 180); !h.dialogSays("radians") {
+		t.Fatal("nothing was asked")
+	}
+	if h.press("Open"); h.inDialog() || h.session.Baseline() == nil {
+		t.Fatal("the answer didn't open the series")
+	}
+}
+
+func TestAFormKeepsWhatWasTypedUntilItIsRight(t *testing.T) {
+	h := newHarness(t, recon.Run)
+	h.openSeries(1)
+	h.press("Prepare…")
+	fields := showing[*field](h)
+	fields[0].SetText("1.5")
+	fields[1].SetText("2,5")
+	if h.press("Open"); !h.dialogSays("Binning") {
+		t.Fatal("a binning of 1.5 was taken")
+	}
+	h.press("Close")
+	fields[0].SetText("2")
+	if h.press("Open"); h.inDialog() || h.session.Baseline().Volume.VoxelSize != 5 {
+		t.Errorf("the voxels are %g Å", h.session.Baseline().Volume.VoxelSize)
+	}
+}
+
+func TestEveryExportWritesItsFiles(t *testing.T) {
+	h := newHarness(t, instantRefining)
+	folder := h.openSeries(1)
+	h.press("Refine")
+	for _, label := range []string{"Volume…", "Comparison…", "Slices…", "Plots…"} {
+		h.press(label)
+		h.press("Save")
+	}
+	for _, name := range []string{"ddw.mrc", "ddw.json", "comparison.png", "ddw_xy.png", "plot_power.png", "plot_fsc.csv", "plot_loss.csv"} {
+		if info, err := os.Stat(filepath.Join(folder, "TS_"+name)); err != nil || info.Size() == 0 {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+	h.press("Volume…")
+	if h.press("Save"); !h.dialogSays("already") {
+		t.Error("a file was replaced unasked")
+	}
+}
+
+func TestAFailedRunBecomesADialog(t *testing.T) {
+	h := newHarness(t, func(ctx context.Context, job recon.Job) (*recon.Result, error) {
+		if job.Settings.Method == recon.MethodDeepDeWedge {
+			return nil, errors.New("it diverged")
+		}
+		return recon.Run(ctx, job)
+	})
+	h.openSeries(1)
+	for range 2 {
+		if h.press("Refine"); !h.dialogSays("It diverged.") {
+			t.Fatal("the failure wasn't shown")
+		}
+		h.press("Close")
+	}
+}
+
+func TestKeysAreThoseOf3dmod(t *testing.T) {
+	h := newHarness(t, recon.Run)
+	h.openSeries(1)
+	for _, step := range []struct {
+		key  fyne.KeyName
+		want [3]int
+	}{
+		{fyne.KeyPageUp, [3]int{12, 8, 13}}, {fyne.KeyUp, [3]int{12, 9, 13}}, {fyne.KeyLeft, [3]int{11, 9, 13}},
+		{fyne.KeyHome, [3]int{11, 9, 23}}, {fyne.KeyPageUp, [3]int{11, 9, 23}}, {fyne.KeyEnd, [3]int{11, 9, 0}}, {fyne.KeyInsert, [3]int{11, 9, 12}},
+	} {
+		if h.Canvas().OnTypedKey()(&fyne.KeyEvent{Name: step.key}); h.view.Point != step.want {
+			t.Errorf("%s moved the point to %v, want %v", step.key, h.view.Point, step.want)
+		}
+	}
+}
