@@ -16,11 +16,18 @@ func pointwiseForward(s Shape) Plan {
 	for i := range voxels {
 		voxels[i] = simd.Segment{A: i * s.InChannels, B: i * s.InChannels * out}
 	}
-	return Plan{Shared: in * out, Run: func(call *Call) {
-		kernel := call.Shared[:in*out]
-		clear(kernel)
-		for row := range in {
-			copy(kernel[row*out+row/s.InChannels*s.OutChannels:], call.Operand[row%s.InChannels*s.OutChannels:][:s.OutChannels])
+	shared := 0
+	if fold > 1 {
+		shared = in * out
+	}
+	return Plan{Shared: shared, Run: func(call *Call) {
+		kernel := call.Operand
+		if fold > 1 {
+			kernel = call.Shared[:shared]
+			clear(kernel)
+			for row := range in {
+				copy(kernel[row*out+row/s.InChannels*s.OutChannels:], call.Operand[row%s.InChannels*s.OutChannels:][:s.OutChannels])
+			}
 		}
 		call.Pool.Ranges(s.positions()/fold, rowsPerTask, func(worker, start, end int) {
 			var ahead simd.Ahead

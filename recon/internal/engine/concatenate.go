@@ -25,11 +25,18 @@ func (f *function) Concatenate(axis int, operands ...backends.Value) (backends.V
 // runConcatenate joins the parts, each of so many rows, row by row.
 func runConcatenate(pool *parallel.Pool, dst []float32, parts []*slot, rows int) {
 	length := len(dst) / rows
-	pool.Ranges(rows, max(1, taskFloats/length), func(_, start, end int) {
-		column := 0
-		for _, part := range parts {
+	rowsPerTask := max(1, taskFloats/length)
+	// Long rows are shared out by their parts.
+	partsPerTask := len(parts)
+	if length > taskFloats {
+		partsPerTask = 1
+	}
+	groups := len(parts) / partsPerTask
+	pool.For((rows+rowsPerTask-1)/rowsPerTask*groups, func(_, task int) {
+		firstRow, firstPart, column := task/groups*rowsPerTask, task%groups, 0
+		for index, part := range parts[:firstPart+partsPerTask] {
 			width := part.size / rows
-			for row := start; row < end; row++ {
+			for row := firstRow; index >= firstPart && row < min(rows, firstRow+rowsPerTask); row++ {
 				copy(dst[row*length+column:], part.data[row*width:][:width])
 			}
 			column += width

@@ -93,6 +93,9 @@ func TestGraphsMatchSimpleGo(t *testing.T) {
 			sliced := graph.Slice(graph.Transpose(in[0], 0, 2), graph.AxisRange(3, 60).Stride(2), graph.AxisRange(1))
 			return nodes{graph.Reverse(in[0], 0, 2), sliced, graph.BroadcastPrefix(sliced, 3), graph.Concatenate(nodes{sliced, leaky(sliced)}, 1)}
 		}},
+		{"long rows joined", [][]int{{2, 9000}, {2, 5}}, func(in nodes) nodes {
+			return nodes{graph.Concatenate(nodes{in[0], in[1], graph.Neg(in[0])}, 1)}
+		}},
 		{"sums", [][]int{{3, 514, 2, 16}}, func(in nodes) nodes {
 			return nodes{graph.ReduceAllSum(in[0]), graph.ReduceSum(in[0], 1), graph.ReduceSum(in[0], 0, 2), graph.ReduceSum(in[0], 2, 3)}
 		}},
