@@ -13,6 +13,8 @@ import (
 // stepsBeforeFilling stands for the ten epochs after which the published method first fills its input's wedge.
 const stepsBeforeFilling = 300
 
+var publishedLoss = lossWeights{hidden: 2}
+
 // publishedLessons teaches as Wiedemann and Heckel do: patches of the first half,
 // turned freely and with a second wedge cut out, predict the other half.
 type publishedLessons struct {

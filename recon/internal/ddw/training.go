@@ -70,7 +70,7 @@ func NewTraining(ctx context.Context, backend backends.Backend, network *Network
 	t.teacher, t.loss = &turnedLessons{Training: t}, lossWeights{hidden: 6, unmeasured: 0.5}
 	if network.Published {
 		optimiser = unet.Optimiser{Beta1: 0.9, Beta2: 0.999}
-		t.teacher, t.loss = &publishedLessons{Training: t}, lossWeights{hidden: 2}
+		t.teacher, t.loss = &publishedLessons{Training: t}, publishedLoss
 	}
 	random := rand.New(rand.NewPCG(recipe.Seed, 0))
 	for _, source := range sources {

@@ -37,11 +37,13 @@ func (w wedge) shown(kz, kx float64) float64 {
 	return w.measured(kz, kx) * wbp.Hamming(radius)
 }
 
-// MeasuredPart returns a volume with its missing wedge cut out. It pads nothing, so
-// the wedge of the result's own spectrum is empty.
+// MeasuredPart returns a volume with its missing wedge cut out. It pads no more than
+// the transform needs, so that the wedge of the result's own spectrum is empty.
 func MeasuredPart(pool *parallel.Pool, volume *mrcio.Volume, measured wbp.Range) *mrcio.Volume {
-	part := BoxOf(volume).newVolume()
-	fft.NewMask(volume.NX, volume.NZ, 1, newWedge(measured).measured).Apply(pool, part, volume)
+	part, mean := Crop(volume, BoxOf(volume)), volume.Stats().Mean
+	Rescale(part, 1, -mean)
+	fft.NewMask(volume.NX, volume.NZ, 1, newWedge(measured).measured).Apply(pool, part, part)
+	Rescale(part, 1, mean)
 	return part
 }
 
