@@ -11,8 +11,8 @@ import (
 )
 
 // ramp is a layer whose values rise from 0 to top.
-func ramp(name string, nx, ny, nz int, top float32) *session.Layer {
-	volume := mrcio.NewVolume(nx, ny, nz)
+func ramp(name string, nx, nz int, top float32) *session.Layer {
+	volume := mrcio.NewVolume(nx, 10, nz)
 	for i := range volume.Data {
 		volume.Data[i] = top * float32(i) / float32(len(volume.Data))
 	}
@@ -26,13 +26,13 @@ func following(first, second *session.Layer) *State {
 }
 
 func TestAnEpochMovesNothing(t *testing.T) {
-	wbp := ramp(session.NameWBP, 20, 10, 8, 1)
-	s := following(wbp, ramp(session.NameRefined, 20, 10, 8, 2))
+	wbp := ramp(session.NameWBP, 20, 8, 1)
+	s := following(wbp, ramp(session.NameRefined, 20, 8, 2))
 	s.Shared = false
 	s.MoveTo(0, 3)
 	s.ZoomBy(3)
 	before := s.SliceScene(1, render.YZ, false)
-	next := ramp(session.NameRefined, 20, 10, 8, 50)
+	next := ramp(session.NameRefined, 20, 8, 50)
 	s.Follow([2]*session.Layer{wbp, next})
 	if before.Picture.Volume = next.Volume; s.SliceScene(1, render.YZ, false) != before {
 		t.Errorf("the scene went from %+v to %+v", before, s.SliceScene(1, render.YZ, false))
@@ -40,7 +40,7 @@ func TestAnEpochMovesNothing(t *testing.T) {
 }
 
 func TestZoomKeepsThePointInPlace(t *testing.T) {
-	s := following(ramp(session.NameWBP, 20, 10, 8, 1), nil)
+	s := following(ramp(session.NameWBP, 20, 8, 1), nil)
 	s.PointAt(render.XZ, [2]float64{-7.2, 2.9})
 	if s.Point != [3]int{2, 5, 6} {
 		t.Fatalf("the point is %v", s.Point)
@@ -53,9 +53,9 @@ func TestZoomKeepsThePointInPlace(t *testing.T) {
 }
 
 func TestAFileInOtherUnitsGetsItsOwnLimits(t *testing.T) {
-	file := ramp("file", 10, 10, 4, 1000)
+	file := ramp("file", 10, 4, 1000)
 	file.Path = "file.mrc"
-	s := following(ramp(session.NameWBP, 20, 10, 8, 1), file)
+	s := following(ramp(session.NameWBP, 20, 8, 1), file)
 	if s.Contrast(1).White < 900 || s.Allows(Difference) {
 		t.Errorf("its limits are %+v, or volumes of two sizes can be subtracted", s.Contrast(1))
 	}
