@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -114,7 +115,11 @@ func (f *applyFlags) forward(cmd *cobra.Command, job recon.Job, inputs []string)
 	if err != nil {
 		return err
 	}
-	if volume, err = job.Model.Forward(volume, job.Settings); err != nil {
+	if count := volume.Stats().NonFinite; count > 0 {
+		return fmt.Errorf("%s: %d of its voxels are NaN or infinite; leave out --raw, and they are repaired", inputs[0], count)
+	}
+	volume, err = job.Model.Forward(volume, job.Settings)
+	if err = cmp.Or(cmd.Context().Err(), err); err != nil {
 		return naming(inputs[0], err)
 	}
 	return writeVolume(cmd, f.output.path, volume, "Unwedge "+recon.Version+": one bare pass of a DeepDeWedge network")

@@ -118,9 +118,9 @@ func (f *slurmFlags) submit(cmd *cobra.Command, b *batch.Batch, settings recon.S
 }
 
 func describeSlurmJob(job slurm.Job) string {
-	text := fmt.Sprintf("%d CPUs, %s, up to %s", job.CPUs, byteSize(job.Memory), roughly(job.Time))
+	text := fmt.Sprintf("CPUs: %d, memory: %s, time: up to %s", job.CPUs, byteSize(job.Memory), roughly(job.Time))
 	if len(job.Tasks) > 0 {
-		text = fmt.Sprintf("%d series, each with %s", len(job.Tasks), text)
+		text = fmt.Sprintf("%d series; for each, %s", len(job.Tasks), text)
 	}
 	return text
 }
@@ -138,7 +138,7 @@ func slurmJobs(ctx context.Context, b *batch.Batch, settings recon.Settings) ([]
 	newJob := func(step string, threads int, estimate recon.Estimate) slurm.Job {
 		return slurm.Job{
 			Step: step, CPUs: threads, Command: []string{program, "batch-step", "--", b.Folder, step},
-			Time: timeFactor*estimate.Time + spareTime, Memory: estimate.Memory*memoryPercent/100 + spareMemory,
+			Time: (timeFactor*estimate.Time + spareTime).Round(time.Minute), Memory: estimate.Memory*memoryPercent/100 + spareMemory,
 		}
 	}
 	var jobs []slurm.Job

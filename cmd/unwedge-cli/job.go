@@ -96,7 +96,7 @@ func (f *jobFlags) leftByInterruptedRun(path string) bool {
 // prepareTraining gives jobs that have their inputs and settings all else that the flags say.
 func (f *jobFlags) prepareTraining(cmd *cobra.Command, jobs []recon.Job) error {
 	if len(f.maskPaths) > 0 && len(f.maskPaths) != len(jobs) {
-		return fmt.Errorf("there are %d masks for %d tomograms; give --mask once for each, in the same order", len(f.maskPaths), len(jobs))
+		return fmt.Errorf("the count of masks is %d and that of tomograms %d; give --mask once for each, in the same order", len(f.maskPaths), len(jobs))
 	}
 	start, err := f.loadModel(cmd)
 	if err != nil {

@@ -66,6 +66,9 @@ func (f *refineFlags) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
+	if first := pairs[0].Even; !recon.IsTomogram(first) {
+		warn(cmd, first+": it looks like a tilt series; if it is one, use reconstruct, which takes two stacks too")
+	}
 	if err := errors.Join(f.checkOutputs(outputs, inputsOf(jobs...)...), f.prepareTraining(cmd, jobs)); err != nil {
 		return err
 	}

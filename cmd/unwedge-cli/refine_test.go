@@ -39,6 +39,10 @@ func TestRefineAndApplyTakeHalves(t *testing.T) {
 		t.Errorf("the network's output correlates with its input at %v", same)
 	}
 
+	if got := succeed(t, words("refine tilt_series.mrc tilt_series.mrc --wedge 60 -o a.mrc --dry-run")...); !strings.Contains(got.stderr, "use reconstruct") {
+		t.Errorf("stacks in place of halves drew no warning:\n%s", got.stderr)
+	}
+
 	must(t, mrcio.Write("small.mrc", mrcio.NewVolume(32, 32, 16), ""))
 	must(t, mrcio.Write("blank.mrc", mrcio.NewVolume(32, 32, 32), ""))
 	for line, cause := range map[string]string{
@@ -47,7 +51,7 @@ func TestRefineAndApplyTakeHalves(t *testing.T) {
 		"refine even.mrc small.mrc --wedge 60 -o a.mrc":                    "same size",
 		"refine even.mrc odd.mrc --wedge 60 -o odd.mrc --force":            "is an input",
 		"refine even.mrc odd.mrc --wedge 60 -o a.mrc --mask blank.mrc":     "blank.mrc",
-		"refine even.mrc odd.mrc --wedge 60 -o a.mrc --mask a --mask b":    "2 masks",
+		"refine even.mrc odd.mrc --wedge 60 -o a.mrc --mask a --mask b":    "count of masks is 2",
 		"fit even.mrc odd.mrc even.mrc --wedge 60 -o a.model":              "no other half",
 		"apply even.mrc --model out.model -o a.mrc --wbp-output other.mrc": "no views",
 	} {
