@@ -47,7 +47,9 @@ func (s Section) Known() bool {
 
 // paste fills a slice from a section's blocks, and with NaN where there are none.
 func (s Section) paste(slice *mrcio.Volume) {
-	slice.Data = slices.Repeat([]float32{float32(math.NaN())}, slice.NX*slice.NY)
+	for i := range slice.Data {
+		slice.Data[i] = float32(math.NaN())
+	}
 	across, up, _ := s.Plane.Axes()
 	for _, block := range slices.Backward(*s.Blocks) {
 		if section := block.within(s); block.faces(s.Plane) && section.Exists() {

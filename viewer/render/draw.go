@@ -52,14 +52,15 @@ type Painter struct{ pictures, tints [2]cutSlice }
 type cutSlice struct {
 	section Section
 	slice   *mrcio.Volume
+	memory  []float32
 }
 
 // of returns a section's slice, or nil if it doesn't exist.
 func (c *cutSlice) of(section Section) *mrcio.Volume {
 	if section != c.section {
-		*c = cutSlice{section: section}
+		c.section, c.slice = section, nil
 		if section.Exists() {
-			c.slice = section.cut()
+			c.slice = section.cutInto(&c.memory)
 		}
 	}
 	return c.slice
@@ -174,18 +175,17 @@ func resample(dst *image.RGBA, slice *mrcio.Volume, columns, rows []footprint, c
 }
 
 // blendRows sets dst to the weighted sum of rows that lie stride apart. It
-// takes them in pairs, to halve the passes over dst.
+// takes up to four in a pass, since the passes over dst are what costs.
 func blendRows(dst, rows []float32, stride int, weights []float32) {
-	clear(dst)
-	for ; len(weights) >= 2; weights = weights[2:] {
-		lower, upper := rows[:len(dst)], rows[stride:][:len(dst)]
-		lowerWeight, upperWeight := weights[0], weights[1]
-		for i := range dst {
-			dst[i] += lowerWeight*lower[i] + upperWeight*upper[i]
-		}
-		rows = rows[min(2*stride, len(rows)):]
+	var weight [4]float32
+	taken := copy(weight[:], weights)
+	row := func(i int) []float32 { return rows[min(i, taken-1)*stride:][:len(dst)] }
+	a, b, c, d := row(0), row(1), row(2), row(3)
+	wa, wb, wc, wd := weight[0], weight[1], weight[2], weight[3]
+	for i := range dst {
+		dst[i] = (wa*a[i] + wb*b[i]) + (wc*c[i] + wd*d[i])
 	}
-	if len(weights) == 1 {
-		addScaled(dst, rows, weights[0])
+	for i := taken; i < len(weights); i++ {
+		addScaled(dst, rows[i*stride:], weights[i])
 	}
 }

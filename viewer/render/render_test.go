@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 
@@ -164,9 +165,9 @@ func TestFigureShowsEachVolume(t *testing.T) {
 	}
 }
 
-// BenchmarkSixSlices moves the point along all three axes, so that every slice
-// is read afresh, and draws the panes of a 1920 x 1080 window, each on its own
-// goroutine as the window does. It needs 2.5 GB.
+// BenchmarkSixSlices draws the panes of a 1920 x 1080 window, each on its own
+// goroutine as the window does. All six are drawn after a step along one axis, or
+// along all three, when every slice has to be read afresh. It needs 2.5 GB.
 func BenchmarkSixSlices(b *testing.B) {
 	volumes := [2]*mrcio.Volume{mrcio.NewVolume(1024, 1024, 300), mrcio.NewVolume(1024, 1024, 300)}
 	random := rand.New(rand.NewPCG(1, 2))
@@ -179,16 +180,21 @@ func BenchmarkSixSlices(b *testing.B) {
 	for i := range panes {
 		panes[i] = image.NewRGBA(image.Rect(0, 0, 404, 440))
 	}
-	step := 0
-	for b.Loop() {
-		step++
-		var group sync.WaitGroup
-		for i := range panes {
-			section := Section{Volume: volumes[i/3], Plane: Plane(i % 3), Index: step % 300}
-			group.Go(func() {
-				painters[i].Draw(panes[i], Scene{Picture: Picture{Section: section, Contrast: Contrast{Black: -2, White: 2}}, Extent: [2]int{1024, 1024}, Zoom: 1})
-			})
-		}
-		group.Wait()
+	for _, axes := range []string{"z", "y", "x", "xyz"} {
+		b.Run(axes, func(b *testing.B) {
+			for step := 0; b.Loop(); step++ {
+				var group sync.WaitGroup
+				for i := range panes {
+					section := Section{Volume: volumes[i/3], Plane: Plane(i % 3)}
+					if _, _, through := section.Plane.Axes(); strings.Contains(axes, AxisName(through)) {
+						section.Index = step % 300
+					}
+					group.Go(func() {
+						painters[i].Draw(panes[i], Scene{Picture: Picture{Section: section, Contrast: Contrast{Black: -2, White: 2}}, Extent: [2]int{1024, 1024}, Zoom: 1})
+					})
+				}
+				group.Wait()
+			}
+		})
 	}
 }

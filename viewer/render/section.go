@@ -5,7 +5,11 @@
 // bottom, so that y points up, as in 3dmod.
 package render
 
-import "github.com/unwedge/unwedge/mrcio"
+import (
+	"slices"
+
+	"github.com/unwedge/unwedge/mrcio"
+)
 
 // Plane is the orientation of a slice.
 type Plane int
@@ -57,53 +61,82 @@ func (s Section) Exists() bool {
 }
 
 // cut returns the slice of a section that exists. It may share the volume's memory.
-func (s Section) cut() *mrcio.Volume {
+func (s Section) cut() *mrcio.Volume { return s.cutInto(new([]float32)) }
+
+// cutInto is cut with memory to reuse, which it enlarges if need be. Touching
+// fresh memory would cost more than reading the volume.
+func (s Section) cutInto(memory *[]float32) *mrcio.Volume {
 	across, up, through := s.Plane.Axes()
 	shape := Shape(s.Volume)
 	slab := max(s.Slab, 1)
 	first, end := max(s.Index-(slab-1)/2, 0), min(s.Index+slab/2+1, shape[through])
 	slice := &mrcio.Volume{NX: shape[across], NY: shape[up], NZ: 1, VoxelSize: s.Volume.VoxelSize}
-	if s.Blocks != nil {
-		s.paste(slice)
-		return slice
-	}
-	if s.Plane == XY && end-first == 1 && s.Minus == nil {
+	if s.Plane == XY && end-first == 1 && s.Minus == nil && s.Blocks == nil {
 		slice.Data = s.Volume.Section(first)
 		return slice
 	}
-	slice.Data = make([]float32, slice.NX*slice.NY)
-	weight := 1 / float32(end-first)
-	addSlab(slice.Data, s.Volume, s.Plane, first, end, weight)
+	area := slice.NX * slice.NY
+	*memory = slices.Grow((*memory)[:0], 2*area)
+	if slice.Data = (*memory)[:area]; s.Blocks != nil {
+		s.paste(slice)
+		return slice
+	}
+	averageSlab(slice.Data, s.Volume, s.Plane, first, end)
 	if s.Minus != nil {
-		addSlab(slice.Data, s.Minus, s.Plane, first, end, -weight)
+		subtrahend := (*memory)[area : 2*area]
+		averageSlab(subtrahend, s.Minus, s.Plane, first, end)
+		addScaled(slice.Data, subtrahend, -1)
 	}
 	return slice
 }
 
-// addSlab adds the slices from first up to end, each times weight.
-func addSlab(slice []float32, volume *mrcio.Volume, plane Plane, first, end int, weight float32) {
-	nx := volume.NX
+// averageSlab sets slice to the mean of the slices from first up to end.
+func averageSlab(slice []float32, volume *mrcio.Volume, plane Plane, first, end int) {
+	nx, ny, nz := volume.NX, volume.NY, volume.NZ
 	switch plane {
 	case XY:
-		for z := first; z < end; z++ {
-			addScaled(slice, volume.Section(z), weight)
-		}
+		averageRows(slice, volume.Data[first*nx*ny:], nx*ny, end-first)
 	case XZ:
-		for z := range volume.NZ {
-			for y := first; y < end; y++ {
-				addScaled(slice[z*nx:][:nx], volume.Section(z)[y*nx:], weight)
-			}
+		for z := range nz {
+			averageRows(slice[z*nx:][:nx], volume.Section(z)[first*nx:], nx, end-first)
 		}
 	case YZ:
-		column := make([]float32, volume.NY)
-		for z := range volume.NZ {
-			for x := first; x < end; x++ {
-				gather(column, volume.Section(z)[x:], nx)
-				for y, value := range column {
-					slice[y*volume.NZ+z] += weight * value
-				}
+		// Columns go in groups, so that the slice is written a cache line at a time.
+		const group = 16
+		columns := make([]float32, group*ny)
+		for z := 0; z < nz; z += group {
+			count := min(group, nz-z)
+			for i := range count {
+				averageRuns(columns[i*ny:][:ny], volume.Section(z + i)[first:], nx, end-first)
+			}
+			for y := range ny {
+				gather(slice[y*nz+z:][:count], columns[y:], ny)
 			}
 		}
+	}
+}
+
+// averageRows sets dst to the mean of some rows that lie stride apart.
+func averageRows(dst, rows []float32, stride, count int) {
+	if count == 1 {
+		copy(dst, rows)
+		return
+	}
+	blendRows(dst, rows, stride, slices.Repeat([]float32{1 / float32(count)}, count))
+}
+
+// averageRuns sets each of dst to the mean of a run of values. The runs start stride apart.
+func averageRuns(dst, src []float32, stride, length int) {
+	if length == 1 {
+		gather(dst, src, stride)
+		return
+	}
+	for i := range dst {
+		var sum float32
+		for _, value := range src[i*stride:][:length] {
+			sum += value
+		}
+		dst[i] = sum / float32(length)
 	}
 }
 
