@@ -10,9 +10,22 @@ import (
 	"time"
 )
 
-// spinTime is how long an idle worker polls before it sleeps. A training step is
-// hundreds of short loops, and waking a thread costs as much as one of them.
-const spinTime = 200 * time.Microsecond
+// A training step is hundreds of short loops, and waking a thread costs as much as
+// one of them. So an idle worker polls for spinTime, and then until pollTime while
+// it lets other goroutines go first. Only then does it sleep.
+const (
+	spinTime = 50 * time.Microsecond
+	pollTime = 2 * time.Millisecond
+)
+
+// keepPolling tells whether to look for work again, without sleeping.
+func keepPolling(idleSince time.Time) bool {
+	idle := time.Since(idleSince)
+	if idle > spinTime {
+		runtime.Gosched()
+	}
+	return idle < pollTime
+}
 
 // Pool runs one loop at a time. A nil Pool runs loops on the caller alone.
 type Pool struct {
@@ -80,8 +93,8 @@ func (p *Pool) For(count int, body func(worker, index int)) {
 	}
 	work.run(0)
 	for start := time.Now(); work.done.Load() < work.count; {
-		if time.Since(start) > spinTime {
-			time.Sleep(spinTime / 4)
+		if !keepPolling(start) {
+			time.Sleep(spinTime)
 		}
 	}
 	p.current.Store(nil)
@@ -103,7 +116,7 @@ func (p *Pool) serve(worker int) {
 		if work := p.pending(); work != nil {
 			work.run(worker)
 			idleSince = time.Now()
-		} else if time.Since(idleSince) > spinTime {
+		} else if !keepPolling(idleSince) {
 			if !p.sleep() {
 				return
 			}
