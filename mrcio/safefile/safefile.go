@@ -21,7 +21,7 @@ func Write(path string, fill func(io.Writer) error) error {
 		return err
 	}
 	sweep(filepath.Dir(target)) // First, since they may be what fills the disk.
-	buffered := bufio.NewWriterSize(file, 1<<20)
+	buffered := bufio.NewWriterSize(&stream{file: file}, 1<<20)
 	err = fill(buffered)
 	if err == nil {
 		err = buffered.Flush()
