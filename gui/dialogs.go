@@ -1,8 +1,10 @@
 package gui
 
 import (
+	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
@@ -110,6 +112,32 @@ func (w *window) chooseDataFolder() {
 	w.chooseFolder("Open the folder of a tilt series", w.prefs.Folder, func(path string) { w.session.Open(path) })
 }
 
+// typePath is for deep file systems, since Fyne's picker has nowhere to paste a path.
+func (w *window) typePath() {
+	typing := newField()
+	typing.PlaceHolder = "A file or a folder"
+	w.showModal("Open a path", typing, func(m *modal) []*widget.Button {
+		m.accept = func() {
+			m.close()
+			if path := strings.Trim(typing.Text, " \t\r\n\"'"); path != "" {
+				w.act(func() { w.drop([]string{expandHome(path)}) })()
+			}
+		}
+		m.serve(typing)
+		return m.acceptButtons("Open")
+	})
+	w.Canvas().Focus(typing)
+}
+
+// expandHome replaces a leading ~, as a shell would.
+func expandHome(path string) string {
+	home, err := os.UserHomeDir()
+	if rest, found := strings.CutPrefix(path+"/", "~/"); found && err == nil {
+		return filepath.Join(home, rest)
+	}
+	return path
+}
+
 func (w *window) chooseVolume() {
 	w.chooseFile("Open a volume to view", w.prefs.Folder, w.session.OpenVolume)
 }
@@ -148,9 +176,14 @@ func (w *window) chooseFolder(title, folder string, chosen func(path string)) {
 }
 
 func (w *window) showPicker(title, folder string, picker *dialog.FileDialog) {
+	if here, _ := os.Getwd(); folder == "" || folder == "." {
+		folder = here // With none, the picker starts at home.
+	}
 	if location, err := storage.ListerForURI(storage.NewFileURI(folder)); err == nil && folder != "" {
 		picker.SetLocation(location)
 	}
+	w.picker = picker
+	picker.SetOnClosed(func() { w.picker = nil })
 	picker.SetTitleText(title)
 	picker.SetView(dialog.ListView)
 	picker.Show()

@@ -54,14 +54,10 @@ func (d *exportDialog) path(extensions ...string) (string, error) {
 	if len(extensions) > 0 && !slices.Contains(extensions, strings.ToLower(filepath.Ext(name))) {
 		name += extensions[0]
 	}
-	if filepath.IsAbs(name) {
+	if name = expandHome(name); filepath.IsAbs(name) {
 		return name, nil
 	}
-	if rest, found := strings.CutPrefix(folder+"/", "~/"); found {
-		home, err := os.UserHomeDir()
-		return filepath.Join(home, rest, name), err
-	}
-	return filepath.Join(folder, name), nil
+	return filepath.Abs(filepath.Join(expandHome(folder), name))
 }
 
 // show opens the dialog with some options above the folder and name. It stays

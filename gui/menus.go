@@ -35,7 +35,7 @@ func newMenus(w *window) *menus {
 	m.contrast = m.items(
 		command{label: "Automatic contrast", do: func() { w.looking().AutoContrast() }, enabled: w.hasData},
 		command{label: "Invert", key: fyne.KeyI, do: w.invert, checked: func() bool { return w.looking().Invert }},
-		command{label: "Same limits for both sides", do: func() { w.view.Shared = !w.view.Shared }, checked: func() bool { return w.view.Shared }},
+		command{label: "Same limits for both sides", do: w.view.ToggleShared, checked: func() bool { return w.view.Shared }},
 	)
 	help := m.items(command{label: "Keys and mouse", key: fyne.KeyK, do: w.showKeys}, command{label: "About Unwedge", do: w.showAbout})
 	m.bar = fyne.NewMainMenu(m.fileMenu(), m.refineMenu(), m.viewMenu(), fyne.NewMenu("Help", help...))
@@ -52,7 +52,7 @@ func (m *menus) items(commands ...command) []*fyne.MenuItem {
 		item := &fyne.MenuItem{Label: c.label, IsSeparator: c.do == nil}
 		// Fyne runs a shortcut even if its item is disabled or a dialog is open.
 		item.Action = m.w.act(func() {
-			if !item.Disabled && !m.w.inDialog() {
+			if !item.Disabled && !m.w.inDialog() && m.w.picker == nil {
 				c.do()
 			}
 		})
@@ -75,6 +75,7 @@ func (m *menus) fileMenu() *fyne.Menu {
 	items := m.items(
 		command{label: "Open…", key: fyne.KeyO, do: w.chooseData},
 		command{label: "Open folder…", key: fyne.KeyO, shift: true, do: w.chooseDataFolder},
+		command{label: "Open a path…", key: fyne.KeyG, do: w.typePath},
 		command{label: "Open as a volume…", do: w.chooseVolume},
 		command{label: "Open a truth…", do: w.chooseTruth, enabled: w.hasData},
 		command{label: "Open the demo", key: fyne.KeyD, do: w.session.OpenDemo},
@@ -94,7 +95,7 @@ func (m *menus) fileMenu() *fyne.Menu {
 		command{label: "Quit", key: fyne.KeyQ, do: w.quit},
 	)
 	items[len(items)-1].IsQuit = true
-	return fyne.NewMenu("File", slices.Insert(items, 2, m.recent)...)
+	return fyne.NewMenu("File", slices.Insert(items, 3, m.recent)...)
 }
 
 func (m *menus) refineMenu() *fyne.Menu {

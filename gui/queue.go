@@ -110,7 +110,7 @@ func (p *queuePage) sync() {
 func (w *window) queueWords() string {
 	q, words := w.queue, "Queue: preparing"
 	if q.Fitting != nil {
-		words = "Queue: fitting a model on " + strings.Join(q.Fitting, ", ")
+		words = fmt.Sprintf("Queue: fitting a model on %d series", len(q.Fitting))
 	}
 	if at := slices.IndexFunc(q.Items, func(item batch.Item) bool { return item.Status == batch.Running }); at >= 0 {
 		words = fmt.Sprintf("Queue: %s (%d of %d)", q.Items[at].Name, at+1, len(q.Items))

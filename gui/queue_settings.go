@@ -19,7 +19,8 @@ import (
 type queueSettings struct {
 	w              *window
 	content        *fyne.Container
-	method, preset *segmented
+	method         *widget.Select
+	preset         *segmented
 	thickness      *numberSetting
 	model          *chip
 	folder, parent *text
@@ -34,7 +35,7 @@ func newQueueSettings(w *window) *queueSettings {
 		p.touched = true
 		q.Configure(change)
 	}
-	p.method = w.newSegmented([]string{"DeepDeWedge", "WBP", "SIRT"}, false, func(index int) {
+	p.method = w.newSelect([]string{"DeepDeWedge", "WBP", "SIRT"}, func(index int) {
 		configure(func(request *batch.Request) { request.Settings.Method = recon.Methods()[index] })
 	})
 	p.preset = w.newSegmented(presetNames(), true, func(index int) {
@@ -75,15 +76,12 @@ func newQueueSettings(w *window) *queueSettings {
 	p.start = w.newButton("", nil, p.startOrStop)
 	column := container.New(layout.NewCustomPaddedVBoxLayout(sectionGap),
 		newSection("Series", container.NewGridWithRows(1, add, button("Clear", theme.ContentClearIcon(), q.Clear))),
-		newSection("Method", p.method.content, p.preset.content, labelled("Thickness", p.thickness.field),
+		newSection("Method", p.method, p.preset.content, labelled("Thickness", p.thickness.field),
 			container.NewGridWithRows(1, prepare, model, advanced), p.model.content,
 			newText("Without a model, one is fitted on three series.", helpText)),
 		newSection("Results", container.NewBorder(nil, nil, nil, container.NewVBox(folder), container.New(tight(), p.folder, p.parent)), sized(p.start, 0, 34)),
 	)
-	p.locked = append(p.locked, p.thickness, p.model.remove)
-	for _, button := range p.method.buttons {
-		p.locked = append(p.locked, button)
-	}
+	p.locked = append(p.locked, p.thickness, p.model.remove, p.method)
 	p.content = newPanel(inset(column, 4, 12))
 	return p
 }
@@ -101,7 +99,7 @@ func (p *queueSettings) sync() {
 	q := p.w.queue
 	settings := q.Request.Settings
 	method := max(slices.Index(recon.Methods(), settings.Method), 0)
-	p.method.set(method)
+	setSelect(p.method, p.method.Options, p.method.Options[method])
 	p.preset.set(presetIndex(settings))
 	for _, button := range p.preset.buttons {
 		setEnabled(!q.Running && method == 0 && q.Request.ModelPath == "", button)

@@ -213,7 +213,7 @@ func (s *stage) contents(at cell, a arrangement) (render.Scene, viewer.Marks) {
 	if !scene.Picture.Exists() {
 		marks.Message = "Outside this volume"
 	} else if !scene.Picture.Known() {
-		marks.Message = "Not in this epoch's preview"
+		marks.Message, marks.CrossHair = "The next preview will show this slice", false
 	}
 	return scene, marks
 }

@@ -3,6 +3,7 @@ package gui
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"fyne.io/fyne/v2"
@@ -24,7 +25,7 @@ type statusBar struct {
 	point, activity *text
 	progress        *widget.ProgressBar
 	gauge           *fyne.Container
-	plots           *widget.Button
+	plots, queue    *widget.Button
 
 	notice string
 	expiry *repeater
@@ -35,8 +36,9 @@ func newStatusBar(w *window) *statusBar {
 	b.progress = widget.NewProgressBar()
 	b.gauge = sized(inset(b.progress, 0, 4), 150, 0)
 	b.plots = w.newButton("Plots", nil, w.togglePlots)
+	b.queue = w.newButton("Queue", theme.ListIcon(), func() { w.showQueue = true })
 	b.expiry = w.newRepeater(noticeTime, func() { b.notice = "" })
-	b.row = container.NewBorder(nil, nil, nil, container.NewHBox(b.gauge, b.plots), container.NewGridWithRows(1, b.point, inset(b.activity, 0, 6)))
+	b.row = container.NewBorder(nil, nil, nil, container.NewHBox(b.gauge, b.queue, b.plots), container.NewGridWithRows(1, b.point, inset(b.activity, 0, 6)))
 	bar := container.NewStack(newPlate(colourPanel, 0), sized(inset(b.row, 2, 12), 0, 34))
 	b.content = container.New(layout.NewCustomPaddedVBoxLayout(0), widget.NewSeparator(), bar)
 	return b
@@ -67,7 +69,8 @@ func (b *statusBar) sync() {
 	} else {
 		setButton(b.plots, "Plots", theme.MenuDropUpIcon(), widget.MediumImportance)
 	}
-	if changed := setVisible(b.gauge, share >= 0); setVisible(b.plots, w.work.Visible()) || changed {
+	queued := len(w.queue.Items) > 0 && !w.showQueue
+	if slices.Contains([]bool{setVisible(b.gauge, share >= 0), setVisible(b.queue, queued), setVisible(b.plots, w.work.Visible())}, true) {
 		relayout(b.row)
 	}
 }

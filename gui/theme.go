@@ -37,6 +37,8 @@ var colours = map[fyne.ThemeColorName][2]uint32{
 	theme.ColorNameHyperlink:           {0x66b3ff, 0x1769c2},
 	theme.ColorNameForegroundOnPrimary: {0xffffff, 0xffffff},
 	theme.ColorNameWarning:             {0xffb83d, 0xa85d00},
+	theme.ColorNameSuccess:             {0x5fc98a, 0x1a7f45},
+	theme.ColorNameError:               {0xf0625d, 0xc62f2a},
 	colourChosen:                       {0x2a4a6e, 0xbfd9f5},
 	colourFirstSide:                    {0xffb83d, 0xd97706},
 	colourSecondSide:                   {0x5ab4ff, 0x0b72c4},

@@ -15,6 +15,7 @@ import (
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
+	"fyne.io/fyne/v2/dialog"
 	"fyne.io/fyne/v2/widget"
 
 	"github.com/unwedge/unwedge/gui/internal/prefs"
@@ -57,7 +58,8 @@ type window struct {
 	remembering  *background.Lane
 	exportFolder string
 	dialogs      []*modal
-	syncing      bool // widgets are being set, so their callbacks don't speak for the user
+	picker       *dialog.FileDialog // the one that is open, if any
+	syncing      bool               // widgets are being set, so their callbacks don't speak for the user
 }
 
 // Run opens the window, with the demo or some files, and returns when it has closed.
@@ -138,6 +140,7 @@ func (w *window) sync() {
 	defer func() { w.syncing = false }()
 
 	s := w.session
+	w.showQueue = w.showQueue && s.Input == w.input
 	if s.Input != w.input || len(s.Layers) == 0 && s.Input == nil {
 		w.input, w.showTilts, w.exportFolder = s.Input, false, ""
 		w.view.Reset()
@@ -204,6 +207,7 @@ func (w *window) releaseKeys() {
 }
 
 func (w *window) remember(path string) {
+	w.showQueue = false
 	w.prefs.AddRecent(path)
 	current := w.currentPrefs()
 	w.remembering.Submit(func(context.Context) func() {

@@ -22,7 +22,7 @@ const (
 func Power(shown [2]*session.Layer) Chart {
 	chart := Chart{
 		Slug: "power", Title: "Power by direction", XLabel: "Angle from kx (°)", YLabel: "Power (dB)",
-		Empty: "Open a volume.", xRange: [2]float64{-90, 90}, xStep: 30,
+		Empty: "Needs a volume.", xRange: [2]float64{-90, 90}, xStep: 30,
 	}
 	for side, layer := range shown {
 		if layer == nil {
@@ -59,7 +59,7 @@ func powerByAngle(spectrum *mrcio.Volume) plotter.XYs {
 func FSC(comparison session.Comparison) Chart {
 	chart := Chart{
 		Slug: "fsc", Title: "FSC between the sides (not a resolution)", XLabel: "Frequency (cycles a voxel)", YLabel: "Correlation",
-		Empty: "Needs two volumes of one size.", xRange: [2]float64{0, 0.5}, yRange: [2]float64{0, 1}, xStep: 0.1,
+		Empty: "Needs two whole volumes of one size.", xRange: [2]float64{0, 0.5}, yRange: [2]float64{0, 1}, xStep: 0.1,
 	}
 	switch {
 	case comparison.AgainstTruth && comparison.HasHalves:

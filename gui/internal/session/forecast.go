@@ -36,8 +36,13 @@ func (s *Session) forecast() {
 	if s.Model != nil {
 		job.Model = s.Model.network
 	}
+	var held int64 // The window's own WBP comes on top of the job's.
+	if baseline := s.Baseline(); baseline != nil {
+		held = 4 * int64(len(baseline.Volume.Data))
+	}
 	s.forecasting.Submit(func(ctx context.Context) func() {
 		estimate, err := recon.EstimateJob(job)
+		estimate.Memory += held
 		return func() {
 			if ctx.Err() == nil {
 				s.Forecast = Forecast{Estimate: estimate, Problem: err}

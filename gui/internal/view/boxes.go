@@ -10,7 +10,7 @@ const (
 	// widestPane is how much more than a square's worth a pane is taken to show.
 	widestPane = 1.5
 	// A box gets up to so many slices to scroll through, within so many voxels.
-	spareSlices, spareVoxels = 17, 3 << 20
+	spareSlices, spareVoxels = 17, 1 << 20
 )
 
 // OnScreen is the part of a layer that a plane's pane shows, with some slices on either side.

@@ -5,6 +5,9 @@ import (
 	"github.com/unwedge/unwedge/viewer/render"
 )
 
+// leastSharedSpan is how much of the wider side's span the other must cover, for them to share limits unasked.
+const leastSharedSpan = 0.55
+
 // limits is one side's black and white level.
 type limits struct {
 	black, white float64
@@ -26,19 +29,23 @@ func (s *State) followContrast(before [2]*session.Layer) {
 		old := before[side]
 		switch {
 		case layer == nil || layer == old:
-		case old != nil && old.Refined && layer.Refined:
+		case old != nil && old.Refined && layer.Refined && (old.Blocks == nil || layer.Blocks != nil):
 		case old != nil && old.Name == layer.Name && s.limits[side].byHand:
 		default:
 			s.limits[side] = automatic(layer)
-			renewed = renewed || layer.Path != "" || layer.Name == session.NameDisagreement
+			renewed = true
 		}
 	}
-	// A file can be in any units, and shared limits would then show it blank.
-	if a, b := automatic(s.shown[0]), automatic(s.shown[1]); renewed && s.shown[0] != nil && s.shown[1] != nil {
+	// A file can be in any units, and a noisy WBP spans far more than the refined
+	// volume. Shared limits would wash those out.
+	if a, b := automatic(s.shown[0]), automatic(s.shown[1]); renewed && !s.sharingChosen && s.shown[0] != nil && s.shown[1] != nil {
 		overlap := min(a.white, b.white) - max(a.black, b.black)
-		s.Shared = s.Shared && overlap > max(a.white-a.black, b.white-b.black)/8
+		s.Shared = overlap > leastSharedSpan*max(a.white-a.black, b.white-b.black)
 	}
 }
+
+// ToggleShared overrules whether the sides share their limits.
+func (s *State) ToggleShared() { s.Shared, s.sharingChosen = !s.Shared, true }
 
 // owner is the side whose limits a side uses.
 func (s *State) owner(side int) int {
@@ -65,6 +72,7 @@ func (s *State) Histogram(side int) *render.Histogram {
 // SetLimits sets a side's black and white level, unless they would cross.
 func (s *State) SetLimits(side int, black, white float64) {
 	if black < white {
+		s.sharingChosen = true
 		s.limits[s.owner(side)] = limits{black: black, white: white, byHand: true}
 	}
 }

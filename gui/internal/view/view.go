@@ -41,8 +41,9 @@ type State struct {
 	Tint           bool // a refined volume is tinted by its disagreement
 	Shared         bool // both sides use the first's limits
 
-	shown  [2]*session.Layer
-	limits [2]limits
+	shown         [2]*session.Layer
+	limits        [2]limits
+	sharingChosen bool // by the user
 }
 
 // New returns the view of an empty window.

@@ -28,7 +28,6 @@ func following(first, second *session.Layer) *State {
 func TestAnEpochMovesNothing(t *testing.T) {
 	wbp := ramp(session.NameWBP, 20, 8, 1)
 	s := following(wbp, ramp(session.NameRefined, 20, 8, 2))
-	s.Shared = false
 	s.MoveTo(0, 3)
 	s.ZoomBy(3)
 	before := s.SliceScene(1, render.YZ, false)
@@ -68,7 +67,7 @@ func TestAFileInOtherUnitsGetsItsOwnLimits(t *testing.T) {
 func TestOnScreenFollowsTheZoom(t *testing.T) {
 	wbp := &session.Layer{Volume: &mrcio.Volume{NX: 1024, NY: 1024, NZ: 300}, Histogram: &render.Histogram{}}
 	s := following(wbp, nil)
-	if got, want := s.OnScreen(wbp, render.XY), (recon.Box{Z: 149, NX: 1024, NY: 1024, NZ: 3}); got != want {
+	if got, want := s.OnScreen(wbp, render.XY), (recon.Box{Z: 150, NX: 1024, NY: 1024, NZ: 1}); got != want {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
 	s.Zoom, s.Pan[0] = 8, 500
