@@ -3,6 +3,8 @@ package session
 import (
 	"context"
 	"fmt"
+	"sync"
+	"time"
 
 	"github.com/unwedge/unwedge/recon"
 )
@@ -20,6 +22,10 @@ type forecastKey struct {
 	model    *Model
 	settings string
 }
+
+// letTheWindowPaint delays the first estimate, which times the machine, until the
+// first slices are up. With no graphics card, painting them takes every core.
+var letTheWindowPaint = sync.OnceFunc(func() { time.Sleep(time.Second) })
 
 // forecast brings the forecast up to date, if what it is of has changed.
 func (s *Session) forecast() {
@@ -41,6 +47,7 @@ func (s *Session) forecast() {
 		held = 4 * int64(len(baseline.Volume.Data))
 	}
 	s.forecasting.Submit(func(ctx context.Context) func() {
+		letTheWindowPaint()
 		estimate, err := recon.EstimateJob(job)
 		estimate.Memory += held
 		return func() {
