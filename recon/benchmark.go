@@ -49,8 +49,9 @@ func Benchmark(ctx context.Context, settings Settings) (speed Speed, err error) 
 	defer backend.Finalize()
 	speed = Speed{Kernels: simd.Kernels(), Threads: pool.Workers(), Device: cmp.Or(settings.Device, DeviceCPU)}
 	for _, part := range []func() error{
-		func() error { return timeStep(ctx, &speed.Step, backend, Settings{}.design()) },
+		// The longest warm-up goes first: an idle machine takes a second to reach its pace.
 		func() error { return timeStep(ctx, &speed.PaperStep, backend, Settings{Recipe: RecipePaper}.design()) },
+		func() error { return timeStep(ctx, &speed.Step, backend, Settings{}.design()) },
 		func() error { return timeForward(ctx, &speed.Forward, backend, Settings{}.design()) },
 		func() error { return timeRays(ctx, &speed, pool) },
 	} {
