@@ -32,7 +32,7 @@ var colours = map[fyne.ThemeColorName][2]uint32{
 	theme.ColorNameSeparator:           {0x303640, 0xd9dee6},
 	theme.ColorNameForeground:          {0xe4e8ee, 0x1c222b},
 	colourMuted:                        {0x98a2b1, 0x5c6675},
-	theme.ColorNameDisabled:            {0x626b79, 0x9aa3b0},
+	theme.ColorNameDisabled:            {0x76808f, 0x8a93a1},
 	theme.ColorNamePrimary:             {0x2f86e0, 0x1769c2},
 	theme.ColorNameHyperlink:           {0x66b3ff, 0x1769c2},
 	theme.ColorNameForegroundOnPrimary: {0xffffff, 0xffffff},

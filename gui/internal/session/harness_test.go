@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -30,7 +31,7 @@ func newHarness(t *testing.T, run Runner) *harness {
 	h := &harness{t: t, calls: make(chan func(), 1<<12)}
 	failed := func(err error) { h.failures = append(h.failures, err) }
 	pool := background.NewPool(func(call func()) { h.calls <- call }, failed)
-	h.Session = New(pool, run, recon.Settings{Preset: recon.PresetQuick, Steps: 4, Patch: 16}, Hooks{
+	h.Session = New(pool, run, recon.Settings{Preset: recon.PresetQuick, Steps: 2, Patch: 16}, Hooks{
 		Changed: func() {}, Opened: func(string) {}, Failed: failed, Several: func(paths []string) { h.several = paths },
 		Confirm: func(loss string, proceed func()) {
 			if h.questions = append(h.questions, loss); !h.declines {
@@ -83,12 +84,20 @@ func must(t *testing.T, err error) {
 	}
 }
 
+// simulated is made once, and small, since the race detector slows the arithmetic tenfold.
+var simulated = sync.OnceValues(func() (*recon.Series, *mrcio.Volume) {
+	simulation := recon.DefaultSimulation()
+	simulation.NX, simulation.NY, simulation.NZ = 16, 8, 16
+	series, truth, err := recon.Simulate(context.Background(), simulation)
+	if err != nil {
+		panic(err)
+	}
+	return series, truth
+})
+
 // writeSeries puts a small tilt series and its truth in a new folder, and returns the stack's path.
 func writeSeries(t *testing.T) string {
-	simulation := recon.DefaultSimulation()
-	simulation.NX, simulation.NY, simulation.NZ = 24, 16, 24
-	series, truth, err := recon.Simulate(t.Context(), simulation)
-	must(t, err)
+	series, truth := simulated()
 	stack := filepath.Join(t.TempDir(), "TS_01.mrc")
 	must(t, mrcio.Write(stack, series.Views, ""))
 	must(t, mrcio.Write(beside(stack, "truth.mrc"), truth, ""))

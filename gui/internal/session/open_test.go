@@ -51,7 +51,7 @@ func TestPreparingAgainKeepsWhatStillFits(t *testing.T) {
 	}
 	origin.Options.Bin = 2
 	h.OpenInput(origin)
-	if h.settle(); h.Baseline().Volume.NX != 12 || h.Settings.Thickness != 0 {
+	if h.settle(); h.Baseline().Volume.NX != 8 || h.Settings.Thickness != 0 {
 		t.Errorf("binning gave a width of %d, and kept a thickness of %d", h.Baseline().Volume.NX, h.Settings.Thickness)
 	}
 }

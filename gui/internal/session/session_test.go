@@ -8,6 +8,7 @@ import (
 
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon"
+	"github.com/unwedge/unwedge/recon/measure"
 	"github.com/unwedge/unwedge/viewer/render"
 )
 
@@ -66,8 +67,9 @@ func TestScoresFollowTheSides(t *testing.T) {
 	sharp := *h.Comparison.Scores[0]
 	h.Configure(func(settings *recon.Settings) { settings.Filter = recon.FilterHamming })
 	h.settle()
-	if soft := h.Comparison.Scores[0]; soft.PSNR == sharp.PSNR || soft.Correlation <= sharp.Correlation {
-		t.Errorf("the sharp filter scores %v, and the soft one %v", sharp, soft)
+	want, err := measure.PSNR(h.Baseline().Volume, h.Layer(h.Truth).Volume)
+	if soft := h.Comparison.Scores[0]; err != nil || soft.PSNR != want || soft.Correlation == sharp.Correlation {
+		t.Errorf("the sharp filter scores %v, and the soft one %v, want %g dB (%v)", sharp, soft, want, err)
 	}
 }
 

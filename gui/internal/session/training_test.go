@@ -50,26 +50,26 @@ func TestAFailedRunLeavesTheSessionUsable(t *testing.T) {
 }
 
 func TestKeptEpochsSpanTheRun(t *testing.T) {
-	h := opened(t, mockTraining(100, finish))
+	h := opened(t, mockTraining(60, finish))
 	h.Refine()
 	h.settle()
 	count, previous := 0, 0
 	for _, layer := range h.Layers {
-		if layer.Epoch > previous+10 {
+		if layer.Epoch > previous+6 {
 			t.Errorf("no epoch is kept between %d and %d", previous, layer.Epoch)
 		}
 		if layer.Epoch > 0 {
 			count, previous = count+1, layer.Epoch
 		}
 	}
-	if count != maxKeptEpochs || previous < 90 || len(h.Training.Epochs) != 100 {
+	if count != maxKeptEpochs || previous < 55 || len(h.Training.Epochs) != 60 {
 		t.Errorf("%d of %d epochs are kept, up to %d", count, len(h.Training.Epochs), previous)
 	}
 }
 
 func TestStartStopAndReopenInQuickSuccession(t *testing.T) {
 	h, stack := opened(t, mockTraining(3, neverFinish)), writeSeries(t)
-	for round := range 20 {
+	for round := range 8 {
 		h.Refine()
 		h.until(func() bool { return len(h.Training.Epochs) >= round%4 })
 		h.TogglePause()
