@@ -10,6 +10,7 @@ import (
 	"github.com/gomlx/gomlx/backends"
 
 	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/internal/ddw"
 	"github.com/unwedge/unwedge/recon/internal/parallel"
 	"github.com/unwedge/unwedge/recon/internal/projection"
 	"github.com/unwedge/unwedge/recon/internal/simd"
@@ -90,8 +91,7 @@ func timeStep(ctx context.Context, seconds *float64, backend backends.Backend, d
 	random, batch := rand.New(rand.NewPCG(0, 0)), unet.NewBatch(2, 32)
 	size := len(batch.Target)
 	batch.Source, batch.Target, batch.Weights = uniformNoise(random, size*d.Inputs()), uniformNoise(random, size), slices.Repeat([]float32{1}, size)
-	optimiser := unet.Optimiser{Beta1: 0.9, Beta2: 0.99, Clip: 1}
-	trainer := unet.NewTrainer(backend, d.Architecture, optimiser, unet.NewState(d.InitialWeights(random)), batch)
+	trainer := unet.NewTrainer(backend, d.Architecture, ddw.Optimiser(d.Published), unet.NewState(d.InitialWeights(random)), batch)
 	return timeMedian(ctx, seconds, func() error {
 		trainer.Step(batch, 4e-4, 0.01)
 		return nil

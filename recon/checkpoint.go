@@ -107,7 +107,7 @@ func (c *checkpoint) load() (p ddw.Progress, found bool, err error) {
 	case h.Job != c.job:
 		err = fmt.Errorf("%s: it was made from other data or with other settings", c.path)
 	case h.Network.check() != nil || len(values) != 4*h.Network.WeightCount() || h.Network.Published != c.plan.Published ||
-		min(r.Steps, r.Batch) < 1 || r.Batch > maxBatch || min(h.RunSteps, h.Epochs) < 0 || h.RunSteps > min(h.Steps, r.Steps):
+		min(r.Steps, r.Batch) < 1 || r.Passes != h.Network.Passes || r.Batch > maxBatch || min(h.RunSteps, h.Epochs) < 0 || h.RunSteps > min(h.Steps, r.Steps):
 		err = fmt.Errorf("%s: %w", c.path, container.ErrDamaged)
 	}
 	if err != nil {

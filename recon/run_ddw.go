@@ -41,10 +41,10 @@ func (t *task) runDeepDeWedge(ctx context.Context) (*Result, error) {
 	}
 	// The WBP comes last, when the network has let go of its memory.
 	var plain *Result
-	if progress := t.budgetedStage(StageBackProject); t.job.Series == nil {
+	if t.job.Series == nil {
 		plain, err = t.meanOfTomograms(ctx)
 	} else {
-		plain, err = t.runWBP(ctx, progress)
+		plain, err = t.runWBP(ctx, t.budgetedStage(StageBackProject))
 	}
 	if err != nil {
 		return nil, err

@@ -93,6 +93,7 @@ func train(ctx context.Context, subjects []*subject) (*Model, error) {
 	} else if err != nil {
 		return nil, err
 	}
+	first.plan.Passes = network.Passes
 	return first.newModel(training.Progress), nil
 }
 

@@ -58,7 +58,7 @@ type design struct {
 	Published bool `json:"published"`
 }
 
-const maxPasses = 8
+const maxPasses = 32
 
 func (d design) check() error {
 	if err := d.Check(); err != nil {
@@ -84,24 +84,33 @@ func (d design) network(weights []float32, tileVoxels int) ddw.Network {
 	return ddw.Network{Architecture: d.Architecture, Weights: weights, Passes: d.Passes, Patch: d.Patch, Published: d.Published, TileVoxels: tileVoxels}
 }
 
-// presetEfforts says what each preset spends.
-var presetEfforts = map[Preset]struct {
-	steps int
-	// flipVoxels bounds the voxels of all flips together, when the network is applied.
+// effort is what a preset spends.
+type effort struct {
+	steps, batch, passes, channels, depth int
+	// flipVoxels bounds the voxels of all flips and passes together, when a network of the default cost is applied.
 	flipVoxels int
-}{
-	PresetQuick:    {250, 16 << 20},
-	PresetStandard: {1200, 256 << 20},
-	PresetBest:     {8000, 4 << 30},
+}
+
+func (s Settings) effort() effort {
+	return map[Preset]effort{
+		PresetQuick:    {500, 2, 3, 16, 1, 4 << 20},
+		PresetStandard: {2000, 2, 5, 16, 2, 256 << 20},
+		PresetBest:     {6000, 4, 8, 16, 2, 4 << 30},
+	}[cmp.Or(s.Preset, PresetStandard)]
 }
 
 func (s Settings) design() design {
-	d := design{Architecture: unet.Default, Passes: 1, Published: s.Recipe == RecipePaper}
+	e := s.effort()
+	d := design{Architecture: unet.Architecture{Kind: unet.Light, Channels: e.channels, Depth: e.depth, Residual: true}, Passes: 1, Published: s.Recipe == RecipePaper}
 	if s.Network == NetworkPaper || s.Network == "" && d.Published {
 		d.Architecture = unet.Architecture{Kind: unet.Paper, Channels: 32, Depth: 3, Residual: true}
 	}
 	d.Kind, d.Channels, d.Depth = cmp.Or(unet.Kind(s.Network), d.Kind), cmp.Or(s.Channels, d.Channels), cmp.Or(s.Depth, d.Depth)
-	d.Patch = cmp.Or(s.Patch, max(32, 2<<min(max(d.Depth, 0), 8)))
+	patch := 32
+	if d.Kind == unet.Light && !d.Published {
+		d.Recycles, d.Passes, patch = true, e.passes, 16
+	}
+	d.Patch = cmp.Or(s.Patch, max(patch, 4<<min(max(d.Depth, 0), 8)))
 	return d
 }
 
@@ -114,7 +123,7 @@ type plan struct {
 
 func newPlan(job Job) (plan, error) {
 	s := job.Settings
-	effort := presetEfforts[cmp.Or(s.Preset, PresetStandard)]
+	effort := s.effort()
 	p := plan{design: s.design(), flipVoxels: effort.flipVoxels}
 	if model := cmp.Or(job.Model, job.Continue); model != nil {
 		switch p.design = model.header.Network; {
@@ -130,12 +139,15 @@ func newPlan(job Job) (plan, error) {
 		}
 		p.Patch = cmp.Or(s.Patch, p.Patch)
 	}
-	rate := 1e-3
+	rate, batch := 1e-3, effort.batch
 	if p.Published {
-		rate = 4e-4
+		rate, batch = 4e-4, 2
 	}
 	if job.Model == nil {
-		p.training = ddw.Recipe{Steps: cmp.Or(s.Steps, effort.steps), Batch: cmp.Or(s.Batch, 2), Rate: cmp.Or(s.LearningRate, rate), Seed: s.Seed}
+		if p.Recycles {
+			p.Passes = max(p.Passes, effort.passes)
+		}
+		p.training = ddw.Recipe{Passes: p.Passes, Steps: cmp.Or(s.Steps, effort.steps), Batch: cmp.Or(s.Batch, batch), Rate: cmp.Or(s.LearningRate, rate), Seed: s.Seed}
 	}
 	return p, p.check()
 }
@@ -143,7 +155,7 @@ func newPlan(job Job) (plan, error) {
 // flips is how many mirror images of a volume to average.
 func (p plan) flips(voxels int) int {
 	flips := 8
-	for flips > 1 && (p.Published || float64(flips*voxels)*p.FlopsPerVoxel() > float64(p.flipVoxels)*unet.Default.FlopsPerVoxel()) {
+	for flips > 1 && (p.Published || float64(flips*p.Passes*voxels)*p.FlopsPerVoxel() > float64(p.flipVoxels)*unet.Default.FlopsPerVoxel()) {
 		flips /= 2
 	}
 	return flips

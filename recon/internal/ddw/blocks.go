@@ -13,6 +13,7 @@ import (
 )
 
 const (
+	blockSide = 64 // unless two patches are more
 	// candidates is how many blocks of a large volume are weighed before training.
 	candidates = 192
 	// emptyShare is how likely the emptiest block is beside a full one: the network must see some ice.

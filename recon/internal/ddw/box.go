@@ -1,6 +1,9 @@
 package ddw
 
-import "github.com/unwedge/unwedge/mrcio"
+import (
+	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/internal/pages"
+)
 
 // Box is a part of a volume. Like every triple in this package, its fields are z, y, x.
 type Box struct{ Min, Size [3]int }
@@ -38,7 +41,11 @@ func (b Box) From(other Box) Box {
 	return b
 }
 
-func (b Box) newVolume() *mrcio.Volume { return mrcio.NewVolume(b.Size[2], b.Size[1], b.Size[0]) }
+func (b Box) newVolume() *mrcio.Volume {
+	volume := mrcio.NewVolume(b.Size[2], b.Size[1], b.Size[0])
+	pages.PreferHuge(volume.Data)
+	return volume
+}
 
 func cube(side int) Box { return Box{Size: [3]int{side, side, side}} }
 

@@ -16,12 +16,12 @@ type pair struct {
 	estimates, filled [2]*mrcio.Volume
 }
 
-// observePair looks at the box, or at the whole volume if that can be projected.
+// observePair looks at a box, or at all that its rays cross if the source can be projected.
 func (t *Training) observePair(ctx context.Context, source *Source, box Box) (*pair, error) {
-	p := &pair{source: source, box: box}
-	if source.scanner != nil {
-		p.box = source.Box
+	if source.projects {
+		box = source.band(box)
 	}
+	p := &pair{source: source, box: box}
 	if t.latest != nil && t.latest.source == source && t.latest.box == p.box {
 		return t.latest, nil
 	}

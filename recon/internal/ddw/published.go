@@ -28,11 +28,11 @@ type publishedBlock struct {
 	cut           *fft.Mask
 }
 
-func (p *publishedLessons) prepare(ctx context.Context, random *rand.Rand) error {
-	const blocksPerEpoch = 4
+func (p *publishedLessons) prepare(ctx context.Context, round int, random *rand.Rand) error {
+	const blocksPerRound = 2
 	p.blocks = p.blocks[:0]
-	for draw := range blocksPerEpoch {
-		blocks := p.draws[(p.Epoch*blocksPerEpoch+draw)%len(p.draws)]
+	for draw := range blocksPerRound {
+		blocks := p.draws[(round*blocksPerRound+draw)%len(p.draws)]
 		source, box := blocks.source, blocks.next(random)
 		even := source.Observe(Even, box)
 		var estimate *mrcio.Volume
@@ -72,6 +72,6 @@ func (p *publishedLessons) fill(batch *unet.Batch, random *rand.Rand) {
 		block.cut.Apply(pool, input, input)
 		copy(batch.Source[i*size:], input.Data)
 		copy(batch.Target[i*size:], block.target.turned(pool, rotation, centre, side).Data)
-		copy(batch.Weights[i*size:], p.loss.spectrum(newWedge(block.source.Measured), rotation, side))
+		copy(batch.Weights[i*size:], publishedLoss.spectrum(newWedge(block.source.Measured), rotation, side))
 	}
 }

@@ -19,7 +19,7 @@ const (
 	All
 )
 
-// maxProjectedVoxels is the largest volume that is observed as a whole in each epoch.
+// maxProjectedVoxels is the largest band of a block's height that training observes whole.
 const maxProjectedVoxels = 1 << 20
 
 // Source is the data of one volume, in the network's units: a mean of 0, and a WBP of unit deviation.
@@ -31,8 +31,10 @@ type Source struct {
 
 	pool    *parallel.Pool
 	observe func(Part, Box) Observation
-	// scanner observes turned cubes as the source itself was observed. It is nil unless that is by projection.
-	scanner func(part Part, side int) (scanner, *projection.Projector)
+	// projects says that bands of y are observed by projection, and not through masks.
+	projects bool
+	parts    [3]Views
+	scanners map[[2]int]scanner // of cubes, by part and side
 }
 
 // Observe returns what a part of the data says of a box within the volume.
@@ -47,21 +49,15 @@ type Views struct {
 // FromViews returns the source of centred views, indexed by [Part], and divides them by its scale.
 func FromViews(ctx context.Context, pool *parallel.Pool, parts [3]Views, measured wbp.Range, published bool) (*Source, error) {
 	g := parts[All].Geometry
-	s := &Source{Box: Box{Size: [3]int{g.NZ, parts[All].Stack.NY, g.NX}}, Measured: measured, pool: pool}
-	exact := g.Rays != projection.Slab && s.Box.Voxels() <= maxProjectedVoxels
+	s := &Source{Box: Box{Size: [3]int{g.NZ, parts[All].Stack.NY, g.NX}}, Measured: measured, pool: pool, parts: parts, scanners: map[[2]int]scanner{}}
+	s.projects = g.Rays != projection.Slab && s.band(cube(blockSide).Within(s.Box)).Voxels() <= maxProjectedVoxels
 	var scanners [3]scanner
-	if exact {
-		for part, views := range parts {
-			scanners[part] = newScanner(pool, views.Geometry, measured)
-		}
-		s.scanner = func(part Part, side int) (scanner, *projection.Projector) {
-			g := projection.Geometry{NX: side, NZ: side, Width: side, Angles: parts[part].Geometry.Angles, Rays: g.Rays}
-			return newScanner(pool, g, measured), projection.New(pool, g)
-		}
+	for part := 0; part < len(parts) && s.projects; part++ {
+		scanners[part] = newScanner(pool, parts[part].Geometry, measured)
 	}
 	s.observe = func(part Part, box Box) Observation {
-		if exact && box == s.Box {
-			return projected{scanners[part], parts[part].Stack}
+		if s.projects && box == s.band(box) {
+			return projected{scanners[part], parts[part].Of(box).Stack}
 		}
 		through := func(filter wbp.Filter) func(context.Context) (*mrcio.Volume, error) {
 			return func(ctx context.Context) (*mrcio.Volume, error) {
@@ -78,6 +74,30 @@ func FromViews(ctx context.Context, pool *parallel.Pool, parts [3]Views, measure
 		Rescale(views.Stack, 1/s.Scale, 0)
 	}
 	return s, nil
+}
+
+// band is a box's lines of y, across all of x and z.
+func (s *Source) band(box Box) Box {
+	return Box{[3]int{0, box.Min[1], 0}, [3]int{s.Box.Size[0], box.Size[1], s.Box.Size[2]}}
+}
+
+// rescan observes a cube as a part of the data observed the source.
+func (s *Source) rescan(ctx context.Context, part Part, volume *mrcio.Volume) (Observation, error) {
+	if !s.projects {
+		return newMasks(s.pool, newWedge(s.Measured), BoxOf(volume)).observe(func() *mrcio.Volume { return Crop(volume, BoxOf(volume)) }), nil
+	}
+	g, key := s.parts[part].Geometry, [2]int{int(part), volume.NX}
+	side := volume.NX
+	g = projection.Geometry{NX: side, NZ: side, Width: side, Angles: g.Angles, Rays: g.Rays}
+	if _, known := s.scanners[key]; !known {
+		s.scanners[key] = newScanner(s.pool, g, s.Measured)
+	}
+	views, err := s.scanners[key].fitter.Residual(ctx, volume, mrcio.NewVolume(side, side, len(g.Angles)))
+	if err != nil {
+		return nil, err
+	}
+	Rescale(views, -1, 0)
+	return projected{s.scanners[key], views}, nil
 }
 
 // Of returns the views of a box within their volume. The stack may be shared.

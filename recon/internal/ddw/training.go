@@ -10,7 +10,6 @@ import (
 	"errors"
 	"math"
 	"math/rand/v2"
-	"slices"
 
 	"github.com/gomlx/gomlx/backends"
 
@@ -18,21 +17,35 @@ import (
 )
 
 const (
+	// A round is the steps that share their lessons. The network's own estimates are
+	// among its inputs, so lessons soon grow stale.
+	roundVoxels     = 700_000
+	epochRounds     = 3
 	firstEpochSteps = 20 // so that there is soon something to see
-	epochSteps      = 100
-	warmUpSteps     = 30
-	decayShare      = 0.4 // of the steps, at the end
+	// passSteps pass before the network makes one more pass. A young network's errors grow from pass to pass.
+	passSteps   = 150
+	warmUpSteps = 30
+	decayShare  = 0.4 // of the steps, at the end
 )
+
+// Optimiser is that of the published recipe, or of ours.
+func Optimiser(published bool) unet.Optimiser {
+	if published {
+		return unet.Optimiser{Beta1: 0.9, Beta2: 0.999}
+	}
+	return unet.Optimiser{Beta1: 0.9, Beta2: 0.99, Clip: 1, Orthogonal: 10}
+}
 
 // ErrDiverged says that the loss or the weights ceased to be finite.
 var ErrDiverged = errors.New("training diverged")
 
 // Recipe says how to train.
 type Recipe struct {
-	Steps int     `json:"steps"`
-	Batch int     `json:"batch"`
-	Rate  float64 `json:"rate"`
-	Seed  uint64  `json:"seed"`
+	Passes int     `json:"passes"` // the most that the network comes to make
+	Steps  int     `json:"steps"`
+	Batch  int     `json:"batch"`
+	Rate   float64 `json:"rate"`
+	Seed   uint64  `json:"seed"`
 }
 
 // Progress is all that training needs to carry on after an epoch.
@@ -42,78 +55,86 @@ type Progress struct {
 	Step  int // counts those of earlier runs too, unlike State.Steps
 }
 
-// teacher makes the batches of an epoch.
+// teacher makes the batches of a round.
 type teacher interface {
-	prepare(context.Context, *rand.Rand) error
+	prepare(ctx context.Context, round int, random *rand.Rand) error
 	fill(*unet.Batch, *rand.Rand)
 }
 
-// Training is a run of training. Its network has the averaged weights of the last epoch.
+// Training is a run of training. Between epochs, its network is the result so far.
 type Training struct {
 	Recipe
 	Progress
 	Network *Network
 
-	loss    lossWeights
 	draws   []*blockDraw
 	teacher teacher
 	trainer *unet.Trainer
 	batch   *unet.Batch
-	latest  *pair // as the current weights see it, or nil
+	latest  *pair // the last one observed in this epoch, or nil
 }
 
 // NewTraining gets ready to train the network from where progress stands.
 func NewTraining(ctx context.Context, backend backends.Backend, network *Network, recipe Recipe, progress Progress, sources []*Source) (*Training, error) {
 	t := &Training{Recipe: recipe, Progress: progress, Network: network, batch: unet.NewBatch(recipe.Batch, network.Patch)}
 	t.batch.Source = make([]float32, len(t.batch.Target)*network.Inputs())
-	optimiser := unet.Optimiser{Beta1: 0.9, Beta2: 0.99, Clip: 1}
-	t.teacher, t.loss = &turnedLessons{Training: t}, lossWeights{hidden: 6, unmeasured: 0.5}
-	if network.Published {
-		optimiser = unet.Optimiser{Beta1: 0.9, Beta2: 0.999}
-		t.teacher, t.loss = &publishedLessons{Training: t}, publishedLoss
+	optimiser := Optimiser(network.Published)
+	if t.teacher = (&turnedLessons{Training: t}); network.Published {
+		t.teacher = &publishedLessons{Training: t}
 	}
 	random := rand.New(rand.NewPCG(recipe.Seed, 0))
 	for _, source := range sources {
-		draw, err := newBlockDraw(ctx, source, t.blockSide(source), random)
+		draw, err := newBlockDraw(ctx, source, max(blockSide, 2*network.Patch), random)
 		if err != nil {
 			return nil, err
 		}
 		t.draws = append(t.draws, draw)
 	}
-	network.Weights = progress.State.Average
+	t.settle()
 	t.trainer = unet.NewTrainer(backend, network.Architecture, optimiser, progress.State, t.batch)
 	return t, nil
 }
 
-// blockSide is the side of the cubes that are turned: two patches, or what the volume has room for.
-func (t *Training) blockSide(source *Source) int {
-	patch := t.Network.Patch
-	if t.Network.Published {
-		return 2 * patch
-	}
-	return max(patch, min(max(2*patch, 64), slices.Min(source.Box.Size[:])/t.Network.Multiple()*t.Network.Multiple()))
+// settle gives the network the averaged weights, and the passes that they have had a round to learn.
+func (t *Training) settle() {
+	t.Network.Weights, t.Network.Passes = t.State.Average, t.passesAt(t.Step-t.roundSteps())
+}
+
+func (t *Training) passesAt(step int) int { return min(t.Passes, 1+max(0, step)/passSteps) }
+
+func (t *Training) roundSteps() int {
+	return min(max(roundVoxels/len(t.batch.Target), 32), 100)
 }
 
 // Done tells whether all steps are taken.
 func (t *Training) Done() bool { return t.State.Steps >= t.Steps }
 
 // EpochsLeft is how many epochs the steps not yet taken make, once the first is done.
-func (t *Training) EpochsLeft() int { return (t.Steps - t.State.Steps + epochSteps - 1) / epochSteps }
+func (t *Training) EpochsLeft() int {
+	steps := epochRounds * t.roundSteps()
+	return (t.Steps - t.State.Steps + steps - 1) / steps
+}
 
 // RunEpoch trains for an epoch and returns its mean loss. Before each step it
 // calls proceed with the share of all steps that is done, and ends early on false.
 func (t *Training) RunEpoch(ctx context.Context, proceed func(done float64) bool) (float64, error) {
 	// Each epoch has a stream of its own, so a run that resumes draws the same.
 	random := rand.New(rand.NewPCG(t.Seed, uint64(1+t.Step)))
-	if err := t.teacher.prepare(ctx, random); err != nil {
-		return 0, err
-	}
-	first, end := t.State.Steps, min(t.Steps, t.State.Steps+epochSteps)
+	first, end := t.State.Steps, min(t.Steps, t.State.Steps+epochRounds*t.roundSteps())
 	if first == 0 {
 		end = min(end, firstEpochSteps)
 	}
 	sum, step := 0.0, first
 	for ; step < end && proceed(float64(step)/float64(t.Steps)) && ctx.Err() == nil; step++ {
+		if (step-first)%t.roundSteps() == 0 {
+			t.Network.Weights = t.trainer.State().Average
+			if passes := t.passesAt(t.Step + step - first); passes != t.Network.Passes {
+				t.Network.Passes, t.latest = passes, nil
+			}
+			if err := t.teacher.prepare(ctx, (step+t.roundSteps()-1)/t.roundSteps(), random); err != nil {
+				return 0, err
+			}
+		}
 		t.teacher.fill(t.batch, random)
 		rate, follow := t.schedule(step)
 		if sum += t.trainer.Step(t.batch, rate, follow); sum-sum != 0 {
@@ -128,7 +149,8 @@ func (t *Training) RunEpoch(ctx context.Context, proceed func(done float64) bool
 		return 0, ErrDiverged
 	}
 	t.Progress = Progress{state, t.Epoch + 1, t.Step + step - first}
-	t.Network.Weights, t.latest = state.Average, nil
+	t.latest = nil
+	t.settle()
 	return sum / float64(step-first), ctx.Err()
 }
 

@@ -1,0 +1,51 @@
+package recon
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/internal/testvolume"
+)
+
+func blankSeries(side int) *Series {
+	return &Series{Views: mrcio.NewVolume(side, side, 13), Angles: testvolume.Angles(-60, 60, 10), StackPath: "big.mrc"}
+}
+
+func TestAJobPastTheMemoryLimitIsRefusedWithABinningThatFits(t *testing.T) {
+	job := Job{Series: blankSeries(1024), Settings: Settings{Memory: 700 << 20, Thickness: 300}}
+	_, err := Run(t.Context(), job)
+	if err == nil || !strings.Contains(err.Error(), "big.mrc") {
+		t.Fatalf("the job gives %v", err)
+	}
+	match := regexp.MustCompile(`further (\d+)`).FindStringSubmatch(err.Error())
+	if match == nil {
+		t.Fatalf("%v names no binning", err)
+	}
+	binning := must(strconv.Atoi(match[1]))(t)
+	job.Series, job.Settings.Thickness = blankSeries(1024/binning), 300/binning
+	if estimate := must(EstimateJob(job))(t); estimate.Memory > job.Settings.Memory {
+		t.Errorf("binned by %d, the job needs %d bytes", binning, estimate.Memory)
+	}
+}
+
+func TestALimitShrinksTheTilesBeforeItRefuses(t *testing.T) {
+	job := Job{Series: blankSeries(400), Settings: Settings{Memory: 64 << 30}}
+	job.Settings.Memory = must(EstimateJob(job))(t).Memory - 1
+	if tight := must(EstimateJob(job))(t); tight.Memory > job.Settings.Memory {
+		t.Errorf("under a limit of %d the job needs %d bytes", job.Settings.Memory, tight.Memory)
+	}
+}
+
+func TestEstimatesFollowTheWork(t *testing.T) {
+	var last Estimate
+	for _, settings := range []Settings{{Method: MethodWBP}, {Preset: PresetQuick}, {}, {Preset: PresetBest}} {
+		estimate := must(EstimateJob(Job{Series: blankSeries(64), Settings: settings}))(t)
+		if estimate.Time <= last.Time {
+			t.Errorf("%+v takes %v, and a lesser job %v", settings, estimate.Time, last.Time)
+		}
+		last = estimate
+	}
+}

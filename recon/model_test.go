@@ -1,0 +1,135 @@
+package recon
+
+import (
+	"bytes"
+	"math"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/internal/ddw"
+	"github.com/unwedge/unwedge/recon/internal/testvolume"
+	"github.com/unwedge/unwedge/recon/internal/unet"
+)
+
+func must[T any](value T, err error) func(testing.TB) T {
+	return func(t testing.TB) T {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+		return value
+	}
+}
+
+// storedJob is the job that made the files of format 1 in testdata. It ended after its second epoch.
+func storedJob() Job {
+	series, _ := noisyBox(1)
+	return Job{Series: series, Settings: Settings{Channels: 2, Depth: 1, Patch: 8, Batch: 1, Steps: 340}}
+}
+
+func TestAModelOfFormat1StillWorks(t *testing.T) {
+	job := storedJob()
+	job.Model, job.Settings = must(LoadModel("testdata/format1.model"))(t), Settings{}
+	want := must(mrcio.Read("testdata/format1-result.mrc"))(t)
+	got := mustRun(t, job).Halves[0].Section(10)
+	if off := testvolume.Error(&mrcio.Volume{NX: want.NX, NY: want.NY, NZ: 1, Data: got}, want); off > 1e-3 {
+		t.Errorf("the stored model's estimate has moved by %g", off)
+	}
+	if low, high := job.Model.Wedge(); low != -62.5 || high != 62.5 || job.Model.Steps() != 320 {
+		t.Errorf("the model has %d steps, for %g° to %g°", job.Model.Steps(), low, high)
+	}
+}
+
+func TestACheckpointOfFormat1StillResumes(t *testing.T) {
+	job := storedJob()
+	job.Checkpoint, job.Resume = filepath.Join(t.TempDir(), "a.checkpoint"), true
+	if err := os.WriteFile(job.Checkpoint, must(os.ReadFile("testdata/format1.checkpoint"))(t), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if epochs := mustRun(t, job).Record.Epochs; len(epochs) != 1 || epochs[0].Step != 340 {
+		t.Errorf("the resumed job has the epochs %v", epochs)
+	}
+}
+
+func TestASavedModelLoadsWhole(t *testing.T) {
+	want, path := must(LoadModel("testdata/format1.model"))(t), filepath.Join(t.TempDir(), "a.model")
+	if err := want.Save(path); err != nil {
+		t.Fatal(err)
+	}
+	if got := must(LoadModel(path))(t); got.header != want.header || !slices.Equal(got.weights, want.weights) {
+		t.Errorf("%+v came back as %+v", want.header, got.header)
+	}
+}
+
+func TestBadModelsAreRefused(t *testing.T) {
+	good, path := must(os.ReadFile("testdata/format1.model"))(t), filepath.Join(t.TempDir(), "a.model")
+	refused := func(data []byte, cause string) {
+		t.Helper()
+		if err := os.WriteFile(path, data, 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := LoadModel(path); err == nil || !strings.Contains(err.Error(), path) || !strings.Contains(err.Error(), cause) {
+			t.Fatalf("wanted %q, got %v", cause, err)
+		}
+	}
+	refused(nil, "no model")
+	refused(must(os.ReadFile("testdata/format1.checkpoint"))(t), "no model")
+	refused(bytes.Replace(good, []byte("MODEL\x01"), []byte("MODEL\x02"), 1), "newer version")
+	random := rand.New(rand.NewPCG(1, 1))
+	for range 100 {
+		damaged := slices.Clone(good)
+		damaged[12+random.IntN(len(good)-12)] ^= 1 << random.IntN(8)
+		refused(damaged, "damaged")
+		refused(good[:8+random.IntN(len(good)-8)], "cut off")
+	}
+	model := must(LoadModel("testdata/format1.model"))(t)
+	model.header.Network.Channels++
+	if err := model.Save(path); err != nil {
+		t.Fatal(err)
+	}
+	refused(must(os.ReadFile(path))(t), "damaged")
+}
+
+// FuzzModelHeader writes each header with a true checksum, which random bytes would never have.
+func FuzzModelHeader(f *testing.F) {
+	model := must(LoadModel("testdata/format1.model"))(f)
+	d := model.header.Network
+	f.Add(string(d.Kind), d.Channels, d.Depth, d.Passes, d.Patch, d.Recycles, d.Published, 1.0)
+	f.Fuzz(func(t *testing.T, kind string, channels, depth, passes, patch int, recycles, published bool, deviation float64) {
+		changed, path := *model, filepath.Join(t.TempDir(), "a.model")
+		d := &changed.header.Network
+		d.Kind, d.Channels, d.Depth, d.Passes, d.Patch, d.Recycles, d.Published = unet.Kind(kind), channels, depth, passes, patch, recycles, published
+		if changed.header.Deviation = deviation; changed.Save(path) != nil {
+			return
+		}
+		if loaded, err := LoadModel(path); err == nil {
+			if _, err := loaded.Forward(mrcio.NewVolume(3, 4, 5), Settings{Threads: 1}); err != nil && strings.Contains(err.Error(), "internal") {
+				t.Error(err)
+			}
+		}
+	})
+}
+
+func TestACheckpointOfDDWGivesUpstreamsOutputAndIgnoresScale(t *testing.T) {
+	folder := testvolume.Shared(t, "cases/ddw-checkpoint")
+	model := must(LoadModel(filepath.Join(folder, "model.ckpt")))(t)
+	input, want := must(mrcio.Read(filepath.Join(folder, "input.mrc")))(t), must(mrcio.Read(filepath.Join(folder, "output.mrc")))(t)
+	for i, got := range must(model.Forward(input, Settings{}))(t).Data {
+		if off := math.Abs(float64(got - want.Data[i])); !(off < 1e-3) {
+			t.Fatalf("voxel %d is off by %g", i, off)
+		}
+	}
+	job := Job{Tomograms: &Tomograms{Even: input, WedgeLow: -60, WedgeHigh: 60}, Model: model}
+	plain := mustRun(t, job).Volume
+	ddw.Rescale(input, 1e-4, 0)
+	small := mustRun(t, job).Volume
+	ddw.Rescale(small, 1e4, 0)
+	if off := testvolume.Error(small, plain); off > 1e-3 {
+		t.Errorf("a scaled copy gives a picture that is off by %g", off)
+	}
+}

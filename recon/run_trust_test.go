@@ -1,0 +1,68 @@
+package recon
+
+import (
+	"math"
+	"slices"
+	"testing"
+
+	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/internal/ddw"
+	"github.com/unwedge/unwedge/recon/internal/testvolume"
+	"github.com/unwedge/unwedge/recon/measure"
+)
+
+// small trains for long enough to learn something.
+var small = Settings{Channels: 8, Depth: 1, Steps: 200}
+
+func TestPureNoiseGivesNoStructure(t *testing.T) {
+	series := &Series{Views: testvolume.AddNoise(mrcio.NewVolume(32, 32, 31), 1, 1), Angles: testvolume.Angles(-60, 60, 4)}
+	result := mustRun(t, Job{Series: series, Settings: small})
+	if share := result.Volume.Stats().Deviation / result.WBP.Stats().Deviation; share > 0.15 {
+		t.Errorf("the result has %.3f of the WBP's deviation", share)
+	}
+}
+
+func TestHeldOutViewsAffectNothingButTheScore(t *testing.T) {
+	series, _ := noisyBox(1)
+	settings := small
+	settings.HoldOut = true
+	result := mustRun(t, Job{Series: series, Settings: settings})
+	held := result.Record.HeldOut
+	if math.Abs(held.Angles[0]) != 60 || len(held.Views) < 2 || !(0 < held.WBP && held.WBP < held.Result && held.Result < 1) {
+		t.Errorf("the held-out figures are %+v", *held)
+	}
+	for _, view := range held.Views {
+		slices.Reverse(series.Views.Section(view))
+	}
+	spoilt := mustRun(t, Job{Series: series, Settings: settings})
+	if !slices.Equal(spoilt.Volume.Data, result.Volume.Data) || spoilt.Record.HeldOut.Result > held.Result/2 {
+		t.Errorf("spoiling the held-out views moves the volume by %g, and the score to %g",
+			testvolume.Error(spoilt.Volume, result.Volume), spoilt.Record.HeldOut.Result)
+	}
+}
+
+func TestDisagreementIsWhereTheErrorIs(t *testing.T) {
+	series, truth := noisyBox(1)
+	result := mustRun(t, Job{Series: series, Settings: small, Disagreement: true})
+	for i, value := range result.Volume.Data {
+		truth.Data[i] = float32(math.Abs(float64(truth.Data[i] - value)))
+	}
+	if correlation := must(measure.Correlation(result.Disagreement, truth))(t); correlation < 0.1 {
+		t.Errorf("disagreement correlates with the error at %g", correlation)
+	}
+}
+
+func TestAWaveIsMeasuredOnlyOutsideTheWedge(t *testing.T) {
+	// The wave (kx, kz) is measured by the view at atan(kz / kx).
+	for _, c := range []struct{ kx, kz, kept float64 }{{4, 0, 1}, {3, 3, 1}, {3, -3, 0}, {0, 4, 0}} {
+		wave := mrcio.NewVolume(32, 2, 32)
+		for i := range wave.Data {
+			wave.Data[i] = float32(5 + math.Cos(2*math.Pi*(c.kx*float64(i%32)+c.kz*float64(i/64))/32))
+		}
+		want := ddw.Crop(wave, ddw.BoxOf(wave))
+		ddw.Rescale(want, c.kept, 5*(1-c.kept))
+		if off := testvolume.Error(MeasuredPart(wave, -30, 60), want); off > 1e-4 {
+			t.Errorf("%+v is off by %g", c, off)
+		}
+	}
+}
