@@ -91,7 +91,7 @@ func newBudget(tasks []*task, reconstructs bool) (budget, error) {
 		return b, first.named(fmt.Errorf("the job needs about %s of memory, and the limit is %s; %s", gibibytes(b.memory), gibibytes(limit), remedy))
 	}
 	for _, t := range tasks {
-		b.seconds[StagePrepare] += surveyRounds * 2 * t.raySeconds(t.geometry.NX*t.geometry.NZ*16)
+		b.seconds[StagePrepare] += surveyRounds*2*t.raySeconds(t.geometry.NX*t.geometry.NZ*16) + t.raySeconds(t.workingBox().Voxels())
 	}
 	if first.usesNetwork() {
 		steps := first.plan.training

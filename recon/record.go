@@ -35,10 +35,12 @@ type Record struct {
 	StageSeconds map[Stage]float64 `json:"stageSeconds"`
 	Warnings     []string          `json:"warnings,omitempty"`
 
-	Steps   int            `json:"steps,omitempty"`  // that the model has had
-	Epochs  []EpochRecord  `json:"epochs,omitempty"` // of this run
-	Fit     *FitRecord     `json:"fit,omitempty"`
-	HeldOut *HeldOutRecord `json:"heldOut,omitempty"`
+	// BeadVoxels were taken for gold: fitted to the views by themselves, and not refined.
+	BeadVoxels int            `json:"beadVoxels,omitempty"`
+	Steps      int            `json:"steps,omitempty"`  // that the model has had
+	Epochs     []EpochRecord  `json:"epochs,omitempty"` // of this run
+	Fit        *FitRecord     `json:"fit,omitempty"`
+	HeldOut    *HeldOutRecord `json:"heldOut,omitempty"`
 }
 
 // EpochRecord is what a [Record] keeps of an [Epoch].

@@ -119,7 +119,7 @@ func (s *subject) fitResult(ctx context.Context, result *Result) error {
 
 // finishResult turns the result's volumes into the user's.
 func (s *subject) finishResult(ctx context.Context, result *Result) (err error) {
-	if slices.ContainsFunc(s.restore(result.Volume).Data, func(value float32) bool { return value-value != 0 }) {
+	if slices.ContainsFunc(s.restore(result.Volume, s.source.Box).Data, func(value float32) bool { return value-value != 0 }) {
 		return s.named(errors.New("the network's output isn't finite; train a model on these data, with a lower learning rate if one was set"))
 	}
 	if s.held != nil {
@@ -131,7 +131,9 @@ func (s *subject) finishResult(ctx context.Context, result *Result) (err error) 
 		return err
 	}
 	for _, half := range result.Halves {
-		scaleByPowerOfTwo(half.Data, s.restore(half).Data, s.exponent)
+		// The halves stay without beads, which are the same in both and would flatter their FSC.
+		ddw.Rescale(half, s.source.Scale, s.mean)
+		scaleByPowerOfTwo(half.Data, half.Data, s.exponent)
 		half.VoxelSize = result.Volume.VoxelSize
 	}
 	if spread := result.Disagreement; spread != nil {

@@ -46,7 +46,7 @@ func (p *previewer) fill(ctx context.Context, epoch *Epoch) error {
 			return err
 		}
 	}
-	epoch.Preview, err = p.finish(ctx, p.restore(volume))
+	epoch.Preview, err = p.finish(ctx, p.restore(volume, p.source.Box))
 	return err
 }
 
@@ -117,6 +117,7 @@ func (p *previewer) block(ctx context.Context, box ddw.Box) (Block, error) {
 	if err != nil {
 		return block, err
 	}
+	p.restore(volume, inside)
 	if slant := p.slant; slant.Degrees != 0 {
 		_, y := p.workingCentre(box)
 		slant.CentreY, slant.NY, slant.NZ = y-float64(around.Min[1]), box.Size[1], box.Size[0]
@@ -127,7 +128,7 @@ func (p *previewer) block(ctx context.Context, box ddw.Box) (Block, error) {
 	} else {
 		volume = ddw.Crop(volume, box.From(inside))
 	}
-	scaleByPowerOfTwo(volume.Data, p.restore(volume).Data, p.exponent)
+	scaleByPowerOfTwo(volume.Data, volume.Data, p.exponent)
 	block.Volume, volume.VoxelSize = volume, p.input().VoxelSize
 	return block, nil
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon/internal/ddw"
 	"github.com/unwedge/unwedge/recon/internal/fit"
+	"github.com/unwedge/unwedge/recon/internal/gold"
 	"github.com/unwedge/unwedge/recon/internal/projection"
 )
 
@@ -15,6 +16,7 @@ type subject struct {
 	source *ddw.Source
 	mean   float64      // what was taken from the volume, before the source's scale
 	parts  [3]ddw.Views // of a series, in the network's units
+	beads  *gold.Beads  // taken out of the parts
 }
 
 func newSubject(ctx context.Context, t *task) (*subject, error) {
@@ -40,17 +42,31 @@ func newSubject(ctx context.Context, t *task) (*subject, error) {
 // splitViews centres the views and deals them to the halves, unless movie frames already are.
 func (s *subject) splitViews(ctx context.Context) (err error) {
 	all := ddw.Views{Geometry: s.geometry}
+	if s.fitsToViews() {
+		if all.Stack, _, err = fit.Centre(ctx, s.pool, all.Geometry, s.views); err != nil {
+			return err
+		}
+		if s.beads, err = gold.Find(ctx, s.pool, all, s.measured); err != nil {
+			return err
+		}
+		s.record.BeadVoxels = s.beads.Voxels()
+	}
+	// Beads would mislead the survey too.
+	views := s.beads.Erased(s.views)
+	if _, err = s.surveyViews(ctx, views); err != nil {
+		return err
+	}
 	if all.Geometry.Rays, err = s.chooseRays(ctx); err != nil {
 		return err
 	}
-	if all.Stack, s.mean, err = fit.Centre(ctx, s.pool, all.Geometry, s.views); err != nil {
+	if all.Stack, s.mean, err = fit.Centre(ctx, s.pool, all.Geometry, views); err != nil {
 		return err
 	}
 	s.parts[ddw.All] = all
 	for half, indices := range all.Geometry.Halves() {
 		if frames := s.job.Series.FrameHalves[half]; frames != nil {
 			s.parts[half] = all
-			if s.parts[half].Stack, _, err = fit.Centre(ctx, s.pool, all.Geometry, s.scaled(s.selectViews(frames))); err != nil {
+			if s.parts[half].Stack, _, err = fit.Centre(ctx, s.pool, all.Geometry, s.beads.Erased(s.scaled(s.selectViews(frames)))); err != nil {
 				return err
 			}
 		} else {
@@ -92,8 +108,9 @@ func (s *subject) fitToViews(ctx context.Context, volume *mrcio.Volume, prior fi
 	return fit.New(s.pool, all.Geometry).Fit(ctx, volume, all.Stack, prior, steps, progress)
 }
 
-// restore gives an estimate the views' scale and mean again.
-func (s *subject) restore(volume *mrcio.Volume) *mrcio.Volume {
+// restore gives the estimate of a box the views' scale, mean and beads again.
+func (s *subject) restore(volume *mrcio.Volume, box ddw.Box) *mrcio.Volume {
 	ddw.Rescale(volume, s.source.Scale, s.mean)
+	s.beads.Restore(volume, box)
 	return volume
 }

@@ -130,12 +130,16 @@ func (t *task) survey(ctx context.Context) (fit.Findings, error) {
 	if t.findings != nil {
 		return *t.findings, nil
 	}
+	return t.surveyViews(ctx, t.views)
+}
+
+func (t *task) surveyViews(ctx context.Context, views *mrcio.Volume) (fit.Findings, error) {
 	field := t.geometry
 	field.NX, field.ShiftX = field.Width, 0
 	if !t.job.Series.FromCounts {
 		field.Rays = projection.Box
 	}
-	findings, err := fit.Survey(ctx, t.pool, field, t.views)
+	findings, err := fit.Survey(ctx, t.pool, field, views)
 	if err != nil {
 		return findings, err
 	}

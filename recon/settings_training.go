@@ -86,22 +86,24 @@ func (d design) network(weights []float32, tileVoxels int) ddw.Network {
 
 // effort is what a preset spends.
 type effort struct {
-	steps, batch, passes, channels, depth int
+	steps, batch, passes, depth int
+	rate                        float64
 	// flipVoxels bounds the voxels of all flips and passes together, when a network of the default cost is applied.
 	flipVoxels int
 }
 
 func (s Settings) effort() effort {
 	return map[Preset]effort{
-		PresetQuick:    {500, 2, 3, 16, 1, 4 << 20},
-		PresetStandard: {2000, 2, 5, 16, 2, 256 << 20},
-		PresetBest:     {6000, 4, 8, 16, 2, 4 << 30},
+		PresetQuick:    {500, 2, 3, 1, 1e-3, 4 << 20},
+		PresetStandard: {2400, 2, 5, 2, 1e-3, 256 << 20},
+		PresetBest:     {4000, 4, 8, 2, 8e-4, 4 << 30},
 	}[cmp.Or(s.Preset, PresetStandard)]
 }
 
 func (s Settings) design() design {
 	e := s.effort()
-	d := design{Architecture: unet.Architecture{Kind: unet.Light, Channels: e.channels, Depth: e.depth, Residual: true}, Passes: 1, Published: s.Recipe == RecipePaper}
+	d := design{Architecture: unet.Default, Passes: 1, Published: s.Recipe == RecipePaper}
+	d.Depth = e.depth
 	if s.Network == NetworkPaper || s.Network == "" && d.Published {
 		d.Architecture = unet.Architecture{Kind: unet.Paper, Channels: 32, Depth: 3, Residual: true}
 	}
@@ -137,9 +139,13 @@ func newPlan(job Job) (plan, error) {
 			cmp.Or(s.Channels, p.Channels) != p.Channels || cmp.Or(s.Depth, p.Depth) != p.Depth:
 			return p, fmt.Errorf("the model is a %s, and the settings ask for another; leave out the recipe, network, channels and depth", model)
 		}
+		// A checkpoint of ddw has only a tile size, which would be slow to train at.
+		if job.Continue != nil && model.Steps() == 0 {
+			p.Patch = max(32, 4*p.Multiple())
+		}
 		p.Patch = cmp.Or(s.Patch, p.Patch)
 	}
-	rate, batch := 1e-3, effort.batch
+	rate, batch := effort.rate, effort.batch
 	if p.Published {
 		rate, batch = 4e-4, 2
 	}

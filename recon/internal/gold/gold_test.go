@@ -1,0 +1,46 @@
+package gold
+
+import (
+	"testing"
+
+	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/internal/ddw"
+	"github.com/unwedge/unwedge/recon/internal/parallel"
+	"github.com/unwedge/unwedge/recon/internal/projection"
+	"github.com/unwedge/unwedge/recon/internal/testvolume"
+	"github.com/unwedge/unwedge/recon/internal/wbp"
+)
+
+func TestBeadsOfEitherSignLeaveTheViewsAndComeBack(t *testing.T) {
+	const nx, ny, nz = 64, 80, 40
+	pool := parallel.New(0)
+	defer pool.Close()
+	g := projection.Geometry{NX: nx, NZ: nz, Width: nx, Angles: testvolume.Angles(-51, 60, 3)}
+	specimen := testvolume.Scatter(400, 50, ny, 30, 1)
+	find := func(blobs []testvolume.Blob) (*Beads, *mrcio.Volume) {
+		views := testvolume.AddNoise(testvolume.Views(blobs, nx, ny, g.Angles, 0), 1, 1)
+		beads, err := Find(t.Context(), pool, ddw.Views{Geometry: g, Stack: views}, wbp.MeasuredRange(g.Angles))
+		if err != nil {
+			t.Fatal(err)
+		}
+		return beads, views
+	}
+	none, clean := find(specimen)
+	if none != nil {
+		t.Fatalf("a plain specimen has %d voxels of beads", none.Voxels())
+	}
+	for _, peak := range []float64{80, -80} {
+		gold := []testvolume.Blob{{X: 9, Y: -20, Z: 6, Sigma: 1.2, Peak: peak}, {X: -14, Y: 1, Z: -9, Sigma: 1.2, Peak: peak}}
+		beads, views := find(append(gold, specimen...))
+		before := testvolume.Error(views, clean)
+		if views = beads.Erased(views); testvolume.Error(views, clean) > 0.15*before {
+			t.Errorf("erasing leaves the views off by %g, from %g", testvolume.Error(views, clean), before)
+		}
+		box := ddw.Box{Min: [3]int{3, 10, 5}, Size: [3]int{30, 40, 50}}
+		restored := mrcio.NewVolume(50, 40, 30)
+		beads.Restore(restored, box)
+		if off := testvolume.Error(restored, ddw.Crop(testvolume.Render(gold, nx, ny, nz), box)); off > 0.3 {
+			t.Errorf("the restored beads are off by %g", off)
+		}
+	}
+}

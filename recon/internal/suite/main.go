@@ -1,0 +1,83 @@
+// Suite scores WBP, SIRT and DeepDeWedge on simulated series, and prints a row of a
+// Markdown table for each. Every method runs with the same few views held out.
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"log"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon"
+	"github.com/unwedge/unwedge/recon/measure"
+)
+
+func main() {
+	folder := flag.String("volumes", ".", "the `folder` of the specimens' MRC files")
+	preset := flag.String("preset", "standard", "quick, standard or best")
+	threads := flag.Int("threads", 0, "default: all cores")
+	flag.Usage = func() {
+		fmt.Printf("usage: suite [flags] [case number, 1 to %d]...\n", len(specimens))
+		flag.PrintDefaults()
+	}
+	flag.Parse()
+	fmt.Println("| | Specimen | SNR | Tilts, ° | PSNR: WBP | SIRT | Unwedge | Held out: WBP | SIRT | Unwedge | Disagreement |")
+	for i, s := range specimens {
+		if flag.NArg() > 0 && !slices.Contains(flag.Args(), strconv.Itoa(i+1)) {
+			continue
+		}
+		settings := recon.Settings{Preset: recon.Preset(*preset), Threads: *threads, Filter: recon.FilterHamming, HoldOut: true}
+		figures, model, err := score(context.Background(), s, *folder, settings, nil)
+		if err != nil {
+			log.Fatal(err)
+		}
+		fmt.Printf("| %d | %s | %s |\n", i+1, s, figures)
+		if s.beads { // Their streaks harm any method. This shows what they do to training alone.
+			s.beads = false
+			if figures, _, err = score(context.Background(), s, *folder, settings, model); err != nil {
+				log.Fatal(err)
+			}
+			fmt.Printf("| | that model on the %s | %s |\n", s, figures)
+		}
+	}
+}
+
+// score trains a model, unless it is given one.
+func score(ctx context.Context, s specimen, folder string, settings recon.Settings, model *recon.Model) (string, *recon.Model, error) {
+	series, truth, scored, err := s.simulate(ctx, folder)
+	if err != nil {
+		return "", nil, err
+	}
+	pick := func(v *mrcio.Volume) *mrcio.Volume {
+		picked := mrcio.NewVolume(len(scored), 1, 1)
+		for i, index := range scored {
+			picked.Data[i] = v.Data[index]
+		}
+		return picked
+	}
+	var psnr, heldOut [3]float64
+	var result *recon.Result
+	for i, method := range []recon.Method{recon.MethodWBP, recon.MethodSIRT, recon.MethodDeepDeWedge} {
+		settings.Method, settings.Thickness = method, truth.NZ
+		job := recon.Job{Series: series, Settings: settings, Disagreement: true}
+		if method == recon.MethodDeepDeWedge {
+			job.Model = model
+		}
+		if result, err = recon.Run(ctx, job); err != nil {
+			return "", nil, err
+		}
+		heldOut[i] = result.Record.HeldOut.Result
+		if psnr[i], err = measure.PSNR(pick(result.Volume), pick(truth)); err != nil {
+			return "", nil, err
+		}
+	}
+	for i, value := range result.Volume.Data {
+		truth.Data[i] = float32(math.Abs(float64(value - truth.Data[i])))
+	}
+	correlation, err := measure.Correlation(pick(result.Disagreement), pick(truth))
+	return fmt.Sprintf("%.2f | %.2f | %.2f | %.3f | %.3f | %.3f | %.2f", psnr[0], psnr[1], psnr[2], heldOut[0], heldOut[1], heldOut[2], correlation), result.Model, err
+}
