@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/internal/ddw"
 	"github.com/unwedge/unwedge/recon/internal/testvolume"
 )
 
@@ -69,8 +70,8 @@ func TestTrainingBeatsWBPAndTheModelCarriesOver(t *testing.T) {
 
 func TestScaleOffsetAndThreadsDoNotMatter(t *testing.T) {
 	series, _ := noisyBox(1)
-	want := mustRun(t, Job{Series: series, Settings: brief}).Volume
-	if again := mustRun(t, Job{Series: series, Settings: brief}).Volume; !slices.Equal(again.Data, want.Data) {
+	want := mustRun(t, Job{Series: series, Settings: brief})
+	if again := mustRun(t, Job{Series: series, Settings: brief}); !slices.Equal(again.Volume.Data, want.Volume.Data) {
 		t.Error("the same seed gives another volume")
 	}
 	for threads, scale := range map[int]float32{1: 1e-20, 5: 3e15} {
@@ -80,12 +81,12 @@ func TestScaleOffsetAndThreadsDoNotMatter(t *testing.T) {
 		}
 		settings := brief
 		settings.Threads = threads
-		got := mustRun(t, Job{Series: series, Settings: settings}).Volume
-		for i := range got.Data {
-			got.Data[i] /= scale
-		}
-		if off := testvolume.Error(got, want); off > 0.02 {
-			t.Errorf("at a scale of %g the volume moves by %g", scale, off)
+		got := mustRun(t, Job{Series: series, Settings: settings})
+		ddw.Rescale(got.Volume, 1/float64(scale), 0)
+		ddw.Rescale(got.Halves[0], 1/float64(scale), 0)
+		// Rounding can tip the final fit between two dampings that score alike.
+		if network, fitted := testvolume.Error(got.Halves[0], want.Halves[0]), testvolume.Error(got.Volume, want.Volume); network > 0.005 || fitted > 0.1 {
+			t.Errorf("at a scale of %g the network's estimate moves by %g, and the result by %g", scale, network, fitted)
 		}
 	}
 }

@@ -51,6 +51,7 @@ func newTask(job Job) (*task, error) {
 		err = t.layOutSeries()
 	}
 	if err == nil {
+		t.suitPlan(&t.plan)
 		err = t.checkMask()
 	}
 	return t, t.named(err)

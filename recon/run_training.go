@@ -55,6 +55,9 @@ func newFitTasks(jobs []Job) ([]*task, error) {
 			return nil, err
 		}
 		tasks = append(tasks, t)
+		t.suitPlan(&tasks[0].plan)
+	}
+	for _, t := range tasks {
 		t.plan = tasks[0].plan
 	}
 	return tasks, nil

@@ -58,7 +58,10 @@ type design struct {
 	Published bool `json:"published"`
 }
 
-const maxPasses = 32
+const (
+	maxPasses   = 32
+	maskedPatch = 24
+)
 
 func (d design) check() error {
 	if err := d.Check(); err != nil {
@@ -156,6 +159,23 @@ func newPlan(job Job) (plan, error) {
 		p.training = ddw.Recipe{Passes: p.Passes, Steps: cmp.Or(s.Steps, effort.steps), Batch: cmp.Or(s.Batch, batch), Rate: cmp.Or(s.LearningRate, rate), Seed: s.Seed}
 	}
 	return p, p.check()
+}
+
+// suitPlan adapts a plan to the task's volume. Where masks stand in for the projector, the
+// network needs larger patches. Where it learns from parts of what the rays crossed, further passes only blur.
+func (t *task) suitPlan(p *plan) {
+	passes, s := ddw.SuitsPasses(t.workingBox(), t.job.Series != nil), t.job.Settings
+	if !p.Recycles || passes && t.job.Series != nil {
+		return
+	}
+	if !passes {
+		p.Passes, p.training.Passes = 1, 1
+	}
+	if p.training.Steps > 0 && s.Patch == 0 && p.Patch < maskedPatch {
+		if p.Patch = maskedPatch; passes && s.Batch == 0 {
+			p.training.Batch /= 2
+		}
+	}
 }
 
 // flips is how many mirror images of a volume to average.

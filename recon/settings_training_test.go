@@ -36,3 +36,22 @@ func TestJobsThatMakeNoSenseAreRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyAVolumeThatTrainingSeesWholeGetsSeveralPasses(t *testing.T) {
+	tomogram := func(side int) *Tomograms {
+		return &Tomograms{Even: mrcio.NewVolume(side, 64, 64), WedgeLow: -60, WedgeHigh: 60}
+	}
+	for _, c := range []struct {
+		job           Job
+		passes, patch int
+	}{
+		{Job{Series: blankSeries(128)}, 5, 16},
+		{Job{Series: blankSeries(256)}, 1, 24},
+		{Job{Tomograms: tomogram(64)}, 5, 24},
+		{Job{Tomograms: tomogram(100)}, 1, 24},
+	} {
+		if task := must(newTask(c.job))(t); task.plan.Passes != c.passes || task.plan.Patch != c.patch {
+			t.Errorf("a volume of %v gets %+v", task.workingBox().Size, task.plan)
+		}
+	}
+}

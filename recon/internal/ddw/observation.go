@@ -27,16 +27,23 @@ type scanner struct {
 }
 
 func newScanner(pool *parallel.Pool, g projection.Geometry, measured wbp.Range) scanner {
+	// Unlike a fit, a network does better with the rays through a slab's sides than without.
+	if g.Rays == projection.Slab {
+		g.Rays = projection.Box
+	}
 	return scanner{fit.New(pool, g), wbp.New(pool, g, wbp.Hamming, measured), wbp.New(pool, g, wbp.IMOD, measured)}
 }
 
-// projected is an observation by views, of a volume that holds all that their rays met.
+// projected is an observation by views, of a volume that spans their field.
 type projected struct {
 	scanner
 	views *mrcio.Volume
 }
 
 func (p projected) backProject(ctx context.Context, plan *wbp.Plan, estimate *mrcio.Volume) (*mrcio.Volume, error) {
+	if estimate == nil {
+		return plan.Reconstruct(ctx, p.views, nil)
+	}
 	residual, err := p.fitter.Residual(ctx, estimate, p.views)
 	if err != nil {
 		return nil, err

@@ -2,6 +2,7 @@ package ddw
 
 import (
 	"context"
+	"slices"
 
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon/internal/parallel"
@@ -20,7 +21,16 @@ const (
 )
 
 // maxProjectedVoxels is the largest band of a block's height that training observes whole.
-const maxProjectedVoxels = 1 << 20
+const maxProjectedVoxels = 3 << 19
+
+// SuitsPasses tells whether a network can learn to make several passes over a volume. That takes
+// blocks that hold all that their data saw: whole bands if there are views, or else the whole volume.
+func SuitsPasses(whole Box, views bool) bool {
+	if views {
+		return whole.Size[0]*min(whole.Size[1], blockSide)*whole.Size[2] <= maxProjectedVoxels
+	}
+	return slices.Max(whole.Size[:]) <= blockSide
+}
 
 // Source is the data of one volume, in the network's units: a mean of 0, and a WBP of unit deviation.
 type Source struct {
@@ -50,7 +60,7 @@ type Views struct {
 func FromViews(ctx context.Context, pool *parallel.Pool, parts [3]Views, measured wbp.Range, published bool) (*Source, error) {
 	g := parts[All].Geometry
 	s := &Source{Box: Box{Size: [3]int{g.NZ, parts[All].Stack.NY, g.NX}}, Measured: measured, pool: pool, parts: parts, scanners: map[[2]int]scanner{}}
-	s.projects = g.Rays != projection.Slab && s.band(cube(blockSide).Within(s.Box)).Voxels() <= maxProjectedVoxels
+	s.projects = SuitsPasses(s.Box, true)
 	var scanners [3]scanner
 	for part := 0; part < len(parts) && s.projects; part++ {
 		scanners[part] = newScanner(pool, parts[part].Geometry, measured)
