@@ -94,9 +94,10 @@ func newBudget(tasks []*task, reconstructs bool) (budget, error) {
 		b.seconds[StagePrepare] += surveyRounds*2*t.raySeconds(t.geometry.NX*t.geometry.NZ*16) + t.raySeconds(t.workingBox().Voxels())
 	}
 	if first.usesNetwork() {
-		steps := first.plan.training
-		// Making the lessons takes about a fifth as long as the steps.
-		b.seconds[StageTrain] = 1.2 * float64(steps.Steps) * float64(steps.Batch*first.plan.patchVoxels()) * first.plan.FlopsPerVoxel() / trainingFlopsRate
+		p := first.plan
+		// Making the lessons adds a fifth to the steps' time, and four tenths for each further pass.
+		lessons := 1.2 + 0.4*float64(p.Passes-1)
+		b.seconds[StageTrain] = lessons * float64(p.training.Steps) * float64(p.training.Batch*p.patchVoxels()) * p.FlopsPerVoxel() / trainingFlopsRate
 	}
 	if reconstructs {
 		b.addReconstruction(first)

@@ -7,8 +7,10 @@ import (
 	"github.com/unwedge/unwedge/recon/internal/unet"
 )
 
-// baseMemory is the program itself, with the blocks and lessons of an epoch.
-const baseMemory = 200 << 20
+const (
+	baseMemory = 220 << 20 // the program itself, with a block's halves
+	passMemory = 32 << 20  // the inputs of one pass, in all lessons of a round
+)
 
 // memoryNeed is the peak in bytes, were the data binned further.
 func memoryNeed(tasks []*task, reconstructs bool, tileVoxels, binning int) int64 {
@@ -32,7 +34,7 @@ func memoryNeed(tasks []*task, reconstructs bool, tileVoxels, binning int) int64
 	var training, applying int64
 	if p.training.Steps > 0 {
 		// The backward pass keeps every layer's output, and a block is eight patches.
-		training = int64(p.patchVoxels())*(4*int64(p.training.Batch)*p.forwardBytes()+8*max(p.forwardBytes(), 200)) + 40*int64(p.WeightCount())
+		training = passMemory*int64(p.Passes) + int64(p.patchVoxels())*(4*int64(p.training.Batch)*p.forwardBytes()+8*max(p.forwardBytes(), 200)) + 40*int64(p.WeightCount())
 	}
 	if reconstructs {
 		network := p.network(nil, tileVoxels)
