@@ -44,7 +44,7 @@ func newBlockDraw(ctx context.Context, source *Source, side int, random *rand.Ra
 			centre[axis] = random.IntN(length)
 		}
 		box := boxAround(centre, side, source.Box)
-		signal, err := sharedSignal(ctx, source, box)
+		signal, _, err := sharedSignal(ctx, source, box)
 		if err != nil {
 			return nil, err
 		}
@@ -93,13 +93,12 @@ func boxAround(centre [3]int, side int, whole Box) Box {
 	return box.Within(whole)
 }
 
-// sharedSignal is the covariance of the halves in a box, to which noise adds nothing.
-func sharedSignal(ctx context.Context, source *Source, box Box) (float64, error) {
+// sharedSignal is the covariance of the halves in a box, to which noise adds nothing, and their variance.
+func sharedSignal(ctx context.Context, source *Source, box Box) (covariance, variance float64, err error) {
 	var halves [2]*mrcio.Volume
 	for half := range halves {
-		var err error
 		if halves[half], err = source.Observe(Part(half), box).unexplained(ctx, nil); err != nil {
-			return 0, err
+			return 0, 0, err
 		}
 	}
 	var even, odd, products float64
@@ -107,8 +106,11 @@ func sharedSignal(ctx context.Context, source *Source, box Box) (float64, error)
 		even, odd, products = even+float64(value), odd+float64(halves[1].Data[i]), products+float64(value*halves[1].Data[i])
 	}
 	count := float64(box.Voxels())
-	return products/count - even*odd/(count*count), nil
+	return products/count - even*odd/(count*count), halves[0].Stats().Deviation * halves[1].Stats().Deviation, nil
 }
+
+// fullest is the same well-filled block each time.
+func (d *blockDraw) fullest() Box { return d.boxes[floats.MaxIdx(d.weights)] }
 
 func (d *blockDraw) next(random *rand.Rand) Box {
 	left := random.Float64() * floats.Sum(d.weights)

@@ -3,8 +3,6 @@ package ddw
 import (
 	"context"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/unwedge/unwedge/mrcio"
 )
 
@@ -44,7 +42,7 @@ func (t *Training) observePair(ctx context.Context, source *Source, box Box) (*p
 // unexplained, always in the same well-filled block of the first source.
 func (t *Training) Validate(ctx context.Context) (float64, error) {
 	draw := t.draws[0]
-	p, err := t.observePair(ctx, draw.source, draw.boxes[floats.MaxIdx(draw.weights)])
+	p, err := t.observePair(ctx, draw.source, draw.fullest())
 	if err != nil {
 		return 0, err
 	}

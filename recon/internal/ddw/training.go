@@ -23,7 +23,10 @@ const (
 	epochRounds     = 3
 	firstEpochSteps = 20 // so that there is soon something to see
 	// passSteps pass before the network makes one more pass. A young network's errors grow from pass to pass.
-	passSteps   = 150
+	passSteps = 150
+	// calmSignal is a batch's voxels times the halves' correlation. With less, gradients are mostly noise, and the rate is cut.
+	calmSignal  = 2500
+	calmSteps   = 1000 // a shorter run needs all of its rate
 	warmUpSteps = 30
 	decayShare  = 0.4 // of the steps, at the end
 )
@@ -89,6 +92,13 @@ func NewTraining(ctx context.Context, backend backends.Backend, network *Network
 			return nil, err
 		}
 		t.draws = append(t.draws, draw)
+	}
+	covariance, variance, err := sharedSignal(ctx, sources[0], t.draws[0].fullest())
+	if err != nil {
+		return nil, err
+	}
+	if !network.Published && variance > 0 && recipe.Steps >= calmSteps {
+		t.Rate *= min(max(covariance/variance*float64(len(t.batch.Target))/calmSignal, 0.5), 1)
 	}
 	t.settle()
 	t.trainer = unet.NewTrainer(backend, network.Architecture, optimiser, progress.State, t.batch)
