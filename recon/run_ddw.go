@@ -114,7 +114,12 @@ func (s *subject) fitResult(ctx context.Context, result *Result) error {
 		return err
 	}
 	s.record.Fit = &FitRecord{Rays: s.parts[ddw.All].Geometry.Rays.String(), Blur: prior.Blur, Damping: prior.Damping}
-	return s.fitToViews(ctx, result.Volume, prior, fit.Steps, progress)
+	steps := fit.Steps
+	// With hardly any damping, the fit converges slowly. Only a small volume can wait for that.
+	if prior.Damping < 1 && ddw.Sample(s.source.Box) == s.source.Box {
+		steps *= 4
+	}
+	return s.fitToViews(ctx, result.Volume, prior, steps, progress)
 }
 
 // finishResult turns the result's volumes into the user's.
