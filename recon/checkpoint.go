@@ -20,15 +20,17 @@ var ErrCheckpoint = errors.New("can't resume")
 
 var checkpointFormat = container.Format[checkpointHeader]{Name: "checkpoint", Magic: "UNWCHECK", Version: 1}
 
-// checkpointHeader is followed by the weights, their average and the optimiser's two moments.
+// checkpointHeader is followed by the weights, their average, the optimiser's two
+// moments and, if there is a best epoch, its weights.
 type checkpointHeader struct {
 	// Job identifies the job by what the user gave, so that a change of defaults leaves it valid.
-	Job      string     `json:"job"`
-	Network  design     `json:"network"`
-	Training ddw.Recipe `json:"training"`
-	Epochs   int        `json:"epochs"`
-	Steps    int        `json:"steps"`    // those of a continued model too
-	RunSteps int        `json:"runSteps"` // of Training.Steps
+	Job      string        `json:"job"`
+	Network  design        `json:"network"`
+	Training ddw.Recipe    `json:"training"`
+	Epochs   int           `json:"epochs"`
+	Steps    int           `json:"steps"`    // those of a continued model too
+	RunSteps int           `json:"runSteps"` // of Training.Steps
+	Best     ddw.Candidate `json:"best"`
 }
 
 // checkpoint is the file that a job's training is saved to, if it has one.
@@ -87,8 +89,8 @@ func (c *checkpoint) save(p ddw.Progress) error {
 	if c.path == "" {
 		return nil
 	}
-	header := checkpointHeader{c.job, c.plan.design, c.plan.training, p.Epoch, p.Step, p.State.Steps}
-	err := checkpointFormat.Write(c.path, header, p.State.Weights, p.State.Average, p.State.Momentum, p.State.Variance)
+	header := checkpointHeader{c.job, c.plan.design, c.plan.training, p.Epoch, p.Step, p.State.Steps, p.Best}
+	err := checkpointFormat.Write(c.path, header, p.State.Weights, p.State.Average, p.State.Momentum, p.State.Variance, p.Best.Weights)
 	reported := c.failing
 	if c.failing = err != nil; reported {
 		return nil
@@ -102,19 +104,25 @@ func (c *checkpoint) load() (p ddw.Progress, found bool, err error) {
 		return p, false, nil
 	}
 	h, values, err := checkpointFormat.Read(c.path)
+	count := 4
+	if h.Best.Epoch != 0 {
+		count++
+	}
 	switch r := h.Training; {
 	case err != nil:
 	case h.Job != c.job:
 		err = fmt.Errorf("%s: it was made from other data or with other settings", c.path)
-	case h.Network.check() != nil || len(values) != 4*h.Network.WeightCount() || h.Network.Published != c.plan.Published ||
-		min(r.Steps, r.Batch) < 1 || r.Passes != h.Network.Passes || r.Batch > maxBatch || min(h.RunSteps, h.Epochs) < 0 || h.RunSteps > min(h.Steps, r.Steps):
+	case h.Network.check() != nil || len(values) != count*h.Network.WeightCount() || h.Network.Published != c.plan.Published ||
+		min(r.Steps, r.Batch) < 1 || r.Passes != h.Network.Passes || r.Batch > maxBatch || min(h.RunSteps, h.Epochs) < 0 || h.RunSteps > min(h.Steps, r.Steps) ||
+		h.Best.Epoch != 0 && (h.Best.Passes < 1 || h.Best.Passes > r.Passes):
 		err = fmt.Errorf("%s: %w", c.path, container.ErrDamaged)
 	}
 	if err != nil {
 		return p, true, fmt.Errorf("%w from %w; start afresh, or resume the job that made it", ErrCheckpoint, err)
 	}
 	c.plan.design, c.plan.training = h.Network, h.Training
-	arrays := slices.Collect(slices.Chunk(values, len(values)/4))
+	arrays := slices.Collect(slices.Chunk(values, len(values)/count))
 	state := unet.State{Weights: arrays[0], Average: arrays[1], Momentum: arrays[2], Variance: arrays[3], Steps: h.RunSteps}
-	return ddw.Progress{State: state, Epoch: h.Epochs, Step: h.Steps}, true, nil
+	h.Best.Weights = slices.Concat(arrays[4:]...)
+	return ddw.Progress{State: state, Epoch: h.Epochs, Step: h.Steps, Best: h.Best}, true, nil
 }

@@ -77,7 +77,8 @@ type Epoch struct {
 	// TrainingLoss is the mean over the epoch. Its targets move, so epochs don't compare.
 	TrainingLoss float64
 	// ValidationLoss is the share of each half's WBP, by energy, that the other
-	// half's estimate leaves unexplained. Noise keeps it well above 0.
+	// half's estimate leaves unexplained, in a few lines that training doesn't
+	// learn from. Noise keeps it well above 0.
 	ValidationLoss float64
 
 	// Preview is the current result with a cheap fit to the views, if the job

@@ -37,8 +37,10 @@ type Record struct {
 
 	// BeadVoxels were taken for gold: fitted to the views by themselves, and not refined.
 	BeadVoxels int            `json:"beadVoxels,omitempty"`
-	Steps      int            `json:"steps,omitempty"`  // that the model has had
-	Epochs     []EpochRecord  `json:"epochs,omitempty"` // of this run
+	Steps      int            `json:"steps,omitempty"`     // that the model has had
+	Epochs     []EpochRecord  `json:"epochs,omitempty"`    // of this run
+	KeptEpoch  int            `json:"keptEpoch,omitempty"` // whose network made the result
+	Gain       float64        `json:"gain,omitempty"`      // by which the network's estimate was scaled
 	Fit        *FitRecord     `json:"fit,omitempty"`
 	HeldOut    *HeldOutRecord `json:"heldOut,omitempty"`
 }

@@ -31,6 +31,11 @@ func (t *task) runDeepDeWedge(ctx context.Context) (*Result, error) {
 		return nil, err
 	}
 	ddw.ReleaseLarge(result.Volume)
+	if !t.plan.Published {
+		if err := s.shrink(ctx, result); err != nil {
+			return nil, err
+		}
+	}
 	if t.fitsToViews() {
 		if err := s.fitResult(ctx, result); err != nil {
 			return nil, err
@@ -105,6 +110,19 @@ func toMeanAndVariance(halves [2]*mrcio.Volume) {
 		odd := halves[1].Data[i]
 		halves[0].Data[i], halves[1].Data[i] = (even+odd)/2, (even-odd)*(even-odd)/4
 	}
+}
+
+// shrink scales the estimates down as far as the halves fail to bear them out.
+func (s *subject) shrink(ctx context.Context, result *Result) error {
+	gain, err := s.source.Gain(ctx, ddw.Sample(s.source.Box), result.Halves)
+	if err != nil {
+		return err
+	}
+	s.record.Gain = gain
+	for _, volume := range []*mrcio.Volume{result.Volume, result.Halves[0], result.Halves[1]} {
+		ddw.Rescale(volume, gain, 0)
+	}
+	return nil
 }
 
 func (s *subject) fitResult(ctx context.Context, result *Result) error {

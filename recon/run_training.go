@@ -73,7 +73,7 @@ func train(ctx context.Context, subjects []*subject) (*Model, error) {
 			first.warn(s.named(errors.New("training on a single tomogram fills the wedge but removes no noise; give its even and odd halves")).Error())
 		}
 		if s != first {
-			s.warnOfMismatch(first.newModel(ddw.Progress{}))
+			s.warnOfMismatch(first.newModel(ddw.Progress{}, nil))
 		}
 	}
 	saved := newCheckpoint(subjects)
@@ -96,8 +96,14 @@ func train(ctx context.Context, subjects []*subject) (*Model, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	first.plan.Passes = network.Passes
-	return first.newModel(training.Progress), nil
+	kept, err := training.Choose(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if first.plan.Passes, first.record.KeptEpoch = kept.Passes, kept.Epoch; kept.Epoch != training.Epoch {
+		first.warn(fmt.Sprintf("the network of epoch %d is kept, since later ones predict held-out data worse; longer training won't help on these data", kept.Epoch))
+	}
+	return first.newModel(training.Progress, kept.Weights), nil
 }
 
 // startingPoint is the checkpoint, the model to continue, or an untrained network.
@@ -132,12 +138,12 @@ func (s *subject) runEpochs(ctx context.Context, training *ddw.Training, saved *
 		if err != nil || training.Step == first {
 			return err
 		}
-		if err := saved.save(training.Progress); err != nil {
-			s.warn(fmt.Sprintf("training goes on, but can't be resumed past its last checkpoint: %v", err))
-		}
 		epoch := Epoch{Number: training.Epoch, Total: training.Epoch + training.EpochsLeft(), Step: training.Step, TrainingLoss: loss}
 		if epoch.ValidationLoss, err = training.Validate(ctx); err != nil {
 			return err
+		}
+		if err := saved.save(training.Progress); err != nil {
+			s.warn(fmt.Sprintf("training goes on, but can't be resumed past its last checkpoint: %v", err))
 		}
 		s.record.Epochs = append(s.record.Epochs, EpochRecord{epoch.Step, epoch.TrainingLoss, epoch.ValidationLoss})
 		if s.job.OnEpoch == nil {
@@ -153,8 +159,8 @@ func (s *subject) runEpochs(ctx context.Context, training *ddw.Training, saved *
 	return ctx.Err()
 }
 
-func (s *subject) newModel(progress ddw.Progress) *Model {
-	return &Model{weights: progress.State.Average, header: modelHeader{
+func (s *subject) newModel(progress ddw.Progress, weights []float32) *Model {
+	return &Model{weights: weights, header: modelHeader{
 		Network: s.plan.design, Steps: progress.Step, Epochs: progress.Epoch,
 		VoxelSize: s.input().VoxelSize, Measured: [2]float64{s.measured.Low, s.measured.High},
 		Mean: math.Ldexp(s.mean, s.exponent), Deviation: math.Ldexp(s.source.Scale, s.exponent),

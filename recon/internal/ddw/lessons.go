@@ -18,6 +18,7 @@ var turnedLoss = lossWeights{hidden: 2, unmeasured: 0.5}
 type lesson struct {
 	passes  [][]*mrcio.Volume // the input channels of each pass
 	target  *mrcio.Volume
+	scored  *mrcio.Volume // 1 where the target counts, or else 0
 	weights []float32     // of the loss, for a patch
 	mask    *mrcio.Volume // or nil
 }
@@ -39,10 +40,11 @@ func (t *turnedLessons) prepare(ctx context.Context, round int, random *rand.Ran
 		mask = Crop(p.source.Mask, p.box)
 	}
 	t.lessons = t.lessons[:0]
+	scored := t.scored(p)
 	for _, order := range permutations {
 		weights := turnedLoss.spectrum(newWedge(p.source.Measured), permuting(order), t.Network.Patch)
 		for half := range 2 {
-			l := lesson{p.passes[half], p.filled[1-half], weights, mask}
+			l := lesson{p.passes[half], p.filled[1-half], scored, weights, mask}
 			if order != permutations[0] {
 				if err := t.turn(ctx, &l, p, Part(half), order, random); err != nil {
 					return err
@@ -59,7 +61,7 @@ func (t *turnedLessons) turn(ctx context.Context, l *lesson, p *pair, half Part,
 	patch := t.Network.Patch
 	box := l.place(max(patch, min(max(lessonSide, 3*patch/2), slices.Min(p.box.Size[:]))), random)
 	cut := func(v *mrcio.Volume) *mrcio.Volume { return permute(Crop(v, box), order) }
-	if l.target, l.passes = cut(l.target), nil; l.mask != nil {
+	if l.target, l.scored, l.passes = cut(l.target), cut(l.scored), nil; l.mask != nil {
 		l.mask = cut(l.mask)
 	}
 	observation, err := p.source.rescan(ctx, half, cut(p.filled[half]))
@@ -85,6 +87,7 @@ func (t *turnedLessons) fill(batch *unet.Batch, random *rand.Rand) {
 		inputs, patch := l.passes[random.IntN(len(l.passes))], l.place(batch.Patch, random)
 		f.gather(batch.Source[i*size*len(inputs):][:size*len(inputs)], inputs, patch)
 		f.gather(batch.Target[i*size:][:size], []*mrcio.Volume{l.target}, patch)
+		f.gather(batch.Scored[i*size:][:size], []*mrcio.Volume{l.scored}, patch)
 		f.spectrum(batch.Weights[i*size:][:size], l.weights, batch.Patch)
 	}
 }

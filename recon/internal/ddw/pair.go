@@ -37,27 +37,3 @@ func (t *Training) observePair(ctx context.Context, source *Source, box Box) (*p
 	t.latest = p
 	return p, nil
 }
-
-// Validate gives the share of each half's WBP that the other half's estimate leaves
-// unexplained, always in the same well-filled block of the first source.
-func (t *Training) Validate(ctx context.Context) (float64, error) {
-	draw := t.draws[0]
-	p, err := t.observePair(ctx, draw.source, draw.fullest())
-	if err != nil {
-		return 0, err
-	}
-	var energies [2]float64
-	for half, estimate := range p.estimates {
-		for i, explanation := range []*mrcio.Volume{estimate, nil} {
-			left, err := p.source.Observe(Part(1-half), p.box).unexplained(ctx, explanation)
-			if err != nil {
-				return 0, err
-			}
-			energies[i] += energy(left.Data)
-		}
-	}
-	if energies[1] == 0 {
-		return 1, nil
-	}
-	return energies[0] / energies[1], nil
-}

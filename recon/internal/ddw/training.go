@@ -54,8 +54,9 @@ type Recipe struct {
 // Progress is all that training needs to carry on after an epoch.
 type Progress struct {
 	State unet.State
-	Epoch int // how many are done
-	Step  int // counts those of earlier runs too, unlike State.Steps
+	Epoch int       // how many are done
+	Step  int       // counts those of earlier runs too, unlike State.Steps
+	Best  Candidate // of the least validation loss
 }
 
 // teacher makes the batches of a round.
@@ -71,6 +72,7 @@ type Training struct {
 	Network *Network
 
 	draws   []*blockDraw
+	held    []int // lines of y in the first source that no step is scored on
 	teacher teacher
 	trainer *unet.Trainer
 	batch   *unet.Batch
@@ -97,12 +99,19 @@ func NewTraining(ctx context.Context, backend backends.Backend, network *Network
 	if err != nil {
 		return nil, err
 	}
+	if !network.Published {
+		t.held = heldLines(t.draws[0].fullest())
+	}
 	if !network.Published && variance > 0 && recipe.Steps >= calmSteps {
 		t.Rate *= min(max(covariance/variance*float64(len(t.batch.Target))/calmSignal, 0.5), 1)
 	}
 	t.settle()
 	t.trainer = unet.NewTrainer(backend, network.Architecture, optimiser, progress.State, t.batch)
-	return t, nil
+	// A model that is trained further is a candidate itself.
+	if t.Epoch > 0 && t.State.Steps == 0 {
+		_, err = t.Validate(ctx)
+	}
+	return t, err
 }
 
 // settle gives the network the averaged weights, and the passes that they have had a round to learn.
@@ -158,7 +167,7 @@ func (t *Training) RunEpoch(ctx context.Context, proceed func(done float64) bool
 	if size := energy(state.Average); size-size != 0 {
 		return 0, ErrDiverged
 	}
-	t.Progress = Progress{state, t.Epoch + 1, t.Step + step - first}
+	t.Progress = Progress{state, t.Epoch + 1, t.Step + step - first, t.Best}
 	t.latest = nil
 	t.settle()
 	return sum / float64(step-first), ctx.Err()

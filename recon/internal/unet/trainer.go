@@ -27,12 +27,13 @@ type Batch struct {
 	Count, Patch   int
 	Source, Target []float32 // [cube][z][y][x], and for Source [channel]
 	Weights        []float32 // of the squared error, [cube][kx][ky][kz]; equal at k and -k
+	Scored         []float32 // like Target: 1 where an error counts, or else 0
 }
 
-// NewBatch returns a batch of zeros.
+// NewBatch returns a batch of zeros, all of which is scored.
 func NewBatch(count, patch int) *Batch {
 	size := count * patch * patch * patch
-	return &Batch{count, patch, make([]float32, size), make([]float32, size), make([]float32, size)}
+	return &Batch{count, patch, make([]float32, size), make([]float32, size), make([]float32, size), slices.Repeat([]float32{1}, size)}
 }
 
 // Trainer takes optimisation steps. The state stays on the backend's device.
@@ -49,10 +50,11 @@ func NewTrainer(backend backends.Backend, a Architecture, optimiser Optimiser, s
 	weights, average := c.input("weights", size), c.input("average", size)
 	momentum, variance := c.input("momentum", size), c.input("variance", size)
 	source, target := c.input("source", like.Count, n, n, n*a.Inputs()), c.input("target", like.Count, n, n, n)
-	lossWeights, rate, follow := c.input("loss weights", like.Count, n, n, n), c.input("rate"), c.input("follow")
+	lossWeights, scored := c.input("loss weights", like.Count, n, n, n), c.input("scored", like.Count, n, n, n)
+	rate, follow := c.input("rate"), c.input("follow")
 
 	net := newNetwork(a, weights)
-	loss := fourierLoss(graph.Sub(net.forward(source), target), lossWeights)
+	loss := fourierLoss(graph.Mul(graph.Sub(net.forward(source), target), scored), lossWeights)
 	direction, momentum, variance := optimiser.update(net.layers, flatten(graph.Gradient(loss, net.weights...)), momentum, variance)
 	weights = graph.Sub(weights, graph.Mul(direction, rate))
 	c.Compile(weights, towards(average, weights, follow), momentum, variance, loss)
@@ -82,7 +84,7 @@ func (t *Trainer) Step(batch *Batch, rate, follow float64) float64 {
 	t.steps++
 	// Adam's moments start at zero, which biases them in the first steps.
 	rate *= math.Sqrt(1-math.Pow(t.optimiser.Beta2, float64(t.steps))) / (1 - math.Pow(t.optimiser.Beta1, float64(t.steps)))
-	outputs := t.step.run(t.state, batch.Source, batch.Target, batch.Weights, []float32{float32(rate)}, []float32{float32(follow)})
+	outputs := t.step.run(t.state, batch.Source, batch.Target, batch.Weights, batch.Scored, []float32{float32(rate)}, []float32{float32(follow)})
 	t.state = outputs[:4]
 	var loss [1]float32
 	download(loss[:], t.step.Backend(), outputs[4])

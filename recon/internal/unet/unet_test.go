@@ -24,7 +24,7 @@ func normals(random *rand.Rand, n int) []float32 {
 
 func randomBatch(random *rand.Rand, count, patch int) *Batch {
 	size := count * patch * patch * patch
-	return &Batch{count, patch, normals(random, size), normals(random, size), slices.Repeat([]float32{1}, size)}
+	return &Batch{count, patch, normals(random, size), normals(random, size), slices.Repeat([]float32{1}, size), slices.Repeat([]float32{1}, size)}
 }
 
 func TestLossIsTheWeightedPowerSpectrum(t *testing.T) {

@@ -1,0 +1,120 @@
+package ddw
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/unwedge/unwedge/mrcio"
+)
+
+// Each line of y has noise of its own, so lines that no step is scored on show overfitting.
+// They come in pairs, since aligning a view mixes the noise of neighbours a little.
+const (
+	heldPeriod = 32
+	heldFirst  = 14
+	heldRun    = 2
+	// cellSide is the side, in z and x, of squares whose errors are taken to be independent.
+	cellSide = 8
+	// clearLead is by how many standard errors an earlier epoch must beat the last.
+	clearLead = 2
+)
+
+// Candidate is the network as it stood after an epoch.
+type Candidate struct {
+	Weights []float32 `json:"-"`
+	Passes  int       `json:"passes"`
+	Epoch   int       `json:"epoch"` // 0 if there is no candidate
+	Loss    float64   `json:"loss"`  // of validation
+}
+
+// heldLines lists the lines of y in a box that are kept for validation.
+func heldLines(box Box) (lines []int) {
+	for y := heldFirst; y < box.Size[1]; y++ {
+		if (y-heldFirst)%heldPeriod < heldRun {
+			lines = append(lines, box.Min[1]+y)
+		}
+	}
+	return lines
+}
+
+// scored returns 1 for each voxel of a pair that training may learn from, and 0 in the held lines.
+func (t *Training) scored(p *pair) *mrcio.Volume {
+	scored := p.box.newVolume()
+	for line := range scored.NZ * scored.NY {
+		if p.source != t.draws[0].source || !slices.Contains(t.held, p.box.Min[1]+line%scored.NY) {
+			for x := range scored.NX {
+				scored.Data[line*scored.NX+x] = 1
+			}
+		}
+	}
+	return scored
+}
+
+// Validate gives the share of each half's WBP that the other half's estimate leaves unexplained, in the
+// held lines of one well-filled block, or in all of it if none are held. It keeps the best network so far.
+func (t *Training) Validate(ctx context.Context) (float64, error) {
+	left, whole, err := t.validationErrors(ctx)
+	if err != nil || whole == 0 {
+		return 1, err
+	}
+	loss := floats.Sum(left) / whole
+	if len(t.held) > 0 && (t.Best.Epoch == 0 || loss <= t.Best.Loss) {
+		t.Best = Candidate{t.Network.Weights, t.Network.Passes, t.Epoch, loss}
+	}
+	return loss, nil
+}
+
+// validationErrors gives the energy that is left unexplained in each cell, and what there was to explain in all.
+func (t *Training) validationErrors(ctx context.Context) (left []float64, whole float64, err error) {
+	p, err := t.observePair(ctx, t.draws[0].source, t.draws[0].fullest())
+	if err != nil {
+		return nil, 0, err
+	}
+	rows, columns := (p.box.Size[0]+cellSide-1)/cellSide, (p.box.Size[2]+cellSide-1)/cellSide
+	var cells [2][]float64
+	for i, estimates := range [][2]*mrcio.Volume{p.estimates, {}} {
+		cells[i] = make([]float64, rows*columns)
+		for half, estimate := range estimates {
+			image, err := p.source.Observe(Part(1-half), p.box).unexplained(ctx, estimate)
+			if err != nil {
+				return nil, 0, err
+			}
+			for line := range image.NZ * image.NY {
+				if len(t.held) > 0 && !slices.Contains(t.held, p.box.Min[1]+line%image.NY) {
+					continue
+				}
+				for x, value := range image.Data[line*image.NX:][:image.NX] {
+					cells[i][line/image.NY/cellSide*columns+x/cellSide] += float64(value) * float64(value)
+				}
+			}
+		}
+	}
+	return cells[0], floats.Sum(cells[1]), nil
+}
+
+// Choose ends training, and returns the network to keep. That is the last, unless the best one
+// is clearly better: held lines say little of the wedge, which goes on improving.
+func (t *Training) Choose(ctx context.Context) (Candidate, error) {
+	last := Candidate{Weights: t.State.Average, Passes: t.Network.Passes, Epoch: t.Epoch}
+	if t.Best.Epoch == 0 || t.Best.Epoch == t.Epoch {
+		return last, nil
+	}
+	lead, _, err := t.validationErrors(ctx)
+	if err != nil {
+		return last, err
+	}
+	t.Network.Weights, t.Network.Passes, t.latest = t.Best.Weights, t.Best.Passes, nil
+	best, _, err := t.validationErrors(ctx)
+	if err != nil {
+		return last, err
+	}
+	floats.Sub(lead, best)
+	if mean, deviation := stat.MeanStdDev(lead, nil); mean > clearLead*deviation/math.Sqrt(float64(len(lead))) {
+		return t.Best, nil
+	}
+	return last, nil
+}
