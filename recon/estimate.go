@@ -8,6 +8,7 @@ import (
 
 	"github.com/unwedge/unwedge/recon/internal/ddw"
 	"github.com/unwedge/unwedge/recon/internal/fit"
+	"github.com/unwedge/unwedge/recon/internal/grid"
 	"github.com/unwedge/unwedge/recon/internal/unet"
 )
 
@@ -132,8 +133,8 @@ func (t *task) usesNetwork() bool {
 	return cmp.Or(t.job.Settings.Method, MethodDeepDeWedge) == MethodDeepDeWedge
 }
 
-func (t *task) workingBox() ddw.Box {
-	return ddw.Box{Size: [3]int{t.geometry.NZ, t.height, t.geometry.NX}}
+func (t *task) workingBox() grid.Box {
+	return grid.Box{Size: [3]int{t.geometry.NZ, t.height, t.geometry.NX}}
 }
 
 func (t *task) raySeconds(voxels int) float64 {

@@ -8,8 +8,8 @@ import (
 
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon/internal/container"
-	"github.com/unwedge/unwedge/recon/internal/ddw"
 	"github.com/unwedge/unwedge/recon/internal/ddwfile"
+	"github.com/unwedge/unwedge/recon/internal/grid"
 	"github.com/unwedge/unwedge/recon/internal/parallel"
 )
 
@@ -95,10 +95,10 @@ func (m *Model) Forward(volume *mrcio.Volume, settings Settings) (output *mrcio.
 		return nil, err
 	}
 	defer backend.Finalize()
-	input := ddw.Crop(volume, ddw.BoxOf(volume))
-	ddw.Rescale(input, 1/m.header.Deviation, -m.header.Mean/m.header.Deviation)
+	input := grid.Crop(volume, grid.BoxOf(volume))
+	grid.Rescale(input, 1/m.header.Deviation, -m.header.Mean/m.header.Deviation)
 	output = m.header.Network.network(m.weights, 0).Bind(backend).Bare(input)
-	ddw.Rescale(output, m.header.Deviation, m.header.Mean)
+	grid.Rescale(output, m.header.Deviation, m.header.Mean)
 	if slices.ContainsFunc(output.Data, func(value float32) bool { return value-value != 0 }) {
 		return nil, errors.New("the network's output isn't finite; apply the model in the usual way, which rescales the volume first")
 	}

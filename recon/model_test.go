@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/unwedge/unwedge/mrcio"
-	"github.com/unwedge/unwedge/recon/internal/ddw"
+	"github.com/unwedge/unwedge/recon/internal/grid"
 	"github.com/unwedge/unwedge/recon/internal/testvolume"
 	"github.com/unwedge/unwedge/recon/internal/unet"
 )
@@ -126,9 +126,9 @@ func TestACheckpointOfDDWGivesUpstreamsOutputAndIgnoresScale(t *testing.T) {
 	}
 	job := Job{Tomograms: &Tomograms{Even: input, WedgeLow: -60, WedgeHigh: 60}, Model: model}
 	plain := mustRun(t, job).Volume
-	ddw.Rescale(input, 1e-4, 0)
+	grid.Rescale(input, 1e-4, 0)
 	small := mustRun(t, job).Volume
-	ddw.Rescale(small, 1e4, 0)
+	grid.Rescale(small, 1e4, 0)
 	if off := testvolume.Error(small, plain); off > 1e-3 {
 		t.Errorf("a scaled copy gives a picture that is off by %g", off)
 	}

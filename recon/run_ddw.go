@@ -10,6 +10,7 @@ import (
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon/internal/ddw"
 	"github.com/unwedge/unwedge/recon/internal/fit"
+	"github.com/unwedge/unwedge/recon/internal/grid"
 )
 
 func (t *task) runDeepDeWedge(ctx context.Context) (*Result, error) {
@@ -30,7 +31,7 @@ func (t *task) runDeepDeWedge(ctx context.Context) (*Result, error) {
 	if err := s.apply(ctx, result); err != nil {
 		return nil, err
 	}
-	ddw.ReleaseLarge(result.Volume)
+	grid.ReleaseLarge(result.Volume)
 	if !t.plan.Published {
 		if err := s.shrink(ctx, result); err != nil {
 			return nil, err
@@ -78,7 +79,7 @@ func (s *subject) apply(ctx context.Context, result *Result) error {
 		if err != nil {
 			return err
 		}
-		result.Halves = [2]*mrcio.Volume{ddw.Crop(halves[0], sample), ddw.Crop(halves[1], sample)}
+		result.Halves = [2]*mrcio.Volume{grid.Crop(halves[0], sample), grid.Crop(halves[1], sample)}
 		toMeanAndVariance(halves)
 		if s.job.Disagreement {
 			result.Disagreement = halves[1]
@@ -87,14 +88,14 @@ func (s *subject) apply(ctx context.Context, result *Result) error {
 			result.Volume = halves[0]
 			return nil
 		}
-		ddw.ReleaseLarge(halves[1])
+		grid.ReleaseLarge(halves[1])
 	} else {
 		share = 1 / (1 + float64(whole.Voxels())/float64(2*sample.Voxels()))
 		if result.Halves, err = s.estimateHalves(ctx, network, sample, min(flips, 2), partOf(progress, 0, share)); err != nil {
 			return err
 		}
 		if s.job.Disagreement {
-			halves := [2]*mrcio.Volume{ddw.Crop(result.Halves[0], whole), ddw.Crop(result.Halves[1], whole)}
+			halves := [2]*mrcio.Volume{grid.Crop(result.Halves[0], whole), grid.Crop(result.Halves[1], whole)}
 			toMeanAndVariance(halves)
 			result.Disagreement = halves[1]
 		}
@@ -120,7 +121,7 @@ func (s *subject) shrink(ctx context.Context, result *Result) error {
 	}
 	s.record.Gain = gain
 	for _, volume := range []*mrcio.Volume{result.Volume, result.Halves[0], result.Halves[1]} {
-		ddw.Rescale(volume, gain, 0)
+		grid.Rescale(volume, gain, 0)
 	}
 	return nil
 }
@@ -155,7 +156,7 @@ func (s *subject) finishResult(ctx context.Context, result *Result) (err error) 
 	}
 	for _, half := range result.Halves {
 		// The halves stay without beads, which are the same in both and would flatter their FSC.
-		ddw.Rescale(half, s.source.Scale, s.mean)
+		grid.Rescale(half, s.source.Scale, s.mean)
 		scaleByPowerOfTwo(half.Data, half.Data, s.exponent)
 		half.VoxelSize = result.Volume.VoxelSize
 	}

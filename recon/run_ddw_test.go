@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/unwedge/unwedge/mrcio"
-	"github.com/unwedge/unwedge/recon/internal/ddw"
+	"github.com/unwedge/unwedge/recon/internal/grid"
 	"github.com/unwedge/unwedge/recon/internal/testvolume"
 )
 
@@ -82,8 +82,8 @@ func TestScaleOffsetAndThreadsDoNotMatter(t *testing.T) {
 		settings := brief
 		settings.Threads = threads
 		got := mustRun(t, Job{Series: series, Settings: settings})
-		ddw.Rescale(got.Volume, 1/float64(scale), 0)
-		ddw.Rescale(got.Halves[0], 1/float64(scale), 0)
+		grid.Rescale(got.Volume, 1/float64(scale), 0)
+		grid.Rescale(got.Halves[0], 1/float64(scale), 0)
 		// Rounding can tip the final fit between two dampings that score alike.
 		if network, fitted := testvolume.Error(got.Halves[0], want.Halves[0]), testvolume.Error(got.Volume, want.Volume); network > 0.005 || fitted > 0.1 {
 			t.Errorf("at a scale of %g the network's estimate moves by %g, and the result by %g", scale, network, fitted)

@@ -10,7 +10,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/unwedge/unwedge/mrcio"
-	"github.com/unwedge/unwedge/recon/internal/ddw"
+	"github.com/unwedge/unwedge/recon/internal/grid"
 	"github.com/unwedge/unwedge/recon/internal/projection"
 )
 
@@ -61,17 +61,17 @@ func (l layout) only(indices []int) layout {
 // scoreHeldOut gives the share of the held-out views' variance that a working volume
 // predicts. Its gain, its mean and each view's offset are fitted, so they don't count.
 func (t *task) scoreHeldOut(ctx context.Context, volume *mrcio.Volume) (float64, error) {
-	views := ddw.Views{Geometry: t.held.geometry, Stack: t.held.selectViews(t.job.Series.Views)}
+	views := projection.Views{Geometry: t.held.geometry, Stack: t.held.selectViews(t.job.Series.Views)}
 	var err error
 	if views.Geometry.Rays, err = t.chooseRays(ctx); err != nil {
 		return 0, err
 	}
-	band := ddw.BoxOf(volume)
+	band := grid.BoxOf(volume)
 	band.Size[1] = min(volume.NY, maxHeldOutLines)
 	band.Min[1] = (volume.NY - band.Size[1]) / 2
 	views = views.Of(band)
 	projector := projection.New(t.pool, views.Geometry)
-	projected, err := projector.Project(ctx, ddw.Crop(volume, band))
+	projected, err := projector.Project(ctx, grid.Crop(volume, band))
 	if err != nil {
 		return 0, err
 	}

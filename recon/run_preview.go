@@ -6,6 +6,7 @@ import (
 
 	"github.com/unwedge/unwedge/recon/internal/ddw"
 	"github.com/unwedge/unwedge/recon/internal/fit"
+	"github.com/unwedge/unwedge/recon/internal/grid"
 )
 
 const (
@@ -54,10 +55,10 @@ func (p *previewer) fillBlocks(ctx context.Context, epoch *Epoch) error {
 	if p.job.OnScreen == nil {
 		return nil
 	}
-	whole, left := ddw.Box{Size: [3]int{p.thickness, p.region.Height, p.region.Width}}, previewVoxels
+	whole, left := grid.Box{Size: [3]int{p.thickness, p.region.Height, p.region.Width}}, previewVoxels
 	boxes := p.job.OnScreen()
 	for i, asked := range boxes {
-		box := ddw.Box{Min: [3]int{asked.Z, asked.Y, asked.X}, Size: [3]int{asked.NZ, asked.NY, asked.NX}}.Within(whole)
+		box := grid.Box{Min: [3]int{asked.Z, asked.Y, asked.X}, Size: [3]int{asked.NZ, asked.NY, asked.NX}}.Within(whole)
 		// Each later box is left a sixth of the budget.
 		for box.Voxels() > 0 && p.enclosing(box).Voxels() > left-min(left/2, (len(boxes)-1-i)*previewVoxels/6) {
 			box = trimmed(box)
@@ -76,7 +77,7 @@ func (p *previewer) fillBlocks(ctx context.Context, epoch *Epoch) error {
 }
 
 // trimmed cuts a little from both ends of a box's longest side.
-func trimmed(box ddw.Box) ddw.Box {
+func trimmed(box grid.Box) grid.Box {
 	longest := 0
 	for axis, size := range box.Size {
 		if size > box.Size[longest] {
@@ -90,14 +91,14 @@ func trimmed(box ddw.Box) ddw.Box {
 }
 
 // workingCentre gives the z and y, in the working volume, of the centre of a box of the result.
-func (p *previewer) workingCentre(box ddw.Box) (z, y float64) {
+func (p *previewer) workingCentre(box grid.Box) (z, y float64) {
 	sin, cos := math.Sincos(p.slant.Degrees * math.Pi / 180)
 	z, y = centreOffset(box.Min[0], box.Size[0], p.thickness), centreOffset(box.Min[1], box.Size[1], p.region.Height)
 	return y*sin + z*cos + float64(p.geometry.NZ-1)/2, y*cos - z*sin + p.slant.CentreY
 }
 
 // enclosing is the box of the working volume that the network needs for a box of the result.
-func (p *previewer) enclosing(box ddw.Box) ddw.Box {
+func (p *previewer) enclosing(box grid.Box) grid.Box {
 	if p.slant.Degrees != 0 {
 		z, y := p.workingCentre(box)
 		sin := math.Abs(math.Sin(p.slant.Degrees * math.Pi / 180))
@@ -110,7 +111,7 @@ func (p *previewer) enclosing(box ddw.Box) ddw.Box {
 	return box.Grown(previewHalo).Within(p.source.Box)
 }
 
-func (p *previewer) block(ctx context.Context, box ddw.Box) (Block, error) {
+func (p *previewer) block(ctx context.Context, box grid.Box) (Block, error) {
 	block, around := Block{X: box.Min[2], Y: box.Min[1], Z: box.Min[0]}, p.enclosing(box)
 	inside := around.Within(p.source.Box)
 	volume, err := p.network.Estimate(ctx, p.source.Observe(ddw.All, inside), ddw.Effort{Flips: 1, Passes: 1})
@@ -122,11 +123,11 @@ func (p *previewer) block(ctx context.Context, box ddw.Box) (Block, error) {
 		_, y := p.workingCentre(box)
 		slant.CentreY, slant.NY, slant.NZ = y-float64(around.Min[1]), box.Size[1], box.Size[0]
 		around.Min[2], around.Size[2] = box.Min[2], box.Size[2]
-		if volume, err = slant.Cut(ctx, p.pool, ddw.Crop(volume, around.From(inside))); err != nil {
+		if volume, err = slant.Cut(ctx, p.pool, grid.Crop(volume, around.From(inside))); err != nil {
 			return block, err
 		}
 	} else {
-		volume = ddw.Crop(volume, box.From(inside))
+		volume = grid.Crop(volume, box.From(inside))
 	}
 	scaleByPowerOfTwo(volume.Data, volume.Data, p.exponent)
 	block.Volume, volume.VoxelSize = volume, p.input().VoxelSize

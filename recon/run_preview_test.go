@@ -5,7 +5,7 @@ import (
 	"errors"
 	"testing"
 
-	"github.com/unwedge/unwedge/recon/internal/ddw"
+	"github.com/unwedge/unwedge/recon/internal/grid"
 	"github.com/unwedge/unwedge/recon/internal/testvolume"
 	"github.com/unwedge/unwedge/recon/measure"
 )
@@ -27,9 +27,9 @@ func TestALargeVolumePreviewsTheSlicesOnScreen(t *testing.T) {
 			t.Fatalf("the job ends with %v, and its epoch has %d blocks", err, len(got.PreviewBlocks))
 		}
 		for _, block := range got.PreviewBlocks {
-			box := ddw.BoxOf(block.Volume)
+			box := grid.BoxOf(block.Volume)
 			box.Min = [3]int{block.Z, block.Y, block.X}
-			if correlation := must(measure.Correlation(block.Volume, ddw.Crop(truth, box)))(t); correlation < 0.6 {
+			if correlation := must(measure.Correlation(block.Volume, grid.Crop(truth, box)))(t); correlation < 0.6 {
 				t.Errorf("at an X-axis tilt of %g°, the block %v correlates with the truth at %g", tilt, box, correlation)
 			}
 		}

@@ -7,6 +7,7 @@ import (
 	"github.com/unwedge/unwedge/recon/internal/ddw"
 	"github.com/unwedge/unwedge/recon/internal/fit"
 	"github.com/unwedge/unwedge/recon/internal/gold"
+	"github.com/unwedge/unwedge/recon/internal/grid"
 	"github.com/unwedge/unwedge/recon/internal/projection"
 )
 
@@ -14,9 +15,9 @@ import (
 type subject struct {
 	*task
 	source *ddw.Source
-	mean   float64      // what was taken from the volume, before the source's scale
-	parts  [3]ddw.Views // of a series, in the network's units
-	beads  *gold.Beads  // taken out of the parts
+	mean   float64             // what was taken from the volume, before the source's scale
+	parts  [3]projection.Views // of a series, in the network's units
+	beads  *gold.Beads         // taken out of the parts
 }
 
 func newSubject(ctx context.Context, t *task) (*subject, error) {
@@ -41,7 +42,7 @@ func newSubject(ctx context.Context, t *task) (*subject, error) {
 
 // splitViews centres the views and deals them to the halves, unless movie frames already are.
 func (s *subject) splitViews(ctx context.Context) (err error) {
-	all := ddw.Views{Geometry: s.geometry}
+	all := projection.Views{Geometry: s.geometry}
 	if s.fitsToViews() {
 		if all.Stack, _, err = fit.Centre(ctx, s.pool, all.Geometry, s.views); err != nil {
 			return err
@@ -70,7 +71,7 @@ func (s *subject) splitViews(ctx context.Context) (err error) {
 				return err
 			}
 		} else {
-			s.parts[half] = ddw.Views{Geometry: all.Geometry.Select(indices), Stack: projection.SelectViews(all.Stack, indices)}
+			s.parts[half] = projection.Views{Geometry: all.Geometry.Select(indices), Stack: projection.SelectViews(all.Stack, indices)}
 		}
 	}
 	return nil
@@ -80,7 +81,7 @@ func (s *subject) splitViews(ctx context.Context) (err error) {
 func (t *task) fitsToViews() bool { return t.job.Series != nil && !t.plan.Published }
 
 // estimateHalves runs the network on each half of a box.
-func (s *subject) estimateHalves(ctx context.Context, network *ddw.Network, box ddw.Box, flips int, progress func(float64)) (halves [2]*mrcio.Volume, err error) {
+func (s *subject) estimateHalves(ctx context.Context, network *ddw.Network, box grid.Box, flips int, progress func(float64)) (halves [2]*mrcio.Volume, err error) {
 	for half := range halves {
 		effort := ddw.Effort{Flips: flips, Progress: partOf(progress, float64(half)/2, float64(half+1)/2)}
 		if halves[half], err = network.Estimate(ctx, s.source.Observe(ddw.Part(half), box), effort); err != nil {
@@ -109,8 +110,8 @@ func (s *subject) fitToViews(ctx context.Context, volume *mrcio.Volume, prior fi
 }
 
 // restore gives the estimate of a box the views' scale, mean and beads again.
-func (s *subject) restore(volume *mrcio.Volume, box ddw.Box) *mrcio.Volume {
-	ddw.Rescale(volume, s.source.Scale, s.mean)
+func (s *subject) restore(volume *mrcio.Volume, box grid.Box) *mrcio.Volume {
+	grid.Rescale(volume, s.source.Scale, s.mean)
 	s.beads.Restore(volume, box)
 	return volume
 }

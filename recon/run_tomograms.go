@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/unwedge/unwedge/mrcio"
-	"github.com/unwedge/unwedge/recon/internal/ddw"
+	"github.com/unwedge/unwedge/recon/internal/grid"
 	"github.com/unwedge/unwedge/recon/internal/projection"
 	"github.com/unwedge/unwedge/recon/internal/wbp"
 )
@@ -29,7 +29,7 @@ func (t *task) layOutTomograms() (err error) {
 		switch {
 		case half == nil || min(half.NX, half.NY, half.NZ) < 1 || len(half.Data) != half.NX*half.NY*half.NZ:
 			return errors.New("a tomogram is empty, or its data don't match its size; open it with OpenTomograms")
-		case ddw.BoxOf(half) != ddw.BoxOf(input.Even):
+		case grid.BoxOf(half) != grid.BoxOf(input.Even):
 			return errors.New("the halves differ in size; give two tomograms of the same region and binning")
 		case slices.ContainsFunc(half.Data, func(value float32) bool { return value-value != 0 }):
 			return errors.New("a tomogram holds NaN or infinity; open it with OpenTomograms, which repairs that")
@@ -53,11 +53,11 @@ func (t *task) tomogramHalves() [2]*mrcio.Volume {
 
 // inRegion returns the region of a volume of the whole field: the volume itself, if that is all of it.
 func (t *task) inRegion(volume *mrcio.Volume) *mrcio.Volume {
-	box := ddw.Box{Min: [3]int{0, t.region.Y, t.region.X}, Size: [3]int{volume.NZ, t.region.Height, t.region.Width}}
-	if box == ddw.BoxOf(volume) {
+	box := grid.Box{Min: [3]int{0, t.region.Y, t.region.X}, Size: [3]int{volume.NZ, t.region.Height, t.region.Width}}
+	if box == grid.BoxOf(volume) {
 		return volume
 	}
-	return ddw.Crop(volume, box)
+	return grid.Crop(volume, box)
 }
 
 // meanOfTomograms stands in for the WBP.

@@ -11,7 +11,7 @@ import (
 
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon"
-	"github.com/unwedge/unwedge/recon/internal/ddw"
+	"github.com/unwedge/unwedge/recon/internal/grid"
 	"github.com/unwedge/unwedge/recon/internal/testvolume"
 )
 
@@ -74,8 +74,8 @@ func (s specimen) simulate(ctx context.Context, folder string) (series *recon.Se
 		}
 	}
 	if testvolume.AddNoise(series.Views, deviation, 1); s.inverted {
-		ddw.Rescale(series.Views, -1, 0)
-		ddw.Rescale(truth, -1, 0)
+		grid.Rescale(series.Views, -1, 0)
+		grid.Rescale(truth, -1, 0)
 	}
 	return series, truth, scored, nil
 }
@@ -85,11 +85,11 @@ func readMiddle(path string) (*mrcio.Volume, error) {
 	if err != nil {
 		return nil, err
 	}
-	box := ddw.BoxOf(volume)
+	box := grid.BoxOf(volume)
 	for axis, length := range box.Size {
 		box.Min[axis], box.Size[axis] = max(0, length-side)/2, min(length, side)
 	}
-	return ddw.Crop(volume, box), nil
+	return grid.Crop(volume, box), nil
 }
 
 // placeBeads adds the case's beads, twenty times as dense as the densest hundredth of the volume.

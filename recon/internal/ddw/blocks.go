@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/internal/grid"
 )
 
 const (
@@ -23,7 +24,7 @@ const (
 // blockDraw draws the boxes of a source that training looks at.
 type blockDraw struct {
 	source  *Source
-	boxes   []Box
+	boxes   []grid.Box
 	weights []float64
 }
 
@@ -35,10 +36,10 @@ func newBlockDraw(ctx context.Context, source *Source, side int, random *rand.Ra
 		return d, nil
 	}
 	if slices.Max(source.Box.Size[:]) <= side {
-		d.boxes, d.weights = []Box{source.Box}, []float64{1}
+		d.boxes, d.weights = []grid.Box{source.Box}, []float64{1}
 		return d, nil
 	}
-	for range min(candidates, 8*source.Box.Voxels()/cube(side).Voxels()+4) {
+	for range min(candidates, 8*source.Box.Voxels()/grid.Cube(side).Voxels()+4) {
 		var centre [3]int
 		for axis, length := range source.Box.Size {
 			centre[axis] = random.IntN(length)
@@ -85,8 +86,8 @@ func (d *blockDraw) placeInMask(side int, random *rand.Rand) {
 }
 
 // boxAround is a cube about a centre, moved and cut to lie within the whole.
-func boxAround(centre [3]int, side int, whole Box) Box {
-	box := cube(side)
+func boxAround(centre [3]int, side int, whole grid.Box) grid.Box {
+	box := grid.Cube(side)
 	for axis, length := range whole.Size {
 		box.Min[axis] = max(0, min(centre[axis]-side/2, length-side))
 	}
@@ -94,7 +95,7 @@ func boxAround(centre [3]int, side int, whole Box) Box {
 }
 
 // sharedSignal is the covariance of the halves in a box, to which noise adds nothing, and their variance.
-func sharedSignal(ctx context.Context, source *Source, box Box) (covariance, variance float64, err error) {
+func sharedSignal(ctx context.Context, source *Source, box grid.Box) (covariance, variance float64, err error) {
 	var halves [2]*mrcio.Volume
 	for half := range halves {
 		if halves[half], err = source.Observe(Part(half), box).unexplained(ctx, nil); err != nil {
@@ -110,9 +111,9 @@ func sharedSignal(ctx context.Context, source *Source, box Box) (covariance, var
 }
 
 // fullest is the same well-filled block each time.
-func (d *blockDraw) fullest() Box { return d.boxes[floats.MaxIdx(d.weights)] }
+func (d *blockDraw) fullest() grid.Box { return d.boxes[floats.MaxIdx(d.weights)] }
 
-func (d *blockDraw) next(random *rand.Rand) Box {
+func (d *blockDraw) next(random *rand.Rand) grid.Box {
 	left := random.Float64() * floats.Sum(d.weights)
 	for i, weight := range d.weights {
 		if left -= weight; left < 0 {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/internal/grid"
 	"github.com/unwedge/unwedge/recon/internal/unet"
 )
 
@@ -37,7 +38,7 @@ func (t *turnedLessons) prepare(ctx context.Context, round int, random *rand.Ran
 	}
 	var mask *mrcio.Volume
 	if p.source.Mask != nil {
-		mask = Crop(p.source.Mask, p.box)
+		mask = grid.Crop(p.source.Mask, p.box)
 	}
 	t.lessons = t.lessons[:0]
 	scored := t.scored(p)
@@ -60,7 +61,7 @@ func (t *turnedLessons) prepare(ctx context.Context, round int, random *rand.Ran
 func (t *turnedLessons) turn(ctx context.Context, l *lesson, p *pair, half Part, order [3]int, random *rand.Rand) error {
 	patch := t.Network.Patch
 	box := l.place(max(patch, min(max(lessonSide, 3*patch/2), slices.Min(p.box.Size[:]))), random)
-	cut := func(v *mrcio.Volume) *mrcio.Volume { return permute(Crop(v, box), order) }
+	cut := func(v *mrcio.Volume) *mrcio.Volume { return permute(grid.Crop(v, box), order) }
 	if l.target, l.scored, l.passes = cut(l.target), cut(l.scored), nil; l.mask != nil {
 		l.mask = cut(l.mask)
 	}
@@ -81,7 +82,7 @@ func (t *turnedLessons) turn(ctx context.Context, l *lesson, p *pair, half Part,
 }
 
 func (t *turnedLessons) fill(batch *unet.Batch, random *rand.Rand) {
-	size := cube(batch.Patch).Voxels()
+	size := grid.Cube(batch.Patch).Voxels()
 	for i := range batch.Count {
 		l, f := t.lessons[random.IntN(len(t.lessons))], flips[random.IntN(len(flips))]
 		inputs, patch := l.passes[random.IntN(len(l.passes))], l.place(batch.Patch, random)
@@ -93,9 +94,9 @@ func (t *turnedLessons) fill(batch *unet.Batch, random *rand.Rand) {
 }
 
 // place draws a cube of the lesson. It favours the faces, whose voxels would otherwise seldom be seen, and the mask.
-func (l lesson) place(side int, random *rand.Rand) Box {
+func (l lesson) place(side int, random *rand.Rand) grid.Box {
 	const tries = 20
-	box, size := cube(side), BoxOf(l.target).Size
+	box, size := grid.Cube(side), grid.BoxOf(l.target).Size
 	for range tries {
 		var probe [3]int
 		for axis, length := range size {

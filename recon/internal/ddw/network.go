@@ -7,6 +7,7 @@ import (
 	"github.com/gomlx/gomlx/backends"
 
 	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/internal/grid"
 	"github.com/unwedge/unwedge/recon/internal/unet"
 )
 
@@ -64,7 +65,7 @@ func (n *Network) Estimate(ctx context.Context, observation Observation, effort 
 		if estimate, err = n.forward(ctx, inputs, share); err != nil {
 			return nil, err
 		}
-		ReleaseLarge(estimate)
+		grid.ReleaseLarge(estimate)
 	}
 	return estimate, nil
 }
@@ -81,8 +82,8 @@ func (n *Network) inputs(ctx context.Context, observation Observation, estimate 
 
 // forward runs the network once over a volume of any size.
 func (n *Network) forward(ctx context.Context, channels []*mrcio.Volume, effort Effort) (*mrcio.Volume, error) {
-	whole := BoxOf(channels[0])
-	tiles, out := n.tiles(whole), whole.newVolume()
+	whole := grid.BoxOf(channels[0])
+	tiles, out := n.tiles(whole), whole.NewVolume()
 	size := tiles[0].Voxels()
 	input, output := make([]float32, size*len(channels)), make([]float32, size)
 	var squares *mrcio.Volume
@@ -112,12 +113,12 @@ func (n *Network) forward(ctx context.Context, channels []*mrcio.Volume, effort 
 
 // Bare is one pass over a whole volume, with no tiles and no mask.
 func (n *Network) Bare(volume *mrcio.Volume) *mrcio.Volume {
-	box := BoxOf(volume)
+	box := grid.BoxOf(volume)
 	for axis := range box.Size {
 		box.Size[axis] = roundUp(box.Size[axis], n.Multiple())
 	}
-	input, output := make([]float32, box.Voxels()*n.Inputs()), box.newVolume()
+	input, output := make([]float32, box.Voxels()*n.Inputs()), box.NewVolume()
 	flip(0).gather(input, []*mrcio.Volume{volume, nil}[:n.Inputs()], box)
 	n.evaluator.Forward(output.Data, input, box.Size, n.Weights)
-	return Crop(output, BoxOf(volume))
+	return grid.Crop(output, grid.BoxOf(volume))
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon/internal/engine"
+	"github.com/unwedge/unwedge/recon/internal/grid"
 	"github.com/unwedge/unwedge/recon/internal/parallel"
 	"github.com/unwedge/unwedge/recon/internal/testvolume"
 	"github.com/unwedge/unwedge/recon/internal/unet"
@@ -40,12 +41,12 @@ func TestTilesEqualTheWhole(t *testing.T) {
 	a.Recycles = true
 	network := randomNetwork(pool, a, 2)
 	for _, volume := range []*mrcio.Volume{noise(101, 70, 6, 1), noise(7, 9, 130, 2)} {
-		observation := newMasks(pool, newWedge(wbp.Range{Low: -50, High: 60}), BoxOf(volume)).
-			observe(func() *mrcio.Volume { return Crop(volume, BoxOf(volume)) })
+		observation := newMasks(pool, newWedge(wbp.Range{Low: -50, High: 60}), grid.BoxOf(volume)).
+			observe(func() *mrcio.Volume { return grid.Crop(volume, grid.BoxOf(volume)) })
 		var results [2]*mrcio.Volume
 		for i, voxels := range []int{DefaultTileVoxels, 1} {
 			network.TileVoxels = voxels
-			if tiled := len(network.tiles(BoxOf(volume))) > 1; tiled != (i == 1) {
+			if tiled := len(network.tiles(grid.BoxOf(volume))) > 1; tiled != (i == 1) {
 				t.Fatalf("with tiles of %d voxels, tiled is %v", voxels, tiled)
 			}
 			var err error
@@ -69,11 +70,11 @@ func TestTileSharesAddUpToOne(t *testing.T) {
 		if random.IntN(2) == 0 {
 			network.Kind = unet.Paper
 		}
-		whole := Box{Size: [3]int{1 + random.IntN(12), 1 + random.IntN(90), 1 + random.IntN(150)}}
-		sum := whole.newVolume()
+		whole := grid.Box{Size: [3]int{1 + random.IntN(12), 1 + random.IntN(90), 1 + random.IntN(150)}}
+		sum := whole.NewVolume()
 		for _, tile := range network.tiles(whole) {
-			ones := tile.newVolume()
-			Rescale(ones, 0, 1)
+			ones := tile.NewVolume()
+			grid.Rescale(ones, 0, 1)
 			tile.add(sum, nil, ones.Data, flips[random.IntN(8)], 1)
 		}
 		if stats := sum.Stats(); math.Abs(stats.Mean-1) > 1e-6 || stats.Deviation > 1e-6 {
@@ -85,11 +86,11 @@ func TestTileSharesAddUpToOne(t *testing.T) {
 func TestEightFlipsMakeTheNetworkSymmetric(t *testing.T) {
 	network, volume := randomNetwork(newPool(t), unet.Default, 1), noise(12, 8, 16, 1)
 	mirror := func(v *mrcio.Volume) *mrcio.Volume {
-		mirrored := BoxOf(v).newVolume()
-		flip(5).gather(mirrored.Data, []*mrcio.Volume{v}, BoxOf(v))
+		mirrored := grid.BoxOf(v).NewVolume()
+		flip(5).gather(mirrored.Data, []*mrcio.Volume{v}, grid.BoxOf(v))
 		return mirrored
 	}
-	spread := BoxOf(volume).newVolume()
+	spread := grid.BoxOf(volume).NewVolume()
 	want, _ := network.forward(t.Context(), []*mrcio.Volume{volume}, Effort{Flips: 8, Spread: spread})
 	got, _ := network.forward(t.Context(), []*mrcio.Volume{mirror(volume)}, Effort{Flips: 8})
 	if off := testvolume.Error(mirror(got), want); off > 1e-5 || spread.Stats().Mean <= 0 {

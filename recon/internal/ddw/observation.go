@@ -6,6 +6,7 @@ import (
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon/internal/fft"
 	"github.com/unwedge/unwedge/recon/internal/fit"
+	"github.com/unwedge/unwedge/recon/internal/grid"
 	"github.com/unwedge/unwedge/recon/internal/parallel"
 	"github.com/unwedge/unwedge/recon/internal/projection"
 	"github.com/unwedge/unwedge/recon/internal/wbp"
@@ -58,7 +59,7 @@ func (p projected) unexplained(ctx context.Context, estimate *mrcio.Volume) (*mr
 func (p projected) filled(ctx context.Context, estimate *mrcio.Volume) (*mrcio.Volume, error) {
 	filled, err := p.backProject(ctx, p.sharp, estimate)
 	if err == nil && estimate != nil {
-		addScaled(filled.Data, 1, estimate.Data)
+		grid.AddScaled(filled.Data, 1, estimate.Data)
 	}
 	return filled, err
 }
@@ -69,7 +70,7 @@ type masks struct {
 	measured, shown *fft.Mask
 }
 
-func newMasks(pool *parallel.Pool, w wedge, box Box) masks {
+func newMasks(pool *parallel.Pool, w wedge, box grid.Box) masks {
 	nz, nx := box.Size[0], box.Size[2]
 	return masks{pool, fft.NewMask(nx, nz, maskPadding, w.measured), fft.NewMask(nx, nz, maskPadding, w.shown)}
 }
@@ -104,7 +105,7 @@ func (m masked) unexplained(ctx context.Context, estimate *mrcio.Volume) (*mrcio
 func (m masked) filled(ctx context.Context, estimate *mrcio.Volume) (*mrcio.Volume, error) {
 	image, err := m.sharp(ctx)
 	if err == nil && estimate != nil {
-		addScaled(image.Data, 1, estimate.Data)
+		grid.AddScaled(image.Data, 1, estimate.Data)
 		err = m.subtract(ctx, image, m.measured, estimate)
 	}
 	return image, err
@@ -113,12 +114,12 @@ func (m masked) filled(ctx context.Context, estimate *mrcio.Volume) (*mrcio.Volu
 // subtract takes the masked estimate from the image, a band at a time.
 func (m masks) subtract(ctx context.Context, image *mrcio.Volume, mask *fft.Mask, estimate *mrcio.Volume) error {
 	const height = 64
-	whole := BoxOf(image)
+	whole := grid.BoxOf(image)
 	for y := 0; y < image.NY && ctx.Err() == nil; y += height {
-		box := Box{[3]int{0, y, 0}, [3]int{image.NZ, height, image.NX}}.Within(whole)
-		part := Crop(estimate, box)
+		box := grid.Box{Min: [3]int{0, y, 0}, Size: [3]int{image.NZ, height, image.NX}}.Within(whole)
+		part := grid.Crop(estimate, box)
 		mask.Apply(m.pool, part, part)
-		eachLine(box, whole, box, func(to, from, length int) { addScaled(image.Data[to:to+length], -1, part.Data[from:from+length]) })
+		grid.EachLine(box, whole, box, func(to, from, length int) { grid.AddScaled(image.Data[to:to+length], -1, part.Data[from:from+length]) })
 	}
 	return ctx.Err()
 }

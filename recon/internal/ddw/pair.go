@@ -4,18 +4,19 @@ import (
 	"context"
 
 	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/internal/grid"
 )
 
 // pair is the two halves of a box, as the network now sees them.
 type pair struct {
 	source            *Source
-	box               Box
+	box               grid.Box
 	passes            [2][][]*mrcio.Volume
 	estimates, filled [2]*mrcio.Volume
 }
 
 // observePair looks at a box, or at all that its rays cross if the source can be projected.
-func (t *Training) observePair(ctx context.Context, source *Source, box Box) (*pair, error) {
+func (t *Training) observePair(ctx context.Context, source *Source, box grid.Box) (*pair, error) {
 	if source.projects {
 		box = source.band(box)
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon/internal/fft"
+	"github.com/unwedge/unwedge/recon/internal/grid"
 	"github.com/unwedge/unwedge/recon/internal/unet"
 )
 
@@ -48,7 +49,7 @@ func (p *publishedLessons) prepare(ctx context.Context, round int, random *rand.
 	return nil
 }
 
-func (p *publishedLessons) newBlock(ctx context.Context, source *Source, box Box, random *rand.Rand) (publishedBlock, error) {
+func (p *publishedLessons) newBlock(ctx context.Context, source *Source, box grid.Box, random *rand.Rand) (publishedBlock, error) {
 	const gaugePatches = 8
 	side, even := p.Network.Patch, source.Observe(Even, box)
 	block := publishedBlock{source: source, cut: fft.NewMask(side, side, 1, newWedge(source.Measured).measured), gain: 1}
@@ -56,7 +57,7 @@ func (p *publishedLessons) newBlock(ctx context.Context, source *Source, box Box
 	if err != nil {
 		return block, err
 	}
-	plain := energy(input.Data) / float64(len(input.Data))
+	plain := grid.Energy(input.Data) / float64(len(input.Data))
 	if p.Step >= stepsBeforeFilling {
 		estimate, err := p.Network.Estimate(ctx, even, Effort{Flips: 1})
 		if err != nil {
@@ -74,7 +75,7 @@ func (p *publishedLessons) newBlock(ctx context.Context, source *Source, box Box
 	cut := 0.0
 	for range gaugePatches {
 		patch := block.cutInput(randomTurn(random), block.place(side, random), side)
-		cut += energy(patch.Data) / float64(gaugePatches*len(patch.Data))
+		cut += grid.Energy(patch.Data) / float64(gaugePatches*len(patch.Data))
 	}
 	if cut > 0 {
 		block.gain = math.Sqrt(plain / cut)
@@ -84,7 +85,7 @@ func (p *publishedLessons) newBlock(ctx context.Context, source *Source, box Box
 
 // place draws the centre of a patch that has room to turn.
 func (b publishedBlock) place(side int, random *rand.Rand) (centre [3]float64) {
-	for axis, length := range BoxOf(b.input.Volume).Size {
+	for axis, length := range grid.BoxOf(b.input.Volume).Size {
 		room := max(0, float64(length)-math.Sqrt2*float64(side))
 		centre[axis] = float64(length-1)/2 + room*(random.Float64()-0.5)
 	}
@@ -98,13 +99,13 @@ func (b publishedBlock) cutInput(rotation turn, centre [3]float64, side int) *mr
 }
 
 func (p *publishedLessons) fill(batch *unet.Batch, random *rand.Rand) {
-	side, size := batch.Patch, cube(batch.Patch).Voxels()
+	side, size := batch.Patch, grid.Cube(batch.Patch).Voxels()
 	for i := range batch.Count {
 		block, rotation := p.blocks[random.IntN(len(p.blocks))], randomTurn(random)
 		centre := block.place(side, random)
 		input, target := block.cutInput(rotation, centre, side), block.target.turned(block.source.pool, rotation, centre, side)
-		Rescale(input, block.gain, 0)
-		Rescale(target, block.gain, 0)
+		grid.Rescale(input, block.gain, 0)
+		grid.Rescale(target, block.gain, 0)
 		copy(batch.Source[i*size:], input.Data)
 		copy(batch.Target[i*size:], target.Data)
 		copy(batch.Weights[i*size:], publishedLoss.spectrum(newWedge(block.source.Measured), rotation, side))

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/internal/grid"
 	"github.com/unwedge/unwedge/recon/internal/parallel"
 	"github.com/unwedge/unwedge/recon/internal/projection"
 	"github.com/unwedge/unwedge/recon/internal/wbp"
@@ -25,7 +26,7 @@ const maxProjectedVoxels = 3 << 19
 
 // SuitsPasses tells whether a network can learn to make several passes over a volume. That takes
 // blocks that hold all that their data saw: whole bands if there are views, or else the whole volume.
-func SuitsPasses(whole Box, views bool) bool {
+func SuitsPasses(whole grid.Box, views bool) bool {
 	if views {
 		return whole.Size[0]*min(whole.Size[1], blockSide)*whole.Size[2] <= maxProjectedVoxels
 	}
@@ -34,38 +35,32 @@ func SuitsPasses(whole Box, views bool) bool {
 
 // Source is the data of one volume, in the network's units: a mean of 0, and a WBP of unit deviation.
 type Source struct {
-	Box      Box
+	Box      grid.Box
 	Measured wbp.Range
 	Scale    float64       // the data's units in one of the network's
 	Mask     *mrcio.Volume // if set, training prefers where it isn't 0
 
 	pool    *parallel.Pool
-	observe func(Part, Box) Observation
+	observe func(Part, grid.Box) Observation
 	// projects says that bands of y are observed by projection, and not through masks.
 	projects bool
-	parts    [3]Views
+	parts    [3]projection.Views
 	scanners map[[2]int]scanner // of cubes, by part and side
 }
 
 // Observe returns what a part of the data says of a box within the volume.
-func (s *Source) Observe(part Part, box Box) Observation { return s.observe(part, box) }
-
-// Views are a stack and its geometry.
-type Views struct {
-	Geometry projection.Geometry
-	Stack    *mrcio.Volume
-}
+func (s *Source) Observe(part Part, box grid.Box) Observation { return s.observe(part, box) }
 
 // FromViews returns the source of centred views, indexed by [Part], and divides them by its scale.
-func FromViews(ctx context.Context, pool *parallel.Pool, parts [3]Views, measured wbp.Range, published bool) (*Source, error) {
+func FromViews(ctx context.Context, pool *parallel.Pool, parts [3]projection.Views, measured wbp.Range, published bool) (*Source, error) {
 	g := parts[All].Geometry
-	s := &Source{Box: Box{Size: [3]int{g.NZ, parts[All].Stack.NY, g.NX}}, Measured: measured, pool: pool, parts: parts, scanners: map[[2]int]scanner{}}
+	s := &Source{Box: grid.Box{Size: [3]int{g.NZ, parts[All].Stack.NY, g.NX}}, Measured: measured, pool: pool, parts: parts, scanners: map[[2]int]scanner{}}
 	s.projects = SuitsPasses(s.Box, true)
 	var scanners [3]scanner
 	for part := 0; part < len(parts) && s.projects; part++ {
 		scanners[part] = newScanner(pool, parts[part].Geometry, measured)
 	}
-	s.observe = func(part Part, box Box) Observation {
+	s.observe = func(part Part, box grid.Box) Observation {
 		if s.projects && box == s.band(box) {
 			return projected{scanners[part], parts[part].Of(box).Stack}
 		}
@@ -81,20 +76,20 @@ func FromViews(ctx context.Context, pool *parallel.Pool, parts [3]Views, measure
 		return nil, err
 	}
 	for _, views := range parts {
-		Rescale(views.Stack, 1/s.Scale, 0)
+		grid.Rescale(views.Stack, 1/s.Scale, 0)
 	}
 	return s, nil
 }
 
 // band is a box's lines of y, across all of x and z.
-func (s *Source) band(box Box) Box {
-	return Box{[3]int{0, box.Min[1], 0}, [3]int{s.Box.Size[0], box.Size[1], s.Box.Size[2]}}
+func (s *Source) band(box grid.Box) grid.Box {
+	return grid.Box{Min: [3]int{0, box.Min[1], 0}, Size: [3]int{s.Box.Size[0], box.Size[1], s.Box.Size[2]}}
 }
 
 // rescan observes a cube as a part of the data observed the source.
 func (s *Source) rescan(ctx context.Context, part Part, volume *mrcio.Volume) (Observation, error) {
 	if !s.projects {
-		return newMasks(s.pool, newWedge(s.Measured), BoxOf(volume)).observe(func() *mrcio.Volume { return Crop(volume, BoxOf(volume)) }), nil
+		return newMasks(s.pool, newWedge(s.Measured), grid.BoxOf(volume)).observe(func() *mrcio.Volume { return grid.Crop(volume, grid.BoxOf(volume)) }), nil
 	}
 	g, key := s.parts[part].Geometry, [2]int{int(part), volume.NX}
 	side := volume.NX
@@ -102,49 +97,33 @@ func (s *Source) rescan(ctx context.Context, part Part, volume *mrcio.Volume) (O
 	if _, known := s.scanners[key]; !known {
 		s.scanners[key] = newScanner(s.pool, g, s.Measured)
 	}
-	views, err := s.scanners[key].fitter.Residual(ctx, volume, mrcio.NewVolume(side, side, len(g.Angles)))
-	if err != nil {
-		return nil, err
-	}
-	Rescale(views, -1, 0)
-	return projected{s.scanners[key], views}, nil
-}
-
-// Of returns the views of a box within their volume. The stack may be shared.
-func (v Views) Of(box Box) Views {
-	g := &v.Geometry
-	g.ShiftZ += float64(2*box.Min[0]+box.Size[0]-g.NZ) / 2
-	g.ShiftX += float64(2*box.Min[2]+box.Size[2]-g.NX) / 2
-	g.NZ, g.NX = box.Size[0], box.Size[2]
-	if box.Size[1] != v.Stack.NY {
-		v.Stack = Crop(v.Stack, Box{[3]int{0, box.Min[1], 0}, [3]int{v.Stack.NZ, box.Size[1], v.Stack.NX}})
-	}
-	return v
+	views, err := s.scanners[key].fitter.Project(ctx, volume)
+	return projected{s.scanners[key], views}, err
 }
 
 // FromTomograms returns the source of two half tomograms, and the mean that it takes
 // from them. A single tomogram is passed twice. They are left as they are.
 func FromTomograms(ctx context.Context, pool *parallel.Pool, halves [2]*mrcio.Volume, measured wbp.Range, published bool) (*Source, float64, error) {
-	s := &Source{Box: BoxOf(halves[0]), Measured: measured, pool: pool}
+	s := &Source{Box: grid.BoxOf(halves[0]), Measured: measured, pool: pool}
 	stats := [2]mrcio.Stats{halves[0].Stats(), halves[1].Stats()}
 	// A first scale keeps tiny and huge values within the range of float32.
 	unit := max(stats[0].Deviation, stats[1].Deviation)
 	if unit == 0 {
 		unit = 1
 	}
-	read := func(half Part, box Box) *mrcio.Volume {
-		image := Crop(halves[half], box)
-		Rescale(image, 1/unit, -stats[half].Mean/unit)
+	read := func(half Part, box grid.Box) *mrcio.Volume {
+		image := grid.Crop(halves[half], box)
+		grid.Rescale(image, 1/unit, -stats[half].Mean/unit)
 		return image
 	}
-	s.observe = func(part Part, box Box) Observation {
+	s.observe = func(part Part, box grid.Box) Observation {
 		return newMasks(pool, newWedge(measured), box).observe(func() *mrcio.Volume {
 			if part != All {
 				return read(part, box)
 			}
-			image := box.newVolume()
+			image := box.NewVolume()
 			for half, volume := range halves {
-				eachLine(box, box, s.Box, func(to, from, length int) {
+				grid.EachLine(box, box, s.Box, func(to, from, length int) {
 					for x, value := range volume.Data[from : from+length] {
 						image.Data[to+x] += float32((float64(value) - stats[half].Mean) / (2 * unit))
 					}
@@ -160,23 +139,10 @@ func FromTomograms(ctx context.Context, pool *parallel.Pool, halves [2]*mrcio.Vo
 }
 
 // Sample is a band across a volume's middle, of a bounded size, that stands for the whole.
-func Sample(whole Box) Box {
+func Sample(whole grid.Box) grid.Box {
 	const height, width = 64, 512
 	if whole.Voxels() <= maxProjectedVoxels {
 		return whole
 	}
-	return whole.centred([3]int{whole.Size[0], height, max(width, 2*whole.Size[0])}).Within(whole)
-}
-
-// measureScale gives a network's input unit deviation. That of a published one is a plain half.
-func (s *Source) measureScale(ctx context.Context, published bool) error {
-	read := s.observe(All, Sample(s.Box)).unexplained
-	if published {
-		read = s.observe(Even, Sample(s.Box)).filled
-	}
-	image, err := read(ctx, nil)
-	if err == nil {
-		s.Scale = robustDeviation(image.Data)
-	}
-	return err
+	return whole.Centred([3]int{whole.Size[0], height, max(width, 2*whole.Size[0])}).Within(whole)
 }

@@ -2,15 +2,15 @@ package ddw
 
 import (
 	"math"
-	"runtime/debug"
 
 	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/internal/grid"
 	"github.com/unwedge/unwedge/recon/internal/unet"
 )
 
 // tile is a box that goes through the network. All tiles of a volume have one size.
 type tile struct {
-	Box
+	grid.Box
 	shares [3][]float32 // of the result at each position; over all tiles they add up to 1
 }
 
@@ -20,7 +20,7 @@ type span struct {
 	shares []float32
 }
 
-func (n *Network) tiles(whole Box) []tile {
+func (n *Network) tiles(whole grid.Box) []tile {
 	var spans [3][]span
 	counts := n.tileCounts(whole.Size)
 	for axis, length := range whole.Size {
@@ -34,7 +34,7 @@ func (n *Network) tiles(whole Box) []tile {
 	for _, z := range spans[0] {
 		for _, y := range spans[1] {
 			for _, x := range spans[2] {
-				box := Box{[3]int{z.start, y.start, x.start}, [3]int{len(z.shares), len(y.shares), len(x.shares)}}
+				box := grid.Box{Min: [3]int{z.start, y.start, x.start}, Size: [3]int{len(z.shares), len(y.shares), len(x.shares)}}
 				tiles = append(tiles, tile{box, [3][]float32{z.shares, y.shares, x.shares}})
 			}
 		}
@@ -43,7 +43,7 @@ func (n *Network) tiles(whole Box) []tile {
 }
 
 // Workload gives the voxels in one tile of a volume, and in all of them.
-func (n *Network) Workload(whole Box) (tile, all int) {
+func (n *Network) Workload(whole grid.Box) (tile, all int) {
 	tiles := n.tiles(whole)
 	return tiles[0].Voxels(), len(tiles) * tiles[0].Voxels()
 }
@@ -113,7 +113,7 @@ func blendedSpans(length, side int) (spans []span) {
 
 // add adds the tile's share of its flipped output to sum, and of that output's square to squares, if set.
 func (t tile) add(sum, squares *mrcio.Volume, output []float32, f flip, weight float32) {
-	eachLine(t.Box, BoxOf(sum), t.Box, func(to, from, length int) {
+	grid.EachLine(t.Box, grid.BoxOf(sum), t.Box, func(to, from, length int) {
 		line := from / t.Size[2]
 		weight := weight * t.shares[0][line/t.Size[1]] * t.shares[1][line%t.Size[1]]
 		if weight == 0 {
@@ -130,10 +130,4 @@ func (t tile) add(sum, squares *mrcio.Volume, output []float32, f flip, weight f
 	})
 }
 
-// ReleaseLarge returns freed memory at once if volumes are as large as the given
-// one. Left to itself, the collector would let the heap double first.
-func ReleaseLarge(like *mrcio.Volume) {
-	if len(like.Data) > 1<<23 {
-		debug.FreeOSMemory()
-	}
-}
+func roundUp(n, multiple int) int { return (n + multiple - 1) / multiple * multiple }

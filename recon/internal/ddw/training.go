@@ -2,7 +2,7 @@
 // own data to remove noise and fill the missing wedge, and applies it.
 //
 // Nothing here holds more of a volume than it is asked for: blocks are
-// back-projected from the views when they are needed.
+// back-projected from the views when they are needed. Every triple is z, y, x.
 package ddw
 
 import (
@@ -13,6 +13,7 @@ import (
 
 	"github.com/gomlx/gomlx/backends"
 
+	"github.com/unwedge/unwedge/recon/internal/grid"
 	"github.com/unwedge/unwedge/recon/internal/unet"
 )
 
@@ -164,7 +165,7 @@ func (t *Training) RunEpoch(ctx context.Context, proceed func(done float64) bool
 		return 0, ctx.Err()
 	}
 	state := t.trainer.State()
-	if size := energy(state.Average); size-size != 0 {
+	if size := grid.Energy(state.Average); size-size != 0 {
 		return 0, ErrDiverged
 	}
 	t.Progress = Progress{state, t.Epoch + 1, t.Step + step - first, t.Best}

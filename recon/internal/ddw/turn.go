@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/spatial/r3"
 
 	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/internal/grid"
 	"github.com/unwedge/unwedge/recon/internal/parallel"
 )
 
@@ -45,7 +46,7 @@ func (t *turn) times(p [3]float64) (q [3]float64) {
 
 // permute returns the volume turned by permuting(order).
 func permute(v *mrcio.Volume, order [3]int) *mrcio.Volume {
-	size, steps := BoxOf(v).Size, [3]int{v.NY * v.NX, v.NX, 1}
+	size, steps := grid.BoxOf(v).Size, [3]int{v.NY * v.NX, v.NX, 1}
 	turned := mrcio.NewVolume(size[order[2]], size[order[1]], size[order[0]])
 	for line := range turned.NZ * turned.NY {
 		from := line/turned.NY*steps[order[0]] + line%turned.NY*steps[order[1]]
@@ -74,13 +75,13 @@ func (f flip) index(axis, i, n int) int {
 
 // gather fills dst, [z][y][x][channel], with the flipped box of the channels. What
 // lies outside them is 0, and so is a nil channel.
-func (f flip) gather(dst []float32, channels []*mrcio.Volume, box Box) {
+func (f flip) gather(dst []float32, channels []*mrcio.Volume, box grid.Box) {
 	clear(dst)
 	for c, channel := range channels {
 		if channel == nil {
 			continue
 		}
-		eachLine(box, box, BoxOf(channel), func(to, from, length int) {
+		grid.EachLine(box, box, grid.BoxOf(channel), func(to, from, length int) {
 			to, step := f.line(to, box)
 			for x, value := range channel.Data[from : from+length] {
 				dst[(to+x*step)*len(channels)+c] = value
@@ -90,7 +91,7 @@ func (f flip) gather(dst []float32, channels []*mrcio.Volume, box Box) {
 }
 
 // line gives where a line that starts at an index of the box starts after the flip, and its direction.
-func (f flip) line(index int, box Box) (start, step int) {
+func (f flip) line(index int, box grid.Box) (start, step int) {
 	nz, ny, nx := box.Size[0], box.Size[1], box.Size[2]
 	start = (f.index(0, index/nx/ny, nz)*ny+f.index(1, index/nx%ny, ny))*nx + f.index(2, index%nx, nx)
 	if f.has(2) {
@@ -140,7 +141,7 @@ func mirrored(i, n int) int {
 
 // turned samples a cube about a centre, given in the spline's voxels.
 func (s spline) turned(pool *parallel.Pool, t turn, centre [3]float64, side int) *mrcio.Volume {
-	out, size, middle := cube(side).newVolume(), BoxOf(s.Volume).Size, float64(side-1)/2
+	out, size, middle := grid.Cube(side).NewVolume(), grid.BoxOf(s.Volume).Size, float64(side-1)/2
 	pool.For(side, func(_, z int) {
 		for i := range out.Section(z) {
 			var indices [3][4]int

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/internal/grid"
 )
 
 // Each line of y has noise of its own, so lines that no step is scored on show overfitting.
@@ -32,7 +33,7 @@ type Candidate struct {
 }
 
 // heldLines lists the lines of y in a box that are kept for validation.
-func heldLines(box Box) (lines []int) {
+func heldLines(box grid.Box) (lines []int) {
 	for y := heldFirst; y < box.Size[1]; y++ {
 		if (y-heldFirst)%heldPeriod < heldRun {
 			lines = append(lines, box.Min[1]+y)
@@ -43,7 +44,7 @@ func heldLines(box Box) (lines []int) {
 
 // scored returns 1 for each voxel of a pair that training may learn from, and 0 in the held lines.
 func (t *Training) scored(p *pair) *mrcio.Volume {
-	scored := p.box.newVolume()
+	scored := p.box.NewVolume()
 	for line := range scored.NZ * scored.NY {
 		if p.source != t.draws[0].source || !slices.Contains(t.held, p.box.Min[1]+line%scored.NY) {
 			for x := range scored.NX {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon/internal/fft"
+	"github.com/unwedge/unwedge/recon/internal/grid"
 	"github.com/unwedge/unwedge/recon/internal/parallel"
 	"github.com/unwedge/unwedge/recon/internal/wbp"
 )
@@ -40,10 +41,10 @@ func (w wedge) shown(kz, kx float64) float64 {
 // MeasuredPart returns a volume with its missing wedge cut out. It pads no more than
 // the transform needs, so that the wedge of the result's own spectrum is empty.
 func MeasuredPart(pool *parallel.Pool, volume *mrcio.Volume, measured wbp.Range) *mrcio.Volume {
-	part, mean := Crop(volume, BoxOf(volume)), volume.Stats().Mean
-	Rescale(part, 1, -mean)
+	part, mean := grid.Crop(volume, grid.BoxOf(volume)), volume.Stats().Mean
+	grid.Rescale(part, 1, -mean)
 	fft.NewMask(volume.NX, volume.NZ, 1, newWedge(measured).measured).Apply(pool, part, part)
-	Rescale(part, 1, mean)
+	grid.Rescale(part, 1, mean)
 	return part
 }
 

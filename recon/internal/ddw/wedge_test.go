@@ -8,6 +8,7 @@ import (
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon/internal/engine"
 	"github.com/unwedge/unwedge/recon/internal/fft"
+	"github.com/unwedge/unwedge/recon/internal/grid"
 	"github.com/unwedge/unwedge/recon/internal/testvolume"
 	"github.com/unwedge/unwedge/recon/internal/unet"
 	"github.com/unwedge/unwedge/recon/internal/wbp"
@@ -31,7 +32,7 @@ func TestMaskAndLossMatchUpstream(t *testing.T) {
 	}
 	// An untrained light network halves its input, so a step's loss is that of the given output.
 	batch := unet.NewBatch(1, side)
-	addScaled(batch.Source, 2, read("output.mrc").Data)
+	grid.AddScaled(batch.Source, 2, read("output.mrc").Data)
 	batch.Target, batch.Weights = read("target.mrc").Data, publishedLoss.spectrum(w, permuting([3]int{2, 1, 0}), side)
 	state := unet.NewState(unet.Default.InitialWeights(rand.New(rand.NewPCG(0, 0))))
 	loss := unet.NewTrainer(engine.New(newPool(t)), unet.Default, unet.Optimiser{}, state, batch).Step(batch, 0, 0)
@@ -46,11 +47,11 @@ func TestWeightsFollowTheTargetsWedge(t *testing.T) {
 	measured := wbp.Range{Low: -20, High: 65}
 	whole := noise(side, side, side, 1)
 	missing := MeasuredPart(newPool(t), whole, measured)
-	addScaled(missing.Data, -1, whole.Data)
+	grid.AddScaled(missing.Data, -1, whole.Data)
 	for _, order := range permutations {
 		for _, f := range flips {
-			target, weights := cube(side).newVolume(), make([]float32, side*side*side)
-			f.gather(target.Data, []*mrcio.Volume{permute(missing, order)}, cube(side))
+			target, weights := grid.Cube(side).NewVolume(), make([]float32, side*side*side)
+			f.gather(target.Data, []*mrcio.Volume{permute(missing, order)}, grid.Cube(side))
 			f.spectrum(weights, lossWeights{hidden: 1}.spectrum(newWedge(measured), permuting(order), side), side)
 			var counted, all float64
 			for i, power := range powerSpectrum(target) {

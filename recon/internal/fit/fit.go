@@ -44,23 +44,22 @@ func New(pool *parallel.Pool, g projection.Geometry) *Fitter {
 	return f
 }
 
+// Project returns the views of a volume.
+func (f *Fitter) Project(ctx context.Context, volume *mrcio.Volume) (*mrcio.Volume, error) {
+	return f.projector.ProjectThrough(ctx, volume, f.volume, f.views)
+}
+
 // Residual returns the views minus the volume's projection; a nil volume is zeros.
 // For a slab it is 0 on rays that leave through the sides, and each view's offset is removed.
-func (f *Fitter) Residual(ctx context.Context, volume, views *mrcio.Volume) (*mrcio.Volume, error) {
+func (f *Fitter) Residual(ctx context.Context, volume, views *mrcio.Volume) (residual *mrcio.Volume, err error) {
 	g := f.geometry
 	if views.NX != g.Width || views.NZ != len(g.Angles) || volume != nil && (volume.NX != g.NX || volume.NY != views.NY || volume.NZ != g.NZ) {
 		panic("fit: the data don't have the geometry's shape")
 	}
-	residual := mrcio.NewVolume(views.NX, views.NY, views.NZ)
-	if volume != nil {
-		err := band.Each(ctx, views.NY, nil, func(y int) {
-			band.Load(f.pool, f.volume, volume, y)
-			f.projector.Forward(f.views, f.volume)
-			band.Store(f.pool, residual, y, f.views)
-		})
-		if err != nil {
-			return nil, err
-		}
+	if volume == nil {
+		residual = mrcio.NewVolume(views.NX, views.NY, views.NZ)
+	} else if residual, err = f.Project(ctx, volume); err != nil {
+		return nil, err
 	}
 	f.pool.For(views.NZ, func(_, view int) {
 		section := residual.Section(view)

@@ -9,7 +9,7 @@ import (
 	"slices"
 
 	"github.com/unwedge/unwedge/mrcio"
-	"github.com/unwedge/unwedge/recon/internal/ddw"
+	"github.com/unwedge/unwedge/recon/internal/grid"
 	"github.com/unwedge/unwedge/recon/internal/parallel"
 	"github.com/unwedge/unwedge/recon/internal/projection"
 	"github.com/unwedge/unwedge/recon/internal/wbp"
@@ -36,9 +36,9 @@ type Beads struct {
 }
 
 // Find returns the beads that centred views show, or nil.
-func Find(ctx context.Context, pool *parallel.Pool, views ddw.Views, measured wbp.Range) (*Beads, error) {
+func Find(ctx context.Context, pool *parallel.Pool, views projection.Views, measured wbp.Range) (*Beads, error) {
 	g := views.Geometry
-	whole := ddw.Box{Size: [3]int{g.NZ, views.Stack.NY, g.NX}}
+	whole := grid.Box{Size: [3]int{g.NZ, views.Stack.NY, g.NX}}
 	peaks, level, err := findPeaks(ctx, wbp.New(pool, g, wbp.Hamming, measured), views, whole)
 	if err != nil || len(peaks) == 0 {
 		return nil, err
@@ -48,7 +48,7 @@ func Find(ctx context.Context, pool *parallel.Pool, views ddw.Views, measured wb
 	support := map[[3]int]bool{}
 	for at, value := range peaks {
 		for i := 0; i < 27 && sign*value > contrast*level; i++ {
-			if near := (ddw.Box{Min: [3]int{at[0] + i/9 - 1, at[1] + i/3%3 - 1, at[2] + i%3 - 1}, Size: [3]int{1, 1, 1}}); near.Within(whole) == near {
+			if near := (grid.Box{Min: [3]int{at[0] + i/9 - 1, at[1] + i/3%3 - 1, at[2] + i%3 - 1}, Size: [3]int{1, 1, 1}}); near.Within(whole) == near {
 				support[near.Min] = true
 			}
 		}
@@ -69,7 +69,7 @@ func Find(ctx context.Context, pool *parallel.Pool, views ddw.Views, measured wb
 }
 
 // findPeaks returns the voxels, by z, y and x, that stand out in their own band, and the highest band's 99th percentile.
-func findPeaks(ctx context.Context, plan *wbp.Plan, views ddw.Views, whole ddw.Box) (peaks map[[3]int]float64, highest float64, err error) {
+func findPeaks(ctx context.Context, plan *wbp.Plan, views projection.Views, whole grid.Box) (peaks map[[3]int]float64, highest float64, err error) {
 	peaks = map[[3]int]float64{}
 	bands := (whole.Size[1] + bandHeight - 1) / bandHeight
 	for index := range bands {
@@ -109,7 +109,7 @@ func (b *Beads) Erased(stack *mrcio.Volume) *mrcio.Volume {
 	if b == nil {
 		return stack
 	}
-	stack = ddw.Crop(stack, ddw.BoxOf(stack))
+	stack = grid.Crop(stack, grid.BoxOf(stack))
 	for y := range b.lines {
 		for view := range stack.NZ {
 			for _, t := range b.taps(y, view) {
@@ -121,7 +121,7 @@ func (b *Beads) Erased(stack *mrcio.Volume) *mrcio.Volume {
 }
 
 // Restore adds the beads to a volume that holds the given box.
-func (b *Beads) Restore(volume *mrcio.Volume, box ddw.Box) {
+func (b *Beads) Restore(volume *mrcio.Volume, box grid.Box) {
 	for y := 0; b != nil && y < volume.NY; y++ {
 		for _, v := range b.lines[box.Min[1]+y] {
 			if x, z := v.x-box.Min[2], v.z-box.Min[0]; x >= 0 && x < volume.NX && z >= 0 && z < volume.NZ {

@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/unwedge/unwedge/mrcio"
-	"github.com/unwedge/unwedge/recon/internal/ddw"
+	"github.com/unwedge/unwedge/recon/internal/grid"
 	"github.com/unwedge/unwedge/recon/internal/parallel"
 	"github.com/unwedge/unwedge/recon/internal/projection"
 	"github.com/unwedge/unwedge/recon/internal/testvolume"
@@ -19,7 +19,7 @@ func TestBeadsOfEitherSignLeaveTheViewsAndComeBack(t *testing.T) {
 	specimen := testvolume.Scatter(400, 50, ny, 30, 1)
 	find := func(blobs []testvolume.Blob) (*Beads, *mrcio.Volume) {
 		views := testvolume.AddNoise(testvolume.Views(blobs, nx, ny, g.Angles, 0), 1, 1)
-		beads, err := Find(t.Context(), pool, ddw.Views{Geometry: g, Stack: views}, wbp.MeasuredRange(g.Angles))
+		beads, err := Find(t.Context(), pool, projection.Views{Geometry: g, Stack: views}, wbp.MeasuredRange(g.Angles))
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -36,10 +36,10 @@ func TestBeadsOfEitherSignLeaveTheViewsAndComeBack(t *testing.T) {
 		if views = beads.Erased(views); testvolume.Error(views, clean) > 0.15*before {
 			t.Errorf("erasing leaves the views off by %g, from %g", testvolume.Error(views, clean), before)
 		}
-		box := ddw.Box{Min: [3]int{3, 10, 5}, Size: [3]int{30, 40, 50}}
+		box := grid.Box{Min: [3]int{3, 10, 5}, Size: [3]int{30, 40, 50}}
 		restored := mrcio.NewVolume(50, 40, 30)
 		beads.Restore(restored, box)
-		if off := testvolume.Error(restored, ddw.Crop(testvolume.Render(gold, nx, ny, nz), box)); off > 0.3 {
+		if off := testvolume.Error(restored, grid.Crop(testvolume.Render(gold, nx, ny, nz), box)); off > 0.3 {
 			t.Errorf("the restored beads are off by %g", off)
 		}
 	}

@@ -1,11 +1,14 @@
-package ddw
+// Package grid cuts boxes from volumes, and does arithmetic on their voxels.
+package grid
 
 import (
+	"runtime/debug"
+
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon/internal/pages"
 )
 
-// Box is a part of a volume. Like every triple in this package, its fields are z, y, x.
+// Box is a part of a volume. Its fields are z, y, x.
 type Box struct{ Min, Size [3]int }
 
 // BoxOf is all of a volume.
@@ -41,16 +44,18 @@ func (b Box) From(other Box) Box {
 	return b
 }
 
-func (b Box) newVolume() *mrcio.Volume {
+// NewVolume returns zeros of the box's size.
+func (b Box) NewVolume() *mrcio.Volume {
 	volume := mrcio.NewVolume(b.Size[2], b.Size[1], b.Size[0])
 	pages.PreferHuge(volume.Data)
 	return volume
 }
 
-func cube(side int) Box { return Box{Size: [3]int{side, side, side}} }
+// Cube is a box at the origin.
+func Cube(side int) Box { return Box{Size: [3]int{side, side, side}} }
 
-// centred is a box of the given size about the middle of this one.
-func (b Box) centred(size [3]int) Box {
+// Centred is a box of the given size about the middle of this one.
+func (b Box) Centred(size [3]int) Box {
 	for axis := range 3 {
 		b.Min[axis] += (b.Size[axis] - size[axis]) / 2
 	}
@@ -62,8 +67,8 @@ func (b Box) lineStart(z, y, x int) int {
 	return ((z-b.Min[0])*b.Size[1]+y-b.Min[1])*b.Size[2] + x - b.Min[2]
 }
 
-// eachLine visits the lines of part, giving where each starts in arrays that hold the boxes a and b.
-func eachLine(part, a, b Box, visit func(inA, inB, length int)) {
+// EachLine visits the lines of part, giving where each starts in arrays that hold the boxes a and b.
+func EachLine(part, a, b Box, visit func(inA, inB, length int)) {
 	part = part.Within(a).Within(b)
 	for z := part.Min[0]; z < part.Min[0]+part.Size[0] && part.Size[2] > 0; z++ {
 		for y := part.Min[1]; y < part.Min[1]+part.Size[1]; y++ {
@@ -74,9 +79,15 @@ func eachLine(part, a, b Box, visit func(inA, inB, length int)) {
 
 // Crop copies a part of a volume. What lies outside the volume is 0.
 func Crop(v *mrcio.Volume, box Box) *mrcio.Volume {
-	part := box.newVolume()
-	eachLine(box, box, BoxOf(v), func(to, from, length int) { copy(part.Data[to:to+length], v.Data[from:]) })
+	part := box.NewVolume()
+	EachLine(box, box, BoxOf(v), func(to, from, length int) { copy(part.Data[to:to+length], v.Data[from:]) })
 	return part
 }
 
-func roundUp(n, multiple int) int { return (n + multiple - 1) / multiple * multiple }
+// ReleaseLarge returns freed memory at once if volumes are as large as the given
+// one. Left to itself, the collector would let the heap double first.
+func ReleaseLarge(like *mrcio.Volume) {
+	if len(like.Data) > 1<<23 {
+		debug.FreeOSMemory()
+	}
+}

@@ -1,0 +1,29 @@
+package grid
+
+import (
+	"gonum.org/v1/gonum/blas/blas32"
+
+	"github.com/unwedge/unwedge/mrcio"
+)
+
+func vector(values []float32) blas32.Vector {
+	return blas32.Vector{N: len(values), Data: values, Inc: 1}
+}
+
+// AddScaled adds factor times src to dst.
+func AddScaled(dst []float32, factor float32, src []float32) {
+	blas32.Axpy(factor, vector(src), vector(dst))
+}
+
+// Rescale sets each voxel to gain times itself, plus offset.
+func Rescale(v *mrcio.Volume, gain, offset float64) {
+	for i, value := range v.Data {
+		v.Data[i] = float32(gain*float64(value) + offset)
+	}
+}
+
+// Dot is the sum of products, in double precision.
+func Dot(a, b []float32) float64 { return blas32.DDot(vector(a), vector(b)) }
+
+// Energy is the sum of squares.
+func Energy(values []float32) float64 { return Dot(values, values) }
