@@ -73,7 +73,7 @@ func (n *Network) Estimate(ctx context.Context, observation Observation, effort 
 // inputs returns the channels of the pass that follows an estimate, or of the first for nil.
 func (n *Network) inputs(ctx context.Context, observation Observation, estimate *mrcio.Volume) ([]*mrcio.Volume, error) {
 	if n.Published {
-		image, err := observation.filled(ctx, nil)
+		image, err := observation.plain(ctx)
 		return []*mrcio.Volume{image}, err
 	}
 	unexplained, err := observation.unexplained(ctx, estimate)

@@ -19,6 +19,8 @@ type Observation interface {
 	unexplained(ctx context.Context, estimate *mrcio.Volume) (*mrcio.Volume, error)
 	// filled returns the data where they were measured, and the estimate elsewhere.
 	filled(ctx context.Context, estimate *mrcio.Volume) (*mrcio.Volume, error)
+	// plain returns the data as they are. Cutting their wedge a second time would cost coarse detail.
+	plain(ctx context.Context) (*mrcio.Volume, error)
 }
 
 // scanner projects and back-projects volumes of one geometry.
@@ -64,6 +66,8 @@ func (p projected) filled(ctx context.Context, estimate *mrcio.Volume) (*mrcio.V
 	return filled, err
 }
 
+func (p projected) plain(ctx context.Context) (*mrcio.Volume, error) { return p.filled(ctx, nil) }
+
 // masks stand in for a scanner where rays run on outside the volume, or there are no views.
 type masks struct {
 	pool            *parallel.Pool
@@ -79,7 +83,7 @@ func newMasks(pool *parallel.Pool, w wedge, box grid.Box) masks {
 // functions returns a new volume, so that a large one is held only while it is used.
 type masked struct {
 	masks
-	smooth, sharp func(context.Context) (*mrcio.Volume, error)
+	smooth, sharp, uncut func(context.Context) (*mrcio.Volume, error)
 }
 
 // observe returns the observation whose sharp image read makes.
@@ -91,7 +95,7 @@ func (m masks) observe(read func() *mrcio.Volume) masked {
 			return image, ctx.Err()
 		}
 	}
-	return masked{m, through(m.shown), through(m.measured)}
+	return masked{m, through(m.shown), through(m.measured), func(context.Context) (*mrcio.Volume, error) { return read(), nil }}
 }
 
 func (m masked) unexplained(ctx context.Context, estimate *mrcio.Volume) (*mrcio.Volume, error) {
@@ -110,6 +114,8 @@ func (m masked) filled(ctx context.Context, estimate *mrcio.Volume) (*mrcio.Volu
 	}
 	return image, err
 }
+
+func (m masked) plain(ctx context.Context) (*mrcio.Volume, error) { return m.uncut(ctx) }
 
 // subtract takes the masked estimate from the image, a band at a time.
 func (m masks) subtract(ctx context.Context, image *mrcio.Volume, mask *fft.Mask, estimate *mrcio.Volume) error {

@@ -10,12 +10,13 @@ import (
 )
 
 // measureScale gives a network's input unit deviation. That of a published one is a plain half.
-func (s *Source) measureScale(ctx context.Context, published bool) error {
-	read := s.observe(All, Sample(s.Box)).unexplained
+func (s *Source) measureScale(ctx context.Context, published bool) (err error) {
+	var image *mrcio.Volume
 	if published {
-		read = s.observe(Even, Sample(s.Box)).filled
+		image, err = s.observe(Even, Sample(s.Box)).plain(ctx)
+	} else {
+		image, err = s.observe(All, Sample(s.Box)).unexplained(ctx, nil)
 	}
-	image, err := read(ctx, nil)
 	if err == nil {
 		s.Scale = robustDeviation(image.Data)
 	}

@@ -70,7 +70,7 @@ func FromViews(ctx context.Context, pool *parallel.Pool, parts [3]projection.Vie
 				return wbp.New(pool, views.Geometry, filter, measured).Reconstruct(ctx, views.Stack, nil)
 			}
 		}
-		return masked{newMasks(pool, newWedge(measured), box), through(wbp.Hamming), through(wbp.IMOD)}
+		return masked{newMasks(pool, newWedge(measured), box), through(wbp.Hamming), through(wbp.IMOD), through(wbp.IMOD)}
 	}
 	if err := s.measureScale(ctx, published); err != nil {
 		return nil, err

@@ -176,10 +176,10 @@ func (t *Training) RunEpoch(ctx context.Context, proceed func(done float64) bool
 
 // schedule gives a step's learning rate, and the share by which the running average follows it.
 func (t *Training) schedule(step int) (rate, follow float64) {
+	follow = math.Max(0.01, 9/float64(10+t.Step-t.State.Steps+step))
 	if t.Network.Published {
-		return t.Rate, 1
+		return t.Rate, follow
 	}
 	decay := (1-float64(step)/float64(t.Steps))/decayShare + 0.02
-	total := t.Step - t.State.Steps + step
-	return t.Rate * min(float64(step+1)/warmUpSteps, 1, decay), math.Max(0.01, 9/float64(10+total))
+	return t.Rate * min(float64(step+1)/warmUpSteps, 1, decay), follow
 }

@@ -19,7 +19,7 @@ const (
 	heldFirst  = 14
 	heldRun    = 2
 	// cellSide is the side, in z and x, of squares whose errors are taken to be independent.
-	cellSide = 8
+	cellSide = 4
 	// clearLead is by how many standard errors an earlier epoch must beat the last.
 	clearLead = 2
 )

@@ -150,11 +150,6 @@ func TestASlabIgnoresSideRaysAndOffsets(t *testing.T) {
 	if left := residual.Stats().Deviation; !(left < 0.03) {
 		t.Errorf("the truth leaves a residual of %g", left)
 	}
-	h := NewHalves(nil, g, views)
-	good, none := must(h.Error(t.Context(), [2]*mrcio.Volume{truth, truth})), must(h.Error(t.Context(), [2]*mrcio.Volume{}))
-	if !(good < 1e-4) || none != 1 {
-		t.Errorf("the truth's error is %g, and that of zeros %g", good, none)
-	}
 }
 
 func TestSurveyFindsTheShape(t *testing.T) {

@@ -33,27 +33,6 @@ func NewHalves(pool *parallel.Pool, g projection.Geometry, views *mrcio.Volume) 
 	return h
 }
 
-// Error is the squared error with which each half's estimate predicts the other
-// half's views, as a share of what a volume of zeros would leave.
-func (h *Halves) Error(ctx context.Context, estimates [2]*mrcio.Volume) (float64, error) {
-	var energies [2]float64
-	for half, estimate := range estimates {
-		for i, volume := range []*mrcio.Volume{estimate, nil} {
-			residual, err := h.Fitters[1-half].Residual(ctx, volume, h.Views[1-half])
-			if err != nil {
-				return 0, err
-			}
-			for _, value := range residual.Data {
-				energies[i] += float64(value) * float64(value)
-			}
-		}
-	}
-	if energies[1] == 0 {
-		return 1, nil
-	}
-	return energies[0] / energies[1], nil
-}
-
 // Choose returns the prior under which each half's start, once fitted to that half
 // in the given number of steps, best predicts the other half. A nil start is zeros.
 func (h *Halves) Choose(ctx context.Context, starts [2]*mrcio.Volume, steps int) (Prior, error) {
