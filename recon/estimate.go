@@ -59,7 +59,7 @@ const (
 const (
 	surveyRounds = 200 // of one band
 	sirtRounds   = 60
-	priorRounds  = 100
+	priorRounds  = 150
 )
 
 // minTileVoxels leaves a tile more than its halo.

@@ -95,7 +95,7 @@ func (m *Model) Forward(volume *mrcio.Volume, settings Settings) (output *mrcio.
 		return nil, err
 	}
 	defer backend.Finalize()
-	input := grid.Crop(volume, grid.BoxOf(volume))
+	input := grid.Copy(volume)
 	grid.Rescale(input, 1/m.header.Deviation, -m.header.Mean/m.header.Deviation)
 	output = m.header.Network.network(m.weights, 0).Bind(backend).Bare(input)
 	grid.Rescale(output, m.header.Deviation, m.header.Mean)

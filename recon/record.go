@@ -57,6 +57,8 @@ type FitRecord struct {
 	Rays    string  `json:"rays"`
 	Blur    float64 `json:"blur"` // voxels
 	Damping float64 `json:"damping"`
+	// WedgeGain is the share of what the network put in the wedge that was kept.
+	WedgeGain float64 `json:"wedgeGain"`
 }
 
 // HeldOutRecord says how well views that were kept out of everything are predicted.

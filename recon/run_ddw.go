@@ -128,16 +128,26 @@ func (s *subject) shrink(ctx context.Context, result *Result) error {
 
 func (s *subject) fitResult(ctx context.Context, result *Result) error {
 	progress := s.budgetedStage(StageFit)
-	prior, err := s.choosePrior(ctx, result.Halves, fit.Steps)
+	halves := s.sampleHalves()
+	prior, err := halves.Choose(ctx, result.Halves, fit.Steps)
 	if err != nil {
 		return err
 	}
-	s.record.Fit = &FitRecord{Rays: s.parts[ddw.All].Geometry.Rays.String(), Blur: prior.Blur, Damping: prior.Damping}
 	steps := fit.Steps
 	// With hardly any damping, the fit converges slowly. Only a small volume can wait for that.
 	if prior.Damping < 1 && ddw.Sample(s.source.Box) == s.source.Box {
 		steps *= 4
 	}
+	// A volume's faces carry a little of the wedge into the views, which can so tell if it is overfilled.
+	unfilled := [2]*mrcio.Volume{ddw.MeasuredPart(s.pool, result.Halves[0], s.measured), ddw.MeasuredPart(s.pool, result.Halves[1], s.measured)}
+	excess, err := halves.Preference(ctx, result.Halves, unfilled, prior, steps)
+	if err != nil {
+		return err
+	}
+	if excess > 0 {
+		ddw.ScaleWedge(s.pool, result.Volume, s.measured, 1-excess)
+	}
+	s.record.Fit = &FitRecord{Rays: s.parts[ddw.All].Geometry.Rays.String(), Blur: prior.Blur, Damping: prior.Damping, WedgeGain: 1 - excess}
 	return s.fitToViews(ctx, result.Volume, prior, steps, progress)
 }
 

@@ -39,7 +39,7 @@ func (p *previewer) fill(ctx context.Context, epoch *Epoch) error {
 			if err != nil {
 				return err
 			}
-			if p.prior, err = p.choosePrior(ctx, halves, previewFitSteps); err != nil {
+			if p.prior, err = p.sampleHalves().Choose(ctx, halves, previewFitSteps); err != nil {
 				return err
 			}
 		}

@@ -91,17 +91,17 @@ func (s *subject) estimateHalves(ctx context.Context, network *ddw.Network, box 
 	return halves, err
 }
 
-// choosePrior cross-validates the fit to the views, given the halves' estimates of the source's sample.
-func (s *subject) choosePrior(ctx context.Context, estimates [2]*mrcio.Volume, steps int) (fit.Prior, error) {
-	var halves fit.Halves
-	for half := range estimates {
+// sampleHalves cross-validates the fit to the views, on the source's sample.
+func (s *subject) sampleHalves() *fit.Halves {
+	halves := &fit.Halves{}
+	for half := range halves.Views {
 		views := s.parts[half].Of(ddw.Sample(s.source.Box))
 		if views.Geometry.NX < s.geometry.NX {
 			views.Geometry.Rays = projection.Slab
 		}
 		halves.Views[half], halves.Fitters[half] = views.Stack, fit.New(s.pool, views.Geometry)
 	}
-	return halves.Choose(ctx, estimates, steps)
+	return halves
 }
 
 func (s *subject) fitToViews(ctx context.Context, volume *mrcio.Volume, prior fit.Prior, steps int, progress func(float64)) error {

@@ -101,7 +101,7 @@ func train(ctx context.Context, subjects []*subject) (*Model, error) {
 		return nil, err
 	}
 	if first.plan.Passes, first.record.KeptEpoch = kept.Passes, kept.Epoch; kept.Epoch != training.Epoch {
-		first.warn(fmt.Sprintf("the network of epoch %d is kept, since later ones predict held-out data worse; longer training won't help on these data", kept.Epoch))
+		first.warn(fmt.Sprintf("the network of epoch %d is kept, since it predicts held-out lines clearly better than the last", kept.Epoch))
 	}
 	return first.newModel(training.Progress, kept.Weights), nil
 }

@@ -21,7 +21,7 @@ func TestBlocksComeFromTheSpecimenOrTheMask(t *testing.T) {
 		}
 	}
 	for half := range halves {
-		halves[half] = testvolume.AddNoise(grid.Crop(specimen, grid.BoxOf(specimen)), 2, uint64(7+half))
+		halves[half] = testvolume.AddNoise(grid.Copy(specimen), 2, uint64(7+half))
 	}
 	source, _, err := FromTomograms(t.Context(), newPool(t), halves, wbp.Range{Low: -60, High: 60}, false)
 	if err != nil {

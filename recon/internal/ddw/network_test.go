@@ -42,7 +42,7 @@ func TestTilesEqualTheWhole(t *testing.T) {
 	network := randomNetwork(pool, a, 2)
 	for _, volume := range []*mrcio.Volume{noise(101, 70, 6, 1), noise(7, 9, 130, 2)} {
 		observation := newMasks(pool, newWedge(wbp.Range{Low: -50, High: 60}), grid.BoxOf(volume)).
-			observe(func() *mrcio.Volume { return grid.Crop(volume, grid.BoxOf(volume)) })
+			observe(func() *mrcio.Volume { return grid.Copy(volume) })
 		var results [2]*mrcio.Volume
 		for i, voxels := range []int{DefaultTileVoxels, 1} {
 			network.TileVoxels = voxels

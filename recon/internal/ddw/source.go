@@ -89,7 +89,7 @@ func (s *Source) band(box grid.Box) grid.Box {
 // rescan observes a cube as a part of the data observed the source.
 func (s *Source) rescan(ctx context.Context, part Part, volume *mrcio.Volume) (Observation, error) {
 	if !s.projects {
-		return newMasks(s.pool, newWedge(s.Measured), grid.BoxOf(volume)).observe(func() *mrcio.Volume { return grid.Crop(volume, grid.BoxOf(volume)) }), nil
+		return newMasks(s.pool, newWedge(s.Measured), grid.BoxOf(volume)).observe(func() *mrcio.Volume { return grid.Copy(volume) }), nil
 	}
 	g, key := s.parts[part].Geometry, [2]int{int(part), volume.NX}
 	side := volume.NX

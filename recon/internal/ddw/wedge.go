@@ -38,13 +38,19 @@ func (w wedge) shown(kz, kx float64) float64 {
 	return w.measured(kz, kx) * wbp.Hamming(radius)
 }
 
-// MeasuredPart returns a volume with its missing wedge cut out. It pads no more than
-// the transform needs, so that the wedge of the result's own spectrum is empty.
+// ScaleWedge multiplies what a volume has in its missing wedge by a gain. It pads no more than
+// the transform needs, so that a gain of 0 leaves the wedge of the volume's own spectrum empty.
+func ScaleWedge(pool *parallel.Pool, volume *mrcio.Volume, measured wbp.Range, gain float64) {
+	w, mean := newWedge(measured), volume.Stats().Mean
+	grid.Rescale(volume, 1, -mean)
+	fft.NewMask(volume.NX, volume.NZ, 1, func(kz, kx float64) float64 { return gain + (1-gain)*w.measured(kz, kx) }).Apply(pool, volume, volume)
+	grid.Rescale(volume, 1, mean)
+}
+
+// MeasuredPart returns a copy of a volume with its missing wedge cut out.
 func MeasuredPart(pool *parallel.Pool, volume *mrcio.Volume, measured wbp.Range) *mrcio.Volume {
-	part, mean := grid.Crop(volume, grid.BoxOf(volume)), volume.Stats().Mean
-	grid.Rescale(part, 1, -mean)
-	fft.NewMask(volume.NX, volume.NZ, 1, newWedge(measured).measured).Apply(pool, part, part)
-	grid.Rescale(part, 1, mean)
+	part := grid.Copy(volume)
+	ScaleWedge(pool, part, measured, 0)
 	return part
 }
 

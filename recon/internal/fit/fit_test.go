@@ -132,12 +132,12 @@ func TestCrossValidationChoosesNearlyTheBestPrior(t *testing.T) {
 
 func TestOneRunSolvesForEveryDamping(t *testing.T) {
 	g, _, views := scene(projection.Box, 0, 2)
-	h, several := NewHalves(nil, g, views), grid{blurs: []float64{1}, dampings: []float64{0.5, 20, 5000}, steps: 12}
+	h, several := NewHalves(nil, g, views), trials{blurs: []float64{1}, dampings: []float64{0.5, 20, 5000}, steps: 12}
 	together := make([]float64, len(several.dampings))
 	must(0, h.addErrors(t.Context(), together, 0, nil, several))
 	for i, damping := range several.dampings {
 		alone := []float64{0}
-		must(0, h.addErrors(t.Context(), alone, 0, nil, grid{blurs: several.blurs, dampings: []float64{damping}, steps: several.steps}))
+		must(0, h.addErrors(t.Context(), alone, 0, nil, trials{blurs: several.blurs, dampings: []float64{damping}, steps: several.steps}))
 		if !(math.Abs(alone[0]/together[i]-1) < 5e-3) {
 			t.Errorf("a damping of %g leaves %g alone, and %g among others", damping, alone[0], together[i])
 		}

@@ -15,7 +15,7 @@ import (
 
 var (
 	blurs    = []float64{0.6, 1, 1.5}
-	dampings = []float64{0.5, 1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 4096, 65536}
+	dampings = []float64{0.125, 0.25, 0.5, 1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 4096, 65536}
 )
 
 // Halves is a series dealt to two sets, each of which can test what the other gave.
@@ -36,19 +36,19 @@ func NewHalves(pool *parallel.Pool, g projection.Geometry, views *mrcio.Volume) 
 // Choose returns the prior under which each half's start, once fitted to that half
 // in the given number of steps, best predicts the other half. A nil start is zeros.
 func (h *Halves) Choose(ctx context.Context, starts [2]*mrcio.Volume, steps int) (Prior, error) {
-	prior, _, err := h.search(ctx, starts, grid{blurs, dampings, steps, h.Fitters[0].geometry.Rays == projection.Slab})
+	prior, _, err := h.search(ctx, starts, trials{blurs, dampings, steps, h.Fitters[0].geometry.Rays == projection.Slab})
 	return prior, err
 }
 
-// grid is the priors to try, and how.
-type grid struct {
+// trials are the priors to try, and how.
+type trials struct {
 	blurs, dampings []float64 // the dampings rise
 	steps           int
 	freeOffsets     bool // a constant in a view is no error
 }
 
-// search returns the best prior of a grid, and its squared error.
-func (h *Halves) search(ctx context.Context, starts [2]*mrcio.Volume, g grid) (best Prior, least float64, err error) {
+// search returns the best prior of the trials, and its squared error.
+func (h *Halves) search(ctx context.Context, starts [2]*mrcio.Volume, g trials) (best Prior, least float64, err error) {
 	errors := make([]float64, len(g.blurs)*len(g.dampings))
 	for half, start := range starts {
 		if err := h.addErrors(ctx, errors, half, start, g); err != nil {
@@ -60,7 +60,7 @@ func (h *Halves) search(ctx context.Context, starts [2]*mrcio.Volume, g grid) (b
 }
 
 // addErrors adds, for each [blur][damping], the error with which one half predicts the other.
-func (h *Halves) addErrors(ctx context.Context, errors []float64, half int, start *mrcio.Volume, g grid) error {
+func (h *Halves) addErrors(ctx context.Context, errors []float64, half int, start *mrcio.Volume, g trials) error {
 	var spectra [2]*mrcio.Volume
 	for i, f := range h.Fitters {
 		var err error

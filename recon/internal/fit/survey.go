@@ -23,7 +23,7 @@ const (
 	cutOffGain = 0.97
 )
 
-var surveyGrid = grid{blurs: []float64{0.6}, dampings: []float64{0.25, 1, 4, 16, 64, 256, 4096}, steps: 15, freeOffsets: true}
+var surveyTrials = trials{blurs: []float64{0.6}, dampings: []float64{0.25, 1, 4, 16, 64, 256, 4096}, steps: 15, freeOffsets: true}
 
 // Findings is what the views say of the specimen's shape.
 type Findings struct {
@@ -100,6 +100,6 @@ func predictionError(ctx context.Context, pool *parallel.Pool, g projection.Geom
 		}
 		views, _ = withoutMean(pool, g, views, offset)
 	}
-	_, score, err := NewHalves(pool, g, views).search(ctx, [2]*mrcio.Volume{}, surveyGrid)
+	_, score, err := NewHalves(pool, g, views).search(ctx, [2]*mrcio.Volume{}, surveyTrials)
 	return score, err
 }

@@ -109,7 +109,7 @@ func (b *Beads) Erased(stack *mrcio.Volume) *mrcio.Volume {
 	if b == nil {
 		return stack
 	}
-	stack = grid.Crop(stack, grid.BoxOf(stack))
+	stack = grid.Copy(stack)
 	for y := range b.lines {
 		for view := range stack.NZ {
 			for _, t := range b.taps(y, view) {

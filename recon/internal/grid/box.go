@@ -84,6 +84,9 @@ func Crop(v *mrcio.Volume, box Box) *mrcio.Volume {
 	return part
 }
 
+// Copy is Crop for all of a volume.
+func Copy(v *mrcio.Volume) *mrcio.Volume { return Crop(v, BoxOf(v)) }
+
 // ReleaseLarge returns freed memory at once if volumes are as large as the given
 // one. Left to itself, the collector would let the heap double first.
 func ReleaseLarge(like *mrcio.Volume) {

@@ -1,0 +1,37 @@
+package fit
+
+import (
+	"context"
+	"math"
+
+	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/internal/grid"
+)
+
+// Preference is how far, from 0 to 1, the views clearly prefer each half's start to move toward its
+// alternative. Each is fitted to its own half and judged by the other. It uses up the alternatives.
+func (h *Halves) Preference(ctx context.Context, starts, alternatives [2]*mrcio.Volume, prior Prior, steps int) (float64, error) {
+	const standardErrors = 3
+	var gained, moved, missed, count float64
+	for half, start := range starts {
+		var misses [2]*mrcio.Volume
+		for i, volume := range []*mrcio.Volume{grid.Copy(start), alternatives[half]} {
+			err := h.Fitters[half].Fit(ctx, volume, h.Views[half], prior, steps, nil)
+			if err == nil {
+				misses[i], err = h.Fitters[1-half].Residual(ctx, volume, h.Views[1-half])
+			}
+			if err != nil {
+				return 0, err
+			}
+		}
+		// The fit is linear, so the miss changes in proportion along the way.
+		miss, change := misses[0].Data, misses[1].Data
+		grid.AddScaled(change, -1, miss)
+		gained, moved = gained-grid.Dot(miss, change), moved+grid.Energy(change)
+		missed, count = missed+grid.Energy(miss), count+float64(len(miss))
+	}
+	if moved == 0 {
+		return 0, nil
+	}
+	return min(max(gained/moved-standardErrors*math.Sqrt(missed/count/moved), 0), 1), nil
+}
