@@ -25,7 +25,7 @@ var coreSpeed = sync.OnceValue(func() float64 {
 	defer pool.Close()
 	backend := engine.New(pool)
 	defer backend.Finalize()
-	network := ddw.Network{Architecture: unet.Default, Weights: unet.Default.InitialWeights(rand.New(rand.NewPCG(0, 0)))}.Bind(backend)
+	network := ddw.Network{Architecture: unet.Default, Weights: unet.Default.InitialWeights(rand.New(rand.NewPCG(0, 0)))}.Bind(backend, pool)
 	volume, least := mrcio.NewVolume(32, 32, 32), math.Inf(1)
 	for range 4 {
 		started := time.Now()

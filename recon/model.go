@@ -97,7 +97,7 @@ func (m *Model) Forward(volume *mrcio.Volume, settings Settings) (output *mrcio.
 	defer backend.Finalize()
 	input := grid.Copy(volume)
 	grid.Rescale(input, 1/m.header.Deviation, -m.header.Mean/m.header.Deviation)
-	output = m.header.Network.network(m.weights, 0).Bind(backend).Bare(input)
+	output = m.header.Network.network(m.weights, 0).Bind(backend, pool).Bare(input)
 	grid.Rescale(output, m.header.Deviation, m.header.Mean)
 	if slices.ContainsFunc(output.Data, func(value float32) bool { return value-value != 0 }) {
 		return nil, errors.New("the network's output isn't finite; apply the model in the usual way, which rescales the volume first")

@@ -68,7 +68,7 @@ func (s *subject) apply(ctx context.Context, result *Result) error {
 		return err
 	}
 	defer backend.Finalize()
-	network := s.plan.network(result.Model.weights, s.budget.tileVoxels).Bind(backend)
+	network := s.plan.network(result.Model.weights, s.budget.tileVoxels).Bind(backend, s.pool)
 	whole, sample := s.source.Box, ddw.Sample(s.source.Box)
 	flips, share := s.plan.flips(whole.Voxels()), 0.0
 	if s.plan.Published || s.job.Disagreement && whole != sample {

@@ -86,7 +86,7 @@ func train(ctx context.Context, subjects []*subject) (*Model, error) {
 		return nil, err
 	}
 	defer backend.Finalize()
-	network := first.plan.network(nil, first.budget.tileVoxels).Bind(backend)
+	network := first.plan.network(nil, first.budget.tileVoxels).Bind(backend, first.pool)
 	training, err := ddw.NewTraining(ctx, backend, network, first.plan.training, start, sources)
 	if err == nil {
 		err = first.runEpochs(ctx, training, saved)

@@ -26,7 +26,7 @@ func TestTrainingThatHarmsAModelIsUndoneAlsoAfterResuming(t *testing.T) {
 		t.Fatalf("a run that improves keeps epoch %d of %d", good.Record.KeptEpoch, epochs)
 	}
 	job := Job{
-		Series: series, Settings: Settings{Steps: 5, LearningRate: 0.3}, Continue: good.Model,
+		Series: series, Settings: Settings{Steps: 20, LearningRate: 0.3}, Continue: good.Model,
 		Resume: true, Checkpoint: filepath.Join(t.TempDir(), "a.checkpoint"),
 	}
 	for range 2 { // The second run has the good network from the checkpoint alone.

@@ -53,7 +53,7 @@ func Forward(s Shape, workers int) Plan {
 	case s.suitsWinograd():
 		return winogradForward(s, workers)
 	}
-	return directForward(s)
+	return directForward(s, workers)
 }
 
 // KernelGradient plans the gradient with respect to the kernel. Dilation must be 1.
@@ -64,7 +64,7 @@ func KernelGradient(s Shape, workers int) Plan {
 	case s.suitsWinograd():
 		return winogradGradient(s, workers)
 	}
-	return directGradient(s)
+	return directGradient(s, workers)
 }
 
 func (s Shape) keepsSize(kernel int) bool {
@@ -86,6 +86,9 @@ func (s Shape) positions() int { return s.Batch * s.Out[0] * s.Out[1] * s.Out[2]
 func (s Shape) kernelSize() int {
 	return s.Kernel[0] * s.Kernel[1] * s.Kernel[2] * s.InChannels * s.OutChannels
 }
+
+// Products counts the multiplications of a direct convolution.
+func (s Shape) Products() int { return s.positions() * s.kernelSize() }
 
 // inputAt and outputAt give the offset of a voxel's first channel.
 func (s *Shape) inputAt(batch, z, y, x int) int {

@@ -40,11 +40,12 @@ type window struct {
 	row, plane int // floats
 }
 
-func newWindow(s Shape) *window {
+// newWindow cuts y into at least so many bands, if it can.
+func newWindow(s Shape, bands int) *window {
 	const planeFloats = 8 << 10
 	w := &window{Shape: s, z: s.axis(0), y: s.axis(1), x: s.axis(2)}
 	w.row = w.x.span(w.x.steps) * s.InChannels
-	w.band = ceilDiv(w.y.steps, ceilDiv(w.y.steps, max(4, planeFloats/(w.row*w.y.stride))))
+	w.band = ceilDiv(w.y.steps, max(bands, ceilDiv(w.y.steps, max(4, planeFloats/(w.row*w.y.stride)))))
 	w.plane = w.y.span(w.band) * w.row
 	return w
 }
@@ -96,8 +97,8 @@ func (w *window) rowProduct(phaseZ, phaseY, phaseX int) simd.Product {
 	return product
 }
 
-func directForward(s Shape) Plan {
-	w := newWindow(s)
+func directForward(s Shape, workers int) Plan {
+	w := newWindow(s, ceilDiv(workers, s.Batch*s.axis(0).steps))
 	phasesZ, phasesY, phasesX := s.Dilation[0], s.Dilation[1], min(s.Dilation[2], s.Out[2])
 	products := make([]simd.Product, phasesZ*phasesY*phasesX)
 	for i := range products {
@@ -139,17 +140,24 @@ func directForward(s Shape) Plan {
 	}}
 }
 
-func directGradient(s Shape) Plan {
-	w := newWindow(s)
+func directGradient(s Shape, workers int) Plan {
+	w := newWindow(s, 1)
 	planes, out := s.Batch*s.Out[0], s.OutChannels
 	partials := min(maxPartials, planes, ceilDiv(s.positions(), 256))
 	tapRow := s.Kernel[2] * s.InChannels * out // floats of the kernel at one z and y
+	// Workers that would have no task share the taps along y.
+	shares := 1
+	if partials*s.Kernel[0] < workers {
+		shares = s.Kernel[1]
+	}
 	rows := make([]simd.Segment, w.band)
 	for y := range rows {
 		rows[y] = simd.Segment{A: y * w.y.stride * w.row, B: y * s.Out[2] * out}
 	}
 	return Plan{Shared: partials * s.kernelSize(), PerWorker: w.plane, Run: func(call *Call) {
-		call.Pool.For(partials*s.Kernel[0], func(worker, task int) {
+		call.Pool.For(partials*s.Kernel[0]*shares, func(worker, task int) {
+			firstTap, endTap := share(s.Kernel[1], shares, task%shares)
+			task /= shares
 			sums, plane := call.Shared[task*s.Kernel[1]*tapRow:], call.Scratch[worker]
 			product := simd.Product{
 				M: s.Kernel[2] * s.InChannels, N: out, K: s.Out[2],
@@ -170,7 +178,7 @@ func directGradient(s Shape) Plan {
 					following := call.Operand[s.outputAt(batch, z, min(s.Out[1], y+w.band), 0):]
 					product.Ahead.Add(following[:min(len(following), w.band*s.Out[2]*out)])
 					product.Segments = rows[:min(w.band, s.Out[1]-y)]
-					for tapY := range s.Kernel[1] {
+					for tapY := firstTap; tapY < endTap; tapY++ {
 						product.Run(sums[tapY*tapRow:], plane[tapY*w.row:], call.Operand[s.outputAt(batch, z, y, 0):])
 					}
 					product.Accumulate = true

@@ -45,11 +45,11 @@ func newBlockDraw(ctx context.Context, source *Source, side int, random *rand.Ra
 			centre[axis] = random.IntN(length)
 		}
 		box := boxAround(centre, side, source.Box)
-		signal, _, err := sharedSignal(ctx, source, box)
+		covariances, _, err := sharedSignal(ctx, source, box)
 		if err != nil {
 			return nil, err
 		}
-		d.boxes, d.weights = append(d.boxes, box), append(d.weights, signal)
+		d.boxes, d.weights = append(d.boxes, box), append(d.weights, stat.Mean(covariances, nil))
 	}
 	// A block as full as the upper quartile is full. Gold beads would otherwise take every draw.
 	full := stat.Quantile(0.75, stat.Empirical, slices.Sorted(slices.Values(d.weights)), nil)
@@ -94,20 +94,24 @@ func boxAround(centre [3]int, side int, whole grid.Box) grid.Box {
 	return box.Within(whole)
 }
 
-// sharedSignal is the covariance of the halves in a box, to which noise adds nothing, and their variance.
-func sharedSignal(ctx context.Context, source *Source, box grid.Box) (covariance, variance float64, err error) {
+// sharedSignal gives the covariance of the halves in each line of y of a box, to which noise adds nothing, and their variance.
+func sharedSignal(ctx context.Context, source *Source, box grid.Box) (covariances []float64, variance float64, err error) {
 	var halves [2]*mrcio.Volume
+	variance = 1
 	for half := range halves {
 		if halves[half], err = source.Observe(Part(half), box).unexplained(ctx, nil); err != nil {
-			return 0, 0, err
+			return nil, 0, err
 		}
+		stats := halves[half].Stats()
+		grid.Rescale(halves[half], 1, -stats.Mean)
+		variance *= stats.Deviation
 	}
-	var even, odd, products float64
-	for i, value := range halves[0].Data {
-		even, odd, products = even+float64(value), odd+float64(halves[1].Data[i]), products+float64(value*halves[1].Data[i])
+	nz, ny, nx := box.Size[0], box.Size[1], box.Size[2]
+	covariances = make([]float64, ny)
+	for line := range nz * ny {
+		covariances[line%ny] += grid.Dot(halves[0].Data[line*nx:][:nx], halves[1].Data[line*nx:][:nx]) / float64(nz*nx)
 	}
-	count := float64(box.Voxels())
-	return products/count - even*odd/(count*count), halves[0].Stats().Deviation * halves[1].Stats().Deviation, nil
+	return covariances, variance, nil
 }
 
 // fullest is the same well-filled block each time.

@@ -86,9 +86,9 @@ func (t *turnedLessons) fill(batch *unet.Batch, random *rand.Rand) {
 	for i := range batch.Count {
 		l, f := t.lessons[random.IntN(len(t.lessons))], flips[random.IntN(len(flips))]
 		inputs, patch := l.passes[random.IntN(len(l.passes))], l.place(batch.Patch, random)
-		f.gather(batch.Source[i*size*len(inputs):][:size*len(inputs)], inputs, patch)
-		f.gather(batch.Target[i*size:][:size], []*mrcio.Volume{l.target}, patch)
-		f.gather(batch.Scored[i*size:][:size], []*mrcio.Volume{l.scored}, patch)
+		f.gather(t.Network.pool, batch.Source[i*size*len(inputs):][:size*len(inputs)], inputs, patch)
+		f.gather(t.Network.pool, batch.Target[i*size:][:size], []*mrcio.Volume{l.target}, patch)
+		f.gather(t.Network.pool, batch.Scored[i*size:][:size], []*mrcio.Volume{l.scored}, patch)
 		f.spectrum(batch.Weights[i*size:][:size], l.weights, batch.Patch)
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon/internal/grid"
+	"github.com/unwedge/unwedge/recon/internal/parallel"
 	"github.com/unwedge/unwedge/recon/internal/unet"
 )
 
@@ -24,11 +25,12 @@ type Network struct {
 	TileVoxels int  // the most that it takes at a time
 
 	evaluator *unet.Evaluator
+	pool      *parallel.Pool
 }
 
-// Bind returns the network, ready to run on a backend.
-func (n Network) Bind(backend backends.Backend) *Network {
-	n.evaluator = unet.NewEvaluator(backend, n.Architecture)
+// Bind returns the network, ready to run on a backend. The pool moves its tiles.
+func (n Network) Bind(backend backends.Backend, pool *parallel.Pool) *Network {
+	n.evaluator, n.pool = unet.NewEvaluator(backend, n.Architecture), pool
 	return &n
 }
 
@@ -95,9 +97,9 @@ func (n *Network) forward(ctx context.Context, channels []*mrcio.Volume, effort 
 			if err := ctx.Err(); err != nil {
 				return nil, err
 			}
-			f.gather(input, channels, tile.Box)
+			f.gather(n.pool, input, channels, tile.Box)
 			n.evaluator.Forward(output, input, tile.Size, n.Weights)
-			tile.add(out, squares, output, f, 1/float32(effort.Flips))
+			tile.add(n.pool, out, squares, output, f, 1/float32(effort.Flips))
 			if effort.Progress != nil {
 				effort.Progress(float64(index*effort.Flips+count+1) / float64(len(tiles)*effort.Flips))
 			}
@@ -118,7 +120,7 @@ func (n *Network) Bare(volume *mrcio.Volume) *mrcio.Volume {
 		box.Size[axis] = roundUp(box.Size[axis], n.Multiple())
 	}
 	input, output := make([]float32, box.Voxels()*n.Inputs()), box.NewVolume()
-	flip(0).gather(input, []*mrcio.Volume{volume, nil}[:n.Inputs()], box)
+	flip(0).gather(n.pool, input, []*mrcio.Volume{volume, nil}[:n.Inputs()], box)
 	n.evaluator.Forward(output.Data, input, box.Size, n.Weights)
 	return grid.Crop(output, grid.BoxOf(volume))
 }

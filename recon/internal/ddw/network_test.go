@@ -33,7 +33,7 @@ func randomNetwork(pool *parallel.Pool, a unet.Architecture, passes int) *Networ
 			weights[i] = float32(random.NormFloat64() / 4)
 		}
 	}
-	return Network{Architecture: a, Weights: weights, Passes: passes, Patch: 16, TileVoxels: DefaultTileVoxels}.Bind(engine.New(pool))
+	return Network{Architecture: a, Weights: weights, Passes: passes, Patch: 16, TileVoxels: DefaultTileVoxels}.Bind(engine.New(pool), pool)
 }
 
 func TestTilesEqualTheWhole(t *testing.T) {
@@ -75,7 +75,7 @@ func TestTileSharesAddUpToOne(t *testing.T) {
 		for _, tile := range network.tiles(whole) {
 			ones := tile.NewVolume()
 			grid.Rescale(ones, 0, 1)
-			tile.add(sum, nil, ones.Data, flips[random.IntN(8)], 1)
+			tile.add(nil, sum, nil, ones.Data, flips[random.IntN(8)], 1)
 		}
 		if stats := sum.Stats(); math.Abs(stats.Mean-1) > 1e-6 || stats.Deviation > 1e-6 {
 			t.Fatalf("%s tiles of %v add up to %+v", network.Kind, whole.Size, stats)
@@ -87,7 +87,7 @@ func TestEightFlipsMakeTheNetworkSymmetric(t *testing.T) {
 	network, volume := randomNetwork(newPool(t), unet.Default, 1), noise(12, 8, 16, 1)
 	mirror := func(v *mrcio.Volume) *mrcio.Volume {
 		mirrored := grid.BoxOf(v).NewVolume()
-		flip(5).gather(mirrored.Data, []*mrcio.Volume{v}, grid.BoxOf(v))
+		flip(5).gather(nil, mirrored.Data, []*mrcio.Volume{v}, grid.BoxOf(v))
 		return mirrored
 	}
 	spread := grid.BoxOf(volume).NewVolume()

@@ -5,6 +5,7 @@ import (
 
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon/internal/grid"
+	"github.com/unwedge/unwedge/recon/internal/parallel"
 	"github.com/unwedge/unwedge/recon/internal/unet"
 )
 
@@ -112,8 +113,8 @@ func blendedSpans(length, side int) (spans []span) {
 }
 
 // add adds the tile's share of its flipped output to sum, and of that output's square to squares, if set.
-func (t tile) add(sum, squares *mrcio.Volume, output []float32, f flip, weight float32) {
-	grid.EachLine(t.Box, grid.BoxOf(sum), t.Box, func(to, from, length int) {
+func (t tile) add(pool *parallel.Pool, sum, squares *mrcio.Volume, output []float32, f flip, weight float32) {
+	addLine := func(to, from, length int) {
 		line := from / t.Size[2]
 		weight := weight * t.shares[0][line/t.Size[1]] * t.shares[1][line%t.Size[1]]
 		if weight == 0 {
@@ -127,7 +128,8 @@ func (t tile) add(sum, squares *mrcio.Volume, output []float32, f flip, weight f
 				squares.Data[to+x] += weight * share * value * value
 			}
 		}
-	})
+	}
+	pool.For(t.Size[0], func(_, z int) { grid.EachLine(t.Section(z), grid.BoxOf(sum), t.Box, addLine) })
 }
 
 func roundUp(n, multiple int) int { return (n + multiple - 1) / multiple * multiple }

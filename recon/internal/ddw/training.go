@@ -12,6 +12,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/gomlx/gomlx/backends"
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/unwedge/unwedge/recon/internal/grid"
 	"github.com/unwedge/unwedge/recon/internal/unet"
@@ -96,15 +97,15 @@ func NewTraining(ctx context.Context, backend backends.Backend, network *Network
 		}
 		t.draws = append(t.draws, draw)
 	}
-	covariance, variance, err := sharedSignal(ctx, sources[0], t.draws[0].fullest())
+	covariances, variance, err := sharedSignal(ctx, sources[0], t.draws[0].fullest())
 	if err != nil {
 		return nil, err
 	}
 	if !network.Published {
-		t.held = heldLines(t.draws[0].fullest())
+		t.held = heldLines(t.draws[0].fullest(), covariances)
 	}
 	if !network.Published && variance > 0 && recipe.Steps >= calmSteps {
-		t.Rate *= min(max(covariance/variance*float64(len(t.batch.Target))/calmSignal, 0.5), 1)
+		t.Rate *= min(max(stat.Mean(covariances, nil)/variance*float64(len(t.batch.Target))/calmSignal, 0.5), 1)
 	}
 	t.settle()
 	t.trainer = unet.NewTrainer(backend, network.Architecture, optimiser, progress.State, t.batch)

@@ -12,16 +12,15 @@ import (
 	"github.com/unwedge/unwedge/recon/internal/grid"
 )
 
-// Each line of y has noise of its own, so lines that no step is scored on show overfitting.
-// They come in pairs, since aligning a view mixes the noise of neighbours a little.
 const (
-	heldPeriod = 32
-	heldFirst  = 14
-	heldRun    = 2
+	heldPairs    = 2
+	linesPerPair = 32 // so a low box has fewer
 	// cellSide is the side, in z and x, of squares whose errors are taken to be independent.
 	cellSide = 4
-	// clearLead is by how many standard errors an earlier epoch must beat the last.
+	// An earlier epoch must beat the last by so many standard errors, and by a share that is
+	// about 0.1 dB: of its loss or, where that is mostly noise, of what it explains.
 	clearLead = 2
+	leastLead = 0.02
 )
 
 // Candidate is the network as it stood after an epoch.
@@ -32,12 +31,20 @@ type Candidate struct {
 	Loss    float64   `json:"loss"`  // of validation
 }
 
-// heldLines lists the lines of y in a box that are kept for validation.
-func heldLines(box grid.Box) (lines []int) {
-	for y := heldFirst; y < box.Size[1]; y++ {
-		if (y-heldFirst)%heldPeriod < heldRun {
-			lines = append(lines, box.Min[1]+y)
-		}
+// heldLines picks the lines of y in a box that no step is scored on, given the halves' covariance in each.
+// Each line has noise of its own, so these show overfitting. They part the signal into thirds, and so lie in
+// the specimen. They come in pairs, since aligning a view mixes the noise of neighbours a little.
+func heldLines(box grid.Box, covariances []float64) (lines []int) {
+	sums, sum := make([]float64, len(covariances)), 0.0
+	for y, covariance := range covariances {
+		sum += max(covariance, math.SmallestNonzeroFloat32)
+		sums[y] = sum
+	}
+	pairs := min(heldPairs, (len(sums)+linesPerPair/2)/linesPerPair)
+	for pair := range pairs {
+		y, _ := slices.BinarySearch(sums, sum*float64(pair+1)/float64(pairs+1))
+		y = box.Min[1] + min(y, len(sums)-2)
+		lines = append(lines, y, y+1)
 	}
 	return lines
 }
@@ -63,7 +70,8 @@ func (t *Training) Validate(ctx context.Context) (float64, error) {
 		return 1, err
 	}
 	loss := floats.Sum(left) / whole
-	if len(t.held) > 0 && (t.Best.Epoch == 0 || loss <= t.Best.Loss) {
+	// A further pass fills more of the wedge, which this loss hardly sees. So only equals compete.
+	if len(t.held) > 0 && (t.Best.Passes != t.Network.Passes || loss <= t.Best.Loss) {
 		t.Best = Candidate{t.Network.Weights, t.Network.Passes, t.Epoch, loss}
 	}
 	return loss, nil
@@ -109,12 +117,13 @@ func (t *Training) Choose(ctx context.Context) (Candidate, error) {
 		return last, err
 	}
 	t.Network.Weights, t.Network.Passes, t.latest = t.Best.Weights, t.Best.Passes, nil
-	best, _, err := t.validationErrors(ctx)
+	best, whole, err := t.validationErrors(ctx)
 	if err != nil {
 		return last, err
 	}
 	floats.Sub(lead, best)
-	if mean, deviation := stat.MeanStdDev(lead, nil); mean > clearLead*deviation/math.Sqrt(float64(len(lead))) {
+	standardError := stat.StdDev(lead, nil) * math.Sqrt(float64(len(lead)))
+	if floats.Sum(lead) > max(clearLead*standardError, leastLead*whole*min(t.Best.Loss, 1-t.Best.Loss)) {
 		return t.Best, nil
 	}
 	return last, nil

@@ -51,7 +51,7 @@ func TestWeightsFollowTheTargetsWedge(t *testing.T) {
 	for _, order := range permutations {
 		for _, f := range flips {
 			target, weights := grid.Cube(side).NewVolume(), make([]float32, side*side*side)
-			f.gather(target.Data, []*mrcio.Volume{permute(missing, order)}, grid.Cube(side))
+			f.gather(nil, target.Data, []*mrcio.Volume{permute(missing, order)}, grid.Cube(side))
 			f.spectrum(weights, lossWeights{hidden: 1}.spectrum(newWedge(measured), permuting(order), side), side)
 			var counted, all float64
 			for i, power := range powerSpectrum(target) {

@@ -1,18 +1,20 @@
 package engine
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/unwedge/unwedge/recon/internal/conv"
+	"github.com/unwedge/unwedge/recon/internal/parallel"
 )
 
 // step is one pass over memory: it computes a node, with all that was fused into it.
 type step struct {
 	order     int
-	slots     []*slot // all that it reads or writes
+	slots     []*slot // what it fills, and then all else that it reads or writes
 	perWorker int     // floats of scratch
-	run       func()
+	// floats and products measure its work in passing over memory, and in convolving.
+	floats, products int
+	run              func(pool *parallel.Pool, scratch [][]float32)
 }
 
 type compiler struct {
@@ -36,10 +38,8 @@ func compile(backend *backend, f *function) *executable {
 		stored.external = true
 		e.outputs, e.outputShapes = append(e.outputs, stored), append(e.outputShapes, output.shape)
 	}
-	// In order of creation, each layer's three gradients run together, and their inputs die early.
-	slices.SortFunc(c.steps, func(a, b *step) int { return cmp.Compare(a.order, b.order) })
-	e.steps = c.steps
-	e.placed, e.arenaSize = placeSlots(c.steps)
+	e.waves = schedule(c.steps)
+	e.placed, e.arenaSize = placeSlots(e.waves)
 	for _, s := range c.steps {
 		e.perWorker = max(e.perWorker, alignUp(s.perWorker))
 	}
@@ -70,21 +70,22 @@ func (c *compiler) store(n *node) *slot {
 	if dst.external {
 		return dst
 	}
-	s, pool := &step{order: n.id, slots: []*slot{dst}}, c.backend.pool
+	s := &step{order: n.id, slots: []*slot{dst}, floats: dst.size}
 	c.steps = append(c.steps, s)
 	switch {
 	case n.op == opView && n.view.simplified().isTranspose():
 		src, v := c.read(s, n.inputs[0]), n.view.simplified()
-		s.run = func() { runTranspose(pool, dst.data, src.data, v) }
+		s.run = func(pool *parallel.Pool, _ [][]float32) { runTranspose(pool, dst.data, src.data, v) }
 	case n.op == opSum:
 		src := c.read(s, n.inputs[0])
-		s.run = func() { runSum(pool, dst.data, src.data, n.rows, n.inner) }
+		s.floats = src.size
+		s.run = func(pool *parallel.Pool, _ [][]float32) { runSum(pool, dst.data, src.data, n.rows, n.inner) }
 	case n.op == opConcatenate:
 		var parts []*slot
 		for _, input := range n.inputs {
 			parts = append(parts, c.read(s, input))
 		}
-		s.run = func() { runConcatenate(pool, dst.data, parts, n.rows) }
+		s.run = func(pool *parallel.Pool, _ [][]float32) { runConcatenate(pool, dst.data, parts, n.rows) }
 	default:
 		c.compileFused(s, n, dst)
 	}
@@ -104,13 +105,12 @@ func (s *step) temporary(size int) *slot {
 }
 
 func (c *compiler) compileFused(s *step, n *node, dst *slot) {
-	b := c.backend
 	program, head := c.fuse(s, n, dst)
 	if head == nil {
 		s.perWorker = program.scratchSize()
-		s.run = func() {
+		s.run = func(pool *parallel.Pool, scratch [][]float32) {
 			program.prepare()
-			b.pool.Ranges(dst.size, taskFloats, func(worker, start, end int) { program.run(b.scratch[worker], start, end) })
+			pool.Ranges(dst.size, taskFloats, func(worker, start, end int) { program.run(scratch[worker], start, end) })
 		}
 		return
 	}
@@ -118,21 +118,22 @@ func (c *compiler) compileFused(s *step, n *node, dst *slot) {
 	if head.op == opKernelGradient {
 		planner = conv.KernelGradient
 	}
-	plan := planner(head.conv, b.pool.Workers())
+	s.products = head.conv.Products()
+	plan := planner(head.conv, c.backend.pool.Workers())
 	input, operand, shared := c.read(s, head.inputs[0]), c.read(s, head.inputs[1]), s.temporary(plan.Shared)
 	convScratch := alignUp(plan.PerWorker)
 	s.perWorker = convScratch + program.scratchSize()
-	finish := func(worker, start, end int) { program.run(b.scratch[worker][convScratch:], start, end) }
 	reads := program.wholeReads()
-	s.run = func() {
+	s.run = func(pool *parallel.Pool, scratch [][]float32) {
+		finish := func(worker, start, end int) { program.run(scratch[worker][convScratch:], start, end) }
 		program.prepare()
 		finishReads := make([][]float32, len(reads))
 		for i, read := range reads {
 			finishReads[i] = read.data
 		}
 		plan.Run(&conv.Call{
-			Pool: b.pool, Dst: dst.data, Input: input.data, Operand: operand.data,
-			Shared: shared.data, Scratch: b.scratch, Finish: finish, FinishReads: finishReads,
+			Pool: pool, Dst: dst.data, Input: input.data, Operand: operand.data,
+			Shared: shared.data, Scratch: scratch, Finish: finish, FinishReads: finishReads,
 		})
 	}
 }

@@ -152,7 +152,7 @@ func TestALayerIsOneStep(t *testing.T) {
 	if err := f.Return([]backends.Value{x}, nil); err != nil {
 		t.Fatal(err)
 	}
-	if steps := compile(New(nil).(*backend), f).steps; len(steps) != 1 {
+	if steps := slices.Concat(compile(New(nil).(*backend), f).waves...); len(steps) != 1 {
 		t.Errorf("convolution, bias and activation take %d steps", len(steps))
 	}
 }

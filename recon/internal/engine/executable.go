@@ -12,7 +12,7 @@ type executable struct {
 	names                     []string
 	inputs, outputs, placed   []*slot
 	inputShapes, outputShapes []shapes.Shape
-	steps                     []*step
+	waves                     []wave
 	arenaSize, perWorker      int // floats
 }
 
@@ -47,8 +47,8 @@ func (e *executable) Execute(inputs []backends.Buffer, donate []bool, _ backends
 	for _, s := range e.placed {
 		s.data = b.arena[s.offset:][:s.size:s.size]
 	}
-	for _, s := range e.steps {
-		s.run()
+	for _, w := range e.waves {
+		w.run(b.pool, b.scratch)
 	}
 	for i, donated := range donate {
 		if donated {

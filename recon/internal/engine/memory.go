@@ -24,17 +24,17 @@ func alignUp(floats int) int { return (floats + 15) &^ 15 }
 func (s *slot) extent() int { return alignUp(s.size) + 144 }
 
 // placeSlots gives each slot the lowest offset that is free for its whole life.
-func placeSlots(steps []*step) (placed []*slot, arenaSize int) {
+func placeSlots(waves []wave) (placed []*slot, arenaSize int) {
 	lastUse := map[*slot]int{}
-	for i, s := range steps {
-		for _, used := range s.slots {
+	for i, w := range waves {
+		for _, used := range w.slots() {
 			lastUse[used] = i
 		}
 	}
 	var live []*slot // by offset
-	for i, s := range steps {
+	for i, w := range waves {
 		live = slices.DeleteFunc(live, func(old *slot) bool { return lastUse[old] < i })
-		for _, used := range s.slots {
+		for _, used := range w.slots() {
 			if used.external || slices.Contains(live, used) {
 				continue
 			}

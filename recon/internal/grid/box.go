@@ -27,6 +27,12 @@ func (b Box) Within(other Box) Box {
 	return b
 }
 
+// Section is the box's section number z.
+func (b Box) Section(z int) Box {
+	b.Min[0], b.Size[0] = b.Min[0]+z, 1
+	return b
+}
+
 // Grown reaches farther on every side.
 func (b Box) Grown(margin int) Box {
 	for axis := range 3 {

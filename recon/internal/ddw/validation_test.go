@@ -1,0 +1,28 @@
+package ddw
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/unwedge/unwedge/recon/internal/grid"
+)
+
+func TestHeldLinesLieInTheSpecimen(t *testing.T) {
+	lump := make([]float64, 64)
+	copy(lump[50:], []float64{1, -0.1, 1, 1, 1, 1, 1, 1, 1, 1, 1})
+	last := make([]float64, 16)
+	last[15] = 1
+	for _, c := range []struct {
+		covariances []float64
+		want        []int
+	}{
+		{lump, []int{154, 155, 157, 158}},
+		{make([]float64, 64), []int{121, 122, 142, 143}},
+		{last, []int{114, 115}},
+		{make([]float64, 15), nil},
+	} {
+		if got := heldLines(grid.Box{Min: [3]int{0, 100, 0}}, c.covariances); !slices.Equal(got, c.want) {
+			t.Errorf("of %d lines, %v are held, not %v", len(c.covariances), got, c.want)
+		}
+	}
+}
