@@ -3,7 +3,10 @@ package recon
 import (
 	"cmp"
 	"fmt"
+	"runtime/debug"
+	"sync"
 
+	"github.com/unwedge/unwedge/recon/internal/band"
 	"github.com/unwedge/unwedge/recon/internal/unet"
 )
 
@@ -28,7 +31,8 @@ func memoryNeed(tasks []*task, reconstructs bool, tileVoxels, binning int) int64
 		if first.slant.Degrees != 0 {
 			volumes++
 		}
-		return baseMemory/2 + held + volumes*volume
+		scratch := volume * int64(min(band.Height*binning, first.height)) / int64(first.height)
+		return baseMemory/2 + held + volumes*(volume+scratch)
 	}
 	p := first.plan
 	var training, applying int64
@@ -85,6 +89,9 @@ func (d design) forwardBytes() int64 {
 	}
 	return 12 * int64(max(d.Channels, 16))
 }
+
+// collectInTime keeps garbage from filling the machine. Left to itself, the collector lets the heap double.
+var collectInTime = sync.OnceFunc(func() { debug.SetMemoryLimit(min(debug.SetMemoryLimit(-1), machineMemory()/10*9)) })
 
 func memoryLimit(s Settings) int64 { return cmp.Or(s.Memory, machineMemory()) }
 

@@ -97,6 +97,7 @@ func (t *task) input() *mrcio.Volume {
 
 // start gets the task ready to work.
 func (t *task) start(pool *parallel.Pool) {
+	collectInTime()
 	t.pool, t.clock, t.record = pool, newClock(), t.openRecord()
 	if t.job.Series == nil {
 		return

@@ -61,7 +61,7 @@ type Settings struct {
 	Seed       uint64 `json:"seed,omitempty"`
 
 	Threads int    `json:"threads,omitempty"` // default: all cores; the result doesn't depend on it
-	Memory  int64  `json:"memory,omitempty"`  // the most bytes to use; default: what the machine has
+	Memory  int64  `json:"memory,omitempty"`  // the most bytes to hold, garbage aside; default: what the machine has
 	Device  Device `json:"device,omitempty"`  // default: DeviceCPU
 
 	// The defaults of the rest follow from the recipe and the preset, or from the job's model.

@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
@@ -72,8 +73,12 @@ func (f *settingsFlags) registerMachine(cmd *cobra.Command) {
 	flags.StringVar((*string)(&f.values.Device), "device", string(recon.DeviceCPU), "the `DEVICE` for the network: cpu, or xla:cuda in a build with XLA")
 }
 
-// settings returns what the flags say, once it is checked.
+// settings returns what the flags say, once it is checked. A job counts only the memory
+// that it holds, so this makes the collector keep the garbage under the cap too.
 func (f *settingsFlags) settings() (recon.Settings, error) {
+	if f.values.Memory > 0 {
+		debug.SetMemoryLimit(min(debug.SetMemoryLimit(-1), f.values.Memory/10*9))
+	}
 	return f.values, f.values.Check()
 }
 
