@@ -26,6 +26,8 @@ const (
 	firstEpochSteps = 20 // so that there is soon something to see
 	// passSteps pass before the network makes one more pass. A young network's errors grow from pass to pass.
 	passSteps = 150
+	// passCorrelation is what the halves need for each pass. Every pass takes in the noise again.
+	passCorrelation = 0.02
 	// calmSignal is a batch's voxels times the halves' correlation. With less, gradients are mostly noise, and the rate is cut.
 	calmSignal  = 2500
 	calmSteps   = 1000 // a shorter run needs all of its rate
@@ -104,8 +106,8 @@ func NewTraining(ctx context.Context, backend backends.Backend, network *Network
 	if !network.Published {
 		t.held = heldLines(t.draws[0].fullest(), covariances)
 	}
-	if !network.Published && variance > 0 && recipe.Steps >= calmSteps {
-		t.Rate *= min(max(stat.Mean(covariances, nil)/variance*float64(len(t.batch.Target))/calmSignal, 0.5), 1)
+	if !network.Published && variance > 0 {
+		t.suitNoise(stat.Mean(covariances, nil) / variance)
 	}
 	t.settle()
 	t.trainer = unet.NewTrainer(backend, network.Architecture, optimiser, progress.State, t.batch)
@@ -114,6 +116,14 @@ func NewTraining(ctx context.Context, backend backends.Backend, network *Network
 		_, err = t.Validate(ctx)
 	}
 	return t, err
+}
+
+// suitNoise adapts the recipe to how well the halves correlate.
+func (t *Training) suitNoise(correlation float64) {
+	t.Passes = min(t.Passes, max(2, int(math.Ceil(correlation/passCorrelation))))
+	if t.Steps >= calmSteps {
+		t.Rate *= min(max(correlation*float64(len(t.batch.Target))/calmSignal, 0.5), 1)
+	}
 }
 
 // settle gives the network the averaged weights, and the passes that they have had a round to learn.
