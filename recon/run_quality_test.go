@@ -1,14 +1,13 @@
 package recon
 
 import (
-	"math"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon/internal/testvolume"
+	"github.com/unwedge/unwedge/recon/measure"
 )
 
 // runWithWarnings returns a job's result and what it warned of.
@@ -73,31 +72,36 @@ func TestTinyAndBlankSeriesGiveFiniteVolumes(t *testing.T) {
 	}
 }
 
+// openCase returns one of the public 64-cubes, and a function that scores a volume in dB.
+func openCase(t *testing.T, name string) (*Series, func(*mrcio.Volume) float64) {
+	t.Helper()
+	folder := testvolume.Shared(t, filepath.Join("cases", name))
+	truth := must(mrcio.Read(filepath.Join(folder, "truth.mrc")))(t)
+	return must(Open(filepath.Join(folder, "tilt_series.mrc"), OpenOptions{}))(t), func(v *mrcio.Volume) float64 { return must(measure.PSNR(v, truth))(t) }
+}
+
 func TestLinearMethodsOnTheCubeCases(t *testing.T) {
-	shared := os.Getenv("UNWEDGE_SHARED")
-	if shared == "" {
-		t.Skip("UNWEDGE_SHARED isn't set")
-	}
 	// In dB: a reference Hamming WBP, and a reference SIRT that was stopped by the truth.
 	for name, want := range map[string][2]float64{
 		"cell": {16.72, 16.89}, "cell-noisy": {12.05, 14.86}, "ribosome": {24.14, 28.38}, "tomogram": {24.53, 26.15},
 	} {
-		series, err := Open(filepath.Join(shared, "cases", name, "tilt_series.mrc"), OpenOptions{})
-		if err != nil {
-			t.Fatal(err)
-		}
-		truth, err := mrcio.Read(filepath.Join(shared, "cases", name, "truth.mrc"))
-		if err != nil {
-			t.Fatal(err)
-		}
+		series, psnr := openCase(t, name)
 		result, warnings := runWithWarnings(t, series, Settings{Method: MethodSIRT, Filter: FilterHamming})
-		stats := truth.Stats()
 		for i, volume := range []*mrcio.Volume{result.WBP, result.Volume} {
-			psnr := 20 * math.Log10((stats.Max-stats.Min)/testvolume.Error(volume, truth)/math.Hypot(stats.Mean, stats.Deviation))
-			t.Logf("%s, %s: %.2f dB", name, []string{result.WBPLabel, result.Label}[i], psnr)
-			if psnr < want[i]-0.2 || warnings != "" {
-				t.Errorf("%s: %.2f dB, want %.2f; warnings: %q", name, psnr, want[i], warnings)
+			if got := psnr(volume); got < want[i]-0.2 || warnings != "" {
+				t.Errorf("%s: %.2f dB, want %.2f; warnings: %q", name, got, want[i], warnings)
 			}
+		}
+	}
+}
+
+// The truth of "tomogram" is a reconstruction itself, with little in its wedge.
+func TestQuickBeatsUpstreamAndFillsNoWedgeThatIsEmpty(t *testing.T) {
+	for name, upstream := range map[string]float64{"cell": 18.25, "tomogram": 23.69} {
+		series, psnr := openCase(t, name)
+		result := mustRun(t, Job{Series: series, Settings: Settings{Preset: PresetQuick}})
+		if got, kept := psnr(result.Volume), result.Record.Fit.WedgeGain; got < upstream+1 || (kept < 0.85) != (name == "tomogram") {
+			t.Errorf("%s: %.2f dB, with a wedge gain of %.2f", name, got, kept)
 		}
 	}
 }

@@ -17,7 +17,7 @@ var small = Settings{Channels: 8, Depth: 1, Steps: 200}
 func TestPureNoiseGivesNoStructure(t *testing.T) {
 	series := &Series{Views: testvolume.AddNoise(mrcio.NewVolume(32, 32, 31), 1, 1), Angles: testvolume.Angles(-60, 60, 4)}
 	result := mustRun(t, Job{Series: series, Settings: small})
-	if share := result.Volume.Stats().Deviation / result.WBP.Stats().Deviation; share > 0.15 {
+	if share := result.Volume.Stats().Deviation / result.WBP.Stats().Deviation; share > 0.08 {
 		t.Errorf("the result has %.3f of the WBP's deviation", share)
 	}
 }
