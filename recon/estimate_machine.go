@@ -35,9 +35,14 @@ var coreSpeed = sync.OnceValue(func() float64 {
 	return float64(len(volume.Data)) * unet.Default.FlopsPerVoxel() / max(least, 1e-4) / forwardFlopsRate
 })
 
-// machineMemory is the least of the limits that Linux shows. Elsewhere there is none.
-var machineMemory = sync.OnceValue(func() int64 {
+var machineMemory = sync.OnceValue(readMachineMemory)
+
+// readMachineMemory gives the least of the limits that Linux and Slurm show. Elsewhere there is none.
+func readMachineMemory() int64 {
 	limit := int64(math.MaxInt64)
+	if mebibytes, err := strconv.ParseInt(os.Getenv("SLURM_MEM_PER_NODE"), 10, 32); err == nil && mebibytes > 0 {
+		limit = mebibytes << 20
+	}
 	for _, source := range []struct {
 		path, pattern string
 		unit          int64
@@ -54,4 +59,4 @@ var machineMemory = sync.OnceValue(func() int64 {
 		}
 	}
 	return limit
-})
+}

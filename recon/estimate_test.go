@@ -39,6 +39,15 @@ func TestALimitShrinksTheTilesBeforeItRefuses(t *testing.T) {
 	}
 }
 
+func TestASlurmJobKeepsToItsMemory(t *testing.T) {
+	t.Setenv("SLURM_MEM_PER_NODE", "0") // all of the node's
+	whole := readMachineMemory()
+	t.Setenv("SLURM_MEM_PER_NODE", "300")
+	if got := readMachineMemory(); got != 300<<20 || whole <= got {
+		t.Errorf("the job may use %d bytes of %d", got, whole)
+	}
+}
+
 func TestEstimatesFollowTheWork(t *testing.T) {
 	var last Estimate
 	for _, settings := range []Settings{{Method: MethodWBP}, {Preset: PresetQuick}, {}, {Preset: PresetBest}} {

@@ -40,7 +40,7 @@ func (e *executable) Execute(inputs []backends.Buffer, donate []bool, _ backends
 		output := b.newBuffer(shape)
 		outputs[i], e.outputs[i].data = output, output.data
 	}
-	b.arena = atLeast(b.arena, e.arenaSize+len(b.scratch)*e.perWorker)
+	b.reserve(e.arenaSize + len(b.scratch)*e.perWorker)
 	for worker := range b.scratch {
 		b.scratch[worker] = b.arena[e.arenaSize+worker*e.perWorker:][:e.perWorker:e.perWorker]
 	}

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"runtime/debug"
 	"slices"
 	"unsafe"
 
@@ -52,14 +53,17 @@ func placeSlots(waves []wave) (placed []*slot, arenaSize int) {
 	return placed, arenaSize
 }
 
-// atLeast returns memory of at least size floats, with any contents.
-func atLeast(memory []float32, size int) []float32 {
-	if len(memory) >= size {
-		return memory
+// reserve makes the arena at least size floats long, with any contents.
+func (b *backend) reserve(size int) {
+	const hugePage, large = pages.HugeBytes / 4, 1 << 25 // floats
+	if len(b.arena) >= size {
+		return
 	}
-	const hugePage = pages.HugeBytes / 4 // floats
-	memory = make([]float32, (size+2*hugePage-1)/hugePage*hugePage)
-	memory = memory[-uintptr(unsafe.Pointer(&memory[0]))/4%hugePage:]
-	pages.PreferHuge(memory)
-	return memory
+	// An outgrown arena would otherwise stay beside the new one until the next collection.
+	if b.arena = nil; size > large {
+		debug.FreeOSMemory()
+	}
+	memory := make([]float32, (size+2*hugePage-1)/hugePage*hugePage)
+	b.arena = memory[-uintptr(unsafe.Pointer(&memory[0]))/4%hugePage:]
+	pages.PreferHuge(b.arena)
 }
