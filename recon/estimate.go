@@ -96,8 +96,8 @@ func newBudget(tasks []*task, reconstructs bool) (budget, error) {
 	}
 	if first.usesNetwork() {
 		p := first.plan
-		// Making the lessons adds a fifth to the steps' time, and four tenths for each further pass.
-		lessons := 1.2 + 0.4*float64(p.Passes-1)
+		// Making the lessons adds a fifth to the steps' time, and seven tenths for each further pass.
+		lessons := 1.2 + 0.7*float64(p.Passes-1)
 		b.seconds[StageTrain] = lessons * float64(p.training.Steps) * float64(p.training.Batch*p.patchVoxels()) * p.FlopsPerVoxel() / trainingFlopsRate
 	}
 	if reconstructs {
