@@ -119,7 +119,10 @@ func (s *subject) shrink(ctx context.Context, result *Result) error {
 	if err != nil {
 		return err
 	}
-	s.record.Gain = gain
+	if s.record.Gain = gain; gain < 0.5 {
+		s.warn(s.named(fmt.Errorf("the halves bear out only %.0f%% of the network's estimate, so it is scaled down to that; "+
+			"check the alignment, bin the data more, or train longer on these data", 100*gain)).Error())
+	}
 	for _, volume := range []*mrcio.Volume{result.Volume, result.Halves[0], result.Halves[1]} {
 		grid.Rescale(volume, gain, 0)
 	}

@@ -40,10 +40,10 @@ func TestTrainingThatHarmsAModelIsUndoneAlsoAfterResuming(t *testing.T) {
 func TestAModelIsScaledDownOnNoisierData(t *testing.T) {
 	series, truth := noisyBox(1)
 	own := mustRun(t, Job{Series: series, Settings: small})
-	testvolume.AddNoise(series.Views, 12, 2)
+	testvolume.AddNoise(series.Views, 20, 2)
 	noisier := mustRun(t, Job{Series: series, Model: own.Model, Settings: Settings{Filter: FilterHamming}})
 	refined, wbp := testvolume.Error(noisier.Volume, truth), testvolume.Error(noisier.WBP, truth)
-	if own.Record.Gain < 0.9 || noisier.Record.Gain > 0.8 || refined > 0.75*wbp {
+	if own.Record.Gain < 0.9 || noisier.Record.Gain > 0.8 || refined > 0.75*wbp || !strings.Contains(strings.Join(noisier.Record.Warnings, ""), "bear out only") {
 		t.Errorf("the gain goes from %g to %g; the result is off by %g and WBP by %g", own.Record.Gain, noisier.Record.Gain, refined, wbp)
 	}
 }
