@@ -66,9 +66,7 @@ func (t *task) scoreHeldOut(ctx context.Context, volume *mrcio.Volume) (float64,
 	if views.Geometry.Rays, err = t.chooseRays(ctx); err != nil {
 		return 0, err
 	}
-	band := grid.BoxOf(volume)
-	band.Size[1] = min(volume.NY, maxHeldOutLines)
-	band.Min[1] = (volume.NY - band.Size[1]) / 2
+	band := grid.BoxOf(volume).Centred([3]int{volume.NZ, min(volume.NY, maxHeldOutLines), volume.NX})
 	views = views.Of(band)
 	projector := projection.New(t.pool, views.Geometry)
 	projected, err := projector.Project(ctx, grid.Crop(volume, band))

@@ -85,11 +85,8 @@ func readMiddle(path string) (*mrcio.Volume, error) {
 	if err != nil {
 		return nil, err
 	}
-	box := grid.BoxOf(volume)
-	for axis, length := range box.Size {
-		box.Min[axis], box.Size[axis] = max(0, length-side)/2, min(length, side)
-	}
-	return grid.Crop(volume, box), nil
+	whole := grid.BoxOf(volume)
+	return grid.Crop(volume, whole.Centred(grid.Cube(side).Size).Within(whole)), nil
 }
 
 // placeBeads adds the case's beads, twenty times as dense as the densest hundredth of the volume.

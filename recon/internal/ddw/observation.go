@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/internal/band"
 	"github.com/unwedge/unwedge/recon/internal/fft"
 	"github.com/unwedge/unwedge/recon/internal/fit"
 	"github.com/unwedge/unwedge/recon/internal/grid"
@@ -119,10 +120,9 @@ func (m masked) plain(ctx context.Context) (*mrcio.Volume, error) { return m.unc
 
 // subtract takes the masked estimate from the image, a band at a time.
 func (m masks) subtract(ctx context.Context, image *mrcio.Volume, mask *fft.Mask, estimate *mrcio.Volume) error {
-	const height = 64
 	whole := grid.BoxOf(image)
-	for y := 0; y < image.NY && ctx.Err() == nil; y += height {
-		box := grid.Box{Min: [3]int{0, y, 0}, Size: [3]int{image.NZ, height, image.NX}}.Within(whole)
+	for y := 0; y < image.NY && ctx.Err() == nil; y += band.Height {
+		box := grid.Box{Min: [3]int{0, y, 0}, Size: [3]int{image.NZ, band.Height, image.NX}}.Within(whole)
 		part := grid.Crop(estimate, box)
 		mask.Apply(m.pool, part, part)
 		grid.EachLine(box, whole, box, func(to, from, length int) { grid.AddScaled(image.Data[to:to+length], -1, part.Data[from:from+length]) })

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/internal/band"
 	"github.com/unwedge/unwedge/recon/internal/grid"
 	"github.com/unwedge/unwedge/recon/internal/parallel"
 	"github.com/unwedge/unwedge/recon/internal/projection"
@@ -16,7 +17,6 @@ import (
 )
 
 const (
-	bandHeight = 64
 	// contrast is how many times the WBP's 99th percentile a bead exceeds. Noise and protein stay under half of it.
 	contrast = 4
 	// maxShare of a volume can be beads. More is the specimen itself.
@@ -71,7 +71,7 @@ func Find(ctx context.Context, pool *parallel.Pool, views projection.Views, meas
 // findPeaks returns the voxels, by z, y and x, that stand out in their own band, and the highest band's 99th percentile.
 func findPeaks(ctx context.Context, plan *wbp.Plan, views projection.Views, whole grid.Box) (peaks map[[3]int]float64, highest float64, err error) {
 	peaks = map[[3]int]float64{}
-	bands := (whole.Size[1] + bandHeight - 1) / bandHeight
+	bands := (whole.Size[1] + band.Height - 1) / band.Height
 	for index := range bands {
 		box := whole
 		box.Min[1] = index * whole.Size[1] / bands
