@@ -12,7 +12,9 @@ import (
 
 // Run does a job, and leaves its input as it was. If ctx ends first, Run returns
 // its error. The volumes never hold NaN.
-func Run(ctx context.Context, job Job) (result *Result, err error) {
+func Run(ctx context.Context, job Job) (*Result, error) { return run(ctx, job, parallel.New) }
+
+func run(ctx context.Context, job Job, newPool func(threads int) *parallel.Pool) (result *Result, err error) {
 	defer reportPanic(&err)
 	t, err := newTask(job)
 	if err != nil {
@@ -21,7 +23,7 @@ func Run(ctx context.Context, job Job) (result *Result, err error) {
 	if t.budget, err = newBudget([]*task{t}, true); err != nil {
 		return nil, err
 	}
-	pool := parallel.New(job.Settings.Threads)
+	pool := newPool(job.Settings.Threads)
 	defer pool.Close()
 	t.start(pool)
 	switch job.Settings.Method {

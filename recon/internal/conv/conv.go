@@ -1,14 +1,11 @@
-// Package conv computes 3D convolutions and their kernel gradients on all cores.
+// Package conv cuts 3D convolutions and their kernel gradients into tasks.
 //
 // Activations are [batch][z][y][x][channel] and kernels [z][y][x][in][out]. How
 // sums are grouped depends on the shape alone, so any number of workers gives the
 // same bits.
 package conv
 
-import (
-	"github.com/unwedge/unwedge/recon/internal/parallel"
-	"github.com/unwedge/unwedge/recon/internal/simd"
-)
+import "github.com/unwedge/unwedge/recon/internal/simd"
 
 // Shape describes a convolution. Sizes are along z, y and x. Output o reads tap k
 // at o*Stride + k - Padding of the input, spread out by Dilation.
@@ -18,20 +15,45 @@ type Shape struct {
 	Stride, Padding, Dilation      [3]int
 }
 
-// Plan is a way to compute one shape.
-type Plan struct {
-	Shared, PerWorker int // floats of scratch memory that Run needs
-	Run               func(*Call)
+// Plan is a way to compute one shape. Each stage hands its result to the next, and the last one's is the convolution's.
+type Plan []Stage
+
+// Stage is tasks that may run side by side.
+type Stage struct {
+	Reads           Reads
+	Size, PerWorker int // floats of its result, unless it is the last, and of scratch memory
+	Work            int // in all its tasks, as so many products
+	Tasks           int
+	Run             func(call *Call, worker, task int)
 }
 
-// Call holds the memory for one run of a [Plan].
+// Reads says what a stage needs, beside the result of the one before it.
+type Reads int
+
+// What stages read.
+const (
+	ReadsEarlierOnly Reads = iota
+	ReadsOperand
+	ReadsBoth
+)
+
+// ProductsPerFloat is about how many products take as long as one operation's pass over a float.
+const ProductsPerFloat = 8
+
+// inRanges gives a stage a task for each range of at most size indices.
+func (s Stage) inRanges(count, size int, run func(call *Call, worker, start, end int)) Stage {
+	s.Tasks = ceilDiv(count, size)
+	s.Run = func(call *Call, worker, task int) { run(call, worker, task*size, min(count, (task+1)*size)) }
+	return s
+}
+
+// Call holds the memory for one run of a [Stage].
 type Call struct {
-	Pool       *parallel.Pool
 	Dst, Input []float32
-	Operand    []float32 // the kernel or, for a kernel gradient, the output's gradient
-	Shared     []float32
+	Operand    []float32   // the kernel or, for a kernel gradient, the output's gradient
+	Earlier    []float32   // the result of the stage before
 	Scratch    [][]float32 // one a worker
-	// Finish is called once on each part of Dst, while that is still in cache.
+	// Finish is called by the last stage on each part of Dst, while that is still in cache.
 	Finish func(worker, start, end int)
 	// FinishReads is what Finish reads at the same places as Dst, so that it can be fetched ahead.
 	FinishReads [][]float32
@@ -49,7 +71,7 @@ func (c *Call) expectOutput(ahead *simd.Ahead, start, end int) {
 func Forward(s Shape, workers int) Plan {
 	switch {
 	case s.isPointwise():
-		return pointwiseForward(s)
+		return pointwiseForward(s, workers)
 	case s.suitsWinograd():
 		return winogradForward(s, workers)
 	}
@@ -87,8 +109,8 @@ func (s Shape) kernelSize() int {
 	return s.Kernel[0] * s.Kernel[1] * s.Kernel[2] * s.InChannels * s.OutChannels
 }
 
-// Products counts the multiplications of a direct convolution.
-func (s Shape) Products() int { return s.positions() * s.kernelSize() }
+// products counts the multiplications of a direct convolution.
+func (s Shape) products() int { return s.positions() * s.kernelSize() }
 
 // inputAt and outputAt give the offset of a voxel's first channel.
 func (s *Shape) inputAt(batch, z, y, x int) int {
@@ -102,14 +124,15 @@ func (s *Shape) outputAt(batch, z, y, x int) int {
 // maxPartials bounds how many separate sums make up a kernel gradient.
 const maxPartials = 32
 
-// sumPartials adds up the kernel gradients that lie one after another in Shared.
-func sumPartials(call *Call, count int) {
-	size := len(call.Dst)
-	call.Pool.Ranges(size, 2048, func(worker, start, end int) {
+// sumPartials adds up the kernel gradients that lie one after another in Earlier.
+func (s Shape) sumPartials(count int) Stage {
+	const taskFloats = 16 << 10
+	size := s.kernelSize()
+	return Stage{Work: count * size * ProductsPerFloat}.inRanges(size, (taskFloats/count)&^15, func(call *Call, worker, start, end int) {
 		sum := call.Dst[start:end]
-		copy(sum, call.Shared[start:end])
+		copy(sum, call.Earlier[start:end])
 		for i := 1; i < count; i++ {
-			simd.Add.Apply(sum, sum, call.Shared[i*size+start:], 0)
+			simd.Add.Apply(sum, sum, call.Earlier[i*size+start:], 0)
 		}
 		call.Finish(worker, start, end)
 	})

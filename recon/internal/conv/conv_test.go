@@ -56,17 +56,30 @@ func (s Shape) eachProduct(visit func(input, kernel, output int)) {
 // run gives the plan dirty memory, and doubles the result in Finish.
 func run(plan Plan, pool *parallel.Pool, size int, input, operand []float32) []float32 {
 	dirty := func(n int) []float32 { return slices.Repeat([]float32{float32(math.NaN())}, n) }
-	call := &Call{Pool: pool, Dst: dirty(size), Input: input, Operand: operand, Shared: dirty(plan.Shared)}
-	for range pool.Workers() {
-		call.Scratch = append(call.Scratch, dirty(plan.PerWorker))
-	}
-	call.Finish = func(_, start, end int) {
-		for i := start; i < end; i++ {
-			call.Dst[i] *= 2
+	var earlier []float32
+	for index, stage := range plan {
+		call := &Call{Dst: dirty(stage.Size), Earlier: earlier}
+		if stage.Reads >= ReadsOperand {
+			call.Operand = operand
 		}
+		if stage.Reads == ReadsBoth {
+			call.Input = input
+		}
+		for range pool.Workers() {
+			call.Scratch = append(call.Scratch, dirty(stage.PerWorker))
+		}
+		if index == len(plan)-1 {
+			call.Dst = dirty(size)
+			call.Finish = func(_, start, end int) {
+				for i := start; i < end; i++ {
+					call.Dst[i] *= 2
+				}
+			}
+		}
+		pool.For(stage.Tasks, func(worker, task int) { stage.Run(call, worker, task) })
+		earlier = call.Dst
 	}
-	plan.Run(call)
-	return call.Dst
+	return earlier
 }
 
 func TestConvolutionsMatchTheDefinitionWithAnyWorkers(t *testing.T) {
@@ -78,7 +91,7 @@ func TestConvolutionsMatchTheDefinitionWithAnyWorkers(t *testing.T) {
 		}
 		return values
 	}
-	pool := parallel.New(9)
+	pool := parallel.New(32)
 	defer pool.Close()
 	for range 80 {
 		s := randomShape(random)

@@ -3,7 +3,7 @@ package conv
 import "github.com/unwedge/unwedge/recon/internal/simd"
 
 // pointwiseForward is a 1 x 1 x 1 convolution: one matrix product.
-func pointwiseForward(s Shape) Plan {
+func pointwiseForward(s Shape, workers int) Plan {
 	// Too few outputs to fill a vector: take eight voxels as one, with the kernel
 	// repeated down a diagonal.
 	fold := 1
@@ -11,55 +11,55 @@ func pointwiseForward(s Shape) Plan {
 		fold = 8
 	}
 	in, out := fold*s.InChannels, fold*s.OutChannels
-	rowsPerTask := 6 * max(1, 1024/max(in, out))
+	// A task is whole blocks of the matrix kernel, and no fewer products than are worth handing over.
+	const blockRows, leastProducts = 6, 32 << 10
+	rows := s.positions() / fold
+	rowsPerTask := blockRows * max(1, min(1024/max(in, out), ceilDiv(max(ceilDiv(rows, workers), leastProducts/(in*out)), blockRows)))
 	voxels := make([]simd.Segment, fold)
 	for i := range voxels {
 		voxels[i] = simd.Segment{A: i * s.InChannels, B: i * s.InChannels * out}
 	}
-	shared := 0
+	var plan Plan
 	if fold > 1 {
-		shared = in * out
+		plan = Plan{{Reads: ReadsOperand, Size: in * out, Tasks: 1, Run: func(call *Call, _, _ int) {
+			clear(call.Dst)
+			for row := range in {
+				copy(call.Dst[row*out+row/s.InChannels*s.OutChannels:], call.Operand[row%s.InChannels*s.OutChannels:][:s.OutChannels])
+			}
+		}}}
 	}
-	return Plan{Shared: shared, Run: func(call *Call) {
+	return append(plan, Stage{Reads: ReadsBoth, Work: rows * in * out}.inRanges(rows, rowsPerTask, func(call *Call, worker, start, end int) {
 		kernel := call.Operand
 		if fold > 1 {
-			kernel = call.Shared[:shared]
-			clear(kernel)
-			for row := range in {
-				copy(kernel[row*out+row/s.InChannels*s.OutChannels:], call.Operand[row%s.InChannels*s.OutChannels:][:s.OutChannels])
-			}
+			kernel = call.Earlier
 		}
-		call.Pool.Ranges(s.positions()/fold, rowsPerTask, func(worker, start, end int) {
-			var ahead simd.Ahead
-			product := simd.Product{
-				M: end - start, N: out, K: s.InChannels, ARow: in, AStep: 1, BStep: out, CRow: out, Segments: voxels, Ahead: &ahead,
-			}
-			next := min(s.positions()/fold, end+rowsPerTask)
-			ahead.Add(call.Input[end*in : next*in])
-			call.expectOutput(&ahead, end*out, next*out)
-			product.Run(call.Dst[start*out:], call.Input[start*in:], kernel)
-			call.Finish(worker, start*out, end*out)
-		})
-	}}
+		var ahead simd.Ahead
+		product := simd.Product{
+			M: end - start, N: out, K: s.InChannels, ARow: in, AStep: 1, BStep: out, CRow: out, Segments: voxels, Ahead: &ahead,
+		}
+		next := min(rows, end+rowsPerTask)
+		ahead.Add(call.Input[end*in : next*in])
+		call.expectOutput(&ahead, end*out, next*out)
+		product.Run(call.Dst[start*out:], call.Input[start*in:], kernel)
+		call.Finish(worker, start*out, end*out)
+	}))
 }
 
 func pointwiseGradient(s Shape) Plan {
 	const rowsInCache = 128
 	in, out := s.InChannels, s.OutChannels
 	partials := min(maxPartials, ceilDiv(s.positions(), 2*rowsInCache))
-	return Plan{Shared: partials * in * out, Run: func(call *Call) {
-		call.Pool.For(partials, func(_, index int) {
-			first, end := share(s.positions(), partials, index)
-			for start := first; start < end; start += rowsInCache {
-				product := simd.Product{M: in, N: out, ARow: 1, AStep: in, BStep: out, CRow: out}
-				a, b := call.Input[start*in:], call.Operand[start*out:]
-				if out == 1 { // the transpose has the same layout, and fills the vectors
-					product, a, b = simd.Product{M: 1, N: in, AStep: 1, BStep: in}, b, a
-				}
-				product.K, product.Accumulate = min(rowsInCache, end-start), start > first
-				product.Run(call.Shared[index*in*out:], a, b)
+	run := func(call *Call, _, index int) {
+		first, end := share(s.positions(), partials, index)
+		for start := first; start < end; start += rowsInCache {
+			product := simd.Product{M: in, N: out, ARow: 1, AStep: in, BStep: out, CRow: out}
+			a, b := call.Input[start*in:], call.Operand[start*out:]
+			if out == 1 { // the transpose has the same layout, and fills the vectors
+				product, a, b = simd.Product{M: 1, N: in, AStep: 1, BStep: in}, b, a
 			}
-		})
-		sumPartials(call, partials)
-	}}
+			product.K, product.Accumulate = min(rowsInCache, end-start), start > first
+			product.Run(call.Dst[index*in*out:], a, b)
+		}
+	}
+	return Plan{{Reads: ReadsBoth, Size: partials * in * out, Work: s.products(), Tasks: partials, Run: run}, s.sumPartials(partials)}
 }

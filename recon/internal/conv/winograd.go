@@ -16,15 +16,13 @@ func winogradForward(s Shape, workers int) Plan {
 	}
 	group := max(1, min(groupWidth/t.width, t.count/workers))
 	tap := 3 * s.InChannels * s.OutChannels // floats of the kernel at one z and y
+	kernel := Stage{Reads: ReadsOperand, Size: 36 * (tap + stagger), PerWorker: tapScratch, Work: 54 * tap * ProductsPerFloat}
+	tiles := Stage{Reads: ReadsBoth, PerWorker: group * t.tileScratch(), Work: s.products() / 2}
 	return Plan{
-		Shared:    36 * (tap + stagger),
-		PerWorker: max(tapScratch, group*t.tileScratch()),
-		Run: func(call *Call) {
-			call.Pool.Ranges(tap, 2*tapChunk, func(worker, start, end int) {
-				transformTaps(simd.Filter, call.Shared[start:], tap+stagger, call.Operand[start:], tap, end-start, call.Scratch[worker])
-			})
-			call.Pool.Ranges(t.count, group, func(worker, start, end int) { t.forward(call, worker, start, end) })
-		},
+		kernel.inRanges(tap, tapChunk, func(call *Call, worker, start, end int) {
+			transformTaps(simd.Filter, call.Dst[start:], tap+stagger, call.Operand[start:], tap, end-start, call.Scratch[worker])
+		}),
+		tiles.inRanges(t.count, group, t.forward),
 	}
 }
 
@@ -53,7 +51,7 @@ func (t *tiling) forward(call *Call, worker, start, end int) {
 			t.inputAlongZ(tiles[k].in, tiles[k].halfIn, j, tiles[k].width)
 		}
 		for i := range 6 {
-			kernel := call.Shared[(6*i+j)*(3*in*out+stagger):]
+			kernel := call.Earlier[(6*i+j)*(3*in*out+stagger):]
 			for k := range tiles {
 				product.M = tiles[k].width
 				product.Run(tiles[k].out[i*t.outRow:], tiles[k].in[i*t.inRow:], kernel)

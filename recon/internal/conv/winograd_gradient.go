@@ -8,7 +8,6 @@ type gradientTiling struct {
 	*tiling
 	group    []simd.Segment // where each tile of a group has its rows
 	partials int
-	rows     int // of the 3 x InChannels rows of a tap, how many one task takes
 }
 
 func winogradGradient(s Shape, workers int) Plan {
@@ -22,29 +21,35 @@ func winogradGradient(s Shape, workers int) Plan {
 	}
 	// Each partial sum is transformed back, so it must cover enough voxels to pay for that.
 	g.partials = max(1, min(maxPartials, g.count*width/(4*groupWidth)))
-	tapRows := 3 * s.InChannels
-	g.rows = 6 * ceilDiv(tapRows/6, ceilDiv(workers, g.partials))
-	bands := ceilDiv(tapRows, g.rows)
+	if 2*g.partials <= min(workers, maxPartials) {
+		return g.inStages(workers)
+	}
+	scratch := 36*g.sumStride() + max(tapScratch, len(g.group)*g.tileScratch())
 	return Plan{
-		Shared:    g.partials * s.kernelSize(),
-		PerWorker: 36*g.sumStride() + max(tapScratch, len(g.group)*g.tileScratch()),
-		Run: func(call *Call) {
-			call.Pool.For(g.partials*bands, func(worker, task int) {
-				firstRow := task % bands * g.rows
-				g.sum(call, call.Scratch[worker], task/bands, firstRow, min(g.rows, tapRows-firstRow))
-			})
-			sumPartials(call, g.partials)
-		},
+		{Reads: ReadsBoth, Size: g.partials * s.kernelSize(), PerWorker: scratch, Work: s.products() / 2, Tasks: g.partials, Run: g.sum},
+		s.sumPartials(g.partials),
 	}
 }
 
-func (g *gradientTiling) sumStride() int { return g.rows*g.OutChannels + stagger }
+// tapFloats is the size of the kernel at one z and y.
+func (g *gradientTiling) tapFloats() int { return 3 * g.InChannels * g.OutChannels }
 
-func (g *gradientTiling) sum(call *Call, scratch []float32, partial, firstRow, rows int) {
+func (g *gradientTiling) sumStride() int { return g.tapFloats() + stagger }
+
+// product adds a group's part to one of the 6 x 6 sums, once it has its segments.
+func (g *gradientTiling) product() simd.Product {
 	in, out := g.InChannels, g.OutChannels
-	sums, input := scratch, scratch[36*g.sumStride():]
+	return simd.Product{M: 3 * in, N: out, K: g.width, ARow: 1, AStep: in, BStep: out, CRow: out}
+}
+
+// sum computes one partial sum from start to end, all within the cache.
+func (g *gradientTiling) sum(call *Call, worker, partial int) {
+	in, out := g.InChannels, g.OutChannels
+	sums, input := call.Scratch[worker], call.Scratch[worker][36*g.sumStride():]
 	halfInput, output, halfOutput := input[6*g.inRow:], input[42*g.inRow:], input[42*g.inRow+6*g.outRow:]
-	product := simd.Product{M: rows, N: out, K: g.width, ARow: 1, AStep: in, BStep: out, CRow: out, Ahead: new(simd.Ahead)}
+	var ahead simd.Ahead
+	product := g.product()
+	product.Ahead = &ahead
 	first, end := share(g.count, g.partials, partial)
 	for start := first; start < end; start += len(g.group) {
 		product.Segments, product.Accumulate = g.group[:min(len(g.group), end-start)], start > first
@@ -59,15 +64,14 @@ func (g *gradientTiling) sum(call *Call, scratch []float32, partial, firstRow, r
 		for j := range 6 {
 			for _, place := range product.Segments {
 				g.inputAlongZ(input[place.A:], halfInput[place.A:], j, g.width)
-				transform(simd.OutputTransposed, output[place.B:], g.outRow, halfOutput[place.B+j*g.outRow:], 6*g.outRow, g.width*out)
+				g.outputAlongZ(output[place.B:], halfOutput[place.B:], j)
 			}
 			for i := range 6 {
-				product.Run(sums[(6*i+j)*g.sumStride():], input[i*g.inRow+firstRow:], output[i*g.outRow:])
+				product.Run(sums[(6*i+j)*g.sumStride():], input[i*g.inRow:], output[i*g.outRow:])
 			}
 		}
 	}
-	gradient := call.Shared[partial*g.kernelSize()+firstRow*out:]
-	transformTaps(simd.FilterTransposed, gradient, 3*in*out, sums, g.sumStride(), rows*out, input)
+	transformTaps(simd.FilterTransposed, call.Dst[partial*g.kernelSize():], g.tapFloats(), sums, g.sumStride(), g.tapFloats(), input)
 }
 
 // outputAlongY transforms a tile of the output's gradient along y into half, [4 z][6][outRow].
@@ -83,4 +87,9 @@ func (g *gradientTiling) outputAlongY(half, gradient []float32, at tile) {
 		dst.Spaced(half[dz*6*g.outRow:], 6, g.outRow)
 		simd.OutputTransposed.Apply(&dst, &src, g.width*g.OutChannels)
 	}
+}
+
+// outputAlongZ finishes column j of outputAlongY's result into six rows.
+func (g *gradientTiling) outputAlongZ(rows, half []float32, j int) {
+	transform(simd.OutputTransposed, rows, g.outRow, half[j*g.outRow:], 6*g.outRow, g.width*g.OutChannels)
 }

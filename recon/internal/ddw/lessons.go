@@ -40,27 +40,28 @@ func (t *turnedLessons) prepare(ctx context.Context, round int, random *rand.Ran
 	if p.source.Mask != nil {
 		mask = grid.Crop(p.source.Mask, p.box)
 	}
-	t.lessons = t.lessons[:0]
-	scored := t.scored(p)
-	for _, order := range permutations {
-		weights := turnedLoss.spectrum(newWedge(p.source.Measured), permuting(order), t.Network.Patch)
-		for half := range 2 {
-			l := lesson{p.passes[half], p.filled[1-half], scored, weights, mask}
-			if order != permutations[0] {
-				if err := t.turn(ctx, &l, p, Part(half), order, random); err != nil {
-					return err
-				}
-			}
-			t.lessons = append(t.lessons, l)
+	scored, patch := t.scored(p), t.Network.Patch
+	side := max(patch, min(max(lessonSide, 3*patch/2), slices.Min(p.box.Size[:])))
+	// The first two lessons are the halves as they are. The others' cubes are drawn first, so that they can be made side by side.
+	var cubes [2*len(permutations) - 2]grid.Box
+	t.lessons = make([]lesson, 2*len(permutations))
+	for i := range t.lessons {
+		t.lessons[i] = lesson{passes: p.passes[i%2], target: p.filled[1-i%2], scored: scored, mask: mask}
+		if i >= 2 {
+			cubes[i-2] = t.lessons[i].place(side, random)
 		}
 	}
-	return nil
+	t.Network.pool.For(len(permutations), func(_, i int) {
+		weights := turnedLoss.spectrum(newWedge(p.source.Measured), permuting(permutations[i]), patch)
+		t.lessons[2*i].weights, t.lessons[2*i+1].weights = weights, weights
+	})
+	return t.Network.pool.Branch(len(cubes), func(i int) error {
+		return t.turn(ctx, &t.lessons[i+2], p, Part(i%2), cubes[i], permutations[1+i/2])
+	})
 }
 
 // turn makes a lesson of a cube of the filled half, turned and then observed anew.
-func (t *turnedLessons) turn(ctx context.Context, l *lesson, p *pair, half Part, order [3]int, random *rand.Rand) error {
-	patch := t.Network.Patch
-	box := l.place(max(patch, min(max(lessonSide, 3*patch/2), slices.Min(p.box.Size[:]))), random)
+func (t *turnedLessons) turn(ctx context.Context, l *lesson, p *pair, half Part, box grid.Box, order [3]int) error {
 	cut := func(v *mrcio.Volume) *mrcio.Volume { return permute(grid.Crop(v, box), order) }
 	if l.target, l.scored, l.passes = cut(l.target), cut(l.scored), nil; l.mask != nil {
 		l.mask = cut(l.mask)
@@ -82,15 +83,24 @@ func (t *turnedLessons) turn(ctx context.Context, l *lesson, p *pair, half Part,
 }
 
 func (t *turnedLessons) fill(batch *unet.Batch, random *rand.Rand) {
-	size := grid.Cube(batch.Patch).Voxels()
-	for i := range batch.Count {
-		l, f := t.lessons[random.IntN(len(t.lessons))], flips[random.IntN(len(flips))]
-		inputs, patch := l.passes[random.IntN(len(l.passes))], l.place(batch.Patch, random)
-		f.gather(t.Network.pool, batch.Source[i*size*len(inputs):][:size*len(inputs)], inputs, patch)
-		f.gather(t.Network.pool, batch.Target[i*size:][:size], []*mrcio.Volume{l.target}, patch)
-		f.gather(t.Network.pool, batch.Scored[i*size:][:size], []*mrcio.Volume{l.scored}, patch)
-		f.spectrum(batch.Weights[i*size:][:size], l.weights, batch.Patch)
+	type cut struct {
+		*lesson
+		flip   flip
+		inputs []*mrcio.Volume
+		patch  grid.Box
 	}
+	cuts, side, size := make([]cut, batch.Count), batch.Patch, grid.Cube(batch.Patch).Voxels()
+	for i := range cuts {
+		l, f := &t.lessons[random.IntN(len(t.lessons))], flips[random.IntN(len(flips))]
+		cuts[i] = cut{l, f, l.passes[random.IntN(len(l.passes))], l.place(side, random)}
+	}
+	t.Network.pool.For(len(cuts)*side, func(_, section int) {
+		c, first, z := &cuts[section/side], section/side*size, section%side
+		c.flip.gatherSection(batch.Source[first*len(c.inputs):], c.inputs, c.patch, z)
+		c.flip.gatherSection(batch.Target[first:], []*mrcio.Volume{c.target}, c.patch, z)
+		c.flip.gatherSection(batch.Scored[first:], []*mrcio.Volume{c.scored}, c.patch, z)
+		c.flip.spectrumSection(batch.Weights[first:], c.weights, side, z)
+	})
 }
 
 // place draws a cube of the lesson. It favours the faces, whose voxels would otherwise seldom be seen, and the mask.

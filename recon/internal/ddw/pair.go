@@ -24,16 +24,17 @@ func (t *Training) observePair(ctx context.Context, source *Source, box grid.Box
 	if t.latest != nil && t.latest.source == source && t.latest.box == p.box {
 		return t.latest, nil
 	}
-	for half := range 2 {
+	err := t.Network.pool.Branch(2, func(half int) (err error) {
 		observation := source.Observe(Part(half), p.box)
 		keep := func(inputs []*mrcio.Volume) { p.passes[half] = append(p.passes[half], inputs) }
-		var err error
 		if p.estimates[half], err = t.Network.Estimate(ctx, observation, Effort{Flips: 1, onPass: keep}); err != nil {
-			return nil, err
+			return err
 		}
-		if p.filled[half], err = observation.filled(ctx, p.estimates[half]); err != nil {
-			return nil, err
-		}
+		p.filled[half], err = observation.filled(ctx, p.estimates[half])
+		return err
+	})
+	if err != nil {
+		return nil, err
 	}
 	t.latest = p
 	return p, nil

@@ -3,6 +3,7 @@ package ddw
 import (
 	"context"
 	"slices"
+	"sync"
 
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon/internal/grid"
@@ -45,7 +46,9 @@ type Source struct {
 	// projects says that bands of y are observed by projection, and not through masks.
 	projects bool
 	parts    [3]projection.Views
-	scanners map[[2]int]scanner // of cubes, by part and side
+
+	scannersMutex sync.Mutex
+	scanners      map[[2]int]scanner // of cubes, by part and side
 }
 
 // Observe returns what a part of the data says of a box within the volume.
@@ -91,14 +94,23 @@ func (s *Source) rescan(ctx context.Context, part Part, volume *mrcio.Volume) (O
 	if !s.projects {
 		return newMasks(s.pool, newWedge(s.Measured), grid.BoxOf(volume)).observe(func() *mrcio.Volume { return grid.Copy(volume) }), nil
 	}
-	g, key := s.parts[part].Geometry, [2]int{int(part), volume.NX}
-	side := volume.NX
-	g = projection.Geometry{NX: side, NZ: side, Width: side, Angles: g.Angles, Rays: g.Rays}
-	if _, known := s.scanners[key]; !known {
-		s.scanners[key] = newScanner(s.pool, g, s.Measured)
+	scanner := s.cubeScanner(part, volume.NX)
+	views, err := scanner.fitter.Project(ctx, volume)
+	return projected{scanner, views}, err
+}
+
+// cubeScanner returns a scanner for one goroutine. They share their tables.
+func (s *Source) cubeScanner(part Part, side int) scanner {
+	s.scannersMutex.Lock()
+	defer s.scannersMutex.Unlock()
+	g, key := s.parts[part].Geometry, [2]int{int(part), side}
+	shared, known := s.scanners[key]
+	if !known {
+		shared = newScanner(s.pool, projection.Geometry{NX: side, NZ: side, Width: side, Angles: g.Angles, Rays: g.Rays}, s.Measured)
+		s.scanners[key] = shared
 	}
-	views, err := s.scanners[key].fitter.Project(ctx, volume)
-	return projected{s.scanners[key], views}, err
+	shared.fitter = shared.fitter.Clone()
+	return shared
 }
 
 // FromTomograms returns the source of two half tomograms, and the mean that it takes

@@ -76,21 +76,24 @@ func (f flip) index(axis, i, n int) int {
 // gather fills dst, [z][y][x][channel], with the flipped box of the channels. What
 // lies outside them is 0, and so is a nil channel.
 func (f flip) gather(pool *parallel.Pool, dst []float32, channels []*mrcio.Volume, box grid.Box) {
+	pool.For(box.Size[0], func(_, z int) { f.gatherSection(dst, channels, box, z) })
+}
+
+// gatherSection is gather for one z of the box.
+func (f flip) gatherSection(dst []float32, channels []*mrcio.Volume, box grid.Box, z int) {
 	size := box.Size[1] * box.Size[2] * len(channels)
-	pool.For(box.Size[0], func(_, z int) {
-		clear(dst[f.index(0, z, box.Size[0])*size:][:size])
-		for c, channel := range channels {
-			if channel == nil {
-				continue
-			}
-			grid.EachLine(box.Section(z), box, grid.BoxOf(channel), func(to, from, length int) {
-				to, step := f.line(to, box)
-				for x, value := range channel.Data[from : from+length] {
-					dst[(to+x*step)*len(channels)+c] = value
-				}
-			})
+	clear(dst[f.index(0, z, box.Size[0])*size:][:size])
+	for c, channel := range channels {
+		if channel == nil {
+			continue
 		}
-	})
+		grid.EachLine(box.Section(z), box, grid.BoxOf(channel), func(to, from, length int) {
+			to, step := f.line(to, box)
+			for x, value := range channel.Data[from : from+length] {
+				dst[(to+x*step)*len(channels)+c] = value
+			}
+		})
+	}
 }
 
 // line gives where a line that starts at an index of the box starts after the flip, and its direction.

@@ -71,30 +71,27 @@ func (l lossWeights) spectrum(w wedge, t turn, side int) []float32 {
 	}
 	// The Nyquist frequency is its own opposite, so k and -k can differ there.
 	opposite := make([]float32, len(weights))
-	flip(7).spectrum(opposite, weights, side)
+	for kx := range side {
+		flip(7).spectrumSection(opposite, weights, side, kx)
+	}
 	for i := range weights {
 		weights[i] = (weights[i] + opposite[i]) / 2
 	}
 	return weights
 }
 
-// spectrum sets dst to the weights of a flipped cube.
-func (f flip) spectrum(dst, weights []float32, side int) {
-	var sources [3][]int
-	for axis := range sources {
-		for k := range side {
-			if f.has(axis) {
-				k = (side - k) % side
-			}
-			sources[axis] = append(sources[axis], k)
+// spectrumSection sets one kx of dst to the weights of a flipped cube.
+func (f flip) spectrumSection(dst, weights []float32, side, kx int) {
+	source := func(axis, k int) int {
+		if f.has(axis) && k > 0 {
+			return side - k
 		}
+		return k
 	}
-	for kx, x := range sources[2] {
-		for ky, y := range sources[1] {
-			to, from := dst[(kx*side+ky)*side:], weights[(x*side+y)*side:]
-			for kz, z := range sources[0] {
-				to[kz] = from[z]
-			}
+	for ky := range side {
+		to, from := dst[(kx*side+ky)*side:][:side], weights[(source(2, kx)*side+source(1, ky))*side:]
+		for kz := range to {
+			to[kz] = from[source(0, kz)]
 		}
 	}
 }

@@ -52,7 +52,10 @@ func TestWeightsFollowTheTargetsWedge(t *testing.T) {
 		for _, f := range flips {
 			target, weights := grid.Cube(side).NewVolume(), make([]float32, side*side*side)
 			f.gather(nil, target.Data, []*mrcio.Volume{permute(missing, order)}, grid.Cube(side))
-			f.spectrum(weights, lossWeights{hidden: 1}.spectrum(newWedge(measured), permuting(order), side), side)
+			unflipped := lossWeights{hidden: 1}.spectrum(newWedge(measured), permuting(order), side)
+			for kx := range side {
+				f.spectrumSection(weights, unflipped, side, kx)
+			}
 			var counted, all float64
 			for i, power := range powerSpectrum(target) {
 				counted, all = counted+power*float64(weights[i]), all+power

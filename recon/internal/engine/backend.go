@@ -23,11 +23,8 @@ import (
 
 type backend struct {
 	notimplemented.Backend
-	pool *parallel.Pool
-
-	running sync.Mutex // executables take turns, since they share this memory
-	arena   []float32
-	scratch [][]float32 // one a worker, at the arena's end
+	pool   *parallel.Pool
+	arenas arenas
 
 	spareMutex sync.Mutex
 	spare      [][]float32 // of finalized buffers, latest last
@@ -41,7 +38,7 @@ type buffer struct {
 
 // New returns a backend that computes on the pool's workers.
 func New(pool *parallel.Pool) backends.Backend {
-	return &backend{pool: pool, scratch: make([][]float32, pool.Workers())}
+	return &backend{pool: pool}
 }
 
 func (b *backend) Name() string   { return "cpu" }
@@ -55,11 +52,10 @@ func (b *backend) Builder(name string) backends.Builder { return newBuilder(b, n
 
 // Finalize gives up the working memory. The backend takes more when it is used again.
 func (b *backend) Finalize() {
-	b.running.Lock()
-	defer b.running.Unlock()
+	b.arenas.release()
 	b.spareMutex.Lock()
 	defer b.spareMutex.Unlock()
-	b.arena, b.spare = nil, nil
+	b.spare = nil
 }
 
 // newBuffer returns a buffer with any contents.
@@ -94,7 +90,7 @@ func (b *backend) BufferShape(handle backends.Buffer) (shapes.Shape, error) {
 func (b *backend) BufferDeviceNum(backends.Buffer) (backends.DeviceNum, error) { return 0, nil }
 
 func (b *backend) BufferToFlatData(handle backends.Buffer, flat any) error {
-	copy(flat.([]float32), handle.(*buffer).data)
+	b.copy(flat.([]float32), handle.(*buffer).data)
 	return nil
 }
 
@@ -103,8 +99,12 @@ func (b *backend) BufferFromFlatData(_ backends.DeviceNum, flat any, shape shape
 		return nil, err
 	}
 	created := b.newBuffer(shape)
-	copy(created.data, flat.([]float32))
+	b.copy(created.data, flat.([]float32))
 	return created, nil
+}
+
+func (b *backend) copy(dst, src []float32) {
+	b.pool.Ranges(min(len(dst), len(src)), mostWork, func(_, start, end int) { copy(dst[start:end], src[start:end]) })
 }
 
 func checkFloat32(shape shapes.Shape) error {

@@ -42,7 +42,6 @@ func (op opcode) isElementwise() bool { return op >= opCopy }
 
 // node is one operation. Which of the later fields count depends on op.
 type node struct {
-	id     int // in order of creation, so inputs come first
 	op     opcode
 	shape  shapes.Shape
 	inputs []*node
@@ -77,7 +76,6 @@ type builder struct {
 // function records the graph. Only the main function exists.
 type function struct {
 	notimplemented.Function
-	count      int
 	names      []string
 	parameters []*node
 	outputs    []*node
@@ -100,11 +98,12 @@ func (b *builder) OpShape(value backends.Value) (shapes.Shape, error) {
 	return value.(*node).shape, nil
 }
 
-func (b *builder) Compile() (backends.Executable, error) { return compile(b.backend, b.main), nil }
+func (b *builder) Compile() (backends.Executable, error) {
+	return &executable{backend: b.backend, graph: b.main}, nil
+}
 
 func (f *function) add(n node, inputs ...*node) *node {
-	f.count++
-	n.id, n.inputs = f.count, inputs
+	n.inputs = inputs
 	return &n
 }
 

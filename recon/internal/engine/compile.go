@@ -4,46 +4,33 @@ import (
 	"slices"
 
 	"github.com/unwedge/unwedge/recon/internal/conv"
-	"github.com/unwedge/unwedge/recon/internal/parallel"
 )
 
-// step is one pass over memory: it computes a node, with all that was fused into it.
-type step struct {
-	order     int
-	slots     []*slot // what it fills, and then all else that it reads or writes
-	perWorker int     // floats of scratch
-	// floats and products measure its work in passing over memory, and in convolving.
-	floats, products int
-	run              func(pool *parallel.Pool, scratch [][]float32)
-}
-
 type compiler struct {
-	backend   *backend
+	instance  *instance
+	workers   int
 	consumers map[*node]int // distinct nodes that read it, with each output as one more
 	slots     map[*node]*slot
-	steps     []*step
+	steps     []*step // each after those that it reads from
 }
 
-func compile(backend *backend, f *function) *executable {
-	c := &compiler{backend: backend, consumers: map[*node]int{}, slots: map[*node]*slot{}}
+func compile(f *function, workers int) *instance {
+	in := &instance{scratch: make([][]float32, workers)}
+	c := &compiler{instance: in, workers: workers, consumers: map[*node]int{}, slots: map[*node]*slot{}}
 	for _, output := range f.outputs {
 		c.countUse(output.source())
 	}
-	e := &executable{backend: backend, names: f.names}
 	for _, parameter := range f.parameters {
-		e.inputs, e.inputShapes = append(e.inputs, c.store(parameter)), append(e.inputShapes, parameter.shape)
+		in.inputs = append(in.inputs, c.store(parameter))
 	}
 	for _, output := range f.outputs {
 		stored := c.store(output)
 		stored.external = true
-		e.outputs, e.outputShapes = append(e.outputs, stored), append(e.outputShapes, output.shape)
+		in.outputs = append(in.outputs, stored)
 	}
-	e.waves = schedule(c.steps)
-	e.placed, e.arenaSize = placeSlots(e.waves)
-	for _, s := range c.steps {
-		e.perWorker = max(e.perWorker, alignUp(s.perWorker))
-	}
-	return e
+	in.waves = schedule(c.steps, workers)
+	in.placed, in.arenaSize = placeSlots(in.waves)
+	return in
 }
 
 func (c *compiler) countUse(n *node) {
@@ -59,7 +46,7 @@ func (c *compiler) countUse(n *node) {
 	}
 }
 
-// store returns the memory that holds a node, and adds the step that fills it.
+// store returns the memory that holds a node, and adds the steps that fill it.
 func (c *compiler) store(n *node) *slot {
 	n = n.source()
 	if known := c.slots[n]; known != nil {
@@ -70,70 +57,77 @@ func (c *compiler) store(n *node) *slot {
 	if dst.external {
 		return dst
 	}
-	s := &step{order: n.id, slots: []*slot{dst}, floats: dst.size}
-	c.steps = append(c.steps, s)
+	s := &step{dst: dst}
 	switch {
 	case n.op == opView && n.view.simplified().isTranspose():
-		src, v := c.read(s, n.inputs[0]), n.view.simplified()
-		s.run = func(pool *parallel.Pool, _ [][]float32) { runTranspose(pool, dst.data, src.data, v) }
+		s.transpose(c.read(s, n.inputs[0]), n.view.simplified(), c.workers)
 	case n.op == opSum:
-		src := c.read(s, n.inputs[0])
-		s.floats = src.size
-		s.run = func(pool *parallel.Pool, _ [][]float32) { runSum(pool, dst.data, src.data, n.rows, n.inner) }
+		s.sum(c.read(s, n.inputs[0]), n.rows, n.inner, c.workers)
 	case n.op == opConcatenate:
-		var parts []*slot
 		for _, input := range n.inputs {
-			parts = append(parts, c.read(s, input))
+			c.read(s, input)
 		}
-		s.run = func(pool *parallel.Pool, _ [][]float32) { runConcatenate(pool, dst.data, parts, n.rows) }
+		s.concatenate(n.rows, c.workers)
 	default:
-		c.compileFused(s, n, dst)
+		c.compileFused(s, n)
 	}
+	c.steps = append(c.steps, s)
 	return dst
 }
 
 func (c *compiler) read(s *step, n *node) *slot {
 	stored := c.store(n)
-	s.slots = append(s.slots, stored)
+	s.reads = append(s.reads, stored)
 	return stored
 }
 
-func (s *step) temporary(size int) *slot {
-	created := &slot{size: size}
-	s.slots = append(s.slots, created)
-	return created
-}
-
-func (c *compiler) compileFused(s *step, n *node, dst *slot) {
-	program, head := c.fuse(s, n, dst)
-	if head == nil {
-		s.perWorker = program.scratchSize()
-		s.run = func(pool *parallel.Pool, scratch [][]float32) {
-			program.prepare()
-			pool.Ranges(dst.size, taskFloats, func(worker, start, end int) { program.run(scratch[worker], start, end) })
-		}
+func (c *compiler) compileFused(s *step, n *node) {
+	program, head := c.fuse(s, n)
+	if head != nil {
+		c.compileConvolution(s, head, program)
 		return
 	}
+	in := c.instance
+	in.needScratch(program.scratchSize())
+	s.inRanges(s.dst.size, len(program.code), c.workers, func(worker, start, end int) {
+		program.run(in.scratch[worker], start, end)
+	})
+}
+
+// compileConvolution makes s the last stage of a convolution, and adds steps for the others.
+func (c *compiler) compileConvolution(s *step, head *node, program *program) {
 	planner := conv.Forward
 	if head.op == opKernelGradient {
 		planner = conv.KernelGradient
 	}
-	s.products = head.conv.Products()
-	plan := planner(head.conv, c.backend.pool.Workers())
-	input, operand, shared := c.read(s, head.inputs[0]), c.read(s, head.inputs[1]), s.temporary(plan.Shared)
-	convScratch := alignUp(plan.PerWorker)
-	s.perWorker = convScratch + program.scratchSize()
-	reads := program.wholeReads()
-	s.run = func(pool *parallel.Pool, scratch [][]float32) {
-		finish := func(worker, start, end int) { program.run(scratch[worker][convScratch:], start, end) }
-		program.prepare()
-		finishReads := make([][]float32, len(reads))
-		for i, read := range reads {
-			finishReads[i] = read.data
-		}
-		plan.Run(&conv.Call{
-			Pool: pool, Dst: dst.data, Input: input.data, Operand: operand.data,
-			Shared: shared.data, Scratch: scratch, Finish: finish, FinishReads: finishReads,
-		})
+	input, operand, earlier := c.store(head.inputs[0]), c.store(head.inputs[1]), &slot{external: true}
+	plan := planner(head.conv, c.workers)
+	for _, stage := range plan[:len(plan)-1] {
+		before := &step{dst: &slot{size: stage.Size}, late: stage.Reads == conv.ReadsOperand}
+		c.compileStage(before, stage, input, operand, earlier)
+		c.steps, earlier = append(c.steps, before), before.dst
 	}
+	last := plan[len(plan)-1]
+	call := c.compileStage(s, last, input, operand, earlier)
+	in, registers, reads := c.instance, alignUp(last.PerWorker), program.wholeReads()
+	in.needScratch(registers + program.scratchSize())
+	call.Finish = func(worker, start, end int) { program.run(in.scratch[worker][registers:], start, end) }
+	call.FinishReads = make([][]float32, len(reads))
+	in.binders = append(in.binders, func() {
+		for i, read := range reads {
+			call.FinishReads[i] = read.data
+		}
+	})
+}
+
+func (c *compiler) compileStage(s *step, stage conv.Stage, input, operand, earlier *slot) *conv.Call {
+	in, call := c.instance, &conv.Call{Scratch: c.instance.scratch}
+	in.needScratch(stage.PerWorker)
+	in.binders = append(in.binders, func() {
+		call.Dst, call.Input, call.Operand, call.Earlier = s.dst.data, input.data, operand.data, earlier.data
+	})
+	s.reads = append(s.reads, []*slot{earlier, operand, input}[:1+stage.Reads]...)
+	s.tasks, s.work = stage.Tasks, stage.Work/conv.ProductsPerFloat
+	s.run = func(worker, task int) { stage.Run(call, worker, task) }
+	return call
 }

@@ -4,8 +4,6 @@ import (
 	"github.com/gomlx/gomlx/backends"
 	"github.com/gomlx/gomlx/backends/shapeinference"
 	"github.com/gomlx/gomlx/pkg/core/shapes"
-
-	"github.com/unwedge/unwedge/recon/internal/parallel"
 )
 
 func (f *function) Concatenate(axis int, operands ...backends.Value) (backends.Value, error) {
@@ -22,24 +20,19 @@ func (f *function) Concatenate(axis int, operands ...backends.Value) (backends.V
 	return f.add(node{op: opConcatenate, shape: shape, rows: rows}, inputs...), nil
 }
 
-// runConcatenate joins the parts, each of so many rows, row by row.
-func runConcatenate(pool *parallel.Pool, dst []float32, parts []*slot, rows int) {
-	length := len(dst) / rows
-	rowsPerTask := max(1, taskFloats/length)
-	// Long rows are shared out by their parts.
-	partsPerTask := len(parts)
-	if length > taskFloats {
-		partsPerTask = 1
-	}
-	groups := len(parts) / partsPerTask
-	pool.For((rows+rowsPerTask-1)/rowsPerTask*groups, func(_, task int) {
-		firstRow, firstPart, column := task/groups*rowsPerTask, task%groups, 0
-		for index, part := range parts[:firstPart+partsPerTask] {
-			width := part.size / rows
-			for row := firstRow; index >= firstPart && row < min(rows, firstRow+rowsPerTask); row++ {
-				copy(dst[row*length+column:], part.data[row*width:][:width])
+// concatenate joins what the step reads, each of so many rows, row by row.
+func (s *step) concatenate(rows, workers int) {
+	length := s.dst.size / rows
+	s.inRanges(s.dst.size, 1, workers, func(_, start, end int) {
+		for row := start / length; row*length < end; row++ {
+			at := row * length
+			for _, part := range s.reads {
+				width := part.size / rows
+				if from, to := max(start, at), min(end, at+width); from < to {
+					copy(s.dst.data[from:to], part.data[row*width+from-at:])
+				}
+				at += width
 			}
-			column += width
 		}
 	})
 }

@@ -152,8 +152,12 @@ func TestALayerIsOneStep(t *testing.T) {
 	if err := f.Return([]backends.Value{x}, nil); err != nil {
 		t.Fatal(err)
 	}
-	if steps := slices.Concat(compile(New(nil).(*backend), f).waves...); len(steps) != 1 {
-		t.Errorf("convolution, bias and activation take %d steps", len(steps))
+	passes := 0
+	for _, w := range compile(f, 1).waves {
+		passes += len(slices.DeleteFunc(w.steps, func(s *step) bool { return s.late }))
+	}
+	if passes != 1 {
+		t.Errorf("convolution, bias and activation take %d steps", passes)
 	}
 }
 

@@ -12,9 +12,10 @@ type fusion struct {
 }
 
 // fuse turns root, and the element-wise nodes that only it needs, into a program.
-// If a convolution feeds them alone, it is returned as the head: it writes to dst,
-// and the program then works on dst in place.
-func (c *compiler) fuse(s *step, root *node, dst *slot) (p *program, head *node) {
+// If a convolution feeds them alone, it is returned as the head: it writes to the step's dst,
+// and the program then works on that in place.
+func (c *compiler) fuse(s *step, root *node) (p *program, head *node) {
+	dst := s.dst
 	f := &fusion{compiler: c, step: s, root: root, program: &program{dst: dst}}
 	result := f.operand(root, 0)
 	switch code := f.program.code; {
@@ -54,14 +55,19 @@ func (f *fusion) operand(n *node, free int) operand {
 }
 
 func (f *fusion) viewOperand(n *node, free int) operand {
-	source, v := f.read(f.step, n.inputs[0]), n.view.simplified()
-	period := v.period()
-	if period == 0 || period > chunkFloats {
-		return f.emit(instruction{op: opView, walk: v.walk(), inputs: [3]operand{{slot: source}}}, free)
+	v := n.view.simplified()
+	period, walk := v.period(), v.walk()
+	if period == 1 {
+		return f.emit(instruction{op: opUniform, offset: v.offset, inputs: [3]operand{{slot: f.read(f.step, n.inputs[0])}}}, free)
 	}
-	// A bias or a scalar is spelled out once a run, not once a chunk.
-	pattern := f.step.temporary(period + min(chunkFloats, n.shape.Size()))
-	f.program.patterns = append(f.program.patterns, repeating{pattern, source, v.walk()})
+	if period == 0 || period > chunkFloats {
+		return f.emit(instruction{op: opView, walk: walk, inputs: [3]operand{{slot: f.read(f.step, n.inputs[0])}}}, free)
+	}
+	// A bias is spelled out once a run, not once a chunk.
+	source, pattern := f.store(n.inputs[0]), &slot{size: period + min(chunkFloats, n.shape.Size())}
+	spell := func(_, _ int) { walk.gather(pattern.data, source.data, 0) }
+	f.steps = append(f.steps, &step{dst: pattern, reads: []*slot{source}, late: true, work: pattern.size, tasks: 1, run: spell})
+	f.step.reads = append(f.step.reads, pattern)
 	return operand{slot: pattern, period: period}
 }
 

@@ -2,11 +2,7 @@ package engine
 
 import (
 	"cmp"
-	"runtime/debug"
 	"slices"
-	"unsafe"
-
-	"github.com/unwedge/unwedge/recon/internal/pages"
 )
 
 // slot is the memory of one value. Its data are set afresh for each run.
@@ -17,8 +13,11 @@ type slot struct {
 	offset   int  // in the arena
 }
 
+// lineFloats is a cache line.
+const lineFloats = 16
+
 // alignUp rounds a count of floats up to whole cache lines.
-func alignUp(floats int) int { return (floats + 15) &^ 15 }
+func alignUp(floats int) int { return ceilDiv(floats, lineFloats) * lineFloats }
 
 // extent leaves a gap after a slot, so that equal places in tensors of equal size
 // fall into different cache sets.
@@ -51,19 +50,4 @@ func placeSlots(waves []wave) (placed []*slot, arenaSize int) {
 		}
 	}
 	return placed, arenaSize
-}
-
-// reserve makes the arena at least size floats long, with any contents.
-func (b *backend) reserve(size int) {
-	const hugePage, large = pages.HugeBytes / 4, 1 << 25 // floats
-	if len(b.arena) >= size {
-		return
-	}
-	// An outgrown arena would otherwise stay beside the new one until the next collection.
-	if b.arena = nil; size > large {
-		debug.FreeOSMemory()
-	}
-	memory := make([]float32, (size+2*hugePage-1)/hugePage*hugePage)
-	b.arena = memory[-uintptr(unsafe.Pointer(&memory[0]))/4%hugePage:]
-	pages.PreferHuge(b.arena)
 }

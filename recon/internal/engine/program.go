@@ -11,15 +11,12 @@ const (
 	chunkFloats = 1024
 	// registerFloats staggers registers over the cache's sets.
 	registerFloats = chunkFloats + 80
-	// taskFloats is enough memory-bound work to be worth handing to a worker.
-	taskFloats = 16 * chunkFloats
 )
 
 // program is a chain of element-wise operations that ends in dst.
 type program struct {
 	dst       *slot
 	code      []instruction
-	patterns  []repeating
 	registers int
 }
 
@@ -28,6 +25,7 @@ type instruction struct {
 	result operand
 	inputs [3]operand
 	slope  float32
+	offset int // of the one value that opUniform spreads
 	walk   walk
 }
 
@@ -36,12 +34,6 @@ type operand struct {
 	slot     *slot
 	period   int
 	register int
-}
-
-// repeating is a broadcast that is spelled out for one chunk and one period.
-type repeating struct {
-	pattern, source *slot
-	walk            walk
 }
 
 var arithmetic = [...]simd.Arithmetic{
@@ -54,18 +46,12 @@ func (p *program) scratchSize() int { return p.registers * registerFloats }
 func (p *program) wholeReads() (reads []*slot) {
 	for _, in := range p.code {
 		for _, input := range in.inputs {
-			if in.op != opView && input.slot != nil && input.slot != p.dst && input.period == 0 && !slices.Contains(reads, input.slot) {
+			if in.op != opView && in.op != opUniform && input.slot != nil && input.slot != p.dst && input.period == 0 && !slices.Contains(reads, input.slot) {
 				reads = append(reads, input.slot)
 			}
 		}
 	}
 	return reads
-}
-
-func (p *program) prepare() {
-	for _, r := range p.patterns {
-		r.walk.gather(r.pattern.data, r.source.data, 0)
-	}
 }
 
 // run computes elements start to end of dst.
@@ -90,8 +76,15 @@ func (o *operand) chunk(registers []float32, start, n int) []float32 {
 
 func (in *instruction) run(registers []float32, start, n int) {
 	dst := in.result.chunk(registers, start, n)
-	if in.op == opView {
+	switch in.op {
+	case opView:
 		in.walk.gather(dst, in.inputs[0].slot.data, start)
+		return
+	case opUniform:
+		dst[0] = in.inputs[0].slot.data[in.offset]
+		for filled := 1; filled < n; filled *= 2 {
+			copy(dst[filled:], dst[:filled])
+		}
 		return
 	}
 	a := in.inputs[0].chunk(registers, start, n)

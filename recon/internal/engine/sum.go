@@ -7,7 +7,6 @@ import (
 	"github.com/gomlx/gomlx/backends/shapeinference"
 	"github.com/gomlx/gomlx/pkg/core/shapes"
 
-	"github.com/unwedge/unwedge/recon/internal/parallel"
 	"github.com/unwedge/unwedge/recon/internal/simd"
 )
 
@@ -61,12 +60,12 @@ func (f *function) sum(x *node, size, rows, inner int) *node {
 	return f.add(node{op: opSum, shape: shapes.Make(x.shape.DType, size), rows: rows, inner: inner}, x)
 }
 
-func runSum(pool *parallel.Pool, dst, src []float32, rows, inner int) {
+func (s *step) sum(src *slot, rows, inner, workers int) {
 	one := []float32{1}
-	pool.Ranges(len(dst)/inner, max(1, taskFloats/(rows*inner)), func(_, start, end int) {
+	s.inRanges(s.dst.size/inner, rows*inner, workers, func(_, start, end int) {
 		product := simd.Product{M: 1, N: inner, K: rows, BStep: inner}
 		for outer := start; outer < end; outer++ {
-			sum, terms := dst[outer*inner:][:inner], src[outer*rows*inner:]
+			sum, terms := s.dst.data[outer*inner:][:inner], src.data[outer*rows*inner:]
 			switch {
 			case len(terms) < rows*inner:
 				product.K = len(terms) / inner

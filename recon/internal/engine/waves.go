@@ -7,61 +7,71 @@ import (
 	"github.com/unwedge/unwedge/recon/internal/parallel"
 )
 
-// A step below these sizes is over before workers could share it.
-const (
-	smallFloats   = taskFloats
-	smallProducts = 1 << 20
-)
+// wave is steps that don't need each other, as one loop. At a small batch few steps have work for many
+// cores alone: a layer's two gradients run side by side, and so do the optimiser's steps for all layers.
+type wave struct {
+	steps []*step
+	tasks []task
+}
 
-// wave is one step on all workers, or small steps that don't need each other, on a worker each.
-// The optimiser is hundreds of small steps, which would otherwise leave all cores but one idle.
-type wave []*step
+type task struct {
+	step  *step
+	index int
+}
 
-// schedule puts each step as early as its inputs allow.
-func schedule(steps []*step) (waves []wave) {
-	// In order of creation, each step follows those that it reads from.
-	slices.SortFunc(steps, func(a, b *step) int { return cmp.Compare(a.order, b.order) })
-	ready := map[*slot]int{}
-	var levels [][]*step
+// schedule puts each step as early as its inputs allow, unless it is a late one.
+func schedule(steps []*step, workers int) []wave {
+	levels, count := map[*slot]int{}, 0 // from 1, of the step that fills a slot
 	for _, s := range steps {
-		level := 0
-		for _, used := range s.slots {
-			level = max(level, ready[used])
+		levels[s.dst] = 1
+		for _, read := range s.reads {
+			levels[s.dst] = max(levels[s.dst], levels[read]+1)
 		}
-		if ready[s.slots[0]] = level + 1; level == len(levels) {
-			levels = append(levels, nil)
-		}
-		levels[level] = append(levels[level], s)
+		count = max(count, levels[s.dst])
 	}
-	for _, level := range levels {
-		var small wave
-		for _, s := range level {
-			if s.isSmall() {
-				small = append(small, s)
-			} else {
-				waves = append(waves, wave{s})
-			}
+	waves, firstRead := make([]wave, count), map[*slot]int{}
+	for _, s := range slices.Backward(steps) {
+		level := levels[s.dst]
+		if s.late {
+			level = firstRead[s.dst] - 1
 		}
-		if len(small) > 0 {
-			waves = append(waves, small)
+		for _, read := range s.reads {
+			firstRead[read] = min(cmp.Or(firstRead[read], level), level)
 		}
+		waves[level-1].steps = append(waves[level-1].steps, s)
+	}
+	for i := range waves {
+		waves[i].deal(workers)
 	}
 	return waves
 }
 
-func (s *step) isSmall() bool { return s.floats <= smallFloats && s.products <= smallProducts }
-
-func (w wave) run(pool *parallel.Pool, scratch [][]float32) {
-	if len(w) == 1 {
-		w[0].run(pool, scratch)
-		return
+// deal orders the tasks so that each worker's run has a stretch of every step, the longest tasks first.
+func (w *wave) deal(workers int) {
+	slices.SortStableFunc(w.steps, func(a, b *step) int { return cmp.Compare(b.work/b.tasks, a.work/a.tasks) })
+	runs, dealt := make([][]task, workers), 0
+	for _, s := range w.steps {
+		index := 0
+		for run := range runs {
+			length := func(count int) int {
+				return parallel.RunStart(count, workers, run+1) - parallel.RunStart(count, workers, run)
+			}
+			for ; len(runs[run]) < length(dealt+s.tasks); index++ {
+				runs[run] = append(runs[run], task{s, index})
+			}
+		}
+		dealt += s.tasks
 	}
-	pool.For(len(w), func(worker, index int) { w[index].run(nil, scratch[worker:worker+1]) })
+	w.tasks = slices.Concat(runs...)
 }
 
-func (w wave) slots() (slots []*slot) {
-	for _, s := range w {
-		slots = append(slots, s.slots...)
+func (w *wave) run(pool *parallel.Pool) {
+	pool.For(len(w.tasks), func(worker, index int) { w.tasks[index].step.run(worker, w.tasks[index].index) })
+}
+
+func (w *wave) slots() (slots []*slot) {
+	for _, s := range w.steps {
+		slots = append(append(slots, s.dst), s.reads...)
 	}
 	return slots
 }

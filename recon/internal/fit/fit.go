@@ -44,6 +44,13 @@ func New(pool *parallel.Pool, g projection.Geometry) *Fitter {
 	return f
 }
 
+// Clone returns the same fitter for another goroutine.
+func (f *Fitter) Clone() *Fitter {
+	clone := *f
+	clone.volume, clone.views = f.projector.NewBands()
+	return &clone
+}
+
 // Project returns the views of a volume.
 func (f *Fitter) Project(ctx context.Context, volume *mrcio.Volume) (*mrcio.Volume, error) {
 	return f.projector.ProjectThrough(ctx, volume, f.volume, f.views)

@@ -2,50 +2,32 @@
 package parallel
 
 import (
-	"fmt"
+	"cmp"
 	"runtime"
-	"runtime/debug"
-	"sync"
 	"sync/atomic"
 	"time"
 )
 
-// A training step is hundreds of short loops, and waking a thread costs as much as
-// one of them. So an idle worker polls for spinTime, and then until pollTime while
-// it lets other goroutines go first. Only then does it sleep.
-const (
-	spinTime = 50 * time.Microsecond
-	pollTime = 2 * time.Millisecond
-)
-
-// keepPolling tells whether to look for work again, without sleeping.
-func keepPolling(idleSince time.Time) bool {
-	idle := time.Since(idleSince)
-	if idle > spinTime {
-		runtime.Gosched()
-	}
-	return idle < pollTime
-}
-
-// Pool runs one loop at a time. A nil Pool runs loops on the caller alone.
+// Pool shares out loops. A nil Pool runs them on the caller alone.
+//
+// A worker's number is a seat that a goroutine holds while it calls a loop's body. The pool's
+// goroutines keep theirs, except in a branch; a caller of [Pool.For] takes a free one.
 type Pool struct {
 	workers  int
-	turn     sync.Mutex // held for the length of a loop
-	current  atomic.Pointer[loop]
+	free     chan int               // seats
+	seats    []seat                 // each is its holder's alone
+	loops    []atomic.Pointer[loop] // by the caller's seat
+	branches atomic.Pointer[loop]
 	sleepers atomic.Int32
 	wake     chan struct{}
 	closed   chan struct{}
+	standIn  StandIn
 }
 
-// loop gives each worker a run of neighbouring indices, whose data tend to be in
-// its cache. One that is through with its own helps with the others'.
-type loop struct {
-	body    func(worker, index int)
-	count   int64
-	taken   []atomic.Int32 // of each run
-	drained atomic.Bool    // every index is taken
-	done    atomic.Int64
-	failure atomic.Pointer[error]
+// seat is what one loop passes on to the next that is called from the same seat.
+type seat struct {
+	cursors []cursor
+	indices int64 // in all loops so far
 }
 
 // New starts a pool of the given size, or of one worker a core for 0. Close it after use.
@@ -53,11 +35,26 @@ func New(workers int) *Pool {
 	if workers <= 0 {
 		workers = runtime.GOMAXPROCS(0)
 	}
-	pool := &Pool{workers: workers, wake: make(chan struct{}, workers), closed: make(chan struct{})}
+	pool := &Pool{
+		workers: workers, free: make(chan int, workers), seats: make([]seat, workers), loops: make([]atomic.Pointer[loop], workers),
+		wake: make(chan struct{}, workers), closed: make(chan struct{}),
+	}
+	pool.free <- 0
 	for worker := 1; worker < workers; worker++ {
 		go pool.serve(worker)
 	}
 	return pool
+}
+
+// StandIn does a pool's work in its place.
+type StandIn interface {
+	Loop(count int, body func(worker, index int))
+	Branches(count int, body func(index int))
+}
+
+// NewWith returns a pool that has no goroutines, and hands its work to the stand-in.
+func NewWith(workers int, standIn StandIn) *Pool {
+	return &Pool{workers: workers, closed: make(chan struct{}), standIn: standIn}
 }
 
 // Close ends the pool's goroutines.
@@ -71,36 +68,40 @@ func (p *Pool) Workers() int {
 	return p.workers
 }
 
-// For calls body for each index below count, and returns when all are done. No two
-// calls at one time have the same worker, so it can index scratch memory. A panic
-// in body is raised again on the caller. Body must not call For on the same pool.
+// For calls body for each index below count, and returns when all are done. No two calls
+// at one time have the same worker, even in different loops, so it can index scratch memory.
+// A panic in body is raised again on the caller. Body must not use the pool.
 func (p *Pool) For(count int, body func(worker, index int)) {
-	if count <= 1 || p.Workers() == 1 {
+	switch {
+	case p.Workers() == 1 || count == 0:
 		for index := range count {
 			body(0, index)
 		}
 		return
+	case p.standIn != nil:
+		p.standIn.Loop(count, body)
+		return
 	}
-	p.turn.Lock()
-	defer p.turn.Unlock()
-	work := &loop{body: body, count: int64(count), taken: make([]atomic.Int32, min(count, p.workers))}
-	p.current.Store(work)
-	for range min(int(p.sleepers.Load()), count-1) {
-		select {
-		case p.wake <- struct{}{}:
-		default:
-		}
+	worker := <-p.free
+	defer func() { p.free <- worker }()
+	if count == 1 {
+		body(worker, 0)
+		return
 	}
-	work.run(0)
-	for start := time.Now(); work.done.Load() < work.count; {
-		if !keepPolling(start) {
-			time.Sleep(spinTime)
-		}
+	s := &p.seats[worker]
+	if s.cursors == nil {
+		s.cursors = make([]cursor, p.workers)
 	}
-	p.current.Store(nil)
-	if failure := work.failure.Load(); failure != nil {
-		panic(*failure)
+	l := &loop{body: body, count: count, first: s.indices, cursors: s.cursors[:min(count, p.workers)]}
+	s.indices += int64(count)
+	p.loops[worker].Store(l)
+	p.wakeUp(count - 1)
+	l.work(worker)
+	for start := time.Now(); !l.isDone(); {
+		pause(start)
 	}
+	p.loops[worker].Store(nil)
+	l.raise()
 }
 
 // Ranges is For over consecutive ranges of at most size indices.
@@ -110,66 +111,31 @@ func (p *Pool) Ranges(count, size int, body func(worker, start, end int)) {
 	})
 }
 
-func (p *Pool) serve(worker int) {
-	idleSince := time.Now()
-	for {
-		if work := p.pending(); work != nil {
-			work.run(worker)
-			idleSince = time.Now()
-		} else if !keepPolling(idleSince) {
-			if !p.sleep() {
-				return
-			}
-			idleSince = time.Now()
-		}
-	}
-}
-
-func (p *Pool) pending() *loop {
-	if work := p.current.Load(); work != nil && !work.drained.Load() {
-		return work
-	}
-	return nil
-}
-
-// sleep waits for a loop, and returns false once the pool is closed.
-func (p *Pool) sleep() bool {
-	p.sleepers.Add(1)
-	defer p.sleepers.Add(-1)
-	if p.pending() != nil {
-		return true
-	}
-	select {
-	case <-p.wake:
-		return true
-	case <-p.closed:
-		return false
-	}
-}
-
-func (l *loop) run(worker int) {
-	runs := int64(len(l.taken))
-	for i := range runs {
-		run := (int64(worker) + i) % runs
-		start, end, taken := l.count*run/runs, l.count*(run+1)/runs, &l.taken[run]
-		for start+int64(taken.Load()) < end {
-			if index := start + int64(taken.Add(1)) - 1; index < end {
-				l.call(worker, int(index))
+// Branch is For for long calls that use the pool themselves. Workers with no branch help with
+// the branches' loops, so one branch's serial code overlaps with another's loops. Branches of
+// a branch run one after another. It returns the error of the first index that has one.
+func (p *Pool) Branch(count int, body func(index int) error) error {
+	errs := make([]error, count)
+	call := func(index int) { errs[index] = body(index) }
+	l := &loop{body: func(_, index int) { call(index) }, count: count, cursors: make([]cursor, 1)}
+	switch {
+	case p.Workers() > 1 && p.standIn != nil:
+		p.standIn.Branches(count, call)
+	case p.Workers() > 1 && p.branches.CompareAndSwap(nil, l):
+		p.wakeUp(count - 1)
+		worker := <-p.free
+		for idleSince := time.Now(); !l.isDone(); pause(idleSince) {
+			if p.help(&worker) {
+				idleSince = time.Now()
 			}
 		}
-	}
-	l.drained.Store(true)
-}
-
-func (l *loop) call(worker, index int) {
-	defer l.done.Add(1)
-	defer func() {
-		if cause := recover(); cause != nil {
-			err := fmt.Errorf("%v\n%s", cause, debug.Stack())
-			l.failure.CompareAndSwap(nil, &err)
+		p.free <- worker
+		p.branches.Store(nil)
+		l.raise()
+	default:
+		for index := range count {
+			call(index)
 		}
-	}()
-	if l.failure.Load() == nil {
-		l.body(worker, index)
 	}
+	return cmp.Or(errs...)
 }

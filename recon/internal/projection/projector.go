@@ -17,8 +17,7 @@ const (
 	maxStoredTaps = 4 << 20
 )
 
-// Projector is a linear map from volumes to views, and its exact transpose. It
-// serves one call at a time.
+// Projector is a linear map from volumes to views, and its exact transpose.
 type Projector struct {
 	pool       *parallel.Pool
 	geometry   Geometry

@@ -1,6 +1,8 @@
 package unet
 
 import (
+	"sync"
+
 	"github.com/gomlx/gomlx/backends"
 	"github.com/gomlx/gomlx/pkg/core/dtypes"
 	"github.com/gomlx/gomlx/pkg/core/graph"
@@ -51,29 +53,37 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-// Evaluator runs a network forward. It compiles a graph for each size that it meets.
+// Evaluator runs a network forward, for any number of goroutines. It compiles a graph for each size that it meets.
 type Evaluator struct {
 	backend      backends.Backend
 	architecture Architecture
-	compiled     map[[3]int]*computation
+
+	mutex    sync.Mutex
+	compiled map[[3]int]*computation
 }
 
 // NewEvaluator returns an evaluator for networks of one architecture.
 func NewEvaluator(backend backends.Backend, a Architecture) *Evaluator {
-	return &Evaluator{backend, a, map[[3]int]*computation{}}
+	return &Evaluator{backend: backend, architecture: a, compiled: map[[3]int]*computation{}}
 }
 
 // Forward fills dst, which may be volume, with the network's output. Both are [z][y][x] of the
 // given size, whose sides are multiples of [Architecture.Multiple]; the input's channels come last.
 func (e *Evaluator) Forward(dst, volume []float32, size [3]int, weights []float32) {
+	output := e.computation(size).run(nil, weights, volume)[0]
+	download(dst, e.backend, output)
+	output.MustFinalizeAll()
+}
+
+func (e *Evaluator) computation(size [3]int) *computation {
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
 	c := e.compiled[size]
 	if c == nil {
 		c = newComputation(e.backend, "forward")
-		net := newNetwork(e.architecture, c.input("weights", len(weights)))
+		net := newNetwork(e.architecture, c.input("weights", e.architecture.WeightCount()))
 		c.Compile(net.forward(c.input("volume", 1, size[0], size[1], size[2]*e.architecture.Inputs())))
 		e.compiled[size] = c
 	}
-	output := c.run(nil, weights, volume)[0]
-	download(dst, e.backend, output)
-	output.MustFinalizeAll()
+	return c
 }

@@ -17,7 +17,7 @@ import (
 // taperShare is how far a view's edge is carried on, fading to 0, as a share of its width.
 const taperShare = 0.25
 
-// Plan reconstructs stacks of one geometry. It serves one call at a time.
+// Plan reconstructs stacks of one geometry.
 type Plan struct {
 	// Offsets, if set, holds a constant to subtract from each view.
 	Offsets []float64

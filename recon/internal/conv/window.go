@@ -1,0 +1,98 @@
+package conv
+
+import "github.com/unwedge/unwedge/recon/internal/simd"
+
+// axis says which inputs the outputs along one axis read. Outputs come in steps of
+// as many phases as the dilation, and each phase meets the input at taps of its own,
+// so the zeros between dilated inputs cost nothing.
+type axis struct {
+	phases        [][]tap
+	steps, stride int
+	low, high     int // the least and the greatest offset
+}
+
+// tap is a kernel index and the input that it meets, relative to step*stride.
+type tap struct{ index, offset int }
+
+func (s Shape) axis(i int) axis {
+	dilation := s.Dilation[i]
+	a := axis{phases: make([][]tap, dilation), steps: ceilDiv(s.Out[i], dilation), stride: s.Stride[i]}
+	for phase := range dilation {
+		for index := range s.Kernel[i] {
+			if place := phase*a.stride + index - s.Padding[i]; place%dilation == 0 {
+				a.phases[phase] = append(a.phases[phase], tap{index, place / dilation})
+				a.low, a.high = min(a.low, place/dilation), max(a.high, place/dilation)
+			}
+		}
+	}
+	return a
+}
+
+// span is how many inputs so many steps read.
+func (a axis) span(steps int) int { return (steps-1)*a.stride + a.high - a.low + 1 }
+
+// window is a zero-padded copy of the input rows under a band of output rows.
+// With it no tap needs a test at the edges, and its rows stay in cache.
+type window struct {
+	Shape
+	z, y, x    axis
+	band       int // steps of y
+	row, plane int // floats
+}
+
+// newWindow cuts y into at least so many bands, if it can.
+func newWindow(s Shape, bands int) *window {
+	const planeFloats = 8 << 10
+	w := &window{Shape: s, z: s.axis(0), y: s.axis(1), x: s.axis(2)}
+	w.row = w.x.span(w.x.steps) * s.InChannels
+	w.band = ceilDiv(w.y.steps, max(bands, ceilDiv(w.y.steps, max(4, planeFloats/(w.row*w.y.stride)))))
+	w.plane = w.y.span(w.band) * w.row
+	return w
+}
+
+// fill copies into plane what the band from step firstY on reads of input plane z.
+func (w *window) fill(plane, input []float32, batch, z, firstY int) {
+	left := -w.x.low * w.InChannels
+	for i := range w.y.span(w.band) {
+		row, y := plane[i*w.row:][:w.row], firstY*w.y.stride+w.y.low+i
+		if z < 0 || z >= w.In[0] || y < 0 || y >= w.In[1] {
+			clear(row)
+			continue
+		}
+		clear(row[:left])
+		copied := copy(row[left:], input[w.inputAt(batch, z, y, 0):][:w.In[2]*w.InChannels])
+		clear(row[left+copied:])
+	}
+}
+
+// expect queues what fill will read.
+func (w *window) expect(ahead *simd.Ahead, input []float32, batch, z, firstY int) {
+	y := firstY*w.y.stride + w.y.low
+	if end := min(w.In[1], y+w.y.span(w.band)); batch < w.Batch && z >= 0 && z < w.In[0] && max(0, y) < end {
+		ahead.Add(input[w.inputAt(batch, z, max(0, y), 0):w.inputAt(batch, z, end, 0)])
+	}
+}
+
+// rowProduct computes, in one output row, the voxels of the given phases.
+func (w *window) rowProduct(phaseZ, phaseY, phaseX int) simd.Product {
+	in, out, dilation := w.InChannels, w.OutChannels, w.Dilation[2]
+	product := simd.Product{
+		M: ceilDiv(w.Out[2]-phaseX, dilation), N: out, K: in,
+		ARow: w.x.stride * in, AStep: 1, BStep: out, CRow: dilation * out, Segments: []simd.Segment{},
+	}
+	tapsX := w.x.phases[phaseX]
+	if dilation == 1 { // the taps along x lie next to each other in both factors
+		product.K, tapsX = in*len(tapsX), tapsX[:1]
+	}
+	for _, z := range w.z.phases[phaseZ] {
+		for _, y := range w.y.phases[phaseY] {
+			for _, x := range tapsX {
+				product.Segments = append(product.Segments, simd.Segment{
+					A: (z.offset-w.z.low)*w.plane + (y.offset-w.y.low)*w.row + (x.offset-w.x.low)*in,
+					B: ((z.index*w.Kernel[1]+y.index)*w.Kernel[2] + x.index) * in * out,
+				})
+			}
+		}
+	}
+	return product
+}

@@ -1,0 +1,95 @@
+package parallel
+
+import (
+	"runtime"
+	"time"
+)
+
+// A training step is dozens of short loops, and waking a thread costs as much as
+// one of them. So an idle worker polls for spinTime, and then until pollTime while
+// it lets other goroutines go first. Only then does it sleep.
+const (
+	spinTime = 50 * time.Microsecond
+	pollTime = 2 * time.Millisecond
+)
+
+// keepPolling tells whether to look for work again, without sleeping.
+func keepPolling(idleSince time.Time) bool {
+	idle := time.Since(idleSince)
+	if idle > spinTime {
+		runtime.Gosched()
+	}
+	return idle < pollTime
+}
+
+// pause is a moment's wait for a caller, whom nobody wakes.
+func pause(idleSince time.Time) {
+	if !keepPolling(idleSince) {
+		time.Sleep(spinTime)
+	}
+}
+
+func (p *Pool) serve(worker int) {
+	for idleSince := time.Now(); ; {
+		if p.help(&worker) {
+			idleSince = time.Now()
+		} else if !keepPolling(idleSince) {
+			if !p.sleep() {
+				return
+			}
+			idleSince = time.Now()
+		}
+	}
+}
+
+// help works on branches or else on a loop, and tells whether there was either. It may change seats.
+func (p *Pool) help(worker *int) bool {
+	if branches := p.branches.Load(); branches.isOpen() {
+		p.free <- *worker // for the branches' own loops
+		branches.work(0)
+		*worker = <-p.free
+		return true
+	}
+	l := p.openLoop(*worker)
+	if l != nil {
+		l.work(*worker)
+	}
+	return l != nil
+}
+
+// openLoop searches from a seat on, so that workers spread over the loops.
+func (p *Pool) openLoop(from int) *loop {
+	for range p.workers {
+		if from++; from == p.workers {
+			from = 0
+		}
+		if l := p.loops[from].Load(); l.isOpen() {
+			return l
+		}
+	}
+	return nil
+}
+
+func (p *Pool) wakeUp(workers int) {
+	for range min(int(p.sleepers.Load()), workers) {
+		select {
+		case p.wake <- struct{}{}:
+		default:
+		}
+	}
+}
+
+// sleep waits for work, and returns false once the pool is closed.
+func (p *Pool) sleep() bool {
+	p.sleepers.Add(1)
+	defer p.sleepers.Add(-1)
+	if p.branches.Load().isOpen() || p.openLoop(0) != nil {
+		return true
+	}
+	select {
+	case <-p.wake:
+		return true
+	case <-p.closed:
+		return false
+	}
+}

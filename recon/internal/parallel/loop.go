@@ -1,0 +1,75 @@
+package parallel
+
+import (
+	"fmt"
+	"runtime/debug"
+	"sync/atomic"
+)
+
+// loop gives each worker a run of neighbouring indices, whose data tend to be in
+// its cache. One that is through with its own helps with the others'.
+type loop struct {
+	body    func(worker, index int)
+	count   int
+	first   int64    // what a cursor shows at index 0
+	cursors []cursor // one a run
+	failure atomic.Pointer[error]
+	drained atomic.Bool // every index is taken
+	_       cacheLine   // idle workers poll what is above, and busy ones write what is below
+	done    atomic.Int64
+}
+
+type cacheLine [64]byte
+
+// cursor is the next index of a run. It counts on from one loop to the next, so it is never
+// reset, stays in its worker's cache, and has nothing for a worker that comes late to an old loop.
+type cursor struct {
+	atomic.Int64
+	_ cacheLine
+}
+
+// RunStart is the first index of a run, of count indices in so many runs. The first runs are the longer.
+func RunStart(count, runs, run int) int { return run*(count/runs) + min(run, count%runs) }
+
+// work calls body until no index is left to take.
+func (l *loop) work(worker int) {
+	runs := len(l.cursors)
+	for i := 0; i < runs && !l.drained.Load(); i++ {
+		run := (worker + i) % runs
+		start, end := l.first+int64(RunStart(l.count, runs, run)), l.first+int64(RunStart(l.count, runs, run+1))
+		cursor, done := &l.cursors[run], int64(0)
+		for seen := cursor.Load(); seen < end; seen = cursor.Load() {
+			if next := max(seen, start); cursor.CompareAndSwap(seen, next+1) {
+				l.call(worker, int(next-l.first))
+				done++
+			}
+		}
+		if done > 0 {
+			l.done.Add(done)
+		}
+	}
+	l.drained.CompareAndSwap(false, true)
+}
+
+func (l *loop) call(worker, index int) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err := fmt.Errorf("%v\n%s", cause, debug.Stack())
+			l.failure.CompareAndSwap(nil, &err)
+		}
+	}()
+	if l.failure.Load() == nil {
+		l.body(worker, index)
+	}
+}
+
+func (l *loop) isOpen() bool { return l != nil && !l.drained.Load() }
+
+func (l *loop) isDone() bool { return l.done.Load() == int64(l.count) }
+
+// raise panics if a call did.
+func (l *loop) raise() {
+	if failure := l.failure.Load(); failure != nil {
+		panic(*failure)
+	}
+}
