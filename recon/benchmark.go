@@ -87,13 +87,19 @@ func uniformNoise(random *rand.Rand, count int) []float32 {
 	return values
 }
 
-func timeStep(ctx context.Context, seconds *float64, backend backends.Backend, d design) error {
+// noiseStep returns a training step on two 32-cubes of noise.
+func noiseStep(backend backends.Backend, d design) func() {
 	random, batch := rand.New(rand.NewPCG(0, 0)), unet.NewBatch(2, 32)
 	size := len(batch.Target)
 	batch.Source, batch.Target, batch.Weights = uniformNoise(random, size*d.Inputs()), uniformNoise(random, size), slices.Repeat([]float32{1}, size)
 	trainer := unet.NewTrainer(backend, d.Architecture, ddw.Optimiser(d.Published), unet.NewState(d.InitialWeights(random)), batch)
+	return func() { trainer.Step(batch, 4e-4, 0.01) }
+}
+
+func timeStep(ctx context.Context, seconds *float64, backend backends.Backend, d design) error {
+	step := noiseStep(backend, d)
 	return timeMedian(ctx, seconds, func() error {
-		trainer.Step(batch, 4e-4, 0.01)
+		step()
 		return nil
 	})
 }

@@ -85,7 +85,7 @@ func newBudget(tasks []*task, reconstructs bool) (budget, error) {
 		b.tileVoxels /= 2
 	}
 	if b.memory = need(1); b.memory > limit {
-		remedy := "allow more memory, or use a smaller network, patch or batch"
+		remedy := "allow more memory, or use fewer threads or a smaller network, patch or batch"
 		for binning := 32; binning > 1 && need(binning) <= limit; binning-- {
 			remedy = fmt.Sprintf("bin it by a further %d, or give a region", binning)
 		}

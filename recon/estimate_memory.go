@@ -3,22 +3,26 @@ package recon
 import (
 	"cmp"
 	"fmt"
+	"runtime"
 	"runtime/debug"
 	"sync"
 
 	"github.com/unwedge/unwedge/recon/internal/band"
+	"github.com/unwedge/unwedge/recon/internal/fit"
 	"github.com/unwedge/unwedge/recon/internal/unet"
 )
 
 const (
-	baseMemory = 220 << 20 // the program itself, with a block's halves
-	passMemory = 32 << 20  // the inputs of one pass, in all lessons of a round
+	baseMemory   = 220 << 20 // the program itself, with a block's halves
+	threadMemory = 2 << 20   // scratch
+	passMemory   = 32 << 20  // the inputs of one pass, in all lessons of a round
 )
 
 // memoryNeed is the peak in bytes, were the data binned further.
 func memoryNeed(tasks []*task, reconstructs bool, tileVoxels, binning int) int64 {
 	first := tasks[0]
-	var held int64
+	threads := cmp.Or(first.job.Settings.Threads, runtime.GOMAXPROCS(0))
+	held := threadMemory * int64(threads)
 	for _, t := range tasks {
 		held += t.inputBytes(int64(binning))
 	}
@@ -35,22 +39,26 @@ func memoryNeed(tasks []*task, reconstructs bool, tileVoxels, binning int) int64
 		return baseMemory/2 + held + volumes*(volume+scratch)
 	}
 	p := first.plan
-	var training, applying int64
+	network := p.network(nil, tileVoxels)
+	var training, applying, fitting int64
 	if p.training.Steps > 0 {
 		// The backward pass keeps every layer's output, and a block is eight patches.
 		training = passMemory*int64(p.Passes) + int64(p.patchVoxels())*(4*int64(p.training.Batch)*p.forwardBytes()+8*max(p.forwardBytes(), 200)) + 40*int64(p.WeightCount())
+		training += int64(network.LessonVoxels(first.workingBox(), first.job.Series != nil, threads)) * p.forwardBytes()
 	}
 	if reconstructs {
-		network := p.network(nil, tileVoxels)
 		tile, _ := network.Workload(first.workingBox())
 		volumes := int64(1 + p.Inputs())
 		if first.job.Disagreement || p.Published {
 			volumes++
 		}
 		applying = volumes*volume + min(int64(tile), max(volume/4, int64(p.patchVoxels())))*p.forwardBytes()
+		if first.fitsToViews() {
+			fitting = (volumes-1)*volume + fit.Bytes(first.geometry, first.height, threads)/int64(binning*binning)
+		}
 	}
 	// The collector frees memory late, so there is a tenth to spare.
-	return baseMemory + (held+max(training, applying))*11/10
+	return baseMemory + (held+max(training, applying, fitting))*11/10
 }
 
 // inputBytes counts the input and the copies that a job makes of it.

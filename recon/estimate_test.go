@@ -15,7 +15,7 @@ func blankSeries(side int) *Series {
 }
 
 func TestAJobPastTheMemoryLimitIsRefusedWithABinningThatFits(t *testing.T) {
-	job := Job{Series: blankSeries(1024), Settings: Settings{Memory: 700 << 20, Thickness: 300}}
+	job := Job{Series: blankSeries(1024), Settings: Settings{Memory: 700 << 20, Thickness: 300, Threads: 2}}
 	_, err := Run(t.Context(), job)
 	if err == nil || !strings.Contains(err.Error(), "big.mrc") {
 		t.Fatalf("the job gives %v", err)
@@ -36,6 +36,16 @@ func TestALimitShrinksTheTilesBeforeItRefuses(t *testing.T) {
 	job.Settings.Memory = must(EstimateJob(job))(t).Memory - 1
 	if tight := must(EstimateJob(job))(t); tight.Memory > job.Settings.Memory {
 		t.Errorf("under a limit of %d the job needs %d bytes", job.Settings.Memory, tight.Memory)
+	}
+}
+
+func TestMoreThreadsCountForMoreMemory(t *testing.T) {
+	need := func(threads int) int64 {
+		return must(EstimateJob(Job{Series: blankSeries(64), Settings: Settings{Threads: threads}}))(t).Memory
+	}
+	// Eight more lessons are under way, each with 12 MB of activations.
+	if few, many := need(2), need(10); many-few < 8*12e6 {
+		t.Errorf("2 threads need %d bytes, and 10 need %d", few, many)
 	}
 }
 

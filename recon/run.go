@@ -12,21 +12,28 @@ import (
 
 // Run does a job, and leaves its input as it was. If ctx ends first, Run returns
 // its error. The volumes never hold NaN.
-func Run(ctx context.Context, job Job) (*Result, error) { return run(ctx, job, parallel.New) }
-
-func run(ctx context.Context, job Job, newPool func(threads int) *parallel.Pool) (result *Result, err error) {
+func Run(ctx context.Context, job Job) (result *Result, err error) {
 	defer reportPanic(&err)
-	t, err := newTask(job)
+	t, err := plannedTask(job)
 	if err != nil {
 		return nil, err
 	}
-	if t.budget, err = newBudget([]*task{t}, true); err != nil {
-		return nil, err
-	}
-	pool := newPool(job.Settings.Threads)
+	pool := parallel.New(job.Settings.Threads)
 	defer pool.Close()
+	return t.run(ctx, pool)
+}
+
+func plannedTask(job Job) (*task, error) {
+	t, err := newTask(job)
+	if err == nil {
+		t.budget, err = newBudget([]*task{t}, true)
+	}
+	return t, err
+}
+
+func (t *task) run(ctx context.Context, pool *parallel.Pool) (result *Result, err error) {
 	t.start(pool)
-	switch job.Settings.Method {
+	switch t.job.Settings.Method {
 	case MethodWBP:
 		result, err = t.runWBP(ctx, t.stage(StageBackProject, 0, 1))
 	case MethodSIRT:

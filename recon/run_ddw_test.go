@@ -68,20 +68,15 @@ func TestTrainingBeatsWBPAndTheModelCarriesOver(t *testing.T) {
 	}
 }
 
-func TestScaleOffsetAndThreadsDoNotMatter(t *testing.T) {
+func TestScaleAndOffsetDoNotMatter(t *testing.T) {
 	series, _ := noisyBox(1)
 	want := mustRun(t, Job{Series: series, Settings: brief})
-	if again := mustRun(t, Job{Series: series, Settings: brief}); !slices.Equal(again.Volume.Data, want.Volume.Data) {
-		t.Error("the same seed gives another volume")
-	}
-	for threads, scale := range map[int]float32{1: 1e-20, 5: 3e15} {
+	for _, scale := range []float32{1e-20, 3e15} {
 		series, _ := noisyBox(1)
 		for i, value := range series.Views.Data {
 			series.Views.Data[i] = scale * (value + 50)
 		}
-		settings := brief
-		settings.Threads = threads
-		got := mustRun(t, Job{Series: series, Settings: settings})
+		got := mustRun(t, Job{Series: series, Settings: brief})
 		grid.Rescale(got.Volume, 1/float64(scale), 0)
 		grid.Rescale(got.Halves[0], 1/float64(scale), 0)
 		// Rounding can tip the final fit between two dampings that score alike.

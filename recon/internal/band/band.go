@@ -52,6 +52,9 @@ func Dot(x, y []simd.Row) (sum [Height]float64) {
 	return sum
 }
 
+// Count is how many bands make a volume ny high.
+func Count(ny int) int { return (ny + Height - 1) / Height }
+
 // Each calls visit with the first y of each band of a volume ny high. It reports
 // the share done to progress, which may be nil, and stops when ctx ends.
 func Each(ctx context.Context, ny int, progress func(float64), visit func(y int)) error {

@@ -82,7 +82,7 @@ func Forward(s Shape, workers int) Plan {
 func KernelGradient(s Shape, workers int) Plan {
 	switch {
 	case s.isPointwise():
-		return pointwiseGradient(s)
+		return pointwiseGradient(s, workers)
 	case s.suitsWinograd():
 		return winogradGradient(s, workers)
 	}
@@ -137,6 +137,18 @@ func (s Shape) sumPartials(count int) Stage {
 		call.Finish(worker, start, end)
 	})
 }
+
+// cutColumns halves the output's channels while there would be no more tasks than workers, and the matrix kernel stays full.
+func (s Shape) cutColumns(tasks, workers int) (columns int) {
+	const leastColumns = 16
+	for columns = s.OutChannels; 2*tasks <= workers && columns%(2*leastColumns) == 0; columns /= 2 {
+		tasks *= 2
+	}
+	return columns
+}
+
+// keepsBusy tells whether equal tasks fill most of the rounds that the workers need for them.
+func keepsBusy(tasks, workers int) bool { return 8*tasks >= 7*ceilDiv(tasks, workers)*workers }
 
 func ceilDiv(a, b int) int { return (a + b - 1) / b }
 

@@ -13,6 +13,7 @@ func randomShape(random *rand.Rand) Shape {
 	channels := []int{1, 3, 8, 16, 24}
 	s := Shape{Batch: 1 + random.IntN(2), InChannels: channels[random.IntN(5)], OutChannels: channels[random.IntN(5)]}
 	kernel, stride, dilation := 3, 1, 1
+	limits := []int{7, 9, 45}
 	switch random.IntN(6) {
 	case 0:
 		kernel = 1
@@ -23,7 +24,10 @@ func randomShape(random *rand.Rand) Shape {
 	case 3, 4:
 		s.InChannels, s.OutChannels = channels[2+random.IntN(3)], channels[2+random.IntN(3)]
 	}
-	for i, limit := range []int{7, 9, 45} {
+	if random.IntN(4) == 0 { // a coarse level, whose tasks share out the channels
+		s.InChannels, s.OutChannels, limits = 16*(1+random.IntN(2)), 32*(1+random.IntN(2)), []int{8, 8, 12}
+	}
+	for i, limit := range limits {
 		s.In[i], s.Kernel[i], s.Stride[i], s.Dilation[i], s.Padding[i] = 1+random.IntN(limit), kernel, stride, dilation, kernel/2
 		s.Out[i] = ceilDiv(s.In[i], stride)*dilation - random.IntN(dilation)
 	}
@@ -93,7 +97,7 @@ func TestConvolutionsMatchTheDefinitionWithAnyWorkers(t *testing.T) {
 	}
 	pool := parallel.New(32)
 	defer pool.Close()
-	for range 80 {
+	for range 120 {
 		s := randomShape(random)
 		input, kernel, gradient := normals(s.inputAt(s.Batch, 0, 0, 0)), normals(s.kernelSize()), normals(s.positions()*s.OutChannels)
 		wantOutput, wantKernel := make([]float64, len(gradient)), make([]float64, len(kernel))

@@ -4,27 +4,29 @@ import "github.com/unwedge/unwedge/recon/internal/simd"
 
 func directForward(s Shape, workers int) Plan {
 	// A kernel that outweighs the output is shared out first, by its columns, so that no worker must fetch all of it.
-	const leastColumns = 16
-	cuts, columns := ceilDiv(workers, s.Batch*s.axis(0).steps), s.OutChannels
-	for s.kernelSize() > s.positions()*s.OutChannels && cuts > 1 && columns%(2*leastColumns) == 0 {
-		cuts, columns = ceilDiv(cuts, 2), columns/2
+	planes, columns := s.Batch*s.axis(0).steps, s.OutChannels
+	if s.kernelSize() > s.positions()*s.OutChannels {
+		columns = s.cutColumns(planes, workers)
 	}
-	w, strips := newWindow(s, cuts), s.OutChannels/columns
+	w, strips := newWindow(s, 1), s.OutChannels/columns
+	for cuts := 2; w.band > 1 && !keepsBusy(strips*planes*w.bands(), workers); cuts++ {
+		w = newWindow(s, cuts)
+	}
 	phasesZ, phasesY, phasesX := s.Dilation[0], s.Dilation[1], min(s.Dilation[2], s.Out[2])
 	products := make([]simd.Product, phasesZ*phasesY*phasesX)
 	for i := range products {
 		products[i] = w.rowProduct(i/phasesX/phasesY, i/phasesX%phasesY, i%phasesX)
 		products[i].N = columns
 	}
-	bands := ceilDiv(w.y.steps, w.band)
-	pieces := s.Batch * w.z.steps * bands
+	bands := w.bands()
+	pieces := planes * bands
 	run := func(call *Call, worker, task int) {
 		var ahead simd.Ahead
 		column, piece := task/pieces*columns, task%pieces
 		batch, stepZ, firstY := piece/w.z.steps/bands, piece%w.z.steps, piece/w.z.steps%bands*w.band
-		planes := call.Scratch[worker]
+		copied := call.Scratch[worker]
 		for i := range w.z.span(1) {
-			w.fill(planes[i*w.plane:], call.Input, batch, stepZ*w.z.stride+w.z.low+i, firstY)
+			w.fill(copied[i*w.plane:], call.Input, batch, stepZ*w.z.stride+w.z.low+i, firstY)
 		}
 		startY, endY := firstY*phasesY, min(s.Out[1], (firstY+w.band)*phasesY)
 		startZ, endZ := stepZ*phasesZ, min(s.Out[0], (stepZ+1)*phasesZ)
@@ -36,7 +38,7 @@ func directForward(s Shape, workers int) Plan {
 		}
 		for z := startZ; z < endZ; z++ {
 			for y := startY; y < endY; y++ {
-				rows := planes[(y/phasesY-firstY)*w.y.stride*w.row:]
+				rows := copied[(y/phasesY-firstY)*w.y.stride*w.row:]
 				for x, product := range products[(z%phasesZ*phasesY+y%phasesY)*phasesX:][:phasesX] {
 					product.Ahead = &ahead
 					product.Run(call.Dst[s.outputAt(batch, z, y, x)+column:], rows, call.Operand[column:])

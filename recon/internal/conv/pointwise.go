@@ -45,21 +45,26 @@ func pointwiseForward(s Shape, workers int) Plan {
 	}))
 }
 
-func pointwiseGradient(s Shape) Plan {
+func pointwiseGradient(s Shape, workers int) Plan {
 	const rowsInCache = 128
 	in, out := s.InChannels, s.OutChannels
 	partials := min(maxPartials, ceilDiv(s.positions(), 2*rowsInCache))
-	run := func(call *Call, _, index int) {
+	strip := in // of the gradient's rows
+	for 2*partials*in/strip <= workers && strip%16 == 0 {
+		strip /= 2
+	}
+	run := func(call *Call, _, task int) {
+		index, row := task%partials, task/partials*strip
 		first, end := share(s.positions(), partials, index)
 		for start := first; start < end; start += rowsInCache {
-			product := simd.Product{M: in, N: out, ARow: 1, AStep: in, BStep: out, CRow: out}
-			a, b := call.Input[start*in:], call.Operand[start*out:]
+			product := simd.Product{M: strip, N: out, ARow: 1, AStep: in, BStep: out, CRow: out}
+			a, b := call.Input[start*in+row:], call.Operand[start*out:]
 			if out == 1 { // the transpose has the same layout, and fills the vectors
-				product, a, b = simd.Product{M: 1, N: in, AStep: 1, BStep: in}, b, a
+				product, a, b = simd.Product{M: 1, N: strip, AStep: 1, BStep: in}, b, a
 			}
 			product.K, product.Accumulate = min(rowsInCache, end-start), start > first
-			product.Run(call.Dst[index*in*out:], a, b)
+			product.Run(call.Dst[(index*in+row)*out:], a, b)
 		}
 	}
-	return Plan{{Reads: ReadsBoth, Size: partials * in * out, Work: s.products(), Tasks: partials, Run: run}, s.sumPartials(partials)}
+	return Plan{{Reads: ReadsBoth, Size: partials * in * out, Work: s.products(), Tasks: partials * in / strip, Run: run}, s.sumPartials(partials)}
 }

@@ -9,6 +9,7 @@ import "github.com/unwedge/unwedge/recon/internal/simd"
 type tiling struct {
 	Shape
 	width         int // voxels of a tile along x
+	columns       int // of the output's channels, how many a task takes
 	along         [3]int
 	count         int
 	inRow, outRow int // floats from one scratch row to the next
@@ -25,8 +26,8 @@ const (
 	stagger = 16
 )
 
-func newTiling(s Shape, width int) *tiling {
-	t := &tiling{Shape: s, width: width, inRow: (width+2)*s.InChannels + stagger, outRow: width*s.OutChannels + stagger}
+func newTiling(s Shape, width, columns int) *tiling {
+	t := &tiling{Shape: s, width: width, columns: columns, inRow: (width+2)*s.InChannels + stagger, outRow: width*columns + stagger}
 	t.along = [3]int{ceilDiv(s.Out[0], 4), ceilDiv(s.Out[1], 4), ceilDiv(s.Out[2], width)}
 	t.count = s.Batch * t.along[0] * t.along[1] * t.along[2]
 	t.zeros = make([]float32, max(t.inRow, t.outRow))

@@ -50,6 +50,8 @@ func newWindow(s Shape, bands int) *window {
 	return w
 }
 
+func (w *window) bands() int { return ceilDiv(w.y.steps, w.band) }
+
 // fill copies into plane what the band from step firstY on reads of input plane z.
 func (w *window) fill(plane, input []float32, batch, z, firstY int) {
 	left := -w.x.low * w.InChannels

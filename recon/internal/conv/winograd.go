@@ -9,21 +9,41 @@ const groupWidth = 32
 // winogradForward works through a group of tiles one column of the 6 x 6 at a
 // time, so that the rows between the transforms and the products stay in cache.
 func winogradForward(s Shape, workers int) Plan {
-	const narrowest = 4
-	t := newTiling(s, ceilDiv(s.Out[2], ceilDiv(s.Out[2], s.widestTile())))
-	for t.count < workers && t.width >= 2*narrowest {
-		t = newTiling(s, ceilDiv(t.width, 2))
+	t := evenTiling(s, workers)
+	group := max(1, groupWidth/t.width)
+	for group > 1 && !keepsBusy(t.count, group*workers) {
+		group--
 	}
-	group := max(1, min(groupWidth/t.width, t.count/workers))
 	tap := 3 * s.InChannels * s.OutChannels // floats of the kernel at one z and y
 	kernel := Stage{Reads: ReadsOperand, Size: 36 * (tap + stagger), PerWorker: tapScratch, Work: 54 * tap * ProductsPerFloat}
-	tiles := Stage{Reads: ReadsBoth, PerWorker: group * t.tileScratch(), Work: s.products() / 2}
+	groups := ceilDiv(t.count, group)
+	tiles := Stage{Reads: ReadsBoth, PerWorker: group * t.tileScratch(), Work: s.products() / 2, Tasks: s.OutChannels / t.columns * groups}
+	tiles.Run = func(call *Call, worker, task int) {
+		start := task % groups * group
+		t.forward(call, worker, start, min(t.count, start+group), task/groups*t.columns)
+	}
 	return Plan{
 		kernel.inRanges(tap, tapChunk, func(call *Call, worker, start, end int) {
 			transformTaps(simd.Filter, call.Dst[start:], tap+stagger, call.Operand[start:], tap, end-start, call.Scratch[worker])
 		}),
-		tiles.inRanges(t.count, group, t.forward),
+		tiles,
 	}
+}
+
+// evenTiling finds the tiles that the workers get through soonest. Narrow ones share out more evenly, but each has a fixed cost.
+func evenTiling(s Shape, workers int) *tiling {
+	const narrowest, fixedCost = 4, 3 // voxels
+	cuts := ceilDiv(s.Out[2], s.widestTile())
+	widest := newTiling(s, ceilDiv(s.Out[2], cuts), s.OutChannels)
+	columns := s.cutColumns(widest.count, workers)
+	cost := func(t *tiling) int { return ceilDiv(t.count*s.OutChannels/columns, workers) * (t.width + fixedCost) }
+	best := newTiling(s, widest.width, columns)
+	for cuts++; ceilDiv(s.Out[2], cuts) >= narrowest; cuts++ {
+		if t := newTiling(s, ceilDiv(s.Out[2], cuts), columns); cost(t) < cost(best) {
+			best = t
+		}
+	}
+	return best
 }
 
 // forwardTile is a tile with its scratch memory.
@@ -33,7 +53,8 @@ type forwardTile struct {
 	out, halfOut []float32 // 6 and 24 rows
 }
 
-func (t *tiling) forward(call *Call, worker, start, end int) {
+// forward computes the tiles from start to before end, in the channels from column on.
+func (t *tiling) forward(call *Call, worker, start, end, column int) {
 	in, out := t.InChannels, t.OutChannels
 	tiles := make([]forwardTile, 0, groupWidth)
 	var ahead simd.Ahead
@@ -45,24 +66,28 @@ func (t *tiling) forward(call *Call, worker, start, end int) {
 		tiles = append(tiles, at)
 	}
 	t.expect(&ahead, call.Input, in, 1, end, end-start)
-	product := simd.Product{N: out, K: 3 * in, ARow: in, AStep: 1, BStep: out, CRow: out, Ahead: &ahead}
+	product := simd.Product{N: t.columns, K: 3 * in, ARow: in, AStep: 1, BStep: out, CRow: t.columns, Ahead: &ahead}
 	for j := range 6 {
 		for k := range tiles {
 			t.inputAlongZ(tiles[k].in, tiles[k].halfIn, j, tiles[k].width)
 		}
 		for i := range 6 {
-			kernel := call.Earlier[(6*i+j)*(3*in*out+stagger):]
+			kernel := call.Earlier[(6*i+j)*(3*in*out+stagger)+column:]
 			for k := range tiles {
 				product.M = tiles[k].width
 				product.Run(tiles[k].out[i*t.outRow:], tiles[k].in[i*t.inRow:], kernel)
 			}
 		}
 		for k := range tiles {
-			transform(simd.Output, tiles[k].halfOut[j*t.outRow:], 6*t.outRow, tiles[k].out, t.outRow, tiles[k].width*out)
+			transform(simd.Output, tiles[k].halfOut[j*t.outRow:], 6*t.outRow, tiles[k].out, t.outRow, tiles[k].width*t.columns)
 		}
 	}
 	for k := range tiles {
-		t.storeTile(call, worker, &tiles[k])
+		if t.columns == out {
+			t.storeTile(call, worker, &tiles[k])
+		} else {
+			t.storeColumns(call, worker, &tiles[k], column)
+		}
 	}
 }
 
@@ -83,6 +108,20 @@ func (t *tiling) storeTile(call *Call, worker int, at *forwardTile) {
 		}
 		for dy := range rows {
 			call.Finish(worker, first+dy*rowStride, first+dy*rowStride+n)
+		}
+	}
+}
+
+// storeColumns is storeTile for some of the channels, which lie apart from voxel to voxel.
+func (t *tiling) storeColumns(call *Call, worker int, at *forwardTile, column int) {
+	for dz := range min(4, t.Out[0]-at.z) {
+		transform(simd.Output, at.out, t.outRow, at.halfOut[dz*6*t.outRow:], t.outRow, at.width*t.columns)
+		for dy := range min(4, t.Out[1]-at.y) {
+			for dx := range at.width {
+				first := t.outputAt(at.batch, at.z+dz, at.y+dy, at.x+dx) + column
+				copy(call.Dst[first:first+t.columns], at.out[dy*t.outRow+dx*t.columns:])
+				call.Finish(worker, first, first+t.columns)
+			}
 		}
 	}
 }

@@ -15,7 +15,7 @@ func winogradGradient(s Shape, workers int) Plan {
 	for s.Out[2]%width != 0 {
 		width--
 	}
-	g := gradientTiling{tiling: newTiling(s, width)}
+	g := gradientTiling{tiling: newTiling(s, width, s.OutChannels)}
 	for k := range max(1, groupWidth/width) {
 		g.group = append(g.group, simd.Segment{A: k * g.tileScratch(), B: k * g.tileScratch()})
 	}

@@ -36,7 +36,7 @@ func (g *gradientTiling) inStages(workers int) Plan {
 	return Plan{
 		{Reads: ReadsBoth, Size: g.count * tileFloats, PerWorker: g.tileScratch(), Work: g.products() / 4, Tasks: g.count, Run: transformTile},
 		{Size: sums, Work: g.products() / 4, Tasks: 36 * g.partials, Run: multiply},
-		back.inRanges(g.tapFloats(), min(max(g.tapFloats()/workers&^15, tapChunk/4), tapChunk), g.transformBack),
+		back.inRanges(g.tapFloats(), min(max(g.tapFloats()/workers&^15, tapChunk/8), tapChunk), g.transformBack),
 	}
 }
 

@@ -17,9 +17,14 @@ const (
 	blockSide = 64 // unless two patches are more
 	// candidates is how many blocks of a large volume are weighed before training.
 	candidates = 192
+	// weighedAtOnce bounds the memory that this takes.
+	weighedAtOnce = 16
 	// emptyShare is how likely the emptiest block is beside a full one: the network must see some ice.
 	emptyShare = 0.05
 )
+
+// drawnSide is the side of the blocks that patches of a side are cut from.
+func drawnSide(patch int) int { return max(blockSide, 2*patch) }
 
 // blockDraw draws the boxes of a source that training looks at.
 type blockDraw struct {
@@ -44,12 +49,20 @@ func newBlockDraw(ctx context.Context, source *Source, side int, random *rand.Ra
 		for axis, length := range source.Box.Size {
 			centre[axis] = random.IntN(length)
 		}
-		box := boxAround(centre, side, source.Box)
-		covariances, _, err := sharedSignal(ctx, source, box)
-		if err != nil {
-			return nil, err
+		d.boxes, d.weights = append(d.boxes, boxAround(centre, side, source.Box)), append(d.weights, 0)
+	}
+	err := source.pool.Branch(weighedAtOnce, func(first int) error {
+		for i := first; i < len(d.boxes); i += weighedAtOnce {
+			covariances, _, err := sharedSignal(ctx, source, d.boxes[i])
+			if err != nil {
+				return err
+			}
+			d.weights[i] = stat.Mean(covariances, nil)
 		}
-		d.boxes, d.weights = append(d.boxes, box), append(d.weights, stat.Mean(covariances, nil))
+		return nil
+	})
+	if err != nil {
+		return nil, err
 	}
 	// A block as full as the upper quartile is full. Gold beads would otherwise take every draw.
 	full := stat.Quantile(0.75, stat.Empirical, slices.Sorted(slices.Values(d.weights)), nil)

@@ -10,8 +10,31 @@ import (
 	"github.com/unwedge/unwedge/recon/internal/unet"
 )
 
-// lessonSide is the side of a turned cube. Smaller ones are cheaper, but have too few streaks to learn from.
-const lessonSide = 40
+const (
+	// lessonSide is the side of a turned cube. Smaller ones are cheaper, but have too few streaks to learn from.
+	lessonSide = 40
+	// turnedCubes is how many a round has: each half in every order of the axes but its own.
+	turnedCubes = 2 * (len(permutations) - 1)
+)
+
+func turnedSide(patch int, block grid.Box) int {
+	return max(patch, min(max(lessonSide, 3*patch/2), slices.Min(block.Size[:])))
+}
+
+// LessonVoxels is how many voxels so many workers take through the network at once, to make the lessons of a volume.
+func (n *Network) LessonVoxels(whole grid.Box, views bool, workers int) int {
+	block := grid.Cube(drawnSide(n.Patch)).Within(whole)
+	if views && SuitsPasses(whole, views) {
+		block.Size[0], block.Size[2] = whole.Size[0], whole.Size[2]
+	}
+	half, _ := n.Workload(block)
+	cube, _ := n.Workload(grid.Cube(turnedSide(n.Patch, block)))
+	if n.Published {
+		workers = min(workers, 2)
+	}
+	// The halves' memory serves for two of the cubes.
+	return min(workers, 2)*max(half, cube) + max(0, min(workers, turnedCubes)-2)*cube
+}
 
 var turnedLoss = lossWeights{hidden: 2, unmeasured: 0.5}
 
@@ -41,14 +64,13 @@ func (t *turnedLessons) prepare(ctx context.Context, round int, random *rand.Ran
 		mask = grid.Crop(p.source.Mask, p.box)
 	}
 	scored, patch := t.scored(p), t.Network.Patch
-	side := max(patch, min(max(lessonSide, 3*patch/2), slices.Min(p.box.Size[:])))
 	// The first two lessons are the halves as they are. The others' cubes are drawn first, so that they can be made side by side.
-	var cubes [2*len(permutations) - 2]grid.Box
+	var cubes [turnedCubes]grid.Box
 	t.lessons = make([]lesson, 2*len(permutations))
 	for i := range t.lessons {
 		t.lessons[i] = lesson{passes: p.passes[i%2], target: p.filled[1-i%2], scored: scored, mask: mask}
 		if i >= 2 {
-			cubes[i-2] = t.lessons[i].place(side, random)
+			cubes[i-2] = t.lessons[i].place(turnedSide(patch, p.box), random)
 		}
 	}
 	t.Network.pool.For(len(permutations), func(_, i int) {

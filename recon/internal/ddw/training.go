@@ -93,7 +93,7 @@ func NewTraining(ctx context.Context, backend backends.Backend, network *Network
 	}
 	random := rand.New(rand.NewPCG(recipe.Seed, 0))
 	for _, source := range sources {
-		draw, err := newBlockDraw(ctx, source, max(blockSide, 2*network.Patch), random)
+		draw, err := newBlockDraw(ctx, source, drawnSide(network.Patch), random)
 		if err != nil {
 			return nil, err
 		}

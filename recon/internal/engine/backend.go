@@ -104,7 +104,8 @@ func (b *backend) BufferFromFlatData(_ backends.DeviceNum, flat any, shape shape
 }
 
 func (b *backend) copy(dst, src []float32) {
-	b.pool.Ranges(min(len(dst), len(src)), mostWork, func(_, start, end int) { copy(dst[start:end], src[start:end]) })
+	size := min(len(dst), len(src))
+	b.pool.Ranges(size, max(size/b.pool.Workers()+1, 4*leastWork), func(_, start, end int) { copy(dst[start:end], src[start:end]) })
 }
 
 func checkFloat32(shape shapes.Shape) error {

@@ -108,6 +108,7 @@ func TestGraphsMatchSimpleGo(t *testing.T) {
 				graph.BroadcastToDims(in[2], 5, 2, 7, 2, 16), graph.BroadcastToDims(in[3], 40, 3, 9, 2), graph.BroadcastToDims(in[4], 2, 5000, 3),
 			}
 		}},
+		{"a long transpose", [][]int{{2, 600, 20}}, func(in nodes) nodes { return nodes{graph.Transpose(in[0], 1, 2)} }},
 		{"outputs that need no work", [][]int{{4, 3}}, func(in nodes) nodes {
 			twice := graph.Add(in[0], in[0])
 			return nodes{in[0], twice, graph.Reshape(twice, 12), graph.OnesLike(twice), graph.Const(twice.Graph(), []float32{1, 2})}
@@ -117,7 +118,7 @@ func TestGraphsMatchSimpleGo(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	pool := parallel.New(3)
+	pool := parallel.New(32)
 	defer pool.Close()
 	ours := New(pool)
 	for _, c := range cases {

@@ -17,12 +17,19 @@ type step struct {
 
 // inRanges cuts count items, each so much work, into tasks.
 func (s *step) inRanges(count, work, workers int, run func(worker, start, end int)) {
-	size := ceilDiv(min(max(ceilDiv(count*work, workers), leastWork), mostWork), work)
-	if size > lineFloats { // so that no two workers write to one cache line
-		size = alignUp(size)
-	}
+	size := taskSize(count, work, workers)
 	s.work, s.tasks = count*work, ceilDiv(count, size)
 	s.run = func(worker, task int) { run(worker, task*size, min(count, (task+1)*size)) }
+}
+
+// taskSize is how many of count items, each so much work, make a task.
+func taskSize(count, work, workers int) int {
+	rounds := ceilDiv(count*work, workers*mostWork)
+	size := max(ceilDiv(count, rounds*workers), ceilDiv(leastWork, work))
+	if size > 8*lineFloats { // so that no two workers write to one cache line
+		size = alignUp(size)
+	}
+	return size
 }
 
 func ceilDiv(a, b int) int { return (a + b - 1) / b }

@@ -9,15 +9,15 @@ func (v view) isTranspose() bool {
 }
 
 func (s *step) transpose(src *slot, v view, workers int) {
-	const band = 16 // rows of dst: a cache line of each row of src
+	const band, piece = 16, 256 // rows of dst, a cache line of each row of src; and columns
 	last := len(v.dims) - 1
 	rows, columns := v.dims[last-1], v.dims[last]
-	bands := (rows + band - 1) / band
-	s.inRanges(s.dst.size/(rows*columns)*bands, 2*band*columns, workers, func(_, start, end int) {
+	bands, pieces := ceilDiv(rows, band), ceilDiv(columns, piece)
+	s.inRanges(s.dst.size/(rows*columns)*bands*pieces, 2*band*min(piece, columns), workers, func(_, start, end int) {
 		for index := start; index < end; index++ {
-			row := index % bands * band
-			first := (index/bands*rows + row) * columns
-			simd.TransposeRows(s.dst.data[first:], columns, src.data[v.place(first):], v.strides[last], columns, min(band, rows-row))
+			row, column := index/pieces%bands*band, index%pieces*piece
+			first := (index/pieces/bands*rows+row)*columns + column
+			simd.TransposeRows(s.dst.data[first:], columns, src.data[v.place(first):], v.strides[last], min(piece, columns-column), min(band, rows-row))
 		}
 	})
 }

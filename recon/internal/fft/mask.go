@@ -41,12 +41,12 @@ func (m *Mask) Apply(pool *parallel.Pool, dst, src *mrcio.Volume) {
 	if src.NX != m.nx || src.NZ != m.nz || dst.NX != m.nx || dst.NZ != m.nz || dst.NY != src.NY {
 		panic("fft: the volume doesn't have the mask's shape")
 	}
-	for len(m.lines) < pool.Workers() {
-		m.lines = append(m.lines, [2]line{newLine(m.sizeX), newLine(m.sizeZ)})
+	if len(m.lines) < pool.Workers() {
+		m.lines = make([][2]line, pool.Workers())
 	}
 	for y := 0; y < src.NY; y += band.Height {
 		pool.For(m.nz, func(worker, z int) {
-			line := &m.lines[worker][0]
+			line := &m.linesOf(worker)[0]
 			band.LoadSection(line.rows, src, y, z)
 			clear(line.rows[m.nx:])
 			line.transform(m.alongX)
@@ -54,11 +54,11 @@ func (m *Mask) Apply(pool *parallel.Pool, dst, src *mrcio.Volume) {
 		})
 		pool.Ranges(m.sizeX, 4, func(worker, start, end int) {
 			for kx := start; kx < end; kx++ {
-				m.filterColumn(&m.lines[worker][1], kx)
+				m.filterColumn(&m.linesOf(worker)[1], kx)
 			}
 		})
 		pool.For(m.nz, func(worker, z int) {
-			line, spectrum := &m.lines[worker][0], m.spectrum[z*m.sizeX:]
+			line, spectrum := &m.linesOf(worker)[0], m.spectrum[z*m.sizeX:]
 			for kx := range line.rows {
 				copy(line.rows[kx][:], spectrum[(m.sizeX-kx)%m.sizeX][:])
 			}
@@ -66,6 +66,14 @@ func (m *Mask) Apply(pool *parallel.Pool, dst, src *mrcio.Volume) {
 			band.StoreSection(dst, y, z, line.rows)
 		})
 	}
+}
+
+// linesOf makes a worker's lines when it first needs them: few of many workers come to a small mask.
+func (m *Mask) linesOf(worker int) *[2]line {
+	if m.lines[worker][0].rows == nil {
+		m.lines[worker] = [2]line{newLine(m.sizeX), newLine(m.sizeZ)}
+	}
+	return &m.lines[worker]
 }
 
 func (m *Mask) filterColumn(line *line, kx int) {

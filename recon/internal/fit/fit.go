@@ -46,9 +46,9 @@ func New(pool *parallel.Pool, g projection.Geometry) *Fitter {
 
 // Clone returns the same fitter for another goroutine.
 func (f *Fitter) Clone() *Fitter {
-	clone := *f
+	clone := &Fitter{pool: f.pool, geometry: f.geometry, projector: f.projector}
 	clone.volume, clone.views = f.projector.NewBands()
-	return &clone
+	return clone
 }
 
 // Project returns the views of a volume.
@@ -111,10 +111,17 @@ func (f *Fitter) Fit(ctx context.Context, volume, views *mrcio.Volume, prior Pri
 	}
 	blur := newBlur(f.pool, f.geometry, prior.Blur)
 	s := newSolver(f, blur, 1)
-	err = band.Each(ctx, stack.NY, progress, func(first int) {
-		band.Load(f.pool, s.residual, stack, first)
-		s.solve(ctx, []lanes{blur.dampings(prior.Damping, first, stack.NY)}, steps)
-		band.Store(f.pool, stack, first, s.solutions[0])
+	err = inTeams(ctx, f.pool, band.Count(stack.NY), progress, func(team int) func(int) {
+		own := s
+		if team > 0 {
+			own = newSolver(f.Clone(), newBlur(f.pool, f.geometry, prior.Blur), 1)
+		}
+		return func(index int) {
+			first := index * band.Height
+			band.Load(f.pool, own.residual, stack, first)
+			own.solve(ctx, []lanes{blur.dampings(prior.Damping, first, stack.NY)}, steps)
+			band.Store(f.pool, stack, first, own.solutions[0])
+		}
 	})
 	if err != nil {
 		return err

@@ -71,27 +71,30 @@ func (h *Halves) addErrors(ctx context.Context, errors []float64, half int, star
 			return err
 		}
 	}
-	own, other, ny := h.Fitters[half], h.Fitters[1-half], spectra[0].NY
-	s := newSolver(own, newBlur(own.pool, own.geometry, 0), len(g.dampings))
-	target, miss := band.New(len(other.views)), other.views
-	return band.Each(ctx, ny, nil, func(first int) {
-		band.Load(own.pool, target, spectra[1-half], first)
-		for b, sigma := range g.blurs {
-			s.blur.setSigma(sigma)
-			var shifts []lanes
-			for _, damping := range g.dampings {
-				shifts = append(shifts, s.blur.dampings(damping, first, ny))
-			}
-			band.Load(own.pool, s.residual, spectra[half], first)
-			s.solve(ctx, shifts, g.steps)
-			for d := 0; d < len(shifts) && ctx.Err() == nil; d++ {
-				other.projector.Forward(miss, s.correction(s.solutions[d]))
-				simd.CombineRows(miss, band.Uniform(1), target, band.Uniform(-1), miss)
-				energies := band.Dot(miss, miss)
-				if g.freeOffsets && first == 0 {
-					energies[0] -= offsetEnergy(other.geometry, miss)
+	pool, ny := h.Fitters[half].pool, spectra[0].NY
+	return inTeams(ctx, pool, len(g.blurs), nil, func(team int) func(int) {
+		own, other := h.Fitters[half].forTeam(team), h.Fitters[1-half].forTeam(team)
+		s := newSolver(own, newBlur(pool, own.geometry, 0), len(g.dampings))
+		target, miss := band.New(len(other.views)), other.views
+		return func(b int) {
+			s.blur.setSigma(g.blurs[b])
+			for first := 0; first < ny && ctx.Err() == nil; first += band.Height {
+				var shifts []lanes
+				for _, damping := range g.dampings {
+					shifts = append(shifts, s.blur.dampings(damping, first, ny))
 				}
-				errors[b*len(shifts)+d] += floats.Sum(energies[:])
+				band.Load(pool, target, spectra[1-half], first)
+				band.Load(pool, s.residual, spectra[half], first)
+				s.solve(ctx, shifts, g.steps)
+				for d := 0; d < len(shifts) && ctx.Err() == nil; d++ {
+					other.projector.Forward(miss, s.correction(s.solutions[d]))
+					simd.CombineRows(miss, band.Uniform(1), target, band.Uniform(-1), miss)
+					energies := band.Dot(miss, miss)
+					if g.freeOffsets && first == 0 {
+						energies[0] -= offsetEnergy(other.geometry, miss)
+					}
+					errors[b*len(shifts)+d] += floats.Sum(energies[:])
+				}
 			}
 		}
 	})

@@ -71,7 +71,7 @@ func Find(ctx context.Context, pool *parallel.Pool, views projection.Views, meas
 // findPeaks returns the voxels, by z, y and x, that stand out in their own band, and the highest band's 99th percentile.
 func findPeaks(ctx context.Context, plan *wbp.Plan, views projection.Views, whole grid.Box) (peaks map[[3]int]float64, highest float64, err error) {
 	peaks = map[[3]int]float64{}
-	bands := (whole.Size[1] + band.Height - 1) / band.Height
+	bands := band.Count(whole.Size[1])
 	for index := range bands {
 		box := whole
 		box.Min[1] = index * whole.Size[1] / bands

@@ -95,7 +95,7 @@ func TestTrainingLearnsTheSameOnAnyThreadCountAndAllocatesLittle(t *testing.T) {
 		defer pool.Close()
 		random := rand.New(rand.NewPCG(3, 3))
 		batch := randomBatch(random, 2, 16)
-		trainer := NewTrainer(engine.New(pool), Default, Optimiser{Beta1: 0.9, Beta2: 0.99, Clip: 1}, NewState(Default.InitialWeights(random)), batch)
+		trainer := NewTrainer(engine.New(pool), Default, Optimiser{Beta1: 0.9, Beta2: 0.99, Clip: 1, Orthogonal: 10}, NewState(Default.InitialWeights(random)), batch)
 		first, last := trainer.Step(batch, 1e-3, 0.5), 0.0
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)

@@ -26,9 +26,15 @@ type Plan struct {
 	geometry  projection.Geometry
 	projector *projection.Projector // of the views with their margins
 	padding   []simd.Tap
-	first     int           // where the margin starts in a padded line
-	filters   []*fft.Filter // for each worker
-	lines     [][]simd.Row  // one view's band, for each worker
+	first     int // where the margin starts in a padded line
+	filter    *fft.Filter
+	scratch   []scratch // for each worker
+}
+
+// scratch is made when a worker first needs it: few of many workers come to a small plan.
+type scratch struct {
+	filter *fft.Filter
+	line   []simd.Row // one view's band
 }
 
 // New returns a plan in which the views share the measured range. For a half set
@@ -51,10 +57,7 @@ func New(pool *parallel.Pool, g projection.Geometry, filter Filter, measured Ran
 		fade := 0.5 + 0.5*math.Cos(math.Pi*min(outside/taper, 1))
 		p.padding[i] = simd.Tap{Index: int32(pixel), First: float32(fade)}
 	}
-	shared := fft.NewFilter(filter.gains(size))
-	for range pool.Workers() {
-		p.filters, p.lines = append(p.filters, shared.Clone()), append(p.lines, band.New(g.Width))
-	}
+	p.filter, p.scratch = fft.NewFilter(filter.gains(size)), make([]scratch, pool.Workers())
 	return p
 }
 
@@ -74,14 +77,18 @@ func (p *Plan) Reconstruct(ctx context.Context, views *mrcio.Volume, progress fu
 	}
 	return volume, band.Each(ctx, views.NY, progress, func(y int) {
 		p.pool.For(views.NZ, func(worker, view int) {
-			band.LoadSection(p.lines[worker], views, y, view)
+			own := &p.scratch[worker]
+			if own.filter == nil {
+				*own = scratch{p.filter.Clone(), band.New(views.NX)}
+			}
+			band.LoadSection(own.line, views, y, view)
 			if p.Offsets != nil {
-				for u := range p.lines[worker] {
-					row := p.lines[worker][u : u+1]
+				for u := range own.line {
+					row := own.line[u : u+1]
 					simd.CombineRows(row, one, row, one, minusOffsets[view:])
 				}
 			}
-			line := p.filters[worker].Apply(band.WithSpare(p.lines[worker]), p.padding)
+			line := own.filter.Apply(band.WithSpare(own.line), p.padding)
 			copy(filtered[view*width:], line[p.first:p.first+width])
 		})
 		p.projector.Backward(volumeBand, filtered)
