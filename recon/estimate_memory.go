@@ -15,7 +15,7 @@ import (
 const (
 	baseMemory   = 220 << 20 // the program itself, with a block's halves
 	threadMemory = 2 << 20   // scratch
-	passMemory   = 32 << 20  // the inputs of one pass, in all lessons of a round
+	passMemory   = 16 << 20  // the inputs of one pass, in the turned lessons of a round
 )
 
 // memoryNeed is the peak in bytes, were the data binned further.
@@ -44,7 +44,9 @@ func memoryNeed(tasks []*task, reconstructs bool, tileVoxels, binning int) int64
 	if p.training.Steps > 0 {
 		// The backward pass keeps every layer's output, and a block is eight patches.
 		training = passMemory*int64(p.Passes) + int64(p.patchVoxels())*(4*int64(p.training.Batch)*p.forwardBytes()+8*max(p.forwardBytes(), 200)) + 40*int64(p.WeightCount())
-		training += int64(network.LessonVoxels(first.workingBox(), first.job.Series != nil, threads)) * p.forwardBytes()
+		// Each pass has two channels of two halves of a block, in this round and the last.
+		block, atOnce := network.LessonVoxels(first.workingBox(), first.job.Series != nil, threads)
+		training += int64(p.Passes)*8*4*int64(block) + int64(atOnce)*p.forwardBytes()
 	}
 	if reconstructs {
 		tile, _ := network.Workload(first.workingBox())

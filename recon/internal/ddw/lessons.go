@@ -21,8 +21,9 @@ func turnedSide(patch int, block grid.Box) int {
 	return max(patch, min(max(lessonSide, 3*patch/2), slices.Min(block.Size[:])))
 }
 
-// LessonVoxels is how many voxels so many workers take through the network at once, to make the lessons of a volume.
-func (n *Network) LessonVoxels(whole grid.Box, views bool, workers int) int {
+// LessonVoxels gives the size of the blocks that a volume's lessons are made of, and how
+// many voxels so many workers take through the network at once to make them.
+func (n *Network) LessonVoxels(whole grid.Box, views bool, workers int) (inBlock, atOnce int) {
 	block := grid.Cube(drawnSide(n.Patch)).Within(whole)
 	if views && SuitsPasses(whole, views) {
 		block.Size[0], block.Size[2] = whole.Size[0], whole.Size[2]
@@ -33,7 +34,7 @@ func (n *Network) LessonVoxels(whole grid.Box, views bool, workers int) int {
 		workers = min(workers, 2)
 	}
 	// The halves' memory serves for two of the cubes.
-	return min(workers, 2)*max(half, cube) + max(0, min(workers, turnedCubes)-2)*cube
+	return block.Voxels(), min(workers, 2)*max(half, cube) + max(0, min(workers, turnedCubes)-2)*cube
 }
 
 var turnedLoss = lossWeights{hidden: 2, unmeasured: 0.5}
