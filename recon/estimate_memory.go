@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/unwedge/unwedge/recon/internal/band"
+	"github.com/unwedge/unwedge/recon/internal/ddw"
 	"github.com/unwedge/unwedge/recon/internal/fit"
 	"github.com/unwedge/unwedge/recon/internal/unet"
 )
@@ -42,11 +43,7 @@ func memoryNeed(tasks []*task, reconstructs bool, tileVoxels, binning int) int64
 	network := p.network(nil, tileVoxels)
 	var training, applying, fitting int64
 	if p.training.Steps > 0 {
-		// The backward pass keeps every layer's output, and a block is eight patches.
-		training = passMemory*int64(p.Passes) + int64(p.patchVoxels())*(4*int64(p.training.Batch)*p.forwardBytes()+8*max(p.forwardBytes(), 200)) + 40*int64(p.WeightCount())
-		// Each pass has two channels of two halves of a block, in this round and the last.
-		block, atOnce := network.LessonVoxels(first.workingBox(), first.job.Series != nil, threads)
-		training += int64(p.Passes)*8*4*int64(block) + int64(atOnce)*p.forwardBytes()
+		training = first.trainingBytes(network, threads, binning)
 	}
 	if reconstructs {
 		tile, _ := network.Workload(first.workingBox())
@@ -61,6 +58,23 @@ func memoryNeed(tasks []*task, reconstructs bool, tileVoxels, binning int) int64
 	}
 	// The collector frees memory late, so there is a tenth to spare.
 	return baseMemory + (held+max(training, applying, fitting))*11/10
+}
+
+// trainingBytes counts the steps and their lessons.
+func (t *task) trainingBytes(network ddw.Network, threads, binning int) int64 {
+	p, whole, views := t.plan, t.workingBox(), t.job.Series != nil
+	for axis, size := range whole.Size {
+		whole.Size[axis] = max(1, size/binning)
+	}
+	passes := p.Passes
+	if binning > 1 && p.Recycles && ddw.SuitsPasses(whole, views) {
+		passes = max(passes, t.job.Settings.effort().passes)
+	}
+	// The backward pass keeps every layer's output, and a block is eight patches.
+	steps := int64(p.patchVoxels())*(4*int64(p.training.Batch)*p.forwardBytes()+8*max(p.forwardBytes(), 200)) + 40*int64(p.WeightCount())
+	// Each pass has two channels of two halves of a block, in this round and the last.
+	block, atOnce := network.LessonVoxels(whole, views, threads)
+	return steps + int64(passes)*(passMemory+8*4*int64(block)) + int64(atOnce)*p.forwardBytes()
 }
 
 // inputBytes counts the input and the copies that a job makes of it.

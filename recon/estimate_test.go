@@ -15,7 +15,15 @@ func blankSeries(side int) *Series {
 }
 
 func TestAJobPastTheMemoryLimitIsRefusedWithABinningThatFits(t *testing.T) {
-	job := Job{Series: blankSeries(1024), Settings: Settings{Memory: 700 << 20, Thickness: 300, Threads: 2}}
+	for _, threads := range []int{1, 2, 32} {
+		for _, mebibytes := range []int64{700, 900} {
+			refuseAndBin(t, Settings{Memory: mebibytes << 20, Thickness: 300, Threads: threads})
+		}
+	}
+}
+
+func refuseAndBin(t *testing.T, settings Settings) {
+	job := Job{Series: blankSeries(1024), Settings: settings}
 	_, err := Run(t.Context(), job)
 	if err == nil || !strings.Contains(err.Error(), "big.mrc") {
 		t.Fatalf("the job gives %v", err)

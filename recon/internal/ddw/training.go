@@ -75,12 +75,13 @@ type Training struct {
 	Progress
 	Network *Network
 
-	draws   []*blockDraw
-	held    []int // lines of y in the first source that no step is scored on
-	teacher teacher
-	trainer *unet.Trainer
-	batch   *unet.Batch
-	latest  *pair // the last one observed in this epoch, or nil
+	draws     []*blockDraw
+	held      []int     // lines of y in the first source that no step is scored on
+	toExplain []float64 // in each cell of the held lines, once validation has begun
+	teacher   teacher
+	trainer   *unet.Trainer
+	batch     *unet.Batch
+	latest    *pair // the last one observed in this epoch, or nil
 }
 
 // NewTraining gets ready to train the network from where progress stands.

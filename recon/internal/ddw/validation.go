@@ -83,26 +83,33 @@ func (t *Training) validationErrors(ctx context.Context) (left []float64, whole 
 	if err != nil {
 		return nil, 0, err
 	}
+	if t.toExplain == nil {
+		if t.toExplain, err = t.unexplainedCells(ctx, p, [2]*mrcio.Volume{}); err != nil {
+			return nil, 0, err
+		}
+	}
+	left, err = t.unexplainedCells(ctx, p, p.estimates)
+	return left, floats.Sum(t.toExplain), err
+}
+
+func (t *Training) unexplainedCells(ctx context.Context, p *pair, estimates [2]*mrcio.Volume) ([]float64, error) {
 	rows, columns := (p.box.Size[0]+cellSide-1)/cellSide, (p.box.Size[2]+cellSide-1)/cellSide
-	var cells [2][]float64
-	for i, estimates := range [][2]*mrcio.Volume{p.estimates, {}} {
-		cells[i] = make([]float64, rows*columns)
-		for half, estimate := range estimates {
-			image, err := p.source.Observe(Part(1-half), p.box).unexplained(ctx, estimate)
-			if err != nil {
-				return nil, 0, err
+	cells := make([]float64, rows*columns)
+	for half, estimate := range estimates {
+		image, err := p.source.Observe(Part(1-half), p.box).unexplained(ctx, estimate)
+		if err != nil {
+			return nil, err
+		}
+		for line := range image.NZ * image.NY {
+			if len(t.held) > 0 && !slices.Contains(t.held, p.box.Min[1]+line%image.NY) {
+				continue
 			}
-			for line := range image.NZ * image.NY {
-				if len(t.held) > 0 && !slices.Contains(t.held, p.box.Min[1]+line%image.NY) {
-					continue
-				}
-				for x, value := range image.Data[line*image.NX:][:image.NX] {
-					cells[i][line/image.NY/cellSide*columns+x/cellSide] += float64(value) * float64(value)
-				}
+			for x, value := range image.Data[line*image.NX:][:image.NX] {
+				cells[line/image.NY/cellSide*columns+x/cellSide] += float64(value) * float64(value)
 			}
 		}
 	}
-	return cells[0], floats.Sum(cells[1]), nil
+	return cells, nil
 }
 
 // Choose ends training, and returns the network to keep. That is the last, unless the best one

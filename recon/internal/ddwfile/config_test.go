@@ -40,6 +40,7 @@ func TestConfigSurvivesAnySpelling(t *testing.T) {
 		}
 		text := rapid.SampledFrom([]string{"", "\ufeff", "---\n"}).Draw(r, "start") +
 			fmt.Sprintf(configFormat, want.Even[0], want.Seed, want.Wedge, rapid.SampledFrom(networkSpellings).Draw(r, "network"))
+		text = strings.ReplaceAll(text, "  seed: ", rapid.SampledFrom([]string{"  seed: ", "\u00a0\u00a0seed:\u00a0"}).Draw(r, "spaces"))
 		got, err := parseConfig([]byte(strings.ReplaceAll(text, "\n", rapid.SampledFrom([]string{"\n", "\r\n", "\n\n"}).Draw(r, "line end"))))
 		if err != nil {
 			r.Fatal(err)
@@ -60,6 +61,7 @@ func TestBadConfigsAreRefused(t *testing.T) {
 		"shared: {seed: 1.5}":      "a whole number",
 		"shared: &a {b: *a}":       "levels",
 
+		"# mine\n```yaml\nshared: {seed: 1}\n```":                      "line 2: ``` is Markdown",
 		"shared: {tomo0_files: [a, b], tomo1_files: [c]}":              "both halves",
 		"shared: {tomo0_files: [[a]], tomo1_files: [c]}":               "paths of files",
 		"shared: {tomo0_files: a, tomo1_files: b, mask_files: [c, d]}": "one for each",

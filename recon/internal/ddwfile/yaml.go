@@ -1,9 +1,11 @@
 package ddwfile
 
 import (
+	"bytes"
 	"fmt"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -26,7 +28,14 @@ type flattening struct {
 
 func parseEntries(raw []byte) ([]entry, error) {
 	var document yaml.Node
+	// Text that is copied from a web page brings no-break spaces along, or the marks round a block of code.
+	if utf8.Valid(raw) {
+		raw = bytes.ReplaceAll(raw, []byte("\u00a0"), []byte(" "))
+	}
 	if err := yaml.Unmarshal(raw, &document); err != nil {
+		if before, _, fenced := bytes.Cut(raw, []byte("```")); fenced {
+			return nil, fmt.Errorf("line %d: ``` is Markdown, not YAML; delete those lines", 1+bytes.Count(before, []byte("\n")))
+		}
 		return nil, fmt.Errorf("it is not valid YAML (%s); indent with spaces, and save it as UTF-8", strings.TrimPrefix(err.Error(), "yaml: "))
 	}
 	if len(document.Content) == 0 || document.Content[0].Kind != yaml.MappingNode {

@@ -3,9 +3,9 @@
 //
 // Building a graph records nodes (ops.go, views.go, convolution.go). Compiling it
 // fuses element-wise chains, into the convolution that feeds them where there is
-// one (fuse.go), orders the steps (waves.go), and gives every intermediate a place in
-// one arena (memory.go), so that running it allocates nothing large.
-// Results don't depend on the thread count.
+// one (fuse.go), joins the steps that can run side by side (waves.go), and gives every
+// intermediate a place in one arena (memory.go), so that running it allocates nothing large.
+// Graphs may run from several goroutines at once. Results don't depend on the thread count.
 package engine
 
 import (

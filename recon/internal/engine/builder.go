@@ -20,6 +20,7 @@ const (
 	opUniform // one value everywhere
 	opReshape // the same memory under another shape
 	opView    // the input read through strides
+	opSpread  // in a program, a view of one value
 	opConcatenate
 	opSum // over the middle axis of [outer][rows][inner]
 	opConvolve

@@ -58,7 +58,7 @@ func (f *fusion) viewOperand(n *node, free int) operand {
 	v := n.view.simplified()
 	period, walk := v.period(), v.walk()
 	if period == 1 {
-		return f.emit(instruction{op: opUniform, offset: v.offset, inputs: [3]operand{{slot: f.read(f.step, n.inputs[0])}}}, free)
+		return f.emit(instruction{op: opSpread, offset: v.offset, inputs: [3]operand{{slot: f.read(f.step, n.inputs[0])}}}, free)
 	}
 	if period == 0 || period > chunkFloats {
 		return f.emit(instruction{op: opView, walk: walk, inputs: [3]operand{{slot: f.read(f.step, n.inputs[0])}}}, free)

@@ -25,7 +25,7 @@ type instruction struct {
 	result operand
 	inputs [3]operand
 	slope  float32
-	offset int // of the one value that opUniform spreads
+	offset int // of the one value that opSpread repeats
 	walk   walk
 }
 
@@ -46,7 +46,7 @@ func (p *program) scratchSize() int { return p.registers * registerFloats }
 func (p *program) wholeReads() (reads []*slot) {
 	for _, in := range p.code {
 		for _, input := range in.inputs {
-			if in.op != opView && in.op != opUniform && input.slot != nil && input.slot != p.dst && input.period == 0 && !slices.Contains(reads, input.slot) {
+			if in.op != opView && in.op != opSpread && input.slot != nil && input.slot != p.dst && input.period == 0 && !slices.Contains(reads, input.slot) {
 				reads = append(reads, input.slot)
 			}
 		}
@@ -80,7 +80,7 @@ func (in *instruction) run(registers []float32, start, n int) {
 	case opView:
 		in.walk.gather(dst, in.inputs[0].slot.data, start)
 		return
-	case opUniform:
+	case opSpread:
 		dst[0] = in.inputs[0].slot.data[in.offset]
 		for filled := 1; filled < n; filled *= 2 {
 			copy(dst[filled:], dst[:filled])

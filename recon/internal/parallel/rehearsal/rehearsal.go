@@ -9,8 +9,8 @@ import (
 	"github.com/unwedge/unwedge/recon/internal/parallel"
 )
 
-// Rehearsal stands in for a pool's workers.
-type Rehearsal struct {
+// rehearsal stands in for a pool's workers.
+type rehearsal struct {
 	cores   int
 	now     func() time.Duration
 	resumed time.Duration   // when the job last got control back
@@ -41,9 +41,9 @@ func Run(cores, times int, job func(*parallel.Pool)) Prediction {
 }
 
 func runWithClock(cores, times int, now func() time.Duration, job func(*parallel.Pool)) Prediction {
-	r := &Rehearsal{}
+	r := &rehearsal{}
 	for range times {
-		r = &Rehearsal{cores: cores, now: now, resumed: now(), laps: r.laps}
+		r = &rehearsal{cores: cores, now: now, resumed: now(), laps: r.laps}
 		job(parallel.NewWith(cores, r))
 		r.Loop(0, nil)
 	}
@@ -51,7 +51,7 @@ func runWithClock(cores, times int, now func() time.Duration, job func(*parallel
 }
 
 // lap is the time since the last one, and counts as work.
-func (r *Rehearsal) lap() time.Duration {
+func (r *rehearsal) lap() time.Duration {
 	last := r.resumed
 	r.resumed = r.now()
 	lap := r.resumed - last
@@ -64,7 +64,7 @@ func (r *Rehearsal) lap() time.Duration {
 }
 
 // Loop implements [parallel.StandIn].
-func (r *Rehearsal) Loop(count int, body func(worker, index int)) {
+func (r *rehearsal) Loop(count int, body func(worker, index int)) {
 	l := loop{r.lap(), make([]time.Duration, count)}
 	r.resumed = r.now()
 	for index := range count {
@@ -80,7 +80,7 @@ func (r *Rehearsal) Loop(count int, body func(worker, index int)) {
 }
 
 // Branches implements [parallel.StandIn].
-func (r *Rehearsal) Branches(count int, body func(index int)) {
+func (r *rehearsal) Branches(count int, body func(index int)) {
 	if r.branch != nil {
 		for index := range count {
 			body(index)
