@@ -111,16 +111,17 @@ func (f *Fitter) Fit(ctx context.Context, volume, views *mrcio.Volume, prior Pri
 	}
 	blur := newBlur(f.pool, f.geometry, prior.Blur)
 	s := newSolver(f, blur, 1)
-	err = inTeams(ctx, f.pool, band.Count(stack.NY), progress, func(team int) func(int) {
+	err = inTeams(ctx, f.pool, band.Count(stack.NY), progress, func(team int) problemSolver {
 		own := s
 		if team > 0 {
 			own = newSolver(f.Clone(), newBlur(f.pool, f.geometry, prior.Blur), 1)
 		}
-		return func(index int) {
+		return func(index int) error {
 			first := index * band.Height
 			band.Load(f.pool, own.residual, stack, first)
 			own.solve(ctx, []lanes{blur.dampings(prior.Damping, first, stack.NY)}, steps)
 			band.Store(f.pool, stack, first, own.solutions[0])
+			return nil
 		}
 	})
 	if err != nil {

@@ -72,11 +72,11 @@ func (h *Halves) addErrors(ctx context.Context, errors []float64, half int, star
 		}
 	}
 	pool, ny := h.Fitters[half].pool, spectra[0].NY
-	return inTeams(ctx, pool, len(g.blurs), nil, func(team int) func(int) {
+	return inTeams(ctx, pool, len(g.blurs), nil, func(team int) problemSolver {
 		own, other := h.Fitters[half].forTeam(team), h.Fitters[1-half].forTeam(team)
 		s := newSolver(own, newBlur(pool, own.geometry, 0), len(g.dampings))
 		target, miss := band.New(len(other.views)), other.views
-		return func(b int) {
+		return func(b int) error {
 			s.blur.setSigma(g.blurs[b])
 			for first := 0; first < ny && ctx.Err() == nil; first += band.Height {
 				var shifts []lanes
@@ -96,6 +96,7 @@ func (h *Halves) addErrors(ctx context.Context, errors []float64, half int, star
 					errors[b*len(shifts)+d] += floats.Sum(energies[:])
 				}
 			}
+			return nil
 		}
 	})
 }

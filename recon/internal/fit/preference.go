@@ -12,18 +12,26 @@ import (
 // alternative. Each is fitted to its own half and judged by the other. It uses up the alternatives.
 func (h *Halves) Preference(ctx context.Context, starts, alternatives [2]*mrcio.Volume, prior Prior, steps int) (float64, error) {
 	const standardErrors = 3
-	var gained, moved, missed, count float64
-	for half, start := range starts {
-		var misses [2]*mrcio.Volume
-		for i, volume := range []*mrcio.Volume{grid.Copy(start), alternatives[half]} {
-			err := h.Fitters[half].Fit(ctx, volume, h.Views[half], prior, steps, nil)
-			if err == nil {
-				misses[i], err = h.Fitters[1-half].Residual(ctx, volume, h.Views[1-half])
+	var misses [2][2]*mrcio.Volume // of each half's start and alternative
+	err := inTeams(ctx, h.Fitters[0].pool, len(starts), nil, func(team int) problemSolver {
+		return func(half int) (err error) {
+			own, other := h.Fitters[half].forTeam(team), h.Fitters[1-half].forTeam(team)
+			for i, volume := range []*mrcio.Volume{grid.Copy(starts[half]), alternatives[half]} {
+				if err := own.Fit(ctx, volume, h.Views[half], prior, steps, nil); err != nil {
+					return err
+				}
+				if misses[half][i], err = other.Residual(ctx, volume, h.Views[1-half]); err != nil {
+					return err
+				}
 			}
-			if err != nil {
-				return 0, err
-			}
+			return nil
 		}
+	})
+	if err != nil {
+		return 0, err
+	}
+	var gained, moved, missed, count float64
+	for _, misses := range misses {
 		// The fit is linear, so the miss changes in proportion along the way.
 		miss, change := misses[0].Data, misses[1].Data
 		grid.AddScaled(change, -1, miss)

@@ -1,6 +1,7 @@
 package fit
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/unwedge/unwedge/recon/internal/band"
@@ -23,18 +24,20 @@ func Bytes(g projection.Geometry, height, workers int) int64 {
 	return rowBytes * max(choosing, fitting)
 }
 
+// problemSolver works on one of several problems.
+type problemSolver func(problem int) error
+
 // inTeams solves count problems, in rounds of one a team. Each team gets its function from start,
 // once. The share done is reported to progress, which may be nil.
-func inTeams(ctx context.Context, pool *parallel.Pool, count int, progress func(float64), start func(team int) (solve func(problem int))) error {
-	teams := make([]func(int), teamCount(count, pool.Workers()))
+func inTeams(ctx context.Context, pool *parallel.Pool, count int, progress func(float64), start func(team int) problemSolver) error {
+	teams := make([]problemSolver, teamCount(count, pool.Workers()))
 	for done := 0; done < count; {
 		round := min(len(teams), count-done)
 		err := pool.Branch(round, func(team int) error {
 			if teams[team] == nil {
 				teams[team] = start(team)
 			}
-			teams[team](done + team)
-			return ctx.Err()
+			return cmp.Or(teams[team](done+team), ctx.Err())
 		})
 		if err != nil {
 			return err
