@@ -48,7 +48,7 @@ func BenchmarkCores(b *testing.B) {
 				work(pool)
 			}
 		})
-		for _, cores := range []int{1, 2, 8, 32} {
+		for _, cores := range []int{1, 2, 32} {
 			b.Run(fmt.Sprintf("%s/imagined=%d", job.name, cores), func(b *testing.B) {
 				predicted := rehearsal.Run(cores, 2, job.prepare(b))
 				b.ReportMetric(float64(predicted.Wall), "ns/op")
