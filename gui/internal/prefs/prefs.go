@@ -57,11 +57,11 @@ func Path() string {
 func Load(path string) Prefs {
 	prefs, usual := defaults(), defaults()
 	text, err := os.ReadFile(path)
-	if err != nil || json.Unmarshal(text, &prefs) != nil {
-		return usual
+	if err == nil {
+		err = json.Unmarshal(text, &prefs) // It reads the version even if another field has changed its type.
 	}
-	if prefs.Version > version {
-		usual.Version = prefs.Version
+	if err != nil || prefs.Version > version {
+		usual.Version = max(prefs.Version, version)
 		return usual
 	}
 	prefs.Version = version
