@@ -5,6 +5,7 @@ package queue
 import (
 	"context"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"time"
@@ -51,7 +52,7 @@ func (q *Queue) Add(paths ...string) {
 		}
 		if request.Folder == "" {
 			request.Folder = filepath.Join(paths[0], resultsFolder)
-			if len(paths) > 1 || filepath.Ext(paths[0]) != "" {
+			if info, err := os.Stat(paths[0]); len(paths) > 1 || err != nil || !info.IsDir() {
 				request.Folder = filepath.Join(filepath.Dir(paths[0]), resultsFolder)
 			}
 		}

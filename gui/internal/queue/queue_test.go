@@ -77,3 +77,14 @@ func TestAStopBeforeTheListingEndsIsNotLost(t *testing.T) {
 		t.Error("the queue never stopped")
 	}
 }
+
+func TestResultsGoIntoAFolderWithADotInItsName(t *testing.T) {
+	folder := filepath.Join(t.TempDir(), "2026.03.14")
+	must(t, os.Mkdir(folder, 0o755))
+	pool := background.NewPool(func(func()) {}, func(error) {})
+	q := New(pool, func() {})
+	q.Add(folder)
+	if <-pool.Close(); filepath.Dir(q.Request.Folder) != folder {
+		t.Errorf("they go to %s", q.Request.Folder)
+	}
+}
