@@ -20,6 +20,9 @@ func Write(path string, fill func(io.Writer) error) error {
 	if err != nil {
 		return err
 	}
+	if old, err := os.Stat(target); err == nil {
+		_ = file.Chmod(old.Mode().Perm()) // Some file systems have no permissions to keep.
+	}
 	sweep(filepath.Dir(target)) // First, since they may be what fills the disk.
 	buffered := bufio.NewWriterSize(&stream{file: file}, 1<<20)
 	err = fill(buffered)

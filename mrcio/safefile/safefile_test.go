@@ -104,6 +104,20 @@ func TestWriteFollowsALink(t *testing.T) {
 	}
 }
 
+func TestAReplacedFileKeepsItsPermissions(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "out")
+	must(t, Write(path, text("old")))
+	for _, mode := range []os.FileMode{0o600, 0o664} {
+		must(t, os.Chmod(path, mode))
+		before, err := os.Stat(path)
+		must(t, errors.Join(err, Write(path, text("new"))))
+		after, err := os.Stat(path)
+		if must(t, err); after.Mode() != before.Mode() {
+			t.Errorf("%v became %v", before.Mode(), after.Mode())
+		}
+	}
+}
+
 func TestRefusals(t *testing.T) {
 	t.Chdir(t.TempDir())
 	must(t, errors.Join(os.Mkdir("folder", 0o777), os.WriteFile("locked", []byte("old"), 0o444)))
