@@ -2,6 +2,7 @@ package session
 
 import (
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -67,6 +68,7 @@ func TestAnInterruptedRunIsOfferedUntilItIsSaved(t *testing.T) {
 	killed.Refine()
 	<-checkpointed
 	<-killed.pool.Close()
+	killed.Training.recovery.release() // as the system would
 
 	h := newHarness(t, run)
 	h.KeepRecoveries(folder)
@@ -80,5 +82,39 @@ func TestAnInterruptedRunIsOfferedUntilItIsSaved(t *testing.T) {
 	h.save(VolumeExport(beside(h.CurrentFile(), "out.mrc"), h.Result()))
 	if h.settle(); len(entriesOf(folder)) > 0 || !exists(beside(h.CurrentFile(), "out.json")) {
 		t.Errorf("the export left %v, or wrote no record", entriesOf(folder))
+	}
+}
+
+func TestARunInAnotherWindowIsLeftAlone(t *testing.T) {
+	folder := t.TempDir()
+	window := func(checkpointed chan<- struct{}) *harness {
+		h := opened(t, func(ctx context.Context, job recon.Job) (*recon.Result, error) {
+			if job.Settings.Method != recon.MethodDeepDeWedge {
+				return recon.Run(ctx, job)
+			}
+			err := os.WriteFile(job.Checkpoint, nil, 0o600)
+			close(checkpointed)
+			return nil, errors.Join(err, neverFinish(ctx))
+		})
+		h.KeepRecoveries(folder)
+		h.settle()
+		return h
+	}
+	checkpointed := make(chan struct{})
+	first := window(checkpointed)
+	first.Refine()
+	<-checkpointed
+	second := window(make(chan struct{}))
+	if len(second.Interrupted) > 0 {
+		t.Errorf("it offers %v", second.Interrupted)
+	}
+	// Both windows may have listed the run before one of them resumed it.
+	run, _ := readInterrupted(entriesOf(folder)[0])
+	if second.Forget(run); len(entriesOf(folder)) != 1 {
+		t.Fatal("it deleted the other window's checkpoint")
+	}
+	second.Resume(run)
+	if second.expectFailure("another window"); second.Training.Running() {
+		t.Error("two windows share a checkpoint")
 	}
 }

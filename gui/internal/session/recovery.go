@@ -20,7 +20,7 @@ const (
 	recoveryCheckpoint = "run.checkpoint"
 	recoveryStart      = "start" + ModelExtension // the network that the run began with, if any
 
-	// abandonedAge is when a folder with no checkpoint can't be another window's any more.
+	// abandonedAge is when a folder with no checkpoint is removed. It spares a live one where locks don't work.
 	abandonedAge = 24 * time.Hour
 )
 
@@ -37,6 +37,9 @@ func (s *Session) KeepRecoveries(folder string) {
 	s.pool.NewLane().Submit(func(context.Context) func() {
 		var found []Interrupted
 		for _, own := range entriesOf(folder) {
+			if isClaimed(own) {
+				continue
+			}
 			if run, resumable := readInterrupted(own); resumable {
 				found = append(found, run)
 			} else if info, err := os.Stat(own); err == nil && time.Since(info.ModTime()) > abandonedAge && !exists(filepath.Join(own, recoveryCheckpoint)) {
@@ -45,7 +48,7 @@ func (s *Session) KeepRecoveries(folder string) {
 		}
 		slices.SortFunc(found, func(a, b Interrupted) int { return b.When.Compare(a.When) })
 		return func() {
-			s.Interrupted = slices.DeleteFunc(found, func(run Interrupted) bool { return run.folder == s.Training.recovery })
+			s.Interrupted = slices.DeleteFunc(found, func(run Interrupted) bool { return run.folder == s.Training.recovery.folder })
 			s.changed()
 		}
 	})
@@ -70,10 +73,14 @@ func (s *Session) prepareRecovery(job *recon.Job) (note func() error) {
 	}
 	s.dropRecovery()
 	err := os.MkdirAll(s.recoveryFolder, 0o700)
+	var folder string
 	if err == nil {
-		s.Training.recovery, err = os.MkdirTemp(s.recoveryFolder, "run-")
+		folder, err = os.MkdirTemp(s.recoveryFolder, "run-")
 	}
-	p, folder, start := s.describe(), s.Training.recovery, job.Continue
+	if err == nil {
+		s.Training.recovery, _ = newClaim(folder) // A glance from another window can only leave it unlocked.
+	}
+	p, start := s.describe(), job.Continue
 	job.Checkpoint = filepath.Join(folder, recoveryCheckpoint)
 	return func() error {
 		if err == nil && start != nil {
@@ -88,16 +95,16 @@ func (s *Session) prepareRecovery(job *recon.Job) (note func() error) {
 
 // offerRecovery puts the current run among the interrupted ones, if it got as far as a checkpoint.
 func (s *Session) offerRecovery() {
-	if folder := s.Training.recovery; folder != "" && exists(filepath.Join(folder, recoveryCheckpoint)) {
+	if folder := s.Training.recovery.folder; folder != "" && exists(filepath.Join(folder, recoveryCheckpoint)) {
 		s.Interrupted = slices.Insert(s.Interrupted, 0, Interrupted{Origin: s.Input.Origin, When: time.Now(), folder: folder})
-		s.Training.recovery = ""
+		s.Training.recovery.release()
 	}
 }
 
 func (s *Session) dropRecovery() {
-	if s.Training.recovery != "" {
-		removeRecovery(s.Training.recovery)
-		s.Training.recovery = ""
+	if folder := s.Training.recovery.folder; folder != "" {
+		s.Training.recovery.release() // First, since Windows removes no open file.
+		removeRecovery(folder)
 	}
 }
 
@@ -122,17 +129,24 @@ func (s *Session) Resume(run Interrupted) {
 		}
 		return s.readProject(ctx, h, p, func() {
 			s.withdraw(run)
+			claimed, free := newClaim(run.folder)
+			if !free {
+				s.hooks.Failed(errors.New("another window has resumed this run; carry on there, or press Refine to start afresh"))
+				return
+			}
 			job := s.refiningJob()
 			job.Continue, job.Checkpoint, job.Resume = start, filepath.Join(run.folder, recoveryCheckpoint), true
-			s.Training.recovery = run.folder
+			s.Training.recovery = claimed
 			s.train(job)
 		})
 	})
 }
 
-// Forget deletes an interrupted run.
+// Forget deletes an interrupted run, unless another window has resumed it.
 func (s *Session) Forget(run Interrupted) {
-	removeRecovery(run.folder)
+	if !isClaimed(run.folder) {
+		removeRecovery(run.folder)
+	}
 	s.withdraw(run)
 	s.changed()
 }

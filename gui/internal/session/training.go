@@ -29,7 +29,7 @@ type Training struct {
 	Outcome  *Outcome      // of the last run that finished
 
 	control  *recon.Control
-	recovery string // the folder of this work's checkpoint, if any
+	recovery claim // on the folder of this work's checkpoint, if any
 	warnings []string
 	parts    [2]*Layer // measured and inferred
 	applies  bool      // the run under way only applies a model
