@@ -14,6 +14,7 @@ import (
 	"fyne.io/fyne/v2/theme"
 	"fyne.io/fyne/v2/widget"
 
+	"github.com/unwedge/unwedge/gui/internal/session"
 	"github.com/unwedge/unwedge/recon"
 )
 
@@ -23,13 +24,16 @@ const dialogWidth = 500
 type modal struct {
 	w        *window
 	popUp    *widget.PopUp
-	accept   func() // what Enter does
-	confirms bool   // it asks before a loss
+	input    *session.Input // that was open when it was shown
+	accept   func()         // what Enter does
+	confirms bool           // it asks before a loss
+	informs  bool           // it only tells something, so it stays until it is read
 }
 
 // showModal opens a dialog with some buttons at its foot.
 func (w *window) showModal(title string, body fyne.CanvasObject, buttons func(*modal) []*widget.Button) {
-	m := &modal{w: w}
+	w.closeOutdatedDialogs()
+	m := &modal{w: w, input: w.session.Input}
 	m.accept = m.close
 	foot := container.NewHBox(layout.NewSpacer())
 	for _, button := range buttons(m) {
@@ -44,6 +48,17 @@ func (w *window) showModal(title string, body fyne.CanvasObject, buttons func(*m
 func (m *modal) close() {
 	m.popUp.Hide()
 	m.w.dialogs = slices.DeleteFunc(m.w.dialogs, func(other *modal) bool { return other == m || !other.popUp.Visible() })
+}
+
+// closeOutdatedDialogs is needed because a slow file can replace the input while a dialog about that is open.
+func (w *window) closeOutdatedDialogs() {
+	outdated := func(m *modal) bool { return !m.informs && m.input != w.session.Input }
+	for slices.ContainsFunc(w.dialogs, outdated) {
+		if w.picker != nil {
+			w.picker.Hide()
+		}
+		w.dialogs[len(w.dialogs)-1].close()
+	}
 }
 
 func (m *modal) closeButton() []*widget.Button {
@@ -71,7 +86,10 @@ func paragraphOf(words string, width, maxHeight float32) fyne.CanvasObject {
 }
 
 func (w *window) showMessage(title, words string) {
-	w.showModal(title, paragraph(words), (*modal).closeButton)
+	w.showModal(title, paragraph(words), func(m *modal) []*widget.Button {
+		m.informs = true
+		return m.closeButton()
+	})
 }
 
 func (w *window) showError(err error) {
@@ -119,8 +137,8 @@ func (w *window) typePath() {
 	w.showModal("Open a path", typing, func(m *modal) []*widget.Button {
 		m.accept = func() {
 			m.close()
-			if path := strings.Trim(typing.Text, " \t\r\n\"'"); path != "" {
-				w.act(func() { w.drop([]string{expandHome(path)}) })()
+			if path := typedPath(typing.Text); path != "" {
+				w.act(func() { w.drop([]string{path}) })()
 			}
 		}
 		m.serve(typing)
@@ -129,8 +147,12 @@ func (w *window) typePath() {
 	w.Canvas().Focus(typing)
 }
 
-// expandHome replaces a leading ~, as a shell would.
-func expandHome(path string) string {
+// typedPath drops the quotes that a copied path comes in, and expands a leading ~ as a shell would.
+func typedPath(typed string) string {
+	path := strings.TrimSpace(typed)
+	if last := len(path) - 1; last > 0 && path[0] == path[last] && (path[0] == '"' || path[0] == '\'') {
+		path = path[1:last]
+	}
 	home, err := os.UserHomeDir()
 	if rest, found := strings.CutPrefix(path+"/", "~/"); found && err == nil {
 		return filepath.Join(home, rest)

@@ -47,17 +47,17 @@ func (d *exportDialog) suggest(ending string) {
 
 // path is the chosen file, with the extension added unless it has one of these.
 func (d *exportDialog) path(extensions ...string) (string, error) {
-	name, folder := strings.TrimSpace(d.name.Text), strings.TrimSpace(d.folder.Text)
+	name, folder := typedPath(d.name.Text), typedPath(d.folder.Text)
 	if name == "" || folder == "" {
 		return "", errors.New("the export needs a folder and a name; give both")
 	}
 	if len(extensions) > 0 && !slices.Contains(extensions, strings.ToLower(filepath.Ext(name))) {
 		name += extensions[0]
 	}
-	if name = expandHome(name); filepath.IsAbs(name) {
+	if filepath.IsAbs(name) {
 		return name, nil
 	}
-	return filepath.Abs(filepath.Join(expandHome(folder), name))
+	return filepath.Abs(filepath.Join(folder, name))
 }
 
 // show opens the dialog with some options above the folder and name. It stays

@@ -105,22 +105,30 @@ func optionalOption(name, help, empty string, value **float64) option {
 }
 
 // numberOption is a number whose default is 0.
-func numberOption[T int | uint64 | float64](name, help, empty string, value *T) option {
-	var current string
-	if *value != 0 {
-		current = fmt.Sprint(*value)
-	}
-	return textOption(name, help, empty, current, func(typed string) error {
-		if typed == current && typed != "" {
-			_, err := fmt.Sscan(typed, value) // A seed can have more digits than a float64.
-			return err
-		}
-		number, err := parseNumber(cmp.Or(typed, "0"))
-		if *value = T(number); err == nil && float64(*value) != number {
-			return fmt.Errorf("%q is not a whole number in range; give one, or nothing for the default", typed)
-		}
+func numberOption(name, help, empty string, value *float64) option {
+	return textOption(name, help, empty, unlessZero(*value), func(typed string) (err error) {
+		*value, err = parseNumber(cmp.Or(typed, "0"))
 		return err
 	})
+}
+
+// wholeOption takes digits alone, since 1,000 could be one or a thousand. Its default is 0.
+func wholeOption[T int | uint64](name, help, empty string, value *T) option {
+	return textOption(name, help, empty, unlessZero(*value), func(typed string) error {
+		number, err := strconv.ParseUint(cmp.Or(typed, "0"), 10, 64)
+		if err != nil || T(number) < 0 {
+			return fmt.Errorf("%q is not a whole number in range; give digits alone, or nothing for the default", typed)
+		}
+		*value = T(number)
+		return nil
+	})
+}
+
+func unlessZero[T int | uint64 | float64](value T) string {
+	if value == 0 {
+		return ""
+	}
+	return fmt.Sprint(value)
 }
 
 func parseNumber(typed string) (float64, error) {
@@ -153,8 +161,8 @@ func (w *window) fileOption(name, help, empty, folder string, path *string) opti
 		return path
 	}
 	o := textOption(name, help, empty, show(*path), func(typed string) error {
-		if *path = typed; typed != "" && !filepath.IsAbs(typed) {
-			*path = filepath.Join(folder, typed)
+		if *path = typedPath(typed); *path != "" && !filepath.IsAbs(*path) {
+			*path = filepath.Join(folder, *path)
 		}
 		return nil
 	})

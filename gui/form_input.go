@@ -26,7 +26,7 @@ func newPreparation(o *recon.OpenOptions) preparation {
 		return choiceOption(name, help, value, []recon.Guess{"", recon.GuessYes, recon.GuessNo}, automatic, "Yes", "No")
 	}
 	return preparation{
-		bin:        numberOption("Binning", "A large raw stack is binned to 10 to 15 Å a pixel.", automatic, &o.Bin),
+		bin:        wholeOption("Binning", "A large raw stack is binned to 10 to 15 Å a pixel.", automatic, &o.Bin),
 		pixelSize:  pixelSizeOption(&o.PixelSize),
 		counts:     guess("Counts", "Take the logarithm, and normalise each view.", &o.Counts),
 		hotPixels:  guess("Hot pixels", "Replace hot and dead pixels.", &o.HotPixels),

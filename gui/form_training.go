@@ -17,17 +17,17 @@ const trialSide = 256
 func (w *window) showAdvanced(settings recon.Settings, store func(recon.Settings)) {
 	memory := float64(settings.Memory) / (1 << 30)
 	run := page{"Run", []option{
-		numberOption("Seed", "The same seed gives the same volume.", "0", &settings.Seed),
-		numberOption("Steps", "How long to train, in place of the preset.", "From the preset", &settings.Steps),
-		numberOption("Threads", "Fewer leave room for other programs.", "All cores", &settings.Threads),
+		wholeOption("Seed", "The same seed gives the same volume.", "0", &settings.Seed),
+		wholeOption("Steps", "How long to train, in place of the preset.", "From the preset", &settings.Steps),
+		wholeOption("Threads", "Fewer leave room for other programs.", "All cores", &settings.Threads),
 		numberOption("Memory", "In GiB. A job that can't fit is refused at the start.", automatic, &memory),
 	}}
 	method := page{"Method", []option{
 		choiceOption("Recipe", "As published is slower, and has no fit to the views.", &settings.Recipe, []recon.Recipe{"", recon.RecipePaper}, "Unwedge's", "As published"),
 		choiceOption("Network", "The published one is far larger.", &settings.Network, []recon.Network{"", recon.NetworkPaper}, "The recipe's", "As published"),
-		numberOption("Channels", "Of the network's first level.", automatic, &settings.Channels),
-		numberOption("Depth", "How often the network halves the resolution.", automatic, &settings.Depth),
-		numberOption("Patch", "The side of a training cube, in voxels.", automatic, &settings.Patch),
+		wholeOption("Channels", "Of the network's first level.", automatic, &settings.Channels),
+		wholeOption("Depth", "How often the network halves the resolution.", automatic, &settings.Depth),
+		wholeOption("Patch", "The side of a training cube, in voxels.", automatic, &settings.Patch),
 	}}
 	w.showForm("Advanced settings", "The defaults suit nearly all data.", "Apply", func() error {
 		if memory < 0 || memory > 1<<20 {
@@ -49,14 +49,14 @@ func (w *window) showRegion() {
 	left, bottom := region.X+1, region.Y+1
 	w.showForm("Try a region", "A part of the field refines sooner. Zoom in first, and the part in view is filled in here.", "Apply", func() error {
 		region.X, region.Y = cmp.Or(left, 1)-1, cmp.Or(bottom, 1)-1
-		if min(region.X, region.Y, region.Width, region.Height) < 0 || region.X+max(region.Width, 1) > views.NX || region.Y+max(region.Height, 1) > views.NY {
+		if max(region.Width, 1) > views.NX-region.X || max(region.Height, 1) > views.NY-region.Y {
 			return fmt.Errorf("the region reaches outside the field of %d × %d; give one within it", views.NX, views.NY)
 		}
 		w.setRegion(region)
 		return nil
 	}, page{options: []option{
-		numberOption("First x", "Counted from 1, as in the status bar.", "1", &left), numberOption("First y", "", "1", &bottom),
-		numberOption("Width", "In voxels.", "To the edge", &region.Width), numberOption("Height", "", "To the edge", &region.Height),
+		wholeOption("First x", "Counted from 1, as in the status bar.", "1", &left), wholeOption("First y", "", "1", &bottom),
+		wholeOption("Width", "In voxels.", "To the edge", &region.Width), wholeOption("Height", "", "To the edge", &region.Height),
 	}})
 }
 

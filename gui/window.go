@@ -140,6 +140,7 @@ func (w *window) sync() {
 	defer func() { w.syncing = false }()
 
 	s := w.session
+	w.closeOutdatedDialogs()
 	w.showQueue = w.showQueue && s.Input == w.input
 	if s.Input != w.input || len(s.Layers) == 0 && s.Input == nil {
 		w.input, w.showTilts, w.exportFolder = s.Input, false, ""

@@ -248,3 +248,55 @@ func TestKeysAreThoseOf3dmod(t *testing.T) {
 		}
 	}
 }
+
+func TestAWholeNumberIsTakenExactlyOrRefused(t *testing.T) {
+	for typed, want := range map[string]uint64{
+		"": 0, "010": 10, "12345678901234567891": 12345678901234567891,
+		"1,000": 7, "1.000": 7, "-1": 7, "99999999999999999999": 7,
+	} {
+		seed := uint64(7)
+		o := wholeOption("Seed", "", "", &seed)
+		o.typing.Text = typed
+		if err := o.read(); seed != want || (err != nil) != (want == 7) {
+			t.Errorf("%q gives %d (%v), want %d", typed, seed, err, want)
+		}
+	}
+}
+
+func TestATypedPathMayBeQuotedOrStartAtHome(t *testing.T) {
+	h := newHarness(t, recon.Run)
+	home, _ := os.UserHomeDir()
+	folder := t.TempDir()
+	for typed, want := range map[string]string{
+		"~/a.tlt": filepath.Join(home, "a.tlt"), `"a b.tlt"`: filepath.Join(folder, "a b.tlt"), "Ana's": filepath.Join(folder, "Ana's"), "": "",
+	} {
+		var path string
+		o := h.fileOption("Angles", "", "", folder, &path)
+		o.typing.Text = typed
+		if err := o.read(); err != nil || path != want {
+			t.Errorf("%q gives %q (%v), want %q", typed, path, err, want)
+		}
+	}
+}
+
+func TestADialogClosesWithTheDataThatItIsAbout(t *testing.T) {
+	h := newHarness(t, instantRefining)
+	h.openSeries(1)
+	h.press("Refine")
+	h.press("Volume…")
+	h.press("Save")
+	h.session.OpenDemo()
+	h.exportModel() // The demo is still being read.
+	if h.settle(); h.inDialog() || h.Canvas().Overlays().Top() != nil {
+		t.Error("it still offers to save a model that has gone")
+	}
+}
+
+func TestAnErrorOutlastsTheDataThatWereOpen(t *testing.T) {
+	h := newHarness(t, recon.Run)
+	h.session.OpenDemo()
+	h.showError(os.ErrPermission)
+	if h.settle(); h.session.Input == nil || !h.inDialog() {
+		t.Error("the demo closed the message before it was read")
+	}
+}
