@@ -16,10 +16,17 @@ build_cli() {
 	CGO_ENABLED=0 GOOS=$1 GOARCH=$2 go build -trimpath -ldflags='-s -w' -o "$3/" ./cmd/unwedge-cli
 }
 
-# add_manual FOLDER
+# add_licences OS ARCH FOLDER PACKAGES
+add_licences() {
+	cp LICENSE "$3"
+	bash $here/notices.sh "$1" "$2" "$4" >"$3/NOTICES.txt"
+}
+
+# add_manual OS ARCH FOLDER
 add_manual() {
-	mkdir -p "$1"
-	cp -R README.md LICENSE docs "$1"
+	mkdir -p "$3"
+	cp -R README.md docs "$3"
+	add_licences "$@" ./cmd/...
 }
 
 # fyne_package OS: leaves the desktop program, with its icon and version, in $stage/source/cmd/unwedge.
@@ -44,7 +51,7 @@ package_linux() {
 	for completion in bash:bash-completion/completions/unwedge-cli zsh:zsh/vendor-completions/_unwedge-cli fish:fish/vendor_completions.d/unwedge-cli.fish; do
 		"$tree/bin/unwedge-cli" completion "${completion%:*}" | install -Dm644 /dev/stdin "$tree/share/${completion#*:}"
 	done
-	add_manual "$tree/share/doc/unwedge"
+	add_manual linux "$arch" "$tree/share/doc/unwedge"
 	if command -v dpkg-deb >/dev/null; then
 		package_deb "$tree"
 	else
@@ -84,7 +91,7 @@ package_windows() {
 	build_cli windows amd64 "$stage/$name"
 	CC=x86_64-w64-mingw32-gcc CGO_ENABLED=1 fyne_package windows
 	mv "$stage/source/cmd/unwedge/"*.exe "$stage/$name/unwedge.exe"
-	add_manual "$stage/$name"
+	add_manual windows amd64 "$stage/$name"
 	rm -f "$dist/$name.zip"
 	(cd "$stage" && zip -qr "$dist/$name.zip" "$name")
 }
@@ -94,7 +101,7 @@ package_macos() {
 	local app=$stage/source/cmd/unwedge/Unwedge.app
 	fyne_package darwin
 	build_cli darwin "$arch" "$app/Contents/MacOS"
-	add_manual "$app/Contents/Resources"
+	add_manual darwin "$arch" "$app/Contents/Resources"
 	codesign --force --deep --sign - "$app" # Apple silicon runs no bundle without a signature.
 	rm -rf "$dist/Unwedge.app"
 	cp -R "$app" "$dist"
@@ -107,7 +114,7 @@ package_cli() {
 		for cpu in amd64 arm64; do
 			name=unwedge-cli-$version-$os-$cpu
 			build_cli $os $cpu "$stage/$name"
-			cp LICENSE "$stage/$name"
+			add_licences $os $cpu "$stage/$name" ./cmd/unwedge-cli
 			tar -C "$stage" -czf "$dist/$name.tar.gz" "$name"
 		done
 	done
