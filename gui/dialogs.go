@@ -32,7 +32,7 @@ type modal struct {
 
 // showModal opens a dialog with some buttons at its foot.
 func (w *window) showModal(title string, body fyne.CanvasObject, buttons func(*modal) []*widget.Button) {
-	w.closeOutdatedDialogs()
+	w.closeOutdatedDialogs() // Closing them later would take this one along.
 	m := &modal{w: w, input: w.session.Input}
 	m.accept = m.close
 	foot := container.NewHBox(layout.NewSpacer())

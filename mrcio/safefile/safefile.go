@@ -20,9 +20,6 @@ func Write(path string, fill func(io.Writer) error) error {
 	if err != nil {
 		return err
 	}
-	if old, err := os.Stat(target); err == nil {
-		_ = file.Chmod(old.Mode().Perm()) // Some file systems have no permissions to keep.
-	}
 	sweep(filepath.Dir(target)) // First, since they may be what fills the disk.
 	buffered := bufio.NewWriterSize(&stream{file: file}, 1<<20)
 	err = fill(buffered)
@@ -62,7 +59,7 @@ func Check(path string, inputs ...string) error {
 	return errors.Join(file.Close(), os.Remove(file.Name()))
 }
 
-// createBeside opens a new hidden file in the folder of the file that path names.
+// createBeside opens a new hidden file in the folder of the file that path names, with that file's permissions.
 func createBeside(path string) (file *os.File, target string, err error) {
 	if path == "" {
 		return nil, "", errors.New("the output has no name; give one")
@@ -71,13 +68,14 @@ func createBeside(path string) (file *os.File, target string, err error) {
 	if resolved, err := filepath.EvalSymlinks(path); err == nil {
 		target = resolved
 	}
-	if info, err := os.Stat(target); err == nil {
+	old, err := os.Stat(target)
+	if err == nil {
 		switch {
-		case info.IsDir():
+		case old.IsDir():
 			return nil, "", fmt.Errorf("%s: cannot write: this is a folder; give a file name", path)
-		case !info.Mode().IsRegular():
+		case !old.Mode().IsRegular():
 			return nil, "", fmt.Errorf("%s: cannot write: this is not a regular file; choose another name", path)
-		case info.Mode().Perm()&0o200 == 0:
+		case old.Mode().Perm()&0o200 == 0:
 			return nil, "", fmt.Errorf("%s: cannot write: the file is read-only; choose another name", path)
 		}
 	} else if !errors.Is(err, fs.ErrNotExist) {
@@ -88,6 +86,9 @@ func createBeside(path string) (file *os.File, target string, err error) {
 	file, err = os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
 		return nil, "", writeError(path, err)
+	}
+	if old != nil {
+		_ = file.Chmod(old.Mode().Perm()) // Some file systems have no permissions to keep.
 	}
 	return file, target, nil
 }
