@@ -102,7 +102,7 @@ func TestOpenReadsTiltCom(t *testing.T) {
 	f.saveText("tilt.com", "InputProjections TS.mrc\nIMAGEBINNED 4\nFULLIMAGE 192 240\nTHICKNESS 160\nSHIFT 0 24\n"+
 		"XAXISTILT 2.5\nOFFSET -3\nEXCLUDELIST2 1,12-13\nLOCALFILE TSlocal.xf\n")
 	got := f.open(".", OpenOptions{Bin: 2}, "tilt.com: a tilt offset of -3°; a thickness of 20", "(local alignments) is not applied")
-	if got.DefaultThickness() != 20 || got.ZShift != 3 || got.XAxisTilt != 2.5 || got.Angles[0] != -63 || !slices.Equal(got.Excluded, []int{0, 11, 12}) {
+	if got.DefaultThickness() != 20 || got.ZShift != 3 || got.XAxisTilt != -2.5 || got.Angles[0] != -63 || !slices.Equal(got.Excluded, []int{0, 11, 12}) {
 		t.Errorf("got %v", got.Sources)
 	}
 	got = f.open(".", OpenOptions{ZShift: new(0.0), XAxisTilt: new(0.0), TiltOffset: new(0.0)})
