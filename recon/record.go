@@ -3,7 +3,6 @@ package recon
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"io"
 	"path/filepath"
 	"runtime"
@@ -35,45 +34,7 @@ type Record struct {
 	StageSeconds map[Stage]float64 `json:"stageSeconds"`
 	Warnings     []string          `json:"warnings,omitempty"`
 
-	// BeadVoxels were taken for gold: fitted to the views by themselves, and not refined.
-	BeadVoxels int            `json:"beadVoxels,omitempty"`
-	Steps      int            `json:"steps,omitempty"`     // that the model has had
-	Epochs     []EpochRecord  `json:"epochs,omitempty"`    // of this run
-	KeptEpoch  int            `json:"keptEpoch,omitempty"` // whose network made the result
-	Gain       float64        `json:"gain,omitempty"`      // by which the network's estimate was scaled
-	Fit        *FitRecord     `json:"fit,omitempty"`
-	HeldOut    *HeldOutRecord `json:"heldOut,omitempty"`
-}
-
-// EpochRecord is what a [Record] keeps of an [Epoch].
-type EpochRecord struct {
-	Step           int     `json:"step"`
-	TrainingLoss   float64 `json:"trainingLoss"`
-	ValidationLoss float64 `json:"validationLoss"`
-}
-
-// FitRecord is what cross-validation chose for the fit to the views.
-type FitRecord struct {
-	Rays    string  `json:"rays"`
-	Blur    float64 `json:"blur"` // voxels
-	Damping float64 `json:"damping"`
-	// WedgeGain is the share of what the network put in the wedge that was kept.
-	WedgeGain float64 `json:"wedgeGain"`
-}
-
-// HeldOutRecord says how well views that were kept out of everything are predicted.
-// A score is the share of their variance that is explained, after a fitted gain.
-// Their own noise keeps it below 1.
-type HeldOutRecord struct {
-	Views  []int     `json:"views"` // counted from 0
-	Angles []float64 `json:"angles"`
-	WBP    float64   `json:"wbp"`
-	Result float64   `json:"result"`
-}
-
-// String gives the scores as a line for the user.
-func (h *HeldOutRecord) String() string {
-	return fmt.Sprintf("of the variance in %d held-out views, the result predicts %.1f%% and WBP %.1f%%", len(h.Views), 100*h.Result, 100*h.WBP)
+	Evidence
 }
 
 // RecordPath is where the record of an output belongs: beside it, with .json for its extension.

@@ -38,6 +38,18 @@ const (
 	PresetBest     Preset = "best"
 )
 
+// Origin is the convention for the origin in a tomogram's header.
+type Origin string
+
+// The origins.
+const (
+	OriginStack Origin = "stack" // a feature keeps its place at any binning, region and shift
+	OriginIMOD  Origin = "imod"  // as IMOD's tilt and trimvol -rx write it
+)
+
+// Origins lists the origins, the default first.
+func Origins() []Origin { return []Origin{OriginStack, OriginIMOD} }
+
 // Methods lists the methods, the default first.
 func Methods() []Method { return []Method{MethodDeepDeWedge, MethodWBP, MethodSIRT} }
 
@@ -58,7 +70,11 @@ type Settings struct {
 	Exclude    []int  `json:"exclude,omitempty"`    // views to leave out, counted from 0
 	Region     Region `json:"region,omitzero"`      // default: the whole field of view
 	HoldOut    bool   `json:"holdOut,omitempty"`    // keep a few views out of everything, to score the result
+	Origin     Origin `json:"origin,omitempty"`     // default: OriginStack
 	Seed       uint64 `json:"seed,omitempty"`
+	// Strength, from 0 to 1, is how much of the noise DeepDeWedge removes where the data were measured.
+	// It acts after training. The default is [DefaultStrength].
+	Strength *float64 `json:"strength,omitempty"`
 
 	Threads int    `json:"threads,omitempty"` // default: all cores; the result doesn't depend on it
 	Memory  int64  `json:"memory,omitempty"`  // the most bytes to hold, garbage aside; default: what the machine has
@@ -84,6 +100,9 @@ type Region struct {
 	Height int `json:"height"`
 }
 
+// DefaultStrength gives the volume that best predicts unseen views.
+const DefaultStrength = 0.5
+
 const maxThreads = 1024
 
 // Check reports the first setting that no series could make valid.
@@ -95,10 +114,14 @@ func (s Settings) Check() error {
 		return fmt.Errorf("there is no filter %q; choose ramp, imod, hamming or sirt-like", s.Filter)
 	case s.Preset != "" && !slices.Contains(Presets(), s.Preset):
 		return fmt.Errorf("there is no preset %q; choose quick, standard or best", s.Preset)
+	case s.Origin != "" && !slices.Contains(Origins(), s.Origin):
+		return fmt.Errorf("there is no origin %q; choose stack or imod", s.Origin)
 	case s.Thickness < 0 || s.Thickness > maxSide:
 		return fmt.Errorf("a thickness of %d is out of range; give 1 to %d voxels", s.Thickness, maxSide)
 	case min(s.Region.X, s.Region.Y, s.Region.Width, s.Region.Height) < 0:
 		return errors.New("the region has a negative start or size; give voxels counted from 0")
+	case s.Strength != nil && !(*s.Strength >= 0 && *s.Strength <= 1):
+		return fmt.Errorf("a strength of %g is out of range; give 0 to 1", *s.Strength)
 	case s.Threads < 0 || s.Threads > maxThreads:
 		return fmt.Errorf("%d threads is out of range; give 1 to %d", s.Threads, maxThreads)
 	case s.Memory < 0:

@@ -40,6 +40,7 @@ A tomogram's wedge is taken to be the model's, unless --wedge or --angles gives 
 	f.settings.registerFilter(cmd)
 	f.settings.registerPreset(cmd, "how thoroughly to apply the model")
 	f.settings.registerHoldOut(cmd)
+	f.settings.registerStrength(cmd)
 	addFlags(cmd, "Geometry", f.settings.registerGeometry)
 	addFlags(cmd, "Input", f.input.register)
 	f.registerMachine(cmd)

@@ -45,6 +45,7 @@ Run the same command again to do what failed, was interrupted or is new.`,
 	addFlags(cmd, "Slurm", f.slurm.register)
 	f.settings.registerMethod(cmd)
 	f.settings.registerHoldOut(cmd)
+	f.settings.registerStrength(cmd)
 	addFlags(cmd, "Geometry", f.settings.registerGeometry)
 	addFlags(cmd, "Training", f.settings.registerTraining)
 	addFlags(cmd, "Network", f.settings.registerNetwork)

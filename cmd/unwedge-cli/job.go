@@ -148,6 +148,9 @@ func (f *jobFlags) makeTomogram(cmd *cobra.Command, job recon.Job, path string) 
 	if display.clear(); err != nil {
 		return f.withResumeHint(cmd, naming(sourceOf(job), err))
 	}
+	for _, line := range result.Record.Summary() {
+		cmd.PrintErrln(line)
+	}
 	if heldOut := result.Record.HeldOut; heldOut != nil {
 		fmt.Fprintln(cmd.OutOrStdout(), "Held-out views:", heldOut)
 	}

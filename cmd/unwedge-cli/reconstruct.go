@@ -32,6 +32,7 @@ Two stacks are taken to be from the even and from the odd movie frames.`,
 	f.registerSavedModel(cmd)
 	f.registerDisagreement(cmd)
 	f.settings.registerHoldOut(cmd)
+	f.settings.registerStrength(cmd)
 	addFlags(cmd, "Geometry", f.settings.registerGeometry)
 	f.registerTraining(cmd)
 	addFlags(cmd, "Input", f.input.register)

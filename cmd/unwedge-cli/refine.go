@@ -39,6 +39,7 @@ If the configuration lists several tomograms, one model is fitted on all, and -o
 	f.config.register(cmd)
 	f.registerSavedModel(cmd)
 	f.registerDisagreement(cmd)
+	f.settings.registerStrength(cmd)
 	f.registerTraining(cmd)
 	f.settings.registerRegion(cmd)
 	f.registerMachine(cmd)

@@ -33,6 +33,7 @@ func (f *settingsFlags) registerGeometry(cmd *cobra.Command) {
 	flags.IntVar(&f.values.Thickness, "thickness", 0, "`N` voxels in z (default: from tilt.com, or the stack's width up to 300)")
 	flags.BoolVar(&f.values.FlipAngles, "flip-angles", false, "negate the angles, which mirrors the volume in z")
 	flags.Var((*viewList)(&f.values.Exclude), "exclude", "views to leave out, counted from 1, as in 1,5-7")
+	choiceFlag(cmd, &f.values.Origin, "origin", "", recon.Origins(), "whose origin the header gets, the stack's by default")
 	f.registerRegion(cmd)
 }
 
@@ -46,6 +47,11 @@ func (f *settingsFlags) registerHoldOut(cmd *cobra.Command) {
 
 func (f *settingsFlags) registerPreset(cmd *cobra.Command, usage string) {
 	choiceFlag(cmd, &f.values.Preset, "preset", recon.PresetStandard, recon.Presets(), usage)
+}
+
+func (f *settingsFlags) registerStrength(cmd *cobra.Command) {
+	cmd.Flags().Var(optionalNumber{&f.values.Strength}, "strength",
+		fmt.Sprintf("the `SHARE` of denoising, from 0 (the measured data as they are) to 1 (the smoothest) (default %g)", recon.DefaultStrength))
 }
 
 func (f *settingsFlags) registerTraining(cmd *cobra.Command) {
