@@ -1,9 +1,12 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"math"
+	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -11,12 +14,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/mrcio/safefile"
 	"github.com/unwedge/unwedge/recon"
 )
 
 type simulateFlags struct {
 	simulation               recon.Simulation
 	size, angles, volumePath string
+	lamella                  bool
 	output                   outputFlags
 }
 
@@ -25,9 +30,11 @@ func newSimulateCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "simulate -o DIR",
 		Short: "Make a tilt series whose truth is known",
-		Long:  "Write tilt_series.mrc, tilt_angles.txt and truth.mrc, for a cell-like phantom or for a volume of yours.",
+		Long: "Write tilt_series.mrc, tilt_angles.txt and truth.mrc, for a cell-like phantom or for a volume of yours.\n" +
+			"A slab also gets a tilt.com, which tells reconstruct its thickness and whether it is in counts.",
 		Example: `  unwedge-cli simulate -o demo
-  unwedge-cli simulate -o slab --size 320x128x48 --field 128 --angles=-51:60:3 --noise 1`,
+  unwedge-cli simulate -o slab --size 320x128x48 --field 128 --angles=-51:60:3 --noise 1
+  unwedge-cli simulate -o lamella --size 256x128x60 --lamella --flaws`,
 		Args: takes(),
 		RunE: func(cmd *cobra.Command, _ []string) error { return f.run(cmd) },
 	}
@@ -39,12 +46,20 @@ func newSimulateCommand() *cobra.Command {
 	flags.IntVar(&f.simulation.Field, "field", 0, "make the views only `N` pixels wide, so that the specimen is a slab that reaches past them")
 	flags.Float64Var(&f.simulation.Noise, "noise", f.simulation.Noise, "the noise's deviation, as a `SHARE` of the clean views'")
 	flags.Uint64Var(&f.simulation.Seed, "seed", f.simulation.Seed, "the seed `N` of the phantom and the noise")
+	flags.BoolVar(&f.simulation.Slab, "slab", false, "cut the specimen flat above and below, and continue it at its sides as far as any ray reaches")
+	flags.Float64Var(&f.simulation.PixelSize, "pixel-size", 0, "the pixel size in `Å` (default: the volume's, or 25 for the phantom)")
+	flags.Float64Var(&f.simulation.Defocus, "defocus", 0, "apply the CTF of 300 kV at this underfocus in `µm`")
+	flags.Float64Var(&f.simulation.Dose, "dose", 0, "record a slab as counts with Poisson noise, at this `DOSE` in e/Å² a view")
+	flags.BoolVar(&f.lamella, "lamella", false, "short for --dose 3 --defocus 4, and --pixel-size 10 for the phantom")
+	flags.BoolVar(&f.simulation.Flaws, "flaws", false, "add to counts: frost, uneven illumination, each view's own background and gain, and a grid bar")
 	cmd.MarkFlagsMutuallyExclusive("size", "volume")
+	cmd.MarkFlagsMutuallyExclusive("noise", "dose")
+	cmd.MarkFlagsMutuallyExclusive("noise", "lamella")
 	return cmd
 }
 
 func (f *simulateFlags) run(cmd *cobra.Command) (err error) {
-	simulation := f.simulation
+	simulation := f.withShorthands(cmd)
 	if simulation.NX, simulation.NY, simulation.NZ, err = parseSize(f.size); err != nil {
 		return err
 	}
@@ -64,22 +79,75 @@ func (f *simulateFlags) run(cmd *cobra.Command) (err error) {
 	stackPath := filepath.Join(f.output.path, "tilt_series.mrc")
 	anglesPath := filepath.Join(f.output.path, "tilt_angles.txt")
 	truthPath := filepath.Join(f.output.path, "truth.mrc")
-	if err := checkOutputs([]string{stackPath, anglesPath, truthPath}, []string{f.volumePath, f.angles}, f.output.force); err != nil {
+	tiltComPath := filepath.Join(f.output.path, "tilt.com")
+	outputs := []string{stackPath, anglesPath, truthPath}
+	if simulation.Slab {
+		outputs = append(outputs, tiltComPath)
+	}
+	if err := checkOutputs(outputs, []string{f.volumePath, f.angles}, f.output.force); err != nil {
 		return err
 	}
-	series, truth, err := recon.Simulate(cmd.Context(), simulation)
+	made, err := simulation.Make(cmd.Context())
 	if err != nil {
 		return naming(f.volumePath, err)
 	}
 	label := fmt.Sprintf("Unwedge %s: simulated with noise %g, seed %d", recon.Version, simulation.Noise, simulation.Seed)
-	if err := mrcio.WriteStack(stackPath, series.Views, label); err != nil {
+	if simulation.Dose > 0 {
+		label = fmt.Sprintf("Unwedge %s: simulated with dose %g, seed %d", recon.Version, simulation.Dose, simulation.Seed)
+	}
+	series := made.Series
+	if err := mrcio.WriteStack(stackPath, made.Stack, label); err != nil {
 		return err
 	}
 	if err := mrcio.WriteAngles(anglesPath, series.Angles); err != nil {
 		return err
 	}
 	fmt.Fprintf(cmd.OutOrStdout(), "Wrote %s (%d views of %d x %d)\nWrote %s\n", stackPath, series.Views.NZ, series.Views.NX, series.Views.NY, anglesPath)
-	return writeVolume(cmd, truthPath, truth, label)
+	if err := replaceTiltCom(cmd, tiltComPath, series); err != nil {
+		return err
+	}
+	return writeVolume(cmd, truthPath, made.Truth, label)
+}
+
+// withShorthands fills in what --lamella and --dose stand for.
+func (f *simulateFlags) withShorthands(cmd *cobra.Command) recon.Simulation {
+	simulation, lamella := f.simulation, recon.LamellaSimulation()
+	if f.lamella {
+		simulation.Dose = cmp.Or(simulation.Dose, lamella.Dose)
+		if !cmd.Flags().Changed("defocus") {
+			simulation.Defocus = lamella.Defocus
+		}
+		if f.volumePath == "" {
+			simulation.PixelSize = cmp.Or(simulation.PixelSize, lamella.PixelSize)
+		}
+	}
+	simulation.Slab = simulation.Slab || simulation.Dose > 0
+	return simulation
+}
+
+// replaceTiltCom describes a slab in IMOD's terms. For any other specimen it removes
+// the file of an earlier simulation, which would describe the new stack wrongly.
+func replaceTiltCom(cmd *cobra.Command, path string, series *recon.Series) error {
+	const heading = "# Written by unwedge-cli simulate\n"
+	if series.Thickness == 0 {
+		if earlier, err := os.ReadFile(path); err == nil && strings.HasPrefix(string(earlier), heading) {
+			return os.Remove(path)
+		}
+		return nil
+	}
+	text := fmt.Sprintf("%s$tilt -StandardInput\nInputProjections tilt_series.mrc\nOutputFile tilt_series_rec.mrc\nTILTFILE tilt_angles.txt\nTHICKNESS %d\n",
+		heading, series.Thickness)
+	if series.FromCounts {
+		text += "LOG 0\n"
+	}
+	err := safefile.Write(path, func(w io.Writer) error {
+		_, err := io.WriteString(w, text)
+		return err
+	})
+	if err == nil {
+		fmt.Fprintf(cmd.OutOrStdout(), "Wrote %s\n", path)
+	}
+	return err
 }
 
 func parseSize(text string) (nx, ny, nz int, err error) {

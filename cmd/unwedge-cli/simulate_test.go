@@ -44,10 +44,32 @@ func TestSimulateRefusals(t *testing.T) {
 		"-o . --force --volume truth.mrc": "is an input",
 		"-o truth.mrc":                    "truth.mrc",
 		"-o new --size 64x64":             "256x256x100",
+		"-o new --flaws":                  "give a dose",
 		"-o new --size 10000":             "too much",
 		"-o new --angles -60:60:0":        "FIRST:LAST:STEP",
 		"-o new --angles -60:60":          "FIRST:LAST:STEP",
 	} {
 		refuse(t, append([]string{"simulate"}, strings.Fields(line)...), cause)
+	}
+}
+
+func TestSimulatedSlabsOpenAsTheyWereMade(t *testing.T) {
+	t.Chdir(t.TempDir())
+	plain, lamella := recon.DefaultSimulation(), recon.LamellaSimulation()
+	plain.Slab = true
+	for flags, simulation := range map[string]recon.Simulation{"--slab": plain, "--lamella": lamella} {
+		simulation.NX, simulation.NY, simulation.NZ = 64, 32, 20
+		want, _, err := recon.Simulate(t.Context(), simulation)
+		must(t, err)
+		succeed(t, strings.Fields("simulate -o . --force --size 64x32x20 "+flags)...)
+		got, err := recon.Open(".", recon.OpenOptions{})
+		must(t, err)
+		if got.Thickness != 20 || got.FromCounts != want.FromCounts || len(got.Warnings) > 0 || !slices.Equal(got.Views.Data, want.Views.Data) {
+			t.Errorf("%s: a thickness of %d, counts %v, warnings %q; want 20 and the same views", flags, got.Thickness, got.FromCounts, got.Warnings)
+		}
+	}
+	succeed(t, "simulate", "-o", ".", "--force", "--size", "24")
+	if _, err := os.Stat("tilt.com"); err == nil {
+		t.Error("the slab's tilt.com still lies beside a cube")
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"sync"
 
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon"
@@ -19,31 +20,47 @@ import (
 func main() {
 	folder := flag.String("volumes", ".", "the `folder` of the specimens' MRC files")
 	preset := flag.String("preset", "standard", "quick, standard or best")
+	steps := flag.Int("steps", 0, "of training; default: the preset's")
 	threads := flag.Int("threads", 0, "default: all cores")
 	flag.Usage = func() {
-		fmt.Printf("usage: suite [flags] [case number, 1 to %d]...\n", len(specimens))
+		fmt.Printf("usage: suite [flags] [case number, 1 to %d]...\n", len(specimens)+len(slabs))
 		flag.PrintDefaults()
 	}
 	flag.Parse()
-	fmt.Println("| | Specimen | SNR | Tilts, ° | PSNR: WBP | SIRT | Unwedge | Held out: WBP | SIRT | Unwedge | Disagreement |")
+	settings := recon.Settings{Preset: recon.Preset(*preset), Steps: *steps, Threads: *threads, Filter: recon.FilterHamming, HoldOut: true}
+	wanted := func(number int) bool { return flag.NArg() == 0 || slices.Contains(flag.Args(), strconv.Itoa(number)) }
+	err := printCubes(context.Background(), *folder, settings, wanted)
+	if err == nil {
+		err = printSlabs(context.Background(), settings, wanted)
+	}
+	if err != nil {
+		log.Fatal(err)
+	}
+}
+
+func printCubes(ctx context.Context, folder string, settings recon.Settings, wanted func(number int) bool) error {
+	printHeading := sync.OnceFunc(func() {
+		fmt.Println("| | Specimen | SNR | Tilts, ° | PSNR: WBP | SIRT | Unwedge | Held out: WBP | SIRT | Unwedge | Disagreement |")
+	})
 	for i, s := range specimens {
-		if flag.NArg() > 0 && !slices.Contains(flag.Args(), strconv.Itoa(i+1)) {
+		if !wanted(i + 1) {
 			continue
 		}
-		settings := recon.Settings{Preset: recon.Preset(*preset), Threads: *threads, Filter: recon.FilterHamming, HoldOut: true}
-		figures, model, err := score(context.Background(), s, *folder, settings, nil)
+		printHeading()
+		figures, model, err := score(ctx, s, folder, settings, nil)
 		if err != nil {
-			log.Fatal(err)
+			return err
 		}
 		fmt.Printf("| %d | %s | %s |\n", i+1, s, figures)
 		if s.beads { // Their streaks harm any method. This shows what they do to training alone.
 			s.beads = false
-			if figures, _, err = score(context.Background(), s, *folder, settings, model); err != nil {
-				log.Fatal(err)
+			if figures, _, err = score(ctx, s, folder, settings, model); err != nil {
+				return err
 			}
 			fmt.Printf("| | that model on the %s | %s |\n", s, figures)
 		}
 	}
+	return nil
 }
 
 // score trains a model, unless it is given one.

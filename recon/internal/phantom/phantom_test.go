@@ -59,3 +59,29 @@ func TestCellIsSeededStandardisedAndCrowded(t *testing.T) {
 		}
 	}
 }
+
+func TestCTFHasItsPeakAndZeroWhereTheDefocusPutsThem(t *testing.T) {
+	// At 4 µm the phase reaches π at 28.4 Å, and half of that at 40.6 Å.
+	for period, want := range map[float64]float64{1e9: 0.07, 40.6: 1, 28.4: 0, 23.1: -1} {
+		views := mrcio.NewVolume(128, 2, 1)
+		views.VoxelSize = 8
+		for i := range views.Data {
+			views.Data[i] = float32(math.Cos(2 * math.Pi * float64(i%128-64) * 8 / period))
+		}
+		if err := ApplyCTF(t.Context(), views, 4e4); err != nil || math.Abs(float64(views.Data[64])-want) > 0.02 {
+			t.Errorf("a wave of %v Å passes at %v, %v; want %v", period, views.Data[64], err, want)
+		}
+	}
+}
+
+func TestCountsArePoissonAndDimWithTilt(t *testing.T) {
+	views := mrcio.NewVolume(100, 100, 2)
+	views.VoxelSize = 10
+	Expose(views, []float64{0, 60}, 350, 1, 1)
+	for view, want := range []float64{70 / math.E, 70 / math.E / math.E} {
+		stats := (&mrcio.Volume{NX: 100, NY: 100, NZ: 1, Data: views.Section(view)}).Stats()
+		if math.Abs(stats.Mean/want-1) > 0.02 || math.Abs(stats.Deviation*stats.Deviation/want-1) > 0.05 {
+			t.Errorf("view %d: %+v; want a mean and a variance of %v", view, stats, want)
+		}
+	}
+}
