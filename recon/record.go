@@ -2,18 +2,12 @@ package recon
 
 import (
 	"cmp"
-	"encoding/json"
-	"io"
-	"path/filepath"
 	"runtime"
 	"slices"
-	"strings"
 	"time"
-
-	"github.com/unwedge/unwedge/mrcio/safefile"
 )
 
-const recordFormat = 1
+const recordFormat = 2
 
 // Record says how a result was made, and what speaks for it with no truth at hand.
 type Record struct {
@@ -35,23 +29,10 @@ type Record struct {
 	Warnings     []string          `json:"warnings,omitempty"`
 
 	Evidence
-}
 
-// RecordPath is where the record of an output belongs: beside it, with .json for its extension.
-func RecordPath(output string) string {
-	if strings.EqualFold(filepath.Ext(output), ".json") {
-		return output + ".json"
-	}
-	return strings.TrimSuffix(output, filepath.Ext(output)) + ".json"
-}
-
-// Save writes the record as JSON.
-func (r *Record) Save(path string) error {
-	return safefile.Write(path, func(w io.Writer) error {
-		encoder := json.NewEncoder(w)
-		encoder.SetIndent("", "  ")
-		return encoder.Encode(r)
-	})
+	// Records of format 1 lack these.
+	Volume     *VolumeStamp `json:"volume,omitempty"` // set when it is saved
+	Provenance *Provenance  `json:"provenance,omitempty"`
 }
 
 func (t *task) openRecord() *Record {
@@ -59,6 +40,7 @@ func (t *task) openRecord() *Record {
 		Format: recordFormat, Version: Version, Started: time.Now().UTC().Truncate(time.Second), Inputs: []string{},
 		Settings: t.settingsInEffect(), Seed: t.job.Settings.Seed, Measured: [2]float64{t.measured.Low, t.measured.High},
 		Size: [3]int{t.region.Width, t.region.Height, t.thickness}, VoxelSize: t.input().VoxelSize,
+		Provenance: new(t.job.Provenance()),
 	}
 	var sources []Source
 	if series := t.job.Series; series != nil {

@@ -32,14 +32,11 @@ func Write(path string, fill func(io.Writer) error) error {
 	if closeErr := file.Close(); err == nil {
 		err = closeErr
 	}
-	if err == nil {
-		err = os.Rename(file.Name(), target)
-	}
 	if err != nil {
 		_ = os.Remove(file.Name()) // The first error is the one worth reporting.
 		return writeError(path, err)
 	}
-	return nil
+	return Staged{Temporary: file.Name(), path: path, target: target}.Commit()
 }
 
 // Check reports whether Write could create path and whether path is one of the

@@ -1,0 +1,49 @@
+package safefile
+
+import (
+	"errors"
+	"fmt"
+	"hash/crc64"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/gofrs/flock"
+)
+
+// ErrLocked says that another run is making a file.
+var ErrLocked = errors.New("another run is writing it")
+
+// Lock claims an output until unlock is called or the process ends, however it does. If another
+// holds the claim, the error is [ErrLocked]. A file system without locks lets everyone pass.
+func Lock(path string) (unlock func(), err error) {
+	target := Resolve(path)
+	// A digest fits where a long name wouldn't. Some file systems ignore case.
+	digest := crc64.Checksum([]byte(strings.ToLower(filepath.Base(target))), crc64.MakeTable(crc64.ECMA))
+	name := filepath.Join(filepath.Dir(target), fmt.Sprintf("%s%016x.lock", temporaryPrefix, digest))
+	for {
+		// NFS locks only a file that is open for writing.
+		lock := flock.New(name, flock.SetFlag(os.O_CREATE|os.O_RDWR), flock.SetPermissions(0o666))
+		switch locked, err := lock.TryLock(); {
+		case err != nil: // Writing the output will say if the folder is at fault.
+			return func() { _ = os.Remove(name) }, nil
+		case !locked:
+			return nil, fmt.Errorf("%s: %w; wait for that to end, or choose another output", path, ErrLocked)
+		}
+		held, heldErr := lock.Stat()
+		named, namedErr := os.Stat(name)
+		if heldErr != nil || namedErr == nil && os.SameFile(held, named) {
+			return func() { release(lock) }, nil
+		}
+		_ = lock.Close() // Its last holder removed it between our opening and our locking.
+	}
+}
+
+// release removes the lock's file while it is still held, or else, as Windows needs, afterwards.
+func release(lock *flock.Flock) {
+	err := os.Remove(lock.Path())
+	_ = lock.Close() // The end of the process would release it too.
+	if err != nil {
+		_ = os.Remove(lock.Path()) // An empty file that stays does no harm.
+	}
+}

@@ -1,0 +1,85 @@
+package safefile
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// Staged is a file that is whole and on disk, but doesn't have its name yet. Files that belong
+// together are all staged before any is committed.
+type Staged struct {
+	Temporary    string
+	path, target string
+}
+
+// Stage has write make a file under a temporary name beside path.
+func Stage(path string, write func(temporary string) error) (Staged, error) {
+	file, target, err := createBeside(path)
+	if err != nil {
+		return Staged{}, err
+	}
+	staged := Staged{Temporary: file.Name(), path: path, target: target}
+	if err := errors.Join(file.Close(), write(staged.Temporary)); err != nil {
+		staged.Discard()
+		return Staged{}, Reworded(err, strings.ReplaceAll(err.Error(), staged.Temporary, path))
+	}
+	return staged, nil
+}
+
+// SetAside takes a file's name away, until it is committed again or discarded.
+func SetAside(path string) (Staged, error) {
+	target := Resolve(path)
+	staged := Staged{Temporary: filepath.Join(filepath.Dir(target), temporaryName()), path: path, target: target}
+	if err := os.Rename(target, staged.Temporary); err != nil {
+		return Staged{}, fmt.Errorf("%s: cannot replace: %w", path, errors.Unwrap(err))
+	}
+	return staged, nil
+}
+
+// Commit gives the file its name. If that fails the file is kept, and the error says where.
+func (s Staged) Commit() error {
+	err := os.Rename(s.Temporary, s.target)
+	if err == nil {
+		syncFolder(filepath.Dir(s.target))
+		return nil
+	}
+	return fmt.Errorf("%s: cannot give the finished file this name: %w; it is kept as %s, so rename that", s.path, errors.Unwrap(err), s.Keep())
+}
+
+// Keep puts the file under a name of its own, which no sweep removes, and returns that.
+func (s Staged) Keep() string {
+	ending := filepath.Ext(s.target)
+	kept := fmt.Sprintf("%s.kept-%08x%s", strings.TrimSuffix(s.target, ending), rand.Uint32(), ending)
+	if os.Rename(s.Temporary, kept) != nil {
+		return s.Temporary
+	}
+	return kept
+}
+
+// Discard removes the file.
+func (s Staged) Discard() {
+	_ = os.Remove(s.Temporary) // One that stays is swept later.
+}
+
+// syncFolder makes a rename outlast a power cut. Windows and some network file systems can't, and needn't.
+var syncFolder = func(path string) {
+	if folder, err := os.Open(path); err == nil {
+		_ = folder.Sync()
+		_ = folder.Close()
+	}
+}
+
+// Reworded is an error with another text, for one that names a file as the user shouldn't see it.
+func Reworded(cause error, text string) error { return reworded{cause, text} }
+
+type reworded struct {
+	cause error
+	text  string
+}
+
+func (r reworded) Error() string { return r.text }
+func (r reworded) Unwrap() error { return r.cause }

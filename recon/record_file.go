@@ -1,0 +1,186 @@
+package recon
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/mrcio/safefile"
+)
+
+// VolumeStamp ties a record to the volume beside it.
+type VolumeStamp struct {
+	Name   safefile.Path `json:"name"`
+	Digest string        `json:"digest"` // of its samples, so that a header may be edited
+}
+
+// RecordPath is where the record of an output belongs: beside it, with .json for its extension.
+// Where that is another volume's, as d.mrc's is for d.rec, .json is added to the whole name.
+func RecordPath(output string) string {
+	short, long := shortRecordPath(output), output+".json"
+	if record, err := readRecord(long); err == nil && record.Volume != nil && string(record.Volume.Name) == filepath.Base(output) {
+		return long
+	}
+	record, err := readRecord(short)
+	if err != nil {
+		return short
+	}
+	stem := strings.TrimSuffix(short, ".json")
+	owners := []string{stem + ".mrc", stem + ".rec", stem + ".map"} // Format 1 doesn't say.
+	if record.Volume != nil {
+		owners = []string{filepath.Join(filepath.Dir(output), filepath.Base(string(record.Volume.Name)))}
+	}
+	for _, owner := range owners {
+		if _, err := os.Stat(owner); err != nil || filepath.Base(shortRecordPath(owner)) != filepath.Base(short) {
+			continue
+		}
+		if filepath.Base(owner) == filepath.Base(output) {
+			break
+		}
+		if long == short { // The output has no extension.
+			return output + ".record.json"
+		}
+		return long
+	}
+	return short
+}
+
+func shortRecordPath(output string) string {
+	if strings.EqualFold(filepath.Ext(output), ".json") {
+		return output + ".json"
+	}
+	return strings.TrimSuffix(output, filepath.Ext(output)) + ".json"
+}
+
+// LoadRecord reads a record of any format so far. Its paths then lead from the working folder.
+func LoadRecord(path string) (*Record, error) {
+	record, err := readRecord(path)
+	switch {
+	case err != nil:
+		return nil, err
+	case record.Format > recordFormat:
+		return nil, fmt.Errorf("%s: a newer Unwedge wrote this record, in format %d; upgrade", path, record.Format)
+	}
+	return record.ResolvedFrom(filepath.Dir(path)), nil
+}
+
+func readRecord(path string) (*Record, error) {
+	const largestRecord = 1 << 24
+	text, err := safefile.Read(path, largestRecord)
+	if err != nil {
+		return nil, err
+	}
+	var record Record
+	if json.Unmarshal(text, &record) != nil || record.Format < 1 || len(record.StageSeconds) == 0 {
+		return nil, fmt.Errorf("%s: this is no record of Unwedge, or it is damaged; check that it is the right file", path)
+	}
+	return &record, nil
+}
+
+// Describes tells whether a file holds the samples that the record was saved with. It reads them all.
+func (r *Record) Describes(path string) (bool, error) {
+	reader, err := mrcio.Open(path)
+	if err != nil {
+		return false, err
+	}
+	defer func() { _ = reader.Close() }() // It was only read.
+	header := reader.Header
+	if sized := r.Size == [3]int{header.NX, header.NY, header.NZ}; !sized || r.Volume == nil {
+		return sized, nil
+	}
+	var sum digest
+	section := make([]float32, header.NX*header.NY)
+	for range header.NZ {
+		if err := reader.ReadSection(section); err != nil {
+			return false, err
+		}
+		sum.addSamples(section)
+	}
+	return sum.String() == r.Volume.Digest, nil
+}
+
+// Save writes the record alone as JSON. [StageTomogram] keeps it in step with its volume.
+func (r *Record) Save(path string) error {
+	return safefile.Write(path, func(w io.Writer) error {
+		encoder := json.NewEncoder(w)
+		encoder.SetIndent("", "  ")
+		return encoder.Encode(r.RelativeTo(filepath.Dir(path)))
+	})
+}
+
+// StagedTomogram is a volume and its record, on disk but not yet under their names.
+type StagedTomogram struct {
+	safefile.Staged
+	path   string
+	record Record
+}
+
+// SaveTomogram writes a volume and its record. However it ends, no record lies beside a volume that it doesn't describe.
+func SaveTomogram(path string, volume *mrcio.Volume, label string, record *Record) error {
+	staged, err := StageTomogram(path, volume, label, record)
+	if err != nil {
+		return err
+	}
+	return staged.Commit()
+}
+
+// StageTomogram is the slow part of [SaveTomogram], which changes neither file.
+func StageTomogram(path string, volume *mrcio.Volume, label string, record *Record) (*StagedTomogram, error) {
+	staged, err := safefile.Stage(path, func(temporary string) error { return mrcio.Write(temporary, volume, label) })
+	if err != nil {
+		return nil, err
+	}
+	s := &StagedTomogram{staged, path, *record}
+	s.record.Format, s.record.Volume = recordFormat, &VolumeStamp{safefile.Path(filepath.Base(path)), volumeDigest(volume)}
+	return s, nil
+}
+
+// Commit gives both files their names. If it fails, the new volume is kept and the error says where.
+func (s *StagedTomogram) Commit() error {
+	defer awaitLock(shortRecordPath(s.path))() // d.mrc and d.rec may end at the same moment.
+	recordPath := RecordPath(s.path)
+	text, recordErr := safefile.Stage(recordPath, s.record.Save)
+	// The old record steps aside first, and comes back if its volume stays.
+	var old safefile.Staged
+	if _, err := readRecord(recordPath); err == nil {
+		if old, err = safefile.SetAside(recordPath); err != nil {
+			text.Discard()
+			return fmt.Errorf("%w; the finished volume is kept as %s", err, s.Keep())
+		}
+	}
+	if err := s.Staged.Commit(); err != nil {
+		text.Discard()
+		if old.Temporary != "" {
+			err = errors.Join(err, old.Commit())
+		}
+		return err
+	}
+	old.Discard()
+	if recordErr != nil {
+		return fmt.Errorf("%s is written, but not its record: %w", s.path, recordErr)
+	}
+	return text.Commit()
+}
+
+// awaitLock takes a lock that others hold only for a moment, and goes on without it after some seconds.
+func awaitLock(path string) (unlock func()) {
+	for range 200 {
+		if unlock, err := safefile.Lock(path); err == nil {
+			return unlock
+		}
+		time.Sleep(50 * time.Millisecond)
+	}
+	return func() {}
+}
+
+// IsRecord tells an earlier run's record, which is of no use without its tomogram, from a user's file.
+func IsRecord(path string) bool {
+	_, err := readRecord(path)
+	return err == nil
+}
