@@ -34,10 +34,14 @@ type Request struct {
 type Batch struct {
 	Folder   string // absolute
 	Items    []Item
+	Skipped  []Skipped
 	Warnings []string
 
 	plan plan
 }
+
+// Skipped is a stack that a batch passes over.
+type Skipped struct{ Stack, Reason string }
 
 // Plan finds the series, names their results, and stores the plan in the output folder.
 func Plan(request Request) (*Batch, error) {
