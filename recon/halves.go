@@ -4,11 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"os"
 	"slices"
 
 	"github.com/unwedge/unwedge/mrcio"
-	"github.com/unwedge/unwedge/recon/internal/locate"
 	"github.com/unwedge/unwedge/recon/internal/prepare"
 )
 
@@ -28,6 +26,7 @@ type Tomograms struct {
 	EvenPath, OddPath string
 	Sources           []Source
 	Warnings          []string
+	Inputs            Inputs // what they were read from; empty for tomograms made in memory
 }
 
 // InputPaths lists the files that no output may overwrite.
@@ -39,6 +38,9 @@ type TomogramOptions struct {
 	AnglesPath string    `json:"anglesPath,omitempty"` // a list of angles, an .mdoc or an .aln
 	AngleUnit  AngleUnit `json:"angleUnit,omitempty"`
 	PixelSize  float64   `json:"pixelSize,omitempty"` // Å; default: the header's
+	Insist     bool      `json:"insist,omitempty"`    // as in [OpenOptions]
+
+	For *Purpose `json:"-"` // the work that will follow; optional
 }
 
 // OpenTomograms loads two half-set tomograms, or one tomogram if odd is empty.
@@ -46,10 +48,13 @@ func OpenTomograms(even, odd string, options TomogramOptions) (*Tomograms, error
 	if err := (OpenOptions{AngleUnit: options.AngleUnit, PixelSize: options.PixelSize}).Check(); err != nil {
 		return nil, err
 	}
-	t := &Tomograms{EvenPath: even, OddPath: odd}
+	t := &Tomograms{EvenPath: even, OddPath: odd, Inputs: StampTomograms(even, odd, options, Inputs{})}
 	err := t.checkHeaders()
 	if err == nil {
 		err = t.setWedge(options)
+	}
+	if err == nil {
+		err = t.checkMemory(options.For)
 	}
 	if err == nil {
 		t.Even, err = t.load(even, options.PixelSize)
@@ -152,19 +157,4 @@ func (t *Tomograms) load(path string, pixelSize float64) (*mrcio.Volume, error) 
 	}
 	t.Sources = append(t.Sources, Source{path, fmt.Sprintf("a tomogram of %d x %d x %d", volume.NX, volume.NY, volume.NZ)})
 	return volume, nil
-}
-
-// OtherHalf pairs a file with the one beside it that has the other of the usual
-// names: even and odd, EVN and ODD, half1 and half2.
-func OtherHalf(path string) (even, odd string, ok bool) {
-	partners, isEven := locate.OtherHalf(path)
-	for _, partner := range partners {
-		if info, err := os.Stat(partner); err == nil && !info.IsDir() {
-			if isEven {
-				return path, partner, true
-			}
-			return partner, path, true
-		}
-	}
-	return "", "", false
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
@@ -20,6 +19,11 @@ var (
 	ErrAngleRange = errors.New("the angles go past 90°")                      // set TiltOffset or AngleUnit
 	ErrNoTiltAxis = errors.New("the tilt axis is unknown")                    // set TiltAxis
 	ErrNoDose     = errors.New("the dose is unknown")                         // set DosePerView
+
+	ErrAngleConflict = errors.New("two sources of angles disagree") // set AnglesPath
+	ErrPixelSize     = errors.New("the pixel size is in doubt")     // set PixelSize
+	// ErrContradicted says that the data plainly don't fit a file or an option. Insist overrules it.
+	ErrContradicted = errors.New("to go on regardless, insist")
 )
 
 // Open loads a tilt series from its stack, any of its sidecars or its folder, and
@@ -28,21 +32,20 @@ func Open(path string, options OpenOptions) (*Series, error) {
 	if err := options.Check(); err != nil {
 		return nil, err
 	}
-	files, err := locate.Find(path)
+	inputs := StampSeries(path, options, Inputs{})
+	o, err := newOpening(path, options)
 	if err != nil {
 		return nil, err
 	}
+	files := o.files
 	reader, err := mrcio.Open(files.Stack)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = reader.Close() }() // It was only read.
-	o := &opening{options: options, files: files, header: reader.Header, series: &Series{StackPath: files.Stack}}
+	o.header = reader.Header
 	if err := checkStackSize(o.header.NX, o.header.NY, o.header.NZ); err != nil {
 		return nil, fmt.Errorf("%s: %w", files.Stack, err)
-	}
-	if path != files.Stack && locate.KindOf(path) == locate.Angles {
-		o.options.AnglesPath = cmp.Or(options.AnglesPath, path)
 	}
 	o.series.Warnings = slices.Clone(o.header.Warnings)
 	o.took(files.Stack, "%d views of %d x %d", o.header.NZ, o.header.NX, o.header.NY)
@@ -54,28 +57,33 @@ func Open(path string, options OpenOptions) (*Series, error) {
 			return nil, err
 		}
 	}
+	if err := o.checkMemory(options.For); err != nil {
+		return nil, err
+	}
 	if err := o.prepareViews(reader); err != nil {
 		return nil, err
 	}
 	if err := o.series.check(); err != nil {
 		return nil, fmt.Errorf("%s: %w", files.Stack, err)
 	}
+	inputs.Bin = o.bin
+	_ = inputs
 	return o.series, nil
 }
 
-// FindStacks lists the tilt series in a folder, with one stack for each, as [Open]
-// would choose it. Tomograms and masks are passed over; a damaged stack is not.
-func FindStacks(folder string) ([]string, error) {
-	if _, err := os.ReadDir(folder); err != nil {
-		return nil, fmt.Errorf("cannot list the folder: %w; check the name and its permissions", err)
+// newOpening finds the files, and lets the options overrule them.
+func newOpening(path string, options OpenOptions) (*opening, error) {
+	files, err := locate.Find(path)
+	if err != nil {
+		return nil, err
 	}
-	return locate.Series(folder), nil
+	if path != files.Stack && locate.KindOf(path) == locate.Angles {
+		options.AnglesPath = cmp.Or(options.AnglesPath, path)
+	}
+	o := &opening{options: options, files: files, series: &Series{StackPath: files.Stack}}
+	o.overruleFiles()
+	return o, nil
 }
-
-// IsTomogram tells a volume from a stack of views, by its header, its name and the
-// angles beside it. It is false for a folder, a sidecar or a file that can't be
-// read, all of which are for [Open].
-func IsTomogram(path string) bool { return locate.IsTomogram(path) }
 
 // opening is one call of Open: what it has read, and what it has decided.
 type opening struct {

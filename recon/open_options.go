@@ -40,7 +40,7 @@ const (
 )
 
 // OpenOptions overrules what [Open] would find or guess. The zero value of each
-// field is its default. All but the last three can be stored as JSON.
+// field is its default. Those with a JSON name can be stored.
 type OpenOptions struct {
 	AnglesPath    string `json:"anglesPath,omitempty"`    // a list of angles, an .mdoc or an .aln
 	AlignmentPath string `json:"alignmentPath,omitempty"` // an .xf or an .aln
@@ -66,7 +66,11 @@ type OpenOptions struct {
 	DoseWeight  bool    `json:"doseWeight,omitempty"`
 	DosePerView float64 `json:"dosePerView,omitempty"` // e/Å²; default: from the .mdoc or _TLT.txt
 
-	Threads int `json:"-"` // default: all cores
+	// Insist takes the files and the options at their word, whatever the data show.
+	Insist bool `json:"insist,omitempty"`
+
+	For     *Purpose `json:"-"` // the work that will follow; optional
+	Threads int      `json:"-"` // default: all cores
 	// OnProgress hears of the share that is done, from 0 to 1. Calls come one at
 	// a time, from any goroutine.
 	OnProgress func(fraction float64) `json:"-"`

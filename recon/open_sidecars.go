@@ -12,9 +12,8 @@ import (
 	"github.com/unwedge/unwedge/recon/internal/prepare"
 )
 
-// readSidecars lets the options overrule the files that were found, and reads
-// those that serve more than one purpose.
-func (o *opening) readSidecars() (err error) {
+// overruleFiles puts those that the options name in place of those that were found.
+func (o *opening) overruleFiles() {
 	files, options := &o.files, &o.options
 	switch locate.KindOf(options.AnglesPath) {
 	case locate.Mdoc:
@@ -28,18 +27,41 @@ func (o *opening) readSidecars() (err error) {
 		files.Transforms, files.AreTomo = path, ""
 	}
 	files.Mdoc, files.TiltCom = cmp.Or(options.MdocPath, files.Mdoc), cmp.Or(options.TiltComPath, files.TiltCom)
-	o.series.found = slices.Concat(files.Angles, []string{files.Transforms, files.AreTomo, files.Mdoc, files.TiltCom})
+	if options.OddPath != "" {
+		files.Even, files.Odd = files.Stack, options.OddPath
+	}
+	if files.Even == files.Stack {
+		options.OddPath = files.Odd
+	}
+}
+
+// sidecarPaths lists the text files that can bear on the series. Some are empty.
+func (o *opening) sidecarPaths() []string {
+	files := o.files
+	paths := slices.Concat(files.Angles, []string{o.options.AnglesPath, files.Transforms, files.AreTomo, files.Mdoc, files.TiltCom})
+	if com := o.tiltCom; com != nil {
+		paths = append(paths, o.namedByTiltCom(com.TiltFile), o.namedByTiltCom(com.XTiltFile))
+	}
+	return paths
+}
+
+// readSidecars reads those that serve more than one purpose.
+func (o *opening) readSidecars() (err error) {
+	files, options := &o.files, &o.options
+	if files.TiltCom != "" {
+		if o.tiltCom, err = mrcio.ReadTiltCom(files.TiltCom); err != nil {
+			return err
+		}
+	} else if files.ForeignTiltCom != "" {
+		o.warn(files.ForeignTiltCom, "not used, since it names another series; if it is that of %s, name it as the tilt.com", filepath.Base(files.Stack))
+	}
+	o.series.found = o.sidecarPaths()
 	if files.Transforms != "" && files.AreTomo != "" {
 		o.warn(files.AreTomo, "not used, since %s lies beside it; open the .aln to use it instead", filepath.Base(files.Transforms))
 		files.AreTomo = ""
 	}
 	if files.AreTomo != "" {
 		if o.areTomo, err = mrcio.ReadAreTomo(files.AreTomo); err != nil {
-			return err
-		}
-	}
-	if files.TiltCom != "" {
-		if o.tiltCom, err = mrcio.ReadTiltCom(files.TiltCom); err != nil {
 			return err
 		}
 	}

@@ -135,7 +135,7 @@ func (o *opening) judgeCounts(levels []prepare.Level) []prepare.Level {
 	// A simulation may be positive, or stored as integers, or large, and must keep
 	// its values. So counts need two signs, one of them from outside the values.
 	integers, dims := prepare.IsInteger(o.header), prepare.DimWithTilt(levels, series.Angles)
-	guess := prepare.AreBright(levels) && (o.fromMicroscope() && (dims || o.isLarge()) || integers && (dims || o.isRaw()))
+	guess := prepare.AreBright(levels) && (o.tiltCom != nil && o.tiltCom.Log != nil || o.fromMicroscope() && (dims || o.isLarge()) || integers && (dims || o.isRaw()))
 	series.FromCounts = o.options.Counts.or(guess)
 	if series.FromCounts && o.countOffset != 0 {
 		o.took(source, "an offset of %g for the counts", o.countOffset)

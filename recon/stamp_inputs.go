@@ -5,8 +5,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-
-	"github.com/unwedge/unwedge/recon/internal/locate"
 )
 
 // Inputs says what a series or tomograms were read from, and how.
@@ -32,9 +30,13 @@ const (
 // empty, spare it the reading of a large file whose size and time are unchanged.
 func StampSeries(path string, options OpenOptions, earlier Inputs) Inputs {
 	var in Inputs
-	files, _ := locate.Find(path) // With no stack, there are no files.
-	in.add(roleStack, files.Stack, earlier)
-	if info, err := os.Stat(path); err == nil && !info.IsDir() && path != files.Stack {
+	o, err := newOpening(path, options)
+	if err != nil { // With no stack, there are no files.
+		o = &opening{options: options, series: new(Series)}
+	}
+	options.OddPath = o.options.OddPath
+	in.add(roleStack, o.files.Stack, earlier)
+	if info, err := os.Stat(path); err == nil && !info.IsDir() && path != o.files.Stack {
 		in.add("opened", path, earlier)
 	}
 	for _, named := range []struct {
@@ -47,7 +49,7 @@ func StampSeries(path string, options OpenOptions, earlier Inputs) Inputs {
 		in.add(named.role, *named.path, earlier)
 		*named.path = ""
 	}
-	for _, sidecar := range slices.Concat(files.Angles, []string{files.Transforms, files.AreTomo, files.Mdoc, files.TiltCom}) {
+	for _, sidecar := range o.inputFiles() {
 		in.add(roleSidecar, sidecar, earlier)
 	}
 	in.Options = options.stored()
@@ -56,7 +58,7 @@ func StampSeries(path string, options OpenOptions, earlier Inputs) Inputs {
 
 // StampTomograms is [StampSeries] for [OpenTomograms].
 func StampTomograms(even, odd string, options TomogramOptions, earlier Inputs) Inputs {
-	in := Inputs{Wedge: options.Wedge, Options: OpenOptions{AngleUnit: options.AngleUnit, PixelSize: options.PixelSize}, Bin: 1}
+	in := Inputs{Wedge: options.Wedge, Options: OpenOptions{AngleUnit: options.AngleUnit, PixelSize: options.PixelSize, Insist: options.Insist}, Bin: 1}
 	in.add("even", even, earlier)
 	in.add("odd", odd, earlier)
 	in.add("angles", options.AnglesPath, earlier)
@@ -77,7 +79,7 @@ func (in *Inputs) add(role, path string, earlier Inputs) {
 
 // stored drops what belongs to one call of [Open].
 func (o OpenOptions) stored() OpenOptions {
-	o.Threads, o.OnProgress, o.Interrupted = 0, nil, nil
+	o.For, o.Threads, o.OnProgress, o.Interrupted = nil, 0, nil, nil
 	return o
 }
 

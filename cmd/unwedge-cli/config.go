@@ -85,6 +85,7 @@ func (f *configFlag) open(cmd *cobra.Command, job *jobFlags, options recon.Tomog
 	if err != nil {
 		return nil, err
 	}
+	options.For = &recon.Purpose{Job: recon.Job{Settings: settings}, OnlyFits: len(pairs) > 1 || cmd.Name() == "fit"}
 	jobs, evens := make([]recon.Job, len(pairs)), make([]*mrcio.Volume, len(pairs))
 	for i, pair := range pairs {
 		if jobs[i].Tomograms, err = openTomograms(cmd, pair.Even, pair.Odd, options); err != nil {

@@ -79,6 +79,7 @@ func (f *fitFlags) open(cmd *cobra.Command, inputs []string) (jobs []recon.Job, 
 			return nil, fmt.Errorf("--%s names a file of one series, and there are %d; leave it out", flag, len(inputs))
 		}
 	}
+	f.input.series.options.For = &recon.Purpose{Job: recon.Job{Settings: settings}, OnlyFits: true}
 	for _, stack := range inputs {
 		series, err := f.input.series.open(cmd, stack)
 		if err != nil {

@@ -43,8 +43,13 @@ func (f *inputFlags) registerPreparation(cmd *cobra.Command) {
 	choiceFlag(cmd, &options.Counts, "counts", recon.GuessAuto, guesses, "take the logarithm, as for detector counts")
 	choiceFlag(cmd, &options.HotPixels, "hot-pixels", recon.GuessAuto, guesses, "replace hot and dead pixels")
 	choiceFlag(cmd, &options.DarkViews, "dark-views", recon.GuessAuto, guesses, "leave out dark views")
+	registerInsist(cmd, &options.Insist)
 	flags.BoolVar(&options.DoseWeight, "dose-weight", false, "weight the views by their accumulated dose")
 	flags.Float64Var(&options.DosePerView, "dose", 0, "each view's `DOSE` in e/Å², which turns on --dose-weight (default: from the .mdoc or _TLT.txt)")
+}
+
+func registerInsist(cmd *cobra.Command, insist *bool) {
+	cmd.Flags().BoolVar(insist, "insist", false, "take the files and the flags at their word, even where the data contradict them")
 }
 
 // openOptions returns what the flags say, for a command that may be interrupted.
@@ -90,12 +95,15 @@ func describeInput(cmd *cobra.Command, sources []recon.Source, steps, warnings [
 // withFlagHint names the flag that gets past an error of opening.
 func withFlagHint(err error) error {
 	for cause, hint := range map[error]string{
-		recon.ErrNoAngles:   "; name the file with --angles",
-		recon.ErrRadians:    ", with --angle-unit radians or --angle-unit degrees",
-		recon.ErrAngleRange: " (--tilt-offset or --angle-unit degrees)",
-		recon.ErrNoTiltAxis: "; give it with --tilt-axis",
-		recon.ErrNoDose:     "; give each view's with --dose",
-		recon.ErrNoWedge:    ", with --wedge or --angles",
+		recon.ErrNoAngles:      "; name the file with --angles",
+		recon.ErrRadians:       ", with --angle-unit radians or --angle-unit degrees",
+		recon.ErrAngleRange:    " (--tilt-offset or --angle-unit degrees)",
+		recon.ErrNoTiltAxis:    "; give it with --tilt-axis",
+		recon.ErrNoDose:        "; give each view's with --dose",
+		recon.ErrAngleConflict: " (--angles)",
+		recon.ErrPixelSize:     " with --pixel-size",
+		recon.ErrContradicted:  " (--insist)",
+		recon.ErrNoWedge:       ", with --wedge or --angles",
 	} {
 		if errors.Is(err, cause) {
 			return fmt.Errorf("%w%s", err, hint)

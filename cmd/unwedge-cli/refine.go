@@ -36,6 +36,7 @@ If the configuration lists several tomograms, one model is fitted on all, and -o
 	flags.StringVar(&f.tomograms.AnglesPath, "angles", "", "`FILE` of tilt angles, in place of --wedge: a list, an .mdoc or an .aln")
 	choiceFlag(cmd, &f.tomograms.AngleUnit, "angle-unit", "", []recon.AngleUnit{recon.Degrees, recon.Radians}, "take the angles as written, in this unit")
 	flags.Float64Var(&f.tomograms.PixelSize, "pixel-size", 0, "the voxel size in `ANGSTROMS` (default: from the header)")
+	registerInsist(cmd, &f.tomograms.Insist)
 	f.config.register(cmd)
 	f.registerSavedModel(cmd)
 	f.registerDisagreement(cmd)

@@ -60,5 +60,8 @@ func (f *eitherInputFlags) isTomogram(path string) (bool, error) {
 // tomogramOptions adds to the wedge what the flags for a series say of a tomogram too.
 func (f *eitherInputFlags) tomogramOptions() recon.TomogramOptions {
 	series := f.series.options
-	return recon.TomogramOptions{Wedge: f.tomograms.Wedge, AnglesPath: series.AnglesPath, AngleUnit: series.AngleUnit, PixelSize: series.PixelSize}
+	return recon.TomogramOptions{
+		Wedge: f.tomograms.Wedge, AnglesPath: series.AnglesPath, AngleUnit: series.AngleUnit, PixelSize: series.PixelSize,
+		Insist: series.Insist, For: series.For,
+	}
 }

@@ -13,55 +13,116 @@ import (
 	"github.com/unwedge/unwedge/recon"
 )
 
-// find lists the inputs' stacks once each, relative to the output folder.
+// find lists the inputs' stacks once each, relative to the output folder, and notes what it passes over.
 func (b *Batch) find(inputs []string) ([]string, error) {
-	var stacks []string
-	seen := map[string]bool{}
+	found, err := b.survey(inputs)
+	if err != nil {
+		return nil, err
+	}
+	var stacks, unusable, halves []string
+	for _, file := range found {
+		switch {
+		case file.Role == recon.FoundSeries:
+			stacks = append(stacks, b.relative(file.Path))
+		case file.Role == recon.FoundNoAngles:
+			unusable, b.Skipped = append(unusable, file.Path), append(b.Skipped, Skipped{file.Path, file.Reason})
+		case file.Role == recon.FoundHalves:
+			halves, b.Skipped = append(halves, file.Path), append(b.Skipped, Skipped{file.Path, file.Reason + ", which a batch takes if it is given their wedge"})
+		}
+	}
+	if len(stacks) > 0 {
+		return stacks, nil
+	}
+	if len(halves) > 0 {
+		return nil, fmt.Errorf("%s: it is a half-set tomogram, and no tilt series was found; for a batch of such halves %w, so give its width", halves[0], recon.ErrNoWedge)
+	}
+	return nil, fmt.Errorf("%s: no tilt series was found; each stack needs its angles beside it, in a .tlt, .rawtlt, .mdoc or .aln of its own name",
+		strings.Join(slices.Concat(inputs, unusable[:min(len(unusable), 3)]), ", "))
+}
+
+// findHalves is find for half-set tomograms. It lists the even one of each pair.
+func (b *Batch) findHalves(inputs []string) ([]string, error) {
+	found, err := b.survey(inputs)
+	if err != nil {
+		return nil, err
+	}
+	var evens []string
+	for _, file := range found {
+		even, _, paired := recon.HalvesOf(file.Path)
+		switch named := slices.Contains(inputs, file.Path); {
+		case file.Role == recon.FoundHalves, named && paired:
+			if !slices.Contains(evens, b.relative(even)) {
+				evens = append(evens, b.relative(even))
+			}
+		case named:
+			b.Skipped = append(b.Skipped, Skipped{file.Path, "it has no halves beside it, or in folders named even and odd"})
+		case file.Role == recon.FoundSeries:
+			b.Skipped = append(b.Skipped, Skipped{file.Path, "it is a tilt series, and a batch with a wedge takes half-set tomograms"})
+		case file.Role == recon.FoundOther:
+			b.Skipped = append(b.Skipped, Skipped{file.Path, file.Reason})
+		}
+	}
+	if len(evens) == 0 {
+		return nil, fmt.Errorf("%s: no half-set tomograms were found; they need even and odd in their names, or folders so named, and tilt series need no wedge",
+			strings.Join(inputs, ", "))
+	}
+	return evens, nil
+}
+
+// survey lists the inputs' files once each, without the batch's own results.
+func (b *Batch) survey(inputs []string) ([]recon.Found, error) {
+	var all []recon.Found
+	places := map[string]int{}
 	for _, input := range inputs {
 		found, err := b.search(input)
 		if err != nil {
 			return nil, err
 		}
-		for _, stack := range found {
-			target, _ := filepath.Abs(stack)
+		for _, file := range found {
+			target, _ := filepath.Abs(file.Path)
 			if resolved, err := filepath.EvalSymlinks(target); err == nil {
 				target = resolved
 			}
-			if !seen[target] && !b.wrote(stack) {
-				seen[target], stacks = true, append(stacks, b.relative(stack))
+			// A stack may have its sidecars beside a link to it, and not beside itself.
+			switch place, seen := places[target]; {
+			case b.wrote(file.Path):
+			case !seen:
+				places[target], all = len(all), append(all, file)
+			case file.Role < all[place].Role:
+				all[place] = file
 			}
 		}
 	}
-	if len(stacks) == 0 {
-		return nil, fmt.Errorf("%s: no tilt series was found; each stack needs its angles beside it, in a .tlt, .rawtlt, .mdoc or .aln of its own name",
-			strings.Join(inputs, ", "))
-	}
-	return stacks, nil
+	return all, nil
 }
 
 // search follows a link to a folder, but not the links to folders below that one, which may loop.
-func (b *Batch) search(input string) (stacks []string, err error) {
+func (b *Batch) search(input string) (found []recon.Found, err error) {
 	info, err := os.Stat(input)
 	if err != nil {
 		return nil, fmt.Errorf("cannot search for tilt series: %w; check the name", err)
 	}
 	if !info.IsDir() {
-		return []string{input}, nil
+		return []recon.Found{{Path: input, Role: recon.FoundSeries}}, nil
 	}
 	root := input + string(filepath.Separator)
+	covered := map[string]bool{} // A folder's survey includes those that belong to it.
 	err = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
 			b.Warnings = append(b.Warnings, fmt.Sprintf("a folder was not searched: %v", err))
 		case path != root && entry.IsDir() && strings.HasPrefix(entry.Name(), "."):
 			return fs.SkipDir
+		case covered[filepath.Clean(path)]:
 		case entry.IsDir(), entry.Type() == fs.ModeSymlink:
-			found, _ := recon.FindStacks(path) // The walk reports a folder that can't be read.
-			stacks = append(stacks, found...)
+			files, _ := recon.Survey(path) // The walk reports a folder that can't be read.
+			for _, file := range files {
+				found, covered[filepath.Dir(file.Path)] = append(found, file), true
+			}
 		}
 		return nil
 	})
-	return stacks, err
+	return found, err
 }
 
 // wrote tells whether a file is one of the folder's own results.

@@ -1,7 +1,9 @@
 package locate
 
 import (
+	"maps"
 	"os"
+	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
@@ -19,13 +21,14 @@ func enterFolder(t *testing.T, names string) {
 		TiltCom: "InputProjections TS_1_ali.mrc\n",
 	}
 	for name := range strings.FieldsSeq(names) {
-		var err error
+		err := os.MkdirAll(filepath.Dir(name), 0o777)
 		switch kind := KindOf(name); {
+		case err != nil:
 		case kind != Stack:
 			err = os.WriteFile(name, []byte(texts[kind]), 0o666)
 		case strings.HasPrefix(name, "result"):
 			err = mrcio.Write(name, mrcio.NewVolume(4, 4, 3), "Unwedge 1.0: WBP, ramp filter")
-		case strings.HasPrefix(name, "volume"):
+		case strings.Contains(name, "volume"):
 			err = mrcio.Write(name, mrcio.NewVolume(4, 4, 20), "")
 		default:
 			err = mrcio.WriteStack(name, mrcio.NewVolume(4, 4, 3), "")
@@ -37,10 +40,11 @@ func enterFolder(t *testing.T, names string) {
 }
 
 func TestFind(t *testing.T) {
-	const etomo = "TS_1.mrc TS_1_orig.mrc TS_1_preali.mrc TS_1_ali.mrc TS_1_full_rec.mrc TS_1.rawtlt TS_1.tlt TS_1.xf TS_1.mrc.mdoc tilt.com"
+	const etomo = "TS_1.mrc TS_1_orig.mrc TS_1_preali.mrc TS_1_ali.mrc TS_1_full_rec.mrc TS_1_3dfind_ali.mrc TS_1_cutviews0.mrc TS_1_cutviews0.rawtlt TS_1.rawtlt TS_1.tlt TS_1.xf TS_1.mrc.mdoc tilt.com"
 	etomoWith := func(stack string, angles ...string) Files {
-		return Files{stack, append(angles, "TS_1.tlt", "TS_1.rawtlt"), "TS_1.xf", "", "TS_1.mrc.mdoc", "tilt.com"}
+		return Files{Stack: stack, Angles: append(angles, "TS_1.tlt", "TS_1.rawtlt"), Transforms: "TS_1.xf", Mdoc: "TS_1.mrc.mdoc", TiltCom: "tilt.com"}
 	}
+	exported := Files{Stack: "P.mrc", Angles: []string{filepath.FromSlash("P_Imod/P_st.tlt")}, Transforms: filepath.FromSlash("P_Imod/P_st.xf")}
 	for _, test := range []struct {
 		names, open string
 		want        Files
@@ -51,7 +55,14 @@ func TestFind(t *testing.T) {
 		{etomo, "TS_1.xf", etomoWith("TS_1.mrc")},
 		{etomo, "TS_1.rawtlt", etomoWith("TS_1_ali.mrc", "TS_1.rawtlt")},
 		{etomo + " TS_10.st TS_10.tlt", "TS_10.tlt", Files{Stack: "TS_10.st", Angles: []string{"TS_10.tlt", "TS_10.tlt"}}},
-		{"P.mrc P_EVN.mrc P_ODD.mrc P_Vol.mrc P_CTF.mrc P.aln P_TLT.txt", ".", Files{Stack: "P.mrc", Angles: []string{"P_TLT.txt"}, AreTomo: "P.aln"}},
+		{"P.mrc P_EVN.mrc P_ODD.mrc P_Vol.mrc P_CTF.mrc P.aln P_TLT.txt", ".", Files{Stack: "P.mrc", Angles: []string{"P_TLT.txt"}, AreTomo: "P.aln", Even: "P_EVN.mrc", Odd: "P_ODD.mrc"}},
+		{"P_EVN.mrc P_ODD.mrc P.aln", ".", Files{Stack: "P_EVN.mrc", AreTomo: "P.aln", Even: "P_EVN.mrc", Odd: "P_ODD.mrc"}},
+		{"P_EVN.mrc P_ODD.mrc P.aln", "P_EVN.mrc", Files{Stack: "P_EVN.mrc", AreTomo: "P.aln"}},
+		{"P.mrc P_st.xf P_st.tlt", ".", Files{Stack: "P.mrc", Angles: []string{"P_st.tlt"}, Transforms: "P_st.xf"}},
+		{"P.mrc P.rawtlt P_st.mrc P_st.xf", "P.mrc", Files{Stack: "P.mrc", Angles: []string{"P.rawtlt"}}},
+		{"P.mrc P_Imod/P_st.xf P_Imod/P_st.tlt", ".", exported},
+		{"P.mrc P_Imod/P_st.xf P_Imod/P_st.tlt", "P_Imod", exported},
+		{"a.st a.tlt tilt.com", ".", Files{Stack: "a.st", Angles: []string{"a.tlt"}, ForeignTiltCom: "tilt.com"}},
 		{"a.ST.gz A.TLT ._a.st", ".", Files{Stack: "a.ST.gz", Angles: []string{"A.TLT"}}},
 		{"a.mrc a_angles.txt b.mrc", "a_angles.txt", Files{Stack: "a.mrc", Angles: []string{"a_angles.txt", "a_angles.txt"}}},
 		{"views.mrc volume.mrc result.mrc angles.tlt", ".", Files{Stack: "views.mrc", Angles: []string{"angles.tlt"}}},
@@ -74,7 +85,7 @@ func TestFindRefusesToGuess(t *testing.T) {
 
 func TestSeriesAndTomograms(t *testing.T) {
 	enterFolder(t, "a.st a.tlt a_rec.mrc b.mrc b.mrc.mdoc b_odd.mrc c_even.mrc c_odd.mrc c.aln atlas.mrc volume.mrc result.mrc result.tlt")
-	if got, want := Series("."), []string{"a.st", "b.mrc", "c_even.mrc"}; !slices.Equal(got, want) {
+	if got, want := pathsOf(Survey("."), Series), []string{"a.st", "b.mrc", "c_even.mrc"}; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 	for name, want := range map[string]bool{
@@ -82,6 +93,40 @@ func TestSeriesAndTomograms(t *testing.T) {
 	} {
 		if IsTomogram(name) != want {
 			t.Errorf("%s: want %t", name, want)
+		}
+	}
+}
+
+func TestLetterCasePartsSeriesOnlyWhereBothLie(t *testing.T) {
+	enterFolder(t, "TS_A.mrc TS_A.rawtlt ts_a.mrc ts_a.tlt ts_a.xf")
+	if len(list(".").stacks) < 2 {
+		t.Skip("this file system ignores case")
+	}
+	if got, _ := Find("TS_A.mrc"); !reflect.DeepEqual(got, Files{Stack: "TS_A.mrc", Angles: []string{"TS_A.rawtlt"}}) {
+		t.Errorf("got %+v", got)
+	}
+	if got := pathsOf(Survey("."), Series); len(got) != 2 {
+		t.Errorf("got %v", got)
+	}
+}
+
+func TestSurveyGivesEachFileItsRole(t *testing.T) {
+	for _, roles := range []map[Role]string{
+		{Series: "TS_02_ctf.mrc grid2_vol_03.mrc", NoAngles: "TS_04.st", -1: "TS_02_ctf.tlt grid2_vol_03.tlt"},
+		{Series: "TS.mrc", Part: "TS_3dfind_ali.mrc TS_allviews0.mrc TS_orig.mrc TS_xray.mrc", Other: "TS.rec TS_rec.mrc", -1: "TS.tlt TS_allviews0.rawtlt"},
+		{Series: "P.mrc", Part: "P_EVN.mrc P_Imod/P_st.mrc P_ODD.mrc", Other: "P_CTF.mrc", -1: "P.aln P_Imod/P_st.tlt P_Imod/P_st.xf"},
+		{Series: "P_Imod/P_st.mrc", Part: "P.mrc", -1: "P.rawtlt P_Imod/P_st.tlt P_Imod/P_st.xf"},
+		{
+			Halves: "even/volume_10.00Apx.mrc", Part: "odd/volume_10.00Apx.mrc volume_10.00Apx.mrc",
+			Other: "ctf/volume_10.00Apx.mrc even/volume_4.00Apx.mrc odd/volume_4.00Apx.mrc",
+		},
+	} {
+		enterFolder(t, strings.Join(slices.Collect(maps.Values(roles)), " "))
+		entries := Survey(".")
+		for role := range Other + 1 {
+			if got := filepath.ToSlash(strings.Join(pathsOf(entries, role), " ")); got != roles[role] {
+				t.Errorf("role %d: got %q, want %q", role, got, roles[role])
+			}
 		}
 	}
 }

@@ -23,14 +23,18 @@ const (
 )
 
 var (
-	packedEnding = regexp.MustCompile(`\.(gz|bz2)$`)
-	stackEnding  = regexp.MustCompile(`\.(mrcs?|st|ali|preali|rec|map)$`)
+	packedEnding = regexp.MustCompile(`(?i)\.(gz|bz2)$`)
+	stackEnding  = regexp.MustCompile(`(?i)\.(mrcs?|st|ali|preali|rec|map)$`)
 	// derivedEnding is what programs add to a series' name for a stack made from it.
-	derivedEnding = regexp.MustCompile(`[_.-](ali|aligned|preali|st|evn|even|odd|ctfcorr|erase|filt|dw|fixed|orig)$`)
-	viewsEnding   = regexp.MustCompile(`\.(mrcs|st|ali|preali)$`)
+	derivedEnding = regexp.MustCompile(`(?i)[_.-](ali|aligned|preali|st|evn|even|odd|ctfcorr|erase|filt|dw|fixed|orig)$`)
+	// leftoverEnding is on the stacks that eTomo makes on its way, whatever sidecars they have.
+	leftoverEnding = regexp.MustCompile(`(?i)[_.-](3dfind|(cut|all)views\d*)$`)
+	// workingEnding is on more of those, but users choose such names for a series too.
+	workingEnding = regexp.MustCompile(`(?i)([_.-](ali|xray|diff|sub|proj|alisub|alilog10|simple|unsorted|bl|bin\d+))+$`)
+	viewsEnding   = regexp.MustCompile(`(?i)\.(mrcs|st|ali|preali)$`)
 	alignedName   = regexp.MustCompile(`[_.-](ali|aligned)([_.-]|$)`)
 	prealignedTag = regexp.MustCompile(`[_.-]preali([_.-]|$)`)
-	tomogramName  = regexp.MustCompile(`[_.-](rec|vol|ctf)([_.-]|$)|^(truth|mask)[_.-]`)
+	tomogramName  = regexp.MustCompile(`[_.-](rec|vol|ctf)([_.-]|$)|^(truth|mask)[_.-]|_\d+\.\d\dapx\.`)
 	halfTag       = regexp.MustCompile(`(?i)(^|[^a-z])(even|evn|odd|half[_-]?[12])([^a-z0-9]|$)`)
 )
 
@@ -45,7 +49,16 @@ var sidecarEndings = []struct {
 
 func lowerBase(path string) string { return strings.ToLower(filepath.Base(path)) }
 
-func unpackedName(path string) string { return packedEnding.ReplaceAllString(lowerBase(path), "") }
+func unpackedName(path string) string { return packedEnding.ReplaceAllString(filepath.Base(path), "") }
+
+// cutEnding is [strings.CutSuffix] in any letter case.
+func cutEnding(name, ending string) (stem string, found bool) {
+	end := len(name) - len(ending)
+	if end < 0 || !strings.EqualFold(name[end:], ending) {
+		return name, false
+	}
+	return name[:end], true
+}
 
 // KindOf tells a file's kind by its name.
 func KindOf(path string) Kind {
@@ -53,11 +66,11 @@ func KindOf(path string) Kind {
 	return kind
 }
 
-// splitName gives the kind, and the name in lower case without the endings that tell it.
+// splitName gives the kind, and the name without the endings that tell it.
 func splitName(path string) (Kind, string) {
 	kind, name := Stack, unpackedName(path)
 	for _, sidecar := range sidecarEndings {
-		if stem, ok := strings.CutSuffix(name, sidecar.ending); ok {
+		if stem, ok := cutEnding(name, sidecar.ending); ok {
 			kind, name = sidecar.kind, stem
 			break
 		}
@@ -88,23 +101,46 @@ func NamedAligned(path string) bool { return alignedName.MatchString(lowerBase(p
 // NamedPrealigned tells IMOD's shifted but unturned stack, which no .xf fits.
 func NamedPrealigned(path string) bool { return prealignedTag.MatchString(lowerBase(path)) }
 
-// OtherHalf gives the path that a half set's partner would have, and whether path is the even one.
+func namedHalf(path string) bool { return halfTag.MatchString(filepath.Base(path)) }
+
+// OtherHalf gives the paths that a half set's partner could have, and whether path is the
+// even one. The tag is in the file's name or, as Warp has it, is its folder's name.
 func OtherHalf(path string) (partners []string, isEven bool) {
 	folder, name := filepath.Split(path)
-	matches := halfTag.FindAllStringSubmatchIndex(name, -1)
-	if matches == nil {
+	if matches := halfTag.FindAllStringSubmatchIndex(name, -1); matches != nil {
+		start, end := matches[len(matches)-1][4], matches[len(matches)-1][5]
+		tags, isEven := otherTags(name[start:end])
+		for _, tag := range tags {
+			partners = append(partners, folder+name[:start]+tag+name[end:])
+		}
+		return partners, isEven
+	}
+	folderName := nameOfFolder(folder)
+	match := halfTag.FindStringSubmatch(folderName)
+	if match == nil || match[2] != folderName {
 		return nil, false
 	}
-	start, end := matches[len(matches)-1][4], matches[len(matches)-1][5]
-	tag := name[start:end]
+	tags, isEven := otherTags(folderName)
+	for _, tag := range tags {
+		partners = append(partners, filepath.Join(folder, "..", tag, name))
+	}
+	return partners, isEven
+}
+
+// otherTags gives the other half's spellings, and whether tag is the even one's.
+func otherTags(tag string) (spellings []string, isEven bool) {
 	others := map[string][]string{"even": {"odd"}, "evn": {"odd"}, "odd": {"even", "evn"}}[strings.ToLower(tag)]
 	if others == nil {
 		others = []string{tag[:len(tag)-1] + map[byte]string{'1': "2", '2': "1"}[tag[len(tag)-1]]}
 	}
 	for _, other := range others {
-		for _, spelling := range []string{other, strings.ToUpper(other), strings.ToUpper(other[:1]) + other[1:]} {
-			partners = append(partners, folder+name[:start]+spelling+name[end:])
-		}
+		spellings = append(spellings, other, strings.ToUpper(other), strings.ToUpper(other[:1])+other[1:])
 	}
-	return slices.Compact(partners), !strings.EqualFold(tag, "odd") && !strings.HasSuffix(tag, "2")
+	return slices.Compact(spellings), !strings.EqualFold(tag, "odd") && !strings.HasSuffix(tag, "2")
+}
+
+// nameOfFolder also knows that of ".".
+func nameOfFolder(folder string) string {
+	full, _ := filepath.Abs(folder) // With no working directory, no name is known.
+	return filepath.Base(full)
 }

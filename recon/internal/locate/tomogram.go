@@ -1,15 +1,26 @@
 package locate
 
 import (
+	"cmp"
+	"math"
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/unwedge/unwedge/mrcio"
 )
 
-// tomogramLabel is what IMOD's tilt and Unwedge write into a reconstruction's header.
-var tomogramLabel = regexp.MustCompile(`(?i)tomographic reconstruction|^unwedge\b.*\b(wbp|sirt|deepdewedge)\b`)
+// mostViews is more than tilt series have, in steps of a degree.
+const mostViews = 181
+
+var (
+	// tomogramLabel is what IMOD's tilt and Unwedge write into a reconstruction's header.
+	tomogramLabel = regexp.MustCompile(`(?i)tomographic reconstruction|^unwedge\b.*\b(wbp|sirt|deepdewedge)\b`)
+	// warpName ends in the voxel size, in Å.
+	warpName = regexp.MustCompile(`(?i)_(\d+\.\d+)Apx\.`)
+)
 
 func isLabelledTomogram(header mrcio.Header) bool {
 	return slices.ContainsFunc(header.Labels, tomogramLabel.MatchString)
@@ -25,15 +36,42 @@ func IsTomogram(path string) bool {
 		return true
 	case hasTiltAngles(header), viewsEnding.MatchString(unpackedName(path)):
 		return false
-	case tomogramName.MatchString(lowerBase(path)):
-		return true
+	}
+	files := list(filepath.Dir(path)).beside(path)
+	if tomogramName.MatchString(lowerBase(path)) {
+		return !isSeriesDespiteName(files, header)
 	}
 	// A list that is nearly right must lead to the error that says so.
-	const slack, mostViews = 3, 181
-	if count := list(filepath.Dir(path)).beside(path).countViews(); count > 0 && max(count-header.NZ, header.NZ-count) <= slack {
+	const slack = 3
+	if count := files.countViews(); count > 0 && max(count-header.NZ, header.NZ-count) <= slack {
 		return false
 	}
 	return header.NZ > mostViews || !header.IsStack && !NamedAligned(path)
+}
+
+// WhySeries gives a sure sign that a file is a tilt series, or "".
+func WhySeries(path string) string {
+	header, err := mrcio.ReadHeader(path)
+	switch {
+	case err != nil || IsTomogram(path):
+		return ""
+	case hasTiltAngles(header):
+		return "its header has a tilt angle for each section"
+	case list(filepath.Dir(path)).beside(path).countViews() == header.NZ:
+		return "the files beside it have a tilt angle for each section"
+	case viewsEnding.MatchString(unpackedName(path)):
+		return "its name says so"
+	}
+	return ""
+}
+
+// isSeriesDespiteName tells a series that is called TS_02_ctf, by the angles that go with that very name.
+func isSeriesDespiteName(files Files, header mrcio.Header) bool {
+	files.Angles = slices.DeleteFunc(slices.Clone(files.Angles), func(path string) bool {
+		return slices.Contains(sharedAngles, lowerBase(path))
+	})
+	// TS.rec shares its name with its series' sidecars, and TS_rec.mrc doesn't.
+	return tomogramName.MatchString(strings.ToLower(seriesName(files.Stack))) && (hasTiltAngles(header) || files.countViews() > 0)
 }
 
 func hasTiltAngles(header mrcio.Header) bool {
@@ -52,4 +90,84 @@ func (f Files) countViews() int {
 		return len(mdoc.Angles)
 	}
 	return 0
+}
+
+// HalvesOf finds the half-set tomograms for either of them, or for the whole one beside them.
+func HalvesOf(path string) (even, odd string, ok bool) {
+	if even, odd, ok = Pair(path); ok {
+		return even, odd, true
+	}
+	folder, name := filepath.Split(path)
+	stem, ending := name, ""
+	if at := strings.LastIndex(name, "_Vol"); at >= 0 { // AreTomo's NAME_Vol.mrc
+		stem, ending = name[:at], name[at:]
+	}
+	for _, even := range []string{filepath.Join(folder, "even", name), folder + stem + "_EVN" + ending} {
+		if _, odd, ok := Pair(even); ok && IsTomogram(even) {
+			return even, odd, true
+		}
+	}
+	return "", "", false
+}
+
+// withHalfTomograms finds the pairs among a folder's files, and in Warp's even and odd.
+func (l listing) withHalfTomograms(entries []Entry) []Entry {
+	isWarps := slices.ContainsFunc(l.folders, func(folder string) bool {
+		return lowerBase(folder) == "even" && slices.ContainsFunc(list(folder).stacks, IsTomogram)
+	})
+	for _, folder := range l.folders {
+		if isWarps && slices.Contains([]string{"even", "odd", "deconv", "ctf"}, lowerBase(folder)) {
+			for _, path := range list(folder).stacks {
+				entries = append(entries, Entry{Path: path, Role: Other, Reason: "it is one of Warp's volumes"})
+			}
+		}
+	}
+	var pairs []Entry
+	for _, entry := range entries {
+		if even, odd, ok := Pair(entry.Path); ok && even == entry.Path && (entry.Role == Other || entry.Role == NoAngles) && IsTomogram(even) {
+			pairs = append(pairs, Entry{even, Halves, odd, "it is one of two half-set tomograms"})
+		}
+	}
+	if len(pairs) == 0 {
+		return entries
+	}
+	size := bestWarpSize(pairs)
+	for i, entry := range entries {
+		even, _, _ := HalvesOf(entry.Path)
+		switch pair := slices.IndexFunc(pairs, func(pair Entry) bool { return pair.Path == even }); {
+		case pair < 0:
+		case warpSize(even) != size && warpSize(even) != 0:
+			entries[i] = Entry{Path: entry.Path, Role: Other, Reason: "it is a tomogram with another voxel size than the folder's halves that are used"}
+		case entry.Path == even:
+			entries[i] = pairs[pair]
+		default:
+			entries[i] = partOf(entry.Path, even)
+		}
+	}
+	return entries
+}
+
+// warpSize is the voxel size in a name, in Å, or 0.
+func warpSize(path string) float64 {
+	match := warpName.FindStringSubmatch(filepath.Base(path))
+	if match == nil {
+		return 0
+	}
+	size, _ := strconv.ParseFloat(match[1], 64) // The pattern makes it a number.
+	return size
+}
+
+// bestWarpSize is the one that most pairs have, and among equals the nearest to 12 Å. One model suits one size.
+func bestWarpSize(pairs []Entry) float64 {
+	const aim = 12
+	counts, sizes := map[float64]int{}, []float64{0}
+	for _, pair := range pairs {
+		if size := warpSize(pair.Path); size > 0 {
+			counts[size]++
+			sizes = append(sizes, size)
+		}
+	}
+	return slices.MinFunc(sizes, func(a, b float64) int {
+		return cmp.Or(counts[b]-counts[a], cmp.Compare(math.Abs(math.Log(a/aim)), math.Abs(math.Log(b/aim))))
+	})
 }

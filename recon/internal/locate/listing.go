@@ -1,0 +1,216 @@
+package locate
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/unwedge/unwedge/mrcio"
+)
+
+// imodFolderEnding follows a series' name on the folder that AreTomo writes for IMOD.
+const imodFolderEnding = "_Imod"
+
+// sharedAngles are the lists that serve any stack in their folder.
+var sharedAngles = []string{"tilt_angles.txt", "tilt_angles.tlt", "angles.tlt", "angles.rawtlt", "angles.txt"}
+
+// listing is a folder's visible entries.
+type listing struct {
+	stacks  []string
+	folders []string
+	byName  map[string][]string // the files, by their names in lower case
+	series  map[string][]string // the stacks, by their series as spelled
+}
+
+// latest spares a batch the listing of one large folder for each of its series.
+var latest struct {
+	sync.Mutex
+	folder string
+	info   os.FileInfo
+	listing
+}
+
+// list must not have its result changed.
+func list(folder string) listing {
+	// File systems round their times, so a folder that has just changed may change again unseen.
+	const settled = 2 * time.Second
+	info, err := os.Stat(folder)
+	if err != nil || time.Since(info.ModTime()) < settled {
+		return readListing(folder)
+	}
+	latest.Lock()
+	defer latest.Unlock()
+	if latest.folder == folder && os.SameFile(info, latest.info) && info.ModTime().Equal(latest.info.ModTime()) {
+		return latest.listing
+	}
+	latest.folder, latest.info, latest.listing = folder, info, readListing(folder)
+	return latest.listing
+}
+
+func (l listing) has(series string) bool { return len(l.series[series]) > 0 }
+
+func readListing(folder string) listing {
+	entries, _ := os.ReadDir(folder) // A folder that can't be listed has no sidecars to offer.
+	l := listing{byName: make(map[string][]string), series: make(map[string][]string)}
+	for _, entry := range entries {
+		switch path := filepath.Join(folder, entry.Name()); {
+		case strings.HasPrefix(entry.Name(), "."):
+		case entry.IsDir():
+			l.folders = append(l.folders, path)
+		default:
+			l.byName[lowerBase(path)] = append(l.byName[lowerBase(path)], path)
+			if stackEnding.MatchString(unpackedName(path)) {
+				series := seriesName(path)
+				l.stacks, l.series[series] = append(l.stacks, path), append(l.series[series], path)
+			}
+		}
+	}
+	return l
+}
+
+// isOf tells whether a name is of a series. Letter case counts only where a stack has the other spelling.
+func (l listing) isOf(name, series string) bool {
+	spelled := seriesName(name)
+	return spelled == series || strings.EqualFold(spelled, series) && !l.has(spelled)
+}
+
+// named finds a series' file of a name, or gives "". The series' own spelling comes first.
+func (l listing) named(name, series string) string {
+	paths := keepIfAny(l.byName[strings.ToLower(name)], func(path string) bool { return seriesName(path) == series })
+	if i := slices.IndexFunc(paths, func(path string) bool { return l.isOf(path, series) }); i >= 0 {
+		return paths[i]
+	}
+	return ""
+}
+
+// sidecar finds the file that has one of the stems and an ending, or gives "".
+func (l listing) sidecar(stack string, stems []string, ending string) string {
+	series := seriesName(stack)
+	for _, stem := range stems {
+		// TS.mrc.mdoc comes before TS.mdoc, and both before the TS.st.mdoc of a sister stack.
+		for _, middle := range []string{filepath.Ext(stack), "", ".mrc", ".st", ".mrcs"} {
+			if path := l.named(stem+middle+ending, series); path != "" {
+				return path
+			}
+		}
+	}
+	return ""
+}
+
+// beside finds a stack's sidecars.
+func (l listing) beside(stack string) Files {
+	files := Files{Stack: stack}
+	first := func(ending string) string { return l.sidecar(stack, stems(stack), ending) }
+	files.Transforms, files.AreTomo, files.Mdoc = first(".xf"), first(".aln"), first(".mdoc")
+	files.Angles = []string{first(".tlt"), first("_tlt.txt"), first(".rawtlt"), first("_angles.txt")}
+	for _, name := range sharedAngles {
+		files.Angles = append(files.Angles, l.byName[name]...)
+	}
+	l.addTiltCom(&files)
+	if !files.hasAlignment() && !l.addAreTomoExport(&files) {
+		l.imodFolder(seriesName(stack)).addAreTomoExport(&files)
+	}
+	files.Angles = slices.DeleteFunc(files.Angles, func(path string) bool { return path == "" })
+	if len(files.Angles) == 0 {
+		files.Angles = nil
+	}
+	return files
+}
+
+// imodFolder lists AreTomo's NAME_Imod, or nothing.
+func (l listing) imodFolder(series string) listing {
+	for _, folder := range l.folders {
+		if name, ok := cutEnding(filepath.Base(folder), imodFolderEnding); ok && strings.EqualFold(name, series) && l.isOf(name, series) {
+			return readListing(folder)
+		}
+	}
+	return listing{}
+}
+
+// addAreTomoExport takes NAME_st.xf and its kin for NAME.mrc, unless they have a NAME_st stack to describe.
+func (l listing) addAreTomoExport(files *Files) bool {
+	series := seriesName(files.Stack)
+	exported := []string{series + "_st"}
+	transforms := l.sidecar(files.Stack, exported, ".xf")
+	if transforms == "" || slices.ContainsFunc(l.series[series], func(stack string) bool { return strings.EqualFold(stems(stack)[0], exported[0]) }) {
+		return false
+	}
+	files.Transforms = transforms
+	files.Angles = slices.Insert(files.Angles, 0, l.sidecar(files.Stack, exported, ".tlt"))
+	l.addTiltCom(files)
+	return true
+}
+
+// addTiltCom takes the one that doesn't name another series. A set with two tilt axes has one for each.
+func (l listing) addTiltCom(files *Files) {
+	series := seriesName(files.Stack)
+	for _, name := range []string{"tilt.com", "tilta.com", "tiltb.com"} {
+		for _, path := range l.byName[name] {
+			switch owner := l.ownerOf(path); {
+			case owner == "" && name == "tilt.com", owner != "" && l.isOf(owner, series):
+				files.TiltCom, files.ForeignTiltCom = path, ""
+				return
+			case owner != "" && !l.has(owner):
+				files.ForeignTiltCom = path
+			}
+		}
+	}
+}
+
+// ownerOf gives the series that a tilt.com names by its stack or its angles, preferably one that lies here, or "".
+func (l listing) ownerOf(tiltCom string) string {
+	com, err := mrcio.ReadTiltCom(tiltCom)
+	if err != nil {
+		return "" // Opening the series will say what is wrong with it.
+	}
+	var names []string
+	for _, path := range []string{com.Input, com.TiltFile} {
+		if path != "" && !slices.Contains(sharedAngles, lowerBase(path)) {
+			names = append(names, seriesName(strings.ReplaceAll(path, `\`, "/")))
+		}
+	}
+	names = keepIfAny(names, func(name string) bool { return l.has(name) })
+	// Angles that lie here and have no stack of their name may be any stack's.
+	if len(names) == 0 || com.Input == "" && !l.has(names[0]) && len(l.byName[lowerBase(com.TiltFile)]) > 0 &&
+		!slices.ContainsFunc(l.stacks, func(stack string) bool { return l.sidecar(stack, stems(stack), ".tlt") != "" }) {
+		return ""
+	}
+	return names[0]
+}
+
+// frameHalves finds the stacks from the even and the odd frames that are named after a stack.
+func (l listing) frameHalves(stack string) (even, odd string) {
+	for _, half := range l.series[seriesName(stack)] {
+		if names := stems(half); len(names) > 1 && names[1] == stems(stack)[0] && namedHalf(half) {
+			if even, odd, ok := Pair(half); ok {
+				return even, odd
+			}
+		}
+	}
+	return "", ""
+}
+
+// Pair finds the other half of a half set.
+func Pair(path string) (even, odd string, ok bool) {
+	partners, isEven := OtherHalf(path)
+	for _, partner := range partners {
+		if info, err := os.Stat(partner); err == nil && !info.IsDir() {
+			if isEven {
+				return path, partner, true
+			}
+			return partner, path, true
+		}
+	}
+	return "", "", false
+}
+
+// keepIfAny returns the paths that pass a test, or all of them if none does.
+func keepIfAny(paths []string, test func(path string) bool) []string {
+	if kept := slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !test(path) }); len(kept) > 0 {
+		return kept
+	}
+	return paths
+}
