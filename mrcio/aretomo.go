@@ -17,11 +17,15 @@ type AreTomo struct {
 	Angles     []float64   // degrees
 	Transforms []Transform // a dark view has the first row's rotation and no shift
 	Dark       []int       // the sections, from 0, that AreTomo left out
-	BetaOffset float64     // degrees
-	HasLocal   bool        // a table of local alignments follows, which isn't read
+	BetaOffset float64     // degrees; AreTomo uses it for the CTF, and doesn't turn its volume by it
+	Thickness  float64     // of the specimen, in raw pixels; 0 if not given
+	// Local holds the patches of each section, none for a dark one. It is nil if there is no local alignment.
+	Local [][]PatchShift
+
+	patches int // as NumPatches says
 }
 
-// ReadAreTomo reads the global alignment in AreTomo's .aln file.
+// ReadAreTomo reads AreTomo's .aln file.
 func ReadAreTomo(path string) (*AreTomo, error) {
 	return readSidecar(path, parseAreTomo)
 }
@@ -38,10 +42,11 @@ func parseAreTomo(raw []byte) (*AreTomo, error) {
 		return nil, err
 	}
 	aln := &AreTomo{}
+	var local []textLine // with its title
 	if end := slices.IndexFunc(lines, func(line textLine) bool {
-		return strings.HasPrefix(strings.ToLower(line.comment), "local alignment")
+		return strings.HasPrefix(strings.ToLower(strings.Join(strings.Fields(line.comment), "")), "localalignment")
 	}); end >= 0 {
-		lines, aln.HasLocal = lines[:end], end+1 < len(lines)
+		lines, local = lines[:end], lines[end:]
 	}
 	count, darks, err := aln.readComments(lines)
 	if err != nil {
@@ -57,7 +62,31 @@ func parseAreTomo(raw []byte) (*AreTomo, error) {
 		return nil, fmt.Errorf("it has %d rows and %d dark frames, but RawSize speaks of %d views: it is cut off or abridged; copy it again",
 			len(rows), len(darks), count)
 	}
-	return aln, aln.readRows(rows, darks)
+	sections, err := aln.readRows(rows, darks)
+	if err == nil && local != nil {
+		err = aln.readLocal(local, sections)
+	}
+	return aln, err
+}
+
+// WithoutDark fits the alignment to a stack from which the dark views were taken.
+// It returns the alignment itself unless that leaves the given count of views.
+func (a *AreTomo) WithoutDark(views int) *AreTomo {
+	if views != len(a.Angles)-len(a.Dark) {
+		return a
+	}
+	kept := *a
+	kept.Angles, kept.Transforms, kept.Local, kept.Dark = nil, nil, nil, nil
+	for view, angle := range a.Angles {
+		if slices.Contains(a.Dark, view) {
+			continue
+		}
+		kept.Angles, kept.Transforms = append(kept.Angles, angle), append(kept.Transforms, a.Transforms[view])
+		if a.Local != nil {
+			kept.Local = append(kept.Local, a.Local[view])
+		}
+	}
+	return &kept
 }
 
 // readComments returns the count of views, or 0, and the dark frames.
@@ -81,6 +110,14 @@ func (a *AreTomo) readComments(lines []textLine) (count int, darks []darkFrame, 
 			if v, err = parseValues(line, text, 1); err == nil {
 				a.BetaOffset = v[0]
 			}
+		case "numpatches":
+			if v, err = parseValues(line, text, 1); err == nil {
+				a.patches = asSection(v[0])
+			}
+		case "thickness":
+			if v, err = parseValues(line, text, 1); err == nil {
+				a.Thickness = max(0, v[0])
+			}
 		}
 		if err != nil {
 			return 0, nil, err
@@ -89,26 +126,27 @@ func (a *AreTomo) readComments(lines []textLine) (count int, darks []darkFrame, 
 	return count, darks, nil
 }
 
-func (a *AreTomo) readRows(rows []tableRow, darks []darkFrame) error {
+// readRows returns the section of each row.
+func (a *AreTomo) readRows(rows []tableRow, darks []darkFrame) ([]int, error) {
 	const sec, rot, tx, ty, tilt = 0, 1, 3, 4, 9
 	values, numbers := make([][]float64, len(rows)), make([]int, len(rows))
 	for i, row := range rows {
 		var err error
 		if values[i], err = row.numbers(tilt + 1); err != nil {
-			return err
+			return nil, err
 		}
 		numbers[i] = asSection(values[i][sec])
 	}
 	sections, darkSections, ok := assignSections(numbers, darks)
 	if !ok {
-		return errors.New("its SEC column and DarkFrame lines don't name each view once; copy it again from AreTomo's output")
+		return nil, errors.New("its SEC column and DarkFrame lines don't name each view once; copy it again from AreTomo's output")
 	}
 	a.Angles, a.Transforms = make([]float64, len(rows)+len(darks)), make([]Transform, len(rows)+len(darks))
 	for i, v := range values {
 		t := AxisTransform(v[rot])
 		t.D = [2]float64{-t.A[0][0]*v[tx] - t.A[0][1]*v[ty], -t.A[1][0]*v[tx] - t.A[1][1]*v[ty]}
 		if err := t.check(rows[i].textLine); err != nil {
-			return err
+			return nil, err
 		}
 		a.Angles[sections[i]], a.Transforms[sections[i]] = v[tilt], t
 	}
@@ -116,7 +154,7 @@ func (a *AreTomo) readRows(rows []tableRow, darks []darkFrame) error {
 		a.Angles[section], a.Transforms[section] = darks[i].angle, AxisTransform(values[0][rot])
 	}
 	a.Dark = slices.Sorted(slices.Values(darkSections))
-	return nil
+	return sections, nil
 }
 
 // asSection gives -1 for a value that counts no section.

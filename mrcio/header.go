@@ -62,7 +62,9 @@ type Header struct {
 	IsStack       bool       // its space group is 0, as for images; IMOD's older tomograms have that too
 	AxisOrder     [3]int     // the axes (1 is x) along columns, rows and sections
 	VoxelSize     [3]float64 // Å along x, y and z; 0 if unknown
-	Origin        [3]float64 // Å, as in [Volume]
+	Origin        [3]float64 // Å, as in [Volume]; from the origin or, if that is 0, from nxstart and its kin
+	IMODOrigin    [3]float64 // Å: for IMOD, sample i of an axis lies at i VoxelSize - IMODOrigin
+	UpsideDown    bool       // IMOD reverses its rows on reading; this package gives them as stored
 	ExtendedBytes int
 	ExtendedType  string
 	Labels        []string
@@ -72,14 +74,18 @@ type Header struct {
 	Warnings      []string  // what had to be guessed
 
 	recordLayout [2]int16
+	extendedAxis *float64 // from FEI's extended header, in IMOD's sense
 }
 
-// TiltAxis returns the tilt axis's angle from y, in degrees, if a label gives it.
+// TiltAxis returns the tilt axis's angle from y, in degrees, if a label or the extended header gives it.
 func (h Header) TiltAxis() (degrees float64, ok bool) {
 	for _, label := range h.Labels {
 		if degrees, ok = parseTiltAxis(label); ok {
 			break
 		}
+	}
+	if !ok && h.extendedAxis != nil {
+		return *h.extendedAxis, true
 	}
 	return degrees, ok
 }
@@ -179,6 +185,7 @@ func (s *storedHeader) interpret() Header {
 		ExtendedType:  strings.Trim(printable(s.ExtendedType[:]), "?"),
 		recordLayout:  s.RecordLayout,
 	}
+	header.UpsideDown = s.IMODStamp != imodStamp && (s.Axes[1] == -2 || strings.HasPrefix(header.ExtendedType, "FEI") && s.Version == 20140)
 	// Old writers leave the axes at zero, which means the usual order.
 	if slices.Equal(slices.Sorted(slices.Values(s.Axes[:])), []int32{1, 2, 3}) {
 		header.AxisOrder = [3]int{int(s.Axes[0]), int(s.Axes[1]), int(s.Axes[2])}
@@ -189,11 +196,9 @@ func (s *storedHeader) interpret() Header {
 		if voxel := float64(s.Cell[i]) / float64(s.Sampling[i]); voxel > 0 && !math.IsInf(voxel, 0) {
 			header.VoxelSize[i] = voxel
 		}
-		if origin := s.Origin[i]; origin != 0 && origin-origin == 0 {
-			header.Origin[i] = s.originSign() * float64(origin)
-		}
 	}
 	header.NX, header.NY, header.NZ = size[0], size[1], size[2]
+	s.place(&header)
 	switch {
 	case s.Mode != 0:
 	case s.IMODStamp == imodStamp:
@@ -211,12 +216,32 @@ func (s *storedHeader) interpret() Header {
 	return header
 }
 
-// originSign undoes the opposite sign that IMOD's older files give their origin.
-func (s *storedHeader) originSign() float64 {
-	if s.IMODStamp == imodStamp && s.IMODFlags&imodStandardOrigin == 0 && s.Version < 20140 {
-		return -1
+// place sets a header's origins, once it has its axes and voxel size.
+func (s *storedHeader) place(header *Header) {
+	// Older IMOD stores its own origin, which has the opposite sign. It keeps the version
+	// number of its input, but other programs, and current IMOD, go by that number.
+	byOlderIMOD := s.IMODStamp == imodStamp && s.IMODFlags&imodStandardOrigin == 0
+	for axis, stored := range s.Origin {
+		if stored == 0 || stored-stored != 0 {
+			continue
+		}
+		origin := float64(stored)
+		header.Origin[axis], header.IMODOrigin[axis] = origin, -origin
+		if byOlderIMOD {
+			header.IMODOrigin[axis] = origin
+		}
+		if byOlderIMOD && s.Version < 20140 {
+			header.Origin[axis] = -origin
+		}
 	}
-	return 1
+	if header.Origin != [3]float64{} {
+		return
+	}
+	for i, axis := range header.AxisOrder {
+		if start := s.Start[i]; start != 0 {
+			header.Origin[axis-1] = float64(start) * header.VoxelSize[axis-1]
+		}
+	}
 }
 
 // printable keeps header text from carrying control codes to a terminal.

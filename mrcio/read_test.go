@@ -139,6 +139,35 @@ func TestSignOfBytes(t *testing.T) {
 	}
 }
 
+func TestAMapIsPlacedByItsStart(t *testing.T) {
+	// Columns run along z, rows along x, and sections along y.
+	file := newRawFile(binary.LittleEndian, 2, 1, 1, 0).set(16, []int32{-4, 5, 6}).set(28, []int32{1, 1, 2}).set(40, []float32{3, 3, 6}).set(64, []int32{3, 1, 2})
+	if got := must(ReadHeader(saved(t, file.bytes))); got.Origin != [3]float64{15, 18, -12} || got.IMODOrigin != [3]float64{} {
+		t.Errorf("got %v, and %v for IMOD", got.Origin, got.IMODOrigin)
+	}
+	if got := must(ReadHeader(saved(t, file.set(196, []float32{0, 7, 0}).bytes))).Origin; got != [3]float64{0, 7, 0} {
+		t.Errorf("got %v beside an origin", got)
+	}
+}
+
+func TestWhatIMODReadsUpsideDown(t *testing.T) {
+	plain := func() *rawFile { return newRawFile(binary.LittleEndian, 2, 1, 1, 0) }
+	for i, test := range []struct {
+		file *rawFile
+		want bool
+	}{
+		{plain().set(108, int32(20140)), false},
+		{plain().set(64, []int32{1, -2, 3}), true},
+		{plain().set(104, []byte("FEI2")).set(108, int32(20140)), true},
+		{plain().set(104, []byte("FEI2")).set(108, int32(20141)), false},
+		{plain().set(104, []byte("FEI1")).set(108, int32(20140)).set(152, int32(imodStamp)), false},
+	} {
+		if got := must(ReadHeader(saved(t, test.file.bytes))).UpsideDown; got != test.want {
+			t.Errorf("case %d: got %v", i, got)
+		}
+	}
+}
+
 func TestVoxelSizeAndOrigin(t *testing.T) {
 	placed := func() *rawFile {
 		return newRawFile(binary.LittleEndian, 2, 1, 1, 0).set(28, []int32{2, 1, 0}).set(40, []float32{7, -3, 5}).set(196, []float32{10, -20, 0})

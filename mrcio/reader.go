@@ -159,16 +159,15 @@ func (r *Reader) readAll() ([]float32, error) {
 	columns, _, _ := header.storedSize()
 	var data []float32
 	for len(data) < total {
-		// Only its header vouches for a compressed file's length, so memory follows the data.
+		// Only its header vouches for a compressed file's length, so memory follows the
+		// data until an eighth of them has come.
 		count := total - len(data)
-		if header.Compression != "" {
-			count = min(count, max(len(data), (1<<20)/columns*columns))
+		if header.Compression != "" && len(data) < total/8 {
+			count = min(count, max(len(data), (1<<20)/columns*columns), (total/8-len(data))/columns*columns+columns)
 		}
-		if data == nil {
-			data = make([]float32, count)
-		} else {
-			data = slices.Grow(data, count)[:len(data)+count]
-		}
+		grown := make([]float32, len(data)+count)
+		copy(grown, data)
+		data = grown
 		if err := r.readRows(data[len(data)-count:]); err != nil {
 			return nil, err
 		}

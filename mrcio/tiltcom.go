@@ -2,7 +2,6 @@ package mrcio
 
 import (
 	"errors"
-	"math"
 	"regexp"
 	"slices"
 	"strconv"
@@ -12,19 +11,34 @@ import (
 
 // TiltCom is IMOD's tilt.com. Lengths are in unbinned pixels and angles in degrees.
 type TiltCom struct {
-	Input     string // the aligned stack's name
-	TiltFile  string
-	XTiltFile string
-	Binning   int    // of the aligned stack; 1 if not given
-	FullImage [2]int // the aligned stack's size; 0 if not given
-	Thickness float64
+	Input       string // the aligned stack's name
+	TiltFile    string
+	XTiltFile   string
+	ZFactorFile string
+	LocalFile   string
+	LocalScale  float64 // from LocalFile's pixels to the aligned stack's; 0 if not given
+
+	Binning     int    // of the aligned stack; 1 if not given
+	FullImage   [2]int // the size of the whole aligned views; 0 if not given
+	SubsetStart [2]int // where the aligned stack starts in them
+
+	Thickness float64 // 0 if unknown
+	Width     float64 // 0 for the aligned stack's
+	Slices    *[2]int // the first and last line in y, from 0; nil for all
+	XShift    float64
 	ZShift    float64
 	XAxisTilt float64
-	Offset    float64  // to add to each tilt angle
-	Log       *float64 // to add to counts before their logarithm; nil if none is taken
-	Excluded  []int    // views, from 0
-	// Unread lists, as written, the other entries that would change IMOD's result.
+	Offset    float64 // to add to each tilt angle
+	AxisShift float64 // of the tilt axis, along x
+
+	Log      *float64 // to add to counts before their logarithm; nil if none is taken
+	Excluded []int    // views, from 0
+	Included []int    // the only views to use; nil for all
+
+	// Unread lists, as written, the entries that change only how IMOD filters and weighs the views.
 	Unread []string
+	// Unsupported lists, as written, the other entries that move IMOD's voxels, and those that are unknown.
+	Unsupported []string
 }
 
 // ReadTiltCom reads IMOD's command file for its program tilt.
@@ -32,100 +46,193 @@ func ReadTiltCom(path string) (*TiltCom, error) {
 	return readSidecar(path, parseTiltCom)
 }
 
+// The entries of tilt, by what becomes of them.
+var (
+	textEntries   = strings.Fields("INPUTPROJECTIONS TILTFILE XTILTFILE ZFACTORFILE LOCALFILE EXCLUDELIST2 INCLUDE")
+	singleEntries = strings.Fields("THICKNESS IMAGEBINNED XAXISTILT LOG WIDTH LOCALSCALE OFFSET EXPANDEDBYFACTOR")
+	pairEntries   = strings.Fields("FULLIMAGE SUBSETSTART SHIFT SLICE RADIAL")
+	filterEntries = strings.Fields(`HAMMINGLIKEFILTER MULTIPLYBYGAUSSIAN FAKESIRTITERATIONS EXACTFILTERSIZE FLATFILTERFRACTION
+		SIRTITERATIONS CONSTRAINSIGN DENSWEIGHT WEIGHTFILE WEIGHTANGLEFILE`)
+	movingEntries = strings.Fields(`ANGLES COMPRESS PARALLEL TOTALSLICES REPLICATE REPROJECT RECFILETOREPROJECT PROJECTMODEL
+		BASERECFILE USEUNALIGNEDIMAGES PARAMETERFILE`)
+	idleEntries = strings.Fields(`OUTPUTFILE TITLE MODE SCALE REFERENCESDOFSCALING MASK PERPENDICULAR ROTATEBY90 ADJUSTORIGIN
+		FALLOFFISTRUESIGMA COSINTERP XTILTINTERP FBPINTERP SUPERSAMPLEFACTOR EXPANDINPUTLINES COMPFRACTION MINMAXMEAN
+		USEGPU ACTIONIFGPUFAILS TEXTURETYPE DEBUGOUTPUT BOUNDARYINFOFILE STARTINGITERATION ALIGNTRANSFORMFILE DONE`)
+	tiltEntries = slices.Concat(textEntries, singleEntries, pairEntries, filterEntries, movingEntries, idleEntries)
+)
+
+// tiltEntry is a line of tilt's input.
+type tiltEntry struct {
+	textLine
+	key, value string // the key is the entry's full name in capitals, or empty if unknown
+}
+
 func parseTiltCom(raw []byte) (*TiltCom, error) {
 	lines, err := splitLines(raw)
 	if err != nil {
 		return nil, err
 	}
-	com, entries := &TiltCom{Binning: 1}, 0
-	for _, line := range lines {
-		key, value := line.text, ""
-		if end := strings.IndexFunc(key, func(r rune) bool { return unicode.IsSpace(r) || r == '=' }); end >= 0 {
-			key, value = key[:end], strings.TrimLeft(key[end:], " \t=")
+	entries := entriesOfTilt(lines)
+	if !slices.ContainsFunc(entries, func(e tiltEntry) bool { return e.key != "" && !slices.Contains(idleEntries, e.key) }) {
+		return nil, errors.New("the file is empty or has none of the entries of IMOD's tilt.com, such as THICKNESS")
+	}
+	hasPoints := slices.ContainsFunc(entries, func(e tiltEntry) bool { return e.isNumeric() && strings.Contains(e.value, ".") })
+	com := &TiltCom{Binning: 1}
+	for _, entry := range entries {
+		if entry.isNumeric() {
+			err = com.setNumbers(entry, hasPoints)
+		} else {
+			err = com.set(entry)
 		}
-		known, err := com.set(line, strings.ToUpper(key), value)
 		if err != nil {
 			return nil, err
 		}
-		if known {
-			entries++
-		}
 	}
-	if entries == 0 {
-		return nil, errors.New("the file is empty or has none of the entries of IMOD's tilt.com, such as THICKNESS")
+	if com.SubsetStart != [2]int{} && com.FullImage[0] == 0 {
+		return nil, errors.New("it has a SUBSETSTART but no FULLIMAGE, so the tilt axis has no place; add the size of the whole aligned views")
 	}
 	slices.Sort(com.Excluded)
 	com.Excluded = slices.Compact(com.Excluded)
 	return com, nil
 }
 
-func (c *TiltCom) set(line textLine, key, value string) (known bool, err error) {
-	switch key {
-	case "INPUTPROJECTIONS":
-		c.Input = value
-	case "TILTFILE":
-		c.TiltFile = value
-	case "XTILTFILE":
-		c.XTiltFile = value
-	case "EXCLUDELIST", "EXCLUDELIST2", "EXCLUDE":
-		c.Excluded, err = appendViews(c.Excluded, line, value)
-	case "LOCALFILE", "ZFACTORFILE", "INCLUDE", "WIDTH", "SLICE", "COMPRESS", "WEIGHTFILE", "FAKESIRTITERATIONS", "HAMMINGLIKEFILTER":
-		c.Unread = append(c.Unread, printable([]byte(line.text)))
-	case "THICKNESS", "IMAGEBINNED", "XAXISTILT", "LOG", "FULLIMAGE", "OFFSET", "SHIFT", "RADIAL":
-		err = c.setNumbers(line, key, value)
-	default:
-		return false, nil
+// entriesOfTilt leaves out the commands, and the input of programs other than tilt.
+func entriesOfTilt(lines []textLine) (entries []tiltEntry) {
+	first := slices.IndexFunc(lines, func(line textLine) bool { return tiltCommand.MatchString(line.text) })
+	for _, line := range lines[first+1:] {
+		isCommand := strings.HasPrefix(line.text, "$")
+		if isCommand && first >= 0 {
+			break
+		}
+		if isCommand || line.text == "" {
+			continue
+		}
+		name, value := line.text, ""
+		if end := strings.IndexFunc(name, func(r rune) bool { return unicode.IsSpace(r) || r == '=' }); end >= 0 {
+			name, value = name[:end], strings.TrimLeft(name[end:], " \t=")
+		}
+		entries = append(entries, tiltEntry{line, fullEntryName(strings.ToUpper(strings.TrimPrefix(name, "-"))), value})
 	}
-	return true, err
+	return entries
 }
 
-func (c *TiltCom) setNumbers(line textLine, key, value string) error {
-	// IMOD separates values by commas too, so a comma is a decimal one only
-	// where that reading leaves the entry enough values.
-	pair := key == "FULLIMAGE" || key == "SHIFT" || key == "RADIAL"
-	decimalCommas := !strings.Contains(value, ".") && (!pair || len(strings.Fields(strings.ReplaceAll(value, ", ", ","))) > 1)
-	row := tableRow{line, splitFields(value, decimalCommas)}
-	v, err := row.numbers(min(max(len(row.fields), 1), 2))
+// fullEntryName completes a name as IMOD does, if only one entry starts with it.
+func fullEntryName(name string) string {
+	if slices.Contains(tiltEntries, name) {
+		return name
+	}
+	matches := slices.DeleteFunc(slices.Clone(tiltEntries), func(entry string) bool { return !strings.HasPrefix(entry, name) })
+	if len(matches) != 1 {
+		return ""
+	}
+	return matches[0]
+}
+
+func (e tiltEntry) isNumeric() bool {
+	return slices.Contains(singleEntries, e.key) || slices.Contains(pairEntries, e.key)
+}
+
+func (e tiltEntry) asWritten() string { return printable([]byte(e.text)) }
+
+func (c *TiltCom) set(e tiltEntry) (err error) {
+	switch e.key {
+	case "INPUTPROJECTIONS":
+		c.Input = e.value
+	case "TILTFILE":
+		c.TiltFile = e.value
+	case "XTILTFILE":
+		c.XTiltFile = e.value
+	case "ZFACTORFILE":
+		c.ZFactorFile = e.value
+	case "LOCALFILE":
+		c.LocalFile = e.value
+	case "EXCLUDELIST2":
+		c.Excluded, err = appendViews(c.Excluded, e.textLine, e.value)
+	case "INCLUDE":
+		c.Included, err = appendViews(c.Included, e.textLine, e.value)
+	default:
+		if slices.Contains(filterEntries, e.key) {
+			c.Unread = append(c.Unread, e.asWritten())
+		} else if !slices.Contains(idleEntries, e.key) {
+			c.Unsupported = append(c.Unsupported, e.asWritten())
+		}
+	}
+	return err
+}
+
+// numbers gives an entry's first three values, with 0 for those that it lacks.
+func (e tiltEntry) numbers(hasPoints bool) ([]float64, error) {
+	// IMOD separates values by commas too, so a comma is a decimal one only in a file
+	// with no decimal points, and where that reading leaves the entry enough values.
+	isPair := slices.Contains(pairEntries, e.key)
+	decimalCommas := !hasPoints && (!isPair || len(strings.Fields(strings.ReplaceAll(e.value, ", ", ","))) > 1)
+	row, least := tableRow{e.textLine, splitFields(e.value, decimalCommas)}, 1
+	if isPair && e.key != "SHIFT" {
+		least = 2
+	}
+	v, err := row.numbers(min(max(len(row.fields), least), 3))
+	if err != nil {
+		return nil, err
+	}
+	v = append(v, 0, 0)
+	low := map[string]float64{"IMAGEBINNED": 1, "FULLIMAGE": 1, "WIDTH": 1, "THICKNESS": -1, "SLICE": 0, "LOCALSCALE": 0}
+	lowest, isBounded := low[e.key]
+	if max(slices.Max(v), -slices.Min(v)) > maxSide || isBounded && slices.Min(v[:least]) < lowest {
+		return nil, e.errorf("%.40q is out of range; correct it", e.text)
+	}
+	return v, nil
+}
+
+func (c *TiltCom) setNumbers(e tiltEntry, hasPoints bool) error {
+	v, err := e.numbers(hasPoints)
 	if err != nil {
 		return err
 	}
-	v = append(v, 0)
-	isSize := key == "THICKNESS" || key == "IMAGEBINNED" || key == "FULLIMAGE"
-	if max(math.Abs(v[0]), math.Abs(v[1])) > maxSide || isSize && (v[0] < 1 || v[1] < 0) {
-		return line.errorf("%.40q is out of range; correct it", line.text)
-	}
-	switch key {
+	switch e.key {
 	case "THICKNESS":
-		c.Thickness = v[0]
+		c.Thickness = max(0, v[0]) // AreTomo writes -1 or 0 if it has none
+	case "WIDTH":
+		c.Width = v[0]
 	case "IMAGEBINNED":
 		c.Binning = int(v[0])
 	case "XAXISTILT":
 		c.XAxisTilt = v[0]
 	case "LOG":
 		c.Log = &v[0]
+	case "LOCALSCALE":
+		c.LocalScale = v[0]
 	case "FULLIMAGE":
 		c.FullImage = [2]int{int(v[0]), int(v[1])}
+	case "SUBSETSTART":
+		c.SubsetStart = [2]int{int(v[0]), int(v[1])}
 	case "OFFSET":
-		c.Offset = v[0]
-		if v[1] != 0 {
-			c.Unread = append(c.Unread, "OFFSET's shift of the axis")
-		}
+		c.Offset, c.AxisShift = v[0], v[1]
 	case "SHIFT":
-		c.ZShift = v[1]
-		if v[0] != 0 {
-			c.Unread = append(c.Unread, "SHIFT in x")
+		c.XShift, c.ZShift = v[0], v[1]
+	case "SLICE":
+		c.Slices = &[2]int{int(v[0]), int(v[1])}
+		if v[1] < v[0] {
+			return e.errorf("%.40q ends before it starts; correct it", e.text)
+		}
+		if v[2] != 0 && v[2] != 1 { // only every nth line
+			c.Unsupported = append(c.Unsupported, e.asWritten())
+		}
+	case "EXPANDEDBYFACTOR":
+		if v[0] != 1 {
+			c.Unsupported = append(c.Unsupported, e.asWritten())
 		}
 	case "RADIAL":
 		if v[0] != 0.35 || v[1] != 0.035 {
-			c.Unread = append(c.Unread, printable([]byte(line.text)))
+			c.Unread = append(c.Unread, e.asWritten())
 		}
 	}
 	return nil
 }
 
 var (
-	viewRange  = regexp.MustCompile(`^(\d{1,5})(?:-(\d{1,5}))?$`)
-	spacedDash = regexp.MustCompile(`\s*-\s*`)
+	tiltCommand = regexp.MustCompile(`(?i)^\$\s*(\S*[/\\])?tilt(\s|$)`)
+	viewRange   = regexp.MustCompile(`^(\d{1,5})(?:-(\d{1,5}))?$`)
+	spacedDash  = regexp.MustCompile(`\s*-\s*`)
 )
 
 // appendViews reads a list such as "1-3,41", which counts from 1.

@@ -18,6 +18,12 @@ func AxisTransform(degrees float64) Transform {
 	return Transform{A: [2][2]float64{{cos, sin}, {-sin, cos}}}
 }
 
+// OfFlipped gives the same aligned view from a raw one whose rows are in the opposite order.
+func (t Transform) OfFlipped() Transform {
+	t.A[0][1], t.A[1][1] = -t.A[0][1], -t.A[1][1]
+	return t
+}
+
 // ReadTransforms reads IMOD's .xf file: A11 A12 A21 A22 DX DY for each view.
 func ReadTransforms(path string) ([]Transform, error) {
 	return readSidecar(path, parseTransforms)

@@ -86,15 +86,9 @@ func (o *opening) readTransforms(path string) (err error) {
 	var alignedSize [2]int
 	if aln := o.areTomo; aln != nil {
 		if len(aln.Angles) != o.header.NZ {
-			o.areTomo = withoutDark(aln, o.header.NZ)
+			o.areTomo = aln.WithoutDark(o.header.NZ)
 		}
 		o.transforms, alignedSize = o.areTomo.Transforms, aln.RawSize
-		if aln.HasLocal {
-			o.warn(path, "its local alignments are not applied, only the global one")
-		}
-		if aln.BetaOffset != 0 {
-			o.warn(path, "its BetaOffset of %g° is not applied; set an X-axis tilt to level the specimen", aln.BetaOffset)
-		}
 	} else if o.transforms, err = mrcio.ReadTransforms(path); err != nil {
 		return err
 	} else if o.tiltCom != nil {
@@ -105,9 +99,6 @@ func (o *opening) readTransforms(path string) (err error) {
 			path, len(o.transforms), o.header.NZ, o.files.Stack)
 	}
 	o.took(path, "the alignment")
-	if o.areTomo == nil && strings.HasPrefix(o.header.ExtendedType, "FEI") && !o.hasLabel("ccderaser", "newstack", "alignframes") {
-		o.warn(path, "recent IMOD reads FEI's stacks upside down, so this alignment may not fit; if the result is blurred, copy the stack with newstack and open the copy")
-	}
 	if factor := o.binnedFrom(alignedSize); factor != 1 {
 		o.transforms = scaleShifts(o.transforms, 1/factor)
 		o.took(path, "its shifts divided by %g to fit this stack's size", factor)
@@ -116,20 +107,6 @@ func (o *opening) readTransforms(path string) (err error) {
 			o.mdoc.ImageSize[0], o.mdoc.ImageSize[1])
 	}
 	return nil
-}
-
-// withoutDark fits an alignment to a stack from which the dark views were taken, if it has that many.
-func withoutDark(aln *mrcio.AreTomo, views int) *mrcio.AreTomo {
-	if views != len(aln.Angles)-len(aln.Dark) {
-		return aln
-	}
-	kept := &mrcio.AreTomo{RawSize: aln.RawSize}
-	for view, angle := range aln.Angles {
-		if !slices.Contains(aln.Dark, view) {
-			kept.Angles, kept.Transforms = append(kept.Angles, angle), append(kept.Transforms, aln.Transforms[view])
-		}
-	}
-	return kept
 }
 
 func scaleShifts(transforms []mrcio.Transform, scale float64) []mrcio.Transform {

@@ -13,7 +13,7 @@ import (
 
 func (o *opening) chooseAngles() error {
 	if o.areTomo != nil {
-		o.areTomo = withoutDark(o.areTomo, o.header.NZ)
+		o.areTomo = o.areTomo.WithoutDark(o.header.NZ)
 	}
 	path, angles, err := o.findAngles()
 	if err != nil {
@@ -87,7 +87,7 @@ func readAnyAngles(path string, wanted int) ([]float64, error) {
 		if err != nil {
 			return nil, err
 		}
-		return withoutDark(aln, wanted).Angles, nil
+		return aln.WithoutDark(wanted).Angles, nil
 	}
 	return mrcio.ReadAngles(path)
 }

@@ -60,8 +60,8 @@ func TestOpenAppliesAnAlnMadeAtAnotherBinning(t *testing.T) {
 			return "# DarkFrame = 1 2 -50"
 		}
 		return fmt.Sprint(view+1, " 90 1 0 ", -4*rawShift(view), " 1 1 1 0 ", angle+2)
-	})+"# Local Alignment\n0 0 1 1 1 1 1\n")
-	series := f.open(".", OpenOptions{}, "divided by 4", "dark view 2", "local alignments are not applied")
+	}))
+	series := f.open(".", OpenOptions{}, "divided by 4", "dark view 2")
 	f.expectViews(series, f.views, 0.01)
 	if series.Angles[0] != -58 || !slices.Equal(series.Excluded, []int{1}) {
 		t.Errorf("got %v without %v", series.Angles, series.Excluded)
@@ -100,8 +100,8 @@ func TestOpenAlignsCoarselyWithNoFile(t *testing.T) {
 func TestOpenReadsTiltCom(t *testing.T) {
 	f := enterSeriesFolder(t)
 	f.saveText("tilt.com", "InputProjections TS.mrc\nIMAGEBINNED 4\nFULLIMAGE 192 240\nTHICKNESS 160\nSHIFT 0 24\n"+
-		"XAXISTILT 2.5\nOFFSET -3\nEXCLUDELIST2 1,12-13\nLOCALFILE TSlocal.xf\n")
-	got := f.open(".", OpenOptions{Bin: 2}, "tilt.com: a tilt offset of -3°; a thickness of 20", "(local alignments) is not applied")
+		"XAXISTILT 2.5\nOFFSET -3\nEXCLUDELIST2 1,12-13\n")
+	got := f.open(".", OpenOptions{Bin: 2}, "tilt.com: a tilt offset of -3°; a thickness of 20")
 	if got.DefaultThickness() != 20 || got.ZShift != 3 || got.XAxisTilt != -2.5 || got.Angles[0] != -63 || !slices.Equal(got.Excluded, []int{0, 11, 12}) {
 		t.Errorf("got %v", got.Sources)
 	}

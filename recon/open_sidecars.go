@@ -61,7 +61,7 @@ func (o *opening) readSidecars() (err error) {
 		files.AreTomo = ""
 	}
 	if files.AreTomo != "" {
-		if o.areTomo, err = mrcio.ReadAreTomo(files.AreTomo); err != nil {
+		if o.areTomo, err = o.readAreTomo(files.AreTomo); err != nil {
 			return err
 		}
 	}

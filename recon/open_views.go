@@ -43,7 +43,7 @@ func (o *opening) prepareViews(reader *mrcio.Reader) error {
 	}
 	transforms, err := o.finalTransforms(o.runner(pool, 0.7, 0.8), stacks)
 	if err == nil && transforms != nil {
-		err = each(0.8, 0.9, func(r prepare.Runner, stack *mrcio.Volume) error { return r.Align(stack, transforms) })
+		err = each(0.8, 0.9, func(r prepare.Runner, stack *mrcio.Volume) error { return o.align(r, stack, transforms) })
 	}
 	if err == nil && o.doses != nil {
 		o.did("weighted the views by their dose, up to %.4g e/Å²", slices.Max(o.doses))
@@ -62,7 +62,7 @@ func (o *opening) prepareViews(reader *mrcio.Reader) error {
 	if o.options.OnProgress != nil {
 		o.options.OnProgress(1)
 	}
-	return nil
+	return o.placeTomogram(transforms)
 }
 
 // runner reports a step's progress as a part of the whole.

@@ -1,12 +1,14 @@
 package recon
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
 	"slices"
 
 	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/internal/projection"
 )
 
 const (
@@ -26,6 +28,7 @@ type Series struct {
 	FrameHalves [2]*mrcio.Volume
 
 	StackPath, AnglesPath string   // empty for a series made in memory
+	Inputs                Inputs   // what it was read from; empty for a series made in memory
 	Sources               []Source // every file that was used, the stack first
 	Steps                 []string // what was done to the views, in order
 	Warnings              []string // what was repaired or not applied
@@ -41,7 +44,24 @@ type Series struct {
 	XAxisTilt  float64 // degrees
 
 	found []string // sidecars, used or not
+
+	corrections  projection.Corrections
+	cropped      field      // of the tomogram; zero if it covers just the views
+	toIMODOrigin [2]float64 // Å to add to the views' origin in x and y
 }
+
+// field is what a tomogram covers of an untilted view, in pixels from its first one.
+type field struct {
+	x                float64
+	y, width, height int
+}
+
+func (s *Series) field() field {
+	return cmp.Or(s.cropped, field{width: s.Views.NX, height: s.Views.NY})
+}
+
+// FieldSize is the tomogram's width and height: the views', unless tilt.com gives others.
+func (s *Series) FieldSize() (width, height int) { return s.field().width, s.field().height }
 
 // Source is a file that an input came from.
 type Source struct {

@@ -22,7 +22,12 @@ type sidecarReport struct {
 	TiltOffset float64      `json:"tilt_offset,omitempty"`
 	XAxisTilt  float64      `json:"x_axis_tilt,omitempty"`
 	ZShift     float64      `json:"z_shift,omitempty"`
+	XShift     float64      `json:"x_shift,omitempty"`
+	Width      float64      `json:"width,omitempty"`
+	Patches    int          `json:"patches,omitempty"` // of a local alignment
+	Files      []string     `json:"files,omitempty"`   // of corrections
 	NotApplied []string     `json:"not_applied,omitempty"`
+	Refused    []string     `json:"refused,omitempty"` // those of NotApplied that stop a reconstruction
 }
 
 // sidecarReader returns nil for a name that isn't a sidecar's.
@@ -40,6 +45,9 @@ func describeTilts(path string) (report, error) {
 }
 
 func describeTransforms(path string) (report, error) {
+	if local, err := mrcio.ReadLocalAlignment(path); err == nil {
+		return sidecarReport{Kind: "IMOD local alignment", Patches: len(local.Patches)}, nil
+	}
 	transforms, err := mrcio.ReadTransforms(path)
 	return sidecarReport{Kind: "IMOD alignment", Transforms: flatten(transforms)}, err
 }
@@ -49,9 +57,11 @@ func describeAreTomo(path string) (report, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := sidecarReport{Kind: "AreTomo alignment", TiltAngles: aln.Angles, Transforms: flatten(aln.Transforms), Excluded: fromOne(aln.Dark)}
-	if aln.HasLocal {
-		r.NotApplied = []string{"local alignments"}
+	r := sidecarReport{
+		Kind: "AreTomo alignment", TiltAngles: aln.Angles, Transforms: flatten(aln.Transforms), Excluded: fromOne(aln.Dark), Thickness: aln.Thickness,
+	}
+	for _, patches := range aln.Local {
+		r.Patches = max(r.Patches, len(patches))
 	}
 	return r, nil
 }
@@ -71,7 +81,9 @@ func describeTiltCom(path string) (report, error) {
 	}
 	return sidecarReport{
 		Kind: "tilt.com", Excluded: fromOne(com.Excluded), Thickness: com.Thickness,
-		TiltOffset: com.Offset, XAxisTilt: com.XAxisTilt, ZShift: com.ZShift, NotApplied: com.Unread,
+		TiltOffset: com.Offset, XAxisTilt: com.XAxisTilt, XShift: com.XShift, ZShift: com.ZShift, Width: com.Width,
+		Files:      slices.DeleteFunc([]string{com.XTiltFile, com.ZFactorFile, com.LocalFile}, func(name string) bool { return name == "" }),
+		NotApplied: slices.Concat(com.Unsupported, com.Unread), Refused: com.Unsupported,
 	}, nil
 }
 
@@ -109,13 +121,20 @@ func (r sidecarReport) print(w io.Writer) {
 		value      float64
 	}{
 		{"Pixel size", " Å", r.PixelSize}, {"Thickness", " unbinned pixels", r.Thickness}, {"Tilt offset", "°", r.TiltOffset},
-		{"X-axis tilt", "°", r.XAxisTilt}, {"Z shift", " unbinned pixels", r.ZShift},
+		{"X-axis tilt", "°", r.XAxisTilt}, {"Z shift", " unbinned pixels", r.ZShift}, {"X shift", " unbinned pixels", r.XShift},
+		{"Width", " unbinned pixels", r.Width}, {"Local patches", "", float64(r.Patches)},
 	} {
 		if field.value != 0 {
 			printField(w, field.name, "%g%s", field.value, field.unit)
 		}
 	}
-	for _, entry := range r.NotApplied {
+	for _, name := range r.Files {
+		printField(w, "Corrections", "%q", name)
+	}
+	for _, entry := range r.Refused {
+		printField(w, "Refused", "%s", entry)
+	}
+	for _, entry := range r.NotApplied[len(r.Refused):] {
 		printField(w, "Not applied", "%s", entry)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/internal/projection"
 )
 
 // SwapsSides tells whether an alignment turns the views by nearer a right angle
@@ -20,6 +21,15 @@ func SwapsSides(transforms []mrcio.Transform) bool {
 
 // Align transforms each view in place. Shifts are in the stack's own pixels.
 func (r Runner) Align(stack *mrcio.Volume, transforms []mrcio.Transform) error {
+	return r.AlignLocally(stack, transforms, nil)
+}
+
+// LocalShift gives how much further on a raw view holds the point (x, y), which is
+// about its centre, along its axes, and with the global shift taken out. It must be smooth.
+type LocalShift func(view int, x, y float64) (dx, dy float64)
+
+// AlignLocally is Align with local shifts, which may be nil, in the same interpolation.
+func (r Runner) AlignLocally(stack *mrcio.Volume, transforms []mrcio.Transform, local LocalShift) error {
 	width, height := stack.NX, stack.NY
 	if SwapsSides(transforms) {
 		stack.NX, stack.NY = height, width
@@ -27,27 +37,53 @@ func (r Runner) Align(stack *mrcio.Volume, transforms []mrcio.Transform) error {
 	copies := make([][]float32, r.Pool.Workers())
 	return r.each(stack.NZ, func(worker, view int) error {
 		copies[worker] = append(copies[worker][:0], stack.Section(view)...)
-		warp(viewOf(stack, view), image{width, height, copies[worker]}, transforms[view])
+		aligned := viewOf(stack, view)
+		var shifts *projection.Warp
+		if local != nil {
+			shifts = local.sample(view, aligned, transforms[view])
+		}
+		warpLocally(aligned, image{width, height, copies[worker]}, transforms[view], shifts)
 		return nil
 	})
 }
 
+// sample gives the shifts at the pixels of an aligned view.
+func (local LocalShift) sample(view int, aligned image, t mrcio.Transform) *projection.Warp {
+	const nodes = 64 // along the longer side: several between any two patches
+	xx, xy, yx, yy := inverse(t.A)
+	return projection.NewWarp(aligned.width, aligned.height, max(4, max(aligned.width, aligned.height)/nodes), func(x, y float64) (dx, dy float64) {
+		u, v := x-float64(aligned.width-1)/2, y-float64(aligned.height-1)/2
+		return local(view, xx*u+xy*v, yx*u+yy*v)
+	})
+}
+
+func inverse(a [2][2]float64) (xx, xy, yx, yy float64) {
+	determinant := a[0][0]*a[1][1] - a[0][1]*a[1][0]
+	return a[1][1] / determinant, -a[0][1] / determinant, -a[1][0] / determinant, a[0][0] / determinant
+}
+
 // warp fills dst with the transformed src. Past src's edges it fades to the mean,
 // since a step there would streak through the tomogram.
-func warp(dst, src image, t mrcio.Transform) {
+func warp(dst, src image, t mrcio.Transform) { warpLocally(dst, src, t, nil) }
+
+// warpLocally is warp with shifts in src, which may be nil, for each pixel of dst.
+func warpLocally(dst, src image, t mrcio.Transform, local *projection.Warp) {
 	const fadePixels, tile = 8, 64
 	mean := float32(src.stats().Mean)
-	determinant := t.A[0][0]*t.A[1][1] - t.A[0][1]*t.A[1][0]
-	xx, xy, yx, yy := t.A[1][1]/determinant, -t.A[0][1]/determinant, -t.A[1][0]/determinant, t.A[0][0]/determinant
+	xx, xy, yx, yy := inverse(t.A)
+	var shifts [tile][2]float64
 	halfWidth, halfHeight := float64(src.width-1)/2, float64(src.height-1)/2
 	// Narrow strips keep a turned view's source in the cache.
 	for left := 0; left < dst.width; left += tile {
 		for y := range dst.height {
 			v := float64(y) - float64(dst.height-1)/2 - t.D[1]
 			row := dst.row(y)[left:min(left+tile, dst.width)]
+			if local != nil {
+				local.Line(shifts[:len(row)], left, y)
+			}
 			for i := range row {
 				u := float64(left+i) - float64(dst.width-1)/2 - t.D[0]
-				fromX, fromY := xx*u+xy*v, yx*u+yy*v
+				fromX, fromY := xx*u+xy*v+shifts[i][0], yx*u+yy*v+shifts[i][1]
 				outsideX, outsideY := math.Abs(fromX)-halfWidth, math.Abs(fromY)-halfHeight
 				switch {
 				case outsideX <= 0 && outsideY <= 0:

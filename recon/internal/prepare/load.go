@@ -16,7 +16,7 @@ type Loading struct {
 type Repairs struct{ NonFinite, Hot int }
 
 // Load reads, repairs and bins a stack, holding one full-size view for each worker.
-// A view with no finite pixel becomes blank.
+// A view with no finite pixel becomes blank. Rows come in the order in which IMOD reads them.
 func (r Runner) Load(reader *mrcio.Reader, loading Loading) (*mrcio.Volume, Repairs, error) {
 	header := reader.Header
 	stack := mrcio.NewVolume(header.NX/loading.Bin, header.NY/loading.Bin, header.NZ)
@@ -43,6 +43,9 @@ func (r Runner) Load(reader *mrcio.Reader, loading Loading) (*mrcio.Volume, Repa
 		if err != nil {
 			return err
 		}
+		if header.UpsideDown {
+			full.flip()
+		}
 		found := full.repair(IsInteger(header), loading.HotPixels)
 		if loading.Bin > 1 {
 			binners[worker].bin(binned, full)
@@ -54,6 +57,16 @@ func (r Runner) Load(reader *mrcio.Reader, loading Loading) (*mrcio.Volume, Repa
 		return nil
 	})
 	return stack, repairs, err
+}
+
+// flip reverses the order of the rows.
+func (m image) flip() {
+	for y := range m.height / 2 {
+		upper, lower := m.row(y), m.row(m.height-1-y)
+		for x := range upper {
+			upper[x], lower[x] = lower[x], upper[x]
+		}
+	}
 }
 
 func (m image) repair(integers, hotPixels bool) (found Repairs) {

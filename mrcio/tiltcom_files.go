@@ -1,0 +1,186 @@
+package mrcio
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/unwedge/unwedge/mrcio/safefile"
+)
+
+// maxLocalBytes allows 60 x 60 patches of 121 views.
+const maxLocalBytes = 64 << 20
+
+// LocalAlignment is the LOCALFILE of IMOD's tilt.com: a grid of patches, each with
+// its own corrections to each view. Lengths are in pixels of PixelSize.
+type LocalAlignment struct {
+	Count       [2]int        // of patches along x and y
+	Start, Step [2]float64    // of their centres in the whole aligned views, whose first pixel is 1
+	PixelSize   float64       // Å; 0 if not given
+	Patches     [][]LocalView // [patch][view], x fastest
+}
+
+// LocalView corrects one view for one patch.
+type LocalView struct {
+	Tilt, XTilt float64    // degrees to add
+	ZFactors    [2]float64 // in place of the view's own
+	Transform   Transform  // of the projected point
+}
+
+// ReadLocalAlignment reads IMOD's local alignments.
+func ReadLocalAlignment(path string) (*LocalAlignment, error) {
+	raw, err := safefile.Read(path, maxLocalBytes)
+	if err != nil {
+		return nil, err
+	}
+	local, err := parseLocalAlignment(raw)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return local, nil
+}
+
+func parseLocalAlignment(raw []byte) (*LocalAlignment, error) {
+	rows, err := parseLists(raw)
+	if err != nil {
+		return nil, err
+	}
+	if len(rows) < 2 {
+		return nil, errors.New("the file is empty or holds no local alignments; copy it again from eTomo's folder")
+	}
+	head := append(slices.Clone(rows[0].values), 0, 0, 0)
+	if len(rows[0].values) < 6 || min(asSection(head[0]), asSection(head[1])) < 1 || min(head[4], head[5]) < 1 || head[7] < 0 {
+		return nil, rows[0].errorf("%.80q is not the grid of IMOD's local alignments, NX NY X0 Y0 STEPX STEPY; check that it is the right file", rows[0].text)
+	}
+	local := &LocalAlignment{Count: [2]int{int(head[0]), int(head[1])}, Start: [2]float64(head[2:]), Step: [2]float64(head[4:]), PixelSize: head[7]}
+	hasXTilts, hasZFactors := head[6] > 0, head[8] > 0
+	lists := 1 // values for each view, before the transforms
+	if hasXTilts {
+		lists++
+	}
+	if hasZFactors {
+		lists += 2
+	}
+	rows, count := rows[1:], 0
+	for _, row := range rows {
+		count += len(row.values)
+	}
+	patches := local.Count[0] * local.Count[1]
+	if count%(patches*(lists+6)) != 0 {
+		return nil, fmt.Errorf("its %d numbers don't make %d x %d patches of equally many views: it is cut off or has lost a value; copy it again",
+			count, local.Count[0], local.Count[1])
+	}
+	views := count / (patches * (lists + 6))
+	for range patches {
+		var values []float64
+		for len(values) < lists*views {
+			values, rows = append(values, rows[0].values...), rows[1:]
+		}
+		if len(values) > lists*views || len(rows) < views {
+			return nil, fmt.Errorf("its lists of angles don't fit %d views: it is cut off or has lost a line; copy it again", views)
+		}
+		patch, err := newLocalPatch(values, rows[:views], hasXTilts, hasZFactors)
+		if err != nil {
+			return nil, err
+		}
+		local.Patches, rows = append(local.Patches, patch), rows[views:]
+	}
+	return local, nil
+}
+
+// newLocalPatch takes a patch's lists, joined, and its row of a transform for each view.
+func newLocalPatch(lists []float64, transforms []numberRow, hasXTilts, hasZFactors bool) ([]LocalView, error) {
+	const maxDegrees = 45
+	views := len(transforms)
+	patch := make([]LocalView, views)
+	for view, row := range transforms {
+		v, local := row.values, &patch[view]
+		if len(v) != 6 {
+			return nil, row.errorf("a transform of 6 numbers belongs here, and it has %d: the file is cut off or has lost a line; copy it again", len(v))
+		}
+		local.Tilt, local.Transform = lists[view], Transform{A: [2][2]float64{{v[0], v[1]}, {v[2], v[3]}}, D: [2]float64{v[4], v[5]}}
+		if hasXTilts {
+			local.XTilt = lists[views+view]
+		}
+		if hasZFactors {
+			local.ZFactors = [2]float64(lists[len(lists)-2*(views-view):])
+		}
+		if max(math.Abs(local.Tilt), math.Abs(local.XTilt)) > maxDegrees || !areZFactors(local.ZFactors) {
+			return nil, row.errorf("this view's local angles or z factors, in the lists above, are far too large; copy the file again")
+		}
+		if err := local.Transform.check(row.textLine); err != nil {
+			return nil, err
+		}
+	}
+	return patch, nil
+}
+
+// ReadZFactors reads the ZFACTORFILE of IMOD's tilt.com: for each view, how far a
+// point moves along u and v for each step in z.
+func ReadZFactors(path string) ([][2]float64, error) {
+	return readSidecar(path, parseZFactors)
+}
+
+func parseZFactors(raw []byte) ([][2]float64, error) {
+	lines, err := splitLines(raw)
+	if err != nil {
+		return nil, err
+	}
+	rows, err := parseTable(lines)
+	if err != nil {
+		return nil, err
+	}
+	if len(rows) == 0 {
+		return nil, errors.New("the file is empty or holds no z factors; it needs two for each view")
+	}
+	skip := 0
+	if len(rows[0].fields) > 2 && startsWithRowNumbers(rows) {
+		skip = 1
+	}
+	factors := make([][2]float64, len(rows))
+	for i, row := range rows {
+		v, err := row.numbers(skip + 2)
+		if err != nil {
+			return nil, err
+		}
+		factors[i] = [2]float64(v[skip:])
+		if !areZFactors(factors[i]) {
+			return nil, row.errorf("%.40q are no z factors, which lie near 0; check that it is the right file", row.text)
+		}
+	}
+	return factors, nil
+}
+
+func areZFactors(factors [2]float64) bool { return math.Hypot(factors[0], factors[1]) < 0.7 }
+
+// numberRow is a line of a list that wraps.
+type numberRow struct {
+	textLine
+	values []float64
+}
+
+// parseLists reads lines of any count of numbers.
+func parseLists(raw []byte) ([]numberRow, error) {
+	lines, err := splitLines(raw)
+	if err != nil {
+		return nil, err
+	}
+	decimalCommas := !slices.ContainsFunc(lines, func(line textLine) bool { return slices.Contains([]byte(line.text), '.') })
+	var rows []numberRow
+	for _, line := range lines {
+		fields := splitFields(line.text, decimalCommas)
+		if len(splitFields(line.text, false)) == 0 || rows == nil && !isRow(line) {
+			continue
+		}
+		values, err := tableRow{line, fields}.numbers(len(fields))
+		if err != nil {
+			return nil, err
+		}
+		if max(slices.Max(values), -slices.Min(values)) > maxSide {
+			return nil, line.errorf("%.80q is out of range; correct it", line.text)
+		}
+		rows = append(rows, numberRow{line, values})
+	}
+	return rows, nil
+}
