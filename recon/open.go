@@ -67,7 +67,7 @@ func Open(path string, options OpenOptions) (*Series, error) {
 		return nil, fmt.Errorf("%s: %w", files.Stack, err)
 	}
 	inputs.Bin = o.bin
-	_ = inputs
+	o.series.Inputs = inputs
 	return o.series, nil
 }
 
