@@ -1,9 +1,11 @@
 package mrcio
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -25,6 +27,9 @@ type Tilts struct {
 	Angles []float64 // degrees
 	Order  []int     // each view's place in the acquisition, from 0; nil if unknown
 	Doses  []float64 // each view's own dose in e/Å²; nil if unknown
+	// PriorDoses has the dose before each view, that of views which the list lacks included.
+	// It is nil if only Order and Doses can tell.
+	PriorDoses []float64
 }
 
 // ReadTilts is [ReadAngles] with the further columns of AreTomo's _TLT.txt:
@@ -38,64 +43,126 @@ func parseTilts(raw []byte) (Tilts, error) {
 	if err != nil {
 		return Tilts{}, err
 	}
-	rows, err := parseTable(lines)
-	if err != nil {
+	rows, columns, err := findTiltColumns(lines)
+	switch {
+	case err != nil:
 		return Tilts{}, err
-	}
-	if len(rows) == 0 {
+	case len(rows) == 0:
 		return Tilts{}, errors.New("the file is empty or holds no angles; it needs one tilt angle a line, in degrees")
-	}
-	if len(rows) == 1 {
-		angles, err := rows[0].numbers(len(rows[0].fields))
+	case len(rows) == 1:
+		row := rows[0]
+		for len(row.fields) > 1 && row.fields[len(row.fields)-1] == "" {
+			row.fields = row.fields[:len(row.fields)-1]
+		}
+		angles, err := row.numbers(len(row.fields))
 		return Tilts{Angles: angles}, err
 	}
-	skipped := angleColumn(lines, rows)
-	for i, row := range rows {
-		rows[i].fields = row.fields[min(skipped, len(row.fields)):]
+	angles, err := columnOf(rows, columns.angle)
+	if err = cmp.Or(err, checkRowLengths(rows)); err != nil {
+		return Tilts{}, err
 	}
-	var tilts Tilts
-	var places []float64
-	for _, row := range rows {
-		angle, err := row.numbers(1)
-		if err != nil {
-			return Tilts{}, err
-		}
-		tilts.Angles = append(tilts.Angles, angle[0])
-		if values, err := row.numbers(2); err == nil {
-			places = append(places, values[1])
-		}
-		if values, err := row.numbers(3); err == nil && values[2] > 0 {
-			tilts.Doses = append(tilts.Doses, values[2])
-		}
-	}
-	if len(places) == len(rows) && isAcquisitionOrder(places) {
+	tilts := Tilts{Angles: angles}
+	// The further columns are used only if they are whole.
+	if places, err := columnOf(rows, columns.order); err == nil && isOrderWithGaps(places) {
 		tilts.Order = ranks(places)
-	}
-	if tilts.Order == nil || len(tilts.Doses) != len(rows) {
-		tilts.Doses = nil
+		if doses, err := columnOf(rows, columns.dose); err == nil && slices.Min(doses) > 0 {
+			tilts.Doses, tilts.PriorDoses = doses, priorDoses(places, doses)
+		}
 	}
 	return tilts, nil
 }
 
-var angleTitle = regexp.MustCompile(`(?i)^\W*(tilt|(tilt[ _]?)?angle)([ _(\[]+(deg\w*)?[)\]]?)?\W*$`)
+// tiltColumns says which column holds what, from 0.
+type tiltColumns struct{ angle, order, dose int }
 
-// angleColumn is the one that a spreadsheet's title row names, or else the first
-// that doesn't merely count the rows.
-func angleColumn(lines []textLine, rows []tableRow) int {
-	for _, line := range lines {
-		if line.number >= rows[0].number {
+var (
+	angleTitle = regexp.MustCompile(`(?i)^\W*(tilts?|(tilt[ _-]?)?angles?|theta)([ _(\[]+(deg\w*)?[)\]]?)?\W*$`)
+	orderTitle = regexp.MustCompile(`(?i)order|^acq`)
+	doseTitle  = regexp.MustCompile(`(?i)^(exposure[ _]?)?dose\b`)
+)
+
+// findTiltColumns goes by a spreadsheet's title row. With none, the angles are in the first
+// column that doesn't merely count the rows, and order and dose follow, as in AreTomo's list.
+func findTiltColumns(lines []textLine) ([]tableRow, tiltColumns, error) {
+	const mostTitles = 64
+	for i, line := range lines[:min(len(lines), mostTitles)] {
+		if len(withoutEmptyRows(lines[i:i+1])) > 0 && isRow(line) {
 			break
 		}
-		// Spaces can't part titles, since a title may hold them.
-		titles := strings.FieldsFunc(line.text, func(r rune) bool { return strings.ContainsRune(",;\t", r) })
-		if column := slices.IndexFunc(titles, angleTitle.MatchString); column >= 0 && len(titles) == len(rows[0].fields) {
-			return column
+		for _, titles := range titleReadings(line) {
+			angle := slices.IndexFunc(titles, angleTitle.MatchString)
+			if angle < 0 || len(titles) < 2 {
+				continue
+			}
+			rows, err := splitRows(withoutEmptyRows(lines[i+1:]))
+			if err != nil || len(rows) < 2 || !slices.ContainsFunc(rows, func(row tableRow) bool { return len(row.fields) == len(titles) }) {
+				continue
+			}
+			// A row of units may follow the titles.
+			if !slices.ContainsFunc(rows[0].fields, isNumber) && !isRow(rows[0].textLine) {
+				rows = rows[1:]
+			}
+			titled := func(title *regexp.Regexp) int {
+				if column := slices.IndexFunc(titles, title.MatchString); column >= 0 {
+					return column
+				}
+				return math.MaxInt
+			}
+			return rows, tiltColumns{angle, titled(orderTitle), titled(doseTitle)}, nil
 		}
 	}
-	if startsWithRowNumbers(rows) {
-		return 1
+	rows, err := parseTable(lines)
+	if len(rows) > 0 && startsWithRowNumbers(rows) {
+		return rows, tiltColumns{1, 2, 3}, err
 	}
-	return 0
+	return rows, tiltColumns{0, 1, 2}, err
+}
+
+// titleReadings splits a line, or a comment, in each way that titles may be parted. Spaces come
+// last, since a title may hold them, and then "Tilt angle" is one title.
+func titleReadings(line textLine) [][]string {
+	text := line.padded
+	if line.text == "" {
+		text = line.comment
+	}
+	var readings [][]string
+	for _, delimiter := range ";\t|," {
+		readings = append(readings, splitCells(text, delimiter))
+	}
+	words := strings.Fields(spacedAngleTitle.ReplaceAllString(text, "angle"))
+	if slices.ContainsFunc(words, plainWord.MatchString) {
+		return readings
+	}
+	return append(readings, words)
+}
+
+var (
+	spacedAngleTitle = regexp.MustCompile(`(?i)tilt +angles?( +\(\w*\))?`)
+	// plainWord tells a sentence from a row of titles.
+	plainWord = regexp.MustCompile(`(?i)^(of|the|for|in|from|and|refined|raw|nominal)$`)
+)
+
+// isOrderWithGaps tells places in an acquisition, of which a minority of the views may have been removed.
+func isOrderWithGaps(places []float64) bool {
+	sorted := slices.Compact(slices.Sorted(slices.Values(places)))
+	return len(sorted) == len(places) && sorted[len(sorted)-1] < float64(2*len(places)) &&
+		!slices.ContainsFunc(places, func(place float64) bool { return asSection(place) < 0 })
+}
+
+// priorDoses gives each removed view the mean dose. It returns nil if none was removed.
+func priorDoses(places, doses []float64) []float64 {
+	if isAcquisitionOrder(places) {
+		return nil
+	}
+	first, usual := min(1, slices.Min(places)), floats.Sum(doses)/float64(len(doses))
+	order, prior := make([]int, len(places)), make([]float64, len(places))
+	floats.ArgsortStable(slices.Clone(places), order)
+	listed := 0.0
+	for rank, view := range order {
+		prior[view] = listed + usual*(places[view]-first-float64(rank))
+		listed += doses[view]
+	}
+	return prior
 }
 
 // isAcquisitionOrder tells whether the values are 0 to n-1 or 1 to n, in any order.

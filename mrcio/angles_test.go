@@ -26,6 +26,12 @@ var angleLists = map[string]string{
 	"more columns":          "-59.5 a.mrc\n0 b.mrc\n3.25 c.mrc\n",
 	"row numbers":           "1\t-59.5\n2\t0\n3\t3.25\n",
 	"a column by its title": "file,Tilt angle (deg)\n7,-59.5\n3,0\n9,3.25\n",
+	"names first":           "file;tilt;note\na 1.mrc;-59,5;\nb.mrc;0;dark\n;3,25;\n",
+	"titles in a comment":   "# dose angle\n7 -59.5\n3 0\n9 3.25\n",
+	"a row of units":        "dose,angle\ne/A2,deg\n7,-59.5\n3,0\n9,3.25\n",
+	"an empty first column": ",-59.5\n,0\n,3.25\n",
+	"a trailing comma":      "-59.5,0,3.25,\n",
+	"a note on one row":     "-59.5\n0 dark\n3.25\n",
 	"a title of words":      "Tilt angle list\n-59.5 2 3\n0 1 3\n3.25 3 3\n",
 	"Windows-1252 degrees":  "-59.5\xb0\n0\xb0\n3.25\xb0\n",
 }
@@ -40,15 +46,24 @@ func TestAngleListsAsPeopleTypeThem(t *testing.T) {
 
 func TestBadAngleListsAreRefused(t *testing.T) {
 	for text, cause := range map[string]string{
-		"":                         "empty",
-		"angle\n":                  "holds no angles",
-		"-3\n0\nthree\n":           `line 3: "three"`,
-		"angle\nNaN\n0\n3\n":       `line 2: "NaN"`,
-		"(3.0)\n0\n3\n":            `line 1: "(3.0)"`,
-		"-3\n1e999\n":              "not a number",
-		",2\n0.5,1\n3.5,3\n":       "line 1: its first value is missing",
-		"-59,12\n0,34\n3,56\n":     "decimal comma or two columns",
-		"\x40\x00\x00\x00\x40\x00": "not a text file",
+		"":                                        "empty",
+		"angle\n":                                 "holds no angles",
+		"-3\n0\nthree\n":                          `line 3: "three"`,
+		"angle\nNaN\n0\n3\n":                      `line 2: "NaN"`,
+		"(3.0)\n0\n3\n":                           `line 1: "(3.0)"`,
+		"-3\n1e999\n":                             "not a number",
+		",2\n0.5,1\n3.5,3\n":                      "line 1: the value in column 1 is missing",
+		"1,-3.5,2\n2,,2\n3,3.5,2\n":               "line 2: the value in column 2 is missing",
+		"-3.5\t2\n\t1\n3.5\t3\n":                  "line 2: the value in column 1 is missing",
+		"-3;2;1\n;1;1\n3;3;1\n":                   "line 2: the value in column 1 is missing",
+		"-3.5 2 1.5\n   1 1.5\n3.5 3 1.5\n":       "line 2: it has 2 numbers where line 1 has 3",
+		"view,tilt,dose\n1,#DIV/0!,3\n2,0,3\n":    `line 2: "#DIV/0!"`,
+		"view\ttilt\tdose\n1\t0\t3\n2\t#N/A\t3\n": `line 3: "#N/A"`,
+		"#VALUE!\n0\n3\n":                         `line 1: "#VALUE!"`,
+		"-3 1\n#REF! 2\n3 3\n":                    `line 2: "#REF!"`,
+		"1;-3\n2;####\n3;3\n":                     `line 2: "####"`,
+		"-59,12\n0,34\n3,56\n":                    "decimal comma or two columns",
+		"\x40\x00\x00\x00\x40\x00":                "not a text file",
 	} {
 		checkRefusal(t, ReadAngles, saved(t, text), cause)
 	}
@@ -72,6 +87,13 @@ func TestTiltsSurviveAnyWayOfSaving(t *testing.T) {
 			r.Fatalf("got %v, %v; want %v", got, err, want)
 		}
 	})
+}
+
+func TestRemovedViewsStillCountTowardsTheDose(t *testing.T) {
+	got := must(ReadTilts(saved(t, "-3 4 2\n0 1 2\n3 2 2\n6 5 2\n")))
+	if !slices.Equal(got.PriorDoses, []float64{6, 0, 2, 8}) || !slices.Equal(got.Order, []int{2, 0, 1, 3}) {
+		t.Errorf("got %+v", got)
+	}
 }
 
 func TestWrittenAnglesReadBack(t *testing.T) {

@@ -15,9 +15,10 @@ type sectionRecords struct {
 	tilt      func(record []byte) float64 // degrees
 	pixelSize func(record []byte) float64 // metres; nil if there is none
 	voltage   func(record []byte) float64 // volts; likewise
+	axis      func(record []byte) float64 // degrees, in the opposite sense to IMOD's; likewise
 }
 
-// readExtended takes the tilt angles and the voltage, and the pixel size if the main header has none.
+// readExtended takes the tilt angles, the tilt axis and the voltage, and the pixel size if the main header has none.
 func (h *Header) readExtended(extended []byte) {
 	records := h.sectionRecords(extended)
 	if records.size == 0 || records.size > len(extended)/h.NZ {
@@ -35,6 +36,9 @@ func (h *Header) readExtended(extended []byte) {
 			h.Voltage = kilovolts
 		}
 	}
+	if records.axis != nil && math.Abs(records.axis(extended)) <= 360 {
+		h.extendedAxis = new(-records.axis(extended))
+	}
 	if records.pixelSize != nil && (h.VoxelSize[0] == 0 || h.VoxelSize[0] == 1) {
 		if size := records.pixelSize(extended) * 1e10; size > 1e-2 && size < 1e6 {
 			h.VoxelSize[0], h.VoxelSize[1] = size, size
@@ -46,14 +50,21 @@ func (h *Header) sectionRecords(extended []byte) sectionRecords {
 	order := h.byteOrder()
 	switch h.ExtendedType {
 	case "FEI1", "FEI2":
-		const voltageAt, tiltAt, pixelSizeAt = 84, 100, 156
-		if len(extended) < 4 || int32(binary.LittleEndian.Uint32(extended)) < pixelSizeAt+8 {
+		const flagsAt, voltageAt, tiltAt, axisAt, pixelSizeAt = 8, 84, 100, 140, 156
+		const hasAxis = 1 << 12
+		if len(extended) < flagsAt+4 || int32(binary.LittleEndian.Uint32(extended)) < pixelSizeAt+8 {
 			return sectionRecords{}
 		}
 		float64At := func(offset int) func([]byte) float64 {
 			return func(record []byte) float64 { return math.Float64frombits(binary.LittleEndian.Uint64(record[offset:])) }
 		}
-		return sectionRecords{int(binary.LittleEndian.Uint32(extended)), float64At(tiltAt), float64At(pixelSizeAt), float64At(voltageAt)}
+		records := sectionRecords{
+			size: int(binary.LittleEndian.Uint32(extended)), tilt: float64At(tiltAt), pixelSize: float64At(pixelSizeAt), voltage: float64At(voltageAt),
+		}
+		if binary.LittleEndian.Uint32(extended[flagsAt:])&hasAxis != 0 {
+			records.axis = float64At(axisAt)
+		}
+		return records
 	case "SERI", "AGAR", "":
 	default:
 		return sectionRecords{}

@@ -3,7 +3,9 @@ package mrcio
 import (
 	"errors"
 	"fmt"
+	"math"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 )
@@ -40,17 +42,14 @@ func parseMdoc(raw []byte) (*Mdoc, error) {
 	if err != nil {
 		return nil, err
 	}
-	mdoc := &Mdoc{}
-	for _, line := range lines {
-		if axis, ok := parseTiltAxis(line.text); ok {
-			mdoc.TiltAxis = &axis
-			break
-		}
-	}
 	global, views, err := splitMdoc(lines)
 	if err != nil {
 		return nil, err
 	}
+	if err := checkLastBlock(lines[len(lines)-1], views); err != nil {
+		return nil, err
+	}
+	mdoc := &Mdoc{TiltAxis: mdocTiltAxis(lines, views[0])}
 	for i, view := range views {
 		line, ok := view["tiltangle"]
 		if !ok {
@@ -79,8 +78,57 @@ func parseMdoc(raw []byte) (*Mdoc, error) {
 		dose := view.number("exposuredose")
 		return dose, dose > 0
 	})
-	mdoc.Order = acquisitionOrder(views)
+	// Every view but the first has had some dose, where the file keeps count.
+	prior := column(views, func(view mdocBlock) (float64, bool) { return view.number("priorrecorddose"), true })
+	if len(views) > 1 && slices.Min(prior) >= 0 && areDistinct(prior) {
+		mdoc.Order, mdoc.PriorDoses = ranks(prior), prior
+	} else if moments := momentsOf(views); moments != nil && areDistinct(moments) {
+		mdoc.Order = ranks(moments)
+	}
 	return mdoc, nil
+}
+
+// checkLastBlock refuses a file that ends at a TiltAngle which elsewhere has more keys after it: the number may be cut short.
+func checkLastBlock(last textLine, views []mdocBlock) error {
+	goesOn := 0
+	for _, view := range views {
+		for _, line := range view {
+			if line.number > view["tiltangle"].number {
+				goesOn++
+				break
+			}
+		}
+	}
+	if goesOn > 1 && goesOn == len(views)-1 && strings.HasPrefix(strings.ToLower(last.text), "tiltangle") {
+		return last.errorf("the file is cut off in its last block; copy it again")
+	}
+	return nil
+}
+
+// mdocTiltAxis reads the title. SerialEM's angle is the axis. That of Tomography 5, written as one
+// word, has had three meanings, which the first view's RotationAngle tells apart.
+func mdocTiltAxis(lines []textLine, first mdocBlock) *float64 {
+	at := slices.IndexFunc(lines, func(line textLine) bool { return tiltAxisPattern.MatchString(line.text) })
+	if at < 0 {
+		return nil
+	}
+	title, ok := parseTiltAxis(lines[at].text)
+	_, hasRotation := first["rotationangle"]
+	rotation := first.number("rotationangle")
+	is := func(angle float64) bool { return math.Abs(math.Remainder(title-angle, 360)) <= 0.11 }
+	switch {
+	case !ok:
+		return nil
+	case !hasRotation || !strings.Contains(strings.ToLower(lines[at].text), "tiltaxisangle"):
+		return &title
+	case is(-rotation - 90):
+		return &rotation
+	case is(rotation - 90):
+		return &title
+	case is(90 - rotation):
+		return new(-title)
+	}
+	return nil
 }
 
 // splitMdoc returns the global values and each section's, in stack order.
@@ -128,15 +176,26 @@ func (b mdocBlock) number(key string) float64 {
 	return values[0]
 }
 
-// seconds reads DateTime.
-func (b mdocBlock) seconds() (float64, bool) {
-	text := strings.Join(strings.Fields(b["datetime"].text), " ")
-	for _, layout := range []string{"2-Jan-06 15:04:05", "2-Jan-2006 15:04:05", time.DateTime} {
-		if moment, err := time.Parse(layout, text); err == nil {
-			return float64(moment.Unix()), true
+// dateLayouts has the day or the year first. SerialEM's come before Tomography 5's.
+var dateLayouts = []string{"2-Jan-06", "2-Jan-2006", "06-Jan-2", "2006-Jan-2", "2006-1-2", "2-1-2006", "1-2-2006", "06-1-2", "2-1-06"}
+
+var dateSeparator = regexp.MustCompile(`[/.]`)
+
+// momentsOf reads each DateTime as seconds, or gives nil. Where a date such as 22-Aug-31
+// has two readings, the one that makes the series shortest is right.
+func momentsOf(views []mdocBlock) (shortest []float64) {
+	for _, layout := range dateLayouts {
+		moments := column(views, func(view mdocBlock) (float64, bool) {
+			words := strings.Fields(strings.Replace(strings.ToUpper(view["datetime"].text), "OCT", "Oct", 1))
+			date, clock, _ := strings.Cut(strings.Replace(strings.Join(words, " "), "T", " ", 1), " ")
+			moment, err := time.Parse(layout+" 15:04:05", dateSeparator.ReplaceAllString(date, "-")+" "+strings.TrimSuffix(clock, "Z"))
+			return float64(moment.Unix()), err == nil
+		})
+		if moments != nil && (shortest == nil || slices.Max(moments)-slices.Min(moments) < slices.Max(shortest)-slices.Min(shortest)) {
+			shortest = moments
 		}
 	}
-	return 0, false
+	return shortest
 }
 
 // column returns a value for each view, or nil if a view lacks it.
@@ -151,19 +210,6 @@ func column(views []mdocBlock, get func(mdocBlock) (float64, bool)) []float64 {
 	return values
 }
 
-func acquisitionOrder(views []mdocBlock) []int {
-	priorDose := func(view mdocBlock) (float64, bool) {
-		return view.number("priorrecorddose"), true // The first view may have none.
-	}
-	for _, get := range []func(mdocBlock) (float64, bool){priorDose, mdocBlock.seconds} {
-		keys := column(views, get)
-		distinct := make(map[float64]bool)
-		for _, key := range keys {
-			distinct[key] = true
-		}
-		if len(distinct) == len(views) {
-			return ranks(keys)
-		}
-	}
-	return nil
+func areDistinct(keys []float64) bool {
+	return len(slices.Compact(slices.Sorted(slices.Values(keys)))) == len(keys)
 }

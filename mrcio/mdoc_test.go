@@ -27,14 +27,18 @@ func TestMdocSurvivesAnyWayOfSaving(t *testing.T) {
 		want.Order, want.Doses = permutation(r, len(want.Angles)), make([]float64, len(want.Angles))
 		titles := []string{"[T =   Tilt axis angle = %.2f, binning = 1  spot = 8]\n", "[T = TiltAxisAngle = %.2f  Binning = 1]\n"}
 		text := mdocHead + fmt.Sprintf(rapid.SampledFrom(titles).Draw(r, "title"), *want.TiltAxis)
-		clock := rapid.SampledFrom([]string{"", "02-Jan-06  15:04:05", "02-Jan-2006  15:04:05"}).Draw(r, "clock")
+		clock := rapid.SampledFrom([]string{"", "02-Jan-06  15:04:05", "02-Jan-2006  15:04:05", "06-Jan-02  15:04:05", "2006-Jan-02  15:04:05", time.DateTime, "2006-01-02T15:04:05"}).Draw(r, "clock")
+		if clock == "" {
+			want.PriorDoses = make([]float64, len(want.Angles))
+		}
 		for _, view := range permutation(r, len(want.Angles)) {
 			want.Doses[view] = 2.5
 			text += fmt.Sprintf("[ZValue = %d]\nTiltAngle = %g\nExposureDose = 2.5\n", view, want.Angles[view])
 			if clock == "" {
-				text += fmt.Sprintf("PriorRecordDose = %g\n", 2.5*float64(want.Order[view]))
+				want.PriorDoses[view] = 2.5 * float64(want.Order[view])
+				text += fmt.Sprintf("PriorRecordDose = %g\n", want.PriorDoses[view])
 			} else {
-				text += "DateTime = " + time.Date(2024, 12, 31, 23, 55+want.Order[view], 0, 0, time.UTC).Format(clock) + "\n"
+				text += "DateTime = " + time.Date(2024, 9, 30, 23, 55+want.Order[view], 0, 0, time.UTC).Format(clock) + "\n"
 			}
 		}
 		text = strings.ReplaceAll(text, ".", rapid.SampledFrom([]string{".", ","}).Draw(r, "decimal mark"))
@@ -50,9 +54,22 @@ func TestMdocWithNoDoseOrOrder(t *testing.T) {
 	}
 }
 
+func TestTomography5sTiltAxis(t *testing.T) {
+	for _, test := range []struct {
+		title, rotation float64
+		want            *float64
+	}{{-174.2, 84.2, new(84.2)}, {84.2, 174.2, new(84.2)}, {-84.2, 174.25, new(84.2)}, {5.8, -95.8, new(-95.8)}, {30, 84.2, nil}} {
+		text := fmt.Sprintf("[T = TiltAxisAngle = %g  Binning = 1]\n[ZValue = 0]\nTiltAngle = 0\nRotationAngle = %g\n", test.title, test.rotation)
+		if got := must(ReadMdoc(saved(t, text))).TiltAxis; !reflect.DeepEqual(got, test.want) {
+			t.Errorf("%+v: got %v", test, got)
+		}
+	}
+}
+
 func TestBadMdocsAreRefused(t *testing.T) {
 	for cause, edit := range map[string][2]string{
 		"has no TiltAngle":    {"TiltAngle = 3", "Tilt"},
+		"cut off in its last": {"= 3\n", "= 3\nExposureDose = 0\n[ZValue = 2]\nTiltAngle = 1"},
 		"not a number":        {"= 3", "= three"},
 		"not a new section's": {"ZValue = 1", "ZValue = 0"},
 		"1] is missing":       {"ZValue = 1", "ZValue = 2"},

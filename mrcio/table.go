@@ -1,6 +1,7 @@
 package mrcio
 
 import (
+	"encoding/csv"
 	"math"
 	"regexp"
 	"slices"
@@ -14,49 +15,146 @@ var (
 	// commaNumber is a number that may have a decimal comma; it captures the digits after it.
 	commaNumber = regexp.MustCompile(`^[+-]?\d+(?:,(\d+))?(?:[eE][+-]?\d+)?$`)
 	// damagedNumber starts a row that mustn't pass for a title: a missing value, or digits and no word.
-	damagedNumber = regexp.MustCompile(`(?i)^\W*(nan|inf|infinity|n/?a|null|none)\b|^\PL*\pN\PL*$`)
+	damagedNumber = regexp.MustCompile(`(?i)^\W*(nan|inf|infinity|n/?a|null|none)\b|^\PL*\pN\PL*$|^"?#`)
 )
 
 // tableRow is a line of a table of numbers, with decimal points whatever the file had.
 type tableRow struct {
 	textLine
-	fields []string
+	fields []string // an empty cell is ""
 }
 
 // parseTable splits lines into fields, and passes over titles, comments and empty rows.
 func parseTable(lines []textLine) ([]tableRow, error) {
-	// Spreadsheets save an empty row as its separators alone.
-	lines = slices.DeleteFunc(slices.Clone(lines), func(line textLine) bool { return len(splitFields(line.text, false)) == 0 })
+	lines = withoutEmptyRows(lines)
 	first := slices.IndexFunc(lines, isRow)
 	if first < 0 {
 		return nil, nil
 	}
-	lines = lines[first:]
+	rows, err := splitRows(lines[first:])
+	// A table that was pasted into a sheet's second column has an empty first one.
+	for len(rows) > 0 && !slices.ContainsFunc(rows, func(row tableRow) bool { return len(row.fields) < 2 || row.fields[0] != "" }) {
+		for i := range rows {
+			rows[i].fields = rows[i].fields[1:]
+		}
+	}
+	return rows, err
+}
+
+// withoutEmptyRows also drops those that a spreadsheet saved as their separators alone.
+func withoutEmptyRows(lines []textLine) []textLine {
+	return slices.DeleteFunc(slices.Clone(lines), func(line textLine) bool { return len(splitFields(line.text, false)) == 0 })
+}
+
+// splitRows keeps each cell in its column if one delimiter parts all rows alike.
+// Otherwise any run of separators parts two fields, and only [checkRowLengths] can miss one.
+func splitRows(lines []textLine) ([]tableRow, error) {
+	for _, delimiter := range ";\t|" {
+		if rows := splitDelimited(lines, delimiter); rows != nil {
+			return rows, nil
+		}
+	}
 	decimalCommas, err := hasDecimalCommas(lines)
 	if err != nil {
 		return nil, err
 	}
+	if rows := splitDelimited(lines, ','); rows != nil && (!decimalCommas || strings.Contains(lines[0].text, `"`)) {
+		return rows, nil
+	}
 	rows := make([]tableRow, len(lines))
 	for i, line := range lines {
-		if startsWithEmptyCell(line) && !startsWithEmptyCell(lines[len(lines)/2]) {
-			return nil, line.errorf("its first value is missing; fill it in")
-		}
 		rows[i] = tableRow{line, splitFields(line.text, decimalCommas)}
 	}
 	return rows, nil
 }
 
+// splitDelimited gives nil unless all lines have as many cells, and some line fills two of them.
+func splitDelimited(lines []textLine, delimiter rune) []tableRow {
+	rows, isFilled := make([]tableRow, len(lines)), false
+	for i, line := range lines {
+		cells := splitCells(line.padded, delimiter)
+		if len(cells) < 2 || i > 0 && len(cells) != len(rows[0].fields) {
+			return nil
+		}
+		for column, cell := range cells {
+			if words := splitFields(cell, true); len(words) > 1 && isNumber(words[0]) && (column == 0 || isNumber(words[1])) && !isNumber(cell) {
+				return nil // Spaces part the columns too.
+			}
+			if commaNumber.MatchString(cell) {
+				cells[column] = strings.Replace(cell, ",", ".", 1)
+			}
+		}
+		rows[i] = tableRow{line, cells}
+		isFilled = isFilled || len(slices.DeleteFunc(slices.Clone(cells), func(cell string) bool { return cell == "" })) > 1
+	}
+	if !isFilled {
+		return nil
+	}
+	return rows
+}
+
+// splitCells reads a line as a spreadsheet saves it, and trims each cell.
+func splitCells(text string, delimiter rune) []string {
+	if !strings.ContainsRune(text, delimiter) {
+		return []string{strings.Trim(text, ` "`)}
+	}
+	reader := csv.NewReader(strings.NewReader(text))
+	reader.Comma, reader.LazyQuotes = delimiter, true
+	cells, _ := reader.Read() // With lazy quotes, a single line always parses.
+	for i, cell := range cells {
+		cells[i] = strings.TrimFunc(cell, isSeparator)
+	}
+	return cells
+}
+
+// checkRowLengths refuses a row that has lost or gained a number, since its others may be in the wrong columns.
+func checkRowLengths(rows []tableRow) error {
+	countNumbers := func(row tableRow) int {
+		return len(slices.DeleteFunc(slices.Clone(row.fields), func(field string) bool { return !isNumber(field) }))
+	}
+	usual := slices.SortedStableFunc(slices.Values(rows), func(a, b tableRow) int { return countNumbers(a) - countNumbers(b) })[len(rows)/2]
+	for _, row := range rows {
+		if len(row.fields) != len(usual.fields) && countNumbers(row) != countNumbers(usual) {
+			return row.errorf("it has %d numbers where line %d has %d, so its columns can't be told; give each row the same columns",
+				countNumbers(row), usual.number, countNumbers(usual))
+		}
+	}
+	return nil
+}
+
+// value parses the field in a column, counted from 0.
+func (r tableRow) value(column int) (float64, error) {
+	if column >= len(r.fields) || r.fields[column] == "" {
+		return 0, r.errorf("the value in column %d is missing; fill it in", column+1)
+	}
+	value, ok := parseNumber(r.fields[column])
+	if !ok {
+		return 0, r.errorf("%.40q is not a number; correct it, or start the line with # if it is a comment", r.fields[column])
+	}
+	return value, nil
+}
+
 // numbers parses the first count fields.
-func (r tableRow) numbers(count int) ([]float64, error) {
-	values := make([]float64, count)
-	for i, field := range r.fields[:min(count, len(r.fields))] {
-		var ok bool
-		if values[i], ok = parseNumber(field); !ok {
-			return nil, r.errorf("%.40q is not a number; correct it, or start the line with # if it is a comment", field)
+func (r tableRow) numbers(count int) (values []float64, err error) {
+	values = make([]float64, count)
+	for column := range min(count, len(r.fields)) {
+		if values[column], err = r.value(column); err != nil {
+			return nil, err
 		}
 	}
 	if len(r.fields) < count {
 		return nil, r.errorf("it has %d of the %d numbers that a row needs; the file is cut off or of another kind", len(r.fields), count)
+	}
+	return values, nil
+}
+
+// columnOf parses a column of all rows.
+func columnOf(rows []tableRow, column int) (values []float64, err error) {
+	values = make([]float64, len(rows))
+	for i, row := range rows {
+		if values[i], err = row.value(column); err != nil {
+			return nil, err
+		}
 	}
 	return values, nil
 }
@@ -83,26 +181,31 @@ func parseNumber(field string) (float64, bool) {
 	return value, err == nil && numberPattern.MatchString(field) && !math.IsInf(value, 0)
 }
 
-// isRow tells a line of numbers, even a damaged one, from a title.
-func isRow(line textLine) bool {
-	_, ok := parseNumber(splitFields(line.text, false)[0])
-	return ok || damagedNumber.MatchString(line.text)
+func isNumber(field string) bool {
+	_, ok := parseNumber(field)
+	return ok
 }
 
-func startsWithEmptyCell(line textLine) bool { return line.text[0] == ',' || line.text[0] == ';' }
+// isRow tells a line of numbers, even a damaged one, from a title.
+func isRow(line textLine) bool {
+	return isNumber(splitFields(line.text, false)[0]) || damagedNumber.MatchString(line.text)
+}
 
 // startsWithRowNumbers tells a table whose first column only counts its rows, from 0 or 1.
+// A few may be missing or wrong, and the column is still no data.
 func startsWithRowNumbers(rows []tableRow) bool {
-	base, err := strconv.Atoi(rows[0].fields[0])
-	if err != nil || base < 0 || base > 1 || len(rows) < 3 {
-		return false
-	}
+	counting, wide := 0, 0
 	for i, row := range rows {
-		if len(row.fields) < 2 || row.fields[0] != strconv.Itoa(base+i) {
-			return false
+		number, err := strconv.Atoi(row.fields[0])
+		if err == nil && (i == 0 && number >= 0 && number <= 1 || i > 0 && number > 0 && rows[i-1].fields[0] == strconv.Itoa(number-1)) {
+			counting++
+		}
+		if len(row.fields) > 1 {
+			wide++
 		}
 	}
-	return true
+	startsLow := slices.Contains([]string{"0", "1", "2", "3", ""}, rows[0].fields[0])
+	return len(rows) >= 3 && startsLow && 4*counting > 3*len(rows) && 2*wide > len(rows)
 }
 
 // hasDecimalCommas decides whether "-59,5" is one number or two columns.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 	"unicode/utf8"
 
@@ -20,7 +21,8 @@ const maxTextBytes = 4 << 20
 type textLine struct {
 	number  int // from 1
 	text    string
-	comment string // after the first #
+	comment string // after the first # that starts one
+	padded  string // text with the white space around it, in which a tab may stand for an empty cell
 }
 
 // typography maps what word processors and spreadsheets insert to what was meant.
@@ -59,12 +61,30 @@ func splitLines(raw []byte) ([]textLine, error) {
 	}
 	var lines []textLine
 	for i, text := range strings.Split(typography.Replace(string(decoded)), "\n") {
-		text, comment, _ := strings.Cut(text, "#")
-		if line := (textLine{i + 1, strings.TrimSpace(text), strings.TrimSpace(comment)}); line.text+line.comment != "" {
+		if strings.HasPrefix(text, `"#`) && !errorCell.MatchString(text[1:]) { // A spreadsheet quotes a comment with commas.
+			text = strings.ReplaceAll(text, `"`, "")
+		}
+		text, comment := cutComment(text)
+		line := textLine{number: i + 1, text: strings.TrimSpace(text), comment: strings.TrimSpace(comment), padded: text}
+		if line.text+line.comment != "" {
 			lines = append(lines, line)
 		}
 	}
 	return lines, nil
+}
+
+// errorCell starts what a spreadsheet saves for a formula that failed, in several languages.
+var errorCell = regexp.MustCompile(`^#(N/[AD]|NV|[¡¿]?\p{Lu}[\p{Lu}/0]+[!?])(["\t,;]|\s*$| +[-+.\d#])`)
+
+// cutComment cuts a line at the first # that is no cell's.
+func cutComment(line string) (text, comment string) {
+	for at := range len(line) {
+		isInCell := at > 0 && strings.IndexByte(`,;"#`, line[at-1]) >= 0 && !strings.HasPrefix(line[at:], "# ")
+		if line[at] == '#' && !isInCell && !errorCell.MatchString(line[at:]) {
+			return line[:at], line[at+1:]
+		}
+	}
+	return line, ""
 }
 
 func guessEncoding(raw []byte) encoding.Encoding {
