@@ -1,15 +1,14 @@
 package recon
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 
-	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/mrcio/safefile"
 	"github.com/unwedge/unwedge/recon/internal/container"
 	"github.com/unwedge/unwedge/recon/internal/ddw"
 	"github.com/unwedge/unwedge/recon/internal/unet"
@@ -18,13 +17,17 @@ import (
 // ErrCheckpoint says that a job can't resume from its checkpoint, which is damaged or another job's.
 var ErrCheckpoint = errors.New("can't resume")
 
-var checkpointFormat = container.Format[checkpointHeader]{Name: "checkpoint", Magic: "UNWCHECK", Version: 1}
+var checkpointFormat = container.Format[checkpointHeader]{Name: "checkpoint", Magic: "UNWCHECK", Version: 2}
 
 // checkpointHeader is followed by the weights, their average, the optimiser's two
 // moments and, if there is a best epoch, its weights.
 type checkpointHeader struct {
-	// Job identifies the job by what the user gave, so that a change of defaults leaves it valid.
-	Job      string        `json:"job"`
+	// Made is what each input's training comes from. Version 1 has a [fingerprint] of them all instead.
+	Made []Provenance `json:"made,omitempty"`
+	Job  string       `json:"job,omitempty"`
+	// Outputs are the files that the job went on to write.
+	Outputs []safefile.ID `json:"outputs,omitempty"`
+
 	Network  design        `json:"network"`
 	Training ddw.Recipe    `json:"training"`
 	Epochs   int           `json:"epochs"`
@@ -36,52 +39,80 @@ type checkpointHeader struct {
 // checkpoint is the file that a job's training is saved to, if it has one.
 type checkpoint struct {
 	path    string
-	job     string
+	jobs    []Job
+	made    []Provenance
 	plan    *plan
 	failing bool
 }
 
 func newCheckpoint(subjects []*subject) *checkpoint {
-	c := &checkpoint{path: subjects[0].job.Checkpoint, plan: &subjects[0].plan}
+	var jobs []Job
+	for _, s := range subjects {
+		jobs = append(jobs, s.job)
+	}
+	return checkpointOf(jobs, &subjects[0].plan)
+}
+
+func checkpointOf(jobs []Job, plan *plan) *checkpoint {
+	c := &checkpoint{path: jobs[0].Checkpoint, jobs: jobs, plan: plan}
 	if c.path != "" {
-		c.job = fingerprint(subjects)
+		for _, job := range jobs {
+			c.made = append(c.made, job.Provenance().Renamed(filepath.Base))
+		}
 	}
 	return c
 }
 
-// fingerprint sums up all that decides how training goes. Stored checkpoints depend on it never changing.
-func fingerprint(subjects []*subject) string {
-	hash, job := sha256.New(), subjects[0].job
-	s := job.Settings
-	if s.Preset == PresetStandard {
-		s.Preset = ""
+// CheckCheckpoint tells, before any work, whether jobs that train one model could resume. The error
+// is [ErrCheckpoint] if their checkpoint exists, and is damaged or another job's.
+func CheckCheckpoint(jobs ...Job) error {
+	tasks, err := newFitTasks(jobs)
+	if err != nil {
+		return err
 	}
-	hash.Write(fmt.Appendln(nil, s.Preset, s.Seed, s.Recipe == RecipePaper, s.Network, s.Channels, s.Depth, s.Patch, s.Batch, s.Steps, s.LearningRate))
-	if job.Continue != nil {
-		hash.Write(container.AppendFloats(nil, job.Continue.weights))
-	}
-	for _, s := range subjects {
-		hash.Write(fmt.Appendf(nil, "%v %v %d %.2f %.2f %.2f %.2f %v\n", s.kept, s.region.array(), s.thickness,
-			s.geometry.Angles, s.geometry.ShiftZ, s.slant.Degrees, s.measured, s.job.Mask != nil))
-		hash.Write(signs(s.input()))
-	}
-	return hex.EncodeToString(hash.Sum(nil)[:16])
+	_, _, err = checkpointOf(jobs, &tasks[0].plan).load()
+	return err
 }
 
-func (r Region) array() [4]int { return [4]int{r.X, r.Y, r.Width, r.Height} }
+// IsCheckpoint tells a checkpoint, even a damaged one, from a file of the user's.
+func IsCheckpoint(path string) bool { return checkpointFormat.Begins(path) }
 
-// signs tells, for a few pairs of samples, which is larger. Another machine's
-// rounding, in preparing the views, changes the samples but hardly ever this.
-func signs(v *mrcio.Volume) []byte {
-	const pairs = 128
-	signs := make([]byte, pairs)
-	for i := range signs {
-		first := (2*i + 1) * 1_000_003 % len(v.Data)
-		if v.Data[first] > v.Data[(first+len(v.Data)/3)%len(v.Data)] {
-			signs[i] = 1
+// NoteCheckpointOutput keeps in a checkpoint that its job wrote a file. If the job ends before it
+// has written all, it can so tell its own files from others' when it is run again.
+func NoteCheckpointOutput(path string, file safefile.ID) error {
+	header, values, err := checkpointFormat.Read(path)
+	if err != nil {
+		return err
+	}
+	header.Outputs = append(header.Outputs, file)
+	return checkpointFormat.Write(path, header, values)
+}
+
+// CheckpointOutputs lists what [NoteCheckpointOutput] was told.
+func CheckpointOutputs(path string) []safefile.ID {
+	header, _, _ := checkpointFormat.Read(path) // One that can't be read vouches for nothing.
+	return header.Outputs
+}
+
+// changes says how the jobs differ from those that saved a header, as far as training goes.
+func (c *checkpoint) changes(h checkpointHeader) (changes Changes) {
+	if h.Made == nil {
+		if tasks, err := newFitTasks(c.jobs); err != nil || fingerprint(tasks) != h.Job {
+			return Changes{{"the data or the settings differ", ReachTraining}}
+		}
+		return nil
+	}
+	if len(h.Made) != len(c.made) {
+		return Changes{{fmt.Sprintf("the count of inputs was %d and is now %d", len(h.Made), len(c.made)), ReachTraining}}
+	}
+	for i, made := range h.Made {
+		for _, change := range made.Changes(c.made[i]) {
+			if change.Reach == ReachTraining && !slices.Contains(changes, change) {
+				changes = append(changes, change)
+			}
 		}
 	}
-	return signs
+	return changes
 }
 
 // save reports only the first of a run of failures.
@@ -89,10 +120,11 @@ func (c *checkpoint) save(p ddw.Progress) error {
 	if c.path == "" {
 		return nil
 	}
-	header := checkpointHeader{c.job, c.plan.design, c.plan.training, p.Epoch, p.Step, p.State.Steps, p.Best}
+	header := checkpointHeader{Made: c.made, Network: c.plan.design, Training: c.plan.training, Epochs: p.Epoch, Steps: p.Step, RunSteps: p.State.Steps, Best: p.Best}
 	err := checkpointFormat.Write(c.path, header, p.State.Weights, p.State.Average, p.State.Momentum, p.State.Variance, p.Best.Weights)
 	reported := c.failing
-	if c.failing = err != nil; reported {
+	c.failing = err != nil
+	if reported {
 		return nil
 	}
 	return err
@@ -110,15 +142,15 @@ func (c *checkpoint) load() (p ddw.Progress, found bool, err error) {
 	}
 	switch r := h.Training; {
 	case err != nil:
-	case h.Job != c.job:
-		err = fmt.Errorf("%s: it was made from other data or with other settings", c.path)
+	case len(c.changes(h)) > 0:
+		err = fmt.Errorf("%s: it was made from other data or with other settings (%s)", c.path, c.changes(h))
 	case h.Network.check() != nil || len(values) != count*h.Network.WeightCount() || h.Network.Published != c.plan.Published ||
 		min(r.Steps, r.Batch) < 1 || r.Passes != h.Network.Passes || r.Batch > maxBatch || min(h.RunSteps, h.Epochs) < 0 || h.RunSteps > min(h.Steps, r.Steps) ||
 		h.Best.Epoch != 0 && (h.Best.Passes < 1 || h.Best.Passes > r.Passes):
 		err = fmt.Errorf("%s: %w", c.path, container.ErrDamaged)
 	}
 	if err != nil {
-		return p, true, fmt.Errorf("%w from %w; start afresh, or resume the job that made it", ErrCheckpoint, err)
+		return p, true, fmt.Errorf("%w from %w", ErrCheckpoint, err)
 	}
 	c.plan.design, c.plan.training = h.Network, h.Training
 	arrays := slices.Collect(slices.Chunk(values, len(values)/count))

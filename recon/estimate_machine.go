@@ -1,17 +1,16 @@
 package recon
 
 import (
+	"cmp"
 	"math"
 	"math/rand/v2"
-	"os"
-	"regexp"
-	"strconv"
 	"sync"
 	"time"
 
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon/internal/ddw"
 	"github.com/unwedge/unwedge/recon/internal/engine"
+	"github.com/unwedge/unwedge/recon/internal/machine"
 	"github.com/unwedge/unwedge/recon/internal/parallel"
 	"github.com/unwedge/unwedge/recon/internal/unet"
 )
@@ -35,28 +34,15 @@ var coreSpeed = sync.OnceValue(func() float64 {
 	return float64(len(volume.Data)) * unet.Default.FlopsPerVoxel() / max(least, 1e-4) / forwardFlopsRate
 })
 
-var machineMemory = sync.OnceValue(readMachineMemory)
+// AvailableThreads is how many cores this process may use. A program's main passes it to [runtime.GOMAXPROCS].
+func AvailableThreads() int { return machine.Threads() }
 
-// readMachineMemory gives the least of the limits that Linux and Slurm show. Elsewhere there is none.
-func readMachineMemory() int64 {
-	limit := int64(math.MaxInt64)
-	if mebibytes, err := strconv.ParseInt(os.Getenv("SLURM_MEM_PER_NODE"), 10, 32); err == nil && mebibytes > 0 {
-		limit = mebibytes << 20
-	}
-	for _, source := range []struct {
-		path, pattern string
-		unit          int64
-	}{
-		{"/proc/meminfo", `MemTotal:\s*(\d+) kB`, 1 << 10},
-		{"/sys/fs/cgroup/memory.max", `^(\d+)`, 1},
-		{"/sys/fs/cgroup/memory/memory.limit_in_bytes", `^(\d+)`, 1},
-	} {
-		text, _ := os.ReadFile(source.path) // a missing file sets no limit
-		if match := regexp.MustCompile(source.pattern).FindSubmatch(text); match != nil {
-			if value, err := strconv.ParseInt(string(match[1]), 10, 64); err == nil {
-				limit = min(limit, value*source.unit)
-			}
-		}
-	}
-	return limit
+// CollectorLimit is what a program's main passes to [debug.SetMemoryLimit], for a cap in bytes or 0.
+// A job counts only the memory that it holds, and left to itself the collector lets the heap double.
+func CollectorLimit(memory int64) int64 { return memoryLimit(Settings{Memory: memory}) / 10 * 9 }
+
+// memoryLimit is the most that a job may hold here. A cap may go past the machine's memory, for
+// those who would rather swap, but not past what the process would be ended for.
+func memoryLimit(s Settings) int64 {
+	return min(cmp.Or(s.Memory, machine.Memory()), machine.Allowance())
 }

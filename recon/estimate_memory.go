@@ -115,8 +115,6 @@ func (d design) forwardBytes() int64 {
 }
 
 // collectInTime keeps garbage from filling the machine. Left to itself, the collector lets the heap double.
-var collectInTime = sync.OnceFunc(func() { debug.SetMemoryLimit(min(debug.SetMemoryLimit(-1), machineMemory()/10*9)) })
-
-func memoryLimit(s Settings) int64 { return cmp.Or(s.Memory, machineMemory()) }
+var collectInTime = sync.OnceFunc(func() { debug.SetMemoryLimit(min(debug.SetMemoryLimit(-1), CollectorLimit(0))) })
 
 func gibibytes(bytes int64) string { return fmt.Sprintf("%.2f GiB", float64(bytes)/(1<<30)) }

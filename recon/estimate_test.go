@@ -58,11 +58,10 @@ func TestMoreThreadsCountForMoreMemory(t *testing.T) {
 }
 
 func TestASlurmJobKeepsToItsMemory(t *testing.T) {
-	t.Setenv("SLURM_MEM_PER_NODE", "0") // all of the node's
-	whole := readMachineMemory()
-	t.Setenv("SLURM_MEM_PER_NODE", "300")
-	if got := readMachineMemory(); got != 300<<20 || whole <= got {
-		t.Errorf("the job may use %d bytes of %d", got, whole)
+	t.Setenv("SLURM_MEM_PER_CPU", "100")
+	t.Setenv("SLURM_CPUS_PER_TASK", "2")
+	if _, err := Run(t.Context(), Job{Series: blankSeries(1024), Settings: Settings{Method: MethodWBP, Memory: 8 << 30}}); err == nil || !strings.Contains(err.Error(), "0.20 GiB") {
+		t.Errorf("the job gives %v", err)
 	}
 }
 

@@ -118,10 +118,11 @@ func (r *Record) Save(path string) error {
 type StagedTomogram struct {
 	safefile.Staged
 	path   string
-	record Record
+	record *Record
 }
 
-// SaveTomogram writes a volume and its record. However it ends, no record lies beside a volume that it doesn't describe.
+// SaveTomogram writes a volume and its record, which may be nil. However it ends, no record lies
+// beside a volume that it doesn't describe.
 func SaveTomogram(path string, volume *mrcio.Volume, label string, record *Record) error {
 	staged, err := StageTomogram(path, volume, label, record)
 	if err != nil {
@@ -136,18 +137,26 @@ func StageTomogram(path string, volume *mrcio.Volume, label string, record *Reco
 	if err != nil {
 		return nil, err
 	}
-	s := &StagedTomogram{staged, path, *record}
-	s.record.Format, s.record.Volume = recordFormat, &VolumeStamp{safefile.Path(filepath.Base(path)), volumeDigest(volume)}
-	return s, nil
+	if record != nil {
+		record = new(*record)
+		record.Format, record.Volume = recordFormat, &VolumeStamp{safefile.Path(filepath.Base(path)), volumeDigest(volume)}
+	}
+	return &StagedTomogram{staged, path, record}, nil
 }
+
+// Digest is that of the volume's samples, as its record holds it.
+func (s *StagedTomogram) Digest() string { return s.record.Volume.Digest }
 
 // Commit gives both files their names. If it fails, the new volume is kept and the error says where.
 func (s *StagedTomogram) Commit() error {
 	defer awaitLock(shortRecordPath(s.path))() // d.mrc and d.rec may end at the same moment.
 	recordPath := RecordPath(s.path)
-	text, recordErr := safefile.Stage(recordPath, s.record.Save)
+	var text, old safefile.Staged
+	var recordErr error
+	if s.record != nil {
+		text, recordErr = safefile.Stage(recordPath, s.record.Save)
+	}
 	// The old record steps aside first, and comes back if its volume stays.
-	var old safefile.Staged
 	if _, err := readRecord(recordPath); err == nil {
 		if old, err = safefile.SetAside(recordPath); err != nil {
 			text.Discard()
@@ -164,6 +173,9 @@ func (s *StagedTomogram) Commit() error {
 	old.Discard()
 	if recordErr != nil {
 		return fmt.Errorf("%s is written, but not its record: %w", s.path, recordErr)
+	}
+	if s.record == nil {
+		return nil
 	}
 	return text.Commit()
 }

@@ -29,6 +29,11 @@ type Stamp struct {
 // name is what of a path can change a result: programs say by it what a file holds.
 func (s Stamp) name() string { return filepath.Base(string(s.Path)) }
 
+// Matches tells whether a file holds what was stamped.
+func (s Stamp) Matches(path string) bool {
+	return stampFile(s.Role, path, []Stamp{s}).Digest == s.Digest
+}
+
 // stampFile reads a file, unless it is large and an earlier stamp has its name, size and time.
 func stampFile(role, path string, earlier []Stamp) Stamp {
 	stamp := Stamp{Role: role, Path: safefile.Path(path)}

@@ -29,7 +29,7 @@ const (
 // StampSeries says what [Open] would read now, without preparing it. Earlier inputs, which may be
 // empty, spare it the reading of a large file whose size and time are unchanged.
 func StampSeries(path string, options OpenOptions, earlier Inputs) Inputs {
-	var in Inputs
+	in := Inputs{Bin: options.Bin, Thickness: earlier.Thickness}
 	o, err := newOpening(path, options)
 	if err != nil { // With no stack, there are no files.
 		o = &opening{options: options, series: new(Series)}
@@ -84,22 +84,25 @@ func (o OpenOptions) stored() OpenOptions {
 }
 
 // inputs are those that opening stamped, or else a digest of what is in memory.
-func (j Job) inputs() Inputs {
-	var in Inputs
+func (j Job) inputs() (in Inputs) {
 	switch s, t := j.Series, j.Tomograms; {
-	case s != nil && s.StackPath != "":
-		in = StampSeries(s.StackPath, OpenOptions{}, Inputs{})
-		in.Thickness = s.DefaultThickness()
 	case s != nil:
-		in.Data = fmt.Sprint(volumeDigest(s.Views, s.FrameHalves[0]), s.Angles, s.Excluded, s.FromCounts, s.ZShift, s.XAxisTilt)
-		in.Bin, in.Thickness = 1, s.DefaultThickness()
+		in = s.Inputs
+		in.Thickness = s.DefaultThickness()
+		if in.Files == nil {
+			in.Bin, in.Data = 1, textDigest(fmt.Sprint(volumeDigest(s.Views, s.FrameHalves[0]), s.Angles, s.Excluded, s.FromCounts, s.ZShift, s.XAxisTilt))
+		}
 	case t != nil:
-		in.Data = fmt.Sprint(volumeDigest(t.Even, t.Odd), t.WedgeLow, t.WedgeHigh)
-	}
-	if in.Data != "" {
-		var sum digest
-		sum.add([]byte(in.Data))
-		in.Data = sum.String()
+		in = t.Inputs
+		if in.Files == nil {
+			in.Data = textDigest(fmt.Sprint(volumeDigest(t.Even, t.Odd), t.WedgeLow, t.WedgeHigh))
+		}
 	}
 	return in
+}
+
+func textDigest(text string) string {
+	var sum digest
+	sum.add([]byte(text))
+	return sum.String()
 }

@@ -39,6 +39,7 @@ A tomogram's wedge is taken to be the model's, unless --wedge or --angles gives 
 	f.registerDisagreement(cmd)
 	f.settings.registerFilter(cmd)
 	f.settings.registerPreset(cmd, "how thoroughly to apply the model")
+	f.settings.registerTiles(cmd)
 	f.settings.registerHoldOut(cmd)
 	f.settings.registerStrength(cmd)
 	addFlags(cmd, "Geometry", f.settings.registerGeometry)
@@ -112,6 +113,9 @@ func (f *applyFlags) forward(cmd *cobra.Command, job recon.Job, inputs []string)
 	if len(inputs) > 1 {
 		return errors.New("--raw takes one volume; run it on each half")
 	}
+	if err := f.checkNoCheckpoint(); err != nil {
+		return err
+	}
 	volume, err := mrcio.Read(inputs[0])
 	if err != nil {
 		return err
@@ -123,5 +127,5 @@ func (f *applyFlags) forward(cmd *cobra.Command, job recon.Job, inputs []string)
 	if err = cmp.Or(cmd.Context().Err(), err); err != nil {
 		return naming(inputs[0], err)
 	}
-	return writeVolume(cmd, f.output.path, volume, "Unwedge "+recon.Version+": one bare pass of a DeepDeWedge network")
+	return f.writeVolume(cmd, f.output.path, volume, "Unwedge "+recon.Version+": one bare pass of a DeepDeWedge network", nil)
 }

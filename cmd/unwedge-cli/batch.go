@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/unwedge/unwedge/recon"
 	"github.com/unwedge/unwedge/recon/batch"
 	"github.com/unwedge/unwedge/viewer/contact"
 )
@@ -20,6 +21,7 @@ type batchFlags struct {
 	slurm     slurmFlags
 	modelPath string
 	fitCount  int
+	halves    recon.TomogramOptions
 	dryRun    bool
 }
 
@@ -30,7 +32,7 @@ func newBatchCommand() *cobra.Command {
 		Short: "Reconstruct every tilt series in some folders, here or on a Slurm cluster",
 		Long: `Find the tilt series in the folders and below them, fit one model on a few, and apply it to all.
 DIR gets the tomograms, the model, results.csv and contact_sheet.png. A bad series doesn't stop the rest.
-Run the same command again to do what failed, was interrupted or is new.`,
+Run the same command again to do what failed, was interrupted, has changed or is new.`,
 		Example: `  unwedge-cli batch session -o results
   unwedge-cli batch session -o results --slurm --threads 16 --sbatch=--partition=cpu`,
 		Args: takes("FOLDER..."),
@@ -42,6 +44,8 @@ Run the same command again to do what failed, was interrupted or is new.`,
 	flags.StringVar(&f.modelPath, "model", "", "apply the model in this `FILE`, and fit none")
 	flags.IntVar(&f.fitCount, "fit-on", batch.DefaultFitCount, "fit the model on `N` of the series")
 	flags.BoolVar(&f.dryRun, "dry-run", false, "list the series and estimate the work; with --slurm, write the scripts but submit nothing")
+	registerWedge(cmd, &f.halves)
+	flags.Lookup("wedge").Usage = "refine half-set tomograms, not tilt series, whose missing wedge is this many `DEGREES` wide"
 	addFlags(cmd, "Slurm", f.slurm.register)
 	f.settings.registerMethod(cmd)
 	f.settings.registerHoldOut(cmd)
@@ -70,13 +74,26 @@ func (f *batchFlags) run(cmd *cobra.Command, inputs []string) error {
 	}
 	b, err := plan(batch.Request{
 		Inputs: inputs, Folder: f.output.path, Options: f.input.openOptions(cmd), Settings: settings,
-		ModelPath: f.modelPath, FitCount: f.fitCount, Redo: f.output.force,
+		ModelPath: f.modelPath, FitCount: f.fitCount, Redo: f.output.force, Wedge: f.halves.Wedge,
 	})
-	if errors.Is(err, fs.ErrExist) {
+	switch {
+	case errors.Is(err, fs.ErrExist):
 		return fmt.Errorf("%w, or replace it with --force", err)
-	}
-	if err != nil {
+	case errors.Is(err, batch.ErrOtherSettings):
+		return fmt.Errorf("%w, or do it all again with --force", err)
+	case errors.Is(err, recon.ErrNoWedge):
+		return fmt.Errorf("%w with --wedge", err)
+	case err != nil:
 		return err
+	}
+	defer b.Close()
+	for _, skipped := range b.Skipped {
+		cmd.PrintErrf("Passing over %s: %s\n", skipped.Stack, skipped.Reason)
+	}
+	for _, item := range b.Items {
+		if item.Status == batch.Outdated {
+			cmd.PrintErrf("%s is outdated: %s\n", item.Name, item.Problem)
+		}
 	}
 	for _, warning := range b.Warnings {
 		warn(cmd, warning)
@@ -99,7 +116,7 @@ func (f *batchFlags) run(cmd *cobra.Command, inputs []string) error {
 
 func describeBatch(cmd *cobra.Command, b *batch.Batch, due int) error {
 	for _, item := range b.Items {
-		fmt.Fprintf(cmd.OutOrStdout(), "%-11s %s -> %s\n", item.Status, item.Stack, item.Output)
+		say(cmd.OutOrStdout(), "%-11s %s -> %s", item.Status, item.Stack, item.Output)
 	}
 	if due == 0 {
 		return nil
@@ -130,13 +147,23 @@ func watchBatch(display *progressDisplay, count int) batch.Watcher {
 	}
 }
 
-// reportBatch writes the table and the contact sheet, and fails unless every series is done.
+// reportSteps is reportBatch for work that other processes did.
+func reportSteps(cmd *cobra.Command, b *batch.Batch) error {
+	if err := b.WriteTable(); err != nil {
+		return err
+	}
+	return reportBatch(cmd, b)
+}
+
+// reportBatch writes the contact sheet, and fails unless every series is done.
 func reportBatch(cmd *cobra.Command, b *batch.Batch) error {
-	if err := errors.Join(b.WriteTable(), contact.Write(b)); err != nil {
+	if err := contact.Write(b.WithEarlier()); err != nil {
 		return err
 	}
 	done := b.Count(batch.Done)
-	fmt.Fprintf(cmd.OutOrStdout(), "%d of %d tomograms are in %s\nWrote %s\nWrote %s\n", done, len(b.Items), b.Folder, b.TablePath(), b.SheetPath())
+	say(cmd.OutOrStdout(), "%d of %d tomograms are in %s", done, len(b.Items), b.Folder)
+	say(cmd.OutOrStdout(), "Wrote %s", b.TablePath())
+	say(cmd.OutOrStdout(), "Wrote %s", b.SheetPath())
 	if done == len(b.Items) {
 		return nil
 	}
@@ -144,7 +171,7 @@ func reportBatch(cmd *cobra.Command, b *batch.Batch) error {
 	for _, item := range b.Items {
 		switch item.Status {
 		case batch.Done:
-		case batch.Failed:
+		case batch.Failed, batch.Outdated:
 			message += fmt.Sprintf("\n  %s: %s", item.Name, item.Problem)
 		default:
 			message += fmt.Sprintf("\n  %s: its job or the fit's ended early; see the logs in %s", item.Name, slurmFolder(b.Folder))

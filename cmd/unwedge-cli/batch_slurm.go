@@ -10,12 +10,14 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/unwedge/unwedge/cmd/unwedge-cli/internal/slurm"
+	"github.com/unwedge/unwedge/mrcio/safefile"
 	"github.com/unwedge/unwedge/recon"
 	"github.com/unwedge/unwedge/recon/batch"
 )
@@ -51,9 +53,8 @@ func (f *slurmFlags) register(cmd *cobra.Command) {
 
 func slurmFolder(batchFolder string) string { return filepath.Join(batchFolder, "slurm") }
 
-// group names the jobs after their folder, so that a second run finds those of the first.
 func (f *slurmFlags) group(folder string) slurm.Group {
-	folder = resolve(folder)
+	folder = safefile.Resolve(folder)
 	hash := sha256.Sum256([]byte(folder))
 	return slurm.Group{Name: fmt.Sprintf("unwedge-%x", hash[:4]), Folder: slurmFolder(folder), Options: f.options}
 }
@@ -63,21 +64,21 @@ func (f *slurmFlags) prepare(cmd *cobra.Command, folder string, settings recon.S
 	if !f.wanted && (f.wait || len(f.options) > 0) {
 		return settings, errors.New("--wait and --sbatch go with --slurm; add that")
 	}
-	group := f.group(folder)
-	if _, err := os.Stat(group.Folder); err != nil && !f.wanted {
-		return settings, nil
+	if f.wanted {
+		settings.Threads = cmp.Or(settings.Threads, min(runtime.NumCPU(), defaultSlurmThreads))
 	}
-	queued, err := group.Queued(cmd.Context())
+	return settings, f.checkQueue(cmd.Context(), folder, dryRun)
+}
+
+func (f *slurmFlags) checkQueue(ctx context.Context, folder string, dryRun bool) error {
+	queued, err := f.group(folder).Queued(ctx)
 	switch {
-	case queued:
-		return settings, fmt.Errorf("%s: jobs for this folder are still in Slurm's queue; wait for them, or end them with: scancel --name=%s", folder, group.Name)
-	case !f.wanted:
-		return settings, nil // A folder that was once used on a cluster may be used where there is none.
-	case err != nil && !dryRun:
-		return settings, err
+	case len(queued) > 0:
+		return fmt.Errorf("%s: jobs for this folder are still in Slurm's queue; wait for them, or end them with: %s", folder, queued.Command("scancel"))
+	case !f.wanted || dryRun:
+		return nil // A folder that was once used on a cluster may be used where there is none.
 	}
-	settings.Threads = cmp.Or(settings.Threads, min(runtime.NumCPU(), defaultSlurmThreads))
-	return settings, nil
+	return err
 }
 
 func (f *slurmFlags) submit(cmd *cobra.Command, b *batch.Batch, settings recon.Settings, dryRun bool) error {
@@ -92,33 +93,42 @@ func (f *slurmFlags) submit(cmd *cobra.Command, b *batch.Batch, settings recon.S
 			if err != nil {
 				return err
 			}
-			fmt.Fprintf(out, "Wrote %s (%s)\n", path, describeSlurmJob(job))
+			say(out, "Wrote %s (%s)", path, describeSlurmJob(group, job))
 		}
 		return nil
 	}
-	numbers, err := group.SubmitChain(cmd.Context(), jobs)
+	// Now that the folder is ours, no other batch can submit in between.
+	if err := f.checkQueue(cmd.Context(), b.Folder, false); err != nil {
+		return err
+	}
+	chain, err := group.SubmitChain(cmd.Context(), jobs)
 	if err != nil {
 		return err
 	}
 	for i, job := range jobs {
-		fmt.Fprintf(out, "Submitted job %s, %s (%s)\n", numbers[i], job.Step, describeSlurmJob(job))
+		say(out, "Submitted job %s, %s (%s)", chain[i].Number, job.Step, describeSlurmJob(group, job))
 	}
-	fmt.Fprintf(out, "The logs are in %s\nFollow the jobs with: squeue --name=%s\n", group.Folder, group.Name)
+	say(out, "The logs are in %s", group.Folder)
+	say(out, "Follow the jobs with: %s", chain.Command("squeue"))
 	if !f.wait {
 		return nil
 	}
-	if err := group.Wait(cmd.Context()); err != nil {
-		fmt.Fprintln(cmd.ErrOrStderr(), "The jobs go on. End them with: scancel --name="+group.Name)
+	if err := chain.Wait(cmd.Context()); err != nil {
+		fmt.Fprintln(cmd.ErrOrStderr(), "The jobs go on. End them with:", chain.Command("scancel"))
 		return err
 	}
 	if err := b.Refresh(); err != nil {
 		return err
 	}
-	return reportBatch(cmd, b)
+	return reportSteps(cmd, b)
 }
 
-func describeSlurmJob(job slurm.Job) string {
-	text := fmt.Sprintf("CPUs: %d, memory: %s, time: up to %s", job.CPUs, byteSize(job.Memory), roughly(job.Time))
+func describeSlurmJob(group slurm.Group, job slurm.Job) string {
+	memory := byteSize(job.Memory).String()
+	if group.SetsMemory() {
+		memory = "as you gave it"
+	}
+	text := fmt.Sprintf("CPUs: %d, memory: %s, time: up to %s", job.CPUs, memory, roughly(job.Time))
 	if len(job.Tasks) > 0 {
 		text = fmt.Sprintf("%d series; for each, %s", len(job.Tasks), text)
 	}
@@ -164,10 +174,13 @@ func newBatchStepCommand() *cobra.Command {
 		Hidden: true,
 		Args:   takes("DIR", "the step", "[NAME]"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			b, err := batch.Load(args[0])
+			b, err := batch.Load(args[0], args[2:]...)
 			if err != nil {
 				return err
 			}
+			// A site's options may have given the job other CPUs than the plan asked for.
+			cpus, _ := strconv.ParseUint(os.Getenv("SLURM_CPUS_PER_TASK"), 10, 10)
+			keepUnder(b.UseThreads(int(cpus)).Memory)
 			watcher := watchBatch(newProgressDisplay(cmd), len(b.Items))
 			switch args[1] {
 			case stepFit:
@@ -175,7 +188,7 @@ func newBatchStepCommand() *cobra.Command {
 			case stepApply:
 				return processByName(cmd.Context(), b, strings.Join(args[2:], ""), watcher)
 			case stepReport:
-				return reportBatch(cmd, b)
+				return reportSteps(cmd, b)
 			}
 			return fmt.Errorf("there is no step %q; usage: %s", args[1], cmd.UseLine())
 		},

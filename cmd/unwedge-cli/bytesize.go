@@ -4,15 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"regexp"
-	"strconv"
 	"strings"
+
+	"github.com/docker/go-units"
 )
 
 // byteSize is an amount of memory. Its units are powers of 1024, as Slurm's are.
 type byteSize int64
-
-var sizePattern = regexp.MustCompile(`^(\d+(?:\.\d+)?) ?([KMGT])(?:I?B)?$`)
 
 func (b *byteSize) Type() string { return "SIZE" }
 
@@ -28,12 +26,12 @@ func (b byteSize) String() string {
 
 func (b *byteSize) Set(text string) error {
 	const largest = 1 << 60
-	if parts := sizePattern.FindStringSubmatch(strings.ToUpper(strings.TrimSpace(text))); parts != nil {
-		number, _ := strconv.ParseFloat(parts[1], 64) // Too many digits give infinity.
-		if size := math.Ldexp(number, 10*(1+strings.Index("KMGT", parts[2]))); size >= 1 && size <= largest {
-			*b = byteSize(size)
-			return nil
-		}
+	text = strings.TrimSpace(text)
+	// A bare number would be bytes here, and mebibytes to Slurm.
+	size, err := units.RAMInBytes(text)
+	if err != nil || size < 1 || size > largest || !strings.ContainsAny(text, "kmgtKMGT") {
+		return errors.New("give a number and a unit, as in 8G or 500M")
 	}
-	return errors.New("give a number and a unit, as in 8G or 500M")
+	*b = byteSize(size)
+	return nil
 }

@@ -1,16 +1,11 @@
 package main
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"slices"
 
 	"github.com/spf13/cobra"
 
-	"github.com/unwedge/unwedge/mrcio/safefile"
 	"github.com/unwedge/unwedge/recon"
 )
 
@@ -22,10 +17,12 @@ type jobFlags struct {
 
 	modelPath string
 	maskPaths []string // one for each input, or none
-	resume    bool
 	dryRun    bool
 
 	wbpPath, disagreementPath, savedModelPath string
+
+	claims map[string]claim // by output
+	trains bool             // and so has the use of the checkpoint
 }
 
 func (f *jobFlags) registerTraining(cmd *cobra.Command) {
@@ -37,7 +34,7 @@ func (f *jobFlags) registerTrainingFiles(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringArrayVar(&f.maskPaths, "mask", nil, "train only where the volume in this `FILE` is not 0; give one for each tomogram")
 	flags.StringVar(&f.modelPath, "model", "", "start training from the model in this `FILE`, which may be a checkpoint of ddw")
-	flags.BoolVar(&f.resume, "resume", false, "carry on from the last epoch of an interrupted run with the same output")
+	flags.Bool("resume", false, "changes nothing: an interrupted run carries on by itself when it is run again")
 }
 
 func (f *jobFlags) registerWBPOutput(cmd *cobra.Command) {
@@ -55,42 +52,7 @@ func (f *jobFlags) registerDisagreement(cmd *cobra.Command) {
 func (f *jobFlags) registerMachine(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&f.dryRun, "dry-run", false, "check the inputs and print the expected time and memory, but do no work")
 	addFlags(cmd, "Machine", f.settings.registerMachine)
-}
-
-func (f *jobFlags) checkpointPath() string { return f.output.path + ".checkpoint" }
-
-// checkOutputs checks the tomograms' files and all that go with them. It is called
-// once before the slow read, and again when all the inputs are known.
-func (f *jobFlags) checkOutputs(tomograms []string, inputs ...string) error {
-	if f.output.path == "" {
-		return errors.New("the output has no name; give one after -o")
-	}
-	outputs := slices.Concat(tomograms, []string{f.wbpPath, f.disagreementPath, f.savedModelPath})
-	outputs = slices.DeleteFunc(outputs, func(path string) bool { return path == "" })
-	for _, path := range tomograms {
-		outputs = append(outputs, recon.RecordPath(path))
-	}
-	inputs = slices.Concat(inputs, f.maskPaths, []string{f.modelPath})
-	if err := checkOutputs(append(outputs, f.checkpointPath()), inputs, true); err != nil {
-		return err
-	}
-	replaceable := func(path string) bool { return isRecord(path) || f.leftByInterruptedRun(path) }
-	return checkOutputs(slices.DeleteFunc(outputs, replaceable), nil, f.output.force)
-}
-
-// isRecord tells an earlier run's record, which is of no use without its tomogram, from a user's file.
-func isRecord(path string) bool {
-	const largestRecord = 1 << 22
-	var record recon.Record
-	text, err := safefile.Read(path, largestRecord)
-	return err == nil && json.Unmarshal(text, &record) == nil && record.Format > 0 && len(record.StageSeconds) > 0
-}
-
-// leftByInterruptedRun tells whether the run that is being resumed got as far as writing a file.
-func (f *jobFlags) leftByInterruptedRun(path string) bool {
-	checkpoint, checkpointErr := os.Stat(f.checkpointPath())
-	file, fileErr := os.Stat(path)
-	return f.resume && checkpointErr == nil && fileErr == nil && !file.ModTime().Before(checkpoint.ModTime())
+	f.holdClaims(cmd)
 }
 
 // prepareTraining gives jobs that have their inputs and settings all else that the flags say.
@@ -103,20 +65,14 @@ func (f *jobFlags) prepareTraining(cmd *cobra.Command, jobs []recon.Job) error {
 		return err
 	}
 	for i := range jobs {
-		jobs[i].Continue, jobs[i].Checkpoint, jobs[i].Resume = start, f.checkpointPath(), f.resume
+		jobs[i].Continue = start
 		if len(f.maskPaths) > 0 {
 			if jobs[i].Mask, err = recon.OpenMask(f.maskPaths[i]); err != nil {
 				return err
 			}
 		}
 	}
-	switch _, err := os.Stat(f.checkpointPath()); {
-	case f.resume && err != nil:
-		fmt.Fprintf(cmd.ErrOrStderr(), "There is no %s, so training starts from the beginning\n", f.checkpointPath())
-	case !f.resume && err == nil:
-		warn(cmd, f.checkpointPath()+": an interrupted run left this, and it will be replaced; to carry on from it, stop now and add --resume")
-	}
-	return nil
+	return f.useCheckpoint(cmd, jobs)
 }
 
 // announce prints an estimate, and tells whether the work is wanted.
@@ -135,6 +91,9 @@ func describeEstimate(estimate recon.Estimate) string {
 
 // makeTomogram runs a job and writes its results, the main one to path.
 func (f *jobFlags) makeTomogram(cmd *cobra.Command, job recon.Job, path string) error {
+	if err := f.checkNoCheckpoint(); err != nil {
+		return err
+	}
 	job.Disagreement = f.disagreementPath != ""
 	estimate, err := recon.EstimateJob(job)
 	if err != nil {
@@ -155,13 +114,12 @@ func (f *jobFlags) makeTomogram(cmd *cobra.Command, job recon.Job, path string) 
 		fmt.Fprintln(cmd.OutOrStdout(), "Held-out views:", heldOut)
 	}
 	result.Record.Inputs = append(result.Record.Inputs, f.furtherSources()...)
-	// Each is tried, so that one failure loses no other.
+	// Each is tried, so that one failure loses no other. The tomogram comes last, and so says that the job has ended.
 	err = errors.Join(
-		writeVolume(cmd, path, result.Volume, result.Label),
-		result.Record.Save(recon.RecordPath(path)),
-		writeModel(cmd, f.savedModelPath, result.Model),
-		writeVolume(cmd, f.wbpPath, result.WBP, result.WBPLabel),
-		writeVolume(cmd, f.disagreementPath, result.Disagreement, "Unwedge "+recon.Version+": disagreement of DeepDeWedge's estimates"))
+		f.writeModel(cmd, result.Model),
+		f.writeVolume(cmd, f.wbpPath, result.WBP, result.WBPLabel, nil),
+		f.writeVolume(cmd, f.disagreementPath, result.Disagreement, "Unwedge "+recon.Version+": disagreement of DeepDeWedge's estimates", nil),
+		f.writeVolume(cmd, path, result.Volume, result.Label, result.Record))
 	if err != nil {
 		return f.withResumeHint(cmd, err)
 	}
@@ -205,25 +163,7 @@ func (f *jobFlags) fitModel(cmd *cobra.Command, jobs []recon.Job) (*recon.Model,
 	if display.clear(); err != nil {
 		return nil, f.withResumeHint(cmd, err)
 	}
-	return model, f.withResumeHint(cmd, writeModel(cmd, f.savedModelPath, model))
-}
-
-// withResumeHint says how to go on after an error, where a checkpoint makes a difference.
-func (f *jobFlags) withResumeHint(cmd *cobra.Command, err error) error {
-	if errors.Is(err, recon.ErrCheckpoint) {
-		return fmt.Errorf("%w (to start afresh, leave out --resume)", err)
-	}
-	if _, missing := os.Stat(f.checkpointPath()); missing == nil && err != nil {
-		fmt.Fprintf(cmd.ErrOrStderr(), "The training so far is in %s; add --resume to carry on from it\n", f.checkpointPath())
-	}
-	return err
-}
-
-func removeCheckpoint(path string) error {
-	if err := os.Remove(path); path != "" && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return nil
+	return model, f.withResumeHint(cmd, f.writeModel(cmd, model))
 }
 
 // sourceOf is the file that a job's errors name.

@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime"
 	"runtime/debug"
 	"strings"
 	"syscall"
@@ -24,6 +25,8 @@ const (
 )
 
 func main() {
+	runtime.GOMAXPROCS(recon.AvailableThreads())
+	keepUnder(0)
 	os.Exit(execute(untilSignal(), os.Args[1:], os.Stdout, os.Stderr))
 }
 
@@ -47,6 +50,7 @@ func newRootCommand() *cobra.Command {
 // execute runs one command line and returns its exit code.
 func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	defer debug.SetMemoryLimit(debug.SetMemoryLimit(-1))
+	stdout, stderr = guard(stdout, args, false), guard(stderr, args, true)
 	root := newRootCommand()
 	root.SetArgs(args)
 	root.SetOut(stdout)
@@ -59,7 +63,7 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		fmt.Fprintln(stderr, stop)
 		return exitSignalBase + int(stop.signal)
 	}
-	fmt.Fprintln(stderr, "error:", err)
+	printError(stderr, err)
 	return exitFailure
 }
 

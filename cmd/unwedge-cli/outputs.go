@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"os"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -34,27 +33,13 @@ func checkOutputs(paths, inputs []string, force bool) error {
 		if _, err := os.Lstat(path); err == nil && !force {
 			return fmt.Errorf("%s: this file already exists; choose another name, or replace it with --force", path)
 		}
-		target := resolve(path)
+		target := safefile.Resolve(path)
 		if seen[target] {
 			return fmt.Errorf("%s: two outputs have this name; give each its own", path)
 		}
 		seen[target] = true
 	}
 	return nil
-}
-
-// resolve returns the absolute name, without links, of a file that need not exist yet.
-func resolve(path string) string {
-	if absolute, err := filepath.Abs(path); err == nil {
-		path = absolute
-	}
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	if folder, err := filepath.EvalSymlinks(filepath.Dir(path)); err == nil {
-		return filepath.Join(folder, filepath.Base(path))
-	}
-	return path
 }
 
 // check is checkOutputs for a command whose only output is -o.
@@ -70,26 +55,15 @@ func (f *outputFlags) makeFolder() error {
 	return nil
 }
 
-// writeVolume saves a volume and says so. An output with no name wasn't asked for.
+// writeVolume saves a volume that has no record, and says so.
 func writeVolume(cmd *cobra.Command, path string, volume *mrcio.Volume, label string) error {
-	if path == "" {
-		return nil
-	}
-	if err := mrcio.Write(path, volume, label); err != nil {
+	if err := recon.SaveTomogram(path, volume, label, nil); err != nil {
 		return err
 	}
-	fmt.Fprintf(cmd.OutOrStdout(), "Wrote %s (%d x %d x %d)\n", path, volume.NX, volume.NY, volume.NZ)
+	sayWrote(cmd, path, volume)
 	return nil
 }
 
-// writeModel is as writeVolume, for a model.
-func writeModel(cmd *cobra.Command, path string, model *recon.Model) error {
-	if path == "" {
-		return nil
-	}
-	if err := model.Save(path); err != nil {
-		return err
-	}
-	fmt.Fprintf(cmd.OutOrStdout(), "Wrote %s (a model, after %d steps)\n", path, model.Steps())
-	return nil
+func sayWrote(cmd *cobra.Command, path string, volume *mrcio.Volume) {
+	say(cmd.OutOrStdout(), "Wrote %s (%d x %d x %d)", path, volume.NX, volume.NY, volume.NZ)
 }

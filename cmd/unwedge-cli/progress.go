@@ -31,7 +31,11 @@ type progressDisplay struct {
 // newProgressDisplay starts a display. Clear it before anything else prints.
 func newProgressDisplay(cmd *cobra.Command) *progressDisplay {
 	display := &progressDisplay{cmd: cmd}
-	if out := cmd.ErrOrStderr(); isTerminal(out) {
+	out := cmd.ErrOrStderr()
+	if guarded, ok := out.(guarded); ok {
+		out = guarded.out // A bar is drawn with control characters, and shows no names.
+	}
+	if isTerminal(out) {
 		// One step more than is ever set, since a bar that finished can't serve another job.
 		display.bar = progressbar.NewOptions(barSteps+1,
 			progressbar.OptionSetWriter(out), progressbar.OptionSetWidth(24), progressbar.OptionShowDescriptionAtLineEnd(),

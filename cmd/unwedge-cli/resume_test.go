@@ -2,10 +2,10 @@ package main
 
 import (
 	"bufio"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -32,7 +32,7 @@ func TestAKilledRunResumes(t *testing.T) {
 		args := append(words(twoEpochs), "-o", output, "--wbp-output", filepath.Join(folder, "wbp.mrc"), "--resume")
 		cmd := startUntil(t, moment.after, args)
 		if moment.writing {
-			await(t, "a temporary file", func() bool { return matches(folder, ".unwedge-*") || matches(folder, "wbp.mrc") })
+			await(t, "a temporary file", func() bool { return matches(folder, ".unwedge-*.tmp") || matches(folder, "wbp.mrc") })
 		}
 		_ = cmd.Process.Kill() // It may have ended by itself.
 		_ = cmd.Wait()         // Its error is the kill.
@@ -47,7 +47,7 @@ func TestAKilledRunResumes(t *testing.T) {
 		if same := correlation(t, output, "whole.mrc"); same < 0.99 {
 			t.Errorf("killed %s, the result correlates with an unbroken run's at %v", name, same)
 		}
-		if left, _ := os.ReadDir(folder); len(left) != 3 {
+		if left, _ := filepath.Glob(filepath.Join(folder, "*")); len(slices.DeleteFunc(left, isLock)) != 3 {
 			t.Errorf("killed %s, the run left %v", name, left)
 		}
 	}
@@ -59,17 +59,25 @@ func TestARunResumesAfterTheDiskFills(t *testing.T) {
 	}
 	enterSimulation(t)
 	args := words(twoEpochs + " -o out.mrc --thickness 128")
-	plain := program(t, args...)
 	// The checkpoint is below the limit, whether a block is 512 or 1024 bytes, and the volume above.
-	limited := exec.CommandContext(t.Context(), "sh", append([]string{"-c", `ulimit -f 240 && exec "$@"`, "sh"}, plain.Args...)...)
-	limited.Env = plain.Env
-	if out, err := limited.CombinedOutput(); err == nil || !strings.Contains(string(out), "add --resume") || matches(".", "out.mrc") || matches(".", ".unwedge-*") {
+	if out, err := limited(t, "-f 240", args...).CombinedOutput(); err == nil || !strings.Contains(string(out), "run the same command again") || matches(".", "out.mrc") || matches(".", ".unwedge-*") {
 		t.Fatalf("%v, leaving %q, after:\n%s", err, listing(t), out)
 	}
-	refuse(t, append(args, "--resume", "--seed", "1"), "other settings", "leave out --resume")
+	refuse(t, append(args, "--resume", "--seed", "1"), "other settings", "--force")
 	if got := succeed(t, append(args, "--resume")...); strings.Contains(got.stderr, "Epoch") || volume(t, "out.mrc").NZ != 128 {
 		t.Errorf("the resumed run printed:\n%s", got.stderr)
 	}
+}
+
+// isLock tells the empty file that a kill in a run's last instant leaves.
+func isLock(path string) bool { return strings.HasSuffix(path, ".lock") }
+
+// limited is the program under a limit, as ulimit takes it.
+func limited(t *testing.T, limit string, args ...string) *exec.Cmd {
+	plain := program(t, args...)
+	cmd := exec.CommandContext(t.Context(), "sh", append([]string{"-c", "ulimit " + limit + ` && exec "$@"`, "sh"}, plain.Args...)...)
+	cmd.Env = plain.Env
+	return cmd
 }
 
 func matches(folder, pattern string) bool {

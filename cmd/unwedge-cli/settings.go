@@ -72,6 +72,10 @@ func (f *settingsFlags) registerNetwork(cmd *cobra.Command) {
 	flags.Float64Var(&values.LearningRate, "learning-rate", 0, "the optimiser's `RATE` (default: by the recipe)")
 }
 
+func (f *settingsFlags) registerTiles(cmd *cobra.Command) {
+	cmd.Flags().IntVar(&f.values.Patch, "patch", 0, "the side of the tiles in `VOXELS`, for a checkpoint of ddw: its subtomo_size (default 96)")
+}
+
 func (f *settingsFlags) registerMachine(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.IntVar(&f.values.Threads, "threads", 0, "use `N` threads (default: all cores)")
@@ -79,13 +83,18 @@ func (f *settingsFlags) registerMachine(cmd *cobra.Command) {
 	flags.StringVar((*string)(&f.values.Device), "device", string(recon.DeviceCPU), "the `DEVICE` for the network: cpu, or xla:cuda in a build with XLA")
 }
 
-// settings returns what the flags say, once it is checked. A job counts only the memory
-// that it holds, so this makes the collector keep the garbage under the cap too.
+// settings returns what the flags say, once it is checked.
 func (f *settingsFlags) settings() (recon.Settings, error) {
-	if f.values.Memory > 0 {
-		debug.SetMemoryLimit(min(debug.SetMemoryLimit(-1), f.values.Memory/10*9))
+	if err := f.values.Check(); err != nil {
+		return f.values, err
 	}
-	return f.values, f.values.Check()
+	keepUnder(f.values.Memory)
+	return f.values, nil
+}
+
+// keepUnder makes the collector keep the garbage under a cap too, or for 0 under the machine's memory.
+func keepUnder(memory int64) {
+	debug.SetMemoryLimit(min(debug.SetMemoryLimit(-1), recon.CollectorLimit(memory)))
 }
 
 // choiceFlag adds a flag whose choices the help lists and the shell completes.

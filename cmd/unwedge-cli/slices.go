@@ -153,6 +153,6 @@ func writeImage(cmd *cobra.Command, path string, picture image.Image) error {
 	if err := render.WritePNG(path, picture); err != nil {
 		return err
 	}
-	fmt.Fprintf(cmd.OutOrStdout(), "Wrote %s (%d x %d)\n", path, picture.Bounds().Dx(), picture.Bounds().Dy())
+	say(cmd.OutOrStdout(), "Wrote %s (%d x %d)", path, picture.Bounds().Dx(), picture.Bounds().Dy())
 	return nil
 }

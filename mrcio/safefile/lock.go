@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc64"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -24,7 +25,12 @@ func Lock(path string) (unlock func(), err error) {
 	for {
 		// NFS locks only a file that is open for writing.
 		lock := flock.New(name, flock.SetFlag(os.O_CREATE|os.O_RDWR), flock.SetPermissions(0o666))
-		switch locked, err := lock.TryLock(); {
+		locked, err := lock.TryLock()
+		if errors.Is(err, fs.ErrPermission) { // It is a colleague's.
+			lock = flock.New(name, flock.SetFlag(os.O_RDONLY))
+			locked, err = lock.TryLock()
+		}
+		switch {
 		case err != nil: // Writing the output will say if the folder is at fault.
 			return func() { _ = os.Remove(name) }, nil
 		case !locked:

@@ -85,7 +85,7 @@ type Path string
 
 // MarshalText escapes the bytes that aren't UTF-8.
 func (p Path) MarshalText() ([]byte, error) {
-	return []byte(escape(string(p), "\x00%02x", func(rune) bool { return false })), nil
+	return escape(string(p), "\x00%02x", func(rune) bool { return false }), nil
 }
 
 // UnmarshalText undoes [Path.MarshalText].
@@ -102,25 +102,25 @@ func (p *Path) UnmarshalText(text []byte) error {
 	return nil
 }
 
-// Printable spells out control characters, and bytes that aren't UTF-8, as in \x1b. A file's name
-// may hold any, and a terminal would obey them.
+// Printable spells out control characters as JSON does, and bytes that aren't UTF-8 as in \xe9.
+// A file's name may hold any, and a terminal would obey them.
 func Printable(text string) string {
-	return escape(text, `\x%02x`, func(r rune) bool { return unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) })
+	return string(escape(text, `\x%02x`, func(r rune) bool { return unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) }))
 }
 
-// escape formats each byte that isn't UTF-8, or is part of a character that is unwanted.
-func escape(text, format string, unwanted func(rune) bool) string {
-	var escaped []byte
+// escape gives a format to each byte that isn't UTF-8, and its code to each character that is unwanted.
+func escape(text, strayFormat string, unwanted func(rune) bool) (escaped []byte) {
 	for text != "" {
 		r, size := utf8.DecodeRuneInString(text)
-		if r == utf8.RuneError && size == 1 || unwanted(r) {
-			for _, b := range []byte(text[:size]) {
-				escaped = fmt.Appendf(escaped, format, b)
-			}
-		} else {
+		switch {
+		case r == utf8.RuneError && size == 1:
+			escaped = fmt.Appendf(escaped, strayFormat, text[0])
+		case unwanted(r):
+			escaped = fmt.Appendf(escaped, `\u%04x`, r)
+		default:
 			escaped = append(escaped, text[:size]...)
 		}
 		text = text[size:]
 	}
-	return string(escaped)
+	return escaped
 }

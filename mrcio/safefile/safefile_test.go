@@ -1,12 +1,14 @@
 package safefile
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -57,6 +59,58 @@ func TestFailureKeepsTheOldFile(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 	expect(t, path, "old", 1)
+}
+
+func TestAFailedRenameKeepsTheFinishedFile(t *testing.T) {
+	t.Chdir(t.TempDir())
+	err := Write("out.mrc", func(w io.Writer) error { return errors.Join(text("new")(w), os.MkdirAll("out.mrc/inside", 0o700)) })
+	kept, _ := filepath.Glob("out.kept-*.mrc")
+	if err == nil || len(kept) != 1 || !strings.Contains(err.Error(), kept[0]) {
+		t.Fatalf("%v, leaving %q", err, kept)
+	}
+	expect(t, kept[0], "new", 2)
+}
+
+func TestTheFolderIsSyncedAfterTheRename(t *testing.T) {
+	path, synced, original := filepath.Join(t.TempDir(), "out"), "", syncFolder
+	defer func() { syncFolder = original }()
+	syncFolder = func(folder string) {
+		expect(t, path, "new", 1)
+		synced = folder
+	}
+	must(t, Write(path, text("new")))
+	if synced != filepath.Dir(path) {
+		t.Errorf("synced %q", synced)
+	}
+}
+
+func TestAPathSurvivesJSON(t *testing.T) {
+	for _, want := range []Path{"plain", "caf\xe9/\xff41", "é\ufffd"} {
+		var got Path
+		text, err := json.Marshal(want)
+		must(t, errors.Join(err, json.Unmarshal(text, &got)))
+		if got != want {
+			t.Errorf("%q came back as %q", want, got)
+		}
+	}
+}
+
+func TestRelativePathsLeadToTheirFiles(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("links need a privilege, and the home has another variable")
+	}
+	root := Resolve(t.TempDir())
+	t.Chdir(root)
+	t.Setenv("HOME", filepath.Join(root, "home"))
+	must(t, errors.Join(os.MkdirAll("far/away", 0o700), os.MkdirAll("home/out", 0o700), os.Symlink("far/away", "link")))
+	for _, c := range [][3]string{
+		{"home/out", "home/a.mrc", "../a.mrc"}, {"link", "far/a.mrc", "../a.mrc"}, {"link", "link/a.mrc", "a.mrc"},
+		{"/elsewhere", "home/a.mrc", "~/a.mrc"}, {"far", "far/~/a.mrc", "./~/a.mrc"},
+	} {
+		if got := Shareable(c[0], c[1]); got != c[2] || Resolve(Absolute(c[0], got)) != Resolve(c[1]) {
+			t.Errorf("%q gave %q, which leads to %q", c, got, Absolute(c[0], got))
+		}
+	}
 }
 
 func TestKilledWriterIsSweptUpAfter(t *testing.T) {

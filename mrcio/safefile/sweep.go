@@ -35,10 +35,23 @@ func temporaryName() string {
 	return fmt.Sprintf(temporaryFormat, thisHost(), os.Getpid(), rand.Uint64())
 }
 
+// sweepsToSkip holds a count for each crowded folder, so that a write's cost doesn't grow with the files beside it.
+var sweepsToSkip sync.Map
+
 // sweep removes the temporary files that killed writers left in a folder. It is
 // a courtesy, so its failures are no errors.
 func sweep(folder string) {
+	const entriesForEachSkip = 32
+	folder, _ = filepath.Abs(folder)
+	left, _ := sweepsToSkip.LoadAndDelete(folder)
+	if count, _ := left.(int); count > 0 {
+		sweepsToSkip.Store(folder, count-1)
+		return
+	}
 	entries, _ := os.ReadDir(folder)
+	if len(entries) >= entriesForEachSkip {
+		sweepsToSkip.Store(folder, len(entries)/entriesForEachSkip)
+	}
 	for _, entry := range entries {
 		if strings.HasPrefix(entry.Name(), temporaryPrefix) && isAbandoned(entry) {
 			_ = os.Remove(filepath.Join(folder, entry.Name()))

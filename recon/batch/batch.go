@@ -7,57 +7,109 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/unwedge/unwedge/mrcio/safefile"
 	"github.com/unwedge/unwedge/recon"
 )
 
-// DefaultFitCount is how many series a model is fitted on, unless a [Request] says.
-const DefaultFitCount = 3
+// Status is how far a series has come.
+type Status string
 
-// Request says what to reconstruct, and how.
-type Request struct {
-	Inputs   []string // stacks, and folders to search in depth
-	Folder   string   // for the results; made if it is missing
+// The statuses. A series is due unless it is Done.
+const (
+	Waiting     Status = "waiting"
+	Running     Status = "running"
+	Interrupted Status = "interrupted" // begun by a process that was stopped, or by another that still runs
+	Done        Status = "done"
+	Failed      Status = "failed"
+	Outdated    Status = "outdated" // its tomogram is no longer what its inputs would give
+)
+
+// Item is one series of a batch.
+type Item struct {
+	Name          string
+	Stack, Output string // absolute
+	Own           Own
+	// Options and Settings are what the series is opened and run with.
 	Options  recon.OpenOptions
 	Settings recon.Settings
+	Outcome
 
-	ModelPath string // a model to apply; without one, a model is fitted and kept in Folder
-	FitCount  int    // default: DefaultFitCount
-	Redo      bool   // do again what is done, the fit included, and replace files that exist
+	round  int // as in its entry
+	stored storedOutcome
+	unkept bool // stored has news that its file lacks
 }
 
-// Batch is a planned [Request].
-type Batch struct {
-	Folder   string // absolute
-	Items    []Item
-	Skipped  []Skipped
-	Warnings []string
-
-	plan plan
+// Outcome is what became of an [Item].
+type Outcome struct {
+	Status   Status   `json:"status"`
+	Problem  string   `json:"problem,omitempty"` // why it failed, or is outdated
+	Warnings []string `json:"warnings,omitempty"`
+	Seconds  float64  `json:"seconds,omitempty"`
 }
 
 // Skipped is a stack that a batch passes over.
 type Skipped struct{ Stack, Reason string }
 
+// Batch is a planned [Request].
+type Batch struct {
+	Folder   string // absolute
+	Items    []Item
+	Earlier  []Item // of earlier batches into the folder, which this one leaves as they are
+	Skipped  []Skipped
+	Warnings []string
+
+	plan   plan
+	fit    fitState
+	model  string // the digest of the model to apply, if there is one yet
+	unlock func()
+}
+
 // Plan finds the series, names their results, and stores the plan in the output folder.
-func Plan(request Request) (*Batch, error) {
-	b, err := Preview(request)
-	if err != nil {
-		return nil, err
-	}
-	if err := b.claimOutputs(request.Redo); err != nil {
-		return nil, err
-	}
-	if request.Redo {
-		if err := b.forget(); err != nil {
+// No other batch can use the folder until [Batch.Run] ends or [Batch.Close] is called.
+func Plan(request Request) (b *Batch, err error) {
+	place := Batch{Folder: request.Folder}
+	if !exists(place.statePath("")) {
+		// A request that is refused leaves no folder behind.
+		if b, err = Preview(request); err != nil {
 			return nil, err
 		}
+		if err := b.checkOutputs(request.Redo); err != nil {
+			return nil, err
+		}
+		if err := os.MkdirAll(b.statePath(""), 0o777); err != nil {
+			return nil, fmt.Errorf("%s: cannot make the output folder: %w; choose a place that lets you write", b.Folder, err)
+		}
 	}
-	return b, writeState(b.planPath(), b.plan)
+	unlock, err := safefile.Lock(place.planPath())
+	if err != nil {
+		return nil, safefile.Reworded(err, request.Folder+": another batch is at work in this folder; wait for it to end, or choose another output folder")
+	}
+	if b == nil || exists(place.planPath()) {
+		if b, err = Preview(request); err == nil {
+			err = b.checkOutputs(request.Redo)
+		}
+	}
+	if err == nil {
+		err = b.keepPlan()
+	}
+	if err != nil {
+		unlock()
+		return nil, err
+	}
+	b.unlock = unlock
+	return b, nil
+}
+
+// Close lets other batches use the folder.
+func (b *Batch) Close() {
+	if b.unlock != nil {
+		b.unlock()
+		b.unlock = nil
+	}
 }
 
 // Preview is [Plan] without a change to any file. Its batch can be read and estimated, but not run.
@@ -65,130 +117,101 @@ func Preview(request Request) (*Batch, error) {
 	if err := request.check(); err != nil {
 		return nil, err
 	}
-	folder, err := filepath.Abs(request.Folder)
+	earlier, err := readBatch(request.Folder, false)
 	if err != nil {
 		return nil, err
 	}
-	b := &Batch{Folder: folder}
-	var earlier plan
-	if exists(b.planPath()) {
-		if err := readState(b.planPath(), &earlier); err != nil {
-			return nil, err
-		}
+	b := &Batch{Folder: earlier.Folder, fit: earlier.fit}
+	find := b.find
+	if request.Wedge > 0 {
+		find = b.findHalves
 	}
-	stacks, err := b.find(request.Inputs)
+	stacks, err := find(request.Inputs)
 	if err != nil {
 		return nil, err
 	}
 	b.plan = plan{
-		Version: stateVersion, Options: request.Options, Settings: request.Settings,
-		FitCount: cmp.Or(request.FitCount, DefaultFitCount), Stacks: stacks, Names: nameAll(stacks, earlier.Names),
+		Version: stateVersion, Options: request.Options, Settings: request.Settings, Wedge: request.Wedge,
+		FitCount: cmp.Or(request.FitCount, DefaultFitCount), Round: earlier.plan.Round, Refit: earlier.plan.Refit,
 	}
 	if request.ModelPath != "" {
-		b.plan.Model = b.relative(request.ModelPath)
+		b.plan.Model = safefile.Path(b.relative(request.ModelPath))
 	}
-	if err := b.Refresh(); err != nil {
+	if err := cmp.Or(b.identifyModel(), earlier.readItems(nil)); err != nil {
 		return nil, err
 	}
-	keepsWork := !request.Redo && (b.Count(Done) > 0 || b.fitsModel() && exists(b.fittedPath()))
-	if keepsWork && earlier.Version != 0 && earlier.recipe() != b.plan.recipe() {
-		b.Warnings = append(b.Warnings, folder+": the settings differ from the last run's; what it finished is kept, its model included")
+	b.listSeries(stacks, request, earlier)
+	b.listSkipped(earlier.plan.Skipped)
+	b.order(request, earlier)
+	if err := b.readItems(earlier); err != nil {
+		return nil, err
 	}
+	if err := b.checkSettings(earlier); err != nil {
+		return nil, err
+	}
+	b.judgeItems()
 	return b, nil
 }
 
-// Load reopens the batch that was last planned in a folder.
-func Load(folder string) (*Batch, error) {
+// Load reopens the batch that was last planned in a folder. Given names, it has only those items,
+// and its cost doesn't grow with the others.
+func Load(folder string, names ...string) (*Batch, error) {
+	b, err := readBatch(folder, true)
+	if err != nil {
+		return nil, err
+	}
+	if len(names) > 0 {
+		b.plan.Series = slices.DeleteFunc(b.plan.Series, func(e entry) bool { return !slices.Contains(names, string(e.Name)) })
+	}
+	b.listSkipped(b.plan.Skipped)
+	return b, b.Refresh()
+}
+
+// readBatch reads a folder's plan and the state of its fit, but no items.
+func readBatch(folder string, mustExist bool) (*Batch, error) {
 	folder, err := filepath.Abs(folder)
 	if err != nil {
 		return nil, err
 	}
 	b := &Batch{Folder: folder}
-	if err := readState(b.planPath(), &b.plan); err != nil {
+	if !mustExist && !exists(b.planPath()) {
+		return b, nil
+	}
+	if err := b.readPlan(); err != nil {
 		return nil, err
 	}
-	if len(b.plan.Stacks) == 0 || b.plan.FitCount < 1 {
-		return nil, fmt.Errorf("%s: the file is damaged, since it plans no work; delete it", b.planPath())
+	return b, b.readFit()
+}
+
+// Refresh reads the items again, for what other processes have done.
+func (b *Batch) Refresh() error {
+	if err := errors.Join(b.readFit(), b.identifyModel()); err != nil {
+		return err
 	}
-	return b, b.Refresh()
+	if err := b.readItems(nil); err != nil {
+		return err
+	}
+	b.judgeItems()
+	return nil
+}
+
+// UseThreads overrules the plan's threads in this process, and returns the settings that then hold.
+func (b *Batch) UseThreads(threads int) recon.Settings {
+	b.plan.Settings.Threads = cmp.Or(threads, b.plan.Settings.Threads)
+	return b.plan.Settings
 }
 
 // Count is how many items have a status.
 func (b *Batch) Count(status Status) (count int) {
-	for _, item := range b.Items {
-		if item.Status == status {
+	for i := range b.Items {
+		if b.Items[i].Status == status {
 			count++
 		}
 	}
 	return count
 }
 
-func (r Request) check() error {
-	options := r.Options
-	switch {
-	case r.Folder == "":
-		return errors.New("the batch has no output folder; give one")
-	case r.FitCount < 0:
-		return fmt.Errorf("a model can't be fitted on %d series; give 1 or more", r.FitCount)
-	case cmp.Or(options.AnglesPath, options.AlignmentPath, options.MdocPath, options.TiltComPath, options.OddPath) != "":
-		return errors.New("a batch takes each series' sidecars from beside its stack; name none")
-	}
-	if err := cmp.Or(options.Check(), r.Settings.Check()); err != nil || r.ModelPath == "" {
-		return err
-	}
-	if method := methodOf(r.Settings); method != recon.MethodDeepDeWedge {
-		return fmt.Errorf("%s: the method %s uses no model; leave out one or the other", r.ModelPath, method)
-	}
-	_, err := recon.LoadModel(r.ModelPath)
-	return err
-}
-
-func methodOf(settings recon.Settings) recon.Method {
-	return cmp.Or(settings.Method, recon.MethodDeepDeWedge)
-}
-
-// claimOutputs makes the folder, and refuses to replace an input, or unasked a file that no batch wrote.
-func (b *Batch) claimOutputs(replace bool) error {
-	var foreign, inputs []string
-	if !exists(b.planPath()) {
-		foreign = []string{b.TablePath(), b.SheetPath()}
-		if b.fitsModel() {
-			foreign = append(foreign, b.fittedPath())
-		}
-	}
-	for _, item := range b.Items {
-		inputs = append(inputs, item.Stack)
-		if !exists(b.outcomePath(item.Output)) {
-			foreign = append(foreign, item.Output, recon.RecordPath(item.Output))
-		}
-	}
-	for _, path := range foreign {
-		if !exists(path) {
-			continue
-		}
-		if !replace {
-			return fmt.Errorf("%s: %w, and no batch made it; move it, or choose another output folder", path, fs.ErrExist)
-		}
-		if err := safefile.Check(path, inputs...); err != nil {
-			return err
-		}
-	}
-	if err := os.MkdirAll(b.statePath(""), 0o777); err != nil {
-		return fmt.Errorf("%s: cannot make the output folder: %w; choose a place that lets you write", b.Folder, err)
-	}
-	return safefile.Check(b.planPath())
-}
-
-// forget makes all the work due again. Each tomogram stays until its successor is whole.
-func (b *Batch) forget() error {
-	for i := range b.Items {
-		b.Items[i].Outcome = Outcome{Status: Waiting}
-		if err := b.store(b.Items[i], 0); err != nil {
-			return err
-		}
-	}
-	if !b.fitsModel() {
-		return nil
-	}
-	return errors.Join(remove(b.fittedPath()), remove(b.checkpointPath()))
+// WithEarlier returns the batch with the earlier batches' items before its own, to show the whole folder.
+func (b *Batch) WithEarlier() *Batch {
+	return &Batch{Folder: b.Folder, Items: slices.Concat(b.Earlier, b.Items), Skipped: b.Skipped, plan: b.plan}
 }

@@ -73,11 +73,34 @@ func TestOnlyWhatIsDueIsDone(t *testing.T) {
 	expect("a move")
 
 	request.Settings.Filter = recon.FilterHamming
-	if b, err := Preview(request); err != nil || len(b.Warnings) != 1 || b.Count(Done) != 4 {
-		t.Errorf("other settings gave %+v, %v", b, err)
+	if _, err := Preview(request); !errors.Is(err, ErrOtherSettings) {
+		t.Errorf("other settings gave %v", err)
 	}
 	request.Redo = true
 	expect("a call to redo", "c", "a_TS", "a_c", "b_TS")
+}
+
+func TestWhatBelongsToOneSeriesStaysWithIt(t *testing.T) {
+	t.Chdir(t.TempDir())
+	writeSeries(t, "data/1.mrc", "data/2.mrc")
+	request := wbpRequest("data", "out")
+	request.Options.PixelSize = 4
+	run(t, request)
+	request.Own = map[string]Own{"data/2.mrc": {Options: recon.OpenOptions{Bin: 2}, Exclude: []int{3}, FlipAngles: new(true)}}
+	if got := run(t, request); !slices.Equal(got, []string{"2"}) {
+		t.Errorf("settings for one series did %q", got)
+	}
+	request.Own, request.Again = nil, []string{"data/2.mrc"}
+	if got := run(t, request); !slices.Equal(got, []string{"2"}) {
+		t.Errorf("a call to do one again did %q", got)
+	}
+	for name, own := range map[string]bool{"1": false, "2": true} {
+		record, err := recon.LoadRecord("out/" + name + "_wbp.json")
+		must(t, err)
+		if s := record.Settings; s.FlipAngles != own || (len(s.Exclude) == 1) != own || record.VoxelSize != map[bool]float64{false: 4, true: 8}[own] {
+			t.Errorf("series %s was made with %+v at %g Å", name, s, record.VoxelSize)
+		}
+	}
 }
 
 func TestAStoppedBatchCarriesOn(t *testing.T) {
@@ -110,7 +133,7 @@ func TestEachStoredVersionLoads(t *testing.T) {
 		b.plan.Settings.Thickness != 12 || b.plan.Options.PixelSize != 10 {
 		t.Errorf("%+v", b)
 	}
-	for text, cause := range map[string]string{`{"version": 2}`: "newer", `{"version": 1, "sta`: "damaged", `{"version": 1}`: "damaged"} {
+	for text, cause := range map[string]string{`{"version": 3}`: "newer", `{"version": 1, "sta`: "damaged", `{"version": 1}`: "damaged"} {
 		must(t, os.WriteFile(b.planPath(), []byte(text), 0o600))
 		if _, err := Load(folder); err == nil || !strings.Contains(err.Error(), cause) {
 			t.Errorf("%s gave %v", text, err)

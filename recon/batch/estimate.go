@@ -32,7 +32,7 @@ func (b *Batch) Estimate(ctx context.Context) (fit, each recon.Estimate, err err
 
 func (b *Batch) estimateFrom(ctx context.Context, item Item) (fit, each recon.Estimate, err error) {
 	started := time.Now()
-	job, err := b.open(ctx, item, Watcher{})
+	job, err := b.open(ctx, &item, &recon.Purpose{Job: recon.Job{Settings: item.Settings}}, Watcher{})
 	if err != nil {
 		return fit, each, err
 	}

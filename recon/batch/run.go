@@ -3,14 +3,12 @@ package batch
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"runtime/debug"
 	"slices"
-	"strings"
 	"time"
 
-	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/mrcio/safefile"
 	"github.com/unwedge/unwedge/recon"
 )
 
@@ -24,90 +22,31 @@ type Watcher struct {
 	OnWarning  func(string)
 }
 
-// Run does all that isn't done, and keeps the table up to date. A series that
-// fails says so in its [Item], and is no error.
+// A long table is rewritten only after each hundredth of its rows, or after a while.
+const (
+	tableWrites = 100
+	tablePeriod = 10 * time.Second
+)
+
+// Run does all that isn't done, keeps the table up to date, and closes the batch. A series
+// that fails says so in its [Item], and is no error.
 func (b *Batch) Run(ctx context.Context, watcher Watcher) error {
-	if err := b.Fit(ctx, watcher); err != nil {
+	defer b.Close()
+	if err := b.WriteTable(); err != nil {
 		return err
 	}
-	for index, item := range b.Items {
-		if item.Status == Done {
+	err := b.Fit(ctx, watcher)
+	unwritten, written := 0, time.Now()
+	for index := 0; index < len(b.Items) && err == nil; index++ {
+		if b.Items[index].Status == Done {
 			continue
 		}
-		if err := cmp.Or(b.Process(ctx, index, watcher), b.WriteTable()); err != nil {
-			return err
+		err = b.Process(ctx, index, watcher)
+		if unwritten++; err == nil && (unwritten*tableWrites >= len(b.plan.Series) || time.Since(written) > tablePeriod) {
+			unwritten, written, err = 0, time.Now(), b.WriteTable()
 		}
 	}
-	return b.WriteTable()
-}
-
-func (b *Batch) fitsModel() bool {
-	return methodOf(b.plan.Settings) == recon.MethodDeepDeWedge && b.plan.Model == ""
-}
-
-// NeedsFit tells whether there is work that waits for a model.
-func (b *Batch) NeedsFit() bool {
-	return b.fitsModel() && !exists(b.fittedPath()) && b.Count(Done) < len(b.Items)
-}
-
-// Fit fits and saves the model if that is needed, on series from all through the
-// batch. After an interruption it carries on from its last epoch.
-func (b *Batch) Fit(ctx context.Context, watcher Watcher) error {
-	if !b.NeedsFit() {
-		return nil
-	}
-	var jobs []recon.Job
-	var names []string
-	var firstProblem error
-	for _, index := range spread(len(b.Items), b.plan.FitCount) {
-		job, err := b.open(ctx, b.Items[index], watcher)
-		if err == nil {
-			_, err = recon.EstimateJob(job)
-		}
-		if err != nil {
-			firstProblem = cmp.Or(firstProblem, err) // Each series reports its own in its turn.
-			continue
-		}
-		job.Checkpoint, job.Resume = b.checkpointPath(), true
-		if jobs, names = append(jobs, job), append(names, b.Items[index].Name); len(jobs) == b.plan.FitCount {
-			break
-		}
-	}
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	if len(jobs) == 0 {
-		return fmt.Errorf("there is no series to fit a model on, since all fail; the first: %w", firstProblem)
-	}
-	if watcher.OnFit != nil {
-		watcher.OnFit(names)
-	}
-	model, err := recon.Fit(ctx, jobs...)
-	if errors.Is(err, recon.ErrCheckpoint) && remove(b.checkpointPath()) == nil { // The series or the settings have changed.
-		model, err = recon.Fit(ctx, jobs...)
-	}
-	if err != nil {
-		return fmt.Errorf("cannot fit a model on %s: %w", strings.Join(names, ", "), err)
-	}
-	if err := model.Save(b.fittedPath()); err != nil {
-		return err
-	}
-	return remove(b.checkpointPath())
-}
-
-// spread orders the indices below count so that the first few lie evenly among them.
-func spread(count, few int) []int {
-	few = min(few, count)
-	var order []int
-	for i := range few {
-		order = append(order, (2*i+1)*count/(2*few))
-	}
-	for index := range count {
-		if !slices.Contains(order[:few], index) {
-			order = append(order, index)
-		}
-	}
-	return order
+	return cmp.Or(err, b.WriteTable())
 }
 
 // Process reconstructs one item, after the fit. As with [Batch.Run], the series' failure is no error.
@@ -116,80 +55,121 @@ func (b *Batch) Process(ctx context.Context, index int, watcher Watcher) error {
 		return err
 	}
 	item, started := &b.Items[index], time.Now()
-	stackBytes := sizeOf(item.Stack)
 	tell := func(status Status) {
 		if item.Status = status; watcher.OnItem != nil {
 			watcher.OnItem(index, *item)
 		}
 	}
+	unlock, err := safefile.Lock(item.Output)
+	if err != nil {
+		item.Outcome = Outcome{Problem: err.Error()}
+		tell(Failed)
+		return nil
+	}
+	defer unlock()
 	// What stays on disk if the process is killed.
 	item.Outcome = Outcome{Status: Interrupted}
-	if err := b.store(*item, stackBytes); err != nil {
+	if err := b.storeAttempt(item); err != nil {
 		return err
 	}
 	tell(Running)
-	problem, status := b.reconstruct(ctx, item, watcher), Done
+	finished, problem := b.reconstruct(ctx, item, watcher)
 	debug.FreeOSMemory() // Or the next series' volumes would come on top of these.
 	if problem != nil && ctx.Err() != nil {
 		tell(Interrupted)
 		return ctx.Err()
 	}
+	item.Seconds = time.Since(started).Seconds()
 	if problem != nil {
-		item.Problem, status = problem.Error(), Failed
+		item.Status, item.Problem = Failed, problem.Error()
+	} else {
+		finished.Warnings, finished.Seconds = b.shareableOutcome(item).Warnings, item.Seconds
+		item.Status, item.stored.Made, item.stored.Replaceable = Done, finished, nil
 	}
-	item.Status, item.Seconds = status, time.Since(started).Seconds()
-	err := b.store(*item, stackBytes)
-	tell(status)
+	err = b.storeAttempt(item)
+	tell(item.Status)
 	return err
 }
 
-func (b *Batch) reconstruct(ctx context.Context, item *Item, watcher Watcher) error {
-	job, err := b.open(ctx, *item, watcher)
-	if err != nil {
-		return err
+func (b *Batch) storeAttempt(item *Item) error {
+	item.stored.Outcome, item.stored.Round = b.shareableOutcome(item), b.plan.Round
+	if item.Status == Done {
+		item.stored.Outcome = Outcome{Status: Done} // The rest is in Made.
 	}
-	job.OnWarning = func(warning string) {
+	return b.store(item)
+}
+
+// shareableOutcome is the item's, with paths that lead from the folder.
+func (b *Batch) shareableOutcome(item *Item) Outcome {
+	outcome := item.Outcome
+	if outcome.Problem == "" && len(outcome.Warnings) == 0 {
+		return outcome
+	}
+	shareable := b.shareable(item.Stack)
+	outcome.Problem, outcome.Warnings = shareable(outcome.Problem), slices.Clone(outcome.Warnings)
+	for i, warning := range outcome.Warnings {
+		outcome.Warnings[i] = shareable(warning)
+	}
+	return outcome
+}
+
+func (b *Batch) reconstruct(ctx context.Context, item *Item, watcher Watcher) (*made, error) {
+	if err := checkOutput(item); err != nil {
+		return nil, err
+	}
+	model, err := b.loadModel()
+	if err != nil {
+		return nil, err
+	}
+	job, err := b.open(ctx, item, &recon.Purpose{Job: recon.Job{Settings: item.Settings, Model: model}}, watcher)
+	if err != nil {
+		return nil, err
+	}
+	job.Model, job.OnWarning = model, func(warning string) {
 		if item.Warnings = append(item.Warnings, warning); watcher.OnWarning != nil {
 			watcher.OnWarning(warning)
 		}
 	}
-	for _, warning := range job.Series.Warnings {
+	for _, warning := range warningsOf(job) {
 		job.OnWarning(warning)
-	}
-	if job.Model, err = b.loadModel(); err != nil {
-		return err
 	}
 	result, err := recon.Run(ctx, job)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if err := mrcio.Write(item.Output, result.Volume, result.Label); err != nil {
-		return err
-	}
-	return result.Record.Save(recon.RecordPath(item.Output))
+	return b.save(item, result)
 }
 
-// loadModel returns nil for a method that uses none.
-func (b *Batch) loadModel() (*recon.Model, error) {
-	switch {
-	case b.plan.Model != "":
-		return recon.LoadModel(b.absolute(b.plan.Model))
-	case b.fitsModel():
-		return recon.LoadModel(b.fittedPath())
+func (b *Batch) save(item *Item, result *recon.Result) (*made, error) {
+	record := result.Record
+	if path := b.plan.Model; record.Provenance.Model != "" {
+		record.Inputs = append(record.Inputs, recon.Source{Path: b.absolute(cmp.Or(string(path), b.fittedPath())), Taken: "the model"}.String())
 	}
-	return nil, nil
+	staged, err := recon.StageTomogram(item.Output, result.Volume, result.Label, record)
+	if err != nil {
+		return nil, err
+	}
+	if err := checkOutput(item); err != nil {
+		return nil, fmt.Errorf("%w; the finished volume is kept as %s", err, staged.Keep())
+	}
+	file := safefile.IDOf(staged.Temporary)
+	item.stored.Replaceable = append(item.stored.Replaceable, file)
+	if err := b.store(item); err != nil {
+		staged.Discard()
+		return nil, err
+	}
+	return &made{
+		Round: b.plan.Round, Shared: b.shared(), Provenance: b.kept(*record.Provenance),
+		File: file, Digest: staged.Digest(), Size: record.Size, VoxelSize: result.Volume.VoxelSize,
+	}, staged.Commit()
 }
 
-// open loads an item's series, with the odd frames' stack if it is the even frames'.
-func (b *Batch) open(ctx context.Context, item Item, watcher Watcher) (recon.Job, error) {
-	options := b.plan.Options
-	options.Threads, options.OnProgress, options.Interrupted = b.plan.Settings.Threads, nil, ctx.Err
-	if even, odd, ok := recon.OtherHalf(item.Stack); ok && even == item.Stack {
-		options.OddPath = odd
+func checkOutput(item *Item) error {
+	if !mayReplace(item) {
+		return fmt.Errorf("%s: this is not the tomogram that the batch wrote, so it is left alone; move it away, or force the batch", item.Output)
 	}
-	series, err := recon.Open(item.Stack, options)
-	return recon.Job{
-		Series: series, Settings: b.plan.Settings,
-		OnProgress: watcher.OnProgress, OnEpoch: watcher.OnEpoch, OnWarning: watcher.OnWarning,
-	}, err
+	if path := recon.RecordPath(item.Output); item.stored.Made == nil && item.round == 0 && exists(path) && !recon.IsRecord(path) {
+		return fmt.Errorf("%s: this is not a record that the batch wrote, so it is left alone; move it away, or force the batch", path)
+	}
+	return nil
 }

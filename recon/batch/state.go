@@ -1,7 +1,6 @@
 package batch
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -14,34 +13,7 @@ import (
 	"github.com/unwedge/unwedge/recon"
 )
 
-const stateVersion = 1
-
-// Status is how far a series has come.
-type Status string
-
-// The statuses.
-const (
-	Waiting     Status = "waiting"
-	Running     Status = "running"
-	Interrupted Status = "interrupted" // begun by a process that was stopped, or by another that still runs
-	Done        Status = "done"
-	Failed      Status = "failed"
-)
-
-// Item is one series of a batch.
-type Item struct {
-	Name          string
-	Stack, Output string // absolute
-	Outcome
-}
-
-// Outcome is what became of an [Item].
-type Outcome struct {
-	Status   Status   `json:"status"`
-	Problem  string   `json:"problem,omitempty"` // why it failed
-	Warnings []string `json:"warnings,omitempty"`
-	Seconds  float64  `json:"seconds,omitempty"`
-}
+const stateVersion = 2
 
 // plan is a batch as its folder stores it. Paths are relative to that folder, so
 // that the data and the results can move together.
@@ -49,56 +21,118 @@ type plan struct {
 	Version  int               `json:"version"`
 	Options  recon.OpenOptions `json:"options"`
 	Settings recon.Settings    `json:"settings"`
-	Model    string            `json:"model,omitempty"` // empty if the batch fits its own
+	Wedge    float64           `json:"wedge,omitempty"`
+	Model    safefile.Path     `json:"model,omitempty"` // empty if the batch fits its own
 	FitCount int               `json:"fitCount"`
-	Stacks   []string          `json:"stacks"`
-	Names    map[string]string `json:"names"` // by stack, for earlier plans' stacks too
+	Series   []entry           `json:"series"`
+	Skipped  []storedSkip      `json:"skipped,omitempty"`
+
+	// Round counts the orders to do work again. Work of a round before the one that is asked of it is due.
+	Round int `json:"round,omitempty"`
+	Refit int `json:"refit,omitempty"` // the round that is asked of the fit
+
+	planVersion1
 }
 
-// recipe is the part of a plan that decides what a tomogram looks like, in a form that compares.
-func (p plan) recipe() string {
-	o, s := p.Options, p.Settings
-	o.Alignment = cmp.Or(o.Alignment, recon.AlignmentAuto)
-	o.Counts, o.HotPixels, o.DarkViews = cmp.Or(o.Counts, recon.GuessAuto), cmp.Or(o.HotPixels, recon.GuessAuto), cmp.Or(o.DarkViews, recon.GuessAuto)
-	s.Threads, s.Memory, s.Device = 0, 0, ""
-	s.Method, s.Filter, s.Preset = methodOf(s), cmp.Or(s.Filter, recon.FilterIMOD), cmp.Or(s.Preset, recon.PresetStandard)
-	text, _ := json.Marshal(plan{Options: o, Settings: s, Model: p.Model}) // Only NaN fails, which the checks refuse.
-	return string(text)
+type entry struct {
+	Stack   safefile.Path `json:"stack"`
+	Name    safefile.Path `json:"name"`
+	Own     Own           `json:"own,omitzero"`
+	Round   int           `json:"round,omitempty"`   // that is asked of it
+	Earlier bool          `json:"earlier,omitempty"` // only an earlier batch had it
+}
+
+type storedSkip struct {
+	Stack  safefile.Path `json:"stack"`
+	Reason string        `json:"reason"`
 }
 
 // storedOutcome has a file of its own for each item, so that no two processes write to one.
 type storedOutcome struct {
 	Version int `json:"version"`
-	Outcome
-	StackBytes int64 `json:"stackBytes"` // A stack grows while it is being acquired.
+	Outcome     // of the last attempt
+	Round   int `json:"round,omitempty"`
+	// Made is the last tomogram that was finished. A later attempt that fails leaves it.
+	Made *made `json:"made,omitempty"`
+	// Replaceable is a tomogram that an attempt left, or was about to, without being able to say so.
+	Replaceable []safefile.ID `json:"replaceable,omitempty"`
+
+	StackBytes int64 `json:"stackBytes,omitempty"` // only in version 1
 }
 
-// Refresh reads the items again, for what other processes have done.
-func (b *Batch) Refresh() error {
-	b.Items = make([]Item, len(b.plan.Stacks))
-	for i, stack := range b.plan.Stacks {
-		name := b.plan.Names[stack]
-		if !filepath.IsLocal(name) {
+// made describes a finished tomogram.
+type made struct {
+	Round      int              `json:"round,omitempty"`
+	Shared     recon.Provenance `json:"shared"` // what its batch gave every series
+	Provenance recon.Provenance `json:"provenance"`
+	File       safefile.ID      `json:"file"`
+	Digest     string           `json:"digest,omitempty"` // of its samples; version 1 kept none
+	Size       [3]int           `json:"size"`
+	VoxelSize  float64          `json:"voxelSize,omitempty"`
+	Warnings   []string         `json:"warnings,omitempty"`
+	Seconds    float64          `json:"seconds,omitempty"`
+}
+
+func (b *Batch) readPlan() error {
+	if err := readState(b.planPath(), &b.plan); err != nil {
+		return err
+	}
+	b.plan.migrate()
+	if len(b.plan.Series) == 0 || b.plan.FitCount < 1 {
+		return fmt.Errorf("%s: the file is damaged, since it plans no work; delete it", b.planPath())
+	}
+	for _, e := range b.plan.Series {
+		if name := string(e.Name); !filepath.IsLocal(name) || name != filepath.Base(name) {
 			return fmt.Errorf("%s: the file is damaged, since %q is no name for a result; delete it", b.planPath(), name)
 		}
-		item := Item{Name: name, Stack: b.absolute(stack), Output: filepath.Join(b.Folder, fmt.Sprintf("%s_%s.mrc", name, methodOf(b.plan.Settings)))}
-		var stored storedOutcome
-		switch err := readState(b.outcomePath(item.Output), &stored); {
-		case errors.Is(err, fs.ErrNotExist), stored.Status == Done && (!exists(item.Output) || sizeOf(item.Stack) > stored.StackBytes):
-			item.Status = Waiting
-		case err != nil:
-			return err
-		default:
-			item.Outcome = stored.Outcome
-		}
-		b.Items[i] = item
 	}
 	return nil
 }
 
-func (b *Batch) store(item Item, stackBytes int64) error {
-	return writeState(b.outcomePath(item.Output), storedOutcome{stateVersion, item.Outcome, stackBytes})
+// readItems reads what is stored of each series, but doesn't judge it. It takes what an earlier batch, if any, has read.
+func (b *Batch) readItems(earlier *Batch) error {
+	read := map[string]Item{}
+	if earlier != nil {
+		for _, item := range earlier.WithEarlier().Items {
+			read[item.Output] = item
+		}
+	}
+	b.Items, b.Earlier = nil, nil
+	for _, e := range b.plan.Series {
+		item := Item{Name: string(e.Name), Stack: b.absolute(string(e.Stack)), Output: b.outputPath(e), Own: e.Own.renamed(b.absolute), round: e.Round}
+		item.Options, item.Settings = b.request().For(item.Own)
+		if known, ok := read[item.Output]; ok {
+			item.stored, item.unkept = known.stored, known.unkept
+		} else if err := b.readOutcome(&item); err != nil {
+			return err
+		}
+		if e.Earlier {
+			b.Earlier = append(b.Earlier, item)
+		} else {
+			b.Items = append(b.Items, item)
+		}
+	}
+	return nil
 }
+
+func (b *Batch) readOutcome(item *Item) error {
+	item.stored = storedOutcome{}
+	switch err := readState(b.outcomePath(item.Output), &item.stored); {
+	case errors.Is(err, fs.ErrNotExist):
+	case err != nil:
+		return err
+	case item.stored.Version < stateVersion:
+		b.migrateOutcome(item)
+	}
+	return nil
+}
+
+func (b *Batch) store(item *Item) error {
+	item.stored.Version, item.unkept = stateVersion, false
+	return writeState(b.outcomePath(item.Output), item.stored)
+}
+
+func (b *Batch) request() Request { return Request{Options: b.plan.Options, Settings: b.plan.Settings} }
 
 // TablePath is where [Batch.WriteTable] writes.
 func (b *Batch) TablePath() string { return filepath.Join(b.Folder, "results.csv") }
@@ -108,8 +142,13 @@ func (b *Batch) SheetPath() string { return filepath.Join(b.Folder, "contact_she
 
 func (b *Batch) statePath(name string) string { return filepath.Join(b.Folder, ".unwedge", name) }
 func (b *Batch) planPath() string             { return b.statePath("plan.json") }
+func (b *Batch) fitPath() string              { return b.statePath("fit.json") }
 func (b *Batch) checkpointPath() string       { return b.statePath("fit.checkpoint") }
 func (b *Batch) fittedPath() string           { return filepath.Join(b.Folder, "fitted.model") }
+
+func (b *Batch) outputPath(e entry) string {
+	return filepath.Join(b.Folder, fmt.Sprintf("%s_%s.mrc", e.Name, methodOf(b.plan.Settings)))
+}
 
 func (b *Batch) outcomePath(output string) string {
 	return b.statePath(filepath.Base(output) + ".json")
@@ -132,7 +171,16 @@ func (b *Batch) absolute(path string) string {
 	return filepath.Join(b.Folder, path)
 }
 
-func readState[T plan | storedOutcome](path string, state *T) error {
+// shareable returns a function that makes the paths in a message about a stack lead from the folder.
+func (b *Batch) shareable(stack string) func(message string) string {
+	paths := []string{stack, b.TablePath(), b.absolute(string(b.plan.Model))}
+	if home, err := os.UserHomeDir(); err == nil {
+		paths = append(paths, filepath.Join(home, "file"))
+	}
+	return recon.RenamePaths(paths, func(path string) string { return safefile.Shareable(b.Folder, path) })
+}
+
+func readState[T plan | storedOutcome | fitState](path string, state *T) error {
 	data, err := os.ReadFile(path)
 	if err != nil {
 		return err
@@ -150,7 +198,7 @@ func readState[T plan | storedOutcome](path string, state *T) error {
 	return nil
 }
 
-func writeState[T plan | storedOutcome](path string, state T) error {
+func writeState[T plan | storedOutcome | fitState](path string, state T) error {
 	return safefile.Write(path, func(out io.Writer) error {
 		encoder := json.NewEncoder(out)
 		encoder.SetIndent("", "  ")
@@ -164,13 +212,7 @@ func exists(path string) bool {
 }
 
 // sizeOf is 0 for a file that is missing.
-func sizeOf(path string) int64 {
-	info, err := os.Stat(path)
-	if err != nil {
-		return 0
-	}
-	return info.Size()
-}
+func sizeOf(path string) int64 { return safefile.IDOf(path).Bytes }
 
 func remove(path string) error {
 	if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {

@@ -87,6 +87,18 @@ func (f Format[H]) Read(path string) (header H, values []float32, err error) {
 	return header, values, err
 }
 
+// Begins tells whether a file starts with the format's magic word.
+func (f Format[H]) Begins(path string) bool {
+	file, _, err := safefile.Open(path)
+	if err != nil {
+		return false
+	}
+	defer func() { _ = file.Close() }()
+	magic := make([]byte, len(f.Magic))
+	_, err = io.ReadFull(file, magic)
+	return err == nil && string(magic) == f.Magic
+}
+
 // Decode is Read for a file's contents.
 func (f Format[H]) Decode(data []byte) (header H, values []float32, err error) {
 	switch {

@@ -3,6 +3,7 @@ package slurm
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,7 +12,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -45,10 +45,19 @@ type Group struct {
 	Options []string // for sbatch, where they overrule the scripts
 }
 
+// SetsMemory tells whether the user asks for memory by the CPU or the GPU, which sbatch refuses beside --mem.
+func (g Group) SetsMemory() bool {
+	return os.Getenv("SBATCH_MEM_PER_CPU")+os.Getenv("SBATCH_MEM_PER_GPU") != "" ||
+		slices.ContainsFunc(g.Options, func(option string) bool { return strings.HasPrefix(option, "--mem-per-") })
+}
+
 // script holds users' text only as quoted words, never in a directive, which has no safe quoting.
 func (g Group) script(job Job) string {
 	command := quote(job.Command...)
-	var array, pick string
+	var memory, array, pick string
+	if !g.SetsMemory() {
+		memory = fmt.Sprintf("#SBATCH --mem=%dM\n", (job.Memory+1<<20-1)>>20)
+	}
 	if len(job.Tasks) > 0 {
 		command += ` "$1"`
 		array = fmt.Sprintf("#SBATCH --array=0-%d\n", len(job.Tasks)-1)
@@ -58,14 +67,13 @@ func (g Group) script(job Job) string {
 #SBATCH --job-name=%s
 #SBATCH --ntasks=1
 #SBATCH --cpus-per-task=%d
-#SBATCH --mem=%dM
-#SBATCH --time=%d
+%s#SBATCH --time=%d
 #SBATCH --requeue
 #SBATCH --open-mode=append
 #SBATCH --output=%s
 %sset -eu
 %sexec %s
-`, g.Name, job.CPUs, (job.Memory+1<<20-1)>>20, int((job.Time+time.Minute-1)/time.Minute), job.logPattern(), array, pick, command)
+`, g.Name, job.CPUs, memory, int((job.Time+time.Minute-1)/time.Minute), job.logPattern(), array, pick, command)
 }
 
 // quote makes each string one word of the shell, with no expansion.
@@ -89,77 +97,52 @@ func (g Group) Write(job Job) (string, error) {
 	})
 }
 
-// SubmitChain queues jobs that each wait for the one before, and returns their
-// numbers. If one is refused, none stays in the queue.
-func (g Group) SubmitChain(ctx context.Context, jobs []Job) (numbers []string, err error) {
+// SubmitChain queues jobs that each wait for the one before, and keeps their numbers in
+// the group's folder. If one is refused, none stays in the queue.
+func (g Group) SubmitChain(ctx context.Context, jobs []Job) (chain Chain, err error) {
 	for i, job := range jobs {
 		var options []string
 		switch {
 		case i == 0:
 		case job.AfterFailureToo:
-			options = []string{"--dependency=afterany:" + numbers[i-1]}
+			options = []string{"--dependency=afterany:" + chain[i-1].Number}
 		default:
-			options = []string{"--dependency=afterok:" + numbers[i-1], "--kill-on-invalid-dep=yes"}
+			options = []string{"--dependency=afterok:" + chain[i-1].Number, "--kill-on-invalid-dep=yes"}
 		}
-		number, err := g.submit(ctx, job, options)
+		// An sbatch that was cut short might queue a job whose number nobody has.
+		submitted, err := g.submit(context.WithoutCancel(ctx), job, options)
+		if err == nil {
+			chain = append(chain, submitted)
+			err = cmp.Or(g.remember(chain), ctx.Err())
+		}
 		if err != nil {
-			_, _ = run(context.WithoutCancel(ctx), "", "scancel", "--name="+g.Name) // The refusal is the error worth reporting.
+			chain.cancel(context.WithoutCancel(ctx))
 			return nil, err
 		}
-		numbers = append(numbers, number)
 	}
-	return numbers, nil
+	return chain, nil
 }
 
-func (g Group) submit(ctx context.Context, job Job, options []string) (string, error) {
+func (g Group) submit(ctx context.Context, job Job, options []string) (Submitted, error) {
 	if strings.Contains(g.Folder, `\`) {
-		return "", fmt.Errorf("%s: Slurm can't write logs to a path with a backslash; choose another folder", g.Folder)
+		return Submitted{}, fmt.Errorf("%s: Slurm can't write logs to a path with a backslash; choose another folder", g.Folder)
 	}
 	script, err := g.Write(job)
 	if err != nil {
-		return "", err
+		return Submitted{}, err
 	}
 	// Slurm expands a % anywhere in a log's path, the working folder included.
 	log := filepath.Join(strings.ReplaceAll(g.Folder, "%", "%%"), job.logPattern())
 	out, err := run(ctx, g.Folder, "sbatch", slices.Concat([]string{"--parsable", "--output=" + log}, g.Options, options, []string{script})...)
 	if err != nil {
-		return "", err
+		return Submitted{}, err
 	}
-	// Some sites' sbatch prints a notice first, and a cluster's name may follow the number.
-	number, _, _ := strings.Cut(out[strings.LastIndex(out, "\n")+1:], ";")
-	if _, err := strconv.Atoi(number); err != nil {
-		return "", fmt.Errorf("sbatch gave no job number for %s, but %q", script, out)
+	// Some sites' sbatch prints a notice first.
+	submitted, ok := parseSubmitted(out[strings.LastIndex(out, "\n")+1:])
+	if !ok {
+		return Submitted{}, fmt.Errorf("sbatch gave no job number for %s, but %q", script, out)
 	}
-	return number, nil
-}
-
-// Queued tells whether any of the group's jobs is waiting or running.
-func (g Group) Queued(ctx context.Context) (bool, error) {
-	out, err := run(ctx, "", "squeue", "--noheader", "--format=%i", "--name="+g.Name)
-	return out != "", err
-}
-
-// Wait returns when the group's last job has ended.
-func (g Group) Wait(ctx context.Context) error {
-	const longestPause, mostFailures = time.Minute, 5 // A busy controller drops a request now and then.
-	failures := 0
-	for pause := time.Second; ; pause = min(longestPause, pause*6/5) {
-		switch queued, err := g.Queued(ctx); {
-		case err != nil:
-			if failures++; failures == mostFailures {
-				return err
-			}
-		case queued:
-			failures = 0
-		default:
-			return nil
-		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(pause):
-		}
-	}
+	return submitted, nil
 }
 
 func run(ctx context.Context, dir, program string, args ...string) (string, error) {
@@ -171,7 +154,7 @@ func run(ctx context.Context, dir, program string, args ...string) (string, erro
 	case errors.Is(err, exec.ErrNotFound):
 		return "", fmt.Errorf("there is no %s on the PATH; run this on a cluster's login node", program)
 	case err != nil:
-		return "", fmt.Errorf("%s failed (%w): %s", program, err, bytes.TrimSpace(stderr.Bytes()))
+		return "", fmt.Errorf("%s failed (%w): %s", program, err, strings.ReplaceAll(strings.TrimSpace(stderr.String()), "\n", "\n  "))
 	}
 	return string(bytes.TrimSpace(out)), nil
 }

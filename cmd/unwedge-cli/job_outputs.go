@@ -1,0 +1,172 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/mrcio/safefile"
+	"github.com/unwedge/unwedge/recon"
+)
+
+// claim is a job's hold on an output.
+type claim struct {
+	found  safefile.ID // what had the name when it was checked
+	unlock func()
+}
+
+func (f *jobFlags) checkpointPath() string { return f.output.path + ".checkpoint" }
+
+// checkOutputs checks and claims the tomograms' files and all that go with them. It is called
+// once before the slow read, and again when all the inputs are known.
+func (f *jobFlags) checkOutputs(tomograms []string, inputs ...string) error {
+	if f.output.path == "" {
+		return errors.New("the output has no name; give one after -o")
+	}
+	outputs := slices.Concat(tomograms, []string{f.wbpPath, f.disagreementPath, f.savedModelPath})
+	outputs = slices.DeleteFunc(outputs, func(path string) bool { return path == "" })
+	var records []string
+	for _, path := range tomograms {
+		records = append(records, recon.RecordPath(path))
+	}
+	inputs = slices.Concat(inputs, f.maskPaths, []string{f.modelPath})
+	if err := checkOutputs(slices.Concat(outputs, records, []string{f.checkpointPath()}), inputs, true); err != nil {
+		return err
+	}
+	if err := f.claim(outputs); err != nil {
+		return err
+	}
+	// Whether the interrupted run was this job is settled before any work.
+	interrupted := recon.CheckpointOutputs(f.checkpointPath())
+	outputs = slices.DeleteFunc(outputs, func(path string) bool { return slices.Contains(interrupted, safefile.IDOf(path)) })
+	return checkOutputs(slices.Concat(outputs, slices.DeleteFunc(records, recon.IsRecord)), nil, f.output.force)
+}
+
+func (f *jobFlags) claim(outputs []string) error {
+	for _, path := range outputs {
+		if _, claimed := f.claims[path]; claimed || f.dryRun {
+			continue
+		}
+		unlock, err := safefile.Lock(path)
+		if err != nil {
+			return err
+		}
+		f.claims[path] = claim{safefile.IDOf(path), unlock}
+	}
+	return nil
+}
+
+// holdClaims makes a command let go of its outputs when it ends.
+func (f *jobFlags) holdClaims(cmd *cobra.Command) {
+	run := cmd.RunE
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		f.claims = map[string]claim{}
+		defer func() {
+			for _, claim := range f.claims {
+				claim.unlock()
+			}
+		}()
+		return run(cmd, args)
+	}
+}
+
+// useCheckpoint lets jobs carry on from their own checkpoint, and refuses to replace another's unasked.
+func (f *jobFlags) useCheckpoint(cmd *cobra.Command, jobs []recon.Job) error {
+	path := f.checkpointPath()
+	f.trains = true
+	for i := range jobs {
+		jobs[i].Checkpoint, jobs[i].Resume = path, true
+	}
+	if _, err := os.Lstat(path); err != nil {
+		return nil
+	}
+	if !recon.IsCheckpoint(path) {
+		return fmt.Errorf("%s: training saves its progress under this name, and this file is no checkpoint of Unwedge; move it, or choose another output", path)
+	}
+	switch err := recon.CheckCheckpoint(jobs...); {
+	case err == nil:
+		fmt.Fprintln(cmd.ErrOrStderr(), "Carrying on from", path)
+	case !errors.Is(err, recon.ErrCheckpoint):
+		return err
+	case !f.output.force:
+		return fmt.Errorf("%w; run the job that made it, choose another output, or start afresh with --force", err)
+	default:
+		jobs[0].Resume = false
+	}
+	return nil
+}
+
+// checkNoCheckpoint keeps a job that doesn't train from taking the output of one that was interrupted.
+func (f *jobFlags) checkNoCheckpoint() error {
+	if f.trains || f.output.force || !recon.IsCheckpoint(f.checkpointPath()) {
+		return nil
+	}
+	return fmt.Errorf("%s: another job was interrupted while making %s; run that again, choose another output, or add --force", f.checkpointPath(), f.output.path)
+}
+
+// withResumeHint says how to go on after an error, where a checkpoint makes a difference.
+func (f *jobFlags) withResumeHint(cmd *cobra.Command, err error) error {
+	if err != nil && f.trains && !errors.Is(err, recon.ErrCheckpoint) && recon.IsCheckpoint(f.checkpointPath()) {
+		fmt.Fprintf(cmd.ErrOrStderr(), "The training so far is in %s; run the same command again to carry on from it\n", f.checkpointPath())
+	}
+	return err
+}
+
+func removeCheckpoint(path string) error {
+	if !recon.IsCheckpoint(path) {
+		return nil
+	}
+	if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+// commit gives a finished file its name, unless another file has taken that since it was checked.
+func (f *jobFlags) commit(path string, staged safefile.Staged, rename func() error) error {
+	if now := safefile.IDOf(path); now != f.claims[path].found && now != (safefile.ID{}) && !f.output.force {
+		return fmt.Errorf("%s: another program wrote this file during the run, so it is left alone; the result is kept as %s", path, staged.Keep())
+	}
+	if f.trains {
+		// Should this fail, a run that is killed in the next moments needs --force to carry on.
+		_ = recon.NoteCheckpointOutput(f.checkpointPath(), safefile.IDOf(staged.Temporary))
+	}
+	return rename()
+}
+
+// writeVolume saves a volume, with its record if it has one. An output with no name wasn't asked for.
+func (f *jobFlags) writeVolume(cmd *cobra.Command, path string, volume *mrcio.Volume, label string, record *recon.Record) error {
+	if path == "" {
+		return nil
+	}
+	staged, err := recon.StageTomogram(path, volume, label, record)
+	if err != nil {
+		return err
+	}
+	if err := f.commit(path, staged.Staged, staged.Commit); err != nil {
+		return err
+	}
+	sayWrote(cmd, path, volume)
+	return nil
+}
+
+func (f *jobFlags) writeModel(cmd *cobra.Command, model *recon.Model) error {
+	path := f.savedModelPath
+	if path == "" {
+		return nil
+	}
+	staged, err := safefile.Stage(path, model.Save)
+	if err != nil {
+		return err
+	}
+	if err := f.commit(path, staged, staged.Commit); err != nil {
+		return err
+	}
+	say(cmd.OutOrStdout(), "Wrote %s (a model, after %d steps)", path, model.Steps())
+	return nil
+}

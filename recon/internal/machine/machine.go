@@ -1,0 +1,61 @@
+// Package machine says how much of the computer this process may use.
+package machine
+
+import (
+	"cmp"
+	"math"
+	"os"
+	"runtime"
+	"strconv"
+	"sync"
+
+	"github.com/KimMachineGun/automemlimit/memlimit"
+	"github.com/shirou/gopsutil/v4/mem"
+)
+
+// Unlimited stands for a limit that isn't set, or can't be known.
+const Unlimited int64 = math.MaxInt64
+
+// Memory is the machine's own, in bytes.
+var Memory = sync.OnceValue(func() int64 {
+	memory, err := mem.VirtualMemory()
+	if err != nil {
+		return Unlimited
+	}
+	return int64(memory.Total)
+})
+
+// Allowance is the bytes past which the process would be ended: the least that its cgroups, Slurm and ulimit allow.
+func Allowance() int64 { return min(systemAllowance(), slurmMemory()) }
+
+var systemAllowance = sync.OnceValue(func() int64 {
+	limit, err := memlimit.FromCgroup()
+	if err != nil {
+		return addressSpace()
+	}
+	return min(int64(min(limit, uint64(Unlimited))), addressSpace())
+})
+
+func slurmMemory() int64 {
+	mebibytes := cmp.Or(slurmNumber("SLURM_MEM_PER_NODE"),
+		slurmNumber("SLURM_MEM_PER_CPU")*cmp.Or(slurmNumber("SLURM_CPUS_PER_TASK"), slurmNumber("SLURM_CPUS_ON_NODE"), 1))
+	if mebibytes == 0 || mebibytes > Unlimited>>20 {
+		return Unlimited
+	}
+	return mebibytes << 20
+}
+
+// Threads is how many cores the process may use. Not every Slurm binds a job to those that it was given.
+func Threads() int {
+	cores := runtime.GOMAXPROCS(0)
+	return min(cores, cmp.Or(int(slurmNumber("SLURM_CPUS_PER_TASK")), cores))
+}
+
+// slurmNumber is 0 for a variable that isn't set.
+func slurmNumber(name string) int64 {
+	number, err := strconv.ParseInt(os.Getenv(name), 10, 32)
+	if err != nil {
+		return 0
+	}
+	return max(number, 0)
+}
