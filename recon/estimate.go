@@ -2,14 +2,12 @@ package recon
 
 import (
 	"cmp"
-	"fmt"
 	"runtime"
 	"time"
 
 	"github.com/unwedge/unwedge/recon/internal/ddw"
 	"github.com/unwedge/unwedge/recon/internal/fit"
 	"github.com/unwedge/unwedge/recon/internal/grid"
-	"github.com/unwedge/unwedge/recon/internal/unet"
 )
 
 // Estimate is what a job is expected to take on this machine.
@@ -38,7 +36,7 @@ func EstimateFit(jobs ...Job) (Estimate, error) {
 }
 
 func estimate(tasks []*task, reconstructs bool) (Estimate, error) {
-	b, err := newBudget(tasks, reconstructs)
+	b, err := budgetWithin(tasks, reconstructs, plannedLimit(tasks[0].job.Settings))
 	if err != nil {
 		return Estimate{}, err
 	}
@@ -62,9 +60,6 @@ const (
 	priorRounds  = 150
 )
 
-// minTileVoxels leaves a tile more than its halo.
-const minTileVoxels = 1 << 19
-
 // budget is what a job may use, and how long its stages take on the nominal machine.
 type budget struct {
 	seconds    map[Stage]float64
@@ -77,19 +72,14 @@ var ddwStages = []Stage{StagePrepare, StageTrain, StageApply, StageFit, StageBac
 
 // newBudget refuses a job that can't fit in memory. Unless it reconstructs, the job only trains.
 func newBudget(tasks []*task, reconstructs bool) (budget, error) {
+	return budgetWithin(tasks, reconstructs, memoryLimit(tasks[0].job.Settings))
+}
+
+func budgetWithin(tasks []*task, reconstructs bool, limit int64) (b budget, err error) {
 	first := tasks[0]
-	b, limit := budget{seconds: map[Stage]float64{}, tileVoxels: ddw.DefaultTileVoxels}, memoryLimit(first.job.Settings)
-	b.tileVoxels = max(minTileVoxels, b.tileVoxels*unet.Default.Channels/first.plan.Channels)
-	need := func(binning int) int64 { return memoryNeed(tasks, reconstructs, b.tileVoxels, binning) }
-	for need(1) > limit && b.tileVoxels > minTileVoxels {
-		b.tileVoxels /= 2
-	}
-	if b.memory = need(1); b.memory > limit {
-		remedy := "allow more memory, or use fewer threads or a smaller network, patch or batch"
-		for binning := 32; binning > 1 && need(binning) <= limit; binning-- {
-			remedy = fmt.Sprintf("bin it by a further %d, or give a region", binning)
-		}
-		return b, first.named(fmt.Errorf("the job needs about %s of memory, and the limit is %s; %s", gibibytes(b.memory), gibibytes(limit), remedy))
+	b.seconds = map[Stage]float64{}
+	if b.memory, b.tileVoxels, err = fitInMemory(tasks, reconstructs, limit, nil); err != nil {
+		return b, err
 	}
 	for _, t := range tasks {
 		b.seconds[StagePrepare] += surveyRounds*2*t.raySeconds(t.geometry.NX*t.geometry.NZ*16) + t.raySeconds(t.workingBox().Voxels())

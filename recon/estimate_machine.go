@@ -41,6 +41,9 @@ func AvailableThreads() int { return machine.Threads() }
 // A job counts only the memory that it holds, and left to itself the collector lets the heap double.
 func CollectorLimit(memory int64) int64 { return memoryLimit(Settings{Memory: memory}) / 10 * 9 }
 
+// plannedLimit takes a cap at its word, since an estimate may be for another machine.
+func plannedLimit(s Settings) int64 { return cmp.Or(s.Memory, memoryLimit(s)) }
+
 // memoryLimit is the most that a job may hold here. A cap may go past the machine's memory, for
 // those who would rather swap, but not past what the process would be ended for.
 func memoryLimit(s Settings) int64 {

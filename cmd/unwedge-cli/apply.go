@@ -69,6 +69,7 @@ func (f *applyFlags) run(cmd *cobra.Command, inputs []string) (err error) {
 	if f.raw {
 		return f.forward(cmd, job, inputs)
 	}
+	f.input.series.options.For = f.purpose(job)
 	if err := f.open(cmd, &job, inputs); err != nil {
 		return err
 	}
@@ -113,7 +114,7 @@ func (f *applyFlags) forward(cmd *cobra.Command, job recon.Job, inputs []string)
 	if len(inputs) > 1 {
 		return errors.New("--raw takes one volume; run it on each half")
 	}
-	if err := f.checkNoCheckpoint(); err != nil {
+	if err := cmp.Or(f.checkNoCheckpoint(), recon.CheckVolume(inputs[0], 16, job)); err != nil {
 		return err
 	}
 	volume, err := mrcio.Read(inputs[0])

@@ -14,6 +14,7 @@ type byteSize int64
 
 func (b *byteSize) Type() string { return "SIZE" }
 
+// String rounds up, so that an estimate can be given as the cap.
 func (b byteSize) String() string {
 	switch {
 	case b == 0:
@@ -21,7 +22,7 @@ func (b byteSize) String() string {
 	case b < 1<<30:
 		return fmt.Sprintf("%.0f MiB", math.Ceil(float64(b)/(1<<20)))
 	}
-	return fmt.Sprintf("%.1f GiB", float64(b)/(1<<30))
+	return fmt.Sprintf("%.1f GiB", math.Ceil(10*float64(b)/(1<<30))/10)
 }
 
 func (b *byteSize) Set(text string) error {

@@ -9,8 +9,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon"
 	"github.com/unwedge/unwedge/recon/measure"
 )
+
+// compareBytes is what each voxel takes: in both volumes, and in their transforms.
+const compareBytes = 24
 
 // comparison is what compare prints. Its JSON names are kept for ever.
 type comparison struct {
@@ -43,6 +47,11 @@ func newCompareCommand() *cobra.Command {
 		Example: "  unwedge-cli compare demo/refined.mrc demo/truth.mrc",
 		Args:    takes("A.mrc", "TRUTH.mrc"),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			for _, path := range args {
+				if err := recon.CheckVolume(path, compareBytes); err != nil {
+					return err
+				}
+			}
 			volume, err := mrcio.Read(args[0])
 			if err != nil {
 				return err

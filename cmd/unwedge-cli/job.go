@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon"
 )
 
@@ -55,6 +56,15 @@ func (f *jobFlags) registerMachine(cmd *cobra.Command) {
 	f.holdClaims(cmd)
 }
 
+// purpose is what an input is opened for, given a job that lacks only that.
+func (f *jobFlags) purpose(job recon.Job) *recon.Purpose {
+	job.Disagreement = f.disagreementPath != ""
+	if job.Model == nil && f.modelPath != "" {
+		job.Continue, _ = recon.LoadModel(f.modelPath) // It is loaded again, and then reported on.
+	}
+	return &recon.Purpose{Job: job}
+}
+
 // prepareTraining gives jobs that have their inputs and settings all else that the flags say.
 func (f *jobFlags) prepareTraining(cmd *cobra.Command, jobs []recon.Job) error {
 	if len(f.maskPaths) > 0 && len(f.maskPaths) != len(jobs) {
@@ -67,12 +77,20 @@ func (f *jobFlags) prepareTraining(cmd *cobra.Command, jobs []recon.Job) error {
 	for i := range jobs {
 		jobs[i].Continue = start
 		if len(f.maskPaths) > 0 {
-			if jobs[i].Mask, err = recon.OpenMask(f.maskPaths[i]); err != nil {
+			if jobs[i].Mask, err = openMask(f.maskPaths[i], jobs); err != nil {
 				return err
 			}
 		}
 	}
 	return f.useCheckpoint(cmd, jobs)
+}
+
+// openMask loads a mask, once its header shows that it fits in memory beside the jobs' inputs.
+func openMask(path string, jobs []recon.Job) (*mrcio.Volume, error) {
+	if err := recon.CheckVolume(path, 4, jobs...); err != nil {
+		return nil, err
+	}
+	return recon.OpenMask(path)
 }
 
 // announce prints an estimate, and tells whether the work is wanted.

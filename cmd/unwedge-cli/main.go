@@ -25,9 +25,14 @@ const (
 )
 
 func main() {
+	os.Exit(runProcess())
+}
+
+// runProcess sets what holds for the whole process, and runs its command line.
+func runProcess() int {
 	runtime.GOMAXPROCS(recon.AvailableThreads())
 	keepUnder(0)
-	os.Exit(execute(untilSignal(), os.Args[1:], os.Stdout, os.Stderr))
+	return execute(untilSignal(), os.Args[1:], os.Stdout, os.Stderr)
 }
 
 func newRootCommand() *cobra.Command {

@@ -12,8 +12,18 @@ import (
 // asProgram makes the test binary act as unwedge-cli, for tests that need a process.
 const asProgram = "UNWEDGE_TEST_AS_PROGRAM"
 
+// tellPeak, as the value of asProgram, has it end by printing its status. The peak that a parent is told includes the parent's own.
+const tellPeak = "peak"
+
 func TestMain(m *testing.M) {
-	if os.Getenv(asProgram) != "" {
+	switch os.Getenv(asProgram) {
+	case "":
+	case tellPeak:
+		code := runProcess()
+		status, _ := os.ReadFile("/proc/self/status")
+		_, _ = os.Stdout.Write(status) // The test fails without it.
+		os.Exit(code)
+	default:
 		main()
 	}
 	os.Exit(m.Run())
@@ -63,7 +73,7 @@ func refuse(t *testing.T, args []string, words ...string) {
 	}
 }
 
-func must(t *testing.T, err error) {
+func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)

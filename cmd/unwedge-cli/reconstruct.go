@@ -61,6 +61,7 @@ func (f *reconstructFlags) run(cmd *cobra.Command, stacks []string) (err error) 
 	if err := f.checkOutputs(outputs, stacks...); err != nil {
 		return err
 	}
+	f.input.options.For = f.purpose(*job)
 	if job.Series, err = f.input.open(cmd, stacks[0]); err != nil {
 		if (errors.Is(err, recon.ErrNoAngles) || errors.Is(err, recon.ErrAngleCount)) && recon.IsTomogram(stacks[0]) {
 			return fmt.Errorf("%w; if it is a tomogram, use refine or apply", err)

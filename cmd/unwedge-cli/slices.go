@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon"
 	"github.com/unwedge/unwedge/viewer/render"
 )
 
@@ -61,31 +61,49 @@ func (f *slicesFlags) run(cmd *cobra.Command, paths []string) error {
 	if asFigure {
 		return f.writeFigure(cmd, paths)
 	}
-	volume, err := mrcio.Read(paths[0])
+	return f.writeSlices(cmd, paths[0])
+}
+
+// writeSlices reads the file once for each helping of slices, and never holds more of it.
+func (f *slicesFlags) writeSlices(cmd *cobra.Command, path string) error {
+	const helpingVoxels = 32 << 20
+	excerpt, err := render.NewExcerpt(path)
 	if err != nil {
 		return err
 	}
-	section := render.Section{Volume: volume, Plane: planesByName[f.plane], Slab: f.slab}
-	_, _, through := section.Plane.Axes()
-	first, last, err := parseSliceRange(f.which, render.Shape(volume)[through])
+	plane, shape := planesByName[f.plane], excerpt.Shape()
+	across, up, through := plane.Axes()
+	first, last, err := parseSliceRange(f.which, shape[through])
 	if err != nil {
-		return naming(paths[0], err)
-	}
-	contrast, err := f.contrastOf(cmd, volume)
-	if err != nil {
-		return err
+		return naming(path, err)
 	}
 	outputs := render.SlicePaths(f.output.path, first, last)
-	if err := checkOutputs(outputs, paths, f.output.force); err != nil {
+	if err := checkOutputs(outputs, []string{path}, f.output.force); err != nil {
 		return err
 	}
-	for i, path := range outputs {
-		section.Index = first + i
-		if err := writeImage(cmd, path, render.SliceImage(section, contrast, f.bits == 16)); err != nil {
+	histogram, helping := excerpt.Histogram(), max(1, helpingVoxels/(shape[across]*shape[up]))
+	for start := first; start <= last; start += helping {
+		end := min(start+helping-1, last)
+		block := excerpt.Slices(plane, start, end, f.slab)
+		if err := readExcerpt(cmd, path, excerpt); err != nil {
+			return err
+		}
+		contrast, err := f.contrastOf(cmd, histogram())
+		for index := start; index <= end && err == nil; index++ {
+			err = writeImage(cmd, outputs[index-first], render.SliceImage(block.Section(plane, index, f.slab), contrast, f.bits == 16))
+		}
+		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func readExcerpt(cmd *cobra.Command, path string, excerpt *render.Excerpt) error {
+	if err := recon.CheckMemory(path, excerpt.Bytes()); err != nil {
+		return err
+	}
+	return excerpt.Read(cmd.Context())
 }
 
 func (f *slicesFlags) check(cmd *cobra.Command, asFigure bool) error {
@@ -112,8 +130,8 @@ func (f *slicesFlags) check(cmd *cobra.Command, asFigure bool) error {
 }
 
 // contrastOf is a volume's automatic limits, with any that the flags overrule.
-func (f *slicesFlags) contrastOf(cmd *cobra.Command, volume *mrcio.Volume) (render.Contrast, error) {
-	contrast, auto := f.contrast, render.NewHistogram(volume.Data).Auto
+func (f *slicesFlags) contrastOf(cmd *cobra.Command, histogram *render.Histogram) (render.Contrast, error) {
+	contrast, auto := f.contrast, histogram.Auto
 	if !cmd.Flags().Changed("black") {
 		contrast.Black = auto.Black
 	}

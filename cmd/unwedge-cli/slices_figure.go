@@ -46,25 +46,33 @@ func (f *slicesFlags) writeFigure(cmd *cobra.Command, paths []string) error {
 		measured.Low, measured.High = recon.MeasuredRange(angles)
 	}
 	figure := render.Figure{Slab: f.slab}
+	var firstShape [3]int
 	for i, path := range paths {
-		volume, err := mrcio.Read(path)
+		excerpt, err := render.NewExcerpt(path)
 		if err != nil {
 			return err
 		}
-		row := render.FigureRow{Label: filepath.Base(path), Volume: volume, Measured: measured}
+		if i == 0 {
+			firstShape = excerpt.Shape()
+			if figure.Point, err = f.figure.pointIn(firstShape); err != nil {
+				return naming(path, err)
+			}
+		}
+		readRow, histogram := excerpt.Row(render.Recentre(figure.Point, firstShape, excerpt.Shape()), f.slab), excerpt.Histogram()
+		if err := readExcerpt(cmd, path, excerpt); err != nil {
+			return err
+		}
+		row := readRow()
+		row.Label, row.Measured = filepath.Base(path), measured
 		if i < len(f.figure.labels) {
 			row.Label = f.figure.labels[i]
 		}
 		if i > 0 && !f.figure.separate {
 			row.Contrast = figure.Rows[0].Contrast
-		} else if row.Contrast, err = f.contrastOf(cmd, volume); err != nil {
+		} else if row.Contrast, err = f.contrastOf(cmd, histogram()); err != nil {
 			return err
 		}
 		figure.Rows = append(figure.Rows, row)
-	}
-	var err error
-	if figure.Point, err = f.figure.pointIn(render.Shape(figure.Rows[0].Volume)); err != nil {
-		return naming(paths[0], err)
 	}
 	picture, err := figure.Image()
 	if err != nil {

@@ -31,11 +31,18 @@ func (b *Batch) Estimate(ctx context.Context) (fit, each recon.Estimate, err err
 }
 
 func (b *Batch) estimateFrom(ctx context.Context, item Item) (fit, each recon.Estimate, err error) {
+	var model *recon.Model
+	if !b.NeedsFit() {
+		if model, err = b.loadModel(); err != nil {
+			return fit, each, err
+		}
+	}
 	started := time.Now()
-	job, err := b.open(ctx, &item, &recon.Purpose{Job: recon.Job{Settings: item.Settings}}, Watcher{})
+	job, err := b.open(ctx, &item, &recon.Purpose{Job: recon.Job{Settings: item.Settings, Model: model}}, Watcher{})
 	if err != nil {
 		return fit, each, err
 	}
+	job.Model = model
 	opening := time.Since(started)
 	if b.NeedsFit() {
 		count := min(b.plan.FitCount, len(b.Items))
@@ -44,8 +51,6 @@ func (b *Batch) estimateFrom(ctx context.Context, item Item) (fit, each recon.Es
 		}
 		fit.Time += time.Duration(count) * opening
 		job.Settings.Steps = 1 // With no model yet, the shortest training stands in for none.
-	} else if job.Model, err = b.loadModel(); err != nil {
-		return fit, each, err
 	}
 	each, err = recon.EstimateJob(job)
 	each.Time += opening

@@ -166,14 +166,16 @@ func (b *Batch) openFit(ctx context.Context, watcher Watcher) (jobs []recon.Job,
 	var firstProblem error
 	purpose := &recon.Purpose{Job: recon.Job{Settings: b.plan.Settings}, OnlyFits: true}
 	for _, item := range b.fitCandidates() {
+		before := *purpose
 		job, err := b.open(ctx, &item, purpose, watcher)
 		if err == nil {
 			_, err = recon.EstimateFit(job)
 		}
-		if ctx.Err() != nil {
-			return nil, nil, ctx.Err()
+		if ctx.Err() != nil || errors.Is(err, recon.ErrTogether) {
+			return nil, nil, cmp.Or(ctx.Err(), err)
 		}
 		if err != nil {
+			*purpose = before
 			firstProblem = cmp.Or(firstProblem, err) // Each series reports its own in its turn.
 			continue
 		}
