@@ -6,7 +6,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon/internal/band"
 	"github.com/unwedge/unwedge/recon/internal/projection"
 	"github.com/unwedge/unwedge/recon/internal/wbp"
@@ -35,6 +34,12 @@ type layout struct {
 	region    Region // with its size filled in
 	thickness int
 	slant     projection.Slant
+
+	// mapping is where voxels truly land, if the views must be resampled to have the geometry. Otherwise it is nil.
+	mapping *projection.Mapping
+	box     projection.Cuboid // the result, as the mapping counts
+	drift   float64           // the most pixels by which resampling moves a voxel
+	layers  int               // in z, for each of which a WBP resamples the views anew
 }
 
 func newLayout(series *Series, settings Settings) (layout, error) {
@@ -43,8 +48,8 @@ func newLayout(series *Series, settings Settings) (layout, error) {
 	if l.kept, err = keptViews(series, settings.Exclude); err != nil {
 		return l, err
 	}
-	views := series.Views
-	if l.region, err = settings.Region.within(views.NX, views.NY); err != nil {
+	views, field := series.Views, series.field()
+	if l.region, err = settings.Region.within(field.width, field.height); err != nil {
 		return l, err
 	}
 	switch {
@@ -57,32 +62,42 @@ func newLayout(series *Series, settings Settings) (layout, error) {
 	if settings.FlipAngles {
 		mirror = -1
 	}
+	l.top, l.height = field.y+l.region.Y, l.region.Height
+	l.box = projection.Cuboid{
+		Centre: [3]float64{field.x + centreOffset(l.region.X, l.region.Width, views.NX), centreOffset(l.top, l.height, views.NY), mirror * series.ZShift},
+		Size:   [3]int{l.region.Width, l.height, l.thickness},
+	}
 	l.geometry = projection.Geometry{
-		NX: l.region.Width, NZ: l.thickness, Width: views.NX, Angles: series.Angles,
-		ShiftX: centreOffset(l.region.X, l.region.Width, views.NX), ShiftZ: mirror * series.ZShift,
+		NX: l.region.Width, NZ: l.thickness, Width: views.NX, Angles: series.Angles, ShiftX: l.box.Centre[0], ShiftZ: l.box.Centre[2],
 	}.Select(l.kept)
 	for view := range l.geometry.Angles {
 		l.geometry.Angles[view] *= mirror
 	}
-	if series.FromCounts || l.region.Width < views.NX {
+	if series.FromCounts || float64(l.region.Width)-2*math.Abs(l.geometry.ShiftX) < float64(views.NX) {
 		l.geometry.Rays = projection.Slab
 	}
-	l.top, l.height = l.region.Y, l.region.Height
-	if series.XAxisTilt != 0 {
-		l.tilt(mirror*series.XAxisTilt, views.NY)
+	xAxisTilt := mirror * series.XAxisTilt
+	if !series.corrections.IsZero() || l.top < 0 || l.top+l.height > views.NY {
+		xAxisTilt = l.follow(projection.NewMapping(series.Angles, series.XAxisTilt, &series.corrections, settings.FlipAngles), xAxisTilt, views.NY)
+	}
+	if xAxisTilt != 0 {
+		l.tilt(xAxisTilt, views.NY)
 	}
 	if l.geometry.NX*max(l.height, band.Height)*l.geometry.NZ > maxVoxels {
 		return l, fmt.Errorf("a volume of %d x %d x %d is past the limit of %d GiB; bin the views, or give a smaller thickness or a region",
 			l.geometry.NX, l.height, l.geometry.NZ, 4*maxVoxels>>30)
 	}
-	return l, checkAngles(l.geometry.Angles)
+	if err := checkAngles(l.geometry.Angles); err != nil {
+		return l, err
+	}
+	return l, l.chooseLayers(settings.Method, views.NY)
 }
 
 // tilt makes the working volume enclose the result, turned about x.
 func (l *layout) tilt(degrees float64, ny int) {
 	const margin = 2 // for cubic interpolation
 	sin, cos := math.Sincos(degrees * math.Pi / 180)
-	y, z := centreOffset(l.region.Y, l.region.Height, ny), l.geometry.ShiftZ
+	y, z := l.box.Centre[1], l.box.Centre[2]
 	halfHeight, halfThickness := float64(l.region.Height-1)/2, float64(l.thickness-1)/2
 
 	centre, reach := float64(ny-1)/2+y*cos-z*sin, halfHeight*cos+halfThickness*math.Abs(sin)
@@ -98,7 +113,7 @@ func centreOffset(start, size, whole int) float64 { return float64(2*start+size-
 
 func (r Region) within(nx, ny int) (Region, error) {
 	if r.X >= nx || r.Y >= ny || r.Width > nx-r.X || r.Height > ny-r.Y {
-		return r, fmt.Errorf("a region of %d x %d at (%d, %d) reaches outside the views of %d x %d; give it in binned voxels, counted from 0",
+		return r, fmt.Errorf("a region of %d x %d at (%d, %d) reaches outside the field of %d x %d; give it in binned voxels, counted from 0",
 			r.Width, r.Height, r.X, r.Y, nx, ny)
 	}
 	r.Width, r.Height = cmp.Or(r.Width, nx-r.X), cmp.Or(r.Height, ny-r.Y)
@@ -122,16 +137,4 @@ func keptViews(series *Series, exclude []int) ([]int, error) {
 		return nil, fmt.Errorf("the exclusions leave %d of %d views, and a tomogram needs at least 2; exclude fewer", len(kept), count)
 	}
 	return kept, nil
-}
-
-// selectViews returns the part of a stack that is in use: the stack itself, if that is all of it.
-func (l *layout) selectViews(stack *mrcio.Volume) *mrcio.Volume {
-	if len(l.kept) == stack.NZ && l.height == stack.NY {
-		return stack
-	}
-	views := mrcio.NewVolume(stack.NX, l.height, len(l.kept))
-	for i, view := range l.kept {
-		copy(views.Section(i), stack.Section(view)[l.top*stack.NX:])
-	}
-	return views
 }

@@ -66,7 +66,7 @@ func (o *opening) placeTomogram(transforms []mrcio.Transform) error {
 	// IMOD's origin is at a pixel's corner, and its views share their centre with ours.
 	size := [2]int{o.header.NX, o.header.NY}
 	for axis, binned := range [2]int{views.NX, views.NY} {
-		corner := float64(size[axis]-binned*o.bin)/2*cmp.Or(o.pixelSize, 1) - o.header.IMODOrigin[axis]
+		corner := float64(size[axis]-binned*o.bin)/2*cmp.Or(o.pixelSize, 1/float64(o.bin)) - o.header.IMODOrigin[axis]
 		series.toIMODOrigin[axis] = corner - views.Origin[axis]
 	}
 	if o.tiltCom == nil {

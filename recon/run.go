@@ -65,9 +65,7 @@ func (t *task) runWBP(ctx context.Context, progress func(float64)) (*Result, err
 	if err != nil {
 		return nil, err
 	}
-	plan := wbp.New(t.pool, t.geometry, filterGains[filter], t.measured)
-	plan.Offsets = findings.Offsets
-	volume, err := plan.Reconstruct(ctx, t.views, progress)
+	volume, err := t.backProject(ctx, filterGains[filter], findings.Offsets, progress)
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package recon
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/unwedge/unwedge/mrcio"
@@ -19,14 +20,19 @@ func (t *task) finish(ctx context.Context, volume *mrcio.Volume) (*mrcio.Volume,
 		scaleByPowerOfTwo(volume.Data, volume.Data, t.exponent)
 	}
 	volume.VoxelSize, volume.Origin = t.input().VoxelSize, t.input().Origin
-	offsets := [3]float64{float64(t.region.X), float64(t.region.Y)}
+	offsets := [3]float64{float64(t.region.X), float64(t.region.Y)} // in voxels
+	unit := volume.VoxelSize
 	if series := t.job.Series; series != nil {
-		if offsets[2] = series.ZShift; t.job.Settings.FlipAngles {
-			offsets[2] = -series.ZShift
+		field := series.field()
+		offsets = [3]float64{offsets[0] + field.x, offsets[1] + float64(field.y), t.box.Centre[2]}
+		if t.job.Settings.Origin == OriginIMOD { // It counts z from the tilt axis, and takes an unknown pixel size as 1.
+			volume.Origin = [3]float64{volume.Origin[0] + series.toIMODOrigin[0], volume.Origin[1] + series.toIMODOrigin[1]}
+			offsets[2] -= float64(t.thickness) / 2
+			unit = cmp.Or(unit, 1)
 		}
 	}
 	for axis, offset := range offsets {
-		volume.Origin[axis] += offset * volume.VoxelSize
+		volume.Origin[axis] += offset * unit
 	}
 	return volume, nil
 }

@@ -10,10 +10,13 @@ import (
 )
 
 func (t *task) checkMask() error {
-	mask, input := t.job.Mask, t.input()
-	if mask != nil && (mask.NX != input.NX || mask.NY != input.NY || mask.NZ != t.thickness || len(mask.Data) != mask.NX*mask.NY*mask.NZ) {
+	mask, width, height := t.job.Mask, t.input().NX, t.input().NY
+	if t.job.Series != nil {
+		width, height = t.job.Series.FieldSize()
+	}
+	if mask != nil && (mask.NX != width || mask.NY != height || mask.NZ != t.thickness || len(mask.Data) != mask.NX*mask.NY*mask.NZ) {
 		return fmt.Errorf("the mask is %d x %d x %d and the tomogram %d x %d x %d; give a mask of the tomogram's size and binning",
-			mask.NX, mask.NY, mask.NZ, input.NX, input.NY, t.thickness)
+			mask.NX, mask.NY, mask.NZ, width, height, t.thickness)
 	}
 	return nil
 }

@@ -110,11 +110,17 @@ func (g Geometry) Widened() Geometry {
 func (g Geometry) Reach() float64 {
 	reach := 0.0
 	for view := range g.Angles {
-		sin, cos := g.direction(view)
-		corner := (float64(g.NX-1)*math.Abs(cos) + float64(g.NZ-1)*math.Abs(sin)) / 2
-		reach = max(reach, math.Abs(g.ShiftX*cos+g.ShiftZ*sin)+corner)
+		low, high := g.Shadow(view)
+		reach = max(reach, -low, high)
 	}
 	return reach
+}
+
+// Shadow is the span in which voxels land, in pixels from a view's centre.
+func (g Geometry) Shadow(view int) (low, high float64) {
+	sin, cos := g.direction(view)
+	centre, corner := g.ShiftX*cos+g.ShiftZ*sin, (float64(g.NX-1)*math.Abs(cos)+float64(g.NZ-1)*math.Abs(sin))/2
+	return centre - corner, centre + corner
 }
 
 func (g Geometry) direction(view int) (sin, cos float64) {

@@ -336,6 +336,303 @@ loop7:
 	VZEROUPPER
 	RET
 
+// func sampleVector(dst *float32, image *float32, points *float32, weights *float32, groups int, imageStep int)
+// Requires: AVX, FMA3
+TEXT ·sampleVector(SB), NOSPLIT, $0-48
+	MOVQ dst+0(FP), AX
+	MOVQ image+8(FP), BX
+	MOVQ points+16(FP), CX
+	MOVQ weights+24(FP), DX
+	MOVQ groups+32(FP), SI
+	MOVQ imageStep+40(FP), DI
+
+loop8:
+	MOVLQSX      (CX), R8
+	SHLQ         $0x02, R8
+	ADDQ         BX, R8
+	MOVLQSX      4(CX), R9
+	SHLQ         $0x05, R9
+	ADDQ         DX, R9
+	MOVLQSX      8(CX), R10
+	SHLQ         $0x05, R10
+	ADDQ         DX, R10
+	ADDQ         $0x0000000c, CX
+	VBROADCASTSS (R10), Y8
+	VXORPS       Y9, Y9, Y9
+	VFMADD231PS  (R8), Y8, Y9
+	ADDQ         DI, R8
+	VBROADCASTSS 4(R10), Y8
+	VFMADD231PS  (R8), Y8, Y9
+	ADDQ         DI, R8
+	VBROADCASTSS 8(R10), Y8
+	VFMADD231PS  (R8), Y8, Y9
+	ADDQ         DI, R8
+	VBROADCASTSS 12(R10), Y8
+	VFMADD231PS  (R8), Y8, Y9
+	ADDQ         DI, R8
+	VBROADCASTSS 16(R10), Y8
+	VFMADD231PS  (R8), Y8, Y9
+	ADDQ         DI, R8
+	VBROADCASTSS 20(R10), Y8
+	VFMADD231PS  (R8), Y8, Y9
+	ADDQ         DI, R8
+	VXORPS       Y0, Y0, Y0
+	VFMADD231PS  (R9), Y9, Y0
+	MOVLQSX      (CX), R8
+	SHLQ         $0x02, R8
+	ADDQ         BX, R8
+	MOVLQSX      4(CX), R9
+	SHLQ         $0x05, R9
+	ADDQ         DX, R9
+	MOVLQSX      8(CX), R10
+	SHLQ         $0x05, R10
+	ADDQ         DX, R10
+	ADDQ         $0x0000000c, CX
+	VBROADCASTSS (R10), Y8
+	VXORPS       Y9, Y9, Y9
+	VFMADD231PS  (R8), Y8, Y9
+	ADDQ         DI, R8
+	VBROADCASTSS 4(R10), Y8
+	VFMADD231PS  (R8), Y8, Y9
+	ADDQ         DI, R8
+	VBROADCASTSS 8(R10), Y8
+	VFMADD231PS  (R8), Y8, Y9
+	ADDQ         DI, R8
+	VBROADCASTSS 12(R10), Y8
+	VFMADD231PS  (R8), Y8, Y9
+	ADDQ         DI, R8
+	VBROADCASTSS 16(R10), Y8
+	VFMADD231PS  (R8), Y8, Y9
+	ADDQ         DI, R8
+	VBROADCASTSS 20(R10), Y8
+	VFMADD231PS  (R8), Y8, Y9
+	ADDQ         DI, R8
+	VXORPS       Y1, Y1, Y1
+	VFMADD231PS  (R9), Y9, Y1
+	MOVLQSX      (CX), R8
+	SHLQ         $0x02, R8
+	ADDQ         BX, R8
+	MOVLQSX      4(CX), R9
+	SHLQ         $0x05, R9
+	ADDQ         DX, R9
+	MOVLQSX      8(CX), R10
+	SHLQ         $0x05, R10
+	ADDQ         DX, R10
+	ADDQ         $0x0000000c, CX
+	VBROADCASTSS (R10), Y8
+	VXORPS       Y9, Y9, Y9
+	VFMADD231PS  (R8), Y8, Y9
+	ADDQ         DI, R8
+	VBROADCASTSS 4(R10), Y8
+	VFMADD231PS  (R8), Y8, Y9
+	ADDQ         DI, R8
+	VBROADCASTSS 8(R10), Y8
+	VFMADD231PS  (R8), Y8, Y9
+	ADDQ         DI, R8
+	VBROADCASTSS 12(R10), Y8
+	VFMADD231PS  (R8), Y8, Y9
+	ADDQ         DI, R8
+	VBROADCASTSS 16(R10), Y8
+	VFMADD231PS  (R8), Y8, Y9
+	ADDQ         DI, R8
+	VBROADCASTSS 20(R10), Y8
+	VFMADD231PS  (R8), Y8, Y9
+	ADDQ         DI, R8
+	VXORPS       Y2, Y2, Y2
+	VFMADD231PS  (R9), Y9, Y2
+	MOVLQSX      (CX), R8
+	SHLQ         $0x02, R8
+	ADDQ         BX, R8
+	MOVLQSX      4(CX), R9
+	SHLQ         $0x05, R9
+	ADDQ         DX, R9
+	MOVLQSX      8(CX), R10
+	SHLQ         $0x05, R10
+	ADDQ         DX, R10
+	ADDQ         $0x0000000c, CX
+	VBROADCASTSS (R10), Y8
+	VXORPS       Y9, Y9, Y9
+	VFMADD231PS  (R8), Y8, Y9
+	ADDQ         DI, R8
+	VBROADCASTSS 4(R10), Y8
+	VFMADD231PS  (R8), Y8, Y9
+	ADDQ         DI, R8
+	VBROADCASTSS 8(R10), Y8
+	VFMADD231PS  (R8), Y8, Y9
+	ADDQ         DI, R8
+	VBROADCASTSS 12(R10), Y8
+	VFMADD231PS  (R8), Y8, Y9
+	ADDQ         DI, R8
+	VBROADCASTSS 16(R10), Y8
+	VFMADD231PS  (R8), Y8, Y9
+	ADDQ         DI, R8
+	VBROADCASTSS 20(R10), Y8
+	VFMADD231PS  (R8), Y8, Y9
+	ADDQ         DI, R8
+	VXORPS       Y3, Y3, Y3
+	VFMADD231PS  (R9), Y9, Y3
+	MOVLQSX      (CX), R8
+	SHLQ         $0x02, R8
+	ADDQ         BX, R8
+	MOVLQSX      4(CX), R9
+	SHLQ         $0x05, R9
+	ADDQ         DX, R9
+	MOVLQSX      8(CX), R10
+	SHLQ         $0x05, R10
+	ADDQ         DX, R10
+	ADDQ         $0x0000000c, CX
+	VBROADCASTSS (R10), Y8
+	VXORPS       Y9, Y9, Y9
+	VFMADD231PS  (R8), Y8, Y9
+	ADDQ         DI, R8
+	VBROADCASTSS 4(R10), Y8
+	VFMADD231PS  (R8), Y8, Y9
+	ADDQ         DI, R8
+	VBROADCASTSS 8(R10), Y8
+	VFMADD231PS  (R8), Y8, Y9
+	ADDQ         DI, R8
+	VBROADCASTSS 12(R10), Y8
+	VFMADD231PS  (R8), Y8, Y9
+	ADDQ         DI, R8
+	VBROADCASTSS 16(R10), Y8
+	VFMADD231PS  (R8), Y8, Y9
+	ADDQ         DI, R8
+	VBROADCASTSS 20(R10), Y8
+	VFMADD231PS  (R8), Y8, Y9
+	ADDQ         DI, R8
+	VXORPS       Y4, Y4, Y4
+	VFMADD231PS  (R9), Y9, Y4
+	MOVLQSX      (CX), R8
+	SHLQ         $0x02, R8
+	ADDQ         BX, R8
+	MOVLQSX      4(CX), R9
+	SHLQ         $0x05, R9
+	ADDQ         DX, R9
+	MOVLQSX      8(CX), R10
+	SHLQ         $0x05, R10
+	ADDQ         DX, R10
+	ADDQ         $0x0000000c, CX
+	VBROADCASTSS (R10), Y8
+	VXORPS       Y9, Y9, Y9
+	VFMADD231PS  (R8), Y8, Y9
+	ADDQ         DI, R8
+	VBROADCASTSS 4(R10), Y8
+	VFMADD231PS  (R8), Y8, Y9
+	ADDQ         DI, R8
+	VBROADCASTSS 8(R10), Y8
+	VFMADD231PS  (R8), Y8, Y9
+	ADDQ         DI, R8
+	VBROADCASTSS 12(R10), Y8
+	VFMADD231PS  (R8), Y8, Y9
+	ADDQ         DI, R8
+	VBROADCASTSS 16(R10), Y8
+	VFMADD231PS  (R8), Y8, Y9
+	ADDQ         DI, R8
+	VBROADCASTSS 20(R10), Y8
+	VFMADD231PS  (R8), Y8, Y9
+	ADDQ         DI, R8
+	VXORPS       Y5, Y5, Y5
+	VFMADD231PS  (R9), Y9, Y5
+	MOVLQSX      (CX), R8
+	SHLQ         $0x02, R8
+	ADDQ         BX, R8
+	MOVLQSX      4(CX), R9
+	SHLQ         $0x05, R9
+	ADDQ         DX, R9
+	MOVLQSX      8(CX), R10
+	SHLQ         $0x05, R10
+	ADDQ         DX, R10
+	ADDQ         $0x0000000c, CX
+	VBROADCASTSS (R10), Y8
+	VXORPS       Y9, Y9, Y9
+	VFMADD231PS  (R8), Y8, Y9
+	ADDQ         DI, R8
+	VBROADCASTSS 4(R10), Y8
+	VFMADD231PS  (R8), Y8, Y9
+	ADDQ         DI, R8
+	VBROADCASTSS 8(R10), Y8
+	VFMADD231PS  (R8), Y8, Y9
+	ADDQ         DI, R8
+	VBROADCASTSS 12(R10), Y8
+	VFMADD231PS  (R8), Y8, Y9
+	ADDQ         DI, R8
+	VBROADCASTSS 16(R10), Y8
+	VFMADD231PS  (R8), Y8, Y9
+	ADDQ         DI, R8
+	VBROADCASTSS 20(R10), Y8
+	VFMADD231PS  (R8), Y8, Y9
+	ADDQ         DI, R8
+	VXORPS       Y6, Y6, Y6
+	VFMADD231PS  (R9), Y9, Y6
+	MOVLQSX      (CX), R8
+	SHLQ         $0x02, R8
+	ADDQ         BX, R8
+	MOVLQSX      4(CX), R9
+	SHLQ         $0x05, R9
+	ADDQ         DX, R9
+	MOVLQSX      8(CX), R10
+	SHLQ         $0x05, R10
+	ADDQ         DX, R10
+	ADDQ         $0x0000000c, CX
+	VBROADCASTSS (R10), Y8
+	VXORPS       Y9, Y9, Y9
+	VFMADD231PS  (R8), Y8, Y9
+	ADDQ         DI, R8
+	VBROADCASTSS 4(R10), Y8
+	VFMADD231PS  (R8), Y8, Y9
+	ADDQ         DI, R8
+	VBROADCASTSS 8(R10), Y8
+	VFMADD231PS  (R8), Y8, Y9
+	ADDQ         DI, R8
+	VBROADCASTSS 12(R10), Y8
+	VFMADD231PS  (R8), Y8, Y9
+	ADDQ         DI, R8
+	VBROADCASTSS 16(R10), Y8
+	VFMADD231PS  (R8), Y8, Y9
+	ADDQ         DI, R8
+	VBROADCASTSS 20(R10), Y8
+	VFMADD231PS  (R8), Y8, Y9
+	ADDQ         DI, R8
+	VXORPS       Y7, Y7, Y7
+	VFMADD231PS  (R9), Y9, Y7
+	VUNPCKLPS    Y1, Y0, Y8
+	VUNPCKHPS    Y1, Y0, Y9
+	VUNPCKLPS    Y3, Y2, Y10
+	VUNPCKHPS    Y3, Y2, Y11
+	VUNPCKLPS    Y5, Y4, Y12
+	VUNPCKHPS    Y5, Y4, Y13
+	VUNPCKLPS    Y7, Y6, Y14
+	VUNPCKHPS    Y7, Y6, Y15
+	VUNPCKLPD    Y10, Y8, Y0
+	VUNPCKHPD    Y10, Y8, Y1
+	VUNPCKLPD    Y11, Y9, Y2
+	VUNPCKHPD    Y11, Y9, Y3
+	VUNPCKLPD    Y14, Y12, Y4
+	VUNPCKHPD    Y14, Y12, Y5
+	VUNPCKLPD    Y15, Y13, Y6
+	VUNPCKHPD    Y15, Y13, Y7
+	VPERM2F128   $0x20, Y4, Y0, Y8
+	VPERM2F128   $0x31, Y4, Y0, Y12
+	VPERM2F128   $0x20, Y5, Y1, Y9
+	VPERM2F128   $0x31, Y5, Y1, Y13
+	VPERM2F128   $0x20, Y6, Y2, Y10
+	VPERM2F128   $0x31, Y6, Y2, Y14
+	VPERM2F128   $0x20, Y7, Y3, Y11
+	VPERM2F128   $0x31, Y7, Y3, Y15
+	VADDPS       Y9, Y8, Y8
+	VADDPS       Y10, Y8, Y8
+	VADDPS       Y11, Y8, Y8
+	VADDPS       Y12, Y8, Y8
+	VADDPS       Y13, Y8, Y8
+	VADDPS       Y14, Y8, Y8
+	VADDPS       Y15, Y8, Y8
+	VMOVUPS      Y8, (AX)
+	ADDQ         $0x00000020, AX
+	DECQ         SI
+	JNZ          loop8
+	VZEROUPPER
+	RET
+
 // func radix2Vector(dst *float32, src *float32, twiddles *float32, groups int, run int, runBytes int, srcStep int)
 // Requires: AVX, FMA3
 TEXT ·radix2Vector(SB), NOSPLIT, $0-56
@@ -347,10 +644,10 @@ TEXT ·radix2Vector(SB), NOSPLIT, $0-56
 	MOVQ runBytes+40(FP), DI
 	MOVQ srcStep+48(FP), R8
 
-loop8:
+loop9:
 	MOVQ SI, R9
 
-loop9:
+loop10:
 	MOVQ         BX, R10
 	VMOVUPS      (R10), Y0
 	VMOVUPS      128(R10), Y1
@@ -446,11 +743,11 @@ loop9:
 	ADDQ         $0x00000100, BX
 	ADDQ         $0x00000100, AX
 	DECQ         R9
-	JNZ          loop9
+	JNZ          loop10
 	ADDQ         DI, AX
 	ADDQ         $0x00000010, CX
 	DECQ         DX
-	JNZ          loop8
+	JNZ          loop9
 	VZEROUPPER
 	RET
 
@@ -465,10 +762,10 @@ TEXT ·radix3Vector(SB), NOSPLIT, $0-56
 	MOVQ runBytes+40(FP), DI
 	MOVQ srcStep+48(FP), R8
 
-loop10:
+loop11:
 	MOVQ SI, R9
 
-loop11:
+loop12:
 	MOVQ         BX, R10
 	VMOVUPS      (R10), Y0
 	VMOVUPS      128(R10), Y1
@@ -660,12 +957,12 @@ loop11:
 	ADDQ         $0x00000100, BX
 	ADDQ         $0x00000100, AX
 	DECQ         R9
-	JNZ          loop11
+	JNZ          loop12
 	ADDQ         DI, AX
 	ADDQ         DI, AX
 	ADDQ         $0x00000018, CX
 	DECQ         DX
-	JNZ          loop10
+	JNZ          loop11
 	VZEROUPPER
 	RET
 
@@ -680,10 +977,10 @@ TEXT ·radix4Vector(SB), NOSPLIT, $0-56
 	MOVQ runBytes+40(FP), DI
 	MOVQ srcStep+48(FP), R8
 
-loop12:
+loop13:
 	MOVQ SI, R9
 
-loop13:
+loop14:
 	MOVQ         BX, R10
 	VMOVUPS      (R10), Y0
 	VMOVUPS      128(R10), Y1
@@ -923,12 +1220,12 @@ loop13:
 	ADDQ         $0x00000100, BX
 	ADDQ         $0x00000100, AX
 	DECQ         R9
-	JNZ          loop13
+	JNZ          loop14
 	ADDQ         DI, AX
 	ADDQ         DI, AX
 	ADDQ         DI, AX
 	ADDQ         $0x00000020, CX
 	DECQ         DX
-	JNZ          loop12
+	JNZ          loop13
 	VZEROUPPER
 	RET

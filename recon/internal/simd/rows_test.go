@@ -53,6 +53,17 @@ func TestRowKernelsMatchTheirTwins(t *testing.T) {
 				dst[i] = Row(to[i*RowLanes:])
 			}
 		},
+		"sample": func(random *rand.Rand, dst, _ []Row) {
+			const width = 13
+			image, weights, points := make([]float32, 20*width), make([]SampleWeights, 5), make([]Point, 1+random.IntN(60))
+			for i := range image {
+				image[i], weights[i%5][i%SampleTaps] = random.Float32(), random.Float32()/2
+			}
+			for i := range points {
+				points[i] = Point{random.Int32N(14 * width), random.Int32N(5), random.Int32N(5)}
+			}
+			Sample(dst[0][1:1+len(points)], image, width, points, weights)
+		},
 		"butterflies": func(random *rand.Rand, dst, src []Row) {
 			radix := 2 + random.IntN(3)
 			twiddles := make([]complex64, radix*(1+random.IntN(3)))

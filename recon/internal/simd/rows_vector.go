@@ -20,6 +20,9 @@ func dotVector(dst, x, y *float32, rows int)
 func transposeVector(dst, src *float32, dstStep, srcStep, squares int)
 
 //go:noescape
+func sampleVector(dst, image *float32, points *Point, weights *SampleWeights, groups, imageStep int)
+
+//go:noescape
 func radix2Vector(dst, src *float32, twiddles *complex64, groups, run, runBytes, srcStep int)
 
 //go:noescape

@@ -41,8 +41,16 @@ type scratch struct {
 // pass the whole series' range, so that its volume has the same units. The ray
 // model plays no part.
 func New(pool *parallel.Pool, g projection.Geometry, filter Filter, measured Range) *Plan {
+	p, wide := newFiltering(pool, g, filter, g.Reach())
+	p.projector = projection.NewInterpolator(pool, wide, weights(g.Angles, measured))
+	return p
+}
+
+// newFiltering returns a plan with no projector, and the geometry of the filtered
+// views, which reach as far as is asked from their centre.
+func newFiltering(pool *parallel.Pool, g projection.Geometry, filter Filter, reach float64) (*Plan, projection.Geometry) {
 	// Filtering spreads a view beyond its edges, and corner voxels land there.
-	margin := max(0, int(g.Reach()-float64(g.Width-1)/2)+2)
+	margin := max(0, int(reach-float64(g.Width-1)/2)+2)
 	wide := g
 	wide.Width += 2 * margin
 	taper := taperShare * float64(g.Width)
@@ -50,7 +58,6 @@ func New(pool *parallel.Pool, g projection.Geometry, filter Filter, measured Ran
 	left := (size - g.Width) / 2
 
 	p := &Plan{pool: pool, geometry: g, first: left - margin, padding: make([]simd.Tap, size)}
-	p.projector = projection.NewInterpolator(pool, wide, weights(g.Angles, measured))
 	for i := range p.padding {
 		pixel := min(max(i-left, 0), g.Width-1)
 		outside := max(0, math.Abs(float64(i-left-pixel))-0.5)
@@ -58,7 +65,7 @@ func New(pool *parallel.Pool, g projection.Geometry, filter Filter, measured Ran
 		p.padding[i] = simd.Tap{Index: int32(pixel), First: float32(fade)}
 	}
 	p.filter, p.scratch = fft.NewFilter(filter.gains(size)), make([]scratch, pool.Workers())
-	return p
+	return p, wide
 }
 
 // Reconstruct returns the volume of a stack. It reports the share done to progress, which may be nil.
@@ -71,27 +78,29 @@ func (p *Plan) Reconstruct(ctx context.Context, views *mrcio.Volume, progress fu
 	volume.VoxelSize = views.VoxelSize
 	volumeBand, filtered := p.projector.NewBands()
 	width := p.projector.Geometry().Width
-	one, minusOffsets := band.Uniform(1), band.New(len(p.Offsets))
-	for view, offset := range p.Offsets {
-		minusOffsets[view] = *band.Uniform(float32(-offset))
-	}
 	return volume, band.Each(ctx, views.NY, progress, func(y int) {
 		p.pool.For(views.NZ, func(worker, view int) {
-			own := &p.scratch[worker]
-			if own.filter == nil {
-				*own = scratch{p.filter.Clone(), band.New(views.NX)}
-			}
-			band.LoadSection(own.line, views, y, view)
-			if p.Offsets != nil {
-				for u := range own.line {
-					row := own.line[u : u+1]
-					simd.CombineRows(row, one, row, one, minusOffsets[view:])
-				}
-			}
-			line := own.filter.Apply(band.WithSpare(own.line), p.padding)
-			copy(filtered[view*width:], line[p.first:p.first+width])
+			copy(filtered[view*width:], p.filterBand(worker, view, views, y, view)[:width])
 		})
 		p.projector.Backward(volumeBand, filtered)
 		band.Store(p.pool, volume, y, volumeBand)
 	})
+}
+
+// filterBand filters a view's band, which is in a section of a stack. The result
+// starts at the margin, and lasts until the worker's next call.
+func (p *Plan) filterBand(worker, view int, stack *mrcio.Volume, y, section int) []simd.Row {
+	own := &p.scratch[worker]
+	if own.filter == nil {
+		*own = scratch{p.filter.Clone(), band.New(stack.NX)}
+	}
+	band.LoadSection(own.line, stack, y, section)
+	if p.Offsets != nil {
+		one, minusOffset := band.Uniform(1), []simd.Row{*band.Uniform(float32(-p.Offsets[view]))}
+		for u := range own.line {
+			row := own.line[u : u+1]
+			simd.CombineRows(row, one, row, one, minusOffset)
+		}
+	}
+	return own.filter.Apply(band.WithSpare(own.line), p.padding)[p.first:]
 }

@@ -57,9 +57,9 @@ func (m *avx2) move(dst, src scalar)            { m.code.MOVQ(gp[src], gp[dst]) 
 func (m *avx2) advance(dst, by scalar)          { m.code.ADDQ(gp[by], gp[dst]) }
 func (m *avx2) advanceBy(dst scalar, bytes int) { m.code.ADDQ(operand.U32(bytes), gp[dst]) }
 
-func (m *avx2) rowAddress(dst, base, index scalar) {
-	m.code.MOVLQSX(at(index, 0), gp[dst])
-	m.code.SHLQ(operand.U8(8), gp[dst])
+func (m *avx2) address(dst, base, index scalar, offset, shift int) {
+	m.code.MOVLQSX(at(index, offset), gp[dst])
+	m.code.SHLQ(operand.U8(shift), gp[dst])
 	m.advance(dst, base)
 }
 

@@ -3,7 +3,8 @@ package main
 import "fmt"
 
 const (
-	rowBytes = 256
+	rowShift = 8
+	rowBytes = 1 << rowShift
 	tapBytes = 12
 )
 
@@ -24,7 +25,7 @@ func gather(m machine) {
 			eachVector(m, func(sum vector, _ int) { m.zero(sum) })
 			m.move(left, perRow)
 			m.repeat(left, func() {
-				m.rowAddress(row, src, taps)
+				m.address(row, src, taps, 0, rowShift)
 				for i := range 2 {
 					weight := afterRow(m) + vector(i)
 					m.broadcast(weight, taps, 4+4*i)
@@ -46,7 +47,7 @@ func scatter(m machine) {
 			m.move(left, perRow)
 			m.move(tap, taps)
 			m.repeat(left, func() {
-				m.rowAddress(row, dst, tap)
+				m.address(row, dst, tap, 0, rowShift)
 				for i := range 2 {
 					weight := afterRow(m) + vector(i)
 					m.broadcast(weight, tap, 4+4*i)
@@ -118,6 +119,50 @@ func transpose(m machine) {
 				m.advance(dst, dstStep)
 			}
 			m.advanceBy(src, m.vectorBytes())
+		})
+	})
+}
+
+// sample interpolates an image at groups of eight points; see simd.Sample. Each point
+// gives a vector of products, and a transpose lines those up to be added.
+func sample(m machine) {
+	const dst, image, points, weights, groups, imageStep, row, alongX, alongY scalar = 0, 1, 2, 3, 4, 5, 6, 7, 8
+	const weight, firstColumns vector = 8, 9
+	const group, taps, pointBytes, weightsShift = 8, 6, 12, 5
+	side, parts := vector(m.vectorBytes()/4), 1<<weightsShift/m.vectorBytes()
+	point := func(products vector) {
+		m.address(row, image, points, 0, 2)
+		m.address(alongX, weights, points, 4, weightsShift)
+		m.address(alongY, weights, points, 8, weightsShift)
+		m.advanceBy(points, pointBytes)
+		for tap := range taps {
+			m.broadcast(weight, alongY, 4*tap)
+			for part := range parts {
+				if tap == 0 {
+					m.zero(firstColumns + vector(part))
+				}
+				m.addLoadedProduct(firstColumns+vector(part), weight, row, part*m.vectorBytes())
+			}
+			m.advance(row, imageStep)
+		}
+		m.zero(products)
+		for part := range parts {
+			m.addLoadedProduct(products, firstColumns+vector(part), alongX, part*m.vectorBytes())
+		}
+	}
+	m.function("sampleVector", []string{"dst", "image", "points", "weights"}, []string{"groups", "imageStep"}, func() {
+		m.repeat(groups, func() {
+			for range group / side {
+				for v := range side {
+					point(v)
+				}
+				sum := m.transpose()
+				for v := sum + 1; v < sum+side; v++ {
+					m.add(sum, sum, v)
+				}
+				m.store(dst, 0, sum)
+				m.advanceBy(dst, m.vectorBytes())
+			}
 		})
 	})
 }

@@ -27,8 +27,8 @@ type machine interface {
 	move(dst, src scalar)
 	advance(dst, by scalar)
 	advanceBy(dst scalar, bytes int)
-	// rowAddress sets dst to base + rowBytes * the int32 at index.
-	rowAddress(dst, base, index scalar)
+	// address sets dst to base + 2^shift times the int32 at an offset from index.
+	address(dst, base, index scalar, offset, shift int)
 
 	load(dst vector, base scalar, offset int)
 	store(base scalar, offset int, src vector)
@@ -57,6 +57,7 @@ func main() {
 		combine(m)
 		dot(m)
 		transpose(m)
+		sample(m)
 		for radix := 2; radix <= 4; radix++ {
 			butterflies(m, radix)
 		}

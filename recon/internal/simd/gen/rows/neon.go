@@ -48,9 +48,9 @@ func (m *neon) move(dst, src scalar)            { m.line("MOVD R%d, R%d", src, d
 func (m *neon) advance(dst, by scalar)          { m.line("ADD R%d, R%d", by, dst) }
 func (m *neon) advanceBy(dst scalar, bytes int) { m.line("ADD $%d, R%d", bytes, dst) }
 
-func (m *neon) rowAddress(dst, base, index scalar) {
-	m.line("MOVW (R%d), R%d", index, dst)
-	m.line("ADD R%d<<8, R%d, R%d", dst, base, dst)
+func (m *neon) address(dst, base, index scalar, offset, shift int) {
+	m.line("MOVW %d(R%d), R%d", offset, index, dst)
+	m.line("ADD R%d<<%d, R%d, R%d", dst, shift, base, dst)
 }
 
 func (m *neon) load(dst vector, base scalar, offset int) {

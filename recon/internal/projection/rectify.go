@@ -1,0 +1,160 @@
+package projection
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/spatial/r3"
+
+	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/internal/parallel"
+)
+
+// Cuboid is a part of space as a [Mapping] counts it, along x, y and z.
+type Cuboid struct {
+	Centre [3]float64
+	Size   [3]int
+}
+
+// each visits the centres of equal cells.
+func (c Cuboid) each(across, deep int, visit func(x, y, z float64)) {
+	at := func(axis, cell, cells int) float64 {
+		return c.Centre[axis] + float64(c.Size[axis])*((float64(cell)+0.5)/float64(cells)-0.5)
+	}
+	for i := range across * across * deep {
+		visit(at(0, i%across, across), at(1, i/across%across, across), at(2, i/across/across, deep))
+	}
+}
+
+// probes is how many points along x and y stand for a cuboid. A prime falls in step with no grid of patches.
+const probes = 13
+
+// ray is the mean direction in which a view sees through a cuboid.
+func (m *Mapping) ray(view int, box Cuboid) (sum r3.Vec) {
+	box.each(probes, 1, func(x, y, z float64) {
+		u, v := m.Land(view, x, y, z)
+		ux, vx := m.Land(view, x+1, y, z)
+		uy, vy := m.Land(view, x, y+1, z)
+		uz, vz := m.Land(view, x, y, z+1)
+		sum = r3.Add(sum, r3.Cross(r3.Vec{X: ux - u, Y: uy - u, Z: uz - u}, r3.Vec{X: vx - v, Y: vy - v, Z: vz - v}))
+	})
+	return r3.Scale(1/max(r3.Norm(sum), math.SmallestNonzeroFloat32), sum)
+}
+
+// XAxisTilt is that of the axis to which some views' rays are most nearly square, in degrees.
+func (m *Mapping) XAxisTilt(views []int, box Cuboid) float64 {
+	var product, difference float64
+	for _, view := range views {
+		ray := m.ray(view, box)
+		product, difference = product+2*ray.Y*ray.Z, difference+ray.Z*ray.Z-ray.Y*ray.Y
+	}
+	return math.Atan2(product, difference) / 2 * 180 / math.Pi
+}
+
+// Angles gives the angles of some views' rays about an axis with the given X-axis tilt, all in degrees.
+func (m *Mapping) Angles(views []int, box Cuboid, xAxisTilt float64) (angles []float64) {
+	sin, cos := math.Sincos(xAxisTilt * math.Pi / 180)
+	for _, view := range views {
+		ray := m.ray(view, box)
+		angle := math.Atan2(-ray.X, ray.Y*sin+ray.Z*cos) * 180 / math.Pi
+		angles = append(angles, m.angles[view]+math.Remainder(angle-m.angles[view], 360))
+	}
+	return angles
+}
+
+// Rectifier resamples views so that they have a [Geometry], which treats every
+// line of y alike. That is exact for the voxels of one plane, and for all if a view's
+// rays are straight, parallel and square to the axis. Misfit tells what is left.
+type Rectifier struct {
+	Mapping   *Mapping
+	Views     []int    // the mapping's view for each of the geometry's
+	Geometry  Geometry // of a volume that is square to the tilt axis
+	XAxisTilt float64  // degrees, as in [Slant]
+	Height    int      // of the views as they are
+}
+
+// Plane is z = Z + Slope y, about the tilt axis of a geometry and the views' middle line.
+type Plane struct{ Z, Slope float64 }
+
+// Middle is the plane that halves a cuboid.
+func (r Rectifier) Middle(box Cuboid) Plane {
+	sin, cos := math.Sincos(r.XAxisTilt * math.Pi / 180)
+	return Plane{box.Centre[2] / cos, sin / cos}
+}
+
+// source returns the function from a place in a resampled view to the one that it is read from, both about the centre.
+func (r Rectifier) source(view int, plane Plane) func(u, v float64) (float64, float64) {
+	sin, cos := r.Geometry.direction(view)
+	sinX, cosX := math.Sincos(r.XAxisTilt * math.Pi / 180)
+	// A ray that runs along the plane is followed only as far as the volume can reach.
+	reach := float64(r.Geometry.NX+r.Geometry.NZ)/2 + math.Abs(r.Geometry.ShiftX) + math.Abs(r.Geometry.ShiftZ)
+	return func(u, v float64) (float64, float64) {
+		along := clamp((plane.Z+plane.Slope*v-u*sin)/cos, -reach, reach)
+		x, z := u*cos-along*sin, u*sin+along*cos
+		return r.Mapping.Land(r.Views[view], x, v*cosX+z*sinX, z*cosX-v*sinX)
+	}
+}
+
+// Misfit is how far a cuboid's voxels land from where the geometry has them, in pixels: the
+// largest distance in the views as they are, and the root mean square once they are resampled for its middle.
+func (r Rectifier) Misfit(box Cuboid) (before, after float64) {
+	const depths = 6
+	sinX, cosX := math.Sincos(r.XAxisTilt * math.Pi / 180)
+	count := 0
+	for view, index := range r.Views {
+		sin, cos := r.Geometry.direction(view)
+		source := r.source(view, r.Middle(box))
+		box.each(probes, depths, func(x, y, z float64) {
+			trueU, trueV := r.Mapping.Land(index, x, y, z)
+			u, v := x*cos+(y*sinX+z*cosX)*sin, y*cosX-z*sinX
+			before = max(before, math.Hypot(u-trueU, v-trueV))
+			if 2*math.Abs(trueU) < float64(r.Geometry.Width) && 2*math.Abs(trueV) < float64(r.Height) {
+				u, v = source(u, v)
+				after, count = after+(u-trueU)*(u-trueU)+(v-trueV)*(v-trueV), count+1
+			}
+		})
+	}
+	return before, math.Sqrt(after / float64(max(count, 1)))
+}
+
+// Resample fills dst, which has the geometry's views, with their lines from top on.
+func (r Rectifier) Resample(pool *parallel.Pool, dst *mrcio.Volume, top int, stack *mrcio.Volume, plane Plane) {
+	const lines = 128 // at a time, so that they stay in the cache
+	resamplers := make([]Resampler, pool.Workers())
+	pool.For(len(r.Views), func(worker, view int) {
+		y := top
+		for pixels := range slices.Chunk(dst.Section(view), lines*dst.NX) {
+			r.ResampleImage(&resamplers[worker], r.Lines(pixels, dst.NX, y), r.Lines(stack.Section(r.Views[view]), stack.NX, 0), view, plane)
+			y += lines
+		}
+	})
+}
+
+// Image is a part of a view.
+type Image struct {
+	Pixels []float32 // [y][x]
+	Width  int
+	U, V   float64 // the place of the first pixel, from the view's centre
+}
+
+// Lines places pixels that are centred on a view in x, and start at one of its lines.
+func (r Rectifier) Lines(pixels []float32, width, top int) Image {
+	return Image{pixels, width, -float64(width-1) / 2, float64(top) - float64(r.Height-1)/2}
+}
+
+// ResampleImage fills a part of a resampled view from a part of the view as it is.
+func (r Rectifier) ResampleImage(resampler *Resampler, dst, src Image, view int, plane Plane) {
+	source := r.source(view, plane)
+	resampler.resample(dst, src, NewWarp(dst.Width, len(dst.Pixels)/dst.Width, r.warpStep(), func(x, y float64) (u, v float64) {
+		u, v = source(x+dst.U, y+dst.V)
+		return u - src.U, v - src.V
+	}))
+}
+
+// warpStep is the pixels between a warp's nodes. It must follow the bend at each patch.
+func (r Rectifier) warpStep() int {
+	if m := r.Mapping; len(m.patches[0]) > 1 {
+		return int(clamp(min(m.step[0], m.step[1])/6, 4, 16))
+	}
+	return 16
+}

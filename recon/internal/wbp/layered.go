@@ -1,0 +1,87 @@
+package wbp
+
+import (
+	"context"
+	"math"
+
+	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/internal/band"
+	"github.com/unwedge/unwedge/recon/internal/pages"
+	"github.com/unwedge/unwedge/recon/internal/parallel"
+	"github.com/unwedge/unwedge/recon/internal/projection"
+)
+
+// Layered reconstructs views whose lines of y differ in their geometry. Like IMOD,
+// it filters them as they are. Then it resamples them anew for each layer of the
+// volume in z, which makes the middle of every layer exact.
+type Layered struct {
+	projection.Rectifier
+	Top, NY  int     // the volume's lines, among the resampled views'
+	Drift    float64 // about the most pixels by which resampling moves a voxel
+	Layers   int     // from 1 to the thickness
+	Filter   Filter
+	Measured Range
+	Offsets  []float64 // as in [Plan]
+}
+
+// Reconstruct takes the whole stack, as the mapping counts its views. It reports the share done to progress, which may be nil.
+func (l Layered) Reconstruct(ctx context.Context, pool *parallel.Pool, stack *mrcio.Volume, progress func(float64)) (*mrcio.Volume, error) {
+	filtered, top, err := l.filter(ctx, pool, stack)
+	if err != nil {
+		return nil, err
+	}
+	g, shares := l.Geometry, weights(l.Geometry.Angles, l.Measured)
+	volume := mrcio.NewVolume(g.NX, l.NY, g.NZ)
+	pages.PreferHuge(volume.Data)
+	volumeBand, viewsBand := band.New(g.NX*(g.NZ/l.Layers+1)), band.New(filtered.NZ*filtered.NX)
+	resamplers, strips := make([]projection.Resampler, pool.Workers()), mrcio.NewVolume(filtered.NX, band.Height, pool.Workers())
+	for index := 0; index < l.Layers && err == nil; index++ {
+		part, start := l.layer(index)
+		part.Width = filtered.NX
+		projector := projection.NewInterpolator(pool, part, shares)
+		layer := &mrcio.Volume{NX: g.NX, NY: l.NY, NZ: part.NZ, Data: volume.Data[start*g.NX*l.NY:][:part.NZ*g.NX*l.NY]}
+		err = band.Each(ctx, l.NY, nil, func(y int) {
+			pool.For(filtered.NZ, func(worker, view int) {
+				// Only the pixels that the layer lands on are needed.
+				low, high := part.Shadow(view)
+				centre := float64(part.Width-1) / 2
+				left, right := int(centre+low), min(part.Width, int(centre+high)+2)
+				strip := mrcio.Volume{NX: right - left, NY: min(band.Height, l.NY-y), NZ: 1}
+				strip.Data = strips.Section(worker)[:strip.NX*strip.NY]
+				resampled := l.Lines(strip.Data, strip.NX, l.Top+y)
+				resampled.U = float64(left) - centre
+				l.ResampleImage(&resamplers[worker], resampled, l.Lines(filtered.Section(view), filtered.NX, top), view, projection.Plane{Z: part.ShiftZ})
+				band.LoadSection(viewsBand[view*part.Width+left:], &strip, 0, 0)
+			})
+			projector.Backward(volumeBand, viewsBand)
+			band.Store(pool, layer, y, volumeBand)
+			if progress != nil {
+				progress((float64(index) + min(1, float64(y+band.Height)/float64(l.NY))) / float64(l.Layers))
+			}
+		})
+	}
+	return volume, err
+}
+
+// layer gives a layer's geometry, and its first section in the volume.
+func (l Layered) layer(index int) (part projection.Geometry, start int) {
+	part, nz := l.Geometry, l.Geometry.NZ
+	start, end := index*nz/l.Layers, (index+1)*nz/l.Layers
+	part.NZ, part.ShiftZ = end-start, part.ShiftZ+float64(start+end-nz)/2
+	return part, start
+}
+
+// filter returns all that the volume can land on of the filtered views, and the line where that starts.
+func (l Layered) filter(ctx context.Context, pool *parallel.Pool, stack *mrcio.Volume) (filtered *mrcio.Volume, top int, err error) {
+	spare := int(math.Ceil(min(1.25*l.Drift, float64(max(stack.NX, stack.NY))))) + 4
+	plan, wide := newFiltering(pool, l.Geometry, l.Filter, l.Geometry.Reach()+float64(spare))
+	plan.Offsets = l.Offsets
+	top = min(max(l.Top-spare, 0), stack.NY-1)
+	filtered = mrcio.NewVolume(wide.Width, max(1, min(l.Top+l.NY+spare, stack.NY)-top), len(l.Views))
+	pages.PreferHuge(filtered.Data)
+	return filtered, top, band.Each(ctx, filtered.NY, nil, func(y int) {
+		pool.For(filtered.NZ, func(worker, view int) {
+			band.StoreSection(filtered, y, view, plan.filterBand(worker, view, stack, top+y, l.Views[view]))
+		})
+	})
+}
