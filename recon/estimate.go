@@ -5,6 +5,7 @@ import (
 	"runtime"
 	"time"
 
+	"github.com/unwedge/unwedge/recon/internal/band"
 	"github.com/unwedge/unwedge/recon/internal/ddw"
 	"github.com/unwedge/unwedge/recon/internal/fit"
 	"github.com/unwedge/unwedge/recon/internal/grid"
@@ -43,6 +44,9 @@ func estimate(tasks []*task, reconstructs bool) (Estimate, error) {
 	const maxSeconds = 100 * 365 * 86400 // within a Duration
 	threads := min(cmp.Or(tasks[0].job.Settings.Threads, maxThreads), runtime.GOMAXPROCS(0))
 	seconds := min(b.total()/machineSpeed(threads), maxSeconds)
+	if reconstructs {
+		seconds += float64(tasks[0].workingBytes()) / writingRate
+	}
 	return Estimate{time.Duration(seconds * float64(time.Second)), b.memory}, nil
 }
 
@@ -53,10 +57,13 @@ const (
 	rayRate           = 4e9   // voxels times views a second, projected or back-projected
 )
 
+// writingRate is the bytes a second at which a volume gets its memory and reaches the disk. Threads hardly help.
+const writingRate = 400e6
+
 // Rounds of projection and back-projection that parts of a job come to.
 const (
-	surveyRounds = 200 // of one band
-	sirtRounds   = 60
+	surveyRounds = 150 // of one coarse band
+	sirtRounds   = 12  // or from 1 to 200, as the data choose
 	priorRounds  = 150
 )
 
@@ -82,7 +89,7 @@ func budgetWithin(tasks []*task, reconstructs bool, limit int64) (b budget, err 
 		return b, err
 	}
 	for _, t := range tasks {
-		b.seconds[StagePrepare] += surveyRounds*2*t.raySeconds(t.geometry.NX*t.geometry.NZ*16) + t.raySeconds(t.workingBox().Voxels())
+		b.seconds[StagePrepare] += t.surveySeconds()
 	}
 	if first.usesNetwork() {
 		p := first.plan
@@ -98,9 +105,11 @@ func budgetWithin(tasks []*task, reconstructs bool, limit int64) (b budget, err 
 
 func (b *budget) addReconstruction(t *task) {
 	whole := t.workingBox()
-	b.seconds[StageBackProject] = 2 * t.raySeconds(whole.Voxels())
+	b.seconds[StageBackProject] = t.raySeconds(t.bandedVoxels())
 	if t.job.Settings.Method == MethodSIRT {
-		b.seconds[StageIterate] = sirtRounds * 2 * t.raySeconds(whole.Voxels())
+		// It supposes a slab, and goes through one more band to choose the count.
+		slab := t.geometry.Widened()
+		b.seconds[StageIterate] = sirtRounds * 2 * t.raySeconds(slab.NX*slab.NZ*(band.Count(t.height)+1)*band.Height)
 	}
 	if !t.usesNetwork() {
 		return
@@ -127,8 +136,20 @@ func (t *task) workingBox() grid.Box {
 	return grid.Box{Size: [3]int{t.geometry.NZ, t.height, t.geometry.NX}}
 }
 
+// bandedVoxels counts the working volume in whole bands, as projectors take it.
+func (t *task) bandedVoxels() int {
+	return t.geometry.NX * t.geometry.NZ * band.Count(t.height) * band.Height
+}
+
+func (t *task) surveySeconds() float64 {
+	g := t.surveyed()
+	return surveyRounds * 2 * t.raySeconds(g.NX*g.NZ*band.Height)
+}
+
 func (t *task) raySeconds(voxels int) float64 {
-	return float64(voxels) * float64(len(t.kept)) / rayRate
+	const cachedViews = 2000 // With so many, the pixels of a tile miss the cache and take twice as long.
+	views := float64(len(t.kept))
+	return float64(voxels) * views * (1 + views/cachedViews) / rayRate
 }
 
 func (d design) patchVoxels() int { return d.Patch * d.Patch * d.Patch }

@@ -39,7 +39,10 @@ func AvailableThreads() int { return machine.Threads() }
 
 // CollectorLimit is what a program's main passes to [debug.SetMemoryLimit], for a cap in bytes or 0.
 // A job counts only the memory that it holds, and left to itself the collector lets the heap double.
-func CollectorLimit(memory int64) int64 { return memoryLimit(Settings{Memory: memory}) / 10 * 9 }
+func CollectorLimit(memory int64) int64 {
+	const unseen = 20 << 20 // the code
+	return max(0, memoryLimit(Settings{Memory: memory})-unseen) / 100 * 95
+}
 
 // plannedLimit takes a cap at its word, since an estimate may be for another machine.
 func plannedLimit(s Settings) int64 { return cmp.Or(s.Memory, memoryLimit(s)) }

@@ -32,6 +32,10 @@ func main() {
 func runProcess() int {
 	runtime.GOMAXPROCS(recon.AvailableThreads())
 	keepUnder(0)
+	// Volumes hold no pointers, so collecting often costs little, and it keeps a job near its estimate.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(20)
+	}
 	return execute(untilSignal(), os.Args[1:], os.Stdout, os.Stderr)
 }
 

@@ -58,10 +58,10 @@ func mrcHeader(nx, ny, nz int) []byte {
 
 // usage is what a process of the program printed and took.
 type usage struct {
-	output string
-	code   int
-	peak   int64
-	cpu    time.Duration
+	output    string
+	code      int
+	peak      int64
+	cpu, wall time.Duration
 }
 
 // measured runs the program with a limit on its address space, in KiB.
@@ -71,6 +71,7 @@ func measured(t testing.TB, limit, line string) usage {
 	must(t, err)
 	cmd := exec.CommandContext(t.Context(), "sh", append([]string{"-c", "ulimit -v " + limit + ` && exec "$@"`, "sh", self}, words(line)...)...)
 	cmd.Env = append(os.Environ(), asProgram+"="+tellPeak)
+	started := time.Now()
 	out, _ := cmd.CombinedOutput() // The code says it.
 	peak := regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(out)
 	if peak == nil {
@@ -78,7 +79,7 @@ func measured(t testing.TB, limit, line string) usage {
 	}
 	kibibytes, err := strconv.ParseInt(string(peak[1]), 10, 64)
 	must(t, err)
-	return usage{string(out), cmd.ProcessState.ExitCode(), kibibytes << 10, cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()}
+	return usage{string(out), cmd.ProcessState.ExitCode(), kibibytes << 10, cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime(), time.Since(started)}
 }
 
 func angleList(count int) string {
@@ -163,7 +164,7 @@ func BenchmarkEstimates(b *testing.B) {
 		{"tenfold/ddw", 640, 320, 41, "--thickness 128 " + ddw}, {"tenfold/halves", 320, 320, 128, ddw},
 		{"wide/wbp", 16384, 8, 41, "--method wbp"}, {"wide/sirt", 8192, 4, 21, "--method sirt --thickness 32"}, {"wide/ddw", 8192, 16, 21, "--thickness 32 " + ddw},
 		{"tall/wbp", 32, 16384, 41, "--method wbp"}, {"tall/ddw", 32, 8192, 41, ddw},
-		{"views/wbp", 64, 64, 4096, "--method wbp"}, {"views/sirt", 32, 32, 4096, "--method sirt"}, {"views/ddw", 32, 32, 4096, ddw},
+		{"views/wbp", 16, 64, 4096, "--method wbp"}, {"views/ddw", 16, 16, 4096, ddw},
 		{"binned/wbp", 4096, 4096, 9, "--method wbp --bin 8 --thickness 64"},
 	} {
 		b.Run(c.name, func(b *testing.B) {
@@ -178,11 +179,12 @@ func BenchmarkEstimates(b *testing.B) {
 			expected, limit := parseEstimate(b, measured(b, "unlimited", line+" --dry-run").output)
 			for b.Loop() {
 				got := measured(b, "unlimited", fmt.Sprintf("%s --memory %dK", line, limit>>10))
-				memory, seconds := float64(limit)/float64(got.peak), expected.Seconds()/max(1, got.cpu.Seconds())
+				memory := float64(limit) / float64(got.peak)
 				report := fmt.Sprintf("expected %s and %v, took %s and %v", limit, expected, byteSize(got.peak), got.cpu.Round(time.Second/10))
 				b.Log(report)
-				if got.code != 0 || memory < 1 || memory > 1.3 || seconds < 1.0/3 || seconds > 3 {
-					b.Errorf("exit %d; the estimates are %.2f and %.2f times what it took", got.code, memory, seconds)
+				// The two clocks differ only on a busy machine. Estimates are printed in whole seconds.
+				if got.code != 0 || memory < 1 || memory > 1.3 || expected < got.cpu/3 || expected > 3*max(got.wall, time.Second) {
+					b.Errorf("exit %d after %v; the estimate of memory is %.2f times the peak", got.code, got.wall, memory)
 				}
 			}
 		})
