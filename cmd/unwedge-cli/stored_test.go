@@ -1,0 +1,77 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/unwedge/unwedge/recon"
+)
+
+// eachStoredVersion enters a copy of what each version of the formats left of three runs that were killed:
+// a job and a batch after their first epoch, and a batch after its first series. Version 1 is release 0.1.0's.
+func eachStoredVersion(t *testing.T, test func(t *testing.T)) {
+	versions, err := filepath.Glob("testdata/version*")
+	if err != nil || len(versions) == 0 {
+		t.Fatal(versions, err)
+	}
+	for _, version := range versions {
+		t.Run(filepath.Base(version), func(t *testing.T) {
+			folder := t.TempDir()
+			must(t, os.CopyFS(folder, os.DirFS(version)))
+			t.Chdir(folder)
+			test(t)
+		})
+	}
+}
+
+func TestStoredCheckpointsResume(t *testing.T) {
+	eachStoredVersion(t, func(t *testing.T) {
+		for _, line := range []string{"reconstruct data/a.mrc -o a.mrc" + tiny, "batch data -o fitting" + tiny} {
+			refuse(t, words(line+" --seed 5"), "other", "--force")
+			if got := succeed(t, words(line)...).stderr; strings.Contains(got, "Epoch 1 ") || !strings.Contains(got, "Epoch 2 ") {
+				t.Errorf("%s printed:\n%s", line, got)
+			}
+		}
+	})
+}
+
+func TestAStoredBatchKeepsWhatItFinished(t *testing.T) {
+	eachStoredVersion(t, func(t *testing.T) {
+		const line = "batch data -o applying" + tiny
+		kept := keeps(t, "applying/a_ddw.mrc", "applying/a_ddw.json", "applying/fitted.model")
+		refuse(t, words(line+" --flip-angles"), "other settings")
+		expectWork(t, line, "b")
+		expectWork(t, line, "")
+		kept()
+		writeTinySeries(t, "data/a", "3")
+		expectWork(t, line, "a")
+	})
+}
+
+func TestAStoredBatchSeesASidecarThatCameLater(t *testing.T) {
+	eachStoredVersion(t, func(t *testing.T) {
+		for _, path := range []string{"data/a.mrc", "data/a.tlt", "applying/a_ddw.mrc"} {
+			must(t, os.Chtimes(path, time.Time{}, time.Unix(1e9, 0)))
+		}
+		put(t, "data/a.xf", alignment("1"))
+		expectWork(t, "batch data -o applying"+tiny, "a b")
+	})
+}
+
+func TestStoredRecordsOpenWhole(t *testing.T) {
+	eachStoredVersion(t, func(t *testing.T) {
+		record, err := recon.LoadRecord("applying/a_ddw.json")
+		must(t, err)
+		describes, err := record.Describes("applying/a_ddw.mrc")
+		if err != nil || !describes || record.Steps != 40 || record.Settings.Channels != 2 || record.Size != [3]int{12, 8, 12} ||
+			!strings.Contains(record.Inputs[0], "a.mrc: 9 views") || record.Measured != [2]float64{-67.5, 67.5} || record.Seconds == 0 {
+			t.Errorf("%+v, %v", record, err)
+		}
+		if path := recon.RecordPath("applying/a_ddw.rec"); path != "applying/a_ddw.rec.json" {
+			t.Errorf("another volume's record would be %s", path)
+		}
+	})
+}
