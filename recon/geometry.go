@@ -108,6 +108,14 @@ func (l *layout) tilt(degrees float64, ny int) {
 	l.slant = projection.Slant{Degrees: degrees, CentreY: centre - float64(l.top), NY: l.region.Height, NZ: l.thickness}
 }
 
+// fingerprint tells apart the placements that the region, thickness and angles don't. It is empty for a plain one.
+func (l *layout) fingerprint(series *Series) string {
+	if series == nil || series.field().x == 0 && series.field().y == 0 && l.drift < 0.5 {
+		return ""
+	}
+	return fmt.Sprintf("%.2f %d %.2f\n", series.field().x, series.field().y, l.drift)
+}
+
 // centreOffset is how far the centre of a part lies from that of the whole.
 func centreOffset(start, size, whole int) float64 { return float64(2*start+size-whole) / 2 }
 

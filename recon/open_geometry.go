@@ -25,6 +25,11 @@ func (o *opening) chooseGeometry() error {
 	if len(com.Unsupported) > 0 {
 		return fmt.Errorf("%s: Unwedge can't apply %.80q, which may move the tomogram's voxels; to do without it, start its line with #", path, com.Unsupported[0])
 	}
+	if o.aligned || o.transforms != nil && o.areTomo == nil {
+		if err := o.checkCorrectionFiles(); err != nil {
+			return err
+		}
+	}
 	if len(com.Unread) > 0 {
 		o.took(path, "not its filter (%s)", strings.Join(com.Unread, ", "))
 	}
@@ -83,7 +88,7 @@ func (o *opening) placeTomogram(transforms []mrcio.Transform) error {
 	if !o.aligned && (o.areTomo != nil || transforms != nil && o.transforms == nil) {
 		return nil
 	}
-	return cmp.Or(o.readXTilts(), o.readZFactors(), o.readLocalAlignment(frame))
+	return o.readCorrections(frame)
 }
 
 // chooseDepth sets the thickness and the z shift.

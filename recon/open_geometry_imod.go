@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"math"
 	"path/filepath"
-	"slices"
-	"strings"
 
 	"github.com/unwedge/unwedge/mrcio"
 )
@@ -37,11 +35,13 @@ func (o *opening) newIMODFrame() (imodFrame, error) {
 	// The stack may have been binned again since tilt.com was written, or FULLIMAGE be the raw size.
 	binning := cmp.Or(binningBetween(centred, size), binningBetween([2]int{centred[1], centred[0]}, size))
 	if com.FullImage[0] > 0 && size != [2]int{} && binning == 0 {
+		// A stack of another size than FULLIMAGE is a window only if tilt.com says so, or names it.
+		isWindow := o.isRaw() || com.SubsetStart != [2]int{} || filepath.Base(com.Input) == filepath.Base(o.files.Stack)
 		for axis, start := range com.SubsetStart {
 			whole := (com.FullImage[axis] + com.Binning - 1) / com.Binning
 			f.axis[axis] = float64(whole-size[axis])/2 - float64(start/com.Binning)
-			if size[axis] < 1 || 2*math.Abs(f.axis[axis]) > math.Abs(float64(whole-size[axis]))+2 {
-				return f, fmt.Errorf("%s: aligned views of %d x %d don't fit its FULLIMAGE, SUBSETSTART and IMAGEBINNED; give the tilt.com of this stack",
+			if !isWindow || size[axis] < 1 || 2*math.Abs(f.axis[axis]) > math.Abs(float64(whole-size[axis]))+2 {
+				return f, fmt.Errorf("%s: aligned views of %d x %d don't fit its FULLIMAGE, SUBSETSTART and IMAGEBINNED; correct those, or give the tilt.com of this stack",
 					o.files.TiltCom, size[0], size[1])
 			}
 		}
@@ -130,116 +130,5 @@ func (o *opening) chooseField(f imodFrame) error {
 		series.cropped = field
 		o.took(path, "a field of %d x %d voxels from (%.4g, %d)", field.width, field.height, field.x, field.y)
 	}
-	return nil
-}
-
-// fileOfEntry finds a file that tilt.com can't do without.
-func (o *opening) fileOfEntry(entry, name string) (string, error) {
-	path := o.namedByTiltCom(name)
-	if path == "" {
-		return "", fmt.Errorf("%s: its %s, %.80q, doesn't lie beside it; copy that file there or, to do without it, start the line with #", o.files.TiltCom, entry, name)
-	}
-	o.series.found = append(o.series.found, path)
-	return path, nil
-}
-
-func (o *opening) checkViewCount(path string, count int) error {
-	if count != o.header.NZ {
-		return fmt.Errorf("%s: it is for %d views, and %s has %d; give the files of this stack", path, count, o.files.Stack, o.header.NZ)
-	}
-	return nil
-}
-
-func (o *opening) readXTilts() error {
-	if o.tiltCom.XTiltFile == "" {
-		return nil
-	}
-	path, err := o.fileOfEntry("XTILTFILE", o.tiltCom.XTiltFile)
-	if err != nil {
-		return err
-	}
-	tilts, err := mrcio.ReadAngles(path)
-	if err != nil {
-		return err
-	}
-	low, high := slices.Min(tilts), slices.Max(tilts)
-	switch {
-	case low == 0 && high == 0: // as it mostly is
-		return nil
-	case max(high+o.series.XAxisTilt, -low-o.series.XAxisTilt) > maxXAxisTilt:
-		return fmt.Errorf("%s: its X-axis tilts go past %d°; check that it is the right file", path, maxXAxisTilt)
-	}
-	o.series.corrections.XTilts = tilts
-	o.took(path, "each view's X-axis tilt, %g° to %g°", low, high)
-	return o.checkViewCount(path, len(tilts))
-}
-
-func (o *opening) readZFactors() error {
-	if o.tiltCom.ZFactorFile == "" {
-		return nil
-	}
-	path, err := o.fileOfEntry("ZFACTORFILE", o.tiltCom.ZFactorFile)
-	if err != nil {
-		return err
-	}
-	factors, err := mrcio.ReadZFactors(path)
-	if err != nil {
-		return err
-	}
-	o.series.corrections.ZFactors = factors
-	o.took(path, "each view's z factors")
-	return o.checkViewCount(path, len(factors))
-}
-
-// hasLocalFile is false for AreTomo3's LOCALFILE, which names the global .xf.
-func (o *opening) hasLocalFile() bool {
-	com := o.tiltCom
-	name := filepath.Base(com.LocalFile)
-	global := strings.TrimSuffix(filepath.Base(com.TiltFile), ".tlt") + ".xf"
-	if com.LocalFile == "" || name == global || name == filepath.Base(o.files.Transforms) {
-		return false
-	}
-	transforms, err := mrcio.ReadTransforms(o.namedByTiltCom(name))
-	return err != nil || len(transforms) != o.header.NZ
-}
-
-func (o *opening) readLocalAlignment(f imodFrame) error {
-	if !o.hasLocalFile() {
-		return nil
-	}
-	path, err := o.fileOfEntry("LOCALFILE", o.tiltCom.LocalFile)
-	if err != nil {
-		return err
-	}
-	local, err := mrcio.ReadLocalAlignment(path)
-	if err != nil {
-		return err
-	}
-	if err := o.checkViewCount(path, len(local.Patches[0])); err != nil {
-		return err
-	}
-	scale := cmp.Or(o.tiltCom.LocalScale, 1) * f.scale() // our voxels in one of the file's pixels
-	if o.tiltCom.LocalScale == 0 && local.PixelSize > 0 {
-		scale = local.PixelSize / cmp.Or(o.header.VoxelSize[0], 1) / float64(o.bin)
-	}
-	c, reach := &o.series.corrections, 0.0
-	c.Count, c.Patches = local.Count, local.Patches
-	for axis, size := range [2]int{o.series.Views.NX, o.series.Views.NY} {
-		full := cmp.Or(f.full[axis]*f.scale(), float64(size))
-		c.Start[axis] = local.Start[axis]*scale - (full+f.scale())/2 + f.centre(axis) + f.axis[axis]*f.scale()
-		c.Step[axis] = local.Step[axis] * scale
-		reach = max(reach, (local.Start[axis]+float64(local.Count[axis]-1)*local.Step[axis])*scale/full)
-	}
-	if !(reach > 0.3 && reach < 1.25) {
-		return fmt.Errorf("%s: its patches would reach over %.0f%% of the views, so its pixel size isn't that of %s; give LOCALSCALE in %s, or correct the stack's pixel size",
-			path, 100*reach, o.files.Stack, o.files.TiltCom)
-	}
-	for _, patch := range c.Patches {
-		for view := range patch {
-			shift := &patch[view].Transform.D
-			shift[0], shift[1] = shift[0]*scale, shift[1]*scale
-		}
-	}
-	o.took(path, "local alignments of %d x %d patches", local.Count[0], local.Count[1])
 	return nil
 }

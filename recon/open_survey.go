@@ -68,7 +68,7 @@ func InputFiles(path string, options OpenOptions) ([]string, error) {
 func (o *opening) inputFiles() []string {
 	_ = o.readSidecars() // The files of a series that can't be opened are known all the same.
 	paths := []string{o.files.Stack}
-	for _, path := range slices.Concat([]string{o.files.Even, o.files.Odd}, o.sidecarPaths(), o.series.found) {
+	for _, path := range slices.Concat([]string{o.files.Even, o.files.Odd}, o.sidecarPaths(), o.correctionPaths(), o.series.found) {
 		if path != "" && !slices.Contains(paths, path) {
 			paths = append(paths, path)
 		}

@@ -57,6 +57,7 @@ type mrcReport struct {
 	BigEndian     bool       `json:"big_endian"`
 	Compression   string     `json:"compression,omitempty"`
 	AxisOrder     [3]int     `json:"axis_order"`
+	UpsideDown    bool       `json:"upside_down,omitempty"` // for IMOD
 	VoxelSize     [3]float64 `json:"voxel_size"`
 	Origin        [3]float64 `json:"origin"`
 	ExtendedBytes int        `json:"extended_bytes"`
@@ -85,7 +86,7 @@ func describeMRC(cmd *cobra.Command, path string, headerOnly bool) (report, erro
 		NX: h.NX, NY: h.NY, NZ: h.NZ, Mode: h.Mode, BigEndian: h.BigEndian, Compression: h.Compression, AxisOrder: h.AxisOrder,
 		Type:      map[int]string{0: "int8", 1: "int16", 2: "float32", 6: "uint16", 12: "float16", 101: "uint4"}[h.Mode],
 		VoxelSize: h.VoxelSize, Origin: h.Origin, ExtendedBytes: h.ExtendedBytes, ExtendedType: h.ExtendedType,
-		TiltAngles: h.TiltAngles, Voltage: h.Voltage, Labels: h.Labels,
+		TiltAngles: h.TiltAngles, Voltage: h.Voltage, Labels: h.Labels, UpsideDown: h.UpsideDown,
 	}
 	if h.UnsignedBytes {
 		r.Type = "uint8"
@@ -151,6 +152,9 @@ func (r mrcReport) print(w io.Writer) {
 	}
 	if r.AxisOrder != [3]int{1, 2, 3} {
 		storage = append(storage, fmt.Sprintf("axes stored in the order %v", r.AxisOrder))
+	}
+	if r.UpsideDown {
+		storage = append(storage, "rows that IMOD reads upside down")
 	}
 	printField(w, "Mode", "%s", strings.Join(storage, ", "))
 	if size := r.VoxelSize; size[0] == 0 || size[0] == 1 {

@@ -23,11 +23,10 @@ type tap struct {
 // taps are those of Joseph's projector, in order of pixel.
 func (b *Beads) taps(y, view int) (taps []tap) {
 	g := b.geometry
-	sin, cos := math.Sincos(g.Angles[view] * math.Pi / 180)
-	reach := max(math.Abs(sin), math.Abs(cos))
+	start, stepX, stepZ := g.Line(view)
+	reach := max(math.Abs(stepX), math.Abs(stepZ))
 	for i, v := range b.lines[y] {
-		x, z := float64(v.x)-float64(g.NX-1)/2, float64(v.z)-float64(g.NZ-1)/2
-		u := (x+g.ShiftX)*cos + (z+g.ShiftZ)*sin + float64(g.Width-1)/2
+		u := start + float64(v.x)*stepX + float64(v.z)*stepZ
 		for pixel := max(0, int(math.Ceil(u-reach))); pixel < g.Width && float64(pixel) < u+reach; pixel++ {
 			taps = append(taps, tap{i, pixel, (1 - math.Abs(float64(pixel)-u)/reach) / reach})
 		}

@@ -22,10 +22,10 @@ type footprint struct {
 }
 
 func newFootprint(g Geometry, view int, halfWidth, area float64) footprint {
-	sin, cos := g.direction(view)
+	start, cos, sin := g.Line(view)
 	fixed := func(value float64) int64 { return int64(math.Round(value * onePixel)) }
 	f := footprint{
-		origin: fixed(g.centre(view) - float64(g.NX-1)/2*cos - float64(g.NZ-1)/2*sin),
+		origin: fixed(start),
 		stepX:  fixed(cos), stepZ: fixed(sin),
 		halfWidth: fixed(halfWidth), slope: float32(area / (halfWidth * halfWidth * onePixel)),
 		sin: sin, cos: cos,

@@ -1,7 +1,9 @@
 // Package projection sums volumes along rays, and spreads views back along them.
 //
 // A voxel lands at u = x cos θ + z sin θ and v = y, about the centre (n-1)/2 of
-// each axis. Results don't depend on the number of threads, to the bit.
+// each axis. That is a [Geometry]. A [Mapping] has all that an alignment adds, and a
+// [Rectifier] resamples views from the one to the other. Results don't depend on the
+// number of threads, to the bit.
 package projection
 
 import (
@@ -121,6 +123,13 @@ func (g Geometry) Shadow(view int) (low, high float64) {
 	sin, cos := g.direction(view)
 	centre, corner := g.ShiftX*cos+g.ShiftZ*sin, (float64(g.NX-1)*math.Abs(cos)+float64(g.NZ-1)*math.Abs(sin))/2
 	return centre - corner, centre + corner
+}
+
+// Line says where the voxels of any line of y land in a view: voxel (x, z), counted
+// from 0, on the pixel start + x stepX + z stepZ.
+func (g Geometry) Line(view int) (start, stepX, stepZ float64) {
+	sin, cos := g.direction(view)
+	return g.centre(view) - float64(g.NX-1)/2*cos - float64(g.NZ-1)/2*sin, cos, sin
 }
 
 func (g Geometry) direction(view int) (sin, cos float64) {

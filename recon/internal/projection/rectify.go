@@ -57,7 +57,11 @@ func (m *Mapping) Angles(views []int, box Cuboid, xAxisTilt float64) (angles []f
 	for _, view := range views {
 		ray := m.ray(view, box)
 		angle := math.Atan2(-ray.X, ray.Y*sin+ray.Z*cos) * 180 / math.Pi
-		angles = append(angles, m.angles[view]+math.Remainder(angle-m.angles[view], 360))
+		change := math.Remainder(angle-m.angles[view], 360)
+		if math.Abs(change) < 1e-3 { // An angle that is as good as right stays as it was written.
+			change = 0
+		}
+		angles = append(angles, m.angles[view]+change)
 	}
 	return angles
 }
