@@ -28,6 +28,7 @@ type modal struct {
 	accept   func()         // what Enter does
 	confirms bool           // it asks before a loss
 	informs  bool           // it only tells something, so it stays until it is read
+	afterRun func()         // if set, it closes when the run has ended, and this is called
 }
 
 // showModal opens a dialog with some buttons at its foot.
@@ -93,7 +94,7 @@ func (w *window) showMessage(title, words string) {
 }
 
 func (w *window) showError(err error) {
-	if !w.offerRemedy(err) {
+	if !w.offerRemedy(err) && !w.offerRestoring(err) {
 		w.showMessage("That didn't work", sentence(err.Error()))
 	}
 }
@@ -110,10 +111,6 @@ func (w *window) confirm(title, words, verb string, proceed func()) {
 			}},
 		}
 	})
-}
-
-func (w *window) confirmLoss(loss string, proceed func()) {
-	w.confirm("Discard this work?", loss, "Discard", proceed)
 }
 
 func (w *window) showAbout() {

@@ -24,10 +24,12 @@ type exportDialog struct {
 	folder    *field
 	name      *field
 	suggested string
+	done      func() // called when the files are written
 }
 
 func (w *window) newExportDialog() *exportDialog {
-	d := &exportDialog{w: w, folder: newField(), name: newField()}
+	w.commitTyping()
+	d := &exportDialog{w: w, folder: newField(), name: newField(), done: func() {}}
 	folder := w.exportFolder
 	if current := w.session.CurrentFile(); folder == "" && current != "" {
 		folder = filepath.Dir(current)
@@ -73,7 +75,10 @@ func (d *exportDialog) show(title, help string, options []fyne.CanvasObject, pre
 			if export, err := prepare(); err != nil {
 				w.showError(err)
 			} else if !w.session.Saving() {
-				w.save(export, m.close)
+				w.save(export, func() {
+					m.close()
+					d.done()
+				})
 			}
 		}
 		m.serve(d.folder)
@@ -86,9 +91,9 @@ func (d *exportDialog) show(title, help string, options []fyne.CanvasObject, pre
 
 func (w *window) save(export session.Export, done func()) {
 	w.session.Save(export, w.confirmReplacing, func() {
-		done()
 		w.exportFolder = filepath.Dir(export.Paths[0])
 		w.status.announce("Saved " + filesWords(export.Paths))
+		done()
 	})
 }
 

@@ -12,7 +12,6 @@ import (
 	"fyne.io/fyne/v2/container"
 	"fyne.io/fyne/v2/widget"
 
-	"github.com/unwedge/unwedge/gui/internal/project"
 	"github.com/unwedge/unwedge/gui/internal/session"
 	"github.com/unwedge/unwedge/viewer/render"
 )
@@ -135,22 +134,5 @@ func (w *window) exportModel() {
 	d.show("Save the model", "It refines other series of like content and pixel size, with no training.", nil, func() (session.Export, error) {
 		path, err := d.path(session.ModelExtension)
 		return w.session.ModelExport(path), err
-	})
-}
-
-func (w *window) saveProject() {
-	if w.session.Project == "" {
-		w.saveProjectAs()
-		return
-	}
-	w.save(w.session.ProjectExport(w.session.Project), func() {})
-}
-
-func (w *window) saveProjectAs() {
-	d := w.newExportDialog()
-	d.suggest(project.Extension)
-	d.show("Save the project", "It names the data and holds the settings. The result and its model go beside it.", nil, func() (session.Export, error) {
-		path, err := d.path(project.Extension)
-		return w.session.ProjectExport(path), err
 	})
 }

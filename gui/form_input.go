@@ -4,6 +4,8 @@ import (
 	"errors"
 	"path/filepath"
 
+	"fyne.io/fyne/v2/widget"
+
 	"github.com/unwedge/unwedge/gui/internal/session"
 	"github.com/unwedge/unwedge/recon"
 )
@@ -18,7 +20,7 @@ const (
 // preparation has a row for each option of a tilt series that names no file.
 type preparation struct {
 	bin, pixelSize, counts, hotPixels, darkViews, doseWeight, dose option
-	alignment, axis, unit, offset, xTilt, zShift                   option
+	alignment, axis, unit, offset, xTilt, zShift, insist           option
 }
 
 func newPreparation(o *recon.OpenOptions) preparation {
@@ -40,11 +42,16 @@ func newPreparation(o *recon.OpenOptions) preparation {
 		offset: optionalOption("Tilt offset", "Degrees to add to each angle.", "From tilt.com", &o.TiltOffset),
 		xTilt:  optionalOption("X-axis tilt", "Degrees about x that make the specimen level.", "From tilt.com", &o.XAxisTilt),
 		zShift: optionalOption("Z shift", "Voxels from the tilt axis up to the volume's centre.", "From tilt.com", &o.ZShift),
+		insist: insistOption(&o.Insist),
 	}
 }
 
 func pixelSizeOption(size *float64) option {
 	return numberOption("Pixel size", "In Å, before binning.", "From the header", size)
+}
+
+func insistOption(insist *bool) option {
+	return switchOption("Insist", "Go on even where the data contradict a file or a setting.", insist)
 }
 
 func unitOption(unit *recon.AngleUnit) option {
@@ -55,7 +62,7 @@ func unitOption(unit *recon.AngleUnit) option {
 func (p preparation) pages() []page {
 	return []page{
 		{"Views", []option{p.bin, p.pixelSize, p.counts, p.hotPixels, p.darkViews, p.doseWeight, p.dose}},
-		{"Geometry", []option{p.alignment, p.axis, p.unit, p.offset, p.xTilt, p.zShift}},
+		{"Geometry", []option{p.alignment, p.axis, p.unit, p.offset, p.xTilt, p.zShift, p.insist}},
 	}
 }
 
@@ -108,7 +115,7 @@ func (w *window) showTomogramForm(origin session.Origin, intro string) {
 	w.showOpenForm("Refine "+origin.Name(), intro, &origin, page{options: []option{
 		numberOption("Missing wedge", "Its full width in degrees: 60 for tilts of ±60°.", "", &options.Wedge), angles,
 		w.fileOption("Other half", "Without it, only a saved model can be applied.", "None", folder, &origin.Options.OddPath),
-		unitOption(&options.AngleUnit), pixelSizeOption(&options.PixelSize),
+		unitOption(&options.AngleUnit), pixelSizeOption(&options.PixelSize), insistOption(&options.Insist),
 	}})
 }
 
@@ -119,6 +126,10 @@ func (w *window) offerRemedy(err error) (offered bool) {
 		return false
 	}
 	origin, intro := obstacle.Origin, sentence(err.Error())
+	if errors.Is(err, recon.ErrContradicted) {
+		w.offerInsisting(origin, intro)
+		return true
+	}
 	if origin.Tomograms != nil {
 		if errors.Is(err, recon.ErrNoWedge) {
 			intro = halvesLine + " Say how wide their missing wedge is."
@@ -128,7 +139,7 @@ func (w *window) offerRemedy(err error) (offered bool) {
 	}
 	var options []option
 	switch p := newPreparation(&origin.Options); {
-	case errors.Is(err, recon.ErrNoAngles), errors.Is(err, recon.ErrAngleCount):
+	case errors.Is(err, recon.ErrNoAngles), errors.Is(err, recon.ErrAngleCount), errors.Is(err, recon.ErrAngleConflict):
 		options = []option{w.anglesOption(&origin)}
 	case errors.Is(err, recon.ErrRadians):
 		origin.Options.AngleUnit = recon.Radians
@@ -137,6 +148,8 @@ func (w *window) offerRemedy(err error) (offered bool) {
 		options = []option{p.offset, p.unit}
 	case errors.Is(err, recon.ErrNoTiltAxis):
 		options = []option{p.axis, p.alignment}
+	case errors.Is(err, recon.ErrPixelSize):
+		options = []option{p.pixelSize}
 	case errors.Is(err, recon.ErrNoDose):
 		options = []option{p.dose, p.doseWeight}
 	default:
@@ -144,4 +157,25 @@ func (w *window) offerRemedy(err error) (offered bool) {
 	}
 	w.showOpenForm(origin.Name()+" needs an answer", intro, &origin, page{options: options})
 	return true
+}
+
+// offerInsisting lets the user put right what the data contradict, or overrule them.
+func (w *window) offerInsisting(origin session.Origin, cause string) {
+	w.showModal("The data don't fit", paragraph(cause), func(m *modal) []*widget.Button {
+		m.accept = func() {
+			m.close()
+			w.showPreparation(origin)
+		}
+		insist := w.newButton("Open anyway", nil, func() {
+			m.close()
+			if origin.Tomograms == nil {
+				origin.Options.Insist = true
+			} else {
+				origin.Tomograms = new(*origin.Tomograms)
+				origin.Tomograms.Insist = true
+			}
+			w.session.OpenInput(origin)
+		})
+		return append([]*widget.Button{insist}, m.acceptButtons("Prepare…")...)
+	})
 }

@@ -19,6 +19,7 @@ func (w *window) showAdvanced(settings recon.Settings, store func(recon.Settings
 	run := page{"Run", []option{
 		wholeOption("Seed", "The same seed gives the same volume.", "0", &settings.Seed),
 		wholeOption("Steps", "How long to train, in place of the preset.", "From the preset", &settings.Steps),
+		choiceOption("Origin", "Where the header puts the first voxel.", &settings.Origin, []recon.Origin{"", recon.OriginIMOD}, "The stack's", "As IMOD does"),
 		wholeOption("Threads", "Fewer leave room for other programs.", "All cores", &settings.Threads),
 		numberOption("Memory", "In GiB. A job that can't fit is refused at the start.", automatic, &memory),
 	}}

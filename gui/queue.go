@@ -1,16 +1,14 @@
 package gui
 
 import (
+	"cmp"
 	"fmt"
-	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
-	"time"
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
-	"fyne.io/fyne/v2/layout"
 	"fyne.io/fyne/v2/theme"
 	"fyne.io/fyne/v2/widget"
 
@@ -28,6 +26,7 @@ type queuePage struct {
 	problem           *widget.Button
 	empty             fyne.CanvasObject
 	listed            []batch.Item
+	running           bool // when they were listed
 }
 
 func newQueuePage(w *window) *queuePage {
@@ -50,14 +49,16 @@ func newQueuePage(w *window) *queuePage {
 	return p
 }
 
-// enqueue shows the queue with some more stacks or folders. An empty one takes on the window's settings.
+// enqueue shows the queue with some more stacks or folders. An empty one takes on the settings that both panels show.
 func (w *window) enqueue(paths []string) {
+	w.commitTyping()
 	w.showQueue = true
 	if len(w.queue.Request.Inputs) == 0 && !w.queuePage.settings.touched {
 		w.queue.Configure(w.session.LendSettings)
 	}
 	switch {
 	case len(paths) == 0:
+		w.queue.Refresh()
 	case w.queue.Running:
 		w.showMessage("The queue is running", "Stop it to add series. It carries on from where it stopped.")
 	default:
@@ -65,11 +66,20 @@ func (w *window) enqueue(paths []string) {
 	}
 }
 
+// queueChanged also gives the queue what was set for the open series, once that is among its own.
+func (w *window) queueChanged() {
+	w.session.HandOver(w.queue.SetOwn)
+	w.sync()
+}
+
 func (p *queuePage) showProblems() {
 	q := p.w.queue
 	lines := slices.Clone(q.Warnings)
-	if q.Problem != nil {
-		lines = slices.Insert(lines, 0, q.Problem.Error())
+	if problem := cmp.Or(q.Problem, q.Differs); problem != nil {
+		lines = slices.Insert(lines, 0, problem.Error())
+	}
+	for _, skipped := range q.Skipped {
+		lines = append(lines, skipped.Stack+": passed over: "+skipped.Reason)
 	}
 	p.w.showMessage("About the queue", sentence(strings.Join(lines, "\n")))
 }
@@ -80,8 +90,8 @@ func (p *queuePage) sync() {
 	}
 	q := p.w.queue
 	p.settings.sync()
-	if !reflect.DeepEqual(q.Items, p.listed) {
-		p.listed = slices.Clone(q.Items)
+	if !reflect.DeepEqual(q.Items, p.listed) || q.Running != p.running {
+		p.listed, p.running = slices.Clone(q.Items), q.Running
 		p.list.Refresh()
 	}
 	summary := "Queue"
@@ -91,17 +101,26 @@ func (p *queuePage) sync() {
 	if failed := q.Count(batch.Failed); failed > 0 {
 		summary += fmt.Sprintf(", %d failed", failed)
 	}
+	if len(q.Skipped) > 0 {
+		summary += fmt.Sprintf(", %d passed over", len(q.Skipped))
+	}
 	p.summary.set(summary)
-	if q.Problem != nil {
+	switch {
+	case q.Problem != nil:
 		p.footnote.set(capitalised(q.Problem.Error()))
 		p.footnote.setColour(theme.ColorNameError)
 		setButton(p.problem, "It can't run", theme.ErrorIcon(), widget.DangerImportance)
-	} else {
+	case q.Differs != nil:
+		p.footnote.set(capitalised(withoutFile(q.Differs.Error())))
+		p.footnote.setColour(theme.ColorNameWarning)
+		setButton(p.problem, "Other settings", theme.WarningIcon(), widget.WarningImportance)
+	default:
 		p.footnote.set("What is done is skipped. The results' folder also gets results.csv and a contact sheet.")
 		p.footnote.setColour(colourMuted)
 		setButton(p.problem, "Warnings", theme.WarningIcon(), widget.WarningImportance)
 	}
-	if changed := setVisible(p.empty, len(q.Items) == 0); setVisible(p.problem, q.Problem != nil || len(q.Warnings) > 0) || changed {
+	changed := setVisible(p.empty, len(q.Items) == 0)
+	if setVisible(p.problem, cmp.Or(q.Problem, q.Differs) != nil || len(q.Warnings)+len(q.Skipped) > 0) || changed {
 		relayout(p.content)
 	}
 }
@@ -123,52 +142,4 @@ func timeLeft(progress recon.Progress) string {
 		return ""
 	}
 	return ", about " + roughDuration(progress.Remaining) + " left"
-}
-
-// queueRow is one series. The list reuses it for others as it scrolls.
-type queueRow struct {
-	widget.BaseWidget
-	name, status, detail *text
-	why, open            *widget.Button
-	item                 batch.Item
-}
-
-var statusColours = map[batch.Status]fyne.ThemeColorName{
-	batch.Waiting: colourMuted, batch.Running: theme.ColorNameHyperlink, batch.Interrupted: theme.ColorNameWarning,
-	batch.Done: theme.ColorNameSuccess, batch.Failed: theme.ColorNameError,
-}
-
-func newQueueRow(w *window) *queueRow {
-	r := &queueRow{name: newText("", valueText), status: newText("", valueText), detail: newText("", helpText)}
-	r.why = w.newButton("", theme.InfoIcon(), func() {
-		w.showMessage(r.item.Name, sentence(strings.TrimSpace(r.item.Problem+"\n"+strings.Join(r.item.Warnings, "\n"))))
-	})
-	r.open = w.newButton("View", nil, func() {
-		w.showQueue = false
-		w.session.OpenQueued(r.item, w.queue.Request)
-	})
-	r.why.Importance = widget.LowImportance
-	r.ExtendBaseWidget(r)
-	return r
-}
-
-func (r *queueRow) CreateRenderer() fyne.WidgetRenderer {
-	left, right := container.NewHBox(sized(r.name, 220, 0), sized(r.status, 90, 0)), container.NewHBox(layout.NewSpacer(), r.why, sized(r.open, 64, 0))
-	return widget.NewSimpleRenderer(inset(container.NewBorder(nil, nil, left, sized(right, 104, 0), r.detail), 1, 6))
-}
-
-func (r *queueRow) set(item batch.Item) {
-	r.item = item
-	r.name.set(item.Name)
-	r.status.set(capitalised(string(item.Status)))
-	r.status.setColour(statusColours[item.Status])
-	switch item.Status {
-	case batch.Failed:
-		r.detail.set(capitalised(withoutFile(item.Problem)))
-	case batch.Done:
-		r.detail.set(filepath.Base(item.Output) + ", in " + durationWords(time.Duration(item.Seconds*float64(time.Second))))
-	default:
-		r.detail.set(item.Stack)
-	}
-	setVisible(r.why, item.Problem != "" || len(item.Warnings) > 0)
 }

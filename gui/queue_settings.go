@@ -11,6 +11,7 @@ import (
 	"fyne.io/fyne/v2/theme"
 	"fyne.io/fyne/v2/widget"
 
+	"github.com/unwedge/unwedge/gui/internal/session"
 	"github.com/unwedge/unwedge/recon"
 	"github.com/unwedge/unwedge/recon/batch"
 )
@@ -19,7 +20,11 @@ import (
 type queueSettings struct {
 	w              *window
 	content        *fyne.Container
-	method         *widget.Select
+	method, filter *widget.Select
+	strength       *strengthSetting
+	flip           *widget.Check
+	filterRow      *fyne.Container
+	shared         *wrapped
 	preset         *segmented
 	thickness      *numberSetting
 	model          *chip
@@ -43,6 +48,14 @@ func newQueueSettings(w *window) *queueSettings {
 			request.Settings.Preset, request.Settings.Steps = recon.Presets()[index], 0
 		})
 	})
+	p.filter = w.newSelect(filterNames(), func(index int) {
+		configure(func(request *batch.Request) { request.Settings.Filter = recon.Filters()[index] })
+	})
+	p.strength = w.newStrengthSetting(func(strength *float64) {
+		configure(func(request *batch.Request) { request.Settings.Strength = strength })
+	})
+	p.flip = w.newCheck("Flip the angles", func(on bool) { configure(func(request *batch.Request) { request.Settings.FlipAngles = on }) })
+	p.filterRow, p.shared = labelled("Filter", p.filter), newWrapped(theme.ColorNameForeground)
 	p.thickness = w.newNumberSetting("thickness", func(value int) {
 		configure(func(request *batch.Request) { request.Settings.Thickness = value })
 	})
@@ -60,8 +73,11 @@ func newQueueSettings(w *window) *queueSettings {
 	prepare := button("Prepare…", nil, func() {
 		options := q.Request.Options
 		w.showForm("Prepare every series", "Each series' sidecars are found beside its stack.", "Apply", func() error {
-			configure(func(request *batch.Request) { request.Options = options })
-			return options.Check()
+			err := options.Check()
+			if err == nil {
+				configure(func(request *batch.Request) { request.Options = options })
+			}
+			return err
 		}, newPreparation(&options).pages()...)
 	})
 	advanced := button("Advanced…", nil, func() {
@@ -76,22 +92,26 @@ func newQueueSettings(w *window) *queueSettings {
 	p.start = w.newButton("", nil, p.startOrStop)
 	column := container.New(layout.NewCustomPaddedVBoxLayout(sectionGap),
 		newSection("Series", container.NewGridWithRows(1, add, button("Clear", theme.ContentClearIcon(), q.Clear))),
-		newSection("Method", p.method, p.preset.content, labelled("Thickness", p.thickness.field),
-			container.NewGridWithRows(1, prepare, model, advanced), p.model.content,
+		newSection("Method", p.method, p.preset.content, p.filterRow, p.strength.content, labelled("Thickness", p.thickness.field), p.flip,
+			container.NewGridWithRows(1, prepare, model, advanced), p.shared.content, p.model.content,
 			newText("Without a model, one is fitted on three series.", helpText)),
 		newSection("Results", container.NewBorder(nil, nil, nil, container.NewVBox(folder), container.New(tight(), p.folder, p.parent)), sized(p.start, 0, 34)),
 	)
-	p.locked = append(p.locked, p.thickness, p.model.remove, p.method)
+	p.locked = append(p.locked, p.thickness, p.model.remove, p.method, p.filter, p.strength, p.flip)
 	p.content = newPanel(inset(column, 4, 12))
 	return p
 }
 
 func (p *queueSettings) startOrStop() {
-	p.w.Canvas().Unfocus() // A number that is still being typed must count.
-	if p.w.queue.Running {
-		p.w.queue.Stop()
-	} else {
-		p.w.queue.Start()
+	p.w.commitTyping()
+	switch q := p.w.queue; {
+	case q.Running:
+		q.Stop()
+	case q.Differs != nil:
+		words := sentence(q.Differs.Error()) + "\n\nOr do them all again: each tomogram is replaced when its successor is whole."
+		p.w.confirm("Do every series again?", words, "Do all again", p.w.act(q.StartAnew))
+	default:
+		q.Start()
 	}
 }
 
@@ -105,6 +125,13 @@ func (p *queueSettings) sync() {
 		setEnabled(!q.Running && method == 0 && q.Request.ModelPath == "", button)
 	}
 	p.thickness.set(settings.Thickness)
+	setSelect(p.filter, p.filter.Options, filterWords[settings.Filter].name)
+	p.strength.set(settings.Strength)
+	p.flip.SetChecked(settings.FlipAngles)
+	var shared []string
+	if words := session.SharedWords(q.Request); words != "" {
+		shared = []string{"For every series: " + words + "."}
+	}
 	setEnabled(!q.Running, p.locked...)
 	var model, parent, name string
 	if q.Request.ModelPath != "" {
@@ -115,7 +142,9 @@ func (p *queueSettings) sync() {
 	}
 	p.folder.set(cmp.Or(name, "No folder yet"))
 	p.parent.set(parent)
-	if p.model.set(model) {
+	if slices.Contains([]bool{
+		p.model.set(model), p.shared.set(shared...), setVisible(p.filterRow, settings.Method == recon.MethodWBP), setVisible(p.strength.content, method == 0),
+	}, true) {
 		relayout(p.content)
 	}
 	if q.Running {

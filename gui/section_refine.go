@@ -15,6 +15,8 @@ import (
 	"github.com/unwedge/unwedge/recon"
 )
 
+const restoreLabel = "Restore the result's settings"
+
 var presetWords = map[recon.Preset]struct{ name, help string }{
 	recon.PresetQuick:    {"Quick", "A first look"},
 	recon.PresetStandard: {"Standard", "For most data"},
@@ -42,6 +44,9 @@ type refineSection struct {
 	content               *fyne.Container
 	preset                *segmented
 	help                  *text
+	strength              *strengthSetting
+	outdated              *wrapped
+	restore               *widget.Button
 	holdOut, disagreement *widget.Check
 
 	model, mask, region *chip
@@ -57,6 +62,8 @@ func newRefineSection(w *window) *refineSection {
 	r.preset = w.newSegmented(presetNames(), true, func(index int) {
 		s.Configure(func(settings *recon.Settings) { settings.Preset, settings.Steps = recon.Presets()[index], 0 })
 	})
+	r.strength = w.newStrengthSetting(func(strength *float64) { s.Configure(func(settings *recon.Settings) { settings.Strength = strength }) })
+	r.outdated, r.restore = newWrapped(theme.ColorNameWarning), w.newButton(restoreLabel, theme.ContentUndoIcon(), s.Restore)
 	r.holdOut = w.newCheck("Test on held-out views", func(on bool) { s.Configure(func(settings *recon.Settings) { settings.HoldOut = on }) })
 	r.disagreement = w.newCheck("Map the disagreement", s.AskDisagreement)
 	r.model, r.mask, r.region = w.newChip(s.CloseModel), w.newChip(s.CloseMask), w.newChip(func() { w.setRegion(recon.Region{}) })
@@ -73,7 +80,10 @@ func newRefineSection(w *window) *refineSection {
 	}
 	r.settings = slices.Concat(r.preset.buttons, extras, []*widget.Button{r.model.remove, r.mask.remove, r.region.remove})
 	r.content = newFoldingSection("DeepDeWedge",
-		[]fyne.CanvasObject{r.preset.content, r.help, r.model.content, r.mask.content, r.region.content, sized(r.actions, 0, 34), r.resume},
+		[]fyne.CanvasObject{
+			r.preset.content, r.help, r.strength.content, newText(strengthHelp, helpText), r.model.content, r.mask.content, r.region.content,
+			sized(r.actions, 0, 34), r.resume, r.outdated.content, r.restore,
+		},
 		container.NewGridWithColumns(2, extras[0], extras[1], extras[2], extras[3]),
 		r.holdOut, newText("Leaves a few out, and scores their prediction.", helpText),
 		r.disagreement, newText("Takes two more passes of the network.", helpText),
@@ -84,7 +94,7 @@ func newRefineSection(w *window) *refineSection {
 // starting makes the callback of a control that starts a run.
 func (w *window) starting(start func()) func() {
 	return func() {
-		w.Canvas().Unfocus() // A number that is still being typed must count.
+		w.commitTyping()
 		w.showTilts, w.showQueue = false, false
 		start()
 	}
@@ -105,6 +115,7 @@ func (r *refineSection) sync() (resized bool) {
 	for _, button := range r.settings {
 		setEnabled(!s.Training.Running() && (button != r.pickRegion || s.HasViews()), button)
 	}
+	r.strength.set(s.Settings.Strength)
 	r.holdOut.SetChecked(s.Settings.HoldOut)
 	setEnabled(!s.Training.Running() && s.HasViews(), r.holdOut)
 	r.disagreement.SetChecked(s.Disagreement)
@@ -112,15 +123,24 @@ func (r *refineSection) sync() (resized bool) {
 	words, colour := r.helpWords()
 	r.help.set(words)
 	r.help.setColour(colour)
-	return slices.Contains([]bool{r.syncChips(), r.syncActions(), setVisible(r.content, true)}, true)
+	return slices.Contains([]bool{r.syncChips(), r.syncActions(), r.syncOutdated(), setVisible(r.content, true)}, true)
+}
+
+func (r *refineSection) syncOutdated() (resized bool) {
+	s := r.w.session
+	var words []string
+	// A new label is on its way, with the WBP.
+	if changes := s.Changes(s.Result()); changes.Reach() > recon.ReachHeader {
+		words = []string{"The result is out of date: " + changes.String() + "."}
+	}
+	resized = r.outdated.set(words...)
+	return setVisible(r.restore, words != nil && s.CanRestore()) || resized
 }
 
 func (r *refineSection) helpWords() (string, fyne.ThemeColorName) {
 	s := r.w.session
 	words := presetWords[s.Settings.Preset].help
 	switch forecast := s.Forecast; {
-	case s.Stale():
-		return "The settings have changed since this result.", theme.ColorNameWarning
 	case s.Model == nil && !s.HasViews() && !s.Input.Halves():
 		return "One tomogram needs a model, or its other half.", theme.ColorNameWarning
 	case forecast.Problem != nil:

@@ -1,13 +1,12 @@
 package gui
 
 import (
-	"fmt"
-
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/theme"
 	"fyne.io/fyne/v2/widget"
 
 	"github.com/unwedge/unwedge/gui/internal/session"
+	"github.com/unwedge/unwedge/recon"
 )
 
 var partWords = [...]struct{ name, help string }{
@@ -18,23 +17,23 @@ var partWords = [...]struct{ name, help string }{
 
 // trustSection shows how much of a finished result rests on the data.
 type trustSection struct {
-	w             *window
-	content       *fyne.Container
-	part          *segmented
-	help, heldOut *text
-	tint          *widget.Check
+	w        *window
+	content  *fyne.Container
+	part     *segmented
+	help     *text
+	findings *wrapped
+	tint     *widget.Check
 }
 
 func newTrustSection(w *window) *trustSection {
-	t := &trustSection{w: w, help: newText("", helpText), heldOut: newText("", helpText)}
+	t := &trustSection{w: w, help: newText("", helpText), findings: newWrapped(theme.ColorNameForeground)}
 	var names []string
 	for _, words := range partWords {
 		names = append(names, words.name)
 	}
 	t.part = w.newSegmented(names, true, func(index int) { w.showPart(session.Part(index)) })
 	t.tint = w.newCheck("Tint where the halves disagree", func(on bool) { w.view.Tint = on })
-	t.heldOut.setColour(theme.ColorNameForeground)
-	t.content = newSection("Trust", t.part.content, t.help, t.tint, t.heldOut)
+	t.content = newSection("Trust", t.part.content, t.help, t.tint, t.findings.content)
 	return t
 }
 
@@ -46,16 +45,28 @@ func (w *window) showPart(part session.Part) {
 func (t *trustSection) sync() (resized bool) {
 	s := t.w.session
 	result := s.Result()
-	if result != nil {
+	shown := result != nil && !s.SetAside(result)
+	if shown {
 		t.part.set(int(s.Part))
 		t.help.set(partWords[s.Part].help)
 		t.tint.SetChecked(t.w.view.Tint)
 		setEnabled(result.Disagreement != nil, t.tint)
-		t.heldOut.set("")
-		if record := result.Record; record != nil && record.HeldOut != nil {
-			t.heldOut.set(fmt.Sprintf("Held-out views: predicts %.1f%%, WBP %.1f%%", 100*record.HeldOut.Result, 100*record.HeldOut.WBP))
-		}
-		resized = setVisible(t.heldOut, t.heldOut.words != "")
+		resized = t.findings.set(findings(result.Record)...)
 	}
-	return setVisible(t.content, result != nil) || resized
+	return setVisible(t.content, shown) || resized
+}
+
+// findings is what a run says of itself, as sentences.
+func findings(record *recon.Record) []string {
+	if record == nil {
+		return nil
+	}
+	lines := record.Summary()
+	if record.HeldOut != nil {
+		lines = append(lines, record.HeldOut.String())
+	}
+	for i, line := range lines {
+		lines[i] = sentence(line)
+	}
+	return lines
 }

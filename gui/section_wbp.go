@@ -18,6 +18,13 @@ var filterWords = map[recon.Filter]struct{ name, help string }{
 	recon.FilterSIRTLike: {"SIRT-like", "The strong contrast of SIRT."},
 }
 
+func filterNames() (names []string) {
+	for _, filter := range recon.Filters() {
+		names = append(names, filterWords[filter].name)
+	}
+	return names
+}
+
 // wbpSection holds the settings that the WBP follows at once.
 type wbpSection struct {
 	w          *window
@@ -30,11 +37,7 @@ type wbpSection struct {
 
 func newWBPSection(w *window) *wbpSection {
 	b := &wbpSection{w: w, filterHelp: newText("", helpText)}
-	var names []string
-	for _, filter := range recon.Filters() {
-		names = append(names, filterWords[filter].name)
-	}
-	b.filter = w.newSelect(names, func(index int) {
+	b.filter = w.newSelect(filterNames(), func(index int) {
 		w.session.Configure(func(settings *recon.Settings) { settings.Filter = recon.Filters()[index] })
 	})
 	b.thickness = w.newNumberSetting("thickness", func(value int) {

@@ -222,6 +222,8 @@ func (s *stage) whyEmpty(side int) string {
 	switch name := s.w.session.Sides[side]; {
 	case name == session.NameRefined && s.w.session.Training.Running():
 		return "The first preview is on its way…"
+	case s.w.session.SetAside(s.w.session.Layer(name)):
+		return "Out of date, and set aside"
 	case name == session.NameRefined && s.w.session.Model != nil:
 		return "Press Apply to fill the wedge"
 	case name == session.NameRefined:

@@ -36,7 +36,7 @@ func newStatusBar(w *window) *statusBar {
 	b.progress = widget.NewProgressBar()
 	b.gauge = sized(inset(b.progress, 0, 4), 150, 0)
 	b.plots = w.newButton("Plots", nil, w.togglePlots)
-	b.queue = w.newButton("Queue", theme.ListIcon(), func() { w.showQueue = true })
+	b.queue = w.newButton("Queue", theme.ListIcon(), func() { w.enqueue(nil) })
 	b.expiry = w.newRepeater(noticeTime, func() { b.notice = "" })
 	b.row = container.NewBorder(nil, nil, nil, container.NewHBox(b.gauge, b.queue, b.plots), container.NewGridWithRows(1, b.point, inset(b.activity, 0, 6)))
 	bar := container.NewStack(newPlate(colourPanel, 0), sized(inset(b.row, 2, 12), 0, 34))

@@ -22,6 +22,7 @@ import (
 	"github.com/unwedge/unwedge/gui/internal/queue"
 	"github.com/unwedge/unwedge/gui/internal/session"
 	"github.com/unwedge/unwedge/gui/internal/view"
+	"github.com/unwedge/unwedge/mrcio/safefile"
 	"github.com/unwedge/unwedge/recon"
 	"github.com/unwedge/unwedge/recon/batch"
 	"github.com/unwedge/unwedge/viewer/background"
@@ -94,9 +95,9 @@ func newWindow(app fyne.App, remembered prefs.Prefs, do func(func()), run sessio
 		w.showError(err)
 	})
 	w.session = session.New(w.pool, run, remembered.Settings(), session.Hooks{
-		Changed: w.sync, Failed: w.showError, Opened: w.remember, Confirm: w.confirmLoss, Several: w.enqueue,
+		Changed: w.sessionChanged, Failed: w.showError, Opened: w.remember, Confirm: w.confirmLoss, Several: w.enqueue,
 	})
-	w.queue, w.remembering = queue.New(w.pool, w.sync), w.pool.NewLane()
+	w.queue, w.remembering = queue.New(w.pool, w.queueChanged), w.pool.NewLane()
 
 	w.welcome, w.sidebar, w.status = newWelcome(w), newSidebar(w), newStatusBar(w)
 	w.stage, w.tilts, w.drawer = newStage(w), newTiltView(w), newDrawer(w)
@@ -181,6 +182,8 @@ func (w *window) title() string {
 		return "Unwedge"
 	case s.Training.Running():
 		return fmt.Sprintf("%s (%s) - Unwedge", s.Input.Origin.Name(), trainingWords(s.Training))
+	case s.Stale():
+		return s.Input.Origin.Name() + " (out of date) - Unwedge"
 	case refined != nil && refined.Epoch == 0:
 		return s.Input.Origin.Name() + " (refined) - Unwedge"
 	}
@@ -207,6 +210,9 @@ func (w *window) releaseKeys() {
 	}
 }
 
+// commitTyping makes a number that is still being typed count.
+func (w *window) commitTyping() { w.Canvas().Unfocus() }
+
 func (w *window) remember(path string) {
 	w.showQueue = false
 	w.prefs.AddRecent(path)
@@ -227,16 +233,19 @@ func (w *window) currentPrefs() prefs.Prefs {
 
 func savePrefs(current prefs.Prefs) {
 	if err := current.Save(prefs.Path()); err != nil {
-		log.Println("settings will not be remembered:", err)
+		log.Println("settings will not be remembered:", safefile.Printable(err.Error()))
 	}
 }
 
 func (w *window) quit() {
+	w.commitTyping()
 	quit := func() { w.session.Quit(w.Close) }
 	switch {
 	case w.inDialog() && w.dialogs[len(w.dialogs)-1].confirms:
 	case w.queue.Running:
 		w.confirm("Stop the queue?", "What is done is kept, and the same queue carries on from there.", "Stop and quit", quit)
+	case w.queue.HasEdits:
+		w.confirm("Discard the queue's settings?", "What was set for single series is stored only when the queue is started, and will be lost.", "Discard", quit)
 	default:
 		quit()
 	}

@@ -128,23 +128,25 @@ func instantRefining(ctx context.Context, job recon.Job) (*recon.Result, error) 
 	return result, err
 }
 
-func TestNothingIsClippedInASmallWindow(t *testing.T) {
-	h := newHarness(t, instantRefining)
-	check := func(state string) {
-		t.Helper()
-		least := h.Content().MinSize()
-		if h.inDialog() {
-			least = h.dialogs[0].popUp.Content.MinSize()
-		}
-		if least.Width > 1280 || least.Height > 690 { // The menu takes the rest.
-			t.Errorf("%s needs %v", state, least)
-		}
-		for _, line := range showing[*text](h) {
-			if line.measure(line.words).Width > line.Size().Width+0.5 {
-				t.Errorf("%s cuts off %q", state, line.words)
-			}
+func (h *harness) checkNothingIsClipped(state string) {
+	h.t.Helper()
+	least := h.Content().MinSize()
+	if h.inDialog() {
+		least = h.dialogs[0].popUp.Content.MinSize()
+	}
+	if least.Width > 1280 || least.Height > 690 { // The menu takes the rest.
+		h.t.Errorf("%s needs %v", state, least)
+	}
+	for _, line := range showing[*text](h) {
+		if line.measure(line.words).Width > line.Size().Width+0.5 {
+			h.t.Errorf("%s cuts off %q", state, line.words)
 		}
 	}
+}
+
+func TestNothingIsClippedInASmallWindow(t *testing.T) {
+	h := newHarness(t, instantRefining)
+	check := h.checkNothingIsClipped
 	check("the empty window")
 	h.openSeries(1)
 	check("a series")
@@ -178,6 +180,15 @@ func TestAnObstacleBecomesAQuestion(t *testing.T) {
 	}
 	if h.press("Open"); h.inDialog() || h.session.Baseline() == nil {
 		t.Fatal("the answer didn't open the series")
+	}
+}
+
+func TestContradictedDataCanBeOpenedAnyway(t *testing.T) {
+	h := newHarness(t, recon.Run)
+	h.openSeries(1)
+	h.showError(&session.Obstacle{Origin: h.session.Input.Origin, Cause: recon.ErrContradicted})
+	if h.press("Open anyway"); !strings.Contains(h.session.Command(), "--insist") {
+		t.Errorf("the command is %s", h.session.Command())
 	}
 }
 

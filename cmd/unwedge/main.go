@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/unwedge/unwedge/gui"
+	"github.com/unwedge/unwedge/mrcio/safefile"
 	"github.com/unwedge/unwedge/recon"
 	"github.com/unwedge/unwedge/resources"
 )
@@ -21,20 +22,24 @@ import (
 const appID = "io.github.unwedge"
 
 func main() {
+	runtime.GOMAXPROCS(recon.AvailableThreads())
+	debug.SetMemoryLimit(recon.CollectorLimit(0))
 	var demo bool
 	command := &cobra.Command{
-		Use:          "unwedge [--demo] [FILE...]",
-		Short:        "Reconstruct cryo-electron tomograms and fill their missing wedge",
-		Long:         "Opens the window. A FILE is a tilt series, its angles, its folder or a volume to view.",
-		Version:      recon.Version,
-		SilenceUsage: true,
-		RunE:         func(_ *cobra.Command, paths []string) error { return run(demo, paths) },
+		Use:           "unwedge [--demo] [FILE...]",
+		Short:         "Reconstruct cryo-electron tomograms and fill their missing wedge",
+		Long:          "Opens the window. A FILE is a tilt series, its angles, its folder or a volume to view.",
+		Version:       recon.Version,
+		SilenceUsage:  true,
+		SilenceErrors: true,
+		RunE:          func(_ *cobra.Command, paths []string) error { return run(demo, paths) },
 
 		DisableFlagsInUseLine: true,
 	}
 	command.Flags().BoolVar(&demo, "demo", false, "open a simulated tilt series")
 	cobra.MousetrapHelpText = "" // Otherwise cobra refuses a double click on Windows.
-	if command.Execute() != nil {
+	if err := command.Execute(); err != nil {
+		fmt.Fprintln(os.Stderr, "Error:", safefile.Printable(err.Error()))
 		os.Exit(1)
 	}
 }

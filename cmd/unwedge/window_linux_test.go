@@ -165,7 +165,7 @@ func TestOpenRefineAndExportInARealWindow(t *testing.T) {
 		s.await("the dialog to close", func() bool { return bytes.Equal(s.greens(panel), before) })
 		return path
 	}
-	volume, err := mrcio.Read(export("ctrl+s", "TS_ddw.mrc"))
+	volume, err := mrcio.Read(export("ctrl+shift+s", "TS_ddw.mrc"))
 	must(t, err)
 	if correlation, err := measure.Correlation(volume, truth); err != nil || correlation < 0.6 {
 		t.Errorf("the exported volume correlates with the truth at %g (%v)", correlation, err)
@@ -175,6 +175,8 @@ func TestOpenRefineAndExportInARealWindow(t *testing.T) {
 	if picture, err := png.Decode(bytes.NewReader(figure)); err != nil || picture.Bounds().Dx() < 1000 {
 		t.Errorf("the figure is damaged or tiny (%v)", err)
 	}
+	_, err = os.Stat(export("ctrl+s", "TS.unwedge.model"))
+	must(t, err)
 	s.xdotool("key ctrl+q")
 	must(t, program.Wait())
 }

@@ -5,7 +5,6 @@ package project
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -21,7 +20,7 @@ const Extension = ".unwedge"
 
 const (
 	format   = "unwedge project"
-	version  = 1
+	version  = 2
 	maxBytes = 16 << 20
 )
 
@@ -43,33 +42,49 @@ type Input struct {
 	Tomograms *recon.TomogramOptions `json:"tomograms,omitempty"`
 }
 
+func (in Input) clone() *Input {
+	if in.Tomograms != nil {
+		in.Tomograms = new(*in.Tomograms)
+	}
+	return &in
+}
+
+func (in *Input) paths() []*string {
+	o := &in.Options
+	paths := []*string{&in.Path, &o.AnglesPath, &o.AlignmentPath, &o.MdocPath, &o.TiltComPath, &o.OddPath}
+	if in.Tomograms != nil {
+		paths = append(paths, &in.Tomograms.AnglesPath)
+	}
+	return paths
+}
+
 // Volume is a file that was open for viewing.
 type Volume struct {
 	Path  string `json:"path"`
 	Truth bool   `json:"truth,omitempty"`
 }
 
-// stored has paths relative to its folder. It names that folder too, in case it
-// moves and the data don't.
+// stored has paths relative to its folder, so that it can be shared without naming the user's own.
 type stored struct {
 	Format  string `json:"format"`
 	Version int    `json:"version"`
-	SavedIn string `json:"savedIn"`
+	SavedIn string `json:"savedIn,omitempty"` // that folder, in version 1
 	Project
 }
 
 // Save writes a project. It leaves the files that it names to the caller.
-func (p Project) Save(path string) error {
-	folder, err := filepath.Abs(filepath.Dir(path))
-	if err != nil {
-		return err
-	}
-	contents := stored{Format: format, Version: version, SavedIn: filepath.ToSlash(folder), Project: p.withPaths(func(path string) string {
-		if relative, err := filepath.Rel(folder, path); err == nil { // Windows has none between drives.
-			path = relative
-		}
-		return filepath.ToSlash(path)
+func (p Project) Save(path string) error { return p.SaveFor(path, filepath.Dir(path)) }
+
+// SaveFor is [Project.Save] for a file that will be moved to a folder.
+func (p Project) SaveFor(path, folder string) error {
+	contents := stored{Format: format, Version: version, Project: p.withPaths(func(path string) string {
+		text, _ := safefile.Path(safefile.Shareable(folder, path)).MarshalText() // It takes any name.
+		return string(text)
 	})}
+	if result := contents.Result; result != nil {
+		result.Record = result.Record.RelativeTo(folder)
+		result.renameFiles(func(path string) string { return safefile.Shareable(folder, path) })
+	}
 	return safefile.Write(path, func(file io.Writer) error {
 		encoder := json.NewEncoder(file)
 		encoder.SetIndent("", "  ")
@@ -77,23 +92,28 @@ func (p Project) Save(path string) error {
 	})
 }
 
-// Load reads a project. It looks for each file from the project's folder, and
-// then from where that folder was when the project was saved.
+// Load reads a project. It looks for each file from the project's folder and then, for
+// version 1, from where that folder was when the project was saved.
 func Load(path string) (Project, error) {
 	contents, err := read(path)
 	if err != nil {
 		return Project{}, err
 	}
 	folder, err := filepath.Abs(filepath.Dir(path))
-	return contents.withPaths(func(path string) string {
-		if filepath.IsAbs(path) {
-			return filepath.Clean(path)
-		}
-		if here, before := filepath.Join(folder, path), filepath.Join(contents.SavedIn, path); !exists(here) && exists(before) {
+	p := contents.withPaths(func(text string) string {
+		name := safefile.Path(text)
+		_ = name.UnmarshalText([]byte(text)) // Opening a file by a damaged name will fail.
+		here, before := safefile.Absolute(folder, string(name)), filepath.Join(contents.SavedIn, string(name))
+		if contents.SavedIn != "" && !exists(here) && exists(before) {
 			return before
 		}
-		return filepath.Join(folder, path)
-	}), err
+		return here
+	})
+	if p.Result != nil {
+		p.Result.Record = p.Result.Record.ResolvedFrom(folder)
+		p.Result.renameFiles(func(path string) string { return safefile.Absolute(folder, path) })
+	}
+	return p, err
 }
 
 func read(path string) (contents stored, err error) {
@@ -118,8 +138,8 @@ func read(path string) (contents stored, err error) {
 	if err == nil {
 		err = contents.Settings.Check()
 	}
-	if err == nil && contents.Result != nil && contents.Input == nil {
-		err = errors.New("it has a result and no input")
+	if err == nil && contents.Result != nil {
+		err = contents.Result.check(contents.Input)
 	}
 	if err != nil {
 		return contents, fmt.Errorf("%s: the project is damaged, or not JSON in UTF-8 (%w); open its data and its result one by one", path, err)
@@ -134,18 +154,16 @@ func (p Project) withPaths(change func(string) string) Project {
 	for i := range p.Volumes {
 		paths = append(paths, &p.Volumes[i].Path)
 	}
-	if p.Input != nil {
-		p.Input = new(*p.Input)
-		options := &p.Input.Options
-		paths = append(paths, &p.Input.Path, &options.AnglesPath, &options.AlignmentPath, &options.MdocPath, &options.TiltComPath, &options.OddPath)
-		if p.Input.Tomograms != nil {
-			p.Input.Tomograms = new(*p.Input.Tomograms)
-			paths = append(paths, &p.Input.Tomograms.AnglesPath)
-		}
-	}
+	inputs := []**Input{&p.Input}
 	if p.Result != nil {
 		p.Result = new(*p.Result)
-		paths = append(paths, &p.Result.Volume, &p.Result.Disagreement, &p.Result.Model)
+		paths, inputs = append(paths, &p.Result.Volume, &p.Result.Disagreement, &p.Result.Model), append(inputs, &p.Result.Input)
+	}
+	for _, input := range inputs {
+		if *input != nil {
+			*input = (*input).clone()
+			paths = append(paths, (*input).paths()...)
+		}
 	}
 	for _, path := range paths {
 		if *path != "" {

@@ -1,11 +1,14 @@
 package project
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"reflect"
 	"strings"
 	"testing"
+
+	"github.com/unwedge/unwedge/recon"
 )
 
 func must(t testing.TB, err error) {
@@ -31,13 +34,24 @@ func TestVersion1Opens(t *testing.T) {
 	}
 }
 
-func TestAProjectThatMovesAloneFindsItsData(t *testing.T) {
+func TestAVersion1ProjectThatMovedAloneFindsItsData(t *testing.T) {
 	stack, moved := filepath.Join(t.TempDir(), "TS_01.st"), filepath.Join(t.TempDir(), "work.unwedge")
 	must(t, os.WriteFile(stack, nil, 0o644))
-	must(t, Project{Input: &Input{Path: stack}}.Save(stack+Extension))
-	must(t, os.Rename(stack+Extension, moved))
+	text := fmt.Sprintf(`{"format": "unwedge project", "version": 1, "savedIn": %q, "input": {"path": "TS_01.st"}}`, filepath.Dir(stack))
+	must(t, os.WriteFile(moved, []byte(text), 0o644))
 	if p, err := Load(moved); err != nil || p.Input.Path != stack {
 		t.Errorf("it looks for %+v (%v)", p.Input, err)
+	}
+}
+
+func TestVersion2Opens(t *testing.T) {
+	p, err := Load("testdata/version2.unwedge")
+	must(t, err)
+	stack, _ := filepath.Abs("testdata/raw/TS_\xe9.st")
+	made, input := p.Result.Provenance, p.Result.Input
+	if p.Input.Path != stack || *p.Settings.Strength != 0 || p.Settings.Origin != recon.OriginIMOD ||
+		input.Path != stack || input.Options.Bin != 4 || string(made.Inputs.Files[0].Path) != stack || made.Settings.Thickness != 48 {
+		t.Errorf("it reads as %+v, made from %+v and %+v", p, input, made)
 	}
 }
 
@@ -48,7 +62,7 @@ func TestBadProjectsAreRefusedWithTheCause(t *testing.T) {
 		head + "1,":                              "damaged",
 		`{"format": 1}`:                          "damaged",
 		`{"version": 1}`:                         "not an Unwedge project",
-		head + `2, "settings": "of a new kind"}`: "newer",
+		head + `3, "settings": "of a new kind"}`: "newer",
 		head + `1, "settings": {"thickness": -1}}`: "thickness",
 		head + `1, "result": {}}`:                  "no input",
 	} {

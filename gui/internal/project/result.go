@@ -1,6 +1,8 @@
 package project
 
 import (
+	"errors"
+
 	"github.com/unwedge/unwedge/recon"
 	"github.com/unwedge/unwedge/recon/measure"
 )
@@ -11,15 +13,35 @@ type Result struct {
 	Disagreement string `json:"disagreement,omitempty"`
 	Model        string `json:"model,omitempty"`
 
-	Label    string         `json:"label"`
-	Settings recon.Settings `json:"settings"`
-	Measured [2]float64     `json:"measuredDegrees"`
-	Seconds  float64        `json:"seconds"`
-	Applied  bool           `json:"applied,omitempty"`
-	Record   *recon.Record  `json:"record,omitempty"`
+	Label    string        `json:"label"`
+	Measured [2]float64    `json:"measuredDegrees"`
+	Seconds  float64       `json:"seconds"`
+	Applied  bool          `json:"applied,omitempty"`
+	Record   *recon.Record `json:"record,omitempty"`
+
+	// What made it, which may differ from what the project now holds. Version 1 has only the settings.
+	Provenance *recon.Provenance `json:"provenance,omitempty"`
+	Input      *Input            `json:"input,omitempty"`
+	Settings   recon.Settings    `json:"settings,omitzero"`
 
 	Epochs    []Epoch `json:"epochs,omitempty"`
 	HalvesFSC []Shell `json:"halvesFSC,omitempty"`
+}
+
+func (r *Result) check(input *Input) error {
+	switch {
+	case input == nil:
+		return errors.New("it has a result and no input")
+	case r.Provenance != nil && r.Provenance.Settings.Method != recon.MethodDeepDeWedge:
+		return errors.New("its result is not DeepDeWedge's")
+	}
+	return nil
+}
+
+func (r *Result) renameFiles(rename func(path string) string) {
+	if r.Provenance != nil {
+		r.Provenance = new(r.Provenance.Renamed(rename))
+	}
 }
 
 // Epoch is a point of the loss curves.

@@ -4,7 +4,9 @@ package queue
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -27,6 +29,11 @@ type Queue struct {
 	Items    []batch.Item
 	Problem  error // why the request can't be listed or run
 	Warnings []string
+	Skipped  []batch.Skipped
+	// Differs says how the folder's finished work was made with other settings. Only [Queue.StartAnew] then runs.
+	Differs error
+	// HasEdits says that some series have settings of their own that the folder doesn't hold yet.
+	HasEdits bool
 
 	Running  bool
 	Fitting  []string // the series that the model is being fitted on
@@ -61,8 +68,39 @@ func (q *Queue) Add(paths ...string) {
 
 // Clear forgets the series, and leaves their results on disk.
 func (q *Queue) Clear() {
-	q.Configure(func(request *batch.Request) { request.Inputs, request.Folder = nil, "" })
+	q.Configure(func(request *batch.Request) {
+		request.Inputs, request.Folder, request.Own, request.Again = nil, "", nil, nil
+		q.HasEdits = false
+	})
 }
+
+// SetOwn replaces what belongs to one series, unless the queue lacks it or is running.
+func (q *Queue) SetOwn(stack string, own batch.Own) (accepted bool) {
+	if q.Running || !slices.ContainsFunc(q.Items, func(item batch.Item) bool { return item.Stack == stack }) {
+		return false
+	}
+	q.HasEdits = true
+	q.Configure(func(request *batch.Request) {
+		all := map[string]batch.Own{} // A worker may be reading the last one.
+		maps.Copy(all, request.Own)
+		all[stack], request.Own = own, all
+	})
+	return true
+}
+
+// ToggleAgain has the next run do a finished series again, or takes that back.
+func (q *Queue) ToggleAgain(stack string) {
+	q.Configure(func(request *batch.Request) {
+		others := slices.DeleteFunc(slices.Clone(request.Again), func(other string) bool { return other == stack })
+		if len(others) == len(request.Again) {
+			others = append(others, stack)
+		}
+		request.Again = others
+	})
+}
+
+// Refresh lists the series again, since their files may have changed.
+func (q *Queue) Refresh() { q.Configure(func(*batch.Request) {}) }
 
 // Configure changes the request and lists its series again, unless it is running.
 func (q *Queue) Configure(change func(*batch.Request)) {
@@ -74,17 +112,22 @@ func (q *Queue) Configure(change func(*batch.Request)) {
 	defer q.changed()
 	if len(q.Request.Inputs) == 0 {
 		q.listing.Cancel()
-		q.Items, q.Problem, q.Warnings = nil, nil, nil
+		q.Items, q.Problem, q.Warnings, q.Skipped, q.Differs = nil, nil, nil, nil, nil
 		return
 	}
 	request := q.request()
 	q.listing.Submit(func(ctx context.Context) func() {
 		listed, err := batch.Preview(request)
+		var differs error
+		if errors.Is(err, batch.ErrOtherSettings) {
+			differs, request.Redo = err, true
+			listed, err = batch.Preview(request)
+		}
 		return func() {
 			if ctx.Err() == nil {
-				q.Items, q.Warnings, q.Problem = nil, nil, err
+				q.Items, q.Warnings, q.Skipped, q.Problem, q.Differs = nil, nil, nil, err, differs
 				if err == nil {
-					q.Items, q.Warnings = listed.Items, listed.Warnings
+					q.Items, q.Warnings, q.Skipped = listed.Items, listed.Warnings, listed.Skipped
 				}
 			}
 			q.changed()
@@ -108,21 +151,29 @@ func (q *Queue) Count(status batch.Status) int { return (&batch.Batch{Items: q.I
 func (q *Queue) CanStart() bool { return !q.Running && q.Count(batch.Done) < len(q.Items) }
 
 // Start does all that isn't done.
-func (q *Queue) Start() {
+func (q *Queue) Start() { q.start(false) }
+
+// StartAnew does everything again, the fit included, and replaces what the folder holds.
+func (q *Queue) StartAnew() { q.start(true) }
+
+func (q *Queue) start(redo bool) {
 	if !q.CanStart() {
 		return
 	}
 	q.Running, q.Problem, q.Progress = true, nil, recon.Progress{}
 	request := q.request()
+	request.Redo = redo
 	q.listing.Cancel()
 	q.running.Submit(func(ctx context.Context) func() {
 		items, err := q.run(ctx, request)
 		return func() {
 			q.Running, q.Fitting = false, nil
-			if items != nil {
-				q.Items = items
+			if items != nil { // The folder has taken the plan.
+				q.Items, q.Request.Again, q.Differs, q.HasEdits = items, nil, nil, false
 			}
-			if ctx.Err() == nil {
+			if errors.Is(err, batch.ErrOtherSettings) {
+				q.Refresh()
+			} else if ctx.Err() == nil {
 				q.Problem = err
 			}
 			q.changed()
@@ -152,8 +203,9 @@ func (q *Queue) run(ctx context.Context, request batch.Request) (items []batch.I
 	if err != nil {
 		return nil, err
 	}
-	listed, warnings := slices.Clone(planned.Items), slices.Clone(planned.Warnings)
-	post(func() { q.Items, q.Warnings = listed, warnings })
+	defer planned.Close()
+	listed, warnings, skipped := slices.Clone(planned.Items), slices.Clone(planned.Warnings), slices.Clone(planned.Skipped)
+	post(func() { q.Items, q.Warnings, q.Skipped, q.Differs = listed, warnings, skipped, nil })
 	var reported time.Time
 	err = planned.Run(ctx, batch.Watcher{
 		OnFit: func(names []string) { post(func() { q.Fitting = names }) },
@@ -168,7 +220,7 @@ func (q *Queue) run(ctx context.Context, request batch.Request) (items []batch.I
 		},
 	})
 	if err == nil {
-		err = contact.Write(planned)
+		err = contact.Write(planned.WithEarlier())
 	}
 	return planned.Items, err
 }

@@ -14,12 +14,14 @@ const ModelExtension = ".model"
 type Mask struct {
 	Path   string
 	volume *mrcio.Volume
+	digest string
 }
 
 // Model is a file with a trained network, to apply or to start from.
 type Model struct {
 	Path    string
 	network *recon.Model
+	digest  string
 }
 
 // String names the file, and says what it holds.
@@ -31,7 +33,7 @@ func (h *haul) addMask(path string) error {
 		return nil
 	}
 	volume, err := recon.OpenMask(path)
-	h.mask = &Mask{Path: path, volume: volume}
+	h.mask = &Mask{Path: path, volume: volume, digest: recon.Job{Mask: volume}.Provenance().Mask}
 	return err
 }
 
@@ -41,7 +43,7 @@ func (h *haul) addModel(path string) error {
 		return nil
 	}
 	network, err := recon.LoadModel(path)
-	h.model = &Model{Path: path, network: network}
+	h.model = &Model{Path: path, network: network, digest: network.Digest()}
 	return err
 }
 

@@ -33,7 +33,7 @@ func (s *Session) dropSIRT() {
 }
 
 func (s *Session) reconstruct(lane *chore, words, name string, method recon.Method) {
-	job, measured := s.job(method), s.measuredRange()
+	job, made, measured := s.job(method), s.provenance(method), s.measuredRange()
 	lane.start(words, func(ctx context.Context, progress func(float64)) func() {
 		var warnings []string
 		job.OnWarning = func(warning string) { warnings = append(warnings, warning) }
@@ -41,7 +41,7 @@ func (s *Session) reconstruct(lane *chore, words, name string, method recon.Meth
 		result, err := s.run(ctx, job)
 		var layer *Layer
 		if err == nil {
-			layer = resultLayer(name, result, measured)
+			layer = resultLayer(name, result, &made, measured)
 		}
 		return func() {
 			switch {

@@ -27,6 +27,14 @@ func (c *claim) release() {
 	*c = claim{}
 }
 
+// discard deletes the folder, if there is a claim.
+func (c *claim) discard() {
+	if folder := c.folder; folder != "" {
+		c.release() // First, since Windows removes no open file.
+		removeRecovery(folder)
+	}
+}
+
 func isClaimed(folder string) bool {
 	c, free := newClaim(folder)
 	c.release()

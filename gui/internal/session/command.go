@@ -18,7 +18,7 @@ func (s *Session) Stem() string {
 		return "demo"
 	}
 	name := strings.TrimSuffix(strings.TrimSuffix(filepath.Base(path), ".gz"), ".bz2")
-	return strings.TrimSuffix(name, filepath.Ext(name))
+	return unprintable.ReplaceAllString(strings.TrimSuffix(name, filepath.Ext(name)), "_")
 }
 
 // Command is the unwedge-cli line that makes the refined volume with the current settings.
@@ -28,7 +28,7 @@ func (s *Session) Command() string {
 	if origin.Path == "" {
 		prefix, origin.Path = "unwedge-cli simulate -o demo; ", filepath.Join("demo", "tilt_series.mrc")
 	}
-	trains := s.Model == nil || s.Training.Outcome != nil && !s.Training.Outcome.Applied || s.Training.Running() && !s.Training.applies
+	trains := s.trains()
 	line := commandLine{"unwedge-cli", "apply", origin.Path}
 	switch {
 	case trains && s.HasViews():
@@ -42,7 +42,7 @@ func (s *Session) Command() string {
 			line = append(line, origin.Options.OddPath)
 		}
 		flag(&line, "--wedge", tomograms.Wedge)
-		line.addOptions(recon.OpenOptions{AnglesPath: tomograms.AnglesPath, AngleUnit: tomograms.AngleUnit, PixelSize: tomograms.PixelSize})
+		line.addOptions(recon.OpenOptions{AnglesPath: tomograms.AnglesPath, AngleUnit: tomograms.AngleUnit, PixelSize: tomograms.PixelSize, Insist: tomograms.Insist})
 		line = append(line, "-o", output+"_ddw.mrc")
 	} else {
 		line = append(line, "-o", output+"_ddw.mrc", "--wbp-output", output+"_wbp.mrc")
@@ -52,8 +52,13 @@ func (s *Session) Command() string {
 	if s.Model != nil {
 		flag(&line, "--model", s.Model.Path)
 	}
-	if trains {
-		line.addTraining(s.job(recon.MethodDeepDeWedge).Settings, s.Mask)
+	if settings := s.job(recon.MethodDeepDeWedge).Settings; trains {
+		line.addTraining(settings, s.Mask)
+	} else {
+		line.addTraining(recon.Settings{Preset: settings.Preset, HoldOut: settings.HoldOut}, nil)
+	}
+	if strength := s.Settings.Strength; strength != nil {
+		flag(&line, "--strength", fmt.Sprint(*strength))
 	}
 	flag(&line, "--threads", s.Settings.Threads)
 	if memory := s.Settings.Memory; memory > 0 {
@@ -63,6 +68,15 @@ func (s *Session) Command() string {
 		line[i] = quote(word, runtime.GOOS)
 	}
 	return prefix + strings.Join(line, " ")
+}
+
+// trains tells whether the command trains, as it does unless there is a model that no run has trained from.
+func (s *Session) trains() bool {
+	made := s.Training.made
+	if result := s.Result(); result != nil {
+		made = *result.made
+	}
+	return s.Model == nil || made.Continue == s.Model.digest
 }
 
 type commandLine []string
@@ -101,6 +115,7 @@ func (line *commandLine) addOptions(options recon.OpenOptions) {
 	flag(line, "--counts", options.Counts)
 	flag(line, "--hot-pixels", options.HotPixels)
 	flag(line, "--dark-views", options.DarkViews)
+	flag(line, "--insist", options.Insist)
 	if options.DoseWeight {
 		flag(line, "--dose-weight", true)
 		flag(line, "--dose", options.DosePerView)
@@ -111,6 +126,7 @@ func (line *commandLine) addGeometry(settings recon.Settings) {
 	flag(line, "--filter", settings.Filter)
 	flag(line, "--thickness", settings.Thickness)
 	flag(line, "--flip-angles", settings.FlipAngles)
+	flag(line, "--origin", settings.Origin)
 	flag(line, "--exclude", ViewList(settings.Exclude))
 	if region := settings.Region; region != (recon.Region{}) {
 		flag(line, "--region", fmt.Sprintf("%d,%d,%d,%d", region.X, region.Y, region.Width, region.Height))
@@ -149,11 +165,24 @@ func ViewList(views []int) string {
 	return strings.Join(runs, ",")
 }
 
-var plainWord = regexp.MustCompile(`^[\w./:-]+$|^[\d,-]+$`)
+var (
+	plainWord = regexp.MustCompile(`^[\w./:-]+$|^[\d,-]+$`)
+	// unprintable matches control characters, those that turn text round, and bytes that aren't UTF-8.
+	unprintable = regexp.MustCompile(`[\p{Cc}\x{61c}\x{200e}\x{200f}\x{202a}-\x{202e}\x{2066}-\x{2069}\x{fffd}]`)
+)
 
 // quote keeps a word literal in PowerShell on Windows, and in a POSIX shell elsewhere.
+// What a terminal would obey when it is pasted is spelled out.
 func quote(word, system string) string {
 	switch {
+	case system == "windows" && unprintable.MatchString(word):
+		word = regexp.MustCompile("[`$\"“”„]").ReplaceAllString(word, "`$0")
+		return `"` + unprintable.ReplaceAllStringFunc(word, func(letter string) string { return fmt.Sprintf("$([char]%d)", []rune(letter)[0]) }) + `"`
+	case unprintable.MatchString(word):
+		word = strings.NewReplacer(`\`, `\\`, "'", `\'`).Replace(word)
+		return "$'" + unprintable.ReplaceAllStringFunc(word, func(letter string) string {
+			return strings.ReplaceAll(fmt.Sprintf(" % x", letter), " ", `\x`) // Bytes mean the same in any locale.
+		}) + "'"
 	case system == "windows" && (!plainWord.MatchString(word) || strings.Contains(word, ",")):
 		return "'" + regexp.MustCompile("['‘’‚‛]").ReplaceAllString(word, "$0$0") + "'"
 	case plainWord.MatchString(word):

@@ -14,11 +14,13 @@ import (
 // Export is some files to write.
 type Export struct {
 	Paths   []string
-	writers []func(path string) error
+	writers []func(path string) error // nil for a file that is written with another
 
-	layer    *Layer // set if the export holds all of a layer
-	ownFiles bool   // they are replaced without asking
-	saved    func() // optional
+	layer    *Layer       // set if the export holds all of a layer
+	model    *recon.Model // set if it holds a network
+	together bool         // no file gets its name until all are whole
+	ownFiles bool         // they are replaced without asking
+	saved    func()       // optional
 }
 
 // Add adds a file. Write runs on a worker.
@@ -33,16 +35,17 @@ func (e *Export) addVolume(path string, layer *Layer) {
 // VolumeExport writes a layer as MRC, with the record of the run that made it.
 func VolumeExport(path string, layer *Layer) Export {
 	export := Export{layer: layer}
-	export.addVolume(path, layer)
+	export.Add(path, func(path string) error { return recon.SaveTomogram(path, layer.Volume, layer.Label, layer.Record) })
 	if layer.Record != nil {
-		export.Add(recon.RecordPath(path), layer.Record.Save)
+		export.Add(recon.RecordPath(path), nil)
 	}
 	return export
 }
 
 // ModelExport writes the network that the last run left.
-func (s *Session) ModelExport(path string) (export Export) {
-	export.Add(path, s.Training.Outcome.model.Save)
+func (s *Session) ModelExport(path string) Export {
+	export := Export{model: s.Training.Outcome.model}
+	export.Add(path, export.model.Save)
 	return export
 }
 
@@ -70,18 +73,48 @@ func FigureExport(path string, figure render.Figure) (export Export) {
 	return export
 }
 
-// Save writes an export in the background, and then calls done. It never
-// overwrites an input, and calls confirm before it replaces other files.
+// write runs on a worker.
+func (e *Export) write(ctx context.Context, progress func(float64)) error {
+	unlock, err := safefile.Lock(e.Paths[0])
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	var staged []safefile.Staged
+	for index := 0; index < len(e.Paths) && err == nil; index++ {
+		progress(float64(index) / float64(len(e.Paths)))
+		switch path, write := e.Paths[index], e.writers[index]; {
+		case ctx.Err() != nil:
+			err = ctx.Err()
+		case e.together:
+			var file safefile.Staged
+			file, err = safefile.Stage(path, write)
+			staged = append(staged, file)
+		case write != nil:
+			err = write(path)
+		}
+	}
+	for _, file := range staged {
+		if err != nil {
+			file.Discard()
+		} else {
+			err = file.Commit()
+		}
+	}
+	return err
+}
+
+// Save writes an export in the background, and then calls done. It never overwrites an input, and
+// calls confirm before it replaces other files. A volume that is out of date is refused, except
+// in a project, which keeps what made it.
 func (s *Session) Save(export Export, confirm func(existing []string, proceed func()), done func()) {
+	if changes := s.Changes(export.layer); len(changes) > 0 && !export.together {
+		s.fail(&Outdated{export.layer, changes})
+		return
+	}
 	inputs, name := s.inputPaths(), filepath.Base(export.Paths[0])
 	write := func() {
-		s.enqueue(name, func(ctx context.Context, progress func(float64)) (err error) {
-			for index := 0; index < len(export.Paths) && err == nil && ctx.Err() == nil; index++ {
-				progress(float64(index) / float64(len(export.Paths)))
-				err = export.writers[index](export.Paths[index])
-			}
-			return err
-		}, func() {
+		s.enqueue(name, export.write, func() {
 			s.noteSaved(export)
 			done()
 		})
@@ -110,9 +143,10 @@ func (s *Session) Save(export Export, confirm func(existing []string, proceed fu
 func (s *Session) Saving() bool { return s.saving.Busy() }
 
 func (s *Session) noteSaved(export Export) {
-	if outcome := s.Training.Outcome; outcome != nil && export.layer == outcome.layer {
-		s.Training.unsaved = false
-		if !s.Training.Running() {
+	if outcome := s.Training.Outcome; outcome != nil {
+		outcome.volumeKept = outcome.volumeKept || export.layer == outcome.layer
+		outcome.networkKept = outcome.networkKept || export.model == outcome.model
+		if s.resultAtRisk() == "" && !s.Training.replacing() {
 			s.dropRecovery()
 		}
 	}

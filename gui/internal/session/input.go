@@ -9,6 +9,7 @@ import (
 
 	"github.com/unwedge/unwedge/gui/internal/project"
 	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/mrcio/safefile"
 	"github.com/unwedge/unwedge/recon"
 	"github.com/unwedge/unwedge/viewer/render"
 )
@@ -31,6 +32,10 @@ type Input struct {
 	mean      *Layer // of the tomograms
 
 	phantom *Layer // the demo's truth
+
+	stamps         recon.Inputs
+	pairedByName   bool     // its other half is the one that a batch would find
+	formerWarnings []string // of earlier preparations of the same files
 }
 
 // open runs on a worker.
@@ -42,7 +47,8 @@ func (o Origin) open(ctx context.Context, progress func(float64)) (*Input, error
 		}
 		measured := render.TiltRange{Low: tomograms.WedgeLow, High: tomograms.WedgeHigh}
 		mean := newLayer(NameInput, meanOf(tomograms), "Unwedge "+recon.Version+": the input, unrefined", measured)
-		return &Input{Origin: o, Sources: tomograms.Sources, Warnings: tomograms.Warnings, Tomograms: tomograms, mean: mean}, nil
+		stamps := recon.Job{Tomograms: tomograms}.Provenance().Inputs
+		return &Input{Origin: o, Sources: tomograms.Sources, Warnings: tomograms.Warnings, Tomograms: tomograms, mean: mean, stamps: stamps}, nil
 	}
 	if o.Path == "" {
 		series, truth, err := recon.Demo()
@@ -60,12 +66,16 @@ func (o Origin) open(ctx context.Context, progress func(float64)) (*Input, error
 		return nil, err
 	}
 	o.Path = series.StackPath
-	return newSeriesInput(o, series), nil
+	input := newSeriesInput(o, series)
+	_, odd, paired := recon.OtherHalf(o.Path)
+	input.pairedByName = paired && odd == options.OddPath
+	return input, nil
 }
 
 func newSeriesInput(origin Origin, series *recon.Series) *Input {
 	views := &Layer{Name: "Tilt series", Volume: series.Views, Histogram: render.NewHistogram(series.Views.Data)}
-	return &Input{Origin: origin, Sources: series.Sources, Steps: series.Steps, Warnings: series.Warnings, Series: series, Views: views}
+	stamps := recon.Job{Series: series}.Provenance().Inputs
+	return &Input{Origin: origin, Sources: series.Sources, Steps: series.Steps, Warnings: series.Warnings, Series: series, Views: views, stamps: stamps}
 }
 
 func meanOf(tomograms *recon.Tomograms) *mrcio.Volume {
@@ -85,7 +95,7 @@ func (o Origin) Name() string {
 	if o.Path == "" {
 		return "Demo"
 	}
-	return filepath.Base(o.Path)
+	return safefile.Printable(filepath.Base(o.Path))
 }
 
 // Samples is the stack of views, or a tomogram.
@@ -95,6 +105,8 @@ func (in *Input) Samples() *mrcio.Volume {
 	}
 	return in.Tomograms.Even
 }
+
+func (in *Input) bin() int { return max(1, in.stamps.Bin) }
 
 // Halves tells whether the input came as two half sets.
 func (in *Input) Halves() bool { return in.Origin.Options.OddPath != "" }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/mrcio/safefile"
 	"github.com/unwedge/unwedge/recon"
 	"github.com/unwedge/unwedge/recon/measure"
 	"github.com/unwedge/unwedge/viewer/render"
@@ -46,6 +47,8 @@ type Layer struct {
 	Histogram *render.Histogram
 	Spectrum  *mrcio.Volume
 	Measured  render.TiltRange
+
+	made *recon.Provenance // nil if it isn't known to come from the session's input
 }
 
 // newLayer measures a volume, so it belongs on a worker.
@@ -56,14 +59,14 @@ func newLayer(name string, volume *mrcio.Volume, label string, measured render.T
 	}
 }
 
-func resultLayer(name string, result *recon.Result, measured render.TiltRange) *Layer {
+func resultLayer(name string, result *recon.Result, made *recon.Provenance, measured render.TiltRange) *Layer {
 	layer := newLayer(name, result.Volume, result.Label, measured)
-	layer.Record = result.Record
+	layer.Record, layer.made = result.Record, made
 	return layer
 }
 
-func refinedLayer(result *recon.Result, measured render.TiltRange) *Layer {
-	layer := resultLayer(NameRefined, result, measured)
+func refinedLayer(result *recon.Result, made *recon.Provenance, measured render.TiltRange) *Layer {
+	layer := resultLayer(NameRefined, result, made, measured)
 	layer.Refined = true
 	if result.Disagreement != nil {
 		layer.setDisagreement(result.Disagreement)
@@ -77,6 +80,7 @@ func refinedLayer(result *recon.Result, measured render.TiltRange) *Layer {
 func (l *Layer) setDisagreement(volume *mrcio.Volume) {
 	if render.Shape(volume) == render.Shape(l.Volume) {
 		l.Disagreement = newLayer(NameDisagreement, volume, "Unwedge DeepDeWedge: disagreement of the halves and flips", l.Measured)
+		l.Disagreement.made = l.made
 	}
 }
 
@@ -122,6 +126,9 @@ func (s *Session) Shown() (shown [2]*Layer) {
 		shown[side] = s.Layer(name)
 		if part := s.shownPart(); part != nil && name == NameRefined {
 			shown[side] = part
+		}
+		if s.SetAside(shown[side]) {
+			shown[side] = nil
 		}
 	}
 	return shown
@@ -214,7 +221,7 @@ func (s *Session) remove(unwanted func(*Layer) bool) {
 // addFile adds a volume from a file under a name of its own. A file that is
 // open already is replaced, since it may have been rewritten.
 func (s *Session) addFile(layer *Layer) {
-	base := filepath.Base(layer.Path)
+	base := safefile.Printable(filepath.Base(layer.Path))
 	layer.Name = base
 	for copies := 2; ; copies++ {
 		other := s.Layer(layer.Name)

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/unwedge/unwedge/mrcio"
-	"github.com/unwedge/unwedge/recon"
 	"github.com/unwedge/unwedge/viewer/render"
 )
 
@@ -32,6 +31,7 @@ type haul struct {
 	several []string // series for the queue
 	// restore finishes the work, after all else has been installed.
 	restore func()
+	adjust  func() // does so for the open input, prepared again
 
 	progress func(share float64)
 }
@@ -67,12 +67,6 @@ func (s *Session) CurrentFile() string {
 	return ""
 }
 
-// OpenInput opens a tilt series or tomograms. If they are the open ones, prepared
-// in another way, the files beside them and the settings that still fit are kept.
-func (s *Session) OpenInput(origin Origin) {
-	s.load(origin.Name(), func(ctx context.Context, h *haul) error { return h.addInput(ctx, origin) })
-}
-
 // OpenDemo simulates a tilt series, and opens it with its truth.
 func (s *Session) OpenDemo() { s.OpenInput(Origin{}) }
 
@@ -105,15 +99,24 @@ func (s *Session) load(name string, read func(context.Context, *haul) error) {
 				s.changed()
 			case err != nil:
 				s.fail(err)
-			case s.endsInput(h):
-				s.changed()
-				s.Guard(func() { s.install(h) })
 			default:
-				s.install(h)
+				s.changed()
+				s.guard(s.lossBy(h), func() { s.install(h) })
 			}
 		}
 	})
 	s.changed()
+}
+
+// lossBy words what would be lost to make room for what was read, or is empty.
+func (s *Session) lossBy(h haul) string {
+	switch {
+	case s.preparesAgain(h) && s.outdatesRun(h.input):
+		return runLoss
+	case !s.preparesAgain(h) && s.endsInput(h):
+		return s.AtRisk()
+	}
+	return ""
 }
 
 func (s *Session) endsInput(h haul) bool {
@@ -122,17 +125,14 @@ func (s *Session) endsInput(h haul) bool {
 }
 
 func (s *Session) install(h haul) {
-	switch {
-	case h.input != nil && h.restore == nil && s.Input != nil && h.input.Origin.Path == s.Input.Origin.Path:
-		s.dropResults()
-		if render.Shape(h.input.Samples()) != render.Shape(s.Input.Samples()) {
-			s.forgetGeometry()
-		}
-	case s.endsInput(h):
+	fresh := s.endsInput(h) && !s.preparesAgain(h)
+	if fresh {
 		s.reset()
+	} else if h.input != nil {
+		s.makeWayFor(h.input)
 	}
 	if h.input != nil {
-		s.Input, s.Warnings = h.input, slices.Clone(h.input.Warnings)
+		s.Input, s.Warnings = h.input, slices.Concat(h.input.Warnings, s.Training.warnings)
 		s.Sides = [2]string{h.input.baseline(), NameRefined}
 		s.Disagreement = len(h.input.Samples().Data) <= maxSamplesForDisagreement
 		if h.input.mean != nil {
@@ -164,8 +164,14 @@ func (s *Session) install(h haul) {
 	if h.restore != nil {
 		h.restore()
 	}
+	if fresh {
+		s.kept = s.snapshot()
+	}
 	if h.input != nil {
 		s.backProject()
+	}
+	if h.adjust != nil && !fresh {
+		h.adjust()
 	}
 	if len(h.several) > 0 {
 		s.hooks.Several(h.several)
@@ -175,7 +181,7 @@ func (s *Session) install(h haul) {
 
 // Close empties the session, after asking if that would lose something.
 func (s *Session) Close() {
-	s.Guard(func() {
+	s.guard(s.AtRisk(), func() {
 		s.opening.Cancel()
 		s.reset()
 		s.Model = nil
@@ -186,21 +192,17 @@ func (s *Session) Close() {
 // reset drops the data, and the settings that only make sense with them. A
 // model stays, since it is meant for one series after another.
 func (s *Session) reset() {
-	s.dropResults()
-	s.forgetGeometry()
+	s.dropBaselines()
+	s.dropTraining()
 	s.Input, s.Layers, s.Sides, s.Truth, s.Warnings = nil, nil, [2]string{}, "", nil
-	s.Settings.FlipAngles, s.Project = false, ""
+	s.Settings, s.Mask, s.Project, s.queued = s.carried(), nil, "", queued{}
 }
 
-func (s *Session) forgetGeometry() {
-	s.Settings.Thickness, s.Settings.Exclude, s.Settings.Region, s.Mask = 0, nil, recon.Region{}, nil
-}
-
-// dropResults leaves only the layers that came from files.
-func (s *Session) dropResults() {
+// dropBaselines leaves the refined layers, and those that came from files.
+func (s *Session) dropBaselines() {
 	s.projecting.Cancel()
+	s.dropSIRT()
 	s.forecasting.Cancel()
 	s.Forecast = Forecast{}
-	s.dropTraining()
-	s.remove(func(layer *Layer) bool { return layer.Path == "" })
+	s.remove(func(layer *Layer) bool { return layer.Path == "" && !layer.Refined })
 }

@@ -51,8 +51,8 @@ func TestPreparingAgainKeepsWhatStillFits(t *testing.T) {
 	}
 	origin.Options.Bin = 2
 	h.OpenInput(origin)
-	if h.settle(); h.Baseline().Volume.NX != 8 || h.Settings.Thickness != 0 {
-		t.Errorf("binning gave a width of %d, and kept a thickness of %d", h.Baseline().Volume.NX, h.Settings.Thickness)
+	if h.settle(); h.Baseline().Volume.NX != 8 || h.Settings.Thickness != 5 {
+		t.Errorf("binning gave a width of %d, and a thickness of %d", h.Baseline().Volume.NX, h.Settings.Thickness)
 	}
 }
 

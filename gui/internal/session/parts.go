@@ -60,7 +60,7 @@ func partsOf(whole *Layer) (parts [2]*Layer) {
 	for i, volume := range []*mrcio.Volume{measured, &inferred} {
 		name := partNames[Measured+Part(i)]
 		parts[i] = newLayer(name, volume, "Unwedge DeepDeWedge: "+name, whole.Measured)
-		parts[i].Refined, parts[i].Disagreement = true, whole.Disagreement
+		parts[i].Refined, parts[i].Disagreement, parts[i].made = true, whole.Disagreement, whole.made
 	}
 	return parts
 }

@@ -28,7 +28,7 @@ func (o *onScreen) get() []recon.Box {
 func (s *Session) LookAt(boxes []recon.Box) { s.onScreen.boxes.Store(&boxes) }
 
 // previewLayer is nil for an epoch with no preview. One of blocks has no volume yet.
-func previewLayer(epoch recon.Epoch, measured render.TiltRange) *Layer {
+func previewLayer(epoch recon.Epoch, made *recon.Provenance, measured render.TiltRange) *Layer {
 	volume, blocks := epoch.Preview, render.Blocks(nil)
 	for _, block := range epoch.PreviewBlocks {
 		blocks = append(blocks, render.Block{Corner: [3]int{block.X, block.Y, block.Z}, Volume: block.Volume})
@@ -41,7 +41,7 @@ func previewLayer(epoch recon.Epoch, measured render.TiltRange) *Layer {
 		return nil
 	}
 	layer := newLayer(NameRefined, volume, fmt.Sprintf("Unwedge DeepDeWedge preview after %d steps", epoch.Step), measured)
-	layer.Refined, layer.Epoch = true, epoch.Number
+	layer.Refined, layer.Epoch, layer.made = true, epoch.Number, made
 	if blocks != nil {
 		layer.Volume, layer.Blocks = nil, &blocks
 	}

@@ -3,6 +3,7 @@ package session
 import (
 	"context"
 	"errors"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -32,20 +33,23 @@ func (s *Session) describe() project.Project {
 	return p
 }
 
-// ProjectExport writes a project, and its result in files beside it. The
-// project comes last, so that it never names a file that isn't there.
+// ProjectExport writes a project, and its result in files beside it. None replaces
+// its forerunner until all are whole.
 func (s *Session) ProjectExport(path string) Export {
-	p, export := s.describe(), Export{saved: func() {
-		s.Project = path
+	kept := s.snapshot()
+	p, export := kept.project, Export{together: true, saved: func() {
+		if (s.Input == nil) == (kept.project.Input == nil) && (s.Input == nil || s.Input.Origin.Path == kept.project.Input.Path) {
+			s.Project, s.kept = path, kept
+		}
 		s.hooks.Opened(path)
 	}}
-	if outcome := s.Training.Outcome; outcome != nil {
+	if outcome := kept.outcome; outcome != nil {
 		layer := outcome.layer
-		export.layer = layer
+		export.layer, export.model = layer, outcome.model
 		p.Result = &project.Result{
-			Volume: path + ".mrc", Label: layer.Label, Settings: outcome.settings, Record: layer.Record,
+			Volume: path + ".mrc", Label: layer.Label, Record: layer.Record, Provenance: layer.made, Input: new(project.Input(outcome.origin)),
 			Measured: [2]float64{layer.Measured.Low, layer.Measured.High}, HalvesFSC: project.Shells(layer.HalvesFSC),
-			Seconds: outcome.Took.Seconds(), Applied: outcome.Applied, Epochs: project.Epochs(s.Training.Epochs),
+			Seconds: outcome.Took.Seconds(), Applied: outcome.Applied, Epochs: project.Epochs(outcome.epochs),
 		}
 		export.addVolume(p.Result.Volume, layer)
 		if layer.Disagreement != nil {
@@ -57,7 +61,7 @@ func (s *Session) ProjectExport(path string) Export {
 			export.Add(p.Result.Model, outcome.model.Save)
 		}
 	}
-	export.Add(path, p.Save)
+	export.Add(path, func(temporary string) error { return p.SaveFor(temporary, filepath.Dir(path)) })
 	export.ownFiles = path == s.Project
 	return export
 }
@@ -101,8 +105,7 @@ func (s *Session) readProject(ctx context.Context, h *haul, p project.Project, t
 	}
 	outcome, err := readOutcome(p.Result)
 	h.restore = func() {
-		p.Settings.Threads, p.Settings.Memory = s.Settings.Threads, s.Settings.Memory // They are this machine's.
-		s.Settings, s.Model = withDefaults(p.Settings), h.model
+		s.Settings, s.Model = withDefaults(onThisMachine(p.Settings, s.Settings)), h.model
 		if truth != nil {
 			s.Truth = truth.Name
 		}
@@ -110,8 +113,7 @@ func (s *Session) readProject(ctx context.Context, h *haul, p project.Project, t
 			s.Sides = [2]string{s.Input.baseline(), NameRefined}
 		}
 		if outcome != nil {
-			s.Training.Outcome, s.Training.Epochs = outcome, p.Result.ReconEpochs()
-			s.put(outcome.layer)
+			s.adopt(outcome, p.Result)
 		}
 		then()
 		if problem := errors.Join(slices.Concat(missing, []error{err})...); problem != nil {
@@ -119,6 +121,52 @@ func (s *Session) readProject(ctx context.Context, h *haul, p project.Project, t
 		}
 	}
 	return nil
+}
+
+// adopt makes a project's result the session's, which has that project's input and settings.
+func (s *Session) adopt(outcome *Outcome, result *project.Result) {
+	made := result.Provenance
+	if made == nil {
+		made = new(s.guessProvenance(result))
+	}
+	outcome.origin = s.Input.Origin
+	if result.Input != nil {
+		outcome.origin = Origin(*result.Input)
+	}
+	if made.Mask != "" {
+		outcome.mask = s.Mask
+	}
+	if made.Model != "" || made.Continue != "" {
+		outcome.opened = s.Model
+	}
+	outcome.layer.made = made
+	if spread := outcome.layer.Disagreement; spread != nil {
+		spread.made = made
+	}
+	s.Training.Outcome, s.Training.Epochs = outcome, outcome.epochs
+	s.put(outcome.layer)
+}
+
+// guessProvenance is for version 1, which kept only a result's settings. A file counts as changed if
+// it is newer than the run, unless all are: then they were copied.
+func (s *Session) guessProvenance(result *project.Result) recon.Provenance {
+	made := s.refining(result.Applied)
+	made.Settings = result.Settings
+	made.Settings.Method = recon.MethodDeepDeWedge
+	if result.Record == nil {
+		return made
+	}
+	// The record has whole seconds, and a file server's clock may run ahead.
+	isOlder := func(file recon.Stamp) bool { return file.Modified.Before(result.Record.Started.Add(2 * time.Second)) }
+	if slices.ContainsFunc(made.Inputs.Files, isOlder) {
+		made.Inputs.Files = slices.Clone(made.Inputs.Files)
+		for i, file := range made.Inputs.Files {
+			if !isOlder(file) {
+				made.Inputs.Files[i].Digest = ""
+			}
+		}
+	}
+	return made
 }
 
 // readOutcome returns what it can read of a result, which may be nil.
@@ -130,7 +178,8 @@ func readOutcome(result *project.Result) (*Outcome, error) {
 	if err != nil {
 		return nil, err
 	}
-	outcome := &Outcome{Took: time.Duration(result.Seconds * float64(time.Second)), Applied: result.Applied, settings: result.Settings}
+	outcome := &Outcome{Took: time.Duration(result.Seconds * float64(time.Second)), Applied: result.Applied, epochs: result.ReconEpochs()}
+	outcome.volumeKept, outcome.networkKept = true, true
 	outcome.layer = newLayer(NameRefined, volume, result.Label, render.TiltRange{Low: result.Measured[0], High: result.Measured[1]})
 	outcome.layer.Refined, outcome.layer.Record, outcome.layer.HalvesFSC = true, result.Record, result.MeasureShells()
 	var mapErr, modelErr error

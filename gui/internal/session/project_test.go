@@ -80,6 +80,10 @@ func TestAnInterruptedRunIsOfferedUntilItIsSaved(t *testing.T) {
 		t.Fatalf("it resumed (%v) with %+v, and still offers %v", resumed, h.Settings, h.Interrupted)
 	}
 	h.save(VolumeExport(beside(h.CurrentFile(), "out.mrc"), h.Result()))
+	if h.settle(); len(entriesOf(folder)) != 1 {
+		t.Error("the only copy of the network was deleted")
+	}
+	h.save(h.ModelExport(beside(h.CurrentFile(), "out.model")))
 	if h.settle(); len(entriesOf(folder)) > 0 || !exists(beside(h.CurrentFile(), "out.json")) {
 		t.Errorf("the export left %v, or wrote no record", entriesOf(folder))
 	}

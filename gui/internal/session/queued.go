@@ -2,34 +2,137 @@ package session
 
 import (
 	"context"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
 
+	"github.com/unwedge/unwedge/mrcio/safefile"
 	"github.com/unwedge/unwedge/recon"
 	"github.com/unwedge/unwedge/recon/batch"
 )
 
-// LendSettings gives a batch all of the session's settings that can serve other series.
+// queued is how the open series stands in the queue. For one that came from elsewhere, it starts empty.
+type queued struct {
+	item   batch.Item // as it was opened
+	handed batch.Own  // what the queue was last given
+}
+
+// LendSettings gives a batch those of the session's settings that would carry over to another
+// series, all of which the queue shows.
 func (s *Session) LendSettings(request *batch.Request) {
-	request.Settings, request.Options, request.ModelPath = s.Settings, recon.OpenOptions{}, ""
-	request.Settings.Exclude, request.Settings.Region, request.Settings.HoldOut = nil, recon.Region{}, false
-	if s.HasViews() {
-		options := s.Input.Origin.Options
-		options.AnglesPath, options.AlignmentPath, options.MdocPath, options.TiltComPath, options.OddPath = "", "", "", "", ""
-		request.Options = options
-	}
+	request.Settings, request.Options, request.ModelPath = s.carried(), recon.OpenOptions{}, ""
 	if s.Model != nil {
 		request.ModelPath = s.Model.Path
 	}
 }
 
-// OpenQueued opens a series as its batch does, with its result beside the WBP if it has one.
-func (s *Session) OpenQueued(item batch.Item, request batch.Request) {
+// OpenQueued opens a series as its batch does, with its result beside the WBP if that is current.
+func (s *Session) OpenQueued(item batch.Item) {
 	s.load(item.Stack, func(ctx context.Context, h *haul) error {
-		h.restore = func() {
-			s.Settings.Thickness, s.Settings.FlipAngles = request.Settings.Thickness, request.Settings.FlipAngles
-		}
-		if err := h.addSeriesOrHalves(ctx, item.Stack, request.Options); err != nil || item.Status != batch.Done {
+		if err := h.addSeriesOrHalves(ctx, item.Stack, item.Options); err != nil {
 			return err
 		}
-		return h.addVolume(item.Output, nil)
+		h.restore = func() {
+			s.Settings, s.queued = withDefaults(onThisMachine(item.Settings, s.Settings)), queued{item, item.Own}
+			s.Settings.Method = ""
+		}
+		if item.Status != batch.Done {
+			return nil
+		}
+		if err := h.addVolume(item.Output, nil); err != nil {
+			return err
+		}
+		// With no record, or one of format 1, the batch's word that it is done must do.
+		result := h.volumes[len(h.volumes)-1]
+		result.made = &recon.Provenance{Inputs: h.input.stamps, Settings: item.Settings}
+		if record, err := recon.LoadRecord(recon.RecordPath(item.Output)); err == nil && record.Provenance != nil {
+			result.made = record.Provenance
+		}
+		return nil
 	})
+}
+
+// HandOver offers the queue what has been set for the open series alone, if that has changed since
+// take last accepted it.
+func (s *Session) HandOver(take func(stack string, own batch.Own) (accepted bool)) {
+	if !s.HasViews() {
+		return
+	}
+	own, before := s.own(), s.queued.handed
+	if reflect.DeepEqual(own, before) {
+		return
+	}
+	s.queued.handed = own // First, since take may lead back here.
+	switch {
+	case !take(s.Input.Origin.Path, own):
+		s.queued.handed = before
+	case s.Project == "":
+		s.kept.project = s.describe() // The queue now answers for these edits.
+	}
+}
+
+// own adds the edits since the series was opened to what it had of its own then.
+func (s *Session) own() batch.Own {
+	item, settings, options := s.queued.item, s.Settings, s.Input.Origin.Options
+	if s.Input.pairedByName {
+		options.OddPath = item.Options.OddPath
+	}
+	own := item.Own
+	now, opened := reflect.ValueOf(options), reflect.ValueOf(item.Options)
+	for i := range now.NumField() {
+		if !reflect.DeepEqual(now.Field(i).Interface(), opened.Field(i).Interface()) {
+			reflect.ValueOf(&own.Options).Elem().Field(i).Set(now.Field(i))
+		}
+	}
+	if settings.Thickness != item.Settings.Thickness {
+		own.Thickness = settings.Thickness
+	}
+	if settings.Region != item.Settings.Region {
+		own.Region = settings.Region
+	}
+	if settings.FlipAngles != item.Settings.FlipAngles {
+		own.FlipAngles = new(settings.FlipAngles)
+	}
+	if !slices.Equal(settings.Exclude, item.Settings.Exclude) {
+		own.Exclude = append([]int(nil), settings.Exclude...)
+	}
+	if own.Thickness != item.Own.Thickness || own.Region != item.Own.Region || !reflect.DeepEqual(own.Options.ZShift, item.Own.Options.ZShift) {
+		own.Options.Bin = s.Input.bin() // They count voxels of this size.
+	}
+	return own
+}
+
+// OwnWords lists what a series has of its own, as in "pixel size 2.5, exclude 1-3". It is empty for nothing.
+func OwnWords(own batch.Own) string {
+	var line commandLine
+	line.addOptions(own.Options)
+	line.addGeometry(recon.Settings{Thickness: own.Thickness, Exclude: own.Exclude, Region: own.Region})
+	if flip := own.FlipAngles; flip != nil {
+		flag(&line, "--flip-angles", *flip)
+		flag(&line, "--no-flip", !*flip)
+	}
+	return line.words()
+}
+
+// SharedWords lists what the queue's dialogs have set for every series. It is empty for nothing.
+func SharedWords(request batch.Request) string {
+	var line commandLine
+	line.addOptions(request.Options)
+	flag(&line, "--origin", request.Settings.Origin)
+	request.Settings.Preset = ""
+	line.addTraining(request.Settings, nil)
+	return line.words()
+}
+
+func (line commandLine) words() string {
+	var phrases []string
+	for _, word := range line {
+		if name, isFlag := strings.CutPrefix(word, "--"); isFlag {
+			phrases = append(phrases, strings.ReplaceAll(name, "-", " "))
+		} else {
+			phrases[len(phrases)-1] += " " + safefile.Printable(filepath.Base(word))
+		}
+	}
+	return strings.Join(phrases, ", ")
 }

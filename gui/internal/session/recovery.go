@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/unwedge/unwedge/gui/internal/project"
+	"github.com/unwedge/unwedge/mrcio/safefile"
 	"github.com/unwedge/unwedge/recon"
 )
 
@@ -68,10 +69,13 @@ func readInterrupted(folder string) (run Interrupted, resumable bool) {
 
 // prepareRecovery gives a job its checkpoint. The worker calls note first, to store what resuming needs.
 func (s *Session) prepareRecovery(job *recon.Job) (note func() error) {
-	if s.recoveryFolder == "" || job.Model != nil || job.Resume {
-		return func() error { return nil }
+	if job.Resume {
+		return nothingToNote
 	}
-	s.dropRecovery()
+	s.Training.earlier, s.Training.recovery = s.Training.recovery, claim{}
+	if s.recoveryFolder == "" || job.Model != nil {
+		return nothingToNote
+	}
 	err := os.MkdirAll(s.recoveryFolder, 0o700)
 	var folder string
 	if err == nil {
@@ -93,7 +97,10 @@ func (s *Session) prepareRecovery(job *recon.Job) (note func() error) {
 	}
 }
 
-// offerRecovery puts the current run among the interrupted ones, if it got as far as a checkpoint.
+func nothingToNote() error { return nil }
+
+// offerRecovery puts a failed run among the interrupted ones, if it got as far as a checkpoint,
+// since a full disk can be put right.
 func (s *Session) offerRecovery() {
 	if folder := s.Training.recovery.folder; folder != "" && exists(filepath.Join(folder, recoveryCheckpoint)) {
 		s.Interrupted = slices.Insert(s.Interrupted, 0, Interrupted{Origin: s.Input.Origin, When: time.Now(), folder: folder})
@@ -102,15 +109,13 @@ func (s *Session) offerRecovery() {
 }
 
 func (s *Session) dropRecovery() {
-	if folder := s.Training.recovery.folder; folder != "" {
-		s.Training.recovery.release() // First, since Windows removes no open file.
-		removeRecovery(folder)
-	}
+	s.Training.recovery.discard()
+	s.Training.earlier.discard()
 }
 
 func removeRecovery(folder string) {
 	if err := os.RemoveAll(folder); err != nil {
-		log.Println("an old checkpoint remains:", err)
+		log.Println("an old checkpoint remains:", safefile.Printable(err.Error()))
 	}
 }
 

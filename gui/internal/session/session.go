@@ -61,6 +61,10 @@ type Session struct {
 	parted     *Layer
 	sirtAsked  bool
 
+	initial recon.Settings // that each input starts from
+	kept    snapshot
+	queued  queued
+
 	saveQueue      []func()
 	recoveryFolder string
 	onScreen       onScreen
@@ -69,7 +73,7 @@ type Session struct {
 // New returns an empty session.
 func New(pool *background.Pool, run Runner, settings recon.Settings, hooks Hooks) *Session {
 	s := &Session{
-		Settings: withDefaults(settings), hooks: hooks, pool: pool, run: run,
+		Settings: withDefaults(settings), initial: settings, hooks: hooks, pool: pool, run: run,
 		training: pool.NewLane(), comparing: pool.NewLane(), forecasting: pool.NewLane(),
 	}
 	s.opening, s.saving, s.projecting, s.iterating, s.parting = s.newChore(), s.newChore(), s.newChore(), s.newChore(), s.newChore()
@@ -78,6 +82,8 @@ func New(pool *background.Pool, run Runner, settings recon.Settings, hooks Hooks
 
 // changed starts whatever work the new state calls for, and tells the window.
 func (s *Session) changed() {
+	s.relabel()
+	s.reapply()
 	s.iterate()
 	s.separate()
 	s.compare()
@@ -88,34 +94,4 @@ func (s *Session) changed() {
 func (s *Session) fail(err error) {
 	s.changed()
 	s.hooks.Failed(err)
-}
-
-// AtRisk words what closing the session would lose, or is empty.
-func (s *Session) AtRisk() string {
-	switch {
-	case s.saving.Busy():
-		return "An export is still being written."
-	case s.Training.Running():
-		return "DeepDeWedge is still running, and its work will be lost."
-	case s.Training.unsaved:
-		return "The refined volume has not been exported, and will be lost."
-	}
-	return ""
-}
-
-// Guard calls proceed, after asking if that would lose something.
-func (s *Session) Guard(proceed func()) {
-	if loss := s.AtRisk(); loss != "" {
-		s.hooks.Confirm(loss, proceed)
-		return
-	}
-	proceed()
-}
-
-// Quit calls proceed as [Session.Guard] does. What the user gives up here isn't offered again.
-func (s *Session) Quit(proceed func()) {
-	s.Guard(func() {
-		s.dropTraining()
-		proceed()
-	})
 }

@@ -10,18 +10,24 @@ import (
 
 // Configure changes the settings, and redoes the WBP if they bear on it.
 func (s *Session) Configure(change func(*recon.Settings)) {
-	before, settings := s.Settings, s.Settings
+	settings := s.Settings
 	settings.Exclude = slices.Clone(settings.Exclude)
 	change(&settings)
 	if err := settings.Check(); err != nil {
 		s.fail(err)
 		return
 	}
+	if !s.HasViews() {
+		s.Settings = settings
+		s.changed()
+		return
+	}
+	wbp, sirt, memory := s.provenance(recon.MethodWBP), s.provenance(recon.MethodSIRT), s.Settings.Memory
 	s.Settings = settings
-	if !sameGeometry(settings, before) {
+	if len(sirt.Changes(s.provenance(recon.MethodSIRT))) > 0 {
 		s.dropSIRT()
 	}
-	if settings.Filter != before.Filter || settings.Memory != before.Memory || !sameGeometry(settings, before) {
+	if len(wbp.Changes(s.provenance(recon.MethodWBP))) > 0 || settings.Memory != memory {
 		s.backProject()
 	}
 	s.changed()
@@ -33,8 +39,18 @@ func (s *Session) AskDisagreement(wanted bool) {
 	s.changed()
 }
 
-func sameGeometry(a, b recon.Settings) bool {
-	return a.Thickness == b.Thickness && a.FlipAngles == b.FlipAngles && a.Region == b.Region && slices.Equal(a.Exclude, b.Exclude)
+// carried returns the settings that the next series starts with. Only those that the panel always
+// shows carry over, and the machine's.
+func (s *Session) carried() recon.Settings {
+	settings := onThisMachine(s.initial, s.Settings)
+	settings.Filter, settings.Preset, settings.Strength = s.Settings.Filter, s.Settings.Preset, s.Settings.Strength
+	return settings
+}
+
+// onThisMachine returns settings with the present ones' share of the machine, which changes no result.
+func onThisMachine(settings, present recon.Settings) recon.Settings {
+	settings.Threads, settings.Memory, settings.Device = present.Threads, present.Memory, present.Device
+	return settings
 }
 
 // HasViews tells whether the input is a tilt series.

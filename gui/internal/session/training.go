@@ -28,22 +28,33 @@ type Training struct {
 	Epochs   []recon.Epoch // without their previews
 	Outcome  *Outcome      // of the last run that finished
 
-	control  *recon.Control
-	recovery claim // on the folder of this work's checkpoint, if any
-	warnings []string
-	parts    [2]*Layer // measured and inferred
-	applies  bool      // the run under way only applies a model
-	unsaved  bool
+	control   *recon.Control
+	made      recon.Provenance // of the latest run
+	reapplies bool             // that run only applies the outcome's network again
+	recovery  claim            // on the folder of this work's checkpoint, if any
+	earlier   claim            // on that of the outcome, while a run is to replace it
+	warnings  []string
+	parts     [2]*Layer // measured and inferred
 }
 
 // Outcome is what a run left.
 type Outcome struct {
-	Took     time.Duration
-	Applied  bool // a model was applied, with no training
-	layer    *Layer
-	model    *recon.Model
-	settings recon.Settings
+	Took    time.Duration
+	Applied bool // a model was applied, with no training
+	layer   *Layer
+	model   *recon.Model
+	epochs  []recon.Epoch
+
+	// What the session had open.
+	origin Origin
+	mask   *Mask
+	opened *Model
+
+	volumeKept, networkKept bool // in a file
 }
+
+// replacing tells whether a run is under way that does more than rework the outcome.
+func (t Training) replacing() bool { return t.Running() && !t.reapplies }
 
 // Running tells whether a run is under way, even if paused.
 func (t Training) Running() bool { return t.Phase != Idle }
@@ -54,11 +65,6 @@ func (s *Session) Result() *Layer {
 		return nil
 	}
 	return s.Training.Outcome.layer
-}
-
-// Stale tells whether the settings have changed in a way that the result doesn't reflect.
-func (s *Session) Stale() bool {
-	return s.Result() != nil && !sameGeometry(s.Training.Outcome.settings, s.Settings)
 }
 
 // CanTrain tells whether a network can be trained now. A single tomogram has no halves to train on.
@@ -98,8 +104,11 @@ func (s *Session) anew(complete func(*recon.Job)) {
 		s.fail(s.Forecast.Problem)
 		return
 	}
-	s.Guard(func() {
-		s.dropTraining()
+	s.guard(s.resultAtRisk(), func() {
+		if s.Input == nil || s.Training.Running() {
+			return
+		}
+		s.clearRefined()
 		job := s.refiningJob()
 		complete(&job)
 		s.train(job)
@@ -108,11 +117,15 @@ func (s *Session) anew(complete func(*recon.Job)) {
 
 // Continue trains the last network further, with the current settings.
 func (s *Session) Continue() {
-	if s.CanContinue() {
-		job := s.refiningJob()
-		job.Continue = s.Training.Outcome.model
-		s.train(job)
+	if !s.CanContinue() {
+		return
 	}
+	job := s.refiningJob()
+	job.Continue, s.Model = s.Training.Outcome.model, s.Training.Outcome.opened // No other model has a part in it.
+	if s.SetAside(s.Result()) {
+		s.remove(func(layer *Layer) bool { return layer.Refined })
+	}
+	s.train(job)
 }
 
 // TogglePause pauses a run, or resumes it.
@@ -142,8 +155,14 @@ func (s *Session) Stop() {
 func (s *Session) dropTraining() {
 	s.training.Cancel()
 	s.dropRecovery()
+	s.clearRefined()
+	s.Training = Training{}
+}
+
+// clearRefined takes all traces of earlier runs off the screen. The outcome stays until another is safe.
+func (s *Session) clearRefined() {
 	s.Warnings = slices.DeleteFunc(s.Warnings, func(warning string) bool { return slices.Contains(s.Training.warnings, warning) })
-	s.Training, s.Part = Training{}, Whole
+	s.Training.Epochs, s.Training.warnings, s.Part = nil, nil, Whole
 	s.remove(func(layer *Layer) bool { return layer.Refined })
 }
 
@@ -162,35 +181,53 @@ func (s *Session) showRefined() {
 	}
 }
 
+// train starts a run whose result is to replace the present one.
 func (s *Session) train(job recon.Job) {
+	s.Training.reapplies, s.Part = false, Whole
+	note := s.prepareRecovery(&job)
+	s.launch(job, s.refining(job.Model != nil), note)
+	s.changed()
+}
+
+// launch runs a job. The worker first calls note, to store what resuming needs.
+func (s *Session) launch(job recon.Job, made recon.Provenance, note func() error) {
 	job.Control = new(recon.Control)
-	s.Training.Phase, s.Training.control, s.Part = Working, job.Control, Whole
+	s.Training.Phase, s.Training.control, s.Training.made = Working, job.Control, made
 	s.Training.Progress = recon.Progress{Stage: recon.StagePrepare}
-	s.Training.applies = job.Model != nil
 	s.showRefined()
-	measured, epochsBefore, note := s.measuredRange(), len(s.Training.Epochs), s.prepareRecovery(&job)
+	measured, origin, mask, opened := s.measuredRange(), s.Input.Origin, s.Mask, s.Model
 	s.training.Submit(func(ctx context.Context) func() {
-		outcome, err := s.runTraining(ctx, job, measured, note)
+		outcome, err := s.runTraining(ctx, job, &made, measured, note)
 		return func() {
-			if ctx.Err() != nil {
-				return
-			}
-			s.Training.Phase = Idle
-			if err != nil {
-				s.abandonRun(epochsBefore)
+			switch {
+			case ctx.Err() != nil:
+			case err != nil:
+				if !s.Training.reapplies {
+					s.offerRecovery()
+				}
+				s.abandonRun()
 				s.fail(err)
-				return
+			default:
+				outcome.origin, outcome.mask, outcome.opened = origin, mask, opened
+				s.finishRun(outcome)
 			}
-			s.Training.Outcome, s.Training.unsaved = outcome, true
-			s.put(outcome.layer)
-			s.changed()
 		}
 	})
+}
+
+func (s *Session) finishRun(outcome *Outcome) {
+	if s.Training.reapplies {
+		outcome.withTrainingOf(s.Training.Outcome)
+	}
+	outcome.epochs = slices.Clip(s.Training.Epochs)
+	s.Training.Phase, s.Training.Outcome = Idle, outcome
+	s.Training.earlier.discard()
+	s.put(outcome.layer)
 	s.changed()
 }
 
 // runTraining runs on a worker.
-func (s *Session) runTraining(ctx context.Context, job recon.Job, measured render.TiltRange, note func() error) (outcome *Outcome, err error) {
+func (s *Session) runTraining(ctx context.Context, job recon.Job, made *recon.Provenance, measured render.TiltRange, note func() error) (outcome *Outcome, err error) {
 	// The pool would catch a panic too, but could not end the phase.
 	defer func() {
 		if cause := recover(); cause != nil {
@@ -213,7 +250,7 @@ func (s *Session) runTraining(ctx context.Context, job recon.Job, measured rende
 	}
 	job.OnWarning = func(warning string) { post(func() { s.warnOfTraining(warning) }) }
 	job.OnEpoch = func(epoch recon.Epoch) {
-		preview := previewLayer(epoch, measured)
+		preview := previewLayer(epoch, made, measured)
 		epoch.Preview, epoch.PreviewBlocks = nil, nil
 		post(func() { s.addEpoch(epoch, preview) })
 	}
@@ -226,10 +263,7 @@ func (s *Session) runTraining(ctx context.Context, job recon.Job, measured rende
 	if err != nil {
 		return nil, err
 	}
-	return &Outcome{
-		Took: time.Since(start), Applied: job.Model != nil,
-		layer: refinedLayer(result, measured), model: result.Model, settings: job.Settings,
-	}, nil
+	return &Outcome{Took: time.Since(start), Applied: job.Model != nil, layer: refinedLayer(result, made, measured), model: result.Model}, nil
 }
 
 func (s *Session) warnOfTraining(warning string) {
@@ -238,12 +272,16 @@ func (s *Session) warnOfTraining(warning string) {
 	}
 }
 
-// abandonRun goes back to the last finished result, if a failed run had one to
-// continue from. Its checkpoint is offered, since a full disk can be put right.
-func (s *Session) abandonRun(keptEpochs int) {
-	s.offerRecovery()
-	if s.Training.Outcome != nil {
-		s.Training.Epochs = s.Training.Epochs[:keptEpochs]
-		s.put(s.Training.Outcome.layer)
+// abandonRun goes back to the last finished result, if there is one.
+func (s *Session) abandonRun() {
+	s.Training.Phase = Idle
+	if s.Training.reapplies {
+		return
+	}
+	s.Training.recovery.discard()
+	s.Training.recovery, s.Training.earlier = s.Training.earlier, claim{}
+	if outcome := s.Training.Outcome; outcome != nil {
+		s.Training.Epochs = outcome.epochs
+		s.put(outcome.layer)
 	}
 }

@@ -68,14 +68,14 @@ func TestKeptEpochsSpanTheRun(t *testing.T) {
 }
 
 func TestStartStopAndReopenInQuickSuccession(t *testing.T) {
-	h, stack := opened(t, mockTraining(3, neverFinish)), writeSeries(t)
+	h := opened(t, mockTraining(3, neverFinish))
 	for round := range 8 {
 		h.Refine()
 		h.until(func() bool { return len(h.Training.Epochs) >= round%4 })
 		h.TogglePause()
 		h.Stop()
 		before := h.Input
-		h.Open(stack)
+		h.Open(writeSeries(t))
 		h.until(func() bool { return h.Input != before })
 	}
 	if h.settle(); h.Training.Running() || len(h.Layers) != 1 || h.Layer(NameWBP) == nil {
@@ -84,7 +84,7 @@ func TestStartStopAndReopenInQuickSuccession(t *testing.T) {
 }
 
 func TestRealRunsStopAndReopenInQuickSuccession(t *testing.T) {
-	h, stack := opened(t, recon.Run), writeSeries(t)
+	h := opened(t, recon.Run)
 	h.KeepRecoveries(t.TempDir())
 	h.Configure(func(settings *recon.Settings) { settings.Steps = 10000 })
 	for _, stage := range []recon.Stage{recon.StagePrepare, recon.StageTrain} {
@@ -92,7 +92,7 @@ func TestRealRunsStopAndReopenInQuickSuccession(t *testing.T) {
 		h.until(func() bool { return h.Training.Progress.Stage == stage })
 		h.Stop()
 		before := h.Input
-		h.Open(stack)
+		h.Open(writeSeries(t))
 		h.until(func() bool { return h.Input != before })
 	}
 	h.Refine()

@@ -1,0 +1,240 @@
+package session
+
+import (
+	"context"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon"
+)
+
+// refined is a harness with a finished result.
+func refined(t *testing.T, run Runner) *harness {
+	h := opened(t, run)
+	h.Refine()
+	h.settle()
+	return h
+}
+
+func (h *harness) configure(change func(*recon.Settings)) {
+	h.t.Helper()
+	h.Configure(change)
+	h.settle()
+}
+
+// prepare opens the input again with other options.
+func (h *harness) prepare(change func(*recon.OpenOptions)) {
+	h.t.Helper()
+	origin := h.Input.Origin
+	change(&origin.Options)
+	h.OpenInput(origin)
+	h.settle()
+}
+
+func (h *harness) saveProject() (path string) {
+	h.t.Helper()
+	path = beside(h.CurrentFile(), "work.unwedge")
+	h.save(h.ProjectExport(path))
+	h.settle()
+	return path
+}
+
+func reopened(t *testing.T, path string) *harness {
+	h := newHarness(t, recon.Run)
+	h.Open(path)
+	h.settle()
+	return h
+}
+
+func flip(settings *recon.Settings) { settings.FlipAngles = !settings.FlipAngles }
+
+func shiftViews(t *testing.T, stack, pixels string) {
+	must(t, os.WriteFile(beside(stack, "TS_01.xf"), []byte(strings.Repeat("1 0 0 1 "+pixels+" 0\n", 41)), 0o644))
+}
+
+func TestNoExportWritesTheOldHand(t *testing.T) {
+	h := refined(t, mockTraining(1, finish))
+	path, wbp := beside(h.CurrentFile(), "out.mrc"), h.Baseline()
+	h.Configure(flip)
+	for _, layer := range []*Layer{wbp, h.Result(), h.Layer("Epoch 1")} {
+		h.save(VolumeExport(path, layer))
+		h.expectFailure("flipAngles")
+	}
+	if exists(path) || h.Shown()[1] != nil {
+		t.Error("the old hand was written, or lies beside the new WBP")
+	}
+	h.configure(flip)
+	h.save(VolumeExport(path, h.Shown()[1]))
+	if h.settle(); !exists(path) {
+		t.Error("flipping back didn't bring the result back")
+	}
+}
+
+func TestEverySettingThatChangesAResultOutdatesIt(t *testing.T) {
+	h := refined(t, mockTraining(1, finish))
+	before := h.Settings
+	for name, c := range map[string]struct {
+		change       func(*recon.Settings)
+		stale, shown bool
+	}{
+		"seed":              {func(s *recon.Settings) { s.Seed = 5 }, true, true},
+		"hold-out":          {func(s *recon.Settings) { s.HoldOut = true }, true, true},
+		"exclusion":         {func(s *recon.Settings) { s.Exclude = []int{3} }, true, false},
+		"filter":            {func(s *recon.Settings) { s.Filter = recon.FilterRamp }, false, true},
+		"threads":           {func(s *recon.Settings) { s.Threads = 1 }, false, true},
+		"default thickness": {func(s *recon.Settings) { s.Thickness = 16 }, false, true},
+	} {
+		if h.configure(c.change); h.Stale() != c.stale || (h.Shown()[1] != nil) != c.shown {
+			t.Errorf("%s: stale is %v, and the side shows %v", name, h.Stale(), h.Shown()[1] != nil)
+		}
+		h.configure(func(settings *recon.Settings) { *settings = before })
+	}
+}
+
+func TestAProjectNoticesItsChangedSidecar(t *testing.T) {
+	stack := writeSeries(t)
+	shiftViews(t, stack, "0")
+	h := newHarness(t, mockTraining(1, finish))
+	h.Open(stack)
+	h.settle()
+	h.Refine()
+	h.settle()
+	path := h.saveProject()
+	shiftViews(t, stack, "2")
+	later := reopened(t, path)
+	if !later.Stale() || later.Shown()[1] != nil {
+		t.Error("the old result lies beside the new WBP")
+	}
+	later.saveProject()
+	shiftViews(t, stack, "0")
+	if again := reopened(t, path); again.Stale() || again.Shown()[1] == nil {
+		t.Error("saving lost the result, or what made it")
+	}
+}
+
+func TestAVersion1ProjectOpensWholeAndNoticesANewerSidecar(t *testing.T) {
+	folder := t.TempDir()
+	must(t, os.CopyFS(folder, os.DirFS("testdata/version1")))
+	h := reopened(t, folder+"/TS.unwedge")
+	if h.Stale() || h.Shown()[1] == nil || !h.HasNetwork() || !h.Excluded(2) || len(h.Training.Epochs) == 0 || h.AtRisk() != "" {
+		t.Fatalf("it opened with %+v and %v; at risk: %q", h.Settings, h.Choices(), h.AtRisk())
+	}
+	longAgo := h.Result().Record.Started.Add(-time.Hour)
+	must(t, os.Chtimes(h.CurrentFile(), longAgo, longAgo))
+	must(t, os.Chtimes(folder+"/TS.tlt", longAgo, longAgo.Add(2*time.Hour)))
+	if later := reopened(t, folder+"/TS.unwedge"); !later.Stale() {
+		t.Error("angles from after the run outdate nothing")
+	}
+}
+
+func TestAPixelSizeOnlyRelabels(t *testing.T) {
+	h := refined(t, recon.Run)
+	voxels := h.Result().Volume.Data
+	h.prepare(func(options *recon.OpenOptions) { options.PixelSize = 7 })
+	if len(h.questions) > 0 || h.Result() == nil || !h.HasNetwork() {
+		t.Fatalf("it asked %q, or lost the result", h.questions)
+	}
+	later := reopened(t, h.saveProject())
+	result := later.Result()
+	if later.Stale() || !slices.Equal(result.Volume.Data, voxels) || result.Volume.VoxelSize != 7 || result.Record.VoxelSize != 7 {
+		t.Errorf("the voxels are %g Å, and %g Å in the record", result.Volume.VoxelSize, result.Record.VoxelSize)
+	}
+	later.save(later.ModelExport(beside(h.CurrentFile(), "cell.model")))
+	later.settle()
+	later.OpenModel(beside(h.CurrentFile(), "cell.model"))
+	later.settle()
+	later.Apply()
+	if later.settle(); slices.ContainsFunc(later.Warnings, func(warning string) bool { return strings.Contains(warning, "voxel size") }) {
+		t.Errorf("the network kept its old voxel size: %q", later.Warnings)
+	}
+}
+
+func TestBinningKeepsTheExclusionsAndTheExtent(t *testing.T) {
+	h := opened(t, mockTraining(1, finish))
+	h.prepare(func(options *recon.OpenOptions) { options.ZShift = new(3.0) })
+	h.configure(func(s *recon.Settings) {
+		s.Thickness, s.Exclude, s.Region = 10, []int{3}, recon.Region{X: 4, Y: 2, Width: 12, Height: 4}
+	})
+	h.Refine()
+	h.settle()
+	h.prepare(func(options *recon.OpenOptions) { options.Bin = 2 })
+	if s := h.Settings; s.Thickness != 5 || !h.Excluded(3) || s.Region != (recon.Region{X: 2, Y: 1, Width: 6, Height: 2}) || h.Input.Series.ZShift != 1.5 {
+		t.Errorf("binning left %+v, and a z shift of %g", s, h.Input.Series.ZShift)
+	}
+	if !h.Stale() || h.Shown()[1] != nil {
+		t.Error("the unbinned result was dropped, or is still on show")
+	}
+}
+
+func TestStrengthAppliesTheSameNetworkAgain(t *testing.T) {
+	var trainings int
+	h := refined(t, func(ctx context.Context, job recon.Job) (*recon.Result, error) {
+		if job.Settings.Method == recon.MethodDeepDeWedge && job.Model == nil {
+			trainings++
+		}
+		return recon.Run(ctx, job)
+	})
+	first, epochs := h.Result(), len(h.Training.Epochs)
+	h.Configure(func(settings *recon.Settings) { settings.Strength = new(0.9) })
+	h.configure(func(settings *recon.Settings) { settings.Strength, settings.Origin = new(0.0), recon.OriginIMOD })
+	later := reopened(t, h.saveProject())
+	record := later.Result().Record
+	if strength := record.Settings.Strength; trainings != 1 || h.Result() == first || later.Stale() || strength == nil || *strength != 0 {
+		t.Fatalf("%d trainings gave a record with %+v", trainings, record.Settings)
+	}
+	if !slices.Equal(record.Epochs, first.Record.Epochs) || record.Settings.Steps != 2 || record.Provenance.Model != "" || len(later.Training.Epochs) != epochs {
+		t.Errorf("the history became %+v", record)
+	}
+	for _, want := range []string{" reconstruct ", "--strength 0", "--origin imod"} {
+		if !strings.Contains(later.Command(), want) {
+			t.Errorf("%s lacks %s", later.Command(), want)
+		}
+	}
+}
+
+func TestNoRecordStaysBesideAnotherVolume(t *testing.T) {
+	h := refined(t, mockTraining(1, finish))
+	path := beside(h.CurrentFile(), "out.mrc")
+	for _, layer := range []*Layer{h.Result(), h.Layer("Epoch 1")} {
+		h.save(VolumeExport(path, layer))
+		h.settle()
+	}
+	if _, err := mrcio.Read(path); err != nil || exists(beside(path, "out.json")) {
+		t.Errorf("the result's record describes a preview (%v)", err)
+	}
+}
+
+func TestRestoringBringsTheResultBack(t *testing.T) {
+	h := refined(t, mockTraining(1, finish))
+	result := h.Result()
+	h.prepare(func(options *recon.OpenOptions) { options.Bin = 2 })
+	h.configure(func(s *recon.Settings) { s.FlipAngles, s.Seed, s.Filter = true, 3, recon.FilterRamp })
+	h.Restore()
+	if h.settle(); h.Stale() || h.Shown()[1] != result || !Comparable(h.Baseline(), result) || h.Settings.Filter != recon.FilterRamp {
+		t.Errorf("it is left with %+v, since %s", h.Settings, h.Changes(result))
+	}
+}
+
+func TestAPixelSizeSparesARunUnderWay(t *testing.T) {
+	typed := make(chan struct{})
+	h := opened(t, mockTraining(1, func(ctx context.Context) error {
+		select {
+		case <-typed:
+		case <-ctx.Done():
+		}
+		return ctx.Err()
+	}))
+	h.Refine()
+	origin := h.Input.Origin
+	origin.Options.PixelSize = 7
+	h.OpenInput(origin)
+	h.until(func() bool { return h.Input.Samples().VoxelSize == 7 })
+	close(typed)
+	if h.settle(); len(h.questions) > 0 || h.Result() == nil || h.Result().Volume.VoxelSize != 7 {
+		t.Errorf("it asked %q, or lost the run or the pixel size", h.questions)
+	}
+}

@@ -1,0 +1,97 @@
+package session
+
+import (
+	"slices"
+
+	"github.com/unwedge/unwedge/recon"
+)
+
+// relabel gives refined volumes the WBP's voxel size and origin, where nothing else has changed.
+func (s *Session) relabel() {
+	baseline := s.Baseline()
+	if baseline == nil || len(s.Changes(baseline)) > 0 {
+		return
+	}
+	for i, layer := range s.Layers {
+		if !layer.Refined || s.Changes(layer).Reach() != recon.ReachHeader {
+			continue
+		}
+		s.Layers[i] = s.relabelled(layer, baseline)
+		if before := s.Training.Outcome; before != nil && before.layer == layer {
+			after := *before
+			after.layer, after.origin, after.model, after.volumeKept = s.Layers[i], s.Input.Origin, s.relabelledModel(), false
+			s.Training.Outcome = &after
+		}
+	}
+}
+
+// relabelled shares its voxels with the layer.
+func (s *Session) relabelled(layer, baseline *Layer) *Layer {
+	changed, volume := *layer, *baseline.Volume
+	volume.Data = layer.Volume.Data
+	changed.Volume, changed.made = &volume, s.withPresentHeader(layer.made)
+	if layer.Disagreement != nil {
+		changed.Disagreement = s.relabelled(layer.Disagreement, baseline)
+	}
+	if layer.Record != nil {
+		record := *layer.Record
+		record.VoxelSize, record.Settings.Origin, record.Provenance = volume.VoxelSize, s.Settings.Origin, s.withPresentHeader(record.Provenance)
+		record.Inputs = nil
+		for _, source := range s.Input.Sources {
+			record.Inputs = append(record.Inputs, source.String())
+		}
+		ofOpening := func(warning string) bool {
+			return slices.Contains(s.Input.formerWarnings, warning) || slices.Contains(s.Input.Warnings, warning)
+		}
+		record.Warnings = slices.Concat(s.Input.Warnings, slices.DeleteFunc(slices.Clone(record.Warnings), ofOpening))
+		changed.Record = &record
+	}
+	return &changed
+}
+
+func (s *Session) withPresentHeader(made *recon.Provenance) *recon.Provenance {
+	if made == nil {
+		return nil
+	}
+	made = new(*made)
+	made.Inputs, made.Settings.Origin = s.Input.stamps, s.Settings.Origin
+	return made
+}
+
+// relabelledModel is the result's network, with the input's voxel size if it was trained on that input.
+func (s *Session) relabelledModel() *recon.Model {
+	outcome := s.Training.Outcome
+	if outcome.Applied {
+		return outcome.model
+	}
+	return outcome.model.Relabelled(outcome.layer.Volume.VoxelSize, s.Input.Samples().VoxelSize)
+}
+
+// reapply applies the result's network again, if only what acts after training has changed.
+func (s *Session) reapply() {
+	outcome := s.Training.Outcome
+	if outcome == nil || outcome.model == nil || s.Training.replacing() {
+		return
+	}
+	now := s.refining(outcome.Applied)
+	switch {
+	case outcome.layer.made.Changes(now).Reach() != recon.ReachVolume:
+		s.training.Cancel()
+		s.Training.Phase, s.Training.reapplies = Idle, false
+	case s.Training.reapplies && s.Training.made.Changes(now).Reach() < recon.ReachVolume: // It is under way, or has failed.
+	default:
+		job := s.refiningJob()
+		job.Model, job.Disagreement = s.relabelledModel(), s.Disagreement || outcome.layer.Disagreement != nil
+		s.Training.reapplies = true
+		s.launch(job, now, nothingToNote)
+	}
+}
+
+// withTrainingOf completes the outcome of applying an earlier one's network again.
+func (o *Outcome) withTrainingOf(earlier *Outcome) {
+	o.Took, o.Applied, o.networkKept = earlier.Took, earlier.Applied, earlier.networkKept
+	o.layer.Record = o.layer.Record.WithTrainingOf(earlier.layer.Record)
+	if record := o.layer.Record; record != nil && earlier.layer.Record != nil && earlier.layer.Record.Provenance == nil {
+		record.Provenance = o.layer.made // A record of format 1 doesn't say what training started from.
+	}
+}

@@ -1,0 +1,119 @@
+package gui
+
+import (
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"testing"
+
+	"fyne.io/fyne/v2/widget"
+
+	"github.com/unwedge/unwedge/recon"
+)
+
+// queueTwo queues the open series and a copy of it, for WBP.
+func (h *harness) queueTwo(folder string) {
+	other := filepath.Join(h.t.TempDir(), "other")
+	if err := os.CopyFS(other, os.DirFS(folder)); err != nil {
+		h.t.Fatal(err)
+	}
+	h.act(func() { h.enqueue([]string{folder, other}) })()
+	h.queuePage.settings.method.SetSelectedIndex(1)
+	h.settle()
+}
+
+// records reads those of the queue's results, the open series' first.
+func (h *harness) records() (records []*recon.Record) {
+	h.t.Helper()
+	for _, item := range h.queue.Items {
+		record, err := recon.LoadRecord(recon.RecordPath(item.Output))
+		if err != nil {
+			h.t.Fatal(err, h.queue.Problem, item.Problem)
+		}
+		records = append(records, record)
+	}
+	return records
+}
+
+func (h *harness) typeInto(index int, words string) {
+	typing := showing[*field](h)[index]
+	h.Canvas().Focus(typing)
+	typing.SetText(words)
+	h.Canvas().Unfocus()
+	h.settle()
+}
+
+func (h *harness) showsResult() bool { return h.session.Shown()[1] != nil }
+
+func TestWhatBelongsToOneSeriesStaysWithIt(t *testing.T) {
+	h := newHarness(t, recon.Run)
+	folder := h.openSeries(1)
+	h.press("Prepare…")
+	h.typeInto(0, "2")
+	h.typeInto(1, "3")
+	h.press("Open")
+	h.session.ToggleView(4)
+	h.session.Configure(func(settings *recon.Settings) { settings.Thickness, settings.Seed, settings.HoldOut = 10, 5, true })
+	h.queueTwo(folder)
+	if !h.says("bin 2, pixel size 3, thickness 10, exclude 5") {
+		t.Error("the queue doesn't show what the series has of its own")
+	}
+	h.press("Start")
+	mine, other := h.records()[0], h.records()[1]
+	if mine.VoxelSize != 6 || mine.Size != [3]int{12, 8, 10} || !slices.Equal(mine.Settings.Exclude, []int{4}) {
+		t.Errorf("the open series has %v voxels of %g Å, without %v", mine.Size, mine.VoxelSize, mine.Settings.Exclude)
+	}
+	if other.VoxelSize != 25 || other.Size != [3]int{24, 16, 24} || other.Settings.Exclude != nil || other.Seed != 0 || other.HeldOut != nil {
+		t.Errorf("the other has %v voxels of %g Å, from %+v", other.Size, other.VoxelSize, other.Settings)
+	}
+	if h.press("View"); h.inDialog() || !h.showsResult() || !h.session.Excluded(4) || h.session.Input.Samples().VoxelSize != 6 {
+		t.Errorf("the series is viewed with %+v, or without its result", h.session.Settings)
+	}
+}
+
+func TestAQueuedSeriesIsDoneAgainWithWhatWasSetInTheViewer(t *testing.T) {
+	h := newHarness(t, recon.Run)
+	h.queueTwo(h.openSeries(1))
+	h.press("Start")
+	before := h.records()
+	h.press("View")
+	if h.session.ToggleView(0); h.showsResult() {
+		t.Error("the old result lies beside the new WBP")
+	}
+	h.settle()
+	h.press("Queue")
+	h.press("Start")
+	after := h.records()
+	if !slices.Equal(after[0].Settings.Exclude, []int{0}) || !reflect.DeepEqual(after[1], before[1]) {
+		t.Errorf("it was done without %v, or the other was done too", after[0].Settings.Exclude)
+	}
+	h.press("Do again")
+	h.press("Start")
+	if last := h.records(); last[0].Seconds == after[0].Seconds || !reflect.DeepEqual(last[1], before[1]) || h.queue.CanStart() {
+		t.Error("it wasn't just that series that was done again, once")
+	}
+}
+
+func TestOtherSettingsInTheQueueShowNoOldResultAndAskBeforeReplacing(t *testing.T) {
+	h := newHarness(t, recon.Run)
+	h.queueTwo(h.openSeries(1))
+	h.press("Start")
+	h.typeInto(0, "12")
+	if h.press("View"); h.showsResult() || h.session.Baseline().Volume.NZ != 12 {
+		t.Error("the old result lies beside the new WBP")
+	}
+	h.press("Queue")
+	if h.press("Start"); !h.dialogSays("thickness") || h.records()[0].Size[2] != 24 {
+		t.Fatal("it didn't ask first")
+	}
+	h.press("Do all again")
+	for _, record := range h.records() {
+		if record.Size[2] != 12 {
+			t.Errorf("a result is still %d thick", record.Size[2])
+		}
+	}
+	if slices.ContainsFunc(showing[*widget.Button](h), func(button *widget.Button) bool { return button.Text == "Other settings" }) {
+		t.Error("the settings are still said to differ")
+	}
+}

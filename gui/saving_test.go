@@ -1,0 +1,154 @@
+package gui
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/driver/desktop"
+	"fyne.io/fyne/v2/test"
+	"fyne.io/fyne/v2/widget"
+
+	"github.com/unwedge/unwedge/recon"
+)
+
+func (h *harness) shortcut(key fyne.KeyName) {
+	wanted := desktop.CustomShortcut{KeyName: key, Modifier: fyne.KeyModifierShortcutDefault}
+	for item := range h.menus.commands {
+		if shortcut, has := item.Shortcut.(*desktop.CustomShortcut); has && *shortcut == wanted {
+			item.Action()
+		}
+	}
+}
+
+func (h *harness) tick(label string) {
+	h.t.Helper()
+	for _, link := range showing[*link](h) {
+		if link.words == "More" {
+			link.tapped()
+		}
+	}
+	checks := showing[*widget.Check](h)
+	check := checks[slices.IndexFunc(checks, func(check *widget.Check) bool { return check.Text == label })]
+	check.SetChecked(!check.Checked)
+	h.settle()
+}
+
+// says tells whether some words are on screen, on however many lines.
+func (h *harness) says(words string) bool {
+	var lines []string
+	for _, line := range showing[*text](h) {
+		lines = append(lines, line.words)
+	}
+	return strings.Contains(strings.Join(lines, " "), words)
+}
+
+func exists(folder, name string) bool {
+	_, err := os.Stat(filepath.Join(folder, name))
+	return err == nil
+}
+
+func TestCtrlSSavesTheProjectWithWhatIsBeingTyped(t *testing.T) {
+	h := newHarness(t, instantRefining)
+	folder := h.openSeries(1)
+	thickness := showing[*field](h)[0]
+	h.Canvas().Focus(thickness)
+	test.Type(thickness, "17")
+	h.shortcut(fyne.KeyS)
+	h.press("Save")
+	if text, err := os.ReadFile(filepath.Join(folder, "TS.unwedge")); err != nil || !strings.Contains(string(text), `"thickness": 17`) {
+		t.Errorf("the project is %s (%v)", text, err)
+	}
+}
+
+func TestTheQuestionAboutDiscardingOffersSave(t *testing.T) {
+	h := newHarness(t, instantRefining)
+	folder := h.openSeries(1)
+	h.press("Refine")
+	h.shortcut(fyne.KeyW)
+	h.press("Save")
+	if h.press("Cancel"); h.session.Result() == nil {
+		t.Fatal("it closed though nothing was saved")
+	}
+	h.shortcut(fyne.KeyW)
+	h.press("Save")
+	if h.press("Save"); h.hasData() || !exists(folder, "TS.unwedge.mrc") || h.session.Project != "" {
+		t.Error("it didn't save the result and then close")
+	}
+}
+
+func TestARunIsFinishedAndSavedBeforeClosing(t *testing.T) {
+	stopped := make(chan struct{})
+	h := newHarness(t, func(ctx context.Context, job recon.Job) (*recon.Result, error) {
+		if job.Control != nil {
+			select {
+			case <-stopped:
+			case <-ctx.Done():
+			}
+		}
+		return instantRefining(ctx, job)
+	})
+	folder := h.openSeries(1)
+	h.shortcut(fyne.KeyR)
+	h.shortcut(fyne.KeyW)
+	close(stopped)
+	h.press("Stop and save")
+	if h.press("Save"); h.hasData() || !exists(folder, "TS.unwedge.mrc") {
+		t.Error("it didn't save the result and then close")
+	}
+}
+
+func TestAnOutdatedResultIsExportedOnlyWithItsSettings(t *testing.T) {
+	h := newHarness(t, instantRefining)
+	folder := h.openSeries(1)
+	h.press("Refine")
+	if h.tick("Flip the angles"); !h.says("out of date") {
+		t.Error("the panel doesn't say that the result is out of date")
+	}
+	h.press("Volume…")
+	if h.press("Save"); exists(folder, "TS_ddw.mrc") {
+		t.Fatal("the old hand was written")
+	}
+	h.press("Restore the result's settings")
+	if h.press("Save"); !exists(folder, "TS_ddw.mrc") || h.session.Settings.FlipAngles {
+		t.Error("the result wasn't restored and written")
+	}
+}
+
+func TestTrustShowsAllThatTheRunFound(t *testing.T) {
+	var record *recon.Record
+	h := newHarness(t, func(ctx context.Context, job recon.Job) (*recon.Result, error) {
+		result, err := instantRefining(ctx, job)
+		if err == nil && job.Control != nil {
+			record = result.Record
+			record.Wedge, record.HeldOut = &recon.WedgeRecord{Result: 0.6}, &recon.HeldOutRecord{Result: 0.4}
+		}
+		return result, err
+	})
+	h.openSeries(1)
+	h.press("Refine")
+	for _, line := range append(record.Summary(), record.HeldOut.String()) {
+		if !h.says(line[1:]) {
+			t.Errorf("the panel lacks %q", line)
+		}
+	}
+	h.checkNothingIsClipped("the findings")
+}
+
+func TestTheStrengthSliderActsWhenItIsLetGo(t *testing.T) {
+	h := newHarness(t, instantRefining)
+	h.openSeries(1)
+	sliders := showing[*widget.Slider](h)
+	slider := sliders[slices.IndexFunc(sliders, func(slider *widget.Slider) bool { return slider.Step < 1 })]
+	slider.Dragged(&fyne.DragEvent{})
+	if h.sync(); h.session.Settings.Strength != nil || slider.Value != 0 {
+		t.Fatalf("in the middle of a drag the slider is at %g, or has acted", slider.Value)
+	}
+	if slider.DragEnd(); h.session.Settings.Strength == nil || *h.session.Settings.Strength != 0 {
+		t.Error("the strength isn't 0")
+	}
+}
