@@ -25,13 +25,17 @@ func (h *harness) shortcut(key fyne.KeyName) {
 	}
 }
 
-func (h *harness) tick(label string) {
-	h.t.Helper()
+func (h *harness) unfold() {
 	for _, link := range showing[*link](h) {
 		if link.words == "More" {
 			link.tapped()
 		}
 	}
+}
+
+func (h *harness) tick(label string) {
+	h.t.Helper()
+	h.unfold()
 	checks := showing[*widget.Check](h)
 	check := checks[slices.IndexFunc(checks, func(check *widget.Check) bool { return check.Text == label })]
 	check.SetChecked(!check.Checked)

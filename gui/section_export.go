@@ -28,8 +28,8 @@ func newExportSection(w *window) *exportSection {
 		command: w.newButton("Copy as command", theme.ContentCopyIcon(), w.copyCommand),
 	}
 	e.content = newFoldingSection("Export",
-		[]fyne.CanvasObject{container.NewGridWithColumns(2, e.volume, e.figure, e.slices, e.plots)},
-		container.NewGridWithColumns(2, e.model, e.project), e.command,
+		[]fyne.CanvasObject{container.NewGridWithColumns(2, e.volume, e.figure)},
+		container.NewGridWithColumns(2, e.slices, e.plots, e.model, e.project), e.command,
 	)
 	return e
 }

@@ -21,19 +21,21 @@ type section interface {
 
 // sidebar is the reconstruction panel: a section for each step, in order.
 type sidebar struct {
-	content  *fyne.Container
-	column   *fyne.Container
-	scroll   *container.Scroll
-	sections []section
+	content       *fyne.Container
+	steps, column *fyne.Container
+	scroll        *container.Scroll
+	sections      []section
 }
 
 func newSidebar(w *window) *sidebar {
 	data, wbp, refine, export := newDataSection(w), newWBPSection(w), newRefineSection(w), newExportSection(w)
 	trust := newTrustSection(w)
 	s := &sidebar{sections: []section{data, wbp, refine, trust, export}}
-	s.column = inset(container.New(layout.NewCustomPaddedVBoxLayout(sectionGap), data.content, wbp.content, refine.content, trust.content, export.content), 4, 12)
+	s.column = inset(container.New(layout.NewCustomPaddedVBoxLayout(sectionGap), data.content, wbp.content, refine.content, trust.content), 4, 12)
 	s.scroll = container.NewVScroll(s.column)
-	s.content = newPanel(s.scroll)
+	// Export stays in sight, however much a run has to say under Trust.
+	s.steps = container.NewBorder(nil, inset(export.content, 4, 12), nil, nil, s.scroll)
+	s.content = newPanel(s.steps)
 	return s
 }
 
@@ -48,6 +50,7 @@ func (s *sidebar) sync() {
 	}
 	if resized {
 		s.scroll.Refresh()
+		relayout(s.steps)
 		relayout(s.column)
 	}
 }

@@ -158,10 +158,9 @@ func TestNothingIsClippedInASmallWindow(t *testing.T) {
 		h.press(label)
 		check(label)
 	}
-	for _, link := range showing[*link](h) {
-		link.tapped()
-	}
+	h.unfold()
 	h.sidebar.scroll.Refresh()
+	relayout(h.sidebar.steps)
 	relayout(h.sidebar.column)
 	check("the unfolded panel")
 	for _, label := range []string{"Prepare…", "Advanced…", "Region…", "Volume…", "Comparison…", "Slices…", "Plots…", "Project…"} {
@@ -213,6 +212,7 @@ func TestEveryExportWritesItsFiles(t *testing.T) {
 	h := newHarness(t, instantRefining)
 	folder := h.openSeries(1)
 	h.press("Refine")
+	h.unfold()
 	for _, label := range []string{"Volume…", "Comparison…", "Slices…", "Plots…"} {
 		h.press(label)
 		h.press("Save")
