@@ -58,7 +58,9 @@ func (r *queueRow) set(item batch.Item) {
 	r.status.set(capitalised(string(item.Status)))
 	r.status.setColour(statusColours[item.Status])
 	switch item.Status {
-	case batch.Failed, batch.Outdated:
+	case batch.Outdated:
+		r.detail.set(item.Problem)
+	case batch.Failed:
 		r.detail.set(capitalised(withoutFile(item.Problem)))
 	case batch.Done:
 		r.detail.set(filepath.Base(item.Output) + ", in " + durationWords(time.Duration(item.Seconds*float64(time.Second))))

@@ -108,7 +108,7 @@ func (p *queueSettings) startOrStop() {
 	case q.Running:
 		q.Stop()
 	case q.Differs != nil:
-		words := sentence(q.Differs.Error()) + "\n\nOr do them all again: each tomogram is replaced when its successor is whole."
+		words := sentence(q.Differs.Error()) + "\n\nOr do them all again. Any file in that folder with a result's name is then replaced, once its successor is whole."
 		p.w.confirm("Do every series again?", words, "Do all again", p.w.act(q.StartAnew))
 	default:
 		q.Start()

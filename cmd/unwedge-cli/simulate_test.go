@@ -57,7 +57,9 @@ func TestSimulatedSlabsOpenAsTheyWereMade(t *testing.T) {
 	t.Chdir(t.TempDir())
 	plain, lamella := recon.DefaultSimulation(), recon.LamellaSimulation()
 	plain.Slab = true
-	for flags, simulation := range map[string]recon.Simulation{"--slab": plain, "--lamella": lamella} {
+	flawed := lamella
+	flawed.Flaws = true
+	for flags, simulation := range map[string]recon.Simulation{"--slab": plain, "--lamella": lamella, "--lamella --flaws": flawed} {
 		simulation.NX, simulation.NY, simulation.NZ = 64, 32, 20
 		want, _, err := recon.Simulate(t.Context(), simulation)
 		must(t, err)

@@ -2,7 +2,9 @@ package session
 
 import (
 	"context"
+	"math/rand/v2"
 	"os"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -10,6 +12,7 @@ import (
 
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon"
+	"github.com/unwedge/unwedge/viewer/render"
 )
 
 // refined is a harness with a finished result.
@@ -60,8 +63,8 @@ func TestNoExportWritesTheOldHand(t *testing.T) {
 	h := refined(t, mockTraining(1, finish))
 	path, wbp := beside(h.CurrentFile(), "out.mrc"), h.Baseline()
 	h.Configure(flip)
-	for _, layer := range []*Layer{wbp, h.Result(), h.Layer("Epoch 1")} {
-		h.save(VolumeExport(path, layer))
+	for _, export := range []Export{FigureExport(path, render.Figure{}), VolumeExport(path, wbp), VolumeExport(path, h.Result()), VolumeExport(path, h.Layer("Epoch 1"))} {
+		h.save(export)
 		h.expectFailure("flipAngles")
 	}
 	if exists(path) || h.Shown()[1] != nil {
@@ -236,5 +239,45 @@ func TestAPixelSizeSparesARunUnderWay(t *testing.T) {
 	close(typed)
 	if h.settle(); len(h.questions) > 0 || h.Result() == nil || h.Result().Volume.VoxelSize != 7 {
 		t.Errorf("it asked %q, or lost the run or the pixel size", h.questions)
+	}
+}
+
+func TestNoOrderOfEditsLosesAResultOrShowsAWrongOne(t *testing.T) {
+	// With the WBP in the network's place, a result that is current equals the WBP beside it.
+	h := refined(t, func(ctx context.Context, job recon.Job) (*recon.Result, error) {
+		return recon.Run(ctx, recon.Job{Series: job.Series, Settings: recon.Settings{
+			Method: recon.MethodWBP, Thickness: job.Settings.Thickness, FlipAngles: job.Settings.FlipAngles, Exclude: job.Settings.Exclude, Origin: job.Settings.Origin,
+		}})
+	})
+	random := rand.New(rand.NewPCG(1, 2))
+	steps := []func(){
+		h.Refine, h.Refine, h.Restore, h.Restore,
+		func() { h.Configure(flip) },
+		func() { h.ToggleView(random.IntN(2)) },
+		func() { h.Configure(func(s *recon.Settings) { s.Origin = recon.Origins()[random.IntN(2)] }) },
+		func() { h.prepare(func(o *recon.OpenOptions) { o.Bin = random.IntN(3) }) },
+		func() { h.prepare(func(o *recon.OpenOptions) { o.PixelSize = float64(5 * random.IntN(3)) }) },
+		func() { h.Open(h.saveProject()) },
+		func() {
+			writeAngles(t, beside(h.CurrentFile(), "TS_01.tlt"), recon.DefaultSimulation().Angles, 1-0.01*float64(random.IntN(2)))
+			h.Open(h.saveProject())
+		},
+	}
+	shown := 0
+	for round := range 60 {
+		step := random.IntN(len(steps))
+		steps[step]()
+		if h.settle(); h.Result() == nil || h.Stale() != (h.Shown()[1] == nil) {
+			t.Fatalf("round %d, step %d: the result is lost, or shown though %s", round, step, h.Changes(h.Result()))
+		}
+		if !h.Stale() {
+			shown++
+			if !reflect.DeepEqual(h.Result().Volume, h.Baseline().Volume) || h.Result().Record.VoxelSize != h.Baseline().Volume.VoxelSize {
+				t.Fatalf("round %d, step %d: the result passes for current, and isn't", round, step)
+			}
+		}
+	}
+	if shown < 15 || shown > 50 {
+		t.Errorf("the result was current in %d rounds, which tries too little", shown)
 	}
 }

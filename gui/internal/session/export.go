@@ -18,6 +18,7 @@ type Export struct {
 
 	layer    *Layer       // set if the export holds all of a layer
 	model    *recon.Model // set if it holds a network
+	pictures bool         // it shows what is on screen
 	together bool         // no file gets its name until all are whole
 	ownFiles bool         // they are replaced without asking
 	saved    func()       // optional
@@ -51,6 +52,7 @@ func (s *Session) ModelExport(path string) Export {
 
 // SlicesExport writes a picture's section and those after it, up to last, as PNG.
 func SlicesExport(path string, picture render.Picture, last int, deep bool) (export Export) {
+	export.pictures = true
 	for offset, numbered := range render.SlicePaths(path, picture.Index, last) {
 		section := picture.Section
 		section.Index += offset
@@ -63,6 +65,7 @@ func SlicesExport(path string, picture render.Picture, last int, deep bool) (exp
 
 // FigureExport writes a figure as PNG.
 func FigureExport(path string, figure render.Figure) (export Export) {
+	export.pictures = true
 	export.Add(path, func(path string) error {
 		picture, err := figure.Image()
 		if err != nil {
@@ -108,8 +111,12 @@ func (e *Export) write(ctx context.Context, progress func(float64)) error {
 // calls confirm before it replaces other files. A volume that is out of date is refused, except
 // in a project, which keeps what made it.
 func (s *Session) Save(export Export, confirm func(existing []string, proceed func()), done func()) {
-	if changes := s.Changes(export.layer); len(changes) > 0 && !export.together {
-		s.fail(&Outdated{export.layer, changes})
+	layer := export.layer
+	if shown := s.Shown(); export.pictures && slices.Contains(shown[:], s.Baseline()) {
+		layer = s.Baseline() // It stays on screen while it is being made again.
+	}
+	if changes := s.Changes(layer); len(changes) > 0 && !export.together {
+		s.fail(&Outdated{layer, changes})
 		return
 	}
 	inputs, name := s.inputPaths(), filepath.Base(export.Paths[0])
