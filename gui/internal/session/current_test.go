@@ -47,7 +47,7 @@ func (h *harness) saveProject() (path string) {
 }
 
 func reopened(t *testing.T, path string) *harness {
-	h := newHarness(t, recon.Run)
+	h := newHarness(t, trainsOnly)
 	h.Open(path)
 	h.settle()
 	return h
@@ -60,7 +60,7 @@ func shiftViews(t *testing.T, stack, pixels string) {
 }
 
 func TestNoExportWritesTheOldHand(t *testing.T) {
-	h := refined(t, mockTraining(1, finish))
+	h := refined(t, sketch)
 	path, wbp := beside(h.CurrentFile(), "out.mrc"), h.Baseline()
 	h.Configure(flip)
 	for _, export := range []Export{FigureExport(path, render.Figure{}), VolumeExport(path, wbp), VolumeExport(path, h.Result()), VolumeExport(path, h.Layer("Epoch 1"))} {
@@ -78,7 +78,7 @@ func TestNoExportWritesTheOldHand(t *testing.T) {
 }
 
 func TestEverySettingThatChangesAResultOutdatesIt(t *testing.T) {
-	h := refined(t, mockTraining(1, finish))
+	h := refined(t, sketch)
 	before := h.Settings
 	for name, c := range map[string]struct {
 		change       func(*recon.Settings)
@@ -101,7 +101,7 @@ func TestEverySettingThatChangesAResultOutdatesIt(t *testing.T) {
 func TestAProjectNoticesItsChangedSidecar(t *testing.T) {
 	stack := writeSeries(t)
 	shiftViews(t, stack, "0")
-	h := newHarness(t, mockTraining(1, finish))
+	h := newHarness(t, sketch)
 	h.Open(stack)
 	h.settle()
 	h.Refine()
@@ -135,7 +135,7 @@ func TestAVersion1ProjectOpensWholeAndNoticesANewerSidecar(t *testing.T) {
 }
 
 func TestAPixelSizeOnlyRelabels(t *testing.T) {
-	h := refined(t, recon.Run)
+	h := refined(t, trainsOnly)
 	voxels := h.Result().Volume.Data
 	h.prepare(func(options *recon.OpenOptions) { options.PixelSize = 7 })
 	if len(h.questions) > 0 || h.Result() == nil || !h.HasNetwork() {
@@ -157,7 +157,7 @@ func TestAPixelSizeOnlyRelabels(t *testing.T) {
 }
 
 func TestBinningKeepsTheExclusionsAndTheExtent(t *testing.T) {
-	h := opened(t, mockTraining(1, finish))
+	h := opened(t, sketch)
 	h.prepare(func(options *recon.OpenOptions) { options.ZShift = new(3.0) })
 	h.configure(func(s *recon.Settings) {
 		s.Thickness, s.Exclude, s.Region = 10, []int{3}, recon.Region{X: 4, Y: 2, Width: 12, Height: 4}
@@ -179,7 +179,7 @@ func TestStrengthAppliesTheSameNetworkAgain(t *testing.T) {
 		if job.Settings.Method == recon.MethodDeepDeWedge && job.Model == nil {
 			trainings++
 		}
-		return recon.Run(ctx, job)
+		return trainsOnly(ctx, job)
 	})
 	first, epochs := h.Result(), len(h.Training.Epochs)
 	h.Configure(func(settings *recon.Settings) { settings.Strength = new(0.9) })
@@ -200,7 +200,7 @@ func TestStrengthAppliesTheSameNetworkAgain(t *testing.T) {
 }
 
 func TestNoRecordStaysBesideAnotherVolume(t *testing.T) {
-	h := refined(t, mockTraining(1, finish))
+	h := refined(t, sketch)
 	path := beside(h.CurrentFile(), "out.mrc")
 	for _, layer := range []*Layer{h.Result(), h.Layer("Epoch 1")} {
 		h.save(VolumeExport(path, layer))
@@ -212,7 +212,7 @@ func TestNoRecordStaysBesideAnotherVolume(t *testing.T) {
 }
 
 func TestRestoringBringsTheResultBack(t *testing.T) {
-	h := refined(t, mockTraining(1, finish))
+	h := refined(t, sketch)
 	result := h.Result()
 	h.prepare(func(options *recon.OpenOptions) { options.Bin = 2 })
 	h.configure(func(s *recon.Settings) { s.FlipAngles, s.Seed, s.Filter = true, 3, recon.FilterRamp })
@@ -224,13 +224,15 @@ func TestRestoringBringsTheResultBack(t *testing.T) {
 
 func TestAPixelSizeSparesARunUnderWay(t *testing.T) {
 	typed := make(chan struct{})
-	h := opened(t, mockTraining(1, func(ctx context.Context) error {
-		select {
-		case <-typed:
-		case <-ctx.Done():
+	h := opened(t, func(ctx context.Context, job recon.Job) (*recon.Result, error) {
+		if job.Control != nil {
+			select {
+			case <-typed:
+			case <-ctx.Done():
+			}
 		}
-		return ctx.Err()
-	}))
+		return sketch(ctx, job)
+	})
 	h.Refine()
 	origin := h.Input.Origin
 	origin.Options.PixelSize = 7
@@ -243,12 +245,7 @@ func TestAPixelSizeSparesARunUnderWay(t *testing.T) {
 }
 
 func TestNoOrderOfEditsLosesAResultOrShowsAWrongOne(t *testing.T) {
-	// With the WBP in the network's place, a result that is current equals the WBP beside it.
-	h := refined(t, func(ctx context.Context, job recon.Job) (*recon.Result, error) {
-		return recon.Run(ctx, recon.Job{Series: job.Series, Settings: recon.Settings{
-			Method: recon.MethodWBP, Thickness: job.Settings.Thickness, FlipAngles: job.Settings.FlipAngles, Exclude: job.Settings.Exclude, Origin: job.Settings.Origin,
-		}})
-	})
+	h := refined(t, sketch) // A result that is current then equals the WBP beside it.
 	random := rand.New(rand.NewPCG(1, 2))
 	steps := []func(){
 		h.Refine, h.Refine, h.Restore, h.Restore,

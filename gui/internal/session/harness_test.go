@@ -1,10 +1,12 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -146,4 +148,37 @@ func finish(context.Context) error { return nil }
 func neverFinish(ctx context.Context) error {
 	<-ctx.Done()
 	return ctx.Err()
+}
+
+// sketch stands in for every method at no cost. Its volume changes with all that changes a WBP.
+func sketch(_ context.Context, job recon.Job) (*recon.Result, error) {
+	views, settings := job.Series.Views, job.Settings
+	volume := mrcio.NewVolume(views.NX, views.NY, cmp.Or(settings.Thickness, views.NX))
+	volume.VoxelSize = views.VoxelSize
+	if settings.Origin == recon.OriginIMOD {
+		volume.Origin[0] = 1
+	}
+	copy(volume.Data, views.Data)
+	for _, view := range settings.Exclude {
+		volume.Data[view] = 0
+	}
+	volume.Data[0] += float32(job.Series.Angles[0])
+	if settings.FlipAngles {
+		slices.Reverse(volume.Data)
+	}
+	record := &recon.Record{Format: 2, VoxelSize: volume.VoxelSize, StageSeconds: map[recon.Stage]float64{recon.StageTrain: 1}}
+	if settings.Method != recon.MethodDeepDeWedge {
+		return &recon.Result{Volume: volume, Record: record}, nil
+	}
+	job.OnEpoch(recon.Epoch{Number: 1, Total: 1, Preview: volume})
+	model, err := recon.LoadModel("testdata/version1/TS.unwedge.model")
+	return &recon.Result{Volume: volume, Record: record, Model: model}, err
+}
+
+// trainsOnly does DeepDeWedge in earnest, and sketches the rest.
+func trainsOnly(ctx context.Context, job recon.Job) (*recon.Result, error) {
+	if job.Settings.Method == recon.MethodDeepDeWedge {
+		return recon.Run(ctx, job)
+	}
+	return sketch(ctx, job)
 }

@@ -22,7 +22,7 @@ func (h *harness) asksOnQuitting() bool {
 }
 
 func TestQuittingAsksAboutEditsAndFurtherTraining(t *testing.T) {
-	h := opened(t, recon.Run)
+	h := opened(t, sketch)
 	if h.configure(func(s *recon.Settings) { s.Filter, s.Threads = recon.FilterRamp, 1 }); h.asksOnQuitting() {
 		t.Error("it asks about what the window remembers anyway")
 	}
@@ -54,7 +54,8 @@ func TestAResultOutlastsAReplacementThatFails(t *testing.T) {
 		if job.Checkpoint != "" && problem == nil {
 			must(t, os.WriteFile(job.Checkpoint, nil, 0o600))
 		}
-		return mockTraining(1, func(context.Context) error { return problem })(ctx, job)
+		result, err := sketch(ctx, job)
+		return result, errors.Join(err, problem)
 	})
 	h.KeepRecoveries(folder)
 	h.Refine()
@@ -70,7 +71,7 @@ func TestAResultOutlastsAReplacementThatFails(t *testing.T) {
 }
 
 func TestAFailedSaveLeavesTheProjectWhole(t *testing.T) {
-	h := refined(t, mockTraining(1, finish))
+	h := refined(t, sketch)
 	path := h.saveProject()
 	before, err := os.ReadFile(path + ".mrc")
 	must(t, err)
@@ -86,7 +87,7 @@ func TestAFailedSaveLeavesTheProjectWhole(t *testing.T) {
 }
 
 func TestHiddenSettingsStayWithTheirSeries(t *testing.T) {
-	h := opened(t, recon.Run)
+	h := opened(t, sketch)
 	want := h.Settings
 	want.Preset, want.Threads = recon.PresetBest, 1
 	h.configure(func(s *recon.Settings) {
@@ -100,7 +101,7 @@ func TestHiddenSettingsStayWithTheirSeries(t *testing.T) {
 }
 
 func TestSavedFilesNameNoFolderAbove(t *testing.T) {
-	h := refined(t, recon.Run)
+	h := refined(t, trainsOnly)
 	path := h.saveProject()
 	h.save(VolumeExport(beside(path, "out.mrc"), h.Result()))
 	h.settle()
@@ -119,7 +120,7 @@ func TestOddNamesSurviveAndStayText(t *testing.T) {
 	stack := writeSeries(t)
 	odd := beside(stack, "a\x1b[2J\n\xe9")
 	must(t, errors.Join(os.Rename(stack, odd+".mrc"), os.Rename(beside(stack, "TS_01.tlt"), odd+".tlt"), os.Rename(beside(stack, "truth.mrc"), odd+"_truth.mrc")))
-	h := newHarness(t, recon.Run)
+	h := newHarness(t, sketch)
 	h.Open(odd+".mrc", odd+"_truth.mrc")
 	h.settle()
 	for _, text := range []string{h.Command(), h.Stem(), h.Truth, h.Input.Origin.Name()} {
