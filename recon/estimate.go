@@ -105,7 +105,7 @@ func budgetWithin(tasks []*task, reconstructs bool, limit int64) (b budget, err 
 
 func (b *budget) addReconstruction(t *task) {
 	whole := t.workingBox()
-	b.seconds[StageBackProject] = t.raySeconds(t.bandedVoxels())
+	b.seconds[StageBackProject] = (1 + 0.1*float64(t.layers)) * t.raySeconds(t.bandedVoxels())
 	if t.job.Settings.Method == MethodSIRT {
 		// It supposes a slab, and goes through one more band to choose the count.
 		slab := t.geometry.Widened()

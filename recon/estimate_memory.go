@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	programBytes = 28 << 20  // the code and the runtime, of which the collector sees little
+	programBytes = 26 << 20  // the code and the runtime, of which the collector sees little
 	networkBytes = 100 << 20 // the graphs, and a block's halves
 	threadBytes  = 2 << 20   // scratch
 	passBytes    = 16 << 20  // the inputs of one pass, in the turned lessons of a round
@@ -94,6 +94,9 @@ func (t *task) wbpBytes(threads int) int64 {
 	wide.Width = max(wide.Width, 2*int(wide.Reach())+4) // Filtering spreads a view as far as the corners.
 	volume, views, table := bandBytes(wide)
 	filters := int64(min(threads, len(t.kept))) * filterRows * rowBytes * int64(wide.Width)
+	if t.mapping != nil { // It holds the filtered views whole.
+		views += 4 * int64(float64(len(t.kept))*(float64(t.height)+2*float64(t.drift)+8)*(float64(wide.Width)+2*float64(t.drift)+8))
+	}
 	return t.workingBytes() + max(volume+views+table+filters, t.cutBytes())
 }
 
@@ -152,7 +155,7 @@ func (t *task) inputBytes() int64 {
 		copies += 2
 	}
 	used, working := 4*int64(len(t.kept)*t.height*input.NX), int64(0)
-	if used < size {
+	if used < size || t.mapping != nil {
 		working++
 	}
 	if t.usesNetwork() {

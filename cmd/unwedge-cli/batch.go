@@ -56,7 +56,6 @@ Run the same command again to do what failed, was interrupted, has changed or is
 	addFlags(cmd, "Input", f.input.registerPreparation)
 	addFlags(cmd, "Machine", f.settings.registerMachine)
 	cmd.MarkFlagsMutuallyExclusive("model", "fit-on")
-	cmd.MarkFlagsMutuallyExclusive("dry-run", "force")
 	return cmd
 }
 

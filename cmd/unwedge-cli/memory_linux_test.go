@@ -36,7 +36,7 @@ func writeBlobs(t testing.TB, path string, nx, ny, nz int, angles bool) {
 		}
 		for y := range ny {
 			for x := range row {
-				row[x] = profile[x]*float32(1+y/8%2) + random.Float32() - 0.5
+				row[x] = profile[x]*float32(1+y/8%2) + (random.Float32()-0.5)/4
 			}
 			must(t, binary.Write(out, binary.LittleEndian, row))
 		}
@@ -153,16 +153,17 @@ func TestTheBinningThatARefusalNamesIsAccepted(t *testing.T) {
 
 // BenchmarkEstimates holds the estimates against what jobs of awkward shapes take on one thread, with the estimate for their cap.
 func BenchmarkEstimates(b *testing.B) {
+	const sirt = "--method sirt --region 1,0,0,0" // A region makes it the slab that the estimate supposes.
 	const ddw = "--preset quick --steps 100"
 	for _, c := range []struct {
 		name       string
 		nx, ny, nz int
 		flags      string
 	}{
-		{"usual/wbp", 64, 64, 41, "--method wbp"}, {"usual/sirt", 64, 64, 41, "--method sirt"}, {"usual/ddw", 64, 64, 41, "--steps 200"},
-		{"tenfold/wbp", 640, 640, 41, "--method wbp"}, {"tenfold/sirt", 640, 128, 41, "--method sirt --thickness 128"},
+		{"usual/wbp", 64, 64, 41, "--method wbp"}, {"usual/sirt", 64, 64, 41, sirt}, {"usual/ddw", 64, 64, 41, "--steps 200"},
+		{"tenfold/wbp", 640, 640, 41, "--method wbp"}, {"tenfold/sirt", 640, 128, 41, "--thickness 128 " + sirt},
 		{"tenfold/ddw", 640, 320, 41, "--thickness 128 " + ddw}, {"tenfold/halves", 320, 320, 128, ddw},
-		{"wide/wbp", 16384, 8, 41, "--method wbp"}, {"wide/sirt", 8192, 4, 21, "--method sirt --thickness 32"}, {"wide/ddw", 8192, 16, 21, "--thickness 32 " + ddw},
+		{"wide/wbp", 16384, 8, 41, "--method wbp"}, {"wide/sirt", 8192, 4, 21, "--thickness 32 " + sirt}, {"wide/ddw", 8192, 16, 21, "--thickness 32 " + ddw},
 		{"tall/wbp", 32, 16384, 41, "--method wbp"}, {"tall/ddw", 32, 8192, 41, ddw},
 		{"views/wbp", 16, 64, 4096, "--method wbp"}, {"views/ddw", 16, 16, 4096, ddw},
 		{"binned/wbp", 4096, 4096, 9, "--method wbp --bin 8 --thickness 64"},

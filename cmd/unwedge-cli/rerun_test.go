@@ -159,13 +159,18 @@ func TestAnOutputHasOneRunAtATime(t *testing.T) {
 }
 
 func TestAVolumeThatCannotHaveItsNameIsKept(t *testing.T) {
-	enterTinySeries(t)
-	got := during(t, tinyJob+" --method wbp", "Expected", func(func()) { put(t, "out.mrc", "precious") })
-	kept, _ := filepath.Glob("out.kept-*.mrc")
-	if got.code != exitFailure || len(kept) != 1 || !strings.Contains(got.stderr, kept[0]) || string(contents(t, "out.mrc")) != "precious" || matches(".", "out.json") {
-		t.Fatalf("it left %q after:\n%s", listing(t), got.stderr)
+	for flags, precious := range map[string]string{" --method wbp": "out.mrc", " --method wbp --force": "out.mrc/in a folder"} {
+		enterTinySeries(t)
+		got := during(t, tinyJob+flags, "Expected", func(func()) {
+			must(t, os.MkdirAll(filepath.Dir(precious), 0o700))
+			put(t, precious, "precious")
+		})
+		kept, _ := filepath.Glob("out.kept-*.mrc")
+		if got.code != exitFailure || len(kept) != 1 || !strings.Contains(got.stderr, kept[0]) || string(contents(t, precious)) != "precious" || matches(".", "out.json") {
+			t.Fatalf("it left %q after:\n%s", listing(t), got.stderr)
+		}
+		volume(t, kept[0])
 	}
-	volume(t, kept[0])
 }
 
 type shortRecord struct {

@@ -14,15 +14,21 @@ import (
 type Staged struct {
 	Temporary    string
 	path, target string
+	obstacle     error // why it can't have that name
 }
 
-// Stage has write make a file under a temporary name beside path.
+// Stage has write make a file under a temporary name beside path. It does so even if something
+// has since come in the way of path itself, since long work would otherwise be lost.
 func Stage(path string, write func(temporary string) error) (Staged, error) {
-	file, target, err := createBeside(path)
-	if err != nil {
-		return Staged{}, err
+	file, target, obstacle := createBeside(path)
+	if obstacle != nil {
+		var err error
+		if file, _, err = createBeside(filepath.Join(filepath.Dir(path), temporaryName())); err != nil {
+			return Staged{}, obstacle
+		}
+		target = path
 	}
-	staged := Staged{Temporary: file.Name(), path: path, target: target}
+	staged := Staged{Temporary: file.Name(), path: path, target: target, obstacle: obstacle}
 	if err := errors.Join(file.Close(), write(staged.Temporary)); err != nil {
 		staged.Discard()
 		return Staged{}, Reworded(err, strings.ReplaceAll(err.Error(), staged.Temporary, path))
@@ -42,6 +48,9 @@ func SetAside(path string) (Staged, error) {
 
 // Commit gives the file its name. If that fails the file is kept, and the error says where.
 func (s Staged) Commit() error {
+	if s.obstacle != nil {
+		return fmt.Errorf("%w; the finished file is kept as %s", s.obstacle, s.Keep())
+	}
 	err := os.Rename(s.Temporary, s.target)
 	if err == nil {
 		syncFolder(filepath.Dir(s.target))
@@ -54,7 +63,7 @@ func (s Staged) Commit() error {
 func (s Staged) Keep() string {
 	ending := filepath.Ext(s.target)
 	kept := fmt.Sprintf("%s.kept-%08x%s", strings.TrimSuffix(s.target, ending), rand.Uint32(), ending)
-	if os.Rename(s.Temporary, kept) != nil {
+	if os.Rename(s.Temporary, kept) != nil && os.Link(s.Temporary, kept) != nil {
 		return s.Temporary
 	}
 	return kept
