@@ -14,6 +14,47 @@ type Evidence struct {
 	HeldOut    *HeldOutRecord `json:"heldOut,omitempty"`
 	// Wedge says how much of the missing wedge was filled. Records of format 1 may lack it.
 	Wedge *WedgeRecord `json:"wedge,omitempty"`
+
+	Occluded   []OccludedView    `json:"occluded,omitempty"`
+	Background *BackgroundRecord `json:"background,omitempty"` // of a slab
+	Scales     []ScaleRecord     `json:"scales,omitempty"`
+}
+
+// OccludedView is a view of which a grid bar or ice hides a part. That part has no weight.
+type OccludedView struct {
+	View  int     `json:"view"` // counted from 0
+	Share float64 `json:"share"`
+}
+
+// BackgroundRecord is what a slab's views held besides the specimen in the box.
+type BackgroundRecord struct {
+	// OutsideShare is how much of the binned views' variance came from above and below the box.
+	OutsideShare float64 `json:"outsideShare"`
+	// Margin is how many voxels the specimen seems to reach past each face.
+	Margin int `json:"margin"`
+	// Agreement is the correlation of the binned views' detail with what the other views predict.
+	Agreement float64      `json:"agreement"`
+	Factors   []ViewFactor `json:"factors,omitempty"`
+}
+
+// ViewFactor is what a view of unusual contrast was multiplied by.
+type ViewFactor struct {
+	View   int     `json:"view"` // counted from 0
+	Factor float64 `json:"factor"`
+}
+
+// ScaleRecord says what the result is made of between two frequencies, in cycles a voxel.
+type ScaleRecord struct {
+	From float64 `json:"from"`
+	To   float64 `json:"to"`
+	// The weights of the network's estimate, and of the adaptive and the linear filter. A slab's linear filter is its fit.
+	Network  float64 `json:"network"`
+	Adaptive float64 `json:"adaptive"`
+	Linear   float64 `json:"linear"`
+	// The share of the other half, in unseen lines, that the network, the best linear filter and the result predict.
+	NetworkPredicts float64 `json:"networkPredicts"`
+	FilterPredicts  float64 `json:"filterPredicts"`
+	ResultPredicts  float64 `json:"resultPredicts"`
 }
 
 // EpochRecord is what a [Record] keeps of an [Epoch].
@@ -36,15 +77,35 @@ type FitRecord struct {
 // A score is the share of their variance that is explained, after a fitted gain.
 // Their own noise keeps it below 1.
 type HeldOutRecord struct {
-	Views  []int     `json:"views"` // counted from 0
-	Angles []float64 `json:"angles"`
-	WBP    float64   `json:"wbp"`
-	Result float64   `json:"result"`
+	Views  []int         `json:"views"` // counted from 0
+	Angles []float64     `json:"angles"`
+	WBP    float64       `json:"wbp"`
+	Result float64       `json:"result"`
+	Detail HeldOutDetail `json:"detail,omitzero"`
+}
+
+// HeldOutDetail scores the views' band-passed detail, which shading can't swamp.
+type HeldOutDetail struct {
+	Result DetailScore `json:"result"`
+	WBP    DetailScore `json:"wbp"`
+	Filter DetailScore `json:"filter"` // the best linear filter
+}
+
+// DetailScore is the mean correlation of predicted and real detail.
+type DetailScore struct {
+	All    float64 `json:"all"`
+	Within float64 `json:"within"` // in views among those in use: it shows denoising
+	Beyond float64 `json:"beyond"` // in views past the last in use: it shows the wedge
 }
 
 // String gives the scores as a line for the user.
 func (h *HeldOutRecord) String() string {
-	return fmt.Sprintf("of the variance in %d held-out views, the result predicts %.1f%% and WBP %.1f%%", len(h.Views), 100*h.Result, 100*h.WBP)
+	text := fmt.Sprintf("of the variance in %d held-out views, the result predicts %.1f%% and WBP %.1f%%", len(h.Views), 100*h.Result, 100*h.WBP)
+	if d := h.Detail; d != (HeldOutDetail{}) {
+		text += fmt.Sprintf("; it correlates with their detail at %.3f within the measured range and %.3f beyond it, the best linear filter at %.3f and %.3f, and WBP at %.3f and %.3f",
+			d.Result.Within, d.Result.Beyond, d.Filter.Within, d.Filter.Beyond, d.WBP.Within, d.WBP.Beyond)
+	}
+	return text
 }
 
 // WedgeRecord follows the missing wedge through the steps. A figure is the wedge's amplitude over
@@ -58,14 +119,6 @@ type WedgeRecord struct {
 
 // String gives the figures as a line for the user.
 func (w *WedgeRecord) String() string {
-	return fmt.Sprintf("The wedge is %.0f%% full, and WBP's %.0f%%: the network filled it to %.0f%%, of which %.0f%% was kept",
+	return fmt.Sprintf("The wedge is %.0f%% full, and WBP's %.0f%%. The network filled it to %.0f%%, and %.0f%% of that was kept; the filters and the fit then added measured detail",
 		100*w.Result, 100*w.WBP, 100*w.Network, 100*w.Gain)
-}
-
-// Summary gives what the run found, as lines for the user. The held-out views have their own.
-func (e Evidence) Summary() (lines []string) {
-	if e.Wedge != nil {
-		lines = append(lines, e.Wedge.String())
-	}
-	return lines
 }

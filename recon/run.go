@@ -69,10 +69,8 @@ func (t *task) runWBP(ctx context.Context, progress func(float64)) (*Result, err
 	if err != nil {
 		return nil, err
 	}
-	if t.held != nil {
-		if t.record.HeldOut.WBP, err = t.scoreHeldOut(ctx, volume); err != nil {
-			return nil, err
-		}
+	if err := t.scoreBaselines(ctx, volume); err != nil {
+		return nil, err
 	}
 	if volume, err = t.finish(ctx, volume); err != nil {
 		return nil, err

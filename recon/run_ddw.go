@@ -9,7 +9,6 @@ import (
 
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon/internal/ddw"
-	"github.com/unwedge/unwedge/recon/internal/fit"
 	"github.com/unwedge/unwedge/recon/internal/grid"
 )
 
@@ -18,6 +17,9 @@ func (t *task) runDeepDeWedge(ctx context.Context) (*Result, error) {
 	s, err := newSubject(ctx, t)
 	if err != nil {
 		return nil, err
+	}
+	if s.cutOff() {
+		t.plan.useOnePass(t.job.Settings)
 	}
 	model := t.job.Model
 	if model == nil {
@@ -28,19 +30,16 @@ func (t *task) runDeepDeWedge(ctx context.Context) (*Result, error) {
 		t.warnOfMismatch(model)
 	}
 	result := &Result{Model: model, Label: t.label(fmt.Sprintf("DeepDeWedge, %d steps", model.Steps()))}
-	if err := s.apply(ctx, result); err != nil {
+	wedgeGain, err := s.apply(ctx, result)
+	if err != nil {
 		return nil, err
 	}
 	grid.ReleaseLarge(result.Volume)
-	if !t.plan.Published {
-		if err := s.shrink(ctx, result); err != nil {
-			return nil, err
-		}
+	if slices.ContainsFunc(result.Volume.Data, func(value float32) bool { return value-value != 0 }) {
+		return nil, s.named(errors.New("the network's output isn't finite; train a model on these data, with a lower learning rate if one was set"))
 	}
-	if t.fitsToViews() {
-		if err := s.fitResult(ctx, result); err != nil {
-			return nil, err
-		}
+	if err := s.correct(ctx, result, wedgeGain); err != nil {
+		return nil, err
 	}
 	if err := s.finishResult(ctx, result); err != nil {
 		return nil, err
@@ -59,17 +58,27 @@ func (t *task) runDeepDeWedge(ctx context.Context) (*Result, error) {
 	return result, nil
 }
 
-// apply runs the result's model, and gives the result its volumes in the network's
-// units. The disagreement is still a variance.
-func (s *subject) apply(ctx context.Context, result *Result) error {
+// apply runs the result's model. For a slab it also finds how much of the wedge's filling is borne out.
+func (s *subject) apply(ctx context.Context, result *Result) (wedgeGain float64, err error) {
 	progress := s.budgetedStage(StageApply)
 	backend, err := openBackend(s.job.Settings.Device, s.pool)
 	if err != nil {
-		return err
+		return 0, err
 	}
 	defer backend.Finalize()
 	network := s.plan.network(result.Model.weights, s.budget.tileVoxels).Bind(backend, s.pool)
-	whole, sample := s.source.Box, ddw.Sample(s.source.Box)
+	wedgeGain = 1
+	if s.background != nil {
+		if wedgeGain, err = s.source.WedgeGain(ctx, network); err != nil {
+			return 0, err
+		}
+	}
+	return wedgeGain, s.estimate(ctx, network, result, progress)
+}
+
+// estimate gives the result its volumes in the network's units. The disagreement is still a variance.
+func (s *subject) estimate(ctx context.Context, network *ddw.Network, result *Result, progress func(float64)) (err error) {
+	whole, sample := s.source.Box, s.source.Sample
 	flips, share := s.plan.flips(whole.Voxels()), 0.0
 	if s.plan.Published || s.job.Disagreement && whole != sample {
 		if share = 2 / float64(2+flips); s.plan.Published {
@@ -113,56 +122,11 @@ func toMeanAndVariance(halves [2]*mrcio.Volume) {
 	}
 }
 
-// shrink scales the estimates down as far as the halves fail to bear them out.
-func (s *subject) shrink(ctx context.Context, result *Result) error {
-	gain, err := s.source.Gain(ctx, ddw.Sample(s.source.Box), result.Halves)
-	if err != nil {
-		return err
-	}
-	if s.record.Gain = gain; gain < 0.5 {
-		s.warn(s.named(fmt.Errorf("the halves bear out only %.0f%% of the network's estimate, so it is scaled down to that; "+
-			"check the alignment, bin the data more, or train longer on these data", 100*gain)).Error())
-	}
-	for _, volume := range []*mrcio.Volume{result.Volume, result.Halves[0], result.Halves[1]} {
-		grid.Rescale(volume, gain, 0)
-	}
-	return nil
-}
-
-func (s *subject) fitResult(ctx context.Context, result *Result) error {
-	progress := s.budgetedStage(StageFit)
-	halves := s.sampleHalves()
-	prior, err := halves.Choose(ctx, result.Halves, fit.Steps)
-	if err != nil {
-		return err
-	}
-	steps := fit.Steps
-	// With hardly any damping, the fit converges slowly. Only a small volume can wait for that.
-	if prior.Damping < 1 && ddw.Sample(s.source.Box) == s.source.Box {
-		steps *= 4
-	}
-	// A volume's faces carry a little of the wedge into the views, which can so tell if it is overfilled.
-	unfilled := [2]*mrcio.Volume{ddw.MeasuredPart(s.pool, result.Halves[0], s.measured), ddw.MeasuredPart(s.pool, result.Halves[1], s.measured)}
-	excess, err := halves.Preference(ctx, result.Halves, unfilled, prior, steps)
-	if err != nil {
-		return err
-	}
-	if excess > 0 {
-		ddw.ScaleWedge(s.pool, result.Volume, s.measured, 1-excess)
-	}
-	s.record.Fit = &FitRecord{Rays: s.parts[ddw.All].Geometry.Rays.String(), Blur: prior.Blur, Damping: prior.Damping, WedgeGain: 1 - excess}
-	return s.fitToViews(ctx, result.Volume, prior, steps, progress)
-}
-
 // finishResult turns the result's volumes into the user's.
 func (s *subject) finishResult(ctx context.Context, result *Result) (err error) {
-	if slices.ContainsFunc(s.restore(result.Volume, s.source.Box).Data, func(value float32) bool { return value-value != 0 }) {
-		return s.named(errors.New("the network's output isn't finite; train a model on these data, with a lower learning rate if one was set"))
-	}
-	if s.held != nil {
-		if s.record.HeldOut.Result, err = s.scoreHeldOut(ctx, result.Volume); err != nil {
-			return err
-		}
+	s.restore(result.Volume, s.source.Box)
+	if err := s.scoreResult(ctx, result.Volume); err != nil {
+		return err
 	}
 	if result.Volume, err = s.finish(ctx, result.Volume); err != nil {
 		return err

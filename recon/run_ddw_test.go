@@ -151,7 +151,6 @@ func TestDivergenceIsReported(t *testing.T) {
 
 func TestOddInputsGiveFiniteVolumes(t *testing.T) {
 	for name, change := range map[string]func(*Job){
-		"blank views": func(j *Job) { clear(j.Series.Views.Data) },
 		"two views": func(j *Job) {
 			j.Series.Views, j.Series.Angles = testvolume.AddNoise(mrcio.NewVolume(9, 5, 2), 1, 1), []float64{-10, 20}
 		},

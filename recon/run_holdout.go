@@ -7,10 +7,11 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/stat"
 
 	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/internal/background"
 	"github.com/unwedge/unwedge/recon/internal/grid"
+	"github.com/unwedge/unwedge/recon/internal/heldout"
 	"github.com/unwedge/unwedge/recon/internal/projection"
 )
 
@@ -21,7 +22,11 @@ const (
 )
 
 // heldOut lays out the views that nothing but the score may see.
-type heldOut struct{ layout }
+type heldOut struct {
+	layout
+	all    layout // of the views in use too
+	places []int  // of the held views among those
+}
 
 // holdOut takes a tenth of the views from the task, evenly spread and starting with the steepest.
 func (t *task) holdOut() (*heldOut, error) {
@@ -43,7 +48,7 @@ func (t *task) holdOut() (*heldOut, error) {
 			kept = append(kept, view)
 		}
 	}
-	h := &heldOut{t.only(held)}
+	h := &heldOut{t.only(held), t.layout, held}
 	t.layout = t.only(kept)
 	return h, nil
 }
@@ -58,44 +63,68 @@ func (l layout) only(indices []int) layout {
 	return l
 }
 
-// scoreHeldOut gives the share of the held-out views' variance that a working volume
-// predicts. Its gain, its mean and each view's offset are fitted, so they don't count.
-func (t *task) scoreHeldOut(ctx context.Context, volume *mrcio.Volume) (float64, error) {
-	views := projection.Views{Geometry: t.held.geometry, Stack: t.held.selectViews(t.job.Series.Views)}
-	var err error
-	if views.Geometry.Rays, err = t.chooseRays(ctx); err != nil {
-		return 0, err
-	}
-	band := grid.BoxOf(volume).Centred([3]int{volume.NZ, min(volume.NY, maxHeldOutLines), volume.NX})
-	views = views.Of(band)
-	projector := projection.New(t.pool, views.Geometry)
-	projected, err := projector.Project(ctx, grid.Crop(volume, band))
+// heldOutViews returns the held views of the band that is scored.
+func (t *task) heldOutViews(ctx context.Context) (views projection.Views, band grid.Box, err error) {
+	all := t.scaled(t.held.all.selectViews(t.job.Series.Views))
+	all = background.FindOcclusions(t.pool, all, t.held.all.geometry.Angles).Filled(t.pool, all)
+	views = projection.Views{Geometry: t.held.geometry, Stack: projection.SelectViews(all, t.held.places)}
+	views.Geometry.Rays, err = t.chooseRays(ctx)
+	band = t.workingBox()
+	band = band.Centred([3]int{band.Size[0], min(band.Size[1], maxHeldOutLines), band.Size[2]})
+	return views.Of(band), band, err
+}
+
+// scoreHeldOut says how well a working volume, or the band of it that is scored, predicts the held views.
+func (t *task) scoreHeldOut(ctx context.Context, volume *mrcio.Volume) (variance float64, detail DetailScore, err error) {
+	views, band, err := t.heldOutViews(ctx)
 	if err != nil {
-		return 0, err
+		return 0, detail, err
 	}
-	lengths := projector.PathLengths()
-	var measured, predicted, uniform []float64
-	for view := range views.Stack.NZ {
-		first := len(measured)
-		start, end := views.Geometry.Used(view)
-		for y := range views.Stack.NY {
-			for u := start; u < end; u++ {
-				measured = append(measured, float64(views.Stack.At(u, y, view)))
-				predicted = append(predicted, float64(projected.At(u, y, view)))
-				uniform = append(uniform, lengths[view*views.Stack.NX+u])
-			}
-		}
-		for _, values := range [][]float64{measured[first:], predicted[first:], uniform[first:]} {
-			floats.AddConst(-stat.Mean(values, nil), values)
+	if grid.BoxOf(volume).Size != band.Size {
+		volume = grid.Crop(volume, band)
+	}
+	variance, correlations, err := heldout.Score(ctx, t.pool, views, volume)
+	var within, beyond []float64
+	for view, angle := range views.Geometry.Angles {
+		if angle > slices.Min(t.geometry.Angles) && angle < slices.Max(t.geometry.Angles) {
+			within = append(within, correlations[view])
+		} else {
+			beyond = append(beyond, correlations[view])
 		}
 	}
-	if energy := floats.Dot(uniform, uniform); energy > 1e-3*float64(len(uniform)) {
-		for _, values := range [][]float64{measured, predicted} {
-			floats.AddScaled(values, -floats.Dot(values, uniform)/energy, uniform)
-		}
+	mean := func(values []float64) float64 { return floats.Sum(values) / float64(max(1, len(values))) }
+	return variance, DetailScore{mean(correlations), mean(within), mean(beyond)}, err
+}
+
+// scoreResult records how well a method's working volume predicts the held views, if there are any.
+func (t *task) scoreResult(ctx context.Context, volume *mrcio.Volume) (err error) {
+	if record := t.record.HeldOut; record != nil {
+		record.Result, record.Detail.Result, err = t.scoreHeldOut(ctx, volume)
 	}
-	if product := floats.Dot(measured, predicted); product > 0 {
-		return product * product / (floats.Dot(measured, measured) * floats.Dot(predicted, predicted)), nil
+	return err
+}
+
+// scoreBaselines does the same for the WBP, and for the best linear filter.
+func (t *task) scoreBaselines(ctx context.Context, wbp *mrcio.Volume) (err error) {
+	record := t.record.HeldOut
+	if record == nil {
+		return nil
 	}
-	return 0, nil
+	if record.WBP, record.Detail.WBP, err = t.scoreHeldOut(ctx, wbp); err != nil {
+		return err
+	}
+	if t.job.Settings.Method == MethodWBP {
+		record.Result, record.Detail.Result = record.WBP, record.Detail.WBP
+	}
+	held, band, err := t.heldOutViews(ctx)
+	if err != nil {
+		return err
+	}
+	views := projection.Views{Geometry: t.geometry, Stack: t.views}.Of(band)
+	views.Geometry.Rays = held.Geometry.Rays
+	filtered, err := heldout.Wiener(ctx, t.pool, views)
+	if err == nil {
+		_, record.Detail.Filter, err = t.scoreHeldOut(ctx, filtered)
+	}
+	return err
 }

@@ -36,10 +36,8 @@ func (t *task) runSIRT(ctx context.Context) (*Result, error) {
 	for i := range volume.Data {
 		volume.Data[i] += float32(mean)
 	}
-	if t.held != nil {
-		if t.record.HeldOut.Result, err = t.scoreHeldOut(ctx, volume); err != nil {
-			return nil, err
-		}
+	if err := t.scoreResult(ctx, volume); err != nil {
+		return nil, err
 	}
 	result.Label = t.label(fmt.Sprintf("SIRT, %d iterations", iterations))
 	result.Volume, err = t.finish(ctx, volume)

@@ -2,8 +2,11 @@ package recon
 
 import (
 	"context"
+	"errors"
+	"fmt"
 
 	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/internal/background"
 	"github.com/unwedge/unwedge/recon/internal/ddw"
 	"github.com/unwedge/unwedge/recon/internal/fit"
 	"github.com/unwedge/unwedge/recon/internal/gold"
@@ -18,6 +21,8 @@ type subject struct {
 	mean   float64             // what was taken from the volume, before the source's scale
 	parts  [3]projection.Views // of a series, in the network's units
 	beads  *gold.Beads         // taken out of the parts
+	// background is taken out of a slab's parts too, which leaves their detail. It is nil for a box.
+	background *background.Model
 }
 
 func newSubject(ctx context.Context, t *task) (*subject, error) {
@@ -31,14 +36,35 @@ func newSubject(ctx context.Context, t *task) (*subject, error) {
 		halves = [2]*mrcio.Volume{t.inRegion(halves[0]), t.inRegion(halves[1])}
 		s.source, s.mean, err = ddw.FromTomograms(ctx, t.pool, halves, t.measured, t.plan.Published)
 	} else if err = s.splitViews(ctx); err == nil {
-		s.source, err = ddw.FromViews(ctx, t.pool, s.parts, t.measured, t.plan.Published)
+		s.source, err = ddw.FromViews(ctx, t.pool, s.parts, t.measured, t.plan.Published, s.cutOff())
 	}
 	if err != nil {
 		return nil, err
 	}
 	s.source.Mask = mask
-	return s, nil
+	return s, s.checkSignal(ctx)
 }
+
+// ErrNoSignal says that the two halves of the data have nothing in common.
+var ErrNoSignal = errors.New("the two halves of the data share no signal")
+
+func (s *subject) checkSignal(ctx context.Context) error {
+	shares, err := s.source.SharesSignal(ctx)
+	if err != nil || shares {
+		return err
+	}
+	causes := "the views are blank or only noise, they aren't aligned, or the angles or the tilt axis are wrong; look at the views and at a WBP, or bin them more"
+	if s.job.Series == nil {
+		causes = "they are only noise, show different fields, or are shifted apart; give halves of one tomogram, made with one alignment"
+	}
+	return s.named(fmt.Errorf("%w, so there is nothing to reconstruct: most likely %s", ErrNoSignal, causes))
+}
+
+// hasHalves tells whether the halves are two, so that each can test the other.
+func (s *subject) hasHalves() bool { return s.job.Series != nil || s.job.Tomograms.Odd != nil }
+
+// cutOff tells whether the specimen reaches past the box in z.
+func (s *subject) cutOff() bool { return s.background != nil && s.background.Margin > 0 }
 
 // splitViews centres the views and deals them to the halves, unless movie frames already are.
 func (s *subject) splitViews(ctx context.Context) (err error) {
@@ -54,27 +80,53 @@ func (s *subject) splitViews(ctx context.Context) (err error) {
 	}
 	// Beads would mislead the survey too.
 	views := s.beads.Erased(s.views)
-	if _, err = s.surveyViews(ctx, views); err != nil {
+	findings, err := s.surveyViews(ctx, views)
+	if err != nil {
 		return err
 	}
 	if all.Geometry.Rays, err = s.chooseRays(ctx); err != nil {
 		return err
 	}
-	if all.Stack, s.mean, err = fit.Centre(ctx, s.pool, all.Geometry, views); err != nil {
+	if s.fitsToViews() && (findings.CutOff || s.occlusions != nil || all.Geometry.Rays == projection.Slab) {
+		all.Geometry.Rays = projection.Slab
+		if s.background, err = background.Fit(ctx, s.pool, projection.Views{Geometry: all.Geometry, Stack: views}, s.occlusions); err != nil {
+			return err
+		}
+		s.recordBackground()
+		s.warnOfExtent(s.background.Extent)
+	}
+	centred := func(stack *mrcio.Volume) (*mrcio.Volume, float64, error) {
+		if s.background != nil {
+			return s.background.Detail(stack), 0, nil
+		}
+		return fit.Centre(ctx, s.pool, all.Geometry, stack)
+	}
+	if all.Stack, s.mean, err = centred(views); err != nil {
 		return err
 	}
 	s.parts[ddw.All] = all
-	for half, indices := range all.Geometry.Halves() {
-		if frames := s.job.Series.FrameHalves[half]; frames != nil {
-			s.parts[half] = all
-			if s.parts[half].Stack, _, err = fit.Centre(ctx, s.pool, all.Geometry, s.beads.Erased(s.scaled(s.selectViews(frames)))); err != nil {
-				return err
-			}
-		} else {
-			s.parts[half] = projection.Views{Geometry: all.Geometry.Select(indices), Stack: projection.SelectViews(all.Stack, indices)}
+	if s.job.Series.FrameHalves[0] == nil {
+		halves := all.Halves()
+		copy(s.parts[:], halves[:])
+		return nil
+	}
+	for half, frames := range s.job.Series.FrameHalves {
+		s.parts[half] = all
+		if s.parts[half].Stack, _, err = centred(s.beads.Erased(s.occlusions.Filled(s.pool, s.scaled(s.selectViews(frames))))); err != nil {
+			return err
 		}
 	}
 	return nil
+}
+
+func (s *subject) recordBackground() {
+	model := s.background
+	s.record.Background = &BackgroundRecord{OutsideShare: model.OutsideShare, Margin: model.Margin, Agreement: model.Agreement}
+	for i, factor := range model.Factors {
+		if factor != 1 {
+			s.record.Background.Factors = append(s.record.Background.Factors, ViewFactor{s.kept[i], factor})
+		}
+	}
 }
 
 // fitsToViews tells whether the network's estimate gets a final fit.
@@ -95,10 +147,7 @@ func (s *subject) estimateHalves(ctx context.Context, network *ddw.Network, box 
 func (s *subject) sampleHalves() *fit.Halves {
 	halves := &fit.Halves{}
 	for half := range halves.Views {
-		views := s.parts[half].Of(ddw.Sample(s.source.Box))
-		if views.Geometry.NX < s.geometry.NX {
-			views.Geometry.Rays = projection.Slab
-		}
+		views := s.source.SampleViews(ddw.Part(half))
 		halves.Views[half], halves.Fitters[half] = views.Stack, fit.New(s.pool, views.Geometry)
 	}
 	return halves
@@ -109,9 +158,10 @@ func (s *subject) fitToViews(ctx context.Context, volume *mrcio.Volume, prior fi
 	return fit.New(s.pool, all.Geometry).Fit(ctx, volume, all.Stack, prior, steps, progress)
 }
 
-// restore gives the estimate of a box the views' scale, mean and beads again.
+// restore gives the estimate of a box the views' scale, mean, coarse density and beads again.
 func (s *subject) restore(volume *mrcio.Volume, box grid.Box) *mrcio.Volume {
 	grid.Rescale(volume, s.source.Scale, s.mean)
+	s.background.AddDensity(volume, box)
 	s.beads.Restore(volume, box)
 	return volume
 }

@@ -2,11 +2,14 @@ package recon
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 
 	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/internal/background"
 	"github.com/unwedge/unwedge/recon/internal/fit"
+	"github.com/unwedge/unwedge/recon/internal/grid"
 	"github.com/unwedge/unwedge/recon/internal/parallel"
 	"github.com/unwedge/unwedge/recon/internal/projection"
 	"github.com/unwedge/unwedge/recon/internal/wbp"
@@ -32,7 +35,9 @@ type task struct {
 	// views are the kept ones, divided by 2^exponent. They may be the series' own: never write to them.
 	views    *mrcio.Volume
 	exponent int
-	findings *fit.Findings // nil until the first survey
+	// occlusions are already filled in the views.
+	occlusions *background.Occlusions
+	findings   *fit.Findings // nil until the first survey
 }
 
 // newTask checks a job, and allocates nothing large.
@@ -106,7 +111,28 @@ func (t *task) start(pool *parallel.Pool) {
 	if exponent := largestExponent(views.Data); exponent < -safeExponent || exponent > safeExponent {
 		t.exponent = exponent
 	}
-	t.views = t.scaled(views)
+	views = t.scaled(views)
+	t.occlusions = background.FindOcclusions(pool, views, t.geometry.Angles)
+	t.views = t.occlusions.Filled(pool, views)
+	for i, view := range t.kept {
+		if share := t.occlusions.Share(i); share > 0 {
+			t.record.Occluded = append(t.record.Occluded, OccludedView{view, share})
+		}
+	}
+}
+
+// wholeStack is all of the series' views, scaled, and with the occlusions of those in use filled.
+func (t *task) wholeStack() *mrcio.Volume {
+	stack := t.scaled(t.job.Series.Views)
+	if t.occlusions == nil {
+		return stack
+	}
+	kept := projection.SelectViews(stack, t.kept)
+	kept, stack = background.FindOcclusions(t.pool, kept, t.geometry.Angles).Filled(t.pool, kept), grid.Copy(stack)
+	for i, view := range t.kept {
+		copy(stack.Section(view), kept.Section(i))
+	}
+	return stack
 }
 
 // scaled returns a stack divided by 2^exponent: the stack itself, if that is 1.
@@ -146,11 +172,26 @@ func (t *task) surveyViews(ctx context.Context, views *mrcio.Volume) (fit.Findin
 		return findings, err
 	}
 	t.findings = &findings
-	if findings.CutOff {
-		t.warn(fmt.Sprintf("the specimen seems cut off in z: a volume thicker than %d voxels explains the views better; try a thickness of %d, or a z shift",
-			t.thickness, min(maxSide, t.thickness+(t.thickness+1)/2)))
+	// DeepDeWedge finds the extent itself, once it has taken frost out of the views.
+	if !findings.CutOff || t.usesNetwork() && t.fitsToViews() {
+		return findings, nil
 	}
-	return findings, nil
+	extent, err := background.FindExtent(ctx, t.pool, projection.Views{Geometry: field, Stack: views}, t.occlusions)
+	if err == nil {
+		t.warnOfExtent(extent)
+	}
+	return findings, err
+}
+
+// warnOfExtent tells views that reach past the box from views that agree with no volume at all.
+func (t *task) warnOfExtent(extent background.Extent) {
+	switch {
+	case extent.Disagrees():
+		t.warn(t.named(errors.New("the views' detail hardly agrees from one tilt to the next; if they aren't mostly noise, check their alignment, the tilt axis and the angles")).Error())
+	case extent.Margin > 0:
+		t.warn(fmt.Sprintf("the specimen seems cut off in z: the views show detail above or below the %d voxels; to see all of it, try a thickness of %d, or a z shift",
+			t.thickness, min(maxSide, t.thickness+2*extent.Margin)))
+	}
 }
 
 // chooseRays returns the ray model that suits the views. A region narrower than they are is a slab.

@@ -38,6 +38,9 @@ func Fit(ctx context.Context, jobs ...Job) (model *Model, err error) {
 		if err != nil {
 			return nil, err
 		}
+		if s.cutOff() {
+			first.plan.useOnePass(first.job.Settings)
+		}
 		subjects = append(subjects, s)
 	}
 	return train(ctx, subjects)
@@ -100,10 +103,14 @@ func train(ctx context.Context, subjects []*subject) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	if first.plan.Passes, first.record.KeptEpoch = kept.Passes, kept.Epoch; kept.Epoch != training.Epoch {
-		first.warn(fmt.Sprintf("the network of epoch %d is kept, since it predicts held-out lines clearly better than the last", kept.Epoch))
+	first.plan.Passes, first.record.KeptEpoch = kept.Passes, kept.Epoch
+	progress := training.Progress
+	if kept.Epoch != training.Epoch {
+		progress.Step = training.StepsAt(kept.Epoch)
+		first.warn(fmt.Sprintf("the network of epoch %d is kept, after %d of %d steps, since it predicts held-out lines clearly better than the last",
+			kept.Epoch, progress.Step, training.Step))
 	}
-	return first.newModel(training.Progress, kept.Weights), nil
+	return first.newModel(progress, kept.Weights), nil
 }
 
 // startingPoint is the checkpoint, the model to continue, or an untrained network.

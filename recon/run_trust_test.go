@@ -1,8 +1,10 @@
 package recon
 
 import (
+	"errors"
 	"math"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/unwedge/unwedge/mrcio"
@@ -14,11 +16,21 @@ import (
 // small trains for long enough to learn something.
 var small = Settings{Channels: 8, Depth: 1, Steps: 200}
 
-func TestPureNoiseGivesNoStructure(t *testing.T) {
-	series := &Series{Views: testvolume.AddNoise(mrcio.NewVolume(32, 32, 31), 1, 1), Angles: testvolume.Angles(-60, 60, 4)}
-	result := mustRun(t, Job{Series: series, Settings: small})
-	if share := result.Volume.Stats().Deviation / result.WBP.Stats().Deviation; share > 0.08 {
-		t.Errorf("the result has %.3f of the WBP's deviation", share)
+func TestDataWithNoSignalAreRefusedBeforeTraining(t *testing.T) {
+	angles := testvolume.Angles(-60, 60, 4)
+	noise := func(nz int, seed uint64) *mrcio.Volume {
+		return testvolume.AddNoise(mrcio.NewVolume(32, 32, nz), 1, seed)
+	}
+	for name, job := range map[string]Job{
+		"noise":         {Series: &Series{Views: noise(31, 1), Angles: angles}},
+		"noisy counts":  {Series: &Series{Views: noise(31, 2), Angles: angles, FromCounts: true}},
+		"blank views":   {Series: &Series{Views: mrcio.NewVolume(32, 32, 31), Angles: angles}},
+		"two tomograms": {Tomograms: &Tomograms{Even: noise(32, 3), Odd: noise(32, 4), WedgeLow: -60, WedgeHigh: 60}},
+	} {
+		job.Settings, job.OnEpoch = brief, func(Epoch) { t.Errorf("%s: training began", name) }
+		if _, err := Run(t.Context(), job); !errors.Is(err, ErrNoSignal) || !strings.Contains(err.Error(), "noise") {
+			t.Errorf("%s: got %v", name, err)
+		}
 	}
 }
 

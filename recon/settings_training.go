@@ -164,18 +164,28 @@ func newPlan(job Job) (plan, error) {
 // suitPlan adapts a plan to the task's volume. Where masks stand in for the projector, the
 // network needs larger patches. Where it learns from parts of what the rays crossed, further passes only blur.
 func (t *task) suitPlan(p *plan) {
-	passes, s := ddw.SuitsPasses(t.workingBox(), t.job.Series != nil), t.job.Settings
-	if !p.Recycles || passes && t.job.Series != nil {
-		return
+	switch s := t.job.Settings; {
+	case !ddw.SuitsPasses(t.workingBox(), t.job.Series != nil):
+		p.useOnePass(s)
+	case t.job.Series == nil && p.enlargePatch(s) && s.Batch == 0:
+		p.training.Batch /= 2
 	}
-	if !passes {
+}
+
+func (p *plan) useOnePass(s Settings) {
+	if p.Recycles {
 		p.Passes, p.training.Passes = 1, 1
 	}
-	if p.training.Steps > 0 && s.Patch == 0 && p.Patch < maskedPatch {
-		if p.Patch = maskedPatch; passes && s.Batch == 0 {
-			p.training.Batch /= 2
-		}
+	p.enlargePatch(s)
+}
+
+// enlargePatch tells whether it changed the patch.
+func (p *plan) enlargePatch(s Settings) bool {
+	if !p.Recycles || p.training.Steps == 0 || s.Patch != 0 || p.Patch >= maskedPatch {
+		return false
 	}
+	p.Patch = maskedPatch
+	return true
 }
 
 // flips is how many mirror images of a volume to average.

@@ -25,7 +25,7 @@ const strip = 32
 // of a [simd.Tap] on the last one.
 func New(rows int) []simd.Row {
 	memory := make([]simd.Row, rows+1)
-	pages.PreferHuge(flat(memory))
+	pages.PreferHuge(Flat(memory))
 	return memory[:rows]
 }
 
@@ -84,7 +84,7 @@ func LoadSection(dst []simd.Row, volume *mrcio.Volume, y, z int) {
 		clear(dst[:nx])
 	}
 	for x := 0; x < nx; x += strip {
-		simd.TransposeRows(flat(dst[x:]), Height, volume.Section(z)[y*nx+x:], nx, height, min(strip, nx-x))
+		simd.TransposeRows(Flat(dst[x:]), Height, volume.Section(z)[y*nx+x:], nx, height, min(strip, nx-x))
 	}
 }
 
@@ -94,9 +94,10 @@ func StoreSection(volume *mrcio.Volume, y, z int, src []simd.Row) {
 	// Eight lines at a time: with a width of 2^n, more would evict each other.
 	for x := 0; x < nx; x += 2 * strip {
 		for lane := 0; lane < height; lane += 8 {
-			simd.TransposeRows(volume.Section(z)[(y+lane)*nx+x:], nx, flat(src[x:])[lane:], Height, min(2*strip, nx-x), min(8, height-lane))
+			simd.TransposeRows(volume.Section(z)[(y+lane)*nx+x:], nx, Flat(src[x:])[lane:], Height, min(2*strip, nx-x), min(8, height-lane))
 		}
 	}
 }
 
-func flat(rows []simd.Row) []float32 { return unsafe.Slice(&rows[0][0], len(rows)*Height) }
+// Flat gives the rows' memory as one run of values.
+func Flat(rows []simd.Row) []float32 { return unsafe.Slice(&rows[0][0], len(rows)*Height) }

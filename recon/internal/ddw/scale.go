@@ -47,22 +47,21 @@ func robustDeviation(values []float32) float64 {
 // Gain is the factor, from 0 to 1, by which each half's estimate of a box best predicts the
 // other half. It is below 1 where the network lets noise through, as on data noisier than its own.
 func (s *Source) Gain(ctx context.Context, box grid.Box, estimates [2]*mrcio.Volume) (float64, error) {
-	var shared, predicted float64
+	var shared, energy float64
 	for half, estimate := range estimates {
 		other := s.Observe(Part(1-half), box)
 		data, err := other.unexplained(ctx, nil)
 		if err != nil {
 			return 0, err
 		}
-		missed, err := other.unexplained(ctx, estimate)
+		prediction, err := predicted(ctx, other, data, estimate)
 		if err != nil {
 			return 0, err
 		}
-		grid.AddScaled(missed.Data, -1, data.Data) // now minus the prediction
-		shared, predicted = shared-grid.Dot(missed.Data, data.Data), predicted+grid.Energy(missed.Data)
+		shared, energy = shared+grid.Dot(prediction.Data, data.Data), energy+grid.Energy(prediction.Data)
 	}
-	if predicted == 0 {
+	if energy == 0 {
 		return 1, nil
 	}
-	return min(max(shared/predicted, 0), 1), nil
+	return min(max(shared/energy, 0), 1), nil
 }

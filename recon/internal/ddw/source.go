@@ -1,6 +1,7 @@
 package ddw
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -40,6 +41,9 @@ type Source struct {
 	Measured wbp.Range
 	Scale    float64       // the data's units in one of the network's
 	Mask     *mrcio.Volume // if set, training prefers where it isn't 0
+	// Sample stands for the whole when corrections are chosen. Training is scored on none of its Unseen lines of y.
+	Sample grid.Box
+	Unseen []int
 
 	pool    *parallel.Pool
 	observe func(Part, grid.Box) Observation
@@ -54,11 +58,17 @@ type Source struct {
 // Observe returns what a part of the data says of a box within the volume.
 func (s *Source) Observe(part Part, box grid.Box) Observation { return s.observe(part, box) }
 
+// Plain is the WBP of all of the data in a box.
+func (s *Source) Plain(ctx context.Context, box grid.Box) (*mrcio.Volume, error) {
+	return s.observe(All, box).plain(ctx)
+}
+
 // FromViews returns the source of centred views, indexed by [Part], and divides them by its scale.
-func FromViews(ctx context.Context, pool *parallel.Pool, parts [3]projection.Views, measured wbp.Range, published bool) (*Source, error) {
+// A box that cuts the specimen off can't explain its views, so it is never projected.
+func FromViews(ctx context.Context, pool *parallel.Pool, parts [3]projection.Views, measured wbp.Range, published, cutOff bool) (*Source, error) {
 	g := parts[All].Geometry
 	s := &Source{Box: grid.Box{Size: [3]int{g.NZ, parts[All].Stack.NY, g.NX}}, Measured: measured, pool: pool, parts: parts, scanners: map[[2]int]scanner{}}
-	s.projects = SuitsPasses(s.Box, true)
+	s.projects = SuitsPasses(s.Box, true) && !cutOff
 	var scanners [3]scanner
 	for part := 0; part < len(parts) && s.projects; part++ {
 		scanners[part] = newScanner(pool, parts[part].Geometry, measured)
@@ -81,7 +91,7 @@ func FromViews(ctx context.Context, pool *parallel.Pool, parts [3]projection.Vie
 	for _, views := range parts {
 		grid.Rescale(views.Stack, 1/s.Scale, 0)
 	}
-	return s, nil
+	return s, s.chooseSample(ctx)
 }
 
 // band is a box's lines of y, across all of x and z.
@@ -147,14 +157,5 @@ func FromTomograms(ctx context.Context, pool *parallel.Pool, halves [2]*mrcio.Vo
 	err := s.measureScale(ctx, published)
 	unit *= s.Scale
 	s.Scale = unit
-	return s, (stats[0].Mean + stats[1].Mean) / 2, err
-}
-
-// Sample is a band across a volume's middle, of a bounded size, that stands for the whole.
-func Sample(whole grid.Box) grid.Box {
-	const height, width = 64, 512
-	if whole.Voxels() <= maxProjectedVoxels {
-		return whole
-	}
-	return whole.Centred([3]int{whole.Size[0], height, max(width, 2*whole.Size[0])}).Within(whole)
+	return s, (stats[0].Mean + stats[1].Mean) / 2, cmp.Or(err, s.chooseSample(ctx))
 }

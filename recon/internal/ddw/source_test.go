@@ -22,7 +22,7 @@ func TestCubesSideBySideComeOutAsOneByOne(t *testing.T) {
 	for part := range parts {
 		parts[part] = projection.Views{Geometry: g, Stack: noise(side, side, len(g.Angles), uint64(part))}
 	}
-	source, err := FromViews(t.Context(), pool, parts, wbp.MeasuredRange(g.Angles), false)
+	source, err := FromViews(t.Context(), pool, parts, wbp.MeasuredRange(g.Angles), false, false)
 	if err != nil {
 		t.Fatal(err)
 	}

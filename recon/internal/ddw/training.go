@@ -105,7 +105,10 @@ func NewTraining(ctx context.Context, backend backends.Backend, network *Network
 		return nil, err
 	}
 	if !network.Published {
-		t.held = heldLines(t.draws[0].fullest(), covariances)
+		t.held = sources[0].Unseen
+		if fullest := t.draws[0].fullest(); fullest.Size[1] != sources[0].Box.Size[1] {
+			t.held = heldLines(fullest, covariances)
+		}
 	}
 	if !network.Published && variance > 0 {
 		t.suitNoise(stat.Mean(covariances, nil) / variance)
@@ -136,6 +139,16 @@ func (t *Training) passesAt(step int) int { return min(t.Passes, 1+max(0, step)/
 
 func (t *Training) roundSteps() int {
 	return min(max(roundVoxels/len(t.batch.Target), 32), 100)
+}
+
+// StepsAt is how many steps the network had had after an earlier epoch.
+func (t *Training) StepsAt(epoch int) int {
+	length := epochRounds * t.roundSteps()
+	before := t.Epoch - 1 - (max(0, t.State.Steps-firstEpochSteps)+length-1)/length // this run's first
+	if epoch <= before {
+		return t.Step - t.State.Steps
+	}
+	return t.Step - t.State.Steps + min(t.State.Steps, firstEpochSteps+(epoch-before-1)*length)
 }
 
 // Done tells whether all steps are taken.

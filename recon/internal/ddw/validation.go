@@ -49,11 +49,12 @@ func heldLines(box grid.Box, covariances []float64) (lines []int) {
 	return lines
 }
 
-// scored returns 1 for each voxel of a pair that training may learn from, and 0 in the held lines.
+// scored returns 1 for each voxel of a pair that training may learn from, and 0 in the held and the unseen lines.
 func (t *Training) scored(p *pair) *mrcio.Volume {
 	scored := p.box.NewVolume()
 	for line := range scored.NZ * scored.NY {
-		if p.source != t.draws[0].source || !slices.Contains(t.held, p.box.Min[1]+line%scored.NY) {
+		y := p.box.Min[1] + line%scored.NY
+		if !slices.Contains(p.source.Unseen, y) && (p.source != t.draws[0].source || !slices.Contains(t.held, y)) {
 			for x := range scored.NX {
 				scored.Data[line*scored.NX+x] = 1
 			}

@@ -41,31 +41,54 @@ func (m *Mask) Apply(pool *parallel.Pool, dst, src *mrcio.Volume) {
 	if src.NX != m.nx || src.NZ != m.nz || dst.NX != m.nx || dst.NZ != m.nz || dst.NY != src.NY {
 		panic("fft: the volume doesn't have the mask's shape")
 	}
+	for y := 0; y < src.NY; y += band.Height {
+		m.filterBand(pool, func(z int, rows []simd.Row) { band.LoadSection(rows, src, y, z) },
+			func(z int, rows []simd.Row) { band.StoreSection(dst, y, z, rows) })
+	}
+}
+
+// ApplyToViews is Apply for the XY planes of stacks, whose height stands for the mask's thickness.
+func (m *Mask) ApplyToViews(pool *parallel.Pool, dst, src *mrcio.Volume) {
+	if src.NX != m.nx || src.NY != m.nz || dst.NX != m.nx || dst.NY != m.nz || dst.NZ != src.NZ {
+		panic("fft: the views don't have the mask's shape")
+	}
+	area := m.nx * m.nz
+	for first := 0; first < src.NZ; first += band.Height {
+		count := min(band.Height, src.NZ-first)
+		m.filterBand(pool, func(y int, rows []simd.Row) {
+			clear(rows[:m.nx])
+			simd.TransposeRows(band.Flat(rows), band.Height, src.Data[first*area+y*m.nx:], area, count, m.nx)
+		}, func(y int, rows []simd.Row) {
+			simd.TransposeRows(dst.Data[first*area+y*m.nx:], area, band.Flat(rows), band.Height, m.nx, count)
+		})
+	}
+}
+
+// filterBand filters the planes whose lines load reads, one in each lane.
+func (m *Mask) filterBand(pool *parallel.Pool, load, store func(z int, rows []simd.Row)) {
 	if len(m.lines) < pool.Workers() {
 		m.lines = make([][2]line, pool.Workers())
 	}
-	for y := 0; y < src.NY; y += band.Height {
-		pool.For(m.nz, func(worker, z int) {
-			line := &m.linesOf(worker)[0]
-			band.LoadSection(line.rows, src, y, z)
-			clear(line.rows[m.nx:])
-			line.transform(m.alongX)
-			copy(m.spectrum[z*m.sizeX:], line.rows)
-		})
-		pool.Ranges(m.sizeX, 4, func(worker, start, end int) {
-			for kx := start; kx < end; kx++ {
-				m.filterColumn(&m.linesOf(worker)[1], kx)
-			}
-		})
-		pool.For(m.nz, func(worker, z int) {
-			line, spectrum := &m.linesOf(worker)[0], m.spectrum[z*m.sizeX:]
-			for kx := range line.rows {
-				copy(line.rows[kx][:], spectrum[(m.sizeX-kx)%m.sizeX][:])
-			}
-			line.transform(m.alongX)
-			band.StoreSection(dst, y, z, line.rows)
-		})
-	}
+	pool.For(m.nz, func(worker, z int) {
+		line := &m.linesOf(worker)[0]
+		load(z, line.rows)
+		clear(line.rows[m.nx:])
+		line.transform(m.alongX)
+		copy(m.spectrum[z*m.sizeX:], line.rows)
+	})
+	pool.Ranges(m.sizeX, 4, func(worker, start, end int) {
+		for kx := start; kx < end; kx++ {
+			m.filterColumn(&m.linesOf(worker)[1], kx)
+		}
+	})
+	pool.For(m.nz, func(worker, z int) {
+		line, spectrum := &m.linesOf(worker)[0], m.spectrum[z*m.sizeX:]
+		for kx := range line.rows {
+			copy(line.rows[kx][:], spectrum[(m.sizeX-kx)%m.sizeX][:])
+		}
+		line.transform(m.alongX)
+		store(z, line.rows)
+	})
 }
 
 // linesOf makes a worker's lines when it first needs them: few of many workers come to a small mask.
@@ -86,3 +109,6 @@ func (m *Mask) filterColumn(line *line, kx int) {
 		copy(m.spectrum[z*m.sizeX+kx][:], line.rows[z][:])
 	}
 }
+
+// ShareScratch lets the mask use the memory of another of its size, with which it then takes turns.
+func (m *Mask) ShareScratch(other *Mask) { m.spectrum = other.spectrum }

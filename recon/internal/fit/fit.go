@@ -13,6 +13,7 @@ import (
 
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon/internal/band"
+	"github.com/unwedge/unwedge/recon/internal/fft"
 	"github.com/unwedge/unwedge/recon/internal/parallel"
 	"github.com/unwedge/unwedge/recon/internal/projection"
 	"github.com/unwedge/unwedge/recon/internal/simd"
@@ -25,6 +26,8 @@ const Steps = 25
 type Prior struct {
 	Blur    float64 // the Gaussian's σ, in voxels
 	Damping float64 // the noise's variance over that of d; above 0
+	// Withheld is the share of the correction that is not made.
+	Withheld float64
 }
 
 // Fitter fits volumes of one geometry. It keeps one band of a volume as scratch
@@ -106,7 +109,7 @@ func (f *Fitter) Fit(ctx context.Context, volume, views *mrcio.Volume, prior Pri
 	if err != nil {
 		return err
 	}
-	if err := cosineTransform(ctx, f.pool, stack, false); err != nil {
+	if err := fft.CosineAlongY(ctx, f.pool, stack, false); err != nil {
 		return err
 	}
 	blur := newBlur(f.pool, f.geometry, prior.Blur)
@@ -127,17 +130,17 @@ func (f *Fitter) Fit(ctx context.Context, volume, views *mrcio.Volume, prior Pri
 	if err != nil {
 		return err
 	}
-	if err := cosineTransform(ctx, f.pool, stack, true); err != nil {
+	if err := fft.CosineAlongY(ctx, f.pool, stack, true); err != nil {
 		return err
 	}
-	one := band.Uniform(1)
+	one, share := band.Uniform(1), band.Uniform(float32(1-prior.Withheld))
 	return band.Each(ctx, stack.NY, nil, func(y int) {
 		band.Load(f.pool, f.views, stack, y)
 		s.correction(f.views)
 		f.pool.For(volume.NZ, func(_, z int) {
 			line := blur.scratch[z*volume.NX:][:volume.NX]
 			band.LoadSection(line, volume, y, z)
-			simd.CombineRows(line, one, line, one, f.volume[z*volume.NX:])
+			simd.CombineRows(line, one, line, share, f.volume[z*volume.NX:])
 			band.StoreSection(volume, y, z, line)
 		})
 	})

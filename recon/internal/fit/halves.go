@@ -8,6 +8,7 @@ import (
 
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon/internal/band"
+	"github.com/unwedge/unwedge/recon/internal/fft"
 	"github.com/unwedge/unwedge/recon/internal/parallel"
 	"github.com/unwedge/unwedge/recon/internal/projection"
 	"github.com/unwedge/unwedge/recon/internal/simd"
@@ -56,7 +57,7 @@ func (h *Halves) search(ctx context.Context, starts [2]*mrcio.Volume, g trials) 
 		}
 	}
 	index := floats.MinIdx(errors)
-	return Prior{g.blurs[index/len(g.dampings)], g.dampings[index%len(g.dampings)]}, errors[index], nil
+	return Prior{Blur: g.blurs[index/len(g.dampings)], Damping: g.dampings[index%len(g.dampings)]}, errors[index], nil
 }
 
 // addErrors adds, for each [blur][damping], the error with which one half predicts the other.
@@ -67,7 +68,7 @@ func (h *Halves) addErrors(ctx context.Context, errors []float64, half int, star
 		if spectra[i], err = f.Residual(ctx, start, h.Views[i]); err != nil {
 			return err
 		}
-		if err := cosineTransform(ctx, f.pool, spectra[i], false); err != nil {
+		if err := fft.CosineAlongY(ctx, f.pool, spectra[i], false); err != nil {
 			return err
 		}
 	}

@@ -10,8 +10,8 @@ import (
 )
 
 const (
-	fitSteps = 30
-	damping  = 0.01 // beside a gain of about 1 for what was measured
+	fitSteps     = 30
+	leastDamping = 0.01 // beside a gain of about 1 for what was measured
 )
 
 // tap is what a voxel of a line adds to a pixel of a view.
@@ -76,6 +76,35 @@ func project(voxels []float64, taps []tap) (line []pixelValue) {
 	return line
 }
 
+// neighboursOf gives each voxel's four neighbours in its line, or -1 for those that are no part of a bead.
+func neighboursOf(voxels []voxel) [][4]int {
+	indices, neighbours := map[[2]int]int{}, make([][4]int, len(voxels))
+	for i, v := range voxels {
+		indices[[2]int{v.x, v.z}] = i + 1
+	}
+	for i, v := range voxels {
+		for side, at := range [4][2]int{{v.x - 1, v.z}, {v.x + 1, v.z}, {v.x, v.z - 1}, {v.x, v.z + 1}} {
+			neighbours[i][side] = indices[at] - 1
+		}
+	}
+	return neighbours
+}
+
+// roughen sets dst to the gradient of a penalty on steps between neighbours. With no such penalty,
+// the fit would explain noise, and whatever lies beside a bead, by alternating black and white voxels.
+func roughen(dst, values []float64, voxels []voxel, neighbours [][4]int) {
+	for i, v := range voxels {
+		dst[i] = 0
+		for _, j := range neighbours[i] {
+			if j < 0 {
+				dst[i] += v.damping * values[i]
+			} else {
+				dst[i] += min(v.damping, voxels[j].damping) * (values[i] - values[j])
+			}
+		}
+	}
+}
+
 // fitLine sets the values of a line's voxels by conjugate gradients. The squared
 // error is ramp-weighted, so the specimen before and behind a bead doesn't count towards it.
 func (b *Beads) fitLine(y int, stack *mrcio.Volume, radians float64) {
@@ -89,8 +118,9 @@ func (b *Beads) fitLine(y int, stack *mrcio.Volume, radians float64) {
 		addBackProjection(residual, taps[view], line, radians)
 	}
 	direction, image, energy := slices.Clone(residual), make([]float64, count), floats.Dot(residual, residual)
+	neighbours := neighboursOf(b.lines[y])
 	for step, least := 0, 1e-12*energy; step < fitSteps && energy > least; step++ {
-		floats.ScaleTo(image, damping, direction)
+		roughen(image, direction, b.lines[y], neighbours)
 		for _, taps := range taps {
 			addBackProjection(image, taps, project(direction, taps), radians)
 		}

@@ -19,6 +19,8 @@ import (
 const (
 	// contrast is how many times the WBP's 99th percentile a bead exceeds. Noise and protein stay under half of it.
 	contrast = 4
+	// leastPeaks is how many such voxels lie together in a bead. Fewer are only the tip of something else.
+	leastPeaks = 3
 	// maxShare of a volume can be beads. More is the specimen itself.
 	maxShare = 0.02
 )
@@ -27,6 +29,8 @@ const (
 type voxel struct {
 	x, z  int
 	value float64
+	// damping keeps the value near its neighbours', the more as the voxel stands out less from the specimen around it.
+	damping float64
 }
 
 // Beads is a sparse volume. Nil has none.
@@ -45,12 +49,24 @@ func Find(ctx context.Context, pool *parallel.Pool, views projection.Views, meas
 	}
 	// All beads have one sign. Peaks of the other are their side lobes.
 	sign := math.Copysign(1, slices.Max(slices.Collect(maps.Values(peaks)))+slices.Min(slices.Collect(maps.Values(peaks))))
-	support := map[[3]int]bool{}
+	support := map[[3]int]float64{} // the highest peak beside each voxel
 	for at, value := range peaks {
-		for i := 0; i < 27 && sign*value > contrast*level; i++ {
-			if near := (grid.Box{Min: [3]int{at[0] + i/9 - 1, at[1] + i/3%3 - 1, at[2] + i%3 - 1}, Size: [3]int{1, 1, 1}}); near.Within(whole) == near {
-				support[near.Min] = true
+		var around [][3]int
+		company := 0
+		for i := range 27 {
+			near := grid.Box{Min: [3]int{at[0] + i/9 - 1, at[1] + i/3%3 - 1, at[2] + i%3 - 1}, Size: [3]int{1, 1, 1}}
+			if near.Within(whole) == near {
+				around = append(around, near.Min)
 			}
+			if sign*peaks[near.Min] > contrast*level {
+				company++
+			}
+		}
+		if sign*value <= contrast*level || company < leastPeaks {
+			continue
+		}
+		for _, near := range around {
+			support[near] = max(support[near], sign*value)
 		}
 	}
 	if len(support) == 0 || float64(len(support)) > maxShare*float64(whole.Voxels()) {
@@ -58,7 +74,7 @@ func Find(ctx context.Context, pool *parallel.Pool, views projection.Views, meas
 	}
 	b := &Beads{g, make([][]voxel, whole.Size[1])}
 	for _, at := range slices.SortedFunc(maps.Keys(support), func(a, b [3]int) int { return slices.Compare(a[:], b[:]) }) {
-		b.lines[at[1]] = append(b.lines[at[1]], voxel{x: at[2], z: at[0]})
+		b.lines[at[1]] = append(b.lines[at[1]], voxel{x: at[2], z: at[0], damping: max(leastDamping, math.Pow(2*level/support[at], 2))})
 	}
 	pool.For(len(b.lines), func(_, y int) {
 		if len(b.lines[y]) > 0 && ctx.Err() == nil {

@@ -1,6 +1,8 @@
 package grid
 
 import (
+	"math"
+
 	"gonum.org/v1/gonum/blas/blas32"
 
 	"github.com/unwedge/unwedge/mrcio"
@@ -27,3 +29,12 @@ func Dot(a, b []float32) float64 { return blas32.DDot(vector(a), vector(b)) }
 
 // Energy is the sum of squares.
 func Energy(values []float32) float64 { return Dot(values, values) }
+
+// Cosine is the correlation of two signals whose means are 0. It is 0 if either is blank.
+func Cosine(a, b []float32) float64 {
+	norms := math.Sqrt(Energy(a) * Energy(b))
+	if norms == 0 {
+		return 0
+	}
+	return Dot(a, b) / norms
+}

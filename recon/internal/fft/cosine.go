@@ -1,6 +1,7 @@
-package fit
+package fft
 
 import (
+	"cmp"
 	"context"
 	"math"
 
@@ -10,10 +11,10 @@ import (
 	"github.com/unwedge/unwedge/recon/internal/simd"
 )
 
-// cosineTransform replaces each column of each view by its orthonormal DCT-II, or
+// CosineAlongY replaces each column of each view by its orthonormal DCT-II, or
 // undoes that. It is a plain matrix product, which takes any height and costs far
 // less than the projections that follow.
-func cosineTransform(ctx context.Context, pool *parallel.Pool, stack *mrcio.Volume, inverse bool) error {
+func CosineAlongY(ctx context.Context, pool *parallel.Pool, stack *mrcio.Volume, inverse bool) error {
 	nx, ny := stack.NX, stack.NY
 	matrix, perRow := cosineMatrix(ny, inverse), (ny+1)/2
 	in, out := band.New(pool.Workers()*(ny+1)), band.New(pool.Workers()*ny)
@@ -33,6 +34,34 @@ func cosineTransform(ctx context.Context, pool *parallel.Pool, stack *mrcio.Volu
 		})
 	}
 	return ctx.Err()
+}
+
+// CosineAlongX is [CosineAlongY] for the rows.
+func CosineAlongX(ctx context.Context, pool *parallel.Pool, volume *mrcio.Volume, inverse bool) error {
+	nx := volume.NX
+	rows, matrix := &mrcio.Volume{NX: nx, NY: volume.NY * volume.NZ, NZ: 1, Data: volume.Data}, cosineMatrix(nx, inverse)
+	in, out := band.New(pool.Workers()*(nx+1)), band.New(pool.Workers()*nx)
+	pool.For(band.Count(rows.NY), func(worker, index int) {
+		if ctx.Err() != nil {
+			return
+		}
+		in, out := in[worker*(nx+1):][:nx+1], out[worker*nx:][:nx]
+		band.LoadSection(in, rows, index*band.Height, 0)
+		simd.GatherRows(out, 1, in, matrix, (nx+1)/2)
+		band.StoreSection(rows, index*band.Height, 0, out)
+	})
+	return ctx.Err()
+}
+
+// CosineOfViews transforms each view along both of its axes. Coefficient i of n has a frequency of i / 2n cycles a pixel.
+func CosineOfViews(ctx context.Context, pool *parallel.Pool, stack *mrcio.Volume, inverse bool) error {
+	return cmp.Or(CosineAlongX(ctx, pool, stack, inverse), CosineAlongY(ctx, pool, stack, inverse))
+}
+
+// CosineOfVolume transforms a volume along all three axes.
+func CosineOfVolume(ctx context.Context, pool *parallel.Pool, volume *mrcio.Volume, inverse bool) error {
+	sections := &mrcio.Volume{NX: volume.NX * volume.NY, NY: volume.NZ, NZ: 1, Data: volume.Data}
+	return cmp.Or(CosineOfViews(ctx, pool, volume, inverse), CosineAlongY(ctx, pool, sections, inverse))
 }
 
 func cosineMatrix(n int, inverse bool) []simd.Tap {

@@ -1,0 +1,122 @@
+// Package consistency makes the estimate of a slab agree with its views, as far as their noise allows.
+//
+// The correction is the Wiener estimate of what the views still hold: P' (P P' + Λ)⁻¹ residual. P projects a
+// slab so wide that it explains every ray, and thick enough for the specimen, so nothing is forced into the
+// box. Λ is the views' noise over their signal at each frequency, which acts as a filter of the views.
+package consistency
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/internal/band"
+	"github.com/unwedge/unwedge/recon/internal/fft"
+	"github.com/unwedge/unwedge/recon/internal/grid"
+	"github.com/unwedge/unwedge/recon/internal/parallel"
+	"github.com/unwedge/unwedge/recon/internal/projection"
+	"github.com/unwedge/unwedge/recon/internal/scales"
+	"github.com/unwedge/unwedge/recon/internal/simd"
+)
+
+// Steps is how many steps of conjugate gradients a solution takes. The preconditioner leaves them little to do.
+const Steps = 4
+
+// Support is the volume that may explain a box's views: for a slab, wider, and thicker by a margin on each side.
+func Support(box projection.Geometry, margin int) projection.Geometry {
+	if box.Rays != projection.Slab {
+		return box
+	}
+	box.NZ += 2 * margin
+	return box.Widened()
+}
+
+// slab projects and back-projects a support, a band at a time.
+type slab struct {
+	pool          *parallel.Pool
+	geometry      projection.Geometry
+	projector     *projection.Projector
+	volume, views []simd.Row
+}
+
+func newSlab(pool *parallel.Pool, support projection.Geometry) *slab {
+	s := &slab{pool: pool, geometry: support, projector: projection.New(pool, support)}
+	s.volume, s.views = s.projector.NewBands()
+	return s
+}
+
+func (s *slab) backProject(views *mrcio.Volume, y int) {
+	band.Load(s.pool, s.views, views, y)
+	s.projector.Backward(s.volume, s.views)
+}
+
+// reproject gives the back-projection of some views as another set of views, or the same, sees it.
+func (s *slab) reproject(ctx context.Context, views *mrcio.Volume, to *slab) (*mrcio.Volume, error) {
+	seen := mrcio.NewVolume(views.NX, views.NY, len(to.geometry.Angles))
+	return seen, band.Each(ctx, views.NY, nil, func(y int) {
+		s.backProject(views, y)
+		to.projector.Forward(to.views, s.volume)
+		band.Store(s.pool, seen, y, to.views)
+	})
+}
+
+// addTo adds the middle of the views' back-projection to a volume.
+func (s *slab) addTo(ctx context.Context, volume, views *mrcio.Volume) error {
+	g, one, lines := s.geometry, band.Uniform(1), band.New(s.pool.Workers()*volume.NX)
+	return band.Each(ctx, views.NY, nil, func(y int) {
+		s.backProject(views, y)
+		s.pool.For(volume.NZ, func(worker, z int) {
+			line := lines[worker*volume.NX:][:volume.NX]
+			band.LoadSection(line, volume, y, z)
+			simd.CombineRows(line, one, line, one, s.volume[(z+(g.NZ-volume.NZ)/2)*g.NX+(g.NX-volume.NX)/2:])
+			band.StoreSection(volume, y, z, line)
+		})
+	})
+}
+
+// response is about the largest eigenvalue of P P' at a frequency across the tilt axis. Where neighbouring
+// views overlap in Fourier space it is the inverse of a ramp, and beyond that the length of a ray.
+func response(g projection.Geometry, frequency float64) float64 {
+	views, ray := float64(len(g.Angles)), 1.15*float64(g.NZ)
+	step := (slices.Max(g.Angles) - slices.Min(g.Angles)) / max(views-1, 1) * math.Pi / 180
+	interpolation := math.Cos(0.75 * math.Pi * frequency)
+	return min(ray*views, math.Hypot(ray*interpolation*interpolation, 1/(math.Abs(frequency)*step+1e-9)))
+}
+
+// viewFilter is a filter of views of one size, with a gain for the frequencies across the tilt axis and in all.
+func viewFilter(like *mrcio.Volume, gain func(across, radius float64) float64) *fft.Mask {
+	return fft.NewMask(like.NX, like.NY, 1.05, func(ky, kx float64) float64 { return gain(kx, math.Sqrt(kx*kx+ky*ky)) })
+}
+
+// solve gives (P P' + Λ)⁻¹ residual, and uses up the residual. The dampings are the logarithms of Λ.
+func (s *slab) solve(ctx context.Context, residual *mrcio.Volume, dampings scales.Curve, progress func(float64)) (*mrcio.Volume, error) {
+	noise := viewFilter(residual, func(_, radius float64) float64 { return math.Exp(dampings.At(radius)) })
+	precondition := viewFilter(residual, func(across, radius float64) float64 {
+		return 1 / (response(s.geometry, across) + math.Exp(dampings.At(radius)))
+	})
+	precondition.ShareScratch(noise)
+	box := grid.BoxOf(residual)
+	solution, direction, scratch, previous := box.NewVolume(), box.NewVolume(), box.NewVolume(), math.Inf(1)
+	for step := range Steps {
+		precondition.ApplyToViews(s.pool, scratch, residual)
+		energy := grid.Dot(residual.Data, scratch.Data)
+		if !(energy > 0) {
+			break
+		}
+		grid.Rescale(direction, energy/previous, 0)
+		grid.AddScaled(direction.Data, 1, scratch.Data)
+		image, err := s.reproject(ctx, direction, s)
+		if err != nil {
+			return nil, err
+		}
+		noise.ApplyToViews(s.pool, scratch, direction)
+		grid.AddScaled(image.Data, 1, scratch.Data)
+		length := float32(energy / grid.Dot(direction.Data, image.Data))
+		grid.AddScaled(solution.Data, length, direction.Data)
+		grid.AddScaled(residual.Data, -length, image.Data)
+		previous = energy
+		progress(float64(step+1) / Steps)
+	}
+	return solution, ctx.Err()
+}

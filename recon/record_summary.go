@@ -1,0 +1,48 @@
+package recon
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Summary gives what the run found, as lines for the user. The held-out views have their own.
+func (e Evidence) Summary() (lines []string) {
+	add := func(format string, items []string) {
+		if len(items) > 0 {
+			lines = append(lines, fmt.Sprintf(format, strings.Join(items, ", ")))
+		}
+	}
+	var occluded, factors []string
+	for _, view := range e.Occluded {
+		occluded = append(occluded, fmt.Sprintf("%.0f%% of view %d", 100*view.Share, view.View+1))
+	}
+	add("A grid bar or ice hides %s; those parts have no weight", occluded)
+	if b := e.Background; b != nil {
+		const notableShare = 0.1
+		if b.OutsideShare > notableShare {
+			lines = append(lines, fmt.Sprintf("Mass above or below the box gave %.0f%% of the views' coarse contrast, and was taken out", 100*b.OutsideShare))
+		}
+		for _, view := range b.Factors {
+			factors = append(factors, fmt.Sprintf("view %d by %.2f", view.View+1, view.Factor))
+		}
+	}
+	add("Views of unusual contrast were scaled: %s", factors)
+	add("The network did worse than a filter at %s cycles a voxel, so the result there is the filter's", e.filteredScales())
+	if e.Wedge != nil {
+		lines = append(lines, e.Wedge.String())
+	}
+	return lines
+}
+
+// filteredScales names the runs of scales at which the result has nothing of the network.
+func (e Evidence) filteredScales() (runs []string) {
+	from := 0.0
+	for i, scale := range e.Scales {
+		if scale.Network > 0 {
+			from = scale.To
+		} else if i == len(e.Scales)-1 || e.Scales[i+1].Network > 0 {
+			runs = append(runs, fmt.Sprintf("%g to %g", from, scale.To))
+		}
+	}
+	return runs
+}
