@@ -104,17 +104,20 @@ func entriesOfTilt(lines []textLine) (entries []tiltEntry) {
 		if isCommand && first >= 0 {
 			break
 		}
-		if isCommand || line.text == "" {
+		if isCommand || strings.TrimFunc(line.text, partsEntry) == "" {
 			continue
 		}
 		name, value := line.text, ""
-		if end := strings.IndexFunc(name, func(r rune) bool { return unicode.IsSpace(r) || r == '=' }); end >= 0 {
-			name, value = name[:end], strings.TrimLeft(name[end:], " \t=")
+		if end := strings.IndexFunc(name, partsEntry); end >= 0 {
+			name, value = name[:end], strings.TrimFunc(name[end:], partsEntry)
 		}
 		entries = append(entries, tiltEntry{line, fullEntryName(strings.ToUpper(strings.TrimPrefix(name, "-"))), value})
 	}
 	return entries
 }
+
+// partsEntry tells what may stand between a name and its value, also if a spreadsheet saved them.
+func partsEntry(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune("=,;", r) }
 
 // fullEntryName completes a name as IMOD does, if only one entry starts with it.
 func fullEntryName(name string) string {
@@ -165,7 +168,7 @@ func (e tiltEntry) numbers(hasPoints bool) ([]float64, error) {
 	// IMOD separates values by commas too, so a comma is a decimal one only in a file
 	// with no decimal points, and where that reading leaves the entry enough values.
 	isPair := slices.Contains(pairEntries, e.key)
-	decimalCommas := !hasPoints && (!isPair || len(strings.Fields(strings.ReplaceAll(e.value, ", ", ","))) > 1)
+	decimalCommas := !hasPoints && (!isPair || len(strings.FieldsFunc(strings.ReplaceAll(e.value, ", ", ","), isSeparator)) > 1)
 	row, least := tableRow{e.textLine, splitFields(e.value, decimalCommas)}, 1
 	if isPair && e.key != "SHIFT" {
 		least = 2

@@ -82,6 +82,7 @@ func TestTiltComValues(t *testing.T) {
 		"THICKNESS 0":                 {},
 		"OFFSET 2,5":                  {Offset: 2.5},
 		"OFFSET 2,5\nSHIFT 1.5":       {Offset: 2, AxisShift: 5, XShift: 1.5},
+		"SHIFT;1,5;2;\n;;\nWIDTH;8;":  {XShift: 1.5, ZShift: 2, Width: 8},
 		"INCLUDE 2-3,7":               {Included: []int{1, 2, 6}},
 		"SLICE 0 99 2":                {Slices: &[2]int{0, 99}, Unsupported: []string{"SLICE 0 99 2"}},
 		"PARALLEL\nTurnInsideOut 1":   {Unsupported: []string{"PARALLEL", "TurnInsideOut 1"}},

@@ -208,6 +208,7 @@ func TestATiltComThatCannotBeFollowedIsRefused(t *testing.T) {
 		"COMPRESS 0.9":                          {"tilt.com", "COMPRESS 0.9", "start its line with #"},
 		"SLICE 0 40 2":                          {"tilt.com", "SLICE 0 40 2"},
 		"SLICE 50 60":                           {"tilt.com", "outside the views"},
+		"OFFSET 0.0 40":                         {"tilt.com", "tilt axis outside"},
 		"SHIFT 80 0":                            {"tilt.com", "outside the views"},
 		"FULLIMAGE 100 100":                     {"tilt.com", "72 x 48 don't fit"},
 		"FULLIMAGE 100 100\nSUBSETSTART 60 0":   {"tilt.com", "72 x 48 don't fit"},

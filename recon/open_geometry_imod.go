@@ -120,6 +120,8 @@ func (o *opening) chooseField(f imodFrame) error {
 	switch {
 	case field.height < 1 || field.x >= float64(views[0]) || field.x+float64(field.width) <= 0:
 		return fmt.Errorf("%s: its SLICE or SHIFT puts the tomogram outside the views; correct it", path)
+	case 2*math.Abs(com.AxisShift/f.voxel) > float64(views[0]):
+		return fmt.Errorf("%s: the second number of its OFFSET puts the tilt axis outside the views; correct it", path)
 	case max(field.width, field.height) > maxSide:
 		return fmt.Errorf("%s: its WIDTH or SUBSETSTART makes the tomogram more than %d voxels across; correct it", path, maxSide)
 	}
