@@ -40,7 +40,7 @@ func newPreparation(o *recon.OpenOptions) preparation {
 		axis:   optionalOption("Tilt axis", "Degrees from y in the raw views, for a coarse alignment.", "From the mdoc", &o.TiltAxis),
 		unit:   unitOption(&o.AngleUnit),
 		offset: optionalOption("Tilt offset", "Degrees to add to each angle.", "From tilt.com", &o.TiltOffset),
-		xTilt:  optionalOption("X-axis tilt", "Degrees about x that make the specimen level.", "From tilt.com", &o.XAxisTilt),
+		xTilt:  optionalOption("X-axis tilt", "Degrees that level the specimen: minus IMOD's XAXISTILT.", "From tilt.com", &o.XAxisTilt),
 		zShift: optionalOption("Z shift", "Voxels from the tilt axis up to the volume's centre.", "From tilt.com", &o.ZShift),
 		insist: insistOption(&o.Insist),
 	}

@@ -46,12 +46,13 @@ func (w *window) showAdvanced(settings recon.Settings, store func(recon.Settings
 // showRegion asks for a part of the field, and suggests the part in view.
 func (w *window) showRegion() {
 	s := w.session
-	views, region := s.Input.Series.Views, w.regionInView()
+	width, height := s.Input.Series.FieldSize()
+	region := w.regionInView()
 	left, bottom := region.X+1, region.Y+1
 	w.showForm("Try a region", "A part of the field refines sooner. Zoom in first, and the part in view is filled in here.", "Apply", func() error {
 		region.X, region.Y = cmp.Or(left, 1)-1, cmp.Or(bottom, 1)-1
-		if max(region.Width, 1) > views.NX-region.X || max(region.Height, 1) > views.NY-region.Y {
-			return fmt.Errorf("the region reaches outside the field of %d × %d; give one within it", views.NX, views.NY)
+		if max(region.Width, 1) > width-region.X || max(region.Height, 1) > height-region.Y {
+			return fmt.Errorf("the region reaches outside the field of %d × %d; give one within it", width, height)
 		}
 		w.setRegion(region)
 		return nil

@@ -165,9 +165,9 @@ func (r *refineSection) syncChips() (resized bool) {
 	if s.Mask != nil {
 		mask = "Mask: " + filepath.Base(s.Mask.Path)
 	}
-	if part := s.Settings.Region; part != (recon.Region{}) {
-		views := s.Input.Samples()
-		region = fmt.Sprintf("Region: %d × %d from %d, %d", cmp.Or(part.Width, views.NX-part.X), cmp.Or(part.Height, views.NY-part.Y), part.X+1, part.Y+1)
+	if part := s.Settings.Region; part != (recon.Region{}) && s.HasViews() {
+		width, height := s.Input.Series.FieldSize()
+		region = fmt.Sprintf("Region: %d × %d from %d, %d", cmp.Or(part.Width, width-part.X), cmp.Or(part.Height, height-part.Y), part.X+1, part.Y+1)
 	}
 	return slices.Contains([]bool{r.model.set(model), r.mask.set(mask), r.region.set(region)}, true)
 }

@@ -61,10 +61,11 @@ func rebinned(settings recon.Settings, from, to *Input) recon.Settings {
 	}
 	scale := float64(from.bin()) / float64(to.bin())
 	size := func(voxels int) int { return max(min(voxels, 1), int(math.Round(scale*float64(voxels)))) } // 0 stays the default.
-	views, region := to.Series.Views, settings.Region
-	region.X, region.Y = min(int(scale*float64(region.X)), views.NX-1), min(int(scale*float64(region.Y)), views.NY-1)
-	region.Width, region.Height = min(size(region.Width), views.NX-region.X), min(size(region.Height), views.NY-region.Y)
+	width, height := to.Series.FieldSize()
+	region := settings.Region
+	region.X, region.Y = min(int(scale*float64(region.X)), width-1), min(int(scale*float64(region.Y)), height-1)
+	region.Width, region.Height = min(size(region.Width), width-region.X), min(size(region.Height), height-region.Y)
 	settings.Thickness, settings.Region = size(settings.Thickness), region
-	settings.Exclude = slices.DeleteFunc(slices.Clone(settings.Exclude), func(view int) bool { return view >= views.NZ })
+	settings.Exclude = slices.DeleteFunc(slices.Clone(settings.Exclude), func(view int) bool { return view >= to.Series.Views.NZ })
 	return settings
 }
