@@ -5,7 +5,10 @@ import (
 	"runtime"
 	"time"
 
+	"github.com/unwedge/unwedge/recon/internal/background"
 	"github.com/unwedge/unwedge/recon/internal/band"
+	"github.com/unwedge/unwedge/recon/internal/blend"
+	"github.com/unwedge/unwedge/recon/internal/consistency"
 	"github.com/unwedge/unwedge/recon/internal/ddw"
 	"github.com/unwedge/unwedge/recon/internal/fit"
 	"github.com/unwedge/unwedge/recon/internal/grid"
@@ -52,6 +55,7 @@ func estimate(tasks []*task, reconstructs bool) (Estimate, error) {
 
 // Rates of the nominal machine, whose speed is 1: two cores with AVX2.
 const (
+	nominalCores      = 2
 	forwardFlopsRate  = 190e9 // a second, counted as direct convolutions
 	trainingFlopsRate = 50e9  // the same, of the forward pass alone
 	rayRate           = 4e9   // voxels times views a second, projected or back-projected
@@ -89,7 +93,7 @@ func budgetWithin(tasks []*task, reconstructs bool, limit int64) (b budget, err 
 		return b, err
 	}
 	for _, t := range tasks {
-		b.seconds[StagePrepare] += t.surveySeconds()
+		b.seconds[StagePrepare] += t.surveySeconds() + t.backgroundSeconds()
 	}
 	if first.usesNetwork() {
 		p := first.plan
@@ -123,9 +127,28 @@ func (b *budget) addReconstruction(t *task) {
 		runs += 2
 	}
 	b.seconds[StageApply] = float64(t.plan.Passes) * (float64(runs*voxels+4*sample)*t.plan.FlopsPerVoxel()/forwardFlopsRate + 4*t.raySeconds(whole.Voxels()))
-	if t.fitsToViews() {
-		b.seconds[StageFit] = 2 * t.raySeconds(fit.Steps*whole.Voxels()+priorRounds*sample)
+	if t.plan.Published {
+		return
 	}
+	// Each half of the sample is blended twice, and the whole once. Each blend takes a WBP.
+	blended := whole.Voxels() + 4*sample
+	b.seconds[StageFit] = float64(blended)*blend.CPUSecondsAVoxel/nominalCores + t.raySeconds(blended)
+	if strength := t.job.Settings.Strength; strength != nil && *strength < DefaultStrength {
+		b.seconds[StageFit] += b.seconds[StageBackProject]
+	}
+	if t.fitsToViews() { // as a slab or as a box, whichever takes longer
+		_, slab := consistency.Cost(t.geometry, t.height)
+		b.seconds[StageFit] += t.raySeconds(max(slab+3*slab/band.Count(t.height), 2*(fit.Steps*whole.Voxels()+priorRounds*sample)))
+	}
+}
+
+// backgroundSeconds supposes a slab, since only the views will tell.
+func (t *task) backgroundSeconds() float64 {
+	if !t.usesNetwork() || !t.fitsToViews() {
+		return 0
+	}
+	_, voxels := background.Cost(t.geometry, t.height)
+	return t.raySeconds(voxels)
 }
 
 func (t *task) usesNetwork() bool {

@@ -8,7 +8,10 @@ import (
 	"sync"
 
 	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/internal/background"
 	"github.com/unwedge/unwedge/recon/internal/band"
+	"github.com/unwedge/unwedge/recon/internal/blend"
+	"github.com/unwedge/unwedge/recon/internal/consistency"
 	"github.com/unwedge/unwedge/recon/internal/ddw"
 	"github.com/unwedge/unwedge/recon/internal/fit"
 	"github.com/unwedge/unwedge/recon/internal/projection"
@@ -30,7 +33,7 @@ func memoryNeed(tasks []*task, reconstructs bool, tileVoxels int) int64 {
 	held, work := threadBytes*int64(threads), int64(0)
 	for _, t := range tasks {
 		held += t.inputBytes()
-		work = max(work, t.surveyBytes())
+		work = max(work, t.surveyBytes(), t.backgroundBytes())
 	}
 	switch {
 	case first.usesNetwork():
@@ -85,6 +88,15 @@ func (t *task) surveyBytes() int64 {
 	return solverBands*views + max(table, slabTable)
 }
 
+// backgroundBytes supposes a slab, since only the views will tell.
+func (t *task) backgroundBytes() int64 {
+	if !t.usesNetwork() || !t.fitsToViews() {
+		return 0
+	}
+	bytes, _ := background.Cost(t.geometry, t.height)
+	return bytes
+}
+
 func (t *task) wbpBytes(threads int) int64 {
 	const filterRows = 6 // for each pixel of a line, in the padded transform
 	if t.job.Series == nil {
@@ -121,10 +133,27 @@ func (t *task) deepDeWedgeBytes(reconstructs bool, tileVoxels, threads int) (pea
 		volumes++
 	}
 	peak = max(peak, networkBytes+volumes*volume+min(int64(tile), max(volume/4, int64(p.patchVoxels())))*p.forwardBytes())
-	if t.fitsToViews() {
-		peak = max(peak, networkBytes+(volumes-1)*volume+fit.Bytes(t.geometry, t.height, threads))
+	return max(peak, t.correctionBytes(threads), volume+t.wbpBytes(threads))
+}
+
+// correctionBytes counts the blend and the fit to the views. The estimate and its halves' samples are held meanwhile.
+func (t *task) correctionBytes(threads int) int64 {
+	const heldSamples, trialSamples = 5, 3
+	if t.plan.Published {
+		return 0
 	}
-	return max(peak, volume+t.wbpBytes(threads))
+	whole := t.workingBox()
+	sample := 4 * int64(ddw.Sample(whole).Voxels())
+	held := t.workingBytes() + heldSamples*sample
+	if t.job.Disagreement {
+		held += t.workingBytes()
+	}
+	work := max(t.wbpBytes(threads), max(t.workingBytes(), trialSamples*sample)+blend.Bytes(whole))
+	if t.fitsToViews() {
+		slab, _ := consistency.Cost(t.geometry, t.height)
+		work = max(work, slab, networkBytes+fit.Bytes(t.geometry, t.height, threads))
+	}
+	return held + work
 }
 
 // trainingBytes counts the steps and their lessons.
