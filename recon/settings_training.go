@@ -61,6 +61,7 @@ type design struct {
 const (
 	maxPasses   = 32
 	maskedPatch = 24
+	onePassPatch = 32
 )
 
 func (d design) check() error {
@@ -176,7 +177,12 @@ func (p *plan) useOnePass(s Settings) {
 	if p.Recycles {
 		p.Passes, p.training.Passes = 1, 1
 	}
-	p.enlargePatch(s)
+	if p.Recycles && p.training.Steps > 0 && s.Patch == 0 && p.Patch < onePassPatch {
+		p.Patch = onePassPatch
+		if s.Batch == 0 {
+			p.training.Batch = max(1, p.training.Batch/2)
+		}
+	}
 }
 
 // enlargePatch tells whether it changed the patch.

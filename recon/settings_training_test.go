@@ -46,9 +46,9 @@ func TestOnlyAVolumeThatTrainingSeesWholeGetsSeveralPasses(t *testing.T) {
 		passes, patch int
 	}{
 		{Job{Series: blankSeries(128)}, 5, 16},
-		{Job{Series: blankSeries(256)}, 1, 24},
+		{Job{Series: blankSeries(256)}, 1, 32},
 		{Job{Tomograms: tomogram(64)}, 5, 24},
-		{Job{Tomograms: tomogram(100)}, 1, 24},
+		{Job{Tomograms: tomogram(100)}, 1, 32},
 	} {
 		if task := must(newTask(c.job))(t); task.plan.Passes != c.passes || task.plan.Patch != c.patch {
 			t.Errorf("a volume of %v gets %+v", task.workingBox().Size, task.plan)

@@ -18,7 +18,7 @@ const (
 )
 
 func turnedSide(patch int, block grid.Box) int {
-	return max(patch, min(max(lessonSide, 3*patch/2), slices.Min(block.Size[:])))
+	return max(patch, min(max(lessonSide, 2*patch), slices.Min(block.Size[:])))
 }
 
 // LessonVoxels gives the size of the blocks that a volume's lessons are made of, and how
