@@ -10,8 +10,8 @@ import (
 	"github.com/unwedge/unwedge/recon/internal/blend"
 	"github.com/unwedge/unwedge/recon/internal/consistency"
 	"github.com/unwedge/unwedge/recon/internal/ddw"
-	"github.com/unwedge/unwedge/recon/internal/fit"
 	"github.com/unwedge/unwedge/recon/internal/grid"
+	"github.com/unwedge/unwedge/recon/internal/leastsquares"
 )
 
 // Estimate is what a job is expected to take on this machine.
@@ -97,9 +97,9 @@ func budgetWithin(tasks []*task, reconstructs bool, limit int64) (b budget, err 
 	}
 	if first.usesNetwork() {
 		p := first.plan
-		// Making the lessons adds a fifth to the steps' time, and seven tenths for each further pass.
-		lessons := 1.2 + 0.7*float64(p.Passes-1)
-		b.seconds[StageTrain] = lessons * float64(p.training.Steps) * float64(p.training.Batch*p.patchVoxels()) * p.FlopsPerVoxel() / trainingFlopsRate
+		// Making the examples adds a fifth to the steps' time, and seven tenths for each further pass.
+		examples := 1.2 + 0.7*float64(p.Passes-1)
+		b.seconds[StageTrain] = examples * float64(p.training.Steps) * float64(p.training.Batch*p.patchVoxels()) * p.FlopsPerVoxel() / trainingFlopsRate
 	}
 	if reconstructs {
 		b.addReconstruction(first)
@@ -138,7 +138,7 @@ func (b *budget) addReconstruction(t *task) {
 	}
 	if t.fitsToViews() { // as a slab or as a box, whichever takes longer
 		_, slab := consistency.Cost(t.geometry, t.height)
-		b.seconds[StageFit] += t.raySeconds(max(slab+3*slab/band.Count(t.height), 2*(fit.Steps*whole.Voxels()+priorRounds*sample)))
+		b.seconds[StageFit] += t.raySeconds(max(slab+3*slab/band.Count(t.height), 2*(leastsquares.Steps*whole.Voxels()+priorRounds*sample)))
 	}
 }
 

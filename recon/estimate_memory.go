@@ -13,7 +13,7 @@ import (
 	"github.com/unwedge/unwedge/recon/internal/blend"
 	"github.com/unwedge/unwedge/recon/internal/consistency"
 	"github.com/unwedge/unwedge/recon/internal/ddw"
-	"github.com/unwedge/unwedge/recon/internal/fit"
+	"github.com/unwedge/unwedge/recon/internal/leastsquares"
 	"github.com/unwedge/unwedge/recon/internal/projection"
 	"github.com/unwedge/unwedge/recon/internal/unet"
 )
@@ -22,7 +22,7 @@ const (
 	programBytes = 26 << 20  // the code and the runtime, of which the collector sees little
 	networkBytes = 100 << 20 // the graphs, and a block's halves
 	threadBytes  = 2 << 20   // scratch
-	passBytes    = 16 << 20  // the inputs of one pass, in the turned lessons of a round
+	passBytes    = 16 << 20  // the inputs of one pass, in the rotated examples of a round
 	rowBytes     = 4 * band.Height
 )
 
@@ -151,18 +151,18 @@ func (t *task) correctionBytes(threads int) int64 {
 	work := max(t.wbpBytes(threads), max(t.workingBytes(), trialSamples*sample)+blend.Bytes(whole))
 	if t.fitsToViews() {
 		slab, _ := consistency.Cost(t.geometry, t.height)
-		work = max(work, slab, networkBytes+fit.Bytes(t.geometry, t.height, threads))
+		work = max(work, slab, networkBytes+leastsquares.Bytes(t.geometry, t.height, threads))
 	}
 	return held + work
 }
 
-// trainingBytes counts the steps and their lessons.
+// trainingBytes counts the steps and their examples.
 func (t *task) trainingBytes(network ddw.Network, threads int) int64 {
 	p, whole, views := t.plan, t.workingBox(), t.job.Series != nil
 	// The backward pass keeps every layer's output, and a block is eight patches.
 	steps := int64(p.patchVoxels())*(4*int64(p.training.Batch)*p.forwardBytes()+8*max(p.forwardBytes(), 200)) + 40*int64(p.WeightCount())
 	// Each pass has two channels of two halves of a block, in this round and the last.
-	block, atOnce := network.LessonVoxels(whole, views, threads)
+	block, atOnce := network.ExampleVoxels(whole, views, threads)
 	return steps + int64(p.Passes)*(passBytes+8*4*int64(block)) + int64(atOnce)*p.forwardBytes()
 }
 

@@ -51,7 +51,7 @@ func TestMoreThreadsCountForMoreMemory(t *testing.T) {
 	need := func(threads int) int64 {
 		return must(EstimateJob(Job{Series: blankSeries(64), Settings: Settings{Threads: threads}}))(t).Memory
 	}
-	// Eight more lessons are under way, each with 12 MB of activations.
+	// Eight more examples are under way, each with 12 MB of activations.
 	if few, many := need(2), need(10); many-few < 8*12e6 {
 		t.Errorf("2 threads need %d bytes, and 10 need %d", few, many)
 	}

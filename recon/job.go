@@ -77,7 +77,7 @@ type Epoch struct {
 	// TrainingLoss is the mean over the epoch. Its targets move, so epochs don't compare.
 	TrainingLoss float64
 	// ValidationLoss is the share of each half's WBP, by energy, that the other
-	// half's estimate leaves unexplained, in a few lines that training doesn't
+	// half's estimate fails to predict, in a few lines that training doesn't
 	// learn from. Noise keeps it well above 0.
 	ValidationLoss float64
 

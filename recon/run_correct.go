@@ -8,8 +8,8 @@ import (
 	"github.com/unwedge/unwedge/recon/internal/blend"
 	"github.com/unwedge/unwedge/recon/internal/consistency"
 	"github.com/unwedge/unwedge/recon/internal/ddw"
-	"github.com/unwedge/unwedge/recon/internal/fit"
 	"github.com/unwedge/unwedge/recon/internal/grid"
+	"github.com/unwedge/unwedge/recon/internal/leastsquares"
 	"github.com/unwedge/unwedge/recon/internal/projection"
 	"github.com/unwedge/unwedge/recon/internal/scales"
 )
@@ -107,7 +107,7 @@ func (s *subject) correctSlab(ctx context.Context, result *Result, wedgeGain, le
 		return err
 	}
 	halves := [2]projection.Views{s.source.SampleViews(ddw.Even), s.source.SampleViews(ddw.Odd)}
-	f, err := consistency.NewFit(ctx, s.pool, halves, s.background.Margin)
+	f, err := consistency.NewCorrection(ctx, s.pool, halves, s.background.Margin)
 	if err != nil {
 		return err
 	}
@@ -124,7 +124,7 @@ func (s *subject) correctSlab(ctx context.Context, result *Result, wedgeGain, le
 		}
 		scale := &s.record.Scales[shell]
 		scale.Network, scale.Adaptive, scale.Linear = weights.Network[shell], weights.Local[shell], f.Shares[shell]
-		scale.FilterPredicts, scale.ResultPredicts = verdict.Filter, verdict.Fitted
+		scale.FilterPredicts, scale.ResultPredicts = verdict.Filter, verdict.Corrected
 	}
 	if err := s.source.Mix(ctx, weights, result.Volume, ddw.All, s.source.Box, partOf(progress, 0.2, 0.6)); err != nil || f.Shares == (scales.Curve{}) {
 		return err
@@ -150,11 +150,11 @@ func (s *subject) correctBox(ctx context.Context, result *Result, letBack float6
 func (s *subject) fitBox(ctx context.Context, volume *mrcio.Volume, estimates [2]*mrcio.Volume, letBack float64, progress func(float64)) error {
 	halves := s.sampleHalves()
 	s.record.Fit = &FitRecord{Rays: s.parts[ddw.All].Geometry.Rays.String()}
-	prior, err := halves.Choose(ctx, estimates, fit.Steps)
+	prior, err := halves.Choose(ctx, estimates, leastsquares.Steps)
 	if err != nil {
 		return err
 	}
-	steps := fit.Steps
+	steps := leastsquares.Steps
 	// With hardly any damping, the fit converges slowly. Only a small volume can wait for that.
 	if prior.Damping < 1 && s.source.Sample == s.source.Box {
 		steps *= 4

@@ -5,8 +5,8 @@ import (
 	"math"
 
 	"github.com/unwedge/unwedge/recon/internal/ddw"
-	"github.com/unwedge/unwedge/recon/internal/fit"
 	"github.com/unwedge/unwedge/recon/internal/grid"
+	"github.com/unwedge/unwedge/recon/internal/leastsquares"
 )
 
 const (
@@ -21,7 +21,7 @@ type previewer struct {
 	*subject
 	network *ddw.Network
 	count   int
-	prior   fit.Prior
+	prior   leastsquares.Prior
 }
 
 func (p *previewer) fill(ctx context.Context, epoch *Epoch) error {

@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/unwedge/unwedge/recon/internal/fit"
+	"github.com/unwedge/unwedge/recon/internal/leastsquares"
 	"github.com/unwedge/unwedge/recon/internal/sirt"
 )
 
@@ -21,7 +21,7 @@ func (t *task) runSIRT(ctx context.Context) (*Result, error) {
 	if g.Rays, err = t.chooseRays(ctx); err != nil {
 		return nil, err
 	}
-	views, mean, err := fit.Centre(ctx, t.pool, g, t.views)
+	views, mean, err := leastsquares.Centre(ctx, t.pool, g, t.views)
 	if err != nil {
 		return nil, err
 	}

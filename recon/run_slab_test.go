@@ -23,61 +23,61 @@ func TestAFlawedLamellaComesOutRight(t *testing.T) {
 	result := mustRun(t, Job{Series: series, Settings: Settings{Preset: PresetQuick, Steps: 150}})
 	record := result.Record
 	got := must(measure.ScoreSlab(result.Volume, truth, record.Measured[0], record.Measured[1]))(t)
-	t.Logf("%+v %v %v", got, record.Wedge, record.Occluded)
 	// The best WBP has 0.48 in all, and 0.15 in the wedge.
 	if got.All < 0.64 || got.Wedge < 0.47 || record.Wedge.Gain < 0.9 {
 		t.Errorf("the scores are %+v. %v", got, record.Wedge)
 	}
-	if len(record.Occluded) != 3 || record.Occluded[2].View != 2 || record.Background.OutsideShare < 0.1 {
+	if len(record.Occluded) != 3 || record.Occluded[0].Share > 0.7 || record.Occluded[2].View != 2 || record.Background.OutsideShare < 0.1 {
 		t.Errorf("the summary is %q", record.Summary())
 	}
 }
 
-// noisierSlab has so much noise that filters matter.
-func noisierSlab(width float64) (*Series, *mrcio.Volume) {
-	series, truth := noisySlab(width)
-	testvolume.AddNoise(series.Views, 10, 2)
-	return series, truth
-}
-
 func TestAFilterStandsInForAUselessNetwork(t *testing.T) {
 	for _, width := range []float64{42, 150} {
-		series, truth := noisierSlab(width)
-		model := mustRun(t, Job{Series: series, Settings: brief}).Model
+		series, truth := noisySlab(width)
+		model := mustRun(t, Job{Series: series, Settings: Settings{Channels: 8, Depth: 1, Patch: 8, Steps: 1}}).Model
 		random := rand.New(rand.NewPCG(1, 1))
 		for i := range model.weights {
 			model.weights[i] = float32(0.05 * random.NormFloat64())
 		}
-		result := mustRun(t, Job{Series: series, Model: model, Settings: Settings{Filter: FilterHamming}})
-		got, plain := must(measure.Correlation(result.Volume, truth))(t), must(measure.Correlation(result.WBP, truth))(t)
-		if summary := strings.Join(result.Record.Summary(), "\n"); got < plain || !strings.Contains(summary, "worse than a filter") {
-			t.Errorf("a specimen %g wide correlates at %g and its WBP at %g, with the summary %q", width, got, plain, summary)
+		result := mustRun(t, Job{Series: series, Model: model, Settings: Settings{HoldOut: true}})
+		if detail := result.Record.HeldOut.Detail; detail.Result.Within < detail.Filter.Within-0.01 {
+			t.Errorf("a specimen %g wide scores %+v", width, detail)
+		}
+		got := must(measure.Correlation(result.Volume, truth))(t)
+		if summary := strings.Join(result.Record.Summary(), "\n"); got < 0.8 || !strings.Contains(summary, "worse than a filter") {
+			t.Errorf("a specimen %g wide correlates at %g, with the summary %q", width, got, summary)
 		}
 	}
 }
 
-func TestStrengthTakesOutEverMoreOfTheData(t *testing.T) {
-	for _, width := range []float64{42, 150} {
-		series, _ := noisierSlab(width)
-		trained := mustRun(t, Job{Series: series, Settings: brief})
-		var last float64
-		for _, strength := range []float64{0, 0.25, DefaultStrength, 1} {
+func TestEachStrengthLeavesLessOfTheNoise(t *testing.T) {
+	box, _ := noisyBox(1)
+	slab, _ := noisySlab(150)
+	for name, series := range map[string]*Series{"box": box, "slab": slab} {
+		clean := backProject(t, series, Settings{})
+		testvolume.AddNoise(series.Views, 6, 2)
+		trained, last := mustRun(t, Job{Series: series, Settings: brief}), 1.1
+		noise := trained.WBP.Data
+		grid.AddScaled(noise, -1, clean.Data)
+		for _, strength := range []float64{0, DefaultStrength, 1} {
 			result := mustRun(t, Job{Series: series, Model: trained.Model, Settings: Settings{Strength: &strength}})
-			removed := 1 - must(measure.Correlation(MeasuredPart(result.Volume, -60, 60), result.WBP))(t)
-			if removed <= last || strength == DefaultStrength && !slices.Equal(result.Volume.Data, trained.Volume.Data) {
-				t.Errorf("a specimen %g wide departs from its WBP by %g at a strength of %g, and by %g below it", width, removed, strength, last)
+			left := grid.Dot(result.Volume.Data, noise) / grid.Energy(noise)
+			if left >= last || strength == 0 && left < 0.8 || strength == DefaultStrength && !slices.Equal(result.Volume.Data, trained.Volume.Data) {
+				t.Errorf("a %s keeps %g of the noise at a strength of %g, and %g below it", name, left, strength, last)
 			}
-			last = removed
+			last = left
 		}
 	}
 }
 
 func TestUnalignedViewsAreNotCalledCutOff(t *testing.T) {
 	series, _ := noisySlab(150)
+	series.FromCounts = true
 	random, views := rand.New(rand.NewPCG(1, 1)), series.Views
 	for view := range views.NZ {
 		section := &mrcio.Volume{NX: views.NX, NY: views.NY, NZ: 1, Data: views.Section(view)}
-		moved := grid.Box{Min: [3]int{0, random.IntN(13) - 6, random.IntN(13) - 6}, Size: [3]int{1, views.NY, views.NX}}
+		moved := grid.Box{Min: [3]int{0, random.IntN(25) - 12, random.IntN(25) - 12}, Size: [3]int{1, views.NY, views.NX}}
 		copy(section.Data, testvolume.AddNoise(grid.Crop(section, moved), 1, uint64(view)).Data)
 	}
 	var said string

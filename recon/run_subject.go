@@ -8,9 +8,9 @@ import (
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon/internal/background"
 	"github.com/unwedge/unwedge/recon/internal/ddw"
-	"github.com/unwedge/unwedge/recon/internal/fit"
 	"github.com/unwedge/unwedge/recon/internal/gold"
 	"github.com/unwedge/unwedge/recon/internal/grid"
+	"github.com/unwedge/unwedge/recon/internal/leastsquares"
 	"github.com/unwedge/unwedge/recon/internal/projection"
 )
 
@@ -70,7 +70,7 @@ func (s *subject) cutOff() bool { return s.background != nil && s.background.Mar
 func (s *subject) splitViews(ctx context.Context) (err error) {
 	all := projection.Views{Geometry: s.geometry}
 	if s.fitsToViews() {
-		if all.Stack, _, err = fit.Centre(ctx, s.pool, all.Geometry, s.views); err != nil {
+		if all.Stack, _, err = leastsquares.Centre(ctx, s.pool, all.Geometry, s.views); err != nil {
 			return err
 		}
 		if s.beads, err = gold.Find(ctx, s.pool, all, s.measured); err != nil {
@@ -89,7 +89,7 @@ func (s *subject) splitViews(ctx context.Context) (err error) {
 	}
 	if s.fitsToViews() && (findings.CutOff || s.occlusions != nil || all.Geometry.Rays == projection.Slab) {
 		all.Geometry.Rays = projection.Slab
-		if s.background, err = background.Fit(ctx, s.pool, projection.Views{Geometry: all.Geometry, Stack: views}, s.occlusions); err != nil {
+		if s.background, err = background.Find(ctx, s.pool, projection.Views{Geometry: all.Geometry, Stack: views}, s.occlusions); err != nil {
 			return err
 		}
 		s.recordBackground()
@@ -99,7 +99,7 @@ func (s *subject) splitViews(ctx context.Context) (err error) {
 		if s.background != nil {
 			return s.background.Detail(stack), 0, nil
 		}
-		return fit.Centre(ctx, s.pool, all.Geometry, stack)
+		return leastsquares.Centre(ctx, s.pool, all.Geometry, stack)
 	}
 	if all.Stack, s.mean, err = centred(views); err != nil {
 		return err
@@ -144,18 +144,18 @@ func (s *subject) estimateHalves(ctx context.Context, network *ddw.Network, box 
 }
 
 // sampleHalves cross-validates the fit to the views, on the source's sample.
-func (s *subject) sampleHalves() *fit.Halves {
-	halves := &fit.Halves{}
+func (s *subject) sampleHalves() *leastsquares.Halves {
+	halves := &leastsquares.Halves{}
 	for half := range halves.Views {
 		views := s.source.SampleViews(ddw.Part(half))
-		halves.Views[half], halves.Fitters[half] = views.Stack, fit.New(s.pool, views.Geometry)
+		halves.Views[half], halves.Correctors[half] = views.Stack, leastsquares.New(s.pool, views.Geometry)
 	}
 	return halves
 }
 
-func (s *subject) fitToViews(ctx context.Context, volume *mrcio.Volume, prior fit.Prior, steps int, progress func(float64)) error {
+func (s *subject) fitToViews(ctx context.Context, volume *mrcio.Volume, prior leastsquares.Prior, steps int, progress func(float64)) error {
 	all := s.parts[ddw.All]
-	return fit.New(s.pool, all.Geometry).Fit(ctx, volume, all.Stack, prior, steps, progress)
+	return leastsquares.New(s.pool, all.Geometry).Correct(ctx, volume, all.Stack, prior, steps, progress)
 }
 
 // restore gives the estimate of a box the views' scale, mean, coarse density and beads again.

@@ -8,8 +8,8 @@ import (
 
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon/internal/background"
-	"github.com/unwedge/unwedge/recon/internal/fit"
 	"github.com/unwedge/unwedge/recon/internal/grid"
+	"github.com/unwedge/unwedge/recon/internal/leastsquares"
 	"github.com/unwedge/unwedge/recon/internal/parallel"
 	"github.com/unwedge/unwedge/recon/internal/projection"
 	"github.com/unwedge/unwedge/recon/internal/wbp"
@@ -37,7 +37,7 @@ type task struct {
 	exponent int
 	// occlusions are already filled in the views.
 	occlusions *background.Occlusions
-	findings   *fit.Findings // nil until the first survey
+	findings   *leastsquares.Findings // nil until the first survey
 }
 
 // newTask checks a job, and allocates nothing large.
@@ -154,20 +154,20 @@ func (t *task) warn(text string) {
 }
 
 // survey finds the specimen's shape, once, and warns if it doesn't fit the thickness.
-func (t *task) survey(ctx context.Context) (fit.Findings, error) {
+func (t *task) survey(ctx context.Context) (leastsquares.Findings, error) {
 	if t.findings != nil {
 		return *t.findings, nil
 	}
 	return t.surveyViews(ctx, t.views)
 }
 
-func (t *task) surveyViews(ctx context.Context, views *mrcio.Volume) (fit.Findings, error) {
+func (t *task) surveyViews(ctx context.Context, views *mrcio.Volume) (leastsquares.Findings, error) {
 	field := t.geometry
 	field.NX, field.ShiftX = field.Width, 0
 	if !t.job.Series.FromCounts {
 		field.Rays = projection.Box
 	}
-	findings, err := fit.Survey(ctx, t.pool, field, views)
+	findings, err := leastsquares.Survey(ctx, t.pool, field, views)
 	if err != nil {
 		return findings, err
 	}

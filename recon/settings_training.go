@@ -59,8 +59,8 @@ type design struct {
 }
 
 const (
-	maxPasses   = 32
-	maskedPatch = 24
+	maxPasses    = 32
+	maskedPatch  = 24
 	onePassPatch = 32
 )
 

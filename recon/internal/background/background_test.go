@@ -33,7 +33,7 @@ func addShading(stack *mrcio.Volume) {
 
 func fitted(t *testing.T, views projection.Views) *Model {
 	t.Helper()
-	model, err := Fit(t.Context(), nil, views, nil)
+	model, err := Find(t.Context(), nil, views, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -24,8 +24,8 @@ type Model struct {
 	density *mrcio.Volume // binned, with the box at its centre, in the result's units
 }
 
-// Fit finds the model of some views.
-func Fit(ctx context.Context, pool *parallel.Pool, views projection.Views, occlusions *Occlusions) (m *Model, err error) {
+// Find gives the model of some views.
+func Find(ctx context.Context, pool *parallel.Pool, views projection.Views, occlusions *Occlusions) (m *Model, err error) {
 	v := newBinnedViews(pool, views, occlusions)
 	m = &Model{views: v, box: grid.Box{Size: [3]int{views.Geometry.NZ, views.Stack.NY, views.Geometry.NX}}}
 	outside, far, err := v.outsideMass(ctx)

@@ -136,7 +136,9 @@ func (r reference) compare(level, roughness, recorded image, angle float64, thre
 		return math.Abs(math.Log(float64(quantile(roughness.where(part), 0.5) / r.roughness)))
 	}
 	if hidden.share() > leastOccluded && mismatch(open) > mismatch(hidden)+math.Ln2 {
-		_, hidden = split(hidden)
+		_, hidden = split(hidden.mapped(func(i int) float32 {
+			return hidden.values[i] * oneIf(math.Abs(math.Log(float64(roughness.values[i]/r.roughness))) < 1)
+		}))
 	}
 	if hidden.share() < leastOccluded {
 		clear(hidden.values)

@@ -11,10 +11,10 @@ import (
 	"github.com/unwedge/unwedge/recon/internal/scales"
 )
 
-// Verdict compares the fitted estimate with the Wiener filter at one scale.
+// Verdict compares the corrected estimate with the Wiener filter at one scale.
 type Verdict struct {
-	// Fitted and Filter are the shares of the other half's views that each predicts.
-	Fitted, Filter float64
+	// Corrected and Filter are the shares of the other half's views that each predicts.
+	Corrected, Filter float64
 	// UseFilter says that the filter is clearly better. The estimate must then be cleared at this scale.
 	UseFilter bool
 }
@@ -39,12 +39,12 @@ func (t trial) filterLead(share float64) float64 {
 
 // ChooseShares sets how much of the correction is made, by how well each half's estimate then predicts the other
 // half's views. It judges by the given lines of y, and by rays that stay in the box.
-func (f *Fit) ChooseShares(ctx context.Context, pool *parallel.Pool, halves [2]projection.Views, estimates [2]*mrcio.Volume, lines []int) (verdicts [scales.Count]Verdict, err error) {
+func (c *Correction) ChooseShares(ctx context.Context, pool *parallel.Pool, halves [2]projection.Views, estimates [2]*mrcio.Volume, lines []int) (verdicts [scales.Count]Verdict, err error) {
 	const standardErrors, doubt = 3, 0.3
 	var trials [scales.Count]trial
-	slabs := f.slabsOf(pool, halves)
+	slabs := c.slabsOf(pool, halves)
 	for half, estimate := range estimates {
-		if err := f.try(ctx, &trials, [2]*slab{slabs[half], slabs[1-half]}, halves[half], halves[1-half], estimate, lines); err != nil {
+		if err := c.try(ctx, &trials, [2]*slab{slabs[half], slabs[1-half]}, halves[half], halves[1-half], estimate, lines); err != nil {
 			return verdicts, err
 		}
 	}
@@ -54,7 +54,7 @@ func (f *Fit) ChooseShares(ctx context.Context, pool *parallel.Pool, halves [2]p
 		best, filter := min(max((t.changeMiss+weight/2)/(t.change+weight), 0), 1), 2*t.swapMiss-t.swap
 		// Where views are mostly noise, the correction is mostly grain, and a part of it brings most of its gain.
 		// So it is cut to the signal's share, as far as that keeps up with the filter.
-		share := best * f.signal[shell]
+		share := best * c.signal[shell]
 		for share < best && t.filterLead(share) > 1 {
 			share = min(best, share+0.02)
 		}
@@ -62,16 +62,16 @@ func (f *Fit) ChooseShares(ctx context.Context, pool *parallel.Pool, halves [2]p
 		if t.filterLead(share) > standardErrors {
 			share, gain, verdicts[shell].UseFilter = 1, filter, true
 		}
-		f.Shares[shell] = share
+		c.Shares[shell] = share
 		if t.views > 0 {
-			verdicts[shell].Fitted, verdicts[shell].Filter = 1-(t.miss-gain)/t.views, 1-(t.miss-filter)/t.views
+			verdicts[shell].Corrected, verdicts[shell].Filter = 1-(t.miss-gain)/t.views, 1-(t.miss-filter)/t.views
 		}
 	}
 	return verdicts, nil
 }
 
 // try adds what one half's estimate shows of the other half. The slabs are those of own and other.
-func (f *Fit) try(ctx context.Context, trials *[scales.Count]trial, slabs [2]*slab, own, other projection.Views, estimate *mrcio.Volume, lines []int) error {
+func (c *Correction) try(ctx context.Context, trials *[scales.Count]trial, slabs [2]*slab, own, other projection.Views, estimate *mrcio.Volume, lines []int) error {
 	pool := slabs[0].pool
 	left, err := residual(ctx, pool, own, estimate)
 	if err != nil {
@@ -83,7 +83,7 @@ func (f *Fit) try(ctx context.Context, trials *[scales.Count]trial, slabs [2]*sl
 	}
 	var predictions [2]*mrcio.Volume
 	for i, input := range []*mrcio.Volume{left, grid.Copy(own.Stack)} {
-		solution, err := slabs[0].solve(ctx, input, f.dampings, func(float64) {})
+		solution, err := slabs[0].solve(ctx, input, c.dampings, func(float64) {})
 		if err != nil {
 			return err
 		}
@@ -105,10 +105,10 @@ func (f *Fit) try(ctx context.Context, trials *[scales.Count]trial, slabs [2]*sl
 	var chances [scales.Count]float64
 	for i, missed := range miss.Data {
 		shell, ramp := shells[i%len(shells)], scales.Ramp(float64(i%miss.NX)/float64(2*miss.NX))
-		t, m, c, s, u := &trials[shell], float64(missed), float64(change.Data[i]), float64(swap.Data[i]), float64(unseen.Data[i])
+		t, m, d, s, u := &trials[shell], float64(missed), float64(change.Data[i]), float64(swap.Data[i]), float64(unseen.Data[i])
 		t.views, t.miss = t.views+ramp*float64(views.Data[i]*views.Data[i]), t.miss+ramp*m*m
-		t.change, t.swap, t.changeSwap = t.change+ramp*c*c, t.swap+ramp*s*s, t.changeSwap+ramp*c*s
-		t.changeMiss, t.swapMiss = t.changeMiss+ramp*c*u, t.swapMiss+ramp*s*u
+		t.change, t.swap, t.changeSwap = t.change+ramp*d*d, t.swap+ramp*s*s, t.changeSwap+ramp*d*s
+		t.changeMiss, t.swapMiss = t.changeMiss+ramp*d*u, t.swapMiss+ramp*s*u
 		chances[shell], weights[shell] = chances[shell]+factor*ramp*m*m*ramp*s*s, weights[shell]+ramp*s*s
 	}
 	for shell, weight := range weights {

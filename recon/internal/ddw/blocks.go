@@ -112,7 +112,7 @@ func sharedSignal(ctx context.Context, source *Source, box grid.Box) (covariance
 	var halves [2]*mrcio.Volume
 	variance = 1
 	for half := range halves {
-		if halves[half], err = source.Observe(Part(half), box).unexplained(ctx, nil); err != nil {
+		if halves[half], err = source.Observe(Part(half), box).residual(ctx, nil); err != nil {
 			return nil, 0, err
 		}
 		stats := halves[half].Stats()

@@ -12,7 +12,7 @@ import (
 
 // predicted is the Hamming-filtered WBP that an observation would show of a volume, given the one that it does show.
 func predicted(ctx context.Context, o Observation, shown, volume *mrcio.Volume) (*mrcio.Volume, error) {
-	image, err := o.unexplained(ctx, volume)
+	image, err := o.residual(ctx, volume)
 	if err != nil {
 		return nil, err
 	}
@@ -31,7 +31,7 @@ func (s *Source) Weigh(ctx context.Context, estimates [2]*mrcio.Volume) (*blend.
 		if err != nil {
 			return nil, err
 		}
-		if p.Parts[blend.Linear], err = s.Observe(Part(half), s.Sample).unexplained(ctx, nil); err != nil {
+		if p.Parts[blend.Linear], err = s.Observe(Part(half), s.Sample).residual(ctx, nil); err != nil {
 			return nil, err
 		}
 		data, predict, err := s.judge(ctx, Part(1-half))
@@ -57,7 +57,7 @@ func (s *Source) Weigh(ctx context.Context, estimates [2]*mrcio.Volume) (*blend.
 func (s *Source) judge(ctx context.Context, half Part) (data *mrcio.Volume, predict func(*mrcio.Volume) (*mrcio.Volume, error), err error) {
 	if s.parts[All].Stack == nil {
 		observation := s.Observe(half, s.Sample)
-		data, err = observation.unexplained(ctx, nil)
+		data, err = observation.residual(ctx, nil)
 		return data, func(v *mrcio.Volume) (*mrcio.Volume, error) { return predicted(ctx, observation, data, v) }, err
 	}
 	views := s.SampleViews(half)

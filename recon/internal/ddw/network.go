@@ -19,7 +19,7 @@ const DefaultTileVoxels = 6 << 20
 type Network struct {
 	unet.Architecture
 	Weights    []float32
-	Passes     int  // each after the first sees the last one's estimate, and what that leaves unexplained
+	Passes     int  // each after the first sees the last one's estimate, and what that fails to predict
 	Patch      int  // the side of the cubes that it was trained on
 	Published  bool // it is trained as in the paper, on halves with no Hamming window
 	TileVoxels int  // the most that it takes at a time
@@ -78,8 +78,8 @@ func (n *Network) inputs(ctx context.Context, observation Observation, estimate 
 		image, err := observation.plain(ctx)
 		return []*mrcio.Volume{image}, err
 	}
-	unexplained, err := observation.unexplained(ctx, estimate)
-	return []*mrcio.Volume{unexplained, estimate}[:n.Inputs()], err
+	residual, err := observation.residual(ctx, estimate)
+	return []*mrcio.Volume{residual, estimate}[:n.Inputs()], err
 }
 
 // forward runs the network once over a volume of any size.

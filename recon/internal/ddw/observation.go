@@ -6,8 +6,8 @@ import (
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon/internal/band"
 	"github.com/unwedge/unwedge/recon/internal/fft"
-	"github.com/unwedge/unwedge/recon/internal/fit"
 	"github.com/unwedge/unwedge/recon/internal/grid"
+	"github.com/unwedge/unwedge/recon/internal/leastsquares"
 	"github.com/unwedge/unwedge/recon/internal/parallel"
 	"github.com/unwedge/unwedge/recon/internal/projection"
 	"github.com/unwedge/unwedge/recon/internal/wbp"
@@ -15,32 +15,32 @@ import (
 
 // Observation is what some of the data say of a volume.
 type Observation interface {
-	// unexplained returns, in a new volume, the Hamming-filtered WBP of what an
+	// residual returns, in a new volume, the Hamming-filtered WBP of what an
 	// estimate leaves of the data. A nil estimate is zeros.
-	unexplained(ctx context.Context, estimate *mrcio.Volume) (*mrcio.Volume, error)
+	residual(ctx context.Context, estimate *mrcio.Volume) (*mrcio.Volume, error)
 	// filled returns the data where they were measured, and the estimate elsewhere.
 	filled(ctx context.Context, estimate *mrcio.Volume) (*mrcio.Volume, error)
 	// plain returns the data as they are. Cutting their wedge a second time would cost coarse detail.
 	plain(ctx context.Context) (*mrcio.Volume, error)
 }
 
-// scanner projects and back-projects volumes of one geometry.
-type scanner struct {
-	fitter        *fit.Fitter
+// operator projects and back-projects volumes of one geometry.
+type operator struct {
+	corrector     *leastsquares.Corrector
 	smooth, sharp *wbp.Plan
 }
 
-func newScanner(pool *parallel.Pool, g projection.Geometry, measured wbp.Range) scanner {
+func newOperator(pool *parallel.Pool, g projection.Geometry, measured wbp.Range) operator {
 	// Unlike a fit, a network does better with the rays through a slab's sides than without.
 	if g.Rays == projection.Slab {
 		g.Rays = projection.Box
 	}
-	return scanner{fit.New(pool, g), wbp.New(pool, g, wbp.Hamming, measured), wbp.New(pool, g, wbp.IMOD, measured)}
+	return operator{leastsquares.New(pool, g), wbp.New(pool, g, wbp.Hamming, measured), wbp.New(pool, g, wbp.IMOD, measured)}
 }
 
 // projected is an observation by views, of a volume that spans their field.
 type projected struct {
-	scanner
+	operator
 	views *mrcio.Volume
 }
 
@@ -48,14 +48,14 @@ func (p projected) backProject(ctx context.Context, plan *wbp.Plan, estimate *mr
 	if estimate == nil {
 		return plan.Reconstruct(ctx, p.views, nil)
 	}
-	residual, err := p.fitter.Residual(ctx, estimate, p.views)
+	residual, err := p.corrector.Residual(ctx, estimate, p.views)
 	if err != nil {
 		return nil, err
 	}
 	return plan.Reconstruct(ctx, residual, nil)
 }
 
-func (p projected) unexplained(ctx context.Context, estimate *mrcio.Volume) (*mrcio.Volume, error) {
+func (p projected) residual(ctx context.Context, estimate *mrcio.Volume) (*mrcio.Volume, error) {
 	return p.backProject(ctx, p.smooth, estimate)
 }
 
@@ -69,7 +69,7 @@ func (p projected) filled(ctx context.Context, estimate *mrcio.Volume) (*mrcio.V
 
 func (p projected) plain(ctx context.Context) (*mrcio.Volume, error) { return p.filled(ctx, nil) }
 
-// masks stand in for a scanner where rays run on outside the volume, or there are no views.
+// masks stand in for an operator where rays run on outside the volume, or there are no views.
 type masks struct {
 	pool            *parallel.Pool
 	measured, shown *fft.Mask
@@ -99,7 +99,7 @@ func (m masks) observe(read func() *mrcio.Volume) masked {
 	return masked{m, through(m.shown), through(m.measured), func(context.Context) (*mrcio.Volume, error) { return read(), nil }}
 }
 
-func (m masked) unexplained(ctx context.Context, estimate *mrcio.Volume) (*mrcio.Volume, error) {
+func (m masked) residual(ctx context.Context, estimate *mrcio.Volume) (*mrcio.Volume, error) {
 	image, err := m.smooth(ctx)
 	if err == nil && estimate != nil {
 		err = m.subtract(ctx, image, m.shown, estimate)

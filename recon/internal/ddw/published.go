@@ -16,9 +16,9 @@ const stepsBeforeFilling = 300
 
 var publishedLoss = lossWeights{hidden: 2}
 
-// publishedLessons teaches as Wiedemann and Heckel do: patches of the first half,
-// turned freely and with a second wedge cut out, predict the other half.
-type publishedLessons struct {
+// publishedSampler follows Wiedemann and Heckel: patches of the first half,
+// rotated freely and with a second wedge cut out, predict the other half.
+type publishedSampler struct {
 	*Training
 	blocks []publishedBlock
 }
@@ -29,7 +29,7 @@ type publishedBlock struct {
 	cut           *fft.Mask
 }
 
-func (p *publishedLessons) prepare(ctx context.Context, round int, random *rand.Rand) error {
+func (p *publishedSampler) prepare(ctx context.Context, round int, random *rand.Rand) error {
 	const blocksPerRound = 2
 	p.blocks = p.blocks[:0]
 	for draw := range blocksPerRound {
@@ -51,7 +51,7 @@ func (p *publishedLessons) prepare(ctx context.Context, round int, random *rand.
 	return nil
 }
 
-func (p *publishedLessons) input(ctx context.Context, half Observation) (*mrcio.Volume, error) {
+func (p *publishedSampler) input(ctx context.Context, half Observation) (*mrcio.Volume, error) {
 	if p.Step < stepsBeforeFilling {
 		return half.plain(ctx)
 	}
@@ -62,20 +62,20 @@ func (p *publishedLessons) input(ctx context.Context, half Observation) (*mrcio.
 	return half.filled(ctx, estimate)
 }
 
-func (p *publishedLessons) fill(batch *unet.Batch, random *rand.Rand) {
+func (p *publishedSampler) fill(batch *unet.Batch, random *rand.Rand) {
 	side, size := batch.Patch, grid.Cube(batch.Patch).Voxels()
 	for i := range batch.Count {
-		block, rotation := p.blocks[random.IntN(len(p.blocks))], randomTurn(random)
+		block, matrix := p.blocks[random.IntN(len(p.blocks))], randomRotation(random)
 		var centre [3]float64
 		for axis, length := range grid.BoxOf(block.input.Volume).Size {
 			room := max(0, float64(length)-math.Sqrt2*float64(side))
 			centre[axis] = float64(length-1)/2 + room*(random.Float64()-0.5)
 		}
 		pool := block.source.pool
-		input := block.input.turned(pool, rotation, centre, side)
+		input := block.input.rotated(pool, matrix, centre, side)
 		block.cut.Apply(pool, input, input)
 		copy(batch.Source[i*size:], input.Data)
-		copy(batch.Target[i*size:], block.target.turned(pool, rotation, centre, side).Data)
-		copy(batch.Weights[i*size:], publishedLoss.spectrum(newWedge(block.source.Measured), rotation, side))
+		copy(batch.Target[i*size:], block.target.rotated(pool, matrix, centre, side).Data)
+		copy(batch.Weights[i*size:], publishedLoss.spectrum(newWedge(block.source.Measured), matrix, side))
 	}
 }

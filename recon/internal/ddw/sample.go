@@ -83,7 +83,7 @@ func (s *Source) SharesSignal(ctx context.Context) (bool, error) {
 		var halves [2]*mrcio.Volume
 		for half := range halves {
 			var err error
-			if halves[half], err = s.Observe(Part(half), box).unexplained(ctx, nil); err != nil {
+			if halves[half], err = s.Observe(Part(half), box).residual(ctx, nil); err != nil {
 				return false, err
 			}
 		}

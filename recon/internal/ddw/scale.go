@@ -15,7 +15,7 @@ func (s *Source) measureScale(ctx context.Context, published bool) (err error) {
 	if published {
 		image, err = s.observe(Even, Sample(s.Box)).plain(ctx)
 	} else {
-		image, err = s.observe(All, Sample(s.Box)).unexplained(ctx, nil)
+		image, err = s.observe(All, Sample(s.Box)).residual(ctx, nil)
 	}
 	if err == nil {
 		s.Scale = robustDeviation(image.Data)
@@ -50,7 +50,7 @@ func (s *Source) Gain(ctx context.Context, box grid.Box, estimates [2]*mrcio.Vol
 	var shared, energy float64
 	for half, estimate := range estimates {
 		other := s.Observe(Part(1-half), box)
-		data, err := other.unexplained(ctx, nil)
+		data, err := other.residual(ctx, nil)
 		if err != nil {
 			return 0, err
 		}

@@ -51,8 +51,8 @@ type Source struct {
 	projects bool
 	parts    [3]projection.Views
 
-	scannersMutex sync.Mutex
-	scanners      map[[2]int]scanner // of cubes, by part and side
+	operatorsMutex sync.Mutex
+	operators      map[[2]int]operator // of cubes, by part and side
 }
 
 // Observe returns what a part of the data says of a box within the volume.
@@ -67,15 +67,15 @@ func (s *Source) Plain(ctx context.Context, box grid.Box) (*mrcio.Volume, error)
 // A box that cuts the specimen off can't explain its views, so it is never projected.
 func FromViews(ctx context.Context, pool *parallel.Pool, parts [3]projection.Views, measured wbp.Range, published, cutOff bool) (*Source, error) {
 	g := parts[All].Geometry
-	s := &Source{Box: grid.Box{Size: [3]int{g.NZ, parts[All].Stack.NY, g.NX}}, Measured: measured, pool: pool, parts: parts, scanners: map[[2]int]scanner{}}
+	s := &Source{Box: grid.Box{Size: [3]int{g.NZ, parts[All].Stack.NY, g.NX}}, Measured: measured, pool: pool, parts: parts, operators: map[[2]int]operator{}}
 	s.projects = SuitsPasses(s.Box, true) && !cutOff
-	var scanners [3]scanner
+	var operators [3]operator
 	for part := 0; part < len(parts) && s.projects; part++ {
-		scanners[part] = newScanner(pool, parts[part].Geometry, measured)
+		operators[part] = newOperator(pool, parts[part].Geometry, measured)
 	}
 	s.observe = func(part Part, box grid.Box) Observation {
 		if s.projects && box == s.band(box) {
-			return projected{scanners[part], parts[part].Of(box).Stack}
+			return projected{operators[part], parts[part].Of(box).Stack}
 		}
 		through := func(filter wbp.Filter) func(context.Context) (*mrcio.Volume, error) {
 			return func(ctx context.Context) (*mrcio.Volume, error) {
@@ -99,27 +99,27 @@ func (s *Source) band(box grid.Box) grid.Box {
 	return grid.Box{Min: [3]int{0, box.Min[1], 0}, Size: [3]int{s.Box.Size[0], box.Size[1], s.Box.Size[2]}}
 }
 
-// rescan observes a cube as a part of the data observed the source.
-func (s *Source) rescan(ctx context.Context, part Part, volume *mrcio.Volume) (Observation, error) {
+// observeAnew observes a cube as a part of the data observed the source.
+func (s *Source) observeAnew(ctx context.Context, part Part, volume *mrcio.Volume) (Observation, error) {
 	if !s.projects {
 		return newMasks(s.pool, newWedge(s.Measured), grid.BoxOf(volume)).observe(func() *mrcio.Volume { return grid.Copy(volume) }), nil
 	}
-	scanner := s.cubeScanner(part, volume.NX)
-	views, err := scanner.fitter.Project(ctx, volume)
-	return projected{scanner, views}, err
+	operator := s.cubeOperator(part, volume.NX)
+	views, err := operator.corrector.Project(ctx, volume)
+	return projected{operator, views}, err
 }
 
-// cubeScanner returns a scanner for one goroutine. They share their tables.
-func (s *Source) cubeScanner(part Part, side int) scanner {
-	s.scannersMutex.Lock()
-	defer s.scannersMutex.Unlock()
+// cubeOperator returns an operator for one goroutine. They share their tables.
+func (s *Source) cubeOperator(part Part, side int) operator {
+	s.operatorsMutex.Lock()
+	defer s.operatorsMutex.Unlock()
 	g, key := s.parts[part].Geometry, [2]int{int(part), side}
-	shared, known := s.scanners[key]
+	shared, known := s.operators[key]
 	if !known {
-		shared = newScanner(s.pool, projection.Geometry{NX: side, NZ: side, Width: side, Angles: g.Angles, Rays: g.Rays}, s.Measured)
-		s.scanners[key] = shared
+		shared = newOperator(s.pool, projection.Geometry{NX: side, NZ: side, Width: side, Angles: g.Angles, Rays: g.Rays}, s.Measured)
+		s.operators[key] = shared
 	}
-	shared.fitter = shared.fitter.Clone()
+	shared.corrector = shared.corrector.Clone()
 	return shared
 }
 

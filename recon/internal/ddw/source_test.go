@@ -28,7 +28,7 @@ func TestCubesSideBySideComeOutAsOneByOne(t *testing.T) {
 	}
 	network := randomNetwork(pool, unet.Architecture{Kind: unet.Light, Channels: 8, Depth: 1, Residual: true, Recycles: true}, 2)
 	estimate := func(cube int) (*mrcio.Volume, error) {
-		observation, err := source.rescan(t.Context(), Even, noise(side, side, side, uint64(cube)))
+		observation, err := source.observeAnew(t.Context(), Even, noise(side, side, side, uint64(cube)))
 		if err != nil {
 			return nil, err
 		}

@@ -19,8 +19,8 @@ import (
 )
 
 const (
-	// A round is the steps that share their lessons. The network's own estimates are
-	// among its inputs, so lessons soon grow stale.
+	// A round is the steps that share their examples. The network's own estimates are
+	// among its inputs, so examples soon grow stale.
 	roundVoxels     = 700_000
 	epochRounds     = 3
 	firstEpochSteps = 20 // so that there is soon something to see
@@ -63,8 +63,8 @@ type Progress struct {
 	Best  Candidate // of the least validation loss
 }
 
-// teacher makes the batches of a round.
-type teacher interface {
+// sampler makes the batches of a round.
+type sampler interface {
 	prepare(ctx context.Context, round int, random *rand.Rand) error
 	fill(*unet.Batch, *rand.Rand)
 }
@@ -78,7 +78,7 @@ type Training struct {
 	draws     []*blockDraw
 	held      []int     // lines of y in the first source that no step is scored on
 	toExplain []float64 // in each cell of the held lines, once validation has begun
-	teacher   teacher
+	sampler   sampler
 	trainer   *unet.Trainer
 	batch     *unet.Batch
 	latest    *pair // the last one observed in this epoch, or nil
@@ -89,8 +89,8 @@ func NewTraining(ctx context.Context, backend backends.Backend, network *Network
 	t := &Training{Recipe: recipe, Progress: progress, Network: network, batch: unet.NewBatch(recipe.Batch, network.Patch)}
 	t.batch.Source = make([]float32, len(t.batch.Target)*network.Inputs())
 	optimiser := Optimiser(network.Published)
-	if t.teacher = (&turnedLessons{Training: t}); network.Published {
-		t.teacher = &publishedLessons{Training: t}
+	if t.sampler = (&permutedSampler{Training: t}); network.Published {
+		t.sampler = &publishedSampler{Training: t}
 	}
 	random := rand.New(rand.NewPCG(recipe.Seed, 0))
 	for _, source := range sources {
@@ -176,11 +176,11 @@ func (t *Training) RunEpoch(ctx context.Context, proceed func(done float64) bool
 			if passes := t.passesAt(t.Step + step - first); passes != t.Network.Passes {
 				t.Network.Passes, t.latest = passes, nil
 			}
-			if err := t.teacher.prepare(ctx, (step+t.roundSteps()-1)/t.roundSteps(), random); err != nil {
+			if err := t.sampler.prepare(ctx, (step+t.roundSteps()-1)/t.roundSteps(), random); err != nil {
 				return 0, err
 			}
 		}
-		t.teacher.fill(t.batch, random)
+		t.sampler.fill(t.batch, random)
 		rate, follow := t.schedule(step)
 		if sum += t.trainer.Step(t.batch, rate, follow); sum-sum != 0 {
 			return 0, ErrDiverged

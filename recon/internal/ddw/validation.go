@@ -63,7 +63,7 @@ func (t *Training) scored(p *pair) *mrcio.Volume {
 	return scored
 }
 
-// Validate gives the share of each half's WBP that the other half's estimate leaves unexplained, in the
+// Validate gives the share of each half's WBP that the other half's estimate fails to predict, in the
 // held lines of one well-filled block, or in all of it if none are held. It keeps the best network so far.
 func (t *Training) Validate(ctx context.Context) (float64, error) {
 	left, whole, err := t.validationErrors(ctx)
@@ -78,26 +78,26 @@ func (t *Training) Validate(ctx context.Context) (float64, error) {
 	return loss, nil
 }
 
-// validationErrors gives the energy that is left unexplained in each cell, and what there was to explain in all.
+// validationErrors gives the energy that is not predicted in each cell, and what there was to explain in all.
 func (t *Training) validationErrors(ctx context.Context) (left []float64, whole float64, err error) {
 	p, err := t.observePair(ctx, t.draws[0].source, t.draws[0].fullest())
 	if err != nil {
 		return nil, 0, err
 	}
 	if t.toExplain == nil {
-		if t.toExplain, err = t.unexplainedCells(ctx, p, [2]*mrcio.Volume{}); err != nil {
+		if t.toExplain, err = t.residualCells(ctx, p, [2]*mrcio.Volume{}); err != nil {
 			return nil, 0, err
 		}
 	}
-	left, err = t.unexplainedCells(ctx, p, p.estimates)
+	left, err = t.residualCells(ctx, p, p.estimates)
 	return left, floats.Sum(t.toExplain), err
 }
 
-func (t *Training) unexplainedCells(ctx context.Context, p *pair, estimates [2]*mrcio.Volume) ([]float64, error) {
+func (t *Training) residualCells(ctx context.Context, p *pair, estimates [2]*mrcio.Volume) ([]float64, error) {
 	rows, columns := (p.box.Size[0]+cellSide-1)/cellSide, (p.box.Size[2]+cellSide-1)/cellSide
 	cells := make([]float64, rows*columns)
 	for half, estimate := range estimates {
-		image, err := p.source.Observe(Part(1-half), p.box).unexplained(ctx, estimate)
+		image, err := p.source.Observe(Part(1-half), p.box).residual(ctx, estimate)
 		if err != nil {
 			return nil, err
 		}

@@ -54,14 +54,14 @@ func MeasuredPart(pool *parallel.Pool, volume *mrcio.Volume, measured wbp.Range)
 	return part
 }
 
-// lossWeights says how much an error counts in each part of a turned patch's spectrum.
+// lossWeights says how much an error counts in each part of a rotated patch's spectrum.
 type lossWeights struct {
 	hidden     float64 // measured in the target but cut from the input; what both have counts 1
 	unmeasured float64 // never measured: the target there is an estimate
 }
 
 // spectrum returns the weights for a cube, [kx][ky][kz].
-func (l lossWeights) spectrum(w wedge, t turn, side int) []float32 {
+func (l lossWeights) spectrum(w wedge, t rotation, side int) []float32 {
 	weights := make([]float32, side*side*side)
 	for i := range weights {
 		k := [3]float64{fft.Frequency(i%side, side), fft.Frequency(i/side%side, side), fft.Frequency(i/side/side, side)}

@@ -41,7 +41,7 @@ func TestMaskAndLossMatchUpstream(t *testing.T) {
 	}
 }
 
-// The loss must ignore just what a turned and flipped target lacks, for a lopsided wedge too.
+// The loss must ignore just what a rotated and flipped target lacks, for a lopsided wedge too.
 func TestWeightsFollowTheTargetsWedge(t *testing.T) {
 	const side = 16
 	measured := wbp.Range{Low: -20, High: 65}
@@ -62,7 +62,7 @@ func TestWeightsFollowTheTargetsWedge(t *testing.T) {
 			}
 			// The Nyquist planes, which are their own opposites, count a little.
 			if !(counted < 0.05*all) {
-				t.Fatalf("turn %v and flip %d count %g of the missing wedge", order, f, counted/all)
+				t.Fatalf("rotation %v and flip %d count %g of the missing wedge", order, f, counted/all)
 			}
 		}
 	}
@@ -92,13 +92,13 @@ func powerSpectrum(v *mrcio.Volume) (powers []float64) {
 	return powers
 }
 
-func TestASplineTurnsASmoothVolumeTruly(t *testing.T) {
+func TestASplineRotatesASmoothVolumeTruly(t *testing.T) {
 	const side = 48
-	rotation, blob := randomTurn(rand.New(rand.NewPCG(5, 6))), testvolume.Blob{X: 2, Y: -3, Z: 1, Sigma: 1.5, Peak: 1}
-	from := rotation.times([3]float64{blob.Z, blob.Y, blob.X})
+	matrix, blob := randomRotation(rand.New(rand.NewPCG(5, 6))), testvolume.Blob{X: 2, Y: -3, Z: 1, Sigma: 1.5, Peak: 1}
+	from := matrix.times([3]float64{blob.Z, blob.Y, blob.X})
 	original := testvolume.Render([]testvolume.Blob{{Z: from[0], Y: from[1], X: from[2], Sigma: 1.5, Peak: 1}}, side, side, side)
-	got := newSpline(original).turned(newPool(t), rotation, [3]float64{23.5, 23.5, 23.5}, side)
+	got := newSpline(original).rotated(newPool(t), matrix, [3]float64{23.5, 23.5, 23.5}, side)
 	if off := testvolume.Error(got, testvolume.Render([]testvolume.Blob{blob}, side, side, side)); off > 0.01 {
-		t.Errorf("the turned blob is off by %g", off)
+		t.Errorf("the rotated blob is off by %g", off)
 	}
 }

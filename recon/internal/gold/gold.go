@@ -78,7 +78,7 @@ func Find(ctx context.Context, pool *parallel.Pool, views projection.Views, meas
 	}
 	pool.For(len(b.lines), func(_, y int) {
 		if len(b.lines[y]) > 0 && ctx.Err() == nil {
-			b.fitLine(y, views.Stack, (measured.High-measured.Low)*math.Pi/180/float64(len(g.Angles)))
+			b.solveLine(y, views.Stack, (measured.High-measured.Low)*math.Pi/180/float64(len(g.Angles)))
 		}
 	})
 	return b, ctx.Err()

@@ -33,7 +33,7 @@ func TestCoarseDensitySwampsTheVarianceButNotTheDetail(t *testing.T) {
 	views := viewsOf(append(fine, coarse...), []float64{-20, 10}, 0.1)
 	coarseVariance, coarseDetail := score(t, views, testvolume.Render(coarse, width, height, thickness))
 	fineVariance, fineDetail := score(t, views, testvolume.Render(fine, width, height, thickness))
-	if coarseVariance < fineVariance || coarseDetail > 0.4 || fineDetail < 0.9 {
+	if coarseVariance < 2*fineVariance || fineDetail < coarseDetail+0.3 {
 		t.Errorf("the coarse density scores %g and %g in detail, and the fine one %g and %g", coarseVariance, coarseDetail, fineVariance, fineDetail)
 	}
 }

@@ -6,8 +6,8 @@ import (
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon/internal/background"
 	"github.com/unwedge/unwedge/recon/internal/consistency"
-	"github.com/unwedge/unwedge/recon/internal/fit"
 	"github.com/unwedge/unwedge/recon/internal/grid"
+	"github.com/unwedge/unwedge/recon/internal/leastsquares"
 	"github.com/unwedge/unwedge/recon/internal/parallel"
 	"github.com/unwedge/unwedge/recon/internal/projection"
 )
@@ -18,14 +18,14 @@ func Wiener(ctx context.Context, pool *parallel.Pool, views projection.Views) (v
 	var model *background.Model
 	margin := 0
 	if views.Geometry.Rays != projection.Slab {
-		views.Stack, _, err = fit.Centre(ctx, pool, views.Geometry, views.Stack)
-	} else if model, err = background.Fit(ctx, pool, views, nil); err == nil {
+		views.Stack, _, err = leastsquares.Centre(ctx, pool, views.Geometry, views.Stack)
+	} else if model, err = background.Find(ctx, pool, views, nil); err == nil {
 		views.Stack, margin = model.Detail(views.Stack), model.Margin
 	}
 	if err != nil {
 		return nil, err
 	}
-	f, err := consistency.NewFit(ctx, pool, views.Halves(), margin)
+	f, err := consistency.NewCorrection(ctx, pool, views.Halves(), margin)
 	if err != nil {
 		return nil, err
 	}

@@ -21,7 +21,6 @@ type Pool struct {
 	sleepers atomic.Int32
 	wake     chan struct{}
 	closed   chan struct{}
-	standIn  StandIn
 }
 
 // seat is what one loop passes on to the next that is called from the same seat.
@@ -46,17 +45,6 @@ func New(workers int) *Pool {
 	return pool
 }
 
-// StandIn does a pool's work in its place.
-type StandIn interface {
-	Loop(count int, body func(worker, index int))
-	Branches(count int, body func(index int))
-}
-
-// NewWith returns a pool that has no goroutines, and hands its work to the stand-in.
-func NewWith(workers int, standIn StandIn) *Pool {
-	return &Pool{workers: workers, closed: make(chan struct{}), standIn: standIn}
-}
-
 // Close ends the pool's goroutines.
 func (p *Pool) Close() { close(p.closed) }
 
@@ -72,14 +60,10 @@ func (p *Pool) Workers() int {
 // at one time have the same worker, even in different loops, so it can index scratch memory.
 // A panic in body is raised again on the caller. Body must not use the pool.
 func (p *Pool) For(count int, body func(worker, index int)) {
-	switch {
-	case p.Workers() == 1 || count == 0:
+	if p.Workers() == 1 || count == 0 {
 		for index := range count {
 			body(0, index)
 		}
-		return
-	case p.standIn != nil:
-		p.standIn.Loop(count, body)
 		return
 	}
 	worker := <-p.free
@@ -118,24 +102,21 @@ func (p *Pool) Branch(count int, body func(index int) error) error {
 	errs := make([]error, count)
 	call := func(index int) { errs[index] = body(index) }
 	l := &loop{body: func(_, index int) { call(index) }, count: count, cursors: make([]cursor, 1)}
-	switch {
-	case p.Workers() > 1 && p.standIn != nil:
-		p.standIn.Branches(count, call)
-	case p.Workers() > 1 && p.branches.CompareAndSwap(nil, l):
-		p.wakeUp(count - 1)
-		worker := <-p.free
-		for idleSince := time.Now(); !l.isDone(); pause(idleSince) {
-			if p.help(&worker) {
-				idleSince = time.Now()
-			}
-		}
-		p.free <- worker
-		p.branches.Store(nil)
-		l.raise()
-	default:
+	if p.Workers() == 1 || !p.branches.CompareAndSwap(nil, l) {
 		for index := range count {
 			call(index)
 		}
+		return cmp.Or(errs...)
 	}
+	p.wakeUp(count - 1)
+	worker := <-p.free
+	for idleSince := time.Now(); !l.isDone(); pause(idleSince) {
+		if p.help(&worker) {
+			idleSince = time.Now()
+		}
+	}
+	p.free <- worker
+	p.branches.Store(nil)
+	l.raise()
 	return cmp.Or(errs...)
 }

@@ -25,7 +25,7 @@ type Architecture struct {
 	Channels int  `json:"channels"` // at full resolution; each level down has twice as many
 	Depth    int  `json:"depth"`    // how often the resolution is halved
 	Residual bool `json:"residual"` // the input is added to the output
-	// Recycles gives the network two inputs: what an estimate leaves unexplained, and that estimate.
+	// Recycles gives the network two inputs: the residual of an estimate, and that estimate.
 	Recycles bool `json:"recycles"`
 }
 

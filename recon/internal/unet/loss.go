@@ -12,16 +12,16 @@ import (
 // That symmetry lets the real Hartley transform, Re F - Im F, stand in for F.
 func fourierLoss(residual, weights *graph.Node) *graph.Node {
 	batch, n := residual.Shape().Dim(0), residual.Shape().Dim(1)
-	// Each pass transforms the last axis, and the next axis is then turned into its place.
-	turn := func(x *graph.Node, outer, moved int) *graph.Node {
+	// Each pass transforms the last axis, and the next axis then moves into its place.
+	cycle := func(x *graph.Node, outer, moved int) *graph.Node {
 		return graph.Transpose(graph.Reshape(x, outer, moved, -1), 1, 2)
 	}
 	dft := func(partsIn, partsOut int) *graph.Node {
 		return graph.Const(residual.Graph(), dftMatrix(n, partsIn, partsOut))
 	}
 	x := multiplyRows(residual, dft(1, 2))
-	x = multiplyRows(turn(x, batch*n, n), dft(2, 2))
-	x = multiplyRows(turn(x, batch, n), dft(2, 1))
+	x = multiplyRows(cycle(x, batch*n, n), dft(2, 2))
+	x = multiplyRows(cycle(x, batch, n), dft(2, 1))
 	return graph.ReduceAllMean(graph.Mul(graph.Square(graph.ReshapeWithShape(x, weights.Shape())), weights))
 }
 

@@ -1,4 +1,4 @@
-package fit
+package leastsquares
 
 import (
 	"context"
@@ -74,7 +74,7 @@ func TestFitSolvesTheWholeLeastSquaresProblem(t *testing.T) {
 		want.Data[i] = value + float32(correction.AtVec(i))
 	}
 
-	if err := New(nil, g).Fit(t.Context(), volume, views, prior, Steps, nil); err != nil {
+	if err := New(nil, g).Correct(t.Context(), volume, views, prior, Steps, nil); err != nil {
 		t.Fatal(err)
 	}
 	if off := testvolume.Error(volume, want); off > 1e-4 {
@@ -113,7 +113,7 @@ func TestCrossValidationChoosesNearlyTheBestPrior(t *testing.T) {
 		g, truth, views := scene(projection.Box, 0, noise)
 		fitted := func(pool *parallel.Pool, prior Prior) *mrcio.Volume {
 			volume := mrcio.NewVolume(truth.NX, truth.NY, truth.NZ)
-			return must(volume, New(pool, g).Fit(t.Context(), volume, views, prior, Steps, nil))
+			return must(volume, New(pool, g).Correct(t.Context(), volume, views, prior, Steps, nil))
 		}
 		least := math.Inf(1)
 		for _, damping := range []float64{0.1, 1, 10, 100} {
@@ -186,7 +186,7 @@ func TestFitStopsWithItsContext(t *testing.T) {
 	g, truth, views := scene(projection.Box, 0, 1)
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	if err := New(nil, g).Fit(ctx, truth, views, Prior{Blur: 1, Damping: 1}, Steps, func(float64) { cancel() }); !errors.Is(err, context.Canceled) {
+	if err := New(nil, g).Correct(ctx, truth, views, Prior{Blur: 1, Damping: 1}, Steps, func(float64) { cancel() }); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -201,7 +201,7 @@ func BenchmarkReferenceJob(b *testing.B) {
 		must(Survey(b.Context(), pool, g, noise))
 		views, _, err := Centre(b.Context(), pool, g, noise)
 		prior := must(NewHalves(pool, g, must(views, err)).Choose(b.Context(), [2]*mrcio.Volume{}, Steps))
-		must(0, New(pool, g).Fit(b.Context(), mrcio.NewVolume(64, 64, 64), views, prior, Steps, nil))
+		must(0, New(pool, g).Correct(b.Context(), mrcio.NewVolume(64, 64, 64), views, prior, Steps, nil))
 	}
 }
 
@@ -211,6 +211,6 @@ func BenchmarkFullSize(b *testing.B) {
 	g := projection.Geometry{NX: 1024, NZ: 300, Width: 1024, Angles: testvolume.Angles(-60, 60, 3), Rays: projection.Slab}
 	views, volume := testvolume.AddNoise(mrcio.NewVolume(1024, 1024, 41), 1, 1), mrcio.NewVolume(1024, 1024, 300)
 	for b.Loop() {
-		must(0, New(pool, g).Fit(b.Context(), volume, views, Prior{Blur: 1, Damping: 100}, Steps, nil))
+		must(0, New(pool, g).Correct(b.Context(), volume, views, Prior{Blur: 1, Damping: 100}, Steps, nil))
 	}
 }

@@ -105,9 +105,9 @@ func roughen(dst, values []float64, voxels []voxel, neighbours [][4]int) {
 	}
 }
 
-// fitLine sets the values of a line's voxels by conjugate gradients. The squared
+// solveLine sets the values of a line's voxels by conjugate gradients. The squared
 // error is ramp-weighted, so the specimen before and behind a bead doesn't count towards it.
-func (b *Beads) fitLine(y int, stack *mrcio.Volume, radians float64) {
+func (b *Beads) solveLine(y int, stack *mrcio.Volume, radians float64) {
 	count, taps := len(b.lines[y]), make([][]tap, stack.NZ)
 	residual, line := make([]float64, count), make([]pixelValue, stack.NX)
 	for view := range taps {

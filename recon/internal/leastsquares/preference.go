@@ -1,4 +1,4 @@
-package fit
+package leastsquares
 
 import (
 	"context"
@@ -13,11 +13,11 @@ import (
 func (h *Halves) Preference(ctx context.Context, starts, alternatives [2]*mrcio.Volume, prior Prior, steps int) (float64, error) {
 	const standardErrors = 3
 	var misses [2][2]*mrcio.Volume // of each half's start and alternative
-	err := inTeams(ctx, h.Fitters[0].pool, len(starts), nil, func(team int) problemSolver {
+	err := sideBySide(ctx, h.Correctors[0].pool, len(starts), nil, func(slot int) problemSolver {
 		return func(half int) (err error) {
-			own, other := h.Fitters[half].forTeam(team), h.Fitters[1-half].forTeam(team)
+			own, other := h.Correctors[half].forSlot(slot), h.Correctors[1-half].forSlot(slot)
 			for i, volume := range []*mrcio.Volume{grid.Copy(starts[half]), alternatives[half]} {
-				if err := own.Fit(ctx, volume, h.Views[half], prior, steps, nil); err != nil {
+				if err := own.Correct(ctx, volume, h.Views[half], prior, steps, nil); err != nil {
 					return err
 				}
 				if misses[half][i], err = other.Residual(ctx, volume, h.Views[1-half]); err != nil {

@@ -14,8 +14,8 @@ import (
 	"github.com/unwedge/unwedge/recon/internal/scales"
 )
 
-// Fit is a correction that suits one series.
-type Fit struct {
+// Correction suits one series.
+type Correction struct {
 	// Shares is how much of the correction is made at each scale. With all of it, a fit from zeros is the Wiener filter.
 	Shares scales.Curve
 
@@ -26,11 +26,11 @@ type Fit struct {
 	framed bool
 }
 
-// NewFit measures the views' signal and noise: the signal is what each half's views share with the other's.
-func NewFit(ctx context.Context, pool *parallel.Pool, halves [2]projection.Views, margin int) (Fit, error) {
+// NewCorrection measures the views' signal and noise: the signal is what each half's views share with the other's.
+func NewCorrection(ctx context.Context, pool *parallel.Pool, halves [2]projection.Views, margin int) (Correction, error) {
 	const leastSignal, mostSignal = 0.003, 0.95 // shares of a view's power
-	f := Fit{Shares: scales.Uniform(1), margin: margin, framed: slices.Equal(halves[0].Geometry.Angles, halves[1].Geometry.Angles)}
-	slabs := f.slabsOf(pool, halves)
+	c := Correction{Shares: scales.Uniform(1), margin: margin, framed: slices.Equal(halves[0].Geometry.Angles, halves[1].Geometry.Angles)}
+	slabs := c.slabsOf(pool, halves)
 	// White noise shows what the geometry does to any signal of unit power.
 	probe, random := grid.Copy(halves[0].Stack), rand.New(rand.NewPCG(1, 1))
 	for i := range probe.Data {
@@ -45,31 +45,31 @@ func NewFit(ctx context.Context, pool *parallel.Pool, halves [2]projection.Views
 	}{{&predicted, own, slabs[1]}, {&crossed, probe, slabs[1]}, {&returned, probe, slabs[0]}} {
 		var err error
 		if *job.result, err = slabs[0].reproject(ctx, job.views, job.to); err != nil {
-			return f, err
+			return c, err
 		}
 	}
 	if err := toCosines(ctx, pool, predicted, crossed, returned, probe, own, other); err != nil {
-		return f, err
+		return c, err
 	}
 	even := func(across float64) float64 { return 1 / response(slabs[0].geometry, across) }
 	flat := func(float64) float64 { return 1 }
 	shared, overlap := shellMeans(predicted, other, even), shellMeans(crossed, crossed, even)
 	power, rays := shellMeans(own, own, flat), shellMeans(probe, returned, flat)
-	for shell := range f.dampings {
+	for shell := range c.dampings {
 		signal := shared[shell] / overlap[shell] * rays[shell] / power[shell]
 		if !(signal > leastSignal) { // as also in a shell with no coefficient
 			signal = leastSignal
 		}
 		signal = min(signal, mostSignal)
-		f.signal[shell] = signal
-		f.dampings[shell] = math.Log(max(rays[shell], 1e-2*float64(slabs[0].geometry.NZ)) * (1 - signal) / signal)
+		c.signal[shell] = signal
+		c.dampings[shell] = math.Log(max(rays[shell], 1e-2*float64(slabs[0].geometry.NZ)) * (1 - signal) / signal)
 	}
-	return f, nil
+	return c, nil
 }
 
 // slabsOf gives both halves one support.
-func (f Fit) slabsOf(pool *parallel.Pool, halves [2]projection.Views) (slabs [2]*slab) {
-	supports := [2]projection.Geometry{Support(halves[0].Geometry, f.margin), Support(halves[1].Geometry, f.margin)}
+func (c Correction) slabsOf(pool *parallel.Pool, halves [2]projection.Views) (slabs [2]*slab) {
+	supports := [2]projection.Geometry{Support(halves[0].Geometry, c.margin), Support(halves[1].Geometry, c.margin)}
 	for half, support := range supports {
 		support.NX = max(supports[0].NX, supports[1].NX)
 		slabs[half] = newSlab(pool, support)
@@ -120,20 +120,20 @@ func residual(ctx context.Context, pool *parallel.Pool, views projection.Views, 
 }
 
 // Apply corrects a volume in place. Mask clears the pixels of a stack that are no data.
-func (f Fit) Apply(ctx context.Context, pool *parallel.Pool, volume *mrcio.Volume, views projection.Views, mask func(*mrcio.Volume), progress func(float64)) error {
+func (c Correction) Apply(ctx context.Context, pool *parallel.Pool, volume *mrcio.Volume, views projection.Views, mask func(*mrcio.Volume), progress func(float64)) error {
 	missed, err := residual(ctx, pool, views, volume)
 	if err != nil {
 		return err
 	}
 	mask(missed)
-	for shell := 0; f.framed && shell < scales.Count; shell++ {
-		f.dampings[shell] -= math.Ln2
+	for shell := 0; c.framed && shell < scales.Count; shell++ {
+		c.dampings[shell] -= math.Ln2
 	}
-	s := newSlab(pool, Support(views.Geometry, f.margin))
-	solution, err := s.solve(ctx, missed, f.dampings, func(done float64) { progress(0.9 * done) })
+	s := newSlab(pool, Support(views.Geometry, c.margin))
+	solution, err := s.solve(ctx, missed, c.dampings, func(done float64) { progress(0.9 * done) })
 	if err != nil {
 		return err
 	}
-	viewFilter(solution, func(_, radius float64) float64 { return f.Shares.At(radius) }).ApplyToViews(pool, solution, solution)
+	viewFilter(solution, func(_, radius float64) float64 { return c.Shares.At(radius) }).ApplyToViews(pool, solution, solution)
 	return s.addTo(ctx, volume, solution)
 }

@@ -1,4 +1,4 @@
-package fit
+package leastsquares
 
 import (
 	"context"
@@ -19,28 +19,28 @@ type lanes [simd.RowLanes]float64
 // It is multi-shift conjugate gradients in the inner product of K. That takes the
 // same steps as least squares on the volume would, but with vectors the size of the views.
 type solver struct {
-	fitter *Fitter
-	blur   *blur
+	corrector *Corrector
+	blur      *blur
 
 	residual              []simd.Row   // the input, which solve uses up
 	image, imageDirection []simd.Row   // K times the residual, and times the first direction
 	solutions, directions [][]simd.Row // for each damping
 }
 
-func newSolver(f *Fitter, blur *blur, dampings int) *solver {
+func newSolver(f *Corrector, blur *blur, dampings int) *solver {
 	rows := len(f.views)
-	s := &solver{fitter: f, blur: blur, residual: band.New(rows), image: band.New(rows), imageDirection: band.New(rows)}
+	s := &solver{corrector: f, blur: blur, residual: band.New(rows), image: band.New(rows), imageDirection: band.New(rows)}
 	for range dampings {
 		s.solutions, s.directions = append(s.solutions, band.New(rows)), append(s.directions, band.New(rows))
 	}
 	return s
 }
 
-// correction leaves G G' P' x in the fitter's band of the volume, and returns that.
+// correction leaves G G' P' x in the corrector's band of the volume, and returns that.
 func (s *solver) correction(x []simd.Row) []simd.Row {
-	s.fitter.projector.Backward(s.fitter.volume, x)
-	s.blur.apply(s.fitter.volume)
-	return s.fitter.volume
+	s.corrector.projector.Backward(s.corrector.volume, x)
+	s.blur.apply(s.corrector.volume)
+	return s.corrector.volume
 }
 
 // solve wants the least damping first. It gives up early if ctx ends.
@@ -49,25 +49,25 @@ func (s *solver) solve(ctx context.Context, dampings []lanes, steps int) {
 		clear(s.solutions[i])
 		copy(s.directions[i], s.residual)
 	}
-	s.fitter.projector.Forward(s.image, s.correction(s.residual))
+	s.corrector.projector.Forward(s.image, s.correction(s.residual))
 	copy(s.imageDirection, s.image)
 	r := newRecurrence(dampings, band.Dot(s.residual, s.image))
-	one, least, product := band.Uniform(1), dampings[0].row(1), s.fitter.views
+	one, least, product := band.Uniform(1), dampings[0].row(1), s.corrector.views
 	for step := 1; ctx.Err() == nil; step++ {
 		simd.CombineRows(product, one, s.imageDirection, least, s.directions[0])
 		lengths := r.stepLengths(band.Dot(product, s.imageDirection))
-		s.fitter.pool.For(len(dampings), func(_, i int) {
+		s.corrector.pool.For(len(dampings), func(_, i int) {
 			simd.CombineRows(s.solutions[i], one, s.solutions[i], lengths[i].row(1), s.directions[i])
 		})
 		if step >= steps {
 			return
 		}
 		simd.CombineRows(s.residual, one, s.residual, lengths[0].row(-1), product)
-		s.fitter.projector.Forward(s.image, s.correction(s.residual))
-		turns := r.turns(band.Dot(s.residual, s.image))
-		simd.CombineRows(s.imageDirection, one, s.image, turns[0].row(1), s.imageDirection)
-		s.fitter.pool.For(len(dampings), func(_, i int) {
-			simd.CombineRows(s.directions[i], r.ratios[i].row(1), s.residual, turns[i].row(1), s.directions[i])
+		s.corrector.projector.Forward(s.image, s.correction(s.residual))
+		betas := r.betas(band.Dot(s.residual, s.image))
+		simd.CombineRows(s.imageDirection, one, s.image, betas[0].row(1), s.imageDirection)
+		s.corrector.pool.For(len(dampings), func(_, i int) {
+			simd.CombineRows(s.directions[i], r.ratios[i].row(1), s.residual, betas[i].row(1), s.directions[i])
 		})
 	}
 }
@@ -76,7 +76,7 @@ func (s *solver) solve(ctx context.Context, dampings []lanes, steps int) {
 type recurrence struct {
 	dampings            []lanes
 	energy, firstEnergy lanes
-	length, turn        lanes   // the last α and β of the first damping; α is 0 once a lane is done
+	length, beta        lanes   // the last α and β of the first damping; α is 0 once a lane is done
 	ratios, shrinks     []lanes // each damping's residual over the first's, and its last change
 }
 
@@ -103,7 +103,7 @@ func (r *recurrence) stepLengths(curvature lanes) []lanes {
 		r.length[lane] = length
 		for i := range lengths {
 			shift := r.dampings[i][lane] - r.dampings[0][lane]
-			shrink := 1 / (1 + length*shift + length*r.turn[lane]/previous*(1-r.shrinks[i][lane]))
+			shrink := 1 / (1 + length*shift + length*r.beta[lane]/previous*(1-r.shrinks[i][lane]))
 			r.shrinks[i][lane] = shrink
 			// A damping that has converged stops, before its vectors become denormal and slow.
 			if r.ratios[i][lane] *= shrink; r.ratios[i][lane] < converged {
@@ -115,21 +115,21 @@ func (r *recurrence) stepLengths(curvature lanes) []lanes {
 	return lengths
 }
 
-func (r *recurrence) turns(energy lanes) []lanes {
-	turns := make([]lanes, len(r.dampings))
+func (r *recurrence) betas(energy lanes) []lanes {
+	betas := make([]lanes, len(r.dampings))
 	for lane, length := range r.length {
 		if length == 0 {
 			continue
 		}
-		r.turn[lane] = energy[lane] / r.energy[lane]
-		for i := range turns {
+		r.beta[lane] = energy[lane] / r.energy[lane]
+		for i := range betas {
 			if r.ratios[i][lane] > 0 {
-				turns[i][lane] = r.turn[lane] * r.shrinks[i][lane] * r.shrinks[i][lane]
+				betas[i][lane] = r.beta[lane] * r.shrinks[i][lane] * r.shrinks[i][lane]
 			}
 		}
 	}
 	r.energy = energy
-	return turns
+	return betas
 }
 
 func (l *lanes) row(factor float64) *simd.Row {

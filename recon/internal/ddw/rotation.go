@@ -12,23 +12,23 @@ import (
 	"github.com/unwedge/unwedge/recon/internal/parallel"
 )
 
-// turn is an orthogonal matrix. A turned volume has at p what the original has at
-// turn p, about their centres, and the same holds for their spectra.
-type turn [3][3]float64
+// rotation is an orthogonal matrix. A rotated volume has at p what the original has at
+// rotation p, about their centres, and the same holds for their spectra.
+type rotation [3][3]float64
 
 // permutations of the axes, the identity first. With the flips they make the cube's 48 symmetries.
 var permutations = [6][3]int{{0, 1, 2}, {2, 1, 0}, {1, 0, 2}, {2, 0, 1}, {1, 2, 0}, {0, 2, 1}}
 
-// permuting gives the turn whose axis i is the original's axis order[i].
-func permuting(order [3]int) (t turn) {
+// permuting gives the rotation whose axis i is the original's axis order[i].
+func permuting(order [3]int) (t rotation) {
 	for axis, original := range order {
 		t[original][axis] = 1
 	}
 	return t
 }
 
-// randomTurn is uniform over all rotations.
-func randomTurn(random *rand.Rand) (t turn) {
+// randomRotation is uniform over all rotations.
+func randomRotation(random *rand.Rand) (t rotation) {
 	q := quat.Number{Real: random.NormFloat64(), Imag: random.NormFloat64(), Jmag: random.NormFloat64(), Kmag: random.NormFloat64()}
 	matrix := r3.Rotation(quat.Scale(1/quat.Abs(q), q)).Mat()
 	for i := range 9 {
@@ -37,24 +37,24 @@ func randomTurn(random *rand.Rand) (t turn) {
 	return t
 }
 
-func (t *turn) times(p [3]float64) (q [3]float64) {
+func (t *rotation) times(p [3]float64) (q [3]float64) {
 	for axis, row := range t {
 		q[axis] = row[0]*p[0] + row[1]*p[1] + row[2]*p[2]
 	}
 	return q
 }
 
-// permute returns the volume turned by permuting(order).
+// permute returns the volume rotated by permuting(order).
 func permute(v *mrcio.Volume, order [3]int) *mrcio.Volume {
 	size, steps := grid.BoxOf(v).Size, [3]int{v.NY * v.NX, v.NX, 1}
-	turned := mrcio.NewVolume(size[order[2]], size[order[1]], size[order[0]])
-	for line := range turned.NZ * turned.NY {
-		from := line/turned.NY*steps[order[0]] + line%turned.NY*steps[order[1]]
-		for x := range turned.NX {
-			turned.Data[line*turned.NX+x] = v.Data[from+x*steps[order[2]]]
+	rotated := mrcio.NewVolume(size[order[2]], size[order[1]], size[order[0]])
+	for line := range rotated.NZ * rotated.NY {
+		from := line/rotated.NY*steps[order[0]] + line%rotated.NY*steps[order[1]]
+		for x := range rotated.NX {
+			rotated.Data[line*rotated.NX+x] = v.Data[from+x*steps[order[2]]]
 		}
 	}
-	return turned
+	return rotated
 }
 
 // flip has a bit for each axis that is mirrored: 4 for z, 2 for y and 1 for x.
@@ -145,8 +145,8 @@ func mirrored(i, n int) int {
 	return min(i, 2*n-1-i)
 }
 
-// turned samples a cube about a centre, given in the spline's voxels.
-func (s spline) turned(pool *parallel.Pool, t turn, centre [3]float64, side int) *mrcio.Volume {
+// rotated samples a cube about a centre, given in the spline's voxels.
+func (s spline) rotated(pool *parallel.Pool, t rotation, centre [3]float64, side int) *mrcio.Volume {
 	out, size, middle := grid.Cube(side).NewVolume(), grid.BoxOf(s.Volume).Size, float64(side-1)/2
 	pool.For(side, func(_, z int) {
 		for i := range out.Section(z) {

@@ -1,4 +1,4 @@
-package fit
+package leastsquares
 
 import (
 	"context"
@@ -21,15 +21,15 @@ var (
 
 // Halves is a series dealt to two sets, each of which can test what the other gave.
 type Halves struct {
-	Views   [2]*mrcio.Volume // in the order of [projection.Geometry.Halves]
-	Fitters [2]*Fitter
+	Views      [2]*mrcio.Volume // in the order of [projection.Geometry.Halves]
+	Correctors [2]*Corrector
 }
 
 // NewHalves splits a series of at least two views. For a large volume, pass a band of y.
 func NewHalves(pool *parallel.Pool, g projection.Geometry, views *mrcio.Volume) *Halves {
 	h := &Halves{}
 	for i, indices := range g.Halves() {
-		h.Views[i], h.Fitters[i] = projection.SelectViews(views, indices), New(pool, g.Select(indices))
+		h.Views[i], h.Correctors[i] = projection.SelectViews(views, indices), New(pool, g.Select(indices))
 	}
 	return h
 }
@@ -37,7 +37,7 @@ func NewHalves(pool *parallel.Pool, g projection.Geometry, views *mrcio.Volume) 
 // Choose returns the prior under which each half's start, once fitted to that half
 // in the given number of steps, best predicts the other half. A nil start is zeros.
 func (h *Halves) Choose(ctx context.Context, starts [2]*mrcio.Volume, steps int) (Prior, error) {
-	prior, _, err := h.search(ctx, starts, trials{blurs, dampings, steps, h.Fitters[0].geometry.Rays == projection.Slab})
+	prior, _, err := h.search(ctx, starts, trials{blurs, dampings, steps, h.Correctors[0].geometry.Rays == projection.Slab})
 	return prior, err
 }
 
@@ -63,7 +63,7 @@ func (h *Halves) search(ctx context.Context, starts [2]*mrcio.Volume, g trials) 
 // addErrors adds, for each [blur][damping], the error with which one half predicts the other.
 func (h *Halves) addErrors(ctx context.Context, errors []float64, half int, start *mrcio.Volume, g trials) error {
 	var spectra [2]*mrcio.Volume
-	for i, f := range h.Fitters {
+	for i, f := range h.Correctors {
 		var err error
 		if spectra[i], err = f.Residual(ctx, start, h.Views[i]); err != nil {
 			return err
@@ -72,9 +72,9 @@ func (h *Halves) addErrors(ctx context.Context, errors []float64, half int, star
 			return err
 		}
 	}
-	pool, ny := h.Fitters[half].pool, spectra[0].NY
-	return inTeams(ctx, pool, len(g.blurs), nil, func(team int) problemSolver {
-		own, other := h.Fitters[half].forTeam(team), h.Fitters[1-half].forTeam(team)
+	pool, ny := h.Correctors[half].pool, spectra[0].NY
+	return sideBySide(ctx, pool, len(g.blurs), nil, func(slot int) problemSolver {
+		own, other := h.Correctors[half].forSlot(slot), h.Correctors[1-half].forSlot(slot)
 		s := newSolver(own, newBlur(pool, own.geometry, 0), len(g.dampings))
 		target, miss := band.New(len(other.views)), other.views
 		return func(b int) error {

@@ -1,12 +1,12 @@
-// Package fit makes volumes agree with their views by damped least squares, and
+// Package leastsquares makes volumes agree with their views by damped least squares, and
 // settles by cross-validation what that needs: the ray model, blur and damping.
 //
 // The correction to a volume is G d, where G is a Gaussian blur and d minimises
-// |P(volume + G d) - views|² + damping |d|². A cosine transform along y turns G
+// |P(volume + G d) - views|² + damping |d|². A cosine transform along y betas G
 // into a gain for each frequency and commutes with P. So each frequency is a 2D
 // problem of its own, and a volume of any height is fitted a band at a time with
 // no overlap and no seam. Results don't depend on the number of threads.
-package fit
+package leastsquares
 
 import (
 	"context"
@@ -30,9 +30,9 @@ type Prior struct {
 	Withheld float64
 }
 
-// Fitter fits volumes of one geometry. It keeps one band of a volume as scratch
+// Corrector corrects volumes of one geometry. It keeps one band of a volume as scratch
 // memory, and serves one call at a time.
-type Fitter struct {
+type Corrector struct {
 	pool      *parallel.Pool
 	geometry  projection.Geometry
 	projector *projection.Projector
@@ -40,38 +40,38 @@ type Fitter struct {
 	views     []simd.Row
 }
 
-// New returns a fitter for the geometry.
-func New(pool *parallel.Pool, g projection.Geometry) *Fitter {
-	f := &Fitter{pool: pool, geometry: g, projector: projection.New(pool, g)}
+// New returns a corrector for the geometry.
+func New(pool *parallel.Pool, g projection.Geometry) *Corrector {
+	f := &Corrector{pool: pool, geometry: g, projector: projection.New(pool, g)}
 	f.volume, f.views = f.projector.NewBands()
 	return f
 }
 
-// Clone returns the same fitter for another goroutine.
-func (f *Fitter) Clone() *Fitter {
-	clone := &Fitter{pool: f.pool, geometry: f.geometry, projector: f.projector}
-	clone.volume, clone.views = f.projector.NewBands()
+// Clone returns the same corrector for another goroutine.
+func (c *Corrector) Clone() *Corrector {
+	clone := &Corrector{pool: c.pool, geometry: c.geometry, projector: c.projector}
+	clone.volume, clone.views = c.projector.NewBands()
 	return clone
 }
 
 // Project returns the views of a volume.
-func (f *Fitter) Project(ctx context.Context, volume *mrcio.Volume) (*mrcio.Volume, error) {
-	return f.projector.ProjectThrough(ctx, volume, f.volume, f.views)
+func (c *Corrector) Project(ctx context.Context, volume *mrcio.Volume) (*mrcio.Volume, error) {
+	return c.projector.ProjectThrough(ctx, volume, c.volume, c.views)
 }
 
 // Residual returns the views minus the volume's projection; a nil volume is zeros.
 // For a slab it is 0 on rays that leave through the sides, and each view's offset is removed.
-func (f *Fitter) Residual(ctx context.Context, volume, views *mrcio.Volume) (residual *mrcio.Volume, err error) {
-	g := f.geometry
+func (c *Corrector) Residual(ctx context.Context, volume, views *mrcio.Volume) (residual *mrcio.Volume, err error) {
+	g := c.geometry
 	if views.NX != g.Width || views.NZ != len(g.Angles) || volume != nil && (volume.NX != g.NX || volume.NY != views.NY || volume.NZ != g.NZ) {
-		panic("fit: the data don't have the geometry's shape")
+		panic("leastsquares: the data don't have the geometry's shape")
 	}
 	if volume == nil {
 		residual = mrcio.NewVolume(views.NX, views.NY, views.NZ)
-	} else if residual, err = f.Project(ctx, volume); err != nil {
+	} else if residual, err = c.Project(ctx, volume); err != nil {
 		return nil, err
 	}
-	f.pool.For(views.NZ, func(_, view int) {
+	c.pool.For(views.NZ, func(_, view int) {
 		section := residual.Section(view)
 		for i, value := range views.Section(view) {
 			section[i] = value - section[i]
@@ -102,45 +102,45 @@ func centreColumns(image []float32, width, start, end int) {
 	}
 }
 
-// Fit corrects the volume in place. It reports the share done to progress, which may be nil.
-func (f *Fitter) Fit(ctx context.Context, volume, views *mrcio.Volume, prior Prior, steps int, progress func(float64)) error {
+// Correct changes the volume in place. It reports the share done to progress, which may be nil.
+func (c *Corrector) Correct(ctx context.Context, volume, views *mrcio.Volume, prior Prior, steps int, progress func(float64)) error {
 	// The same stack holds the residual, its spectrum, and what is back-projected.
-	stack, err := f.Residual(ctx, volume, views)
+	stack, err := c.Residual(ctx, volume, views)
 	if err != nil {
 		return err
 	}
-	if err := fft.CosineAlongY(ctx, f.pool, stack, false); err != nil {
+	if err := fft.CosineAlongY(ctx, c.pool, stack, false); err != nil {
 		return err
 	}
-	blur := newBlur(f.pool, f.geometry, prior.Blur)
-	s := newSolver(f, blur, 1)
-	err = inTeams(ctx, f.pool, band.Count(stack.NY), progress, func(team int) problemSolver {
+	blur := newBlur(c.pool, c.geometry, prior.Blur)
+	s := newSolver(c, blur, 1)
+	err = sideBySide(ctx, c.pool, band.Count(stack.NY), progress, func(slot int) problemSolver {
 		own := s
-		if team > 0 {
-			own = newSolver(f.Clone(), newBlur(f.pool, f.geometry, prior.Blur), 1)
+		if slot > 0 {
+			own = newSolver(c.Clone(), newBlur(c.pool, c.geometry, prior.Blur), 1)
 		}
 		return func(index int) error {
 			first := index * band.Height
-			band.Load(f.pool, own.residual, stack, first)
+			band.Load(c.pool, own.residual, stack, first)
 			own.solve(ctx, []lanes{blur.dampings(prior.Damping, first, stack.NY)}, steps)
-			band.Store(f.pool, stack, first, own.solutions[0])
+			band.Store(c.pool, stack, first, own.solutions[0])
 			return nil
 		}
 	})
 	if err != nil {
 		return err
 	}
-	if err := fft.CosineAlongY(ctx, f.pool, stack, true); err != nil {
+	if err := fft.CosineAlongY(ctx, c.pool, stack, true); err != nil {
 		return err
 	}
 	one, share := band.Uniform(1), band.Uniform(float32(1-prior.Withheld))
 	return band.Each(ctx, stack.NY, nil, func(y int) {
-		band.Load(f.pool, f.views, stack, y)
-		s.correction(f.views)
-		f.pool.For(volume.NZ, func(_, z int) {
+		band.Load(c.pool, c.views, stack, y)
+		s.correction(c.views)
+		c.pool.For(volume.NZ, func(_, z int) {
 			line := blur.scratch[z*volume.NX:][:volume.NX]
 			band.LoadSection(line, volume, y, z)
-			simd.CombineRows(line, one, line, share, f.volume[z*volume.NX:])
+			simd.CombineRows(line, one, line, share, c.volume[z*volume.NX:])
 			band.StoreSection(volume, y, z, line)
 		})
 	})
