@@ -52,15 +52,24 @@ func (l textLine) errorf(format string, args ...any) error {
 	return fmt.Errorf("line %d: %s", l.number, fmt.Sprintf(format, args...))
 }
 
-// splitLines decodes text as people save it, and drops blank lines.
-func splitLines(raw []byte) ([]textLine, error) {
+// DecodeText turns the bytes of a text file into text, whether it is UTF-8, UTF-16 or Windows-1252.
+func DecodeText(raw []byte) (string, error) {
 	decoded, err := guessEncoding(raw).NewDecoder().Bytes(raw)
 	decoded = bytes.TrimRight(decoded, "\x00")
 	if err != nil || bytes.IndexByte(decoded, 0) >= 0 {
-		return nil, errors.New("this is not a text file; check that it is the right file, and save it as plain text")
+		return "", errors.New("this is not a text file; check that it is the right file, and save it as plain text")
+	}
+	return string(decoded), nil
+}
+
+// splitLines decodes text as people save it, and drops blank lines.
+func splitLines(raw []byte) ([]textLine, error) {
+	decoded, err := DecodeText(raw)
+	if err != nil {
+		return nil, err
 	}
 	var lines []textLine
-	for i, text := range strings.Split(typography.Replace(string(decoded)), "\n") {
+	for i, text := range strings.Split(typography.Replace(decoded), "\n") {
 		if strings.HasPrefix(text, `"#`) && !errorCell.MatchString(text[1:]) { // A spreadsheet quotes a comment with commas.
 			text = strings.ReplaceAll(text, `"`, "")
 		}

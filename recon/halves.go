@@ -7,13 +7,12 @@ import (
 	"slices"
 
 	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/internal/locate"
 	"github.com/unwedge/unwedge/recon/internal/prepare"
 )
 
 // ErrNoWedge says that [OpenTomograms] was given neither a wedge nor angles.
 var ErrNoWedge = errors.New("the missing wedge is unknown")
-
-const identicalHalves = "it is identical to %s, so no noise can be removed; give halves made from different frames or views"
 
 // Tomograms is a pair of half-set tomograms, or a single tomogram. The tilt axis
 // is y, and the beam runs along z.
@@ -49,7 +48,7 @@ func OpenTomograms(even, odd string, options TomogramOptions) (*Tomograms, error
 		return nil, err
 	}
 	t := &Tomograms{EvenPath: even, OddPath: odd, Inputs: StampTomograms(even, odd, options, Inputs{})}
-	err := t.checkHeaders()
+	err := t.checkHeaders(options)
 	if err == nil {
 		err = t.setWedge(options)
 	}
@@ -68,23 +67,54 @@ func OpenTomograms(even, odd string, options TomogramOptions) (*Tomograms, error
 	if t.Even.VoxelSize == 0 {
 		t.Warnings = append(t.Warnings, even+": the pixel size is unknown, since the header says 0 or 1 Å; give it, or the result will have no scale")
 	}
-	if odd != "" && slices.Equal(t.Even.Data, t.Odd.Data) {
-		t.Warnings = append(t.Warnings, odd+": "+fmt.Sprintf(identicalHalves, even))
+	if options.Insist {
+		return t, nil
 	}
-	if doubt := prepare.DoubtWedge(t.Even, t.WedgeLow, t.WedgeHigh); doubt != "" {
-		t.Warnings = append(t.Warnings, even+": "+doubt)
+	if err := t.checkVoxels(); err != nil {
+		return nil, err
 	}
 	return t, nil
 }
 
+// checkVoxels tests the wedge and the halves against the data.
+func (t *Tomograms) checkVoxels() error {
+	if doubt := prepare.DoubtWedge(t.Even, t.WedgeLow, t.WedgeHigh, !IsTomogram(t.EvenPath)); doubt != "" {
+		return contradiction("%s: %s", t.EvenPath, doubt)
+	}
+	if t.Odd == nil {
+		return nil
+	}
+	kinship, err := prepare.Runner{}.CompareTomograms(t.Even, t.Odd)
+	if err != nil {
+		return err
+	}
+	return checkKinship(kinship, t.EvenPath, t.OddPath)
+}
+
+// checkKinship refuses stacks or tomograms that aren't halves of one.
+func checkKinship(kinship prepare.Kinship, even, odd string) error {
+	switch {
+	case kinship.Identical:
+		return contradiction("%s: it is identical to %s, so no noise could be removed; give halves made from different frames or views", odd, even)
+	case kinship.Apart > 0:
+		return contradiction("%s: it is shifted by about %.1f pixels from %s, as if each was aligned by itself; make both halves with one alignment", odd, kinship.Apart, even)
+	case kinship.Unrelated:
+		return contradiction("%s: it doesn't show the same field as %s; give the two halves of one series", odd, even)
+	}
+	return nil
+}
+
 // checkHeaders refuses a pair that can't be halves, before either is loaded.
-func (t *Tomograms) checkHeaders() error {
+func (t *Tomograms) checkHeaders(options TomogramOptions) error {
 	even, err := mrcio.ReadHeader(t.EvenPath)
 	if err != nil {
 		return err
 	}
 	if min(even.NX, even.NY, even.NZ) < 2 || max(even.NX, even.NY, even.NZ) > maxSide {
 		return fmt.Errorf("%s: its size of %d x %d x %d is not a tomogram's; each side must be 2 to %d", t.EvenPath, even.NX, even.NY, even.NZ, maxSide)
+	}
+	if sign := locate.WhySeries(t.EvenPath); sign != "" && !options.Insist {
+		return contradiction("%s: it is a tilt series and not a tomogram, since %s; reconstruct it", t.EvenPath, sign)
 	}
 	if t.OddPath == "" {
 		return nil
@@ -94,10 +124,13 @@ func (t *Tomograms) checkHeaders() error {
 		return err
 	}
 	t.Warnings = slices.Concat(even.Warnings, odd.Warnings)
-	if a, b := even.VoxelSize[0], odd.VoxelSize[0]; math.Abs(a-b) > 0.01*a {
-		t.Warnings = append(t.Warnings, fmt.Sprintf("%s: its voxels are %.4g Å, and those of %s are %.4g Å; check that they are halves of one tomogram", t.OddPath, b, t.EvenPath, a))
+	if err := checkSameSize(t.EvenPath, even, t.OddPath, odd); err != nil {
+		return err
 	}
-	return checkSameSize(t.EvenPath, even, t.OddPath, odd)
+	if a, b := even.VoxelSize[0], odd.VoxelSize[0]; isKnownSize(a) && isKnownSize(b) && math.Abs(a-b) > 0.01*a && options.PixelSize == 0 && !options.Insist {
+		return fmt.Errorf("%s: %w: its voxels are %.4g Å, and those of %s are %.4g Å; if they are halves of one tomogram, give the true one", t.OddPath, ErrPixelSize, b, t.EvenPath, a)
+	}
+	return nil
 }
 
 func checkSameSize(evenPath string, even mrcio.Header, oddPath string, odd mrcio.Header) error {
@@ -144,12 +177,12 @@ func (t *Tomograms) load(path string, pixelSize float64) (*mrcio.Volume, error) 
 		return nil, err
 	}
 	switch repaired := prepare.RepairNonFinite(volume); {
-	case repaired == len(volume.Data):
-		return nil, fmt.Errorf("%s: every voxel is NaN or infinite; make the tomogram again", path)
+	case 2*repaired > len(volume.Data):
+		return nil, fmt.Errorf("%s: most voxels are NaN or infinite; make the tomogram again", path)
 	case repaired > 0:
 		t.Warnings = append(t.Warnings, fmt.Sprintf("%s: %d NaN or infinite voxels were replaced by their neighbours' median", path, repaired))
 	}
-	if !slices.ContainsFunc(volume.Data, func(value float32) bool { return value != volume.Data[0] }) {
+	if isBlank(volume.Data) {
 		return nil, fmt.Errorf("%s: the tomogram is blank, all its voxels being equal; check that it is the right file", path)
 	}
 	if pixelSize > 0 || !isKnownSize(volume.VoxelSize) {

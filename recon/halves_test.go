@@ -41,10 +41,11 @@ func TestOpenTomograms(t *testing.T) {
 		}
 		return fmt.Sprint("warning: ", got.Warnings)
 	}
-	f.expectWords(said(even, even, 60), "warning", "identical")
-	f.expectWords(said(even, odd, 120), "warning", "check the wedge")
+	f.expectWords(said(even, even, 60), "error", "identical")
+	f.expectWords(said(even, odd, 120), "error", "check the wedge", "insist")
 	f.expectWords(said(even, odd, 180), "error", "out of range")
 	f.expectWords(said(even, "TS.mrc", 60), "error: TS.mrc", "same size")
+	f.expectWords(said("TS.mrc", "", 60), "error: TS.mrc", "is a tilt series")
 
 	turned := mrcio.NewVolume(48, 48, 48)
 	f.must(mrcio.Write("turned.mrc", turned, ""))
@@ -57,7 +58,23 @@ func TestOpenTomograms(t *testing.T) {
 			turned.Data[i] = source(i%48, i/48%48, i/48/48)
 		}
 		f.must(mrcio.Write("turned.mrc", turned, ""))
-		f.expectWords(said("turned.mrc", "", 60), "warning", cause)
+		f.expectWords(said("turned.mrc", "", 60), "error", cause)
+	}
+	second, err := mrcio.Read(odd)
+	f.must(err)
+	for cause, source := range map[string]func(x, y, z int) float32{
+		"about 2.0 pixels": func(x, y, z int) float32 { return second.At((x+2)%48, y, z) },
+		"about 3.":         func(x, y, z int) float32 { return second.At(x, y, (z+3)%48) },
+		"the same field":   func(x, y, z int) float32 { return second.At(47-x, 47-y, z) },
+	} {
+		for i := range turned.Data {
+			turned.Data[i] = source(i%48, i/48%48, i/48/48)
+		}
+		f.must(mrcio.Write("moved.mrc", turned, ""))
+		f.expectWords(said(even, "moved.mrc", 60), "error: moved.mrc", cause)
+	}
+	if _, err := OpenTomograms(even, "moved.mrc", TomogramOptions{Wedge: 120, Insist: true}); err != nil {
+		t.Errorf("insisting gave %v", err)
 	}
 }
 

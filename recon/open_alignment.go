@@ -10,23 +10,32 @@ import (
 
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon/internal/locate"
+	"github.com/unwedge/unwedge/recon/internal/prepare"
 )
 
 // chooseAlignment sets aligned, transforms or tiltAxis, or none of them if nothing is known.
-func (o *opening) chooseAlignment() error {
+func (o *opening) chooseAlignment() (err error) {
 	stack, file := o.files.Stack, cmp.Or(o.files.Transforms, o.files.AreTomo)
-	mode := cmp.Or(o.options.Alignment, AlignmentAuto)
-	if mode == AlignmentAuto && locate.NamedPrealigned(stack) {
+	mode, reason := cmp.Or(o.learnt.alignment, o.options.Alignment, AlignmentAuto), o.whyAligned()
+	switch {
+	case mode == AlignmentAuto && locate.NamedPrealigned(stack):
 		if file != "" {
 			o.warn(file, "not applied, since it fits the raw stack and not the prealigned one; open the raw stack")
 		}
 		return o.chooseTiltAxis()
-	}
-	if reason := o.whyAligned(); mode == AlignmentAuto && reason != "" {
+	case o.learnt.alignment == AlignmentNone:
+		reason = "its views show that"
+		o.did("left the views as they are, since they are aligned already")
+	case o.learnt.alignment != "" && reason != "":
+		o.warn(stack, "it is taken as raw, as its views show, though it seems aligned (%s)", reason)
+		reason = ""
+	case mode == AlignmentAuto && reason != "":
 		mode = AlignmentNone
-		if file != "" {
-			o.warn(file, "not applied, since %s is already aligned (%s); to apply it anyway, set the alignment to \"file\"", filepath.Base(stack), reason)
-		}
+	default:
+		reason = ""
+	}
+	if reason != "" && file != "" {
+		o.warn(file, "not applied, since %s is already aligned (%s)", filepath.Base(stack), reason)
 	}
 	switch {
 	case mode == AlignmentCoarse, mode == AlignmentAuto && file == "":
@@ -36,10 +45,11 @@ func (o *opening) chooseAlignment() error {
 	case o.options.TiltAxis != nil:
 		o.warn(stack, "the given tilt axis is not used, since the stack is aligned or has an alignment file; to use it, set the alignment to \"coarse\"")
 	}
-	if o.aligned = mode == AlignmentNone; o.aligned {
+	o.aligned = mode == AlignmentNone
+	if o.aligned {
 		return nil
 	}
-	return o.readTransforms(file)
+	return o.takeTransforms(file)
 }
 
 // isRaw tells whether the stack is to be aligned, or may have to be.
@@ -82,31 +92,59 @@ func (o *opening) whyAligned() string {
 	return ""
 }
 
-func (o *opening) readTransforms(path string) (err error) {
+// readTransforms gives a file's alignment in the stack's pixels, and the binning of the stack since it was aligned.
+func (o *opening) readTransforms(path string) (transforms []mrcio.Transform, binning float64, err error) {
 	var alignedSize [2]int
-	if aln := o.areTomo; aln != nil {
-		if len(aln.Angles) != o.header.NZ {
-			o.areTomo = aln.WithoutDark(o.header.NZ)
+	if o.areTomo != nil {
+		transforms, alignedSize = o.areTomo.WithoutDark(o.header.NZ).Transforms, o.areTomo.RawSize
+	} else {
+		if transforms, err = mrcio.ReadTransforms(path); err != nil {
+			return nil, 0, err
 		}
-		o.transforms, alignedSize = o.areTomo.Transforms, aln.RawSize
-	} else if o.transforms, err = mrcio.ReadTransforms(path); err != nil {
+		alignedSize = cmp.Or(o.tiltCom, &mrcio.TiltCom{}).FullImage
+	}
+	if len(transforms) != o.header.NZ {
+		return nil, 0, fmt.Errorf("%s: it has %d transforms for the %d views of %s; give the alignment of this stack",
+			path, len(transforms), o.header.NZ, o.files.Stack)
+	}
+	binning = o.binnedFrom(alignedSize)
+	return scaleShifts(transforms, 1/binning), binning, nil
+}
+
+func (o *opening) takeTransforms(path string) error {
+	transforms, binning, err := o.readTransforms(path)
+	if err != nil {
 		return err
-	} else if o.tiltCom != nil {
-		alignedSize = o.tiltCom.FullImage
 	}
-	if len(o.transforms) != o.header.NZ {
-		return fmt.Errorf("%s: it has %d transforms for the %d views of %s; give the alignment of this stack",
-			path, len(o.transforms), o.header.NZ, o.files.Stack)
-	}
+	o.transforms = o.learnt.mending.apply(transforms)
 	o.took(path, "the alignment")
-	if factor := o.binnedFrom(alignedSize); factor != 1 {
-		o.transforms = scaleShifts(o.transforms, 1/factor)
-		o.took(path, "its shifts divided by %g to fit this stack's size", factor)
-	} else if alignedSize[0] == 0 && o.mdoc != nil && o.binnedFrom(o.mdoc.ImageSize) != 1 {
-		o.warn(path, "its shifts are taken to be in this stack's pixels, though the .mdoc's views are %d x %d; if those were aligned, open them instead",
-			o.mdoc.ImageSize[0], o.mdoc.ImageSize[1])
+	if binning != 1 {
+		o.took(path, "its shifts divided by %g to fit this stack's size", binning)
+	}
+	if o.learnt.mending != (mending{}) {
+		o.warn(path, "it was made for another copy of this stack, and is applied %s, as the views show", o.learnt.mending)
+	}
+	// AreTomo gives the dark views no rotation in an .xf.
+	var unturned []int
+	for view, t := range transforms {
+		if t == mrcio.AxisTransform(0) {
+			unturned = append(unturned, view)
+		}
+	}
+	if len(unturned) > 0 && 2*len(unturned) < len(transforms) && math.Abs(prepare.AxisOf(transforms)) > 2 {
+		o.exclude(unturned)
+		o.took(path, "leaving out %s, which it doesn't align", viewNumbers(unturned))
 	}
 	return nil
+}
+
+// unusedTransforms gives the alignment that lies beside a stack which is taken as aligned, or nil.
+func (o *opening) unusedTransforms() []mrcio.Transform {
+	if locate.NamedPrealigned(o.files.Stack) {
+		return nil
+	}
+	transforms, _, _ := o.readTransforms(cmp.Or(o.files.Transforms, o.files.AreTomo)) // One that can't be read is none.
+	return transforms
 }
 
 func scaleShifts(transforms []mrcio.Transform, scale float64) []mrcio.Transform {
@@ -117,47 +155,38 @@ func scaleShifts(transforms []mrcio.Transform, scale float64) []mrcio.Transform 
 	return scaled
 }
 
-func (o *opening) chooseTiltAxis() error {
-	inLabel, isInLabel := o.header.TiltAxis()
+// findTiltAxis returns nil if there is none, and no path for one that was given.
+func (o *opening) findTiltAxis() (degrees *float64, path string) {
+	inHeader, isInHeader := o.header.TiltAxis()
 	switch {
 	case o.options.TiltAxis != nil:
-		o.tiltAxis = o.options.TiltAxis
-	case o.mdoc != nil && o.mdoc.TiltAxis != nil:
-		o.tiltAxis = o.mdoc.TiltAxis
-	case isInLabel:
-		o.tiltAxis = &inLabel
-	case o.options.Alignment == AlignmentCoarse:
+		return o.options.TiltAxis, ""
+	case o.mdoc != nil && o.mdoc.TiltAxis != nil && !o.learnt.axisInHeader:
+		return o.mdoc.TiltAxis, o.files.Mdoc
+	case isInHeader:
+		return &inHeader, o.files.Stack
+	}
+	return nil, ""
+}
+
+func (o *opening) chooseTiltAxis() error {
+	o.tiltAxis, o.axisPath = o.findTiltAxis()
+	if o.tiltAxis == nil && o.options.Alignment == AlignmentCoarse {
 		return fmt.Errorf("%s: %w, and a coarse alignment needs it", o.files.Stack, ErrNoTiltAxis)
+	}
+	if o.learnt.axisInHeader {
+		o.warn(o.files.Mdoc, "its tilt axis is not used, since the views show that of the stack's header")
 	}
 	return nil
 }
 
 // needsCoarseAlignment is asked once the values have shown whether they are counts.
 func (o *opening) needsCoarseAlignment() bool {
-	stack := o.files.Stack
-	switch {
-	case o.aligned || o.transforms != nil:
+	if o.tiltAxis == nil {
 		return false
-	case o.tiltAxis == nil:
-		if o.series.FromCounts {
-			o.warn(stack, "it holds raw counts, but has no alignment file and no known tilt axis, so it is taken as aligned; if it isn't, give the tilt axis")
-		}
-		return false
-	case o.options.TiltAxis != nil:
-		return true
 	}
-	source := stack
-	if o.mdoc != nil && o.mdoc.TiltAxis != nil {
-		source = o.files.Mdoc
-	}
-	// Processed stacks inherit the label, so without counts it proves nothing.
+	// Processed stacks inherit the header's axis, so without counts it proves nothing.
 	isTurned := math.Abs(*o.tiltAxis) > 2
-	if !o.series.FromCounts && o.options.Alignment != AlignmentCoarse && (source == stack || !isTurned) {
-		if isTurned {
-			o.warn(stack, "it is taken as aligned, though a label puts the tilt axis at %g°; if it is raw, set the alignment to \"coarse\"", *o.tiltAxis)
-		}
-		return false
-	}
-	o.took(source, "the tilt axis, at %g°", *o.tiltAxis)
-	return true
+	return o.series.FromCounts || o.axisPath == "" || cmp.Or(o.learnt.alignment, o.options.Alignment) == AlignmentCoarse ||
+		o.axisPath != o.files.Stack && isTurned
 }

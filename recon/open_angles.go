@@ -1,14 +1,12 @@
 package recon
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
 
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon/internal/locate"
-	"github.com/unwedge/unwedge/recon/internal/prepare"
 )
 
 func (o *opening) chooseAngles() error {
@@ -20,8 +18,15 @@ func (o *opening) chooseAngles() error {
 		return err
 	}
 	if len(angles) != o.header.NZ {
-		return fmt.Errorf("%s: %w: %d angles for the %d views of %s; give one angle a view",
-			path, ErrAngleCount, len(angles), o.header.NZ, o.files.Stack)
+		remedy := "give one angle a view"
+		if path == o.files.Mdoc && len(angles) < o.header.NZ {
+			remedy = "it may be cut off, so copy it again or " + remedy
+		}
+		return fmt.Errorf("%s: %w: %d angles for the %d views of %s; %s", path, ErrAngleCount, len(angles), o.header.NZ, o.files.Stack, remedy)
+	}
+	if o.learnt.sorted {
+		angles = sortedAngles(angles)
+		o.warn(path, "its angles were sorted, as the stack has been since it was written")
 	}
 	o.listed = angles
 	offset := 0.0
@@ -54,6 +59,10 @@ func (o *opening) findAngles() (path string, angles []float64, err error) {
 	switch {
 	case o.options.AnglesPath != "":
 		path = o.options.AnglesPath
+	case o.learnt.anglesPath == files.Stack:
+		return files.Stack, o.header.TiltAngles, nil
+	case o.learnt.anglesPath != "":
+		path = o.learnt.anglesPath
 	case o.areTomo != nil && len(o.areTomo.Angles) == o.header.NZ:
 		return files.AreTomo, o.areTomo.Angles, nil
 	case len(files.Angles) > 0:
@@ -115,57 +124,4 @@ func toDegrees(listed []float64, unit AngleUnit, offset float64) ([]float64, err
 			ErrAngleRange, low, high)
 	}
 	return angles, nil
-}
-
-// chooseDoses finds each view's accumulated dose, if dose weighting is asked for.
-func (o *opening) chooseDoses() error {
-	if !o.options.DoseWeight {
-		return nil
-	}
-	stack := o.files.Stack
-	if o.pixelSize == 0 {
-		return fmt.Errorf("%s: dose weighting needs the pixel size, which is unknown; give it", stack)
-	}
-	path, tilts := o.findExposures()
-	if o.options.DosePerView > 0 {
-		tilts.Doses = slices.Repeat([]float64{o.options.DosePerView}, len(tilts.Angles))
-	}
-	switch {
-	case tilts.Order == nil:
-		return fmt.Errorf("%s: dose weighting needs the order of acquisition; give an .mdoc with DateTime, or AreTomo's _TLT.txt", stack)
-	case tilts.Doses == nil:
-		return fmt.Errorf("%s: %w, and dose weighting needs it", path, ErrNoDose)
-	}
-	// The stack may have been sorted or thinned since, so views are matched by their angles.
-	accumulated, listed := prepare.AccumulatedDoses(tilts.Doses, tilts.Order), o.listed
-	offset := 0.0
-	if len(listed) == len(tilts.Angles) {
-		offset = (slices.Min(listed) + slices.Max(listed) - slices.Min(tilts.Angles) - slices.Max(tilts.Angles)) / 2
-	}
-	for _, angle := range listed {
-		nearest := slices.MinFunc(tilts.Angles, func(a, b float64) int {
-			return cmp.Compare(math.Abs(a+offset-angle), math.Abs(b+offset-angle))
-		})
-		o.doses = append(o.doses, accumulated[slices.Index(tilts.Angles, nearest)])
-	}
-	if o.options.DosePerView > 0 {
-		o.took(path, "the order of acquisition")
-	} else {
-		o.took(path, "the doses and their order")
-	}
-	return nil
-}
-
-// findExposures returns the sidecar that knows most of the order and the doses.
-func (o *opening) findExposures() (path string, best mrcio.Tilts) {
-	if o.mdoc != nil {
-		path, best = o.files.Mdoc, o.mdoc.Tilts
-	}
-	for _, list := range slices.Concat([]string{o.options.AnglesPath}, o.files.Angles) {
-		// A list whose second column only counts its rows has no doses.
-		if tilts, err := mrcio.ReadTilts(list); err == nil && tilts.Doses != nil && (best.Order == nil || best.Doses == nil) {
-			path, best = list, tilts
-		}
-	}
-	return path, best
 }

@@ -6,6 +6,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon/internal/ddwfile"
@@ -13,10 +14,12 @@ import (
 
 // DDWConfig is the config.yaml of the Python tool ddw. A value that it lacks is zero.
 type DDWConfig struct {
-	Pairs    []DDWPair
-	Wedge    float64 // the missing wedge's full width, in degrees
-	Seed     uint64
-	Warnings []string
+	Pairs []DDWPair // to fit on
+	Wedge float64   // the missing wedge's full width, in degrees
+	Seed  uint64
+	// RefinePairs and RefineWedge are those of refine_tomogram. They are mostly the same.
+	RefinePairs []DDWPair
+	RefineWedge float64
 
 	// These are meant for the published recipe only, as is [DDWConfig.Steps].
 	Channels, Depth, Patch, Batch int
@@ -29,40 +32,61 @@ type DDWConfig struct {
 type DDWPair struct{ Even, Odd, Mask string }
 
 // ReadDDWConfig reads ddw's config.yaml. A relative path in it starts from the
-// file's folder or, if only that finds it, from the working directory.
+// file's folder or from the working directory, and is refused if those are two files.
 func ReadDDWConfig(path string) (*DDWConfig, error) {
 	file, err := ddwfile.ReadConfig(path)
 	if err != nil {
 		return nil, err
 	}
 	c := &DDWConfig{
-		Wedge: file.Wedge, Seed: file.Seed, file: file,
+		Wedge: file.Wedge, RefineWedge: file.RefineWedge, Seed: file.Seed, file: file,
 		Channels: file.Channels, Depth: file.Depth, Patch: file.Patch, Batch: file.Batch, LearningRate: file.LearningRate,
 	}
-	for i, even := range file.Even {
-		pair := DDWPair{Even: c.resolve(path, even), Odd: c.resolve(path, file.Odd[i])}
-		if len(file.Masks) > 0 {
-			pair.Mask = c.resolve(path, file.Masks[i])
-		}
-		c.Pairs = append(c.Pairs, pair)
+	if c.Pairs, err = resolvePairs(path, file.Even, file.Odd, file.Masks); err != nil {
+		return nil, err
+	}
+	if c.RefinePairs, err = resolvePairs(path, file.RefineEven, file.RefineOdd, nil); err != nil {
+		return nil, err
 	}
 	return c, nil
 }
 
-func (c *DDWConfig) resolve(config, name string) string {
+func resolvePairs(config string, evens, odds, masks []string) ([]DDWPair, error) {
+	pairs := make([]DDWPair, len(evens))
+	for i := range pairs {
+		var errs [3]error
+		pairs[i].Even, errs[0] = resolve(config, evens[i])
+		pairs[i].Odd, errs[1] = resolve(config, odds[i])
+		if len(masks) > 0 {
+			pairs[i].Mask, errs[2] = resolve(config, masks[i])
+		}
+		if err := cmp.Or(errs[:]...); err != nil {
+			return nil, err
+		}
+	}
+	return pairs, nil
+}
+
+func resolve(config, name string) (string, error) {
 	if filepath.IsAbs(name) {
-		return name
+		return name, nil
 	}
 	beside := filepath.Join(filepath.Dir(config), name)
 	besideInfo, besideErr := os.Stat(beside)
 	switch hereInfo, hereErr := os.Stat(name); {
 	case hereErr != nil:
 	case besideErr != nil:
-		return filepath.Clean(name)
+		return filepath.Clean(name), nil
 	case !os.SameFile(besideInfo, hereInfo):
-		c.Warnings = append(c.Warnings, fmt.Sprintf("%s: %s is used, though ddw would take the working directory's %s; write the full path to choose", config, beside, name))
+		return "", fmt.Errorf("%s: its %s could be %s or, as ddw would take it, the one in the working directory; write the full path, or run from the file's folder",
+			config, name, beside)
 	}
-	return beside
+	return beside, nil
+}
+
+// RefinesOthers tells whether refine_tomogram has other tomograms or another wedge than the fit.
+func (c *DDWConfig) RefinesOthers() bool {
+	return c.Wedge != c.RefineWedge || !slices.EqualFunc(c.Pairs, c.RefinePairs, func(a, b DDWPair) bool { return a.Even == b.Even && a.Odd == b.Odd })
 }
 
 // Ignored names the keys that have no effect, with the published recipe or without it.

@@ -1,6 +1,7 @@
 package recon
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -30,6 +31,15 @@ fit_model: {num_epochs: 20, batch_size: 2}`)
 	if got := config.Steps(&mrcio.Volume{NX: 64, NY: 64, NZ: 64}); got != 240 {
 		t.Errorf("got %d steps", got)
 	}
+}
+
+func TestDDWConfigRefusesAPathThatMeansTwoFiles(t *testing.T) {
+	f := enterSeriesFolder(t)
+	f.must(os.Mkdir("project", 0o777))
+	f.saveText("project/TS.mrc", "")
+	f.saveText("project/config.yaml", "shared: {tomo0_files: [even.mrc], tomo1_files: [TS.mrc]}")
+	_, err := ReadDDWConfig("project/config.yaml")
+	f.expectWords(fmt.Sprint(err), "config.yaml: its TS.mrc could be", "full path")
 }
 
 func TestDDWTutorialsConfig(t *testing.T) {

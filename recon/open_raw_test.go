@@ -79,7 +79,8 @@ func TestOpenNeverAlignsTwice(t *testing.T) {
 		f.saveXF()
 		prepare(f)
 		f.expectViews(f.open(".", OpenOptions{}, "TS.xf: not applied", reason), f.views, 0)
-		if got := f.open(".", OpenOptions{Alignment: AlignmentFile}).Views; got.NX != f.views.NY {
+		_ = f.refuse(".", OpenOptions{Alignment: AlignmentFile}, "TS.xf", "aligned already", "insist")
+		if got := f.open(".", OpenOptions{Alignment: AlignmentFile, Insist: true}).Views; got.NX != f.views.NY {
 			t.Errorf("%s: the option didn't overrule it", reason)
 		}
 	}
@@ -94,7 +95,7 @@ func TestOpenAlignsCoarselyWithNoFile(t *testing.T) {
 	given := f.open(".", OpenOptions{TiltAxis: new(90.0)}, "coarse alignment, good for a first look")
 	f.saveMdoc("[T = Tilt axis angle = 90]\n")
 	f.expectViews(f.open(".", OpenOptions{}, "mdoc: the tilt axis"), given.Views, 0)
-	f.expectViews(f.open(".", OpenOptions{Alignment: AlignmentNone}), raw, 0)
+	f.expectViews(f.open(".", OpenOptions{Alignment: AlignmentNone, Insist: true}), raw, 0)
 }
 
 func TestOpenReadsTiltCom(t *testing.T) {

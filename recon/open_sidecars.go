@@ -89,6 +89,9 @@ func (o *opening) chooseScale() error {
 	switch inHeader := header.VoxelSize[0]; {
 	case o.options.PixelSize > 0:
 		o.pixelSize = o.options.PixelSize
+	case isKnownSize(inHeader) && !o.options.Insist && !o.fitsMdoc(inHeader):
+		return fmt.Errorf("%s: %w: its header says %.4g Å, and %s makes it %.4g Å; give the true one", stack, ErrPixelSize,
+			inHeader, filepath.Base(o.files.Mdoc), o.mdoc.PixelSize*o.binnedFrom(o.mdoc.ImageSize))
 	case isKnownSize(inHeader):
 		o.pixelSize = inHeader
 		o.took(stack, "%.4g Å a pixel", o.pixelSize)
@@ -107,6 +110,26 @@ func (o *opening) chooseScale() error {
 		return fmt.Errorf("%s: %d views of %d x %d are past the limit of %d pixels; bin them more", stack, header.NZ, width, height, int64(maxViewSamples))
 	}
 	return nil
+}
+
+// fitsMdoc tells whether the stack, at a pixel size in Å, can have been made from the .mdoc's views.
+func (o *opening) fitsMdoc(size float64) bool {
+	const calibration = 1.2
+	if o.mdoc == nil || !isKnownSize(o.mdoc.PixelSize) {
+		return true
+	}
+	binning, shrinking := size/o.mdoc.PixelSize, o.binnedFrom(o.mdoc.ImageSize)
+	isNear := func(a, b float64) bool { return max(a/b, b/a) < calibration }
+	// IMOD's programs keep the pixel size true when they bin or crop, and aligned stacks are mostly binned.
+	isKeptTrue := o.hasLabel("newstack", "binvol", "alignframes", "aretomo") || o.aligned
+	if o.mdoc.ImageSize[0] == 0 {
+		return isNear(binning, 1) || isKeptTrue && binning > 1
+	}
+	long := float64(max(o.mdoc.ImageSize[0], o.mdoc.ImageSize[1])) / float64(max(o.header.NX, o.header.NY))
+	short := float64(min(o.mdoc.ImageSize[0], o.mdoc.ImageSize[1])) / float64(min(o.header.NX, o.header.NY))
+	// A stack that is smaller by one whole factor both ways was likelier binned than cropped.
+	mayBeCropped := isKeptTrue || math.Abs(long-shrinking) > 0.02*long || math.Abs(short-shrinking) > 0.02*short
+	return isNear(binning, long) || isNear(binning, short) || mayBeCropped && binning*calibration > 1 && binning < min(long, short)
 }
 
 // isKnownSize tells a pixel size from the 0 or 1 Å that programs write when they have none.

@@ -191,13 +191,13 @@ func TestDefaultBinning(t *testing.T) {
 
 func TestOpenTakesFrameHalves(t *testing.T) {
 	f := enterSeriesFolder(t)
-	f.saveStack("odd.mrc", f.changed(func(_ int, value float32) float32 { return 3 * value }), "")
+	f.saveStack("odd.mrc", testvolume.AddNoise(f.changed(func(_ int, value float32) float32 { return 3 * value }), 0.01, 1), "")
 	series := f.open("TS.mrc", OpenOptions{OddPath: "odd.mrc"}, "odd frames")
-	f.expectViews(series, f.changed(func(_ int, value float32) float32 { return 2 * value }), 1e-6)
+	f.expectViews(series, testvolume.AddNoise(f.changed(func(_ int, value float32) float32 { return 2 * value }), 0.005, 1), 1e-6)
 	if !slices.Equal(series.FrameHalves[0].Data, f.views.Data) || !slices.Contains(series.InputPaths(), "odd.mrc") {
 		t.Error("the even half or the odd one's path is lost")
 	}
-	f.open("TS.mrc", OpenOptions{OddPath: "TS.mrc"}, "identical")
+	_ = f.refuse("TS.mrc", OpenOptions{OddPath: "TS.mrc"}, "identical")
 	f.saveStack("odd.mrc", mrcio.NewVolume(48, 60, 12), "")
 	_ = f.refuse("TS.mrc", OpenOptions{OddPath: "odd.mrc"}, "odd.mrc", "same size")
 }

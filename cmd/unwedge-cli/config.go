@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -21,13 +20,10 @@ func (f *configFlag) register(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.path, "config", "", "take the tomograms, masks, wedge and seed from ddw's configuration `FILE`; flags win over it")
 }
 
-// read returns the pairs to work on: those in halves, as even, odd, even, odd..., or else the file's.
+// read returns the pairs to work on: those that the arguments give, or else the file's.
 func (f *configFlag) read(cmd *cobra.Command, job *jobFlags, options *recon.TomogramOptions, halves []string) (pairs []recon.DDWPair, err error) {
-	if len(halves)%2 != 0 {
-		return nil, fmt.Errorf("%s: this tomogram has no other half; give each even half and then its odd half", halves[len(halves)-1])
-	}
-	for pair := range slices.Chunk(halves, 2) {
-		pairs = append(pairs, recon.DDWPair{Even: pair[0], Odd: pair[1]})
+	if pairs, err = pairsIn(cmd, halves); err != nil {
+		return nil, err
 	}
 	if f.path == "" {
 		return pairs, nil
@@ -63,7 +59,7 @@ func (f *configFlag) fillSettings(cmd *cobra.Command, settings *recon.Settings) 
 		fillUnlessGiven(cmd, "batch-size", &settings.Batch, file.Batch)
 		fillUnlessGiven(cmd, "learning-rate", &settings.LearningRate, file.LearningRate)
 	}
-	describeInput(cmd, []recon.Source{{Path: f.path, Taken: "ddw's configuration"}}, nil, file.Warnings)
+	describeInput(cmd, []recon.Source{{Path: f.path, Taken: "ddw's configuration"}}, nil, nil)
 	if ignored := file.Ignored(paper); len(ignored) > 0 {
 		message := fmt.Sprintf("%s: these keys are ignored: %s", f.path, strings.Join(ignored, ", "))
 		if len(ignored) > len(file.Ignored(true)) {
@@ -85,7 +81,8 @@ func (f *configFlag) open(cmd *cobra.Command, job *jobFlags, options recon.Tomog
 	if err != nil {
 		return nil, err
 	}
-	options.For = &recon.Purpose{Job: recon.Job{Settings: settings}, OnlyFits: len(pairs) > 1 || cmd.Name() == "fit"}
+	options.For = job.purpose(recon.Job{Settings: settings})
+	options.For.OnlyFits = len(pairs) > 1 || cmd.Name() == "fit"
 	jobs, evens := make([]recon.Job, len(pairs)), make([]*mrcio.Volume, len(pairs))
 	for i, pair := range pairs {
 		if jobs[i].Tomograms, err = openTomograms(cmd, pair.Even, pair.Odd, options); err != nil {

@@ -18,7 +18,7 @@ type fitFlags struct {
 func newFitCommand() *cobra.Command {
 	var f fitFlags
 	cmd := &cobra.Command{
-		Use:   "fit (STACK... | EVEN.mrc ODD.mrc... | --config FILE) -o MODEL",
+		Use:   "fit (STACK... | EVEN.mrc ODD.mrc... | FOLDER... | --config FILE) -o MODEL",
 		Short: "Fit one model on several tilt series, or on several pairs of halves",
 		Example: `  unwedge-cli fit TS_01.st TS_02.st TS_03.st -o session.model
   unwedge-cli fit a_even.mrc a_odd.mrc b_even.mrc b_odd.mrc --wedge 60 -o session.model`,
@@ -61,6 +61,10 @@ func (f *fitFlags) open(cmd *cobra.Command, inputs []string) (jobs []recon.Job, 
 		if areHalves, err = f.input.isTomogram(inputs[0]); err != nil {
 			return nil, err
 		}
+	}
+	if !areHalves && f.input.kind == kindAuto && isFolder(inputs[0]) {
+		stacks, _ := recon.FindStacks(inputs[0]) // Opening it will say why it can't be listed.
+		areHalves = len(stacks) == 0 && len(halvesIn(inputs[0])) > 0
 	}
 	if areHalves {
 		options := f.input.tomogramOptions()

@@ -35,7 +35,7 @@ func (f *inputFlags) registerPreparation(cmd *cobra.Command) {
 		[]recon.Alignment{recon.AlignmentAuto, recon.AlignmentNone, recon.AlignmentFile, recon.AlignmentCoarse}, "how to align the views")
 	flags.Var(optionalNumber{&options.TiltAxis}, "tilt-axis", "the axis's angle from y in `DEGREES`, for a raw stack with no alignment file (default: from the .mdoc)")
 	flags.Var(optionalNumber{&options.TiltOffset}, "tilt-offset", "`DEGREES` to add to each angle (default: from tilt.com)")
-	flags.Var(optionalNumber{&options.XAxisTilt}, "x-axis-tilt", "the specimen's tilt about x in `DEGREES` (default: from tilt.com)")
+	flags.Var(optionalNumber{&options.XAxisTilt}, "x-axis-tilt", "the specimen's tilt about x in `DEGREES` (default: minus tilt.com's XAXISTILT)")
 	flags.Var(optionalNumber{&options.ZShift}, "z-shift", "`VOXELS` from the tilt axis up to the volume's centre (default: from tilt.com)")
 	flags.IntVar(&options.Bin, "bin", 0, "bin the views by `N` (default: 1, or 10 to 15 Å a pixel for a large raw stack)")
 	flags.Float64Var(&options.PixelSize, "pixel-size", 0, "the pixel size before binning, in `ANGSTROMS` (default: from the header or the .mdoc)")

@@ -1,9 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -20,11 +22,12 @@ type refineFlags struct {
 func newRefineCommand() *cobra.Command {
 	var f refineFlags
 	cmd := &cobra.Command{
-		Use:   "refine (EVEN.mrc ODD.mrc | --config FILE) -o OUT.mrc",
+		Use:   "refine (EVEN.mrc ODD.mrc | FOLDER | --config FILE) -o OUT.mrc",
 		Short: "Denoise two half-set tomograms and fill their missing wedge",
 		Long: `Halves are two tomograms of one specimen with independent noise, made from the even and the odd
 movie frames or views. Where you have the tilt series, reconstruct gives a better result.
-If the configuration lists several tomograms, one model is fitted on all, and -o names a folder.`,
+Warp's reconstruction folder, or a tomogram in it, stands for the halves in its even and odd.
+If there are several tomograms, one model is fitted on all, and -o names a folder.`,
 		Example: `  unwedge-cli refine TS_01_EVN.mrc TS_01_ODD.mrc --wedge 60 -o TS_01_refined.mrc
   unwedge-cli refine --config config.yaml -o refined.mrc`,
 		Args: takes("[EVEN.mrc]", "[ODD.mrc]"),
@@ -48,16 +51,25 @@ If the configuration lists several tomograms, one model is fitted on all, and -o
 }
 
 func (f *refineFlags) run(cmd *cobra.Command, args []string) error {
-	if len(args) == 1 || len(args) == 0 && f.config.path == "" {
+	if len(args) == 0 && f.config.path == "" {
 		return fmt.Errorf("two half-set tomograms are needed, or --config; usage: %s", cmd.UseLine())
 	}
+	targetOptions := f.tomograms
 	pairs, err := f.config.read(cmd, &f.jobFlags, &f.tomograms, args)
 	if err != nil {
 		return err
 	}
+	// ddw may fit on some tomograms and refine others.
+	targets, refinesOthers := pairs, len(args) == 0 && f.config.file.RefinesOthers()
+	if refinesOthers {
+		targets = f.config.file.RefinePairs
+		if targetOptions.AnglesPath == "" {
+			targetOptions.Wedge = cmp.Or(targetOptions.Wedge, f.config.file.RefineWedge)
+		}
+	}
 	outputs := []string{f.output.path}
-	if len(pairs) > 1 {
-		if outputs, err = f.outputsInFolder(pairs); err != nil {
+	if len(targets) > 1 {
+		if outputs, err = f.outputsInFolder(cmp.Or(append(args, f.config.path)...), targets); err != nil {
 			return err
 		}
 	}
@@ -68,25 +80,28 @@ func (f *refineFlags) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	if first := pairs[0].Even; !recon.IsTomogram(first) {
-		warn(cmd, first+": it looks like a tilt series; if it is one, use reconstruct, which takes two stacks too")
+	targetJobs := jobs
+	if refinesOthers {
+		if targetJobs, err = f.config.open(cmd, &f.jobFlags, targetOptions, targets); err != nil {
+			return err
+		}
 	}
-	if err := errors.Join(f.checkOutputs(outputs, inputsOf(jobs...)...), f.prepareTraining(cmd, jobs)); err != nil {
+	if err := errors.Join(f.checkOutputs(outputs, inputsOf(slices.Concat(jobs, targetJobs)...)...), f.prepareTraining(cmd, jobs)); err != nil {
 		return err
 	}
-	if len(jobs) == 1 {
+	if len(jobs) == 1 && !refinesOthers {
 		return f.makeTomogram(cmd, jobs[0], f.output.path)
 	}
-	return f.refineAll(cmd, jobs, outputs)
+	return f.refineAll(cmd, jobs, targetJobs, outputs)
 }
 
 // outputsInFolder names a result after each pair's first file, and its place in the list.
-func (f *refineFlags) outputsInFolder(pairs []recon.DDWPair) (paths []string, err error) {
+func (f *refineFlags) outputsInFolder(source string, pairs []recon.DDWPair) (paths []string, err error) {
 	switch {
 	case strings.EqualFold(filepath.Ext(f.output.path), ".mrc"):
-		return nil, fmt.Errorf("%s lists %d tomograms; give -o a folder for them", f.config.path, len(pairs))
+		return nil, fmt.Errorf("%s has %d tomograms; give -o a folder for them", source, len(pairs))
 	case f.disagreementPath != "":
-		return nil, fmt.Errorf("%s lists %d tomograms, and --disagreement names one file; use it with apply", f.config.path, len(pairs))
+		return nil, fmt.Errorf("%s has %d tomograms, and --disagreement names one file; use it with apply", source, len(pairs))
 	}
 	f.output.path = filepath.Clean(f.output.path)
 	for i, pair := range pairs {
@@ -96,14 +111,14 @@ func (f *refineFlags) outputsInFolder(pairs []recon.DDWPair) (paths []string, er
 	return paths, f.output.makeFolder()
 }
 
-// refineAll fits one model, and applies it to each pair.
-func (f *refineFlags) refineAll(cmd *cobra.Command, jobs []recon.Job, outputs []string) error {
+// refineAll fits one model on the jobs, and applies it to each target.
+func (f *refineFlags) refineAll(cmd *cobra.Command, jobs, targets []recon.Job, outputs []string) error {
 	model, err := f.fitModel(cmd, jobs)
 	if err != nil || f.dryRun {
 		return err
 	}
 	f.savedModelPath = ""
-	for i, job := range jobs {
+	for i, job := range targets {
 		if err := f.makeTomogram(cmd, recon.Job{Tomograms: job.Tomograms, Settings: job.Settings, Model: model}, outputs[i]); err != nil {
 			return err
 		}

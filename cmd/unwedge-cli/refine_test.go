@@ -39,13 +39,10 @@ func TestRefineAndApplyTakeHalves(t *testing.T) {
 		t.Errorf("the network's output correlates with its input at %v", same)
 	}
 
-	if got := succeed(t, words("refine tilt_series.mrc tilt_series.mrc --wedge 60 -o a.mrc --dry-run")...); !strings.Contains(got.stderr, "use reconstruct") {
-		t.Errorf("stacks in place of halves drew no warning:\n%s", got.stderr)
-	}
-
 	must(t, mrcio.Write("small.mrc", mrcio.NewVolume(32, 32, 16), ""))
 	must(t, mrcio.Write("blank.mrc", mrcio.NewVolume(32, 32, 32), ""))
 	for line, cause := range map[string]string{
+		"refine tilt_series.mrc tilt_series.mrc --wedge 60 -o a.mrc":       "is a tilt series",
 		"refine even.mrc -o a.mrc":                                         "two half-set",
 		"refine even.mrc odd.mrc -o a.mrc":                                 "--wedge",
 		"refine even.mrc small.mrc --wedge 60 -o a.mrc":                    "same size",
@@ -56,6 +53,44 @@ func TestRefineAndApplyTakeHalves(t *testing.T) {
 		"apply even.mrc --model out.model -o a.mrc --wbp-output other.mrc": "no views",
 	} {
 		refuse(t, words(line), cause)
+	}
+}
+
+func TestWarpsFolderStandsForItsHalves(t *testing.T) {
+	enterHalves(t)
+	for from, to := range map[string]string{"even.mrc": "even", "odd.mrc": "odd", "truth.mrc": "."} {
+		must(t, os.MkdirAll(filepath.Join("reconstruction", to), 0o777))
+		must(t, os.Rename(from, filepath.Join("reconstruction", to, "TS_10.00Apx.mrc")))
+	}
+	even, odd := filepath.Join("reconstruction", "even", "TS_10.00Apx.mrc"), filepath.Join("reconstruction", "odd", "TS_10.00Apx.mrc")
+	for _, line := range []string{
+		"refine reconstruction -o a.mrc", "refine reconstruction/TS_10.00Apx.mrc -o a.mrc", "refine " + even + " " + odd + " -o a.mrc",
+		"fit reconstruction -o a.model", "fit reconstruction/TS_10.00Apx.mrc -o a.model",
+	} {
+		got := succeed(t, words(line+" --wedge 60 --dry-run")...)
+		if strings.Count(got.stderr, even) != 1 || strings.Count(got.stderr, odd) != 1 {
+			t.Errorf("%s:\n%s", line, got.stderr)
+		}
+	}
+	refuse(t, words("fit reconstruction -o a.model"), "--wedge")
+	refuse(t, words("batch reconstruction -o out"), "half-set", "wedge")
+}
+
+func TestConfigurationMayRefineOtherTomogramsThanItFitsOn(t *testing.T) {
+	enterHalves(t)
+	for _, half := range []string{"even", "odd"} {
+		volume, err := mrcio.Read(half + ".mrc")
+		must(t, err)
+		for i := range volume.Data {
+			volume.Data[i] *= -1
+		}
+		must(t, mrcio.Write("other_"+half+".mrc", volume, ""))
+	}
+	must(t, os.WriteFile("c.yaml", []byte("shared: {tomo0_files: even.mrc, tomo1_files: odd.mrc, mw_angle: 60}\n"+
+		"refine_tomogram: {tomo0_files: other_even.mrc, tomo1_files: other_odd.mrc}\n"), 0o600))
+	succeed(t, words("refine --config c.yaml -o out.mrc"+brief)...)
+	if same := correlation(t, "out.mrc", "truth.mrc"); same > -0.5 {
+		t.Errorf("the result correlates with the truth at %v, so it isn't from the negated halves", same)
 	}
 }
 

@@ -3,13 +3,12 @@ package session
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/unwedge/unwedge/recon"
 )
 
-// openConfig takes the first pair of halves, its mask, the wedge and the seed from ddw's config.yaml.
+// openConfig takes the first pair of halves to refine, its mask, the wedge and the seed from ddw's config.yaml.
 func (s *Session) openConfig(path string) {
 	s.load(path, func(ctx context.Context, h *haul) error {
 		config, err := recon.ReadDDWConfig(path)
@@ -19,19 +18,22 @@ func (s *Session) openConfig(path string) {
 		if len(config.Pairs) == 0 {
 			return fmt.Errorf("%s: it names no tomograms; drop the two halves instead", path)
 		}
-		pair := config.Pairs[0]
-		origin := Origin{Path: pair.Even, Options: recon.OpenOptions{OddPath: pair.Odd}, Tomograms: &recon.TomogramOptions{Wedge: config.Wedge}}
+		pairs := config.Pairs
+		if config.RefinesOthers() {
+			pairs = config.RefinePairs
+		}
+		pair := pairs[0]
+		origin := Origin{Path: pair.Even, Options: recon.OpenOptions{OddPath: pair.Odd}, Tomograms: &recon.TomogramOptions{Wedge: config.RefineWedge}}
 		if err := h.addInput(ctx, origin); err != nil {
 			return err
 		}
 		input := h.input
 		input.Sources = append(input.Sources, recon.Source{Path: path, Taken: "the halves, mask, wedge and seed"})
-		input.Warnings = slices.Concat(input.Warnings, config.Warnings)
 		if ignored := config.Ignored(false); len(ignored) > 0 {
 			input.Steps = append(input.Steps, "ignored these keys: "+strings.Join(ignored, ", "))
 		}
-		if len(config.Pairs) > 1 {
-			input.Warnings = append(input.Warnings, fmt.Sprintf("%s: only the first of its %d pairs is open; unwedge-cli refine --config takes all", path, len(config.Pairs)))
+		if len(pairs) > 1 {
+			input.Warnings = append(input.Warnings, fmt.Sprintf("%s: only the first of its %d pairs is open; unwedge-cli refine --config takes all", path, len(pairs)))
 		}
 		h.restore = func() {
 			s.Settings.Seed = config.Seed

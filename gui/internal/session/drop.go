@@ -113,7 +113,14 @@ func (s *Session) Open(paths ...string) {
 
 // addSidecars opens the stack that they belong to, or else gives them to the one on screen.
 func (h *haul) addSidecars(ctx context.Context, d drop, current Origin) error {
-	err := h.addInput(ctx, Origin{Path: d.sidecars[0], Options: d.naming(recon.OpenOptions{})})
+	options := d.naming(recon.OpenOptions{})
+	// The input remembers only its stack, and a half that is named stays alone.
+	if files, _ := recon.InputFiles(d.sidecars[0], options); len(files) > 0 {
+		if even, odd, paired := recon.OtherHalf(files[0]); paired && even == files[0] {
+			options.OddPath = odd
+		}
+	}
+	err := h.addInput(ctx, Origin{Path: d.sidecars[0], Options: options})
 	if stacks, _ := recon.FindStacks(filepath.Dir(d.sidecars[0])); err == nil || len(stacks) > 0 && !lacksAngles(err) || current.Path == "" {
 		return err
 	}
@@ -181,6 +188,10 @@ func mainFile(folder string) string {
 		return stacks[0]
 	}
 	var half string
+	found, _ := recon.Survey(folder)
+	if i := slices.IndexFunc(found, func(file recon.Found) bool { return file.Role == recon.FoundHalves }); i >= 0 {
+		return found[i].Path
+	}
 	for _, path := range entriesOf(folder) {
 		if even, _, paired := recon.OtherHalf(path); paired && sidecarSlot(new(recon.OpenOptions), path) == nil {
 			half = cmp.Or(half, even)

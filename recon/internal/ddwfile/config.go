@@ -13,8 +13,10 @@ const maxConfigBytes = 1 << 20
 // Config is what Unwedge can use of ddw's config.yaml. A value that the file lacks is zero.
 type Config struct {
 	Even, Odd, Masks []string // as written
-	Wedge            float64
-	Seed             uint64
+	// RefineEven and RefineOdd are the tomograms to refine, which needn't be those to fit on.
+	RefineEven, RefineOdd []string
+	Wedge, RefineWedge    float64
+	Seed                  uint64
 
 	Channels, Depth, Patch, Batch, Epochs int
 	LearningRate                          float64
@@ -76,6 +78,8 @@ func parseConfig(raw []byte) (*Config, error) {
 		return nil, errors.New("the file is empty or not ddw's configuration: it has none of the keys of shared, prepare_data and fit_model")
 	case len(c.Even) != len(c.Odd):
 		return nil, fmt.Errorf("tomo0_files lists %d files and tomo1_files %d; list both halves of each tomogram", len(c.Even), len(c.Odd))
+	case len(c.RefineEven) != len(c.RefineOdd):
+		return nil, fmt.Errorf("for refine_tomogram, tomo0_files lists %d files and tomo1_files %d; list both halves of each tomogram", len(c.RefineEven), len(c.RefineOdd))
 	case len(c.Masks) > 0 && len(c.Even) > 0 && len(c.Masks) != len(c.Even):
 		return nil, fmt.Errorf("mask_files lists %d files for %d tomograms; list one for each, or none", len(c.Masks), len(c.Even))
 	}
@@ -90,12 +94,15 @@ type field struct {
 }
 
 func (c *Config) fields() []field {
-	const prepare, fit, most = "prepare_data", "fit_model", 1 << 20
+	const prepare, fit, refine, most = "prepare_data", "fit_model", "refine_tomogram", 1 << 20
 	return []field{
 		{prepare, "tomo0_files", Always, paths(&c.Even)},
 		{prepare, "tomo1_files", Always, paths(&c.Odd)},
 		{prepare, "mask_files", Always, paths(&c.Masks)},
 		{fit, "mw_angle", Always, number(&c.Wedge, 0.1, 179.9)},
+		{refine, "tomo0_files", Always, paths(&c.RefineEven)},
+		{refine, "tomo1_files", Always, paths(&c.RefineOdd)},
+		{refine, "mw_angle", Always, number(&c.RefineWedge, 0.1, 179.9)},
 		{fit, "seed", Always, number(&c.Seed, 0, 1<<53)},
 		{fit, "subtomo_size", WithPaperRecipe, number(&c.Patch, 1, most)},
 		{fit, "unet_params_dict.chans", WithPaperRecipe, number(&c.Channels, 1, most)},

@@ -3,6 +3,7 @@ package ddwfile
 import (
 	"fmt"
 	"reflect"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -38,6 +39,7 @@ func TestConfigSurvivesAnySpelling(t *testing.T) {
 			Seed: uint64(rapid.Uint32().Draw(r, "seed")), Wedge: rapid.Float64Range(1, 179).Draw(r, "wedge"),
 			Channels: 16, Depth: 3, ValidationShare: 0.1,
 		}
+		want.RefineEven, want.RefineOdd, want.RefineWedge = want.Even, want.Odd, 10
 		text := rapid.SampledFrom([]string{"", "\ufeff", "---\n"}).Draw(r, "start") +
 			fmt.Sprintf(configFormat, want.Even[0], want.Seed, want.Wedge, rapid.SampledFrom(networkSpellings).Draw(r, "network"))
 		text = strings.ReplaceAll(text, "  seed: ", rapid.SampledFrom([]string{"  seed: ", "\u00a0\u00a0seed:\u00a0"}).Draw(r, "spaces"))
@@ -69,6 +71,22 @@ func TestBadConfigsAreRefused(t *testing.T) {
 	} {
 		if _, err := parseConfig([]byte(text)); err == nil || !strings.Contains(err.Error(), cause) {
 			t.Errorf("%q: got %v, want %q", text, err, cause)
+		}
+	}
+}
+
+func TestAliasesCannotMultiplyAConfigsSize(t *testing.T) {
+	for _, anchored := range []string{strings.Repeat("x", 700_000), "[" + strings.Repeat("1,", 50_000) + "]"} {
+		text := "a: &a '" + anchored + "'\n"
+		for key := range 900 {
+			text += fmt.Sprintf("k%d_dict: *a\n", key)
+		}
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		_, err := parseConfig([]byte(text))
+		runtime.ReadMemStats(&after)
+		if spent := after.TotalAlloc - before.TotalAlloc; err == nil || !strings.Contains(err.Error(), "aliases") || spent > 200<<20 {
+			t.Errorf("got %v, after allocating %d bytes", err, spent)
 		}
 	}
 }

@@ -5,13 +5,16 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/unwedge/unwedge/mrcio"
 )
 
 // maxEntries also bounds the work on a file whose aliases refer to each other.
-const maxEntries, maxNesting = 1000, 8
+const maxEntries, maxNesting, maxDictBytes = 1000, 8, 4096
+
+var typography = strings.NewReplacer("\u00a0", " ", "\ufeff", "", "\u200b", "", "\x1a", "", "“", `"`, "”", `"`)
 
 // entry is a value that isn't a mapping, under its keys joined by dots.
 type entry struct {
@@ -24,25 +27,28 @@ type entry struct {
 type flattening struct {
 	entries []entry
 	visits  int
+	bytes   int // of the keys and values, with each alias expanded
 }
 
 func parseEntries(raw []byte) ([]entry, error) {
 	var document yaml.Node
-	// Text that is copied from a web page brings no-break spaces along, or the marks round a block of code.
-	if utf8.Valid(raw) {
-		raw = bytes.ReplaceAll(raw, []byte("\u00a0"), []byte(" "))
+	text, err := mrcio.DecodeText(raw)
+	if err != nil {
+		return nil, err
 	}
+	// Text that is copied from a web page brings no-break spaces and curly quotes along, or the marks round a block of code.
+	raw = []byte(typography.Replace(text))
 	if err := yaml.Unmarshal(raw, &document); err != nil {
 		if before, _, fenced := bytes.Cut(raw, []byte("```")); fenced {
 			return nil, fmt.Errorf("line %d: ``` is Markdown, not YAML; delete those lines", 1+bytes.Count(before, []byte("\n")))
 		}
-		return nil, fmt.Errorf("it is not valid YAML (%s); indent with spaces, and save it as UTF-8", strings.TrimPrefix(err.Error(), "yaml: "))
+		return nil, fmt.Errorf("it is not valid YAML (%s); indent with spaces, and quote paths that hold a colon or a backslash with '", strings.TrimPrefix(err.Error(), "yaml: "))
 	}
 	if len(document.Content) == 0 || document.Content[0].Kind != yaml.MappingNode {
 		return nil, nil
 	}
 	var f flattening
-	err := f.add("", document.Content[0], 0)
+	err = f.add("", document.Content[0], 0)
 	return f.entries, err
 }
 
@@ -52,9 +58,16 @@ func (f *flattening) add(name string, node *yaml.Node, nesting int) error {
 		return fmt.Errorf("line %d: it has more than %d keys or %d levels, so it is not ddw's configuration", line, maxEntries, maxNesting)
 	}
 	node = resolved(node)
+	f.bytes += len(name) + len(node.Value)
+	for _, item := range node.Content {
+		f.bytes += 1 + len(resolved(item).Value)
+	}
+	if f.bytes > 2*maxConfigBytes {
+		return fmt.Errorf("line %d: its aliases expand it past %d MiB, so it is not ddw's configuration", line, 2*maxConfigBytes>>20)
+	}
 	// ddw also takes a dictionary as a string in Python's notation, which YAML can read.
 	var inner yaml.Node
-	if strings.HasSuffix(name, "_dict") && yaml.Unmarshal([]byte(node.Value), &inner) == nil && len(inner.Content) == 1 {
+	if strings.HasSuffix(name, "_dict") && len(node.Value) < maxDictBytes && yaml.Unmarshal([]byte(node.Value), &inner) == nil && len(inner.Content) == 1 {
 		node = inner.Content[0]
 	}
 	if node.Kind != yaml.MappingNode {

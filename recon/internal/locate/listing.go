@@ -17,6 +17,9 @@ const imodFolderEnding = "_Imod"
 // sharedAngles are the lists that serve any stack in their folder.
 var sharedAngles = []string{"tilt_angles.txt", "tilt_angles.tlt", "angles.tlt", "angles.rawtlt", "angles.txt"}
 
+// IsSharedList tells a list of angles that is no one stack's.
+func IsSharedList(path string) bool { return slices.Contains(sharedAngles, lowerBase(path)) }
+
 // listing is a folder's visible entries.
 type listing struct {
 	stacks  []string
@@ -168,7 +171,7 @@ func (l listing) ownerOf(tiltCom string) string {
 	}
 	var names []string
 	for _, path := range []string{com.Input, com.TiltFile} {
-		if path != "" && !slices.Contains(sharedAngles, lowerBase(path)) {
+		if path != "" && !IsSharedList(path) {
 			names = append(names, seriesName(strings.ReplaceAll(path, `\`, "/")))
 		}
 	}

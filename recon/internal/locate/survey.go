@@ -100,7 +100,7 @@ func (l listing) judge(stack string) (entry Entry, misfit bool) {
 	}
 	files, series := l.beside(stack), seriesName(stack)
 	header, err := mrcio.ReadHeader(stack)
-	hasOwnList := len(files.Angles) > 0 && !slices.Contains(sharedAngles, lowerBase(files.Angles[0]))
+	hasOwnList := len(files.Angles) > 0 && !IsSharedList(files.Angles[0])
 	hasOwnSidecars := hasOwnList || files.AreTomo != "" || isTiltMdoc(files.Mdoc)
 	parent := workingEnding.ReplaceAllString(series, "")
 	switch {

@@ -67,9 +67,7 @@ func WhySeries(path string) string {
 
 // isSeriesDespiteName tells a series that is called TS_02_ctf, by the angles that go with that very name.
 func isSeriesDespiteName(files Files, header mrcio.Header) bool {
-	files.Angles = slices.DeleteFunc(slices.Clone(files.Angles), func(path string) bool {
-		return slices.Contains(sharedAngles, lowerBase(path))
-	})
+	files.Angles = slices.DeleteFunc(slices.Clone(files.Angles), IsSharedList)
 	// TS.rec shares its name with its series' sidecars, and TS_rec.mrc doesn't.
 	return tomogramName.MatchString(strings.ToLower(seriesName(files.Stack))) && (hasTiltAngles(header) || files.countViews() > 0)
 }

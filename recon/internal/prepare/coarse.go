@@ -16,7 +16,7 @@ const coarseSide = 384
 // Errors add up along the series, so this is good for a first look only.
 func (r Runner) CoarseAlignment(stack *mrcio.Volume, angles []float64, axis float64, excluded []int) ([]mrcio.Transform, error) {
 	transforms := slices.Repeat([]mrcio.Transform{mrcio.AxisTransform(axis)}, stack.NZ)
-	order := slices.DeleteFunc(byAngle(angles), func(view int) bool { return slices.Contains(excluded, view) })
+	order := slices.DeleteFunc(ByAngle(angles), func(view int) bool { return slices.Contains(excluded, view) })
 	lowest := 0
 	for place, view := range order {
 		if math.Abs(angles[view]) < math.Abs(angles[order[lowest]]) {

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/unwedge/unwedge/mrcio"
@@ -14,18 +15,15 @@ import (
 type Level struct {
 	Mean     float64
 	Contrast float64 // the deviation of its coarse features, with little of the noise
-	Blank    bool    // all pixels are equal
 }
 
 // Levels measures each view.
 func (r Runner) Levels(stack *mrcio.Volume) ([]Level, error) {
 	levels := make([]Level, stack.NZ)
 	return levels, r.each(stack.NZ, func(_, view int) error {
-		full := viewOf(stack, view)
-		small, _ := full.shrink(64)
-		stats := small.stats()
-		differs := func(value float32) bool { return value != full.pixels[0] }
-		levels[view] = Level{stats.Mean, stats.Deviation, !slices.ContainsFunc(full.pixels, differs)}
+		small, _ := viewOf(stack, view).shrink(64)
+		mean, deviation := small.clippedMoments() // A few hot pixels mustn't hide that a view is bright.
+		levels[view] = Level{mean, deviation}
 		return nil
 	})
 }
@@ -41,8 +39,8 @@ func WithOffset(levels []Level, offset float64) []Level {
 
 // SignedOffset is what a program took from counts to store them as signed integers, or 0.
 func SignedOffset(header mrcio.Header, levels []Level, angles []float64) float64 {
-	offset := map[int]float64{0: 1 << 7, 1: 1 << 15}[header.Mode]
-	if header.UnsignedBytes || AreBright(levels) || !DimWithTilt(WithOffset(levels, offset), angles) {
+	offset := float64(signedSpan(header) / 2)
+	if offset == 0 || AreBright(levels) || !DimWithTilt(WithOffset(levels, offset), angles) {
 		return 0
 	}
 	return offset
@@ -50,31 +48,93 @@ func SignedOffset(header mrcio.Header, levels []Level, angles []float64) float64
 
 // AreBright tells whether most views stand well above zero, as counts do. Ray sums
 // of a positive density fall to nearly zero beside the specimen.
-func AreBright(levels []Level) bool {
+func AreBright(levels []Level) bool { return areAbove(levels, 2.5) }
+
+// AreFaint tells bright views with as little contrast as a thin specimen gives its counts.
+func AreFaint(levels []Level) bool { return areAbove(levels, 6) }
+
+func areAbove(levels []Level, contrasts float64) bool {
 	bright := 0
 	for _, level := range levels {
-		if level.Mean > 2.5*level.Contrast {
+		if level.Mean > contrasts*level.Contrast {
 			bright++
 		}
 	}
 	return 2*bright > len(levels)
 }
 
-// DimWithTilt tells whether the views darken as a slab's do, whose thickness along
-// the beam is 1 / cos θ.
-func DimWithTilt(levels []Level, angles []float64) bool {
+// exposures gives the angles, in order, and the logarithms of the means of the views that aren't dark.
+func exposures(levels []Level, angles []float64) (degrees, logs []float64) {
 	dark := DarkViews(levels, angles)
-	var paths, logs []float64
-	for view, level := range levels {
+	for _, view := range ByAngle(angles) {
 		if math.Abs(angles[view]) < 80 && !slices.Contains(dark, view) {
-			paths, logs = append(paths, 1/math.Cos(angles[view]*math.Pi/180)), append(logs, math.Log(level.Mean))
+			degrees, logs = append(degrees, angles[view]), append(logs, math.Log(levels[view].Mean))
 		}
 	}
-	if len(paths) < 5 {
+	return degrees, logs
+}
+
+// dimming fits the logarithms to a slab's thickness along the beam, which is 1 / cos (θ - level).
+func dimming(degrees, logs []float64, level float64) (slope, correlation float64, residuals []float64) {
+	paths := make([]float64, len(degrees))
+	for i, angle := range degrees {
+		paths[i] = 1 / max(0.1, math.Cos((angle-level)*math.Pi/180))
+	}
+	offset, slope := stat.LinearRegression(paths, logs, nil, false)
+	for i, path := range paths {
+		residuals = append(residuals, logs[i]-offset-slope*path)
+	}
+	return slope, stat.Correlation(paths, logs, nil), residuals
+}
+
+// DimWithTilt tells whether the views darken as a slab's do, which may be level at another angle than 0.
+func DimWithTilt(levels []Level, angles []float64) bool {
+	const steepestLevel = 20
+	degrees, logs := exposures(levels, angles)
+	for level := -steepestLevel; level <= steepestLevel && len(logs) >= 5; level += 5 {
+		slope, correlation, residuals := dimming(degrees, logs, float64(level))
+		// An uneven exposure scatters the views about the curve, and a wrong curve leaves them on one side of it for long.
+		isScatter := stat.Correlation(residuals[1:], residuals[:len(residuals)-1], nil) < 0.4
+		deviations := correlation * math.Sqrt(float64(len(logs)-2)/(1-correlation*correlation))
+		if slope < -0.03 && (correlation < -0.9 || isScatter && deviations < -4.5) {
+			return true
+		}
+	}
+	return false
+}
+
+// DimsBetter tells whether the views' brightness plainly suits some angles better than others.
+func DimsBetter(levels []Level, angles, others []float64) bool {
+	misfit := func(angles []float64) (sum float64, count int) {
+		degrees, logs := exposures(levels, angles)
+		_, _, residuals := dimming(degrees, logs, 0)
+		return floats.Dot(residuals, residuals), len(logs)
+	}
+	if !DimWithTilt(levels, angles) {
 		return false
 	}
-	_, slope := stat.LinearRegression(paths, logs, nil, false)
-	return slope < -0.03 && stat.Correlation(paths, logs, nil) < -0.9
+	ours, count := misfit(angles)
+	theirs, _ := misfit(others)
+	return theirs-ours > 9*ours/float64(count)
+}
+
+// Flicker tells whether brightness jumps from view to view, as an exposure does and no specimen's mass can.
+func Flicker(levels []Level, angles []float64) bool {
+	const leastViews, leastJump = 12, 0.01
+	_, logs := exposures(levels, angles)
+	if len(logs) < leastViews {
+		return false
+	}
+	steps := floats.SubTo(make([]float64, len(logs)-1), logs[1:], logs[:len(logs)-1])
+	var jumps, noise []float64
+	for i := range steps[1:] {
+		jumps = append(jumps, math.Abs(steps[i+1]-steps[i]))
+	}
+	for _, level := range levels {
+		noise = append(noise, level.Contrast/level.Mean)
+	}
+	// The mean of a small view is uncertain by about a thirtieth of its contrast.
+	return median(jumps) > max(leastJump, median(noise)/5) && stat.Correlation(steps[1:], steps[:len(steps)-1], nil) < -0.2
 }
 
 // DarkViews lists the views of counts that a grid bar or a closed valve darkened:
@@ -84,7 +144,7 @@ func DarkViews(levels []Level, angles []float64) []int {
 	for view, level := range levels {
 		means[view] = level.Mean
 	}
-	usual, order := median(slices.Clone(means)), byAngle(angles)
+	usual, order := median(slices.Clone(means)), ByAngle(angles)
 	var dark []int
 	for place, view := range order {
 		const window = 7
@@ -101,8 +161,25 @@ func DarkViews(levels []Level, angles []float64) []int {
 	return dark
 }
 
-// byAngle lists the views from the lowest angle to the highest.
-func byAngle(angles []float64) []int {
+// RepeatedViews lists those that are copies of a neighbour in angle, in runs of three or more.
+// A specimen that is its own mirror image may have two alike.
+func RepeatedViews(stack *mrcio.Volume, angles []float64) []int {
+	var repeated []int
+	order, start := ByAngle(angles), 0
+	for place := 1; place <= len(order); place++ {
+		if place < len(order) && slices.Equal(stack.Section(order[place]), stack.Section(order[start])) {
+			continue
+		}
+		if place-start > 2 {
+			repeated = append(repeated, order[start:place]...)
+		}
+		start = place
+	}
+	return repeated
+}
+
+// ByAngle lists the views from the lowest angle to the highest.
+func ByAngle(angles []float64) []int {
 	order := make([]int, len(angles))
 	for view := range order {
 		order[view] = view

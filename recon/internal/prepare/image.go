@@ -41,7 +41,12 @@ func (m image) around(values []float32, index, radius int) []float32 {
 // shrink averages square blocks, as few as leave no side longer than the limit.
 func (m image) shrink(limit int) (small image, factor int) {
 	factor = min((max(m.width, m.height)+limit-1)/limit, m.width, m.height)
-	small = newImage(m.width/factor, m.height/factor)
+	return m.binned(factor), factor
+}
+
+// binned averages square blocks about the centre.
+func (m image) binned(factor int) image {
+	small := newImage(m.width/factor, m.height/factor)
 	left, top, weight := m.width%factor/2, m.height%factor/2, 1/float32(factor*factor)
 	for y := range small.height * factor {
 		from, to := m.row(top + y)[left:], small.row(y/factor)
@@ -53,7 +58,7 @@ func (m image) shrink(limit int) (small image, factor int) {
 			to[x] += sum * weight
 		}
 	}
-	return small, factor
+	return small
 }
 
 // at interpolates by cubic convolution, repeating the edges.

@@ -91,7 +91,7 @@ func TestHotPixelsGoAndGoldStays(t *testing.T) {
 	for i, value := range spoiled {
 		counts.Data[i] = value
 	}
-	if got := viewOf(counts, 0).removeHotPixels(true); got != len(spoiled) {
+	if got := viewOf(counts, 0).removeHotPixels(true, false); got != len(spoiled) {
 		t.Errorf("replaced %d pixels", got)
 	}
 	for i, value := range counts.Data {

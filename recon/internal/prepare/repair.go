@@ -1,6 +1,7 @@
 package prepare
 
 import (
+	"iter"
 	"math"
 	"slices"
 
@@ -34,32 +35,72 @@ func (m image) fillNonFinite(fallback float32) {
 }
 
 // removeHotPixels replaces X-ray hits and dead pixels, and returns their count.
-// A gold bead is spared, being neither bright nor a single pixel at zero.
-func (m image) removeHotPixels(wholeCounts bool) int {
+func (m image) removeHotPixels(wholeCounts, onlyLone bool) (count int) {
+	var ringing []int
+	for i, usual := range m.hotPixels(wholeCounts, onlyLone) {
+		// Interpolation gives a spike a ring of undershoots.
+		if usual > 0 && m.pixels[i] < 0 {
+			ringing = append(ringing, i)
+		}
+		m.pixels[i] = usual
+		count++
+	}
+	if ringing != nil && !onlyLone {
+		m.calmAround(ringing)
+	}
+	return count
+}
+
+// calmAround replaces what stands out near some pixels, by less than a hot one does.
+func (m image) calmAround(pixels []int) {
+	const radius, deviations = 3, 2.5
+	_, deviation := m.clippedMoments()
+	var near []float32
+	for _, centre := range pixels {
+		near = m.around(near[:0], centre, 2*radius)
+		usual, x, y := median(near), centre%m.width, centre/m.width
+		for row := max(0, y-radius); row <= min(m.height-1, y+radius); row++ {
+			for column := max(0, x-radius); column <= min(m.width-1, x+radius); column++ {
+				if math.Abs(float64(m.row(row)[column]-usual)) > deviations*deviation {
+					m.row(row)[column] = usual
+				}
+			}
+		}
+	}
+}
+
+// hotPixels yields the index of each, and its neighbours' median. A gold bead is
+// spared, being neither bright nor a single pixel at zero.
+func (m image) hotPixels(wholeCounts, onlyLone bool) iter.Seq2[int, float32] {
 	const deviations = 8
 	mean, deviation := m.clippedMoments()
 	if wholeCounts {
 		// Below one count a pixel, Poisson's tail reaches far past the deviation.
 		deviation = max(deviation, 1)
 	}
-	if deviation == 0 {
-		return 0
-	}
 	margin := float32(deviations * deviation)
 	high, low := float32(mean)+margin, min(float32(mean)-margin, 0)
-	var near []float32
-	count := 0
-	for i, value := range m.pixels {
-		if value <= high && value > low {
-			continue
+	return func(yield func(int, float32) bool) {
+		if deviation == 0 {
+			return
 		}
-		near = m.around(near[:0], i, 2)
-		if usual := median(near); value > usual+margin || value < usual-margin {
-			m.pixels[i] = usual
-			count++
+		var near []float32
+		for i, value := range m.pixels {
+			if value <= high && value > low {
+				continue
+			}
+			near = m.around(near[:0], i, 2)
+			usual := median(near)
+			if value <= usual+margin && value >= usual-margin {
+				continue
+			}
+			// A specimen's point spreads to its neighbours, where a camera's fault has at most one like it.
+			alike := slices.DeleteFunc(m.around(near[:0], i, 1), func(other float32) bool { return (other-usual)/(value-usual) < 0.3 })
+			if (!onlyLone || len(alike) <= 2) && !yield(i, usual) {
+				return
+			}
 		}
 	}
-	return count
 }
 
 // clippedMoments estimates the mean and deviation from a sample, without its outliers.

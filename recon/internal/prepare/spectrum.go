@@ -10,17 +10,19 @@ import (
 // for kx from 0 to width/2. It serves one goroutine.
 type transformer struct {
 	width, height, columns int
-	alongX                 *fourier.FFT
-	alongY                 *fourier.CmplxFFT
-	row                    []float64
-	column                 []complex128
+	// usedColumns may be lowered, if nothing past them is read or set.
+	usedColumns int
+	alongX      *fourier.FFT
+	alongY      *fourier.CmplxFFT
+	row         []float64
+	column      []complex128
 }
 
 // newTransformer pads to at least the given size.
 func newTransformer(width, height int) *transformer {
 	width, height = fft.GoodSize(width), fft.GoodSize(height)
 	return &transformer{
-		width, height, width/2 + 1, fourier.NewFFT(width), fourier.NewCmplxFFT(height),
+		width, height, width/2 + 1, width/2 + 1, fourier.NewFFT(width), fourier.NewCmplxFFT(height),
 		make([]float64, width), make([]complex128, height),
 	}
 }
@@ -50,7 +52,7 @@ func (t *transformer) inverse(dst image, spectrum []complex128) {
 }
 
 func (t *transformer) eachColumn(spectrum []complex128, transform func(dst, src []complex128) []complex128) {
-	for x := range t.columns {
+	for x := range t.usedColumns {
 		for y := range t.column {
 			t.column[y] = spectrum[y*t.columns+x]
 		}

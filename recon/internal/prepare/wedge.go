@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"math"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/unwedge/unwedge/mrcio"
 )
 
@@ -14,16 +16,27 @@ const directions = 36
 // -90° to 90°. An XZ plane's views lie at their tilt angles.
 type profile [directions]float64
 
-// DoubtWedge says, for the user, why a tomogram's spectrum doesn't fit the measured
-// range of tilts from low to high. It returns "" if it fits or can't be judged.
-func DoubtWedge(volume *mrcio.Volume, low, high float64) string {
-	const plain = 0.7 // in log power: the missing part has half the power, or less
-	if min(volume.NX, volume.NY, volume.NZ) < 24 || high-low > 160 {
+// Depths of a wedge, in log power.
+const (
+	plainWedge = 0.7 // the missing part has half the power
+	deepWedge  = 2.5 // as in any back-projection, and in no noisy stack
+)
+
+// DoubtWedge says, for the user, why a tomogram's spectrum contradicts the measured range of tilts from
+// low to high. It returns "" if it fits or can't be judged. A suspect file has a stack's header or name.
+func DoubtWedge(volume *mrcio.Volume, low, high float64, suspect bool) string {
+	if min(volume.NX, volume.NY, volume.NZ) < 24 {
 		return ""
 	}
 	const x, y, z = 0, 1, 2
 	asSet := newProfile(volume, x, z)
-	depth := asSet.depth(low, high)
+	seenLow, seenHigh := asSet.measuredRange()
+	depth := asSet.depth(seenLow, seenHigh)
+	if depth < deepWedge && isLikeStack(volume, low, high, suspect || depth < plainWedge/2) {
+		return "it has the shape and the spectrum of a tilt series, with no clear missing wedge; if it is one, reconstruct it"
+	}
+	// The wedge leaves a fainter mark on the other planes too.
+	deepest, doubt := max(2*plainWedge, 1.5*depth), ""
 	for _, other := range []struct {
 		across, beam int
 		doubt        string
@@ -31,33 +44,44 @@ func DoubtWedge(volume *mrcio.Volume, low, high float64) string {
 		{x, y, "its missing wedge lies along y, not z, as in IMOD's XZ orientation; turn it first with 'trimvol -rx' or 'clip rotx'"},
 		{y, z, "its missing wedge says that the tilt axis is x, not y; turn it by 90° about z first"},
 	} {
-		if there := newProfile(volume, other.across, other.beam).depth(low, high); there > plain && there > 2*depth {
-			return other.doubt
+		there := newProfile(volume, other.across, other.beam)
+		if found := there.depth(there.measuredRange()); found > deepest {
+			deepest, doubt = found, other.doubt
 		}
 	}
-	if depth < plain/2 {
-		return "its spectrum shows no missing wedge along z; check that it is an unrefined tomogram, with the tilt axis along y"
+	if doubt != "" || depth < plainWedge || depth < deepWedge && depth < 1.5*asSet.depth(low, high) {
+		return doubt
 	}
-	if seenLow, seenHigh := asSet.measuredRange(); max(math.Abs(seenLow-low), math.Abs(seenHigh-high)) > 12 {
-		return fmt.Sprintf("its spectrum suggests tilts from about %.0f° to %.0f° (a missing wedge of %.0f°), not from %.0f° to %.0f°; check the wedge or the angles",
+	// The window spreads the measured part a little, and more in a small plane.
+	spread := min(max(3, 250/float64(min(volume.NX, volume.NZ))), 8)
+	seenLow, seenHigh = seenLow+spread, seenHigh-spread
+	if max(math.Abs(seenLow-low), math.Abs(seenHigh-high)) > 14 || math.Abs(seenHigh-seenLow-(high-low)) > 18 {
+		return fmt.Sprintf("its spectrum shows tilts from about %.0f° to %.0f° (a missing wedge of %.0f°), not from %.0f° to %.0f°; check the wedge or the angles",
 			seenLow, seenHigh, 180-seenHigh+seenLow, low, high)
 	}
 	return ""
 }
 
+// isLikeStack tells a volume of few sections that is suspect, or whose sections dim as counts do.
+func isLikeStack(volume *mrcio.Volume, low, high float64, suspect bool) bool {
+	const mostViews = 181
+	if volume.NZ > mostViews || volume.NZ >= min(volume.NX, volume.NY) || high-low > 160 {
+		return false
+	}
+	levels, _ := Runner{}.Levels(volume) // Nothing interrupts it.
+	return suspect || AreBright(levels) && DimWithTilt(levels, floats.Span(make([]float64, volume.NZ), low, high))
+}
+
 // newProfile measures central squares of the planes that two axes span.
 func newProfile(volume *mrcio.Volume, across, beam int) profile {
 	const maxSide, planes = 128, 24
-	sizes, strides := [3]int{volume.NX, volume.NY, volume.NZ}, [3]int{1, volume.NX, volume.NX * volume.NY}
+	sizes := [3]int{volume.NX, volume.NY, volume.NZ}
 	third, side := 3-across-beam, min(sizes[across], sizes[beam], maxSide)
-	t, square := newTransformer(side, side), newImage(side, side)
+	t := newTransformer(side, side)
 	power := make([]float64, t.height*t.columns)
 	hann := func(i int) float32 { return float32(1 - math.Cos(2*math.Pi*(float64(i)+0.5)/float64(side))) }
 	for plane := range planes {
-		corner := (2*plane+1)*sizes[third]/(2*planes)*strides[third] + (sizes[across]-side)/2*strides[across] + (sizes[beam]-side)/2*strides[beam]
-		for i := range square.pixels {
-			square.pixels[i] = volume.Data[corner+i%side*strides[across]+i/side*strides[beam]]
-		}
+		square := planeOf(volume, across, beam, (2*plane+1)*sizes[third]/(2*planes), side, side)
 		mean := float32(square.stats().Mean)
 		for i, value := range t.forward(func(u, v int) float32 {
 			if u >= side || v >= side {
@@ -95,7 +119,10 @@ func (p profile) depth(low, high float64) float64 {
 		sums[side] += level
 		counts[side]++
 	}
-	return sums[0]/max(counts[0], 1) - sums[1]/max(counts[1], 1)
+	if counts[1] == 0 {
+		return 0
+	}
+	return sums[0]/max(counts[0], 1) - sums[1]/counts[1]
 }
 
 // measuredRange is the range that best splits the directions into strong and weak.

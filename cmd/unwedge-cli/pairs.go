@@ -1,0 +1,68 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/unwedge/unwedge/recon"
+)
+
+// pairsIn turns arguments into pairs of half-set tomograms. A folder stands for those in it, a tomogram of
+// Warp or AreTomo for its halves, and any other file is an even half that its odd half follows.
+func pairsIn(cmd *cobra.Command, args []string) (pairs []recon.DDWPair, err error) {
+	add := func(even, odd string) {
+		if pair := (recon.DDWPair{Even: even, Odd: odd}); !slices.Contains(pairs, pair) {
+			pairs = append(pairs, pair)
+		}
+	}
+	for len(args) > 0 {
+		path := args[0]
+		args = args[1:]
+		even, odd, found := recon.HalvesOf(path)
+		isBeside := filepath.Dir(even) == filepath.Dir(odd) && (path == even || path == odd)
+		switch {
+		case isFolder(path):
+			halves := halvesIn(path)
+			if len(halves) == 0 {
+				return nil, fmt.Errorf("%s: no half-set tomograms lie there, with even and odd in their names or in folders so named; name the two halves", path)
+			}
+			for _, half := range halves {
+				add(half.Path, half.Odd)
+			}
+			describeInput(cmd, []recon.Source{{Path: path, Taken: fmt.Sprintf("the halves of %d of its tomograms", len(halves))}}, nil, nil)
+		case found && !isBeside && (len(args) == 0 || hasOwnHalves(args[0])):
+			add(even, odd)
+		case len(args) == 0:
+			return nil, fmt.Errorf("%s: this tomogram has no other half, and two half-set tomograms are needed; give each even half and then its odd half", path)
+		default:
+			pairs, args = append(pairs, recon.DDWPair{Even: path, Odd: args[0]}), args[1:]
+		}
+	}
+	return pairs, nil
+}
+
+func hasOwnHalves(path string) bool {
+	_, _, found := recon.HalvesOf(path)
+	return found || isFolder(path)
+}
+
+// halvesIn lists the pairs in a folder or, for the one that Warp works in, in its reconstruction.
+func halvesIn(folder string) []recon.Found {
+	for _, place := range []string{folder, filepath.Join(folder, "reconstruction")} {
+		found, _ := recon.Survey(place) // What can't be listed holds none.
+		found = slices.DeleteFunc(found, func(file recon.Found) bool { return file.Role != recon.FoundHalves })
+		if len(found) > 0 {
+			return found
+		}
+	}
+	return nil
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}

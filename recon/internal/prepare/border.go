@@ -1,0 +1,95 @@
+package prepare
+
+import "math"
+
+// border is the part of a view that an alignment moved out of the frame. What is left is
+// convex, so each row has its data in one stretch.
+type border struct {
+	start, end []int // of each row's data; equal if it has none
+	mean       float32
+}
+
+// findBorder returns nil unless runs of a value line the view, and the data meet them at their full
+// level. Ray sums of a lone specimen fall smoothly to the zeros around it, and sparse counts have zeros all over.
+func (m image) findBorder(zero float32) *border {
+	last := len(m.pixels) - 1
+	if m.pixels[0] != zero && m.pixels[m.width-1] != zero && m.pixels[last] != zero && m.pixels[last+1-m.width] != zero {
+		return nil
+	}
+	b := &border{start: make([]int, m.height), end: make([]int, m.height)}
+	var inside, zeros, sides, ends average
+	for y := range m.height {
+		row := m.row(y)
+		start, end := 0, m.width
+		for start < end && row[start] == zero {
+			start++
+		}
+		for start < end && row[end-1] == zero {
+			end--
+		}
+		b.start[y], b.end[y] = start, end
+		for _, value := range row[start:end] {
+			inside.add(value - zero)
+			if value == zero {
+				zeros.add(1)
+			}
+		}
+		// The outermost pixel may be part border.
+		if start > 0 && end-start > 2 {
+			sides.add(row[start+1] - zero)
+		}
+		if end < m.width && end-start > 2 {
+			sides.add(row[end-2] - zero)
+		}
+	}
+	for y := 2; y < m.height-2; y++ {
+		if b.isEmpty(y-2) && !b.isEmpty(y-1) || b.isEmpty(y+2) && !b.isEmpty(y+1) {
+			for _, value := range m.row(y)[b.start[y]:b.end[y]] {
+				ends.add(value - zero)
+			}
+		}
+	}
+	level, area := inside.mean(), float64(len(m.pixels))-inside.count
+	byChance := 2 * float64(m.height) * zeros.count / max(inside.count-zeros.count, 1)
+	meets := func(edge average) bool { return edge.count == 0 || edge.mean()/level > 0.5 }
+	if inside.count == 0 || area < 8+3*byChance || math.Abs(level) < 0.5*inside.deviation() || !meets(sides) || !meets(ends) {
+		return nil
+	}
+	b.mean = zero + float32(level)
+	return b
+}
+
+func (b *border) isEmpty(y int) bool { return b.start[y] == b.end[y] }
+
+// fill also covers the pixels next to the border.
+func (b *border) fill(m image) {
+	for y := range m.height {
+		start, end := 0, m.width
+		for near := max(0, y-1); near <= min(m.height-1, y+1); near++ {
+			if b.start[near] > 0 {
+				start = max(start, b.start[near]+1)
+			}
+			if b.end[near] < m.width {
+				end = min(end, b.end[near]-1)
+			}
+		}
+		for x := range m.width {
+			if x < start || x >= end {
+				m.row(y)[x] = b.mean
+			}
+		}
+	}
+}
+
+// average gathers a mean and a deviation.
+type average struct{ count, sum, squares float64 }
+
+func (a *average) add(value float32) {
+	a.count, a.sum, a.squares = a.count+1, a.sum+float64(value), a.squares+float64(value)*float64(value)
+}
+
+func (a average) mean() float64 { return a.sum / max(a.count, 1) }
+
+func (a average) deviation() float64 {
+	return math.Sqrt(max(0, a.squares/max(a.count, 1)-a.mean()*a.mean()))
+}

@@ -1,0 +1,191 @@
+package prepare
+
+import (
+	"math"
+	"math/cmplx"
+	"slices"
+
+	"github.com/unwedge/unwedge/mrcio"
+)
+
+const (
+	axisSteps = 90 // directions that are tried in a half turn
+	// axisLag is the tilt between the views that are compared, in degrees.
+	axisLag = 27
+	// AxisTolerance is the least error of a tilt axis that the views can show, in degrees.
+	AxisTolerance = 8
+)
+
+// AxisEvidence says, for each direction in the stored views, how much of their detail outlasts a tilt.
+// All views share the line of their spectra that lies along the tilt axis, and no other.
+type AxisEvidence struct {
+	kept, doubt [axisSteps]float64 // the share, and its standard error
+	best        int
+	known       bool
+}
+
+// AxisOf is the tilt axis that an alignment assumes, in degrees from y in the raw views.
+func AxisOf(transforms []mrcio.Transform) float64 {
+	along := unturned(transforms[len(transforms)/2], 0, 1)
+	return math.Atan2(0-along[0], along[1]) * 180 / math.Pi
+}
+
+// Axis registers the views by some transforms' shifts or, for nil, by their own peaks.
+func (c *Chain) Axis(transforms []mrcio.Transform) *AxisEvidence {
+	spectra := c.registered(transforms)
+	near, _ := c.coherence(spectra, 0)
+	far, pairs := c.coherence(spectra, min(axisLag, (c.angles[c.views[len(c.views)-1]]-c.angles[c.views[0]])/3))
+	e := &AxisEvidence{}
+	if pairs < 4 {
+		return e
+	}
+	p, power := c.probe, c.probe.meanPower()
+	var nearSums, farSums, variances [axisSteps]float64
+	for step := range axisSteps {
+		sin, cos := math.Sincos(float64(step) * math.Pi / axisSteps)
+		// Across the line, a spectrum is smooth over one coefficient. Further out, the line spreads over a step.
+		width := 1 / math.Hypot(float64(p.width)*cos, float64(p.height)*sin)
+		for i, b := range p.bins {
+			along := math.Abs(b.ky*cos - b.kx*sin)
+			if weight := 1 - math.Abs(b.kx*cos+b.ky*sin)/max(width, 2*along*math.Pi/axisSteps); weight > 0 {
+				weight *= b.count * along * along // Coarse detail outlasts a tilt in any direction.
+				nearSums[step] += weight * near[i]
+				farSums[step] += weight * far[i]
+				variances[step] += weight * weight * power[i] * power[i]
+			}
+		}
+	}
+	for step, nearSum := range nearSums {
+		deviation := math.Sqrt(variances[step] / float64(pairs))
+		e.doubt[step] = math.Inf(1)
+		if nearSum > 4*deviation {
+			e.kept[step], e.doubt[step] = farSums[step]/nearSum, deviation/nearSum
+		}
+	}
+	// The top of the peak is flat, so its middle is found with its neighbours.
+	height := func(step int) (sum float64) {
+		for near := -2; near <= 2; near++ {
+			at := (step + near + axisSteps) % axisSteps
+			sum += max(0, e.kept[at]-2*e.doubt[at])
+		}
+		return sum
+	}
+	for step := range axisSteps {
+		if height(step) > height(e.best) {
+			e.best = step
+		}
+	}
+	usual := median(slices.Clone(e.kept[:]))
+	e.known = e.kept[e.best] > 0.4 && e.kept[e.best]-usual > max(0.25, 4*e.doubt[e.best])
+	return e
+}
+
+// Best is the axis that the views show, in degrees from y, between -90 and 90. They can't tell its two ends apart.
+func (e *AxisEvidence) Best() (degrees float64, known bool) {
+	return math.Remainder(float64(e.best)*180/axisSteps, 180), e.known
+}
+
+// Confirms tells whether the views show an axis near the given one.
+func (e *AxisEvidence) Confirms(degrees float64) bool {
+	best, known := e.Best()
+	return known && math.Abs(math.Remainder(degrees-best, 180)) <= AxisTolerance
+}
+
+// Contradicts tells whether the views show another axis, and plainly share less along the given one.
+func (e *AxisEvidence) Contradicts(degrees float64) bool {
+	if !e.known || e.Confirms(degrees) {
+		return false
+	}
+	given := (int(math.Round(math.Remainder(degrees, 180)*axisSteps/180)) + axisSteps) % axisSteps
+	gap := e.kept[e.best] - e.kept[given]
+	return gap > 0.2*e.kept[e.best] && gap > 3*math.Hypot(e.doubt[given], e.doubt[e.best])
+}
+
+// registered gives the spectra in the chain's order, each shifted onto the others.
+func (c *Chain) registered(transforms []mrcio.Transform) [][]complex128 {
+	p, spectra := c.probe, make([][]complex128, len(c.views))
+	columns := p.width/2 + 1
+	alongX, alongY := make([]complex128, columns), make([]complex128, p.height)
+	var x, y float64
+	for place, view := range c.views {
+		if transforms != nil {
+			centre := centreOf(transforms[view])
+			x, y = centre[0]/p.factor, centre[1]/p.factor
+		} else if place > 0 {
+			dx, dy := c.links[place-1].peak()
+			x, y = x+dx, y+dy
+		}
+		for column := range alongX {
+			alongX[column] = cmplx.Rect(1, 2*math.Pi*x*float64(column)/float64(p.width))
+		}
+		for row := range alongY {
+			alongY[row] = cmplx.Rect(1, 2*math.Pi*y*math.Remainder(float64(row)/float64(p.height), 1))
+		}
+		spectra[place] = make([]complex128, len(p.bins))
+		for i, b := range p.bins {
+			spectra[place][i] = p.spectra[view][i] * alongX[b.index%columns] * alongY[b.index/columns]
+		}
+	}
+	return spectra
+}
+
+// coherence is each bin's mean product over pairs of views, the second being the first one that lies a lag
+// further on, in degrees. Steep views are left out: much of their field is not in the others.
+func (c *Chain) coherence(spectra [][]complex128, lag float64) (products []float64, pairs int) {
+	const steepest = 51
+	products = make([]float64, len(c.probe.bins))
+	for from, view := range c.views {
+		to := from + 1
+		if lag > 0 {
+			to++
+		}
+		for to < len(c.views) && c.angles[c.views[to]]-c.angles[view] < lag-0.5 {
+			to++
+		}
+		if to >= len(c.views) || max(-c.angles[view], c.angles[c.views[to]]) > steepest+0.5 {
+			continue
+		}
+		for i, a := range spectra[from] {
+			products[i] += real(a)*real(spectra[to][i]) + imag(a)*imag(spectra[to][i])
+		}
+		pairs++
+	}
+	for i := range products {
+		products[i] /= float64(max(pairs, 1))
+	}
+	return products, pairs
+}
+
+// IsStill tells whether the stored views show one picture at all tilts, whatever their noise. Only a specimen that is
+// round about the axis may do that, and its picture is the same on both sides.
+func (c *Chain) IsStill() bool {
+	p := c.probe
+	lag := max(30, (c.angles[c.views[len(c.views)-1]]-c.angles[c.views[0]])/3)
+	var near, far float64
+	pairs := 0
+	for place, view := range c.views {
+		to := slices.IndexFunc(c.views, func(other int) bool { return c.angles[other] >= c.angles[view]+lag })
+		if to < place+2 {
+			continue
+		}
+		near, far = near+c.links[place].best, far+p.correlation(p.spectra[view], p.spectra[c.views[to]])
+		pairs++
+	}
+	if pairs < 3 || far < 0.95*near || !p.isPlain(far/float64(pairs)) {
+		return false
+	}
+	// The mirror image about any line along y has the conjugate of the coefficient at -ky.
+	first, byIndex := p.spectra[c.views[0]], make(map[int]complex128)
+	columns := p.width/2 + 1
+	for i, b := range p.bins {
+		byIndex[b.index] = p.spectra[c.views[1]][i]
+	}
+	mirror := make([]complex128, len(p.bins))
+	for i, b := range p.bins {
+		mirror[i] = cmplx.Conj(byIndex[(p.height-b.index/columns)%p.height*columns+b.index%columns])
+	}
+	pair := *p
+	pair.spectra = [][]complex128{first, mirror}
+	matches, err := pair.matches([][2]int{{0, 1}})
+	return err == nil && matches[0].best < 0.6*near/float64(pairs)
+}

@@ -1,0 +1,127 @@
+package prepare
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/stat"
+)
+
+// Chain is a stack's views in order of some angles, each matched with the next.
+type Chain struct {
+	probe  *Probe
+	angles []float64 // degrees, one a view of the stack
+	views  []int
+	links  []match
+}
+
+// Chain leaves out the excluded views.
+func (p *Probe) Chain(angles []float64, excluded []int) (*Chain, error) {
+	c := &Chain{probe: p, angles: angles}
+	c.views = slices.DeleteFunc(ByAngle(angles), func(view int) bool { return slices.Contains(excluded, view) })
+	var pairs [][2]int
+	for place := 1; place < len(c.views); place++ {
+		pairs = append(pairs, [2]int{c.views[place-1], c.views[place]})
+	}
+	links, err := p.matches(pairs)
+	c.links = links
+	return c, err
+}
+
+// peaksOf gives each match's best correlation.
+func peaksOf(matches []match) []float64 {
+	peaks := make([]float64, len(matches))
+	for i, m := range matches {
+		peaks[i] = m.best
+	}
+	return peaks
+}
+
+// IsSmootherThan tells whether neighbours in this order are plainly more alike than in another.
+// An order and its reverse are equally smooth.
+func (c *Chain) IsSmootherThan(other *Chain) bool {
+	// Only the links that the two don't share can tell them apart. Each view compares its own, since contrast falls with tilt.
+	ours, theirs := c.ownLinks(other), other.ownLinks(c)
+	var gains []float64
+	level := 0.0
+	for view := range ours {
+		if ours[view].count > 0 && theirs[view].count > 0 {
+			gains, level = append(gains, ours[view].mean()-theirs[view].mean()), level+ours[view].mean()
+		}
+	}
+	if len(gains) < 2 {
+		return false
+	}
+	links := float64(len(gains)) / 2 // Two views share each.
+	gain, deviation := stat.MeanStdDev(gains, nil)
+	level /= float64(len(gains))
+	isPlain := gain > 4*max(deviation, c.probe.noise)/math.Sqrt(links) && links >= 4 || gain > level/2 && c.probe.isPlain(gain)
+	return isPlain && gain > 0.05*level
+}
+
+// ownLinks gathers, for each view, the peaks of its links that another chain lacks.
+func (c *Chain) ownLinks(other *Chain) []average {
+	shared := make(map[[2]int]bool)
+	for _, link := range other.links {
+		shared[[2]int{link.from, link.to}], shared[[2]int{link.to, link.from}] = true, true
+	}
+	peaks := make([]average, len(c.angles))
+	for _, link := range c.links {
+		if !shared[[2]int{link.from, link.to}] {
+			peaks[link.from].add(float32(link.best))
+			peaks[link.to].add(float32(link.best))
+		}
+	}
+	return peaks
+}
+
+// FindStrayPair looks for two views that are as alike as neighbours, though the angles put them apart, where
+// the order is broken. It finds a stack that was left as it was acquired, beside angles that were sorted.
+func (c *Chain) FindStrayPair() (pair [2]int, found bool, err error) {
+	const leastViews, mostTried = 8, 4
+	if len(c.views) < leastViews {
+		return pair, false, nil
+	}
+	peaks := peaksOf(c.links)
+	usual := median(slices.Clone(peaks))
+	// bar is what a stray match must reach. In a shuffled stack, any view has one far above the usual link.
+	type suspect struct {
+		place   int
+		bar     float64
+		isBreak bool
+	}
+	var suspects []suspect
+	if usual < 0.35 {
+		suspects = []suspect{{len(peaks) / 3, 2.5 * usual, false}, {2 * len(peaks) / 3, 2.5 * usual, false}}
+	}
+	// A broken link between two sound ones is not the fault of a bad view.
+	for i := 1; i+1 < len(peaks); i++ {
+		if sound := min(peaks[i-1], peaks[i+1]); c.probe.isPlain(sound) && peaks[i] < sound/2 && len(suspects) < mostTried {
+			suspects = append(suspects, suspect{i + 1, max(0.7*peaks[i+1], 2*peaks[i]), true})
+		}
+	}
+	strays := 0
+	for _, s := range suspects {
+		var pairs [][2]int
+		for place, view := range c.views {
+			if max(place-s.place, s.place-place) > 1 {
+				pairs = append(pairs, [2]int{c.views[s.place], view})
+			}
+		}
+		matches, err := c.probe.matches(pairs)
+		if err != nil {
+			return pair, false, err
+		}
+		best := slices.MaxFunc(matches, func(a, b match) int { return cmp.Compare(a.best, b.best) })
+		if best.best < s.bar || !c.probe.isPlain(0.75*best.best) || best.best < 1.5*min(peaks[s.place-1], peaks[s.place]) {
+			continue
+		}
+		// One stray is enough if it is far. A few bad views in a row can make a near one.
+		pair, strays = [2]int{best.from, best.to}, strays+1
+		if place := slices.Index(c.views, best.to); strays > 1 || 4*max(place-s.place, s.place-place) > len(c.views) && s.isBreak {
+			return pair, true, nil
+		}
+	}
+	return pair, false, nil
+}

@@ -1,0 +1,145 @@
+package prepare
+
+import (
+	"math"
+	"sync"
+
+	"github.com/unwedge/unwedge/mrcio"
+)
+
+// Outliers says which hot and dead pixels to replace.
+type Outliers int
+
+// The choices.
+const (
+	KeepOutliers Outliers = iota
+	LoneOutliers          // those that stand out alone, as nothing in a specimen does
+	AllOutliers           // also clusters, and those that an alignment has smeared
+)
+
+// Loading says what to do to each view at its full size.
+type Loading struct {
+	Bin         int  // at least 1, and no more than the shorter side
+	Unwrap      bool // read signed integers as unsigned
+	FillBorders bool // give a border of zeros the mean of the rest
+	Outliers    Outliers
+}
+
+// Findings is what loading saw in one view, at its full size.
+type Findings struct {
+	NonFinite, Hot int  // pixels that were replaced
+	Bordered       bool // it has, or had, a border of zeros
+	HasOutliers    bool // it is bright, and AllOutliers would replace more
+	sample
+}
+
+// Load reads, repairs and bins a stack, holding one full-size view for each worker. A view with
+// mostly NaN pixels becomes blank. Rows come in the order in which IMOD reads them.
+func (r Runner) Load(reader *mrcio.Reader, loading Loading) (*mrcio.Volume, []Findings, error) {
+	header, findings := reader.Header, make([]Findings, reader.Header.NZ)
+	stack := &mrcio.Volume{NX: header.NX / loading.Bin, NY: header.NY / loading.Bin, NZ: header.NZ}
+	// Only its header vouches for a compressed file's length, so its first views are kept apart.
+	var early []image
+	if header.Compression != "" {
+		early = make([]image, header.NZ/8)
+	}
+	fullSize, binners := make([]image, r.Pool.Workers()), make([]*binner, r.Pool.Workers())
+	var mutex sync.Mutex
+	var failure error
+	next := 0
+	// The file is read in order, so a worker takes whichever view comes next.
+	readNext := func(worker int) (view int, full, binned image, err error) {
+		mutex.Lock()
+		defer mutex.Unlock()
+		if failure != nil {
+			return 0, full, binned, failure
+		}
+		view, next = next, next+1
+		if view == len(early) {
+			stack.Data = make([]float32, stack.NX*stack.NY*stack.NZ)
+		}
+		if view < len(early) {
+			early[view] = newImage(stack.NX, stack.NY)
+			binned = early[view]
+		} else {
+			binned = viewOf(stack, view)
+		}
+		if loading.Bin == 1 {
+			fullSize[worker] = binned
+		} else if binners[worker] == nil {
+			fullSize[worker] = newImage(header.NX, header.NY)
+		}
+		failure = reader.ReadSection(fullSize[worker].pixels)
+		return view, fullSize[worker], binned, failure
+	}
+	err := r.each(header.NZ, func(worker, _ int) error {
+		view, full, binned, err := readNext(worker)
+		if err != nil {
+			return err
+		}
+		if header.UpsideDown {
+			full.flip()
+		}
+		findings[view] = full.repair(header, loading)
+		if loading.Bin > 1 {
+			if binners[worker] == nil {
+				binners[worker] = newBinner(header.NX, header.NY, loading.Bin)
+			}
+			binners[worker].bin(binned, full)
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	for view, m := range early {
+		copy(stack.Section(view), m.pixels)
+	}
+	return stack, findings, nil
+}
+
+func (m image) repair(header mrcio.Header, loading Loading) (found Findings) {
+	span := signedSpan(header)
+	if !IsInteger(header) {
+		found.NonFinite = RepairNonFinite(&mrcio.Volume{NX: m.width, NY: m.height, NZ: 1, Data: m.pixels})
+		if 2*found.NonFinite > len(m.pixels) {
+			clear(m.pixels)
+		}
+	} else if loading.Unwrap {
+		for i, value := range m.pixels {
+			if value < 0 {
+				m.pixels[i] += span
+			}
+		}
+	}
+	found.sample = m.sample(span)
+	// Where counts were stored less an offset, their zero is the type's lowest value.
+	for _, zero := range []float32{0, -span / 2} {
+		if border := m.findBorder(zero); border != nil {
+			found.Bordered = true
+			if loading.FillBorders {
+				border.fill(m)
+				found.sample = m.sample(span)
+			}
+			break
+		}
+	}
+	if loading.Outliers != KeepOutliers {
+		found.Hot = m.removeHotPixels(found.whole, loading.Outliers == LoneOutliers)
+	}
+	if isBright := math.Abs(found.mean) > math.Sqrt(found.noise) || span > 0; isBright && loading.Outliers != AllOutliers {
+		for range m.hotPixels(found.whole, false) {
+			found.HasOutliers = true
+			break
+		}
+	}
+	return found
+}
+
+// signedSpan is how many values a file's signed integers have, or 0 for another type.
+func signedSpan(header mrcio.Header) float32 {
+	if header.UnsignedBytes {
+		return 0
+	}
+	return map[int]float32{0: 1 << 8, 1: 1 << 16}[header.Mode]
+}
