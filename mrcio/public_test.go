@@ -93,3 +93,18 @@ func TestPublicSidecars(t *testing.T) {
 	checkRefusal(t, ReadMdoc, folder+"serialem_montage_not_tiltseries.mdoc", "montage")
 	checkRefusal(t, ReadTiltCom, folder+"imod1_newst.com", "none of the entries")
 }
+
+func TestPublicDefocusFiles(t *testing.T) {
+	folder := publicFiles(t, "ctf")
+	for name, want := range map[string][]float64{ // rows; the last one's defocus, astigmatism, azimuth and phase shift
+		"imod_v2.defocus":  {35, 33540, 0, 0, 0},
+		"imod_v3.defocus":  {3, 16600, 1600, 10, 72},
+		"aretomo3_CTF.txt": {3, 20058.85, 1179.2, 77.32, 0},
+	} {
+		rows := must(ReadDefocus(folder + name)).Rows
+		last := rows[len(rows)-1]
+		if got := []float64{float64(len(rows)), last.Mean, last.Astigmatism, last.Azimuth, last.PhaseShift}; !near(got, want, 1e-6) {
+			t.Errorf("%s: got %v, want %v", name, got, want)
+		}
+	}
+}

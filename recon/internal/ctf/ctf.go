@@ -1,0 +1,83 @@
+// Package ctf measures the microscope's contrast transfer from Thon rings, and undoes it.
+//
+// Lengths are in Å and frequencies in 1/Å. The transfer is sin χ, which is positive up to its first zero.
+package ctf
+
+import (
+	"math"
+
+	"github.com/unwedge/unwedge/mrcio"
+)
+
+// Optics is what all views of a series share.
+type Optics struct {
+	Voltage           float64 `json:"voltageKv"`
+	Cs                float64 `json:"csMm"`
+	AmplitudeContrast float64 `json:"amplitudeContrast"`
+}
+
+// UsualOptics are those of most cryo microscopes.
+func UsualOptics() Optics { return Optics{Voltage: 300, Cs: 2.7, AmplitudeContrast: 0.07} }
+
+// Wavelength is the electrons', with its relativistic correction.
+func (o Optics) Wavelength() float64 {
+	volts := 1000 * o.Voltage
+	return 12.2643 / math.Sqrt(volts*(1+0.978466e-6*volts))
+}
+
+// phases holds the terms of χ = perDefocus D k² - spherical k⁴ + constant.
+type phases struct{ perDefocus, spherical, constant float64 }
+
+func (o Optics) phases() phases {
+	wavelength := o.Wavelength()
+	return phases{math.Pi * wavelength, math.Pi / 2 * 1e7 * o.Cs * wavelength * wavelength * wavelength, math.Asin(o.AmplitudeContrast)}
+}
+
+// at is χ at a squared frequency, with no phase plate.
+func (p phases) at(defocus, squared float64) float64 {
+	return squared*(p.perDefocus*defocus-p.spherical*squared) + p.constant
+}
+
+// Phase returns χ as a function of the frequency along x and y.
+func (o Optics) Phase(d mrcio.Defocus) func(kx, ky float64) float64 {
+	const cutOnReference = 0.03 // where IMOD's phase shift has its stated value
+	p, shift := o.phases(), radians(d.PhaseShift)
+	sin, cos := math.Sincos(2 * radians(d.Azimuth))
+	return func(kx, ky float64) float64 {
+		squared := kx*kx + ky*ky
+		phase := p.at(d.Mean, squared) + p.perDefocus*d.Astigmatism/2*(cos*(kx*kx-ky*ky)+sin*2*kx*ky)
+		if d.CutOn > 0 {
+			return phase + shift*math.Expm1(-math.Sqrt(squared)/d.CutOn)/math.Expm1(-cutOnReference/d.CutOn)
+		}
+		return phase + shift
+	}
+}
+
+// View is the defocus across an aligned view: at u from the tilt axis it is Mean + Slope u.
+type View struct {
+	mrcio.Defocus
+	Slope float64
+}
+
+// AlignedView carries a raw view's defocus through its alignment. A hand of 0, for unknown, gives no slope.
+func AlignedView(raw mrcio.Defocus, alignment mrcio.Transform, tilt float64, hand int) View {
+	a := alignment.A
+	sin, cos := math.Sincos(radians(raw.Azimuth))
+	raw.Azimuth = degrees(math.Atan2(a[1][0]*cos+a[1][1]*sin, a[0][0]*cos+a[0][1]*sin))
+	return View{raw, slope{hand: hand}.at(tilt)}
+}
+
+// slope says how the defocus changes across the tilt axis.
+type slope struct {
+	hand   int
+	offset float64 // degrees: the specimen's own tilt
+}
+
+func (s slope) at(tilt float64) float64 {
+	const steepest = 80 // degrees; nothing flat is seen past it
+	return float64(s.hand) * math.Tan(radians(min(max(tilt+s.offset, -steepest), steepest)))
+}
+
+func radians(degrees float64) float64 { return degrees * math.Pi / 180 }
+
+func degrees(radians float64) float64 { return radians * 180 / math.Pi }

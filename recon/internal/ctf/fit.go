@@ -1,0 +1,299 @@
+package ctf
+
+import (
+	"math"
+	"math/cmplx"
+	"slices"
+)
+
+// fit refines a candidate. Its likelihood is the correlation of -cos 2χ with each bin's excess over the
+// background. That is the real part of a sum of phasors, and χ is a sum of terms, so the sectors and the
+// strips can be summed once for many trials of the defocus.
+type fit struct {
+	*Spectra   // with the excess, weighted by the counts, in place of the power
+	phases     phases
+	centre     float64 // of the search for each view's defocus
+	first, end int     // the shells that have an excess
+
+	heights     []float64 // of the rings, by shell; it ends where they have faded
+	rings       int       // that stand clear of the noise
+	defoci      []float64
+	astigmatism complex128 // half of it, at twice its azimuth
+	shift       float64    // of a phase plate, in radians
+	slope       slope
+}
+
+// newFit uses up the spectra.
+func newFit(s *Spectra, p phases, start candidate) *fit {
+	f := &fit{Spectra: s, phases: p, centre: start.defocus, shift: start.shift, defoci: slices.Repeat([]float64{start.defocus}, len(s.views))}
+	phase, end := s.phasesAt(p, start.defocus, start.shift)
+	// Inside the first zero, the spectrum is the specimen's more than the microscope's.
+	f.first, _ = slices.BinarySearch(phase[:end], math.Pi)
+	f.end = end
+	for _, view := range s.views {
+		background := s.pooled([]viewSpectra{view}).background(phase, f.first, f.end)
+		for _, strip := range view.strips {
+			f.toExcess(strip, background)
+		}
+	}
+	return f
+}
+
+func (f *fit) toExcess(s strip, background []float64) {
+	const outlier = 8 // standard errors, as from crystalline ice
+	var total, counts float64
+	for bin := f.first * sectors; bin < f.end*sectors; bin++ {
+		total, counts = total+float64(s.power[bin])/background[bin/sectors], counts+s.tiles*f.counts[bin]
+	}
+	if !(total > 0) {
+		clear(s.power)
+		return
+	}
+	for bin := f.first * sectors; bin < f.end*sectors; bin++ {
+		count := s.tiles * f.counts[bin]
+		s.power[bin] = float32(min(float64(s.power[bin])/background[bin/sectors]*counts/total-count, count+outlier*math.Sqrt(count)))
+	}
+}
+
+// bySector is what an astigmatism adds to the defocus in each sector.
+func bySector(astigmatism complex128) (added [sectors]float64) {
+	for sector := range added {
+		added[sector] = real(astigmatism * cmplx.Rect(1, -2*math.Pi*float64(sector)/sectors))
+	}
+	return added
+}
+
+// phasor is what some more defocus does to exp(2iχ) in a shell.
+func (f *fit) phasor(defocus float64, shell int) complex128 {
+	return cmplx.Rect(1, 2*f.phases.perDefocus*defocus*f.squared[shell])
+}
+
+// profile averages all bins by their own χ.
+func (f *fit) profile() (p profile) {
+	added := bySector(f.astigmatism)
+	for i, view := range f.views {
+		slope := f.slope.at(view.tilt)
+		for _, strip := range view.strips {
+			for bin := f.first * sectors; bin < f.end*sectors; bin++ {
+				defocus := f.defoci[i] + slope*strip.across + added[bin%sectors]
+				p.add(f.phases.at(defocus, f.squared[bin/sectors])+f.shift, float64(strip.power[bin]), strip.tiles*f.counts[bin])
+			}
+		}
+	}
+	return p
+}
+
+// measureHeights weighs each shell by the height of its rings, and leaves out those far past the last clear one.
+func (f *fit) measureHeights() {
+	const clearly = 2.5 // standard errors, of a ring with the next two
+	rings := f.profile().rings()
+	for f.rings = min(1, len(rings)); f.rings < len(rings); f.rings++ {
+		var sum, precision float64
+		for _, ring := range rings[f.rings:min(f.rings+3, len(rings))] {
+			sum, precision = sum+ring.amplitude*ring.precision, precision+ring.precision
+		}
+		if sum <= clearly*math.Sqrt(precision) {
+			break
+		}
+	}
+	heights := falling(rings[min(1, len(rings)):min(len(rings), 3*f.rings/2+2)])
+	f.heights = make([]float64, f.first, f.end)
+	for shell := f.first; shell < f.end; shell++ {
+		// The first ring lies on the specimen's steepest slope, so it counts no more than the second.
+		ring := max(0, int((f.phases.at(f.centre, f.squared[shell])+f.shift)/math.Pi-1.5))
+		if ring >= len(heights) || heights[ring] <= 0 {
+			break
+		}
+		f.heights = append(f.heights, heights[ring])
+	}
+}
+
+// falling is the least-squares fit to the rings' amplitudes that never rises.
+func falling(rings []ring) []float64 {
+	heights := make([]float64, 0, len(rings))
+	for len(heights) < len(rings) {
+		// The next level is the highest mean of any run that starts here.
+		var sum, precision float64
+		level, length := math.Inf(-1), 0
+		for i, ring := range rings[len(heights):] {
+			sum, precision = sum+ring.amplitude*ring.precision, precision+ring.precision
+			if mean := sum / max(precision, 1e-9); mean >= level {
+				level, length = mean, i+1
+			}
+		}
+		heights = append(heights, slices.Repeat([]float64{level}, length)...)
+	}
+	return heights
+}
+
+// sumSectors gives phasors [view][strip][shell] that hold the heights, and all of χ but the defocus and a plate's shift.
+func (f *fit) sumSectors() [][][]complex128 {
+	turns, added := make([]complex128, len(f.heights)*sectors), bySector(f.astigmatism)
+	for bin := f.first * sectors; bin < len(turns); bin++ {
+		turns[bin] = cmplx.Rect(-f.heights[bin/sectors], 2*f.phases.at(added[bin%sectors], f.squared[bin/sectors]))
+	}
+	sums := make([][][]complex128, len(f.views))
+	for i, view := range f.views {
+		for _, strip := range view.strips {
+			sum := make([]complex128, len(f.heights))
+			for bin, turn := range turns {
+				sum[bin/sectors] += complex(float64(strip.power[bin]), 0) * turn
+			}
+			sums[i] = append(sums[i], sum)
+		}
+	}
+	return sums
+}
+
+// scan is each view's correlation at evenly spaced defoci.
+type scan struct {
+	least, step float64
+	curves      [][]complex128 // [view][trial]; a plate's shift turns them
+	variances   []float64      // of each view's curve, by chance; 0 for a blank view
+}
+
+func (f *fit) scan(sums [][][]complex128, slope slope) scan {
+	const radiansApart = 0.6 // in the finest ring
+	reach := max(1.2e4, f.centre/3)
+	s := scan{least: max(f.centre-reach, f.centre/3), step: radiansApart / (2 * f.phases.perDefocus * f.squared[len(f.heights)-1])}
+	perTile := 0.0
+	for bin := range len(f.heights) * sectors {
+		perTile += f.counts[bin] * f.heights[bin/sectors] * f.heights[bin/sectors] / 2
+	}
+	for i, view := range f.views {
+		curve, gradient := make([]complex128, int((f.centre+reach-s.least)/s.step)+1), slope.at(view.tilt)
+		for shell := f.first; shell < len(f.heights); shell++ {
+			var sum complex128
+			for j, strip := range view.strips {
+				sum += sums[i][j][shell] * f.phasor(s.least+gradient*strip.across, shell)
+			}
+			turn := f.phasor(s.step, shell)
+			for trial := range curve {
+				curve[trial] += sum
+				sum *= turn
+			}
+		}
+		s.curves, s.variances = append(s.curves, curve), append(s.variances, perTile*float64(len(f.corners)*min(1, len(view.strips))))
+	}
+	return s
+}
+
+// prior is what the other views say of one view's defocus. Its tails are heavy, since focusing can fail.
+type prior struct{ centre, spread float64 }
+
+// peak is the best defocus for some views together.
+type peak struct {
+	defocus float64
+	score   float64 // the correlation, in standard errors
+}
+
+func (s scan) peak(views []int, shift float64, expected prior) peak {
+	turn, variance := cmplx.Rect(1, 2*shift), 1e-30
+	scores := make([]float64, len(s.curves[0]))
+	for _, view := range views {
+		variance += s.variances[view]
+		for trial, value := range s.curves[view] {
+			scores[trial] += real(value * turn)
+		}
+	}
+	likelihoods := make([]float64, len(scores))
+	for trial := range scores {
+		scores[trial] /= math.Sqrt(variance)
+		off := (s.least + float64(trial)*s.step - expected.centre) / expected.spread
+		likelihoods[trial] = scores[trial]*math.Abs(scores[trial])/2 - 2*math.Log1p(off*off/3)
+	}
+	best := slices.Index(likelihoods, slices.Max(likelihoods))
+	if best < 1 || best == len(scores)-1 {
+		return peak{expected.centre, 0}
+	}
+	between := vertex(likelihoods[best-1], likelihoods[best], likelihoods[best+1])
+	return peak{s.least + (float64(best)+between)*s.step, scores[best] + between*(scores[best+1]-scores[best-1])/4}
+}
+
+// vertex is where a parabola through the values at -1, 0 and 1 peaks. The middle one is the highest.
+func vertex(before, at, after float64) float64 {
+	return (after - before) / max(2*(2*at-before-after), 1e-30)
+}
+
+// likelihood is the logarithm for the whole series, with each view at its best defocus.
+func (s scan) likelihood(shift float64, expected prior) (sum float64) {
+	for view := range s.curves {
+		score := max(0, s.peak([]int{view}, shift, expected).score)
+		sum += score * score / 2
+	}
+	return sum
+}
+
+// clearLead is the logarithm of the odds at which a hand, an astigmatism or a phase shift is believed.
+const clearLead = 8
+
+func (f *fit) chooseSlope(sums [][][]complex128, expected prior) {
+	const mostOffset, offsetStep = 24, 4
+	var best [2]slope
+	var likelihoods [2]float64
+	for i, hand := range []int{1, -1} {
+		for offset := -mostOffset; offset <= mostOffset; offset += offsetStep {
+			trial := slope{hand, float64(offset)}
+			// Most specimens are within 10° of level.
+			if likelihood := f.scan(sums, trial).likelihood(f.shift, expected) - trial.offset*trial.offset/200; likelihood > likelihoods[i] {
+				best[i], likelihoods[i] = trial, likelihood
+			}
+		}
+	}
+	switch lead := likelihoods[0] - likelihoods[1]; {
+	case lead > clearLead:
+		f.slope = best[0]
+	case lead < -clearLead:
+		f.slope = best[1]
+	default:
+		f.slope = slope{}
+	}
+}
+
+// chooseShift wants a large lead, since the specimen's own spectrum moves the first rings a little.
+func (f *fit) chooseShift(s scan, expected prior) {
+	f.shift = 0
+	best := 1.1*s.likelihood(0, expected) + clearLead
+	for shift := 20.0; shift <= 160; shift += 5 {
+		if likelihood := s.likelihood(radians(shift), expected); likelihood > best {
+			f.shift, best = radians(shift), likelihood
+		}
+	}
+}
+
+// chooseAstigmatism fits one for all views, since the lens doesn't change within a series.
+func (f *fit) chooseAstigmatism() {
+	const most, steps = 2500, 10 // half the astigmatism; trials on each side
+	sums := make([]complex128, len(f.heights)*sectors)
+	for i, view := range f.views {
+		for _, strip := range view.strips {
+			defocus := f.defoci[i] + f.slope.at(view.tilt)*strip.across
+			for shell := f.first; shell < len(f.heights); shell++ {
+				turn := cmplx.Rect(-f.heights[shell], 2*(f.phases.at(defocus, f.squared[shell])+f.shift))
+				for bin := shell * sectors; bin < (shell+1)*sectors; bin++ {
+					sums[bin] += complex(float64(strip.power[bin]), 0) * turn
+				}
+			}
+		}
+	}
+	likelihood := func(astigmatism complex128) (sum float64) {
+		added := bySector(astigmatism)
+		for bin := f.first * sectors; bin < len(sums); bin++ {
+			sum += real(sums[bin] * f.phasor(added[bin%sectors], bin/sectors))
+		}
+		return sum
+	}
+	f.astigmatism = 0
+	best := likelihood(0) + clearLead
+	for _, step := range []float64{most / steps, most / steps / steps} {
+		centre := f.astigmatism
+		for x := -steps; x <= steps; x++ {
+			for y := -steps; y <= steps; y++ {
+				trial := centre + complex(step*float64(x), step*float64(y))
+				if value := likelihood(trial); value > best {
+					f.astigmatism, best = trial, value
+				}
+			}
+		}
+	}
+}

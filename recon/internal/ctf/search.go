@@ -1,0 +1,130 @@
+package ctf
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/stat"
+)
+
+// The range of defocus that is searched.
+const leastDefocus, mostDefocus = 3e3, 15e4
+
+// LeastRings is how many zeros must show. A specimen's own spectrum can have a dip or two.
+const LeastRings = 3
+
+// stepsPerRing is how finely a profile samples χ.
+const stepsPerRing = 8
+
+// profile is a spectrum's excess over its background, by χ. Ring n, from 0, is centred on the zero at (n + 1) π.
+type profile []struct{ excess, counts, template float64 } // sums, weighted by the counts
+
+// add takes an excess that is weighted already.
+func (p *profile) add(phase, weighted, counts float64) {
+	step := int(math.Floor((phase/math.Pi - 0.5) * stepsPerRing))
+	if step < 0 {
+		return
+	}
+	for len(*p) <= step {
+		*p = append(*p, make(profile, stepsPerRing)...)
+	}
+	at := &(*p)[step]
+	at.excess, at.counts, at.template = at.excess+weighted, at.counts+counts, at.template-counts*math.Cos(2*phase)
+}
+
+// ring is the fit of -cos 2χ to one ring of a profile.
+type ring struct {
+	amplitude, precision float64 // the second is 1 over the first's variance by chance
+	correlation          float64
+	steps                int // that have samples
+}
+
+func (p profile) rings() (rings []ring) {
+	for steps := range slices.Chunk(p, stepsPerRing) {
+		var excess, template, counts []float64
+		total := 0.0
+		for _, step := range steps {
+			if step.counts > 0 {
+				excess, template = append(excess, step.excess/step.counts), append(template, step.template/step.counts)
+				counts, total = append(counts, step.counts), total+step.counts
+			}
+		}
+		r := ring{steps: len(counts)}
+		if correlation := stat.Correlation(template, excess, counts); r.steps >= stepsPerRing/2 && math.Abs(correlation) < 2 {
+			_, r.amplitude = stat.LinearRegression(template, excess, counts, false)
+			r.precision, r.correlation = total*stat.PopVariance(template, counts), correlation
+		}
+		rings = append(rings, r)
+	}
+	return rings
+}
+
+// phasesAt gives each shell's χ, and the end of the shells in which a tile parts one ring from the next.
+func (s *Spectra) phasesAt(p phases, defocus, shift float64) (phase []float64, end int) {
+	const leastPixels = 1.6 // between rings
+	phase = make([]float64, len(s.squared))
+	for shell, squared := range s.squared {
+		phase[shell] = p.at(defocus, squared) + shift
+		rate := 2 * math.Sqrt(squared) * (p.perDefocus*defocus - 2*p.spherical*squared) / (float64(s.side) * s.pixel)
+		if end == shell && rate > 0 && rate < math.Pi/leastPixels {
+			end++
+		}
+	}
+	return phase, end
+}
+
+// candidate is a defocus and phase shift for a whole series.
+type candidate struct {
+	defocus, shift float64
+	// likeness says how far the spectrum has the rings' shape, in standard errors. Each ring has the same say, so no
+	// strong feature of the specimen can stand for several. It is 0 if the rings are no higher than noise.
+	likeness float64
+}
+
+// search finds the defocus whose first rings a spectrum shows best.
+func (s *Spectra) search(p phases, spectrum radial) (best candidate) {
+	// A phase plate is rare, and mustn't win by chance.
+	const step, plateLead = 1.007, 0.5
+	for defocus := leastDefocus; defocus <= mostDefocus; defocus *= step {
+		for _, shift := range []float64{0, math.Pi / 2} {
+			likeness := s.likeness(p, spectrum, defocus, shift)
+			if shift != 0 {
+				likeness -= plateLead
+			}
+			if likeness > best.likeness {
+				best = candidate{defocus, shift, likeness}
+			}
+		}
+	}
+	return best
+}
+
+func (s *Spectra) likeness(p phases, spectrum radial, defocus, shift float64) (best float64) {
+	const mostRings, aboveNoise, plainly = 12, 5, 0.4
+	phase, end := s.phasesAt(p, defocus, shift)
+	first, _ := slices.BinarySearch(phase[:end], math.Pi/2)
+	end, _ = slices.BinarySearch(phase[:end], (mostRings+0.5)*math.Pi)
+	if end == 0 || phase[end-1] < (LeastRings+0.25)*math.Pi {
+		return 0
+	}
+	var excess profile
+	background := spectrum.background(phase, first, end)
+	for shell := first; shell < end; shell++ {
+		if counts := spectrum.counts[shell]; counts > 0 {
+			excess.add(phase[shell], counts*(spectrum.power[shell]/background[shell]-1), counts)
+		}
+	}
+	var correlations, chance, height float64
+	for n, ring := range excess.rings() {
+		// The first two are the strongest, so without them the others are chance.
+		if ring.precision == 0 || n < 2 && ring.correlation < plainly {
+			break
+		}
+		correlations, chance = correlations+ring.correlation, chance+1/float64(ring.steps-1)
+		height += ring.amplitude * math.Sqrt(ring.precision)
+		if n+1 >= LeastRings && height > aboveNoise*math.Sqrt(float64(n+1)) {
+			best = max(best, correlations/math.Sqrt(chance))
+		}
+	}
+	return best
+}
