@@ -120,11 +120,11 @@ func (w *window) showAbout() {
 }
 
 func (w *window) chooseData() {
-	w.chooseFile("Open a tilt series, a volume or a project", w.prefs.Folder, func(path string) { w.session.Open(path) })
+	w.chooseFile("Open a tilt series, a volume or a project", w.prefs.Folder, func(path string) { w.session.Open.Paths(path) })
 }
 
 func (w *window) chooseDataFolder() {
-	w.chooseFolder("Open the folder of a tilt series", w.prefs.Folder, func(path string) { w.session.Open(path) })
+	w.chooseFolder("Open the folder of a tilt series", w.prefs.Folder, func(path string) { w.session.Open.Paths(path) })
 }
 
 // typePath is for deep file systems, since Fyne's picker has nowhere to paste a path.
@@ -158,19 +158,19 @@ func typedPath(typed string) string {
 }
 
 func (w *window) chooseVolume() {
-	w.chooseFile("Open a volume to view", w.prefs.Folder, w.session.OpenVolume)
+	w.chooseFile("Open a volume to view", w.prefs.Folder, w.session.Open.Volume)
 }
 
 func (w *window) chooseTruth() {
-	w.chooseFile("Open the truth to score against", w.prefs.Folder, w.session.OpenTruth)
+	w.chooseFile("Open the truth to score against", w.prefs.Folder, w.session.Open.Truth)
 }
 
 func (w *window) chooseMask() {
-	w.chooseFile("Open a mask of where to train", w.prefs.Folder, w.session.OpenMask)
+	w.chooseFile("Open a mask of where to train", w.prefs.Folder, w.session.Open.Mask)
 }
 
 func (w *window) chooseModel() {
-	w.chooseFile("Open a model, or a checkpoint of ddw", w.prefs.Folder, w.session.OpenModel)
+	w.chooseFile("Open a model, or a checkpoint of ddw", w.prefs.Folder, w.session.Open.Model)
 }
 
 func (w *window) chooseFile(title, folder string, chosen func(path string)) {

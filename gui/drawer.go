@@ -10,7 +10,7 @@ import (
 	"fyne.io/fyne/v2/theme"
 
 	"github.com/unwedge/unwedge/gui/internal/chart"
-	"github.com/unwedge/unwedge/viewer"
+	"github.com/unwedge/unwedge/gui/internal/pane"
 )
 
 // The drawer takes a share of the window's height, within limits.
@@ -36,7 +36,7 @@ func (aboveDrawer) Layout(objects []fyne.CanvasObject, size fyne.Size) {
 type drawer struct {
 	w        *window
 	content  *fyne.Container
-	drawings [3]*viewer.Drawing
+	drawings [3]*pane.Drawing
 	drawn    [3]chart.Chart
 	style    chart.Style
 }
@@ -44,14 +44,14 @@ type drawer struct {
 func newDrawer(w *window) *drawer {
 	d := &drawer{w: w, content: container.NewGridWithRows(1)}
 	for i := range d.drawings {
-		d.drawings[i] = viewer.NewDrawing(w.pool)
+		d.drawings[i] = pane.NewDrawing(w.pool)
 		d.content.Add(d.drawings[i])
 	}
 	return d
 }
 
 func (w *window) charts() [3]chart.Chart {
-	return [3]chart.Chart{chart.Power(w.session.Shown()), chart.FSC(w.session.Comparison), chart.Loss(w.session.Training.Epochs)}
+	return [3]chart.Chart{chart.Power(w.session.Shown()), chart.FSC(w.session.Comparer.Comparison), chart.Loss(w.session.Training.Epochs)}
 }
 
 func (d *drawer) sync() {

@@ -74,7 +74,7 @@ func (d *exportDialog) show(title, help string, options []fyne.CanvasObject, pre
 		m.accept = func() {
 			if export, err := prepare(); err != nil {
 				w.showError(err)
-			} else if !w.session.Saving() {
+			} else if !w.session.Exports.Saving() {
 				w.save(export, func() {
 					m.close()
 					d.done()
@@ -90,7 +90,7 @@ func (d *exportDialog) show(title, help string, options []fyne.CanvasObject, pre
 }
 
 func (w *window) save(export session.Export, done func()) {
-	w.session.Save(export, w.confirmReplacing, func() {
+	w.session.Exports.Save(export, w.confirmReplacing, func() {
 		w.exportFolder = filepath.Dir(export.Paths[0])
 		w.status.announce("Saved " + filesWords(export.Paths))
 		done()

@@ -18,7 +18,7 @@ import (
 
 // slug is a layer's name as part of a file's.
 func slug(name string) string {
-	if name == session.NameRefined {
+	if name == session.LayerRefined {
 		return "ddw"
 	}
 	return strings.ToLower(strings.ReplaceAll(strings.TrimSuffix(name, filepath.Ext(name)), " ", "_"))
@@ -31,7 +31,7 @@ func newChoice(selected int, options ...string) *widget.Select {
 
 // layerChoice lists some layers, with the refined volume or else the first chosen.
 func layerChoice(names []string) *widget.Select {
-	return newChoice(max(slices.Index(names, session.NameRefined), 0), names...)
+	return newChoice(max(slices.Index(names, session.LayerRefined), 0), names...)
 }
 
 func (w *window) exportVolume() {
@@ -65,24 +65,22 @@ func (w *window) exportSlices() {
 	var names []string
 	sides := map[string]int{}
 	for side, layer := range w.session.Shown() {
-		if layer != nil && !slices.Contains(names, layer.Name) {
-			names, sides[layer.Name] = append(names, layer.Name), side
+		if layer != nil && !slices.Contains(names, layer.ID) {
+			names, sides[layer.ID] = append(names, layer.ID), side
 		}
 	}
 	d, source := w.newExportDialog(), layerChoice(names)
 	planes := newChoice(int(w.stage.current.column%fourierColumn), render.XY.String(), render.XZ.String(), render.YZ.String())
 	depth := newChoice(0, "8 bits", "16 bits")
 	first, last, extent := newField(), newField(), newText("", mutedText)
-	picture := func() (picture render.Picture, count int) {
+	sectionShown := func() (section render.Section, count int) {
 		plane := render.Plane(planes.SelectedIndex())
-		picture = w.view.Picture(sides[source.Selected], plane)
-		if _, _, through := plane.Axes(); picture.Volume != nil {
-			count = render.Shape(picture.Volume)[through]
-		}
-		return picture, count
+		_, _, through := plane.Axes()
+		picture := w.view.Picture(sides[source.Selected])
+		return picture.Section(w.view.Through(plane)), picture.Grid.Shape[through]
 	}
 	update := func(string) {
-		current, count := picture()
+		current, count := sectionShown()
 		number := strconv.Itoa(max(min(current.Index+1, count), 1))
 		first.SetText(number)
 		last.SetText(number)
@@ -97,7 +95,7 @@ func (w *window) exportSlices() {
 		labelled("Depth", depth),
 	}
 	d.show("Export slices", "Grey PNG, one pixel a voxel, with the contrast and slab on screen.", options, func() (session.Export, error) {
-		chosen, count := picture()
+		chosen, count := sectionShown()
 		from, fromErr := strconv.Atoi(strings.TrimSpace(first.Text))
 		to, toErr := strconv.Atoi(strings.TrimSpace(last.Text))
 		if errors.Join(fromErr, toErr) != nil || from < 1 || to < from || to > count {
@@ -105,7 +103,7 @@ func (w *window) exportSlices() {
 		}
 		chosen.Index = from - 1
 		path, err := d.path(".png")
-		return session.SlicesExport(path, chosen, to-1, depth.SelectedIndex() == 1), err
+		return session.SlicesExport(path, chosen, to-1, w.view.Contrast(sides[source.Selected]), depth.SelectedIndex() == 1), err
 	})
 }
 
@@ -133,6 +131,6 @@ func (w *window) exportModel() {
 	d.suggest(session.ModelExtension)
 	d.show("Save the model", "It refines other series of like content and pixel size, with no training.", nil, func() (session.Export, error) {
 		path, err := d.path(session.ModelExtension)
-		return w.session.ModelExport(path), err
+		return w.session.Training.ModelExport(path), err
 	})
 }

@@ -95,7 +95,8 @@ func optionalOption(name, help, empty string, value **float64) option {
 		current = strconv.FormatFloat(**value, 'f', -1, 64)
 	}
 	return textOption(name, help, empty, current, func(typed string) error {
-		if *value = nil; typed == "" {
+		*value = nil
+		if typed == "" {
 			return nil
 		}
 		number, err := parseNumber(typed)
@@ -161,7 +162,8 @@ func (w *window) fileOption(name, help, empty, folder string, path *string) opti
 		return path
 	}
 	o := textOption(name, help, empty, show(*path), func(typed string) error {
-		if *path = typedPath(typed); *path != "" && !filepath.IsAbs(*path) {
+		*path = typedPath(typed)
+		if *path != "" && !filepath.IsAbs(*path) {
 			*path = filepath.Join(folder, *path)
 		}
 		return nil

@@ -91,7 +91,7 @@ func (w *window) showOpenForm(title, intro string, origin *session.Origin, pages
 	w.showForm(title, intro, "Open", func() error {
 		err := origin.Options.Check()
 		if err == nil {
-			w.session.OpenInput(*origin)
+			w.session.Open.Input(*origin)
 		}
 		return err
 	}, pages...)
@@ -174,7 +174,7 @@ func (w *window) offerInsisting(origin session.Origin, cause string) {
 				origin.Tomograms = new(*origin.Tomograms)
 				origin.Tomograms.Insist = true
 			}
-			w.session.OpenInput(origin)
+			w.session.Open.Input(origin)
 		})
 		return append([]*widget.Button{insist}, m.acceptButtons("Prepare…")...)
 	})

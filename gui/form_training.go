@@ -7,7 +7,6 @@ import (
 
 	"github.com/unwedge/unwedge/gui/internal/session"
 	"github.com/unwedge/unwedge/recon"
-	"github.com/unwedge/unwedge/viewer/render"
 )
 
 // trialSide is the size of the region that is suggested while the whole field is in view.
@@ -63,22 +62,23 @@ func (w *window) showRegion() {
 }
 
 func (w *window) setRegion(region recon.Region) {
-	w.view.Fit()
+	w.view.ShowAll()
 	w.session.Configure(func(settings *recon.Settings) { settings.Region = region })
 }
 
 func (w *window) regionInView() recon.Region {
-	current, wbp := w.session.Settings.Region, w.session.Layer(session.NameWBP)
+	current, wbp := w.session.Settings.Region, w.session.Layer(session.LayerWBP)
 	if wbp == nil || w.view.Zoom <= 1 && current != (recon.Region{}) {
 		return current
 	}
-	shape, point := render.Shape(wbp.Volume), w.view.PointIn(wbp)
+	grid := w.view.GridOf(wbp.Viewed())
+	shape, point := grid.Shape, grid.Voxel(w.view.Point)
 	var start, size [2]int
 	for axis := range 2 {
 		size[axis] = min(trialSide, shape[axis]/2)
 		if w.view.Zoom > 1 {
 			size[axis] = min(int(float64(max(shape[0], shape[1]))/w.view.Zoom), shape[axis])
-			point[axis] = shape[axis]/2 + int(w.view.Pan[axis])
+			point[axis] = grid.Voxel(w.view.Centre)[axis]
 		}
 		start[axis] = max(min(point[axis]-size[axis]/2, shape[axis]-size[axis]), 0)
 	}

@@ -7,9 +7,10 @@ import (
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
 	"fyne.io/fyne/v2/layout"
+	"gonum.org/v1/gonum/spatial/r3"
 
 	"github.com/unwedge/unwedge/gui/internal/session"
-	"github.com/unwedge/unwedge/gui/internal/view"
+	"github.com/unwedge/unwedge/viewer"
 )
 
 // levelStep is the share of the contrast's span that one key press moves a level by.
@@ -36,10 +37,10 @@ func (w *window) bindings() []binding {
 		{"F3, F4", "Lower and raise the white level", []fyne.KeyName{fyne.KeyF3, fyne.KeyF4}, "", func(i int) { w.looking().NudgeLimits(0, levelStep*float64(sign(i))) }},
 		{"F11", "Invert", []fyne.KeyName{fyne.KeyF11}, "", func(int) { w.invert() }},
 		{"Shift+A", "Automatic contrast", nil, "A", func(int) { w.looking().AutoContrast() }},
-		{"[, ]", "Thinner and thicker slab", nil, "[]", func(i int) { w.view.Slab = max(min(w.view.Slab+sign(i), view.MaxSlab), 1) }},
+		{"[, ]", "Thinner and thicker slab", nil, "[]", func(i int) { w.view.Slab = max(min(w.view.Slab+sign(i), viewer.MaxSlab), 1) }},
 		{"M", "Whole, measured or inferred part", nil, "m", func(int) {
-			if w.session.Result() != nil {
-				w.showPart((w.session.Part + 1) % session.Part(len(partWords)))
+			if w.session.Training.Result() != nil {
+				w.showPart((w.session.Parts.Chosen + 1) % session.Part(len(partWords)))
 			}
 		}},
 		{"D", "Tint the disagreement", nil, "d", func(int) { w.view.Tint = !w.view.Tint }},
@@ -70,7 +71,7 @@ func (w *window) step(axis, steps int) {
 
 // jump goes to the first, the middle or the last slice, for 0, 1 or 2.
 func (w *window) jump(halves int) {
-	index := w.looking().Frame[2] * halves / 2
+	index := w.looking().Frame.Shape[2] * halves / 2
 	if w.showTilts {
 		w.tilts.moveTo(index)
 		return
@@ -79,7 +80,7 @@ func (w *window) jump(halves int) {
 }
 
 func (w *window) escape() {
-	w.tilts.ruler = [2][2]float64{}
+	w.tilts.ruler = [2]r3.Vec{}
 	if w.stage.expanded != nil {
 		w.stage.expanded = nil
 		return

@@ -7,7 +7,7 @@ import (
 	"fyne.io/fyne/v2/driver/desktop"
 
 	"github.com/unwedge/unwedge/gui/internal/session"
-	"github.com/unwedge/unwedge/gui/internal/view"
+	"github.com/unwedge/unwedge/viewer"
 )
 
 // command is a menu item, and when it applies.
@@ -78,12 +78,12 @@ func (m *menus) fileMenu() *fyne.Menu {
 		command{label: "Open a path…", key: fyne.KeyG, do: w.typePath},
 		command{label: "Open as a volume…", do: w.chooseVolume},
 		command{label: "Open a truth…", do: w.chooseTruth, enabled: w.hasData},
-		command{label: "Open the demo", key: fyne.KeyD, do: w.session.OpenDemo},
+		command{label: "Open the demo", key: fyne.KeyD, do: w.session.Open.Demo},
 		command{label: "Queue many series…", key: fyne.KeyB, do: func() { w.enqueue(nil) }},
 		command{},
 		command{label: "Save the project", key: fyne.KeyS, do: w.saveProject, enabled: w.hasData},
 		command{label: "Save the project as…", do: w.saveProjectAs, enabled: w.hasData},
-		command{label: "Save the model…", do: w.exportModel, enabled: w.session.HasNetwork},
+		command{label: "Save the model…", do: w.exportModel, enabled: w.session.Training.HasNetwork},
 		command{},
 		command{label: "Export a volume…", key: fyne.KeyS, shift: true, do: w.exportVolume, enabled: w.canExport},
 		command{label: "Export a comparison…", key: fyne.KeyE, do: w.exportFigure, enabled: w.canExport},
@@ -103,11 +103,11 @@ func (m *menus) refineMenu() *fyne.Menu {
 	idle := func() bool { return m.hasInput() && !s.Training.Running() }
 	steerable := func() bool { return s.Training.Running() && s.Training.Phase != session.Finishing }
 	return fyne.NewMenu("Refine", m.items(
-		command{label: "Refine", key: fyne.KeyR, do: w.starting(s.Refine), enabled: s.CanTrain},
-		command{label: "Apply the model", key: fyne.KeyM, do: w.starting(s.Apply), enabled: s.CanApply},
-		command{label: "Pause", key: fyne.KeyU, do: s.TogglePause, enabled: steerable, checked: func() bool { return s.Training.Phase == session.Paused }},
-		command{label: "Stop and keep", key: fyne.KeyPeriod, do: s.Stop, enabled: steerable},
-		command{label: "Train further", key: fyne.KeyR, shift: true, do: w.starting(s.Continue), enabled: s.CanContinue},
+		command{label: "Refine", key: fyne.KeyR, do: w.starting(s.Training.Refine), enabled: s.Training.CanTrain},
+		command{label: "Apply the model", key: fyne.KeyM, do: w.starting(s.Training.Apply), enabled: s.Training.CanApply},
+		command{label: "Pause", key: fyne.KeyU, do: s.Training.TogglePause, enabled: steerable, checked: func() bool { return s.Training.Phase == session.Paused }},
+		command{label: "Stop and keep", key: fyne.KeyPeriod, do: s.Training.Stop, enabled: steerable},
+		command{label: "Train further", key: fyne.KeyR, shift: true, do: w.starting(s.Training.Continue), enabled: s.Training.CanContinue},
 		command{label: restoreLabel, do: s.Restore, enabled: s.CanRestore},
 		command{},
 		command{label: "Prepare the data…", do: func() { w.showPreparation(s.Input.Origin) }, enabled: func() bool { return idle() && s.CurrentFile() != "" }},
@@ -125,7 +125,7 @@ func (m *menus) viewMenu() *fyne.Menu {
 	}
 	var modes []command
 	for index, key := range []fyne.KeyName{fyne.Key1, fyne.Key2, fyne.Key3, fyne.Key4} {
-		mode := view.Mode(index)
+		mode := viewer.Mode(index)
 		modes = append(modes, command{
 			label: modeNames[mode], key: key, do: func() { w.view.Mode, w.showTilts = mode, false },
 			enabled: func() bool { return w.view.Allows(mode) }, checked: func() bool { return w.view.EffectiveMode() == mode },
@@ -136,7 +136,7 @@ func (m *menus) viewMenu() *fyne.Menu {
 	return fyne.NewMenu("View", slices.Concat(m.items(modes...), m.items(
 		command{}, tilts,
 		command{label: "Plots", key: fyne.KeyP, do: w.togglePlots, enabled: w.hasData, checked: w.drawer.content.Visible},
-		command{label: "Fit to the panes", key: fyne.Key0, do: func() { w.looking().Fit() }, enabled: w.hasData},
+		command{label: "Fit to the panes", key: fyne.Key0, do: func() { w.looking().ShowAll() }, enabled: w.hasData},
 		command{},
 	), m.contrast, m.items(
 		command{},
@@ -156,7 +156,7 @@ func (m *menus) sync() {
 	if recent := m.w.prefs.Recent; !slices.Equal(recent, m.listed) {
 		m.listed, m.recent.ChildMenu.Items, m.recent.Disabled, changed = recent, nil, false, true
 		for _, path := range recent {
-			m.recent.ChildMenu.Items = append(m.recent.ChildMenu.Items, fyne.NewMenuItem(path, func() { m.w.session.Open(path) }))
+			m.recent.ChildMenu.Items = append(m.recent.ChildMenu.Items, fyne.NewMenuItem(path, func() { m.w.session.Open.Paths(path) }))
 		}
 	}
 	if changed {

@@ -39,7 +39,7 @@ func newQueueRow(w *window) *queueRow {
 	r.again = w.newButton("", nil, func() { w.queue.ToggleAgain(r.item.Stack) })
 	r.open = w.newButton("View", nil, func() {
 		w.showQueue = false
-		w.session.OpenQueued(r.item)
+		w.session.Open.Queued(r.item)
 	})
 	r.why.Importance = widget.LowImportance
 	r.buttons = container.NewHBox(layout.NewSpacer(), r.why, r.again, sized(r.open, 64, 0))

@@ -67,7 +67,8 @@ func TestWhatBelongsToOneSeriesStaysWithIt(t *testing.T) {
 	if other.VoxelSize != 25 || other.Size != [3]int{24, 16, 24} || other.Settings.Exclude != nil || other.Seed != 0 || other.HeldOut != nil {
 		t.Errorf("the other has %v voxels of %g Å, from %+v", other.Size, other.VoxelSize, other.Settings)
 	}
-	if h.press("View"); h.inDialog() || !h.showsResult() || !h.session.Excluded(4) || h.session.Input.Samples().VoxelSize != 6 {
+	h.press("View")
+	if h.inDialog() || !h.showsResult() || !h.session.Excluded(4) || h.session.Input.Samples().VoxelSize != 6 {
 		t.Errorf("the series is viewed with %+v, or without its result", h.session.Settings)
 	}
 }
@@ -78,7 +79,8 @@ func TestAQueuedSeriesIsDoneAgainWithWhatWasSetInTheViewer(t *testing.T) {
 	h.press("Start")
 	before := h.records()
 	h.press("View")
-	if h.session.ToggleView(0); h.showsResult() {
+	h.session.ToggleView(0)
+	if h.showsResult() {
 		t.Error("the old result lies beside the new WBP")
 	}
 	h.settle()
@@ -100,11 +102,13 @@ func TestOtherSettingsInTheQueueShowNoOldResultAndAskBeforeReplacing(t *testing.
 	h.queueTwo(h.openSeries(1))
 	h.press("Start")
 	h.typeInto(0, "12")
-	if h.press("View"); h.showsResult() || h.session.Baseline().Volume.NZ != 12 {
+	h.press("View")
+	if h.showsResult() || h.session.Baseline().Volume.NZ != 12 {
 		t.Error("the old result lies beside the new WBP")
 	}
 	h.press("Queue")
-	if h.press("Start"); !h.dialogSays("thickness") || h.records()[0].Size[2] != 24 {
+	h.press("Start")
+	if !h.dialogSays("thickness") || h.records()[0].Size[2] != 24 {
 		t.Fatal("it didn't ask first")
 	}
 	h.press("Do all again")

@@ -16,11 +16,11 @@ func (w *window) saveProjectAs() { w.saveProjectAsThen(func() {}) }
 // saveProjectThen calls done only once the project is on disk.
 func (w *window) saveProjectThen(done func()) {
 	w.commitTyping()
-	if w.session.Project == "" {
+	if w.session.Document.Path == "" {
 		w.saveProjectAsThen(done)
 		return
 	}
-	w.save(w.session.ProjectExport(w.session.Project), done)
+	w.save(w.session.Document.Export(w.session.Document.Path), done)
 }
 
 func (w *window) saveProjectAsThen(done func()) {
@@ -29,7 +29,7 @@ func (w *window) saveProjectAsThen(done func()) {
 	d.suggest(project.Extension)
 	d.show("Save the project", "It names the data and holds the settings. The result and its model go beside it.", nil, func() (session.Export, error) {
 		path, err := d.path(project.Extension)
-		return w.session.ProjectExport(path), err
+		return w.session.Document.Export(path), err
 	})
 }
 
@@ -63,7 +63,7 @@ func (w *window) finishRunThen(done func()) {
 		m.confirms, m.afterRun, m.accept = true, done, func() {}
 		return []*widget.Button{{Text: "Cancel", OnTapped: m.close}}
 	})
-	w.session.Stop()
+	w.session.Training.Stop()
 }
 
 // sessionChanged also ends a dialog that waits for the run.
@@ -81,7 +81,7 @@ func (w *window) sessionChanged() {
 // offerRestoring answers a refused export, if the result's settings can be had back.
 func (w *window) offerRestoring(err error) (offered bool) {
 	outdated, isOutdated := errors.AsType[*session.Outdated](err)
-	if !isOutdated || outdated.Layer != w.session.Result() || !w.session.CanRestore() {
+	if !isOutdated || outdated.Layer != w.session.Training.Result() || !w.session.CanRestore() {
 		return false
 	}
 	w.showModal("This result is out of date", paragraph(sentence(err.Error())), func(m *modal) []*widget.Button {

@@ -75,12 +75,14 @@ func TestTheQuestionAboutDiscardingOffersSave(t *testing.T) {
 	h.press("Refine")
 	h.shortcut(fyne.KeyW)
 	h.press("Save")
-	if h.press("Cancel"); h.session.Result() == nil {
+	h.press("Cancel")
+	if h.session.Training.Result() == nil {
 		t.Fatal("it closed though nothing was saved")
 	}
 	h.shortcut(fyne.KeyW)
 	h.press("Save")
-	if h.press("Save"); h.hasData() || !exists(folder, "TS.unwedge.mrc") || h.session.Project != "" {
+	h.press("Save")
+	if h.hasData() || !exists(folder, "TS.unwedge.mrc") || h.session.Document.Path != "" {
 		t.Error("it didn't save the result and then close")
 	}
 }
@@ -101,7 +103,8 @@ func TestARunIsFinishedAndSavedBeforeClosing(t *testing.T) {
 	h.shortcut(fyne.KeyW)
 	close(stopped)
 	h.press("Stop and save")
-	if h.press("Save"); h.hasData() || !exists(folder, "TS.unwedge.mrc") {
+	h.press("Save")
+	if h.hasData() || !exists(folder, "TS.unwedge.mrc") {
 		t.Error("it didn't save the result and then close")
 	}
 }
@@ -110,15 +113,18 @@ func TestAnOutdatedResultIsExportedOnlyWithItsSettings(t *testing.T) {
 	h := newHarness(t, instantRefining)
 	folder := h.openSeries(1)
 	h.press("Refine")
-	if h.tick("Flip the angles"); !h.says("out of date") {
+	h.tick("Flip the angles")
+	if !h.says("out of date") {
 		t.Error("the panel doesn't say that the result is out of date")
 	}
 	h.press("Volume…")
-	if h.press("Save"); exists(folder, "TS_ddw.mrc") {
+	h.press("Save")
+	if exists(folder, "TS_ddw.mrc") {
 		t.Fatal("the old hand was written")
 	}
 	h.press("Restore the result's settings")
-	if h.press("Save"); !exists(folder, "TS_ddw.mrc") || h.session.Settings.FlipAngles {
+	h.press("Save")
+	if !exists(folder, "TS_ddw.mrc") || h.session.Settings.FlipAngles {
 		t.Error("the result wasn't restored and written")
 	}
 }
@@ -149,10 +155,12 @@ func TestTheStrengthSliderActsWhenItIsLetGo(t *testing.T) {
 	sliders := showing[*widget.Slider](h)
 	slider := sliders[slices.IndexFunc(sliders, func(slider *widget.Slider) bool { return slider.Step < 1 })]
 	slider.Dragged(&fyne.DragEvent{})
-	if h.sync(); h.session.Settings.Strength != nil || slider.Value != 0 {
+	h.sync()
+	if h.session.Settings.Strength != nil || slider.Value != 0 {
 		t.Fatalf("in the middle of a drag the slider is at %g, or has acted", slider.Value)
 	}
-	if slider.DragEnd(); h.session.Settings.Strength == nil || *h.session.Settings.Strength != 0 {
+	slider.DragEnd()
+	if h.session.Settings.Strength == nil || *h.session.Settings.Strength != 0 {
 		t.Error("the strength isn't 0")
 	}
 }

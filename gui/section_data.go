@@ -60,9 +60,9 @@ func (w *window) refineTomogram(path string) {
 // openOtherwise takes an input for a volume, or a volume for a tilt series.
 func (d *dataSection) openOtherwise() {
 	if s := d.w.session; s.Input != nil {
-		s.OpenVolume(s.CurrentFile())
+		s.Open.Volume(s.CurrentFile())
 	} else {
-		s.OpenInput(session.Origin{Path: s.CurrentFile()})
+		s.Open.Input(session.Origin{Path: s.CurrentFile()})
 	}
 }
 
@@ -93,11 +93,11 @@ func (d *dataSection) sync() (resized bool) {
 func (d *dataSection) describe() (name, shape, sampling, note string) {
 	s := d.w.session
 	if s.Input == nil {
-		latest := s.Layers[len(s.Layers)-1]
+		latest := s.Layers.All[len(s.Layers.All)-1]
 		if errors.Is(latest.NotSeries, recon.ErrAngleCount) {
 			note = "The angles beside it don't match its sections."
 		}
-		return latest.Name, "A volume of " + shapeWords(latest.Volume), capitalised(voxelWords(latest.Volume, "voxel")), note
+		return latest.ID, "A volume of " + shapeWords(latest.Volume), capitalised(voxelWords(latest.Volume, "voxel")), note
 	}
 	name, samples := s.Input.Origin.Name(), s.Input.Samples()
 	if tomograms := s.Input.Tomograms; tomograms != nil {
@@ -131,23 +131,24 @@ func (d *dataSection) listFiles() (changed bool) {
 	s := d.w.session
 	var layers []*session.Layer
 	var labels []string
-	for _, layer := range s.Layers {
-		if layer.Path == "" || s.Input == nil && len(s.Layers) == 1 {
+	for _, layer := range s.Layers.All {
+		if layer.Path == "" || s.Input == nil && len(s.Layers.All) == 1 {
 			continue
 		}
 		label := filepath.Base(layer.Path)
-		if layer.Name == s.Truth {
+		if layer.ID == s.Layers.Truth {
 			label = "Truth: " + label
 		}
 		layers, labels = append(layers, layer), append(labels, label)
 	}
-	if changed = setVisible(d.files, len(labels) > 0); slices.Equal(labels, d.listed) {
+	changed = setVisible(d.files, len(labels) > 0)
+	if slices.Equal(labels, d.listed) {
 		return changed
 	}
 	d.listed, d.files.Objects = labels, nil
 	for i, layer := range layers {
 		more := &widget.Button{Icon: theme.MoreHorizontalIcon(), Importance: widget.LowImportance}
-		name := layer.Name
+		name := layer.ID
 		more.OnTapped = func() { d.w.popUp(more, d.fileMenu(name)...) }
 		d.files.Add(container.NewBorder(nil, nil, nil, more, newText(labels[i], valueText)))
 	}
@@ -157,14 +158,14 @@ func (d *dataSection) listFiles() (changed bool) {
 func (d *dataSection) fileMenu(name string) []*fyne.MenuItem {
 	w, s := d.w, d.w.session
 	truth := fyne.NewMenuItem("Use as the truth", w.act(func() { s.SetTruth(name) }))
-	if s.Truth == name {
+	if s.Layers.Truth == name {
 		truth.Checked, truth.Action = true, w.act(func() { s.SetTruth("") })
 	}
 	path := s.Layer(name).Path
 	return []*fyne.MenuItem{
 		truth,
-		fyne.NewMenuItem("Use as the mask", w.act(func() { s.OpenMask(path) })),
-		fyne.NewMenuItem("Use as a tilt series", w.act(func() { s.OpenInput(session.Origin{Path: path}) })),
+		fyne.NewMenuItem("Use as the mask", w.act(func() { s.Open.Mask(path) })),
+		fyne.NewMenuItem("Use as a tilt series", w.act(func() { s.Open.Input(session.Origin{Path: path}) })),
 		fyne.NewMenuItem("Refine it…", w.act(func() { w.refineTomogram(path) })),
 		fyne.NewMenuItem("Close", w.act(func() { s.CloseLayer(name) })),
 	}
@@ -185,7 +186,7 @@ func (w *window) showDetails() {
 			files = append(files, "None. The demo is a simulated cell, so its truth is known.")
 		}
 	}
-	for _, layer := range s.Layers {
+	for _, layer := range s.Layers.All {
 		if layer.NotSeries != nil {
 			files = append(files, fmt.Sprintf("%s: opened as a volume (%s)", layer.Path, withoutFile(layer.NotSeries.Error())))
 		} else if layer.Path != "" {

@@ -36,7 +36,7 @@ func newExportSection(w *window) *exportSection {
 
 func (e *exportSection) sync() (resized bool) {
 	setEnabled(e.w.canExport(), e.volume, e.figure, e.slices, e.plots, e.project)
-	setEnabled(e.w.session.HasNetwork(), e.model)
+	setEnabled(e.w.session.Training.HasNetwork(), e.model)
 	return setVisible(e.command, e.w.session.Input != nil)
 }
 

@@ -68,11 +68,11 @@ func newRefineSection(w *window) *refineSection {
 	r.disagreement = w.newCheck("Map the disagreement", s.AskDisagreement)
 	r.model, r.mask, r.region = w.newChip(s.CloseModel), w.newChip(s.CloseMask), w.newChip(func() { w.setRegion(recon.Region{}) })
 
-	r.apply, r.refine = w.newButton("", nil, w.starting(s.Apply)), w.newButton("", nil, w.starting(s.Refine))
-	r.further = w.newButton("Train further", theme.MediaFastForwardIcon(), w.starting(s.Continue))
-	r.pause, r.stop = w.newButton("", nil, s.TogglePause), w.newButton("Stop and keep", theme.MediaStopIcon(), s.Stop)
+	r.apply, r.refine = w.newButton("", nil, w.starting(s.Training.Apply)), w.newButton("", nil, w.starting(s.Training.Refine))
+	r.further = w.newButton("Train further", theme.MediaFastForwardIcon(), w.starting(s.Training.Continue))
+	r.pause, r.stop = w.newButton("", nil, s.Training.TogglePause), w.newButton("Stop and keep", theme.MediaStopIcon(), s.Training.Stop)
 	r.actions = container.NewGridWithRows(1, r.apply, r.further, r.refine, r.pause, r.stop)
-	r.resume = w.newButton("Resume the interrupted run", theme.HistoryIcon(), func() { s.Resume(*s.Resumable()) })
+	r.resume = w.newButton("Resume the interrupted run", theme.HistoryIcon(), func() { s.Open.Interrupted(*s.Resumable()) })
 
 	r.pickRegion = w.newButton("Region…", nil, w.showRegion)
 	extras := []*widget.Button{
@@ -130,7 +130,7 @@ func (r *refineSection) syncOutdated() (resized bool) {
 	s := r.w.session
 	var words []string
 	// A new label is on its way, with the WBP.
-	if changes := s.Changes(s.Result()); changes.Reach() > recon.ReachHeader {
+	if changes := s.Changes(s.Training.Result()); changes.Reach() > recon.ReachHeader {
 		words = []string{"The result is out of date: " + changes.String() + "."}
 	}
 	resized = r.outdated.set(words...)
@@ -174,7 +174,7 @@ func (r *refineSection) syncChips() (resized bool) {
 
 func (r *refineSection) syncActions() (resized bool) {
 	s := r.w.session
-	running, finished, hasModel := s.Training.Running(), s.Result() != nil, s.Model != nil
+	running, finished, hasModel := s.Training.Running(), s.Training.Result() != nil, s.Model != nil
 	switch {
 	case hasModel:
 		setButton(r.refine, "Train from it", theme.MediaFastForwardIcon(), widget.MediumImportance)
@@ -194,8 +194,8 @@ func (r *refineSection) syncActions() (resized bool) {
 		setButton(r.pause, "Pause", theme.MediaPauseIcon(), widget.MediumImportance)
 	}
 	setEnabled(s.Training.Phase != session.Finishing, r.pause, r.stop)
-	setEnabled(s.CanContinue(), r.further)
-	setEnabled(s.CanTrain(), r.refine)
+	setEnabled(s.Training.CanContinue(), r.further)
+	setEnabled(s.Training.CanTrain(), r.refine)
 	return slices.Contains([]bool{
 		setVisible(r.apply, !running && hasModel), setVisible(r.refine, !running && (!hasModel || !finished)),
 		setVisible(r.further, finished), setVisible(r.pause, running), setVisible(r.stop, running), setVisible(r.resume, s.Resumable() != nil),

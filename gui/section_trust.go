@@ -44,11 +44,11 @@ func (w *window) showPart(part session.Part) {
 
 func (t *trustSection) sync() (resized bool) {
 	s := t.w.session
-	result := s.Result()
+	result := s.Training.Result()
 	shown := result != nil && !s.SetAside(result)
 	if shown {
-		t.part.set(int(s.Part))
-		t.help.set(partWords[s.Part].help)
+		t.part.set(int(s.Parts.Chosen))
+		t.help.set(partWords[s.Parts.Chosen].help)
 		t.tint.SetChecked(t.w.view.Tint)
 		setEnabled(result.Disagreement != nil, t.tint)
 		resized = t.findings.set(findings(result.Record)...)

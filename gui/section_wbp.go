@@ -52,7 +52,7 @@ func newWBPSection(w *window) *wbpSection {
 			labelled("Thickness", b.thickness.field), newText("Voxels in z. Hold the whole specimen.", helpText),
 		},
 		b.flip, newText("Mirrors the volume in z, to fix its hand.", helpText),
-		w.newButton("Compare with SIRT", nil, func() { w.session.Show(0, session.NameSIRT) }),
+		w.newButton("Compare with SIRT", nil, func() { w.session.Show(0, session.LayerSIRT) }),
 	)
 	return b
 }

@@ -66,7 +66,8 @@ func newFoldingSection(title string, controls []fyne.CanvasObject, more ...fyne.
 	folded.Hide()
 	opener := newLink("More", linkText)
 	opener.tapped = func() {
-		if setVisible(folded, !folded.Visible()); folded.Visible() {
+		setVisible(folded, !folded.Visible())
+		if folded.Visible() {
 			opener.set("Less")
 		} else {
 			opener.set("More")

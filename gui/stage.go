@@ -7,9 +7,10 @@ import (
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
+	"gonum.org/v1/gonum/spatial/r3"
 
+	"github.com/unwedge/unwedge/gui/internal/pane"
 	"github.com/unwedge/unwedge/gui/internal/session"
-	"github.com/unwedge/unwedge/gui/internal/view"
 	"github.com/unwedge/unwedge/recon"
 	"github.com/unwedge/unwedge/viewer"
 	"github.com/unwedge/unwedge/viewer/render"
@@ -38,7 +39,7 @@ type stage struct {
 	content *fyne.Container
 	grid    *fyne.Container
 	headers [2]*sideHeader
-	panes   [2][columnCount]*viewer.Pane
+	panes   [2][columnCount]*pane.Pane
 	sliders *sliders
 	blinker *repeater
 
@@ -47,7 +48,7 @@ type stage struct {
 	current   cell  // the pane last pointed at, which exports and F take
 	crossHair bool
 	ruling    bool
-	rulers    [columnCount][2]viewer.Place
+	rulers    [columnCount][2]r3.Vec
 }
 
 func newStage(w *window) *stage {
@@ -57,7 +58,7 @@ func newStage(w *window) *stage {
 		s.headers[side] = newSideHeader(w, side)
 		s.grid.Add(s.headers[side].content)
 		for col := range column(columnCount) {
-			s.panes[side][col] = viewer.NewPane(w.pool, s.events(cell{side, col}))
+			s.panes[side][col] = pane.New(w.pool, s.events(cell{side, col}))
 			s.grid.Add(s.panes[side][col])
 		}
 	}
@@ -67,13 +68,13 @@ func newStage(w *window) *stage {
 	return s
 }
 
-func (s *stage) events(at cell) viewer.PaneEvents {
+func (s *stage) events(at cell) pane.Events {
 	w, state := s.w, s.w.view
 	act := func(change func()) {
 		s.current = at
 		w.act(change)()
 	}
-	events := viewer.PaneEvents{
+	events := pane.Events{
 		Enter:  w.releaseKeys,
 		Expand: func() { act(s.toggleExpanded) },
 		Split:  func(share float64) { act(func() { state.Split = share }) },
@@ -83,11 +84,11 @@ func (s *stage) events(at cell) viewer.PaneEvents {
 	}
 	plane := render.Plane(at.column)
 	_, _, through := plane.Axes()
-	events.Point = func(place viewer.Place) { act(func() { state.PointAt(plane, place) }) }
-	events.Pan = func(voxels [2]float64) { act(func() { state.PanBy(plane, voxels) }) }
+	events.Point = func(place r3.Vec) { act(func() { state.PointAt(place) }) }
+	events.Pan = func(offset r3.Vec) { act(func() { state.PanBy(offset) }) }
 	events.Step = func(slices int) { act(func() { state.Step(through, slices) }) }
-	events.Zoom = func(factor float64, about viewer.Place) { act(func() { state.ZoomAbout(factor, plane, about) }) }
-	events.Rule = func(from, to viewer.Place) { act(func() { s.rulers[at.column] = [2]viewer.Place{from, to} }) }
+	events.Zoom = func(factor float64, about r3.Vec) { act(func() { state.ZoomAbout(factor, about) }) }
+	events.Rule = func(from, to r3.Vec) { act(func() { s.rulers[at.column] = [2]r3.Vec{from, to} }) }
 	return events
 }
 
@@ -96,7 +97,7 @@ func (s *stage) reset() {
 	s.clearRulers()
 }
 
-func (s *stage) clearRulers() { s.ruling, s.rulers = false, [columnCount][2]viewer.Place{} }
+func (s *stage) clearRulers() { s.ruling, s.rulers = false, [columnCount][2]r3.Vec{} }
 
 func (s *stage) toggleRuler() {
 	if s.ruling {
@@ -124,14 +125,14 @@ func (s *stage) toggleExpanded() {
 
 // arrangement says which panes are on screen.
 func (s *stage) arrangement() arrangement {
-	a := arrangement{sides: [2]bool{true, true}, only: s.only, merged: s.w.view.EffectiveMode() != view.SideBySide}
+	a := arrangement{sides: [2]bool{true, true}, only: s.only, merged: s.w.view.EffectiveMode() != viewer.SideBySide}
 	switch {
 	case s.expanded != nil:
 		a.only = s.expanded.column
 		if !a.merged {
 			a.sides[1-s.expanded.side] = false
 		}
-	case len(s.w.session.Choices()) < 2:
+	case len(s.w.session.Layers.Choices()) < 2:
 		a.sides[1] = false
 	}
 	return a
@@ -142,14 +143,14 @@ func (s *stage) sync() {
 	for side, panes := range s.panes {
 		s.headers[side].sync()
 		setVisible(s.headers[side].content, a.sides[side])
-		for col, pane := range panes {
+		for col, shown := range panes {
 			at := cell{side, column(col)}
-			setVisible(pane, a.shows(at))
-			pane.Ruling = s.ruling
+			setVisible(shown, a.shows(at))
+			shown.Ruling = s.ruling
 			if a.shows(at) {
-				pane.Set(s.contents(at, a))
+				shown.Set(s.contents(at, a))
 			} else {
-				pane.Set(render.Scene{}, viewer.Marks{}) // It must not keep a volume alive.
+				shown.Set(render.Scene{}, pane.Marks{}) // It must not keep a volume alive.
 			}
 		}
 	}
@@ -159,7 +160,7 @@ func (s *stage) sync() {
 	}
 	s.sliders.sync()
 	s.reportOnScreen(a)
-	s.blinker.run(s.content.Visible() && s.w.view.EffectiveMode() == view.Blink)
+	s.blinker.run(s.content.Visible() && s.w.view.EffectiveMode() == viewer.Blink)
 }
 
 func (s *stage) reportOnScreen(a arrangement) {
@@ -173,22 +174,22 @@ func (s *stage) reportOnScreen(a arrangement) {
 	}
 	var boxes []recon.Box
 	for _, plane := range planes {
-		boxes = append(boxes, s.w.view.OnScreen(baseline, plane))
+		boxes = append(boxes, s.w.view.OnScreen(baseline.Viewed(), plane))
 	}
-	s.w.session.LookAt(boxes)
+	s.w.session.Training.LookAt(boxes)
 }
 
-func (s *stage) contents(at cell, a arrangement) (render.Scene, viewer.Marks) {
+func (s *stage) contents(at cell, a arrangement) (render.Scene, pane.Marks) {
 	state, shown := s.w.view, s.w.session.Shown()
-	marks := viewer.Marks{Expanded: s.expanded != nil}
+	marks := pane.Marks{Expanded: s.expanded != nil}
 	switch state.EffectiveMode() {
-	case view.Swipe:
-		marks.Footers = [2]string{shown[0].Name, shown[1].Name}
-	case view.Blink:
+	case viewer.Swipe:
+		marks.Footers = [2]string{shown[0].ID, shown[1].ID}
+	case viewer.Blink:
 		at.side = state.Blinked
-		marks.Footers[0] = shown[at.side].Name
-	case view.Difference:
-		marks.Footers[0] = shown[1].Name + " − " + shown[0].Name
+		marks.Footers[0] = shown[at.side].ID
+	case viewer.Difference:
+		marks.Footers[0] = shown[1].ID + " − " + shown[0].ID
 	}
 	layer := shown[at.side]
 	if layer == nil {
@@ -199,34 +200,38 @@ func (s *stage) contents(at cell, a arrangement) (render.Scene, viewer.Marks) {
 	}
 	if at.column == fourierColumn {
 		marks.Title, marks.Across, marks.Up, marks.Measured = "Fourier", "kx", "kz", layer.Measured
-		if other := shown[1-at.side]; other != nil && layer.Name == s.w.session.Truth {
+		if other := shown[1-at.side]; other != nil && layer.ID == s.w.session.Layers.Truth {
 			marks.Measured = other.Measured
 		}
 		return state.FourierScene(at.side), marks
 	}
 	plane := render.Plane(at.column)
 	across, up, _ := plane.Axes()
-	scene := state.SliceScene(at.side, plane, a.only != allColumns)
+	span := state.Extent(plane)
+	if a.only == allColumns { // The planes share a scale.
+		span = [2]float64{max(state.Extent(render.XY)[0], state.Extent(render.YZ)[0]), max(state.Extent(render.XY)[1], state.Extent(render.XZ)[1])}
+	}
+	scene := state.Scene(at.side, state.Through(plane), span)
 	marks.Title, marks.Across, marks.Up = plane.String(), render.AxisName(across), render.AxisName(up)
-	marks.CrossHair, marks.Cross, marks.Ruler = s.crossHair, state.Cross(plane), s.rulers[at.column]
+	marks.CrossHair, marks.Cross, marks.Ruler = s.crossHair, state.Point, s.rulers[at.column]
 	marks.ScaleBar = plane == render.XY || a.only != allColumns
-	if !scene.Picture.Exists() {
+	if !scene.Picture.Section(scene.Slice).Exists() {
 		marks.Message = "Outside this volume"
-	} else if !scene.Picture.Known() {
-		marks.Message, marks.CrossHair = "The next preview will show this slice", false
+	} else if previewed, moved := viewer.NearestPreview(&scene); moved {
+		marks.Footers[0], marks.CrossHair = previewed.String()+", until the next epoch", false
 	}
 	return scene, marks
 }
 
 func (s *stage) whyEmpty(side int) string {
-	switch name := s.w.session.Sides[side]; {
-	case name == session.NameRefined && s.w.session.Training.Running():
+	switch name := s.w.session.Layers.Sides[side]; {
+	case name == session.LayerRefined && s.w.session.Training.Running():
 		return "The first preview is on its way…"
 	case s.w.session.SetAside(s.w.session.Layer(name)):
 		return "Out of date, and set aside"
-	case name == session.NameRefined && s.w.session.Model != nil:
+	case name == session.LayerRefined && s.w.session.Model != nil:
 		return "Press Apply to fill the wedge"
-	case name == session.NameRefined:
+	case name == session.LayerRefined:
 		return "Press Refine to fill the wedge"
 	case name == "":
 		return "Choose a volume above"

@@ -9,8 +9,8 @@ import (
 	"fyne.io/fyne/v2/container"
 	"fyne.io/fyne/v2/widget"
 
+	"github.com/unwedge/unwedge/gui/internal/pane"
 	"github.com/unwedge/unwedge/gui/internal/session"
-	"github.com/unwedge/unwedge/gui/internal/view"
 	"github.com/unwedge/unwedge/viewer"
 	"github.com/unwedge/unwedge/viewer/render"
 )
@@ -22,14 +22,14 @@ type sideHeader struct {
 	content *fyne.Container
 	source  *widget.Select
 	scores  *text
-	levels  *viewer.Levels
+	levels  *pane.Levels
 }
 
 func newSideHeader(w *window, side int) *sideHeader {
 	h := &sideHeader{w: w, side: side, scores: newText("", valueText)}
 	h.source = w.newSelect(nil, func(int) { w.session.Show(side, h.source.Selected) })
 	h.source.PlaceHolder = "Choose"
-	h.levels = viewer.NewLevels(func(black, white float64) { w.act(func() { w.view.SetLimits(side, black, white) })() })
+	h.levels = pane.NewLevels(func(black, white float64) { w.act(func() { w.view.SetLimits(side, black, white) })() })
 	mark := sized(newPlate(sideColours[side], 2), 4, 0)
 	h.content = container.New(headerLayout{}, mark, h.source, h.scores, h.levels)
 	return h
@@ -37,25 +37,25 @@ func newSideHeader(w *window, side int) *sideHeader {
 
 func (h *sideHeader) sync() {
 	s := h.w.session
-	setSelect(h.source, s.Choices(), s.Sides[h.side])
+	setSelect(h.source, s.Layers.Choices(), s.Layers.Sides[h.side])
 	h.levels.Set(h.w.view.Histogram(h.side), h.w.view.Contrast(h.side))
 	roomy := h.w.stage.arrangement().rows()
 	var words string
-	layer, score, truth := s.Shown()[h.side], s.Comparison.Scores[h.side], s.Layer(s.Truth)
+	layer, score, truth := s.Shown()[h.side], s.Comparer.Comparison.Scores[h.side], s.Layer(s.Layers.Truth)
 	switch {
 	case layer == nil || truth == nil || layer == truth || layer.Blocks != nil:
 	case !session.Comparable(layer, truth):
 		words = "Not the truth's size"
-	case score != nil && score.Of == layer.Name && roomy:
+	case score != nil && score.Of == layer.ID && roomy:
 		words = fmt.Sprintf("PSNR %.2f dB    correlation %.3f", score.PSNR, score.Correlation)
-	case score != nil && score.Of == layer.Name:
+	case score != nil && score.Of == layer.ID:
 		words = fmt.Sprintf("%.2f dB   r %.3f", score.PSNR, score.Correlation)
 	}
-	if layer != nil && roomy && layer.Name == session.NameRefined && layer.Epoch > 0 {
+	if layer != nil && roomy && layer.ID == session.LayerRefined && layer.Epoch > 0 {
 		words = fmt.Sprintf("Preview of epoch %d    %s", layer.Epoch, words)
 	}
-	if layer != nil && layer.Name != s.Sides[h.side] {
-		words = layer.Name + " only    " + words
+	if layer != nil && layer.ID != s.Layers.Sides[h.side] {
+		words = layer.ID + " only    " + words
 	}
 	h.scores.set(words)
 }
@@ -102,10 +102,10 @@ func newSliders(w *window) *sliders {
 func (s *sliders) sync() {
 	state := s.w.view
 	for col := range column(columnCount) {
-		index, count := state.Slab-1, view.MaxSlab
+		index, count := state.Slab-1, viewer.MaxSlab
 		if col != fourierColumn {
 			_, _, through := render.Plane(col).Axes()
-			index, count = state.Point[through], state.Frame[through]
+			index, count = state.Voxel()[through], state.Frame.Shape[through]
 		}
 		setSlider(s.bars[col], index, count)
 		s.values[col].set(fmt.Sprint(index + 1))

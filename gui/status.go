@@ -3,6 +3,7 @@ package gui
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
@@ -89,11 +90,11 @@ func (b *statusBar) pointWords() string {
 	if !w.canExport() {
 		return ""
 	}
-	point := w.view.Point
+	point := w.view.Voxel()
 	words := fmt.Sprintf("x %d   y %d   z %d", point[0]+1, point[1]+1, point[2]+1)
 	for side, layer := range w.session.Shown() {
-		if value, found := w.view.Value(side); found {
-			words += fmt.Sprintf("       %s  %.4g", layer.Name, value)
+		if value := w.view.Value(side); !math.IsNaN(float64(value)) {
+			words += fmt.Sprintf("       %s  %.4g", layer.ID, value)
 		}
 	}
 	return words
@@ -102,7 +103,7 @@ func (b *statusBar) pointWords() string {
 // work words the work under way. Its share done is negative if there is none to show.
 func (b *statusBar) work() (words string, share float64) {
 	s, share := b.w.session, -1.0
-	training, activity := s.Training, s.Activity()
+	training, activity := &s.Training, s.Activity()
 	switch {
 	case training.Running():
 		words, share = capitalised(trainingWords(training)), training.Progress.Fraction
@@ -123,7 +124,7 @@ func (b *statusBar) work() (words string, share float64) {
 	return cmp.Or(b.notice, words), share
 }
 
-func trainingWords(training session.Training) string {
+func trainingWords(training *session.Training) string {
 	switch {
 	case training.Phase == session.Paused:
 		return "paused"

@@ -11,9 +11,10 @@ import (
 	"fyne.io/fyne/v2/container"
 	"fyne.io/fyne/v2/theme"
 	"fyne.io/fyne/v2/widget"
+	"gonum.org/v1/gonum/spatial/r3"
 
+	"github.com/unwedge/unwedge/gui/internal/pane"
 	"github.com/unwedge/unwedge/gui/internal/session"
-	"github.com/unwedge/unwedge/gui/internal/view"
 	"github.com/unwedge/unwedge/viewer"
 	"github.com/unwedge/unwedge/viewer/render"
 )
@@ -24,9 +25,9 @@ const playInterval = 100 * time.Millisecond
 type tiltView struct {
 	w       *window
 	content *fyne.Container
-	view    *view.State // its z is the view on show
-	pane    *viewer.Pane
-	levels  *viewer.Levels
+	view    *viewer.State // its z is the view on show
+	pane    *pane.Pane
+	levels  *pane.Levels
 	summary *text
 	slider  *widget.Slider
 	sheet   *contactSheet
@@ -38,21 +39,21 @@ type tiltView struct {
 	byAngle   []int // the views, since a stack can be in the order of acquisition
 	playing   bool
 	direction int
-	ruler     [2]viewer.Place
+	ruler     [2]r3.Vec
 }
 
 func newTiltView(w *window) *tiltView {
-	t := &tiltView{w: w, view: view.New(), summary: newText("", valueText), direction: 1}
-	t.pane = viewer.NewPane(w.pool, viewer.PaneEvents{
+	t := &tiltView{w: w, view: viewer.New(), summary: newText("", valueText), direction: 1}
+	t.pane = pane.New(w.pool, pane.Events{
 		Enter: w.releaseKeys,
-		Pan:   func(voxels [2]float64) { w.act(func() { t.view.PanBy(render.XY, voxels) })() },
+		Pan:   func(offset r3.Vec) { w.act(func() { t.view.PanBy(offset) })() },
 		Step:  func(views int) { w.act(func() { t.step(views) })() },
-		Rule:  func(from, to viewer.Place) { w.act(func() { t.ruler = [2]viewer.Place{from, to} })() },
-		Zoom: func(factor float64, about viewer.Place) {
-			w.act(func() { t.view.ZoomAbout(factor, render.XY, about) })()
+		Rule:  func(from, to r3.Vec) { w.act(func() { t.ruler = [2]r3.Vec{from, to} })() },
+		Zoom: func(factor float64, about r3.Vec) {
+			w.act(func() { t.view.ZoomAbout(factor, about) })()
 		},
 	})
-	t.levels = viewer.NewLevels(func(black, white float64) { w.act(func() { t.view.SetLimits(0, black, white) })() })
+	t.levels = pane.NewLevels(func(black, white float64) { w.act(func() { t.view.SetLimits(0, black, white) })() })
 	t.slider = w.newSlider(t.moveTo)
 	t.play = w.newButton("", nil, t.togglePlaying)
 	t.exclude = w.newButton("", nil, t.toggleCurrent)
@@ -64,7 +65,7 @@ func newTiltView(w *window) *tiltView {
 	return t
 }
 
-func (t *tiltView) current() int { return t.view.Point[2] }
+func (t *tiltView) current() int { return t.view.Voxel()[2] }
 
 // rank is the current view's place in the order of angles.
 func (t *tiltView) rank() int { return slices.Index(t.byAngle, t.current()) }
@@ -86,11 +87,11 @@ func (t *tiltView) rock() {
 }
 
 func (t *tiltView) load(input *session.Input) {
-	t.input, t.byAngle, t.ruler = input, nil, [2]viewer.Place{}
+	t.input, t.byAngle, t.ruler = input, nil, [2]r3.Vec{}
 	t.view.Reset()
-	t.pane.Set(render.Scene{}, viewer.Marks{})
+	t.pane.Set(render.Scene{}, pane.Marks{})
 	if input != nil && input.Series != nil {
-		t.view.Follow([2]*session.Layer{input.Views})
+		t.view.Follow(nil, [2]*viewer.Layer{input.Views})
 		t.byAngle = input.ByAngle()
 		angles := input.Series.Angles
 		t.view.MoveTo(2, slices.MinFunc(t.byAngle, func(a, b int) int { return cmp.Compare(math.Abs(angles[a]), math.Abs(angles[b])) }))
@@ -110,7 +111,7 @@ func (t *tiltView) sync() {
 	}
 	current := t.current()
 	t.view.Smooth = t.w.view.Smooth
-	marks := viewer.Marks{Title: degrees(t.input.Series.Angles[current]), TiltAxis: true, ScaleBar: true, Ruler: t.ruler}
+	marks := pane.Marks{Title: degrees(t.input.Series.Angles[current]), TiltAxis: true, ScaleBar: true, Ruler: t.ruler}
 	marks.Footers[0] = "The line is the tilt axis"
 	if s.Excluded(current) {
 		marks.Message = "Excluded"
@@ -119,7 +120,7 @@ func (t *tiltView) sync() {
 		setButton(t.exclude, "Exclude this view", theme.CancelIcon(), widget.MediumImportance)
 	}
 	setEnabled(s.CanToggleView(current), t.exclude)
-	t.pane.Set(t.view.SliceScene(0, render.XY, true), marks)
+	t.pane.Set(t.view.Scene(0, t.view.Through(render.XY), t.view.Extent(render.XY)), marks)
 	t.levels.Set(t.view.Histogram(0), t.view.Contrast(0))
 	t.summary.set(fmt.Sprintf("View %d of %d", current+1, len(t.byAngle)))
 	setSlider(t.slider, t.rank(), len(t.byAngle))

@@ -9,7 +9,7 @@ import (
 	"fyne.io/fyne/v2/theme"
 	"fyne.io/fyne/v2/widget"
 
-	"github.com/unwedge/unwedge/viewer"
+	"github.com/unwedge/unwedge/gui/internal/pane"
 	"github.com/unwedge/unwedge/viewer/render"
 )
 
@@ -29,7 +29,7 @@ type contactSheet struct {
 // thumbnail is one cell of the sheet. The grid reuses it for other views as it scrolls.
 type thumbnail struct {
 	widget.BaseWidget
-	drawing *viewer.Drawing
+	drawing *pane.Drawing
 	used    *widget.Check
 	mark    *plate
 	section render.Section
@@ -44,7 +44,7 @@ func newContactSheet(tilts *tiltView) *contactSheet {
 	c.grid = widget.NewGridWrap(
 		func() int { return len(tilts.byAngle) },
 		func() fyne.CanvasObject {
-			cell := &thumbnail{drawing: viewer.NewDrawing(w.pool), mark: newPlate(theme.ColorNameSelection, 4)}
+			cell := &thumbnail{drawing: pane.NewDrawing(w.pool), mark: newPlate(theme.ColorNameSelection, 4)}
 			cell.used = w.newCheck("−60.0°", func(bool) { w.session.ToggleView(cell.section.Index) })
 			cell.ExtendBaseWidget(cell)
 			return cell
@@ -74,15 +74,9 @@ func (c *contactSheet) fill(cell *thumbnail, rank int) {
 		return
 	}
 	cell.section = section
-	scene := render.Scene{
-		Picture: render.Picture{Section: section, Contrast: views.Histogram.Auto},
-		Extent:  [2]int{views.Volume.NX, views.Volume.NY}, Zoom: 1, Smooth: true,
-	}
-	cell.drawing.Set(func(size image.Point, _ float64, _ *image.RGBA) *image.RGBA {
-		dst := image.NewRGBA(image.Rectangle{Max: size})
-		new(render.Painter).Draw(dst, scene)
-		return dst
-	})
+	scene := render.Whole(views.Volume, view, views.Histogram.Auto)
+	scene.Smooth = true
+	cell.drawing.Set(func(size image.Point, _ float64, _ *image.RGBA) *image.RGBA { return scene.Image(size) })
 }
 
 func (c *contactSheet) load() {

@@ -7,12 +7,12 @@ import (
 	"fyne.io/fyne/v2/theme"
 	"fyne.io/fyne/v2/widget"
 
-	"github.com/unwedge/unwedge/gui/internal/view"
+	"github.com/unwedge/unwedge/viewer"
 )
 
 const zoomStep = 1.25
 
-var modeNames = []string{view.SideBySide: "Side by side", view.Swipe: "Swipe", view.Blink: "Blink", view.Difference: "Difference"}
+var modeNames = []string{viewer.SideBySide: "Side by side", viewer.Swipe: "Swipe", viewer.Blink: "Blink", viewer.Difference: "Difference"}
 
 // toolbar chooses what the viewers show.
 type toolbar struct {
@@ -25,7 +25,7 @@ type toolbar struct {
 func newToolbar(w *window) *toolbar {
 	t := &toolbar{w: w}
 	t.page = w.newSegmented([]string{"Volumes", "Tilt series"}, false, func(index int) { w.showTilts = index == 1 })
-	t.mode = w.newSegmented(modeNames, false, func(index int) { w.view.Mode = view.Mode(index) })
+	t.mode = w.newSegmented(modeNames, false, func(index int) { w.view.Mode = viewer.Mode(index) })
 	t.columns = w.newSegmented([]string{"All", "XY", "XZ", "YZ", "Fourier"}, false, func(index int) { w.stage.showOnly(column(index - 1)) })
 	flat := func(label string, icon fyne.Resource, change func()) *widget.Button {
 		button := w.newButton(label, icon, change)
@@ -40,7 +40,7 @@ func newToolbar(w *window) *toolbar {
 	)
 	zoom := container.New(layout.NewCustomPaddedHBoxLayout(0),
 		flat("", theme.ZoomOutIcon(), func() { w.looking().ZoomBy(1 / zoomStep) }),
-		flat("", theme.ZoomFitIcon(), func() { w.looking().Fit() }),
+		flat("", theme.ZoomFitIcon(), func() { w.looking().ShowAll() }),
 		flat("", theme.ZoomInIcon(), func() { w.looking().ZoomBy(zoomStep) }),
 	)
 	t.content = container.NewBorder(nil, nil, container.New(layout.NewCustomPaddedLayout(0, 0, 0, 6), t.page.content), zoom, t.forVolumes)
@@ -48,7 +48,7 @@ func newToolbar(w *window) *toolbar {
 }
 
 // looking is the view that zoom and contrast act on.
-func (w *window) looking() *view.State {
+func (w *window) looking() *viewer.State {
 	if w.showTilts {
 		return w.tilts.view
 	}
@@ -65,7 +65,7 @@ func (t *toolbar) sync() {
 	setEnabled(w.session.HasViews(), t.page.buttons[1])
 	t.mode.set(int(w.view.EffectiveMode()))
 	for mode, button := range t.mode.buttons {
-		setEnabled(w.view.Allows(view.Mode(mode)), button)
+		setEnabled(w.view.Allows(viewer.Mode(mode)), button)
 	}
 	t.columns.set(int(w.stage.only) + 1)
 	setPressed(t.ruler, w.stage.ruling)

@@ -27,7 +27,7 @@ type welcome struct {
 
 func newWelcome(w *window) *welcome {
 	centred := func(words string, style textStyle) *text { return newText(words, style.aligned(fyne.TextAlignCenter)) }
-	demo := w.newButton("Try the demo", theme.MediaPlayIcon(), w.session.OpenDemo)
+	demo := w.newButton("Try the demo", theme.MediaPlayIcon(), w.session.Open.Demo)
 	demo.Importance = widget.HighImportance
 	invitation := container.NewVBox(
 		centred("Drop a tilt series here", titleText),
@@ -65,14 +65,14 @@ func (v *welcome) sync() {
 
 func (v *welcome) listOffers() {
 	s := v.w.session
-	if len(s.Interrupted) == v.offered {
+	if len(s.Recovery.Interrupted) == v.offered {
 		return
 	}
-	v.offered, v.offers.Objects = len(s.Interrupted), nil
-	for _, run := range s.Interrupted[:min(v.offered, maxOffers)] {
-		resume := v.w.newButton("Resume", theme.HistoryIcon(), func() { s.Resume(run) })
+	v.offered, v.offers.Objects = len(s.Recovery.Interrupted), nil
+	for _, run := range s.Recovery.Interrupted[:min(v.offered, maxOffers)] {
+		resume := v.w.newButton("Resume", theme.HistoryIcon(), func() { s.Open.Interrupted(run) })
 		resume.Importance = widget.HighImportance
-		buttons := container.NewHBox(resume, v.w.newButton("Discard", nil, func() { s.Forget(run) }))
+		buttons := container.NewHBox(resume, v.w.newButton("Discard", nil, func() { s.Recovery.Forget(run) }))
 		words := newText("Refining "+run.Origin.Name()+" was interrupted on "+run.When.Format("2 Jan, 15:04"), valueText)
 		v.offers.Add(container.NewStack(newPlate(colourPanel, 6), inset(container.NewBorder(nil, nil, nil, buttons, words), 4, 8)))
 	}
@@ -87,7 +87,7 @@ func (v *welcome) listRecent() {
 	v.listed = recent
 	v.recent.Objects = []fyne.CanvasObject{inset(newText("RECENT", headingText), 0, 6)}
 	for _, path := range recent {
-		open := v.w.newButton("", nil, func() { v.w.session.Open(path) })
+		open := v.w.newButton("", nil, func() { v.w.session.Open.Paths(path) })
 		open.Importance = widget.LowImportance
 		words := container.NewBorder(nil, nil, sized(newText(filepath.Base(path), valueText), 190, 0), nil, newText(filepath.Dir(path), helpText))
 		v.recent.Add(container.NewStack(open, inset(words, 0, 6)))

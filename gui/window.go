@@ -18,14 +18,14 @@ import (
 	"fyne.io/fyne/v2/dialog"
 	"fyne.io/fyne/v2/widget"
 
+	"github.com/unwedge/unwedge/gui/internal/background"
 	"github.com/unwedge/unwedge/gui/internal/prefs"
 	"github.com/unwedge/unwedge/gui/internal/queue"
 	"github.com/unwedge/unwedge/gui/internal/session"
-	"github.com/unwedge/unwedge/gui/internal/view"
 	"github.com/unwedge/unwedge/mrcio/safefile"
 	"github.com/unwedge/unwedge/recon"
 	"github.com/unwedge/unwedge/recon/batch"
-	"github.com/unwedge/unwedge/viewer/background"
+	"github.com/unwedge/unwedge/viewer"
 )
 
 // shutdownGrace is how long workers get to finish a file after the window has closed.
@@ -39,7 +39,7 @@ type window struct {
 	prefs   prefs.Prefs
 	session *session.Session
 	queue   *queue.Queue
-	view    *view.State
+	view    *viewer.State
 
 	welcome *welcome
 	work    *fyne.Container
@@ -69,12 +69,12 @@ func Run(app fyne.App, demo bool, paths []string) {
 	app.Lifecycle().SetOnStarted(func() {
 		fyne.Do(func() {
 			if cache, err := os.UserCacheDir(); err == nil {
-				w.session.KeepRecoveries(filepath.Join(cache, "unwedge", "runs"))
+				w.session.Recovery.KeepIn(filepath.Join(cache, "unwedge", "runs"))
 			}
 			if demo {
-				w.session.OpenDemo()
+				w.session.Open.Demo()
 			}
-			w.session.Open(paths...)
+			w.session.Open.Paths(paths...)
 		})
 	})
 	w.SetOnClosed(func() { w.pool.Close() })
@@ -88,7 +88,7 @@ func Run(app fyne.App, demo bool, paths []string) {
 
 func newWindow(app fyne.App, remembered prefs.Prefs, do func(func()), run session.Runner) *window {
 	app.Settings().SetTheme(compactTheme{light: remembered.Light})
-	w := &window{Window: app.NewWindow("Unwedge"), app: app, prefs: remembered, view: view.New()}
+	w := &window{Window: app.NewWindow("Unwedge"), app: app, prefs: remembered, view: viewer.New()}
 	w.view.Smooth, w.view.Invert = remembered.Smooth, remembered.Invert
 	w.pool = background.NewPool(do, func(err error) {
 		w.sync()
@@ -129,7 +129,7 @@ func (w *window) drop(paths []string) {
 	case w.showQueue:
 		w.enqueue(paths)
 	default:
-		w.session.Open(paths...)
+		w.session.Open.Paths(paths...)
 	}
 }
 
@@ -143,12 +143,12 @@ func (w *window) sync() {
 	s := w.session
 	w.closeOutdatedDialogs()
 	w.showQueue = w.showQueue && s.Input == w.input
-	if s.Input != w.input || len(s.Layers) == 0 && s.Input == nil {
+	if s.Input != w.input || len(s.Layers.All) == 0 && s.Input == nil {
 		w.input, w.showTilts, w.exportFolder = s.Input, false, ""
 		w.view.Reset()
 		w.stage.reset()
 	}
-	w.view.Follow(s.Shown())
+	w.followLayers()
 	changed := setVisible(w.welcome.content, !w.hasData() && !w.showQueue)
 	changed = setVisible(w.work, w.hasData() && !w.showQueue) || changed
 	changed = setVisible(w.queuePage.content, w.showQueue) || changed
@@ -168,21 +168,32 @@ func (w *window) sync() {
 	}
 }
 
-func (w *window) hasData() bool { return w.session.Input != nil || len(w.session.Layers) > 0 }
+func (w *window) followLayers() {
+	var shown [2]*viewer.Layer
+	w.view.Disagreements = shown
+	for side, layer := range w.session.Shown() {
+		if layer != nil {
+			shown[side], w.view.Disagreements[side] = layer.Viewed(), layer.Disagreement.Viewed()
+		}
+	}
+	w.view.Follow(w.session.Baseline().Viewed(), shown)
+}
+
+func (w *window) hasData() bool { return w.session.Input != nil || len(w.session.Layers.All) > 0 }
 
 // title also tells how training stands, for those who wait in another window.
 func (w *window) title() string {
 	s := w.session
-	switch refined := s.Layer(session.NameRefined); {
+	switch refined := s.Layer(session.LayerRefined); {
 	case w.showQueue:
 		return fmt.Sprintf("Queue (%d of %d done) - Unwedge", w.queue.Count(batch.Done), len(w.queue.Items))
-	case s.Input == nil && s.Sides[0] != "":
-		return s.Sides[0] + " - Unwedge"
+	case s.Input == nil && s.Layers.Sides[0] != "":
+		return s.Layers.Sides[0] + " - Unwedge"
 	case s.Input == nil:
 		return "Unwedge"
 	case s.Training.Running():
-		return fmt.Sprintf("%s (%s) - Unwedge", s.Input.Origin.Name(), trainingWords(s.Training))
-	case s.Stale():
+		return fmt.Sprintf("%s (%s) - Unwedge", s.Input.Origin.Name(), trainingWords(&s.Training))
+	case s.Training.Stale():
 		return s.Input.Origin.Name() + " (out of date) - Unwedge"
 	case refined != nil && refined.Epoch == 0:
 		return s.Input.Origin.Name() + " (refined) - Unwedge"

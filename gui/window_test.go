@@ -174,10 +174,12 @@ func TestNothingIsClippedInASmallWindow(t *testing.T) {
 
 func TestAnObstacleBecomesAQuestion(t *testing.T) {
 	h := newHarness(t, recon.Run)
-	if h.openSeries(math.Pi / 180); !h.dialogSays("radians") {
+	h.openSeries(math.Pi / 180)
+	if !h.dialogSays("radians") {
 		t.Fatal("nothing was asked")
 	}
-	if h.press("Open"); h.inDialog() || h.session.Baseline() == nil {
+	h.press("Open")
+	if h.inDialog() || h.session.Baseline() == nil {
 		t.Fatal("the answer didn't open the series")
 	}
 }
@@ -186,7 +188,8 @@ func TestContradictedDataCanBeOpenedAnyway(t *testing.T) {
 	h := newHarness(t, recon.Run)
 	h.openSeries(1)
 	h.showError(&session.Obstacle{Origin: h.session.Input.Origin, Cause: recon.ErrContradicted})
-	if h.press("Open anyway"); !strings.Contains(h.session.Command(), "--insist") {
+	h.press("Open anyway")
+	if !strings.Contains(h.session.Command(), "--insist") {
 		t.Errorf("the command is %s", h.session.Command())
 	}
 }
@@ -198,12 +201,14 @@ func TestAFormKeepsWhatWasTypedUntilItIsRight(t *testing.T) {
 	fields := showing[*field](h)
 	fields[0].SetText("1.5")
 	fields[1].SetText("2,5")
-	if h.press("Open"); !h.dialogSays("Binning") {
+	h.press("Open")
+	if !h.dialogSays("Binning") {
 		t.Fatal("a binning of 1.5 was taken")
 	}
 	h.press("Close")
 	fields[0].SetText("2")
-	if h.press("Open"); h.inDialog() || h.session.Baseline().Volume.VoxelSize != 5 {
+	h.press("Open")
+	if h.inDialog() || h.session.Baseline().Volume.VoxelSize != 5 {
 		t.Errorf("the voxels are %g Å", h.session.Baseline().Volume.VoxelSize)
 	}
 }
@@ -223,7 +228,8 @@ func TestEveryExportWritesItsFiles(t *testing.T) {
 		}
 	}
 	h.press("Volume…")
-	if h.press("Save"); !h.dialogSays("already") {
+	h.press("Save")
+	if !h.dialogSays("already") {
 		t.Error("a file was replaced unasked")
 	}
 }
@@ -237,7 +243,8 @@ func TestAFailedRunBecomesADialog(t *testing.T) {
 	})
 	h.openSeries(1)
 	for range 2 {
-		if h.press("Refine"); !h.dialogSays("It diverged.") {
+		h.press("Refine")
+		if !h.dialogSays("It diverged.") {
 			t.Fatal("the failure wasn't shown")
 		}
 		h.press("Close")
@@ -254,8 +261,9 @@ func TestKeysAreThoseOf3dmod(t *testing.T) {
 		{fyne.KeyPageUp, [3]int{12, 8, 13}}, {fyne.KeyUp, [3]int{12, 9, 13}}, {fyne.KeyLeft, [3]int{11, 9, 13}},
 		{fyne.KeyHome, [3]int{11, 9, 23}}, {fyne.KeyPageUp, [3]int{11, 9, 23}}, {fyne.KeyEnd, [3]int{11, 9, 0}}, {fyne.KeyInsert, [3]int{11, 9, 12}},
 	} {
-		if h.Canvas().OnTypedKey()(&fyne.KeyEvent{Name: step.key}); h.view.Point != step.want {
-			t.Errorf("%s moved the point to %v, want %v", step.key, h.view.Point, step.want)
+		h.Canvas().OnTypedKey()(&fyne.KeyEvent{Name: step.key})
+		if h.view.Voxel() != step.want {
+			t.Errorf("%s moved the point to %v, want %v", step.key, h.view.Voxel(), step.want)
 		}
 	}
 }
@@ -296,18 +304,20 @@ func TestADialogClosesWithTheDataThatItIsAbout(t *testing.T) {
 	h.press("Refine")
 	h.press("Volume…")
 	h.press("Save")
-	h.session.OpenDemo()
+	h.session.Open.Demo()
 	h.exportModel() // The demo is still being read.
-	if h.settle(); h.inDialog() || h.Canvas().Overlays().Top() != nil {
+	h.settle()
+	if h.inDialog() || h.Canvas().Overlays().Top() != nil {
 		t.Error("it still offers to save a model that has gone")
 	}
 }
 
 func TestAnErrorOutlastsTheDataThatWereOpen(t *testing.T) {
 	h := newHarness(t, recon.Run)
-	h.session.OpenDemo()
+	h.session.Open.Demo()
 	h.showError(os.ErrPermission)
-	if h.settle(); h.session.Input == nil || !h.inDialog() {
+	h.settle()
+	if h.session.Input == nil || !h.inDialog() {
 		t.Error("the demo closed the message before it was read")
 	}
 }

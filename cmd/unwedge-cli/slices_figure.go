@@ -45,20 +45,22 @@ func (f *slicesFlags) writeFigure(cmd *cobra.Command, paths []string) error {
 		}
 		measured.Low, measured.High = recon.MeasuredRange(angles)
 	}
-	figure := render.Figure{Slab: f.slab}
-	var firstShape [3]int
+	figure := render.Figure{}
+	var first render.Grid
 	for i, path := range paths {
 		excerpt, err := render.NewExcerpt(path)
 		if err != nil {
 			return err
 		}
 		if i == 0 {
-			firstShape = excerpt.Shape()
-			if figure.Point, err = f.figure.pointIn(firstShape); err != nil {
+			first = excerpt.Grid()
+			voxel, err := f.figure.pointIn(first.Shape)
+			if err != nil {
 				return naming(path, err)
 			}
+			figure.Point, figure.Thickness = first.Centre(voxel), float64(f.slab)*first.VoxelSize
 		}
-		readRow, histogram := excerpt.Row(render.Recentre(figure.Point, firstShape, excerpt.Shape()), f.slab), excerpt.Histogram()
+		readRow, histogram := excerpt.Row(excerpt.Grid().Beside(first), figure.Point, figure.Thickness), excerpt.Histogram()
 		if err := readExcerpt(cmd, path, excerpt); err != nil {
 			return err
 		}
@@ -74,7 +76,7 @@ func (f *slicesFlags) writeFigure(cmd *cobra.Command, paths []string) error {
 		}
 		figure.Rows = append(figure.Rows, row)
 	}
-	picture, err := figure.Image()
+	picture, err := figure.Page().Image()
 	if err != nil {
 		return err
 	}

@@ -8,9 +8,7 @@ import (
 	"image/draw"
 	"math"
 
-	"codeberg.org/go-fonts/liberation/liberationsansregular"
 	"golang.org/x/image/font"
-	"golang.org/x/image/font/opentype"
 	"golang.org/x/image/math/fixed"
 
 	"github.com/unwedge/unwedge/mrcio"
@@ -32,11 +30,7 @@ var (
 
 // Write saves the sheet at the batch's SheetPath.
 func Write(b *batch.Batch) error {
-	typeface, err := opentype.Parse(liberationsansregular.TTF)
-	if err != nil {
-		return err
-	}
-	face, err := opentype.NewFace(typeface, &opentype.FaceOptions{Size: em, DPI: 72})
+	face, err := render.Lettering(em)
 	if err != nil {
 		return err
 	}
@@ -79,12 +73,9 @@ func thumbnail(path string) (image.Image, error) {
 	if err != nil {
 		return nil, err
 	}
-	picture := image.NewRGBA(image.Rect(0, 0, side, side))
-	new(render.Painter).Draw(picture, render.Scene{
-		Picture: render.Picture{Section: render.Section{Volume: slab}, Contrast: render.NewHistogram(slab.Data).Auto},
-		Extent:  [2]int{slab.NX, slab.NY}, Zoom: 1, Smooth: true,
-	})
-	return picture, nil
+	scene := render.Whole(slab, 0, render.NewHistogram(slab.Data).Auto)
+	scene.Smooth = true
+	return scene.Image(image.Pt(side, side)), nil
 }
 
 // centralSlab sums a few XY slices, without holding the volume.

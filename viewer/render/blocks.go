@@ -1,7 +1,6 @@
 package render
 
 import (
-	"math"
 	"slices"
 
 	"github.com/unwedge/unwedge/mrcio"
@@ -16,15 +15,15 @@ type Block struct {
 // Blocks are all that is known of a volume. Earlier ones lie on top.
 type Blocks []Block
 
-// At is the voxel at a point, if a block holds it.
-func (blocks Blocks) At(point [3]int) (value float32, found bool) {
+// At is the voxel at a point, or NaN if no block holds it.
+func (blocks Blocks) At(point [3]int) float32 {
 	for _, block := range blocks {
 		x, y, z := point[0]-block.Corner[0], point[1]-block.Corner[1], point[2]-block.Corner[2]
 		if volume := block.Volume; min(x, y, z) >= 0 && x < volume.NX && y < volume.NY && z < volume.NZ {
-			return volume.At(x, y, z), true
+			return volume.At(x, y, z)
 		}
 	}
-	return 0, false
+	return missing
 }
 
 // within is a section as a block sees it.
@@ -40,15 +39,23 @@ func (b Block) faces(plane Plane) bool {
 	return shape[through] <= min(shape[across], shape[up])
 }
 
-// Known tells whether there is anything to see of a section.
-func (s Section) Known() bool {
-	return s.Exists() && (s.Blocks == nil || slices.ContainsFunc(*s.Blocks, func(b Block) bool { return b.faces(s.Plane) && b.within(s).Exists() }))
+// Nearest is the index of the section nearest to one that the blocks show something of.
+func (blocks Blocks) Nearest(plane Plane, index int) (nearest int, found bool) {
+	_, _, through := plane.Axes()
+	for _, block := range blocks {
+		first := block.Corner[through]
+		held := max(first, min(index, first+Shape(block.Volume)[through]-1))
+		if block.faces(plane) && (!found || max(held-index, index-held) < max(nearest-index, index-nearest)) {
+			nearest, found = held, true
+		}
+	}
+	return nearest, found
 }
 
 // paste fills a slice from a section's blocks, and with NaN where there are none.
 func (s Section) paste(slice *mrcio.Volume) {
 	for i := range slice.Data {
-		slice.Data[i] = float32(math.NaN())
+		slice.Data[i] = missing
 	}
 	across, up, _ := s.Plane.Axes()
 	for _, block := range slices.Backward(*s.Blocks) {

@@ -2,30 +2,33 @@ package render
 
 import (
 	"image"
-	"math"
-	"slices"
+	"image/color"
 
 	"github.com/unwedge/unwedge/mrcio"
 )
 
-// Picture is a section and how to shade it.
+// Picture is a source and how to shade it.
 type Picture struct {
-	Section
+	Source
+	Mix      Mix
 	Contrast Contrast
 	Palette  Palette
-	Tint     Tint
+	Tints    [2]Tint
 }
 
-// Tint reddens a picture where another volume of its shape is high: not at all
-// at its black level, and most at its white. The zero value is no tint.
+// Mix turns a picture into a weighted sum with another volume on its grid. The zero value leaves it alone.
+type Mix struct {
+	Volume     *mrcio.Volume
+	Own, Other float32 // the weights
+}
+
+// Tint colours a picture where another source is high: not at all at its black
+// level, and most at its white. The zero value is no tint.
 type Tint struct {
-	Volume   *mrcio.Volume
+	Source
 	Contrast Contrast
+	Colour   color.NRGBA // its alpha is the most opacity
 }
-
-var tintColour = [3]int{255, 48, 72}
-
-const tintOpacity = 0.7
 
 // Scene is what one viewport shows. Equal scenes give equal pixels.
 type Scene struct {
@@ -34,158 +37,145 @@ type Scene struct {
 	Other Picture
 	Split float64
 
-	Extent [2]int     // the voxels, across and up, that just fit at a Zoom of 1
-	Zoom   float64    // more is closer
-	Pan    [2]float64 // voxels from the slice's centre to the viewport's, across and up
+	Slice  Slice      // its origin lies at the viewport's centre
+	Span   [2]float64 // the lengths, across and up, that just fit
 	Smooth bool       // interpolate between magnified voxels
 }
 
-// Scale is the size of a voxel in a viewport, in the viewport's units.
+// Whole is a scene that just holds one XY section of a volume.
+func Whole(volume *mrcio.Volume, z int, contrast Contrast) Scene {
+	source := SourceOf(volume)
+	bounds := source.Grid.Bounds()
+	centre := bounds.Center()
+	centre.Z = source.Grid.Centre([3]int{2: z}).Z
+	return Scene{Picture: Picture{Source: source, Contrast: contrast}, Slice: XY.Through(centre), Span: [2]float64{bounds.Size().X, bounds.Size().Y}}
+}
+
+// Scale is the size of the world's unit in a viewport, in the viewport's units. It is 0 for an empty scene.
 func (s Scene) Scale(width, height float64) float64 {
-	return s.Zoom * min(width/float64(max(s.Extent[0], 1)), height/float64(max(s.Extent[1], 1)))
-}
-
-// Painter draws scenes. It keeps its last slices, so that panning, zooming and
-// shading don't read the volume again. The zero value is ready to use.
-type Painter struct{ pictures, tints [2]cutSlice }
-
-type cutSlice struct {
-	section Section
-	slice   *mrcio.Volume
-	memory  []float32
-}
-
-// of returns a section's slice, or nil if it doesn't exist.
-func (c *cutSlice) of(section Section) *mrcio.Volume {
-	if section != c.section {
-		c.section, c.slice = section, nil
-		if section.Exists() {
-			c.slice = section.cutInto(&c.memory)
-		}
+	if min(s.Span[0], s.Span[1]) <= 0 {
+		return 0
 	}
-	return c.slice
+	return min(width/s.Span[0], height/s.Span[1])
 }
 
-// Draw fills dst with a scene. Beyond the slice, dst becomes transparent.
+// Image draws a scene once.
+func (s Scene) Image(size image.Point) *image.RGBA {
+	dst := image.NewRGBA(image.Rectangle{Max: size})
+	new(Painter).Draw(dst, s)
+	return dst
+}
+
+// Painter draws scenes. It keeps its last cuts, so that panning, zooming and
+// shading don't read the volume again. The zero value is ready to use.
+type Painter struct {
+	sides [2]struct {
+		picture, mixed cut
+		tints          [2]cut
+		sum            []float32
+	}
+}
+
+// Draw fills dst with a scene. Where there are no voxels, dst becomes transparent.
 func (p *Painter) Draw(dst *image.RGBA, scene Scene) {
 	clear(dst.Pix)
-	width, height := dst.Rect.Dx(), dst.Rect.Dy()
-	edges := [3]int{0, width, width}
+	size := dst.Rect.Size()
+	view := viewport{scene, size, scene.Scale(float64(size.X), float64(size.Y))}
+	edges := [3]int{0, size.X, size.X}
 	if scene.Split > 0 {
-		edges[1] = int(min(scene.Split, 1) * float64(width))
+		edges[1] = int(min(scene.Split, 1) * float64(size.X))
 	}
-	scale := scene.Scale(float64(width), float64(height))
 	for side, picture := range [2]Picture{scene.Picture, scene.Other} {
-		tinted := picture.Section
-		tinted.Volume = picture.Tint.Volume
-		slice, tint := p.pictures[side].of(picture.Section), p.tints[side].of(tinted)
-		if slice == nil || scale <= 0 {
-			continue
+		kept, columns := &p.sides[side], [2]int(edges[side:])
+		values := kept.picture.of(picture.Source, view)
+		other := kept.mixed.of(Source{Volume: picture.Mix.Volume, Grid: picture.Grid}, view)
+		if values.Volume != nil && other.Volume != nil {
+			kept.sum = append(kept.sum[:0], make([]float32, len(values.Data))...)
+			addScaled(kept.sum, values.Data, picture.Mix.Own)
+			addScaled(kept.sum, other.Data, picture.Mix.Other)
+			values.Volume = &mrcio.Volume{NX: values.NX, NY: values.NY, NZ: 1, Data: kept.sum}
 		}
-		columns := footprints(width, slice.NX, scene.Pan[0], scale, scene.Smooth)
-		rows := footprints(height, slice.NY, scene.Pan[1], scale, scene.Smooth)
-		clear(columns[:edges[side]])
-		clear(columns[edges[side+1]:])
-		resample(dst, slice, columns, rows, picture.Contrast, picture.Palette.paint)
-		if tint != nil {
-			resample(dst, tint, columns, rows, picture.Tint.Contrast, paintTint)
+		view.resample(dst, values, columns, picture.Contrast, picture.Palette.paint)
+		for i, tint := range picture.Tints {
+			view.resample(dst, kept.tints[i].of(tint.Source, view), columns, tint.Contrast, tint.paint)
 		}
 	}
 }
 
-func (p Palette) paint(pixels, levels []uint8) {
+// viewport is a scene at a size in pixels.
+type viewport struct {
+	Scene
+	size  image.Point
+	scale float64
+}
+
+// raster is the values in a viewport's plane. It has no volume if there are none.
+type raster struct {
+	*mrcio.Volume
+	spacing float64    // between them, in the world
+	pan     [2]float64 // from their centre to the viewport's, in samples across and up
+}
+
+// cut remembers one source's values in a plane.
+type cut struct {
+	key    cutKey
+	values *mrcio.Volume
+	memory []float32
+}
+
+// cutKey is a section or, for an oblique slice, all the rest.
+type cutKey struct {
+	section Section
+	source  Source
+	slice   Slice
+	size    image.Point
+	spacing float64
+}
+
+func (c *cut) of(source Source, view viewport) raster {
+	if source.Volume == nil || view.scale <= 0 {
+		c.key, c.values = cutKey{}, nil
+		return raster{}
+	}
+	spacing := source.Grid.VoxelSize
+	if _, orthogonal := view.Slice.Plane(); orthogonal {
+		section := source.Section(view.Slice)
+		if key := (cutKey{section: section}); key != c.key {
+			c.key, c.values = key, nil
+			if section.Exists() {
+				c.values = section.cutInto(&c.memory)
+			}
+		}
+		across, up, _ := view.Slice.Project(source.Grid.Bounds().Center())
+		return raster{c.values, spacing, [2]float64{-across / spacing, -up / spacing}}
+	}
+	spacing = max(spacing/2, 1/view.scale)
+	size := image.Pt(int(float64(view.size.X)/view.scale/spacing)+2, int(float64(view.size.Y)/view.scale/spacing)+2)
+	if key := (cutKey{source: source, slice: view.Slice, size: size, spacing: spacing}); key != c.key {
+		c.key, c.values = key, source.Sample(view.Slice, size.X, size.Y, spacing, c.memory)
+		c.memory = c.values.Data
+	}
+	return raster{Volume: c.values, spacing: spacing}
+}
+
+func (p Palette) paint(pixels []uint8, levels []int16) {
 	colours := &palettes[p]
 	for i, level := range levels {
-		*(*[4]uint8)(pixels[4*i:]) = colours[level]
+		if level != noLevel {
+			*(*[4]uint8)(pixels[4*i:]) = colours[uint8(level)]
+		}
 	}
 }
 
-func paintTint(pixels, levels []uint8) {
+func (t Tint) paint(pixels []uint8, levels []int16) {
 	for i, level := range levels {
-		opacity := int(tintOpacity * float32(level))
-		for channel, colour := range tintColour {
+		if level <= 0 || pixels[4*i+3] == 0 {
+			continue
+		}
+		opacity := int(t.Colour.A) * int(level) / 255
+		for channel, colour := range [3]uint8{t.Colour.R, t.Colour.G, t.Colour.B} {
 			under := int(pixels[4*i+channel])
-			pixels[4*i+channel] = uint8(under + (colour-under)*opacity/255)
+			pixels[4*i+channel] = uint8(under + (int(colour)-under)*opacity/255)
 		}
-	}
-}
-
-// footprint is the run of voxels under one pixel, along one axis. It has no
-// weights if the pixel lies beyond the slice.
-type footprint struct {
-	first   int
-	weights []float32
-}
-
-// footprints averages over each pixel's area when zoomed out, which keeps
-// noise from aliasing, and picks or interpolates when zoomed in.
-func footprints(pixels, voxels int, pan, scale float64, smooth bool) []footprint {
-	result := make([]footprint, pixels)
-	span := 1 / scale
-	if scale > 1 {
-		span = 1e-6
-		if smooth {
-			span = 1 // A box of one voxel over constant voxels interpolates linearly.
-		}
-	}
-	weights := make([]float32, 0, pixels*(min(int(span), voxels)+2))
-	for pixel := range result {
-		centre := float64(voxels)/2 + pan + (float64(pixel)+0.5-float64(pixels)/2)/scale
-		if centre < 0 || centre >= float64(voxels) {
-			continue
-		}
-		low, high := max(centre-span/2, 0), min(centre+span/2, float64(voxels))
-		start := len(weights)
-		for edge := math.Floor(low); edge < high; edge++ {
-			weights = append(weights, float32((min(edge+1, high)-max(edge, low))/(high-low)))
-		}
-		result[pixel] = footprint{first: int(low), weights: weights[start:]}
-	}
-	return result
-}
-
-// resample finds each pixel's level from 0 to 255, and has paint turn each row's into colours.
-func resample(dst *image.RGBA, slice *mrcio.Volume, columns, rows []footprint, contrast Contrast, paint func(pixels, levels []uint8)) {
-	inside := func(column footprint) bool { return len(column.weights) > 0 }
-	firstPixel := slices.IndexFunc(columns, inside)
-	if firstPixel < 0 {
-		return
-	}
-	columns = columns[firstPixel:]
-	for !inside(columns[len(columns)-1]) {
-		columns = columns[:len(columns)-1]
-	}
-	last := columns[len(columns)-1]
-	left, right := columns[0].first, last.first+len(last.weights) // the voxels in view
-	shade, line, levels := contrast.shader(255), make([]float32, slice.NX), make([]uint8, len(columns))
-	for up, row := range rows {
-		if !inside(row) {
-			continue
-		}
-		blendRows(line[left:right], slice.Data[row.first*slice.NX+left:], slice.NX, row.weights)
-		for across, column := range columns {
-			var value float32
-			for i, sample := range line[column.first:][:len(column.weights)] {
-				value += column.weights[i] * sample
-			}
-			levels[across] = uint8(shade.level(value))
-		}
-		paint(dst.Pix[(len(rows)-1-up)*dst.Stride+4*firstPixel:], levels)
-	}
-}
-
-// blendRows sets dst to the weighted sum of rows that lie stride apart. It
-// takes up to four in a pass, since the passes over dst are what costs.
-func blendRows(dst, rows []float32, stride int, weights []float32) {
-	var weight [4]float32
-	taken := copy(weight[:], weights)
-	row := func(i int) []float32 { return rows[min(i, taken-1)*stride:][:len(dst)] }
-	a, b, c, d := row(0), row(1), row(2), row(3)
-	wa, wb, wc, wd := weight[0], weight[1], weight[2], weight[3]
-	for i := range dst {
-		dst[i] = (wa*a[i] + wb*b[i]) + (wc*c[i] + wd*d[i])
-	}
-	for i := taken; i < len(weights); i++ {
-		addScaled(dst, rows[i*stride:], weights[i])
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"gonum.org/v1/gonum/spatial/r3"
+
 	"github.com/unwedge/unwedge/mrcio"
 )
 
@@ -35,6 +37,14 @@ func NewExcerpt(path string) (*Excerpt, error) {
 // Shape is the volume's size along x, y and z.
 func (e *Excerpt) Shape() [3]int { return [3]int{e.header.NX, e.header.NY, e.header.NZ} }
 
+// Grid is the volume's, as its header gives it.
+func (e *Excerpt) Grid() Grid { return GridOf(e.outline()) }
+
+// outline is the volume without its voxels.
+func (e *Excerpt) outline() *mrcio.Volume {
+	return &mrcio.Volume{NX: e.header.NX, NY: e.header.NY, NZ: e.header.NZ, VoxelSize: e.header.VoxelSize[0], Origin: e.header.Origin}
+}
+
 func (e *Excerpt) add(corner, size [3]int, lines []int) Block {
 	volume := &mrcio.Volume{NX: size[0], NY: size[1], NZ: size[2], VoxelSize: e.header.VoxelSize[0]}
 	e.parts = append(e.parts, &part{Block{corner, volume}, lines})
@@ -55,12 +65,14 @@ func (b Block) Section(plane Plane, index, slab int) Section {
 	return b.within(Section{Plane: plane, Index: index, Slab: slab})
 }
 
-// Row asks for what a figure shows about a point. Call the function after [Excerpt.Read].
-func (e *Excerpt) Row(point [3]int, slab int) func() FigureRow {
-	shape := e.Shape()
+// Row asks for what a figure shows about a point, with the volume on a grid. Call the function after [Excerpt.Read].
+func (e *Excerpt) Row(grid Grid, position r3.Vec, thickness float64) func() FigureRow {
+	shape, point, slab := e.Shape(), grid.Voxel(position), Source{Grid: grid}.slab(Slice{Thickness: thickness})
 	if slab >= slices.Min(shape[:]) { // Blocks wouldn't tell which plane they are for.
 		whole := e.add([3]int{}, shape, nil)
-		return func() FigureRow { return FigureRow{Volume: whole.Volume} }
+		return func() FigureRow {
+			return FigureRow{Picture: Picture{Source: Source{Volume: whole.Volume, Grid: grid}}, Spectrum: Spectrum(whole.Volume)}
+		}
 	}
 	var blocks Blocks
 	for _, plane := range []Plane{XY, XZ, YZ} {
@@ -79,8 +91,7 @@ func (e *Excerpt) Row(point [3]int, slab int) func() FigureRow {
 	}
 	tiles := e.add([3]int{0, 0, (shape[2] - depth) / 2}, [3]int{shape[0], len(lines), depth}, lines)
 	return func() FigureRow {
-		outline := &mrcio.Volume{NX: shape[0], NY: shape[1], NZ: shape[2], VoxelSize: e.header.VoxelSize[0]}
-		return FigureRow{Volume: outline, Blocks: &blocks, Spectrum: Spectrum(tiles.Volume)}
+		return FigureRow{Picture: Picture{Source: Source{Volume: e.outline(), Blocks: &blocks, Grid: grid}}, Spectrum: Spectrum(tiles.Volume)}
 	}
 }
 

@@ -6,6 +6,8 @@ import (
 	"reflect"
 	"testing"
 
+	"gonum.org/v1/gonum/spatial/r3"
+
 	"github.com/unwedge/unwedge/mrcio"
 )
 
@@ -17,13 +19,13 @@ func TestAnExcerptGivesThePixelsOfTheWholeVolume(t *testing.T) {
 	if err := mrcio.Write(path, volume, ""); err != nil {
 		t.Fatal(err)
 	}
-	contrast, point := NewHistogram(volume.Data).Auto, [3]int{1, 39, 7}
+	contrast, point := NewHistogram(volume.Data).Auto, r3.Vec{X: 1, Y: 39, Z: 7}
 	for _, slab := range []int{1, 4, 25} {
 		excerpt, err := NewExcerpt(path)
 		if err != nil {
 			t.Fatal(err)
 		}
-		block, row, histogram := excerpt.Slices(YZ, 0, 5, slab), excerpt.Row(point, slab), excerpt.Histogram()
+		block, row, histogram := excerpt.Slices(YZ, 0, 5, slab), excerpt.Row(excerpt.Grid(), point, float64(slab)), excerpt.Histogram()
 		if err := excerpt.Read(t.Context()); err != nil {
 			t.Fatal(err)
 		}
@@ -35,8 +37,8 @@ func TestAnExcerptGivesThePixelsOfTheWholeVolume(t *testing.T) {
 		}
 		part := row()
 		part.Contrast = contrast
-		got, gotErr := Figure{Rows: []FigureRow{part}, Point: point, Slab: slab}.Image()
-		want, wantErr := Figure{Rows: []FigureRow{{Volume: volume, Contrast: contrast}}, Point: point, Slab: slab}.Image()
+		got, gotErr := Figure{Rows: []FigureRow{part}, Point: point, Thickness: float64(slab)}.Page().Image()
+		want, wantErr := Figure{Rows: []FigureRow{{Picture: Picture{Source: SourceOf(volume), Contrast: contrast}, Spectrum: Spectrum(volume)}}, Point: point, Thickness: float64(slab)}.Page().Image()
 		if gotErr != nil || wantErr != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("a figure with a slab of %d differs (%v, %v)", slab, gotErr, wantErr)
 		}

@@ -2,12 +2,15 @@ package render
 
 import (
 	"image"
+	"image/color"
 	"math"
 	"math/rand/v2"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
+
+	"gonum.org/v1/gonum/spatial/r3"
 
 	"github.com/unwedge/unwedge/mrcio"
 )
@@ -35,7 +38,6 @@ func TestCut(t *testing.T) {
 		"XY slab":        {Section{Plane: XY, Index: 2, Slab: 2}, 3, 4, 271},
 		"XZ slab at end": {Section{Plane: XZ, Index: 3, Slab: 3}, 3, 5, 226},
 		"YZ slab at 0":   {Section{Plane: YZ, Slab: 3}, 5, 4, 120.5},
-		"difference":     {Section{Minus: volumeOf(3, 4, 5, func(x, _, _ int) float64 { return float64(x) }), Index: 3}, 3, 4, 320},
 	} {
 		test.section.Volume = volume
 		slice := test.section.cut()
@@ -45,17 +47,19 @@ func TestCut(t *testing.T) {
 	}
 }
 
-func paint(width, height int, scene Scene) *image.RGBA {
-	dst := image.NewRGBA(image.Rect(0, 0, width, height))
-	new(Painter).Draw(dst, scene)
-	return dst
+func paint(width, height int, scene Scene) *image.RGBA { return scene.Image(image.Pt(width, height)) }
+
+func flat(nx, ny, nz int, level float64) *mrcio.Volume {
+	return volumeOf(nx, ny, nz, func(_, _, _ int) float64 { return level })
 }
 
+var byteRange = Contrast{White: 255}
+
 func TestScreenAndFileAgreeWithYUp(t *testing.T) {
-	picture := Picture{Section: Section{Volume: volumeOf(3, 4, 1, coordinates)}, Contrast: Contrast{White: 255}}
-	screen := paint(6, 8, Scene{Picture: picture, Extent: [2]int{3, 4}, Zoom: 1})
-	file := SliceImage(picture.Section, picture.Contrast, false).(*image.Gray)
-	deep := SliceImage(picture.Section, Contrast{White: 65535, Invert: true}, true).(*image.Gray16)
+	section := Section{Volume: volumeOf(3, 4, 1, coordinates)}
+	screen := paint(6, 8, Whole(section.Volume, 0, byteRange))
+	file := SliceImage(section, byteRange, false).(*image.Gray)
+	deep := SliceImage(section, Contrast{White: 65535, Invert: true}, true).(*image.Gray16)
 	for y := range 8 {
 		for x := range 6 {
 			want := uint8(coordinates(x/2, 3-y/2, 0))
@@ -68,7 +72,7 @@ func TestScreenAndFileAgreeWithYUp(t *testing.T) {
 
 func TestZoomingOutDoesNotAlias(t *testing.T) {
 	board := volumeOf(300, 300, 1, func(x, y, _ int) float64 { return float64((x + y) % 2) })
-	screen := paint(70, 70, Scene{Picture: Picture{Section: Section{Volume: board}, Contrast: Contrast{White: 1}}, Extent: [2]int{300, 300}, Zoom: 1})
+	screen := paint(70, 70, Whole(board, 0, Contrast{White: 1}))
 	for i := 0; i < len(screen.Pix); i += 4 {
 		if level := screen.Pix[i]; level < 120 || level > 135 {
 			t.Fatalf("a fine chequerboard has a level of %d, want mid-grey", level)
@@ -77,10 +81,10 @@ func TestZoomingOutDoesNotAlias(t *testing.T) {
 }
 
 func TestSwipeAndPan(t *testing.T) {
-	flat := func(level float64) Picture {
-		return Picture{Section: Section{Volume: volumeOf(8, 8, 1, func(_, _, _ int) float64 { return level })}, Contrast: Contrast{White: 255}}
-	}
-	screen := paint(8, 8, Scene{Picture: flat(50), Other: flat(200), Split: 0.25, Extent: [2]int{8, 8}, Zoom: 1, Pan: [2]float64{2, 0}})
+	scene := Whole(flat(8, 8, 1, 50), 0, byteRange)
+	scene.Other, scene.Split = Whole(flat(8, 8, 1, 200), 0, byteRange).Picture, 0.25
+	scene.Slice.Origin.X += 2
+	screen := paint(8, 8, scene)
 	var got []uint8
 	for x := range 8 {
 		got = append(got, screen.RGBAAt(x, 4).R)
@@ -91,9 +95,9 @@ func TestSwipeAndPan(t *testing.T) {
 }
 
 func TestTintReddensOnlyWhereItIsHigh(t *testing.T) {
-	grey, doubt := volumeOf(2, 1, 1, func(_, _, _ int) float64 { return 100 }), volumeOf(2, 1, 1, coordinates)
-	picture := Picture{Section: Section{Volume: grey}, Contrast: Contrast{White: 255}, Tint: Tint{Volume: doubt, Contrast: Contrast{White: 1}}}
-	screen := paint(2, 1, Scene{Picture: picture, Extent: [2]int{2, 1}, Zoom: 1})
+	scene := Whole(flat(2, 1, 1, 100), 0, byteRange)
+	scene.Picture.Tints[1] = Tint{Source: SourceOf(volumeOf(2, 1, 1, coordinates)), Contrast: Contrast{White: 1}, Colour: color.NRGBA{R: 255, A: 180}}
+	screen := paint(2, 1, scene)
 	if low, high := screen.RGBAAt(0, 0), screen.RGBAAt(1, 0); low.R != 100 || low.G != 100 || high.R < 200 || high.G > 70 {
 		t.Errorf("the colours are %v and %v", low, high)
 	}
@@ -104,11 +108,11 @@ func TestBlocksLieWhereTheyBelong(t *testing.T) {
 	blocks := Blocks{{Corner: [3]int{5, 2, 1}, Volume: volumeOf(1, 3, 4, func(x, y, z int) float64 { return coordinates(x+5, y+2, z+1) })}}
 	section := Section{Volume: whole, Blocks: &blocks, Plane: YZ, Index: 5}
 	slice := section.cut()
-	if !section.Known() || slice.At(4, 3, 0) != whole.At(5, 3, 4) || !math.IsNaN(float64(slice.At(5, 3, 0))) {
+	if slice.At(4, 3, 0) != whole.At(5, 3, 4) || !math.IsNaN(float64(slice.At(5, 3, 0))) {
 		t.Errorf("the slice is %v", slice.Data)
 	}
-	if section.Index = 4; section.Known() {
-		t.Error("a slice beside the block is known")
+	if nearest, found := blocks.Nearest(YZ, 2); nearest != 5 || !found {
+		t.Errorf("the nearest slice of the block is %d", nearest)
 	}
 }
 
@@ -130,11 +134,12 @@ func TestAutomaticLimits(t *testing.T) {
 
 func TestScaleBar(t *testing.T) {
 	for _, test := range []struct {
-		limit, voxelSize, voxels float64
-		label                    string
-	}{{30, 10, 20, "20 nm"}, {30, 0, 20, "20 px"}, {900, 20, 500, "1000 nm"}, {3, 2, 2.5, "0.5 nm"}} {
-		if voxels, label := ScaleBar(test.limit, test.voxelSize); math.Abs(voxels-test.voxels) > 1e-9 || label != test.label {
-			t.Errorf("got %v, %q, want %+v", voxels, label, test)
+		limit, length float64
+		calibrated    bool
+		label         string
+	}{{300, 200, true, "20 nm"}, {30, 20, false, "20 px"}, {18000, 10000, true, "1000 nm"}, {6, 5, true, "0.5 nm"}} {
+		if length, label := (Grid{Calibrated: test.calibrated}).ScaleBar(test.limit); math.Abs(length-test.length) > 1e-9 || label != test.label {
+			t.Errorf("got %v, %q, want %+v", length, label, test)
 		}
 	}
 }
@@ -149,18 +154,69 @@ func TestSpectrumPutsAWaveAtItsFrequency(t *testing.T) {
 	}
 }
 
-func TestFigureShowsEachVolume(t *testing.T) {
-	row := func(nz int, level float64) FigureRow {
-		return FigureRow{Label: "Å", Volume: volumeOf(40, 30, nz, func(_, _, _ int) float64 { return level }), Contrast: Contrast{White: 255}, Measured: TiltRange{-50, 60}}
+func TestAFigureHasOneScaleAndASpectrumForEachUnit(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	row := func(side int, voxelSize, unit float64) FigureRow {
+		volume := volumeOf(side, side, side, func(_, _, _ int) float64 { return unit * (100 + random.Float64()) })
+		volume.VoxelSize, volume.Origin = voxelSize, [3]float64{voxelSize / 2, voxelSize / 2, voxelSize / 2}
+		return FigureRow{Label: "Å", Picture: Picture{Source: SourceOf(volume), Contrast: Contrast{White: 255 * unit}}, Spectrum: Spectrum(volume)}
 	}
-	figure, err := Figure{Rows: []FigureRow{row(20, 77), row(8, 177)}, Point: [3]int{20, 15, 10}}.Image()
+	page := Figure{Rows: []FigureRow{row(40, 10, 1), row(20, 20, 1e6)}, Point: r3.Vec{X: 200, Y: 200, Z: 200}}.Page()
+	figure, err := page.Image()
 	if err != nil {
 		t.Fatal(err)
 	}
-	height := figure.Bounds().Dy()
-	for y, want := range map[int]uint8{height / 4: 77, 3 * height / 4: 177} {
-		if got := figure.(*image.RGBA).RGBAAt(300, y).R; got != want {
-			t.Errorf("the XY panel at row %d has the level %d, want %d", y, got, want)
+	for row := range 2 {
+		xy, fourier := page.Panels[4*row].Area, page.Panels[4*row+3].Area
+		if got := figure.RGBAAt(xy.Max.X-2, xy.Min.Y+2).R; got != 100 && got != 101 {
+			t.Errorf("row %d doesn't fill its panel: the corner has the level %d", row, got)
+		}
+		shades := map[color.RGBA]bool{}
+		for x := -100; x < 100; x++ {
+			shades[figure.RGBAAt(fourier.Min.X+fourier.Dx()/2+x, fourier.Min.Y+fourier.Dy()/3)] = true
+		}
+		if len(shades) < 8 {
+			t.Errorf("the spectrum of row %d has %d shades", row, len(shades))
+		}
+	}
+}
+
+func TestAnObliqueSliceShowsWhatLiesInItsPlane(t *testing.T) {
+	volume := volumeOf(20, 20, 20, func(x, y, z int) float64 { return float64(x + 2*y + 4*z) })
+	volume.VoxelSize, volume.Origin = 10, [3]float64{100, -50, 30}
+	source, turn := SourceOf(volume), r3.NewRotation(1, r3.Vec{X: 1, Y: 2, Z: 3})
+	slice := Slice{Origin: source.Grid.Bounds().Center(), Across: turn.Rotate(Axis(0)), Up: turn.Rotate(Axis(1)), Thickness: 30}
+	screen := paint(80, 80, Scene{Picture: Picture{Source: source, Contrast: byteRange}, Slice: slice, Span: [2]float64{400, 400}})
+	for _, pixel := range []image.Point{{30, 30}, {50, 33}, {41, 52}} {
+		index := source.Grid.Index(slice.At(5*(float64(pixel.X)-39.5), 5*(39.5-float64(pixel.Y))))
+		if got, want := screen.RGBAAt(pixel.X, pixel.Y).R, index.X+2*index.Y+4*index.Z; math.Abs(float64(got)-want) > 0.6 {
+			t.Errorf("at %v the level is %d, want %.1f", pixel, got, want)
+		}
+	}
+	if screen.RGBAAt(0, 0).A != 0 {
+		t.Error("something is drawn outside the volume")
+	}
+}
+
+func TestVolumesLieWhereTheirHeadersSay(t *testing.T) {
+	grid := func(voxelSize float64, origin r3.Vec, nx, nz int) Grid {
+		return GridOf(&mrcio.Volume{NX: nx, NY: nx, NZ: nz, VoxelSize: voxelSize, Origin: Array(origin)})
+	}
+	anchor := grid(10, r3.Vec{}, 100, 40)
+	for name, c := range map[string]struct {
+		grid Grid
+		want r3.Vec
+	}{
+		"binned":            {grid(20, r3.Vec{X: 5, Y: 5, Z: 5}, 50, 20), r3.Vec{X: 5, Y: 5, Z: 5}},
+		"cropped":           {grid(10, r3.Vec{X: 300, Y: 100, Z: 250}, 20, 10), r3.Vec{X: 300, Y: 100, Z: 250}},
+		"shifted":           {grid(10, r3.Vec{Z: 50}, 100, 40), r3.Vec{Z: 50}},
+		"thinner":           {grid(10, r3.Vec{}, 100, 20), r3.Vec{Z: 100}},
+		"of unknown size":   {grid(0, r3.Vec{}, 100, 20), r3.Vec{Z: 100}},
+		"with IMOD's":       {grid(10, r3.Vec{Z: -200}, 100, 40), r3.Vec{}},
+		"somewhere far off": {grid(10, r3.Vec{X: 1e9}, 20, 40), r3.Vec{X: 400, Y: 400}},
+	} {
+		if got := c.grid.Beside(anchor).Origin; got != c.want {
+			t.Errorf("a volume %s starts at %v, want %v", name, got, c.want)
 		}
 	}
 }
@@ -185,13 +241,12 @@ func BenchmarkSixSlices(b *testing.B) {
 			for step := 0; b.Loop(); step++ {
 				var group sync.WaitGroup
 				for i := range panes {
-					section := Section{Volume: volumes[i/3], Plane: Plane(i % 3)}
-					if _, _, through := section.Plane.Axes(); strings.Contains(axes, AxisName(through)) {
-						section.Index = step % 300
+					scene := Whole(volumes[i/3], 150, Contrast{Black: -2, White: 2})
+					scene.Slice = Plane(i % 3).Through(scene.Slice.Origin)
+					if _, _, through := Plane(i % 3).Axes(); strings.Contains(axes, AxisName(through)) {
+						scene.Slice.Origin = r3.Add(scene.Slice.Origin, r3.Scale(float64(step%140), Axis(through)))
 					}
-					group.Go(func() {
-						painters[i].Draw(panes[i], Scene{Picture: Picture{Section: section, Contrast: Contrast{Black: -2, White: 2}}, Extent: [2]int{1024, 1024}, Zoom: 1})
-					})
+					group.Go(func() { painters[i].Draw(panes[i], scene) })
 				}
 				group.Wait()
 			}

@@ -1,17 +1,18 @@
 // Package render turns volumes into pixels, for the window and for PNG files
 // alike. It needs no display.
 //
-// A slice is an [mrcio.Volume] of one section. Its first row is drawn at the
-// bottom, so that y points up, as in 3dmod.
+// Positions are in the world's unit, which is Å wherever a voxel size is known.
+// An image's first row is drawn at the bottom, so that y points up, as in 3dmod.
 package render
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/unwedge/unwedge/mrcio"
 )
 
-// Plane is the orientation of a slice.
+// Plane is the orientation of an orthogonal slice.
 type Plane int
 
 // The planes. YZ has z across and y up, so that it lines up with XY.
@@ -32,23 +33,10 @@ func (p Plane) Axes() (across, up, through int) {
 // AxisName is "x", "y" or "z".
 func AxisName(axis int) string { return "xyz"[axis : axis+1] }
 
-// Shape is a volume's size along x, y and z.
-func Shape(volume *mrcio.Volume) [3]int { return [3]int{volume.NX, volume.NY, volume.NZ} }
-
-// Recentre maps a voxel of one shape to the voxel of another that lies as far
-// from its centre. The result may lie outside.
-func Recentre(point, from, to [3]int) [3]int {
-	for axis := range point {
-		point[axis] += to[axis]/2 - from[axis]/2
-	}
-	return point
-}
-
-// Section names one slice of a volume.
+// Section is an orthogonal slice in a volume's own voxels.
 type Section struct {
 	Volume *mrcio.Volume
-	Minus  *mrcio.Volume // optional: subtracted from Volume, whose shape it has
-	Blocks *Blocks       // optional: they stand in for Volume, which gives only the shape
+	Blocks *Blocks // optional: they stand in for Volume, which gives only the shape
 	Plane  Plane
 	Index  int // counted from 0
 	Slab   int // how many slices about Index are averaged; fewer at the faces
@@ -71,22 +59,17 @@ func (s Section) cutInto(memory *[]float32) *mrcio.Volume {
 	slab := max(s.Slab, 1)
 	first, end := max(s.Index-(slab-1)/2, 0), min(s.Index+slab/2+1, shape[through])
 	slice := &mrcio.Volume{NX: shape[across], NY: shape[up], NZ: 1, VoxelSize: s.Volume.VoxelSize}
-	if s.Plane == XY && end-first == 1 && s.Minus == nil && s.Blocks == nil {
+	if s.Plane == XY && end-first == 1 && s.Blocks == nil {
 		slice.Data = s.Volume.Section(first)
 		return slice
 	}
-	area := slice.NX * slice.NY
-	*memory = slices.Grow((*memory)[:0], 2*area)
-	if slice.Data = (*memory)[:area]; s.Blocks != nil {
+	*memory = slices.Grow((*memory)[:0], slice.NX*slice.NY)
+	slice.Data = (*memory)[:slice.NX*slice.NY]
+	if s.Blocks != nil {
 		s.paste(slice)
 		return slice
 	}
 	averageSlab(slice.Data, s.Volume, s.Plane, first, end)
-	if s.Minus != nil {
-		subtrahend := (*memory)[area : 2*area]
-		averageSlab(subtrahend, s.Minus, s.Plane, first, end)
-		addScaled(slice.Data, subtrahend, -1)
-	}
 	return slice
 }
 
@@ -152,5 +135,18 @@ func addScaled(dst, src []float32, weight float32) {
 	src = src[:len(dst)]
 	for i := range dst {
 		dst[i] += weight * src[i]
+	}
+}
+
+// String names a section for a caption, counting from 1.
+func (s Section) String() string {
+	_, _, through := s.Plane.Axes()
+	switch words := fmt.Sprintf("%v, %s = %d", s.Plane, AxisName(through), s.Index+1); {
+	case !s.Exists():
+		return fmt.Sprintf("%v: outside", s.Plane)
+	case s.Slab > 1:
+		return fmt.Sprintf("%s, slab %d", words, s.Slab)
+	default:
+		return words
 	}
 }

@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/dsp/fourier"
 	"gonum.org/v1/gonum/dsp/window"
+	"gonum.org/v1/gonum/spatial/r3"
 
 	"github.com/unwedge/unwedge/mrcio"
 )
@@ -18,6 +19,7 @@ const (
 	maxSpectrumSide = 256
 	spectrumSamples = 1 << 20 // bounds the work for a large volume
 	spectrumDepth   = 45      // dB from white to black
+	likePeaks       = 12      // dB
 )
 
 // Spectrum is the kx-kz power of a volume in dB: a square slice with kx across,
@@ -49,10 +51,22 @@ func Spectrum(volume *mrcio.Volume) *mrcio.Volume {
 	return spectrum
 }
 
-// SpectrumContrast spans a fixed number of decibels below a spectrum's peak.
-func SpectrumContrast(spectrum *mrcio.Volume) Contrast {
-	peak := float64(slices.Max(spectrum.Data))
-	return Contrast{Black: peak - spectrumDepth, White: peak}
+// SpectrumScene shows a spectrum up to the Nyquist frequency of the finest voxels that it is compared with.
+// It shares its shades with those of the peers that are in like units, as their peaks tell.
+func SpectrumScene(spectrum *mrcio.Volume, voxelSize, finest float64, peers []*mrcio.Volume) Scene {
+	own := float64(slices.Max(spectrum.Data))
+	white := own
+	for _, peer := range peers {
+		if peak := float64(slices.Max(peer.Data)); math.Abs(peak-own) <= likePeaks {
+			white = max(white, peak)
+		}
+	}
+	step := 1 / (float64(spectrum.NX) * voxelSize)
+	grid := Grid{Origin: r3.Scale(-step*float64(spectrum.NX/2), r3.Vec{X: 1, Y: 1}), VoxelSize: step, Shape: Shape(spectrum)}
+	return Scene{
+		Picture: Picture{Source: Source{Volume: spectrum, Grid: grid}, Contrast: Contrast{Black: white - spectrumDepth, White: white}, Palette: Heat},
+		Slice:   XY.Through(r3.Vec{}), Span: [2]float64{0.98 / finest, 0.98 / finest},
+	}
 }
 
 // hann is a window of unit energy with no zeros at its ends.

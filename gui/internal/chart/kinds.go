@@ -28,7 +28,7 @@ func Power(shown [2]*session.Layer) Chart {
 		if layer == nil {
 			continue
 		}
-		chart.Curves = append(chart.Curves, Curve{Name: layer.Name, Side: side, Points: powerByAngle(layer.Spectrum)})
+		chart.Curves = append(chart.Curves, Curve{Name: layer.ID, Side: side, Points: powerByAngle(layer.Spectrum)})
 		if layer.Measured != (render.TiltRange{}) {
 			chart.Title, chart.band = "Power by direction (measured range shaded)", [2]float64{layer.Measured.Low, layer.Measured.High}
 		}

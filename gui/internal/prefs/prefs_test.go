@@ -28,7 +28,8 @@ func TestBadSettingsGiveTheDefaults(t *testing.T) {
 			t.Fatal(err)
 		}
 		got := Load(path)
-		if got.Version = version; !reflect.DeepEqual(got, defaults()) {
+		got.Version = version
+		if !reflect.DeepEqual(got, defaults()) {
 			t.Errorf("%s gives %+v", text, got)
 		}
 	}

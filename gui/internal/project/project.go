@@ -127,7 +127,8 @@ func read(path string) (contents stored, err error) {
 		Format  string
 		Version int
 	}
-	switch err = json.Unmarshal(text, &header); {
+	err = json.Unmarshal(text, &header)
+	switch {
 	case err == nil && (header.Format != format || header.Version < 1):
 		return contents, fmt.Errorf("%s: this is not an Unwedge project; open one that the window saved", path)
 	case header.Version > version:

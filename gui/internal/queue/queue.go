@@ -12,9 +12,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/unwedge/unwedge/gui/internal/background"
 	"github.com/unwedge/unwedge/recon"
 	"github.com/unwedge/unwedge/recon/batch"
-	"github.com/unwedge/unwedge/viewer/background"
 	"github.com/unwedge/unwedge/viewer/contact"
 )
 

@@ -7,10 +7,10 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/unwedge/unwedge/gui/internal/background"
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon"
 	"github.com/unwedge/unwedge/recon/batch"
-	"github.com/unwedge/unwedge/viewer/background"
 )
 
 func must(t *testing.T, err error) {
@@ -51,11 +51,13 @@ func TestTheQueueCarriesOnPastAStopAndABadSeries(t *testing.T) {
 	}
 	q.Start()
 	q.Stop()
-	if settle(); q.Running || q.Problem != nil {
+	settle()
+	if q.Running || q.Problem != nil {
 		t.Fatalf("a stop left it running, or with %v", q.Problem)
 	}
 	q.Start()
-	if settle(); q.Count(batch.Done) != 2 || q.Items[1].Status != batch.Failed || q.Problem != nil {
+	settle()
+	if q.Count(batch.Done) != 2 || q.Items[1].Status != batch.Failed || q.Problem != nil {
 		t.Errorf("it ended with %+v (%v)", q.Items, q.Problem)
 	}
 	_, err = os.Stat(filepath.Join(q.Request.Folder, "contact_sheet.png"))
@@ -84,7 +86,8 @@ func TestResultsGoIntoAFolderWithADotInItsName(t *testing.T) {
 	pool := background.NewPool(func(func()) {}, func(error) {})
 	q := New(pool, func() {})
 	q.Add(folder)
-	if <-pool.Close(); filepath.Dir(q.Request.Folder) != folder {
+	<-pool.Close()
+	if filepath.Dir(q.Request.Folder) != folder {
 		t.Errorf("they go to %s", q.Request.Folder)
 	}
 }

@@ -28,43 +28,31 @@ type Model struct {
 func (m *Model) String() string { return m.Path + ": " + m.network.String() }
 
 // addMask does nothing if there is no path.
-func (h *haul) addMask(path string) error {
+func (got *loaded) addMask(path string) error {
 	if path == "" {
 		return nil
 	}
 	volume, err := recon.OpenMask(path)
-	h.mask = &Mask{Path: path, volume: volume, digest: recon.Job{Mask: volume}.Provenance().Mask}
+	got.mask = &Mask{Path: path, volume: volume, digest: recon.Job{Mask: volume}.Provenance().Mask}
 	return err
 }
 
 // addModel does nothing if there is no path.
-func (h *haul) addModel(path string) error {
+func (got *loaded) addModel(path string) error {
 	if path == "" {
 		return nil
 	}
 	network, err := recon.LoadModel(path)
-	h.model = &Model{Path: path, network: network, digest: network.Digest()}
+	got.model = &Model{Path: path, network: network, digest: network.Digest()}
 	return err
 }
 
-// OpenMask takes a mask for the next run.
-func (s *Session) OpenMask(path string) {
-	s.load(path, func(_ context.Context, h *haul) error { return h.addMask(path) })
+// Mask takes a mask for the next run.
+func (o *Opener) Mask(path string) {
+	o.load(path, func(_ context.Context, got *loaded) error { return got.addMask(path) })
 }
 
-// OpenModel takes a model for the next runs.
-func (s *Session) OpenModel(path string) {
-	s.load(path, func(_ context.Context, h *haul) error { return h.addModel(path) })
-}
-
-// CloseMask lets training choose its own places again.
-func (s *Session) CloseMask() {
-	s.Mask = nil
-	s.changed()
-}
-
-// CloseModel lets training start afresh again.
-func (s *Session) CloseModel() {
-	s.Model = nil
-	s.changed()
+// Model takes a model for the next runs.
+func (o *Opener) Model(path string) {
+	o.load(path, func(_ context.Context, got *loaded) error { return got.addModel(path) })
 }

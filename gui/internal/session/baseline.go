@@ -7,32 +7,40 @@ import (
 	"github.com/unwedge/unwedge/recon"
 )
 
+// baselines makes the volumes that a refined one is compared with.
+type baselines struct {
+	session               *Session
+	projecting, iterating *activityLane
+	sirtAsked             bool
+}
+
 // backProject makes the WBP of the current settings, if the input has views.
-func (s *Session) backProject() {
-	if s.Input != nil && s.Input.Series != nil {
-		s.reconstruct(s.projecting, "Back-projecting", NameWBP, recon.MethodWBP)
+func (b *baselines) backProject() {
+	if b.session.Input != nil && b.session.Input.Series != nil {
+		b.reconstruct(b.projecting, "Back-projecting", LayerWBP, recon.MethodWBP)
 	}
 }
 
 // iterate makes the SIRT when a side first asks for it.
-func (s *Session) iterate() {
-	switch wanted := slices.Contains(s.Sides[:], NameSIRT); {
+func (b *baselines) iterate() {
+	switch wanted := slices.Contains(b.session.Layers.Sides[:], LayerSIRT); {
 	case !wanted:
-		s.iterating.Cancel()
-		s.sirtAsked = false
-	case s.Layer(NameSIRT) == nil && !s.sirtAsked:
-		s.sirtAsked = true
-		s.reconstruct(s.iterating, "Running SIRT", NameSIRT, recon.MethodSIRT)
+		b.iterating.Cancel()
+		b.sirtAsked = false
+	case b.session.Layer(LayerSIRT) == nil && !b.sirtAsked:
+		b.sirtAsked = true
+		b.reconstruct(b.iterating, "Running SIRT", LayerSIRT, recon.MethodSIRT)
 	}
 }
 
-func (s *Session) dropSIRT() {
-	s.iterating.Cancel()
-	s.sirtAsked = false
-	s.Layers = slices.DeleteFunc(s.Layers, named(NameSIRT))
+func (b *baselines) dropSIRT() {
+	b.iterating.Cancel()
+	b.sirtAsked = false
+	b.session.Layers.All = slices.DeleteFunc(b.session.Layers.All, named(LayerSIRT))
 }
 
-func (s *Session) reconstruct(lane *chore, words, name string, method recon.Method) {
+func (b *baselines) reconstruct(lane *activityLane, words, name string, method recon.Method) {
+	s := b.session
 	job, made, measured := s.job(method), s.provenance(method), s.measuredRange()
 	lane.start(words, func(ctx context.Context, progress func(float64)) func() {
 		var warnings []string
@@ -49,15 +57,23 @@ func (s *Session) reconstruct(lane *chore, words, name string, method recon.Meth
 				s.changed()
 			case err != nil:
 				// A volume of other settings must not pass for this one.
-				s.remove(named(name))
+				s.Layers.remove(named(name))
 				s.fail(err)
 			default:
 				if method == recon.MethodWBP {
 					s.Warnings = slices.Concat(s.Input.Warnings, warnings, s.Training.warnings)
 				}
-				s.put(layer)
+				s.Layers.put(layer)
 				s.changed()
 			}
 		}
 	})
+}
+
+// drop leaves the refined layers, and those that came from files.
+func (b *baselines) drop() {
+	b.projecting.Cancel()
+	b.dropSIRT()
+	b.session.Forecast.forget()
+	b.session.Layers.remove(func(layer *Layer) bool { return layer.Path == "" && !layer.Refined })
 }

@@ -73,7 +73,7 @@ func (s *Session) Command() string {
 // trains tells whether the command trains, as it does unless there is a model that no run has trained from.
 func (s *Session) trains() bool {
 	made := s.Training.made
-	if result := s.Result(); result != nil {
+	if result := s.Training.Result(); result != nil {
 		made = *result.made
 	}
 	return s.Model == nil || made.Continue == s.Model.digest

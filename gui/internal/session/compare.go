@@ -3,9 +3,10 @@ package session
 import (
 	"context"
 
+	"github.com/unwedge/unwedge/gui/internal/background"
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon/measure"
-	"github.com/unwedge/unwedge/viewer/render"
+	"github.com/unwedge/unwedge/viewer"
 )
 
 // maxFSCSide bounds the work after each epoch.
@@ -34,20 +35,25 @@ type FSCCurve struct {
 	Shells []measure.Shell
 }
 
-// compare brings the comparison up to date, if what it is of has changed.
-func (s *Session) compare() {
-	shown, truth := s.Shown(), s.Layer(s.Truth)
+// Comparer keeps a comparison up to date.
+type Comparer struct {
+	Comparison
+	lane *background.Lane
+	of   [3]*Layer // the sides and the truth
+}
+
+func (c *Comparer) follow(shown [2]*Layer, truth *Layer, changed func()) {
 	wanted := [3]*Layer{shown[0], shown[1], truth}
-	if wanted == s.compared {
+	if wanted == c.of {
 		return
 	}
-	s.compared = wanted
-	s.comparing.Submit(func(ctx context.Context) func() {
+	c.of = wanted
+	c.lane.Submit(func(ctx context.Context) func() {
 		comparison := newComparison(shown, truth)
 		return func() {
 			if ctx.Err() == nil {
-				s.Comparison = comparison
-				s.hooks.Changed()
+				c.Comparison = comparison
+				changed()
 			}
 		}
 	})
@@ -64,7 +70,7 @@ func newComparison(shown [2]*Layer, truth *Layer) Comparison {
 	}
 	if truth == nil {
 		if !comparison.HasHalves && Comparable(shown[0], shown[1]) {
-			comparison.addCurve(shown[1].Name+" against "+shown[0].Name, 1, shown[0], shown[1])
+			comparison.addCurve(shown[1].ID+" against "+shown[0].ID, 1, shown[0], shown[1])
 		}
 		return comparison
 	}
@@ -75,17 +81,15 @@ func newComparison(shown [2]*Layer, truth *Layer) Comparison {
 		psnr, psnrErr := measure.PSNR(layer.Volume, truth.Volume)
 		correlation, correlationErr := measure.Correlation(layer.Volume, truth.Volume)
 		if psnrErr == nil && correlationErr == nil {
-			comparison.Scores[side] = &Score{Of: layer.Name, PSNR: psnr, Correlation: correlation}
+			comparison.Scores[side] = &Score{Of: layer.ID, PSNR: psnr, Correlation: correlation}
 		}
-		comparison.addCurve(layer.Name, side, layer, truth)
+		comparison.addCurve(layer.ID, side, layer, truth)
 	}
 	return comparison
 }
 
 // Comparable tells whether there are two different, whole layers of one shape.
-func Comparable(a, b *Layer) bool {
-	return a != nil && b != nil && a != b && a.Blocks == nil && b.Blocks == nil && render.Shape(a.Volume) == render.Shape(b.Volume)
-}
+func Comparable(a, b *Layer) bool { return viewer.Comparable(a.Viewed(), b.Viewed()) }
 
 func (c *Comparison) addCurve(name string, side int, a, b *Layer) {
 	first, second := centralPart(a.Volume), centralPart(b.Volume)
@@ -100,7 +104,7 @@ func centralPart(volume *mrcio.Volume) *mrcio.Volume {
 		return volume
 	}
 	part := mrcio.NewVolume(min(volume.NX, maxFSCSide), min(volume.NY, maxFSCSide), min(volume.NZ, maxFSCSide))
-	corner := render.Recentre([3]int{}, render.Shape(part), render.Shape(volume))
+	corner := [3]int{volume.NX/2 - part.NX/2, volume.NY/2 - part.NY/2, volume.NZ/2 - part.NZ/2}
 	for z := range part.NZ {
 		for y := range part.NY {
 			copy(part.Section(z)[y*part.NX:][:part.NX], volume.Section(corner[2] + z)[(corner[1]+y)*volume.NX+corner[0]:])

@@ -8,9 +8,9 @@ import (
 	"github.com/unwedge/unwedge/recon"
 )
 
-// openConfig takes the first pair of halves to refine, its mask, the wedge and the seed from ddw's config.yaml.
-func (s *Session) openConfig(path string) {
-	s.load(path, func(ctx context.Context, h *haul) error {
+// config takes the first pair of halves to refine, its mask, the wedge and the seed from ddw's config.yaml.
+func (o *Opener) config(path string) {
+	o.load(path, func(ctx context.Context, got *loaded) error {
 		config, err := recon.ReadDDWConfig(path)
 		if err != nil {
 			return err
@@ -24,10 +24,10 @@ func (s *Session) openConfig(path string) {
 		}
 		pair := pairs[0]
 		origin := Origin{Path: pair.Even, Options: recon.OpenOptions{OddPath: pair.Odd}, Tomograms: &recon.TomogramOptions{Wedge: config.RefineWedge}}
-		if err := h.addInput(ctx, origin); err != nil {
+		if err := got.addInput(ctx, origin); err != nil {
 			return err
 		}
-		input := h.input
+		input := got.input
 		input.Sources = append(input.Sources, recon.Source{Path: path, Taken: "the halves, mask, wedge and seed"})
 		if ignored := config.Ignored(false); len(ignored) > 0 {
 			input.Steps = append(input.Steps, "ignored these keys: "+strings.Join(ignored, ", "))
@@ -35,10 +35,10 @@ func (s *Session) openConfig(path string) {
 		if len(pairs) > 1 {
 			input.Warnings = append(input.Warnings, fmt.Sprintf("%s: only the first of its %d pairs is open; unwedge-cli refine --config takes all", path, len(pairs)))
 		}
-		h.restore = func() {
-			s.Settings.Seed = config.Seed
-			s.hooks.Opened(path)
+		got.restore = func() {
+			o.session.Settings.Seed = config.Seed
+			o.session.hooks.Opened(path)
 		}
-		return h.addMask(pair.Mask)
+		return got.addMask(pair.Mask)
 	})
 }

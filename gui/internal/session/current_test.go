@@ -18,7 +18,7 @@ import (
 // refined is a harness with a finished result.
 func refined(t *testing.T, run Runner) *harness {
 	h := opened(t, run)
-	h.Refine()
+	h.Training.Refine()
 	h.settle()
 	return h
 }
@@ -34,21 +34,21 @@ func (h *harness) prepare(change func(*recon.OpenOptions)) {
 	h.t.Helper()
 	origin := h.Input.Origin
 	change(&origin.Options)
-	h.OpenInput(origin)
+	h.Open.Input(origin)
 	h.settle()
 }
 
 func (h *harness) saveProject() (path string) {
 	h.t.Helper()
 	path = beside(h.CurrentFile(), "work.unwedge")
-	h.save(h.ProjectExport(path))
+	h.save(h.Document.Export(path))
 	h.settle()
 	return path
 }
 
 func reopened(t *testing.T, path string) *harness {
 	h := newHarness(t, trainsOnly)
-	h.Open(path)
+	h.Open.Paths(path)
 	h.settle()
 	return h
 }
@@ -63,7 +63,7 @@ func TestNoExportWritesTheOldHand(t *testing.T) {
 	h := refined(t, sketch)
 	path, wbp := beside(h.CurrentFile(), "out.mrc"), h.Baseline()
 	h.Configure(flip)
-	for _, export := range []Export{FigureExport(path, render.Figure{}), VolumeExport(path, wbp), VolumeExport(path, h.Result()), VolumeExport(path, h.Layer("Epoch 1"))} {
+	for _, export := range []Export{FigureExport(path, render.Figure{}), VolumeExport(path, wbp), VolumeExport(path, h.Training.Result()), VolumeExport(path, h.Layer("Epoch 1"))} {
 		h.save(export)
 		h.expectFailure("flipAngles")
 	}
@@ -72,7 +72,8 @@ func TestNoExportWritesTheOldHand(t *testing.T) {
 	}
 	h.configure(flip)
 	h.save(VolumeExport(path, h.Shown()[1]))
-	if h.settle(); !exists(path) {
+	h.settle()
+	if !exists(path) {
 		t.Error("flipping back didn't bring the result back")
 	}
 }
@@ -91,8 +92,9 @@ func TestEverySettingThatChangesAResultOutdatesIt(t *testing.T) {
 		"threads":           {func(s *recon.Settings) { s.Threads = 1 }, false, true},
 		"default thickness": {func(s *recon.Settings) { s.Thickness = 16 }, false, true},
 	} {
-		if h.configure(c.change); h.Stale() != c.stale || (h.Shown()[1] != nil) != c.shown {
-			t.Errorf("%s: stale is %v, and the side shows %v", name, h.Stale(), h.Shown()[1] != nil)
+		h.configure(c.change)
+		if h.Training.Stale() != c.stale || (h.Shown()[1] != nil) != c.shown {
+			t.Errorf("%s: stale is %v, and the side shows %v", name, h.Training.Stale(), h.Shown()[1] != nil)
 		}
 		h.configure(func(settings *recon.Settings) { *settings = before })
 	}
@@ -102,19 +104,19 @@ func TestAProjectNoticesItsChangedSidecar(t *testing.T) {
 	stack := writeSeries(t)
 	shiftViews(t, stack, "0")
 	h := newHarness(t, sketch)
-	h.Open(stack)
+	h.Open.Paths(stack)
 	h.settle()
-	h.Refine()
+	h.Training.Refine()
 	h.settle()
 	path := h.saveProject()
 	shiftViews(t, stack, "2")
 	later := reopened(t, path)
-	if !later.Stale() || later.Shown()[1] != nil {
+	if !later.Training.Stale() || later.Shown()[1] != nil {
 		t.Error("the old result lies beside the new WBP")
 	}
 	later.saveProject()
 	shiftViews(t, stack, "0")
-	if again := reopened(t, path); again.Stale() || again.Shown()[1] == nil {
+	if again := reopened(t, path); again.Training.Stale() || again.Shown()[1] == nil {
 		t.Error("saving lost the result, or what made it")
 	}
 }
@@ -123,35 +125,36 @@ func TestAVersion1ProjectOpensWholeAndNoticesANewerSidecar(t *testing.T) {
 	folder := t.TempDir()
 	must(t, os.CopyFS(folder, os.DirFS("testdata/version1")))
 	h := reopened(t, folder+"/TS.unwedge")
-	if h.Stale() || h.Shown()[1] == nil || !h.HasNetwork() || !h.Excluded(2) || len(h.Training.Epochs) == 0 || h.AtRisk() != "" {
-		t.Fatalf("it opened with %+v and %v; at risk: %q", h.Settings, h.Choices(), h.AtRisk())
+	if h.Training.Stale() || h.Shown()[1] == nil || !h.Training.HasNetwork() || !h.Excluded(2) || len(h.Training.Epochs) == 0 || h.Document.AtRisk() != "" {
+		t.Fatalf("it opened with %+v and %v; at risk: %q", h.Settings, h.Layers.Choices(), h.Document.AtRisk())
 	}
-	longAgo := h.Result().Record.Started.Add(-time.Hour)
+	longAgo := h.Training.Result().Record.Started.Add(-time.Hour)
 	must(t, os.Chtimes(h.CurrentFile(), longAgo, longAgo))
 	must(t, os.Chtimes(folder+"/TS.tlt", longAgo, longAgo.Add(2*time.Hour)))
-	if later := reopened(t, folder+"/TS.unwedge"); !later.Stale() {
+	if later := reopened(t, folder+"/TS.unwedge"); !later.Training.Stale() {
 		t.Error("angles from after the run outdate nothing")
 	}
 }
 
 func TestAPixelSizeOnlyRelabels(t *testing.T) {
 	h := refined(t, trainsOnly)
-	voxels := h.Result().Volume.Data
+	voxels := h.Training.Result().Volume.Data
 	h.prepare(func(options *recon.OpenOptions) { options.PixelSize = 7 })
-	if len(h.questions) > 0 || h.Result() == nil || !h.HasNetwork() {
+	if len(h.questions) > 0 || h.Training.Result() == nil || !h.Training.HasNetwork() {
 		t.Fatalf("it asked %q, or lost the result", h.questions)
 	}
 	later := reopened(t, h.saveProject())
-	result := later.Result()
-	if later.Stale() || !slices.Equal(result.Volume.Data, voxels) || result.Volume.VoxelSize != 7 || result.Record.VoxelSize != 7 {
+	result := later.Training.Result()
+	if later.Training.Stale() || !slices.Equal(result.Volume.Data, voxels) || result.Volume.VoxelSize != 7 || result.Record.VoxelSize != 7 {
 		t.Errorf("the voxels are %g Å, and %g Å in the record", result.Volume.VoxelSize, result.Record.VoxelSize)
 	}
-	later.save(later.ModelExport(beside(h.CurrentFile(), "cell.model")))
+	later.save(later.Training.ModelExport(beside(h.CurrentFile(), "cell.model")))
 	later.settle()
-	later.OpenModel(beside(h.CurrentFile(), "cell.model"))
+	later.Open.Model(beside(h.CurrentFile(), "cell.model"))
 	later.settle()
-	later.Apply()
-	if later.settle(); slices.ContainsFunc(later.Warnings, func(warning string) bool { return strings.Contains(warning, "voxel size") }) {
+	later.Training.Apply()
+	later.settle()
+	if slices.ContainsFunc(later.Warnings, func(warning string) bool { return strings.Contains(warning, "voxel size") }) {
 		t.Errorf("the network kept its old voxel size: %q", later.Warnings)
 	}
 }
@@ -162,13 +165,13 @@ func TestBinningKeepsTheExclusionsAndTheExtent(t *testing.T) {
 	h.configure(func(s *recon.Settings) {
 		s.Thickness, s.Exclude, s.Region = 10, []int{3}, recon.Region{X: 4, Y: 2, Width: 12, Height: 4}
 	})
-	h.Refine()
+	h.Training.Refine()
 	h.settle()
 	h.prepare(func(options *recon.OpenOptions) { options.Bin = 2 })
 	if s := h.Settings; s.Thickness != 5 || !h.Excluded(3) || s.Region != (recon.Region{X: 2, Y: 1, Width: 6, Height: 2}) || h.Input.Series.ZShift != 1.5 {
 		t.Errorf("binning left %+v, and a z shift of %g", s, h.Input.Series.ZShift)
 	}
-	if !h.Stale() || h.Shown()[1] != nil {
+	if !h.Training.Stale() || h.Shown()[1] != nil {
 		t.Error("the unbinned result was dropped, or is still on show")
 	}
 }
@@ -181,12 +184,12 @@ func TestStrengthAppliesTheSameNetworkAgain(t *testing.T) {
 		}
 		return trainsOnly(ctx, job)
 	})
-	first, epochs := h.Result(), len(h.Training.Epochs)
+	first, epochs := h.Training.Result(), len(h.Training.Epochs)
 	h.Configure(func(settings *recon.Settings) { settings.Strength = new(0.9) })
 	h.configure(func(settings *recon.Settings) { settings.Strength, settings.Origin = new(0.0), recon.OriginIMOD })
 	later := reopened(t, h.saveProject())
-	record := later.Result().Record
-	if strength := record.Settings.Strength; trainings != 1 || h.Result() == first || later.Stale() || strength == nil || *strength != 0 {
+	record := later.Training.Result().Record
+	if strength := record.Settings.Strength; trainings != 1 || h.Training.Result() == first || later.Training.Stale() || strength == nil || *strength != 0 {
 		t.Fatalf("%d trainings gave a record with %+v", trainings, record.Settings)
 	}
 	if !slices.Equal(record.Epochs, first.Record.Epochs) || record.Settings.Steps != 2 || record.Provenance.Model != "" || len(later.Training.Epochs) != epochs {
@@ -202,7 +205,7 @@ func TestStrengthAppliesTheSameNetworkAgain(t *testing.T) {
 func TestNoRecordStaysBesideAnotherVolume(t *testing.T) {
 	h := refined(t, sketch)
 	path := beside(h.CurrentFile(), "out.mrc")
-	for _, layer := range []*Layer{h.Result(), h.Layer("Epoch 1")} {
+	for _, layer := range []*Layer{h.Training.Result(), h.Layer("Epoch 1")} {
 		h.save(VolumeExport(path, layer))
 		h.settle()
 	}
@@ -213,11 +216,12 @@ func TestNoRecordStaysBesideAnotherVolume(t *testing.T) {
 
 func TestRestoringBringsTheResultBack(t *testing.T) {
 	h := refined(t, sketch)
-	result := h.Result()
+	result := h.Training.Result()
 	h.prepare(func(options *recon.OpenOptions) { options.Bin = 2 })
 	h.configure(func(s *recon.Settings) { s.FlipAngles, s.Seed, s.Filter = true, 3, recon.FilterRamp })
 	h.Restore()
-	if h.settle(); h.Stale() || h.Shown()[1] != result || !Comparable(h.Baseline(), result) || h.Settings.Filter != recon.FilterRamp {
+	h.settle()
+	if h.Training.Stale() || h.Shown()[1] != result || !Comparable(h.Baseline(), result) || h.Settings.Filter != recon.FilterRamp {
 		t.Errorf("it is left with %+v, since %s", h.Settings, h.Changes(result))
 	}
 }
@@ -233,13 +237,14 @@ func TestAPixelSizeSparesARunUnderWay(t *testing.T) {
 		}
 		return sketch(ctx, job)
 	})
-	h.Refine()
+	h.Training.Refine()
 	origin := h.Input.Origin
 	origin.Options.PixelSize = 7
-	h.OpenInput(origin)
+	h.Open.Input(origin)
 	h.until(func() bool { return h.Input.Samples().VoxelSize == 7 })
 	close(typed)
-	if h.settle(); len(h.questions) > 0 || h.Result() == nil || h.Result().Volume.VoxelSize != 7 {
+	h.settle()
+	if len(h.questions) > 0 || h.Training.Result() == nil || h.Training.Result().Volume.VoxelSize != 7 {
 		t.Errorf("it asked %q, or lost the run or the pixel size", h.questions)
 	}
 }
@@ -248,28 +253,29 @@ func TestNoOrderOfEditsLosesAResultOrShowsAWrongOne(t *testing.T) {
 	h := refined(t, sketch) // A result that is current then equals the WBP beside it.
 	random := rand.New(rand.NewPCG(1, 2))
 	steps := []func(){
-		h.Refine, h.Refine, h.Restore, h.Restore,
+		h.Training.Refine, h.Training.Refine, h.Restore, h.Restore,
 		func() { h.Configure(flip) },
 		func() { h.ToggleView(random.IntN(2)) },
 		func() { h.Configure(func(s *recon.Settings) { s.Origin = recon.Origins()[random.IntN(2)] }) },
 		func() { h.prepare(func(o *recon.OpenOptions) { o.Bin = random.IntN(3) }) },
 		func() { h.prepare(func(o *recon.OpenOptions) { o.PixelSize = float64(5 * random.IntN(3)) }) },
-		func() { h.Open(h.saveProject()) },
+		func() { h.Open.Paths(h.saveProject()) },
 		func() {
 			writeAngles(t, beside(h.CurrentFile(), "TS_01.tlt"), recon.DefaultSimulation().Angles, 1-0.01*float64(random.IntN(2)))
-			h.Open(h.saveProject())
+			h.Open.Paths(h.saveProject())
 		},
 	}
 	shown := 0
 	for round := range 60 {
 		step := random.IntN(len(steps))
 		steps[step]()
-		if h.settle(); h.Result() == nil || h.Stale() != (h.Shown()[1] == nil) {
-			t.Fatalf("round %d, step %d: the result is lost, or shown though %s", round, step, h.Changes(h.Result()))
+		h.settle()
+		if h.Training.Result() == nil || h.Training.Stale() != (h.Shown()[1] == nil) {
+			t.Fatalf("round %d, step %d: the result is lost, or shown though %s", round, step, h.Changes(h.Training.Result()))
 		}
-		if !h.Stale() {
+		if !h.Training.Stale() {
 			shown++
-			if !reflect.DeepEqual(h.Result().Volume, h.Baseline().Volume) || h.Result().Record.VoxelSize != h.Baseline().Volume.VoxelSize {
+			if !reflect.DeepEqual(h.Training.Result().Volume, h.Baseline().Volume) || h.Training.Result().Record.VoxelSize != h.Baseline().Volume.VoxelSize {
 				t.Fatalf("round %d, step %d: the result passes for current, and isn't", round, step)
 			}
 		}

@@ -31,7 +31,8 @@ type drop struct {
 func newDrop(paths []string, masks bool) drop {
 	var d drop
 	for _, path := range paths {
-		switch path = absolute(path); {
+		path = absolute(path)
+		switch {
 		case extension(path) == project.Extension:
 			d.project = path
 		case extension(path) == ModelExtension, extension(path) == ".ckpt":
@@ -80,39 +81,40 @@ func (d drop) naming(options recon.OpenOptions) recon.OpenOptions {
 	return options
 }
 
-// Open takes whatever was dropped: stacks, volumes, sidecars, folders, a model
+// Paths takes whatever was dropped: stacks, volumes, sidecars, folders, a model
 // or a project. The first file with matching angles becomes the tilt series, and
 // the others open as volumes.
-func (s *Session) Open(paths ...string) {
+func (o *Opener) Paths(paths ...string) {
+	s := o.session
 	if len(paths) == 0 {
 		return
 	}
 	d := newDrop(paths, s.Input != nil || len(paths) > 1)
 	if d.project != "" {
-		s.OpenProject(d.project)
+		o.Project(d.project)
 		return
 	}
 	if d.config != "" {
-		s.openConfig(d.config)
+		o.config(d.config)
 		return
 	}
 	current := Origin{Path: s.CurrentFile()}
 	if s.Input != nil {
 		current = s.Input.Origin
 	}
-	s.load(paths[0], func(ctx context.Context, h *haul) error {
-		if err := errors.Join(h.addModel(d.model), h.addMask(d.mask)); err != nil {
+	o.load(paths[0], func(ctx context.Context, got *loaded) error {
+		if err := errors.Join(got.addModel(d.model), got.addMask(d.mask)); err != nil {
 			return err
 		}
 		if len(d.images) == 0 && len(d.sidecars) > 0 {
-			return h.addSidecars(ctx, d, current)
+			return got.addSidecars(ctx, d, current)
 		}
-		return h.addImages(ctx, d)
+		return got.addImages(ctx, d)
 	})
 }
 
 // addSidecars opens the stack that they belong to, or else gives them to the one on screen.
-func (h *haul) addSidecars(ctx context.Context, d drop, current Origin) error {
+func (got *loaded) addSidecars(ctx context.Context, d drop, current Origin) error {
 	options := d.naming(recon.OpenOptions{})
 	// The input remembers only its stack, and a half that is named stays alone.
 	if files, _ := recon.InputFiles(d.sidecars[0], options); len(files) > 0 {
@@ -120,7 +122,7 @@ func (h *haul) addSidecars(ctx context.Context, d drop, current Origin) error {
 			options.OddPath = odd
 		}
 	}
-	err := h.addInput(ctx, Origin{Path: d.sidecars[0], Options: options})
+	err := got.addInput(ctx, Origin{Path: d.sidecars[0], Options: options})
 	if stacks, _ := recon.FindStacks(filepath.Dir(d.sidecars[0])); err == nil || len(stacks) > 0 && !lacksAngles(err) || current.Path == "" {
 		return err
 	}
@@ -128,12 +130,12 @@ func (h *haul) addSidecars(ctx context.Context, d drop, current Origin) error {
 	if current.Tomograms != nil {
 		current.Tomograms = &recon.TomogramOptions{AnglesPath: current.Options.AnglesPath, PixelSize: current.Tomograms.PixelSize}
 	}
-	return h.addInput(ctx, current)
+	return got.addInput(ctx, current)
 }
 
-func (h *haul) addImages(ctx context.Context, d drop) error {
+func (got *loaded) addImages(ctx context.Context, d drop) error {
 	if holdsSeveralSeries(d.images) {
-		h.several = d.images
+		got.several = d.images
 		return nil
 	}
 	options := d.naming(recon.OpenOptions{})
@@ -144,25 +146,25 @@ func (h *haul) addImages(ctx context.Context, d drop) error {
 		}
 		var notSeries error
 		switch {
-		case h.input == nil:
-			notSeries = h.addSeriesOrHalves(ctx, path, options)
+		case got.input == nil:
+			notSeries = got.addSeriesOrHalves(ctx, path, options)
 			meantAsSeries := options.AnglesPath != "" && len(d.images) == 1 || wasFolder
 			if notSeries == nil {
 				continue
 			} else if meantAsSeries || !lacksAngles(notSeries) {
 				return notSeries
 			}
-		case slices.Contains(h.input.paths(), path):
+		case slices.Contains(got.input.paths(), path):
 			continue
 		}
-		if err := h.addVolume(path, notSeries); err != nil {
+		if err := got.addVolume(path, notSeries); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (h *haul) addSeriesOrHalves(ctx context.Context, path string, options recon.OpenOptions) error {
+func (got *loaded) addSeriesOrHalves(ctx context.Context, path string, options recon.OpenOptions) error {
 	even, odd, paired := recon.OtherHalf(path)
 	if paired {
 		path, options.OddPath = even, odd
@@ -170,12 +172,12 @@ func (h *haul) addSeriesOrHalves(ctx context.Context, path string, options recon
 	// A tomogram beside its series' sidecars would fail on those, and not on its angles.
 	err := recon.ErrNoAngles
 	if header, _ := mrcio.ReadHeader(path); header.NZ != 1 && (options.AnglesPath != "" && !paired || !recon.IsTomogram(path)) {
-		err = h.addInput(ctx, Origin{Path: path, Options: options})
+		err = got.addInput(ctx, Origin{Path: path, Options: options})
 	}
 	if !paired || !lacksAngles(err) {
 		return err
 	}
-	return h.addInput(ctx, Origin{Path: even, Options: recon.OpenOptions{OddPath: odd}, Tomograms: &recon.TomogramOptions{AnglesPath: options.AnglesPath}})
+	return got.addInput(ctx, Origin{Path: even, Options: recon.OpenOptions{OddPath: odd}, Tomograms: &recon.TomogramOptions{AnglesPath: options.AnglesPath}})
 }
 
 func lacksAngles(err error) bool {
@@ -219,7 +221,8 @@ func holdsSeveralSeries(paths []string) bool {
 			count += len(stacksIn(path))
 		default:
 			for _, inner := range entriesOf(path) {
-				if count += len(stacksIn(inner)); count > 1 {
+				count += len(stacksIn(inner))
+				if count > 1 {
 					return true
 				}
 			}

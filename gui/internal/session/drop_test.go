@@ -37,10 +37,11 @@ func TestADroppedFolderIsOneSeriesWithItsHalves(t *testing.T) {
 			must(t, os.Remove(stack))
 		}
 		h := newHarness(t, recon.Run)
-		h.Open(beside(stack, test.drop))
+		h.Open.Paths(beside(stack, test.drop))
 		h.settle()
-		h.OpenInput(h.Input.Origin) // as a project does
-		if h.settle(); h.Input.Origin.Name() != test.want || h.Input.Series.FrameHalves[0] == nil || h.several != nil {
+		h.Open.Input(h.Input.Origin) // as a project does
+		h.settle()
+		if h.Input.Origin.Name() != test.want || h.Input.Series.FrameHalves[0] == nil || h.several != nil {
 			t.Errorf("%+v: it opened %v, and queued %v", test, h.Input.Sources, h.several)
 		}
 	}
@@ -52,7 +53,7 @@ func TestADroppedFolderIsRefusedWithItsBadFile(t *testing.T) {
 	must(t, os.Rename(stack, beside(stack, "TS_01_EVN.mrc")))
 	must(t, mrcio.Write(beside(stack, "TS_01_ODD.mrc"), mrcio.NewVolume(series.Views.NX, series.Views.NY, series.Views.NZ), ""))
 	h := newHarness(t, recon.Run)
-	h.Open(filepath.Dir(stack))
+	h.Open.Paths(filepath.Dir(stack))
 	h.expectFailure("TS_01_ODD.mrc: 41 of its 41 views are blank")
 }
 
@@ -63,7 +64,7 @@ func TestWarpsDroppedFolderOpensItsHalves(t *testing.T) {
 		writeNoisy(t, filepath.Join(folder, place, "TS_10.00Apx.mrc"), truth, uint64(seed))
 	}
 	h := newHarness(t, recon.Run)
-	h.Open(folder)
+	h.Open.Paths(folder)
 	origin := h.obstacle(recon.ErrNoWedge)
 	if origin.Path != filepath.Join(folder, "even", "TS_10.00Apx.mrc") || origin.Options.OddPath != filepath.Join(folder, "odd", "TS_10.00Apx.mrc") {
 		t.Errorf("it tried %+v", origin)

@@ -44,21 +44,19 @@ func VolumeExport(path string, layer *Layer) Export {
 }
 
 // ModelExport writes the network that the last run left.
-func (s *Session) ModelExport(path string) Export {
-	export := Export{model: s.Training.Outcome.model}
+func (t *Training) ModelExport(path string) Export {
+	export := Export{model: t.Outcome.model}
 	export.Add(path, export.model.Save)
 	return export
 }
 
-// SlicesExport writes a picture's section and those after it, up to last, as PNG.
-func SlicesExport(path string, picture render.Picture, last int, deep bool) (export Export) {
+// SlicesExport writes a section and those after it, up to last, as PNG.
+func SlicesExport(path string, first render.Section, last int, contrast render.Contrast, deep bool) (export Export) {
 	export.pictures = true
-	for offset, numbered := range render.SlicePaths(path, picture.Index, last) {
-		section := picture.Section
+	for offset, numbered := range render.SlicePaths(path, first.Index, last) {
+		section := first
 		section.Index += offset
-		export.Add(numbered, func(path string) error {
-			return render.WritePNG(path, render.SliceImage(section, picture.Contrast, deep))
-		})
+		export.Add(numbered, func(path string) error { return render.WritePNG(path, render.SliceImage(section, contrast, deep)) })
 	}
 	return export
 }
@@ -67,7 +65,7 @@ func SlicesExport(path string, picture render.Picture, last int, deep bool) (exp
 func FigureExport(path string, figure render.Figure) (export Export) {
 	export.pictures = true
 	export.Add(path, func(path string) error {
-		picture, err := figure.Image()
+		picture, err := figure.Page().Image()
 		if err != nil {
 			return err
 		}
@@ -107,10 +105,18 @@ func (e *Export) write(ctx context.Context, progress func(float64)) error {
 	return err
 }
 
+// Exports writes files in the background, one export after another.
+type Exports struct {
+	session *Session
+	lane    *activityLane
+	waiting []func()
+}
+
 // Save writes an export in the background, and then calls done. It never overwrites an input, and
 // calls confirm before it replaces other files. A volume that is out of date is refused, except
 // in a project, which keeps what made it.
-func (s *Session) Save(export Export, confirm func(existing []string, proceed func()), done func()) {
+func (e *Exports) Save(export Export, confirm func(existing []string, proceed func()), done func()) {
+	s := e.session
 	layer := export.layer
 	if shown := s.Shown(); export.pictures && slices.Contains(shown[:], s.Baseline()) {
 		layer = s.Baseline() // It stays on screen while it is being made again.
@@ -119,15 +125,15 @@ func (s *Session) Save(export Export, confirm func(existing []string, proceed fu
 		s.fail(&Outdated{layer, changes})
 		return
 	}
-	inputs, name := s.inputPaths(), filepath.Base(export.Paths[0])
+	inputs, name := e.inputPaths(), filepath.Base(export.Paths[0])
 	write := func() {
-		s.enqueue(name, export.write, func() {
-			s.noteSaved(export)
+		e.enqueue(name, export.write, func() {
+			e.noteSaved(export)
 			done()
 		})
 	}
 	var existing []string
-	s.enqueue(name, func(context.Context, func(float64)) error {
+	e.enqueue(name, func(context.Context, func(float64)) error {
 		for _, path := range export.Paths {
 			if err := safefile.Check(path, inputs...); err != nil {
 				return err
@@ -147,14 +153,15 @@ func (s *Session) Save(export Export, confirm func(existing []string, proceed fu
 }
 
 // Saving tells whether an export is being written.
-func (s *Session) Saving() bool { return s.saving.Busy() }
+func (e *Exports) Saving() bool { return e.lane.Busy() }
 
-func (s *Session) noteSaved(export Export) {
+func (e *Exports) noteSaved(export Export) {
+	s := e.session
 	if outcome := s.Training.Outcome; outcome != nil {
 		outcome.volumeKept = outcome.volumeKept || export.layer == outcome.layer
 		outcome.networkKept = outcome.networkKept || export.model == outcome.model
-		if s.resultAtRisk() == "" && !s.Training.replacing() {
-			s.dropRecovery()
+		if s.Document.resultAtRisk() == "" && !s.Training.replacing() {
+			s.Recovery.drop()
 		}
 	}
 	if export.saved != nil {
@@ -163,12 +170,13 @@ func (s *Session) noteSaved(export Export) {
 }
 
 // enqueue does work after all earlier exports, since none may be dropped for a later one.
-func (s *Session) enqueue(name string, work func(ctx context.Context, progress func(float64)) error, succeeded func()) {
-	s.saveQueue = append(s.saveQueue, func() {
-		s.saving.start("Saving "+name, func(ctx context.Context, progress func(float64)) func() {
+func (e *Exports) enqueue(name string, work func(ctx context.Context, progress func(float64)) error, succeeded func()) {
+	s := e.session
+	e.waiting = append(e.waiting, func() {
+		e.lane.start("Saving "+name, func(ctx context.Context, progress func(float64)) func() {
 			err := work(ctx, progress)
 			return func() {
-				s.saveNext()
+				e.saveNext()
 				if err != nil {
 					s.fail(err)
 					return
@@ -178,19 +186,20 @@ func (s *Session) enqueue(name string, work func(ctx context.Context, progress f
 			}
 		})
 	})
-	s.saveNext()
+	e.saveNext()
 	s.changed()
 }
 
-func (s *Session) saveNext() {
-	if len(s.saveQueue) > 0 && !s.saving.Busy() {
-		next := s.saveQueue[0]
-		s.saveQueue = slices.Delete(s.saveQueue, 0, 1)
+func (e *Exports) saveNext() {
+	if len(e.waiting) > 0 && !e.lane.Busy() {
+		next := e.waiting[0]
+		e.waiting = slices.Delete(e.waiting, 0, 1)
 		next()
 	}
 }
 
-func (s *Session) inputPaths() []string {
+func (e *Exports) inputPaths() []string {
+	s := e.session
 	var paths []string
 	if s.Input != nil {
 		paths = s.Input.paths()
@@ -201,7 +210,7 @@ func (s *Session) inputPaths() []string {
 	if s.Model != nil {
 		paths = append(paths, s.Model.Path)
 	}
-	for _, layer := range s.Layers {
+	for _, layer := range s.Layers.All {
 		if layer.Path != "" {
 			paths = append(paths, layer.Path)
 		}

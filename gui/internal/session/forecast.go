@@ -2,10 +2,12 @@ package session
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"sync"
 	"time"
 
+	"github.com/unwedge/unwedge/gui/internal/background"
 	"github.com/unwedge/unwedge/recon"
 )
 
@@ -13,6 +15,9 @@ import (
 type Forecast struct {
 	recon.Estimate
 	Problem error
+
+	lane *background.Lane
+	of   forecastKey
 }
 
 // forecastKey is all that a forecast depends on.
@@ -27,34 +32,34 @@ type forecastKey struct {
 // first slices are up. With no graphics card, painting them takes every core.
 var letTheWindowPaint = sync.OnceFunc(func() { time.Sleep(time.Second) })
 
-// forecast brings the forecast up to date, if what it is of has changed.
-func (s *Session) forecast() {
-	key := forecastKey{s.Input, s.Mask, s.Model, fmt.Sprint(s.Settings, s.Disagreement)}
-	// The first estimate times the machine, which the WBP would slow.
-	if key == s.forecasted || s.projecting.Busy() && s.Input != nil {
+// follow estimates a setup's run, if that has changed. The window's own WBP comes on top of the job's memory.
+func (f *Forecast) follow(setup *Setup, baseline *Layer, changed func()) {
+	settings, _ := json.Marshal(setup.Settings) // Only NaN fails, which the checks refuse.
+	key := forecastKey{setup.Input, setup.Mask, setup.Model, fmt.Sprint(string(settings), setup.Disagreement)}
+	if key == f.of || setup.Input == nil {
 		return
 	}
-	if s.forecasted = key; s.Input == nil {
-		s.forecasting.Cancel()
-		return
+	f.of = key
+	job := setup.refiningJob()
+	if setup.Model != nil {
+		job.Model = setup.Model.network
 	}
-	job := s.refiningJob()
-	if s.Model != nil {
-		job.Model = s.Model.network
-	}
-	var held int64 // The window's own WBP comes on top of the job's.
-	if baseline := s.Baseline(); baseline != nil {
-		held = 4 * int64(len(baseline.Volume.Data))
-	}
-	s.forecasting.Submit(func(ctx context.Context) func() {
+	f.lane.Submit(func(ctx context.Context) func() {
 		letTheWindowPaint()
 		estimate, err := recon.EstimateJob(job)
-		estimate.Memory += held
+		if baseline != nil {
+			estimate.Memory += 4 * int64(len(baseline.Volume.Data))
+		}
 		return func() {
 			if ctx.Err() == nil {
-				s.Forecast = Forecast{Estimate: estimate, Problem: err}
-				s.hooks.Changed()
+				f.Estimate, f.Problem = estimate, err
+				changed()
 			}
 		}
 	})
+}
+
+func (f *Forecast) forget() {
+	f.lane.Cancel()
+	*f = Forecast{lane: f.lane}
 }

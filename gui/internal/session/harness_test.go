@@ -12,9 +12,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/unwedge/unwedge/gui/internal/background"
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon"
-	"github.com/unwedge/unwedge/viewer/background"
 )
 
 // harness is a session whose interface goroutine is the test's.
@@ -36,7 +36,8 @@ func newHarness(t *testing.T, run Runner) *harness {
 	h.Session = New(pool, run, recon.Settings{Preset: recon.PresetQuick, Steps: 2, Patch: 16}, Hooks{
 		Changed: func() {}, Opened: func(string) {}, Failed: failed, Several: func(paths []string) { h.several = paths },
 		Confirm: func(loss string, proceed func()) {
-			if h.questions = append(h.questions, loss); !h.declines {
+			h.questions = append(h.questions, loss)
+			if !h.declines {
 				proceed()
 			}
 		},
@@ -61,7 +62,8 @@ func (h *harness) until(condition func() bool) {
 // settle waits for all work, none of which may fail.
 func (h *harness) settle() {
 	h.t.Helper()
-	if h.until(h.pool.Idle); len(h.failures) > 0 {
+	h.until(h.pool.Idle)
+	if len(h.failures) > 0 {
 		h.t.Fatal(h.failures)
 	}
 }
@@ -69,14 +71,15 @@ func (h *harness) settle() {
 // expectFailure waits for all work, which must fail once with some words.
 func (h *harness) expectFailure(words string) {
 	h.t.Helper()
-	if h.until(h.pool.Idle); len(h.failures) != 1 || !strings.Contains(h.failures[0].Error(), words) {
+	h.until(h.pool.Idle)
+	if len(h.failures) != 1 || !strings.Contains(h.failures[0].Error(), words) {
 		h.t.Fatalf("the failures are %v, want one with %q", h.failures, words)
 	}
 	h.failures = nil
 }
 
 func (h *harness) save(export Export) {
-	h.Save(export, func(_ []string, proceed func()) { proceed() }, func() {})
+	h.Exports.Save(export, func(_ []string, proceed func()) { proceed() }, func() {})
 }
 
 func must(t *testing.T, err error) {
@@ -120,7 +123,7 @@ func beside(path, name string) string { return filepath.Join(filepath.Dir(path),
 // opened is a harness with a series open and back-projected.
 func opened(t *testing.T, run Runner) *harness {
 	h := newHarness(t, run)
-	h.Open(writeSeries(t))
+	h.Open.Paths(writeSeries(t))
 	h.settle()
 	return h
 }

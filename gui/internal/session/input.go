@@ -11,6 +11,7 @@ import (
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/mrcio/safefile"
 	"github.com/unwedge/unwedge/recon"
+	"github.com/unwedge/unwedge/viewer"
 	"github.com/unwedge/unwedge/viewer/render"
 )
 
@@ -26,7 +27,7 @@ type Input struct {
 	Warnings []string
 
 	Series *recon.Series
-	Views  *Layer
+	Views  *viewer.Layer
 
 	Tomograms *recon.Tomograms
 	mean      *Layer // of the tomograms
@@ -46,7 +47,7 @@ func (o Origin) open(ctx context.Context, progress func(float64)) (*Input, error
 			return nil, err
 		}
 		measured := render.TiltRange{Low: tomograms.WedgeLow, High: tomograms.WedgeHigh}
-		mean := newLayer(NameInput, meanOf(tomograms), "Unwedge "+recon.Version+": the input, unrefined", measured)
+		mean := newLayer(LayerInput, meanOf(tomograms), "Unwedge "+recon.Version+": the input, unrefined", measured)
 		stamps := recon.Job{Tomograms: tomograms}.Provenance().Inputs
 		return &Input{Origin: o, Sources: tomograms.Sources, Warnings: tomograms.Warnings, Tomograms: tomograms, mean: mean, stamps: stamps}, nil
 	}
@@ -56,7 +57,7 @@ func (o Origin) open(ctx context.Context, progress func(float64)) (*Input, error
 			return nil, err
 		}
 		input := newSeriesInput(o, series)
-		input.phantom = newLayer(NameTruth, truth, "the phantom of the Unwedge demo", render.TiltRange{})
+		input.phantom = newLayer(LayerTruth, truth, "the phantom of the Unwedge demo", render.TiltRange{})
 		return input, nil
 	}
 	options := o.Options
@@ -73,7 +74,7 @@ func (o Origin) open(ctx context.Context, progress func(float64)) (*Input, error
 }
 
 func newSeriesInput(origin Origin, series *recon.Series) *Input {
-	views := &Layer{Name: "Tilt series", Volume: series.Views, Histogram: render.NewHistogram(series.Views.Data)}
+	views := &viewer.Layer{ID: "Tilt series", Volume: series.Views, Histogram: render.NewHistogram(series.Views.Data)}
 	stamps := recon.Job{Series: series}.Provenance().Inputs
 	return &Input{Origin: origin, Sources: series.Sources, Steps: series.Steps, Warnings: series.Warnings, Series: series, Views: views, stamps: stamps}
 }
@@ -121,9 +122,9 @@ func (in *Input) ByAngle() []int {
 // baseline names the layer that a refined volume is first compared with.
 func (in *Input) baseline() string {
 	if in.Series != nil {
-		return NameWBP
+		return LayerWBP
 	}
-	return NameInput
+	return LayerInput
 }
 
 func (in *Input) paths() []string {

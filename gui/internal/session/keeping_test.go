@@ -12,6 +12,7 @@ import (
 
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon"
+	"github.com/unwedge/unwedge/viewer"
 )
 
 func (h *harness) asksOnQuitting() bool {
@@ -23,26 +24,31 @@ func (h *harness) asksOnQuitting() bool {
 
 func TestQuittingAsksAboutEditsAndFurtherTraining(t *testing.T) {
 	h := opened(t, sketch)
-	if h.configure(func(s *recon.Settings) { s.Filter, s.Threads = recon.FilterRamp, 1 }); h.asksOnQuitting() {
+	h.configure(func(s *recon.Settings) { s.Filter, s.Threads = recon.FilterRamp, 1 })
+	if h.asksOnQuitting() {
 		t.Error("it asks about what the window remembers anyway")
 	}
-	if h.ToggleView(3); !h.asksOnQuitting() {
+	h.ToggleView(3)
+	if !h.asksOnQuitting() {
 		t.Error("an exclusion is lost with no question")
 	}
-	h.Refine()
+	h.Training.Refine()
 	h.settle()
 	h.saveProject()
-	if h.configure(func(s *recon.Settings) { s.Filter = recon.FilterHamming }); !h.asksOnQuitting() {
+	h.configure(func(s *recon.Settings) { s.Filter = recon.FilterHamming })
+	if !h.asksOnQuitting() {
 		t.Error("an edit of the project is lost with no question")
 	}
 	h.saveProject()
-	h.Continue()
+	h.Training.Continue()
 	h.settle()
-	h.save(VolumeExport(beside(h.CurrentFile(), "out.mrc"), h.Result()))
-	if h.settle(); !h.asksOnQuitting() {
+	h.save(VolumeExport(beside(h.CurrentFile(), "out.mrc"), h.Training.Result()))
+	h.settle()
+	if !h.asksOnQuitting() {
 		t.Error("the further training is lost with no question")
 	}
-	if h.saveProject(); h.asksOnQuitting() {
+	h.saveProject()
+	if h.asksOnQuitting() {
 		t.Errorf("after saving it asks %q", h.questions)
 	}
 }
@@ -57,15 +63,15 @@ func TestAResultOutlastsAReplacementThatFails(t *testing.T) {
 		result, err := sketch(ctx, job)
 		return result, errors.Join(err, problem)
 	})
-	h.KeepRecoveries(folder)
-	h.Refine()
+	h.Recovery.KeepIn(folder)
+	h.Training.Refine()
 	h.settle()
-	result := h.Result()
+	result := h.Training.Result()
 	problem = errors.New("it diverged")
-	h.Refine()
+	h.Training.Refine()
 	h.expectFailure("diverged")
 	checkpoints, _ := filepath.Glob(filepath.Join(folder, "*", recoveryCheckpoint))
-	if h.Result() != result || h.Shown()[1] != result || len(h.Training.Epochs) != 1 || len(checkpoints) != 1 {
+	if h.Training.Result() != result || h.Shown()[1] != result || len(h.Training.Epochs) != 1 || len(checkpoints) != 1 {
 		t.Errorf("it left the epochs %v and the checkpoints %v, or lost the result", h.Training.Epochs, checkpoints)
 	}
 }
@@ -75,11 +81,11 @@ func TestAFailedSaveLeavesTheProjectWhole(t *testing.T) {
 	path := h.saveProject()
 	before, err := os.ReadFile(path + ".mrc")
 	must(t, err)
-	h.Refine()
+	h.Training.Refine()
 	h.settle()
-	h.Result().Volume.Data[0]++
-	h.Training.Outcome.layer.Disagreement = &Layer{Volume: new(mrcio.Volume)} // which can't be written
-	h.save(h.ProjectExport(path))
+	h.Training.Result().Volume.Data[0]++
+	h.Training.Outcome.layer.Disagreement = &Layer{Layer: viewer.Layer{Volume: new(mrcio.Volume)}} // which can't be written
+	h.save(h.Document.Export(path))
 	h.expectFailure("disagreement")
 	if after, _ := os.ReadFile(path + ".mrc"); string(after) != string(before) {
 		t.Error("the old project now names a new volume")
@@ -94,8 +100,9 @@ func TestHiddenSettingsStayWithTheirSeries(t *testing.T) {
 		*s = want
 		s.HoldOut, s.Seed, s.Steps, s.Channels, s.Origin = true, 5, 7, 8, recon.OriginIMOD
 	})
-	h.Open(writeSeries(t))
-	if h.settle(); !reflect.DeepEqual(h.Settings, want) {
+	h.Open.Paths(writeSeries(t))
+	h.settle()
+	if !reflect.DeepEqual(h.Settings, want) {
 		t.Errorf("the next series has %+v, want %+v", h.Settings, want)
 	}
 }
@@ -103,11 +110,12 @@ func TestHiddenSettingsStayWithTheirSeries(t *testing.T) {
 func TestSavedFilesNameNoFolderAbove(t *testing.T) {
 	h := refined(t, trainsOnly)
 	path := h.saveProject()
-	h.save(VolumeExport(beside(path, "out.mrc"), h.Result()))
+	h.save(VolumeExport(beside(path, "out.mrc"), h.Training.Result()))
 	h.settle()
 	for _, name := range []string{"work.unwedge", "out.json"} {
 		text, err := os.ReadFile(beside(path, name))
-		if must(t, err); strings.Contains(string(text), t.Name()) || !strings.Contains(string(text), "TS_01.tlt") {
+		must(t, err)
+		if strings.Contains(string(text), t.Name()) || !strings.Contains(string(text), "TS_01.tlt") {
 			t.Errorf("%s holds %s", name, text)
 		}
 	}
@@ -121,9 +129,9 @@ func TestOddNamesSurviveAndStayText(t *testing.T) {
 	odd := beside(stack, "a\x1b[2J\n\xe9")
 	must(t, errors.Join(os.Rename(stack, odd+".mrc"), os.Rename(beside(stack, "TS_01.tlt"), odd+".tlt"), os.Rename(beside(stack, "truth.mrc"), odd+"_truth.mrc")))
 	h := newHarness(t, sketch)
-	h.Open(odd+".mrc", odd+"_truth.mrc")
+	h.Open.Paths(odd+".mrc", odd+"_truth.mrc")
 	h.settle()
-	for _, text := range []string{h.Command(), h.Stem(), h.Truth, h.Input.Origin.Name()} {
+	for _, text := range []string{h.Command(), h.Stem(), h.Layers.Truth, h.Input.Origin.Name()} {
 		if strings.ContainsAny(text, "\x1b\n") || strings.Contains(text, "\xe9") {
 			t.Errorf("%q holds the name as it is", text)
 		}

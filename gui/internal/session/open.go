@@ -2,10 +2,13 @@ package session
 
 import (
 	"context"
+	"errors"
 	"path/filepath"
 	"slices"
 
+	"github.com/unwedge/unwedge/gui/internal/project"
 	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon"
 	"github.com/unwedge/unwedge/viewer/render"
 )
 
@@ -21,8 +24,14 @@ type Obstacle struct {
 func (o *Obstacle) Error() string { return o.Cause.Error() }
 func (o *Obstacle) Unwrap() error { return o.Cause }
 
-// haul is what a worker read, before it enters the session.
-type haul struct {
+// Opener reads files in the background, and then puts them in the session.
+type Opener struct {
+	session *Session
+	lane    *activityLane
+}
+
+// loaded is what a worker read, before it enters the session.
+type loaded struct {
 	input   *Input
 	volumes []*Layer
 	truth   *Layer
@@ -36,63 +45,53 @@ type haul struct {
 	progress func(share float64)
 }
 
-func (h *haul) addInput(ctx context.Context, origin Origin) error {
-	input, err := origin.open(ctx, h.progress)
+func (got *loaded) addInput(ctx context.Context, origin Origin) error {
+	input, err := origin.open(ctx, got.progress)
 	if err != nil {
 		return &Obstacle{Origin: origin, Cause: err}
 	}
-	h.input, h.truth = input, input.phantom
+	got.input, got.truth = input, input.phantom
 	return nil
 }
 
-func (h *haul) addVolume(path string, notSeries error) error {
+func (got *loaded) addVolume(path string, notSeries error) error {
 	volume, err := mrcio.Read(path)
 	if err != nil {
 		return err
 	}
 	layer := newLayer("", volume, "copy of "+filepath.Base(path), render.TiltRange{})
 	layer.Path, layer.NotSeries = path, notSeries
-	h.volumes = append(h.volumes, layer)
+	got.volumes = append(got.volumes, layer)
 	return nil
 }
 
-// CurrentFile is the input's main file, or else the latest volume's, or empty.
-func (s *Session) CurrentFile() string {
-	if s.Input != nil {
-		return s.Input.Origin.Path
-	}
-	if len(s.Layers) > 0 {
-		return s.Layers[len(s.Layers)-1].Path
-	}
-	return ""
-}
+// Demo simulates a tilt series, and opens it with its truth.
+func (o *Opener) Demo() { o.Input(Origin{}) }
 
-// OpenDemo simulates a tilt series, and opens it with its truth.
-func (s *Session) OpenDemo() { s.OpenInput(Origin{}) }
-
-// OpenVolume opens a file for viewing, whatever angles lie beside it. If it is
+// Volume opens a file for viewing, whatever angles lie beside it. If it is
 // the open input, that is closed.
-func (s *Session) OpenVolume(path string) {
-	s.load(path, func(_ context.Context, h *haul) error { return h.addVolume(path, nil) })
+func (o *Opener) Volume(path string) {
+	o.load(path, func(_ context.Context, got *loaded) error { return got.addVolume(path, nil) })
 }
 
-// OpenTruth opens a volume to score against.
-func (s *Session) OpenTruth(path string) {
-	s.load(path, func(_ context.Context, h *haul) error {
-		if err := h.addVolume(path, nil); err != nil {
+// Truth opens a volume to score against.
+func (o *Opener) Truth(path string) {
+	o.load(path, func(_ context.Context, got *loaded) error {
+		if err := got.addVolume(path, nil); err != nil {
 			return err
 		}
-		h.truth, h.volumes = h.volumes[0], nil
-		h.truth.Name = NameTruth
+		got.truth, got.volumes = got.volumes[0], nil
+		got.truth.ID = LayerTruth
 		return nil
 	})
 }
 
 // load reads before it asks or replaces anything, so that a bad file costs nothing.
-func (s *Session) load(name string, read func(context.Context, *haul) error) {
-	s.opening.start("Opening "+filepath.Base(name), func(ctx context.Context, progress func(float64)) func() {
-		h := haul{progress: progress}
-		err := read(ctx, &h)
+func (o *Opener) load(name string, read func(context.Context, *loaded) error) {
+	s := o.session
+	o.lane.start("Opening "+filepath.Base(name), func(ctx context.Context, progress func(float64)) func() {
+		got := loaded{progress: progress}
+		err := read(ctx, &got)
 		return func() {
 			switch {
 			case ctx.Err() != nil:
@@ -101,7 +100,7 @@ func (s *Session) load(name string, read func(context.Context, *haul) error) {
 				s.fail(err)
 			default:
 				s.changed()
-				s.guard(s.lossBy(h), func() { s.install(h) })
+				s.guard(o.lossBy(got), func() { o.install(got) })
 			}
 		}
 	})
@@ -109,100 +108,103 @@ func (s *Session) load(name string, read func(context.Context, *haul) error) {
 }
 
 // lossBy words what would be lost to make room for what was read, or is empty.
-func (s *Session) lossBy(h haul) string {
+func (o *Opener) lossBy(got loaded) string {
 	switch {
-	case s.preparesAgain(h) && s.outdatesRun(h.input):
+	case o.preparesAgain(got) && o.session.Training.outdatedBy(got.input):
 		return runLoss
-	case !s.preparesAgain(h) && s.endsInput(h):
-		return s.AtRisk()
+	case !o.preparesAgain(got) && o.endsInput(got):
+		return o.session.Document.AtRisk()
 	}
 	return ""
 }
 
-func (s *Session) endsInput(h haul) bool {
-	return h.input != nil || h.restore != nil || s.Input != nil &&
-		slices.ContainsFunc(h.volumes, func(layer *Layer) bool { return layer.Path == s.Input.Origin.Path })
+func (o *Opener) endsInput(got loaded) bool {
+	return got.input != nil || got.restore != nil || o.session.Input != nil &&
+		slices.ContainsFunc(got.volumes, func(layer *Layer) bool { return layer.Path == o.session.Input.Origin.Path })
 }
 
-func (s *Session) install(h haul) {
-	fresh := s.endsInput(h) && !s.preparesAgain(h)
+func (o *Opener) install(got loaded) {
+	s := o.session
+	fresh := o.endsInput(got) && !o.preparesAgain(got)
 	if fresh {
 		s.reset()
-	} else if h.input != nil {
-		s.makeWayFor(h.input)
+	} else if got.input != nil {
+		o.makeWayFor(got.input)
 	}
-	if h.input != nil {
-		s.Input, s.Warnings = h.input, slices.Concat(h.input.Warnings, s.Training.warnings)
-		s.Sides = [2]string{h.input.baseline(), NameRefined}
-		s.Disagreement = len(h.input.Samples().Data) <= maxSamplesForDisagreement
-		if h.input.mean != nil {
-			s.put(h.input.mean)
+	if got.input != nil {
+		s.Input, s.Warnings = got.input, slices.Concat(got.input.Warnings, s.Training.warnings)
+		s.Layers.offer(got.input)
+		s.Disagreement = len(got.input.Samples().Data) <= maxSamplesForDisagreement
+		if got.input.mean != nil {
+			s.Layers.put(got.input.mean)
 		}
-		if path := h.input.Origin.Path; path != "" && h.restore == nil {
+		if path := got.input.Origin.Path; path != "" && got.restore == nil {
 			s.hooks.Opened(path)
 		}
 	}
-	for _, layer := range h.volumes {
-		s.addFile(layer)
-		if h.restore == nil {
+	for _, layer := range got.volumes {
+		s.Layers.addFile(layer)
+		if got.restore == nil {
 			s.hooks.Opened(layer.Path)
 		}
 	}
-	if h.truth != nil {
-		s.put(h.truth)
-		s.Truth = NameTruth
-		if s.Sides[0] == "" {
-			s.Sides[0] = NameTruth
+	if got.truth != nil {
+		s.Layers.put(got.truth)
+		s.Layers.Truth = LayerTruth
+		if s.Layers.Sides[0] == "" {
+			s.Layers.Sides[0] = LayerTruth
 		}
 	}
-	if h.mask != nil {
-		s.Mask = h.mask
+	if got.mask != nil {
+		s.Mask = got.mask
 	}
-	if h.model != nil {
-		s.Model = h.model
+	if got.model != nil {
+		s.Model = got.model
 	}
-	if h.restore != nil {
-		h.restore()
+	if got.restore != nil {
+		got.restore()
 	}
 	if fresh {
-		s.kept = s.snapshot()
+		s.Document.kept = s.Document.snapshot()
 	}
-	if h.input != nil {
-		s.backProject()
+	if got.input != nil {
+		s.baselines.backProject()
 	}
-	if h.adjust != nil && !fresh {
-		h.adjust()
+	if got.adjust != nil && !fresh {
+		got.adjust()
 	}
-	if len(h.several) > 0 {
-		s.hooks.Several(h.several)
+	if len(got.several) > 0 {
+		s.hooks.Several(got.several)
 	}
 	s.changed()
 }
 
-// Close empties the session, after asking if that would lose something.
-func (s *Session) Close() {
-	s.guard(s.AtRisk(), func() {
-		s.opening.Cancel()
-		s.reset()
-		s.Model = nil
-		s.changed()
+// Interrupted reopens an interrupted run's data and settings, and carries on.
+func (o *Opener) Interrupted(run Interrupted) {
+	s := o.session
+	o.load(run.Origin.Name(), func(ctx context.Context, got *loaded) error {
+		p, err := project.Load(filepath.Join(run.folder, recoveryProject))
+		if err != nil {
+			return err
+		}
+		var start *recon.Model
+		if path := filepath.Join(run.folder, recoveryStart); exists(path) {
+			start, err = recon.LoadModel(path)
+			if err != nil {
+				return err
+			}
+		}
+		return o.readProject(ctx, got, p, func() {
+			s.Recovery.withdraw(run)
+			claimed, free := newClaim(run.folder)
+			if !free {
+				s.hooks.Failed(errors.New("another window has resumed this run; carry on there, or press Refine to start afresh"))
+				return
+			}
+			job := s.refiningJob()
+			job.Continue, job.Checkpoint, job.Resume = start, filepath.Join(run.folder, recoveryCheckpoint), true
+			s.Recovery.current = claimed
+			s.Training.train(job)
+		})
 	})
-}
-
-// reset drops the data, and the settings that only make sense with them. A
-// model stays, since it is meant for one series after another.
-func (s *Session) reset() {
-	s.dropBaselines()
-	s.dropTraining()
-	s.Input, s.Layers, s.Sides, s.Truth, s.Warnings = nil, nil, [2]string{}, "", nil
-	s.Settings, s.Mask, s.Project, s.queued = s.carried(), nil, "", queued{}
-}
-
-// dropBaselines leaves the refined layers, and those that came from files.
-func (s *Session) dropBaselines() {
-	s.projecting.Cancel()
-	s.dropSIRT()
-	s.forecasting.Cancel()
-	s.Forecast = Forecast{}
-	s.remove(func(layer *Layer) bool { return layer.Path == "" && !layer.Refined })
 }

@@ -29,29 +29,32 @@ func TestRadiansCanBeAnswered(t *testing.T) {
 	stack := writeSeries(t)
 	writeAngles(t, beside(stack, "TS_01.tlt"), recon.DefaultSimulation().Angles, math.Pi/180)
 	h := newHarness(t, recon.Run)
-	h.Open(stack)
+	h.Open.Paths(stack)
 	origin := h.obstacle(recon.ErrRadians)
 	origin.Options.AngleUnit = recon.Radians
-	h.OpenInput(origin)
-	if h.settle(); math.Abs(h.UsedAngles()[0]+60) > 1e-6 || !strings.Contains(h.Command(), "--angle-unit radians") {
+	h.Open.Input(origin)
+	h.settle()
+	if math.Abs(h.UsedAngles()[0]+60) > 1e-6 || !strings.Contains(h.Command(), "--angle-unit radians") {
 		t.Errorf("the angles are %v, and the command is %s", h.UsedAngles(), h.Command())
 	}
 }
 
 func TestPreparingAgainKeepsWhatStillFits(t *testing.T) {
 	h := opened(t, recon.Run)
-	h.Open(beside(h.CurrentFile(), "truth.mrc"))
+	h.Open.Paths(beside(h.CurrentFile(), "truth.mrc"))
 	h.Configure(func(settings *recon.Settings) { settings.Thickness = 10 })
 	h.settle()
 	origin := h.Input.Origin
 	origin.Options.PixelSize = 7
-	h.OpenInput(origin)
-	if h.settle(); h.Baseline().Volume.NZ != 10 || h.Baseline().Volume.VoxelSize != 7 || h.Truth != "truth.mrc" {
-		t.Errorf("a new pixel size gave %d sections of %g Å, and the truth %q", h.Baseline().Volume.NZ, h.Baseline().Volume.VoxelSize, h.Truth)
+	h.Open.Input(origin)
+	h.settle()
+	if h.Baseline().Volume.NZ != 10 || h.Baseline().Volume.VoxelSize != 7 || h.Layers.Truth != "truth.mrc" {
+		t.Errorf("a new pixel size gave %d sections of %g Å, and the truth %q", h.Baseline().Volume.NZ, h.Baseline().Volume.VoxelSize, h.Layers.Truth)
 	}
 	origin.Options.Bin = 2
-	h.OpenInput(origin)
-	if h.settle(); h.Baseline().Volume.NX != 8 || h.Settings.Thickness != 5 {
+	h.Open.Input(origin)
+	h.settle()
+	if h.Baseline().Volume.NX != 8 || h.Settings.Thickness != 5 {
 		t.Errorf("binning gave a width of %d, and a thickness of %d", h.Baseline().Volume.NX, h.Settings.Thickness)
 	}
 }
@@ -68,14 +71,15 @@ func TestHalvesPairUpAndRefine(t *testing.T) {
 		must(t, err)
 		must(t, mrcio.Write(filepath.Join(folder, name), result.Volume, ""))
 	}
-	h.Open(filepath.Join(folder, "tomo_ODD.mrc"))
+	h.Open.Paths(filepath.Join(folder, "tomo_ODD.mrc"))
 	origin := h.obstacle(recon.ErrNoWedge)
 	origin.Tomograms.Wedge = 60
-	h.OpenInput(origin)
+	h.Open.Input(origin)
 	h.settle()
-	h.Refine()
-	if h.settle(); h.Sides != [2]string{NameInput, NameRefined} || !Comparable(h.Baseline(), h.Result()) {
-		t.Errorf("the sides are %v, with %v", h.Sides, h.Choices())
+	h.Training.Refine()
+	h.settle()
+	if h.Layers.Sides != [2]string{LayerInput, LayerRefined} || !Comparable(h.Baseline(), h.Training.Result()) {
+		t.Errorf("the sides are %v, with %v", h.Layers.Sides, h.Layers.Choices())
 	}
 	if command := h.Command(); !strings.Contains(command, "refine ") || !strings.Contains(command, "tomo_ODD.mrc --wedge 60") {
 		t.Errorf("the command is %s", command)
@@ -88,18 +92,20 @@ func TestSeveralSeriesGoToTheQueue(t *testing.T) {
 		must(t, os.CopyFS(filepath.Join(root, name), os.DirFS(filepath.Dir(writeSeries(t)))))
 	}
 	h := newHarness(t, recon.Run)
-	h.Open(root)
-	if h.settle(); h.Input != nil || !slices.Equal(h.several, []string{root}) {
+	h.Open.Paths(root)
+	h.settle()
+	if h.Input != nil || !slices.Equal(h.several, []string{root}) {
 		t.Errorf("it opened %q, and queued %v", h.CurrentFile(), h.several)
 	}
 }
 
 func TestSIRTFollowsTheGeometry(t *testing.T) {
 	h := opened(t, recon.Run)
-	h.Show(0, NameSIRT)
+	h.Show(0, LayerSIRT)
 	h.settle()
 	h.Configure(func(settings *recon.Settings) { settings.Thickness = 10 })
-	if h.settle(); h.Shown()[0].Volume.NZ != 10 || h.Shown()[0].Record.Settings.Method != recon.MethodSIRT {
+	h.settle()
+	if h.Shown()[0].Volume.NZ != 10 || h.Shown()[0].Record.Settings.Method != recon.MethodSIRT {
 		t.Errorf("the side shows %+v", h.Shown()[0].Record)
 	}
 }

@@ -17,34 +17,35 @@ const (
 	Inferred      // what the network filled in
 )
 
-var partNames = [...]string{Whole: NameRefined, Measured: "Measured part", Inferred: "Inferred part"}
+var partNames = [...]string{Whole: LayerRefined, Measured: "Measured part", Inferred: "Inferred part"}
 
-// ShowPart chooses what the refined volume's side shows of it, once it is finished.
-func (s *Session) ShowPart(part Part) {
-	s.Part = part
-	s.showRefined()
-	s.changed()
+// Parts splits the result into what was measured and what was inferred.
+type Parts struct {
+	Chosen Part // to show
+
+	lane   *activityLane
+	of     *Layer
+	layers [2]*Layer // measured and inferred
 }
 
-// separate makes both parts of the result when one is first asked for.
-func (s *Session) separate() {
-	whole := s.Result()
-	if whole == s.parted {
+// follow makes both parts of a result when one is first asked for.
+func (p *Parts) follow(whole *Layer, changed func()) {
+	if whole == p.of {
 		return
 	}
-	s.parting.Cancel()
-	s.parted, s.Training.parts = nil, [2]*Layer{}
-	if whole == nil || s.Part == Whole {
+	p.lane.Cancel()
+	p.of, p.layers = nil, [2]*Layer{}
+	if whole == nil || p.Chosen == Whole {
 		return
 	}
-	s.parted = whole
-	s.parting.start("Separating the wedge", func(ctx context.Context, _ func(float64)) func() {
+	p.of = whole
+	p.lane.start("Separating the wedge", func(ctx context.Context, _ func(float64)) func() {
 		parts := partsOf(whole)
 		return func() {
 			if ctx.Err() == nil {
-				s.Training.parts = parts
+				p.layers = parts
 			}
-			s.changed()
+			changed()
 		}
 	})
 }
@@ -65,10 +66,10 @@ func partsOf(whole *Layer) (parts [2]*Layer) {
 	return parts
 }
 
-// shownPart is the layer that stands in for the refined volume, or nil.
-func (s *Session) shownPart() *Layer {
-	if s.Part == Whole {
+// shown is the layer that stands in for the refined volume, or nil.
+func (p *Parts) shown() *Layer {
+	if p.Chosen == Whole {
 		return nil
 	}
-	return s.Training.parts[s.Part-Measured]
+	return p.layers[p.Chosen-Measured]
 }

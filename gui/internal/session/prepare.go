@@ -9,47 +9,49 @@ import (
 	"github.com/unwedge/unwedge/recon"
 )
 
-// OpenInput opens a tilt series or tomograms. If they are the open ones, prepared in another
+// Input opens a tilt series or tomograms. If they are the open ones, prepared in another
 // way, the settings, the result and the files beside them are kept.
-func (s *Session) OpenInput(origin Origin) {
+func (o *Opener) Input(origin Origin) {
+	s := o.session
 	before := s.Input
 	again := s.HasViews() && origin.Path == before.Origin.Path
 	hasWork := s.Training.Outcome != nil || s.Training.Running()
 	if again && hasWork && origin.Options.Bin == 0 && before.Origin.Options.Bin == 0 && origin.Options.PixelSize != before.Origin.Options.PixelSize {
 		origin.Options.Bin = before.bin() // The automatic one follows the pixel size, and another would outdate the work.
 	}
-	s.load(origin.Name(), func(ctx context.Context, h *haul) error {
-		err := h.addInput(ctx, origin)
+	o.load(origin.Name(), func(ctx context.Context, got *loaded) error {
+		err := got.addInput(ctx, origin)
 		shift := origin.Options.ZShift
-		if err != nil || !again || shift == nil || !reflect.DeepEqual(shift, before.Origin.Options.ZShift) || h.input.bin() == before.bin() {
+		if err != nil || !again || shift == nil || !reflect.DeepEqual(shift, before.Origin.Options.ZShift) || got.input.bin() == before.bin() {
 			return err
 		}
 		// The shift is in voxels, whose size is known only now.
-		origin.Options.ZShift = new(*shift * float64(before.bin()) / float64(h.input.bin()))
-		return h.addInput(ctx, origin)
+		origin.Options.ZShift = new(*shift * float64(before.bin()) / float64(got.input.bin()))
+		return got.addInput(ctx, origin)
 	})
 }
 
 // preparesAgain tells whether what was read is the open input once more.
-func (s *Session) preparesAgain(h haul) bool {
-	return h.input != nil && h.restore == nil && s.Input != nil && h.input.Origin.Path == s.Input.Origin.Path
+func (o *Opener) preparesAgain(got loaded) bool {
+	return got.input != nil && got.restore == nil && o.session.Input != nil && got.input.Origin.Path == o.session.Input.Origin.Path
 }
 
-// outdatesRun tells whether an input, in the place of the open one, would make a run under way pointless.
-func (s *Session) outdatesRun(input *Input) bool {
-	now := s.Training.made
+// outdatedBy tells whether an input, in the place of the open one, would make a run under way pointless.
+func (t *Training) outdatedBy(input *Input) bool {
+	now := t.made
 	now.Inputs = input.stamps
-	return s.Training.replacing() && s.Training.made.Changes(now).Reach() == recon.ReachTraining
+	return t.replacing() && t.made.Changes(now).Reach() == recon.ReachTraining
 }
 
 // makeWayFor keeps all that can outlast a new preparation of the input.
-func (s *Session) makeWayFor(input *Input) {
-	if s.outdatesRun(input) {
-		s.training.Cancel()
-		s.abandonRun()
+func (o *Opener) makeWayFor(input *Input) {
+	s := o.session
+	if s.Training.outdatedBy(input) {
+		s.Training.lane.Cancel()
+		s.Training.abandonRun()
 	}
 	input.formerWarnings = slices.Concat(s.Input.formerWarnings, s.Input.Warnings)
-	s.dropBaselines()
+	s.baselines.drop()
 	s.Settings = rebinned(s.Settings, s.Input, input)
 }
 

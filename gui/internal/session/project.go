@@ -14,7 +14,8 @@ import (
 )
 
 // describe is the session as a project, less its result.
-func (s *Session) describe() project.Project {
+func (d *Document) describe() project.Project {
+	s := d.session
 	p := project.Project{Settings: s.Settings}
 	if s.Input != nil {
 		p.Input = new(project.Input(s.Input.Origin))
@@ -25,21 +26,22 @@ func (s *Session) describe() project.Project {
 	if s.Model != nil {
 		p.Model = s.Model.Path
 	}
-	for _, layer := range s.Layers {
+	for _, layer := range s.Layers.All {
 		if layer.Path != "" {
-			p.Volumes = append(p.Volumes, project.Volume{Path: layer.Path, Truth: layer.Name == s.Truth})
+			p.Volumes = append(p.Volumes, project.Volume{Path: layer.Path, Truth: layer.ID == s.Layers.Truth})
 		}
 	}
 	return p
 }
 
-// ProjectExport writes a project, and its result in files beside it. None replaces
+// Export writes a project, and its result in files beside it. None replaces
 // its forerunner until all are whole.
-func (s *Session) ProjectExport(path string) Export {
-	kept := s.snapshot()
+func (d *Document) Export(path string) Export {
+	s := d.session
+	kept := d.snapshot()
 	p, export := kept.project, Export{together: true, saved: func() {
 		if (s.Input == nil) == (kept.project.Input == nil) && (s.Input == nil || s.Input.Origin.Path == kept.project.Input.Path) {
-			s.Project, s.kept = path, kept
+			d.Path, d.kept = path, kept
 		}
 		s.hooks.Opened(path)
 	}}
@@ -62,58 +64,59 @@ func (s *Session) ProjectExport(path string) Export {
 		}
 	}
 	export.Add(path, func(temporary string) error { return p.SaveFor(temporary, filepath.Dir(path)) })
-	export.ownFiles = path == s.Project
+	export.ownFiles = path == d.Path
 	return export
 }
 
-// OpenProject reopens the data, settings, model and result that a project names.
-func (s *Session) OpenProject(path string) {
-	s.load(path, func(ctx context.Context, h *haul) error {
+// Project reopens the data, settings, model and result that a project names.
+func (o *Opener) Project(path string) {
+	o.load(path, func(ctx context.Context, got *loaded) error {
 		p, err := project.Load(path)
 		if err != nil {
 			return err
 		}
-		return s.readProject(ctx, h, p, func() {
-			s.Project = path
-			s.hooks.Opened(path)
+		return o.readProject(ctx, got, p, func() {
+			o.session.Document.Path = path
+			o.session.hooks.Opened(path)
 		})
 	})
 }
 
 // readProject runs on a worker. Then is called once the project is in the session.
-func (s *Session) readProject(ctx context.Context, h *haul, p project.Project, then func()) error {
+func (o *Opener) readProject(ctx context.Context, got *loaded, p project.Project, then func()) error {
+	s := o.session
 	if p.Input != nil {
-		if err := h.addInput(ctx, Origin(*p.Input)); err != nil {
+		if err := got.addInput(ctx, Origin(*p.Input)); err != nil {
 			return errors.Unwrap(err) // To get past an obstacle would leave the rest behind.
 		}
 	}
 	// Only the data are vital: a side file that has gone mustn't keep the result locked up.
 	var missing []error
-	if err := h.addMask(p.Mask); err != nil {
-		h.mask, missing = nil, append(missing, err)
+	if err := got.addMask(p.Mask); err != nil {
+		got.mask, missing = nil, append(missing, err)
 	}
-	if err := h.addModel(p.Model); err != nil {
-		h.model, missing = nil, append(missing, err)
+	if err := got.addModel(p.Model); err != nil {
+		got.model, missing = nil, append(missing, err)
 	}
 	var truth *Layer
 	for _, volume := range p.Volumes {
-		if err := h.addVolume(volume.Path, nil); err != nil {
+		if err := got.addVolume(volume.Path, nil); err != nil {
 			missing = append(missing, err)
 		} else if volume.Truth {
-			truth = h.volumes[len(h.volumes)-1]
+			truth = got.volumes[len(got.volumes)-1]
 		}
 	}
 	outcome, err := readOutcome(p.Result)
-	h.restore = func() {
-		s.Settings, s.Model = withDefaults(onThisMachine(p.Settings, s.Settings)), h.model
+	got.restore = func() {
+		s.Settings, s.Model = withDefaults(onThisMachine(p.Settings, s.Settings)), got.model
 		if truth != nil {
-			s.Truth = truth.Name
+			s.Layers.Truth = truth.ID
 		}
 		if s.Input != nil {
-			s.Sides = [2]string{s.Input.baseline(), NameRefined}
+			s.Layers.offer(s.Input)
 		}
 		if outcome != nil {
-			s.adopt(outcome, p.Result)
+			s.Training.adopt(outcome, p.Result)
 		}
 		then()
 		if problem := errors.Join(slices.Concat(missing, []error{err})...); problem != nil {
@@ -124,7 +127,8 @@ func (s *Session) readProject(ctx context.Context, h *haul, p project.Project, t
 }
 
 // adopt makes a project's result the session's, which has that project's input and settings.
-func (s *Session) adopt(outcome *Outcome, result *project.Result) {
+func (t *Training) adopt(outcome *Outcome, result *project.Result) {
+	s := t.session
 	made := result.Provenance
 	if made == nil {
 		made = new(s.guessProvenance(result))
@@ -143,13 +147,13 @@ func (s *Session) adopt(outcome *Outcome, result *project.Result) {
 	if spread := outcome.layer.Disagreement; spread != nil {
 		spread.made = made
 	}
-	s.Training.Outcome, s.Training.Epochs = outcome, outcome.epochs
-	s.put(outcome.layer)
+	t.Outcome, t.Epochs = outcome, outcome.epochs
+	s.Layers.put(outcome.layer)
 }
 
 // guessProvenance is for version 1, which kept only a result's settings. A file counts as changed if
 // it is newer than the run, unless all are: then they were copied.
-func (s *Session) guessProvenance(result *project.Result) recon.Provenance {
+func (s *Setup) guessProvenance(result *project.Result) recon.Provenance {
 	made := s.refining(result.Applied)
 	made.Settings = result.Settings
 	made.Settings.Method = recon.MethodDeepDeWedge
@@ -180,11 +184,12 @@ func readOutcome(result *project.Result) (*Outcome, error) {
 	}
 	outcome := &Outcome{Took: time.Duration(result.Seconds * float64(time.Second)), Applied: result.Applied, epochs: result.ReconEpochs()}
 	outcome.volumeKept, outcome.networkKept = true, true
-	outcome.layer = newLayer(NameRefined, volume, result.Label, render.TiltRange{Low: result.Measured[0], High: result.Measured[1]})
+	outcome.layer = newLayer(LayerRefined, volume, result.Label, render.TiltRange{Low: result.Measured[0], High: result.Measured[1]})
 	outcome.layer.Refined, outcome.layer.Record, outcome.layer.HalvesFSC = true, result.Record, result.MeasureShells()
 	var mapErr, modelErr error
 	if result.Disagreement != "" {
-		if volume, mapErr = mrcio.Read(result.Disagreement); mapErr == nil {
+		volume, mapErr = mrcio.Read(result.Disagreement)
+		if mapErr == nil {
 			outcome.layer.setDisagreement(volume)
 		}
 	}

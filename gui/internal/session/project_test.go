@@ -13,35 +13,38 @@ import (
 
 func TestAProjectReopensAfterItsFolderHasMoved(t *testing.T) {
 	h := opened(t, recon.Run)
-	h.Open(beside(h.CurrentFile(), "truth.mrc"))
+	h.Open.Paths(beside(h.CurrentFile(), "truth.mrc"))
 	h.ToggleView(3)
 	h.settle()
-	h.Refine()
+	h.Training.Refine()
 	h.settle()
-	h.save(h.ProjectExport(beside(h.CurrentFile(), "work.unwedge")))
-	if h.settle(); h.AtRisk() != "" {
-		t.Errorf("after saving: %s", h.AtRisk())
+	h.save(h.Document.Export(beside(h.CurrentFile(), "work.unwedge")))
+	h.settle()
+	if h.Document.AtRisk() != "" {
+		t.Errorf("after saving: %s", h.Document.AtRisk())
 	}
 	moved := filepath.Join(t.TempDir(), "moved")
 	must(t, os.Rename(filepath.Dir(h.CurrentFile()), moved))
 
 	later := newHarness(t, recon.Run)
-	later.Open(filepath.Join(moved, "work.unwedge"))
+	later.Open.Paths(filepath.Join(moved, "work.unwedge"))
 	later.settle()
-	if !slices.Equal(later.Result().Volume.Data, h.Result().Volume.Data) || !slices.Equal(later.Baseline().Volume.Data, h.Baseline().Volume.Data) {
+	if !slices.Equal(later.Training.Result().Volume.Data, h.Training.Result().Volume.Data) || !slices.Equal(later.Baseline().Volume.Data, h.Baseline().Volume.Data) {
 		t.Error("the volumes differ")
 	}
-	if !later.Excluded(3) || later.Truth != "truth.mrc" || later.Stale() || later.Layer(NameDisagreement) == nil || len(later.Training.Epochs) != len(h.Training.Epochs) {
-		t.Errorf("it reopened with %+v, the truth %q and %v", later.Settings, later.Truth, later.Choices())
+	if !later.Excluded(3) || later.Layers.Truth != "truth.mrc" || later.Training.Stale() || later.Layer(LayerDisagreement) == nil || len(later.Training.Epochs) != len(h.Training.Epochs) {
+		t.Errorf("it reopened with %+v, the truth %q and %v", later.Settings, later.Layers.Truth, later.Layers.Choices())
 	}
-	later.Continue()
-	if later.settle(); later.Result().Record.Steps != 2*h.Result().Record.Steps {
-		t.Errorf("training further gave %d steps", later.Result().Record.Steps)
+	later.Training.Continue()
+	later.settle()
+	if later.Training.Result().Record.Steps != 2*h.Training.Result().Record.Steps {
+		t.Errorf("training further gave %d steps", later.Training.Result().Record.Steps)
 	}
 
 	must(t, os.Remove(filepath.Join(moved, "truth.mrc")))
-	later.Open(filepath.Join(moved, "work.unwedge"))
-	if later.expectFailure("truth.mrc"); later.Result() == nil {
+	later.Open.Paths(filepath.Join(moved, "work.unwedge"))
+	later.expectFailure("truth.mrc")
+	if later.Training.Result() == nil {
 		t.Error("a missing truth kept the result from opening")
 	}
 }
@@ -62,29 +65,33 @@ func TestAnInterruptedRunIsOfferedUntilItIsSaved(t *testing.T) {
 		return nil, err
 	}
 	killed := opened(t, run)
-	killed.KeepRecoveries(folder)
+	killed.Recovery.KeepIn(folder)
 	killed.ToggleView(3)
 	killed.settle()
-	killed.Refine()
+	killed.Training.Refine()
 	<-checkpointed
 	<-killed.pool.Close()
-	killed.Training.recovery.release() // as the system would
+	killed.Recovery.current.release() // as the system would
 
 	h := newHarness(t, run)
-	h.KeepRecoveries(folder)
-	if h.settle(); len(h.Interrupted) != 1 {
-		t.Fatalf("the offers are %v", h.Interrupted)
+	h.Recovery.KeepIn(folder)
+	h.settle()
+	if len(h.Recovery.Interrupted) != 1 {
+		t.Fatalf("the offers are %v", h.Recovery.Interrupted)
 	}
-	h.Resume(h.Interrupted[0])
-	if h.settle(); !resumed || h.Result() == nil || !h.Excluded(3) || len(h.Interrupted) > 0 {
-		t.Fatalf("it resumed (%v) with %+v, and still offers %v", resumed, h.Settings, h.Interrupted)
+	h.Open.Interrupted(h.Recovery.Interrupted[0])
+	h.settle()
+	if !resumed || h.Training.Result() == nil || !h.Excluded(3) || len(h.Recovery.Interrupted) > 0 {
+		t.Fatalf("it resumed (%v) with %+v, and still offers %v", resumed, h.Settings, h.Recovery.Interrupted)
 	}
-	h.save(VolumeExport(beside(h.CurrentFile(), "out.mrc"), h.Result()))
-	if h.settle(); len(entriesOf(folder)) != 1 {
+	h.save(VolumeExport(beside(h.CurrentFile(), "out.mrc"), h.Training.Result()))
+	h.settle()
+	if len(entriesOf(folder)) != 1 {
 		t.Error("the only copy of the network was deleted")
 	}
-	h.save(h.ModelExport(beside(h.CurrentFile(), "out.model")))
-	if h.settle(); len(entriesOf(folder)) > 0 || !exists(beside(h.CurrentFile(), "out.json")) {
+	h.save(h.Training.ModelExport(beside(h.CurrentFile(), "out.model")))
+	h.settle()
+	if len(entriesOf(folder)) > 0 || !exists(beside(h.CurrentFile(), "out.json")) {
 		t.Errorf("the export left %v, or wrote no record", entriesOf(folder))
 	}
 }
@@ -100,25 +107,27 @@ func TestARunInAnotherWindowIsLeftAlone(t *testing.T) {
 			close(checkpointed)
 			return nil, errors.Join(err, neverFinish(ctx))
 		})
-		h.KeepRecoveries(folder)
+		h.Recovery.KeepIn(folder)
 		h.settle()
 		return h
 	}
 	checkpointed := make(chan struct{})
 	first := window(checkpointed)
-	first.Refine()
+	first.Training.Refine()
 	<-checkpointed
 	second := window(make(chan struct{}))
-	if len(second.Interrupted) > 0 {
-		t.Errorf("it offers %v", second.Interrupted)
+	if len(second.Recovery.Interrupted) > 0 {
+		t.Errorf("it offers %v", second.Recovery.Interrupted)
 	}
 	// Both windows may have listed the run before one of them resumed it.
 	run, _ := readInterrupted(entriesOf(folder)[0])
-	if second.Forget(run); len(entriesOf(folder)) != 1 {
+	second.Recovery.Forget(run)
+	if len(entriesOf(folder)) != 1 {
 		t.Fatal("it deleted the other window's checkpoint")
 	}
-	second.Resume(run)
-	if second.expectFailure("another window"); second.Training.Running() {
+	second.Open.Interrupted(run)
+	second.expectFailure("another window")
+	if second.Training.Running() {
 		t.Error("two windows share a checkpoint")
 	}
 }

@@ -27,25 +27,26 @@ func (s *Session) LendSettings(request *batch.Request) {
 	}
 }
 
-// OpenQueued opens a series as its batch does, with its result beside the WBP if that is current.
-func (s *Session) OpenQueued(item batch.Item) {
-	s.load(item.Stack, func(ctx context.Context, h *haul) error {
-		if err := h.addSeriesOrHalves(ctx, item.Stack, item.Options); err != nil {
+// Queued opens a series as its batch does, with its result beside the WBP if that is current.
+func (o *Opener) Queued(item batch.Item) {
+	s := o.session
+	o.load(item.Stack, func(ctx context.Context, got *loaded) error {
+		if err := got.addSeriesOrHalves(ctx, item.Stack, item.Options); err != nil {
 			return err
 		}
-		h.restore = func() {
+		got.restore = func() {
 			s.Settings, s.queued = withDefaults(onThisMachine(item.Settings, s.Settings)), queued{item, item.Own}
 			s.Settings.Method = ""
 		}
 		if item.Status != batch.Done {
 			return nil
 		}
-		if err := h.addVolume(item.Output, nil); err != nil {
+		if err := got.addVolume(item.Output, nil); err != nil {
 			return err
 		}
 		// With no record, or one of format 1, the batch's word that it is done must do.
-		result := h.volumes[len(h.volumes)-1]
-		result.made = &recon.Provenance{Inputs: h.input.stamps, Settings: item.Settings}
+		result := got.volumes[len(got.volumes)-1]
+		result.made = &recon.Provenance{Inputs: got.input.stamps, Settings: item.Settings}
 		if record, err := recon.LoadRecord(recon.RecordPath(item.Output)); err == nil && record.Provenance != nil {
 			result.made = record.Provenance
 		}
@@ -67,8 +68,8 @@ func (s *Session) HandOver(take func(stack string, own batch.Own) (accepted bool
 	switch {
 	case !take(s.Input.Origin.Path, own):
 		s.queued.handed = before
-	case s.Project == "":
-		s.kept.project = s.describe() // The queue now answers for these edits.
+	case s.Document.Path == "":
+		s.Document.kept.project = s.Document.describe() // The queue now answers for these edits.
 	}
 }
 

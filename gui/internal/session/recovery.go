@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/unwedge/unwedge/gui/internal/background"
 	"github.com/unwedge/unwedge/gui/internal/project"
 	"github.com/unwedge/unwedge/mrcio/safefile"
 	"github.com/unwedge/unwedge/recon"
@@ -32,10 +33,21 @@ type Interrupted struct {
 	folder string
 }
 
-// KeepRecoveries makes runs leave checkpoints in a folder, and lists those that are there.
-func (s *Session) KeepRecoveries(folder string) {
-	s.recoveryFolder = folder
-	s.pool.NewLane().Submit(func(context.Context) func() {
+// Recovery keeps the checkpoints of a window's runs, and offers those that were cut off.
+type Recovery struct {
+	Interrupted []Interrupted
+
+	folder  string // of all runs' folders; with none, runs leave no checkpoints
+	current claim  // on the folder of this work's checkpoint, if any
+	earlier claim  // on that of the outcome, while a run is to replace it
+	lane    *background.Lane
+	changed func()
+}
+
+// KeepIn makes runs leave checkpoints in a folder, and lists those that are there.
+func (r *Recovery) KeepIn(folder string) {
+	r.folder = folder
+	r.lane.Submit(func(context.Context) func() {
 		var found []Interrupted
 		for _, own := range entriesOf(folder) {
 			if isClaimed(own) {
@@ -49,8 +61,8 @@ func (s *Session) KeepRecoveries(folder string) {
 		}
 		slices.SortFunc(found, func(a, b Interrupted) int { return b.When.Compare(a.When) })
 		return func() {
-			s.Interrupted = slices.DeleteFunc(found, func(run Interrupted) bool { return run.folder == s.Training.recovery.folder })
-			s.changed()
+			r.Interrupted = slices.DeleteFunc(found, func(run Interrupted) bool { return run.folder == r.current.folder })
+			r.changed()
 		}
 	})
 }
@@ -67,24 +79,24 @@ func readInterrupted(folder string) (run Interrupted, resumable bool) {
 	return Interrupted{Origin: Origin(*p.Input), When: info.ModTime(), folder: folder}, true
 }
 
-// prepareRecovery gives a job its checkpoint. The worker calls note first, to store what resuming needs.
-func (s *Session) prepareRecovery(job *recon.Job) (note func() error) {
+// prepare gives a job its checkpoint, for a project that describes it. The worker calls note first, to store what resuming needs.
+func (r *Recovery) prepare(job *recon.Job, p project.Project) (note func() error) {
 	if job.Resume {
 		return nothingToNote
 	}
-	s.Training.earlier, s.Training.recovery = s.Training.recovery, claim{}
-	if s.recoveryFolder == "" || job.Model != nil {
+	r.earlier, r.current = r.current, claim{}
+	if r.folder == "" || job.Model != nil {
 		return nothingToNote
 	}
-	err := os.MkdirAll(s.recoveryFolder, 0o700)
+	err := os.MkdirAll(r.folder, 0o700)
 	var folder string
 	if err == nil {
-		folder, err = os.MkdirTemp(s.recoveryFolder, "run-")
+		folder, err = os.MkdirTemp(r.folder, "run-")
 	}
 	if err == nil {
-		s.Training.recovery, _ = newClaim(folder) // A glance from another window can only leave it unlocked.
+		r.current, _ = newClaim(folder) // A glance from another window can only leave it unlocked.
 	}
-	p, start := s.describe(), job.Continue
+	start := job.Continue
 	job.Checkpoint = filepath.Join(folder, recoveryCheckpoint)
 	return func() error {
 		if err == nil && start != nil {
@@ -99,18 +111,18 @@ func (s *Session) prepareRecovery(job *recon.Job) (note func() error) {
 
 func nothingToNote() error { return nil }
 
-// offerRecovery puts a failed run among the interrupted ones, if it got as far as a checkpoint,
+// offer puts a failed run among the interrupted ones, if it got as far as a checkpoint,
 // since a full disk can be put right.
-func (s *Session) offerRecovery() {
-	if folder := s.Training.recovery.folder; folder != "" && exists(filepath.Join(folder, recoveryCheckpoint)) {
-		s.Interrupted = slices.Insert(s.Interrupted, 0, Interrupted{Origin: s.Input.Origin, When: time.Now(), folder: folder})
-		s.Training.recovery.release()
+func (r *Recovery) offer(origin Origin) {
+	if folder := r.current.folder; folder != "" && exists(filepath.Join(folder, recoveryCheckpoint)) {
+		r.Interrupted = slices.Insert(r.Interrupted, 0, Interrupted{Origin: origin, When: time.Now(), folder: folder})
+		r.current.release()
 	}
 }
 
-func (s *Session) dropRecovery() {
-	s.Training.recovery.discard()
-	s.Training.earlier.discard()
+func (r *Recovery) drop() {
+	r.current.discard()
+	r.earlier.discard()
 }
 
 func removeRecovery(folder string) {
@@ -119,58 +131,26 @@ func removeRecovery(folder string) {
 	}
 }
 
-// Resume reopens an interrupted run's data and settings, and carries on.
-func (s *Session) Resume(run Interrupted) {
-	s.load(run.Origin.Name(), func(ctx context.Context, h *haul) error {
-		p, err := project.Load(filepath.Join(run.folder, recoveryProject))
-		if err != nil {
-			return err
-		}
-		var start *recon.Model
-		if path := filepath.Join(run.folder, recoveryStart); exists(path) {
-			if start, err = recon.LoadModel(path); err != nil {
-				return err
-			}
-		}
-		return s.readProject(ctx, h, p, func() {
-			s.withdraw(run)
-			claimed, free := newClaim(run.folder)
-			if !free {
-				s.hooks.Failed(errors.New("another window has resumed this run; carry on there, or press Refine to start afresh"))
-				return
-			}
-			job := s.refiningJob()
-			job.Continue, job.Checkpoint, job.Resume = start, filepath.Join(run.folder, recoveryCheckpoint), true
-			s.Training.recovery = claimed
-			s.train(job)
-		})
-	})
-}
-
 // Forget deletes an interrupted run, unless another window has resumed it.
-func (s *Session) Forget(run Interrupted) {
+func (r *Recovery) Forget(run Interrupted) {
 	if !isClaimed(run.folder) {
 		removeRecovery(run.folder)
 	}
-	s.withdraw(run)
-	s.changed()
+	r.withdraw(run)
+	r.changed()
 }
 
-func (s *Session) withdraw(run Interrupted) {
-	s.Interrupted = slices.DeleteFunc(slices.Clone(s.Interrupted), func(other Interrupted) bool { return other.folder == run.folder })
-}
-
-// Resumable is the latest interrupted run of the open input, or nil.
-func (s *Session) Resumable() *Interrupted {
-	for _, run := range s.Interrupted {
-		if s.Input != nil && !s.Training.Running() && run.Origin.Path == s.Input.Origin.Path {
-			return &run
-		}
-	}
-	return nil
+func (r *Recovery) withdraw(run Interrupted) {
+	r.Interrupted = slices.DeleteFunc(slices.Clone(r.Interrupted), func(other Interrupted) bool { return other.folder == run.folder })
 }
 
 func exists(path string) bool {
 	_, err := os.Stat(path)
 	return !errors.Is(err, fs.ErrNotExist)
+}
+
+// revert gives up the present run's checkpoint, for that of the outcome that it was to replace.
+func (r *Recovery) revert() {
+	r.current.discard()
+	r.current, r.earlier = r.earlier, claim{}
 }

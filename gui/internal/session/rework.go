@@ -7,26 +7,27 @@ import (
 )
 
 // relabel gives refined volumes the WBP's voxel size and origin, where nothing else has changed.
-func (s *Session) relabel() {
+func (t *Training) relabel() {
+	s := t.session
 	baseline := s.Baseline()
 	if baseline == nil || len(s.Changes(baseline)) > 0 {
 		return
 	}
-	for i, layer := range s.Layers {
+	for i, layer := range s.Layers.All {
 		if !layer.Refined || s.Changes(layer).Reach() != recon.ReachHeader {
 			continue
 		}
-		s.Layers[i] = s.relabelled(layer, baseline)
-		if before := s.Training.Outcome; before != nil && before.layer == layer {
+		s.Layers.All[i] = s.relabelled(layer, baseline)
+		if before := t.Outcome; before != nil && before.layer == layer {
 			after := *before
-			after.layer, after.origin, after.model, after.volumeKept = s.Layers[i], s.Input.Origin, s.relabelledModel(), false
-			s.Training.Outcome = &after
+			after.layer, after.origin, after.model, after.volumeKept = s.Layers.All[i], s.Input.Origin, t.relabelledModel(), false
+			t.Outcome = &after
 		}
 	}
 }
 
 // relabelled shares its voxels with the layer.
-func (s *Session) relabelled(layer, baseline *Layer) *Layer {
+func (s *Setup) relabelled(layer, baseline *Layer) *Layer {
 	changed, volume := *layer, *baseline.Volume
 	volume.Data = layer.Volume.Data
 	changed.Volume, changed.made = &volume, s.withPresentHeader(layer.made)
@@ -49,7 +50,7 @@ func (s *Session) relabelled(layer, baseline *Layer) *Layer {
 	return &changed
 }
 
-func (s *Session) withPresentHeader(made *recon.Provenance) *recon.Provenance {
+func (s *Setup) withPresentHeader(made *recon.Provenance) *recon.Provenance {
 	if made == nil {
 		return nil
 	}
@@ -59,31 +60,32 @@ func (s *Session) withPresentHeader(made *recon.Provenance) *recon.Provenance {
 }
 
 // relabelledModel is the result's network, with the input's voxel size if it was trained on that input.
-func (s *Session) relabelledModel() *recon.Model {
-	outcome := s.Training.Outcome
+func (t *Training) relabelledModel() *recon.Model {
+	outcome := t.Outcome
 	if outcome.Applied {
 		return outcome.model
 	}
-	return outcome.model.Relabelled(outcome.layer.Volume.VoxelSize, s.Input.Samples().VoxelSize)
+	return outcome.model.Relabelled(outcome.layer.Volume.VoxelSize, t.session.Input.Samples().VoxelSize)
 }
 
 // reapply applies the result's network again, if only what acts after training has changed.
-func (s *Session) reapply() {
-	outcome := s.Training.Outcome
-	if outcome == nil || outcome.model == nil || s.Training.replacing() {
+func (t *Training) reapply() {
+	s := t.session
+	outcome := t.Outcome
+	if outcome == nil || outcome.model == nil || t.replacing() {
 		return
 	}
 	now := s.refining(outcome.Applied)
 	switch {
 	case outcome.layer.made.Changes(now).Reach() != recon.ReachVolume:
-		s.training.Cancel()
-		s.Training.Phase, s.Training.reapplies = Idle, false
-	case s.Training.reapplies && s.Training.made.Changes(now).Reach() < recon.ReachVolume: // It is under way, or has failed.
+		t.lane.Cancel()
+		t.Phase, t.reapplies = Idle, false
+	case t.reapplies && t.made.Changes(now).Reach() < recon.ReachVolume: // It is under way, or has failed.
 	default:
 		job := s.refiningJob()
-		job.Model, job.Disagreement = s.relabelledModel(), s.Disagreement || outcome.layer.Disagreement != nil
-		s.Training.reapplies = true
-		s.launch(job, now, nothingToNote)
+		job.Model, job.Disagreement = t.relabelledModel(), s.Disagreement || outcome.layer.Disagreement != nil
+		t.reapplies = true
+		t.launch(job, now, nothingToNote)
 	}
 }
 

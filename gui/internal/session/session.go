@@ -8,8 +8,8 @@ package session
 import (
 	"context"
 
+	"github.com/unwedge/unwedge/gui/internal/background"
 	"github.com/unwedge/unwedge/recon"
-	"github.com/unwedge/unwedge/viewer/background"
 )
 
 // Runner does a job, as [recon.Run] does.
@@ -27,71 +27,112 @@ type Hooks struct {
 }
 
 // Session is the data, settings and results of one window. Its fields are for
-// reading; its methods change them and then call Hooks.Changed.
+// reading; its methods, and those of its parts, change them and then call Hooks.Changed.
 type Session struct {
-	Input    *Input // nil until there is something to reconstruct
-	Settings recon.Settings
-	Mask     *Mask  // optional
-	Model    *Model // optional
-	// Disagreement asks runs for their disagreement, which is slow for a large volume.
-	Disagreement bool
-	Project      string // the file that was last opened or saved, if any
+	Setup
+	Layers   Layers
+	Warnings []string
 
-	Layers []*Layer
-	Sides  [2]string // the names of the two layers to compare, which need not exist yet
-	Truth  string    // the name of the layer that scores are taken against, if any
-	Part   Part      // of the refined volume, to show
+	Open     Opener
+	Training Training
+	Parts    Parts
+	Forecast Forecast
+	Comparer Comparer
+	Exports  Exports
+	Document Document
+	Recovery Recovery
 
-	Training    Training
-	Forecast    Forecast
-	Comparison  Comparison
-	Warnings    []string
-	Interrupted []Interrupted
+	baselines baselines
+	queued    queued
 
 	hooks Hooks
 	pool  *background.Pool
 	run   Runner
-
-	opening, saving, projecting, iterating, parting *chore
-	training, comparing, forecasting                *background.Lane
-
-	// What the lanes were last asked for.
-	compared   [3]*Layer // the sides and the truth
-	forecasted forecastKey
-	parted     *Layer
-	sirtAsked  bool
-
-	initial recon.Settings // that each input starts from
-	kept    snapshot
-	queued  queued
-
-	saveQueue      []func()
-	recoveryFolder string
-	onScreen       onScreen
 }
 
 // New returns an empty session.
 func New(pool *background.Pool, run Runner, settings recon.Settings, hooks Hooks) *Session {
-	s := &Session{
-		Settings: withDefaults(settings), initial: settings, hooks: hooks, pool: pool, run: run,
-		training: pool.NewLane(), comparing: pool.NewLane(), forecasting: pool.NewLane(),
-	}
-	s.opening, s.saving, s.projecting, s.iterating, s.parting = s.newChore(), s.newChore(), s.newChore(), s.newChore(), s.newChore()
+	s := &Session{Setup: Setup{Settings: withDefaults(settings), initial: settings}, hooks: hooks, pool: pool, run: run}
+	named := func() *activityLane { return &activityLane{Lane: pool.NewLane(), pool: pool, changed: hooks.Changed} }
+	s.Open, s.Exports, s.Document = Opener{session: s, lane: named()}, Exports{session: s, lane: named()}, Document{session: s}
+	s.Training.session, s.Training.lane = s, pool.NewLane()
+	s.Parts.lane, s.Forecast.lane, s.Comparer.lane = named(), pool.NewLane(), pool.NewLane()
+	s.Recovery = Recovery{lane: pool.NewLane(), changed: s.changed}
+	s.baselines = baselines{session: s, projecting: named(), iterating: named()}
 	return s
 }
 
 // changed starts whatever work the new state calls for, and tells the window.
 func (s *Session) changed() {
-	s.relabel()
-	s.reapply()
-	s.iterate()
-	s.separate()
-	s.compare()
-	s.forecast()
+	s.Training.relabel()
+	s.Training.reapply()
+	s.baselines.iterate()
+	s.Parts.follow(s.Training.Result(), s.changed)
+	s.Comparer.follow(s.Shown(), s.Layer(s.Layers.Truth), s.hooks.Changed)
+	if !s.baselines.projecting.Busy() { // The first estimate times the machine, which the WBP would slow.
+		s.Forecast.follow(&s.Setup, s.Baseline(), s.hooks.Changed)
+	}
 	s.hooks.Changed()
 }
 
 func (s *Session) fail(err error) {
 	s.changed()
 	s.hooks.Failed(err)
+}
+
+// CurrentFile is the input's main file, or else the latest volume's, or empty.
+func (s *Session) CurrentFile() string {
+	if s.Input != nil {
+		return s.Input.Origin.Path
+	}
+	if len(s.Layers.All) > 0 {
+		return s.Layers.All[len(s.Layers.All)-1].Path
+	}
+	return ""
+}
+
+// Close empties the session, after asking if that would lose something.
+func (s *Session) Close() {
+	s.guard(s.Document.AtRisk(), func() {
+		s.Open.lane.Cancel()
+		s.reset()
+		s.Model = nil
+		s.changed()
+	})
+}
+
+// reset drops the data, and the settings that only make sense with them. A
+// model stays, since it is meant for one series after another.
+func (s *Session) reset() {
+	s.baselines.drop()
+	s.Training.drop()
+	s.Input, s.Layers, s.Warnings = nil, Layers{}, nil
+	s.Settings, s.Mask, s.Document.Path, s.queued = s.carried(), nil, "", queued{}
+}
+
+// Resumable is the latest interrupted run of the open input, or nil.
+func (s *Session) Resumable() *Interrupted {
+	for _, run := range s.Recovery.Interrupted {
+		if s.Input != nil && !s.Training.Running() && run.Origin.Path == s.Input.Origin.Path {
+			return &run
+		}
+	}
+	return nil
+}
+
+// guard calls proceed, after asking if there is a loss.
+func (s *Session) guard(loss string, proceed func()) {
+	if loss != "" {
+		s.hooks.Confirm(loss, proceed)
+		return
+	}
+	proceed()
+}
+
+// Quit calls proceed, after asking if that would lose something. What the user gives up here isn't offered again.
+func (s *Session) Quit(proceed func()) {
+	s.guard(s.Document.AtRisk(), func() {
+		s.Recovery.drop()
+		proceed()
+	})
 }

@@ -19,11 +19,12 @@ func TestWBPFollowsTheLatestSettings(t *testing.T) {
 	}
 	h.ToggleView(0)
 	h.settle()
-	if wbp := h.Layer(NameWBP); wbp.Volume.NZ != 12 || wbp.Measured != (render.TiltRange{Low: -58.5, High: 61.5}) {
+	if wbp := h.Layer(LayerWBP); wbp.Volume.NZ != 12 || wbp.Measured != (render.TiltRange{Low: -58.5, High: 61.5}) {
 		t.Errorf("the WBP is %d thick and measures %v", wbp.Volume.NZ, wbp.Measured)
 	}
 	h.Configure(func(settings *recon.Settings) { settings.Thickness = 1 << 20 })
-	if h.expectFailure("thickness"); h.Settings.Thickness != 12 {
+	h.expectFailure("thickness")
+	if h.Settings.Thickness != 12 {
 		t.Errorf("a refused thickness left %d", h.Settings.Thickness)
 	}
 }
@@ -32,56 +33,60 @@ func TestDropsAreToldApart(t *testing.T) {
 	stack := writeSeries(t)
 	for _, dropped := range [][]string{{stack}, {beside(stack, "TS_01.tlt")}, {beside(stack, ".")}, {beside(stack, "truth.mrc"), stack}} {
 		h := newHarness(t, recon.Run)
-		h.Open(dropped...)
-		if h.settle(); h.CurrentFile() != stack || h.Layer(NameWBP) == nil {
+		h.Open.Paths(dropped...)
+		h.settle()
+		if h.CurrentFile() != stack || h.Layer(LayerWBP) == nil {
 			t.Errorf("%v opened %q", dropped, h.CurrentFile())
 		}
 	}
 	h := newHarness(t, recon.Run)
-	h.Open(beside(stack, "truth.mrc"))
-	if h.settle(); h.Input != nil || h.Sides[0] != "truth.mrc" {
-		t.Errorf("a file with no angles gave the sides %v", h.Sides)
-	}
-	h.Open(stack)
+	h.Open.Paths(beside(stack, "truth.mrc"))
 	h.settle()
-	h.OpenVolume(stack)
-	if h.settle(); h.Input != nil || h.Shown()[0].Volume.NZ != 41 {
-		t.Errorf("the stack as a volume gave the sides %v", h.Sides)
+	if h.Input != nil || h.Layers.Sides[0] != "truth.mrc" {
+		t.Errorf("a file with no angles gave the sides %v", h.Layers.Sides)
+	}
+	h.Open.Paths(stack)
+	h.settle()
+	h.Open.Volume(stack)
+	h.settle()
+	if h.Input != nil || h.Shown()[0].Volume.NZ != 41 {
+		t.Errorf("the stack as a volume gave the sides %v", h.Layers.Sides)
 	}
 }
 
 func TestABadFileCostsNothing(t *testing.T) {
 	h := opened(t, recon.Run)
-	before, bad := h.Layer(NameWBP), beside(h.CurrentFile(), "cut.mrc")
+	before, bad := h.Layer(LayerWBP), beside(h.CurrentFile(), "cut.mrc")
 	must(t, os.WriteFile(bad, make([]byte, 100), 0o644))
-	h.Open(bad)
-	if h.expectFailure("cut.mrc"); h.Layer(NameWBP) != before {
+	h.Open.Paths(bad)
+	h.expectFailure("cut.mrc")
+	if h.Layer(LayerWBP) != before {
 		t.Error("the WBP was lost")
 	}
 }
 
 func TestScoresFollowTheSides(t *testing.T) {
 	h := opened(t, recon.Run)
-	h.Open(beside(h.CurrentFile(), "truth.mrc"))
+	h.Open.Paths(beside(h.CurrentFile(), "truth.mrc"))
 	h.settle()
-	sharp := *h.Comparison.Scores[0]
+	sharp := *h.Comparer.Comparison.Scores[0]
 	h.Configure(func(settings *recon.Settings) { settings.Filter = recon.FilterHamming })
 	h.settle()
-	want, err := measure.PSNR(h.Baseline().Volume, h.Layer(h.Truth).Volume)
-	if soft := h.Comparison.Scores[0]; err != nil || soft.PSNR != want || soft.Correlation == sharp.Correlation {
+	want, err := measure.PSNR(h.Baseline().Volume, h.Layer(h.Layers.Truth).Volume)
+	if soft := h.Comparer.Comparison.Scores[0]; err != nil || soft.PSNR != want || soft.Correlation == sharp.Correlation {
 		t.Errorf("the sharp filter scores %v, and the soft one %v, want %g dB (%v)", sharp, soft, want, err)
 	}
 }
 
 func TestExportSparesInputsAndAsksBeforeReplacing(t *testing.T) {
 	h := opened(t, recon.Run)
-	wbp, path := h.Layer(NameWBP), beside(h.CurrentFile(), "out.mrc")
+	wbp, path := h.Layer(LayerWBP), beside(h.CurrentFile(), "out.mrc")
 	h.save(VolumeExport(h.CurrentFile(), wbp))
 	h.expectFailure("TS_01.mrc")
 
 	must(t, os.WriteFile(path, []byte("precious"), 0o644))
 	var asked []string
-	h.Save(VolumeExport(path, wbp), func(existing []string, _ func()) { asked = existing }, func() { t.Error("it was saved") })
+	h.Exports.Save(VolumeExport(path, wbp), func(existing []string, _ func()) { asked = existing }, func() { t.Error("it was saved") })
 	h.settle()
 	if text, _ := os.ReadFile(path); string(text) != "precious" || !slices.Equal(asked, []string{path}) {
 		t.Errorf("it asked about %v, and left %d bytes", asked, len(text))
@@ -90,7 +95,8 @@ func TestExportSparesInputsAndAsksBeforeReplacing(t *testing.T) {
 	h.save(VolumeExport(path, wbp))
 	h.settle()
 	volume, err := mrcio.Read(path)
-	if must(t, err); !slices.Equal(volume.Data, wbp.Volume.Data) {
+	must(t, err)
+	if !slices.Equal(volume.Data, wbp.Volume.Data) {
 		t.Error("the file differs from the WBP")
 	}
 }

@@ -15,21 +15,23 @@ import (
 func TestLosingWorkAsksFirst(t *testing.T) {
 	for name, end := range map[string]func(context.Context) error{"running": neverFinish, "unsaved": finish} {
 		h := opened(t, mockTraining(1, end))
-		h.Refine()
-		h.until(func() bool { return h.Layer(NameRefined) != nil && h.Training.Running() == (name == "running") })
+		h.Training.Refine()
+		h.until(func() bool { return h.Layer(LayerRefined) != nil && h.Training.Running() == (name == "running") })
 		h.declines = true
 		h.Close()
-		h.Open(writeSeries(t))
-		if h.until(func() bool { return len(h.questions) == 2 }); h.Layer(NameRefined) == nil {
+		h.Open.Paths(writeSeries(t))
+		h.until(func() bool { return len(h.questions) == 2 })
+		if h.Layer(LayerRefined) == nil {
 			t.Errorf("%s: the work was lost though the user declined", name)
 		}
 	}
 	h := opened(t, mockTraining(1, finish))
-	h.Refine()
+	h.Training.Refine()
 	h.settle()
-	h.save(VolumeExport(beside(h.CurrentFile(), "out.mrc"), h.Layer(NameRefined)))
+	h.save(VolumeExport(beside(h.CurrentFile(), "out.mrc"), h.Layer(LayerRefined)))
 	h.settle()
-	if h.Close(); len(h.questions) > 0 || h.Input != nil {
+	h.Close()
+	if len(h.questions) > 0 || h.Input != nil {
 		t.Errorf("closing after an export asked %v", h.questions)
 	}
 }
@@ -40,10 +42,11 @@ func TestAFailedRunLeavesTheSessionUsable(t *testing.T) {
 		"internal error": func(context.Context) error { panic("a bug") },
 	} {
 		h := opened(t, mockTraining(1, end))
-		h.Refine()
+		h.Training.Refine()
 		h.expectFailure(words)
 		h.Configure(func(settings *recon.Settings) { settings.Thickness = 8 })
-		if h.settle(); h.Training.Running() || h.Layer(NameWBP).Volume.NZ != 8 {
+		h.settle()
+		if h.Training.Running() || h.Layer(LayerWBP).Volume.NZ != 8 {
 			t.Errorf("after %q the session is stuck", words)
 		}
 	}
@@ -51,10 +54,10 @@ func TestAFailedRunLeavesTheSessionUsable(t *testing.T) {
 
 func TestKeptEpochsSpanTheRun(t *testing.T) {
 	h := opened(t, mockTraining(60, finish))
-	h.Refine()
+	h.Training.Refine()
 	h.settle()
 	count, previous := 0, 0
-	for _, layer := range h.Layers {
+	for _, layer := range h.Layers.All {
 		if layer.Epoch > previous+6 {
 			t.Errorf("no epoch is kept between %d and %d", previous, layer.Epoch)
 		}
@@ -70,57 +73,60 @@ func TestKeptEpochsSpanTheRun(t *testing.T) {
 func TestStartStopAndReopenInQuickSuccession(t *testing.T) {
 	h := opened(t, mockTraining(3, neverFinish))
 	for round := range 8 {
-		h.Refine()
+		h.Training.Refine()
 		h.until(func() bool { return len(h.Training.Epochs) >= round%4 })
-		h.TogglePause()
-		h.Stop()
+		h.Training.TogglePause()
+		h.Training.Stop()
 		before := h.Input
-		h.Open(writeSeries(t))
+		h.Open.Paths(writeSeries(t))
 		h.until(func() bool { return h.Input != before })
 	}
-	if h.settle(); h.Training.Running() || len(h.Layers) != 1 || h.Layer(NameWBP) == nil {
-		t.Errorf("old runs left %v, in phase %v", h.Choices(), h.Training.Phase)
+	h.settle()
+	if h.Training.Running() || len(h.Layers.All) != 1 || h.Layer(LayerWBP) == nil {
+		t.Errorf("old runs left %v, in phase %v", h.Layers.Choices(), h.Training.Phase)
 	}
 }
 
 func TestRealRunsStopAndReopenInQuickSuccession(t *testing.T) {
 	h := opened(t, recon.Run)
-	h.KeepRecoveries(t.TempDir())
+	h.Recovery.KeepIn(t.TempDir())
 	h.Configure(func(settings *recon.Settings) { settings.Steps = 10000 })
 	for _, stage := range []recon.Stage{recon.StagePrepare, recon.StageTrain} {
-		h.Refine()
+		h.Training.Refine()
 		h.until(func() bool { return h.Training.Progress.Stage == stage })
-		h.Stop()
+		h.Training.Stop()
 		before := h.Input
-		h.Open(writeSeries(t))
+		h.Open.Paths(writeSeries(t))
 		h.until(func() bool { return h.Input != before })
 	}
-	h.Refine()
-	h.TogglePause()
-	h.Stop()
-	if h.settle(); h.Result() == nil || h.Result().Record.Steps >= 10000 {
-		t.Errorf("stopping left %v, in phase %v", h.Choices(), h.Training.Phase)
+	h.Training.Refine()
+	h.Training.TogglePause()
+	h.Training.Stop()
+	h.settle()
+	if h.Training.Result() == nil || h.Training.Result().Record.Steps >= 10000 {
+		t.Errorf("stopping left %v, in phase %v", h.Layers.Choices(), h.Training.Phase)
 	}
 }
 
 func TestASavedModelServesAnotherSeries(t *testing.T) {
 	h := opened(t, recon.Run)
-	h.Refine()
+	h.Training.Refine()
 	h.settle()
-	path, steps := beside(h.CurrentFile(), "cell.model"), h.Result().Record.Steps
-	h.save(h.ModelExport(path))
+	path, steps := beside(h.CurrentFile(), "cell.model"), h.Training.Result().Record.Steps
+	h.save(h.Training.ModelExport(path))
 	h.settle()
-	h.Open(writeSeries(t), path)
+	h.Open.Paths(writeSeries(t), path)
 	h.settle()
-	h.Apply()
-	if h.settle(); len(h.Training.Epochs) > 0 || h.Result().Record.Steps != steps || !strings.Contains(h.Command(), " apply ") {
+	h.Training.Apply()
+	h.settle()
+	if len(h.Training.Epochs) > 0 || h.Training.Result().Record.Steps != steps || !strings.Contains(h.Command(), " apply ") {
 		t.Errorf("it trained for %d epochs, and the command is %s", len(h.Training.Epochs), h.Command())
 	}
 }
 
 func TestThePartsAddUpToTheWhole(t *testing.T) {
 	h := opened(t, mockTraining(1, finish))
-	h.Refine()
+	h.Training.Refine()
 	h.settle()
 	var parts [3]*mrcio.Volume
 	for part := range parts {
@@ -135,7 +141,7 @@ func TestThePartsAddUpToTheWhole(t *testing.T) {
 		}
 	}
 	// The mock's result is a WBP, whose wedge is all but empty.
-	if spectrum := h.Shown()[1].Spectrum; slices.Max(spectrum.Data) > slices.Max(h.Result().Spectrum.Data)-3 {
+	if spectrum := h.Shown()[1].Spectrum; slices.Max(spectrum.Data) > slices.Max(h.Training.Result().Spectrum.Data)-3 {
 		t.Error("the inferred part holds measured power")
 	}
 }
@@ -149,12 +155,12 @@ func TestALargeVolumesPreviewIsWhatIsOnScreen(t *testing.T) {
 		job.OnEpoch(recon.Epoch{Number: 1, PreviewBlocks: []recon.Block{{X: box.X, Y: box.Y, Z: box.Z, Volume: mrcio.NewVolume(box.NX, box.NY, box.NZ)}}})
 		return nil, neverFinish(ctx)
 	})
-	h.LookAt([]recon.Box{{X: 2, Y: 3, Z: 9, NX: 8, NY: 8, NZ: 1}})
-	h.Refine()
-	h.until(func() bool { return h.Layer(NameRefined) != nil })
-	preview := h.Layer(NameRefined)
-	_, inside := preview.Blocks.At([3]int{9, 3, 9})
-	if _, outside := preview.Blocks.At([3]int{9, 3, 10}); !inside || outside || slices.Contains(h.Exportable(), NameRefined) {
+	h.Training.LookAt([]recon.Box{{X: 2, Y: 3, Z: 9, NX: 8, NY: 8, NZ: 1}})
+	h.Training.Refine()
+	h.until(func() bool { return h.Layer(LayerRefined) != nil })
+	preview := h.Layer(LayerRefined)
+	inside, outside := preview.Blocks.At([3]int{9, 3, 9}), preview.Blocks.At([3]int{9, 3, 10})
+	if inside != 0 || !math.IsNaN(float64(outside)) || slices.Contains(h.Exportable(), LayerRefined) {
 		t.Errorf("the blocks are %v, and %v can be exported", preview.Blocks, h.Exportable())
 	}
 }

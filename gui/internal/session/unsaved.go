@@ -9,33 +9,42 @@ import (
 
 const runLoss = "DeepDeWedge is still running, and its work will be lost."
 
+// Document is the session as a project file, and what that file lacks.
+type Document struct {
+	Path string // of the project that was last opened or saved, if any
+
+	session *Session
+	kept    snapshot
+}
+
 // snapshot is a session as it was opened or last saved.
 type snapshot struct {
 	project project.Project
 	outcome *Outcome
 }
 
-func (s *Session) snapshot() snapshot { return snapshot{s.describe(), s.Training.Outcome} }
+func (d *Document) snapshot() snapshot { return snapshot{d.describe(), d.session.Training.Outcome} }
 
 // AtRisk words what closing the session would lose, or is empty.
-func (s *Session) AtRisk() string {
-	switch loss := s.resultAtRisk(); {
-	case s.saving.Busy():
+func (d *Document) AtRisk() string {
+	s := d.session
+	switch loss := d.resultAtRisk(); {
+	case s.Exports.lane.Busy():
 		return "An export is still being written."
 	case s.Training.replacing():
 		return runLoss
 	case loss != "":
 		return loss
-	case s.Project != "" && (s.edited() || s.Training.Outcome != s.kept.outcome):
+	case d.Path != "" && (d.edited() || s.Training.Outcome != d.kept.outcome):
 		return "The project has changes that have not been saved, and will be lost."
-	case s.Input != nil && s.edited():
+	case s.Input != nil && d.edited():
 		return "What was set for " + s.Input.Origin.Name() + " has not been saved in a project, and will be lost."
 	}
 	return ""
 }
 
-func (s *Session) resultAtRisk() string {
-	switch outcome := s.Training.Outcome; {
+func (d *Document) resultAtRisk() string {
+	switch outcome := d.session.Training.Outcome; {
 	case outcome == nil:
 	case !outcome.volumeKept:
 		return "The refined volume has not been saved, and will be lost."
@@ -46,31 +55,14 @@ func (s *Session) resultAtRisk() string {
 }
 
 // edited leaves out what the window remembers by itself and, with no project, what was merely opened.
-func (s *Session) edited() bool {
+func (d *Document) edited() bool {
 	text := func(p project.Project) []byte {
-		p.Settings = onThisMachine(p.Settings, s.Settings)
-		if s.Project == "" {
+		p.Settings = onThisMachine(p.Settings, d.session.Settings)
+		if d.Path == "" {
 			p.Settings.Filter, p.Settings.Preset, p.Model, p.Volumes = "", "", "", nil
 		}
 		text, _ := json.Marshal(p) // Only NaN fails, which the checks refuse.
 		return text
 	}
-	return !bytes.Equal(text(s.kept.project), text(s.describe()))
-}
-
-// guard calls proceed, after asking if there is a loss.
-func (s *Session) guard(loss string, proceed func()) {
-	if loss != "" {
-		s.hooks.Confirm(loss, proceed)
-		return
-	}
-	proceed()
-}
-
-// Quit calls proceed, after asking if that would lose something. What the user gives up here isn't offered again.
-func (s *Session) Quit(proceed func()) {
-	s.guard(s.AtRisk(), func() {
-		s.dropRecovery()
-		proceed()
-	})
+	return !bytes.Equal(text(d.kept.project), text(d.describe()))
 }

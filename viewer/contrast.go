@@ -1,9 +1,6 @@
-package view
+package viewer
 
-import (
-	"github.com/unwedge/unwedge/gui/internal/session"
-	"github.com/unwedge/unwedge/viewer/render"
-)
+import "github.com/unwedge/unwedge/viewer/render"
 
 // leastSharedSpan is how much of the wider side's span the other must cover, for them to share limits unasked.
 const leastSharedSpan = 0.55
@@ -14,33 +11,41 @@ type limits struct {
 	byHand       bool
 }
 
-func automatic(layer *session.Layer) limits {
+func automatic(layer *Layer) limits {
 	if layer == nil {
 		return limits{white: 1}
 	}
 	return limits{black: layer.Histogram.Auto.Black, white: layer.Histogram.Auto.White}
 }
 
-// followContrast gives a side new limits when it shows something else, but not
-// when it shows another epoch, or when the user has set the limits of this layer.
-func (s *State) followContrast(before [2]*session.Layer) {
+// alike tells whether either pair of limits would do for the other's volume.
+func (l limits) alike(other limits) bool {
+	overlap := min(l.white, other.white) - max(l.black, other.black)
+	return overlap > leastSharedSpan*max(l.white-l.black, other.white-other.black)
+}
+
+// followContrast gives a side new limits when it shows something else, unless the user has set them
+// for that layer. A result's parts keep its limits, and so do previews while those still suit them.
+func (s *State) followContrast(before [2]*Layer) {
 	renewed := false
 	for side, layer := range s.shown {
-		old := before[side]
+		old, own := before[side], s.limits[side]
+		if layer == nil || layer == old {
+			continue
+		}
+		refined := old != nil && old.Refined && layer.Refined
 		switch {
-		case layer == nil || layer == old:
-		case old != nil && old.Refined && layer.Refined && (old.Blocks == nil || layer.Blocks != nil):
-		case old != nil && old.Name == layer.Name && s.limits[side].byHand:
+		case own.byHand && (refined || old != nil && old.ID == layer.ID):
+		case refined && old.Epoch == 0 && layer.Epoch == 0:
+		case refined && layer.Epoch > 0 && own.alike(automatic(layer)):
 		default:
-			s.limits[side] = automatic(layer)
-			renewed = true
+			s.limits[side], renewed = automatic(layer), true
 		}
 	}
 	// A file can be in any units, and a noisy WBP spans far more than the refined
 	// volume. Shared limits would wash those out.
-	if a, b := automatic(s.shown[0]), automatic(s.shown[1]); renewed && !s.sharingChosen && s.shown[0] != nil && s.shown[1] != nil {
-		overlap := min(a.white, b.white) - max(a.black, b.black)
-		s.Shared = overlap > leastSharedSpan*max(a.white-a.black, b.white-b.black)
+	if renewed && !s.sharingChosen && s.shown[0] != nil && s.shown[1] != nil {
+		s.Shared = automatic(s.shown[0]).alike(automatic(s.shown[1]))
 	}
 }
 

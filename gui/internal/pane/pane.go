@@ -1,4 +1,4 @@
-package viewer
+package pane
 
 import (
 	"image"
@@ -8,13 +8,11 @@ import (
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/driver/desktop"
 	"fyne.io/fyne/v2/widget"
+	"gonum.org/v1/gonum/spatial/r3"
 
-	"github.com/unwedge/unwedge/viewer/background"
+	"github.com/unwedge/unwedge/gui/internal/background"
 	"github.com/unwedge/unwedge/viewer/render"
 )
-
-// Place is a position in a slice: voxels from its centre, across and up.
-type Place = [2]float64
 
 // Marks is what a pane draws over its scene.
 type Marks struct {
@@ -24,22 +22,22 @@ type Marks struct {
 	Across, Up string    // the axes' names
 
 	CrossHair bool
-	Cross     Place
-	Ruler     [2]Place // hidden if both ends are the same
+	Cross     r3.Vec
+	Ruler     [2]r3.Vec // hidden if both ends are the same
 	ScaleBar  bool
 	Measured  render.TiltRange
 	TiltAxis  bool
 	Expanded  bool // the pane fills the window
 }
 
-// PaneEvents are a pane's reports of what the user does. Each is optional.
-type PaneEvents struct {
-	Point  func(Place)
-	Pan    func(voxels [2]float64)
+// Events are a pane's reports of what the user does. Each is optional.
+type Events struct {
+	Point  func(r3.Vec)
+	Pan    func(offset r3.Vec)
 	Step   func(slices int)
-	Zoom   func(factor float64, about Place)
+	Zoom   func(factor float64, about r3.Vec)
 	Split  func(share float64)
-	Rule   func(from, to Place)
+	Rule   func(from, to r3.Vec)
 	Expand func()
 	Enter  func() // the mouse came in
 }
@@ -67,7 +65,7 @@ type Pane struct {
 	// Ruling makes a drag measure instead of pan, as Shift does.
 	Ruling bool
 
-	events  PaneEvents
+	events  Events
 	drawing *Drawing
 	painter render.Painter // the worker's
 	overlay *overlay
@@ -83,8 +81,8 @@ type Pane struct {
 	lastPlace fyne.Position
 }
 
-// NewPane returns an empty pane.
-func NewPane(pool *background.Pool, events PaneEvents) *Pane {
+// New returns an empty pane.
+func New(pool *background.Pool, events Events) *Pane {
 	p := &Pane{events: events, drawing: NewDrawing(pool)}
 	p.overlay = newOverlay(p)
 	p.ExtendBaseWidget(p)
@@ -112,23 +110,18 @@ func (p *Pane) Set(scene render.Scene, marks Marks) {
 	p.overlay.arrange()
 }
 
-// scale is the size of a voxel in units of layout.
+// scale is the size of the world's unit in units of layout.
 func (p *Pane) scale() float64 {
 	return p.scene.Scale(float64(p.Size().Width), float64(p.Size().Height))
 }
 
-func (p *Pane) placeAt(position fyne.Position) Place {
-	return Place{
-		p.scene.Pan[0] + float64(position.X-p.Size().Width/2)/p.scale(),
-		p.scene.Pan[1] - float64(position.Y-p.Size().Height/2)/p.scale(),
-	}
+func (p *Pane) placeAt(position fyne.Position) r3.Vec {
+	return p.scene.Slice.At(float64(position.X-p.Size().Width/2)/p.scale(), float64(p.Size().Height/2-position.Y)/p.scale())
 }
 
-func (p *Pane) positionOf(place Place) fyne.Position {
-	return fyne.NewPos(
-		p.Size().Width/2+float32((place[0]-p.scene.Pan[0])*p.scale()),
-		p.Size().Height/2-float32((place[1]-p.scene.Pan[1])*p.scale()),
-	)
+func (p *Pane) positionOf(place r3.Vec) fyne.Position {
+	across, up, _ := p.scene.Slice.Project(place)
+	return fyne.NewPos(p.Size().Width/2+float32(across*p.scale()), p.Size().Height/2-float32(up*p.scale()))
 }
 
 func (p *Pane) nearSplit(position fyne.Position) bool {
@@ -183,7 +176,7 @@ func (p *Pane) Dragged(event *fyne.DragEvent) {
 	case p.gesture == ruling && p.events.Rule != nil:
 		p.events.Rule(p.placeAt(p.pressed), p.placeAt(event.Position))
 	case p.gesture == panning && p.events.Pan != nil:
-		p.events.Pan([2]float64{-float64(event.Dragged.DX) / p.scale(), float64(event.Dragged.DY) / p.scale()})
+		p.events.Pan(r3.Sub(p.placeAt(event.Position.Subtract(event.Dragged)), p.placeAt(event.Position)))
 	}
 }
 

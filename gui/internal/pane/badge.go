@@ -1,4 +1,4 @@
-package viewer
+package pane
 
 import (
 	"image/color"
@@ -32,7 +32,8 @@ func newBadge(parent *fyne.Container) *badge {
 // point of the badge lies at the position: 0, 0 is its top left.
 func (b *badge) place(words string, position fyne.Position, shareAcross, shareDown float32) {
 	setVisible(b.plate, words != "")
-	if setVisible(b.text, words != ""); words == "" {
+	setVisible(b.text, words != "")
+	if words == "" {
 		return
 	}
 	b.text.Text = words

@@ -1,4 +1,4 @@
-package viewer
+package pane
 
 import (
 	"image/color"
@@ -8,6 +8,7 @@ import (
 	"fyne.io/fyne/v2/canvas"
 	"fyne.io/fyne/v2/container"
 	"fyne.io/fyne/v2/theme"
+	"gonum.org/v1/gonum/spatial/r3"
 
 	"github.com/unwedge/unwedge/viewer/render"
 )
@@ -90,7 +91,7 @@ func (o *overlay) onExpander(position fyne.Position) bool {
 func (o *overlay) arrange() {
 	pane, size := o.pane, o.pane.Size()
 	marks := pane.marks
-	filled := pane.scene.Picture.Exists() && pane.scale() > 0
+	filled := pane.scene.Picture.Volume != nil && pane.scale() > 0
 	o.title.place(marks.Title, fyne.NewPos(margin, margin), 0, 0)
 	o.message.place(marks.Message, fyne.NewPos(size.Width/2, size.Height/2), 0.5, 0.5)
 
@@ -120,14 +121,15 @@ func (o *overlay) arrange() {
 	canvas.Refresh(o.bar) // Moving a line doesn't ask for a repaint by itself.
 }
 
-// sliceCorners are the top left and bottom right of the part of the slice that is in view.
-func (o *overlay) sliceCorners() (fyne.Position, fyne.Position) {
-	picture, size := o.pane.scene.Picture, o.pane.Size()
-	across, up, _ := picture.Plane.Axes()
-	shape := render.Shape(picture.Volume)
-	width, height := float64(shape[across]), float64(shape[up])
-	first, last := o.pane.positionOf(Place{-width / 2, height / 2}), o.pane.positionOf(Place{width / 2, -height / 2})
-	return fyne.NewPos(max(first.X, 0), max(first.Y, 0)), fyne.NewPos(min(last.X, size.Width), min(last.Y, size.Height))
+// sliceCorners are the top left and bottom right of the part of the volume that is in view.
+func (o *overlay) sliceCorners() (first, last fyne.Position) {
+	size := o.pane.Size()
+	first = fyne.NewPos(size.Width, size.Height)
+	for _, corner := range o.pane.scene.Picture.Grid.Bounds().Vertices() {
+		at := o.pane.positionOf(corner)
+		first, last = fyne.NewPos(min(first.X, max(at.X, 0)), min(first.Y, max(at.Y, 0))), fyne.NewPos(max(last.X, min(at.X, size.Width)), max(last.Y, min(at.Y, size.Height)))
+	}
+	return first, last
 }
 
 func (o *overlay) arrangeCross(wanted bool) {
@@ -146,7 +148,7 @@ func (o *overlay) arrangeGuides(filled bool) {
 	marks, size := o.pane.marks, o.pane.Size()
 	if filled && marks.TiltAxis {
 		first, last := o.sliceCorners()
-		x := o.pane.positionOf(Place{}).X
+		x := o.pane.positionOf(o.pane.scene.Picture.Grid.Bounds().Center()).X
 		placeLine(o.guides[0], true, fyne.NewPos(x, first.Y), fyne.NewPos(x, last.Y))
 		o.guides[1].Hide()
 		return
@@ -166,22 +168,24 @@ func (o *overlay) arrangeRuler(wanted bool) {
 	placeLine(o.ruler, wanted, from, to)
 	var length string
 	for i, end := range [2]fyne.Position{from, to} {
-		if setVisible(o.rulerEnds[i], wanted); wanted {
+		setVisible(o.rulerEnds[i], wanted)
+		if wanted {
 			o.rulerEnds[i].Move(end.SubtractXY(3, 3))
-			length = render.Length(math.Hypot(ends[1][0]-ends[0][0], ends[1][1]-ends[0][1]), o.pane.scene.Picture.Volume.VoxelSize)
+			length = o.pane.scene.Picture.Grid.Length(r3.Norm(r3.Sub(ends[1], ends[0])))
 		}
 	}
 	o.length.place(length, fyne.NewPos((from.X+to.X)/2, min(from.Y, to.Y)-margin), 0.5, 1)
 }
 
 func (o *overlay) arrangeScaleBar(wanted bool) {
-	if setVisible(o.bar, wanted); !wanted {
+	setVisible(o.bar, wanted)
+	if !wanted {
 		o.unit.place("", fyne.Position{}, 0, 0)
 		return
 	}
 	size, scale := o.pane.Size(), o.pane.scale()
-	voxels, label := render.ScaleBar(float64(min(size.Width/3, 160))/scale, o.pane.scene.Picture.Volume.VoxelSize)
-	length := float32(voxels * scale)
+	world, label := o.pane.scene.Picture.Grid.ScaleBar(float64(min(size.Width/3, 160)) / scale)
+	length := float32(world * scale)
 	o.unit.footing = fyne.NewSize(length, 5)
 	o.unit.place(label, fyne.NewPos(margin, size.Height-margin), 0, 1)
 	o.bar.Resize(fyne.NewSize(length, 3))
@@ -189,7 +193,8 @@ func (o *overlay) arrangeScaleBar(wanted bool) {
 }
 
 func placeLine(line *canvas.Line, wanted bool, from, to fyne.Position) {
-	if setVisible(line, wanted); wanted {
+	setVisible(line, wanted)
+	if wanted {
 		line.Position1, line.Position2 = from, to
 	}
 }

@@ -1,6 +1,6 @@
-// Package viewer has the widgets that show slices, histograms and plots. They
+// Package pane has the widgets that show slices, histograms and plots. They
 // hold no model: each is told what to show, and reports what the user does.
-package viewer
+package pane
 
 import (
 	"context"
@@ -10,7 +10,7 @@ import (
 	"fyne.io/fyne/v2/canvas"
 	"fyne.io/fyne/v2/widget"
 
-	"github.com/unwedge/unwedge/viewer/background"
+	"github.com/unwedge/unwedge/gui/internal/background"
 )
 
 // DrawFunc makes an image of a size in pixels, at scale pixels to a unit of

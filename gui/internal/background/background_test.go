@@ -29,7 +29,8 @@ func TestALaneCancelsWhatRunsAndKeepsTheLatest(t *testing.T) {
 			return func() { delivered = append(delivered, number) }
 		})
 	}
-	if settle(); !slices.Equal(delivered, []int{0, 4}) {
+	settle()
+	if !slices.Equal(delivered, []int{0, 4}) {
 		t.Errorf("it delivered %v", delivered)
 	}
 }
@@ -39,7 +40,8 @@ func TestAPanicBecomesAnError(t *testing.T) {
 	pool, settle := newTestPool(func(err error) { caught = err })
 	lane := pool.NewLane()
 	lane.Submit(func(context.Context) func() { panic("a bug") })
-	if settle(); caught == nil || !strings.Contains(caught.Error(), "a bug") || lane.Busy() {
+	settle()
+	if caught == nil || !strings.Contains(caught.Error(), "a bug") || lane.Busy() {
 		t.Errorf("it caught %v", caught)
 	}
 }

@@ -1,0 +1,106 @@
+package session
+
+import (
+	"context"
+	"reflect"
+	"slices"
+
+	"github.com/unwedge/unwedge/recon"
+)
+
+// Configure changes the settings, and redoes the WBP if they bear on it.
+func (s *Session) Configure(change func(*recon.Settings)) {
+	settings := s.Settings
+	settings.Exclude = slices.Clone(settings.Exclude)
+	change(&settings)
+	if err := settings.Check(); err != nil {
+		s.fail(err)
+		return
+	}
+	if !s.HasViews() {
+		s.Settings = settings
+		s.changed()
+		return
+	}
+	wbp, sirt, memory := s.provenance(recon.MethodWBP), s.provenance(recon.MethodSIRT), s.Settings.Memory
+	s.Settings = settings
+	if len(sirt.Changes(s.provenance(recon.MethodSIRT))) > 0 {
+		s.baselines.dropSIRT()
+	}
+	if len(wbp.Changes(s.provenance(recon.MethodWBP))) > 0 || settings.Memory != memory {
+		s.baselines.backProject()
+	}
+	s.changed()
+}
+
+// AskDisagreement says whether the next runs map their disagreement.
+func (s *Session) AskDisagreement(wanted bool) {
+	s.Disagreement = wanted
+	s.changed()
+}
+
+// CanToggleView tells whether the user may exclude or restore a view now.
+func (s *Session) CanToggleView(view int) bool {
+	return s.HasViews() && !s.Training.Running() && !slices.Contains(s.Input.Series.Excluded, view)
+}
+
+// ToggleView excludes a view, or restores it.
+func (s *Session) ToggleView(view int) {
+	if !s.CanToggleView(view) {
+		return
+	}
+	s.Configure(func(settings *recon.Settings) {
+		if at := slices.Index(settings.Exclude, view); at >= 0 {
+			settings.Exclude = slices.Delete(settings.Exclude, at, at+1)
+		} else {
+			settings.Exclude = slices.Sorted(slices.Values(append(settings.Exclude, view)))
+		}
+	})
+}
+
+// CloseMask lets training choose its own places again.
+func (s *Session) CloseMask() {
+	s.Mask = nil
+	s.changed()
+}
+
+// CloseModel lets training start afresh again.
+func (s *Session) CloseModel() {
+	s.Model = nil
+	s.changed()
+}
+
+// CanRestore tells whether the result was made with other settings, which can be had back. A file that has changed can't.
+func (s *Session) CanRestore() bool {
+	if !s.Training.Stale() {
+		return false
+	}
+	made := s.Training.Result().made
+	now := s.refining(made.Model != "")
+	now.Inputs = made.Inputs
+	return len(made.Changes(now)) > 0 || !reflect.DeepEqual(s.Training.Outcome.origin, s.Input.Origin)
+}
+
+// Restore goes back to the settings, the mask and the model that made the result.
+func (s *Session) Restore() {
+	if !s.CanRestore() {
+		return
+	}
+	outcome := s.Training.Outcome
+	restore := func() {
+		s.Mask, s.Model = outcome.mask, outcome.opened
+		s.Configure(func(settings *recon.Settings) {
+			made := outcome.layer.made.Settings
+			made.Method, made.Filter = settings.Method, settings.Filter
+			*settings = withDefaults(onThisMachine(made, *settings))
+		})
+	}
+	if reflect.DeepEqual(outcome.origin, s.Input.Origin) {
+		restore()
+		return
+	}
+	s.Open.load(outcome.origin.Name(), func(ctx context.Context, got *loaded) error {
+		got.adjust = restore
+		return got.addInput(ctx, outcome.origin)
+	})
+}

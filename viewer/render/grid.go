@@ -1,0 +1,94 @@
+package render
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/spatial/r3"
+
+	"github.com/unwedge/unwedge/mrcio"
+)
+
+// Grid says where a volume's voxels lie in the world.
+type Grid struct {
+	Origin     r3.Vec  // the centre of the first voxel
+	VoxelSize  float64 // in the world's unit
+	Shape      [3]int  // along x, y and z
+	Calibrated bool    // that unit is Å, and not a voxel of unknown size
+}
+
+// Shape is a volume's size along x, y and z.
+func Shape(volume *mrcio.Volume) [3]int { return [3]int{volume.NX, volume.NY, volume.NZ} }
+
+// GridOf is a volume's grid as its header gives it.
+func GridOf(volume *mrcio.Volume) Grid {
+	grid := Grid{Origin: Vec(volume.Origin), VoxelSize: volume.VoxelSize, Shape: Shape(volume), Calibrated: true}
+	if !(grid.VoxelSize > 0) {
+		grid.VoxelSize, grid.Calibrated = 1, false
+	}
+	if distance := r3.Norm(grid.Origin); math.IsNaN(distance) || math.IsInf(distance, 0) {
+		grid.Origin = r3.Vec{}
+	}
+	return grid
+}
+
+// Beside places a grid in the world of another. It stays where its header puts it, except that:
+//   - a voxel size that either lacks is taken to be the other's;
+//   - tomograms that both start at z = 0 share their middle in z, since a thickness grows to both sides;
+//   - origins that can't be of one convention give way to the centres.
+func (g Grid) Beside(anchor Grid) Grid {
+	if !g.Calibrated || !anchor.Calibrated {
+		g.VoxelSize, g.Calibrated = anchor.VoxelSize, anchor.Calibrated
+	}
+	own, other := g.Bounds(), anchor.Bounds()
+	apart, near := r3.Sub(other.Center(), own.Center()), max(g.VoxelSize, anchor.VoxelSize)
+	shared := func(axis int) float64 { // of the smaller volume, along an axis
+		overlap := min(Array(own.Max)[axis], Array(other.Max)[axis]) - max(Array(own.Min)[axis], Array(other.Min)[axis])
+		return overlap / min(Array(own.Size())[axis], Array(other.Size())[axis])
+	}
+	sameField := math.Abs(own.Size().X-other.Size().X) <= near && math.Abs(own.Size().Y-other.Size().Y) <= near
+	switch {
+	case min(shared(0), shared(1), shared(2)) <= 0, sameField && shared(2) < 0.75: // IMOD counts z from the middle.
+		g.Origin = r3.Add(g.Origin, apart)
+	case math.Abs(g.Origin.Z) < near && math.Abs(anchor.Origin.Z) < near:
+		g.Origin.Z += apart.Z
+	}
+	return g
+}
+
+// Vec is x, y and z as a vector.
+func Vec(xyz [3]float64) r3.Vec { return r3.Vec{X: xyz[0], Y: xyz[1], Z: xyz[2]} }
+
+// Array undoes [Vec].
+func Array(v r3.Vec) [3]float64 { return [3]float64{v.X, v.Y, v.Z} }
+
+// Index is a position in voxels, counted from the centre of the first.
+func (g Grid) Index(position r3.Vec) r3.Vec {
+	return r3.Scale(1/g.VoxelSize, r3.Sub(position, g.Origin))
+}
+
+// Position undoes [Grid.Index].
+func (g Grid) Position(index r3.Vec) r3.Vec { return r3.Add(g.Origin, r3.Scale(g.VoxelSize, index)) }
+
+// Voxel is the one nearest a position. It may lie outside.
+func (g Grid) Voxel(position r3.Vec) (voxel [3]int) {
+	for axis, index := range Array(g.Index(position)) {
+		voxel[axis] = int(math.Floor(index + 0.5 + 1e-6)) // Rounding mustn't decide between two that are equally near.
+	}
+	return voxel
+}
+
+// Centre is the position of a voxel.
+func (g Grid) Centre(voxel [3]int) r3.Vec {
+	return g.Position(r3.Vec{X: float64(voxel[0]), Y: float64(voxel[1]), Z: float64(voxel[2])})
+}
+
+// Holds tells whether a voxel lies inside.
+func (g Grid) Holds(voxel [3]int) bool {
+	return min(voxel[0], voxel[1], voxel[2]) >= 0 && voxel[0] < g.Shape[0] && voxel[1] < g.Shape[1] && voxel[2] < g.Shape[2]
+}
+
+// Bounds reaches to the outer faces of the outermost voxels.
+func (g Grid) Bounds() r3.Box {
+	half := r3.Scale(g.VoxelSize/2, r3.Vec{X: 1, Y: 1, Z: 1})
+	return r3.Box{Min: r3.Sub(g.Origin, half), Max: r3.Sub(g.Centre(g.Shape), half)}
+}

@@ -1,0 +1,126 @@
+package viewer
+
+import (
+	"image/color"
+	"math"
+
+	"gonum.org/v1/gonum/spatial/r3"
+
+	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/viewer/render"
+)
+
+// EffectiveMode is Mode, or SideBySide while the sides don't allow it.
+func (s *State) EffectiveMode() Mode {
+	if !s.Allows(s.Mode) {
+		return SideBySide
+	}
+	return s.Mode
+}
+
+// Allows tells whether the sides can be compared in a mode.
+func (s *State) Allows(mode Mode) bool {
+	if mode == Difference {
+		return Comparable(s.shown[0], s.shown[1]) && s.coincide(s.shown[0], s.shown[1])
+	}
+	return mode == SideBySide || s.shown[0] != nil && s.shown[1] != nil
+}
+
+// coincide tells whether two layers of one shape lie voxel on voxel.
+func (s *State) coincide(a, b *Layer) bool {
+	first, second := s.GridOf(a), s.GridOf(b)
+	return r3.Norm(r3.Sub(first.Origin, second.Origin)) < first.VoxelSize && math.Abs(first.VoxelSize/second.VoxelSize-1) < 0.01
+}
+
+var disagreementColour = color.NRGBA{R: 255, G: 48, B: 72, A: 178}
+
+// Picture is a side's volume, and its shading.
+func (s *State) Picture(side int) render.Picture {
+	layer := s.shown[side]
+	if layer == nil {
+		return render.Picture{}
+	}
+	picture := render.Picture{Source: render.Source{Volume: layer.Volume, Blocks: layer.Blocks, Grid: s.GridOf(layer)}, Contrast: s.Contrast(side)}
+	if doubt := s.Disagreements[side]; s.Tint && doubt != nil {
+		// It starts at the median, so that only the doubtful places stand out.
+		picture.Tints[0] = render.Tint{
+			Source:   render.Source{Volume: doubt.Volume, Grid: picture.Grid},
+			Contrast: render.Contrast{Black: doubt.Histogram.Median, White: doubt.Histogram.Auto.White}, Colour: disagreementColour,
+		}
+	}
+	return picture
+}
+
+// Through is an orthogonal slice through the point.
+func (s *State) Through(plane render.Plane) render.Slice {
+	slice := plane.Through(s.Point)
+	slice.Thickness = float64(s.Slab) * s.Frame.VoxelSize
+	return slice
+}
+
+// Scene is what a side's pane shows of a slice through the point; modes that merge the sides ignore
+// side. The span is what the pane holds at a zoom of 1.
+func (s *State) Scene(side int, slice render.Slice, span [2]float64) render.Scene {
+	scene := s.merge(side, s.Picture)
+	across, up, _ := slice.Project(s.Centre)
+	slice.Origin = slice.At(across, up)
+	scene.Slice, scene.Span, scene.Smooth = slice, [2]float64{span[0] / s.Zoom, span[1] / s.Zoom}, s.Smooth
+	return scene
+}
+
+// Extent is the frame's size across and up a plane.
+func (s *State) Extent(plane render.Plane) [2]float64 {
+	across, up, _ := plane.Axes()
+	size := render.Array(s.Frame.Bounds().Size())
+	return [2]float64{size[across], size[up]}
+}
+
+// FourierScene is what a side's Fourier pane shows. Both sides have one scale of frequency.
+func (s *State) FourierScene(side int) render.Scene {
+	var spectra []*mrcio.Volume
+	finest := math.Inf(1)
+	for _, layer := range s.shown {
+		if layer != nil {
+			spectra, finest = append(spectra, layer.Spectrum), min(finest, s.GridOf(layer).VoxelSize)
+		}
+	}
+	var framed render.Scene
+	scene := s.merge(side, func(side int) render.Picture {
+		layer := s.shown[side]
+		if layer == nil {
+			return render.Picture{}
+		}
+		framed = render.SpectrumScene(layer.Spectrum, s.GridOf(layer).VoxelSize, finest, spectra)
+		return framed.Picture
+	})
+	scene.Slice, scene.Span, scene.Smooth = framed.Slice, framed.Span, s.Smooth
+	return scene
+}
+
+func (s *State) merge(side int, picture func(side int) render.Picture) render.Scene {
+	switch s.EffectiveMode() {
+	case Swipe:
+		return render.Scene{Picture: picture(0), Other: picture(1), Split: s.Split}
+	case Blink:
+		return render.Scene{Picture: picture(s.Blinked)}
+	case Difference:
+		first := picture(0)
+		reach := (first.Contrast.White - first.Contrast.Black) / 2
+		return render.Scene{Picture: render.Picture{
+			Source: picture(1).Source, Mix: render.Mix{Volume: first.Volume, Own: 1, Other: -1},
+			Palette: render.Diverging, Contrast: render.Contrast{Black: -reach, White: reach},
+		}}
+	}
+	return render.Scene{Picture: picture(side)}
+}
+
+// Figure is the sides as a figure, through the point.
+func (s *State) Figure() render.Figure {
+	figure := render.Figure{Point: s.Point, Thickness: s.Through(render.XY).Thickness}
+	for side, layer := range s.shown {
+		if layer != nil {
+			figure.Rows = append(figure.Rows, render.FigureRow{Picture: s.Picture(side), Label: layer.ID, Spectrum: layer.Spectrum, Measured: layer.Measured})
+		}
+	}
+	return figure
+}
