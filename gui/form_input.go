@@ -89,7 +89,7 @@ func (w *window) showPreparation(origin session.Origin) {
 
 func (w *window) showOpenForm(title, intro string, origin *session.Origin, pages ...page) {
 	w.showForm(title, intro, "Open", func() error {
-		err := origin.Options.Check()
+		err := recon.Check(origin.Options, recon.Settings{})
 		if err == nil {
 			w.session.Open.Input(*origin)
 		}

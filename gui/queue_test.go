@@ -10,6 +10,7 @@ import (
 	"fyne.io/fyne/v2/widget"
 
 	"github.com/unwedge/unwedge/recon"
+	"github.com/unwedge/unwedge/recon/recordfile"
 )
 
 // queueTwo queues the open series and a copy of it, for WBP.
@@ -27,7 +28,7 @@ func (h *harness) queueTwo(folder string) {
 func (h *harness) records() (records []*recon.Record) {
 	h.t.Helper()
 	for _, item := range h.queue.Items {
-		record, err := recon.LoadRecord(recon.RecordPath(item.Output))
+		record, err := recordfile.Load(recordfile.PathFor(item.Output))
 		if err != nil {
 			h.t.Fatal(err, h.queue.Problem, item.Problem)
 		}

@@ -14,6 +14,7 @@ import (
 	"fyne.io/fyne/v2/widget"
 
 	"github.com/unwedge/unwedge/recon"
+	"github.com/unwedge/unwedge/recon/evidence"
 )
 
 func (h *harness) shortcut(key fyne.KeyName) {
@@ -135,7 +136,7 @@ func TestTrustShowsAllThatTheRunFound(t *testing.T) {
 		result, err := instantRefining(ctx, job)
 		if err == nil && job.Control != nil {
 			record = result.Record
-			record.Wedge, record.HeldOut = &recon.WedgeRecord{Result: 0.6}, &recon.HeldOutRecord{Result: 0.4}
+			record.Wedge, record.HeldOut = &evidence.Wedge{Result: 0.6}, &evidence.HeldOut{Result: 0.4}
 		}
 		return result, err
 	})

@@ -54,7 +54,7 @@ func (d *dataSection) showPreparation() {
 }
 
 func (w *window) refineTomogram(path string) {
-	w.showPreparation(session.Origin{Path: path, Tomograms: &recon.TomogramOptions{}})
+	w.showPreparation(session.Origin{Path: path, Tomograms: &recon.OpenOptions{}})
 }
 
 // openOtherwise takes an input for a volume, or a volume for a tilt series.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/unwedge/unwedge/gui/internal/session"
 	"github.com/unwedge/unwedge/recon"
+	"github.com/unwedge/unwedge/recon/setting"
 )
 
 const restoreLabel = "Restore the result's settings"
@@ -130,7 +131,7 @@ func (r *refineSection) syncOutdated() (resized bool) {
 	s := r.w.session
 	var words []string
 	// A new label is on its way, with the WBP.
-	if changes := s.Changes(s.Training.Result()); changes.Reach() > recon.ReachHeader {
+	if changes := s.Changes(s.Training.Result()); changes.Reach() > setting.ReachHeader {
 		words = []string{"The result is out of date: " + changes.String() + "."}
 	}
 	resized = r.outdated.set(words...)

@@ -15,6 +15,7 @@ import (
 
 	"github.com/unwedge/unwedge/gui/internal/session"
 	"github.com/unwedge/unwedge/recon"
+	"github.com/unwedge/unwedge/recon/setting"
 )
 
 const noticeTime = 8 * time.Second
@@ -83,7 +84,7 @@ func (b *statusBar) pointWords() string {
 	}
 	if w.showTilts {
 		if excluded := w.session.Settings.Exclude; len(excluded) > 0 {
-			return "Excluded views: " + session.ViewList(excluded)
+			return "Excluded views: " + setting.ViewList(excluded)
 		}
 		return ""
 	}

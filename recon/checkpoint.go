@@ -12,6 +12,7 @@ import (
 	"github.com/unwedge/unwedge/recon/internal/container"
 	"github.com/unwedge/unwedge/recon/internal/ddw"
 	"github.com/unwedge/unwedge/recon/internal/unet"
+	"github.com/unwedge/unwedge/recon/setting"
 )
 
 // ErrCheckpoint says that a job can't resume from its checkpoint, which is damaged or another job's.
@@ -98,16 +99,16 @@ func CheckpointOutputs(path string) []safefile.ID {
 func (c *checkpoint) changes(h checkpointHeader) (changes Changes) {
 	if h.Made == nil {
 		if tasks, err := newFitTasks(c.jobs); err != nil || fingerprint(tasks) != h.Job {
-			return Changes{{"the data or the settings differ", ReachTraining}}
+			return Changes{{"the data or the settings differ", setting.ReachTraining}}
 		}
 		return nil
 	}
 	if len(h.Made) != len(c.made) {
-		return Changes{{fmt.Sprintf("the count of inputs was %d and is now %d", len(h.Made), len(c.made)), ReachTraining}}
+		return Changes{{fmt.Sprintf("the count of inputs was %d and is now %d", len(h.Made), len(c.made)), setting.ReachTraining}}
 	}
 	for i, made := range h.Made {
 		for _, change := range made.Changes(c.made[i]) {
-			if change.Reach == ReachTraining && !slices.Contains(changes, change) {
+			if change.Reach == setting.ReachTraining && !slices.Contains(changes, change) {
 				changes = append(changes, change)
 			}
 		}

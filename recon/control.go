@@ -55,6 +55,13 @@ func (c *Control) await(ctx context.Context) (finished bool) {
 		case <-ctx.Done():
 		}
 	}
+	return c.isFinished()
+}
+
+func (c *Control) isFinished() bool {
+	if c == nil {
+		return false
+	}
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	return c.finished

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"math"
 	"runtime"
-	"runtime/debug"
-	"sync"
 
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon/internal/background"
@@ -204,6 +202,3 @@ func (d design) forwardBytes() int64 {
 	}
 	return 12 * int64(max(d.Channels, 16))
 }
-
-// collectInTime keeps garbage from filling the machine. Left to itself, the collector lets the heap double.
-var collectInTime = sync.OnceFunc(func() { debug.SetMemoryLimit(min(debug.SetMemoryLimit(-1), CollectorLimit(0))) })

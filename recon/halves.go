@@ -31,20 +31,9 @@ type Tomograms struct {
 // InputPaths lists the files that no output may overwrite.
 func (t *Tomograms) InputPaths() []string { return pathsOf(t.Sources) }
 
-// TomogramOptions gives the wedge in one of two ways. It can be stored as JSON.
-type TomogramOptions struct {
-	Wedge      float64   `json:"wedge,omitempty"`      // the missing wedge's full width, in degrees
-	AnglesPath string    `json:"anglesPath,omitempty"` // a list of angles, an .mdoc or an .aln
-	AngleUnit  AngleUnit `json:"angleUnit,omitempty"`
-	PixelSize  float64   `json:"pixelSize,omitempty"` // Å; default: the header's
-	Insist     bool      `json:"insist,omitempty"`    // as in [OpenOptions]
-
-	For *Purpose `json:"-"` // the work that will follow; optional
-}
-
 // OpenTomograms loads two half-set tomograms, or one tomogram if odd is empty.
-func OpenTomograms(even, odd string, options TomogramOptions) (*Tomograms, error) {
-	if err := (OpenOptions{AngleUnit: options.AngleUnit, PixelSize: options.PixelSize}).Check(); err != nil {
+func OpenTomograms(even, odd string, options OpenOptions) (*Tomograms, error) {
+	if err := Check(options, Settings{}); err != nil {
 		return nil, err
 	}
 	t := &Tomograms{EvenPath: even, OddPath: odd, Inputs: StampTomograms(even, odd, options, Inputs{})}
@@ -105,7 +94,7 @@ func checkKinship(kinship prepare.Kinship, even, odd string) error {
 }
 
 // checkHeaders refuses a pair that can't be halves, before either is loaded.
-func (t *Tomograms) checkHeaders(options TomogramOptions) error {
+func (t *Tomograms) checkHeaders(options OpenOptions) error {
 	even, err := mrcio.ReadHeader(t.EvenPath)
 	if err != nil {
 		return err
@@ -141,15 +130,13 @@ func checkSameSize(evenPath string, even mrcio.Header, oddPath string, odd mrcio
 	return nil
 }
 
-func (t *Tomograms) setWedge(options TomogramOptions) error {
+func (t *Tomograms) setWedge(options OpenOptions) error {
 	path := options.AnglesPath
 	switch {
 	case path != "" && options.Wedge != 0:
 		return errors.New("both a wedge and an angle file are given; give one of them")
 	case path == "" && options.Wedge == 0:
 		return fmt.Errorf("%s: %w; give its width or the tilt angles", t.EvenPath, ErrNoWedge)
-	case path == "" && !(options.Wedge > 0 && options.Wedge < 180):
-		return fmt.Errorf("a missing wedge of %g° is out of range; give its full width, between 0 and 180 (60 for tilts of ±60°)", options.Wedge)
 	case path == "":
 		t.WedgeLow, t.WedgeHigh = options.Wedge/2-90, 90-options.Wedge/2
 		return nil

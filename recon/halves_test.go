@@ -24,18 +24,18 @@ func TestOpenTomograms(t *testing.T) {
 	volume := f.saveHalfTomogram("t_EVN.mrc", 1)
 	f.saveHalfTomogram("t_ODD.mrc", 2)
 	even, odd, _ := OtherHalf("t_ODD.mrc")
-	for options, edge := range map[TomogramOptions]float64{{Wedge: 56}: 62, {AnglesPath: "TS.tlt"}: 65} {
-		got, err := OpenTomograms(even, odd, options)
+	for options, edge := range map[*OpenOptions]float64{{Wedge: 56}: 62, {AnglesPath: "TS.tlt"}: 65} {
+		got, err := OpenTomograms(even, odd, *options)
 		f.must(err)
 		if got.WedgeLow != -edge || got.WedgeHigh != edge || got.Warnings != nil || testvolume.Error(got.Even, volume) != 0 {
 			t.Errorf("%+v: got %g to %g, and %q", options, got.WedgeLow, got.WedgeHigh, got.Warnings)
 		}
 	}
-	if _, err := OpenTomograms(even, odd, TomogramOptions{}); !errors.Is(err, ErrNoWedge) {
+	if _, err := OpenTomograms(even, odd, OpenOptions{}); !errors.Is(err, ErrNoWedge) {
 		t.Errorf("got %v", err)
 	}
 	said := func(even, odd string, wedge float64) string {
-		got, err := OpenTomograms(even, odd, TomogramOptions{Wedge: wedge})
+		got, err := OpenTomograms(even, odd, OpenOptions{Wedge: wedge})
 		if err != nil {
 			return "error: " + err.Error()
 		}
@@ -73,14 +73,14 @@ func TestOpenTomograms(t *testing.T) {
 		f.must(mrcio.Write("moved.mrc", turned, ""))
 		f.expectWords(said(even, "moved.mrc", 60), "error: moved.mrc", cause)
 	}
-	if _, err := OpenTomograms(even, "moved.mrc", TomogramOptions{Wedge: 120, Insist: true}); err != nil {
+	if _, err := OpenTomograms(even, "moved.mrc", OpenOptions{Wedge: 120, Insist: true}); err != nil {
 		t.Errorf("insisting gave %v", err)
 	}
 }
 
 func TestHalvesWithTinyValuesRaiseNoDoubt(t *testing.T) {
 	folder := testvolume.Shared(t, "cases/halves")
-	got, err := OpenTomograms(folder+"/tomo_even.mrc", folder+"/tomo_odd.mrc", TomogramOptions{Wedge: 60})
+	got, err := OpenTomograms(folder+"/tomo_even.mrc", folder+"/tomo_odd.mrc", OpenOptions{Wedge: 60})
 	if err != nil {
 		t.Fatal(err)
 	}

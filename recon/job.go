@@ -37,6 +37,10 @@ type Job struct {
 	// Continue trains the network of an earlier [Result] further, with a fresh
 	// warm-up and decay. Epochs and steps count on from where it ended.
 	Continue *Model
+	// ModelPath and MaskPath tell the record which files Model or Continue, and Mask, came from.
+	ModelPath, MaskPath string
+	// Earlier takes the place of ModelPath for a network to continue that is in no file: it is the provenance of the run that trained it.
+	Earlier *Provenance
 	// Previews asks for a volume in each [Epoch], which takes a little time.
 	Previews bool
 	// OnScreen says which parts of the result a preview should show, if it is too

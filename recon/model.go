@@ -11,6 +11,7 @@ import (
 	"github.com/unwedge/unwedge/recon/internal/ddwfile"
 	"github.com/unwedge/unwedge/recon/internal/grid"
 	"github.com/unwedge/unwedge/recon/internal/parallel"
+	"github.com/unwedge/unwedge/recon/stamp"
 )
 
 var modelFormat = container.Format[modelHeader]{Name: "model", Magic: "UNWMODEL", Version: 1}
@@ -62,6 +63,26 @@ func LoadModel(path string) (*Model, error) {
 
 // Save writes the model. It replaces the file whole, or not at all.
 func (m *Model) Save(path string) error { return modelFormat.Write(path, m.header, m.weights) }
+
+// Digest identifies a model by its network and its weights. It is empty for none.
+func (m *Model) Digest() string {
+	if m == nil {
+		return ""
+	}
+	d := m.header.Network
+	return stamp.Text(fmt.Sprintln(d.Kind, d.Channels, d.Depth, d.Passes, d.Patch, d.Published), m.weights...)
+}
+
+// Relabelled returns the model as if it had been trained on voxels of another size, where the size
+// that it knows is the one that proved wrong. Sizes are in Å, and 0 if unknown.
+func (m *Model) Relabelled(wrong, right float64) *Model {
+	if m == nil || m.header.VoxelSize != wrong {
+		return m
+	}
+	relabelled := *m
+	relabelled.header.VoxelSize = right
+	return &relabelled
+}
 
 // Steps is how many training steps the model has had: 0 for a checkpoint of ddw.
 func (m *Model) Steps() int { return m.header.Steps }

@@ -39,7 +39,7 @@ func contradiction(format string, args ...any) error {
 // Open loads a tilt series from its stack, any of its sidecars or its folder, and prepares it. It tests
 // the files against each other and against the views. A stack that shows no sign of being raw keeps its values.
 func Open(path string, options OpenOptions) (*Series, error) {
-	if err := options.Check(); err != nil {
+	if err := Check(options, Settings{Threads: options.Threads}); err != nil {
 		return nil, err
 	}
 	inputs := StampSeries(path, options, Inputs{})

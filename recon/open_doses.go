@@ -15,7 +15,7 @@ import (
 
 // chooseDoses finds each view's accumulated dose, if dose weighting is asked for.
 func (o *opening) chooseDoses() error {
-	if !o.options.DoseWeight {
+	if !o.options.WeightsByDose() {
 		return nil
 	}
 	stack := o.files.Stack

@@ -1,11 +1,5 @@
 package recon
 
-import (
-	"fmt"
-	"math"
-	"slices"
-)
-
 // Guess overrules one of the guesses of [Open].
 type Guess string
 
@@ -66,6 +60,9 @@ type OpenOptions struct {
 	DoseWeight  bool    `json:"doseWeight,omitempty"`
 	DosePerView float64 `json:"dosePerView,omitempty"` // e/Å²; default: from the .mdoc or _TLT.txt
 
+	// Wedge is for [OpenTomograms], which takes it or else AnglesPath: the missing wedge's full width, in degrees.
+	Wedge float64 `json:"wedge,omitempty"`
+
 	// Insist takes the files and the options at their word, whatever the data show.
 	Insist bool `json:"insist,omitempty"`
 
@@ -81,33 +78,5 @@ type OpenOptions struct {
 
 const maxBin = 64
 
-// Check reports the first option that no stack could make valid.
-func (o OpenOptions) Check() error {
-	for _, guess := range []Guess{o.Counts, o.HotPixels, o.DarkViews} {
-		if !slices.Contains([]Guess{"", GuessAuto, GuessYes, GuessNo}, guess) {
-			return fmt.Errorf("%q is no answer about counts, hot pixels or dark views; choose auto, yes or no", guess)
-		}
-	}
-	for _, number := range []struct {
-		name      string
-		value     *float64
-		low, high float64
-	}{
-		{"a tilt axis", o.TiltAxis, -360, 360}, {"a tilt offset", o.TiltOffset, -360, 360},
-		{"an X-axis tilt", o.XAxisTilt, -maxXAxisTilt, maxXAxisTilt}, {"a z shift", o.ZShift, -maxSide, maxSide},
-		{"a pixel size", &o.PixelSize, 0, 1e6}, {"a dose", &o.DosePerView, 0, 1e3},
-	} {
-		if v := number.value; v != nil && (math.IsNaN(*v) || *v < number.low || *v > number.high) {
-			return fmt.Errorf("%s of %g is out of range; give %g to %g", number.name, *v, number.low, number.high)
-		}
-	}
-	switch {
-	case !slices.Contains([]Alignment{"", AlignmentAuto, AlignmentNone, AlignmentFile, AlignmentCoarse}, o.Alignment):
-		return fmt.Errorf("there is no alignment %q; choose auto, none, file or coarse", o.Alignment)
-	case !slices.Contains([]AngleUnit{"", Degrees, Radians}, o.AngleUnit):
-		return fmt.Errorf("there is no angle unit %q; choose degrees or radians", o.AngleUnit)
-	case o.Bin < 0 || o.Bin > maxBin:
-		return fmt.Errorf("a binning of %d is out of range; give 1 to %d", o.Bin, maxBin)
-	}
-	return Settings{Threads: o.Threads}.Check()
-}
+// WeightsByDose tells whether the views are weighted. A dose that is given asks for that too.
+func (o OpenOptions) WeightsByDose() bool { return o.DoseWeight || o.DosePerView > 0 }

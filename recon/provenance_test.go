@@ -3,9 +3,13 @@ package recon
 import (
 	"encoding/json"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/setting"
 )
 
 func TestHowFarEachChangeReaches(t *testing.T) {
@@ -16,7 +20,7 @@ func TestHowFarEachChangeReaches(t *testing.T) {
 	pixelSize := func(p *Provenance) { p.Inputs.Options.PixelSize = 3 }
 	for name, c := range map[string]struct {
 		both, now edit
-		want      Reach
+		want      setting.Reach
 	}{
 		"the machine": {now: func(p *Provenance) { p.Settings.Threads, p.Settings.Memory = 3, 1<<30 }},
 		"typed defaults": {now: func(p *Provenance) {
@@ -24,20 +28,20 @@ func TestHowFarEachChangeReaches(t *testing.T) {
 			p.Inputs.Options = OpenOptions{Bin: 2, Alignment: AlignmentAuto, Counts: GuessAuto}
 		}},
 		"the WBP's filter":        {now: func(p *Provenance) { p.Settings.Filter = FilterRamp }},
-		"a filter":                {wbp, func(p *Provenance) { p.Settings.Filter = FilterRamp }, ReachTraining},
+		"a filter":                {wbp, func(p *Provenance) { p.Settings.Filter = FilterRamp }, setting.ReachTraining},
 		"the steps of a WBP":      {both: wbp, now: func(p *Provenance) { p.Settings.Steps, p.Settings.Strength = 9, new(1.0) }},
 		"the steps of a model":    {both: applied, now: func(p *Provenance) { p.Settings.Steps = 9 }},
-		"the steps":               {nil, func(p *Provenance) { p.Settings.Steps = 9 }, ReachTraining},
-		"the strength":            {nil, func(p *Provenance) { p.Settings.Strength = new(0.0) }, ReachVolume},
-		"the origin":              {nil, func(p *Provenance) { p.Settings.Origin = OriginIMOD }, ReachHeader},
-		"the pixel size":          {nil, pixelSize, ReachHeader},
-		"a pixel size with doses": {doses, pixelSize, ReachTraining},
-		"a pixel size that bins":  {nil, func(p *Provenance) { p.Inputs.Options.PixelSize, p.Inputs.Bin = 3, 4 }, ReachTraining},
-		"the hand":                {nil, func(p *Provenance) { p.Settings.FlipAngles = true }, ReachTraining},
-		"the exclusions":          {nil, func(p *Provenance) { p.Settings.Exclude = nil }, ReachTraining},
-		"the tilt axis":           {nil, func(p *Provenance) { p.Inputs.Options.TiltAxis = new(0.0) }, ReachTraining},
-		"the mask":                {nil, func(p *Provenance) { p.Mask = "b" }, ReachTraining},
-		"the model":               {applied, func(p *Provenance) { p.Model = "b" }, ReachTraining},
+		"the steps":               {nil, func(p *Provenance) { p.Settings.Steps = 9 }, setting.ReachTraining},
+		"the strength":            {nil, func(p *Provenance) { p.Settings.Strength = new(0.0) }, setting.ReachVolume},
+		"the origin":              {nil, func(p *Provenance) { p.Settings.Origin = OriginIMOD }, setting.ReachHeader},
+		"the pixel size":          {nil, pixelSize, setting.ReachHeader},
+		"a pixel size with doses": {doses, pixelSize, setting.ReachTraining},
+		"a pixel size that bins":  {nil, func(p *Provenance) { p.Inputs.Options.PixelSize, p.Inputs.Bin = 3, 4 }, setting.ReachTraining},
+		"the hand":                {nil, func(p *Provenance) { p.Settings.FlipAngles = true }, setting.ReachTraining},
+		"the exclusions":          {nil, func(p *Provenance) { p.Settings.Exclude = nil }, setting.ReachTraining},
+		"the tilt axis":           {nil, func(p *Provenance) { p.Inputs.Options.TiltAxis = new(0.0) }, setting.ReachTraining},
+		"the mask":                {nil, func(p *Provenance) { p.Mask = "b" }, setting.ReachTraining},
+		"the model":               {applied, func(p *Provenance) { p.Model = "b" }, setting.ReachTraining},
 	} {
 		made := Provenance{Inputs: Inputs{Bin: 2, Thickness: 30}, Settings: Settings{Exclude: []int{1, 2}}}
 		if c.both != nil {
@@ -45,7 +49,7 @@ func TestHowFarEachChangeReaches(t *testing.T) {
 		}
 		now := made
 		c.now(&now)
-		if changes := made.Changes(now); changes.Reach() != c.want || (len(changes) == 0) != (c.want == ReachNothing) {
+		if changes := made.Changes(now); changes.Reach() != c.want || (len(changes) == 0) != (c.want == setting.ReachNothing) {
 			t.Errorf("%s: %q reaches %d, want %d", name, changes, changes.Reach(), c.want)
 		}
 	}
@@ -76,4 +80,11 @@ func TestFilesAreComparedByWhatTheyHold(t *testing.T) {
 	expect("TS.xf has changed")
 	must(0, os.Remove("b/TS.xf"))(t)
 	expect("TS.xf is no longer used")
+}
+
+func saveSeries(t *testing.T, stem string, series *Series) {
+	t.Helper()
+	must(0, os.MkdirAll(filepath.Dir(stem), 0o700))(t)
+	must(0, mrcio.WriteStack(stem+".mrc", series.Views, ""))(t)
+	must(0, mrcio.WriteAngles(stem+".tlt", series.Angles))(t)
 }

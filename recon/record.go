@@ -2,12 +2,17 @@ package recon
 
 import (
 	"cmp"
+	"maps"
 	"runtime"
 	"slices"
 	"time"
+
+	"github.com/unwedge/unwedge/mrcio/safefile"
+	"github.com/unwedge/unwedge/recon/evidence"
 )
 
-const recordFormat = 2
+// RecordFormat is the version of the records that are written now.
+const RecordFormat = 2
 
 // Record says how a result was made, and what speaks for it with no truth at hand.
 type Record struct {
@@ -28,16 +33,24 @@ type Record struct {
 	StageSeconds map[Stage]float64 `json:"stageSeconds"`
 	Warnings     []string          `json:"warnings,omitempty"`
 
-	Evidence
+	evidence.Evidence
 
 	// Records of format 1 lack these.
 	Volume     *VolumeStamp `json:"volume,omitempty"` // set when it is saved
 	Provenance *Provenance  `json:"provenance,omitempty"`
+	// Command makes the same volume again, from the folder of the record's file. It too is set when that is saved.
+	Command string `json:"command,omitempty"`
+}
+
+// VolumeStamp ties a record to the volume beside it.
+type VolumeStamp struct {
+	Name   safefile.Path `json:"name"`
+	Digest string        `json:"digest"` // of its samples, so that a header may be edited
 }
 
 func (t *task) openRecord() *Record {
 	r := &Record{
-		Format: recordFormat, Version: Version, Started: time.Now().UTC().Truncate(time.Second), Inputs: []string{},
+		Format: RecordFormat, Version: Version, Started: time.Now().UTC().Truncate(time.Second), Inputs: []string{},
 		Settings: t.settingsInEffect(), Seed: t.job.Settings.Seed, Measured: [2]float64{t.measured.Low, t.measured.High},
 		Size: [3]int{t.region.Width, t.region.Height, t.thickness}, VoxelSize: t.input().VoxelSize,
 		Provenance: new(t.job.Provenance()),
@@ -51,8 +64,14 @@ func (t *task) openRecord() *Record {
 	for _, source := range sources {
 		r.Inputs = append(r.Inputs, source.String())
 	}
+	if path := t.job.ModelPath; path != "" {
+		r.Inputs = append(r.Inputs, Source{path, "the model"}.String())
+	}
+	if path := t.job.MaskPath; path != "" {
+		r.Inputs = append(r.Inputs, Source{path, "the mask"}.String())
+	}
 	if t.held != nil {
-		r.HeldOut = &HeldOutRecord{Views: t.held.kept, Angles: t.held.geometry.Angles}
+		r.HeldOut = &evidence.HeldOut{Views: t.held.kept, Angles: t.held.geometry.Angles}
 	}
 	return r
 }
@@ -74,10 +93,34 @@ func (t *task) closeRecord(result *Result) *Record {
 	r := t.record
 	r.Seconds, r.StageSeconds = time.Since(t.clock.started).Seconds(), t.clock.seconds
 	if result.Model != nil {
-		r.Steps = result.Model.Steps()
+		r.Steps, r.Provenance.Stopped = result.Model.Steps(), t.job.Model == nil && t.job.Control.isFinished()
 	}
 	if r.HeldOut != nil && r.Settings.Method == MethodWBP {
 		r.HeldOut.Result = r.HeldOut.WBP
 	}
 	return r
+}
+
+// WithTrainingOf is for a run that applied an earlier run's network again, at another strength. It
+// returns the record of one run that did both.
+func (r *Record) WithTrainingOf(earlier *Record) *Record {
+	if r == nil || earlier == nil {
+		return r
+	}
+	both := *r
+	both.Started, both.Epochs, both.KeptEpoch = earlier.Started, earlier.Epochs, earlier.KeptEpoch
+	both.Settings = earlier.Settings
+	both.Settings.Strength, both.Settings.Origin = r.Settings.Strength, r.Settings.Origin
+	if seconds, trained := earlier.StageSeconds[StageTrain]; trained {
+		both.Seconds, both.StageSeconds = r.Seconds+seconds, map[Stage]float64{StageTrain: seconds}
+		maps.Copy(both.StageSeconds, r.StageSeconds)
+	}
+	isRepeated := func(warning string) bool { return slices.Contains(r.Warnings, warning) }
+	both.Warnings = slices.Concat(r.Warnings, slices.DeleteFunc(slices.Clone(earlier.Warnings), isRepeated))
+	if r.Provenance != nil && earlier.Provenance != nil {
+		both.Provenance = new(*earlier.Provenance)
+		both.Provenance.Inputs = r.Provenance.Inputs
+		both.Provenance.Settings.Strength, both.Provenance.Settings.Origin = r.Provenance.Settings.Strength, r.Provenance.Settings.Origin
+	}
+	return &both
 }

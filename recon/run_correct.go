@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/evidence"
 	"github.com/unwedge/unwedge/recon/internal/blend"
 	"github.com/unwedge/unwedge/recon/internal/consistency"
 	"github.com/unwedge/unwedge/recon/internal/ddw"
@@ -23,7 +24,7 @@ func (s *subject) correct(ctx context.Context, result *Result, wedgeGain float64
 	}
 	// Above the default, less of the measured data is let back in, and at 1 none.
 	letBack := min(1, (1-strength)/(1-DefaultStrength))
-	wedge := &WedgeRecord{Network: s.fullness(result.Volume), Gain: wedgeGain}
+	wedge := &evidence.Wedge{Network: s.fullness(result.Volume), Gain: wedgeGain}
 	var err error
 	switch {
 	case s.plan.Published:
@@ -78,14 +79,14 @@ func (s *subject) blendHalves(ctx context.Context, result *Result, allowed blend
 	if err := s.shrink(ctx, result); err != nil || !s.hasHalves() {
 		return blend.Unchanged(), result.Halves, err
 	}
-	evidence, err := s.source.Weigh(ctx, result.Halves)
+	sums, err := s.source.Weigh(ctx, result.Halves)
 	if err != nil {
 		return weights, blended, err
 	}
-	weights, scores := evidence.Choose(allowed)
+	weights, scores := sums.Choose(allowed)
 	for shell, score := range scores {
 		weights.Wedge[shell] *= wedgeGain
-		s.record.Scales = append(s.record.Scales, ScaleRecord{
+		s.record.Scales = append(s.record.Scales, evidence.Scale{
 			From: scales.Edges[shell], To: scales.Edges[shell+1],
 			Network: weights.Network[shell], Adaptive: weights.Local[shell], Linear: weights.Linear[shell],
 			NetworkPredicts: score.Network, FilterPredicts: score.Filter, ResultPredicts: score.Mix,
@@ -115,7 +116,7 @@ func (s *subject) correctSlab(ctx context.Context, result *Result, wedgeGain, le
 	if err != nil {
 		return err
 	}
-	s.record.Fit = &FitRecord{Rays: projection.Slab.String(), WedgeGain: wedgeGain}
+	s.record.Fit = &evidence.Fit{Rays: projection.Slab.String(), WedgeGain: wedgeGain}
 	for shell, verdict := range verdicts {
 		if verdict.UseFilter {
 			weights.Network[shell], weights.Wedge[shell], weights.Local[shell] = 0, 0, 0
@@ -149,7 +150,7 @@ func (s *subject) correctBox(ctx context.Context, result *Result, letBack float6
 // fitBox fits a specimen that lies within the box.
 func (s *subject) fitBox(ctx context.Context, volume *mrcio.Volume, estimates [2]*mrcio.Volume, letBack float64, progress func(float64)) error {
 	halves := s.sampleHalves()
-	s.record.Fit = &FitRecord{Rays: s.parts[ddw.All].Geometry.Rays.String()}
+	s.record.Fit = &evidence.Fit{Rays: s.parts[ddw.All].Geometry.Rays.String()}
 	prior, err := halves.Choose(ctx, estimates, leastsquares.Steps)
 	if err != nil {
 		return err

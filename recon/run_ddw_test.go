@@ -2,6 +2,7 @@ package recon
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"math"
 	"path/filepath"
@@ -171,7 +172,7 @@ func TestOddInputsGiveFiniteVolumes(t *testing.T) {
 					t.Errorf("a volume is %d x %d x %d, with %+v", v.NX, v.NY, v.NZ, stats)
 				}
 			}
-			if err := result.Record.Save(filepath.Join(t.TempDir(), "record.json")); err != nil {
+			if _, err := json.Marshal(result.Record); err != nil {
 				t.Error(err)
 			}
 		})

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/evidence"
 	"github.com/unwedge/unwedge/recon/internal/background"
 	"github.com/unwedge/unwedge/recon/internal/grid"
 	"github.com/unwedge/unwedge/recon/internal/heldout"
@@ -75,7 +76,7 @@ func (t *task) heldOutViews(ctx context.Context) (views projection.Views, band g
 }
 
 // scoreHeldOut says how well a working volume, or the band of it that is scored, predicts the held views.
-func (t *task) scoreHeldOut(ctx context.Context, volume *mrcio.Volume) (variance float64, detail DetailScore, err error) {
+func (t *task) scoreHeldOut(ctx context.Context, volume *mrcio.Volume) (variance float64, detail evidence.DetailScore, err error) {
 	views, band, err := t.heldOutViews(ctx)
 	if err != nil {
 		return 0, detail, err
@@ -93,7 +94,7 @@ func (t *task) scoreHeldOut(ctx context.Context, volume *mrcio.Volume) (variance
 		}
 	}
 	mean := func(values []float64) float64 { return floats.Sum(values) / float64(max(1, len(values))) }
-	return variance, DetailScore{mean(correlations), mean(within), mean(beyond)}, err
+	return variance, evidence.DetailScore{All: mean(correlations), Within: mean(within), Beyond: mean(beyond)}, err
 }
 
 // scoreResult records how well a method's working volume predicts the held views, if there are any.

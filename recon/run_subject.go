@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/evidence"
 	"github.com/unwedge/unwedge/recon/internal/background"
 	"github.com/unwedge/unwedge/recon/internal/ddw"
 	"github.com/unwedge/unwedge/recon/internal/gold"
@@ -121,10 +122,10 @@ func (s *subject) splitViews(ctx context.Context) (err error) {
 
 func (s *subject) recordBackground() {
 	model := s.background
-	s.record.Background = &BackgroundRecord{OutsideShare: model.OutsideShare, Margin: model.Margin, Agreement: model.Agreement}
+	s.record.Background = &evidence.Background{OutsideShare: model.OutsideShare, Margin: model.Margin, Agreement: model.Agreement}
 	for i, factor := range model.Factors {
 		if factor != 1 {
-			s.record.Background.Factors = append(s.record.Background.Factors, ViewFactor{s.kept[i], factor})
+			s.record.Background.Factors = append(s.record.Background.Factors, evidence.ViewFactor{View: s.kept[i], Factor: factor})
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"math"
 
 	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/evidence"
 	"github.com/unwedge/unwedge/recon/internal/background"
 	"github.com/unwedge/unwedge/recon/internal/grid"
 	"github.com/unwedge/unwedge/recon/internal/leastsquares"
@@ -102,7 +103,6 @@ func (t *task) input() *mrcio.Volume {
 
 // start gets the task ready to work.
 func (t *task) start(pool *parallel.Pool) {
-	collectInTime()
 	t.pool, t.clock, t.record = pool, newClock(), t.openRecord()
 	if t.job.Series == nil {
 		return
@@ -116,7 +116,7 @@ func (t *task) start(pool *parallel.Pool) {
 	t.views = t.occlusions.Filled(pool, views)
 	for i, view := range t.kept {
 		if share := t.occlusions.Share(i); share > 0 {
-			t.record.Occluded = append(t.record.Occluded, OccludedView{view, share})
+			t.record.Occluded = append(t.record.Occluded, evidence.OccludedView{View: view, Share: share})
 		}
 	}
 }

@@ -91,7 +91,7 @@ func TestRunFollowsTheInputsScale(t *testing.T) {
 func TestRunRefusesBadJobs(t *testing.T) {
 	for want, spoil := range map[string]func(*Job){
 		"no tilt series":         func(j *Job) { j.Series = nil },
-		"no filter":              func(j *Job) { j.Settings.Filter = "sharp" },
+		`filter: "sharp"`:        func(j *Job) { j.Settings.Filter = "sharp" },
 		"a.mrc: the views hold":  func(j *Job) { j.Series.Views.Data[5] = float32(math.NaN()) },
 		"view 46 can't":          func(j *Job) { j.Settings.Exclude = []int{45} },
 		"reaches outside":        func(j *Job) { j.Settings.Region = Region{X: 70, Width: math.MaxInt} },

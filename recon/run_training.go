@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/unwedge/unwedge/recon/evidence"
 	"github.com/unwedge/unwedge/recon/internal/ddw"
 	"github.com/unwedge/unwedge/recon/internal/parallel"
 	"github.com/unwedge/unwedge/recon/internal/unet"
@@ -152,7 +153,7 @@ func (s *subject) runEpochs(ctx context.Context, training *ddw.Training, saved *
 		if err := saved.save(training.Progress); err != nil {
 			s.warn(fmt.Sprintf("training goes on, but can't be resumed past its last checkpoint: %v", err))
 		}
-		s.record.Epochs = append(s.record.Epochs, EpochRecord{epoch.Step, epoch.TrainingLoss, epoch.ValidationLoss})
+		s.record.Epochs = append(s.record.Epochs, evidence.Epoch{Step: epoch.Step, TrainingLoss: epoch.TrainingLoss, ValidationLoss: epoch.ValidationLoss})
 		if s.job.OnEpoch == nil {
 			continue
 		}

@@ -4,8 +4,158 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
+
+	"github.com/unwedge/unwedge/recon/setting"
 )
+
+// Settings says how to reconstruct. [Table] describes each field, whose zero value is its default. It can be stored as JSON.
+type Settings struct {
+	Method     Method   `json:"method,omitempty"`
+	Filter     Filter   `json:"filter,omitempty"`
+	Preset     Preset   `json:"preset,omitempty"`
+	Thickness  int      `json:"thickness,omitempty"`
+	FlipAngles bool     `json:"flipAngles,omitempty"`
+	Exclude    []int    `json:"exclude,omitempty"` // counted from 0
+	Region     Region   `json:"region,omitzero"`
+	HoldOut    bool     `json:"holdOut,omitempty"`
+	Origin     Origin   `json:"origin,omitempty"`
+	Seed       uint64   `json:"seed,omitempty"`
+	Strength   *float64 `json:"strength,omitempty"`
+
+	Threads int    `json:"threads,omitempty"`
+	Memory  int64  `json:"memory,omitempty"` // bytes
+	Device  Device `json:"device,omitempty"`
+
+	Recipe       Recipe  `json:"recipe,omitempty"`
+	Network      Network `json:"network,omitempty"`
+	Channels     int     `json:"channels,omitempty"`
+	Depth        int     `json:"depth,omitempty"`
+	Patch        int     `json:"patch,omitempty"`
+	Batch        int     `json:"batch,omitempty"`
+	Steps        int     `json:"steps,omitempty"`
+	LearningRate float64 `json:"learningRate,omitempty"`
+}
+
+// DefaultStrength gives the volume that best predicts unseen views.
+const DefaultStrength = 0.5
+
+const maxThreads = 1024
+
+// Table lists all that a user can choose, bound to the fields of some options and settings. Either may be nil.
+// The flags, validation, commands, the rule for what is current and the manual's reference all come from it.
+func Table(o *OpenOptions, s *Settings) setting.Table {
+	o, s = cmp.Or(o, new(OpenOptions)), cmp.Or(s, new(Settings))
+	const (
+		series, output, network, training = setting.Series, setting.Output, setting.Network, setting.Training
+		header, volume, all               = setting.ReachHeader, setting.ReachVolume, setting.ReachTraining
+		beside, fromTiltCom               = "found beside the stack", "from tilt.com"
+	)
+	guess := func(field *Guess) setting.Value { return setting.Choice(field, GuessAuto, GuessYes, GuessNo) }
+	return setting.Table{
+		{Name: "method", Group: "Result", Value: setting.Choice(&s.Method, Methods()...), Default: "ddw", Needs: series | output, Outdates: all,
+			Help: "DeepDeWedge, weighted back-projection or SIRT"},
+		{Name: "filter", Group: "Result", Value: setting.Choice(&s.Filter, Filters()...), Default: "imod", Needs: series | setting.WBP, Outdates: all,
+			Help: "the WBP's filter, which doesn't affect DeepDeWedge"},
+		{Name: "strength", Group: "Result", Value: setting.Optional(&s.Strength, 0, 1), Default: fmt.Sprint(DefaultStrength), Needs: network | output, Outdates: volume,
+			Help: "how much noise goes: 0 keeps the measured data as they are, and 1 is the network's own estimate"},
+		{Name: "hold-out", Group: "Result", Value: setting.Switch(&s.HoldOut), Needs: series | output, Outdates: all,
+			Help: "keep a few views out of everything, and report how well they are predicted"},
+
+		{Name: "thickness", Group: "Geometry", Value: setting.Whole(&s.Thickness, 1, maxSide), Unit: "voxels", Needs: series, Outdates: all,
+			Unset: "from tilt.com, or the stack's width up to 300", Help: "the size in z, after binning"},
+		{Name: "z-shift", Group: "Geometry", Value: setting.Optional(&o.ZShift, -maxSide, maxSide), Unit: "voxels", Needs: series, Outdates: all,
+			Unset: fromTiltCom, Help: "from the tilt axis up to the volume's centre"},
+		{Name: "tilt-offset", Group: "Geometry", Value: setting.Optional(&o.TiltOffset, -360, 360), Unit: "degrees", Needs: series, Outdates: all,
+			Unset: fromTiltCom, Help: "what is added to each angle"},
+		{Name: "x-axis-tilt", Group: "Geometry", Value: setting.Optional(&o.XAxisTilt, -maxXAxisTilt, maxXAxisTilt), Unit: "degrees", Needs: series, Outdates: all,
+			Unset: "minus tilt.com's XAXISTILT", Help: "the specimen's tilt about x"},
+		{Name: "flip-angles", Group: "Geometry", Value: setting.Switch(&s.FlipAngles), Needs: series, Outdates: all,
+			Help: "negate the angles, which mirrors the volume in z"},
+		{Name: "exclude", Group: "Geometry", Value: setting.Views(&s.Exclude), Needs: series, Outdates: all,
+			Unset: "none", Help: "the views to leave out"},
+		{Name: "region", Group: "Geometry", Value: regionValue(&s.Region), Outdates: all,
+			Unset: "the whole field", Help: "work on only a part of the field, in binned voxels counted from 0"},
+		{Name: "origin", Group: "Geometry", Value: setting.Choice(&s.Origin, Origins()...), Default: "stack", Needs: series | output, Outdates: header,
+			Help: "whose origin the header gets: the stack's, or the one that IMOD writes"},
+
+		{Name: "preset", Group: "Training", Value: setting.Choice(&s.Preset, Presets()...), Default: "standard", Needs: network, Outdates: all,
+			Help: "how long to train, and how thoroughly to apply the network"},
+		{Name: "steps", Group: "Training", Value: setting.Whole(&s.Steps, 1, 100_000_000), Needs: training, Outdates: all,
+			Unset: "by the preset", Help: "how many steps to train for"},
+		{Name: "seed", Group: "Training", Value: setting.Seed(&s.Seed), Needs: training, Outdates: all,
+			Unset: "0", Help: "the same seed gives the same volume on the same machine"},
+
+		{Name: "recipe", Group: "Network", Value: setting.Choice(&s.Recipe, RecipeUnwedge, RecipePaper), Default: "unwedge", Needs: training, Outdates: all,
+			Help: "train and apply our way, or as published"},
+		{Name: "network", Group: "Network", Value: setting.Choice(&s.Network, NetworkLight, NetworkPaper), Needs: training, Outdates: all,
+			Unset: "by the recipe", Help: "the family of the network"},
+		{Name: "channels", Group: "Network", Value: setting.Whole(&s.Channels, 1, 512), Needs: training, Outdates: all,
+			Unset: "by the network", Help: "the channels at full resolution"},
+		{Name: "depth", Group: "Network", Value: setting.Whole(&s.Depth, 1, 5), Needs: training, Outdates: all,
+			Unset: "by the network", Help: "how often the network halves the resolution"},
+		{Name: "patch", Group: "Network", Value: setting.Whole(&s.Patch, minPatch, maxPatch), Unit: "voxels", Needs: network, Outdates: all,
+			Unset: "by the recipe or the model", Help: "the side of a training cube; for a checkpoint of ddw, its subtomo_size if that isn't 96"},
+		{Name: "batch-size", Group: "Network", Value: setting.Whole(&s.Batch, 1, maxBatch), Needs: training, Outdates: all,
+			Unset: "by the recipe", Help: "the cubes in each step"},
+		{Name: "learning-rate", Group: "Network", Value: setting.Positive(&s.LearningRate, 1), Needs: training, Outdates: all,
+			Unset: "by the recipe", Help: "the optimiser's rate"},
+
+		{Name: "wedge", Group: "Input", Value: setting.Positive(&o.Wedge, 179), Unit: "degrees", Needs: setting.Tomograms, Outdates: all,
+			Unset: "from the angles or the model", Help: "the input is tomograms, whose missing wedge is this wide in all: 60 for tilts of ±60°"},
+		{Name: "angles", Group: "Input", Value: setting.File(&o.AnglesPath), Outdates: all,
+			Unset: beside, Help: "the tilt angles: a list, an .mdoc or an .aln"},
+		{Name: "angle-unit", Group: "Input", Value: setting.Choice(&o.AngleUnit, Degrees, Radians), Outdates: all,
+			Unset: "degrees, if they look so", Help: "take the angles as written, in this unit"},
+		{Name: "odd", Group: "Input", Value: setting.File(&o.OddPath), Needs: series, Outdates: all,
+			Unset: "none", Help: "a stack from the odd movie frames; the main one is then from the even frames"},
+		{Name: "mdoc", Group: "Input", Value: setting.File(&o.MdocPath), Needs: series, Outdates: all,
+			Unset: beside, Help: "the .mdoc, for the pixel size, the axis and the doses"},
+		{Name: "tilt-com", Group: "Input", Value: setting.File(&o.TiltComPath), Needs: series, Outdates: all,
+			Unset: beside, Help: "IMOD's tilt.com, for the thickness, the offsets and excluded views"},
+		{Name: "pixel-size", Group: "Input", Value: setting.Positive(&o.PixelSize, 1e6), Unit: "Å", Outdates: header,
+			Unset: "from the header or the .mdoc", Help: "the pixel size before binning"},
+		{Name: "insist", Group: "Input", Value: setting.Switch(&o.Insist), Outdates: all,
+			Help: "take the files and the settings at their word, even where the data contradict them"},
+
+		{Name: "bin", Group: "Preparation", Value: setting.Whole(&o.Bin, 1, maxBin), Needs: series, Outdates: all,
+			Unset: "1, or 10 to 15 Å a pixel for a large raw stack", Help: "bin the views by this factor"},
+		{Name: "counts", Group: "Preparation", Value: guess(&o.Counts), Default: "auto", Needs: series, Outdates: all,
+			Help: "take the logarithm and normalise each view, as for detector counts"},
+		{Name: "hot-pixels", Group: "Preparation", Value: guess(&o.HotPixels), Default: "auto", Needs: series, Outdates: all,
+			Help: "replace hot and dead pixels"},
+		{Name: "dark-views", Group: "Preparation", Value: guess(&o.DarkViews), Default: "auto", Needs: series, Outdates: all,
+			Help: "leave out dark views"},
+		{Name: "dose-weight", Group: "Preparation", Value: setting.Switch(&o.DoseWeight), Needs: series, Outdates: all,
+			Help: "weight the views by their accumulated dose"},
+		{Name: "dose", Group: "Preparation", Value: setting.Positive(&o.DosePerView, 1e3), Unit: "e/Å²", Needs: series, Outdates: all,
+			Unset: "from the .mdoc or _TLT.txt", Help: "each view's dose; giving it turns dose weighting on"},
+
+		{Name: "align", Group: "Alignment", Value: setting.Choice(&o.Alignment, AlignmentAuto, AlignmentNone, AlignmentFile, AlignmentCoarse), Default: "auto", Needs: series, Outdates: all,
+			Help: "how to align the views"},
+		{Name: "align-file", Group: "Alignment", Value: setting.File(&o.AlignmentPath), Needs: series, Outdates: all,
+			Unset: beside, Help: "the .xf or .aln"},
+		{Name: "tilt-axis", Group: "Alignment", Value: setting.Optional(&o.TiltAxis, -360, 360), Unit: "degrees", Needs: series, Outdates: all,
+			Unset: "from the .mdoc", Help: "the axis's angle from y, for a raw stack with no alignment file"},
+
+		{Name: "threads", Group: "Machine", Value: setting.Whole(&s.Threads, 1, maxThreads),
+			Unset: "all cores, or those of the Slurm job", Help: "how many threads to use"},
+		{Name: "memory", Group: "Machine", Value: setting.Bytes(&s.Memory),
+			Unset: "what the machine has", Help: "the most memory to use"},
+		{Name: "device", Group: "Machine", Value: deviceValue(&s.Device), Default: "cpu",
+			Help: "where the network runs: cpu, or xla:cuda in a build with XLA"},
+	}
+}
+
+// Check reports the first option or setting that no input could make valid.
+func Check(options OpenOptions, settings Settings) error {
+	if err := Table(&options, &settings).Check(); err != nil {
+		return err
+	}
+	return settings.design().check()
+}
+
+// Check reports the first setting that no input could make valid.
+func (s Settings) Check() error { return Check(OpenOptions{}, s) }
 
 // Method is a way to reconstruct.
 type Method string
@@ -16,6 +166,9 @@ const (
 	MethodWBP         Method = "wbp"
 	MethodSIRT        Method = "sirt" // stopped where it best predicts views that it hasn't seen
 )
+
+// Methods lists the methods, the default first.
+func Methods() []Method { return []Method{MethodDeepDeWedge, MethodWBP, MethodSIRT} }
 
 // Filter is the radial weighting of a WBP.
 type Filter string
@@ -28,6 +181,9 @@ const (
 	FilterSIRTLike Filter = "sirt-like" // the contrast of some iterations of SIRT
 )
 
+// Filters lists the filters.
+func Filters() []Filter { return []Filter{FilterRamp, FilterIMOD, FilterHamming, FilterSIRTLike} }
+
 // Preset is how long DeepDeWedge trains.
 type Preset string
 
@@ -37,6 +193,9 @@ const (
 	PresetStandard Preset = "standard"
 	PresetBest     Preset = "best"
 )
+
+// Presets lists the presets, quickest first.
+func Presets() []Preset { return []Preset{PresetQuick, PresetStandard, PresetBest} }
 
 // Origin is the convention for the origin in a tomogram's header.
 type Origin string
@@ -50,47 +209,6 @@ const (
 // Origins lists the origins, the default first.
 func Origins() []Origin { return []Origin{OriginStack, OriginIMOD} }
 
-// Methods lists the methods, the default first.
-func Methods() []Method { return []Method{MethodDeepDeWedge, MethodWBP, MethodSIRT} }
-
-// Filters lists the filters.
-func Filters() []Filter { return []Filter{FilterRamp, FilterIMOD, FilterHamming, FilterSIRTLike} }
-
-// Presets lists the presets, quickest first.
-func Presets() []Preset { return []Preset{PresetQuick, PresetStandard, PresetBest} }
-
-// Settings says how to reconstruct. The zero value of each field is its default.
-// It can be stored as JSON.
-type Settings struct {
-	Method     Method `json:"method,omitempty"`     // default: MethodDeepDeWedge
-	Filter     Filter `json:"filter,omitempty"`     // default: FilterIMOD; it doesn't affect DeepDeWedge
-	Preset     Preset `json:"preset,omitempty"`     // default: PresetStandard
-	Thickness  int    `json:"thickness,omitempty"`  // voxels in z; default: [Series.DefaultThickness]
-	FlipAngles bool   `json:"flipAngles,omitempty"` // negate the angles, which mirrors the volume in z
-	Exclude    []int  `json:"exclude,omitempty"`    // views to leave out, counted from 0
-	Region     Region `json:"region,omitzero"`      // default: the whole field of view
-	HoldOut    bool   `json:"holdOut,omitempty"`    // keep a few views out of everything, to score the result
-	Origin     Origin `json:"origin,omitempty"`     // default: OriginStack
-	Seed       uint64 `json:"seed,omitempty"`
-	// Strength, from 0 to 1, is how much of the noise DeepDeWedge removes where the data were measured.
-	// It acts after training. The default is [DefaultStrength].
-	Strength *float64 `json:"strength,omitempty"`
-
-	Threads int    `json:"threads,omitempty"` // default: all cores; the result doesn't depend on it
-	Memory  int64  `json:"memory,omitempty"`  // the most bytes to hold, garbage aside; default: what the machine has
-	Device  Device `json:"device,omitempty"`  // default: DeviceCPU
-
-	// The defaults of the rest follow from the recipe and the preset, or from the job's model.
-	Recipe       Recipe  `json:"recipe,omitempty"`
-	Network      Network `json:"network,omitempty"`
-	Channels     int     `json:"channels,omitempty"` // at full resolution
-	Depth        int     `json:"depth,omitempty"`    // how often the network halves the resolution
-	Patch        int     `json:"patch,omitempty"`    // the side of a training cube
-	Batch        int     `json:"batch,omitempty"`    // cubes in a step
-	Steps        int     `json:"steps,omitempty"`
-	LearningRate float64 `json:"learningRate,omitempty"`
-}
-
 // Region is a part of the volume in x and y, in voxels counted from 0. A Width or
 // Height of 0 reaches to the volume's end.
 type Region struct {
@@ -100,32 +218,28 @@ type Region struct {
 	Height int `json:"height"`
 }
 
-// DefaultStrength gives the volume that best predicts unseen views.
-const DefaultStrength = 0.5
-
-const maxThreads = 1024
-
-// Check reports the first setting that no series could make valid.
-func (s Settings) Check() error {
-	switch {
-	case s.Method != "" && !slices.Contains(Methods(), s.Method):
-		return fmt.Errorf("there is no method %q; choose ddw, wbp or sirt", s.Method)
-	case s.Filter != "" && !slices.Contains(Filters(), s.Filter):
-		return fmt.Errorf("there is no filter %q; choose ramp, imod, hamming or sirt-like", s.Filter)
-	case s.Preset != "" && !slices.Contains(Presets(), s.Preset):
-		return fmt.Errorf("there is no preset %q; choose quick, standard or best", s.Preset)
-	case s.Origin != "" && !slices.Contains(Origins(), s.Origin):
-		return fmt.Errorf("there is no origin %q; choose stack or imod", s.Origin)
-	case s.Thickness < 0 || s.Thickness > maxSide:
-		return fmt.Errorf("a thickness of %d is out of range; give 1 to %d voxels", s.Thickness, maxSide)
-	case min(s.Region.X, s.Region.Y, s.Region.Width, s.Region.Height) < 0:
-		return errors.New("the region has a negative start or size; give voxels counted from 0")
-	case s.Strength != nil && !(*s.Strength >= 0 && *s.Strength <= 1):
-		return fmt.Errorf("a strength of %g is out of range; give 0 to 1", *s.Strength)
-	case s.Threads < 0 || s.Threads > maxThreads:
-		return fmt.Errorf("%d threads is out of range; give 1 to %d", s.Threads, maxThreads)
-	case s.Memory < 0:
-		return errors.New("the memory limit is negative; give a number of bytes")
+func regionValue(field *Region) setting.Value {
+	parse := func(text string) (r Region, err error) {
+		if _, err := fmt.Sscanf(text+"\n", "%d,%d,%d,%d\n", &r.X, &r.Y, &r.Width, &r.Height); err != nil {
+			return r, fmt.Errorf("%q is no region", text)
+		}
+		return r, nil
 	}
-	return cmp.Or(s.Device.check(), s.checkTraining())
+	format := func(r Region) string {
+		if r == (Region{}) {
+			return ""
+		}
+		return fmt.Sprintf("%d,%d,%d,%d", r.X, r.Y, r.Width, r.Height)
+	}
+	return setting.Of(field, "X,Y,WIDTH,HEIGHT", "four whole numbers, as in 100,200,256,256", parse, format, func(r Region) error {
+		if min(r.X, r.Y, r.Width, r.Height) < 0 {
+			return errors.New("it has a negative start or size")
+		}
+		return nil
+	})
+}
+
+func deviceValue(field *Device) setting.Value {
+	parse := func(text string) (Device, error) { return Device(text), nil }
+	return setting.Of(field, "DEVICE", "", parse, func(d Device) string { return string(d) }, Device.check)
 }

@@ -30,25 +30,10 @@ const (
 )
 
 const (
-	maxSteps = 100_000_000
 	minPatch = 8
 	maxPatch = 256
 	maxBatch = 256
 )
-
-func (s Settings) checkTraining() error {
-	switch {
-	case s.Recipe != "" && s.Recipe != RecipeUnwedge && s.Recipe != RecipePaper:
-		return fmt.Errorf("there is no recipe %q; choose unwedge or paper", s.Recipe)
-	case s.Steps < 0 || s.Steps > maxSteps:
-		return fmt.Errorf("%d steps is out of range; give 1 to %d", s.Steps, maxSteps)
-	case s.Batch < 0 || s.Batch > maxBatch:
-		return fmt.Errorf("a batch of %d is out of range; give 1 to %d", s.Batch, maxBatch)
-	case !(s.LearningRate >= 0 && s.LearningRate <= 1):
-		return fmt.Errorf("a learning rate of %g is out of range; give a number above 0 and at most 1", s.LearningRate)
-	}
-	return s.design().check()
-}
 
 // design is all that describes a network but its weights.
 type design struct {

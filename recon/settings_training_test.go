@@ -15,10 +15,10 @@ func TestJobsThatMakeNoSenseAreRefused(t *testing.T) {
 		return &Tomograms{Even: mrcio.NewVolume(8, 8, 8), Odd: odd, WedgeLow: -60, WedgeHigh: 60}
 	}
 	for cause, job := range map[string]Job{
-		"no recipe":        {Series: series, Settings: Settings{Recipe: "mine"}},
-		"no network":       {Series: series, Settings: Settings{Network: "deep"}},
+		`recipe: "mine"`:   {Series: series, Settings: Settings{Recipe: "mine"}},
+		`network: "deep"`:  {Series: series, Settings: Settings{Network: "deep"}},
 		"patch of 18":      {Series: series, Settings: Settings{Depth: 2, Patch: 18}},
-		"depth of 70":      {Series: series, Settings: Settings{Depth: 70}},
+		"depth: 70":        {Series: series, Settings: Settings{Depth: 70}},
 		"learning rate":    {Series: series, Settings: Settings{LearningRate: math.NaN()}},
 		"ask for another":  {Series: series, Model: model, Settings: Settings{Channels: 64}},
 		"uses no model":    {Series: series, Model: model, Settings: Settings{Method: MethodWBP}},

@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon"
+	"github.com/unwedge/unwedge/recon/setting"
 )
 
 // usualWedge is that of tilts of ±60°.
@@ -16,8 +18,8 @@ const usualWedge = 60
 
 type applyFlags struct {
 	jobFlags
-	input eitherInputFlags
-	raw   bool
+	kind inputKind
+	raw  bool
 }
 
 func newApplyCommand() *cobra.Command {
@@ -37,14 +39,9 @@ A tomogram's wedge is taken to be the model's, unless --wedge or --angles gives 
 	cmd.Flags().BoolVar(&f.raw, "raw", false, "pass a volume through the network once, with the model's stored normalisation and nothing else")
 	f.registerWBPOutput(cmd)
 	f.registerDisagreement(cmd)
-	f.settings.registerFilter(cmd)
-	f.settings.registerPreset(cmd, "how thoroughly to apply the model")
-	f.settings.registerTiles(cmd)
-	f.settings.registerHoldOut(cmd)
-	f.settings.registerStrength(cmd)
-	addFlags(cmd, "Geometry", f.settings.registerGeometry)
-	addFlags(cmd, "Input", f.input.register)
-	f.registerMachine(cmd)
+	f.registerDryRun(cmd)
+	addSettings(cmd, slices.DeleteFunc(f.within(^setting.Training), func(row setting.Setting) bool { return row.Name == "method" })...)
+	f.kind.register(cmd)
 	for _, flag := range []string{"wbp-output", "disagreement", "hold-out", "region", "dry-run"} {
 		cmd.MarkFlagsMutuallyExclusive("raw", flag)
 	}
@@ -52,10 +49,10 @@ A tomogram's wedge is taken to be the model's, unless --wedge or --angles gives 
 }
 
 func (f *applyFlags) run(cmd *cobra.Command, inputs []string) (err error) {
-	var job recon.Job
-	if job.Settings, err = f.settings.settings(); err != nil {
+	if err := f.settle(); err != nil {
 		return err
 	}
+	job := recon.Job{Settings: f.settings, ModelPath: f.modelPath}
 	if f.modelPath == "" {
 		return errors.New("there is no model to apply; name one with --model")
 	}
@@ -69,7 +66,7 @@ func (f *applyFlags) run(cmd *cobra.Command, inputs []string) (err error) {
 	if f.raw {
 		return f.forward(cmd, job, inputs)
 	}
-	f.input.series.options.For = f.purpose(job)
+	f.options.For = f.purpose(job)
 	if err := f.open(cmd, &job, inputs); err != nil {
 		return err
 	}
@@ -80,22 +77,22 @@ func (f *applyFlags) run(cmd *cobra.Command, inputs []string) (err error) {
 }
 
 func (f *applyFlags) open(cmd *cobra.Command, job *recon.Job, inputs []string) error {
-	odd := f.input.series.options.OddPath
+	odd := f.options.OddPath
 	if len(inputs) > 1 {
 		odd = inputs[1]
 	}
-	isTomogram, err := f.input.isTomogram(inputs[0])
+	isTomogram, err := f.kind.isTomogram(inputs[0], f.options)
 	switch {
 	case err != nil:
 		return err
 	case !isTomogram:
-		f.input.series.options.OddPath = odd
-		job.Series, err = f.input.series.open(cmd, inputs[0])
+		f.options.OddPath = odd
+		job.Series, err = f.openSeries(cmd, inputs[0])
 		return err
 	case f.wbpPath != "":
 		return fmt.Errorf("%s: it is a tomogram, with no views to back-project; leave out --wbp-output", inputs[0])
 	}
-	options := f.input.tomogramOptions()
+	options := f.options
 	low, high := job.Model.Wedge()
 	borrowed := options.Wedge == 0 && options.AnglesPath == ""
 	if borrowed {
@@ -104,8 +101,10 @@ func (f *applyFlags) open(cmd *cobra.Command, job *recon.Job, inputs []string) e
 		}
 		warn(cmd, fmt.Sprintf("%s: its missing wedge is taken to be %.3g° wide; if it isn't, give --wedge or --angles", inputs[0], options.Wedge))
 	}
-	if job.Tomograms, err = openTomograms(cmd, inputs[0], odd, options); err == nil && borrowed && high > low {
-		job.Tomograms.WedgeLow, job.Tomograms.WedgeHigh = low, high // It may be asymmetric.
+	job.Tomograms, err = openTomograms(cmd, inputs[0], odd, options)
+	if err == nil && borrowed && high > low {
+		// The model's wedge may be asymmetric, so the record names none.
+		job.Tomograms.WedgeLow, job.Tomograms.WedgeHigh, job.Tomograms.Inputs.Options.Wedge = low, high, 0
 	}
 	return err
 }

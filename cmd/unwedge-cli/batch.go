@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 	"strings"
 	"time"
 
@@ -11,17 +12,16 @@ import (
 
 	"github.com/unwedge/unwedge/recon"
 	"github.com/unwedge/unwedge/recon/batch"
+	"github.com/unwedge/unwedge/recon/setting"
 	"github.com/unwedge/unwedge/viewer/contact"
 )
 
 type batchFlags struct {
-	input     inputFlags
-	settings  settingsFlags
+	choices
 	output    outputFlags
 	slurm     slurmFlags
 	modelPath string
 	fitCount  int
-	halves    recon.TomogramOptions
 	dryRun    bool
 }
 
@@ -44,27 +44,18 @@ Run the same command again to do what failed, was interrupted, has changed or is
 	flags.StringVar(&f.modelPath, "model", "", "apply the model in this `FILE`, and fit none")
 	flags.IntVar(&f.fitCount, "fit-on", batch.DefaultFitCount, "fit the model on `N` of the series")
 	flags.BoolVar(&f.dryRun, "dry-run", false, "list the series and estimate the work; with --slurm, write the scripts but submit nothing")
-	registerWedge(cmd, &f.halves)
-	flags.Lookup("wedge").Usage = "refine half-set tomograms, not tilt series, whose missing wedge is this many `DEGREES` wide"
 	addFlags(cmd, "Slurm", f.slurm.register)
-	f.settings.registerMethod(cmd)
-	f.settings.registerHoldOut(cmd)
-	f.settings.registerStrength(cmd)
-	addFlags(cmd, "Geometry", f.settings.registerGeometry)
-	addFlags(cmd, "Training", f.settings.registerTraining)
-	addFlags(cmd, "Network", f.settings.registerNetwork)
-	addFlags(cmd, "Input", f.input.registerPreparation)
-	addFlags(cmd, "Machine", f.settings.registerMachine)
+	addSettings(cmd, slices.DeleteFunc(recon.Table(&f.options, &f.settings), func(row setting.Setting) bool { return row.Path != nil })...)
 	cmd.MarkFlagsMutuallyExclusive("model", "fit-on")
 	return cmd
 }
 
 func (f *batchFlags) run(cmd *cobra.Command, inputs []string) error {
-	settings, err := f.settings.settings()
-	if err != nil {
+	if err := f.settle(); err != nil {
 		return err
 	}
-	if settings, err = f.slurm.prepare(cmd, f.output.path, settings, f.dryRun); err != nil {
+	settings, err := f.slurm.prepare(cmd, f.output.path, f.settings, f.dryRun)
+	if err != nil {
 		return err
 	}
 	plan := batch.Plan
@@ -72,8 +63,8 @@ func (f *batchFlags) run(cmd *cobra.Command, inputs []string) error {
 		plan = batch.Preview
 	}
 	b, err := plan(batch.Request{
-		Inputs: inputs, Folder: f.output.path, Options: f.input.openOptions(cmd), Settings: settings,
-		ModelPath: f.modelPath, FitCount: f.fitCount, Redo: f.output.force, Wedge: f.halves.Wedge,
+		Inputs: inputs, Folder: f.output.path, Options: f.options, Settings: settings,
+		ModelPath: f.modelPath, FitCount: f.fitCount, Redo: f.output.force,
 	})
 	switch {
 	case errors.Is(err, fs.ErrExist):

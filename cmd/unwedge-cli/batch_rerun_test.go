@@ -85,9 +85,9 @@ func TestABatchNeverMixesSettings(t *testing.T) {
 	enterTinySession(t)
 	expectWork(t, "batch data/a.mrc -o out --method wbp", "a")
 	const flipped = "batch data/b.mrc -o out --method wbp --flip-angles"
-	refuse(t, words(flipped), "flipAngles", "--force")
+	refuse(t, words(flipped), "flip-angles", "--force")
 	interrupt(t, flipped+" --force", "b: running")
-	refuse(t, words(wbpBatch), "flipAngles", "--force")
+	refuse(t, words(wbpBatch), "flip-angles", "--force")
 	expectWork(t, flipped, "b")
 	if !readShortRecord(t, "out/a_wbp.json").Settings.FlipAngles {
 		t.Error("the first batch's series kept the other hand")

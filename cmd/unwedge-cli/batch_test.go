@@ -20,7 +20,8 @@ var seriesNames = []string{"TS_01", "two words", "it's", "$HOME", "`pwd`", "=1+1
 // enterSession moves to a new folder whose "session" holds ten series, with "broken" cut off.
 // It returns a function that mends that one.
 func enterSession(t *testing.T) (mend func()) {
-	enterSimulation(t)
+	t.Chdir(t.TempDir())
+	succeed(t, words("simulate -o . --size 16x8x16 --angles=-60:60:10")...)
 	stack, angles := contents(t, "tilt_series.mrc"), contents(t, "tilt_angles.txt")
 	must(t, os.Mkdir("session", 0o700))
 	for _, name := range seriesNames {
@@ -28,7 +29,7 @@ func enterSession(t *testing.T) (mend func()) {
 		must(t, os.WriteFile(filepath.Join("session", name+".tlt"), angles, 0o600))
 	}
 	broken := filepath.Join("session", "broken.mrc")
-	must(t, os.Truncate(broken, 5000))
+	must(t, os.Truncate(broken, 3000))
 	return func() { must(t, os.WriteFile(broken, stack, 0o600)) }
 }
 
@@ -44,7 +45,7 @@ func tomogramTimes() map[string]time.Time {
 
 func checkBatchOfTen(t *testing.T, more ...string) {
 	mend := enterSession(t)
-	args := append(append(words("batch session"+brief), "-o", results), more...)
+	args := append(append(words("batch session"+tiny), "-o", results), more...)
 	got := invoke(t, args...)
 	_, message, _ := strings.Cut(got.stderr, "error: ")
 	first := tomogramTimes()

@@ -30,8 +30,8 @@ func newBenchmarkCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
-	cmd.Flags().IntVar(&settings.Threads, "threads", 0, "use `N` threads (default: all cores)")
-	cmd.Flags().StringVar((*string)(&settings.Device), "device", string(recon.DeviceCPU), "the `DEVICE` for the network: cpu, or xla:cuda in a build with XLA")
+	table := recon.Table(nil, &settings)
+	addSettings(cmd, table.Named("threads"), table.Named("device"))
 	return cmd
 }
 

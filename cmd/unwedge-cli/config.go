@@ -21,7 +21,7 @@ func (f *configFlag) register(cmd *cobra.Command) {
 }
 
 // read returns the pairs to work on: those that the arguments give, or else the file's.
-func (f *configFlag) read(cmd *cobra.Command, job *jobFlags, options *recon.TomogramOptions, halves []string) (pairs []recon.DDWPair, err error) {
+func (f *configFlag) read(cmd *cobra.Command, job *jobFlags, halves []string) (pairs []recon.DDWPair, err error) {
 	if pairs, err = pairsIn(cmd, halves); err != nil {
 		return nil, err
 	}
@@ -31,10 +31,10 @@ func (f *configFlag) read(cmd *cobra.Command, job *jobFlags, options *recon.Tomo
 	if f.file, err = recon.ReadDDWConfig(f.path); err != nil {
 		return nil, err
 	}
-	if options.Wedge == 0 && options.AnglesPath == "" {
-		options.Wedge = f.file.Wedge
+	if job.options.Wedge == 0 && job.options.AnglesPath == "" {
+		job.options.Wedge = f.file.Wedge
 	}
-	f.fillSettings(cmd, &job.settings.values)
+	f.fillSettings(cmd, &job.settings)
 	if len(pairs) > 0 {
 		return pairs, nil
 	}
@@ -76,11 +76,12 @@ func fillUnlessGiven[T comparable](cmd *cobra.Command, flag string, setting *T, 
 }
 
 // open loads the pairs that read returned, as jobs with their settings.
-func (f *configFlag) open(cmd *cobra.Command, job *jobFlags, options recon.TomogramOptions, pairs []recon.DDWPair) ([]recon.Job, error) {
-	settings, err := job.settings.settings()
+func (f *configFlag) open(cmd *cobra.Command, job *jobFlags, options recon.OpenOptions, pairs []recon.DDWPair) ([]recon.Job, error) {
+	err := job.settle()
 	if err != nil {
 		return nil, err
 	}
+	settings := job.settings
 	options.For = job.purpose(recon.Job{Settings: settings})
 	options.For.OnlyFits = len(pairs) > 1 || cmd.Name() == "fit"
 	jobs, evens := make([]recon.Job, len(pairs)), make([]*mrcio.Volume, len(pairs))

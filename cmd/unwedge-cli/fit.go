@@ -7,11 +7,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/unwedge/unwedge/recon"
+	"github.com/unwedge/unwedge/recon/setting"
 )
 
 type fitFlags struct {
 	jobFlags
-	input  eitherInputFlags
+	kind   inputKind
 	config configFlag
 }
 
@@ -26,10 +27,10 @@ func newFitCommand() *cobra.Command {
 	}
 	f.output.register(cmd, "the `FILE` to write the model to")
 	f.config.register(cmd)
-	f.registerTraining(cmd)
-	addFlags(cmd, "Geometry", f.settings.registerGeometry)
-	addFlags(cmd, "Input", f.input.register)
-	f.registerMachine(cmd)
+	f.registerDryRun(cmd)
+	addSettings(cmd, f.within(^(setting.Output | setting.WBP))...)
+	addFlags(cmd, "Training", f.registerTrainingFiles)
+	f.kind.register(cmd)
 	return cmd
 }
 
@@ -58,24 +59,22 @@ func (f *fitFlags) run(cmd *cobra.Command, inputs []string) error {
 func (f *fitFlags) open(cmd *cobra.Command, inputs []string) (jobs []recon.Job, err error) {
 	areHalves := f.config.path != ""
 	if !areHalves {
-		if areHalves, err = f.input.isTomogram(inputs[0]); err != nil {
+		if areHalves, err = f.kind.isTomogram(inputs[0], f.options); err != nil {
 			return nil, err
 		}
 	}
-	if !areHalves && f.input.kind == kindAuto && isFolder(inputs[0]) {
+	if !areHalves && f.kind != kindStack && isFolder(inputs[0]) {
 		stacks, _ := recon.FindStacks(inputs[0]) // Opening it will say why it can't be listed.
 		areHalves = len(stacks) == 0 && len(halvesIn(inputs[0])) > 0
 	}
 	if areHalves {
-		options := f.input.tomogramOptions()
-		pairs, err := f.config.read(cmd, &f.jobFlags, &options, inputs)
+		pairs, err := f.config.read(cmd, &f.jobFlags, inputs)
 		if err != nil {
 			return nil, err
 		}
-		return f.config.open(cmd, &f.jobFlags, options, pairs)
+		return f.config.open(cmd, &f.jobFlags, f.options, pairs)
 	}
-	settings, err := f.settings.settings()
-	if err != nil {
+	if err := f.settle(); err != nil {
 		return nil, err
 	}
 	for _, flag := range []string{"odd", "align-file", "mdoc"} {
@@ -83,13 +82,13 @@ func (f *fitFlags) open(cmd *cobra.Command, inputs []string) (jobs []recon.Job, 
 			return nil, fmt.Errorf("--%s names a file of one series, and there are %d; leave it out", flag, len(inputs))
 		}
 	}
-	f.input.series.options.For = &recon.Purpose{Job: recon.Job{Settings: settings}, OnlyFits: true}
+	f.options.For = &recon.Purpose{Job: recon.Job{Settings: f.settings}, OnlyFits: true}
 	for _, stack := range inputs {
-		series, err := f.input.series.open(cmd, stack)
+		series, err := f.openSeries(cmd, stack)
 		if err != nil {
 			return nil, err
 		}
-		jobs = append(jobs, recon.Job{Series: series, Settings: settings})
+		jobs = append(jobs, recon.Job{Series: series, Settings: f.settings})
 	}
 	return jobs, nil
 }

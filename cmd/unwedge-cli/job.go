@@ -13,8 +13,8 @@ import (
 // jobFlags holds what the commands that make a tomogram or a model have in common.
 // A command registers the groups that it has a use for.
 type jobFlags struct {
-	settings settingsFlags
-	output   outputFlags
+	choices
+	output outputFlags
 
 	modelPath string
 	maskPaths []string // one for each input, or none
@@ -24,11 +24,6 @@ type jobFlags struct {
 
 	claims map[string]claim // by output
 	trains bool             // and so has the use of the checkpoint
-}
-
-func (f *jobFlags) registerTraining(cmd *cobra.Command) {
-	addFlags(cmd, "Training", f.settings.registerTraining, f.registerTrainingFiles)
-	addFlags(cmd, "Network", f.settings.registerNetwork)
 }
 
 func (f *jobFlags) registerTrainingFiles(cmd *cobra.Command) {
@@ -50,9 +45,8 @@ func (f *jobFlags) registerDisagreement(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.disagreementPath, "disagreement", "", "also write to this `FILE` a map of where the halves and the flips disagree")
 }
 
-func (f *jobFlags) registerMachine(cmd *cobra.Command) {
+func (f *jobFlags) registerDryRun(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&f.dryRun, "dry-run", false, "check the inputs and print the expected time and memory, but do no work")
-	addFlags(cmd, "Machine", f.settings.registerMachine)
 	f.holdClaims(cmd)
 }
 
@@ -75,11 +69,14 @@ func (f *jobFlags) prepareTraining(cmd *cobra.Command, jobs []recon.Job) error {
 		return err
 	}
 	for i := range jobs {
-		jobs[i].Continue = start
-		if len(f.maskPaths) > 0 {
-			if jobs[i].Mask, err = openMask(f.maskPaths[i], jobs); err != nil {
-				return err
-			}
+		jobs[i].Continue, jobs[i].ModelPath = start, f.modelPath
+		if len(f.maskPaths) == 0 {
+			continue
+		}
+		jobs[i].MaskPath = f.maskPaths[i]
+		jobs[i].Mask, err = openMask(f.maskPaths[i], jobs)
+		if err != nil {
+			return err
 		}
 	}
 	return f.useCheckpoint(cmd, jobs)
@@ -131,7 +128,6 @@ func (f *jobFlags) makeTomogram(cmd *cobra.Command, job recon.Job, path string) 
 	if heldOut := result.Record.HeldOut; heldOut != nil {
 		fmt.Fprintln(cmd.OutOrStdout(), "Held-out views:", heldOut)
 	}
-	result.Record.Inputs = append(result.Record.Inputs, f.furtherSources()...)
 	// Each is tried, so that one failure loses no other. The tomogram comes last, and so says that the job has ended.
 	err = errors.Join(
 		f.writeModel(cmd, result.Model),
@@ -142,17 +138,6 @@ func (f *jobFlags) makeTomogram(cmd *cobra.Command, job recon.Job, path string) 
 		return f.withResumeHint(cmd, err)
 	}
 	return removeCheckpoint(job.Checkpoint)
-}
-
-// furtherSources lists the inputs whose names a job doesn't know.
-func (f *jobFlags) furtherSources() (lines []string) {
-	if f.modelPath != "" {
-		lines = append(lines, recon.Source{Path: f.modelPath, Taken: "the model"}.String())
-	}
-	for _, path := range f.maskPaths {
-		lines = append(lines, recon.Source{Path: path, Taken: "the mask"}.String())
-	}
-	return lines
 }
 
 // loadModel returns nil if --model names none.

@@ -12,6 +12,7 @@ import (
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/mrcio/safefile"
 	"github.com/unwedge/unwedge/recon"
+	"github.com/unwedge/unwedge/recon/recordfile"
 )
 
 // claim is a job's hold on an output.
@@ -32,7 +33,7 @@ func (f *jobFlags) checkOutputs(tomograms []string, inputs ...string) error {
 	outputs = slices.DeleteFunc(outputs, func(path string) bool { return path == "" })
 	var records []string
 	for _, path := range tomograms {
-		records = append(records, recon.RecordPath(path))
+		records = append(records, recordfile.PathFor(path))
 	}
 	inputs = slices.Concat(inputs, f.maskPaths, []string{f.modelPath})
 	if err := checkOutputs(slices.Concat(outputs, records, []string{f.checkpointPath()}), inputs, true); err != nil {
@@ -44,7 +45,7 @@ func (f *jobFlags) checkOutputs(tomograms []string, inputs ...string) error {
 	// Whether the interrupted run was this job is settled before any work.
 	interrupted := recon.CheckpointOutputs(f.checkpointPath())
 	outputs = slices.DeleteFunc(outputs, func(path string) bool { return slices.Contains(interrupted, safefile.IDOf(path)) })
-	return checkOutputs(slices.Concat(outputs, slices.DeleteFunc(records, recon.IsRecord)), nil, f.output.force)
+	return checkOutputs(slices.Concat(outputs, slices.DeleteFunc(records, recordfile.Is)), nil, f.output.force)
 }
 
 func (f *jobFlags) claim(outputs []string) error {
@@ -144,7 +145,7 @@ func (f *jobFlags) writeVolume(cmd *cobra.Command, path string, volume *mrcio.Vo
 	if path == "" {
 		return nil
 	}
-	staged, err := recon.StageTomogram(path, volume, label, record)
+	staged, err := recordfile.StageTomogram(path, volume, label, record)
 	if err != nil {
 		return err
 	}

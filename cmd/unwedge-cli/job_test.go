@@ -9,6 +9,7 @@ import (
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon"
 	"github.com/unwedge/unwedge/recon/measure"
+	"github.com/unwedge/unwedge/recon/recordfile"
 )
 
 // brief makes a training run as short as can be, for tests of all but its quality.
@@ -33,7 +34,7 @@ func correlation(t *testing.T, a, b string) float64 {
 func recordedSettings(t *testing.T, output string) recon.Settings {
 	t.Helper()
 	var record struct{ Settings recon.Settings }
-	must(t, json.Unmarshal(contents(t, recon.RecordPath(output)), &record))
+	must(t, json.Unmarshal(contents(t, recordfile.PathFor(output)), &record))
 	return record.Settings
 }
 
@@ -71,15 +72,6 @@ func TestADryRunOnlyEstimates(t *testing.T) {
 		t.Errorf("printed %q and left %q", got.stdout, listing(t))
 	}
 	refuse(t, words("reconstruct tilt_series.mrc -o out.mrc --memory 1M"), "tilt_series.mrc", "memory")
-	refuse(t, words("reconstruct tilt_series.mrc -o out.mrc --memory 8"), "unit")
+	refuse(t, words("reconstruct tilt_series.mrc -o out.mrc --memory 8"), "as in 8G")
 	refuse(t, words("reconstruct tilt_series.mrc -o out.mrc --method wbp --save-model m"), "--save-model", "ddw")
-}
-
-func TestSizes(t *testing.T) {
-	for text, want := range map[string]byteSize{"8G": 8 << 30, "1.5 GiB": 3 << 29, "500mb": 500 << 20, "8": 0, "-1G": 0, "0G": 0, "1,5G": 0, "99999999T": 0} {
-		var got byteSize
-		if err := got.Set(text); got != want || (err != nil) != (want == 0) {
-			t.Errorf("%q gave %d, %v; want %d", text, got, err, want)
-		}
-	}
 }

@@ -16,6 +16,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/unwedge/unwedge/recon/setting"
 )
 
 // writeBlobs streams a stack of a few noisy blobs, and its angles. With no angles it is a tomogram.
@@ -198,6 +200,6 @@ func parseEstimate(t testing.TB, output string) (duration time.Duration, memory 
 		t.Fatalf("no estimate in:\n%s", output)
 	}
 	duration, err := time.ParseDuration(strings.NewReplacer(" ", "", "min", "m").Replace(parts[1]))
-	must(t, errors.Join(err, memory.Set(parts[2])))
+	must(t, errors.Join(err, setting.Setting{Value: setting.Bytes((*int64)(&memory))}.Set(parts[2])))
 	return duration, memory
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/mrcio/safefile"
-	"github.com/unwedge/unwedge/recon"
+	"github.com/unwedge/unwedge/recon/recordfile"
 )
 
 // outputFlags holds -o and --force.
@@ -57,7 +57,7 @@ func (f *outputFlags) makeFolder() error {
 
 // writeVolume saves a volume that has no record, and says so.
 func writeVolume(cmd *cobra.Command, path string, volume *mrcio.Volume, label string) error {
-	if err := recon.SaveTomogram(path, volume, label, nil); err != nil {
+	if err := recordfile.SaveTomogram(path, volume, label, nil); err != nil {
 		return err
 	}
 	sayWrote(cmd, path, volume)

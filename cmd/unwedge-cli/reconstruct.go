@@ -1,21 +1,18 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
 
 	"github.com/unwedge/unwedge/recon"
+	"github.com/unwedge/unwedge/recon/setting"
 )
 
-type reconstructFlags struct {
-	jobFlags
-	input inputFlags
-}
-
 func newReconstructCommand() *cobra.Command {
-	var f reconstructFlags
+	var f jobFlags
 	cmd := &cobra.Command{
 		Use:   "reconstruct STACK [ODD_STACK] -o OUT.mrc",
 		Short: "Make a tomogram from a tilt series",
@@ -24,45 +21,42 @@ Two stacks are taken to be from the even and from the odd movie frames.`,
 		Example: `  unwedge-cli reconstruct TS_01.st -o TS_01_refined.mrc
   unwedge-cli reconstruct TS_01.st -o TS_01_wbp.mrc --method wbp --exclude 1,39-41`,
 		Args: takes("STACK", "[ODD_STACK]"),
-		RunE: f.run,
+		RunE: f.reconstruct,
 	}
 	f.output.register(cmd, "the MRC `FILE` to write")
-	f.settings.registerMethod(cmd)
 	f.registerWBPOutput(cmd)
 	f.registerSavedModel(cmd)
 	f.registerDisagreement(cmd)
-	f.settings.registerHoldOut(cmd)
-	f.settings.registerStrength(cmd)
-	addFlags(cmd, "Geometry", f.settings.registerGeometry)
-	f.registerTraining(cmd)
-	addFlags(cmd, "Input", f.input.register)
-	f.registerMachine(cmd)
+	f.registerDryRun(cmd)
+	addSettings(cmd, f.within(^setting.Tomograms)...)
+	addFlags(cmd, "Training", f.registerTrainingFiles)
 	return cmd
 }
 
-func (f *reconstructFlags) run(cmd *cobra.Command, stacks []string) (err error) {
-	jobs, outputs := make([]recon.Job, 1), []string{f.output.path}
-	job := &jobs[0]
-	if job.Settings, err = f.settings.settings(); err != nil {
+func (f *jobFlags) reconstruct(cmd *cobra.Command, stacks []string) (err error) {
+	if err := f.settle(); err != nil {
 		return err
 	}
-	trains := job.Settings.Method == recon.MethodDeepDeWedge
+	jobs, outputs := []recon.Job{{Settings: f.settings}}, []string{f.output.path}
+	job := &jobs[0]
+	trains := cmp.Or(job.Settings.Method, recon.MethodDeepDeWedge) == recon.MethodDeepDeWedge
 	for _, flag := range []string{"model", "save-model", "mask", "disagreement"} {
 		if !trains && cmd.Flags().Changed(flag) {
 			return fmt.Errorf("--%s goes with --method ddw, not %s; leave out one or the other", flag, job.Settings.Method)
 		}
 	}
 	if len(stacks) > 1 {
-		if f.input.options.OddPath != "" {
+		if f.options.OddPath != "" {
 			return errors.New("the odd frames' stack is given twice; leave out --odd")
 		}
-		f.input.options.OddPath = stacks[1]
+		f.options.OddPath = stacks[1]
 	}
 	if err := f.checkOutputs(outputs, stacks...); err != nil {
 		return err
 	}
-	f.input.options.For = f.purpose(*job)
-	if job.Series, err = f.input.open(cmd, stacks[0]); err != nil {
+	f.options.For = f.purpose(*job)
+	job.Series, err = f.openSeries(cmd, stacks[0])
+	if err != nil {
 		if (errors.Is(err, recon.ErrNoAngles) || errors.Is(err, recon.ErrAngleCount)) && recon.IsTomogram(stacks[0]) {
 			return fmt.Errorf("%w; if it is a tomogram, use refine or apply", err)
 		}

@@ -11,12 +11,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/unwedge/unwedge/recon"
+	"github.com/unwedge/unwedge/recon/setting"
 )
 
 type refineFlags struct {
 	jobFlags
-	tomograms recon.TomogramOptions
-	config    configFlag
+	config configFlag
 }
 
 func newRefineCommand() *cobra.Command {
@@ -34,19 +34,12 @@ If there are several tomograms, one model is fitted on all, and -o names a folde
 		RunE: f.run,
 	}
 	f.output.register(cmd, "the MRC `FILE` to write")
-	registerWedge(cmd, &f.tomograms)
-	flags := cmd.Flags()
-	flags.StringVar(&f.tomograms.AnglesPath, "angles", "", "`FILE` of tilt angles, in place of --wedge: a list, an .mdoc or an .aln")
-	choiceFlag(cmd, &f.tomograms.AngleUnit, "angle-unit", "", []recon.AngleUnit{recon.Degrees, recon.Radians}, "take the angles as written, in this unit")
-	flags.Float64Var(&f.tomograms.PixelSize, "pixel-size", 0, "the voxel size in `ANGSTROMS` (default: from the header)")
-	registerInsist(cmd, &f.tomograms.Insist)
 	f.config.register(cmd)
 	f.registerSavedModel(cmd)
 	f.registerDisagreement(cmd)
-	f.settings.registerStrength(cmd)
-	f.registerTraining(cmd)
-	f.settings.registerRegion(cmd)
-	f.registerMachine(cmd)
+	f.registerDryRun(cmd)
+	addSettings(cmd, f.within(^setting.Series)...)
+	addFlags(cmd, "Training", f.registerTrainingFiles)
 	return cmd
 }
 
@@ -54,8 +47,8 @@ func (f *refineFlags) run(cmd *cobra.Command, args []string) error {
 	if len(args) == 0 && f.config.path == "" {
 		return fmt.Errorf("two half-set tomograms are needed, or --config; usage: %s", cmd.UseLine())
 	}
-	targetOptions := f.tomograms
-	pairs, err := f.config.read(cmd, &f.jobFlags, &f.tomograms, args)
+	targetOptions := f.options
+	pairs, err := f.config.read(cmd, &f.jobFlags, args)
 	if err != nil {
 		return err
 	}
@@ -76,7 +69,7 @@ func (f *refineFlags) run(cmd *cobra.Command, args []string) error {
 	if err := f.checkOutputs(outputs, append(args, f.config.path)...); err != nil {
 		return err
 	}
-	jobs, err := f.config.open(cmd, &f.jobFlags, f.tomograms, pairs)
+	jobs, err := f.config.open(cmd, &f.jobFlags, f.options, pairs)
 	if err != nil {
 		return err
 	}
@@ -117,9 +110,10 @@ func (f *refineFlags) refineAll(cmd *cobra.Command, jobs, targets []recon.Job, o
 	if err != nil || f.dryRun {
 		return err
 	}
+	modelPath := f.savedModelPath
 	f.savedModelPath = ""
 	for i, job := range targets {
-		if err := f.makeTomogram(cmd, recon.Job{Tomograms: job.Tomograms, Settings: job.Settings, Model: model}, outputs[i]); err != nil {
+		if err := f.makeTomogram(cmd, recon.Job{Tomograms: job.Tomograms, Settings: job.Settings, Model: model, ModelPath: modelPath}, outputs[i]); err != nil {
 			return err
 		}
 	}

@@ -13,7 +13,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/unwedge/unwedge/recon"
+	"github.com/unwedge/unwedge/recon/recordfile"
 )
 
 var sequenceCount = flag.Uint64("sequences", 2, "how many random sequences of runs to try")
@@ -102,12 +102,12 @@ func (s *sequence) made(path string) (looks variant) {
 			looks, best = v, likeness
 		}
 	}
-	record, err := recon.LoadRecord(recon.RecordPath(path))
+	record, err := recordfile.Load(recordfile.PathFor(path))
 	if errors.Is(err, os.ErrNotExist) { // A kill may fall between the two renames.
 		return looks
 	}
 	must(s.T, err)
-	describes, err := record.Describes(path)
+	describes, err := recordfile.Describes(record, path)
 	must(s.T, err)
 	shifted := slices.ContainsFunc(record.Inputs, func(line string) bool { return strings.Contains(line, ".xf") })
 	s.expect(describes && record.Settings.FlipAngles == looks.flipped && shifted == looks.shifted, "%s looks like %+v, and has the record %+v", path, looks, record)

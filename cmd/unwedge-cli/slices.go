@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"image"
@@ -12,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/unwedge/unwedge/recon"
+	"github.com/unwedge/unwedge/recon/setting"
 	"github.com/unwedge/unwedge/viewer/render"
 )
 
@@ -38,7 +40,7 @@ func newSlicesCommand() *cobra.Command {
 		RunE: f.run,
 	}
 	f.output.register(cmd, "the PNG `FILE`; a range of slices adds their numbers to its name")
-	choiceFlag(cmd, &f.plane, "plane", "xy", []string{"xy", "xz", "yz"}, "the slices' plane")
+	addSettings(cmd, setting.Setting{Name: "plane", Value: setting.Choice(&f.plane, "xy", "xz", "yz"), Default: "xy", Help: "the slices' plane"})
 	flags := cmd.Flags()
 	flags.StringVar(&f.which, "slices", "", "a `RANGE` counted from 1, as 7, 20-40 or all (default: the middle one)")
 	flags.IntVar(&f.slab, "slab", 1, "average `N` slices about each")
@@ -71,7 +73,7 @@ func (f *slicesFlags) writeSlices(cmd *cobra.Command, path string) error {
 	if err != nil {
 		return err
 	}
-	plane, shape := planesByName[f.plane], excerpt.Shape()
+	plane, shape := planesByName[cmp.Or(f.plane, "xy")], excerpt.Shape()
 	across, up, through := plane.Axes()
 	first, last, err := parseSliceRange(f.which, shape[through])
 	if err != nil {
@@ -116,9 +118,7 @@ func (f *slicesFlags) check(cmd *cobra.Command, asFigure bool) error {
 			return fmt.Errorf("--%s applies %s", name, remedy)
 		}
 	}
-	switch _, known := planesByName[f.plane]; {
-	case !known:
-		return fmt.Errorf("there is no plane %q; choose xy, xz or yz", f.plane)
+	switch {
 	case f.bits != 8 && f.bits != 16:
 		return fmt.Errorf("--bits is %d; give 8 or 16", f.bits)
 	case f.slab < 1:

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/unwedge/unwedge/recon"
+	"github.com/unwedge/unwedge/recon/recordfile"
 )
 
 // eachStoredVersion enters a copy of what each version of the formats left of three runs that were killed:
@@ -63,14 +63,14 @@ func TestAStoredBatchSeesASidecarThatCameLater(t *testing.T) {
 
 func TestStoredRecordsOpenWhole(t *testing.T) {
 	eachStoredVersion(t, func(t *testing.T) {
-		record, err := recon.LoadRecord("applying/a_ddw.json")
+		record, err := recordfile.Load("applying/a_ddw.json")
 		must(t, err)
-		describes, err := record.Describes("applying/a_ddw.mrc")
+		describes, err := recordfile.Describes(record, "applying/a_ddw.mrc")
 		if err != nil || !describes || record.Steps != 40 || record.Settings.Channels != 2 || record.Size != [3]int{12, 8, 12} ||
 			!strings.Contains(record.Inputs[0], "a.mrc: 9 views") || record.Measured != [2]float64{-67.5, 67.5} || record.Seconds == 0 {
 			t.Errorf("%+v, %v", record, err)
 		}
-		if path := recon.RecordPath("applying/a_ddw.rec"); path != "applying/a_ddw.rec.json" {
+		if path := recordfile.PathFor("applying/a_ddw.rec"); path != "applying/a_ddw.rec.json" {
 			t.Errorf("another volume's record would be %s", path)
 		}
 	})

@@ -4,6 +4,7 @@ package safefile
 
 import (
 	"bufio"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -37,6 +38,16 @@ func Write(path string, fill func(io.Writer) error) error {
 		return writeError(path, err)
 	}
 	return Staged{Temporary: file.Name(), path: path, target: target}.Commit()
+}
+
+// WriteJSON is [Write] for a value as indented JSON.
+func WriteJSON[T any](path string, value T) error {
+	return Write(path, func(out io.Writer) error {
+		encoder := json.NewEncoder(out)
+		encoder.SetIndent("", "  ")
+		encoder.SetEscapeHTML(false)
+		return encoder.Encode(value)
+	})
 }
 
 // Check reports whether Write could create path and whether path is one of the

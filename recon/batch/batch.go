@@ -123,7 +123,7 @@ func Preview(request Request) (*Batch, error) {
 	}
 	b := &Batch{Folder: earlier.Folder, fit: earlier.fit}
 	find := b.find
-	if request.Wedge > 0 {
+	if request.Options.Wedge > 0 {
 		find = b.findHalves
 	}
 	stacks, err := find(request.Inputs)
@@ -131,7 +131,7 @@ func Preview(request Request) (*Batch, error) {
 		return nil, err
 	}
 	b.plan = plan{
-		Version: stateVersion, Options: request.Options, Settings: request.Settings, Wedge: request.Wedge,
+		Version: stateVersion, Options: request.Options, Settings: request.Settings,
 		FitCount: cmp.Or(request.FitCount, DefaultFitCount), Round: earlier.plan.Round, Refit: earlier.plan.Refit,
 	}
 	if request.ModelPath != "" {

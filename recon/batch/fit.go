@@ -11,6 +11,7 @@ import (
 
 	"github.com/unwedge/unwedge/mrcio/safefile"
 	"github.com/unwedge/unwedge/recon"
+	"github.com/unwedge/unwedge/recon/setting"
 )
 
 // fitState says what made the folder's model, and what its checkpoint is for.
@@ -42,7 +43,7 @@ func (b *Batch) readFit() error {
 
 func (b *Batch) storeFit() error {
 	b.fit.Version = stateVersion
-	return writeState(b.fitPath(), b.fit)
+	return safefile.WriteJSON(b.fitPath(), b.fit)
 }
 
 func (b *Batch) fitsModel() bool {
@@ -100,9 +101,9 @@ func (b *Batch) fitMismatch() recon.Changes {
 	changes := run.Shared.Changes(b.shared())
 	if run.FitCount != b.plan.FitCount {
 		what := fmt.Sprintf("the count of series to fit on was %d and is now %d", run.FitCount, b.plan.FitCount)
-		changes = append(changes, recon.Change{What: what, Reach: recon.ReachTraining})
+		changes = append(changes, recon.Change{What: what, Reach: setting.ReachTraining})
 	}
-	if changes.Reach() < recon.ReachTraining {
+	if changes.Reach() < setting.ReachTraining {
 		return nil
 	}
 	return changes

@@ -11,7 +11,7 @@ import (
 func (b *Batch) open(ctx context.Context, item *Item, purpose *recon.Purpose, watcher Watcher) (job recon.Job, err error) {
 	job = recon.Job{Settings: item.Settings, OnProgress: watcher.OnProgress, OnEpoch: watcher.OnEpoch, OnWarning: watcher.OnWarning}
 	job.Settings.Threads = b.plan.Settings.Threads
-	if b.plan.Wedge > 0 {
+	if b.plan.Options.Wedge > 0 {
 		odd, options := b.halvesOptions(item)
 		options.For = purpose
 		job.Tomograms, err = recon.OpenTomograms(item.Stack, odd, options)
@@ -25,7 +25,7 @@ func (b *Batch) open(ctx context.Context, item *Item, purpose *recon.Purpose, wa
 
 // stamp says what open would read.
 func (b *Batch) stamp(item *Item, earlier recon.Inputs) recon.Inputs {
-	if b.plan.Wedge > 0 {
+	if b.plan.Options.Wedge > 0 {
 		odd, options := b.halvesOptions(item)
 		return recon.StampTomograms(item.Stack, odd, options, earlier)
 	}
@@ -41,9 +41,9 @@ func seriesOptions(item *Item) recon.OpenOptions {
 	return options
 }
 
-func (b *Batch) halvesOptions(item *Item) (odd string, options recon.TomogramOptions) {
+func (b *Batch) halvesOptions(item *Item) (odd string, options recon.OpenOptions) {
 	_, odd, _ = recon.OtherHalf(item.Stack)
-	return odd, recon.TomogramOptions{Wedge: b.plan.Wedge, PixelSize: item.Options.PixelSize, Insist: item.Options.Insist}
+	return odd, item.Options
 }
 
 func warningsOf(job recon.Job) []string {

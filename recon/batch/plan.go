@@ -9,6 +9,7 @@ import (
 
 	"github.com/unwedge/unwedge/mrcio/safefile"
 	"github.com/unwedge/unwedge/recon"
+	"github.com/unwedge/unwedge/recon/recordfile"
 )
 
 // ErrOtherSettings says that a request would mix its results with work that other settings made.
@@ -186,7 +187,10 @@ func (b *Batch) firstMismatch(of *Batch, evenIfDue bool) recon.Changes {
 		// A default that is typed out, or that the series overrules, changes nothing.
 		now := made.Provenance
 		now.Inputs.Options, now.Settings = b.request().For(e.Own)
-		now.Inputs.Bin, now.Inputs.Wedge = now.Inputs.Options.Bin, b.plan.Wedge
+		now.Inputs.Bin, now.Inputs.Tomograms = now.Inputs.Options.Bin, shared.Inputs.Tomograms
+		for _, path := range recon.Table(&now.Inputs.Options, nil).Files() {
+			*path = ""
+		}
 		if !b.fitsModel() || made.Shared.Model != "" {
 			now.Model = shared.Model
 		}
@@ -209,7 +213,7 @@ func (b *Batch) checkOutputs(replace bool) error {
 	for _, item := range b.Items {
 		inputs = append(inputs, item.Stack)
 		if item.stored.Version == 0 && (item.round == 0 || replace) {
-			foreign = append(foreign, item.Output, recon.RecordPath(item.Output))
+			foreign = append(foreign, item.Output, recordfile.PathFor(item.Output))
 		}
 	}
 	for _, path := range foreign {
@@ -243,5 +247,5 @@ func (b *Batch) keepPlan() error {
 			}
 		}
 	}
-	return writeState(b.planPath(), b.plan)
+	return safefile.WriteJSON(b.planPath(), b.plan)
 }

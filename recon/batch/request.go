@@ -2,7 +2,6 @@ package batch
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"reflect"
@@ -16,12 +15,10 @@ const DefaultFitCount = 3
 
 // Request says what to reconstruct, and how.
 type Request struct {
-	Inputs   []string // stacks, and folders to search in depth
-	Folder   string   // for the results; made if it is missing
-	Options  recon.OpenOptions
+	Inputs   []string          // stacks, and folders to search in depth
+	Folder   string            // for the results; made if it is missing
+	Options  recon.OpenOptions // with a wedge, the batch takes half-set tomograms and no tilt series
 	Settings recon.Settings
-	// Wedge is the missing wedge's full width in degrees. With it, the batch takes half-set tomograms and no tilt series.
-	Wedge float64
 	// Own holds, by a stack's path, what belongs to that series alone. The folder remembers it
 	// until another Own replaces it. A change outdates only that series.
 	Own map[string]Own
@@ -46,15 +43,13 @@ func (r Request) For(own Own) (recon.OpenOptions, recon.Settings) {
 	if reflect.ValueOf(own).IsZero() {
 		return r.Options, r.Settings
 	}
-	var options recon.OpenOptions
-	for _, layer := range []recon.OpenOptions{r.Options, own.Options} {
-		text, _ := json.Marshal(layer) // It leaves out what isn't set. Only NaN fails, which the checks refuse.
-		_ = json.Unmarshal(text, &options)
+	options, s := r.Options, r.Settings
+	shared := recon.Table(&options, nil)
+	for i, row := range recon.Table(&own.Options, nil) {
+		if text := row.String(); text != "" {
+			_ = shared[i].Set(text) // The request's check refuses what this can't take.
+		}
 	}
-	for i, path := range namedFiles(&options) {
-		*path = *namedFiles(&own.Options)[i] // JSON mangles a name that isn't UTF-8.
-	}
-	s := r.Settings
 	s.Thickness, s.Region, s.FlipAngles = cmp.Or(own.Thickness, s.Thickness), cmp.Or(own.Region, s.Region), *cmp.Or(own.FlipAngles, &s.FlipAngles)
 	if len(own.Exclude) > 0 {
 		s.Exclude = own.Exclude
@@ -62,12 +57,8 @@ func (r Request) For(own Own) (recon.OpenOptions, recon.Settings) {
 	return options, s
 }
 
-func namedFiles(o *recon.OpenOptions) []*string {
-	return []*string{&o.AnglesPath, &o.AlignmentPath, &o.MdocPath, &o.TiltComPath, &o.OddPath}
-}
-
 func (o Own) renamed(rename func(path string) string) Own {
-	for _, path := range namedFiles(&o.Options) {
+	for _, path := range recon.Table(&o.Options, nil).Files() {
 		if *path != "" {
 			*path = rename(*path)
 		}
@@ -79,21 +70,20 @@ func (r Request) check() error {
 	switch {
 	case r.Folder == "":
 		return errors.New("the batch has no output folder; give one")
-	case !(r.Wedge >= 0 && r.Wedge < 180):
-		return fmt.Errorf("a missing wedge of %g° is out of range; give its full width, between 0 and 180 (60 for tilts of ±60°)", r.Wedge)
-	case r.Wedge > 0 && methodOf(r.Settings) != recon.MethodDeepDeWedge:
+	case r.Options.Wedge > 0 && methodOf(r.Settings) != recon.MethodDeepDeWedge:
 		return fmt.Errorf("the method %s needs tilt series, and a wedge is for tomograms; leave out one or the other", r.Settings.Method)
 	case r.FitCount < 0:
 		return fmt.Errorf("a model can't be fitted on %d series; give 1 or more", r.FitCount)
-	case slices.ContainsFunc(namedFiles(&r.Options), func(path *string) bool { return *path != "" }):
+	case slices.ContainsFunc(recon.Table(&r.Options, nil).Files(), func(path *string) bool { return *path != "" }):
 		return errors.New("a batch takes each series' sidecars from beside its stack; name none")
 	}
-	if err := cmp.Or(r.Options.Check(), r.Settings.Check()); err != nil {
+	if err := recon.Check(r.Options, r.Settings); err != nil {
 		return err
 	}
 	for stack, own := range r.Own {
-		if _, settings := r.For(own); cmp.Or(own.Options.Check(), settings.Check()) != nil {
-			return fmt.Errorf("%s: %w", stack, cmp.Or(own.Options.Check(), settings.Check()))
+		_, settings := r.For(own)
+		if err := recon.Check(own.Options, settings); err != nil {
+			return fmt.Errorf("%s: %w", stack, err)
 		}
 	}
 	if method := methodOf(r.Settings); method != recon.MethodDeepDeWedge && r.ModelPath != "" {

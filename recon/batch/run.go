@@ -10,6 +10,7 @@ import (
 
 	"github.com/unwedge/unwedge/mrcio/safefile"
 	"github.com/unwedge/unwedge/recon"
+	"github.com/unwedge/unwedge/recon/recordfile"
 )
 
 // Watcher follows a batch. Its callbacks are optional, and are called as those of
@@ -125,8 +126,12 @@ func (b *Batch) reconstruct(ctx context.Context, item *Item, watcher Watcher) (*
 	if err != nil {
 		return nil, err
 	}
-	job.Model, job.OnWarning = model, func(warning string) {
-		if item.Warnings = append(item.Warnings, warning); watcher.OnWarning != nil {
+	if model != nil {
+		job.Model, job.ModelPath = model, b.absolute(cmp.Or(string(b.plan.Model), b.fittedPath()))
+	}
+	job.OnWarning = func(warning string) {
+		item.Warnings = append(item.Warnings, warning)
+		if watcher.OnWarning != nil {
 			watcher.OnWarning(warning)
 		}
 	}
@@ -142,10 +147,7 @@ func (b *Batch) reconstruct(ctx context.Context, item *Item, watcher Watcher) (*
 
 func (b *Batch) save(item *Item, result *recon.Result) (*made, error) {
 	record := result.Record
-	if path := b.plan.Model; record.Provenance.Model != "" {
-		record.Inputs = append(record.Inputs, recon.Source{Path: b.absolute(cmp.Or(string(path), b.fittedPath())), Taken: "the model"}.String())
-	}
-	staged, err := recon.StageTomogram(item.Output, result.Volume, result.Label, record)
+	staged, err := recordfile.StageTomogram(item.Output, result.Volume, result.Label, record)
 	if err != nil {
 		return nil, err
 	}
@@ -168,7 +170,7 @@ func checkOutput(item *Item) error {
 	if !mayReplace(item) {
 		return fmt.Errorf("%s: this is not the tomogram that the batch wrote, so it is left alone; move it away, or force the batch", item.Output)
 	}
-	if path := recon.RecordPath(item.Output); item.stored.Made == nil && item.round == 0 && exists(path) && !recon.IsRecord(path) {
+	if path := recordfile.PathFor(item.Output); item.stored.Made == nil && item.round == 0 && exists(path) && !recordfile.Is(path) {
 		return fmt.Errorf("%s: this is not a record that the batch wrote, so it is left alone; move it away, or force the batch", path)
 	}
 	return nil

@@ -4,13 +4,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 
 	"github.com/unwedge/unwedge/mrcio/safefile"
 	"github.com/unwedge/unwedge/recon"
+	"github.com/unwedge/unwedge/recon/recordfile"
 )
 
 const stateVersion = 2
@@ -21,7 +21,6 @@ type plan struct {
 	Version  int               `json:"version"`
 	Options  recon.OpenOptions `json:"options"`
 	Settings recon.Settings    `json:"settings"`
-	Wedge    float64           `json:"wedge,omitempty"`
 	Model    safefile.Path     `json:"model,omitempty"` // empty if the batch fits its own
 	FitCount int               `json:"fitCount"`
 	Series   []entry           `json:"series"`
@@ -129,7 +128,7 @@ func (b *Batch) readOutcome(item *Item) error {
 
 func (b *Batch) store(item *Item) error {
 	item.stored.Version, item.unkept = stateVersion, false
-	return writeState(b.outcomePath(item.Output), item.stored)
+	return safefile.WriteJSON(b.outcomePath(item.Output), item.stored)
 }
 
 func (b *Batch) request() Request { return Request{Options: b.plan.Options, Settings: b.plan.Settings} }
@@ -177,7 +176,7 @@ func (b *Batch) shareable(stack string) func(message string) string {
 	if home, err := os.UserHomeDir(); err == nil {
 		paths = append(paths, filepath.Join(home, "file"))
 	}
-	return recon.RenamePaths(paths, func(path string) string { return safefile.Shareable(b.Folder, path) })
+	return recordfile.RenamePaths(paths, func(path string) string { return safefile.Shareable(b.Folder, path) })
 }
 
 func readState[T plan | storedOutcome | fitState](path string, state *T) error {
@@ -196,14 +195,6 @@ func readState[T plan | storedOutcome | fitState](path string, state *T) error {
 		return fmt.Errorf("%s: the file is damaged (%w); delete it", path, err)
 	}
 	return nil
-}
-
-func writeState[T plan | storedOutcome | fitState](path string, state T) error {
-	return safefile.Write(path, func(out io.Writer) error {
-		encoder := json.NewEncoder(out)
-		encoder.SetIndent("", "  ")
-		return encoder.Encode(state)
-	})
 }
 
 func exists(path string) bool {

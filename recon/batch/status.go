@@ -6,11 +6,13 @@ import (
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/mrcio/safefile"
 	"github.com/unwedge/unwedge/recon"
+	"github.com/unwedge/unwedge/recon/recordfile"
+	"github.com/unwedge/unwedge/recon/stamp"
 )
 
 // shared is what the plan gives every series. A model that the batch fits follows from it, and isn't named.
 func (b *Batch) shared() recon.Provenance {
-	p := recon.Provenance{Inputs: recon.Inputs{Options: b.plan.Options, Wedge: b.plan.Wedge}, Settings: b.plan.Settings}
+	p := recon.Provenance{Inputs: recon.Inputs{Options: b.plan.Options, Tomograms: b.plan.Options.Wedge > 0}, Settings: b.plan.Settings}
 	if b.plan.Model != "" {
 		p.Model = b.model
 	}
@@ -61,7 +63,7 @@ func (b *Batch) whyOutdated(item *Item) string {
 		return "its tomogram has changed since it was made"
 	}
 	if made.Digest != "" {
-		if record, err := recon.LoadRecord(recon.RecordPath(item.Output)); err != nil || record.Volume == nil || record.Volume.Digest != made.Digest {
+		if record, err := recordfile.Load(recordfile.PathFor(item.Output)); err != nil || record.Volume == nil || record.Volume.Digest != made.Digest {
 			return "its record is missing, or is another volume's"
 		}
 	}
@@ -74,7 +76,7 @@ func (b *Batch) whyOutdated(item *Item) string {
 	now := b.provenance(item, made.Provenance.Inputs)
 	changes := made.Provenance.Changes(now)
 	// Files that were only copied or touched needn't be read again next time.
-	if len(changes) == 0 && !slices.EqualFunc(now.Inputs.Files, made.Provenance.Inputs.Files, func(a, b recon.Stamp) bool { return a.Modified.Equal(b.Modified) }) {
+	if len(changes) == 0 && !slices.EqualFunc(now.Inputs.Files, made.Provenance.Inputs.Files, func(a, b stamp.File) bool { return a.Modified.Equal(b.Modified) }) {
 		made.Provenance.Inputs.Files, item.unkept = b.kept(now).Inputs.Files, true
 	}
 	return changes.String()
@@ -98,7 +100,7 @@ func isIntact(item *Item) bool {
 	if made.Digest != "" {
 		record.Volume = &recon.VolumeStamp{Digest: made.Digest}
 	}
-	same, _ := record.Describes(item.Output) // One that can't be read isn't.
+	same, _ := recordfile.Describes(&record, item.Output) // One that can't be read isn't.
 	if same {
 		made.File, item.unkept = file, true
 	}

@@ -3,7 +3,6 @@ package prefs
 
 import (
 	"encoding/json"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -83,11 +82,7 @@ func (p Prefs) Save(path string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}
-	return safefile.Write(path, func(file io.Writer) error {
-		encoder := json.NewEncoder(file)
-		encoder.SetIndent("", "  ")
-		return encoder.Encode(p)
-	})
+	return safefile.WriteJSON(path, p)
 }
 
 // Settings returns the remembered part of the reconstruction's settings.

@@ -6,13 +6,13 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
 
 	"github.com/unwedge/unwedge/mrcio/safefile"
 	"github.com/unwedge/unwedge/recon"
+	"github.com/unwedge/unwedge/recon/recordfile"
 )
 
 // Extension ends the name of a project file.
@@ -39,7 +39,7 @@ type Input struct {
 	Path    string            `json:"path,omitempty"`
 	Options recon.OpenOptions `json:"options"`
 	// Tomograms is set if Path, and Options.OddPath if there is one, are tomograms.
-	Tomograms *recon.TomogramOptions `json:"tomograms,omitempty"`
+	Tomograms *recon.OpenOptions `json:"tomograms,omitempty"`
 }
 
 func (in Input) clone() *Input {
@@ -50,8 +50,7 @@ func (in Input) clone() *Input {
 }
 
 func (in *Input) paths() []*string {
-	o := &in.Options
-	paths := []*string{&in.Path, &o.AnglesPath, &o.AlignmentPath, &o.MdocPath, &o.TiltComPath, &o.OddPath}
+	paths := append(recon.Table(&in.Options, nil).Files(), &in.Path)
 	if in.Tomograms != nil {
 		paths = append(paths, &in.Tomograms.AnglesPath)
 	}
@@ -82,14 +81,10 @@ func (p Project) SaveFor(path, folder string) error {
 		return string(text)
 	})}
 	if result := contents.Result; result != nil {
-		result.Record = result.Record.RelativeTo(folder)
+		result.Record = recordfile.RelativeTo(result.Record, folder)
 		result.renameFiles(func(path string) string { return safefile.Shareable(folder, path) })
 	}
-	return safefile.Write(path, func(file io.Writer) error {
-		encoder := json.NewEncoder(file)
-		encoder.SetIndent("", "  ")
-		return encoder.Encode(contents)
-	})
+	return safefile.WriteJSON(path, contents)
 }
 
 // Load reads a project. It looks for each file from the project's folder and then, for
@@ -109,8 +104,11 @@ func Load(path string) (Project, error) {
 		}
 		return here
 	})
+	if contents.Version == 1 && p.Input != nil && !p.Input.Options.DoseWeight { // A dose alone then weighted nothing.
+		p.Input.Options.DosePerView = 0
+	}
 	if p.Result != nil {
-		p.Result.Record = p.Result.Record.ResolvedFrom(folder)
+		p.Result.Record = recordfile.ResolvedFrom(p.Result.Record, folder)
 		p.Result.renameFiles(func(path string) string { return safefile.Absolute(folder, path) })
 	}
 	return p, err

@@ -23,7 +23,7 @@ func (o *Opener) config(path string) {
 			pairs = config.RefinePairs
 		}
 		pair := pairs[0]
-		origin := Origin{Path: pair.Even, Options: recon.OpenOptions{OddPath: pair.Odd}, Tomograms: &recon.TomogramOptions{Wedge: config.RefineWedge}}
+		origin := Origin{Path: pair.Even, Options: recon.OpenOptions{OddPath: pair.Odd}, Tomograms: &recon.OpenOptions{Wedge: config.RefineWedge}}
 		if err := got.addInput(ctx, origin); err != nil {
 			return err
 		}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/unwedge/unwedge/recon"
+	"github.com/unwedge/unwedge/recon/setting"
 )
 
 // Outdated refuses to export a volume that the present data and settings wouldn't give.
@@ -17,7 +18,7 @@ func (o *Outdated) Error() string {
 	switch {
 	case o.Layer.Path != "":
 		remedy = "do the series again in the queue"
-	case o.Layer.made.Settings.Method == recon.MethodDeepDeWedge && o.Changes.Reach() == recon.ReachTraining:
+	case o.Layer.made.Settings.Method == recon.MethodDeepDeWedge && o.Changes.Reach() == setting.ReachTraining:
 		remedy = "refine again, or go back to what made it"
 	}
 	return fmt.Sprintf("%s is out of date, since %s; %s", o.Layer.ID, o.Changes, remedy)
@@ -64,7 +65,7 @@ func (s *Setup) dataChanges(layer *Layer) recon.Changes {
 	now := s.provenance(recon.MethodWBP)
 	then := recon.Provenance{Inputs: layer.made.Inputs, Settings: layer.made.Settings}
 	then.Settings.Method, then.Settings.Filter, then.Settings.HoldOut = recon.MethodWBP, now.Settings.Filter, false
-	if changes := then.Changes(now); changes.Reach() > recon.ReachHeader {
+	if changes := then.Changes(now); changes.Reach() > setting.ReachHeader {
 		return changes
 	}
 	return nil

@@ -65,7 +65,7 @@ func TestNoExportWritesTheOldHand(t *testing.T) {
 	h.Configure(flip)
 	for _, export := range []Export{FigureExport(path, render.Figure{}), VolumeExport(path, wbp), VolumeExport(path, h.Training.Result()), VolumeExport(path, h.Layer("Epoch 1"))} {
 		h.save(export)
-		h.expectFailure("flipAngles")
+		h.expectFailure("flip-angles")
 	}
 	if exists(path) || h.Shown()[1] != nil {
 		t.Error("the old hand was written, or lies beside the new WBP")

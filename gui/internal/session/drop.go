@@ -128,7 +128,7 @@ func (got *loaded) addSidecars(ctx context.Context, d drop, current Origin) erro
 	}
 	current.Options = d.naming(current.Options)
 	if current.Tomograms != nil {
-		current.Tomograms = &recon.TomogramOptions{AnglesPath: current.Options.AnglesPath, PixelSize: current.Tomograms.PixelSize}
+		current.Tomograms = &recon.OpenOptions{AnglesPath: current.Options.AnglesPath, PixelSize: current.Tomograms.PixelSize}
 	}
 	return got.addInput(ctx, current)
 }
@@ -177,7 +177,7 @@ func (got *loaded) addSeriesOrHalves(ctx context.Context, path string, options r
 	if !paired || !lacksAngles(err) {
 		return err
 	}
-	return got.addInput(ctx, Origin{Path: even, Options: recon.OpenOptions{OddPath: odd}, Tomograms: &recon.TomogramOptions{AnglesPath: options.AnglesPath}})
+	return got.addInput(ctx, Origin{Path: even, Options: recon.OpenOptions{OddPath: odd}, Tomograms: &recon.OpenOptions{AnglesPath: options.AnglesPath}})
 }
 
 func lacksAngles(err error) bool {

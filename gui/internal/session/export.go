@@ -8,6 +8,7 @@ import (
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/mrcio/safefile"
 	"github.com/unwedge/unwedge/recon"
+	"github.com/unwedge/unwedge/recon/recordfile"
 	"github.com/unwedge/unwedge/viewer/render"
 )
 
@@ -36,9 +37,9 @@ func (e *Export) addVolume(path string, layer *Layer) {
 // VolumeExport writes a layer as MRC, with the record of the run that made it.
 func VolumeExport(path string, layer *Layer) Export {
 	export := Export{layer: layer}
-	export.Add(path, func(path string) error { return recon.SaveTomogram(path, layer.Volume, layer.Label, layer.Record) })
+	export.Add(path, func(path string) error { return recordfile.SaveTomogram(path, layer.Volume, layer.Label, layer.Record) })
 	if layer.Record != nil {
-		export.Add(recon.RecordPath(path), nil)
+		export.Add(recordfile.PathFor(path), nil)
 	}
 	return export
 }

@@ -139,9 +139,4 @@ func TestOddNamesSurviveAndStayText(t *testing.T) {
 	if later := reopened(t, h.saveProject()); later.CurrentFile() != odd+".mrc" {
 		t.Errorf("the project names %q", later.CurrentFile())
 	}
-	for system, want := range map[string]string{"linux": `$'\\\'\x1b$'`, "windows": `"\'$([char]27)` + "`$\""} {
-		if got := quote("\\'\x1b$", system); got != want {
-			t.Errorf("on %s a name becomes %s, want %s", system, got, want)
-		}
-	}
 }

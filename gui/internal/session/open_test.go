@@ -81,7 +81,7 @@ func TestHalvesPairUpAndRefine(t *testing.T) {
 	if h.Layers.Sides != [2]string{LayerInput, LayerRefined} || !Comparable(h.Baseline(), h.Training.Result()) {
 		t.Errorf("the sides are %v, with %v", h.Layers.Sides, h.Layers.Choices())
 	}
-	if command := h.Command(); !strings.Contains(command, "refine ") || !strings.Contains(command, "tomo_ODD.mrc --wedge 60") {
+	if command := h.Command(); !strings.Contains(command, "refine ") || !strings.Contains(command, "tomo_ODD.mrc --") || !strings.Contains(command, " --wedge 60 ") {
 		t.Errorf("the command is %s", command)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/unwedge/unwedge/recon"
+	"github.com/unwedge/unwedge/recon/setting"
 )
 
 // Input opens a tilt series or tomograms. If they are the open ones, prepared in another
@@ -40,7 +41,7 @@ func (o *Opener) preparesAgain(got loaded) bool {
 func (t *Training) outdatedBy(input *Input) bool {
 	now := t.made
 	now.Inputs = input.stamps
-	return t.replacing() && t.made.Changes(now).Reach() == recon.ReachTraining
+	return t.replacing() && t.made.Changes(now).Reach() == setting.ReachTraining
 }
 
 // makeWayFor keeps all that can outlast a new preparation of the input.

@@ -10,6 +10,7 @@ import (
 	"github.com/unwedge/unwedge/mrcio/safefile"
 	"github.com/unwedge/unwedge/recon"
 	"github.com/unwedge/unwedge/recon/batch"
+	"github.com/unwedge/unwedge/recon/recordfile"
 )
 
 // queued is how the open series stands in the queue. For one that came from elsewhere, it starts empty.
@@ -47,7 +48,7 @@ func (o *Opener) Queued(item batch.Item) {
 		// With no record, or one of format 1, the batch's word that it is done must do.
 		result := got.volumes[len(got.volumes)-1]
 		result.made = &recon.Provenance{Inputs: got.input.stamps, Settings: item.Settings}
-		if record, err := recon.LoadRecord(recon.RecordPath(item.Output)); err == nil && record.Provenance != nil {
+		if record, err := recordfile.Load(recordfile.PathFor(item.Output)); err == nil && record.Provenance != nil {
 			result.made = record.Provenance
 		}
 		return nil
@@ -106,34 +107,30 @@ func (s *Session) own() batch.Own {
 
 // OwnWords lists what a series has of its own, as in "pixel size 2.5, exclude 1-3". It is empty for nothing.
 func OwnWords(own batch.Own) string {
-	var line commandLine
-	line.addOptions(own.Options)
-	line.addGeometry(recon.Settings{Thickness: own.Thickness, Exclude: own.Exclude, Region: own.Region})
-	if flip := own.FlipAngles; flip != nil {
-		flag(&line, "--flip-angles", *flip)
-		flag(&line, "--no-flip", !*flip)
+	words := phrases(batch.Request{}.For(own))
+	if own.FlipAngles != nil && !*own.FlipAngles {
+		words = append(words, "no flip")
 	}
-	return line.words()
+	return strings.Join(words, ", ")
 }
 
 // SharedWords lists what the queue's dialogs have set for every series. It is empty for nothing.
 func SharedWords(request batch.Request) string {
-	var line commandLine
-	line.addOptions(request.Options)
-	flag(&line, "--origin", request.Settings.Origin)
-	request.Settings.Preset = ""
-	line.addTraining(request.Settings, nil)
-	return line.words()
+	settings := onThisMachine(request.Settings, recon.Settings{})
+	settings.Method, settings.Preset, settings.Filter, settings.Strength = "", "", "", nil // The panel shows these.
+	return strings.Join(phrases(request.Options, settings), ", ")
 }
 
-func (line commandLine) words() string {
-	var phrases []string
-	for _, word := range line {
-		if name, isFlag := strings.CutPrefix(word, "--"); isFlag {
-			phrases = append(phrases, strings.ReplaceAll(name, "-", " "))
-		} else {
-			phrases[len(phrases)-1] += " " + safefile.Printable(filepath.Base(word))
+// phrases words each setting that isn't at its default.
+func phrases(options recon.OpenOptions, settings recon.Settings) (words []string) {
+	for _, row := range recon.Table(&options, &settings) {
+		switch name := strings.ReplaceAll(row.Name, "-", " "); {
+		case row.IsDefault():
+		case row.Kind == "":
+			words = append(words, name)
+		default:
+			words = append(words, name+" "+safefile.Printable(filepath.Base(row.String())))
 		}
 	}
-	return strings.Join(phrases, ", ")
+	return words
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/unwedge/unwedge/recon"
+	"github.com/unwedge/unwedge/recon/setting"
 )
 
 // relabel gives refined volumes the WBP's voxel size and origin, where nothing else has changed.
@@ -14,7 +15,7 @@ func (t *Training) relabel() {
 		return
 	}
 	for i, layer := range s.Layers.All {
-		if !layer.Refined || s.Changes(layer).Reach() != recon.ReachHeader {
+		if !layer.Refined || s.Changes(layer).Reach() != setting.ReachHeader {
 			continue
 		}
 		s.Layers.All[i] = s.relabelled(layer, baseline)
@@ -77,10 +78,10 @@ func (t *Training) reapply() {
 	}
 	now := s.refining(outcome.Applied)
 	switch {
-	case outcome.layer.made.Changes(now).Reach() != recon.ReachVolume:
+	case outcome.layer.made.Changes(now).Reach() != setting.ReachVolume:
 		t.lane.Cancel()
 		t.Phase, t.reapplies = Idle, false
-	case t.reapplies && t.made.Changes(now).Reach() < recon.ReachVolume: // It is under way, or has failed.
+	case t.reapplies && t.made.Changes(now).Reach() < setting.ReachVolume: // It is under way, or has failed.
 	default:
 		job := s.refiningJob()
 		job.Model, job.Disagreement = t.relabelledModel(), s.Disagreement || outcome.layer.Disagreement != nil

@@ -111,9 +111,4 @@ func TestCommandHoldsTheSettings(t *testing.T) {
 			t.Errorf("%s lacks %s", h.Command(), want)
 		}
 	}
-	for system, want := range map[string]string{"linux": `'it'\''s $HOME'`, "windows": `'it''s $HOME'`} {
-		if got := quote("it's $HOME", system); got != want {
-			t.Errorf("on %s the name becomes %s", system, got)
-		}
-	}
 }

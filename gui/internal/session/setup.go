@@ -87,7 +87,7 @@ func (s *Setup) refiningJob() recon.Job {
 	job := s.job(recon.MethodDeepDeWedge)
 	job.Previews, job.Disagreement = true, s.Disagreement
 	if s.Mask != nil {
-		job.Mask = s.Mask.volume
+		job.Mask, job.MaskPath = s.Mask.volume, s.Mask.Path
 	}
 	return job
 }

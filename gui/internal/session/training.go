@@ -89,7 +89,7 @@ func (t *Training) Refine() {
 	if t.CanTrain() {
 		t.anew(func(job *recon.Job) {
 			if t.session.Model != nil {
-				job.Continue = t.session.Model.network
+				job.Continue, job.ModelPath = t.session.Model.network, t.session.Model.Path
 			}
 		})
 	}
@@ -98,7 +98,7 @@ func (t *Training) Refine() {
 // Apply refines with the open model as it is, after asking if that would lose a result.
 func (t *Training) Apply() {
 	if t.CanApply() {
-		t.anew(func(job *recon.Job) { job.Model = t.session.Model.network })
+		t.anew(func(job *recon.Job) { job.Model, job.ModelPath = t.session.Model.network, t.session.Model.Path })
 	}
 }
 
@@ -127,6 +127,15 @@ func (t *Training) Continue() {
 	}
 	job := s.refiningJob()
 	job.Continue, s.Model = t.Outcome.model, t.Outcome.opened // No other model has a part in it.
+	if record := t.Result().Record; record != nil {
+		job.Earlier = record.Provenance
+	}
+	if record := t.Result().Record; record != nil {
+		job.Earlier = record.Provenance
+	}
+	if record := t.Result().Record; record != nil {
+		job.Earlier = record.Provenance
+	}
 	if s.SetAside(t.Result()) {
 		s.Layers.remove(func(layer *Layer) bool { return layer.Refined })
 	}

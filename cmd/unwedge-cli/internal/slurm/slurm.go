@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/unwedge/unwedge/mrcio/safefile"
+	"github.com/unwedge/unwedge/recon/command/shell"
 )
 
 // Job is a command with the resources that it needs. It is requeued if pre-empted.
@@ -53,7 +54,7 @@ func (g Group) SetsMemory() bool {
 
 // script holds users' text only as quoted words, never in a directive, which has no safe quoting.
 func (g Group) script(job Job) string {
-	command := quote(job.Command...)
+	command := shell.Bash.Join(job.Command...)
 	var memory, array, pick string
 	if !g.SetsMemory() {
 		memory = fmt.Sprintf("#SBATCH --mem=%dM\n", (job.Memory+1<<20-1)>>20)
@@ -61,9 +62,9 @@ func (g Group) script(job Job) string {
 	if len(job.Tasks) > 0 {
 		command += ` "$1"`
 		array = fmt.Sprintf("#SBATCH --array=0-%d\n", len(job.Tasks)-1)
-		pick = "set -- " + quote(job.Tasks...) + "\nshift \"$SLURM_ARRAY_TASK_ID\"\n"
+		pick = "set -- " + shell.Bash.Join(job.Tasks...) + "\nshift \"$SLURM_ARRAY_TASK_ID\"\n"
 	}
-	return fmt.Sprintf(`#!/bin/sh
+	return fmt.Sprintf(`#!/bin/bash
 #SBATCH --job-name=%s
 #SBATCH --ntasks=1
 #SBATCH --cpus-per-task=%d
@@ -74,15 +75,6 @@ func (g Group) script(job Job) string {
 %sset -eu
 %sexec %s
 `, g.Name, job.CPUs, memory, int((job.Time+time.Minute-1)/time.Minute), job.logPattern(), array, pick, command)
-}
-
-// quote makes each string one word of the shell, with no expansion.
-func quote(words ...string) string {
-	quoted := make([]string, len(words))
-	for i, word := range words {
-		quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-	}
-	return strings.Join(quoted, " ")
 }
 
 // Write saves a job's script, and returns its path.

@@ -23,7 +23,7 @@ func TestScriptsKeepNamesAsNames(t *testing.T) {
 		t.Fatal(err)
 	}
 	for task, name := range names {
-		cmd := exec.CommandContext(t.Context(), "sh", path)
+		cmd := exec.CommandContext(t.Context(), "bash", path)
 		cmd.Env = append(os.Environ(), fmt.Sprint("SLURM_ARRAY_TASK_ID=", task))
 		if out, err := cmd.CombinedOutput(); err != nil || string(out) != "Bob's $data|"+name {
 			t.Errorf("task %d printed %q, %v; want %q", task, out, err, name)

@@ -1,4 +1,4 @@
-package recon
+package recordfile
 
 import (
 	"maps"
@@ -8,24 +8,25 @@ import (
 	"strings"
 
 	"github.com/unwedge/unwedge/mrcio/safefile"
+	"github.com/unwedge/unwedge/recon"
 )
 
 // RelativeTo returns the record as a file in a folder should hold it: its paths, those in its
 // warnings too, lead from that folder and don't show the user's home.
-func (r *Record) RelativeTo(folder string) *Record {
-	return r.renamed(func(path string) string { return safefile.Shareable(folder, path) })
+func RelativeTo(r *recon.Record, folder string) *recon.Record {
+	return renamed(r, func(path string) string { return safefile.Shareable(folder, path) })
 }
 
-// ResolvedFrom undoes [Record.RelativeTo], for a record that was read from a file in a folder.
-func (r *Record) ResolvedFrom(folder string) *Record {
-	return r.renamed(func(path string) string { return safefile.Absolute(folder, path) })
+// ResolvedFrom undoes [RelativeTo], for a record that was read from a file in a folder.
+func ResolvedFrom(r *recon.Record, folder string) *recon.Record {
+	return renamed(r, func(path string) string { return safefile.Absolute(folder, path) })
 }
 
-func (r *Record) renamed(rename func(path string) string) *Record {
+func renamed(r *recon.Record, rename func(path string) string) *recon.Record {
 	if r == nil {
 		return nil
 	}
-	renamed := *r
+	copied := *r
 	var paths []string
 	for _, line := range r.Inputs {
 		// Where a name holds ": " itself, what comes before it still holds the folders.
@@ -34,28 +35,19 @@ func (r *Record) renamed(rename func(path string) string) *Record {
 		}
 	}
 	if r.Provenance != nil {
-		renamed.Provenance = new(r.Provenance.Renamed(rename))
-		for _, stamp := range r.Provenance.Inputs.Files {
-			paths = append(paths, string(stamp.Path))
+		copied.Provenance = new(r.Provenance.Renamed(rename))
+		for _, file := range r.Provenance.Inputs.Files {
+			paths = append(paths, string(file.Path))
 		}
 	}
 	inText := RenamePaths(paths, rename)
-	for _, lines := range []*[]string{&renamed.Inputs, &renamed.Preparation, &renamed.Warnings} {
+	for _, lines := range []*[]string{&copied.Inputs, &copied.Preparation, &copied.Warnings} {
 		*lines = slices.Clone(*lines)
 		for i, line := range *lines {
 			(*lines)[i] = inText(line)
 		}
 	}
-	return &renamed
-}
-
-// Renamed returns the provenance with other paths for its files, which changes nothing that is compared.
-func (p Provenance) Renamed(rename func(path string) string) Provenance {
-	p.Inputs.Files = slices.Clone(p.Inputs.Files)
-	for i, stamp := range p.Inputs.Files {
-		p.Inputs.Files[i].Path = safefile.Path(rename(string(stamp.Path)))
-	}
-	return p
+	return &copied
 }
 
 // RenamePaths returns a function that renames, in a message, these files and any that lie beside or below them.

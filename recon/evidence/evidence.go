@@ -1,23 +1,24 @@
-package recon
+// Package evidence holds what a run found in its data and what it chose, as its record keeps them.
+package evidence
 
 import "fmt"
 
-// Evidence is the part of a [Record] that says what a run found in its data, and what it chose.
+// Evidence is what speaks for a result with no truth at hand.
 type Evidence struct {
 	// BeadVoxels were taken for gold: fitted to the views by themselves, and not refined.
-	BeadVoxels int            `json:"beadVoxels,omitempty"`
-	Steps      int            `json:"steps,omitempty"`     // that the model has had
-	Epochs     []EpochRecord  `json:"epochs,omitempty"`    // of this run
-	KeptEpoch  int            `json:"keptEpoch,omitempty"` // whose network made the result
-	Gain       float64        `json:"gain,omitempty"`      // by which the network's estimate was scaled
-	Fit        *FitRecord     `json:"fit,omitempty"`
-	HeldOut    *HeldOutRecord `json:"heldOut,omitempty"`
+	BeadVoxels int      `json:"beadVoxels,omitempty"`
+	Steps      int      `json:"steps,omitempty"`     // that the model has had
+	Epochs     []Epoch  `json:"epochs,omitempty"`    // of this run
+	KeptEpoch  int      `json:"keptEpoch,omitempty"` // whose network made the result
+	Gain       float64  `json:"gain,omitempty"`      // by which the network's estimate was scaled
+	Fit        *Fit     `json:"fit,omitempty"`
+	HeldOut    *HeldOut `json:"heldOut,omitempty"`
 	// Wedge says how much of the missing wedge was filled. Records of format 1 may lack it.
-	Wedge *WedgeRecord `json:"wedge,omitempty"`
+	Wedge *Wedge `json:"wedge,omitempty"`
 
-	Occluded   []OccludedView    `json:"occluded,omitempty"`
-	Background *BackgroundRecord `json:"background,omitempty"` // of a slab
-	Scales     []ScaleRecord     `json:"scales,omitempty"`
+	Occluded   []OccludedView `json:"occluded,omitempty"`
+	Background *Background    `json:"background,omitempty"` // of a slab
+	Scales     []Scale        `json:"scales,omitempty"`
 }
 
 // OccludedView is a view of which a grid bar or ice hides a part. That part has no weight.
@@ -26,8 +27,8 @@ type OccludedView struct {
 	Share float64 `json:"share"`
 }
 
-// BackgroundRecord is what a slab's views held besides the specimen in the box.
-type BackgroundRecord struct {
+// Background is what a slab's views held besides the specimen in the box.
+type Background struct {
 	// OutsideShare is how much of the binned views' variance came from above and below the box.
 	OutsideShare float64 `json:"outsideShare"`
 	// Margin is how many voxels the specimen seems to reach past each face.
@@ -43,8 +44,8 @@ type ViewFactor struct {
 	Factor float64 `json:"factor"`
 }
 
-// ScaleRecord says what the result is made of between two frequencies, in cycles a voxel.
-type ScaleRecord struct {
+// Scale says what the result is made of between two frequencies, in cycles a voxel.
+type Scale struct {
 	From float64 `json:"from"`
 	To   float64 `json:"to"`
 	// The weights of the network's estimate, and of the adaptive and the linear filter. A slab's linear filter is its fit.
@@ -57,15 +58,15 @@ type ScaleRecord struct {
 	ResultPredicts  float64 `json:"resultPredicts"`
 }
 
-// EpochRecord is what a [Record] keeps of an [Epoch].
-type EpochRecord struct {
+// Epoch is where training stood at the end of one.
+type Epoch struct {
 	Step           int     `json:"step"`
 	TrainingLoss   float64 `json:"trainingLoss"`
 	ValidationLoss float64 `json:"validationLoss"`
 }
 
-// FitRecord is what cross-validation chose for the fit to the views.
-type FitRecord struct {
+// Fit is what cross-validation chose for the fit to the views.
+type Fit struct {
 	Rays    string  `json:"rays"`
 	Blur    float64 `json:"blur"` // voxels
 	Damping float64 `json:"damping"`
@@ -73,10 +74,10 @@ type FitRecord struct {
 	WedgeGain float64 `json:"wedgeGain"`
 }
 
-// HeldOutRecord says how well views that were kept out of everything are predicted.
+// HeldOut says how well views that were kept out of everything are predicted.
 // A score is the share of their variance that is explained, after a fitted gain.
 // Their own noise keeps it below 1.
-type HeldOutRecord struct {
+type HeldOut struct {
 	Views  []int         `json:"views"` // counted from 0
 	Angles []float64     `json:"angles"`
 	WBP    float64       `json:"wbp"`
@@ -99,7 +100,7 @@ type DetailScore struct {
 }
 
 // String gives the scores as a line for the user.
-func (h *HeldOutRecord) String() string {
+func (h *HeldOut) String() string {
 	text := fmt.Sprintf("of the variance in %d held-out views, the result predicts %.1f%% and WBP %.1f%%", len(h.Views), 100*h.Result, 100*h.WBP)
 	if d := h.Detail; d != (HeldOutDetail{}) {
 		text += fmt.Sprintf("; it correlates with their detail at %.3f within the measured range and %.3f beyond it, the best linear filter at %.3f and %.3f, and WBP at %.3f and %.3f",
@@ -108,9 +109,9 @@ func (h *HeldOutRecord) String() string {
 	return text
 }
 
-// WedgeRecord follows the missing wedge through the steps. A figure is the wedge's amplitude over
+// Wedge follows the missing wedge through the steps. A figure is the wedge's amplitude over
 // that of the measured directions, at the same frequencies: 1 is as full as they are.
-type WedgeRecord struct {
+type Wedge struct {
 	WBP     float64 `json:"wbp"`     // what leaks in with no filling
 	Network float64 `json:"network"` // as the network left it
 	Gain    float64 `json:"gain"`    // the share of that which the evidence bore out
@@ -118,7 +119,7 @@ type WedgeRecord struct {
 }
 
 // String gives the figures as a line for the user.
-func (w *WedgeRecord) String() string {
+func (w *Wedge) String() string {
 	return fmt.Sprintf("The wedge is %.0f%% full, and WBP's %.0f%%. The network filled it to %.0f%%, and %.0f%% of that was kept; the filters and the fit then added measured detail",
 		100*w.Result, 100*w.WBP, 100*w.Network, 100*w.Gain)
 }

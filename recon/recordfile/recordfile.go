@@ -1,10 +1,10 @@
-package recon
+// Package recordfile keeps a tomogram and its record together on disk.
+package recordfile
 
 import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -12,22 +12,20 @@ import (
 
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/mrcio/safefile"
+	"github.com/unwedge/unwedge/recon"
+	"github.com/unwedge/unwedge/recon/command"
+	"github.com/unwedge/unwedge/recon/command/shell"
+	"github.com/unwedge/unwedge/recon/stamp"
 )
 
-// VolumeStamp ties a record to the volume beside it.
-type VolumeStamp struct {
-	Name   safefile.Path `json:"name"`
-	Digest string        `json:"digest"` // of its samples, so that a header may be edited
-}
-
-// RecordPath is where the record of an output belongs: beside it, with .json for its extension.
+// PathFor is where the record of an output belongs: beside it, with .json for its extension.
 // Where that is another volume's, as d.mrc's is for d.rec, .json is added to the whole name.
-func RecordPath(output string) string {
-	short, long := shortRecordPath(output), output+".json"
-	if record, err := readRecord(long); err == nil && record.Volume != nil && string(record.Volume.Name) == filepath.Base(output) {
+func PathFor(output string) string {
+	short, long := shortPath(output), output+".json"
+	if record, err := read(long); err == nil && record.Volume != nil && string(record.Volume.Name) == filepath.Base(output) {
 		return long
 	}
-	record, err := readRecord(short)
+	record, err := read(short)
 	if err != nil {
 		return short
 	}
@@ -37,7 +35,7 @@ func RecordPath(output string) string {
 		owners = []string{filepath.Join(filepath.Dir(output), filepath.Base(string(record.Volume.Name)))}
 	}
 	for _, owner := range owners {
-		if _, err := os.Stat(owner); err != nil || filepath.Base(shortRecordPath(owner)) != filepath.Base(short) {
+		if _, err := os.Stat(owner); err != nil || filepath.Base(shortPath(owner)) != filepath.Base(short) {
 			continue
 		}
 		if filepath.Base(owner) == filepath.Base(output) {
@@ -51,32 +49,32 @@ func RecordPath(output string) string {
 	return short
 }
 
-func shortRecordPath(output string) string {
+func shortPath(output string) string {
 	if strings.EqualFold(filepath.Ext(output), ".json") {
 		return output + ".json"
 	}
 	return strings.TrimSuffix(output, filepath.Ext(output)) + ".json"
 }
 
-// LoadRecord reads a record of any format so far. Its paths then lead from the working folder.
-func LoadRecord(path string) (*Record, error) {
-	record, err := readRecord(path)
+// Load reads a record of any format so far. Its paths then lead from the working folder.
+func Load(path string) (*recon.Record, error) {
+	record, err := read(path)
 	switch {
 	case err != nil:
 		return nil, err
-	case record.Format > recordFormat:
+	case record.Format > recon.RecordFormat:
 		return nil, fmt.Errorf("%s: a newer Unwedge wrote this record, in format %d; upgrade", path, record.Format)
 	}
-	return record.ResolvedFrom(filepath.Dir(path)), nil
+	return ResolvedFrom(record, filepath.Dir(path)), nil
 }
 
-func readRecord(path string) (*Record, error) {
+func read(path string) (*recon.Record, error) {
 	const largestRecord = 1 << 24
 	text, err := safefile.Read(path, largestRecord)
 	if err != nil {
 		return nil, err
 	}
-	var record Record
+	var record recon.Record
 	if json.Unmarshal(text, &record) != nil || record.Format < 1 || len(record.StageSeconds) == 0 {
 		return nil, fmt.Errorf("%s: this is no record of Unwedge, or it is damaged; check that it is the right file", path)
 	}
@@ -84,7 +82,7 @@ func readRecord(path string) (*Record, error) {
 }
 
 // Describes tells whether a file holds the samples that the record was saved with. It reads them all.
-func (r *Record) Describes(path string) (bool, error) {
+func Describes(r *recon.Record, path string) (bool, error) {
 	reader, err := mrcio.Open(path)
 	if err != nil {
 		return false, err
@@ -94,36 +92,41 @@ func (r *Record) Describes(path string) (bool, error) {
 	if sized := r.Size == [3]int{header.NX, header.NY, header.NZ}; !sized || r.Volume == nil {
 		return sized, nil
 	}
-	var sum digest
+	var sum stamp.Digest
 	section := make([]float32, header.NX*header.NY)
 	for range header.NZ {
 		if err := reader.ReadSection(section); err != nil {
 			return false, err
 		}
-		sum.addSamples(section)
+		sum.AddSamples(section)
 	}
 	return sum.String() == r.Volume.Digest, nil
 }
 
-// Save writes the record alone as JSON. [StageTomogram] keeps it in step with its volume.
-func (r *Record) Save(path string) error {
-	return safefile.Write(path, func(w io.Writer) error {
-		encoder := json.NewEncoder(w)
-		encoder.SetIndent("", "  ")
-		return encoder.Encode(r.RelativeTo(filepath.Dir(path)))
-	})
+// save writes a record that has its volume's stamp, with the command that makes that again.
+func save(record *recon.Record, path string) error {
+	record = RelativeTo(record, filepath.Dir(path))
+	record.Command = ""
+	if made := record.Provenance; made != nil && !wasStopped(made) {
+		record.Command = command.Line(*made, command.Outputs{Volume: string(record.Volume.Name)}, shell.Local())
+	}
+	return safefile.WriteJSON(path, record)
+}
+
+func wasStopped(made *recon.Provenance) bool {
+	return made != nil && (made.Stopped || wasStopped(made.Earlier))
 }
 
 // StagedTomogram is a volume and its record, on disk but not yet under their names.
 type StagedTomogram struct {
 	safefile.Staged
 	path   string
-	record *Record
+	record *recon.Record
 }
 
 // SaveTomogram writes a volume and its record, which may be nil. However it ends, no record lies
 // beside a volume that it doesn't describe.
-func SaveTomogram(path string, volume *mrcio.Volume, label string, record *Record) error {
+func SaveTomogram(path string, volume *mrcio.Volume, label string, record *recon.Record) error {
 	staged, err := StageTomogram(path, volume, label, record)
 	if err != nil {
 		return err
@@ -132,14 +135,14 @@ func SaveTomogram(path string, volume *mrcio.Volume, label string, record *Recor
 }
 
 // StageTomogram is the slow part of [SaveTomogram], which changes neither file.
-func StageTomogram(path string, volume *mrcio.Volume, label string, record *Record) (*StagedTomogram, error) {
+func StageTomogram(path string, volume *mrcio.Volume, label string, record *recon.Record) (*StagedTomogram, error) {
 	staged, err := safefile.Stage(path, func(temporary string) error { return mrcio.Write(temporary, volume, label) })
 	if err != nil {
 		return nil, err
 	}
 	if record != nil {
 		record = new(*record)
-		record.Format, record.Volume = recordFormat, &VolumeStamp{safefile.Path(filepath.Base(path)), volumeDigest(volume)}
+		record.Format, record.Volume = recon.RecordFormat, &recon.VolumeStamp{Name: safefile.Path(filepath.Base(path)), Digest: stamp.Volumes(volume)}
 	}
 	return &StagedTomogram{staged, path, record}, nil
 }
@@ -149,16 +152,17 @@ func (s *StagedTomogram) Digest() string { return s.record.Volume.Digest }
 
 // Commit gives both files their names. If it fails, the new volume is kept and the error says where.
 func (s *StagedTomogram) Commit() error {
-	defer awaitLock(shortRecordPath(s.path))() // d.mrc and d.rec may end at the same moment.
-	recordPath := RecordPath(s.path)
+	defer awaitLock(shortPath(s.path))() // d.mrc and d.rec may end at the same moment.
+	recordPath := PathFor(s.path)
 	var text, old safefile.Staged
 	var recordErr error
 	if s.record != nil {
-		text, recordErr = safefile.Stage(recordPath, s.record.Save)
+		text, recordErr = safefile.Stage(recordPath, func(temporary string) error { return save(s.record, temporary) })
 	}
 	// The old record steps aside first, and comes back if its volume stays.
-	if _, err := readRecord(recordPath); err == nil {
-		if old, err = safefile.SetAside(recordPath); err != nil {
+	if _, err := read(recordPath); err == nil {
+		old, err = safefile.SetAside(recordPath)
+		if err != nil {
 			text.Discard()
 			return fmt.Errorf("%w; the finished volume is kept as %s", err, s.Keep())
 		}
@@ -191,8 +195,8 @@ func awaitLock(path string) (unlock func()) {
 	return func() {}
 }
 
-// IsRecord tells an earlier run's record, which is of no use without its tomogram, from a user's file.
-func IsRecord(path string) bool {
-	_, err := readRecord(path)
+// Is tells an earlier run's record, which is of no use without its tomogram, from a user's file.
+func Is(path string) bool {
+	_, err := read(path)
 	return err == nil
 }

@@ -1,0 +1,99 @@
+// Package setting describes what a user can choose, so that each choice is declared once. recon.Table is the list.
+package setting
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Setting is one row of a [Table], bound to the field that holds its value. A zero field means the default.
+type Setting struct {
+	Name  string // its flag, without the dashes
+	Group string // its heading in the help and the manual
+	Value
+	Unit     string
+	Default  string // as [Setting.Set] takes it, where the default is one value
+	Unset    string // in words, where it isn't
+	Help     string // one line
+	Needs    Scope
+	Outdates Reach
+}
+
+// Scope is a set of things that a job has or does. A setting bears only on a job that has all it needs.
+type Scope int
+
+// The members of a scope.
+const (
+	Series    Scope = 1 << iota // the input is a tilt series
+	Tomograms                   // the input is a tomogram or its halves
+	Output                      // a volume is made
+	WBP                         // a WBP is written
+	Network                     // a network is used
+	Training                    // and trained
+)
+
+// Reach is how much of a result a change outdates. Each includes those before it.
+type Reach int
+
+// The reaches.
+const (
+	ReachNothing  Reach = iota // the result is current
+	ReachHeader                // the voxels stand, but not their size or origin
+	ReachVolume                // the trained network stands, and must be applied again
+	ReachTraining              // nothing stands
+)
+
+// Set gives the field the value that a text spells, or the default for an empty text. It changes nothing if it fails.
+func (s Setting) Set(text string) error { return s.withLimits(s.set(text)) }
+
+func (s Setting) withLimits(err error) error {
+	if err != nil && s.Limits() != "" {
+		return fmt.Errorf("%w; give %s", err, s.Limits())
+	}
+	return err
+}
+
+// Limits says in words which values are allowed. It is empty where any of the kind is.
+func (s Setting) Limits() string {
+	if s.Unit == "" || s.limits == "" {
+		return s.limits
+	}
+	return s.limits + " " + s.Unit
+}
+
+// IsDefault tells whether the field is unset, or holds the default.
+func (s Setting) IsDefault() bool { return s.String() == "" || s.String() == s.Default }
+
+// Table is a list of settings.
+type Table []Setting
+
+// Named returns a setting, and panics if there is none: names are the program's own.
+func (t Table) Named(name string) Setting {
+	return t[slices.IndexFunc(t, func(s Setting) bool { return s.Name == name })]
+}
+
+// Within returns the settings that bear on a job.
+func (t Table) Within(scope Scope) Table {
+	return slices.DeleteFunc(slices.Clone(t), func(s Setting) bool { return s.Needs&^scope != 0 })
+}
+
+// Files returns the fields that name files.
+func (t Table) Files() (paths []*string) {
+	for _, s := range t {
+		if s.Path != nil {
+			paths = append(paths, s.Path)
+		}
+	}
+	return paths
+}
+
+// Check reports the first field that is past its limits.
+func (t Table) Check() error {
+	for _, s := range t {
+		if err := s.check(); err != nil {
+			return fmt.Errorf("%s: %w", strings.ReplaceAll(s.Name, "-", " "), s.withLimits(err))
+		}
+	}
+	return nil
+}
