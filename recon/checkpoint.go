@@ -29,7 +29,7 @@ type checkpointHeader struct {
 	// Outputs are the files that the job went on to write.
 	Outputs []safefile.ID `json:"outputs,omitempty"`
 
-	Network  design        `json:"network"`
+	Network  ddw.Design    `json:"network"`
 	Training ddw.Recipe    `json:"training"`
 	Epochs   int           `json:"epochs"`
 	Steps    int           `json:"steps"`    // those of a continued model too
@@ -40,25 +40,17 @@ type checkpointHeader struct {
 // checkpoint is the file that a job's training is saved to, if it has one.
 type checkpoint struct {
 	path    string
-	jobs    []Job
+	plans   []plan
 	made    []Provenance
-	plan    *plan
+	plan    ddw.Plan // the first job's, until one is loaded
 	failing bool
 }
 
-func newCheckpoint(subjects []*subject) *checkpoint {
-	var jobs []Job
-	for _, s := range subjects {
-		jobs = append(jobs, s.job)
-	}
-	return checkpointOf(jobs, &subjects[0].plan)
-}
-
-func checkpointOf(jobs []Job, plan *plan) *checkpoint {
-	c := &checkpoint{path: jobs[0].Checkpoint, jobs: jobs, plan: plan}
+func newCheckpoint(plans []plan) *checkpoint {
+	c := &checkpoint{path: plans[0].Checkpoint, plans: plans, plan: plans[0].network}
 	if c.path != "" {
-		for _, job := range jobs {
-			c.made = append(c.made, job.Provenance().Renamed(filepath.Base))
+		for _, p := range plans {
+			c.made = append(c.made, p.Provenance().Renamed(filepath.Base))
 		}
 	}
 	return c
@@ -67,11 +59,11 @@ func checkpointOf(jobs []Job, plan *plan) *checkpoint {
 // CheckCheckpoint tells, before any work, whether jobs that train one model could resume. The error
 // is [ErrCheckpoint] if their checkpoint exists, and is damaged or another job's.
 func CheckCheckpoint(jobs ...Job) error {
-	tasks, err := newFitTasks(jobs)
+	plans, err := newFitPlans(jobs)
 	if err != nil {
 		return err
 	}
-	_, _, err = checkpointOf(jobs, &tasks[0].plan).load()
+	_, _, err = newCheckpoint(plans).load()
 	return err
 }
 
@@ -98,7 +90,7 @@ func CheckpointOutputs(path string) []safefile.ID {
 // changes says how the jobs differ from those that saved a header, as far as training goes.
 func (c *checkpoint) changes(h checkpointHeader) (changes Changes) {
 	if h.Made == nil {
-		if tasks, err := newFitTasks(c.jobs); err != nil || fingerprint(tasks) != h.Job {
+		if fingerprint(c.plans) != h.Job {
 			return Changes{{"the data or the settings differ", setting.ReachTraining}}
 		}
 		return nil
@@ -121,7 +113,7 @@ func (c *checkpoint) save(p ddw.Progress) error {
 	if c.path == "" {
 		return nil
 	}
-	header := checkpointHeader{Made: c.made, Network: c.plan.design, Training: c.plan.training, Epochs: p.Epoch, Steps: p.Step, RunSteps: p.State.Steps, Best: p.Best}
+	header := checkpointHeader{Made: c.made, Network: c.plan.Design, Training: c.plan.Training, Epochs: p.Epoch, Steps: p.Step, RunSteps: p.State.Steps, Best: p.Best}
 	err := checkpointFormat.Write(c.path, header, p.State.Weights, p.State.Average, p.State.Momentum, p.State.Variance, p.Best.Weights)
 	reported := c.failing
 	c.failing = err != nil
@@ -145,15 +137,15 @@ func (c *checkpoint) load() (p ddw.Progress, found bool, err error) {
 	case err != nil:
 	case len(c.changes(h)) > 0:
 		err = fmt.Errorf("%s: it was made from other data or with other settings (%s)", c.path, c.changes(h))
-	case h.Network.check() != nil || len(values) != count*h.Network.WeightCount() || h.Network.Published != c.plan.Published ||
-		min(r.Steps, r.Batch) < 1 || r.Passes != h.Network.Passes || r.Batch > maxBatch || min(h.RunSteps, h.Epochs) < 0 || h.RunSteps > min(h.Steps, r.Steps) ||
+	case h.Network.Check() != nil || len(values) != count*h.Network.WeightCount() || h.Network.Published != c.plan.Published ||
+		min(r.Steps, r.Batch) < 1 || r.Passes != h.Network.Passes || r.Batch > ddw.MaxBatch || min(h.RunSteps, h.Epochs) < 0 || h.RunSteps > min(h.Steps, r.Steps) ||
 		h.Best.Epoch != 0 && (h.Best.Passes < 1 || h.Best.Passes > r.Passes):
 		err = fmt.Errorf("%s: %w", c.path, container.ErrDamaged)
 	}
 	if err != nil {
 		return p, true, fmt.Errorf("%w from %w", ErrCheckpoint, err)
 	}
-	c.plan.design, c.plan.training = h.Network, h.Training
+	c.plan.Design, c.plan.Training = h.Network, h.Training
 	arrays := slices.Collect(slices.Chunk(values, len(values)/count))
 	state := unet.State{Weights: arrays[0], Average: arrays[1], Momentum: arrays[2], Variance: arrays[3], Steps: h.RunSteps}
 	h.Best.Weights = slices.Concat(arrays[4:]...)

@@ -10,8 +10,8 @@ import (
 )
 
 // fingerprint is how a checkpoint of version 1 names its job. Those that are stored depend on it never changing.
-func fingerprint(tasks []*task) string {
-	hash, job := sha256.New(), tasks[0].job
+func fingerprint(plans []plan) string {
+	hash, job := sha256.New(), plans[0].Job
 	s := job.Settings
 	if s.Preset == PresetStandard {
 		s.Preset = ""
@@ -20,15 +20,14 @@ func fingerprint(tasks []*task) string {
 	if job.Continue != nil {
 		hash.Write(container.AppendFloats(nil, job.Continue.weights))
 	}
-	for _, t := range tasks {
-		hash.Write(fmt.Appendf(nil, "%v %v %d %.2f %.2f %.2f %.2f %v\n", t.kept, t.region.array(), t.thickness,
-			t.geometry.Angles, t.geometry.ShiftZ, t.slant.Degrees, t.measured, t.job.Mask != nil))
-		hash.Write(signs(t.input()))
+	for _, p := range plans {
+		l := p.layout
+		hash.Write(fmt.Appendf(nil, "%v %v %d %.2f %.2f %.2f %.2f %v\n", l.Kept, [4]int{l.Region.X, l.Region.Y, l.Region.Width, l.Region.Height}, l.Thickness,
+			l.Geometry.Angles, l.Geometry.ShiftZ, l.Slant.Degrees, l.Measured, p.Mask != nil))
+		hash.Write(signs(p.input()))
 	}
 	return hex.EncodeToString(hash.Sum(nil)[:16])
 }
-
-func (r Region) array() [4]int { return [4]int{r.X, r.Y, r.Width, r.Height} }
 
 // signs tells, for a few pairs of samples, which is larger. Another machine's
 // rounding, in preparing the views, changes the samples but hardly ever this.

@@ -2,16 +2,27 @@ package recon
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
 	"runtime"
 	"time"
 
-	"github.com/unwedge/unwedge/recon/internal/background"
-	"github.com/unwedge/unwedge/recon/internal/band"
-	"github.com/unwedge/unwedge/recon/internal/blend"
-	"github.com/unwedge/unwedge/recon/internal/consistency"
+	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/internal/cost"
 	"github.com/unwedge/unwedge/recon/internal/ddw"
 	"github.com/unwedge/unwedge/recon/internal/grid"
-	"github.com/unwedge/unwedge/recon/internal/leastsquares"
+	"github.com/unwedge/unwedge/recon/internal/reconcile"
+	"github.com/unwedge/unwedge/recon/internal/sirt"
+	"github.com/unwedge/unwedge/recon/internal/specimen"
+	"github.com/unwedge/unwedge/recon/internal/unet"
+)
+
+const (
+	programBytes  = 26 << 20 // the code and the runtime, of which the collector sees little
+	threadBytes   = 2 << 20  // scratch
+	minTileVoxels = 1 << 19  // leaves a tile more than its halo
+	// writingRate is the bytes a second at which a volume gets its memory and reaches the disk. Threads hardly help.
+	writingRate = 400e6
 )
 
 // Estimate is what a job is expected to take on this machine.
@@ -23,53 +34,35 @@ type Estimate struct {
 // EstimateJob says what [Run] would take, or returns the error with which it would
 // refuse the job. The first call measures the machine, for a fraction of a second.
 func EstimateJob(job Job) (Estimate, error) {
-	t, err := newTask(job)
+	p, err := newPlan(job)
 	if err != nil {
 		return Estimate{}, err
 	}
-	return estimate([]*task{t}, true)
+	return estimate([]plan{p}, true)
 }
 
 // EstimateFit is [EstimateJob] for [Fit].
 func EstimateFit(jobs ...Job) (Estimate, error) {
-	tasks, err := newFitTasks(jobs)
+	plans, err := newFitPlans(jobs)
 	if err != nil {
 		return Estimate{}, err
 	}
-	return estimate(tasks, false)
+	return estimate(plans, false)
 }
 
-func estimate(tasks []*task, reconstructs bool) (Estimate, error) {
-	b, err := budgetWithin(tasks, reconstructs, plannedLimit(tasks[0].job.Settings))
+func estimate(plans []plan, reconstructs bool) (Estimate, error) {
+	settings := plans[0].Settings
+	b, err := newBudget(plans, reconstructs, plannedLimit(settings))
 	if err != nil {
 		return Estimate{}, err
 	}
 	const maxSeconds = 100 * 365 * 86400 // within a Duration
-	threads := min(cmp.Or(tasks[0].job.Settings.Threads, maxThreads), runtime.GOMAXPROCS(0))
-	seconds := min(b.total()/machineSpeed(threads), maxSeconds)
+	seconds := min(b.total()/ddw.MachineSpeed(min(cmp.Or(settings.Threads, maxThreads), runtime.GOMAXPROCS(0))), maxSeconds)
 	if reconstructs {
-		seconds += float64(tasks[0].workingBytes()) / writingRate
+		seconds += float64(plans[0].layout.Working().Bytes()) / writingRate
 	}
 	return Estimate{time.Duration(seconds * float64(time.Second)), b.memory}, nil
 }
-
-// Rates of the nominal machine, whose speed is 1: two cores with AVX2.
-const (
-	nominalCores      = 2
-	forwardFlopsRate  = 190e9 // a second, counted as direct convolutions
-	trainingFlopsRate = 50e9  // the same, of the forward pass alone
-	rayRate           = 4e9   // voxels times views a second, projected or back-projected
-)
-
-// writingRate is the bytes a second at which a volume gets its memory and reaches the disk. Threads hardly help.
-const writingRate = 400e6
-
-// Rounds of projection and back-projection that parts of a job come to.
-const (
-	surveyRounds = 150 // of one coarse band
-	sirtRounds   = 12  // or from 1 to 200, as the data choose
-	priorRounds  = 150
-)
 
 // budget is what a job may use, and how long its stages take on the nominal machine.
 type budget struct {
@@ -78,119 +71,174 @@ type budget struct {
 	tileVoxels int
 }
 
-// ddwStages are in the order that DeepDeWedge takes them.
-var ddwStages = []Stage{StagePrepare, StageTrain, StageApply, StageFit, StageBackProject}
-
-// newBudget refuses a job that can't fit in memory. Unless it reconstructs, the job only trains.
-func newBudget(tasks []*task, reconstructs bool) (budget, error) {
-	return budgetWithin(tasks, reconstructs, memoryLimit(tasks[0].job.Settings))
-}
-
-func budgetWithin(tasks []*task, reconstructs bool, limit int64) (b budget, err error) {
-	first := tasks[0]
-	b.seconds = map[Stage]float64{}
-	if b.memory, b.tileVoxels, err = fitInMemory(tasks, reconstructs, limit, nil); err != nil {
-		return b, err
+// costs adds up the steps of [Run] or, unless it reconstructs, of [Fit].
+func costs(plans []plan, reconstructs bool, tileVoxels int) budget {
+	p, b := plans[0], budget{seconds: map[Stage]float64{}, tileVoxels: tileVoxels}
+	l, threads := p.layout, cmp.Or(p.Settings.Threads, runtime.GOMAXPROCS(0))
+	held, work := threadBytes*int64(threads), int64(0)
+	add := func(stage Stage, c cost.Cost) {
+		b.seconds[stage], work = b.seconds[stage]+c.Seconds, max(work, c.Bytes)
 	}
-	for _, t := range tasks {
-		b.seconds[StagePrepare] += t.surveySeconds() + t.backgroundSeconds()
+	for _, each := range plans {
+		held += each.inputBytes()
+		add(StagePrepare, specimen.Cost(each.layout, each.reconciles()))
 	}
-	if first.usesNetwork() {
-		p := first.plan
-		// Making the examples adds a fifth to the steps' time, and seven tenths for each further pass.
-		examples := 1.2 + 0.7*float64(p.Passes-1)
-		b.seconds[StageTrain] = examples * float64(p.training.Steps) * float64(p.training.Batch*p.patchVoxels()) * p.FlopsPerVoxel() / trainingFlopsRate
+	if p.method() == MethodDeepDeWedge {
+		add(StageTrain, p.network.TrainingCost(l.Working(), l.HasViews(), tileVoxels, threads))
+	}
+	var results int64 // that are held while the WBP is made
+	if reconstructs && p.method() == MethodSIRT {
+		add(StageIterate, sirt.Cost(l.Geometry, l.Height).Holding(l.CutBytes()))
+		results = l.Working().Bytes()
+	}
+	if reconstructs && p.method() == MethodDeepDeWedge {
+		if p.Disagreement {
+			results = l.Working().Bytes()
+		}
+		add(StageApply, p.network.ApplyCost(l.Geometry, l.Working(), p.Disagreement, tileVoxels))
+		if p.reconciles() {
+			add(StageReconcile, reconcile.Cost(l, p.strength(), threads).Holding(results))
+		}
+		results += l.Working().Bytes()
 	}
 	if reconstructs {
-		b.addReconstruction(first)
+		add(StageBackProject, l.BackProjectCost(threads).Holding(results))
 	}
-	return b, nil
+	// The collector frees memory late, so there is a tenth to spare.
+	b.memory = programBytes + (held+work)*11/10
+	return b
 }
 
-func (b *budget) addReconstruction(t *task) {
-	whole := t.workingBox()
-	b.seconds[StageBackProject] = (1 + 0.1*float64(t.layers)) * t.raySeconds(t.bandedVoxels())
-	if t.job.Settings.Method == MethodSIRT {
-		// It supposes a slab, and goes through one more band to choose the count.
-		slab := t.geometry.Widened()
-		b.seconds[StageIterate] = sirtRounds * 2 * t.raySeconds(slab.NX*slab.NZ*(band.Count(t.height)+1)*band.Height)
+// inputBytes counts the input, and the copies that a job makes of the views in use.
+func (p plan) inputBytes() int64 {
+	if p.Series == nil {
+		return p.loadedBytes()
 	}
-	if !t.usesNetwork() {
-		return
+	used := grid.Box{Size: [3]int{len(p.layout.Kept), p.layout.Height, p.input().NX}}
+	copies := map[Method]int64{MethodSIRT: 1, MethodDeepDeWedge: 3}[p.method()] // the centred views; their halves and a residual
+	if used != grid.BoxOf(p.input()) || p.layout.Resamples() {
+		copies++
 	}
-	network, sample := t.plan.network(nil, b.tileVoxels), ddw.Sample(whole).Voxels()
-	_, voxels := network.Workload(whole)
-	runs := t.plan.flips(whole.Voxels())
-	if t.plan.Published {
-		runs = 2
-	} else if t.job.Disagreement {
-		runs += 2
+	if p.method() == MethodDeepDeWedge && p.Series.FrameHalves[0] != nil {
+		copies++
 	}
-	b.seconds[StageApply] = float64(t.plan.Passes) * (float64(runs*voxels+4*sample)*t.plan.FlopsPerVoxel()/forwardFlopsRate + 4*t.raySeconds(whole.Voxels()))
-	if t.plan.Published {
-		return
-	}
-	// Each half of the sample is blended twice, and the whole once. Each blend takes a WBP.
-	blended := whole.Voxels() + 4*sample
-	b.seconds[StageFit] = float64(blended)*blend.CPUSecondsAVoxel/nominalCores + t.raySeconds(blended)
-	if strength := t.job.Settings.Strength; strength != nil && *strength < DefaultStrength {
-		b.seconds[StageFit] += b.seconds[StageBackProject]
-	}
-	if t.fitsToViews() { // as a slab or as a box, whichever takes longer
-		_, slab := consistency.Cost(t.geometry, t.height)
-		b.seconds[StageFit] += t.raySeconds(max(slab+3*slab/band.Count(t.height), 2*(leastsquares.Steps*whole.Voxels()+priorRounds*sample)))
-	}
+	return p.loadedBytes() + copies*used.Bytes()
 }
 
-// backgroundSeconds supposes a slab, since only the views will tell.
-func (t *task) backgroundSeconds() float64 {
-	if !t.usesNetwork() || !t.fitsToViews() {
-		return 0
+// loadedBytes counts a job's input and mask.
+func (j Job) loadedBytes() (bytes int64) {
+	volumes := []*mrcio.Volume{j.Mask}
+	if s := j.Series; s != nil {
+		volumes = append(volumes, s.Views, s.FrameHalves[0], s.FrameHalves[1])
+	} else if t := j.Tomograms; t != nil {
+		volumes = append(volumes, t.Even, t.Odd)
 	}
-	_, voxels := background.Cost(t.geometry, t.height)
-	return t.raySeconds(voxels)
+	for _, volume := range volumes {
+		if volume != nil {
+			bytes += grid.BoxOf(volume).Bytes()
+		}
+	}
+	return bytes
 }
 
-func (t *task) usesNetwork() bool {
-	return cmp.Or(t.job.Settings.Method, MethodDeepDeWedge) == MethodDeepDeWedge
+// newBudget refuses a job that can't fit within a limit of memory.
+func newBudget(plans []plan, reconstructs bool, limit int64) (budget, error) {
+	return budgetAfter(plans, reconstructs, limit, func(int) int64 { return 0 })
 }
 
-func (t *task) workingBox() grid.Box {
-	return grid.Box{Size: [3]int{t.geometry.NZ, t.height, t.geometry.NX}}
+// budgetAfter is for a job whose opening is still to come, and takes so many bytes at a further binning.
+// Its error names a binning that passes this same test.
+func budgetAfter(plans []plan, reconstructs bool, limit int64, opening func(binning int) int64) (budget, error) {
+	first, b := plans[0], leastBudget(plans, reconstructs, limit)
+	if b.memory <= limit {
+		return b, nil
+	}
+	fits := func(binning, thinning int) bool {
+		var binned []plan
+		for _, p := range plans {
+			smaller, err := p.binned(binning, thinning)
+			if err != nil {
+				return false
+			}
+			binned = append(binned, smaller)
+		}
+		return leastBudget(binned, reconstructs, limit).memory <= limit
+	}
+	remedy := "allow more memory, or give a smaller region or thickness, fewer threads, or a smaller network, patch or batch"
+	// A region is in binned voxels, and might no longer lie in the field.
+	for binning := 2; binning <= maxBin && first.Settings.Region == (Region{}); binning++ {
+		// The user may scale a thickness that was given, or leave it. The thinner volume can need more passes.
+		if fits(binning, 1) && fits(binning, binning) && opening(binning) <= limit {
+			remedy = fmt.Sprintf("bin it by a further %d, or give a region", binning)
+			if first.binning() > 1 {
+				remedy = fmt.Sprintf("bin it by a further %d, which is %d in all, or give a region", binning, binning*first.binning())
+			}
+			break
+		}
+	}
+	return b, first.named(fmt.Errorf("the job needs about %s of memory, and the limit is %s; %s", gibibytes(b.memory), gibibytes(limit), remedy))
 }
 
-// bandedVoxels counts the working volume in whole bands, as projectors take it.
-func (t *task) bandedVoxels() int {
-	return t.geometry.NX * t.geometry.NZ * band.Count(t.height) * band.Height
+// leastBudget makes the tiles as small as the limit needs.
+func leastBudget(plans []plan, reconstructs bool, limit int64) budget {
+	b := costs(plans, reconstructs, max(minTileVoxels, ddw.DefaultTileVoxels*unet.Default.Channels/plans[0].network.Channels))
+	for b.memory > limit && b.tileVoxels > minTileVoxels {
+		b = costs(plans, reconstructs, b.tileVoxels/2)
+	}
+	return b
 }
 
-func (t *task) surveySeconds() float64 {
-	g := t.surveyed()
-	return surveyRounds * 2 * t.raySeconds(g.NX*g.NZ*band.Height)
+// binned is the outline of a job whose input is binned further, and whose given thickness is divided by thinning.
+func (j Job) binned(binning, thinning int) (plan, error) {
+	tooMuch := j.binning()*binning > maxBin
+	j.Settings.Thickness /= thinning
+	shrink := func(v *mrcio.Volume, depth int) *mrcio.Volume {
+		if v == nil {
+			return nil
+		}
+		return &mrcio.Volume{NX: v.NX / binning, NY: v.NY / binning, NZ: max(1, v.NZ/depth)}
+	}
+	if s := j.Series; s != nil {
+		j.Series = &Series{
+			Views: shrink(s.Views, 1), FrameHalves: [2]*mrcio.Volume{shrink(s.FrameHalves[0], 1), shrink(s.FrameHalves[1], 1)},
+			Angles: s.Angles, Excluded: s.Excluded, FromCounts: s.FromCounts,
+			Thickness: (s.Thickness + binning - 1) / binning, ZShift: s.ZShift / float64(binning), XAxisTilt: s.XAxisTilt,
+		}
+	} else {
+		j.Tomograms = &Tomograms{Even: shrink(j.Tomograms.Even, binning), Odd: shrink(j.Tomograms.Odd, binning)}
+	}
+	j.Mask = shrink(j.Mask, binning)
+	if tooMuch || min(j.input().NX, j.input().NY) < 2 {
+		return plan{}, errors.New("the input is too small to be binned so")
+	}
+	return outline(j)
 }
 
-func (t *task) raySeconds(voxels int) float64 {
-	const cachedViews = 2000 // With so many, the pixels of a tile miss the cache and take twice as long.
-	views := float64(len(t.kept))
-	return float64(voxels) * views * (1 + views/cachedViews) / rayRate
+// binning is what the job's input has had.
+func (j Job) binning() int {
+	if j.Series == nil {
+		return 1
+	}
+	return max(1, j.Series.Inputs.Bin)
 }
 
-func (d design) patchVoxels() int { return d.Patch * d.Patch * d.Patch }
-
-func (b *budget) total() (seconds float64) {
-	for _, stage := range b.seconds {
-		seconds += stage
+func (b budget) total() (seconds float64) {
+	for _, stage := range stages {
+		seconds += b.seconds[stage]
 	}
 	return seconds
 }
 
-// span gives the shares of a DeepDeWedge job that are done before and after a stage.
-func (b *budget) span(stage Stage) (from, to float64) {
-	for _, s := range ddwStages {
-		if from, to = to, to+b.seconds[s]; s == stage {
+// span gives the shares of a job that are done before and after a stage.
+func (b budget) span(stage Stage) (from, to float64) {
+	for _, s := range stages {
+		from, to = to, to+b.seconds[s]
+		if s == stage {
 			break
 		}
 	}
 	total := max(b.total(), 1e-9)
 	return from / total, to / total
 }
+
+func gibibytes(bytes int64) string { return fmt.Sprintf("%.2f GiB", float64(bytes)/(1<<30)) }

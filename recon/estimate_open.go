@@ -21,7 +21,7 @@ type Purpose struct {
 	Job      Job  // without its input
 	OnlyFits bool // it goes to [Fit], not to [Run]
 
-	admitted []*task
+	admitted []plan
 }
 
 func (p *Purpose) settings() Settings {
@@ -33,80 +33,24 @@ func (p *Purpose) settings() Settings {
 
 // admit checks a job whose volumes have sizes but no data. Opening takes so many bytes, were it binned further.
 func (p *Purpose) admit(job Job, opening func(binning int) int64) error {
-	t, err := outlineTask(job)
+	t, err := outline(job)
 	if err != nil {
 		return nil // The job will say what is wrong with it, with all that opening finds.
 	}
-	fits := func(tasks []*task) error {
-		_, _, err := fitInMemory(tasks, !p.OnlyFits, plannedLimit(job.Settings), opening)
+	fits := func(plans []plan) error {
+		_, err := budgetAfter(plans, !p.OnlyFits, plannedLimit(job.Settings), opening)
 		return err
 	}
-	tasks := append(slices.Clone(p.admitted), t)
-	switch err := fits(tasks); {
+	plans := append(slices.Clone(p.admitted), t)
+	switch err := fits(plans); {
 	case err == nil:
-		p.admitted = tasks
+		p.admitted = plans
 		return nil
-	case len(tasks) > 1 && fits(tasks[len(tasks)-1:]) == nil:
-		return fmt.Errorf("%w, or %w than %d", err, ErrTogether, len(tasks))
+	case len(plans) > 1 && fits(plans[len(plans)-1:]) == nil:
+		return fmt.Errorf("%w, or %w than %d", err, ErrTogether, len(plans))
 	default:
-		return cmp.Or(fits(tasks[len(tasks)-1:]), err)
+		return cmp.Or(fits(plans[len(plans)-1:]), err)
 	}
-}
-
-// outlineTask is [newTask] for a job whose volumes need have no data. It serves only for estimates.
-func outlineTask(job Job) (t *task, err error) {
-	t = &task{job: job}
-	if err = job.Settings.Check(); err != nil {
-		return nil, err
-	}
-	if t.plan, err = newPlan(job); err != nil {
-		return nil, err
-	}
-	if job.Series != nil {
-		t.layout, err = newLayout(job.Series, job.Settings)
-	} else {
-		volume := job.Tomograms.Even
-		t.region, err = job.Settings.Region.within(volume.NX, volume.NY)
-		t.thickness, t.height, t.geometry.NX, t.geometry.NZ = volume.NZ, t.region.Height, t.region.Width, volume.NZ
-	}
-	if err == nil {
-		t.suitPlan(&t.plan)
-	}
-	return t, err
-}
-
-// binnedTask is the outline of a task whose input is binned further, and whose given thickness is divided by thinning.
-func binnedTask(t *task, binning, thinning int) (*task, error) {
-	job := t.job
-	job.Settings.Thickness /= thinning
-	shrink := func(v *mrcio.Volume, depth int) *mrcio.Volume {
-		if v == nil {
-			return nil
-		}
-		return &mrcio.Volume{NX: v.NX / binning, NY: v.NY / binning, NZ: max(1, v.NZ/depth)}
-	}
-	if s := job.Series; s != nil {
-		job.Series = &Series{
-			Views: shrink(s.Views, 1), FrameHalves: [2]*mrcio.Volume{shrink(s.FrameHalves[0], 1), shrink(s.FrameHalves[1], 1)},
-			Angles: s.Angles, Excluded: s.Excluded, FromCounts: s.FromCounts,
-			Thickness: (s.Thickness + binning - 1) / binning, ZShift: s.ZShift / float64(binning), XAxisTilt: s.XAxisTilt,
-		}
-	} else {
-		job.Tomograms = &Tomograms{Even: shrink(job.Tomograms.Even, binning), Odd: shrink(job.Tomograms.Odd, binning)}
-	}
-	job.Mask = shrink(job.Mask, binning)
-	if input := (&task{job: job}).input(); min(input.NX, input.NY) < 2 || t.binning()*binning > maxBin {
-		return nil, errors.New("the input is too small to be binned so")
-	}
-	return outlineTask(job)
-}
-
-// binning is what the task's input has had.
-func (t *task) binning() int {
-	if t.job.Series == nil {
-		return 1
-	}
-	return max(1, t.job.Series.Inputs.Bin)
 }
 
 // checkMemory refuses a series before its views are loaded. It gives loading fewer threads where that is enough.
@@ -199,7 +143,7 @@ func (t *Tomograms) checkMemory(purpose *Purpose) error {
 	if purpose != nil {
 		job := purpose.Job
 		job.Tomograms = outline
-		if err := purpose.admit(job, nil); err != nil {
+		if err := purpose.admit(job, func(int) int64 { return 0 }); err != nil {
 			return err
 		}
 	}
@@ -228,20 +172,4 @@ func CheckMemory(path string, bytes int64, jobs ...Job) error {
 		return fmt.Errorf("%s: it needs about %s of memory, and the limit is %s; allow more memory, or bin or crop the file", path, gibibytes(need), gibibytes(limit))
 	}
 	return nil
-}
-
-// loadedBytes counts a job's input and mask.
-func (j Job) loadedBytes() (bytes int64) {
-	volumes := []*mrcio.Volume{j.Mask}
-	if s := j.Series; s != nil {
-		volumes = append(volumes, s.Views, s.FrameHalves[0], s.FrameHalves[1])
-	} else if t := j.Tomograms; t != nil {
-		volumes = append(volumes, t.Even, t.Odd)
-	}
-	for _, volume := range volumes {
-		if volume != nil {
-			bytes += volumeBytes(volume)
-		}
-	}
-	return bytes
 }

@@ -55,15 +55,18 @@ type Job struct {
 // Stage names a part of a job.
 type Stage string
 
-// The stages, in order. A WBP job has only the first.
+// The stages. A job has those that its method needs.
 const (
-	StageBackProject Stage = "back-projecting"
 	StagePrepare     Stage = "preparing"
-	StageIterate     Stage = "iterating" // SIRT's last stage
+	StageIterate     Stage = "iterating" // SIRT
 	StageTrain       Stage = "training"
 	StageApply       Stage = "applying the network"
-	StageFit         Stage = "fitting to the views"
+	StageReconcile   Stage = "fitting to the views"
+	StageBackProject Stage = "back-projecting"
 )
+
+// stages are in the order that a job takes them.
+var stages = []Stage{StagePrepare, StageIterate, StageTrain, StageApply, StageReconcile, StageBackProject}
 
 // Progress says how far a job has come. It is sent many times a second.
 type Progress struct {

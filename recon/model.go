@@ -3,12 +3,12 @@ package recon
 import (
 	"errors"
 	"fmt"
-	"math"
-	"slices"
 
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon/internal/container"
+	"github.com/unwedge/unwedge/recon/internal/ddw"
 	"github.com/unwedge/unwedge/recon/internal/ddwfile"
+	"github.com/unwedge/unwedge/recon/internal/device"
 	"github.com/unwedge/unwedge/recon/internal/grid"
 	"github.com/unwedge/unwedge/recon/internal/parallel"
 	"github.com/unwedge/unwedge/recon/stamp"
@@ -23,9 +23,9 @@ type Model struct {
 }
 
 type modelHeader struct {
-	Network design `json:"network"`
-	Steps   int    `json:"steps"`
-	Epochs  int    `json:"epochs"`
+	Network ddw.Design `json:"network"`
+	Steps   int        `json:"steps"`
+	Epochs  int        `json:"epochs"`
 	// The rest describes the first volume that it was trained on.
 	VoxelSize float64    `json:"voxelSize"` // Å; 0 if unknown
 	Measured  [2]float64 `json:"measured"`  // degrees; both 0 if unknown
@@ -42,11 +42,11 @@ func LoadModel(path string) (*Model, error) {
 			return nil, err
 		}
 		// A checkpoint doesn't say what size it was trained on. This is the size of ddw's tutorial.
-		network := design{Architecture: c.Architecture, Passes: 1, Patch: 96, Published: true}
+		network := ddw.Design{Architecture: c.Architecture, Passes: 1, Patch: 96, Published: true}
 		return &Model{modelHeader{Network: network, Mean: c.Mean, Deviation: c.Deviation}, c.Weights}, nil
 	}
 	header, weights, err := modelFormat.Read(path)
-	if err == nil && (header.Network.check() != nil || len(weights) != header.Network.WeightCount() ||
+	if err == nil && (header.Network.Check() != nil || len(weights) != header.Network.WeightCount() ||
 		min(header.Steps, header.Epochs) < 0 || header.Deviation <= 0) {
 		err = fmt.Errorf("%s: %w", path, container.ErrDamaged)
 	}
@@ -94,51 +94,35 @@ func (m *Model) Wedge() (low, high float64) { return m.header.Measured[0], m.hea
 // String describes the network in a few words.
 func (m *Model) String() string {
 	d := m.header.Network
-	return fmt.Sprintf("%s network of %d channels and depth %d, trained by the %s recipe", d.Kind, d.Channels, d.Depth, d.recipe())
+	return fmt.Sprintf("%s network of %d channels and depth %d, trained by the %s recipe", d.Kind, d.Channels, d.Depth, recipeOf(d))
 }
 
 // Forward is one bare pass of the network over a whole volume, with the model's
 // stored normalisation: no wedge mask, tiles, flips or fit. Of the settings it takes
 // Threads, Memory and Device.
 func (m *Model) Forward(volume *mrcio.Volume, settings Settings) (output *mrcio.Volume, err error) {
-	defer reportPanic(&err)
+	defer device.Recover(&err)
 	if err := settings.Check(); err != nil {
 		return nil, err
 	}
-	if need, limit := int64(len(volume.Data))*(16+m.header.Network.forwardBytes()), memoryLimit(settings); need > limit {
+	if need, limit := int64(len(volume.Data))*(16+m.header.Network.ForwardBytes()), memoryLimit(settings); need > limit {
 		return nil, fmt.Errorf("one bare pass over this volume needs about %s of memory, and the limit is %s; crop it, or apply the model in the usual way",
 			gibibytes(need), gibibytes(limit))
 	}
 	pool := parallel.New(settings.Threads)
 	defer pool.Close()
-	backend, err := openBackend(settings.Device, pool)
+	backend, err := device.Open(settings.Device, pool)
 	if err != nil {
 		return nil, err
 	}
 	defer backend.Finalize()
 	input := grid.Copy(volume)
 	grid.Rescale(input, 1/m.header.Deviation, -m.header.Mean/m.header.Deviation)
-	output = m.header.Network.network(m.weights, 0).Bind(backend, pool).Bare(input)
+	output = ddw.Network{Design: m.header.Network, Weights: m.weights}.Bind(backend, pool).Bare(input)
 	grid.Rescale(output, m.header.Deviation, m.header.Mean)
-	if slices.ContainsFunc(output.Data, func(value float32) bool { return value-value != 0 }) {
+	if !grid.IsFinite(output) {
 		return nil, errors.New("the network's output isn't finite; apply the model in the usual way, which rescales the volume first")
 	}
 	output.VoxelSize, output.Origin = volume.VoxelSize, volume.Origin
 	return output, nil
-}
-
-// warnOfMismatch compares the task's data with those that a model knows.
-func (t *task) warnOfMismatch(m *Model) {
-	const sizeTolerance, degreesTolerance = 0.1, 4
-	known, size := m.header, t.input().VoxelSize
-	if known.VoxelSize > 0 && size > 0 && math.Abs(size/known.VoxelSize-1) > sizeTolerance {
-		t.warn(t.named(fmt.Errorf("the voxel size is %.3g Å, and the model's is %.3g Å; bin the data to match, or train a model on them", size, known.VoxelSize)).Error())
-	}
-	// Training mirrors the wedge, so a mirrored range is no mismatch.
-	low, high := known.Measured[0], known.Measured[1]
-	off := min(max(math.Abs(low-t.measured.Low), math.Abs(high-t.measured.High)), max(math.Abs(low+t.measured.High), math.Abs(high+t.measured.Low)))
-	if low != high && off > degreesTolerance {
-		t.warn(t.named(fmt.Errorf("the tilts cover %.1f° to %.1f°, and the model's %.1f° to %.1f°, so the missing wedge differs; train a model on these data for the best result",
-			t.measured.Low, t.measured.High, low, high)).Error())
-	}
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/internal/layout"
 	"github.com/unwedge/unwedge/recon/internal/prepare"
 )
 
@@ -34,8 +35,8 @@ func (o *opening) chooseGeometry() error {
 		o.took(path, "not its filter (%s)", strings.Join(com.Unread, ", "))
 	}
 	if com.XAxisTilt != 0 && o.options.XAxisTilt == nil {
-		if math.Abs(com.XAxisTilt) > maxXAxisTilt {
-			return fmt.Errorf("%s: its XAXISTILT of %g° is past %d°; correct it", path, com.XAxisTilt, maxXAxisTilt)
+		if math.Abs(com.XAxisTilt) > layout.MaxXAxisTilt {
+			return fmt.Errorf("%s: its XAXISTILT of %g° is past %d°; correct it", path, com.XAxisTilt, layout.MaxXAxisTilt)
 		}
 		o.series.XAxisTilt = -com.XAxisTilt // IMOD counts it the other way round
 		o.took(path, "an X-axis tilt of %g° (XAXISTILT %g)", o.series.XAxisTilt, com.XAxisTilt)

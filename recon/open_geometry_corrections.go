@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/internal/layout"
 )
 
 // correctionFiles are the names of tilt.com's files of corrections, empty for those that it doesn't need.
@@ -91,8 +92,8 @@ func (o *opening) readXTilts(path string) error {
 	switch {
 	case low == 0 && high == 0: // as it mostly is
 		return nil
-	case max(high+o.series.XAxisTilt, -low-o.series.XAxisTilt) > maxXAxisTilt:
-		return fmt.Errorf("%s: its X-axis tilts go past %d°; check that it is the right file", path, maxXAxisTilt)
+	case max(high+o.series.XAxisTilt, -low-o.series.XAxisTilt) > layout.MaxXAxisTilt:
+		return fmt.Errorf("%s: its X-axis tilts go past %d°; check that it is the right file", path, layout.MaxXAxisTilt)
 	}
 	o.series.corrections.XTilts = tilts
 	o.took(path, "each view's X-axis tilt, %g° to %g°", low, high)

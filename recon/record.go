@@ -48,57 +48,42 @@ type VolumeStamp struct {
 	Digest string        `json:"digest"` // of its samples, so that a header may be edited
 }
 
-func (t *task) openRecord() *Record {
+func newRecord(p plan) *Record {
+	l := p.layout
 	r := &Record{
 		Format: RecordFormat, Version: Version, Started: time.Now().UTC().Truncate(time.Second), Inputs: []string{},
-		Settings: t.settingsInEffect(), Seed: t.job.Settings.Seed, Measured: [2]float64{t.measured.Low, t.measured.High},
-		Size: [3]int{t.region.Width, t.region.Height, t.thickness}, VoxelSize: t.input().VoxelSize,
-		Provenance: new(t.job.Provenance()),
+		Settings: p.settingsInEffect(), Seed: p.Settings.Seed, Measured: [2]float64{l.Measured.Low, l.Measured.High},
+		Size: [3]int{l.Region.Width, l.Region.Height, l.Thickness}, VoxelSize: l.VoxelSize,
+		StageSeconds: map[Stage]float64{}, Provenance: new(p.Provenance()),
 	}
 	var sources []Source
-	if series := t.job.Series; series != nil {
+	if series := p.Series; series != nil {
 		sources, r.Preparation, r.Warnings = series.Sources, series.Steps, slices.Clone(series.Warnings)
 	} else {
-		sources, r.Warnings = t.job.Tomograms.Sources, slices.Clone(t.job.Tomograms.Warnings)
+		sources, r.Warnings = p.Tomograms.Sources, slices.Clone(p.Tomograms.Warnings)
 	}
 	for _, source := range sources {
 		r.Inputs = append(r.Inputs, source.String())
 	}
-	if path := t.job.ModelPath; path != "" {
+	if path := p.ModelPath; path != "" {
 		r.Inputs = append(r.Inputs, Source{path, "the model"}.String())
 	}
-	if path := t.job.MaskPath; path != "" {
+	if path := p.MaskPath; path != "" {
 		r.Inputs = append(r.Inputs, Source{path, "the mask"}.String())
 	}
-	if t.held != nil {
-		r.HeldOut = &evidence.HeldOut{Views: t.held.kept, Angles: t.held.geometry.Angles}
-	}
 	return r
 }
 
-func (t *task) settingsInEffect() Settings {
-	s, p := t.job.Settings, t.plan
-	s.Method, s.Filter = cmp.Or(s.Method, MethodDeepDeWedge), cmp.Or(s.Filter, FilterIMOD)
-	s.Thickness, s.Threads = t.thickness, cmp.Or(s.Threads, runtime.GOMAXPROCS(0))
+func (p plan) settingsInEffect() Settings {
+	s, n := p.Settings, p.network
+	s.Method, s.Filter = p.method(), cmp.Or(s.Filter, FilterIMOD)
+	s.Thickness, s.Threads = p.layout.Thickness, cmp.Or(s.Threads, runtime.GOMAXPROCS(0))
 	if s.Method == MethodDeepDeWedge {
-		s.Preset, s.Device, s.Recipe = cmp.Or(s.Preset, PresetStandard), cmp.Or(s.Device, DeviceCPU), p.recipe()
-		s.Network, s.Channels, s.Depth, s.Patch = Network(p.Kind), p.Channels, p.Depth, p.Patch
-		s.Steps, s.Batch, s.LearningRate = p.training.Steps, p.training.Batch, p.training.Rate
+		s.Preset, s.Device, s.Recipe = cmp.Or(s.Preset, PresetStandard), cmp.Or(s.Device, "cpu"), recipeOf(n.Design)
+		s.Network, s.Channels, s.Depth, s.Patch = Network(n.Kind), n.Channels, n.Depth, n.Patch
+		s.Steps, s.Batch, s.LearningRate = n.Training.Steps, n.Training.Batch, n.Training.Rate
 	}
 	return s
-}
-
-func (t *task) closeRecord(result *Result) *Record {
-	t.clock.enter("")
-	r := t.record
-	r.Seconds, r.StageSeconds = time.Since(t.clock.started).Seconds(), t.clock.seconds
-	if result.Model != nil {
-		r.Steps, r.Provenance.Stopped = result.Model.Steps(), t.job.Model == nil && t.job.Control.isFinished()
-	}
-	if r.HeldOut != nil && r.Settings.Method == MethodWBP {
-		r.HeldOut.Result = r.HeldOut.WBP
-	}
-	return r
 }
 
 // WithTrainingOf is for a run that applied an earlier run's network again, at another strength. It

@@ -3,86 +3,233 @@ package recon
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 
+	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/internal/ddw"
+	"github.com/unwedge/unwedge/recon/internal/device"
+	"github.com/unwedge/unwedge/recon/internal/grid"
+	"github.com/unwedge/unwedge/recon/internal/heldout"
 	"github.com/unwedge/unwedge/recon/internal/parallel"
+	"github.com/unwedge/unwedge/recon/internal/reconcile"
+	"github.com/unwedge/unwedge/recon/internal/sirt"
+	"github.com/unwedge/unwedge/recon/internal/specimen"
 	"github.com/unwedge/unwedge/recon/internal/wbp"
 )
 
+// ErrNoSignal says that the two halves of the data have nothing in common.
+var ErrNoSignal = errors.New("the two halves of the data share no signal")
+
 // Run does a job, and leaves its input as it was. If ctx ends first, Run returns
 // its error. The volumes never hold NaN.
-func Run(ctx context.Context, job Job) (result *Result, err error) {
-	defer reportPanic(&err)
-	t, err := plannedTask(job)
+func Run(ctx context.Context, job Job) (_ *Result, err error) {
+	defer device.Recover(&err)
+	p, err := newPlan(job)
+	if err != nil {
+		return nil, err
+	}
+	b, err := newBudget([]plan{p}, true, memoryLimit(job.Settings))
 	if err != nil {
 		return nil, err
 	}
 	pool := parallel.New(job.Settings.Threads)
 	defer pool.Close()
-	return t.run(ctx, pool)
-}
+	r, result := newReport(p, b), &Result{}
 
-func plannedTask(job Job) (*task, error) {
-	t, err := newTask(job)
-	if err == nil {
-		t.budget, err = newBudget([]*task{t}, true)
+	r.begin(StagePrepare)
+	views, err := screen(ctx, pool, p, r)
+	if err != nil {
+		return nil, err
 	}
-	return t, err
-}
+	scorer := heldout.NewScorer(pool, p.held, views)
 
-func (t *task) run(ctx context.Context, pool *parallel.Pool) (result *Result, err error) {
-	t.start(pool)
-	switch t.job.Settings.Method {
-	case MethodWBP:
-		result, err = t.runWBP(ctx, t.stage(StageBackProject, 0, 1))
+	var volume *mrcio.Volume
+	switch p.method() {
 	case MethodSIRT:
-		result, err = t.runSIRT(ctx)
-	default:
-		result, err = t.runDeepDeWedge(ctx)
+		var iterations int
+		volume, iterations, err = sirt.Run(ctx, pool, views.Views, r.begin(StageIterate))
+		result.Label = p.label(fmt.Sprintf("SIRT, %d iterations", iterations))
+	case MethodDeepDeWedge:
+		volume, err = refine(ctx, pool, p, views, r, result)
 	}
+	if err == nil && volume != nil {
+		err = scorer.ScoreResult(ctx, volume)
+	}
+	if err == nil && volume != nil {
+		result.Volume, err = p.layout.Finish(ctx, pool, volume, views.Exponent())
+	}
+	if err != nil {
+		return nil, err
+	}
+
+	// The WBP comes last, when the network has let go of its memory.
+	volume, result.WBPLabel, err = plainVolume(ctx, pool, p, views, r.begin(StageBackProject))
+	if err != nil {
+		return nil, err
+	}
+	r.record.HeldOut, err = scorer.Compare(ctx, volume)
+	if err != nil {
+		return nil, err
+	}
+	result.WBP, err = p.layout.Finish(ctx, pool, volume, views.Exponent())
 	if err = cmp.Or(ctx.Err(), err); err != nil {
 		return nil, err
 	}
-	result.Record = t.closeRecord(result)
+	result.Volume, result.Label = cmp.Or(result.Volume, result.WBP), cmp.Or(result.Label, result.WBPLabel)
+	result.Record = r.close(result.Model)
 	return result, nil
 }
 
-// reportPanic, when deferred, turns a panic into an error. GoMLX reports failures by panicking.
-func reportPanic(err *error) {
-	if cause := recover(); cause != nil {
-		*err = fmt.Errorf("the reconstruction failed with an internal error; please report it: %v", cause)
+// screen selects the views in use, finds their occlusions and beads, and surveys the specimen. Tomograms have no views.
+func screen(ctx context.Context, pool *parallel.Pool, p plan, r *report) (*specimen.Views, error) {
+	if p.Series == nil {
+		return nil, nil
 	}
+	views, err := specimen.Screen(ctx, pool, p.layout, p.Series.Views, p.Series.FromCounts, p.reconciles())
+	if err != nil {
+		return nil, err
+	}
+	r.record.Occluded, r.record.BeadVoxels = views.Occluded(), views.Beads.Voxels()
+	if p.reconciles() { // The extent is judged later, once frost is out of the views.
+		return views, nil
+	}
+	extent, err := views.Extent(ctx, pool)
+	if err == nil {
+		r.warnOfExtent(p, extent)
+	}
+	return views, err
+}
+
+// refine is DeepDeWedge. It returns the working volume, and gives the result its label, model, halves and disagreement.
+func refine(ctx context.Context, pool *parallel.Pool, p plan, views *specimen.Views, r *report, result *Result) (*mrcio.Volume, error) {
+	s, err := isolate(ctx, pool, p, views, r)
+	if err != nil {
+		return nil, err
+	}
+	if s.CutOff() {
+		p.network = p.network.InOnePass()
+	}
+
+	model := p.Model
+	if model != nil {
+		r.warnOfMismatch(p, model)
+	} else {
+		model, p.network, err = train(ctx, pool, []plan{p}, []*specimen.Specimen{s}, r)
+	}
+	if err != nil {
+		return nil, err
+	}
+	result.Model, result.Label = model, p.label(fmt.Sprintf("DeepDeWedge, %d steps", model.Steps()))
+
+	estimate, err := apply(ctx, pool, p, s, model, r)
+	if err != nil {
+		return nil, err
+	}
+	grid.ReleaseLarge(estimate.Volume)
+
+	r.record.Corrections, err = reconcile.Run(ctx, pool, s, estimate, p.network.Published, p.strength(), r.begin(StageReconcile))
+	if err != nil {
+		return nil, err
+	}
+	r.warnOfGain(p)
+
+	s.Restore(estimate.Volume, s.Source.Box)
+	s.FinishHalves(estimate.Halves)
+	result.Halves = estimate.Halves
+	result.Disagreement, err = s.FinishVariance(ctx, pool, estimate.Variance)
+	return estimate.Volume, err
+}
+
+// isolate takes the background out of the data and deals them to two halves, which must share some signal.
+func isolate(ctx context.Context, pool *parallel.Pool, p plan, views *specimen.Views, r *report) (*specimen.Specimen, error) {
+	mask, err := p.workingMask()
+	if err != nil {
+		return nil, err
+	}
+	var s *specimen.Specimen
+	causes := "the views are blank or only noise, they aren't aligned, or the angles or the tilt axis are wrong; look at the views and at a WBP, or bin them more"
+	if p.Series != nil {
+		s, err = specimen.FromViews(ctx, pool, views, p.Series.FrameHalves, p.network.Published)
+	} else {
+		s, err = specimen.FromTomograms(ctx, pool, p.layout, p.tomogramHalves(), p.network.Published)
+		causes = "they are only noise, show different fields, or are shifted apart; give halves of one tomogram, made with one alignment"
+	}
+	if err != nil {
+		return nil, err
+	}
+	s.Source.Mask, r.record.Background = mask, s.Evidence()
+	if s.Background != nil {
+		r.warnOfExtent(p, s.Background.Extent)
+	}
+	shared, err := s.Source.SharesSignal(ctx)
+	if err == nil && !shared {
+		err = p.named(fmt.Errorf("%w, so there is nothing to reconstruct: most likely %s", ErrNoSignal, causes))
+	}
+	return s, err
+}
+
+// apply runs a model over the specimen. For a slab it also tests how much of the wedge's filling is borne out.
+func apply(ctx context.Context, pool *parallel.Pool, p plan, s *specimen.Specimen, model *Model, r *report) (ddw.Estimate, error) {
+	progress := r.begin(StageApply)
+	backend, err := device.Open(p.Settings.Device, pool)
+	if err != nil {
+		return ddw.Estimate{}, err
+	}
+	defer backend.Finalize()
+	network := ddw.Network{Design: p.network.Design, Weights: model.weights, TileVoxels: r.budget.tileVoxels}.Bind(backend, pool)
+	estimate, err := p.network.Apply(ctx, network, s.Source, ddw.Extras{Variance: p.Disagreement, WedgeGain: s.Background != nil}, progress)
+	if errors.Is(err, ddw.ErrNotFinite) {
+		err = p.named(fmt.Errorf("%w; train a model on these data, with a lower learning rate if one was set", err))
+	}
+	return estimate, err
 }
 
 var filterGains = map[Filter]wbp.Filter{
 	FilterRamp: wbp.Ramp, FilterIMOD: wbp.IMOD, FilterHamming: wbp.Hamming, FilterSIRTLike: wbp.SIRTLike,
 }
 
-// runWBP returns a result with the WBP in both of its places.
-func (t *task) runWBP(ctx context.Context, progress func(float64)) (*Result, error) {
-	filter := cmp.Or(t.job.Settings.Filter, FilterIMOD)
-	findings, err := t.survey(ctx)
-	if err != nil {
-		return nil, err
+// plainVolume gives the working volume's WBP and its label. The mean of tomograms stands in for theirs.
+func plainVolume(ctx context.Context, pool *parallel.Pool, p plan, views *specimen.Views, progress func(float64)) (*mrcio.Volume, string, error) {
+	if p.Series == nil {
+		return specimen.MeanOfTomograms(p.layout, p.tomogramHalves()), p.label("mean of the input WBPs"), nil
 	}
-	volume, err := t.backProject(ctx, filterGains[filter], findings.Offsets, progress)
-	if err != nil {
-		return nil, err
-	}
-	if err := t.scoreBaselines(ctx, volume); err != nil {
-		return nil, err
-	}
-	if volume, err = t.finish(ctx, volume); err != nil {
-		return nil, err
-	}
-	label := t.label(fmt.Sprintf("WBP, %s filter", filter))
-	return &Result{Volume: volume, Label: label, WBP: volume, WBPLabel: label}, nil
+	filter := cmp.Or(p.Settings.Filter, FilterIMOD)
+	volume, err := views.BackProject(ctx, pool, filterGains[filter], progress)
+	return volume, p.label(fmt.Sprintf("WBP, %s filter", filter)), err
 }
 
-// label says how a volume was made. An MRC label holds 80 characters.
-func (t *task) label(method string) string {
-	if t.job.Series == nil {
-		return fmt.Sprintf("Unwedge %s: %s", Version, method)
+// Fit trains one model on the inputs of several jobs. The first job's callbacks,
+// control, checkpoint and training settings serve for all.
+func Fit(ctx context.Context, jobs ...Job) (model *Model, err error) {
+	defer device.Recover(&err)
+	plans, err := newFitPlans(jobs)
+	if err != nil {
+		return nil, err
 	}
-	return fmt.Sprintf("Unwedge %s: %s, %d views", Version, method, len(t.kept))
+	b, err := newBudget(plans, false, memoryLimit(jobs[0].Settings))
+	if err != nil {
+		return nil, err
+	}
+	pool := parallel.New(jobs[0].Settings.Threads)
+	defer pool.Close()
+	r := newReport(plans[0], b)
+
+	r.begin(StagePrepare)
+	specimens := make([]*specimen.Specimen, len(plans))
+	for i, p := range plans {
+		views, err := screen(ctx, pool, p, r)
+		if err != nil {
+			return nil, err
+		}
+		specimens[i], err = isolate(ctx, pool, p, views, r)
+		if err != nil {
+			return nil, err
+		}
+		if specimens[i].CutOff() {
+			plans[0].network = plans[0].network.InOnePass()
+		}
+	}
+	model, _, err = train(ctx, pool, plans, specimens, r)
+	return model, err
 }

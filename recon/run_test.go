@@ -1,6 +1,7 @@
 package recon
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -46,12 +47,14 @@ func TestRunPlacesTheSpecimen(t *testing.T) {
 	} {
 		series := wedgelessSeries(offCentreBlobs, c.tilt)
 		series.ZShift = c.shift
-		region, _ := c.settings.Region.within(72, 40)
+		region := c.settings.Region
+		region.Width, region.Height = cmp.Or(region.Width, 72-region.X), cmp.Or(region.Height, 40-region.Y)
 		seen := slices.Clone(offCentreBlobs)
 		for i := range seen {
-			seen[i].X -= centreOffset(region.X, region.Width, 72)
-			seen[i].Y -= centreOffset(region.Y, region.Height, 40)
-			if seen[i].Z -= c.shift; c.settings.FlipAngles {
+			seen[i].X -= float64(2*region.X+region.Width-72) / 2
+			seen[i].Y -= float64(2*region.Y+region.Height-40) / 2
+			seen[i].Z -= c.shift
+			if c.settings.FlipAngles {
 				seen[i].Z *= -1
 			}
 		}

@@ -8,7 +8,6 @@ import (
 	"testing"
 
 	"github.com/unwedge/unwedge/mrcio"
-	"github.com/unwedge/unwedge/recon/internal/grid"
 	"github.com/unwedge/unwedge/recon/internal/testvolume"
 	"github.com/unwedge/unwedge/recon/measure"
 )
@@ -61,20 +60,5 @@ func TestDisagreementIsWhereTheErrorIs(t *testing.T) {
 	}
 	if correlation := must(measure.Correlation(result.Disagreement, truth))(t); correlation < 0.1 {
 		t.Errorf("disagreement correlates with the error at %g", correlation)
-	}
-}
-
-func TestAWaveIsMeasuredOnlyOutsideTheWedge(t *testing.T) {
-	// The wave (kx, kz) is measured by the view at atan(kz / kx).
-	for _, c := range []struct{ kx, kz, kept float64 }{{4, 0, 1}, {3, 3, 1}, {3, -3, 0}, {0, 4, 0}} {
-		wave := mrcio.NewVolume(32, 2, 32)
-		for i := range wave.Data {
-			wave.Data[i] = float32(5 + math.Cos(2*math.Pi*(c.kx*float64(i%32)+c.kz*float64(i/64))/32))
-		}
-		want := grid.Copy(wave)
-		grid.Rescale(want, c.kept, 5*(1-c.kept))
-		if off := testvolume.Error(MeasuredPart(wave, -30, 60), want); off > 1e-4 {
-			t.Errorf("%+v is off by %g", c, off)
-		}
 	}
 }

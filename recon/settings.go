@@ -4,7 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"strings"
 
+	"github.com/unwedge/unwedge/recon/internal/ddw"
+	"github.com/unwedge/unwedge/recon/internal/device"
+	"github.com/unwedge/unwedge/recon/internal/layout"
+	"github.com/unwedge/unwedge/recon/internal/reconcile"
 	"github.com/unwedge/unwedge/recon/setting"
 )
 
@@ -24,7 +29,7 @@ type Settings struct {
 
 	Threads int    `json:"threads,omitempty"`
 	Memory  int64  `json:"memory,omitempty"` // bytes
-	Device  Device `json:"device,omitempty"`
+	Device  string `json:"device,omitempty"`
 
 	Recipe       Recipe  `json:"recipe,omitempty"`
 	Network      Network `json:"network,omitempty"`
@@ -37,7 +42,7 @@ type Settings struct {
 }
 
 // DefaultStrength gives the volume that best predicts unseen views.
-const DefaultStrength = 0.5
+const DefaultStrength = reconcile.BestStrength
 
 const maxThreads = 1024
 
@@ -67,7 +72,7 @@ func Table(o *OpenOptions, s *Settings) setting.Table {
 			Unset: fromTiltCom, Help: "from the tilt axis up to the volume's centre"},
 		{Name: "tilt-offset", Group: "Geometry", Value: setting.Optional(&o.TiltOffset, -360, 360), Unit: "degrees", Needs: series, Outdates: all,
 			Unset: fromTiltCom, Help: "what is added to each angle"},
-		{Name: "x-axis-tilt", Group: "Geometry", Value: setting.Optional(&o.XAxisTilt, -maxXAxisTilt, maxXAxisTilt), Unit: "degrees", Needs: series, Outdates: all,
+		{Name: "x-axis-tilt", Group: "Geometry", Value: setting.Optional(&o.XAxisTilt, -layout.MaxXAxisTilt, layout.MaxXAxisTilt), Unit: "degrees", Needs: series, Outdates: all,
 			Unset: "minus tilt.com's XAXISTILT", Help: "the specimen's tilt about x"},
 		{Name: "flip-angles", Group: "Geometry", Value: setting.Switch(&s.FlipAngles), Needs: series, Outdates: all,
 			Help: "negate the angles, which mirrors the volume in z"},
@@ -93,9 +98,9 @@ func Table(o *OpenOptions, s *Settings) setting.Table {
 			Unset: "by the network", Help: "the channels at full resolution"},
 		{Name: "depth", Group: "Network", Value: setting.Whole(&s.Depth, 1, 5), Needs: training, Outdates: all,
 			Unset: "by the network", Help: "how often the network halves the resolution"},
-		{Name: "patch", Group: "Network", Value: setting.Whole(&s.Patch, minPatch, maxPatch), Unit: "voxels", Needs: network, Outdates: all,
+		{Name: "patch", Group: "Network", Value: setting.Whole(&s.Patch, ddw.MinPatch, ddw.MaxPatch), Unit: "voxels", Needs: network, Outdates: all,
 			Unset: "by the recipe or the model", Help: "the side of a training cube; for a checkpoint of ddw, its subtomo_size if that isn't 96"},
-		{Name: "batch-size", Group: "Network", Value: setting.Whole(&s.Batch, 1, maxBatch), Needs: training, Outdates: all,
+		{Name: "batch-size", Group: "Network", Value: setting.Whole(&s.Batch, 1, ddw.MaxBatch), Needs: training, Outdates: all,
 			Unset: "by the recipe", Help: "the cubes in each step"},
 		{Name: "learning-rate", Group: "Network", Value: setting.Positive(&s.LearningRate, 1), Needs: training, Outdates: all,
 			Unset: "by the recipe", Help: "the optimiser's rate"},
@@ -151,7 +156,7 @@ func Check(options OpenOptions, settings Settings) error {
 	if err := Table(&options, &settings).Check(); err != nil {
 		return err
 	}
-	return settings.design().check()
+	return settings.choices().Design().Check()
 }
 
 // Check reports the first setting that no input could make valid.
@@ -239,7 +244,26 @@ func regionValue(field *Region) setting.Value {
 	})
 }
 
-func deviceValue(field *Device) setting.Value {
-	parse := func(text string) (Device, error) { return Device(text), nil }
-	return setting.Of(field, "DEVICE", "", parse, func(d Device) string { return string(d) }, Device.check)
+func deviceValue(field *string) setting.Value {
+	return setting.Of(field, "DEVICE", "", func(text string) (string, error) { return text, nil }, strings.Clone, device.Check)
 }
+
+// Recipe is a way to train and apply a network.
+type Recipe string
+
+// The recipes.
+const (
+	RecipeUnwedge Recipe = "unwedge"
+	// RecipePaper is the method as published: free rotations, a wedge weight of 2,
+	// averaged halves and no corrections.
+	RecipePaper Recipe = "paper"
+)
+
+// Network is a family of networks.
+type Network string
+
+// The networks. Each is the default of one recipe.
+const (
+	NetworkLight Network = "light"
+	NetworkPaper Network = "paper"
+)

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/unwedge/unwedge/recon"
+	"github.com/unwedge/unwedge/recon/benchmark"
 )
 
 func newBenchmarkCommand() *cobra.Command {
@@ -18,7 +19,7 @@ func newBenchmarkCommand() *cobra.Command {
 		Short: "Time training, the network and WBP on this machine, in about ten seconds",
 		Args:  takes(),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			speed, err := recon.Benchmark(cmd.Context(), settings)
+			speed, err := benchmark.Run(cmd.Context(), settings.Threads, settings.Device)
 			if err != nil {
 				return err
 			}
@@ -35,7 +36,7 @@ func newBenchmarkCommand() *cobra.Command {
 	return cmd
 }
 
-func printSpeed(out io.Writer, speed recon.Speed) {
+func printSpeed(out io.Writer, speed benchmark.Speed) {
 	fmt.Fprintf(out, "Kernels  %s\nThreads  %d\nDevice   %s\n\n", speed.Kernels, speed.Threads, speed.Device)
 	row := func(what string, seconds float64) { fmt.Fprintf(out, "%8.3f s  %s\n", seconds, what) }
 	row("a training step on two 32-cubes", speed.Step)

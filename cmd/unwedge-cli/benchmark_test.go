@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/unwedge/unwedge/recon"
+	"github.com/unwedge/unwedge/recon/benchmark"
 )
 
 func TestBenchmarkGivesEveryFigure(t *testing.T) {
@@ -16,9 +16,9 @@ func TestBenchmarkGivesEveryFigure(t *testing.T) {
 			t.Errorf("%s lacks %s", output, name)
 		}
 	}
-	var speed recon.Speed
+	var speed benchmark.Speed
 	must(t, json.Unmarshal([]byte(output), &speed))
-	if speed.Threads != 2 || speed.Device != recon.DeviceCPU || speed.Kernels == "" {
+	if speed.Threads != 2 || speed.Device != "cpu" || speed.Kernels == "" {
 		t.Errorf("the machine is described as %+v", speed)
 	}
 	var text strings.Builder

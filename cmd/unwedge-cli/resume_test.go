@@ -24,7 +24,7 @@ func TestAKilledRunResumes(t *testing.T) {
 	}{
 		"before training": {after: "Expected", early: true},
 		"while training":  {after: "Epoch 2 "},
-		"while writing":   {after: string(recon.StageFit), writing: true},
+		"while writing":   {after: string(recon.StageReconcile), writing: true},
 		"between outputs": {after: "Wrote"},
 	} {
 		folder := t.TempDir()

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/unwedge/unwedge/mrcio"
-	"github.com/unwedge/unwedge/recon"
+	"github.com/unwedge/unwedge/recon/measure"
 	"github.com/unwedge/unwedge/viewer/render"
 )
 
@@ -43,7 +43,7 @@ func (f *slicesFlags) writeFigure(cmd *cobra.Command, paths []string) error {
 		if err != nil {
 			return err
 		}
-		measured.Low, measured.High = recon.MeasuredRange(angles)
+		measured.Low, measured.High = measure.TiltRange(angles)
 	}
 	figure := render.Figure{}
 	var first render.Grid

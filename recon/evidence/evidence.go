@@ -10,15 +10,19 @@ type Evidence struct {
 	Steps      int      `json:"steps,omitempty"`     // that the model has had
 	Epochs     []Epoch  `json:"epochs,omitempty"`    // of this run
 	KeptEpoch  int      `json:"keptEpoch,omitempty"` // whose network made the result
-	Gain       float64  `json:"gain,omitempty"`      // by which the network's estimate was scaled
-	Fit        *Fit     `json:"fit,omitempty"`
 	HeldOut    *HeldOut `json:"heldOut,omitempty"`
-	// Wedge says how much of the missing wedge was filled. Records of format 1 may lack it.
-	Wedge *Wedge `json:"wedge,omitempty"`
 
 	Occluded   []OccludedView `json:"occluded,omitempty"`
 	Background *Background    `json:"background,omitempty"` // of a slab
-	Scales     []Scale        `json:"scales,omitempty"`
+	Corrections
+}
+
+// Corrections say how the network's estimate became the result.
+type Corrections struct {
+	Gain   float64 `json:"gain,omitempty"` // by which the estimate was scaled
+	Scales []Scale `json:"scales,omitempty"`
+	Fit    *Fit    `json:"fit,omitempty"`
+	Wedge  *Wedge  `json:"wedge,omitempty"` // Records of format 1 lack it.
 }
 
 // OccludedView is a view of which a grid bar or ice hides a part. That part has no weight.

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/unwedge/unwedge/mrcio"
-	"github.com/unwedge/unwedge/recon"
+	"github.com/unwedge/unwedge/recon/measure"
 )
 
 // Part is a share of the refined volume's Fourier space.
@@ -52,7 +52,7 @@ func (p *Parts) follow(whole *Layer, changed func()) {
 
 // partsOf gives the inferred part the whole's mean, so that one contrast suits all three.
 func partsOf(whole *Layer) (parts [2]*Layer) {
-	measured := recon.MeasuredPart(whole.Volume, whole.Measured.Low, whole.Measured.High)
+	measured := measure.MeasuredPart(whole.Volume, whole.Measured.Low, whole.Measured.High)
 	inferred, mean := *measured, float32(measured.Stats().Mean)
 	inferred.Data = make([]float32, len(measured.Data))
 	for i, value := range whole.Volume.Data {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/unwedge/unwedge/recon"
+	"github.com/unwedge/unwedge/recon/measure"
 	"github.com/unwedge/unwedge/viewer/render"
 )
 
@@ -62,7 +63,7 @@ func (s *Setup) measuredRange() render.TiltRange {
 	if len(angles) < 2 {
 		return render.TiltRange{}
 	}
-	low, high := recon.MeasuredRange(angles)
+	low, high := measure.TiltRange(angles)
 	if s.Settings.FlipAngles {
 		low, high = -high, -low
 	}

@@ -21,15 +21,15 @@ func rotatedSide(patch int, block grid.Box) int {
 	return max(patch, min(max(leastRotatedSide, 2*patch), slices.Min(block.Size[:])))
 }
 
-// ExampleVoxels gives the size of the blocks that a volume's examples are made of, and how
+// exampleVoxels gives the size of the blocks that a volume's examples are made of, and how
 // many voxels so many workers take through the network at once to make them.
-func (n *Network) ExampleVoxels(whole grid.Box, views bool, workers int) (inBlock, atOnce int) {
+func (n *Network) exampleVoxels(whole grid.Box, views bool, workers int) (inBlock, atOnce int) {
 	block := grid.Cube(drawnSide(n.Patch)).Within(whole)
-	if views && SuitsPasses(whole, views) {
+	if views && suitsPasses(whole, views) {
 		block.Size[0], block.Size[2] = whole.Size[0], whole.Size[2]
 	}
-	half, _ := n.Workload(block)
-	cube, _ := n.Workload(grid.Cube(rotatedSide(n.Patch, block)))
+	half, _ := n.workload(block)
+	cube, _ := n.workload(grid.Cube(rotatedSide(n.Patch, block)))
 	if n.Published {
 		workers = min(workers, 2)
 	}

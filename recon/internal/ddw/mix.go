@@ -5,7 +5,9 @@ import (
 
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon/internal/blend"
+	"github.com/unwedge/unwedge/recon/internal/cost"
 	"github.com/unwedge/unwedge/recon/internal/grid"
+	"github.com/unwedge/unwedge/recon/internal/leastsquares"
 	"github.com/unwedge/unwedge/recon/internal/projection"
 	"github.com/unwedge/unwedge/recon/internal/scales"
 )
@@ -25,9 +27,9 @@ func predicted(ctx context.Context, o Observation, shown, volume *mrcio.Volume) 
 func (s *Source) Weigh(ctx context.Context, estimates [2]*mrcio.Volume) (*blend.Evidence, error) {
 	evidence := new(blend.Evidence)
 	for half, estimate := range estimates {
-		p := blend.Prediction{Views: s.parts[All].Stack != nil}
+		p := blend.Prediction{Views: s.HasViews()}
 		p.Parts[blend.Network], p.Parts[blend.Local] = estimate, s.Sample.NewVolume()
-		err := s.Mix(ctx, blend.Weights{Local: scales.Uniform(1)}, p.Parts[blend.Local], Part(half), s.Sample, func(float64) {})
+		err := s.Mix(ctx, blend.Weights{Local: scales.Uniform(1)}, p.Parts[blend.Local], Part(half), s.Sample, cost.Unreported)
 		if err != nil {
 			return nil, err
 		}
@@ -55,7 +57,7 @@ func (s *Source) Weigh(ctx context.Context, estimates [2]*mrcio.Volume) (*blend.
 // judge returns a half's data for the sample, and the function that predicts them from a volume.
 // They are its views if there are any, since a WBP would favour whatever shares its artefacts.
 func (s *Source) judge(ctx context.Context, half Part) (data *mrcio.Volume, predict func(*mrcio.Volume) (*mrcio.Volume, error), err error) {
-	if s.parts[All].Stack == nil {
+	if !s.HasViews() {
 		observation := s.Observe(half, s.Sample)
 		data, err = observation.residual(ctx, nil)
 		return data, func(v *mrcio.Volume) (*mrcio.Volume, error) { return predicted(ctx, observation, data, v) }, err
@@ -74,6 +76,16 @@ func (s *Source) SampleViews(part Part) projection.Views {
 		views.Geometry.Rays = projection.Slab
 	}
 	return views
+}
+
+// SampleHalves cross-validates a correction of the sample by least squares.
+func (s *Source) SampleHalves() *leastsquares.Halves {
+	halves := &leastsquares.Halves{}
+	for half := range halves.Views {
+		views := s.SampleViews(Part(half))
+		halves.Views[half], halves.Correctors[half] = views.Stack, leastsquares.New(s.pool, views.Geometry)
+	}
+	return halves
 }
 
 // Mix replaces the estimate of a box, from a part of the data, by its blend with that part's WBP.

@@ -17,12 +17,9 @@ const DefaultTileVoxels = 6 << 20
 
 // Network turns observations into estimates.
 type Network struct {
-	unet.Architecture
+	Design
 	Weights    []float32
-	Passes     int  // each after the first sees the last one's estimate, and what that fails to predict
-	Patch      int  // the side of the cubes that it was trained on
-	Published  bool // it is trained as in the paper, on halves with no Hamming window
-	TileVoxels int  // the most that it takes at a time
+	TileVoxels int // the most that it takes at a time
 
 	evaluator *unet.Evaluator
 	pool      *parallel.Pool

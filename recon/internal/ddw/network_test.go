@@ -33,7 +33,7 @@ func randomNetwork(pool *parallel.Pool, a unet.Architecture, passes int) *Networ
 			weights[i] = float32(random.NormFloat64() / 4)
 		}
 	}
-	return Network{Architecture: a, Weights: weights, Passes: passes, Patch: 16, TileVoxels: DefaultTileVoxels}.Bind(engine.New(pool), pool)
+	return Network{Design: Design{Architecture: a, Passes: passes, Patch: 16}, Weights: weights, TileVoxels: DefaultTileVoxels}.Bind(engine.New(pool), pool)
 }
 
 func TestTilesEqualTheWhole(t *testing.T) {
@@ -66,7 +66,7 @@ func TestTilesEqualTheWhole(t *testing.T) {
 func TestTileSharesAddUpToOne(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	for range 60 {
-		network := Network{Architecture: unet.Default, Patch: 8 + 4*random.IntN(8), TileVoxels: 1 + random.IntN(60_000)}
+		network := Network{Design: Design{Architecture: unet.Default, Patch: 8 + 4*random.IntN(8)}, TileVoxels: 1 + random.IntN(60_000)}
 		if random.IntN(2) == 0 {
 			network.Kind = unet.Paper
 		}

@@ -26,9 +26,9 @@ const (
 // maxProjectedVoxels is the largest band of a block's height that training observes whole.
 const maxProjectedVoxels = 3 << 19
 
-// SuitsPasses tells whether a network can learn to make several passes over a volume. That takes
+// suitsPasses tells whether a network can learn to make several passes over a volume. That takes
 // blocks that hold all that their data saw: whole bands if there are views, or else the whole volume.
-func SuitsPasses(whole grid.Box, views bool) bool {
+func suitsPasses(whole grid.Box, views bool) bool {
 	if views {
 		return whole.Size[0]*min(whole.Size[1], blockSide)*whole.Size[2] <= maxProjectedVoxels
 	}
@@ -44,6 +44,8 @@ type Source struct {
 	// Sample stands for the whole when corrections are chosen. Training is scored on none of its Unseen lines of y.
 	Sample grid.Box
 	Unseen []int
+	// Single says that both halves are one tomogram, so neither can test the other.
+	Single bool
 
 	pool    *parallel.Pool
 	observe func(Part, grid.Box) Observation
@@ -58,6 +60,12 @@ type Source struct {
 // Observe returns what a part of the data says of a box within the volume.
 func (s *Source) Observe(part Part, box grid.Box) Observation { return s.observe(part, box) }
 
+// HasViews tells a series from tomograms.
+func (s *Source) HasViews() bool { return s.parts[All].Stack != nil }
+
+// Views are all of a series' views.
+func (s *Source) Views() projection.Views { return s.parts[All] }
+
 // Plain is the WBP of all of the data in a box.
 func (s *Source) Plain(ctx context.Context, box grid.Box) (*mrcio.Volume, error) {
 	return s.observe(All, box).plain(ctx)
@@ -68,7 +76,7 @@ func (s *Source) Plain(ctx context.Context, box grid.Box) (*mrcio.Volume, error)
 func FromViews(ctx context.Context, pool *parallel.Pool, parts [3]projection.Views, measured wbp.Range, published, cutOff bool) (*Source, error) {
 	g := parts[All].Geometry
 	s := &Source{Box: grid.Box{Size: [3]int{g.NZ, parts[All].Stack.NY, g.NX}}, Measured: measured, pool: pool, parts: parts, operators: map[[2]int]operator{}}
-	s.projects = SuitsPasses(s.Box, true) && !cutOff
+	s.projects = suitsPasses(s.Box, true) && !cutOff
 	var operators [3]operator
 	for part := 0; part < len(parts) && s.projects; part++ {
 		operators[part] = newOperator(pool, parts[part].Geometry, measured)
@@ -126,7 +134,7 @@ func (s *Source) cubeOperator(part Part, side int) operator {
 // FromTomograms returns the source of two half tomograms, and the mean that it takes
 // from them. A single tomogram is passed twice. They are left as they are.
 func FromTomograms(ctx context.Context, pool *parallel.Pool, halves [2]*mrcio.Volume, measured wbp.Range, published bool) (*Source, float64, error) {
-	s := &Source{Box: grid.BoxOf(halves[0]), Measured: measured, pool: pool}
+	s := &Source{Box: grid.BoxOf(halves[0]), Measured: measured, Single: halves[0] == halves[1], pool: pool}
 	stats := [2]mrcio.Stats{halves[0].Stats(), halves[1].Stats()}
 	// A first scale keeps tiny and huge values within the range of float32.
 	unit := max(stats[0].Deviation, stats[1].Deviation)

@@ -43,8 +43,8 @@ func (n *Network) tiles(whole grid.Box) []tile {
 	return tiles
 }
 
-// Workload gives the voxels in one tile of a volume, and in all of them.
-func (n *Network) Workload(whole grid.Box) (tile, all int) {
+// workload gives the voxels in one tile of a volume, and in all of them.
+func (n *Network) workload(whole grid.Box) (tile, all int) {
 	tiles := n.tiles(whole)
 	return tiles[0].Voxels(), len(tiles) * tiles[0].Voxels()
 }

@@ -2,6 +2,7 @@ package grid
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/blas/blas32"
 
@@ -37,4 +38,20 @@ func Cosine(a, b []float32) float64 {
 		return 0
 	}
 	return Dot(a, b) / norms
+}
+
+// ScaleByPowerOfTwo multiplies a volume by 2^exponent. That is exact, except that it stops short of infinity.
+func ScaleByPowerOfTwo(v *mrcio.Volume, exponent int) {
+	if exponent == 0 {
+		return
+	}
+	factor := math.Ldexp(1, exponent)
+	for i, value := range v.Data {
+		v.Data[i] = float32(min(max(float64(value)*factor, -math.MaxFloat32), math.MaxFloat32))
+	}
+}
+
+// IsFinite tells whether a volume is free of NaN and infinity.
+func IsFinite(v *mrcio.Volume) bool {
+	return !slices.ContainsFunc(v.Data, func(value float32) bool { return value-value != 0 })
 }

@@ -17,6 +17,9 @@ func BoxOf(v *mrcio.Volume) Box { return Box{Size: [3]int{v.NZ, v.NY, v.NX}} }
 // Voxels is the box's volume.
 func (b Box) Voxels() int { return b.Size[0] * b.Size[1] * b.Size[2] }
 
+// Bytes is the memory of a volume of the box's size.
+func (b Box) Bytes() int64 { return 4 * int64(b.Size[0]) * int64(b.Size[1]) * int64(b.Size[2]) }
+
 // Within is the part of the box that lies in another.
 func (b Box) Within(other Box) Box {
 	for axis := range 3 {
@@ -96,7 +99,7 @@ func Copy(v *mrcio.Volume) *mrcio.Volume { return Crop(v, BoxOf(v)) }
 // ReleaseLarge returns freed memory at once if volumes are as large as the given
 // one. Left to itself, the collector would let the heap double first.
 func ReleaseLarge(like *mrcio.Volume) {
-	if len(like.Data) > 1<<23 {
+	if like != nil && len(like.Data) > 1<<23 {
 		debug.FreeOSMemory()
 	}
 }

@@ -9,10 +9,12 @@ import (
 	"github.com/unwedge/unwedge/recon/internal/projection"
 )
 
+const widestCoarse = 512 // pixels
+
 // coarseGeometry is g with larger voxels, so that an XZ plane has about the given
 // number at most. Their size is chosen to keep both sides of the box in place.
 func coarseGeometry(g projection.Geometry, voxels int) (coarse projection.Geometry, factor float64) {
-	least := max(math.Sqrt(float64(g.NX*g.NZ)/float64(voxels)), float64(g.Width)/512)
+	least := max(math.Sqrt(float64(g.NX*g.NZ)/float64(voxels)), float64(g.Width)/widestCoarse)
 	if least <= 1 {
 		return g, 1
 	}

@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/unwedge/unwedge/recon/internal/band"
 	"github.com/unwedge/unwedge/recon/internal/parallel"
-	"github.com/unwedge/unwedge/recon/internal/projection"
 )
 
 // solverWorkers is how many workers one solver keeps busy. It projects a view a task, and has serial steps between.
@@ -15,15 +13,6 @@ const solverWorkers = 12
 // slotCount is how many solvers run side by side, each with memory of its own.
 func slotCount(problems, workers int) int {
 	return min(problems, (workers+solverWorkers-1)/solverWorkers)
-}
-
-// Bytes bounds the solvers' memory while so many workers choose a prior, or fit a volume of the given height.
-func Bytes(g projection.Geometry, height, workers int) int64 {
-	const rowBytes = 4 * band.Height
-	volume, views := int64(g.NX)*int64(g.NZ), int64(len(g.Angles))*int64(g.Width)
-	choosing := int64(slotCount(len(blurs), workers)) * (3*volume + int64(len(dampings)+4)*views)
-	fitting := int64(slotCount(band.Count(height), workers)) * (2*volume + 6*views)
-	return rowBytes * max(choosing, fitting)
 }
 
 // problemSolver works on one of several problems.

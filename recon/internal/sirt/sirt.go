@@ -7,6 +7,9 @@ import (
 
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon/internal/band"
+	"github.com/unwedge/unwedge/recon/internal/cost"
+	"github.com/unwedge/unwedge/recon/internal/grid"
+	"github.com/unwedge/unwedge/recon/internal/leastsquares"
 	"github.com/unwedge/unwedge/recon/internal/parallel"
 	"github.com/unwedge/unwedge/recon/internal/projection"
 	"github.com/unwedge/unwedge/recon/internal/simd"
@@ -20,8 +23,25 @@ const (
 	chunk        = 64 // rows that are weighed at a time
 )
 
-// Reconstruct runs the iterations from a volume of zeros, and reports the share done to progress.
-func Reconstruct(ctx context.Context, pool *parallel.Pool, g projection.Geometry, views *mrcio.Volume, iterations int, progress func(float64)) (*mrcio.Volume, error) {
+// Run iterates for as long as that helps to predict views that are left out. It returns the volume and that count.
+func Run(ctx context.Context, pool *parallel.Pool, views projection.Views, progress cost.Progress) (*mrcio.Volume, int, error) {
+	centred, mean, err := leastsquares.Centre(ctx, pool, views.Geometry, views.Stack)
+	if err != nil {
+		return nil, 0, err
+	}
+	// Finding the count costs about as much as two bands of the volume.
+	chosen := 2 * band.Height / float64(2*band.Height+centred.NY)
+	iterations, err := chooseIterations(ctx, pool, views.Geometry, centred, progress.Part(0, chosen))
+	if err != nil {
+		return nil, 0, err
+	}
+	volume, err := reconstruct(ctx, pool, views.Geometry, centred, iterations, progress.Part(chosen, 1))
+	grid.Rescale(volume, 1, mean)
+	return volume, iterations, err
+}
+
+// reconstruct runs the iterations from a volume of zeros, and reports the share done to progress.
+func reconstruct(ctx context.Context, pool *parallel.Pool, g projection.Geometry, views *mrcio.Volume, iterations int, progress func(float64)) (*mrcio.Volume, error) {
 	volume, s := mrcio.NewVolume(g.NX, views.NY, g.NZ), newState(pool, enclosing(g))
 	width := s.projector.Geometry().NX
 	return volume, band.Each(ctx, views.NY, nil, func(y int) {
@@ -34,9 +54,9 @@ func Reconstruct(ctx context.Context, pool *parallel.Pool, g projection.Geometry
 	})
 }
 
-// ChooseIterations leaves some views out, and returns the count after which the
+// chooseIterations leaves some views out, and returns the count after which the
 // rest predict them best, in the middle band of y. It needs two views or more.
-func ChooseIterations(ctx context.Context, pool *parallel.Pool, g projection.Geometry, views *mrcio.Volume, progress func(float64)) (int, error) {
+func chooseIterations(ctx context.Context, pool *parallel.Pool, g projection.Geometry, views *mrcio.Volume, progress func(float64)) (int, error) {
 	var seen, heldOut []int
 	for rank, view := range projection.ByAngle(g.Angles) {
 		if rank%heldOutEvery == min(heldOutEvery/2, len(g.Angles)-1) {

@@ -50,8 +50,8 @@ func TestOnlyAVolumeThatTrainingSeesWholeGetsSeveralPasses(t *testing.T) {
 		{Job{Tomograms: tomogram(64)}, 5, 24},
 		{Job{Tomograms: tomogram(100)}, 1, 32},
 	} {
-		if task := must(newTask(c.job))(t); task.plan.Passes != c.passes || task.plan.Patch != c.patch {
-			t.Errorf("a volume of %v gets %+v", task.workingBox().Size, task.plan)
+		if p := must(newPlan(c.job))(t); p.network.Passes != c.passes || p.network.Patch != c.patch {
+			t.Errorf("a volume of %v gets %+v", p.layout.Working().Size, p.network)
 		}
 	}
 }

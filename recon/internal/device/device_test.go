@@ -1,4 +1,4 @@
-package recon
+package device
 
 import (
 	"os"
@@ -15,12 +15,12 @@ func TestADeviceThatCannotRunIsRefusedWithARemedy(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, name := range []string{"gpu", "xla:", "xla:absent", "xla:" + filepath.Join(folder, "absent.so"), "xla:" + damaged} {
-		_, err := openBackend(Device(name), nil)
+		_, err := Open(name, nil)
 		if err == nil || !strings.Contains(err.Error(), strings.TrimPrefix(name, "xla:")) || !strings.Contains(err.Error(), "cpu") {
 			t.Errorf("%s: got %v, want an error that names it and offers the CPU", name, err)
 		}
 	}
-	if (Settings{Device: "xla:absent"}).Check() == nil {
+	if Check("xla:absent") == nil {
 		t.Error("a missing plugin isn't noticed before the work starts")
 	}
 }

@@ -1,4 +1,5 @@
-package recon
+// Package benchmark measures how fast this machine does the parts of a job.
+package benchmark
 
 import (
 	"cmp"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon/internal/ddw"
+	"github.com/unwedge/unwedge/recon/internal/device"
 	"github.com/unwedge/unwedge/recon/internal/parallel"
 	"github.com/unwedge/unwedge/recon/internal/projection"
 	"github.com/unwedge/unwedge/recon/internal/simd"
@@ -22,7 +24,7 @@ import (
 type Speed struct {
 	Kernels string `json:"kernels"` // the CPU's instruction set: avx2, neon, or go for none
 	Threads int    `json:"threads"`
-	Device  Device `json:"device"`
+	Device  string `json:"device"`
 
 	// A training step on two 32-cubes, of the default and of the published network.
 	Step      float64 `json:"stepSeconds"`
@@ -34,26 +36,23 @@ type Speed struct {
 	Projection float64 `json:"projectionSeconds"`
 }
 
-// Benchmark measures the machine, in about ten seconds and with 1 GiB of memory. Of
-// the settings it takes Threads and Device.
-func Benchmark(ctx context.Context, settings Settings) (speed Speed, err error) {
-	defer reportPanic(&err)
-	if err := settings.Check(); err != nil {
-		return Speed{}, err
-	}
-	pool := parallel.New(settings.Threads)
+// Run measures the machine, in about ten seconds and with 1 GiB of memory. Zero threads are all cores.
+func Run(ctx context.Context, threads int, deviceName string) (speed Speed, err error) {
+	defer device.Recover(&err)
+	pool := parallel.New(threads)
 	defer pool.Close()
-	backend, err := openBackend(settings.Device, pool)
+	backend, err := device.Open(deviceName, pool)
 	if err != nil {
 		return Speed{}, err
 	}
 	defer backend.Finalize()
-	speed = Speed{Kernels: simd.Kernels(), Threads: pool.Workers(), Device: cmp.Or(settings.Device, DeviceCPU)}
+	speed = Speed{Kernels: simd.Kernels(), Threads: pool.Workers(), Device: cmp.Or(deviceName, "cpu")}
+	light, paper := ddw.Choices{Preset: ddw.Standard}.Design(), ddw.Choices{Preset: ddw.Standard, Published: true}.Design()
 	for _, part := range []func() error{
 		// The longest warm-up goes first: an idle machine takes a second to reach its pace.
-		func() error { return timeStep(ctx, &speed.PaperStep, backend, Settings{Recipe: RecipePaper}.design()) },
-		func() error { return timeStep(ctx, &speed.Step, backend, Settings{}.design()) },
-		func() error { return timeForward(ctx, &speed.Forward, backend, Settings{}.design()) },
+		func() error { return timeStep(ctx, &speed.PaperStep, backend, paper) },
+		func() error { return timeStep(ctx, &speed.Step, backend, light) },
+		func() error { return timeForward(ctx, &speed.Forward, backend, light) },
 		func() error { return timeRays(ctx, &speed, pool) },
 	} {
 		if err := part(); err != nil {
@@ -88,7 +87,7 @@ func uniformNoise(random *rand.Rand, count int) []float32 {
 }
 
 // noiseStep returns a training step on two 32-cubes of noise.
-func noiseStep(backend backends.Backend, d design) func() {
+func noiseStep(backend backends.Backend, d ddw.Design) func() {
 	random, batch := rand.New(rand.NewPCG(0, 0)), unet.NewBatch(2, 32)
 	size := len(batch.Target)
 	batch.Source, batch.Target, batch.Weights = uniformNoise(random, size*d.Inputs()), uniformNoise(random, size), slices.Repeat([]float32{1}, size)
@@ -96,7 +95,7 @@ func noiseStep(backend backends.Backend, d design) func() {
 	return func() { trainer.Step(batch, 4e-4, 0.01) }
 }
 
-func timeStep(ctx context.Context, seconds *float64, backend backends.Backend, d design) error {
+func timeStep(ctx context.Context, seconds *float64, backend backends.Backend, d ddw.Design) error {
 	step := noiseStep(backend, d)
 	return timeMedian(ctx, seconds, func() error {
 		step()
@@ -104,7 +103,7 @@ func timeStep(ctx context.Context, seconds *float64, backend backends.Backend, d
 	})
 }
 
-func timeForward(ctx context.Context, seconds *float64, backend backends.Backend, d design) error {
+func timeForward(ctx context.Context, seconds *float64, backend backends.Backend, d ddw.Design) error {
 	const side = 128
 	random, evaluator := rand.New(rand.NewPCG(0, 0)), unet.NewEvaluator(backend, d.Architecture)
 	weights, output := d.InitialWeights(random), make([]float32, side*side*side)

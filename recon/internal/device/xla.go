@@ -1,6 +1,6 @@
 //go:build xla
 
-package recon
+package device
 
 import (
 	"fmt"

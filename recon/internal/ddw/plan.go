@@ -1,0 +1,148 @@
+package ddw
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/unwedge/unwedge/recon/internal/grid"
+	"github.com/unwedge/unwedge/recon/internal/unet"
+)
+
+// The limits of a design and a recipe.
+const (
+	MinPatch, MaxPatch = 8, 256
+	MaxBatch           = 256
+	maxPasses          = 32
+)
+
+// Where masks stand in for the projector, the network needs larger patches, and larger still if it has only one pass.
+const (
+	maskedPatch  = 24
+	onePassPatch = 32
+)
+
+// Design is all that describes a network but its weights.
+type Design struct {
+	unet.Architecture
+	Passes    int  `json:"passes"`    // each after the first sees the last one's estimate, and its residual
+	Patch     int  `json:"patch"`     // the side of the cubes that it is trained on
+	Published bool `json:"published"` // it is trained as in the paper, on halves with no Hamming window
+}
+
+// Check reports a design that can't be built.
+func (d Design) Check() error {
+	if err := d.Architecture.Check(); err != nil {
+		return err
+	}
+	least := max(MinPatch, 2*d.Multiple())
+	switch {
+	case d.Patch < least || d.Patch > MaxPatch || d.Patch%d.Multiple() != 0:
+		return fmt.Errorf("a patch of %d doesn't suit a depth of %d; give a multiple of %d from %d to %d", d.Patch, d.Depth, d.Multiple(), least, MaxPatch)
+	case d.Passes < 1 || d.Passes > maxPasses || d.Passes > 1 && !d.Recycles || d.Recycles && d.Published:
+		return fmt.Errorf("this network can't make %d passes", d.Passes)
+	}
+	return nil
+}
+
+// Preset is how much is spent.
+type Preset struct {
+	steps, batch, passes, depth int
+	rate                        float64
+	// flipVoxels bounds the voxels of all flips and passes together, when a network of the default cost is applied.
+	flipVoxels int
+}
+
+// The presets.
+var (
+	Quick    = Preset{500, 2, 3, 1, 1e-3, 4 << 20}
+	Standard = Preset{2400, 2, 5, 2, 1e-3, 256 << 20}
+	Best     = Preset{4000, 4, 8, 2, 8e-4, 4 << 30}
+)
+
+// Choices are the user's. A zero stands for the default, except in Preset.
+type Choices struct {
+	Preset                               Preset
+	Published                            bool
+	Kind                                 unet.Kind
+	Channels, Depth, Patch, Batch, Steps int
+	Rate                                 float64
+	Seed                                 uint64
+}
+
+// Design is that of a new network.
+func (c Choices) Design() Design {
+	d := Design{Architecture: unet.Default, Passes: 1, Published: c.Published}
+	d.Depth = c.Preset.depth
+	if c.Kind == unet.Paper || c.Kind == "" && d.Published {
+		d.Architecture = unet.Architecture{Kind: unet.Paper, Channels: 32, Depth: 3, Residual: true}
+	}
+	d.Kind, d.Channels, d.Depth = cmp.Or(c.Kind, d.Kind), cmp.Or(c.Channels, d.Channels), cmp.Or(c.Depth, d.Depth)
+	patch := 32
+	if d.Kind == unet.Light && !d.Published {
+		d.Recycles, d.Passes, patch = true, c.Preset.passes, 16
+	}
+	d.Patch = cmp.Or(c.Patch, max(patch, 4<<min(max(d.Depth, 0), 8)))
+	return d
+}
+
+// Plan is how to train and apply a network, with every default filled in.
+type Plan struct {
+	Design
+	Training Recipe // of no steps if a model is only applied
+
+	choices Choices
+}
+
+// Plan is for a network of some design, which is trained or only applied.
+func (c Choices) Plan(d Design, trains bool) Plan {
+	p := Plan{Design: d, choices: c}
+	p.Patch = cmp.Or(c.Patch, p.Patch)
+	if !trains {
+		return p
+	}
+	rate, batch := c.Preset.rate, c.Preset.batch
+	if p.Published {
+		rate, batch = 4e-4, 2
+	}
+	if p.Recycles {
+		p.Passes = max(p.Passes, c.Preset.passes)
+	}
+	p.Training = Recipe{Passes: p.Passes, Steps: cmp.Or(c.Steps, c.Preset.steps), Batch: cmp.Or(c.Batch, batch), Rate: cmp.Or(c.Rate, rate), Seed: c.Seed}
+	return p
+}
+
+// SuitedTo adapts the plan to a volume, which is observed by views or else through masks.
+func (p Plan) SuitedTo(whole grid.Box, views bool) Plan {
+	switch {
+	case !suitsPasses(whole, views):
+		return p.InOnePass()
+	case !views:
+		return p.withPatch(maskedPatch)
+	}
+	return p
+}
+
+// InOnePass is for a network that learns from parts of what the rays crossed. Further passes would only blur.
+func (p Plan) InOnePass() Plan {
+	if p.Recycles {
+		p.Passes, p.Training.Passes = 1, 1
+	}
+	return p.withPatch(onePassPatch)
+}
+
+// withPatch enlarges the default patch, and pays for that with half of the default batch.
+func (p Plan) withPatch(side int) Plan {
+	if p.Recycles && p.Training.Steps > 0 && p.choices.Patch == 0 && p.Patch < side {
+		p.Patch, p.Training.Batch = side, cmp.Or(p.choices.Batch, p.choices.Preset.batch/2)
+	}
+	return p
+}
+
+// flips is how many mirror images of a volume to average.
+func (p Plan) flips(voxels int) int {
+	flips, most := 8, float64(p.choices.Preset.flipVoxels)*unet.Default.FlopsPerVoxel()
+	for flips > 1 && (p.Published || float64(flips*p.Passes*voxels)*p.FlopsPerVoxel() > most) {
+		flips /= 2
+	}
+	return flips
+}

@@ -1,0 +1,42 @@
+// Package device opens the backend that the network runs on.
+package device
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/gomlx/gomlx/backends"
+
+	"github.com/unwedge/unwedge/recon/internal/engine"
+	"github.com/unwedge/unwedge/recon/internal/parallel"
+)
+
+// Check reports a name that is neither "cpu" nor, in a build with the tag xla, "xla:" and
+// the name or absolute path of a PJRT plugin. The empty name is the CPU.
+func Check(name string) error {
+	if plugin, isXLA := strings.CutPrefix(name, "xla:"); isXLA && plugin != "" {
+		return findXLAPlugin(plugin)
+	}
+	if name != "" && name != "cpu" {
+		return fmt.Errorf("there is no device %q; choose cpu or, in a build with XLA, xla:cuda", name)
+	}
+	return nil
+}
+
+// Open returns a device's backend. Finalize it after use.
+func Open(name string, pool *parallel.Pool) (backends.Backend, error) {
+	if err := Check(name); err != nil {
+		return nil, err
+	}
+	if plugin, isXLA := strings.CutPrefix(name, "xla:"); isXLA {
+		return openXLA(plugin)
+	}
+	return engine.New(pool), nil
+}
+
+// Recover, when deferred, makes an error of a panic. GoMLX reports failures by panicking.
+func Recover(err *error) {
+	if cause := recover(); cause != nil {
+		*err = fmt.Errorf("the work failed with an internal error; please report it: %v", cause)
+	}
+}

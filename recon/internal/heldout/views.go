@@ -1,0 +1,121 @@
+package heldout
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/evidence"
+	"github.com/unwedge/unwedge/recon/internal/grid"
+	"github.com/unwedge/unwedge/recon/internal/layout"
+	"github.com/unwedge/unwedge/recon/internal/parallel"
+	"github.com/unwedge/unwedge/recon/internal/projection"
+	"github.com/unwedge/unwedge/recon/internal/specimen"
+)
+
+const (
+	leastViews = 12
+	mostHeld   = 5
+	mostLines  = 256 // of each view that are scored
+)
+
+// Split names the views that nothing but the score may see.
+type Split struct {
+	all  layout.Layout
+	held []int // places among its views
+}
+
+// Choose takes a tenth of the views, evenly spread and starting with the steepest. It returns the layout of the rest.
+func Choose(all layout.Layout) (*Split, layout.Layout, error) {
+	if len(all.Kept) < leastViews {
+		return nil, all, fmt.Errorf("%d views are too few to hold some out; that takes %d", len(all.Kept), leastViews)
+	}
+	angles := all.Geometry.Angles
+	order := projection.ByAngle(angles)
+	if math.Abs(angles[order[len(order)-1]]) > math.Abs(angles[order[0]]) {
+		slices.Reverse(order)
+	}
+	var held, used []int
+	count := min(max(len(order)/10, 2), mostHeld)
+	for i := range count {
+		held = append(held, order[i*len(order)/count])
+	}
+	for view := range order {
+		if !slices.Contains(held, view) {
+			used = append(used, view)
+		}
+	}
+	return &Split{all, held}, all.Only(used), nil
+}
+
+// Scorer scores working volumes, in a band across their middle. Nil scores nothing.
+type Scorer struct {
+	found evidence.HeldOut
+	pool  *parallel.Pool
+	used  *specimen.Views
+	held  projection.Views // of the band
+	band  grid.Box
+}
+
+// NewScorer takes the views that are in use. It is nil for a nil split.
+func NewScorer(pool *parallel.Pool, split *Split, used *specimen.Views) *Scorer {
+	if split == nil {
+		return nil
+	}
+	all, band, held := used.Others(pool, split.all), split.all.Working(), split.all.Only(split.held)
+	band = band.Centred([3]int{band.Size[0], min(band.Size[1], mostLines), band.Size[2]})
+	return &Scorer{
+		found: evidence.HeldOut{Views: held.Kept, Angles: held.Geometry.Angles}, pool: pool, used: used, band: band,
+		held: projection.Views{Geometry: all.Geometry.Select(split.held), Stack: projection.SelectViews(all.Stack, split.held)}.Of(band),
+	}
+}
+
+// ScoreResult scores the chosen method's volume.
+func (s *Scorer) ScoreResult(ctx context.Context, volume *mrcio.Volume) (err error) {
+	if s != nil {
+		s.found.Result, s.found.Detail.Result, err = s.score(ctx, volume)
+	}
+	return err
+}
+
+// Compare scores the WBP and the best linear filter, and returns all the scores. With no other result, the WBP is that.
+func (s *Scorer) Compare(ctx context.Context, wbp *mrcio.Volume) (_ *evidence.HeldOut, err error) {
+	if s == nil {
+		return nil, nil
+	}
+	found := s.found
+	found.WBP, found.Detail.WBP, err = s.score(ctx, wbp)
+	if err != nil {
+		return nil, err
+	}
+	if found.Detail.Result == (evidence.DetailScore{}) {
+		found.Result, found.Detail.Result = found.WBP, found.Detail.WBP
+	}
+	filtered, err := Wiener(ctx, s.pool, s.used.Of(s.band))
+	if err == nil {
+		_, found.Detail.Filter, err = s.score(ctx, filtered)
+	}
+	return &found, err
+}
+
+// score takes a working volume, or its band.
+func (s *Scorer) score(ctx context.Context, volume *mrcio.Volume) (float64, evidence.DetailScore, error) {
+	if grid.BoxOf(volume).Size != s.band.Size {
+		volume = grid.Crop(volume, s.band)
+	}
+	variance, correlations, err := Score(ctx, s.pool, s.held, volume)
+	var within, beyond []float64
+	for view, angle := range s.held.Geometry.Angles {
+		if used := s.used.Geometry.Angles; angle > slices.Min(used) && angle < slices.Max(used) {
+			within = append(within, correlations[view])
+		} else {
+			beyond = append(beyond, correlations[view])
+		}
+	}
+	mean := func(values []float64) float64 { return floats.Sum(values) / float64(max(1, len(values))) }
+	return variance, evidence.DetailScore{All: mean(correlations), Within: mean(within), Beyond: mean(beyond)}, err
+}

@@ -1,0 +1,141 @@
+// Package specimen parts what the data say of the specimen from all else that they hold: occlusions,
+// offsets, gold beads and background. It keeps what must go back into a result.
+package specimen
+
+import (
+	"context"
+	"math"
+
+	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/evidence"
+	"github.com/unwedge/unwedge/recon/internal/background"
+	"github.com/unwedge/unwedge/recon/internal/gold"
+	"github.com/unwedge/unwedge/recon/internal/grid"
+	"github.com/unwedge/unwedge/recon/internal/layout"
+	"github.com/unwedge/unwedge/recon/internal/leastsquares"
+	"github.com/unwedge/unwedge/recon/internal/parallel"
+	"github.com/unwedge/unwedge/recon/internal/projection"
+	"github.com/unwedge/unwedge/recon/internal/wbp"
+)
+
+// safeExponent bounds the views, as a power of two, so that sums of their squares
+// neither overflow nor vanish in float32.
+const safeExponent = 24
+
+// Views are the views in use, as every method takes them.
+type Views struct {
+	// Views have their occlusions filled, and the ray model that suits them. The stack may be the series' own: never write to it.
+	projection.Views
+	Beads *gold.Beads
+
+	exponent   int
+	layout     layout.Layout
+	whole      *mrcio.Volume       // the series' stack
+	field      projection.Geometry // of a box as wide as the views
+	occlusions *background.Occlusions
+	findings   leastsquares.Findings
+}
+
+// Screen selects the views of a stack that are in use, fills their occlusions, and surveys the specimen's
+// shape. Beads would mislead the survey, so it finds them first, if asked to. Counts always show a slab.
+func Screen(ctx context.Context, pool *parallel.Pool, l layout.Layout, stack *mrcio.Volume, fromCounts, findBeads bool) (_ *Views, err error) {
+	v := &Views{layout: l, whole: stack, field: l.Geometry}
+	v.Views = projection.Views{Geometry: l.Geometry, Stack: l.Select(pool, stack)}
+	if exponent := largestExponent(v.Stack.Data); exponent < -safeExponent || exponent > safeExponent {
+		v.exponent = exponent
+	}
+	v.Stack = v.scaled(v.Stack)
+	v.occlusions = background.FindOcclusions(pool, v.Stack, l.Geometry.Angles)
+	v.Stack = v.occlusions.Filled(pool, v.Stack)
+	if findBeads {
+		centred := v.Views
+		centred.Stack, _, err = leastsquares.Centre(ctx, pool, v.Geometry, v.Stack)
+		if err != nil {
+			return nil, err
+		}
+		v.Beads, err = gold.Find(ctx, pool, centred, l.Measured)
+		if err != nil {
+			return nil, err
+		}
+	}
+	v.field.NX, v.field.ShiftX = v.field.Width, 0
+	if !fromCounts {
+		v.field.Rays = projection.Box
+	}
+	v.findings, err = leastsquares.Survey(ctx, pool, v.field, v.Beads.Erased(v.Stack))
+	// A region narrower than the views is a slab, whatever they show.
+	if v.Geometry.Rays != projection.Slab {
+		v.Geometry.Rays = v.findings.Rays
+	}
+	return v, err
+}
+
+// Exponent is the power of two that the views are divided by. It is 0 for nil.
+func (v *Views) Exponent() int {
+	if v == nil {
+		return 0
+	}
+	return v.exponent
+}
+
+// Occluded lists the views of which a part is hidden.
+func (v *Views) Occluded() (occluded []evidence.OccludedView) {
+	for i, view := range v.layout.Kept {
+		if share := v.occlusions.Share(i); share > 0 {
+			occluded = append(occluded, evidence.OccludedView{View: view, Share: share})
+		}
+	}
+	return occluded
+}
+
+// Extent judges the box's thickness, if the survey cast doubt on it.
+func (v *Views) Extent(ctx context.Context, pool *parallel.Pool) (background.Extent, error) {
+	if !v.findings.CutOff {
+		return background.Extent{Agreement: 1}, nil
+	}
+	return background.FindExtent(ctx, pool, projection.Views{Geometry: v.field, Stack: v.Stack}, v.occlusions)
+}
+
+// BackProject makes the WBP of the working volume.
+func (v *Views) BackProject(ctx context.Context, pool *parallel.Pool, filter wbp.Filter, progress func(float64)) (*mrcio.Volume, error) {
+	stack := v.Stack
+	if v.layout.Resamples() {
+		stack = v.scaled(v.whole)
+	}
+	if v.layout.Resamples() && v.occlusions != nil { // They lie elsewhere in the views as recorded.
+		kept := withoutOcclusions(pool, projection.SelectViews(stack, v.layout.Kept), v.Geometry.Angles)
+		stack = grid.Copy(stack)
+		for i, view := range v.layout.Kept {
+			copy(stack.Section(view), kept.Section(i))
+		}
+	}
+	return v.layout.BackProject(ctx, pool, stack, filter, v.findings.Offsets, progress)
+}
+
+// Others returns the views of another layout of the same series, treated as these were.
+func (v *Views) Others(pool *parallel.Pool, l layout.Layout) projection.Views {
+	l.Geometry.Rays = v.Geometry.Rays
+	return projection.Views{Geometry: l.Geometry, Stack: withoutOcclusions(pool, v.scaled(l.Select(pool, v.whole)), l.Geometry.Angles)}
+}
+
+func withoutOcclusions(pool *parallel.Pool, stack *mrcio.Volume, angles []float64) *mrcio.Volume {
+	return background.FindOcclusions(pool, stack, angles).Filled(pool, stack)
+}
+
+// scaled returns a stack divided by 2^exponent: the stack itself, if that is 1.
+func (v *Views) scaled(stack *mrcio.Volume) *mrcio.Volume {
+	if v.exponent != 0 {
+		stack = grid.Copy(stack)
+		grid.ScaleByPowerOfTwo(stack, -v.exponent)
+	}
+	return stack
+}
+
+func largestExponent(values []float32) int {
+	var largest uint32 // magnitudes order as their bits do
+	for _, value := range values {
+		largest = max(largest, math.Float32bits(value)&^(1<<31))
+	}
+	_, exponent := math.Frexp(float64(math.Float32frombits(largest)))
+	return exponent
+}

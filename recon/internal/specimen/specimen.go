@@ -1,0 +1,139 @@
+package specimen
+
+import (
+	"context"
+	"math"
+
+	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/evidence"
+	"github.com/unwedge/unwedge/recon/internal/background"
+	"github.com/unwedge/unwedge/recon/internal/ddw"
+	"github.com/unwedge/unwedge/recon/internal/gold"
+	"github.com/unwedge/unwedge/recon/internal/grid"
+	"github.com/unwedge/unwedge/recon/internal/layout"
+	"github.com/unwedge/unwedge/recon/internal/leastsquares"
+	"github.com/unwedge/unwedge/recon/internal/parallel"
+	"github.com/unwedge/unwedge/recon/internal/projection"
+)
+
+// Specimen is the data in two halves, as the network takes them, and what was taken out of them for that.
+type Specimen struct {
+	Source *ddw.Source
+	Layout layout.Layout
+	// Background is out of a slab's views, which leaves their detail. It is nil for a box.
+	Background *background.Model
+
+	exponent int
+	mean     float64 // of the volume, before the source's scale
+	beads    *gold.Beads
+}
+
+// FromViews centres the views and deals them to the halves, unless the stacks of even and odd movie frames are given.
+// The published recipe models no background.
+func FromViews(ctx context.Context, pool *parallel.Pool, v *Views, frames [2]*mrcio.Volume, published bool) (_ *Specimen, err error) {
+	s, all := &Specimen{Layout: v.layout, exponent: v.exponent, beads: v.Beads}, v.Views
+	all.Stack = v.Beads.Erased(v.Stack)
+	if !published && (v.findings.CutOff || v.occlusions != nil || all.Geometry.Rays == projection.Slab) {
+		all.Geometry.Rays = projection.Slab
+		s.Background, err = background.Find(ctx, pool, all, v.occlusions)
+		if err != nil {
+			return nil, err
+		}
+	}
+	centred := func(stack *mrcio.Volume) (*mrcio.Volume, float64, error) {
+		if s.Background != nil {
+			return s.Background.Detail(stack), 0, nil
+		}
+		return leastsquares.Centre(ctx, pool, all.Geometry, stack)
+	}
+	all.Stack, s.mean, err = centred(all.Stack)
+	if err != nil {
+		return nil, err
+	}
+	halves := [2]projection.Views{all, all}
+	if frames[0] == nil {
+		halves = all.Halves()
+	}
+	for half := 0; frames[0] != nil && half < len(halves); half++ {
+		halves[half].Stack, _, err = centred(v.Beads.Erased(v.occlusions.Filled(pool, v.scaled(v.layout.Select(pool, frames[half])))))
+		if err != nil {
+			return nil, err
+		}
+	}
+	s.Source, err = ddw.FromViews(ctx, pool, [3]projection.Views{halves[0], halves[1], all}, v.layout.Measured, published, s.CutOff())
+	return s, err
+}
+
+// FromTomograms takes two half tomograms of the whole field, or the same one twice.
+func FromTomograms(ctx context.Context, pool *parallel.Pool, l layout.Layout, halves [2]*mrcio.Volume, published bool) (*Specimen, error) {
+	inRegion := [2]*mrcio.Volume{l.InRegion(halves[0])}
+	inRegion[1] = inRegion[0]
+	if halves[1] != halves[0] {
+		inRegion[1] = l.InRegion(halves[1])
+	}
+	source, mean, err := ddw.FromTomograms(ctx, pool, inRegion, l.Measured, published)
+	return &Specimen{Source: source, Layout: l, mean: mean}, err
+}
+
+// MeanOfTomograms stands in for their WBP.
+func MeanOfTomograms(l layout.Layout, halves [2]*mrcio.Volume) *mrcio.Volume {
+	mean := l.Working().NewVolume()
+	for _, half := range halves {
+		grid.AddScaled(mean.Data, 0.5, l.InRegion(half).Data)
+	}
+	return mean
+}
+
+// CutOff tells whether the specimen reaches past the box in z.
+func (s *Specimen) CutOff() bool { return s.Background != nil && s.Background.Margin > 0 }
+
+// Evidence describes the background, or is nil for a box.
+func (s *Specimen) Evidence() *evidence.Background {
+	model := s.Background
+	if model == nil {
+		return nil
+	}
+	found := &evidence.Background{OutsideShare: model.OutsideShare, Margin: model.Margin, Agreement: model.Agreement}
+	for i, factor := range model.Factors {
+		if factor != 1 {
+			found.Factors = append(found.Factors, evidence.ViewFactor{View: s.Layout.Kept[i], Factor: factor})
+		}
+	}
+	return found
+}
+
+// Units gives what 0 and 1 of the network's units are in the data's own.
+func (s *Specimen) Units() (mean, deviation float64) {
+	return math.Ldexp(s.mean, s.exponent), math.Ldexp(s.Source.Scale, s.exponent)
+}
+
+// Restore gives the estimate of a box the views' scale, mean, coarse density and beads again.
+func (s *Specimen) Restore(volume *mrcio.Volume, box grid.Box) {
+	grid.Rescale(volume, s.Source.Scale, s.mean)
+	s.Background.AddDensity(volume, box)
+	s.beads.Restore(volume, box)
+}
+
+// Exponent is the power of two by which a restored volume falls short of the data's own units.
+func (s *Specimen) Exponent() int { return s.exponent }
+
+// FinishHalves gives the halves' estimates the data's own units. They stay without
+// beads and coarse density, which are the same in both and would flatter their FSC.
+func (s *Specimen) FinishHalves(halves [2]*mrcio.Volume) {
+	for _, half := range halves {
+		grid.Rescale(half, s.Source.Scale, s.mean)
+		grid.ScaleByPowerOfTwo(half, s.exponent)
+		half.VoxelSize = s.Layout.VoxelSize
+	}
+}
+
+// FinishVariance makes a variance in the network's units into a deviation for the user. It uses up its argument, which may be nil.
+func (s *Specimen) FinishVariance(ctx context.Context, pool *parallel.Pool, volume *mrcio.Volume) (*mrcio.Volume, error) {
+	if volume == nil {
+		return nil, nil
+	}
+	for i, variance := range volume.Data {
+		volume.Data[i] = float32(s.Source.Scale * math.Sqrt(float64(variance)))
+	}
+	return s.Layout.Finish(ctx, pool, volume, s.exponent)
+}

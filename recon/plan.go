@@ -1,0 +1,269 @@
+package recon
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/internal/ddw"
+	"github.com/unwedge/unwedge/recon/internal/grid"
+	"github.com/unwedge/unwedge/recon/internal/heldout"
+	"github.com/unwedge/unwedge/recon/internal/layout"
+	"github.com/unwedge/unwedge/recon/internal/unet"
+	"github.com/unwedge/unwedge/recon/internal/wbp"
+)
+
+// plan is a job that has passed its checks, and what follows from it before any work.
+type plan struct {
+	Job
+	layout  layout.Layout
+	held    *heldout.Split // or nil
+	network ddw.Plan
+}
+
+// newPlan checks a job, and allocates nothing large.
+func newPlan(job Job) (plan, error) {
+	p := plan{Job: job}
+	if err := job.Settings.Check(); err != nil {
+		return p, err
+	}
+	if err := job.checkInput(); err != nil {
+		return p, p.named(err)
+	}
+	p, err := outline(job)
+	if err == nil {
+		err = p.named(job.checkMask(p.layout.Thickness))
+	}
+	return p, err
+}
+
+// outline is [newPlan] for a job whose volumes need have only their sizes.
+func outline(job Job) (p plan, err error) {
+	p.Job = job
+	p.network, err = job.networkPlan()
+	if err != nil {
+		return p, err
+	}
+	if t := job.Tomograms; t != nil {
+		p.layout, err = layout.OfTomogram(grid.BoxOf(t.Even), layout.Region(job.Settings.Region), wbp.Range{Low: t.WedgeLow, High: t.WedgeHigh})
+	} else {
+		p.layout, err = job.seriesLayout()
+	}
+	p.layout.VoxelSize, p.layout.Origin = job.input().VoxelSize, job.origin(p.layout)
+	if err == nil && job.Settings.HoldOut {
+		p.held, p.layout, err = heldout.Choose(p.layout)
+	}
+	p.network = p.network.SuitedTo(p.layout.Working(), job.Series != nil)
+	return p, p.named(err)
+}
+
+// newFitPlans gives all jobs one plan for the network.
+func newFitPlans(jobs []Job) ([]plan, error) {
+	if len(jobs) == 0 || jobs[0].Model != nil || jobs[0].method() != MethodDeepDeWedge {
+		return nil, errors.New("there is nothing to train; give a job of the method ddw, with no model to apply")
+	}
+	var plans []plan
+	for _, job := range jobs {
+		p, err := newPlan(job)
+		if err != nil {
+			return nil, err
+		}
+		plans = append(plans, p)
+		plans[0].network = plans[0].network.SuitedTo(p.layout.Working(), p.Series != nil)
+	}
+	for i := range plans {
+		plans[i].network = plans[0].network
+	}
+	return plans, nil
+}
+
+func (j Job) checkInput() error {
+	input, s := j.Tomograms, j.Settings
+	switch {
+	case input == nil:
+		return j.Series.check()
+	case j.Series != nil:
+		return errors.New("the job has both a series and tomograms; give one of them")
+	case j.method() != MethodDeepDeWedge:
+		return fmt.Errorf("the method %s needs views, and this is a tomogram; choose ddw, or open the tilt series", s.Method)
+	case s.HoldOut || s.FlipAngles || len(s.Exclude) > 0:
+		return errors.New("a tomogram has no views to hold out, exclude or flip; leave out that setting, or open the tilt series")
+	case !(input.WedgeLow < input.WedgeHigh && input.WedgeLow >= -180 && input.WedgeHigh <= 180):
+		return fmt.Errorf("%w: the measured range is %g° to %g°; give a wedge or angles", ErrNoWedge, input.WedgeLow, input.WedgeHigh)
+	}
+	for _, half := range j.tomogramHalves() {
+		switch {
+		case half == nil || min(half.NX, half.NY, half.NZ) < 1 || len(half.Data) != half.NX*half.NY*half.NZ:
+			return errors.New("a tomogram is empty, or its data don't match its size; open it with OpenTomograms")
+		case grid.BoxOf(half) != grid.BoxOf(input.Even):
+			return errors.New("the halves differ in size; give two tomograms of the same region and binning")
+		case !grid.IsFinite(half):
+			return errors.New("a tomogram holds NaN or infinity; open it with OpenTomograms, which repairs that")
+		}
+	}
+	if s.Thickness != 0 && s.Thickness != input.Even.NZ {
+		return fmt.Errorf("the tomogram is %d voxels thick, and that can't change; leave out the thickness", input.Even.NZ)
+	}
+	return nil
+}
+
+func (j Job) checkMask(thickness int) error {
+	mask, width, height := j.Mask, j.input().NX, j.input().NY
+	if j.Series != nil {
+		width, height = j.Series.FieldSize()
+	}
+	if mask != nil && (mask.NX != width || mask.NY != height || mask.NZ != thickness || len(mask.Data) != mask.NX*mask.NY*mask.NZ) {
+		return fmt.Errorf("the mask is %d x %d x %d and the tomogram %d x %d x %d; give a mask of the tomogram's size and binning",
+			mask.NX, mask.NY, mask.NZ, width, height, thickness)
+	}
+	return nil
+}
+
+// networkPlan follows the job's model if it has one, and otherwise its settings.
+func (j Job) networkPlan() (ddw.Plan, error) {
+	s, choices, model := j.Settings, j.Settings.choices(), cmp.Or(j.Model, j.Continue)
+	design := choices.Design()
+	if model != nil {
+		design = model.header.Network
+		switch {
+		case j.Model != nil && j.Continue != nil:
+			return ddw.Plan{}, errors.New("the job has a model to apply and one to train further; give one of them")
+		case model.weights == nil:
+			return ddw.Plan{}, errors.New("the model is empty; take one from a result or from a file")
+		case j.method() != MethodDeepDeWedge:
+			return ddw.Plan{}, fmt.Errorf("the method %s uses no model; leave out one of the two", s.Method)
+		case cmp.Or(s.Recipe, recipeOf(design)) != recipeOf(design) || cmp.Or(choices.Kind, design.Kind) != design.Kind ||
+			cmp.Or(s.Channels, design.Channels) != design.Channels || cmp.Or(s.Depth, design.Depth) != design.Depth:
+			return ddw.Plan{}, fmt.Errorf("the model is a %s, and the settings ask for another; leave out the recipe, network, channels and depth", model)
+		}
+	}
+	// A checkpoint of ddw has only a tile size, which would be slow to train at.
+	if j.Continue != nil && model.Steps() == 0 {
+		design.Patch = max(32, 4*design.Multiple())
+	}
+	p := choices.Plan(design, j.Model == nil)
+	return p, p.Check()
+}
+
+func (s Settings) choices() ddw.Choices {
+	presets := map[Preset]ddw.Preset{PresetQuick: ddw.Quick, PresetStandard: ddw.Standard, PresetBest: ddw.Best}
+	return ddw.Choices{
+		Preset: presets[cmp.Or(s.Preset, PresetStandard)], Published: s.Recipe == RecipePaper, Kind: unet.Kind(s.Network),
+		Channels: s.Channels, Depth: s.Depth, Patch: s.Patch, Batch: s.Batch, Steps: s.Steps, Rate: s.LearningRate, Seed: s.Seed,
+	}
+}
+
+func recipeOf(d ddw.Design) Recipe {
+	if d.Published {
+		return RecipePaper
+	}
+	return RecipeUnwedge
+}
+
+func (j Job) seriesLayout() (layout.Layout, error) {
+	series, s := j.Series, j.Settings
+	for _, view := range s.Exclude {
+		if view < 0 || view >= len(series.Angles) {
+			return layout.Layout{}, fmt.Errorf("view %d can't be excluded: the series has views 1 to %d", view+1, len(series.Angles))
+		}
+	}
+	var kept []int
+	var angles []float64
+	for view, angle := range series.Angles {
+		if !slices.Contains(s.Exclude, view) && !slices.Contains(series.Excluded, view) {
+			kept, angles = append(kept, view), append(angles, angle)
+		}
+	}
+	switch {
+	case len(kept) < 2:
+		return layout.Layout{}, fmt.Errorf("the exclusions leave %d of %d views, and a tomogram needs at least 2; exclude fewer", len(kept), len(series.Angles))
+	case math.Abs(series.ZShift) > maxSide:
+		return layout.Layout{}, fmt.Errorf("a z shift of %g is out of range; give at most %d voxels either way", series.ZShift, maxSide)
+	}
+	if err := checkAngles(angles); err != nil {
+		return layout.Layout{}, err
+	}
+	field := series.field()
+	return layout.OfSeries(layout.Request{
+		Width: series.Views.NX, Height: series.Views.NY, Angles: series.Angles, Kept: kept, Corrections: &series.corrections,
+		Field: layout.Field{X: field.x, Y: field.y, Width: field.width, Height: field.height}, Region: layout.Region(s.Region),
+		Thickness: cmp.Or(s.Thickness, series.DefaultThickness()), ZShift: series.ZShift, XAxisTilt: series.XAxisTilt,
+		Mirrored: s.FlipAngles, Slab: series.FromCounts, Layered: s.Method == MethodWBP,
+	})
+}
+
+// origin is that of the result, in Å.
+func (j Job) origin(l layout.Layout) [3]float64 {
+	origin, unit := j.input().Origin, j.input().VoxelSize
+	offsets := [3]float64{float64(l.Region.X), float64(l.Region.Y)} // in voxels
+	if series := j.Series; series != nil {
+		field := series.field()
+		offsets = [3]float64{offsets[0] + field.x, offsets[1] + float64(field.y), l.Box.Centre[2]}
+		if j.Settings.Origin == OriginIMOD { // It counts z from the tilt axis, and takes an unknown pixel size as 1.
+			origin = [3]float64{origin[0] + series.toIMODOrigin[0], origin[1] + series.toIMODOrigin[1]}
+			offsets[2] -= float64(l.Thickness) / 2
+			unit = cmp.Or(unit, 1)
+		}
+	}
+	for axis, offset := range offsets {
+		origin[axis] += offset * unit
+	}
+	return origin
+}
+
+// input is the stack or the first tomogram.
+func (j Job) input() *mrcio.Volume {
+	if j.Tomograms != nil {
+		return j.Tomograms.Even
+	}
+	return j.Series.Views
+}
+
+// tomogramHalves gives a single tomogram twice.
+func (j Job) tomogramHalves() [2]*mrcio.Volume {
+	return [2]*mrcio.Volume{j.Tomograms.Even, cmp.Or(j.Tomograms.Odd, j.Tomograms.Even)}
+}
+
+func (j Job) method() Method { return cmp.Or(j.Settings.Method, MethodDeepDeWedge) }
+
+func (j Job) strength() float64 { return *cmp.Or(j.Settings.Strength, new(DefaultStrength)) }
+
+// named puts the input's name before an error.
+func (j Job) named(err error) error {
+	path := ""
+	if j.Tomograms != nil {
+		path = j.Tomograms.EvenPath
+	} else if j.Series != nil {
+		path = j.Series.StackPath
+	}
+	if err == nil || path == "" {
+		return err
+	}
+	return fmt.Errorf("%s: %w", path, err)
+}
+
+// reconciles tells whether a network's estimate is corrected by the data, as the published recipe's is not.
+func (p plan) reconciles() bool { return p.method() == MethodDeepDeWedge && !p.network.Published }
+
+// workingMask returns the job's mask as it lies in the working volume, or nil if there is none.
+func (p plan) workingMask() (*mrcio.Volume, error) {
+	if p.Mask == nil {
+		return nil, nil
+	}
+	mask := p.layout.WorkingMask(p.Mask)
+	if !slices.ContainsFunc(mask.Data, func(value float32) bool { return value != 0 }) {
+		return nil, p.named(errors.New("the mask selects nothing in the region; give another mask or region"))
+	}
+	return mask, nil
+}
+
+// label says how a volume was made. An MRC label holds 80 characters.
+func (p plan) label(method string) string {
+	if p.Series == nil {
+		return fmt.Sprintf("Unwedge %s: %s", Version, method)
+	}
+	return fmt.Sprintf("Unwedge %s: %s, %d views", Version, method, len(p.layout.Kept))
+}

@@ -1,0 +1,114 @@
+package recon
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/unwedge/unwedge/recon/internal/background"
+	"github.com/unwedge/unwedge/recon/internal/cost"
+)
+
+// report tells a job's callbacks and its record how the work goes.
+type report struct {
+	job    Job
+	budget budget
+	record *Record
+
+	started, stageStarted time.Time
+	stage                 Stage
+	paused                time.Duration
+}
+
+func newReport(p plan, b budget) *report {
+	return &report{job: p.Job, budget: b, record: newRecord(p), started: time.Now()}
+}
+
+// begin starts a stage, whose share of the job follows from its expected time.
+func (r *report) begin(stage Stage) cost.Progress {
+	r.endStage()
+	r.stage = stage
+	whole := cost.Progress(func(done float64) {
+		if r.job.OnProgress == nil {
+			return
+		}
+		progress := Progress{Stage: stage, Fraction: min(1, done)}
+		if progress.Fraction > 0.02 {
+			progress.Remaining = time.Duration(float64(time.Since(r.started)-r.paused) * (1/progress.Fraction - 1))
+		}
+		r.job.OnProgress(progress)
+	})
+	progress := whole.Part(r.budget.span(stage))
+	progress(0)
+	return progress
+}
+
+func (r *report) endStage() {
+	if r.stage != "" {
+		r.record.StageSeconds[r.stage] += time.Since(r.stageStarted).Seconds()
+	}
+	r.stageStarted = time.Now()
+}
+
+// untimed keeps a pause from counting towards the time that remains.
+func (r *report) untimed(wait func()) {
+	started := time.Now()
+	wait()
+	r.paused += time.Since(started)
+}
+
+// close gives the finished record. The model may be nil.
+func (r *report) close(model *Model) *Record {
+	r.endStage()
+	r.record.Seconds = time.Since(r.started).Seconds()
+	if model != nil {
+		r.record.Steps, r.record.Provenance.Stopped = model.Steps(), r.job.Model == nil && r.job.Control.isFinished()
+	}
+	return r.record
+}
+
+func (r *report) warn(text string) {
+	r.record.Warnings = append(r.record.Warnings, text)
+	if r.job.OnWarning != nil {
+		r.job.OnWarning(text)
+	}
+}
+
+// warnOf names the input that a warning is about.
+func (r *report) warnOf(p plan, text string) { r.warn(p.named(errors.New(text)).Error()) }
+
+// warnOfExtent tells views that reach past the box from views that agree with no volume at all.
+func (r *report) warnOfExtent(p plan, extent background.Extent) {
+	thickness := p.layout.Thickness
+	switch {
+	case extent.Disagrees():
+		r.warnOf(p, "the views' detail hardly agrees from one tilt to the next; if they aren't mostly noise, check their alignment, the tilt axis and the angles")
+	case extent.Margin > 0:
+		r.warn(fmt.Sprintf("the specimen seems cut off in z: the views show detail above or below the %d voxels; to see all of it, try a thickness of %d, or a z shift",
+			thickness, min(maxSide, thickness+2*extent.Margin)))
+	}
+}
+
+func (r *report) warnOfGain(p plan) {
+	if p.reconciles() && r.record.Gain < 0.5 {
+		r.warnOf(p, fmt.Sprintf("the halves bear out only %.0f%% of the network's estimate, so filters make up for it; "+
+			"for more, check the alignment, bin the data more, or train longer on these data", 100*r.record.Gain))
+	}
+}
+
+// warnOfMismatch compares a job's data with those that a model knows.
+func (r *report) warnOfMismatch(p plan, m *Model) {
+	const sizeTolerance, degreesTolerance = 0.1, 4
+	known, size, measured := m.header, p.layout.VoxelSize, p.layout.Measured
+	if known.VoxelSize > 0 && size > 0 && math.Abs(size/known.VoxelSize-1) > sizeTolerance {
+		r.warnOf(p, fmt.Sprintf("the voxel size is %.3g Å, and the model's is %.3g Å; bin the data to match, or train a model on them", size, known.VoxelSize))
+	}
+	// Training mirrors the wedge, so a mirrored range is no mismatch.
+	low, high := m.Wedge()
+	off := min(max(math.Abs(low-measured.Low), math.Abs(high-measured.High)), max(math.Abs(low+measured.High), math.Abs(high+measured.Low)))
+	if low != high && off > degreesTolerance {
+		r.warnOf(p, fmt.Sprintf("the tilts cover %.1f° to %.1f°, and the model's %.1f° to %.1f°, so the missing wedge differs; train a model on these data for the best result",
+			measured.Low, measured.High, low, high))
+	}
+}

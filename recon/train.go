@@ -1,0 +1,147 @@
+package recon
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/unwedge/unwedge/recon/evidence"
+	"github.com/unwedge/unwedge/recon/internal/ddw"
+	"github.com/unwedge/unwedge/recon/internal/device"
+	"github.com/unwedge/unwedge/recon/internal/grid"
+	"github.com/unwedge/unwedge/recon/internal/parallel"
+	"github.com/unwedge/unwedge/recon/internal/preview"
+	"github.com/unwedge/unwedge/recon/internal/specimen"
+	"github.com/unwedge/unwedge/recon/internal/unet"
+)
+
+// train follows the first job, or the checkpoint that it resumes. It returns the model, and the plan that it followed.
+func train(ctx context.Context, pool *parallel.Pool, plans []plan, specimens []*specimen.Specimen, r *report) (*Model, ddw.Plan, error) {
+	first := plans[0]
+	var sources []*ddw.Source
+	for i, p := range plans {
+		sources = append(sources, specimens[i].Source)
+		if specimens[i].Source.Single {
+			r.warnOf(p, "training on a single tomogram fills the wedge but removes no noise; give its even and odd halves")
+		}
+		r.warnOfMismatch(p, newModel(first.network.Design, specimens[0], ddw.Candidate{}, 0, 0))
+	}
+	saved := newCheckpoint(plans)
+	start, err := startingPoint(first, saved, r)
+	if err != nil {
+		return nil, saved.plan, err
+	}
+	followed := saved.plan
+	backend, err := device.Open(first.Settings.Device, pool)
+	if err != nil {
+		return nil, followed, err
+	}
+	defer backend.Finalize()
+	network := ddw.Network{Design: followed.Design, TileVoxels: r.budget.tileVoxels}.Bind(backend, pool)
+	training, err := ddw.NewTraining(ctx, backend, network, followed.Training, start, sources)
+	if err == nil {
+		err = runEpochs(ctx, first.Job, training, saved, preview.New(pool, specimens[0], network), r)
+	}
+	if errors.Is(err, ddw.ErrDiverged) {
+		err = first.named(fmt.Errorf("%w; try a lower learning rate or another seed", err))
+	}
+	if err != nil {
+		return nil, followed, err
+	}
+	kept, err := training.Choose(ctx)
+	if err != nil {
+		return nil, followed, err
+	}
+	followed.Passes, r.record.KeptEpoch = kept.Passes, kept.Epoch
+	steps := training.Step
+	if kept.Epoch != training.Epoch {
+		steps = training.StepsAt(kept.Epoch)
+		r.warn(fmt.Sprintf("the network of epoch %d is kept, after %d of %d steps, since it predicts held-out lines clearly better than the last",
+			kept.Epoch, steps, training.Step))
+	}
+	return newModel(followed.Design, specimens[0], kept, steps, training.Epoch), followed, nil
+}
+
+// startingPoint is the checkpoint, the model to continue, or an untrained network.
+func startingPoint(p plan, saved *checkpoint, r *report) (ddw.Progress, error) {
+	if p.Resume {
+		progress, found, err := saved.load()
+		if found || err != nil {
+			return progress, err
+		}
+	}
+	if model := p.Continue; model != nil {
+		r.warnOfMismatch(p, model)
+		return ddw.Progress{State: unet.NewState(slices.Clone(model.weights)), Epoch: model.header.Epochs, Step: model.header.Steps}, nil
+	}
+	return ddw.Progress{State: unet.NewState(p.network.InitialWeights(rand.New(rand.NewPCG(p.network.Training.Seed, math.MaxUint64))))}, nil
+}
+
+func runEpochs(ctx context.Context, job Job, training *ddw.Training, saved *checkpoint, previews *preview.Previewer, r *report) error {
+	before := float64(training.State.Steps) / float64(training.Steps)
+	r.budget.seconds[StageTrain] *= 1 - before
+	progress, finished := r.begin(StageTrain), false
+	proceed := func(done float64) bool {
+		progress((done - before) / (1 - before))
+		r.untimed(func() { finished = job.Control.await(ctx) })
+		return !finished
+	}
+	for !training.Done() && !finished {
+		first := training.Step
+		loss, err := training.RunEpoch(ctx, proceed)
+		if err != nil || training.Step == first {
+			return err
+		}
+		epoch := Epoch{Number: training.Epoch, Total: training.Epoch + training.EpochsLeft(), Step: training.Step, TrainingLoss: loss}
+		epoch.ValidationLoss, err = training.Validate(ctx)
+		if err != nil {
+			return err
+		}
+		if err := saved.save(training.Progress); err != nil {
+			r.warn(fmt.Sprintf("training goes on, but can't be resumed past its last checkpoint: %v", err))
+		}
+		r.record.Epochs = append(r.record.Epochs, evidence.Epoch{Step: epoch.Step, TrainingLoss: loss, ValidationLoss: epoch.ValidationLoss})
+		if job.OnEpoch == nil {
+			continue
+		}
+		if err := addPreview(ctx, job, previews, &epoch); err != nil {
+			return err
+		}
+		job.OnEpoch(epoch)
+	}
+	return ctx.Err()
+}
+
+func addPreview(ctx context.Context, job Job, previews *preview.Previewer, epoch *Epoch) (err error) {
+	if job.Previews && previews.ShowsWhole() {
+		epoch.Preview, err = previews.Whole(ctx)
+		return err
+	}
+	if !job.Previews || job.OnScreen == nil {
+		return nil
+	}
+	var asked []grid.Box
+	for _, box := range job.OnScreen() {
+		asked = append(asked, grid.Box{Min: [3]int{box.Z, box.Y, box.X}, Size: [3]int{box.NZ, box.NY, box.NX}})
+	}
+	for _, box := range previews.Affordable(asked) {
+		volume, err := previews.Block(ctx, box)
+		if err != nil {
+			return err
+		}
+		epoch.PreviewBlocks = append(epoch.PreviewBlocks, Block{X: box.Min[2], Y: box.Min[1], Z: box.Min[0], Volume: volume})
+	}
+	return nil
+}
+
+func newModel(design ddw.Design, s *specimen.Specimen, kept ddw.Candidate, steps, epochs int) *Model {
+	header := modelHeader{
+		Network: design, Steps: steps, Epochs: epochs,
+		VoxelSize: s.Layout.VoxelSize, Measured: [2]float64{s.Layout.Measured.Low, s.Layout.Measured.High},
+	}
+	header.Mean, header.Deviation = s.Units()
+	return &Model{header, kept.Weights}
+}
