@@ -2,11 +2,11 @@ package measure
 
 import (
 	"math"
-
-	"gonum.org/v1/gonum/dsp/fourier"
+	"sync"
 
 	"github.com/unwedge/unwedge/mrcio"
-	"github.com/unwedge/unwedge/recon/internal/parallel"
+	"github.com/unwedge/unwedge/recon/dft"
+	"github.com/unwedge/unwedge/recon/internal/grid"
 )
 
 const (
@@ -31,19 +31,19 @@ func FSC(a, b *mrcio.Volume) ([]Shell, error) {
 	nx, xs := cut(a.NX)
 	ny, ys := cut(a.NY)
 	nz, zs := cut(a.NZ)
-	pool := parallel.New(0)
-	defer pool.Close()
-	work := block{nx: nx, ny: ny, nz: nz, data: make([]complex64, nx*ny*nz), pool: pool}
-	side := max(nx, ny, nz)
+	plan, side := dft.New(nx, ny, nz), max(nx, ny, nz)
 	sums := make([]shellSums, side/2+1)
 	for _, z := range zs {
 		for _, y := range ys {
 			for _, x := range xs {
-				work.load(a, b, statsA, statsB, (z*a.NY+y)*a.NX+x)
-				work.transform(nx, 1)
-				work.transform(ny, nx)
-				work.transform(nz, nx*ny)
-				work.addShells(sums)
+				block := grid.Box{Min: [3]int{z, y, x}, Size: [3]int{nz, ny, nx}}
+				spectra := spectraOf([2]*mrcio.Volume{a, b}, [2]mrcio.Stats{statsA, statsB}, block, func(int, int) float64 { return 1 })
+				for i := range spectra[0] {
+					kx, ky, kz := plan.Frequency(i)
+					if shell := int(float64(side)*math.Sqrt(kx*kx+ky*ky+kz*kz) + 0.5); shell < len(sums) {
+						sums[shell].add(spectra[0][i], spectra[1][i], plan.Multiplicity(i))
+					}
+				}
 			}
 		}
 	}
@@ -51,7 +51,7 @@ func FSC(a, b *mrcio.Volume) ([]Shell, error) {
 	for i, sum := range sums[1:] {
 		shells[i].Frequency = float64(i+1) / float64(side)
 		if statsA.Deviation > 0 && statsB.Deviation > 0 {
-			shells[i].Correlation = coefficient(sum.cross, math.Sqrt(sum.powerA*sum.powerB))
+			shells[i].Correlation = sum.correlation()
 		}
 	}
 	return shells, nil
@@ -67,71 +67,30 @@ func cut(length int) (side int, origins []int) {
 
 type shellSums struct{ cross, powerA, powerB float64 }
 
-// block holds one volume as its real part and the other as its imaginary part,
-// so that one transform serves both.
-type block struct {
-	nx, ny, nz int
-	data       []complex64 // [z][y][x]
-	pool       *parallel.Pool
+func (s *shellSums) add(a, b complex128, weight float64) {
+	dot := func(p, q complex128) float64 { return weight * (real(p)*real(q) + imag(p)*imag(q)) }
+	s.cross, s.powerA, s.powerB = s.cross+dot(a, b), s.powerA+dot(a, a), s.powerB+dot(b, b)
 }
 
-// load standardises both volumes, or the larger one's rounding would drown the smaller.
-func (k block) load(a, b *mrcio.Volume, statsA, statsB mrcio.Stats, origin int) {
-	gainA, gainB := 1/max(statsA.Deviation, 1e-100), 1/max(statsB.Deviation, 1e-100)
-	k.pool.For(k.nz, func(_, z int) {
-		for y := range k.ny {
-			from := origin + (z*a.NY+y)*a.NX
-			row := k.data[(z*k.ny+y)*k.nx:][:k.nx]
-			for x := range row {
-				row[x] = complex64(complex(
-					(float64(a.Data[from+x])-statsA.Mean)*gainA,
-					(float64(b.Data[from+x])-statsB.Mean)*gainB))
-			}
-		}
-	})
-}
+func (s *shellSums) correlation() float64 { return coefficient(s.cross, math.Sqrt(s.powerA*s.powerB)) }
 
-// transform takes the DFT along the axis of the given length and stride.
-func (k block) transform(length, stride int) {
-	const linesPerTask = 1024
-	k.pool.Ranges(len(k.data)/length, linesPerTask, func(_, start, end int) {
-		plan, line := fourier.NewCmplxFFT(length), make([]complex128, length)
-		for index := start; index < end; index++ {
-			data := k.data[index/stride*stride*length+index%stride:]
-			for i := range line {
-				line[i] = complex128(data[i*stride])
-			}
-			for i, value := range plan.Coefficients(line, line) {
-				data[i*stride] = complex64(value)
-			}
-		}
-	})
-}
-
-// addShells parts the two spectra by their symmetry, and adds them up by shell.
-func (k block) addShells(sums []shellSums) {
-	side := float64(max(k.nx, k.ny, k.nz))
-	squared := func(index, length int) float64 {
-		frequency := float64(min(index, length-index)) * side / float64(length)
-		return frequency * frequency
-	}
-	for z := range k.nz {
-		for y := range k.ny {
-			row := k.data[(z*k.ny+y)*k.nx:][:k.nx]
-			mirror := k.data[((k.nz-z)%k.nz*k.ny+(k.ny-y)%k.ny)*k.nx:][:k.nx]
-			zy := squared(z, k.nz) + squared(y, k.ny)
-			for x, value := range row {
-				shell := int(math.Sqrt(zy+squared(x, k.nx)) + 0.5)
-				if shell >= len(sums) {
-					continue
-				}
-				p, q := complex128(value), complex128(mirror[(k.nx-x)%k.nx])
-				reA, imA := real(p)+real(q), imag(p)-imag(q)
-				reB, imB := imag(p)+imag(q), real(q)-real(p)
-				sums[shell].cross += reA*reB + imA*imB
-				sums[shell].powerA += reA*reA + imA*imA
-				sums[shell].powerB += reB*reB + imB*imB
-			}
+// spectraOf transforms a box of two volumes, standardised and under a window along each axis.
+func spectraOf(volumes [2]*mrcio.Volume, stats [2]mrcio.Stats, box grid.Box, window func(index, length int) float64) (spectra [2][]complex128) {
+	var weights [3][]float64
+	for axis, length := range box.Size {
+		for index := range length {
+			weights[axis] = append(weights[axis], window(index, length))
 		}
 	}
+	var both sync.WaitGroup
+	for i, v := range volumes {
+		both.Go(func() {
+			gain := 1 / max(stats[i].Deviation, 1e-100)
+			spectra[i] = dft.New(box.Size[2], box.Size[1], box.Size[0]).Forward(func(x, y, z int) float64 {
+				return weights[0][z] * weights[1][y] * weights[2][x] * gain * (float64(v.At(box.Min[2]+x, box.Min[1]+y, box.Min[0]+z)) - stats[i].Mean)
+			})
+		})
+	}
+	both.Wait()
+	return spectra
 }

@@ -4,9 +4,8 @@ import (
 	"context"
 	"math"
 
-	"gonum.org/v1/gonum/dsp/fourier"
-
 	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/dft"
 )
 
 // A microscope at 300 kV. Lengths are in Å.
@@ -27,37 +26,21 @@ func ctf(squared, defocus float64) float64 {
 func ApplyCTF(ctx context.Context, views *mrcio.Volume, defocus float64) error {
 	const margin = 32 // mirrored pixels, which keep opposite edges apart
 	padded := func(side int) int { return (side + 2*margin + 63) / 64 * 64 }
-	width, height := padded(views.NX), padded(views.NY)
-	alongX, alongY := fourier.NewCmplxFFT(width), fourier.NewCmplxFFT(height)
-	image, column := make([]complex128, width*height), make([]complex128, height)
+	plan := dft.New(padded(views.NX), padded(views.NY), 1)
 	for view := range views.NZ {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		for y := range height {
-			row := image[y*width:][:width]
-			for x := range row {
-				row[x] = complex(float64(views.At(mirror(x-margin, views.NX), mirror(y-margin, views.NY), view)), 0)
-			}
-			alongX.Coefficients(row, row)
+		spectrum := plan.Forward(func(x, y, _ int) float64 {
+			return float64(views.At(mirror(x-margin, views.NX), mirror(y-margin, views.NY), view))
+		})
+		for i := range spectrum {
+			kx, ky, _ := plan.Frequency(i)
+			spectrum[i] *= complex(ctf((kx*kx+ky*ky)/(views.VoxelSize*views.VoxelSize), defocus), 0)
 		}
-		for x := range width {
-			for y := range column {
-				column[y] = image[y*width+x]
-			}
-			alongY.Coefficients(column, column)
-			for y := range column {
-				frequency := math.Hypot(alongX.Freq(x), alongY.Freq(y)) / views.VoxelSize
-				column[y] *= complex(ctf(frequency*frequency, defocus)/float64(width*height), 0)
-			}
-			for y, value := range alongY.Sequence(column, column) {
-				image[y*width+x] = value
-			}
-		}
-		for y := range views.NY {
-			row := image[(y+margin)*width:][:width]
-			for x, value := range alongX.Sequence(row, row)[margin:][:views.NX] {
-				views.Section(view)[y*views.NX+x] = float32(real(value))
+		for line, samples := range plan.Inverse(spectrum) {
+			for x := 0; line >= margin && line < margin+views.NY && x < views.NX; x++ {
+				views.Section(view)[(line-margin)*views.NX+x] = float32(samples[margin+x])
 			}
 		}
 	}
