@@ -96,9 +96,12 @@ func (s *Scorer) Compare(ctx context.Context, wbp *mrcio.Volume) (_ *evidence.He
 		found.Result, found.Detail.Result = found.WBP, found.Detail.WBP
 	}
 	filtered, err := Wiener(ctx, s.pool, s.used.Of(s.band))
-	if err == nil {
-		_, found.Detail.Filter, err = s.score(ctx, filtered)
+	if err != nil {
+		return nil, err
 	}
+	_, wiener, err := s.score(ctx, filtered)
+	plain := found.Detail.WBP // It is a linear filter too.
+	found.Detail.Filter = evidence.DetailScore{All: max(wiener.All, plain.All), Within: max(wiener.Within, plain.Within), Beyond: max(wiener.Beyond, plain.Beyond)}
 	return &found, err
 }
 
