@@ -128,6 +128,9 @@ func (r tableRow) value(column int) (float64, error) {
 		return 0, r.errorf("the value in column %d is missing; fill it in", column+1)
 	}
 	value, ok := parseNumber(r.fields[column])
+	if strings.ContainsRune(r.fields[column], unicode.ReplacementChar) {
+		return 0, r.errorf("%.40q has a character that isn't UTF-8; save the file as UTF-8", r.fields[column])
+	}
 	if !ok {
 		return 0, r.errorf("%.40q is not a number; correct it, or start the line with # if it is a comment", r.fields[column])
 	}

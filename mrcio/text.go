@@ -6,11 +6,9 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
-	"unicode/utf8"
 
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/unwedge/unwedge/mrcio/safefile"
 )
@@ -52,12 +50,12 @@ func (l textLine) errorf(format string, args ...any) error {
 	return fmt.Errorf("line %d: %s", l.number, fmt.Sprintf(format, args...))
 }
 
-// DecodeText turns the bytes of a text file into text, whether it is UTF-8, UTF-16 or Windows-1252.
+// DecodeText turns the bytes of a text file into text, if it is UTF-8, or UTF-16 with a byte order mark.
 func DecodeText(raw []byte) (string, error) {
-	decoded, err := guessEncoding(raw).NewDecoder().Bytes(raw)
+	decoded, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), raw)
 	decoded = bytes.TrimRight(decoded, "\x00")
 	if err != nil || bytes.IndexByte(decoded, 0) >= 0 {
-		return "", errors.New("this is not a text file; check that it is the right file, and save it as plain text")
+		return "", errors.New("this is not a text file, or it is UTF-16 with no byte order mark; check that it is the right file, and save it as plain text in UTF-8")
 	}
 	return string(decoded), nil
 }
@@ -94,19 +92,4 @@ func cutComment(line string) (text, comment string) {
 		}
 	}
 	return line, ""
-}
-
-func guessEncoding(raw []byte) encoding.Encoding {
-	// In UTF-16, every other byte of ASCII is zero.
-	text := bytes.TrimRight(raw, "\x00")
-	isWide := 4*bytes.Count(text, []byte{0}) > len(text)
-	switch {
-	case bytes.HasPrefix(raw, []byte{0xff, 0xfe}), isWide && bytes.IndexByte(raw, 0)%2 == 1:
-		return unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)
-	case bytes.HasPrefix(raw, []byte{0xfe, 0xff}), isWide:
-		return unicode.UTF16(unicode.BigEndian, unicode.UseBOM)
-	case !utf8.Valid(raw):
-		return charmap.Windows1252
-	}
-	return unicode.UTF8
 }

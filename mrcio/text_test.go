@@ -1,9 +1,9 @@
 package mrcio
 
 import (
-	"slices"
 	"strings"
 
+	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"pgregory.net/rapid"
 )
@@ -21,7 +21,7 @@ func asPeopleSaveIt(r *rapid.T, text string) []byte {
 		" ", rapid.SampledFrom([]string{" ", "   ", "\u00a0"}).Draw(r, "space"),
 		"-", rapid.SampledFrom([]string{"-", "\u2212", "\u2013"}).Draw(r, "minus"),
 	).Replace(text)
-	encodings := append(slices.Clone(unicode.All), unicode.UTF8BOM, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM))
+	encodings := []encoding.Encoding{unicode.UTF8, unicode.UTF8BOM, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), unicode.UTF16(unicode.BigEndian, unicode.UseBOM)}
 	return must(encodings[rapid.IntRange(0, len(encodings)-1).Draw(r, "encoding")].NewEncoder().Bytes([]byte(text)))
 }
 
