@@ -73,7 +73,7 @@ func newQueueSettings(w *window) *queueSettings {
 	prepare := button("Prepare…", nil, func() {
 		options := q.Request.Options
 		w.showForm("Prepare every series", "Each series' sidecars are found beside its stack.", "Apply", func() error {
-			err := options.Check()
+			err := recon.Check(options, recon.Settings{})
 			if err == nil {
 				configure(func(request *batch.Request) { request.Options = options })
 			}

@@ -256,3 +256,6 @@ func printable(text []byte) string {
 		return r
 	}, string(text)))
 }
+
+// IsInteger tells whether the file stores whole numbers.
+func (h Header) IsInteger() bool { return h.Mode != 2 && h.Mode != 12 }

@@ -65,6 +65,19 @@ func (r *Reader) ReadSection(section []float32) error {
 	return nil
 }
 
+// ReadView is ReadSection with the rows in the order in which IMOD reads them.
+func (r *Reader) ReadView(view []float32) error {
+	err := r.ReadSection(view)
+	width, height := r.Header.NX, r.Header.NY
+	for y := 0; err == nil && r.Header.UpsideDown && y < height/2; y++ {
+		upper, lower := view[y*width:][:width], view[(height-1-y)*width:][:width]
+		for x := range upper {
+			upper[x], lower[x] = lower[x], upper[x]
+		}
+	}
+	return err
+}
+
 func openHeader(path string) (*Reader, error) {
 	file, size, err := safefile.Open(path)
 	if err != nil {

@@ -10,6 +10,7 @@ import (
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon/internal/cost"
 	"github.com/unwedge/unwedge/recon/internal/ddw"
+	"github.com/unwedge/unwedge/recon/internal/geometry"
 	"github.com/unwedge/unwedge/recon/internal/grid"
 	"github.com/unwedge/unwedge/recon/internal/reconcile"
 	"github.com/unwedge/unwedge/recon/internal/sirt"
@@ -166,7 +167,7 @@ func budgetAfter(plans []plan, reconstructs bool, limit int64, opening func(binn
 	}
 	remedy := "allow more memory, or give a smaller region or thickness, fewer threads, or a smaller network, patch or batch"
 	// A region is in binned voxels, and might no longer lie in the field.
-	for binning := 2; binning <= maxBin && first.Settings.Region == (Region{}); binning++ {
+	for binning := 2; binning <= geometry.MaxBin && first.Settings.Region == (Region{}); binning++ {
 		// The user may scale a thickness that was given, or leave it. The thinner volume can need more passes.
 		if fits(binning, 1) && fits(binning, binning) && opening(binning) <= limit {
 			remedy = fmt.Sprintf("bin it by a further %d, or give a region", binning)
@@ -190,7 +191,7 @@ func leastBudget(plans []plan, reconstructs bool, limit int64) budget {
 
 // binned is the outline of a job whose input is binned further, and whose given thickness is divided by thinning.
 func (j Job) binned(binning, thinning int) (plan, error) {
-	tooMuch := j.binning()*binning > maxBin
+	tooMuch := j.binning()*binning > geometry.MaxBin
 	j.Settings.Thickness /= thinning
 	shrink := func(v *mrcio.Volume, depth int) *mrcio.Volume {
 		if v == nil {

@@ -2,186 +2,161 @@ package recon
 
 import (
 	"cmp"
-	"errors"
+	"context"
 	"fmt"
 	"runtime"
-	"slices"
-	"strings"
 
 	"github.com/unwedge/unwedge/mrcio"
-	"github.com/unwedge/unwedge/recon/internal/locate"
+	"github.com/unwedge/unwedge/recon/internal/ddwfile"
+	"github.com/unwedge/unwedge/recon/internal/discover"
 	"github.com/unwedge/unwedge/recon/internal/parallel"
+	"github.com/unwedge/unwedge/recon/internal/prepare"
 )
 
-// Errors of [Open] that a program can help its user past. Test with [errors.Is].
-var (
-	ErrNoAngles   = errors.New("no tilt angles were found")                   // set AnglesPath
-	ErrAngleCount = errors.New("the count of angles doesn't match the stack") // set AnglesPath
-	ErrRadians    = errors.New("the angles look like radians")                // set AngleUnit
-	ErrAngleRange = errors.New("the angles go past 90°")                      // set TiltOffset or AngleUnit
-	ErrNoTiltAxis = errors.New("the tilt axis is unknown")                    // set TiltAxis
-	ErrNoDose     = errors.New("the dose is unknown")                         // set DosePerView
+// scratchPixels bounds the full-size views that are worked on at one time, to 1 GiB.
+const scratchPixels = 1 << 28
 
-	ErrAngleConflict = errors.New("two sources of angles disagree") // set AnglesPath
-	ErrPixelSize     = errors.New("the pixel size is in doubt")     // set PixelSize
-	// ErrContradicted says that the data plainly don't fit a file or an option. Insist overrules it.
-	ErrContradicted = errors.New("if you know better, insist")
-)
-
-// errLearnt ends an attempt at opening in which the views showed a better way. It never leaves [Open].
-var errLearnt = errors.New("the series must be opened again")
-
-// contradiction is the error for data that plainly don't fit what is said of them.
-func contradiction(format string, args ...any) error {
-	return fmt.Errorf("%s. Or, %w", fmt.Sprintf(format, args...), ErrContradicted)
+// RawSeries is a tilt series as its files describe it: each view's angle, dose and
+// transform with the file that it came from, and its raw views on demand.
+type RawSeries struct {
+	*discover.Series
+	Inputs Inputs // what it was read from
 }
 
-// Open loads a tilt series from its stack, any of its sidecars or its folder, and prepares it. It tests
-// the files against each other and against the views. A stack that shows no sign of being raw keeps its values.
-func Open(path string, options OpenOptions) (*Series, error) {
-	if err := Check(options, Settings{Threads: options.Threads}); err != nil {
+// Work says how a step is to run. All of it is optional.
+type Work struct {
+	For     *Purpose // what will follow
+	Threads int      // default: all cores
+	// OnProgress hears of the share that is done, from 0 to 1. Calls come one at a time, from any goroutine.
+	OnProgress func(fraction float64)
+}
+
+// Open reads a tilt series from its stack, any of its sidecars or its folder. It loads no views.
+func Open(ctx context.Context, path string, options OpenOptions) (*RawSeries, error) {
+	if err := Check(options, Settings{}); err != nil {
 		return nil, err
 	}
-	inputs := StampSeries(path, options, Inputs{})
-	var last opening
-	// Each thing is learnt once, so a sound series takes one attempt and others a few.
-	for {
-		o, err := newOpening(path, options)
-		if err != nil {
+	// Stamps come first, so that a file which changes from here on outdates the result. They read the whole stack.
+	stamped := make(chan Inputs, 1)
+	go func() { stamped <- StampSeries(path, options, Inputs{}) }()
+	select {
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	case inputs := <-stamped:
+		series, err := discover.Open(path, options)
+		if err := cmp.Or(ctx.Err(), err); err != nil {
 			return nil, err
 		}
-		o.learnt = last.learnt
-		err = o.plan()
-		if err == nil && o.bin != last.bin {
-			err = o.checkMemory(options.For)
-		}
-		if err == nil {
-			err = o.prepareViews()
-		}
-		if errors.Is(err, errLearnt) && o.learnt != last.learnt {
-			last = *o
-			runtime.GC() // Or the next attempt's views would come on top of these.
-			continue
-		}
-		if err != nil {
-			return nil, err
-		}
-		if err := o.series.check(); err != nil {
-			return nil, fmt.Errorf("%s: %w", o.files.Stack, err)
-		}
-		inputs.Bin = o.bin
-		o.series.Inputs = inputs
-		return o.series, nil
+		return &RawSeries{series, inputs}, nil
 	}
 }
 
-// plan does all that needs no pixels, so that the text can refuse before the long work on the views.
-func (o *opening) plan() error {
-	reader, err := mrcio.Open(o.files.Stack)
-	if err != nil {
-		return err
-	}
-	_ = reader.Close() // It was only read.
-	o.header = reader.Header
-	if err := checkStackSize(o.header.NX, o.header.NY, o.header.NZ); err != nil {
-		return fmt.Errorf("%s: %w", o.files.Stack, err)
-	}
-	o.series.Warnings = slices.Clone(o.header.Warnings)
-	o.took(o.files.Stack, "%d views of %d x %d", o.header.NZ, o.header.NX, o.header.NY)
-	for _, step := range []func() error{
-		o.readSidecars, o.chooseAlignment, o.chooseAngles, o.chooseScale, o.chooseGeometry, o.chooseDoses,
-	} {
-		if err := step(); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// newOpening finds the files, and lets the options overrule them.
-func newOpening(path string, options OpenOptions) (*opening, error) {
-	files, err := locate.Find(path)
+// Prepare makes a series ready to reconstruct, and leaves raw as it was. A stack that shows no sign of being raw keeps its values.
+func Prepare(ctx context.Context, raw *RawSeries, work Work) (*Series, error) {
+	views, err := LoadViews(ctx, raw, work.part(0, 0.7))
 	if err != nil {
 		return nil, err
 	}
-	if path != files.Stack && locate.KindOf(path) == locate.Angles {
-		options.AnglesPath = cmp.Or(options.AnglesPath, path)
+	transforms, err := Align(ctx, views, work.part(0.7, 0.8))
+	if err != nil {
+		return nil, err
 	}
-	o := &opening{options: options, files: files, series: &Series{StackPath: files.Stack}}
-	o.overruleFiles()
-	return o, nil
-}
-
-// learnt is what the views showed in earlier attempts. It overrules the files, and never the options.
-type learnt struct {
-	wrapped      bool      // signed integers hold unsigned values
-	borders      Guess     // whether to fill borders of zeros; empty until there are any
-	outliers     bool      // counts have hot pixels that were kept
-	badHalves    string    // why those beside a whole stack can't be used
-	anglesPath   string    // has the angles in the stack's order
-	sorted       bool      // the stack was sorted after its angles were listed
-	alignment    Alignment // what the stack needs
-	mending      mending   // of the alignment file
-	axisInHeader bool      // is right, and the .mdoc's wrong
-}
-
-// opening is one attempt of Open: what it has read, and what it has decided.
-type opening struct {
-	options OpenOptions
-	files   locate.Files
-	header  mrcio.Header
-	series  *Series
-	learnt  learnt
-	pool    *parallel.Pool
-
-	// Sidecars; nil for those that are absent.
-	mdoc    *mrcio.Mdoc
-	areTomo *mrcio.AreTomo
-	tiltCom *mrcio.TiltCom
-
-	aligned    bool              // the stack came aligned
-	transforms []mrcio.Transform // from a file, in the stack's pixels
-	tiltAxis   *float64          // for a coarse alignment, if one may be needed
-	axisPath   string            // where that came from; empty if it was given
-	listed     []float64         // the angles before any offset
-	pixelSize  float64           // Å before binning; 0 if unknown
-	bin        int
-	doses      []float64 // accumulated; nil for no dose weighting
-
-	countOffset float64 // added to the values to make them counts
-}
-
-// took notes that something came from a file.
-func (o *opening) took(path, format string, args ...any) {
-	taken := fmt.Sprintf(format, args...)
-	sources := o.series.Sources
-	if i := slices.IndexFunc(sources, func(source Source) bool { return source.Path == path }); i >= 0 {
-		sources[i].Taken += "; " + taken
-		return
+	runner := work.runner(ctx, views.Raw)
+	defer runner.Pool.Close()
+	if err := views.Resample(runner.Part(0.8, 0.9), transforms, views.Raw.LocalShift()); err != nil {
+		return nil, err
 	}
-	o.series.Sources = append(o.series.Sources, Source{path, taken})
-}
-
-func (o *opening) did(format string, args ...any) {
-	o.series.Steps = append(o.series.Steps, fmt.Sprintf(format, args...))
-}
-
-func (o *opening) warn(path, format string, args ...any) {
-	o.series.Warnings = append(o.series.Warnings, path+": "+fmt.Sprintf(format, args...))
-}
-
-func (o *opening) exclude(views []int) {
-	o.series.Excluded = slices.Compact(slices.Sorted(slices.Values(slices.Concat(o.series.Excluded, views))))
-}
-
-// viewNumbers names views as users count them, from 1.
-func viewNumbers(views []int) string {
-	numbers := make([]string, len(views))
-	for i, view := range views {
-		numbers[i] = fmt.Sprint(view + 1)
+	if err := views.WeighByDose(runner.Part(0.9, 1)); err != nil {
+		return nil, err
 	}
-	if len(views) == 1 {
-		return "view " + numbers[0]
+	series := newSeries(views, raw.Inputs, transforms)
+	if err := series.check(); err != nil {
+		return nil, fmt.Errorf("%s: %w", series.StackPath, err)
 	}
-	return "views " + strings.Join(numbers, ", ")
+	if work.OnProgress != nil {
+		work.OnProgress(1)
+	}
+	return series, nil
+}
+
+// LoadViews repairs and bins a series' views, and takes the logarithm of counts. It tests the files
+// against the views, and follows the views or refuses where they plainly differ. It doesn't align them.
+func LoadViews(ctx context.Context, raw *RawSeries, work Work) (*Views, error) {
+	if err := Check(raw.Options, Settings{Threads: work.Threads}); err != nil {
+		return nil, err
+	}
+	runner := work.runner(ctx, raw.Series)
+	defer runner.Pool.Close()
+	return runner.Load(raw.Series, work.For.admitSeries)
+}
+
+// Align gives the transforms that would bring the views into register, in their own
+// pixels: a file's, or else those that it finds. They are nil for views that are aligned already.
+func Align(ctx context.Context, views *Views, work Work) ([]mrcio.Transform, error) {
+	raw := views.Raw
+	if !views.NeedsAlignment() {
+		if raw.Transforms != nil {
+			raw.Did("aligned the views")
+		}
+		if raw.LocalShift() != nil {
+			raw.Did("applied AreTomo's local alignment")
+		}
+		return raw.Binned(raw.Transforms), nil
+	}
+	if raw.AxisPath != "" {
+		raw.Took(raw.AxisPath, "the tilt axis, at %g°", *raw.TiltAxis)
+	}
+	raw.Did("made a coarse alignment about a tilt axis at %g°", *raw.TiltAxis)
+	raw.Warn(raw.Files.Stack, "it got a coarse alignment, good for a first look; for the best result, align it in IMOD or AreTomo")
+	runner := work.runner(ctx, raw)
+	defer runner.Pool.Close()
+	return runner.CoarseAlignment(views.Stack(), raw.Angles, *raw.TiltAxis, raw.Excluded)
+}
+
+// OpenTomograms loads two half-set tomograms, or one tomogram if odd is empty.
+func OpenTomograms(ctx context.Context, even, odd string, options OpenOptions, purpose *Purpose) (*Tomograms, error) {
+	if err := Check(options, Settings{}); err != nil {
+		return nil, err
+	}
+	inputs := StampTomograms(even, odd, options, Inputs{})
+	raw, err := discover.OpenTomograms(even, odd, options)
+	if err != nil {
+		return nil, err
+	}
+	if err := purpose.admitTomograms(raw); err != nil {
+		return nil, err
+	}
+	t := &Tomograms{EvenPath: even, OddPath: odd, WedgeLow: raw.WedgeLow, WedgeHigh: raw.WedgeHigh, Inputs: inputs}
+	t.Even, t.Odd, err = prepare.Runner{Interrupted: ctx.Err}.LoadTomograms(raw)
+	if err != nil {
+		return nil, err
+	}
+	t.Report = raw.Report
+	return t, nil
+}
+
+// OpenMask loads a volume that marks where to train, as 0s and 1s.
+func OpenMask(path string) (*mrcio.Volume, error) { return prepare.LoadMask(path) }
+
+// ReadDDWConfig reads ddw's config.yaml.
+func ReadDDWConfig(path string) (*DDWConfig, error) { return ddwfile.ReadConfig(path) }
+
+// InputFiles lists all that [Open] would read, the stack first.
+func InputFiles(path string, options OpenOptions) ([]string, error) {
+	paths, _, err := discover.InputFiles(path, options)
+	return paths, err
+}
+
+func (w Work) part(from, to float64) Work {
+	w.OnProgress = prepare.Runner{OnProgress: w.OnProgress}.Part(from, to).OnProgress
+	return w
+}
+
+// runner has as many threads as can each hold their views in memory. Close its pool after use.
+func (w Work) runner(ctx context.Context, raw *discover.Series) prepare.Runner {
+	threads := min(cmp.Or(w.Threads, runtime.GOMAXPROCS(0)), max(1, scratchPixels/(raw.Header.NX*raw.Header.NY)))
+	for threads > 1 && programBytes+prepare.PeakBytes(raw, raw.Bin, threads) > memoryLimit(w.For.settings()) {
+		threads /= 2
+	}
+	return prepare.Runner{Pool: parallel.New(threads), OnProgress: w.OnProgress, Interrupted: ctx.Err}
 }

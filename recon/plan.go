@@ -9,6 +9,7 @@ import (
 
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon/internal/ddw"
+	"github.com/unwedge/unwedge/recon/internal/geometry"
 	"github.com/unwedge/unwedge/recon/internal/grid"
 	"github.com/unwedge/unwedge/recon/internal/heldout"
 	"github.com/unwedge/unwedge/recon/internal/layout"
@@ -180,16 +181,16 @@ func (j Job) seriesLayout() (layout.Layout, error) {
 	switch {
 	case len(kept) < 2:
 		return layout.Layout{}, fmt.Errorf("the exclusions leave %d of %d views, and a tomogram needs at least 2; exclude fewer", len(kept), len(series.Angles))
-	case math.Abs(series.ZShift) > maxSide:
-		return layout.Layout{}, fmt.Errorf("a z shift of %g is out of range; give at most %d voxels either way", series.ZShift, maxSide)
+	case math.Abs(series.ZShift) > geometry.MaxSide:
+		return layout.Layout{}, fmt.Errorf("a z shift of %g is out of range; give at most %d voxels either way", series.ZShift, geometry.MaxSide)
 	}
-	if err := checkAngles(angles); err != nil {
+	if err := geometry.CheckAngles(angles); err != nil {
 		return layout.Layout{}, err
 	}
 	field := series.field()
 	return layout.OfSeries(layout.Request{
-		Width: series.Views.NX, Height: series.Views.NY, Angles: series.Angles, Kept: kept, Corrections: &series.corrections,
-		Field: layout.Field{X: field.x, Y: field.y, Width: field.width, Height: field.height}, Region: layout.Region(s.Region),
+		Width: series.Views.NX, Height: series.Views.NY, Angles: series.Angles, Kept: kept, Corrections: &series.frame.Corrections,
+		Field: field, Region: layout.Region(s.Region),
 		Thickness: cmp.Or(s.Thickness, series.DefaultThickness()), ZShift: series.ZShift, XAxisTilt: series.XAxisTilt,
 		Mirrored: s.FlipAngles, Slab: series.FromCounts, Layered: s.Method == MethodWBP,
 	})
@@ -201,9 +202,9 @@ func (j Job) origin(l layout.Layout) [3]float64 {
 	offsets := [3]float64{float64(l.Region.X), float64(l.Region.Y)} // in voxels
 	if series := j.Series; series != nil {
 		field := series.field()
-		offsets = [3]float64{offsets[0] + field.x, offsets[1] + float64(field.y), l.Box.Centre[2]}
+		offsets = [3]float64{offsets[0] + field.X, offsets[1] + float64(field.Y), l.Box.Centre[2]}
 		if j.Settings.Origin == OriginIMOD { // It counts z from the tilt axis, and takes an unknown pixel size as 1.
-			origin = [3]float64{origin[0] + series.toIMODOrigin[0], origin[1] + series.toIMODOrigin[1]}
+			origin = [3]float64{origin[0] + series.frame.ToIMODOrigin[0], origin[1] + series.frame.ToIMODOrigin[1]}
 			offsets[2] -= float64(l.Thickness) / 2
 			unit = cmp.Or(unit, 1)
 		}

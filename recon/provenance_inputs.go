@@ -1,12 +1,14 @@
 package recon
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 
 	"github.com/unwedge/unwedge/mrcio/safefile"
+	"github.com/unwedge/unwedge/recon/internal/discover"
 	"github.com/unwedge/unwedge/recon/setting"
 	"github.com/unwedge/unwedge/recon/stamp"
 )
@@ -33,17 +35,15 @@ const roleSidecar = "sidecar"
 // empty, spare it the reading of a large file whose size and time are unchanged.
 func StampSeries(path string, options OpenOptions, earlier Inputs) Inputs {
 	in := Inputs{Opened: absolute(path), Bin: options.Bin, Thickness: earlier.Thickness}
-	o, err := newOpening(path, options)
-	if err != nil { // With no stack, there are no files.
-		o = &opening{options: options, series: new(Series)}
-	}
-	options.OddPath = o.options.OddPath
-	in.add("stack", o.files.Stack, earlier)
-	if info, err := os.Stat(path); err == nil && !info.IsDir() && path != o.files.Stack {
+	paths, odd, _ := discover.InputFiles(path, options) // With no stack, there are no files.
+	stack := cmp.Or(paths...)
+	options.OddPath = odd
+	in.add("stack", stack, earlier)
+	if info, err := os.Stat(path); err == nil && !info.IsDir() && path != stack {
 		in.add("opened", path, earlier)
 	}
 	in.addOptions(options, earlier)
-	for _, sidecar := range o.inputFiles() {
+	for _, sidecar := range paths {
 		in.add(roleSidecar, sidecar, earlier)
 	}
 	return in
@@ -59,7 +59,6 @@ func StampTomograms(even, odd string, options OpenOptions, earlier Inputs) Input
 }
 
 func (in *Inputs) addOptions(options OpenOptions, earlier Inputs) {
-	options.For, options.Threads, options.OnProgress, options.Interrupted = nil, 0, nil, nil
 	for _, row := range Table(&options, nil) {
 		if row.Path != nil {
 			in.add(row.Name, *row.Path, earlier)

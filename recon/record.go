@@ -66,10 +66,10 @@ func newRecord(p plan) *Record {
 		r.Inputs = append(r.Inputs, source.String())
 	}
 	if path := p.ModelPath; path != "" {
-		r.Inputs = append(r.Inputs, Source{path, "the model"}.String())
+		r.Inputs = append(r.Inputs, Source{Path: path, Taken: "the model"}.String())
 	}
 	if path := p.MaskPath; path != "" {
-		r.Inputs = append(r.Inputs, Source{path, "the mask"}.String())
+		r.Inputs = append(r.Inputs, Source{Path: path, Taken: "the mask"}.String())
 	}
 	return r
 }

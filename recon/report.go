@@ -8,6 +8,7 @@ import (
 
 	"github.com/unwedge/unwedge/recon/internal/background"
 	"github.com/unwedge/unwedge/recon/internal/cost"
+	"github.com/unwedge/unwedge/recon/internal/geometry"
 )
 
 // report tells a job's callbacks and its record how the work goes.
@@ -86,7 +87,7 @@ func (r *report) warnOfExtent(p plan, extent background.Extent) {
 		r.warnOf(p, "the views' detail hardly agrees from one tilt to the next; if they aren't mostly noise, check their alignment, the tilt axis and the angles")
 	case extent.Margin > 0:
 		r.warn(fmt.Sprintf("the specimen seems cut off in z: the views show detail above or below the %d voxels; to see all of it, try a thickness of %d, or a z shift",
-			thickness, min(maxSide, thickness+2*extent.Margin)))
+			thickness, min(geometry.MaxSide, thickness+2*extent.Margin)))
 	}
 }
 

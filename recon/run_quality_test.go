@@ -77,7 +77,8 @@ func openCase(t *testing.T, name string) (*Series, func(*mrcio.Volume) float64) 
 	t.Helper()
 	folder := testvolume.Shared(t, filepath.Join("cases", name))
 	truth := must(mrcio.Read(filepath.Join(folder, "truth.mrc")))(t)
-	return must(Open(filepath.Join(folder, "tilt_series.mrc"), OpenOptions{}))(t), func(v *mrcio.Volume) float64 { return must(measure.PSNR(v, truth))(t) }
+	raw := must(Open(t.Context(), filepath.Join(folder, "tilt_series.mrc"), OpenOptions{}))(t)
+	return must(Prepare(t.Context(), raw, Work{}))(t), func(v *mrcio.Volume) float64 { return must(measure.PSNR(v, truth))(t) }
 }
 
 func TestLinearMethodsOnTheCubeCases(t *testing.T) {

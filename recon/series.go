@@ -4,18 +4,66 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/unwedge/unwedge/mrcio"
-	"github.com/unwedge/unwedge/recon/internal/projection"
+	"github.com/unwedge/unwedge/recon/internal/ddwfile"
+	"github.com/unwedge/unwedge/recon/internal/discover"
+	"github.com/unwedge/unwedge/recon/internal/geometry"
+	"github.com/unwedge/unwedge/recon/internal/prepare"
 )
 
+const maxDefaultThickness = 300
+
+// The nouns of opening.
+type (
+	// OpenOptions overrules what [Open] and [Prepare] would find or guess.
+	OpenOptions = discover.Options
+	// Guess overrules one of their guesses.
+	Guess = discover.Guess
+	// Alignment is how a stack's views are brought into register.
+	Alignment = discover.Alignment
+	// AngleUnit is the unit of a list of angles.
+	AngleUnit = discover.AngleUnit
+	// Views are a series' views, ready but for their alignment.
+	Views = prepare.Views
+	// Report tells the user how an input was read and prepared.
+	Report = discover.Report
+	// Source is a file that an input came from.
+	Source = discover.Source
+	// DDWConfig is the config.yaml of the Python tool ddw.
+	DDWConfig = ddwfile.Config
+	// DDWPair holds the paths of two half-set tomograms, and of their mask.
+	DDWPair = ddwfile.Pair
+)
+
+// The choices of [OpenOptions].
 const (
-	maxSide             = 16384 // voxels along any axis of a volume
-	maxViews            = 4096
-	maxViewSamples      = 1 << 31 // of all prepared views: 8 GiB
-	maxDefaultThickness = 300
+	GuessAuto = discover.GuessAuto
+	GuessYes  = discover.GuessYes
+	GuessNo   = discover.GuessNo
+
+	AlignmentAuto   = discover.AlignmentAuto
+	AlignmentNone   = discover.AlignmentNone
+	AlignmentFile   = discover.AlignmentFile
+	AlignmentCoarse = discover.AlignmentCoarse
+
+	Degrees = discover.Degrees
+	Radians = discover.Radians
+)
+
+// Errors of opening that a program can help its user past, with the option that does. Test with [errors.Is].
+var (
+	ErrNoAngles      = discover.ErrNoAngles      // AnglesPath
+	ErrAngleCount    = discover.ErrAngleCount    // AnglesPath
+	ErrAngleConflict = discover.ErrAngleConflict // AnglesPath
+	ErrRadians       = discover.ErrRadians       // AngleUnit
+	ErrAngleRange    = discover.ErrAngleRange    // TiltOffset or AngleUnit
+	ErrNoTiltAxis    = discover.ErrNoTiltAxis    // TiltAxis
+	ErrNoDose        = discover.ErrNoDose        // DosePerView
+	ErrNoWedge       = discover.ErrNoWedge       // Wedge or AnglesPath
+	ErrPixelSize     = discover.ErrPixelSize     // PixelSize
+	ErrContradicted  = discover.ErrContradicted  // Insist
 )
 
 // Series is a tilt series that is ready to reconstruct: aligned, with its tilt
@@ -27,11 +75,14 @@ type Series struct {
 	// such stacks. Views is then their mean.
 	FrameHalves [2]*mrcio.Volume
 
-	StackPath, AnglesPath string   // empty for a series made in memory
-	Inputs                Inputs   // what it was read from; empty for a series made in memory
-	Sources               []Source // every file that was used, the stack first
-	Steps                 []string // what was done to the views, in order
-	Warnings              []string // what was repaired or not applied
+	StackPath, AnglesPath string // empty for a series made in memory
+	Inputs                Inputs // what it was read from; empty for a series made in memory
+	Report
+
+	// Raw is what it was prepared from, and Transforms took that to these views, in their
+	// pixels. Both are nil for a series made in memory, and the latter for an aligned stack.
+	Raw        *RawSeries
+	Transforms []mrcio.Transform
 
 	// Excluded lists the views, counted from 0, that no job uses: dark ones, and
 	// those that a sidecar leaves out.
@@ -43,52 +94,34 @@ type Series struct {
 	ZShift     float64 // voxels from the tilt axis up to the volume's centre
 	XAxisTilt  float64 // degrees
 
-	found []string // sidecars, used or not
-
-	corrections  projection.Corrections
-	cropped      field      // of the tomogram; zero if it covers just the views
-	toIMODOrigin [2]float64 // Å to add to the views' origin in x and y
+	frame geometry.Frame
 }
 
-// field is what a tomogram covers of an untilted view, in pixels from its first one.
-type field struct {
-	x                float64
-	y, width, height int
+// newSeries takes over views that the transforms have aligned.
+func newSeries(views *Views, inputs Inputs, transforms []mrcio.Transform) *Series {
+	raw := views.Raw
+	inputs.Bin = raw.Bin
+	return &Series{
+		Views: views.Stack(), Angles: raw.Angles, FrameHalves: views.FrameHalves(),
+		StackPath: raw.Files.Stack, AnglesPath: raw.AnglesPath, Inputs: inputs, Report: raw.Report,
+		Raw: &RawSeries{raw, inputs}, Transforms: transforms, Excluded: raw.Excluded, FromCounts: views.FromCounts,
+		Thickness: raw.Thickness, ZShift: raw.ZShift, XAxisTilt: raw.XAxisTilt, frame: raw.Frame,
+	}
 }
 
-func (s *Series) field() field {
-	return cmp.Or(s.cropped, field{width: s.Views.NX, height: s.Views.NY})
+func (s *Series) field() geometry.Field {
+	return cmp.Or(s.frame.Field, geometry.Field{Width: s.Views.NX, Height: s.Views.NY})
 }
 
 // FieldSize is the tomogram's width and height: the views', unless tilt.com gives others.
-func (s *Series) FieldSize() (width, height int) { return s.field().width, s.field().height }
-
-// Source is a file that an input came from.
-type Source struct {
-	Path  string
-	Taken string // what was taken from it, such as "41 tilt angles"
-}
-
-// String gives the source as a line for the user.
-func (s Source) String() string { return s.Path + ": " + s.Taken }
+func (s *Series) FieldSize() (width, height int) { return s.field().Width, s.field().Height }
 
 // InputPaths lists the files that no output may overwrite.
 func (s *Series) InputPaths() []string {
-	paths := pathsOf(s.Sources)
-	for _, path := range s.found {
-		if path != "" && !slices.Contains(paths, path) {
-			paths = append(paths, path)
-		}
+	if s.Raw == nil {
+		return nil
 	}
-	return paths
-}
-
-func pathsOf(sources []Source) []string {
-	var paths []string
-	for _, source := range sources {
-		paths = append(paths, source.Path)
-	}
-	return paths
+	return s.Raw.InputPaths()
 }
 
 // DefaultThickness is the sidecars' thickness, or else the views' width up to 300.
@@ -99,13 +132,26 @@ func (s *Series) DefaultThickness() int {
 	return min(s.Views.NX, maxDefaultThickness)
 }
 
+// Tomograms is a pair of half-set tomograms, or a single tomogram. The tilt axis
+// is y, and the beam runs along z.
+type Tomograms struct {
+	Even, Odd *mrcio.Volume // Odd is nil for a single tomogram
+	// WedgeLow and WedgeHigh are the ends of the measured range of tilts, in
+	// degrees: -60 and 60 for a missing wedge of 60°.
+	WedgeLow, WedgeHigh float64
+
+	EvenPath, OddPath string
+	Inputs            Inputs // what they were read from; empty for tomograms made in memory
+	Report
+}
+
 // check reports what would keep a series, perhaps made in memory, from being reconstructed.
 func (s *Series) check() error {
 	if s == nil || s.Views == nil {
 		return errors.New("there is no tilt series to reconstruct; open one first")
 	}
 	views := s.Views
-	if err := checkStackSize(views.NX, views.NY, views.NZ); err != nil {
+	if err := geometry.CheckStackSize(views.NX, views.NY, views.NZ); err != nil {
 		return err
 	}
 	switch {
@@ -115,8 +161,8 @@ func (s *Series) check() error {
 		return fmt.Errorf("%w: %d angles for %d views", ErrAngleCount, len(s.Angles), views.NZ)
 	case slices.ContainsFunc(s.Excluded, func(view int) bool { return view < 0 || view >= views.NZ }):
 		return fmt.Errorf("the excluded views %v aren't all among the %d views", s.Excluded, views.NZ)
-	case s.Thickness < 0 || s.Thickness > maxSide:
-		return fmt.Errorf("a thickness of %d is out of range; give 1 to %d voxels", s.Thickness, maxSide)
+	case s.Thickness < 0 || s.Thickness > geometry.MaxSide:
+		return fmt.Errorf("a thickness of %d is out of range; give 1 to %d voxels", s.Thickness, geometry.MaxSide)
 	case !isFinite(s.ZShift) || !isFinite(s.XAxisTilt):
 		return errors.New("the z shift and the X-axis tilt must be finite numbers")
 	case slices.ContainsFunc(views.Data, func(value float32) bool { return value-value != 0 }):
@@ -127,29 +173,7 @@ func (s *Series) check() error {
 			return errors.New("the frame halves must both have the size of the views")
 		}
 	}
-	return checkAngles(s.Angles)
-}
-
-func checkStackSize(width, height, views int) error {
-	switch {
-	case views < 2:
-		return errors.New("the stack holds a single view, and a tomogram needs views from several angles; give a tilt series")
-	case views > maxViews:
-		return fmt.Errorf("the stack has %d views, past the limit of %d; check that it is a tilt series", views, maxViews)
-	case width < 2 || height < 1 || max(width, height) > maxSide:
-		return fmt.Errorf("views of %d x %d pixels are out of range; their width must be 2 to %d, and their height no more", width, height, maxSide)
-	}
-	return nil
-}
-
-func checkAngles(angles []float64) error {
-	if view := slices.IndexFunc(angles, func(angle float64) bool { return !(math.Abs(angle) <= 360) }); view >= 0 {
-		return fmt.Errorf("view %d has an angle of %g, which is no tilt; give angles in degrees", view+1, angles[view])
-	}
-	if slices.Max(angles)-slices.Min(angles) < 1e-3 {
-		return fmt.Errorf("all %d angles are equal (%g°), so the views say nothing of depth; give the true tilt angles", len(angles), angles[0])
-	}
-	return nil
+	return geometry.CheckAngles(s.Angles)
 }
 
 func isFinite(value float64) bool { return value-value == 0 }

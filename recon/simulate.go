@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/internal/geometry"
 	"github.com/unwedge/unwedge/recon/internal/grid"
 	"github.com/unwedge/unwedge/recon/internal/phantom"
 	"github.com/unwedge/unwedge/recon/internal/prepare"
@@ -155,8 +156,8 @@ func (s Simulation) count(made Simulated) (Simulated, error) {
 
 func (s Simulation) check() error {
 	switch {
-	case s.Volume == nil && (min(s.NX, s.NY, s.NZ) < minPhantomSide || max(s.NX, s.NY, s.NZ) > maxSide):
-		return fmt.Errorf("a size of %d x %d x %d is out of range; give %d to %d voxels a side", s.NX, s.NY, s.NZ, minPhantomSide, maxSide)
+	case s.Volume == nil && (min(s.NX, s.NY, s.NZ) < minPhantomSide || max(s.NX, s.NY, s.NZ) > geometry.MaxSide):
+		return fmt.Errorf("a size of %d x %d x %d is out of range; give %d to %d voxels a side", s.NX, s.NY, s.NZ, minPhantomSide, geometry.MaxSide)
 	case s.Field < 1 || s.Field > s.NX:
 		return fmt.Errorf("a field of %d is out of range; give 1 to the specimen's width, %d", s.Field, s.NX)
 	case len(s.Angles) == 0:

@@ -66,7 +66,7 @@ func (f *applyFlags) run(cmd *cobra.Command, inputs []string) (err error) {
 	if f.raw {
 		return f.forward(cmd, job, inputs)
 	}
-	f.options.For = f.purpose(job)
+	f.openFor = f.purpose(job)
 	if err := f.open(cmd, &job, inputs); err != nil {
 		return err
 	}
@@ -101,7 +101,7 @@ func (f *applyFlags) open(cmd *cobra.Command, job *recon.Job, inputs []string) e
 		}
 		warn(cmd, fmt.Sprintf("%s: its missing wedge is taken to be %.3g° wide; if it isn't, give --wedge or --angles", inputs[0], options.Wedge))
 	}
-	job.Tomograms, err = openTomograms(cmd, inputs[0], odd, options)
+	job.Tomograms, err = openTomograms(cmd, inputs[0], odd, options, f.openFor)
 	if err == nil && borrowed && high > low {
 		// The model's wedge may be asymmetric, so the record names none.
 		job.Tomograms.WedgeLow, job.Tomograms.WedgeHigh, job.Tomograms.Inputs.Options.Wedge = low, high, 0

@@ -82,11 +82,11 @@ func (f *configFlag) open(cmd *cobra.Command, job *jobFlags, options recon.OpenO
 		return nil, err
 	}
 	settings := job.settings
-	options.For = job.purpose(recon.Job{Settings: settings})
-	options.For.OnlyFits = len(pairs) > 1 || cmd.Name() == "fit"
+	purpose := job.purpose(recon.Job{Settings: settings})
+	purpose.OnlyFits = len(pairs) > 1 || cmd.Name() == "fit"
 	jobs, evens := make([]recon.Job, len(pairs)), make([]*mrcio.Volume, len(pairs))
 	for i, pair := range pairs {
-		if jobs[i].Tomograms, err = openTomograms(cmd, pair.Even, pair.Odd, options); err != nil {
+		if jobs[i].Tomograms, err = openTomograms(cmd, pair.Even, pair.Odd, options, purpose); err != nil {
 			return nil, err
 		}
 		evens[i] = jobs[i].Tomograms.Even

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/unwedge/unwedge/recon"
+	"github.com/unwedge/unwedge/recon/locate"
 	"github.com/unwedge/unwedge/recon/setting"
 )
 
@@ -64,7 +65,7 @@ func (f *fitFlags) open(cmd *cobra.Command, inputs []string) (jobs []recon.Job, 
 		}
 	}
 	if !areHalves && f.kind != kindStack && isFolder(inputs[0]) {
-		stacks, _ := recon.FindStacks(inputs[0]) // Opening it will say why it can't be listed.
+		stacks := locate.FindSeries(inputs[0])
 		areHalves = len(stacks) == 0 && len(halvesIn(inputs[0])) > 0
 	}
 	if areHalves {
@@ -82,7 +83,7 @@ func (f *fitFlags) open(cmd *cobra.Command, inputs []string) (jobs []recon.Job, 
 			return nil, fmt.Errorf("--%s names a file of one series, and there are %d; leave it out", flag, len(inputs))
 		}
 	}
-	f.options.For = &recon.Purpose{Job: recon.Job{Settings: f.settings}, OnlyFits: true}
+	f.openFor = &recon.Purpose{Job: recon.Job{Settings: f.settings}, OnlyFits: true}
 	for _, stack := range inputs {
 		series, err := f.openSeries(cmd, stack)
 		if err != nil {

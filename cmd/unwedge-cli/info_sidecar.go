@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/locate"
 )
 
 // sidecarReport leaves out what a file doesn't say. Views count from 1.
@@ -32,11 +33,13 @@ type sidecarReport struct {
 
 // sidecarReader returns nil for a name that isn't a sidecar's.
 func sidecarReader(path string) func(path string) (report, error) {
-	return map[string]func(string) (report, error){
-		".tlt": describeTilts, ".rawtlt": describeTilts, ".xtilt": describeTilts, ".txt": describeTilts, ".csv": describeTilts,
-		".xf": describeTransforms, ".aln": describeAreTomo, ".mdoc": describeMdoc, ".com": describeTiltCom,
-		".yaml": describeDDWConfig, ".yml": describeDDWConfig,
-	}[strings.ToLower(filepath.Ext(path))]
+	if ending := strings.ToLower(filepath.Ext(path)); ending == ".yaml" || ending == ".yml" {
+		return describeDDWConfig
+	}
+	return map[locate.Kind]func(string) (report, error){
+		locate.Angles: describeTilts, locate.XTilts: describeTilts, locate.Transforms: describeTransforms,
+		locate.AreTomo: describeAreTomo, locate.Mdoc: describeMdoc, locate.TiltCom: describeTiltCom,
+	}[locate.KindOf(path)]
 }
 
 func describeTilts(path string) (report, error) {

@@ -12,16 +12,19 @@ import (
 
 // openSeries loads a series, and tells standard error what it used, did and warns of.
 func (c *choices) openSeries(cmd *cobra.Command, path string) (*recon.Series, error) {
-	options, display, started := c.options, newProgressDisplay(cmd), time.Now()
-	options.Threads, options.Interrupted = c.settings.Threads, cmd.Context().Err
-	options.OnProgress = func(fraction float64) {
+	raw, err := recon.Open(cmd.Context(), path, c.options)
+	if err != nil {
+		return nil, withFlagHint(err)
+	}
+	work, display, started := recon.Work{For: c.openFor, Threads: c.settings.Threads}, newProgressDisplay(cmd), time.Now()
+	work.OnProgress = func(fraction float64) {
 		if elapsed := time.Since(started); elapsed > time.Second && fraction > 0 {
 			display.progress(recon.Progress{
 				Stage: "preparing the views", Fraction: fraction, Remaining: time.Duration(float64(elapsed) * (1 - fraction) / fraction),
 			})
 		}
 	}
-	series, err := recon.Open(path, options)
+	series, err := recon.Prepare(cmd.Context(), raw, work)
 	display.clear()
 	if err != nil {
 		return nil, withFlagHint(err)

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/unwedge/unwedge/recon"
+	"github.com/unwedge/unwedge/recon/locate"
 )
 
 // pairsIn turns arguments into pairs of half-set tomograms. A folder stands for those in it, a tomogram of
@@ -22,7 +23,7 @@ func pairsIn(cmd *cobra.Command, args []string) (pairs []recon.DDWPair, err erro
 	for len(args) > 0 {
 		path := args[0]
 		args = args[1:]
-		even, odd, found := recon.HalvesOf(path)
+		even, odd, found := locate.HalvesOf(path)
 		isBeside := filepath.Dir(even) == filepath.Dir(odd) && (path == even || path == odd)
 		switch {
 		case isFolder(path):
@@ -46,15 +47,15 @@ func pairsIn(cmd *cobra.Command, args []string) (pairs []recon.DDWPair, err erro
 }
 
 func hasOwnHalves(path string) bool {
-	_, _, found := recon.HalvesOf(path)
+	_, _, found := locate.HalvesOf(path)
 	return found || isFolder(path)
 }
 
 // halvesIn lists the pairs in a folder or, for the one that Warp works in, in its reconstruction.
-func halvesIn(folder string) []recon.Found {
+func halvesIn(folder string) []locate.Entry {
 	for _, place := range []string{folder, filepath.Join(folder, "reconstruction")} {
-		found, _ := recon.Survey(place) // What can't be listed holds none.
-		found = slices.DeleteFunc(found, func(file recon.Found) bool { return file.Role != recon.FoundHalves })
+		found := locate.Survey(place)
+		found = slices.DeleteFunc(found, func(file locate.Entry) bool { return file.Role != locate.Halves })
 		if len(found) > 0 {
 			return found
 		}

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/unwedge/unwedge/recon"
+	"github.com/unwedge/unwedge/recon/locate"
 	"github.com/unwedge/unwedge/recon/setting"
 )
 
@@ -54,10 +55,10 @@ func (f *jobFlags) reconstruct(cmd *cobra.Command, stacks []string) (err error) 
 	if err := f.checkOutputs(outputs, stacks...); err != nil {
 		return err
 	}
-	f.options.For = f.purpose(*job)
+	f.openFor = f.purpose(*job)
 	job.Series, err = f.openSeries(cmd, stacks[0])
 	if err != nil {
-		if (errors.Is(err, recon.ErrNoAngles) || errors.Is(err, recon.ErrAngleCount)) && recon.IsTomogram(stacks[0]) {
+		if (errors.Is(err, recon.ErrNoAngles) || errors.Is(err, recon.ErrAngleCount)) && locate.IsTomogram(stacks[0]) {
 			return fmt.Errorf("%w; if it is a tomogram, use refine or apply", err)
 		}
 		return err

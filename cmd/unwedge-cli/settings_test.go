@@ -72,7 +72,7 @@ func TestEachSettingGoesFromItsFlagThroughTheRecordAndBack(t *testing.T) {
 	put(t, file, "anything")
 	settingtest.Each(t, file, func(t *testing.T, row setting.Setting, options recon.OpenOptions, settings recon.Settings) {
 		first := parsed(t, []string{commandsWith(row.Name)[0].Name(), "--" + row.Name + "=" + row.String()})
-		if !reflect.DeepEqual(first, choices{options, settings}) {
+		if !reflect.DeepEqual(first, choices{options: options, settings: settings}) {
 			t.Fatalf("the flag gives %+v", first)
 		}
 		provenance := func(c choices) recon.Provenance {

@@ -64,7 +64,9 @@ func TestSimulatedSlabsOpenAsTheyWereMade(t *testing.T) {
 		want, _, err := recon.Simulate(t.Context(), simulation)
 		must(t, err)
 		succeed(t, strings.Fields("simulate -o . --force --size 64x32x20 "+flags)...)
-		got, err := recon.Open(".", recon.OpenOptions{})
+		raw, err := recon.Open(t.Context(), ".", recon.OpenOptions{})
+		must(t, err)
+		got, err := recon.Prepare(t.Context(), raw, recon.Work{})
 		must(t, err)
 		if got.Thickness != 20 || got.FromCounts != want.FromCounts || len(got.Warnings) > 0 || !slices.Equal(got.Views.Data, want.Views.Data) {
 			t.Errorf("%s: a thickness of %d, counts %v, warnings %q; want 20 and the same views", flags, got.Thickness, got.FromCounts, got.Warnings)

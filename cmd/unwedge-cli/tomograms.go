@@ -6,17 +6,18 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/unwedge/unwedge/recon"
+	"github.com/unwedge/unwedge/recon/locate"
 	"github.com/unwedge/unwedge/recon/setting"
 )
 
 // openTomograms loads a tomogram or its halves, and tells standard error what it used and warns of.
-func openTomograms(cmd *cobra.Command, even, odd string, options recon.OpenOptions) (*recon.Tomograms, error) {
-	tomograms, err := recon.OpenTomograms(even, odd, options)
+func openTomograms(cmd *cobra.Command, even, odd string, options recon.OpenOptions, purpose *recon.Purpose) (*recon.Tomograms, error) {
+	tomograms, err := recon.OpenTomograms(cmd.Context(), even, odd, options, purpose)
 	if err != nil {
 		return nil, withFlagHint(err)
 	}
 	describeInput(cmd, tomograms.Sources, nil, tomograms.Warnings)
-	return tomograms, cmd.Context().Err()
+	return tomograms, nil
 }
 
 // inputKind is --input-kind, for a command that takes tilt series as well as tomograms.
@@ -39,7 +40,7 @@ func (k inputKind) isTomogram(path string, options recon.OpenOptions) (bool, err
 	case k == kindTomogram:
 		return true, nil
 	case k != kindStack:
-		return hasWedge || recon.IsTomogram(path), nil
+		return hasWedge || locate.IsTomogram(path), nil
 	case hasWedge:
 		return false, fmt.Errorf("%s: a stack's wedge comes from its angles; leave out --wedge", path)
 	}

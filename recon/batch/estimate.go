@@ -9,7 +9,7 @@ import (
 
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon"
-	"github.com/unwedge/unwedge/recon/internal/locate"
+	"github.com/unwedge/unwedge/recon/locate"
 )
 
 // Estimate gives what the fit needs on this machine, and what the largest series

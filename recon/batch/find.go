@@ -6,11 +6,11 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/unwedge/unwedge/recon"
+	"github.com/unwedge/unwedge/recon/locate"
 )
 
 // find lists the inputs' stacks once each, relative to the output folder, and notes what it passes over.
@@ -22,11 +22,11 @@ func (b *Batch) find(inputs []string) ([]string, error) {
 	var stacks, unusable, halves []string
 	for _, file := range found {
 		switch {
-		case file.Role == recon.FoundSeries:
+		case file.Role == locate.Series:
 			stacks = append(stacks, b.relative(file.Path))
-		case file.Role == recon.FoundNoAngles:
+		case file.Role == locate.NoAngles:
 			unusable, b.Skipped = append(unusable, file.Path), append(b.Skipped, Skipped{file.Path, file.Reason})
-		case file.Role == recon.FoundHalves:
+		case file.Role == locate.Halves:
 			halves, b.Skipped = append(halves, file.Path), append(b.Skipped, Skipped{file.Path, file.Reason + ", which a batch takes if it is given their wedge"})
 		}
 	}
@@ -48,17 +48,17 @@ func (b *Batch) findHalves(inputs []string) ([]string, error) {
 	}
 	var evens []string
 	for _, file := range found {
-		even, _, paired := recon.HalvesOf(file.Path)
+		even, _, paired := locate.HalvesOf(file.Path)
 		switch named := slices.Contains(inputs, file.Path); {
-		case file.Role == recon.FoundHalves, named && paired:
+		case file.Role == locate.Halves, named && paired:
 			if !slices.Contains(evens, b.relative(even)) {
 				evens = append(evens, b.relative(even))
 			}
 		case named:
 			b.Skipped = append(b.Skipped, Skipped{file.Path, "it has no halves beside it, or in folders named even and odd"})
-		case file.Role == recon.FoundSeries:
+		case file.Role == locate.Series:
 			b.Skipped = append(b.Skipped, Skipped{file.Path, "it is a tilt series, and a batch with a wedge takes half-set tomograms"})
-		case file.Role == recon.FoundOther:
+		case file.Role == locate.Other:
 			b.Skipped = append(b.Skipped, Skipped{file.Path, file.Reason})
 		}
 	}
@@ -70,8 +70,8 @@ func (b *Batch) findHalves(inputs []string) ([]string, error) {
 }
 
 // survey lists the inputs' files once each, without the batch's own results.
-func (b *Batch) survey(inputs []string) ([]recon.Found, error) {
-	var all []recon.Found
+func (b *Batch) survey(inputs []string) ([]locate.Entry, error) {
+	var all []locate.Entry
 	places := map[string]int{}
 	for _, input := range inputs {
 		found, err := b.search(input)
@@ -97,13 +97,13 @@ func (b *Batch) survey(inputs []string) ([]recon.Found, error) {
 }
 
 // search follows a link to a folder, but not the links to folders below that one, which may loop.
-func (b *Batch) search(input string) (found []recon.Found, err error) {
+func (b *Batch) search(input string) (found []locate.Entry, err error) {
 	info, err := os.Stat(input)
 	if err != nil {
 		return nil, fmt.Errorf("cannot search for tilt series: %w; check the name", err)
 	}
 	if !info.IsDir() {
-		return []recon.Found{{Path: input, Role: recon.FoundSeries}}, nil
+		return []locate.Entry{{Path: input, Role: locate.Series}}, nil
 	}
 	root := input + string(filepath.Separator)
 	covered := map[string]bool{} // A folder's survey includes those that belong to it.
@@ -115,7 +115,7 @@ func (b *Batch) search(input string) (found []recon.Found, err error) {
 			return fs.SkipDir
 		case covered[filepath.Clean(path)]:
 		case entry.IsDir(), entry.Type() == fs.ModeSymlink:
-			files, _ := recon.Survey(path) // The walk reports a folder that can't be read.
+			files := locate.Survey(path)
 			for _, file := range files {
 				found, covered[filepath.Dir(file.Path)] = append(found, file), true
 			}
@@ -130,8 +130,6 @@ func (b *Batch) wrote(path string) bool {
 	return b.relative(path) == filepath.Base(path) && exists(b.outcomePath(path))
 }
 
-var stackEndings = regexp.MustCompile(`(?i)(\.(mrcs?|st|ali))?(\.(gz|bz2))?$`)
-
 // nameAll gives each stack a name of its own, and keeps those given earlier. Stacks
 // that share a file name are told apart by their folders, and then by numbers.
 func nameAll(stacks []string, earlier map[string]string) map[string]string {
@@ -141,13 +139,12 @@ func nameAll(stacks []string, earlier map[string]string) map[string]string {
 	for _, name := range names {
 		taken[strings.ToLower(name)] = true
 	}
-	stemOf := func(stack string) string { return stackEndings.ReplaceAllString(filepath.Base(stack), "") }
 	stacks = slices.DeleteFunc(slices.Clone(stacks), func(stack string) bool { return names[stack] != "" })
 	for _, stack := range stacks {
-		wanted[strings.ToLower(stemOf(stack))]++
+		wanted[strings.ToLower(locate.Stem(stack))]++
 	}
 	for _, stack := range stacks {
-		stem, parent := stemOf(stack), filepath.Base(filepath.Dir(stack))
+		stem, parent := locate.Stem(stack), filepath.Base(filepath.Dir(stack))
 		if key := strings.ToLower(stem); (wanted[key] > 1 || taken[key]) && !strings.HasPrefix(parent, ".") {
 			stem = parent + "_" + stem
 		}

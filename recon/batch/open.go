@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"github.com/unwedge/unwedge/recon"
+	"github.com/unwedge/unwedge/recon/locate"
 )
 
 // open loads an item's series, or its halves.
@@ -13,13 +14,14 @@ func (b *Batch) open(ctx context.Context, item *Item, purpose *recon.Purpose, wa
 	job.Settings.Threads = b.plan.Settings.Threads
 	if b.plan.Options.Wedge > 0 {
 		odd, options := b.halvesOptions(item)
-		options.For = purpose
-		job.Tomograms, err = recon.OpenTomograms(item.Stack, odd, options)
+		job.Tomograms, err = recon.OpenTomograms(ctx, item.Stack, odd, options, purpose)
 		return job, err
 	}
-	options := seriesOptions(item)
-	options.Threads, options.OnProgress, options.Interrupted, options.For = job.Settings.Threads, nil, ctx.Err, purpose
-	job.Series, err = recon.Open(item.Stack, options)
+	raw, err := recon.Open(ctx, item.Stack, seriesOptions(item))
+	if err != nil {
+		return job, err
+	}
+	job.Series, err = recon.Prepare(ctx, raw, recon.Work{For: purpose, Threads: job.Settings.Threads})
 	return job, err
 }
 
@@ -35,14 +37,14 @@ func (b *Batch) stamp(item *Item, earlier recon.Inputs) recon.Inputs {
 // seriesOptions adds the odd frames' stack, if the item's is the even frames'.
 func seriesOptions(item *Item) recon.OpenOptions {
 	options := item.Options
-	if even, odd, ok := recon.OtherHalf(item.Stack); ok && even == item.Stack {
+	if even, odd, ok := locate.Pair(item.Stack); ok && even == item.Stack {
 		options.OddPath = cmp.Or(options.OddPath, odd)
 	}
 	return options
 }
 
 func (b *Batch) halvesOptions(item *Item) (odd string, options recon.OpenOptions) {
-	_, odd, _ = recon.OtherHalf(item.Stack)
+	_, odd, _ = locate.Pair(item.Stack)
 	return odd, item.Options
 }
 

@@ -32,7 +32,8 @@ func savedWBP(t *testing.T, stem string, settings recon.Settings) *recon.Result 
 	must(0, mrcio.WriteStack(stem+".mrc", views, ""))(t)
 	must(0, mrcio.WriteAngles(stem+".tlt", []float64{-40, -20, 0, 20, 40}))(t)
 	settings.Method = recon.MethodWBP
-	series := must(recon.Open(stem+".mrc", recon.OpenOptions{Insist: true}))(t)
+	raw := must(recon.Open(t.Context(), stem+".mrc", recon.OpenOptions{Insist: true}))(t)
+	series := must(recon.Prepare(t.Context(), raw, recon.Work{}))(t)
 	return must(recon.Run(t.Context(), recon.Job{Series: series, Settings: settings}))(t)
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/unwedge/unwedge/gui/internal/session"
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon"
+	"github.com/unwedge/unwedge/viewer"
 	"github.com/unwedge/unwedge/viewer/render"
 )
 
@@ -22,7 +23,7 @@ func TestPowerPeaksInAWavesDirection(t *testing.T) {
 	for i := range wave.Data {
 		wave.Data[i] = float32(math.Cos(2 * math.Pi * 0.2 * (float64(i%64)*math.Sqrt(3)/2 + float64(i/64)/2)))
 	}
-	points := Power([2]*session.Layer{{Spectrum: render.Spectrum(wave)}}).Curves[0].Points
+	points := Power([2]*session.Layer{{Layer: viewer.Layer{Spectrum: render.Spectrum(wave)}}}).Curves[0].Points
 	if peak := slices.MaxFunc(points, func(a, b plotter.XY) int { return cmp.Compare(a.Y, b.Y) }); math.Abs(peak.X-30) > angleStep {
 		t.Errorf("a wave at 30° peaks at %g°", peak.X)
 	}

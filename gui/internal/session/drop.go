@@ -13,6 +13,7 @@ import (
 	"github.com/unwedge/unwedge/gui/internal/project"
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon"
+	"github.com/unwedge/unwedge/recon/locate"
 )
 
 var maskName = regexp.MustCompile(`(?i)(^|[^a-z])mask[^a-z]`)
@@ -52,14 +53,14 @@ func newDrop(paths []string, masks bool) drop {
 
 // sidecarSlot is the option that would name a file, or nil if it is no sidecar.
 func sidecarSlot(options *recon.OpenOptions, path string) *string {
-	switch extension(path) {
-	case ".tlt", ".rawtlt", ".txt", ".csv":
+	switch locate.KindOf(path) {
+	case locate.Angles:
 		return &options.AnglesPath
-	case ".xf", ".aln":
+	case locate.Transforms, locate.AreTomo:
 		return &options.AlignmentPath
-	case ".mdoc":
+	case locate.Mdoc:
 		return &options.MdocPath
-	case ".com":
+	case locate.TiltCom:
 		return &options.TiltComPath
 	}
 	return nil
@@ -118,12 +119,12 @@ func (got *loaded) addSidecars(ctx context.Context, d drop, current Origin) erro
 	options := d.naming(recon.OpenOptions{})
 	// The input remembers only its stack, and a half that is named stays alone.
 	if files, _ := recon.InputFiles(d.sidecars[0], options); len(files) > 0 {
-		if even, odd, paired := recon.OtherHalf(files[0]); paired && even == files[0] {
+		if even, odd, paired := locate.Pair(files[0]); paired && even == files[0] {
 			options.OddPath = odd
 		}
 	}
 	err := got.addInput(ctx, Origin{Path: d.sidecars[0], Options: options})
-	if stacks, _ := recon.FindStacks(filepath.Dir(d.sidecars[0])); err == nil || len(stacks) > 0 && !lacksAngles(err) || current.Path == "" {
+	if stacks := locate.FindSeries(filepath.Dir(d.sidecars[0])); err == nil || len(stacks) > 0 && !lacksAngles(err) || current.Path == "" {
 		return err
 	}
 	current.Options = d.naming(current.Options)
@@ -165,13 +166,13 @@ func (got *loaded) addImages(ctx context.Context, d drop) error {
 }
 
 func (got *loaded) addSeriesOrHalves(ctx context.Context, path string, options recon.OpenOptions) error {
-	even, odd, paired := recon.OtherHalf(path)
+	even, odd, paired := locate.Pair(path)
 	if paired {
 		path, options.OddPath = even, odd
 	}
 	// A tomogram beside its series' sidecars would fail on those, and not on its angles.
 	err := recon.ErrNoAngles
-	if header, _ := mrcio.ReadHeader(path); header.NZ != 1 && (options.AnglesPath != "" && !paired || !recon.IsTomogram(path)) {
+	if header, _ := mrcio.ReadHeader(path); header.NZ != 1 && (options.AnglesPath != "" && !paired || !locate.IsTomogram(path)) {
 		err = got.addInput(ctx, Origin{Path: path, Options: options})
 	}
 	if !paired || !lacksAngles(err) {
@@ -186,16 +187,16 @@ func lacksAngles(err error) bool {
 
 // mainFile is a folder's stack, or else one of its half sets, or else the folder.
 func mainFile(folder string) string {
-	if stacks, _ := recon.FindStacks(folder); len(stacks) > 0 {
+	if stacks := locate.FindSeries(folder); len(stacks) > 0 {
 		return stacks[0]
 	}
 	var half string
-	found, _ := recon.Survey(folder)
-	if i := slices.IndexFunc(found, func(file recon.Found) bool { return file.Role == recon.FoundHalves }); i >= 0 {
+	found := locate.Survey(folder)
+	if i := slices.IndexFunc(found, func(file locate.Entry) bool { return file.Role == locate.Halves }); i >= 0 {
 		return found[i].Path
 	}
 	for _, path := range entriesOf(folder) {
-		if even, _, paired := recon.OtherHalf(path); paired && sidecarSlot(new(recon.OpenOptions), path) == nil {
+		if even, _, paired := locate.Pair(path); paired && sidecarSlot(new(recon.OpenOptions), path) == nil {
 			half = cmp.Or(half, even)
 		}
 	}
@@ -207,7 +208,7 @@ func holdsSeveralSeries(paths []string) bool {
 	count, listed := 0, map[string][]string{}
 	stacksIn := func(folder string) []string {
 		if _, known := listed[folder]; !known {
-			listed[folder], _ = recon.FindStacks(folder) // What can't be listed holds none.
+			listed[folder] = locate.FindSeries(folder)
 		}
 		return listed[folder]
 	}

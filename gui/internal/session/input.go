@@ -11,6 +11,7 @@ import (
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/mrcio/safefile"
 	"github.com/unwedge/unwedge/recon"
+	"github.com/unwedge/unwedge/recon/locate"
 	"github.com/unwedge/unwedge/viewer"
 	"github.com/unwedge/unwedge/viewer/render"
 )
@@ -42,7 +43,7 @@ type Input struct {
 // open runs on a worker.
 func (o Origin) open(ctx context.Context, progress func(float64)) (*Input, error) {
 	if o.Tomograms != nil {
-		tomograms, err := recon.OpenTomograms(o.Path, o.Options.OddPath, *o.Tomograms)
+		tomograms, err := recon.OpenTomograms(ctx, o.Path, o.Options.OddPath, *o.Tomograms, nil)
 		if err != nil {
 			return nil, err
 		}
@@ -60,16 +61,18 @@ func (o Origin) open(ctx context.Context, progress func(float64)) (*Input, error
 		input.phantom = newLayer(LayerTruth, truth, "the phantom of the Unwedge demo", render.TiltRange{})
 		return input, nil
 	}
-	options := o.Options
-	options.Interrupted, options.OnProgress = ctx.Err, progress
-	series, err := recon.Open(o.Path, options)
+	raw, err := recon.Open(ctx, o.Path, o.Options)
+	if err != nil {
+		return nil, err
+	}
+	series, err := recon.Prepare(ctx, raw, recon.Work{OnProgress: progress})
 	if err != nil {
 		return nil, err
 	}
 	o.Path = series.StackPath
 	input := newSeriesInput(o, series)
-	_, odd, paired := recon.OtherHalf(o.Path)
-	input.pairedByName = paired && odd == options.OddPath
+	_, odd, paired := locate.Pair(o.Path)
+	input.pairedByName = paired && odd == o.Options.OddPath
 	return input, nil
 }
 

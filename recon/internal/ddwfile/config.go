@@ -1,6 +1,7 @@
 package ddwfile
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -12,6 +13,9 @@ const maxConfigBytes = 1 << 20
 
 // Config is what Unwedge can use of ddw's config.yaml. A value that the file lacks is zero.
 type Config struct {
+	// Pairs are those to fit on, and RefinePairs those of refine_tomogram. They are mostly the same.
+	Pairs, RefinePairs []Pair
+
 	Even, Odd, Masks []string // as written
 	// RefineEven and RefineOdd are the tomograms to refine, which needn't be those to fit on.
 	RefineEven, RefineOdd []string
@@ -42,7 +46,8 @@ const (
 	WithPaperRecipe
 )
 
-// ReadConfig reads a config.yaml. Its errors name the file.
+// ReadConfig reads a config.yaml. A relative path in it starts from the file's folder
+// or from the working directory, and is refused if those are two files.
 func ReadConfig(path string) (*Config, error) {
 	raw, err := safefile.Read(path, maxConfigBytes)
 	if err != nil {
@@ -51,6 +56,12 @@ func ReadConfig(path string) (*Config, error) {
 	config, err := parseConfig(raw)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	var errs [2]error
+	config.Pairs, errs[0] = resolvePairs(path, config.Even, config.Odd, config.Masks)
+	config.RefinePairs, errs[1] = resolvePairs(path, config.RefineEven, config.RefineOdd, nil)
+	if err := cmp.Or(errs[:]...); err != nil {
+		return nil, err
 	}
 	return config, nil
 }

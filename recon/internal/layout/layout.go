@@ -9,33 +9,25 @@ import (
 	"math"
 
 	"github.com/unwedge/unwedge/recon/internal/band"
+	"github.com/unwedge/unwedge/recon/internal/geometry"
 	"github.com/unwedge/unwedge/recon/internal/grid"
 	"github.com/unwedge/unwedge/recon/internal/projection"
 	"github.com/unwedge/unwedge/recon/internal/wbp"
 )
-
-// MaxXAxisTilt is in degrees, either way.
-const MaxXAxisTilt = 45
 
 const maxVoxels = 1 << 32 // of a volume: 16 GiB
 
 // Region is a part of the field, in voxels counted from 0. A Width or Height of 0 reaches to the field's end.
 type Region struct{ X, Y, Width, Height int }
 
-// Field is what a tomogram covers of an untilted view, in pixels from its first one.
-type Field struct {
-	X                float64
-	Y, Width, Height int
-}
-
 // Request is a series' geometry, and what is wanted of it.
 type Request struct {
 	Width, Height int       // of a view
 	Angles        []float64 // of all views, in degrees
 	Kept          []int     // the views to use
-	Corrections   *projection.Corrections
+	Corrections   *geometry.Corrections
 
-	Field     Field
+	Field     geometry.Field
 	Region    Region
 	Thickness int
 	ZShift    float64 // voxels
@@ -57,13 +49,13 @@ type Layout struct {
 	Region    Region // with its size filled in
 	Thickness int
 	Slant     projection.Slant
-	Box       projection.Cuboid // the result, about the views' centre
+	Box       geometry.Cuboid // the result, about the views' centre
 	// VoxelSize and Origin, in Å, are for the result's header.
 	VoxelSize float64
 	Origin    [3]float64
 
 	// mapping is where voxels truly land, if the views must be resampled to have the geometry. Otherwise it is nil.
-	mapping *projection.Mapping
+	mapping *geometry.Mapping
 	drift   float64 // the most pixels by which resampling moves a voxel
 	layers  int     // in z, for each of which a WBP resamples the views anew
 }
@@ -74,15 +66,15 @@ func OfSeries(r Request) (Layout, error) {
 	if err != nil {
 		return Layout{}, err
 	}
-	if math.Abs(r.XAxisTilt) > MaxXAxisTilt {
-		return Layout{}, fmt.Errorf("an X-axis tilt of %g° is out of range; give at most %d° either way", r.XAxisTilt, MaxXAxisTilt)
+	if math.Abs(r.XAxisTilt) > geometry.MaxXAxisTilt {
+		return Layout{}, fmt.Errorf("an X-axis tilt of %g° is out of range; give at most %d° either way", r.XAxisTilt, geometry.MaxXAxisTilt)
 	}
 	mirror := 1.0
 	if r.Mirrored {
 		mirror = -1
 	}
 	l := Layout{Kept: r.Kept, Top: r.Field.Y + region.Y, Height: region.Height, Region: region, Thickness: r.Thickness}
-	l.Box = projection.Cuboid{
+	l.Box = geometry.Cuboid{
 		Centre: [3]float64{r.Field.X + centreOffset(region.X, region.Width, r.Width), centreOffset(l.Top, l.Height, r.Height), mirror * r.ZShift},
 		Size:   [3]int{region.Width, l.Height, l.Thickness},
 	}
@@ -97,7 +89,7 @@ func OfSeries(r Request) (Layout, error) {
 	}
 	xAxisTilt := mirror * r.XAxisTilt
 	if !r.Corrections.IsZero() || l.Top < 0 || l.Top+l.Height > r.Height {
-		xAxisTilt = l.follow(projection.NewMapping(r.Angles, r.XAxisTilt, r.Corrections, r.Mirrored), xAxisTilt, r.Height)
+		xAxisTilt = l.follow(geometry.NewMapping(r.Angles, r.XAxisTilt, r.Corrections, r.Mirrored), xAxisTilt, r.Height)
 	}
 	if xAxisTilt != 0 {
 		l.tilt(xAxisTilt, r.Height)

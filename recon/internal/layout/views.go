@@ -7,6 +7,7 @@ import (
 
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon/internal/cost"
+	"github.com/unwedge/unwedge/recon/internal/geometry"
 	"github.com/unwedge/unwedge/recon/internal/pages"
 	"github.com/unwedge/unwedge/recon/internal/parallel"
 	"github.com/unwedge/unwedge/recon/internal/projection"
@@ -25,10 +26,10 @@ const (
 
 // follow gives the geometry the angles that come nearest to a mapping, unless it
 // is as good as exact already. It returns the X-axis tilt that goes with them.
-func (l *Layout) follow(mapping *projection.Mapping, xAxisTilt float64, ny int) float64 {
+func (l *Layout) follow(mapping *geometry.Mapping, xAxisTilt float64, ny int) float64 {
 	// A tilt that moves no voxel noticeably isn't worth cutting the volume at a slant.
 	best := mapping.XAxisTilt(l.Kept, l.Box)
-	if math.Abs(best-xAxisTilt)*math.Pi/180*float64(l.Thickness)/2 > negligibleMisfit && math.Abs(best) <= MaxXAxisTilt {
+	if math.Abs(best-xAxisTilt)*math.Pi/180*float64(l.Thickness)/2 > negligibleMisfit && math.Abs(best) <= geometry.MaxXAxisTilt {
 		xAxisTilt = best
 	}
 	plain := projection.Rectifier{Mapping: mapping, Views: l.Kept, Geometry: l.Geometry, XAxisTilt: xAxisTilt, Height: ny}

@@ -4,20 +4,9 @@ import (
 	"math"
 
 	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/internal/geometry"
 	"github.com/unwedge/unwedge/recon/internal/projection"
 )
-
-// SwapsSides tells whether an alignment turns the views by nearer a right angle
-// than not, so that their width and height change places.
-func SwapsSides(transforms []mrcio.Transform) bool {
-	turned := 0
-	for _, t := range transforms {
-		if math.Abs(t.A[0][1]) > math.Abs(t.A[0][0]) {
-			turned++
-		}
-	}
-	return 2*turned > len(transforms)
-}
 
 // Align transforms each view in place. Shifts are in the stack's own pixels.
 func (r Runner) Align(stack *mrcio.Volume, transforms []mrcio.Transform) error {
@@ -31,7 +20,7 @@ type LocalShift func(view int, x, y float64) (dx, dy float64)
 // AlignLocally is Align with local shifts, which may be nil, in the same interpolation.
 func (r Runner) AlignLocally(stack *mrcio.Volume, transforms []mrcio.Transform, local LocalShift) error {
 	width, height := stack.NX, stack.NY
-	if SwapsSides(transforms) {
+	if geometry.SwapsSides(transforms) {
 		stack.NX, stack.NY = height, width
 	}
 	copies := make([][]float32, r.Pool.Workers())

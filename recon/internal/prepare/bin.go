@@ -5,6 +5,7 @@ import (
 
 	"github.com/unwedge/unwedge/recon/internal/band"
 	"github.com/unwedge/unwedge/recon/internal/fft"
+	"github.com/unwedge/unwedge/recon/internal/geometry"
 	"github.com/unwedge/unwedge/recon/internal/simd"
 )
 
@@ -23,10 +24,6 @@ func (b *binner) bin(dst, src image) {
 	b.alongX.binTransposed(dst, b.between)
 }
 
-// firstCentre is where the first binned pixel's centre lies, in pixels of the
-// n that are binned. The two grids share their centre.
-func firstCentre(n, factor int) float64 { return float64(n-1-(n/factor-1)*factor) / 2 }
-
 // axisBinner removes all past the new Nyquist frequency and then samples, which
 // is Fourier cropping for a length that the factor needn't divide.
 type axisBinner struct {
@@ -36,7 +33,7 @@ type axisBinner struct {
 }
 
 func newAxisBinner(n, factor int) axisBinner {
-	size, first := fft.GoodSize(n+8*factor), firstCentre(n, factor)
+	size, first := fft.GoodSize(n+8*factor), geometry.FirstCentre(n, factor)
 	between := first != math.Floor(first)
 	gains, padding := make([]float64, size), make([]simd.Tap, size)
 	for k := range gains {

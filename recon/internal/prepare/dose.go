@@ -6,20 +6,6 @@ import (
 	"github.com/unwedge/unwedge/mrcio"
 )
 
-// AccumulatedDoses gives the dose at the end of each view, from each view's own
-// dose and its place in the acquisition.
-func AccumulatedDoses(doses []float64, order []int) []float64 {
-	totals := make([]float64, len(doses))
-	for view := range totals {
-		for other, dose := range doses {
-			if order[other] <= order[view] {
-				totals[view] += dose
-			}
-		}
-	}
-	return totals
-}
-
 // WeighByDose damps the detail that each view's accumulated dose, in e/Å², has
 // destroyed. The stack needs its voxel size. A voltage of 0 stands for 300 kV.
 func (r Runner) WeighByDose(stack *mrcio.Volume, accumulated []float64, kilovolts float64) error {

@@ -139,9 +139,6 @@ func TestDarkViewsAreNotJustThickOnes(t *testing.T) {
 }
 
 func TestDoseWeightingFollowsTheCriticalDose(t *testing.T) {
-	if got := AccumulatedDoses([]float64{1, 2, 4}, []int{2, 0, 1}); !slices.Equal(got, []float64{7, 2, 6}) {
-		t.Errorf("got doses of %v", got)
-	}
 	// At 1/20 Å the critical dose is 38.72 e/Å², and 0.8 of that at 200 kV.
 	for kilovolts, critical := range map[float64]float64{300: 38.72, 200: 0.8 * 38.72} {
 		wave := func(gain float64) *mrcio.Volume {

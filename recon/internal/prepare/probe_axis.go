@@ -24,12 +24,6 @@ type AxisEvidence struct {
 	known       bool
 }
 
-// AxisOf is the tilt axis that an alignment assumes, in degrees from y in the raw views.
-func AxisOf(transforms []mrcio.Transform) float64 {
-	along := unturned(transforms[len(transforms)/2], 0, 1)
-	return math.Atan2(0-along[0], along[1]) * 180 / math.Pi
-}
-
 // Axis registers the views by some transforms' shifts or, for nil, by their own peaks.
 func (c *Chain) Axis(transforms []mrcio.Transform) *AxisEvidence {
 	spectra := c.registered(transforms)

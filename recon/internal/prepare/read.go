@@ -33,9 +33,9 @@ type Findings struct {
 	sample
 }
 
-// Load reads, repairs and bins a stack, holding one full-size view for each worker. A view with
-// mostly NaN pixels becomes blank. Rows come in the order in which IMOD reads them.
-func (r Runner) Load(reader *mrcio.Reader, loading Loading) (*mrcio.Volume, []Findings, error) {
+// read loads, repairs and bins a stack, holding one full-size view for each worker. A view with
+// mostly NaN pixels becomes blank.
+func (r Runner) read(reader *mrcio.Reader, loading Loading) (*mrcio.Volume, []Findings, error) {
 	header, findings := reader.Header, make([]Findings, reader.Header.NZ)
 	stack := &mrcio.Volume{NX: header.NX / loading.Bin, NY: header.NY / loading.Bin, NZ: header.NZ}
 	// Only its header vouches for a compressed file's length, so its first views are kept apart.
@@ -69,16 +69,13 @@ func (r Runner) Load(reader *mrcio.Reader, loading Loading) (*mrcio.Volume, []Fi
 		} else if binners[worker] == nil {
 			fullSize[worker] = newImage(header.NX, header.NY)
 		}
-		failure = reader.ReadSection(fullSize[worker].pixels)
+		failure = reader.ReadView(fullSize[worker].pixels)
 		return view, fullSize[worker], binned, failure
 	}
 	err := r.each(header.NZ, func(worker, _ int) error {
 		view, full, binned, err := readNext(worker)
 		if err != nil {
 			return err
-		}
-		if header.UpsideDown {
-			full.flip()
 		}
 		findings[view] = full.repair(header, loading)
 		if loading.Bin > 1 {
@@ -100,7 +97,7 @@ func (r Runner) Load(reader *mrcio.Reader, loading Loading) (*mrcio.Volume, []Fi
 
 func (m image) repair(header mrcio.Header, loading Loading) (found Findings) {
 	span := signedSpan(header)
-	if !IsInteger(header) {
+	if !header.IsInteger() {
 		found.NonFinite = RepairNonFinite(&mrcio.Volume{NX: m.width, NY: m.height, NZ: 1, Data: m.pixels})
 		if 2*found.NonFinite > len(m.pixels) {
 			clear(m.pixels)

@@ -1,10 +1,12 @@
 // Package prepare turns a stack as the microscope saved it into views that can be
-// back-projected: repaired, binned, linear in mass, and aligned.
+// back-projected: repaired, binned, linear in mass, and aligned. It tests what the files
+// say against the views.
 //
 // Stacks are [view][y][x]. Positions are about the centre (n-1)/2 of each axis.
 package prepare
 
 import (
+	"cmp"
 	"sync"
 
 	"github.com/unwedge/unwedge/recon/internal/parallel"
@@ -17,6 +19,21 @@ type Runner struct {
 	Interrupted func() error
 }
 
+// Part reports a step's progress as a part of the whole.
+func (r Runner) Part(from, to float64) Runner {
+	if report := r.OnProgress; report != nil {
+		r.OnProgress = func(fraction float64) { report(min(to, from+fraction*(to-from))) }
+	}
+	return r
+}
+
+func (r Runner) interruption() error {
+	if r.Interrupted == nil {
+		return nil
+	}
+	return r.Interrupted()
+}
+
 // each calls work for every view, and stops at the first error.
 func (r Runner) each(views int, work func(worker, view int) error) error {
 	var mutex sync.Mutex
@@ -24,9 +41,7 @@ func (r Runner) each(views int, work func(worker, view int) error) error {
 	done := 0
 	r.Pool.For(views, func(worker, view int) {
 		mutex.Lock()
-		if failure == nil && r.Interrupted != nil {
-			failure = r.Interrupted()
-		}
+		failure = cmp.Or(failure, r.interruption())
 		stopped := failure != nil
 		mutex.Unlock()
 		if stopped {

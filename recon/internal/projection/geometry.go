@@ -1,7 +1,7 @@
 // Package projection sums volumes along rays, and spreads views back along them.
 //
 // A voxel lands at u = x cos θ + z sin θ and v = y, about the centre (n-1)/2 of
-// each axis. That is a [Geometry]. A [Mapping] has all that an alignment adds, and a
+// each axis. That is a [Geometry]. A [geometry.Mapping] has all that an alignment adds, and a
 // [Rectifier] resamples views from the one to the other. Results don't depend on the
 // number of threads, to the bit.
 package projection

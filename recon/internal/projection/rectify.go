@@ -4,73 +4,16 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/spatial/r3"
-
 	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/internal/geometry"
 	"github.com/unwedge/unwedge/recon/internal/parallel"
 )
-
-// Cuboid is a part of space as a [Mapping] counts it, along x, y and z.
-type Cuboid struct {
-	Centre [3]float64
-	Size   [3]int
-}
-
-// each visits the centres of equal cells.
-func (c Cuboid) each(across, deep int, visit func(x, y, z float64)) {
-	at := func(axis, cell, cells int) float64 {
-		return c.Centre[axis] + float64(c.Size[axis])*((float64(cell)+0.5)/float64(cells)-0.5)
-	}
-	for i := range across * across * deep {
-		visit(at(0, i%across, across), at(1, i/across%across, across), at(2, i/across/across, deep))
-	}
-}
-
-// probes is how many points along x and y stand for a cuboid. A prime falls in step with no grid of patches.
-const probes = 13
-
-// ray is the mean direction in which a view sees through a cuboid.
-func (m *Mapping) ray(view int, box Cuboid) (sum r3.Vec) {
-	box.each(probes, 1, func(x, y, z float64) {
-		u, v := m.Land(view, x, y, z)
-		ux, vx := m.Land(view, x+1, y, z)
-		uy, vy := m.Land(view, x, y+1, z)
-		uz, vz := m.Land(view, x, y, z+1)
-		sum = r3.Add(sum, r3.Cross(r3.Vec{X: ux - u, Y: uy - u, Z: uz - u}, r3.Vec{X: vx - v, Y: vy - v, Z: vz - v}))
-	})
-	return r3.Scale(1/max(r3.Norm(sum), math.SmallestNonzeroFloat32), sum)
-}
-
-// XAxisTilt is that of the axis to which some views' rays are most nearly square, in degrees.
-func (m *Mapping) XAxisTilt(views []int, box Cuboid) float64 {
-	var product, difference float64
-	for _, view := range views {
-		ray := m.ray(view, box)
-		product, difference = product+2*ray.Y*ray.Z, difference+ray.Z*ray.Z-ray.Y*ray.Y
-	}
-	return math.Atan2(product, difference) / 2 * 180 / math.Pi
-}
-
-// Angles gives the angles of some views' rays about an axis with the given X-axis tilt, all in degrees.
-func (m *Mapping) Angles(views []int, box Cuboid, xAxisTilt float64) (angles []float64) {
-	sin, cos := math.Sincos(xAxisTilt * math.Pi / 180)
-	for _, view := range views {
-		ray := m.ray(view, box)
-		angle := math.Atan2(-ray.X, ray.Y*sin+ray.Z*cos) * 180 / math.Pi
-		change := math.Remainder(angle-m.angles[view], 360)
-		if math.Abs(change) < 1e-3 { // An angle that is as good as right stays as it was written.
-			change = 0
-		}
-		angles = append(angles, m.angles[view]+change)
-	}
-	return angles
-}
 
 // Rectifier resamples views so that they have a [Geometry], which treats every
 // line of y alike. That is exact for the voxels of one plane, and for all if a view's
 // rays are straight, parallel and square to the axis. Misfit tells what is left.
 type Rectifier struct {
-	Mapping   *Mapping
+	Mapping   *geometry.Mapping
 	Views     []int    // the mapping's view for each of the geometry's
 	Geometry  Geometry // of a volume that is square to the tilt axis
 	XAxisTilt float64  // degrees, as in [Slant]
@@ -81,7 +24,7 @@ type Rectifier struct {
 type Plane struct{ Z, Slope float64 }
 
 // Middle is the plane that halves a cuboid.
-func (r Rectifier) Middle(box Cuboid) Plane {
+func (r Rectifier) Middle(box geometry.Cuboid) Plane {
 	sin, cos := math.Sincos(r.XAxisTilt * math.Pi / 180)
 	return Plane{box.Centre[2] / cos, sin / cos}
 }
@@ -93,7 +36,7 @@ func (r Rectifier) source(view int, plane Plane) func(u, v float64) (float64, fl
 	// A ray that runs along the plane is followed only as far as the volume can reach.
 	reach := float64(r.Geometry.NX+r.Geometry.NZ)/2 + math.Abs(r.Geometry.ShiftX) + math.Abs(r.Geometry.ShiftZ)
 	return func(u, v float64) (float64, float64) {
-		along := clamp((plane.Z+plane.Slope*v-u*sin)/cos, -reach, reach)
+		along := geometry.Clamp((plane.Z+plane.Slope*v-u*sin)/cos, -reach, reach)
 		x, z := u*cos-along*sin, u*sin+along*cos
 		return r.Mapping.Land(r.Views[view], x, v*cosX+z*sinX, z*cosX-v*sinX)
 	}
@@ -101,14 +44,14 @@ func (r Rectifier) source(view int, plane Plane) func(u, v float64) (float64, fl
 
 // Misfit is how far a cuboid's voxels land from where the geometry has them, in pixels: the
 // largest distance in the views as they are, and the root mean square once they are resampled for its middle.
-func (r Rectifier) Misfit(box Cuboid) (before, after float64) {
+func (r Rectifier) Misfit(box geometry.Cuboid) (before, after float64) {
 	const depths = 6
 	sinX, cosX := math.Sincos(r.XAxisTilt * math.Pi / 180)
 	count := 0
 	for view, index := range r.Views {
 		sin, cos := r.Geometry.direction(view)
 		source := r.source(view, r.Middle(box))
-		box.each(probes, depths, func(x, y, z float64) {
+		box.Each(geometry.Probes, depths, func(x, y, z float64) {
 			trueU, trueV := r.Mapping.Land(index, x, y, z)
 			u, v := x*cos+(y*sinX+z*cosX)*sin, y*cosX-z*sinX
 			before = max(before, math.Hypot(u-trueU, v-trueV))
@@ -157,8 +100,5 @@ func (r Rectifier) ResampleImage(resampler *Resampler, dst, src Image, view int,
 
 // warpStep is the pixels between a warp's nodes. It must follow the bend at each patch.
 func (r Rectifier) warpStep() int {
-	if m := r.Mapping; len(m.patches[0]) > 1 {
-		return int(clamp(min(m.step[0], m.step[1])/6, 4, 16))
-	}
-	return 16
+	return int(geometry.Clamp(r.Mapping.PatchStep()/6, 4, 16))
 }

@@ -6,27 +6,28 @@ import (
 	"testing"
 
 	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/internal/geometry"
 	"github.com/unwedge/unwedge/recon/internal/parallel"
 )
 
-func rectifierOf(angles []float64, c Corrections, box Cuboid) Rectifier {
-	r := Rectifier{Mapping: NewMapping(angles, 0, &c, false), Views: ByAngle(angles), Height: box.Size[1]}
+func rectifierOf(angles []float64, c geometry.Corrections, box geometry.Cuboid) Rectifier {
+	r := Rectifier{Mapping: geometry.NewMapping(angles, 0, &c, false), Views: ByAngle(angles), Height: box.Size[1]}
 	r.XAxisTilt = r.Mapping.XAxisTilt(r.Views, box)
 	r.Geometry = Geometry{NX: box.Size[0], NZ: box.Size[2], Width: box.Size[0], Angles: r.Mapping.Angles(r.Views, box, r.XAxisTilt)}
 	return r
 }
 
 func TestMisfitIsWhatNoResamplingCanMend(t *testing.T) {
-	box, angles := Cuboid{Size: [3]int{2000, 2000, 60}}, []float64{-50, 0, 50}
+	box, angles := geometry.Cuboid{Size: [3]int{2000, 2000, 60}}, []float64{-50, 0, 50}
 	for name, test := range map[string]struct {
-		corrections Corrections
+		corrections geometry.Corrections
 		misfit      float64
 	}{
-		"axis":            {Corrections{Axis: [2]float64{9, -4}}, 0},
-		"one X-axis tilt": {Corrections{XTilts: []float64{5, 5, 5}}, 0},
-		"z factors in u":  {Corrections{ZFactors: [][2]float64{{0.1, 0}, {-0.05, 0}, {0.02, 0}}}, 0},
+		"axis":            {geometry.Corrections{Axis: [2]float64{9, -4}}, 0},
+		"one X-axis tilt": {geometry.Corrections{XTilts: []float64{5, 5, 5}}, 0},
+		"z factors in u":  {geometry.Corrections{ZFactors: [][2]float64{{0.1, 0}, {-0.05, 0}, {0.02, 0}}}, 0},
 		// Two of three views are off by 0.03 z, and z has a deviation of 60 / √12.
-		"z factors in v": {Corrections{ZFactors: [][2]float64{{0, 0.03}, {}, {0, -0.03}}}, 0.03 * 60 / math.Sqrt(12) * math.Sqrt(2.0/3)},
+		"z factors in v": {geometry.Corrections{ZFactors: [][2]float64{{0, 0.03}, {}, {0, -0.03}}}, 0.03 * 60 / math.Sqrt(12) * math.Sqrt(2.0/3)},
 	} {
 		if before, after := rectifierOf(angles, test.corrections, box).Misfit(box); before < after || !(math.Abs(after-test.misfit) < 0.01) {
 			t.Errorf("%s: got %g before and %g after, want %g", name, before, after, test.misfit)
@@ -43,8 +44,8 @@ func TestResamplingKeepsFineDetailAndIgnoresTheThreadCount(t *testing.T) {
 	}
 	patch := mrcio.LocalView{Transform: mrcio.AxisTransform(3)}
 	patch.Transform.D = [2]float64{0.4, -1.7}
-	corrections := Corrections{Patches: [][]mrcio.LocalView{{patch, patch}}, Count: [2]int{1, 1}, Step: [2]float64{1, 1}}
-	r := rectifierOf([]float64{0, 40}, corrections, Cuboid{Size: [3]int{width, height, 10}})
+	corrections := geometry.Corrections{Patches: [][]mrcio.LocalView{{patch, patch}}, Count: [2]int{1, 1}, Step: [2]float64{1, 1}}
+	r := rectifierOf([]float64{0, 40}, corrections, geometry.Cuboid{Size: [3]int{width, height, 10}})
 	pool := parallel.New(3)
 	defer pool.Close()
 	got, alone := mrcio.NewVolume(width, height+6, 2), mrcio.NewVolume(width, height+6, 2)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/unwedge/unwedge/recon/internal/geometry"
 	"github.com/unwedge/unwedge/recon/internal/simd"
 )
 
@@ -46,7 +47,7 @@ func (r *Resampler) resample(dst, src Image, warp *Warp) {
 		low, high = min(low, node[1]), max(high, node[1])
 	}
 	lastLine := float64(len(src.Pixels)/src.Width - 1)
-	first, last := int(clamp(low, 0, lastLine)), int(math.Ceil(clamp(high, 0, lastLine)))
+	first, last := int(geometry.Clamp(low, 0, lastLine)), int(math.Ceil(geometry.Clamp(high, 0, lastLine)))
 	stride := r.pad(src.Pixels, src.Width, first, last)
 	r.points = slices.Grow(r.points[:0], dst.Width)[:dst.Width]
 	for y := range len(dst.Pixels) / dst.Width {

@@ -1,0 +1,71 @@
+package discover
+
+// Guess overrules one of the guesses of [Open].
+type Guess string
+
+// The answers. The empty one is GuessAuto.
+const (
+	GuessAuto Guess = "auto"
+	GuessYes  Guess = "yes"
+	GuessNo   Guess = "no"
+)
+
+// Or settles the matter, given what Open would guess.
+func (g Guess) Or(guessed bool) bool { return g == GuessYes || guessed && g != GuessNo }
+
+// Alignment is how a stack's views are brought into register.
+type Alignment string
+
+// The alignments. The empty one is AlignmentAuto.
+const (
+	AlignmentAuto   Alignment = "auto"
+	AlignmentNone   Alignment = "none"   // the stack is aligned already
+	AlignmentFile   Alignment = "file"   // apply the .xf or .aln, even to a stack that seems aligned
+	AlignmentCoarse Alignment = "coarse" // correlate neighbouring views, even if there is a file
+)
+
+// AngleUnit is the unit of a list of angles.
+type AngleUnit string
+
+// The units. With none, angles are degrees, and [ErrRadians] and [ErrAngleRange] guard them.
+const (
+	Degrees AngleUnit = "degrees"
+	Radians AngleUnit = "radians"
+)
+
+// Options overrules what [Open] would find or guess. The zero value of each
+// field is its default. Those with a JSON name can be stored.
+type Options struct {
+	AnglesPath    string `json:"anglesPath,omitempty"`    // a list of angles, an .mdoc or an .aln
+	AlignmentPath string `json:"alignmentPath,omitempty"` // an .xf or an .aln
+	MdocPath      string `json:"mdocPath,omitempty"`
+	TiltComPath   string `json:"tiltComPath,omitempty"`
+	// OddPath is a stack from the odd movie frames. The opened one is then from the even frames.
+	OddPath string `json:"oddPath,omitempty"`
+
+	AngleUnit  AngleUnit `json:"angleUnit,omitempty"`
+	Alignment  Alignment `json:"alignment,omitempty"`
+	TiltAxis   *float64  `json:"tiltAxis,omitempty"`   // degrees from y in the raw views, for a coarse alignment
+	TiltOffset *float64  `json:"tiltOffset,omitempty"` // degrees to add to each angle
+	XAxisTilt  *float64  `json:"xAxisTilt,omitempty"`  // degrees
+	ZShift     *float64  `json:"zShift,omitempty"`     // voxels from the tilt axis up to the volume's centre
+
+	Bin       int     `json:"bin,omitempty"`       // default: 1, or 10 to 15 Å a pixel for a large stack from a microscope
+	PixelSize float64 `json:"pixelSize,omitempty"` // Å, before binning
+
+	Counts    Guess `json:"counts,omitempty"`    // take the logarithm and normalise each view
+	HotPixels Guess `json:"hotPixels,omitempty"` // replace them
+	DarkViews Guess `json:"darkViews,omitempty"` // leave them out
+
+	DoseWeight  bool    `json:"doseWeight,omitempty"`
+	DosePerView float64 `json:"dosePerView,omitempty"` // e/Å²; default: from the .mdoc or _TLT.txt
+
+	// Wedge is for [OpenTomograms], which takes it or else AnglesPath: the missing wedge's full width, in degrees.
+	Wedge float64 `json:"wedge,omitempty"`
+
+	// Insist takes the files and the options at their word, whatever the data show.
+	Insist bool `json:"insist,omitempty"`
+}
+
+// WeightsByDose tells whether the views are weighted. A dose that is given asks for that too.
+func (o Options) WeightsByDose() bool { return o.DoseWeight || o.DosePerView > 0 }

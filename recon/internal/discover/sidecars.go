@@ -1,0 +1,83 @@
+package discover
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/locate"
+)
+
+// overruleFiles puts those that the options name in place of those that were found.
+func (s *Series) overruleFiles() {
+	files, options := &s.Files, &s.Options
+	switch locate.KindOf(options.AnglesPath) {
+	case locate.Mdoc:
+		options.MdocPath = cmp.Or(options.MdocPath, options.AnglesPath)
+	case locate.AreTomo:
+		options.AlignmentPath = cmp.Or(options.AlignmentPath, options.AnglesPath)
+	}
+	if path := options.AlignmentPath; locate.KindOf(path) == locate.AreTomo {
+		files.Transforms, files.AreTomo = "", path
+	} else if path != "" {
+		files.Transforms, files.AreTomo = path, ""
+	}
+	files.Mdoc, files.TiltCom = cmp.Or(options.MdocPath, files.Mdoc), cmp.Or(options.TiltComPath, files.TiltCom)
+	if options.OddPath != "" {
+		files.Even, files.Odd = files.Stack, options.OddPath
+	}
+	if files.Even == files.Stack {
+		options.OddPath = files.Odd
+	}
+}
+
+// sidecarPaths lists the text files that can bear on the series. Some are empty.
+func (s *Series) sidecarPaths() []string {
+	files := s.Files
+	paths := slices.Concat(files.Angles, []string{s.Options.AnglesPath, files.Transforms, files.AreTomo, files.Mdoc, files.TiltCom})
+	if com := s.TiltCom; com != nil {
+		paths = append(paths, s.namedByTiltCom(com.TiltFile), s.namedByTiltCom(com.XTiltFile))
+	}
+	return paths
+}
+
+// readSidecars reads those that serve more than one purpose.
+func (s *Series) readSidecars() (err error) {
+	files, options := &s.Files, &s.Options
+	if files.TiltCom != "" {
+		s.TiltCom, err = mrcio.ReadTiltCom(files.TiltCom)
+		if err != nil {
+			return err
+		}
+	} else if files.ForeignTiltCom != "" {
+		s.Warn(files.ForeignTiltCom, "not used, since it names another series; if it is that of %s, name it as the tilt.com", filepath.Base(files.Stack))
+	}
+	s.found = s.sidecarPaths()
+	if files.Transforms != "" && files.AreTomo != "" {
+		s.Warn(files.AreTomo, "not used, since %s lies beside it; open the .aln to use it instead", filepath.Base(files.Transforms))
+		files.AreTomo = ""
+	}
+	if files.AreTomo != "" {
+		if s.AreTomo, err = s.readAreTomo(files.AreTomo); err != nil {
+			return err
+		}
+	}
+	if files.Mdoc != "" {
+		// An .mdoc that was only found needn't stop a series that has its angles elsewhere.
+		s.Mdoc, err = mrcio.ReadMdoc(files.Mdoc)
+		if err != nil && options.MdocPath == "" && (options.AnglesPath != "" || len(files.Angles) > 0 || s.AreTomo != nil) {
+			s.Warnings = append(s.Warnings, fmt.Sprintf("not used: %v", err))
+			return nil
+		}
+	}
+	return err
+}
+
+// FromMicroscope tells whether anything but its values says that the stack is real data.
+func (s *Series) FromMicroscope() bool {
+	return s.Mdoc != nil || s.AreTomo != nil || s.TiltCom != nil || s.Files.Transforms != "" ||
+		s.Header.TiltAngles != nil || s.Options.TiltAxis != nil || s.Options.Alignment == AlignmentCoarse ||
+		s.hasLabel("serialem", "tilt axis", "ccderaser", "alignframes", "motioncor", "aretomo")
+}

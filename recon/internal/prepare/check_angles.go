@@ -1,0 +1,69 @@
+package prepare
+
+import (
+	"path/filepath"
+	"slices"
+
+	"github.com/unwedge/unwedge/recon/internal/discover"
+)
+
+// checkAngles tests the chosen angles against the other sources and against the views, which it
+// returns in their order. The probe is nil for views that are too small to judge, and so is the chain.
+func (l *loader) checkAngles(probe *Probe, levels []Level) (chain *Chain, err error) {
+	raw := l.Raw
+	if probe != nil {
+		if chain, err = probe.Chain(raw.Angles, raw.Excluded); err != nil {
+			return nil, err
+		}
+	}
+	for _, other := range raw.RivalAngles() {
+		var ours, theirs bool // which order the views plainly show
+		if probe != nil {
+			rival, err := probe.Chain(other.Angles, raw.Excluded)
+			if err != nil {
+				return nil, err
+			}
+			ours, theirs = chain.IsSmootherThan(rival), rival.IsSmootherThan(chain)
+		}
+		switch prefers, err := raw.PrefersRival(other, ours, theirs); {
+		case err != nil:
+			return nil, err
+		case prefers:
+			l.revision.AnglesPath = other.Path
+			return nil, errRevised
+		}
+	}
+	if chain == nil {
+		return nil, nil
+	}
+	return chain, l.checkOrder(probe, chain, levels)
+}
+
+// checkOrder finds angles that are in another order than the views, where no other source shows it.
+func (l *loader) checkOrder(probe *Probe, chain *Chain, levels []Level) error {
+	raw, stack := l.Raw, filepath.Base(l.Raw.Files.Stack)
+	rising := slices.Sorted(slices.Values(raw.Angles))
+	falling := slices.Clone(rising)
+	slices.Reverse(falling)
+	if !slices.Equal(raw.Angles, rising) && !slices.Equal(raw.Angles, falling) {
+		asStored, err := probe.Chain(rising, raw.Excluded)
+		switch {
+		case err != nil:
+			return err
+		case !asStored.IsSmootherThan(chain):
+		// Programs sort a stack from the lowest angle up. The other way would mirror the tomogram, so the brightness must agree.
+		case l.Raw.Options.AnglesPath == "" && DimsBetter(levels, rising, falling):
+			l.revision.Sorted = true
+			return errRevised
+		default:
+			return discover.Contradiction("%s: its angles are in the order of acquisition, but the views of %s have been sorted since; give the angles in the stack's order",
+				raw.AnglesPath, stack)
+		}
+	}
+	pair, found, err := chain.FindStrayPair()
+	if err != nil || !found {
+		return err
+	}
+	return discover.Contradiction("%s: its angles aren't in the order of %s, whose views %d and %d look like neighbours and are listed at %.1f° and %.1f°; give the angles in the stack's order",
+		raw.AnglesPath, stack, pair[0]+1, pair[1]+1, raw.Angles[pair[0]], raw.Angles[pair[1]])
+}
