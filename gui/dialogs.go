@@ -1,16 +1,11 @@
 package gui
 
 import (
-	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
-	"fyne.io/fyne/v2/dialog"
 	"fyne.io/fyne/v2/layout"
-	"fyne.io/fyne/v2/storage"
 	"fyne.io/fyne/v2/theme"
 	"fyne.io/fyne/v2/widget"
 
@@ -32,7 +27,7 @@ type modal struct {
 }
 
 // showModal opens a dialog with some buttons at its foot.
-func (w *window) showModal(title string, body fyne.CanvasObject, buttons func(*modal) []*widget.Button) {
+func (w *window) showModal(title string, body fyne.CanvasObject, buttons func(*modal) []*button) {
 	w.closeOutdatedDialogs() // Closing them later would take this one along.
 	m := &modal{w: w, input: w.session.Input}
 	m.accept = m.close
@@ -55,24 +50,26 @@ func (m *modal) close() {
 func (w *window) closeOutdatedDialogs() {
 	outdated := func(m *modal) bool { return !m.informs && m.input != w.session.Input }
 	for slices.ContainsFunc(w.dialogs, outdated) {
-		if w.picker != nil {
-			w.picker.Hide()
-		}
 		w.dialogs[len(w.dialogs)-1].close()
 	}
 }
 
-func (m *modal) closeButton() []*widget.Button {
-	return []*widget.Button{{Text: "Close", Importance: widget.HighImportance, OnTapped: m.close}}
+// button closes the dialog, and then does something.
+func (m *modal) button(label string, importance widget.Importance, then func()) *button {
+	return newButton(label, nil, importance, m.w.act(func() {
+		m.close()
+		then()
+	}))
 }
 
-func (m *modal) acceptButtons(verb string) []*widget.Button {
-	return []*widget.Button{{Text: "Cancel", OnTapped: m.close}, {Text: verb, Importance: widget.HighImportance, OnTapped: m.accept}}
+func (m *modal) cancelButton() *button { return m.button("Cancel", widget.MediumImportance, func() {}) }
+
+func (m *modal) closeButton() []*button {
+	return []*button{newButton("Close", nil, widget.HighImportance, m.close)}
 }
 
-// serve makes Enter and Escape work in a field, which takes the keys from the canvas.
-func (m *modal) serve(typing *field) {
-	typing.OnSubmitted, typing.escape = func(string) { m.accept() }, m.close
+func (m *modal) acceptButtons(verb string) []*button {
+	return []*button{m.cancelButton(), newButton(verb, nil, widget.HighImportance, m.accept)}
 }
 
 // paragraph wraps words to a dialog's width, and scrolls if there are many.
@@ -87,7 +84,7 @@ func paragraphOf(words string, width, maxHeight float32) fyne.CanvasObject {
 }
 
 func (w *window) showMessage(title, words string) {
-	w.showModal(title, paragraph(words), func(m *modal) []*widget.Button {
+	w.showModal(title, paragraph(words), func(m *modal) []*button {
 		m.informs = true
 		return m.closeButton()
 	})
@@ -101,14 +98,11 @@ func (w *window) showError(err error) {
 
 // confirm asks before a step that loses something. Enter declines, as Escape does.
 func (w *window) confirm(title, words, verb string, proceed func()) {
-	w.showModal(title, paragraph(words), func(m *modal) []*widget.Button {
+	w.showModal(title, paragraph(words), func(m *modal) []*button {
 		m.confirms = true
-		return []*widget.Button{
-			{Text: "Cancel", OnTapped: m.close},
-			{Text: verb, Importance: widget.DangerImportance, OnTapped: func() {
-				m.close()
-				proceed()
-			}},
+		return []*button{
+			m.cancelButton(),
+			m.button(verb, widget.DangerImportance, proceed),
 		}
 	})
 }
@@ -127,36 +121,6 @@ func (w *window) chooseDataFolder() {
 	w.chooseFolder("Open the folder of a tilt series", w.prefs.Folder, func(path string) { w.session.Open.Paths(path) })
 }
 
-// typePath is for deep file systems, since Fyne's picker has nowhere to paste a path.
-func (w *window) typePath() {
-	typing := newField()
-	typing.PlaceHolder = "A file or a folder"
-	w.showModal("Open a path", typing, func(m *modal) []*widget.Button {
-		m.accept = func() {
-			m.close()
-			if path := typedPath(typing.Text); path != "" {
-				w.act(func() { w.drop([]string{path}) })()
-			}
-		}
-		m.serve(typing)
-		return m.acceptButtons("Open")
-	})
-	w.Canvas().Focus(typing)
-}
-
-// typedPath drops the quotes that a copied path comes in, and expands a leading ~ as a shell would.
-func typedPath(typed string) string {
-	path := strings.TrimSpace(typed)
-	if last := len(path) - 1; last > 0 && path[0] == path[last] && (path[0] == '"' || path[0] == '\'') {
-		path = path[1:last]
-	}
-	home, err := os.UserHomeDir()
-	if rest, found := strings.CutPrefix(path+"/", "~/"); found && err == nil {
-		return filepath.Join(home, rest)
-	}
-	return path
-}
-
 func (w *window) chooseVolume() {
 	w.chooseFile("Open a volume to view", w.prefs.Folder, w.session.Open.Volume)
 }
@@ -171,40 +135,4 @@ func (w *window) chooseMask() {
 
 func (w *window) chooseModel() {
 	w.chooseFile("Open a model, or a checkpoint of ddw", w.prefs.Folder, w.session.Open.Model)
-}
-
-func (w *window) chooseFile(title, folder string, chosen func(path string)) {
-	w.showPicker(title, folder, dialog.NewFileOpen(func(file fyne.URIReadCloser, err error) {
-		if err != nil {
-			w.showError(err)
-		} else if file != nil {
-			_ = file.Close() // Only its name is wanted.
-			chosen(filepath.FromSlash(file.URI().Path()))
-		}
-	}, w.Window))
-}
-
-func (w *window) chooseFolder(title, folder string, chosen func(path string)) {
-	w.showPicker(title, folder, dialog.NewFolderOpen(func(folder fyne.ListableURI, err error) {
-		if err != nil {
-			w.showError(err)
-		} else if folder != nil {
-			chosen(filepath.FromSlash(folder.Path()))
-		}
-	}, w.Window))
-}
-
-func (w *window) showPicker(title, folder string, picker *dialog.FileDialog) {
-	if here, _ := os.Getwd(); folder == "" || folder == "." {
-		folder = here // With none, the picker starts at home.
-	}
-	if location, err := storage.ListerForURI(storage.NewFileURI(folder)); err == nil && folder != "" {
-		picker.SetLocation(location)
-	}
-	w.picker = picker
-	picker.SetOnClosed(func() { w.picker = nil })
-	picker.SetTitleText(title)
-	picker.SetView(dialog.ListView)
-	picker.Show()
-	picker.Resize(fyne.NewSize(820, 560).Min(w.Canvas().Size()))
 }

@@ -66,11 +66,11 @@ func (d *exportDialog) path(extensions ...string) (string, error) {
 // open until the files are written, so that a failure can be put right.
 func (d *exportDialog) show(title, help string, options []fyne.CanvasObject, prepare func() (session.Export, error)) {
 	w := d.w
-	browse := widget.NewButtonWithIcon("", theme.FolderOpenIcon(), func() { w.chooseFolder("Export to", d.folder.Text, d.folder.SetText) })
+	browse := newButton("", theme.FolderOpenIcon(), widget.MediumImportance, func() { w.chooseFolder("Export to", d.folder.Text, d.folder.SetText) })
 	body := container.NewVBox(slices.Concat([]fyne.CanvasObject{inset(newText(help, helpText), 2, 0)}, options, []fyne.CanvasObject{
 		labelled("Folder", container.NewBorder(nil, nil, nil, browse, d.folder)), labelled("Name", d.name),
 	})...)
-	w.showModal(title, body, func(m *modal) []*widget.Button {
+	w.showModal(title, body, func(m *modal) []*button {
 		m.accept = func() {
 			if export, err := prepare(); err != nil {
 				w.showError(err)
@@ -81,8 +81,6 @@ func (d *exportDialog) show(title, help string, options []fyne.CanvasObject, pre
 				})
 			}
 		}
-		m.serve(d.folder)
-		m.serve(d.name)
 		return m.acceptButtons("Save")
 	})
 	w.Canvas().Focus(d.name)

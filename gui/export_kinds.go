@@ -10,7 +10,6 @@ import (
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
-	"fyne.io/fyne/v2/widget"
 
 	"github.com/unwedge/unwedge/gui/internal/session"
 	"github.com/unwedge/unwedge/viewer/render"
@@ -24,13 +23,8 @@ func slug(name string) string {
 	return strings.ToLower(strings.ReplaceAll(strings.TrimSuffix(name, filepath.Ext(name)), " ", "_"))
 }
 
-// newChoice is a list whose choice is read when the dialog is accepted.
-func newChoice(selected int, options ...string) *widget.Select {
-	return &widget.Select{Options: options, Selected: options[selected]}
-}
-
 // layerChoice lists some layers, with the refined volume or else the first chosen.
-func layerChoice(names []string) *widget.Select {
+func layerChoice(names []string) *choice {
 	return newChoice(max(slices.Index(names, session.LayerRefined), 0), names...)
 }
 

@@ -52,7 +52,7 @@ func (w *window) showForm(title, intro, verb string, accept func() error, pages 
 	if len(pages) == 1 {
 		body = tabs.Items[0].Content
 	}
-	w.showModal(title, sized(container.NewVBox(paragraphOf(intro, formWidth, 150), body), formWidth, 0), func(m *modal) []*widget.Button {
+	w.showModal(title, sized(container.NewVBox(paragraphOf(intro, formWidth, 150), body), formWidth, 0), func(m *modal) []*button {
 		m.accept = func() {
 			if err := readAll(options, accept); err != nil {
 				w.showError(err)
@@ -60,11 +60,6 @@ func (w *window) showForm(title, intro, verb string, accept func() error, pages 
 			}
 			m.close()
 			w.act(func() {})()
-		}
-		for _, o := range options {
-			if o.typing != nil {
-				m.serve(o.typing)
-			}
 		}
 		return m.acceptButtons(verb)
 	})
@@ -168,7 +163,7 @@ func (w *window) fileOption(name, help, empty, folder string, path *string) opti
 		}
 		return nil
 	})
-	browse := widget.NewButtonWithIcon("", theme.FolderOpenIcon(), func() {
+	browse := newButton("", theme.FolderOpenIcon(), widget.MediumImportance, func() {
 		w.chooseFile(name, folder, func(path string) { o.typing.SetText(show(path)) })
 	})
 	o.control = container.NewBorder(nil, nil, nil, browse, o.typing)

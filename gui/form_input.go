@@ -4,8 +4,6 @@ import (
 	"errors"
 	"path/filepath"
 
-	"fyne.io/fyne/v2/widget"
-
 	"github.com/unwedge/unwedge/gui/internal/session"
 	"github.com/unwedge/unwedge/recon"
 )
@@ -161,7 +159,7 @@ func (w *window) offerRemedy(err error) (offered bool) {
 
 // offerInsisting lets the user put right what the data contradict, or overrule them.
 func (w *window) offerInsisting(origin session.Origin, cause string) {
-	w.showModal("The data don't fit", paragraph(cause), func(m *modal) []*widget.Button {
+	w.showModal("The data don't fit", paragraph(cause), func(m *modal) []*button {
 		m.accept = func() {
 			m.close()
 			w.showPreparation(origin)
@@ -176,6 +174,6 @@ func (w *window) offerInsisting(origin session.Origin, cause string) {
 			}
 			w.session.Open.Input(origin)
 		})
-		return append([]*widget.Button{insist}, m.acceptButtons("Prepare…")...)
+		return append([]*button{insist}, m.acceptButtons("Prepare…")...)
 	})
 }

@@ -99,16 +99,13 @@ func (w *window) bindKeys() {
 		}
 		for _, b := range bindings {
 			if index := find(b); index >= 0 {
+				w.commitTyping()
 				w.act(func() { b.do(index) })()
 			}
 		}
 	}
 	w.Canvas().SetOnTypedRune(func(letter rune) { press(func(b binding) int { return strings.IndexRune(b.letters, letter) }) })
 	w.Canvas().SetOnTypedKey(func(event *fyne.KeyEvent) {
-		if w.picker != nil && event.Name == fyne.KeyEscape {
-			w.picker.Hide()
-			return
-		}
 		if !w.inDialog() {
 			press(func(b binding) int { return slices.Index(b.keys, event.Name) })
 			return

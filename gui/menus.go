@@ -52,7 +52,7 @@ func (m *menus) items(commands ...command) []*fyne.MenuItem {
 		item := &fyne.MenuItem{Label: c.label, IsSeparator: c.do == nil}
 		// Fyne runs a shortcut even if its item is disabled or a dialog is open.
 		item.Action = m.w.act(func() {
-			if !item.Disabled && !m.w.inDialog() && m.w.picker == nil {
+			if !item.Disabled && !m.w.inDialog() {
 				c.do()
 			}
 		})
@@ -75,7 +75,6 @@ func (m *menus) fileMenu() *fyne.Menu {
 	items := m.items(
 		command{label: "Open…", key: fyne.KeyO, do: w.chooseData},
 		command{label: "Open folder…", key: fyne.KeyO, shift: true, do: w.chooseDataFolder},
-		command{label: "Open a path…", key: fyne.KeyG, do: w.typePath},
 		command{label: "Open as a volume…", do: w.chooseVolume},
 		command{label: "Open a truth…", do: w.chooseTruth, enabled: w.hasData},
 		command{label: "Open the demo", key: fyne.KeyD, do: w.session.Open.Demo},
@@ -95,7 +94,7 @@ func (m *menus) fileMenu() *fyne.Menu {
 		command{label: "Quit", key: fyne.KeyQ, do: w.quit},
 	)
 	items[len(items)-1].IsQuit = true
-	return fyne.NewMenu("File", slices.Insert(items, 3, m.recent)...)
+	return fyne.NewMenu("File", slices.Insert(items, 2, m.recent)...)
 }
 
 func (m *menus) refineMenu() *fyne.Menu {
@@ -104,7 +103,7 @@ func (m *menus) refineMenu() *fyne.Menu {
 	steerable := func() bool { return s.Training.Running() && s.Training.Phase != session.Finishing }
 	return fyne.NewMenu("Refine", m.items(
 		command{label: "Refine", key: fyne.KeyR, do: w.starting(s.Training.Refine), enabled: s.Training.CanTrain},
-		command{label: "Apply the model", key: fyne.KeyM, do: w.starting(s.Training.Apply), enabled: s.Training.CanApply},
+		command{label: "Apply the model", key: fyne.KeyA, shift: true, do: w.starting(s.Training.Apply), enabled: s.Training.CanApply},
 		command{label: "Pause", key: fyne.KeyU, do: s.Training.TogglePause, enabled: steerable, checked: func() bool { return s.Training.Phase == session.Paused }},
 		command{label: "Stop and keep", key: fyne.KeyPeriod, do: s.Training.Stop, enabled: steerable},
 		command{label: "Train further", key: fyne.KeyR, shift: true, do: w.starting(s.Training.Continue), enabled: s.Training.CanContinue},

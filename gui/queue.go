@@ -23,7 +23,7 @@ type queuePage struct {
 	settings          *queueSettings
 	summary, footnote *text
 	list              *widget.List
-	problem           *widget.Button
+	problem           *button
 	empty             fyne.CanvasObject
 	listed            []batch.Item
 	running           bool // when they were listed

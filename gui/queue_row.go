@@ -22,7 +22,7 @@ type queueRow struct {
 	widget.BaseWidget
 	w                         *window
 	name, status, detail, own *text
-	why, again, open          *widget.Button
+	why, again, open          *button
 	buttons                   *fyne.Container
 	item                      batch.Item
 }
@@ -91,11 +91,11 @@ func (r *queueRow) ownWords() string {
 func (r *queueRow) showDetails() {
 	w, item, own := r.w, r.item, r.ownWords()
 	lines := slices.DeleteFunc(slices.Concat([]string{item.Problem, own}, item.Warnings), func(line string) bool { return line == "" })
-	w.showModal(r.name.words, paragraph(sentence(strings.Join(lines, "\n"))), func(m *modal) []*widget.Button {
+	w.showModal(r.name.words, paragraph(sentence(strings.Join(lines, "\n"))), func(m *modal) []*button {
 		if own == "" || w.queue.Running {
 			return m.closeButton()
 		}
-		return append([]*widget.Button{w.newButton("Use the queue's settings", nil, func() {
+		return append([]*button{w.newButton("Use the queue's settings", nil, func() {
 			m.close()
 			w.queue.SetOwn(item.Stack, batch.Own{})
 		})}, m.closeButton()...)

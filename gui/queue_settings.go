@@ -20,16 +20,16 @@ import (
 type queueSettings struct {
 	w              *window
 	content        *fyne.Container
-	method, filter *widget.Select
+	method, filter *choice
 	strength       *strengthSetting
-	flip           *widget.Check
+	flip           *check
 	filterRow      *fyne.Container
 	shared         *wrapped
 	preset         *segmented
 	thickness      *numberSetting
 	model          *chip
 	folder, parent *text
-	start          *widget.Button
+	start          *button
 	locked         []fyne.Disableable // by a run
 	touched        bool               // the user has set something here
 }
@@ -62,15 +62,15 @@ func newQueueSettings(w *window) *queueSettings {
 	p.thickness.PlaceHolder = automatic
 	setModel := func(path string) { configure(func(request *batch.Request) { request.ModelPath = path }) }
 	p.model = w.newChip(func() { setModel("") })
-	button := func(label string, icon fyne.Resource, change func()) *widget.Button {
+	locked := func(label string, icon fyne.Resource, change func()) *button {
 		made := w.newButton(label, icon, change)
 		p.locked = append(p.locked, made)
 		return made
 	}
-	add := button("Add a folder…", theme.FolderOpenIcon(), func() {
+	add := locked("Add a folder…", theme.FolderOpenIcon(), func() {
 		w.chooseFolder("Add a folder of tilt series", w.prefs.Folder, func(path string) { q.Add(path) })
 	})
-	prepare := button("Prepare…", nil, func() {
+	prepare := locked("Prepare…", nil, func() {
 		options := q.Request.Options
 		w.showForm("Prepare every series", "Each series' sidecars are found beside its stack.", "Apply", func() error {
 			err := recon.Check(options, recon.Settings{})
@@ -80,18 +80,18 @@ func newQueueSettings(w *window) *queueSettings {
 			return err
 		}, newPreparation(&options).pages()...)
 	})
-	advanced := button("Advanced…", nil, func() {
+	advanced := locked("Advanced…", nil, func() {
 		w.showAdvanced(q.Request.Settings, func(settings recon.Settings) { configure(func(request *batch.Request) { request.Settings = settings }) })
 	})
-	model := button("Model…", nil, func() { w.chooseFile("Open a model to apply", w.prefs.Folder, setModel) })
-	folder := button("", theme.FolderOpenIcon(), func() {
+	model := locked("Model…", nil, func() { w.chooseFile("Open a model to apply", w.prefs.Folder, setModel) })
+	folder := locked("", theme.FolderOpenIcon(), func() {
 		w.chooseFolder("Put the results in", filepath.Dir(q.Request.Folder), func(path string) {
 			q.Configure(func(request *batch.Request) { request.Folder = path })
 		})
 	})
 	p.start = w.newButton("", nil, p.startOrStop)
 	column := container.New(layout.NewCustomPaddedVBoxLayout(sectionGap),
-		newSection("Series", container.NewGridWithRows(1, add, button("Clear", theme.ContentClearIcon(), q.Clear))),
+		newSection("Series", container.NewGridWithRows(1, add, locked("Clear", theme.ContentClearIcon(), q.Clear))),
 		newSection("Method", p.method, p.preset.content, p.filterRow, p.strength.content, labelled("Thickness", p.thickness.field), p.flip,
 			container.NewGridWithRows(1, prepare, model, advanced), p.shared.content, p.model.content,
 			newText("Without a model, one is fitted on three series.", helpText)),

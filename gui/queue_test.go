@@ -7,8 +7,6 @@ import (
 	"slices"
 	"testing"
 
-	"fyne.io/fyne/v2/widget"
-
 	"github.com/unwedge/unwedge/recon"
 	"github.com/unwedge/unwedge/recon/recordfile"
 )
@@ -118,7 +116,7 @@ func TestOtherSettingsInTheQueueShowNoOldResultAndAskBeforeReplacing(t *testing.
 			t.Errorf("a result is still %d thick", record.Size[2])
 		}
 	}
-	if slices.ContainsFunc(showing[*widget.Button](h), func(button *widget.Button) bool { return button.Text == "Other settings" }) {
+	if slices.ContainsFunc(showing[*button](h), func(button *button) bool { return button.Text == "Other settings" }) {
 		t.Error("the settings are still said to differ")
 	}
 }

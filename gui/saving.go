@@ -35,7 +35,7 @@ func (w *window) saveProjectAsThen(done func()) {
 
 // confirmLoss asks whether to save the project before a step that would lose something.
 func (w *window) confirmLoss(loss string, proceed func()) {
-	w.showModal("Save this work?", paragraph(loss), func(m *modal) []*widget.Button {
+	w.showModal("Save this work?", paragraph(loss), func(m *modal) []*button {
 		m.confirms = true
 		m.accept = func() {
 			m.close()
@@ -45,11 +45,7 @@ func (w *window) confirmLoss(loss string, proceed func()) {
 		if w.session.Training.Running() {
 			save = "Stop and save"
 		}
-		discard := &widget.Button{Text: "Discard", Importance: widget.DangerImportance, OnTapped: func() {
-			m.close()
-			proceed()
-		}}
-		return append([]*widget.Button{discard}, m.acceptButtons(save)...)
+		return append([]*button{m.button("Discard", widget.DangerImportance, proceed)}, m.acceptButtons(save)...)
 	})
 }
 
@@ -59,9 +55,9 @@ func (w *window) finishRunThen(done func()) {
 		done()
 		return
 	}
-	w.showModal("Finishing the result", paragraph("Training has stopped. The project is saved when the volume is ready."), func(m *modal) []*widget.Button {
+	w.showModal("Finishing the result", paragraph("Training has stopped. The project is saved when the volume is ready."), func(m *modal) []*button {
 		m.confirms, m.afterRun, m.accept = true, done, func() {}
-		return []*widget.Button{{Text: "Cancel", OnTapped: m.close}}
+		return []*button{m.cancelButton()}
 	})
 	w.session.Training.Stop()
 }
@@ -84,12 +80,8 @@ func (w *window) offerRestoring(err error) (offered bool) {
 	if !isOutdated || outdated.Layer != w.session.Training.Result() || !w.session.CanRestore() {
 		return false
 	}
-	w.showModal("This result is out of date", paragraph(sentence(err.Error())), func(m *modal) []*widget.Button {
-		restore := &widget.Button{Text: restoreLabel, OnTapped: w.act(func() {
-			m.close()
-			w.session.Restore()
-		})}
-		return append([]*widget.Button{restore}, m.closeButton()...)
+	w.showModal("This result is out of date", paragraph(sentence(err.Error())), func(m *modal) []*button {
+		return append([]*button{m.button(restoreLabel, widget.MediumImportance, w.session.Restore)}, m.closeButton()...)
 	})
 	return true
 }

@@ -37,9 +37,9 @@ func (h *harness) unfold() {
 func (h *harness) tick(label string) {
 	h.t.Helper()
 	h.unfold()
-	checks := showing[*widget.Check](h)
-	check := checks[slices.IndexFunc(checks, func(check *widget.Check) bool { return check.Text == label })]
-	check.SetChecked(!check.Checked)
+	boxes := showing[*check](h)
+	box := boxes[slices.IndexFunc(boxes, func(box *check) bool { return box.Text == label })]
+	box.SetChecked(!box.Checked)
 	h.settle()
 }
 
@@ -58,7 +58,7 @@ func exists(folder, name string) bool {
 }
 
 func TestCtrlSSavesTheProjectWithWhatIsBeingTyped(t *testing.T) {
-	h := newHarness(t, instantRefining)
+	h := newHarness(t, sketch)
 	folder := h.openSeries(1)
 	thickness := showing[*field](h)[0]
 	h.Canvas().Focus(thickness)
@@ -71,7 +71,7 @@ func TestCtrlSSavesTheProjectWithWhatIsBeingTyped(t *testing.T) {
 }
 
 func TestTheQuestionAboutDiscardingOffersSave(t *testing.T) {
-	h := newHarness(t, instantRefining)
+	h := newHarness(t, sketch)
 	folder := h.openSeries(1)
 	h.press("Refine")
 	h.shortcut(fyne.KeyW)
@@ -97,7 +97,7 @@ func TestARunIsFinishedAndSavedBeforeClosing(t *testing.T) {
 			case <-ctx.Done():
 			}
 		}
-		return instantRefining(ctx, job)
+		return sketch(ctx, job)
 	})
 	folder := h.openSeries(1)
 	h.shortcut(fyne.KeyR)
@@ -111,7 +111,7 @@ func TestARunIsFinishedAndSavedBeforeClosing(t *testing.T) {
 }
 
 func TestAnOutdatedResultIsExportedOnlyWithItsSettings(t *testing.T) {
-	h := newHarness(t, instantRefining)
+	h := newHarness(t, sketch)
 	folder := h.openSeries(1)
 	h.press("Refine")
 	h.tick("Flip the angles")
@@ -133,7 +133,7 @@ func TestAnOutdatedResultIsExportedOnlyWithItsSettings(t *testing.T) {
 func TestTrustShowsAllThatTheRunFound(t *testing.T) {
 	var record *recon.Record
 	h := newHarness(t, func(ctx context.Context, job recon.Job) (*recon.Result, error) {
-		result, err := instantRefining(ctx, job)
+		result, err := sketch(ctx, job)
 		if err == nil && job.Control != nil {
 			record = result.Record
 			record.Wedge, record.HeldOut = &evidence.Wedge{Result: 0.6}, &evidence.HeldOut{Result: 0.4}
@@ -151,7 +151,7 @@ func TestTrustShowsAllThatTheRunFound(t *testing.T) {
 }
 
 func TestTheStrengthSliderActsWhenItIsLetGo(t *testing.T) {
-	h := newHarness(t, instantRefining)
+	h := newHarness(t, sketch)
 	h.openSeries(1)
 	sliders := showing[*widget.Slider](h)
 	slider := sliders[slices.IndexFunc(sliders, func(slider *widget.Slider) bool { return slider.Step < 1 })]

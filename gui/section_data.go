@@ -23,7 +23,7 @@ type dataSection struct {
 	content               *fyne.Container
 	name                  *text
 	shape, sampling, note *text
-	prepare, reopen       *widget.Button
+	prepare, reopen       *button
 	warnings              *link
 	files                 *fyne.Container
 	listed                []string
@@ -147,7 +147,7 @@ func (d *dataSection) listFiles() (changed bool) {
 	}
 	d.listed, d.files.Objects = labels, nil
 	for i, layer := range layers {
-		more := &widget.Button{Icon: theme.MoreHorizontalIcon(), Importance: widget.LowImportance}
+		more := newButton("", theme.MoreHorizontalIcon(), widget.LowImportance, nil)
 		name := layer.ID
 		more.OnTapped = func() { d.w.popUp(more, d.fileMenu(name)...) }
 		d.files.Add(container.NewBorder(nil, nil, nil, more, newText(labels[i], valueText)))

@@ -4,16 +4,15 @@ import (
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
 	"fyne.io/fyne/v2/theme"
-	"fyne.io/fyne/v2/widget"
 )
 
 // exportSection opens the export dialogs.
 type exportSection struct {
 	w       *window
 	content *fyne.Container
-	command *widget.Button
+	command *button
 
-	volume, figure, slices, plots, model, project *widget.Button
+	volume, figure, slices, plots, model, project *button
 }
 
 func newExportSection(w *window) *exportSection {

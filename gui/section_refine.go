@@ -47,15 +47,15 @@ type refineSection struct {
 	help                  *text
 	strength              *strengthSetting
 	outdated              *wrapped
-	restore               *widget.Button
-	holdOut, disagreement *widget.Check
+	restore               *button
+	holdOut, disagreement *check
 
 	model, mask, region *chip
-	settings            []*widget.Button // all that a run locks
-	pickRegion          *widget.Button
+	settings            []*button // all that a run locks
+	pickRegion          *button
 
 	actions                                     *fyne.Container // shows those of these that apply
-	apply, refine, further, pause, stop, resume *widget.Button
+	apply, refine, further, pause, stop, resume *button
 }
 
 func newRefineSection(w *window) *refineSection {
@@ -76,10 +76,10 @@ func newRefineSection(w *window) *refineSection {
 	r.resume = w.newButton("Resume the interrupted run", theme.HistoryIcon(), func() { s.Open.Interrupted(*s.Resumable()) })
 
 	r.pickRegion = w.newButton("Region…", nil, w.showRegion)
-	extras := []*widget.Button{
+	extras := []*button{
 		w.newButton("Model…", nil, w.chooseModel), w.newButton("Mask…", nil, w.chooseMask), r.pickRegion, w.newButton("Advanced…", nil, w.showSessionAdvanced),
 	}
-	r.settings = slices.Concat(r.preset.buttons, extras, []*widget.Button{r.model.remove, r.mask.remove, r.region.remove})
+	r.settings = slices.Concat(r.preset.buttons, extras, []*button{r.model.remove, r.mask.remove, r.region.remove})
 	r.content = newFoldingSection("DeepDeWedge",
 		[]fyne.CanvasObject{
 			r.preset.content, r.help, r.strength.content, newText(strengthHelp, helpText), r.model.content, r.mask.content, r.region.content,

@@ -3,7 +3,6 @@ package gui
 import (
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/theme"
-	"fyne.io/fyne/v2/widget"
 
 	"github.com/unwedge/unwedge/gui/internal/session"
 	"github.com/unwedge/unwedge/recon"
@@ -22,7 +21,7 @@ type trustSection struct {
 	part     *segmented
 	help     *text
 	findings *wrapped
-	tint     *widget.Check
+	tint     *check
 }
 
 func newTrustSection(w *window) *trustSection {

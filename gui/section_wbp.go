@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"fyne.io/fyne/v2"
-	"fyne.io/fyne/v2/widget"
 
 	"github.com/unwedge/unwedge/gui/internal/session"
 	"github.com/unwedge/unwedge/recon"
@@ -29,10 +28,10 @@ func filterNames() (names []string) {
 type wbpSection struct {
 	w          *window
 	content    *fyne.Container
-	filter     *widget.Select
+	filter     *choice
 	filterHelp *text
 	thickness  *numberSetting
-	flip       *widget.Check
+	flip       *check
 }
 
 func newWBPSection(w *window) *wbpSection {

@@ -90,7 +90,8 @@ type numberSetting struct {
 func (w *window) newNumberSetting(name string, apply func(int)) *numberSetting {
 	n := &numberSetting{field: newField()}
 	n.OnSubmitted = func(string) { w.Canvas().Unfocus() }
-	n.escape = func() {
+	n.digits = true
+	n.revert = func() {
 		n.show()
 		w.Canvas().Unfocus()
 	}

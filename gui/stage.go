@@ -72,6 +72,7 @@ func (s *stage) events(at cell) pane.Events {
 	w, state := s.w, s.w.view
 	act := func(change func()) {
 		s.current = at
+		w.commitTyping()
 		w.act(change)()
 	}
 	events := pane.Events{

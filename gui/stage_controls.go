@@ -20,7 +20,7 @@ type sideHeader struct {
 	w       *window
 	side    int
 	content *fyne.Container
-	source  *widget.Select
+	source  *choice
 	scores  *text
 	levels  *pane.Levels
 }

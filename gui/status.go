@@ -27,7 +27,7 @@ type statusBar struct {
 	point, activity *text
 	progress        *widget.ProgressBar
 	gauge           *fyne.Container
-	plots, queue    *widget.Button
+	plots, queue    *button
 
 	notice string
 	expiry *repeater

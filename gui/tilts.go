@@ -33,7 +33,7 @@ type tiltView struct {
 	sheet   *contactSheet
 	player  *repeater
 
-	play, exclude *widget.Button
+	play, exclude *button
 
 	input     *session.Input
 	byAngle   []int // the views, since a stack can be in the order of acquisition

@@ -30,7 +30,7 @@ type contactSheet struct {
 type thumbnail struct {
 	widget.BaseWidget
 	drawing *pane.Drawing
-	used    *widget.Check
+	used    *check
 	mark    *plate
 	section render.Section
 }

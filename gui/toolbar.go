@@ -19,7 +19,7 @@ type toolbar struct {
 	w                   *window
 	content, forVolumes *fyne.Container
 	page, mode, columns *segmented
-	ruler, contrast     *widget.Button
+	ruler, contrast     *button
 }
 
 func newToolbar(w *window) *toolbar {
@@ -27,7 +27,7 @@ func newToolbar(w *window) *toolbar {
 	t.page = w.newSegmented([]string{"Volumes", "Tilt series"}, false, func(index int) { w.showTilts = index == 1 })
 	t.mode = w.newSegmented(modeNames, false, func(index int) { w.view.Mode = viewer.Mode(index) })
 	t.columns = w.newSegmented([]string{"All", "XY", "XZ", "YZ", "Fourier"}, false, func(index int) { w.stage.showOnly(column(index - 1)) })
-	flat := func(label string, icon fyne.Resource, change func()) *widget.Button {
+	flat := func(label string, icon fyne.Resource, change func()) *button {
 		button := w.newButton(label, icon, change)
 		button.Importance = widget.LowImportance
 		return button
@@ -73,6 +73,6 @@ func (t *toolbar) sync() {
 }
 
 // popUp opens a menu under a button.
-func (w *window) popUp(button *widget.Button, items ...*fyne.MenuItem) {
+func (w *window) popUp(button *button, items ...*fyne.MenuItem) {
 	widget.ShowPopUpMenuAtRelativePosition(fyne.NewMenu("", items...), w.Canvas(), fyne.NewPos(0, button.Size().Height), button)
 }

@@ -34,7 +34,7 @@ func setEnabled(enabled bool, controls ...fyne.Disableable) {
 	}
 }
 
-func setButton(button *widget.Button, label string, icon fyne.Resource, importance widget.Importance) {
+func setButton(button *button, label string, icon fyne.Resource, importance widget.Importance) {
 	if button.Text != label || button.Icon != icon || button.Importance != importance {
 		button.Text, button.Icon, button.Importance = label, icon, importance
 		button.Refresh()
@@ -42,7 +42,7 @@ func setButton(button *widget.Button, label string, icon fyne.Resource, importan
 }
 
 // setPressed shows a flat button as on or off.
-func setPressed(button *widget.Button, pressed bool) {
+func setPressed(button *button, pressed bool) {
 	importance := widget.LowImportance
 	if pressed {
 		importance = widget.MediumImportance
@@ -50,7 +50,7 @@ func setPressed(button *widget.Button, pressed bool) {
 	setButton(button, button.Text, button.Icon, importance)
 }
 
-func setSelect(list *widget.Select, options []string, selected string) {
+func setSelect(list *choice, options []string, selected string) {
 	if list.Selected != selected || !slices.Equal(list.Options, options) {
 		list.Options, list.Selected = options, selected
 		list.Refresh()

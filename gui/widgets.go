@@ -32,7 +32,7 @@ func (p *plate) Refresh() {
 // segmented is a row of buttons of which one is on.
 type segmented struct {
 	content *fyne.Container
-	buttons []*widget.Button
+	buttons []*button
 	marks   []*plate
 }
 
@@ -68,7 +68,7 @@ func (s *segmented) set(chosen int) {
 type chip struct {
 	content *fyne.Container
 	label   *text
-	remove  *widget.Button
+	remove  *button
 }
 
 func (w *window) newChip(remove func()) *chip {
@@ -82,34 +82,6 @@ func (w *window) newChip(remove func()) *chip {
 func (c *chip) set(words string) (resized bool) {
 	c.label.set(words)
 	return setVisible(c.content, words != "")
-}
-
-// field is a text field that reports when the user has finished with it.
-type field struct {
-	widget.Entry
-	commit func(text string)
-	escape func()
-}
-
-func newField() *field {
-	f := &field{}
-	f.ExtendBaseWidget(f)
-	return f
-}
-
-func (f *field) FocusLost() {
-	f.Entry.FocusLost()
-	if f.commit != nil {
-		f.commit(f.Text)
-	}
-}
-
-func (f *field) TypedKey(event *fyne.KeyEvent) {
-	if event.Name == fyne.KeyEscape && f.escape != nil {
-		f.escape()
-		return
-	}
-	f.Entry.TypedKey(event)
 }
 
 // labelled is a control with its name on the left.

@@ -15,8 +15,6 @@ import (
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
-	"fyne.io/fyne/v2/dialog"
-	"fyne.io/fyne/v2/widget"
 
 	"github.com/unwedge/unwedge/gui/internal/background"
 	"github.com/unwedge/unwedge/gui/internal/prefs"
@@ -53,37 +51,48 @@ type window struct {
 
 	queuePage *queuePage
 
-	input        *session.Input // the one that the view was set up for
-	showTilts    bool
-	showQueue    bool
-	remembering  *background.Lane
-	exportFolder string
-	dialogs      []*modal
-	picker       *dialog.FileDialog // the one that is open, if any
-	syncing      bool               // widgets are being set, so their callbacks don't speak for the user
+	input                 *session.Input // the one that the view was set up for
+	showTilts             bool
+	showQueue             bool
+	remembering, browsing *background.Lane
+	exportFolder          string
+	dialogs               []*modal
+	syncing               bool // widgets are being set, so their callbacks don't speak for the user
+}
+
+// Start is what the program asks of its window.
+type Start struct {
+	Demo  bool
+	Paths []string
+	// Started is called once the window takes events. Any goroutine may then call open and end.
+	Started func(open func(paths []string), end func())
 }
 
 // Run opens the window, with the demo or some files, and returns when it has closed.
-func Run(app fyne.App, demo bool, paths []string) {
+func Run(app fyne.App, start Start) {
 	w := newWindow(app, prefs.Load(prefs.Path()), fyne.Do, recon.Run)
+	post := func(call func()) { w.pool.Post(context.Background(), call) }
 	app.Lifecycle().SetOnStarted(func() {
-		fyne.Do(func() {
+		start.Started(func(paths []string) { post(func() { w.drop(paths) }) }, func() { post(w.Close) })
+		post(func() {
 			if cache, err := os.UserCacheDir(); err == nil {
 				w.session.Recovery.KeepIn(filepath.Join(cache, "unwedge", "runs"))
 			}
-			if demo {
+			if start.Demo {
 				w.session.Open.Demo()
 			}
-			w.session.Open.Paths(paths...)
+			w.session.Open.Paths(start.Paths...)
 		})
 	})
-	w.SetOnClosed(func() { w.pool.Close() })
+	w.SetOnClosed(func() {
+		w.pool.Close()
+		savePrefs(w.currentPrefs())
+	})
 	w.ShowAndRun()
 	select {
 	case <-w.pool.Close():
 	case <-time.After(shutdownGrace):
 	}
-	savePrefs(w.currentPrefs())
 }
 
 func newWindow(app fyne.App, remembered prefs.Prefs, do func(func()), run session.Runner) *window {
@@ -97,7 +106,7 @@ func newWindow(app fyne.App, remembered prefs.Prefs, do func(func()), run sessio
 	w.session = session.New(w.pool, run, remembered.Settings(), session.Hooks{
 		Changed: w.sessionChanged, Failed: w.showError, Opened: w.remember, Confirm: w.confirmLoss, Several: w.enqueue,
 	})
-	w.queue, w.remembering = queue.New(w.pool, w.queueChanged), w.pool.NewLane()
+	w.queue, w.remembering, w.browsing = queue.New(w.pool, w.queueChanged), w.pool.NewLane(), w.pool.NewLane()
 
 	w.welcome, w.sidebar, w.status = newWelcome(w), newSidebar(w), newStatusBar(w)
 	w.stage, w.tilts, w.drawer = newStage(w), newTiltView(w), newDrawer(w)
@@ -265,28 +274,4 @@ func (w *window) quit() {
 func (w *window) toggleTheme() {
 	w.prefs.Light = !w.prefs.Light
 	w.app.Settings().SetTheme(compactTheme{light: w.prefs.Light})
-}
-
-// newCheck is a check box that acts for the user.
-func (w *window) newCheck(label string, change func(bool)) *widget.Check {
-	return widget.NewCheck(label, func(on bool) { w.act(func() { change(on) })() })
-}
-
-// newButton is a button that acts for the user.
-func (w *window) newButton(label string, icon fyne.Resource, change func()) *widget.Button {
-	return widget.NewButtonWithIcon(label, icon, w.act(change))
-}
-
-// newSlider is a slider over whole numbers that acts for the user.
-func (w *window) newSlider(change func(int)) *widget.Slider {
-	slider := widget.NewSlider(0, 1)
-	slider.OnChanged = func(value float64) { w.act(func() { change(int(value)) })() }
-	return slider
-}
-
-// newSelect is a drop-down list that acts for the user.
-func (w *window) newSelect(options []string, change func(index int)) *widget.Select {
-	list := widget.NewSelect(options, nil)
-	list.OnChanged = func(string) { w.act(func() { change(list.SelectedIndex()) })() }
-	return list
 }

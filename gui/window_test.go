@@ -82,7 +82,7 @@ func showing[T fyne.CanvasObject](h *harness) (objects []T) {
 
 func (h *harness) press(label string) {
 	h.t.Helper()
-	for _, button := range showing[*widget.Button](h) {
+	for _, button := range showing[*button](h) {
 		if button.Text == label && !button.Disabled() {
 			test.Tap(button)
 			h.settle()
@@ -116,8 +116,8 @@ func (h *harness) openSeries(factor float64) (folder string) {
 	return folder
 }
 
-// instantRefining stands in for DeepDeWedge with a softer WBP.
-func instantRefining(ctx context.Context, job recon.Job) (*recon.Result, error) {
+// sketch stands in for DeepDeWedge with a softer WBP.
+func sketch(ctx context.Context, job recon.Job) (*recon.Result, error) {
 	if job.Settings.Method != recon.MethodDeepDeWedge {
 		return recon.Run(ctx, job)
 	}
@@ -145,7 +145,7 @@ func (h *harness) checkNothingIsClipped(state string) {
 }
 
 func TestNothingIsClippedInASmallWindow(t *testing.T) {
-	h := newHarness(t, instantRefining)
+	h := newHarness(t, sketch)
 	check := h.checkNothingIsClipped
 	check("the empty window")
 	h.openSeries(1)
@@ -214,7 +214,7 @@ func TestAFormKeepsWhatWasTypedUntilItIsRight(t *testing.T) {
 }
 
 func TestEveryExportWritesItsFiles(t *testing.T) {
-	h := newHarness(t, instantRefining)
+	h := newHarness(t, sketch)
 	folder := h.openSeries(1)
 	h.press("Refine")
 	h.unfold()
@@ -251,23 +251,6 @@ func TestAFailedRunBecomesADialog(t *testing.T) {
 	}
 }
 
-func TestKeysAreThoseOf3dmod(t *testing.T) {
-	h := newHarness(t, recon.Run)
-	h.openSeries(1)
-	for _, step := range []struct {
-		key  fyne.KeyName
-		want [3]int
-	}{
-		{fyne.KeyPageUp, [3]int{12, 8, 13}}, {fyne.KeyUp, [3]int{12, 9, 13}}, {fyne.KeyLeft, [3]int{11, 9, 13}},
-		{fyne.KeyHome, [3]int{11, 9, 23}}, {fyne.KeyPageUp, [3]int{11, 9, 23}}, {fyne.KeyEnd, [3]int{11, 9, 0}}, {fyne.KeyInsert, [3]int{11, 9, 12}},
-	} {
-		h.Canvas().OnTypedKey()(&fyne.KeyEvent{Name: step.key})
-		if h.view.Voxel() != step.want {
-			t.Errorf("%s moved the point to %v, want %v", step.key, h.view.Voxel(), step.want)
-		}
-	}
-}
-
 func TestAWholeNumberIsTakenExactlyOrRefused(t *testing.T) {
 	for typed, want := range map[string]uint64{
 		"": 0, "010": 10, "12345678901234567891": 12345678901234567891,
@@ -299,7 +282,7 @@ func TestATypedPathMayBeQuotedOrStartAtHome(t *testing.T) {
 }
 
 func TestADialogClosesWithTheDataThatItIsAbout(t *testing.T) {
-	h := newHarness(t, instantRefining)
+	h := newHarness(t, sketch)
 	h.openSeries(1)
 	h.press("Refine")
 	h.press("Volume…")

@@ -29,6 +29,7 @@ jobs:
           - { target: linux, runner: ubuntu-22.04 }
           - { target: windows, runner: ubuntu-24.04 }
           - { target: macos, runner: macos-14 }
+          - { target: macos, runner: macos-15-intel }
           - { target: cli, runner: ubuntu-24.04 }
     runs-on: ${{ matrix.runner }}
     steps:
@@ -39,7 +40,7 @@ jobs:
       - run: make package-${{ matrix.target }}
       - uses: actions/upload-artifact@v4
         with:
-          name: unwedge-${{ matrix.target }}
+          name: unwedge-${{ matrix.target }}-${{ matrix.runner }}
           path: |
             dist/*.deb
             dist/*.tar.gz

@@ -5,9 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"runtime"
 	"runtime/debug"
+	"syscall"
+	"time"
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/app"
@@ -59,8 +62,31 @@ func run(demo bool, paths []string) error {
 		ID: appID, Name: "Unwedge", Version: recon.Version,
 		Icon: fyne.NewStaticResource("icon.png", resources.Icon), Migrations: map[string]bool{"fyneDo": true},
 	})
-	gui.Run(app.NewWithID(appID), demo, paths)
+	documents := listenForDocuments()
+	gui.Run(app.NewWithID(appID), gui.Start{Demo: demo, Paths: paths, Started: func(open func([]string), end func()) {
+		endOnSignal(end)
+		go func() {
+			for paths := range documents {
+				open(paths)
+			}
+		}()
+	}})
 	return nil
+}
+
+// signalGrace is how long the window gets to close. Leaving sooner harms no file, since each gets its name only when it is whole.
+const signalGrace = 5 * time.Second
+
+// endOnSignal replaces Fyne's handler, which stops the event loop while workers still call on it.
+func endOnSignal(end func()) {
+	signals := make(chan os.Signal, 1)
+	signal.Reset(os.Interrupt, syscall.SIGTERM)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	go func() {
+		<-signals
+		time.AfterFunc(signalGrace, func() { os.Exit(1) })
+		end()
+	}()
 }
 
 // logCrashes keeps the report of a crash, which a program started by a double click has no terminal for.

@@ -129,18 +129,38 @@ func writeSeries(t *testing.T) (folder string, truth *mrcio.Volume) {
 	return folder, truth
 }
 
+// start opens a small series, and returns when its window has the keys.
+func (s *screen) start(folder string) *exec.Cmd {
+	program := s.command(os.Args[0], folder)
+	program.Stderr = s.t.Output()
+	must(s.t, program.Start())
+	s.t.Cleanup(func() { _ = program.Wait() }) // Only a failure leaves it running.
+	s.awaitTitle("^TS.mrc")
+	s.xdotool("search --name ^TS.mrc windowmove 0 0 windowfocus --sync")
+	return program
+}
+
+func TestSIGTERMEndsAWindowThatIsTrainingAndKeepsItsCheckpoint(t *testing.T) {
+	s := newScreen(t)
+	folder, _ := writeSeries(t)
+	program := s.start(folder)
+	s.xdotool("key ctrl+r")
+	s.awaitTitle("epoch")
+	must(t, program.Process.Signal(syscall.SIGTERM))
+	_ = program.Wait() // On a busy machine it may leave at the end of its grace.
+	left, _ := filepath.Glob(filepath.Join(filepath.Dir(s.framebuffer), "unwedge", "runs", "*", "run.unwedge"))
+	if !program.ProcessState.Exited() || program.ProcessState.ExitCode() > 1 || len(left) != 1 {
+		t.Errorf("it ended with %v, and left the runs %v", program.ProcessState, left)
+	}
+}
+
 func TestOpenRefineAndExportInARealWindow(t *testing.T) {
 	s := newScreen(t)
 	folder, truth := writeSeries(t)
-	program := s.command(os.Args[0], folder)
-	program.Stderr = t.Output()
-	must(t, program.Start())
-	t.Cleanup(func() { _ = program.Wait() }) // Only a failure leaves it running.
+	program := s.start(folder)
 
 	// Parts of the two XY panes that no label or cross-hair touches.
 	wbpPane, refinedPane := image.Rect(310, 125, 400, 210), image.Rect(310, 420, 400, 505)
-	s.awaitTitle("^TS.mrc")
-	s.xdotool("search --name ^TS.mrc windowmove 0 0 windowfocus --sync")
 	s.await("the WBP", func() bool { return s.showsASlice(wbpPane) })
 	if s.showsASlice(refinedPane) {
 		t.Fatal("there is a refined slice before any refining")

@@ -100,6 +100,7 @@ package_macos() {
 	[[ $(uname -s) == Darwin ]] || { echo "The .app needs Apple's toolchain; run this on a Mac." >&2; exit 1; }
 	local app=$stage/source/cmd/unwedge/Unwedge.app
 	fyne_package darwin
+	plutil -replace CFBundleDocumentTypes -json "$(cat $here/document-types.json)" "$app/Contents/Info.plist"
 	build_cli darwin "$arch" "$app/Contents/MacOS"
 	add_manual darwin "$arch" "$app/Contents/Resources"
 	codesign --force --deep --sign - "$app" # Apple silicon runs no bundle without a signature.
