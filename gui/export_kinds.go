@@ -12,6 +12,7 @@ import (
 	"fyne.io/fyne/v2/container"
 
 	"github.com/unwedge/unwedge/gui/internal/session"
+	"github.com/unwedge/unwedge/viewer"
 	"github.com/unwedge/unwedge/viewer/render"
 )
 
@@ -64,7 +65,7 @@ func (w *window) exportSlices() {
 		}
 	}
 	d, source := w.newExportDialog(), layerChoice(names)
-	planes := newChoice(int(w.stage.current.column%fourierColumn), render.XY.String(), render.XZ.String(), render.YZ.String())
+	planes := newChoice(int(w.stage.current.aspect%viewer.Fourier), render.XY.String(), render.XZ.String(), render.YZ.String())
 	depth := newChoice(0, "8 bits", "16 bits")
 	first, last, extent := newField(), newField(), newText("", mutedText)
 	sectionShown := func() (section render.Section, count int) {

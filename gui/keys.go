@@ -85,7 +85,7 @@ func (w *window) escape() {
 		w.stage.expanded = nil
 		return
 	}
-	w.stage.showOnly(allColumns)
+	w.stage.showOnly(viewer.AllAspects)
 	w.stage.clearRulers()
 }
 

@@ -134,6 +134,7 @@ func (m *menus) viewMenu() *fyne.Menu {
 	tilts.enabled = w.session.HasViews
 	return fyne.NewMenu("View", slices.Concat(m.items(modes...), m.items(
 		command{}, tilts,
+		command{label: "XYZ layout", key: fyne.Key5, do: w.view.ToggleXYZ, enabled: w.hasData, checked: w.view.XYZ},
 		command{label: "Plots", key: fyne.KeyP, do: w.togglePlots, enabled: w.hasData, checked: w.drawer.content.Visible},
 		command{label: "Fit to the panes", key: fyne.Key0, do: func() { w.looking().ShowAll() }, enabled: w.hasData},
 		command{},

@@ -16,21 +16,12 @@ import (
 	"github.com/unwedge/unwedge/viewer/render"
 )
 
-// column is what a pane shows: a render.Plane, or the Fourier section.
-type column int
-
-const (
-	allColumns    column = -1
-	fourierColumn column = 3
-	columnCount          = 4
-)
-
 const blinkInterval = 600 * time.Millisecond
 
 // cell names a pane. Modes that merge the sides use the first side's panes.
 type cell struct {
 	side   int
-	column column
+	aspect viewer.Aspect
 }
 
 // stage is the panes, with a header for each side and the sliders.
@@ -38,31 +29,32 @@ type stage struct {
 	w       *window
 	content *fyne.Container
 	grid    *fyne.Container
+	layout  *gridLayout
 	headers [2]*sideHeader
-	panes   [2][columnCount]*pane.Pane
+	panes   [2][viewer.AspectCount]*pane.Pane
 	sliders *sliders
 	blinker *repeater
 
-	only      column
 	expanded  *cell // the pane that fills the window
 	current   cell  // the pane last pointed at, which exports and F take
 	crossHair bool
 	ruling    bool
-	rulers    [columnCount][2]r3.Vec
+	rulers    [viewer.AspectCount][2]r3.Vec
 }
 
 func newStage(w *window) *stage {
-	s := &stage{w: w, only: allColumns, crossHair: true, sliders: newSliders(w)}
+	s := &stage{w: w, crossHair: true, sliders: newSliders(w)}
 	s.grid = container.NewWithoutLayout()
 	for side := range s.panes {
 		s.headers[side] = newSideHeader(w, side)
 		s.grid.Add(s.headers[side].content)
-		for col := range column(columnCount) {
-			s.panes[side][col] = pane.New(w.pool, s.events(cell{side, col}))
-			s.grid.Add(s.panes[side][col])
+		for aspect := range viewer.AspectCount {
+			s.panes[side][aspect] = pane.New(w.pool, s.events(cell{side, aspect}))
+			s.grid.Add(s.panes[side][aspect])
 		}
 	}
-	s.grid.Layout = &gridLayout{stage: s}
+	s.layout = &gridLayout{stage: s}
+	s.grid.Layout = s.layout
 	s.blinker = w.newRepeater(blinkInterval, func() { w.view.Blinked = 1 - w.view.Blinked })
 	s.content = container.NewBorder(nil, s.sliders.content, nil, nil, s.grid)
 	return s
@@ -80,25 +72,25 @@ func (s *stage) events(at cell) pane.Events {
 		Expand: func() { act(s.toggleExpanded) },
 		Split:  func(share float64) { act(func() { state.Split = share }) },
 	}
-	if at.column == fourierColumn {
+	if at.aspect == viewer.Fourier {
 		return events
 	}
-	plane := render.Plane(at.column)
+	plane := render.Plane(at.aspect)
 	_, _, through := plane.Axes()
 	events.Point = func(place r3.Vec) { act(func() { state.PointAt(place) }) }
 	events.Pan = func(offset r3.Vec) { act(func() { state.PanBy(offset) }) }
 	events.Step = func(slices int) { act(func() { state.Step(through, slices) }) }
 	events.Zoom = func(factor float64, about r3.Vec) { act(func() { state.ZoomAbout(factor, about) }) }
-	events.Rule = func(from, to r3.Vec) { act(func() { s.rulers[at.column] = [2]r3.Vec{from, to} }) }
+	events.Rule = func(from, to r3.Vec) { act(func() { s.rulers[at.aspect] = [2]r3.Vec{from, to} }) }
 	return events
 }
 
 func (s *stage) reset() {
-	s.only, s.expanded, s.current = allColumns, nil, cell{}
+	s.expanded, s.current = nil, cell{}
 	s.clearRulers()
 }
 
-func (s *stage) clearRulers() { s.ruling, s.rulers = false, [columnCount][2]r3.Vec{} }
+func (s *stage) clearRulers() { s.ruling, s.rulers = false, [viewer.AspectCount][2]r3.Vec{} }
 
 func (s *stage) toggleRuler() {
 	if s.ruling {
@@ -109,10 +101,10 @@ func (s *stage) toggleRuler() {
 	s.w.status.announce("Drag in a slice to measure")
 }
 
-func (s *stage) showOnly(only column) {
-	s.only, s.expanded = only, nil
-	if only != allColumns {
-		s.current.column = only
+func (s *stage) showOnly(only viewer.Aspect) {
+	s.w.view.Only, s.expanded = only, nil
+	if only != viewer.AllAspects {
+		s.current.aspect = only
 	}
 }
 
@@ -126,10 +118,11 @@ func (s *stage) toggleExpanded() {
 
 // arrangement says which panes are on screen.
 func (s *stage) arrangement() arrangement {
-	a := arrangement{sides: [2]bool{true, true}, only: s.only, merged: s.w.view.EffectiveMode() != viewer.SideBySide}
+	a := arrangement{sides: [2]bool{true, true}, only: s.w.view.Only, merged: s.w.view.EffectiveMode() != viewer.SideBySide}
+	a.xyz, a.shape = s.w.view.XYZ(), s.w.view.Frame.Shape
 	switch {
 	case s.expanded != nil:
-		a.only = s.expanded.column
+		a.only = s.expanded.aspect
 		if !a.merged {
 			a.sides[1-s.expanded.side] = false
 		}
@@ -142,26 +135,47 @@ func (s *stage) arrangement() arrangement {
 func (s *stage) sync() {
 	a := s.arrangement()
 	for side, panes := range s.panes {
-		s.headers[side].sync()
 		setVisible(s.headers[side].content, a.sides[side])
-		for col, shown := range panes {
-			at := cell{side, column(col)}
-			setVisible(shown, a.shows(at))
+		for aspect, shown := range panes {
+			setVisible(shown, a.shows(cell{side, viewer.Aspect(aspect)}))
 			shown.Ruling = s.ruling
-			if a.shows(at) {
-				shown.Set(s.contents(at, a))
+		}
+	}
+	if s.layout.arrangement != a {
+		s.layout.arrangement = a
+		relayout(s.grid)
+	}
+	s.fill()
+	s.sliders.sync()
+	s.reportOnScreen(a)
+	s.blinker.run(s.content.Visible() && s.w.view.EffectiveMode() == viewer.Blink)
+}
+
+// fill gives the panes their scenes, which depend on their sizes too.
+func (s *stage) fill() {
+	for side, panes := range s.panes {
+		s.headers[side].sync()
+		for aspect, shown := range panes {
+			if at := (cell{side, viewer.Aspect(aspect)}); s.layout.shows(at) {
+				shown.Set(s.contents(at, s.layout.arrangement))
 			} else {
 				shown.Set(render.Scene{}, pane.Marks{}) // It must not keep a volume alive.
 			}
 		}
 	}
-	if layout := s.grid.Layout.(*gridLayout); layout.arrangement != a {
-		layout.arrangement = a
-		relayout(s.grid)
+}
+
+// span is what a pane holds at a zoom of 1. The planes that are on screen together share a scale.
+func (s *stage) span(at cell) [2]float64 {
+	var perUnit float64
+	for _, aspect := range []viewer.Aspect{viewer.XY, viewer.XZ, viewer.YZ} {
+		if size := s.panes[at.side][aspect].Size(); s.layout.shows(cell{at.side, aspect}) {
+			extent := s.w.view.Extent(render.Plane(aspect))
+			perUnit = max(perUnit, extent[0]/float64(max(size.Width, 1)), extent[1]/float64(max(size.Height, 1)))
+		}
 	}
-	s.sliders.sync()
-	s.reportOnScreen(a)
-	s.blinker.run(s.content.Visible() && s.w.view.EffectiveMode() == viewer.Blink)
+	size := s.panes[at.side][at.aspect].Size()
+	return [2]float64{perUnit * float64(size.Width), perUnit * float64(size.Height)}
 }
 
 func (s *stage) reportOnScreen(a arrangement) {
@@ -170,7 +184,7 @@ func (s *stage) reportOnScreen(a arrangement) {
 		return
 	}
 	planes := []render.Plane{render.XY, render.XZ, render.YZ}
-	if a.only != allColumns && a.only != fourierColumn {
+	if a.only != viewer.AllAspects && a.only != viewer.Fourier {
 		planes = slices.Compact([]render.Plane{render.Plane(a.only), render.XZ}) // The Fourier plots need XZ.
 	}
 	var boxes []recon.Box
@@ -182,7 +196,7 @@ func (s *stage) reportOnScreen(a arrangement) {
 
 func (s *stage) contents(at cell, a arrangement) (render.Scene, pane.Marks) {
 	state, shown := s.w.view, s.w.session.Shown()
-	marks := pane.Marks{Expanded: s.expanded != nil}
+	marks, span := pane.Marks{Expanded: s.expanded != nil}, s.span(at)
 	switch state.EffectiveMode() {
 	case viewer.Swipe:
 		marks.Footers = [2]string{shown[0].ID, shown[1].ID}
@@ -192,30 +206,29 @@ func (s *stage) contents(at cell, a arrangement) (render.Scene, pane.Marks) {
 	case viewer.Difference:
 		marks.Footers[0] = shown[1].ID + " − " + shown[0].ID
 	}
+	if a.xyz && a.only == viewer.AllAspects && at.aspect != viewer.XY {
+		marks.Footers = [2]string{} // A strip has no room.
+	}
 	layer := shown[at.side]
 	if layer == nil {
-		if a.only != allColumns || at.column == column(render.XZ) {
+		if a.only != viewer.AllAspects || at.aspect == viewer.XY {
 			marks.Message = s.whyEmpty(at.side)
 		}
 		return render.Scene{}, marks
 	}
-	if at.column == fourierColumn {
+	if at.aspect == viewer.Fourier {
 		marks.Title, marks.Across, marks.Up, marks.Measured = "Fourier", "kx", "kz", layer.Measured
 		if other := shown[1-at.side]; other != nil && layer.ID == s.w.session.Layers.Truth {
 			marks.Measured = other.Measured
 		}
 		return state.FourierScene(at.side), marks
 	}
-	plane := render.Plane(at.column)
+	plane := render.Plane(at.aspect)
 	across, up, _ := plane.Axes()
-	span := state.Extent(plane)
-	if a.only == allColumns { // The planes share a scale.
-		span = [2]float64{max(state.Extent(render.XY)[0], state.Extent(render.YZ)[0]), max(state.Extent(render.XY)[1], state.Extent(render.XZ)[1])}
-	}
 	scene := state.Scene(at.side, state.Through(plane), span)
 	marks.Title, marks.Across, marks.Up = plane.String(), render.AxisName(across), render.AxisName(up)
-	marks.CrossHair, marks.Cross, marks.Ruler = s.crossHair, state.Point, s.rulers[at.column]
-	marks.ScaleBar = plane == render.XY || a.only != allColumns
+	marks.CrossHair, marks.Cross, marks.Ruler = s.crossHair, state.Point, s.rulers[at.aspect]
+	marks.ScaleBar = plane == render.XY || a.only != viewer.AllAspects
 	if !scene.Picture.Section(scene.Slice).Exists() {
 		marks.Message = "Outside this volume"
 	} else if previewed, moved := viewer.NearestPreview(&scene); moved {

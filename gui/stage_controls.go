@@ -39,7 +39,7 @@ func (h *sideHeader) sync() {
 	s := h.w.session
 	setSelect(h.source, s.Layers.Choices(), s.Layers.Sides[h.side])
 	h.levels.Set(h.w.view.Histogram(h.side), h.w.view.Contrast(h.side))
-	roomy := h.w.stage.arrangement().rows()
+	roomy := h.w.stage.layout.wide
 	var words string
 	layer, score, truth := s.Shown()[h.side], s.Comparer.Comparison.Scores[h.side], s.Layer(s.Layers.Truth)
 	switch {
@@ -81,34 +81,34 @@ func (headerLayout) Layout(objects []fyne.CanvasObject, size fyne.Size) {
 type sliders struct {
 	w       *window
 	content *fyne.Container
-	bars    [columnCount]*widget.Slider
-	values  [columnCount]*text
+	bars    [viewer.AspectCount]*widget.Slider
+	values  [viewer.AspectCount]*text
 }
 
 func newSliders(w *window) *sliders {
 	s := &sliders{w: w, content: container.NewGridWithRows(1)}
-	for col := range column(columnCount) {
+	for aspect := range viewer.AspectCount {
 		name, change := "Slab", func(index int) { w.view.Slab = index + 1 }
-		if col != fourierColumn {
-			_, _, through := render.Plane(col).Axes()
+		if aspect != viewer.Fourier {
+			_, _, through := render.Plane(aspect).Axes()
 			name, change = render.AxisName(through), func(index int) { w.view.MoveTo(through, index) }
 		}
-		s.bars[col], s.values[col] = w.newSlider(change), newText("", valueText)
-		s.content.Add(container.NewBorder(nil, nil, inset(newText(name, mutedText), 0, 2), sized(s.values[col], 36, 0), s.bars[col]))
+		s.bars[aspect], s.values[aspect] = w.newSlider(change), newText("", valueText)
+		s.content.Add(container.NewBorder(nil, nil, inset(newText(name, mutedText), 0, 2), sized(s.values[aspect], 36, 0), s.bars[aspect]))
 	}
 	return s
 }
 
 func (s *sliders) sync() {
 	state := s.w.view
-	for col := range column(columnCount) {
+	for aspect := range viewer.AspectCount {
 		index, count := state.Slab-1, viewer.MaxSlab
-		if col != fourierColumn {
-			_, _, through := render.Plane(col).Axes()
+		if aspect != viewer.Fourier {
+			_, _, through := render.Plane(aspect).Axes()
 			index, count = state.Voxel()[through], state.Frame.Shape[through]
 		}
-		setSlider(s.bars[col], index, count)
-		s.values[col].set(fmt.Sprint(index + 1))
+		setSlider(s.bars[aspect], index, count)
+		s.values[aspect].set(fmt.Sprint(index + 1))
 	}
 }
 

@@ -18,7 +18,7 @@ var modeNames = []string{viewer.SideBySide: "Side by side", viewer.Swipe: "Swipe
 type toolbar struct {
 	w                   *window
 	content, forVolumes *fyne.Container
-	page, mode, columns *segmented
+	page, mode, aspect  *segmented
 	ruler, contrast     *button
 }
 
@@ -26,7 +26,11 @@ func newToolbar(w *window) *toolbar {
 	t := &toolbar{w: w}
 	t.page = w.newSegmented([]string{"Volumes", "Tilt series"}, false, func(index int) { w.showTilts = index == 1 })
 	t.mode = w.newSegmented(modeNames, false, func(index int) { w.view.Mode = viewer.Mode(index) })
-	t.columns = w.newSegmented([]string{"All", "XY", "XZ", "YZ", "Fourier"}, false, func(index int) { w.stage.showOnly(column(index - 1)) })
+	var aspects []string
+	for aspect := viewer.AllAspects; aspect < viewer.AspectCount; aspect++ {
+		aspects = append(aspects, aspect.String())
+	}
+	t.aspect = w.newSegmented(aspects, false, func(index int) { w.stage.showOnly(viewer.Aspect(index - 1)) })
 	flat := func(label string, icon fyne.Resource, change func()) *button {
 		button := w.newButton(label, icon, change)
 		button.Importance = widget.LowImportance
@@ -36,7 +40,7 @@ func newToolbar(w *window) *toolbar {
 	t.contrast = flat("Contrast", theme.MenuDropDownIcon(), func() { w.popUp(t.contrast, w.menus.contrast...) })
 	t.contrast.IconPlacement = widget.ButtonIconTrailingText
 	t.forVolumes = container.NewHBox(
-		t.mode.content, inset(t.columns.content, 0, 6), layout.NewSpacer(), t.ruler, t.contrast,
+		t.mode.content, inset(t.aspect.content, 0, 6), layout.NewSpacer(), t.ruler, t.contrast,
 	)
 	zoom := container.New(layout.NewCustomPaddedHBoxLayout(0),
 		flat("", theme.ZoomOutIcon(), func() { w.looking().ZoomBy(1 / zoomStep) }),
@@ -67,7 +71,7 @@ func (t *toolbar) sync() {
 	for mode, button := range t.mode.buttons {
 		setEnabled(w.view.Allows(viewer.Mode(mode)), button)
 	}
-	t.columns.set(int(w.stage.only) + 1)
+	t.aspect.set(int(w.view.Only) + 1)
 	setPressed(t.ruler, w.stage.ruling)
 	setVisible(t.forVolumes, !w.showTilts)
 }

@@ -35,6 +35,9 @@ type State struct {
 	Zoom   float64 // 1 shows the whole frame
 	Slab   int     // voxels of the frame
 
+	Only      Aspect // that the panes show
+	XYZChosen *bool  // by the user
+
 	Mode    Mode
 	Split   float64 // the swipe's place, as a share of a pane's width
 	Blinked int     // the side that a blink is showing
@@ -54,7 +57,7 @@ type State struct {
 
 // New returns the view of an empty window.
 func New() *State {
-	return &State{Frame: render.Grid{VoxelSize: 1}, Zoom: 1, Slab: 1, Split: 0.5, Shared: true}
+	return &State{Frame: render.Grid{VoxelSize: 1}, Zoom: 1, Slab: 1, Only: AllAspects, Split: 0.5, Shared: true}
 }
 
 // Reset forgets all that belongs to the last data set.

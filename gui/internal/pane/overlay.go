@@ -24,6 +24,8 @@ const (
 	margin       = 6
 	crossGap     = 7 // keeps the voxel at the point in sight
 	expanderSide = 22
+
+	minWidthForAxes = 150
 )
 
 // overlay is a pane's renderer: its drawing, and the marks over that.
@@ -100,7 +102,7 @@ func (o *overlay) arrange() {
 	setVisible(o.expander, expandable)
 	o.expander.Move(fyne.NewPos(size.Width-expanderSide-margin, margin))
 	var axes string
-	if filled && marks.Across != "" && !expandable {
+	if filled && marks.Across != "" && !expandable && size.Width >= minWidthForAxes {
 		axes = marks.Across + " →  " + marks.Up + " ↑"
 	}
 	o.axes.place(axes, fyne.NewPos(size.Width-margin, margin), 1, 0)
