@@ -4,6 +4,7 @@ import (
 	"image"
 	"image/color"
 	"reflect"
+	"slices"
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/unwedge/unwedge/gui/internal/chart"
 	"github.com/unwedge/unwedge/gui/internal/pane"
+	"github.com/unwedge/unwedge/viewer"
 )
 
 // The drawer takes a share of the window's height, within limits.
@@ -38,11 +40,14 @@ type drawer struct {
 	content  *fyne.Container
 	drawings [3]*pane.Drawing
 	drawn    [3]chart.Chart
+	profile  *pane.Drawing
+	profiled viewer.Profile
 	style    chart.Style
 }
 
 func newDrawer(w *window) *drawer {
-	d := &drawer{w: w, content: container.NewGridWithRows(1)}
+	d := &drawer{w: w, content: container.NewGridWithRows(1), profile: pane.NewDrawing(w.pool)}
+	d.content.Add(d.profile)
 	for i := range d.drawings {
 		d.drawings[i] = pane.NewDrawing(w.pool)
 		d.content.Add(d.drawings[i])
@@ -56,6 +61,8 @@ func (w *window) charts() [3]chart.Chart {
 
 func (d *drawer) sync() {
 	if !d.content.Visible() {
+		d.profiled, d.style = viewer.Profile{}, chart.Style{}
+		d.profile.Set(nil) // It must not keep a volume alive.
 		return
 	}
 	style := chart.Style{
@@ -70,5 +77,16 @@ func (d *drawer) sync() {
 			})
 		}
 	}
-	d.style = style
+	profile := d.w.view.Profile()
+	if style != d.style || profile != d.profiled {
+		d.profile.Set(func(size image.Point, scale float64, _ *image.RGBA) *image.RGBA {
+			return chart.Profile(profile).Image(size.X, size.Y, scale, style)
+		})
+	}
+	d.style, d.profiled = style, profile
+	// The profile takes the first plot's place.
+	measuring := d.w.stage.ruling || profile.Length > 0
+	if slices.Contains([]bool{setVisible(d.profile, measuring), setVisible(d.drawings[0], !measuring)}, true) {
+		relayout(d.content)
+	}
 }

@@ -11,6 +11,7 @@ import (
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
 
+	"github.com/unwedge/unwedge/gui/internal/chart"
 	"github.com/unwedge/unwedge/gui/internal/session"
 	"github.com/unwedge/unwedge/viewer"
 	"github.com/unwedge/unwedge/viewer/render"
@@ -71,7 +72,7 @@ func (w *window) exportSlices() {
 	sectionShown := func() (section render.Section, count int) {
 		plane := render.Plane(planes.SelectedIndex())
 		_, _, through := plane.Axes()
-		picture := w.view.Picture(sides[source.Selected])
+		picture := w.view.Source(sides[source.Selected])
 		return picture.Section(w.view.Through(plane)), picture.Grid.Shape[through]
 	}
 	update := func(string) {
@@ -110,7 +111,8 @@ func (w *window) exportPlots() {
 		stem, err := d.path()
 		extension := "." + strings.ToLower(format.Selected)
 		var export session.Export
-		for _, plot := range w.charts() {
+		charts := w.charts()
+		for _, plot := range append(charts[:], chart.Profile(w.view.Profile())) {
 			if len(plot.Curves) > 0 {
 				base := strings.TrimSuffix(stem, extension) + "_" + plot.Slug
 				export.Add(base+extension, plot.Write)

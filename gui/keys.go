@@ -45,7 +45,7 @@ func (w *window) bindings() []binding {
 		}},
 		{"D", "Tint the disagreement", nil, "d", func(int) { w.view.Tint = !w.view.Tint }},
 		{"C", "Cross-hair", nil, "c", func(int) { w.stage.crossHair = !w.stage.crossHair }},
-		{"R", "Ruler", nil, "r", func(int) { w.stage.toggleRuler() }},
+		{"R", "Ruler and profile", nil, "r", func(int) { w.stage.toggleRuler() }},
 		{"F", "Fill the window with a pane", nil, "f", func(int) { w.stage.toggleExpanded() }},
 		{"Escape", "Show all panes; clear the ruler", []fyne.KeyName{fyne.KeyEscape}, "", func(int) { w.escape() }},
 		{"Space", "Play the tilt series", nil, " ", func(int) { w.tilts.togglePlaying() }},
@@ -64,6 +64,10 @@ func (w *window) bindings() []binding {
 func (w *window) step(axis, steps int) {
 	if w.showTilts {
 		w.tilts.step(steps)
+		return
+	}
+	if axis == 2 && w.view.Only == viewer.Slicer {
+		w.view.StepThrough(viewer.Slicer, steps)
 		return
 	}
 	w.view.Step(axis, steps)

@@ -141,6 +141,7 @@ func (m *menus) viewMenu() *fyne.Menu {
 	), m.contrast, m.items(
 		command{},
 		toggle("Cross-hair", "", &w.stage.crossHair),
+		toggle("Mask", "", &w.view.ShowMask),
 		toggle("Smooth when magnified", "", &w.view.Smooth),
 		command{label: "Light theme", key: fyne.KeyL, do: w.toggleTheme, checked: func() bool { return w.prefs.Light }},
 	))...)

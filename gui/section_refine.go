@@ -41,14 +41,14 @@ func presetIndex(settings recon.Settings) int {
 
 // refineSection starts and steers DeepDeWedge.
 type refineSection struct {
-	w                     *window
-	content               *fyne.Container
-	preset                *segmented
-	help                  *text
-	strength              *strengthSetting
-	outdated              *wrapped
-	restore               *button
-	holdOut, disagreement *check
+	w                           *window
+	content                     *fyne.Container
+	preset                      *segmented
+	help                        *text
+	strength                    *strengthSetting
+	outdated                    *wrapped
+	restore                     *button
+	holdOut, disagreement, live *check
 
 	model, mask, region *chip
 	settings            []*button // all that a run locks
@@ -64,6 +64,7 @@ func newRefineSection(w *window) *refineSection {
 		s.Configure(func(settings *recon.Settings) { settings.Preset, settings.Steps = recon.Presets()[index], 0 })
 	})
 	r.strength = w.newStrengthSetting(func(strength *float64) { s.Configure(func(settings *recon.Settings) { settings.Strength = strength }) })
+	r.strength.moved, r.live = s.Strengths.Try, w.newCheck("Live", s.Strengths.SetLive)
 	r.outdated, r.restore = newWrapped(theme.ColorNameWarning), w.newButton(restoreLabel, theme.ContentUndoIcon(), s.Restore)
 	r.holdOut = w.newCheck("Test on held-out views", func(on bool) { s.Configure(func(settings *recon.Settings) { settings.HoldOut = on }) })
 	r.disagreement = w.newCheck("Map the disagreement", s.AskDisagreement)
@@ -82,7 +83,7 @@ func newRefineSection(w *window) *refineSection {
 	r.settings = slices.Concat(r.preset.buttons, extras, []*button{r.model.remove, r.mask.remove, r.region.remove})
 	r.content = newFoldingSection("DeepDeWedge",
 		[]fyne.CanvasObject{
-			r.preset.content, r.help, r.strength.content, newText(strengthHelp, helpText), r.model.content, r.mask.content, r.region.content,
+			r.preset.content, r.help, container.NewBorder(nil, nil, nil, r.live, r.strength.content), newText(strengthHelp, helpText), r.model.content, r.mask.content, r.region.content,
 			sized(r.actions, 0, 34), r.resume, r.outdated.content, r.restore,
 		},
 		container.NewGridWithColumns(2, extras[0], extras[1], extras[2], extras[3]),
@@ -117,6 +118,7 @@ func (r *refineSection) sync() (resized bool) {
 		setEnabled(!s.Training.Running() && (button != r.pickRegion || s.HasViews()), button)
 	}
 	r.strength.set(s.Settings.Strength)
+	r.live.SetChecked(s.Strengths.Live)
 	r.holdOut.SetChecked(s.Settings.HoldOut)
 	setEnabled(!s.Training.Running() && s.HasViews(), r.holdOut)
 	r.disagreement.SetChecked(s.Disagreement)

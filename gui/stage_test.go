@@ -1,10 +1,15 @@
 package gui
 
 import (
+	"math"
 	"path/filepath"
 	"slices"
 	"testing"
 
+	"gonum.org/v1/gonum/spatial/r3"
+	"gonum.org/v1/plot/plotter"
+
+	"github.com/unwedge/unwedge/gui/internal/chart"
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/viewer"
 )
@@ -48,4 +53,21 @@ func TestASlabIsLaidOutAs3dmodDoesAtOneScale(t *testing.T) {
 		t.Errorf("the scales are %v, and XY is %g wide in a pane of %v", scales, width, xy.Size())
 	}
 	h.checkNothingIsClipped("a slab")
+}
+
+func TestTheRulerPlotsBothSidesInNanometres(t *testing.T) {
+	h := newHarness(t, sketch)
+	h.openVolume("a.mrc", 40, 30, 10, slope)
+	h.openVolume("b.mrc", 40, 30, 10, func(x, y, z int) float32 { return -slope(x, y, z) })
+	h.press("Slicer")
+	h.press("Ruler")
+	h.stage.events(cell{1, viewer.Slicer}).Rule(r3.Vec{X: 50, Y: 100}, r3.Vec{X: 250, Y: 100})
+	curves := chart.Profile(h.drawer.profiled).Curves
+	if len(curves) != 2 || len(curves[0].Points) != 21 || curves[0].Points[20] != (plotter.XY{X: 20, Y: 60}) || curves[1].Points[0].Y != -40 {
+		t.Errorf("the profile is %v", curves)
+	}
+	h.checkNothingIsClipped("the slicer")
+	if fsc := h.charts()[1]; fsc.XLabel != "Resolution (Å)" || math.Abs(fsc.Curves[0].Points[len(fsc.Curves[0].Points)-1].X-1.0/20) > 0.005 {
+		t.Errorf("the FSC is %+v", fsc)
+	}
 }

@@ -48,7 +48,7 @@ func newStatusBar(w *window) *statusBar {
 
 func (w *window) togglePlots() {
 	w.prefs.Plots = !w.drawer.content.Visible()
-	w.showTilts, w.stage.expanded = false, nil
+	w.showTilts, w.stage.expanded, w.stage.ruling = false, nil, false
 }
 
 // announce shows some words for a few seconds.

@@ -19,18 +19,27 @@ type strengthSetting struct {
 	*widget.Slider
 	content *fyne.Container
 	shown   float64
+	moved   func(strength *float64) // optional: hears of a drag, and then nil
 }
 
 // newStrengthSetting gives apply nil for the default.
 func (w *window) newStrengthSetting(apply func(*float64)) *strengthSetting {
 	s, number := &strengthSetting{Slider: widget.NewSlider(0, 1), shown: -1}, newText("", valueText.aligned(fyne.TextAlignTrailing))
 	s.Step = 0.05
-	s.OnChanged = func(value float64) { number.set(fmt.Sprintf("%.2f", value)) }
+	s.OnChanged = func(value float64) {
+		number.set(fmt.Sprintf("%.2f", value))
+		if s.moved != nil {
+			w.act(func() { s.moved(&value) })()
+		}
+	}
 	s.OnChangeEnded = func(value float64) {
 		w.act(func() {
 			strength := new(math.Round(100*value) / 100)
 			if *strength == recon.DefaultStrength {
 				strength = nil
+			}
+			if s.moved != nil {
+				s.moved(nil)
 			}
 			apply(strength)
 		})()

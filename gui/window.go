@@ -157,7 +157,7 @@ func (w *window) sync() {
 		w.view.Reset()
 		w.stage.reset()
 	}
-	w.followLayers()
+	s.Feed(w.view)
 	changed := setVisible(w.welcome.content, !w.hasData() && !w.showQueue)
 	changed = setVisible(w.work, w.hasData() && !w.showQueue) || changed
 	changed = setVisible(w.queuePage.content, w.showQueue) || changed
@@ -165,7 +165,7 @@ func (w *window) sync() {
 	changed = setVisible(w.tilts.content, w.showTilts) || changed
 	// A pane that fills the window leaves only the tools that act on it.
 	changed = setVisible(w.sidebar.content, w.showTilts || w.stage.expanded == nil) || changed
-	changed = setVisible(w.drawer.content, w.prefs.Plots && !w.showTilts && w.stage.expanded == nil) || changed
+	changed = setVisible(w.drawer.content, (w.prefs.Plots || w.stage.ruling) && !w.showTilts && w.stage.expanded == nil) || changed
 	for _, part := range []interface{ sync() }{w.welcome, w.sidebar, w.toolbar, w.stage, w.tilts, w.drawer, w.queuePage, w.status, w.menus} {
 		part.sync()
 	}
@@ -175,17 +175,6 @@ func (w *window) sync() {
 	if title := w.title(); title != w.Title() {
 		w.SetTitle(title)
 	}
-}
-
-func (w *window) followLayers() {
-	var shown [2]*viewer.Layer
-	w.view.Disagreements = shown
-	for side, layer := range w.session.Shown() {
-		if layer != nil {
-			shown[side], w.view.Disagreements[side] = layer.Viewed(), layer.Disagreement.Viewed()
-		}
-	}
-	w.view.Follow(w.session.Baseline().Viewed(), shown)
 }
 
 func (w *window) hasData() bool { return w.session.Input != nil || len(w.session.Layers.All) > 0 }

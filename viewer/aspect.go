@@ -12,10 +12,13 @@ const (
 	XZ
 	YZ
 	Fourier
+	Slicer // an oblique slice
 	AspectCount
 )
 
-func (a Aspect) String() string { return [...]string{"All", "XY", "XZ", "YZ", "Fourier"}[a+1] }
+func (a Aspect) String() string {
+	return [...]string{"All", "XY", "XZ", "YZ", "Fourier", "Slicer"}[a+1]
+}
 
 // slabShare is the most of its width or height that a slab is thick.
 const slabShare = 0.75

@@ -31,3 +31,21 @@ func NewLayer(id string, volume *mrcio.Volume, measured render.TiltRange) Layer 
 func Comparable(a, b *Layer) bool {
 	return a != nil && b != nil && a != b && a.Blocks == nil && b.Blocks == nil && render.Shape(a.Volume) == render.Shape(b.Volume)
 }
+
+// Extra is what a side shows besides its layer, on that layer's grid. Each part is optional.
+type Extra struct {
+	Disagreement *Layer
+	Blend        Blend
+}
+
+// Blend stands in for a layer with a mixture of two volumes.
+type Blend struct {
+	Between [2]*mrcio.Volume
+	Share   float64 // of the second
+}
+
+// Mask marks where to train, in voxels like the anchor's. It has no volume if there is none.
+type Mask struct {
+	Volume *mrcio.Volume
+	Corner [3]int // its first voxel, among the anchor's
+}

@@ -32,21 +32,36 @@ func (s *State) coincide(a, b *Layer) bool {
 	return r3.Norm(r3.Sub(first.Origin, second.Origin)) < first.VoxelSize && math.Abs(first.VoxelSize/second.VoxelSize-1) < 0.01
 }
 
-var disagreementColour = color.NRGBA{R: 255, G: 48, B: 72, A: 178}
+var (
+	disagreementColour = color.NRGBA{R: 255, G: 48, B: 72, A: 178}
+	maskColour         = color.NRGBA{R: 40, G: 220, B: 120, A: 70}
+)
+
+// Source is a side's volume in the view's world.
+func (s *State) Source(side int) render.Source {
+	layer := s.shown[side]
+	if layer == nil {
+		return render.Source{}
+	}
+	return render.Source{Volume: layer.Volume, Blocks: layer.Blocks, Grid: s.GridOf(layer)}
+}
 
 // Picture is a side's volume, and its shading.
 func (s *State) Picture(side int) render.Picture {
-	layer := s.shown[side]
-	if layer == nil {
-		return render.Picture{}
+	picture, extra := render.Picture{Source: s.Source(side), Contrast: s.Contrast(side)}, s.Extras[side]
+	if blend := extra.Blend; blend != (Blend{}) {
+		picture.Volume, picture.Mix = blend.Between[0], render.Mix{Volume: blend.Between[1], Own: float32(1 - blend.Share), Other: float32(blend.Share)}
 	}
-	picture := render.Picture{Source: render.Source{Volume: layer.Volume, Blocks: layer.Blocks, Grid: s.GridOf(layer)}, Contrast: s.Contrast(side)}
-	if doubt := s.Disagreements[side]; s.Tint && doubt != nil {
+	if doubt := extra.Disagreement; s.Tint && doubt != nil {
 		// It starts at the median, so that only the doubtful places stand out.
 		picture.Tints[0] = render.Tint{
 			Source:   render.Source{Volume: doubt.Volume, Grid: picture.Grid},
 			Contrast: render.Contrast{Black: doubt.Histogram.Median, White: doubt.Histogram.Auto.White}, Colour: disagreementColour,
 		}
+	}
+	if mask, grid := s.Mask.Volume, s.anchor; s.ShowMask && mask != nil {
+		grid.Origin, grid.Shape = s.anchor.Centre(s.Mask.Corner), render.Shape(mask)
+		picture.Tints[1] = render.Tint{Source: render.Source{Volume: mask, Grid: grid}, Contrast: render.Contrast{White: 1}, Colour: maskColour}
 	}
 	return picture
 }
@@ -62,6 +77,10 @@ func (s *State) Through(plane render.Plane) render.Slice {
 // side. The span is what the pane holds at a zoom of 1.
 func (s *State) Scene(side int, slice render.Slice, span [2]float64) render.Scene {
 	scene := s.merge(side, s.Picture)
+	if s.EffectiveMode() == Difference {
+		scene.Picture.Source, scene.Picture.Mix.Volume = s.Source(1), s.Source(0).Volume // A blend has no part in it.
+	}
+	scene.LowPass = s.lowPass()
 	across, up, _ := slice.Project(s.Centre)
 	slice.Origin = slice.At(across, up)
 	scene.Slice, scene.Span, scene.Smooth = slice, [2]float64{span[0] / s.Zoom, span[1] / s.Zoom}, s.Smooth

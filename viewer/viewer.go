@@ -21,19 +21,22 @@ const (
 	Difference
 )
 
-// MaxSlab is the most slices that can be averaged.
-const MaxSlab = 50
+// The most slices that can be averaged, and the longest wavelength of the low-pass filter, in voxels.
+const MaxSlab, MaxLowPass = 50, 30
 
 const minZoom, maxZoom = 0.25, 256
 
 // State is the view.
 type State struct {
 	// Frame is the anchor's grid, grown to hold both sides. The sliders and the keys count its voxels.
-	Frame  render.Grid
-	Point  r3.Vec  // the cross-hair, which every slice passes through
-	Centre r3.Vec  // of the panes
-	Zoom   float64 // 1 shows the whole frame
-	Slab   int     // voxels of the frame
+	Frame   render.Grid
+	Point   r3.Vec  // the cross-hair, which every slice passes through
+	Centre  r3.Vec  // of the panes
+	Zoom    float64 // 1 shows the whole frame
+	Slab    int     // voxels of the frame
+	LowPass int     // the wavelength that is halved, in those voxels; 0 is none
+	Turn    Turn
+	Ruler   Ruler
 
 	Only      Aspect // that the panes show
 	XYZChosen *bool  // by the user
@@ -44,20 +47,22 @@ type State struct {
 
 	Smooth, Invert bool
 	Tint           bool // a refined volume is tinted by its disagreement
+	ShowMask       bool
 	Shared         bool // both sides use the first's limits
 
-	// Disagreements are those of the sides that have one, on their grids.
-	Disagreements [2]*Layer
+	Extras [2]Extra
+	Mask   Mask
 
 	anchor        render.Grid
 	shown         [2]*Layer
 	limits        [2]limits
-	sharingChosen bool // by the user
+	clicks        []r3.Vec // the latest first
+	sharingChosen bool     // by the user
 }
 
 // New returns the view of an empty window.
 func New() *State {
-	return &State{Frame: render.Grid{VoxelSize: 1}, Zoom: 1, Slab: 1, Only: AllAspects, Split: 0.5, Shared: true}
+	return &State{Frame: render.Grid{VoxelSize: 1}, Zoom: 1, Slab: 1, Only: AllAspects, Split: 0.5, Shared: true, ShowMask: true}
 }
 
 // Reset forgets all that belongs to the last data set.
@@ -154,4 +159,4 @@ func (s *State) ZoomAbout(factor float64, position r3.Vec) {
 func (s *State) ShowAll() { s.Zoom, s.Centre = 1, s.Frame.Bounds().Center() }
 
 // Value is a side's voxel at the point, or NaN if it has none there.
-func (s *State) Value(side int) float32 { return s.Picture(side).Value(s.Point) }
+func (s *State) Value(side int) float32 { return s.Source(side).Value(s.Point) }

@@ -3,6 +3,8 @@ package viewer
 import (
 	"image"
 	"math"
+	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"gonum.org/v1/gonum/spatial/r3"
@@ -144,5 +146,47 @@ func TestAClickBesideALargePreviewKeepsItOnScreen(t *testing.T) {
 	section, moved := NearestPreview(&scene)
 	if !moved || section.Index != 4 || scene.Image(image.Pt(20, 10)).RGBAAt(5, 2).R < 100 {
 		t.Errorf("the pane is blank, or shows %v", section)
+	}
+}
+
+func TestTheSlicerTurnsTheVolumeAs3dmodDoes(t *testing.T) {
+	// With R = Rx Ry Rz, the screen's axes are the first two rows of R.
+	across, up := Turn{90, 0, 90}.basis()
+	if r3.Norm(r3.Sub(across, r3.Vec{Y: -1})) > 1e-9 || r3.Norm(r3.Sub(up, r3.Vec{Z: -1})) > 1e-9 {
+		t.Errorf("the screen's axes are %v and %v", across, up)
+	}
+}
+
+func TestTheSlicerPassesThroughTheLastClicks(t *testing.T) {
+	s, random := following(ramp("wbp", 20, 8, 1), nil), rand.New(rand.NewPCG(1, 2))
+	for round := range 200 {
+		var clicks []r3.Vec
+		for len(clicks) < 3 { // On a coarse lattice, so that many lie along an axis or on one line.
+			click := r3.Vec{X: 30 * float64(random.IntN(3)), Y: 30 * float64(random.IntN(3)), Z: 30 * float64(random.IntN(3))}
+			if !slices.Contains(clicks, click) {
+				s.Click(click)
+				clicks = append(clicks, click)
+			}
+		}
+		count := 2 + round%2
+		s.SliceThroughClicks(count)
+		for i, click := range clicks[3-count:] {
+			_, up, depth := s.Slice(Slicer).Project(click)
+			if !(math.Abs(depth) < 1e-5) || count == 2 && math.Abs(up) > 1e-5 {
+				t.Fatalf("click %d of %v lies %g off the slice at %v, and %g up", i, clicks[3-count:], depth, s.Turn, up)
+			}
+		}
+	}
+}
+
+func TestTheMaskLiesOverBothSidesOfARegion(t *testing.T) {
+	s := following(ramp("wbp", 20, 8, 1), refined(0, 1))
+	s.Mask = Mask{Volume: mrcio.NewVolume(30, 10, 8), Corner: [3]int{-6, 0, 0}}
+	s.Mask.Volume.Section(4)[9] = 1
+	for side := range 2 {
+		pixels := s.sceneOf(side, render.XY).Image(image.Pt(20, 10))
+		if inside, outside := pixels.RGBAAt(3, 9), pixels.RGBAAt(4, 9); inside.G <= inside.R || outside.G != outside.R {
+			t.Errorf("side %d is %v in the mask and %v beside it", side, inside, outside)
+		}
 	}
 }

@@ -37,9 +37,10 @@ type Scene struct {
 	Other Picture
 	Split float64
 
-	Slice  Slice      // its origin lies at the viewport's centre
-	Span   [2]float64 // the lengths, across and up, that just fit
-	Smooth bool       // interpolate between magnified voxels
+	Slice   Slice      // its origin lies at the viewport's centre
+	Span    [2]float64 // the lengths, across and up, that just fit
+	LowPass float64    // the wavelength whose amplitude is halved in the slice's plane; 0 is no filter
+	Smooth  bool       // interpolate between magnified voxels
 }
 
 // Whole is a scene that just holds one XY section of a volume.

@@ -225,12 +225,7 @@ func TestVolumesLieWhereTheirHeadersSay(t *testing.T) {
 // goroutine as the window does. All six are drawn after a step along one axis, or
 // along all three, when every slice has to be read afresh. It needs 2.5 GB.
 func BenchmarkSixSlices(b *testing.B) {
-	volumes := [2]*mrcio.Volume{mrcio.NewVolume(1024, 1024, 300), mrcio.NewVolume(1024, 1024, 300)}
-	random := rand.New(rand.NewPCG(1, 2))
-	noise := volumeOf(1024, 1024, 1, func(_, _, _ int) float64 { return random.NormFloat64() })
-	for z := range 600 {
-		copy(volumes[z%2].Section(z/2), noise.Data)
-	}
+	volumes := [2]*mrcio.Volume{largeNoise(), largeNoise()}
 	var painters [6]Painter
 	var panes [6]*image.RGBA
 	for i := range panes {
@@ -251,5 +246,40 @@ func BenchmarkSixSlices(b *testing.B) {
 				group.Wait()
 			}
 		})
+	}
+}
+
+func TestTheLowPassHalvesItsWavelength(t *testing.T) {
+	wave := volumeOf(96, 40, 1, func(x, _, _ int) float64 { return 128 + 100*math.Cos(2*math.Pi*float64(x)/12) })
+	scene := Whole(wave, 0, byteRange)
+	scene.LowPass = 12
+	line := scene.Slice.LineBetween(r3.Vec{X: 48, Y: 20}, r3.Vec{X: 54, Y: 20, Z: 7})
+	line.LowPass = 12
+	screen, profile := paint(96, 40, scene), scene.Picture.Profile(line)
+	for _, amplitude := range []float64{float64(screen.RGBAAt(48, 20).R) - 128, float64(profile[0]) - 128, 128 - float64(profile[len(profile)-1])} {
+		if math.Abs(amplitude-50) > 1.5 {
+			t.Errorf("an amplitude of 100 became %.1f", amplitude)
+		}
+	}
+}
+
+func largeNoise() *mrcio.Volume {
+	volume, random := mrcio.NewVolume(1024, 1024, 300), rand.New(rand.NewPCG(1, 2))
+	noise := volumeOf(1024, 1024, 1, func(_, _, _ int) float64 { return random.NormFloat64() })
+	for z := range volume.NZ {
+		copy(volume.Section(z), noise.Data)
+	}
+	return volume
+}
+
+// BenchmarkSlicer steps an oblique slice through 1024 x 1024 x 300, in one of two panes of a 1280 x 720 window.
+func BenchmarkSlicer(b *testing.B) {
+	scene, dst := Whole(largeNoise(), 150, Contrast{Black: -2, White: 2}), image.NewRGBA(image.Rect(0, 0, 490, 520))
+	turn, centre := r3.NewRotation(0.4, r3.Vec{X: 1, Y: 1, Z: 1}), scene.Slice.Origin
+	scene.Slice.Across, scene.Slice.Up = turn.Rotate(Axis(0)), turn.Rotate(Axis(1))
+	var painter Painter
+	for step := 0; b.Loop(); step++ {
+		scene.Slice.Origin = r3.Add(centre, r3.Scale(float64(step%100-50), scene.Slice.Normal()))
+		painter.Draw(dst, scene)
 	}
 }

@@ -40,6 +40,41 @@ func footprints(pixels, voxels int, pan, scale float64, smooth bool) []footprint
 	return result
 }
 
+// lowPassKernel is the Gaussian that halves a wavelength, given in samples. It has an odd length.
+func lowPassKernel(wavelength float64) []float32 {
+	sigma := wavelength * math.Sqrt(2*math.Ln2) / (2 * math.Pi)
+	reach := int(math.Ceil(2.5 * sigma))
+	kernel := make([]float32, 2*reach+1)
+	for i := range kernel {
+		kernel[i] = float32(math.Exp(-0.5 * math.Pow(float64(i-reach)/max(sigma, 1e-3), 2)))
+	}
+	return kernel
+}
+
+// blurred convolves each footprint with a kernel, within some voxels, which filters at no further pass.
+func blurred(prints []footprint, kernel []float32, voxels int) []footprint {
+	reach := len(kernel) / 2
+	for pixel, sharp := range prints {
+		if reach == 0 || len(sharp.weights) == 0 {
+			continue
+		}
+		first, end := max(sharp.first-reach, 0), min(sharp.first+len(sharp.weights)+reach, voxels)
+		weights, sum := make([]float32, end-first), float32(0)
+		for i, weight := range sharp.weights {
+			centre := sharp.first + i
+			for at := max(centre-reach, first); at < min(centre+reach+1, end); at++ {
+				weights[at-first] += weight * kernel[at-centre+reach]
+				sum += weight * kernel[at-centre+reach]
+			}
+		}
+		for i := range weights {
+			weights[i] /= sum
+		}
+		prints[pixel] = footprint{first, weights}
+	}
+	return prints
+}
+
 // noLevel marks a pixel over NaN.
 const noLevel = -1
 
@@ -48,8 +83,9 @@ func (v viewport) resample(dst *image.RGBA, slice raster, within [2]int, contras
 	if slice.Volume == nil {
 		return
 	}
-	columns := footprints(v.size.X, slice.NX, slice.pan[0], v.scale*slice.spacing, v.Smooth)[:within[1]]
-	rows := footprints(v.size.Y, slice.NY, slice.pan[1], v.scale*slice.spacing, v.Smooth)
+	kernel := lowPassKernel(v.LowPass / slice.spacing)
+	columns := blurred(footprints(v.size.X, slice.NX, slice.pan[0], v.scale*slice.spacing, v.Smooth), kernel, slice.NX)[:within[1]]
+	rows := blurred(footprints(v.size.Y, slice.NY, slice.pan[1], v.scale*slice.spacing, v.Smooth), kernel, slice.NY)
 	clear(columns[:within[0]])
 	inside := func(column footprint) bool { return len(column.weights) > 0 }
 	firstPixel := slices.IndexFunc(columns, inside)

@@ -34,6 +34,7 @@ type Chart struct {
 
 	xRange, yRange [2]float64 // the axes reach at least this far, unless both ends are 0
 	relative       bool       // each curve is drawn as a share of its first value, since their scales differ
+	reciprocal     bool       // x is labelled, and written, as 1/x
 	xStep          float64    // between labelled ticks; 0 is automatic
 	band           [2]float64 // shaded along x, unless both ends are 0
 }
@@ -107,6 +108,9 @@ func (c Chart) writeCSV(file io.Writer) error {
 			name = "'" + name
 		}
 		for _, point := range curve.Points {
+			if c.reciprocal {
+				point.X = 1 / point.X
+			}
 			rows = append(rows, []string{name, strconv.FormatFloat(point.X, 'g', 6, 64), strconv.FormatFloat(point.Y, 'g', 6, 64)})
 		}
 	}
@@ -138,7 +142,7 @@ func (c Chart) draw(canvas vg.CanvasSizer, style Style) {
 		}
 	}
 	if c.xStep > 0 {
-		p.X.Tick.Marker = multiples(c.xStep)
+		p.X.Tick.Marker = multiples{c.xStep, c.reciprocal}
 	}
 	grid := plotter.NewGrid()
 	grid.Vertical.Color, grid.Horizontal.Color = nil, faded(style.Text, 0.15)
@@ -194,13 +198,20 @@ func faded(colour color.Color, opacity float64) color.Color {
 }
 
 // multiples labels an axis at each multiple of a step.
-type multiples float64
+type multiples struct {
+	step       float64
+	reciprocal bool
+}
 
-func (step multiples) Ticks(low, high float64) []plot.Tick {
+func (m multiples) Ticks(low, high float64) []plot.Tick {
 	var ticks []plot.Tick
-	for n := int(math.Ceil(low / float64(step))); float64(n)*float64(step) <= high; n++ {
-		value := float64(n) * float64(step)
-		ticks = append(ticks, plot.Tick{Value: value, Label: strconv.FormatFloat(value, 'g', 4, 64)})
+	for n := int(math.Ceil(low / m.step)); float64(n)*m.step <= high*(1+1e-9); n++ {
+		value := float64(n) * m.step
+		label := strconv.FormatFloat(value, 'g', 4, 64)
+		if m.reciprocal {
+			label = strings.Replace(strconv.FormatFloat(1/value, 'g', 3+int(1/value/1000), 64), "+Inf", "∞", 1)
+		}
+		ticks = append(ticks, plot.Tick{Value: value, Label: label})
 	}
 	return ticks
 }

@@ -1,6 +1,7 @@
 package chart
 
 import (
+	"cmp"
 	"math"
 
 	"gonum.org/v1/plot/plotter"
@@ -8,6 +9,7 @@ import (
 	"github.com/unwedge/unwedge/gui/internal/session"
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon"
+	"github.com/unwedge/unwedge/viewer"
 	"github.com/unwedge/unwedge/viewer/render"
 )
 
@@ -58,7 +60,7 @@ func powerByAngle(spectrum *mrcio.Volume) plotter.XYs {
 // FSC charts a comparison's Fourier shell correlations.
 func FSC(comparison session.Comparison) Chart {
 	chart := Chart{
-		Slug: "fsc", Title: "FSC between the sides (not a resolution)", XLabel: "Frequency (cycles a voxel)", YLabel: "Correlation",
+		Slug: "fsc", Title: "FSC between the sides: not gold standard", XLabel: "Frequency (cycles a voxel)", YLabel: "Correlation",
 		Empty: "Needs two whole volumes of one size.", xRange: [2]float64{0, 0.5}, yRange: [2]float64{0, 1}, xStep: 0.1,
 	}
 	switch {
@@ -69,14 +71,18 @@ func FSC(comparison session.Comparison) Chart {
 	case comparison.HasHalves:
 		chart.Title = "FSC of halves that share a network: not gold standard"
 	}
+	unit := cmp.Or(comparison.VoxelSize, 1)
+	if comparison.VoxelSize > 0 {
+		chart.XLabel, chart.reciprocal, chart.xRange[1], chart.xStep = "Resolution (Å)", true, 0.5/unit, 0.1/unit
+	}
 	if comparison.Cropped {
-		chart.XLabel = "Frequency (cycles a voxel), central part"
+		chart.XLabel += ", central part"
 	}
 	for _, fsc := range comparison.Curves {
 		curve := Curve{Name: fsc.Name, Side: fsc.Side, Dashed: fsc.Dashed}
 		for _, shell := range fsc.Shells {
 			if shell.Frequency > 0 {
-				curve.Points = append(curve.Points, plotter.XY{X: shell.Frequency, Y: shell.Correlation})
+				curve.Points = append(curve.Points, plotter.XY{X: shell.Frequency / unit, Y: shell.Correlation})
 			}
 		}
 		if len(curve.Points) > 0 {
@@ -99,6 +105,29 @@ func Loss(epochs []recon.Epoch) Chart {
 	for _, epoch := range epochs {
 		for i, loss := range [2]float64{epoch.TrainingLoss, epoch.ValidationLoss} {
 			chart.Curves[i].Points = append(chart.Curves[i].Points, plotter.XY{X: float64(epoch.Number), Y: loss})
+		}
+	}
+	return chart
+}
+
+// Profile charts each side's values along the ruler. It reads the volumes.
+func Profile(profile viewer.Profile) Chart {
+	chart := Chart{Slug: "profile", Title: "Profile along the ruler", XLabel: "Distance (pixels)", YLabel: "Value", Empty: "Drag in a slice."}
+	for side, source := range profile.Sources {
+		if source.Volume == nil {
+			continue
+		}
+		length, values, curve := profile.Length, source.Profile(profile.Line), Curve{Name: profile.IDs[side], Side: side}
+		if source.Grid.Calibrated {
+			length, chart.XLabel = length/10, "Distance (nm)"
+		}
+		for i, value := range values {
+			if !math.IsNaN(float64(value)) {
+				curve.Points = append(curve.Points, plotter.XY{X: length * float64(i) / float64(max(len(values)-1, 1)), Y: float64(value)})
+			}
+		}
+		if len(curve.Points) > 0 {
+			chart.Curves = append(chart.Curves, curve)
 		}
 	}
 	return chart

@@ -17,8 +17,9 @@ type Comparison struct {
 	Scores       [2]*Score // nil with no truth of that side's shape
 	Curves       []FSCCurve
 	AgainstTruth bool
-	HasHalves    bool // one curve is between the halves of a refined volume
-	Cropped      bool // the curves are of the central part only
+	HasHalves    bool    // one curve is between the halves of a refined volume
+	VoxelSize    float64 // Å, of the curves; 0 if it is unknown or differs among them
+	Cropped      bool    // the curves are of the central part only
 }
 
 // Score is a volume's likeness to the truth.
@@ -65,7 +66,7 @@ func newComparison(shown [2]*Layer, truth *Layer) Comparison {
 	for side, layer := range shown {
 		if layer != nil && layer.HalvesFSC != nil && !comparison.HasHalves {
 			comparison.HasHalves = true
-			comparison.Curves = append(comparison.Curves, FSCCurve{Name: "Halves", Side: side, Shells: layer.HalvesFSC, Dashed: true})
+			comparison.add(FSCCurve{Name: "Halves", Side: side, Shells: layer.HalvesFSC, Dashed: true}, layer)
 		}
 	}
 	if truth == nil {
@@ -94,9 +95,18 @@ func Comparable(a, b *Layer) bool { return viewer.Comparable(a.Viewed(), b.Viewe
 func (c *Comparison) addCurve(name string, side int, a, b *Layer) {
 	first, second := centralPart(a.Volume), centralPart(b.Volume)
 	if shells, err := measure.FSC(first, second); err == nil {
-		c.Curves = append(c.Curves, FSCCurve{Name: name, Side: side, Shells: shells})
+		c.add(FSCCurve{Name: name, Side: side, Shells: shells}, a)
 		c.Cropped = first != a.Volume
 	}
+}
+
+func (c *Comparison) add(curve FSCCurve, of *Layer) {
+	if len(c.Curves) == 0 {
+		c.VoxelSize = of.Volume.VoxelSize
+	} else if c.VoxelSize != of.Volume.VoxelSize {
+		c.VoxelSize = 0
+	}
+	c.Curves = append(c.Curves, curve)
 }
 
 func centralPart(volume *mrcio.Volume) *mrcio.Volume {

@@ -2,6 +2,7 @@ package session
 
 import (
 	"context"
+	"math"
 	"math/rand/v2"
 	"os"
 	"reflect"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon"
+	"github.com/unwedge/unwedge/viewer"
 	"github.com/unwedge/unwedge/viewer/render"
 )
 
@@ -282,5 +284,25 @@ func TestNoOrderOfEditsLosesAResultOrShowsAWrongOne(t *testing.T) {
 	}
 	if shown < 15 || shown > 50 {
 		t.Errorf("the result was current in %d rounds, which tries too little", shown)
+	}
+}
+
+func TestTheLiveStrengthIsNearWhatLettingGoGives(t *testing.T) {
+	h := refined(t, trainsOnly)
+	h.Strengths.SetLive(true)
+	h.settle()
+	for _, strength := range []float64{0.2, 0.8} {
+		h.Strengths.Try(&strength)
+		before, blend := h.Training.Result(), h.Strengths.Blend(h.Training.Result())
+		h.Strengths.Try(nil)
+		h.configure(func(s *recon.Settings) { s.Strength = &strength })
+		var change, miss float64
+		for i, exact := range h.Training.Result().Volume.Data {
+			mixed := (1-blend.Share)*float64(blend.Between[0].Data[i]) + blend.Share*float64(blend.Between[1].Data[i])
+			change, miss = change+math.Pow(float64(exact-before.Volume.Data[i]), 2), miss+math.Pow(float64(exact)-mixed, 2)
+		}
+		if !(miss < 0.01*change) || h.Strengths.Blend(h.Training.Result()) != (viewer.Blend{}) {
+			t.Errorf("at %g the blend misses %g of a change of %g, or stays", strength, miss, change)
+		}
 	}
 }

@@ -92,7 +92,7 @@ func (t *Training) reapply() {
 
 // withTrainingOf completes the outcome of applying an earlier one's network again.
 func (o *Outcome) withTrainingOf(earlier *Outcome) {
-	o.Took, o.Applied, o.networkKept = earlier.Took, earlier.Applied, earlier.networkKept
+	o.training, o.Took, o.Applied, o.networkKept = earlier.training, earlier.Took, earlier.Applied, earlier.networkKept
 	o.layer.Record = o.layer.Record.WithTrainingOf(earlier.layer.Record)
 	if record := o.layer.Record; record != nil && earlier.layer.Record != nil && earlier.layer.Record.Provenance == nil {
 		record.Provenance = o.layer.made // A record of format 1 doesn't say what training started from.

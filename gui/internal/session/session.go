@@ -33,14 +33,15 @@ type Session struct {
 	Layers   Layers
 	Warnings []string
 
-	Open     Opener
-	Training Training
-	Parts    Parts
-	Forecast Forecast
-	Comparer Comparer
-	Exports  Exports
-	Document Document
-	Recovery Recovery
+	Open      Opener
+	Training  Training
+	Parts     Parts
+	Strengths Strengths
+	Forecast  Forecast
+	Comparer  Comparer
+	Exports   Exports
+	Document  Document
+	Recovery  Recovery
 
 	baselines baselines
 	queued    queued
@@ -57,6 +58,7 @@ func New(pool *background.Pool, run Runner, settings recon.Settings, hooks Hooks
 	s.Open, s.Exports, s.Document = Opener{session: s, lane: named()}, Exports{session: s, lane: named()}, Document{session: s}
 	s.Training.session, s.Training.lane = s, pool.NewLane()
 	s.Parts.lane, s.Forecast.lane, s.Comparer.lane = named(), pool.NewLane(), pool.NewLane()
+	s.Strengths = Strengths{session: s, lane: named()}
 	s.Recovery = Recovery{lane: pool.NewLane(), changed: s.changed}
 	s.baselines = baselines{session: s, projecting: named(), iterating: named()}
 	return s
@@ -67,6 +69,7 @@ func (s *Session) changed() {
 	s.Training.relabel()
 	s.Training.reapply()
 	s.baselines.iterate()
+	s.Strengths.follow()
 	s.Parts.follow(s.Training.Result(), s.changed)
 	s.Comparer.follow(s.Shown(), s.Layer(s.Layers.Truth), s.hooks.Changed)
 	if !s.baselines.projecting.Busy() { // The first estimate times the machine, which the WBP would slow.

@@ -1,6 +1,10 @@
 package session
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/unwedge/unwedge/viewer"
+)
 
 // Layer returns the layer of an ID, or nil.
 func (s *Session) Layer(id string) *Layer {
@@ -64,4 +68,20 @@ func (s *Session) ShowPart(part Part) {
 	s.Parts.Chosen = part
 	s.Layers.showRefined()
 	s.changed()
+}
+
+// Feed gives a view all that it is to show.
+func (s *Session) Feed(view *viewer.State) {
+	var shown [2]*viewer.Layer
+	view.Extras, view.Mask = [2]viewer.Extra{}, viewer.Mask{}
+	for side, layer := range s.Shown() {
+		if layer != nil {
+			shown[side], view.Extras[side] = layer.Viewed(), viewer.Extra{Disagreement: layer.Disagreement.Viewed(), Blend: s.Strengths.Blend(layer)}
+		}
+	}
+	baseline := s.Baseline()
+	if s.Mask != nil && baseline != nil && s.Mask.volume.NZ == baseline.Volume.NZ {
+		view.Mask = viewer.Mask{Volume: s.Mask.volume, Corner: [3]int{-s.Settings.Region.X, -s.Settings.Region.Y}}
+	}
+	view.Follow(baseline.Viewed(), shown)
 }

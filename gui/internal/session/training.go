@@ -30,6 +30,7 @@ type Training struct {
 	control   *recon.Control
 	made      recon.Provenance // of the latest run
 	reapplies bool             // that run only applies the outcome's network again
+	finished  int              // runs that trained, or applied another model
 	warnings  []string
 
 	session  *Session
@@ -39,11 +40,12 @@ type Training struct {
 
 // Outcome is what a run left.
 type Outcome struct {
-	Took    time.Duration
-	Applied bool // a model was applied, with no training
-	layer   *Layer
-	model   *recon.Model
-	epochs  []recon.Epoch
+	Took     time.Duration
+	Applied  bool // a model was applied, with no training
+	training int  // tells the session's networks apart
+	layer    *Layer
+	model    *recon.Model
+	epochs   []recon.Epoch
 
 	// What the session had open.
 	origin Origin

@@ -51,6 +51,9 @@ func (t *Training) finishRun(outcome *Outcome) {
 	s := t.session
 	if t.reapplies {
 		outcome.withTrainingOf(t.Outcome)
+	} else {
+		t.finished++
+		outcome.training = t.finished
 	}
 	outcome.epochs = slices.Clip(t.Epochs)
 	t.Phase, t.Outcome = Idle, outcome

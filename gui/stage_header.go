@@ -1,18 +1,13 @@
 package gui
 
 import (
-	"context"
 	"fmt"
-	"time"
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
-	"fyne.io/fyne/v2/widget"
 
 	"github.com/unwedge/unwedge/gui/internal/pane"
 	"github.com/unwedge/unwedge/gui/internal/session"
-	"github.com/unwedge/unwedge/viewer"
-	"github.com/unwedge/unwedge/viewer/render"
 )
 
 // sideHeader chooses a side's volume, and shows its scores and histogram.
@@ -75,74 +70,4 @@ func (headerLayout) Layout(objects []fyne.CanvasObject, size fyne.Size) {
 	place(objects[1], 8, 0, sourceWidth, size.Height)
 	place(objects[2], sourceWidth+18, 0, size.Width-levels-sourceWidth-18, size.Height)
 	place(objects[3], size.Width-levels, 0, levels, size.Height)
-}
-
-// sliders step through each column's slices, and set the slab.
-type sliders struct {
-	w       *window
-	content *fyne.Container
-	bars    [viewer.AspectCount]*widget.Slider
-	values  [viewer.AspectCount]*text
-}
-
-func newSliders(w *window) *sliders {
-	s := &sliders{w: w, content: container.NewGridWithRows(1)}
-	for aspect := range viewer.AspectCount {
-		name, change := "Slab", func(index int) { w.view.Slab = index + 1 }
-		if aspect != viewer.Fourier {
-			_, _, through := render.Plane(aspect).Axes()
-			name, change = render.AxisName(through), func(index int) { w.view.MoveTo(through, index) }
-		}
-		s.bars[aspect], s.values[aspect] = w.newSlider(change), newText("", valueText)
-		s.content.Add(container.NewBorder(nil, nil, inset(newText(name, mutedText), 0, 2), sized(s.values[aspect], 36, 0), s.bars[aspect]))
-	}
-	return s
-}
-
-func (s *sliders) sync() {
-	state := s.w.view
-	for aspect := range viewer.AspectCount {
-		index, count := state.Slab-1, viewer.MaxSlab
-		if aspect != viewer.Fourier {
-			_, _, through := render.Plane(aspect).Axes()
-			index, count = state.Voxel()[through], state.Frame.Shape[through]
-		}
-		setSlider(s.bars[aspect], index, count)
-		s.values[aspect].set(fmt.Sprint(index + 1))
-	}
-}
-
-// repeater makes a change at intervals while it runs.
-type repeater struct {
-	w        *window
-	interval time.Duration
-	change   func()
-	stop     context.CancelFunc // non-nil while running
-}
-
-func (w *window) newRepeater(interval time.Duration, change func()) *repeater {
-	return &repeater{w: w, interval: interval, change: change}
-}
-
-func (r *repeater) run(wanted bool) {
-	switch {
-	case wanted && r.stop == nil:
-		var ctx context.Context
-		ctx, r.stop = context.WithCancel(context.Background())
-		r.schedule(ctx)
-	case !wanted && r.stop != nil:
-		r.stop()
-		r.stop = nil
-	}
-}
-
-// schedule sets each timer only after the last change was made, so none pile up.
-func (r *repeater) schedule(ctx context.Context) {
-	time.AfterFunc(r.interval, func() {
-		r.w.pool.Post(ctx, func() {
-			r.change()
-			r.w.sync()
-			r.schedule(ctx)
-		})
-	})
 }

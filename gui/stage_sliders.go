@@ -1,0 +1,98 @@
+package gui
+
+import (
+	"fmt"
+	"math"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/container"
+	"fyne.io/fyne/v2/widget"
+
+	"github.com/unwedge/unwedge/viewer"
+	"github.com/unwedge/unwedge/viewer/render"
+)
+
+// dial is a named slider over whole numbers, with its value in words.
+type dial struct {
+	content *fyne.Container
+	slider  *widget.Slider
+	value   *text
+	read    func() (index, count int, words string)
+}
+
+// sliders are the controls under the panes: a row for the aspect that needs one, and a row for all.
+type sliders struct {
+	w       *window
+	content *fyne.Container
+	dials   []*dial
+	rows    map[viewer.Aspect]*fyne.Container
+	through [2]*button // two clicks, and three
+}
+
+func newSliders(w *window) *sliders {
+	s, state := &sliders{w: w}, w.view
+	common := container.NewGridWithRows(1)
+	for _, axis := range []int{2, 1, 0} {
+		common.Add(s.dial(render.AxisName(axis), 36, func(index int) { state.MoveTo(axis, index) }, func() (int, int, string) {
+			return state.Voxel()[axis], state.Frame.Shape[axis], fmt.Sprint(state.Voxel()[axis] + 1)
+		}))
+	}
+	common.Add(s.dial("Slab", 28, func(index int) { state.Slab = index + 1 }, func() (int, int, string) {
+		return state.Slab - 1, viewer.MaxSlab, fmt.Sprint(state.Slab)
+	}))
+	common.Add(s.lowPassDial())
+	s.rows = map[viewer.Aspect]*fyne.Container{viewer.Slicer: s.slicerRow()}
+	s.content = container.New(tight(), s.rows[viewer.Slicer], common)
+	return s
+}
+
+func (s *sliders) dial(name string, valueWidth float32, change func(index int), read func() (index, count int, words string)) *fyne.Container {
+	d := &dial{slider: s.w.newSlider(change), value: newText("", valueText), read: read}
+	d.content = container.NewBorder(nil, nil, inset(newText(name, mutedText), 0, 2), sized(d.value, valueWidth, 0), d.slider)
+	s.dials = append(s.dials, d)
+	return d.content
+}
+
+// lowPassDial goes from none to the wavelengths beyond Nyquist's two voxels.
+func (s *sliders) lowPassDial() *fyne.Container {
+	const nyquist = 2
+	state := s.w.view
+	return s.dial("Low-pass", 44, func(index int) { state.LowPass = index + nyquist*min(index, 1) }, func() (int, int, string) {
+		words := fmt.Sprintf("%d px", state.LowPass)
+		if state.LowPass == 0 {
+			words = "Off"
+		} else if state.Frame.Calibrated {
+			words = fmt.Sprintf("%.0f Å", float64(state.LowPass)*state.Frame.VoxelSize)
+		}
+		return max(state.LowPass-nyquist, 0), viewer.MaxLowPass - nyquist + 1, words
+	})
+}
+
+func (s *sliders) slicerRow() *fyne.Container {
+	w, state, turns := s.w, s.w.view, container.NewGridWithRows(1)
+	for axis, reach := range [3]int{180, 90, 180} {
+		turns.Add(s.dial("About "+render.AxisName(axis), 50, func(index int) { state.Turn[axis] = float64(index - reach) }, func() (int, int, string) {
+			return int(math.Round(state.Turn[axis])) + reach, 2*reach + 1, degrees(state.Turn[axis])
+		}))
+	}
+	for i, label := range []string{"2 clicks", "3 clicks"} {
+		s.through[i] = w.newButton(label, nil, func() { state.SliceThroughClicks(i + 2) })
+	}
+	level := w.newButton("Reset", nil, func() { state.Turn = viewer.Turn{} })
+	return container.NewBorder(nil, nil, nil, container.NewHBox(newText("Through the last", mutedText), s.through[0], s.through[1], level), turns)
+}
+
+func (s *sliders) sync(only viewer.Aspect) (resized bool) {
+	for _, d := range s.dials {
+		index, count, words := d.read()
+		setSlider(d.slider, index, count)
+		d.value.set(words)
+	}
+	for i, through := range s.through {
+		setEnabled(s.w.view.Clicks() >= i+2, through)
+	}
+	for aspect, row := range s.rows {
+		resized = setVisible(row, aspect == only) || resized
+	}
+	return resized
+}
