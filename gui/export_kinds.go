@@ -66,7 +66,7 @@ func (w *window) exportSlices() {
 		}
 	}
 	d, source := w.newExportDialog(), layerChoice(names)
-	planes := newChoice(int(w.stage.current.aspect%viewer.Fourier), render.XY.String(), render.XZ.String(), render.YZ.String())
+	planes := newChoice(int(min(w.stage.current.aspect, viewer.Fourier)%viewer.Fourier), render.XY.String(), render.XZ.String(), render.YZ.String())
 	depth := newChoice(0, "8 bits", "16 bits")
 	first, last, extent := newField(), newField(), newText("", mutedText)
 	sectionShown := func() (section render.Section, count int) {

@@ -1,6 +1,7 @@
 package gui
 
 import (
+	"math"
 	"time"
 
 	"fyne.io/fyne/v2"
@@ -11,7 +12,10 @@ import (
 	"github.com/unwedge/unwedge/viewer"
 )
 
-const blinkInterval = 600 * time.Millisecond
+const (
+	blinkInterval = 600 * time.Millisecond
+	rollRate      = 0.4 // degrees for a drag of one unit
+)
 
 // cell names a pane. Modes that merge the sides use the first side's panes.
 type cell struct {
@@ -67,6 +71,17 @@ func (s *stage) events(at cell) pane.Events {
 		Split:  func(share float64) { act(func() { state.Split = share }) },
 	}
 	if at.aspect == viewer.Fourier {
+		return events
+	}
+	if at.aspect == viewer.Solid {
+		events.Roll = func(right, up float64, ended bool) {
+			act(func() {
+				state.Camera.Roll(rollRate*right, rollRate*up)
+				state.Camera.Moving = !ended
+			})
+		}
+		events.Step = func(steps int) { act(func() { state.ZoomBy(math.Pow(zoomStep, float64(steps))) }) }
+		events.Zoom = func(factor float64, _ r3.Vec) { act(func() { state.ZoomBy(factor) }) }
 		return events
 	}
 	events.Point = func(place r3.Vec) { act(func() { state.Click(place) }) }

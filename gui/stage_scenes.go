@@ -76,6 +76,10 @@ func (s *stage) contents(at cell, a arrangement) (render.Scene, pane.Marks) {
 	if state.Ruler.Aspect == at.aspect {
 		marks.Ruler = state.Ruler.Ends
 	}
+	if at.aspect == viewer.Solid {
+		scene, marks.CrossHair = state.SolidScene(at.side), false
+		marks.Title = "3D: x is red, y green, z blue"
+	}
 	if at.aspect > viewer.Fourier {
 		if layer.Blocks != nil {
 			marks.Message = "A large volume's preview has only XY, XZ and YZ"

@@ -22,11 +22,13 @@ type dial struct {
 
 // sliders are the controls under the panes: a row for the aspect that needs one, and a row for all.
 type sliders struct {
-	w       *window
-	content *fyne.Container
-	dials   []*dial
-	rows    map[viewer.Aspect]*fyne.Container
-	through [2]*button // two clicks, and three
+	w        *window
+	content  *fyne.Container
+	dials    []*dial
+	rows     map[viewer.Aspect]*fyne.Container
+	through  [2]*button // two clicks, and three
+	style    *segmented
+	enclosed *fyne.Container
 }
 
 func newSliders(w *window) *sliders {
@@ -41,8 +43,8 @@ func newSliders(w *window) *sliders {
 		return state.Slab - 1, viewer.MaxSlab, fmt.Sprint(state.Slab)
 	}))
 	common.Add(s.lowPassDial())
-	s.rows = map[viewer.Aspect]*fyne.Container{viewer.Slicer: s.slicerRow()}
-	s.content = container.New(tight(), s.rows[viewer.Slicer], common)
+	s.rows = map[viewer.Aspect]*fyne.Container{viewer.Slicer: s.slicerRow(), viewer.Solid: s.solidRow()}
+	s.content = container.New(tight(), s.rows[viewer.Slicer], s.rows[viewer.Solid], common)
 	return s
 }
 
@@ -82,6 +84,20 @@ func (s *sliders) slicerRow() *fyne.Container {
 	return container.NewBorder(nil, nil, nil, container.NewHBox(newText("Through the last", mutedText), s.through[0], s.through[1], level), turns)
 }
 
+func (s *sliders) solidRow() *fyne.Container {
+	w, camera := s.w, &s.w.view.Camera
+	var styles []string
+	for style := range render.StyleCount {
+		styles = append(styles, style.String())
+	}
+	s.style = w.newSegmented(styles, false, func(index int) { camera.Style = render.Style(index) })
+	s.enclosed = s.dial("Encloses", 36, func(index int) { camera.Enclosed = index + 1 }, func() (int, int, string) {
+		return camera.Enclosed - 1, viewer.MaxEnclosed, fmt.Sprint(camera.Enclosed, "%")
+	})
+	reset := w.newButton("Reset", nil, func() { camera.Turn = viewer.UsualCamera.Turn })
+	return container.NewBorder(nil, nil, s.style.content, container.NewHBox(newText("Drag to turn; zoom for a region", mutedText), reset), s.enclosed)
+}
+
 func (s *sliders) sync(only viewer.Aspect) (resized bool) {
 	for _, d := range s.dials {
 		index, count, words := d.read()
@@ -91,6 +107,8 @@ func (s *sliders) sync(only viewer.Aspect) (resized bool) {
 	for i, through := range s.through {
 		setEnabled(s.w.view.Clicks() >= i+2, through)
 	}
+	s.style.set(int(s.w.view.Camera.Style))
+	resized = setVisible(s.enclosed, s.w.view.Camera.Style >= render.DarkSurface)
 	for aspect, row := range s.rows {
 		resized = setVisible(row, aspect == only) || resized
 	}

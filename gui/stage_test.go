@@ -6,6 +6,7 @@ import (
 	"slices"
 	"testing"
 
+	"fyne.io/fyne/v2"
 	"gonum.org/v1/gonum/spatial/r3"
 	"gonum.org/v1/plot/plotter"
 
@@ -69,5 +70,26 @@ func TestTheRulerPlotsBothSidesInNanometres(t *testing.T) {
 	h.checkNothingIsClipped("the slicer")
 	if fsc := h.charts()[1]; fsc.XLabel != "Resolution (Å)" || math.Abs(fsc.Curves[0].Points[len(fsc.Curves[0].Points)-1].X-1.0/20) > 0.005 {
 		t.Errorf("the FSC is %+v", fsc)
+	}
+}
+
+func TestADragTurnsBothSidesIn3DAndIsCoarseUntilItEnds(t *testing.T) {
+	h := newHarness(t, sketch)
+	h.openVolume("a.mrc", 40, 30, 10, slope)
+	h.openVolume("b.mrc", 40, 30, 10, slope)
+	h.press("3D")
+	h.press("Dark surface")
+	h.checkNothingIsClipped("the 3D view")
+	h.view.Camera.Turn = viewer.Turn{}
+	dragged := h.stage.panes[0][viewer.Solid]
+	dragged.Dragged(&fyne.DragEvent{Dragged: fyne.NewDelta(90/rollRate, 0)})
+	// The face that was in front has gone to the right.
+	if other := h.view.SolidScene(1); !other.Solid.Moving || other.Slice.Across.Z < 0.999 || other.Slice.Up.Y < 0.999 {
+		t.Errorf("the other side is seen as %+v, %+v", other.Slice, other.Solid)
+	}
+	dragged.DragEnd()
+	h.view.ZoomBy(4)
+	if solid := h.view.SolidScene(1).Solid; solid.Moving || r3.Norm(r3.Sub(solid.Region.Size(), r3.Vec{X: 100, Y: 100, Z: 100})) > 1e-6 {
+		t.Errorf("after the drag and a zoom it shows %+v", solid)
 	}
 }

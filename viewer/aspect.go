@@ -13,11 +13,12 @@ const (
 	YZ
 	Fourier
 	Slicer // an oblique slice
+	Solid  // the 3D view
 	AspectCount
 )
 
 func (a Aspect) String() string {
-	return [...]string{"All", "XY", "XZ", "YZ", "Fourier", "Slicer"}[a+1]
+	return [...]string{"All", "XY", "XZ", "YZ", "Fourier", "Slicer", "3D"}[a+1]
 }
 
 // slabShare is the most of its width or height that a slab is thick.

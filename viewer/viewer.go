@@ -36,6 +36,7 @@ type State struct {
 	Slab    int     // voxels of the frame
 	LowPass int     // the wavelength that is halved, in those voxels; 0 is none
 	Turn    Turn
+	Camera  Camera
 	Ruler   Ruler
 
 	Only      Aspect // that the panes show
@@ -62,7 +63,7 @@ type State struct {
 
 // New returns the view of an empty window.
 func New() *State {
-	return &State{Frame: render.Grid{VoxelSize: 1}, Zoom: 1, Slab: 1, Only: AllAspects, Split: 0.5, Shared: true, ShowMask: true}
+	return &State{Frame: render.Grid{VoxelSize: 1}, Zoom: 1, Slab: 1, Only: AllAspects, Split: 0.5, Shared: true, ShowMask: true, Camera: UsualCamera}
 }
 
 // Reset forgets all that belongs to the last data set.

@@ -50,8 +50,8 @@ const (
 	clippedShare     = 0.003 // of the values, at each end
 )
 
-// NewHistogram measures a fixed random sample of the finite values.
-func NewHistogram(values []float32) *Histogram {
+// sortedSample is a fixed random sample of the finite values.
+func sortedSample(values []float32) []float32 {
 	// Random, since a regular stride could fall on one column of a volume.
 	random := rand.New(rand.NewPCG(1, 1))
 	sample := make([]float32, 0, histogramSamples)
@@ -64,6 +64,12 @@ func NewHistogram(values []float32) *Histogram {
 		}
 	}
 	slices.Sort(sample)
+	return sample
+}
+
+// NewHistogram measures a sample of the finite values.
+func NewHistogram(values []float32) *Histogram {
+	sample := sortedSample(values)
 	histogram := &Histogram{Auto: robustLimits(sample)}
 	if len(sample) > 0 {
 		histogram.Median = float64(sample[len(sample)/2])

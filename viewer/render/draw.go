@@ -39,8 +39,9 @@ type Scene struct {
 
 	Slice   Slice      // its origin lies at the viewport's centre
 	Span    [2]float64 // the lengths, across and up, that just fit
-	LowPass float64    // the wavelength whose amplitude is halved in the slice's plane; 0 is no filter
-	Smooth  bool       // interpolate between magnified voxels
+	Solid   Solid
+	LowPass float64 // the wavelength whose amplitude is halved in the slice's plane; 0 is no filter
+	Smooth  bool    // interpolate between magnified voxels
 }
 
 // Whole is a scene that just holds one XY section of a volume.
@@ -74,6 +75,7 @@ type Painter struct {
 		picture, mixed cut
 		tints          [2]cut
 		sum            []float32
+		solid          solidCut
 	}
 }
 
@@ -88,6 +90,12 @@ func (p *Painter) Draw(dst *image.RGBA, scene Scene) {
 	}
 	for side, picture := range [2]Picture{scene.Picture, scene.Other} {
 		kept, columns := &p.sides[side], [2]int(edges[side:])
+		if scene.Solid != (Solid{}) {
+			values, contrast := kept.solid.of(picture, view)
+			viewport{Scene{Smooth: true}, size, view.scale}.resample(dst, values, columns, contrast, picture.Palette.paint)
+			continue
+		}
+		kept.solid = solidCut{}
 		values := kept.picture.of(picture.Source, view)
 		other := kept.mixed.of(Source{Volume: picture.Mix.Volume, Grid: picture.Grid}, view)
 		if values.Volume != nil && other.Volume != nil {
@@ -100,6 +108,9 @@ func (p *Painter) Draw(dst *image.RGBA, scene Scene) {
 		for i, tint := range picture.Tints {
 			view.resample(dst, kept.tints[i].of(tint.Source, view), columns, tint.Contrast, tint.paint)
 		}
+	}
+	if scene.Solid != (Solid{}) && view.scale > 0 {
+		view.outline(dst)
 	}
 }
 

@@ -32,12 +32,14 @@ type Marks struct {
 
 // Events are a pane's reports of what the user does. Each is optional.
 type Events struct {
-	Point  func(r3.Vec)
-	Pan    func(offset r3.Vec)
-	Step   func(slices int)
-	Zoom   func(factor float64, about r3.Vec)
-	Split  func(share float64)
-	Rule   func(from, to r3.Vec)
+	Point func(r3.Vec)
+	Pan   func(offset r3.Vec)
+	Step  func(slices int)
+	Zoom  func(factor float64, about r3.Vec)
+	Split func(share float64)
+	Rule  func(from, to r3.Vec)
+	// Roll takes the place of Pan. It hears of each move in units of layout, to the right and up, and then of the end.
+	Roll   func(right, up float64, ended bool)
 	Expand func()
 	Enter  func() // the mouse came in
 }
@@ -173,6 +175,8 @@ func (p *Pane) Dragged(event *fyne.DragEvent) {
 	switch {
 	case p.gesture == splitting && p.events.Split != nil:
 		p.events.Split(max(min(float64(event.Position.X/p.Size().Width), 0.99), 0.01))
+	case p.gesture != splitting && p.events.Roll != nil:
+		p.events.Roll(float64(event.Dragged.DX), -float64(event.Dragged.DY), false)
 	case p.gesture == ruling && p.events.Rule != nil:
 		p.events.Rule(p.placeAt(p.pressed), p.placeAt(event.Position))
 	case p.gesture == panning && p.events.Pan != nil:
@@ -181,7 +185,12 @@ func (p *Pane) Dragged(event *fyne.DragEvent) {
 }
 
 // DragEnd implements [fyne.Draggable].
-func (p *Pane) DragEnd() { p.gesture = noGesture }
+func (p *Pane) DragEnd() {
+	p.gesture = noGesture
+	if p.events.Roll != nil {
+		p.events.Roll(0, 0, true)
+	}
+}
 
 // Scrolled steps through the slices, or with Ctrl zooms.
 func (p *Pane) Scrolled(event *fyne.ScrollEvent) {

@@ -7,6 +7,7 @@ import (
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon/measure"
 	"github.com/unwedge/unwedge/viewer"
+	"github.com/unwedge/unwedge/viewer/render"
 )
 
 // maxFSCSide bounds the work after each epoch.
@@ -113,12 +114,10 @@ func centralPart(volume *mrcio.Volume) *mrcio.Volume {
 	if max(volume.NX, volume.NY, volume.NZ) <= maxFSCSide {
 		return volume
 	}
-	part := mrcio.NewVolume(min(volume.NX, maxFSCSide), min(volume.NY, maxFSCSide), min(volume.NZ, maxFSCSide))
-	corner := [3]int{volume.NX/2 - part.NX/2, volume.NY/2 - part.NY/2, volume.NZ/2 - part.NZ/2}
-	for z := range part.NZ {
-		for y := range part.NY {
-			copy(part.Section(z)[y*part.NX:][:part.NX], volume.Section(corner[2] + z)[(corner[1]+y)*volume.NX+corner[0]:])
-		}
+	var corner, size [3]int
+	for axis, whole := range render.Shape(volume) {
+		size[axis] = min(whole, maxFSCSide)
+		corner[axis] = whole/2 - size[axis]/2
 	}
-	return part
+	return volume.Crop(corner, size, 1)
 }
