@@ -6,6 +6,7 @@ import (
 
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon"
+	"github.com/unwedge/unwedge/recon/setting"
 	"github.com/unwedge/unwedge/viewer"
 )
 
@@ -45,7 +46,7 @@ func strengthOf(settings recon.Settings) float64 {
 func (st *Strengths) follow() {
 	s, outcome := st.session, st.session.Training.Outcome
 	var key strengthsKey
-	if st.Live && outcome != nil && outcome.model != nil && !s.Training.replacing() && s.Changes(outcome.layer).Reach() < recon.ReachTraining {
+	if st.Live && outcome != nil && outcome.model != nil && !s.Training.replacing() && s.Changes(outcome.layer).Reach() < setting.ReachTraining {
 		key = strengthsKey{outcome.training, s.Input}
 	}
 	if key == st.of {

@@ -132,12 +132,6 @@ func (t *Training) Continue() {
 	if record := t.Result().Record; record != nil {
 		job.Earlier = record.Provenance
 	}
-	if record := t.Result().Record; record != nil {
-		job.Earlier = record.Provenance
-	}
-	if record := t.Result().Record; record != nil {
-		job.Earlier = record.Provenance
-	}
 	if s.SetAside(t.Result()) {
 		s.Layers.remove(func(layer *Layer) bool { return layer.Refined })
 	}
