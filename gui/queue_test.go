@@ -55,7 +55,7 @@ func TestWhatBelongsToOneSeriesStaysWithIt(t *testing.T) {
 	h.session.ToggleView(4)
 	h.session.Configure(func(settings *recon.Settings) { settings.Thickness, settings.Seed, settings.HoldOut = 10, 5, true })
 	h.queueTwo(folder)
-	if !h.says("bin 2, pixel size 3, thickness 10, exclude 5") {
+	if !h.says("thickness 10, exclude 5, pixel size 3, bin 2") {
 		t.Error("the queue doesn't show what the series has of its own")
 	}
 	h.press("Start")
