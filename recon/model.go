@@ -5,64 +5,32 @@ import (
 	"fmt"
 
 	"github.com/unwedge/unwedge/mrcio"
-	"github.com/unwedge/unwedge/recon/internal/container"
 	"github.com/unwedge/unwedge/recon/internal/ddw"
-	"github.com/unwedge/unwedge/recon/internal/ddwfile"
 	"github.com/unwedge/unwedge/recon/internal/device"
 	"github.com/unwedge/unwedge/recon/internal/grid"
+	"github.com/unwedge/unwedge/recon/internal/modelfile"
 	"github.com/unwedge/unwedge/recon/internal/parallel"
 	"github.com/unwedge/unwedge/recon/stamp"
 )
 
-var modelFormat = container.Format[modelHeader]{Name: "model", Magic: "UNWMODEL", Version: 1}
-
 // Model is a trained DeepDeWedge network. It never changes, so jobs may share one.
 type Model struct {
-	header  modelHeader
+	header  modelfile.Header
 	weights []float32
-}
-
-type modelHeader struct {
-	Network ddw.Design `json:"network"`
-	Steps   int        `json:"steps"`
-	Epochs  int        `json:"epochs"`
-	// The rest describes the first volume that it was trained on.
-	VoxelSize float64    `json:"voxelSize"` // Å; 0 if unknown
-	Measured  [2]float64 `json:"measured"`  // degrees; both 0 if unknown
-	Mean      float64    `json:"mean"`
-	Deviation float64    `json:"deviation"`
 }
 
 // LoadModel reads a model that [Model.Save] wrote, or a checkpoint of the Python
 // tool ddw. It runs nothing that a file names.
 func LoadModel(path string) (*Model, error) {
-	if ddwfile.IsCheckpoint(path) {
-		c, err := ddwfile.ReadCheckpoint(path)
-		if err != nil {
-			return nil, err
-		}
-		// A checkpoint doesn't say what size it was trained on. This is the size of ddw's tutorial.
-		network := ddw.Design{Architecture: c.Architecture, Passes: 1, Patch: 96, Published: true}
-		return &Model{modelHeader{Network: network, Mean: c.Mean, Deviation: c.Deviation}, c.Weights}, nil
-	}
-	header, weights, err := modelFormat.Read(path)
-	if err == nil && (header.Network.Check() != nil || len(weights) != header.Network.WeightCount() ||
-		min(header.Steps, header.Epochs) < 0 || header.Deviation <= 0) {
-		err = fmt.Errorf("%s: %w", path, container.ErrDamaged)
-	}
-	switch {
-	case errors.Is(err, container.ErrDamaged):
-		return nil, fmt.Errorf("%w; copy the model again, or train a new one", err)
-	case errors.Is(err, container.ErrForeign):
-		return nil, fmt.Errorf("%w; give a model that Unwedge saved, or a .ckpt file of ddw", err)
-	case err != nil:
+	header, weights, err := modelfile.Read(path)
+	if err != nil {
 		return nil, err
 	}
 	return &Model{header, weights}, nil
 }
 
 // Save writes the model. It replaces the file whole, or not at all.
-func (m *Model) Save(path string) error { return modelFormat.Write(path, m.header, m.weights) }
+func (m *Model) Save(path string) error { return modelfile.Write(path, m.header, m.weights) }
 
 // Digest identifies a model by its network and its weights. It is empty for none.
 func (m *Model) Digest() string {

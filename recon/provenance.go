@@ -2,9 +2,7 @@ package recon
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/unwedge/unwedge/mrcio/safefile"
 	"github.com/unwedge/unwedge/recon/setting"
@@ -37,36 +35,6 @@ func (j Job) Provenance() Provenance {
 	return p
 }
 
-// Change is one difference between what made a result and what would make it now.
-type Change struct {
-	What  string // for the user, as in "TS_01.xf has changed"
-	Reach setting.Reach
-}
-
-// Changes is empty for a result that is current.
-type Changes []Change
-
-// Reach is that of the change that reaches furthest.
-func (c Changes) Reach() (reach setting.Reach) {
-	for _, change := range c {
-		reach = max(reach, change.Reach)
-	}
-	return reach
-}
-
-// String lists the first few changes for the user.
-func (c Changes) String() string {
-	const most = 4
-	var texts []string
-	for _, change := range c[:min(len(c), most)] {
-		texts = append(texts, change.What)
-	}
-	if len(c) > most {
-		texts = append(texts, fmt.Sprintf("and %d more", len(c)-most))
-	}
-	return strings.Join(texts, ", ")
-}
-
 // Scope says what the job had and did, and so which settings bore on it.
 func (p Provenance) Scope() setting.Scope {
 	scope := setting.Output | setting.Series
@@ -85,19 +53,14 @@ func (p Provenance) Scope() setting.Scope {
 }
 
 // Changes lists what would make the result differ, were it made now.
-func (p Provenance) Changes(now Provenance) (changes Changes) {
-	outdate := func(differs bool, what string) {
-		if differs {
-			changes = append(changes, Change{what, setting.ReachTraining})
-		}
-	}
+func (p Provenance) Changes(now Provenance) (changes setting.Changes) {
 	for _, what := range stamp.Changes(p.Inputs.Files, now.Inputs.Files) {
-		outdate(true, what)
+		changes = changes.And(true, what)
 	}
 	scope := p.Scope() & now.Scope()
-	outdate(p.Inputs.Data != now.Inputs.Data || p.Inputs.Tomograms != now.Inputs.Tomograms, "other data")
-	outdate(p.Model != now.Model || p.Continue != now.Continue, "another model")
-	outdate(p.Mask != now.Mask && scope&setting.Training != 0, "another mask")
+	changes = changes.And(p.Inputs.Data != now.Inputs.Data || p.Inputs.Tomograms != now.Inputs.Tomograms, "other data")
+	changes = changes.And(p.Model != now.Model || p.Continue != now.Continue, "another model")
+	changes = changes.And(p.Mask != now.Mask && scope&setting.Training != 0, "another mask")
 
 	// What is typed out is no change where opening chose the same.
 	was, is := &p.Inputs.Options, &now.Inputs.Options
@@ -109,17 +72,13 @@ func (p Provenance) Changes(now Provenance) (changes Changes) {
 	if cmp.Or(p.Settings.Thickness, p.Inputs.Thickness) == cmp.Or(now.Settings.Thickness, now.Inputs.Thickness) {
 		now.Settings.Thickness = p.Settings.Thickness
 	}
-	before := Table(was, &p.Settings).Within(scope)
-	for i, row := range Table(is, &now.Settings).Within(scope) {
-		old, present := cmp.Or(before[i].String(), row.Default, "not set"), cmp.Or(row.String(), row.Default, "not set")
+	rows := Table(is, &now.Settings).Within(scope)
+	for i, row := range rows {
 		if row.Name == "pixel-size" && (!sameBin || is.DoseWeight) { // It then does more than label the voxels.
-			row.Outdates = setting.ReachTraining
-		}
-		if old != present && row.Outdates != setting.ReachNothing {
-			changes = append(changes, Change{fmt.Sprintf("%s was %s and is now %s", row.Name, old, present), row.Outdates})
+			rows[i].Outdates = setting.ReachTraining
 		}
 	}
-	return changes
+	return append(changes, Table(was, &p.Settings).Within(scope).Changes(rows)...)
 }
 
 // Renamed returns the provenance with other paths for its files, which changes nothing that is compared.

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/checkpoint"
 	"github.com/unwedge/unwedge/recon/internal/grid"
 	"github.com/unwedge/unwedge/recon/internal/testvolume"
 )
@@ -107,7 +108,7 @@ func TestAResumedJobEndsAsAnUnbrokenOne(t *testing.T) {
 	other.Series, _ = noisyBox(2)
 	job.Settings.Seed++
 	for _, job := range []Job{job, other} {
-		if _, err := Run(t.Context(), job); !errors.Is(err, ErrCheckpoint) || !strings.Contains(err.Error(), job.Checkpoint) {
+		if _, err := Run(t.Context(), job); !errors.Is(err, checkpoint.ErrUnusable) || !strings.Contains(err.Error(), job.Checkpoint) {
 			t.Errorf("another job's checkpoint gives %v", err)
 		}
 	}

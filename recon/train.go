@@ -6,12 +6,15 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"path/filepath"
 	"slices"
 
+	"github.com/unwedge/unwedge/recon/checkpoint"
 	"github.com/unwedge/unwedge/recon/evidence"
 	"github.com/unwedge/unwedge/recon/internal/ddw"
 	"github.com/unwedge/unwedge/recon/internal/device"
 	"github.com/unwedge/unwedge/recon/internal/grid"
+	"github.com/unwedge/unwedge/recon/internal/modelfile"
 	"github.com/unwedge/unwedge/recon/internal/parallel"
 	"github.com/unwedge/unwedge/recon/internal/preview"
 	"github.com/unwedge/unwedge/recon/internal/specimen"
@@ -32,9 +35,9 @@ func train(ctx context.Context, pool *parallel.Pool, plans []plan, specimens []*
 	saved := newCheckpoint(plans)
 	start, err := startingPoint(first, saved, r)
 	if err != nil {
-		return nil, saved.plan, err
+		return nil, saved.Plan, err
 	}
-	followed := saved.plan
+	followed := saved.Plan
 	backend, err := device.Open(first.Settings.Device, pool)
 	if err != nil {
 		return nil, followed, err
@@ -66,9 +69,9 @@ func train(ctx context.Context, pool *parallel.Pool, plans []plan, specimens []*
 }
 
 // startingPoint is the checkpoint, the model to continue, or an untrained network.
-func startingPoint(p plan, saved *checkpoint, r *report) (ddw.Progress, error) {
+func startingPoint(p plan, saved *checkpoint.File[Provenance], r *report) (ddw.Progress, error) {
 	if p.Resume {
-		progress, found, err := saved.load()
+		progress, found, err := saved.Load()
 		if found || err != nil {
 			return progress, err
 		}
@@ -80,7 +83,7 @@ func startingPoint(p plan, saved *checkpoint, r *report) (ddw.Progress, error) {
 	return ddw.Progress{State: unet.NewState(p.network.InitialWeights(rand.New(rand.NewPCG(p.network.Training.Seed, math.MaxUint64))))}, nil
 }
 
-func runEpochs(ctx context.Context, job Job, training *ddw.Training, saved *checkpoint, previews *preview.Previewer, r *report) error {
+func runEpochs(ctx context.Context, job Job, training *ddw.Training, saved *checkpoint.File[Provenance], previews *preview.Previewer, r *report) error {
 	before := float64(training.State.Steps) / float64(training.Steps)
 	r.budget.seconds[StageTrain] *= 1 - before
 	progress, finished := r.begin(StageTrain), false
@@ -100,7 +103,7 @@ func runEpochs(ctx context.Context, job Job, training *ddw.Training, saved *chec
 		if err != nil {
 			return err
 		}
-		if err := saved.save(training.Progress); err != nil {
+		if err := saved.Save(training.Progress); err != nil {
 			r.warn(fmt.Sprintf("training goes on, but can't be resumed past its last checkpoint: %v", err))
 		}
 		r.record.Epochs = append(r.record.Epochs, evidence.Epoch{Step: epoch.Step, TrainingLoss: loss, ValidationLoss: epoch.ValidationLoss})
@@ -138,10 +141,38 @@ func addPreview(ctx context.Context, job Job, previews *preview.Previewer, epoch
 }
 
 func newModel(design ddw.Design, s *specimen.Specimen, kept ddw.Candidate, steps, epochs int) *Model {
-	header := modelHeader{
+	header := modelfile.Header{
 		Network: design, Steps: steps, Epochs: epochs,
 		VoxelSize: s.Layout.VoxelSize, Measured: [2]float64{s.Layout.Measured.Low, s.Layout.Measured.High},
 	}
 	header.Mean, header.Deviation = s.Units()
 	return &Model{header, kept.Weights}
+}
+
+// CheckCheckpoint tells, before any work, whether jobs that train one model could resume. The error
+// is [checkpoint.ErrUnusable] if their checkpoint exists, and is damaged or another job's.
+func CheckCheckpoint(jobs ...Job) error {
+	plans, err := newFitPlans(jobs)
+	if err != nil {
+		return err
+	}
+	_, _, err = newCheckpoint(plans).Load()
+	return err
+}
+
+func newCheckpoint(plans []plan) *checkpoint.File[Provenance] {
+	first := plans[0]
+	file := &checkpoint.File[Provenance]{Path: first.Checkpoint, Plan: first.network}
+	if file.Path == "" {
+		return file
+	}
+	file.Version1 = checkpoint.Version1Job{Preset: string(first.Settings.Preset), Choices: first.Settings.choices()}
+	if first.Continue != nil {
+		file.Version1.Start = first.Continue.weights
+	}
+	for _, p := range plans {
+		file.Made = append(file.Made, p.Provenance().Renamed(filepath.Base))
+		file.Version1.Inputs = append(file.Version1.Inputs, checkpoint.Version1Input{Samples: p.input(), Layout: p.layout, Masked: p.Mask != nil})
+	}
+	return file
 }

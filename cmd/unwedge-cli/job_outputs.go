@@ -12,6 +12,7 @@ import (
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/mrcio/safefile"
 	"github.com/unwedge/unwedge/recon"
+	"github.com/unwedge/unwedge/recon/checkpoint"
 	"github.com/unwedge/unwedge/recon/recordfile"
 )
 
@@ -43,7 +44,7 @@ func (f *jobFlags) checkOutputs(tomograms []string, inputs ...string) error {
 		return err
 	}
 	// Whether the interrupted run was this job is settled before any work.
-	interrupted := recon.CheckpointOutputs(f.checkpointPath())
+	interrupted := checkpoint.Outputs(f.checkpointPath())
 	outputs = slices.DeleteFunc(outputs, func(path string) bool { return slices.Contains(interrupted, safefile.IDOf(path)) })
 	return checkOutputs(slices.Concat(outputs, slices.DeleteFunc(records, recordfile.Is)), nil, f.output.force)
 }
@@ -86,13 +87,13 @@ func (f *jobFlags) useCheckpoint(cmd *cobra.Command, jobs []recon.Job) error {
 	if _, err := os.Lstat(path); err != nil {
 		return nil
 	}
-	if !recon.IsCheckpoint(path) {
+	if !checkpoint.Is(path) {
 		return fmt.Errorf("%s: training saves its progress under this name, and this file is no checkpoint of Unwedge; move it, or choose another output", path)
 	}
 	switch err := recon.CheckCheckpoint(jobs...); {
 	case err == nil:
 		fmt.Fprintln(cmd.ErrOrStderr(), "Carrying on from", path)
-	case !errors.Is(err, recon.ErrCheckpoint):
+	case !errors.Is(err, checkpoint.ErrUnusable):
 		return err
 	case !f.output.force:
 		return fmt.Errorf("%w; run the job that made it, choose another output, or start afresh with --force", err)
@@ -104,7 +105,7 @@ func (f *jobFlags) useCheckpoint(cmd *cobra.Command, jobs []recon.Job) error {
 
 // checkNoCheckpoint keeps a job that doesn't train from taking the output of one that was interrupted.
 func (f *jobFlags) checkNoCheckpoint() error {
-	if f.trains || f.output.force || !recon.IsCheckpoint(f.checkpointPath()) {
+	if f.trains || f.output.force || !checkpoint.Is(f.checkpointPath()) {
 		return nil
 	}
 	return fmt.Errorf("%s: another job was interrupted while making %s; run that again, choose another output, or add --force", f.checkpointPath(), f.output.path)
@@ -112,14 +113,14 @@ func (f *jobFlags) checkNoCheckpoint() error {
 
 // withResumeHint says how to go on after an error, where a checkpoint makes a difference.
 func (f *jobFlags) withResumeHint(cmd *cobra.Command, err error) error {
-	if err != nil && f.trains && !errors.Is(err, recon.ErrCheckpoint) && recon.IsCheckpoint(f.checkpointPath()) {
+	if err != nil && f.trains && !errors.Is(err, checkpoint.ErrUnusable) && checkpoint.Is(f.checkpointPath()) {
 		fmt.Fprintf(cmd.ErrOrStderr(), "The training so far is in %s; run the same command again to carry on from it\n", f.checkpointPath())
 	}
 	return err
 }
 
 func removeCheckpoint(path string) error {
-	if !recon.IsCheckpoint(path) {
+	if !checkpoint.Is(path) {
 		return nil
 	}
 	if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
@@ -135,7 +136,7 @@ func (f *jobFlags) commit(path string, staged safefile.Staged, rename func() err
 	}
 	if f.trains {
 		// Should this fail, a run that is killed in the next moments needs --force to carry on.
-		_ = recon.NoteCheckpointOutput(f.checkpointPath(), safefile.IDOf(staged.Temporary))
+		_ = checkpoint.NoteOutput(f.checkpointPath(), safefile.IDOf(staged.Temporary))
 	}
 	return rename()
 }

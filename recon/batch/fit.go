@@ -87,7 +87,7 @@ func (b *Batch) NeedsFit() bool {
 }
 
 // fitMismatch says how the plan's settings differ from those of a model or a checkpoint that it would use.
-func (b *Batch) fitMismatch() recon.Changes {
+func (b *Batch) fitMismatch() setting.Changes {
 	run := b.fit.Done
 	if !b.hasFitted() {
 		run = b.fit.Begun
@@ -98,11 +98,8 @@ func (b *Batch) fitMismatch() recon.Changes {
 	if !b.fitsModel() || run == nil || run.Round < b.plan.Refit {
 		return nil
 	}
-	changes := run.Shared.Changes(b.shared())
-	if run.FitCount != b.plan.FitCount {
-		what := fmt.Sprintf("the count of series to fit on was %d and is now %d", run.FitCount, b.plan.FitCount)
-		changes = append(changes, recon.Change{What: what, Reach: setting.ReachTraining})
-	}
+	changes := run.Shared.Changes(b.shared()).
+		And(run.FitCount != b.plan.FitCount, fmt.Sprintf("the count of series to fit on was %d and is now %d", run.FitCount, b.plan.FitCount))
 	if changes.Reach() < setting.ReachTraining {
 		return nil
 	}

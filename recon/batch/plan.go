@@ -10,6 +10,7 @@ import (
 	"github.com/unwedge/unwedge/mrcio/safefile"
 	"github.com/unwedge/unwedge/recon"
 	"github.com/unwedge/unwedge/recon/recordfile"
+	"github.com/unwedge/unwedge/recon/setting"
 )
 
 // ErrOtherSettings says that a request would mix its results with work that other settings made.
@@ -169,7 +170,7 @@ func (b *Batch) checkSettings(earlier *Batch) error {
 }
 
 // firstMismatch says how the plan's settings differ from those of one of a batch's tomograms.
-func (b *Batch) firstMismatch(of *Batch, evenIfDue bool) recon.Changes {
+func (b *Batch) firstMismatch(of *Batch, evenIfDue bool) setting.Changes {
 	entries := map[string]entry{}
 	for _, e := range b.plan.Series {
 		entries[string(e.Name)] = e

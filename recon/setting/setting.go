@@ -33,17 +33,6 @@ const (
 	Training                    // and trained
 )
 
-// Reach is how much of a result a change outdates. Each includes those before it.
-type Reach int
-
-// The reaches.
-const (
-	ReachNothing  Reach = iota // the result is current
-	ReachHeader                // the voxels stand, but not their size or origin
-	ReachVolume                // the trained network stands, and must be applied again
-	ReachTraining              // nothing stands
-)
-
 // Set gives the field the value that a text spells, or the default for an empty text. It changes nothing if it fails.
 func (s Setting) Set(text string) error { return s.withLimits(s.set(text)) }
 

@@ -10,7 +10,7 @@ import (
 // Outdated refuses to export a volume that the present data and settings wouldn't give.
 type Outdated struct {
 	Layer   *Layer
-	Changes recon.Changes
+	Changes setting.Changes
 }
 
 func (o *Outdated) Error() string {
@@ -48,7 +48,7 @@ func (s *Setup) refining(applies bool) recon.Provenance {
 }
 
 // Changes lists what has changed since a layer was made. It is empty for one that is current.
-func (s *Setup) Changes(layer *Layer) recon.Changes {
+func (s *Setup) Changes(layer *Layer) setting.Changes {
 	switch {
 	case layer == nil || layer.made == nil || s.Input == nil:
 		return nil
@@ -61,7 +61,7 @@ func (s *Setup) Changes(layer *Layer) recon.Changes {
 }
 
 // dataChanges lists the changes since a layer was made, if they alter the voxels of the WBP too.
-func (s *Setup) dataChanges(layer *Layer) recon.Changes {
+func (s *Setup) dataChanges(layer *Layer) setting.Changes {
 	now := s.provenance(recon.MethodWBP)
 	then := recon.Provenance{Inputs: layer.made.Inputs, Settings: layer.made.Settings}
 	then.Settings.Method, then.Settings.Filter, then.Settings.HoldOut = recon.MethodWBP, now.Settings.Filter, false

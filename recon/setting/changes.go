@@ -1,0 +1,67 @@
+package setting
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+)
+
+// Reach is how much of a result a change outdates. Each includes those before it.
+type Reach int
+
+// The reaches.
+const (
+	ReachNothing  Reach = iota // the result is current
+	ReachHeader                // the voxels stand, but not their size or origin
+	ReachVolume                // the trained network stands, and must be applied again
+	ReachTraining              // nothing stands
+)
+
+// Change is one difference between what made a result and what would make it now.
+type Change struct {
+	What  string // for the user, as in "TS_01.xf has changed"
+	Reach Reach
+}
+
+// Changes is empty for a result that is current.
+type Changes []Change
+
+// Changes lists where the same rows now hold other values. A default that is typed out is no change.
+func (t Table) Changes(now Table) (changes Changes) {
+	for i, row := range now {
+		old, present := cmp.Or(t[i].String(), row.Default, "not set"), cmp.Or(row.String(), row.Default, "not set")
+		if old != present && row.Outdates != ReachNothing {
+			changes = append(changes, Change{fmt.Sprintf("%s was %s and is now %s", row.Name, old, present), row.Outdates})
+		}
+	}
+	return changes
+}
+
+// And adds a change that outdates everything, if it has happened.
+func (c Changes) And(happened bool, what string) Changes {
+	if !happened {
+		return c
+	}
+	return append(c, Change{what, ReachTraining})
+}
+
+// Reach is that of the change that reaches furthest.
+func (c Changes) Reach() (reach Reach) {
+	for _, change := range c {
+		reach = max(reach, change.Reach)
+	}
+	return reach
+}
+
+// String lists the first few changes for the user.
+func (c Changes) String() string {
+	const most = 4
+	var texts []string
+	for _, change := range c[:min(len(c), most)] {
+		texts = append(texts, change.What)
+	}
+	if len(c) > most {
+		texts = append(texts, fmt.Sprintf("and %d more", len(c)-most))
+	}
+	return strings.Join(texts, ", ")
+}
