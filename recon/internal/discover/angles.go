@@ -37,6 +37,7 @@ func (s *Series) chooseAngles() error {
 		offset = s.TiltCom.Offset
 		s.Took(s.Files.TiltCom, "a tilt offset of %g°", offset)
 	}
+	s.TiltOffset = offset
 	if angles, err = toDegrees(angles, s.Options.AngleUnit, offset); err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}

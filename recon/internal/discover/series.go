@@ -27,6 +27,7 @@ type Series struct {
 
 	Angles         []float64 // degrees
 	AnglesPath     string
+	TiltOffset     float64           // degrees that were added to the listed angles
 	Transforms     []mrcio.Transform // raw to aligned, in the stack's pixels; nil if no file gives them
 	TransformsPath string
 	Doses          []float64 // e/Å² at the end of each view; nil for no dose weighting
