@@ -58,7 +58,8 @@ func parseTilts(raw []byte) (Tilts, error) {
 		return Tilts{Angles: angles}, err
 	}
 	angles, err := columnOf(rows, columns.angle)
-	if err = cmp.Or(err, checkRowLengths(rows)); err != nil {
+	err = cmp.Or(err, checkRowLengths(rows))
+	if err != nil {
 		return Tilts{}, err
 	}
 	tilts := Tilts{Angles: angles}

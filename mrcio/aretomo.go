@@ -91,36 +91,28 @@ func (a *AreTomo) WithoutDark(views int) *AreTomo {
 
 // readComments returns the count of views, or 0, and the dark frames.
 func (a *AreTomo) readComments(lines []textLine) (count int, darks []darkFrame, err error) {
+	valueCounts := map[string]int{"rawsize": 3, "darkframe": 3, "betaoffset": 1, "numpatches": 1, "thickness": 1}
 	for _, line := range lines {
 		key, text, _ := strings.Cut(line.comment, "=")
-		var v []float64
-		switch strings.ToLower(strings.TrimSpace(key)) {
-		case "rawsize":
-			if v, err = parseValues(line, text, 3); err == nil {
-				if slices.Min(v) < 1 || slices.Max(v) > maxSide {
-					return 0, nil, line.errorf("RawSize must be three positive sizes")
-				}
-				a.RawSize, count = [2]int{int(v[0]), int(v[1])}, int(v[2])
-			}
-		case "darkframe":
-			if v, err = parseValues(line, text, 3); err == nil {
-				darks = append(darks, darkFrame{asSection(v[0]), asSection(v[1]), v[2]})
-			}
-		case "betaoffset":
-			if v, err = parseValues(line, text, 1); err == nil {
-				a.BetaOffset = v[0]
-			}
-		case "numpatches":
-			if v, err = parseValues(line, text, 1); err == nil {
-				a.patches = asSection(v[0])
-			}
-		case "thickness":
-			if v, err = parseValues(line, text, 1); err == nil {
-				a.Thickness = max(0, v[0])
-			}
-		}
+		key = strings.ToLower(strings.TrimSpace(key))
+		v, err := parseValues(line, text, valueCounts[key])
 		if err != nil {
 			return 0, nil, err
+		}
+		switch key {
+		case "rawsize":
+			if slices.Min(v) < 1 || slices.Max(v) > maxSide {
+				return 0, nil, line.errorf("RawSize must be three positive sizes")
+			}
+			a.RawSize, count = [2]int{int(v[0]), int(v[1])}, int(v[2])
+		case "darkframe":
+			darks = append(darks, darkFrame{asSection(v[0]), asSection(v[1]), v[2]})
+		case "betaoffset":
+			a.BetaOffset = v[0]
+		case "numpatches":
+			a.patches = asSection(v[0])
+		case "thickness":
+			a.Thickness = max(0, v[0])
 		}
 	}
 	return count, darks, nil
@@ -132,7 +124,8 @@ func (a *AreTomo) readRows(rows []tableRow, darks []darkFrame) ([]int, error) {
 	values, numbers := make([][]float64, len(rows)), make([]int, len(rows))
 	for i, row := range rows {
 		var err error
-		if values[i], err = row.numbers(tilt + 1); err != nil {
+		values[i], err = row.numbers(tilt + 1)
+		if err != nil {
 			return nil, err
 		}
 		numbers[i] = asSection(values[i][sec])
@@ -181,7 +174,8 @@ func assignSections(numbers []int, darks []darkFrame) (rows, dark []int, ok bool
 		}
 	}
 	// The oldest versions count the rows after taking the dark frames out.
-	if rows = minus(numbers, slices.Min(numbers)); !namesEachOnce(rows) {
+	rows = minus(numbers, slices.Min(numbers))
+	if !namesEachOnce(rows) {
 		return nil, nil, false
 	}
 	isDark := make(map[int]bool)

@@ -80,7 +80,8 @@ type Header struct {
 // TiltAxis returns the tilt axis's angle from y, in degrees, if a label or the extended header gives it.
 func (h Header) TiltAxis() (degrees float64, ok bool) {
 	for _, label := range h.Labels {
-		if degrees, ok = parseTiltAxis(label); ok {
+		degrees, ok = parseTiltAxis(label)
+		if ok {
 			break
 		}
 	}

@@ -203,7 +203,8 @@ func column(views []mdocBlock, get func(mdocBlock) (float64, bool)) []float64 {
 	values := make([]float64, len(views))
 	for i, view := range views {
 		var ok bool
-		if values[i], ok = get(view); !ok {
+		values[i], ok = get(view)
+		if !ok {
 			return nil
 		}
 	}

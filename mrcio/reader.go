@@ -137,7 +137,8 @@ func unpack(source io.Reader) (stream io.Reader, compression string, err error) 
 	magic, _ := buffered.Peek(4) // A failure here comes again with the header.
 	switch {
 	case bytes.HasPrefix(magic, []byte{0x1f, 0x8b, 8}):
-		if stream, err = gzip.NewReader(buffered); err != nil {
+		stream, err = gzip.NewReader(buffered)
+		if err != nil {
 			return nil, "", damaged(err)
 		}
 		return stream, "gzip", nil

@@ -141,7 +141,8 @@ func (r tableRow) value(column int) (float64, error) {
 func (r tableRow) numbers(count int) (values []float64, err error) {
 	values = make([]float64, count)
 	for column := range min(count, len(r.fields)) {
-		if values[column], err = r.value(column); err != nil {
+		values[column], err = r.value(column)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -155,7 +156,8 @@ func (r tableRow) numbers(count int) (values []float64, err error) {
 func columnOf(rows []tableRow, column int) (values []float64, err error) {
 	values = make([]float64, len(rows))
 	for i, row := range rows {
-		if values[i], err = row.value(column); err != nil {
+		values[i], err = row.value(column)
+		if err != nil {
 			return nil, err
 		}
 	}

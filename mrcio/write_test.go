@@ -59,7 +59,8 @@ func TestStatsSurviveAnOffsetAndNaN(t *testing.T) {
 	volume := NewVolume(1500, 1000, 1)
 	var finite []float64
 	for i := range volume.Data {
-		if volume.Data[i] = float32(math.Inf(i%3 - 1)); i%100000 != 0 {
+		volume.Data[i] = float32(math.Inf(i%3 - 1))
+		if i%100000 != 0 {
 			volume.Data[i] = 1e7 + float32(i%7+i/200000)
 			finite = append(finite, float64(volume.Data[i]))
 		}

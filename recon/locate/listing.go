@@ -175,7 +175,7 @@ func (l listing) ownerOf(tiltCom string) string {
 			names = append(names, seriesName(strings.ReplaceAll(path, `\`, "/")))
 		}
 	}
-	names = keepIfAny(names, func(name string) bool { return l.has(name) })
+	names = keepIfAny(names, l.has)
 	// Angles that lie here and have no stack of their name may be any stack's.
 	if len(names) == 0 || com.Input == "" && !l.has(names[0]) && len(l.byName[lowerBase(com.TiltFile)]) > 0 &&
 		!slices.ContainsFunc(l.stacks, func(stack string) bool { return l.sidecar(stack, stems(stack), ".tlt") != "" }) {

@@ -92,7 +92,8 @@ func (f Files) countViews() int {
 
 // HalvesOf finds the half-set tomograms for either of them, or for the whole one beside them.
 func HalvesOf(path string) (even, odd string, ok bool) {
-	if even, odd, ok = Pair(path); ok {
+	even, odd, ok = Pair(path)
+	if ok {
 		return even, odd, true
 	}
 	folder, name := filepath.Split(path)

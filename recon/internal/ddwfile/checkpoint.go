@@ -72,7 +72,8 @@ func (a *archive) checkpoint(root pickled) (*Checkpoint, error) {
 	c := &Checkpoint{Architecture: architecture}
 	names := layerNames(architecture.Depth)
 	for i, layer := range architecture.Layers() {
-		if c.Weights, err = state.appendLayer(c.Weights, names[i], layer); err != nil {
+		c.Weights, err = state.appendLayer(c.Weights, names[i], layer)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -47,7 +47,8 @@ func TestConfigSurvivesAnySpelling(t *testing.T) {
 		if err != nil {
 			r.Fatal(err)
 		}
-		if got.Keys = nil; !reflect.DeepEqual(got, want) {
+		got.Keys = nil
+		if !reflect.DeepEqual(got, want) {
 			r.Fatalf("got %+v, want %+v", got, want)
 		}
 	})

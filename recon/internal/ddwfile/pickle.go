@@ -119,13 +119,15 @@ func unpickle(raw []byte) (root pickled, err error) {
 	unpickler := pickle.NewUnpickler(bytes.NewReader(raw))
 	var refusal error
 	unpickler.FindClass = func(module, name string) (pickled, error) {
-		if name = module + "." + name; hostileName.MatchString(name) {
+		name = module + "." + name
+		if hostileName.MatchString(name) {
 			refusal = foreign(fmt.Sprintf("it would have Python run %.40q, so don't load it there either", name))
 		}
 		return &standIn{name: name}, refusal
 	}
 	unpickler.PersistentLoad = newStorage
-	if root, err = unpickler.Load(); err != nil {
+	root, err = unpickler.Load()
+	if err != nil {
 		return nil, cmp.Or(refusal, malformed) // gopickle's messages are dumps of Go values.
 	}
 	return root, nil
@@ -153,7 +155,8 @@ func checkOpcodes(raw []byte) error {
 				size = group.size
 			}
 		}
-		switch raw = raw[1:]; {
+		raw = raw[1:]
+		switch {
 		case size < 0:
 			return fmt.Errorf("its pickle has the unexpected opcode %#x", opcode)
 		case size > len(raw):

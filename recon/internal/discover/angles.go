@@ -38,7 +38,8 @@ func (s *Series) chooseAngles() error {
 		s.Took(s.Files.TiltCom, "a tilt offset of %g°", offset)
 	}
 	s.TiltOffset = offset
-	if angles, err = toDegrees(angles, s.Options.AngleUnit, offset); err != nil {
+	angles, err = toDegrees(angles, s.Options.AngleUnit, offset)
+	if err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	s.Angles, s.AnglesPath = angles, path

@@ -60,7 +60,8 @@ func (s *Series) readSidecars() (err error) {
 		files.AreTomo = ""
 	}
 	if files.AreTomo != "" {
-		if s.AreTomo, err = s.readAreTomo(files.AreTomo); err != nil {
+		s.AreTomo, err = s.readAreTomo(files.AreTomo)
+		if err != nil {
 			return err
 		}
 	}

@@ -74,7 +74,8 @@ func (t *Tomograms) setWedge() error {
 	if err != nil {
 		return err
 	}
-	if angles, err = toDegrees(angles, t.Options.AngleUnit, 0); err != nil {
+	angles, err = toDegrees(angles, t.Options.AngleUnit, 0)
+	if err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	// Each view stands for the directions up to half a step from it.

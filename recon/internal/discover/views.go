@@ -46,7 +46,7 @@ func (s *Series) ReadViews(ctx context.Context, visit func(view int, pixels []fl
 		if err != nil {
 			return err
 		}
-		defer reader.Close()
+		defer func() { _ = reader.Close() }() // It was only read.
 		readers = append(readers, reader)
 	}
 	sum, part := make([]float32, s.Header.NX*s.Header.NY), make([]float32, s.Header.NX*s.Header.NY)

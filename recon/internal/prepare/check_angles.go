@@ -12,7 +12,8 @@ import (
 func (l *loader) checkAngles(probe *Probe, levels []Level) (chain *Chain, err error) {
 	raw := l.Raw
 	if probe != nil {
-		if chain, err = probe.Chain(raw.Angles, raw.Excluded); err != nil {
+		chain, err = probe.Chain(raw.Angles, raw.Excluded)
+		if err != nil {
 			return nil, err
 		}
 	}

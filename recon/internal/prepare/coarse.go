@@ -61,34 +61,34 @@ func displacement(inner, outer image, turn mrcio.Transform, squeeze float64) [2]
 	if geometry.SwapsSides([]mrcio.Transform{turn}) {
 		turned.width, turned.height = inner.height, inner.width
 	}
-	t := newTransformer(turned.width*5/4, turned.height*5/4)
+	t := paddedPlan(turned.width*5/4, turned.height*5/4)
 	warp(turned, inner, turn)
-	product := t.forward(turned.tapered())
+	product := t.Forward(turned.tapered())
 	turn.A[0] = [2]float64{turn.A[0][0] / squeeze, turn.A[0][1] / squeeze}
 	warp(turned, outer, turn)
-	for i, value := range t.forward(turned.tapered()) {
+	for i, value := range t.Forward(turned.tapered()) {
 		product[i] = value * cmplx.Conj(product[i])
 	}
 	// The band leaves out gradients of thickness below it, and noise above.
 	const lowCut, highCut = 0.03, 0.2
-	t.weigh(product, func(squared float64) float64 {
+	weigh(t, product, func(squared float64) float64 {
 		return -math.Expm1(-squared/(2*lowCut*lowCut)) * math.Exp(-squared/(2*highCut*highCut))
 	})
-	correlation := newImage(t.width, t.height)
-	t.inverse(correlation, product)
+	correlation := newImage(t.NX, t.NY)
+	correlation.setFromSpectrum(t, product)
 	x, y := correlation.peak()
 	return [2]float64{x * float64(factor), y * float64(factor)}
 }
 
 // tapered gives the image less its mean, fading to 0 at its edges and beyond.
-func (m image) tapered() func(x, y int) float32 {
+func (m image) tapered() func(x, y, _ int) float64 {
 	mean := float32(m.stats().Mean)
 	fade := func(i, n int) float32 { return min(1, 10*(float32(min(i, n-1-i))+0.5)/float32(n)) }
-	return func(x, y int) float32 {
+	return func(x, y, _ int) float64 {
 		if x >= m.width || y >= m.height {
 			return 0
 		}
-		return (m.pixels[y*m.width+x] - mean) * fade(x, m.width) * fade(y, m.height)
+		return float64((m.pixels[y*m.width+x] - mean) * fade(x, m.width) * fade(y, m.height))
 	}
 }
 

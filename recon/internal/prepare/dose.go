@@ -16,16 +16,16 @@ func (r Runner) WeighByDose(stack *mrcio.Volume, accumulated []float64, kilovolt
 	return r.each(stack.NZ, func(_, view int) error {
 		const padding = 16
 		m := viewOf(stack, view)
-		t := newTransformer(m.width+padding, m.height+padding)
-		spectrum := t.forward(func(x, y int) float32 {
-			return m.pixels[mirrored(y, m.height, t.height)*m.width+mirrored(x, m.width, t.width)]
+		plan := paddedPlan(m.width+padding, m.height+padding)
+		spectrum := plan.Forward(func(x, y, _ int) float64 {
+			return float64(m.pixels[mirrored(y, m.height, plan.NY)*m.width+mirrored(x, m.width, plan.NX)])
 		})
-		t.weigh(spectrum, func(squared float64) float64 {
+		weigh(plan, spectrum, func(squared float64) float64 {
 			// The critical dose of Grant and Grigorieff, for a frequency in 1/Å.
 			critical := 0.24499*math.Pow(squared/(stack.VoxelSize*stack.VoxelSize), -1.6649/2) + 2.8141
 			return math.Exp(-accumulated[view] / (2 * tolerance * critical))
 		})
-		t.inverse(m, spectrum)
+		m.setFromSpectrum(plan, spectrum)
 		return nil
 	})
 }

@@ -1,6 +1,7 @@
 package prepare
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"runtime"
@@ -117,9 +118,8 @@ func (l *loader) loadStack(runner Runner, path string) (*mrcio.Volume, []Finding
 	if err != nil {
 		return nil, nil, err
 	}
-	defer reader.Close()
 	stack, findings, err := runner.read(reader, l.loading())
-	if err != nil {
+	if err := cmp.Or(err, reader.Close()); err != nil {
 		return nil, nil, err
 	}
 	stack.VoxelSize = l.Raw.PixelSize * float64(l.Raw.Bin)

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/dft"
 	"github.com/unwedge/unwedge/recon/internal/fft"
 )
 
@@ -26,13 +27,13 @@ type Probe struct {
 	bins          []bin
 	spectra       [][]complex128 // [view][bin], each of unit power or all zero
 	// noise is the deviation of the correlation between two unrelated views, at any one shift.
-	noise        float64
-	transformers []*transformer // one a worker
+	noise float64
+	plans []*dft.Plan // one a worker
 }
 
 // bin is a coefficient in the band, with kx ≥ 0.
 type bin struct {
-	index  int     // in a transformer's spectrum
+	index  int     // in a plan's spectrum
 	kx, ky float64 // cycles a pixel of a copy
 	count  float64 // 2 if it also stands for its mirror image
 }
@@ -69,7 +70,7 @@ func (r Runner) probeOf(count int, copyOf func(i int) image) (*Probe, error) {
 }
 
 func newProbe(r Runner, width, height, count int) *Probe {
-	p := &Probe{runner: r, factor: 1, spectra: make([][]complex128, count), transformers: make([]*transformer, r.Pool.Workers())}
+	p := &Probe{runner: r, factor: 1, spectra: make([][]complex128, count), plans: make([]*dft.Plan, r.Pool.Workers())}
 	p.width, p.height = fft.GoodSize(width), fft.GoodSize(height)
 	columns := p.width/2 + 1
 	for index := range columns * p.height {
@@ -84,18 +85,18 @@ func newProbe(r Runner, width, height, count int) *Probe {
 	return p
 }
 
-func (p *Probe) transformer(worker int) *transformer {
-	if p.transformers[worker] == nil {
-		p.transformers[worker] = newTransformer(p.width, p.height)
-		p.transformers[worker].usedColumns = int(probeLimit*float64(p.width)) + 1
+func (p *Probe) plan(worker int) *dft.Plan {
+	if p.plans[worker] == nil {
+		p.plans[worker] = paddedPlan(p.width, p.height)
+		p.plans[worker].UsedColumns = int(probeLimit*float64(p.width)) + 1
 	}
-	return p.transformers[worker]
+	return p.plans[worker]
 }
 
 // add stores a copy's spectrum. It spoils the copy.
 func (p *Probe) add(worker, view int, small image) {
 	small.keepDetail()
-	spectrum := p.transformer(worker).forward(small.tapered())
+	spectrum := p.plan(worker).Forward(small.tapered())
 	p.spectra[view] = make([]complex128, len(p.bins))
 	for i, b := range p.bins {
 		p.spectra[view][i] = spectrum[b.index]
@@ -212,13 +213,13 @@ type match struct {
 func (p *Probe) matches(pairs [][2]int) ([]match, error) {
 	matches := make([]match, len(pairs))
 	return matches, p.runner.each(len(pairs), func(worker, i int) error {
-		t, from, to := p.transformer(worker), p.spectra[pairs[i][0]], p.spectra[pairs[i][1]]
-		product, size := make([]complex128, t.height*t.columns), complex(float64(t.width*t.height), 0)
+		plan, from, to := p.plan(worker), p.spectra[pairs[i][0]], p.spectra[pairs[i][1]]
+		product, size := make([]complex128, plan.NY*plan.Columns), complex(float64(plan.NX*plan.NY), 0)
 		for j, b := range p.bins {
 			product[b.index] = to[j] * complex(real(from[j]), -imag(from[j])) * size
 		}
 		m := match{from: pairs[i][0], to: pairs[i][1], image: newImage(p.width, p.height)}
-		t.inverse(m.image, product)
+		m.setFromSpectrum(plan, product)
 		m.best = m.atShift(m.peak())
 		matches[i] = m
 		return nil

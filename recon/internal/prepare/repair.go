@@ -28,7 +28,8 @@ func (m image) fillNonFinite(fallback float32) {
 			continue
 		}
 		m.pixels[i] = fallback
-		if near = original.around(near[:0], i, 1); len(near) > 0 {
+		near = original.around(near[:0], i, 1)
+		if len(near) > 0 {
 			m.pixels[i] = median(near)
 		}
 	}

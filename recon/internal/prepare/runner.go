@@ -53,7 +53,8 @@ func (r Runner) each(views int, work func(worker, view int) error) error {
 		if failure == nil {
 			failure = err
 		}
-		if done++; r.OnProgress != nil {
+		done++
+		if r.OnProgress != nil {
 			r.OnProgress(float64(done) / float64(views))
 		}
 	})

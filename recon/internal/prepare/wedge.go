@@ -77,17 +77,17 @@ func newProfile(volume *mrcio.Volume, across, beam int) profile {
 	const maxSide, planes = 128, 24
 	sizes := [3]int{volume.NX, volume.NY, volume.NZ}
 	third, side := 3-across-beam, min(sizes[across], sizes[beam], maxSide)
-	t := newTransformer(side, side)
-	power := make([]float64, t.height*t.columns)
+	plan := paddedPlan(side, side)
+	power := make([]float64, plan.NY*plan.Columns)
 	hann := func(i int) float32 { return float32(1 - math.Cos(2*math.Pi*(float64(i)+0.5)/float64(side))) }
 	for plane := range planes {
 		square := planeOf(volume, across, beam, (2*plane+1)*sizes[third]/(2*planes), side, side)
 		mean := float32(square.stats().Mean)
-		for i, value := range t.forward(func(u, v int) float32 {
+		for i, value := range plan.Forward(func(u, v, _ int) float64 {
 			if u >= side || v >= side {
 				return 0
 			}
-			return (square.pixels[v*side+u] - mean) * hann(u) * hann(v)
+			return float64((square.pixels[v*side+u] - mean) * hann(u) * hann(v))
 		}) {
 			power[i] += real(value)*real(value) + imag(value)*imag(value)
 		}
@@ -98,9 +98,9 @@ func newProfile(volume *mrcio.Volume, across, beam int) profile {
 		sin, cos := math.Sincos(sectorAngle(sector) * math.Pi / 180)
 		const radii = 16
 		for step := range radii {
-			radius := float64(t.width) * (0.1 + 0.2*float64(step)/radii)
-			kx, ky := int(math.Round(radius*cos)), (int(math.Round(radius*sin))+t.height)%t.height
-			p[sector] += math.Log(power[ky*t.columns+kx]+math.SmallestNonzeroFloat64) / radii
+			radius := float64(plan.NX) * (0.1 + 0.2*float64(step)/radii)
+			kx, ky := int(math.Round(radius*cos)), (int(math.Round(radius*sin))+plan.NY)%plan.NY
+			p[sector] += math.Log(power[ky*plan.Columns+kx]+math.SmallestNonzeroFloat64) / radii
 		}
 	}
 	return p
