@@ -3,6 +3,7 @@ package main
 import (
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"testing"
 
@@ -28,25 +29,56 @@ func goList(t *testing.T, args ...string) (lines [][]string) {
 	return lines
 }
 
-// floor is a package's level, or 0 if it has none. A package imports none above its own.
-func floor(path string) int {
-	path = strings.TrimPrefix(path, module)
-	if strings.HasPrefix(path, "recon/internal/") {
-		return 2
-	}
-	top, _, _ := strings.Cut(path, "/")
-	return map[string]int{"mrcio": 1, "resources": 1, "recon": 3, "viewer": 4, "gui": 5, "cmd": 6}[top]
+// floors lists every package from the bottom up. A name is under recon/internal unless it starts with a slash,
+// and then a star takes in all that lies under it. A package imports none from a floor above its own.
+var floors = []string{
+	"/mrcio* /resources /recon/command/shell /recon/dft /recon/evidence /recon/setting machine pages parallel simd",
+	"/recon/locate /recon/stamp band container conv fft geometry grid opentest scales testvolume",
+	"engine phantom unet",
+	"cost ddwfile device leastsquares prior projection",
+	"background blend consistency ctf discover gold matching sirt wbp",
+	"align ddw layout position prepare",
+	"/recon/checkpoint /recon/measure heldout modelfile preview reconcile specimen",
+	"/recon",
+	"/recon/batch /recon/benchmark /recon/command /recon/pretrain /recon/recordfile /recon/setting/settingtest /recon/suite",
+	"/viewer*",
+	"/gui/internal*",
+	"/gui",
+	"/cmd*",
 }
 
+// floor is a package's index in floors, or -1.
+func floor(path string) int {
+	path = strings.TrimPrefix("/"+strings.TrimPrefix(path, module), "/recon/internal/")
+	return slices.IndexFunc(floors, func(names string) bool {
+		return slices.ContainsFunc(strings.Fields(names), func(name string) bool {
+			root, takesAll := strings.CutSuffix(name, "*")
+			return path == root || takesAll && strings.HasPrefix(path, root+"/")
+		})
+	})
+}
+
+// mayImport also keeps the toolkit out of all that is tested with no display.
+func mayImport(importer, imported string) bool {
+	switch {
+	case imported == "fyne.io/fyne/v2/app":
+		return importer == module+"cmd/unwedge"
+	case strings.HasPrefix(imported, "fyne.io/"):
+		return floor(importer) >= floor(module+"gui/internal") && importer != module+"gui/internal/session"
+	}
+	return !strings.HasPrefix(imported, module) || floor(imported) <= floor(importer)
+}
+
+// The simulator lies below the projector, so that it stays an independent check.
 func TestImportsRunDownward(t *testing.T) {
 	for _, line := range goList(t, "-f", `{{.ImportPath}} {{join .Imports " "}}`, "./...") {
 		importer := line[0]
-		if floor(importer) == 0 {
-			t.Errorf("%s has no floor", importer)
+		if floor(importer) < 0 {
+			t.Errorf("%s has no floor; give it one here, and a line in docs/architecture.md", importer)
+			continue
 		}
 		for _, imported := range line[1:] {
-			upward := strings.HasPrefix(imported, module) && floor(imported) > floor(importer)
-			if upward || imported == "fyne.io/fyne/v2/app" && importer != module+"cmd/unwedge" {
+			if !mayImport(importer, imported) {
 				t.Errorf("%s must not import %s", importer, imported)
 			}
 		}
