@@ -14,8 +14,8 @@ import (
 const (
 	// searchedVoxels bounds the binned volume in which outside mass is looked for.
 	searchedVoxels = 4 << 20
-	// detailSigma is the Gaussian's σ, in pixels, that parts detail from coarse density. It is at least 1.5 bins.
-	detailSigma = 12
+	// DetailSigma is the Gaussian's σ, in pixels, that parts detail from coarse density. It is at least 1.5 bins.
+	DetailSigma = 12
 )
 
 // binFactor is 4 unless the views are tiny or huge. Finer detail from outside the box isn't told apart by views 3° apart.
@@ -56,7 +56,7 @@ func newBinnedViews(pool *parallel.Pool, views projection.Views, occlusions *Occ
 	return v
 }
 
-func (v *binnedViews) sigma() float64 { return max(detailSigma/float64(v.factor), 1.5) }
+func (v *binnedViews) sigma() float64 { return max(DetailSigma/float64(v.factor), 1.5) }
 
 // coarse is the part of binned views that is not detail.
 func (v *binnedViews) coarse(views *mrcio.Volume) *mrcio.Volume {

@@ -9,18 +9,14 @@ import (
 	"github.com/unwedge/unwedge/recon/internal/parallel"
 )
 
-// Gain is a filter, as a function of χ.
-type Gain func(phase float64) float64
-
-// FlipPhases gives every ring the contrast of the first.
-func FlipPhases(phase float64) float64 { return math.Copysign(1, math.Sin(phase)) }
+// Gain is a filter, as a function of χ and of the squared frequency in cycles a pixel.
+type Gain func(phase, squared float64) float64
 
 // Series is the contrast transfer of aligned views.
 type Series struct {
 	Optics Optics
 	Views  []View
 	Pixel  float64
-	Axis   float64 // the x of the tilt axis, in pixels from a view's centre
 }
 
 // Filter applies a gain to each view in place, in strips that follow its slope.
@@ -86,7 +82,7 @@ func (f *stripFilter) apply(pixels []float32, view View) {
 		f.planes.Transform()
 		for lane, p := range batch {
 			if p.y == 0 {
-				f.setGains(view, float64(2*p.x+p.width-f.width)/2-f.Axis)
+				f.setGains(view, float64(2*p.x+p.width-f.width)/2)
 			}
 			for i, gain := range f.gains {
 				f.planes.Rows[i][lane] *= gain
@@ -98,13 +94,14 @@ func (f *stripFilter) apply(pixels []float32, view View) {
 	}
 }
 
-// setGains is for a strip at u pixels from the tilt axis.
+// setGains is for a strip at u pixels from the view's centre.
 func (f *stripFilter) setGains(view View, u float64) {
 	view.Mean += view.Slope * u * f.Pixel
 	n, phase := f.side, f.Optics.Phase(view.Defocus)
 	for y := range n/2 + 1 {
 		for x := range n {
-			gain := float32(f.gain(phase(fft.Frequency(x, n)/f.Pixel, fft.Frequency(y, n)/f.Pixel)) / float64(n*n))
+			kx, ky := fft.Frequency(x, n), fft.Frequency(y, n)
+			gain := float32(f.gain(phase(kx/f.Pixel, ky/f.Pixel), kx*kx+ky*ky) / float64(n*n))
 			f.gains[y*n+x], f.gains[(n-y)%n*n+(n-x)%n] = gain, gain
 		}
 	}

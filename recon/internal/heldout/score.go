@@ -18,12 +18,24 @@ import (
 // Score gives the share of the views' variance that a volume predicts, and for each view the correlation of
 // predicted and real detail. Gain and offsets don't count, and nor do rays that leave a slab through its sides.
 func Score(ctx context.Context, pool *parallel.Pool, views projection.Views, volume *mrcio.Volume) (variance float64, detail []float64, err error) {
+	return scoreImaged(ctx, pool, views, volume, asProjected)
+}
+
+// imaging makes projections into what the microscope would record, in place.
+type imaging func(projections *mrcio.Volume) error
+
+func asProjected(*mrcio.Volume) error { return nil }
+
+func scoreImaged(ctx context.Context, pool *parallel.Pool, views projection.Views, volume *mrcio.Volume, image imaging) (variance float64, detail []float64, err error) {
 	g, detail := views.Geometry, make([]float64, views.Stack.NZ)
 	if g.Rays == projection.Slab { // Those rays are projected all the same, so that the band-pass meets no edge.
 		g.Rays = projection.Box
 	}
 	projector := projection.New(pool, g)
 	predicted, err := projector.Project(ctx, volume)
+	if err == nil {
+		err = image(predicted)
+	}
 	if err != nil {
 		return 0, detail, err
 	}

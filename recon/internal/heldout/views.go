@@ -74,10 +74,12 @@ func NewScorer(pool *parallel.Pool, split *Split, used *specimen.Views) *Scorer 
 	}
 }
 
-// ScoreResult scores the chosen method's volume.
+// ScoreResult scores the chosen method's volume. If its CTF was undone, its projections get that again, so that all scores compare.
 func (s *Scorer) ScoreResult(ctx context.Context, volume *mrcio.Volume) (err error) {
 	if s != nil {
-		s.found.Result, s.found.Detail.Result, err = s.score(ctx, volume)
+		s.found.Result, s.found.Detail.Result, err = s.score(ctx, volume, func(projections *mrcio.Volume) error {
+			return s.used.Image(ctx, s.pool, projections, s.found.Views)
+		})
 	}
 	return err
 }
@@ -88,7 +90,7 @@ func (s *Scorer) Compare(ctx context.Context, wbp *mrcio.Volume) (_ *evidence.He
 		return nil, nil
 	}
 	found := s.found
-	found.WBP, found.Detail.WBP, err = s.score(ctx, wbp)
+	found.WBP, found.Detail.WBP, err = s.score(ctx, wbp, asProjected)
 	if err != nil {
 		return nil, err
 	}
@@ -99,18 +101,18 @@ func (s *Scorer) Compare(ctx context.Context, wbp *mrcio.Volume) (_ *evidence.He
 	if err != nil {
 		return nil, err
 	}
-	_, wiener, err := s.score(ctx, filtered)
+	_, wiener, err := s.score(ctx, filtered, asProjected)
 	plain := found.Detail.WBP // It is a linear filter too.
 	found.Detail.Filter = evidence.DetailScore{All: max(wiener.All, plain.All), Within: max(wiener.Within, plain.Within), Beyond: max(wiener.Beyond, plain.Beyond)}
 	return &found, err
 }
 
 // score takes a working volume, or its band.
-func (s *Scorer) score(ctx context.Context, volume *mrcio.Volume) (float64, evidence.DetailScore, error) {
+func (s *Scorer) score(ctx context.Context, volume *mrcio.Volume, image imaging) (float64, evidence.DetailScore, error) {
 	if grid.BoxOf(volume).Size != s.band.Size {
 		volume = grid.Crop(volume, s.band)
 	}
-	variance, correlations, err := Score(ctx, s.pool, s.held, volume)
+	variance, correlations, err := scoreImaged(ctx, s.pool, s.held, volume, image)
 	var within, beyond []float64
 	for view, angle := range s.held.Geometry.Angles {
 		if used := s.used.Geometry.Angles; angle > slices.Min(used) && angle < slices.Max(used) {

@@ -9,6 +9,7 @@ import (
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon/evidence"
 	"github.com/unwedge/unwedge/recon/internal/background"
+	"github.com/unwedge/unwedge/recon/internal/ctf"
 	"github.com/unwedge/unwedge/recon/internal/gold"
 	"github.com/unwedge/unwedge/recon/internal/grid"
 	"github.com/unwedge/unwedge/recon/internal/layout"
@@ -27,6 +28,8 @@ type Views struct {
 	// Views have their occlusions filled, and the ray model that suits them. The stack may be the series' own: never write to it.
 	projection.Views
 	Beads *gold.Beads
+	// CTF is undone by [FromViews]. The stack itself stays as the microscope made it.
+	CTF *ctf.Correction
 
 	exponent   int
 	layout     layout.Layout
@@ -110,6 +113,18 @@ func (v *Views) BackProject(ctx context.Context, pool *parallel.Pool, filter wbp
 		}
 	}
 	return v.layout.BackProject(ctx, pool, stack, filter, v.findings.Offsets, progress)
+}
+
+func (v *Views) hasBackground() bool {
+	return v.findings.CutOff || v.occlusions != nil || v.Geometry.Rays == projection.Slab
+}
+
+// Image gives projections of a restored volume the contrast of some views of the series, in place.
+func (v *Views) Image(ctx context.Context, pool *parallel.Pool, projections *mrcio.Volume, views []int) error {
+	if v.hasBackground() {
+		return v.CTF.Image(ctx, pool, projections, views, background.DetailSigma)
+	}
+	return v.CTF.Image(ctx, pool, projections, views, 0)
 }
 
 // Others returns the views of another layout of the same series, treated as these were.

@@ -29,11 +29,11 @@ type Specimen struct {
 }
 
 // FromViews centres the views and deals them to the halves, unless the stacks of even and odd movie frames are given.
-// The published recipe models no background.
+// The published recipe models no background. The CTF is undone in all but a slab's coarse density.
 func FromViews(ctx context.Context, pool *parallel.Pool, v *Views, frames [2]*mrcio.Volume, published bool) (_ *Specimen, err error) {
 	s, all := &Specimen{Layout: v.layout, exponent: v.exponent, beads: v.Beads}, v.Views
 	all.Stack = v.Beads.Erased(v.Stack)
-	if !published && (v.findings.CutOff || v.occlusions != nil || all.Geometry.Rays == projection.Slab) {
+	if !published && v.hasBackground() {
 		all.Geometry.Rays = projection.Slab
 		s.Background, err = background.Find(ctx, pool, all, v.occlusions)
 		if err != nil {
@@ -42,7 +42,18 @@ func FromViews(ctx context.Context, pool *parallel.Pool, v *Views, frames [2]*mr
 	}
 	centred := func(stack *mrcio.Volume) (*mrcio.Volume, float64, error) {
 		if s.Background != nil {
-			return s.Background.Detail(stack), 0, nil
+			detail := s.Background.Detail(stack)
+			err := v.CTF.Restore(ctx, pool, detail, v.layout.Kept)
+			if v.CTF != nil {
+				s.Background.Mask(detail)
+			}
+			return detail, 0, err
+		}
+		if v.CTF != nil {
+			stack = grid.Copy(stack)
+		}
+		if err := v.CTF.Restore(ctx, pool, stack, v.layout.Kept); err != nil {
+			return nil, 0, err
 		}
 		return leastsquares.Centre(ctx, pool, all.Geometry, stack)
 	}
