@@ -112,6 +112,9 @@ func costs(plans []plan, reconstructs bool, tileVoxels int) budget {
 
 // inputBytes counts the input, and the copies that a job makes of the views in use.
 func (p plan) inputBytes() int64 {
+	if p.Series == nil && p.Tomograms.CTF != nil && p.restoresCTF() {
+		return 2 * p.loadedBytes()
+	}
 	if p.Series == nil {
 		return p.loadedBytes()
 	}
@@ -121,6 +124,9 @@ func (p plan) inputBytes() int64 {
 		copies++
 	}
 	if p.method() == MethodDeepDeWedge && p.Series.FrameHalves[0] != nil {
+		copies++
+	}
+	if p.Settings.CTF == CTFFlip {
 		copies++
 	}
 	return p.loadedBytes() + copies*used.Bytes()

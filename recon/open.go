@@ -131,7 +131,7 @@ func OpenTomograms(ctx context.Context, even, odd string, options OpenOptions, p
 	if err != nil {
 		return nil, err
 	}
-	t.Report = raw.Report
+	t.Report, t.CTF, t.CTFCorrected = raw.Report, raw.Imaging.Transfer, raw.Imaging.Corrected
 	return t, nil
 }
 

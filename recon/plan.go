@@ -36,7 +36,7 @@ func newPlan(job Job) (plan, error) {
 	}
 	p, err := outline(job)
 	if err == nil {
-		err = p.named(job.checkMask(p.layout.Thickness))
+		err = cmp.Or(p.named(job.checkMask(p.layout.Thickness)), p.checkCTF())
 	}
 	return p, err
 }

@@ -42,6 +42,10 @@ func Run(ctx context.Context, job Job) (_ *Result, err error) {
 	if err != nil {
 		return nil, err
 	}
+	transfer, err := findCTF(ctx, pool, p, views, r)
+	if err != nil {
+		return nil, err
+	}
 	scorer := heldout.NewScorer(pool, p.held, views)
 
 	var volume *mrcio.Volume
@@ -69,6 +73,9 @@ func Run(ctx context.Context, job Job) (_ *Result, err error) {
 		return nil, err
 	}
 	r.record.HeldOut, err = scorer.Compare(ctx, volume)
+	if err == nil {
+		err = deconvolve(ctx, pool, p, transfer, volume)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -120,7 +127,11 @@ func refine(ctx context.Context, pool *parallel.Pool, p plan, views *specimen.Vi
 	if err != nil {
 		return nil, err
 	}
-	result.Model, result.Label = model, p.label(fmt.Sprintf("DeepDeWedge, %d steps", model.Steps()))
+	method := fmt.Sprintf("DeepDeWedge, %d steps", model.Steps())
+	if s.CTFRestored {
+		method += ", CTF-corrected"
+	}
+	result.Model, result.Label = model, p.label(method)
 
 	estimate, err := apply(ctx, pool, p, s, model, r)
 	if err != nil {
@@ -152,7 +163,7 @@ func isolate(ctx context.Context, pool *parallel.Pool, p plan, views *specimen.V
 	if p.Series != nil {
 		s, err = specimen.FromViews(ctx, pool, views, p.Series.FrameHalves, p.network.Published)
 	} else {
-		s, err = specimen.FromTomograms(ctx, pool, p.layout, p.tomogramHalves(), p.network.Published)
+		s, err = isolateTomograms(ctx, pool, p)
 		causes = "they are only noise, show different fields, or are shifted apart; give halves of one tomogram, made with one alignment"
 	}
 	if err != nil {
@@ -191,12 +202,16 @@ var filterGains = map[Filter]wbp.Filter{
 
 // plainVolume gives the working volume's WBP and its label. The mean of tomograms stands in for theirs.
 func plainVolume(ctx context.Context, pool *parallel.Pool, p plan, views *specimen.Views, progress func(float64)) (*mrcio.Volume, string, error) {
+	correction := p.wbpCorrection()
+	if correction != "" {
+		correction = ", " + correction
+	}
 	if p.Series == nil {
-		return specimen.MeanOfTomograms(p.layout, p.tomogramHalves()), p.label("mean of the input WBPs"), nil
+		return specimen.MeanOfTomograms(p.layout, p.tomogramHalves()), p.label("mean of the input WBPs" + correction), nil
 	}
 	filter := cmp.Or(p.Settings.Filter, FilterIMOD)
 	volume, err := views.BackProject(ctx, pool, filterGains[filter], progress)
-	return volume, p.label(fmt.Sprintf("WBP, %s filter", filter)), err
+	return volume, p.label(fmt.Sprintf("WBP, %s filter%s", filter, correction)), err
 }
 
 // Fit trains one model on the inputs of several jobs. The first job's callbacks,
@@ -219,6 +234,9 @@ func Fit(ctx context.Context, jobs ...Job) (model *Model, err error) {
 	specimens := make([]*specimen.Specimen, len(plans))
 	for i, p := range plans {
 		views, err := screen(ctx, pool, p, r)
+		if err == nil {
+			_, err = findCTF(ctx, pool, p, views, r)
+		}
 		if err != nil {
 			return nil, err
 		}

@@ -93,6 +93,8 @@ type Series struct {
 	Thickness  int     // voxels, if a sidecar gives it
 	ZShift     float64 // voxels from the tilt axis up to the volume's centre
 	XAxisTilt  float64 // degrees
+	// CTF is that of these views, if a file or an option gives it. If not, a job that needs it looks for Thon rings in Raw.
+	CTF *CTF
 
 	frame geometry.Frame
 }
@@ -101,11 +103,16 @@ type Series struct {
 func newSeries(views *Views, inputs Inputs, transforms []mrcio.Transform) *Series {
 	raw := views.Raw
 	inputs.Bin = raw.Bin
+	transfer := raw.Imaging.Transfer
+	if transfer != nil {
+		transfer = transfer.Clone()
+		transfer.Turn(transforms)
+	}
 	return &Series{
 		Views: views.Stack(), Angles: raw.Angles, FrameHalves: views.FrameHalves(),
 		StackPath: raw.Files.Stack, AnglesPath: raw.AnglesPath, Inputs: inputs, Report: raw.Report,
 		Raw: &RawSeries{raw, inputs}, Transforms: transforms, Excluded: raw.Excluded, FromCounts: views.FromCounts,
-		Thickness: raw.Thickness, ZShift: raw.ZShift, XAxisTilt: raw.XAxisTilt, frame: raw.Frame,
+		Thickness: raw.Thickness, ZShift: raw.ZShift, XAxisTilt: raw.XAxisTilt, frame: raw.Frame, CTF: transfer,
 	}
 }
 
@@ -139,6 +146,8 @@ type Tomograms struct {
 	// WedgeLow and WedgeHigh are the ends of the measured range of tilts, in
 	// degrees: -60 and 60 for a missing wedge of 60°.
 	WedgeLow, WedgeHigh float64
+	CTF                 *CTF   // with one defocus; nil if unknown
+	CTFCorrected        string // the sign that their phases were flipped, if there is one
 
 	EvenPath, OddPath string
 	Inputs            Inputs // what they were read from; empty for tomograms made in memory

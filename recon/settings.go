@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon/internal/ddw"
 	"github.com/unwedge/unwedge/recon/internal/device"
 	"github.com/unwedge/unwedge/recon/internal/geometry"
@@ -26,6 +27,11 @@ type Settings struct {
 	Origin     Origin   `json:"origin,omitempty"`
 	Seed       uint64   `json:"seed,omitempty"`
 	Strength   *float64 `json:"strength,omitempty"`
+
+	CTF            CTFMode  `json:"ctf,omitempty"`
+	DeconvStrength *float64 `json:"deconvStrength,omitempty"`
+	DeconvFalloff  *float64 `json:"deconvFalloff,omitempty"`
+	DeconvHighPass float64  `json:"deconvHighPass,omitempty"`
 
 	Threads int    `json:"threads,omitempty"`
 	Memory  int64  `json:"memory,omitempty"` // bytes
@@ -141,6 +147,29 @@ func Table(o *OpenOptions, s *Settings) setting.Table {
 			Unset: beside, Help: "the .xf or .aln"},
 		{Name: "tilt-axis", Group: "Alignment", Value: setting.Optional(&o.TiltAxis, -360, 360), Unit: "degrees", Needs: series, Outdates: all,
 			Unset: "from the .mdoc", Help: "the axis's angle from y, for a raw stack with no alignment file"},
+
+		{Name: "ctf", Group: "CTF", Value: setting.Choice(&s.CTF, CTFModes()...), Default: "auto", Outdates: all,
+			Help: "DeepDeWedge corrects a known CTF unless this is off; the other choices correct the WBP too"},
+		{Name: "defocus-file", Group: "CTF", Value: setting.File(&o.DefocusPath), Needs: series, Outdates: all,
+			Unset: beside, Help: "IMOD's .defocus, or the table of CTFFIND4 or AreTomo3"},
+		{Name: "defocus", Group: "CTF", Value: setting.Positive(&o.Defocus, mrcio.MaxDefocus/1e4), Unit: "µm", Outdates: all,
+			Unset: "from a file, the Thon rings or the .mdoc", Help: "one underfocus for all views, or a tomogram's"},
+		{Name: "phase-shift", Group: "CTF", Value: setting.Positive(&o.PhaseShift, 180), Unit: "degrees", Outdates: all,
+			Unset: "none", Help: "a phase plate's, to go with a defocus that is given"},
+		{Name: "voltage", Group: "CTF", Value: setting.Positive(&o.Voltage, 3000), Unit: "kV", Outdates: all,
+			Unset: "from the files, or 300", Help: "the microscope's voltage"},
+		{Name: "cs", Group: "CTF", Value: setting.Optional(&o.Cs, 0, 20), Unit: "mm", Outdates: all,
+			Unset: "from CTFFIND4's table, or 2.7", Help: "the spherical aberration"},
+		{Name: "amplitude-contrast", Group: "CTF", Value: setting.Optional(&o.AmplitudeContrast, 0, 1), Outdates: all,
+			Unset: "from CTFFIND4's table, or 0.07", Help: "the share of the contrast that is amplitude contrast"},
+		{Name: "ctf-corrected", Group: "CTF", Value: guess(&o.CTFCorrected), Default: "auto", Outdates: all,
+			Help: "the input's phases were flipped already"},
+		{Name: "deconv-strength", Group: "CTF", Value: setting.Optional(&s.DeconvStrength, 0, 5), Needs: output | setting.WBP, Outdates: all,
+			Unset: "1", Help: "Warp's strength, or IsoNet's deconvstrength"},
+		{Name: "deconv-falloff", Group: "CTF", Value: setting.Optional(&s.DeconvFalloff, 0, 10), Needs: output | setting.WBP, Outdates: all,
+			Unset: "1", Help: "Warp's fall-off, or IsoNet's snrfalloff"},
+		{Name: "deconv-highpass", Group: "CTF", Value: setting.Positive(&s.DeconvHighPass, 1e5), Needs: output | setting.WBP, Outdates: all,
+			Unset: "300 for Warp, 0.02 for IsoNet", Help: "Warp's high-pass in Å, or IsoNet's highpassnyquist"},
 
 		{Name: "threads", Group: "Machine", Value: setting.Whole(&s.Threads, 1, maxThreads),
 			Unset: "all cores, or those of the Slurm job", Help: "how many threads to use"},

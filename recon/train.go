@@ -142,7 +142,7 @@ func addPreview(ctx context.Context, job Job, previews *preview.Previewer, epoch
 
 func newModel(design ddw.Design, s *specimen.Specimen, kept ddw.Candidate, steps, epochs int) *Model {
 	header := modelfile.Header{
-		Network: design, Steps: steps, Epochs: epochs,
+		Network: design, Steps: steps, Epochs: epochs, CTFRestored: s.CTFRestored,
 		VoxelSize: s.Layout.VoxelSize, Measured: [2]float64{s.Layout.Measured.Low, s.Layout.Measured.High},
 	}
 	header.Mean, header.Deviation = s.Units()

@@ -12,6 +12,7 @@ type Evidence struct {
 	KeptEpoch  int      `json:"keptEpoch,omitempty"` // whose network made the result
 	HeldOut    *HeldOut `json:"heldOut,omitempty"`
 
+	CTF        *CTF           `json:"ctf,omitempty"` // if it was corrected
 	Occluded   []OccludedView `json:"occluded,omitempty"`
 	Background *Background    `json:"background,omitempty"` // of a slab
 	Corrections

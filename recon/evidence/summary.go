@@ -12,6 +12,9 @@ func (e Evidence) Summary() (lines []string) {
 			lines = append(lines, fmt.Sprintf(format, strings.Join(items, ", ")))
 		}
 	}
+	if e.CTF != nil {
+		lines = append(lines, e.CTF.String())
+	}
 	var occluded, factors []string
 	for _, view := range e.Occluded {
 		occluded = append(occluded, fmt.Sprintf("%.0f%% of view %d", 100*view.Share, view.View+1))

@@ -13,6 +13,7 @@ type Files struct {
 	Stack                              string
 	Angles                             []string // the best first
 	Transforms, AreTomo, Mdoc, TiltCom string
+	Defocus                            string
 	// Even and Odd are the stacks from half of the frames each. Where there is no
 	// stack from all frames, Even is Stack.
 	Even, Odd string
@@ -59,6 +60,8 @@ func Find(path string) (Files, error) {
 		files.Transforms, files.AreTomo = "", path
 	case Mdoc:
 		files.Mdoc = path
+	case Defocus:
+		files.Defocus = path
 	case TiltCom:
 		files.TiltCom, files.ForeignTiltCom = path, ""
 	}

@@ -105,7 +105,7 @@ func (l listing) sidecar(stack string, stems []string, ending string) string {
 
 // beside finds a stack's sidecars.
 func (l listing) beside(stack string) Files {
-	files := Files{Stack: stack}
+	files := Files{Stack: stack, Defocus: l.defocusFile(stack)}
 	first := func(ending string) string { return l.sidecar(stack, stems(stack), ending) }
 	files.Transforms, files.AreTomo, files.Mdoc = first(".xf"), first(".aln"), first(".mdoc")
 	files.Angles = []string{first(".tlt"), first("_tlt.txt"), first(".rawtlt"), first("_angles.txt")}

@@ -21,6 +21,7 @@ const (
 	Mdoc
 	TiltCom
 	XTilts
+	Defocus
 )
 
 var (
@@ -44,6 +45,7 @@ var sidecarEndings = []struct {
 	ending string
 	kind   Kind
 }{
+	{".defocus", Defocus}, {"_ctf.txt", Defocus}, {"_ctf_imod.txt", Defocus},
 	{".tlt", Angles}, {"_tlt.txt", Angles}, {".rawtlt", Angles}, {"_angles.txt", Angles}, {".txt", Angles}, {".csv", Angles}, {".xtilt", XTilts},
 	{".xf", Transforms}, {".aln", AreTomo}, {".mdoc", Mdoc}, {".com", TiltCom},
 }

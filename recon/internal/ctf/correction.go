@@ -9,7 +9,7 @@ import (
 )
 
 // Correction undoes the contrast transfer of a series' aligned views. Nil does nothing.
-// Its methods work in place, on a stack that holds the listed views.
+// Its methods work in place, on a stack that holds the listed views, or all of them for nil.
 type Correction struct {
 	Series
 	// Doubt is the standard error of each defocus, as a share of it.
@@ -25,6 +25,14 @@ func (c *Correction) Restore(ctx context.Context, pool *parallel.Pool, stack *mr
 	return c.only(views).Filter(ctx, pool, stack, c.restoring)
 }
 
+// Flip gives every ring the contrast of the first. Doing it again undoes it.
+func (c *Correction) Flip(ctx context.Context, pool *parallel.Pool, stack *mrcio.Volume, views []int) error {
+	if c == nil {
+		return nil
+	}
+	return c.only(views).Filter(ctx, pool, stack, func(phase, _ float64) float64 { return math.Copysign(1, math.Sin(phase)) })
+}
+
 // Image applies the transfer, to all but what a Gaussian blur of σ pixels would leave. A σ of 0 spares nothing.
 func (c *Correction) Image(ctx context.Context, pool *parallel.Pool, stack *mrcio.Volume, views []int, sigma float64) error {
 	if c == nil {
@@ -35,18 +43,41 @@ func (c *Correction) Image(ctx context.Context, pool *parallel.Pool, stack *mrci
 		if sigma == 0 {
 			return mean
 		}
-		coarse := math.Exp(-2 * math.Pi * math.Pi * sigma * sigma * squared)
+		coarse := coarseShare(sigma, squared)
 		return (mean + 1e-6*coarse) / (1 - coarse + coarse*(math.Abs(mean)+1e-6))
 	})
 }
 
-// restoring is a Wiener filter. A specimen's power falls steeply with frequency, so the regulariser rises up to the first zero.
 func (c *Correction) restoring(phase, _ float64) float64 {
 	mean, power := c.moments(phase)
-	return mean / (power + Low + High*min(1, phase*phase/(math.Pi*math.Pi)))
+	return wiener(mean, power, phase)
 }
 
-var Low, High = 0.002, 0.1
+// wiener has a regulariser that rises up to the first zero, since a specimen's power falls steeply with frequency.
+func wiener(mean, power, phase float64) float64 {
+	const least, most = 0.002, 0.1
+	return mean / (power + least + most*min(1, phase*phase/(math.Pi*math.Pi)))
+}
+
+// coarseShare is what a Gaussian blur of σ pixels leaves of a squared frequency.
+func coarseShare(sigma, squared float64) float64 {
+	return math.Exp(-2 * math.Pi * math.Pi * sigma * sigma * squared)
+}
+
+// RestoreVolume undoes the transfer of a tomogram in place, in all but what a Gaussian blur of σ voxels would leave.
+func (t *Transfer) RestoreVolume(ctx context.Context, pool *parallel.Pool, volume *mrcio.Volume, flipped bool, sigma float64) error {
+	defocus, c := t.Median(), Correction{Doubt: t.Doubt}
+	defocus.Astigmatism = 0
+	phaseAt := t.Phase(defocus)
+	return FilterVolume(ctx, pool, volume, func(frequency float64) float64 {
+		phase, coarse := phaseAt(frequency, 0), coarseShare(sigma*volume.VoxelSize, frequency*frequency)
+		mean, power := c.moments(phase)
+		if flipped {
+			mean = math.Sqrt(power)
+		}
+		return coarse + (1-coarse)*wiener(mean, power, phase)
+	})
+}
 
 // moments are the means of the transfer and of its square, over the defoci that the doubt allows.
 func (c *Correction) moments(phase float64) (mean, power float64) {
@@ -59,6 +90,9 @@ func (c *Correction) moments(phase float64) (mean, power float64) {
 }
 
 func (s Series) only(views []int) Series {
+	if views == nil {
+		return s
+	}
 	all := s.Views
 	s.Views = make([]View, len(views))
 	for i, view := range views {

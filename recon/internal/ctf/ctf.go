@@ -4,6 +4,7 @@
 package ctf
 
 import (
+	"fmt"
 	"math"
 
 	"github.com/unwedge/unwedge/mrcio"
@@ -18,6 +19,14 @@ type Optics struct {
 
 // UsualOptics are those of most cryo microscopes.
 func UsualOptics() Optics { return Optics{Voltage: 300, Cs: 2.7, AmplitudeContrast: 0.07} }
+
+// Check reports values that no microscope has.
+func (o Optics) Check() error {
+	if !(o.Voltage >= 10 && o.Voltage <= 3000 && o.Cs >= 0 && o.Cs <= 20 && o.AmplitudeContrast >= 0 && o.AmplitudeContrast <= 1) {
+		return fmt.Errorf("no microscope has a voltage of %g kV, a Cs of %g mm and an amplitude contrast of %g; give the true ones", o.Voltage, o.Cs, o.AmplitudeContrast)
+	}
+	return nil
+}
 
 // Wavelength is the electrons', with its relativistic correction.
 func (o Optics) Wavelength() float64 {
@@ -57,14 +66,6 @@ func (o Optics) Phase(d mrcio.Defocus) func(kx, ky float64) float64 {
 type View struct {
 	mrcio.Defocus
 	Slope float64
-}
-
-// AlignedView carries a raw view's defocus through its alignment. A hand of 0, for unknown, gives no slope.
-func AlignedView(raw mrcio.Defocus, alignment mrcio.Transform, tilt float64, hand int) View {
-	a := alignment.A
-	sin, cos := math.Sincos(radians(raw.Azimuth))
-	raw.Azimuth = degrees(math.Atan2(a[1][0]*cos+a[1][1]*sin, a[0][0]*cos+a[0][1]*sin))
-	return View{raw, slope{hand: hand}.at(tilt)}
 }
 
 // slope says how the defocus changes across the tilt axis.

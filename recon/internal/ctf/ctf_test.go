@@ -129,7 +129,7 @@ func TestFilterAgreesWithTheSimulator(t *testing.T) {
 	want := grid.Copy(views)
 	want.VoxelSize = 10
 	must(0, phantom.ApplyCTF(t.Context(), want, 4e4))
-	must(0, Series{Optics: UsualOptics(), Pixel: 10, Views: []View{{Defocus: mrcio.Defocus{Mean: 4e4}}}}.Filter(t.Context(), nil, views, transfer))
+	must(0, Uniform(UsualOptics(), mrcio.Defocus{Mean: 4e4}, 1, 0, "").Correction([]float64{0}, 10).Image(t.Context(), nil, views, []int{0}, 0))
 	if got := difference(views, want); got > 0.02 {
 		t.Errorf("they differ by %.3f", got)
 	}
@@ -142,7 +142,9 @@ func TestFilterFollowsTheSlopeAndTheAstigmatism(t *testing.T) {
 	raw := mrcio.Defocus{Mean: 3e4, Astigmatism: 5000, Azimuth: 110}
 	for hand, limits := range map[int][2]float64{1: {0, 0.08}, -1: {0.3, 2}} {
 		views := grid.Copy(matter)
-		must(0, Series{Optics: UsualOptics(), Pixel: 7, Views: []View{AlignedView(raw, mrcio.AxisTransform(90), 60, hand)}}.Filter(t.Context(), nil, views, transfer))
+		known := &Transfer{Optics: UsualOptics(), Defoci: []mrcio.Defocus{raw}, Hand: hand}
+		known.Turn([]mrcio.Transform{mrcio.AxisTransform(90)})
+		must(0, known.Correction(s.tilts, 7).Image(t.Context(), nil, views, []int{0}, 0))
 		if got := difference(views, want); got < limits[0] || got > limits[1] {
 			t.Errorf("with a hand of %d they differ by %.3f", hand, got)
 		}

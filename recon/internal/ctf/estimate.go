@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/evidence"
 )
 
 // ErrNoRings says that the views don't show the defocus.
@@ -21,7 +22,7 @@ type Estimate struct {
 	// Hand is 1 if the defocus rises with u tan θ, as IMOD has it, -1 if it falls, and 0 if the views can't tell.
 	Hand       int
 	Resolution float64 // of the last clear ring, in Å
-	Rings      Rings
+	Rings      evidence.Rings
 }
 
 // ViewEstimate is what one view shows.
@@ -30,13 +31,6 @@ type ViewEstimate struct {
 	Score   float64        // the height of its own rings, in standard errors
 	// Pooled says that those were too faint, so that it was fitted together with its neighbours in tilt.
 	Pooled bool
-}
-
-// Rings is the spectrum of all views, each stretched to the median defocus, as a share of its background.
-type Rings struct {
-	Frequencies []float64 `json:"frequencies"` // 1/Å
-	Measured    []float64 `json:"measured"`
-	Fitted      []float64 `json:"fitted"`
 }
 
 // Estimate fits the views that were added, and uses them up.
@@ -143,7 +137,7 @@ func (f *fit) frequencyOf(phase float64) float64 {
 	return math.Sqrt(max(0, 2*rise/(linear+math.Sqrt(max(0, linear*linear-4*f.phases.spherical*rise)))))
 }
 
-func (f *fit) describeRings() (r Rings) {
+func (f *fit) describeRings() (r evidence.Rings) {
 	p := f.profile()
 	p = p[:min(len(p), (3*f.rings/2+2)*stepsPerRing)]
 	heights := falling(p.rings())

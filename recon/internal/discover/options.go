@@ -60,6 +60,14 @@ type Options struct {
 	DoseWeight  bool    `json:"doseWeight,omitempty"`
 	DosePerView float64 `json:"dosePerView,omitempty"` // e/Å²; default: from the .mdoc or _TLT.txt
 
+	DefocusPath       string   `json:"defocusPath,omitempty"` // IMOD's, CTFFIND4's or AreTomo3's file
+	Defocus           float64  `json:"defocus,omitempty"`     // µm of underfocus, for all views
+	PhaseShift        float64  `json:"phaseShift,omitempty"`  // degrees, with Defocus
+	Voltage           float64  `json:"voltage,omitempty"`     // kV
+	Cs                *float64 `json:"cs,omitempty"`          // mm
+	AmplitudeContrast *float64 `json:"amplitudeContrast,omitempty"`
+	CTFCorrected      Guess    `json:"ctfCorrected,omitempty"` // the input's phases were flipped already
+
 	// Wedge is for [OpenTomograms], which takes it or else AnglesPath: the missing wedge's full width, in degrees.
 	Wedge float64 `json:"wedge,omitempty"`
 

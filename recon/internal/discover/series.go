@@ -40,6 +40,7 @@ type Series struct {
 	PixelSize float64 // Å before binning; 0 if unknown
 	Voltage   float64 // kV; 0 if unknown
 	Bin       int
+	Imaging   Imaging
 
 	Thickness int     // voxels; 0 if no file gives it
 	ZShift    float64 // voxels from the tilt axis up to the volume's centre
@@ -70,7 +71,10 @@ func describe(path string, options Options, revision Revision) (*Series, error) 
 			return nil, err
 		}
 	}
-	s.Voltage = cmp.Or(cmp.Or(s.Mdoc, &mrcio.Mdoc{}).Voltage, s.Header.Voltage)
+	s.Voltage = cmp.Or(options.Voltage, cmp.Or(s.Mdoc, &mrcio.Mdoc{}).Voltage, s.Header.Voltage)
+	if err := s.chooseDefocus(); err != nil {
+		return nil, err
+	}
 	return s, nil
 }
 

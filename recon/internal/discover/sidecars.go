@@ -25,6 +25,7 @@ func (s *Series) overruleFiles() {
 		files.Transforms, files.AreTomo = path, ""
 	}
 	files.Mdoc, files.TiltCom = cmp.Or(options.MdocPath, files.Mdoc), cmp.Or(options.TiltComPath, files.TiltCom)
+	files.Defocus = cmp.Or(options.DefocusPath, files.Defocus)
 	if options.OddPath != "" {
 		files.Even, files.Odd = files.Stack, options.OddPath
 	}
@@ -36,7 +37,7 @@ func (s *Series) overruleFiles() {
 // sidecarPaths lists the text files that can bear on the series. Some are empty.
 func (s *Series) sidecarPaths() []string {
 	files := s.Files
-	paths := slices.Concat(files.Angles, []string{s.Options.AnglesPath, files.Transforms, files.AreTomo, files.Mdoc, files.TiltCom})
+	paths := slices.Concat(files.Angles, []string{s.Options.AnglesPath, files.Transforms, files.AreTomo, files.Mdoc, files.TiltCom, files.Defocus})
 	if com := s.TiltCom; com != nil {
 		paths = append(paths, s.namedByTiltCom(com.TiltFile), s.namedByTiltCom(com.XTiltFile))
 	}

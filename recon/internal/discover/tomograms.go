@@ -18,6 +18,7 @@ type Tomograms struct {
 	EvenPath, OddPath   string       // the latter is empty for a single tomogram
 	Header              mrcio.Header // of the first
 	WedgeLow, WedgeHigh float64      // the ends of the measured range of tilts, in degrees
+	Imaging             Imaging
 }
 
 // OpenTomograms takes the wedge from the options' Wedge, or else from their AnglesPath.
@@ -26,6 +27,7 @@ func OpenTomograms(even, odd string, options Options) (*Tomograms, error) {
 	if err := t.checkHeaders(); err != nil {
 		return nil, err
 	}
+	t.chooseDefocus()
 	return t, t.setWedge()
 }
 

@@ -90,7 +90,9 @@ func (s *Scorer) Compare(ctx context.Context, wbp *mrcio.Volume) (_ *evidence.He
 		return nil, nil
 	}
 	found := s.found
-	found.WBP, found.Detail.WBP, err = s.score(ctx, wbp, asProjected)
+	found.WBP, found.Detail.WBP, err = s.score(ctx, wbp, func(projections *mrcio.Volume) error {
+		return s.used.Flipping.Flip(ctx, s.pool, projections, found.Views)
+	})
 	if err != nil {
 		return nil, err
 	}

@@ -22,6 +22,8 @@ type Header struct {
 	Measured  [2]float64 `json:"measured"`  // degrees; both 0 if unknown
 	Mean      float64    `json:"mean"`
 	Deviation float64    `json:"deviation"`
+	// CTFRestored says that its contrast transfer had been undone.
+	CTFRestored bool `json:"ctfRestored,omitempty"`
 }
 
 // Write replaces the file whole, or not at all.

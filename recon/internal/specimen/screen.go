@@ -28,8 +28,8 @@ type Views struct {
 	// Views have their occlusions filled, and the ray model that suits them. The stack may be the series' own: never write to it.
 	projection.Views
 	Beads *gold.Beads
-	// CTF is undone by [FromViews]. The stack itself stays as the microscope made it.
-	CTF *ctf.Correction
+	// CTF is undone by [FromViews], and Flipping is for the WBP. The stack itself stays as the microscope made it.
+	CTF, Flipping *ctf.Correction
 
 	exponent   int
 	layout     layout.Layout
@@ -110,6 +110,16 @@ func (v *Views) BackProject(ctx context.Context, pool *parallel.Pool, filter wbp
 		stack = grid.Copy(stack)
 		for i, view := range v.layout.Kept {
 			copy(stack.Section(view), kept.Section(i))
+		}
+	}
+	if v.Flipping != nil {
+		views := v.layout.Kept
+		if v.layout.Resamples() {
+			views = nil
+		}
+		stack = grid.Copy(stack)
+		if err := v.Flipping.Flip(ctx, pool, stack, views); err != nil {
+			return nil, err
 		}
 	}
 	return v.layout.BackProject(ctx, pool, stack, filter, v.findings.Offsets, progress)

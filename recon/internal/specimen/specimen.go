@@ -7,6 +7,7 @@ import (
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon/evidence"
 	"github.com/unwedge/unwedge/recon/internal/background"
+	"github.com/unwedge/unwedge/recon/internal/ctf"
 	"github.com/unwedge/unwedge/recon/internal/ddw"
 	"github.com/unwedge/unwedge/recon/internal/gold"
 	"github.com/unwedge/unwedge/recon/internal/grid"
@@ -22,6 +23,8 @@ type Specimen struct {
 	Layout layout.Layout
 	// Background is out of a slab's views, which leaves their detail. It is nil for a box.
 	Background *background.Model
+	// CTFRestored says that the contrast transfer was undone in the source.
+	CTFRestored bool
 
 	exponent int
 	mean     float64 // of the volume, before the source's scale
@@ -31,7 +34,7 @@ type Specimen struct {
 // FromViews centres the views and deals them to the halves, unless the stacks of even and odd movie frames are given.
 // The published recipe models no background. The CTF is undone in all but a slab's coarse density.
 func FromViews(ctx context.Context, pool *parallel.Pool, v *Views, frames [2]*mrcio.Volume, published bool) (_ *Specimen, err error) {
-	s, all := &Specimen{Layout: v.layout, exponent: v.exponent, beads: v.Beads}, v.Views
+	s, all := &Specimen{Layout: v.layout, exponent: v.exponent, beads: v.Beads, CTFRestored: v.CTF != nil}, v.Views
 	all.Stack = v.Beads.Erased(v.Stack)
 	if !published && v.hasBackground() {
 		all.Geometry.Rays = projection.Slab
@@ -84,6 +87,22 @@ func FromTomograms(ctx context.Context, pool *parallel.Pool, l layout.Layout, ha
 	}
 	source, mean, err := ddw.FromTomograms(ctx, pool, inRegion, l.Measured, published)
 	return &Specimen{Source: source, Layout: l, mean: mean}, err
+}
+
+// RestoredTomograms returns copies of two halves, or of one that is given twice, with their CTF undone in all but the coarse density.
+func RestoredTomograms(ctx context.Context, pool *parallel.Pool, halves [2]*mrcio.Volume, transfer *ctf.Transfer, flipped bool) (restored [2]*mrcio.Volume, err error) {
+	for i, half := range halves {
+		if i > 0 && half == halves[0] {
+			restored[i] = restored[0]
+			break
+		}
+		restored[i] = grid.Copy(half)
+		restored[i].VoxelSize = halves[0].VoxelSize
+		if err := transfer.RestoreVolume(ctx, pool, restored[i], flipped, background.DetailSigma); err != nil {
+			return restored, err
+		}
+	}
+	return restored, nil
 }
 
 // MeanOfTomograms stands in for their WBP.

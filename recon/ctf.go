@@ -1,0 +1,190 @@
+package recon
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/internal/ctf"
+	"github.com/unwedge/unwedge/recon/internal/discover"
+	"github.com/unwedge/unwedge/recon/internal/parallel"
+	"github.com/unwedge/unwedge/recon/internal/specimen"
+)
+
+// The nouns of the contrast transfer.
+type (
+	// CTF is what is known of it.
+	CTF = ctf.Transfer
+	// Optics is what all views of a series share.
+	Optics = ctf.Optics
+	// CTFEstimate is what the Thon rings of a series show.
+	CTFEstimate = ctf.Estimate
+)
+
+// ErrNoRings says that the views don't show their defocus.
+var ErrNoRings = ctf.ErrNoRings
+
+// NewCTF is that of so many untilted or narrow views at one underfocus in µm, at 300 kV.
+func NewCTF(defocus float64, views int) *CTF {
+	return ctf.Uniform(ctf.UsualOptics(), mrcio.Defocus{Mean: 1e4 * defocus}, views, 0, "the settings")
+}
+
+// CTFMode says what is done about the contrast transfer.
+type CTFMode string
+
+// The modes. In all but CTFOff, DeepDeWedge restores what it took, if it is known. The last three correct the WBP too.
+const (
+	CTFAuto   CTFMode = "auto"
+	CTFOff    CTFMode = "off"
+	CTFFlip   CTFMode = "flip"
+	CTFWarp   CTFMode = "deconv-warp"
+	CTFIsoNet CTFMode = "deconv-isonet"
+)
+
+// CTFModes lists the modes, the default first.
+func CTFModes() []CTFMode { return []CTFMode{CTFAuto, CTFOff, CTFFlip, CTFWarp, CTFIsoNet} }
+
+func (m CTFMode) deconvolves() bool { return m == CTFWarp || m == CTFIsoNet }
+
+func (m CTFMode) correctsWBP() bool { return m == CTFFlip || m.deconvolves() }
+
+// MeasureCTF fits the Thon rings of a series' unbinned views. Its error is [ErrNoRings] if they have none.
+func MeasureCTF(ctx context.Context, raw *RawSeries, work Work) (*CTFEstimate, error) {
+	pool := parallel.New(work.Threads)
+	defer pool.Close()
+	return raw.MeasureRings(ctx, pool, raw.Angles, raw.AxisTransforms(), work.OnProgress)
+}
+
+// imaging is what opening learned. An input that was made in memory has only its CTF.
+func (j Job) imaging() (imaging discover.Imaging) {
+	if t := j.Tomograms; t != nil {
+		return discover.Imaging{Transfer: t.CTF, Corrected: t.CTFCorrected, VoltageKnown: true}
+	}
+	imaging.VoltageKnown = true
+	if raw := j.Series.Raw; raw != nil {
+		imaging = raw.Imaging
+	}
+	imaging.Transfer = j.Series.CTF
+	return imaging
+}
+
+// restoresCTF tells whether the network is to get data with their CTF undone, if that is known.
+// A model gets data like those that it was trained on. Tomograms whose phases were flipped still lack their amplitudes.
+func (p plan) restoresCTF() bool {
+	return p.Settings.CTF != CTFOff && p.reconciles() && (p.Model == nil || p.Model.header.CTFRestored) &&
+		(p.Tomograms != nil || p.imaging().Corrected == "")
+}
+
+// checkCTF refuses a correction that can't be made, before any work.
+func (p plan) checkCTF() error {
+	mode, imaging, views := p.Settings.CTF, p.imaging(), 1
+	if p.Series != nil {
+		views = len(p.Series.Angles)
+	}
+	switch {
+	case !mode.correctsWBP() && !p.restoresCTF():
+		return nil
+	case imaging.Err != nil:
+		return fmt.Errorf("%w. Or, to go without it, set ctf to off", imaging.Err)
+	case mode.correctsWBP() && p.method() == MethodSIRT:
+		return fmt.Errorf("the ctf setting %s is for a WBP; leave it out, or choose the method wbp", mode)
+	case mode == CTFFlip && p.Series == nil:
+		return errors.New("phases are flipped in views, and this is a tomogram; leave out that ctf setting, or open the tilt series")
+	case imaging.Transfer != nil && p.layout.VoxelSize == 0:
+		return p.named(errors.New("correcting the CTF needs the pixel size, which is unknown; give it, or set ctf to off"))
+	}
+	return p.named(imaging.Transfer.Check(views))
+}
+
+// findCTF gives the contrast transfer if the job will correct it, and tells the views what to do with it.
+func findCTF(ctx context.Context, pool *parallel.Pool, p plan, views *specimen.Views, r *report) (*CTF, error) {
+	mode, imaging := p.Settings.CTF, p.imaging()
+	restores, flips := p.restoresCTF(), mode == CTFFlip && imaging.Corrected == ""
+	if imaging.Corrected != "" && p.Series != nil && (mode == CTFFlip || mode != CTFOff && p.reconciles() && imaging.Transfer != nil) {
+		r.warnOf(p, fmt.Sprintf("its CTF was corrected already (%s), and isn't again; if that is wrong, set ctf-corrected to no", imaging.Corrected))
+	}
+	if !restores && !flips && !mode.deconvolves() {
+		return nil, nil
+	}
+	transfer, estimate := imaging.Transfer, (*CTFEstimate)(nil)
+	if s := p.Series; s != nil && s.Raw != nil {
+		var err error
+		transfer, estimate, err = s.Raw.CompleteTransfer(ctx, pool, transfer, s.Angles, s.Transforms)
+		if err != nil {
+			return nil, err
+		}
+	}
+	switch {
+	case transfer == nil && mode.correctsWBP():
+		return nil, p.named(fmt.Errorf("the ctf setting %s needs the defocus, which no file gives and no rings show; give it, or a defocus file", mode))
+	case transfer == nil && p.Model != nil:
+		r.warnOf(p, "its defocus is unknown, and the model was trained on data with their CTF undone; give the defocus, or train a model on these data")
+		return nil, nil
+	case transfer == nil:
+		return nil, nil
+	case !imaging.VoltageKnown:
+		r.warnOf(p, "the voltage is unknown, so the CTF is corrected as at 300 kV, with the finest detail damped; give the voltage")
+	}
+	found := transfer.Evidence()
+	if estimate != nil {
+		found.Rings = &estimate.Rings
+	}
+	if restores {
+		found.Corrections = append(found.Corrections, "undone for DeepDeWedge")
+	}
+	if flips || mode.deconvolves() {
+		found.Corrections = append(found.Corrections, p.wbpCorrection()+" in the WBP")
+	}
+	if r.record.CTF == nil { // Of several series, the first is recorded.
+		r.record.CTF = found
+	}
+	if restores && views != nil {
+		views.CTF = transfer.Correction(p.Series.Angles, p.layout.VoxelSize)
+	}
+	if flips {
+		views.Flipping = transfer.Correction(p.Series.Angles, p.layout.VoxelSize)
+	}
+	return transfer, nil
+}
+
+// wbpCorrection says in a word what the job does to its WBP, if anything.
+func (p plan) wbpCorrection() string {
+	switch mode := p.Settings.CTF; {
+	case mode.deconvolves():
+		return "deconvolved"
+	case mode == CTFFlip && p.imaging().Corrected == "":
+		return "phase-flipped"
+	}
+	return ""
+}
+
+// deconvolve filters the working volume's WBP in place, if the job asks for that.
+func deconvolve(ctx context.Context, pool *parallel.Pool, p plan, transfer *CTF, volume *mrcio.Volume) error {
+	s, d := p.Settings, ctf.WarpDeconvolution()
+	if !s.CTF.deconvolves() {
+		return nil
+	}
+	if s.CTF == CTFIsoNet {
+		d = ctf.IsoNetDeconvolution()
+	}
+	d.Strength, d.Falloff, d.HighPass = *cmp.Or(s.DeconvStrength, &d.Strength), *cmp.Or(s.DeconvFalloff, &d.Falloff), cmp.Or(s.DeconvHighPass, d.HighPass)
+	volume.VoxelSize = p.layout.VoxelSize
+	return d.Apply(ctx, pool, volume, transfer.Optics, transfer.Median(), p.imaging().Corrected != "")
+}
+
+// isolateTomograms undoes their CTF first, if a defocus is given.
+func isolateTomograms(ctx context.Context, pool *parallel.Pool, p plan) (_ *specimen.Specimen, err error) {
+	halves, t := p.tomogramHalves(), p.Tomograms
+	restores := t.CTF != nil && p.restoresCTF()
+	if restores {
+		halves, err = specimen.RestoredTomograms(ctx, pool, halves, t.CTF, t.CTFCorrected != "")
+	}
+	if err != nil {
+		return nil, err
+	}
+	s, err := specimen.FromTomograms(ctx, pool, p.layout, halves, p.network.Published)
+	s.CTFRestored = restores
+	return s, err
+}

@@ -1,0 +1,116 @@
+package discover
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/internal/ctf"
+	"github.com/unwedge/unwedge/recon/locate"
+)
+
+// Standard errors of a defocus, as shares of it.
+const (
+	oneForAllDoubt = 0.03 // focusing varies so much from view to view
+	tomogramDoubt  = 0.1  // and across the tilted views that went into a voxel
+	voltageDoubt   = 0.15 // The wavelength at 200 kV is 27% longer than at 300.
+)
+
+// Imaging is what the files and the options say of the contrast transfer.
+type Imaging struct {
+	Optics       ctf.Optics
+	VoltageKnown bool
+	Transfer     *ctf.Transfer // with the azimuths of the stack as it is; nil if nothing gives a defocus
+	// Err is why a defocus file that was only found can't be used. It stops only a job that needs the file.
+	Err       error
+	Corrected string // the sign that the CTF was corrected already, if there is one
+}
+
+// optics lets the options overrule a file's comments, and those the usual values.
+func (o Options) optics(file *mrcio.DefocusFile, voltage float64) Imaging {
+	usual, voltage := ctf.UsualOptics(), cmp.Or(o.Voltage, *cmp.Or(file.Voltage, &voltage))
+	return Imaging{VoltageKnown: voltage > 0, Optics: ctf.Optics{
+		Voltage: cmp.Or(voltage, usual.Voltage), Cs: *cmp.Or(o.Cs, file.Cs, &usual.Cs),
+		AmplitudeContrast: *cmp.Or(o.AmplitudeContrast, file.AmplitudeContrast, &usual.AmplitudeContrast),
+	}}
+}
+
+func (o Options) uniformTransfer(optics ctf.Optics, views int, doubt float64) *ctf.Transfer {
+	return ctf.Uniform(optics, mrcio.Defocus{Mean: 1e4 * o.Defocus, PhaseShift: o.PhaseShift}, views, doubt, "the settings")
+}
+
+// whyCorrected lets the option overrule a sign.
+func (o Options) whyCorrected(sign string) string {
+	if !o.CTFCorrected.Or(sign != "") {
+		return ""
+	}
+	return cmp.Or(sign, "the settings say so")
+}
+
+// chooseDefocus takes the option, or else a file.
+func (s *Series) chooseDefocus() error {
+	options, path := s.Options, s.Files.Defocus
+	s.Imaging = options.optics(&mrcio.DefocusFile{}, s.Voltage)
+	switch {
+	case options.Defocus > 0 && options.DefocusPath != "":
+		return fmt.Errorf("%s: both this defocus file and a defocus are given; give one of them", options.DefocusPath)
+	case options.Defocus > 0:
+		s.Imaging.Transfer = options.uniformTransfer(s.Imaging.Optics, s.Header.NZ, oneForAllDoubt)
+	case path != "":
+		s.Imaging.Err = s.readDefocus(path)
+	}
+	s.Imaging.Corrected = options.whyCorrected(locate.WhyCTFCorrected(s.Files.Stack, s.Header.Labels))
+	if t := s.Imaging.Transfer; t != nil && !s.Imaging.VoltageKnown {
+		t.Doubt = voltageDoubt
+	}
+	if options.DefocusPath != "" {
+		return s.Imaging.Err
+	}
+	return nil
+}
+
+func (s *Series) readDefocus(path string) error {
+	file, err := mrcio.ReadDefocus(path)
+	if err != nil {
+		return err
+	}
+	defoci, hand, err := file.ForViews(s.listed)
+	if aln := s.AreTomo; err != nil && aln != nil && len(aln.Angles)-len(aln.Dark) == s.Header.NZ {
+		// AreTomo3's table has rows for the dark views that this stack lacks.
+		defoci, hand, err = file.ForViews(aln.Angles)
+		for view := len(defoci) - 1; view >= 0; view-- {
+			if slices.Contains(aln.Dark, view) {
+				defoci = slices.Delete(defoci, view, view+1)
+			}
+		}
+	}
+	imaging := s.Options.optics(file, s.Voltage)
+	if err := cmp.Or(err, imaging.Optics.Check()); err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	t := &ctf.Transfer{Optics: imaging.Optics, Defoci: defoci, Hand: hand, Source: filepath.Base(path)}
+	if s.Transforms == nil && !s.Aligned { // The hand is that of the file's tilt axis, which may be the opposite of ours.
+		t.Hand = 0
+	}
+	if s.Aligned && !locate.SameStem(path, s.Files.Stack) { // It was measured on the raw stack.
+		alignment := s.UnusedTransforms()
+		t.Turn(alignment)
+		for view := 0; alignment == nil && view < len(defoci); view++ {
+			defoci[view].Astigmatism = 0
+		}
+	}
+	s.Imaging, s.Imaging.Transfer = imaging, t
+	s.Took(path, "the defocus, about %.2f µm", t.Median().Mean/1e4)
+	return nil
+}
+
+// chooseDefocus takes the option. The programs that make tomograms flip their phases, if they do anything.
+func (t *Tomograms) chooseDefocus() {
+	t.Imaging = t.Options.optics(&mrcio.DefocusFile{}, 0)
+	t.Imaging.Corrected = t.Options.whyCorrected(locate.WhyCTFCorrected(t.EvenPath, t.Header.Labels))
+	if t.Options.Defocus > 0 {
+		t.Imaging.Transfer = t.Options.uniformTransfer(t.Imaging.Optics, 1, tomogramDoubt)
+	}
+}

@@ -1,0 +1,63 @@
+package locate
+
+import (
+	"io"
+	"os"
+	"regexp"
+	"strings"
+)
+
+var (
+	correctedLabel = regexp.MustCompile(`(?i)phase[ -]?flip|ctf[ -]?correct|deconvol`)
+	correctedName  = regexp.MustCompile(`[_.-](ctfcorr\w*|ctf[_-]corr\w*|(phase[_-]?)flip\w*|deconv\w*)([_.-]|$)`)
+	// flippedVolume is a name of Warp's, or that of AreTomo3's first volume or its halves.
+	flippedVolume = regexp.MustCompile(`_\d+\.\d\dapx\.|_vol\.`)
+	laterVolume   = regexp.MustCompile(`_(2nd|3rd)_vol\.`)
+)
+
+// WhyCTFCorrected gives the sign, in a stack's or a tomogram's labels or name, that its CTF was corrected. It is empty for none.
+func WhyCTFCorrected(path string, labels []string) string {
+	switch name := lowerBase(path); {
+	case correctedLabel.MatchString(strings.Join(labels, "\n")):
+		return "a label in its header says so"
+	case correctedName.MatchString(name):
+		return "its name says so"
+	case flippedVolume.MatchString(name) && !laterVolume.MatchString(name):
+		return "Warp and AreTomo3 do that to volumes of such a name"
+	}
+	return ""
+}
+
+// SameStem tells whether a sidecar is named after this very stack, and not after one that it was made from.
+func SameStem(sidecar, stack string) bool { return strings.EqualFold(Stem(sidecar), Stem(stack)) }
+
+// defocusFile finds IMOD's file, or else AreTomo3's or CTFFIND4's. The closest name comes first.
+func (l listing) defocusFile(stack string) string {
+	for _, stem := range stems(stack) {
+		for _, ending := range []string{".defocus", "_ctf.txt", "_ctf_imod.txt"} {
+			if path := l.sidecar(stack, []string{stem}, ending); path != "" {
+				return path
+			}
+		}
+		// CTFFIND4's users choose the name, so its first line must tell.
+		for _, ending := range []string{".txt", "_output.txt", "_diag.txt", "_ctffind.txt", "_ctffind4.txt"} {
+			for _, path := range l.byName[strings.ToLower(stem)+ending] {
+				if isFromCTFFIND(path) {
+					return path
+				}
+			}
+		}
+	}
+	return ""
+}
+
+func isFromCTFFIND(path string) bool {
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	start, _ := io.ReadAll(io.LimitReader(file, 200)) // One that can't be read is none.
+	// UTF-16 has a zero beside each letter.
+	return strings.Contains(strings.ToLower(strings.ReplaceAll(string(start), "\x00", "")), "output from ctffind")
+}
