@@ -104,7 +104,8 @@ func FuzzModelHeader(f *testing.F) {
 		changed, path := *model, filepath.Join(t.TempDir(), "a.model")
 		d := &changed.header.Network
 		d.Kind, d.Channels, d.Depth, d.Passes, d.Patch, d.Recycles, d.Published = unet.Kind(kind), channels, depth, passes, patch, recycles, published
-		if changed.header.Deviation = deviation; changed.Save(path) != nil {
+		changed.header.Deviation = deviation
+		if changed.Save(path) != nil {
 			return
 		}
 		if loaded, err := LoadModel(path); err == nil {

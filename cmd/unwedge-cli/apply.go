@@ -60,7 +60,8 @@ func (f *applyFlags) run(cmd *cobra.Command, inputs []string) (err error) {
 	if err := f.checkOutputs(outputs, inputs...); err != nil {
 		return err
 	}
-	if job.Model, err = f.loadModel(cmd); err != nil {
+	job.Model, err = f.loadModel(cmd)
+	if err != nil {
 		return err
 	}
 	if f.raw {
@@ -96,7 +97,8 @@ func (f *applyFlags) open(cmd *cobra.Command, job *recon.Job, inputs []string) e
 	low, high := job.Model.Wedge()
 	borrowed := options.Wedge == 0 && options.AnglesPath == ""
 	if borrowed {
-		if options.Wedge = 180 - (high - low); high == low {
+		options.Wedge = 180 - (high - low)
+		if high == low {
 			options.Wedge = usualWedge
 		}
 		warn(cmd, fmt.Sprintf("%s: its missing wedge is taken to be %.3g° wide; if it isn't, give --wedge or --angles", inputs[0], options.Wedge))
@@ -124,7 +126,8 @@ func (f *applyFlags) forward(cmd *cobra.Command, job recon.Job, inputs []string)
 		return fmt.Errorf("%s: %d of its voxels are NaN or infinite; leave out --raw, and they are repaired", inputs[0], count)
 	}
 	volume, err = job.Model.Forward(volume, job.Settings)
-	if err = cmp.Or(cmd.Context().Err(), err); err != nil {
+	err = cmp.Or(cmd.Context().Err(), err)
+	if err != nil {
 		return naming(inputs[0], err)
 	}
 	return f.writeVolume(cmd, f.output.path, volume, "Unwedge "+recon.Version+": one bare pass of a DeepDeWedge network", nil)

@@ -98,7 +98,8 @@ func (f *batchFlags) run(cmd *cobra.Command, inputs []string) error {
 	}
 	display := newProgressDisplay(cmd)
 	err = b.Run(cmd.Context(), watchBatch(display, len(b.Items)))
-	if display.clear(); err != nil {
+	display.clear()
+	if err != nil {
 		return err
 	}
 	return reportBatch(cmd, b)

@@ -79,7 +79,8 @@ func compare(cmd *cobra.Command, volume, truth *mrcio.Volume) (comparison, error
 	var scores [3]float64
 	for i, score := range []func(v, truth *mrcio.Volume) (float64, error){measure.PSNR, measure.Correlation, measure.SSIM} {
 		var err error
-		if scores[i], err = score(volume, truth); err != nil {
+		scores[i], err = score(volume, truth)
+		if err != nil {
 			return comparison{}, err
 		}
 		if err := cmd.Context().Err(); err != nil {

@@ -22,13 +22,15 @@ func (f *configFlag) register(cmd *cobra.Command) {
 
 // read returns the pairs to work on: those that the arguments give, or else the file's.
 func (f *configFlag) read(cmd *cobra.Command, job *jobFlags, halves []string) (pairs []recon.DDWPair, err error) {
-	if pairs, err = pairsIn(cmd, halves); err != nil {
+	pairs, err = pairsIn(cmd, halves)
+	if err != nil {
 		return nil, err
 	}
 	if f.path == "" {
 		return pairs, nil
 	}
-	if f.file, err = recon.ReadDDWConfig(f.path); err != nil {
+	f.file, err = recon.ReadDDWConfig(f.path)
+	if err != nil {
 		return nil, err
 	}
 	if job.options.Wedge == 0 && job.options.AnglesPath == "" {
@@ -86,7 +88,8 @@ func (f *configFlag) open(cmd *cobra.Command, job *jobFlags, options recon.OpenO
 	purpose.OnlyFits = len(pairs) > 1 || cmd.Name() == "fit"
 	jobs, evens := make([]recon.Job, len(pairs)), make([]*mrcio.Volume, len(pairs))
 	for i, pair := range pairs {
-		if jobs[i].Tomograms, err = openTomograms(cmd, pair.Even, pair.Odd, options, purpose); err != nil {
+		jobs[i].Tomograms, err = openTomograms(cmd, pair.Even, pair.Odd, options, purpose)
+		if err != nil {
 			return nil, err
 		}
 		evens[i] = jobs[i].Tomograms.Even

@@ -60,7 +60,8 @@ func (f *fitFlags) run(cmd *cobra.Command, inputs []string) error {
 func (f *fitFlags) open(cmd *cobra.Command, inputs []string) (jobs []recon.Job, err error) {
 	areHalves := f.config.path != ""
 	if !areHalves {
-		if areHalves, err = f.kind.isTomogram(inputs[0], f.options); err != nil {
+		areHalves, err = f.kind.isTomogram(inputs[0], f.options)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -98,7 +98,8 @@ func describeMRC(cmd *cobra.Command, path string, headerOnly bool) (report, erro
 		return r, nil
 	}
 	// The header is worth showing most of all when the data can't be read.
-	if r.valueSummary, err = summarize(cmd, path); err != nil && cmd.Context().Err() == nil {
+	r.valueSummary, err = summarize(cmd, path)
+	if err != nil && cmd.Context().Err() == nil {
 		warn(cmd, err.Error())
 	}
 	return r, cmd.Context().Err()

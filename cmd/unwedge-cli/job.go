@@ -119,7 +119,8 @@ func (f *jobFlags) makeTomogram(cmd *cobra.Command, job recon.Job, path string) 
 	}
 	display := newProgressDisplay(cmd)
 	result, err := recon.Run(cmd.Context(), display.follow(job))
-	if display.clear(); err != nil {
+	display.clear()
+	if err != nil {
 		return f.withResumeHint(cmd, naming(sourceOf(job), err))
 	}
 	for _, line := range result.Record.Summary() {
@@ -163,7 +164,8 @@ func (f *jobFlags) fitModel(cmd *cobra.Command, jobs []recon.Job) (*recon.Model,
 		jobs[i] = display.follow(jobs[i])
 	}
 	model, err := recon.Fit(cmd.Context(), jobs...)
-	if display.clear(); err != nil {
+	display.clear()
+	if err != nil {
 		return nil, f.withResumeHint(cmd, err)
 	}
 	return model, f.withResumeHint(cmd, f.writeModel(cmd, model))

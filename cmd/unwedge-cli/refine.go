@@ -62,7 +62,8 @@ func (f *refineFlags) run(cmd *cobra.Command, args []string) error {
 	}
 	outputs := []string{f.output.path}
 	if len(targets) > 1 {
-		if outputs, err = f.outputsInFolder(cmp.Or(append(args, f.config.path)...), targets); err != nil {
+		outputs, err = f.outputsInFolder(cmp.Or(append(args, f.config.path)...), targets)
+		if err != nil {
 			return err
 		}
 	}
@@ -75,7 +76,8 @@ func (f *refineFlags) run(cmd *cobra.Command, args []string) error {
 	}
 	targetJobs := jobs
 	if refinesOthers {
-		if targetJobs, err = f.config.open(cmd, &f.jobFlags, targetOptions, targets); err != nil {
+		targetJobs, err = f.config.open(cmd, &f.jobFlags, targetOptions, targets)
+		if err != nil {
 			return err
 		}
 	}

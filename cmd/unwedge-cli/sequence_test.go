@@ -157,7 +157,8 @@ func TestRandomSequencesOfABatch(t *testing.T) {
 			for i, name := range names {
 				now[i].flipped = flipped
 				s.change(&now[i], "data/"+name)
-				if before[name] = holdings("out/" + name + "_ddw.mrc"); before[name] != nil {
+				before[name] = holdings("out/" + name + "_ddw.mrc")
+				if before[name] != nil {
 					looks[name] = s.made("out/" + name + "_ddw.mrc")
 				}
 			}

@@ -60,16 +60,19 @@ func newSimulateCommand() *cobra.Command {
 
 func (f *simulateFlags) run(cmd *cobra.Command) (err error) {
 	simulation := f.withShorthands(cmd)
-	if simulation.NX, simulation.NY, simulation.NZ, err = parseSize(f.size); err != nil {
+	simulation.NX, simulation.NY, simulation.NZ, err = parseSize(f.size)
+	if err != nil {
 		return err
 	}
 	if f.angles != "" {
-		if simulation.Angles, err = parseAngles(f.angles); err != nil {
+		simulation.Angles, err = parseAngles(f.angles)
+		if err != nil {
 			return err
 		}
 	}
 	if f.volumePath != "" {
-		if simulation.Volume, err = mrcio.Read(f.volumePath); err != nil {
+		simulation.Volume, err = mrcio.Read(f.volumePath)
+		if err != nil {
 			return err
 		}
 	}

@@ -71,7 +71,10 @@ func (f *slicesFlags) writeFigure(cmd *cobra.Command, paths []string) error {
 		}
 		if i > 0 && !f.figure.separate {
 			row.Contrast = figure.Rows[0].Contrast
-		} else if row.Contrast, err = f.contrastOf(cmd, histogram()); err != nil {
+		} else {
+			row.Contrast, err = f.contrastOf(cmd, histogram())
+		}
+		if err != nil {
 			return err
 		}
 		figure.Rows = append(figure.Rows, row)

@@ -166,7 +166,8 @@ func TestAReplacedFileKeepsItsPermissions(t *testing.T) {
 		before, err := os.Stat(path)
 		must(t, errors.Join(err, Write(path, text("new"))))
 		after, err := os.Stat(path)
-		if must(t, err); after.Mode() != before.Mode() {
+		must(t, err)
+		if after.Mode() != before.Mode() {
 			t.Errorf("%v became %v", before.Mode(), after.Mode())
 		}
 	}

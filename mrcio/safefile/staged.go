@@ -23,7 +23,8 @@ func Stage(path string, write func(temporary string) error) (Staged, error) {
 	file, target, obstacle := createBeside(path)
 	if obstacle != nil {
 		var err error
-		if file, _, err = createBeside(filepath.Join(filepath.Dir(path), temporaryName())); err != nil {
+		file, _, err = createBeside(filepath.Join(filepath.Dir(path), temporaryName()))
+		if err != nil {
 			return Staged{}, obstacle
 		}
 		target = path

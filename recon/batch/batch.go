@@ -74,7 +74,8 @@ func Plan(request Request) (b *Batch, err error) {
 	place := Batch{Folder: request.Folder}
 	if !exists(place.statePath("")) {
 		// A request that is refused leaves no folder behind.
-		if b, err = Preview(request); err != nil {
+		b, err = Preview(request)
+		if err != nil {
 			return nil, err
 		}
 		if err := b.checkOutputs(request.Redo); err != nil {
@@ -89,7 +90,8 @@ func Plan(request Request) (b *Batch, err error) {
 		return nil, safefile.Reworded(err, request.Folder+": another batch is at work in this folder; wait for it to end, or choose another output folder")
 	}
 	if b == nil || exists(place.planPath()) {
-		if b, err = Preview(request); err == nil {
+		b, err = Preview(request)
+		if err == nil {
 			err = b.checkOutputs(request.Redo)
 		}
 	}

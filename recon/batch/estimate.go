@@ -22,7 +22,8 @@ func (b *Batch) Estimate(ctx context.Context) (fit, each recon.Estimate, err err
 	largestFirst := slices.SortedStableFunc(slices.Values(b.Items), func(a, b Item) int { return sizes[b.Stack] - sizes[a.Stack] })
 	var firstProblem error
 	for _, item := range largestFirst {
-		if fit, each, err = b.estimateFrom(ctx, item); err == nil || ctx.Err() != nil {
+		fit, each, err = b.estimateFrom(ctx, item)
+		if err == nil || ctx.Err() != nil {
 			return fit, each, err
 		}
 		firstProblem = cmp.Or(firstProblem, err)
@@ -33,7 +34,8 @@ func (b *Batch) Estimate(ctx context.Context) (fit, each recon.Estimate, err err
 func (b *Batch) estimateFrom(ctx context.Context, item Item) (fit, each recon.Estimate, err error) {
 	var model *recon.Model
 	if !b.NeedsFit() {
-		if model, err = b.loadModel(); err != nil {
+		model, err = b.loadModel()
+		if err != nil {
 			return fit, each, err
 		}
 	}
@@ -46,7 +48,8 @@ func (b *Batch) estimateFrom(ctx context.Context, item Item) (fit, each recon.Es
 	opening := time.Since(started)
 	if b.NeedsFit() {
 		count := min(b.plan.FitCount, len(b.Items))
-		if fit, err = recon.EstimateFit(slices.Repeat([]recon.Job{job}, count)...); err != nil {
+		fit, err = recon.EstimateFit(slices.Repeat([]recon.Job{job}, count)...)
+		if err != nil {
 			return fit, each, err
 		}
 		fit.Time += time.Duration(count) * opening

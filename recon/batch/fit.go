@@ -145,7 +145,8 @@ func (b *Batch) train(ctx context.Context, jobs []recon.Job, names []string) (*r
 	}
 	// Other settings were refused when the batch was planned, so its series have changed.
 	if err := recon.CheckCheckpoint(jobs...); err != nil {
-		if jobs[0].Resume = false; jobs[0].OnWarning != nil {
+		jobs[0].Resume = false
+		if jobs[0].OnWarning != nil {
 			jobs[0].OnWarning(fmt.Sprintf("the fit starts from the beginning: %v", err))
 		}
 	}
@@ -178,7 +179,8 @@ func (b *Batch) openFit(ctx context.Context, watcher Watcher) (jobs []recon.Job,
 			continue
 		}
 		job.Checkpoint, job.Resume = b.checkpointPath(), true
-		if jobs, names = append(jobs, job), append(names, item.Name); len(jobs) == b.plan.FitCount {
+		jobs, names = append(jobs, job), append(names, item.Name)
+		if len(jobs) == b.plan.FitCount {
 			break
 		}
 	}

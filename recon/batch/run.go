@@ -43,7 +43,8 @@ func (b *Batch) Run(ctx context.Context, watcher Watcher) error {
 			continue
 		}
 		err = b.Process(ctx, index, watcher)
-		if unwritten++; err == nil && (unwritten*tableWrites >= len(b.plan.Series) || time.Since(written) > tablePeriod) {
+		unwritten++
+		if err == nil && (unwritten*tableWrites >= len(b.plan.Series) || time.Since(written) > tablePeriod) {
 			unwritten, written, err = 0, time.Now(), b.WriteTable()
 		}
 	}
@@ -57,7 +58,8 @@ func (b *Batch) Process(ctx context.Context, index int, watcher Watcher) error {
 	}
 	item, started := &b.Items[index], time.Now()
 	tell := func(status Status) {
-		if item.Status = status; watcher.OnItem != nil {
+		item.Status = status
+		if watcher.OnItem != nil {
 			watcher.OnItem(index, *item)
 		}
 	}

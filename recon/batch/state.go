@@ -185,7 +185,8 @@ func readState[T plan | storedOutcome | fitState](path string, state *T) error {
 		return err
 	}
 	var header struct{ Version int }
-	if err = json.Unmarshal(data, &header); header.Version > stateVersion {
+	err = json.Unmarshal(data, &header)
+	if header.Version > stateVersion {
 		return fmt.Errorf("%s: a newer Unwedge wrote this, in version %d of the format; upgrade, or choose another output folder", path, header.Version)
 	}
 	if err == nil {

@@ -74,7 +74,8 @@ func (f Format[H]) Read(path string) (header H, values []float32, err error) {
 	defer func() { _ = file.Close() }()
 	// The magic word comes first, so that a tomogram given by mistake isn't read whole.
 	data := make([]byte, min(size, prefixSize))
-	if _, err = io.ReadFull(file, data); err == nil && bytes.HasPrefix(data, []byte(f.Magic)) && size <= maxSize {
+	_, err = io.ReadFull(file, data)
+	if err == nil && bytes.HasPrefix(data, []byte(f.Magic)) && size <= maxSize {
 		data = append(data, make([]byte, size-int64(len(data)))...)
 		_, err = io.ReadFull(file, data[min(size, prefixSize):])
 	}
@@ -120,7 +121,8 @@ func (f Format[H]) Decode(data []byte) (header H, values []float32, err error) {
 	}
 	values = make([]float32, len(body)/4)
 	for i := range values {
-		if values[i] = math.Float32frombits(binary.LittleEndian.Uint32(body[4*i:])); values[i]-values[i] != 0 {
+		values[i] = math.Float32frombits(binary.LittleEndian.Uint32(body[4*i:]))
+		if values[i]-values[i] != 0 {
 			return header, nil, ErrDamaged
 		}
 	}

@@ -108,7 +108,8 @@ func (c Chain) Wait(ctx context.Context) error {
 	for pause := time.Second; ; pause = min(longestPause, pause*6/5) {
 		switch queued, err := c.queued(ctx); {
 		case err != nil:
-			if failures++; failures == mostFailures {
+			failures++
+			if failures == mostFailures {
 				return err
 			}
 		case len(queued) > 0:
