@@ -22,8 +22,7 @@ type jobFlags struct {
 
 	wbpPath, disagreementPath, savedModelPath string
 
-	claims map[string]claim // by output
-	trains bool             // and so has the use of the checkpoint
+	trains bool // and so has the use of the checkpoint
 }
 
 func (f *jobFlags) registerTrainingFiles(cmd *cobra.Command) {
@@ -47,7 +46,6 @@ func (f *jobFlags) registerDisagreement(cmd *cobra.Command) {
 
 func (f *jobFlags) registerDryRun(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&f.dryRun, "dry-run", false, "check the inputs and print the expected time and memory, but do no work")
-	f.holdClaims(cmd)
 }
 
 // purpose is what an input is opened for, given a job that lacks only that.

@@ -16,12 +16,6 @@ import (
 	"github.com/unwedge/unwedge/recon/recordfile"
 )
 
-// claim is a job's hold on an output.
-type claim struct {
-	found  safefile.ID // what had the name when it was checked
-	unlock func()
-}
-
 func (f *jobFlags) checkpointPath() string { return f.output.path + ".checkpoint" }
 
 // checkOutputs checks and claims the tomograms' files and all that go with them. It is called
@@ -40,41 +34,15 @@ func (f *jobFlags) checkOutputs(tomograms []string, inputs ...string) error {
 	if err := checkOutputs(slices.Concat(outputs, records, []string{f.checkpointPath()}), inputs, true); err != nil {
 		return err
 	}
-	if err := f.claim(outputs); err != nil {
-		return err
+	if !f.dryRun {
+		if err := f.output.claim(outputs...); err != nil {
+			return err
+		}
 	}
 	// Whether the interrupted run was this job is settled before any work.
 	interrupted := checkpoint.Outputs(f.checkpointPath())
 	outputs = slices.DeleteFunc(outputs, func(path string) bool { return slices.Contains(interrupted, safefile.IDOf(path)) })
 	return checkOutputs(slices.Concat(outputs, slices.DeleteFunc(records, recordfile.Is)), nil, f.output.force)
-}
-
-func (f *jobFlags) claim(outputs []string) error {
-	for _, path := range outputs {
-		if _, claimed := f.claims[path]; claimed || f.dryRun {
-			continue
-		}
-		unlock, err := safefile.Lock(path)
-		if err != nil {
-			return err
-		}
-		f.claims[path] = claim{safefile.IDOf(path), unlock}
-	}
-	return nil
-}
-
-// holdClaims makes a command let go of its outputs when it ends.
-func (f *jobFlags) holdClaims(cmd *cobra.Command) {
-	run := cmd.RunE
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		f.claims = map[string]claim{}
-		defer func() {
-			for _, claim := range f.claims {
-				claim.unlock()
-			}
-		}()
-		return run(cmd, args)
-	}
 }
 
 // useCheckpoint lets jobs carry on from their own checkpoint, and refuses to replace another's unasked.
@@ -131,7 +99,7 @@ func removeCheckpoint(path string) error {
 
 // commit gives a finished file its name, unless another file has taken that since it was checked.
 func (f *jobFlags) commit(path string, staged safefile.Staged, rename func() error) error {
-	if now := safefile.IDOf(path); now != f.claims[path].found && now != (safefile.ID{}) && !f.output.force {
+	if now := safefile.IDOf(path); now != f.output.claims[path].found && now != (safefile.ID{}) && !f.output.force {
 		return fmt.Errorf("%s: another program wrote this file during the run, so it is left alone; the result is kept as %s", path, staged.Keep())
 	}
 	if f.trains {

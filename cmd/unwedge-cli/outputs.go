@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 
@@ -11,16 +12,48 @@ import (
 	"github.com/unwedge/unwedge/recon/recordfile"
 )
 
-// outputFlags holds -o and --force.
+// outputFlags holds -o and --force, and a command's claims on the files that it writes.
 type outputFlags struct {
-	path  string
-	force bool
+	path   string
+	force  bool
+	claims map[string]claim // by output
 }
 
+type claim struct {
+	found  safefile.ID // what had the name when it was claimed
+	unlock func()
+}
+
+// register also makes the command let go of its claims when it ends.
 func (f *outputFlags) register(cmd *cobra.Command, usage string) {
 	cmd.Flags().StringVarP(&f.path, "output", "o", "", usage)
 	cmd.Flags().BoolVar(&f.force, "force", false, "replace outputs that exist")
 	cobra.CheckErr(cmd.MarkFlagRequired("output"))
+	run := cmd.RunE
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		f.claims = map[string]claim{}
+		defer func() {
+			for _, claim := range f.claims {
+				claim.unlock()
+			}
+		}()
+		return run(cmd, args)
+	}
+}
+
+// claim keeps other runs from writing some files until the command ends.
+func (f *outputFlags) claim(paths ...string) error {
+	for _, path := range paths {
+		if _, claimed := f.claims[path]; claimed {
+			continue
+		}
+		unlock, err := safefile.Lock(path)
+		if err != nil {
+			return err
+		}
+		f.claims[path] = claim{safefile.IDOf(path), unlock}
+	}
+	return nil
 }
 
 // checkOutputs refuses, before any work, an output that can't or mustn't be written.
@@ -42,10 +75,13 @@ func checkOutputs(paths, inputs []string, force bool) error {
 	return nil
 }
 
-// check is checkOutputs for a command whose only output is -o.
-func (f *outputFlags) check(inputs []string) error {
-	return checkOutputs([]string{f.path}, inputs, f.force)
+// checkAll claims a command's outputs, and checks them.
+func (f *outputFlags) checkAll(paths, inputs []string) error {
+	return cmp.Or(f.claim(paths...), checkOutputs(paths, inputs, f.force))
 }
+
+// check is checkAll for a command whose only output is -o.
+func (f *outputFlags) check(inputs []string) error { return f.checkAll([]string{f.path}, inputs) }
 
 // makeFolder creates the folder that -o names, if it isn't there.
 func (f *outputFlags) makeFolder() error {

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/mrcio/safefile"
 )
 
 // tiny trains for two epochs, in a moment.
@@ -152,6 +153,12 @@ func TestAnOutputHasOneRunAtATime(t *testing.T) {
 		if got := during(t, first, "Epoch 1 ", func(func()) { refuse(t, words(second), "another", "wait") }); got.code != 0 {
 			t.Errorf("%s printed:\n%s", first, got.stderr)
 		}
+	}
+	for output, line := range map[string]string{"a.png": "slices TS.mrc -o a.png", "b.png": "slices TS.mrc -o b.png --figure", "truth.mrc": "simulate -o . --size 8"} {
+		unlock, err := safefile.Lock(output)
+		must(t, err)
+		refuse(t, words(line), output, "another run")
+		unlock()
 	}
 	if matches(".", ".unwedge-*") {
 		t.Error("a lock was left")

@@ -80,7 +80,8 @@ func (f *slicesFlags) writeSlices(cmd *cobra.Command, path string) error {
 		return naming(path, err)
 	}
 	outputs := render.SlicePaths(f.output.path, first, last)
-	if err := checkOutputs(outputs, []string{path}, f.output.force); err != nil {
+	// One claim stands for a range, which may have more files than a process can hold open.
+	if err := cmp.Or(f.output.claim(f.output.path), checkOutputs(outputs, []string{path}, f.output.force)); err != nil {
 		return err
 	}
 	histogram, helping := excerpt.Histogram(), max(1, helpingVoxels/(shape[across]*shape[up]))
