@@ -165,6 +165,8 @@ func (s Simulation) check() error {
 	case max(s.width()*s.NZ, s.Field*len(s.Angles))*s.NY > maxSimulatedSamples:
 		return fmt.Errorf("%d views of %d x %d x %d voxels are too much to simulate; keep the volume and the stack under 2³⁰ samples each",
 			len(s.Angles), s.NX, s.NY, s.NZ)
+	case s.bytes() > memoryLimit(Settings{}):
+		return fmt.Errorf("the simulation needs about %s of memory, and the limit is %s; give a smaller size or fewer angles", gibibytes(s.bytes()), gibibytes(memoryLimit(Settings{})))
 	case slices.ContainsFunc(s.Angles, func(angle float64) bool { return math.IsNaN(angle) || math.Abs(angle) > 90 }):
 		return errors.New("an angle is out of range; give -90 to 90 degrees")
 	case math.IsNaN(s.Noise) || s.Noise < 0 || s.Noise > maxSimulatedNoise:
@@ -195,6 +197,21 @@ func (s Simulation) checkMicroscope() error {
 		return errors.New("the volume has one value throughout, so its views would show nothing; give another")
 	}
 	return nil
+}
+
+// bytes is the peak: the specimen with the phantom's map of what is taken, a slab of it, the cropped truth, and the views.
+func (s Simulation) bytes() int64 {
+	columns, stacks := 5*s.width(), 1
+	if s.Slab {
+		columns += 4 * s.width()
+	}
+	if s.Field < s.width() {
+		columns += 4 * s.Field
+	}
+	if s.Dose > 0 {
+		stacks = 3 // the counts, their logarithms and the grid bar
+	}
+	return programBytes + int64(s.NY)*int64(columns*s.NZ+4*stacks*s.Field*len(s.Angles))
 }
 
 // width is that of the whole specimen.

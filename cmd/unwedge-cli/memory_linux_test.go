@@ -120,6 +120,7 @@ func TestHeadersAreCheckedBeforeAnythingIsLoaded(t *testing.T) {
 		"reconstruct bomb.mrc.bz2 -o a.mrc", "compare bomb.mrc.bz2 TS.mrc", "slices bomb.mrc.bz2 -o a.png", "batch bomb.mrc.bz2 -o out --method wbp --dry-run",
 		"reconstruct zeros.mrc.gz -o a.mrc --memory 300M --dry-run", "fit zeros.mrc.gz -o a --memory 300M", "apply zeros.mrc.gz --model m -o a.mrc --memory 300M --raw",
 		"refine zeros.mrc.gz zeros.mrc.gz --wedge 60 -o a.mrc --memory 300M", "reconstruct TS.mrc --mask zeros.mrc.gz -o a.mrc --memory 300M",
+		"simulate --volume bomb.mrc.bz2 -o made", "simulate --size 900 -o made", "simulate --size 2048x2048x16 --angles=-60:60:0.5 -o made",
 	} {
 		if got := measured(t, "4000000", line); got.code != exitFailure || got.peak > 200<<20 || !strings.Contains(got.output, "error: ") {
 			t.Errorf("%s took %s, and printed:\n%.600s", line, byteSize(got.peak), got.output)

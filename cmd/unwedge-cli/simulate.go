@@ -71,6 +71,9 @@ func (f *simulateFlags) run(cmd *cobra.Command) (err error) {
 		}
 	}
 	if f.volumePath != "" {
+		if err := recon.CheckVolume(f.volumePath, 4); err != nil {
+			return err
+		}
 		simulation.Volume, err = mrcio.Read(f.volumePath)
 		if err != nil {
 			return err
@@ -87,7 +90,7 @@ func (f *simulateFlags) run(cmd *cobra.Command) (err error) {
 	if simulation.Slab {
 		outputs = append(outputs, tiltComPath)
 	}
-	if err := checkOutputs(outputs, []string{f.volumePath, f.angles}, f.output.force); err != nil {
+	if err := f.output.checkAll(outputs, []string{f.volumePath, f.angles}); err != nil {
 		return err
 	}
 	made, err := simulation.Make(cmd.Context())
