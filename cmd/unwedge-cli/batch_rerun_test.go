@@ -145,12 +145,7 @@ func TestResultsShowNoAbsolutePathAndCanMove(t *testing.T) {
 	put(t, "data/c.mrc", "broken")
 	put(t, "data/c.tlt", "1\n2\n")
 	invoke(t, "batch", filepath.Join(here, "data"), "-o", filepath.Join(here, "out"), "--method", "wbp")
-	must(t, filepath.WalkDir("out", func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() && bytes.Contains(contents(t, path), []byte(filepath.Base(filepath.Dir(here)))) {
-			t.Errorf("%s holds:\n%s", path, contents(t, path))
-		}
-		return err
-	}))
+	expectNowhere(t, "out", filepath.Base(filepath.Dir(here)))
 	row, record := tableRows(t, "out")[0], readShortRecord(t, "out/a_wbp.json")
 	if row[2] != "../data/a.mrc" || row[3] != "a_wbp.mrc" || !strings.HasPrefix(record.Inputs[0], "../data/a.mrc: ") {
 		t.Errorf("the table has %q, and the record %q", row, record.Inputs)
@@ -159,4 +154,30 @@ func TestResultsShowNoAbsolutePathAndCanMove(t *testing.T) {
 	must(t, os.Remove("data/c.mrc"))
 	must(t, os.CopyFS("deeper/copy", os.DirFS("out")))
 	expectWork(t, "batch data -o deeper/copy --method wbp", "")
+}
+
+func TestResultsOutsideTheHomeFolderDoNotSpellItOut(t *testing.T) {
+	t.Chdir(t.TempDir())
+	home := absolute(t, "home/my-login")
+	t.Setenv("HOME", home)
+	t.Setenv("USERPROFILE", home)
+	writeTinySeries(t, "home/my-login/data/a", "1")
+	put(t, "home/my-login/data/bare.mrc", string(contents(t, "home/my-login/data/a.mrc")))
+	succeed(t, words("fit home/my-login/data/a.mrc -o home/my-login/m"+tiny+" --steps 1")...)
+	const line = "batch home/my-login/data -o out --model home/my-login/m --preset quick"
+	expectWork(t, line, "a")
+	expectWork(t, line, "")
+	expectStatuses(t, map[string]string{"a": "done", "bare.mrc": "skipped"})
+	expectNowhere(t, "out", "my-login")
+}
+
+// expectNowhere searches a folder's files for a text.
+func expectNowhere(t *testing.T, folder, text string) {
+	t.Helper()
+	must(t, filepath.WalkDir(folder, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() && bytes.Contains(contents(t, path), []byte(text)) {
+			t.Errorf("%s holds %q", path, text)
+		}
+		return err
+	}))
 }

@@ -165,7 +165,7 @@ func TestRandomSequencesOfABatch(t *testing.T) {
 			line, force := "batch data -o out"+tiny+now[0].flags(), s.oneIn(4)
 			listed := invoke(s.T, words(line+" --dry-run")...).stdout
 			for i, name := range names {
-				s.expect(!strings.Contains(strings.Join(words(listed), " "), "done "+printed(s.T, "data/"+name+".mrc")) || looks[name] == now[i], "%s is called done, and isn't current", name)
+				s.expect(!strings.Contains(strings.Join(words(listed), " "), strings.Join(words("done "+absolute(s.T, "data/"+name+".mrc")), " ")) || looks[name] == now[i], "%s is called done, and isn't current", name)
 			}
 
 			output, succeeded, killed := s.run(fmt.Sprintf("%s --force=%v", line, force), "Found", "Epoch 1 ", "a: running", "b: running", "b: done")
@@ -184,9 +184,8 @@ func TestRandomSequencesOfABatch(t *testing.T) {
 	})
 }
 
-// printed is a path as a batch prints it.
-func printed(t *testing.T, path string) string {
-	absolute, err := filepath.Abs(path)
+func absolute(t *testing.T, path string) string {
+	path, err := filepath.Abs(path)
 	must(t, err)
-	return strings.Join(words(absolute), " ")
+	return path
 }

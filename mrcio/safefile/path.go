@@ -45,18 +45,20 @@ func Relative(folder, path string) string {
 	return filepath.ToSlash(relative)
 }
 
-// Shareable is [Relative] for a file that others may be sent. Where the way would spell out
-// the user's whole home folder, it starts from "~" instead.
+// Shareable is [Relative] for a file that others may be sent. Where the way would name the
+// user's home folder, it starts from "~" instead.
 func Shareable(folder, path string) string {
 	relative := Relative(folder, path)
 	home, err := os.UserHomeDir()
-	if err != nil || filepath.Dir(home) == home {
-		return relative
-	}
-	for _, home := range []string{filepath.Clean(home), Resolve(home)} {
-		home = filepath.ToSlash(home)
-		if rest, ok := strings.CutPrefix(strings.TrimLeft(relative, "./"), strings.TrimPrefix(home, "/")+"/"); ok && !filepath.IsLocal(relative) {
-			return "~/" + rest
+	if err == nil && filepath.Dir(home) != home {
+		absolute, _ := filepath.Abs(path) // Only a working folder that has gone fails.
+		for _, home := range []string{filepath.Clean(home), Resolve(home)} {
+			for _, file := range []string{absolute, filepath.Join(Resolve(filepath.Dir(absolute)), filepath.Base(absolute))} {
+				rest, inHome := strings.CutPrefix(filepath.ToSlash(file), filepath.ToSlash(home)+"/")
+				if inHome && strings.HasSuffix("/"+relative, "/"+filepath.Base(home)+"/"+rest) {
+					return "~/" + rest
+				}
+			}
 		}
 	}
 	if strings.HasPrefix(relative, "~/") {

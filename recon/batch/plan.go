@@ -23,7 +23,7 @@ func (b *Batch) listSeries(stacks []string, request Request, earlier *Batch) {
 	moved := b.followMoves(stacks, earlier)
 	var before []string
 	for _, e := range earlier.plan.Series {
-		stack := string(e.Stack)
+		stack := b.relative(b.absolute(string(e.Stack))) // Another version or user may have spelled it otherwise.
 		if to, ok := moved[e.Name]; ok {
 			stack = to
 		}

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/unwedge/unwedge/mrcio/safefile"
 	"github.com/unwedge/unwedge/recon"
@@ -153,7 +154,11 @@ func (b *Batch) outcomePath(output string) string {
 	return b.statePath(filepath.Base(output) + ".json")
 }
 
+// relative is a path as the plan holds it. Outside the home folder no link is followed, so that absolute gives it back as it was.
 func (b *Batch) relative(path string) string {
+	if shareable := safefile.Shareable(b.Folder, path); strings.HasPrefix(strings.TrimPrefix(shareable, "./"), "~/") {
+		return shareable
+	}
 	if absolute, err := filepath.Abs(path); err == nil {
 		path = absolute
 	}
@@ -164,8 +169,8 @@ func (b *Batch) relative(path string) string {
 }
 
 func (b *Batch) absolute(path string) string {
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
+	if filepath.IsAbs(path) || strings.HasPrefix(path, "~/") {
+		return safefile.Absolute(b.Folder, path)
 	}
 	return filepath.Join(b.Folder, path)
 }
