@@ -3,6 +3,7 @@ package main
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -74,4 +75,30 @@ func TestStoredRecordsOpenWhole(t *testing.T) {
 			t.Errorf("another volume's record would be %s", path)
 		}
 	})
+}
+
+// Release 0.1.0 read XAXISTILT with the other sign, so its checkpoint describes another geometry.
+func TestACheckpointOfVersion1ResumesWithAnXAxisTilt(t *testing.T) {
+	folder := t.TempDir()
+	must(t, os.CopyFS(folder, os.DirFS("testdata/version1")))
+	t.Chdir(folder)
+	put(t, "slanted.com", "XAXISTILT 5\n")
+	const line = "reconstruct data/a.mrc -o slanted.mrc --tilt-com slanted.com" + tiny
+	refuse(t, words(line+" --x-axis-tilt 2"), "0.1.0", "--force")
+	if got := succeed(t, words(line)...).stderr; strings.Contains(got, "Epoch 1 ") || !strings.Contains(got, "Epoch 2 ") {
+		t.Errorf("it printed:\n%s", got)
+	}
+}
+
+// commands.txt has a line for each command of a release, with its flags.
+func TestReleasedCommandsAndFlagsStay(t *testing.T) {
+	for line := range strings.Lines(string(contents(t, "testdata/version1/commands.txt"))) {
+		name := words(line)[0]
+		help := words(succeed(t, name, "--help").stdout)
+		for _, flag := range words(line)[1:] {
+			if !slices.Contains(help, flag) {
+				t.Errorf("%s has lost %s", name, flag)
+			}
+		}
+	}
 }

@@ -27,15 +27,20 @@ type Version1Input struct {
 	Masked  bool
 }
 
+// has tries both signs of the X-axis tilt, since version 1 was written when tilt.com's was read with the wrong one.
+func (j Version1Job) has(fingerprint string) bool {
+	return fingerprint == j.fingerprint(1) || fingerprint == j.fingerprint(-1)
+}
+
 // fingerprint must never change, since stored checkpoints hold it.
-func (j Version1Job) fingerprint() string {
+func (j Version1Job) fingerprint(slantSign float64) string {
 	hash, c := sha256.New(), j.Choices
 	hash.Write(fmt.Appendln(nil, strings.TrimPrefix(j.Preset, "standard"), c.Seed, c.Published, c.Kind, c.Channels, c.Depth, c.Patch, c.Batch, c.Steps, c.Rate))
 	hash.Write(container.AppendFloats(nil, j.Start))
 	for _, input := range j.Inputs {
 		l := input.Layout
 		hash.Write(fmt.Appendf(nil, "%v %v %d %.2f %.2f %.2f %.2f %v\n", l.Kept, [4]int{l.Region.X, l.Region.Y, l.Region.Width, l.Region.Height}, l.Thickness,
-			l.Geometry.Angles, l.Geometry.ShiftZ, l.Slant.Degrees, l.Measured, input.Masked))
+			l.Geometry.Angles, l.Geometry.ShiftZ, slantSign*l.Slant.Degrees, l.Measured, input.Masked))
 		hash.Write(signs(input.Samples))
 	}
 	return hex.EncodeToString(hash.Sum(nil)[:16])
