@@ -2,9 +2,12 @@ package recon
 
 import (
 	"cmp"
+	"fmt"
+	"os"
 	"slices"
 
 	"github.com/unwedge/unwedge/mrcio/safefile"
+	"github.com/unwedge/unwedge/recon/internal/discover"
 	"github.com/unwedge/unwedge/recon/setting"
 	"github.com/unwedge/unwedge/recon/stamp"
 )
@@ -30,7 +33,7 @@ type Provenance struct {
 // input that came from no file.
 func (j Job) Provenance() Provenance {
 	p := Provenance{Inputs: j.inputs(), Settings: j.Settings, Model: j.Model.Digest(), Continue: j.Continue.Digest(), Mask: stamp.Volumes(j.Mask)}
-	p.ModelPath, p.MaskPath, p.Earlier = absolute(j.ModelPath), absolute(j.MaskPath), j.Earlier
+	p.ModelPath, p.MaskPath, p.Earlier = stamp.Absolute(j.ModelPath), stamp.Absolute(j.MaskPath), j.Earlier
 	p.Settings.Threads, p.Settings.Memory, p.Settings.Device = 0, 0, ""
 	return p
 }
@@ -53,11 +56,8 @@ func (p Provenance) Scope() setting.Scope {
 }
 
 // Changes lists what would make the result differ, were it made now.
-func (p Provenance) Changes(now Provenance) (changes setting.Changes) {
-	for _, what := range stamp.Changes(p.Inputs.Files, now.Inputs.Files) {
-		changes = changes.And(true, what)
-	}
-	scope := p.Scope() & now.Scope()
+func (p Provenance) Changes(now Provenance) setting.Changes {
+	changes, scope := p.Inputs.Files.Changes(now.Inputs.Files), p.Scope()&now.Scope()
 	changes = changes.And(p.Inputs.Data != now.Inputs.Data || p.Inputs.Tomograms != now.Inputs.Tomograms, "other data")
 	changes = changes.And(p.Model != now.Model || p.Continue != now.Continue, "another model")
 	changes = changes.And(p.Mask != now.Mask && scope&setting.Training != 0, "another mask")
@@ -97,4 +97,71 @@ func (p Provenance) Renamed(rename func(path string) string) Provenance {
 		p.Earlier = new(p.Earlier.Renamed(rename))
 	}
 	return p
+}
+
+// Inputs says what a series or tomograms were read from, and how.
+type Inputs struct {
+	// Opened is the stack, the folder or the first tomogram that the user named. It is empty for an input made in memory.
+	Opened    safefile.Path `json:"opened,omitempty"`
+	Tomograms bool          `json:"tomograms,omitempty"`
+	Files     stamp.Files   `json:"files,omitempty"`
+	// Data is a digest of an input that was made in memory.
+	Data string `json:"data,omitempty"`
+	// Options lacks the files' names. They are among Files, where a setting's name is its file's role.
+	Options OpenOptions `json:"options,omitzero"`
+
+	// What opening chose, where that is known. It lets a default that is typed out count as no change.
+	Bin       int `json:"bin,omitempty"`
+	Thickness int `json:"thickness,omitempty"` // the default
+}
+
+// StampSeries says what [Open] would read now, without preparing it. Earlier inputs, which may be
+// empty, spare it the reading of a large file whose size and time are unchanged.
+func StampSeries(path string, options OpenOptions, earlier Inputs) Inputs {
+	in := Inputs{Opened: stamp.Absolute(path), Options: options, Bin: options.Bin, Thickness: earlier.Thickness}
+	paths, odd, _ := discover.InputFiles(path, options) // With no stack, there are no files.
+	stack := cmp.Or(paths...)
+	in.Options.OddPath = odd
+	in.Files.Add("stack", stack, earlier.Files)
+	if info, err := os.Stat(path); err == nil && !info.IsDir() && path != stack {
+		in.Files.Add("opened", path, earlier.Files)
+	}
+	in.Files.Take(Table(&in.Options, nil), earlier.Files)
+	for _, sidecar := range paths {
+		in.Files.Add(stamp.Sidecar, sidecar, earlier.Files)
+	}
+	return in
+}
+
+// StampTomograms is [StampSeries] for [OpenTomograms].
+func StampTomograms(even, odd string, options OpenOptions, earlier Inputs) Inputs {
+	in := Inputs{Opened: stamp.Absolute(even), Options: options, Tomograms: true, Bin: 1}
+	in.Files.Add("even", even, earlier.Files)
+	in.Options.OddPath = odd
+	in.Files.Take(Table(&in.Options, nil), earlier.Files)
+	return in
+}
+
+// NamedOptions gives the options with their files' names.
+func (in Inputs) NamedOptions() OpenOptions {
+	in.Files.Restore(Table(&in.Options, nil))
+	return in.Options
+}
+
+// inputs are those that opening stamped, or else a digest of what is in memory.
+func (j Job) inputs() (in Inputs) {
+	switch s, t := j.Series, j.Tomograms; {
+	case s != nil:
+		in = s.Inputs
+		in.Thickness = s.DefaultThickness()
+		if in.Files == nil {
+			in.Bin, in.Data = 1, stamp.Text(fmt.Sprint(stamp.Volumes(s.Views, s.FrameHalves[0]), s.Angles, s.Excluded, s.FromCounts, s.ZShift, s.XAxisTilt))
+		}
+	case t != nil:
+		in = t.Inputs
+		if in.Files == nil {
+			in.Tomograms, in.Data = true, stamp.Text(fmt.Sprint(stamp.Volumes(t.Even, t.Odd), t.WedgeLow, t.WedgeHigh))
+		}
+	}
+	return in
 }

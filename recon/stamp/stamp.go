@@ -2,17 +2,14 @@
 package stamp
 
 import (
-	"encoding/binary"
-	"fmt"
-	"hash/crc32"
 	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"time"
 
-	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/mrcio/safefile"
+	"github.com/unwedge/unwedge/recon/setting"
 )
 
 // alwaysReadBytes is the size up to which a file is read again even though its size and time are as they were.
@@ -32,11 +29,11 @@ func (s File) name() string { return filepath.Base(string(s.Path)) }
 
 // Matches tells whether a file holds what was stamped.
 func (s File) Matches(path string) bool {
-	return Of(s.Role, path, []File{s}).Digest == s.Digest
+	return of(s.Role, path, Files{s}).Digest == s.Digest
 }
 
-// Of stamps a file. It reads it, unless it is large and an earlier stamp has its name, size and time.
-func Of(role, path string, earlier []File) File {
+// of stamps a file. It reads it, unless it is large and an earlier stamp has its name, size and time.
+func of(role, path string, earlier Files) File {
 	stamp := File{Role: role, Path: safefile.Path(path)}
 	file, _, err := safefile.Open(path)
 	var info os.FileInfo
@@ -61,69 +58,59 @@ func Of(role, path string, earlier []File) File {
 	return stamp
 }
 
-// Digest is a CRC-32C and a CRC-32 side by side. It tells changes, not forgeries, and
-// processors work out both faster than a disk delivers a stack.
-type Digest struct{ castagnoli, ieee uint32 }
+// Sidecar is the role of a file that was found, and that no setting named.
+const Sidecar = "sidecar"
 
-func (d *Digest) Write(data []byte) (int, error) {
-	d.add(data)
-	return len(data), nil
-}
+// Files are all that something was read from.
+type Files []File
 
-func (d *Digest) add(data []byte) {
-	d.castagnoli = crc32.Update(d.castagnoli, crc32.MakeTable(crc32.Castagnoli), data)
-	d.ieee = crc32.Update(d.ieee, crc32.IEEETable, data)
-}
-
-// AddSamples takes samples as an MRC file holds them.
-func (d *Digest) AddSamples(samples []float32) {
-	data := make([]byte, 0, 4*min(len(samples), 1<<14))
-	for piece := range slices.Chunk(samples, 1<<14) {
-		data, _ = binary.Append(data[:0], binary.LittleEndian, piece) // It takes any floats.
-		d.add(data)
+// Add stamps a file, unless it has no name or is listed. Earlier stamps spare it the reading of a large one.
+func (f *Files) Add(role, path string, earlier Files) {
+	name := Absolute(path)
+	isListed := func(file File) bool { return file.Path == name && (role == Sidecar || file.Role == role) }
+	if path != "" && !slices.ContainsFunc(*f, isListed) {
+		*f = append(*f, of(role, string(name), earlier))
 	}
 }
 
-func (d *Digest) String() string { return fmt.Sprintf("%08x%08x", d.castagnoli, d.ieee) }
-
-// Volumes is the digest of the volumes' samples as an MRC file holds them, and empty for none.
-func Volumes(volumes ...*mrcio.Volume) string {
-	var sum Digest
-	if volumes[0] == nil {
-		return ""
-	}
-	for _, volume := range volumes {
-		if volume != nil {
-			sum.AddSamples(volume.Data)
+// Take adds the files that a table's settings name, each in its setting's role, and clears those settings.
+func (f *Files) Take(table setting.Table, earlier Files) {
+	for _, row := range table {
+		if row.Path != nil {
+			f.Add(row.Name, *row.Path, earlier)
+			*row.Path = ""
 		}
 	}
-	return sum.String()
 }
 
-// Text is the digest of a text, followed by any samples.
-func Text(text string, samples ...float32) string {
-	var sum Digest
-	sum.add([]byte(text))
-	sum.AddSamples(samples)
-	return sum.String()
+// Restore gives a table back what [Files.Take] took.
+func (f Files) Restore(table setting.Table) {
+	for _, row := range table {
+		if i := slices.IndexFunc(f, func(file File) bool { return file.Role == row.Name }); i >= 0 && row.Path != nil {
+			*row.Path = string(f[i].Path)
+		}
+	}
 }
 
-// Changes says in words how two sets of files differ. They are compared by name and contents, wherever they lie.
-func Changes(before, after []File) (changes []string) {
-	counterpart := func(among []File, file File) int {
+// Changes compares files by name and contents, wherever they lie.
+func (f Files) Changes(now Files) (changes setting.Changes) {
+	counterpart := func(among Files, file File) int {
 		return slices.IndexFunc(among, func(other File) bool { return other.Role == file.Role && other.name() == file.name() })
 	}
-	for _, file := range after {
-		if i := counterpart(before, file); i < 0 {
-			changes = append(changes, file.name()+" is new")
-		} else if before[i].Digest != file.Digest {
-			changes = append(changes, file.name()+" has changed")
-		}
+	for _, file := range now {
+		i := counterpart(f, file)
+		changes = changes.And(i < 0, file.name()+" is new").And(i >= 0 && f[i].Digest != file.Digest, file.name()+" has changed")
 	}
-	for _, file := range before {
-		if counterpart(after, file) < 0 {
-			changes = append(changes, file.name()+" is no longer used")
-		}
+	for _, file := range f {
+		changes = changes.And(counterpart(now, file) < 0, file.name()+" is no longer used")
 	}
 	return changes
+}
+
+// Absolute leaves an empty path empty.
+func Absolute(path string) safefile.Path {
+	if whole, err := filepath.Abs(path); err == nil && path != "" {
+		return safefile.Path(whole)
+	}
+	return safefile.Path(path)
 }
