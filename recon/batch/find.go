@@ -21,12 +21,12 @@ func (b *Batch) find(inputs []string) ([]string, error) {
 	}
 	var stacks, unusable, halves []string
 	for _, file := range found {
-		switch {
-		case file.Role == locate.Series:
+		switch file.Role {
+		case locate.Series:
 			stacks = append(stacks, b.relative(file.Path))
-		case file.Role == locate.NoAngles:
+		case locate.NoAngles:
 			unusable, b.Skipped = append(unusable, file.Path), append(b.Skipped, Skipped{file.Path, file.Reason})
-		case file.Role == locate.Halves:
+		case locate.Halves:
 			halves, b.Skipped = append(halves, file.Path), append(b.Skipped, Skipped{file.Path, file.Reason + ", which a batch takes if it is given their wedge"})
 		}
 	}

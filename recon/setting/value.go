@@ -134,10 +134,10 @@ func described[T any](fault string, parse func(string) (T, error)) func(string) 
 }
 
 func within[T int | int64 | float64](value, low, high T) error {
-	if !(value >= low && value <= high) { // as also for NaN
-		return fmt.Errorf("%v is out of range", value)
+	if value >= low && value <= high { // as NaN is not
+		return nil
 	}
-	return nil
+	return fmt.Errorf("%v is out of range", value)
 }
 
 func zeroOrWithin[T int | int64 | float64](low, high T) func(T) error {
