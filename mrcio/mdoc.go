@@ -13,10 +13,12 @@ import (
 // Mdoc is what the .mdoc file of SerialEM or Tomography 5 says of a tilt series.
 type Mdoc struct {
 	Tilts
-	ImageSize [2]int   // 0 if not given
-	PixelSize float64  // Å; 0 if not given
-	Voltage   float64  // kV; 0 if not given
-	TiltAxis  *float64 // degrees from y; nil if not given
+	ImageSize [2]int  // 0 if not given
+	PixelSize float64 // Å; 0 if not given
+	Voltage   float64 // kV; 0 if not given
+	// TargetDefocus is the median of what the microscope aimed for, in Å with underfocus positive; 0 if not given.
+	TargetDefocus float64
+	TiltAxis      *float64 // degrees from y; nil if not given
 }
 
 // ReadMdoc reads the .mdoc file of a tilt series. It refuses those of montages and frames.
@@ -74,6 +76,9 @@ func parseMdoc(raw []byte) (*Mdoc, error) {
 			mdoc.Voltage = voltage
 		}
 	}
+	targets := column(views, func(view mdocBlock) (float64, bool) { return -1e4 * view.number("targetdefocus"), true })
+	slices.Sort(targets)
+	mdoc.TargetDefocus = max(0, targets[len(targets)/2])
 	mdoc.Doses = column(views, func(view mdocBlock) (float64, bool) {
 		dose := view.number("exposuredose")
 		return dose, dose > 0

@@ -50,6 +50,18 @@ func (m CTFMode) deconvolves() bool { return m == CTFWarp || m == CTFIsoNet }
 
 func (m CTFMode) correctsWBP() bool { return m == CTFFlip || m.deconvolves() }
 
+// OpenForCTF is [Open] for [MeasureCTF] alone. It also takes images that are no tilt series.
+func OpenForCTF(path string, options OpenOptions) (*RawSeries, error) {
+	if err := Check(options, Settings{}); err != nil {
+		return nil, err
+	}
+	series, err := discover.OpenForRings(path, options)
+	if err != nil {
+		return nil, err
+	}
+	return &RawSeries{Series: series}, nil
+}
+
 // MeasureCTF fits the Thon rings of a series' unbinned views. Its error is [ErrNoRings] if they have none.
 func MeasureCTF(ctx context.Context, raw *RawSeries, work Work) (*CTFEstimate, error) {
 	pool := parallel.New(work.Threads)

@@ -11,6 +11,7 @@ import (
 	"github.com/unwedge/unwedge/recon/internal/cost"
 	"github.com/unwedge/unwedge/recon/internal/ddw"
 	"github.com/unwedge/unwedge/recon/internal/geometry"
+	"github.com/unwedge/unwedge/recon/internal/gold"
 	"github.com/unwedge/unwedge/recon/internal/grid"
 	"github.com/unwedge/unwedge/recon/internal/reconcile"
 	"github.com/unwedge/unwedge/recon/internal/sirt"
@@ -83,6 +84,9 @@ func costs(plans []plan, reconstructs bool, tileVoxels int) budget {
 	for _, each := range plans {
 		held += each.inputBytes()
 		add(StagePrepare, specimen.Cost(each.layout, each.reconciles()))
+		if each.Settings.EraseGold {
+			add(StagePrepare, gold.Cost(each.layout.Geometry, each.layout.Height))
+		}
 	}
 	if p.method() == MethodDeepDeWedge {
 		add(StageTrain, p.network.TrainingCost(l.Working(), l.HasViews(), tileVoxels, threads))
@@ -103,6 +107,9 @@ func costs(plans []plan, reconstructs bool, tileVoxels int) budget {
 		results += l.Working().Bytes()
 	}
 	if reconstructs {
+		if p.Settings.EraseGold && l.Resamples() {
+			results += l.Working().Bytes()
+		}
 		add(StageBackProject, l.BackProjectCost(threads).Holding(results))
 	}
 	// The collector frees memory late, so there is a tenth to spare.
@@ -125,6 +132,9 @@ func (p plan) inputBytes() int64 {
 	}
 	if p.method() == MethodDeepDeWedge && p.Series.FrameHalves[0] != nil {
 		copies++
+	}
+	if p.Settings.EraseGold {
+		copies += 2
 	}
 	if p.Settings.CTF == CTFFlip {
 		copies++

@@ -13,6 +13,7 @@ import (
 	"github.com/unwedge/unwedge/recon/internal/grid"
 	"github.com/unwedge/unwedge/recon/internal/heldout"
 	"github.com/unwedge/unwedge/recon/internal/layout"
+	"github.com/unwedge/unwedge/recon/internal/specimen"
 	"github.com/unwedge/unwedge/recon/internal/unet"
 	"github.com/unwedge/unwedge/recon/internal/wbp"
 )
@@ -90,6 +91,8 @@ func (j Job) checkInput() error {
 		return errors.New("the job has both a series and tomograms; give one of them")
 	case j.method() != MethodDeepDeWedge:
 		return fmt.Errorf("the method %s needs views, and this is a tomogram; choose ddw, or open the tilt series", s.Method)
+	case s.EraseGold:
+		return errors.New("gold is erased from views, and this is a tomogram; leave out that setting, or open the tilt series")
 	case s.HoldOut || s.FlipAngles || len(s.Exclude) > 0:
 		return errors.New("a tomogram has no views to hold out, exclude or flip; leave out that setting, or open the tilt series")
 	case !(input.WedgeLow < input.WedgeHigh && input.WedgeLow >= -180 && input.WedgeHigh <= 180):
@@ -248,6 +251,16 @@ func (j Job) named(err error) error {
 
 // reconciles tells whether a network's estimate is corrected by the data, as the published recipe's is not.
 func (p plan) reconciles() bool { return p.method() == MethodDeepDeWedge && !p.network.Published }
+
+func (p plan) beadUse() specimen.BeadUse {
+	switch {
+	case p.Settings.EraseGold:
+		return specimen.EraseBeads
+	case p.reconciles():
+		return specimen.SetBeadsAside
+	}
+	return specimen.IgnoreBeads
+}
 
 // workingMask returns the job's mask as it lies in the working volume, or nil if there is none.
 func (p plan) workingMask() (*mrcio.Volume, error) {

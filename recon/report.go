@@ -91,6 +91,13 @@ func (r *report) warnOfExtent(p plan, extent background.Extent) {
 	}
 }
 
+func (r *report) noteErasure(p plan) {
+	r.record.BeadsErased = r.record.BeadVoxels > 0
+	if !r.record.BeadsErased {
+		r.warnOf(p, "no gold was erased, since nothing in or near the volume is as dense as a bead; if there are beads far above or below it, give a greater thickness")
+	}
+}
+
 func (r *report) warnOfGain(p plan) {
 	if p.reconciles() && r.record.Gain < 0.5 {
 		r.warnOf(p, fmt.Sprintf("the halves bear out only %.0f%% of the network's estimate, so filters make up for it; "+

@@ -93,11 +93,14 @@ func screen(ctx context.Context, pool *parallel.Pool, p plan, r *report) (*speci
 	if p.Series == nil {
 		return nil, nil
 	}
-	views, err := specimen.Screen(ctx, pool, p.layout, p.Series.Views, p.Series.FromCounts, p.reconciles())
+	views, err := specimen.Screen(ctx, pool, p.layout, p.Series.Views, p.Series.FromCounts, p.beadUse())
 	if err != nil {
 		return nil, err
 	}
-	r.record.Occluded, r.record.BeadVoxels = views.Occluded(), views.Beads.Voxels()
+	r.record.Occluded, r.record.BeadVoxels = views.Occluded(), views.BeadVoxels()
+	if p.Settings.EraseGold {
+		r.noteErasure(p)
+	}
 	if p.reconciles() { // The extent is judged later, once frost is out of the views.
 		return views, nil
 	}

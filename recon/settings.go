@@ -27,6 +27,7 @@ type Settings struct {
 	Origin     Origin   `json:"origin,omitempty"`
 	Seed       uint64   `json:"seed,omitempty"`
 	Strength   *float64 `json:"strength,omitempty"`
+	EraseGold  bool     `json:"eraseGold,omitempty"`
 
 	CTF            CTFMode  `json:"ctf,omitempty"`
 	DeconvStrength *float64 `json:"deconvStrength,omitempty"`
@@ -69,6 +70,8 @@ func Table(o *OpenOptions, s *Settings) setting.Table {
 			Help: "the WBP's filter, which doesn't affect DeepDeWedge"},
 		{Name: "strength", Group: "Result", Value: setting.Optional(&s.Strength, 0, 1), Default: fmt.Sprint(DefaultStrength), Needs: network | output, Outdates: volume,
 			Help: "how much noise goes: 0 keeps the measured data as they are, and 1 is the network's own estimate"},
+		{Name: "erase-gold", Group: "Result", Value: setting.Switch(&s.EraseGold), Needs: series, Outdates: all,
+			Help: "leave gold beads and their streaks out of the result and the WBP"},
 		{Name: "hold-out", Group: "Result", Value: setting.Switch(&s.HoldOut), Needs: series | output, Outdates: all,
 			Help: "keep a few views out of everything, and report how well they are predicted"},
 

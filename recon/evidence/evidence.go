@@ -6,11 +6,12 @@ import "fmt"
 // Evidence is what speaks for a result with no truth at hand.
 type Evidence struct {
 	// BeadVoxels were taken for gold: fitted to the views by themselves, and not refined.
-	BeadVoxels int      `json:"beadVoxels,omitempty"`
-	Steps      int      `json:"steps,omitempty"`     // that the model has had
-	Epochs     []Epoch  `json:"epochs,omitempty"`    // of this run
-	KeptEpoch  int      `json:"keptEpoch,omitempty"` // whose network made the result
-	HeldOut    *HeldOut `json:"heldOut,omitempty"`
+	BeadVoxels  int      `json:"beadVoxels,omitempty"`
+	BeadsErased bool     `json:"beadsErased,omitempty"` // and not put back
+	Steps       int      `json:"steps,omitempty"`       // that the model has had
+	Epochs      []Epoch  `json:"epochs,omitempty"`      // of this run
+	KeptEpoch   int      `json:"keptEpoch,omitempty"`   // whose network made the result
+	HeldOut     *HeldOut `json:"heldOut,omitempty"`
 
 	CTF        *CTF           `json:"ctf,omitempty"` // if it was corrected
 	Occluded   []OccludedView `json:"occluded,omitempty"`

@@ -15,6 +15,9 @@ func (e Evidence) Summary() (lines []string) {
 	if e.CTF != nil {
 		lines = append(lines, e.CTF.String())
 	}
+	if e.BeadsErased {
+		lines = append(lines, fmt.Sprintf("Gold was erased, %d voxels of it", e.BeadVoxels))
+	}
 	var occluded, factors []string
 	for _, view := range e.Occluded {
 		occluded = append(occluded, fmt.Sprintf("%.0f%% of view %d", 100*view.Share, view.View+1))

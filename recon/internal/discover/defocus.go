@@ -15,6 +15,7 @@ import (
 const (
 	oneForAllDoubt = 0.03 // focusing varies so much from view to view
 	tomogramDoubt  = 0.1  // and across the tilted views that went into a voxel
+	targetDoubt    = 0.15 // Autofocus is done beside the specimen, and at another height.
 	voltageDoubt   = 0.15 // The wavelength at 200 kV is 27% longer than at 300.
 )
 
@@ -106,7 +107,17 @@ func (s *Series) readDefocus(path string) error {
 	return nil
 }
 
-// chooseDefocus takes the option. The programs that make tomograms flip their phases, if they do anything.
+// targetTransfer is that which the microscope aimed for, or nil. Near focus there may have been a
+// phase plate or a stain, which no .mdoc tells of, and with those the coarse contrast needs no restoring.
+func (s *Series) targetTransfer() *ctf.Transfer {
+	const least = 1.5e4 // Å
+	if s.Mdoc == nil || !(s.Mdoc.TargetDefocus >= least && s.Mdoc.TargetDefocus <= mrcio.MaxDefocus) {
+		return nil
+	}
+	return ctf.Uniform(s.Imaging.Optics, mrcio.Defocus{Mean: s.Mdoc.TargetDefocus}, s.Header.NZ, targetDoubt, "the .mdoc's target, as the views show no rings")
+}
+
+// chooseDefocus takes the option.
 func (t *Tomograms) chooseDefocus() {
 	t.Imaging = t.Options.optics(&mrcio.DefocusFile{}, 0)
 	t.Imaging.Corrected = t.Options.whyCorrected(locate.WhyCTFCorrected(t.EvenPath, t.Header.Labels))

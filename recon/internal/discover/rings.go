@@ -1,6 +1,7 @@
 package discover
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,8 +9,34 @@ import (
 
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon/internal/ctf"
+	"github.com/unwedge/unwedge/recon/internal/geometry"
 	"github.com/unwedge/unwedge/recon/internal/parallel"
 )
+
+// OpenForRings reads only what measuring the defocus needs. Images with no angles, or a single one, are taken as untilted.
+func OpenForRings(path string, options Options) (*Series, error) {
+	s, err := find(path, options)
+	if err != nil {
+		return nil, err
+	}
+	s.Header, err = mrcio.ReadHeader(s.Files.Stack)
+	if err != nil {
+		return nil, err
+	}
+	if s.Header.NZ > 1 {
+		series, err := Open(path, options)
+		if !errors.Is(err, ErrNoAngles) {
+			return series, err
+		}
+		s.Warn(s.Files.Stack, "no tilt angles were found, so its images are taken as untilted")
+	}
+	if err := geometry.CheckStackSize(s.Header.NX, s.Header.NY, max(2, s.Header.NZ)); err != nil {
+		return nil, fmt.Errorf("%s: %w", s.Files.Stack, err)
+	}
+	s.Took(s.Files.Stack, "%d images of %d x %d", s.Header.NZ, s.Header.NX, s.Header.NY)
+	s.Angles, s.Imaging = make([]float64, s.Header.NZ), options.optics(&mrcio.DefocusFile{}, s.Header.Voltage)
+	return s, s.chooseScale()
+}
 
 // AxisTransforms turn each view's tilt axis to y, as far as the files tell. They are nil if it is unknown.
 func (s *Series) AxisTransforms() []mrcio.Transform {
@@ -59,6 +86,7 @@ func (s *Series) MeasureRings(ctx context.Context, pool *parallel.Pool, tilts []
 }
 
 // CompleteTransfer lets a raw stack's rings give what the known transfer lacks: its hand or, if it is nil, all of it.
+// With no rings, the .mdoc's target stands in.
 // The transfer that it returns is that of the views after their alignment. It and the estimate may be nil.
 func (s *Series) CompleteTransfer(ctx context.Context, pool *parallel.Pool, known *ctf.Transfer, tilts []float64, alignment []mrcio.Transform) (*ctf.Transfer, *ctf.Estimate, error) {
 	if alignment == nil || s.PixelSize == 0 || known != nil && known.Hand != 0 || known == nil && !s.Imaging.VoltageKnown {
@@ -67,7 +95,7 @@ func (s *Series) CompleteTransfer(ctx context.Context, pool *parallel.Pool, know
 	estimate, err := s.MeasureRings(ctx, pool, tilts, alignment, nil)
 	switch {
 	case errors.Is(err, ctf.ErrNoRings):
-		return known, nil, nil
+		return cmp.Or(known, s.targetTransfer()), nil, nil
 	case err != nil:
 		return nil, nil, err
 	case known != nil:

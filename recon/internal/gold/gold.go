@@ -10,6 +10,7 @@ import (
 
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon/internal/band"
+	"github.com/unwedge/unwedge/recon/internal/cost"
 	"github.com/unwedge/unwedge/recon/internal/grid"
 	"github.com/unwedge/unwedge/recon/internal/parallel"
 	"github.com/unwedge/unwedge/recon/internal/projection"
@@ -35,21 +36,71 @@ type voxel struct {
 
 // Beads is a sparse volume. Nil has none.
 type Beads struct {
-	geometry projection.Geometry
-	lines    [][]voxel // for each y
+	geometry         projection.Geometry
+	marginX, marginZ int       // by which it exceeds the box on each side
+	lines            [][]voxel // for each y
 }
 
-// Find returns the beads that centred views show, or nil.
-func Find(ctx context.Context, pool *parallel.Pool, views projection.Views, measured wbp.Range) (*Beads, error) {
-	g := views.Geometry
-	whole := grid.Box{Size: [3]int{g.NZ, views.Stack.NY, g.NX}}
-	peaks, level, err := findPeaks(ctx, wbp.New(pool, g, wbp.Hamming, measured), views, whole)
-	if err != nil || len(peaks) == 0 {
+// Find returns the beads that centred views show, or nil. Beads beside, above and below a slab's box streak it
+// too, so it looks there if the box has some, or if they are expected.
+func Find(ctx context.Context, pool *parallel.Pool, views projection.Views, measured wbp.Range, expected bool) (*Beads, error) {
+	box, height := views.Geometry, views.Stack.NY
+	peaks, level, err := findPeaks(ctx, pool, views, measured, 0)
+	if err != nil || level == 0 {
 		return nil, err
+	}
+	support := supportOf(peaks, level, views)
+	if box.Rays == projection.Slab && (expected || len(support) > 0) {
+		views.Geometry = surroundings(box)
+		peaks, _, err = findPeaks(ctx, pool, views, measured, level)
+		if err != nil {
+			return nil, err
+		}
+		support = supportOf(peaks, level, views)
+	}
+	g := views.Geometry
+	if len(support) == 0 || float64(len(support)) > maxShare*float64(g.NX*height*g.NZ) {
+		return nil, nil
+	}
+	b := &Beads{geometry: g, marginX: (g.NX - box.NX) / 2, marginZ: (g.NZ - box.NZ) / 2, lines: make([][]voxel, height)}
+	for _, at := range slices.SortedFunc(maps.Keys(support), func(a, b [3]int) int { return slices.Compare(a[:], b[:]) }) {
+		b.lines[at[1]] = append(b.lines[at[1]], voxel{x: at[2], z: at[0], damping: max(leastDamping, math.Pow(2*level/support[at], 2))})
+	}
+	pool.For(len(b.lines), func(_, y int) {
+		if len(b.lines[y]) > 0 && ctx.Err() == nil {
+			b.solveLine(y, views.Stack, (measured.High-measured.Low)*math.Pi/180/float64(len(g.Angles)))
+		}
+	})
+	return b, ctx.Err()
+}
+
+// Cost is that of [Find] at most.
+func Cost(g projection.Geometry, height int) cost.Cost {
+	if g.Rays == projection.Slab {
+		g = surroundings(g)
+	}
+	volume, views, table := cost.BandBytes(g)
+	return cost.Cost{Seconds: cost.RaySeconds(g, cost.BandedVoxels(g, height)), Bytes: 2*volume + 2*views + table}
+}
+
+// surroundings reach as far round a box as a bead's streaks are strong.
+func surroundings(box projection.Geometry) projection.Geometry {
+	box.NX, box.NZ = box.NX+2*min(box.NZ/2, box.Width/2), box.NZ+2*(box.NZ/4)
+	return box
+}
+
+func volumeOf(views projection.Views) grid.Box {
+	return grid.Box{Size: [3]int{views.Geometry.NZ, views.Stack.NY, views.Geometry.NX}}
+}
+
+// supportOf gives the voxels of beads, each with the highest peak beside it.
+func supportOf(peaks map[[3]int]float64, level float64, views projection.Views) map[[3]int]float64 {
+	if len(peaks) == 0 {
+		return nil
 	}
 	// All beads have one sign. Peaks of the other are their side lobes.
 	sign := math.Copysign(1, slices.Max(slices.Collect(maps.Values(peaks)))+slices.Min(slices.Collect(maps.Values(peaks))))
-	support := map[[3]int]float64{} // the highest peak beside each voxel
+	support, whole := map[[3]int]float64{}, volumeOf(views)
 	for at, value := range peaks {
 		var around [][3]int
 		company := 0
@@ -69,24 +120,18 @@ func Find(ctx context.Context, pool *parallel.Pool, views projection.Views, meas
 			support[near] = max(support[near], sign*value)
 		}
 	}
-	if len(support) == 0 || float64(len(support)) > maxShare*float64(whole.Voxels()) {
-		return nil, nil
-	}
-	b := &Beads{g, make([][]voxel, whole.Size[1])}
-	for _, at := range slices.SortedFunc(maps.Keys(support), func(a, b [3]int) int { return slices.Compare(a[:], b[:]) }) {
-		b.lines[at[1]] = append(b.lines[at[1]], voxel{x: at[2], z: at[0], damping: max(leastDamping, math.Pow(2*level/support[at], 2))})
-	}
-	pool.For(len(b.lines), func(_, y int) {
-		if len(b.lines[y]) > 0 && ctx.Err() == nil {
-			b.solveLine(y, views.Stack, (measured.High-measured.Low)*math.Pi/180/float64(len(g.Angles)))
-		}
-	})
-	return b, ctx.Err()
+	return support
 }
 
-// findPeaks returns the voxels, by z, y and x, that stand out in their own band, and the highest band's 99th percentile.
-func findPeaks(ctx context.Context, plan *wbp.Plan, views projection.Views, whole grid.Box) (peaks map[[3]int]float64, highest float64, err error) {
-	peaks = map[[3]int]float64{}
+// findPeaks returns the voxels, by z, y and x, that stand out from a level, and that level. For 0 it takes the highest
+// band's 99th percentile. With a level given, it makes up for the views that don't see a voxel.
+func findPeaks(ctx context.Context, pool *parallel.Pool, views projection.Views, measured wbp.Range, level float64) (peaks map[[3]int]float64, highest float64, err error) {
+	plan, whole := wbp.New(pool, views.Geometry, wbp.Hamming, measured), volumeOf(views)
+	peaks, highest = map[[3]int]float64{}, level
+	gains := slices.Repeat([]float32{1}, whole.Size[0]*whole.Size[2])
+	if level > 0 {
+		gains = unseenGains(views.Geometry)
+	}
 	bands := band.Count(whole.Size[1])
 	for index := range bands {
 		box := whole
@@ -96,20 +141,48 @@ func findPeaks(ctx context.Context, plan *wbp.Plan, views projection.Views, whol
 		if err != nil {
 			return nil, 0, err
 		}
-		var sizes []float64
-		for i := 0; i < len(image.Data); i += len(image.Data)/100_000*2 + 1 {
-			sizes = append(sizes, math.Abs(float64(image.Data[i])))
+		if level == 0 {
+			highest = max(highest, highPercentile(image.Data))
 		}
-		slices.Sort(sizes)
-		highest = max(highest, sizes[len(sizes)*99/100])
 		limit := float32(contrast * highest)
-		for i, value := range image.Data {
-			if max(value, -value) > limit {
-				peaks[[3]int{i / image.NX / image.NY, box.Min[1] + i/image.NX%image.NY, i % image.NX}] = float64(value)
+		for line := range image.NZ * image.NY {
+			z := line / image.NY
+			for x, value := range image.Data[line*image.NX:][:image.NX] {
+				if value := value * gains[z*image.NX+x]; max(value, -value) > limit {
+					peaks[[3]int{z, box.Min[1] + line%image.NY, x}] = float64(value)
+				}
 			}
 		}
 	}
 	return peaks, highest, nil
+}
+
+// highPercentile is the 99th of the magnitudes.
+func highPercentile(values []float32) float64 {
+	var sizes []float64
+	for i := 0; i < len(values); i += len(values)/100_000*2 + 1 {
+		sizes = append(sizes, math.Abs(float64(values[i])))
+	}
+	slices.Sort(sizes)
+	return sizes[len(sizes)*99/100]
+}
+
+// unseenGains gives, for each z and x, all views over those that see it. That is bounded, since fewer views leave more noise.
+func unseenGains(g projection.Geometry) []float32 {
+	const most = 2.5
+	gains := make([]float32, g.NZ*g.NX)
+	for view := range g.Angles {
+		start, stepX, stepZ := g.Line(view)
+		for i := range gains {
+			if u := start + float64(i%g.NX)*stepX + float64(i/g.NX)*stepZ; u >= 0 && u <= float64(g.Width-1) {
+				gains[i]++
+			}
+		}
+	}
+	for i, seen := range gains {
+		gains[i] = min(float32(len(g.Angles))/seen, most)
+	}
+	return gains
 }
 
 // Voxels is how many voxels the beads cover.
@@ -140,7 +213,7 @@ func (b *Beads) Erased(stack *mrcio.Volume) *mrcio.Volume {
 func (b *Beads) Restore(volume *mrcio.Volume, box grid.Box) {
 	for y := 0; b != nil && y < volume.NY; y++ {
 		for _, v := range b.lines[box.Min[1]+y] {
-			if x, z := v.x-box.Min[2], v.z-box.Min[0]; x >= 0 && x < volume.NX && z >= 0 && z < volume.NZ {
+			if x, z := v.x-b.marginX-box.Min[2], v.z-b.marginZ-box.Min[0]; x >= 0 && x < volume.NX && z >= 0 && z < volume.NZ {
 				volume.Section(z)[y*volume.NX+x] += float32(v.value)
 			}
 		}

@@ -19,7 +19,7 @@ func TestBeadsOfEitherSignLeaveTheViewsAndComeBack(t *testing.T) {
 	specimen := testvolume.Scatter(400, 50, ny, 30, 1)
 	find := func(blobs []testvolume.Blob) (*Beads, *mrcio.Volume) {
 		views := testvolume.AddNoise(testvolume.Views(blobs, nx, ny, g.Angles, 0), 1, 1)
-		beads, err := Find(t.Context(), pool, projection.Views{Geometry: g, Stack: views}, wbp.MeasuredRange(g.Angles))
+		beads, err := Find(t.Context(), pool, projection.Views{Geometry: g, Stack: views}, wbp.MeasuredRange(g.Angles), false)
 		if err != nil {
 			t.Fatal(err)
 		}

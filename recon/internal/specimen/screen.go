@@ -3,6 +3,7 @@
 package specimen
 
 import (
+	"cmp"
 	"context"
 	"math"
 
@@ -31,6 +32,7 @@ type Views struct {
 	// CTF is undone by [FromViews], and Flipping is for the WBP. The stack itself stays as the microscope made it.
 	CTF, Flipping *ctf.Correction
 
+	erased     *gold.Beads // out of the stack for good
 	exponent   int
 	layout     layout.Layout
 	whole      *mrcio.Volume       // the series' stack
@@ -39,9 +41,19 @@ type Views struct {
 	findings   leastsquares.Findings
 }
 
+// BeadUse says what becomes of gold beads.
+type BeadUse int
+
+// The uses.
+const (
+	IgnoreBeads   BeadUse = iota
+	SetBeadsAside         // for the network, and put them back in its result
+	EraseBeads            // from the stack, so that no method sees them
+)
+
 // Screen selects the views of a stack that are in use, fills their occlusions, and surveys the specimen's
 // shape. Beads would mislead the survey, so it finds them first, if asked to. Counts always show a slab.
-func Screen(ctx context.Context, pool *parallel.Pool, l layout.Layout, stack *mrcio.Volume, fromCounts, findBeads bool) (_ *Views, err error) {
+func Screen(ctx context.Context, pool *parallel.Pool, l layout.Layout, stack *mrcio.Volume, fromCounts bool, beads BeadUse) (_ *Views, err error) {
 	v := &Views{layout: l, whole: stack, field: l.Geometry}
 	v.Views = projection.Views{Geometry: l.Geometry, Stack: l.Select(pool, stack)}
 	if exponent := largestExponent(v.Stack.Data); exponent < -safeExponent || exponent > safeExponent {
@@ -50,16 +62,19 @@ func Screen(ctx context.Context, pool *parallel.Pool, l layout.Layout, stack *mr
 	v.Stack = v.scaled(v.Stack)
 	v.occlusions = background.FindOcclusions(pool, v.Stack, l.Geometry.Angles)
 	v.Stack = v.occlusions.Filled(pool, v.Stack)
-	if findBeads {
+	if beads != IgnoreBeads {
 		centred := v.Views
 		centred.Stack, _, err = leastsquares.Centre(ctx, pool, v.Geometry, v.Stack)
 		if err != nil {
 			return nil, err
 		}
-		v.Beads, err = gold.Find(ctx, pool, centred, l.Measured)
+		v.Beads, err = gold.Find(ctx, pool, centred, l.Measured, beads == EraseBeads)
 		if err != nil {
 			return nil, err
 		}
+	}
+	if beads == EraseBeads {
+		v.Stack, v.erased, v.Beads = v.Beads.Erased(v.Stack), v.Beads, nil
 	}
 	v.field.NX, v.field.ShiftX = v.field.Width, 0
 	if !fromCounts {
@@ -72,6 +87,9 @@ func Screen(ctx context.Context, pool *parallel.Pool, l layout.Layout, stack *mr
 	}
 	return v, err
 }
+
+// BeadVoxels is how many voxels were taken for gold.
+func (v *Views) BeadVoxels() int { return cmp.Or(v.Beads, v.erased).Voxels() }
 
 // Exponent is the power of two that the views are divided by. It is 0 for nil.
 func (v *Views) Exponent() int {
@@ -122,7 +140,20 @@ func (v *Views) BackProject(ctx context.Context, pool *parallel.Pool, filter wbp
 			return nil, err
 		}
 	}
-	return v.layout.BackProject(ctx, pool, stack, filter, v.findings.Offsets, progress)
+	volume, err := v.layout.BackProject(ctx, pool, stack, filter, v.findings.Offsets, progress)
+	if err != nil || v.erased == nil || !v.layout.Resamples() {
+		return volume, err
+	}
+	// The beads are known only in the resampled views, so their own WBP is taken away.
+	stack = v.erased.Erased(grid.BoxOf(v.Stack).NewVolume())
+	if err := v.Flipping.Flip(ctx, pool, stack, v.layout.Kept); err != nil {
+		return nil, err
+	}
+	negative, err := wbp.New(pool, v.Geometry, filter, v.layout.Measured).Reconstruct(ctx, stack, nil)
+	if err == nil {
+		grid.AddScaled(volume.Data, 1, negative.Data)
+	}
+	return volume, err
 }
 
 func (v *Views) hasBackground() bool {

@@ -1,6 +1,7 @@
 package specimen
 
 import (
+	"cmp"
 	"context"
 	"math"
 
@@ -69,7 +70,7 @@ func FromViews(ctx context.Context, pool *parallel.Pool, v *Views, frames [2]*mr
 		halves = all.Halves()
 	}
 	for half := 0; frames[0] != nil && half < len(halves); half++ {
-		halves[half].Stack, _, err = centred(v.Beads.Erased(v.occlusions.Filled(pool, v.scaled(v.layout.Select(pool, frames[half])))))
+		halves[half].Stack, _, err = centred(cmp.Or(v.Beads, v.erased).Erased(v.occlusions.Filled(pool, v.scaled(v.layout.Select(pool, frames[half])))))
 		if err != nil {
 			return nil, err
 		}
