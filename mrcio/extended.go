@@ -18,7 +18,7 @@ type sectionRecords struct {
 	axis      func(record []byte) float64 // degrees, in the opposite sense to IMOD's; likewise
 }
 
-// readExtended takes the tilt angles, the tilt axis and the voltage, and the pixel size if the main header has none.
+// readExtended takes the tilt angles, the tilt axis, the voltage and the pixel size, which stands in if the main header has none.
 func (h *Header) readExtended(extended []byte) {
 	records := h.sectionRecords(extended)
 	if records.size == 0 || records.size > len(extended)/h.NZ {
@@ -39,8 +39,12 @@ func (h *Header) readExtended(extended []byte) {
 	if records.axis != nil && math.Abs(records.axis(extended)) <= 360 {
 		h.extendedAxis = new(-records.axis(extended))
 	}
-	if records.pixelSize != nil && (h.VoxelSize[0] == 0 || h.VoxelSize[0] == 1) {
-		if size := records.pixelSize(extended) * 1e10; size > 1e-2 && size < 1e6 {
+	if records.pixelSize == nil {
+		return
+	}
+	if size := records.pixelSize(extended) * 1e10; size > 1e-2 && size < 1e6 {
+		h.AcquiredPixelSize = size
+		if h.VoxelSize[0] == 0 || h.VoxelSize[0] == 1 {
 			h.VoxelSize[0], h.VoxelSize[1] = size, size
 		}
 	}

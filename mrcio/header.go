@@ -72,6 +72,8 @@ type Header struct {
 	TiltAngles    []float64 // degrees, one a section, if the extended header has them
 	Voltage       float64   // kV, if the extended header has it
 	Warnings      []string  // what had to be guessed
+	// AcquiredPixelSize is that in FEI's extended header, in Å, or 0. Binning leaves it as it was.
+	AcquiredPixelSize float64
 
 	recordLayout [2]int16
 	extendedAxis *float64 // from FEI's extended header, in IMOD's sense

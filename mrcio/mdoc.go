@@ -151,6 +151,9 @@ func splitMdoc(lines []textLine) (global mdocBlock, views []mdocBlock, err error
 		case "zvalue":
 			number, ok := parseNumber(line.text)
 			section := asSection(number)
+			if !ok && line.number == lines[len(lines)-1].number {
+				return nil, nil, line.errorf("the file is cut off in its last block; copy it again")
+			}
 			if !ok || section < 0 || bySection[section] != nil {
 				return nil, nil, line.errorf("ZValue %.20q is not a new section's number; each view needs its own, from 0", line.text)
 			}

@@ -12,6 +12,7 @@ import (
 // TiltCom is IMOD's tilt.com. Lengths are in unbinned pixels and angles in degrees.
 type TiltCom struct {
 	Input       string // the aligned stack's name
+	Output      string // the tomogram's
 	TiltFile    string
 	XTiltFile   string
 	ZFactorFile string
@@ -141,6 +142,8 @@ func (c *TiltCom) set(e tiltEntry) (err error) {
 	switch e.key {
 	case "INPUTPROJECTIONS":
 		c.Input = e.value
+	case "OUTPUTFILE":
+		c.Output = e.value
 	case "TILTFILE":
 		c.TiltFile = e.value
 	case "XTILTFILE":

@@ -163,7 +163,7 @@ func (l listing) addTiltCom(files *Files) {
 	}
 }
 
-// ownerOf gives the series that a tilt.com names by its stack or its angles, preferably one that lies here, or "".
+// ownerOf gives the series that a tilt.com names by its stack, its angles or its tomogram, preferably one that lies here, or "".
 func (l listing) ownerOf(tiltCom string) string {
 	com, err := mrcio.ReadTiltCom(tiltCom)
 	if err != nil {
@@ -174,6 +174,9 @@ func (l listing) ownerOf(tiltCom string) string {
 		if path != "" && !IsSharedList(path) {
 			names = append(names, seriesName(strings.ReplaceAll(path, `\`, "/")))
 		}
+	}
+	if match := etomoOutput.FindStringSubmatch(com.Output); match != nil && len(names) == 0 {
+		return match[1]
 	}
 	names = keepIfAny(names, l.has)
 	// Angles that lie here and have no stack of their name may be any stack's.

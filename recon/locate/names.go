@@ -33,6 +33,8 @@ var (
 	leftoverEnding = regexp.MustCompile(`(?i)[_.-](3dfind|(cut|all)views\d*)$`)
 	// workingEnding is on more of those, but users choose such names for a series too.
 	workingEnding = regexp.MustCompile(`(?i)([_.-](ali|xray|diff|sub|proj|alisub|alilog10|simple|unsorted|bl|bin\d+))+$`)
+	// etomoOutput is the name that eTomo gives a series' tomogram.
+	etomoOutput   = regexp.MustCompile(`([^/\\]+?)(_full)?(\.rec|_rec\.mrc)$`)
 	viewsEnding   = regexp.MustCompile(`(?i)\.(mrcs|st|ali|preali)$`)
 	alignedName   = regexp.MustCompile(`[_.-](ali|aligned)([_.-]|$)`)
 	prealignedTag = regexp.MustCompile(`[_.-]preali([_.-]|$)`)

@@ -61,6 +61,24 @@ func (s *Series) RivalAngles() []AngleSource {
 	return slices.DeleteFunc(s.otherAngles(), func(other AngleSource) bool { return anglesAgree(s.Angles, other.Angles) })
 }
 
+// OffsetAngles lists the sources from which the listed angles lie a large offset away, unless the user chose them.
+func (s *Series) OffsetAngles() []AngleSource {
+	const large = 10 // degrees
+	if s.Options.AnglesPath != "" || s.Options.TiltOffset != nil || s.Options.AngleUnit == Radians {
+		return nil
+	}
+	return slices.DeleteFunc(s.otherAngles(), func(other AngleSource) bool {
+		return !anglesAgree(s.listed, other.Angles) || min(math.Abs(s.listed[0]-other.Angles[0]), math.Abs(s.Angles[0]-other.Angles[0])) < large
+	})
+}
+
+// MayBeReversed tells falling angles beside a rival in the order of acquisition, with no header to vouch for them.
+// The stack was then sorted, and programs sort from the lowest angle up.
+func (s *Series) MayBeReversed(other AngleSource) bool {
+	isSorted := func(angles []float64) bool { return slices.IsSorted(angles) || slices.IsSorted(negated(angles)) }
+	return s.Options.AnglesPath == "" && s.Header.TiltAngles == nil && slices.IsSorted(negated(s.Angles)) && !isSorted(other.Angles)
+}
+
 // PrefersRival chooses between the angles in use and others that disagree with them, or refuses.
 // Ours and theirs say whose order the views plainly show, if either's.
 func (s *Series) PrefersRival(other AngleSource, ours, theirs bool) (bool, error) {
@@ -68,10 +86,11 @@ func (s *Series) PrefersRival(other AngleSource, ours, theirs bool) (bool, error
 	isGiven, isSettled := s.Options.AnglesPath != "", s.Revision.AnglesPath != ""
 	// A header's angles move with the views when a stack is sorted, and the .mdoc is left as it was.
 	inHeader := s.Files.Stack
+	isMirrored := anglesAgree(angles, negated(other.Angles)) || isReversed(angles, other.Angles)
+	// One list is often made from another, so a second one can't vouch for the hand.
 	isBacked := path == inHeader || slices.ContainsFunc(others, func(source AngleSource) bool {
-		return anglesAgree(angles, source.Angles) && (source.Path == inHeader || other.Path == s.Files.Mdoc)
+		return anglesAgree(angles, source.Angles) && (source.Path == inHeader || other.Path == s.Files.Mdoc && !isMirrored)
 	})
-	isMirrored := anglesAgree(angles, negated(other.Angles))
 	isReordered := anglesAgree(sortedAngles(angles), sortedAngles(other.Angles))
 	switch {
 	case theirs && isGiven:
@@ -81,14 +100,14 @@ func (s *Series) PrefersRival(other AngleSource, ours, theirs bool) (bool, error
 		return true, nil
 	case isGiven:
 		return false, nil
-	case ours, isBacked && !theirs, isReordered && !isMirrored && !theirs && !isReversed(angles, other.Angles):
+	case ours, isBacked && !theirs, isReordered && !isMirrored && !theirs:
 		s.Warn(other.Path, "its angles are not used, since they don't follow the stack's order as those of %s do", filepath.Base(path))
 		return false, nil
 	}
 	how := fmt.Sprintf("run from %.1f° to %.1f°, and those of %s from %.1f° to %.1f°", angles[0], angles[len(angles)-1],
 		filepath.Base(other.Path), other.Angles[0], other.Angles[len(angles)-1])
 	switch worst := worstView(angles, other.Angles); {
-	case isMirrored || isReversed(angles, other.Angles):
+	case isMirrored:
 		how += ", so one is reversed and would mirror the tomogram"
 	case worst > 0 && worst < len(angles)-1:
 		how = fmt.Sprintf("have view %d at %.1f°, and those of %s at %.1f°", worst+1, angles[worst], filepath.Base(other.Path), other.Angles[worst])

@@ -20,6 +20,8 @@ func (s *Series) chooseScale() error {
 	case IsKnownSize(inHeader) && !s.Options.Insist && !s.fitsMdoc(inHeader):
 		return fmt.Errorf("%s: %w: its header says %.4g Å, and %s makes it %.4g Å; give the true one", stack, ErrPixelSize,
 			inHeader, filepath.Base(s.Files.Mdoc), s.Mdoc.PixelSize*s.binnedFrom(s.Mdoc.ImageSize))
+	case IsKnownSize(inHeader) && !s.Options.Insist && !s.fitsExtendedHeader(inHeader):
+		return fmt.Errorf("%s: %w: its header says %.4g Å, and its extended header %.4g Å; give the true one", stack, ErrPixelSize, inHeader, header.AcquiredPixelSize)
 	case IsKnownSize(inHeader):
 		s.PixelSize = inHeader
 		s.Took(stack, "%.4g Å a pixel", s.PixelSize)
@@ -40,6 +42,18 @@ func (s *Series) chooseScale() error {
 	return nil
 }
 
+// keepsPixelSizeTrue tells a stack that may have been binned or cropped: IMOD's programs say so in the header, and aligned stacks mostly are.
+func (s *Series) keepsPixelSizeTrue() bool {
+	return s.hasLabel("newstack", "binvol", "alignframes", "aretomo") || s.Aligned
+}
+
+// fitsExtendedHeader allows a factor of 2 either way, for super-resolution.
+func (s *Series) fitsExtendedHeader(size float64) bool {
+	const most = 2.5
+	acquired := s.Header.AcquiredPixelSize
+	return !IsKnownSize(acquired) || size > acquired/most && (size < acquired*most || s.keepsPixelSizeTrue())
+}
+
 // fitsMdoc tells whether the stack, at a pixel size in Å, can have been made from the .mdoc's views.
 func (s *Series) fitsMdoc(size float64) bool {
 	const calibration = 1.2
@@ -48,8 +62,7 @@ func (s *Series) fitsMdoc(size float64) bool {
 	}
 	binning, shrinking := size/s.Mdoc.PixelSize, s.binnedFrom(s.Mdoc.ImageSize)
 	isNear := func(a, b float64) bool { return max(a/b, b/a) < calibration }
-	// IMOD's programs keep the pixel size true when they bin or crop, and aligned stacks are mostly binned.
-	isKeptTrue := s.hasLabel("newstack", "binvol", "alignframes", "aretomo") || s.Aligned
+	isKeptTrue := s.keepsPixelSizeTrue()
 	if s.Mdoc.ImageSize[0] == 0 {
 		return isNear(binning, 1) || isKeptTrue && binning > 1
 	}

@@ -1,6 +1,7 @@
 package discover
 
 import (
+	"errors"
 	"testing"
 
 	"github.com/unwedge/unwedge/mrcio"
@@ -19,6 +20,19 @@ func TestDefaultBinning(t *testing.T) {
 		s := Series{Header: mrcio.Header{NX: test.side, NY: test.side, Mode: 2}, PixelSize: test.pixelSize, TiltAxis: test.tiltAxis}
 		if got := s.defaultBin(); got != test.want {
 			t.Errorf("%+v: got %d", test, got)
+		}
+	}
+}
+
+func TestTheHeadersPixelSizeMustFitTheExtendedHeaders(t *testing.T) {
+	for _, test := range []struct {
+		size    float64
+		label   string
+		refused bool
+	}{{2, "", false}, {4, "", false}, {8, "", true}, {8, "NEWSTACK: Images copied", false}, {0.5, "NEWSTACK: Images copied", true}} {
+		s := Series{Header: mrcio.Header{NX: 64, NY: 64, VoxelSize: [3]float64{test.size}, AcquiredPixelSize: 2, Labels: []string{test.label}}}
+		if err := s.chooseScale(); errors.Is(err, ErrPixelSize) != test.refused {
+			t.Errorf("%+v: got %v", test, err)
 		}
 	}
 }

@@ -3,7 +3,6 @@ package discover
 import (
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/unwedge/unwedge/mrcio"
@@ -52,13 +51,7 @@ func (t *Tomograms) checkHeaders() error {
 		return err
 	}
 	t.Warnings = append(t.Warnings, odd.Warnings...)
-	if err := checkSameSize(t.EvenPath, even, t.OddPath, odd); err != nil {
-		return err
-	}
-	if a, b := even.VoxelSize[0], odd.VoxelSize[0]; IsKnownSize(a) && IsKnownSize(b) && math.Abs(a-b) > 0.01*a && t.Options.PixelSize == 0 && !t.Options.Insist {
-		return fmt.Errorf("%s: %w: its voxels are %.4g Å, and those of %s are %.4g Å; if they are halves of one tomogram, give the true one", t.OddPath, ErrPixelSize, b, t.EvenPath, a)
-	}
-	return nil
+	return checkSameGrid(t.EvenPath, even, t.OddPath, odd, t.Options)
 }
 
 func (t *Tomograms) setWedge() error {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 
 	"github.com/unwedge/unwedge/mrcio"
 )
@@ -27,7 +28,7 @@ func (s *Series) OpenStack(path string) (*mrcio.Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := checkSameSize(s.Files.Stack, s.Header, path, reader.Header); err != nil {
+	if err := checkSameGrid(s.Files.Stack, s.Header, path, reader.Header, s.Options); err != nil {
 		return nil, errors.Join(err, reader.Close())
 	}
 	return reader, nil
@@ -67,10 +68,14 @@ func (s *Series) ReadViews(ctx context.Context, visit func(view int, pixels []fl
 	return nil
 }
 
-func checkSameSize(evenPath string, even mrcio.Header, oddPath string, odd mrcio.Header) error {
+// checkSameGrid refuses halves of different sizes or scales.
+func checkSameGrid(evenPath string, even mrcio.Header, oddPath string, odd mrcio.Header, options Options) error {
 	if even.NX != odd.NX || even.NY != odd.NY || even.NZ != odd.NZ {
 		return fmt.Errorf("%s: its size is %d x %d x %d, and that of %s is %d x %d x %d; halves must have the same size, so make both with the same settings",
 			oddPath, odd.NX, odd.NY, odd.NZ, evenPath, even.NX, even.NY, even.NZ)
+	}
+	if a, b := even.VoxelSize[0], odd.VoxelSize[0]; IsKnownSize(a) && IsKnownSize(b) && math.Abs(a-b) > 0.01*a && options.PixelSize == 0 && !options.Insist {
+		return fmt.Errorf("%s: %w: its header says %.4g Å, and that of %s %.4g Å; if they are halves of one, give the true one", oddPath, ErrPixelSize, b, evenPath, a)
 	}
 	return nil
 }

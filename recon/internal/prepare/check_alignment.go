@@ -36,7 +36,8 @@ func (l *loader) try(chain *Chain, transforms []mrcio.Transform) trial {
 		}
 	}
 	fit := chain.Fit(transforms)
-	return trial{fit, geometry.AxisOf(transforms), chain.Axis(transforms), fit.IsOff(hasLocal)}
+	isStored := !hasLocal && !slices.ContainsFunc(transforms, func(t mrcio.Transform) bool { return t.D != [2]float64{} })
+	return trial{fit, geometry.AxisOf(transforms), chain.Axis(transforms), fit.IsOff(hasLocal) || isStored && fit.Jitters()}
 }
 
 func (t trial) fails() bool { return t.isOff || t.evidence.Contradicts(t.axis) }
@@ -112,10 +113,15 @@ func (l *loader) checkCoarse(chain *Chain, asStored trial) error {
 		}
 	}
 	evidence := chain.Axis(nil)
-	if !evidence.Contradicts(axis) {
+	inHeader, hasRival := l.Raw.Header.TiltAxis()
+	hasRival = hasRival && l.Raw.AxisPath != "" && l.Raw.AxisPath == l.Raw.Files.Mdoc
+	switch {
+	case hasRival && math.Abs(math.Remainder(axis-inHeader-180, 360)) <= AxisTolerance:
+		return discover.Contradiction("%s: its tilt axis of %g° and the %g° in the header of %s give opposite hands, which the views can't tell apart; give the true tilt axis",
+			l.Raw.AxisPath, axis, inHeader, filepath.Base(l.Raw.Files.Stack))
+	case !evidence.Contradicts(axis):
 		return nil
-	}
-	if inHeader, ok := l.Raw.Header.TiltAxis(); ok && l.Raw.AxisPath == l.Raw.Files.Mdoc && l.Raw.AxisPath != "" && evidence.Confirms(inHeader) {
+	case hasRival && evidence.Confirms(inHeader):
 		l.revision.AxisInHeader = true
 		return errRevised
 	}

@@ -1,6 +1,7 @@
 package prepare
 
 import (
+	"math"
 	"path/filepath"
 	"slices"
 
@@ -26,12 +27,23 @@ func (l *loader) checkAngles(probe *Probe, levels []Level) (chain *Chain, err er
 			}
 			ours, theirs = chain.IsSmootherThan(rival), rival.IsSmootherThan(chain)
 		}
+		if !theirs && raw.MayBeReversed(other) && DimsBetter(levels, slices.Sorted(slices.Values(raw.Angles)), raw.Angles) {
+			return nil, discover.Contradiction("%s: its angles fall, but %s was sorted after it was acquired, and the brightness of its views suits rising ones; give the angles in the stack's order",
+				raw.AnglesPath, filepath.Base(raw.Files.Stack))
+		}
 		switch prefers, err := raw.PrefersRival(other, ours, theirs); {
 		case err != nil:
 			return nil, err
 		case prefers:
 			l.revision.AnglesPath = other.Path
 			return nil, errRevised
+		}
+	}
+	// An offset is there to level the specimen, which is brightest where it is level.
+	for _, other := range raw.OffsetAngles() {
+		if DimsBetter(levels, other.Angles, raw.Angles) {
+			return nil, discover.Contradiction("%s: its angles lie %.0f° from those of %s, which the brightness of the views suits better; correct them, or give the tilt offset",
+				raw.AnglesPath, math.Abs(raw.Angles[0]-other.Angles[0]), filepath.Base(other.Path))
 		}
 	}
 	if chain == nil {

@@ -38,8 +38,8 @@ func WithOffset(levels []Level, offset float64) []Level {
 }
 
 // SignedOffset is what a program took from counts to store them as signed integers, or 0.
-func SignedOffset(header mrcio.Header, levels []Level, angles []float64) float64 {
-	offset := float64(signedSpan(header) / 2)
+func SignedOffset(header mrcio.Header, views []Findings, levels []Level, angles []float64) float64 {
+	offset := spanOf(header, views) / 2
 	if offset == 0 || AreBright(levels) || !DimWithTilt(WithOffset(levels, offset), angles) {
 		return 0
 	}

@@ -34,7 +34,7 @@ func (l *loader) examine() error {
 		return err
 	}
 	if chain.IsStill() {
-		return discover.Contradiction("%s: its views show the same picture at every tilt, but for their noise; export the tilt series again", l.Raw.Files.Stack)
+		return discover.Contradiction("%s: its views show the same picture at every tilt, but for noise and shifts; export the tilt series again", l.Raw.Files.Stack)
 	}
 	return l.checkAlignment(chain)
 }
@@ -50,7 +50,7 @@ func (l *loader) judgeCounts(levels []Level, findings []Findings) []Level {
 		l.countOffset = *l.Raw.TiltCom.Log
 	}
 	if l.countOffset == 0 && !l.repairs.wrapped {
-		l.countOffset, source = SignedOffset(l.Raw.Header, levels, raw.Angles), l.Raw.Files.Stack
+		l.countOffset, source = SignedOffset(l.Raw.Header, findings, levels, raw.Angles), l.Raw.Files.Stack
 	}
 	levels = WithOffset(levels, l.countOffset)
 	// A simulation may be positive, or stored as integers, or large, and must keep its values.

@@ -5,6 +5,8 @@ import (
 	"math/cmplx"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/unwedge/unwedge/mrcio"
 )
 
@@ -150,22 +152,25 @@ func (c *Chain) coherence(spectra [][]complex128, lag float64) (products []float
 	return products, pairs
 }
 
-// IsStill tells whether the stored views show one picture at all tilts, whatever their noise. Only a specimen that is
+// IsStill tells whether the stored views show one picture at all tilts, whatever their noise and their shifts. Only a specimen that is
 // round about the axis may do that, and its picture is the same on both sides.
 func (c *Chain) IsStill() bool {
 	p := c.probe
 	lag := max(30, (c.angles[c.views[len(c.views)-1]]-c.angles[c.views[0]])/3)
-	var near, far float64
-	pairs := 0
+	var near float64
+	var pairs [][2]int
 	for place, view := range c.views {
 		to := slices.IndexFunc(c.views, func(other int) bool { return c.angles[other] >= c.angles[view]+lag })
 		if to < place+2 {
 			continue
 		}
-		near, far = near+c.links[place].best, far+p.correlation(p.spectra[view], p.spectra[c.views[to]])
-		pairs++
+		near, pairs = near+c.links[place].best, append(pairs, [2]int{view, c.views[to]})
 	}
-	if pairs < 3 || far < 0.95*near || !p.isPlain(far/float64(pairs)) {
+	distant, err := p.matches(pairs)
+	if err != nil || len(pairs) < 3 {
+		return false
+	}
+	if far := floats.Sum(peaksOf(distant)); far < 0.95*near || !p.isPlain(far/float64(len(pairs))) {
 		return false
 	}
 	// The mirror image about any line along y has the conjugate of the coefficient at -ky.
@@ -181,5 +186,5 @@ func (c *Chain) IsStill() bool {
 	pair := *p
 	pair.spectra = [][]complex128{first, mirror}
 	matches, err := pair.matches([][2]int{{0, 1}})
-	return err == nil && matches[0].best < 0.6*near/float64(pairs)
+	return err == nil && matches[0].best < 0.6*near/float64(len(pairs))
 }

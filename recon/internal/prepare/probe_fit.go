@@ -39,8 +39,9 @@ func (c *Chain) Fit(transforms []mrcio.Transform) Fit {
 // Score is the mean correlation of neighbours.
 func (f Fit) Score() float64 { return floats.Sum(f.scores) / float64(max(1, len(f.scores))) }
 
-// share is the part of the links that are in register, among those that show a plain peak. It is unknown if too few do.
-func (f Fit) share(closeness float64) (share float64, known bool) {
+// share is the part of the links that come close to their peak, or within some slack of that, among those
+// that show a plain one. It is unknown if too few do.
+func (f Fit) share(closeness, slack float64) (share float64, known bool) {
 	const leastLinks = 5
 	plain := 0
 	for i, link := range f.chain.links {
@@ -48,7 +49,7 @@ func (f Fit) share(closeness float64) (share float64, known bool) {
 			continue
 		}
 		plain++
-		if f.scores[i] > closeness*link.best {
+		if f.scores[i] > closeness*link.best-slack {
 			share++
 		}
 	}
@@ -59,16 +60,25 @@ func (f Fit) share(closeness float64) (share float64, known bool) {
 // still warped have their best match a little aside, so then nearly all must be.
 func (f Fit) IsOff(warped bool) bool {
 	if warped {
-		share, known := f.share(0.3)
+		share, known := f.share(0.3, 0)
 		return known && share < 0.3
 	}
-	share, known := f.share(0.6)
+	share, known := f.share(0.6, 0)
 	return known && share < 0.55
+}
+
+// Jitters tells whether many neighbours miss each other by a little, as those of a well tracked raw stack do: by about
+// half a pixel of a copy, and at least one of their own. It is for views as they are stored, since shifting
+// them moves a camera's fixed pattern, which may hold the peak.
+func (f Fit) Jitters() bool {
+	p := f.chain.probe
+	share, known := f.share(min(0.95, 1-0.3/(p.factor*p.factor)), p.noise)
+	return known && share < 0.6
 }
 
 // IsExact tells whether nearly all neighbours plainly are in register.
 func (f Fit) IsExact() bool {
-	share, known := f.share(0.9)
+	share, known := f.share(0.9, 0)
 	return known && share > 0.8
 }
 

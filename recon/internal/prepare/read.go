@@ -2,6 +2,7 @@ package prepare
 
 import (
 	"math"
+	"slices"
 	"sync"
 
 	"github.com/unwedge/unwedge/mrcio"
@@ -96,13 +97,14 @@ func (r Runner) read(reader *mrcio.Reader, loading Loading) (*mrcio.Volume, []Fi
 }
 
 func (m image) repair(header mrcio.Header, loading Loading) (found Findings) {
-	span := signedSpan(header)
 	if !header.IsInteger() {
 		found.NonFinite = RepairNonFinite(&mrcio.Volume{NX: m.width, NY: m.height, NZ: 1, Data: m.pixels})
 		if 2*found.NonFinite > len(m.pixels) {
 			clear(m.pixels)
 		}
-	} else if loading.Unwrap {
+	}
+	span := signedSpan(header)
+	if loading.Unwrap {
 		for i, value := range m.pixels {
 			if value < 0 {
 				m.pixels[i] += span
@@ -124,7 +126,11 @@ func (m image) repair(header mrcio.Header, loading Loading) (found Findings) {
 	if loading.Outliers != KeepOutliers {
 		found.Hot = m.removeHotPixels(found.whole, loading.Outliers == LoneOutliers)
 	}
-	if isBright := math.Abs(found.mean) > math.Sqrt(found.noise) || span > 0; isBright && loading.Outliers != AllOutliers {
+	if loading.Outliers == AllOutliers {
+		return found
+	}
+	// Only counts are repaired on this evidence, and their hot pixels mustn't hide that they are bright.
+	if mean, deviation := m.clippedMoments(); math.Abs(mean) > deviation || found.whole {
 		for range m.hotPixels(found.whole, false) {
 			found.HasOutliers = true
 			break
@@ -133,10 +139,20 @@ func (m image) repair(header mrcio.Header, loading Loading) (found Findings) {
 	return found
 }
 
-// signedSpan is how many values a file's signed integers have, or 0 for another type.
+// spanOf is the [signedSpan] of views that can have been signed integers, or else 0.
+func spanOf(header mrcio.Header, views []Findings) float64 {
+	span := signedSpan(header)
+	if slices.ContainsFunc(views, func(view Findings) bool { return !view.whole || view.low < -span/2 || view.high >= span/2 }) {
+		return 0
+	}
+	return float64(span)
+}
+
+// signedSpan is how many values a file's signed integers have, or 0 for an unsigned type. Floats may
+// have been converted from 16 bits, if all views prove to fit those.
 func signedSpan(header mrcio.Header) float32 {
 	if header.UnsignedBytes {
 		return 0
 	}
-	return map[int]float32{0: 1 << 8, 1: 1 << 16}[header.Mode]
+	return map[int]float32{0: 1 << 8, 1: 1 << 16, 2: 1 << 16}[header.Mode]
 }

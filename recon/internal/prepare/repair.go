@@ -108,19 +108,20 @@ func (m image) hotPixels(wholeCounts, onlyLone bool) iter.Seq2[int, float32] {
 func (m image) clippedMoments() (mean, deviation float64) {
 	const sampleSize = 1 << 14
 	step := len(m.pixels)/sampleSize | 1
-	limit := math.Inf(1)
-	for range 3 {
+	limit, kept := math.Inf(1), 0.0
+	// Outliers of several sizes take a round each.
+	for range 12 {
 		var count, sum, squares float64
 		for i := 0; i < len(m.pixels); i += step {
 			if offset := float64(m.pixels[i]) - mean; math.Abs(offset) <= limit {
 				count, sum, squares = count+1, sum+offset, squares+offset*offset
 			}
 		}
-		if count == 0 {
+		if count == 0 || count == kept {
 			break
 		}
 		mean, deviation = mean+sum/count, math.Sqrt(max(0, squares/count-sum*sum/(count*count)))
-		limit = 6 * deviation
+		limit, kept = 6*deviation, count
 	}
 	return mean, deviation
 }

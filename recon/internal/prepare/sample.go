@@ -57,7 +57,8 @@ func AreWrapped(header mrcio.Header, views []Findings) bool {
 		steps.sum, steps.count = steps.sum+view.steps.sum, steps.count+view.steps.count
 		crossings.sum, crossings.count = crossings.sum+view.crossings.sum, crossings.count+view.crossings.count
 	}
-	return crossings.count > 0 && crossings.mean() < min(float64(signedSpan(header))/3, 10*steps.mean())
+	span := spanOf(header, views)
+	return span > 0 && crossings.count > 0 && crossings.mean() < min(span/3, 10*steps.mean())
 }
 
 // AreWhole tells whether all values are whole numbers, whatever their type.
