@@ -157,13 +157,13 @@ func TestTheBinningThatARefusalNamesIsAccepted(t *testing.T) {
 // BenchmarkEstimates holds the estimates against what jobs of awkward shapes take on one thread, with the estimate for their cap.
 func BenchmarkEstimates(b *testing.B) {
 	const sirt = "--method sirt --region 1,0,0,0" // A region makes it the slab that the estimate supposes.
-	const ddw = "--preset quick --steps 100"
+	const ddw = "--preset quick --steps 25"
 	for _, c := range []struct {
 		name       string
 		nx, ny, nz int
 		flags      string
 	}{
-		{"usual/wbp", 64, 64, 41, "--method wbp"}, {"usual/sirt", 64, 64, 41, sirt}, {"usual/ddw", 64, 64, 41, "--steps 200"},
+		{"usual/wbp", 64, 64, 41, "--method wbp"}, {"usual/sirt", 64, 64, 41, sirt}, {"usual/ddw", 64, 64, 41, "--steps 100"},
 		{"tenfold/wbp", 640, 640, 41, "--method wbp"}, {"tenfold/sirt", 640, 128, 41, "--thickness 128 " + sirt},
 		{"tenfold/ddw", 640, 320, 41, "--thickness 128 " + ddw}, {"tenfold/halves", 320, 320, 128, ddw},
 		{"wide/wbp", 16384, 8, 41, "--method wbp"}, {"wide/sirt", 8192, 4, 21, "--thickness 32 " + sirt}, {"wide/ddw", 8192, 16, 21, "--thickness 32 " + ddw},

@@ -51,3 +51,10 @@ func BandBytes(g projection.Geometry) (volume, views, table int64) {
 	}
 	return RowBytes * plane, RowBytes * count * int64(g.Width), table
 }
+
+// HalfTableBytes is what the projectors of a geometry's two halves hold. Each may keep a table where one for the whole would be too large.
+func HalfTableBytes(g projection.Geometry) int64 {
+	g.Angles = g.Angles[:len(g.Angles)/2]
+	_, _, table := BandBytes(g)
+	return 2 * table
+}

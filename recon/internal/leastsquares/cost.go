@@ -17,9 +17,11 @@ func SurveyCost(whole projection.Geometry) cost.Cost {
 	factor := max(1, math.Sqrt(float64(whole.Width*whole.NZ)/surveyVoxels), float64(whole.Width)/widestCoarse)
 	g := projection.Geometry{Angles: whole.Angles, Width: max(2, int(float64(whole.Width)/factor)), NZ: max(1, int(float64(whole.NZ)/factor))}
 	g.NX = g.Width
-	_, views, table := cost.BandBytes(g)
-	_, _, slabTable := cost.BandBytes(g.Widened())
-	return cost.Cost{Seconds: searchRounds * 2 * cost.RaySeconds(g, cost.BandedVoxels(g, 1)), Bytes: solverBands*views + max(table, slabTable)}
+	_, views, _ := cost.BandBytes(g)
+	thicker := g
+	thicker.NZ += 2 * (g.NZ/5 + 1)
+	tables := max(cost.HalfTableBytes(g), cost.HalfTableBytes(g.Widened()), cost.HalfTableBytes(thicker.Widened()))
+	return cost.Cost{Seconds: searchRounds * 2 * cost.RaySeconds(g, cost.BandedVoxels(g, 1)), Bytes: solverBands*views + tables}
 }
 
 // Cost is that of choosing a prior on a sample of so many voxels, and of correcting a volume of the given height.
