@@ -153,7 +153,9 @@ func (j Job) inputs() (in Inputs) {
 	switch s, t := j.Series, j.Tomograms; {
 	case s != nil:
 		in = s.Inputs
-		in.Thickness = s.DefaultThickness()
+		if j.Settings.Thickness == 0 { // Or else opening didn't look for it.
+			in.Thickness = s.DefaultThickness()
+		}
 		if in.Files == nil {
 			in.Bin, in.Data = 1, stamp.Text(fmt.Sprint(stamp.Volumes(s.Views, s.FrameHalves[0]), s.Angles, s.Excluded, s.FromCounts, s.ZShift, s.XAxisTilt))
 		}

@@ -88,3 +88,17 @@ func saveSeries(t *testing.T, stem string, series *Series) {
 	must(0, mrcio.WriteStack(stem+".mrc", series.Views, ""))(t)
 	must(0, mrcio.WriteAngles(stem+".tlt", series.Angles))(t)
 }
+
+// A given thickness spares the search for the specimen, so the default that opening reports may be too thin.
+func TestAGivenThicknessIsNotTakenForTheDefault(t *testing.T) {
+	series, _ := noisyBox(1)
+	given := Job{Series: series, Settings: Settings{Thickness: series.DefaultThickness()}}.Provenance()
+	unopened := given
+	unopened.Settings.Thickness = 0
+	if given.Changes(unopened) == nil {
+		t.Error("a result stays current, though the default thickness was never found")
+	}
+	if found := (Job{Series: series}).Provenance(); given.Changes(found) != nil || found.Changes(given) != nil {
+		t.Error("the default that was found differs from the same one typed out")
+	}
+}
