@@ -120,9 +120,10 @@ func TestTheTableAccountsForEveryStack(t *testing.T) {
 	must(t, os.Remove("data/bare.tlt"))
 	expectWork(t, wbpBatch, "a b")
 	writeTinySeries(t, "more/c", "4")
+	put(t, "more/c.st", string(contents(t, "data/a.mrc")))
 	writeTinySeries(t, "data/b", "5")
 	expectWork(t, "batch more -o out --method wbp", "c")
-	expectStatuses(t, map[string]string{"a": "done", "b": "outdated", "bare.mrc": "skipped", "c": "done"})
+	expectStatuses(t, map[string]string{"a": "done", "b": "outdated", "bare.mrc": "skipped", "c": "done", "c.mrc": "skipped"})
 }
 
 func TestANameThatIsNotUTF8IsDoneOnce(t *testing.T) {

@@ -20,12 +20,23 @@ func (b *Batch) find(inputs []string) ([]string, error) {
 		return nil, err
 	}
 	var stacks, unusable, halves []string
+	stemOf := func(path string) string { return filepath.Join(filepath.Dir(path), locate.Stem(path)) }
+	taken := map[string]string{} // by stem
+	for _, file := range found {
+		if file.Role == locate.Series && !locate.NamedAligned(file.Path) {
+			taken[stemOf(file.Path)] = file.Path
+		}
+	}
 	for _, file := range found {
 		switch file.Role {
 		case locate.Series:
 			stacks = append(stacks, b.relative(file.Path))
 		case locate.NoAngles:
 			unusable, b.Skipped = append(unusable, file.Path), append(b.Skipped, Skipped{file.Path, file.Reason})
+		case locate.Part: // Its name says what it is to its series, unless only the ending differs.
+			if rival := taken[stemOf(file.Path)]; rival != "" {
+				b.Skipped = append(b.Skipped, Skipped{file.Path, "it is taken for a copy of " + filepath.Base(rival) + "; if it isn't, give it a name of its own"})
+			}
 		case locate.Halves:
 			halves, b.Skipped = append(halves, file.Path), append(b.Skipped, Skipped{file.Path, file.Reason + ", which a batch takes if it is given their wedge"})
 		}
