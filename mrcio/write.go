@@ -22,29 +22,14 @@ func WriteStack(path string, stack *Volume, label string) error {
 }
 
 func write(path string, volume *Volume, label string, isStack bool) error {
-	if min(volume.NX, volume.NY, volume.NZ) < 1 || len(volume.Data) != volume.NX*volume.NY*volume.NZ {
-		return fmt.Errorf("%s: not written: %d samples don't make a volume of %d x %d x %d",
-			path, len(volume.Data), volume.NX, volume.NY, volume.NZ)
+	stats, err := writableStats(path, volume)
+	if err != nil {
+		return err
 	}
-	stats := volume.Stats()
-	if stats.NonFinite > 0 {
-		return fmt.Errorf("%s: not written: %d samples are NaN or infinite", path, stats.NonFinite)
-	}
-	size := [3]int32{int32(volume.NX), int32(volume.NY), int32(volume.NZ)}
-	header := storedHeader{
-		Size: size, Sampling: size, Mode: 2, SpaceGroup: 1, Version: 20141,
-		CellAngles: [3]float32{90, 90, 90}, Axes: [3]int32{1, 2, 3},
-		Min: float32(stats.Min), Max: float32(stats.Max), Mean: float32(stats.Mean), RMS: float32(stats.Deviation),
-		Map: [4]byte{'M', 'A', 'P', ' '}, MachineStamp: [4]byte{0x44, 0x44},
-	}
+	header := newStoredHeader(volume, stats, label)
 	if isStack {
-		header.SpaceGroup, header.Sampling[2] = 0, 1
+		header.SpaceGroup, header.Sampling[2], header.Cell[2] = 0, 1, float32(volume.VoxelSize)
 	}
-	for axis, count := range header.Sampling {
-		header.Cell[axis] = float32(volume.VoxelSize * float64(count))
-		header.Origin[axis] = float32(volume.Origin[axis])
-	}
-	header.setLabel(label)
 	return safefile.Write(path, func(w io.Writer) error {
 		if err := binary.Write(w, binary.LittleEndian, &header); err != nil {
 			return err
@@ -55,6 +40,36 @@ func write(path string, volume *Volume, label string, isStack bool) error {
 		_, err := w.Write(bytesOf(volume.Data))
 		return err
 	})
+}
+
+// writableStats measures a volume, and refuses one that no file should hold.
+func writableStats(path string, volume *Volume) (Stats, error) {
+	if min(volume.NX, volume.NY, volume.NZ) < 1 || len(volume.Data) != volume.NX*volume.NY*volume.NZ {
+		return Stats{}, fmt.Errorf("%s: not written: %d samples don't make a volume of %d x %d x %d",
+			path, len(volume.Data), volume.NX, volume.NY, volume.NZ)
+	}
+	stats := volume.Stats()
+	if stats.NonFinite > 0 {
+		return stats, fmt.Errorf("%s: not written: %d samples are NaN or infinite", path, stats.NonFinite)
+	}
+	return stats, nil
+}
+
+// newStoredHeader is that of a volume of float32.
+func newStoredHeader(volume *Volume, stats Stats, label string) storedHeader {
+	size := [3]int32{int32(volume.NX), int32(volume.NY), int32(volume.NZ)}
+	header := storedHeader{
+		Size: size, Sampling: size, Mode: 2, SpaceGroup: 1, Version: 20141,
+		CellAngles: [3]float32{90, 90, 90}, Axes: [3]int32{1, 2, 3},
+		Min: float32(stats.Min), Max: float32(stats.Max), Mean: float32(stats.Mean), RMS: float32(stats.Deviation),
+		Map: [4]byte{'M', 'A', 'P', ' '}, MachineStamp: [4]byte{0x44, 0x44},
+	}
+	for axis, count := range header.Sampling {
+		header.Cell[axis] = float32(volume.VoxelSize * float64(count))
+		header.Origin[axis] = float32(volume.Origin[axis])
+	}
+	header.setLabel(label)
+	return header
 }
 
 func writeSwapped(w io.Writer, volume *Volume) error {

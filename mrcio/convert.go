@@ -1,0 +1,168 @@
+package mrcio
+
+import (
+	"cmp"
+	"encoding/binary"
+	"fmt"
+	"io"
+	"math"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/x448/float16"
+
+	"github.com/unwedge/unwedge/mrcio/safefile"
+)
+
+// SampleType is how a file stores each voxel.
+type SampleType string
+
+// The types. Integers are signed in MRC, and unsigned in TIFF.
+const (
+	Float32 SampleType = "float32"
+	Float16 SampleType = "float16"
+	Bits16  SampleType = "16"
+	Bits8   SampleType = "8"
+)
+
+// SampleTypes lists the types, the default first.
+func SampleTypes() []SampleType { return []SampleType{Float32, Float16, Bits16, Bits8} }
+
+// sampleFormats gives each type's bytes and its MRC mode.
+var sampleFormats = map[SampleType]struct{ bytes, mode int }{Float32: {4, 2}, Float16: {2, 12}, Bits16: {2, 1}, Bits8: {1, 0}}
+
+// Conversion says how to write a volume for another program. The zero value changes nothing.
+type Conversion struct {
+	Ranges [3][2]int // the first voxel and the one after the last, along x, y and z; an end of 0 is the volume's
+	Bin    int
+	Invert bool
+	Type   SampleType
+}
+
+// IsTIFF tells whether a file's name asks for TIFF.
+func IsTIFF(path string) bool {
+	return slices.Contains([]string{".tif", ".tiff"}, strings.ToLower(filepath.Ext(path)))
+}
+
+// Cut crops and bins a volume. It may return the volume itself.
+func (c Conversion) Cut(volume *Volume) (*Volume, error) {
+	shape, bin := [3]int{volume.NX, volume.NY, volume.NZ}, max(c.Bin, 1)
+	var corner, size [3]int
+	for axis, span := range c.Ranges {
+		corner[axis], size[axis] = span[0], cmp.Or(span[1], shape[axis])-span[0]
+		switch name := "xyz"[axis]; {
+		case span[0] < 0 || size[axis] < 1 || span[1] > shape[axis]:
+			return nil, fmt.Errorf("the volume has no %c from %d to %d; give a rising range within 1 to %d", name, span[0]+1, span[0]+size[axis], shape[axis])
+		case size[axis] < bin && size[axis] > 1:
+			return nil, fmt.Errorf("%d voxels along %c can't be binned by %d; choose a lower binning", size[axis], name, bin)
+		}
+	}
+	if size == shape && bin == 1 {
+		return volume, nil
+	}
+	return volume.Crop(corner, size, bin), nil
+}
+
+// WriteConverted saves a volume as TIFF if the path ends so, and otherwise as MRC. If the values are
+// rescaled, the label says how to get them back.
+func WriteConverted(path string, volume *Volume, label string, c Conversion) error {
+	volume, err := c.Cut(volume)
+	if err != nil {
+		return fmt.Errorf("%s: not written: %w", path, err)
+	}
+	stats, err := writableStats(path, volume)
+	if err != nil {
+		return err
+	}
+	e := newEncoding(stats, cmp.Or(c.Type, Float32), c.Invert, IsTIFF(path))
+	if e.gain != 1 || e.offset != 0 {
+		label = fmt.Sprintf("value = %.7g * stored %+.7g; %s", 1/e.gain, -e.offset/e.gain, label)
+	}
+	if IsTIFF(path) {
+		return writeTIFF(path, volume, label, e)
+	}
+	header := newStoredHeader(volume, e.statsOf(volume), label)
+	header.Mode = int32(sampleFormats[e.SampleType].mode)
+	return safefile.Write(path, func(file io.Writer) error {
+		err := binary.Write(file, binary.LittleEndian, &header)
+		var stored []byte
+		for z := 0; z < volume.NZ && err == nil; z++ {
+			stored = e.appendSamples(stored[:0], volume.Section(z))
+			_, err = file.Write(stored)
+		}
+		return err
+	})
+}
+
+// sampleEncoding stores gain value + offset, within some limits.
+type sampleEncoding struct {
+	SampleType
+	gain, offset, low, high float64
+}
+
+func newEncoding(stats Stats, kind SampleType, invert, unsigned bool) sampleEncoding {
+	const clippedDeviations = 5 // With only 256 levels, a few gold beads would take most of them.
+	e, sign := sampleEncoding{SampleType: kind, gain: 1}, 1.0
+	if invert {
+		sign = -1
+	}
+	switch kind {
+	case Float16:
+		if peak := max(-stats.Min, stats.Max); peak > 60000 || peak > 0 && peak < 0.1 {
+			e.gain = math.Exp2(-math.Round(math.Log2(peak)))
+		}
+	case Bits8, Bits16:
+		levels, black, white := math.Exp2(float64(8*sampleFormats[kind].bytes)), stats.Min, stats.Max
+		if kind == Bits8 {
+			black, white = max(black, stats.Mean-clippedDeviations*stats.Deviation), min(white, stats.Mean+clippedDeviations*stats.Deviation)
+		}
+		if !unsigned {
+			e.low = -levels / 2
+		}
+		e.high, e.gain = e.low+levels-1, (levels-1)/cmp.Or(white-black, levels-1)
+		e.offset = (e.low+e.high)/2 - sign*e.gain*(black+white)/2
+	}
+	e.gain *= sign
+	return e
+}
+
+// stored is the value that a reader of the file will get.
+func (e sampleEncoding) stored(value float32) float32 {
+	switch scaled := e.gain*float64(value) + e.offset; e.SampleType {
+	case Float32:
+		return float32(scaled)
+	case Float16:
+		return float16.Fromfloat32(float32(scaled)).Float32()
+	default:
+		return float32(max(e.low, min(math.Round(scaled), e.high)))
+	}
+}
+
+func (e sampleEncoding) appendSamples(file []byte, samples []float32) []byte {
+	for _, sample := range samples {
+		switch value := e.stored(sample); e.SampleType {
+		case Float32:
+			file = binary.LittleEndian.AppendUint32(file, math.Float32bits(value))
+		case Float16:
+			file = binary.LittleEndian.AppendUint16(file, float16.Fromfloat32(value).Bits())
+		case Bits16:
+			file = binary.LittleEndian.AppendUint16(file, uint16(int32(value)))
+		case Bits8:
+			file = append(file, byte(int32(value)))
+		}
+	}
+	return file
+}
+
+func (e sampleEncoding) statsOf(volume *Volume) Stats {
+	var all moments
+	stored := make([]float32, volume.NX*volume.NY)
+	for z := range volume.NZ {
+		for i, value := range volume.Section(z) {
+			stored[i] = e.stored(value)
+		}
+		all = all.join(measure(stored))
+	}
+	return Stats{Min: float64(all.low), Max: float64(all.high), Mean: all.mean, Deviation: math.Sqrt(all.scatter / float64(all.count))}
+}

@@ -1,0 +1,73 @@
+package mrcio
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"image"
+	"math"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"golang.org/x/image/tiff"
+)
+
+// tinyRamp has values as small as AreTomo's, which float16 can't hold as they are.
+func tinyRamp() *Volume {
+	volume := NewVolume(9, 7, 5)
+	volume.VoxelSize, volume.Origin = 10, [3]float64{100, 0, 0}
+	for i := range volume.Data {
+		volume.Data[i] = 1e-9 * float32(i%9+10*(i/9%7)+100*(i/63))
+	}
+	return volume
+}
+
+func TestAConvertedVolumeKeepsItsPlaceAndSaysHowToGetItsValues(t *testing.T) {
+	for kind, tolerance := range map[SampleType]float64{Float32: 1e-6, Float16: 1e-3, Bits16: 2e-5, Bits8: 3e-3} {
+		path := filepath.Join(t.TempDir(), "out.mrc")
+		if err := WriteConverted(path, tinyRamp(), "", Conversion{Ranges: [3][2]int{{1, 7}}, Bin: 2, Invert: true, Type: kind}); err != nil {
+			t.Fatal(err)
+		}
+		got, readErr := Read(path)
+		header, headerErr := ReadHeader(path)
+		var gain, offset float64
+		_, scanErr := fmt.Sscanf(strings.Join(header.Labels, ""), "value = %g * stored %g", &gain, &offset)
+		if err := errors.Join(readErr, headerErr, scanErr); err != nil {
+			t.Fatal(err)
+		}
+		if header.Mode != sampleFormats[kind].mode || [3]int{got.NX, got.NY, got.NZ} != [3]int{3, 3, 2} || got.VoxelSize != 20 || got.Origin != [3]float64{115, 5, 5} || gain >= 0 {
+			t.Fatalf("%s has %+v", kind, header)
+		}
+		for i, stored := range got.Data {
+			want := 1.5 + 2*float64(i%3) + 5 + 20*float64(i/3%3) + 50 + 200*float64(i/9)
+			if value := 1e9 * (gain*float64(stored) + offset); math.Abs(value-want) > 300*tolerance {
+				t.Errorf("%s: voxel %d is %g, want %g", kind, i, value, want)
+			}
+		}
+	}
+}
+
+func TestATIFFHasYUp(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "out.tif")
+	if err := WriteConverted(path, tinyRamp(), "", Conversion{Type: Bits16}); err != nil {
+		t.Fatal(err)
+	}
+	file, _ := os.ReadFile(path)
+	page, err := tiff.Decode(bytes.NewReader(file))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if grey := page.(*image.Gray16); grey.Gray16At(0, 6).Y != 0 || grey.Gray16At(8, 0).Y != 68*65535/468 {
+		t.Errorf("the corners are %v and %v", grey.At(0, 6), grey.At(8, 0))
+	}
+}
+
+func TestACropOutsideTheVolumeIsRefused(t *testing.T) {
+	for _, c := range []Conversion{{Ranges: [3][2]int{{0, 10}}}, {Ranges: [3][2]int{2: {5, 0}}}, {Bin: 6}} {
+		if _, err := c.Cut(tinyRamp()); err == nil {
+			t.Errorf("%+v was taken", c)
+		}
+	}
+}
