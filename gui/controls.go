@@ -6,6 +6,7 @@ import (
 	"unicode"
 
 	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/driver/desktop"
 	"fyne.io/fyne/v2/widget"
 )
 
@@ -18,7 +19,10 @@ func passOn(from fyne.CanvasObject, event *fyne.KeyEvent) {
 	}
 }
 
-type button struct{ widget.Button }
+type button struct {
+	widget.Button
+	hint *hint // optional
+}
 
 func newButton(label string, icon fyne.Resource, importance widget.Importance, tapped func()) *button {
 	b := &button{Button: widget.Button{Text: label, Icon: icon, Importance: importance, OnTapped: tapped}}
@@ -32,6 +36,20 @@ func (b *button) TypedKey(event *fyne.KeyEvent) {
 		return
 	}
 	passOn(b, event)
+}
+
+func (b *button) MouseIn(event *desktop.MouseEvent) {
+	b.Button.MouseIn(event)
+	if b.hint != nil {
+		b.hint.show(b)
+	}
+}
+
+func (b *button) MouseOut() {
+	b.Button.MouseOut()
+	if b.hint != nil {
+		b.hint.w.tip.content.Hide()
+	}
 }
 
 // choice is a drop-down list.

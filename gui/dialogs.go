@@ -1,7 +1,14 @@
 package gui
 
 import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
@@ -9,6 +16,7 @@ import (
 	"fyne.io/fyne/v2/theme"
 	"fyne.io/fyne/v2/widget"
 
+	"github.com/unwedge/unwedge/gui/internal/manual"
 	"github.com/unwedge/unwedge/gui/internal/session"
 	"github.com/unwedge/unwedge/recon"
 )
@@ -111,6 +119,27 @@ func (w *window) showAbout() {
 	words := "Reconstructs cryo-electron tomograms, and fills their missing wedge.\n\n" +
 		"DeepDeWedge is by Simon Wiedemann and Reinhard Heckel, Nature Communications 15, 8255 (2024)."
 	w.showModal("Unwedge "+recon.Version, container.NewVBox(newLogo(64), paragraph(words)), (*modal).closeButton)
+}
+
+// showManual opens the built-in manual in the user's browser.
+func (w *window) showManual() {
+	w.browsing.Submit(func(context.Context) func() {
+		cache, err := os.UserCacheDir()
+		var path string
+		if err == nil {
+			path, err = manual.Write(filepath.Join(cache, "unwedge", "manual"))
+		}
+		return func() {
+			if err == nil {
+				w.status.announce("The manual is at " + path)
+				err = w.app.OpenURL(&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")})
+			}
+			w.sync()
+			if err != nil {
+				w.showError(fmt.Errorf("the manual didn't open (%w); give a browser %s", err, cmp.Or(path, "the docs folder")))
+			}
+		}
+	})
 }
 
 func (w *window) chooseData() {

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"fyne.io/fyne/v2"
@@ -24,7 +25,8 @@ type exportDialog struct {
 	folder    *field
 	name      *field
 	suggested string
-	done      func() // called when the files are written
+	preview   fyne.CanvasObject // optional
+	done      func()            // called when the files are written
 }
 
 func (w *window) newExportDialog() *exportDialog {
@@ -70,6 +72,9 @@ func (d *exportDialog) show(title, help string, options []fyne.CanvasObject, pre
 	body := container.NewVBox(slices.Concat([]fyne.CanvasObject{inset(newText(help, helpText), 2, 0)}, options, []fyne.CanvasObject{
 		labelled("Folder", container.NewBorder(nil, nil, nil, browse, d.folder)), labelled("Name", d.name),
 	})...)
+	if d.preview != nil {
+		body = container.NewBorder(nil, nil, sized(body, dialogWidth-60, 0), nil, inset(d.preview, 0, 8))
+	}
 	w.showModal(title, body, func(m *modal) []*button {
 		m.accept = func() {
 			if export, err := prepare(); err != nil {
@@ -98,4 +103,18 @@ func (w *window) save(export session.Export, done func()) {
 func (w *window) confirmReplacing(existing []string, proceed func()) {
 	w.confirm("Replace "+plural(len(existing), "this file", "these files")+"?",
 		fmt.Sprintf("%s %s already in %s.", filesWords(existing), plural(len(existing), "is", "are"), filepath.Dir(existing[0])), "Replace", proceed)
+}
+
+func rangeRow(first, last *field, extent *text) *fyne.Container {
+	return container.NewHBox(sized(first, 80, 0), newText("to", bodyText), sized(last, 80, 0), extent)
+}
+
+// typedRange reads the ends of a range that counts from 1.
+func typedRange(noun string, first, last *field, count int) (from, to int, err error) {
+	from, fromErr := strconv.Atoi(strings.TrimSpace(first.Text))
+	to, toErr := strconv.Atoi(strings.TrimSpace(last.Text))
+	if errors.Join(fromErr, toErr) != nil || from < 1 || to < from || to > count {
+		return 0, 0, fmt.Errorf("there are no %s %q to %q; give a rising range within 1 to %d", noun, first.Text, last.Text, count)
+	}
+	return from, to, nil
 }

@@ -1,15 +1,14 @@
 package gui
 
 import (
-	"errors"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"fyne.io/fyne/v2"
-	"fyne.io/fyne/v2/container"
 
 	"github.com/unwedge/unwedge/gui/internal/chart"
 	"github.com/unwedge/unwedge/gui/internal/session"
@@ -17,44 +16,19 @@ import (
 	"github.com/unwedge/unwedge/viewer/render"
 )
 
+var notInNames = regexp.MustCompile(`[^\pL\pN.+-]+`)
+
 // slug is a layer's name as part of a file's.
 func slug(name string) string {
 	if name == session.LayerRefined {
 		return "ddw"
 	}
-	return strings.ToLower(strings.ReplaceAll(strings.TrimSuffix(name, filepath.Ext(name)), " ", "_"))
+	return strings.ToLower(strings.Trim(notInNames.ReplaceAllString(strings.TrimSuffix(name, filepath.Ext(name)), "_"), "_"))
 }
 
 // layerChoice lists some layers, with the refined volume or else the first chosen.
 func layerChoice(names []string) *choice {
 	return newChoice(max(slices.Index(names, session.LayerRefined), 0), names...)
-}
-
-func (w *window) exportVolume() {
-	d, source := w.newExportDialog(), layerChoice(w.session.Exportable())
-	source.OnChanged = func(name string) { d.suggest("_" + slug(name) + ".mrc") }
-	source.OnChanged(source.Selected)
-	help := "A 32-bit MRC file, with a JSON record of the run beside it."
-	if w.session.Training.Running() {
-		help = "Training is under way, so DeepDeWedge is only a preview. Stop it first for a final result."
-	}
-	d.show("Export a volume", help, []fyne.CanvasObject{labelled("Volume", source)}, func() (session.Export, error) {
-		layer := w.session.Layer(source.Selected)
-		if layer == nil {
-			return session.Export{}, fmt.Errorf("%s is no longer kept; choose another volume", source.Selected)
-		}
-		path, err := d.path(".mrc", ".rec", ".map")
-		return session.VolumeExport(path, layer), err
-	})
-}
-
-func (w *window) exportFigure() {
-	d := w.newExportDialog()
-	d.suggest("_comparison.png")
-	d.show("Export a comparison", "Both sides through the cross-hair, with labels and a scale bar.", nil, func() (session.Export, error) {
-		path, err := d.path(".png")
-		return session.FigureExport(path, w.view.Figure()), err
-	})
 }
 
 func (w *window) exportSlices() {
@@ -87,15 +61,14 @@ func (w *window) exportSlices() {
 	update("")
 	options := []fyne.CanvasObject{
 		labelled("Volume", source), labelled("Plane", planes),
-		labelled("Slices", container.NewHBox(sized(first, 80, 0), newText("to", bodyText), sized(last, 80, 0), extent)),
+		labelled("Slices", rangeRow(first, last, extent)),
 		labelled("Depth", depth),
 	}
 	d.show("Export slices", "Grey PNG, one pixel a voxel, with the contrast and slab on screen.", options, func() (session.Export, error) {
 		chosen, count := sectionShown()
-		from, fromErr := strconv.Atoi(strings.TrimSpace(first.Text))
-		to, toErr := strconv.Atoi(strings.TrimSpace(last.Text))
-		if errors.Join(fromErr, toErr) != nil || from < 1 || to < from || to > count {
-			return session.Export{}, fmt.Errorf("there are no slices %q to %q; give a rising range within 1 to %d", first.Text, last.Text, count)
+		from, to, err := typedRange("slices", first, last, count)
+		if err != nil {
+			return session.Export{}, err
 		}
 		chosen.Index = from - 1
 		path, err := d.path(".png")

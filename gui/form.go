@@ -3,19 +3,20 @@ package gui
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
+	"fyne.io/fyne/v2/layout"
 	"fyne.io/fyne/v2/theme"
 	"fyne.io/fyne/v2/widget"
+
+	"github.com/unwedge/unwedge/recon/setting"
 )
 
-const formWidth, optionNameWidth, optionWidth = 700, 116, 190
+const formWidth, optionNameWidth, optionWidth = 800, 112, 280
 
 // option is a row of a form. Read stores what the user gave, in the variable that it was made for.
 type option struct {
@@ -35,7 +36,10 @@ func (p page) content() fyne.CanvasObject {
 	rows := container.NewVBox()
 	for _, o := range p.options {
 		left := container.NewHBox(sized(newText(o.name, bodyText), optionNameWidth, 0), container.NewGridWrap(fyne.NewSize(optionWidth, o.control.MinSize().Height), o.control))
-		rows.Add(container.NewBorder(nil, nil, left, nil, inset(newText(o.help, helpText), 0, 6)))
+		help := newWrapped(colourMuted)
+		help.width = formWidth - optionNameWidth - optionWidth - 24
+		help.set(o.help)
+		rows.Add(container.NewBorder(nil, nil, left, nil, inset(container.NewVBox(layout.NewSpacer(), help.content, layout.NewSpacer()), 0, 6)))
 	}
 	return inset(rows, 8, 0)
 }
@@ -83,89 +87,91 @@ func textOption(name, help, empty, current string, store func(typed string) erro
 	return option{name: name, help: help, control: typing, typing: typing, read: func() error { return store(strings.TrimSpace(typing.Text)) }}
 }
 
-// optionalOption is a number for which 0 isn't the same as none.
-func optionalOption(name, help, empty string, value **float64) option {
-	var current string
-	if *value != nil {
-		current = strconv.FormatFloat(**value, 'f', -1, 64)
+// settingOption is a row for a setting, which gives it its help, its default and its limits. What
+// was found in the data, if anything was, is shown in the default's place.
+func settingOption(name string, row setting.Setting, found string) option {
+	help, usual := capitalised(row.Help), capitalised(cmp.Or(found, row.Unset, row.Default))
+	if row.Unit != "" {
+		help += ", in " + row.Unit
 	}
-	return textOption(name, help, empty, current, func(typed string) error {
-		*value = nil
-		if typed == "" {
-			return nil
+	if row.Choices == nil && row.Kind != "" {
+		return textOption(name, help+".", usual, row.String(), func(typed string) error {
+			if row.Kind == "NUMBER" {
+				typed = strings.NewReplacer(",", ".", "−", "-", "°", "").Replace(typed)
+			}
+			return row.Set(typed)
+		})
+	}
+	values, labels := []string{"", "true"}, []string{"No", "Yes"}
+	if row.Choices != nil {
+		values, labels = []string{""}, []string{usual}
+		if found != "" {
+			labels[0] = capitalised(cmp.Or(row.Default, "auto")) + ": " + found
 		}
-		number, err := parseNumber(typed)
-		*value = &number
-		return err
-	})
-}
-
-// numberOption is a number whose default is 0.
-func numberOption(name, help, empty string, value *float64) option {
-	return textOption(name, help, empty, unlessZero(*value), func(typed string) (err error) {
-		*value, err = parseNumber(cmp.Or(typed, "0"))
-		return err
-	})
-}
-
-// wholeOption takes digits alone, since 1,000 could be one or a thousand. Its default is 0.
-func wholeOption[T int | uint64](name, help, empty string, value *T) option {
-	return textOption(name, help, empty, unlessZero(*value), func(typed string) error {
-		number, err := strconv.ParseUint(cmp.Or(typed, "0"), 10, 64)
-		if err != nil || T(number) < 0 {
-			return fmt.Errorf("%q is not a whole number in range; give digits alone, or nothing for the default", typed)
+		for _, value := range row.Choices {
+			if value != row.Default {
+				values, labels = append(values, value), append(labels, capitalised(value))
+			}
 		}
-		*value = T(number)
-		return nil
-	})
-}
-
-func unlessZero[T int | uint64 | float64](value T) string {
-	if value == 0 {
-		return ""
 	}
-	return fmt.Sprint(value)
+	list := newChoice(max(slices.Index(values, row.String()), 0), labels...)
+	return option{name: name, help: help + ".", control: list, read: func() error { return row.Set(values[list.SelectedIndex()]) }}
 }
 
-func parseNumber(typed string) (float64, error) {
-	number, err := strconv.ParseFloat(strings.NewReplacer(",", ".", "−", "-", "°", "").Replace(typed), 64)
-	if err != nil || math.IsNaN(number) || math.IsInf(number, 0) {
-		return 0, fmt.Errorf("%q is not a number; give one, or nothing for the default", typed)
-	}
-	return number, nil
+// wholeOption is a count that is no setting. Its default is 0.
+func wholeOption(name, help, empty string, value *int) option {
+	const most = 1 << 20
+	return settingOption(name, setting.Setting{Value: setting.Whole(value, 1, most), Unset: empty, Help: help}, "")
 }
 
-// choiceOption offers some values, each under its label. The first is the default.
-func choiceOption[T comparable](name, help string, value *T, values []T, labels ...string) option {
-	list := newChoice(max(slices.Index(values, *value), 0), labels...)
-	return option{name: name, help: help, control: list, read: func() error {
-		*value = values[list.SelectedIndex()]
-		return nil
-	}}
-}
-
-func switchOption(name, help string, value *bool) option {
-	return choiceOption(name, help, value, []bool{false, true}, "No", "Yes")
-}
-
-// fileOption takes a relative name to be in a folder.
-func (w *window) fileOption(name, help, empty, folder string, path *string) option {
+// fileOption is a setting that names a file. It takes a relative name to be in a folder.
+func (w *window) fileOption(name string, row setting.Setting, found, folder string) option {
 	show := func(path string) string {
 		if filepath.Dir(path) == folder {
 			return filepath.Base(path)
 		}
 		return path
 	}
-	o := textOption(name, help, empty, show(*path), func(typed string) error {
-		*path = typedPath(typed)
-		if *path != "" && !filepath.IsAbs(*path) {
-			*path = filepath.Join(folder, *path)
+	o := settingOption(name, row, "")
+	o.typing.Text, o.typing.PlaceHolder = show(*row.Path), cmp.Or(found, o.typing.PlaceHolder)
+	o.read = func() error {
+		path := typedPath(o.typing.Text)
+		if path != "" && !filepath.IsAbs(path) {
+			path = filepath.Join(folder, path)
 		}
-		return nil
-	})
+		return row.Set(path)
+	}
 	browse := newButton("", theme.FolderOpenIcon(), widget.MediumImportance, func() {
 		w.chooseFile(name, folder, func(path string) { o.typing.SetText(show(path)) })
 	})
 	o.control = container.NewBorder(nil, nil, nil, browse, o.typing)
 	return o
+}
+
+// settingsForm lays out settings by their names in the table.
+type settingsForm struct {
+	w      *window
+	table  setting.Table
+	found  map[string]string // what the data gave, by a setting's name
+	folder string            // of relative names
+}
+
+// settingLabels are those that aren't simply a setting's name.
+var settingLabels = map[string]string{
+	"bin": "Binning", "dose-weight": "Dose weighting", "dose": "Dose a view", "align": "Alignment", "align-file": "Alignment file",
+	"angles": "Tilt angles", "angle-unit": "Angles are in", "x-axis-tilt": "X-axis tilt", "tilt-com": "tilt.com", "odd": "Odd frames",
+	"wedge": "Missing wedge", "exclude": "Excluded views",
+}
+
+func (f settingsForm) page(title string, names ...string) page {
+	p := page{title: title}
+	for _, name := range names {
+		row, label := f.table.Named(name), cmp.Or(settingLabels[name], capitalised(strings.ReplaceAll(name, "-", " ")))
+		if row.Path != nil {
+			p.options = append(p.options, f.w.fileOption(label, row, f.found[name], f.folder))
+		} else {
+			p.options = append(p.options, settingOption(label, row, f.found[name]))
+		}
+	}
+	return p
 }

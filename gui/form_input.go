@@ -3,69 +3,30 @@ package gui
 import (
 	"errors"
 	"path/filepath"
+	"slices"
 
 	"github.com/unwedge/unwedge/gui/internal/session"
 	"github.com/unwedge/unwedge/recon"
+	"github.com/unwedge/unwedge/recon/setting"
 )
 
-const (
-	automatic = "Automatic"
-	found     = "Beside the stack"
+const halvesLine = "Halves are two tomograms of one specimen, made from even and odd frames or views."
 
-	halvesLine = "Halves are two tomograms of one specimen, made from even and odd frames or views."
-)
-
-// preparation has a row for each option of a tilt series that names no file.
-type preparation struct {
-	bin, pixelSize, counts, hotPixels, darkViews, doseWeight, dose option
-	alignment, axis, unit, offset, xTilt, zShift, insist           option
-}
-
-func newPreparation(o *recon.OpenOptions) preparation {
-	guess := func(name, help string, value *recon.Guess) option {
-		return choiceOption(name, help, value, []recon.Guess{"", recon.GuessYes, recon.GuessNo}, automatic, "Yes", "No")
-	}
-	return preparation{
-		bin:        wholeOption("Binning", "A large raw stack is binned to 10 to 15 Å a pixel.", automatic, &o.Bin),
-		pixelSize:  pixelSizeOption(&o.PixelSize),
-		counts:     guess("Counts", "Take the logarithm, and normalise each view.", &o.Counts),
-		hotPixels:  guess("Hot pixels", "Replace hot and dead pixels.", &o.HotPixels),
-		darkViews:  guess("Dark views", "Leave them out.", &o.DarkViews),
-		doseWeight: switchOption("Dose weighting", "Dampen the fine detail of the later views.", &o.DoseWeight),
-		dose:       numberOption("Dose a view", "In e/Å², for dose weighting.", "From the sidecars", &o.DosePerView),
-		alignment: choiceOption("Alignment", "A stack that is aligned already is left as it is.", &o.Alignment,
-			[]recon.Alignment{"", recon.AlignmentNone, recon.AlignmentFile, recon.AlignmentCoarse}, automatic, "None", "From the file", "Coarse"),
-		axis:   optionalOption("Tilt axis", "Degrees from y in the raw views, for a coarse alignment.", "From the mdoc", &o.TiltAxis),
-		unit:   unitOption(&o.AngleUnit),
-		offset: optionalOption("Tilt offset", "Degrees to add to each angle.", "From tilt.com", &o.TiltOffset),
-		xTilt:  optionalOption("X-axis tilt", "Degrees that level the specimen: minus IMOD's XAXISTILT.", "From tilt.com", &o.XAxisTilt),
-		zShift: optionalOption("Z shift", "Voxels from the tilt axis up to the volume's centre.", "From tilt.com", &o.ZShift),
-		insist: insistOption(&o.Insist),
-	}
-}
-
-func pixelSizeOption(size *float64) option {
-	return numberOption("Pixel size", "In Å, before binning.", "From the header", size)
-}
-
-func insistOption(insist *bool) option {
-	return switchOption("Insist", "Go on even where the data contradict a file or a setting.", insist)
-}
-
-func unitOption(unit *recon.AngleUnit) option {
-	return choiceOption("Angles are in", "A choice takes the angles as they are written.", unit,
-		[]recon.AngleUnit{"", recon.Degrees, recon.Radians}, automatic, "Degrees", "Radians")
-}
-
-func (p preparation) pages() []page {
+// preparation is the options of a tilt series that name no file.
+func (f settingsForm) preparation() []page {
 	return []page{
-		{"Views", []option{p.bin, p.pixelSize, p.counts, p.hotPixels, p.darkViews, p.doseWeight, p.dose}},
-		{"Geometry", []option{p.alignment, p.axis, p.unit, p.offset, p.xTilt, p.zShift, p.insist}},
+		f.page("Views", "bin", "pixel-size", "counts", "hot-pixels", "dark-views", "dose-weight", "dose"),
+		f.page("Geometry", "align", "tilt-axis", "angle-unit", "tilt-offset", "x-axis-tilt", "z-shift", "insist"),
 	}
 }
 
-func (w *window) anglesOption(origin *session.Origin) option {
-	return w.fileOption("Tilt angles", "A list of angles, an mdoc or an aln file.", found, filepath.Dir(origin.Path), &origin.Options.AnglesPath)
+// formOf edits an origin's options, and shows what was found if it is the open one.
+func (w *window) formOf(origin *session.Origin) settingsForm {
+	f := settingsForm{w: w, table: recon.Table(&origin.Options, nil), folder: filepath.Dir(origin.Path)}
+	if input := w.session.Input; input != nil && input.Origin.Path == origin.Path {
+		f.found = input.Found()
+	}
+	return f
 }
 
 // showPreparation lets the user overrule how an input is read.
@@ -74,15 +35,9 @@ func (w *window) showPreparation(origin session.Origin) {
 		w.showTomogramForm(origin, halvesLine)
 		return
 	}
-	folder, options := filepath.Dir(origin.Path), &origin.Options
-	files := page{"Files", []option{
-		w.anglesOption(&origin),
-		w.fileOption("Alignment file", "IMOD's xf or AreTomo's aln.", found, folder, &options.AlignmentPath),
-		w.fileOption("Mdoc", "For the pixel size, the axis and the doses.", found, folder, &options.MdocPath),
-		w.fileOption("tilt.com", "For the thickness, the offsets and excluded views.", found, folder, &options.TiltComPath),
-		w.fileOption("Odd frames", "A second stack, from the other half of each movie.", "None", folder, &options.OddPath),
-	}}
-	w.showOpenForm("Prepare "+origin.Name(), "The file is read again, and never changed. The CTF is not corrected.", &origin, append(newPreparation(options).pages(), files)...)
+	f := w.formOf(&origin)
+	w.showOpenForm("Prepare "+origin.Name(), "Grey values are what was found, and where. Type over one to overrule it. The files are read again, and never changed.",
+		&origin, append(f.preparation(), f.page("Files", "angles", "align-file", "mdoc", "tilt-com", "odd"))...)
 }
 
 func (w *window) showOpenForm(title, intro string, origin *session.Origin, pages ...page) {
@@ -101,20 +56,17 @@ func (w *window) showTomogramForm(origin session.Origin, intro string) {
 	if options.Wedge == 0 && options.AnglesPath == "" {
 		options.Wedge = 60
 	}
-	angles := w.fileOption("Tilt angles", "A file of them takes the place of the wedge.", "None", folder, &options.AnglesPath)
-	readAngles := angles.read
-	angles.read = func() error {
+	rows := settingsForm{w: w, table: recon.Table(&options, nil), folder: folder}.page("", "wedge", "angles", "angle-unit", "pixel-size", "insist").options
+	readAngles := rows[1].read
+	rows[1].read = func() error {
 		err := readAngles()
-		if options.AnglesPath != "" {
+		if options.AnglesPath != "" { // They take the wedge's place.
 			options.Wedge = 0
 		}
 		return err
 	}
-	w.showOpenForm("Refine "+origin.Name(), intro, &origin, page{options: []option{
-		numberOption("Missing wedge", "Its full width in degrees: 60 for tilts of ±60°.", "", &options.Wedge), angles,
-		w.fileOption("Other half", "Without it, only a saved model can be applied.", "None", folder, &origin.Options.OddPath),
-		unitOption(&options.AngleUnit), pixelSizeOption(&options.PixelSize), insistOption(&options.Insist),
-	}})
+	other := setting.Setting{Value: setting.File(&origin.Options.OddPath), Unset: "none", Help: "without it, only a saved model can be applied"}
+	w.showOpenForm("Refine "+origin.Name(), intro, &origin, page{options: slices.Insert(rows, 2, w.fileOption("Other half", other, "", folder))})
 }
 
 // offerRemedy asks for what would get past a failure to open, if anything would.
@@ -135,25 +87,25 @@ func (w *window) offerRemedy(err error) (offered bool) {
 		w.showTomogramForm(origin, intro)
 		return true
 	}
-	var options []option
-	switch p := newPreparation(&origin.Options); {
+	var names []string
+	switch {
 	case errors.Is(err, recon.ErrNoAngles), errors.Is(err, recon.ErrAngleCount), errors.Is(err, recon.ErrAngleConflict):
-		options = []option{w.anglesOption(&origin)}
+		names = []string{"angles"}
 	case errors.Is(err, recon.ErrRadians):
 		origin.Options.AngleUnit = recon.Radians
-		options = []option{unitOption(&origin.Options.AngleUnit)}
+		names = []string{"angle-unit"}
 	case errors.Is(err, recon.ErrAngleRange):
-		options = []option{p.offset, p.unit}
+		names = []string{"tilt-offset", "angle-unit"}
 	case errors.Is(err, recon.ErrNoTiltAxis):
-		options = []option{p.axis, p.alignment}
+		names = []string{"tilt-axis", "align"}
 	case errors.Is(err, recon.ErrPixelSize):
-		options = []option{p.pixelSize}
+		names = []string{"pixel-size"}
 	case errors.Is(err, recon.ErrNoDose):
-		options = []option{p.dose, p.doseWeight}
+		names = []string{"dose", "dose-weight"}
 	default:
 		return false
 	}
-	w.showOpenForm(origin.Name()+" needs an answer", intro, &origin, page{options: options})
+	w.showOpenForm(origin.Name()+" needs an answer", intro, &origin, w.formOf(&origin).page("", names...))
 	return true
 }
 

@@ -2,7 +2,6 @@ package gui
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 
 	"github.com/unwedge/unwedge/gui/internal/session"
@@ -14,32 +13,14 @@ const trialSide = 256
 
 // showAdvanced asks for the settings that few need.
 func (w *window) showAdvanced(settings recon.Settings, store func(recon.Settings)) {
-	memory := float64(settings.Memory) / (1 << 30)
-	run := page{"Run", []option{
-		wholeOption("Seed", "The same seed gives the same volume.", "0", &settings.Seed),
-		wholeOption("Steps", "How long to train, in place of the preset.", "From the preset", &settings.Steps),
-		choiceOption("Origin", "Where the header puts the first voxel.", &settings.Origin, []recon.Origin{"", recon.OriginIMOD}, "The stack's", "As IMOD does"),
-		wholeOption("Threads", "Fewer leave room for other programs.", "All cores", &settings.Threads),
-		numberOption("Memory", "In GiB. A job that can't fit is refused at the start.", automatic, &memory),
-	}}
-	method := page{"Method", []option{
-		choiceOption("Recipe", "As published is slower, and has no fit to the views.", &settings.Recipe, []recon.Recipe{"", recon.RecipePaper}, "Unwedge's", "As published"),
-		choiceOption("Network", "The published one is far larger.", &settings.Network, []recon.Network{"", recon.NetworkPaper}, "The recipe's", "As published"),
-		wholeOption("Channels", "Of the network's first level.", automatic, &settings.Channels),
-		wholeOption("Depth", "How often the network halves the resolution.", automatic, &settings.Depth),
-		wholeOption("Patch", "The side of a training cube, in voxels.", automatic, &settings.Patch),
-	}}
+	f := settingsForm{w: w, table: recon.Table(nil, &settings)}
 	w.showForm("Advanced settings", "The defaults suit nearly all data.", "Apply", func() error {
-		if memory < 0 || memory > 1<<20 {
-			return errors.New("the memory is out of range; give it in GiB, or nothing for the default")
-		}
-		settings.Memory = int64(memory * (1 << 30))
 		err := settings.Check()
 		if err == nil {
 			store(settings)
 		}
 		return err
-	}, run, method)
+	}, f.page("Run", "seed", "steps", "origin", "threads", "memory"), f.page("Method", "recipe", "network", "channels", "depth", "patch", "batch-size", "learning-rate"))
 }
 
 // showRegion asks for a part of the field, and suggests the part in view.
@@ -56,8 +37,8 @@ func (w *window) showRegion() {
 		w.setRegion(region)
 		return nil
 	}, page{options: []option{
-		wholeOption("First x", "Counted from 1, as in the status bar.", "1", &left), wholeOption("First y", "", "1", &bottom),
-		wholeOption("Width", "In voxels.", "To the edge", &region.Width), wholeOption("Height", "", "To the edge", &region.Height),
+		wholeOption("First x", "counted from 1, as in the status bar", "1", &left), wholeOption("First y", "likewise", "1", &bottom),
+		wholeOption("Width", "in voxels", "To the edge", &region.Width), wholeOption("Height", "in voxels", "To the edge", &region.Height),
 	}})
 }
 

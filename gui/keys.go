@@ -46,6 +46,14 @@ func (w *window) bindings() []binding {
 		{"D", "Tint the disagreement", nil, "d", func(int) { w.view.Tint = !w.view.Tint }},
 		{"C", "Cross-hair", nil, "c", func(int) { w.stage.crossHair = !w.stage.crossHair }},
 		{"R", "Ruler and profile", nil, "r", func(int) { w.stage.toggleRuler() }},
+		{"P", pickLabel, nil, "p", func(int) { w.togglePicking() }},
+		{"B, N", "Previous and next point", nil, "bn", func(i int) { w.stepPoint(sign(i)) }},
+		{"Delete", "Delete the chosen point", []fyne.KeyName{fyne.KeyDelete, fyne.KeyBackspace}, "", func(int) {
+			if w.picking {
+				w.session.Points.Remove()
+			}
+		}},
+		{label: "Ctrl+Z", meaning: undoLabel},
 		{"F", "Fill the window with a pane", nil, "f", func(int) { w.stage.toggleExpanded() }},
 		{"Escape", "Show all panes; clear the ruler", []fyne.KeyName{fyne.KeyEscape}, "", func(int) { w.escape() }},
 		{"Space", "Play the tilt series", nil, " ", func(int) { w.tilts.togglePlaying() }},
@@ -89,6 +97,9 @@ func (w *window) escape() {
 		w.stage.expanded = nil
 		return
 	}
+	if w.stage.faces != nil {
+		w.togglePositioning()
+	}
 	w.stage.showOnly(viewer.AllAspects)
 	w.stage.clearRulers()
 }
@@ -108,6 +119,12 @@ func (w *window) bindKeys() {
 			}
 		}
 	}
+	// In a menu, this shortcut would be taken from text fields too.
+	w.Canvas().AddShortcut(&fyne.ShortcutUndo{}, func(fyne.Shortcut) {
+		if !w.inDialog() {
+			w.act(w.session.Points.Undo)()
+		}
+	})
 	w.Canvas().SetOnTypedRune(func(letter rune) { press(func(b binding) int { return strings.IndexRune(b.letters, letter) }) })
 	w.Canvas().SetOnTypedKey(func(event *fyne.KeyEvent) {
 		if !w.inDialog() {

@@ -2,6 +2,7 @@ package gui
 
 import (
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"fyne.io/fyne/v2"
@@ -98,5 +99,29 @@ func TestAFileDialogTakesATypedPath(t *testing.T) {
 	}
 	if h.inDialog() || h.session.CurrentFile() != filepath.Join(folder, "TS.mrc") {
 		t.Errorf("it opened %q", h.session.CurrentFile())
+	}
+}
+
+func TestButtonsShowTheirShortcuts(t *testing.T) {
+	h := newHarness(t, sketch)
+	shown := map[string]string{}
+	hover := func() {
+		for _, b := range showing[*button](h) {
+			if b.MouseIn(&desktop.MouseEvent{}); b.hint != nil && (b.hint.shortcut() == "" || !h.tip.content.Visible()) {
+				t.Errorf("%q shows no shortcut for %q", b.Text, b.hint.command)
+			}
+			shown[b.Text] = h.tip.words.words
+			b.MouseOut()
+		}
+	}
+	hover()
+	h.openSeries(1)
+	h.unfold()
+	for _, label := range []string{"Refine", "Points", "Tilt series", "Volumes"} {
+		hover()
+		h.press(label)
+	}
+	if !strings.HasSuffix(shown["Volume…"], "+Shift+S") || shown["Points"] != "Pick points    P" || h.tip.content.Visible() {
+		t.Errorf("the tips are %v", shown)
 	}
 }

@@ -37,8 +37,8 @@ func newMenus(w *window) *menus {
 		command{label: "Invert", key: fyne.KeyI, do: w.invert, checked: func() bool { return w.looking().Invert }},
 		command{label: "Same limits for both sides", do: w.view.ToggleShared, checked: func() bool { return w.view.Shared }},
 	)
-	help := m.items(command{label: "Keys and mouse", key: fyne.KeyK, do: w.showKeys}, command{label: "About Unwedge", do: w.showAbout})
-	m.bar = fyne.NewMainMenu(m.fileMenu(), m.refineMenu(), m.viewMenu(), fyne.NewMenu("Help", help...))
+	help := m.items(command{label: "Manual", key: fyne.KeySlash, do: w.showManual}, command{label: "Keys and mouse", key: fyne.KeyK, do: w.showKeys}, command{label: "About Unwedge", do: w.showAbout})
+	m.bar = fyne.NewMainMenu(m.fileMenu(), m.refineMenu(), m.viewMenu(), m.pointsMenu(), fyne.NewMenu("Help", help...))
 	w.SetMainMenu(m.bar)
 	return m
 }
@@ -85,8 +85,9 @@ func (m *menus) fileMenu() *fyne.Menu {
 		command{label: "Save the model…", do: w.exportModel, enabled: w.session.Training.HasNetwork},
 		command{},
 		command{label: "Export a volume…", key: fyne.KeyS, shift: true, do: w.exportVolume, enabled: w.canExport},
-		command{label: "Export a comparison…", key: fyne.KeyE, do: w.exportFigure, enabled: w.canExport},
+		command{label: "Export a figure…", key: fyne.KeyE, do: w.exportFigure, enabled: w.canExport},
 		command{label: "Export slices…", key: fyne.KeyE, shift: true, do: w.exportSlices, enabled: w.canExport},
+		command{label: "Export a movie…", do: w.exportMovie, enabled: w.canExport},
 		command{label: "Export the plots…", key: fyne.KeyP, shift: true, do: w.exportPlots, enabled: w.canExport},
 		command{label: "Copy as command", key: fyne.KeyC, shift: true, do: w.copyCommand, enabled: m.hasInput},
 		command{},
@@ -110,6 +111,7 @@ func (m *menus) refineMenu() *fyne.Menu {
 		command{label: restoreLabel, do: s.Restore, enabled: s.CanRestore},
 		command{},
 		command{label: "Prepare the data…", do: func() { w.showPreparation(s.Input.Origin) }, enabled: func() bool { return idle() && s.CurrentFile() != "" }},
+		command{label: positionLabel, key: fyne.KeyG, do: w.togglePositioning, enabled: s.CanPosition, checked: func() bool { return w.stage.faces != nil }},
 		command{label: "Use a model…", do: w.chooseModel, enabled: idle},
 		command{label: "Use a mask…", do: w.chooseMask, enabled: idle},
 		command{label: "Try a region…", do: w.showRegion, enabled: func() bool { return idle() && s.HasViews() }},
@@ -145,6 +147,18 @@ func (m *menus) viewMenu() *fyne.Menu {
 		toggle("Smooth when magnified", "", &w.view.Smooth),
 		command{label: "Light theme", key: fyne.KeyL, do: w.toggleTheme, checked: func() bool { return w.prefs.Light }},
 	))...)
+}
+
+func (m *menus) pointsMenu() *fyne.Menu {
+	w, points := m.w, &m.w.session.Points
+	return fyne.NewMenu("Points", m.items(
+		command{label: pickLabel, do: w.togglePicking, enabled: w.hasData, checked: func() bool { return w.picking }},
+		command{label: undoLabel, do: points.Undo, enabled: points.CanUndo},
+		command{label: redoLabel, key: fyne.KeyZ, shift: true, do: points.Redo, enabled: points.CanRedo},
+		command{},
+		command{label: "Import points…", do: w.choosePoints, enabled: w.hasData},
+		command{label: "Export the points…", key: fyne.KeyJ, do: w.exportPoints, enabled: w.hasPoints},
+	)...)
 }
 
 func (m *menus) sync() {

@@ -12,6 +12,7 @@ import (
 	"fyne.io/fyne/v2/theme"
 	"fyne.io/fyne/v2/widget"
 
+	"github.com/unwedge/unwedge/gui/internal/queue"
 	"github.com/unwedge/unwedge/recon"
 	"github.com/unwedge/unwedge/recon/batch"
 )
@@ -25,12 +26,16 @@ type queuePage struct {
 	list              *widget.List
 	problem           *button
 	empty             fyne.CanvasObject
-	listed            []batch.Item
+	titles            map[string]*link
+	order             queueOrder
+	unsorted, listed  []queueEntry
+	sortedBy          queueOrder
 	running           bool // when they were listed
 }
 
 func newQueuePage(w *window) *queuePage {
 	p := &queuePage{w: w, settings: newQueueSettings(w), summary: newText("", nameText), footnote: newText("", helpText)}
+	p.titles, p.order = map[string]*link{}, queueOrder{title: nameTitle}
 	p.list = widget.NewList(
 		func() int { return len(p.listed) },
 		func() fyne.CanvasObject { return newQueueRow(w) },
@@ -44,7 +49,7 @@ func newQueuePage(w *window) *queuePage {
 	))
 	back := w.newButton("Back to the viewer", theme.NavigateBackIcon(), func() { w.showQueue = false })
 	header := container.NewBorder(nil, nil, nil, container.NewHBox(p.problem, back), p.summary)
-	table := container.NewBorder(container.NewVBox(header, widget.NewSeparator()), inset(p.footnote, 2, 0), nil, nil, container.NewStack(p.list, p.empty))
+	table := container.NewBorder(container.NewVBox(header, p.newHeader(), widget.NewSeparator()), inset(p.footnote, 2, 0), nil, nil, container.NewStack(p.list, p.empty))
 	p.content = container.NewBorder(nil, nil, p.settings.content, nil, inset(table, 6, 10))
 	return p
 }
@@ -90,8 +95,14 @@ func (p *queuePage) sync() {
 	}
 	q := p.w.queue
 	p.settings.sync()
-	if !reflect.DeepEqual(q.Items, p.listed) || q.Running != p.running {
-		p.listed, p.running = slices.Clone(q.Items), q.Running
+	p.syncHeader()
+	var entries []queueEntry
+	for _, item := range q.Items {
+		entries = append(entries, queueEntry{item, q.ResultOf(item), q.Decisions[item.Name]})
+	}
+	if !reflect.DeepEqual(entries, p.unsorted) || q.Running != p.running || p.order != p.sortedBy {
+		p.unsorted, p.listed, p.running, p.sortedBy = entries, slices.Clone(entries), q.Running, p.order
+		p.order.sort(p.listed)
 		p.list.Refresh()
 	}
 	summary := "Queue"
@@ -100,6 +111,10 @@ func (p *queuePage) sync() {
 	}
 	if failed := q.Count(batch.Failed); failed > 0 {
 		summary += fmt.Sprintf(", %d failed", failed)
+	}
+	rejected := slices.DeleteFunc(slices.Clone(entries), func(entry queueEntry) bool { return entry.decision != queue.Reject })
+	if len(rejected) > 0 {
+		summary += fmt.Sprintf(", %d rejected", len(rejected))
 	}
 	if len(q.Skipped) > 0 {
 		summary += fmt.Sprintf(", %d passed over", len(q.Skipped))
@@ -115,7 +130,7 @@ func (p *queuePage) sync() {
 		p.footnote.setColour(theme.ColorNameWarning)
 		setButton(p.problem, "Other settings", theme.WarningIcon(), widget.WarningImportance)
 	default:
-		p.footnote.set("What is done is skipped. The results' folder also gets results.csv and a contact sheet.")
+		p.footnote.set("What is done or rejected is skipped. The results' folder also gets results.csv, decisions.json and a contact sheet.")
 		p.footnote.setColour(colourMuted)
 		setButton(p.problem, "Warnings", theme.WarningIcon(), widget.WarningImportance)
 	}

@@ -1,30 +1,37 @@
 package gui
 
 import (
+	"cmp"
+	"fmt"
+	"math"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
 	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/canvas"
 	"fyne.io/fyne/v2/container"
 	"fyne.io/fyne/v2/layout"
 	"fyne.io/fyne/v2/theme"
 	"fyne.io/fyne/v2/widget"
 
+	"github.com/unwedge/unwedge/gui/internal/queue"
 	"github.com/unwedge/unwedge/gui/internal/session"
 	"github.com/unwedge/unwedge/mrcio/safefile"
+	"github.com/unwedge/unwedge/recon"
 	"github.com/unwedge/unwedge/recon/batch"
 )
 
 // queueRow is one series. The list reuses it for others as it scrolls.
 type queueRow struct {
 	widget.BaseWidget
-	w                         *window
-	name, status, detail, own *text
-	why, again, open          *button
-	buttons                   *fyne.Container
-	item                      batch.Item
+	w                                        *window
+	thumbnail                                *canvas.Image
+	name, status, detail, own                *text
+	figures                                  []*text
+	keep, reject, open, why, settings, again *button
+	item                                     batch.Item
 }
 
 var statusColours = map[batch.Status]fyne.ThemeColorName{
@@ -33,7 +40,7 @@ var statusColours = map[batch.Status]fyne.ThemeColorName{
 }
 
 func newQueueRow(w *window) *queueRow {
-	r := &queueRow{w: w, name: newText("", valueText), status: newText("", valueText), detail: newText("", helpText), own: newText("", helpText)}
+	r := &queueRow{w: w, name: newText("", nameText), status: newText("", valueText), detail: newText("", helpText), own: newText("", helpText)}
 	r.own.setColour(theme.ColorNameForeground)
 	r.why = w.newButton("", theme.InfoIcon(), r.showDetails)
 	r.again = w.newButton("", nil, func() { w.queue.ToggleAgain(r.item.Stack) })
@@ -41,19 +48,43 @@ func newQueueRow(w *window) *queueRow {
 		w.showQueue = false
 		w.session.Open.Queued(r.item)
 	})
-	r.why.Importance = widget.LowImportance
-	r.buttons = container.NewHBox(layout.NewSpacer(), r.why, r.again, sized(r.open, 64, 0))
+	r.keep = w.newButton("Keep", nil, func() { w.queue.Decide(r.item.Name, queue.Keep) })
+	r.reject = w.newButton("Reject", nil, func() { w.queue.Decide(r.item.Name, queue.Reject) })
+	r.settings = w.newButton("Settings…", nil, r.showSettings)
+	r.why.Importance, r.settings.Importance = widget.LowImportance, widget.LowImportance
+	r.thumbnail = &canvas.Image{FillMode: canvas.ImageFillContain, ScaleMode: canvas.ImageScaleFastest}
+	for range queueColumns {
+		r.figures = append(r.figures, newText("", valueText.aligned(fyne.TextAlignTrailing)))
+	}
 	r.ExtendBaseWidget(r)
 	return r
 }
 
 func (r *queueRow) CreateRenderer() fyne.WidgetRenderer {
-	left, middle := container.NewHBox(sized(r.name, 200, 0), sized(r.status, 90, 0)), container.NewGridWithColumns(1, r.detail, r.own)
-	return widget.NewSimpleRenderer(inset(container.NewBorder(nil, nil, left, sized(container.NewCenter(sized(r.buttons, 190, 0)), 190, 0), middle), 1, 6))
+	cells := []fyne.CanvasObject{r.name, r.status}
+	for _, figure := range r.figures {
+		cells = append(cells, figure)
+	}
+	picture := inset(sized(container.NewStack(newPlate(colourPanel, 3), r.thumbnail), queueThumbnailSide, queueThumbnailSide), 0, 2)
+	buttons := container.NewVBox(container.NewGridWithRows(1, r.keep, r.reject, r.open), container.NewHBox(r.settings, r.again, r.why))
+	middle := container.NewVBox(sized(queueCells(cells), 0, 28), r.detail, r.own)
+	right := sized(container.New(layout.NewCustomPaddedLayout(2, 0, 14, 4), buttons), queueButtonsWidth, 0)
+	return widget.NewSimpleRenderer(inset(container.NewBorder(nil, nil, picture, right, middle), 1, 6))
 }
 
-func (r *queueRow) set(item batch.Item) {
-	r.item = item
+func (r *queueRow) set(entry queueEntry) {
+	item := entry.Item
+	r.item, r.thumbnail.Image, r.thumbnail.Translucency = item, entry.Thumbnail, map[queue.Decision]float64{queue.Reject: 0.7}[entry.decision]
+	setVisible(r.thumbnail, entry.Thumbnail != nil)
+	for i, column := range queueColumns {
+		words := "–"
+		if value := column.value(entry); !math.IsNaN(value) {
+			words = fmt.Sprintf(column.format, value)
+		}
+		r.figures[i].set(words)
+	}
+	setButton(r.keep, r.keep.Text, nil, map[queue.Decision]widget.Importance{queue.Keep: widget.SuccessImportance}[entry.decision])
+	setButton(r.reject, r.reject.Text, nil, map[queue.Decision]widget.Importance{queue.Reject: widget.DangerImportance}[entry.decision])
 	r.name.set(safefile.Printable(item.Name))
 	r.status.set(capitalised(string(item.Status)))
 	r.status.setColour(statusColours[item.Status])
@@ -63,7 +94,7 @@ func (r *queueRow) set(item batch.Item) {
 	case batch.Failed:
 		r.detail.set(capitalised(withoutFile(item.Problem)))
 	case batch.Done:
-		r.detail.set(filepath.Base(item.Output) + ", in " + durationWords(time.Duration(item.Seconds*float64(time.Second))))
+		r.detail.set(cmp.Or(session.VerdictOf(entry.Record).String(), filepath.Base(item.Output)+", in "+durationWords(time.Duration(item.Seconds*float64(time.Second)))))
 	default:
 		r.detail.set(item.Stack)
 	}
@@ -71,10 +102,10 @@ func (r *queueRow) set(item batch.Item) {
 	r.own.set(own)
 	ordered, label := slices.Contains(r.w.queue.Request.Again, item.Stack), "Do again"
 	if ordered {
-		label = "Keep"
+		label = "Not again"
 	}
-	setButton(r.again, label, nil, widget.MediumImportance)
-	setEnabled(!r.w.queue.Running, r.again)
+	setButton(r.again, label, nil, widget.LowImportance)
+	setEnabled(!r.w.queue.Running, r.again, r.settings)
 	setVisible(r.again, item.Status == batch.Done || ordered)
 	setVisible(r.why, item.Problem != "" || len(item.Warnings) > 0 || own != "")
 	setVisible(r.own, own != "")
@@ -86,6 +117,21 @@ func (r *queueRow) ownWords() string {
 		return "For this series alone: " + words
 	}
 	return ""
+}
+
+// showSettings asks for what this series alone is to have.
+func (r *queueRow) showSettings() {
+	w, item, own := r.w, r.item, r.item.Own
+	settings := recon.Settings{Thickness: own.Thickness, Exclude: own.Exclude, FlipAngles: item.Settings.FlipAngles}
+	f := settingsForm{w: w, table: recon.Table(&own.Options, &settings), folder: filepath.Dir(item.Stack)}
+	w.showForm("Settings for "+r.name.words, "What is left at its default follows the queue.", "Apply", func() error {
+		own.Thickness, own.Exclude = settings.Thickness, settings.Exclude
+		if settings.FlipAngles != item.Settings.FlipAngles {
+			own.FlipAngles = &settings.FlipAngles
+		}
+		w.queue.SetOwn(item.Stack, own)
+		return nil
+	}, append([]page{f.page("Volume", "thickness", "exclude", "flip-angles")}, f.preparation()...)...)
 }
 
 func (r *queueRow) showDetails() {

@@ -56,10 +56,10 @@ func newQueueSettings(w *window) *queueSettings {
 	})
 	p.flip = w.newCheck("Flip the angles", func(on bool) { configure(func(request *batch.Request) { request.Settings.FlipAngles = on }) })
 	p.filterRow, p.shared = labelled("Filter", p.filter), newWrapped(theme.ColorNameForeground)
-	p.thickness = w.newNumberSetting("thickness", func(value int) {
+	p.thickness = w.newThicknessSetting(func(value int) {
 		configure(func(request *batch.Request) { request.Settings.Thickness = value })
 	})
-	p.thickness.PlaceHolder = automatic
+	p.thickness.PlaceHolder = "Automatic"
 	setModel := func(path string) { configure(func(request *batch.Request) { request.ModelPath = path }) }
 	p.model = w.newChip(func() { setModel("") })
 	locked := func(label string, icon fyne.Resource, change func()) *button {
@@ -78,7 +78,7 @@ func newQueueSettings(w *window) *queueSettings {
 				configure(func(request *batch.Request) { request.Options = options })
 			}
 			return err
-		}, newPreparation(&options).pages()...)
+		}, settingsForm{w: w, table: recon.Table(&options, nil)}.preparation()...)
 	})
 	advanced := locked("Advanced…", nil, func() {
 		w.showAdvanced(q.Request.Settings, func(settings recon.Settings) { configure(func(request *batch.Request) { request.Settings = settings }) })

@@ -1,11 +1,15 @@
 package gui
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
+
+	"fyne.io/fyne/v2/test"
 
 	"github.com/unwedge/unwedge/recon"
 	"github.com/unwedge/unwedge/recon/recordfile"
@@ -118,5 +122,54 @@ func TestOtherSettingsInTheQueueShowNoOldResultAndAskBeforeReplacing(t *testing.
 	}
 	if slices.ContainsFunc(showing[*button](h), func(button *button) bool { return button.Text == "Other settings" }) {
 		t.Error("the settings are still said to differ")
+	}
+}
+
+func TestTheQueueSortsKeepsRejectsAndOutlastsTheWindow(t *testing.T) {
+	h := newHarness(t, recon.Run)
+	series, night, stored := h.openSeries(1), t.TempDir(), filepath.Join(t.TempDir(), "queue.json")
+	for _, name := range []string{"TS_10", "TS_9", "TS_2"} {
+		for _, extension := range []string{".mrc", ".tlt"} {
+			must(t, os.Link(filepath.Join(series, "TS"+extension), filepath.Join(night, name+extension)))
+		}
+	}
+	h.queue.KeepIn(stored)
+	h.act(func() { h.enqueue([]string{night}) })()
+	h.queuePage.settings.method.SetSelectedIndex(1)
+	h.settle()
+	check := func(want string) {
+		t.Helper()
+		var got []string
+		for _, entry := range h.queuePage.listed {
+			got = append(got, fmt.Sprint(entry.Name, " ", entry.Status, " ", entry.decision, " ", entry.Thumbnail != nil))
+		}
+		if strings.Join(got, ", ") != want {
+			t.Errorf("it lists %q, want %s", got, want)
+		}
+	}
+	row := func(name string) *queueRow {
+		rows := showing[*queueRow](h)
+		return rows[slices.IndexFunc(rows, func(row *queueRow) bool { return row.item.Name == name })]
+	}
+	test.Tap(row("TS_9").reject)
+	test.Tap(row("TS_10").settings)
+	h.typeInto(0, "10")
+	h.press("Apply")
+	h.press("Start")
+	test.Tap(row("TS_2").keep)
+	h.settle()
+	check("TS_2 done keep true, TS_9 waiting reject false, TS_10 done  true")
+	h.queuePage.titles["Thickness"].tapped()
+	check("TS_10 done  true, TS_2 done keep true, TS_9 waiting reject false")
+	h.queuePage.titles["Thickness"].tapped()
+	check("TS_2 done keep true, TS_10 done  true, TS_9 waiting reject false")
+
+	h = newHarness(t, recon.Run)
+	h.queue.KeepIn(stored)
+	h.settle()
+	h.press("Queue")
+	check("TS_2 done keep true, TS_9 waiting reject false, TS_10 done  true")
+	if h.queue.CanStart() || !h.says("thickness 10") {
+		t.Error("the rejected series is due, or a series has lost its own settings")
 	}
 }

@@ -147,6 +147,9 @@ func TestTrustShowsAllThatTheRunFound(t *testing.T) {
 			t.Errorf("the panel lacks %q", line)
 		}
 	}
+	if verdict := "Better than WBP on held-out views: 0.40 against 0.00. The wedge is 60% full."; !h.says(verdict) {
+		t.Errorf("the panel lacks %q", verdict)
+	}
 	h.checkNothingIsClipped("the findings")
 }
 

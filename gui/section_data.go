@@ -37,7 +37,7 @@ func newDataSection(w *window) *dataSection {
 	d.prepare, d.reopen = w.newButton("", nil, d.showPreparation), w.newButton("", nil, d.openOtherwise)
 	d.warnings = newLink("", warningText)
 	d.warnings.tapped = w.showDetails
-	open, details := w.newButton("", theme.FolderOpenIcon(), w.chooseData), w.newButton("", theme.InfoIcon(), w.showDetails)
+	open, details := w.hinted(w.newButton("", theme.FolderOpenIcon(), w.chooseData), "Open…"), w.newButton("", theme.InfoIcon(), w.showDetails)
 	open.Importance, details.Importance = widget.LowImportance, widget.LowImportance
 	heading := container.NewBorder(nil, nil, nil, container.New(layout.NewCustomPaddedHBoxLayout(0), details, open), d.name)
 	summary := container.New(tight(), heading, d.shape, d.sampling, d.note, d.warnings)

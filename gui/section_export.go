@@ -12,29 +12,30 @@ type exportSection struct {
 	content *fyne.Container
 	command *button
 
-	volume, figure, slices, plots, model, project *button
+	volume, figure, slices, movie, plots, model, project *button
 }
 
 func newExportSection(w *window) *exportSection {
 	e := &exportSection{
 		w:       w,
-		volume:  w.newButton("Volume…", theme.DocumentSaveIcon(), w.exportVolume),
-		figure:  w.newButton("Comparison…", theme.GridIcon(), w.exportFigure),
-		slices:  w.newButton("Slices…", theme.FileImageIcon(), w.exportSlices),
-		plots:   w.newButton("Plots…", theme.DocumentIcon(), w.exportPlots),
+		volume:  w.hinted(w.newButton("Volume…", theme.DocumentSaveIcon(), w.exportVolume), "Export a volume…"),
+		figure:  w.hinted(w.newButton("Figure…", theme.GridIcon(), w.exportFigure), "Export a figure…"),
+		slices:  w.hinted(w.newButton("Slices…", theme.FileImageIcon(), w.exportSlices), "Export slices…"),
+		movie:   w.newButton("Movie…", theme.FileVideoIcon(), w.exportMovie),
+		plots:   w.hinted(w.newButton("Plots…", theme.DocumentIcon(), w.exportPlots), "Export the plots…"),
 		model:   w.newButton("Model…", theme.StorageIcon(), w.exportModel),
-		project: w.newButton("Project…", theme.FolderNewIcon(), w.saveProjectAs),
-		command: w.newButton("Copy as command", theme.ContentCopyIcon(), w.copyCommand),
+		project: w.hinted(w.newButton("Project…", theme.FolderNewIcon(), w.saveProjectAs), "Save the project"),
+		command: w.hinted(w.newButton("Command", theme.ContentCopyIcon(), w.copyCommand), "Copy as command"),
 	}
 	e.content = newFoldingSection("Export",
 		[]fyne.CanvasObject{container.NewGridWithColumns(2, e.volume, e.figure)},
-		container.NewGridWithColumns(2, e.slices, e.plots, e.model, e.project), e.command,
+		container.NewGridWithColumns(2, e.slices, e.movie, e.plots, e.model, e.project, e.command),
 	)
 	return e
 }
 
 func (e *exportSection) sync() (resized bool) {
-	setEnabled(e.w.canExport(), e.volume, e.figure, e.slices, e.plots, e.project)
+	setEnabled(e.w.canExport(), e.volume, e.figure, e.slices, e.movie, e.plots, e.project)
 	setEnabled(e.w.session.Training.HasNetwork(), e.model)
 	return setVisible(e.command, e.w.session.Input != nil)
 }

@@ -73,6 +73,9 @@ func newRefineSection(w *window) *refineSection {
 	r.apply, r.refine = w.newButton("", nil, w.starting(s.Training.Apply)), w.newButton("", nil, w.starting(s.Training.Refine))
 	r.further = w.newButton("Train further", theme.MediaFastForwardIcon(), w.starting(s.Training.Continue))
 	r.pause, r.stop = w.newButton("", nil, s.Training.TogglePause), w.newButton("Stop and keep", theme.MediaStopIcon(), s.Training.Stop)
+	for b, command := range map[*button]string{r.apply: "Apply the model", r.refine: "Refine", r.further: "Train further", r.pause: "Pause", r.stop: "Stop and keep"} {
+		w.hinted(b, command)
+	}
 	r.actions = container.NewGridWithRows(1, r.apply, r.further, r.refine, r.pause, r.stop)
 	r.resume = w.newButton("Resume the interrupted run", theme.HistoryIcon(), func() { s.Open.Interrupted(*s.Resumable()) })
 

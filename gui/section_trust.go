@@ -1,6 +1,8 @@
 package gui
 
 import (
+	"slices"
+
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/theme"
 
@@ -16,23 +18,24 @@ var partWords = [...]struct{ name, help string }{
 
 // trustSection shows how much of a finished result rests on the data.
 type trustSection struct {
-	w        *window
-	content  *fyne.Container
-	part     *segmented
-	help     *text
-	findings *wrapped
-	tint     *check
+	w                 *window
+	content           *fyne.Container
+	part              *segmented
+	help              *text
+	verdict, findings *wrapped
+	tint              *check
 }
 
 func newTrustSection(w *window) *trustSection {
-	t := &trustSection{w: w, help: newText("", helpText), findings: newWrapped(theme.ColorNameForeground)}
+	t := &trustSection{w: w, help: newText("", helpText), verdict: newWrapped(theme.ColorNameForeground), findings: newWrapped(colourMuted)}
+	t.verdict.style.bold = true
 	var names []string
 	for _, words := range partWords {
 		names = append(names, words.name)
 	}
 	t.part = w.newSegmented(names, true, func(index int) { w.showPart(session.Part(index)) })
 	t.tint = w.newCheck("Tint where the halves disagree", func(on bool) { w.view.Tint = on })
-	t.content = newSection("Trust", t.part.content, t.help, t.tint, t.findings.content)
+	t.content = newSection("Trust", t.verdict.content, t.part.content, t.help, t.tint, t.findings.content)
 	return t
 }
 
@@ -44,13 +47,19 @@ func (w *window) showPart(part session.Part) {
 func (t *trustSection) sync() (resized bool) {
 	s := t.w.session
 	result := s.Training.Result()
-	shown := result != nil && !s.SetAside(result)
+	own := result != nil && !s.SetAside(result)
+	if !own {
+		result = s.Shown()[1] // It may be the queue's.
+	}
+	shown := own || result != nil && session.VerdictOf(result.Record).String() != ""
+	resized = slices.Contains([]bool{setVisible(t.part.content, own), setVisible(t.help, own), setVisible(t.tint, own)}, true)
 	if shown {
 		t.part.set(int(s.Parts.Chosen))
 		t.help.set(partWords[s.Parts.Chosen].help)
 		t.tint.SetChecked(t.w.view.Tint)
 		setEnabled(result.Disagreement != nil, t.tint)
-		resized = t.findings.set(findings(result.Record)...)
+		resized = t.findings.set(findings(result.Record)...) || resized
+		resized = t.verdict.set(slices.DeleteFunc([]string{session.VerdictOf(result.Record).String()}, func(words string) bool { return words == "" })...) || resized
 	}
 	return setVisible(t.content, shown) || resized
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/container"
 
 	"github.com/unwedge/unwedge/gui/internal/session"
 	"github.com/unwedge/unwedge/recon"
@@ -32,6 +33,7 @@ type wbpSection struct {
 	filterHelp *text
 	thickness  *numberSetting
 	flip       *check
+	position   *button
 }
 
 func newWBPSection(w *window) *wbpSection {
@@ -39,16 +41,17 @@ func newWBPSection(w *window) *wbpSection {
 	b.filter = w.newSelect(filterNames(), func(index int) {
 		w.session.Configure(func(settings *recon.Settings) { settings.Filter = recon.Filters()[index] })
 	})
-	b.thickness = w.newNumberSetting("thickness", func(value int) {
+	b.thickness = w.newThicknessSetting(func(value int) {
 		w.session.Configure(func(settings *recon.Settings) { settings.Thickness = value })
 	})
 	b.flip = w.newCheck("Flip the angles", func(on bool) {
 		w.session.Configure(func(settings *recon.Settings) { settings.FlipAngles = on })
 	})
+	b.position = w.hinted(w.newButton("Position…", nil, w.togglePositioning), positionLabel)
 	b.content = newFoldingSection("WBP",
 		[]fyne.CanvasObject{
 			labelled("Filter", b.filter), b.filterHelp,
-			labelled("Thickness", b.thickness.field), newText("Voxels in z. Hold the whole specimen.", helpText),
+			labelled("Thickness", container.NewBorder(nil, nil, nil, b.position, b.thickness.field)), newText("Voxels in z. Hold the whole specimen.", helpText),
 		},
 		b.flip, newText("Mirrors the volume in z, to fix its hand.", helpText),
 		w.newButton("Compare with SIRT", nil, func() { w.session.Show(0, session.LayerSIRT) }),
@@ -62,10 +65,11 @@ func (b *wbpSection) sync() (resized bool) {
 		filter := s.Settings.Filter
 		setSelect(b.filter, b.filter.Options, b.filter.Options[slices.Index(recon.Filters(), filter)])
 		b.filterHelp.set(filterWords[filter].help)
-		if usual := fmt.Sprintf("%d (automatic)", s.Input.Series.DefaultThickness()); usual != b.thickness.PlaceHolder {
+		if usual := fmt.Sprintf("%d (auto)", s.Input.Series.DefaultThickness()); usual != b.thickness.PlaceHolder {
 			b.thickness.SetPlaceHolder(usual)
 		}
 		b.thickness.set(s.Settings.Thickness)
+		setEnabled(s.CanPosition(), b.position)
 		b.flip.SetChecked(s.Settings.FlipAngles)
 		// Both rows must keep one geometry while training changes the second.
 		setEnabled(!s.Training.Running(), b.thickness, b.flip)

@@ -10,6 +10,8 @@ import (
 	"fyne.io/fyne/v2/container"
 	"fyne.io/fyne/v2/layout"
 	"fyne.io/fyne/v2/widget"
+
+	"github.com/unwedge/unwedge/recon"
 )
 
 const sidebarWidth, sectionGap = 284, 9
@@ -81,13 +83,14 @@ func newHeading(title string, end fyne.CanvasObject) fyne.CanvasObject {
 	return sized(container.NewBorder(nil, nil, newText(strings.ToUpper(title), headingText), end, inset(rule, 0, 2)), 0, 24)
 }
 
-// numberSetting is a field for a whole number, where an empty one means the default.
+// numberSetting is a field for a setting that is a whole number, where an empty one means the default.
 type numberSetting struct {
 	*field
 	shown int
 }
 
-func (w *window) newNumberSetting(name string, apply func(int)) *numberSetting {
+// newThicknessSetting takes its limits from the table of settings.
+func (w *window) newThicknessSetting(apply func(int)) *numberSetting {
 	n := &numberSetting{field: newField()}
 	n.OnSubmitted = func(string) { w.Canvas().Unfocus() }
 	n.digits = true
@@ -96,20 +99,17 @@ func (w *window) newNumberSetting(name string, apply func(int)) *numberSetting {
 		w.Canvas().Unfocus()
 	}
 	n.commit = func(typed string) {
-		typed = strings.TrimSpace(typed)
-		value, err := strconv.ParseUint(typed, 10, 31)
-		if typed == "" {
-			value, err = 0, nil
-		}
-		if err == nil && int(value) == n.shown {
+		var settings recon.Settings
+		err := recon.Table(nil, &settings).Named("thickness").Set(strings.TrimSpace(typed))
+		if err == nil && settings.Thickness == n.shown {
 			return
 		}
 		n.show()
 		if err != nil {
-			w.showError(fmt.Errorf("%q is not a valid %s; give a whole number, or nothing for the default", typed, name))
+			w.showError(fmt.Errorf("thickness: %w", err))
 			return
 		}
-		apply(int(value))
+		apply(settings.Thickness)
 	}
 	return n
 }

@@ -2,6 +2,7 @@ package gui
 
 import (
 	"fmt"
+	"math"
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
@@ -48,6 +49,11 @@ func (h *sideHeader) sync() {
 	}
 	if layer != nil && roomy && layer.ID == session.LayerRefined && layer.Epoch > 0 {
 		words = fmt.Sprintf("Preview of epoch %d    %s", layer.Epoch, words)
+	}
+	if layer != nil && words == "" && !layer.Refined { // The panel has the latest result's.
+		if verdict := session.VerdictOf(layer.Record); !math.IsNaN(verdict.Wedge) {
+			words = fmt.Sprintf("Wedge %.0f%% full", 100*verdict.Wedge)
+		}
 	}
 	if layer != nil && layer.ID != s.Layers.Sides[h.side] {
 		words = layer.ID + " only    " + words

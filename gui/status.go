@@ -37,8 +37,8 @@ func newStatusBar(w *window) *statusBar {
 	b := &statusBar{w: w, point: newText("", valueText), activity: newText("", valueText.aligned(fyne.TextAlignTrailing))}
 	b.progress = widget.NewProgressBar()
 	b.gauge = sized(inset(b.progress, 0, 4), 150, 0)
-	b.plots = w.newButton("Plots", nil, w.togglePlots)
-	b.queue = w.newButton("Queue", theme.ListIcon(), func() { w.enqueue(nil) })
+	b.plots = w.hinted(w.newButton("Plots", nil, w.togglePlots), "Plots")
+	b.queue = w.hinted(w.newButton("Queue", theme.ListIcon(), func() { w.enqueue(nil) }), "Queue many series…")
 	b.expiry = w.newRepeater(noticeTime, func() { b.notice = "" })
 	b.row = container.NewBorder(nil, nil, nil, container.NewHBox(b.gauge, b.queue, b.plots), container.NewGridWithRows(1, b.point, inset(b.activity, 0, 6)))
 	bar := container.NewStack(newPlate(colourPanel, 0), sized(inset(b.row, 2, 12), 0, 34))

@@ -16,16 +16,17 @@ var modeNames = []string{viewer.SideBySide: "Side by side", viewer.Swipe: "Swipe
 
 // toolbar chooses what the viewers show.
 type toolbar struct {
-	w                   *window
-	content, forVolumes *fyne.Container
-	page, mode, aspect  *segmented
-	ruler, contrast     *button
+	w                       *window
+	content, forVolumes     *fyne.Container
+	page, aspect            *segmented
+	mode                    *choice
+	ruler, points, contrast *button
 }
 
 func newToolbar(w *window) *toolbar {
 	t := &toolbar{w: w}
 	t.page = w.newSegmented([]string{"Volumes", "Tilt series"}, false, func(index int) { w.showTilts = index == 1 })
-	t.mode = w.newSegmented(modeNames, false, func(index int) { w.view.Mode = viewer.Mode(index) })
+	t.mode = w.newSelect(modeNames, func(index int) { w.view.Mode = viewer.Mode(index) })
 	var aspects []string
 	for aspect := viewer.AllAspects; aspect < viewer.AspectCount; aspect++ {
 		aspects = append(aspects, aspect.String())
@@ -36,16 +37,17 @@ func newToolbar(w *window) *toolbar {
 		button.Importance = widget.LowImportance
 		return button
 	}
-	t.ruler = flat("Ruler", nil, w.stage.toggleRuler)
+	t.ruler, t.points = w.hinted(flat("Ruler", nil, w.stage.toggleRuler), "Ruler and profile"), w.hinted(flat("Points", nil, w.togglePicking), pickLabel)
+	w.hinted(t.page.buttons[1], "Tilt series")
 	t.contrast = flat("Contrast", theme.MenuDropDownIcon(), func() { w.popUp(t.contrast, w.menus.contrast...) })
 	t.contrast.IconPlacement = widget.ButtonIconTrailingText
 	t.forVolumes = container.NewHBox(
-		t.mode.content, inset(t.aspect.content, 0, 6), layout.NewSpacer(), t.ruler, t.contrast,
+		sized(t.mode, 124, 0), inset(t.aspect.content, 0, 6), layout.NewSpacer(), t.points, t.ruler, t.contrast,
 	)
 	zoom := container.New(layout.NewCustomPaddedHBoxLayout(0),
-		flat("", theme.ZoomOutIcon(), func() { w.looking().ZoomBy(1 / zoomStep) }),
-		flat("", theme.ZoomFitIcon(), func() { w.looking().ShowAll() }),
-		flat("", theme.ZoomInIcon(), func() { w.looking().ZoomBy(zoomStep) }),
+		w.hinted(flat("", theme.ZoomOutIcon(), func() { w.looking().ZoomBy(1 / zoomStep) }), "Zoom out and in"),
+		w.hinted(flat("", theme.ZoomFitIcon(), func() { w.looking().ShowAll() }), "Fit to the panes"),
+		w.hinted(flat("", theme.ZoomInIcon(), func() { w.looking().ZoomBy(zoomStep) }), "Zoom out and in"),
 	)
 	t.content = container.NewBorder(nil, nil, container.New(layout.NewCustomPaddedLayout(0, 0, 0, 6), t.page.content), zoom, t.forVolumes)
 	return t
@@ -67,10 +69,13 @@ func (t *toolbar) sync() {
 	}
 	t.page.set(page)
 	setEnabled(w.session.HasViews(), t.page.buttons[1])
-	t.mode.set(int(w.view.EffectiveMode()))
-	for mode, button := range t.mode.buttons {
-		setEnabled(w.view.Allows(viewer.Mode(mode)), button)
+	allowed := 1
+	for allowed < len(modeNames) && w.view.Allows(viewer.Mode(allowed)) {
+		allowed++
 	}
+	setSelect(t.mode, modeNames[:allowed], modeNames[w.view.EffectiveMode()])
+	setEnabled(allowed > 1, t.mode)
+	setPressed(t.points, w.picking)
 	t.aspect.set(int(w.view.Only) + 1)
 	setPressed(t.ruler, w.stage.ruling)
 	setVisible(t.forVolumes, !w.showTilts)

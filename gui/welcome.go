@@ -27,14 +27,14 @@ type welcome struct {
 
 func newWelcome(w *window) *welcome {
 	centred := func(words string, style textStyle) *text { return newText(words, style.aligned(fyne.TextAlignCenter)) }
-	demo := w.newButton("Try the demo", theme.MediaPlayIcon(), w.session.Open.Demo)
+	demo := w.hinted(w.newButton("Try the demo", theme.MediaPlayIcon(), w.session.Open.Demo), "Open the demo")
 	demo.Importance = widget.HighImportance
 	invitation := container.NewVBox(
 		centred("Drop a tilt series here", titleText),
 		centred("A stack with its angles, its folder, a folder of many, or any MRC volume.", mutedText),
 		inset(container.NewGridWithRows(1,
-			w.newButton("Open file…", theme.FileIcon(), w.chooseData),
-			w.newButton("Open folder…", theme.FolderOpenIcon(), w.chooseDataFolder),
+			w.hinted(w.newButton("Open file…", theme.FileIcon(), w.chooseData), "Open…"),
+			w.hinted(w.newButton("Open folder…", theme.FolderOpenIcon(), w.chooseDataFolder), "Open folder…"),
 			demo,
 		), 14, 0),
 	)

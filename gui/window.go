@@ -50,10 +50,13 @@ type window struct {
 	menus   *menus
 
 	queuePage *queuePage
+	points    *pointsPanel
+	tip       *tip
 
 	input                 *session.Input // the one that the view was set up for
 	showTilts             bool
 	showQueue             bool
+	picking               bool
 	remembering, browsing *background.Lane
 	exportFolder          string
 	dialogs               []*modal
@@ -78,6 +81,7 @@ func Run(app fyne.App, start Start) {
 			if cache, err := os.UserCacheDir(); err == nil {
 				w.session.Recovery.KeepIn(filepath.Join(cache, "unwedge", "runs"))
 			}
+			w.queue.KeepIn(prefs.QueuePath())
 			if start.Demo {
 				w.session.Open.Demo()
 			}
@@ -111,10 +115,12 @@ func newWindow(app fyne.App, remembered prefs.Prefs, do func(func()), run sessio
 	w.welcome, w.sidebar, w.status = newWelcome(w), newSidebar(w), newStatusBar(w)
 	w.stage, w.tilts, w.drawer = newStage(w), newTiltView(w), newDrawer(w)
 	w.toolbar, w.menus, w.queuePage = newToolbar(w), newMenus(w), newQueuePage(w)
+	w.points, w.tip = newPointsPanel(w), newTip()
 	pages := container.NewBorder(w.toolbar.content, nil, nil, nil, container.NewStack(w.stage.content, w.tilts.content))
 	viewers := container.New(aboveDrawer{}, pages, w.drawer.content)
-	w.work = container.NewBorder(nil, nil, w.sidebar.content, nil, inset(viewers, 4, 6))
-	w.SetContent(container.New(flush{}, container.NewStack(w.welcome.content, w.work, w.queuePage.content), w.status.content))
+	w.work = container.NewBorder(nil, nil, container.NewStack(w.sidebar.content, w.points.content), nil, inset(viewers, 4, 6))
+	all := container.New(flush{}, container.NewStack(w.welcome.content, w.work, w.queuePage.content), w.status.content)
+	w.SetContent(container.NewStack(all, container.NewWithoutLayout(w.tip.content)))
 	w.SetPadded(false)
 	w.SetMaster()
 
@@ -153,7 +159,7 @@ func (w *window) sync() {
 	w.closeOutdatedDialogs()
 	w.showQueue = w.showQueue && s.Input == w.input
 	if s.Input != w.input || len(s.Layers.All) == 0 && s.Input == nil {
-		w.input, w.showTilts, w.exportFolder = s.Input, false, ""
+		w.input, w.showTilts, w.picking, w.exportFolder = s.Input, false, false, ""
 		w.view.Reset()
 		w.stage.reset()
 	}
@@ -164,9 +170,11 @@ func (w *window) sync() {
 	changed = setVisible(w.stage.content, !w.showTilts) || changed
 	changed = setVisible(w.tilts.content, w.showTilts) || changed
 	// A pane that fills the window leaves only the tools that act on it.
-	changed = setVisible(w.sidebar.content, w.showTilts || w.stage.expanded == nil) || changed
+	picking := w.picking && !w.showTilts
+	changed = setVisible(w.sidebar.content, (w.showTilts || w.stage.expanded == nil) && !picking) || changed
+	changed = setVisible(w.points.content, picking) || changed
 	changed = setVisible(w.drawer.content, (w.prefs.Plots || w.stage.ruling) && !w.showTilts && w.stage.expanded == nil) || changed
-	for _, part := range []interface{ sync() }{w.welcome, w.sidebar, w.toolbar, w.stage, w.tilts, w.drawer, w.queuePage, w.status, w.menus} {
+	for _, part := range []interface{ sync() }{w.welcome, w.sidebar, w.points, w.toolbar, w.stage, w.tilts, w.drawer, w.queuePage, w.status, w.menus} {
 		part.sync()
 	}
 	if changed {
@@ -205,6 +213,7 @@ func (w *window) act(change func()) func() {
 		if w.syncing {
 			return
 		}
+		setVisible(w.tip.content, false)
 		change()
 		w.releaseKeys()
 		w.sync()
@@ -253,8 +262,6 @@ func (w *window) quit() {
 	case w.inDialog() && w.dialogs[len(w.dialogs)-1].confirms:
 	case w.queue.Running:
 		w.confirm("Stop the queue?", "What is done is kept, and the same queue carries on from there.", "Stop and quit", quit)
-	case w.queue.HasEdits:
-		w.confirm("Discard the queue's settings?", "What was set for single series is stored only when the queue is started, and will be lost.", "Discard", quit)
 	default:
 		quit()
 	}

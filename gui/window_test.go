@@ -20,6 +20,7 @@ import (
 	"github.com/unwedge/unwedge/gui/internal/session"
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon"
+	"github.com/unwedge/unwedge/recon/setting"
 )
 
 // harness is a window on Fyne's test driver, whose interface goroutine is the test's.
@@ -98,8 +99,12 @@ func (h *harness) dialogSays(words string) bool {
 
 // openSeries drops a small series, whose angles are stored times a factor.
 func (h *harness) openSeries(factor float64) (folder string) {
+	return h.openSimulated(24, 16, 24, factor)
+}
+
+func (h *harness) openSimulated(nx, ny, nz int, factor float64) (folder string) {
 	simulation, folder := recon.DefaultSimulation(), h.t.TempDir()
-	simulation.NX, simulation.NY, simulation.NZ = 24, 16, 24
+	simulation.NX, simulation.NY, simulation.NZ = nx, ny, nz
 	series, _, err := recon.Simulate(h.t.Context(), simulation)
 	if err != nil {
 		h.t.Fatal(err)
@@ -154,7 +159,7 @@ func TestNothingIsClippedInASmallWindow(t *testing.T) {
 	if h.sidebar.column.MinSize().Height > h.sidebar.scroll.Size().Height || h.sidebar.content.Size().Width > sidebarWidth {
 		t.Errorf("the panel needs %v", h.sidebar.column.MinSize())
 	}
-	for _, label := range []string{"Plots", "Inferred", "Whole", "Swipe", "XZ", "Tilt series"} {
+	for _, label := range []string{"Plots", "Inferred", "Whole", "Points", "Points", "XZ", "Tilt series"} {
 		h.press(label)
 		check(label)
 	}
@@ -163,7 +168,7 @@ func TestNothingIsClippedInASmallWindow(t *testing.T) {
 	relayout(h.sidebar.steps)
 	relayout(h.sidebar.column)
 	check("the unfolded panel")
-	for _, label := range []string{"Prepare…", "Advanced…", "Region…", "Volume…", "Comparison…", "Slices…", "Plots…", "Project…"} {
+	for _, label := range []string{"Prepare…", "Advanced…", "Region…", "Volume…", "Figure…", "Movie…", "Slices…", "Plots…", "Project…"} {
 		h.press(label)
 		check(label)
 		h.press("Cancel")
@@ -218,11 +223,11 @@ func TestEveryExportWritesItsFiles(t *testing.T) {
 	folder := h.openSeries(1)
 	h.press("Refine")
 	h.unfold()
-	for _, label := range []string{"Volume…", "Comparison…", "Slices…", "Plots…"} {
+	for _, label := range []string{"Volume…", "Figure…", "Movie…", "Slices…", "Plots…"} {
 		h.press(label)
 		h.press("Save")
 	}
-	for _, name := range []string{"ddw.mrc", "ddw.json", "comparison.png", "ddw_xy.png", "plot_power.png", "plot_fsc.csv", "plot_loss.csv"} {
+	for _, name := range []string{"ddw.mrc", "ddw.json", "figure.png", "movie.gif", "ddw_xy.png", "plot_power.png", "plot_fsc.csv", "plot_loss.csv"} {
 		if info, err := os.Stat(filepath.Join(folder, "TS_"+name)); err != nil || info.Size() == 0 {
 			t.Errorf("%s: %v", name, err)
 		}
@@ -256,11 +261,11 @@ func TestAWholeNumberIsTakenExactlyOrRefused(t *testing.T) {
 		"": 0, "010": 10, "12345678901234567891": 12345678901234567891,
 		"1,000": 7, "1.000": 7, "-1": 7, "99999999999999999999": 7,
 	} {
-		seed := uint64(7)
-		o := wholeOption("Seed", "", "", &seed)
+		settings := recon.Settings{Seed: 7}
+		o := settingOption("Seed", recon.Table(nil, &settings).Named("seed"), "")
 		o.typing.Text = typed
-		if err := o.read(); seed != want || (err != nil) != (want == 7) {
-			t.Errorf("%q gives %d (%v), want %d", typed, seed, err, want)
+		if err := o.read(); settings.Seed != want || (err != nil) != (want == 7) {
+			t.Errorf("%q gives %d (%v), want %d", typed, settings.Seed, err, want)
 		}
 	}
 }
@@ -273,7 +278,7 @@ func TestATypedPathMayBeQuotedOrStartAtHome(t *testing.T) {
 		"~/a.tlt": filepath.Join(home, "a.tlt"), `"a b.tlt"`: filepath.Join(folder, "a b.tlt"), "Ana's": filepath.Join(folder, "Ana's"), "": "",
 	} {
 		var path string
-		o := h.fileOption("Angles", "", "", folder, &path)
+		o := h.fileOption("Angles", setting.Setting{Value: setting.File(&path)}, "", folder)
 		o.typing.Text = typed
 		if err := o.read(); err != nil || path != want {
 			t.Errorf("%q gives %q (%v), want %q", typed, path, err, want)
@@ -303,4 +308,50 @@ func TestAnErrorOutlastsTheDataThatWereOpen(t *testing.T) {
 	if h.session.Input == nil || !h.inDialog() {
 		t.Error("the demo closed the message before it was read")
 	}
+}
+
+func TestPrepareShowsWhatWasFoundAndWhere(t *testing.T) {
+	h := newHarness(t, recon.Run)
+	folder := h.openSeries(1)
+	must(t, os.WriteFile(filepath.Join(folder, "tilt.com"), []byte("$tilt -StandardInput\nOFFSET 3\nXAXISTILT 2\nSHIFT 0 4\n"), 0o644))
+	h.drop([]string{folder})
+	h.settle()
+	h.press("Prepare…")
+	found := h.session.Input.Found()
+	for name, want := range map[string]string{"tilt-offset": "3, from tilt.com", "x-axis-tilt": "-2, from tilt.com", "z-shift": "4, from tilt.com", "angles": "TS.tlt", "mdoc": "None was found"} {
+		if found[name] != want {
+			t.Errorf("%s is %q, want %q", name, found[name], want)
+		}
+	}
+	if shown := showing[*field](h)[1].PlaceHolder; shown != "25, from TS.mrc" {
+		t.Errorf("the pixel size is shown as %q", shown)
+	}
+}
+
+// BenchmarkCallbacksInTraining reports the longest that the interface's goroutine is held by a worker's news or by a
+// step through z, while a slab trains with its plots open. The test driver's painting is no part of it.
+func BenchmarkCallbacksInTraining(b *testing.B) {
+	h := newHarness(b, recon.Run)
+	h.openSimulated(256, 128, 64, 1)
+	h.press("Plots")
+	h.session.Configure(func(settings *recon.Settings) { settings.Preset, settings.Steps = recon.PresetQuick, 60 })
+	var times []float64
+	for b.Loop() {
+		h.session.Training.Outcome = nil
+		h.session.Training.Refine()
+		for scroll := time.Tick(100 * time.Millisecond); !h.pool.Idle(); {
+			call := h.act(func() { h.view.MoveTo(2, len(times)%64) })
+			select {
+			case call = <-h.calls:
+			case <-scroll:
+			}
+			start := time.Now()
+			call()
+			times = append(times, time.Since(start).Seconds()*1000)
+		}
+	}
+	slices.Sort(times)
+	b.ReportMetric(times[len(times)/2], "median-ms")
+	b.ReportMetric(times[len(times)*99/100], "99%-ms")
+	b.ReportMetric(times[len(times)-1], "longest-ms")
 }

@@ -17,10 +17,11 @@ type wrapped struct {
 	content    *fyne.Container
 	style      textStyle
 	paragraphs []string
+	width      float32
 }
 
 func newWrapped(colour fyne.ThemeColorName) *wrapped {
-	w := &wrapped{content: container.New(layout.NewCustomPaddedVBoxLayout(5)), style: helpText}
+	w := &wrapped{content: container.New(layout.NewCustomPaddedVBoxLayout(5)), style: helpText, width: panelTextWidth}
 	w.style.colour = colour
 	w.content.Hide()
 	return w
@@ -46,7 +47,7 @@ func (w *wrapped) set(paragraphs ...string) (resized bool) {
 func (w *wrapped) breakLines(words string) (lines []string) {
 	ruler := newText("", w.style)
 	for word := range strings.FieldsSeq(words) {
-		if last := len(lines) - 1; last >= 0 && ruler.measure(lines[last]+" "+word).Width <= panelTextWidth {
+		if last := len(lines) - 1; last >= 0 && ruler.measure(lines[last]+" "+word).Width <= w.width {
 			lines[last] += " " + word
 		} else {
 			lines = append(lines, word)

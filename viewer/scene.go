@@ -80,7 +80,7 @@ func (s *State) Scene(side int, slice render.Slice, span [2]float64) render.Scen
 	if s.EffectiveMode() == Difference {
 		scene.Picture.Source, scene.Picture.Mix.Volume = s.Source(1), s.Source(0).Volume // A blend has no part in it.
 	}
-	scene.LowPass = s.lowPass()
+	scene.LowPass, scene.Markers = s.lowPass(), s.Markers
 	across, up, _ := slice.Project(s.Centre)
 	slice.Origin = slice.At(across, up)
 	scene.Slice, scene.Span, scene.Smooth = slice, [2]float64{span[0] / s.Zoom, span[1] / s.Zoom}, s.Smooth
@@ -133,13 +133,28 @@ func (s *State) merge(side int, picture func(side int) render.Picture) render.Sc
 	return render.Scene{Picture: picture(side)}
 }
 
-// Figure is the sides as a figure, through the point.
-func (s *State) Figure() render.Figure {
-	figure := render.Figure{Point: s.Point, Thickness: s.Through(render.XY).Thickness}
-	for side, layer := range s.shown {
-		if layer != nil {
-			figure.Rows = append(figure.Rows, render.FigureRow{Picture: s.Picture(side), Label: layer.ID, Spectrum: layer.Spectrum, Measured: layer.Measured})
-		}
+// Cutouts is all that a gallery takes from the view. Equal ones give equal pictures.
+type Cutouts struct {
+	pictures           [2]render.Picture
+	thickness, lowPass float64
+}
+
+// Cutouts shows both sides as the panes do.
+func (s *State) Cutouts() (c Cutouts) {
+	for side := range c.pictures {
+		c.pictures[side] = render.Picture{Source: s.Source(side), Contrast: s.Contrast(side)}
 	}
-	return figure
+	c.thickness, c.lowPass = s.Through(render.XY).Thickness, s.lowPass()
+	return c
+}
+
+// Scene is a square of a side's volume about a position. It reads the volume.
+func (c Cutouts) Scene(side int, plane render.Plane, position r3.Vec, width float64) (scene render.Scene) {
+	if c.pictures[side].Volume != nil {
+		slice := plane.Through(position)
+		slice.Thickness = c.thickness
+		scene = c.pictures[side].Cutout(slice, width)
+		scene.LowPass = c.lowPass
+	}
+	return scene
 }

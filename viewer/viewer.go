@@ -51,8 +51,9 @@ type State struct {
 	ShowMask       bool
 	Shared         bool // both sides use the first's limits
 
-	Extras [2]Extra
-	Mask   Mask
+	Extras  [2]Extra
+	Mask    Mask
+	Markers *render.Markers // the picked points, if any
 
 	anchor        render.Grid
 	shown         [2]*Layer
@@ -115,6 +116,9 @@ func (s *State) Follow(anchor *Layer, shown [2]*Layer) {
 // GridOf is where a layer lies in the view's world.
 func (s *State) GridOf(layer *Layer) render.Grid { return render.GridOf(layer.Volume).Beside(s.anchor) }
 
+// Anchor is the grid whose header gives the world. It is zero until there is a layer.
+func (s *State) Anchor() render.Grid { return s.anchor }
+
 // Voxel is the point in the frame's voxels, counted from 0.
 func (s *State) Voxel() [3]int { return s.Frame.Voxel(s.Point) }
 
@@ -154,6 +158,14 @@ func (s *State) ZoomAbout(factor float64, position r3.Vec) {
 	zoom := max(min(s.Zoom*factor, maxZoom), minZoom)
 	s.PanBy(r3.Scale(1-s.Zoom/zoom, r3.Sub(position, s.Centre)))
 	s.Zoom = zoom
+}
+
+// GoTo moves the point to a position, and brings that into the panes.
+func (s *State) GoTo(position r3.Vec) {
+	s.PointAt(position)
+	if s.Zoom > 1 {
+		s.Centre = s.Point
+	}
 }
 
 // ShowAll shows the whole frame.

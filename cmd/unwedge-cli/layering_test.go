@@ -32,7 +32,7 @@ func goList(t *testing.T, args ...string) (lines [][]string) {
 // floors lists every package from the bottom up. A name is under recon/internal unless it starts with a slash,
 // and then a star takes in all that lies under it. A package imports none from a floor above its own.
 var floors = []string{
-	"/mrcio* /resources /recon/command/shell /recon/dft /recon/evidence /recon/setting machine pages parallel simd",
+	"/docs /mrcio* /resources /recon/command/shell /recon/dft /recon/evidence /recon/setting machine pages parallel simd",
 	"/recon/locate /recon/stamp band container conv fft geometry grid opentest scales testvolume",
 	"engine phantom unet",
 	"cost ddwfile device leastsquares prior projection",

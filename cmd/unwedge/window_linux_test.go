@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"image"
 	"image/png"
+	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -154,7 +155,7 @@ func TestSIGTERMEndsAWindowThatIsTrainingAndKeepsItsCheckpoint(t *testing.T) {
 	}
 }
 
-func TestOpenRefineAndExportInARealWindow(t *testing.T) {
+func TestOpenRefinePickAndExportInARealWindow(t *testing.T) {
 	s := newScreen(t)
 	folder, truth := writeSeries(t)
 	program := s.start(folder)
@@ -190,10 +191,20 @@ func TestOpenRefineAndExportInARealWindow(t *testing.T) {
 	if correlation, err := measure.Correlation(volume, truth); err != nil || correlation < 0.6 {
 		t.Errorf("the exported volume correlates with the truth at %g (%v)", correlation, err)
 	}
-	figure, err := os.ReadFile(export("ctrl+e", "TS_comparison.png"))
+	figure, err := os.ReadFile(export("ctrl+e", "TS_figure.png"))
 	must(t, err)
 	if picture, err := png.Decode(bytes.NewReader(figure)); err != nil || picture.Bounds().Dx() < 1000 {
 		t.Errorf("the figure is damaged or tiny (%v)", err)
+	}
+	before := s.greens(refinedPane)
+	s.xdotool("key p sleep 0.5 mousemove 350 460 sleep 0.5 click 1 sleep 0.5 mousemove 470 460 sleep 0.5 click 1")
+	s.await("the points", func() bool { return !bytes.Equal(s.greens(refinedPane), before) })
+	space := mrcio.PointSpace{VoxelSize: volume.VoxelSize, WholeCentre: [3]float64{15.5, 15.5, 15.5}}
+	sets, _, err := mrcio.ReadPoints(export("ctrl+j", "TS_points.star"), space)
+	must(t, err)
+	// They are on the slice after the middle one, and 120 of the pane's 240 pixels apart.
+	if p := sets[0].Points; len(p) != 2 || p[0][2] != 17 || p[0][1] != p[1][1] || math.Abs(p[1][0]-p[0][0]-16) > 0.5 {
+		t.Errorf("the points are %v", p)
 	}
 	_, err = os.Stat(export("ctrl+s", "TS.unwedge.model"))
 	must(t, err)

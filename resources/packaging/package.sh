@@ -26,6 +26,7 @@ add_licences() {
 add_manual() {
 	mkdir -p "$3"
 	cp -R README.md docs "$3"
+	rm "$3/docs/docs.go"
 	add_licences "$@" ./cmd/...
 }
 

@@ -50,7 +50,7 @@ func Write(b *batch.Batch) error {
 		write(item.Name, centre.Add(image.Pt(0, side/2+5*em/4)), color.Black)
 		if item.Status != batch.Done {
 			write(string(item.Status), centre, alarm)
-		} else if picture, err := thumbnail(item.Output); err != nil {
+		} else if picture, err := Thumbnail(item.Output, side); err != nil {
 			write("unreadable", centre, alarm)
 		} else {
 			draw.Draw(page, cell, picture, image.Point{}, draw.Over)
@@ -68,14 +68,15 @@ func shorten(face font.Face, text string) string {
 	return text
 }
 
-func thumbnail(path string) (image.Image, error) {
+// Thumbnail is a tomogram's central XY slices, in a square of so many pixels.
+func Thumbnail(path string, pixels int) (image.Image, error) {
 	slab, err := centralSlab(path)
 	if err != nil {
 		return nil, err
 	}
 	scene := render.Whole(slab, 0, render.NewHistogram(slab.Data).Auto)
 	scene.Smooth = true
-	return scene.Image(image.Pt(side, side)), nil
+	return scene.Image(image.Pt(pixels, pixels)), nil
 }
 
 // centralSlab sums a few XY slices, without holding the volume.

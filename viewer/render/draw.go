@@ -3,6 +3,7 @@ package render
 import (
 	"image"
 	"image/color"
+	"math"
 
 	"github.com/unwedge/unwedge/mrcio"
 )
@@ -40,8 +41,9 @@ type Scene struct {
 	Slice   Slice      // its origin lies at the viewport's centre
 	Span    [2]float64 // the lengths, across and up, that just fit
 	Solid   Solid
-	LowPass float64 // the wavelength whose amplitude is halved in the slice's plane; 0 is no filter
-	Smooth  bool    // interpolate between magnified voxels
+	Markers *Markers // optional
+	LowPass float64  // the wavelength whose amplitude is halved in the slice's plane; 0 is no filter
+	Smooth  bool     // interpolate between magnified voxels
 }
 
 // Whole is a scene that just holds one XY section of a volume.
@@ -66,6 +68,16 @@ func (s Scene) Image(size image.Point) *image.RGBA {
 	dst := image.NewRGBA(image.Rectangle{Max: size})
 	new(Painter).Draw(dst, s)
 	return dst
+}
+
+// Cutout is a scene of just the voxels in a square about a slice's origin. It reads no others.
+func (p Picture) Cutout(slice Slice, side float64) Scene {
+	count := int(math.Ceil(side/p.Grid.VoxelSize)) | 1
+	values := p.Sample(slice, count, count, p.Grid.VoxelSize, nil)
+	values.VoxelSize = p.Grid.VoxelSize
+	scene := Whole(values, 0, p.Contrast)
+	scene.Span, scene.Smooth = [2]float64{side, side}, true
+	return scene
 }
 
 // Painter draws scenes. It keeps its last cuts, so that panning, zooming and
@@ -111,6 +123,9 @@ func (p *Painter) Draw(dst *image.RGBA, scene Scene) {
 	}
 	if scene.Solid != (Solid{}) && view.scale > 0 {
 		view.outline(dst)
+	}
+	if scene.Markers != nil && view.scale > 0 {
+		view.mark(dst)
 	}
 }
 

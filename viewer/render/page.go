@@ -5,6 +5,7 @@ import (
 	"image/color"
 	"image/draw"
 	"math"
+	"strings"
 
 	"codeberg.org/go-fonts/liberation/liberationsansregular"
 	"golang.org/x/image/font"
@@ -55,8 +56,17 @@ func (p Page) Image() (*image.RGBA, error) {
 	s.fill(s.Rect, color.White)
 	for _, panel := range p.Panels {
 		area := panel.Area
+		if area.Empty() {
+			continue
+		}
 		draw.Draw(s, area, panel.Scene.Image(area.Size()), image.Point{}, draw.Over)
 		s.text(panel.Heading, area.Min.X, area.Min.Y-s.em/2, color.Black)
+		if s.width(panel.Caption) > area.Dx()+s.em/2 { // A strip has room for its plane's name alone.
+			panel.Caption, _, _ = strings.Cut(panel.Caption, ",")
+		}
+		if split := area.Min.X + int(panel.Scene.Split*float64(area.Dx())); split > area.Min.X && split < area.Max.X {
+			s.fill(image.Rect(split, area.Min.Y, split+max(s.em/10, 1), area.Max.Y), color.White)
+		}
 		s.text(panel.Caption, area.Min.X+(area.Dx()-s.width(panel.Caption))/2, area.Max.Y+5*s.em/4, color.Gray{Y: 90})
 		if panel.ScaleBar {
 			s.scaleBar(area, panel.Scene)

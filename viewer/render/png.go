@@ -1,12 +1,17 @@
 package render
 
 import (
+	"bytes"
+	"encoding/binary"
 	"fmt"
+	"hash/crc32"
 	"image"
 	"image/color"
 	"image/png"
 	"io"
+	"math"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/unwedge/unwedge/mrcio/safefile"
@@ -48,4 +53,20 @@ func SlicePaths(path string, first, last int) []string {
 // WritePNG saves an image, replacing path atomically.
 func WritePNG(path string, picture image.Image) error {
 	return safefile.Write(path, func(file io.Writer) error { return png.Encode(file, picture) })
+}
+
+// WritePrintPNG is [WritePNG] with a resolution, in pixels an inch.
+func WritePrintPNG(path string, picture image.Image, dpi int) error {
+	const afterHeader, inchesAMetre = 33, 1000 / 25.4
+	var encoded bytes.Buffer
+	if err := png.Encode(&encoded, picture); err != nil {
+		return err
+	}
+	perMetre := binary.BigEndian.AppendUint32(nil, uint32(math.Round(float64(dpi)*inchesAMetre)))
+	chunk := slices.Concat([]byte("\x00\x00\x00\x09pHYs"), perMetre, perMetre, []byte{1})
+	chunk = binary.BigEndian.AppendUint32(chunk, crc32.ChecksumIEEE(chunk[4:]))
+	return safefile.Write(path, func(file io.Writer) error {
+		_, err := file.Write(slices.Insert(encoded.Bytes(), afterHeader, chunk...))
+		return err
+	})
 }

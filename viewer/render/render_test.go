@@ -283,3 +283,18 @@ func BenchmarkSlicer(b *testing.B) {
 		painter.Draw(dst, scene)
 	}
 }
+
+func TestAMarkerIsTheCircleInWhichTheSliceCutsItsBall(t *testing.T) {
+	scene := Whole(mrcio.NewVolume(20, 20, 20), 10, Contrast{White: 1})
+	scene.Markers = &Markers{{Centre: r3.Vec{X: 9.5, Y: 4.5, Z: 13}, Radius: 5, Colour: color.RGBA{G: 255}}, {Centre: r3.Vec{X: 9.5, Y: 4.5, Z: 17}, Radius: 6, Colour: color.RGBA{G: 255}}}
+	picture := scene.Image(image.Pt(200, 200))
+	var marked []int
+	for x := range 200 {
+		if picture.RGBAAt(x, 150).G > 50 {
+			marked = append(marked, x)
+		}
+	}
+	if !slices.Equal(marked, []int{59, 60, 139, 140}) {
+		t.Errorf("the marks are at %v", marked)
+	}
+}

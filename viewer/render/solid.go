@@ -140,15 +140,15 @@ func (v viewport) outline(dst *image.RGBA) {
 			}
 			length := Array(v.Solid.Region.Size())[axis]
 			for along := 0.0; along < length; along += 1 / v.scale {
-				at, _ := v.pixel(r3.Add(from, r3.Scale(along, Axis(axis))))
+				at := v.pixel(r3.Add(from, r3.Scale(along, Axis(axis))))
 				dst.SetRGBA(at.X, at.Y, colour)
 			}
 		}
 	}
 }
 
-// pixel is where a position is seen, and how far in front of the slice it lies.
-func (v viewport) pixel(position r3.Vec) (at image.Point, depth float64) {
-	across, up, depth := v.Slice.Project(position)
-	return image.Pt(int(math.Floor(float64(v.size.X)/2+across*v.scale)), int(math.Floor(float64(v.size.Y)/2-up*v.scale))), depth
+// pixel is where a position is seen.
+func (v viewport) pixel(position r3.Vec) image.Point {
+	across, up, _ := v.Slice.Project(position)
+	return image.Pt(int(math.Floor(float64(v.size.X)/2+across*v.scale)), int(math.Floor(float64(v.size.Y)/2-up*v.scale)))
 }

@@ -4,11 +4,11 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/dsp/fourier"
 	"gonum.org/v1/gonum/dsp/window"
 	"gonum.org/v1/gonum/spatial/r3"
 
 	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/dft"
 )
 
 // TiltRange is the measured range of directions in the kx-kz plane, in degrees
@@ -31,22 +31,21 @@ func Spectrum(volume *mrcio.Volume) *mrcio.Volume {
 	for side < max(width, depth) {
 		side *= 2
 	}
-	tile := spectrumTile{
-		side: side, across: hann(width), up: hann(depth),
-		values: make([]complex128, side*side), fft: fourier.NewCmplxFFT(side),
-	}
+	tile, plan := spectrumTile{volume, hann(width), hann(depth)}, dft.New(side, side, 1) // A square keeps the angles true.
 	tiles := min(volume.NY, spectrumSamples/(side*side))
-	power := make([]float64, side*side)
+	power := make([]float64, side*plan.Columns)
 	for i := range tiles {
-		tile.load(volume, (volume.NX-width)*(i%4)/3, (2*i+1)*volume.NY/(2*tiles), (volume.NZ-depth)/2)
-		tile.addPower(power)
+		for k, value := range plan.Forward(tile.at((volume.NX-width)*(i%4)/3, (2*i+1)*volume.NY/(2*tiles), (volume.NZ-depth)/2)) {
+			power[k] += real(value)*real(value) + imag(value)*imag(value)
+		}
 	}
-	power[0] = max(power[1], power[side]) // The mean was taken out, which would leave a hole.
+	power[0] = max(power[1], power[plan.Columns]) // The mean was taken out, which would leave a hole.
 	floor := max(slices.Max(power)*1e-12, math.SmallestNonzeroFloat32)
 	spectrum := mrcio.NewVolume(side, side, 1)
 	for i, sum := range power {
-		kx, kz := (i%side+side/2)%side, (i/side+side/2)%side
-		spectrum.Data[kz*side+kx] = float32(10 * math.Log10(max(sum, floor)/float64(tiles)))
+		kx, kz, decibels := i%plan.Columns, i/plan.Columns, float32(10*math.Log10(max(sum, floor)/float64(tiles)))
+		spectrum.Data[(kz+side/2)%side*side+(kx+side/2)%side] = decibels
+		spectrum.Data[(3*side/2-kz)%side*side+side/2-kx] = decibels
 	}
 	return spectrum
 }
@@ -82,17 +81,16 @@ func hann(size int) []float64 {
 	return weights
 }
 
+// spectrumTile cuts windowed XZ tiles from a volume.
 type spectrumTile struct {
-	side       int
-	across, up []float64    // the window
-	values     []complex128 // [z][x], padded with zeros to a square so that angles are true
-	fft        *fourier.CmplxFFT
+	volume     *mrcio.Volume
+	across, up []float64 // the window
 }
 
-// load windows the tile whose corner is given, less its mean.
-func (t *spectrumTile) load(volume *mrcio.Volume, left, y, bottom int) {
-	at := func(x, z int) float64 {
-		if value := volume.At(left+x, y, bottom+z); value-value == 0 {
+// at gives the samples of the tile at a corner, less its mean, and zeros beyond it.
+func (t spectrumTile) at(left, y, bottom int) func(x, z, _ int) float64 {
+	finite := func(x, z int) float64 {
+		if value := t.volume.At(left+x, y, bottom+z); value-value == 0 {
 			return float64(value)
 		}
 		return 0
@@ -100,30 +98,14 @@ func (t *spectrumTile) load(volume *mrcio.Volume, left, y, bottom int) {
 	var sum, weights float64
 	for z, up := range t.up {
 		for x, across := range t.across {
-			sum += up * across * at(x, z)
+			sum += up * across * finite(x, z)
 			weights += up * across
 		}
 	}
-	clear(t.values)
-	for z, up := range t.up {
-		for x, across := range t.across {
-			t.values[z*t.side+x] = complex(up*across*(at(x, z)-sum/weights), 0)
+	return func(x, z, _ int) float64 {
+		if x >= len(t.across) || z >= len(t.up) {
+			return 0
 		}
-	}
-}
-
-func (t *spectrumTile) addPower(power []float64) {
-	for z := range t.up {
-		row := t.values[z*t.side:][:t.side]
-		t.fft.Coefficients(row, row)
-	}
-	column := make([]complex128, t.side)
-	for kx := range t.side {
-		for z := range column {
-			column[z] = t.values[z*t.side+kx]
-		}
-		for kz, value := range t.fft.Coefficients(column, column) {
-			power[kz*t.side+kx] += real(value)*real(value) + imag(value)*imag(value)
-		}
+		return t.up[z] * t.across[x] * (finite(x, z) - sum/weights)
 	}
 }

@@ -24,6 +24,7 @@ const (
 	margin       = 6
 	crossGap     = 7 // keeps the voxel at the point in sight
 	expanderSide = 22
+	handleSide   = 10
 
 	minWidthForAxes = 150
 )
@@ -35,6 +36,8 @@ type overlay struct {
 
 	cross                              [4]*canvas.Line
 	guides                             [2]*canvas.Line // the measured range, or the tilt axis
+	faces                              [2]*canvas.Line
+	handles                            [2][3]*canvas.Circle
 	split, ruler                       *canvas.Line
 	rulerEnds                          [2]*canvas.Circle
 	bar                                *canvas.Rectangle
@@ -58,6 +61,12 @@ func newOverlay(pane *Pane) *overlay {
 		o.guides[i], o.rulerEnds[i] = line(guideColour, 1), canvas.NewCircle(guideColour)
 		o.rulerEnds[i].Resize(fyne.NewSquareSize(6))
 		marks.Add(o.rulerEnds[i])
+		o.faces[i] = line(guideColour, 2)
+		for j := range o.handles[i] {
+			o.handles[i][j] = canvas.NewCircle(guideColour)
+			o.handles[i][j].Resize(fyne.NewSquareSize(handleSide))
+			marks.Add(o.handles[i][j])
+		}
 	}
 	o.split, o.ruler = line(color.White, 2), line(guideColour, 2)
 	for _, label := range []**badge{&o.title, &o.axes, &o.message, &o.length, &o.unit, &o.footers[0], &o.footers[1]} {
@@ -119,6 +128,7 @@ func (o *overlay) arrange() {
 	o.arrangeCross(filled && marks.CrossHair)
 	o.arrangeGuides(filled)
 	o.arrangeRuler(filled && marks.Ruler[0] != marks.Ruler[1])
+	o.arrangeFaces(filled && marks.Faces[0][0] != marks.Faces[0][1])
 	o.arrangeScaleBar(filled && marks.ScaleBar)
 	canvas.Refresh(o.bar) // Moving a line doesn't ask for a repaint by itself.
 }
@@ -177,6 +187,18 @@ func (o *overlay) arrangeRuler(wanted bool) {
 		}
 	}
 	o.length.place(length, fyne.NewPos((from.X+to.X)/2, min(from.Y, to.Y)-margin), 0.5, 1)
+}
+
+func (o *overlay) arrangeFaces(wanted bool) {
+	for face, ends := range o.pane.marks.Faces {
+		placeLine(o.faces[face], wanted, o.pane.positionOf(ends[0]), o.pane.positionOf(ends[1]))
+		for i, handle := range o.handles[face] {
+			setVisible(handle, wanted)
+			if wanted {
+				handle.Move(o.pane.positionOf(r3.Add(ends[0], r3.Scale(0.05+0.45*float64(i), r3.Sub(ends[1], ends[0])))).SubtractXY(handleSide/2, handleSide/2))
+			}
+		}
+	}
 }
 
 func (o *overlay) arrangeScaleBar(wanted bool) {

@@ -23,7 +23,8 @@ type Marks struct {
 
 	CrossHair bool
 	Cross     r3.Vec
-	Ruler     [2]r3.Vec // hidden if both ends are the same
+	Ruler     [2]r3.Vec    // hidden if both ends are the same
+	Faces     [2][2]r3.Vec // lines to drag, hidden likewise
 	ScaleBar  bool
 	Measured  render.TiltRange
 	TiltAxis  bool
@@ -32,7 +33,11 @@ type Marks struct {
 
 // Events are a pane's reports of what the user does. Each is optional.
 type Events struct {
-	Point func(r3.Vec)
+	// A reach is how far from the mouse, in the world, a thing may lie and still be meant.
+	Point func(at r3.Vec, reach float64)
+	Erase func(at r3.Vec, reach float64) // by the other button
+	// Grab may take over a drag that starts at a position.
+	Grab  func(at r3.Vec, reach float64) (drag func(to r3.Vec))
 	Pan   func(offset r3.Vec)
 	Step  func(slices int)
 	Zoom  func(factor float64, about r3.Vec)
@@ -52,12 +57,14 @@ const (
 	panning
 	splitting
 	ruling
+	grabbing
 )
 
 const (
 	notch       = 10 // the scroll distance of one click of a wheel, at the least
 	wheelZoom   = 1.2
 	splitReach  = 10 // how near the swipe's line a drag takes hold of it
+	grabReach   = 8
 	doubleClick = 350 * time.Millisecond
 )
 
@@ -66,6 +73,8 @@ type Pane struct {
 	widget.BaseWidget
 	// Ruling makes a drag measure instead of pan, as Shift does.
 	Ruling bool
+	// Picking makes each click count by itself.
+	Picking bool
 
 	events  Events
 	drawing *Drawing
@@ -75,6 +84,7 @@ type Pane struct {
 	marks   Marks
 
 	gesture   gesture
+	grabbed   func(to r3.Vec)
 	pressed   fyne.Position
 	mouse     fyne.Position
 	hovered   bool
@@ -140,15 +150,29 @@ func modifiers() fyne.KeyModifier {
 // Tapped sets the point; twice, it expands the pane. Fyne's own double tap
 // would delay every single one.
 func (p *Pane) Tapped(event *fyne.PointEvent) {
-	again := time.Since(p.lastClick) < doubleClick && event.Position == p.lastPlace
+	again := !p.Picking && time.Since(p.lastClick) < doubleClick && event.Position == p.lastPlace
 	p.lastClick, p.lastPlace = time.Now(), event.Position
 	switch {
 	case p.events.Expand != nil && (again || p.overlay.onExpander(event.Position)):
 		p.lastClick = time.Time{}
 		p.events.Expand()
 	case p.events.Point != nil && p.scale() > 0:
-		p.events.Point(p.placeAt(event.Position))
+		p.events.Point(p.placeAt(event.Position), grabReach/p.scale())
 	}
+}
+
+// TappedSecondary implements [fyne.SecondaryTappable].
+func (p *Pane) TappedSecondary(event *fyne.PointEvent) {
+	if p.events.Erase != nil && p.scale() > 0 {
+		p.events.Erase(p.placeAt(event.Position), grabReach/p.scale())
+	}
+}
+
+func (p *Pane) grab() bool {
+	if p.events.Grab != nil {
+		p.grabbed = p.events.Grab(p.placeAt(p.pressed), grabReach/p.scale())
+	}
+	return p.grabbed != nil
 }
 
 // MouseDown notes where a drag would start.
@@ -168,11 +192,15 @@ func (p *Pane) Dragged(event *fyne.DragEvent) {
 			p.gesture = splitting
 		case p.Ruling || modifiers()&fyne.KeyModifierShift != 0:
 			p.gesture = ruling
+		case p.grab():
+			p.gesture = grabbing
 		default:
 			p.gesture = panning
 		}
 	}
 	switch {
+	case p.gesture == grabbing:
+		p.grabbed(p.placeAt(event.Position))
 	case p.gesture == splitting && p.events.Split != nil:
 		p.events.Split(max(min(float64(event.Position.X/p.Size().Width), 0.99), 0.01))
 	case p.gesture != splitting && p.events.Roll != nil:
@@ -186,7 +214,7 @@ func (p *Pane) Dragged(event *fyne.DragEvent) {
 
 // DragEnd implements [fyne.Draggable].
 func (p *Pane) DragEnd() {
-	p.gesture = noGesture
+	p.gesture, p.grabbed = noGesture, nil
 	if p.events.Roll != nil {
 		p.events.Roll(0, 0, true)
 	}
@@ -233,7 +261,7 @@ func (p *Pane) Cursor() desktop.Cursor {
 		return desktop.HResizeCursor
 	case p.events.Expand != nil && p.overlay.onExpander(p.mouse):
 		return desktop.PointerCursor
-	case p.Ruling:
+	case p.Ruling, p.Picking:
 		return desktop.CrosshairCursor
 	}
 	return desktop.DefaultCursor

@@ -51,6 +51,14 @@ func Path() string {
 	return filepath.Join(folder, "unwedge", "settings.json")
 }
 
+// QueuePath is where this user's queue is kept, or empty if the user has no home.
+func QueuePath() string {
+	if Path() == "" {
+		return ""
+	}
+	return filepath.Join(filepath.Dir(Path()), "queue.json")
+}
+
 // Load reads the settings. Whatever is missing or damaged takes its default,
 // since a bad settings file must never keep the window from opening.
 func Load(path string) Prefs {

@@ -4,15 +4,19 @@ package project
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 
+	"github.com/unwedge/unwedge/gui/internal/picks"
 	"github.com/unwedge/unwedge/mrcio/safefile"
 	"github.com/unwedge/unwedge/recon"
 	"github.com/unwedge/unwedge/recon/recordfile"
+	"github.com/unwedge/unwedge/viewer"
 )
 
 // Extension ends the name of a project file.
@@ -21,7 +25,7 @@ const Extension = ".unwedge"
 const (
 	format   = "unwedge project"
 	version  = 2
-	maxBytes = 16 << 20
+	maxBytes = 256 << 20
 )
 
 // Project is a project file's contents, with absolute paths.
@@ -32,6 +36,28 @@ type Project struct {
 	Model    string         `json:"model,omitempty"`
 	Volumes  []Volume       `json:"volumes,omitempty"`
 	Result   *Result        `json:"result,omitempty"`
+	Earlier  []Result       `json:"earlier,omitempty"` // results that later ones replaced, with no network
+
+	// Points are in the specimen's coordinates, as in [recon.Placement]; with no input, in Å by the volumes' headers.
+	Points []picks.Set `json:"points,omitempty"`
+	View   *View       `json:"view,omitempty"`
+}
+
+// View is how a project was last looked at.
+type View struct {
+	Sides [2]string `json:"sides"`
+	viewer.Saved
+}
+
+// results lists the latest result, if there is one, and the earlier ones.
+func (p *Project) results() (results []*Result) {
+	if p.Result != nil {
+		results = append(results, p.Result)
+	}
+	for i := range p.Earlier {
+		results = append(results, &p.Earlier[i])
+	}
+	return results
 }
 
 // Input says which files to reconstruct from, and how to read them. The zero value is the demo.
@@ -80,7 +106,7 @@ func (p Project) SaveFor(path, folder string) error {
 		text, _ := safefile.Path(safefile.Shareable(folder, path)).MarshalText() // It takes any name.
 		return string(text)
 	})}
-	if result := contents.Result; result != nil {
+	for _, result := range contents.results() {
 		result.Record = recordfile.RelativeTo(result.Record, folder)
 		result.renameFiles(func(path string) string { return safefile.Shareable(folder, path) })
 	}
@@ -107,9 +133,9 @@ func Load(path string) (Project, error) {
 	if contents.Version == 1 && p.Input != nil && !p.Input.Options.DoseWeight { // A dose alone then weighted nothing.
 		p.Input.Options.DosePerView = 0
 	}
-	if p.Result != nil {
-		p.Result.Record = recordfile.ResolvedFrom(p.Result.Record, folder)
-		p.Result.renameFiles(func(path string) string { return safefile.Absolute(folder, path) })
+	for _, result := range p.results() {
+		result.Record = recordfile.ResolvedFrom(result.Record, folder)
+		result.renameFiles(func(path string) string { return safefile.Absolute(folder, path) })
 	}
 	return p, err
 }
@@ -137,8 +163,11 @@ func read(path string) (contents stored, err error) {
 	if err == nil {
 		err = contents.Settings.Check()
 	}
-	if err == nil && contents.Result != nil {
-		err = contents.Result.check(contents.Input)
+	for _, result := range contents.results() {
+		err = cmp.Or(err, result.check(contents.Input))
+	}
+	if slices.ContainsFunc(contents.Points, func(set picks.Set) bool { return !(set.Radius > 0 && set.Radius < 1e9) }) {
+		err = cmp.Or(err, errors.New("a set of points has no radius"))
 	}
 	if err != nil {
 		return contents, fmt.Errorf("%s: the project is damaged, or not JSON in UTF-8 (%w); open its data and its result one by one", path, err)
@@ -148,7 +177,7 @@ func read(path string) (contents stored, err error) {
 
 // withPaths is a copy in which each path that isn't empty has been changed.
 func (p Project) withPaths(change func(string) string) Project {
-	p.Volumes = slices.Clone(p.Volumes)
+	p.Volumes, p.Earlier = slices.Clone(p.Volumes), slices.Clone(p.Earlier)
 	paths := []*string{&p.Mask, &p.Model}
 	for i := range p.Volumes {
 		paths = append(paths, &p.Volumes[i].Path)
@@ -156,7 +185,9 @@ func (p Project) withPaths(change func(string) string) Project {
 	inputs := []**Input{&p.Input}
 	if p.Result != nil {
 		p.Result = new(*p.Result)
-		paths, inputs = append(paths, &p.Result.Volume, &p.Result.Disagreement, &p.Result.Model), append(inputs, &p.Result.Input)
+	}
+	for _, result := range p.results() {
+		paths, inputs = append(paths, &result.Volume, &result.Disagreement, &result.Model), append(inputs, &result.Input)
 	}
 	for _, input := range inputs {
 		if *input != nil {

@@ -13,6 +13,7 @@ type Result struct {
 	Disagreement string `json:"disagreement,omitempty"`
 	Model        string `json:"model,omitempty"`
 
+	Name     string        `json:"name,omitempty"` // of an earlier one
 	Label    string        `json:"label"`
 	Measured [2]float64    `json:"measuredDegrees"`
 	Seconds  float64       `json:"seconds"`

@@ -32,21 +32,23 @@ type Queue struct {
 	Skipped  []batch.Skipped
 	// Differs says how the folder's finished work was made with other settings. Only [Queue.StartAnew] then runs.
 	Differs error
-	// HasEdits says that some series have settings of their own that the folder doesn't hold yet.
-	HasEdits bool
+	// These two are replaced, and never changed, so a worker may read them.
+	Results   map[string]*Result  // of the series that are done, by their outputs
+	Decisions map[string]Decision // by the series' names
 
 	Running  bool
 	Fitting  []string // the series that the model is being fitted on
 	Progress recon.Progress
 
-	pool             *background.Pool
-	listing, running *background.Lane
-	changed          func()
+	pool                      *background.Pool
+	listing, running, reading *background.Lane
+	store                     store
+	changed                   func()
 }
 
 // New returns an empty queue, which calls changed after each change.
 func New(pool *background.Pool, changed func()) *Queue {
-	return &Queue{pool: pool, listing: pool.NewLane(), running: pool.NewLane(), changed: changed}
+	return &Queue{pool: pool, listing: pool.NewLane(), running: pool.NewLane(), reading: pool.NewLane(), store: store{lane: pool.NewLane()}, changed: changed}
 }
 
 // Add takes more stacks or folders. The first also suggests where the results go.
@@ -70,7 +72,6 @@ func (q *Queue) Add(paths ...string) {
 func (q *Queue) Clear() {
 	q.Configure(func(request *batch.Request) {
 		request.Inputs, request.Folder, request.Own, request.Again = nil, "", nil, nil
-		q.HasEdits = false
 	})
 }
 
@@ -79,7 +80,6 @@ func (q *Queue) SetOwn(stack string, own batch.Own) (accepted bool) {
 	if q.Running || !slices.ContainsFunc(q.Items, func(item batch.Item) bool { return item.Stack == stack }) {
 		return false
 	}
-	q.HasEdits = true
 	q.Configure(func(request *batch.Request) {
 		all := map[string]batch.Own{} // A worker may be reading the last one.
 		maps.Copy(all, request.Own)
@@ -109,6 +109,7 @@ func (q *Queue) Configure(change func(*batch.Request)) {
 	}
 	q.Request.Inputs = slices.Clone(q.Request.Inputs)
 	change(&q.Request)
+	q.keep()
 	defer q.changed()
 	if len(q.Request.Inputs) == 0 {
 		q.listing.Cancel()
@@ -117,6 +118,7 @@ func (q *Queue) Configure(change func(*batch.Request)) {
 	}
 	request := q.request()
 	q.listing.Submit(func(ctx context.Context) func() {
+		decisions, decisionsErr := readDecisions(request.Folder)
 		listed, err := batch.Preview(request)
 		var differs error
 		if errors.Is(err, batch.ErrOtherSettings) {
@@ -129,6 +131,8 @@ func (q *Queue) Configure(change func(*batch.Request)) {
 				if err == nil {
 					q.Items, q.Warnings, q.Skipped = listed.Items, listed.Warnings, listed.Skipped
 				}
+				q.adoptDecisions(request.Folder, decisions, decisionsErr)
+				q.readResults()
 			}
 			q.changed()
 		}
@@ -148,7 +152,30 @@ func (q *Queue) request() batch.Request {
 func (q *Queue) Count(status batch.Status) int { return (&batch.Batch{Items: q.Items}).Count(status) }
 
 // CanStart tells whether there is work to do.
-func (q *Queue) CanStart() bool { return !q.Running && q.Count(batch.Done) < len(q.Items) }
+func (q *Queue) CanStart() bool {
+	return !q.Running && slices.ContainsFunc(q.Items, func(item batch.Item) bool { return item.Status != batch.Done && !q.passesOver(item) })
+}
+
+// passesOver tells a series that was rejected before it was done.
+func (q *Queue) passesOver(item batch.Item) bool {
+	return item.Status != batch.Done && q.Decisions[item.Name] == Reject
+}
+
+// update takes on what a run says of a series.
+func (q *Queue) update(items ...batch.Item) {
+	at := map[string]int{}
+	for i, item := range q.Items {
+		at[item.Stack] = i
+	}
+	for _, item := range items {
+		if i, listed := at[item.Stack]; listed {
+			q.Items[i] = item
+		} else {
+			q.Items = append(q.Items, item)
+		}
+	}
+	q.readResults()
+}
 
 // Start does all that isn't done.
 func (q *Queue) Start() { q.start(false) }
@@ -163,13 +190,21 @@ func (q *Queue) start(redo bool) {
 	q.Running, q.Problem, q.Progress = true, nil, recon.Progress{}
 	request := q.request()
 	request.Redo = redo
+	if slices.ContainsFunc(q.Items, q.passesOver) {
+		request.Inputs = nil
+		for _, item := range slices.DeleteFunc(slices.Clone(q.Items), q.passesOver) {
+			request.Inputs = append(request.Inputs, item.Stack)
+		}
+	}
 	q.listing.Cancel()
 	q.running.Submit(func(ctx context.Context) func() {
 		items, err := q.run(ctx, request)
 		return func() {
 			q.Running, q.Fitting = false, nil
 			if items != nil { // The folder has taken the plan.
-				q.Items, q.Request.Again, q.Differs, q.HasEdits = items, nil, nil, false
+				q.Request.Again, q.Differs = nil, nil
+				q.update(items...)
+				q.keep()
 			}
 			if errors.Is(err, batch.ErrOtherSettings) {
 				q.Refresh()
@@ -205,12 +240,19 @@ func (q *Queue) run(ctx context.Context, request batch.Request) (items []batch.I
 	}
 	defer planned.Close()
 	listed, warnings, skipped := slices.Clone(planned.Items), slices.Clone(planned.Warnings), slices.Clone(planned.Skipped)
-	post(func() { q.Items, q.Warnings, q.Skipped, q.Differs = listed, warnings, skipped, nil })
+	post(func() {
+		q.Warnings, q.Skipped, q.Differs = warnings, skipped, nil
+		q.Items = slices.DeleteFunc(q.Items, func(item batch.Item) bool { return !q.passesOver(item) })
+		q.update(listed...)
+	})
 	var reported time.Time
 	err = planned.Run(ctx, batch.Watcher{
 		OnFit: func(names []string) { post(func() { q.Fitting = names }) },
-		OnItem: func(index int, item batch.Item) {
-			post(func() { q.Items[index], q.Fitting, q.Progress = item, nil, recon.Progress{} })
+		OnItem: func(_ int, item batch.Item) {
+			post(func() {
+				q.Fitting, q.Progress = nil, recon.Progress{}
+				q.update(item)
+			})
 		},
 		OnProgress: func(progress recon.Progress) {
 			if time.Since(reported) >= progressInterval {

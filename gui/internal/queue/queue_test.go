@@ -91,3 +91,11 @@ func TestResultsGoIntoAFolderWithADotInItsName(t *testing.T) {
 		t.Errorf("they go to %s", q.Request.Folder)
 	}
 }
+
+func TestVersion1Opens(t *testing.T) {
+	stored, err := readStored[storedRequest]("testdata/version1/queue.json")
+	decisions, decisionsErr := readDecisions(string(stored.Folder))
+	if err := errors.Join(err, decisionsErr); err != nil || stored.Options.Bin != 2 || stored.Own[0].Thickness != 10 || decisions["TS_2"] != Keep || decisions["TS_9"] != Reject {
+		t.Errorf("it read %+v and %v (%v)", stored, decisions, err)
+	}
+}

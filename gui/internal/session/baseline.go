@@ -50,6 +50,8 @@ func (b *baselines) reconstruct(lane *activityLane, words, name string, method r
 		var layer *Layer
 		if err == nil {
 			layer = resultLayer(name, result, &made, measured)
+			layer.placement = new(recon.Placement)
+			*layer.placement, err = job.Placement()
 		}
 		return func() {
 			switch {
@@ -75,5 +77,5 @@ func (b *baselines) drop() {
 	b.projecting.Cancel()
 	b.dropSIRT()
 	b.session.Forecast.forget()
-	b.session.Layers.remove(func(layer *Layer) bool { return layer.Path == "" && !layer.Refined })
+	b.session.Layers.remove(func(layer *Layer) bool { return layer.Path == "" && !layer.Refined && !layer.Earlier })
 }

@@ -16,6 +16,8 @@ type Outdated struct {
 func (o *Outdated) Error() string {
 	remedy := "wait until it has been made again"
 	switch {
+	case o.Layer.Earlier:
+		remedy = "go back to what made it"
 	case o.Layer.Path != "":
 		remedy = "do the series again in the queue"
 	case o.Layer.made.Settings.Method == recon.MethodDeepDeWedge && o.Changes.Reach() == setting.ReachTraining:
@@ -52,7 +54,7 @@ func (s *Setup) Changes(layer *Layer) setting.Changes {
 	switch {
 	case layer == nil || layer.made == nil || s.Input == nil:
 		return nil
-	case layer.Path != "":
+	case layer.Path != "", layer.Earlier:
 		return s.dataChanges(layer)
 	case layer.made.Settings.Method == recon.MethodDeepDeWedge:
 		return layer.made.Changes(s.refining(layer.made.Model != ""))

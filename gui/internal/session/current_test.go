@@ -65,7 +65,7 @@ func TestNoExportWritesTheOldHand(t *testing.T) {
 	h := refined(t, sketch)
 	path, wbp := beside(h.CurrentFile(), "out.mrc"), h.Baseline()
 	h.Configure(flip)
-	for _, export := range []Export{FigureExport(path, render.Figure{}), VolumeExport(path, wbp), VolumeExport(path, h.Training.Result()), VolumeExport(path, h.Layer("Epoch 1"))} {
+	for _, export := range []Export{FigureExport(path, render.Page{}, 300), VolumeExport(path, wbp), VolumeExport(path, h.Training.Result()), VolumeExport(path, h.Layer("Epoch 1"))} {
 		h.save(export)
 		h.expectFailure("flip-angles")
 	}

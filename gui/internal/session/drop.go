@@ -22,6 +22,7 @@ var maskName = regexp.MustCompile(`(?i)(^|[^a-z])mask[^a-z]`)
 type drop struct {
 	images   []string // and folders
 	sidecars []string
+	points   []string
 	project  string
 	model    string
 	mask     string
@@ -38,6 +39,8 @@ func newDrop(paths []string, masks bool) drop {
 			d.project = path
 		case extension(path) == ModelExtension, extension(path) == ".ckpt":
 			d.model = path
+		case extension(path) == ".star", extension(path) == ".mod":
+			d.points = append(d.points, path)
 		case extension(path) == ".yaml", extension(path) == ".yml":
 			d.config = path
 		case sidecarSlot(new(recon.OpenOptions), path) != nil:
@@ -104,6 +107,7 @@ func (o *Opener) Paths(paths ...string) {
 		current = s.Input.Origin
 	}
 	o.load(paths[0], func(ctx context.Context, got *loaded) error {
+		got.points = d.points
 		if err := errors.Join(got.addModel(d.model), got.addMask(d.mask)); err != nil {
 			return err
 		}

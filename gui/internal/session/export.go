@@ -2,6 +2,7 @@ package session
 
 import (
 	"context"
+	"image"
 	"path/filepath"
 	"slices"
 
@@ -16,8 +17,11 @@ import (
 type Export struct {
 	Paths   []string
 	writers []func(path string) error // nil for a file that is written with another
+	// long takes their place for one file that takes a while.
+	long func(ctx context.Context, progress func(float64)) error
 
 	layer    *Layer       // set if the export holds all of a layer
+	lossy    bool         // or only some of that
 	model    *recon.Model // set if it holds a network
 	pictures bool         // it shows what is on screen
 	together bool         // no file gets its name until all are whole
@@ -44,6 +48,13 @@ func VolumeExport(path string, layer *Layer) Export {
 	return export
 }
 
+// ConvertedExport writes a layer for another program, as MRC or TIFF.
+func ConvertedExport(path string, layer *Layer, conversion mrcio.Conversion) Export {
+	export := Export{layer: layer, lossy: true}
+	export.Add(path, func(path string) error { return recordfile.SaveConverted(path, layer.Volume, layer.Label, conversion) })
+	return export
+}
+
 // ModelExport writes the network that the last run left.
 func (t *Training) ModelExport(path string) Export {
 	export := Export{model: t.Outcome.model}
@@ -62,17 +73,27 @@ func SlicesExport(path string, first render.Section, last int, contrast render.C
 	return export
 }
 
-// FigureExport writes a figure as PNG.
-func FigureExport(path string, figure render.Figure) (export Export) {
+// FigureExport writes a page as PNG, for printing at a resolution.
+func FigureExport(path string, page render.Page, dpi int) (export Export) {
 	export.pictures = true
 	export.Add(path, func(path string) error {
-		picture, err := figure.Page().Image()
+		picture, err := page.Image()
 		if err != nil {
 			return err
 		}
-		return render.WritePNG(path, picture)
+		return render.WritePrintPNG(path, picture, dpi)
 	})
 	return export
+}
+
+// MovieExport writes pages of one size as GIF.
+func MovieExport(path string, frames []render.Page) Export {
+	return Export{Paths: []string{path}, pictures: true, long: func(ctx context.Context, progress func(float64)) error {
+		return render.WriteMovie(ctx, path, len(frames), func(index int) (*image.RGBA, error) {
+			progress(float64(index) / float64(len(frames)))
+			return frames[index].Image()
+		})
+	}}
 }
 
 // write runs on a worker.
@@ -82,6 +103,9 @@ func (e *Export) write(ctx context.Context, progress func(float64)) error {
 		return err
 	}
 	defer unlock()
+	if e.long != nil {
+		return e.long(ctx, progress)
+	}
 	var staged []safefile.Staged
 	for index := 0; index < len(e.Paths) && err == nil; index++ {
 		progress(float64(index) / float64(len(e.Paths)))
@@ -159,7 +183,7 @@ func (e *Exports) Saving() bool { return e.lane.Busy() }
 func (e *Exports) noteSaved(export Export) {
 	s := e.session
 	if outcome := s.Training.Outcome; outcome != nil {
-		outcome.volumeKept = outcome.volumeKept || export.layer == outcome.layer
+		outcome.volumeKept = outcome.volumeKept || export.layer == outcome.layer && !export.lossy
 		outcome.networkKept = outcome.networkKept || export.model == outcome.model
 		if s.Document.resultAtRisk() == "" && !s.Training.replacing() {
 			s.Recovery.drop()

@@ -49,8 +49,10 @@ func (o Origin) open(ctx context.Context, progress func(float64)) (*Input, error
 		}
 		measured := render.TiltRange{Low: tomograms.WedgeLow, High: tomograms.WedgeHigh}
 		mean := newLayer(LayerInput, meanOf(tomograms), "Unwedge "+recon.Version+": the input, unrefined", measured)
-		stamps := recon.Job{Tomograms: tomograms}.Provenance().Inputs
-		return &Input{Origin: o, Sources: tomograms.Sources, Warnings: tomograms.Warnings, Tomograms: tomograms, mean: mean, stamps: stamps}, nil
+		job := recon.Job{Tomograms: tomograms}
+		placement, err := job.Placement()
+		mean.placement = &placement
+		return &Input{Origin: o, Sources: tomograms.Sources, Warnings: tomograms.Warnings, Tomograms: tomograms, mean: mean, stamps: job.Provenance().Inputs}, err
 	}
 	if o.Path == "" {
 		series, truth, err := recon.Demo()

@@ -23,6 +23,8 @@ type Layer struct {
 	viewer.Layer
 	Label string // how it was made, for an MRC header
 
+	Earlier bool // it is a result that a later one has replaced
+
 	Path      string // for a file opened for viewing
 	NotSeries error  // why that file wasn't taken for a tilt series
 
@@ -31,7 +33,8 @@ type Layer struct {
 	Disagreement *Layer
 	HalvesFSC    []measure.Shell
 
-	made *recon.Provenance // nil if it isn't known to come from the session's input
+	placement *recon.Placement  // of a baseline
+	made      *recon.Provenance // nil if it isn't known to come from the session's input
 }
 
 // newLayer measures a volume, so it belongs on a worker.

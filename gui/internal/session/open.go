@@ -38,6 +38,7 @@ type loaded struct {
 	mask    *Mask
 	model   *Model
 	several []string // series for the queue
+	points  []string // files
 	// restore finishes the work, after all else has been installed.
 	restore func()
 	adjust  func() // does so for the open input, prepared again
@@ -172,6 +173,9 @@ func (o *Opener) install(got loaded) {
 	}
 	if got.adjust != nil && !fresh {
 		got.adjust()
+	}
+	if len(got.points) > 0 {
+		s.Points.Import(got.points...)
 	}
 	if len(got.several) > 0 {
 		s.hooks.Several(got.several)

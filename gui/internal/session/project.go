@@ -1,10 +1,13 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/unwedge/unwedge/gui/internal/project"
@@ -14,10 +17,10 @@ import (
 	"github.com/unwedge/unwedge/viewer/render"
 )
 
-// describe is the session as a project, less its result.
+// describe is the session as a project, less its results and its view.
 func (d *Document) describe() project.Project {
 	s := d.session
-	p := project.Project{Settings: s.Settings}
+	p := project.Project{Settings: s.Settings, Points: s.Points.Sets}
 	if s.Input != nil {
 		p.Input = new(project.Input(s.Input.Origin))
 	}
@@ -49,11 +52,9 @@ func (d *Document) Export(path string) Export {
 	if outcome := kept.outcome; outcome != nil {
 		layer := outcome.layer
 		export.layer, export.model = layer, outcome.model
-		p.Result = &project.Result{
-			Volume: path + ".mrc", Label: layer.Label, Record: layer.Record, Provenance: layer.made, Input: new(project.Input(outcome.origin)),
-			Measured: [2]float64{layer.Measured.Low, layer.Measured.High}, HalvesFSC: project.Shells(layer.HalvesFSC),
-			Seconds: outcome.Took.Seconds(), Applied: outcome.Applied, Epochs: project.Epochs(outcome.epochs),
-		}
+		p.Result = new(storedResult(layer, path+".mrc"))
+		p.Result.Input, p.Result.Epochs = new(project.Input(outcome.origin)), project.Epochs(outcome.epochs)
+		p.Result.Seconds, p.Result.Applied = outcome.Took.Seconds(), outcome.Applied
 		export.addVolume(p.Result.Volume, layer)
 		if layer.Disagreement != nil {
 			p.Result.Disagreement = path + ".disagreement.mrc"
@@ -64,9 +65,24 @@ func (d *Document) Export(path string) Export {
 			export.Add(p.Result.Model, outcome.model.Save)
 		}
 	}
+	for i, layer := range s.Layers.earlier() {
+		p.Earlier = append(p.Earlier, storedResult(layer, fmt.Sprintf("%s.earlier%d.mrc", path, i+1)))
+		p.Earlier[i].Name = layer.ID
+		export.addVolume(p.Earlier[i].Volume, layer)
+	}
+	if d.view != nil {
+		p.View = &project.View{Sides: s.Layers.Sides, Saved: *cmp.Or(d.viewToRestore, new(d.view.Save()))}
+	}
 	export.Add(path, func(temporary string) error { return p.SaveFor(temporary, filepath.Dir(path)) })
 	export.ownFiles = path == d.Path
 	return export
+}
+
+func storedResult(layer *Layer, volumePath string) project.Result {
+	return project.Result{
+		Volume: volumePath, Label: layer.Label, Record: layer.Record, Provenance: layer.made,
+		Measured: [2]float64{layer.Measured.Low, layer.Measured.High}, HalvesFSC: project.Shells(layer.HalvesFSC),
+	}
 }
 
 // Project reopens the data, settings, model and result that a project names.
@@ -107,6 +123,17 @@ func (o *Opener) readProject(ctx context.Context, got *loaded, p project.Project
 			truth = got.volumes[len(got.volumes)-1]
 		}
 	}
+	var earlier []*Layer
+	for _, result := range p.Earlier {
+		outcome, err := readOutcome(&result)
+		if err != nil {
+			missing = append(missing, err)
+			continue
+		}
+		layer := outcome.layer
+		layer.ID, layer.Refined, layer.Earlier, layer.made = "Earlier"+strings.TrimPrefix(result.Name, "Earlier"), false, true, result.Provenance
+		earlier = append(earlier, layer)
+	}
 	outcome, err := readOutcome(p.Result)
 	got.restore = func() {
 		s.Settings, s.Model = withDefaults(onThisMachine(p.Settings, s.Settings)), got.model
@@ -119,12 +146,29 @@ func (o *Opener) readProject(ctx context.Context, got *loaded, p project.Project
 		if outcome != nil {
 			s.Training.adopt(outcome, p.Result)
 		}
+		for _, layer := range earlier {
+			s.Layers.put(layer)
+		}
+		s.Points.Sets = p.Points
+		s.Document.restoreView(p.View)
 		then()
 		if problem := errors.Join(slices.Concat(missing, []error{err})...); problem != nil {
 			s.hooks.Failed(errors.Join(errors.New("the project opened without some of its files"), problem))
 		}
 	}
 	return nil
+}
+
+func (d *Document) restoreView(view *project.View) {
+	if view == nil {
+		return
+	}
+	d.viewToRestore = &view.Saved
+	for side, name := range view.Sides {
+		if slices.Contains(d.session.Layers.Choices(), name) {
+			d.session.Layers.Sides[side] = name
+		}
+	}
 }
 
 // adopt makes a project's result the session's, which has that project's input and settings.

@@ -49,7 +49,7 @@ func (o *Opener) Queued(item batch.Item) {
 		result := got.volumes[len(got.volumes)-1]
 		result.made = &recon.Provenance{Inputs: got.input.stamps, Settings: item.Settings}
 		if record, err := recordfile.Load(recordfile.PathFor(item.Output)); err == nil && record.Provenance != nil {
-			result.made = record.Provenance
+			result.made, result.Record = record.Provenance, record
 		}
 		return nil
 	})
@@ -70,7 +70,9 @@ func (s *Session) HandOver(take func(stack string, own batch.Own) (accepted bool
 	case !take(s.Input.Origin.Path, own):
 		s.queued.handed = before
 	case s.Document.Path == "":
-		s.Document.kept.project = s.Document.describe() // The queue now answers for these edits.
+		edited := s.Document.describe()
+		edited.Points = s.Document.kept.project.Points
+		s.Document.kept.project = edited // The queue now answers for the other edits.
 	}
 }
 

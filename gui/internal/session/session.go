@@ -39,6 +39,7 @@ type Session struct {
 	Strengths Strengths
 	Forecast  Forecast
 	Comparer  Comparer
+	Points    Points
 	Exports   Exports
 	Document  Document
 	Recovery  Recovery
@@ -58,7 +59,7 @@ func New(pool *background.Pool, run Runner, settings recon.Settings, hooks Hooks
 	s.Open, s.Exports, s.Document = Opener{session: s, lane: named()}, Exports{session: s, lane: named()}, Document{session: s}
 	s.Training.session, s.Training.lane = s, pool.NewLane()
 	s.Parts.lane, s.Forecast.lane, s.Comparer.lane = named(), pool.NewLane(), pool.NewLane()
-	s.Strengths = Strengths{session: s, lane: named()}
+	s.Strengths, s.Points = Strengths{session: s, lane: named()}, Points{session: s, lane: named()}
 	s.Recovery = Recovery{lane: pool.NewLane(), changed: s.changed}
 	s.baselines = baselines{session: s, projecting: named(), iterating: named()}
 	return s
@@ -109,6 +110,8 @@ func (s *Session) Close() {
 func (s *Session) reset() {
 	s.baselines.drop()
 	s.Training.drop()
+	s.Points.drop()
+	s.Document.viewToRestore = nil
 	s.Input, s.Layers, s.Warnings = nil, Layers{}, nil
 	s.Settings, s.Mask, s.Document.Path, s.queued = s.carried(), nil, "", queued{}
 }

@@ -59,6 +59,10 @@ func (s *Session) SetTruth(name string) {
 
 // CloseLayer drops a layer.
 func (s *Session) CloseLayer(name string) {
+	if s.Input == nil && len(s.Layers.All) == 1 {
+		s.Close()
+		return
+	}
 	s.Layers.remove(named(name))
 	s.changed()
 }
@@ -84,4 +88,10 @@ func (s *Session) Feed(view *viewer.State) {
 		view.Mask = viewer.Mask{Volume: s.Mask.volume, Corner: [3]int{-s.Settings.Region.X, -s.Settings.Region.Y}}
 	}
 	view.Follow(baseline.Viewed(), shown)
+	s.Points.follow(view)
+	s.Document.view = view
+	if saved := s.Document.viewToRestore; saved != nil && s.Points.Ready() {
+		view.Restore(*saved)
+		s.Document.viewToRestore = nil
+	}
 }

@@ -52,6 +52,9 @@ func (t *Training) finishRun(outcome *Outcome) {
 	if t.reapplies {
 		outcome.withTrainingOf(t.Outcome)
 	} else {
+		if t.Outcome != nil {
+			s.Layers.keepEarlier(t.Outcome.layer)
+		}
 		t.finished++
 		outcome.training = t.finished
 	}

@@ -3,8 +3,10 @@ package session
 import (
 	"bytes"
 	"encoding/json"
+	"reflect"
 
 	"github.com/unwedge/unwedge/gui/internal/project"
+	"github.com/unwedge/unwedge/viewer"
 )
 
 const runLoss = "DeepDeWedge is still running, and its work will be lost."
@@ -15,6 +17,9 @@ type Document struct {
 
 	session *Session
 	kept    snapshot
+
+	view          *viewer.State // that the session feeds, if any
+	viewToRestore *viewer.Saved // once the volumes are there
 }
 
 // snapshot is a session as it was opened or last saved.
@@ -37,6 +42,8 @@ func (d *Document) AtRisk() string {
 		return loss
 	case d.Path != "" && (d.edited() || s.Training.Outcome != d.kept.outcome):
 		return "The project has changes that have not been saved, and will be lost."
+	case s.Points.Count() > 0 && !reflect.DeepEqual(s.Points.Sets, d.kept.project.Points):
+		return "The picked points have not been saved or exported, and will be lost."
 	case s.Input != nil && d.edited():
 		return "What was set for " + s.Input.Origin.Name() + " has not been saved in a project, and will be lost."
 	}
@@ -59,7 +66,7 @@ func (d *Document) edited() bool {
 	text := func(p project.Project) []byte {
 		p.Settings = onThisMachine(p.Settings, d.session.Settings)
 		if d.Path == "" {
-			p.Settings.Filter, p.Settings.Preset, p.Model, p.Volumes = "", "", "", nil
+			p.Settings.Filter, p.Settings.Preset, p.Model, p.Volumes, p.Points = "", "", "", nil, nil
 		}
 		text, _ := json.Marshal(p) // Only NaN fails, which the checks refuse.
 		return text

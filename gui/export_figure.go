@@ -1,0 +1,225 @@
+package gui
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"image"
+	"image/draw"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/container"
+
+	"github.com/unwedge/unwedge/gui/internal/pane"
+	"github.com/unwedge/unwedge/gui/internal/session"
+	"github.com/unwedge/unwedge/viewer"
+	"github.com/unwedge/unwedge/viewer/render"
+)
+
+const (
+	previewWidth, previewHeight = 520, 400
+	letteringPoints             = 8
+	millimetresAnInch           = 25.4
+	maxFigurePixels             = 1 << 26
+	maxMovieFrames              = 400
+)
+
+// figureForm chooses what a figure or a movie takes from the panes on screen.
+type figureForm struct {
+	w                        *window
+	panes                    map[viewer.Aspect]*check
+	scaleBar, labels, limits *check
+	preview                  *pane.Drawing
+	rows                     []fyne.CanvasObject
+}
+
+// newFigureForm calls page for a preview.
+func (w *window) newFigureForm(d *exportDialog, page func(*figureForm) render.Page) *figureForm {
+	f := &figureForm{w: w, panes: map[viewer.Aspect]*check{}, preview: pane.NewDrawing(w.pool)}
+	box := func(label string) *check {
+		c := newCheck(label, true)
+		c.OnChanged = func(bool) { f.show(page(f)) }
+		return c
+	}
+	shown := container.NewHBox()
+	for aspect := range viewer.AspectCount {
+		if w.stage.layout.shows(cell{0, aspect}) || w.stage.layout.shows(cell{1, aspect}) {
+			f.panes[aspect] = box(aspect.String())
+			shown.Add(f.panes[aspect])
+		}
+	}
+	f.scaleBar, f.labels, f.limits = box("Scale bar"), box("Labels"), box("Grey limits")
+	f.rows = []fyne.CanvasObject{labelled("Panes", shown), labelled("Show", container.NewHBox(f.scaleBar, f.labels, f.limits))}
+	d.preview = sized(f.preview, previewWidth, previewHeight)
+	return f
+}
+
+// show previews a page, as large as fits.
+func (f *figureForm) show(page render.Page) {
+	f.preview.Set(func(size image.Point, _ float64, _ *image.RGBA) *image.RGBA {
+		preview := image.NewRGBA(image.Rectangle{Max: size})
+		if picture, err := page.Scaled(min(float64(size.X)/float64(page.Size.X), float64(size.Y)/float64(page.Size.Y))).Image(); err == nil {
+			draw.Draw(preview, picture.Rect.Add(size.Sub(picture.Rect.Size()).Div(2)), picture, image.Point{}, draw.Src)
+		}
+		return preview
+	})
+}
+
+// panels are the chosen panes as they are framed on screen.
+func (f *figureForm) panels(trimmed bool) (panels []render.Panel) {
+	const fineness = 8 // pixels to a unit of layout, so that trimming rounds off nothing that shows
+	stage := f.w.stage
+	for side, panes := range stage.panes {
+		first := len(panels)
+		for aspect, box := range f.panes {
+			at, shown := cell{side, aspect}, panes[aspect]
+			if !box.Checked || !stage.layout.shows(at) {
+				continue
+			}
+			scene, marks := stage.contents(at, stage.layout.arrangement)
+			corner, size := shown.Position(), shown.Size()
+			panel := render.Panel{
+				Area:  image.Rect(0, 0, int(fineness*size.Width), int(fineness*size.Height)).Add(image.Pt(int(fineness*corner.X), int(fineness*corner.Y))),
+				Scene: scene, Measured: marks.Measured,
+			}
+			if f.labels.Checked {
+				panel.Caption = aspect.String()
+				if aspect < viewer.Fourier {
+					panel.Caption = scene.Picture.Section(scene.Slice).String()
+				}
+			}
+			if trimmed {
+				panel = panel.Trimmed()
+			}
+			if scene.Picture.Volume != nil {
+				panels = append(panels, panel)
+			}
+		}
+		f.title(side, panels[first:])
+	}
+	return panels
+}
+
+// title puts the heading on a side's first panel, and the scale bar on its largest slice.
+func (f *figureForm) title(side int, panels []render.Panel) {
+	if len(panels) == 0 {
+		return
+	}
+	slices.SortFunc(panels, func(a, b render.Panel) int { return cmp.Or(a.Area.Min.Y-b.Area.Min.Y, a.Area.Min.X-b.Area.Min.X) })
+	largest, most := 0, 0
+	for i, panel := range panels {
+		if area := panel.Area.Dx() * panel.Area.Dy(); area > most && panel.Scene.Picture.Palette != render.Heat {
+			largest, most = i, area
+		}
+	}
+	panels[largest].ScaleBar = f.scaleBar.Checked && most > 0
+	view, shown, scene := f.w.view, f.w.session.Shown(), panels[largest].Scene
+	heading := func(name string, contrast render.Contrast) string {
+		var parts []string
+		if f.labels.Checked {
+			parts = append(parts, name)
+		}
+		if contrast.Invert {
+			contrast.Black, contrast.White = contrast.White, contrast.Black
+		}
+		if f.limits.Checked && most > 0 && scene.Solid == (render.Solid{}) { // The 3D view finds limits of its own.
+			ends := map[bool][2]string{false: {"black", "white"}, true: {"blue", "red"}}[scene.Picture.Palette == render.Diverging]
+			parts = append(parts, fmt.Sprintf("%s %.3g, %s %.3g", ends[0], contrast.Black, ends[1], contrast.White))
+		}
+		return strings.Join(parts, ": ")
+	}
+	switch view.EffectiveMode() {
+	case viewer.Swipe:
+		panels[0].Heading = strings.Trim(heading(shown[0].ID, view.Contrast(0))+"  |  "+heading(shown[1].ID, view.Contrast(1)), " |")
+	case viewer.Difference:
+		panels[0].Heading = heading(shown[1].ID+" − "+shown[0].ID, scene.Picture.Contrast)
+	case viewer.Blink:
+		panels[0].Heading = heading(shown[view.Blinked].ID, scene.Picture.Contrast)
+	default:
+		panels[0].Heading = heading(shown[side].ID, scene.Picture.Contrast)
+	}
+}
+
+var errNoPanes = errors.New("no pane with a volume is chosen; tick one")
+
+func (w *window) exportFigure() {
+	w.showTilts, w.showQueue = false, false
+	w.sync()
+	d, dpi := w.newExportDialog(), 0
+	width, resolution, pixels := newField(), newField(), newText("", helpText)
+	width.Text, resolution.Text = "180", "300"
+	var problem error
+	page := func(f *figureForm) render.Page {
+		millimetres, widthErr := strconv.Atoi(strings.TrimSpace(width.Text))
+		perInch, dpiErr := strconv.Atoi(strings.TrimSpace(resolution.Text))
+		dpi, problem = perInch, nil
+		if errors.Join(widthErr, dpiErr) != nil || millimetres < 20 || millimetres > 2000 || dpi < 50 || dpi > 2400 {
+			millimetres, dpi, problem = 180, 300, errors.New("the size is out of range; give a whole width of 20 to 2000 mm, and 50 to 2400 dpi")
+		}
+		page := render.Arrange(f.panels(true), int(math.Round(float64(millimetres*dpi)/millimetresAnInch)), letteringPoints*dpi/72)
+		if page.Size.X*page.Size.Y > maxFigurePixels {
+			problem = fmt.Errorf("%d × %d pixels are too many; give a smaller width or resolution", page.Size.X, page.Size.Y)
+		} else if len(page.Panels) == 0 {
+			problem = errNoPanes
+		}
+		pixels.set(fmt.Sprintf("%d × %d pixels, with lettering of %d points.", page.Size.X, page.Size.Y, letteringPoints))
+		if problem != nil {
+			pixels.set(sentence(problem.Error()))
+		}
+		return page
+	}
+	f := w.newFigureForm(d, page)
+	width.OnChanged = func(string) { f.show(page(f)) }
+	resolution.OnChanged = width.OnChanged
+	f.show(page(f))
+	d.suggest("_figure.png")
+	size := container.NewHBox(sized(width, 64, 0), newText("mm at", bodyText), sized(resolution, 64, 0), newText("dpi", bodyText))
+	d.show("Export a figure", "The panes as they are framed on screen, as PNG.", append(f.rows, labelled("Width", size), labelled("", pixels)), func() (session.Export, error) {
+		chosen := page(f)
+		path, err := d.path(".png")
+		return session.FigureExport(path, chosen, dpi), cmp.Or(problem, err)
+	})
+}
+
+func (w *window) exportMovie() {
+	const em = 15
+	w.showTilts, w.showQueue = false, false
+	w.sync()
+	axis := 2
+	if only := w.stage.layout.only; only == viewer.XZ || only == viewer.YZ {
+		_, _, axis = render.Plane(only).Axes()
+	}
+	page := func(f *figureForm) render.Page {
+		// What the slicer shows of the volume changes as it moves, and all frames need one size.
+		page := render.Arrange(f.panels(w.stage.layout.only != viewer.Slicer), render.MaxMovieSide, em)
+		return page.Scaled(min(1, render.MaxMovieSide/float64(page.Size.Y)))
+	}
+	d, first, last, count := w.newExportDialog(), newField(), newField(), w.view.Frame.Shape[axis]
+	f := w.newFigureForm(d, page)
+	f.show(page(f))
+	first.Text, last.Text = "1", strconv.Itoa(count)
+	d.suggest("_movie.gif")
+	through := labelled("Through "+render.AxisName(axis), rangeRow(first, last, newText(fmt.Sprint("of ", count), mutedText)))
+	d.show("Export a movie", "The panes as they are framed on screen, as GIF.", append(f.rows, through), func() (session.Export, error) {
+		from, to, err := typedRange("slices", first, last, count)
+		if err != nil {
+			return session.Export{}, err
+		}
+		var frames []render.Page
+		point := w.view.Point
+		for slice := from - 1; slice < to; slice += (to-from)/maxMovieFrames + 1 {
+			w.view.MoveTo(axis, slice)
+			frames = append(frames, page(f))
+		}
+		w.view.Point = point
+		if len(frames[0].Panels) == 0 {
+			return session.Export{}, errNoPanes
+		}
+		path, err := d.path(".gif")
+		return session.MovieExport(path, frames), err
+	})
+}

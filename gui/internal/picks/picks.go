@@ -1,0 +1,150 @@
+// Package picks holds named sets of points, with undo. It doesn't know which coordinates they are in.
+package picks
+
+import (
+	"fmt"
+	"slices"
+)
+
+const maxUndo = 200
+
+// Set is some points of one kind.
+type Set struct {
+	Name   string       `json:"name"`
+	Radius float64      `json:"radius"`
+	Points [][3]float64 `json:"points"`
+}
+
+// Pick is a point of a set.
+type Pick struct{ Set, Index int }
+
+// State is all that undoing brings back. Its slices are never written to, so it can be kept and shared.
+type State struct {
+	Sets    []Set
+	Current int   // the set that takes new points
+	Chosen  *Pick // optional
+}
+
+// Book is the sets, and their history. The zero value is empty.
+type Book struct {
+	State
+	Revision     int // counts changes, of the choice too
+	past, undone []State
+	gesture      string // of the last edit, if more of it may follow
+}
+
+// edit changes a copy of the sets. The edits of one gesture are undone together.
+func (b *Book) edit(gesture string) {
+	if gesture == "" || gesture != b.gesture {
+		b.past = append(b.past[max(len(b.past)-maxUndo+1, 0):], b.State)
+	}
+	b.Sets, b.undone, b.gesture = slices.Clone(b.Sets), nil, gesture
+	b.Revision++
+}
+
+// Count is how many points there are in all.
+func (s State) Count() (count int) {
+	for _, set := range s.Sets {
+		count += len(set.Points)
+	}
+	return count
+}
+
+// Choose marks a point, and makes its set the current one. An index below 0 marks none.
+func (b *Book) Choose(pick Pick) {
+	b.Current, b.Chosen, b.gesture = pick.Set, &pick, ""
+	if pick.Index < 0 {
+		b.Chosen = nil
+	}
+	b.Revision++
+}
+
+// AddSets appends sets, under names that no other has, and makes the last the current one.
+func (b *Book) AddSets(sets ...Set) {
+	b.edit("")
+	for _, set := range sets {
+		set.Name = b.freeName(set.Name, -1)
+		b.Sets = append(b.Sets, set)
+	}
+	b.Choose(Pick{len(b.Sets) - 1, -1})
+}
+
+func (b *Book) freeName(wanted string, own int) string {
+	name := wanted
+	for copies := 2; ; copies++ {
+		if at := slices.IndexFunc(b.Sets, func(set Set) bool { return set.Name == name }); at < 0 || at == own {
+			return name
+		}
+		name = fmt.Sprint(wanted, " ", copies)
+	}
+}
+
+// Rename names the current set.
+func (b *Book) Rename(name string) {
+	b.edit("")
+	b.Sets[b.Current].Name = b.freeName(name, b.Current)
+}
+
+// Resize gives the current set's points a radius.
+func (b *Book) Resize(radius float64) {
+	b.edit("resize")
+	b.Sets[b.Current].Radius = radius
+}
+
+// RemoveSet deletes the current set.
+func (b *Book) RemoveSet() {
+	b.edit("")
+	b.Sets = slices.Delete(b.Sets, b.Current, b.Current+1)
+	b.Choose(Pick{max(b.Current-1, 0), -1})
+}
+
+// Add puts a point in the current set, and chooses it. With no set, it starts one like the given.
+func (b *Book) Add(point [3]float64, first Set) {
+	b.edit("")
+	if len(b.Sets) == 0 {
+		b.Sets = []Set{first}
+	}
+	set := &b.Sets[b.Current]
+	set.Points = append(slices.Clip(set.Points), point)
+	b.Choose(Pick{b.Current, len(set.Points) - 1})
+}
+
+// Move puts the chosen point, if there is one, elsewhere.
+func (b *Book) Move(to [3]float64) {
+	if b.Chosen != nil {
+		b.edit("move")
+		set := &b.Sets[b.Chosen.Set]
+		set.Points = slices.Clone(set.Points)
+		set.Points[b.Chosen.Index] = to
+	}
+}
+
+// Remove deletes the chosen point, if there is one, and chooses the next.
+func (b *Book) Remove() {
+	if pick := b.Chosen; pick != nil {
+		b.edit("")
+		set := &b.Sets[pick.Set]
+		set.Points = slices.Concat(set.Points[:pick.Index], set.Points[pick.Index+1:])
+		b.Choose(Pick{pick.Set, min(pick.Index, len(set.Points)-1)})
+	}
+}
+
+// CanUndo tells whether there is an edit to take back.
+func (b *Book) CanUndo() bool { return len(b.past) > 0 }
+
+// CanRedo tells whether an edit was taken back, with none made since.
+func (b *Book) CanRedo() bool { return len(b.undone) > 0 }
+
+// Undo takes back the last edit.
+func (b *Book) Undo() { b.travel(&b.past, &b.undone) }
+
+// Redo undoes Undo.
+func (b *Book) Redo() { b.travel(&b.undone, &b.past) }
+
+func (b *Book) travel(from, to *[]State) {
+	if last := len(*from) - 1; last >= 0 {
+		*to = append(*to, b.State)
+		b.State, *from, b.gesture = (*from)[last], (*from)[:last], ""
+		b.Revision++
+	}
+}

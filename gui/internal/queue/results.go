@@ -1,0 +1,71 @@
+package queue
+
+import (
+	"context"
+	"image"
+	"maps"
+
+	"github.com/unwedge/unwedge/recon"
+	"github.com/unwedge/unwedge/recon/batch"
+	"github.com/unwedge/unwedge/recon/recordfile"
+	"github.com/unwedge/unwedge/viewer/contact"
+)
+
+// thumbnailPixels is enough for a screen of twice the usual density.
+const thumbnailPixels = 144
+
+// Result is what the queue shows of a finished series. Each part is nil until it has been read, or if it can't be.
+type Result struct {
+	Record    *recon.Record
+	Thumbnail image.Image
+
+	seconds float64 // tells one tomogram of a series from the next
+	whole   bool
+}
+
+// readResults reads what is missing: first all records, which are small, and then a thumbnail at a time.
+func (q *Queue) readResults() {
+	if q.reading.Busy() {
+		return
+	}
+	var unread []batch.Item
+	var undrawn *batch.Item
+	for _, item := range q.Items {
+		switch result := q.Results[item.Output]; {
+		case item.Status != batch.Done:
+		case result == nil || result.seconds != item.Seconds:
+			unread = append(unread, item)
+		case !result.whole && undrawn == nil:
+			undrawn = &item
+		}
+	}
+	if unread == nil && undrawn == nil {
+		return
+	}
+	results := map[string]*Result{}
+	maps.Copy(results, q.Results)
+	q.reading.Submit(func(context.Context) func() {
+		for _, item := range unread {
+			record, _ := recordfile.Load(recordfile.PathFor(item.Output)) // The row then has no figures.
+			results[item.Output] = &Result{Record: record, seconds: item.Seconds}
+		}
+		if unread == nil {
+			drawn := *results[undrawn.Output]
+			drawn.Thumbnail, _ = contact.Thumbnail(undrawn.Output, thumbnailPixels) // Viewing it will say what is wrong.
+			drawn.whole, results[undrawn.Output] = true, &drawn
+		}
+		return func() {
+			q.Results = results
+			q.readResults()
+			q.changed()
+		}
+	})
+}
+
+// ResultOf is empty for a series that isn't done.
+func (q *Queue) ResultOf(item batch.Item) Result {
+	if result := q.Results[item.Output]; result != nil && item.Status == batch.Done {
+		return *result
+	}
+	return Result{}
+}

@@ -1,0 +1,187 @@
+package queue
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/unwedge/unwedge/gui/internal/background"
+	"github.com/unwedge/unwedge/mrcio/safefile"
+	"github.com/unwedge/unwedge/recon"
+	"github.com/unwedge/unwedge/recon/batch"
+)
+
+const (
+	storeVersion   = 1
+	maxStoredBytes = 64 << 20
+	decisionsFile  = "decisions.json"
+)
+
+// Decision is what the user made of a series. The zero value is none yet.
+type Decision string
+
+// The decisions.
+const (
+	Keep   Decision = "keep"
+	Reject Decision = "reject"
+)
+
+// store writes the queue's request to the user's own file, and the decisions to the results' folder.
+type store struct {
+	path    string // of the request; empty if it isn't kept
+	decided string // the folder that the decisions are of; empty if its file couldn't be read
+	due     map[string]func() error
+	lane    *background.Lane
+}
+
+type storedRequest struct {
+	Version  int               `json:"version"`
+	Inputs   []safefile.Path   `json:"inputs"`
+	Folder   safefile.Path     `json:"folder"`
+	Model    safefile.Path     `json:"model,omitempty"`
+	Options  recon.OpenOptions `json:"options"`
+	Settings recon.Settings    `json:"settings"`
+	Own      []storedOwn       `json:"own,omitempty"`
+}
+
+type storedOwn struct {
+	Stack safefile.Path `json:"stack"`
+	batch.Own
+}
+
+type storedDecisions struct {
+	Version int             `json:"version"`
+	Keep    []safefile.Path `json:"keep"`
+	Reject  []safefile.Path `json:"reject"`
+}
+
+func readStored[T storedRequest | storedDecisions](path string) (stored T, err error) {
+	text, err := safefile.Read(path, maxStoredBytes)
+	if errors.Is(err, fs.ErrNotExist) {
+		return stored, nil
+	} else if err != nil {
+		return stored, err
+	}
+	var header struct{ Version int }
+	if err := errors.Join(json.Unmarshal(text, &header), json.Unmarshal(text, &stored)); err != nil || header.Version != storeVersion {
+		return *new(T), fmt.Errorf("%s: it is damaged, or a newer Unwedge wrote it; delete it, or upgrade", path)
+	}
+	return stored, nil
+}
+
+// KeepIn makes the queue outlast the program in a file, and takes up what is there.
+func (q *Queue) KeepIn(path string) {
+	stored, err := readStored[storedRequest](path)
+	if err != nil {
+		log.Println("the queue will not be remembered:", safefile.Printable(err.Error()))
+		return
+	}
+	q.store.path = path
+	if len(stored.Inputs) == 0 || len(q.Request.Inputs) > 0 {
+		return
+	}
+	q.Configure(func(request *batch.Request) {
+		*request = batch.Request{Folder: string(stored.Folder), ModelPath: string(stored.Model), Options: stored.Options, Settings: stored.Settings, Own: map[string]batch.Own{}}
+		for _, input := range stored.Inputs {
+			request.Inputs = append(request.Inputs, string(input))
+		}
+		for _, own := range stored.Own {
+			request.Own[string(own.Stack)] = own.Own
+		}
+	})
+}
+
+func (q *Queue) keep() {
+	request, path := q.Request, q.store.path
+	if path == "" {
+		return
+	}
+	stored := storedRequest{Version: storeVersion, Folder: safefile.Path(request.Folder), Model: safefile.Path(request.ModelPath), Options: request.Options, Settings: request.Settings}
+	for _, input := range request.Inputs {
+		stored.Inputs = append(stored.Inputs, safefile.Path(input))
+	}
+	for _, stack := range slices.Sorted(maps.Keys(request.Own)) {
+		stored.Own = append(stored.Own, storedOwn{safefile.Path(stack), request.Own[stack]})
+	}
+	q.write(path, func() error { return safefile.WriteJSON(path, stored) })
+}
+
+func readDecisions(folder string) (map[string]Decision, error) {
+	stored, err := readStored[storedDecisions](filepath.Join(folder, decisionsFile))
+	decisions := map[string]Decision{}
+	for decision, names := range map[Decision][]safefile.Path{Keep: stored.Keep, Reject: stored.Reject} {
+		for _, name := range names {
+			decisions[string(name)] = decision
+		}
+	}
+	return decisions, err
+}
+
+// adoptDecisions leaves those of the same folder alone, since the file may lag behind them.
+func (q *Queue) adoptDecisions(folder string, decisions map[string]Decision, err error) {
+	switch {
+	case err != nil:
+		q.Decisions, q.store.decided, q.Problem = nil, "", cmp.Or(q.Problem, err)
+	case folder != q.store.decided:
+		q.Decisions, q.store.decided = decisions, folder
+	}
+}
+
+// Decide keeps or rejects a series, or takes that back if it was so already. A rejected one that isn't done is passed over.
+func (q *Queue) Decide(name string, decision Decision) {
+	if q.store.decided == "" {
+		return
+	}
+	decisions := maps.Clone(q.Decisions)
+	decisions[name] = decision
+	if q.Decisions[name] == decision {
+		delete(decisions, name)
+	}
+	q.Decisions = decisions
+	stored := storedDecisions{Version: storeVersion, Keep: []safefile.Path{}, Reject: []safefile.Path{}}
+	for _, name := range slices.Sorted(maps.Keys(decisions)) {
+		list := map[Decision]*[]safefile.Path{Keep: &stored.Keep, Reject: &stored.Reject}[decisions[name]]
+		*list = append(*list, safefile.Path(name))
+	}
+	path := filepath.Join(q.store.decided, decisionsFile)
+	q.write(path, func() error { return safefile.WriteJSON(path, stored) })
+	q.changed()
+}
+
+// write saves a file in the background, in the place of any earlier form of it that is still due.
+func (q *Queue) write(path string, save func() error) {
+	if q.store.due == nil {
+		q.store.due = map[string]func() error{}
+	}
+	q.store.due[path] = save
+	q.writeDue()
+}
+
+func (q *Queue) writeDue() {
+	due := q.store.due
+	if q.store.lane.Busy() || due == nil {
+		return
+	}
+	q.store.due = nil
+	q.store.lane.Submit(func(context.Context) func() {
+		var err error
+		for path, save := range due {
+			err = errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o777), save())
+		}
+		return func() {
+			q.writeDue()
+			if err != nil {
+				q.Problem = err
+				q.changed()
+			}
+		}
+	})
+}

@@ -1,0 +1,65 @@
+package session
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/unwedge/unwedge/mrcio/safefile"
+	"github.com/unwedge/unwedge/recon"
+)
+
+// Found words what opening chose for each option that the user left to it, and where that came from. It goes by the options' names.
+func (in *Input) Found() map[string]string {
+	if in.Series == nil || in.Series.Raw == nil {
+		return nil
+	}
+	series, raw, found := in.Series, in.Series.Raw, map[string]string{}
+	// note finds the source by what was taken from it.
+	note := func(name string, value float64, taken string) {
+		found[name] = fmt.Sprintf("%.4g", value)
+		if at := slices.IndexFunc(in.Sources, func(source recon.Source) bool { return strings.Contains(source.Taken, taken) }); at >= 0 {
+			found[name] += ", from " + fileName(in.Sources[at].Path)
+		} else if value != 0 {
+			found[name] += ", from the views"
+		}
+	}
+	found["bin"], found["pixel-size"] = fmt.Sprint(raw.Bin), "unknown"
+	if raw.PixelSize > 0 {
+		note("pixel-size", raw.PixelSize, "Å a pixel")
+		found["bin"] += fmt.Sprintf(", for %.3g Å a pixel", series.Views.VoxelSize)
+	}
+	note("tilt-offset", raw.TiltOffset, "tilt offset")
+	note("x-axis-tilt", series.XAxisTilt, "X-axis tilt")
+	note("z-shift", series.ZShift, "z shift")
+	if raw.TiltAxis != nil {
+		note("tilt-axis", *raw.TiltAxis, "tilt axis")
+	}
+	found["counts"] = map[bool]string{true: "they are counts", false: "they aren't counts"}[series.FromCounts]
+	switch {
+	case raw.TransformsPath != "" && series.Transforms != nil:
+		found["align"] = "by " + fileName(raw.TransformsPath)
+	case series.Transforms != nil:
+		found["align"] = "found from the views"
+	default:
+		found["align"] = "the stack came aligned"
+	}
+	if raw.DosesPath != "" {
+		found["dose"] = "from " + fileName(raw.DosesPath)
+	}
+	for name, path := range map[string]string{"angles": raw.AnglesPath, "align-file": raw.TransformsPath, "mdoc": raw.Files.Mdoc, "tilt-com": raw.Files.TiltCom} {
+		found[name] = "None was found"
+		if path != "" {
+			found[name] = fileName(path)
+		}
+	}
+	for _, row := range recon.Table(new(in.Origin.Options), nil) {
+		if !row.IsDefault() {
+			delete(found, row.Name)
+		}
+	}
+	return found
+}
+
+func fileName(path string) string { return safefile.Printable(filepath.Base(path)) }

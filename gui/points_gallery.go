@@ -1,0 +1,130 @@
+package gui
+
+import (
+	"fmt"
+	"image"
+	"image/color"
+	"image/draw"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/container"
+	"fyne.io/fyne/v2/layout"
+	"fyne.io/fyne/v2/widget"
+
+	"github.com/unwedge/unwedge/gui/internal/pane"
+	"github.com/unwedge/unwedge/gui/internal/picks"
+	"github.com/unwedge/unwedge/viewer"
+	"github.com/unwedge/unwedge/viewer/render"
+)
+
+// cutoutRadii is the width of a point's picture, in its radii.
+const cutoutRadii, cutoutSide = 5, 58
+
+// gallery shows each point of the current set on both sides, in XY and XZ.
+type gallery struct {
+	w       *window
+	content *fyne.Container
+	list    *widget.List
+	titles  [2]*text
+	shown   galleryKey
+	chosen  int
+}
+
+// galleryKey is all that the pictures depend on.
+type galleryKey struct {
+	cutouts viewer.Cutouts
+	markers *render.Markers
+}
+
+// galleryRow is one point. The list reuses it for others as it scrolls.
+type galleryRow struct {
+	widget.BaseWidget
+	number  *text
+	mark    *plate
+	drawing *pane.Drawing
+	cutouts viewer.Cutouts
+	marker  render.Marker
+}
+
+func (r *galleryRow) CreateRenderer() fyne.WidgetRenderer {
+	return widget.NewSimpleRenderer(container.NewStack(r.mark, inset(container.NewBorder(nil, nil, sized(r.number, 22, cutoutSide), nil, r.drawing), 1, 0)))
+}
+
+func newGallery(w *window) *gallery {
+	g, points := &gallery{w: w}, &w.session.Points
+	g.list = widget.NewList(
+		func() int {
+			if g.shown.markers == nil || len(points.Sets) == 0 {
+				return 0
+			}
+			return len(points.Sets[points.Current].Points)
+		},
+		func() fyne.CanvasObject {
+			row := &galleryRow{number: newText("", helpText), mark: newPlate(colourChosen, 4), drawing: pane.NewDrawing(w.pool)}
+			row.ExtendBaseWidget(row)
+			return row
+		},
+		func(index widget.ListItemID, row fyne.CanvasObject) { g.fill(row.(*galleryRow), index) },
+	)
+	g.list.HideSeparators = true
+	g.list.OnSelected = func(index widget.ListItemID) {
+		g.list.UnselectAll()
+		w.act(func() { w.goToPoint(index) })()
+	}
+	sides, planes := container.NewGridWithRows(1), container.NewGridWithRows(1)
+	for side := range g.titles {
+		g.titles[side] = newText("", helpText.aligned(fyne.TextAlignCenter))
+		g.titles[side].setColour(sideColours[side])
+		sides.Add(g.titles[side])
+		planes.Add(newText("XY", helpText.aligned(fyne.TextAlignCenter)))
+		planes.Add(newText("XZ", helpText.aligned(fyne.TextAlignCenter)))
+	}
+	g.content = container.NewBorder(container.New(layout.NewCustomPaddedLayout(0, 0, 26, 0), container.New(tight(), sides, planes)), nil, nil, nil, g.list)
+	return g
+}
+
+func (g *gallery) fill(row *galleryRow, index int) {
+	points, cutouts := &g.w.session.Points, g.shown.cutouts
+	if index >= g.list.Length() {
+		return
+	}
+	row.number.set(fmt.Sprint(index + 1))
+	setVisible(row.mark, index == g.chosen)
+	marker := points.Marker(picks.Pick{Set: points.Current, Index: index})
+	marker.Colour = color.RGBA{}
+	if row.marker == marker && row.cutouts == cutouts {
+		return
+	}
+	row.marker, row.cutouts = marker, cutouts
+	row.drawing.Set(func(size image.Point, _ float64, _ *image.RGBA) *image.RGBA {
+		strip, pitch := image.NewRGBA(image.Rectangle{Max: size}), size.X/4
+		for i := range 4 {
+			square := image.Rect(0, 0, pitch-2, pitch-2).Add(image.Pt(i*pitch, (size.Y-pitch)/2+1))
+			scene := cutouts.Scene(i/2, render.Plane(i%2), marker.Centre, cutoutRadii*marker.Radius)
+			draw.Draw(strip, square, scene.Image(square.Size()), image.Point{}, draw.Src)
+		}
+		return strip
+	})
+}
+
+func (g *gallery) sync(visible bool) {
+	var key galleryKey
+	if visible {
+		key = galleryKey{g.w.view.Cutouts(), g.w.view.Markers}
+	}
+	for side, title := range g.titles {
+		title.set(g.w.session.Layers.Sides[side])
+	}
+	if key == g.shown {
+		return
+	}
+	before := g.chosen
+	g.shown, g.chosen = key, -1
+	if chosen := g.w.session.Points.Chosen; chosen != nil {
+		g.chosen = chosen.Index
+	}
+	g.list.Refresh()
+	if visible && g.chosen >= 0 && g.chosen != before {
+		g.list.ScrollTo(g.chosen)
+	}
+}

@@ -1,0 +1,119 @@
+package gui
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/container"
+	"fyne.io/fyne/v2/layout"
+	"fyne.io/fyne/v2/theme"
+	"golang.org/x/text/collate"
+	"golang.org/x/text/language"
+
+	"github.com/unwedge/unwedge/gui/internal/queue"
+	"github.com/unwedge/unwedge/gui/internal/session"
+	"github.com/unwedge/unwedge/recon"
+	"github.com/unwedge/unwedge/recon/batch"
+)
+
+const queueNameWidth, queueStatusWidth, queueFigureWidth, queueButtonsWidth, queueThumbnailSide = 150, 78, 64, 214, 68
+
+// queueEntry is all that a row shows.
+type queueEntry struct {
+	batch.Item
+	queue.Result
+	decision queue.Decision
+}
+
+// queueColumn is a figure of each series. It is NaN for one that lacks it.
+type queueColumn struct {
+	title, format string
+	value         func(queueEntry) float64
+}
+
+func ofRecord(value func(*recon.Record) float64) func(queueEntry) float64 {
+	return func(entry queueEntry) float64 {
+		if entry.Record == nil {
+			return math.NaN()
+		}
+		return value(entry.Record)
+	}
+}
+
+var queueColumns = []queueColumn{
+	{"Over WBP", "%+.2f", func(entry queueEntry) float64 { return session.VerdictOf(entry.Record).Lead() }},
+	{"Wedge", "%.0f%%", func(entry queueEntry) float64 { return 100 * session.VerdictOf(entry.Record).Wedge }},
+	{"Thickness", "%.0f", ofRecord(func(record *recon.Record) float64 { return float64(record.Size[2]) })},
+	{"Warnings", "%.0f", func(entry queueEntry) float64 { return float64(len(entry.Warnings)) }},
+}
+
+// queueOrder is the column that the rows are sorted by, which goes by its title.
+type queueOrder struct {
+	title   string
+	falling bool
+}
+
+const nameTitle, statusTitle, decisionTitle = "Name", "Status", "Decision"
+
+// sort puts equal rows in the natural order of their names, and those that lack the figure last.
+func (o queueOrder) sort(entries []queueEntry) {
+	natural, sign := collate.New(language.Und, collate.Numeric), 1
+	if o.falling {
+		sign = -1
+	}
+	byName := func(a, b queueEntry) int { return natural.CompareString(a.Name, b.Name) }
+	compare := func(a, b queueEntry) int { return sign * byName(a, b) }
+	switch at := slices.IndexFunc(queueColumns, func(column queueColumn) bool { return column.title == o.title }); {
+	case o.title == statusTitle:
+		compare = func(a, b queueEntry) int { return sign * cmp.Compare(a.Status, b.Status) }
+	case o.title == decisionTitle:
+		compare = func(a, b queueEntry) int { return sign * cmp.Compare(a.decision, b.decision) }
+	case at >= 0:
+		compare = func(a, b queueEntry) int { // NaN is below all.
+			return cmp.Compare(-float64(sign)*queueColumns[at].value(b), -float64(sign)*queueColumns[at].value(a))
+		}
+	}
+	slices.SortFunc(entries, func(a, b queueEntry) int { return cmp.Or(compare(a, b), byName(a, b)) })
+}
+
+// queueCells lines up a row's name, status and figures, or their titles.
+func queueCells(cells []fyne.CanvasObject) *fyne.Container {
+	fixed := container.New(layout.NewCustomPaddedHBoxLayout(0), sized(cells[1], queueStatusWidth, 0))
+	for _, cell := range cells[2:] {
+		fixed.Add(sized(cell, queueFigureWidth, 0))
+	}
+	return container.NewBorder(nil, nil, nil, fixed, sized(cells[0], queueNameWidth, 0))
+}
+
+// newHeader has a title for each column, which a click sorts by.
+func (p *queuePage) newHeader() fyne.CanvasObject {
+	titles := []string{nameTitle, statusTitle}
+	for _, column := range queueColumns {
+		titles = append(titles, column.title)
+	}
+	var cells []fyne.CanvasObject
+	for i, title := range append(titles, decisionTitle) {
+		style := helpText
+		if i >= 2 && i < len(titles) {
+			style = style.aligned(fyne.TextAlignTrailing)
+		}
+		p.titles[title] = newLink(title, style)
+		p.titles[title].tapped = p.w.act(func() { p.order = queueOrder{title, p.order == queueOrder{title: title}} })
+		cells = append(cells, p.titles[title])
+	}
+	left, right := sized(layout.NewSpacer(), queueThumbnailSide+4, 20), sized(inset(cells[len(titles)], 0, 14), queueButtonsWidth, 0)
+	return inset(container.NewBorder(nil, nil, left, right, queueCells(cells[:len(titles)])), 0, 6)
+}
+
+func (p *queuePage) syncHeader() {
+	for title, heading := range p.titles {
+		colour, arrow := colourMuted, ""
+		if title == p.order.title {
+			colour, arrow = theme.ColorNameHyperlink, map[bool]string{false: " ↑", true: " ↓"}[p.order.falling]
+		}
+		heading.set(title + arrow)
+		heading.setColour(colour)
+	}
+}

@@ -1,0 +1,108 @@
+package render
+
+import (
+	"image"
+	"math"
+	"slices"
+)
+
+// Trimmed is the part of a panel in which its volume shows.
+func (p Panel) Trimmed() Panel {
+	scene, size := p.Scene, p.Area.Size()
+	view := viewport{scene, size, scene.Scale(float64(size.X), float64(size.Y))}
+	if view.scale <= 0 {
+		return p
+	}
+	bounds := scene.Picture.Grid.Bounds()
+	if scene.Other.Volume != nil {
+		bounds = bounds.Union(scene.Other.Grid.Bounds())
+	}
+	if scene.Solid != (Solid{}) {
+		bounds = scene.Solid.Region
+	}
+	var shown image.Rectangle
+	for _, corner := range bounds.Vertices() {
+		at := view.pixel(corner)
+		shown = shown.Union(image.Rectangle{at, at.Add(image.Pt(1, 1))})
+	}
+	shown = shown.Intersect(image.Rectangle{Max: size})
+	if shown.Empty() {
+		return p
+	}
+	if scene.Solid != (Solid{}) { // Its rays are cast about its centre, which must stay.
+		margin := image.Pt(min(shown.Min.X, size.X-shown.Max.X), min(shown.Min.Y, size.Y-shown.Max.Y))
+		shown = image.Rectangle{margin, size.Sub(margin)}
+	}
+	twice := shown.Min.Add(shown.Max).Sub(size)
+	p.Scene.Slice.Origin = scene.Slice.At(float64(twice.X)/2/view.scale, -float64(twice.Y)/2/view.scale)
+	p.Scene.Span = [2]float64{float64(shown.Dx()) / view.scale, float64(shown.Dy()) / view.scale}
+	if scene.Split > 0 {
+		p.Scene.Split = max((scene.Split*float64(size.X)-float64(shown.Min.X))/float64(shown.Dx()), 1e-6)
+	}
+	p.Area = shown.Add(p.Area.Min)
+	return p
+}
+
+// Arrange makes a page of some width from panels that lie as on a screen. It keeps their order and
+// their proportions, and closes the gaps between them but for the room that lettering needs.
+func Arrange(panels []Panel, width, em int) Page {
+	panels = slices.Clone(panels)
+	across := runsOf(panels, func(p Panel) run { return run{start: p.Area.Min.X, end: p.Area.Max.X} })
+	down := runsOf(panels, func(p Panel) run {
+		return run{p.Area.Min.Y, p.Area.Max.Y, 3 * em / 2 * min(len(p.Heading), 1), 3 * em / 2 * min(len(p.Caption), 1)}
+	})
+	gap, filled := em/2, 0
+	for _, r := range across {
+		filled += r.end - r.start
+	}
+	scale := float64(max(width-gap*(len(across)+1), 1)) / float64(max(filled, 1))
+	page := Page{Size: image.Pt(width, 1), Em: em, Panels: panels}
+	for i, p := range panels {
+		page.Panels[i].Area = image.Rect(across.move(p.Area.Min.X, scale, gap), down.move(p.Area.Min.Y, scale, gap), across.move(p.Area.Max.X, scale, gap), down.move(p.Area.Max.Y, scale, gap))
+	}
+	if last := len(down) - 1; last >= 0 {
+		page.Size.Y = down.move(down[last].end, scale, gap) + down[last].after + gap
+	}
+	return page
+}
+
+// run is a stretch of one axis that panels cover, with the room that its lettering takes on the page.
+type run struct{ start, end, before, after int }
+
+type runs []run
+
+func runsOf(panels []Panel, of func(Panel) run) (merged runs) {
+	for _, p := range slices.SortedFunc(slices.Values(panels), func(a, b Panel) int { return of(a).start - of(b).start }) {
+		if r, last := of(p), len(merged)-1; last >= 0 && r.start < merged[last].end {
+			merged[last] = run{merged[last].start, max(merged[last].end, r.end), max(merged[last].before, r.before), max(merged[last].after, r.after)}
+		} else {
+			merged = append(merged, r)
+		}
+	}
+	return merged
+}
+
+// move is where a position within the runs lies on the page.
+func (all runs) move(position int, scale float64, gap int) int {
+	at := 0.0
+	for _, r := range all {
+		at += float64(gap+r.before) + scale*float64(min(position, r.end)-r.start)
+		if position <= r.end {
+			break
+		}
+		at += float64(r.after)
+	}
+	return int(math.Round(at))
+}
+
+// Scaled is the same page at another size.
+func (p Page) Scaled(factor float64) Page {
+	scale := func(at image.Point) image.Point {
+		return image.Pt(int(math.Round(factor*float64(at.X))), int(math.Round(factor*float64(at.Y))))
+	}
+	p.Size, p.Em, p.Panels = scale(p.Size), max(1, int(factor*float64(p.Em))), slices.Clone(p.Panels)
+	for i, panel := range p.Panels {
+		p.Panels[i].Area = image.Rectangle{scale(panel.Area.Min), scale(panel.Area.Max)}
+	}
+	return p
+}

@@ -1,0 +1,59 @@
+package viewer
+
+import (
+	"cmp"
+
+	"gonum.org/v1/gonum/spatial/r3"
+
+	"github.com/unwedge/unwedge/viewer/render"
+)
+
+// Saved is a view as a project keeps it.
+type Saved struct {
+	Point   [3]float64 `json:"point"`
+	Centre  [3]float64 `json:"centre"`
+	Zoom    float64    `json:"zoom"`
+	Slab    int        `json:"slab"`
+	LowPass int        `json:"lowPass"`
+	Turn    Turn       `json:"slicer"`
+	Camera  Camera     `json:"camera"`
+	Only    Aspect     `json:"aspect"`
+	XYZ     *bool      `json:"xyzLayout,omitempty"`
+	Mode    Mode       `json:"mode"`
+	Split   float64    `json:"split"`
+	Invert  bool       `json:"invert"`
+	Shared  bool       `json:"sharedLimits"`
+	// Limits are each side's black and white, or zeros where they are automatic.
+	Limits [2][2]float64 `json:"limits"`
+}
+
+// Save describes the view.
+func (s *State) Save() Saved {
+	saved := Saved{
+		Point: render.Array(s.Point), Centre: render.Array(s.Centre), Zoom: s.Zoom, Slab: s.Slab, LowPass: s.LowPass, Turn: s.Turn, Camera: s.Camera,
+		Only: s.Only, XYZ: s.XYZChosen, Mode: s.Mode, Split: s.Split, Invert: s.Invert, Shared: s.Shared,
+	}
+	for side, own := range s.limits {
+		if own.byHand {
+			saved.Limits[side] = [2]float64{own.black, own.white}
+		}
+	}
+	return saved
+}
+
+// Restore undoes [State.Save], once the layers are there. What is out of range becomes the nearest that isn't.
+func (s *State) Restore(saved Saved) {
+	s.PointAt(render.Vec(saved.Point))
+	s.PanBy(r3.Sub(render.Vec(saved.Centre), s.Centre))
+	s.Zoom, s.Slab, s.LowPass = within(saved.Zoom, minZoom, maxZoom), within(saved.Slab, 1, MaxSlab), within(saved.LowPass, 0, MaxLowPass)
+	s.Only, s.Mode, s.Split = within(saved.Only, AllAspects, AspectCount-1), within(saved.Mode, SideBySide, Difference), within(saved.Split, 0.01, 0.99)
+	s.Camera = Camera{Turn: saved.Camera.Turn, Style: within(saved.Camera.Style, 0, render.StyleCount-1), Enclosed: within(saved.Camera.Enclosed, 1, MaxEnclosed)}
+	s.Turn, s.XYZChosen, s.Invert, s.Shared = saved.Turn, saved.XYZ, saved.Invert, saved.Shared
+	for side, own := range saved.Limits {
+		if s.owner(side) == side {
+			s.SetLimits(side, own[0], own[1])
+		}
+	}
+}
+
+func within[T cmp.Ordered](value, low, high T) T { return max(low, min(value, high)) }
