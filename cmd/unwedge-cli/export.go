@@ -72,8 +72,8 @@ func (f *exportFlags) run(cmd *cobra.Command, args []string) error {
 		}
 		f.conversion.Ranges[axis] = [2]int{first, last + 1}
 	}
-	const copies = 2 // the volume, and its crop or its frames
-	if err := recon.CheckMemory(path, copies*4*int64(header.NX)*int64(header.NY)*int64(header.NZ)); err != nil {
+	const bytesAVoxel = 8 // for the volume, and its crop or its frames
+	if err := recon.CheckVolume(path, bytesAVoxel); err != nil {
 		return err
 	}
 	volume, err := mrcio.Read(path)

@@ -65,6 +65,8 @@ func sidecarSlot(options *recon.OpenOptions, path string) *string {
 		return &options.MdocPath
 	case locate.TiltCom:
 		return &options.TiltComPath
+	case locate.Defocus:
+		return &options.DefocusPath
 	}
 	return nil
 }

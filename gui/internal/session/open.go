@@ -56,7 +56,7 @@ func (got *loaded) addInput(ctx context.Context, origin Origin) error {
 }
 
 func (got *loaded) addVolume(path string, notSeries error) error {
-	volume, err := mrcio.Read(path)
+	volume, err := readVolume(path)
 	if err != nil {
 		return err
 	}
@@ -64,6 +64,14 @@ func (got *loaded) addVolume(path string, notSeries error) error {
 	layer.Path, layer.NotSeries = path, notSeries
 	got.volumes = append(got.volumes, layer)
 	return nil
+}
+
+// readVolume refuses, from its header, a volume that the memory can't hold.
+func readVolume(path string) (*mrcio.Volume, error) {
+	if err := recon.CheckVolume(path, 4); err != nil {
+		return nil, err
+	}
+	return mrcio.Read(path)
 }
 
 // Demo simulates a tilt series, and opens it with its truth.

@@ -1,6 +1,9 @@
 package session
 
 import (
+	"bytes"
+	"compress/gzip"
+	"encoding/binary"
 	"errors"
 	"math"
 	"os"
@@ -108,4 +111,21 @@ func TestSIRTFollowsTheGeometry(t *testing.T) {
 	if h.Shown()[0].Volume.NZ != 10 || h.Shown()[0].Record.Settings.Method != recon.MethodSIRT {
 		t.Errorf("the side shows %+v", h.Shown()[0].Record)
 	}
+}
+
+func TestAVolumeTooLargeForTheMemoryIsRefusedFromItsHeader(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "large.mrc")
+	must(t, mrcio.Write(path, mrcio.NewVolume(2, 2, 2), ""))
+	header, err := os.ReadFile(path)
+	must(t, err)
+	for axis, size := range []uint32{16384, 16384, 4000} {
+		binary.LittleEndian.PutUint32(header[4*axis:], size)
+	}
+	var packed bytes.Buffer
+	writer := gzip.NewWriter(&packed)
+	_, err = writer.Write(header)
+	must(t, errors.Join(err, writer.Close(), os.WriteFile(path+".gz", packed.Bytes(), 0o644)))
+	h := newHarness(t, sketch)
+	h.Open.Volume(path + ".gz")
+	h.expectFailure("memory")
 }

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/unwedge/unwedge/gui/internal/project"
-	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon"
 	"github.com/unwedge/unwedge/recon/stamp"
 	"github.com/unwedge/unwedge/viewer/render"
@@ -223,7 +222,7 @@ func readOutcome(result *project.Result) (*Outcome, error) {
 	if result == nil {
 		return nil, nil
 	}
-	volume, err := mrcio.Read(result.Volume)
+	volume, err := readVolume(result.Volume)
 	if err != nil {
 		return nil, err
 	}
@@ -233,7 +232,7 @@ func readOutcome(result *project.Result) (*Outcome, error) {
 	outcome.layer.Refined, outcome.layer.Record, outcome.layer.HalvesFSC = true, result.Record, result.MeasureShells()
 	var mapErr, modelErr error
 	if result.Disagreement != "" {
-		volume, mapErr = mrcio.Read(result.Disagreement)
+		volume, mapErr = readVolume(result.Disagreement)
 		if mapErr == nil {
 			outcome.layer.setDisagreement(volume)
 		}
