@@ -1,9 +1,6 @@
 package session
 
 import (
-	"bytes"
-	"compress/gzip"
-	"encoding/binary"
 	"errors"
 	"math"
 	"os"
@@ -113,19 +110,9 @@ func TestSIRTFollowsTheGeometry(t *testing.T) {
 	}
 }
 
-func TestAVolumeTooLargeForTheMemoryIsRefusedFromItsHeader(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "large.mrc")
-	must(t, mrcio.Write(path, mrcio.NewVolume(2, 2, 2), ""))
-	header, err := os.ReadFile(path)
-	must(t, err)
-	for axis, size := range []uint32{16384, 16384, 4000} {
-		binary.LittleEndian.PutUint32(header[4*axis:], size)
-	}
-	var packed bytes.Buffer
-	writer := gzip.NewWriter(&packed)
-	_, err = writer.Write(header)
-	must(t, errors.Join(err, writer.Close(), os.WriteFile(path+".gz", packed.Bytes(), 0o644)))
-	h := newHarness(t, sketch)
-	h.Open.Volume(path + ".gz")
+func TestAVolumeThatTheMemoryCannotHoldIsRefused(t *testing.T) {
+	h, truth := newHarness(t, sketch), beside(writeSeries(t), "truth.mrc")
+	t.Setenv("SLURM_MEM_PER_NODE", "1")
+	h.Open.Volume(truth)
 	h.expectFailure("memory")
 }
