@@ -4,6 +4,7 @@ import (
 	"errors"
 	"math"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -111,8 +112,15 @@ func TestSIRTFollowsTheGeometry(t *testing.T) {
 }
 
 func TestAVolumeThatTheMemoryCannotHoldIsRefused(t *testing.T) {
-	h, truth := newHarness(t, sketch), beside(writeSeries(t), "truth.mrc")
-	t.Setenv("SLURM_MEM_PER_NODE", "1")
-	h.Open.Volume(truth)
+	if os.Getenv("SLURM_MEM_PER_NODE") != "1" { // A process finds its allowance only once.
+		child := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
+		child.Env = append(os.Environ(), "SLURM_MEM_PER_NODE=1")
+		if output, err := child.CombinedOutput(); err != nil {
+			t.Errorf("%v: %s", err, output)
+		}
+		return
+	}
+	h := newHarness(t, sketch)
+	h.Open.Volume("testdata/version1/TS.unwedge.mrc")
 	h.expectFailure("memory")
 }
