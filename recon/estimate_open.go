@@ -18,8 +18,9 @@ var ErrTogether = errors.New("fit on fewer inputs")
 // Purpose is the work that inputs are opened for. With it, opening refuses from the headers alone
 // what would not fit in memory. Inputs that are opened with the same Purpose are held together.
 type Purpose struct {
-	Job      Job  // without its input
-	OnlyFits bool // it goes to [Fit], not to [Run]
+	Job          Job  // without its input
+	OnlyFits     bool // it goes to [Fit], not to [Run]
+	OnlyPrepares bool // it goes to neither, and only the job's settings count
 
 	admitted []plan
 }
@@ -55,8 +56,10 @@ func (p *Purpose) admit(job Job, opening func(binning int) int64) error {
 
 // admitSeries refuses a series before its views are loaded.
 func (p *Purpose) admitSeries(raw *discover.Series) error {
-	bytes := func(bin int) int64 { return programBytes + prepare.PeakBytes(raw, bin, 1) }
-	if p != nil {
+	bytes := func(bin int) int64 {
+		return programBytes + prepare.PeakBytes(raw, bin, 1) + matchingBytes(raw, bin, p.settings())
+	}
+	if p != nil && !p.OnlyPrepares {
 		job := p.Job
 		job.Series = outlineSeries(raw.Clone())
 		if err := p.admit(job, func(binning int) int64 { return bytes(raw.Bin * binning) }); err != nil {
@@ -79,7 +82,11 @@ func (p *Purpose) admitSeries(raw *discover.Series) error {
 func outlineSeries(raw *discover.Series) *Series {
 	transforms := raw.Transforms
 	if raw.NeedsAlignment(false) {
-		transforms = []mrcio.Transform{mrcio.AxisTransform(*raw.TiltAxis)}
+		transforms, raw.Realigned = []mrcio.Transform{mrcio.AxisTransform(*cmp.Or(raw.TiltAxis, new(0.0)))}, true
+	}
+	if raw.WantsPositioning() && raw.Thickness == 0 { // The job itself is refused if the specimen proves too thick.
+		const thinSpecimen = 32
+		raw.Thickness = thinSpecimen
 	}
 	_ = raw.Place(transforms) // Preparing will report it.
 	size := raw.AlignedSize(transforms)

@@ -53,23 +53,33 @@ func Open(ctx context.Context, path string, options OpenOptions) (*RawSeries, er
 
 // Prepare makes a series ready to reconstruct, and leaves raw as it was. A stack that shows no sign of being raw keeps its values.
 func Prepare(ctx context.Context, raw *RawSeries, work Work) (*Series, error) {
-	views, err := LoadViews(ctx, raw, work.part(0, 0.7))
+	// Aligning takes longer than loading, unless the views are binned a great deal.
+	loaded, aligned := 0.6, 0.6
+	if raw.NeedsAlignment(true) || raw.Options.Alignment == AlignmentRefine {
+		loaded, aligned = 0.3, 0.75
+	}
+	views, err := LoadViews(ctx, raw, work.part(0, loaded))
 	if err != nil {
 		return nil, err
 	}
-	transforms, err := Align(ctx, views, work.part(0.7, 0.8))
+	registration, err := Align(ctx, views, work.part(loaded, aligned))
 	if err != nil {
 		return nil, err
 	}
 	runner := work.runner(ctx, views.Raw)
 	defer runner.Pool.Close()
-	if err := views.Resample(runner.Part(0.8, 0.9), transforms, views.Raw.LocalShift()); err != nil {
+	if err := registration.apply(runner.Part(aligned, 0.8), views); err != nil {
 		return nil, err
 	}
-	if err := views.WeighByDose(runner.Part(0.9, 1)); err != nil {
+	position, err := positionSpecimen(ctx, views, work.part(0.8, 0.95))
+	if err != nil {
 		return nil, err
 	}
-	series := newSeries(views, raw.Inputs, transforms)
+	if err := views.WeighByDose(runner.Part(0.95, 1)); err != nil {
+		return nil, err
+	}
+	series := newSeries(views, raw.Inputs, registration.Transforms)
+	series.Alignment, series.Position, series.local = registration.Evidence, position, registration.Local
 	if err := series.check(); err != nil {
 		return nil, fmt.Errorf("%s: %w", series.StackPath, err)
 	}
@@ -88,29 +98,6 @@ func LoadViews(ctx context.Context, raw *RawSeries, work Work) (*Views, error) {
 	runner := work.runner(ctx, raw.Series)
 	defer runner.Pool.Close()
 	return runner.Load(raw.Series, work.For.admitSeries)
-}
-
-// Align gives the transforms that would bring the views into register, in their own
-// pixels: a file's, or else those that it finds. They are nil for views that are aligned already.
-func Align(ctx context.Context, views *Views, work Work) ([]mrcio.Transform, error) {
-	raw := views.Raw
-	if !views.NeedsAlignment() {
-		if raw.Transforms != nil {
-			raw.Did("aligned the views")
-		}
-		if raw.LocalShift() != nil {
-			raw.Did("applied AreTomo's local alignment")
-		}
-		return raw.Binned(raw.Transforms), nil
-	}
-	if raw.AxisPath != "" {
-		raw.Took(raw.AxisPath, "the tilt axis, at %g°", *raw.TiltAxis)
-	}
-	raw.Did("made a coarse alignment about a tilt axis at %g°", *raw.TiltAxis)
-	raw.Warn(raw.Files.Stack, "it got a coarse alignment, good for a first look; for the best result, align it in IMOD or AreTomo")
-	runner := work.runner(ctx, raw)
-	defer runner.Pool.Close()
-	return runner.CoarseAlignment(views.Stack(), raw.Angles, *raw.TiltAxis, raw.Excluded)
 }
 
 // OpenTomograms loads two half-set tomograms, or one tomogram if odd is empty.

@@ -59,6 +59,7 @@ func newRecord(p plan) *Record {
 	var sources []Source
 	if series := p.Series; series != nil {
 		sources, r.Preparation, r.Warnings = series.Sources, series.Steps, slices.Clone(series.Warnings)
+		r.Alignment, r.Position = series.Alignment, series.Position
 	} else {
 		sources, r.Warnings = p.Tomograms.Sources, slices.Clone(p.Tomograms.Warnings)
 	}

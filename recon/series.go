@@ -7,13 +7,12 @@ import (
 	"slices"
 
 	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/evidence"
 	"github.com/unwedge/unwedge/recon/internal/ddwfile"
 	"github.com/unwedge/unwedge/recon/internal/discover"
 	"github.com/unwedge/unwedge/recon/internal/geometry"
 	"github.com/unwedge/unwedge/recon/internal/prepare"
 )
-
-const maxDefaultThickness = 300
 
 // The nouns of opening.
 type (
@@ -23,6 +22,8 @@ type (
 	Guess = discover.Guess
 	// Alignment is how a stack's views are brought into register.
 	Alignment = discover.Alignment
+	// Positioning says whether the specimen's place is found.
+	Positioning = discover.Positioning
 	// AngleUnit is the unit of a list of angles.
 	AngleUnit = discover.AngleUnit
 	// Views are a series' views, ready but for their alignment.
@@ -47,6 +48,11 @@ const (
 	AlignmentNone   = discover.AlignmentNone
 	AlignmentFile   = discover.AlignmentFile
 	AlignmentCoarse = discover.AlignmentCoarse
+	AlignmentFine   = discover.AlignmentFine
+	AlignmentRefine = discover.AlignmentRefine
+
+	PositionAuto = discover.PositionAuto
+	PositionOff  = discover.PositionOff
 
 	Degrees = discover.Degrees
 	Radians = discover.Radians
@@ -83,6 +89,9 @@ type Series struct {
 	// pixels. Both are nil for a series made in memory, and the latter for an aligned stack.
 	Raw        *RawSeries
 	Transforms []mrcio.Transform
+	// Alignment and Position are nil unless they were found here.
+	Alignment *evidence.Alignment
+	Position  *evidence.Position
 
 	// Excluded lists the views, counted from 0, that no job uses: dark ones, and
 	// those that a sidecar leaves out.
@@ -90,13 +99,14 @@ type Series struct {
 	// FromCounts says that the views were detector counts. The specimen is then
 	// a slab wider than the field, and each view's offset is arbitrary.
 	FromCounts bool
-	Thickness  int     // voxels, if a sidecar gives it
+	Thickness  int     // voxels, if a sidecar gives it or the specimen was measured
 	ZShift     float64 // voxels from the tilt axis up to the volume's centre
 	XAxisTilt  float64 // degrees
 	// CTF is that of these views, if a file or an option gives it. If not, a job that needs it looks for Thon rings in Raw.
 	CTF *CTF
 
 	frame geometry.Frame
+	local prepare.LocalShift // that went with Transforms, or nil
 }
 
 // newSeries takes over views that the transforms have aligned.
@@ -131,12 +141,12 @@ func (s *Series) InputPaths() []string {
 	return s.Raw.InputPaths()
 }
 
-// DefaultThickness is the sidecars' thickness, or else the views' width up to 300.
+// DefaultThickness is that of the sidecars or of the specimen, or else the views' width up to 300.
 func (s *Series) DefaultThickness() int {
 	if s.Thickness > 0 {
 		return s.Thickness
 	}
-	return min(s.Views.NX, maxDefaultThickness)
+	return usualThickness(s.Views.NX)
 }
 
 // Tomograms is a pair of half-set tomograms, or a single tomogram. The tilt axis

@@ -60,7 +60,7 @@ func Table(o *OpenOptions, s *Settings) setting.Table {
 	const (
 		series, output, network, training = setting.Series, setting.Output, setting.Network, setting.Training
 		header, volume, all               = setting.ReachHeader, setting.ReachVolume, setting.ReachTraining
-		beside, fromTiltCom               = "found beside the stack", "from tilt.com"
+		beside, fromTiltCom               = "found beside the stack", "from tilt.com or the positioning"
 	)
 	guess := func(field *Guess) setting.Value { return setting.Choice(field, GuessAuto, GuessYes, GuessNo) }
 	return setting.Table{
@@ -76,13 +76,13 @@ func Table(o *OpenOptions, s *Settings) setting.Table {
 			Help: "keep a few views out of everything, and report how well they are predicted"},
 
 		{Name: "thickness", Group: "Geometry", Value: setting.Whole(&s.Thickness, 1, geometry.MaxSide), Unit: "voxels", Needs: series, Outdates: all,
-			Unset: "from tilt.com, or the stack's width up to 300", Help: "the size in z, after binning"},
+			Unset: "from tilt.com or the positioning, or the stack's width up to 300 if that holds the specimen", Help: "the size in z, after binning"},
 		{Name: "z-shift", Group: "Geometry", Value: setting.Optional(&o.ZShift, -geometry.MaxSide, geometry.MaxSide), Unit: "voxels", Needs: series, Outdates: all,
 			Unset: fromTiltCom, Help: "from the tilt axis up to the volume's centre"},
 		{Name: "tilt-offset", Group: "Geometry", Value: setting.Optional(&o.TiltOffset, -360, 360), Unit: "degrees", Needs: series, Outdates: all,
 			Unset: fromTiltCom, Help: "what is added to each angle"},
 		{Name: "x-axis-tilt", Group: "Geometry", Value: setting.Optional(&o.XAxisTilt, -geometry.MaxXAxisTilt, geometry.MaxXAxisTilt), Unit: "degrees", Needs: series, Outdates: all,
-			Unset: "minus tilt.com's XAXISTILT", Help: "the specimen's tilt about x"},
+			Unset: "minus tilt.com's XAXISTILT, or from the positioning", Help: "the specimen's tilt about x"},
 		{Name: "flip-angles", Group: "Geometry", Value: setting.Switch(&s.FlipAngles), Needs: series, Outdates: all,
 			Help: "negate the angles, which mirrors the volume in z"},
 		{Name: "exclude", Group: "Geometry", Value: setting.Views(&s.Exclude), Needs: series, Outdates: all,
@@ -144,12 +144,14 @@ func Table(o *OpenOptions, s *Settings) setting.Table {
 		{Name: "dose", Group: "Preparation", Value: setting.Positive(&o.DosePerView, 1e3), Unit: "e/Å²", Needs: series, Outdates: all,
 			Unset: "from the .mdoc or _TLT.txt", Help: "each view's dose; giving it turns dose weighting on"},
 
-		{Name: "align", Group: "Alignment", Value: setting.Choice(&o.Alignment, AlignmentAuto, AlignmentNone, AlignmentFile, AlignmentCoarse), Default: "auto", Needs: series, Outdates: all,
-			Help: "how to align the views"},
+		{Name: "align", Group: "Alignment", Value: setting.Choice(&o.Alignment, AlignmentAuto, AlignmentNone, AlignmentFile, AlignmentFine, AlignmentRefine, AlignmentCoarse), Default: "auto", Needs: series, Outdates: all,
+			Help: "how to align the views: auto applies the .xf or .aln to a raw stack, and is fine if there is neither"},
 		{Name: "align-file", Group: "Alignment", Value: setting.File(&o.AlignmentPath), Needs: series, Outdates: all,
 			Unset: beside, Help: "the .xf or .aln"},
 		{Name: "tilt-axis", Group: "Alignment", Value: setting.Optional(&o.TiltAxis, -360, 360), Unit: "degrees", Needs: series, Outdates: all,
-			Unset: "from the .mdoc", Help: "the axis's angle from y, for a raw stack with no alignment file"},
+			Unset: "from the .mdoc, or from the views", Help: "the axis's angle from y, for a raw stack with no alignment file"},
+		{Name: "position", Group: "Alignment", Value: setting.Choice(&o.Position, PositionAuto, PositionOff), Needs: series, Outdates: all,
+			Unset: "auto for a stack that Unwedge aligns", Help: "find the specimen's thickness, centre and slopes, where no tilt.com or setting gives them"},
 
 		{Name: "ctf", Group: "CTF", Value: setting.Choice(&s.CTF, CTFModes()...), Default: "auto", Outdates: all,
 			Help: "DeepDeWedge corrects a known CTF unless this is off; the other choices correct the WBP too"},

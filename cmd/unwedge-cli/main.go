@@ -51,7 +51,7 @@ func newRootCommand() *cobra.Command {
 		return fmt.Errorf("%w; see '%s --help'", err, cmd.CommandPath())
 	})
 	root.AddCommand(newReconstructCommand(), newRefineCommand(), newFitCommand(), newApplyCommand(), newBatchCommand(), newBatchStepCommand())
-	root.AddCommand(newCTFCommand(), newSimulateCommand(), newCompareCommand(), newSlicesCommand(), newExportCommand(), newInfoCommand(), newBenchmarkCommand())
+	root.AddCommand(newCTFCommand(), newAlignCommand(), newSimulateCommand(), newCompareCommand(), newSlicesCommand(), newExportCommand(), newInfoCommand(), newBenchmarkCommand())
 	useHeadings(root)
 	return root
 }

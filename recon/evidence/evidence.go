@@ -13,6 +13,10 @@ type Evidence struct {
 	KeptEpoch   int      `json:"keptEpoch,omitempty"`   // whose network made the result
 	HeldOut     *HeldOut `json:"heldOut,omitempty"`
 
+	// Alignment and Position are there if they were found, and not read from files.
+	Alignment *Alignment `json:"alignment,omitempty"`
+	Position  *Position  `json:"position,omitempty"`
+
 	CTF        *CTF           `json:"ctf,omitempty"` // if it was corrected
 	Occluded   []OccludedView `json:"occluded,omitempty"`
 	Background *Background    `json:"background,omitempty"` // of a slab

@@ -16,7 +16,7 @@ import (
 // chooseAlignment sets aligned, transforms or tiltAxis, or none of them if nothing is known.
 func (s *Series) chooseAlignment() (err error) {
 	stack, file := s.Files.Stack, cmp.Or(s.Files.Transforms, s.Files.AreTomo)
-	mode, reason := cmp.Or(s.Revision.Alignment, s.Options.Alignment, AlignmentAuto), s.whyAligned()
+	mode, reason := s.alignment(), s.whyAligned()
 	switch {
 	case mode == AlignmentAuto && locate.NamedPrealigned(stack):
 		if file != "" {
@@ -38,12 +38,12 @@ func (s *Series) chooseAlignment() (err error) {
 		s.Warn(file, "not applied, since %s is already aligned (%s)", filepath.Base(stack), reason)
 	}
 	switch {
-	case mode == AlignmentCoarse, mode == AlignmentAuto && file == "":
+	case mode.isFromScratch(), mode == AlignmentAuto && file == "":
 		return s.chooseTiltAxis()
 	case mode == AlignmentFile && file == "":
 		return fmt.Errorf("%s: no .xf or .aln lies beside it; name the alignment file", stack)
 	case s.Options.TiltAxis != nil:
-		s.Warn(stack, "the given tilt axis is not used, since the stack is aligned or has an alignment file; to use it, set the alignment to \"coarse\"")
+		s.Warn(stack, "the given tilt axis is not used, since the stack is aligned or has an alignment file; to use it, set the alignment to \"fine\"")
 	}
 	s.Aligned = mode == AlignmentNone
 	if s.Aligned {
@@ -52,8 +52,14 @@ func (s *Series) chooseAlignment() (err error) {
 	return s.takeTransforms(file)
 }
 
+func (s *Series) alignment() Alignment {
+	return cmp.Or(s.Revision.Alignment, s.Options.Alignment.Start())
+}
+
 // IsRaw tells whether the stack is to be aligned, or may have to be.
-func (s *Series) IsRaw() bool { return s.Transforms != nil || s.TiltAxis != nil }
+func (s *Series) IsRaw() bool {
+	return s.Transforms != nil || s.TiltAxis != nil || s.alignment().isFromScratch()
+}
 
 // hasLabel looks for any of the texts, given in lower case.
 func (s *Series) hasLabel(texts ...string) bool {
@@ -164,6 +170,11 @@ func (s *Series) FindTiltAxis() (degrees *float64, path string) {
 
 func (s *Series) chooseTiltAxis() error {
 	s.TiltAxis, s.AxisPath = s.FindTiltAxis()
+	if s.TiltAxis == nil && s.Options.Alignment == AlignmentFine { // An alignment that is passed over still tells the hand.
+		if transforms := s.UnusedTransforms(); transforms != nil {
+			s.TiltAxis, s.AxisPath = new(math.Round(10*geometry.AxisOf(transforms))/10), cmp.Or(s.Files.Transforms, s.Files.AreTomo)
+		}
+	}
 	if s.TiltAxis == nil && s.Options.Alignment == AlignmentCoarse {
 		return fmt.Errorf("%s: %w, and a coarse alignment needs it", s.Files.Stack, ErrNoTiltAxis)
 	}
@@ -175,13 +186,12 @@ func (s *Series) chooseTiltAxis() error {
 
 // NeedsAlignment tells whether an alignment must be found for the views, given whether they are counts.
 func (s *Series) NeedsAlignment(areCounts bool) bool {
-	if s.TiltAxis == nil {
-		return false
+	if s.TiltAxis == nil || s.alignment().isFromScratch() {
+		return s.alignment().isFromScratch()
 	}
 	// Processed stacks inherit the header's axis, so without counts it proves nothing.
 	isTurned := math.Abs(*s.TiltAxis) > 2
-	return areCounts || s.AxisPath == "" || cmp.Or(s.Revision.Alignment, s.Options.Alignment) == AlignmentCoarse ||
-		s.AxisPath != s.Files.Stack && isTurned
+	return areCounts || s.AxisPath == "" || s.AxisPath != s.Files.Stack && isTurned
 }
 
 // Binned scales an alignment of the stack to the binned views.

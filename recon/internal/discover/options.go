@@ -22,6 +22,28 @@ const (
 	AlignmentNone   Alignment = "none"   // the stack is aligned already
 	AlignmentFile   Alignment = "file"   // apply the .xf or .aln, even to a stack that seems aligned
 	AlignmentCoarse Alignment = "coarse" // correlate neighbouring views, even if there is a file
+	AlignmentFine   Alignment = "fine"   // match each view against projections of the others, even if there is a file
+	AlignmentRefine Alignment = "refine" // as auto, and then improve an alignment that was given
+)
+
+// isFromScratch tells those that use no given alignment.
+func (a Alignment) isFromScratch() bool { return a == AlignmentCoarse || a == AlignmentFine }
+
+// Start is where an alignment starts from.
+func (a Alignment) Start() Alignment {
+	if a == "" || a == AlignmentRefine {
+		return AlignmentAuto
+	}
+	return a
+}
+
+// Positioning says whether the specimen's place is found. With none, it is for a stack that is aligned here.
+type Positioning string
+
+// The positionings.
+const (
+	PositionAuto Positioning = "auto"
+	PositionOff  Positioning = "off"
 )
 
 // AngleUnit is the unit of a list of angles.
@@ -43,12 +65,13 @@ type Options struct {
 	// OddPath is a stack from the odd movie frames. The opened one is then from the even frames.
 	OddPath string `json:"oddPath,omitempty"`
 
-	AngleUnit  AngleUnit `json:"angleUnit,omitempty"`
-	Alignment  Alignment `json:"alignment,omitempty"`
-	TiltAxis   *float64  `json:"tiltAxis,omitempty"`   // degrees from y in the raw views, for a coarse alignment
-	TiltOffset *float64  `json:"tiltOffset,omitempty"` // degrees to add to each angle
-	XAxisTilt  *float64  `json:"xAxisTilt,omitempty"`  // degrees
-	ZShift     *float64  `json:"zShift,omitempty"`     // voxels from the tilt axis up to the volume's centre
+	AngleUnit  AngleUnit   `json:"angleUnit,omitempty"`
+	Alignment  Alignment   `json:"alignment,omitempty"`
+	TiltAxis   *float64    `json:"tiltAxis,omitempty"` // degrees from y in the raw views, for an alignment that is found
+	Position   Positioning `json:"position,omitempty"`
+	TiltOffset *float64    `json:"tiltOffset,omitempty"` // degrees to add to each angle
+	XAxisTilt  *float64    `json:"xAxisTilt,omitempty"`  // degrees
+	ZShift     *float64    `json:"zShift,omitempty"`     // voxels from the tilt axis up to the volume's centre
 
 	Bin       int     `json:"bin,omitempty"`       // default: 1, or 10 to 15 Å a pixel for a large stack from a microscope
 	PixelSize float64 `json:"pixelSize,omitempty"` // Å, before binning

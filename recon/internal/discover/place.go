@@ -91,6 +91,10 @@ func (s *Series) Place(transforms []mrcio.Transform) error {
 		return err
 	}
 	// The corrections belong to IMOD's own alignment.
+	if s.Realigned {
+		s.Frame.Corrections = geometry.Corrections{}
+		return nil
+	}
 	if !s.Aligned && (s.AreTomo != nil || transforms != nil && s.Transforms == nil) {
 		return nil
 	}

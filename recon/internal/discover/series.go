@@ -35,6 +35,7 @@ type Series struct {
 	TiltAxis       *float64 // degrees from y, if an alignment may have to be found
 	AxisPath       string   // empty if the axis was given
 	Aligned        bool     // the stack came aligned
+	Realigned      bool     // the views get an alignment that was found here
 	Excluded       []int    // views that no job uses, counted from 0
 
 	PixelSize float64 // Å before binning; 0 if unknown

@@ -80,6 +80,6 @@ func (s *Series) readSidecars() (err error) {
 // FromMicroscope tells whether anything but its values says that the stack is real data.
 func (s *Series) FromMicroscope() bool {
 	return s.Mdoc != nil || s.AreTomo != nil || s.TiltCom != nil || s.Files.Transforms != "" ||
-		s.Header.TiltAngles != nil || s.Options.TiltAxis != nil || s.Options.Alignment == AlignmentCoarse ||
+		s.Header.TiltAngles != nil || s.Options.TiltAxis != nil || s.Options.Alignment.isFromScratch() ||
 		s.hasLabel("serialem", "tilt axis", "ccderaser", "alignframes", "motioncor", "aretomo")
 }

@@ -58,14 +58,14 @@ func (l *loader) checkAlignment(chain *Chain) error {
 	case l.Raw.Transforms != nil:
 		return l.checkTransforms(chain, asStored)
 	case l.NeedsAlignment():
-		return l.checkCoarse(chain, asStored)
+		return l.checkAxis(chain, asStored)
 	}
 	return l.checkAligned(chain, asStored)
 }
 
 // mayChoose tells whether the alignment is left to the loader, which hasn't yet gone by the views.
 func (l *loader) mayChoose() bool {
-	return cmp.Or(l.Raw.Options.Alignment, discover.AlignmentAuto) == discover.AlignmentAuto && l.revision.Alignment == ""
+	return l.Raw.Options.Alignment.Start() == discover.AlignmentAuto && l.revision.Alignment == ""
 }
 
 func (l *loader) reviseAlignment(alignment discover.Alignment) error {
@@ -86,25 +86,20 @@ func (l *loader) checkAligned(chain *Chain, asStored trial) error {
 		}
 		return nil
 	}
-	axis, _ := l.Raw.FindTiltAxis()
 	switch {
 	case !l.mayChoose():
 		return discover.Contradiction("%s: it is to be taken as aligned, but %s; leave the alignment to be found, or align the stack", stack, asStored.fault())
 	case fromFile != nil:
 		return l.reviseAlignment(discover.AlignmentFile)
-	case axis != nil:
-		return l.reviseAlignment(discover.AlignmentCoarse)
 	}
-	hint := ""
-	if seen, known := chain.Axis(nil).Best(); known {
-		hint = fmt.Sprintf(" (it lies near %.0f° or %.0f°, which give opposite hands)", seen, seen-math.Copysign(180, seen))
-	}
-	return fmt.Errorf("%s: it isn't aligned, since %s, and no .xf or .aln fits it; add one, or insist if it is aligned. For a coarse alignment, %w%s",
-		stack, asStored.fault(), discover.ErrNoTiltAxis, hint)
+	return l.reviseAlignment(discover.AlignmentFine)
 }
 
-// checkCoarse is for a stack that has a tilt axis and no alignment file. An aligned stack may inherit that axis from its raw one.
-func (l *loader) checkCoarse(chain *Chain, asStored trial) error {
+// checkAxis is for a stack that is to be aligned from scratch. An aligned stack may inherit that axis from its raw one.
+func (l *loader) checkAxis(chain *Chain, asStored trial) error {
+	if l.Raw.TiltAxis == nil {
+		return nil
+	}
 	axis := *l.Raw.TiltAxis
 	if l.mayChoose() && l.Raw.Options.TiltAxis == nil && asStored.IsExact() && !asStored.fails() {
 		seen, known := asStored.evidence.Best()
@@ -124,6 +119,9 @@ func (l *loader) checkCoarse(chain *Chain, asStored trial) error {
 	case hasRival && evidence.Confirms(inHeader):
 		l.revision.AxisInHeader = true
 		return errRevised
+	}
+	if l.Raw.Options.Alignment != discover.AlignmentCoarse { // A fine alignment finds the axis.
+		return nil
 	}
 	seen, _ := evidence.Best()
 	return discover.Contradiction("%s: the tilt axis is given as %g°, but the views of %s show it near %.0f° or %.0f°; give the true tilt axis",
@@ -152,6 +150,9 @@ func (l *loader) checkTransforms(chain *Chain, asStored trial) error {
 		}
 		l.revision.Mending = mended
 		return errRevised
+	}
+	if l.Raw.Options.Alignment == discover.AlignmentRefine { // It is only the start for a better one.
+		file.isOff = false
 	}
 	if file.fails() {
 		return discover.Contradiction("%s: it doesn't fit %s, since with it %s; give the alignment that was made for this stack", path, stack, file.fault())

@@ -27,6 +27,14 @@ func (r Runner) Part(from, to float64) Runner {
 	return r
 }
 
+// Report tells of the share of a step that is done, and returns any interruption.
+func (r Runner) Report(fraction float64) error {
+	if r.OnProgress != nil {
+		r.OnProgress(fraction)
+	}
+	return r.interruption()
+}
+
 func (r Runner) interruption() error {
 	if r.Interrupted == nil {
 		return nil

@@ -92,7 +92,7 @@ func (r Rectifier) Lines(pixels []float32, width, top int) Image {
 // ResampleImage fills a part of a resampled view from a part of the view as it is.
 func (r Rectifier) ResampleImage(resampler *Resampler, dst, src Image, view int, plane Plane) {
 	source := r.source(view, plane)
-	resampler.resample(dst, src, NewWarp(dst.Width, len(dst.Pixels)/dst.Width, r.warpStep(), func(x, y float64) (u, v float64) {
+	resampler.Resample(dst, src, NewWarp(dst.Width, len(dst.Pixels)/dst.Width, r.warpStep(), func(x, y float64) (u, v float64) {
 		u, v = source(x+dst.U, y+dst.V)
 		return u - src.U, v - src.V
 	}))

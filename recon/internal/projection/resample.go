@@ -39,8 +39,8 @@ type Resampler struct {
 	points []simd.Point
 }
 
-// resample repeats src's edges past them.
-func (r *Resampler) resample(dst, src Image, warp *Warp) {
+// Resample fills dst from the places in src that the warp gives. It repeats src's edges past them.
+func (r *Resampler) Resample(dst, src Image, warp *Warp) {
 	// Only the lines that are read are padded.
 	low, high := math.Inf(1), math.Inf(-1)
 	for _, node := range warp.nodes {

@@ -1,0 +1,157 @@
+package main
+
+import (
+	"cmp"
+	"encoding/csv"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"path/filepath"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/mrcio/safefile"
+	"github.com/unwedge/unwedge/recon"
+	"github.com/unwedge/unwedge/recon/evidence"
+	"github.com/unwedge/unwedge/recon/locate"
+	"github.com/unwedge/unwedge/recon/setting"
+)
+
+type alignFlags struct {
+	choices
+	output outputFlags
+	asJSON bool
+}
+
+func newAlignCommand() *cobra.Command {
+	var f alignFlags
+	cmd := &cobra.Command{
+		Use:   "align STACK -o DIR",
+		Short: "Align and position a tilt series, and write IMOD's files",
+		Long: `STACK is a tilt series or its folder. DIR gets NAME.xf, NAME.tlt and tilt.com, which IMOD can use
+as they are, and NAME_residuals.csv. If the views are distorted, it gets NAMElocal.xf too.`,
+		Example: `  unwedge-cli align TS_01.mrc -o aligned
+  unwedge-cli align TS_01.mrc -o better --align refine`,
+		Args: takes("STACK"),
+		RunE: f.run,
+	}
+	f.output.register(cmd, "the `DIR` to write in")
+	cmd.Flags().BoolVar(&f.asJSON, "json", false, "print the alignment and the positioning as JSON")
+	table := f.within(setting.Series)
+	for _, name := range []string{
+		"align", "align-file", "tilt-axis", "position", "thickness", "z-shift", "tilt-offset", "x-axis-tilt",
+		"angles", "angle-unit", "mdoc", "tilt-com", "pixel-size", "insist", "bin", "counts", "hot-pixels", "dark-views", "threads", "memory",
+	} {
+		row := table.Named(name)
+		row.Default = cmp.Or(map[string]string{"align": string(recon.AlignmentFine), "position": string(recon.PositionAuto)}[name], row.Default)
+		if name == "thickness" {
+			row.Unset = "from tilt.com or the positioning"
+		}
+		addSettings(cmd, row)
+	}
+	return cmd
+}
+
+// alignmentPaths are the files that the command writes.
+type alignmentPaths struct{ name, transforms, angles, tiltCom, residuals, local string }
+
+func newAlignmentPaths(folder, stack string) alignmentPaths {
+	name := mrcio.PlainName(filepath.Base(locate.Stem(stack)))
+	stem := filepath.Join(folder, name)
+	return alignmentPaths{name, stem + ".xf", stem + ".tlt", filepath.Join(folder, "tilt.com"), stem + "_residuals.csv", stem + "local.xf"}
+}
+
+func (f *alignFlags) run(cmd *cobra.Command, args []string) error {
+	f.options.Alignment, f.options.Position = cmp.Or(f.options.Alignment, recon.AlignmentFine), cmp.Or(f.options.Position, recon.PositionAuto)
+	if err := f.settle(); err != nil {
+		return err
+	}
+	inputs, err := recon.InputFiles(args[0], f.options)
+	if err != nil {
+		return err
+	}
+	if err := f.output.makeFolder(); err != nil {
+		return err
+	}
+	paths := newAlignmentPaths(f.output.path, inputs[0])
+	if err := checkOutputs([]string{paths.transforms, paths.angles, paths.tiltCom, paths.residuals, paths.local}, inputs, f.output.force); err != nil {
+		return err
+	}
+	f.openFor = &recon.Purpose{Job: recon.Job{Settings: f.settings}, OnlyPrepares: true}
+	series, err := f.openSeries(cmd, args[0])
+	if err != nil {
+		return err
+	}
+	written, err := saveAlignment(paths, series, f.settings)
+	if err != nil {
+		return err
+	}
+	if f.asJSON {
+		return json.NewEncoder(cmd.OutOrStdout()).Encode(struct {
+			Bin       int                 `json:"bin"`
+			Alignment *evidence.Alignment `json:"alignment,omitempty"`
+			Position  *evidence.Position  `json:"position,omitempty"`
+		}{series.Raw.Bin, series.Alignment, series.Position})
+	}
+	for _, path := range written {
+		say(cmd.OutOrStdout(), "Wrote %s", path)
+	}
+	return nil
+}
+
+// saveAlignment stages all the files before it names any, since they only hold together.
+func saveAlignment(paths alignmentPaths, series *recon.Series, settings recon.Settings) (written []string, err error) {
+	a, err := series.ForIMOD(settings)
+	if err != nil {
+		return nil, err
+	}
+	a.TiltCom.Input, a.TiltCom.TiltFile = paths.name+"_ali.mrc", filepath.Base(paths.angles)
+	writers := map[string]func(temporary string) error{
+		paths.transforms: func(path string) error { return mrcio.WriteTransforms(path, a.Transforms) },
+		paths.angles:     func(path string) error { return mrcio.WriteAngles(path, a.Angles) },
+		paths.tiltCom:    func(path string) error { return mrcio.WriteTiltCom(path, &a.TiltCom, paths.name+"_full_rec.mrc") },
+		paths.residuals: func(path string) error {
+			return safefile.Write(path, func(w io.Writer) error { return csv.NewWriter(w).WriteAll(residualRows(series, a)) })
+		},
+	}
+	if a.Local != nil {
+		a.TiltCom.LocalFile = filepath.Base(paths.local)
+		writers[paths.local] = func(path string) error { return mrcio.WriteLocalAlignment(path, a.Local) }
+	}
+	written = slices.Sorted(maps.Keys(writers))
+	var files []safefile.Staged
+	for _, path := range written {
+		file, err := safefile.Stage(path, writers[path])
+		if err != nil {
+			for _, earlier := range files {
+				earlier.Discard()
+			}
+			return nil, err
+		}
+		files = append(files, file)
+	}
+	for _, file := range files {
+		err = errors.Join(err, file.Commit())
+	}
+	return written, err
+}
+
+// residualRows are in the stack's pixels, as the .xf is. A residual that is unknown is empty.
+func residualRows(series *recon.Series, a *recon.IMODAlignment) [][]string {
+	rows := [][]string{{"view", "angle", "used", "shift_x", "shift_y", "residual"}}
+	for view, t := range a.Transforms {
+		residual := ""
+		if found := series.Alignment; found != nil && found.Views[view].Residual > 0 {
+			residual = fmt.Sprintf("%.3f", found.Views[view].Residual*float64(series.Raw.Bin))
+		}
+		rows = append(rows, []string{
+			fmt.Sprint(view + 1), fmt.Sprintf("%.2f", a.Angles[view]), fmt.Sprint(!slices.Contains(series.Excluded, view)),
+			fmt.Sprintf("%.3f", t.D[0]), fmt.Sprintf("%.3f", t.D[1]), residual,
+		})
+	}
+	return rows
+}

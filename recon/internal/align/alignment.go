@@ -1,0 +1,84 @@
+package align
+
+import (
+	"math"
+	"slices"
+
+	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/internal/geometry"
+	"github.com/unwedge/unwedge/recon/internal/matching"
+)
+
+// doubtfulResidual is in pixels of the finest binning. Parts that lie further off than this are hardly matched at all.
+const doubtfulResidual = 2
+
+// Alignment is what was found. Its lists are in the stack's order, and its lengths in the stack's pixels.
+type Alignment struct {
+	Transforms []mrcio.Transform
+	// Local is how much further on a raw view holds the point (x, y), which is about its
+	// centre and has the view's shift taken out. It is nil if the data support no distortions.
+	Local  func(view int, x, y float64) (dx, dy float64)
+	Angles []float64 // degrees: those given, refined but not levelled
+	Axis   float64   // degrees from y
+	Fitted []string  // what the data supported, beyond the shifts and the axis
+
+	// Residuals are the shifts that remain between parts of each view and of its prediction, as a
+	// root mean square. They are 0 for a view that is not used.
+	Residuals []float64
+	Residual  float64 // their root mean square
+	LeftOut   []int   // views that matched no others
+	Doubtful  []int   // views that are used, though their residuals are large
+	// Spread is the factor by which the angles would best be multiplied, to suit how the slab narrows with tilt.
+	Spread float64
+}
+
+func (a *aligner) result() *Alignment {
+	model, count := a.model, a.series.Stack.NZ
+	r := &Alignment{Fitted: fitted(a.freedom), Residuals: make([]float64, count), Spread: a.spread}
+	views := make([]matching.View, count)
+	for index, angle := range a.series.Angles {
+		// A view that isn't used is at least turned as the others are.
+		views[index] = matching.View{Angle: angle, Base: mrcio.Transform{A: model.Views[0].Base.A}}
+	}
+	for _, view := range a.leftOut {
+		r.LeftOut = append(r.LeftOut, view.Index)
+	}
+	var sin, cos float64
+	for i, view := range model.Views {
+		t, residual := model.Transform(&view), a.evidence.Residual(model, i)
+		views[view.Index], r.Residuals[view.Index] = view, residual
+		sin, cos, r.Residual = sin+t.A[0][1], cos+t.A[0][0], math.Hypot(r.Residual, residual)
+		if residual > doubtfulResidual*a.views.FinestBinning() {
+			r.Doubtful = append(r.Doubtful, view.Index)
+		}
+	}
+	slices.Sort(r.LeftOut)
+	slices.Sort(r.Doubtful)
+	r.Axis, r.Residual = math.Atan2(sin, cos)*180/math.Pi, r.Residual/math.Sqrt(float64(len(model.Views)))
+	for _, view := range views {
+		r.Transforms, r.Angles = append(r.Transforms, model.Transform(&view)), append(r.Angles, view.Angle+view.Terms[matching.Tilt])
+	}
+	if distorts(a.freedom) {
+		r.Local = func(view int, x, y float64) (dx, dy float64) {
+			t := r.Transforms[view]
+			du, dv := model.Distortion(&views[view], t.A[0][0]*x+t.A[0][1]*y, t.A[1][0]*x+t.A[1][1]*y)
+			shift := geometry.Unturned(t, du, dv)
+			return shift[0], shift[1]
+		}
+	}
+	return r
+}
+
+func distorts(freedom matching.Freedom) bool { return slices.Max(freedom.View[matching.Stretch:]) > 0 }
+
+func fitted(freedom matching.Freedom) (names []string) {
+	for term, name := range []string{matching.Rotation: "rotations", matching.Magnification: "magnifications", matching.Tilt: "tilts"} {
+		if name != "" && freedom.View[term] > 0 {
+			names = append(names, name)
+		}
+	}
+	if distorts(freedom) {
+		names = append(names, "local distortions")
+	}
+	return names
+}

@@ -1,0 +1,100 @@
+// Package position finds how a slab lies among aligned views: its slopes, its middle and its thickness.
+package position
+
+import (
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/internal/matching"
+	"github.com/unwedge/unwedge/recon/internal/parallel"
+)
+
+// ErrNoSlab says that the views don't show where the specimen ends.
+var ErrNoSlab = errors.New("the views agree too little to show where the specimen ends")
+
+// steepest is the most by which a specimen is levelled, in degrees.
+const steepest = 40
+
+// Slab is a specimen between two parallel faces. Its lengths are in the views' pixels.
+type Slab struct {
+	Offset    float64 // degrees to add to each angle, which makes it level along x
+	XAxisTilt float64 // degrees by which it rises along y
+	Middle    float64 // from the tilt axis up to its middle, square to its faces
+	Thickness float64 // between its faces
+}
+
+// Find takes aligned views and their angles in degrees. Progress hears of the share that is done, and its error ends the work.
+func Find(pool *parallel.Pool, stack *mrcio.Volume, angles []float64, excluded []int, progress func(float64) error) (Slab, error) {
+	model, err := newModel(stack, angles, excluded)
+	if err != nil {
+		return Slab{}, err
+	}
+	rounds := []int{4, 2} // at each level; finer detail sharpens the faces no further
+	start := model.Shared[matching.Offset]
+	views, freedom := matching.NewViews(pool, stack, model, len(rounds), false), matching.Freedom{}.Level()
+	views.NewCorrelator(0, len(model.Views)).SearchOffset(model)
+	var c *matching.Comparison
+	var profile matching.Profile
+	if views.Levels() == 1 {
+		rounds = []int{6}
+	}
+	for level, count := range rounds {
+		c = views.NewComparison(level, model, profile)
+		for round := range count {
+			c.Calibrate(model)
+			c.Measure(model).Equations(model, freedom).Apply(freedom, matching.SafeShare)
+			if err := progress((float64(level) + float64(round)/float64(count)) / float64(len(rounds))); err != nil {
+				return Slab{}, err
+			}
+		}
+		profile = c.Profile
+	}
+	c.Calibrate(model)
+	if !agree(c.Measure(model), len(model.Views)) {
+		return Slab{}, ErrNoSlab
+	}
+	bottom, top := c.Profile.Faces()
+	slab := Slab{Offset: model.Shared[matching.Offset], XAxisTilt: model.Shared[matching.XAxisTilt]}
+	_, cos := sincos(slab.XAxisTilt) // The profile runs square to the tilt axis.
+	slab.Middle, slab.Thickness = (model.Depth+(bottom+top)/2)*cos, (top-bottom)*cos
+	// So narrow a field shows no faces to level by.
+	if slab.Thickness > model.Field[0] || max(math.Abs(slab.XAxisTilt), math.Abs(slab.Offset-start)) > steepest {
+		slab.Offset, slab.XAxisTilt = start, 0
+	}
+	return slab, progress(1)
+}
+
+// Clears tells, at a tenth of the cost of [Find], whether the specimen plainly keeps clear of a box's faces.
+func Clears(pool *parallel.Pool, stack *mrcio.Volume, angles []float64, excluded []int, box Box) bool {
+	const share = 0.75 // of the box; a sloping specimen's corners hardly show
+	model, err := newModel(stack, angles, excluded)
+	if err != nil {
+		return false
+	}
+	model.Shared[matching.Offset], model.Shared[matching.XAxisTilt] = box.Offset, box.XAxisTilt
+	c := matching.NewViews(pool, stack, model, 1, false).NewComparison(0, model, matching.Profile{})
+	c.Calibrate(model)
+	bottom, top := c.Profile.Faces()
+	return 2*math.Abs(model.Depth-box.ZShift)+top-bottom < share*float64(box.Thickness)
+}
+
+func newModel(stack *mrcio.Volume, angles []float64, excluded []int) (*matching.Model, error) {
+	model := matching.NewModel(stack, angles, nil, excluded)
+	model.Views = slices.DeleteFunc(model.Views, model.IsTooSteep)
+	return model, matching.Check(stack.NX, stack.NY, len(model.Views))
+}
+
+// agree tells whether most views match their predictions.
+func agree(evidence *matching.Evidence, views int) bool {
+	matched := 0
+	for view := range views {
+		if _, significance := evidence.Agreement(view); significance > matching.LeastSignificance {
+			matched++
+		}
+	}
+	return 2*matched > views
+}
+
+func sincos(degrees float64) (sin, cos float64) { return math.Sincos(degrees * math.Pi / 180) }
