@@ -19,6 +19,7 @@ import (
 const restoreLabel = "Restore the result's settings"
 
 var presetWords = map[recon.Preset]struct{ name, help string }{
+	recon.PresetInstant:  {"Instant", "No training"},
 	recon.PresetQuick:    {"Quick", "A first look"},
 	recon.PresetStandard: {"Standard", "For most data"},
 	recon.PresetBest:     {"Best", "A little better"},

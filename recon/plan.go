@@ -137,6 +137,8 @@ func (j Job) networkPlan() (ddw.Plan, error) {
 			return ddw.Plan{}, errors.New("the job has a model to apply and one to train further; give one of them")
 		case model.weights == nil:
 			return ddw.Plan{}, errors.New("the model is empty; take one from a result or from a file")
+		case s.FromScratch && design.Pretrained != "":
+			return ddw.Plan{}, errors.New("the model started from the pretrained network, and the settings ask for one from scratch; leave out one of the two")
 		case j.method() != MethodDeepDeWedge:
 			return ddw.Plan{}, fmt.Errorf("the method %s uses no model; leave out one of the two", s.Method)
 		case cmp.Or(s.Recipe, recipeOf(design)) != recipeOf(design) || cmp.Or(choices.Kind, design.Kind) != design.Kind ||
@@ -145,17 +147,20 @@ func (j Job) networkPlan() (ddw.Plan, error) {
 		}
 	}
 	// A checkpoint of ddw has only a tile size, which would be slow to train at.
-	if j.Continue != nil && model.Steps() == 0 {
+	if j.Continue != nil && model.Steps() == 0 && design.Published {
 		design.Patch = max(32, 4*design.Multiple())
+	}
+	if j.Continue != nil && s.Preset == PresetInstant {
+		choices.Preset = ddw.Quick
 	}
 	p := choices.Plan(design, j.Model == nil)
 	return p, p.Check()
 }
 
 func (s Settings) choices() ddw.Choices {
-	presets := map[Preset]ddw.Preset{PresetQuick: ddw.Quick, PresetStandard: ddw.Standard, PresetBest: ddw.Best}
+	presets := map[Preset]ddw.Preset{PresetInstant: ddw.Instant, PresetQuick: ddw.Quick, PresetStandard: ddw.Standard, PresetBest: ddw.Best}
 	return ddw.Choices{
-		Preset: presets[cmp.Or(s.Preset, PresetStandard)], Published: s.Recipe == RecipePaper, Kind: unet.Kind(s.Network),
+		Preset: presets[cmp.Or(s.Preset, PresetStandard)], Published: s.Recipe == RecipePaper, FromScratch: s.FromScratch, Kind: unet.Kind(s.Network),
 		Channels: s.Channels, Depth: s.Depth, Patch: s.Patch, Batch: s.Batch, Steps: s.Steps, Rate: s.LearningRate, Seed: s.Seed,
 	}
 }

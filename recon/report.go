@@ -65,6 +65,7 @@ func (r *report) close(model *Model) *Record {
 	r.record.Seconds = time.Since(r.started).Seconds()
 	if model != nil {
 		r.record.Steps, r.record.Provenance.Stopped = model.Steps(), r.job.Model == nil && r.job.Control.isFinished()
+		r.record.Pretrained = model.header.Network.Pretrained != ""
 	}
 	return r.record
 }

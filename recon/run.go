@@ -131,6 +131,9 @@ func refine(ctx context.Context, pool *parallel.Pool, p plan, views *specimen.Vi
 		return nil, err
 	}
 	method := fmt.Sprintf("DeepDeWedge, %d steps", model.Steps())
+	if model.Steps() == 0 && model.header.Network.Pretrained != "" {
+		method = "DeepDeWedge, instant"
+	}
 	if s.CTFRestored {
 		method += ", CTF-corrected"
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"math"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -169,7 +168,7 @@ func TestOddInputsGiveFiniteVolumes(t *testing.T) {
 			change(&job)
 			result := mustRun(t, job)
 			for _, v := range []*mrcio.Volume{result.Volume, result.Disagreement} {
-				if stats := v.Stats(); math.IsNaN(stats.Mean+stats.Deviation) || [3]int{v.NX, v.NY, v.NZ} != result.Record.Size {
+				if stats := v.Stats(); stats.NonFinite > 0 || [3]int{v.NX, v.NY, v.NZ} != result.Record.Size {
 					t.Errorf("a volume is %d x %d x %d, with %+v", v.NX, v.NY, v.NZ, stats)
 				}
 			}

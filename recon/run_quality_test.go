@@ -96,13 +96,18 @@ func TestLinearMethodsOnTheCubeCases(t *testing.T) {
 	}
 }
 
-// The truth of "tomogram" is a reconstruction itself, with little in its wedge.
-func TestQuickBeatsUpstreamAndFillsNoWedgeThatIsEmpty(t *testing.T) {
-	for name, upstream := range map[string]float64{"cell": 18.25, "tomogram": 23.69} {
-		series, psnr := openCase(t, name)
-		result := mustRun(t, Job{Series: series, Settings: Settings{Preset: PresetQuick}})
-		if got, kept := psnr(result.Volume), result.Record.Fit.WedgeGain; got < upstream+1 || (kept < 0.85) != (name == "tomogram") {
-			t.Errorf("%s: %.2f dB, with a wedge gain of %.2f", name, got, kept)
+// Each bound is 0.15 dB under what the code gives. The truth of "tomogram" is a reconstruction
+// itself, with little in its wedge, so it needs the wedge's gain. "ribosome" needs data consistency.
+func TestQualityOnTheCubeCases(t *testing.T) {
+	for _, c := range []struct {
+		name   string
+		preset Preset
+		least  float64
+	}{{"cell", PresetInstant, 21.21}, {"ribosome", PresetInstant, 37.34}, {"tomogram", PresetInstant, 31.56}, {"cell", PresetQuick, 21.84}} {
+		series, psnr := openCase(t, c.name)
+		result := mustRun(t, Job{Series: series, Settings: Settings{Preset: c.preset}})
+		if got, kept := psnr(result.Volume), result.Record.Fit.WedgeGain; got < c.least || (kept < 0.85) != (c.name == "tomogram") {
+			t.Errorf("%s at %s: %.2f dB, with a wedge gain of %.2f", c.name, c.preset, got, kept)
 		}
 	}
 }

@@ -26,9 +26,14 @@ func TestDataWithNoSignalAreRefusedBeforeTraining(t *testing.T) {
 		"blank views":   {Series: &Series{Views: mrcio.NewVolume(32, 32, 31), Angles: angles}},
 		"two tomograms": {Tomograms: &Tomograms{Even: noise(32, 3), Odd: noise(32, 4), WedgeLow: -60, WedgeHigh: 60}},
 	} {
-		job.Settings, job.OnEpoch = brief, func(Epoch) { t.Errorf("%s: training began", name) }
-		if _, err := Run(t.Context(), job); !errors.Is(err, ErrNoSignal) || !strings.Contains(err.Error(), "noise") {
-			t.Errorf("%s: got %v", name, err)
+		for _, preset := range Presets() {
+			if name != "noise" && preset != PresetStandard {
+				continue
+			}
+			job.Settings, job.OnEpoch = Settings{Preset: preset}, func(Epoch) { t.Fatalf("%s: training began", name) }
+			if _, err := Run(t.Context(), job); !errors.Is(err, ErrNoSignal) || !strings.Contains(err.Error(), "noise") {
+				t.Errorf("%s at %s: got %v", name, preset, err)
+			}
 		}
 	}
 }

@@ -16,18 +16,19 @@ import (
 
 // Settings says how to reconstruct. [Table] describes each field, whose zero value is its default. It can be stored as JSON.
 type Settings struct {
-	Method     Method   `json:"method,omitempty"`
-	Filter     Filter   `json:"filter,omitempty"`
-	Preset     Preset   `json:"preset,omitempty"`
-	Thickness  int      `json:"thickness,omitempty"`
-	FlipAngles bool     `json:"flipAngles,omitempty"`
-	Exclude    []int    `json:"exclude,omitempty"` // counted from 0
-	Region     Region   `json:"region,omitzero"`
-	HoldOut    bool     `json:"holdOut,omitempty"`
-	Origin     Origin   `json:"origin,omitempty"`
-	Seed       uint64   `json:"seed,omitempty"`
-	Strength   *float64 `json:"strength,omitempty"`
-	EraseGold  bool     `json:"eraseGold,omitempty"`
+	Method      Method   `json:"method,omitempty"`
+	Filter      Filter   `json:"filter,omitempty"`
+	Preset      Preset   `json:"preset,omitempty"`
+	Thickness   int      `json:"thickness,omitempty"`
+	FlipAngles  bool     `json:"flipAngles,omitempty"`
+	Exclude     []int    `json:"exclude,omitempty"` // counted from 0
+	Region      Region   `json:"region,omitzero"`
+	HoldOut     bool     `json:"holdOut,omitempty"`
+	Origin      Origin   `json:"origin,omitempty"`
+	Seed        uint64   `json:"seed,omitempty"`
+	Strength    *float64 `json:"strength,omitempty"`
+	EraseGold   bool     `json:"eraseGold,omitempty"`
+	FromScratch bool     `json:"fromScratch,omitempty"`
 
 	CTF            CTFMode  `json:"ctf,omitempty"`
 	DeconvStrength *float64 `json:"deconvStrength,omitempty"`
@@ -96,6 +97,8 @@ func Table(o *OpenOptions, s *Settings) setting.Table {
 			Help: "how long to train, and how thoroughly to apply the network"},
 		{Name: "steps", Group: "Training", Value: setting.Whole(&s.Steps, 1, 100_000_000), Needs: training, Outdates: all,
 			Unset: "by the preset", Help: "how many steps to train for"},
+		{Name: "from-scratch", Group: "Training", Value: setting.Switch(&s.FromScratch), Needs: training, Outdates: all,
+			Help: "start from random weights and not from the pretrained network, so that nothing comes from a prior"},
 		{Name: "seed", Group: "Training", Value: setting.Seed(&s.Seed), Needs: training, Outdates: all,
 			Unset: "0", Help: "the same seed gives the same volume on the same machine"},
 
@@ -190,7 +193,7 @@ func Check(options OpenOptions, settings Settings) error {
 	if err := Table(&options, &settings).Check(); err != nil {
 		return err
 	}
-	return settings.choices().Design().Check()
+	return settings.choices().Check()
 }
 
 // Check reports the first setting that no input could make valid.
@@ -228,13 +231,14 @@ type Preset string
 
 // The presets.
 const (
+	PresetInstant  Preset = "instant" // the pretrained network, with no training
 	PresetQuick    Preset = "quick"
 	PresetStandard Preset = "standard"
 	PresetBest     Preset = "best"
 )
 
 // Presets lists the presets, quickest first.
-func Presets() []Preset { return []Preset{PresetQuick, PresetStandard, PresetBest} }
+func Presets() []Preset { return []Preset{PresetInstant, PresetQuick, PresetStandard, PresetBest} }
 
 // Origin is the convention for the origin in a tomogram's header.
 type Origin string

@@ -127,8 +127,11 @@ func (s Simulation) specimen(ctx context.Context) (specimen *mrcio.Volume, err e
 	if s.Volume != nil {
 		sharingData := *s.Volume
 		specimen = &sharingData
-	} else if specimen, err = phantom.Cell(ctx, s.width(), s.NY, s.NZ, s.Seed); err != nil {
-		return nil, err
+	} else {
+		specimen, err = phantom.Cell(ctx, s.width(), s.NY, s.NZ, s.Seed)
+		if err != nil {
+			return nil, err
+		}
 	}
 	specimen.VoxelSize = cmp.Or(s.PixelSize, specimen.VoxelSize)
 	if !s.Slab {

@@ -4,10 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
-	"math/rand/v2"
 	"path/filepath"
-	"slices"
 
 	"github.com/unwedge/unwedge/recon/checkpoint"
 	"github.com/unwedge/unwedge/recon/evidence"
@@ -30,20 +27,26 @@ func train(ctx context.Context, pool *parallel.Pool, plans []plan, specimens []*
 		if specimens[i].Source.Single {
 			r.warnOf(p, "training on a single tomogram fills the wedge but removes no noise; give its even and odd halves")
 		}
-		r.warnOfMismatch(p, newModel(first.network.Design, specimens[0], ddw.Candidate{}, 0, 0))
+		r.warnOfMismatch(p, newModel(first.network.Design, specimens[0], nil, 0, 0))
+	}
+	backend, err := device.Open(first.Settings.Device, pool)
+	if err != nil {
+		return nil, first.network, err
+	}
+	defer backend.Finalize()
+	bind := func(design ddw.Design) *ddw.Network {
+		return ddw.Network{Design: design, TileVoxels: r.budget.tileVoxels}.Bind(backend, pool)
 	}
 	saved := newCheckpoint(plans)
-	start, err := startingPoint(first, saved, r)
-	if err != nil {
-		return nil, saved.Plan, err
-	}
+	start, err := startingPoint(ctx, first, saved, bind(first.network.Design), sources[0], r)
 	followed := saved.Plan
-	backend, err := device.Open(first.Settings.Device, pool)
 	if err != nil {
 		return nil, followed, err
 	}
-	defer backend.Finalize()
-	network := ddw.Network{Design: followed.Design, TileVoxels: r.budget.tileVoxels}.Bind(backend, pool)
+	if followed.Training.Steps == 0 {
+		return newModel(followed.Design, specimens[0], start.State.Weights, 0, 0), followed, nil
+	}
+	network := bind(followed.Design)
 	training, err := ddw.NewTraining(ctx, backend, network, followed.Training, start, sources)
 	if err == nil {
 		err = runEpochs(ctx, first.Job, training, saved, preview.New(pool, specimens[0], network), r)
@@ -65,11 +68,11 @@ func train(ctx context.Context, pool *parallel.Pool, plans []plan, specimens []*
 		r.warn(fmt.Sprintf("the network of epoch %d is kept, after %d of %d steps, since it predicts held-out lines clearly better than the last",
 			kept.Epoch, steps, training.Step))
 	}
-	return newModel(followed.Design, specimens[0], kept, steps, training.Epoch), followed, nil
+	return newModel(followed.Design, specimens[0], kept.Weights, steps, training.Epoch), followed, nil
 }
 
-// startingPoint is the checkpoint, the model to continue, or an untrained network.
-func startingPoint(p plan, saved *checkpoint.File[Provenance], r *report) (ddw.Progress, error) {
+// startingPoint is the checkpoint, the model to continue, the pretrained network or a fresh one. The checkpoint's plan follows it.
+func startingPoint(ctx context.Context, p plan, saved *checkpoint.File[Provenance], network *ddw.Network, source *ddw.Source, r *report) (ddw.Progress, error) {
 	if p.Resume {
 		progress, found, err := saved.Load()
 		if found || err != nil {
@@ -78,9 +81,20 @@ func startingPoint(p plan, saved *checkpoint.File[Provenance], r *report) (ddw.P
 	}
 	if model := p.Continue; model != nil {
 		r.warnOfMismatch(p, model)
-		return ddw.Progress{State: unet.NewState(slices.Clone(model.weights)), Epoch: model.header.Epochs, Step: model.header.Steps}, nil
+		return ddw.Progress{State: unet.NewState(model.weights), Epoch: model.header.Epochs, Step: model.header.Steps}, nil
 	}
-	return ddw.Progress{State: unet.NewState(p.network.InitialWeights(rand.New(rand.NewPCG(p.network.Training.Seed, math.MaxUint64))))}, nil
+	if p.network.Pretrained == "" {
+		return p.network.Fresh(), nil
+	}
+	start, found, err := saved.Plan.Start(ctx, network, source)
+	if err != nil {
+		return start, err
+	}
+	r.record.Prior = found
+	if !found.Used {
+		r.warnOf(p, "the pretrained network predicts these data worse than a fresh one, so it isn't used")
+	}
+	return start, nil
 }
 
 func runEpochs(ctx context.Context, job Job, training *ddw.Training, saved *checkpoint.File[Provenance], previews *preview.Previewer, r *report) error {
@@ -140,13 +154,13 @@ func addPreview(ctx context.Context, job Job, previews *preview.Previewer, epoch
 	return nil
 }
 
-func newModel(design ddw.Design, s *specimen.Specimen, kept ddw.Candidate, steps, epochs int) *Model {
+func newModel(design ddw.Design, s *specimen.Specimen, weights []float32, steps, epochs int) *Model {
 	header := modelfile.Header{
 		Network: design, Steps: steps, Epochs: epochs, CTFRestored: s.CTFRestored,
 		VoxelSize: s.Layout.VoxelSize, Measured: [2]float64{s.Layout.Measured.Low, s.Layout.Measured.High},
 	}
 	header.Mean, header.Deviation = s.Units()
-	return &Model{header, kept.Weights}
+	return &Model{header, weights}
 }
 
 // CheckCheckpoint tells, before any work, whether jobs that train one model could resume. The error

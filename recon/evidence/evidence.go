@@ -12,6 +12,9 @@ type Evidence struct {
 	Epochs      []Epoch  `json:"epochs,omitempty"`      // of this run
 	KeptEpoch   int      `json:"keptEpoch,omitempty"`   // whose network made the result
 	HeldOut     *HeldOut `json:"heldOut,omitempty"`
+	Prior       *Prior   `json:"prior,omitempty"` // if this run tried the pretrained network
+	// Pretrained says that the model, whenever it was trained, started from the pretrained network.
+	Pretrained bool `json:"pretrained,omitempty"`
 
 	// Alignment and Position are there if they were found, and not read from files.
 	Alignment *Alignment `json:"alignment,omitempty"`
@@ -21,6 +24,15 @@ type Evidence struct {
 	Occluded   []OccludedView `json:"occluded,omitempty"`
 	Background *Background    `json:"background,omitempty"` // of a slab
 	Corrections
+}
+
+// Prior is how the pretrained network did before any training: the share of each half's WBP
+// that it predicts from the other half, beside that of an untrained network.
+type Prior struct {
+	Used          bool    `json:"used"`
+	DenseIsDark   bool    `json:"denseIsDark"`
+	Predicts      float64 `json:"predicts"`
+	FreshPredicts float64 `json:"freshPredicts"`
 }
 
 // Corrections say how the network's estimate became the result.

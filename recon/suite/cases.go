@@ -59,21 +59,26 @@ func (s specimen) simulate(ctx context.Context, folder string) (series *recon.Se
 	simulation := recon.DefaultSimulation()
 	simulation.Angles, simulation.Noise = testvolume.Angles(s.low, s.high, (s.high-s.low)/math.Round((s.high-s.low)/3)), 0
 	if s.volume != phantom {
-		if simulation.Volume, err = readMiddle(filepath.Join(folder, s.volume+".mrc")); err != nil {
+		simulation.Volume, err = readMiddle(filepath.Join(folder, s.volume+".mrc"))
+		if err != nil {
 			return nil, nil, nil, err
 		}
 	}
-	if series, truth, err = recon.Simulate(ctx, simulation); err != nil {
+	series, truth, err = recon.Simulate(ctx, simulation)
+	if err != nil {
 		return nil, nil, nil, err
 	}
 	deviation := series.Views.Stats().Deviation / math.Sqrt(s.snr)
-	if scored = s.placeBeads(truth); s.beads {
+	scored = s.placeBeads(truth)
+	if s.beads {
 		simulation.Volume = truth
-		if series, truth, err = recon.Simulate(ctx, simulation); err != nil {
+		series, truth, err = recon.Simulate(ctx, simulation)
+		if err != nil {
 			return nil, nil, nil, err
 		}
 	}
-	if testvolume.AddNoise(series.Views, deviation, 1); s.inverted {
+	testvolume.AddNoise(series.Views, deviation, 1)
+	if s.inverted {
 		grid.Rescale(series.Views, -1, 0)
 		grid.Rescale(truth, -1, 0)
 	}

@@ -54,7 +54,8 @@ func printCubes(ctx context.Context, folder string, settings recon.Settings, wan
 		fmt.Printf("| %d | %s | %s |\n", i+1, s, figures)
 		if s.beads { // Their streaks harm any method. This shows what they do to training alone.
 			s.beads = false
-			if figures, _, err = score(ctx, s, folder, settings, model); err != nil {
+			figures, _, err = score(ctx, s, folder, settings, model)
+			if err != nil {
 				return err
 			}
 			fmt.Printf("| | that model on the %s | %s |\n", s, figures)
@@ -84,11 +85,13 @@ func score(ctx context.Context, s specimen, folder string, settings recon.Settin
 		if method == recon.MethodDeepDeWedge {
 			job.Model = model
 		}
-		if result, err = recon.Run(ctx, job); err != nil {
+		result, err = recon.Run(ctx, job)
+		if err != nil {
 			return "", nil, err
 		}
 		heldOut[i] = result.Record.HeldOut.Result
-		if psnr[i], err = measure.PSNR(pick(result.Volume), pick(truth)); err != nil {
+		psnr[i], err = measure.PSNR(pick(result.Volume), pick(truth))
+		if err != nil {
 			return "", nil, err
 		}
 	}

@@ -32,7 +32,8 @@ func Find(ctx context.Context, pool *parallel.Pool, views projection.Views, occl
 	if err != nil {
 		return nil, err
 	}
-	if m.Extent, err = v.without(far).extent(ctx); err != nil {
+	m.Extent, err = v.without(far).extent(ctx)
+	if err != nil {
 		return nil, err
 	}
 	before := grid.Energy(v.levels.Data)
@@ -40,7 +41,8 @@ func Find(ctx context.Context, pool *parallel.Pool, views projection.Views, occl
 	m.OutsideShare = max(0, 1-(grid.Energy(v.levels.Data)+1e-9)/(before+1e-9))
 	m.outside = outside
 	grid.Rescale(m.outside, v.unit, 0)
-	if m.Factors, err = v.factors(ctx, depth{margin: m.Margin / v.factor}); err != nil {
+	m.Factors, err = v.factors(ctx, depth{margin: m.Margin / v.factor})
+	if err != nil {
 		return nil, err
 	}
 	for view, factor := range m.Factors {

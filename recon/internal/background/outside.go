@@ -47,7 +47,8 @@ func (v *binnedViews) outsideMass(ctx context.Context) (all, far *mrcio.Volume, 
 		}
 	}
 	clear(volume.Data[margin*area : (g.NZ-margin)*area])
-	if all, err = s.project(ctx, volume); err != nil {
+	all, err = s.project(ctx, volume)
+	if err != nil {
 		return nil, nil, err
 	}
 	margin = max(0, margin-(v.box.NZ+3)/4)

@@ -87,7 +87,8 @@ func (c *Correction) try(ctx context.Context, trials *[scales.Count]trial, slabs
 		if err != nil {
 			return err
 		}
-		if predictions[i], err = slabs[0].reproject(ctx, solution, slabs[1]); err != nil {
+		predictions[i], err = slabs[0].reproject(ctx, solution, slabs[1])
+		if err != nil {
 			return err
 		}
 	}

@@ -44,7 +44,8 @@ func NewCorrection(ctx context.Context, pool *parallel.Pool, halves [2]projectio
 		to     *slab
 	}{{&predicted, own, slabs[1]}, {&crossed, probe, slabs[1]}, {&returned, probe, slabs[0]}} {
 		var err error
-		if *job.result, err = slabs[0].reproject(ctx, job.views, job.to); err != nil {
+		*job.result, err = slabs[0].reproject(ctx, job.views, job.to)
+		if err != nil {
 			return c, err
 		}
 	}

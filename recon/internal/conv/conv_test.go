@@ -43,7 +43,8 @@ func (s Shape) eachProduct(visit func(input, kernel, output int)) {
 			in := [3]int{tap / s.Kernel[2] / s.Kernel[1], tap / s.Kernel[2] % s.Kernel[1], tap % s.Kernel[2]}
 			for i := range in {
 				place := out[i]*s.Stride[i] + in[i] - s.Padding[i]
-				if in[i] = place / s.Dilation[i]; place < 0 || place%s.Dilation[i] != 0 || in[i] >= s.In[i] {
+				in[i] = place / s.Dilation[i]
+				if place < 0 || place%s.Dilation[i] != 0 || in[i] >= s.In[i] {
 					continue taps
 				}
 			}

@@ -44,6 +44,10 @@ func (p Plan) Apply(ctx context.Context, n *Network, source *Source, extras Extr
 	case extras.Variance && whole != sample:
 		box, halfFlips, share = whole, 1, 2/float64(2+flips)
 	}
+	refillFrom := 1.0
+	if p.refills(whole) {
+		refillFrom -= (1 - share) / float64(2+flips)
+	}
 	halves, err := n.EstimateHalves(ctx, source, box, halfFlips, progress.Part(0, share))
 	if err != nil {
 		return e, err
@@ -57,7 +61,11 @@ func (p Plan) Apply(ctx context.Context, n *Network, source *Source, extras Extr
 		e.Volume = mean
 	} else {
 		grid.ReleaseLarge(e.Variance)
-		e.Volume, err = n.Estimate(ctx, source.Observe(All, whole), Effort{Flips: flips, Spread: e.Variance, Progress: progress.Part(share, 1)})
+		e.Volume, err = n.Estimate(ctx, source.Observe(All, whole), Effort{Flips: flips, Spread: e.Variance, Progress: progress.Part(share, refillFrom)})
+	}
+	if err == nil && p.refills(whole) {
+		grid.ReleaseLarge(e.Volume)
+		err = n.refill(ctx, source.Observe(All, whole), newWedge(source.Measured), e.Volume, min(flips, 2), progress.Part(refillFrom, 1))
 	}
 	if err == nil && !grid.IsFinite(e.Volume) {
 		err = ErrNotFinite

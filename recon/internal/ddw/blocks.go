@@ -112,7 +112,8 @@ func sharedSignal(ctx context.Context, source *Source, box grid.Box) (covariance
 	var halves [2]*mrcio.Volume
 	variance = 1
 	for half := range halves {
-		if halves[half], err = source.Observe(Part(half), box).residual(ctx, nil); err != nil {
+		halves[half], err = source.Observe(Part(half), box).residual(ctx, nil)
+		if err != nil {
 			return nil, 0, err
 		}
 		stats := halves[half].Stats()
@@ -133,7 +134,8 @@ func (d *blockDraw) fullest() grid.Box { return d.boxes[floats.MaxIdx(d.weights)
 func (d *blockDraw) next(random *rand.Rand) grid.Box {
 	left := random.Float64() * floats.Sum(d.weights)
 	for i, weight := range d.weights {
-		if left -= weight; left < 0 {
+		left -= weight
+		if left < 0 {
 			return d.boxes[i]
 		}
 	}

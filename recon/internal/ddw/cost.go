@@ -59,6 +59,9 @@ func (p Plan) ApplyCost(g projection.Geometry, whole grid.Box, variance bool, ti
 		runs, volumes = runs+2, volumes+1
 	}
 	flops := float64(runs*voxels+4*Sample(whole).Voxels()) * p.FlopsPerVoxel()
+	if p.refills(whole) {
+		flops += float64(min(runs, 2)*coarsePasses*voxels/7) * p.FlopsPerVoxel()
+	}
 	return cost.Cost{
 		Seconds: float64(p.Passes) * (flops/cost.ForwardFlopsRate + 4*cost.RaySeconds(g, whole.Voxels())),
 		Bytes:   NetworkBytes + volumes*whole.Bytes() + int64(min(tile, max(whole.Voxels(), grid.Cube(p.Patch).Voxels())))*p.ForwardBytes(),

@@ -7,6 +7,7 @@ import (
 
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon/internal/grid"
+	"github.com/unwedge/unwedge/recon/internal/parallel"
 	"github.com/unwedge/unwedge/recon/internal/unet"
 )
 
@@ -86,7 +87,8 @@ func (t *permutedSampler) prepare(ctx context.Context, round int, random *rand.R
 // rotate makes an example of a cube of the filled half, rotated and then observed anew.
 func (t *permutedSampler) rotate(ctx context.Context, l *example, p *pair, half Part, box grid.Box, order [3]int) error {
 	cut := func(v *mrcio.Volume) *mrcio.Volume { return permute(grid.Crop(v, box), order) }
-	if l.target, l.scored, l.passes = cut(l.target), cut(l.scored), nil; l.mask != nil {
+	l.target, l.scored, l.passes = cut(l.target), cut(l.scored), nil
+	if l.mask != nil {
 		l.mask = cut(l.mask)
 	}
 	observation, err := p.source.observeAnew(ctx, half, cut(p.filled[half]))
@@ -96,16 +98,23 @@ func (t *permutedSampler) rotate(ctx context.Context, l *example, p *pair, half 
 	var estimate *mrcio.Volume
 	for {
 		inputs, err := t.Network.inputs(ctx, observation, estimate)
-		if l.passes = append(l.passes, inputs); err != nil || len(l.passes) == t.Network.Passes {
+		l.passes = append(l.passes, inputs)
+		if err != nil || len(l.passes) == t.Network.Passes {
 			return err
 		}
-		if estimate, err = t.Network.forward(ctx, inputs, Effort{Flips: 1}); err != nil {
+		estimate, err = t.Network.forward(ctx, inputs, Effort{Flips: 1})
+		if err != nil {
 			return err
 		}
 	}
 }
 
 func (t *permutedSampler) fill(batch *unet.Batch, random *rand.Rand) {
+	fillBatch(t.Network.pool, batch, t.examples, random)
+}
+
+// fillBatch cuts each patch from a random pass of a random example, flipped at random.
+func fillBatch(pool *parallel.Pool, batch *unet.Batch, examples []example, random *rand.Rand) {
 	type cut struct {
 		*example
 		flip   flip
@@ -114,10 +123,10 @@ func (t *permutedSampler) fill(batch *unet.Batch, random *rand.Rand) {
 	}
 	cuts, side, size := make([]cut, batch.Count), batch.Patch, grid.Cube(batch.Patch).Voxels()
 	for i := range cuts {
-		l, f := &t.examples[random.IntN(len(t.examples))], flips[random.IntN(len(flips))]
+		l, f := &examples[random.IntN(len(examples))], flips[random.IntN(len(flips))]
 		cuts[i] = cut{l, f, l.passes[random.IntN(len(l.passes))], l.place(side, random)}
 	}
-	t.Network.pool.For(len(cuts)*side, func(_, section int) {
+	pool.For(len(cuts)*side, func(_, section int) {
 		c, first, z := &cuts[section/side], section/side*size, section%side
 		c.flip.gatherSection(batch.Source[first*len(c.inputs):], c.inputs, c.patch, z)
 		c.flip.gatherSection(batch.Target[first:], []*mrcio.Volume{c.target}, c.patch, z)

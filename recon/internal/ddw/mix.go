@@ -33,7 +33,8 @@ func (s *Source) Weigh(ctx context.Context, estimates [2]*mrcio.Volume) (*blend.
 		if err != nil {
 			return nil, err
 		}
-		if p.Parts[blend.Linear], err = s.Observe(Part(half), s.Sample).residual(ctx, nil); err != nil {
+		p.Parts[blend.Linear], err = s.Observe(Part(half), s.Sample).residual(ctx, nil)
+		if err != nil {
 			return nil, err
 		}
 		data, predict, err := s.judge(ctx, Part(1-half))
@@ -41,7 +42,8 @@ func (s *Source) Weigh(ctx context.Context, estimates [2]*mrcio.Volume) (*blend.
 			return nil, err
 		}
 		for i, part := range p.Parts {
-			if p.Parts[i], err = predict(part); err != nil {
+			p.Parts[i], err = predict(part)
+			if err != nil {
 				return nil, err
 			}
 		}

@@ -38,13 +38,15 @@ type Effort struct {
 	Passes   int           // at most; 0 for all of the network's
 	// Spread, if set, gains the variance among the last pass's flips.
 	Spread *mrcio.Volume
+	// start is the estimate that the first pass improves on, or nil.
+	start *mrcio.Volume
 	// onPass is shown each pass's input channels.
 	onPass func([]*mrcio.Volume)
 }
 
 // Estimate returns the network's idea of an observed volume.
 func (n *Network) Estimate(ctx context.Context, observation Observation, effort Effort) (*mrcio.Volume, error) {
-	var estimate *mrcio.Volume
+	estimate := effort.start
 	passes := min(n.Passes, cmp.Or(effort.Passes, n.Passes))
 	for pass := range passes {
 		inputs, err := n.inputs(ctx, observation, estimate)
@@ -61,7 +63,8 @@ func (n *Network) Estimate(ctx context.Context, observation Observation, effort 
 		if pass == passes-1 {
 			share.Spread = effort.Spread
 		}
-		if estimate, err = n.forward(ctx, inputs, share); err != nil {
+		estimate, err = n.forward(ctx, inputs, share)
+		if err != nil {
 			return nil, err
 		}
 		grid.ReleaseLarge(estimate)

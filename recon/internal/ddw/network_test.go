@@ -50,7 +50,8 @@ func TestTilesEqualTheWhole(t *testing.T) {
 				t.Fatalf("with tiles of %d voxels, tiled is %v", voxels, tiled)
 			}
 			var err error
-			if results[i], err = network.Estimate(t.Context(), observation, Effort{Flips: 2}); err != nil {
+			results[i], err = network.Estimate(t.Context(), observation, Effort{Flips: 2})
+			if err != nil {
 				t.Fatal(err)
 			}
 		}

@@ -27,7 +27,8 @@ func (t *Training) observePair(ctx context.Context, source *Source, box grid.Box
 	err := t.Network.pool.Branch(2, func(half int) (err error) {
 		observation := source.Observe(Part(half), p.box)
 		keep := func(inputs []*mrcio.Volume) { p.passes[half] = append(p.passes[half], inputs) }
-		if p.estimates[half], err = t.Network.Estimate(ctx, observation, Effort{Flips: 1, onPass: keep}); err != nil {
+		p.estimates[half], err = t.Network.Estimate(ctx, observation, Effort{Flips: 1, onPass: keep})
+		if err != nil {
 			return err
 		}
 		p.filled[half], err = observation.filled(ctx, p.estimates[half])

@@ -2,9 +2,11 @@ package ddw
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 
 	"github.com/unwedge/unwedge/recon/internal/grid"
+	"github.com/unwedge/unwedge/recon/internal/prior"
 	"github.com/unwedge/unwedge/recon/internal/unet"
 )
 
@@ -27,6 +29,8 @@ type Design struct {
 	Passes    int  `json:"passes"`    // each after the first sees the last one's estimate, and its residual
 	Patch     int  `json:"patch"`     // the side of the cubes that it is trained on
 	Published bool `json:"published"` // it is trained as in the paper, on halves with no Hamming window
+	// Pretrained names the pretrained network that it started from, if any.
+	Pretrained Contrast `json:"pretrained,omitempty"`
 }
 
 // Check reports a design that can't be built.
@@ -38,6 +42,8 @@ func (d Design) Check() error {
 	switch {
 	case d.Patch < least || d.Patch > MaxPatch || d.Patch%d.Multiple() != 0:
 		return fmt.Errorf("a patch of %d doesn't suit a depth of %d; give a multiple of %d from %d to %d", d.Patch, d.Depth, d.Multiple(), least, MaxPatch)
+	case d.Pretrained != "" && (d.Architecture != prior.Architecture || d.Pretrained != Bright && d.Pretrained != Dark):
+		return errors.New("this network can't have started from the pretrained one")
 	case d.Passes < 1 || d.Passes > maxPasses || d.Passes > 1 && !d.Recycles || d.Recycles && d.Published:
 		return fmt.Errorf("this network can't make %d passes", d.Passes)
 	}
@@ -46,23 +52,24 @@ func (d Design) Check() error {
 
 // Preset is how much is spent.
 type Preset struct {
-	steps, batch, passes, depth int
-	rate                        float64
+	steps, batch, passes int
+	rate                 float64
 	// flipVoxels bounds the voxels of all flips and passes together, when a network of the default cost is applied.
 	flipVoxels int
 }
 
 // The presets.
 var (
-	Quick    = Preset{500, 2, 3, 1, 1e-3, 4 << 20}
-	Standard = Preset{2400, 2, 5, 2, 1e-3, 256 << 20}
-	Best     = Preset{4000, 4, 8, 2, 8e-4, 4 << 30}
+	Instant  = Preset{0, 2, 3, 1e-3, 1 << 20}
+	Quick    = Preset{500, 2, 3, 1e-3, 8 << 20}
+	Standard = Preset{2400, 2, 5, 1e-3, 128 << 20}
+	Best     = Preset{4000, 4, 8, 8e-4, 4 << 30}
 )
 
 // Choices are the user's. A zero stands for the default, except in Preset.
 type Choices struct {
 	Preset                               Preset
-	Published                            bool
+	Published, FromScratch               bool
 	Kind                                 unet.Kind
 	Channels, Depth, Patch, Batch, Steps int
 	Rate                                 float64
@@ -72,7 +79,6 @@ type Choices struct {
 // Design is that of a new network.
 func (c Choices) Design() Design {
 	d := Design{Architecture: unet.Default, Passes: 1, Published: c.Published}
-	d.Depth = c.Preset.depth
 	if c.Kind == unet.Paper || c.Kind == "" && d.Published {
 		d.Architecture = unet.Architecture{Kind: unet.Paper, Channels: 32, Depth: 3, Residual: true}
 	}
@@ -81,8 +87,20 @@ func (c Choices) Design() Design {
 	if d.Kind == unet.Light && !d.Published {
 		d.Recycles, d.Passes, patch = true, c.Preset.passes, 16
 	}
+	if !c.FromScratch && d.Architecture == prior.Architecture {
+		d.Pretrained = Bright // until the data tell
+	}
 	d.Patch = cmp.Or(c.Patch, max(patch, 4<<min(max(d.Depth, 0), 8)))
 	return d
+}
+
+// Check reports choices that no input could make valid.
+func (c Choices) Check() error {
+	d := c.Design()
+	if c.Plan(d, true).Training.Steps == 0 && d.Pretrained == "" {
+		return errors.New("the preset instant applies the pretrained network with no training, and these settings ask for another network; choose another preset")
+	}
+	return d.Check()
 }
 
 // Plan is how to train and apply a network, with every default filled in.

@@ -44,7 +44,8 @@ func (p *publishedSampler) prepare(ctx context.Context, round int, random *rand.
 			return err
 		}
 		cut := fft.NewMask(p.Network.Patch, p.Network.Patch, 1, newWedge(source.Measured).measured)
-		if p.blocks = append(p.blocks, publishedBlock{source, newSpline(input), newSpline(target), cut}); box == source.Box && len(p.draws) == 1 {
+		p.blocks = append(p.blocks, publishedBlock{source, newSpline(input), newSpline(target), cut})
+		if box == source.Box && len(p.draws) == 1 {
 			break
 		}
 	}

@@ -83,7 +83,8 @@ func (s *Source) SharesSignal(ctx context.Context) (bool, error) {
 		var halves [2]*mrcio.Volume
 		for half := range halves {
 			var err error
-			if halves[half], err = s.Observe(Part(half), box).residual(ctx, nil); err != nil {
+			halves[half], err = s.Observe(Part(half), box).residual(ctx, nil)
+			if err != nil {
 				return false, err
 			}
 		}

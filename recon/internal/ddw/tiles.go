@@ -25,7 +25,8 @@ func (n *Network) tiles(whole grid.Box) []tile {
 	var spans [3][]span
 	counts := n.tileCounts(whole.Size)
 	for axis, length := range whole.Size {
-		if length = roundUp(length, n.Multiple()); n.Kind == unet.Light {
+		length = roundUp(length, n.Multiple())
+		if n.Kind == unet.Light {
 			spans[axis] = n.exactSpans(length, counts[axis])
 		} else {
 			spans[axis] = blendedSpans(length, min(length, n.Patch))

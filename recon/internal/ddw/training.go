@@ -89,7 +89,8 @@ func NewTraining(ctx context.Context, backend backends.Backend, network *Network
 	t := &Training{Recipe: recipe, Progress: progress, Network: network, batch: unet.NewBatch(recipe.Batch, network.Patch)}
 	t.batch.Source = make([]float32, len(t.batch.Target)*network.Inputs())
 	optimiser := Optimiser(network.Published)
-	if t.sampler = (&permutedSampler{Training: t}); network.Published {
+	t.sampler = (&permutedSampler{Training: t})
+	if network.Published {
 		t.sampler = &publishedSampler{Training: t}
 	}
 	random := rand.New(rand.NewPCG(recipe.Seed, 0))
@@ -135,7 +136,12 @@ func (t *Training) settle() {
 	t.Network.Weights, t.Network.Passes = t.State.Average, t.passesAt(t.Step-t.roundSteps())
 }
 
-func (t *Training) passesAt(step int) int { return min(t.Passes, 1+max(0, step)/passSteps) }
+func (t *Training) passesAt(step int) int {
+	if t.Network.Pretrained != "" {
+		return t.Passes
+	}
+	return min(t.Passes, 1+max(0, step)/passSteps)
+}
 
 func (t *Training) roundSteps() int {
 	return min(max(roundVoxels/len(t.batch.Target), 32), 100)
@@ -182,7 +188,8 @@ func (t *Training) RunEpoch(ctx context.Context, proceed func(done float64) bool
 		}
 		t.sampler.fill(t.batch, random)
 		rate, follow := t.schedule(step)
-		if sum += t.trainer.Step(t.batch, rate, follow); sum-sum != 0 {
+		sum += t.trainer.Step(t.batch, rate, follow)
+		if sum-sum != 0 {
 			return 0, ErrDiverged
 		}
 	}
@@ -205,6 +212,10 @@ func (t *Training) schedule(step int) (rate, follow float64) {
 	if t.Network.Published {
 		return t.Rate, follow
 	}
+	rate = t.Rate
+	if t.Network.Pretrained != "" { // It has less to learn, and its average need not soon forget the start.
+		rate, follow = rate/2, math.Max(0.01, 4/float64(t.Steps+20))
+	}
 	decay := (1-float64(step)/float64(t.Steps))/decayShare + 0.02
-	return t.Rate * min(float64(step+1)/warmUpSteps, 1, decay), follow
+	return rate * min(float64(step+1)/warmUpSteps, 1, decay), follow
 }

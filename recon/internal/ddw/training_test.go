@@ -14,7 +14,8 @@ func TestOnlyNoisyDataGetFewerPassesAndALowerRate(t *testing.T) {
 		-0.1: {Passes: 2, Steps: 4000, Batch: 2, Rate: 0.5},
 	} {
 		training := Training{Recipe: full, batch: unet.NewBatch(2, 16)}
-		if training.suitNoise(correlation); training.Recipe != want {
+		training.suitNoise(correlation)
+		if training.Recipe != want {
 			t.Errorf("a correlation of %g gives %+v", correlation, training.Recipe)
 		}
 	}

@@ -85,7 +85,8 @@ func (t *Training) validationErrors(ctx context.Context) (left []float64, whole 
 		return nil, 0, err
 	}
 	if t.toExplain == nil {
-		if t.toExplain, err = t.residualCells(ctx, p, [2]*mrcio.Volume{}); err != nil {
+		t.toExplain, err = t.residualCells(ctx, p, [2]*mrcio.Volume{})
+		if err != nil {
 			return nil, 0, err
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/internal/cost"
 	"github.com/unwedge/unwedge/recon/internal/fft"
 	"github.com/unwedge/unwedge/recon/internal/grid"
 	"github.com/unwedge/unwedge/recon/internal/parallel"
@@ -43,13 +44,17 @@ func (s *Source) WedgeGain(ctx context.Context, n *Network) (float64, error) {
 	var images [2]*mrcio.Volume
 	for half := range images {
 		var err error
-		if images[half], err = s.Observe(Part(half), box).plain(ctx); err != nil {
+		images[half], err = s.Observe(Part(half), box).plain(ctx)
+		if err != nil {
 			return 0, err
 		}
 	}
 	for half, image := range images {
 		hidden := newMasks(s.pool, narrow, box).observe(func() *mrcio.Volume { return grid.Copy(image) })
 		estimate, err := n.Estimate(ctx, hidden, Effort{Flips: 1, Passes: 1})
+		if err == nil && n.refills(box) {
+			err = n.refill(ctx, hidden, narrow, estimate, 1, cost.Unreported)
+		}
 		if err != nil {
 			return 0, err
 		}

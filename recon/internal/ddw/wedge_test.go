@@ -26,7 +26,8 @@ func TestMaskAndLossMatchUpstream(t *testing.T) {
 	w, kept := newWedge(wbp.Range{Low: -60, High: 60}), 0.0
 	for i, want := range read("wedge_mask.mrc").Data {
 		got := w.measured(fft.Frequency((i/side/side+side/2)%side, side), fft.Frequency((i+side/2)%side, side))
-		if kept += got; got != float64(want) {
+		kept += got
+		if got != float64(want) {
 			t.Fatalf("coefficient %d of the mask is %g", i, got)
 		}
 	}

@@ -14,21 +14,28 @@ import (
 // Check reports a name that is neither "cpu" nor, in a build with the tag xla, "xla:" and
 // the name or absolute path of a PJRT plugin. The empty name is the CPU.
 func Check(name string) error {
+	_, err := pluginOf(name)
+	return err
+}
+
+// pluginOf gives the file of a device's plugin, or "" for the CPU.
+func pluginOf(name string) (string, error) {
 	if plugin, isXLA := strings.CutPrefix(name, "xla:"); isXLA && plugin != "" {
 		return findXLAPlugin(plugin)
 	}
 	if name != "" && name != "cpu" {
-		return fmt.Errorf("there is no device %q; choose cpu or, in a build with XLA, xla:cuda", name)
+		return "", fmt.Errorf("there is no device %q; choose cpu or, in a build with XLA, xla:cuda", name)
 	}
-	return nil
+	return "", nil
 }
 
 // Open returns a device's backend. Finalize it after use.
 func Open(name string, pool *parallel.Pool) (backends.Backend, error) {
-	if err := Check(name); err != nil {
+	plugin, err := pluginOf(name)
+	switch {
+	case err != nil:
 		return nil, err
-	}
-	if plugin, isXLA := strings.CutPrefix(name, "xla:"); isXLA {
+	case plugin != "":
 		return openXLA(plugin)
 	}
 	return engine.New(pool), nil

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/gomlx/gomlx/backends"
@@ -16,26 +15,48 @@ import (
 // GoMLX would download a plugin that it misses.
 func init() { xla.EnableAutoInstall(false) }
 
-// findXLAPlugin reports a plugin that isn't installed.
-func findXLAPlugin(plugin string) error {
-	if filepath.IsAbs(plugin) {
-		if _, err := os.Stat(plugin); err != nil {
-			return fmt.Errorf("cannot find the PJRT plugin: %w; check its path, or choose the device cpu", err)
+// findXLAPlugin gives a plugin's file. GoMLX's own search opens every plugin that it meets, panics
+// at a damaged one, and calls one missing that only lacks its GPU.
+func findXLAPlugin(plugin string) (path string, err error) {
+	candidates := []string{plugin}
+	if !filepath.IsAbs(plugin) {
+		candidates = nil
+		for _, folder := range filepath.SplitList(os.Getenv("PJRT_PLUGIN_LIBRARY_PATH")) {
+			candidates = append(candidates, filepath.Join(folder, "pjrt_c_api_"+plugin+"_plugin.so"))
 		}
-		return nil
 	}
-	installed := xla.GetAvailablePlugins()
-	if slices.ContainsFunc(installed, func(name string) bool { return name == plugin || strings.HasPrefix(name, plugin+"_v") }) {
-		return nil
+	for _, candidate := range candidates {
+		if _, err := os.Stat(candidate); err != nil {
+			continue
+		}
+		if strings.Contains(filepath.Base(candidate), "cuda") && !hasNvidiaDriver() {
+			return "", fmt.Errorf("the PJRT plugin %s is installed, but this machine shows no NVIDIA GPU; run on one that has it and its driver, or choose the device cpu", candidate)
+		}
+		return filepath.Abs(candidate)
 	}
-	return fmt.Errorf("the PJRT plugin %q isn't installed; set PJRT_PLUGIN_LIBRARY_PATH to the folder that holds pjrt_c_api_%s_plugin.so, "+
+	if filepath.IsAbs(plugin) {
+		return "", fmt.Errorf("there is no PJRT plugin %s; check its path, or choose the device cpu", plugin)
+	}
+	return "", fmt.Errorf("the PJRT plugin %q isn't installed; set PJRT_PLUGIN_LIBRARY_PATH to the folder that holds pjrt_c_api_%s_plugin.so, "+
 		"or choose the device cpu", plugin, plugin)
 }
 
-func openXLA(plugin string) (backends.Backend, error) {
-	backend, err := xla.NewWithOptions(plugin, nil)
+// hasNvidiaDriver looks for the driver's device file, or that of Windows's Linux subsystem.
+func hasNvidiaDriver() bool {
+	_, native := os.Stat("/dev/nvidiactl")
+	_, underWindows := os.Stat("/dev/dxg")
+	return native == nil || underWindows == nil
+}
+
+func openXLA(path string) (backend backends.Backend, err error) {
+	defer func() {
+		if recover() != nil {
+			err = fmt.Errorf("%s is no working PJRT plugin; install it again, or choose the device cpu", path)
+		}
+	}()
+	backend, err = xla.NewWithOptions(path, nil)
 	if err != nil {
-		return nil, fmt.Errorf("cannot start the PJRT plugin %s: %w; check the plugin and its driver, or choose the device cpu", plugin, err)
+		return nil, fmt.Errorf("cannot start the PJRT plugin %s: %w; check the plugin and its driver, or choose the device cpu", path, err)
 	}
 	return backend, nil
 }

@@ -39,8 +39,11 @@ func (a *arenas) takeIdle(size int) (arena []float32) {
 	index := slices.IndexFunc(a.idle, func(idle []float32) bool { return len(idle) >= size })
 	if index >= 0 {
 		arena = a.idle[index]
-	} else if index = len(a.idle) - 1; index < 0 {
-		return nil
+	} else {
+		index = len(a.idle) - 1
+		if index < 0 {
+			return nil
+		}
 	}
 	a.idle = slices.Delete(a.idle, index, index+1)
 	return arena

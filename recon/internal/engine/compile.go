@@ -34,7 +34,8 @@ func compile(f *function, workers int) *instance {
 }
 
 func (c *compiler) countUse(n *node) {
-	if c.consumers[n]++; c.consumers[n] > 1 {
+	c.consumers[n]++
+	if c.consumers[n] > 1 {
 		return
 	}
 	var seen []*node

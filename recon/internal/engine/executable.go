@@ -80,7 +80,8 @@ func (e *executable) takeInstance() (in *instance) {
 	if last := len(e.idle) - 1; last >= 0 {
 		in, e.idle = e.idle[last], e.idle[:last]
 	}
-	if e.mutex.Unlock(); in == nil {
+	e.mutex.Unlock()
+	if in == nil {
 		in = compile(e.graph, e.backend.pool.Workers())
 	}
 	return in

@@ -92,7 +92,8 @@ func (w *walk) gather(dst, src []float32, start int) {
 					part[i] = src[from+i*w.step]
 				}
 			}
-			if dst, column = dst[len(part):], 0; len(dst) == 0 {
+			dst, column = dst[len(part):], 0
+			if len(dst) == 0 {
 				return
 			}
 		}

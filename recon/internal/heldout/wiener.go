@@ -19,8 +19,11 @@ func Wiener(ctx context.Context, pool *parallel.Pool, views projection.Views) (v
 	margin := 0
 	if views.Geometry.Rays != projection.Slab {
 		views.Stack, _, err = leastsquares.Centre(ctx, pool, views.Geometry, views.Stack)
-	} else if model, err = background.Find(ctx, pool, views, nil); err == nil {
-		views.Stack, margin = model.Detail(views.Stack), model.Margin
+	} else {
+		model, err = background.Find(ctx, pool, views, nil)
+		if err == nil {
+			views.Stack, margin = model.Detail(views.Stack), model.Margin
+		}
 	}
 	if err != nil {
 		return nil, err

@@ -68,8 +68,11 @@ func (c *Corrector) Residual(ctx context.Context, volume, views *mrcio.Volume) (
 	}
 	if volume == nil {
 		residual = mrcio.NewVolume(views.NX, views.NY, views.NZ)
-	} else if residual, err = c.Project(ctx, volume); err != nil {
-		return nil, err
+	} else {
+		residual, err = c.Project(ctx, volume)
+		if err != nil {
+			return nil, err
+		}
 	}
 	c.pool.For(views.NZ, func(_, view int) {
 		section := residual.Section(view)

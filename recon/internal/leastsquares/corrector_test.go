@@ -160,7 +160,8 @@ func TestSurveyFindsTheShape(t *testing.T) {
 			if found := must(Survey(t.Context(), nil, g, views)); found.Rays != rays || found.CutOff {
 				t.Errorf("a %v of mean %g gives %+v", rays, mean, found)
 			}
-			if g.NZ = 12; !must(Survey(t.Context(), nil, g, views)).CutOff {
+			g.NZ = 12
+			if !must(Survey(t.Context(), nil, g, views)).CutOff {
 				t.Errorf("a %v of mean %g isn't seen to be cut off", rays, mean)
 			}
 		}

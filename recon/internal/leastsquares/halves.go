@@ -65,7 +65,8 @@ func (h *Halves) addErrors(ctx context.Context, errors []float64, half int, star
 	var spectra [2]*mrcio.Volume
 	for i, f := range h.Correctors {
 		var err error
-		if spectra[i], err = f.Residual(ctx, start, h.Views[i]); err != nil {
+		spectra[i], err = f.Residual(ctx, start, h.Views[i])
+		if err != nil {
 			return err
 		}
 		if err := fft.CosineAlongY(ctx, f.pool, spectra[i], false); err != nil {

@@ -20,7 +20,8 @@ func (h *Halves) Preference(ctx context.Context, starts, alternatives [2]*mrcio.
 				if err := own.Correct(ctx, volume, h.Views[half], prior, steps, nil); err != nil {
 					return err
 				}
-				if misses[half][i], err = other.Residual(ctx, volume, h.Views[1-half]); err != nil {
+				misses[half][i], err = other.Residual(ctx, volume, h.Views[1-half])
+				if err != nil {
 					return err
 				}
 			}

@@ -33,7 +33,8 @@ func sideBySide(ctx context.Context, pool *parallel.Pool, count int, progress fu
 		if err != nil {
 			return err
 		}
-		if done += round; progress != nil {
+		done += round
+		if progress != nil {
 			progress(float64(done) / float64(count))
 		}
 	}

@@ -106,7 +106,8 @@ func (r *recurrence) stepLengths(curvature lanes) []lanes {
 			shrink := 1 / (1 + length*shift + length*r.beta[lane]/previous*(1-r.shrinks[i][lane]))
 			r.shrinks[i][lane] = shrink
 			// A damping that has converged stops, before its vectors become denormal and slow.
-			if r.ratios[i][lane] *= shrink; r.ratios[i][lane] < converged {
+			r.ratios[i][lane] *= shrink
+			if r.ratios[i][lane] < converged {
 				r.ratios[i][lane] = 0
 			}
 			lengths[i][lane] = length * shrink

@@ -56,7 +56,8 @@ func Survey(ctx context.Context, pool *parallel.Pool, whole projection.Geometry,
 			findings.Rays, least = g.Rays, score
 		}
 	}
-	if g.Rays = findings.Rays; g.Rays == projection.RotatedBox {
+	g.Rays = findings.Rays
+	if g.Rays == projection.RotatedBox {
 		g.Rays = projection.Box // a box that is too thin can pass for a rotated one
 	}
 	g.NZ += 2 * (g.NZ/5 + 1)

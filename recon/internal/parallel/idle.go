@@ -60,7 +60,8 @@ func (p *Pool) help(worker *int) bool {
 // openLoop searches from a seat on, so that workers spread over the loops.
 func (p *Pool) openLoop(from int) *loop {
 	for range p.workers {
-		if from++; from == p.workers {
+		from++
+		if from == p.workers {
 			from = 0
 		}
 		if l := p.loops[from].Load(); l.isOpen() {

@@ -43,3 +43,12 @@ func mirror(index, length int) int {
 	index = (index%(2*length) + 2*length) % (2 * length)
 	return min(index, 2*length-1-index)
 }
+
+// Widened returns a specimen mirrored at its sides until it has the given width.
+func Widened(specimen *mrcio.Volume, width int) *mrcio.Volume {
+	wide, left := mrcio.NewVolume(width, specimen.NY, specimen.NZ), (width-specimen.NX)/2
+	for i := range wide.Data {
+		wide.Data[i] = specimen.Data[i/width*specimen.NX+mirror(i%width-left, specimen.NX)]
+	}
+	return wide
+}

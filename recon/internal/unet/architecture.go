@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 )
 
 // Kind names a family of networks.
@@ -159,4 +160,16 @@ func (a Architecture) InitialWeights(random *rand.Rand) []float32 {
 		}
 	}
 	return weights
+}
+
+// Negated gives a light network that does to the negative of a volume what the given one does to the volume.
+func (a Architecture) Negated(weights []float32) []float32 {
+	layers, negated := a.Layers(), slices.Clone(weights)
+	last := layers[len(layers)-1]
+	for _, part := range [][]float32{negated[:layers[0].kernelSize()], negated[len(negated)-last.kernelSize()-last.Out:]} {
+		for i := range part {
+			part[i] = -part[i]
+		}
+	}
+	return negated
 }

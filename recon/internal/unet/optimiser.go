@@ -8,7 +8,8 @@ import (
 //
 // If Orthogonal isn't 0, the hidden layers' kernels follow Muon (Jordan and others, 2024)
 // instead, at that multiple of the rate: their momentum has all its singular values set near 1.
-type Optimiser struct{ Beta1, Beta2, Clip, Orthogonal float64 }
+// Each step also shrinks the weights by Decay times the rate.
+type Optimiser struct{ Beta1, Beta2, Clip, Orthogonal, Decay float64 }
 
 // update returns the direction to move against, and the new moments. All are flat.
 func (o Optimiser) update(layers []Layer, gradient, momentum, variance *graph.Node) (direction, nextMomentum, nextVariance *graph.Node) {

@@ -56,6 +56,9 @@ func NewTrainer(backend backends.Backend, a Architecture, optimiser Optimiser, s
 	net := newNetwork(a, weights)
 	loss := fourierLoss(graph.Mul(graph.Sub(net.forward(source), target), scored), lossWeights)
 	direction, momentum, variance := optimiser.update(net.layers, flatten(graph.Gradient(loss, net.weights...)), momentum, variance)
+	if optimiser.Decay > 0 {
+		direction = graph.Add(direction, graph.MulScalar(weights, optimiser.Decay))
+	}
 	weights = graph.Sub(weights, graph.Mul(direction, rate))
 	c.Compile(weights, towards(average, weights, follow), momentum, variance, loss)
 

@@ -1,0 +1,103 @@
+package ddw
+
+import (
+	"context"
+	"math"
+	"math/rand/v2"
+
+	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/evidence"
+	"github.com/unwedge/unwedge/recon/internal/grid"
+	"github.com/unwedge/unwedge/recon/internal/prior"
+	"github.com/unwedge/unwedge/recon/internal/unet"
+)
+
+// priorMargin lets the pretrained network predict a little less than a fresh one: the test is blind to the wedge, which only it fills.
+const priorMargin = 0.95
+
+// Contrast is how dense matter looks in the data. The pretrained network serves for either.
+type Contrast string
+
+// The contrasts.
+const (
+	Bright Contrast = "bright"
+	Dark   Contrast = "dark"
+)
+
+func (c Contrast) weights() []float32 {
+	if c == Dark {
+		return prior.Architecture.Negated(prior.Weights())
+	}
+	return prior.Weights()
+}
+
+// Fresh is where training stands before it has begun, with nothing known.
+func (p Plan) Fresh() Progress {
+	return Progress{State: unet.NewState(p.InitialWeights(rand.New(rand.NewPCG(p.Training.Seed, math.MaxUint64))))}
+}
+
+// Start gives the pretrained network, in the data's contrast, unless a fresh one lets each
+// half of the data predict the other clearly better. The plan keeps the choice.
+func (p *Plan) Start(ctx context.Context, n *Network, source *Source) (Progress, *evidence.Prior, error) {
+	var err error
+	p.Pretrained, err = source.contrast(ctx)
+	if err != nil {
+		return Progress{}, nil, err
+	}
+	box := source.Sample.Centred([3]int{min(source.Box.Size[0], 192), sampleHeight / 2, 256}).Within(source.Sample)
+	if source.projects {
+		box = source.band(box)
+	}
+	starts := [2]Progress{{State: unet.NewState(p.Pretrained.weights())}, p.Fresh()}
+	var shown [2]*mrcio.Volume
+	for half := range shown {
+		shown[half], err = source.Observe(Part(half), box).residual(ctx, nil)
+		if err != nil {
+			return Progress{}, nil, err
+		}
+	}
+	// Each is given its best gain, as the result will be.
+	var predicts [len(starts)]float64
+	for i, start := range starts {
+		n.Weights = start.State.Weights
+		for half, image := range shown {
+			estimate, err := n.forward(ctx, []*mrcio.Volume{image, nil}, Effort{Flips: 1})
+			if err != nil {
+				return Progress{}, nil, err
+			}
+			prediction, err := predicted(ctx, source.Observe(Part(1-half), box), shown[1-half], estimate)
+			if err != nil {
+				return Progress{}, nil, err
+			}
+			predicts[i] += math.Pow(max(0, grid.Cosine(prediction.Data, shown[1-half].Data)), 2) / 2
+		}
+	}
+	// A single tomogram is best predicted by keeping its noise, so it can't judge.
+	found := &evidence.Prior{Used: predicts[0] >= priorMargin*predicts[1] || source.Single, DenseIsDark: p.Pretrained == Dark, Predicts: predicts[0], FreshPredicts: predicts[1]}
+	if !found.Used {
+		p.Pretrained = ""
+		return starts[1], found, nil
+	}
+	return starts[0], found, nil
+}
+
+// contrast follows the skew of the sample's WBP: molecules and membranes fill less of a specimen than its ice does.
+// The WBP is smoothed, for less noise, and loses its coarse density, where the specimen's outline would have a say.
+func (s *Source) contrast(ctx context.Context) (Contrast, error) {
+	image, err := s.Observe(All, s.Sample).residual(ctx, nil)
+	if err != nil {
+		return "", err
+	}
+	grid.Smooth(s.pool, image, 1)
+	coarse := grid.Halved(s.pool, image)
+	grid.Smooth(s.pool, coarse, 12)
+	skew := 0.0
+	for i, level := range grid.Doubled(s.pool, coarse, s.Sample.Size).Data {
+		detail := float64(image.Data[i] - level)
+		skew += detail * detail * detail
+	}
+	if skew < 0 {
+		return Dark, nil
+	}
+	return Bright, nil
+}
