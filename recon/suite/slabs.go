@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/unwedge/unwedge/recon"
+	"github.com/unwedge/unwedge/recon/evidence"
 	"github.com/unwedge/unwedge/recon/measure"
 )
 
@@ -22,7 +23,7 @@ var slabs = []struct {
 }
 
 // printSlabs scores by correlation, since a CTF leaves no true scale for a PSNR.
-func printSlabs(ctx context.Context, settings recon.Settings, wanted func(number int) bool) error {
+func printSlabs(ctx context.Context, settings recon.Settings, wanted func(number int) bool, order *ranking) error {
 	printHeading := sync.OnceFunc(func() {
 		fmt.Println("\n| | Specimen | Correlation: WBP | SIRT | Unwedge | In the wedge: WBP | SIRT | Unwedge | Held out: WBP | SIRT | Unwedge |")
 	})
@@ -34,22 +35,24 @@ func printSlabs(ctx context.Context, settings recon.Settings, wanted func(number
 		printHeading()
 		simulation := recon.LamellaSimulation()
 		slab.change(&simulation)
-		figures, err := scoreSlab(ctx, simulation, settings)
+		figures, err := scoreSlab(ctx, simulation, settings, order)
 		if err != nil {
 			return err
 		}
-		fmt.Printf("| %d | %s |%s\n", number, slab.name, figures)
+		fmt.Printf("| %d | %s%s |\n", number, slab.name, figures)
 	}
 	return nil
 }
 
-func scoreSlab(ctx context.Context, simulation recon.Simulation, settings recon.Settings) (string, error) {
+func scoreSlab(ctx context.Context, simulation recon.Simulation, settings recon.Settings, order *ranking) (string, error) {
 	series, truth, err := recon.Simulate(ctx, simulation)
 	if err != nil {
 		return "", err
 	}
-	var all, wedge, heldOut string
-	for _, method := range []recon.Method{recon.MethodWBP, recon.MethodSIRT, recon.MethodDeepDeWedge} {
+	var all, wedge string
+	var correlations [3]float64
+	var heldOut [3]*evidence.HeldOut
+	for i, method := range []recon.Method{recon.MethodWBP, recon.MethodSIRT, recon.MethodDeepDeWedge} {
 		settings.Method = method
 		result, err := recon.Run(ctx, recon.Job{Series: series, Settings: settings})
 		if err != nil {
@@ -59,9 +62,9 @@ func scoreSlab(ctx context.Context, simulation recon.Simulation, settings recon.
 		if err != nil {
 			return "", err
 		}
-		all += fmt.Sprintf(" %.3f |", scores.All)
-		wedge += fmt.Sprintf(" %.3f |", scores.Wedge)
-		heldOut += fmt.Sprintf(" %.3f |", result.Record.HeldOut.Result)
+		all += fmt.Sprintf(" | %.3f", scores.All)
+		wedge += fmt.Sprintf(" | %.3f", scores.Wedge)
+		correlations[i], heldOut[i] = scores.All, result.Record.HeldOut
 	}
-	return all + wedge + heldOut, nil
+	return all + wedge + order.add(correlations, heldOut), nil
 }
