@@ -20,11 +20,11 @@ func TestAFlawedLamellaComesOutRight(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	result := mustRun(t, Job{Series: series, Settings: Settings{Preset: PresetQuick, Steps: 150}})
+	result := mustRun(t, Job{Series: series, Settings: instant})
 	record := result.Record
 	got := must(measure.ScoreSlab(result.Volume, truth, record.Measured[0], record.Measured[1]))(t)
 	// The best WBP has 0.48 in all, and 0.15 in the wedge.
-	if got.All < 0.64 || got.Wedge < 0.47 || record.Wedge.Gain < 0.9 {
+	if got.All < 0.745 || got.Wedge < 0.73 || record.Wedge.Gain < 0.9 {
 		t.Errorf("the scores are %+v. %v", got, record.Wedge)
 	}
 	if len(record.Occluded) != 3 || record.Occluded[0].Share > 0.7 || record.Occluded[2].View != 2 || record.Background.OutsideShare < 0.1 {

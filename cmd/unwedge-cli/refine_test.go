@@ -26,11 +26,12 @@ func enterHalves(t *testing.T) {
 
 func TestRefineAndApplyTakeHalves(t *testing.T) {
 	enterHalves(t)
-	succeed(t, words("refine even.mrc odd.mrc --angles tilt_angles.txt -o out.mrc --save-model out.model"+brief)...)
-	if quality := correlation(t, "out.mrc", "truth.mrc"); quality < 0.65 {
+	succeed(t, words("refine even.mrc odd.mrc --angles tilt_angles.txt -o out.mrc --save-model out.model --preset instant")...)
+	// With a network that returns its input, the filters alone reach 0.75.
+	if quality := correlation(t, "out.mrc", "truth.mrc"); quality < 0.9 {
 		t.Errorf("the result correlates with the truth at %v", quality)
 	}
-	got := succeed(t, words("apply even.mrc odd.mrc --model out.model -o applied.mrc --preset quick")...)
+	got := succeed(t, words("apply even.mrc odd.mrc --model out.model -o applied.mrc --preset instant")...)
 	if same := correlation(t, "applied.mrc", "out.mrc"); same < 0.99 || !strings.Contains(got.stderr, "57° wide") {
 		t.Errorf("correlation %v, after:\n%s", same, got.stderr)
 	}
