@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/internal/cost"
 	"github.com/unwedge/unwedge/recon/internal/ctf"
 	"github.com/unwedge/unwedge/recon/internal/discover"
 	"github.com/unwedge/unwedge/recon/internal/parallel"
@@ -64,6 +65,9 @@ func OpenForCTF(path string, options OpenOptions) (*RawSeries, error) {
 
 // MeasureCTF fits the Thon rings of a series' unbinned views. Its error is [ErrNoRings] if they have none.
 func MeasureCTF(ctx context.Context, raw *RawSeries, work Work) (*CTFEstimate, error) {
+	if err := CheckMemory(raw.Files.Stack, ctf.MeasuringCost(raw.Header.NX, raw.Header.NY, raw.Header.NZ).Bytes); err != nil {
+		return nil, err
+	}
 	pool := parallel.New(work.Threads)
 	defer pool.Close()
 	return raw.MeasureRings(ctx, pool, raw.Angles, raw.AxisTransforms(), work.OnProgress)
@@ -98,16 +102,29 @@ func (p plan) checkCTF() error {
 	switch {
 	case !mode.correctsWBP() && !p.restoresCTF():
 		return nil
+	case mode.deconvolves() && p.Settings.DeconvHighPass > 0 && (p.Settings.DeconvHighPass > 1) != (mode == CTFWarp):
+		return errors.New("deconv highpass: give Å for deconv-warp, as in 300, and a share of the Nyquist frequency for deconv-isonet, as in 0.02")
 	case imaging.Err != nil:
 		return fmt.Errorf("%w. Or, to go without it, set ctf to off", imaging.Err)
 	case mode.correctsWBP() && p.method() == MethodSIRT:
 		return fmt.Errorf("the ctf setting %s is for a WBP; leave it out, or choose the method wbp", mode)
+	case p.Series == nil && imaging.Transfer != nil && p.Tomograms.Deconvolved:
+		return p.named(errors.New("it was deconvolved already, and would be twice; leave out the defocus, or give the tomogram as it was before"))
 	case mode == CTFFlip && p.Series == nil:
 		return errors.New("phases are flipped in views, and this is a tomogram; leave out that ctf setting, or open the tilt series")
 	case imaging.Transfer != nil && p.layout.VoxelSize == 0:
 		return p.named(errors.New("correcting the CTF needs the pixel size, which is unknown; give it, or set ctf to off"))
 	}
 	return p.named(imaging.Transfer.Check(views))
+}
+
+// ctfCost is that of [findCTF].
+func (p plan) ctfCost() cost.Cost {
+	s := p.Series
+	if s == nil || s.Raw == nil || !s.Raw.IsRaw() || !s.Raw.RingsWouldAdd(s.CTF) || !p.restoresCTF() && !p.Settings.CTF.correctsWBP() {
+		return cost.Cost{}
+	}
+	return ctf.MeasuringCost(s.Raw.Header.NX, s.Raw.Header.NY, s.Raw.Header.NZ)
 }
 
 // findCTF gives the contrast transfer if the job will correct it, and tells the views what to do with it.
@@ -137,7 +154,7 @@ func findCTF(ctx context.Context, pool *parallel.Pool, p plan, views *specimen.V
 	case transfer == nil:
 		return nil, nil
 	case !imaging.VoltageKnown:
-		r.warnOf(p, "the voltage is unknown, so the CTF is corrected as at 300 kV, with the finest detail damped; give the voltage")
+		r.warnOf(p, "the voltage is unknown, so the CTF is taken as at 300 kV; give the voltage")
 	}
 	found := transfer.Evidence()
 	if estimate != nil {
@@ -153,10 +170,13 @@ func findCTF(ctx context.Context, pool *parallel.Pool, p plan, views *specimen.V
 		r.record.CTF = found
 	}
 	if restores && views != nil {
-		views.CTF = transfer.Correction(p.Series.Angles, p.layout.VoxelSize)
+		views.CTF = transfer.Correction(p.Series.Angles, p.layout.VoxelSize, p.Settings.FlipAngles)
 	}
 	if flips {
-		views.Flipping = transfer.Correction(p.Series.Angles, p.layout.VoxelSize)
+		views.Flipping = transfer.Correction(p.Series.Angles, p.layout.VoxelSize, p.Settings.FlipAngles)
+		if layers := len(views.Flipping.Layers(views.Geometry.NZ)); layers > 1 {
+			found.Layers = layers
+		}
 	}
 	return transfer, nil
 }

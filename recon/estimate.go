@@ -83,7 +83,7 @@ func costs(plans []plan, reconstructs bool, tileVoxels int) budget {
 	}
 	for _, each := range plans {
 		held += each.inputBytes()
-		add(StagePrepare, specimen.Cost(each.layout, each.reconciles()))
+		add(StagePrepare, specimen.Cost(each.layout, each.reconciles()).Then(each.ctfCost()))
 		if each.Settings.EraseGold {
 			add(StagePrepare, gold.Cost(each.layout.Geometry, each.layout.Height))
 		}
@@ -107,7 +107,7 @@ func costs(plans []plan, reconstructs bool, tileVoxels int) budget {
 		results += l.Working().Bytes()
 	}
 	if reconstructs {
-		if p.Settings.EraseGold && l.Resamples() {
+		if p.Settings.EraseGold && l.Resamples() || p.Settings.CTF == CTFFlip {
 			results += l.Working().Bytes()
 		}
 		add(StageBackProject, l.BackProjectCost(threads).Holding(results))

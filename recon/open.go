@@ -11,6 +11,7 @@ import (
 	"github.com/unwedge/unwedge/recon/internal/discover"
 	"github.com/unwedge/unwedge/recon/internal/parallel"
 	"github.com/unwedge/unwedge/recon/internal/prepare"
+	"github.com/unwedge/unwedge/recon/locate"
 )
 
 // scratchPixels bounds the full-size views that are worked on at one time, to 1 GiB.
@@ -119,6 +120,7 @@ func OpenTomograms(ctx context.Context, even, odd string, options OpenOptions, p
 		return nil, err
 	}
 	t.Report, t.CTF, t.CTFCorrected = raw.Report, raw.Imaging.Transfer, raw.Imaging.Corrected
+	t.Deconvolved = t.CTFCorrected != "" && locate.IsDeconvolved(even, raw.Header.Labels)
 	return t, nil
 }
 

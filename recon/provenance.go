@@ -74,7 +74,7 @@ func (p Provenance) Changes(now Provenance) setting.Changes {
 	}
 	rows := Table(is, &now.Settings).Within(scope)
 	for i, row := range rows {
-		if row.Name == "pixel-size" && (!sameBin || is.DoseWeight) { // It then does more than label the voxels.
+		if row.Name == "pixel-size" && (!sameBin || is.DoseWeight || p.Inputs.HasCTF && p.Settings.CTF != CTFOff && (scope&setting.Network != 0 || p.Settings.CTF.correctsWBP())) { // It then does more than label the voxels.
 			rows[i].Outdates = setting.ReachTraining
 		}
 	}
@@ -113,6 +113,8 @@ type Inputs struct {
 	// What opening chose, where that is known. It lets a default that is typed out count as no change.
 	Bin       int `json:"bin,omitempty"`
 	Thickness int `json:"thickness,omitempty"` // the default
+	// HasCTF says that a defocus was given, or could be sought in the views.
+	HasCTF bool `json:"hasCtf,omitempty"`
 }
 
 // StampSeries says what [Open] would read now, without preparing it. Earlier inputs, which may be
@@ -156,13 +158,15 @@ func (j Job) inputs() (in Inputs) {
 		if j.Settings.Thickness == 0 { // Or else opening didn't look for it.
 			in.Thickness = s.DefaultThickness()
 		}
+		in.HasCTF = s.CTF != nil || s.Raw != nil && s.Raw.IsRaw() && s.Raw.Imaging.VoltageKnown
 		if in.Files == nil {
-			in.Bin, in.Data = 1, stamp.Text(fmt.Sprint(stamp.Volumes(s.Views, s.FrameHalves[0]), s.Angles, s.Excluded, s.FromCounts, s.ZShift, s.XAxisTilt))
+			in.Bin, in.Data = 1, stamp.Text(fmt.Sprint(stamp.Volumes(s.Views, s.FrameHalves[0]), s.Angles, s.Excluded, s.FromCounts, s.ZShift, s.XAxisTilt)+s.CTF.Digest())
 		}
 	case t != nil:
 		in = t.Inputs
+		in.HasCTF = t.CTF != nil
 		if in.Files == nil {
-			in.Tomograms, in.Data = true, stamp.Text(fmt.Sprint(stamp.Volumes(t.Even, t.Odd), t.WedgeLow, t.WedgeHigh))
+			in.Tomograms, in.Data = true, stamp.Text(fmt.Sprint(stamp.Volumes(t.Even, t.Odd), t.WedgeLow, t.WedgeHigh)+t.CTF.Digest())
 		}
 	}
 	return in

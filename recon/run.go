@@ -176,6 +176,9 @@ func isolate(ctx context.Context, pool *parallel.Pool, p plan, views *specimen.V
 		return nil, err
 	}
 	s.Source.Mask, r.record.Background = mask, s.Evidence()
+	if layers := s.CTFLayers(); layers > 1 {
+		r.record.CTF.Layers = layers
+	}
 	if s.Background != nil {
 		r.warnOfExtent(p, s.Background.Extent)
 	}

@@ -158,6 +158,7 @@ type Tomograms struct {
 	WedgeLow, WedgeHigh float64
 	CTF                 *CTF   // with one defocus; nil if unknown
 	CTFCorrected        string // the sign that their phases were flipped, if there is one
+	Deconvolved         bool   // their amplitudes were restored too
 
 	EvenPath, OddPath string
 	Inputs            Inputs // what they were read from; empty for tomograms made in memory

@@ -18,6 +18,9 @@ type CTF struct {
 	// Hand is 1 if the defocus rises with u tan θ, as IMOD has it, -1 if it falls, and 0 if that is unknown.
 	Hand int `json:"hand"`
 
+	// Layers is for how many depths the correction was made, if for more than one.
+	Layers int `json:"layers,omitempty"`
+
 	Voltage           float64 `json:"voltageKv"`
 	Cs                float64 `json:"csMm"`
 	AmplitudeContrast float64 `json:"amplitudeContrast"`
@@ -34,5 +37,9 @@ type Rings struct {
 
 // String gives the correction as a line for the user.
 func (c *CTF) String() string {
-	return fmt.Sprintf("The CTF at %.2f µm and %g kV, from %s, was %s", c.MedianNm/1000, c.Voltage, c.Source, strings.Join(c.Corrections, " and "))
+	text := fmt.Sprintf("The CTF at %.2f µm and %g kV, from %s, was %s", c.MedianNm/1000, c.Voltage, c.Source, strings.Join(c.Corrections, " and "))
+	if c.Layers > 1 {
+		text += fmt.Sprintf(", at %d depths", c.Layers)
+	}
+	return text
 }

@@ -3,6 +3,7 @@ package locate
 import (
 	"io"
 	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 )
@@ -26,6 +27,12 @@ func WhyCTFCorrected(path string, labels []string) string {
 		return "Warp and AreTomo3 do that to volumes of such a name"
 	}
 	return ""
+}
+
+// IsDeconvolved tells whether a tomogram's labels, name or folder say so.
+func IsDeconvolved(path string, labels []string) bool {
+	folder := nameOfFolder(filepath.Dir(path))
+	return strings.Contains(strings.ToLower(strings.Join(append([]string{filepath.Base(path)}, labels...), "\n")), "deconv") || strings.EqualFold(folder, "deconv")
 }
 
 // SameStem tells whether a sidecar is named after this very stack, and not after one that it was made from.

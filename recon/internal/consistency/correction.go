@@ -127,14 +127,30 @@ func (c Correction) Apply(ctx context.Context, pool *parallel.Pool, volume *mrci
 		return err
 	}
 	mask(missed)
-	for shell := 0; c.framed && shell < scales.Count; shell++ {
-		c.dampings[shell] -= math.Ln2
-	}
 	s := newSlab(pool, Support(views.Geometry, c.margin))
-	solution, err := s.solve(ctx, missed, c.dampings, func(done float64) { progress(0.9 * done) })
+	solution, err := s.solve(ctx, missed, c.wholeDampings(), func(done float64) { progress(0.9 * done) })
 	if err != nil {
 		return err
 	}
 	viewFilter(solution, func(_, radius float64) float64 { return c.Shares.At(radius) }).ApplyToViews(pool, solution, solution)
 	return s.addTo(ctx, volume, solution)
+}
+
+// AddToLayer adds the Wiener estimate from some views to the sections of a volume from one to before another. It uses up the views.
+func (c Correction) AddToLayer(ctx context.Context, pool *parallel.Pool, volume *mrcio.Volume, from, to int, views projection.Views) error {
+	solution, err := newSlab(pool, Support(views.Geometry, c.margin)).solve(ctx, views.Stack, c.wholeDampings(), func(float64) {})
+	if err != nil {
+		return err
+	}
+	section, g := volume.NX*volume.NY, views.Geometry.Layer(from, to)
+	g.Rays = projection.Box
+	return newSlab(pool, g).addTo(ctx, &mrcio.Volume{NX: volume.NX, NY: volume.NY, NZ: to - from, Data: volume.Data[from*section : to*section]}, solution)
+}
+
+// wholeDampings are those for the views from all frames.
+func (c Correction) wholeDampings() scales.Curve {
+	for shell := 0; c.framed && shell < scales.Count; shell++ {
+		c.dampings[shell] -= math.Ln2
+	}
+	return c.dampings
 }

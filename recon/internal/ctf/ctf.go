@@ -62,10 +62,10 @@ func (o Optics) Phase(d mrcio.Defocus) func(kx, ky float64) float64 {
 	}
 }
 
-// View is the defocus across an aligned view: at u from the tilt axis it is Mean + Slope u.
+// View is the defocus across an aligned view: at u from its centre, and z above the specimen's middle, it is Mean + Slope u + Rise z.
 type View struct {
 	mrcio.Defocus
-	Slope float64
+	Slope, Rise float64
 }
 
 // slope says how the defocus changes across the tilt axis.

@@ -129,7 +129,7 @@ func TestFilterAgreesWithTheSimulator(t *testing.T) {
 	want := grid.Copy(views)
 	want.VoxelSize = 10
 	must(0, phantom.ApplyCTF(t.Context(), want, 4e4))
-	must(0, Uniform(UsualOptics(), mrcio.Defocus{Mean: 4e4}, 1, 0, "").Correction([]float64{0}, 10).Image(t.Context(), nil, views, []int{0}, 0))
+	must(0, Uniform(UsualOptics(), mrcio.Defocus{Mean: 4e4}, 1, 0, "").Correction([]float64{0}, 10, false).Image(t.Context(), nil, views, []int{0}, 0))
 	if got := difference(views, want); got > 0.02 {
 		t.Errorf("they differ by %.3f", got)
 	}
@@ -144,7 +144,7 @@ func TestFilterFollowsTheSlopeAndTheAstigmatism(t *testing.T) {
 		views := grid.Copy(matter)
 		known := &Transfer{Optics: UsualOptics(), Defoci: []mrcio.Defocus{raw}, Hand: hand}
 		known.Turn([]mrcio.Transform{mrcio.AxisTransform(90)})
-		must(0, known.Correction(s.tilts, 7).Image(t.Context(), nil, views, []int{0}, 0))
+		must(0, known.Correction(s.tilts, 7, false).Image(t.Context(), nil, views, []int{0}, 0))
 		if got := difference(views, want); got < limits[0] || got > limits[1] {
 			t.Errorf("with a hand of %d they differ by %.3f", hand, got)
 		}

@@ -35,13 +35,14 @@ func (s Series) Filter(ctx context.Context, pool *parallel.Pool, stack *mrcio.Vo
 }
 
 // margin is how many pixels away a point still shows: its finest fringes, and the halo of its coarsest.
-func (s Series) margin() int {
+// Small views hold little but their own mirror image that far away.
+func (s Series) margin(side int) int {
 	const halo, least, most = 200, 16, 96
 	deepest := 0.0
 	for _, view := range s.Views {
 		deepest = max(deepest, view.Mean)
 	}
-	return int(min(max((s.Optics.Wavelength()*deepest/s.Pixel+halo)/s.Pixel, least), most))
+	return int(min(max((s.Optics.Wavelength()*deepest/s.Pixel+halo)/s.Pixel, least), most, float64(max(least, side/3))))
 }
 
 // stripFilter filters square tiles, and keeps the middle of each. It serves one goroutine.
@@ -56,7 +57,7 @@ type stripFilter struct {
 }
 
 func newStripFilter(s Series, like *mrcio.Volume, gain Gain) *stripFilter {
-	margin := s.margin()
+	margin := s.margin(max(like.NX, like.NY))
 	side := fft.GoodSize(4 * margin)
 	return &stripFilter{s, gain, like.NX, like.NY, margin, side, fft.NewPlanes(side, side), make([]float32, like.NX*like.NY), make([]float32, side*side)}
 }

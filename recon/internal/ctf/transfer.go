@@ -3,6 +3,7 @@ package ctf
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"math"
 	"slices"
 
@@ -54,16 +55,30 @@ func (t *Transfer) Clone() *Transfer {
 	return &clone
 }
 
+// Digest spells out all that bears on a correction. It is empty for nil.
+func (t *Transfer) Digest() string {
+	if t == nil {
+		return ""
+	}
+	return fmt.Sprint(t.Optics, t.Defoci, t.Hand, t.Doubt)
+}
+
 // Median is the defocus of the middle one among the views, in order of defocus.
 func (t *Transfer) Median() mrcio.Defocus {
 	return slices.SortedFunc(slices.Values(t.Defoci), func(a, b mrcio.Defocus) int { return cmp.Compare(a.Mean, b.Mean) })[len(t.Defoci)/2]
 }
 
-// Correction suits a level specimen at some tilts, in pixels of so many Å. With no hand, it follows no slope.
-func (t *Transfer) Correction(tilts []float64, pixel float64) *Correction {
+// Correction suits a level specimen at some tilts, in pixels of so many Å, and a volume that may be mirrored in z.
+// With no hand, it follows neither slope nor depth.
+func (t *Transfer) Correction(tilts []float64, pixel float64, mirrored bool) *Correction {
 	c := &Correction{Series: Series{Optics: t.Optics, Pixel: pixel}, Doubt: t.Doubt}
 	for view, defocus := range t.Defoci {
-		c.Views = append(c.Views, View{defocus, slope{hand: t.Hand}.at(tilts[view])})
+		across := slope{hand: t.Hand}.at(tilts[view])
+		rise := -float64(t.Hand) * math.Hypot(1, across) // over cos θ
+		if mirrored {
+			rise = -rise
+		}
+		c.Views = append(c.Views, View{defocus, across, rise})
 	}
 	return c
 }

@@ -2,6 +2,7 @@ package discover
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -18,6 +19,8 @@ const (
 	targetDoubt    = 0.15 // Autofocus is done beside the specimen, and at another height.
 	voltageDoubt   = 0.15 // The wavelength at 200 kV is 27% longer than at 300.
 )
+
+var errLonePhaseShift = errors.New("a phase shift goes with a defocus that is given, since files and rings have their own; give both or neither")
 
 // Imaging is what the files and the options say of the contrast transfer.
 type Imaging struct {
@@ -57,6 +60,8 @@ func (s *Series) chooseDefocus() error {
 	switch {
 	case options.Defocus > 0 && options.DefocusPath != "":
 		return fmt.Errorf("%s: both this defocus file and a defocus are given; give one of them", options.DefocusPath)
+	case options.PhaseShift > 0 && options.Defocus == 0:
+		return errLonePhaseShift
 	case options.Defocus > 0:
 		s.Imaging.Transfer = options.uniformTransfer(s.Imaging.Optics, s.Header.NZ, oneForAllDoubt)
 	case path != "":
@@ -118,10 +123,13 @@ func (s *Series) targetTransfer() *ctf.Transfer {
 }
 
 // chooseDefocus takes the option.
-func (t *Tomograms) chooseDefocus() {
+func (t *Tomograms) chooseDefocus() error {
 	t.Imaging = t.Options.optics(&mrcio.DefocusFile{}, 0)
 	t.Imaging.Corrected = t.Options.whyCorrected(locate.WhyCTFCorrected(t.EvenPath, t.Header.Labels))
 	if t.Options.Defocus > 0 {
 		t.Imaging.Transfer = t.Options.uniformTransfer(t.Imaging.Optics, 1, tomogramDoubt)
+	} else if t.Options.PhaseShift > 0 {
+		return errLonePhaseShift
 	}
+	return nil
 }

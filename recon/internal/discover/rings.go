@@ -85,11 +85,16 @@ func (s *Series) MeasureRings(ctx context.Context, pool *parallel.Pool, tilts []
 	return estimate, err
 }
 
+// RingsWouldAdd tells whether the known transfer, which may be nil, lacks something that the stack's rings could give.
+func (s *Series) RingsWouldAdd(known *ctf.Transfer) bool {
+	return s.PixelSize > 0 && (known == nil && s.Imaging.VoltageKnown || known != nil && known.Hand == 0)
+}
+
 // CompleteTransfer lets a raw stack's rings give what the known transfer lacks: its hand or, if it is nil, all of it.
 // With no rings, the .mdoc's target stands in.
 // The transfer that it returns is that of the views after their alignment. It and the estimate may be nil.
 func (s *Series) CompleteTransfer(ctx context.Context, pool *parallel.Pool, known *ctf.Transfer, tilts []float64, alignment []mrcio.Transform) (*ctf.Transfer, *ctf.Estimate, error) {
-	if alignment == nil || s.PixelSize == 0 || known != nil && known.Hand != 0 || known == nil && !s.Imaging.VoltageKnown {
+	if alignment == nil || !s.RingsWouldAdd(known) {
 		return known, nil, nil
 	}
 	estimate, err := s.MeasureRings(ctx, pool, tilts, alignment, nil)

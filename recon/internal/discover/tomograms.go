@@ -26,7 +26,9 @@ func OpenTomograms(even, odd string, options Options) (*Tomograms, error) {
 	if err := t.checkHeaders(); err != nil {
 		return nil, err
 	}
-	t.chooseDefocus()
+	if err := t.chooseDefocus(); err != nil {
+		return nil, err
+	}
 	return t, t.setWedge()
 }
 

@@ -44,3 +44,26 @@ func TestBeadsOfEitherSignLeaveTheViewsAndComeBack(t *testing.T) {
 		}
 	}
 }
+
+func TestBeadsRoundASlabAreErasedButNotPutBack(t *testing.T) {
+	const nx, ny, nz = 64, 32, 32
+	g := projection.Geometry{NX: nx, NZ: nz, Width: nx, Angles: testvolume.Angles(-60, 60, 3), Rays: projection.Slab}
+	specimen := testvolume.Scatter(400, 120, ny, 28, 1)
+	clean := testvolume.AddNoise(testvolume.Views(specimen, nx, ny, g.Angles, 0), 1, 1)
+	for name, bead := range map[string]testvolume.Blob{"above": {X: 5, Z: 20, Sigma: 1.2, Peak: 80}, "beside": {X: 36, Y: 4, Sigma: 1.2, Peak: 80}} {
+		views := testvolume.Views([]testvolume.Blob{bead}, nx, ny, g.Angles, 0)
+		grid.AddScaled(views.Data, 1, clean.Data)
+		beads, err := Find(t.Context(), nil, projection.Views{Geometry: g, Stack: views}, wbp.MeasuredRange(g.Angles), true)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if left := testvolume.Error(beads.Erased(views), clean) / testvolume.Error(views, clean); left > 0.25 {
+			t.Errorf("%g of a bead %s the box is left", left, name)
+		}
+		restored := mrcio.NewVolume(nx, ny, nz)
+		beads.Restore(restored, grid.BoxOf(restored))
+		if peak := restored.Stats().Max; peak > 20 {
+			t.Errorf("a bead %s the box puts %g into it", name, peak)
+		}
+	}
+}

@@ -95,7 +95,7 @@ func (l Layout) BackProject(ctx context.Context, pool *parallel.Pool, stack *mrc
 		return plan.Reconstruct(ctx, stack, progress)
 	}
 	layered := wbp.Layered{
-		Rectifier: l.rectifier(stack.NY), Top: l.Top, NY: l.Height, Drift: l.drift, Layers: l.layers,
+		Rectifier: l.rectifier(stack.NY), Top: l.Top, NY: l.Height, Drift: l.drift, Layers: min(l.layers, l.Geometry.NZ),
 		Filter: filter, Measured: l.Measured, Offsets: offsets,
 	}
 	return layered.Reconstruct(ctx, pool, stack, progress)

@@ -51,6 +51,12 @@ func (g Geometry) Select(indices []int) Geometry {
 	return g
 }
 
+// Layer returns the geometry of the sections from one to before another.
+func (g Geometry) Layer(from, to int) Geometry {
+	g.NZ, g.ShiftZ = to-from, g.ShiftZ+float64(from+to-g.NZ)/2
+	return g
+}
+
 // SelectViews copies some of the views of a stack.
 func SelectViews(views *mrcio.Volume, indices []int) *mrcio.Volume {
 	selected := mrcio.NewVolume(views.NX, views.NY, len(indices))

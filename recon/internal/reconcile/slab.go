@@ -47,5 +47,12 @@ func correctSlab(ctx context.Context, pool *parallel.Pool, s *specimen.Specimen,
 		return m.Corrections, err
 	}
 	grid.ReleaseLarge(estimate.Volume)
-	return m.Corrections, correction.Apply(ctx, pool, estimate.Volume, source.Views(), s.Background.Mask, progress.Part(0.6, 1))
+	if err := correction.Apply(ctx, pool, estimate.Volume, source.Views(), s.Background.Mask, progress.Part(0.6, 1)); err != nil {
+		return m.Corrections, err
+	}
+	// The network saw the CTF undone as for the slab's middle. The other layers now get what their own defocus adds.
+	return m.Corrections, s.EachLayer(ctx, pool, func(from, to int, gained projection.Views) error {
+		grid.Rescale(gained.Stack, letBack, 0)
+		return correction.AddToLayer(ctx, pool, estimate.Volume, from, to, gained)
+	})
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon/evidence"
 	"github.com/unwedge/unwedge/recon/internal/background"
+	"github.com/unwedge/unwedge/recon/internal/cost"
 	"github.com/unwedge/unwedge/recon/internal/ctf"
 	"github.com/unwedge/unwedge/recon/internal/gold"
 	"github.com/unwedge/unwedge/recon/internal/grid"
@@ -130,26 +131,44 @@ func (v *Views) BackProject(ctx context.Context, pool *parallel.Pool, filter wbp
 			copy(stack.Section(view), kept.Section(i))
 		}
 	}
-	if v.Flipping != nil {
-		views := v.layout.Kept
-		if v.layout.Resamples() {
-			views = nil
-		}
-		stack = grid.Copy(stack)
-		if err := v.Flipping.Flip(ctx, pool, stack, views); err != nil {
+	layers := v.Flipping.Layers(v.Geometry.NZ)
+	if len(layers) == 1 {
+		return v.backProjectLayer(ctx, pool, stack, layers[0], filter, progress)
+	}
+	volume := v.layout.Working().NewVolume()
+	for i, layer := range layers {
+		part, err := v.backProjectLayer(ctx, pool, stack, layer, filter, cost.Progress(progress).Part(float64(i)/float64(len(layers)), float64(i+1)/float64(len(layers))))
+		if err != nil {
 			return nil, err
 		}
+		copy(volume.Data[layer.From*volume.NX*volume.NY:], part.Data)
 	}
-	volume, err := v.layout.BackProject(ctx, pool, stack, filter, v.findings.Offsets, progress)
-	if err != nil || v.erased == nil || !v.layout.Resamples() {
+	return volume, nil
+}
+
+// backProjectLayer flips the phases for the layer's depth, if it has a correction.
+func (v *Views) backProjectLayer(ctx context.Context, pool *parallel.Pool, stack *mrcio.Volume, layer ctf.Layer, filter wbp.Filter, progress func(float64)) (*mrcio.Volume, error) {
+	l, views := v.layout, v.layout.Kept
+	l.Geometry = l.Geometry.Layer(layer.From, layer.To)
+	if l.Resamples() {
+		views = nil // The stack is whole.
+	}
+	if layer.Correction != nil {
+		stack = grid.Copy(stack)
+	}
+	if err := layer.Flip(ctx, pool, stack, views); err != nil {
+		return nil, err
+	}
+	volume, err := l.BackProject(ctx, pool, stack, filter, v.findings.Offsets, progress)
+	if err != nil || v.erased == nil || !l.Resamples() {
 		return volume, err
 	}
 	// The beads are known only in the resampled views, so their own WBP is taken away.
 	stack = v.erased.Erased(grid.BoxOf(v.Stack).NewVolume())
-	if err := v.Flipping.Flip(ctx, pool, stack, v.layout.Kept); err != nil {
+	if err := layer.Flip(ctx, pool, stack, l.Kept); err != nil {
 		return nil, err
 	}
-	negative, err := wbp.New(pool, v.Geometry, filter, v.layout.Measured).Reconstruct(ctx, stack, nil)
+	negative, err := wbp.New(pool, l.Geometry, filter, l.Measured).Reconstruct(ctx, stack, nil)
 	if err == nil {
 		grid.AddScaled(volume.Data, 1, negative.Data)
 	}

@@ -30,6 +30,7 @@ type Specimen struct {
 	exponent int
 	mean     float64 // of the volume, before the source's scale
 	beads    *gold.Beads
+	layered  *Views // if the defocus varies notably with depth
 }
 
 // FromViews centres the views and deals them to the halves, unless the stacks of even and odd movie frames are given.
@@ -44,13 +45,12 @@ func FromViews(ctx context.Context, pool *parallel.Pool, v *Views, frames [2]*mr
 			return nil, err
 		}
 	}
+	if s.Background != nil && len(v.CTF.Layers(v.Geometry.NZ)) > 1 {
+		s.layered = v
+	}
 	centred := func(stack *mrcio.Volume) (*mrcio.Volume, float64, error) {
 		if s.Background != nil {
-			detail := s.Background.Detail(stack)
-			err := v.CTF.Restore(ctx, pool, detail, v.layout.Kept)
-			if v.CTF != nil {
-				s.Background.Mask(detail)
-			}
+			detail, err := v.restoredDetail(ctx, pool, s.Background, stack, v.CTF)
 			return detail, 0, err
 		}
 		if v.CTF != nil {

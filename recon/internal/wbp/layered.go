@@ -65,10 +65,8 @@ func (l Layered) Reconstruct(ctx context.Context, pool *parallel.Pool, stack *mr
 
 // layer gives a layer's geometry, and its first section in the volume.
 func (l Layered) layer(index int) (part projection.Geometry, start int) {
-	part, nz := l.Geometry, l.Geometry.NZ
-	start, end := index*nz/l.Layers, (index+1)*nz/l.Layers
-	part.NZ, part.ShiftZ = end-start, part.ShiftZ+float64(start+end-nz)/2
-	return part, start
+	start = index * l.Geometry.NZ / l.Layers
+	return l.Geometry.Layer(start, (index+1)*l.Geometry.NZ/l.Layers), start
 }
 
 // filter returns all that the volume can land on of the filtered views, and the line where that starts.
