@@ -32,7 +32,8 @@ func DoubtWedge(volume *mrcio.Volume, low, high float64, suspect bool) string {
 	asSet := newProfile(volume, x, z)
 	seenLow, seenHigh := asSet.measuredRange()
 	depth := asSet.depth(seenLow, seenHigh)
-	if depth < deepWedge && isLikeStack(volume, low, high, suspect || depth < plainWedge/2) {
+	// An aligned stack's tracks leave a shallow wedge too. A series about 0° has an odd count of views, as few tomograms have of slices.
+	if depth < deepWedge && isLikeStack(volume, low, high, suspect || volume.NZ%2 == 1 || depth < plainWedge/2) {
 		return "it has the shape and the spectrum of a tilt series, with no clear missing wedge; if it is one, reconstruct it"
 	}
 	// The wedge leaves a fainter mark on the other planes too.
@@ -43,6 +44,7 @@ func DoubtWedge(volume *mrcio.Volume, low, high float64, suspect bool) string {
 	}{
 		{x, y, "its missing wedge lies along y, not z, as in IMOD's XZ orientation; turn it first with 'trimvol -rx' or 'clip rotx'"},
 		{y, z, "its missing wedge says that the tilt axis is x, not y; turn it by 90° about z first"},
+		{z, x, "its missing wedge lies along x, not z, as if its axes were stored in reverse order; swap x and z first"},
 	} {
 		there := newProfile(volume, other.across, other.beam)
 		if found := there.depth(there.measuredRange()); found > deepest {
