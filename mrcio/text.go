@@ -60,7 +60,7 @@ func DecodeText(raw []byte) (string, error) {
 	return string(decoded), nil
 }
 
-// splitLines decodes text as people save it, and drops blank lines.
+// splitLines decodes text as people save it, and drops blank lines and Markdown's fences.
 func splitLines(raw []byte) ([]textLine, error) {
 	decoded, err := DecodeText(raw)
 	if err != nil {
@@ -73,7 +73,7 @@ func splitLines(raw []byte) ([]textLine, error) {
 		}
 		text, comment := cutComment(text)
 		line := textLine{number: i + 1, text: strings.TrimSpace(text), comment: strings.TrimSpace(comment), padded: text}
-		if line.text+line.comment != "" {
+		if line.text+line.comment != "" && !strings.HasPrefix(line.text, "```") {
 			lines = append(lines, line)
 		}
 	}
