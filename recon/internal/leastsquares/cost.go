@@ -20,7 +20,8 @@ func SurveyCost(whole projection.Geometry) cost.Cost {
 	_, views, _ := cost.BandBytes(g)
 	thicker := g
 	thicker.NZ += 2 * (g.NZ/5 + 1)
-	tables := max(cost.HalfTableBytes(g), cost.HalfTableBytes(g.Widened()), cost.HalfTableBytes(thicker.Widened()))
+	// Those of the model that was tried before are not yet collected.
+	tables := 2 * max(cost.HalfTableBytes(g), cost.HalfTableBytes(g.Widened()), cost.HalfTableBytes(thicker.Widened()))
 	return cost.Cost{Seconds: searchRounds * 2 * cost.RaySeconds(g, cost.BandedVoxels(g, 1)), Bytes: solverBands*views + tables}
 }
 
