@@ -116,7 +116,7 @@ func (f *File[P]) Load() (p ddw.Progress, found bool, err error) {
 // changes says how the inputs differ from those that saved a header, as far as training goes.
 func (f *File[P]) changes(h header[P]) (changes setting.Changes) {
 	if h.Made == nil {
-		return changes.And(!f.Version1.has(h.Job), "Unwedge 0.1.0 saved it, and the changelog lists the defaults that have changed since")
+		return changes.And(!f.Version1.has(h.Job), "it is from Unwedge 0.1.0, which took a raw stack as align coarse and position off do now")
 	}
 	if len(h.Made) != len(f.Made) {
 		return changes.And(true, fmt.Sprintf("the count of inputs was %d and is now %d", len(h.Made), len(f.Made)))
