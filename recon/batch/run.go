@@ -144,10 +144,10 @@ func (b *Batch) reconstruct(ctx context.Context, item *Item, watcher Watcher) (*
 	if err != nil {
 		return nil, err
 	}
-	return b.save(item, result)
+	return b.save(item, result, findingsOf(job, result.Record))
 }
 
-func (b *Batch) save(item *Item, result *recon.Result) (*made, error) {
+func (b *Batch) save(item *Item, result *recon.Result, found findings) (*made, error) {
 	record := result.Record
 	staged, err := recordfile.StageTomogram(item.Output, result.Volume, result.Label, record)
 	if err != nil {
@@ -164,7 +164,7 @@ func (b *Batch) save(item *Item, result *recon.Result) (*made, error) {
 	}
 	return &made{
 		Round: b.plan.Round, Shared: b.shared(), Provenance: b.kept(*record.Provenance),
-		File: file, Digest: staged.Digest(), Size: record.Size, VoxelSize: result.Volume.VoxelSize,
+		File: file, Digest: staged.Digest(), Size: record.Size, VoxelSize: result.Volume.VoxelSize, findings: found,
 	}, staged.Commit()
 }
 

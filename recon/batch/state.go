@@ -71,6 +71,7 @@ type made struct {
 	VoxelSize  float64          `json:"voxelSize,omitempty"`
 	Warnings   []string         `json:"warnings,omitempty"`
 	Seconds    float64          `json:"seconds,omitempty"`
+	findings
 }
 
 func (b *Batch) readPlan() error {

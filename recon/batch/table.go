@@ -9,11 +9,46 @@ import (
 	"strings"
 
 	"github.com/unwedge/unwedge/mrcio/safefile"
+	"github.com/unwedge/unwedge/recon"
 )
+
+// findings are the figures by which a user sorts out bad series. Each is 0 if it is unknown.
+type findings struct {
+	Residual    float64 `json:"residual,omitempty"`    // of the alignment, in binned pixels
+	ThicknessNm float64 `json:"thicknessNm,omitempty"` // of the specimen
+	DefocusNm   float64 `json:"defocusNm,omitempty"`   // the views' median
+}
+
+func findingsOf(job recon.Job, record *recon.Record) (found findings) {
+	if record.Alignment != nil {
+		found.Residual = record.Alignment.Residual
+	}
+	if record.Position != nil {
+		found.ThicknessNm = record.Position.Specimen * record.VoxelSize / 10
+	}
+	if record.CTF != nil {
+		found.DefocusNm = record.CTF.MedianNm
+	} else if job.Series != nil && job.Series.CTF != nil { // A file gave it, and it wasn't corrected.
+		found.DefocusNm = job.Series.CTF.Evidence().MedianNm
+	}
+	return found
+}
+
+func (f findings) cells() []string {
+	cell := func(value float64, decimals int) string {
+		if value == 0 {
+			return ""
+		}
+		return strconv.FormatFloat(value, 'f', decimals, 64)
+	}
+	return []string{cell(f.Residual, 3), cell(f.ThicknessNm, 1), cell(f.DefocusNm, 0)}
+}
 
 // WriteTable saves a CSV with a row for each stack that any batch into the folder has met. Its paths lead from the folder.
 func (b *Batch) WriteTable() error {
-	rows := [][]string{{"name", "status", "stack", "tomogram", "nx", "ny", "nz", "voxel_angstroms", "seconds", "warnings", "problem"}}
+	rows := [][]string{{
+		"name", "status", "stack", "tomogram", "nx", "ny", "nz", "voxel_angstroms", "seconds", "warnings", "problem", "residual_pixels", "thickness_nm", "defocus_nm",
+	}}
 	folders := map[string]string{} // Following links costs more than all the rest of a row.
 	pathCell := func(path string) string {
 		folder, name := filepath.Split(path)
@@ -23,9 +58,9 @@ func (b *Batch) WriteTable() error {
 		return asPath(folders[folder] + name)
 	}
 	for _, item := range b.WithEarlier().Items {
-		tomogram, outcome := make([]string, 5), item.Outcome
+		tomogram, outcome, found := make([]string, 5), item.Outcome, findings{}
 		if made := item.stored.Made; item.Status == Done {
-			outcome.Warnings = made.Warnings
+			outcome.Warnings, found = made.Warnings, made.findings
 			tomogram = []string{
 				pathCell(item.Output), strconv.Itoa(made.Size[0]), strconv.Itoa(made.Size[1]), strconv.Itoa(made.Size[2]), fmt.Sprintf("%.5g", made.VoxelSize),
 			}
@@ -33,10 +68,12 @@ func (b *Batch) WriteTable() error {
 			outcome = b.shareableOutcome(&item)
 		}
 		row := append([]string{asText(item.Name), string(item.Status), pathCell(item.Stack)}, tomogram...)
-		rows = append(rows, append(row, fmt.Sprintf("%.1f", item.Seconds), asText(strings.Join(outcome.Warnings, " | ")), asText(outcome.Problem)))
+		row = append(row, fmt.Sprintf("%.1f", item.Seconds), asText(strings.Join(outcome.Warnings, " | ")), asText(outcome.Problem))
+		rows = append(rows, append(row, found.cells()...))
 	}
 	for _, skipped := range b.Skipped {
-		rows = append(rows, []string{asText(filepath.Base(skipped.Stack)), "skipped", pathCell(skipped.Stack), "", "", "", "", "", "", "", asText(skipped.Reason)})
+		row := []string{asText(filepath.Base(skipped.Stack)), "skipped", pathCell(skipped.Stack), "", "", "", "", "", "", "", asText(skipped.Reason)}
+		rows = append(rows, append(row, findings{}.cells()...))
 	}
 	return safefile.Write(b.TablePath(), func(out io.Writer) error { return csv.NewWriter(out).WriteAll(rows) })
 }
