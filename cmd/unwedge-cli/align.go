@@ -78,7 +78,7 @@ func (f *alignFlags) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	paths := newAlignmentPaths(f.output.path, inputs[0])
-	if err := checkOutputs([]string{paths.transforms, paths.angles, paths.tiltCom, paths.residuals, paths.local}, inputs, f.output.force); err != nil {
+	if err := f.output.checkAll([]string{paths.transforms, paths.angles, paths.tiltCom, paths.residuals, paths.local}, inputs); err != nil {
 		return err
 	}
 	f.openFor = &recon.Purpose{Job: recon.Job{Settings: f.settings}, OnlyPrepares: true}

@@ -154,7 +154,10 @@ func TestAnOutputHasOneRunAtATime(t *testing.T) {
 			t.Errorf("%s printed:\n%s", first, got.stderr)
 		}
 	}
-	for output, line := range map[string]string{"a.png": "slices TS.mrc -o a.png", "b.png": "slices TS.mrc -o b.png --figure", "truth.mrc": "simulate -o . --size 8"} {
+	for output, line := range map[string]string{
+		"a.png": "slices TS.mrc -o a.png", "b.png": "slices TS.mrc -o b.png --figure", "truth.mrc": "simulate -o . --size 8",
+		"b/TS.xf": "align TS.mrc -o b", "a.defocus": "ctf TS.mrc -o a.defocus", "a.tif": "export TS.mrc -o a.tif",
+	} {
 		unlock, err := safefile.Lock(output)
 		must(t, err)
 		refuse(t, words(line), output, "another run")
