@@ -34,23 +34,45 @@ func (aboveDrawer) Layout(objects []fyne.CanvasObject, size fyne.Size) {
 	place(objects[1], 0, size.Height-height, size.Width, height)
 }
 
+// plot shows a chart, and draws it again only when that or the theme has changed.
+type plot struct {
+	*pane.Drawing
+	drawn chart.Chart
+	style chart.Style
+}
+
+func chartStyle() chart.Style {
+	return chart.Style{
+		Background: theme.Color(colourPanel), Text: theme.Color(theme.ColorNameForeground),
+		Sides: [2]color.Color{theme.Color(sideColours[0]), theme.Color(sideColours[1])},
+	}
+}
+
+func (p *plot) show(current chart.Chart) {
+	if style := chartStyle(); style != p.style || !reflect.DeepEqual(current, p.drawn) {
+		p.drawn, p.style = current, style
+		p.Set(func(size image.Point, scale float64, _ *image.RGBA) *image.RGBA {
+			return current.Image(size.X, size.Y, scale, style)
+		})
+	}
+}
+
 // drawer holds the plots.
 type drawer struct {
 	w        *window
 	content  *fyne.Container
-	drawings [3]*pane.Drawing
-	drawn    [3]chart.Chart
+	plots    [3]plot
 	profile  *pane.Drawing
 	profiled viewer.Profile
-	style    chart.Style
+	style    chart.Style // of the profile
 }
 
 func newDrawer(w *window) *drawer {
 	d := &drawer{w: w, content: container.NewGridWithRows(1), profile: pane.NewDrawing(w.pool)}
 	d.content.Add(d.profile)
-	for i := range d.drawings {
-		d.drawings[i] = pane.NewDrawing(w.pool)
-		d.content.Add(d.drawings[i])
+	for i := range d.plots {
+		d.plots[i].Drawing = pane.NewDrawing(w.pool)
+		d.content.Add(d.plots[i].Drawing)
 	}
 	return d
 }
@@ -65,19 +87,10 @@ func (d *drawer) sync() {
 		d.profile.Set(nil) // It must not keep a volume alive.
 		return
 	}
-	style := chart.Style{
-		Background: theme.Color(colourPanel), Text: theme.Color(theme.ColorNameForeground),
-		Sides: [2]color.Color{theme.Color(sideColours[0]), theme.Color(sideColours[1])},
-	}
 	for i, current := range d.w.charts() {
-		if style != d.style || !reflect.DeepEqual(current, d.drawn[i]) {
-			d.drawn[i] = current
-			d.drawings[i].Set(func(size image.Point, scale float64, _ *image.RGBA) *image.RGBA {
-				return current.Image(size.X, size.Y, scale, style)
-			})
-		}
+		d.plots[i].show(current)
 	}
-	profile := d.w.view.Profile()
+	style, profile := chartStyle(), d.w.view.Profile()
 	if style != d.style || profile != d.profiled {
 		d.profile.Set(func(size image.Point, scale float64, _ *image.RGBA) *image.RGBA {
 			return chart.Profile(profile).Image(size.X, size.Y, scale, style)
@@ -86,7 +99,7 @@ func (d *drawer) sync() {
 	d.style, d.profiled = style, profile
 	// The profile takes the first plot's place.
 	measuring := d.w.stage.ruling || profile.Length > 0
-	if slices.Contains([]bool{setVisible(d.profile, measuring), setVisible(d.drawings[0], !measuring)}, true) {
+	if slices.Contains([]bool{setVisible(d.profile, measuring), setVisible(d.plots[0].Drawing, !measuring)}, true) {
 		relayout(d.content)
 	}
 }

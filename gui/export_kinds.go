@@ -85,7 +85,11 @@ func (w *window) exportPlots() {
 		extension := "." + strings.ToLower(format.Selected)
 		var export session.Export
 		charts := w.charts()
-		for _, plot := range append(charts[:], chart.Profile(w.view.Profile())) {
+		all := append(charts[:], chart.Profile(w.view.Profile()))
+		for _, pair := range w.seriesCharts() {
+			all = append(all, pair[:]...)
+		}
+		for _, plot := range all {
 			if len(plot.Curves) > 0 {
 				base := strings.TrimSuffix(stem, extension) + "_" + plot.Slug
 				export.Add(base+extension, plot.Write)

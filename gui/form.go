@@ -16,7 +16,7 @@ import (
 	"github.com/unwedge/unwedge/recon/setting"
 )
 
-const formWidth, optionNameWidth, optionWidth = 800, 112, 280
+const formWidth, optionNameWidth, optionWidth = 820, 126, 290
 
 // option is a row of a form. Read stores what the user gave, in the variable that it was made for.
 type option struct {
@@ -160,6 +160,7 @@ type settingsForm struct {
 var settingLabels = map[string]string{
 	"bin": "Binning", "dose-weight": "Dose weighting", "dose": "Dose a view", "align": "Alignment", "align-file": "Alignment file",
 	"angles": "Tilt angles", "angle-unit": "Angles are in", "x-axis-tilt": "X-axis tilt", "tilt-com": "tilt.com", "odd": "Odd frames",
+	"position": "Positioning", "ctf": "CTF", "ctf-corrected": "Corrected already", "deconv-strength": "Strength", "deconv-falloff": "Fall-off", "deconv-highpass": "High-pass",
 	"wedge": "Missing wedge", "exclude": "Excluded views",
 }
 

@@ -16,7 +16,8 @@ const halvesLine = "Halves are two tomograms of one specimen, made from even and
 func (f settingsForm) preparation() []page {
 	return []page{
 		f.page("Views", "bin", "pixel-size", "counts", "hot-pixels", "dark-views", "dose-weight", "dose"),
-		f.page("Geometry", "align", "tilt-axis", "angle-unit", "tilt-offset", "x-axis-tilt", "z-shift", "insist"),
+		f.page("Geometry", "align", "tilt-axis", "position", "tilt-offset", "x-axis-tilt", "z-shift", "angle-unit", "insist"),
+		f.page("CTF", "defocus", "voltage", "cs", "amplitude-contrast", "phase-shift", "ctf-corrected"),
 	}
 }
 
@@ -37,7 +38,7 @@ func (w *window) showPreparation(origin session.Origin) {
 	}
 	f := w.formOf(&origin)
 	w.showOpenForm("Prepare "+origin.Name(), "Grey values are what was found, and where. Type over one to overrule it. The files are read again, and never changed.",
-		&origin, append(f.preparation(), f.page("Files", "angles", "align-file", "mdoc", "tilt-com", "odd"))...)
+		&origin, append(f.preparation(), f.page("Files", "angles", "align-file", "mdoc", "tilt-com", "defocus-file", "odd"))...)
 }
 
 func (w *window) showOpenForm(title, intro string, origin *session.Origin, pages ...page) {
@@ -56,7 +57,7 @@ func (w *window) showTomogramForm(origin session.Origin, intro string) {
 	if options.Wedge == 0 && options.AnglesPath == "" {
 		options.Wedge = 60
 	}
-	rows := settingsForm{w: w, table: recon.Table(&options, nil), folder: folder}.page("", "wedge", "angles", "angle-unit", "pixel-size", "insist").options
+	rows := settingsForm{w: w, table: recon.Table(&options, nil), folder: folder}.page("", "wedge", "angles", "angle-unit", "pixel-size", "defocus", "voltage", "ctf-corrected", "insist").options
 	readAngles := rows[1].read
 	rows[1].read = func() error {
 		err := readAngles()

@@ -20,7 +20,8 @@ func (w *window) showAdvanced(settings recon.Settings, store func(recon.Settings
 			store(settings)
 		}
 		return err
-	}, f.page("Run", "seed", "steps", "origin", "threads", "memory"), f.page("Method", "recipe", "network", "channels", "depth", "patch", "batch-size", "learning-rate"))
+	}, f.page("Run", "seed", "steps", "origin", "threads", "memory"), f.page("Method", "recipe", "network", "channels", "depth", "patch", "batch-size", "learning-rate"),
+		f.page("CTF and gold", "ctf", "deconv-strength", "deconv-falloff", "deconv-highpass", "erase-gold"))
 }
 
 // showRegion asks for a part of the field, and suggests the part in view.

@@ -16,9 +16,10 @@ import (
 	"github.com/unwedge/unwedge/gui/internal/session"
 	"github.com/unwedge/unwedge/recon"
 	"github.com/unwedge/unwedge/recon/batch"
+	"github.com/unwedge/unwedge/recon/evidence"
 )
 
-const queueNameWidth, queueStatusWidth, queueFigureWidth, queueButtonsWidth, queueThumbnailSide = 150, 78, 64, 214, 68
+const queueNameWidth, queueStatusWidth, queueFigureWidth, queueButtonsWidth, queueThumbnailSide = 150, 78, 68, 214, 68
 
 // queueEntry is all that a row shows.
 type queueEntry struct {
@@ -45,7 +46,15 @@ func ofRecord(value func(*recon.Record) float64) func(queueEntry) float64 {
 var queueColumns = []queueColumn{
 	{"Over WBP", "%+.2f", func(entry queueEntry) float64 { return session.VerdictOf(entry.Record).Lead() }},
 	{"Wedge", "%.0f%%", func(entry queueEntry) float64 { return 100 * session.VerdictOf(entry.Record).Wedge }},
-	{"Thickness", "%.0f", ofRecord(func(record *recon.Record) float64 { return float64(record.Size[2]) })},
+	{"Residual", "%.2f px", ofRecord(func(record *recon.Record) float64 {
+		return cmp.Or(cmp.Or(record.Alignment, new(evidence.Alignment)).Residual, math.NaN())
+	})},
+	{"Thickness", "%.0f", ofRecord(func(record *recon.Record) float64 { // of the specimen, or else of the box
+		return cmp.Or(record.Position, &evidence.Position{Specimen: float64(record.Size[2])}).Specimen
+	})},
+	{"Defocus", "%.2f µm", ofRecord(func(record *recon.Record) float64 {
+		return cmp.Or(record.CTF, &evidence.CTF{MedianNm: math.NaN()}).MedianNm / 1000
+	})},
 	{"Warnings", "%.0f", func(entry queueEntry) float64 { return float64(len(entry.Warnings)) }},
 }
 

@@ -1,6 +1,7 @@
 package gui
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -18,6 +19,11 @@ var filterWords = map[recon.Filter]struct{ name, help string }{
 	recon.FilterSIRTLike: {"SIRT-like", "The strong contrast of SIRT."},
 }
 
+var ctfWords = map[recon.CTFMode]string{
+	recon.CTFAuto: "DeepDeWedge corrects it", recon.CTFOff: "Not corrected", recon.CTFFlip: "Flip the WBP's phases too",
+	recon.CTFWarp: "Deconvolve, as Warp", recon.CTFIsoNet: "Deconvolve, as IsoNet",
+}
+
 func filterNames() (names []string) {
 	for _, filter := range recon.Filters() {
 		names = append(names, filterWords[filter].name)
@@ -27,13 +33,14 @@ func filterNames() (names []string) {
 
 // wbpSection holds the settings that the WBP follows at once.
 type wbpSection struct {
-	w          *window
-	content    *fyne.Container
-	filter     *choice
-	filterHelp *text
-	thickness  *numberSetting
-	flip       *check
-	position   *button
+	w               *window
+	content         *fyne.Container
+	filter          *choice
+	filterHelp      *text
+	thickness       *numberSetting
+	flip, eraseGold *check
+	ctf             *choice
+	position        *button
 }
 
 func newWBPSection(w *window) *wbpSection {
@@ -47,12 +54,23 @@ func newWBPSection(w *window) *wbpSection {
 	b.flip = w.newCheck("Flip the angles", func(on bool) {
 		w.session.Configure(func(settings *recon.Settings) { settings.FlipAngles = on })
 	})
+	b.eraseGold = w.newCheck("Erase gold beads", func(on bool) {
+		w.session.Configure(func(settings *recon.Settings) { settings.EraseGold = on })
+	})
+	var modes []string
+	for _, mode := range recon.CTFModes() {
+		modes = append(modes, ctfWords[mode])
+	}
+	b.ctf = w.newSelect(modes, func(index int) {
+		w.session.Configure(func(settings *recon.Settings) { settings.CTF = recon.CTFModes()[index] })
+	})
 	b.position = w.hinted(w.newButton("Position…", nil, w.togglePositioning), positionLabel)
 	b.content = newFoldingSection("WBP",
 		[]fyne.CanvasObject{
 			labelled("Filter", b.filter), b.filterHelp,
 			labelled("Thickness", container.NewBorder(nil, nil, nil, b.position, b.thickness.field)), newText("Voxels in z. Hold the whole specimen.", helpText),
 		},
+		labelled("CTF", b.ctf), b.eraseGold,
 		b.flip, newText("Mirrors the volume in z, to fix its hand.", helpText),
 		w.newButton("Compare with SIRT", nil, func() { w.session.Show(0, session.LayerSIRT) }),
 	)
@@ -71,8 +89,10 @@ func (b *wbpSection) sync() (resized bool) {
 		b.thickness.set(s.Settings.Thickness)
 		setEnabled(s.CanPosition(), b.position)
 		b.flip.SetChecked(s.Settings.FlipAngles)
+		b.eraseGold.SetChecked(s.Settings.EraseGold)
+		setSelect(b.ctf, b.ctf.Options, ctfWords[cmp.Or(s.Settings.CTF, recon.CTFAuto)])
 		// Both rows must keep one geometry while training changes the second.
-		setEnabled(!s.Training.Running(), b.thickness, b.flip)
+		setEnabled(!s.Training.Running(), b.thickness, b.flip, b.eraseGold, b.ctf)
 	}
 	return setVisible(b.content, s.HasViews())
 }

@@ -33,6 +33,10 @@ type tiltView struct {
 	sheet   *contactSheet
 	player  *repeater
 
+	topic    tiltTopic
+	evidence *tiltEvidence
+	before   *pane.Pane // the views as they were recorded
+
 	play, exclude *button
 
 	input     *session.Input
@@ -44,7 +48,7 @@ type tiltView struct {
 
 func newTiltView(w *window) *tiltView {
 	t := &tiltView{w: w, view: viewer.New(), summary: newText("", valueText), direction: 1}
-	t.pane = pane.New(w.pool, pane.Events{
+	events := pane.Events{
 		Enter: w.releaseKeys,
 		Pan:   func(offset r3.Vec) { w.act(func() { t.view.PanBy(offset) })() },
 		Step:  func(views int) { w.act(func() { t.step(views) })() },
@@ -52,7 +56,8 @@ func newTiltView(w *window) *tiltView {
 		Zoom: func(factor float64, about r3.Vec) {
 			w.act(func() { t.view.ZoomAbout(factor, about) })()
 		},
-	})
+	}
+	t.pane, t.before, t.evidence = pane.New(w.pool, events), pane.New(w.pool, pane.Events{Enter: events.Enter, Step: events.Step}), newTiltEvidence(w)
 	t.levels = pane.NewLevels(func(black, white float64) { w.act(func() { t.view.SetLimits(0, black, white) })() })
 	t.slider = w.newSlider(t.moveTo)
 	t.play = w.hinted(w.newButton("", nil, t.togglePlaying), "Play the tilt series")
@@ -61,7 +66,8 @@ func newTiltView(w *window) *tiltView {
 	t.sheet = newContactSheet(t)
 	header := container.NewBorder(nil, nil, nil, sized(t.levels, 280, 30), t.summary)
 	controls := container.NewBorder(nil, nil, sized(t.play, 84, 0), sized(t.exclude, 150, 0), t.slider)
-	t.content = container.NewBorder(nil, nil, nil, t.sheet.content, container.NewBorder(header, controls, nil, nil, t.pane))
+	views := container.NewBorder(header, controls, nil, nil, container.NewGridWithRows(1, t.before, t.pane))
+	t.content = container.NewBorder(nil, nil, nil, t.sheet.content, container.New(overEvidence{}, views, t.evidence.content))
 	return t
 }
 
@@ -99,6 +105,18 @@ func (t *tiltView) load(input *session.Input) {
 	t.sheet.load()
 }
 
+// unaligned is the whole of the current view before its alignment.
+func (t *tiltView) unaligned() (render.Scene, pane.Marks) {
+	layer, marks := t.w.session.Checks.Unaligned, pane.Marks{Title: "As recorded"}
+	if layer == nil {
+		marks.Message = "Reading the views…"
+		return render.Scene{}, marks
+	}
+	scene := render.Whole(layer.Volume, t.current(), t.view.Contrast(0))
+	scene.Smooth = t.w.view.Smooth
+	return scene, marks
+}
+
 func (t *tiltView) sync() {
 	s := t.w.session
 	if s.Input != t.input {
@@ -106,13 +124,22 @@ func (t *tiltView) sync() {
 	}
 	t.playing = t.playing && t.content.Visible()
 	t.player.run(t.playing)
+	compares := t.content.Visible() && t.topic == alignmentTopic && s.Checks.WasAligned()
+	s.Checks.WantUnaligned(compares)
+	t.before.Set(t.unaligned())
 	if !t.content.Visible() {
 		return
+	}
+	if slices.Contains([]bool{setVisible(t.before, compares), setVisible(t.sheet.content, t.topic == viewsTopic), t.evidence.sync(t.topic)}, true) {
+		relayout(t.content)
 	}
 	current := t.current()
 	t.view.Smooth = t.w.view.Smooth
 	marks := pane.Marks{Title: degrees(t.input.Series.Angles[current]), TiltAxis: true, ScaleBar: true, Ruler: t.ruler}
 	marks.Footers[0] = "The line is the tilt axis"
+	if compares {
+		marks.Title = "Aligned, " + marks.Title
+	}
 	if s.Excluded(current) {
 		marks.Message = "Excluded"
 		setButton(t.exclude, "Use this view", theme.ConfirmIcon(), widget.MediumImportance)

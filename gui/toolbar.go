@@ -18,7 +18,7 @@ var modeNames = []string{viewer.SideBySide: "Side by side", viewer.Swipe: "Swipe
 type toolbar struct {
 	w                       *window
 	content, forVolumes     *fyne.Container
-	page, aspect            *segmented
+	page, aspect, topic     *segmented
 	mode                    *choice
 	ruler, points, contrast *button
 }
@@ -27,6 +27,7 @@ func newToolbar(w *window) *toolbar {
 	t := &toolbar{w: w}
 	t.page = w.newSegmented([]string{"Volumes", "Tilt series"}, false, func(index int) { w.showTilts = index == 1 })
 	t.mode = w.newSelect(modeNames, func(index int) { w.view.Mode = viewer.Mode(index) })
+	t.topic = w.newSegmented(topicNames, false, func(index int) { w.tilts.topic = tiltTopic(index) })
 	var aspects []string
 	for aspect := viewer.AllAspects; aspect < viewer.AspectCount; aspect++ {
 		aspects = append(aspects, aspect.String())
@@ -49,7 +50,7 @@ func newToolbar(w *window) *toolbar {
 		w.hinted(flat("", theme.ZoomFitIcon(), func() { w.looking().ShowAll() }), "Fit to the panes"),
 		w.hinted(flat("", theme.ZoomInIcon(), func() { w.looking().ZoomBy(zoomStep) }), "Zoom out and in"),
 	)
-	t.content = container.NewBorder(nil, nil, container.New(layout.NewCustomPaddedLayout(0, 0, 0, 6), t.page.content), zoom, t.forVolumes)
+	t.content = container.NewBorder(nil, nil, container.New(layout.NewCustomPaddedLayout(0, 0, 0, 6), t.page.content), zoom, container.NewStack(t.forVolumes, container.NewHBox(t.topic.content)))
 	return t
 }
 
@@ -78,7 +79,9 @@ func (t *toolbar) sync() {
 	setPressed(t.points, w.picking)
 	t.aspect.set(int(w.view.Only) + 1)
 	setPressed(t.ruler, w.stage.ruling)
+	t.topic.set(int(w.tilts.topic))
 	setVisible(t.forVolumes, !w.showTilts)
+	setVisible(t.topic.content, w.showTilts)
 }
 
 // popUp opens a menu under a button.

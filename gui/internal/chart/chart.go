@@ -44,6 +44,7 @@ type Curve struct {
 	Name   string
 	Side   int
 	Dashed bool
+	Dots   bool // even if it has many points
 	Points plotter.XYs
 }
 
@@ -158,7 +159,7 @@ func (c Chart) draw(canvas vg.CanvasSizer, style Style) {
 		line.LineStyle = curve.stroke(style)
 		dots.Color, dots.Shape, dots.Radius = line.Color, draw.CircleGlyph{}, 2
 		p.Add(line)
-		if len(curve.Points) < 16 {
+		if len(curve.Points) < 16 || curve.Dots {
 			p.Add(dots)
 		}
 	}

@@ -36,6 +36,19 @@ func (in *Input) Found() map[string]string {
 	if raw.TiltAxis != nil {
 		note("tilt-axis", *raw.TiltAxis, "tilt axis")
 	}
+	if aligned := series.Alignment; aligned != nil && aligned.Method != string(recon.AlignmentCoarse) {
+		found["tilt-axis"] = fmt.Sprintf("%.1f, from the views", aligned.Axis)
+	}
+	if position := series.Position; position != nil {
+		found["position"] = fmt.Sprintf("the specimen is %.0f voxels thick", position.Specimen)
+	}
+	if series.CTF != nil {
+		known := series.CTF.Evidence()
+		found["defocus"] = fmt.Sprintf("%.2f, from %s", known.MedianNm/1000, fileName(known.Source))
+	}
+	if raw.Voltage > 0 {
+		found["voltage"] = fmt.Sprintf("%g, from the files", raw.Voltage)
+	}
 	found["counts"] = map[bool]string{true: "they are counts", false: "they aren't counts"}[series.FromCounts]
 	switch {
 	case raw.TransformsPath != "" && series.Transforms != nil:

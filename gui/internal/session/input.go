@@ -35,6 +35,7 @@ type Input struct {
 
 	phantom *Layer // the demo's truth
 
+	raw            *recon.RawSeries // as it was read; nil for the demo and for tomograms
 	stamps         recon.Inputs
 	pairedByName   bool     // its other half is the one that a batch would find
 	formerWarnings []string // of earlier preparations of the same files
@@ -74,14 +75,17 @@ func (o Origin) open(ctx context.Context, progress func(float64)) (*Input, error
 	o.Path = series.StackPath
 	input := newSeriesInput(o, series)
 	_, odd, paired := locate.Pair(o.Path)
-	input.pairedByName = paired && odd == o.Options.OddPath
+	input.raw, input.pairedByName = raw, paired && odd == o.Options.OddPath
 	return input, nil
 }
 
 func newSeriesInput(origin Origin, series *recon.Series) *Input {
-	views := &viewer.Layer{ID: "Tilt series", Volume: series.Views, Histogram: render.NewHistogram(series.Views.Data)}
 	stamps := recon.Job{Series: series}.Provenance().Inputs
-	return &Input{Origin: origin, Sources: series.Sources, Steps: series.Steps, Warnings: series.Warnings, Series: series, Views: views, stamps: stamps}
+	return &Input{Origin: origin, Sources: series.Sources, Steps: series.Steps, Warnings: series.Warnings, Series: series, Views: viewsLayer(series.Views), stamps: stamps}
+}
+
+func viewsLayer(stack *mrcio.Volume) *viewer.Layer {
+	return &viewer.Layer{ID: "Tilt series", Volume: stack, Histogram: render.NewHistogram(stack.Data)}
 }
 
 func meanOf(tomograms *recon.Tomograms) *mrcio.Volume {

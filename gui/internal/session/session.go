@@ -40,6 +40,7 @@ type Session struct {
 	Forecast  Forecast
 	Comparer  Comparer
 	Points    Points
+	Checks    Checks
 	Exports   Exports
 	Document  Document
 	Recovery  Recovery
@@ -60,6 +61,7 @@ func New(pool *background.Pool, run Runner, settings recon.Settings, hooks Hooks
 	s.Training.session, s.Training.lane = s, pool.NewLane()
 	s.Parts.lane, s.Forecast.lane, s.Comparer.lane = named(), pool.NewLane(), pool.NewLane()
 	s.Strengths, s.Points = Strengths{session: s, lane: named()}, Points{session: s, lane: named()}
+	s.Checks = Checks{session: s, loading: named(), measuring: named()}
 	s.Recovery = Recovery{lane: pool.NewLane(), changed: s.changed}
 	s.baselines = baselines{session: s, projecting: named(), iterating: named()}
 	return s
@@ -71,6 +73,7 @@ func (s *Session) changed() {
 	s.Training.reapply()
 	s.baselines.iterate()
 	s.Strengths.follow()
+	s.Checks.follow()
 	s.Parts.follow(s.Training.Result(), s.changed)
 	s.Comparer.follow(s.Shown(), s.Layer(s.Layers.Truth), s.hooks.Changed)
 	if !s.baselines.projecting.Busy() { // The first estimate times the machine, which the WBP would slow.

@@ -1,0 +1,116 @@
+package gui
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/container"
+
+	"github.com/unwedge/unwedge/gui/internal/chart"
+	"github.com/unwedge/unwedge/gui/internal/pane"
+	"github.com/unwedge/unwedge/mrcio/safefile"
+	"github.com/unwedge/unwedge/recon/evidence"
+)
+
+// tiltTopic is what the tilt series' page is about.
+type tiltTopic int
+
+const (
+	viewsTopic tiltTopic = iota
+	alignmentTopic
+	ctfTopic
+)
+
+var topicNames = []string{viewsTopic: "Views", alignmentTopic: "Alignment", ctfTopic: "CTF"}
+
+// tiltEvidence is the plots of the alignment or of the CTF, under a line that sums them up.
+type tiltEvidence struct {
+	w       *window
+	content *fyne.Container
+	summary *text
+	measure *button
+	plots   [2]plot
+}
+
+func newTiltEvidence(w *window) *tiltEvidence {
+	e := &tiltEvidence{w: w, summary: newText("", valueText), measure: w.newButton("Measure the CTF", nil, w.session.Checks.MeasureCTF)}
+	plots := container.NewGridWithRows(1)
+	for i := range e.plots {
+		e.plots[i].Drawing = pane.NewDrawing(w.pool)
+		plots.Add(e.plots[i].Drawing)
+	}
+	e.content = container.NewBorder(sized(container.NewBorder(nil, nil, nil, e.measure, e.summary), 0, 28), nil, nil, nil, plots)
+	return e
+}
+
+// seriesCharts are those of the open series, by topic. There are none for other inputs.
+func (w *window) seriesCharts() map[tiltTopic][2]chart.Chart {
+	s := w.session
+	if !s.HasViews() {
+		return nil
+	}
+	series, measured, inUse := s.Input.Series, s.Checks.Measured, s.Checks.CTFInUse()
+	rings := cmp.Or(inUse, new(evidence.CTF)).Rings
+	if measured != nil {
+		rings = &measured.Rings
+	}
+	return map[tiltTopic][2]chart.Chart{
+		alignmentTopic: {chart.Shifts(series), chart.Residuals(series)},
+		ctfTopic:       {chart.Rings(rings), chart.Defocus(series.Angles, measured, inUse)},
+	}
+}
+
+func (e *tiltEvidence) sync(topic tiltTopic) (resized bool) {
+	checks := &e.w.session.Checks
+	if topic != viewsTopic {
+		for i, current := range e.w.seriesCharts()[topic] {
+			e.plots[i].show(current)
+		}
+		e.summary.set(map[tiltTopic]func() string{alignmentTopic: e.alignmentWords, ctfTopic: e.ctfWords}[topic]())
+		setEnabled(checks.CanMeasure() && !checks.Measuring() && checks.Measured == nil && checks.NoRings == nil, e.measure)
+	}
+	return slices.Contains([]bool{setVisible(e.content, topic != viewsTopic), setVisible(e.measure, topic == ctfTopic)}, true)
+}
+
+func (e *tiltEvidence) alignmentWords() string {
+	switch series := e.w.session.Input.Series; {
+	case series.Alignment != nil:
+		return fmt.Sprintf("Unwedge found %s.", series.Alignment)
+	case series.Transforms != nil:
+		return "The alignment is that of " + safefile.Printable(filepath.Base(series.Raw.TransformsPath)) + "."
+	}
+	return "The stack came aligned."
+}
+
+func (e *tiltEvidence) ctfWords() string {
+	checks := &e.w.session.Checks
+	switch inUse := checks.CTFInUse(); {
+	case checks.NoRings != nil:
+		return sentence(withoutFile(checks.NoRings.Error()))
+	case checks.Measured != nil:
+		hand := map[int]string{1: "The hand is IMOD's.", -1: "The hand is the opposite of IMOD's.", 0: "The views don't tell the hand."}[checks.Measured.Hand]
+		return fmt.Sprintf("The rings are clear to %.1f Å. %s", checks.Measured.Resolution, hand)
+	case inUse != nil:
+		return fmt.Sprintf("The defocus is %.2f µm at %g kV, from %s.", inUse.MedianNm/1000, inUse.Voltage, safefile.Printable(filepath.Base(inUse.Source)))
+	}
+	return "Refining looks for Thon rings by itself. Measure them here to see them first."
+}
+
+// overEvidence shares its height between the views, its first object, and the evidence.
+type overEvidence struct{}
+
+func (overEvidence) MinSize(objects []fyne.CanvasObject) fyne.Size {
+	return objects[0].MinSize().AddWidthHeight(0, minDrawerHeight)
+}
+
+func (overEvidence) Layout(objects []fyne.CanvasObject, size fyne.Size) {
+	var height float32
+	if objects[1].Visible() {
+		height = float32(int(0.42 * size.Height))
+	}
+	place(objects[0], 0, 0, size.Width, size.Height-height)
+	place(objects[1], 0, size.Height-height, size.Width, height)
+}
