@@ -14,13 +14,19 @@ const trialSide = 256
 // showAdvanced asks for the settings that few need.
 func (w *window) showAdvanced(settings recon.Settings, store func(recon.Settings)) {
 	f := settingsForm{w: w, table: recon.Table(nil, &settings)}
+	var training []string
+	for _, row := range f.table {
+		if row.Group == "Training" && row.Name != "preset" {
+			training = append(training, row.Name)
+		}
+	}
 	w.showForm("Advanced settings", "The defaults suit nearly all data.", "Apply", func() error {
 		err := settings.Check()
 		if err == nil {
 			store(settings)
 		}
 		return err
-	}, f.page("Run", "seed", "steps", "origin", "threads", "memory"), f.page("Method", "recipe", "network", "channels", "depth", "patch", "batch-size", "learning-rate"),
+	}, f.page("Run", append(training, "origin", "threads", "memory")...), f.page("Method", "recipe", "network", "channels", "depth", "patch", "batch-size", "learning-rate"),
 		f.page("CTF and gold", "ctf", "deconv-strength", "deconv-falloff", "deconv-highpass", "erase-gold"))
 }
 
