@@ -107,7 +107,8 @@ func TestButtonsShowTheirShortcuts(t *testing.T) {
 	shown := map[string]string{}
 	hover := func() {
 		for _, b := range showing[*button](h) {
-			if b.MouseIn(&desktop.MouseEvent{}); b.hint != nil && (b.hint.shortcut() == "" || !h.tip.content.Visible()) {
+			b.MouseIn(&desktop.MouseEvent{})
+			if b.hint != nil && (b.hint.shortcut() == "" || !h.tip.content.Visible()) {
 				t.Errorf("%q shows no shortcut for %q", b.Text, b.hint.command)
 			}
 			shown[b.Text] = h.tip.words.words

@@ -28,6 +28,7 @@ type gallery struct {
 	titles  [2]*text
 	shown   galleryKey
 	chosen  int
+	rows    []*galleryRow
 }
 
 // galleryKey is all that the pictures depend on.
@@ -62,6 +63,7 @@ func newGallery(w *window) *gallery {
 		func() fyne.CanvasObject {
 			row := &galleryRow{number: newText("", helpText), mark: newPlate(colourChosen, 4), drawing: pane.NewDrawing(w.pool)}
 			row.ExtendBaseWidget(row)
+			g.rows = append(g.rows, row)
 			return row
 		},
 		func(index widget.ListItemID, row fyne.CanvasObject) { g.fill(row.(*galleryRow), index) },
@@ -117,6 +119,12 @@ func (g *gallery) sync(visible bool) {
 	}
 	if key == g.shown {
 		return
+	}
+	if key.cutouts != g.shown.cutouts {
+		for _, row := range g.rows { // One that is out of sight must not keep a volume alive.
+			row.cutouts = viewer.Cutouts{}
+			row.drawing.Set(nil)
+		}
 	}
 	before := g.chosen
 	g.shown, g.chosen = key, -1

@@ -121,7 +121,8 @@ func TestExportedPointsComeBackAtAnotherBinningAndRegion(t *testing.T) {
 	for i, name := range []string{"TS_points.star", "TS_points.mod"} {
 		h.drop([]string{filepath.Join(folder, name)})
 		h.settle()
-		if h.checkLastPointIsOnTheBead(name); len(h.session.Points.Sets) != i+2 {
+		h.checkLastPointIsOnTheBead(name)
+		if len(h.session.Points.Sets) != i+2 {
 			t.Errorf("%s wasn't read", name)
 		}
 	}
@@ -156,7 +157,8 @@ func TestTheMousePlacesMovesAndDeletesPoints(t *testing.T) {
 	}
 	h.checkNothingIsClipped("the points")
 	h.session.Training.Outcome = nil
-	if h.session.Close(); !h.dialogSays("points") {
+	h.session.Close()
+	if !h.dialogSays("points") {
 		t.Error("the points would be lost with no question")
 	}
 }

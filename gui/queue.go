@@ -98,7 +98,7 @@ func (p *queuePage) sync() {
 	p.syncHeader()
 	var entries []queueEntry
 	for _, item := range q.Items {
-		entries = append(entries, queueEntry{item, q.ResultOf(item), q.Decisions[item.Name]})
+		entries = append(entries, queueEntry{item, q.ResultOf(item), q.DecisionOf(item)})
 	}
 	if !reflect.DeepEqual(entries, p.unsorted) || q.Running != p.running || p.order != p.sortedBy {
 		p.unsorted, p.listed, p.running, p.sortedBy = entries, slices.Clone(entries), q.Running, p.order

@@ -48,8 +48,8 @@ func newQueueRow(w *window) *queueRow {
 		w.showQueue = false
 		w.session.Open.Queued(r.item)
 	})
-	r.keep = w.newButton("Keep", nil, func() { w.queue.Decide(r.item.Name, queue.Keep) })
-	r.reject = w.newButton("Reject", nil, func() { w.queue.Decide(r.item.Name, queue.Reject) })
+	r.keep = w.newButton("Keep", nil, func() { w.queue.Decide(r.item, queue.Keep) })
+	r.reject = w.newButton("Reject", nil, func() { w.queue.Decide(r.item, queue.Reject) })
 	r.settings = w.newButton("Settings…", nil, r.showSettings)
 	r.why.Importance, r.settings.Importance = widget.LowImportance, widget.LowImportance
 	r.thumbnail = &canvas.Image{FillMode: canvas.ImageFillContain, ScaleMode: canvas.ImageScaleFastest}

@@ -3,6 +3,7 @@
 package queue
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -31,10 +32,9 @@ type Queue struct {
 	Warnings []string
 	Skipped  []batch.Skipped
 	// Differs says how the folder's finished work was made with other settings. Only [Queue.StartAnew] then runs.
-	Differs error
-	// These two are replaced, and never changed, so a worker may read them.
-	Results   map[string]*Result  // of the series that are done, by their outputs
-	Decisions map[string]Decision // by the series' names
+	Differs   error
+	results   map[string]*Result // of the series that are done, by their outputs
+	decisions decisions
 
 	Running  bool
 	Fitting  []string // the series that the model is being fitted on
@@ -118,20 +118,20 @@ func (q *Queue) Configure(change func(*batch.Request)) {
 	}
 	request := q.request()
 	q.listing.Submit(func(ctx context.Context) func() {
-		decisions, decisionsErr := readDecisions(request.Folder)
 		listed, err := batch.Preview(request)
 		var differs error
 		if errors.Is(err, batch.ErrOtherSettings) {
 			differs, request.Redo = err, true
 			listed, err = batch.Preview(request)
 		}
+		decided, decidedErr := readDecisions(request.Folder, cmp.Or(listed, new(batch.Batch)).Items)
 		return func() {
 			if ctx.Err() == nil {
 				q.Items, q.Warnings, q.Skipped, q.Problem, q.Differs = nil, nil, nil, err, differs
 				if err == nil {
 					q.Items, q.Warnings, q.Skipped = listed.Items, listed.Warnings, listed.Skipped
 				}
-				q.adoptDecisions(request.Folder, decisions, decisionsErr)
+				q.adoptDecisions(decided, decidedErr)
 				q.readResults()
 			}
 			q.changed()
@@ -158,7 +158,7 @@ func (q *Queue) CanStart() bool {
 
 // passesOver tells a series that was rejected before it was done.
 func (q *Queue) passesOver(item batch.Item) bool {
-	return item.Status != batch.Done && q.Decisions[item.Name] == Reject
+	return item.Status != batch.Done && q.DecisionOf(item) == Reject
 }
 
 // update takes on what a run says of a series.

@@ -31,7 +31,7 @@ func (q *Queue) readResults() {
 	var unread []batch.Item
 	var undrawn *batch.Item
 	for _, item := range q.Items {
-		switch result := q.Results[item.Output]; {
+		switch result := q.results[item.Output]; {
 		case item.Status != batch.Done:
 		case result == nil || result.seconds != item.Seconds:
 			unread = append(unread, item)
@@ -43,7 +43,7 @@ func (q *Queue) readResults() {
 		return
 	}
 	results := map[string]*Result{}
-	maps.Copy(results, q.Results)
+	maps.Copy(results, q.results)
 	q.reading.Submit(func(context.Context) func() {
 		for _, item := range unread {
 			record, _ := recordfile.Load(recordfile.PathFor(item.Output)) // The row then has no figures.
@@ -55,7 +55,7 @@ func (q *Queue) readResults() {
 			drawn.whole, results[undrawn.Output] = true, &drawn
 		}
 		return func() {
-			q.Results = results
+			q.results = results
 			q.readResults()
 			q.changed()
 		}
@@ -64,7 +64,7 @@ func (q *Queue) readResults() {
 
 // ResultOf is empty for a series that isn't done.
 func (q *Queue) ResultOf(item batch.Item) Result {
-	if result := q.Results[item.Output]; result != nil && item.Status == batch.Done {
+	if result := q.results[item.Output]; result != nil && item.Status == batch.Done {
 		return *result
 	}
 	return Result{}

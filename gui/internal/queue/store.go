@@ -1,7 +1,6 @@
 package queue
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -22,24 +21,13 @@ import (
 const (
 	storeVersion   = 1
 	maxStoredBytes = 64 << 20
-	decisionsFile  = "decisions.json"
-)
-
-// Decision is what the user made of a series. The zero value is none yet.
-type Decision string
-
-// The decisions.
-const (
-	Keep   Decision = "keep"
-	Reject Decision = "reject"
 )
 
 // store writes the queue's request to the user's own file, and the decisions to the results' folder.
 type store struct {
-	path    string // of the request; empty if it isn't kept
-	decided string // the folder that the decisions are of; empty if its file couldn't be read
-	due     map[string]func() error
-	lane    *background.Lane
+	path string // of the request; empty if it isn't kept
+	due  map[string]func() error
+	lane *background.Lane
 }
 
 type storedRequest struct {
@@ -55,12 +43,6 @@ type storedRequest struct {
 type storedOwn struct {
 	Stack safefile.Path `json:"stack"`
 	batch.Own
-}
-
-type storedDecisions struct {
-	Version int             `json:"version"`
-	Keep    []safefile.Path `json:"keep"`
-	Reject  []safefile.Path `json:"reject"`
 }
 
 func readStored[T storedRequest | storedDecisions](path string) (stored T, err error) {
@@ -112,48 +94,6 @@ func (q *Queue) keep() {
 		stored.Own = append(stored.Own, storedOwn{safefile.Path(stack), request.Own[stack]})
 	}
 	q.write(path, func() error { return safefile.WriteJSON(path, stored) })
-}
-
-func readDecisions(folder string) (map[string]Decision, error) {
-	stored, err := readStored[storedDecisions](filepath.Join(folder, decisionsFile))
-	decisions := map[string]Decision{}
-	for decision, names := range map[Decision][]safefile.Path{Keep: stored.Keep, Reject: stored.Reject} {
-		for _, name := range names {
-			decisions[string(name)] = decision
-		}
-	}
-	return decisions, err
-}
-
-// adoptDecisions leaves those of the same folder alone, since the file may lag behind them.
-func (q *Queue) adoptDecisions(folder string, decisions map[string]Decision, err error) {
-	switch {
-	case err != nil:
-		q.Decisions, q.store.decided, q.Problem = nil, "", cmp.Or(q.Problem, err)
-	case folder != q.store.decided:
-		q.Decisions, q.store.decided = decisions, folder
-	}
-}
-
-// Decide keeps or rejects a series, or takes that back if it was so already. A rejected one that isn't done is passed over.
-func (q *Queue) Decide(name string, decision Decision) {
-	if q.store.decided == "" {
-		return
-	}
-	decisions := maps.Clone(q.Decisions)
-	decisions[name] = decision
-	if q.Decisions[name] == decision {
-		delete(decisions, name)
-	}
-	q.Decisions = decisions
-	stored := storedDecisions{Version: storeVersion, Keep: []safefile.Path{}, Reject: []safefile.Path{}}
-	for _, name := range slices.Sorted(maps.Keys(decisions)) {
-		list := map[Decision]*[]safefile.Path{Keep: &stored.Keep, Reject: &stored.Reject}[decisions[name]]
-		*list = append(*list, safefile.Path(name))
-	}
-	path := filepath.Join(q.store.decided, decisionsFile)
-	q.write(path, func() error { return safefile.WriteJSON(path, stored) })
-	q.changed()
 }
 
 // write saves a file in the background, in the place of any earlier form of it that is still due.

@@ -1,0 +1,87 @@
+package queue
+
+import (
+	"cmp"
+	"maps"
+	"path/filepath"
+	"slices"
+
+	"github.com/unwedge/unwedge/mrcio/safefile"
+	"github.com/unwedge/unwedge/recon/batch"
+)
+
+const decisionsFile = "decisions.json"
+
+// Decision is what the user made of a series. The zero value is none yet.
+type Decision string
+
+// The decisions.
+const (
+	Keep   Decision = "keep"
+	Reject Decision = "reject"
+)
+
+// decisions are those of one folder of results. They go by stacks, since a series' name can change with its batch.
+type decisions struct {
+	folder string                   // empty if its file couldn't be read
+	paths  map[string]safefile.Path // each listed stack's, from that folder
+	made   map[safefile.Path]Decision
+}
+
+type storedDecisions struct {
+	Version int             `json:"version"`
+	Keep    []safefile.Path `json:"keep"`
+	Reject  []safefile.Path `json:"reject"`
+}
+
+// readDecisions runs on a worker.
+func readDecisions(folder string, items []batch.Item) (decisions, error) {
+	stored, err := readStored[storedDecisions](filepath.Join(folder, decisionsFile))
+	if err != nil {
+		return decisions{}, err
+	}
+	d := decisions{folder, map[string]safefile.Path{}, map[safefile.Path]Decision{}}
+	for _, item := range items {
+		d.paths[item.Stack] = safefile.Path(safefile.Shareable(folder, item.Stack))
+	}
+	for decision, paths := range map[Decision][]safefile.Path{Keep: stored.Keep, Reject: stored.Reject} {
+		for _, path := range paths {
+			d.made[path] = decision
+		}
+	}
+	return d, nil
+}
+
+func (q *Queue) adoptDecisions(read decisions, err error) {
+	if read.folder == q.decisions.folder { // The file may lag behind these.
+		read.made = q.decisions.made
+	}
+	q.decisions, q.Problem = read, cmp.Or(q.Problem, err)
+}
+
+// DecisionOf is what was decided about a series.
+func (q *Queue) DecisionOf(item batch.Item) Decision {
+	return q.decisions.made[q.decisions.paths[item.Stack]]
+}
+
+// Decide keeps or rejects a series, or takes that back if it was so already. A rejected one that isn't done is passed over.
+func (q *Queue) Decide(item batch.Item, decision Decision) {
+	stack, listed := q.decisions.paths[item.Stack]
+	if !listed {
+		return
+	}
+	made := q.decisions.made
+	if made[stack] == decision {
+		delete(made, stack)
+	} else {
+		made[stack] = decision
+	}
+	stored := storedDecisions{Version: storeVersion, Keep: []safefile.Path{}, Reject: []safefile.Path{}}
+	for _, stack := range slices.Sorted(maps.Keys(made)) {
+		list := map[Decision]*[]safefile.Path{Keep: &stored.Keep, Reject: &stored.Reject}[made[stack]]
+		*list = append(*list, stack)
+	}
+	path := filepath.Join(q.decisions.folder, decisionsFile)
+	q.write(path, func() error { return safefile.WriteJSON(path, stored) })
+	q.changed()
+}
