@@ -91,6 +91,7 @@ func TestBadPointFilesAreRefusedWithTheCause(t *testing.T) {
 		"no table with":      {".star", "data_global\nloop_\n_rlnTomoName\nTS\n"},
 		"names the columns":  {".txt", "10 20 30 0.9\n"},
 		"column 3":           {".txt", "10 20\n"},
+		"\"about\" is not":   {".csv", "x,y,z\nabout 1,2,3\n4,5,6\n"},
 		"no points":          {".txt", "x y z\n"},
 	} {
 		if _, _, err := parsePoints([]byte(file[1]), file[0], pickedSpace); err == nil || !strings.Contains(err.Error(), cause) {

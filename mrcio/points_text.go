@@ -36,6 +36,12 @@ func parsePointList(raw []byte) (sets []PointSet, err error) {
 	if err := checkRowLengths(rows); err != nil {
 		return nil, err
 	}
+	for _, line := range lines {
+		fields := splitFields(line.text, false)
+		if line.number < rows[0].number && len(fields) >= 3 && isNumber(fields[len(fields)-1]) && isNumber(fields[len(fields)-2]) {
+			return nil, line.errorf("%.40q is not a number; correct it, or start the line with # if it is a title", fields[0])
+		}
+	}
 	columns, titled := titledColumns(lines, rows[0])
 	leading := 0
 	if !titled {
