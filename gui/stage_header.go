@@ -37,7 +37,7 @@ func (h *sideHeader) sync() {
 	h.levels.Set(h.w.view.Histogram(h.side), h.w.view.Contrast(h.side))
 	roomy := h.w.stage.layout.wide
 	var words string
-	layer, score, truth := s.Shown()[h.side], s.Comparer.Comparison.Scores[h.side], s.Layer(s.Layers.Truth)
+	layer, score, truth := s.Shown()[h.side], s.Comparer.Scores[h.side], s.Layer(s.Layers.Truth)
 	switch {
 	case layer == nil || truth == nil || layer == truth || layer.Blocks != nil:
 	case !session.Comparable(layer, truth):
@@ -47,8 +47,8 @@ func (h *sideHeader) sync() {
 	case score != nil && score.Of == layer.ID:
 		words = fmt.Sprintf("%.2f dB   r %.3f", score.PSNR, score.Correlation)
 	}
-	if layer != nil && roomy && layer.ID == session.LayerRefined && layer.Epoch > 0 {
-		words = fmt.Sprintf("Preview of epoch %d    %s", layer.Epoch, words)
+	if layer != nil && roomy && layer.ID == session.LayerRefined && layer.Preview {
+		words = previewWords(layer.Epoch) + "    " + words
 	}
 	if layer != nil && words == "" && !layer.Refined { // The panel has the latest result's.
 		if verdict := session.VerdictOf(layer.Record); !math.IsNaN(verdict.Wedge) {
@@ -76,4 +76,11 @@ func (headerLayout) Layout(objects []fyne.CanvasObject, size fyne.Size) {
 	place(objects[1], 8, 0, sourceWidth, size.Height)
 	place(objects[2], sourceWidth+18, 0, size.Width-levels-sourceWidth-18, size.Height)
 	place(objects[3], size.Width-levels, 0, levels, size.Height)
+}
+
+func previewWords(epoch int) string {
+	if epoch == 0 {
+		return "Instant preview"
+	}
+	return fmt.Sprintf("Preview of epoch %d", epoch)
 }

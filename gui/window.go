@@ -201,7 +201,7 @@ func (w *window) title() string {
 		return fmt.Sprintf("%s (%s) - Unwedge", s.Input.Origin.Name(), trainingWords(&s.Training))
 	case s.Training.Stale():
 		return s.Input.Origin.Name() + " (out of date) - Unwedge"
-	case refined != nil && refined.Epoch == 0:
+	case refined != nil && !refined.Preview:
 		return s.Input.Origin.Name() + " (refined) - Unwedge"
 	}
 	return s.Input.Origin.Name() + " - Unwedge"

@@ -56,11 +56,7 @@ const (
 func ReadDefocus(path string) (*DefocusFile, error) { return readSidecar(path, parseDefocus) }
 
 func parseDefocus(raw []byte) (*DefocusFile, error) {
-	lines, err := splitLines(raw)
-	if err != nil {
-		return nil, err
-	}
-	rows, err := parseTable(lines)
+	rows, lines, err := decodeTable(raw)
 	if err != nil {
 		return nil, err
 	}

@@ -25,11 +25,7 @@ func formatPointList(sets []PointSet) (text []byte) {
 // parsePointList reads x, y and z in IMOD's model coordinates. They come last, after a contour's number
 // and before that an object's, unless a title names the columns.
 func parsePointList(raw []byte) (sets []PointSet, err error) {
-	lines, err := splitLines(raw)
-	if err != nil {
-		return nil, err
-	}
-	rows, err := parseTable(lines)
+	rows, lines, err := decodeTable(raw)
 	if err != nil || len(rows) == 0 {
 		return nil, err
 	}

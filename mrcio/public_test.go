@@ -82,7 +82,7 @@ func TestPublicSidecars(t *testing.T) {
 		}
 	}
 	want := &TiltCom{
-		Input: "mka2018-10-01-1_ali.mrc", TiltFile: "mka2018-10-01-1.tlt", XTiltFile: "mka2018-10-01-1.xtilt",
+		Input: "mka2018-10-01-1_ali.mrc", Output: "mka2018-10-01-1_full_rec.mrc", TiltFile: "mka2018-10-01-1.tlt", XTiltFile: "mka2018-10-01-1.xtilt",
 		Binning: 4, FullImage: [2]int{3708, 3832}, SubsetStart: [2]int{-2, 0}, Thickness: 2000, Log: new(0.0),
 	}
 	if got := must(ReadTiltCom(folder + "imod1_tilt.com")); !reflect.DeepEqual(got, want) {

@@ -24,6 +24,16 @@ type tableRow struct {
 	fields []string // an empty cell is ""
 }
 
+// decodeTable gives a file's rows, and all its lines for those who need its titles or comments.
+func decodeTable(raw []byte) ([]tableRow, []textLine, error) {
+	lines, err := splitLines(raw)
+	if err != nil {
+		return nil, nil, err
+	}
+	rows, err := parseTable(lines)
+	return rows, lines, err
+}
+
 // parseTable splits lines into fields, and passes over titles, comments and empty rows.
 func parseTable(lines []textLine) ([]tableRow, error) {
 	lines = withoutEmptyRows(lines)

@@ -123,11 +123,7 @@ func ReadZFactors(path string) ([][2]float64, error) {
 }
 
 func parseZFactors(raw []byte) ([][2]float64, error) {
-	lines, err := splitLines(raw)
-	if err != nil {
-		return nil, err
-	}
-	rows, err := parseTable(lines)
+	rows, _, err := decodeTable(raw)
 	if err != nil {
 		return nil, err
 	}

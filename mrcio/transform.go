@@ -30,11 +30,7 @@ func ReadTransforms(path string) ([]Transform, error) {
 }
 
 func parseTransforms(raw []byte) ([]Transform, error) {
-	lines, err := splitLines(raw)
-	if err != nil {
-		return nil, err
-	}
-	rows, err := parseTable(lines)
+	rows, _, err := decodeTable(raw)
 	if err != nil {
 		return nil, err
 	}

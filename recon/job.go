@@ -78,9 +78,10 @@ type Progress struct {
 }
 
 // Epoch reports on training. The first comes after only a few steps, so that
-// there is soon something to see.
+// there is soon something to see. A job with previews first gets an epoch 0, which has
+// no losses and shows the pretrained network as it is.
 type Epoch struct {
-	Number, Total int // Number counts from 1
+	Number, Total int // training counts from 1
 	Step          int // training steps so far
 
 	// TrainingLoss is the mean over the epoch. Its targets move, so epochs don't compare.

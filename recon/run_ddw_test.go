@@ -48,7 +48,10 @@ func TestTrainingBeatsWBPAndTheModelCarriesOver(t *testing.T) {
 	if refined > 0.7*wbp {
 		t.Errorf("the result is off by %g and WBP by %g", refined, wbp)
 	}
-	first, last := epochs[0], epochs[len(epochs)-1]
+	if instant := epochs[0]; instant.Number != 0 || instant.Step != 0 || testvolume.Error(instant.Preview, truth) > wbp {
+		t.Errorf("before training comes %+v", instant)
+	}
+	first, last := epochs[1], epochs[len(epochs)-1]
 	if last.Number != first.Total || last.Step != 150 || last.ValidationLoss >= first.ValidationLoss || testvolume.Error(last.Preview, truth) > wbp {
 		t.Errorf("the epochs run from %+v to %+v", first, last)
 	}

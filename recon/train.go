@@ -106,6 +106,13 @@ func runEpochs(ctx context.Context, job Job, training *ddw.Training, saved *chec
 		r.untimed(func() { finished = job.Control.await(ctx) })
 		return !finished
 	}
+	if job.Previews && job.OnEpoch != nil && training.Step == 0 && training.Network.Pretrained != "" {
+		var instant Epoch
+		if err := addPreview(ctx, job, previews, &instant); err != nil {
+			return err
+		}
+		job.OnEpoch(instant)
+	}
 	for !training.Done() && !finished {
 		first := training.Step
 		loss, err := training.RunEpoch(ctx, proceed)

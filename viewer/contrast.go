@@ -36,8 +36,8 @@ func (s *State) followContrast(before [2]*Layer) {
 		refined := old != nil && old.Refined && layer.Refined
 		switch {
 		case own.byHand && (refined || old != nil && old.ID == layer.ID):
-		case refined && old.Epoch == 0 && layer.Epoch == 0:
-		case refined && layer.Epoch > 0 && own.alike(automatic(layer)):
+		case refined && !old.Preview && !layer.Preview:
+		case refined && layer.Preview && own.alike(automatic(layer)):
 		default:
 			s.limits[side], renewed = automatic(layer), true
 		}

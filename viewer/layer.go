@@ -15,7 +15,8 @@ type Layer struct {
 	Blocks *render.Blocks
 
 	Refined bool // by DeepDeWedge, in whole or in part, finished or not
-	Epoch   int  // for a preview made in training
+	Preview bool // made while training goes on
+	Epoch   int  // of a preview; 0 for the one before training
 
 	Histogram *render.Histogram
 	Spectrum  *mrcio.Volume

@@ -22,7 +22,10 @@ const (
 )
 
 // The most slices that can be averaged, and the longest wavelength of the low-pass filter, in voxels.
-const MaxSlab, MaxLowPass = 50, 30
+const (
+	MaxSlab    = 50
+	MaxLowPass = 30
+)
 
 const minZoom, maxZoom = 0.25, 256
 

@@ -15,8 +15,8 @@ import (
 )
 
 // ramp is a layer whose values rise from 0 to top.
-func ramp(id string, nx, nz int, top float32) *Layer {
-	volume := mrcio.NewVolume(nx, 10, nz)
+func ramp(id string, nz int, top float32) *Layer {
+	volume := mrcio.NewVolume(20, 10, nz)
 	volume.VoxelSize = 10
 	for i := range volume.Data {
 		volume.Data[i] = top * float32(i) / float32(len(volume.Data))
@@ -25,8 +25,8 @@ func ramp(id string, nx, nz int, top float32) *Layer {
 }
 
 func refined(epoch int, top float32) *Layer {
-	layer := ramp("refined", 20, 8, top)
-	layer.Refined, layer.Epoch = true, epoch
+	layer := ramp("refined", 8, top)
+	layer.Refined, layer.Preview, layer.Epoch = true, epoch > 0, epoch
 	return layer
 }
 
@@ -41,7 +41,7 @@ func (s *State) sceneOf(side int, plane render.Plane) render.Scene {
 }
 
 func TestAnEpochMovesNothing(t *testing.T) {
-	wbp := ramp("wbp", 20, 8, 1)
+	wbp := ramp("wbp", 8, 1)
 	s := following(wbp, refined(1, 2))
 	s.MoveTo(0, 3)
 	s.ZoomBy(3)
@@ -54,7 +54,7 @@ func TestAnEpochMovesNothing(t *testing.T) {
 }
 
 func TestAResultDoesNotKeepTheLimitsOfItsFirstPreview(t *testing.T) {
-	input := ramp("input", 20, 8, 30)
+	input := ramp("input", 8, 30)
 	s := following(input, refined(1, 2))
 	for _, next := range []*Layer{refined(5, 6), refined(0, 9)} {
 		s.Follow(nil, [2]*Layer{input, next})
@@ -70,7 +70,7 @@ func TestAResultDoesNotKeepTheLimitsOfItsFirstPreview(t *testing.T) {
 }
 
 func TestZoomKeepsThePointInPlace(t *testing.T) {
-	s := following(ramp("wbp", 20, 8, 1), nil)
+	s := following(ramp("wbp", 8, 1), nil)
 	s.PointAt(r3.Vec{X: 23, Y: 50, Z: 64})
 	onScreen := func() float64 {
 		scene := s.sceneOf(0, render.XZ)
@@ -116,9 +116,9 @@ func TestAnotherVoxelSizeIsShownAtTheSameScaleAndPlace(t *testing.T) {
 }
 
 func TestAThickerVolumeKeepsThePointOnItsFeature(t *testing.T) {
-	s := following(ramp("wbp", 20, 8, 1), nil)
+	s := following(ramp("wbp", 8, 1), nil)
 	s.MoveTo(2, 6)
-	s.Follow(nil, [2]*Layer{ramp("wbp", 20, 18, 1)})
+	s.Follow(nil, [2]*Layer{ramp("wbp", 18, 1)})
 	if got := s.Voxel()[2]; got != 11 {
 		t.Errorf("z is %d", got)
 	}
@@ -138,8 +138,8 @@ func TestOnScreenFollowsTheZoom(t *testing.T) {
 }
 
 func TestAClickBesideALargePreviewKeepsItOnScreen(t *testing.T) {
-	wbp, preview := ramp("wbp", 20, 8, 1), refined(1, 1)
-	preview.Blocks = &render.Blocks{{Corner: [3]int{2: 4}, Volume: ramp("", 20, 1, 1).Volume}}
+	wbp, preview := ramp("wbp", 8, 1), refined(1, 1)
+	preview.Blocks = &render.Blocks{{Corner: [3]int{2: 4}, Volume: ramp("", 1, 1).Volume}}
 	s := following(wbp, preview)
 	s.MoveTo(2, 1)
 	scene := s.sceneOf(1, render.XY)
@@ -158,7 +158,7 @@ func TestTheSlicerTurnsTheVolumeAs3dmodDoes(t *testing.T) {
 }
 
 func TestTheSlicerPassesThroughTheLastClicks(t *testing.T) {
-	s, random := following(ramp("wbp", 20, 8, 1), nil), rand.New(rand.NewPCG(1, 2))
+	s, random := following(ramp("wbp", 8, 1), nil), rand.New(rand.NewPCG(1, 2))
 	for round := range 200 {
 		var clicks []r3.Vec
 		for len(clicks) < 3 { // On a coarse lattice, so that many lie along an axis or on one line.
@@ -180,7 +180,7 @@ func TestTheSlicerPassesThroughTheLastClicks(t *testing.T) {
 }
 
 func TestTheMaskLiesOverBothSidesOfARegion(t *testing.T) {
-	s := following(ramp("wbp", 20, 8, 1), refined(0, 1))
+	s := following(ramp("wbp", 8, 1), refined(0, 1))
 	s.Mask = Mask{Volume: mrcio.NewVolume(30, 10, 8), Corner: [3]int{-6, 0, 0}}
 	s.Mask.Volume.Section(4)[9] = 1
 	for side := range 2 {

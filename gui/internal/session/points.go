@@ -15,7 +15,10 @@ import (
 )
 
 // The radius of a new set's points, and the most that any has, in voxels.
-const usualRadius, MaxRadius = 8, 60
+const (
+	usualRadius = 8
+	MaxRadius   = 60
+)
 
 // SetColours tell the sets of points apart.
 var SetColours = []color.RGBA{{80, 230, 120, 255}, {255, 110, 220, 255}, {90, 200, 255, 255}, {255, 150, 60, 255}, {190, 150, 255, 255}}

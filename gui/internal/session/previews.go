@@ -29,7 +29,7 @@ func previewLayer(epoch recon.Epoch, made *recon.Provenance, measured render.Til
 		return nil
 	}
 	layer := newLayer(LayerRefined, volume, fmt.Sprintf("Unwedge DeepDeWedge preview after %d steps", epoch.Step), measured)
-	layer.Refined, layer.Epoch, layer.made = true, epoch.Number, made
+	layer.Refined, layer.Preview, layer.Epoch, layer.made = true, true, epoch.Number, made
 	if blocks != nil {
 		layer.Volume, layer.Blocks = nil, &blocks
 	}
@@ -38,7 +38,9 @@ func previewLayer(epoch recon.Epoch, made *recon.Provenance, measured render.Til
 
 func (t *Training) addEpoch(epoch recon.Epoch, preview *Layer) {
 	s := t.session
-	t.Epochs = append(t.Epochs, epoch)
+	if epoch.Number > 0 {
+		t.Epochs = append(t.Epochs, epoch)
+	}
 	if preview == nil {
 		return
 	}
@@ -50,6 +52,9 @@ func (t *Training) addEpoch(epoch recon.Epoch, preview *Layer) {
 		return
 	}
 	s.Layers.put(preview)
+	if epoch.Number == 0 {
+		return
+	}
 	kept := *preview
 	kept.ID = fmt.Sprintf("Epoch %d", epoch.Number)
 	s.Layers.put(&kept)

@@ -69,11 +69,11 @@ func TestScoresFollowTheSides(t *testing.T) {
 	h := opened(t, recon.Run)
 	h.Open.Paths(beside(h.CurrentFile(), "truth.mrc"))
 	h.settle()
-	sharp := *h.Comparer.Comparison.Scores[0]
+	sharp := *h.Comparer.Scores[0]
 	h.Configure(func(settings *recon.Settings) { settings.Filter = recon.FilterHamming })
 	h.settle()
 	want, err := measure.PSNR(h.Baseline().Volume, h.Layer(h.Layers.Truth).Volume)
-	if soft := h.Comparer.Comparison.Scores[0]; err != nil || soft.PSNR != want || soft.Correlation == sharp.Correlation {
+	if soft := h.Comparer.Scores[0]; err != nil || soft.PSNR != want || soft.Correlation == sharp.Correlation {
 		t.Errorf("the sharp filter scores %v, and the soft one %v, want %g dB (%v)", sharp, soft, want, err)
 	}
 }

@@ -146,6 +146,21 @@ func TestThePartsAddUpToTheWhole(t *testing.T) {
 	}
 }
 
+func TestTheInstantPreviewIsNoEpoch(t *testing.T) {
+	h := opened(t, func(ctx context.Context, job recon.Job) (*recon.Result, error) {
+		if job.Settings.Method != recon.MethodDeepDeWedge {
+			return recon.Run(ctx, job)
+		}
+		job.OnEpoch(recon.Epoch{Preview: mrcio.NewVolume(8, 8, 8)})
+		return nil, neverFinish(ctx)
+	})
+	h.Training.Refine()
+	h.until(func() bool { return h.Layer(LayerRefined) != nil })
+	if !h.Layer(LayerRefined).Preview || len(h.Training.Epochs) > 0 || slices.Contains(h.Layers.Choices(), "Epoch 0") {
+		t.Errorf("the epochs are %v, and the choices %v", h.Training.Epochs, h.Layers.Choices())
+	}
+}
+
 func TestALargeVolumesPreviewIsWhatIsOnScreen(t *testing.T) {
 	h := opened(t, func(ctx context.Context, job recon.Job) (*recon.Result, error) {
 		if job.Settings.Method != recon.MethodDeepDeWedge {

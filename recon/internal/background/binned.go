@@ -44,7 +44,7 @@ func newBinnedViews(pool *parallel.Pool, views projection.Views, occlusions *Occ
 	occlusions.mask(v.weights, b.factor)
 	pool.For(b.mean.NZ, func(_, view int) {
 		weights := viewOf(v.weights, view)
-		copy(weights.values, weights.extreme(-1, 1, 1).values) // The bins at a border's edge are partly filled.
+		copy(weights.values, weights.extreme(-1, 1).values) // The bins at a border's edge are partly filled.
 		newShading(weights).remove(viewOf(v.levels, view))
 		v.roughness[view] = quantile(viewOf(b.roughness, view).where(weights), 0.5)
 	})

@@ -60,11 +60,11 @@ func (m image) seenFrom(from, to float64) image {
 	})
 }
 
-// extreme gives the greatest value within so many bins in x and y, or the least for a sign of -1.
-func (m image) extreme(sign float32, reachX, reachY int) image {
+// extreme gives the greatest value within so many bins in x and one in y, or the least for a sign of -1.
+func (m image) extreme(sign float32, reachX int) image {
 	return m.mapped(func(i int) float32 {
 		x, y, best := i%m.nx, i/m.nx, sign*m.values[i]
-		for row := max(0, y-reachY); row <= min(m.ny-1, y+reachY); row++ {
+		for row := max(0, y-1); row <= min(m.ny-1, y+1); row++ {
 			for _, value := range m.values[row*m.nx+max(0, x-reachX) : row*m.nx+min(m.nx, x+reachX+1)] {
 				if sign*value > best {
 					best = sign * value

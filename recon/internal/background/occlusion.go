@@ -103,7 +103,7 @@ func (r reference) compare(level, roughness, recorded image, angle float64, thre
 		expected = level
 	}
 	change := level.mapped(func(i int) float32 { return level.values[i] - expected.values[i] })
-	low, high := expected.extreme(-1, parallax, 1), expected.extreme(1, parallax, 1)
+	low, high := expected.extreme(-1, parallax), expected.extreme(1, parallax)
 	// split grows the part that agrees with the reference, from the median of some bins. Narrow misfits are features.
 	split := func(seed image) (open, hidden image) {
 		offset := quantile(change.where(seed), 0.5)
@@ -117,7 +117,7 @@ func (r reference) compare(level, roughness, recorded image, angle float64, thre
 			if round == 0 { // Thin strips along an edge or a border lie at any level, so they are no seeds.
 				open = recorded.without(hidden)
 				if slices.Contains(hidden.values, 1) {
-					open = open.extreme(-1, 1, 1)
+					open = open.extreme(-1, 1)
 				}
 			}
 			// A bent surface could meet the level behind a bar too, but not without a gap.
@@ -128,7 +128,7 @@ func (r reference) compare(level, roughness, recorded image, angle float64, thre
 			shade = newShading(open).of(change)
 		}
 		hidden = level.mapped(func(i int) float32 { return max(hidden.values[i], recorded.values[i]-open.values[i]) })
-		return open, hidden.extreme(-1, 1, 1).extreme(1, 1, 1)
+		return open, hidden.extreme(-1, 1).extreme(1, 1)
 	}
 	open, hidden := split(recorded)
 	// A bar may hide most of a view. What it hides has far fewer counts, and so another noise than the reference.
@@ -144,7 +144,7 @@ func (r reference) compare(level, roughness, recorded image, angle float64, thre
 		clear(hidden.values)
 	}
 	if slices.Contains(hidden.values, 1) {
-		hidden = hidden.extreme(1, 1, 1) // Its edge is soft.
+		hidden = hidden.extreme(1, 1) // Its edge is soft.
 	}
 	open = recorded.without(hidden)
 	if !slices.Contains(open.values, 0) {
@@ -217,7 +217,7 @@ func (o *Occlusions) Filled(pool *parallel.Pool, stack *mrcio.Volume) *mrcio.Vol
 		}
 		level := viewOf(b.mean, view)
 		// Constant borders go too: they hold the view's mean, which the bar has drawn away from the specimen's level.
-		open := viewOf(recorded, view).extreme(-1, 1, 1).without(viewOf(o.hidden, view))
+		open := viewOf(recorded, view).extreme(-1, 1).without(viewOf(o.hidden, view))
 		for i, weight := range open.values {
 			replaced.Section(view)[i] = 1 - weight
 		}

@@ -12,9 +12,10 @@ import (
 
 // The limits of a design and a recipe.
 const (
-	MinPatch, MaxPatch = 8, 256
-	MaxBatch           = 256
-	maxPasses          = 32
+	MinPatch  = 8
+	MaxPatch  = 256
+	MaxBatch  = 256
+	maxPasses = 32
 )
 
 // Where masks stand in for the projector, the network needs larger patches, and larger still if it has only one pass.

@@ -41,7 +41,7 @@ func Open(name string, pool *parallel.Pool) (backends.Backend, error) {
 	return engine.New(pool), nil
 }
 
-// Recover, when deferred, makes an error of a panic. GoMLX reports failures by panicking.
+// Recover makes an error of a panic, when it is deferred. GoMLX reports failures by panicking.
 func Recover(err *error) {
 	if cause := recover(); cause != nil {
 		*err = fmt.Errorf("the work failed with an internal error; please report it: %v", cause)

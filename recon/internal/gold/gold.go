@@ -64,7 +64,8 @@ func Find(ctx context.Context, pool *parallel.Pool, views projection.Views, meas
 	}
 	b := &Beads{geometry: g, marginX: (g.NX - box.NX) / 2, marginZ: (g.NZ - box.NZ) / 2, lines: make([][]voxel, height)}
 	for _, at := range slices.SortedFunc(maps.Keys(support), func(a, b [3]int) int { return slices.Compare(a[:], b[:]) }) {
-		b.lines[at[1]] = append(b.lines[at[1]], voxel{x: at[2], z: at[0], damping: max(leastDamping, math.Pow(2*level/support[at], 2))})
+		faintness := 2 * level / support[at]
+		b.lines[at[1]] = append(b.lines[at[1]], voxel{x: at[2], z: at[0], damping: max(leastDamping, faintness*faintness)})
 	}
 	pool.For(len(b.lines), func(_, y int) {
 		if len(b.lines[y]) > 0 && ctx.Err() == nil {
