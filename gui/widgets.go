@@ -39,7 +39,7 @@ type segmented struct {
 func (w *window) newSegmented(labels []string, stretch bool, choose func(index int)) *segmented {
 	s, row := &segmented{}, container.New(layout.NewCustomPaddedHBoxLayout(0))
 	if stretch {
-		row.Layout = layout.NewGridLayoutWithRows(1)
+		row.Layout = spread{}
 	}
 	for index, label := range labels {
 		s.buttons = append(s.buttons, w.newButton(label, nil, func() { choose(index) }))
@@ -49,6 +49,22 @@ func (w *window) newSegmented(labels []string, stretch bool, choose func(index i
 	}
 	s.content = container.NewStack(newPlate(theme.ColorNameDisabledButton, 4), row)
 	return s
+}
+
+// spread shares out a row's spare width. A grid would make every cell as wide as the widest.
+type spread struct{}
+
+func (spread) MinSize(cells []fyne.CanvasObject) fyne.Size {
+	return layout.NewCustomPaddedHBoxLayout(0).MinSize(cells)
+}
+
+func (l spread) Layout(cells []fyne.CanvasObject, size fyne.Size) {
+	x, spare := float32(0), (size.Width-l.MinSize(cells).Width)/float32(len(cells))
+	for _, cell := range cells {
+		cell.Move(fyne.NewPos(x, 0))
+		cell.Resize(fyne.NewSize(cell.MinSize().Width+spare, size.Height))
+		x += cell.Size().Width
+	}
 }
 
 func (s *segmented) set(chosen int) {
