@@ -104,12 +104,12 @@ func (f *figureForm) panels(trimmed bool) (panels []render.Panel) {
 	return panels
 }
 
-// title puts the heading on a side's first panel, and the scale bar on its largest slice.
+// title puts the heading on a side's top left panel, and the scale bar on its largest slice.
 func (f *figureForm) title(side int, panels []render.Panel) {
 	if len(panels) == 0 {
 		return
 	}
-	slices.SortFunc(panels, func(a, b render.Panel) int { return cmp.Or(a.Area.Min.Y-b.Area.Min.Y, a.Area.Min.X-b.Area.Min.X) })
+	slices.SortFunc(panels, func(a, b render.Panel) int { return a.Area.Min.X + a.Area.Min.Y - b.Area.Min.X - b.Area.Min.Y })
 	largest, most := 0, 0
 	for i, panel := range panels {
 		if area := panel.Area.Dx() * panel.Area.Dy(); area > most && panel.Scene.Picture.Palette != render.Heat {

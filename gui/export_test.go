@@ -18,6 +18,7 @@ import (
 
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/viewer"
+	"github.com/unwedge/unwedge/viewer/render"
 )
 
 func TestAFigureIsWhatIsFramedAtItsResolution(t *testing.T) {
@@ -52,6 +53,19 @@ func TestAFigureIsWhatIsFramedAtItsResolution(t *testing.T) {
 	for onScreen, inFigure := range map[int]int{0: margin, screen.Rect.Dx() - 1: size.X - margin - 1} {
 		if got, _, _, _ := figure.At(inFigure, size.Y/2).RGBA(); uint8(got) != screen.RGBAAt(onScreen, 100).R {
 			t.Errorf("its edge is at x = %d, and the pane's at %d", uint8(got), screen.RGBAAt(onScreen, 100).R)
+		}
+	}
+}
+
+func TestAFiguresHeadingStartsAtItsLeftEdge(t *testing.T) {
+	h := newHarness(t, sketch)
+	h.openVolume("a.mrc", 96, 80, 24, func(x, _, _ int) float32 { return float32(x) })
+	// In the XYZ layout the Fourier pane, on the right, is a little higher than the trimmed XZ.
+	panels := []render.Panel{{Area: image.Rect(400, 0, 500, 100)}, {Area: image.Rect(0, 2, 390, 98)}}
+	h.newFigureForm(new(exportDialog), nil).title(0, panels)
+	for _, panel := range panels {
+		if (panel.Heading != "") != (panel.Area.Min.X == 0) {
+			t.Errorf("the panel at %v is headed %q", panel.Area, panel.Heading)
 		}
 	}
 }
