@@ -22,7 +22,7 @@ import (
 
 // Speed is how fast this machine does the parts of a job. Times are medians, in seconds.
 type Speed struct {
-	Kernels string `json:"kernels"` // the CPU's instruction set: avx2, neon, or go for none
+	Kernels string `json:"kernels"` // the CPU's instruction set: avx512, avx2, neon, or go for none
 	Threads int    `json:"threads"`
 	Device  string `json:"device"`
 

@@ -7,7 +7,7 @@ const aheadFloats = 128
 
 // Ahead queues memory that will soon be needed. A [Product], which leaves the bus
 // idle, brings a little of it into the cache with each segment of each block. It
-// changes no result, and only the AVX2 kernel heeds it; that knows its layout.
+// changes no result, and only the x86 kernels heed it; they know its layout.
 type Ahead struct {
 	next, count int
 	places      [768]uintptr

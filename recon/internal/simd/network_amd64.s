@@ -35,10 +35,10 @@ block6x16:
 block6x16_segment:
 	MOVQ       104(AX), R10
 	TESTQ      R10, R10
-	JZ         block6x16_fetched
+	JZ         block6x16_fetched0
 	MOVQ       (R10), R11
 	CMPQ       R11, 8(R10)
-	JGE        block6x16_fetched
+	JGE        block6x16_fetched0
 	INCQ       (R10)
 	MOVQ       16(R10)(R11*8), R10
 	PREFETCHT1 (R10)
@@ -50,7 +50,7 @@ block6x16_segment:
 	PREFETCHT1 384(R10)
 	PREFETCHT1 448(R10)
 
-block6x16_fetched:
+block6x16_fetched0:
 	MOVQ (R8), R10
 	MOVQ 8(R8), R11
 	MOVQ 40(AX), R12
@@ -129,11 +129,14 @@ block6x16_store:
 	VMOVUPS Y10, (R8)
 	VMOVUPS Y11, 32(R8)
 	ADDQ    72(AX), R8
+	DECQ    96(AX)
+	JZ      block6x16_done
 	MOVQ    R8, (AX)
 	IMUL3Q  $0x06, CX, R8
 	ADDQ    R8, 8(AX)
-	DECQ    96(AX)
-	JNZ     block6x16
+	JMP     block6x16
+
+block6x16_done:
 	VZEROUPPER
 	RET
 
@@ -163,10 +166,10 @@ block5x16:
 block5x16_segment:
 	MOVQ       104(AX), R9
 	TESTQ      R9, R9
-	JZ         block5x16_fetched
+	JZ         block5x16_fetched0
 	MOVQ       (R9), R10
 	CMPQ       R10, 8(R9)
-	JGE        block5x16_fetched
+	JGE        block5x16_fetched0
 	INCQ       (R9)
 	MOVQ       16(R9)(R10*8), R9
 	PREFETCHT1 (R9)
@@ -178,7 +181,7 @@ block5x16_segment:
 	PREFETCHT1 384(R9)
 	PREFETCHT1 448(R9)
 
-block5x16_fetched:
+block5x16_fetched0:
 	MOVQ (DI), R9
 	MOVQ 8(DI), R10
 	MOVQ 40(AX), R11
@@ -248,11 +251,14 @@ block5x16_store:
 	VMOVUPS Y8, (DI)
 	VMOVUPS Y9, 32(DI)
 	ADDQ    72(AX), DI
+	DECQ    96(AX)
+	JZ      block5x16_done
 	MOVQ    DI, (AX)
 	IMUL3Q  $0x05, CX, DI
 	ADDQ    DI, 8(AX)
-	DECQ    96(AX)
-	JNZ     block5x16
+	JMP     block5x16
+
+block5x16_done:
 	VZEROUPPER
 	RET
 
@@ -280,10 +286,10 @@ block4x16:
 block4x16_segment:
 	MOVQ       104(AX), R9
 	TESTQ      R9, R9
-	JZ         block4x16_fetched
+	JZ         block4x16_fetched0
 	MOVQ       (R9), R10
 	CMPQ       R10, 8(R9)
-	JGE        block4x16_fetched
+	JGE        block4x16_fetched0
 	INCQ       (R9)
 	MOVQ       16(R9)(R10*8), R9
 	PREFETCHT1 (R9)
@@ -295,7 +301,7 @@ block4x16_segment:
 	PREFETCHT1 384(R9)
 	PREFETCHT1 448(R9)
 
-block4x16_fetched:
+block4x16_fetched0:
 	MOVQ (DI), R9
 	MOVQ 8(DI), R10
 	MOVQ 40(AX), R11
@@ -356,11 +362,14 @@ block4x16_store:
 	VMOVUPS Y6, (DI)
 	VMOVUPS Y7, 32(DI)
 	ADDQ    72(AX), DI
+	DECQ    96(AX)
+	JZ      block4x16_done
 	MOVQ    DI, (AX)
 	IMUL3Q  $0x04, CX, DI
 	ADDQ    DI, 8(AX)
-	DECQ    96(AX)
-	JNZ     block4x16
+	JMP     block4x16
+
+block4x16_done:
 	VZEROUPPER
 	RET
 
@@ -386,10 +395,10 @@ block3x16:
 block3x16_segment:
 	MOVQ       104(AX), R8
 	TESTQ      R8, R8
-	JZ         block3x16_fetched
+	JZ         block3x16_fetched0
 	MOVQ       (R8), R9
 	CMPQ       R9, 8(R8)
-	JGE        block3x16_fetched
+	JGE        block3x16_fetched0
 	INCQ       (R8)
 	MOVQ       16(R8)(R9*8), R8
 	PREFETCHT1 (R8)
@@ -401,7 +410,7 @@ block3x16_segment:
 	PREFETCHT1 384(R8)
 	PREFETCHT1 448(R8)
 
-block3x16_fetched:
+block3x16_fetched0:
 	MOVQ (SI), R8
 	MOVQ 8(SI), R9
 	MOVQ 40(AX), R10
@@ -453,11 +462,14 @@ block3x16_store:
 	VMOVUPS Y4, (SI)
 	VMOVUPS Y5, 32(SI)
 	ADDQ    72(AX), SI
+	DECQ    96(AX)
+	JZ      block3x16_done
 	MOVQ    SI, (AX)
 	IMUL3Q  $0x03, CX, SI
 	ADDQ    SI, 8(AX)
-	DECQ    96(AX)
-	JNZ     block3x16
+	JMP     block3x16
+
+block3x16_done:
 	VZEROUPPER
 	RET
 
@@ -481,10 +493,10 @@ block2x16:
 block2x16_segment:
 	MOVQ       104(AX), R8
 	TESTQ      R8, R8
-	JZ         block2x16_fetched
+	JZ         block2x16_fetched0
 	MOVQ       (R8), R9
 	CMPQ       R9, 8(R8)
-	JGE        block2x16_fetched
+	JGE        block2x16_fetched0
 	INCQ       (R8)
 	MOVQ       16(R8)(R9*8), R8
 	PREFETCHT1 (R8)
@@ -496,7 +508,7 @@ block2x16_segment:
 	PREFETCHT1 384(R8)
 	PREFETCHT1 448(R8)
 
-block2x16_fetched:
+block2x16_fetched0:
 	MOVQ (SI), R8
 	MOVQ 8(SI), R9
 	MOVQ 40(AX), R10
@@ -539,11 +551,14 @@ block2x16_store:
 	VMOVUPS Y2, (SI)
 	VMOVUPS Y3, 32(SI)
 	ADDQ    72(AX), SI
+	DECQ    96(AX)
+	JZ      block2x16_done
 	MOVQ    SI, (AX)
 	IMUL3Q  $0x02, CX, SI
 	ADDQ    SI, 8(AX)
-	DECQ    96(AX)
-	JNZ     block2x16
+	JMP     block2x16
+
+block2x16_done:
 	VZEROUPPER
 	RET
 
@@ -565,10 +580,10 @@ block1x16:
 block1x16_segment:
 	MOVQ       104(AX), R8
 	TESTQ      R8, R8
-	JZ         block1x16_fetched
+	JZ         block1x16_fetched0
 	MOVQ       (R8), R9
 	CMPQ       R9, 8(R8)
-	JGE        block1x16_fetched
+	JGE        block1x16_fetched0
 	INCQ       (R8)
 	MOVQ       16(R8)(R9*8), R8
 	PREFETCHT1 (R8)
@@ -580,7 +595,7 @@ block1x16_segment:
 	PREFETCHT1 384(R8)
 	PREFETCHT1 448(R8)
 
-block1x16_fetched:
+block1x16_fetched0:
 	MOVQ (SI), R8
 	MOVQ 8(SI), R9
 	MOVQ 40(AX), R10
@@ -614,11 +629,14 @@ block1x16_store:
 	VMOVUPS Y0, (SI)
 	VMOVUPS Y1, 32(SI)
 	ADDQ    72(AX), SI
+	DECQ    96(AX)
+	JZ      block1x16_done
 	MOVQ    SI, (AX)
 	IMUL3Q  $0x01, CX, SI
 	ADDQ    SI, 8(AX)
-	DECQ    96(AX)
-	JNZ     block1x16
+	JMP     block1x16
+
+block1x16_done:
 	VZEROUPPER
 	RET
 
@@ -647,10 +665,10 @@ block6x8:
 block6x8_segment:
 	MOVQ       104(AX), R10
 	TESTQ      R10, R10
-	JZ         block6x8_fetched
+	JZ         block6x8_fetched0
 	MOVQ       (R10), R11
 	CMPQ       R11, 8(R10)
-	JGE        block6x8_fetched
+	JGE        block6x8_fetched0
 	INCQ       (R10)
 	MOVQ       16(R10)(R11*8), R10
 	PREFETCHT1 (R10)
@@ -662,7 +680,7 @@ block6x8_segment:
 	PREFETCHT1 384(R10)
 	PREFETCHT1 448(R10)
 
-block6x8_fetched:
+block6x8_fetched0:
 	MOVQ (R8), R10
 	MOVQ 8(R8), R11
 	MOVQ 40(AX), R12
@@ -722,11 +740,14 @@ block6x8_store:
 	ADDQ    72(AX), R8
 	VMOVUPS Y5, (R8)
 	ADDQ    72(AX), R8
+	DECQ    96(AX)
+	JZ      block6x8_done
 	MOVQ    R8, (AX)
 	IMUL3Q  $0x06, CX, R8
 	ADDQ    R8, 8(AX)
-	DECQ    96(AX)
-	JNZ     block6x8
+	JMP     block6x8
+
+block6x8_done:
 	VZEROUPPER
 	RET
 
@@ -751,10 +772,10 @@ block5x8:
 block5x8_segment:
 	MOVQ       104(AX), R9
 	TESTQ      R9, R9
-	JZ         block5x8_fetched
+	JZ         block5x8_fetched0
 	MOVQ       (R9), R10
 	CMPQ       R10, 8(R9)
-	JGE        block5x8_fetched
+	JGE        block5x8_fetched0
 	INCQ       (R9)
 	MOVQ       16(R9)(R10*8), R9
 	PREFETCHT1 (R9)
@@ -766,7 +787,7 @@ block5x8_segment:
 	PREFETCHT1 384(R9)
 	PREFETCHT1 448(R9)
 
-block5x8_fetched:
+block5x8_fetched0:
 	MOVQ (DI), R9
 	MOVQ 8(DI), R10
 	MOVQ 40(AX), R11
@@ -820,11 +841,14 @@ block5x8_store:
 	ADDQ    72(AX), DI
 	VMOVUPS Y4, (DI)
 	ADDQ    72(AX), DI
+	DECQ    96(AX)
+	JZ      block5x8_done
 	MOVQ    DI, (AX)
 	IMUL3Q  $0x05, CX, DI
 	ADDQ    DI, 8(AX)
-	DECQ    96(AX)
-	JNZ     block5x8
+	JMP     block5x8
+
+block5x8_done:
 	VZEROUPPER
 	RET
 
@@ -848,10 +872,10 @@ block4x8:
 block4x8_segment:
 	MOVQ       104(AX), R9
 	TESTQ      R9, R9
-	JZ         block4x8_fetched
+	JZ         block4x8_fetched0
 	MOVQ       (R9), R10
 	CMPQ       R10, 8(R9)
-	JGE        block4x8_fetched
+	JGE        block4x8_fetched0
 	INCQ       (R9)
 	MOVQ       16(R9)(R10*8), R9
 	PREFETCHT1 (R9)
@@ -863,7 +887,7 @@ block4x8_segment:
 	PREFETCHT1 384(R9)
 	PREFETCHT1 448(R9)
 
-block4x8_fetched:
+block4x8_fetched0:
 	MOVQ (DI), R9
 	MOVQ 8(DI), R10
 	MOVQ 40(AX), R11
@@ -911,11 +935,14 @@ block4x8_store:
 	ADDQ    72(AX), DI
 	VMOVUPS Y3, (DI)
 	ADDQ    72(AX), DI
+	DECQ    96(AX)
+	JZ      block4x8_done
 	MOVQ    DI, (AX)
 	IMUL3Q  $0x04, CX, DI
 	ADDQ    DI, 8(AX)
-	DECQ    96(AX)
-	JNZ     block4x8
+	JMP     block4x8
+
+block4x8_done:
 	VZEROUPPER
 	RET
 
@@ -938,10 +965,10 @@ block3x8:
 block3x8_segment:
 	MOVQ       104(AX), R8
 	TESTQ      R8, R8
-	JZ         block3x8_fetched
+	JZ         block3x8_fetched0
 	MOVQ       (R8), R9
 	CMPQ       R9, 8(R8)
-	JGE        block3x8_fetched
+	JGE        block3x8_fetched0
 	INCQ       (R8)
 	MOVQ       16(R8)(R9*8), R8
 	PREFETCHT1 (R8)
@@ -953,7 +980,7 @@ block3x8_segment:
 	PREFETCHT1 384(R8)
 	PREFETCHT1 448(R8)
 
-block3x8_fetched:
+block3x8_fetched0:
 	MOVQ (SI), R8
 	MOVQ 8(SI), R9
 	MOVQ 40(AX), R10
@@ -995,11 +1022,14 @@ block3x8_store:
 	ADDQ    72(AX), SI
 	VMOVUPS Y2, (SI)
 	ADDQ    72(AX), SI
+	DECQ    96(AX)
+	JZ      block3x8_done
 	MOVQ    SI, (AX)
 	IMUL3Q  $0x03, CX, SI
 	ADDQ    SI, 8(AX)
-	DECQ    96(AX)
-	JNZ     block3x8
+	JMP     block3x8
+
+block3x8_done:
 	VZEROUPPER
 	RET
 
@@ -1021,10 +1051,10 @@ block2x8:
 block2x8_segment:
 	MOVQ       104(AX), R8
 	TESTQ      R8, R8
-	JZ         block2x8_fetched
+	JZ         block2x8_fetched0
 	MOVQ       (R8), R9
 	CMPQ       R9, 8(R8)
-	JGE        block2x8_fetched
+	JGE        block2x8_fetched0
 	INCQ       (R8)
 	MOVQ       16(R8)(R9*8), R8
 	PREFETCHT1 (R8)
@@ -1036,7 +1066,7 @@ block2x8_segment:
 	PREFETCHT1 384(R8)
 	PREFETCHT1 448(R8)
 
-block2x8_fetched:
+block2x8_fetched0:
 	MOVQ (SI), R8
 	MOVQ 8(SI), R9
 	MOVQ 40(AX), R10
@@ -1072,11 +1102,14 @@ block2x8_store:
 	ADDQ    72(AX), SI
 	VMOVUPS Y1, (SI)
 	ADDQ    72(AX), SI
+	DECQ    96(AX)
+	JZ      block2x8_done
 	MOVQ    SI, (AX)
 	IMUL3Q  $0x02, CX, SI
 	ADDQ    SI, 8(AX)
-	DECQ    96(AX)
-	JNZ     block2x8
+	JMP     block2x8
+
+block2x8_done:
 	VZEROUPPER
 	RET
 
@@ -1097,10 +1130,10 @@ block1x8:
 block1x8_segment:
 	MOVQ       104(AX), R8
 	TESTQ      R8, R8
-	JZ         block1x8_fetched
+	JZ         block1x8_fetched0
 	MOVQ       (R8), R9
 	CMPQ       R9, 8(R8)
-	JGE        block1x8_fetched
+	JGE        block1x8_fetched0
 	INCQ       (R8)
 	MOVQ       16(R8)(R9*8), R8
 	PREFETCHT1 (R8)
@@ -1112,7 +1145,7 @@ block1x8_segment:
 	PREFETCHT1 384(R8)
 	PREFETCHT1 448(R8)
 
-block1x8_fetched:
+block1x8_fetched0:
 	MOVQ (SI), R8
 	MOVQ 8(SI), R9
 	MOVQ 40(AX), R10
@@ -1142,11 +1175,14 @@ block1x8_store:
 	MOVQ    (AX), SI
 	VMOVUPS Y0, (SI)
 	ADDQ    72(AX), SI
+	DECQ    96(AX)
+	JZ      block1x8_done
 	MOVQ    SI, (AX)
 	IMUL3Q  $0x01, CX, SI
 	ADDQ    SI, 8(AX)
-	DECQ    96(AX)
-	JNZ     block1x8
+	JMP     block1x8
+
+block1x8_done:
 	VZEROUPPER
 	RET
 
@@ -1531,6 +1567,3858 @@ transform4:
 	VFMADD231PS  Y4, Y7, Y5
 	VMOVUPS      Y5, (R9)(AX*4)
 	ADDQ         $0x08, AX
+	JNZ          transform4
+	VZEROUPPER
+	RET
+
+not_transform4:
+	RET
+
+// func productWide(blocks *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·productWide(SB), NOSPLIT, $0-8
+	MOVQ blocks+0(FP), AX
+	CMPQ 88(AX), $0x20
+	JNE  not_width32
+	CMPQ 80(AX), $0x0c
+	JNE  not_block12x32
+	MOVQ 48(AX), CX
+	MOVQ 56(AX), DX
+	MOVQ 64(AX), BX
+	LEAQ (CX)(CX*2), SI
+	LEAQ (CX)(CX*4), DI
+
+block12x32:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	VXORPS Z20, Z20, Z20
+	VXORPS Z21, Z21, Z21
+	VXORPS Z22, Z22, Z22
+	VXORPS Z23, Z23, Z23
+	MOVQ   24(AX), R8
+	MOVQ   32(AX), R9
+
+block12x32_segment:
+	MOVQ       104(AX), R10
+	TESTQ      R10, R10
+	JZ         block12x32_fetched0
+	MOVQ       (R10), R11
+	CMPQ       R11, 8(R10)
+	JGE        block12x32_fetched0
+	INCQ       (R10)
+	MOVQ       16(R10)(R11*8), R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
+	PREFETCHT1 256(R10)
+	PREFETCHT1 320(R10)
+	PREFETCHT1 384(R10)
+	PREFETCHT1 448(R10)
+
+block12x32_fetched0:
+	MOVQ       104(AX), R10
+	TESTQ      R10, R10
+	JZ         block12x32_fetched1
+	MOVQ       (R10), R11
+	CMPQ       R11, 8(R10)
+	JGE        block12x32_fetched1
+	INCQ       (R10)
+	MOVQ       16(R10)(R11*8), R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
+	PREFETCHT1 256(R10)
+	PREFETCHT1 320(R10)
+	PREFETCHT1 384(R10)
+	PREFETCHT1 448(R10)
+
+block12x32_fetched1:
+	MOVQ       104(AX), R10
+	TESTQ      R10, R10
+	JZ         block12x32_fetched2
+	MOVQ       (R10), R11
+	CMPQ       R11, 8(R10)
+	JGE        block12x32_fetched2
+	INCQ       (R10)
+	MOVQ       16(R10)(R11*8), R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
+	PREFETCHT1 256(R10)
+	PREFETCHT1 320(R10)
+	PREFETCHT1 384(R10)
+	PREFETCHT1 448(R10)
+
+block12x32_fetched2:
+	MOVQ       104(AX), R10
+	TESTQ      R10, R10
+	JZ         block12x32_fetched3
+	MOVQ       (R10), R11
+	CMPQ       R11, 8(R10)
+	JGE        block12x32_fetched3
+	INCQ       (R10)
+	MOVQ       16(R10)(R11*8), R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
+	PREFETCHT1 256(R10)
+	PREFETCHT1 320(R10)
+	PREFETCHT1 384(R10)
+	PREFETCHT1 448(R10)
+
+block12x32_fetched3:
+	MOVQ (R8), R10
+	MOVQ 8(R8), R11
+	MOVQ 40(AX), R12
+	SHLQ $0x02, R10
+	SHLQ $0x02, R11
+	ADDQ 8(AX), R10
+	ADDQ 16(AX), R11
+	LEAQ (R10)(SI*2), R13
+
+block12x32_k:
+	VMOVUPS      (R11), Z24
+	VMOVUPS      64(R11), Z25
+	VBROADCASTSS (R10), Z26
+	VFMADD231PS  Z26, Z24, Z0
+	VFMADD231PS  Z26, Z25, Z1
+	VBROADCASTSS (R10)(CX*1), Z26
+	VFMADD231PS  Z26, Z24, Z2
+	VFMADD231PS  Z26, Z25, Z3
+	VBROADCASTSS (R10)(CX*2), Z26
+	VFMADD231PS  Z26, Z24, Z4
+	VFMADD231PS  Z26, Z25, Z5
+	VBROADCASTSS (R10)(SI*1), Z26
+	VFMADD231PS  Z26, Z24, Z6
+	VFMADD231PS  Z26, Z25, Z7
+	VBROADCASTSS (R10)(CX*4), Z26
+	VFMADD231PS  Z26, Z24, Z8
+	VFMADD231PS  Z26, Z25, Z9
+	VBROADCASTSS (R10)(DI*1), Z26
+	VFMADD231PS  Z26, Z24, Z10
+	VFMADD231PS  Z26, Z25, Z11
+	VBROADCASTSS (R13), Z26
+	VFMADD231PS  Z26, Z24, Z12
+	VFMADD231PS  Z26, Z25, Z13
+	VBROADCASTSS (R13)(CX*1), Z26
+	VFMADD231PS  Z26, Z24, Z14
+	VFMADD231PS  Z26, Z25, Z15
+	VBROADCASTSS (R13)(CX*2), Z26
+	VFMADD231PS  Z26, Z24, Z16
+	VFMADD231PS  Z26, Z25, Z17
+	VBROADCASTSS (R13)(SI*1), Z26
+	VFMADD231PS  Z26, Z24, Z18
+	VFMADD231PS  Z26, Z25, Z19
+	VBROADCASTSS (R13)(CX*4), Z26
+	VFMADD231PS  Z26, Z24, Z20
+	VFMADD231PS  Z26, Z25, Z21
+	VBROADCASTSS (R13)(DI*1), Z26
+	VFMADD231PS  Z26, Z24, Z22
+	VFMADD231PS  Z26, Z25, Z23
+	ADDQ         DX, R10
+	ADDQ         DX, R13
+	ADDQ         BX, R11
+	DECQ         R12
+	JNZ          block12x32_k
+	ADDQ         $0x10, R8
+	DECQ         R9
+	JNZ          block12x32_segment
+	CMPB         112(AX), $0x00
+	JE           block12x32_store
+	MOVQ         (AX), R8
+	VADDPS       (R8), Z0, Z0
+	VADDPS       64(R8), Z1, Z1
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z2, Z2
+	VADDPS       64(R8), Z3, Z3
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z4, Z4
+	VADDPS       64(R8), Z5, Z5
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z6, Z6
+	VADDPS       64(R8), Z7, Z7
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z8, Z8
+	VADDPS       64(R8), Z9, Z9
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z10, Z10
+	VADDPS       64(R8), Z11, Z11
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z12, Z12
+	VADDPS       64(R8), Z13, Z13
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z14, Z14
+	VADDPS       64(R8), Z15, Z15
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z16, Z16
+	VADDPS       64(R8), Z17, Z17
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z18, Z18
+	VADDPS       64(R8), Z19, Z19
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z20, Z20
+	VADDPS       64(R8), Z21, Z21
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z22, Z22
+	VADDPS       64(R8), Z23, Z23
+	ADDQ         72(AX), R8
+
+block12x32_store:
+	MOVQ    (AX), R8
+	VMOVUPS Z0, (R8)
+	VMOVUPS Z1, 64(R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z2, (R8)
+	VMOVUPS Z3, 64(R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z4, (R8)
+	VMOVUPS Z5, 64(R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z6, (R8)
+	VMOVUPS Z7, 64(R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z8, (R8)
+	VMOVUPS Z9, 64(R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z10, (R8)
+	VMOVUPS Z11, 64(R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z12, (R8)
+	VMOVUPS Z13, 64(R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z14, (R8)
+	VMOVUPS Z15, 64(R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z16, (R8)
+	VMOVUPS Z17, 64(R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z18, (R8)
+	VMOVUPS Z19, 64(R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z20, (R8)
+	VMOVUPS Z21, 64(R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z22, (R8)
+	VMOVUPS Z23, 64(R8)
+	ADDQ    72(AX), R8
+	DECQ    96(AX)
+	JZ      block12x32_done
+	MOVQ    R8, (AX)
+	IMUL3Q  $0x0c, CX, R8
+	ADDQ    R8, 8(AX)
+	JMP     block12x32
+
+block12x32_done:
+	VZEROUPPER
+	RET
+
+not_block12x32:
+	CMPQ 80(AX), $0x0b
+	JNE  not_block11x32
+	MOVQ 48(AX), CX
+	MOVQ 56(AX), DX
+	MOVQ 64(AX), BX
+	LEAQ (CX)(CX*2), SI
+	LEAQ (CX)(CX*4), DI
+
+block11x32:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	VXORPS Z20, Z20, Z20
+	VXORPS Z21, Z21, Z21
+	MOVQ   24(AX), R8
+	MOVQ   32(AX), R9
+
+block11x32_segment:
+	MOVQ       104(AX), R10
+	TESTQ      R10, R10
+	JZ         block11x32_fetched0
+	MOVQ       (R10), R11
+	CMPQ       R11, 8(R10)
+	JGE        block11x32_fetched0
+	INCQ       (R10)
+	MOVQ       16(R10)(R11*8), R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
+	PREFETCHT1 256(R10)
+	PREFETCHT1 320(R10)
+	PREFETCHT1 384(R10)
+	PREFETCHT1 448(R10)
+
+block11x32_fetched0:
+	MOVQ       104(AX), R10
+	TESTQ      R10, R10
+	JZ         block11x32_fetched1
+	MOVQ       (R10), R11
+	CMPQ       R11, 8(R10)
+	JGE        block11x32_fetched1
+	INCQ       (R10)
+	MOVQ       16(R10)(R11*8), R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
+	PREFETCHT1 256(R10)
+	PREFETCHT1 320(R10)
+	PREFETCHT1 384(R10)
+	PREFETCHT1 448(R10)
+
+block11x32_fetched1:
+	MOVQ       104(AX), R10
+	TESTQ      R10, R10
+	JZ         block11x32_fetched2
+	MOVQ       (R10), R11
+	CMPQ       R11, 8(R10)
+	JGE        block11x32_fetched2
+	INCQ       (R10)
+	MOVQ       16(R10)(R11*8), R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
+	PREFETCHT1 256(R10)
+	PREFETCHT1 320(R10)
+	PREFETCHT1 384(R10)
+	PREFETCHT1 448(R10)
+
+block11x32_fetched2:
+	MOVQ       104(AX), R10
+	TESTQ      R10, R10
+	JZ         block11x32_fetched3
+	MOVQ       (R10), R11
+	CMPQ       R11, 8(R10)
+	JGE        block11x32_fetched3
+	INCQ       (R10)
+	MOVQ       16(R10)(R11*8), R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
+	PREFETCHT1 256(R10)
+	PREFETCHT1 320(R10)
+	PREFETCHT1 384(R10)
+	PREFETCHT1 448(R10)
+
+block11x32_fetched3:
+	MOVQ (R8), R10
+	MOVQ 8(R8), R11
+	MOVQ 40(AX), R12
+	SHLQ $0x02, R10
+	SHLQ $0x02, R11
+	ADDQ 8(AX), R10
+	ADDQ 16(AX), R11
+	LEAQ (R10)(SI*2), R13
+
+block11x32_k:
+	VMOVUPS      (R11), Z22
+	VMOVUPS      64(R11), Z23
+	VBROADCASTSS (R10), Z24
+	VFMADD231PS  Z24, Z22, Z0
+	VFMADD231PS  Z24, Z23, Z1
+	VBROADCASTSS (R10)(CX*1), Z24
+	VFMADD231PS  Z24, Z22, Z2
+	VFMADD231PS  Z24, Z23, Z3
+	VBROADCASTSS (R10)(CX*2), Z24
+	VFMADD231PS  Z24, Z22, Z4
+	VFMADD231PS  Z24, Z23, Z5
+	VBROADCASTSS (R10)(SI*1), Z24
+	VFMADD231PS  Z24, Z22, Z6
+	VFMADD231PS  Z24, Z23, Z7
+	VBROADCASTSS (R10)(CX*4), Z24
+	VFMADD231PS  Z24, Z22, Z8
+	VFMADD231PS  Z24, Z23, Z9
+	VBROADCASTSS (R10)(DI*1), Z24
+	VFMADD231PS  Z24, Z22, Z10
+	VFMADD231PS  Z24, Z23, Z11
+	VBROADCASTSS (R13), Z24
+	VFMADD231PS  Z24, Z22, Z12
+	VFMADD231PS  Z24, Z23, Z13
+	VBROADCASTSS (R13)(CX*1), Z24
+	VFMADD231PS  Z24, Z22, Z14
+	VFMADD231PS  Z24, Z23, Z15
+	VBROADCASTSS (R13)(CX*2), Z24
+	VFMADD231PS  Z24, Z22, Z16
+	VFMADD231PS  Z24, Z23, Z17
+	VBROADCASTSS (R13)(SI*1), Z24
+	VFMADD231PS  Z24, Z22, Z18
+	VFMADD231PS  Z24, Z23, Z19
+	VBROADCASTSS (R13)(CX*4), Z24
+	VFMADD231PS  Z24, Z22, Z20
+	VFMADD231PS  Z24, Z23, Z21
+	ADDQ         DX, R10
+	ADDQ         DX, R13
+	ADDQ         BX, R11
+	DECQ         R12
+	JNZ          block11x32_k
+	ADDQ         $0x10, R8
+	DECQ         R9
+	JNZ          block11x32_segment
+	CMPB         112(AX), $0x00
+	JE           block11x32_store
+	MOVQ         (AX), R8
+	VADDPS       (R8), Z0, Z0
+	VADDPS       64(R8), Z1, Z1
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z2, Z2
+	VADDPS       64(R8), Z3, Z3
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z4, Z4
+	VADDPS       64(R8), Z5, Z5
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z6, Z6
+	VADDPS       64(R8), Z7, Z7
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z8, Z8
+	VADDPS       64(R8), Z9, Z9
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z10, Z10
+	VADDPS       64(R8), Z11, Z11
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z12, Z12
+	VADDPS       64(R8), Z13, Z13
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z14, Z14
+	VADDPS       64(R8), Z15, Z15
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z16, Z16
+	VADDPS       64(R8), Z17, Z17
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z18, Z18
+	VADDPS       64(R8), Z19, Z19
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z20, Z20
+	VADDPS       64(R8), Z21, Z21
+	ADDQ         72(AX), R8
+
+block11x32_store:
+	MOVQ    (AX), R8
+	VMOVUPS Z0, (R8)
+	VMOVUPS Z1, 64(R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z2, (R8)
+	VMOVUPS Z3, 64(R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z4, (R8)
+	VMOVUPS Z5, 64(R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z6, (R8)
+	VMOVUPS Z7, 64(R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z8, (R8)
+	VMOVUPS Z9, 64(R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z10, (R8)
+	VMOVUPS Z11, 64(R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z12, (R8)
+	VMOVUPS Z13, 64(R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z14, (R8)
+	VMOVUPS Z15, 64(R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z16, (R8)
+	VMOVUPS Z17, 64(R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z18, (R8)
+	VMOVUPS Z19, 64(R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z20, (R8)
+	VMOVUPS Z21, 64(R8)
+	ADDQ    72(AX), R8
+	DECQ    96(AX)
+	JZ      block11x32_done
+	MOVQ    R8, (AX)
+	IMUL3Q  $0x0b, CX, R8
+	ADDQ    R8, 8(AX)
+	JMP     block11x32
+
+block11x32_done:
+	VZEROUPPER
+	RET
+
+not_block11x32:
+	CMPQ 80(AX), $0x0a
+	JNE  not_block10x32
+	MOVQ 48(AX), CX
+	MOVQ 56(AX), DX
+	MOVQ 64(AX), BX
+	LEAQ (CX)(CX*2), SI
+	LEAQ (CX)(CX*4), DI
+
+block10x32:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	MOVQ   24(AX), R8
+	MOVQ   32(AX), R9
+
+block10x32_segment:
+	MOVQ       104(AX), R10
+	TESTQ      R10, R10
+	JZ         block10x32_fetched0
+	MOVQ       (R10), R11
+	CMPQ       R11, 8(R10)
+	JGE        block10x32_fetched0
+	INCQ       (R10)
+	MOVQ       16(R10)(R11*8), R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
+	PREFETCHT1 256(R10)
+	PREFETCHT1 320(R10)
+	PREFETCHT1 384(R10)
+	PREFETCHT1 448(R10)
+
+block10x32_fetched0:
+	MOVQ       104(AX), R10
+	TESTQ      R10, R10
+	JZ         block10x32_fetched1
+	MOVQ       (R10), R11
+	CMPQ       R11, 8(R10)
+	JGE        block10x32_fetched1
+	INCQ       (R10)
+	MOVQ       16(R10)(R11*8), R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
+	PREFETCHT1 256(R10)
+	PREFETCHT1 320(R10)
+	PREFETCHT1 384(R10)
+	PREFETCHT1 448(R10)
+
+block10x32_fetched1:
+	MOVQ       104(AX), R10
+	TESTQ      R10, R10
+	JZ         block10x32_fetched2
+	MOVQ       (R10), R11
+	CMPQ       R11, 8(R10)
+	JGE        block10x32_fetched2
+	INCQ       (R10)
+	MOVQ       16(R10)(R11*8), R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
+	PREFETCHT1 256(R10)
+	PREFETCHT1 320(R10)
+	PREFETCHT1 384(R10)
+	PREFETCHT1 448(R10)
+
+block10x32_fetched2:
+	MOVQ       104(AX), R10
+	TESTQ      R10, R10
+	JZ         block10x32_fetched3
+	MOVQ       (R10), R11
+	CMPQ       R11, 8(R10)
+	JGE        block10x32_fetched3
+	INCQ       (R10)
+	MOVQ       16(R10)(R11*8), R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
+	PREFETCHT1 256(R10)
+	PREFETCHT1 320(R10)
+	PREFETCHT1 384(R10)
+	PREFETCHT1 448(R10)
+
+block10x32_fetched3:
+	MOVQ (R8), R10
+	MOVQ 8(R8), R11
+	MOVQ 40(AX), R12
+	SHLQ $0x02, R10
+	SHLQ $0x02, R11
+	ADDQ 8(AX), R10
+	ADDQ 16(AX), R11
+	LEAQ (R10)(SI*2), R13
+
+block10x32_k:
+	VMOVUPS      (R11), Z20
+	VMOVUPS      64(R11), Z21
+	VBROADCASTSS (R10), Z22
+	VFMADD231PS  Z22, Z20, Z0
+	VFMADD231PS  Z22, Z21, Z1
+	VBROADCASTSS (R10)(CX*1), Z22
+	VFMADD231PS  Z22, Z20, Z2
+	VFMADD231PS  Z22, Z21, Z3
+	VBROADCASTSS (R10)(CX*2), Z22
+	VFMADD231PS  Z22, Z20, Z4
+	VFMADD231PS  Z22, Z21, Z5
+	VBROADCASTSS (R10)(SI*1), Z22
+	VFMADD231PS  Z22, Z20, Z6
+	VFMADD231PS  Z22, Z21, Z7
+	VBROADCASTSS (R10)(CX*4), Z22
+	VFMADD231PS  Z22, Z20, Z8
+	VFMADD231PS  Z22, Z21, Z9
+	VBROADCASTSS (R10)(DI*1), Z22
+	VFMADD231PS  Z22, Z20, Z10
+	VFMADD231PS  Z22, Z21, Z11
+	VBROADCASTSS (R13), Z22
+	VFMADD231PS  Z22, Z20, Z12
+	VFMADD231PS  Z22, Z21, Z13
+	VBROADCASTSS (R13)(CX*1), Z22
+	VFMADD231PS  Z22, Z20, Z14
+	VFMADD231PS  Z22, Z21, Z15
+	VBROADCASTSS (R13)(CX*2), Z22
+	VFMADD231PS  Z22, Z20, Z16
+	VFMADD231PS  Z22, Z21, Z17
+	VBROADCASTSS (R13)(SI*1), Z22
+	VFMADD231PS  Z22, Z20, Z18
+	VFMADD231PS  Z22, Z21, Z19
+	ADDQ         DX, R10
+	ADDQ         DX, R13
+	ADDQ         BX, R11
+	DECQ         R12
+	JNZ          block10x32_k
+	ADDQ         $0x10, R8
+	DECQ         R9
+	JNZ          block10x32_segment
+	CMPB         112(AX), $0x00
+	JE           block10x32_store
+	MOVQ         (AX), R8
+	VADDPS       (R8), Z0, Z0
+	VADDPS       64(R8), Z1, Z1
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z2, Z2
+	VADDPS       64(R8), Z3, Z3
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z4, Z4
+	VADDPS       64(R8), Z5, Z5
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z6, Z6
+	VADDPS       64(R8), Z7, Z7
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z8, Z8
+	VADDPS       64(R8), Z9, Z9
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z10, Z10
+	VADDPS       64(R8), Z11, Z11
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z12, Z12
+	VADDPS       64(R8), Z13, Z13
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z14, Z14
+	VADDPS       64(R8), Z15, Z15
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z16, Z16
+	VADDPS       64(R8), Z17, Z17
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z18, Z18
+	VADDPS       64(R8), Z19, Z19
+	ADDQ         72(AX), R8
+
+block10x32_store:
+	MOVQ    (AX), R8
+	VMOVUPS Z0, (R8)
+	VMOVUPS Z1, 64(R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z2, (R8)
+	VMOVUPS Z3, 64(R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z4, (R8)
+	VMOVUPS Z5, 64(R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z6, (R8)
+	VMOVUPS Z7, 64(R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z8, (R8)
+	VMOVUPS Z9, 64(R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z10, (R8)
+	VMOVUPS Z11, 64(R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z12, (R8)
+	VMOVUPS Z13, 64(R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z14, (R8)
+	VMOVUPS Z15, 64(R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z16, (R8)
+	VMOVUPS Z17, 64(R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z18, (R8)
+	VMOVUPS Z19, 64(R8)
+	ADDQ    72(AX), R8
+	DECQ    96(AX)
+	JZ      block10x32_done
+	MOVQ    R8, (AX)
+	IMUL3Q  $0x0a, CX, R8
+	ADDQ    R8, 8(AX)
+	JMP     block10x32
+
+block10x32_done:
+	VZEROUPPER
+	RET
+
+not_block10x32:
+	CMPQ 80(AX), $0x09
+	JNE  not_block9x32
+	MOVQ 48(AX), CX
+	MOVQ 56(AX), DX
+	MOVQ 64(AX), BX
+	LEAQ (CX)(CX*2), SI
+	LEAQ (CX)(CX*4), DI
+
+block9x32:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	MOVQ   24(AX), R8
+	MOVQ   32(AX), R9
+
+block9x32_segment:
+	MOVQ       104(AX), R10
+	TESTQ      R10, R10
+	JZ         block9x32_fetched0
+	MOVQ       (R10), R11
+	CMPQ       R11, 8(R10)
+	JGE        block9x32_fetched0
+	INCQ       (R10)
+	MOVQ       16(R10)(R11*8), R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
+	PREFETCHT1 256(R10)
+	PREFETCHT1 320(R10)
+	PREFETCHT1 384(R10)
+	PREFETCHT1 448(R10)
+
+block9x32_fetched0:
+	MOVQ       104(AX), R10
+	TESTQ      R10, R10
+	JZ         block9x32_fetched1
+	MOVQ       (R10), R11
+	CMPQ       R11, 8(R10)
+	JGE        block9x32_fetched1
+	INCQ       (R10)
+	MOVQ       16(R10)(R11*8), R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
+	PREFETCHT1 256(R10)
+	PREFETCHT1 320(R10)
+	PREFETCHT1 384(R10)
+	PREFETCHT1 448(R10)
+
+block9x32_fetched1:
+	MOVQ       104(AX), R10
+	TESTQ      R10, R10
+	JZ         block9x32_fetched2
+	MOVQ       (R10), R11
+	CMPQ       R11, 8(R10)
+	JGE        block9x32_fetched2
+	INCQ       (R10)
+	MOVQ       16(R10)(R11*8), R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
+	PREFETCHT1 256(R10)
+	PREFETCHT1 320(R10)
+	PREFETCHT1 384(R10)
+	PREFETCHT1 448(R10)
+
+block9x32_fetched2:
+	MOVQ (R8), R10
+	MOVQ 8(R8), R11
+	MOVQ 40(AX), R12
+	SHLQ $0x02, R10
+	SHLQ $0x02, R11
+	ADDQ 8(AX), R10
+	ADDQ 16(AX), R11
+	LEAQ (R10)(SI*2), R13
+
+block9x32_k:
+	VMOVUPS      (R11), Z18
+	VMOVUPS      64(R11), Z19
+	VBROADCASTSS (R10), Z20
+	VFMADD231PS  Z20, Z18, Z0
+	VFMADD231PS  Z20, Z19, Z1
+	VBROADCASTSS (R10)(CX*1), Z20
+	VFMADD231PS  Z20, Z18, Z2
+	VFMADD231PS  Z20, Z19, Z3
+	VBROADCASTSS (R10)(CX*2), Z20
+	VFMADD231PS  Z20, Z18, Z4
+	VFMADD231PS  Z20, Z19, Z5
+	VBROADCASTSS (R10)(SI*1), Z20
+	VFMADD231PS  Z20, Z18, Z6
+	VFMADD231PS  Z20, Z19, Z7
+	VBROADCASTSS (R10)(CX*4), Z20
+	VFMADD231PS  Z20, Z18, Z8
+	VFMADD231PS  Z20, Z19, Z9
+	VBROADCASTSS (R10)(DI*1), Z20
+	VFMADD231PS  Z20, Z18, Z10
+	VFMADD231PS  Z20, Z19, Z11
+	VBROADCASTSS (R13), Z20
+	VFMADD231PS  Z20, Z18, Z12
+	VFMADD231PS  Z20, Z19, Z13
+	VBROADCASTSS (R13)(CX*1), Z20
+	VFMADD231PS  Z20, Z18, Z14
+	VFMADD231PS  Z20, Z19, Z15
+	VBROADCASTSS (R13)(CX*2), Z20
+	VFMADD231PS  Z20, Z18, Z16
+	VFMADD231PS  Z20, Z19, Z17
+	ADDQ         DX, R10
+	ADDQ         DX, R13
+	ADDQ         BX, R11
+	DECQ         R12
+	JNZ          block9x32_k
+	ADDQ         $0x10, R8
+	DECQ         R9
+	JNZ          block9x32_segment
+	CMPB         112(AX), $0x00
+	JE           block9x32_store
+	MOVQ         (AX), R8
+	VADDPS       (R8), Z0, Z0
+	VADDPS       64(R8), Z1, Z1
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z2, Z2
+	VADDPS       64(R8), Z3, Z3
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z4, Z4
+	VADDPS       64(R8), Z5, Z5
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z6, Z6
+	VADDPS       64(R8), Z7, Z7
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z8, Z8
+	VADDPS       64(R8), Z9, Z9
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z10, Z10
+	VADDPS       64(R8), Z11, Z11
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z12, Z12
+	VADDPS       64(R8), Z13, Z13
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z14, Z14
+	VADDPS       64(R8), Z15, Z15
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z16, Z16
+	VADDPS       64(R8), Z17, Z17
+	ADDQ         72(AX), R8
+
+block9x32_store:
+	MOVQ    (AX), R8
+	VMOVUPS Z0, (R8)
+	VMOVUPS Z1, 64(R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z2, (R8)
+	VMOVUPS Z3, 64(R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z4, (R8)
+	VMOVUPS Z5, 64(R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z6, (R8)
+	VMOVUPS Z7, 64(R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z8, (R8)
+	VMOVUPS Z9, 64(R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z10, (R8)
+	VMOVUPS Z11, 64(R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z12, (R8)
+	VMOVUPS Z13, 64(R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z14, (R8)
+	VMOVUPS Z15, 64(R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z16, (R8)
+	VMOVUPS Z17, 64(R8)
+	ADDQ    72(AX), R8
+	DECQ    96(AX)
+	JZ      block9x32_done
+	MOVQ    R8, (AX)
+	IMUL3Q  $0x09, CX, R8
+	ADDQ    R8, 8(AX)
+	JMP     block9x32
+
+block9x32_done:
+	VZEROUPPER
+	RET
+
+not_block9x32:
+	CMPQ 80(AX), $0x08
+	JNE  not_block8x32
+	MOVQ 48(AX), CX
+	MOVQ 56(AX), DX
+	MOVQ 64(AX), BX
+	LEAQ (CX)(CX*2), SI
+	LEAQ (CX)(CX*4), DI
+
+block8x32:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	MOVQ   24(AX), R8
+	MOVQ   32(AX), R9
+
+block8x32_segment:
+	MOVQ       104(AX), R10
+	TESTQ      R10, R10
+	JZ         block8x32_fetched0
+	MOVQ       (R10), R11
+	CMPQ       R11, 8(R10)
+	JGE        block8x32_fetched0
+	INCQ       (R10)
+	MOVQ       16(R10)(R11*8), R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
+	PREFETCHT1 256(R10)
+	PREFETCHT1 320(R10)
+	PREFETCHT1 384(R10)
+	PREFETCHT1 448(R10)
+
+block8x32_fetched0:
+	MOVQ       104(AX), R10
+	TESTQ      R10, R10
+	JZ         block8x32_fetched1
+	MOVQ       (R10), R11
+	CMPQ       R11, 8(R10)
+	JGE        block8x32_fetched1
+	INCQ       (R10)
+	MOVQ       16(R10)(R11*8), R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
+	PREFETCHT1 256(R10)
+	PREFETCHT1 320(R10)
+	PREFETCHT1 384(R10)
+	PREFETCHT1 448(R10)
+
+block8x32_fetched1:
+	MOVQ       104(AX), R10
+	TESTQ      R10, R10
+	JZ         block8x32_fetched2
+	MOVQ       (R10), R11
+	CMPQ       R11, 8(R10)
+	JGE        block8x32_fetched2
+	INCQ       (R10)
+	MOVQ       16(R10)(R11*8), R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
+	PREFETCHT1 256(R10)
+	PREFETCHT1 320(R10)
+	PREFETCHT1 384(R10)
+	PREFETCHT1 448(R10)
+
+block8x32_fetched2:
+	MOVQ (R8), R10
+	MOVQ 8(R8), R11
+	MOVQ 40(AX), R12
+	SHLQ $0x02, R10
+	SHLQ $0x02, R11
+	ADDQ 8(AX), R10
+	ADDQ 16(AX), R11
+	LEAQ (R10)(SI*2), R13
+
+block8x32_k:
+	VMOVUPS      (R11), Z16
+	VMOVUPS      64(R11), Z17
+	VBROADCASTSS (R10), Z18
+	VFMADD231PS  Z18, Z16, Z0
+	VFMADD231PS  Z18, Z17, Z1
+	VBROADCASTSS (R10)(CX*1), Z18
+	VFMADD231PS  Z18, Z16, Z2
+	VFMADD231PS  Z18, Z17, Z3
+	VBROADCASTSS (R10)(CX*2), Z18
+	VFMADD231PS  Z18, Z16, Z4
+	VFMADD231PS  Z18, Z17, Z5
+	VBROADCASTSS (R10)(SI*1), Z18
+	VFMADD231PS  Z18, Z16, Z6
+	VFMADD231PS  Z18, Z17, Z7
+	VBROADCASTSS (R10)(CX*4), Z18
+	VFMADD231PS  Z18, Z16, Z8
+	VFMADD231PS  Z18, Z17, Z9
+	VBROADCASTSS (R10)(DI*1), Z18
+	VFMADD231PS  Z18, Z16, Z10
+	VFMADD231PS  Z18, Z17, Z11
+	VBROADCASTSS (R13), Z18
+	VFMADD231PS  Z18, Z16, Z12
+	VFMADD231PS  Z18, Z17, Z13
+	VBROADCASTSS (R13)(CX*1), Z18
+	VFMADD231PS  Z18, Z16, Z14
+	VFMADD231PS  Z18, Z17, Z15
+	ADDQ         DX, R10
+	ADDQ         DX, R13
+	ADDQ         BX, R11
+	DECQ         R12
+	JNZ          block8x32_k
+	ADDQ         $0x10, R8
+	DECQ         R9
+	JNZ          block8x32_segment
+	CMPB         112(AX), $0x00
+	JE           block8x32_store
+	MOVQ         (AX), R8
+	VADDPS       (R8), Z0, Z0
+	VADDPS       64(R8), Z1, Z1
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z2, Z2
+	VADDPS       64(R8), Z3, Z3
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z4, Z4
+	VADDPS       64(R8), Z5, Z5
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z6, Z6
+	VADDPS       64(R8), Z7, Z7
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z8, Z8
+	VADDPS       64(R8), Z9, Z9
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z10, Z10
+	VADDPS       64(R8), Z11, Z11
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z12, Z12
+	VADDPS       64(R8), Z13, Z13
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z14, Z14
+	VADDPS       64(R8), Z15, Z15
+	ADDQ         72(AX), R8
+
+block8x32_store:
+	MOVQ    (AX), R8
+	VMOVUPS Z0, (R8)
+	VMOVUPS Z1, 64(R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z2, (R8)
+	VMOVUPS Z3, 64(R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z4, (R8)
+	VMOVUPS Z5, 64(R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z6, (R8)
+	VMOVUPS Z7, 64(R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z8, (R8)
+	VMOVUPS Z9, 64(R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z10, (R8)
+	VMOVUPS Z11, 64(R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z12, (R8)
+	VMOVUPS Z13, 64(R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z14, (R8)
+	VMOVUPS Z15, 64(R8)
+	ADDQ    72(AX), R8
+	DECQ    96(AX)
+	JZ      block8x32_done
+	MOVQ    R8, (AX)
+	IMUL3Q  $0x08, CX, R8
+	ADDQ    R8, 8(AX)
+	JMP     block8x32
+
+block8x32_done:
+	VZEROUPPER
+	RET
+
+not_block8x32:
+	CMPQ 80(AX), $0x07
+	JNE  not_block7x32
+	MOVQ 48(AX), CX
+	MOVQ 56(AX), DX
+	MOVQ 64(AX), BX
+	LEAQ (CX)(CX*2), SI
+	LEAQ (CX)(CX*4), DI
+
+block7x32:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	MOVQ   24(AX), R8
+	MOVQ   32(AX), R9
+
+block7x32_segment:
+	MOVQ       104(AX), R10
+	TESTQ      R10, R10
+	JZ         block7x32_fetched0
+	MOVQ       (R10), R11
+	CMPQ       R11, 8(R10)
+	JGE        block7x32_fetched0
+	INCQ       (R10)
+	MOVQ       16(R10)(R11*8), R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
+	PREFETCHT1 256(R10)
+	PREFETCHT1 320(R10)
+	PREFETCHT1 384(R10)
+	PREFETCHT1 448(R10)
+
+block7x32_fetched0:
+	MOVQ       104(AX), R10
+	TESTQ      R10, R10
+	JZ         block7x32_fetched1
+	MOVQ       (R10), R11
+	CMPQ       R11, 8(R10)
+	JGE        block7x32_fetched1
+	INCQ       (R10)
+	MOVQ       16(R10)(R11*8), R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
+	PREFETCHT1 256(R10)
+	PREFETCHT1 320(R10)
+	PREFETCHT1 384(R10)
+	PREFETCHT1 448(R10)
+
+block7x32_fetched1:
+	MOVQ       104(AX), R10
+	TESTQ      R10, R10
+	JZ         block7x32_fetched2
+	MOVQ       (R10), R11
+	CMPQ       R11, 8(R10)
+	JGE        block7x32_fetched2
+	INCQ       (R10)
+	MOVQ       16(R10)(R11*8), R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
+	PREFETCHT1 256(R10)
+	PREFETCHT1 320(R10)
+	PREFETCHT1 384(R10)
+	PREFETCHT1 448(R10)
+
+block7x32_fetched2:
+	MOVQ (R8), R10
+	MOVQ 8(R8), R11
+	MOVQ 40(AX), R12
+	SHLQ $0x02, R10
+	SHLQ $0x02, R11
+	ADDQ 8(AX), R10
+	ADDQ 16(AX), R11
+	LEAQ (R10)(SI*2), R13
+
+block7x32_k:
+	VMOVUPS      (R11), Z14
+	VMOVUPS      64(R11), Z15
+	VBROADCASTSS (R10), Z16
+	VFMADD231PS  Z16, Z14, Z0
+	VFMADD231PS  Z16, Z15, Z1
+	VBROADCASTSS (R10)(CX*1), Z16
+	VFMADD231PS  Z16, Z14, Z2
+	VFMADD231PS  Z16, Z15, Z3
+	VBROADCASTSS (R10)(CX*2), Z16
+	VFMADD231PS  Z16, Z14, Z4
+	VFMADD231PS  Z16, Z15, Z5
+	VBROADCASTSS (R10)(SI*1), Z16
+	VFMADD231PS  Z16, Z14, Z6
+	VFMADD231PS  Z16, Z15, Z7
+	VBROADCASTSS (R10)(CX*4), Z16
+	VFMADD231PS  Z16, Z14, Z8
+	VFMADD231PS  Z16, Z15, Z9
+	VBROADCASTSS (R10)(DI*1), Z16
+	VFMADD231PS  Z16, Z14, Z10
+	VFMADD231PS  Z16, Z15, Z11
+	VBROADCASTSS (R13), Z16
+	VFMADD231PS  Z16, Z14, Z12
+	VFMADD231PS  Z16, Z15, Z13
+	ADDQ         DX, R10
+	ADDQ         DX, R13
+	ADDQ         BX, R11
+	DECQ         R12
+	JNZ          block7x32_k
+	ADDQ         $0x10, R8
+	DECQ         R9
+	JNZ          block7x32_segment
+	CMPB         112(AX), $0x00
+	JE           block7x32_store
+	MOVQ         (AX), R8
+	VADDPS       (R8), Z0, Z0
+	VADDPS       64(R8), Z1, Z1
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z2, Z2
+	VADDPS       64(R8), Z3, Z3
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z4, Z4
+	VADDPS       64(R8), Z5, Z5
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z6, Z6
+	VADDPS       64(R8), Z7, Z7
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z8, Z8
+	VADDPS       64(R8), Z9, Z9
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z10, Z10
+	VADDPS       64(R8), Z11, Z11
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z12, Z12
+	VADDPS       64(R8), Z13, Z13
+	ADDQ         72(AX), R8
+
+block7x32_store:
+	MOVQ    (AX), R8
+	VMOVUPS Z0, (R8)
+	VMOVUPS Z1, 64(R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z2, (R8)
+	VMOVUPS Z3, 64(R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z4, (R8)
+	VMOVUPS Z5, 64(R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z6, (R8)
+	VMOVUPS Z7, 64(R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z8, (R8)
+	VMOVUPS Z9, 64(R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z10, (R8)
+	VMOVUPS Z11, 64(R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z12, (R8)
+	VMOVUPS Z13, 64(R8)
+	ADDQ    72(AX), R8
+	DECQ    96(AX)
+	JZ      block7x32_done
+	MOVQ    R8, (AX)
+	IMUL3Q  $0x07, CX, R8
+	ADDQ    R8, 8(AX)
+	JMP     block7x32
+
+block7x32_done:
+	VZEROUPPER
+	RET
+
+not_block7x32:
+	CMPQ 80(AX), $0x06
+	JNE  not_block6x32
+	MOVQ 48(AX), CX
+	MOVQ 56(AX), DX
+	MOVQ 64(AX), BX
+	LEAQ (CX)(CX*2), SI
+	LEAQ (CX)(CX*4), DI
+
+block6x32:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	MOVQ   24(AX), R8
+	MOVQ   32(AX), R9
+
+block6x32_segment:
+	MOVQ       104(AX), R10
+	TESTQ      R10, R10
+	JZ         block6x32_fetched0
+	MOVQ       (R10), R11
+	CMPQ       R11, 8(R10)
+	JGE        block6x32_fetched0
+	INCQ       (R10)
+	MOVQ       16(R10)(R11*8), R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
+	PREFETCHT1 256(R10)
+	PREFETCHT1 320(R10)
+	PREFETCHT1 384(R10)
+	PREFETCHT1 448(R10)
+
+block6x32_fetched0:
+	MOVQ       104(AX), R10
+	TESTQ      R10, R10
+	JZ         block6x32_fetched1
+	MOVQ       (R10), R11
+	CMPQ       R11, 8(R10)
+	JGE        block6x32_fetched1
+	INCQ       (R10)
+	MOVQ       16(R10)(R11*8), R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
+	PREFETCHT1 256(R10)
+	PREFETCHT1 320(R10)
+	PREFETCHT1 384(R10)
+	PREFETCHT1 448(R10)
+
+block6x32_fetched1:
+	MOVQ (R8), R10
+	MOVQ 8(R8), R11
+	MOVQ 40(AX), R12
+	SHLQ $0x02, R10
+	SHLQ $0x02, R11
+	ADDQ 8(AX), R10
+	ADDQ 16(AX), R11
+
+block6x32_k:
+	VMOVUPS      (R11), Z12
+	VMOVUPS      64(R11), Z13
+	VBROADCASTSS (R10), Z14
+	VFMADD231PS  Z14, Z12, Z0
+	VFMADD231PS  Z14, Z13, Z1
+	VBROADCASTSS (R10)(CX*1), Z14
+	VFMADD231PS  Z14, Z12, Z2
+	VFMADD231PS  Z14, Z13, Z3
+	VBROADCASTSS (R10)(CX*2), Z14
+	VFMADD231PS  Z14, Z12, Z4
+	VFMADD231PS  Z14, Z13, Z5
+	VBROADCASTSS (R10)(SI*1), Z14
+	VFMADD231PS  Z14, Z12, Z6
+	VFMADD231PS  Z14, Z13, Z7
+	VBROADCASTSS (R10)(CX*4), Z14
+	VFMADD231PS  Z14, Z12, Z8
+	VFMADD231PS  Z14, Z13, Z9
+	VBROADCASTSS (R10)(DI*1), Z14
+	VFMADD231PS  Z14, Z12, Z10
+	VFMADD231PS  Z14, Z13, Z11
+	ADDQ         DX, R10
+	ADDQ         BX, R11
+	DECQ         R12
+	JNZ          block6x32_k
+	ADDQ         $0x10, R8
+	DECQ         R9
+	JNZ          block6x32_segment
+	CMPB         112(AX), $0x00
+	JE           block6x32_store
+	MOVQ         (AX), R8
+	VADDPS       (R8), Z0, Z0
+	VADDPS       64(R8), Z1, Z1
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z2, Z2
+	VADDPS       64(R8), Z3, Z3
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z4, Z4
+	VADDPS       64(R8), Z5, Z5
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z6, Z6
+	VADDPS       64(R8), Z7, Z7
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z8, Z8
+	VADDPS       64(R8), Z9, Z9
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z10, Z10
+	VADDPS       64(R8), Z11, Z11
+	ADDQ         72(AX), R8
+
+block6x32_store:
+	MOVQ    (AX), R8
+	VMOVUPS Z0, (R8)
+	VMOVUPS Z1, 64(R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z2, (R8)
+	VMOVUPS Z3, 64(R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z4, (R8)
+	VMOVUPS Z5, 64(R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z6, (R8)
+	VMOVUPS Z7, 64(R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z8, (R8)
+	VMOVUPS Z9, 64(R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z10, (R8)
+	VMOVUPS Z11, 64(R8)
+	ADDQ    72(AX), R8
+	DECQ    96(AX)
+	JZ      block6x32_done
+	MOVQ    R8, (AX)
+	IMUL3Q  $0x06, CX, R8
+	ADDQ    R8, 8(AX)
+	JMP     block6x32
+
+block6x32_done:
+	VZEROUPPER
+	RET
+
+not_block6x32:
+	CMPQ 80(AX), $0x05
+	JNE  not_block5x32
+	MOVQ 48(AX), CX
+	MOVQ 56(AX), DX
+	MOVQ 64(AX), BX
+	LEAQ (CX)(CX*2), SI
+	LEAQ (CX)(CX*4), DI
+
+block5x32:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	MOVQ   24(AX), DI
+	MOVQ   32(AX), R8
+
+block5x32_segment:
+	MOVQ       104(AX), R9
+	TESTQ      R9, R9
+	JZ         block5x32_fetched0
+	MOVQ       (R9), R10
+	CMPQ       R10, 8(R9)
+	JGE        block5x32_fetched0
+	INCQ       (R9)
+	MOVQ       16(R9)(R10*8), R9
+	PREFETCHT1 (R9)
+	PREFETCHT1 64(R9)
+	PREFETCHT1 128(R9)
+	PREFETCHT1 192(R9)
+	PREFETCHT1 256(R9)
+	PREFETCHT1 320(R9)
+	PREFETCHT1 384(R9)
+	PREFETCHT1 448(R9)
+
+block5x32_fetched0:
+	MOVQ       104(AX), R9
+	TESTQ      R9, R9
+	JZ         block5x32_fetched1
+	MOVQ       (R9), R10
+	CMPQ       R10, 8(R9)
+	JGE        block5x32_fetched1
+	INCQ       (R9)
+	MOVQ       16(R9)(R10*8), R9
+	PREFETCHT1 (R9)
+	PREFETCHT1 64(R9)
+	PREFETCHT1 128(R9)
+	PREFETCHT1 192(R9)
+	PREFETCHT1 256(R9)
+	PREFETCHT1 320(R9)
+	PREFETCHT1 384(R9)
+	PREFETCHT1 448(R9)
+
+block5x32_fetched1:
+	MOVQ (DI), R9
+	MOVQ 8(DI), R10
+	MOVQ 40(AX), R11
+	SHLQ $0x02, R9
+	SHLQ $0x02, R10
+	ADDQ 8(AX), R9
+	ADDQ 16(AX), R10
+
+block5x32_k:
+	VMOVUPS      (R10), Z10
+	VMOVUPS      64(R10), Z11
+	VBROADCASTSS (R9), Z12
+	VFMADD231PS  Z12, Z10, Z0
+	VFMADD231PS  Z12, Z11, Z1
+	VBROADCASTSS (R9)(CX*1), Z12
+	VFMADD231PS  Z12, Z10, Z2
+	VFMADD231PS  Z12, Z11, Z3
+	VBROADCASTSS (R9)(CX*2), Z12
+	VFMADD231PS  Z12, Z10, Z4
+	VFMADD231PS  Z12, Z11, Z5
+	VBROADCASTSS (R9)(SI*1), Z12
+	VFMADD231PS  Z12, Z10, Z6
+	VFMADD231PS  Z12, Z11, Z7
+	VBROADCASTSS (R9)(CX*4), Z12
+	VFMADD231PS  Z12, Z10, Z8
+	VFMADD231PS  Z12, Z11, Z9
+	ADDQ         DX, R9
+	ADDQ         BX, R10
+	DECQ         R11
+	JNZ          block5x32_k
+	ADDQ         $0x10, DI
+	DECQ         R8
+	JNZ          block5x32_segment
+	CMPB         112(AX), $0x00
+	JE           block5x32_store
+	MOVQ         (AX), DI
+	VADDPS       (DI), Z0, Z0
+	VADDPS       64(DI), Z1, Z1
+	ADDQ         72(AX), DI
+	VADDPS       (DI), Z2, Z2
+	VADDPS       64(DI), Z3, Z3
+	ADDQ         72(AX), DI
+	VADDPS       (DI), Z4, Z4
+	VADDPS       64(DI), Z5, Z5
+	ADDQ         72(AX), DI
+	VADDPS       (DI), Z6, Z6
+	VADDPS       64(DI), Z7, Z7
+	ADDQ         72(AX), DI
+	VADDPS       (DI), Z8, Z8
+	VADDPS       64(DI), Z9, Z9
+	ADDQ         72(AX), DI
+
+block5x32_store:
+	MOVQ    (AX), DI
+	VMOVUPS Z0, (DI)
+	VMOVUPS Z1, 64(DI)
+	ADDQ    72(AX), DI
+	VMOVUPS Z2, (DI)
+	VMOVUPS Z3, 64(DI)
+	ADDQ    72(AX), DI
+	VMOVUPS Z4, (DI)
+	VMOVUPS Z5, 64(DI)
+	ADDQ    72(AX), DI
+	VMOVUPS Z6, (DI)
+	VMOVUPS Z7, 64(DI)
+	ADDQ    72(AX), DI
+	VMOVUPS Z8, (DI)
+	VMOVUPS Z9, 64(DI)
+	ADDQ    72(AX), DI
+	DECQ    96(AX)
+	JZ      block5x32_done
+	MOVQ    DI, (AX)
+	IMUL3Q  $0x05, CX, DI
+	ADDQ    DI, 8(AX)
+	JMP     block5x32
+
+block5x32_done:
+	VZEROUPPER
+	RET
+
+not_block5x32:
+	CMPQ 80(AX), $0x04
+	JNE  not_block4x32
+	MOVQ 48(AX), CX
+	MOVQ 56(AX), DX
+	MOVQ 64(AX), BX
+	LEAQ (CX)(CX*2), SI
+	LEAQ (CX)(CX*4), DI
+
+block4x32:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	MOVQ   24(AX), DI
+	MOVQ   32(AX), R8
+
+block4x32_segment:
+	MOVQ       104(AX), R9
+	TESTQ      R9, R9
+	JZ         block4x32_fetched0
+	MOVQ       (R9), R10
+	CMPQ       R10, 8(R9)
+	JGE        block4x32_fetched0
+	INCQ       (R9)
+	MOVQ       16(R9)(R10*8), R9
+	PREFETCHT1 (R9)
+	PREFETCHT1 64(R9)
+	PREFETCHT1 128(R9)
+	PREFETCHT1 192(R9)
+	PREFETCHT1 256(R9)
+	PREFETCHT1 320(R9)
+	PREFETCHT1 384(R9)
+	PREFETCHT1 448(R9)
+
+block4x32_fetched0:
+	MOVQ       104(AX), R9
+	TESTQ      R9, R9
+	JZ         block4x32_fetched1
+	MOVQ       (R9), R10
+	CMPQ       R10, 8(R9)
+	JGE        block4x32_fetched1
+	INCQ       (R9)
+	MOVQ       16(R9)(R10*8), R9
+	PREFETCHT1 (R9)
+	PREFETCHT1 64(R9)
+	PREFETCHT1 128(R9)
+	PREFETCHT1 192(R9)
+	PREFETCHT1 256(R9)
+	PREFETCHT1 320(R9)
+	PREFETCHT1 384(R9)
+	PREFETCHT1 448(R9)
+
+block4x32_fetched1:
+	MOVQ (DI), R9
+	MOVQ 8(DI), R10
+	MOVQ 40(AX), R11
+	SHLQ $0x02, R9
+	SHLQ $0x02, R10
+	ADDQ 8(AX), R9
+	ADDQ 16(AX), R10
+
+block4x32_k:
+	VMOVUPS      (R10), Z8
+	VMOVUPS      64(R10), Z9
+	VBROADCASTSS (R9), Z10
+	VFMADD231PS  Z10, Z8, Z0
+	VFMADD231PS  Z10, Z9, Z1
+	VBROADCASTSS (R9)(CX*1), Z10
+	VFMADD231PS  Z10, Z8, Z2
+	VFMADD231PS  Z10, Z9, Z3
+	VBROADCASTSS (R9)(CX*2), Z10
+	VFMADD231PS  Z10, Z8, Z4
+	VFMADD231PS  Z10, Z9, Z5
+	VBROADCASTSS (R9)(SI*1), Z10
+	VFMADD231PS  Z10, Z8, Z6
+	VFMADD231PS  Z10, Z9, Z7
+	ADDQ         DX, R9
+	ADDQ         BX, R10
+	DECQ         R11
+	JNZ          block4x32_k
+	ADDQ         $0x10, DI
+	DECQ         R8
+	JNZ          block4x32_segment
+	CMPB         112(AX), $0x00
+	JE           block4x32_store
+	MOVQ         (AX), DI
+	VADDPS       (DI), Z0, Z0
+	VADDPS       64(DI), Z1, Z1
+	ADDQ         72(AX), DI
+	VADDPS       (DI), Z2, Z2
+	VADDPS       64(DI), Z3, Z3
+	ADDQ         72(AX), DI
+	VADDPS       (DI), Z4, Z4
+	VADDPS       64(DI), Z5, Z5
+	ADDQ         72(AX), DI
+	VADDPS       (DI), Z6, Z6
+	VADDPS       64(DI), Z7, Z7
+	ADDQ         72(AX), DI
+
+block4x32_store:
+	MOVQ    (AX), DI
+	VMOVUPS Z0, (DI)
+	VMOVUPS Z1, 64(DI)
+	ADDQ    72(AX), DI
+	VMOVUPS Z2, (DI)
+	VMOVUPS Z3, 64(DI)
+	ADDQ    72(AX), DI
+	VMOVUPS Z4, (DI)
+	VMOVUPS Z5, 64(DI)
+	ADDQ    72(AX), DI
+	VMOVUPS Z6, (DI)
+	VMOVUPS Z7, 64(DI)
+	ADDQ    72(AX), DI
+	DECQ    96(AX)
+	JZ      block4x32_done
+	MOVQ    DI, (AX)
+	IMUL3Q  $0x04, CX, DI
+	ADDQ    DI, 8(AX)
+	JMP     block4x32
+
+block4x32_done:
+	VZEROUPPER
+	RET
+
+not_block4x32:
+	CMPQ 80(AX), $0x03
+	JNE  not_block3x32
+	MOVQ 48(AX), CX
+	MOVQ 56(AX), DX
+	MOVQ 64(AX), BX
+	LEAQ (CX)(CX*2), SI
+	LEAQ (CX)(CX*4), SI
+
+block3x32:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	MOVQ   24(AX), SI
+	MOVQ   32(AX), DI
+
+block3x32_segment:
+	MOVQ       104(AX), R8
+	TESTQ      R8, R8
+	JZ         block3x32_fetched0
+	MOVQ       (R8), R9
+	CMPQ       R9, 8(R8)
+	JGE        block3x32_fetched0
+	INCQ       (R8)
+	MOVQ       16(R8)(R9*8), R8
+	PREFETCHT1 (R8)
+	PREFETCHT1 64(R8)
+	PREFETCHT1 128(R8)
+	PREFETCHT1 192(R8)
+	PREFETCHT1 256(R8)
+	PREFETCHT1 320(R8)
+	PREFETCHT1 384(R8)
+	PREFETCHT1 448(R8)
+
+block3x32_fetched0:
+	MOVQ (SI), R8
+	MOVQ 8(SI), R9
+	MOVQ 40(AX), R10
+	SHLQ $0x02, R8
+	SHLQ $0x02, R9
+	ADDQ 8(AX), R8
+	ADDQ 16(AX), R9
+
+block3x32_k:
+	VMOVUPS      (R9), Z6
+	VMOVUPS      64(R9), Z7
+	VBROADCASTSS (R8), Z8
+	VFMADD231PS  Z8, Z6, Z0
+	VFMADD231PS  Z8, Z7, Z1
+	VBROADCASTSS (R8)(CX*1), Z8
+	VFMADD231PS  Z8, Z6, Z2
+	VFMADD231PS  Z8, Z7, Z3
+	VBROADCASTSS (R8)(CX*2), Z8
+	VFMADD231PS  Z8, Z6, Z4
+	VFMADD231PS  Z8, Z7, Z5
+	ADDQ         DX, R8
+	ADDQ         BX, R9
+	DECQ         R10
+	JNZ          block3x32_k
+	ADDQ         $0x10, SI
+	DECQ         DI
+	JNZ          block3x32_segment
+	CMPB         112(AX), $0x00
+	JE           block3x32_store
+	MOVQ         (AX), SI
+	VADDPS       (SI), Z0, Z0
+	VADDPS       64(SI), Z1, Z1
+	ADDQ         72(AX), SI
+	VADDPS       (SI), Z2, Z2
+	VADDPS       64(SI), Z3, Z3
+	ADDQ         72(AX), SI
+	VADDPS       (SI), Z4, Z4
+	VADDPS       64(SI), Z5, Z5
+	ADDQ         72(AX), SI
+
+block3x32_store:
+	MOVQ    (AX), SI
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z1, 64(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z2, (SI)
+	VMOVUPS Z3, 64(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z4, (SI)
+	VMOVUPS Z5, 64(SI)
+	ADDQ    72(AX), SI
+	DECQ    96(AX)
+	JZ      block3x32_done
+	MOVQ    SI, (AX)
+	IMUL3Q  $0x03, CX, SI
+	ADDQ    SI, 8(AX)
+	JMP     block3x32
+
+block3x32_done:
+	VZEROUPPER
+	RET
+
+not_block3x32:
+	CMPQ 80(AX), $0x02
+	JNE  not_block2x32
+	MOVQ 48(AX), CX
+	MOVQ 56(AX), DX
+	MOVQ 64(AX), BX
+	LEAQ (CX)(CX*2), SI
+	LEAQ (CX)(CX*4), SI
+
+block2x32:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	MOVQ   24(AX), SI
+	MOVQ   32(AX), DI
+
+block2x32_segment:
+	MOVQ       104(AX), R8
+	TESTQ      R8, R8
+	JZ         block2x32_fetched0
+	MOVQ       (R8), R9
+	CMPQ       R9, 8(R8)
+	JGE        block2x32_fetched0
+	INCQ       (R8)
+	MOVQ       16(R8)(R9*8), R8
+	PREFETCHT1 (R8)
+	PREFETCHT1 64(R8)
+	PREFETCHT1 128(R8)
+	PREFETCHT1 192(R8)
+	PREFETCHT1 256(R8)
+	PREFETCHT1 320(R8)
+	PREFETCHT1 384(R8)
+	PREFETCHT1 448(R8)
+
+block2x32_fetched0:
+	MOVQ (SI), R8
+	MOVQ 8(SI), R9
+	MOVQ 40(AX), R10
+	SHLQ $0x02, R8
+	SHLQ $0x02, R9
+	ADDQ 8(AX), R8
+	ADDQ 16(AX), R9
+
+block2x32_k:
+	VMOVUPS      (R9), Z4
+	VMOVUPS      64(R9), Z5
+	VBROADCASTSS (R8), Z6
+	VFMADD231PS  Z6, Z4, Z0
+	VFMADD231PS  Z6, Z5, Z1
+	VBROADCASTSS (R8)(CX*1), Z6
+	VFMADD231PS  Z6, Z4, Z2
+	VFMADD231PS  Z6, Z5, Z3
+	ADDQ         DX, R8
+	ADDQ         BX, R9
+	DECQ         R10
+	JNZ          block2x32_k
+	ADDQ         $0x10, SI
+	DECQ         DI
+	JNZ          block2x32_segment
+	CMPB         112(AX), $0x00
+	JE           block2x32_store
+	MOVQ         (AX), SI
+	VADDPS       (SI), Z0, Z0
+	VADDPS       64(SI), Z1, Z1
+	ADDQ         72(AX), SI
+	VADDPS       (SI), Z2, Z2
+	VADDPS       64(SI), Z3, Z3
+	ADDQ         72(AX), SI
+
+block2x32_store:
+	MOVQ    (AX), SI
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z1, 64(SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z2, (SI)
+	VMOVUPS Z3, 64(SI)
+	ADDQ    72(AX), SI
+	DECQ    96(AX)
+	JZ      block2x32_done
+	MOVQ    SI, (AX)
+	IMUL3Q  $0x02, CX, SI
+	ADDQ    SI, 8(AX)
+	JMP     block2x32
+
+block2x32_done:
+	VZEROUPPER
+	RET
+
+not_block2x32:
+	CMPQ 80(AX), $0x01
+	JNE  not_block1x32
+	MOVQ 48(AX), CX
+	MOVQ 56(AX), DX
+	MOVQ 64(AX), BX
+	LEAQ (CX)(CX*2), SI
+	LEAQ (CX)(CX*4), SI
+
+block1x32:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	MOVQ   24(AX), SI
+	MOVQ   32(AX), DI
+
+block1x32_segment:
+	MOVQ       104(AX), R8
+	TESTQ      R8, R8
+	JZ         block1x32_fetched0
+	MOVQ       (R8), R9
+	CMPQ       R9, 8(R8)
+	JGE        block1x32_fetched0
+	INCQ       (R8)
+	MOVQ       16(R8)(R9*8), R8
+	PREFETCHT1 (R8)
+	PREFETCHT1 64(R8)
+	PREFETCHT1 128(R8)
+	PREFETCHT1 192(R8)
+	PREFETCHT1 256(R8)
+	PREFETCHT1 320(R8)
+	PREFETCHT1 384(R8)
+	PREFETCHT1 448(R8)
+
+block1x32_fetched0:
+	MOVQ (SI), R8
+	MOVQ 8(SI), R9
+	MOVQ 40(AX), R10
+	SHLQ $0x02, R8
+	SHLQ $0x02, R9
+	ADDQ 8(AX), R8
+	ADDQ 16(AX), R9
+
+block1x32_k:
+	VMOVUPS      (R9), Z2
+	VMOVUPS      64(R9), Z3
+	VBROADCASTSS (R8), Z4
+	VFMADD231PS  Z4, Z2, Z0
+	VFMADD231PS  Z4, Z3, Z1
+	ADDQ         DX, R8
+	ADDQ         BX, R9
+	DECQ         R10
+	JNZ          block1x32_k
+	ADDQ         $0x10, SI
+	DECQ         DI
+	JNZ          block1x32_segment
+	CMPB         112(AX), $0x00
+	JE           block1x32_store
+	MOVQ         (AX), SI
+	VADDPS       (SI), Z0, Z0
+	VADDPS       64(SI), Z1, Z1
+	ADDQ         72(AX), SI
+
+block1x32_store:
+	MOVQ    (AX), SI
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z1, 64(SI)
+	ADDQ    72(AX), SI
+	DECQ    96(AX)
+	JZ      block1x32_done
+	MOVQ    SI, (AX)
+	IMUL3Q  $0x01, CX, SI
+	ADDQ    SI, 8(AX)
+	JMP     block1x32
+
+block1x32_done:
+	VZEROUPPER
+	RET
+
+not_block1x32:
+not_width32:
+	CMPQ 88(AX), $0x10
+	JNE  not_width16
+	CMPQ 80(AX), $0x0c
+	JNE  not_block12x16
+	MOVQ 48(AX), CX
+	MOVQ 56(AX), DX
+	MOVQ 64(AX), BX
+	LEAQ (CX)(CX*2), SI
+	LEAQ (CX)(CX*4), DI
+
+block12x16:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	MOVQ   24(AX), R8
+	MOVQ   32(AX), R9
+
+block12x16_segment:
+	MOVQ       104(AX), R10
+	TESTQ      R10, R10
+	JZ         block12x16_fetched0
+	MOVQ       (R10), R11
+	CMPQ       R11, 8(R10)
+	JGE        block12x16_fetched0
+	INCQ       (R10)
+	MOVQ       16(R10)(R11*8), R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
+	PREFETCHT1 256(R10)
+	PREFETCHT1 320(R10)
+	PREFETCHT1 384(R10)
+	PREFETCHT1 448(R10)
+
+block12x16_fetched0:
+	MOVQ       104(AX), R10
+	TESTQ      R10, R10
+	JZ         block12x16_fetched1
+	MOVQ       (R10), R11
+	CMPQ       R11, 8(R10)
+	JGE        block12x16_fetched1
+	INCQ       (R10)
+	MOVQ       16(R10)(R11*8), R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
+	PREFETCHT1 256(R10)
+	PREFETCHT1 320(R10)
+	PREFETCHT1 384(R10)
+	PREFETCHT1 448(R10)
+
+block12x16_fetched1:
+	MOVQ (R8), R10
+	MOVQ 8(R8), R11
+	MOVQ 40(AX), R12
+	SHLQ $0x02, R10
+	SHLQ $0x02, R11
+	ADDQ 8(AX), R10
+	ADDQ 16(AX), R11
+	LEAQ (R10)(SI*2), R13
+
+block12x16_k:
+	VMOVUPS      (R11), Z12
+	VBROADCASTSS (R10), Z13
+	VFMADD231PS  Z13, Z12, Z0
+	VBROADCASTSS (R10)(CX*1), Z13
+	VFMADD231PS  Z13, Z12, Z1
+	VBROADCASTSS (R10)(CX*2), Z13
+	VFMADD231PS  Z13, Z12, Z2
+	VBROADCASTSS (R10)(SI*1), Z13
+	VFMADD231PS  Z13, Z12, Z3
+	VBROADCASTSS (R10)(CX*4), Z13
+	VFMADD231PS  Z13, Z12, Z4
+	VBROADCASTSS (R10)(DI*1), Z13
+	VFMADD231PS  Z13, Z12, Z5
+	VBROADCASTSS (R13), Z13
+	VFMADD231PS  Z13, Z12, Z6
+	VBROADCASTSS (R13)(CX*1), Z13
+	VFMADD231PS  Z13, Z12, Z7
+	VBROADCASTSS (R13)(CX*2), Z13
+	VFMADD231PS  Z13, Z12, Z8
+	VBROADCASTSS (R13)(SI*1), Z13
+	VFMADD231PS  Z13, Z12, Z9
+	VBROADCASTSS (R13)(CX*4), Z13
+	VFMADD231PS  Z13, Z12, Z10
+	VBROADCASTSS (R13)(DI*1), Z13
+	VFMADD231PS  Z13, Z12, Z11
+	ADDQ         DX, R10
+	ADDQ         DX, R13
+	ADDQ         BX, R11
+	DECQ         R12
+	JNZ          block12x16_k
+	ADDQ         $0x10, R8
+	DECQ         R9
+	JNZ          block12x16_segment
+	CMPB         112(AX), $0x00
+	JE           block12x16_store
+	MOVQ         (AX), R8
+	VADDPS       (R8), Z0, Z0
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z1, Z1
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z2, Z2
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z3, Z3
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z4, Z4
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z5, Z5
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z6, Z6
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z7, Z7
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z8, Z8
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z9, Z9
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z10, Z10
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z11, Z11
+	ADDQ         72(AX), R8
+
+block12x16_store:
+	MOVQ    (AX), R8
+	VMOVUPS Z0, (R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z1, (R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z2, (R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z3, (R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z4, (R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z5, (R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z6, (R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z7, (R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z8, (R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z9, (R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z10, (R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z11, (R8)
+	ADDQ    72(AX), R8
+	DECQ    96(AX)
+	JZ      block12x16_done
+	MOVQ    R8, (AX)
+	IMUL3Q  $0x0c, CX, R8
+	ADDQ    R8, 8(AX)
+	JMP     block12x16
+
+block12x16_done:
+	VZEROUPPER
+	RET
+
+not_block12x16:
+	CMPQ 80(AX), $0x0b
+	JNE  not_block11x16
+	MOVQ 48(AX), CX
+	MOVQ 56(AX), DX
+	MOVQ 64(AX), BX
+	LEAQ (CX)(CX*2), SI
+	LEAQ (CX)(CX*4), DI
+
+block11x16:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	MOVQ   24(AX), R8
+	MOVQ   32(AX), R9
+
+block11x16_segment:
+	MOVQ       104(AX), R10
+	TESTQ      R10, R10
+	JZ         block11x16_fetched0
+	MOVQ       (R10), R11
+	CMPQ       R11, 8(R10)
+	JGE        block11x16_fetched0
+	INCQ       (R10)
+	MOVQ       16(R10)(R11*8), R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
+	PREFETCHT1 256(R10)
+	PREFETCHT1 320(R10)
+	PREFETCHT1 384(R10)
+	PREFETCHT1 448(R10)
+
+block11x16_fetched0:
+	MOVQ       104(AX), R10
+	TESTQ      R10, R10
+	JZ         block11x16_fetched1
+	MOVQ       (R10), R11
+	CMPQ       R11, 8(R10)
+	JGE        block11x16_fetched1
+	INCQ       (R10)
+	MOVQ       16(R10)(R11*8), R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
+	PREFETCHT1 256(R10)
+	PREFETCHT1 320(R10)
+	PREFETCHT1 384(R10)
+	PREFETCHT1 448(R10)
+
+block11x16_fetched1:
+	MOVQ (R8), R10
+	MOVQ 8(R8), R11
+	MOVQ 40(AX), R12
+	SHLQ $0x02, R10
+	SHLQ $0x02, R11
+	ADDQ 8(AX), R10
+	ADDQ 16(AX), R11
+	LEAQ (R10)(SI*2), R13
+
+block11x16_k:
+	VMOVUPS      (R11), Z11
+	VBROADCASTSS (R10), Z12
+	VFMADD231PS  Z12, Z11, Z0
+	VBROADCASTSS (R10)(CX*1), Z12
+	VFMADD231PS  Z12, Z11, Z1
+	VBROADCASTSS (R10)(CX*2), Z12
+	VFMADD231PS  Z12, Z11, Z2
+	VBROADCASTSS (R10)(SI*1), Z12
+	VFMADD231PS  Z12, Z11, Z3
+	VBROADCASTSS (R10)(CX*4), Z12
+	VFMADD231PS  Z12, Z11, Z4
+	VBROADCASTSS (R10)(DI*1), Z12
+	VFMADD231PS  Z12, Z11, Z5
+	VBROADCASTSS (R13), Z12
+	VFMADD231PS  Z12, Z11, Z6
+	VBROADCASTSS (R13)(CX*1), Z12
+	VFMADD231PS  Z12, Z11, Z7
+	VBROADCASTSS (R13)(CX*2), Z12
+	VFMADD231PS  Z12, Z11, Z8
+	VBROADCASTSS (R13)(SI*1), Z12
+	VFMADD231PS  Z12, Z11, Z9
+	VBROADCASTSS (R13)(CX*4), Z12
+	VFMADD231PS  Z12, Z11, Z10
+	ADDQ         DX, R10
+	ADDQ         DX, R13
+	ADDQ         BX, R11
+	DECQ         R12
+	JNZ          block11x16_k
+	ADDQ         $0x10, R8
+	DECQ         R9
+	JNZ          block11x16_segment
+	CMPB         112(AX), $0x00
+	JE           block11x16_store
+	MOVQ         (AX), R8
+	VADDPS       (R8), Z0, Z0
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z1, Z1
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z2, Z2
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z3, Z3
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z4, Z4
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z5, Z5
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z6, Z6
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z7, Z7
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z8, Z8
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z9, Z9
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z10, Z10
+	ADDQ         72(AX), R8
+
+block11x16_store:
+	MOVQ    (AX), R8
+	VMOVUPS Z0, (R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z1, (R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z2, (R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z3, (R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z4, (R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z5, (R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z6, (R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z7, (R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z8, (R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z9, (R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z10, (R8)
+	ADDQ    72(AX), R8
+	DECQ    96(AX)
+	JZ      block11x16_done
+	MOVQ    R8, (AX)
+	IMUL3Q  $0x0b, CX, R8
+	ADDQ    R8, 8(AX)
+	JMP     block11x16
+
+block11x16_done:
+	VZEROUPPER
+	RET
+
+not_block11x16:
+	CMPQ 80(AX), $0x0a
+	JNE  not_block10x16
+	MOVQ 48(AX), CX
+	MOVQ 56(AX), DX
+	MOVQ 64(AX), BX
+	LEAQ (CX)(CX*2), SI
+	LEAQ (CX)(CX*4), DI
+
+block10x16:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	MOVQ   24(AX), R8
+	MOVQ   32(AX), R9
+
+block10x16_segment:
+	MOVQ       104(AX), R10
+	TESTQ      R10, R10
+	JZ         block10x16_fetched0
+	MOVQ       (R10), R11
+	CMPQ       R11, 8(R10)
+	JGE        block10x16_fetched0
+	INCQ       (R10)
+	MOVQ       16(R10)(R11*8), R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
+	PREFETCHT1 256(R10)
+	PREFETCHT1 320(R10)
+	PREFETCHT1 384(R10)
+	PREFETCHT1 448(R10)
+
+block10x16_fetched0:
+	MOVQ       104(AX), R10
+	TESTQ      R10, R10
+	JZ         block10x16_fetched1
+	MOVQ       (R10), R11
+	CMPQ       R11, 8(R10)
+	JGE        block10x16_fetched1
+	INCQ       (R10)
+	MOVQ       16(R10)(R11*8), R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
+	PREFETCHT1 256(R10)
+	PREFETCHT1 320(R10)
+	PREFETCHT1 384(R10)
+	PREFETCHT1 448(R10)
+
+block10x16_fetched1:
+	MOVQ (R8), R10
+	MOVQ 8(R8), R11
+	MOVQ 40(AX), R12
+	SHLQ $0x02, R10
+	SHLQ $0x02, R11
+	ADDQ 8(AX), R10
+	ADDQ 16(AX), R11
+	LEAQ (R10)(SI*2), R13
+
+block10x16_k:
+	VMOVUPS      (R11), Z10
+	VBROADCASTSS (R10), Z11
+	VFMADD231PS  Z11, Z10, Z0
+	VBROADCASTSS (R10)(CX*1), Z11
+	VFMADD231PS  Z11, Z10, Z1
+	VBROADCASTSS (R10)(CX*2), Z11
+	VFMADD231PS  Z11, Z10, Z2
+	VBROADCASTSS (R10)(SI*1), Z11
+	VFMADD231PS  Z11, Z10, Z3
+	VBROADCASTSS (R10)(CX*4), Z11
+	VFMADD231PS  Z11, Z10, Z4
+	VBROADCASTSS (R10)(DI*1), Z11
+	VFMADD231PS  Z11, Z10, Z5
+	VBROADCASTSS (R13), Z11
+	VFMADD231PS  Z11, Z10, Z6
+	VBROADCASTSS (R13)(CX*1), Z11
+	VFMADD231PS  Z11, Z10, Z7
+	VBROADCASTSS (R13)(CX*2), Z11
+	VFMADD231PS  Z11, Z10, Z8
+	VBROADCASTSS (R13)(SI*1), Z11
+	VFMADD231PS  Z11, Z10, Z9
+	ADDQ         DX, R10
+	ADDQ         DX, R13
+	ADDQ         BX, R11
+	DECQ         R12
+	JNZ          block10x16_k
+	ADDQ         $0x10, R8
+	DECQ         R9
+	JNZ          block10x16_segment
+	CMPB         112(AX), $0x00
+	JE           block10x16_store
+	MOVQ         (AX), R8
+	VADDPS       (R8), Z0, Z0
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z1, Z1
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z2, Z2
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z3, Z3
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z4, Z4
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z5, Z5
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z6, Z6
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z7, Z7
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z8, Z8
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z9, Z9
+	ADDQ         72(AX), R8
+
+block10x16_store:
+	MOVQ    (AX), R8
+	VMOVUPS Z0, (R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z1, (R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z2, (R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z3, (R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z4, (R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z5, (R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z6, (R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z7, (R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z8, (R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z9, (R8)
+	ADDQ    72(AX), R8
+	DECQ    96(AX)
+	JZ      block10x16_done
+	MOVQ    R8, (AX)
+	IMUL3Q  $0x0a, CX, R8
+	ADDQ    R8, 8(AX)
+	JMP     block10x16
+
+block10x16_done:
+	VZEROUPPER
+	RET
+
+not_block10x16:
+	CMPQ 80(AX), $0x09
+	JNE  not_block9x16
+	MOVQ 48(AX), CX
+	MOVQ 56(AX), DX
+	MOVQ 64(AX), BX
+	LEAQ (CX)(CX*2), SI
+	LEAQ (CX)(CX*4), DI
+
+block9x16:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	MOVQ   24(AX), R8
+	MOVQ   32(AX), R9
+
+block9x16_segment:
+	MOVQ       104(AX), R10
+	TESTQ      R10, R10
+	JZ         block9x16_fetched0
+	MOVQ       (R10), R11
+	CMPQ       R11, 8(R10)
+	JGE        block9x16_fetched0
+	INCQ       (R10)
+	MOVQ       16(R10)(R11*8), R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
+	PREFETCHT1 256(R10)
+	PREFETCHT1 320(R10)
+	PREFETCHT1 384(R10)
+	PREFETCHT1 448(R10)
+
+block9x16_fetched0:
+	MOVQ       104(AX), R10
+	TESTQ      R10, R10
+	JZ         block9x16_fetched1
+	MOVQ       (R10), R11
+	CMPQ       R11, 8(R10)
+	JGE        block9x16_fetched1
+	INCQ       (R10)
+	MOVQ       16(R10)(R11*8), R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
+	PREFETCHT1 256(R10)
+	PREFETCHT1 320(R10)
+	PREFETCHT1 384(R10)
+	PREFETCHT1 448(R10)
+
+block9x16_fetched1:
+	MOVQ (R8), R10
+	MOVQ 8(R8), R11
+	MOVQ 40(AX), R12
+	SHLQ $0x02, R10
+	SHLQ $0x02, R11
+	ADDQ 8(AX), R10
+	ADDQ 16(AX), R11
+	LEAQ (R10)(SI*2), R13
+
+block9x16_k:
+	VMOVUPS      (R11), Z9
+	VBROADCASTSS (R10), Z10
+	VFMADD231PS  Z10, Z9, Z0
+	VBROADCASTSS (R10)(CX*1), Z10
+	VFMADD231PS  Z10, Z9, Z1
+	VBROADCASTSS (R10)(CX*2), Z10
+	VFMADD231PS  Z10, Z9, Z2
+	VBROADCASTSS (R10)(SI*1), Z10
+	VFMADD231PS  Z10, Z9, Z3
+	VBROADCASTSS (R10)(CX*4), Z10
+	VFMADD231PS  Z10, Z9, Z4
+	VBROADCASTSS (R10)(DI*1), Z10
+	VFMADD231PS  Z10, Z9, Z5
+	VBROADCASTSS (R13), Z10
+	VFMADD231PS  Z10, Z9, Z6
+	VBROADCASTSS (R13)(CX*1), Z10
+	VFMADD231PS  Z10, Z9, Z7
+	VBROADCASTSS (R13)(CX*2), Z10
+	VFMADD231PS  Z10, Z9, Z8
+	ADDQ         DX, R10
+	ADDQ         DX, R13
+	ADDQ         BX, R11
+	DECQ         R12
+	JNZ          block9x16_k
+	ADDQ         $0x10, R8
+	DECQ         R9
+	JNZ          block9x16_segment
+	CMPB         112(AX), $0x00
+	JE           block9x16_store
+	MOVQ         (AX), R8
+	VADDPS       (R8), Z0, Z0
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z1, Z1
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z2, Z2
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z3, Z3
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z4, Z4
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z5, Z5
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z6, Z6
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z7, Z7
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z8, Z8
+	ADDQ         72(AX), R8
+
+block9x16_store:
+	MOVQ    (AX), R8
+	VMOVUPS Z0, (R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z1, (R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z2, (R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z3, (R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z4, (R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z5, (R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z6, (R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z7, (R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z8, (R8)
+	ADDQ    72(AX), R8
+	DECQ    96(AX)
+	JZ      block9x16_done
+	MOVQ    R8, (AX)
+	IMUL3Q  $0x09, CX, R8
+	ADDQ    R8, 8(AX)
+	JMP     block9x16
+
+block9x16_done:
+	VZEROUPPER
+	RET
+
+not_block9x16:
+	CMPQ 80(AX), $0x08
+	JNE  not_block8x16
+	MOVQ 48(AX), CX
+	MOVQ 56(AX), DX
+	MOVQ 64(AX), BX
+	LEAQ (CX)(CX*2), SI
+	LEAQ (CX)(CX*4), DI
+
+block8x16:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	MOVQ   24(AX), R8
+	MOVQ   32(AX), R9
+
+block8x16_segment:
+	MOVQ       104(AX), R10
+	TESTQ      R10, R10
+	JZ         block8x16_fetched0
+	MOVQ       (R10), R11
+	CMPQ       R11, 8(R10)
+	JGE        block8x16_fetched0
+	INCQ       (R10)
+	MOVQ       16(R10)(R11*8), R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
+	PREFETCHT1 256(R10)
+	PREFETCHT1 320(R10)
+	PREFETCHT1 384(R10)
+	PREFETCHT1 448(R10)
+
+block8x16_fetched0:
+	MOVQ       104(AX), R10
+	TESTQ      R10, R10
+	JZ         block8x16_fetched1
+	MOVQ       (R10), R11
+	CMPQ       R11, 8(R10)
+	JGE        block8x16_fetched1
+	INCQ       (R10)
+	MOVQ       16(R10)(R11*8), R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
+	PREFETCHT1 256(R10)
+	PREFETCHT1 320(R10)
+	PREFETCHT1 384(R10)
+	PREFETCHT1 448(R10)
+
+block8x16_fetched1:
+	MOVQ (R8), R10
+	MOVQ 8(R8), R11
+	MOVQ 40(AX), R12
+	SHLQ $0x02, R10
+	SHLQ $0x02, R11
+	ADDQ 8(AX), R10
+	ADDQ 16(AX), R11
+	LEAQ (R10)(SI*2), R13
+
+block8x16_k:
+	VMOVUPS      (R11), Z8
+	VBROADCASTSS (R10), Z9
+	VFMADD231PS  Z9, Z8, Z0
+	VBROADCASTSS (R10)(CX*1), Z9
+	VFMADD231PS  Z9, Z8, Z1
+	VBROADCASTSS (R10)(CX*2), Z9
+	VFMADD231PS  Z9, Z8, Z2
+	VBROADCASTSS (R10)(SI*1), Z9
+	VFMADD231PS  Z9, Z8, Z3
+	VBROADCASTSS (R10)(CX*4), Z9
+	VFMADD231PS  Z9, Z8, Z4
+	VBROADCASTSS (R10)(DI*1), Z9
+	VFMADD231PS  Z9, Z8, Z5
+	VBROADCASTSS (R13), Z9
+	VFMADD231PS  Z9, Z8, Z6
+	VBROADCASTSS (R13)(CX*1), Z9
+	VFMADD231PS  Z9, Z8, Z7
+	ADDQ         DX, R10
+	ADDQ         DX, R13
+	ADDQ         BX, R11
+	DECQ         R12
+	JNZ          block8x16_k
+	ADDQ         $0x10, R8
+	DECQ         R9
+	JNZ          block8x16_segment
+	CMPB         112(AX), $0x00
+	JE           block8x16_store
+	MOVQ         (AX), R8
+	VADDPS       (R8), Z0, Z0
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z1, Z1
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z2, Z2
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z3, Z3
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z4, Z4
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z5, Z5
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z6, Z6
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z7, Z7
+	ADDQ         72(AX), R8
+
+block8x16_store:
+	MOVQ    (AX), R8
+	VMOVUPS Z0, (R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z1, (R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z2, (R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z3, (R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z4, (R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z5, (R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z6, (R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z7, (R8)
+	ADDQ    72(AX), R8
+	DECQ    96(AX)
+	JZ      block8x16_done
+	MOVQ    R8, (AX)
+	IMUL3Q  $0x08, CX, R8
+	ADDQ    R8, 8(AX)
+	JMP     block8x16
+
+block8x16_done:
+	VZEROUPPER
+	RET
+
+not_block8x16:
+	CMPQ 80(AX), $0x07
+	JNE  not_block7x16
+	MOVQ 48(AX), CX
+	MOVQ 56(AX), DX
+	MOVQ 64(AX), BX
+	LEAQ (CX)(CX*2), SI
+	LEAQ (CX)(CX*4), DI
+
+block7x16:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	MOVQ   24(AX), R8
+	MOVQ   32(AX), R9
+
+block7x16_segment:
+	MOVQ       104(AX), R10
+	TESTQ      R10, R10
+	JZ         block7x16_fetched0
+	MOVQ       (R10), R11
+	CMPQ       R11, 8(R10)
+	JGE        block7x16_fetched0
+	INCQ       (R10)
+	MOVQ       16(R10)(R11*8), R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
+	PREFETCHT1 256(R10)
+	PREFETCHT1 320(R10)
+	PREFETCHT1 384(R10)
+	PREFETCHT1 448(R10)
+
+block7x16_fetched0:
+	MOVQ       104(AX), R10
+	TESTQ      R10, R10
+	JZ         block7x16_fetched1
+	MOVQ       (R10), R11
+	CMPQ       R11, 8(R10)
+	JGE        block7x16_fetched1
+	INCQ       (R10)
+	MOVQ       16(R10)(R11*8), R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
+	PREFETCHT1 256(R10)
+	PREFETCHT1 320(R10)
+	PREFETCHT1 384(R10)
+	PREFETCHT1 448(R10)
+
+block7x16_fetched1:
+	MOVQ (R8), R10
+	MOVQ 8(R8), R11
+	MOVQ 40(AX), R12
+	SHLQ $0x02, R10
+	SHLQ $0x02, R11
+	ADDQ 8(AX), R10
+	ADDQ 16(AX), R11
+	LEAQ (R10)(SI*2), R13
+
+block7x16_k:
+	VMOVUPS      (R11), Z7
+	VBROADCASTSS (R10), Z8
+	VFMADD231PS  Z8, Z7, Z0
+	VBROADCASTSS (R10)(CX*1), Z8
+	VFMADD231PS  Z8, Z7, Z1
+	VBROADCASTSS (R10)(CX*2), Z8
+	VFMADD231PS  Z8, Z7, Z2
+	VBROADCASTSS (R10)(SI*1), Z8
+	VFMADD231PS  Z8, Z7, Z3
+	VBROADCASTSS (R10)(CX*4), Z8
+	VFMADD231PS  Z8, Z7, Z4
+	VBROADCASTSS (R10)(DI*1), Z8
+	VFMADD231PS  Z8, Z7, Z5
+	VBROADCASTSS (R13), Z8
+	VFMADD231PS  Z8, Z7, Z6
+	ADDQ         DX, R10
+	ADDQ         DX, R13
+	ADDQ         BX, R11
+	DECQ         R12
+	JNZ          block7x16_k
+	ADDQ         $0x10, R8
+	DECQ         R9
+	JNZ          block7x16_segment
+	CMPB         112(AX), $0x00
+	JE           block7x16_store
+	MOVQ         (AX), R8
+	VADDPS       (R8), Z0, Z0
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z1, Z1
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z2, Z2
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z3, Z3
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z4, Z4
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z5, Z5
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z6, Z6
+	ADDQ         72(AX), R8
+
+block7x16_store:
+	MOVQ    (AX), R8
+	VMOVUPS Z0, (R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z1, (R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z2, (R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z3, (R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z4, (R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z5, (R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z6, (R8)
+	ADDQ    72(AX), R8
+	DECQ    96(AX)
+	JZ      block7x16_done
+	MOVQ    R8, (AX)
+	IMUL3Q  $0x07, CX, R8
+	ADDQ    R8, 8(AX)
+	JMP     block7x16
+
+block7x16_done:
+	VZEROUPPER
+	RET
+
+not_block7x16:
+	CMPQ 80(AX), $0x06
+	JNE  not_block6x16
+	MOVQ 48(AX), CX
+	MOVQ 56(AX), DX
+	MOVQ 64(AX), BX
+	LEAQ (CX)(CX*2), SI
+	LEAQ (CX)(CX*4), DI
+
+block6x16:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	MOVQ   24(AX), R8
+	MOVQ   32(AX), R9
+
+block6x16_segment:
+	MOVQ       104(AX), R10
+	TESTQ      R10, R10
+	JZ         block6x16_fetched0
+	MOVQ       (R10), R11
+	CMPQ       R11, 8(R10)
+	JGE        block6x16_fetched0
+	INCQ       (R10)
+	MOVQ       16(R10)(R11*8), R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
+	PREFETCHT1 256(R10)
+	PREFETCHT1 320(R10)
+	PREFETCHT1 384(R10)
+	PREFETCHT1 448(R10)
+
+block6x16_fetched0:
+	MOVQ (R8), R10
+	MOVQ 8(R8), R11
+	MOVQ 40(AX), R12
+	SHLQ $0x02, R10
+	SHLQ $0x02, R11
+	ADDQ 8(AX), R10
+	ADDQ 16(AX), R11
+
+block6x16_k:
+	VMOVUPS      (R11), Z6
+	VBROADCASTSS (R10), Z7
+	VFMADD231PS  Z7, Z6, Z0
+	VBROADCASTSS (R10)(CX*1), Z7
+	VFMADD231PS  Z7, Z6, Z1
+	VBROADCASTSS (R10)(CX*2), Z7
+	VFMADD231PS  Z7, Z6, Z2
+	VBROADCASTSS (R10)(SI*1), Z7
+	VFMADD231PS  Z7, Z6, Z3
+	VBROADCASTSS (R10)(CX*4), Z7
+	VFMADD231PS  Z7, Z6, Z4
+	VBROADCASTSS (R10)(DI*1), Z7
+	VFMADD231PS  Z7, Z6, Z5
+	ADDQ         DX, R10
+	ADDQ         BX, R11
+	DECQ         R12
+	JNZ          block6x16_k
+	ADDQ         $0x10, R8
+	DECQ         R9
+	JNZ          block6x16_segment
+	CMPB         112(AX), $0x00
+	JE           block6x16_store
+	MOVQ         (AX), R8
+	VADDPS       (R8), Z0, Z0
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z1, Z1
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z2, Z2
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z3, Z3
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z4, Z4
+	ADDQ         72(AX), R8
+	VADDPS       (R8), Z5, Z5
+	ADDQ         72(AX), R8
+
+block6x16_store:
+	MOVQ    (AX), R8
+	VMOVUPS Z0, (R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z1, (R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z2, (R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z3, (R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z4, (R8)
+	ADDQ    72(AX), R8
+	VMOVUPS Z5, (R8)
+	ADDQ    72(AX), R8
+	DECQ    96(AX)
+	JZ      block6x16_done
+	MOVQ    R8, (AX)
+	IMUL3Q  $0x06, CX, R8
+	ADDQ    R8, 8(AX)
+	JMP     block6x16
+
+block6x16_done:
+	VZEROUPPER
+	RET
+
+not_block6x16:
+	CMPQ 80(AX), $0x05
+	JNE  not_block5x16
+	MOVQ 48(AX), CX
+	MOVQ 56(AX), DX
+	MOVQ 64(AX), BX
+	LEAQ (CX)(CX*2), SI
+	LEAQ (CX)(CX*4), DI
+
+block5x16:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	MOVQ   24(AX), DI
+	MOVQ   32(AX), R8
+
+block5x16_segment:
+	MOVQ       104(AX), R9
+	TESTQ      R9, R9
+	JZ         block5x16_fetched0
+	MOVQ       (R9), R10
+	CMPQ       R10, 8(R9)
+	JGE        block5x16_fetched0
+	INCQ       (R9)
+	MOVQ       16(R9)(R10*8), R9
+	PREFETCHT1 (R9)
+	PREFETCHT1 64(R9)
+	PREFETCHT1 128(R9)
+	PREFETCHT1 192(R9)
+	PREFETCHT1 256(R9)
+	PREFETCHT1 320(R9)
+	PREFETCHT1 384(R9)
+	PREFETCHT1 448(R9)
+
+block5x16_fetched0:
+	MOVQ (DI), R9
+	MOVQ 8(DI), R10
+	MOVQ 40(AX), R11
+	SHLQ $0x02, R9
+	SHLQ $0x02, R10
+	ADDQ 8(AX), R9
+	ADDQ 16(AX), R10
+
+block5x16_k:
+	VMOVUPS      (R10), Z5
+	VBROADCASTSS (R9), Z6
+	VFMADD231PS  Z6, Z5, Z0
+	VBROADCASTSS (R9)(CX*1), Z6
+	VFMADD231PS  Z6, Z5, Z1
+	VBROADCASTSS (R9)(CX*2), Z6
+	VFMADD231PS  Z6, Z5, Z2
+	VBROADCASTSS (R9)(SI*1), Z6
+	VFMADD231PS  Z6, Z5, Z3
+	VBROADCASTSS (R9)(CX*4), Z6
+	VFMADD231PS  Z6, Z5, Z4
+	ADDQ         DX, R9
+	ADDQ         BX, R10
+	DECQ         R11
+	JNZ          block5x16_k
+	ADDQ         $0x10, DI
+	DECQ         R8
+	JNZ          block5x16_segment
+	CMPB         112(AX), $0x00
+	JE           block5x16_store
+	MOVQ         (AX), DI
+	VADDPS       (DI), Z0, Z0
+	ADDQ         72(AX), DI
+	VADDPS       (DI), Z1, Z1
+	ADDQ         72(AX), DI
+	VADDPS       (DI), Z2, Z2
+	ADDQ         72(AX), DI
+	VADDPS       (DI), Z3, Z3
+	ADDQ         72(AX), DI
+	VADDPS       (DI), Z4, Z4
+	ADDQ         72(AX), DI
+
+block5x16_store:
+	MOVQ    (AX), DI
+	VMOVUPS Z0, (DI)
+	ADDQ    72(AX), DI
+	VMOVUPS Z1, (DI)
+	ADDQ    72(AX), DI
+	VMOVUPS Z2, (DI)
+	ADDQ    72(AX), DI
+	VMOVUPS Z3, (DI)
+	ADDQ    72(AX), DI
+	VMOVUPS Z4, (DI)
+	ADDQ    72(AX), DI
+	DECQ    96(AX)
+	JZ      block5x16_done
+	MOVQ    DI, (AX)
+	IMUL3Q  $0x05, CX, DI
+	ADDQ    DI, 8(AX)
+	JMP     block5x16
+
+block5x16_done:
+	VZEROUPPER
+	RET
+
+not_block5x16:
+	CMPQ 80(AX), $0x04
+	JNE  not_block4x16
+	MOVQ 48(AX), CX
+	MOVQ 56(AX), DX
+	MOVQ 64(AX), BX
+	LEAQ (CX)(CX*2), SI
+	LEAQ (CX)(CX*4), DI
+
+block4x16:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	MOVQ   24(AX), DI
+	MOVQ   32(AX), R8
+
+block4x16_segment:
+	MOVQ       104(AX), R9
+	TESTQ      R9, R9
+	JZ         block4x16_fetched0
+	MOVQ       (R9), R10
+	CMPQ       R10, 8(R9)
+	JGE        block4x16_fetched0
+	INCQ       (R9)
+	MOVQ       16(R9)(R10*8), R9
+	PREFETCHT1 (R9)
+	PREFETCHT1 64(R9)
+	PREFETCHT1 128(R9)
+	PREFETCHT1 192(R9)
+	PREFETCHT1 256(R9)
+	PREFETCHT1 320(R9)
+	PREFETCHT1 384(R9)
+	PREFETCHT1 448(R9)
+
+block4x16_fetched0:
+	MOVQ (DI), R9
+	MOVQ 8(DI), R10
+	MOVQ 40(AX), R11
+	SHLQ $0x02, R9
+	SHLQ $0x02, R10
+	ADDQ 8(AX), R9
+	ADDQ 16(AX), R10
+
+block4x16_k:
+	VMOVUPS      (R10), Z4
+	VBROADCASTSS (R9), Z5
+	VFMADD231PS  Z5, Z4, Z0
+	VBROADCASTSS (R9)(CX*1), Z5
+	VFMADD231PS  Z5, Z4, Z1
+	VBROADCASTSS (R9)(CX*2), Z5
+	VFMADD231PS  Z5, Z4, Z2
+	VBROADCASTSS (R9)(SI*1), Z5
+	VFMADD231PS  Z5, Z4, Z3
+	ADDQ         DX, R9
+	ADDQ         BX, R10
+	DECQ         R11
+	JNZ          block4x16_k
+	ADDQ         $0x10, DI
+	DECQ         R8
+	JNZ          block4x16_segment
+	CMPB         112(AX), $0x00
+	JE           block4x16_store
+	MOVQ         (AX), DI
+	VADDPS       (DI), Z0, Z0
+	ADDQ         72(AX), DI
+	VADDPS       (DI), Z1, Z1
+	ADDQ         72(AX), DI
+	VADDPS       (DI), Z2, Z2
+	ADDQ         72(AX), DI
+	VADDPS       (DI), Z3, Z3
+	ADDQ         72(AX), DI
+
+block4x16_store:
+	MOVQ    (AX), DI
+	VMOVUPS Z0, (DI)
+	ADDQ    72(AX), DI
+	VMOVUPS Z1, (DI)
+	ADDQ    72(AX), DI
+	VMOVUPS Z2, (DI)
+	ADDQ    72(AX), DI
+	VMOVUPS Z3, (DI)
+	ADDQ    72(AX), DI
+	DECQ    96(AX)
+	JZ      block4x16_done
+	MOVQ    DI, (AX)
+	IMUL3Q  $0x04, CX, DI
+	ADDQ    DI, 8(AX)
+	JMP     block4x16
+
+block4x16_done:
+	VZEROUPPER
+	RET
+
+not_block4x16:
+	CMPQ 80(AX), $0x03
+	JNE  not_block3x16
+	MOVQ 48(AX), CX
+	MOVQ 56(AX), DX
+	MOVQ 64(AX), BX
+	LEAQ (CX)(CX*2), SI
+	LEAQ (CX)(CX*4), SI
+
+block3x16:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	MOVQ   24(AX), SI
+	MOVQ   32(AX), DI
+
+block3x16_segment:
+	MOVQ       104(AX), R8
+	TESTQ      R8, R8
+	JZ         block3x16_fetched0
+	MOVQ       (R8), R9
+	CMPQ       R9, 8(R8)
+	JGE        block3x16_fetched0
+	INCQ       (R8)
+	MOVQ       16(R8)(R9*8), R8
+	PREFETCHT1 (R8)
+	PREFETCHT1 64(R8)
+	PREFETCHT1 128(R8)
+	PREFETCHT1 192(R8)
+	PREFETCHT1 256(R8)
+	PREFETCHT1 320(R8)
+	PREFETCHT1 384(R8)
+	PREFETCHT1 448(R8)
+
+block3x16_fetched0:
+	MOVQ (SI), R8
+	MOVQ 8(SI), R9
+	MOVQ 40(AX), R10
+	SHLQ $0x02, R8
+	SHLQ $0x02, R9
+	ADDQ 8(AX), R8
+	ADDQ 16(AX), R9
+
+block3x16_k:
+	VMOVUPS      (R9), Z3
+	VBROADCASTSS (R8), Z4
+	VFMADD231PS  Z4, Z3, Z0
+	VBROADCASTSS (R8)(CX*1), Z4
+	VFMADD231PS  Z4, Z3, Z1
+	VBROADCASTSS (R8)(CX*2), Z4
+	VFMADD231PS  Z4, Z3, Z2
+	ADDQ         DX, R8
+	ADDQ         BX, R9
+	DECQ         R10
+	JNZ          block3x16_k
+	ADDQ         $0x10, SI
+	DECQ         DI
+	JNZ          block3x16_segment
+	CMPB         112(AX), $0x00
+	JE           block3x16_store
+	MOVQ         (AX), SI
+	VADDPS       (SI), Z0, Z0
+	ADDQ         72(AX), SI
+	VADDPS       (SI), Z1, Z1
+	ADDQ         72(AX), SI
+	VADDPS       (SI), Z2, Z2
+	ADDQ         72(AX), SI
+
+block3x16_store:
+	MOVQ    (AX), SI
+	VMOVUPS Z0, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z1, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z2, (SI)
+	ADDQ    72(AX), SI
+	DECQ    96(AX)
+	JZ      block3x16_done
+	MOVQ    SI, (AX)
+	IMUL3Q  $0x03, CX, SI
+	ADDQ    SI, 8(AX)
+	JMP     block3x16
+
+block3x16_done:
+	VZEROUPPER
+	RET
+
+not_block3x16:
+	CMPQ 80(AX), $0x02
+	JNE  not_block2x16
+	MOVQ 48(AX), CX
+	MOVQ 56(AX), DX
+	MOVQ 64(AX), BX
+	LEAQ (CX)(CX*2), SI
+	LEAQ (CX)(CX*4), SI
+
+block2x16:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	MOVQ   24(AX), SI
+	MOVQ   32(AX), DI
+
+block2x16_segment:
+	MOVQ       104(AX), R8
+	TESTQ      R8, R8
+	JZ         block2x16_fetched0
+	MOVQ       (R8), R9
+	CMPQ       R9, 8(R8)
+	JGE        block2x16_fetched0
+	INCQ       (R8)
+	MOVQ       16(R8)(R9*8), R8
+	PREFETCHT1 (R8)
+	PREFETCHT1 64(R8)
+	PREFETCHT1 128(R8)
+	PREFETCHT1 192(R8)
+	PREFETCHT1 256(R8)
+	PREFETCHT1 320(R8)
+	PREFETCHT1 384(R8)
+	PREFETCHT1 448(R8)
+
+block2x16_fetched0:
+	MOVQ (SI), R8
+	MOVQ 8(SI), R9
+	MOVQ 40(AX), R10
+	SHLQ $0x02, R8
+	SHLQ $0x02, R9
+	ADDQ 8(AX), R8
+	ADDQ 16(AX), R9
+
+block2x16_k:
+	VMOVUPS      (R9), Z2
+	VBROADCASTSS (R8), Z3
+	VFMADD231PS  Z3, Z2, Z0
+	VBROADCASTSS (R8)(CX*1), Z3
+	VFMADD231PS  Z3, Z2, Z1
+	ADDQ         DX, R8
+	ADDQ         BX, R9
+	DECQ         R10
+	JNZ          block2x16_k
+	ADDQ         $0x10, SI
+	DECQ         DI
+	JNZ          block2x16_segment
+	CMPB         112(AX), $0x00
+	JE           block2x16_store
+	MOVQ         (AX), SI
+	VADDPS       (SI), Z0, Z0
+	ADDQ         72(AX), SI
+	VADDPS       (SI), Z1, Z1
+	ADDQ         72(AX), SI
+
+block2x16_store:
+	MOVQ    (AX), SI
+	VMOVUPS Z0, (SI)
+	ADDQ    72(AX), SI
+	VMOVUPS Z1, (SI)
+	ADDQ    72(AX), SI
+	DECQ    96(AX)
+	JZ      block2x16_done
+	MOVQ    SI, (AX)
+	IMUL3Q  $0x02, CX, SI
+	ADDQ    SI, 8(AX)
+	JMP     block2x16
+
+block2x16_done:
+	VZEROUPPER
+	RET
+
+not_block2x16:
+	CMPQ 80(AX), $0x01
+	JNE  not_block1x16
+	MOVQ 48(AX), CX
+	MOVQ 56(AX), DX
+	MOVQ 64(AX), BX
+	LEAQ (CX)(CX*2), SI
+	LEAQ (CX)(CX*4), SI
+
+block1x16:
+	VXORPS Z0, Z0, Z0
+	MOVQ   24(AX), SI
+	MOVQ   32(AX), DI
+
+block1x16_segment:
+	MOVQ       104(AX), R8
+	TESTQ      R8, R8
+	JZ         block1x16_fetched0
+	MOVQ       (R8), R9
+	CMPQ       R9, 8(R8)
+	JGE        block1x16_fetched0
+	INCQ       (R8)
+	MOVQ       16(R8)(R9*8), R8
+	PREFETCHT1 (R8)
+	PREFETCHT1 64(R8)
+	PREFETCHT1 128(R8)
+	PREFETCHT1 192(R8)
+	PREFETCHT1 256(R8)
+	PREFETCHT1 320(R8)
+	PREFETCHT1 384(R8)
+	PREFETCHT1 448(R8)
+
+block1x16_fetched0:
+	MOVQ (SI), R8
+	MOVQ 8(SI), R9
+	MOVQ 40(AX), R10
+	SHLQ $0x02, R8
+	SHLQ $0x02, R9
+	ADDQ 8(AX), R8
+	ADDQ 16(AX), R9
+
+block1x16_k:
+	VMOVUPS      (R9), Z1
+	VBROADCASTSS (R8), Z2
+	VFMADD231PS  Z2, Z1, Z0
+	ADDQ         DX, R8
+	ADDQ         BX, R9
+	DECQ         R10
+	JNZ          block1x16_k
+	ADDQ         $0x10, SI
+	DECQ         DI
+	JNZ          block1x16_segment
+	CMPB         112(AX), $0x00
+	JE           block1x16_store
+	MOVQ         (AX), SI
+	VADDPS       (SI), Z0, Z0
+	ADDQ         72(AX), SI
+
+block1x16_store:
+	MOVQ    (AX), SI
+	VMOVUPS Z0, (SI)
+	ADDQ    72(AX), SI
+	DECQ    96(AX)
+	JZ      block1x16_done
+	MOVQ    SI, (AX)
+	IMUL3Q  $0x01, CX, SI
+	ADDQ    SI, 8(AX)
+	JMP     block1x16
+
+block1x16_done:
+	VZEROUPPER
+	RET
+
+not_block1x16:
+not_width16:
+	RET
+
+// func transformWide(kind int, dst *byte, src *byte, n int)
+// Requires: AVX, AVX512F
+TEXT ·transformWide(SB), NOSPLIT, $0-32
+	MOVQ         kind+0(FP), AX
+	CMPQ         AX, $0x00
+	JNE          not_transform0
+	MOVL         $0x402c71c7, AX
+	VMOVD        AX, X0
+	VBROADCASTSS X0, Z0
+	MOVL         $0x40100000, AX
+	VMOVD        AX, X1
+	VBROADCASTSS X1, Z1
+	MOVL         $0x3f2aaaab, AX
+	VMOVD        AX, X2
+	VBROADCASTSS X2, Z2
+	MOVL         $0x3ee38e39, AX
+	VMOVD        AX, X3
+	VBROADCASTSS X3, Z3
+	MOVL         $0x3fc00000, AX
+	VMOVD        AX, X4
+	VBROADCASTSS X4, Z4
+	MOVQ         n+24(FP), AX
+	MOVQ         src+16(FP), CX
+	MOVQ         (CX), DX
+	LEAQ         (DX)(AX*4), DX
+	MOVQ         24(CX), BX
+	LEAQ         (BX)(AX*4), BX
+	MOVQ         48(CX), SI
+	LEAQ         (SI)(AX*4), SI
+	MOVQ         72(CX), DI
+	LEAQ         (DI)(AX*4), DI
+	MOVQ         96(CX), R8
+	LEAQ         (R8)(AX*4), R8
+	MOVQ         120(CX), CX
+	LEAQ         (CX)(AX*4), CX
+	MOVQ         dst+8(FP), R9
+	MOVQ         (R9), R10
+	LEAQ         (R10)(AX*4), R10
+	MOVQ         24(R9), R11
+	LEAQ         (R11)(AX*4), R11
+	MOVQ         48(R9), R12
+	LEAQ         (R12)(AX*4), R12
+	MOVQ         72(R9), R13
+	LEAQ         (R13)(AX*4), R13
+	MOVQ         96(R9), R14
+	LEAQ         (R14)(AX*4), R14
+	MOVQ         120(R9), R9
+	LEAQ         (R9)(AX*4), R9
+	NEGQ         AX
+
+transform0:
+	VMOVUPS      (DX)(AX*4), Z5
+	VMOVUPS      (BX)(AX*4), Z6
+	VMOVUPS      (SI)(AX*4), Z7
+	VMOVUPS      (DI)(AX*4), Z8
+	VMOVUPS      (R8)(AX*4), Z9
+	VMOVUPS      (CX)(AX*4), Z10
+	VADDPS       Z9, Z5, Z5
+	VMOVAPS      Z5, Z5
+	VFNMADD231PS Z0, Z7, Z5
+	VMOVUPS      Z5, (R10)(AX*4)
+	VADDPS       Z6, Z10, Z5
+	VMOVAPS      Z5, Z5
+	VFNMADD231PS Z0, Z8, Z5
+	VMOVUPS      Z5, (R9)(AX*4)
+	VMOVAPS      Z9, Z5
+	VFNMADD231PS Z1, Z7, Z5
+	VMOVAPS      Z8, Z10
+	VFNMADD231PS Z1, Z6, Z10
+	VMOVAPS      Z5, Z11
+	VFMADD231PS  Z2, Z10, Z11
+	VMOVUPS      Z11, (R11)(AX*4)
+	VMOVAPS      Z5, Z5
+	VFNMADD231PS Z2, Z10, Z5
+	VMOVUPS      Z5, (R12)(AX*4)
+	VMOVAPS      Z9, Z5
+	VFNMADD231PS Z3, Z7, Z5
+	VMOVAPS      Z8, Z7
+	VFNMADD231PS Z3, Z6, Z7
+	VMOVAPS      Z5, Z6
+	VFMADD231PS  Z4, Z7, Z6
+	VMOVUPS      Z6, (R13)(AX*4)
+	VMOVAPS      Z5, Z5
+	VFNMADD231PS Z4, Z7, Z5
+	VMOVUPS      Z5, (R14)(AX*4)
+	ADDQ         $0x10, AX
+	JNZ          transform0
+	VZEROUPPER
+	RET
+
+not_transform0:
+	CMPQ         AX, $0x01
+	JNE          not_transform1
+	MOVL         $0xbf1f81f8, AX
+	VMOVD        AX, X0
+	VBROADCASTSS X0, Z0
+	MOVL         $0x3e8dc8dd, AX
+	VMOVD        AX, X1
+	VBROADCASTSS X1, Z1
+	MOVL         $0x3dfc0fc1, AX
+	VMOVD        AX, X2
+	VBROADCASTSS X2, Z2
+	MOVL         $0x3ed4ad4b, AX
+	VMOVD        AX, X3
+	VBROADCASTSS X3, Z3
+	MOVL         $0x3e3d0bd1, AX
+	VMOVD        AX, X4
+	VBROADCASTSS X4, Z4
+	MOVQ         n+24(FP), AX
+	MOVQ         src+16(FP), CX
+	MOVQ         (CX), DX
+	LEAQ         (DX)(AX*4), DX
+	MOVQ         24(CX), BX
+	LEAQ         (BX)(AX*4), BX
+	MOVQ         48(CX), CX
+	LEAQ         (CX)(AX*4), CX
+	MOVQ         dst+8(FP), SI
+	MOVQ         (SI), DI
+	LEAQ         (DI)(AX*4), DI
+	MOVQ         24(SI), R8
+	LEAQ         (R8)(AX*4), R8
+	MOVQ         48(SI), R9
+	LEAQ         (R9)(AX*4), R9
+	MOVQ         72(SI), R10
+	LEAQ         (R10)(AX*4), R10
+	MOVQ         96(SI), R11
+	LEAQ         (R11)(AX*4), R11
+	MOVQ         120(SI), SI
+	LEAQ         (SI)(AX*4), SI
+	NEGQ         AX
+
+transform1:
+	VMOVUPS      (DX)(AX*4), Z5
+	VMOVUPS      (BX)(AX*4), Z6
+	VMOVUPS      (CX)(AX*4), Z7
+	VMOVUPS      Z5, (DI)(AX*4)
+	VMOVUPS      Z7, (SI)(AX*4)
+	VMULPS       Z0, Z5, Z8
+	VMOVAPS      Z8, Z8
+	VFNMADD231PS Z1, Z7, Z8
+	VMULPS       Z2, Z5, Z5
+	VMOVAPS      Z5, Z5
+	VFMADD231PS  Z1, Z7, Z5
+	VMOVAPS      Z8, Z7
+	VFNMADD231PS Z3, Z6, Z7
+	VMOVUPS      Z7, (R8)(AX*4)
+	VMOVAPS      Z8, Z7
+	VFMADD231PS  Z3, Z6, Z7
+	VMOVUPS      Z7, (R9)(AX*4)
+	VMOVAPS      Z5, Z7
+	VFMADD231PS  Z4, Z6, Z7
+	VMOVUPS      Z7, (R10)(AX*4)
+	VMOVAPS      Z5, Z5
+	VFNMADD231PS Z4, Z6, Z5
+	VMOVUPS      Z5, (R11)(AX*4)
+	ADDQ         $0x10, AX
+	JNZ          transform1
+	VZEROUPPER
+	RET
+
+not_transform1:
+	CMPQ         AX, $0x02
+	JNE          not_transform2
+	MOVL         $0x3f2aaaab, AX
+	VMOVD        AX, X0
+	VBROADCASTSS X0, Z0
+	MOVL         $0x3fc00000, AX
+	VMOVD        AX, X1
+	VBROADCASTSS X1, Z1
+	MOVL         $0x3ee38e39, AX
+	VMOVD        AX, X2
+	VBROADCASTSS X2, Z2
+	MOVL         $0x40100000, AX
+	VMOVD        AX, X3
+	VBROADCASTSS X3, Z3
+	MOVL         $0x3e97b426, AX
+	VMOVD        AX, X4
+	VBROADCASTSS X4, Z4
+	MOVL         $0x40580000, AX
+	VMOVD        AX, X5
+	VBROADCASTSS X5, Z5
+	MOVQ         n+24(FP), AX
+	MOVQ         src+16(FP), CX
+	MOVQ         (CX), DX
+	LEAQ         (DX)(AX*4), DX
+	MOVQ         24(CX), BX
+	LEAQ         (BX)(AX*4), BX
+	MOVQ         48(CX), SI
+	LEAQ         (SI)(AX*4), SI
+	MOVQ         72(CX), DI
+	LEAQ         (DI)(AX*4), DI
+	MOVQ         96(CX), R8
+	LEAQ         (R8)(AX*4), R8
+	MOVQ         120(CX), CX
+	LEAQ         (CX)(AX*4), CX
+	MOVQ         dst+8(FP), R9
+	MOVQ         (R9), R10
+	LEAQ         (R10)(AX*4), R10
+	MOVQ         24(R9), R11
+	LEAQ         (R11)(AX*4), R11
+	MOVQ         48(R9), R12
+	LEAQ         (R12)(AX*4), R12
+	MOVQ         72(R9), R9
+	LEAQ         (R9)(AX*4), R9
+	NEGQ         AX
+
+transform2:
+	VMOVUPS     (DX)(AX*4), Z6
+	VMOVUPS     (BX)(AX*4), Z7
+	VMOVUPS     (SI)(AX*4), Z8
+	VMOVUPS     (DI)(AX*4), Z9
+	VMOVUPS     (R8)(AX*4), Z10
+	VMOVUPS     (CX)(AX*4), Z11
+	VADDPS      Z8, Z7, Z12
+	VSUBPS      Z8, Z7, Z7
+	VADDPS      Z10, Z9, Z8
+	VSUBPS      Z10, Z9, Z9
+	VADDPS      Z12, Z6, Z6
+	VADDPS      Z8, Z6, Z6
+	VMOVUPS     Z6, (R10)(AX*4)
+	VMULPS      Z0, Z7, Z6
+	VMOVAPS     Z6, Z6
+	VFMADD231PS Z1, Z9, Z6
+	VMOVUPS     Z6, (R11)(AX*4)
+	VMULPS      Z2, Z12, Z6
+	VMOVAPS     Z6, Z6
+	VFMADD231PS Z3, Z8, Z6
+	VMOVUPS     Z6, (R12)(AX*4)
+	VMOVAPS     Z11, Z6
+	VFMADD231PS Z4, Z7, Z6
+	VMOVAPS     Z6, Z6
+	VFMADD231PS Z5, Z9, Z6
+	VMOVUPS     Z6, (R9)(AX*4)
+	ADDQ        $0x10, AX
+	JNZ         transform2
+	VZEROUPPER
+	RET
+
+not_transform2:
+	CMPQ         AX, $0x03
+	JNE          not_transform3
+	MOVL         $0x3ee38e39, AX
+	VMOVD        AX, X0
+	VBROADCASTSS X0, Z0
+	MOVL         $0x40100000, AX
+	VMOVD        AX, X1
+	VBROADCASTSS X1, Z1
+	MOVL         $0x3f2aaaab, AX
+	VMOVD        AX, X2
+	VBROADCASTSS X2, Z2
+	MOVL         $0x3fc00000, AX
+	VMOVD        AX, X3
+	VBROADCASTSS X3, Z3
+	MOVQ         n+24(FP), AX
+	MOVQ         src+16(FP), CX
+	MOVQ         (CX), DX
+	LEAQ         (DX)(AX*4), DX
+	MOVQ         24(CX), BX
+	LEAQ         (BX)(AX*4), BX
+	MOVQ         48(CX), SI
+	LEAQ         (SI)(AX*4), SI
+	MOVQ         72(CX), CX
+	LEAQ         (CX)(AX*4), CX
+	MOVQ         dst+8(FP), DI
+	MOVQ         (DI), R8
+	LEAQ         (R8)(AX*4), R8
+	MOVQ         24(DI), R9
+	LEAQ         (R9)(AX*4), R9
+	MOVQ         48(DI), R10
+	LEAQ         (R10)(AX*4), R10
+	MOVQ         72(DI), R11
+	LEAQ         (R11)(AX*4), R11
+	MOVQ         96(DI), R12
+	LEAQ         (R12)(AX*4), R12
+	MOVQ         120(DI), DI
+	LEAQ         (DI)(AX*4), DI
+	NEGQ         AX
+
+transform3:
+	VMOVUPS      (DX)(AX*4), Z4
+	VMOVUPS      (BX)(AX*4), Z5
+	VMOVUPS      (SI)(AX*4), Z6
+	VMOVUPS      (CX)(AX*4), Z7
+	VMOVUPS      Z4, (R8)(AX*4)
+	VMOVUPS      Z7, (DI)(AX*4)
+	VMOVAPS      Z4, Z8
+	VFMADD231PS  Z0, Z6, Z8
+	VMOVAPS      Z5, Z9
+	VFMADD231PS  Z0, Z7, Z9
+	VMOVAPS      Z4, Z4
+	VFMADD231PS  Z1, Z6, Z4
+	VMOVAPS      Z5, Z5
+	VFMADD231PS  Z1, Z7, Z5
+	VMOVAPS      Z8, Z6
+	VFMADD231PS  Z2, Z9, Z6
+	VMOVUPS      Z6, (R9)(AX*4)
+	VMOVAPS      Z8, Z6
+	VFNMADD231PS Z2, Z9, Z6
+	VMOVUPS      Z6, (R10)(AX*4)
+	VMOVAPS      Z4, Z6
+	VFMADD231PS  Z3, Z5, Z6
+	VMOVUPS      Z6, (R11)(AX*4)
+	VMOVAPS      Z4, Z4
+	VFNMADD231PS Z3, Z5, Z4
+	VMOVUPS      Z4, (R12)(AX*4)
+	ADDQ         $0x10, AX
+	JNZ          transform3
+	VZEROUPPER
+	RET
+
+not_transform3:
+	CMPQ         AX, $0x04
+	JNE          not_transform4
+	MOVL         $0x3f1f81f8, AX
+	VMOVD        AX, X0
+	VBROADCASTSS X0, Z0
+	MOVL         $0x3dfc0fc1, AX
+	VMOVD        AX, X1
+	VBROADCASTSS X1, Z1
+	MOVL         $0xbed4ad4b, AX
+	VMOVD        AX, X2
+	VBROADCASTSS X2, Z2
+	MOVL         $0x3e3d0bd1, AX
+	VMOVD        AX, X3
+	VBROADCASTSS X3, Z3
+	MOVL         $0x3e8dc8dd, AX
+	VMOVD        AX, X4
+	VBROADCASTSS X4, Z4
+	MOVQ         n+24(FP), AX
+	MOVQ         src+16(FP), CX
+	MOVQ         (CX), DX
+	LEAQ         (DX)(AX*4), DX
+	MOVQ         24(CX), BX
+	LEAQ         (BX)(AX*4), BX
+	MOVQ         48(CX), SI
+	LEAQ         (SI)(AX*4), SI
+	MOVQ         72(CX), DI
+	LEAQ         (DI)(AX*4), DI
+	MOVQ         96(CX), R8
+	LEAQ         (R8)(AX*4), R8
+	MOVQ         120(CX), CX
+	LEAQ         (CX)(AX*4), CX
+	MOVQ         dst+8(FP), R9
+	MOVQ         (R9), R10
+	LEAQ         (R10)(AX*4), R10
+	MOVQ         24(R9), R11
+	LEAQ         (R11)(AX*4), R11
+	MOVQ         48(R9), R9
+	LEAQ         (R9)(AX*4), R9
+	NEGQ         AX
+
+transform4:
+	VMOVUPS      (DX)(AX*4), Z5
+	VMOVUPS      (BX)(AX*4), Z6
+	VMOVUPS      (SI)(AX*4), Z7
+	VMOVUPS      (DI)(AX*4), Z8
+	VMOVUPS      (R8)(AX*4), Z9
+	VMOVUPS      (CX)(AX*4), Z10
+	VADDPS       Z7, Z6, Z11
+	VSUBPS       Z7, Z6, Z6
+	VADDPS       Z9, Z8, Z7
+	VSUBPS       Z9, Z8, Z8
+	VMOVAPS      Z5, Z5
+	VFNMADD231PS Z0, Z11, Z5
+	VMOVAPS      Z5, Z5
+	VFMADD231PS  Z1, Z7, Z5
+	VMOVUPS      Z5, (R10)(AX*4)
+	VMULPS       Z2, Z6, Z5
+	VMOVAPS      Z5, Z5
+	VFMADD231PS  Z3, Z8, Z5
+	VMOVUPS      Z5, (R11)(AX*4)
+	VMOVAPS      Z10, Z5
+	VFNMADD231PS Z4, Z11, Z5
+	VMOVAPS      Z5, Z5
+	VFMADD231PS  Z4, Z7, Z5
+	VMOVUPS      Z5, (R9)(AX*4)
+	ADDQ         $0x10, AX
 	JNZ          transform4
 	VZEROUPPER
 	RET

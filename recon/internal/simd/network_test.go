@@ -24,9 +24,17 @@ func matchTwin(t *testing.T, dst []float32, run func(dst []float32)) {
 	}
 	got, want := slices.Clone(dst), slices.Clone(dst)
 	run(got)
+	defer func(wide bool) { useVector, useWide = true, wide }(useWide)
+	if useWide {
+		narrow := slices.Clone(dst)
+		useWide = false
+		run(narrow)
+		if !slices.EqualFunc(got, narrow, func(a, b float32) bool { return math.Float32bits(a) == math.Float32bits(b) }) {
+			t.Fatal("AVX-512 and AVX2 differ")
+		}
+	}
 	useVector = false
 	run(want)
-	useVector = true
 	for i := range want {
 		bothNaN := got[i] != got[i] && want[i] != want[i]
 		if !bothNaN && !(math.Abs(float64(got[i]-want[i])) <= 2e-5*(1+math.Abs(float64(want[i])))) {
@@ -37,9 +45,9 @@ func matchTwin(t *testing.T, dst []float32, run func(dst []float32)) {
 
 func TestProductMatchesItsTwin(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
-	a, b := normals(random, 800), normals(random, 800)
-	for m := range 15 {
-		for _, n := range []int{1, 8, 16, 27, 48} {
+	a, b := normals(random, 900), normals(random, 900)
+	for m := range 27 {
+		for _, n := range []int{1, 8, 16, 27, 32, 56} {
 			product := Product{
 				M: m, N: n, K: random.IntN(12), ARow: random.IntN(20), AStep: random.IntN(20),
 				BStep: random.IntN(50), CRow: n + random.IntN(5), Accumulate: random.IntN(2) == 0,
@@ -47,7 +55,7 @@ func TestProductMatchesItsTwin(t *testing.T) {
 			for range random.IntN(4) {
 				product.Segments = append(product.Segments, Segment{random.IntN(99), random.IntN(99)})
 			}
-			matchTwin(t, normals(random, 900), func(c []float32) { product.Run(c[9:], a, b) })
+			matchTwin(t, normals(random, 1700), func(c []float32) { product.Run(c[9:], a, b) })
 		}
 	}
 }
@@ -66,11 +74,13 @@ func TestTransformsMatchTheirTwins(t *testing.T) {
 	random := rand.New(rand.NewPCG(2, 2))
 	for kind := Input; kind <= FilterTransposed; kind++ {
 		var src, dst Rows
-		src.Spaced(normals(random, 200), 6, 29)
-		matchTwin(t, normals(random, 200), func(data []float32) {
-			dst.Spaced(data[3:], 6, 31)
-			kind.Apply(&dst, &src, 24)
-		})
+		src.Spaced(normals(random, 250), 6, 37)
+		for _, n := range []int{24, 32} {
+			matchTwin(t, normals(random, 250), func(data []float32) {
+				dst.Spaced(data[3:], 6, 39)
+				kind.Apply(&dst, &src, n)
+			})
+		}
 	}
 }
 

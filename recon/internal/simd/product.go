@@ -20,8 +20,11 @@ type Product struct {
 // Segment is where one stretch of a [Product]'s sum starts in each factor.
 type Segment struct{ A, B int }
 
-// maxBlockRows is how many rows of 16 sums fit in the vector registers.
-const maxBlockRows = 6
+// How many rows of sums fit in the vector registers.
+const (
+	maxBlockRows = 6  // of 16 sums
+	maxWideRows  = 12 // of 32, with AVX-512
+)
 
 // productBlocks is a column of equal blocks. The assembly knows its layout.
 type productBlocks struct {
@@ -29,7 +32,7 @@ type productBlocks struct {
 	segments                 *Segment
 	segmentCount, k          int
 	aRow, aStep, bStep, cRow int // bytes
-	rows, columns, count     int // count blocks of rows x (8 or 16) columns
+	rows, columns, count     int // count blocks of rows x columns, which are one or two vectors
 	ahead                    *Ahead
 	accumulate               bool
 }
@@ -65,19 +68,42 @@ func (p *Product) runVector(c, a, b []float32, segments []Segment, columns int) 
 		segments: &segments[0], segmentCount: len(segments), k: p.K, accumulate: p.Accumulate, ahead: p.Ahead,
 		aRow: 4 * p.ARow, aStep: 4 * p.AStep, bStep: 4 * p.BStep, cRow: 4 * p.CRow,
 	}
+	wideColumns := 0
+	if useWide {
+		wideColumns = columns &^ 15
+		p.runBlocks(&call, c, a, b, 0, wideColumns, true)
+	}
+	if wideColumns < columns {
+		p.runBlocks(&call, c, a, b, wideColumns, columns, false)
+	}
+}
+
+// runBlocks computes the columns from first to before end.
+func (p *Product) runBlocks(call *productBlocks, c, a, b []float32, first, end int, wide bool) {
 	// Blocks of nearly equal height: a last block of one or two rows would wait on FMA latency.
-	blocks := int(uint32(p.M+maxBlockRows-1) / maxBlockRows)
+	blocks, width := int(uint32(p.M+maxBlockRows-1)/maxBlockRows), 16
+	if wide {
+		blocks, width = int(uint32(p.M+maxWideRows-1)/maxWideRows), 32
+	}
 	height := int(uint32(p.M) / uint32(blocks))
 	taller := p.M - height*blocks
 	split := taller * (height + 1)
-	for j := 0; j < columns; j += 16 {
-		call.b, call.columns = &b[j], min(16, columns-j)
+	for j := first; j < end; j += width {
+		call.b, call.columns = &b[j], min(width, end-j)
 		if taller > 0 {
 			call.c, call.a, call.rows, call.count = &c[j], &a[0], height+1, taller
-			productVector(&call)
+			call.run(wide)
 		}
 		call.c, call.a, call.rows, call.count = &c[split*p.CRow+j], &a[split*p.ARow], height, blocks-taller
-		productVector(&call)
+		call.run(wide)
+	}
+}
+
+func (b *productBlocks) run(wide bool) {
+	if wide {
+		productWide(b)
+	} else {
+		productVector(b)
 	}
 }
 

@@ -93,5 +93,9 @@ func (t Transform) Apply(dst, src *Rows, n int) {
 	for j := range matrix[0] {
 		_ = src[j][n-1]
 	}
+	if useWide && n%16 == 0 {
+		transformWide(t, dst, src, n)
+		return
+	}
 	transformVector(t, dst, src, n)
 }

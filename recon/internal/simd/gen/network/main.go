@@ -1,5 +1,5 @@
-// Command network writes the assembly of the neural network's kernels: AVX2
-// through avo, and NEON as text.
+// Command network writes the assembly of the neural network's kernels: AVX2 and
+// AVX-512 through avo, and NEON as text.
 package main
 
 import (
@@ -38,6 +38,7 @@ const (
 
 const (
 	maxBlockRows     = 6
+	maxWideRows      = 12
 	aheadLines       = 8
 	sliceHeaderBytes = 24
 )
@@ -55,8 +56,10 @@ const (
 
 func main() {
 	neonPath := flag.String("neon", "", "the NEON file to write")
-	productAVX2()
-	transformAVX2()
+	for _, set := range []instructionSet{avx2, avx512} {
+		set.product()
+		set.transform()
+	}
 	arithmeticAVX2()
 	build.Generate()
 

@@ -9,6 +9,18 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
+// instructionSet is a width of vector. Every width takes each sum in the same order, so all give the same bits.
+type instructionSet struct {
+	suffix      string // of the kernels' names
+	lanes, rows int    // floats in a vector; most rows in a block
+	vector      func() reg.VecVirtual
+}
+
+var (
+	avx2   = instructionSet{"Vector", 8, maxBlockRows, avo.YMM}
+	avx512 = instructionSet{"Wide", 16, maxWideRows, avo.ZMM}
+)
+
 func at(base reg.Register, offset int) operand.Mem { return operand.Mem{Base: base, Disp: offset} }
 
 func indexed(base, index reg.Register, scale uint8) operand.Mem {
@@ -34,36 +46,39 @@ func finish() {
 	avo.RET()
 }
 
-func productAVX2() {
-	avo.TEXT("productVector", avo.NOSPLIT, "func(blocks *byte)")
+func (s instructionSet) product() {
+	avo.TEXT("product"+s.suffix, avo.NOSPLIT, "func(blocks *byte)")
 	blocks := avo.Load(avo.Param("blocks"), avo.GP64())
-	for _, columns := range []int{16, 8} {
+	for _, columns := range []int{2 * s.lanes, s.lanes} {
 		when(at(blocks, fieldColumns), columns, fmt.Sprint("width", columns), func() {
-			for rows := maxBlockRows; rows > 0; rows-- {
+			for rows := s.rows; rows > 0; rows-- {
 				name := fmt.Sprintf("block%dx%d", rows, columns)
-				when(at(blocks, fieldRows), rows, name, func() { blockAVX2(blocks, rows, columns/8, name) })
+				when(at(blocks, fieldRows), rows, name, func() { s.block(blocks, rows, columns/s.lanes, name) })
 			}
 		})
 	}
 	avo.RET()
 }
 
-// blockAVX2 keeps rows x vectors sums in registers through the whole of each sum.
+// productsPerFetch is how many of a block's sums pay for fetching one place ahead.
+const productsPerFetch = 16 * maxBlockRows
+
+// block keeps rows x vectors sums in registers through the whole of each sum.
 // It counts down, and moves a and c on, in the caller's struct.
-func blockAVX2(blocks reg.Register, rows, vectors int, name string) {
+func (s instructionSet) block(blocks reg.Register, rows, vectors int, name string) {
 	aRow, aStep, bStep := load(at(blocks, fieldARow)), load(at(blocks, fieldAStep)), load(at(blocks, fieldBStep))
 	aRow3, aRow5 := avo.GP64(), avo.GP64()
 	avo.LEAQ(indexed(aRow, aRow, 2), aRow3)
 	avo.LEAQ(indexed(aRow, aRow, 4), aRow5)
 	sums := make([]reg.VecVirtual, rows*vectors)
 	for i := range sums {
-		sums[i] = avo.YMM()
+		sums[i] = s.vector()
 	}
 	eachSum := func(do func(sum reg.VecVirtual, place operand.Mem)) reg.GPVirtual {
 		c := load(at(blocks, fieldC))
 		for i := range rows {
 			for j := range vectors {
-				do(sums[i*vectors+j], at(c, 32*j))
+				do(sums[i*vectors+j], at(c, 4*s.lanes*j))
 			}
 			avo.ADDQ(at(blocks, fieldCRow), c)
 		}
@@ -76,27 +91,40 @@ func blockAVX2(blocks reg.Register, rows, vectors int, name string) {
 	}
 	segment, segmentsLeft := load(at(blocks, fieldSegments)), load(at(blocks, fieldSegmentCount))
 	avo.Label(name + "_segment")
-	fetchAhead(load(at(blocks, fieldAhead)), name+"_fetched")
+	for place := range (rows*vectors*s.lanes + productsPerFetch - 1) / productsPerFetch {
+		fetchAhead(load(at(blocks, fieldAhead)), fmt.Sprint(name, "_fetched", place))
+	}
 	a, b, k := load(at(segment, 0)), load(at(segment, 8)), load(at(blocks, fieldK))
 	avo.SHLQ(operand.U8(2), a)
 	avo.SHLQ(operand.U8(2), b)
 	avo.ADDQ(at(blocks, fieldA), a)
 	avo.ADDQ(at(blocks, fieldB), b)
+	// One pointer reaches six rows.
+	pointers := []reg.GPVirtual{a}
+	if rows > 6 {
+		pointers = append(pointers, avo.GP64())
+		avo.LEAQ(indexed(a, aRow3, 2), pointers[1])
+	}
+	var places []operand.Mem
+	for _, p := range pointers {
+		places = append(places, at(p, 0), indexed(p, aRow, 1), indexed(p, aRow, 2), indexed(p, aRow3, 1), indexed(p, aRow, 4), indexed(p, aRow5, 1))
+	}
 	avo.Label(name + "_k")
 	bValues := make([]reg.VecVirtual, vectors)
 	for j := range bValues {
-		bValues[j] = avo.YMM()
-		avo.VMOVUPS(at(b, 32*j), bValues[j])
+		bValues[j] = s.vector()
+		avo.VMOVUPS(at(b, 4*s.lanes*j), bValues[j])
 	}
-	places := []operand.Mem{at(a, 0), indexed(a, aRow, 1), indexed(a, aRow, 2), indexed(a, aRow3, 1), indexed(a, aRow, 4), indexed(a, aRow5, 1)}
 	for i, place := range places[:rows] {
-		aValue := avo.YMM()
+		aValue := s.vector()
 		avo.VBROADCASTSS(place, aValue)
 		for j, bValue := range bValues {
 			avo.VFMADD231PS(aValue, bValue, sums[i*vectors+j])
 		}
 	}
-	avo.ADDQ(aStep, a)
+	for _, pointer := range pointers {
+		avo.ADDQ(aStep, pointer)
+	}
 	avo.ADDQ(bStep, b)
 	avo.DECQ(k)
 	avo.JNZ(operand.LabelRef(name + "_k"))
@@ -108,12 +136,16 @@ func blockAVX2(blocks reg.Register, rows, vectors int, name string) {
 	avo.JE(operand.LabelRef(name + "_store"))
 	eachSum(func(sum reg.VecVirtual, place operand.Mem) { avo.VADDPS(place, sum, sum) })
 	avo.Label(name + "_store")
-	avo.MOVQ(eachSum(func(sum reg.VecVirtual, place operand.Mem) { avo.VMOVUPS(sum, place) }), at(blocks, fieldC))
+	nextC := eachSum(func(sum reg.VecVirtual, place operand.Mem) { avo.VMOVUPS(sum, place) })
+	// After the last block the pointers stay: past their slices' ends, they would crash the collector.
+	avo.DECQ(at(blocks, fieldCount))
+	avo.JZ(operand.LabelRef(name + "_done"))
+	avo.MOVQ(nextC, at(blocks, fieldC))
 	advance := avo.GP64()
 	avo.IMUL3Q(operand.U8(rows), aRow, advance)
 	avo.ADDQ(advance, at(blocks, fieldA))
-	avo.DECQ(at(blocks, fieldCount))
-	avo.JNZ(operand.LabelRef(name))
+	avo.JMP(operand.LabelRef(name))
+	avo.Label(name + "_done")
 	finish()
 }
 
@@ -132,20 +164,20 @@ func fetchAhead(queue reg.Register, done string) {
 	avo.Label(done)
 }
 
-func transformAVX2() {
-	avo.TEXT("transformVector", avo.NOSPLIT, "func(kind int, dst, src *byte, n int)")
+func (s instructionSet) transform() {
+	avo.TEXT("transform"+s.suffix, avo.NOSPLIT, "func(kind int, dst, src *byte, n int)")
 	kind := avo.Load(avo.Param("kind"), avo.GP64())
 	for i, recipe := range recipes() {
 		name := fmt.Sprint("transform", i)
-		when(kind, i, name, func() { recipeAVX2(recipe, name) })
+		when(kind, i, name, func() { s.follow(recipe, name) })
 	}
 	avo.RET()
 }
 
-func recipeAVX2(r recipe, name string) {
+func (s instructionSet) follow(r recipe, name string) {
 	constants := map[float32]reg.VecVirtual{}
 	for _, value := range r.constants() {
-		bits, register := avo.GP32(), avo.YMM()
+		bits, register := avo.GP32(), s.vector()
 		avo.MOVL(operand.U32(math.Float32bits(value)), bits)
 		avo.VMOVD(bits, register.AsX())
 		avo.VBROADCASTSS(register.AsX(), register)
@@ -166,13 +198,13 @@ func recipeAVX2(r recipe, name string) {
 	avo.Label(name)
 	values := map[int]reg.VecVirtual{}
 	for i, row := range src {
-		values[i] = avo.YMM()
+		values[i] = s.vector()
 		avo.VMOVUPS(indexed(row, index, 4), values[i])
 	}
 	for _, sum := range r.sums {
 		total := values[sum.terms[0].value]
 		for i, term := range sum.terms {
-			next, value, constant := avo.YMM(), values[term.value], constants[term.constant(i == 0)]
+			next, value, constant := s.vector(), values[term.value], constants[term.constant(i == 0)]
 			switch {
 			case i == 0 && term.factor == 1:
 				continue
@@ -196,7 +228,7 @@ func recipeAVX2(r recipe, name string) {
 			avo.VMOVUPS(total, indexed(dst[sum.value-firstOutput], index, 4))
 		}
 	}
-	avo.ADDQ(operand.U8(8), index)
+	avo.ADDQ(operand.U8(s.lanes), index)
 	avo.JNZ(operand.LabelRef(name))
 	finish()
 }

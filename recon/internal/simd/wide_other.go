@@ -1,0 +1,11 @@
+//go:build !amd64
+
+package simd
+
+var useWide = false
+
+// These are never called, since useWide is false.
+
+func productWide(*productBlocks) {}
+
+func transformWide(Transform, *Rows, *Rows, int) {}
