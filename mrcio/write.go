@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/unwedge/unwedge/mrcio/safefile"
@@ -34,11 +35,7 @@ func write(path string, volume *Volume, label string, isStack bool) error {
 		if err := binary.Write(w, binary.LittleEndian, &header); err != nil {
 			return err
 		}
-		if !hostIsLittleEndian {
-			return writeSwapped(w, volume)
-		}
-		_, err := w.Write(bytesOf(volume.Data))
-		return err
+		return WriteSamples(w, volume.Data)
 	})
 }
 
@@ -72,9 +69,14 @@ func newStoredHeader(volume *Volume, stats Stats, label string) storedHeader {
 	return header
 }
 
-func writeSwapped(w io.Writer, volume *Volume) error {
-	for z := range volume.NZ {
-		if err := binary.Write(w, binary.LittleEndian, volume.Section(z)); err != nil {
+// WriteSamples writes samples as an MRC file of float32 holds them.
+func WriteSamples(w io.Writer, samples []float32) error {
+	if hostIsLittleEndian {
+		_, err := w.Write(bytesOf(samples))
+		return err
+	}
+	for piece := range slices.Chunk(samples, 1<<16) {
+		if err := binary.Write(w, binary.LittleEndian, piece); err != nil {
 			return err
 		}
 	}

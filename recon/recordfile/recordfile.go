@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/unwedge/unwedge/mrcio"
@@ -136,13 +137,16 @@ func SaveTomogram(path string, volume *mrcio.Volume, label string, record *recon
 
 // StageTomogram is the slow part of [SaveTomogram], which changes neither file.
 func StageTomogram(path string, volume *mrcio.Volume, label string, record *recon.Record) (*StagedTomogram, error) {
-	staged, err := safefile.Stage(path, func(temporary string) error { return mrcio.Write(temporary, volume, label) })
-	if err != nil {
-		return nil, err
-	}
+	var digesting sync.WaitGroup // while the write waits for the disk
 	if record != nil {
 		record = new(*record)
-		record.Format, record.Volume = recon.RecordFormat, &recon.VolumeStamp{Name: safefile.Path(filepath.Base(path)), Digest: stamp.Volumes(volume)}
+		record.Format, record.Volume = recon.RecordFormat, &recon.VolumeStamp{Name: safefile.Path(filepath.Base(path))}
+		digesting.Go(func() { record.Volume.Digest = stamp.Volumes(volume) })
+	}
+	staged, err := safefile.Stage(path, func(temporary string) error { return mrcio.Write(temporary, volume, label) })
+	digesting.Wait()
+	if err != nil {
+		return nil, err
 	}
 	return &StagedTomogram{staged, path, record}, nil
 }

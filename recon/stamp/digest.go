@@ -1,7 +1,6 @@
 package stamp
 
 import (
-	"encoding/binary"
 	"fmt"
 	"hash/crc32"
 	"slices"
@@ -25,10 +24,8 @@ func (d *Digest) add(data []byte) {
 
 // AddSamples takes samples as an MRC file holds them.
 func (d *Digest) AddSamples(samples []float32) {
-	data := make([]byte, 0, 4*min(len(samples), 1<<14))
-	for piece := range slices.Chunk(samples, 1<<14) {
-		data, _ = binary.Append(data[:0], binary.LittleEndian, piece) // It takes any floats.
-		d.add(data)
+	for piece := range slices.Chunk(samples, 1<<14) { // The second sum finds a piece in the cache.
+		_ = mrcio.WriteSamples(d, piece) // A digest takes anything.
 	}
 }
 
