@@ -20,7 +20,7 @@ import (
 )
 
 const (
-	programBytes  = 26 << 20 // the code and the runtime, of which the collector sees little
+	programBytes  = 24 << 20 // the code and the runtime, of which the collector sees little
 	threadBytes   = 2 << 20  // scratch
 	minTileVoxels = 1 << 19  // leaves a tile more than its halo
 	// writingRate is the bytes a second at which a volume gets its memory and reaches the disk. Threads hardly help.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"reflect"
 	"slices"
 
 	"github.com/unwedge/unwedge/mrcio/safefile"
@@ -71,6 +72,9 @@ func (p Provenance) Changes(now Provenance) setting.Changes {
 	}
 	if cmp.Or(p.Settings.Thickness, p.Inputs.Thickness) == cmp.Or(now.Settings.Thickness, now.Inputs.Thickness) {
 		now.Settings.Thickness = p.Settings.Thickness
+	}
+	if reflect.DeepEqual(was, is) && reflect.DeepEqual(p.Settings, now.Settings) { // The window asks at every redraw.
+		return changes
 	}
 	rows := Table(is, &now.Settings).Within(scope)
 	for i, row := range rows {

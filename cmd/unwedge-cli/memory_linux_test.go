@@ -179,6 +179,10 @@ func BenchmarkEstimates(b *testing.B) {
 				line = "refine a.mrc bb.mrc --wedge 60"
 				writeBlobs(b, "bb.mrc", c.nx, c.ny, c.nz, false)
 			}
+			if c.name == "usual/sirt" { // On the blobs it runs to its limit of iterations, which no estimate can foresee.
+				measured(b, "unlimited", "simulate -o .")
+				line = "reconstruct tilt_series.mrc"
+			}
 			line += " -o out.mrc --force --insist --threads 1 " + c.flags
 			expected, limit := parseEstimate(b, measured(b, "unlimited", line+" --dry-run").output)
 			for b.Loop() {

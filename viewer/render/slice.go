@@ -111,16 +111,31 @@ func (s Source) Sample(slice Slice, width, height int, spacing float64, memory [
 // addLine adds the values at start + i step, in voxels, to sums[i], and counts those inside.
 func (s Source) addLine(sums, counts []float32, start, step r3.Vec) {
 	first, end := clipLine(s.Grid.Shape, start, step, len(sums))
-	for i := first; i < end; i++ {
-		index := r3.Add(start, r3.Scale(float64(i), step))
-		if s.Blocks == nil {
-			sums[i] += interpolate(s.Volume, float32(index.X), float32(index.Y), float32(index.Z))
-		} else if value := s.Value(s.Grid.Position(index)); value == value {
-			sums[i] += value
-		} else {
-			continue
+	if s.Blocks != nil {
+		for i := first; i < end; i++ {
+			if value := s.Value(s.Grid.Position(r3.Add(start, r3.Scale(float64(i), step)))); value == value {
+				sums[i] += value
+				counts[i]++
+			}
 		}
-		counts[i]++
+		return
+	}
+	// In a large volume nearly every voxel misses the cache. In a loop that only loads, those misses overlap.
+	var cells [64]cell
+	var values [len(cells)]corners
+	for ; first < end; first += len(cells) {
+		count := min(len(cells), end-first)
+		for i := range count {
+			index := r3.Add(start, r3.Scale(float64(first+i), step))
+			cells[i].locate(s.Volume, float32(index.X), float32(index.Y), float32(index.Z))
+		}
+		for i := range count {
+			cells[i].load(&values[i], s.Volume.Data)
+		}
+		for i := range count {
+			sums[first+i] += cells[i].mix(&values[i])
+			counts[first+i]++
+		}
 	}
 }
 
@@ -140,27 +155,6 @@ func clipLine(shape [3]int, start, step r3.Vec, count int) (first, end int) {
 		return 0, 0
 	}
 	return int(math.Ceil(low)), int(high) + 1
-}
-
-// interpolate is trilinear. The outermost voxels reach to the volume's faces.
-func interpolate(volume *mrcio.Volume, x, y, z float32) float32 {
-	i, right, tx := between(x, volume.NX, 1)
-	j, above, ty := between(y, volume.NY, volume.NX)
-	k, over, tz := between(z, volume.NZ, volume.NX*volume.NY)
-	near, far := volume.Data[i+j+k:], volume.Data[i+j+k+over:]
-	a, b := near[0]+tx*(near[right]-near[0]), near[above]+tx*(near[above+right]-near[above])
-	c, d := far[0]+tx*(far[right]-far[0]), far[above]+tx*(far[above+right]-far[above])
-	a, c = a+ty*(b-a), c+ty*(d-c)
-	return a + tz*(c-a)
-}
-
-// between gives the offset of the sample below an index, the step to the next, and that one's weight.
-func between(index float32, size, stride int) (offset, step int, weight float32) {
-	below := int(index)
-	if index < 0 || below >= size-1 {
-		return min(below, size-1) * stride, 0, 0
-	}
-	return below * stride, stride, index - float32(below)
 }
 
 // inRows shares some rows among the cores, in runs that are short enough to even out their costs.

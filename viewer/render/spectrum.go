@@ -53,10 +53,10 @@ func Spectrum(volume *mrcio.Volume) *mrcio.Volume {
 // SpectrumScene shows a spectrum up to the Nyquist frequency of the finest voxels that it is compared with.
 // It shares its shades with those of the peers that are in like units, as their peaks tell.
 func SpectrumScene(spectrum *mrcio.Volume, voxelSize, finest float64, peers []*mrcio.Volume) Scene {
-	own := float64(slices.Max(spectrum.Data))
+	own := peakOf(spectrum)
 	white := own
 	for _, peer := range peers {
-		if peak := float64(slices.Max(peer.Data)); math.Abs(peak-own) <= likePeaks {
+		if peak := peakOf(peer); math.Abs(peak-own) <= likePeaks {
 			white = max(white, peak)
 		}
 	}
@@ -66,6 +66,17 @@ func SpectrumScene(spectrum *mrcio.Volume, voxelSize, finest float64, peers []*m
 		Picture: Picture{Source: Source{Volume: spectrum, Grid: grid}, Contrast: Contrast{Black: white - spectrumDepth, White: white}, Palette: Heat},
 		Slice:   XY.Through(r3.Vec{}), Span: [2]float64{0.98 / finest, 0.98 / finest},
 	}
+}
+
+// peakOf runs at every redraw. It is several times faster than slices.Max, which allows for NaN.
+func peakOf(spectrum *mrcio.Volume) float64 {
+	peak := spectrum.Data[0]
+	for _, power := range spectrum.Data {
+		if power > peak {
+			peak = power
+		}
+	}
+	return float64(peak)
 }
 
 // hann is a window of unit energy with no zeros at its ends.

@@ -14,11 +14,13 @@ func Cost(g projection.Geometry, height int) cost.Cost {
 	return cost.Cost{Seconds: 2 * rounds * cost.RaySeconds(g, cost.BandedVoxels(wide, lines)), Bytes: solverBytes(wide, lines)}
 }
 
-// ExtentBytes is the memory of [FindExtent], which few specimens need.
-func ExtentBytes(g projection.Geometry, height int) int64 {
+// ExtentCost is that of [FindExtent]. Few specimens need it, so only a part of its time is counted.
+func ExtentCost(g projection.Geometry, height int) cost.Cost {
+	const rounds = 5
 	factor := binFactor(g, height)
 	box := binnedGeometry(g, factor)
-	return solverBytes(thickened(box, (box.NZ+1)/2), binCount(height, factor))
+	thickest, lines := thickened(box, (box.NZ+1)/2), binCount(height, factor)
+	return cost.Cost{Seconds: 2 * rounds * cost.RaySeconds(g, cost.BandedVoxels(thickest, lines)), Bytes: solverBytes(thickest, lines)}
 }
 
 func solverBytes(g projection.Geometry, lines int) int64 {

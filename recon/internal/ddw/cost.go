@@ -69,7 +69,11 @@ func (p Plan) ApplyCost(g projection.Geometry, whole grid.Box, variance bool, ti
 }
 
 // MachineSpeed is this machine's speed beside the nominal one's. More threads help less and less.
-func MachineSpeed(threads int) float64 { return coreSpeed() * 2 * math.Pow(float64(threads)/2, 0.85) }
+// So does a faster core, since the projector waits for memory and gains nothing from AVX-512.
+func MachineSpeed(threads int) float64 {
+	core := cost.NominalCores * coreSpeed()
+	return min(core, math.Pow(core, 0.6)) * math.Pow(float64(threads)/cost.NominalCores, 0.85)
+}
 
 // coreSpeed times the default network on one core.
 var coreSpeed = sync.OnceValue(func() float64 {

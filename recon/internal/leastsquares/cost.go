@@ -30,5 +30,5 @@ func Cost(g projection.Geometry, height, sampleVoxels, workers int) cost.Cost {
 	volume, views, _ := cost.BandBytes(g)
 	choosing := int64(slotCount(len(blurs), workers)) * (3*volume + int64(len(dampings)+4)*views)
 	correcting := int64(slotCount(band.Count(height), workers)) * (2*volume + 6*views)
-	return cost.Cost{Seconds: 2 * cost.RaySeconds(g, Steps*g.NX*g.NZ*height+searchRounds*sampleVoxels), Bytes: max(choosing, correcting)}
+	return cost.Cost{Seconds: 2 * cost.RaySeconds(g, Steps*cost.BandedVoxels(g, height)+searchRounds*sampleVoxels*band.Height/min(height, band.Height)), Bytes: max(choosing, correcting)}
 }

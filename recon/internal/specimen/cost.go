@@ -14,7 +14,7 @@ func Cost(l layout.Layout, withBackground bool) cost.Cost {
 	}
 	screening := leastsquares.SurveyCost(l.Geometry)
 	if !withBackground {
-		return screening.Then(cost.Cost{Bytes: background.ExtentBytes(l.Geometry, l.Height)})
+		return screening.Then(background.ExtentCost(l.Geometry, l.Height))
 	}
 	return screening.Then(background.Cost(l.Geometry, l.Height))
 }
