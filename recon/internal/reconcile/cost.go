@@ -13,6 +13,7 @@ import (
 // Cost is that of [Run], with the estimate that it holds. Only the views will tell a slab from a box, so it takes the dearer.
 func Cost(l layout.Layout, strength float64, threads int) cost.Cost {
 	const heldSamples, trialSamples = 5, 3
+	const sourceBytes = ddw.NetworkBytes / 2 // The graphs are gone by now.
 	whole, wbp := l.Working(), l.BackProjectCost(threads)
 	sample := ddw.Sample(whole)
 	// Each half of the sample is blended twice, and the whole once. Each blend takes a WBP.
@@ -23,7 +24,7 @@ func Cost(l layout.Layout, strength float64, threads int) cost.Cost {
 		c = c.Then(wbp)
 	}
 	if l.HasViews() {
-		slab, box := consistency.Cost(l.Geometry, l.Height), leastsquares.Cost(l.Geometry, l.Height, sample.Voxels(), threads).Holding(ddw.NetworkBytes)
+		slab, box := consistency.Cost(l.Geometry, l.Height), leastsquares.Cost(l.Geometry, l.Height, sample.Voxels(), threads).Holding(sourceBytes)
 		slab.Seconds *= 1 + 3/float64(band.Count(l.Height)) // The trials take as long as three bands.
 		c = c.Then(cost.Cost{Seconds: max(slab.Seconds, box.Seconds), Bytes: max(slab.Bytes, box.Bytes)})
 	}

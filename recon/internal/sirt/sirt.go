@@ -4,6 +4,7 @@ package sirt
 import (
 	"context"
 	"math"
+	"runtime/debug"
 
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon/internal/band"
@@ -35,6 +36,7 @@ func Run(ctx context.Context, pool *parallel.Pool, views projection.Views, progr
 	if err != nil {
 		return nil, 0, err
 	}
+	debug.FreeOSMemory() // The search's bands would otherwise stay beside the new ones.
 	volume, err := reconstruct(ctx, pool, views.Geometry, centred, iterations, progress.Part(chosen, 1))
 	grid.Rescale(volume, 1, mean)
 	return volume, iterations, err
