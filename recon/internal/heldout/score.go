@@ -15,17 +15,13 @@ import (
 	"github.com/unwedge/unwedge/recon/internal/projection"
 )
 
-// Score gives the share of the views' variance that a volume predicts, and for each view the correlation of
-// predicted and real detail. Gain and offsets don't count, and nor do rays that leave a slab through its sides.
-func Score(ctx context.Context, pool *parallel.Pool, views projection.Views, volume *mrcio.Volume) (variance float64, detail []float64, err error) {
-	return scoreImaged(ctx, pool, views, volume, asProjected)
-}
-
 // imaging makes projections into what the microscope would record, in place.
 type imaging func(projections *mrcio.Volume) error
 
 func asProjected(*mrcio.Volume) error { return nil }
 
+// scoreImaged gives the share of the views' variance that a volume predicts, and for each view the correlation of
+// predicted and real detail. Gain and offsets don't count, and nor do rays that leave a slab through its sides.
 func scoreImaged(ctx context.Context, pool *parallel.Pool, views projection.Views, volume *mrcio.Volume, image imaging) (variance float64, detail []float64, err error) {
 	g, detail := views.Geometry, make([]float64, views.Stack.NZ)
 	if g.Rays == projection.Slab { // Those rays are projected all the same, so that the band-pass meets no edge.
@@ -85,7 +81,8 @@ func correlation(measured, predicted, lengths []float64) float64 {
 	return floats.Dot(measured, predicted) / norms
 }
 
-// bandPass leaves each view's detail: its Gaussian blur of σ 1 pixel, less that of σ 5.
+// bandPass leaves each view's detail: its Gaussian blur of σ 0.5 pixels, less that of σ 5. A wider first blur would
+// hide both the finest detail and the noise that a method lets through.
 func bandPass(ctx context.Context, pool *parallel.Pool, stack *mrcio.Volume) error {
 	if err := fft.CosineOfViews(ctx, pool, stack, false); err != nil {
 		return err
@@ -93,7 +90,7 @@ func bandPass(ctx context.Context, pool *parallel.Pool, stack *mrcio.Volume) err
 	for i := range stack.NX * stack.NY {
 		kx, ky := float64(i%stack.NX)/float64(2*stack.NX), float64(i/stack.NX)/float64(2*stack.NY)
 		exponent := -2 * math.Pi * math.Pi * (kx*kx + ky*ky)
-		gain := float32(math.Exp(exponent) - math.Exp(25*exponent))
+		gain := float32(math.Exp(exponent/4) - math.Exp(25*exponent))
 		for view := range stack.NZ {
 			stack.Section(view)[i] *= gain
 		}

@@ -21,7 +21,7 @@ func viewsOf(blobs []testvolume.Blob, angles []float64, noise float64) projectio
 
 func score(t *testing.T, views projection.Views, volume *mrcio.Volume) (variance, detail float64) {
 	t.Helper()
-	variance, details, err := Score(t.Context(), nil, views, volume)
+	variance, details, err := scoreImaged(t.Context(), nil, views, volume, asProjected)
 	if err != nil {
 		t.Fatal(err)
 	}
