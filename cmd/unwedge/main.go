@@ -80,8 +80,13 @@ const signalGrace = 5 * time.Second
 // endOnSignal replaces Fyne's handler, which stops the event loop while workers still call on it.
 func endOnSignal(end func()) {
 	signals := make(chan os.Signal, 1)
-	signal.Reset(os.Interrupt, syscall.SIGTERM)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	takeOver := func() {
+		signal.Reset(os.Interrupt, syscall.SIGTERM)
+		signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	}
+	takeOver()
+	// Fyne installs its handler from a goroutine that has been started, but may not have run yet.
+	time.AfterFunc(250*time.Millisecond, takeOver)
 	go func() {
 		<-signals
 		time.AfterFunc(signalGrace, func() { os.Exit(1) })
