@@ -10,8 +10,7 @@ import (
 func Cost(g projection.Geometry, height int) cost.Cost {
 	const rounds = 60
 	factor := binFactor(g, height)
-	wide, lines := searched(binnedGeometry(g, factor)), binCount(height, factor)
-	return cost.Cost{Seconds: 2 * rounds * cost.RaySeconds(g, cost.BandedVoxels(wide, lines)), Bytes: solverBytes(wide, lines)}
+	return solverCost(searched(binnedGeometry(g, factor)), binCount(height, factor), rounds)
 }
 
 // ExtentCost is that of [FindExtent]. Few specimens need it, so only a part of its time is counted.
@@ -19,12 +18,14 @@ func ExtentCost(g projection.Geometry, height int) cost.Cost {
 	const rounds = 5
 	factor := binFactor(g, height)
 	box := binnedGeometry(g, factor)
-	thickest, lines := thickened(box, (box.NZ+1)/2), binCount(height, factor)
-	return cost.Cost{Seconds: 2 * rounds * cost.RaySeconds(g, cost.BandedVoxels(thickest, lines)), Bytes: solverBytes(thickest, lines)}
+	return solverCost(thickened(box, (box.NZ+1)/2), binCount(height, factor), rounds)
 }
 
-func solverBytes(g projection.Geometry, lines int) int64 {
+func solverCost(g projection.Geometry, lines, rounds int) cost.Cost {
 	const volumes, stacks = 6, 8
 	plane, views := g.NX*g.NZ, len(g.Angles)*g.Width
-	return 4*int64((volumes*plane+stacks*views)*lines+(plane+views)*band.Height) + cost.HalfTableBytes(g)
+	return cost.Cost{
+		Seconds: 2 * float64(rounds) * cost.RaySeconds(g, cost.BandedVoxels(g, lines)),
+		Bytes:   4*int64((volumes*plane+stacks*views)*lines+(plane+views)*band.Height) + cost.HalfTableBytes(g),
+	}
 }
