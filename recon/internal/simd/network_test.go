@@ -47,7 +47,7 @@ func TestProductMatchesItsTwin(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
 	a, b := normals(random, 900), normals(random, 900)
 	for m := range 27 {
-		for _, n := range []int{1, 8, 16, 27, 32, 56} {
+		for _, n := range []int{1, 8, 16, 27, 32, 48, 56} {
 			product := Product{
 				M: m, N: n, K: random.IntN(12), ARow: random.IntN(20), AStep: random.IntN(20),
 				BStep: random.IntN(50), CRow: n + random.IntN(5), Accumulate: random.IntN(2) == 0,
