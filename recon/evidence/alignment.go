@@ -14,6 +14,21 @@ type Alignment struct {
 	// Residual is the root mean square of the views'. A coarse alignment has none.
 	Residual float64       `json:"residual,omitempty"`
 	Views    []AlignedView `json:"views"` // in the stack's order
+	// Beads are the gold beads that were tracked. They are for showing, and stay out of the record.
+	Beads []BeadTrack `json:"-"`
+}
+
+// BeadTrack is one gold bead's path through the aligned views.
+type BeadTrack struct {
+	Radius    float64
+	Sightings []BeadSighting // by tilt angle; a view in which the bead wasn't found has none
+}
+
+// BeadSighting is where a bead lies in one aligned view, as x and y from the view's centre.
+type BeadSighting struct {
+	View   int        // in the stack
+	Found  [2]float64 // where the view shows the bead
+	Fitted [2]float64 // where the alignment puts it
 }
 
 // AlignedView is what an [Alignment] did to one view.
