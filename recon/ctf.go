@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/evidence"
 	"github.com/unwedge/unwedge/recon/internal/cost"
 	"github.com/unwedge/unwedge/recon/internal/ctf"
 	"github.com/unwedge/unwedge/recon/internal/discover"
@@ -159,6 +160,7 @@ func findCTF(ctx context.Context, pool *parallel.Pool, p plan, views *specimen.V
 	found := transfer.Evidence()
 	if estimate != nil {
 		found.Rings = &estimate.Rings
+		found.Slope = evidence.SlopeOf(estimate.Hand, p.Settings.FlipAngles)
 	}
 	if restores {
 		found.Corrections = append(found.Corrections, "undone for DeepDeWedge")

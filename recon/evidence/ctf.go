@@ -17,6 +17,8 @@ type CTF struct {
 	PhaseShift    float64   `json:"phaseShift,omitempty"` // degrees
 	// Hand is 1 if the defocus rises with u tan θ, as IMOD has it, -1 if it falls, and 0 if that is unknown.
 	Hand int `json:"hand"`
+	// Slope is the verdict of the rings on the volume as it was written, so flipping the angles reverses it.
+	Slope DefocusSlope `json:"slope,omitempty"`
 
 	// Layers is for how many depths the correction was made, if for more than one.
 	Layers int `json:"layers,omitempty"`
@@ -42,4 +44,54 @@ func (c *CTF) String() string {
 		text += fmt.Sprintf(", at %d depths", c.Layers)
 	}
 	return text
+}
+
+// DefocusSlope is what the change of defocus across the tilted views says of a tomogram. It tells which face
+// was towards the electron source, and so whether the angles and the tilt axis mirror the volume.
+// It can't show a camera that mirrors its images.
+type DefocusSlope string
+
+// The verdicts.
+const (
+	SlopeUnmeasured DefocusSlope = ""         // the run fitted no rings
+	SlopeUsual      DefocusSlope = "usual"    // z rises towards the source, as in IMOD's convention
+	SlopeReversed   DefocusSlope = "reversed" // z rises away from the source
+	SlopeUnclear    DefocusSlope = "unclear"  // the rings fit both about as well
+)
+
+// SlopeOf returns the verdict for a hand that the rings showed, and a volume that may be mirrored in z.
+func SlopeOf(hand int, mirrored bool) DefocusSlope {
+	switch {
+	case hand == 0:
+		return SlopeUnclear
+	case (hand > 0) != mirrored:
+		return SlopeUsual
+	}
+	return SlopeReversed
+}
+
+// IsClear reports whether the rings decided between the two slopes.
+func (s DefocusSlope) IsClear() bool { return s == SlopeUsual || s == SlopeReversed }
+
+// Verdict says what the slope proves and what it doesn't. It is empty if the slope wasn't measured.
+func (s DefocusSlope) Verdict() string {
+	const proof = "Only a structure of known hand can settle that, once for each microscope"
+	switch s {
+	case SlopeUsual:
+		return "The defocus slopes the usual way, so the tomogram isn't mirrored, unless the camera or its software mirrors the images. " + proof
+	case SlopeReversed:
+		return "The defocus slopes the reverse way, so the tomogram is mirrored, unless the camera or its software mirrors the images too. " +
+			proof + ". Flipping the angles gives the other hand"
+	case SlopeUnclear:
+		return "The rings don't show which way the defocus slopes, so they say nothing of the tomogram's hand"
+	}
+	return ""
+}
+
+// DefocusSlope returns the verdict of the run's rings.
+func (e Evidence) DefocusSlope() DefocusSlope {
+	if e.CTF == nil {
+		return SlopeUnmeasured
+	}
+	return e.CTF.Slope
 }

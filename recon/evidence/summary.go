@@ -15,6 +15,9 @@ func (e Evidence) Summary() (lines []string) {
 	if e.CTF != nil {
 		lines = append(lines, e.CTF.String())
 	}
+	if slope := e.DefocusSlope(); slope != SlopeUnmeasured {
+		lines = append(lines, slope.Verdict())
+	}
 	if e.BeadsErased {
 		lines = append(lines, fmt.Sprintf("Gold was erased, %d voxels of it", e.BeadVoxels))
 	}

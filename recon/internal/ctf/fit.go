@@ -241,6 +241,9 @@ func (f *fit) chooseSlope(sums [][][]complex128, expected prior) {
 		}
 	}
 	switch lead := likelihoods[0] - likelihoods[1]; {
+	case max(likelihoods[0], likelihoods[1]) < f.scan(sums, slope{}).likelihood(f.shift, expected):
+		// Neither hand fits, as when the tilt axis is wrong, so a lead of one over the other means nothing.
+		f.slope = slope{}
 	case lead > clearLead:
 		f.slope = best[0]
 	case lead < -clearLead:
