@@ -160,7 +160,7 @@ func findCTF(ctx context.Context, pool *parallel.Pool, p plan, views *specimen.V
 	found := transfer.Evidence()
 	if estimate != nil {
 		found.Rings = &estimate.Rings
-		found.Slope = evidence.SlopeOf(estimate.Hand, p.Settings.FlipAngles)
+		found.Slope = evidence.SlopeOf(estimate.Hand, p.mirrored())
 	}
 	if restores {
 		found.Corrections = append(found.Corrections, "undone for DeepDeWedge")
@@ -172,10 +172,10 @@ func findCTF(ctx context.Context, pool *parallel.Pool, p plan, views *specimen.V
 		r.record.CTF = found
 	}
 	if restores && views != nil {
-		views.CTF = transfer.Correction(p.Series.Angles, p.layout.VoxelSize, p.Settings.FlipAngles)
+		views.CTF = transfer.Correction(p.Series.Angles, p.layout.VoxelSize, p.mirrored())
 	}
 	if flips {
-		views.Flipping = transfer.Correction(p.Series.Angles, p.layout.VoxelSize, p.Settings.FlipAngles)
+		views.Flipping = transfer.Correction(p.Series.Angles, p.layout.VoxelSize, p.mirrored())
 		if layers := len(views.Flipping.Layers(views.Geometry.NZ)); layers > 1 {
 			found.Layers = layers
 		}
