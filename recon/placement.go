@@ -30,7 +30,7 @@ func (j Job) Placement() (Placement, error) {
 	series, centre := j.Series, l.Box.Centre
 	p := Placement{
 		Size: l.Box.Size, WholeSize: [3]int{series.Views.NX, series.Views.NY, l.Thickness}, Bin: max(series.Inputs.Bin, 1),
-		centre: r3.Vec{X: centre[0], Y: centre[1], Z: centre[2]}, xAxisTilt: series.XAxisTilt * radiansADegree, mirrored: j.Settings.FlipAngles,
+		centre: r3.Vec{X: centre[0], Y: centre[1], Z: centre[2]}, xAxisTilt: series.XAxisTilt * radiansADegree, mirrored: j.mirrored(),
 	}
 	if series.Raw != nil {
 		p.tiltOffset = series.Raw.TiltOffset * radiansADegree
