@@ -3,6 +3,7 @@ package gui
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net/url"
 	"os"
@@ -99,6 +100,10 @@ func (w *window) showMessage(title, words string) {
 }
 
 func (w *window) showError(err error) {
+	if doubt, isDoubt := errors.AsType[*session.Doubt](err); isDoubt {
+		w.confirm("These points may not belong here", sentence(err.Error()), doubt.Verb, doubt.Overrule)
+		return
+	}
 	if !w.offerRemedy(err) && !w.offerRestoring(err) {
 		w.showMessage("That didn't work", sentence(err.Error()))
 	}

@@ -29,6 +29,7 @@ type pointsPanel struct {
 	radius                   *widget.Slider
 	size                     *text
 	more, undo, redo, export *button
+	keeping                  *wrapped
 	gallery                  *gallery
 }
 
@@ -47,9 +48,10 @@ func newPointsPanel(w *window) *pointsPanel {
 	p.export = w.hinted(w.newButton("Export…", nil, w.exportPoints), "Export the points…")
 	help, done := newWrapped(colourMuted), newLink("Done", linkText)
 	help.set("Click in a slice to place a point, drag one to move it, and right-click one to delete it.")
+	p.keeping = newWrapped(theme.ColorNameWarning)
 	done.tapped = w.act(w.togglePicking)
 	controls := container.NewVBox(
-		newHeading("Points", done), help.content,
+		newHeading("Points", done), help.content, p.keeping.content,
 		container.NewBorder(nil, nil, sized(p.mark, 4, 0), container.NewHBox(add, p.more), p.set),
 		labelled("Diameter", container.NewBorder(nil, nil, nil, sized(p.size, 56, 0), p.radius)),
 		container.NewBorder(nil, nil, container.NewHBox(p.undo, p.redo), nil, container.NewGridWithRows(1, w.newButton("Import…", nil, w.choosePoints), p.export)),
@@ -66,7 +68,7 @@ func (w *window) togglePicking() {
 }
 
 func (w *window) choosePoints() {
-	w.chooseFile("Open points: .star, .mod or text", w.prefs.Folder, func(path string) { w.session.Points.Import(path) })
+	w.chooseFile("Open points: .star, .mod, .csv or text", w.prefs.Folder, func(path string) { w.session.Points.Import(path) })
 }
 
 func (p *pointsPanel) askName(title, name string, store func(string)) {
@@ -123,6 +125,13 @@ func (p *pointsPanel) sync() {
 	setEnabled(points.CanUndo(), p.undo)
 	setEnabled(points.CanRedo(), p.redo)
 	setEnabled(p.w.hasPoints(), p.export)
+	var problem []string
+	if err := points.Unkept(); err != nil {
+		problem = []string{"The points aren't being saved as you pick: " + err.Error() + ". Export them, or save a project."}
+	}
+	if p.keeping.set(problem...) {
+		relayout(p.content)
+	}
 }
 
 func (w *window) hasPoints() bool { return w.session.Points.Ready() && w.session.Points.Count() > 0 }
@@ -134,8 +143,9 @@ func (w *window) exportPoints() {
 		names = append(names, set.Name)
 	}
 	d, which, tomogram := w.newExportDialog(), newChoice(0, names...), newField()
-	format := newChoice(0, "RELION (.star)", "IMOD (.mod)", "Text: x y z, as IMOD counts")
-	tomogram.SetText(w.session.Stem())
+	format := newChoice(0, "RELION (.star), with all columns", "IMOD (.mod): no angles or scores", "Text: only x y z, as IMOD counts",
+		"Table (.csv): x y z, and all other columns")
+	tomogram.SetText(points.StarName())
 	update := func(string) {
 		ending := "_points"
 		if which.SelectedIndex() > 0 {
@@ -156,6 +166,6 @@ func (w *window) exportPoints() {
 			return session.Export{}, errors.New("that set has no points, or the WBP is still being made; choose another, or wait")
 		}
 		path, err := d.path(slices.Concat([]string{mrcio.PointExtensions()[format.SelectedIndex()]}, mrcio.PointExtensions())...)
-		return points.Export(path, cmp.Or(strings.TrimSpace(tomogram.Text), w.session.Stem()), sets), err
+		return points.Export(path, strings.TrimSpace(tomogram.Text), sets), err
 	})
 }

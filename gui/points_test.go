@@ -108,12 +108,12 @@ func TestExportedPointsComeBackAtAnotherBinningAndRegion(t *testing.T) {
 		showing[*choice](h)[1].SetSelectedIndex(format)
 		h.press("Save")
 	}
-	// The ball is at (9, -11, 6) pixels of 5 Å from the centre.
+	// The ball is at (9, -11, 6) pixels of 5 Å from the middle, and RELION's centre is half a pixel past that.
 	star, err := os.ReadFile(filepath.Join(folder, "TS_points.star"))
 	must(t, err)
 	var got [3]float64
 	_, err = fmt.Sscan(string(star[bytes.LastIndex(star, []byte("TS "))+3:]), &got[0], &got[1], &got[2])
-	if err != nil || r3.Norm(r3.Sub(render.Vec(got), r3.Vec{X: 45, Y: -55, Z: 30})) > 2 {
+	if err != nil || r3.Norm(r3.Sub(render.Vec(got), r3.Vec{X: 42.5, Y: -57.5, Z: 27.5})) > 2 {
 		t.Errorf("it wrote %s (%v)", star, err)
 	}
 	h.prepare(func(o *recon.OpenOptions) { o.Bin, o.ZShift = 1, nil })

@@ -81,6 +81,7 @@ func Run(app fyne.App, start Start) {
 			if cache, err := os.UserCacheDir(); err == nil {
 				w.session.Recovery.KeepIn(filepath.Join(cache, "unwedge", "runs"))
 			}
+			w.session.Points.KeepIn(prefs.PointsFolder())
 			w.queue.KeepIn(prefs.QueuePath())
 			if start.Demo {
 				w.session.Open.Demo()
@@ -89,6 +90,7 @@ func Run(app fyne.App, start Start) {
 		})
 	})
 	w.SetOnClosed(func() {
+		w.session.Points.Flush()
 		w.pool.Close()
 		savePrefs(w.currentPrefs())
 	})

@@ -7,15 +7,23 @@ import (
 	"errors"
 	"math"
 	"slices"
+	"strconv"
 )
 
 const modelMagic = "IMODV1.2"
 
 // Flags of an IMOD model, and of an object.
 const (
-	modelHasOrigin, modelFlipped = 1 << 14, 1 << 16
-	objectOpen, objectScattered  = 1 << 3, 1 << 9
+	modelHasOrigin   = 1 << 14
+	modelHasRotation = 1 << 15
+	modelFlipped     = 1 << 16
+
+	objectOpen      = 1 << 3
+	objectScattered = 1 << 9
 )
+
+// contourLabel is the column that keeps an object's contours apart. They count from 1.
+const contourLabel = "contour"
 
 // modelHeader, objectHeader and modelFrame are IMOD's structures, field for field.
 type modelHeader struct {
@@ -42,8 +50,9 @@ type objectHeader struct {
 	_                               [12]byte
 }
 
-// modelFrame says that index i of the image on which a model was picked lies at i Scale - Translation, in Å.
-type modelFrame struct{ _, Origin, _, Scale, Translation, _ [3]float32 }
+// modelFrame says that index i of the image on which a model was picked lies at i Scale - Translation, in Å. That image
+// was turned from IMOD's own axes by Rotation, in degrees about z, then y, then x. Origin is the Translation of the whole image.
+type modelFrame struct{ _, Origin, _, Scale, Translation, Rotation [3]float32 }
 
 // In a model, x and y count from the first voxel's corner, and z from its centre.
 func toModel(p [3]float64) [3]float64   { return [3]float64{p[0] + 0.5, p[1] + 0.5, p[2]} }
@@ -63,7 +72,8 @@ func formatModel(sets []PointSet, space PointSpace) []byte {
 		}
 	}
 	header := modelHeader{
-		Size: [3]int32{int32(space.Size[0]), int32(space.Size[1]), int32(space.Size[2])}, Objects: int32(len(sets)), Flags: modelHasOrigin,
+		Size: [3]int32{int32(space.Size[0]), int32(space.Size[1]), int32(space.Size[2])}, Objects: int32(len(sets)),
+		Flags:    modelHasOrigin | modelHasRotation,
 		DrawMode: 1, MouseMode: 1, White: 255, Scale: [3]float32{1, 1, 1}, Current: [3]int32{-1, -1, -1}, Resolution: 3, Threshold: 128, PixelSize: 1,
 	}
 	if space.VoxelSize > 0 {
@@ -72,21 +82,45 @@ func formatModel(sets []PointSet, space PointSpace) []byte {
 	copy(header.Name[:len(header.Name)-1], printable([]byte(space.Name)))
 	put(modelMagic, header)
 	for i, set := range sets {
+		contours := set.contours()
 		object := objectHeader{
-			Contours: 1, Flags: objectOpen | objectScattered, DrawMode: 1, Radius: int32(max(1, math.Round(set.Radius))),
+			Contours: int32(len(contours)), Flags: objectOpen | objectScattered, DrawMode: 1, Radius: int32(max(1, math.Round(set.Radius))),
 			Colour: [][3]float32{{0, 1, 0}, {0, 1, 1}, {1, 0, 1}, {1, 1, 0}, {1, 0.5, 0}}[i%5], Symbol: 1, SymbolSize: 3, LineWidths: [2]uint8{1, 1},
 		}
 		copy(object.Name[:len(object.Name)-1], printable([]byte(set.Name)))
 		put("OBJT", object)
-		put("CONT", [4]int32{int32(len(set.Points))})
-		for _, point := range set.Points {
-			put("", narrowed(toModel(point)))
+		for _, contour := range contours {
+			put("CONT", [4]int32{int32(len(contour))})
+			sizes := slices.Repeat([]float32{-1}, len(contour)) // A negative size is the object's.
+			for at, index := range contour {
+				put("", narrowed(toModel(set.Points[index])))
+				if index < len(set.Radii) && set.Radii[index] > 0 {
+					sizes[at] = float32(set.Radii[index])
+				}
+			}
+			if slices.Max(sizes) > 0 {
+				put("SIZE", int32(binary.Size(sizes)), sizes)
+			}
 		}
 	}
 	scale, origin := cmp.Or(space.VoxelSize, 1), narrowed([3]float64{-space.Origin[0], -space.Origin[1], -space.Origin[2]})
 	put("MINX", int32(binary.Size(modelFrame{})), modelFrame{Origin: origin, Scale: narrowed([3]float64{scale, scale, scale}), Translation: origin})
 	put("IEOF")
 	return file.Bytes()
+}
+
+// contours lists the points of each of the set's contours. Those that came from none share one.
+func (s PointSet) contours() (contours [][]int) {
+	places := map[string]int{}
+	for point := range s.Points {
+		name := s.rowOf(point).cell(contourLabel)
+		if _, known := places[name]; !known {
+			places[name] = len(contours)
+			contours = append(contours, nil)
+		}
+		contours[places[name]] = append(contours[places[name]], point)
+	}
+	return contours
 }
 
 // modelReader takes a model's parts in turn. After a part that is cut off, it stays failed.
@@ -105,35 +139,76 @@ func (r *modelReader) take(count int64) []byte {
 	return taken
 }
 
-func takeFixed[T modelHeader | objectHeader | modelFrame | int32 | [4]int32 | [3]float32](r *modelReader) (part T) {
+func takeFixed[T modelHeader | objectHeader | modelFrame | int32 | float32 | [4]int32 | [3]float32](r *modelReader) (part T) {
 	_, _ = binary.Decode(r.take(int64(binary.Size(part))), binary.BigEndian, &part) // The reader knows if it failed.
 	return part
 }
 
-// parseModel makes a set of each object's points, whatever its contours.
+// modelObject gathers an object's contours as a set.
+type modelObject struct {
+	PointSet
+	contours int
+	latest   int // the first point of the latest contour
+}
+
+func (o *modelObject) takeContour(r *modelReader) {
+	o.contours++
+	o.latest = len(o.Points)
+	row := Row{strconv.Itoa(o.contours)}
+	for count := takeFixed[[4]int32](r)[0]; count > 0 && !r.failed; count-- {
+		point := takeFixed[[3]float32](r)
+		o.Points = append(o.Points, [3]float64{float64(point[0]), float64(point[1]), float64(point[2])})
+		o.Rows = append(o.Rows, row)
+	}
+}
+
+// takeSizes reads the radii of the latest contour's points.
+func (o *modelObject) takeSizes(r *modelReader) {
+	o.Radii = append(o.Radii, make([]float64, len(o.Points)-len(o.Radii))...)
+	for point := o.latest; point < len(o.Points); point++ {
+		if radius := takeFixed[float32](r); radius > 0 && radius < 1e6 {
+			o.Radii[point] = float64(radius)
+		}
+	}
+}
+
+func (o *modelObject) set() PointSet {
+	set := o.PointSet
+	set.Table = &PointTable{Labels: []string{contourLabel}}
+	if o.contours <= 1 {
+		set.Table, set.Rows = nil, nil
+	}
+	return set
+}
+
+// parseModel makes a set of each object's points.
 func parseModel(raw []byte, space PointSpace) (sets []PointSet, _ PointSpace, err error) {
 	r := &modelReader{rest: raw}
 	if string(r.take(int64(len(modelMagic)))) != modelMagic {
 		return nil, space, errors.New("this is no binary IMOD model; save it with 3dmod or point2model, or give its points as .txt")
 	}
 	header, frame := takeFixed[modelHeader](r), modelFrame{}
+	chunk := func() *modelReader { return &modelReader{rest: r.take(int64(takeFixed[int32](r)))} }
+	var objects []*modelObject
 	for id := string(r.take(4)); id != "IEOF" && !r.failed; id = string(r.take(4)) {
+		if objects == nil && (id == "CONT" || id == "SIZE") {
+			r.failed = true
+			break
+		}
 		switch id {
 		case "OBJT":
 			object := takeFixed[objectHeader](r)
 			name, _, _ := bytes.Cut(object.Name[:], []byte{0})
-			sets = append(sets, PointSet{Name: printable(name), Radius: float64(max(object.Radius, 0))})
+			objects = append(objects, &modelObject{PointSet: PointSet{Name: printable(name), Radius: float64(max(object.Radius, 0))}})
 		case "CONT":
-			r.failed = r.failed || sets == nil
-			for count := takeFixed[[4]int32](r)[0]; count > 0 && !r.failed; count-- {
-				point, set := takeFixed[[3]float32](r), &sets[len(sets)-1]
-				set.Points = append(set.Points, [3]float64{float64(point[0]), float64(point[1]), float64(point[2])})
-			}
+			objects[len(objects)-1].takeContour(r)
+		case "SIZE":
+			objects[len(objects)-1].takeSizes(chunk())
 		case "MESH":
 			counts := takeFixed[[4]int32](r)
 			r.take(12*int64(counts[0]) + 4*int64(counts[1]))
 		case "MINX":
-			frame = takeFixed[modelFrame](&modelReader{rest: r.take(int64(takeFixed[int32](r)))})
+			frame = takeFixed[modelFrame](chunk())
 		default:
 			length := takeFixed[int32](r)
 			if truly, known := map[string]int32{"IMAT": 16, "SLAN": 60}[id]; known && length == 48 { // The package imodmodel gives both that length.
@@ -145,35 +220,8 @@ func parseModel(raw []byte, space PointSpace) (sets []PointSet, _ PointSpace, er
 	if r.failed {
 		return nil, space, errors.New("the model is cut off or damaged; copy or save it again")
 	}
+	for _, object := range objects {
+		sets = append(sets, object.set())
+	}
 	return sets, placeModel(sets, header, frame, space), nil
-}
-
-// placeModel turns model coordinates into voxels of the whole image that they were picked on, and describes that.
-func placeModel(sets []PointSet, header modelHeader, frame modelFrame, space PointSpace) PointSpace {
-	var shift [3]float64
-	picked, isOurs := PointSpace{VoxelSize: float64(frame.Scale[0])}, true
-	if header.Flags&modelFlipped != 0 {
-		header.Size[1], header.Size[2] = header.Size[2], header.Size[1]
-	}
-	for axis, translation := range frame.Translation {
-		picked.Size[axis], picked.Origin[axis] = int(header.Size[axis]), -float64(translation)
-		if header.Flags&modelHasOrigin != 0 && frame.Scale[axis] > 0 {
-			picked.Origin[axis], shift[axis] = -float64(frame.Origin[axis]), float64((frame.Origin[axis]-translation)/frame.Scale[axis])
-		}
-		// Programs differ on an origin's sign.
-		isOurs = isOurs && picked.Size[axis] == space.Size[axis] && math.Abs(math.Abs(picked.Origin[axis])-math.Abs(space.Origin[axis])) < 0.01
-	}
-	for _, set := range sets {
-		for i, p := range set.Points {
-			if header.Flags&modelFlipped != 0 {
-				p[1], p[2] = p[2], p[1]
-			}
-			set.Points[i] = fromModel([3]float64{p[0] + shift[0], p[1] + shift[1], p[2] + shift[2]})
-		}
-	}
-	hasScale := picked.VoxelSize > 0 && picked.VoxelSize != 1 && picked.VoxelSize < 1e6 && space.VoxelSize > 0
-	if isOurs || !hasScale || slices.Min(picked.Size[:]) < 1 {
-		return space
-	}
-	return picked
 }

@@ -4,196 +4,179 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
-	"path/filepath"
-	"regexp"
 	"slices"
-	"strings"
-
-	"github.com/unwedge/unwedge/mrcio/safefile"
+	"strconv"
 )
 
 var (
-	starWord = regexp.MustCompile(`"[^"]*"|'[^']*'|#.*|\S+`)
-	// plainStarValue needs no quotes.
-	plainStarValue = regexp.MustCompile(`^[[:alnum:]][\w.+-]*$`)
-
-	centredLabels = []string{"_rlnCenteredCoordinateXAngst", "_rlnCenteredCoordinateYAngst", "_rlnCenteredCoordinateZAngst"}
-	cornerLabels  = []string{"_rlnCoordinateX", "_rlnCoordinateY", "_rlnCoordinateZ"}
+	centredLabels = []string{"rlnCenteredCoordinateXAngst", "rlnCenteredCoordinateYAngst", "rlnCenteredCoordinateZAngst"}
+	cornerLabels  = []string{"rlnCoordinateX", "rlnCoordinateY", "rlnCoordinateZ"}
 )
 
-const tomogramLabel, classLabel = "_rlnTomoName", "_rlnClassNumber"
-
-// cornerOffset is what RELION 4's coordinate along an axis is, in binned voxels, at this tomogram's first voxel.
-func (s PointSpace) cornerOffset(axis int, bin float64) float64 {
-	return float64(s.WholeSize[axis]-1)/2 - s.WholeCentre[axis] + (bin-1)/2/bin
-}
-
-// formatStar gives RELION 5's columns if the voxel size is known, and RELION 4's if the binning is, or neither.
-func formatStar(sets []PointSet, space PointSpace) []byte {
-	centred, cornered, bin := space.VoxelSize > 0, space.Bin > 0 || space.VoxelSize == 0, float64(max(space.Bin, 1))
-	labels := []string{tomogramLabel}
-	if centred {
-		labels = append(labels, centredLabels...)
-	}
-	if cornered {
-		labels = append(labels, cornerLabels...)
-	}
-	if len(sets) > 1 {
-		labels = append(labels, classLabel)
-	}
-	text := []byte("data_particles\n\nloop_\n")
-	for i, label := range labels {
-		text = fmt.Appendf(text, "%s #%d\n", label, i+1)
-	}
-	name := safefile.Printable(space.Name)
-	if !plainStarValue.MatchString(name) || strings.HasPrefix(name, "data_") || name == "loop_" {
-		name = `"` + strings.ReplaceAll(name, `"`, "_") + `"`
-	}
-	for class, set := range sets {
-		for _, point := range set.Points {
-			text = append(text, name...)
-			for axis := 0; centred && axis < 3; axis++ {
-				text = fmt.Appendf(text, " %.3f", (point[axis]-space.WholeCentre[axis])*space.VoxelSize)
-			}
-			for axis := 0; cornered && axis < 3; axis++ {
-				text = fmt.Appendf(text, " %.3f", (point[axis]+space.cornerOffset(axis, bin))*bin)
-			}
-			if len(sets) > 1 {
-				text = fmt.Appendf(text, " %d", class+1)
-			}
-			text = append(text, '\n')
-		}
-	}
-	return text
-}
-
-// starLoop is one table of a .star file.
-type starLoop struct {
-	labels []string
-	rows   []tableRow
-}
-
-// columns finds some labels, and is nil unless all are there.
-func (l starLoop) columns(labels ...string) (columns []int) {
-	for _, label := range labels {
-		at := slices.IndexFunc(l.labels, func(own string) bool { return strings.EqualFold(own, label) })
-		if at < 0 {
-			return nil
-		}
-		columns = append(columns, at)
-	}
-	return columns
-}
-
-func parseStarLoops(raw []byte) ([]starLoop, error) {
-	text, err := DecodeText(raw)
-	if err != nil {
-		return nil, err
-	}
-	var loops []starLoop
-	inLoop := false
-	for i, line := range strings.Split(typography.Replace(text), "\n") {
-		row := tableRow{textLine{number: i + 1}, slices.DeleteFunc(starWord.FindAllString(line, -1), func(word string) bool { return word[0] == '#' })}
-		if len(row.fields) == 0 {
-			continue
-		}
-		switch first, last := strings.ToLower(row.fields[0]), len(loops)-1; {
-		case first == "loop_":
-			loops, inLoop = append(loops, starLoop{}), true
-		case !inLoop:
-		case first[0] == '_' && loops[last].rows == nil:
-			loops[last].labels = append(loops[last].labels, row.fields[0])
-		case first[0] == '_', strings.HasPrefix(first, "data_") && len(row.fields) == 1:
-			inLoop = false
-		case len(row.fields) != len(loops[last].labels):
-			return nil, row.errorf("it has %d values for %d columns; the file is cut off, or a name with spaces lacks its quotes", len(row.fields), len(loops[last].labels))
-		default:
-			loops[last].rows = append(loops[last].rows, row)
-		}
-	}
-	return loops, nil
-}
+const (
+	tomogramLabel   = "rlnTomoName"
+	micrographLabel = "rlnMicrographName"
+	classLabel      = "rlnClassNumber"
+)
 
 // parseStar takes a tomogram's points, with a set for each class.
 func parseStar(raw []byte, space PointSpace) (sets []PointSet, err error) {
-	loops, err := parseStarLoops(raw)
+	tables, err := parseStarTables(raw)
 	if err != nil {
 		return nil, err
 	}
-	at := slices.IndexFunc(loops, func(l starLoop) bool { return l.columns(centredLabels...) != nil || l.columns(cornerLabels...) != nil })
+	at := slices.IndexFunc(tables, func(t starTable) bool {
+		return hasLabels(t.labels, centredLabels...) || hasLabels(t.labels, cornerLabels...)
+	})
 	if at < 0 {
-		return nil, fmt.Errorf("it has no table with %s or %s, and y and z; give a file of particles", centredLabels[0], cornerLabels[0])
+		return nil, fmt.Errorf("it has no table with _%s or _%s, and y and z; give a file of particles", centredLabels[0], cornerLabels[0])
 	}
-	loop := loops[at]
-	columns, unit, offsets := loop.columns(centredLabels...), space.VoxelSize, space.WholeCentre
-	if columns == nil || unit == 0 {
-		columns, unit = loop.columns(cornerLabels...), cmp.Or(float64(space.Bin), starBinning(loops, space.VoxelSize), 1)
-		for axis := range offsets {
-			offsets[axis] = -space.cornerOffset(axis, unit)
-		}
+	particles, err := tables[at].ofTomogram(cmp.Or(space.Alias, space.Name))
+	if err != nil || particles.rows == nil {
+		return nil, err
 	}
-	if columns == nil {
-		return nil, errors.New("its positions are in Å, and the tomogram's voxel size is unknown; give the pixel size")
+	if len(particles.rows) > MaxPoints {
+		return nil, tooManyPoints(len(particles.rows))
 	}
-	rows, err := loop.rowsOf(space.Name)
+	others := slices.Delete(tables, at, at+1)
+	grid, points, err := readPositions(particles, others, space)
 	if err != nil {
 		return nil, err
 	}
-	class := loop.columns(classLabel)
-	for _, row := range rows {
-		var point [3]float64
-		for axis, column := range columns {
-			value, err := row.value(column)
-			if err != nil {
-				return nil, err
-			}
-			point[axis] = value/unit + offsets[axis]
-		}
+	table := &PointTable{
+		Tomogram: plainCell(particles.row(0).cell(tomogramLabel)), Cornered: hasLabels(particles.labels, cornerLabels...),
+		Fractions: grid.fractions, PixelLabel: grid.pixelLabel,
+	}
+	for _, other := range others {
+		table.Others += string(other.appendTo(nil)) + "\n"
+	}
+	rewritten := slices.Concat(centredLabels, cornerLabels, []string{tomogramLabel})
+	labels, cellsOf := otherColumns(particles.labels, func(column int) bool { return indexOf(rewritten, particles.labels[column]) >= 0 })
+	table.Labels = labels
+	for i, point := range points {
 		name := ""
-		if class != nil {
-			name = "class " + row.fields[class[0]]
+		if class := particles.row(i).cell(classLabel); class != "" {
+			name = "class " + class
 		}
-		sets = withPoint(sets, name, point)
+		sets = withPoint(sets, name, point, table, cellsOf(particles.rows[i].fields))
 	}
 	return sets, nil
 }
 
-// starBinning is a voxel's size in the pixels of the file's tilt series, or 0 if either is unknown.
-func starBinning(loops []starLoop, voxelSize float64) float64 {
-	for _, loop := range loops {
-		if column := loop.columns("_rlnTomoTiltSeriesPixelSize"); column != nil && loop.rows != nil {
-			if size, err := loop.rows[0].value(column[0]); err == nil && size > 0 {
-				return voxelSize / size
-			}
+// readPositions finds how a table of particles counts, and returns their positions in voxels.
+func readPositions(particles starTable, others []starTable, space PointSpace) (grid starGrid, points [][3]float64, err error) {
+	grid = newStarGrid(particles.row(0), others, space)
+	if hasLabels(particles.labels, centredLabels...) && space.VoxelSize > 0 {
+		points, err = particles.triples(centredLabels)
+		for i := range points {
+			points[i] = grid.of(particles.row(i)).fromCentred(points[i])
 		}
+		return grid, points, err
 	}
-	return 0
+	if !hasLabels(particles.labels, cornerLabels...) {
+		return grid, nil, errors.New("its positions are in Å, and the tomogram's voxel size is unknown; give the pixel size")
+	}
+	points, err = particles.triples(cornerLabels)
+	if err == nil {
+		err = grid.chooseUnit(particles, points)
+	}
+	for i := range points {
+		points[i] = grid.of(particles.row(i)).fromCorner(points[i])
+	}
+	return grid, points, err
 }
 
-// rowsOf gives all rows if they are of one tomogram. Otherwise it takes the one with the longest name that ours starts with.
-func (l starLoop) rowsOf(tomogram string) ([]tableRow, error) {
-	column := l.columns(tomogramLabel)
-	if column == nil {
-		column = l.columns("_rlnMicrographName")
+func (t starTable) triples(labels []string) ([][3]float64, error) {
+	return triplesOf(t.rows, [3]int{indexOf(t.labels, labels[0]), indexOf(t.labels, labels[1]), indexOf(t.labels, labels[2])})
+}
+
+// formatStar gives RELION 5's columns if the voxel size is known, and RELION 4's if the binning is, or neither. Points
+// that came from a .star file keep its other columns and tables, and its unit for RELION 4's columns.
+func formatStar(sets []PointSet, space PointSpace) ([]byte, error) {
+	table, err := mergeTables(sets)
+	if err != nil {
+		return nil, err
 	}
-	if column == nil {
-		return l.rows, nil
+	others, err := parseStarTables([]byte(table.Others))
+	if err != nil {
+		return nil, err
 	}
-	byName := map[string][]tableRow{}
-	for _, row := range l.rows {
-		name := filepath.Base(strings.Trim(row.fields[column[0]], `"'`))
-		name = strings.TrimSuffix(strings.TrimSuffix(name, ".tomostar"), ".mrc")
-		byName[name] = append(byName[name], row)
+	name := StarName(sets, space)
+	if len(sets) > 1 && !hasLabels(table.Labels, classLabel) {
+		table.add(classLabel, "")
 	}
-	if len(byName) <= 1 {
-		return l.rows, nil
+	grid := table.settleGrid(name, others, space)
+	isCentred := space.VoxelSize > 0
+	isCornered := table.Cornered || space.Bin > 0 || !isCentred
+
+	particles := starTable{block: "particles", labels: []string{tomogramLabel}}
+	if isCentred {
+		particles.labels = append(particles.labels, centredLabels...)
 	}
-	names := slices.Sorted(maps.Keys(byName))
-	for _, name := range slices.Backward(names) {
-		if strings.HasPrefix(tomogram+"_", name+"_") {
-			return byName[name], nil
+	if isCornered {
+		particles.labels = append(particles.labels, cornerLabels...)
+	}
+	particles.labels = append(particles.labels, table.Labels...)
+	for i, class := range classesOf(sets) {
+		if at := indexOf(table.Labels, classLabel); at >= 0 {
+			table.fillers[at] = class
+		}
+		for index, point := range sets[i].Points {
+			row, fields := table.rowOf(sets[i], index), []string{name}
+			if isCentred {
+				fields = appendTriple(fields, grid.of(row).toCentred(point), 3)
+			}
+			if isCornered {
+				fields = appendTriple(fields, grid.of(row).toCorner(point), map[bool]int{false: 3, true: 7}[grid.fractions])
+			}
+			particles.rows = append(particles.rows, tableRow{fields: append(fields, row.cells...)})
 		}
 	}
-	return nil, fmt.Errorf("it has the points of %d tomograms, such as %.60q, and none is named %q; keep only this one's rows", len(names), names[0], tomogram)
+	return particles.appendTo([]byte(table.Others)), nil
+}
+
+// settleGrid returns the grid that the table is written on. It adds a column for the pixel's size if the table doesn't give that.
+func (m *mergedTable) settleGrid(name string, others []starTable, space PointSpace) starGrid {
+	named := labelled{append([]string{tomogramLabel}, m.Labels...), append(Row{name}, m.fillers...)}
+	grid := newStarGrid(named, others, space)
+	grid.fractions = m.Fractions
+	if slices.Contains(grid.statedLabels(named), m.PixelLabel) {
+		grid.pixelLabel = m.PixelLabel
+	}
+	if grid.pixelLabel != "" || grid.fractions || space.VoxelSize == 0 {
+		return grid
+	}
+	grid.pixelLabel = seriesPixelLabel
+	if space.Bin == 0 {
+		grid.pixelLabel = detectorPixelLabel
+	}
+	if !hasLabels(m.Labels, grid.pixelLabel) {
+		m.add(grid.pixelLabel, strconv.FormatFloat(space.VoxelSize/float64(max(space.Bin, 1)), 'f', -1, 32))
+	}
+	return grid
+}
+
+// classesOf gives each set the class that it was read with, or else a number above all of those.
+func classesOf(sets []PointSet) (classes []string) {
+	highest := 0
+	for _, set := range sets {
+		class := set.firstCell(classLabel)
+		number, _ := strconv.Atoi(class) // One that is no number is in no other's way.
+		classes = append(classes, class)
+		highest = max(highest, number)
+	}
+	for i, class := range classes {
+		if class == "" {
+			highest++
+			classes[i] = strconv.Itoa(highest)
+		}
+	}
+	return classes
+}
+
+func appendTriple(fields []string, values [3]float64, decimals int) []string {
+	for _, value := range values {
+		fields = append(fields, strconv.FormatFloat(value, 'f', decimals, 64))
+	}
+	return fields
 }

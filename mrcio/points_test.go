@@ -37,8 +37,9 @@ func TestPointsComeBackFromEachFormat(t *testing.T) {
 
 func TestPointsAreWrittenWhereRELIONAndIMODCount(t *testing.T) {
 	first := []PointSet{{Points: pickedSets[0].Points[:1]}}
-	// In the whole tomogram that is voxel (10, 4, 3), and its centre is at (49.5, 39.5, 14.5).
-	if star, want := string(formatStar(first, pickedSpace)), "\n\"TS 01\" -395.000 -355.000 -115.000 41.500 17.500 13.500\n"; !strings.HasSuffix(star, want) {
+	// In the whole tomogram that is voxel (10, 4, 3). RELION's centre is at unbinned pixel (200, 160, 60), and those are 2.5 Å.
+	want := "\n\"TS 01\" -396.250 -356.250 -116.250 41.500 17.500 13.500 2.5\n"
+	if star := string(must(formatStar(first, pickedSpace))); !strings.HasSuffix(star, want) {
 		t.Errorf("it wrote %s", star)
 	}
 	if text := string(formatPointList(first)); text != "0.500 0.500 0.000\n" {
@@ -58,10 +59,11 @@ func TestOtherProgramsPointsAreRead(t *testing.T) {
 		extension, text string
 		space           PointSpace
 	}{
-		"RELION 4":          {".star", "\ufeff# version\r\ndata_\r\n" + corner + "13.5 17.5 41.5 other\r\n", pickedSpace},
+		"RELION 4":          {".star", "\ufeff# version\r\ndata_\r\n" + corner + "13.5 17.5 41.5 'TS 01'\r\n", pickedSpace},
 		"several tomograms": {".star", "data_optics\nloop_\n_rlnTomoTiltSeriesPixelSize\n2.5\ndata_particles\n" + corner + "1 1 1 TS\n13.5 17.5 41.5 'TS_1'\n1 1 1 TS_10\n", unbinned},
 		"contours":          {".txt", "  1  0.5  0.5  0\n", pickedSpace},
 		"a spreadsheet's":   {".csv", "Z;Y;X;score\n0;0,5;0,5;7\n", pickedSpace},
+		"names first":       {".csv", "name,x,y,z\npore 1,0.5,0.5,0\n", pickedSpace},
 		"pandas'":           {".csv", ",z,y,x\n0,0.0,0.5,0.5\n", pickedSpace},
 	} {
 		sets, _, err := parsePoints([]byte(c.text), c.extension, c.space)
@@ -82,16 +84,16 @@ func TestAModelSaysWhichTomogramItWasPickedIn(t *testing.T) {
 }
 
 func TestBadPointFilesAreRefusedWithTheCause(t *testing.T) {
-	star := string(formatStar(pickedSets, pickedSpace))
+	star := string(must(formatStar(pickedSets, pickedSpace)))
 	for cause, file := range map[string][2]string{
 		"cut off or damaged": {".mod", string(formatModel(pickedSets, pickedSpace)[:450])},
 		"no binary IMOD":     {".mod", "imod 1\n"},
-		"values for 8":       {".star", star[:len(star)-9]},
+		"values for 9":       {".star", star[:len(star)-9]},
 		"none is named":      {".star", strings.Replace(strings.ReplaceAll(star, "TS 01", "a"), `"a"`, "b", 1)},
 		"no table with":      {".star", "data_global\nloop_\n_rlnTomoName\nTS\n"},
 		"names the columns":  {".txt", "10 20 30 0.9\n"},
 		"column 3":           {".txt", "10 20\n"},
-		"\"about\" is not":   {".csv", "x,y,z\nabout 1,2,3\n4,5,6\n"},
+		"\"about 1\" is not": {".csv", "x,y,z\nabout 1,2,3\n4,5,6\n"},
 		"no points":          {".txt", "x y z\n"},
 	} {
 		if _, _, err := parsePoints([]byte(file[1]), file[0], pickedSpace); err == nil || !strings.Contains(err.Error(), cause) {
@@ -101,13 +103,20 @@ func TestBadPointFilesAreRefusedWithTheCause(t *testing.T) {
 }
 
 func FuzzPoints(f *testing.F) {
-	f.Add(formatStar(pickedSets, pickedSpace))
+	f.Add(must(formatStar(pickedSets, pickedSpace)))
 	f.Add(formatModel(pickedSets, pickedSpace))
 	f.Add(formatPointList(pickedSets))
 	f.Fuzz(func(t *testing.T, raw []byte) {
 		for _, extension := range PointExtensions() {
-			if sets, _, err := parsePoints(raw, extension, pickedSpace); err == nil && len(sets[0].Points) == 0 {
+			sets, _, err := parsePoints(raw, extension, pickedSpace)
+			if err != nil {
+				continue
+			}
+			if len(sets[0].Points) == 0 {
 				t.Errorf("%s gives no points and no error", extension)
+			}
+			if _, err := formatStar(sets, pickedSpace); err != nil {
+				t.Errorf("%s can't be written again: %v", extension, err)
 			}
 		}
 	})

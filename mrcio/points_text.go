@@ -1,12 +1,22 @@
 package mrcio
 
 import (
+	"bytes"
 	"cmp"
+	"encoding/csv"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
+	"unicode"
+
+	"github.com/unwedge/unwedge/mrcio/safefile"
 )
+
+// objectLabel is the column that tells the sets of a table apart.
+const objectLabel = "object"
 
 // formatPointList writes what IMOD's model2point -float would, with -object for several sets.
 func formatPointList(sets []PointSet) (text []byte) {
@@ -22,10 +32,40 @@ func formatPointList(sets []PointSet) (text []byte) {
 	return text
 }
 
+// formatPointTable writes x, y and z as [formatPointList] does, and then all other columns, under a line of titles.
+func formatPointTable(sets []PointSet) ([]byte, error) {
+	table, err := mergeTables(sets)
+	if err != nil {
+		return nil, err
+	}
+	if len(sets) > 1 {
+		table.add(objectLabel, "")
+	}
+	rows := [][]string{slices.Concat([]string{"x", "y", "z"}, table.Labels)}
+	for i, set := range sets {
+		if len(sets) > 1 {
+			table.fillers[len(table.fillers)-1] = strconv.Itoa(i + 1)
+		}
+		for index, point := range set.Points {
+			rows = append(rows, append(appendTriple(nil, toModel(point), 3), table.rowOf(set, index).cells...))
+		}
+	}
+	for _, row := range rows {
+		for i, cell := range row {
+			if !isNumber(cell) {
+				row[i] = safefile.AsText(cell)
+			}
+		}
+	}
+	var text bytes.Buffer
+	err = csv.NewWriter(&text).WriteAll(rows)
+	return text.Bytes(), err
+}
+
 // parsePointList reads x, y and z in IMOD's model coordinates. They come last, after a contour's number
 // and before that an object's, unless a title names the columns.
 func parsePointList(raw []byte) (sets []PointSet, err error) {
-	rows, lines, err := decodeTable(raw)
+	rows, lines, err := decodePointTable(raw)
 	if err != nil || len(rows) == 0 {
 		return nil, err
 	}
@@ -38,13 +78,59 @@ func parsePointList(raw []byte) (sets []PointSet, err error) {
 			return nil, line.errorf("%.40q is not a number; correct it, or start the line with # if it is a title", fields[0])
 		}
 	}
-	columns, titled := titledColumns(lines, rows[0])
-	leading := 0
-	if !titled {
-		filled := len(slices.DeleteFunc(slices.Clone(rows[0].fields), func(field string) bool { return field == "" }))
-		leading = max(filled-3, 0)
-		columns = [3]int{leading, leading + 1, leading + 2}
+	titles := titlesOf(lines, rows[0])
+	if titles == nil {
+		if titles, err = imodTitles(rows); err != nil {
+			return nil, err
+		}
 	}
+	columns := positionColumns(titles)
+	points, err := triplesOf(rows, columns)
+	if err != nil {
+		return nil, err
+	}
+	if len(points) >= fewestInACorner && areFractions(points) {
+		return nil, errors.New("its coordinates would all lie in the voxel at one corner; if they are fractions, multiply them by the tomogram's size")
+	}
+	labels, cellsOf := otherColumns(titles, func(column int) bool {
+		return slices.Contains(columns[:], column) || titles[column] == "" || strings.EqualFold(titles[column], objectLabel)
+	})
+	var table *PointTable
+	if labels != nil {
+		table = &PointTable{Labels: labels}
+	}
+	for i, point := range points {
+		if !isNaparis(titles[columns[0]]) { // napari counts from the first voxel's centre.
+			point = fromModel(point)
+		}
+		name := ""
+		if object := (labelled{titles, rows[i].fields}).cell(objectLabel); object != "" {
+			name = "object " + object
+		}
+		sets = withPoint(sets, name, point, table, cellsOf(rows[i].fields))
+	}
+	return sets, nil
+}
+
+// decodePointTable is [decodeTable], but under titles that name x, y and z any line with a digit is a row, even if it starts with a word.
+func decodePointTable(raw []byte) ([]tableRow, []textLine, error) {
+	rows, lines, err := decodeTable(raw)
+	title := slices.IndexFunc(lines, func(line textLine) bool { return namesPosition(splitFields(cmp.Or(line.text, line.comment), false)) })
+	if err != nil || title < 0 {
+		return rows, lines, err
+	}
+	below := withoutEmptyRows(lines[title+1:])
+	first := slices.IndexFunc(below, func(line textLine) bool { return strings.ContainsFunc(line.text, unicode.IsDigit) })
+	if first >= 0 && (rows == nil || below[first].number < rows[0].number) {
+		rows, err = splitRows(below[first:])
+	}
+	return rows, lines, err
+}
+
+// imodTitles names the columns of what model2point writes, and refuses rows that can't be that.
+func imodTitles(rows []tableRow) ([]string, error) {
+	titles := []string{objectLabel, contourLabel, "x", "y", "z"}
+	leading := max(rows[0].filled()-3, 0)
 	var last [2]float64
 	for _, row := range rows {
 		numbers, err := row.numbers(leading)
@@ -53,40 +139,63 @@ func parsePointList(raw []byte) (sets []PointSet, err error) {
 		}
 		for i, number := range numbers {
 			if leading > len(last) || number != math.Floor(number) || number > last[i]+1 {
-				return nil, row.errorf("it has more than x, y and z, and its first numbers don't count objects or contours; add a title line that names the columns x, y and z")
+				return nil, row.errorf("it has more than x, y and z, and its first numbers don't count objects or contours; " +
+					"add a title line that names the columns x, y and z")
 			}
 			last[i] = number
 		}
-		var point [3]float64
-		for axis, column := range columns {
-			point[axis], err = row.value(column)
-			if err != nil {
-				return nil, err
-			}
-		}
-		name := ""
-		if leading == 2 {
-			name = fmt.Sprint("object ", numbers[0])
-		}
-		sets = withPoint(sets, name, fromModel(point))
 	}
-	return sets, nil
+	return titles[len(last)-leading:], nil
 }
 
-// titledColumns finds x, y and z in a line above the first row, even a comment.
-func titledColumns(lines []textLine, first tableRow) (columns [3]int, found bool) {
+// filled is how many of the row's cells aren't empty.
+func (r tableRow) filled() int {
+	return len(slices.DeleteFunc(slices.Clone(r.fields), func(field string) bool { return field == "" }))
+}
+
+func isNaparis(title string) bool { return strings.HasPrefix(title, "axis-") }
+
+// positionColumns finds x, y and z among some titles. One that is missing is at -1.
+func positionColumns(titles []string) (columns [3]int) {
+	for axis, names := range [3][]string{{"x", "axis-2"}, {"y", "axis-1"}, {"z", "axis-0"}} {
+		columns[axis] = slices.IndexFunc(titles, func(title string) bool { return indexOf(names, title) >= 0 })
+	}
+	return columns
+}
+
+func namesPosition(titles []string) bool {
+	columns := positionColumns(titles)
+	return slices.Min(columns[:]) >= 0
+}
+
+// titlesOf finds a line above the first row, even a comment, that names x, y and z. It returns a title for each column, or nil.
+func titlesOf(lines []textLine, first tableRow) []string {
 	for _, line := range lines {
 		if line.number >= first.number {
 			break
 		}
-		titles := splitFields(strings.ToLower(cmp.Or(line.text, line.comment)), false)
-		untitled := len(slices.DeleteFunc(slices.Clone(first.fields), func(field string) bool { return field == "" })) - len(titles)
-		for axis, names := range [3][]string{{"x", "axis-2"}, {"y", "axis-1"}, {"z", "axis-0"}} { // The latter are napari's.
-			columns[axis] = slices.IndexFunc(titles, func(title string) bool { return slices.Contains(names, title) })
+		text := cmp.Or(line.text, line.comment)
+		words := splitFields(text, false)
+		readings := [][]string{words}
+		if at := strings.IndexAny(text, ";\t|,"); at >= 0 { // A cell's title may have spaces.
+			cells := splitCells(text, rune(text[at]))
+			readings = append(readings, slices.DeleteFunc(cells, func(cell string) bool { return cell == "" }))
 		}
-		if slices.Min(columns[:]) >= 0 && (untitled == 0 || untitled == 1 && strings.IndexAny(line.padded, ",;\t") == 0) { // An index has no title.
-			return [3]int{columns[0] + untitled, columns[1] + untitled, columns[2] + untitled}, true
+		for _, titles := range readings {
+			if !namesPosition(titles) {
+				continue
+			}
+			for i, title := range titles {
+				titles[i] = plainCell(title)
+			}
+			hasIndex := strings.IndexAny(line.padded, ",;\t") == 0 // An index has no title.
+			switch {
+			case len(titles) == first.filled()-1 && hasIndex:
+				return append([]string{""}, titles...)
+			case len(titles) == first.filled(), len(titles) == len(first.fields) && !hasIndex:
+				return titles
+			}
 		}
 	}
-	return columns, false
+	return nil
 }

@@ -8,7 +8,7 @@ import (
 
 // Placement says where a tomogram's voxels lie in the specimen. The specimen's coordinates are
 // unbinned pixels from the centre of the aligned views, with no levelling and no flip. So a feature
-// keeps them at any binning, thickness, region, shift, level and hand.
+// keeps them at any thickness, region, shift, level and hand. [Sightlines] follow it to another alignment.
 type Placement struct {
 	Size, WholeSize [3]int // the latter with no region
 	Bin             int    // 0 for a tomogram that was given
@@ -51,8 +51,12 @@ func (p Placement) ToSpecimen(voxel r3.Vec) r3.Vec {
 
 // ToVoxel undoes [Placement.ToSpecimen].
 func (p Placement) ToVoxel(position r3.Vec) r3.Vec {
-	level := r3.Rotate(r3.Rotate(position, -p.tiltOffset, r3.Vec{Y: 1}), -p.xAxisTilt, r3.Vec{X: 1})
-	return r3.Add(p.mirror(r3.Scale(1/float64(max(p.Bin, 1)), level)), p.WholeCentre())
+	return r3.Add(p.mirror(p.levelled(position)), p.WholeCentre())
+}
+
+// levelled is a position in voxels from the views' centre, along the tomogram's axes before any flip.
+func (p Placement) levelled(position r3.Vec) r3.Vec {
+	return r3.Scale(1/float64(max(p.Bin, 1)), r3.Rotate(r3.Rotate(position, -p.tiltOffset, r3.Vec{Y: 1}), -p.xAxisTilt, r3.Vec{X: 1}))
 }
 
 func (p Placement) mirror(v r3.Vec) r3.Vec {

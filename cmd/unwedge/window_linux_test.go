@@ -199,7 +199,7 @@ func TestOpenRefinePickAndExportInARealWindow(t *testing.T) {
 	before := s.greens(refinedPane)
 	s.xdotool("key p sleep 0.5 mousemove 350 460 sleep 0.5 click 1 sleep 0.5 mousemove 470 460 sleep 0.5 click 1")
 	s.await("the points", func() bool { return !bytes.Equal(s.greens(refinedPane), before) })
-	space := mrcio.PointSpace{VoxelSize: volume.VoxelSize, WholeCentre: [3]float64{15.5, 15.5, 15.5}}
+	space := mrcio.PointSpace{Name: "TS", VoxelSize: volume.VoxelSize, WholeCentre: [3]float64{15.5, 15.5, 15.5}}
 	sets, _, err := mrcio.ReadPoints(export("ctrl+j", "TS_points.star"), space)
 	must(t, err)
 	// They are on the slice after the middle one, and 120 of the pane's 240 pixels apart.

@@ -67,28 +67,20 @@ func (b *Batch) WriteTable() error {
 		} else {
 			outcome = b.shareableOutcome(&item)
 		}
-		row := append([]string{asText(item.Name), string(item.Status), pathCell(item.Stack)}, tomogram...)
-		row = append(row, fmt.Sprintf("%.1f", item.Seconds), asText(strings.Join(outcome.Warnings, " | ")), asText(outcome.Problem))
+		row := append([]string{safefile.AsText(item.Name), string(item.Status), pathCell(item.Stack)}, tomogram...)
+		row = append(row, fmt.Sprintf("%.1f", item.Seconds), safefile.AsText(strings.Join(outcome.Warnings, " | ")), safefile.AsText(outcome.Problem))
 		rows = append(rows, append(row, found.cells()...))
 	}
 	for _, skipped := range b.Skipped {
-		row := []string{asText(filepath.Base(skipped.Stack)), "skipped", pathCell(skipped.Stack), "", "", "", "", "", "", "", asText(skipped.Reason)}
+		row := []string{safefile.AsText(filepath.Base(skipped.Stack)), "skipped", pathCell(skipped.Stack), "", "", "", "", "", "", "", safefile.AsText(skipped.Reason)}
 		rows = append(rows, append(row, findings{}.cells()...))
 	}
 	return safefile.Write(b.TablePath(), func(out io.Writer) error { return csv.NewWriter(out).WriteAll(rows) })
 }
 
-// asText keeps a spreadsheet from taking a cell for a formula.
-func asText(cell string) string {
-	if cell != "" && strings.ContainsAny(cell[:1], "=+-@\t\r") {
-		return "'" + cell
-	}
-	return cell
-}
-
-// asPath is asText for a cell that must still name its file.
+// asPath is [safefile.AsText] for a cell that must still name its file.
 func asPath(path string) string {
-	if asText(path) != path {
+	if safefile.AsText(path) != path {
 		return "./" + path
 	}
 	return path

@@ -1,4 +1,4 @@
-// Package picks holds named sets of points, with undo. It doesn't know which coordinates they are in.
+// Package picks holds named sets of points, with undo.
 package picks
 
 import (
@@ -7,13 +7,6 @@ import (
 )
 
 const maxUndo = 200
-
-// Set is some points of one kind.
-type Set struct {
-	Name   string       `json:"name"`
-	Radius float64      `json:"radius"`
-	Points [][3]float64 `json:"points"`
-}
 
 // Pick is a point of a set.
 type Pick struct{ Set, Index int }
@@ -28,7 +21,8 @@ type State struct {
 // Book is the sets, and their history. The zero value is empty.
 type Book struct {
 	State
-	Revision     int // counts changes, of the choice too
+	Edits        int // counts changes of the sets
+	Revision     int // counts those, and changes of the choice
 	past, undone []State
 	gesture      string // of the last edit, if more of it may follow
 }
@@ -39,6 +33,7 @@ func (b *Book) edit(gesture string) {
 		b.past = append(b.past[max(len(b.past)-maxUndo+1, 0):], b.State)
 	}
 	b.Sets, b.undone, b.gesture = slices.Clone(b.Sets), nil, gesture
+	b.Edits++
 	b.Revision++
 }
 
@@ -85,7 +80,7 @@ func (b *Book) Rename(name string) {
 	b.Sets[b.Current].Name = b.freeName(name, b.Current)
 }
 
-// Resize gives the current set's points a radius.
+// Resize gives the current set a radius.
 func (b *Book) Resize(radius float64) {
 	b.edit("resize")
 	b.Sets[b.Current].Radius = radius
@@ -99,7 +94,7 @@ func (b *Book) RemoveSet() {
 }
 
 // Add puts a point in the current set, and chooses it. With no set, it starts one like the given.
-func (b *Book) Add(point [3]float64, first Set) {
+func (b *Book) Add(point Point, first Set) {
 	b.edit("")
 	if len(b.Sets) == 0 {
 		b.Sets = []Set{first}
@@ -109,13 +104,14 @@ func (b *Book) Add(point [3]float64, first Set) {
 	b.Choose(Pick{b.Current, len(set.Points) - 1})
 }
 
-// Move puts the chosen point, if there is one, elsewhere.
-func (b *Book) Move(to [3]float64) {
+// Move puts the chosen point, if there is one, elsewhere in a frame. It keeps its radius and its row.
+func (b *Book) Move(to [3]float64, frame int) {
 	if b.Chosen != nil {
 		b.edit("move")
 		set := &b.Sets[b.Chosen.Set]
 		set.Points = slices.Clone(set.Points)
-		set.Points[b.Chosen.Index] = to
+		point := &set.Points[b.Chosen.Index]
+		point.At, point.Frame = to, frame
 	}
 }
 
@@ -145,6 +141,7 @@ func (b *Book) travel(from, to *[]State) {
 	if last := len(*from) - 1; last >= 0 {
 		*to = append(*to, b.State)
 		b.State, *from, b.gesture = (*from)[last], (*from)[:last], ""
+		b.Edits++
 		b.Revision++
 	}
 }

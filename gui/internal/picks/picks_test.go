@@ -10,17 +10,17 @@ import (
 func TestUndoAndRedoPassThroughEveryEarlierState(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	var b Book
-	b.Add([3]float64{}, Set{Name: "a"})
+	b.Add(Point{}, Set{Name: "a"})
 	states := []string{"[]", fmt.Sprint(b.Sets)}
 	for range 150 {
 		point, steps := [3]float64{random.Float64()}, len(b.past)
 		switch choice := random.IntN(8); {
 		case choice < 3 || len(b.Sets) == 0:
-			b.Add(point, Set{Name: "a"})
+			b.Add(Point{At: point}, Set{Name: "a"})
 		case choice == 3: // a drag
 			b.Choose(Pick{b.Current, len(b.Sets[b.Current].Points) - 1})
-			b.Move([3]float64{})
-			b.Move(point)
+			b.Move([3]float64{}, 0)
+			b.Move(point, 1)
 		default:
 			[]func(){b.Remove, b.RemoveSet, func() { b.Rename("a") }, func() { b.AddSets(Set{Name: "a"}) }}[choice-4]()
 		}

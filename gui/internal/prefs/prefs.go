@@ -52,11 +52,16 @@ func Path() string {
 }
 
 // QueuePath is where this user's queue is kept, or empty if the user has no home.
-func QueuePath() string {
+func QueuePath() string { return besideSettings("queue.json") }
+
+// PointsFolder is where this user's points are kept as they are picked, or empty if the user has no home.
+func PointsFolder() string { return besideSettings("points") }
+
+func besideSettings(name string) string {
 	if Path() == "" {
 		return ""
 	}
-	return filepath.Join(filepath.Dir(Path()), "queue.json")
+	return filepath.Join(filepath.Dir(Path()), name)
 }
 
 // Load reads the settings. Whatever is missing or damaged takes its default,

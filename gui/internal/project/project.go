@@ -6,7 +6,6 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -24,7 +23,7 @@ const Extension = ".unwedge"
 
 const (
 	format   = "unwedge project"
-	version  = 2
+	version  = 3
 	maxBytes = 256 << 20
 )
 
@@ -38,9 +37,8 @@ type Project struct {
 	Result   *Result        `json:"result,omitempty"`
 	Earlier  []Result       `json:"earlier,omitempty"` // results that later ones replaced, with no network
 
-	// Points are in the specimen's coordinates, as in [recon.Placement]; with no input, in Å by the volumes' headers.
-	Points []picks.Set `json:"points,omitempty"`
-	View   *View       `json:"view,omitempty"`
+	picks.Saved
+	View *View `json:"view,omitempty"`
 }
 
 // View is how a project was last looked at.
@@ -166,9 +164,7 @@ func read(path string) (contents stored, err error) {
 	for _, result := range contents.results() {
 		err = cmp.Or(err, result.check(contents.Input))
 	}
-	if slices.ContainsFunc(contents.Points, func(set picks.Set) bool { return !(set.Radius > 0 && set.Radius < 1e9) }) {
-		err = cmp.Or(err, errors.New("a set of points has no radius"))
-	}
+	err = cmp.Or(err, contents.Check())
 	if err != nil {
 		return contents, fmt.Errorf("%s: the project is damaged, or not JSON in UTF-8 (%w); open its data and its result one by one", path, err)
 	}

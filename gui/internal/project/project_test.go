@@ -62,9 +62,11 @@ func TestBadProjectsAreRefusedWithTheCause(t *testing.T) {
 		head + "1,":                              "damaged",
 		`{"format": 1}`:                          "damaged",
 		`{"version": 1}`:                         "not an Unwedge project",
-		head + `3, "settings": "of a new kind"}`: "newer",
-		head + `1, "settings": {"thickness": -1}}`: "thickness",
-		head + `1, "result": {}}`:                  "no input",
+		head + `4, "settings": "of a new kind"}`: "newer",
+		head + `1, "settings": {"thickness": -1}}`:                                             "thickness",
+		head + `3, "points": [{"radius": 1, "points": [{"frame": 1}]}]}`:                       "lies nowhere",
+		head + `3, "pointFrames": [{"alignment": {"across": 2, "reach": 9, "views": [[1]]}}]}`: "incomplete",
+		head + `1, "result": {}}`:                                                              "no input",
 	} {
 		path := filepath.Join(t.TempDir(), "bad.unwedge")
 		must(t, os.WriteFile(path, []byte(text), 0o644))
@@ -85,4 +87,19 @@ func FuzzLoad(f *testing.F) {
 			must(t, p.Settings.Check())
 		}
 	})
+}
+
+func TestStoredPointsOpenWhole(t *testing.T) {
+	second, err := Load("testdata/version2-points.unwedge")
+	must(t, err)
+	if points := second.Sets[0].Points; len(points) != 2 || points[1].At != [3]float64{4.5, 5, -6} || second.Frames != nil {
+		t.Errorf("version 2 reads as %+v", second.Saved)
+	}
+	third, err := Load("testdata/version3.unwedge")
+	must(t, err)
+	set, frames := third.Sets[0], third.Frames
+	if set.Points[0].Row[1] != "TS" || set.Points[1].Frame != 1 || set.Table.Labels[0] != "rlnLCCmax" || set.Table.Axes[2][2] != 1 ||
+		len(frames[0].Alignment.Views[1]) != 16 || frames[1].Grid.Origin[2] != 5 || third.Samples == "" {
+		t.Errorf("version 3 reads as %+v", third.Saved)
+	}
 }

@@ -53,6 +53,9 @@ func (b *baselines) reconstruct(lane *activityLane, words, name string, method r
 			layer.placement = new(recon.Placement)
 			*layer.placement, err = job.Placement()
 		}
+		if err == nil {
+			layer.alignment, err = job.Sightlines()
+		}
 		return func() {
 			switch {
 			case ctx.Err() != nil:

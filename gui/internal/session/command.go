@@ -16,6 +16,10 @@ func (s *Session) Stem() string {
 	if path == "" {
 		return "demo"
 	}
+	return stemOf(path)
+}
+
+func stemOf(path string) string {
 	name := strings.TrimSuffix(strings.TrimSuffix(filepath.Base(path), ".gz"), ".bz2")
 	return shell.Unprintable.ReplaceAllString(strings.TrimSuffix(name, filepath.Ext(name)), "_")
 }

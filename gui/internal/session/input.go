@@ -37,6 +37,7 @@ type Input struct {
 
 	raw            *recon.RawSeries // as it was read; nil for the demo and for tomograms
 	stamps         recon.Inputs
+	samples        string   // a digest of some of its file's, which tells whether points still lie on their features
 	pairedByName   bool     // its other half is the one that a batch would find
 	formerWarnings []string // of earlier preparations of the same files
 }
@@ -53,7 +54,10 @@ func (o Origin) open(ctx context.Context, progress func(float64)) (*Input, error
 		job := recon.Job{Tomograms: tomograms}
 		placement, err := job.Placement()
 		mean.placement = &placement
-		return &Input{Origin: o, Sources: tomograms.Sources, Warnings: tomograms.Warnings, Tomograms: tomograms, mean: mean, stamps: job.Provenance().Inputs}, err
+		return &Input{
+			Origin: o, Sources: tomograms.Sources, Warnings: tomograms.Warnings, Tomograms: tomograms,
+			mean: mean, stamps: job.Provenance().Inputs, samples: volumeSamples(tomograms.Even),
+		}, err
 	}
 	if o.Path == "" {
 		series, truth, err := recon.Demo()
@@ -76,7 +80,8 @@ func (o Origin) open(ctx context.Context, progress func(float64)) (*Input, error
 	input := newSeriesInput(o, series)
 	_, odd, paired := locate.Pair(o.Path)
 	input.raw, input.pairedByName = raw, paired && odd == o.Options.OddPath
-	return input, nil
+	input.samples, err = stackSamples(o.Path)
+	return input, err
 }
 
 func newSeriesInput(origin Origin, series *recon.Series) *Input {

@@ -34,6 +34,8 @@ type Layer struct {
 	HalvesFSC    []measure.Shell
 
 	placement *recon.Placement  // of a baseline
+	alignment *recon.Sightlines // of a baseline that was made from views
+	samples   string            // a digest of some of a file's
 	made      *recon.Provenance // nil if it isn't known to come from the session's input
 }
 

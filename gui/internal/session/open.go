@@ -37,8 +37,9 @@ type loaded struct {
 	truth   *Layer
 	mask    *Mask
 	model   *Model
-	several []string // series for the queue
-	points  []string // files
+	several []string     // series for the queue
+	points  []string     // files
+	picked  storedPoints // a project's
 	// restore finishes the work, after all else has been installed.
 	restore func()
 	adjust  func() // does so for the open input, prepared again
@@ -62,6 +63,7 @@ func (got *loaded) addVolume(path string, notSeries error) error {
 	}
 	layer := newLayer("", volume, "copy of "+filepath.Base(path), render.TiltRange{})
 	layer.Path, layer.NotSeries = path, notSeries
+	layer.samples = volumeSamples(volume)
 	got.volumes = append(got.volumes, layer)
 	return nil
 }
@@ -176,6 +178,7 @@ func (o *Opener) install(got loaded) {
 	if fresh {
 		s.Document.kept = s.Document.snapshot()
 	}
+	s.Points.attach(got.picked)
 	if got.input != nil {
 		s.baselines.backProject()
 	}

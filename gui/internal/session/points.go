@@ -7,9 +7,8 @@ import (
 
 	"gonum.org/v1/gonum/spatial/r3"
 
+	"github.com/unwedge/unwedge/gui/internal/background"
 	"github.com/unwedge/unwedge/gui/internal/picks"
-	"github.com/unwedge/unwedge/mrcio"
-	"github.com/unwedge/unwedge/recon"
 	"github.com/unwedge/unwedge/viewer"
 	"github.com/unwedge/unwedge/viewer/render"
 )
@@ -25,18 +24,34 @@ var SetColours = []color.RGBA{{80, 230, 120, 255}, {255, 110, 220, 255}, {90, 20
 
 var chosenColour = color.RGBA{255, 235, 60, 255}
 
-// Points is the picked points. They are held in the specimen's coordinates, so that they stay on
-// their features whatever the geometry. Its methods take and give positions in the view's world.
+// Points is the picked points. Each is held in the frame that it was picked in, from which it follows its
+// feature into the present one. The methods take and give positions in the view's world.
 type Points struct {
 	picks.Book
 
 	session *Session
 	lane    *activityLane
 	waiting []string // files to read, once there is a frame
+
 	frame   pointFrame
+	frames  []picks.Frame // Its elements are never written to, so it can be shared.
+	located []locator     // for the first of those, into the present frame
 
 	markers *render.Markers
 	marked  markersKey
+
+	// What they are picked in.
+	isAttached bool
+	pickedIn   string
+	samples    string
+
+	// Where they are kept as they are picked.
+	folder      string // empty for nowhere
+	keeping     *background.Lane
+	file        *pointsFile // nil until it has been read
+	isRestoring bool
+	offered     int // the edits that the file was last given
+	unkept      error
 }
 
 type markersKey struct {
@@ -44,57 +59,19 @@ type markersKey struct {
 	frame    pointFrame
 }
 
-// pointFrame ties the specimen's coordinates to the world. With no placement they are the same.
-type pointFrame struct {
-	grid      render.Grid
-	placement *recon.Placement
-}
-
-func (f pointFrame) toWorld(point [3]float64) r3.Vec {
-	if f.placement == nil {
-		return render.Vec(point)
-	}
-	return f.grid.Position(f.placement.ToVoxel(render.Vec(point)))
-}
-
-func (f pointFrame) toSpecimen(position r3.Vec) [3]float64 {
-	if f.placement != nil {
-		position = f.placement.ToSpecimen(f.grid.Index(position))
-	}
-	return render.Array(position)
-}
-
-// voxel is a voxel's side in the specimen's units.
-func (f pointFrame) voxel() float64 {
-	if f.placement == nil {
-		return f.grid.VoxelSize
-	}
-	return float64(max(f.placement.Bin, 1))
-}
-
-func (f pointFrame) space(name string) mrcio.PointSpace {
-	shape := f.grid.Shape
-	placement := cmp.Or(f.placement, &recon.Placement{Size: shape, WholeSize: shape})
-	space := mrcio.PointSpace{
-		Name: name, Size: shape, Origin: render.Array(f.grid.Origin),
-		WholeSize: placement.WholeSize, WholeCentre: render.Array(placement.WholeCentre()), Bin: placement.Bin,
-	}
-	if f.grid.Calibrated {
-		space.VoxelSize = f.grid.VoxelSize
-	}
-	return space
-}
-
 // Ready tells whether there is a volume for points to lie in.
-func (p *Points) Ready() bool { return p.frame.grid != render.Grid{} }
+func (p *Points) Ready() bool { return p.frame.grid != render.Grid{} && !p.isRestoring }
 
 // follow takes on the view's world, and gives it its markers.
 func (p *Points) follow(view *viewer.State) {
-	p.frame = pointFrame{}
+	var frame pointFrame
 	if baseline := p.session.Baseline(); baseline != nil {
-		p.frame = pointFrame{view.Anchor(), baseline.placement}
+		frame = pointFrame{view.Anchor(), baseline.placement, baseline.alignment}
 	} else if p.session.Input == nil {
-		p.frame.grid = view.Anchor()
+		frame.grid = view.Anchor()
+	}
+	if frame != p.frame {
+		p.frame, p.located = frame, nil
 	}
 	if key := (markersKey{p.Revision, p.frame}); key != p.marked {
 		p.marked, p.markers = key, nil
@@ -103,8 +80,9 @@ func (p *Points) follow(view *viewer.State) {
 		}
 	}
 	view.Markers = p.markers
+	p.keep()
 	if p.Ready() && len(p.waiting) > 0 && !p.lane.Busy() {
-		p.read(p.waiting[0])
+		p.read(p.waiting[0], "")
 		p.waiting = p.waiting[1:]
 	}
 }
@@ -122,8 +100,11 @@ func (p *Points) newMarkers() *render.Markers {
 // Marker is a point as it is drawn.
 func (p *Points) Marker(pick picks.Pick) render.Marker {
 	set := p.Sets[pick.Set]
+	point := set.Points[pick.Index]
 	marker := render.Marker{
-		Centre: p.frame.toWorld(set.Points[pick.Index]), Radius: set.Radius / p.frame.voxel() * p.frame.grid.VoxelSize, Colour: SetColours[pick.Set%len(SetColours)],
+		Centre: p.locators()[point.Frame](render.Vec(point.At)),
+		Radius: cmp.Or(point.Radius, set.Radius) / p.frame.voxel() * p.frame.grid.VoxelSize,
+		Colour: SetColours[pick.Set%len(SetColours)],
 	}
 	if p.Chosen != nil && *p.Chosen == pick {
 		marker.Colour = chosenColour
@@ -176,18 +157,19 @@ func (p *Points) ChooseNear(slice render.Slice, reach float64) (found bool) {
 // Place adds a point, if the position is in the volume.
 func (p *Points) Place(position r3.Vec) {
 	if grid := p.frame.grid; p.Ready() && grid.Holds(grid.Voxel(position)) {
-		p.Add(p.frame.toSpecimen(position), p.emptySet(""))
+		p.Add(picks.Point{At: p.frame.toSpecimen(position), Frame: p.presentFrame()}, p.emptySet(""))
 	}
 }
 
 // MoveTo moves the chosen point, if the position is in the volume.
 func (p *Points) MoveTo(position r3.Vec) {
 	if grid := p.frame.grid; p.Ready() && grid.Holds(grid.Voxel(position)) {
-		p.Move(p.frame.toSpecimen(position))
+		p.Move(p.frame.toSpecimen(position), p.presentFrame())
 	}
 }
 
 func (p *Points) drop() {
 	p.lane.Cancel()
-	*p = Points{session: p.session, lane: p.lane}
+	p.leave()
+	*p = Points{session: p.session, lane: p.lane, folder: p.folder, keeping: p.keeping}
 }

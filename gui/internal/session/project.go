@@ -6,10 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/unwedge/unwedge/gui/internal/picks"
 	"github.com/unwedge/unwedge/gui/internal/project"
 	"github.com/unwedge/unwedge/recon"
 	"github.com/unwedge/unwedge/recon/stamp"
@@ -19,7 +21,7 @@ import (
 // describe is the session as a project, less its results and its view.
 func (d *Document) describe() project.Project {
 	s := d.session
-	p := project.Project{Settings: s.Settings, Points: s.Points.Sets}
+	p := project.Project{Settings: s.Settings, Saved: s.Points.saved()}
 	if s.Input != nil {
 		p.Input = new(project.Input(s.Input.Origin))
 	}
@@ -41,10 +43,11 @@ func (d *Document) describe() project.Project {
 // its forerunner until all are whole.
 func (d *Document) Export(path string) Export {
 	s := d.session
-	kept := d.snapshot()
+	kept, edits := d.snapshot(), s.Points.Edits
 	p, export := kept.project, Export{together: true, saved: func() {
 		if (s.Input == nil) == (kept.project.Input == nil) && (s.Input == nil || s.Input.Origin.Path == kept.project.Input.Path) {
 			d.Path, d.kept = path, kept
+			s.Points.keepForProject(path, edits)
 		}
 		s.hooks.Opened(path)
 	}}
@@ -133,6 +136,7 @@ func (o *Opener) readProject(ctx context.Context, got *loaded, p project.Project
 		layer.ID, layer.Refined, layer.Earlier, layer.made = "Earlier"+strings.TrimPrefix(result.Name, "Earlier"), false, true, result.Provenance
 		earlier = append(earlier, layer)
 	}
+	got.picked = pointsOf(p, got.input)
 	outcome, err := readOutcome(p.Result)
 	got.restore = func() {
 		s.Settings, s.Model = withDefaults(onThisMachine(p.Settings, s.Settings)), got.model
@@ -148,7 +152,6 @@ func (o *Opener) readProject(ctx context.Context, got *loaded, p project.Project
 		for _, layer := range earlier {
 			s.Layers.put(layer)
 		}
-		s.Points.Sets = p.Points
 		s.Document.restoreView(p.View)
 		then()
 		if problem := errors.Join(slices.Concat(missing, []error{err})...); problem != nil {
@@ -156,6 +159,21 @@ func (o *Opener) readProject(ctx context.Context, got *loaded, p project.Project
 		}
 	}
 	return nil
+}
+
+// pointsOf returns a project's points. Version 2 didn't store the alignment that they were picked in. If Unwedge found
+// that, it may since have found another: a result's record then tells the old one, and without it they are in doubt.
+func pointsOf(p project.Project, input *Input) storedPoints {
+	if p.Frames != nil || (picks.State{Sets: p.Sets}).Count() == 0 || input == nil || input.Series == nil || input.Series.Alignment == nil {
+		return storedPoints{Saved: p.Saved}
+	}
+	if result := p.Result; result != nil && result.Record != nil && result.Record.Alignment != nil && reflect.DeepEqual(result.Input, p.Input) {
+		if alignment, err := recon.RecordedSightlines(input.Series, *result.Record.Alignment); err == nil {
+			return storedPoints{Saved: picks.Saved{Sets: p.Sets, Frames: []picks.Frame{{Alignment: alignment}}}}
+		}
+	}
+	return storedPoints{p.Saved, errors.New("an earlier Unwedge saved this project without the alignment that its points were picked in, " +
+		"and the series has been aligned anew; if you show them, check in the gallery that they still lie on their features")}
 }
 
 func (d *Document) restoreView(view *project.View) {

@@ -71,7 +71,7 @@ func (s *Session) HandOver(take func(stack string, own batch.Own) (accepted bool
 		s.queued.handed = before
 	case s.Document.Path == "":
 		edited := s.Document.describe()
-		edited.Points = s.Document.kept.project.Points
+		edited.Saved = s.Document.kept.project.Saved
 		s.Document.kept.project = edited // The queue now answers for the other edits.
 	}
 }

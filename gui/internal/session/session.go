@@ -60,7 +60,8 @@ func New(pool *background.Pool, run Runner, settings recon.Settings, hooks Hooks
 	s.Open, s.Exports, s.Document = Opener{session: s, lane: named()}, Exports{session: s, lane: named()}, Document{session: s}
 	s.Training.session, s.Training.lane = s, pool.NewLane()
 	s.Parts.lane, s.Forecast.lane, s.Comparer.lane = named(), pool.NewLane(), pool.NewLane()
-	s.Strengths, s.Points = Strengths{session: s, lane: named()}, Points{session: s, lane: named()}
+	s.Strengths = Strengths{session: s, lane: named()}
+	s.Points = Points{session: s, lane: named(), keeping: pool.NewLane()}
 	s.Checks = Checks{session: s, loading: named(), measuring: named()}
 	s.Recovery = Recovery{lane: pool.NewLane(), changed: s.changed}
 	s.baselines = baselines{session: s, projecting: named(), iterating: named()}
@@ -142,6 +143,7 @@ func (s *Session) guard(loss string, proceed func()) {
 func (s *Session) Quit(proceed func()) {
 	s.guard(s.Document.AtRisk(), func() {
 		s.Recovery.drop()
+		s.Points.leave()
 		proceed()
 	})
 }

@@ -33,6 +33,7 @@ func (d *Document) snapshot() snapshot { return snapshot{d.describe(), d.session
 // AtRisk words what closing the session would lose, or is empty.
 func (d *Document) AtRisk() string {
 	s := d.session
+	s.Points.Flush()
 	switch loss := d.resultAtRisk(); {
 	case s.Exports.lane.Busy():
 		return "An export is still being written."
@@ -42,7 +43,7 @@ func (d *Document) AtRisk() string {
 		return loss
 	case d.Path != "" && (d.edited() || s.Training.Outcome != d.kept.outcome):
 		return "The project has changes that have not been saved, and will be lost."
-	case s.Points.Count() > 0 && !reflect.DeepEqual(s.Points.Sets, d.kept.project.Points):
+	case s.Points.Count() > 0 && !s.Points.AreKept() && !reflect.DeepEqual(s.Points.Sets, d.kept.project.Sets):
 		return "The picked points have not been saved or exported, and will be lost."
 	case s.Input != nil && d.edited():
 		return "What was set for " + s.Input.Origin.Name() + " has not been saved in a project, and will be lost."
@@ -65,8 +66,9 @@ func (d *Document) resultAtRisk() string {
 func (d *Document) edited() bool {
 	text := func(p project.Project) []byte {
 		p.Settings = onThisMachine(p.Settings, d.session.Settings)
+		p.Frames, p.Samples = nil, ""
 		if d.Path == "" {
-			p.Settings.Filter, p.Settings.Preset, p.Model, p.Volumes, p.Points = "", "", "", nil, nil
+			p.Settings.Filter, p.Settings.Preset, p.Model, p.Volumes, p.Sets = "", "", "", nil, nil
 		}
 		text, _ := json.Marshal(p) // Only NaN fails, which the checks refuse.
 		return text

@@ -1,0 +1,285 @@
+package session
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"log"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"github.com/unwedge/unwedge/gui/internal/picks"
+	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/mrcio/safefile"
+	"github.com/unwedge/unwedge/recon/stamp"
+)
+
+const (
+	keptPointsVersion  = 1
+	maxKeptPointsBytes = 256 << 20
+)
+
+// keptPoints is the file in which the points of a stack, a volume or a project are kept as they are picked.
+type keptPoints struct {
+	Version int           `json:"version"`
+	Of      safefile.Path `json:"of"`
+	// Project is the state of the project that they are newer than. Saving that again outdates them.
+	Project safefile.ID `json:"project,omitzero"`
+	picks.Saved
+}
+
+// pointsFile writes one such file. A worker and the interface may both use it.
+type pointsFile struct {
+	path      string
+	of        string // the file whose points it keeps
+	isProject bool
+
+	mutex sync.Mutex
+	id    safefile.ID // as this window last read or wrote it
+	edits int         // of the points that it holds
+}
+
+func newPointsFile(folder, of string, isProject bool) *pointsFile {
+	return &pointsFile{path: filepath.Join(folder, stamp.Text(safefile.Resolve(of))+".json"), of: of, isProject: isProject}
+}
+
+func (f *pointsFile) projectID() safefile.ID {
+	if f.isProject {
+		return safefile.IDOf(f.of)
+	}
+	return safefile.ID{}
+}
+
+// read returns nil if no points are kept. A file that it refuses is never overwritten.
+func (f *pointsFile) read() (*picks.Saved, error) {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	id := safefile.IDOf(f.path)
+	text, err := safefile.Read(f.path, maxKeptPointsBytes)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	var kept keptPoints
+	if json.Unmarshal(text, &kept) != nil || kept.Version != keptPointsVersion || kept.Check() != nil {
+		return nil, fmt.Errorf("%s: the points kept for %s are damaged, or a newer Unwedge wrote them; upgrade, or delete that file",
+			f.path, filepath.Base(f.of))
+	}
+	f.id = id
+	if kept.Project != f.projectID() {
+		return nil, nil
+	}
+	return &kept.Saved, nil
+}
+
+// write stores the points as they are after some number of edits, unless it has stored those or later ones.
+func (f *pointsFile) write(edits int, saved picks.Saved) error {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	if edits <= f.edits {
+		return nil
+	}
+	if id := safefile.IDOf(f.path); id != f.id && id != (safefile.ID{}) {
+		return errors.New("another window keeps points for the same data")
+	}
+	if err := os.MkdirAll(filepath.Dir(f.path), 0o700); err != nil {
+		return err
+	}
+	kept := keptPoints{Version: keptPointsVersion, Of: safefile.Path(f.of), Project: f.projectID(), Saved: saved}
+	if err := safefile.Write(f.path, func(file io.Writer) error { return json.NewEncoder(file).Encode(kept) }); err != nil {
+		return err
+	}
+	f.id, f.edits = safefile.IDOf(f.path), edits
+	return nil
+}
+
+// discard deletes the file if it is this window's, and lets no write that is under way bring it back.
+func (f *pointsFile) discard(edits int) {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	f.edits = edits
+	if f.id == (safefile.ID{}) || safefile.IDOf(f.path) != f.id {
+		return
+	}
+	if err := os.Remove(f.path); err != nil {
+		log.Println("discarded points remain:", safefile.Printable(err.Error()))
+	}
+}
+
+// KeepIn has points saved in a folder as they are picked, and brought back when their data are opened again.
+func (p *Points) KeepIn(folder string) { p.folder = folder }
+
+// Unkept says why the latest points could not be saved there, or is nil.
+func (p *Points) Unkept() error { return p.unkept }
+
+// AreKept reports whether the points are saved as they are picked.
+func (p *Points) AreKept() bool { return p.file != nil && p.unkept == nil }
+
+// saved is the points as a file holds them.
+func (p *Points) saved() picks.Saved {
+	if len(p.Sets) == 0 {
+		return picks.Saved{}
+	}
+	return picks.Saved{Sets: p.Sets, Frames: p.frames, Samples: p.samples}
+}
+
+// keep saves the points in the background, if they have been edited.
+func (p *Points) keep() {
+	file, edits, saved := p.file, p.Edits, p.saved()
+	if file == nil || edits == p.offered {
+		return
+	}
+	p.offered = edits
+	p.keeping.Submit(func(ctx context.Context) func() {
+		err := file.write(edits, saved)
+		return func() {
+			if ctx.Err() == nil && (err != nil || p.unkept != nil) {
+				p.unkept = err
+				p.session.changed()
+			}
+		}
+	})
+}
+
+// Flush waits until the latest points are saved, or can't be.
+func (p *Points) Flush() {
+	if p.file != nil {
+		p.unkept = p.file.write(p.Edits, p.saved())
+	}
+}
+
+// leave ends the keeping. The user has by now saved a project's points in that, or given them up.
+func (p *Points) leave() {
+	p.keeping.Cancel()
+	if p.file != nil && p.file.isProject {
+		p.file.discard(p.Edits)
+	}
+	p.Flush()
+	p.file, p.isRestoring = nil, false
+}
+
+// keepForProject goes on in the file of a project that has just been saved with so many edits.
+func (p *Points) keepForProject(path string, edits int) {
+	if p.folder == "" {
+		return
+	}
+	p.leave()
+	p.file, p.offered, p.unkept = newPointsFile(p.folder, path, true), edits, nil
+	p.file.id, p.file.edits = safefile.IDOf(p.file.path), edits
+}
+
+// pickedIn returns the stack or the volume that points are picked in, and the digest of some of its samples.
+func (s *Session) pickedIn() (path, samples string) {
+	if s.Input != nil {
+		return s.Input.Origin.Path, s.Input.samples
+	}
+	for _, layer := range s.Layers.All {
+		if layer.Path != "" {
+			return layer.Path, layer.samples
+		}
+	}
+	return "", ""
+}
+
+// attach follows the opening of a file. The first one's points are those that were kept for it, or else a project's, which may be empty.
+func (p *Points) attach(stored storedPoints) {
+	s := p.session
+	path, samples := s.pickedIn()
+	if p.isAttached {
+		if held := p.saved(); path == p.pickedIn && samples != p.samples {
+			p.Book, p.samples = picks.Book{Revision: p.Revision + 1, Edits: p.Edits}, samples
+			p.restore(storedPoints{Saved: held})
+		}
+		return
+	}
+	if path == "" && s.Input == nil { // Only a model is open.
+		return
+	}
+	p.isAttached, p.pickedIn, p.samples = true, path, samples
+	if s.Document.Path != "" {
+		path = s.Document.Path
+	}
+	s.Document.kept.project.Saved = stored.Saved
+	if p.folder == "" || path == "" {
+		p.restore(stored)
+		return
+	}
+	file := newPointsFile(p.folder, path, s.Document.Path != "")
+	p.isRestoring = true
+	p.keeping.Submit(func(ctx context.Context) func() {
+		kept, err := file.read()
+		return func() {
+			if ctx.Err() != nil {
+				return
+			}
+			p.file, p.isRestoring = file, false
+			if kept != nil {
+				stored = storedPoints{Saved: *kept}
+			}
+			p.restore(stored)
+			if err != nil {
+				p.file, p.unkept = nil, err
+				s.fail(err)
+			}
+			s.changed()
+		}
+	})
+}
+
+// storedPoints are points as they were read.
+type storedPoints struct {
+	picks.Saved
+	doubt error // why they may no longer lie on their features, if there is a reason
+}
+
+// restore takes on stored points. If they are in doubt, it leaves the user to decide.
+func (p *Points) restore(saved storedPoints) {
+	take := func() {
+		p.frames, p.located = saved.Frames, nil
+		if len(saved.Frames) == 0 && len(saved.Sets) > 0 {
+			p.frames = []picks.Frame{{}}
+		}
+		p.Book = picks.Book{State: picks.State{Sets: saved.Sets}, Revision: p.Revision + 1, Edits: p.Edits}
+	}
+	if saved.Samples != "" && saved.Samples != p.samples {
+		saved.doubt = fmt.Errorf("%s has changed since points were picked in it, so those may no longer lie on their features; "+
+			"show them only if it was not aligned or reconstructed anew", filepath.Base(p.pickedIn))
+	}
+	if saved.doubt == nil {
+		take()
+		return
+	}
+	p.session.hooks.Failed(&Doubt{
+		Cause: saved.doubt,
+		Verb:  "Show them",
+		Overrule: func() {
+			take()
+			p.Edits++
+			p.session.changed()
+		},
+	})
+}
+
+// volumeSamples is the digest of a volume's middle section. An edit of the header leaves it, and a new reconstruction doesn't.
+func volumeSamples(volume *mrcio.Volume) string {
+	return stamp.Text(fmt.Sprint(volume.NX, volume.NY, volume.NZ), volume.Section(volume.NZ/2)...)
+}
+
+// stackSamples is the digest of a stack's first two views, as its file holds them. One of them may be blank.
+func stackSamples(path string) (string, error) {
+	reader, err := mrcio.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = reader.Close() }() // It is only read.
+	views := mrcio.NewVolume(reader.Header.NX, reader.Header.NY, 2)
+	if err := errors.Join(reader.ReadSection(views.Section(0)), reader.ReadSection(views.Section(1))); err != nil {
+		return "", err
+	}
+	return stamp.Text(fmt.Sprint(views.NX, views.NY, reader.Header.NZ), views.Data...), nil
+}

@@ -1,0 +1,96 @@
+package mrcio
+
+import (
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/spatial/r3"
+)
+
+// RELION's labels for what points along a tomogram's axes. If a particle has a subtomogram's angles, the others count in that.
+var (
+	subtomogramLabels = [3]string{"rlnTomoSubtomogramRot", "rlnTomoSubtomogramTilt", "rlnTomoSubtomogramPsi"}
+	angleLabels       = [3]string{"rlnAngleRot", "rlnAngleTilt", "rlnAnglePsi"}
+	priorLabels       = [3]string{"rlnAngleRotPrior", "rlnAngleTiltPrior", "rlnAnglePsiPrior"}
+	offsetLabels      = [3]string{"rlnOriginXAngst", "rlnOriginYAngst", "rlnOriginZAngst"}
+	pixelOffsetLabels = [3]string{"rlnOriginX", "rlnOriginY", "rlnOriginZ"}
+)
+
+// foreignAngle is the title of an orientation that isn't RELION's, and so follows some other convention.
+var foreignAngle = regexp.MustCompile(`(?i)^(phi|theta|the|psi|rot|tilt|tdrot|narot|yaw|pitch|roll)$|^(wrp|ptm)?(angle|euler)`)
+
+const radiansADegree = math.Pi / 180
+
+// vector has 0 for a cell that is missing.
+func (l labelled) vector(labels [3]string) r3.Vec {
+	return r3.Vec{X: l.number(labels[0]), Y: l.number(labels[1]), Z: l.number(labels[2])}
+}
+
+// setVector changes those of the cells that are there.
+func (l labelled) setVector(labels [3]string, v r3.Vec) {
+	for axis, value := range [3]float64{v.X, v.Y, v.Z} {
+		if at := indexOf(l.labels, labels[axis]); at >= 0 && at < len(l.cells) {
+			l.cells[at] = strconv.FormatFloat(value, 'f', 4, 64)
+		}
+	}
+}
+
+// rotation takes directions in RELION's reference to those in the tomogram. Its angles turn the axes about z, y and z again.
+func (l labelled) rotation(labels [3]string) *r3.Mat {
+	angles := r3.Scale(-radiansADegree, l.vector(labels))
+	about := func(axis r3.Vec, radians float64) *r3.Mat { return r3.NewRotation(radians, axis).Mat() }
+	return product(about(r3.Vec{Z: 1}, angles.Z), about(r3.Vec{Y: 1}, angles.Y), about(r3.Vec{Z: 1}, angles.X))
+}
+
+// setRotation undoes [labelled.rotation].
+func (l labelled) setRotation(labels [3]string, m *r3.Mat) {
+	sinTilt := math.Hypot(m.At(2, 0), m.At(2, 1))
+	rot, psi := math.Atan2(m.At(2, 1), m.At(2, 0)), math.Atan2(m.At(1, 2), -m.At(0, 2))
+	if sinTilt < 1e-9 { // Both turns are then about one axis.
+		rot, psi = 0, math.Atan2(m.At(0, 1), m.At(1, 1))
+	}
+	l.setVector(labels, r3.Scale(1/radiansADegree, r3.Vec{X: rot, Y: math.Atan2(sinTilt, m.At(2, 2)), Z: psi}))
+}
+
+func product(a, b, c *r3.Mat) *r3.Mat {
+	ab, abc := r3.NewMat(nil), r3.NewMat(nil)
+	ab.Mul(a, b)
+	abc.Mul(ab, c)
+	return abc
+}
+
+// TurnAngles makes the set's angles and offsets hold in a tomogram that has been turned, and perhaps mirrored, since they were
+// read. Turn is orthogonal, and takes a direction in that tomogram to the same direction in the present one.
+// In a mirrored tomogram the angles are those of the reference mirrored in z. The set gets new rows.
+func (s *PointSet) TurnAngles(turn *r3.Mat) error {
+	const negligible = 1e-5 // radians
+	if s.Table == nil || mat.EqualApprox(turn, r3.Eye(), negligible) {
+		return nil
+	}
+	labels := s.Table.Labels
+	if at := slices.IndexFunc(labels, foreignAngle.MatchString); at >= 0 {
+		return fmt.Errorf("the tomogram has been turned or mirrored since the set %q was read, and its column %q is an angle of an unknown "+
+			"convention; go back to the alignment and the position that it was read with, or export only the positions", s.Name, labels[at])
+	}
+	mirror := r3.NewMat([]float64{1, 0, 0, 0, 1, 0, 0, 0, math.Copysign(1, turn.Det())})
+	s.Rows = slices.Clone(s.Rows)
+	for i := range s.Rows {
+		s.Rows[i] = slices.Clone(s.Rows[i])
+		row, inner := s.rowOf(i), turn
+		if hasLabels(labels, subtomogramLabels[:]...) {
+			row.setRotation(subtomogramLabels, product(turn, row.rotation(subtomogramLabels), mirror))
+			inner = mirror
+		}
+		for _, angles := range [][3]string{angleLabels, priorLabels} {
+			row.setRotation(angles, product(inner, row.rotation(angles), mirror))
+		}
+		for _, offsets := range [][3]string{offsetLabels, pixelOffsetLabels} {
+			row.setVector(offsets, inner.MulVec(row.vector(offsets)))
+		}
+	}
+	return nil
+}
