@@ -97,8 +97,10 @@ func (p *queuePage) sync() {
 	p.settings.sync()
 	p.syncHeader()
 	var entries []queueEntry
+	slopes := batch.SlopesOf(q.Items)
 	for _, item := range q.Items {
-		entries = append(entries, queueEntry{item, q.ResultOf(item), q.DecisionOf(item)})
+		item.Warnings = slopes.Warnings(item)
+		entries = append(entries, queueEntry{item, q.ResultOf(item), q.DecisionOf(item), slopes.Odd(item.Slope())})
 	}
 	if !reflect.DeepEqual(entries, p.unsorted) || q.Running != p.running || p.order != p.sortedBy {
 		p.unsorted, p.listed, p.running, p.sortedBy = entries, slices.Clone(entries), q.Running, p.order

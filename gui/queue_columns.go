@@ -2,6 +2,7 @@ package gui
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"slices"
 
@@ -19,19 +20,21 @@ import (
 	"github.com/unwedge/unwedge/recon/evidence"
 )
 
-const queueNameWidth, queueStatusWidth, queueFigureWidth, queueButtonsWidth, queueThumbnailSide = 150, 78, 68, 214, 68
+const queueNameWidth, queueStatusWidth, queueFigureWidth, queueButtonsWidth, queueThumbnailSide = 120, 78, 64, 214, 68
 
 // queueEntry is all that a row shows.
 type queueEntry struct {
 	batch.Item
 	queue.Result
 	decision queue.Decision
+	isOdd    bool // its defocus slopes the other way from the rest's
 }
 
 // queueColumn is a figure of each series. It is NaN for one that lacks it.
 type queueColumn struct {
 	title, format string
 	value         func(queueEntry) float64
+	words         func(queueEntry) string // optional: they stand for a figure that is known
 }
 
 func ofRecord(value func(*recon.Record) float64) func(queueEntry) float64 {
@@ -43,19 +46,52 @@ func ofRecord(value func(*recon.Record) float64) func(queueEntry) float64 {
 	}
 }
 
+const slopeTitle = "Slope"
+
 var queueColumns = []queueColumn{
-	{"Over WBP", "%+.2f", func(entry queueEntry) float64 { return session.VerdictOf(entry.Record).Lead() }},
-	{"Wedge", "%.0f%%", func(entry queueEntry) float64 { return 100 * session.VerdictOf(entry.Record).Wedge }},
-	{"Residual", "%.2f px", ofRecord(func(record *recon.Record) float64 {
+	{title: "Over WBP", format: "%+.2f", value: func(entry queueEntry) float64 { return session.VerdictOf(entry.Record).Lead() }},
+	{
+		title: "Wedge",
+		value: ofRecord(func(record *recon.Record) float64 {
+			return cmp.Or(record.Wedge, &evidence.Wedge{Result: math.NaN()}).Result
+		}),
+		words: func(entry queueEntry) string { return fillingWords[entry.Record.Wedge.Filling()] },
+	},
+	{title: "Residual", format: "%.2f px", value: ofRecord(func(record *recon.Record) float64 {
 		return cmp.Or(cmp.Or(record.Alignment, new(evidence.Alignment)).Residual, math.NaN())
 	})},
-	{"Thickness", "%.0f", ofRecord(func(record *recon.Record) float64 { // of the specimen, or else of the box
+	{title: "Thickness", format: "%.0f", value: ofRecord(func(record *recon.Record) float64 { // of the specimen, or else of the box
 		return cmp.Or(record.Position, &evidence.Position{Specimen: float64(record.Size[2])}).Specimen
 	})},
-	{"Defocus", "%.2f µm", ofRecord(func(record *recon.Record) float64 {
+	{title: "Defocus", format: "%.2f µm", value: ofRecord(func(record *recon.Record) float64 {
 		return cmp.Or(record.CTF, &evidence.CTF{MedianNm: math.NaN()}).MedianNm / 1000
 	})},
-	{"Warnings", "%.0f", func(entry queueEntry) float64 { return float64(len(entry.Warnings)) }},
+	{
+		title: slopeTitle,
+		value: func(entry queueEntry) float64 { return slopeRanks[entry.Slope()] },
+		words: func(entry queueEntry) string { return capitalised(string(entry.Slope())) },
+	},
+	{title: "Warnings", format: "%.0f", value: func(entry queueEntry) float64 { return float64(len(entry.Warnings)) }},
+}
+
+var fillingWords = map[evidence.Filling]string{
+	evidence.NearlyEmpty: "Empty", evidence.PartlyFilled: "Partly", evidence.Filled: "Filled", evidence.Overfilled: "Overfilled",
+}
+
+var slopeRanks = map[evidence.DefocusSlope]float64{
+	evidence.SlopeReversed: -1, evidence.SlopeUnclear: 0, evidence.SlopeUsual: 1, evidence.SlopeUnmeasured: math.NaN(),
+}
+
+// cell is what a row shows in the column.
+func (c queueColumn) cell(entry queueEntry) string {
+	switch value := c.value(entry); {
+	case math.IsNaN(value):
+		return "–"
+	case c.words != nil:
+		return c.words(entry)
+	default:
+		return fmt.Sprintf(c.format, value)
+	}
 }
 
 // queueOrder is the column that the rows are sorted by, which goes by its title.

@@ -2,8 +2,6 @@ package gui
 
 import (
 	"cmp"
-	"fmt"
-	"math"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -77,11 +75,12 @@ func (r *queueRow) set(entry queueEntry) {
 	r.item, r.thumbnail.Image, r.thumbnail.Translucency = item, entry.Thumbnail, map[queue.Decision]float64{queue.Reject: 0.7}[entry.decision]
 	setVisible(r.thumbnail, entry.Thumbnail != nil)
 	for i, column := range queueColumns {
-		words := "–"
-		if value := column.value(entry); !math.IsNaN(value) {
-			words = fmt.Sprintf(column.format, value)
+		colour := theme.ColorNameForeground
+		if column.title == slopeTitle && entry.isOdd {
+			colour = theme.ColorNameWarning
 		}
-		r.figures[i].set(words)
+		r.figures[i].set(column.cell(entry))
+		r.figures[i].setColour(colour)
 	}
 	setButton(r.keep, r.keep.Text, nil, map[queue.Decision]widget.Importance{queue.Keep: widget.SuccessImportance}[entry.decision])
 	setButton(r.reject, r.reject.Text, nil, map[queue.Decision]widget.Importance{queue.Reject: widget.DangerImportance}[entry.decision])
@@ -94,7 +93,7 @@ func (r *queueRow) set(entry queueEntry) {
 	case batch.Failed:
 		r.detail.set(capitalised(withoutFile(item.Problem)))
 	case batch.Done:
-		r.detail.set(cmp.Or(session.VerdictOf(entry.Record).String(), filepath.Base(item.Output)+", in "+durationWords(time.Duration(item.Seconds*float64(time.Second)))))
+		r.detail.set(doneWords(entry))
 	default:
 		r.detail.set(item.Stack)
 	}
@@ -107,9 +106,18 @@ func (r *queueRow) set(entry queueEntry) {
 	setButton(r.again, label, nil, widget.LowImportance)
 	setEnabled(!r.w.queue.Running, r.again, r.settings)
 	setVisible(r.again, item.Status == batch.Done || ordered)
-	setVisible(r.why, item.Problem != "" || len(item.Warnings) > 0 || own != "")
+	setVisible(r.why, item.Problem != "" || len(item.Warnings) > 0 || own != "" || item.Slope().Verdict() != "")
 	setVisible(r.own, own != "")
 	r.Refresh()
+}
+
+// doneWords is the one line that matters most about a finished series.
+func doneWords(entry queueEntry) string {
+	if entry.isOdd {
+		return "Its defocus slopes the other way from the rest, so it may have the other hand."
+	}
+	took := durationWords(time.Duration(entry.Seconds * float64(time.Second)))
+	return cmp.Or(session.VerdictOf(entry.Record).Standing(), filepath.Base(entry.Output)+", in "+took)
 }
 
 func (r *queueRow) ownWords() string {
@@ -136,7 +144,8 @@ func (r *queueRow) showSettings() {
 
 func (r *queueRow) showDetails() {
 	w, item, own := r.w, r.item, r.ownWords()
-	lines := slices.DeleteFunc(slices.Concat([]string{item.Problem, own}, item.Warnings), func(line string) bool { return line == "" })
+	lines := slices.Concat([]string{item.Problem, own}, item.Warnings, []string{item.Slope().Verdict()})
+	lines = slices.DeleteFunc(lines, func(line string) bool { return line == "" })
 	w.showModal(r.name.words, paragraph(sentence(strings.Join(lines, "\n"))), func(m *modal) []*button {
 		if own == "" || w.queue.Running {
 			return m.closeButton()

@@ -143,11 +143,13 @@ func TestTrustShowsAllThatTheRunFound(t *testing.T) {
 	h.openSeries(1)
 	h.press("Refine")
 	for _, line := range append(record.Summary(), record.HeldOut.String()) {
-		if !h.says(line[1:]) {
-			t.Errorf("the panel lacks %q", line)
+		for words := range strings.SplitSeq(line[1:], ". ") {
+			if !h.says(words) {
+				t.Errorf("the panel lacks %q", words)
+			}
 		}
 	}
-	if verdict := "Better than WBP on held-out views: 0.40 against 0.00. The wedge is 60% full."; !h.says(verdict) {
+	if verdict := "Better than WBP on held-out views: 0.40 against 0.00. The missing wedge is partly filled"; !h.says(verdict) {
 		t.Errorf("the panel lacks %q", verdict)
 	}
 	h.checkNothingIsClipped("the findings")

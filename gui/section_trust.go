@@ -48,28 +48,29 @@ func (t *trustSection) sync() (resized bool) {
 	s := t.w.session
 	result := s.Training.Result()
 	own := result != nil && !s.SetAside(result)
-	if !own {
-		result = s.Shown()[1] // It may be the queue's.
-	}
-	shown := own || result != nil && session.VerdictOf(result.Record).String() != ""
+	record, verdict := s.Judged()
+	shown := own || verdict != ""
 	resized = slices.Contains([]bool{setVisible(t.part.content, own), setVisible(t.help, own), setVisible(t.tint, own)}, true)
-	if shown {
+	if own {
 		t.part.set(int(s.Parts.Chosen))
 		t.help.set(partWords[s.Parts.Chosen].help)
 		t.tint.SetChecked(t.w.view.Tint)
 		setEnabled(result.Disagreement != nil, t.tint)
-		resized = t.findings.set(findings(result.Record)...) || resized
-		resized = t.verdict.set(slices.DeleteFunc([]string{session.VerdictOf(result.Record).String()}, func(words string) bool { return words == "" })...) || resized
 	}
+	resized = t.findings.set(findings(record)...) || resized
+	resized = t.verdict.set(slices.DeleteFunc([]string{verdict}, func(words string) bool { return words == "" })...) || resized
 	return setVisible(t.content, shown) || resized
 }
 
-// findings is what a run says of itself, as sentences.
+// findings is what a run says of itself, as sentences, less the verdict.
 func findings(record *recon.Record) []string {
 	if record == nil {
 		return nil
 	}
 	lines := record.Summary()
+	if wedge := record.Wedge; wedge != nil {
+		lines[slices.Index(lines, wedge.String())] = wedge.Origin()
+	}
 	if record.HeldOut != nil {
 		lines = append(lines, record.HeldOut.String())
 	}

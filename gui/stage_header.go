@@ -2,7 +2,6 @@ package gui
 
 import (
 	"fmt"
-	"math"
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
@@ -47,13 +46,12 @@ func (h *sideHeader) sync() {
 	case score != nil && score.Of == layer.ID:
 		words = fmt.Sprintf("%.2f dB   r %.3f", score.PSNR, score.Correlation)
 	}
-	if layer != nil && roomy && layer.ID == session.LayerRefined && layer.Preview {
-		words = previewWords(layer.Epoch) + "    " + words
+	if layer != nil && layer.Preview {
+		words = previewWords(layer.Epoch, roomy) + "    " + words
 	}
-	if layer != nil && words == "" && !layer.Refined { // The panel has the latest result's.
-		if verdict := session.VerdictOf(layer.Record); !math.IsNaN(verdict.Wedge) {
-			words = fmt.Sprintf("Wedge %.0f%% full", 100*verdict.Wedge)
-		}
+	// The panel has the latest result's verdict.
+	if layer != nil && words == "" && !layer.Refined && layer.Record != nil && layer.Record.Wedge != nil {
+		words = "Wedge " + string(layer.Record.Wedge.Filling())
 	}
 	if layer != nil && layer.ID != s.Layers.Sides[h.side] {
 		words = layer.ID + " only    " + words
@@ -78,8 +76,11 @@ func (headerLayout) Layout(objects []fyne.CanvasObject, size fyne.Size) {
 	place(objects[3], size.Width-levels, 0, levels, size.Height)
 }
 
-func previewWords(epoch int) string {
-	if epoch == 0 {
+func previewWords(epoch int, roomy bool) string {
+	switch {
+	case !roomy:
+		return "Preview"
+	case epoch == 0:
 		return "Instant preview"
 	}
 	return fmt.Sprintf("Preview of epoch %d", epoch)

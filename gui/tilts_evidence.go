@@ -8,6 +8,7 @@ import (
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
+	"fyne.io/fyne/v2/theme"
 
 	"github.com/unwedge/unwedge/gui/internal/chart"
 	"github.com/unwedge/unwedge/gui/internal/pane"
@@ -26,11 +27,15 @@ const (
 
 var topicNames = []string{viewsTopic: "Views", alignmentTopic: "Alignment", ctfTopic: "CTF"}
 
+// slopeTextWidth is what the verdict on the defocus' slope is wrapped to.
+const slopeTextWidth = 720
+
 // tiltEvidence is the plots of the alignment or of the CTF, under a line that sums them up.
 type tiltEvidence struct {
 	w       *window
 	content *fyne.Container
 	summary *text
+	slope   *wrapped
 	measure *button
 	plots   [2]plot
 }
@@ -42,7 +47,10 @@ func newTiltEvidence(w *window) *tiltEvidence {
 		e.plots[i].Drawing = pane.NewDrawing(w.pool)
 		plots.Add(e.plots[i].Drawing)
 	}
-	e.content = container.NewBorder(sized(container.NewBorder(nil, nil, nil, e.measure, e.summary), 0, 28), nil, nil, nil, plots)
+	e.slope = newWrapped(theme.ColorNameForeground)
+	e.slope.width = slopeTextWidth
+	heading := sized(container.NewBorder(nil, nil, nil, e.measure, e.summary), 0, 28)
+	e.content = container.NewBorder(container.New(tight(), heading, e.slope.content), nil, nil, nil, plots)
 	return e
 }
 
@@ -72,7 +80,13 @@ func (e *tiltEvidence) sync(topic tiltTopic) (resized bool) {
 		e.summary.set(map[tiltTopic]func() string{alignmentTopic: e.alignmentWords, ctfTopic: e.ctfWords}[topic]())
 		setEnabled(checks.CanMeasure() && !checks.Measuring() && checks.Measured == nil && checks.NoRings == nil, e.measure)
 	}
-	return slices.Contains([]bool{setVisible(e.content, topic != viewsTopic), setVisible(e.measure, topic == ctfTopic)}, true)
+	var verdict []string
+	if slope := checks.Slope(); topic == ctfTopic && slope != evidence.SlopeUnmeasured {
+		verdict = []string{sentence(slope.Verdict())}
+	}
+	return slices.Contains([]bool{
+		setVisible(e.content, topic != viewsTopic), setVisible(e.measure, topic == ctfTopic), e.slope.set(verdict...),
+	}, true)
 }
 
 func (e *tiltEvidence) alignmentWords() string {
@@ -91,8 +105,7 @@ func (e *tiltEvidence) ctfWords() string {
 	case checks.NoRings != nil:
 		return sentence(withoutFile(checks.NoRings.Error()))
 	case checks.Measured != nil:
-		hand := map[int]string{1: "The hand is IMOD's.", -1: "The hand is the opposite of IMOD's.", 0: "The views don't tell the hand."}[checks.Measured.Hand]
-		return fmt.Sprintf("The rings are clear to %.1f Å. %s", checks.Measured.Resolution, hand)
+		return fmt.Sprintf("The rings are clear to %.1f Å.", checks.Measured.Resolution)
 	case inUse != nil:
 		return fmt.Sprintf("The defocus is %.2f µm at %g kV, from %s.", inUse.MedianNm/1000, inUse.Voltage, safefile.Printable(filepath.Base(inUse.Source)))
 	}

@@ -20,6 +20,9 @@ type Placement struct {
 
 const radiansADegree = math.Pi / 180
 
+// IsMirrored reports whether the job's result is the mirror image in z of the volume that its angles describe.
+func (j Job) IsMirrored() bool { return j.mirrored() }
+
 // Placement is that of the job's result or, for tomograms, of those.
 func (j Job) Placement() (Placement, error) {
 	if t := j.Tomograms; t != nil {

@@ -146,11 +146,25 @@ func reportSteps(cmd *cobra.Command, b *batch.Batch) error {
 	return reportBatch(cmd, b)
 }
 
+// reportSlopes says what the defocus shows of the series' hand, and points out each that differs from the rest.
+func reportSlopes(cmd *cobra.Command, items []batch.Item) {
+	slopes := batch.SlopesOf(items)
+	if summary := slopes.Summary(); summary != "" {
+		say(cmd.ErrOrStderr(), "%s", summary)
+	}
+	for _, item := range items {
+		if difference := slopes.Difference(item); difference != "" {
+			warn(cmd, item.Name+": "+difference)
+		}
+	}
+}
+
 // reportBatch writes the contact sheet, and fails unless every series is done.
 func reportBatch(cmd *cobra.Command, b *batch.Batch) error {
 	if err := contact.Write(b.WithEarlier()); err != nil {
 		return err
 	}
+	reportSlopes(cmd, b.WithEarlier().Items)
 	done := b.Count(batch.Done)
 	say(cmd.OutOrStdout(), "%d of %d tomograms are in %s", done, len(b.Items), b.Folder)
 	say(cmd.OutOrStdout(), "Wrote %s", b.TablePath())

@@ -101,6 +101,10 @@ func (f *slurmFlags) submit(cmd *cobra.Command, b *batch.Batch, settings recon.S
 	if err := f.checkQueue(cmd.Context(), b.Folder, false); err != nil {
 		return err
 	}
+	// The jobs may wait for days, and until then the table mustn't call an outdated series done.
+	if err := b.WriteTable(); err != nil {
+		return err
+	}
 	chain, err := group.SubmitChain(cmd.Context(), jobs)
 	if err != nil {
 		return err

@@ -1,15 +1,21 @@
 package batch
 
 import (
+	"bytes"
 	"encoding/csv"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
+	"os"
 	"path/filepath"
+	"reflect"
 	"strconv"
 	"strings"
 
 	"github.com/unwedge/unwedge/mrcio/safefile"
 	"github.com/unwedge/unwedge/recon"
+	"github.com/unwedge/unwedge/recon/evidence"
 )
 
 // findings are the figures by which a user sorts out bad series. Each is 0 if it is unknown.
@@ -17,6 +23,8 @@ type findings struct {
 	Residual    float64 `json:"residual,omitempty"`    // of the alignment, in binned pixels
 	ThicknessNm float64 `json:"thicknessNm,omitempty"` // of the specimen
 	DefocusNm   float64 `json:"defocusNm,omitempty"`   // the views' median
+
+	Slope evidence.DefocusSlope `json:"slope,omitempty"`
 }
 
 func findingsOf(job recon.Job, record *recon.Record) (found findings) {
@@ -26,6 +34,7 @@ func findingsOf(job recon.Job, record *recon.Record) (found findings) {
 	if record.Position != nil {
 		found.ThicknessNm = record.Position.Specimen * record.VoxelSize / 10
 	}
+	found.Slope = record.DefocusSlope()
 	if record.CTF != nil {
 		found.DefocusNm = record.CTF.MedianNm
 	} else if job.Series != nil && job.Series.CTF != nil { // A file gave it, and it wasn't corrected.
@@ -41,13 +50,39 @@ func (f findings) cells() []string {
 		}
 		return strconv.FormatFloat(value, 'f', decimals, 64)
 	}
-	return []string{cell(f.Residual, 3), cell(f.ThicknessNm, 1), cell(f.DefocusNm, 0)}
+	return []string{cell(f.Residual, 3), cell(f.ThicknessNm, 1), cell(f.DefocusNm, 0), string(f.Slope), f.Slope.Verdict()}
 }
 
 // WriteTable saves a CSV with a row for each stack that any batch into the folder has met. Its paths lead from the folder.
 func (b *Batch) WriteTable() error {
+	return safefile.Write(b.TablePath(), func(out io.Writer) error { return csv.NewWriter(out).WriteAll(b.table()) })
+}
+
+// UpdateTable rewrites the folder's table if it has one that says something else by now, as when a series has become
+// outdated. It changes no other file, so it suits a [Preview]. It leaves the table to any batch that is at work there.
+func (b *Batch) UpdateTable() error {
+	text, err := os.ReadFile(b.TablePath())
+	if errors.Is(err, fs.ErrNotExist) || !exists(b.planPath()) {
+		return nil
+	}
+	if rows, _ := csv.NewReader(bytes.NewReader(text)).ReadAll(); err != nil || reflect.DeepEqual(rows, b.table()) {
+		return err
+	}
+	unlock, err := safefile.Lock(b.planPath())
+	if errors.Is(err, safefile.ErrLocked) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	defer unlock()
+	return b.WriteTable()
+}
+
+// table has the titles in its first row.
+func (b *Batch) table() [][]string {
 	rows := [][]string{{
-		"name", "status", "stack", "tomogram", "nx", "ny", "nz", "voxel_angstroms", "seconds", "warnings", "problem", "residual_pixels", "thickness_nm", "defocus_nm",
+		"name", "status", "stack", "tomogram", "nx", "ny", "nz", "voxel_angstroms", "seconds", "warnings", "problem",
+		"residual_pixels", "thickness_nm", "defocus_nm", "defocus_slope", "hand",
 	}}
 	folders := map[string]string{} // Following links costs more than all the rest of a row.
 	pathCell := func(path string) string {
@@ -57,10 +92,13 @@ func (b *Batch) WriteTable() error {
 		}
 		return asPath(folders[folder] + name)
 	}
-	for _, item := range b.WithEarlier().Items {
+	items := b.WithEarlier().Items
+	slopes := SlopesOf(items)
+	for _, item := range items {
 		tomogram, outcome, found := make([]string, 5), item.Outcome, findings{}
 		if made := item.stored.Made; item.Status == Done {
-			outcome.Warnings, found = made.Warnings, made.findings
+			item.Warnings, found = made.Warnings, made.findings
+			outcome.Warnings = slopes.Warnings(item)
 			tomogram = []string{
 				pathCell(item.Output), strconv.Itoa(made.Size[0]), strconv.Itoa(made.Size[1]), strconv.Itoa(made.Size[2]), fmt.Sprintf("%.5g", made.VoxelSize),
 			}
@@ -75,7 +113,7 @@ func (b *Batch) WriteTable() error {
 		row := []string{safefile.AsText(filepath.Base(skipped.Stack)), "skipped", pathCell(skipped.Stack), "", "", "", "", "", "", "", safefile.AsText(skipped.Reason)}
 		rows = append(rows, append(row, findings{}.cells()...))
 	}
-	return safefile.Write(b.TablePath(), func(out io.Writer) error { return csv.NewWriter(out).WriteAll(rows) })
+	return rows
 }
 
 // asPath is [safefile.AsText] for a cell that must still name its file.

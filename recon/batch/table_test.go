@@ -14,7 +14,7 @@ func TestFindingsAreInTheTablesUnits(t *testing.T) {
 	record := &recon.Record{VoxelSize: 12, Evidence: evidence.Evidence{
 		Alignment: &evidence.Alignment{Residual: 0.25}, Position: &evidence.Position{Specimen: 100, Thickness: 130}, CTF: &evidence.CTF{MedianNm: 3512.4},
 	}}
-	if got := findingsOf(recon.Job{}, record).cells(); !slices.Equal(got, []string{"0.250", "120.0", "3512"}) {
+	if got := findingsOf(recon.Job{}, record).cells(); !slices.Equal(got, []string{"0.250", "120.0", "3512", "", ""}) {
 		t.Errorf("the cells are %q", got)
 	}
 }
@@ -28,7 +28,7 @@ func TestFindingsOutlastTheBatchThatMadeThem(t *testing.T) {
 		table, err := os.ReadFile("out/results.csv")
 		must(t, err)
 		rows := strings.Split(string(table), "\n")
-		for i, ending := range []string{",problem,residual_pixels,thickness_nm,defocus_nm", ",,,,4200", ",,,,"} {
+		for i, ending := range []string{",problem,residual_pixels,thickness_nm,defocus_nm,defocus_slope,hand", ",,,,4200,,", ",,,,,,"} {
 			if !strings.HasSuffix(rows[i], ending) {
 				t.Errorf("%s doesn't end in %s", rows[i], ending)
 			}

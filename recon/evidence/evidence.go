@@ -41,6 +41,8 @@ type Corrections struct {
 	Scales []Scale `json:"scales,omitempty"`
 	Fit    *Fit    `json:"fit,omitempty"`
 	Wedge  *Wedge  `json:"wedge,omitempty"` // Records of format 1 lack it.
+	// ScoredStrength is the one that ResultPredicts holds for. If a record lacks it, that is the default, whatever its settings say.
+	ScoredStrength *float64 `json:"scoredStrength,omitempty"`
 }
 
 // OccludedView is a view of which a grid bar or ice hides a part. That part has no weight.
@@ -71,6 +73,7 @@ type Scale struct {
 	From float64 `json:"from"`
 	To   float64 `json:"to"`
 	// The weights of the network's estimate, and of the adaptive and the linear filter. A slab's linear filter is its fit.
+	// A low strength then moves their blend towards the data.
 	Network  float64 `json:"network"`
 	Adaptive float64 `json:"adaptive"`
 	Linear   float64 `json:"linear"`
@@ -140,8 +143,53 @@ type Wedge struct {
 	Result  float64 `json:"result"`  // after the gain and the fit to the views
 }
 
-// String gives the figures as a line for the user.
-func (w *Wedge) String() string {
-	return fmt.Sprintf("The wedge is %.0f%% full, and WBP's %.0f%%. The network filled it to %.0f%%, and %.0f%% of that was kept; the filters and the fit then added measured detail",
-		100*w.Result, 100*w.WBP, 100*w.Network, 100*w.Gain)
+// Filling says in a word or two how far a wedge is filled.
+type Filling string
+
+// The fillings, from the least.
+const (
+	NearlyEmpty  Filling = "nearly empty"
+	PartlyFilled Filling = "partly filled"
+	Filled       Filling = "filled"
+	Overfilled   Filling = "perhaps overfilled"
+)
+
+// Filling returns that of the result.
+func (w *Wedge) Filling() Filling {
+	// Specimens have preferred directions, so a figure near 1 is as good as 1.
+	const hardly, full, excess = 0.15, 0.85, 1.15
+	switch {
+	case w.Result < hardly:
+		return NearlyEmpty
+	case w.Result < full:
+		return PartlyFilled
+	case w.Result <= excess:
+		return Filled
+	}
+	return Overfilled
 }
+
+// Verdict says how far the wedge is filled, and what that means.
+func (w *Wedge) Verdict() string {
+	return fmt.Sprintf("The missing wedge is %s: the detail inferred there is %s the measured detail", w.Filling(), comparison(w.Result))
+}
+
+// comparison words a ratio of amplitudes.
+func comparison(ratio float64) string {
+	switch {
+	case ratio < 0.95:
+		return fmt.Sprintf("%.0f%% as strong as", 100*ratio)
+	case ratio <= 1.1:
+		return "about as strong as"
+	}
+	return fmt.Sprintf("%.1f times as strong as", ratio)
+}
+
+// Origin says how the wedge came to be filled. It goes on from [Wedge.Verdict].
+func (w *Wedge) Origin() string {
+	return fmt.Sprintf("In WBP, detail in the wedge is %s measured detail. The data bore out %.0f%% of what the network inferred, and that much was kept",
+		comparison(w.WBP), 100*w.Gain)
+}
+
+// String gives the figures as a line for the user.
+func (w *Wedge) String() string { return w.Verdict() + ". " + w.Origin() }

@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/unwedge/unwedge/gui/internal/background"
@@ -42,6 +43,7 @@ type Queue struct {
 
 	pool                      *background.Pool
 	listing, running, reading *background.Lane
+	claiming                  sync.Mutex // is held while a worker claims the results' folder, so that a listing never keeps a run from it
 	store                     store
 	changed                   func()
 }
@@ -124,6 +126,9 @@ func (q *Queue) Configure(change func(*batch.Request)) {
 			differs, request.Redo = err, true
 			listed, err = batch.Preview(request)
 		}
+		if err == nil && differs == nil {
+			q.updateTable(ctx, listed)
+		}
 		decided, decidedErr := readDecisions(request.Folder, cmp.Or(listed, new(batch.Batch)).Items)
 		return func() {
 			if ctx.Err() == nil {
@@ -137,6 +142,18 @@ func (q *Queue) Configure(change func(*batch.Request)) {
 			q.changed()
 		}
 	})
+}
+
+// updateTable makes results.csv say what the queue does. It runs on a worker.
+func (q *Queue) updateTable(ctx context.Context, listed *batch.Batch) {
+	q.claiming.Lock()
+	defer q.claiming.Unlock()
+	if ctx.Err() != nil {
+		return
+	}
+	if err := listed.UpdateTable(); err != nil {
+		listed.Warnings = append(listed.Warnings, fmt.Sprintf("the table of results is out of date: %v", err))
+	}
 }
 
 // request leaves out a model that the method has no use for.
@@ -211,6 +228,9 @@ func (q *Queue) start(redo bool) {
 			} else if ctx.Err() == nil {
 				q.Problem = err
 			}
+			if err == nil && slices.ContainsFunc(q.Items, q.passesOver) { // The run's table knew nothing new of those.
+				q.Refresh()
+			}
 			q.changed()
 		}
 	})
@@ -234,7 +254,9 @@ func (q *Queue) run(ctx context.Context, request batch.Request) (items []batch.I
 			q.changed()
 		})
 	}
+	q.claiming.Lock()
 	planned, err := batch.Plan(request)
+	q.claiming.Unlock()
 	if err != nil {
 		return nil, err
 	}

@@ -101,3 +101,14 @@ func (c *Checks) CTFInUse() *evidence.CTF {
 	}
 	return nil
 }
+
+// Slope is the verdict of the rings that were measured here, or else in a run, on the present volume.
+func (c *Checks) Slope() evidence.DefocusSlope {
+	if c.Measured != nil {
+		return evidence.SlopeOf(c.Measured.Hand, c.session.job(recon.MethodWBP).IsMirrored())
+	}
+	if inUse := c.CTFInUse(); inUse != nil {
+		return inUse.Slope
+	}
+	return evidence.SlopeUnmeasured
+}

@@ -64,7 +64,7 @@ func (s *Setup) measuredRange() render.TiltRange {
 		return render.TiltRange{}
 	}
 	low, high := measure.TiltRange(angles)
-	if s.Settings.FlipAngles {
+	if s.job(recon.MethodWBP).IsMirrored() {
 		low, high = -high, -low
 	}
 	return render.TiltRange{Low: low, High: high}

@@ -150,6 +150,20 @@ func (s *shell) best(allowed Parts) (best [parts]float64) {
 // Score is the share of the other half, at one scale, that is predicted.
 type Score struct{ Network, Filter, Mix float64 }
 
+// share is how much of the other half a mix predicts. It is negative for one that does worse than an empty volume.
+func (s *shell) share(mix [parts]float64) float64 {
+	none := s.gain([parts]float64{})
+	return (s.gain(mix) - none) / max(s.missed-none, s.missed, math.SmallestNonzeroFloat32)
+}
+
+// Predicted is the share of the other half that the network's part predicts at each scale, as it is.
+func (e *Evidence) Predicted() (shares scales.Curve) {
+	for index := range e {
+		shares[index] = e[index].share([parts]float64{Network: 1})
+	}
+	return shares
+}
+
 // Choose returns the best weights, and how well they do. They leave the network's
 // estimate alone unless a change is clearly better.
 func (e *Evidence) Choose(allowed Parts) (w Weights, scores [scales.Count]Score) {
@@ -171,9 +185,7 @@ func (e *Evidence) Choose(allowed Parts) (w Weights, scores [scales.Count]Score)
 		// More than all of the estimate would only undo the projector's own blur.
 		mix[Network] = min(mix[Network]+1-trust, 1)
 		w.Network[index], w.Local[index], w.Linear[index], w.Wedge[index] = mix[Network], mix[Local], mix[Linear], 1+trust*(wedge-1)
-		none := s.gain([parts]float64{})
-		share := func(mix [parts]float64) float64 { return (s.gain(mix) - none) / max(s.missed-none, s.missed) }
-		scores[index] = Score{share([parts]float64{Network: 1}), share(s.best(1 << Linear)), share(mix)}
+		scores[index] = Score{s.share([parts]float64{Network: 1}), s.share(s.best(1 << Linear)), s.share(mix)}
 	}
 	return w, scores
 }

@@ -11,26 +11,72 @@ import (
 	"github.com/unwedge/unwedge/recon/internal/grid"
 	"github.com/unwedge/unwedge/recon/internal/leastsquares"
 	"github.com/unwedge/unwedge/recon/internal/parallel"
+	"github.com/unwedge/unwedge/recon/internal/projection"
+	"github.com/unwedge/unwedge/recon/internal/wbp"
 )
 
 // correctBox corrects a specimen that lies within the box, or half tomograms, which have no views to agree with.
-func correctBox(ctx context.Context, pool *parallel.Pool, source *ddw.Source, estimate ddw.Estimate, letBack float64, progress cost.Progress) (evidence.Corrections, error) {
+func correctBox(ctx context.Context, pool *parallel.Pool, source *ddw.Source, estimate ddw.Estimate, strength strength,
+	progress cost.Progress) (evidence.Corrections, error) {
 	m, err := chooseMix(ctx, source, estimate, blend.All)
 	if err != nil {
 		return m.Corrections, err
 	}
-	err = source.Mix(ctx, m.weights.WithLinear(letBack), estimate.Volume, ddw.All, source.Box, progress.Part(0.1, 0.3))
-	if err != nil || !source.HasViews() {
+	weights := m.weights.WithLinear(strength.linearShare())
+	if err := source.Mix(ctx, weights, estimate.Volume, ddw.All, source.Box, progress.Part(0.1, 0.3)); err != nil {
 		return m.Corrections, err
 	}
-	grid.ReleaseLarge(estimate.Volume)
-	m.Fit, err = makeConsistent(ctx, pool, source, estimate.Volume, m.halves, letBack, progress.Part(0.3, 1))
-	return m.Corrections, err
+	var fit *boxFit
+	if source.HasViews() {
+		grid.ReleaseLarge(estimate.Volume)
+		fit, err = chooseFit(ctx, pool, source, m.halves, strength)
+		if err != nil {
+			return m.Corrections, err
+		}
+		views := source.Views()
+		m.Fit = &evidence.Fit{Rays: views.Geometry.Rays.String(), Blur: fit.prior.Blur, Damping: fit.prior.Damping, WedgeGain: fit.wedgeGain}
+		if err := fit.apply(ctx, pool, estimate.Volume, views, progress.Part(0.3, 1)); err != nil {
+			return m.Corrections, err
+		}
+	}
+	if source.Single {
+		return m.Corrections, nil
+	}
+
+	// Each half goes through the same steps, so that the scores are those of the result as it is.
+	var scores blend.Evidence
+	for half, volume := range m.halves {
+		if weights != m.weights {
+			copy(volume.Data, estimate.Halves[half].Data)
+			err = source.Mix(ctx, weights, volume, ddw.Part(half), source.Sample, cost.Unreported)
+		}
+		if err == nil && fit != nil {
+			err = fit.apply(ctx, pool, volume, source.SampleViews(ddw.Part(half)), cost.Unreported)
+		}
+		if err == nil {
+			err = strength.score(ctx, source, &scores, ddw.Part(half), volume)
+		}
+		if err != nil {
+			return m.Corrections, err
+		}
+	}
+	for shell, predicted := range scores.Predicted() {
+		m.Scales[shell].Linear, m.Scales[shell].ResultPredicts = weights.Linear[shell], predicted
+	}
+	return m.Corrections, nil
 }
 
-// makeConsistent makes a box agree with its views, by damped least squares.
-func makeConsistent(ctx context.Context, pool *parallel.Pool, source *ddw.Source, volume *mrcio.Volume, estimates [2]*mrcio.Volume, letBack float64, progress cost.Progress) (*evidence.Fit, error) {
-	halves, views, steps := source.SampleHalves(), source.Views(), leastsquares.Steps
+// boxFit makes a box agree with its views, by damped least squares.
+type boxFit struct {
+	prior     leastsquares.Prior
+	steps     int
+	measured  wbp.Range
+	wedgeGain float64 // the share of the wedge's filling that is kept
+}
+
+// chooseFit cross-validates the fit on the halves' blended estimates of the sample.
+func chooseFit(ctx context.Context, pool *parallel.Pool, source *ddw.Source, estimates [2]*mrcio.Volume, strength strength) (*boxFit, error) {
+	halves, steps := source.SampleHalves(), leastsquares.Steps
 	prior, err := halves.Choose(ctx, estimates, steps)
 	if err != nil {
 		return nil, err
@@ -42,13 +88,14 @@ func makeConsistent(ctx context.Context, pool *parallel.Pool, source *ddw.Source
 	// A box's faces carry a little of the wedge into the views, which can so tell if it is overfilled.
 	unfilled := [2]*mrcio.Volume{ddw.MeasuredPart(pool, estimates[0], source.Measured), ddw.MeasuredPart(pool, estimates[1], source.Measured)}
 	excess, err := halves.Preference(ctx, estimates, unfilled, prior, steps)
-	if err != nil {
-		return nil, err
+	prior.Withheld = 1 - strength.linearShare()
+	return &boxFit{prior: prior, steps: steps, measured: source.Measured, wedgeGain: 1 - excess}, err
+}
+
+// apply fits a volume to some views, in place.
+func (f *boxFit) apply(ctx context.Context, pool *parallel.Pool, volume *mrcio.Volume, views projection.Views, progress cost.Progress) error {
+	if f.wedgeGain < 1 {
+		ddw.ScaleWedge(pool, volume, f.measured, f.wedgeGain)
 	}
-	if excess > 0 {
-		ddw.ScaleWedge(pool, volume, source.Measured, 1-excess)
-	}
-	prior.Withheld = 1 - letBack
-	chosen := &evidence.Fit{Rays: views.Geometry.Rays.String(), Blur: prior.Blur, Damping: prior.Damping, WedgeGain: 1 - excess}
-	return chosen, leastsquares.New(pool, views.Geometry).Correct(ctx, volume, views.Stack, prior, steps, progress)
+	return leastsquares.New(pool, views.Geometry).Correct(ctx, volume, views.Stack, f.prior, f.steps, progress)
 }

@@ -26,6 +26,9 @@ func Cost(l layout.Layout, strength float64, threads int) cost.Cost {
 	if l.HasViews() {
 		slab, box := consistency.Cost(l.Geometry, l.Height), leastsquares.Cost(l.Geometry, l.Height, sample.Voxels(), threads).Holding(sourceBytes)
 		slab.Seconds *= 1 + 3/float64(band.Count(l.Height)) // The trials take as long as three bands.
+		if strength != BestStrength {                       // Each half of the sample is then corrected twice, for the scores.
+			slab.Seconds *= 1 + 2/float64(band.Count(l.Height)+3)
+		}
 		c = c.Then(cost.Cost{Seconds: max(slab.Seconds, box.Seconds), Bytes: max(slab.Bytes, box.Bytes)})
 	}
 	return c.Holding(whole.Bytes() + heldSamples*sample.Bytes())

@@ -16,13 +16,10 @@ import (
 	"github.com/unwedge/unwedge/recon/internal/specimen"
 )
 
-// BestStrength gives the volume that best predicts unseen views. Below it the result moves towards the
-// measured data, which it reaches at 0. Above it less of them is let back in, and at 1 none.
-const BestStrength = 0.5
-
 // Run corrects the estimate's volume in place. That of the published recipe is only described, unless the strength is low.
-func Run(ctx context.Context, pool *parallel.Pool, s *specimen.Specimen, estimate ddw.Estimate, published bool, strength float64, progress cost.Progress) (found evidence.Corrections, err error) {
-	source, letBack := s.Source, min(1, (1-strength)/(1-BestStrength))
+func Run(ctx context.Context, pool *parallel.Pool, s *specimen.Specimen, estimate ddw.Estimate, published bool, wanted float64,
+	progress cost.Progress) (found evidence.Corrections, err error) {
+	source, strength := s.Source, strength(wanted)
 	fullness := func(volume *mrcio.Volume) float64 {
 		return ddw.Fullness(pool, grid.Crop(volume, source.Sample), source.Measured)
 	}
@@ -30,12 +27,13 @@ func Run(ctx context.Context, pool *parallel.Pool, s *specimen.Specimen, estimat
 	switch {
 	case published:
 	case s.Background != nil:
-		found, err = correctSlab(ctx, pool, s, estimate, letBack, progress)
+		found, err = correctSlab(ctx, pool, s, estimate, strength, progress)
 	default:
-		found, err = correctBox(ctx, pool, source, estimate, letBack, progress)
+		found, err = correctBox(ctx, pool, source, estimate, strength, progress)
 	}
-	if err == nil && strength < BestStrength {
-		err = source.Unfilter(ctx, estimate.Volume, 1-strength/BestStrength)
+	found.ScoredStrength = &wanted
+	if err == nil {
+		err = strength.unfilter(ctx, source, ddw.All, source.Box, estimate.Volume)
 	}
 	if err != nil {
 		return found, err
