@@ -200,7 +200,7 @@ func (j Job) seriesLayout() (layout.Layout, error) {
 		Width: series.Views.NX, Height: series.Views.NY, Angles: series.Angles, Kept: kept, Corrections: &series.frame.Corrections,
 		Field: field, Region: layout.Region(s.Region),
 		Thickness: cmp.Or(s.Thickness, series.DefaultThickness()), ZShift: series.ZShift, XAxisTilt: series.XAxisTilt,
-		Mirrored: s.FlipAngles, Slab: series.FromCounts, Layered: s.Method == MethodWBP,
+		Mirrored: j.mirrored(), Slab: series.FromCounts, Layered: s.Method == MethodWBP,
 	})
 }
 
