@@ -101,14 +101,3 @@ func (s *Source) Mix(ctx context.Context, weights blend.Weights, estimate *mrcio
 	}
 	return weights.Apply(ctx, s.pool, estimate, data, grid.Crop(data, s.Sample.From(box)), s.Measured, progress)
 }
-
-// Unfilter moves an estimate of the whole volume a share of the way to the data, where those were measured.
-func (s *Source) Unfilter(ctx context.Context, estimate *mrcio.Volume, share float64) error {
-	filled, err := s.Observe(All, s.Box).filled(ctx, estimate)
-	if err != nil {
-		return err
-	}
-	grid.Rescale(estimate, 1-share, 0)
-	grid.AddScaled(estimate.Data, float32(share), filled.Data)
-	return nil
-}
