@@ -3,11 +3,11 @@ package mrcio
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 )
 
 // Mdoc is what the .mdoc file of SerialEM or Tomography 5 says of a tilt series.
@@ -19,11 +19,41 @@ type Mdoc struct {
 	// TargetDefocus is the median of what the microscope aimed for, in Å with underfocus positive; 0 if not given.
 	TargetDefocus float64
 	TiltAxis      *float64 // degrees from y; nil if not given
+
+	// HasGaps says that some ZValue is missing, as when a program has removed views and their blocks.
+	HasGaps bool
+	// WhyNoOrder says why the file's times don't give the order of acquisition. It is empty if they do, or if there are none.
+	WhyNoOrder string
 }
 
 // ReadMdoc reads the .mdoc file of a tilt series. It refuses those of montages and frames.
 func ReadMdoc(path string) (*Mdoc, error) {
 	return readSidecar(path, parseMdoc)
+}
+
+// ReadMdocHead reads what an .mdoc says of the whole series, and nothing of each view. It serves where the blocks are damaged.
+func ReadMdocHead(path string) (*Mdoc, error) {
+	return readSidecar(path, func(raw []byte) (*Mdoc, error) {
+		lines, err := splitLines(raw)
+		if err != nil {
+			return nil, err
+		}
+		blocks := 0
+		second := slices.IndexFunc(lines, func(line textLine) bool {
+			if key, _ := splitMdocLine(line); key == "zvalue" {
+				blocks++
+			}
+			return blocks == 2
+		})
+		if second < 0 {
+			return nil, errors.New("the file is cut off before its second block; copy it again")
+		}
+		global, views, err := splitMdoc(lines[:second])
+		if err != nil {
+			return nil, err
+		}
+		return parseMdocHead(lines, global, views), nil
+	})
 }
 
 var tiltAxisPattern = regexp.MustCompile(`(?i)tilt\s*axis\s*(?:rotation\s*)?angle\s*=\s*([+-]?\d+(?:[.,]\d+)?(?:e[+-]?\d+)?)`)
@@ -39,6 +69,12 @@ func parseTiltAxis(title string) (float64, bool) {
 // mdocBlock holds values by their keys in lower case.
 type mdocBlock map[string]textLine
 
+// mdocView is the block of a section of the stack.
+type mdocView struct {
+	mdocBlock
+	section int // its ZValue
+}
+
 func parseMdoc(raw []byte) (*Mdoc, error) {
 	lines, err := splitLines(raw)
 	if err != nil {
@@ -51,11 +87,11 @@ func parseMdoc(raw []byte) (*Mdoc, error) {
 	if err := checkLastBlock(lines[len(lines)-1], views); err != nil {
 		return nil, err
 	}
-	mdoc := &Mdoc{TiltAxis: mdocTiltAxis(lines, views[0])}
-	for i, view := range views {
-		line, ok := view["tiltangle"]
+	mdoc := parseMdocHead(lines, global, views)
+	for _, view := range views {
+		line, ok := view.mdocBlock["tiltangle"]
 		if !ok {
-			return nil, fmt.Errorf("[ZValue = %d] has no TiltAngle: the file is cut off, or not that of a tilt series", i)
+			return nil, fmt.Errorf("[ZValue = %d] has no TiltAngle: the file is cut off, or not that of a tilt series", view.section)
 		}
 		angle, err := parseValues(line, line.text, 1)
 		if err != nil {
@@ -63,12 +99,24 @@ func parseMdoc(raw []byte) (*Mdoc, error) {
 		}
 		mdoc.Angles = append(mdoc.Angles, angle[0])
 	}
+	mdoc.HasGaps = views[len(views)-1].section >= len(views)
+	mdoc.Doses = column(views, func(view mdocView) (float64, bool) {
+		dose := view.number("exposuredose")
+		return dose, dose > 0
+	})
+	mdoc.readOrder(views)
+	return mdoc, nil
+}
+
+// parseMdocHead reads what holds for all views.
+func parseMdocHead(lines []textLine, global mdocBlock, views []mdocView) *Mdoc {
+	mdoc := &Mdoc{TiltAxis: mdocTiltAxis(lines, views[0].mdocBlock)}
 	if line, ok := global["imagesize"]; ok {
 		if size, err := parseValues(line, line.text, 2); err == nil && min(size[0], size[1]) >= 1 && max(size[0], size[1]) <= maxSide {
 			mdoc.ImageSize = [2]int{int(size[0]), int(size[1])}
 		}
 	}
-	for _, block := range []mdocBlock{views[0], global} {
+	for _, block := range []mdocBlock{views[0].mdocBlock, global} {
 		if size := block.number("pixelspacing"); size > 0 {
 			mdoc.PixelSize = size
 		}
@@ -76,29 +124,18 @@ func parseMdoc(raw []byte) (*Mdoc, error) {
 			mdoc.Voltage = voltage
 		}
 	}
-	targets := column(views, func(view mdocBlock) (float64, bool) { return -1e4 * view.number("targetdefocus"), true })
+	targets := column(views, func(view mdocView) (float64, bool) { return -1e4 * view.number("targetdefocus"), true })
 	slices.Sort(targets)
 	mdoc.TargetDefocus = max(0, targets[len(targets)/2])
-	mdoc.Doses = column(views, func(view mdocBlock) (float64, bool) {
-		dose := view.number("exposuredose")
-		return dose, dose > 0
-	})
-	// Every view but the first has had some dose, where the file keeps count.
-	prior := column(views, func(view mdocBlock) (float64, bool) { return view.number("priorrecorddose"), true })
-	if len(views) > 1 && slices.Min(prior) >= 0 && areDistinct(prior) {
-		mdoc.Order, mdoc.PriorDoses = ranks(prior), prior
-	} else if moments := momentsOf(views); moments != nil && areDistinct(moments) {
-		mdoc.Order = ranks(moments)
-	}
-	return mdoc, nil
+	return mdoc
 }
 
 // checkLastBlock refuses a file that ends at a TiltAngle which elsewhere has more keys after it: the number may be cut short.
-func checkLastBlock(last textLine, views []mdocBlock) error {
+func checkLastBlock(last textLine, views []mdocView) error {
 	goesOn := 0
 	for _, view := range views {
-		for _, line := range view {
-			if line.number > view["tiltangle"].number {
+		for _, line := range view.mdocBlock {
+			if line.number > view.mdocBlock["tiltangle"].number {
 				goesOn++
 				break
 			}
@@ -136,13 +173,13 @@ func mdocTiltAxis(lines []textLine, first mdocBlock) *float64 {
 	return nil
 }
 
-// splitMdoc returns the global values and each section's, in stack order.
-func splitMdoc(lines []textLine) (global mdocBlock, views []mdocBlock, err error) {
+// splitMdoc returns the global values and each section's, in the order of their numbers.
+func splitMdoc(lines []textLine) (global mdocBlock, views []mdocView, err error) {
 	global = mdocBlock{}
 	current, bySection := global, map[int]mdocBlock{}
 	for _, line := range lines {
-		key, value, _ := strings.Cut(strings.Trim(line.text, "[]"), "=")
-		key, line.text = strings.ToLower(strings.TrimSpace(key)), strings.TrimSpace(value)
+		key, value := splitMdocLine(line)
+		line.text = value
 		switch key {
 		case "frameset":
 			return nil, nil, errors.New("it describes a set of movie frames, not a tilt series; give the stack's own .mdoc")
@@ -155,7 +192,7 @@ func splitMdoc(lines []textLine) (global mdocBlock, views []mdocBlock, err error
 				return nil, nil, line.errorf("the file is cut off in its last block; copy it again")
 			}
 			if !ok || section < 0 || bySection[section] != nil {
-				return nil, nil, line.errorf("ZValue %.20q is not a new section's number; each view needs its own, from 0", line.text)
+				return nil, nil, line.errorf("ZValue %.20q is not a new section's number; each view needs its own", line.text)
 			}
 			current = mdocBlock{}
 			bySection[section] = current
@@ -166,13 +203,16 @@ func splitMdoc(lines []textLine) (global mdocBlock, views []mdocBlock, err error
 	if len(bySection) == 0 {
 		return nil, nil, errors.New("the file is empty or has no [ZValue] block, so it is not the .mdoc of a tilt series")
 	}
-	for section := range len(bySection) {
-		if bySection[section] == nil {
-			return nil, nil, fmt.Errorf("[ZValue = %d] is missing; number the blocks from 0 in the stack's order", section)
-		}
-		views = append(views, bySection[section])
+	for _, section := range slices.Sorted(maps.Keys(bySection)) {
+		views = append(views, mdocView{bySection[section], section})
 	}
 	return global, views, nil
+}
+
+// splitMdocLine returns a line's key in lower case, and its value.
+func splitMdocLine(line textLine) (key, value string) {
+	key, value, _ = strings.Cut(strings.Trim(line.text, "[]"), "=")
+	return strings.ToLower(strings.TrimSpace(key)), strings.TrimSpace(value)
 }
 
 // number is 0 if the block has none for the key.
@@ -184,30 +224,8 @@ func (b mdocBlock) number(key string) float64 {
 	return values[0]
 }
 
-// dateLayouts has the day or the year first. SerialEM's come before Tomography 5's.
-var dateLayouts = []string{"2-Jan-06", "2-Jan-2006", "06-Jan-2", "2006-Jan-2", "2006-1-2", "2-1-2006", "1-2-2006", "06-1-2", "2-1-06"}
-
-var dateSeparator = regexp.MustCompile(`[/.]`)
-
-// momentsOf reads each DateTime as seconds, or gives nil. Where a date such as 22-Aug-31
-// has two readings, the one that makes the series shortest is right.
-func momentsOf(views []mdocBlock) (shortest []float64) {
-	for _, layout := range dateLayouts {
-		moments := column(views, func(view mdocBlock) (float64, bool) {
-			words := strings.Fields(strings.Replace(strings.ToUpper(view["datetime"].text), "OCT", "Oct", 1))
-			date, clock, _ := strings.Cut(strings.Replace(strings.Join(words, " "), "T", " ", 1), " ")
-			moment, err := time.Parse(layout+" 15:04:05", dateSeparator.ReplaceAllString(date, "-")+" "+strings.TrimSuffix(clock, "Z"))
-			return float64(moment.Unix()), err == nil
-		})
-		if moments != nil && (shortest == nil || slices.Max(moments)-slices.Min(moments) < slices.Max(shortest)-slices.Min(shortest)) {
-			shortest = moments
-		}
-	}
-	return shortest
-}
-
 // column returns a value for each view, or nil if a view lacks it.
-func column(views []mdocBlock, get func(mdocBlock) (float64, bool)) []float64 {
+func column(views []mdocView, get func(mdocView) (float64, bool)) []float64 {
 	values := make([]float64, len(views))
 	for i, view := range views {
 		var ok bool
@@ -217,8 +235,4 @@ func column(views []mdocBlock, get func(mdocBlock) (float64, bool)) []float64 {
 		}
 	}
 	return values
-}
-
-func areDistinct(keys []float64) bool {
-	return len(slices.Compact(slices.Sorted(slices.Values(keys)))) == len(keys)
 }

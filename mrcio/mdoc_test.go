@@ -72,7 +72,6 @@ func TestBadMdocsAreRefused(t *testing.T) {
 		"cut off in its last": {"= 3\n", "= 3\nExposureDose = 0\n[ZValue = 2]\nTiltAngle = 1"},
 		"not a number":        {"= 3", "= three"},
 		"not a new section's": {"ZValue = 1", "ZValue = 0"},
-		"1] is missing":       {"ZValue = 1", "ZValue = 2"},
 		"montage":             {"ExposureDose", "PieceCoordinates"},
 		"movie frames":        {"ZValue", "FrameSet"},
 		"no [ZValue]":         {smallMdoc, mdocHead},

@@ -9,6 +9,7 @@ import (
 
 	"github.com/unwedge/unwedge/mrcio/safefile"
 	"github.com/unwedge/unwedge/recon/internal/discover"
+	"github.com/unwedge/unwedge/recon/locate"
 	"github.com/unwedge/unwedge/recon/setting"
 	"github.com/unwedge/unwedge/recon/stamp"
 )
@@ -60,6 +61,7 @@ func (p Provenance) Scope() setting.Scope {
 func (p Provenance) Changes(now Provenance) setting.Changes {
 	changes, scope := p.Inputs.Files.Changes(now.Inputs.Files), p.Scope()&now.Scope()
 	changes = changes.And(p.Inputs.Data != now.Inputs.Data || p.Inputs.Tomograms != now.Inputs.Tomograms, "other data")
+	changes = changes.And(p.Inputs.FromWarp != now.Inputs.FromWarp, "the hand, which is mirrored back for a stack in Warp's tiltstack folder")
 	changes = changes.And(p.Model != now.Model || p.Continue != now.Continue, "another model")
 	changes = changes.And(p.Mask != now.Mask && scope&setting.Training != 0, "another mask")
 
@@ -119,6 +121,9 @@ type Inputs struct {
 	Thickness int `json:"thickness,omitempty"` // the default
 	// HasCTF says that a defocus was given, or could be sought in the views.
 	HasCTF bool `json:"hasCtf,omitempty"`
+
+	// FromWarp says that the stack lay in Warp's tiltstack folder, which decides the hand.
+	FromWarp bool `json:"fromWarp,omitempty"`
 }
 
 // StampSeries says what [Open] would read now, without preparing it. Earlier inputs, which may be
@@ -128,6 +133,7 @@ func StampSeries(path string, options OpenOptions, earlier Inputs) Inputs {
 	paths, odd, _ := discover.InputFiles(path, options) // With no stack, there are no files.
 	stack := cmp.Or(paths...)
 	in.Options.OddPath = odd
+	_, in.FromWarp = locate.WarpAngles(stack)
 	in.Files.Add("stack", stack, earlier.Files)
 	if info, err := os.Stat(path); err == nil && !info.IsDir() && path != stack {
 		in.Files.Add("opened", path, earlier.Files)

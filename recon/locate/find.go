@@ -19,6 +19,8 @@ type Files struct {
 	Even, Odd string
 	// ForeignTiltCom lies beside the stack, and names a series that doesn't.
 	ForeignTiltCom string
+	// NegatedAngles says that the angles in use are the microscope's negated. It is set once they have been read.
+	NegatedAngles bool
 }
 
 func (f Files) hasAlignment() bool { return f.Transforms != "" || f.AreTomo != "" }

@@ -20,7 +20,10 @@ func (s *Series) chooseAngles() error {
 	}
 	if len(angles) != s.Header.NZ {
 		remedy := "give one angle a view"
-		if path == s.Files.Mdoc && len(angles) < s.Header.NZ {
+		switch isShortMdoc := path == s.Files.Mdoc && len(angles) < s.Header.NZ; {
+		case isShortMdoc && s.Mdoc != nil && s.Mdoc.HasGaps:
+			remedy = "it has gaps in ZValue, so views were removed from it and not from this stack; open the stack that was thinned with it, or " + remedy
+		case isShortMdoc:
 			remedy = "it may be cut off, so copy it again or " + remedy
 		}
 		return fmt.Errorf("%s: %w: %d angles for the %d views of %s; %s", path, ErrAngleCount, len(angles), s.Header.NZ, s.Files.Stack, remedy)
@@ -30,6 +33,7 @@ func (s *Series) chooseAngles() error {
 		s.Warn(path, "its angles were sorted, as the stack has been since it was written")
 	}
 	s.listed = angles
+	s.noteWarpsAngles()
 	offset := 0.0
 	if s.Options.TiltOffset != nil {
 		offset = *s.Options.TiltOffset

@@ -46,7 +46,7 @@ func (s *Series) sidecarPaths() []string {
 
 // readSidecars reads those that serve more than one purpose.
 func (s *Series) readSidecars() (err error) {
-	files, options := &s.Files, &s.Options
+	files := &s.Files
 	if files.TiltCom != "" {
 		s.TiltCom, err = mrcio.ReadTiltCom(files.TiltCom)
 		if err != nil {
@@ -67,14 +67,26 @@ func (s *Series) readSidecars() (err error) {
 		}
 	}
 	if files.Mdoc != "" {
-		// An .mdoc that was only found needn't stop a series that has its angles elsewhere.
-		s.Mdoc, err = mrcio.ReadMdoc(files.Mdoc)
-		if err != nil && options.MdocPath == "" && (options.AnglesPath != "" || len(files.Angles) > 0 || s.AreTomo != nil) {
-			s.Warnings = append(s.Warnings, fmt.Sprintf("not used: %v", err))
-			return nil
-		}
+		return s.readMdoc()
 	}
-	return err
+	return nil
+}
+
+// readMdoc lets a series that has its angles elsewhere go on beside a damaged .mdoc, unless the user named that.
+// Its tilt axis is kept if at all possible, since the views can't tell an axis from its opposite, which mirrors the tomogram.
+func (s *Series) readMdoc() (err error) {
+	s.Mdoc, err = mrcio.ReadMdoc(s.Files.Mdoc)
+	hasOtherAngles := s.Options.AnglesPath != "" || len(s.Files.Angles) > 0 || s.AreTomo != nil
+	if err == nil || s.Options.MdocPath != "" || !hasOtherAngles {
+		return err
+	}
+	s.Mdoc, _ = mrcio.ReadMdocHead(s.Files.Mdoc) // The first error is the one to tell.
+	if s.Mdoc == nil {
+		s.Warnings = append(s.Warnings, fmt.Sprintf("not used: %v", err))
+	} else {
+		s.Warnings = append(s.Warnings, fmt.Sprintf("not used for its views' angles and doses: %v", err))
+	}
+	return nil
 }
 
 // FromMicroscope tells whether anything but its values says that the stack is real data.
