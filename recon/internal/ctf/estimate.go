@@ -1,7 +1,6 @@
 package ctf
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -33,30 +32,25 @@ type ViewEstimate struct {
 	Pooled bool
 }
 
-// Estimate fits the views that were added, and uses them up.
+// Estimate fits the views that were added. No more can be added after it.
 func (s *Spectra) Estimate(ctx context.Context, optics Optics) (*Estimate, error) {
-	const leastLikeness, rounds = 4, 3
+	const rounds = 3
 	s.image, s.planes = nil, nil
 	p := optics.phases()
-	// Steep views blur their rings until the slope is known, and the focus may drift. So the flattest are tried alone too.
-	flattest := slices.SortedStableFunc(slices.Values(s.views), func(a, b viewSpectra) int { return cmp.Compare(math.Abs(a.tilt), math.Abs(b.tilt)) })
-	var start candidate
-	for _, count := range []int{len(flattest), (len(flattest) + 4) / 5} {
-		if found := s.search(p, s.pooled(flattest[:count])); found.likeness > start.likeness {
-			start = found
-		}
-	}
-	noRings := fmt.Errorf("%w: the views' spectrum doesn't have the first %d zeros of any defocus from %g to %g µm",
-		ErrNoRings, LeastRings, leastDefocus/1e4, mostDefocus/1e4)
-	if start.likeness < leastLikeness {
+	noRings := fmt.Errorf("%w: the views' spectrum doesn't have the first %d zeros of any defocus from %g to %.3g µm",
+		ErrNoRings, LeastRings, leastDefocus/1e4, s.mostDefocus/1e4)
+	start, found := s.chooseStart(p)
+	if !found {
 		return nil, noRings
 	}
-	f, expected := newFit(s, p, start), prior{start.defocus, 3000}
+	f := newFit(s, p, start)
+	expected := prior{start.defocus, startSpread}
 	estimate := &Estimate{}
 	for round := range rounds {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
+		f.removeBackgrounds()
 		if f.measureHeights(); len(f.heights) == f.first {
 			return nil, noRings
 		}
@@ -65,9 +59,10 @@ func (s *Spectra) Estimate(ctx context.Context, optics Optics) (*Estimate, error
 		}
 		sums := f.sumSectors()
 		f.chooseSlope(sums, expected)
-		scan := f.scan(sums, f.slope)
+		scan := f.scanFar(sums)
 		f.chooseShift(scan, expected)
-		if estimate.Views = f.chooseDefoci(scan, expected); !slices.ContainsFunc(estimate.Views, ViewEstimate.found) {
+		estimate.Views = f.chooseDefoci(scan, expected)
+		if len(f.known) == 0 {
 			return nil, noRings
 		}
 		expected = priorOf(estimate.Views)
@@ -78,39 +73,79 @@ func (s *Spectra) Estimate(ctx context.Context, optics Optics) (*Estimate, error
 	return estimate, nil
 }
 
+// startSpread is how far the views' defoci are expected to lie from a candidate's, in Å.
+const startSpread = 3000
+
+// chooseStart returns the candidate under which the views' own rings are highest. Likeness alone can't
+// choose, since the sum of views at several defoci can look like the rings of another, with a plate.
+func (s *Spectra) chooseStart(p phases) (best candidate, found bool) {
+	const lead = 1.1 // that a candidate needs over one from more views
+	highest := 0.0
+	for _, c := range s.candidates(p) {
+		f := newFit(s, p, c)
+		f.removeBackgrounds()
+		if f.measureHeights(); len(f.heights) == f.first {
+			continue
+		}
+		if likelihood := f.scanFar(f.sumSectors()).likelihood(c.shift, prior{c.defocus, startSpread}); likelihood > lead*highest {
+			best, highest = c, likelihood
+		}
+	}
+	return best, highest > 0
+}
+
 func (v ViewEstimate) found() bool { return v.Defocus != nil }
 
-// chooseDefoci gives a view with faint rings as many neighbours as it needs.
+// chooseDefoci fits each view, and notes those that have a defocus.
 func (f *fit) chooseDefoci(s scan, expected prior) []ViewEstimate {
-	const leastScore, mostNeighbours = 3.5, 8
 	estimates := make([]ViewEstimate, len(f.views))
+	f.known = nil
 	for i, view := range f.views {
 		f.defoci[i] = expected.centre
 		if len(view.strips) == 0 {
 			continue
 		}
-		nearest := make([]int, 0, len(f.views))
-		for other := range f.views {
-			nearest = append(nearest, (i+other)%len(f.views))
-		}
-		slices.SortStableFunc(nearest, func(a, b int) int {
-			return cmp.Compare(math.Abs(f.views[a].tilt-view.tilt), math.Abs(f.views[b].tilt-view.tilt))
-		})
-		for neighbours := 0; neighbours <= mostNeighbours; neighbours += 2 {
-			best := s.peak(nearest[:min(1+neighbours, len(nearest))], f.shift, expected)
-			if neighbours == 0 {
-				estimates[i].Score = max(0, best.score)
-			}
-			if best.score >= leastScore {
-				f.defoci[i], estimates[i].Pooled = best.defocus, neighbours > 0
-				estimates[i].Defocus = &mrcio.Defocus{
-					Mean: best.defocus, Astigmatism: 2 * cmplx.Abs(f.astigmatism), Azimuth: degrees(cmplx.Phase(f.astigmatism)) / 2, PhaseShift: degrees(f.shift),
-				}
-				break
-			}
+		estimates[i] = f.chooseDefocus(s, i, expected)
+		if estimates[i].found() {
+			f.defoci[i] = estimates[i].Defocus.Mean
+			f.known = append(f.known, i)
 		}
 	}
 	return estimates
+}
+
+// chooseDefocus gives a view with faint rings as many neighbours as it needs. It doesn't get their defocus if its own
+// spectrum speaks against that: among clear neighbours, a view without their rings is at another focus, or shows nothing.
+func (f *fit) chooseDefocus(s scan, view int, expected prior) ViewEstimate {
+	const leastScore, mostNeighbours = 3.5, 8
+	const byChance = 2.5 // standard errors by which a view may fall short of half its neighbours' score
+	own := s.peak([]int{view}, f.shift, expected)
+	estimate := ViewEstimate{Score: max(0, own.score)}
+	if own.score >= leastScore {
+		estimate.Defocus = f.withMean(own.defocus)
+		return estimate
+	}
+	neighbours := slices.DeleteFunc(f.nearestTo(f.views[view].tilt), func(other int) bool { return other == view })
+	for count := 2; count <= mostNeighbours; count += 2 {
+		group := append([]int{view}, neighbours[:min(count, len(neighbours))]...)
+		best := s.peak(group, f.shift, expected)
+		if best.score < leastScore {
+			continue
+		}
+		ofEach := best.score / math.Sqrt(float64(len(group)))
+		if s.score(view, f.shift, best.defocus) >= ofEach/2-byChance {
+			estimate.Defocus, estimate.Pooled = f.withMean(best.defocus), true
+		}
+		break
+	}
+	return estimate
+}
+
+// withMean adds to a view's defocus what all views share.
+func (f *fit) withMean(mean float64) *mrcio.Defocus {
+	return &mrcio.Defocus{
+		Mean: mean, Astigmatism: 2 * cmplx.Abs(f.astigmatism), Azimuth: degrees(cmplx.Phase(f.astigmatism)) / 2, PhaseShift: degrees(f.shift),
+	}
 }
 
 // priorOf takes the median of the defoci and their median deviation.

@@ -10,49 +10,75 @@ import (
 // background. That is the real part of a sum of phasors, and χ is a sum of terms, so the sectors and the
 // strips can be summed once for many trials of the defocus.
 type fit struct {
-	*Spectra   // with the excess, weighted by the counts, in place of the power
+	*Spectra
 	phases     phases
-	centre     float64 // of the search for each view's defocus
+	centre     float64 // the median defocus
 	first, end int     // the shells that have an excess
 
 	heights     []float64 // of the rings, by shell; it ends where they have faded
 	rings       int       // that stand clear of the noise
 	defoci      []float64
+	known       []int      // the views whose defocus has been found
+	backgrounds []float64  // for each view, the defocus to whose rings its background is blind
 	astigmatism complex128 // half of it, at twice its azimuth
 	shift       float64    // of a phase plate, in radians
 	slope       slope
 }
 
-// newFit uses up the spectra.
+// newFit takes over the strips' excess from any earlier fit.
 func newFit(s *Spectra, p phases, start candidate) *fit {
-	f := &fit{Spectra: s, phases: p, centre: start.defocus, shift: start.shift, defoci: slices.Repeat([]float64{start.defocus}, len(s.views))}
-	phase, end := s.phasesAt(p, start.defocus, start.shift)
-	// Inside the first zero, the spectrum is the specimen's more than the microscope's.
-	f.first, _ = slices.BinarySearch(phase[:end], math.Pi)
-	f.end = end
-	for _, view := range s.views {
-		background := s.pooled([]viewSpectra{view}).background(phase, f.first, f.end)
-		for _, strip := range view.strips {
-			f.toExcess(strip, background)
-		}
-	}
+	f := &fit{Spectra: s, phases: p, centre: start.defocus, shift: start.shift, known: start.views}
+	f.defoci = slices.Repeat([]float64{start.defocus}, len(s.views))
+	f.backgrounds = make([]float64, len(s.views))
+	_, f.first, f.end = f.shellsAt(start.defocus)
 	return f
 }
 
-func (f *fit) toExcess(s strip, background []float64) {
+// shellsAt returns each shell's χ at a defocus, and the shells from first to before end whose rings can be fitted.
+func (f *fit) shellsAt(defocus float64) (phase []float64, first, end int) {
+	phase, end = f.phasesAt(f.phases, defocus, f.shift)
+	// Inside the first zero, the spectrum is the specimen's more than the microscope's. A large shift brings that zero
+	// so near to the origin that the background has too little on its inner side, and the next serves instead.
+	zero := math.Pi
+	if f.shift > radians(100) {
+		zero = 2 * math.Pi
+	}
+	first, _ = slices.BinarySearch(phase[:end], zero)
+	return phase, first, end
+}
+
+// removeBackgrounds sets each view's excess. It does so again for a view whose defocus has moved far since,
+// because a background that was made for finer rings takes much of the coarser ones with it.
+func (f *fit) removeBackgrounds() {
+	const far = 0.2 // as a share of the defocus
+	for i, view := range f.views {
+		if math.Abs(f.defoci[i]-f.backgrounds[i]) <= far*f.backgrounds[i] {
+			continue
+		}
+		f.backgrounds[i] = f.defoci[i]
+		phase, first, end := f.shellsAt(f.defoci[i])
+		first, end = max(first, f.first), min(end, f.end)
+		background := f.pooled(i).background(phase, first, end)
+		for j := range view.strips {
+			view.strips[j].excess = f.excessOf(view.strips[j], background, first, end)
+		}
+	}
+}
+
+// excessOf is 0 but in the shells from first to before end.
+func (f *fit) excessOf(s strip, background []float64, first, end int) []float32 {
 	const outlier = 8 // standard errors, as from crystalline ice
 	var total, counts float64
-	for bin := f.first * sectors; bin < f.end*sectors; bin++ {
-		total, counts = total+float64(s.power[bin])/background[bin/sectors], counts+s.tiles*f.counts[bin]
+	for bin := first * sectors; bin < end*sectors; bin++ {
+		total += float64(s.power[bin]) / background[bin/sectors]
+		counts += s.tiles * f.counts[bin]
 	}
-	if !(total > 0) {
-		clear(s.power)
-		return
-	}
-	for bin := f.first * sectors; bin < f.end*sectors; bin++ {
+	excess := make([]float32, len(s.power))
+	for bin := first * sectors; total > 0 && bin < end*sectors; bin++ {
 		count := s.tiles * f.counts[bin]
-		s.power[bin] = float32(min(float64(s.power[bin])/background[bin/sectors]*counts/total-count, count+outlier*math.Sqrt(count)))
+		excess[bin] = float32(min(float64(s.power[bin])/background[bin/sectors]*counts/total-count, count+outlier*math.Sqrt(count)))
 	}
+	return excess
 }
 
 // bySector is what an astigmatism adds to the defocus in each sector.
@@ -68,15 +94,16 @@ func (f *fit) phasor(defocus float64, shell int) complex128 {
 	return cmplx.Rect(1, 2*f.phases.perDefocus*defocus*f.squared[shell])
 }
 
-// profile averages all bins by their own χ.
+// profile averages the known views' bins by their own χ.
 func (f *fit) profile() (p profile) {
 	added := bySector(f.astigmatism)
-	for i, view := range f.views {
+	for _, i := range f.known {
+		view := f.views[i]
 		slope := f.slope.at(view.tilt)
 		for _, strip := range view.strips {
 			for bin := f.first * sectors; bin < f.end*sectors; bin++ {
 				defocus := f.defoci[i] + slope*strip.across + added[bin%sectors]
-				p.add(f.phases.at(defocus, f.squared[bin/sectors])+f.shift, float64(strip.power[bin]), strip.tiles*f.counts[bin])
+				p.add(f.phases.at(defocus, f.squared[bin/sectors])+f.shift, float64(strip.excess[bin]), strip.tiles*f.counts[bin])
 			}
 		}
 	}
@@ -137,7 +164,7 @@ func (f *fit) sumSectors() [][][]complex128 {
 		for _, strip := range view.strips {
 			sum := make([]complex128, len(f.heights))
 			for bin, turn := range turns {
-				sum[bin/sectors] += complex(float64(strip.power[bin]), 0) * turn
+				sum[bin/sectors] += complex(float64(strip.excess[bin]), 0) * turn
 			}
 			sums[i] = append(sums[i], sum)
 		}
@@ -152,16 +179,28 @@ type scan struct {
 	variances   []float64      // of each view's curve, by chance; 0 for a blank view
 }
 
-func (f *fit) scan(sums [][][]complex128, slope slope) scan {
-	const radiansApart = 0.6 // in the finest ring
+// scanNear covers the defoci as they stand, and what focusing usually misses by.
+func (f *fit) scanNear(sums [][][]complex128, slope slope) scan {
 	reach := max(1.2e4, f.centre/3)
-	s := scan{least: max(f.centre-reach, f.centre/3), step: radiansApart / (2 * f.phases.perDefocus * f.squared[len(f.heights)-1])}
+	least := slices.Min(f.defoci)
+	return f.scan(sums, slope, max(least-reach, least/3), slices.Max(f.defoci)+reach)
+}
+
+// scanFar covers all that a focus which has run off may reach. It takes several times as long.
+func (f *fit) scanFar(sums [][][]complex128) scan {
+	const reach = 8e4
+	return f.scan(sums, f.slope, min(leastDefocus, f.centre/3), f.centre+reach)
+}
+
+func (f *fit) scan(sums [][][]complex128, slope slope, least, most float64) scan {
+	const radiansApart = 0.6 // in the finest ring
+	s := scan{least: least, step: radiansApart / (2 * f.phases.perDefocus * f.squared[len(f.heights)-1])}
 	perTile := 0.0
 	for bin := range len(f.heights) * sectors {
 		perTile += f.counts[bin] * f.heights[bin/sectors] * f.heights[bin/sectors] / 2
 	}
 	for i, view := range f.views {
-		curve, gradient := make([]complex128, int((f.centre+reach-s.least)/s.step)+1), slope.at(view.tilt)
+		curve, gradient := make([]complex128, int((most-least)/s.step)+1), slope.at(view.tilt)
 		for shell := f.first; shell < len(f.heights); shell++ {
 			var sum complex128
 			for j, strip := range view.strips {
@@ -181,6 +220,14 @@ func (f *fit) scan(sums [][][]complex128, slope slope) scan {
 // prior is what the other views say of one view's defocus. Its tails are heavy, since focusing can fail.
 type prior struct{ centre, spread float64 }
 
+// logarithm is that of the odds on a defocus, against the centre. A focus that has failed may lie anywhere, so
+// they level off, where rings of 4.5 standard errors outweigh them. Chance hardly gives those in a whole scan.
+func (p prior) logarithm(defocus float64) float64 {
+	const anywhere = -10
+	off := (defocus - p.centre) / p.spread
+	return max(anywhere, -2*math.Log1p(off*off/3))
+}
+
 // peak is the best defocus for some views together.
 type peak struct {
 	defocus float64
@@ -199,8 +246,7 @@ func (s scan) peak(views []int, shift float64, expected prior) peak {
 	likelihoods := make([]float64, len(scores))
 	for trial := range scores {
 		scores[trial] /= math.Sqrt(variance)
-		off := (s.least + float64(trial)*s.step - expected.centre) / expected.spread
-		likelihoods[trial] = scores[trial]*math.Abs(scores[trial])/2 - 2*math.Log1p(off*off/3)
+		likelihoods[trial] = scores[trial]*math.Abs(scores[trial])/2 + expected.logarithm(s.least+float64(trial)*s.step)
 	}
 	best := slices.Index(likelihoods, slices.Max(likelihoods))
 	if best < 1 || best == len(scores)-1 {
@@ -208,6 +254,12 @@ func (s scan) peak(views []int, shift float64, expected prior) peak {
 	}
 	between := vertex(likelihoods[best-1], likelihoods[best], likelihoods[best+1])
 	return peak{s.least + (float64(best)+between)*s.step, scores[best] + between*(scores[best+1]-scores[best-1])/4}
+}
+
+// score is one view's correlation at a defocus within the scan, in standard errors.
+func (s scan) score(view int, shift, defocus float64) float64 {
+	trial := int(math.Round((defocus - s.least) / s.step))
+	return real(s.curves[view][trial]*cmplx.Rect(1, 2*shift)) / math.Sqrt(s.variances[view])
 }
 
 // vertex is where a parabola through the values at -1, 0 and 1 peaks. The middle one is the highest.
@@ -235,13 +287,13 @@ func (f *fit) chooseSlope(sums [][][]complex128, expected prior) {
 		for offset := -mostOffset; offset <= mostOffset; offset += offsetStep {
 			trial := slope{hand, float64(offset)}
 			// Most specimens are within 10° of level.
-			if likelihood := f.scan(sums, trial).likelihood(f.shift, expected) - trial.offset*trial.offset/200; likelihood > likelihoods[i] {
+			if likelihood := f.scanNear(sums, trial).likelihood(f.shift, expected) - trial.offset*trial.offset/200; likelihood > likelihoods[i] {
 				best[i], likelihoods[i] = trial, likelihood
 			}
 		}
 	}
 	switch lead := likelihoods[0] - likelihoods[1]; {
-	case max(likelihoods[0], likelihoods[1]) < f.scan(sums, slope{}).likelihood(f.shift, expected):
+	case max(likelihoods[0], likelihoods[1]) < f.scanNear(sums, slope{}).likelihood(f.shift, expected):
 		// Neither hand fits, as when the tilt axis is wrong, so a lead of one over the other means nothing.
 		f.slope = slope{}
 	case lead > clearLead:
@@ -253,14 +305,26 @@ func (f *fit) chooseSlope(sums [][][]complex128, expected prior) {
 	}
 }
 
-// chooseShift wants a large lead, since the specimen's own spectrum moves the first rings a little.
+// chooseShift wants a lead of a share of the whole likelihood, since the specimen's own spectrum moves the first rings a little.
+// It falls with frequency, which mimics a shift just short of 180°, so the larger shifts need the larger lead.
 func (f *fit) chooseShift(s scan, expected prior) {
-	f.shift = 0
-	best := 1.1*s.likelihood(0, expected) + clearLead
-	for shift := 20.0; shift <= 160; shift += 5 {
-		if likelihood := s.likelihood(radians(shift), expected); likelihood > best {
-			f.shift, best = radians(shift), likelihood
+	const least, most, step = 15.0, 165.0, 5.0 // degrees
+	const smallLead, largeLead = 1.03, 1.1
+	likelihood := func(shift float64) float64 { return s.likelihood(radians(shift), expected) }
+	best, highest := least, 0.0
+	for shift := least; shift <= most; shift += step {
+		if value := likelihood(shift); value > highest {
+			best, highest = shift, value
 		}
+	}
+	lead := smallLead
+	if best > 90 {
+		lead = largeLead
+	}
+	f.shift = 0
+	if highest > lead*likelihood(0)+clearLead {
+		between := min(max(vertex(likelihood(best-step), highest, likelihood(best+step)), -1), 1)
+		f.shift = radians(math.Round(best + step*between))
 	}
 }
 
@@ -274,7 +338,7 @@ func (f *fit) chooseAstigmatism() {
 			for shell := f.first; shell < len(f.heights); shell++ {
 				turn := cmplx.Rect(-f.heights[shell], 2*(f.phases.at(defocus, f.squared[shell])+f.shift))
 				for bin := shell * sectors; bin < (shell+1)*sectors; bin++ {
-					sums[bin] += complex(float64(strip.power[bin]), 0) * turn
+					sums[bin] += complex(float64(strip.excess[bin]), 0) * turn
 				}
 			}
 		}

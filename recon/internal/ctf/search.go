@@ -1,14 +1,25 @@
 package ctf
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/stat"
+
+	"github.com/unwedge/unwedge/mrcio"
 )
 
-// The range of defocus that is searched.
-const leastDefocus, mostDefocus = 3e3, 15e4
+// The range of defocus that is searched, unless [Spectra.SearchUpTo] widens it.
+const leastDefocus, usualMostDefocus = 3e3, 15e4
+
+// leastLikeness is that of a candidate which is believed.
+const leastLikeness = 4
+
+// SearchUpTo makes the search reach at least a defocus.
+func (s *Spectra) SearchUpTo(defocus float64) {
+	s.mostDefocus = max(s.mostDefocus, min(defocus, mrcio.MaxDefocus))
+}
 
 // LeastRings is how many zeros must show. A specimen's own spectrum can have a dip or two.
 const LeastRings = 3
@@ -73,26 +84,60 @@ func (s *Spectra) phasesAt(p phases, defocus, shift float64) (phase []float64, e
 	return phase, end
 }
 
-// candidate is a defocus and phase shift for a whole series.
+// candidate is a defocus and phase shift for some views together.
 type candidate struct {
 	defocus, shift float64
 	// likeness says how far the spectrum has the rings' shape, in standard errors. Each ring has the same say, so no
 	// strong feature of the specimen can stand for several. It is 0 if the rings are no higher than noise.
 	likeness float64
+	views    []int // whose spectrum it is
+}
+
+// candidates lists the defoci that a fit may start from. Steep views blur their rings until the slope is known,
+// and the focus may drift. So the flattest views are tried without the rest too, and then each alone.
+func (s *Spectra) candidates(p phases) (found []candidate) {
+	const mostAlone = 3
+	const loneLead = 0.5 // One view of many has more chances to look like rings.
+	flattest := s.nearestTo(0)
+	try := func(views []int, least float64) {
+		if c := s.search(p, s.pooled(views...)); c.likeness >= least {
+			c.views = views
+			found = append(found, c)
+		}
+	}
+	try(flattest, leastLikeness)
+	try(flattest[:(len(flattest)+4)/5], leastLikeness)
+	for i := range min(mostAlone, len(flattest)) {
+		try(flattest[i:i+1], leastLikeness+loneLead)
+	}
+	return found
+}
+
+// nearestTo lists the views that aren't blank, by their distance from a tilt.
+func (s *Spectra) nearestTo(tilt float64) (views []int) {
+	for i, view := range s.views {
+		if len(view.strips) > 0 {
+			views = append(views, i)
+		}
+	}
+	slices.SortStableFunc(views, func(a, b int) int { return cmp.Compare(math.Abs(s.views[a].tilt-tilt), math.Abs(s.views[b].tilt-tilt)) })
+	return views
 }
 
 // search finds the defocus whose first rings a spectrum shows best.
 func (s *Spectra) search(p phases, spectrum radial) (best candidate) {
-	// A phase plate is rare, and mustn't win by chance.
-	const step, plateLead = 1.007, 0.5
-	for defocus := leastDefocus; defocus <= mostDefocus; defocus *= step {
-		for _, shift := range []float64{0, math.Pi / 2} {
-			likeness := s.likeness(p, spectrum, defocus, shift)
+	// A phase plate is rare, and mustn't win by chance. No shift is more than 15° from one that is tried.
+	const step, shiftStep, plateLead = 1.007, 30, 0.5
+	// A plate is used near focus. Far from it, a free shift would fit the evenly spaced dips of a lone sphere's spectrum.
+	const mostWithPlate = 6e4
+	for defocus := leastDefocus; defocus <= s.mostDefocus; defocus *= step {
+		for shift := 0.0; shift == 0 || shift < 180 && defocus <= mostWithPlate; shift += shiftStep {
+			likeness := s.likeness(p, spectrum, defocus, radians(shift))
 			if shift != 0 {
 				likeness -= plateLead
 			}
 			if likeness > best.likeness {
-				best = candidate{defocus, shift, likeness}
+				best = candidate{defocus: defocus, shift: radians(shift), likeness: likeness}
 			}
 		}
 	}

@@ -32,6 +32,7 @@ type Spectra struct {
 	counts        []float64 // independent samples that one tile gives each bin
 	squared       []float64 // each shell's mean k²
 	views         []viewSpectra
+	mostDefocus   float64 // that is searched
 
 	image  []float32
 	planes []*fft.Planes // for each worker
@@ -48,12 +49,13 @@ type strip struct {
 	across float64 // their mean u
 	tiles  float64
 	power  []float32 // by bin, summed over the tiles and their coefficients, in the units of the counts
+	excess []float32 // of that power over its background, as a share of it, times the counts; a fit sets it
 }
 
 // NewSpectra prepares for views of a size, with pixels of so many Å.
 func NewSpectra(width, height int, pixel float64) (*Spectra, error) {
 	shrink := max(1, int(min(2/pixel, 8)))
-	s := &Spectra{width: width / shrink, height: height / shrink, shrink: shrink, pixel: pixel * float64(shrink)}
+	s := &Spectra{width: width / shrink, height: height / shrink, shrink: shrink, pixel: pixel * float64(shrink), mostDefocus: usualMostDefocus}
 	if min(s.width, s.height) < leastTile {
 		return nil, fmt.Errorf("%w: views of %d x %d pixels are too small to show any", ErrNoRings, width, height)
 	}
@@ -237,11 +239,11 @@ func (s *Spectra) transform(worker int, pairs []tilePair) []simd.Row {
 type radial struct{ power, logs, counts []float64 }
 
 // pooled averages views, each at unit power in the outer half of the shells, which is mostly noise.
-func (s *Spectra) pooled(views []viewSpectra) radial {
+func (s *Spectra) pooled(views ...int) radial {
 	shells := len(s.squared)
 	all := radial{make([]float64, shells), make([]float64, shells), make([]float64, shells)}
 	for _, view := range views {
-		for _, strip := range view.strips {
+		for _, strip := range s.views[view].strips {
 			var power, count float64
 			for bin := shells / 2 * sectors; bin < len(s.counts); bin++ {
 				power, count = power+float64(strip.power[bin]), count+strip.tiles*s.counts[bin]
