@@ -24,6 +24,14 @@ const (
 
 var fiveAngles = []float64{-30, -15, 0, 15, 30}
 
+func forViews(file *DefocusFile, angles []float64) (defoci []Defocus, hand int, err error) {
+	matched, err := file.Match(angles)
+	if err != nil {
+		return nil, 0, err
+	}
+	return matched.Defoci(), matched.Hand, nil
+}
+
 func meansInNanometres(defoci []Defocus) (means []float64) {
 	for _, d := range defoci {
 		means = append(means, math.Round(d.Mean/10))
@@ -37,16 +45,18 @@ func TestDefocusFilesGiveEachViewItsOwn(t *testing.T) {
 		angles, want []float64
 		hand         int
 	}{
-		"version 1, low by 1": {"0 0 -30 -30 3000\n2 2 0 0 3200\n", fiveAngles, []float64{3000, 3100, 3200, 3200, 3200}, 1},
-		"version 2":           {imodDefocus2, fiveAngles, []float64{3000, 3100, 3200, 3250, 3300}, 1},
-		"levelled since":      {imodDefocus2, []float64{-15, 0, 15, 30, 45}, []float64{3000, 3100, 3200, 3250, 3300}, 1},
-		"negated angles":      {imodDefocus2, []float64{30, 15, 0, -15, -30}, []float64{3000, 3100, 3200, 3250, 3300}, -1},
-		"sorted and thinned":  {imodDefocus2, []float64{0, 30, -30, 15}, []float64{3200, 3300, 3000, 3250}, 1},
-		"version 3":           {imodDefocus3, fiveAngles, []float64{3000, 3100, 3200, 3300, 3400}, 1},
-		"CTFFIND4":            {ctffindTable, fiveAngles, []float64{3000, 3100, 3200, 3300, 3400}, 0},
+		"version 1, low by 1":  {"0 0 -30 -30 3000\n2 2 0 0 3200\n", fiveAngles, []float64{3000, 3100, 3200, 3200, 3200}, 1},
+		"version 2":            {imodDefocus2, fiveAngles, []float64{3000, 3100, 3200, 3250, 3300}, 1},
+		"levelled since":       {imodDefocus2, []float64{-15, 0, 15, 30, 45}, []float64{3000, 3100, 3200, 3250, 3300}, 1},
+		"negated angles":       {imodDefocus2, []float64{30, 15, 0, -15, -30}, []float64{3000, 3100, 3200, 3250, 3300}, -1},
+		"sorted and thinned":   {imodDefocus2, []float64{0, 30, -30, 15}, []float64{3200, 3300, 3000, 3250}, 1},
+		"flagged, then sorted": {"16 0 0. 0. 0. 3\n1 1 0 0 3200\n2 2 30 30 3300\n3 3 -30 -30 3000\n", fiveAngles, []float64{3000, 3100, 3200, 3250, 3300}, -1},
+		"AreTomo3's":           {"1 0 0.0 0.0 0.0 3\n1 1 -30 -30 2900 3100 5\n2 2 -15 -15 0 0 0\n5 5 30 30 3300 3500 5\n", fiveAngles, []float64{3000, 3100, 3200, 3300, 3400}, -1},
+		"version 3":            {imodDefocus3, fiveAngles, []float64{3000, 3100, 3200, 3300, 3400}, 1},
+		"CTFFIND4":             {ctffindTable, fiveAngles, []float64{3000, 3100, 3200, 3300, 3400}, 0},
 	} {
 		t.Run(name, rapid.MakeCheck(func(r *rapid.T) {
-			defoci, hand, err := must(parseDefocus(asPeopleSaveIt(r, c.text))).ForViews(c.angles)
+			defoci, hand, err := forViews(must(parseDefocus(asPeopleSaveIt(r, c.text), false)), c.angles)
 			if got := meansInNanometres(defoci); err != nil || hand != c.hand || !slices.Equal(got, c.want) {
 				r.Fatalf("got %v, a hand of %d and %v", got, hand, err)
 			}
@@ -55,11 +65,11 @@ func TestDefocusFilesGiveEachViewItsOwn(t *testing.T) {
 }
 
 func TestDefocusFilesKeepTheirUnits(t *testing.T) {
-	got := must(parseDefocus([]byte(imodDefocus3))).Rows[0].Defocus
+	got := must(parseDefocus([]byte(imodDefocus3), false)).Rows[0].Defocus
 	if got.Azimuth = math.Round(got.Azimuth); got != (Defocus{30000, 2000, 29, 60, 0.002}) {
 		t.Errorf("version 3 gave %+v", got)
 	}
-	table := must(parseDefocus([]byte(ctffindTable)))
+	table := must(parseDefocus([]byte(ctffindTable), false))
 	if got := table.Rows[0].Defocus; got != (Defocus{30000, 1000, 45, 0, 0}) || *table.Voltage != 200 || *table.Cs != 1.4 || *table.AmplitudeContrast != 0.1 {
 		t.Errorf("the table gave %+v", table)
 	}
@@ -78,7 +88,7 @@ func TestBadDefocusFilesAreRefused(t *testing.T) {
 		checkRefusal(t, ReadDefocus, saved(t, text), cause)
 	}
 	for _, text := range []string{imodDefocus2, ctffindTable} {
-		if _, _, err := must(parseDefocus([]byte(text))).ForViews([]float64{40, 50}); err == nil {
+		if _, _, err := forViews(must(parseDefocus([]byte(text), false)), []float64{40, 50}); err == nil {
 			t.Errorf("%q fitted another stack", text)
 		}
 	}
@@ -86,12 +96,12 @@ func TestBadDefocusFilesAreRefused(t *testing.T) {
 
 func TestWrittenDefocusReadsBack(t *testing.T) {
 	for _, d := range []Defocus{{Mean: 31234}, {31234, 800, -35.5, 0, 0}, {5000, 800, 10, 75, 0.002}} {
-		for _, hand := range []int{1, -1} {
+		for _, hand := range []int{1, -1, 0} {
 			path := filepath.Join(t.TempDir(), "a.defocus")
-			must(0, WriteDefocus(path, []*Defocus{nil, &d, nil, &d, &d}, fiveAngles, hand))
+			must(0, WriteDefocus(path, slices.Repeat([]Defocus{d}, 5), fiveAngles, hand))
 			file := must(ReadDefocus(path))
-			defoci, got, err := file.ForViews(fiveAngles)
-			if err != nil || got != hand || len(file.Rows) != 3 || defoci[1] != d {
+			defoci, got, err := forViews(file, fiveAngles)
+			if err != nil || got != hand || len(file.Rows) != 5 || defoci[1] != d {
 				t.Errorf("%+v with a hand of %d came back as %+v, %d, %v", d, hand, defoci, got, err)
 			}
 		}
@@ -103,11 +113,11 @@ func FuzzDefocus(f *testing.F) {
 		f.Add([]byte(text))
 	}
 	f.Fuzz(func(t *testing.T, raw []byte) {
-		file, err := parseDefocus(raw)
+		file, err := parseDefocus(raw, false)
 		if err != nil {
 			return
 		}
-		defoci, _, err := file.ForViews(fiveAngles)
+		defoci, _, err := forViews(file, fiveAngles)
 		for _, d := range defoci {
 			if err != nil || !allFinite(d.Astigmatism, d.Azimuth, d.PhaseShift, d.CutOn) || !(d.Mean >= 0 && d.Mean <= MaxDefocus+1) {
 				t.Fatalf("accepted %+v", d)

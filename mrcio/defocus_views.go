@@ -10,23 +10,27 @@ import (
 // angleTolerance is how far refinement moves a tilt angle, in degrees.
 const angleTolerance = 1.0
 
-// ForViews gives each view of a stack its defocus. Views between two rows are interpolated, and those beyond take the nearest.
-//
-// The hand is 1 if the defocus rises with u tan θ at these angles, as IMOD has it, and -1 if IMOD needed them negated.
-// It is 0 for a table, since CTFFIND4 has none, and what AreTomo3's column means depends on its version.
-func (f *DefocusFile) ForViews(angles []float64) (defoci []Defocus, hand int, err error) {
-	numbers := make([]float64, len(angles))
-	for view := range numbers {
-		numbers[view] = float64(view + 1)
-	}
-	byNumber := func(shift int) []Defocus {
-		return interpolateRows(f.Rows, numbers, func(row DefocusRow) float64 { return float64((row.First+row.Last)/2 + shift) })
-	}
-	if f.IMODVersion == 0 {
+// MatchedDefocus is a defocus file whose rows have been matched with the views of a stack.
+type MatchedDefocus struct {
+	// Rows have the stack's own angles. Those that prove unsound may be deleted, while one is left.
+	Rows []DefocusRow
+	// Hand is 1 if the defocus rises with u tan θ at the stack's angles, as IMOD has it, and -1 if it falls.
+	// It is 0 for a table, since CTFFIND4 has none, and what AreTomo3's column means depends on its version.
+	Hand int
+
+	angles   []float64 // of the views
+	numbered bool      // the rows' view numbers are the stack's
+	byNumber bool      // rows are interpolated by view number, as IMOD does, and not by angle
+}
+
+// Match finds the views of a stack that each row speaks of.
+func (f *DefocusFile) Match(angles []float64) (*MatchedDefocus, error) {
+	if !f.HasAngles() {
 		if f.sections != len(angles) {
-			return nil, 0, fmt.Errorf("it has %d rows for %d views, and no angles to match them by; give the table that was made from this stack", f.sections, len(angles))
+			return nil, fmt.Errorf("it has %d rows for %d views, and no angles to match them by: it is cut off, or was made from another stack; "+
+				"give the whole table of this stack", f.sections, len(angles))
 		}
-		return byNumber(0), 0, nil
+		return f.numberedAs(angles, f.Hand(), 0), nil
 	}
 	shifts := []int{0}
 	if f.IMODVersion == 1 { // Its view numbers can be low by 1.
@@ -35,41 +39,95 @@ func (f *DefocusFile) ForViews(angles []float64) (defoci []Defocus, hand int, er
 	// Levelling adds an offset to the angles. That looks like a shift of the views, unless the rows span the stack.
 	spans := f.Rows[0].First <= 1 && f.Rows[len(f.Rows)-1].Last == len(angles)
 	for _, mayBeOffset := range []bool{false, spans} {
-		for _, hand := range []int{1, -1} {
+		for _, sign := range []int{1, -1} {
 			for _, shift := range shifts {
-				if f.agrees(angles, hand, shift, mayBeOffset) {
-					return byNumber(shift), hand, nil
+				if f.agrees(angles, sign, shift, mayBeOffset) {
+					return f.numberedAs(angles, sign*f.hand, shift), nil
 				}
 			}
 		}
 	}
-	// The stack was sorted or thinned since.
-	middle := func(row DefocusRow) float64 { return (row.Angles[0] + row.Angles[1]) / 2 }
-	strangers := slices.DeleteFunc(slices.Clone(f.Rows), func(row DefocusRow) bool {
-		return slices.ContainsFunc(angles, func(angle float64) bool {
-			return math.Abs(angle-middle(row)) <= math.Abs(row.Angles[1]-row.Angles[0])/2+angleTolerance
-		})
-	})
-	if 4*len(strangers) > len(f.Rows) {
-		return nil, 0, fmt.Errorf("it speaks of view %d at %.1f°, and of %d more rows that fit none of the %d views; give the defocus file of this stack",
-			strangers[0].First, middle(strangers[0]), len(strangers)-1, len(angles))
-	}
-	return interpolateRows(f.Rows, angles, middle), 1, nil
+	return f.matchByAngle(angles)
 }
 
-// agrees tells whether each row's angles are those of the views that it names.
-func (f *DefocusFile) agrees(angles []float64, hand, shift int, mayBeOffset bool) bool {
+func (f *DefocusFile) numberedAs(angles []float64, hand, shift int) *MatchedDefocus {
+	m := &MatchedDefocus{Hand: hand, angles: angles, numbered: true, byNumber: f.HasAngles()}
+	for _, row := range f.Rows {
+		row.First += shift
+		row.Last += shift
+		covered := angles[row.First-1 : row.Last]
+		row.Angles = [2]float64{slices.Min(covered), slices.Max(covered)}
+		m.Rows = append(m.Rows, row)
+	}
+	return m
+}
+
+// matchByAngle is for a stack that was sorted or thinned since the file was made.
+func (f *DefocusFile) matchByAngle(angles []float64) (*MatchedDefocus, error) {
+	m := &MatchedDefocus{Rows: slices.Clone(f.Rows), Hand: f.Hand(), angles: angles}
+	if f.negated { // The stack's angles are those that the file lists.
+		for i, row := range m.Rows {
+			m.Rows[i].Angles = [2]float64{-row.Angles[1], -row.Angles[0]}
+		}
+	}
+	strangers := slices.DeleteFunc(slices.Clone(m.Rows), func(row DefocusRow) bool {
+		return slices.ContainsFunc(angles, func(angle float64) bool {
+			return math.Abs(angle-row.Tilt()) <= math.Abs(row.Angles[1]-row.Angles[0])/2+angleTolerance
+		})
+	})
+	if 4*len(strangers) > len(m.Rows) {
+		return nil, fmt.Errorf("it speaks of view %d at %.1f°, and of %d more rows that fit none of the %d views; give the defocus file of this stack",
+			strangers[0].First, strangers[0].Tilt(), len(strangers)-1, len(angles))
+	}
+	return m, nil
+}
+
+// agrees reports whether each row's angles, times a sign, are those of the views that it names.
+func (f *DefocusFile) agrees(angles []float64, sign, shift int, mayBeOffset bool) bool {
 	var misses []float64
 	for _, row := range f.Rows {
 		if row.First+shift < 1 || row.Last+shift > len(angles) {
 			return false
 		}
-		misses = append(misses, (row.Angles[0]+row.Angles[1]-float64(hand)*(angles[row.First+shift-1]+angles[row.Last+shift-1]))/2)
+		misses = append(misses, row.Tilt()-float64(sign)*(angles[row.First+shift-1]+angles[row.Last+shift-1])/2)
 	}
 	if mayBeOffset {
 		return slices.Max(misses)-slices.Min(misses) <= 2*angleTolerance
 	}
 	return max(slices.Max(misses), -slices.Min(misses)) <= angleTolerance
+}
+
+// Defoci gives each view its defocus. Views between two rows are interpolated, and those beyond take the nearest.
+func (m *MatchedDefocus) Defoci() []Defocus {
+	if m.byNumber {
+		numbers := make([]float64, len(m.angles))
+		for view := range numbers {
+			numbers[view] = float64(view + 1)
+		}
+		return interpolateRows(m.Rows, numbers, func(row DefocusRow) float64 { return float64((row.First + row.Last) / 2) })
+	}
+	defoci := interpolateRows(m.Rows, m.angles, DefocusRow.Tilt)
+	if m.numbered { // Two views may share an angle.
+		for _, row := range m.Rows {
+			defoci[row.First-1] = row.Defocus
+		}
+	}
+	return defoci
+}
+
+// StopsShort reports whether the rows start at one end of the tilts and leave much of the other out, as those of a file
+// that is cut off do. A sound file has rows all over, or for the flatter views.
+func (m *MatchedDefocus) StopsShort() bool {
+	low, high := slices.Min(m.angles), slices.Max(m.angles)
+	rows := slices.SortedFunc(slices.Values(m.Rows), func(a, b DefocusRow) int { return cmp.Compare(a.Tilt(), b.Tilt()) })
+	allowed := (high - low) / 4
+	for i := 1; i < len(rows); i++ {
+		allowed = max(allowed, rows[i].Tilt()-rows[i-1].Tilt())
+	}
+	first, last := rows[0].Angles[0], rows[len(rows)-1].Angles[1]
+	isOneFlatRow := len(rows) == 1 && math.Abs(rows[0].Tilt()) < (high-low)/8
+	leftOut := [2]float64{first - low, high - last}
+	return !isOneFlatRow && slices.Min(leftOut[:]) < (high-low)/10 && slices.Max(leftOut[:]) > allowed+angleTolerance
 }
 
 // interpolateRows gives the defocus at some places, from rows that each have one. All but the mean come from the nearer row.

@@ -108,13 +108,18 @@ func entriesOfTilt(lines []textLine) (entries []tiltEntry) {
 		if isCommand || strings.TrimFunc(line.text, partsEntry) == "" {
 			continue
 		}
-		name, value := line.text, ""
-		if end := strings.IndexFunc(name, partsEntry); end >= 0 {
-			name, value = name[:end], strings.TrimFunc(name[end:], partsEntry)
-		}
+		name, value := splitEntry(line.text)
 		entries = append(entries, tiltEntry{line, fullEntryName(strings.ToUpper(strings.TrimPrefix(name, "-"))), value})
 	}
 	return entries
+}
+
+// splitEntry parts a line of a command file's input.
+func splitEntry(text string) (name, value string) {
+	if end := strings.IndexFunc(text, partsEntry); end >= 0 {
+		return text[:end], strings.TrimFunc(text[end:], partsEntry)
+	}
+	return text, ""
 }
 
 // partsEntry tells what may stand between a name and its value, also if a spreadsheet saved them.

@@ -122,7 +122,7 @@ func (p plan) checkCTF() error {
 // ctfCost is that of [findCTF].
 func (p plan) ctfCost() cost.Cost {
 	s := p.Series
-	if s == nil || s.Raw == nil || !s.Raw.IsRaw() || !s.Raw.RingsWouldAdd(s.CTF) || !p.restoresCTF() && !p.Settings.CTF.correctsWBP() {
+	if s == nil || s.Raw == nil || !s.Raw.SeeksRings(s.CTF, !s.Raw.IsRaw()) || !p.restoresCTF() && !p.Settings.CTF.correctsWBP() {
 		return cost.Cost{}
 	}
 	return ctf.MeasuringCost(s.Raw.Header.NX, s.Raw.Header.NY, s.Raw.Header.NZ)

@@ -17,15 +17,16 @@ import (
 
 // defocusReport is what ctf prints. Its JSON names are kept for ever.
 type defocusReport struct {
-	DefocusNm     []*float64 `json:"defocusNm"` // null for a view with no rings
-	MedianNm      float64    `json:"medianNm"`
-	AstigmatismNm float64    `json:"astigmatismNm"`
-	Azimuth       float64    `json:"azimuth"`
-	PhaseShift    float64    `json:"phaseShift"`
-	Hand          int        `json:"hand"`
-	Resolution    float64    `json:"resolution"`
-	Scores        []float64  `json:"scores"`
-	Pooled        []bool     `json:"pooled"`
+	DefocusNm     []*float64            `json:"defocusNm"` // null for a view with no rings
+	MedianNm      float64               `json:"medianNm"`
+	AstigmatismNm float64               `json:"astigmatismNm"`
+	Azimuth       float64               `json:"azimuth"`
+	PhaseShift    float64               `json:"phaseShift"`
+	Hand          int                   `json:"hand"`
+	Slope         evidence.DefocusSlope `json:"slope"`
+	Resolution    float64               `json:"resolution"`
+	Scores        []float64             `json:"scores"`
+	Pooled        []bool                `json:"pooled"`
 	recon.Optics
 	Rings evidence.Rings `json:"rings"`
 }
@@ -79,12 +80,10 @@ func measureDefocus(cmd *cobra.Command, path string, flags choices, output outpu
 		return fmt.Errorf("%w. Nothing was written; give the stack before binning, or reconstruct with --defocus", err)
 	}
 	if err != nil {
-		return err
+		return withFlagHint(err)
 	}
-	var defoci []*mrcio.Defocus
-	for _, view := range estimate.Views {
-		defoci = append(defoci, view.Defocus)
-	}
+	// Other programs count the rows, so a view with no rings gets one too, with the defocus of the nearest that has some.
+	defoci := estimate.Transfer(raw.Imaging.Optics, raw.Angles).Defoci
 	if err := mrcio.WriteDefocus(output.path, defoci, raw.Angles, estimate.Hand); err != nil {
 		return err
 	}
@@ -103,6 +102,7 @@ func newDefocusReport(raw *recon.RawSeries, estimate *recon.CTFEstimate) defocus
 	report := defocusReport{
 		MedianNm: tenths(median.Mean / 10), AstigmatismNm: tenths(median.Astigmatism / 10), Azimuth: tenths(median.Azimuth), PhaseShift: tenths(median.PhaseShift),
 		Hand: estimate.Hand, Resolution: tenths(estimate.Resolution), Optics: raw.Imaging.Optics, Rings: estimate.Rings,
+		Slope: evidence.SlopeOf(estimate.Hand, raw.Files.NegatedAngles),
 	}
 	for _, view := range estimate.Views {
 		var defocus *float64
@@ -119,7 +119,7 @@ func (r defocusReport) print(w io.Writer, angles []float64) {
 	for view, defocus := range r.DefocusNm {
 		switch {
 		case defocus == nil:
-			say(w, "%4d %6.1f      no rings", view+1, angles[view])
+			say(w, "%4d %6.1f      no rings; its row has the nearest view's defocus", view+1, angles[view])
 		case r.Pooled[view]:
 			say(w, "%4d %6.1f %13.0f %6.1f  fitted with its neighbours", view+1, angles[view], *defocus, r.Scores[view])
 		default:
@@ -136,4 +136,7 @@ func (r defocusReport) print(w io.Writer, angles []float64) {
 	say(w, "The hand is %s", map[int]string{
 		1: "IMOD's", -1: "the opposite of IMOD's", 0: "unknown, since the views show no slope of defocus about a known tilt axis",
 	}[r.Hand])
+	if r.Slope.IsClear() {
+		say(w, "%s", r.Slope.Verdict())
+	}
 }

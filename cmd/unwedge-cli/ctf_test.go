@@ -49,9 +49,15 @@ func flipping(more ...string) []string {
 	return append([]string{"reconstruct", "TS.mrc", "-o", "out.mrc", "--force", "--insist", "--method", "wbp", "--thickness", "4", "--ctf", "flip"}, more...)
 }
 
-func recordOfFlipping(t *testing.T, more ...string) (record recon.Record) {
+func recordOfFlipping(t *testing.T, more ...string) recon.Record {
 	t.Helper()
-	succeed(t, flipping(more...)...)
+	return recordOf(t, flipping(more...))
+}
+
+// recordOf runs a command that writes out.mrc.
+func recordOf(t *testing.T, args []string) (record recon.Record) {
+	t.Helper()
+	succeed(t, args...)
 	must(t, json.Unmarshal(contents(t, recordfile.PathFor("out.mrc")), &record))
 	return record
 }

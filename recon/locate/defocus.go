@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+
+	"github.com/unwedge/unwedge/mrcio"
 )
 
 var (
@@ -50,6 +52,20 @@ func (l listing) defocusFile(stack string) string {
 		for _, ending := range []string{".txt", "_output.txt", "_diag.txt", "_ctffind.txt", "_ctffind4.txt"} {
 			for _, path := range l.byName[strings.ToLower(stem)+ending] {
 				if isFromCTFFIND(path) {
+					return path
+				}
+			}
+		}
+	}
+	return ""
+}
+
+// ctfComFor finds eTomo's command file that names a defocus file, or gives "". A set with two tilt axes has one for each.
+func (l listing) ctfComFor(defocus string) string {
+	for _, program := range []string{"ctfplotter", "ctfcorrection"} {
+		for _, axis := range []string{"", "a", "b"} {
+			for _, path := range l.byName[program+axis+".com"] {
+				if com, err := mrcio.ReadCTFCom(path); err == nil && filepath.Base(com.DefocusFile) == filepath.Base(defocus) {
 					return path
 				}
 			}

@@ -14,6 +14,8 @@ type Files struct {
 	Angles                             []string // the best first
 	Transforms, AreTomo, Mdoc, TiltCom string
 	Defocus                            string
+	// CTFCom is eTomo's command file that tells of the microscope. It is sought only for a series with no .mdoc.
+	CTFCom string
 	// Even and Odd are the stacks from half of the frames each. Where there is no
 	// stack from all frames, Even is Stack.
 	Even, Odd string

@@ -112,6 +112,9 @@ func (l listing) beside(stack string) Files {
 	for _, name := range sharedAngles {
 		files.Angles = append(files.Angles, l.byName[name]...)
 	}
+	if files.Mdoc == "" {
+		files.CTFCom = l.ctfComFor(files.Defocus)
+	}
 	l.addTiltCom(&files)
 	if !files.hasAlignment() && !l.addAreTomoExport(&files) {
 		l.imodFolder(seriesName(stack)).addAreTomoExport(&files)

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"path/filepath"
-	"slices"
 
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon/internal/ctf"
@@ -77,49 +75,22 @@ func (s *Series) chooseDefocus() error {
 	return nil
 }
 
-func (s *Series) readDefocus(path string) error {
-	file, err := mrcio.ReadDefocus(path)
-	if err != nil {
-		return err
+// targetDefocus is what the microscope aimed for, in Å, or 0 if that is unknown.
+func (s *Series) targetDefocus() float64 {
+	if s.Mdoc == nil || !(s.Mdoc.TargetDefocus <= mrcio.MaxDefocus) {
+		return 0
 	}
-	defoci, hand, err := file.ForViews(s.listed)
-	if aln := s.AreTomo; err != nil && aln != nil && len(aln.Angles)-len(aln.Dark) == s.Header.NZ {
-		// AreTomo3's table has rows for the dark views that this stack lacks.
-		defoci, hand, err = file.ForViews(aln.Angles)
-		for view := len(defoci) - 1; view >= 0; view-- {
-			if slices.Contains(aln.Dark, view) {
-				defoci = slices.Delete(defoci, view, view+1)
-			}
-		}
-	}
-	imaging := s.Options.optics(file, s.Voltage)
-	if err := cmp.Or(err, imaging.Optics.Check()); err != nil {
-		return fmt.Errorf("%s: %w", path, err)
-	}
-	t := &ctf.Transfer{Optics: imaging.Optics, Defoci: defoci, Hand: hand, Source: filepath.Base(path)}
-	if s.Transforms == nil && !s.Aligned { // The hand is that of the file's tilt axis, which may be the opposite of ours.
-		t.Hand = 0
-	}
-	if s.Aligned && !locate.SameStem(path, s.Files.Stack) { // It was measured on the raw stack.
-		alignment := s.UnusedTransforms()
-		t.Turn(alignment)
-		for view := 0; alignment == nil && view < len(defoci); view++ {
-			defoci[view].Astigmatism = 0
-		}
-	}
-	s.Imaging, s.Imaging.Transfer = imaging, t
-	s.Took(path, "the defocus, about %.2f µm", t.Median().Mean/1e4)
-	return nil
+	return s.Mdoc.TargetDefocus
 }
 
 // targetTransfer is that which the microscope aimed for, or nil. Near focus there may have been a
 // phase plate or a stain, which no .mdoc tells of, and with those the coarse contrast needs no restoring.
 func (s *Series) targetTransfer() *ctf.Transfer {
 	const least = 1.5e4 // Å
-	if s.Mdoc == nil || !(s.Mdoc.TargetDefocus >= least && s.Mdoc.TargetDefocus <= mrcio.MaxDefocus) {
+	if s.targetDefocus() < least {
 		return nil
 	}
-	return ctf.Uniform(s.Imaging.Optics, mrcio.Defocus{Mean: s.Mdoc.TargetDefocus}, s.Header.NZ, targetDoubt, "the .mdoc's target, as the views show no rings")
+	return ctf.Uniform(s.Imaging.Optics, mrcio.Defocus{Mean: s.targetDefocus()}, s.Header.NZ, targetDoubt, "the .mdoc's target, as the views show no rings")
 }
 
 // chooseDefocus takes the option.

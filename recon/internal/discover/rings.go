@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
+	"path/filepath"
 	"slices"
 
 	"github.com/unwedge/unwedge/mrcio"
@@ -64,6 +66,8 @@ func (s *Series) MeasureRings(ctx context.Context, pool *parallel.Pool, tilts []
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", s.Files.Stack, err)
 	}
+	// A pixel size that is twice too large puts the rings at four times the target.
+	spectra.SearchUpTo(5 * s.targetDefocus())
 	err = s.ReadViews(ctx, func(view int, pixels []float32) error {
 		var across [2]float64
 		if alignment != nil {
@@ -79,36 +83,85 @@ func (s *Series) MeasureRings(ctx context.Context, pool *parallel.Pool, tilts []
 		return nil, err
 	}
 	estimate, err := spectra.Estimate(ctx, s.Imaging.Optics)
-	if errors.Is(err, ctf.ErrNoRings) {
-		err = fmt.Errorf("%s: %w", s.Files.Stack, err)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", s.Files.Stack, err)
 	}
-	return estimate, err
+	return estimate, s.checkPixelSize(estimate.Transfer(s.Imaging.Optics, tilts).Median().Mean)
 }
 
-// RingsWouldAdd tells whether the known transfer, which may be nil, lacks something that the stack's rings could give.
-func (s *Series) RingsWouldAdd(known *ctf.Transfer) bool {
-	return s.PixelSize > 0 && (known == nil && s.Imaging.VoltageKnown || known != nil && known.Hand == 0)
+// checkPixelSize tests the defocus that the rings give, in Å, against the microscope's target. It goes as the square of the pixel size.
+func (s *Series) checkPixelSize(measured float64) error {
+	target := s.targetDefocus()
+	if s.Options.Insist || target == 0 || !ctf.AreApart(measured, target, targetFactor) {
+		return nil
+	}
+	factor := math.Round(math.Sqrt(max(target/measured, measured/target)))
+	likely := s.PixelSize * factor
+	if measured > target {
+		likely = s.PixelSize / factor
+	}
+	cause := fmt.Sprintf("at %.4g Å a pixel its Thon rings give a defocus of %.3g µm, and the target in %s is %.3g µm, which suits about %.4g Å",
+		s.PixelSize, measured/1e4, filepath.Base(s.Files.Mdoc), target/1e4, likely)
+	if s.Options.PixelSize > 0 {
+		return Contradiction("%s: %s; check the pixel size", s.Files.Stack, cause)
+	}
+	return fmt.Errorf("%s: %w: %s; give the true one", s.Files.Stack, ErrPixelSize, cause)
 }
 
-// CompleteTransfer lets a raw stack's rings give what the known transfer lacks: its hand or, if it is nil, all of it.
-// With no rings, the .mdoc's target stands in.
+// SeeksRings reports whether [Series.CompleteTransfer] will measure the rings: to test a known transfer, or for want of one.
+// An aligned stack with none is left alone, since it may be a simulation with no CTF at all.
+func (s *Series) SeeksRings(known *ctf.Transfer, isAligned bool) bool {
+	return s.PixelSize > 0 && (known != nil || s.Imaging.VoltageKnown && !isAligned)
+}
+
+// CompleteTransfer tests the known transfer against the stack's rings, which also give its hand. If it is nil, the rings give
+// all of it, and with no rings the .mdoc's target stands in. The alignment is nil for a stack that came aligned.
 // The transfer that it returns is that of the views after their alignment. It and the estimate may be nil.
 func (s *Series) CompleteTransfer(ctx context.Context, pool *parallel.Pool, known *ctf.Transfer, tilts []float64, alignment []mrcio.Transform) (*ctf.Transfer, *ctf.Estimate, error) {
-	if alignment == nil || !s.RingsWouldAdd(known) {
+	if !s.SeeksRings(known, alignment == nil) {
 		return known, nil, nil
 	}
+	if alignment == nil {
+		alignment = slices.Repeat([]mrcio.Transform{mrcio.AxisTransform(0)}, s.Header.NZ)
+	}
 	estimate, err := s.MeasureRings(ctx, pool, tilts, alignment, nil)
-	switch {
-	case errors.Is(err, ctf.ErrNoRings):
+	if errors.Is(err, ctf.ErrNoRings) {
 		return cmp.Or(known, s.targetTransfer()), nil, nil
-	case err != nil:
+	}
+	if err != nil {
 		return nil, nil, err
-	case known != nil:
-		known = known.Clone()
-		known.Hand = estimate.Hand
-		return known, estimate, nil
 	}
 	measured := estimate.Transfer(s.Imaging.Optics, tilts)
 	measured.Turn(alignment)
-	return measured, estimate, nil
+	if known == nil {
+		return measured, estimate, nil
+	}
+	known = known.Clone()
+	known.Hand = cmp.Or(estimate.Hand, known.Hand)
+	if s.Options.Insist {
+		return known, estimate, nil
+	}
+	if err := s.checkAgainstRings(known, estimate); err != nil {
+		return nil, nil, err
+	}
+	if s.Options.Defocus == 0 {
+		estimate.Overrule(known, measured)
+	}
+	return known, estimate, nil
+}
+
+// checkAgainstRings refuses a given defocus that the series' rings plainly contradict.
+func (s *Series) checkAgainstRings(known *ctf.Transfer, estimate *ctf.Estimate) error {
+	const factor = 1.5 // A voltage that is taken as 300 kV and is 200 makes it 1.27.
+	given := known.Median().Mean
+	shown := given * estimate.Against(known)
+	switch {
+	case !ctf.AreApart(given, shown, factor):
+		return nil
+	case s.Options.Defocus > 0:
+		return Contradiction("%s: its Thon rings show a defocus of %.3g µm, and %.3g µm is given; check that, the pixel size and the voltage",
+			s.Files.Stack, shown/1e4, given/1e4)
+	}
+	return Contradiction("%s: it gives a defocus of %.3g µm, and the Thon rings of %s show %.3g µm; check its unit, the pixel size and the voltage, "+
+		"or remove it to go by the rings", s.Files.Defocus, given/1e4, filepath.Base(s.Files.Stack), shown/1e4)
 }
