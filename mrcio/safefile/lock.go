@@ -15,8 +15,11 @@ import (
 // ErrLocked says that another run is making a file.
 var ErrLocked = errors.New("another run is writing it")
 
+// tryLock is replaced by tests, which can't mount a file system without locks.
+var tryLock = (*flock.Flock).TryLock
+
 // Lock claims an output until unlock is called or the process ends, however it does. If another
-// holds the claim, the error is [ErrLocked]. A file system without locks lets everyone pass.
+// holds the claim, the error is [ErrLocked]. On a file system without locks, a [claim] stands in.
 func Lock(path string) (unlock func(), err error) {
 	target := Resolve(path)
 	// A digest fits where a long name wouldn't. Some file systems ignore case.
@@ -25,14 +28,15 @@ func Lock(path string) (unlock func(), err error) {
 	for {
 		// NFS locks only a file that is open for writing.
 		lock := flock.New(name, flock.SetFlag(os.O_CREATE|os.O_RDWR), flock.SetPermissions(0o666))
-		locked, err := lock.TryLock()
+		locked, err := tryLock(lock)
 		if errors.Is(err, fs.ErrPermission) { // It is a colleague's.
 			lock = flock.New(name, flock.SetFlag(os.O_RDONLY))
-			locked, err = lock.TryLock()
+			locked, err = tryLock(lock)
 		}
 		switch {
-		case err != nil: // Writing the output will say if the folder is at fault.
-			return func() { _ = os.Remove(name) }, nil
+		case err != nil:
+			_ = os.Remove(name) // It locks nothing.
+			return claim(name+"s", path)
 		case !locked:
 			return nil, fmt.Errorf("%s: %w; wait for that to end, or choose another output", path, ErrLocked)
 		}

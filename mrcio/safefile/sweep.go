@@ -53,13 +53,14 @@ func sweep(folder string) {
 		sweepsToSkip.Store(folder, len(entries)/entriesForEachSkip)
 	}
 	for _, entry := range entries {
-		if strings.HasPrefix(entry.Name(), temporaryPrefix) && isAbandoned(entry) {
+		if strings.HasPrefix(entry.Name(), temporaryPrefix) && isAbandoned(entry, time.Now().Add(-abandonedAfter)) {
 			_ = os.Remove(filepath.Join(folder, entry.Name()))
 		}
 	}
 }
 
-func isAbandoned(entry os.DirEntry) bool {
+// isAbandoned reports whether a temporary file's writer has ended, or last wrote to it before a time.
+func isAbandoned(entry os.DirEntry, before time.Time) bool {
 	var host uint32
 	var process int
 	var serial uint64
@@ -71,7 +72,7 @@ func isAbandoned(entry os.DirEntry) bool {
 		return true
 	}
 	info, err := entry.Info()
-	return err == nil && time.Since(info.ModTime()) > abandonedAfter
+	return err == nil && info.ModTime().Before(before)
 }
 
 func hasEnded(id int) bool {
