@@ -45,6 +45,14 @@ func IsTIFF(path string) bool {
 	return slices.Contains([]string{".tif", ".tiff"}, strings.ToLower(filepath.Ext(path)))
 }
 
+// Check refuses a type that the format of a file's name shouldn't have.
+func (c Conversion) Check(path string) error {
+	if c.Type == Float16 && IsTIFF(path) {
+		return fmt.Errorf("%s: not written: ImageJ and most other programs can't open a TIFF of float16; choose the type 16 or float32, or MRC", path)
+	}
+	return nil
+}
+
 // Cut crops and bins a volume. It may return the volume itself.
 func (c Conversion) Cut(volume *Volume) (*Volume, error) {
 	shape, bin := [3]int{volume.NX, volume.NY, volume.NZ}, max(c.Bin, 1)
@@ -67,6 +75,9 @@ func (c Conversion) Cut(volume *Volume) (*Volume, error) {
 // WriteConverted saves a volume as TIFF if the path ends so, and otherwise as MRC. If the values are
 // rescaled, the label says how to get them back.
 func WriteConverted(path string, volume *Volume, label string, c Conversion) error {
+	if err := c.Check(path); err != nil {
+		return err
+	}
 	volume, err := c.Cut(volume)
 	if err != nil {
 		return fmt.Errorf("%s: not written: %w", path, err)
@@ -75,9 +86,12 @@ func WriteConverted(path string, volume *Volume, label string, c Conversion) err
 	if err != nil {
 		return err
 	}
-	e := newEncoding(stats, cmp.Or(c.Type, Float32), c.Invert, IsTIFF(path))
+	e, err := newEncoding(volume, stats, cmp.Or(c.Type, Float32), c.Invert, IsTIFF(path))
+	if err != nil {
+		return fmt.Errorf("%s: not written: %w", path, err)
+	}
 	if e.gain != 1 || e.offset != 0 {
-		label = fmt.Sprintf("value = %.7g * stored %+.7g; %s", 1/e.gain, -e.offset/e.gain, label)
+		label = fmt.Sprintf("value = %.7g * stored %+.9g; %s", 1/e.gain, -e.offset/e.gain, label)
 	}
 	if IsTIFF(path) {
 		return writeTIFF(path, volume, label, e)
@@ -101,7 +115,7 @@ type sampleEncoding struct {
 	gain, offset, low, high float64
 }
 
-func newEncoding(stats Stats, kind SampleType, invert, unsigned bool) sampleEncoding {
+func newEncoding(volume *Volume, stats Stats, kind SampleType, invert, unsigned bool) (sampleEncoding, error) {
 	const clippedDeviations = 5 // With only 256 levels, a few gold beads would take most of them.
 	e, sign := sampleEncoding{SampleType: kind, gain: 1}, 1.0
 	if invert {
@@ -109,9 +123,11 @@ func newEncoding(stats Stats, kind SampleType, invert, unsigned bool) sampleEnco
 	}
 	switch kind {
 	case Float16:
-		if peak := max(-stats.Min, stats.Max); peak > 60000 || peak > 0 && peak < 0.1 {
-			e.gain = math.Exp2(-math.Round(math.Log2(peak)))
+		gain, centre, err := fitFloat16(volume, stats)
+		if err != nil {
+			return e, err
 		}
+		e.gain, e.offset = gain, -sign*gain*centre
 	case Bits8, Bits16:
 		levels, black, white := math.Exp2(float64(8*sampleFormats[kind].bytes)), stats.Min, stats.Max
 		if kind == Bits8 {
@@ -124,7 +140,7 @@ func newEncoding(stats Stats, kind SampleType, invert, unsigned bool) sampleEnco
 		e.offset = (e.low+e.high)/2 - sign*e.gain*(black+white)/2
 	}
 	e.gain *= sign
-	return e
+	return e, nil
 }
 
 // stored is the value that a reader of the file will get.

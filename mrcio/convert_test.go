@@ -71,3 +71,37 @@ func TestACropOutsideTheVolumeIsRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestFloat16KeepsSmallDifferences(t *testing.T) {
+	for name, value := range map[string]func(i int) float32{
+		"on a large mean":     func(i int) float32 { return 1000 + 0.001*float32(i%21-10) },
+		"beside a border":     func(i int) float32 { return float32(min(i/180, 1)) * (1000 + 0.001*float32(i%21-10)) },
+		"beside a hot voxel":  func(i int) float32 { return 1e-4*float32(i%21-10) + 1e5*float32(max(1-i, 0)) },
+		"beside a warm voxel": func(i int) float32 { return 1e-9*float32(i%21-10) + float32(max(1-i, 0)) },
+	} {
+		volume, path := NewVolume(9, 7, 5), filepath.Join(t.TempDir(), "out.mrc")
+		for i := range volume.Data {
+			volume.Data[i] = value(i)
+		}
+		must(0, WriteConverted(path, volume, "", Conversion{Type: Float16}))
+		gain, offset := 1.0, 0.0
+		_, _ = fmt.Sscanf(strings.Join(must(ReadHeader(path)).Labels, ""), "value = %g * stored %g", &gain, &offset) // There may be no label.
+		step := math.Abs(float64(value(211) - value(210)))
+		for i, stored := range must(Read(path)).Data[200:] {
+			if got := gain*float64(stored) + offset; math.Abs(got-float64(value(200+i))) > step/10 {
+				t.Errorf("%s: voxel %d is %.9g, want %.9g", name, 200+i, got, value(200+i))
+				break
+			}
+		}
+	}
+}
+
+func TestFloat16IsRefusedWhereItWouldFail(t *testing.T) {
+	write := func(volume *Volume) func(path string) (int, error) {
+		return func(path string) (int, error) { return 0, WriteConverted(path, volume, "", Conversion{Type: Float16}) }
+	}
+	checkRefusal(t, write(tinyRamp()), filepath.Join(t.TempDir(), "out.tif"), "ImageJ")
+	spiked := tinyRamp()
+	spiked.Data[0] = 1e9
+	checkRefusal(t, write(spiked), filepath.Join(t.TempDir(), "out.mrc"), "float32")
+}

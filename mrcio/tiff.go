@@ -32,7 +32,7 @@ func writeTIFF(path string, volume *Volume, label string, e sampleEncoding) erro
 	}
 	description += "label=" + printable([]byte(label)) + "\n\x00"
 	sampleBytes, format := sampleFormats[e.SampleType].bytes, uint32(unsignedSamples)
-	if e.SampleType == Float32 || e.SampleType == Float16 {
+	if e.SampleType == Float32 {
 		format = floatSamples
 	}
 	// ImageJ takes all samples to lie together. The pages' fields follow them, at even offsets.

@@ -62,7 +62,7 @@ func (f *exportFlags) run(cmd *cobra.Command, args []string) error {
 		return errors.New("--type applies only to MRC and TIFF; leave it out for a movie")
 	}
 	header, err := mrcio.ReadHeader(path)
-	if err := cmp.Or(err, f.output.check(args)); err != nil {
+	if err := cmp.Or(err, f.conversion.Check(output), f.output.check(args)); err != nil {
 		return err
 	}
 	for axis, count := range [3]int{header.NX, header.NY, header.NZ} {
