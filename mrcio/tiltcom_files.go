@@ -9,8 +9,13 @@ import (
 	"github.com/unwedge/unwedge/mrcio/safefile"
 )
 
-// maxLocalBytes allows 60 x 60 patches of 121 views.
-const maxLocalBytes = 64 << 20
+// The limits allow 60 x 60 patches of 121 views. Parsing takes many times the bytes of a number or a line, so those have their own.
+const (
+	maxLocalBytes     = 64 << 20
+	maxLocalNumbers   = 5_000_000
+	maxLocalLines     = 1_500_000
+	maxLocalLineBytes = 1 << 20
+)
 
 // LocalAlignment is the LOCALFILE of IMOD's tilt.com: a grid of patches, each with
 // its own corrections to each view. Lengths are in pixels of PixelSize.
@@ -42,6 +47,9 @@ func ReadLocalAlignment(path string) (*LocalAlignment, error) {
 }
 
 func parseLocalAlignment(raw []byte) (*LocalAlignment, error) {
+	if err := checkLocalSize(raw); err != nil {
+		return nil, err
+	}
 	rows, err := parseLists(raw)
 	if err != nil {
 		return nil, err
@@ -87,6 +95,32 @@ func parseLocalAlignment(raw []byte) (*LocalAlignment, error) {
 		local.Patches, rows = append(local.Patches, patch), rows[views:]
 	}
 	return local, nil
+}
+
+// checkLocalSize counts on the bytes as they are, and so allocates nothing.
+func checkLocalSize(raw []byte) error {
+	var numbers, lines, lineBytes, longestLine int
+	var before byte
+	isDigit := func(b byte) bool { return b >= '0' && b <= '9' }
+	for _, b := range raw {
+		switch {
+		case b == 0: // UTF-16 has one beside each character.
+			continue
+		case b == '\r' || b == '\n' && before != '\r':
+			lines++
+			lineBytes = 0
+		case isDigit(b) && !isDigit(before) && before != '.':
+			numbers++
+		}
+		lineBytes++
+		longestLine = max(longestLine, lineBytes)
+		before = b
+	}
+	if numbers > maxLocalNumbers || lines > maxLocalLines || longestLine > maxLocalLineBytes {
+		return fmt.Errorf("with %d numbers in %d lines, the longest of %d bytes, it is larger than any local alignment; check that it is the right file",
+			numbers, lines, longestLine)
+	}
+	return nil
 }
 
 // newLocalPatch takes a patch's lists, joined, and its row of a transform for each view.

@@ -2,6 +2,7 @@ package mrcio
 
 import (
 	"reflect"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -59,6 +60,20 @@ func TestBadLocalAlignmentsAreRefused(t *testing.T) {
 		"holds no local ": {smallLocal, ""},
 	} {
 		checkRefusal(t, ReadLocalAlignment, saved(t, strings.Replace(smallLocal, edit[0], edit[1], 1)), cause)
+	}
+}
+
+func TestAHugeLocalFileIsRefusedBeforeItIsParsed(t *testing.T) {
+	const size = 24 << 20
+	for _, unit := range []string{"0 ", "0\n", "\n", "x ", strings.Repeat("0 ", 99) + "\n"} {
+		path := saved(t, "1 1 0 0 1 1 0 0 1\n"+strings.Repeat(unit, size/len(unit)))
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		checkRefusal(t, ReadLocalAlignment, path, "than any local alignment")
+		runtime.ReadMemStats(&after)
+		if used := after.TotalAlloc - before.TotalAlloc; used > 2*size {
+			t.Fatalf("a file of %.4q took %d MiB", unit, used>>20)
+		}
 	}
 }
 
