@@ -86,3 +86,17 @@ func WriteTiltCom(path string, com *TiltCom, output string) error {
 	entry("RADIAL 0.35 0.035\nPERPENDICULAR\nMODE 2\nAdjustOrigin")
 	return writeText(path, &text)
 }
+
+// WriteNewstCom saves a command file for IMOD's newstack, which aligns a stack by an .xf file and so makes the input of a tilt.com.
+// It gives the size, since newstack would otherwise keep the raw width and height, which a tilt axis near 90° swaps.
+func WriteNewstCom(path, stack, transforms string, com *TiltCom) error {
+	var text bytes.Buffer
+	fmt.Fprintln(&text, "$newstack -StandardInput")
+	fmt.Fprintln(&text, "InputFile", PlainName(stack))
+	fmt.Fprintln(&text, "OutputFile", PlainName(com.Input))
+	fmt.Fprintln(&text, "TransformFile", PlainName(transforms))
+	fmt.Fprintf(&text, "SizeToOutputInXandY %d,%d\n", com.FullImage[0], com.FullImage[1])
+	fmt.Fprintln(&text, "TaperAtFill 1,0")
+	fmt.Fprintln(&text, "AdjustOrigin")
+	return writeText(path, &text)
+}

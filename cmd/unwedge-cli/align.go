@@ -32,8 +32,8 @@ func newAlignCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "align STACK -o DIR",
 		Short: "Align and position a tilt series, and write IMOD's files",
-		Long: `STACK is a tilt series or its folder. DIR gets NAME.xf, NAME.tlt and tilt.com, which IMOD can use
-as they are, and NAME_residuals.csv. If the views are distorted, it gets NAMElocal.xf too.`,
+		Long: `STACK is a tilt series or its folder. DIR gets NAME.xf, NAME.tlt, newst.com and tilt.com, which IMOD can
+use as they are, and NAME_residuals.csv. If the views are distorted, it gets NAMElocal.xf too.`,
 		Example: `  unwedge-cli align TS_01.mrc -o aligned
   unwedge-cli align TS_01.mrc -o better --align refine`,
 		Args: takes("STACK"),
@@ -57,12 +57,21 @@ as they are, and NAME_residuals.csv. If the views are distorted, it gets NAMEloc
 }
 
 // alignmentPaths are the files that the command writes.
-type alignmentPaths struct{ name, transforms, angles, tiltCom, residuals, local string }
+type alignmentPaths struct {
+	name  string
+	stack string // as it is reached from the folder
+
+	transforms, angles, newstCom, tiltCom, residuals, local string
+}
 
 func newAlignmentPaths(folder, stack string) alignmentPaths {
 	name := mrcio.PlainName(filepath.Base(locate.Stem(stack)))
 	stem := filepath.Join(folder, name)
-	return alignmentPaths{name, stem + ".xf", stem + ".tlt", filepath.Join(folder, "tilt.com"), stem + "_residuals.csv", stem + "local.xf"}
+	return alignmentPaths{
+		name: name, stack: safefile.Relative(folder, stack),
+		transforms: stem + ".xf", angles: stem + ".tlt", residuals: stem + "_residuals.csv", local: stem + "local.xf",
+		newstCom: filepath.Join(folder, "newst.com"), tiltCom: filepath.Join(folder, "tilt.com"),
+	}
 }
 
 func (f *alignFlags) run(cmd *cobra.Command, args []string) error {
@@ -78,7 +87,8 @@ func (f *alignFlags) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	paths := newAlignmentPaths(f.output.path, inputs[0])
-	if err := f.output.checkAll([]string{paths.transforms, paths.angles, paths.tiltCom, paths.residuals, paths.local}, inputs); err != nil {
+	outputs := []string{paths.transforms, paths.angles, paths.newstCom, paths.tiltCom, paths.residuals, paths.local}
+	if err := f.output.checkAll(outputs, inputs); err != nil {
 		return err
 	}
 	f.openFor = &recon.Purpose{Job: recon.Job{Settings: f.settings}, OnlyPrepares: true}
@@ -89,6 +99,9 @@ func (f *alignFlags) run(cmd *cobra.Command, args []string) error {
 	written, err := saveAlignment(paths, series, f.settings)
 	if err != nil {
 		return err
+	}
+	if plain := mrcio.PlainName(paths.stack); plain != paths.stack {
+		warn(cmd, fmt.Sprintf("%s: IMOD would obey a character in the stack's path, so this file calls it %s; link or move the stack there", paths.newstCom, plain))
 	}
 	if f.asJSON {
 		return json.NewEncoder(cmd.OutOrStdout()).Encode(struct {
@@ -113,7 +126,10 @@ func saveAlignment(paths alignmentPaths, series *recon.Series, settings recon.Se
 	writers := map[string]func(temporary string) error{
 		paths.transforms: func(path string) error { return mrcio.WriteTransforms(path, a.Transforms) },
 		paths.angles:     func(path string) error { return mrcio.WriteAngles(path, a.Angles) },
-		paths.tiltCom:    func(path string) error { return mrcio.WriteTiltCom(path, &a.TiltCom, paths.name+"_full_rec.mrc") },
+		paths.newstCom: func(path string) error {
+			return mrcio.WriteNewstCom(path, paths.stack, filepath.Base(paths.transforms), &a.TiltCom)
+		},
+		paths.tiltCom: func(path string) error { return mrcio.WriteTiltCom(path, &a.TiltCom, paths.name+"_full_rec.mrc") },
 		paths.residuals: func(path string) error {
 			return safefile.Write(path, func(w io.Writer) error { return csv.NewWriter(w).WriteAll(residualRows(series, a)) })
 		},

@@ -36,7 +36,7 @@ func TestAlignWritesWhatReconstructTakes(t *testing.T) {
 	if rows := strings.Split(string(contents(t, "out/T_1_residuals.csv")), "\n"); len(rows) != stack.NZ+2 || !strings.HasPrefix(rows[1+moved], "8,") {
 		t.Errorf("the residuals are %q", rows)
 	}
-	if com := string(contents(t, "out/tilt.com")); strings.Count(com, "$") != 1 {
+	if com := string(contents(t, "out/tilt.com")) + string(contents(t, "out/newst.com")); strings.Count(com, "$") != 2 {
 		t.Errorf("a name could be obeyed in %q", com)
 	}
 	refuse(t, []string{"align", "T$1.mrc", "-o", "out"}, "T_1.xf", "--force")
@@ -48,5 +48,28 @@ func TestAlignWritesWhatReconstructTakes(t *testing.T) {
 	must(t, err)
 	if header.NZ != found.Position.Thickness || header.NZ > 28 {
 		t.Errorf("the tomogram is %d thick, and the specimen %s", header.NZ, found.Position)
+	}
+}
+
+func TestAlignWritesNewstacksCommandWithTheSize(t *testing.T) {
+	t.Chdir(t.TempDir())
+	stack := mrcio.NewVolume(24, 16, 3)
+	for i := range stack.Data {
+		stack.Data[i] = float32(i * i % 17)
+	}
+	must(t, mrcio.WriteStack("TS.mrc", stack, ""))
+	put(t, "TS.tlt", "-10\n0\n10\n")
+	put(t, "TS.xf", strings.Repeat("0 1 -1 0 0 0\n", 3))
+	succeed(t, "align", "TS.mrc", "-o", "out", "--align", "file", "--position", "off", "--insist")
+	for name, lines := range map[string][]string{
+		"out/newst.com": {"$newstack -StandardInput", "InputFile ../TS.mrc", "OutputFile TS_ali.mrc", "TransformFile TS.xf", "SizeToOutputInXandY 16,24"},
+		"out/tilt.com":  {"InputProjections TS_ali.mrc", "FULLIMAGE 16 24"},
+	} {
+		text := string(contents(t, name))
+		for _, line := range lines {
+			if !strings.Contains(text, line+"\n") {
+				t.Errorf("%s lacks %q: %q", name, line, text)
+			}
+		}
 	}
 }
