@@ -61,6 +61,14 @@ func (f *DefocusFile) Hand() int {
 	return f.hand
 }
 
+// ListedTilt is the middle of a row's angles as the file lists them.
+func (f *DefocusFile) ListedTilt(row DefocusRow) float64 {
+	if f.negated {
+		return -row.Tilt()
+	}
+	return row.Tilt()
+}
+
 // areTomoName ends the names of AreTomo3's files in IMOD's format: NAME_CTF_Imod.txt, and NAME_ctf.txt in NAME_Imod.
 var areTomoName = regexp.MustCompile(`(?i)_ctf(_imod)?\.txt$`)
 

@@ -31,6 +31,8 @@ type defocusReport struct {
 	Rings evidence.Rings `json:"rings"`
 }
 
+var handNames = map[int]string{1: "IMOD's", -1: "the opposite of IMOD's", 0: "unknown"}
+
 func newCTFCommand() *cobra.Command {
 	var (
 		flags  choices
@@ -133,9 +135,11 @@ func (r defocusReport) print(w io.Writer, angles []float64) {
 	if r.PhaseShift > 0 {
 		say(w, "The phase shift is %.0f°", r.PhaseShift)
 	}
-	say(w, "The hand is %s", map[int]string{
-		1: "IMOD's", -1: "the opposite of IMOD's", 0: "unknown, since the views show no slope of defocus about a known tilt axis",
-	}[r.Hand])
+	if r.Hand == 0 {
+		say(w, "The hand is unknown, since the views show no slope of defocus about a known tilt axis")
+	} else {
+		say(w, "The hand is %s", handNames[r.Hand])
+	}
 	if r.Slope.IsClear() {
 		say(w, "%s", r.Slope.Verdict())
 	}

@@ -20,12 +20,12 @@ func newInfoCommand() *cobra.Command {
 	var asJSON, headerOnly bool
 	cmd := &cobra.Command{
 		Use:   "info FILE",
-		Short: "Describe an MRC file, a sidecar or ddw's config.yaml",
+		Short: "Describe any file that Unwedge reads",
 		Args:  takes("FILE"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			var found report
 			var err error
-			if read := sidecarReader(args[0]); read != nil {
+			if read := describerOf(args[0]); read != nil {
 				found, err = read(args[0])
 			} else {
 				found, err = describeMRC(cmd, args[0], headerOnly)

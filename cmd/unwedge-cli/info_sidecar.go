@@ -1,12 +1,15 @@
 package main
 
 import (
+	"fmt"
 	"io"
+	"math"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/checkpoint"
 	"github.com/unwedge/unwedge/recon/locate"
 )
 
@@ -16,6 +19,7 @@ type sidecarReport struct {
 	TiltAngles []float64    `json:"tilt_angles,omitempty"`
 	Doses      []float64    `json:"doses,omitempty"`
 	Transforms [][6]float64 `json:"transforms,omitempty"` // as in an .xf
+	ZFactors   [][2]float64 `json:"z_factors,omitempty"`
 	Excluded   []int        `json:"excluded,omitempty"`
 	TiltAxis   *float64     `json:"tilt_axis,omitempty"`
 	PixelSize  float64      `json:"pixel_size,omitempty"`
@@ -31,15 +35,54 @@ type sidecarReport struct {
 	Refused    []string     `json:"refused,omitempty"` // those of NotApplied that stop a reconstruction
 }
 
-// sidecarReader returns nil for a name that isn't a sidecar's.
-func sidecarReader(path string) func(path string) (report, error) {
-	if ending := strings.ToLower(filepath.Ext(path)); ending == ".yaml" || ending == ".yml" {
-		return describeDDWConfig
+// describer reads a file of one kind.
+type describer func(path string) (report, error)
+
+// describerOf returns nil for a name that is taken for an MRC file's.
+func describerOf(path string) describer {
+	if checkpoint.Is(path) {
+		return describeCheckpoint
 	}
-	return map[locate.Kind]func(string) (report, error){
+	name := strings.ToLower(filepath.Base(path))
+	switch filepath.Ext(name) {
+	case ".yaml", ".yml":
+		return describeDDWConfig
+	case ".model", ".ckpt":
+		return describeModel
+	case ".json":
+		return describeRecord
+	case ".unwedge":
+		return describeProject
+	case ".zfac":
+		return describeZFactors
+	case ".txt", ".csv":
+		return describeText
+	}
+	if strings.HasPrefix(name, "ctf") && strings.HasSuffix(name, ".com") {
+		return describeCTFCom
+	}
+	return map[locate.Kind]describer{
 		locate.Angles: describeTilts, locate.XTilts: describeTilts, locate.Transforms: describeTransforms,
-		locate.AreTomo: describeAreTomo, locate.Mdoc: describeMdoc, locate.TiltCom: describeTiltCom,
+		locate.AreTomo: describeAreTomo, locate.Mdoc: describeMdoc, locate.TiltCom: describeTiltCom, locate.Defocus: describeDefocus,
 	}[locate.KindOf(path)]
+}
+
+// describeText goes by the contents, since programs and people end many kinds of file in .txt.
+func describeText(path string) (report, error) {
+	found, err := describeDefocus(path)
+	if err == nil || locate.IsDefocus(path) {
+		return found, err
+	}
+	tilts, tiltsErr := mrcio.ReadTilts(path)
+	if tiltsErr == nil && slices.ContainsFunc(tilts.Angles, func(angle float64) bool { return math.Abs(angle) > 360 }) {
+		return nil, fmt.Errorf("%s: its numbers are too large for tilt angles, and as a defocus file it fails too: %w", path, err)
+	}
+	return describeTilts(path)
+}
+
+func describeZFactors(path string) (report, error) {
+	factors, err := mrcio.ReadZFactors(path)
+	return sidecarReport{Kind: "IMOD z factors", ZFactors: factors}, err
 }
 
 func describeTilts(path string) (report, error) {
@@ -48,10 +91,14 @@ func describeTilts(path string) (report, error) {
 }
 
 func describeTransforms(path string) (report, error) {
-	if local, err := mrcio.ReadLocalAlignment(path); err == nil {
+	local, localErr := mrcio.ReadLocalAlignment(path)
+	if localErr == nil {
 		return sidecarReport{Kind: "IMOD local alignment", Patches: len(local.Patches)}, nil
 	}
 	transforms, err := mrcio.ReadTransforms(path)
+	if err != nil && strings.HasSuffix(strings.ToLower(path), "local.xf") {
+		return nil, localErr
+	}
 	return sidecarReport{Kind: "IMOD alignment", Transforms: flatten(transforms)}, err
 }
 
@@ -112,6 +159,9 @@ func (r sidecarReport) print(w io.Writer) {
 	}
 	if r.Transforms != nil {
 		printField(w, "Transforms", "%d", len(r.Transforms))
+	}
+	if r.ZFactors != nil {
+		printField(w, "Z factors", "%d", len(r.ZFactors))
 	}
 	if r.Excluded != nil {
 		printField(w, "Excluded views", "%v", r.Excluded)

@@ -2,12 +2,12 @@ package locate
 
 import (
 	"io"
-	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
 
 	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/mrcio/safefile"
 )
 
 var (
@@ -60,6 +60,11 @@ func (l listing) defocusFile(stack string) string {
 	return ""
 }
 
+// IsDefocus reports whether a file's name, or CTFFIND4's first line, says that it is a defocus file.
+func IsDefocus(path string) bool {
+	return KindOf(path) == Defocus || KindOf(path) == Angles && isFromCTFFIND(path)
+}
+
 // ctfComFor finds eTomo's command file that names a defocus file, or gives "". A set with two tilt axes has one for each.
 func (l listing) ctfComFor(defocus string) string {
 	for _, program := range []string{"ctfplotter", "ctfcorrection"} {
@@ -75,7 +80,7 @@ func (l listing) ctfComFor(defocus string) string {
 }
 
 func isFromCTFFIND(path string) bool {
-	file, err := os.Open(path)
+	file, _, err := safefile.Open(path)
 	if err != nil {
 		return false
 	}

@@ -1,0 +1,67 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/unwedge/unwedge/mrcio/safefile"
+	"github.com/unwedge/unwedge/recon"
+	"github.com/unwedge/unwedge/recon/recordfile"
+)
+
+// ownFileReport describes a file that Unwedge wrote, or a checkpoint of ddw.
+type ownFileReport struct {
+	Kind  string   `json:"kind"`
+	Notes []string `json:"notes,omitempty"` // for people
+}
+
+func describeModel(path string) (report, error) {
+	model, err := recon.LoadModel(path)
+	if err != nil {
+		return nil, err
+	}
+	r := ownFileReport{Kind: "model", Notes: []string{"A " + model.String()}}
+	if low, high := model.Wedge(); model.Steps() > 0 {
+		r.Notes = append(r.Notes, fmt.Sprintf("It has had %d steps of training, on tilts from %.1f° to %.1f°", model.Steps(), low, high))
+	}
+	return r, nil
+}
+
+func describeCheckpoint(string) (report, error) {
+	return ownFileReport{Kind: "checkpoint", Notes: []string{"It is of a training that hasn't ended. Run the same command again, and that carries on"}}, nil
+}
+
+func describeRecord(path string) (report, error) {
+	record, err := recordfile.Load(path)
+	if err != nil {
+		return nil, err
+	}
+	made := fmt.Sprintf("Unwedge %s made a tomogram of %d x %d x %d by the method %s, on %s",
+		record.Version, record.Size[0], record.Size[1], record.Size[2], record.Settings.Method, record.Started.Format(time.DateOnly))
+	r := ownFileReport{Kind: "record of a run", Notes: append([]string{made}, record.Summary()...)}
+	for _, warning := range record.Warnings {
+		r.Notes = append(r.Notes, "It warned: "+warning)
+	}
+	return r, nil
+}
+
+func describeProject(path string) (report, error) {
+	const largest = 256 << 20
+	text, err := safefile.Read(path, largest)
+	if err != nil {
+		return nil, err
+	}
+	if !json.Valid(text) {
+		return nil, fmt.Errorf("%s: the project is empty or damaged; copy it again", path)
+	}
+	return ownFileReport{Kind: "project", Notes: []string{"Open it in the window, with unwedge"}}, nil
+}
+
+func (r ownFileReport) print(w io.Writer) {
+	printField(w, "Kind", "%s", r.Kind)
+	for _, note := range r.Notes {
+		say(w, "%s", note)
+	}
+}
