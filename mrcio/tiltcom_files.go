@@ -101,7 +101,7 @@ func parseLocalAlignment(raw []byte) (*LocalAlignment, error) {
 func checkLocalSize(raw []byte) error {
 	var numbers, lines, lineBytes, longestLine int
 	var before byte
-	isDigit := func(b byte) bool { return b >= '0' && b <= '9' }
+	isNumeral := func(b byte) bool { return b >= '0' && b <= '9' || b == '.' }
 	for _, b := range raw {
 		switch {
 		case b == 0: // UTF-16 has one beside each character.
@@ -109,7 +109,7 @@ func checkLocalSize(raw []byte) error {
 		case b == '\r' || b == '\n' && before != '\r':
 			lines++
 			lineBytes = 0
-		case isDigit(b) && !isDigit(before) && before != '.':
+		case isNumeral(b) && !isNumeral(before):
 			numbers++
 		}
 		lineBytes++
@@ -117,8 +117,7 @@ func checkLocalSize(raw []byte) error {
 		before = b
 	}
 	if numbers > maxLocalNumbers || lines > maxLocalLines || longestLine > maxLocalLineBytes {
-		return fmt.Errorf("with %d numbers in %d lines, the longest of %d bytes, it is larger than any local alignment; check that it is the right file",
-			numbers, lines, longestLine)
+		return fmt.Errorf("it has %d numbers, and more of those or more or longer lines than any local alignment; check that it is the right file", numbers)
 	}
 	return nil
 }
