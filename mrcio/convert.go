@@ -48,7 +48,8 @@ func IsTIFF(path string) bool {
 // Check refuses a type that the format of a file's name shouldn't have.
 func (c Conversion) Check(path string) error {
 	if c.Type == Float16 && IsTIFF(path) {
-		return fmt.Errorf("%s: not written: ImageJ and most other programs can't open a TIFF of float16; choose the type 16 or float32, or MRC", path)
+		return fmt.Errorf("%s: not written: ImageJ and most other programs can't open a TIFF of float16; "+
+			"choose the type 16 or float32, or MRC", path)
 	}
 	return nil
 }

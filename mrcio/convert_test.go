@@ -85,7 +85,8 @@ func TestFloat16KeepsSmallDifferences(t *testing.T) {
 		}
 		must(0, WriteConverted(path, volume, "", Conversion{Type: Float16}))
 		gain, offset := 1.0, 0.0
-		_, _ = fmt.Sscanf(strings.Join(must(ReadHeader(path)).Labels, ""), "value = %g * stored %g", &gain, &offset) // There may be no label.
+		label := strings.Join(must(ReadHeader(path)).Labels, "")
+		_, _ = fmt.Sscanf(label, "value = %g * stored %g", &gain, &offset) // There may be no label.
 		step := math.Abs(float64(value(211) - value(210)))
 		for i, stored := range must(Read(path)).Data[200:] {
 			if got := gain*float64(stored) + offset; math.Abs(got-float64(value(200+i))) > step/10 {

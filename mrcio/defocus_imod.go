@@ -97,7 +97,9 @@ func (f *DefocusFile) checkAngleColumns(rows []tableRow) error {
 	isNoAngle := func(row DefocusRow) bool { return max(math.Abs(row.Angles[0]), math.Abs(row.Angles[1])) > 360 }
 	hasOthers := slices.ContainsFunc(f.Rows, isNoAngle)
 	areAllZero := len(rows) > 1 && !slices.ContainsFunc(f.Rows, func(row DefocusRow) bool { return row.Angles != [2]float64{} })
-	areSingleViews := !slices.ContainsFunc(f.Rows, func(row DefocusRow) bool { return row.First != row.Last || row.First < 1 || row.First > len(rows) })
+	areSingleViews := !slices.ContainsFunc(f.Rows, func(row DefocusRow) bool {
+		return row.First != row.Last || row.First < 1 || row.First > len(rows)
+	})
 	switch {
 	case areSingleViews && (hasOthers || areAllZero):
 		f.sections = len(rows)

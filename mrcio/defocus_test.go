@@ -45,15 +45,17 @@ func TestDefocusFilesGiveEachViewItsOwn(t *testing.T) {
 		angles, want []float64
 		hand         int
 	}{
-		"version 1, low by 1":  {"0 0 -30 -30 3000\n2 2 0 0 3200\n", fiveAngles, []float64{3000, 3100, 3200, 3200, 3200}, 1},
-		"version 2":            {imodDefocus2, fiveAngles, []float64{3000, 3100, 3200, 3250, 3300}, 1},
-		"levelled since":       {imodDefocus2, []float64{-15, 0, 15, 30, 45}, []float64{3000, 3100, 3200, 3250, 3300}, 1},
-		"negated angles":       {imodDefocus2, []float64{30, 15, 0, -15, -30}, []float64{3000, 3100, 3200, 3250, 3300}, -1},
-		"sorted and thinned":   {imodDefocus2, []float64{0, 30, -30, 15}, []float64{3200, 3300, 3000, 3250}, 1},
-		"flagged, then sorted": {"16 0 0. 0. 0. 3\n1 1 0 0 3200\n2 2 30 30 3300\n3 3 -30 -30 3000\n", fiveAngles, []float64{3000, 3100, 3200, 3250, 3300}, -1},
-		"AreTomo3's":           {"1 0 0.0 0.0 0.0 3\n1 1 -30 -30 2900 3100 5\n2 2 -15 -15 0 0 0\n5 5 30 30 3300 3500 5\n", fiveAngles, []float64{3000, 3100, 3200, 3300, 3400}, -1},
-		"version 3":            {imodDefocus3, fiveAngles, []float64{3000, 3100, 3200, 3300, 3400}, 1},
-		"CTFFIND4":             {ctffindTable, fiveAngles, []float64{3000, 3100, 3200, 3300, 3400}, 0},
+		"version 1, low by 1": {"0 0 -30 -30 3000\n2 2 0 0 3200\n", fiveAngles, []float64{3000, 3100, 3200, 3200, 3200}, 1},
+		"version 2":           {imodDefocus2, fiveAngles, []float64{3000, 3100, 3200, 3250, 3300}, 1},
+		"levelled since":      {imodDefocus2, []float64{-15, 0, 15, 30, 45}, []float64{3000, 3100, 3200, 3250, 3300}, 1},
+		"negated angles":      {imodDefocus2, []float64{30, 15, 0, -15, -30}, []float64{3000, 3100, 3200, 3250, 3300}, -1},
+		"sorted and thinned":  {imodDefocus2, []float64{0, 30, -30, 15}, []float64{3200, 3300, 3000, 3250}, 1},
+		"flagged, then sorted": {"16 0 0. 0. 0. 3\n1 1 0 0 3200\n2 2 30 30 3300\n3 3 -30 -30 3000\n", fiveAngles,
+			[]float64{3000, 3100, 3200, 3250, 3300}, -1},
+		"AreTomo3's": {"1 0 0.0 0.0 0.0 3\n1 1 -30 -30 2900 3100 5\n2 2 -15 -15 0 0 0\n5 5 30 30 3300 3500 5\n", fiveAngles,
+			[]float64{3000, 3100, 3200, 3300, 3400}, -1},
+		"version 3": {imodDefocus3, fiveAngles, []float64{3000, 3100, 3200, 3300, 3400}, 1},
+		"CTFFIND4":  {ctffindTable, fiveAngles, []float64{3000, 3100, 3200, 3300, 3400}, 0},
 	} {
 		t.Run(name, rapid.MakeCheck(func(r *rapid.T) {
 			defoci, hand, err := forViews(must(parseDefocus(asPeopleSaveIt(r, c.text), false)), c.angles)

@@ -27,8 +27,8 @@ type MatchedDefocus struct {
 func (f *DefocusFile) Match(angles []float64) (*MatchedDefocus, error) {
 	if !f.HasAngles() {
 		if f.sections != len(angles) {
-			return nil, fmt.Errorf("it has %d rows for %d views, and no angles to match them by: it is cut off, or was made from another stack; "+
-				"give the whole table of this stack", f.sections, len(angles))
+			return nil, fmt.Errorf("it has %d rows for %d views, and no angles to match them by: it is cut off, "+
+				"or was made from another stack; give the whole table of this stack", f.sections, len(angles))
 		}
 		return f.numberedAs(angles, f.Hand(), 0), nil
 	}
@@ -76,7 +76,8 @@ func (f *DefocusFile) matchByAngle(angles []float64) (*MatchedDefocus, error) {
 		})
 	})
 	if 4*len(strangers) > len(m.Rows) {
-		return nil, fmt.Errorf("it speaks of view %d at %.1f°, and of %d more rows that fit none of the %d views; give the defocus file of this stack",
+		return nil, fmt.Errorf("it speaks of view %d at %.1f°, and of %d more rows that fit none of the %d views; "+
+			"give the defocus file of this stack",
 			strangers[0].First, strangers[0].Tilt(), len(strangers)-1, len(angles))
 	}
 	return m, nil

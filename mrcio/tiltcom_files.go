@@ -117,7 +117,8 @@ func checkLocalSize(raw []byte) error {
 		before = b
 	}
 	if numbers > maxLocalNumbers || lines > maxLocalLines || longestLine > maxLocalLineBytes {
-		return fmt.Errorf("it has %d numbers, and more of those or more or longer lines than any local alignment; check that it is the right file", numbers)
+		return fmt.Errorf("it has %d numbers, and more of those or more or longer lines than any local alignment; "+
+			"check that it is the right file", numbers)
 	}
 	return nil
 }

@@ -61,7 +61,8 @@ func (p Provenance) Scope() setting.Scope {
 func (p Provenance) Changes(now Provenance) setting.Changes {
 	changes, scope := p.Inputs.Files.Changes(now.Inputs.Files), p.Scope()&now.Scope()
 	changes = changes.And(p.Inputs.Data != now.Inputs.Data || p.Inputs.Tomograms != now.Inputs.Tomograms, "other data")
-	changes = changes.And(p.Inputs.FromWarp != now.Inputs.FromWarp, "the hand, which is mirrored back for a stack in Warp's tiltstack folder")
+	changes = changes.And(p.Inputs.FromWarp != now.Inputs.FromWarp,
+		"the hand, which is mirrored back for a stack in Warp's tiltstack folder")
 	changes = changes.And(p.Model != now.Model || p.Continue != now.Continue, "another model")
 	changes = changes.And(p.Mask != now.Mask && scope&setting.Training != 0, "another mask")
 

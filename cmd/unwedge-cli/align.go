@@ -101,7 +101,8 @@ func (f *alignFlags) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	if plain := mrcio.PlainName(paths.stack); plain != paths.stack {
-		warn(cmd, fmt.Sprintf("%s: IMOD would obey a character in the stack's path, so this file calls it %s; link or move the stack there", paths.newstCom, plain))
+		warn(cmd, fmt.Sprintf("%s: IMOD would obey a character in the stack's path, so this file calls it %s; "+
+			"link or move the stack there", paths.newstCom, plain))
 	}
 	if f.asJSON {
 		return json.NewEncoder(cmd.OutOrStdout()).Encode(struct {

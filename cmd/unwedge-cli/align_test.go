@@ -62,8 +62,9 @@ func TestAlignWritesNewstacksCommandWithTheSize(t *testing.T) {
 	put(t, "TS.xf", strings.Repeat("0 1 -1 0 0 0\n", 3))
 	succeed(t, "align", "TS.mrc", "-o", "out", "--align", "file", "--position", "off", "--insist")
 	for name, lines := range map[string][]string{
-		"out/newst.com": {"$newstack -StandardInput", "InputFile ../TS.mrc", "OutputFile TS_ali.mrc", "TransformFile TS.xf", "SizeToOutputInXandY 16,24"},
-		"out/tilt.com":  {"InputProjections TS_ali.mrc", "FULLIMAGE 16 24"},
+		"out/newst.com": {"$newstack -StandardInput", "InputFile ../TS.mrc", "OutputFile TS_ali.mrc", "TransformFile TS.xf",
+			"SizeToOutputInXandY 16,24"},
+		"out/tilt.com": {"InputProjections TS_ali.mrc", "FULLIMAGE 16 24"},
 	} {
 		text := string(contents(t, name))
 		for _, line := range lines {

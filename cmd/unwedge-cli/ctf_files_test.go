@@ -169,8 +169,12 @@ func TestRingsFarFromTheTargetShowAWrongPixelSize(t *testing.T) {
 
 func TestAreTomosFilesInIMODsFormatKeepTheirHand(t *testing.T) {
 	enterPlainViews(t, 3.5)
-	plain := "1  0  0.0  0.0  0.0  3\n" + eachPlainView(func(number, tilt int) string { return fmt.Sprint(number, number, tilt, tilt, 3400, 3600, 30) })
-	plate := "5  0  0.0  0.0  0.0  3\n" + eachPlainView(func(number, _ int) string { return fmt.Sprint(number, number, 34000, 34000, 3400, 3600, 30, 70) })
+	plain := "1  0  0.0  0.0  0.0  3\n" + eachPlainView(func(number, tilt int) string {
+		return fmt.Sprint(number, number, tilt, tilt, 3400, 3600, 30)
+	})
+	plate := "5  0  0.0  0.0  0.0  3\n" + eachPlainView(func(number, _ int) string {
+		return fmt.Sprint(number, number, 34000, 34000, 3400, 3600, 30, 70)
+	})
 	for _, name := range []string{"TS_ctf.txt", "TS_CTF_Imod.txt", "TS.defocus"} {
 		for _, text := range []string{plain, plate} {
 			put(t, name, text)
@@ -223,9 +227,11 @@ func TestETomosCommandFileGivesTheVoltage(t *testing.T) {
 	must(t, os.Remove("TS.mrc.mdoc"))
 	put(t, "TS.tlt", eachPlainView(func(_, tilt int) string { return fmt.Sprint(tilt) }))
 	put(t, "TS.defocus", imodWith(atFourMicrons))
-	com := "$ctfplotter -StandardInput\nInputStack\tTS.mrc\nDefocusFile\tTS.defocus\n# Voltage 300\nVoltage\t200\nSphericalAberration\t2.0\nAmplitudeContrast 0.1\n"
+	com := "$ctfplotter -StandardInput\nInputStack\tTS.mrc\nDefocusFile\tTS.defocus\n" +
+		"# Voltage 300\nVoltage\t200\nSphericalAberration\t2.0\nAmplitudeContrast 0.1\n"
 	put(t, "ctfplotter.com", com)
-	if record := recordOf(t, doubting()); record.CTF.Voltage != 200 || record.CTF.Cs != 2 || record.CTF.AmplitudeContrast != 0.1 || record.Warnings != nil {
+	record := recordOf(t, doubting())
+	if record.CTF.Voltage != 200 || record.CTF.Cs != 2 || record.CTF.AmplitudeContrast != 0.1 || record.Warnings != nil {
 		t.Errorf("the record has %v, and the warnings %q", record.CTF, record.Warnings)
 	}
 	put(t, "ctfplotter.com", strings.ReplaceAll(com, "TS.", "other."))

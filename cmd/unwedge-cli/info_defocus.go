@@ -57,7 +57,8 @@ func describeCTFCom(path string) (report, error) {
 	if err != nil {
 		return nil, err
 	}
-	return defocusFileReport{Kind: "IMOD command file for the CTF", Voltage: com.Voltage, Cs: com.Cs, AmplitudeContrast: com.AmplitudeContrast}, nil
+	return defocusFileReport{Kind: "IMOD command file for the CTF", Voltage: com.Voltage, Cs: com.Cs,
+		AmplitudeContrast: com.AmplitudeContrast}, nil
 }
 
 func (r defocusFileReport) print(w io.Writer) {

@@ -30,7 +30,8 @@ func describeModel(path string) (report, error) {
 }
 
 func describeCheckpoint(string) (report, error) {
-	return ownFileReport{Kind: "checkpoint", Notes: []string{"It is of a training that hasn't ended. Run the same command again, and that carries on"}}, nil
+	const note = "It is of a training that hasn't ended. Run the same command again, and that carries on"
+	return ownFileReport{Kind: "checkpoint", Notes: []string{note}}, nil
 }
 
 func describeRecord(path string) (report, error) {

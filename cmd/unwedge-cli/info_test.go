@@ -33,18 +33,21 @@ func TestInfoMeasuresTheData(t *testing.T) {
 func TestInfoDescribesTextFiles(t *testing.T) {
 	t.Chdir(t.TempDir())
 	for name, test := range map[string]struct{ text, want string }{
-		"a.rawtlt":       {"-3\n6\n", "2, from -3° to 6°"},
-		"a.xf":           {"1 0 0 1 0 0\n", "Transforms 1"},
-		"a.aln":          {"# DarkFrame = 1 2 3\n1 84 1 0 0 1 1 1 0 0\n", "Excluded views [2]"},
-		"a.mrc.mdoc":     {"[T = Tilt axis angle = 85.3]\n[ZValue = 0]\nTiltAngle = 0\n", "Tilt axis 85.3°"},
-		"a.defocus":      {"1 2 -3 3 3000 2\n3 3 6 6 3100\n", "IMOD defocus file, version 2 Tilt angles 2, from 0° to 6° Defocus 2 rows, from 3000 to 3100 nm"},
-		"a_CTF.txt":      {"1 30500 29500 45 0 0.1 inf\n", "a table of CTFFIND4"},
-		"fits.txt":       {"1 30500 29500 45 0 0.1 9\n2 30500 29500 45 0 0.1 9\n3 30500 29500 45 0 0.1 9\n", "3 rows, from 3000 to 3000 nm Astigmatism up to 100 nm"},
+		"a.rawtlt":   {"-3\n6\n", "2, from -3° to 6°"},
+		"a.xf":       {"1 0 0 1 0 0\n", "Transforms 1"},
+		"a.aln":      {"# DarkFrame = 1 2 3\n1 84 1 0 0 1 1 1 0 0\n", "Excluded views [2]"},
+		"a.mrc.mdoc": {"[T = Tilt axis angle = 85.3]\n[ZValue = 0]\nTiltAngle = 0\n", "Tilt axis 85.3°"},
+		"a.defocus": {"1 2 -3 3 3000 2\n3 3 6 6 3100\n",
+			"IMOD defocus file, version 2 Tilt angles 2, from 0° to 6° Defocus 2 rows, from 3000 to 3100 nm"},
+		"a_CTF.txt": {"1 30500 29500 45 0 0.1 inf\n", "a table of CTFFIND4"},
+		"fits.txt": {"1 30500 29500 45 0 0.1 9\n2 30500 29500 45 0 0.1 9\n3 30500 29500 45 0 0.1 9\n",
+			"3 rows, from 3000 to 3000 nm Astigmatism up to 100 nm"},
 		"angles.txt":     {"-3 2 3.5 0 1\n0 1 3.5 0 1\n", "angle list"},
 		"a.zfac":         {"0.01 0.02\n0 0\n", "Z factors 2"},
 		"ctfplotter.com": {"DefocusFile a.defocus\nVoltage 200\n", "Voltage 200 kV"},
 		"tilt.com":       {"THICKNESS 900\n", "Thickness 900"},
-		"config.yaml":    {"shared: {tomo0_files: [a], tomo1_files: [b], mw_angle: 50, gpu: 0}", `"a" and "b" Missing wedge 50° Seed 0 Not applied shared.gpu`},
+		"config.yaml": {"shared: {tomo0_files: [a], tomo1_files: [b], mw_angle: 50, gpu: 0}",
+			`"a" and "b" Missing wedge 50° Seed 0 Not applied shared.gpu`},
 	} {
 		must(t, os.WriteFile(name, []byte(test.text), 0o666))
 		if got := strings.Join(strings.Fields(succeed(t, "info", name).stdout), " "); !strings.Contains(got, test.want) {

@@ -39,7 +39,8 @@ func claim(folder, output string) (unlock func(), err error) {
 		withdraw()
 		time.Sleep(rand.N(longestPause))
 	}
-	return nil, fmt.Errorf("%s: %w; wait for that to end, or choose another output. If it was killed on another machine, wait %g minutes, or delete %s",
+	return nil, fmt.Errorf("%s: %w; wait for that to end, or choose another output. If it was killed on another machine, "+
+		"wait %g minutes, or delete %s",
 		output, ErrLocked, lapsesAfter.Minutes(), folder)
 }
 

@@ -144,7 +144,8 @@ func (f *fit) chooseDefocus(s scan, view int, expected prior) ViewEstimate {
 // withMean adds to a view's defocus what all views share.
 func (f *fit) withMean(mean float64) *mrcio.Defocus {
 	return &mrcio.Defocus{
-		Mean: mean, Astigmatism: 2 * cmplx.Abs(f.astigmatism), Azimuth: degrees(cmplx.Phase(f.astigmatism)) / 2, PhaseShift: degrees(f.shift),
+		Mean: mean, Astigmatism: 2 * cmplx.Abs(f.astigmatism), Azimuth: degrees(cmplx.Phase(f.astigmatism)) / 2,
+		PhaseShift: degrees(f.shift),
 	}
 }
 

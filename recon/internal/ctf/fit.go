@@ -287,7 +287,8 @@ func (f *fit) chooseSlope(sums [][][]complex128, expected prior) {
 		for offset := -mostOffset; offset <= mostOffset; offset += offsetStep {
 			trial := slope{hand, float64(offset)}
 			// Most specimens are within 10° of level.
-			if likelihood := f.scanNear(sums, trial).likelihood(f.shift, expected) - trial.offset*trial.offset/200; likelihood > likelihoods[i] {
+			likelihood := f.scanNear(sums, trial).likelihood(f.shift, expected) - trial.offset*trial.offset/200
+			if likelihood > likelihoods[i] {
 				best[i], likelihoods[i] = trial, likelihood
 			}
 		}

@@ -17,7 +17,9 @@ func (s scene) measure(t *testing.T, empty ...int) (*Estimate, error) {
 	for view := range s.tilts {
 		one := s
 		one.tilts, one.defoci = s.tilts[view:view+1], s.defoci[view:view+1]
-		matter := filtered(noise(uint64(10+view), side, side, 1, pixel), func(kx, ky float64) float64 { return math.Exp(-40 * (kx*kx + ky*ky)) })
+		matter := filtered(noise(uint64(10+view), side, side, 1, pixel), func(kx, ky float64) float64 {
+			return math.Exp(-40 * (kx*kx + ky*ky))
+		})
 		if !slices.Contains(empty, view) {
 			grid.AddScaled(views.Section(view), 1.5, one.image(matter).Data)
 		}

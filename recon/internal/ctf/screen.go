@@ -37,7 +37,8 @@ func (o Optics) Screen(rows []mrcio.DefocusRow, searched [2]float64) (s Screenin
 	return s
 }
 
-// suspicion returns a test for a row whose own figures speak against it. Scores have no common scale, so each is set against the better ones.
+// suspicion returns a test for a row whose own figures speak against it. Scores have no common scale, so each is set
+// against the better ones.
 func (o Optics) suspicion(rows []mrcio.DefocusRow, searched [2]float64) func(mrcio.DefocusRow) bool {
 	const lowScore, wildAstigmatism = 0.2, 0.3 // as shares of a good score, and of the defocus
 	var scores []float64

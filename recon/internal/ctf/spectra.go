@@ -55,7 +55,8 @@ type strip struct {
 // NewSpectra prepares for views of a size, with pixels of so many Å.
 func NewSpectra(width, height int, pixel float64) (*Spectra, error) {
 	shrink := max(1, int(min(2/pixel, 8)))
-	s := &Spectra{width: width / shrink, height: height / shrink, shrink: shrink, pixel: pixel * float64(shrink), mostDefocus: usualMostDefocus}
+	s := &Spectra{width: width / shrink, height: height / shrink, shrink: shrink, pixel: pixel * float64(shrink)}
+	s.mostDefocus = usualMostDefocus
 	if min(s.width, s.height) < leastTile {
 		return nil, fmt.Errorf("%w: views of %d x %d pixels are too small to show any", ErrNoRings, width, height)
 	}

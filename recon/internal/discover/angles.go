@@ -22,7 +22,8 @@ func (s *Series) chooseAngles() error {
 		remedy := "give one angle a view"
 		switch isShortMdoc := path == s.Files.Mdoc && len(angles) < s.Header.NZ; {
 		case isShortMdoc && s.Mdoc != nil && s.Mdoc.HasGaps:
-			remedy = "it has gaps in ZValue, so views were removed from it and not from this stack; open the stack that was thinned with it, or " + remedy
+			remedy = "it has gaps in ZValue, so views were removed from it and not from this stack; " +
+				"open the stack that was thinned with it, or " + remedy
 		case isShortMdoc:
 			remedy = "it may be cut off, so copy it again or " + remedy
 		}

@@ -90,7 +90,8 @@ func (s *Series) targetTransfer() *ctf.Transfer {
 	if s.targetDefocus() < least {
 		return nil
 	}
-	return ctf.Uniform(s.Imaging.Optics, mrcio.Defocus{Mean: s.targetDefocus()}, s.Header.NZ, targetDoubt, "the .mdoc's target, as the views show no rings")
+	return ctf.Uniform(s.Imaging.Optics, mrcio.Defocus{Mean: s.targetDefocus()}, s.Header.NZ, targetDoubt,
+		"the .mdoc's target, as the views show no rings")
 }
 
 // chooseDefocus takes the option.

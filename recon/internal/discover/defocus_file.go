@@ -11,7 +11,8 @@ import (
 	"github.com/unwedge/unwedge/recon/locate"
 )
 
-// targetFactor is how far a defocus may lie from the microscope's target. A pixel size that is wrong by 2 makes it 4 times too large or small.
+// targetFactor is how far a defocus may lie from the microscope's target. A pixel size that is wrong by 2 makes it 4 times
+// too large or small.
 const targetFactor = 2.8
 
 func (s *Series) readDefocus(path string) error {
@@ -94,22 +95,26 @@ func (s *Series) defocusFault(file *mrcio.DefocusFile, matched *mrcio.MatchedDef
 	median, target := ctf.MedianOf(screening.Kept), s.targetDefocus()
 	isTable := file.IMODVersion == 0
 	isNear := func(defocus float64) bool { return target > 0 && max(defocus, target) < 1.5*min(defocus, target) }
+	hasNoRings := screening.NoneSound && !haveRings(optics, screening.Kept, 1)
+	isOffTarget := target > 0 && ctf.AreApart(median, target, targetFactor)
 	gives := fmt.Sprintf("it gives a defocus of %.3g µm", median/1e4)
 	switch last := file.Rows[len(file.Rows)-1].Last; {
 	case file.HasAngles() && last < s.Header.NZ && matched.StopsShort():
-		return fmt.Sprintf("its rows end at view %d of %d, so it seems cut off; copy it again, or measure the other views too", last, s.Header.NZ)
+		return fmt.Sprintf("its rows end at view %d of %d, so it seems cut off; copy it again, or measure the other views too",
+			last, s.Header.NZ)
 	case isNear(median):
 		return ""
 	case screening.NoneSound && !haveRings(optics, screening.Kept, 10):
 		return "all its fits failed, as their own figures show; measure the defocus again, or give it"
-	case isTable && (screening.NoneSound && !haveRings(optics, screening.Kept, 1) || isNear(10*median) && ctf.AreApart(median, target, targetFactor)):
+	case isTable && (hasNoRings || isOffTarget && isNear(10*median)):
 		return gives + ", which seems to be in nm, and such a table must have Å; multiply its defoci by 10"
 	case !isTable && (median > mostInUse || isNear(median/10)):
 		return gives + ", which seems to be in Å, and IMOD's file must have nm; divide its defoci by 10"
 	case screening.NoneSound:
 		return "all its fits failed, as they lie at an end of the search; measure the defocus again, over a wider range"
-	case target > 0 && ctf.AreApart(median, target, targetFactor):
-		return fmt.Sprintf("%s, and the target in %s is %.3g µm, so it was measured at a wrong pixel size or on another stack; measure it again",
+	case isOffTarget:
+		return fmt.Sprintf("%s, and the target in %s is %.3g µm, so it was measured at a wrong pixel size or on another stack; "+
+			"measure it again",
 			gives, filepath.Base(s.Files.Mdoc), target/1e4)
 	}
 	return ""

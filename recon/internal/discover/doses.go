@@ -28,9 +28,11 @@ func (s *Series) chooseDoses() error {
 	}
 	switch {
 	case tilts.Order == nil && s.Mdoc != nil && s.Mdoc.WhyNoOrder != "":
-		return fmt.Errorf("%s: dose weighting needs the order of acquisition, and %s; correct that, or give AreTomo's _TLT.txt", s.Files.Mdoc, s.Mdoc.WhyNoOrder)
+		return fmt.Errorf("%s: dose weighting needs the order of acquisition, and %s; correct that, or give AreTomo's _TLT.txt",
+			s.Files.Mdoc, s.Mdoc.WhyNoOrder)
 	case tilts.Order == nil && s.Files.Mdoc != "":
-		return fmt.Errorf("%s: dose weighting needs the order of acquisition, and this file is damaged or has no DateTime; give a whole .mdoc, or AreTomo's _TLT.txt", s.Files.Mdoc)
+		return fmt.Errorf("%s: dose weighting needs the order of acquisition, and this file is damaged or has no DateTime; "+
+			"give a whole .mdoc, or AreTomo's _TLT.txt", s.Files.Mdoc)
 	case tilts.Order == nil:
 		return fmt.Errorf("%s: dose weighting needs the order of acquisition; give an .mdoc with DateTime, or AreTomo's _TLT.txt", stack)
 	case tilts.Doses == nil && tilts.PriorDoses == nil:

@@ -100,7 +100,8 @@ func (s *Series) checkPixelSize(measured float64) error {
 	if measured > target {
 		likely = s.PixelSize / factor
 	}
-	cause := fmt.Sprintf("at %.4g Å a pixel its Thon rings give a defocus of %.3g µm, and the target in %s is %.3g µm, which suits about %.4g Å",
+	cause := fmt.Sprintf("at %.4g Å a pixel its Thon rings give a defocus of %.3g µm, and the target in %s is %.3g µm, "+
+		"which suits about %.4g Å",
 		s.PixelSize, measured/1e4, filepath.Base(s.Files.Mdoc), target/1e4, likely)
 	if s.Options.PixelSize > 0 {
 		return Contradiction("%s: %s; check the pixel size", s.Files.Stack, cause)
@@ -159,9 +160,10 @@ func (s *Series) checkAgainstRings(known *ctf.Transfer, estimate *ctf.Estimate) 
 	case !ctf.AreApart(given, shown, factor):
 		return nil
 	case s.Options.Defocus > 0:
-		return Contradiction("%s: its Thon rings show a defocus of %.3g µm, and %.3g µm is given; check that, the pixel size and the voltage",
+		return Contradiction("%s: its Thon rings show a defocus of %.3g µm, and %.3g µm is given; check that, "+
+			"the pixel size and the voltage",
 			s.Files.Stack, shown/1e4, given/1e4)
 	}
-	return Contradiction("%s: it gives a defocus of %.3g µm, and the Thon rings of %s show %.3g µm; check its unit, the pixel size and the voltage, "+
-		"or remove it to go by the rings", s.Files.Defocus, given/1e4, filepath.Base(s.Files.Stack), shown/1e4)
+	return Contradiction("%s: it gives a defocus of %.3g µm, and the Thon rings of %s show %.3g µm; check its unit, "+
+		"the pixel size and the voltage, or remove it to go by the rings", s.Files.Defocus, given/1e4, filepath.Base(s.Files.Stack), shown/1e4)
 }

@@ -37,7 +37,8 @@ func (s *Series) overruleFiles() {
 // sidecarPaths lists the text files that can bear on the series. Some are empty.
 func (s *Series) sidecarPaths() []string {
 	files := s.Files
-	paths := slices.Concat(files.Angles, []string{s.Options.AnglesPath, files.Transforms, files.AreTomo, files.Mdoc, files.TiltCom, files.Defocus, files.CTFCom})
+	paths := slices.Concat(files.Angles, []string{s.Options.AnglesPath, files.Transforms, files.AreTomo, files.Mdoc, files.TiltCom,
+		files.Defocus, files.CTFCom})
 	if com := s.TiltCom; com != nil {
 		paths = append(paths, s.namedByTiltCom(com.TiltFile), s.namedByTiltCom(com.XTiltFile))
 	}
