@@ -44,7 +44,12 @@ func (e Evidence) Summary() (lines []string) {
 }
 
 // filteredScales names the runs of scales at which the result has nothing of the network.
+// Below the default strength the result is no filter's, since it has some of the data as they are.
 func (e Evidence) filteredScales() (runs []string) {
+	const defaultStrength = 0.5
+	if e.ScoredStrength != nil && *e.ScoredStrength < defaultStrength {
+		return nil
+	}
 	from := 0.0
 	for i, scale := range e.Scales {
 		if scale.Network > 0 {
