@@ -1,9 +1,7 @@
 package main
 
 import (
-	"fmt"
 	"io"
-	"math"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -53,6 +51,8 @@ func describerOf(path string) describer {
 		return describeRecord
 	case ".unwedge":
 		return describeProject
+	case ".star", ".mod":
+		return describePoints
 	case ".zfac":
 		return describeZFactors
 	case ".txt", ".csv":
@@ -65,19 +65,6 @@ func describerOf(path string) describer {
 		locate.Angles: describeTilts, locate.XTilts: describeTilts, locate.Transforms: describeTransforms,
 		locate.AreTomo: describeAreTomo, locate.Mdoc: describeMdoc, locate.TiltCom: describeTiltCom, locate.Defocus: describeDefocus,
 	}[locate.KindOf(path)]
-}
-
-// describeText goes by the contents, since programs and people end many kinds of file in .txt.
-func describeText(path string) (report, error) {
-	found, err := describeDefocus(path)
-	if err == nil || locate.IsDefocus(path) {
-		return found, err
-	}
-	tilts, tiltsErr := mrcio.ReadTilts(path)
-	if tiltsErr == nil && slices.ContainsFunc(tilts.Angles, func(angle float64) bool { return math.Abs(angle) > 360 }) {
-		return nil, fmt.Errorf("%s: its numbers are too large for tilt angles, and as a defocus file it fails too: %w", path, err)
-	}
-	return describeTilts(path)
 }
 
 func describeZFactors(path string) (report, error) {

@@ -36,6 +36,7 @@ var (
 	// etomoOutput is the name that eTomo gives a series' tomogram.
 	etomoOutput   = regexp.MustCompile(`([^/\\]+?)(_full)?(\.rec|_rec\.mrc)$`)
 	viewsEnding   = regexp.MustCompile(`(?i)\.(mrcs|st|ali|preali)$`)
+	anglesName    = regexp.MustCompile(`tlt|angles`)
 	alignedName   = regexp.MustCompile(`[_.-](ali|aligned)([_.-]|$)`)
 	prealignedTag = regexp.MustCompile(`[_.-]preali([_.-]|$)`)
 	tomogramName  = regexp.MustCompile(`[_.-](rec|vol|ctf)([_.-]|$)|^(truth|mask)[_.-]|_\d+\.\d\dapx\.`)
@@ -105,6 +106,9 @@ func seriesName(path string) string {
 	list := stems(path)
 	return list[len(list)-1]
 }
+
+// NamedAngles reports whether a list's name says that it holds tilt angles, which a bare .txt doesn't.
+func NamedAngles(path string) bool { return anglesName.MatchString(lowerBase(path)) }
 
 // NamedAligned tells whether a stack's name says that it is aligned.
 func NamedAligned(path string) bool { return alignedName.MatchString(lowerBase(path)) }
