@@ -3,6 +3,7 @@
 package pane
 
 import (
+	"cmp"
 	"context"
 	"image"
 
@@ -23,6 +24,9 @@ type Drawing struct {
 	widget.BaseWidget
 	raster *canvas.Raster
 	lane   *background.Lane
+	// canvas is the one that it was last painted on. Fyne forgets that of an object which hasn't changed for
+	// a minute, and then drops its refreshes until the next paint. A preview would so outlast its result.
+	canvas fyne.Canvas
 
 	draw         DrawFunc
 	size         image.Point // of the last paint
@@ -34,6 +38,7 @@ type Drawing struct {
 func NewDrawing(pool *background.Pool) *Drawing {
 	d := &Drawing{lane: pool.NewLane(), shown: image.NewRGBA(image.Rect(0, 0, 1, 1))}
 	d.raster = canvas.NewRaster(func(width, height int) image.Image {
+		d.canvas = cmp.Or(fyne.CurrentApp().Driver().CanvasForObject(d.raster), d.canvas)
 		if size := image.Pt(width, height); size != d.size {
 			d.size = size
 			d.Set(d.draw)
@@ -68,7 +73,9 @@ func (d *Drawing) start() {
 		drawn := draw(size, scale, spare)
 		return func() {
 			d.shown, d.spare = drawn, d.shown
-			d.raster.Refresh()
+			if d.canvas != nil {
+				d.canvas.Refresh(d.raster)
+			}
 			d.start()
 		}
 	})
