@@ -37,6 +37,10 @@ type tiltView struct {
 	evidence *tiltEvidence
 	before   *pane.Pane // the views as they were recorded
 
+	tracks  *check
+	beads   viewer.BeadMarks // zero while they aren't shown
+	beadsOf int              // the view
+
 	play, exclude *button
 
 	input     *session.Input
@@ -64,7 +68,9 @@ func newTiltView(w *window) *tiltView {
 	t.exclude = w.hinted(w.newButton("", nil, t.toggleCurrent), "Exclude the view on show")
 	t.player = w.newRepeater(playInterval, t.rock)
 	t.sheet = newContactSheet(t)
-	header := container.NewBorder(nil, nil, nil, sized(t.levels, 280, 30), t.summary)
+	t.tracks = w.newCheck("Bead tracks", func(bool) {})
+	t.tracks.Checked = true
+	header := container.NewBorder(nil, nil, nil, container.NewHBox(t.tracks, sized(t.levels, 280, 30)), t.summary)
 	controls := container.NewBorder(nil, nil, sized(t.play, 84, 0), sized(t.exclude, 150, 0), t.slider)
 	views := container.NewBorder(header, controls, nil, nil, container.NewGridWithRows(1, t.before, t.pane))
 	t.content = container.NewBorder(nil, nil, nil, t.sheet.content, container.New(overEvidence{}, views, t.evidence.content))
@@ -94,6 +100,7 @@ func (t *tiltView) rock() {
 
 func (t *tiltView) load(input *session.Input) {
 	t.input, t.byAngle, t.ruler = input, nil, [2]r3.Vec{}
+	t.beads = viewer.BeadMarks{}
 	t.view.Reset()
 	t.pane.Set(render.Scene{}, pane.Marks{})
 	if input != nil && input.Series != nil {
@@ -117,6 +124,26 @@ func (t *tiltView) unaligned() (render.Scene, pane.Marks) {
 	return scene, marks
 }
 
+// syncBeads marks the beads on the current view, on the page of an alignment that tracked some.
+func (t *tiltView) syncBeads() (resized bool) {
+	alignment := t.input.Series.Alignment
+	hasBeads := t.topic == alignmentTopic && alignment != nil && len(alignment.Beads) > 0
+	switch {
+	case !hasBeads || !t.tracks.Checked:
+		t.beads = viewer.BeadMarks{}
+	case t.beads == (viewer.BeadMarks{}) || t.beadsOf != t.current():
+		t.beads, t.beadsOf = viewer.NewBeadMarks(alignment.Beads, t.view.Anchor(), t.current()), t.current()
+	}
+	return setVisible(t.tracks, hasBeads)
+}
+
+// scene is the current view as it is prepared.
+func (t *tiltView) scene() render.Scene {
+	scene := t.view.Scene(0, t.view.Through(render.XY), t.view.Extent(render.XY))
+	scene.Markers, scene.Paths = t.beads.Rings, t.beads.Paths
+	return scene
+}
+
 func (t *tiltView) sync() {
 	s := t.w.session
 	if s.Input != t.input {
@@ -130,13 +157,15 @@ func (t *tiltView) sync() {
 	if !t.content.Visible() {
 		return
 	}
-	if slices.Contains([]bool{setVisible(t.before, compares), setVisible(t.sheet.content, t.topic == viewsTopic), t.evidence.sync(t.topic)}, true) {
+	if slices.Contains([]bool{
+		setVisible(t.before, compares), setVisible(t.sheet.content, t.topic == viewsTopic), t.evidence.sync(t.topic), t.syncBeads(),
+	}, true) {
 		relayout(t.content)
 	}
 	current := t.current()
 	t.view.Smooth = t.w.view.Smooth
 	marks := pane.Marks{Title: degrees(t.input.Series.Angles[current]), TiltAxis: true, ScaleBar: true, Ruler: t.ruler}
-	marks.Footers[0] = "The line is the tilt axis"
+	marks.Footers[0] = cmp.Or(t.beads.Caption, "The line is the tilt axis")
 	if compares {
 		marks.Title = "Aligned, " + marks.Title
 	}
@@ -147,7 +176,7 @@ func (t *tiltView) sync() {
 		setButton(t.exclude, "Exclude this view", theme.CancelIcon(), widget.MediumImportance)
 	}
 	setEnabled(s.CanToggleView(current), t.exclude)
-	t.pane.Set(t.view.Scene(0, t.view.Through(render.XY), t.view.Extent(render.XY)), marks)
+	t.pane.Set(t.scene(), marks)
 	t.levels.Set(t.view.Histogram(0), t.view.Contrast(0))
 	t.summary.set(fmt.Sprintf("View %d of %d", current+1, len(t.byAngle)))
 	setSlider(t.slider, t.rank(), len(t.byAngle))

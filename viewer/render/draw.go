@@ -42,6 +42,7 @@ type Scene struct {
 	Span    [2]float64 // the lengths, across and up, that just fit
 	Solid   Solid
 	Markers *Markers // optional
+	Paths   *Paths   // optional
 	LowPass float64  // the wavelength whose amplitude is halved in the slice's plane; 0 is no filter
 	Smooth  bool     // interpolate between magnified voxels
 }
@@ -123,6 +124,9 @@ func (p *Painter) Draw(dst *image.RGBA, scene Scene) {
 	}
 	if scene.Solid != (Solid{}) && view.scale > 0 {
 		view.outline(dst)
+	}
+	if scene.Paths != nil && view.scale > 0 {
+		view.trace(dst)
 	}
 	if scene.Markers != nil && view.scale > 0 {
 		view.mark(dst)

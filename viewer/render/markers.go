@@ -52,13 +52,17 @@ func ring(dst *image.RGBA, x, y, radius, reach float64, colour color.RGBA) {
 		for column := area.Min.X; column < area.Max.X; column++ {
 			dx, dy := float64(column)+0.5-x, float64(row)+0.5-y
 			cover := min(reach+0.5-math.Abs(math.Sqrt(dx*dx+dy*dy)-radius), 1)
-			if cover <= 0 {
-				continue
-			}
-			pixel := dst.Pix[dst.PixOffset(column, row):]
-			for channel, level := range [4]uint8{colour.R, colour.G, colour.B, 255} {
-				pixel[channel] = uint8(float64(pixel[channel]) + cover*(float64(level)-float64(pixel[channel])))
+			if cover > 0 {
+				tinge(dst, image.Pt(column, row), colour, cover)
 			}
 		}
+	}
+}
+
+// tinge moves a pixel a share of the way to an opaque colour.
+func tinge(dst *image.RGBA, at image.Point, colour color.RGBA, share float64) {
+	pixel := dst.Pix[dst.PixOffset(at.X, at.Y):]
+	for channel, level := range [4]uint8{colour.R, colour.G, colour.B, 255} {
+		pixel[channel] = uint8(float64(pixel[channel]) + share*(float64(level)-float64(pixel[channel])))
 	}
 }
