@@ -97,7 +97,7 @@ func (w *window) escape() {
 		w.stage.expanded = nil
 		return
 	}
-	if w.stage.faces != nil {
+	if w.position.faces != nil {
 		w.togglePositioning()
 	}
 	w.stage.showOnly(viewer.AllAspects)

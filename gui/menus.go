@@ -111,7 +111,7 @@ func (m *menus) refineMenu() *fyne.Menu {
 		command{label: restoreLabel, do: s.Restore, enabled: s.CanRestore},
 		command{},
 		command{label: "Prepare the data…", do: func() { w.showPreparation(s.Input.Origin) }, enabled: func() bool { return idle() && s.CurrentFile() != "" }},
-		command{label: positionLabel, key: fyne.KeyG, do: w.togglePositioning, enabled: s.CanPosition, checked: func() bool { return w.stage.faces != nil }},
+		command{label: positionLabel, key: fyne.KeyG, do: w.togglePositioning, enabled: s.CanPosition, checked: func() bool { return w.position.faces != nil }},
 		command{label: "Use a model…", do: w.chooseModel, enabled: idle},
 		command{label: "Use a mask…", do: w.chooseMask, enabled: idle},
 		command{label: "Try a region…", do: w.showRegion, enabled: func() bool { return idle() && s.HasViews() }},

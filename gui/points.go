@@ -64,7 +64,7 @@ func newPointsPanel(w *window) *pointsPanel {
 const undoLabel, redoLabel, pickLabel = "Undo an edit of the points", "Redo it", "Pick points"
 
 func (w *window) togglePicking() {
-	w.picking, w.showTilts, w.stage.ruling, w.stage.faces = !w.picking, false, false, nil
+	w.picking, w.showTilts, w.stage.ruling, w.position.faces = !w.picking, false, false, nil
 }
 
 func (w *window) choosePoints() {

@@ -171,9 +171,9 @@ func TestTheDraggedBoxBecomesTheTomogram(t *testing.T) {
 		h.configure(func(s *recon.Settings) { s.FlipAngles = flipped })
 		h.press("Position…")
 		drag := func(aspect viewer.Aspect, face int, along, rise float64) r3.Vec {
-			line := h.stage.faces.Lines(int(aspect-viewer.XZ), h.view.Point)[face]
+			line := h.position.faces.Lines(int(aspect-viewer.XZ), h.view.Point)[face]
 			at := r3.Add(line[0], r3.Scale(along, r3.Sub(line[1], line[0])))
-			h.stage.events(cell{0, aspect}).Grab(at, 1)(r3.Add(at, r3.Vec{Z: rise}))
+			h.position.events(int(aspect-viewer.XZ)).Grab(at, 1)(r3.Add(at, r3.Vec{Z: rise}))
 			return r3.Add(at, r3.Vec{Z: rise})
 		}
 		drag(viewer.XZ, 1, 0.5, -70)

@@ -2,7 +2,6 @@ package gui
 
 import (
 	"math"
-	"slices"
 	"time"
 
 	"fyne.io/fyne/v2"
@@ -26,25 +25,23 @@ type cell struct {
 
 // stage is the panes, with a header for each side and the sliders.
 type stage struct {
-	w        *window
-	content  *fyne.Container
-	grid     *fyne.Container
-	layout   *gridLayout
-	headers  [2]*sideHeader
-	panes    [2][viewer.AspectCount]*pane.Pane
-	sliders  *sliders
-	position *positionRow
-	blinker  *repeater
+	w       *window
+	content *fyne.Container
+	grid    *fyne.Container
+	layout  *gridLayout
+	headers [2]*sideHeader
+	panes   [2][viewer.AspectCount]*pane.Pane
+	sliders *sliders
+	blinker *repeater
 
 	expanded  *cell // the pane that fills the window
 	current   cell  // the pane last pointed at, which exports and F take
 	crossHair bool
 	ruling    bool
-	faces     *viewer.Faces // of the box, while it is being positioned
 }
 
 func newStage(w *window) *stage {
-	s := &stage{w: w, crossHair: true, sliders: newSliders(w), position: newPositionRow(w)}
+	s := &stage{w: w, crossHair: true, sliders: newSliders(w)}
 	s.grid = container.NewWithoutLayout()
 	for side := range s.panes {
 		s.headers[side] = newSideHeader(w, side)
@@ -57,7 +54,7 @@ func newStage(w *window) *stage {
 	s.layout = &gridLayout{stage: s}
 	s.grid.Layout = s.layout
 	s.blinker = w.newRepeater(blinkInterval, func() { w.view.Blinked = 1 - w.view.Blinked })
-	s.content = container.NewBorder(nil, container.New(tight(), s.position.content, s.sliders.content), nil, nil, s.grid)
+	s.content = container.NewBorder(nil, s.sliders.content, nil, nil, s.grid)
 	return s
 }
 
@@ -122,20 +119,18 @@ func (s *stage) choosePoint(aspect viewer.Aspect, place r3.Vec, reach float64) (
 	return s.w.session.Points.ChooseNear(slice, reach)
 }
 
-// grab takes hold of a face of the box or of a point, and is nil if there is none.
+// grab takes hold of a point, and is nil if there is none.
 func (s *stage) grab(aspect viewer.Aspect, place r3.Vec, reach float64) (drag func(to r3.Vec)) {
-	switch points := &s.w.session.Points; {
-	case s.faces != nil && (aspect == viewer.XZ || aspect == viewer.YZ):
-		return s.faces.Grab(int(aspect-viewer.XZ), place, reach)
-	case s.w.picking && s.choosePoint(aspect, place, reach):
-		offset := r3.Sub(points.Marker(*points.Chosen).Centre, place)
-		return func(to r3.Vec) { points.MoveTo(r3.Add(to, offset)) }
+	if !s.w.picking || !s.choosePoint(aspect, place, reach) {
+		return nil
 	}
-	return nil
+	points := &s.w.session.Points
+	offset := r3.Sub(points.Marker(*points.Chosen).Centre, place)
+	return func(to r3.Vec) { points.MoveTo(r3.Add(to, offset)) }
 }
 
 func (s *stage) reset() {
-	s.expanded, s.current, s.faces = nil, cell{}, nil
+	s.expanded, s.current = nil, cell{}
 	s.clearRulers()
 }
 
@@ -175,16 +170,13 @@ func (s *stage) arrangement() arrangement {
 		if !a.merged {
 			a.sides[1-s.expanded.side] = false
 		}
-	case len(s.w.session.Layers.Choices()) < 2, s.faces != nil && !a.merged:
+	case len(s.w.session.Layers.Choices()) < 2:
 		a.sides[1] = false
 	}
 	return a
 }
 
 func (s *stage) sync() {
-	if !s.w.session.CanPosition() {
-		s.faces = nil
-	}
 	a := s.arrangement()
 	for side, panes := range s.panes {
 		setVisible(s.headers[side].content, a.sides[side])
@@ -193,7 +185,7 @@ func (s *stage) sync() {
 			shown.Ruling, shown.Picking = s.ruling, s.w.picking
 		}
 	}
-	if slices.Contains([]bool{s.sliders.sync(a.only), s.position.sync(s.w), s.layout.arrangement != a}, true) {
+	if s.sliders.sync(a.only) || s.layout.arrangement != a {
 		s.layout.arrangement = a
 		relayout(s.content)
 	}

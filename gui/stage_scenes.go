@@ -76,9 +76,6 @@ func (s *stage) contents(at cell, a arrangement) (render.Scene, pane.Marks) {
 	if state.Ruler.Aspect == at.aspect {
 		marks.Ruler = state.Ruler.Ends
 	}
-	if s.faces != nil && (at.aspect == viewer.XZ || at.aspect == viewer.YZ) {
-		marks.Faces = s.faces.Lines(int(at.aspect-viewer.XZ), state.Point)
-	}
 	if at.aspect == viewer.Solid {
 		scene, marks.CrossHair = state.SolidScene(at.side), false
 		marks.Title = "3D: x is red, y green, z blue"

@@ -79,7 +79,7 @@ func (b *statusBar) sync() {
 
 func (b *statusBar) pointWords() string {
 	w := b.w
-	if w.showQueue {
+	if w.showQueue || w.position.faces != nil {
 		return ""
 	}
 	if w.showTilts {

@@ -56,7 +56,10 @@ func newToolbar(w *window) *toolbar {
 
 // looking is the view that zoom and contrast act on.
 func (w *window) looking() *viewer.State {
-	if w.showTilts {
+	switch {
+	case w.position.faces != nil:
+		return w.position.view
+	case w.showTilts:
 		return w.tilts.view
 	}
 	return w.view

@@ -50,6 +50,7 @@ type window struct {
 	menus   *menus
 
 	queuePage *queuePage
+	position  *positionPage
 	points    *pointsPanel
 	tip       *tip
 
@@ -115,13 +116,14 @@ func newWindow(app fyne.App, remembered prefs.Prefs, do func(func()), run sessio
 	w.queue, w.remembering, w.browsing = queue.New(w.pool, w.queueChanged), w.pool.NewLane(), w.pool.NewLane()
 
 	w.welcome, w.sidebar, w.status = newWelcome(w), newSidebar(w), newStatusBar(w)
+	w.position = newPositionPage(w)
 	w.stage, w.tilts, w.drawer = newStage(w), newTiltView(w), newDrawer(w)
 	w.toolbar, w.menus, w.queuePage = newToolbar(w), newMenus(w), newQueuePage(w)
 	w.points, w.tip = newPointsPanel(w), newTip()
 	pages := container.NewBorder(w.toolbar.content, nil, nil, nil, container.NewStack(w.stage.content, w.tilts.content))
 	viewers := container.New(aboveDrawer{}, pages, w.drawer.content)
 	w.work = container.NewBorder(nil, nil, container.NewStack(w.sidebar.content, w.points.content), nil, inset(viewers, 4, 6))
-	all := container.New(flush{}, container.NewStack(w.welcome.content, w.work, w.queuePage.content), w.status.content)
+	all := container.New(flush{}, container.NewStack(w.welcome.content, w.work, w.position.content, w.queuePage.content), w.status.content)
 	w.SetContent(container.NewStack(all, container.NewWithoutLayout(w.tip.content)))
 	w.SetPadded(false)
 	w.SetMaster()
@@ -164,10 +166,16 @@ func (w *window) sync() {
 		w.input, w.showTilts, w.picking, w.exportFolder = s.Input, false, false, ""
 		w.view.Reset()
 		w.stage.reset()
+		w.position.faces = nil
 	}
+	if !s.CanPosition() || w.showQueue || w.showTilts {
+		w.position.faces = nil
+	}
+	positioning := w.position.faces != nil
 	s.Feed(w.view)
 	changed := setVisible(w.welcome.content, !w.hasData() && !w.showQueue)
-	changed = setVisible(w.work, w.hasData() && !w.showQueue) || changed
+	changed = setVisible(w.work, w.hasData() && !w.showQueue && !positioning) || changed
+	changed = setVisible(w.position.content, positioning) || changed
 	changed = setVisible(w.queuePage.content, w.showQueue) || changed
 	changed = setVisible(w.stage.content, !w.showTilts) || changed
 	changed = setVisible(w.tilts.content, w.showTilts) || changed
@@ -176,7 +184,9 @@ func (w *window) sync() {
 	changed = setVisible(w.sidebar.content, (w.showTilts || w.stage.expanded == nil) && !picking) || changed
 	changed = setVisible(w.points.content, picking) || changed
 	changed = setVisible(w.drawer.content, (w.prefs.Plots || w.stage.ruling) && !w.showTilts && w.stage.expanded == nil) || changed
-	for _, part := range []interface{ sync() }{w.welcome, w.sidebar, w.points, w.toolbar, w.stage, w.tilts, w.drawer, w.queuePage, w.status, w.menus} {
+	for _, part := range []interface{ sync() }{
+		w.welcome, w.sidebar, w.points, w.toolbar, w.stage, w.position, w.tilts, w.drawer, w.queuePage, w.status, w.menus,
+	} {
 		part.sync()
 	}
 	if changed {

@@ -25,6 +25,9 @@ func (f Faces) height(face int, position r3.Vec) float64 {
 	return f.heights[face] + f.slopes[0]*offset.X + f.slopes[1]*offset.Y
 }
 
+// Slope is how far the faces rise for a step along an axis, 0 for x or 1 for y.
+func (f Faces) Slope(axis int) float64 { return f.slopes[axis] }
+
 // Lines are where the faces meet the plane through a position that holds z and another axis, 0 for x or 1 for y.
 func (f Faces) Lines(axis int, through r3.Vec) (lines [2][2]r3.Vec) {
 	for face := range lines {

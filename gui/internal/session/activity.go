@@ -45,7 +45,10 @@ func (a *activityLane) start(words string, task func(ctx context.Context, progre
 
 // Activity is the most pressing of the short jobs under way, or the zero value.
 func (s *Session) Activity() Activity {
-	for _, a := range []*activityLane{s.Open.lane, s.Exports.lane, s.baselines.projecting, s.baselines.iterating, s.Parts.lane, s.Strengths.lane, s.Points.lane, s.Checks.loading, s.Checks.measuring} {
+	for _, a := range []*activityLane{
+		s.Open.lane, s.Exports.lane, s.baselines.projecting, s.baselines.iterating, s.Overview.lane,
+		s.Parts.lane, s.Strengths.lane, s.Points.lane, s.Checks.loading, s.Checks.measuring,
+	} {
 		if a.Busy() {
 			return a.activity
 		}

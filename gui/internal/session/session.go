@@ -41,6 +41,7 @@ type Session struct {
 	Comparer  Comparer
 	Points    Points
 	Checks    Checks
+	Overview  Overview
 	Exports   Exports
 	Document  Document
 	Recovery  Recovery
@@ -63,6 +64,7 @@ func New(pool *background.Pool, run Runner, settings recon.Settings, hooks Hooks
 	s.Strengths = Strengths{session: s, lane: named()}
 	s.Points = Points{session: s, lane: named(), keeping: pool.NewLane()}
 	s.Checks = Checks{session: s, loading: named(), measuring: named()}
+	s.Overview = Overview{session: s, lane: named()}
 	s.Recovery = Recovery{lane: pool.NewLane(), changed: s.changed}
 	s.baselines = baselines{session: s, projecting: named(), iterating: named()}
 	return s
