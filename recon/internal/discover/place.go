@@ -109,12 +109,17 @@ func (s *Series) AlignedSize(transforms []mrcio.Transform) [2]int {
 	return [2]int{s.Header.NX / s.Bin, s.Header.NY / s.Bin}
 }
 
+// IsThicknessFromAreTomo reports whether an .aln gives the specimen's thickness, and no tilt.com overrules it.
+func (s *Series) IsThicknessFromAreTomo() bool {
+	return s.AreTomo != nil && s.AreTomo.Thickness > 0 && (s.TiltCom == nil || s.TiltCom.Thickness == 0)
+}
+
 // chooseDepth sets the thickness and the z shift.
 func (s *Series) chooseDepth() error {
 	// AreTomo adds 300 raw pixels to the specimen's thickness, which is too much for a thin one.
 	const areTomoMargin = 300
 	path := s.Files.TiltCom
-	if aln := s.AreTomo; aln != nil && aln.Thickness > 0 && (s.TiltCom == nil || s.TiltCom.Thickness == 0) {
+	if aln := s.AreTomo; s.IsThicknessFromAreTomo() {
 		voxels := (aln.Thickness + min(areTomoMargin, aln.Thickness/2)) / s.binnedFrom(aln.RawSize) / float64(s.Bin)
 		if voxels > geometry.MaxSide {
 			return fmt.Errorf("%s: its Thickness is past %d voxels; correct it", s.Files.AreTomo, geometry.MaxSide)

@@ -45,5 +45,13 @@ func (s *Series) WantsPositioning() bool {
 	return s.Options.Position == PositionAuto || s.Options.Position == "" && s.Realigned
 }
 
-// IsPositionedByTiltCom tells whether that gives a thickness. The slopes and the shift that it lacks are then 0.
-func (s *Series) IsPositionedByTiltCom() bool { return s.TiltCom != nil && s.TiltCom.Thickness > 0 }
+// IsPositionedByTiltCom reports whether tilt.com gives a thickness that somebody chose. The slopes and the shift that it lacks are then 0.
+// The thickness of eTomo's template, with no slope and no shift, shows that the series was never positioned.
+func (s *Series) IsPositionedByTiltCom() bool {
+	const templateThickness = 100
+	com := s.TiltCom
+	if com == nil || com.Thickness <= 0 {
+		return false
+	}
+	return com.Thickness != templateThickness || com.XAxisTilt != 0 || com.Offset != 0 || com.ZShift != 0
+}
