@@ -28,6 +28,9 @@ type (
 // ErrNoRings says that the views don't show their defocus.
 var ErrNoRings = ctf.ErrNoRings
 
+// ErrNoVoltage refuses work that a guess of the voltage would make wrong.
+var ErrNoVoltage = errors.New("the voltage is unknown")
+
 // NewCTF is that of so many untilted or narrow views at one underfocus in µm, at 300 kV.
 func NewCTF(defocus float64, views int) *CTF {
 	return ctf.Uniform(ctf.UsualOptics(), mrcio.Defocus{Mean: 1e4 * defocus}, views, 0, "the settings")
@@ -71,7 +74,12 @@ func MeasureCTF(ctx context.Context, raw *RawSeries, work Work) (*CTFEstimate, e
 	}
 	pool := parallel.New(work.Threads)
 	defer pool.Close()
-	return raw.MeasureRings(ctx, pool, raw.Angles, raw.AxisTransforms(), work.OnProgress)
+	estimate, err := raw.MeasureRings(ctx, pool, raw.Angles, raw.AxisTransforms(), work.OnProgress)
+	if err == nil && !raw.KnowsVoltage(estimate) {
+		return nil, fmt.Errorf("%s: %w, and the same rings mean a defocus that is 27%% greater at 300 kV than at 200; give it",
+			raw.Files.Stack, ErrNoVoltage)
+	}
+	return estimate, err
 }
 
 // imaging is what opening learned. An input that was made in memory has only its CTF.
@@ -145,17 +153,23 @@ func findCTF(ctx context.Context, pool *parallel.Pool, p plan, views *specimen.V
 		if err != nil {
 			return nil, err
 		}
+		imaging.VoltageKnown = s.Raw.KnowsVoltage(estimate)
 	}
+	// At a wrong voltage, a correction of the signs does good up to the third zero, and harm beyond it.
+	const safeZeros = 2
 	switch {
 	case transfer == nil && mode.correctsWBP():
 		return nil, p.named(fmt.Errorf("the ctf setting %s needs the defocus, which no file gives and no rings show; give it, or a defocus file", mode))
 	case transfer == nil && p.Model != nil:
-		r.warnOf(p, "its defocus is unknown, and the model was trained on data with their CTF undone; give the defocus, or train a model on these data")
+		r.warnOf(p, "its defocus is unknown, so its CTF stays uncorrected, unlike that of the model's data; give the defocus for more detail")
 		return nil, nil
 	case transfer == nil:
 		return nil, nil
+	case !imaging.VoltageKnown && (flips || mode.deconvolves()) && transfer.Zeros(p.layout.VoxelSize) > safeZeros:
+		return nil, p.named(fmt.Errorf("%w, and no rings tell it, but the ctf setting %s needs it for voxels this small; give it",
+			ErrNoVoltage, mode))
 	case !imaging.VoltageKnown:
-		r.warnOf(p, "the voltage is unknown, so the CTF is taken as at 300 kV; give the voltage")
+		r.warnOf(p, "the voltage is unknown, so the CTF is corrected roughly, as at 300 kV; give the voltage for more detail")
 	}
 	found := transfer.Evidence()
 	if estimate != nil {

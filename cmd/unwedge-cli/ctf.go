@@ -74,9 +74,6 @@ func measureDefocus(cmd *cobra.Command, path string, flags choices, output outpu
 	}
 	sources := slices.DeleteFunc(raw.Sources, func(source recon.Source) bool { return source.Path == raw.Files.Defocus })
 	describeInput(cmd, sources, nil, raw.Warnings)
-	if !raw.Imaging.VoltageKnown {
-		warn(cmd, raw.Files.Stack+": the voltage is unknown, so 300 kV is assumed; give it with --voltage")
-	}
 	estimate, err := recon.MeasureCTF(cmd.Context(), raw, recon.Work{Threads: flags.settings.Threads})
 	if errors.Is(err, recon.ErrNoRings) {
 		return fmt.Errorf("%w. Nothing was written; give the stack before binning, or reconstruct with --defocus", err)
@@ -85,7 +82,7 @@ func measureDefocus(cmd *cobra.Command, path string, flags choices, output outpu
 		return withFlagHint(err)
 	}
 	// Other programs count the rows, so a view with no rings gets one too, with the defocus of the nearest that has some.
-	defoci := estimate.Transfer(raw.Imaging.Optics, raw.Angles).Defoci
+	defoci := estimate.Transfer(raw.Angles).Defoci
 	if err := mrcio.WriteDefocus(output.path, defoci, raw.Angles, estimate.Hand); err != nil {
 		return err
 	}
@@ -100,10 +97,10 @@ func measureDefocus(cmd *cobra.Command, path string, flags choices, output outpu
 
 func newDefocusReport(raw *recon.RawSeries, estimate *recon.CTFEstimate) defocusReport {
 	tenths := func(value float64) float64 { return math.Round(10*value) / 10 }
-	median := estimate.Transfer(raw.Imaging.Optics, raw.Angles).Median()
+	median := estimate.Transfer(raw.Angles).Median()
 	report := defocusReport{
 		MedianNm: tenths(median.Mean / 10), AstigmatismNm: tenths(median.Astigmatism / 10), Azimuth: tenths(median.Azimuth), PhaseShift: tenths(median.PhaseShift),
-		Hand: estimate.Hand, Resolution: tenths(estimate.Resolution), Optics: raw.Imaging.Optics, Rings: estimate.Rings,
+		Hand: estimate.Hand, Resolution: tenths(estimate.Resolution), Optics: estimate.Optics, Rings: estimate.Rings,
 		Slope: evidence.SlopeOf(estimate.Hand, raw.Files.NegatedAngles),
 	}
 	for _, view := range estimate.Views {

@@ -45,7 +45,7 @@ func describeInput(cmd *cobra.Command, sources []recon.Source, steps, warnings [
 	}
 }
 
-// withFlagHint names the flag that gets past an error of opening.
+// withFlagHint names the flag that gets past a refusal of the input.
 func withFlagHint(err error) error {
 	for cause, hint := range map[error]string{
 		recon.ErrNoAngles:      "; name the file with --angles",
@@ -55,6 +55,7 @@ func withFlagHint(err error) error {
 		recon.ErrNoDose:        "; give each view's with --dose",
 		recon.ErrAngleConflict: " (--angles)",
 		recon.ErrPixelSize:     " with --pixel-size",
+		recon.ErrNoVoltage:     " with --voltage",
 		recon.ErrContradicted:  " (--insist)",
 		recon.ErrNoWedge:       ", with --wedge or --angles",
 	} {

@@ -119,7 +119,7 @@ func (f *jobFlags) makeTomogram(cmd *cobra.Command, job recon.Job, path string) 
 	result, err := recon.Run(cmd.Context(), display.follow(job))
 	display.clear()
 	if err != nil {
-		return f.withResumeHint(cmd, naming(sourceOf(job), err))
+		return f.withResumeHint(cmd, withFlagHint(naming(sourceOf(job), err)))
 	}
 	for _, line := range result.Record.Summary() {
 		cmd.PrintErrln(line)
@@ -164,7 +164,7 @@ func (f *jobFlags) fitModel(cmd *cobra.Command, jobs []recon.Job) (*recon.Model,
 	model, err := recon.Fit(cmd.Context(), jobs...)
 	display.clear()
 	if err != nil {
-		return nil, f.withResumeHint(cmd, err)
+		return nil, f.withResumeHint(cmd, withFlagHint(err))
 	}
 	return model, f.withResumeHint(cmd, f.writeModel(cmd, model))
 }

@@ -17,7 +17,8 @@ var ErrNoRings = errors.New("there are no Thon rings to fit")
 
 // Estimate is what the rings of a series show.
 type Estimate struct {
-	Views []ViewEstimate
+	Optics Optics // that it was fitted with
+	Views  []ViewEstimate
 	// Hand is 1 if the defocus rises with u tan θ, as IMOD has it, -1 if it falls, and 0 if the views can't tell.
 	Hand       int
 	Resolution float64 // of the last clear ring, in Å
@@ -45,7 +46,7 @@ func (s *Spectra) Estimate(ctx context.Context, optics Optics) (*Estimate, error
 	}
 	f := newFit(s, p, start)
 	expected := prior{start.defocus, startSpread}
-	estimate := &Estimate{}
+	estimate := &Estimate{Optics: optics}
 	for round := range rounds {
 		if err := ctx.Err(); err != nil {
 			return nil, err

@@ -68,6 +68,16 @@ func (t *Transfer) Median() mrcio.Defocus {
 	return slices.SortedFunc(slices.Values(t.Defoci), func(a, b mrcio.Defocus) int { return cmp.Compare(a.Mean, b.Mean) })[len(t.Defoci)/2]
 }
 
+// Zeros counts those that the transfer has at its median defocus, up to the Nyquist frequency of pixels of so many Å.
+func (t *Transfer) Zeros(pixel float64) int {
+	const steps = 64 // The spherical aberration turns the phase back, so it may be greatest short of that frequency.
+	phaseAt, greatest := t.Phase(t.Median()), 0.0
+	for step := range steps {
+		greatest = max(greatest, phaseAt(float64(step+1)/steps/(2*pixel), 0))
+	}
+	return int(greatest / math.Pi)
+}
+
 // Correction suits a level specimen at some tilts, in pixels of so many Å, and a volume that may be mirrored in z.
 // With no hand, it follows neither slope nor depth.
 func (t *Transfer) Correction(tilts []float64, pixel float64, mirrored bool) *Correction {
@@ -100,8 +110,8 @@ func (t *Transfer) Evidence() *evidence.CTF {
 func Nanometres(length float64) float64 { return math.Round(length) / 10 }
 
 // Transfer gives the raw views' defoci. A view with no rings takes that of the nearest in tilt that has some.
-func (e *Estimate) Transfer(optics Optics, tilts []float64) *Transfer {
-	t := &Transfer{Optics: optics, Hand: e.Hand, Source: "the views' Thon rings", Defoci: make([]mrcio.Defocus, len(tilts))}
+func (e *Estimate) Transfer(tilts []float64) *Transfer {
+	t := &Transfer{Optics: e.Optics, Hand: e.Hand, Source: "the views' Thon rings", Defoci: make([]mrcio.Defocus, len(tilts))}
 	for view, tilt := range tilts {
 		nearest := math.Inf(1)
 		for other, estimate := range e.Views {

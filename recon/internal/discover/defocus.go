@@ -43,6 +43,14 @@ func (o Options) uniformTransfer(optics ctf.Optics, views int, doubt float64) *c
 	return ctf.Uniform(optics, mrcio.Defocus{Mean: 1e4 * o.Defocus, PhaseShift: o.PhaseShift}, views, doubt, "the settings")
 }
 
+// defocusDoubt is that of a series' defocus at a known voltage. A file's has none.
+func (o Options) defocusDoubt() float64 {
+	if o.Defocus > 0 {
+		return oneForAllDoubt
+	}
+	return 0
+}
+
 // whyCorrected lets the option overrule a sign.
 func (o Options) whyCorrected(sign string) string {
 	if !o.CTFCorrected.Or(sign != "") {
@@ -61,7 +69,7 @@ func (s *Series) chooseDefocus() error {
 	case options.PhaseShift > 0 && options.Defocus == 0:
 		return errLonePhaseShift
 	case options.Defocus > 0:
-		s.Imaging.Transfer = options.uniformTransfer(s.Imaging.Optics, s.Header.NZ, oneForAllDoubt)
+		s.Imaging.Transfer = options.uniformTransfer(s.Imaging.Optics, s.Header.NZ, options.defocusDoubt())
 	case path != "":
 		s.Imaging.Err = s.readDefocus(path)
 	}

@@ -82,11 +82,11 @@ func (s *Series) MeasureRings(ctx context.Context, pool *parallel.Pool, tilts []
 	if err != nil {
 		return nil, err
 	}
-	estimate, err := spectra.Estimate(ctx, s.Imaging.Optics)
+	estimate, err := s.fitRings(ctx, spectra)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", s.Files.Stack, err)
 	}
-	return estimate, s.checkPixelSize(estimate.Transfer(s.Imaging.Optics, tilts).Median().Mean)
+	return estimate, s.checkPixelSize(estimate.Transfer(tilts).Median().Mean)
 }
 
 // checkPixelSize tests the defocus that the rings give, in Å, against the microscope's target. It goes as the square of the pixel size.
@@ -132,13 +132,16 @@ func (s *Series) CompleteTransfer(ctx context.Context, pool *parallel.Pool, know
 	if err != nil {
 		return nil, nil, err
 	}
-	measured := estimate.Transfer(s.Imaging.Optics, tilts)
+	measured := estimate.Transfer(tilts)
 	measured.Turn(alignment)
 	if known == nil {
 		return measured, estimate, nil
 	}
 	known = known.Clone()
-	known.Hand = cmp.Or(estimate.Hand, known.Hand)
+	known.Optics, known.Hand = estimate.Optics, cmp.Or(estimate.Hand, known.Hand)
+	if !s.Imaging.VoltageKnown && s.KnowsVoltage(estimate) {
+		known.Doubt = s.Options.defocusDoubt()
+	}
 	if s.Options.Insist {
 		return known, estimate, nil
 	}
