@@ -12,7 +12,8 @@ import (
 )
 
 // eachStoredVersion enters a copy of what each version of the formats left of three runs that were killed:
-// a job and a batch after their first epoch, and a batch after its first series. Version 1 is release 0.1.0's.
+// a job and a batch after their first epoch, and a batch after its first series.
+// Version 1 is release 0.1.0's, and version 2 is that of 0.2.0.
 func eachStoredVersion(t *testing.T, test func(t *testing.T)) {
 	versions, err := filepath.Glob("testdata/version*")
 	if err != nil || len(versions) == 0 {
@@ -92,13 +93,15 @@ func TestACheckpointOfVersion1ResumesWithAnXAxisTilt(t *testing.T) {
 
 // commands.txt has a line for each command of a release, with its flags.
 func TestReleasedCommandsAndFlagsStay(t *testing.T) {
-	for line := range strings.Lines(string(contents(t, "testdata/version1/commands.txt"))) {
-		name := words(line)[0]
-		help := words(succeed(t, name, "--help").stdout)
-		for _, flag := range words(line)[1:] {
-			if !slices.Contains(help, flag) {
-				t.Errorf("%s has lost %s", name, flag)
+	eachStoredVersion(t, func(t *testing.T) {
+		for line := range strings.Lines(string(contents(t, "commands.txt"))) {
+			name := words(line)[0]
+			help := words(succeed(t, name, "--help").stdout)
+			for _, flag := range words(line)[1:] {
+				if !slices.Contains(help, flag) {
+					t.Errorf("%s has lost %s", name, flag)
+				}
 			}
 		}
-	}
+	})
 }
