@@ -115,7 +115,7 @@ func parsePointList(raw []byte) (sets []PointSet, err error) {
 // decodePointTable is [decodeTable], but under titles that name x, y and z any line with a digit is a row, even if it starts with a word.
 func decodePointTable(raw []byte) ([]tableRow, []textLine, error) {
 	rows, lines, err := decodeTable(raw)
-	title := slices.IndexFunc(lines, func(line textLine) bool { return namesPosition(splitFields(cmp.Or(line.text, line.comment), false)) })
+	title := slices.IndexFunc(lines, isPositionTitle)
 	if err != nil || title < 0 {
 		return rows, lines, err
 	}
@@ -166,6 +166,10 @@ func positionColumns(titles []string) (columns [3]int) {
 func namesPosition(titles []string) bool {
 	columns := positionColumns(titles)
 	return slices.Min(columns[:]) >= 0
+}
+
+func isPositionTitle(line textLine) bool {
+	return namesPosition(splitFields(cmp.Or(line.text, line.comment), false))
 }
 
 // titlesOf finds a line above the first row, even a comment, that names x, y and z. It returns a title for each column, or nil.

@@ -41,6 +41,16 @@ func SurveyPoints(path string) (survey PointSurvey, err error) {
 	return survey, nil
 }
 
+// IsPointTable reports whether a text file can be read, and has a title line that names x, y and z.
+func IsPointTable(path string) bool {
+	raw, err := safefile.Read(path, maxPointFileBytes)
+	if err != nil {
+		return false
+	}
+	lines, err := splitLines(raw)
+	return err == nil && slices.ContainsFunc(lines, isPositionTitle)
+}
+
 func surveyStar(raw []byte) (survey PointSurvey, err error) {
 	tables, err := parseStarTables(raw)
 	if err != nil {

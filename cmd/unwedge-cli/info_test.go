@@ -62,6 +62,12 @@ func TestInfoDescribesTextFiles(t *testing.T) {
 	}
 }
 
+func TestInfoNamesTheBadCellOfATableOfPoints(t *testing.T) {
+	t.Chdir(t.TempDir())
+	put(t, "picks.csv", "x,y,z,name\nnear 10,20,30,a\n40,50,60,b\n")
+	refuse(t, []string{"info", "picks.csv"}, "picks.csv", "line 2", "near 10")
+}
+
 func TestInfoDescribesUnwedgesOwnFiles(t *testing.T) {
 	for name, want := range map[string]string{
 		"applying/fitted.model": "network of",

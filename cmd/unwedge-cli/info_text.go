@@ -15,6 +15,9 @@ func describeText(path string) (report, error) {
 	if locate.IsDefocus(path) {
 		return describeDefocus(path)
 	}
+	if mrcio.IsPointTable(path) {
+		return describePoints(path)
+	}
 	isNegative := func(row mrcio.DefocusRow) bool { return row.Tilt() < 0 }
 	defocus, defocusErr := mrcio.ReadDefocus(path)
 	if defocusErr == nil && (defocus.IMODVersion != 1 || slices.ContainsFunc(defocus.Rows, isNegative)) {
