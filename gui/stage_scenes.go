@@ -53,7 +53,8 @@ func (s *stage) contents(at cell, a arrangement) (render.Scene, pane.Marks) {
 	case viewer.Difference:
 		marks.Footers[0] = shown[1].ID + " − " + shown[0].ID
 	}
-	if a.xyz && a.only == viewer.AllAspects && at.aspect != viewer.XY {
+	isStrip := a.xyz && a.only == viewer.AllAspects && at.aspect != viewer.XY
+	if isStrip {
 		marks.Footers = [2]string{} // A strip has no room.
 	}
 	layer := shown[at.side]
@@ -91,7 +92,10 @@ func (s *stage) contents(at cell, a arrangement) (render.Scene, pane.Marks) {
 	if !scene.Picture.Section(scene.Slice).Exists() {
 		marks.Message = "Outside this volume"
 	} else if previewed, moved := viewer.NearestPreview(&scene); moved {
-		marks.Footers[0], marks.CrossHair = previewed.String()+", until the next epoch", false
+		marks.Footers[0], marks.CrossHair = previewed.String(), false
+		if !isStrip {
+			marks.Footers[0] += ", the nearest preview"
+		}
 	}
 	return scene, marks
 }

@@ -4,15 +4,18 @@ import (
 	"math"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/theme"
 	"gonum.org/v1/gonum/spatial/r3"
 	"gonum.org/v1/plot/plotter"
 
 	"github.com/unwedge/unwedge/gui/internal/chart"
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/viewer"
+	"github.com/unwedge/unwedge/viewer/render"
 )
 
 // openVolume drops a volume of 10 Å voxels.
@@ -54,6 +57,18 @@ func TestASlabIsLaidOutAs3dmodDoesAtOneScale(t *testing.T) {
 		t.Errorf("the scales are %v, and XY is %g wide in a pane of %v", scales, width, xy.Size())
 	}
 	h.checkNothingIsClipped("a slab")
+}
+
+func TestANarrowPaneNamesThePreviewedSliceThatItKeeps(t *testing.T) {
+	h := newHarness(t, sketch)
+	h.openVolume("a.mrc", 96, 80, 24, slope)
+	h.openVolume("b.mrc", 96, 80, 24, slope)
+	h.session.Shown()[1].Blocks = &render.Blocks{{Corner: [3]int{0: 4}, Volume: mrcio.NewVolume(1, 80, 24)}}
+	_, marks := h.stage.contents(cell{1, viewer.YZ}, h.stage.layout.arrangement)
+	footer, room := marks.Footers[0], h.stage.panes[1][viewer.YZ].Size().Width
+	if width := fyne.MeasureText(footer, theme.CaptionTextSize(), fyne.TextStyle{}).Width; !strings.Contains(footer, "x = 5") || width > room {
+		t.Errorf("%q is %g wide in a pane of %g", footer, width, room)
+	}
 }
 
 func TestTheRulerPlotsBothSidesInNanometres(t *testing.T) {
