@@ -66,7 +66,8 @@ func TestANarrowPaneNamesThePreviewedSliceThatItKeeps(t *testing.T) {
 	h.session.Shown()[1].Blocks = &render.Blocks{{Corner: [3]int{0: 4}, Volume: mrcio.NewVolume(1, 80, 24)}}
 	_, marks := h.stage.contents(cell{1, viewer.YZ}, h.stage.layout.arrangement)
 	footer, room := marks.Footers[0], h.stage.panes[1][viewer.YZ].Size().Width
-	if width := fyne.MeasureText(footer, theme.CaptionTextSize(), fyne.TextStyle{}).Width; !strings.Contains(footer, "x = 5") || width > room {
+	width := fyne.MeasureText(footer, theme.CaptionTextSize(), fyne.TextStyle{}).Width
+	if !strings.Contains(footer, "x = 5") || width > room {
 		t.Errorf("%q is %g wide in a pane of %g", footer, width, room)
 	}
 }

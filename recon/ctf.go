@@ -161,7 +161,7 @@ func findCTF(ctx context.Context, pool *parallel.Pool, p plan, views *specimen.V
 	case transfer == nil && mode.correctsWBP():
 		return nil, p.named(fmt.Errorf("the ctf setting %s needs the defocus, which no file gives and no rings show; give it, or a defocus file", mode))
 	case transfer == nil && p.Model != nil:
-		r.warnOf(p, "its defocus is unknown, so its CTF stays uncorrected, unlike that of the model's data; give the defocus for more detail")
+		r.warnOf(p, "its defocus is unknown, so its CTF stays uncorrected, unlike in the model's data; give the defocus for more detail")
 		return nil, nil
 	case transfer == nil:
 		return nil, nil
