@@ -18,6 +18,8 @@ type trial struct {
 	axis     float64 // that it assumes, in degrees
 	evidence *AxisEvidence
 	isOff    bool // it leaves neighbours out of register
+
+	otherAxis *float64 // in degrees, if [trial.lookCloser] found one
 }
 
 // try takes transforms in the stack's pixels.
@@ -37,10 +39,11 @@ func (l *loader) try(chain *Chain, transforms []mrcio.Transform) trial {
 	}
 	fit := chain.Fit(transforms)
 	isStored := !hasLocal && !slices.ContainsFunc(transforms, func(t mrcio.Transform) bool { return t.D != [2]float64{} })
-	return trial{fit, geometry.AxisOf(transforms), chain.Axis(transforms), fit.IsOff(hasLocal) || isStored && fit.Jitters()}
+	isOff := fit.IsOff(hasLocal) || isStored && fit.Jitters()
+	return trial{Fit: fit, axis: geometry.AxisOf(transforms), evidence: chain.Axis(transforms), isOff: isOff}
 }
 
-func (t trial) fails() bool { return t.isOff || t.evidence.Contradicts(t.axis) }
+func (t trial) fails() bool { return t.isOff || t.otherAxis != nil || t.evidence.Contradicts(t.axis) }
 
 // fault says why the trial fails.
 func (t trial) fault() string {
@@ -48,7 +51,34 @@ func (t trial) fault() string {
 		return "neighbouring views are out of register"
 	}
 	seen, _ := t.evidence.Best()
+	if t.otherAxis != nil {
+		seen = *t.otherAxis
+	}
 	return fmt.Sprintf("the views show a tilt axis near %.0f°, not at %.0f°", seen, t.axis)
+}
+
+// lookCloser is for the trial of views as they are stored. It seeks the signs of a raw stack that a needle's outline hides.
+func (t *trial) lookCloser(stack *mrcio.Volume) error {
+	const alongItself = 15 // degrees
+	shape := t.chain.outline(stack)
+	direction := shape.middle.direction()
+	if shape.keepsSlant() || shape.isLong() && t.chain.IsStill() {
+		t.otherAxis = &direction
+		return nil
+	}
+	t.isOff = shape.isLong() && t.chain.wobbles(direction)
+	changes, err := t.chain.profileChanges(stack)
+	if err != nil {
+		return err
+	}
+	if shape.keepsMassAlongX() && !changes.changeAlongX() {
+		t.otherAxis = &direction
+	}
+	// A rod that lies across the axis swings into the field, and that changes its profile along y too.
+	if line, found := changes.commonLine(); found && (!shape.isLong() || math.Abs(math.Remainder(line-direction, 180)) <= alongItself) {
+		t.otherAxis = &line
+	}
+	return nil
 }
 
 // checkAlignment tests the chosen alignment against the views. It refuses, or learns a better one, only on plain evidence.
@@ -77,6 +107,11 @@ func (l *loader) reviseAlignment(alignment discover.Alignment) error {
 func (l *loader) checkAligned(chain *Chain, asStored trial) error {
 	stack := l.Raw.Files.Stack
 	fromFile := l.Raw.UnusedTransforms()
+	if !asStored.fails() {
+		if err := asStored.lookCloser(l.Stack()); err != nil {
+			return err
+		}
+	}
 	if !asStored.fails() {
 		// Small shifts about an axis near y can hide behind a name.
 		if l.mayChoose() && fromFile != nil {

@@ -33,7 +33,7 @@ func (l *loader) examine() error {
 	if err != nil || chain == nil {
 		return err
 	}
-	if chain.IsStill() {
+	if chain.IsStill() && !chain.outline(views).isLong() { // A round needle along the axis looks the same from all sides.
 		return discover.Contradiction("%s: its views show the same picture at every tilt, but for noise and shifts; export the tilt series again", l.Raw.Files.Stack)
 	}
 	return l.checkAlignment(chain)

@@ -106,7 +106,17 @@ func (p *Probe) add(worker, view int, small image) {
 
 // keepDetail takes away the local mean, and clips what is left, so that no gradient, bead or grid bar rules a correlation.
 func (m image) keepDetail() {
-	const radius, deviations = 6, 3
+	const deviations = 3
+	m.removeLocalMean()
+	limit := float32(deviations * m.stats().Deviation)
+	for i, value := range m.pixels {
+		m.pixels[i] = min(max(value, -limit), limit)
+	}
+}
+
+// removeLocalMean leaves an image's detail, in units of the image's deviation.
+func (m image) removeLocalMean() {
+	const radius = 6
 	scale := float32(1)
 	if stats := m.stats(); stats.Deviation > 0 {
 		scale = float32(min(1/stats.Deviation, math.MaxFloat32))
@@ -133,10 +143,6 @@ func (m image) keepDetail() {
 	}
 	for i, value := range m.pixels {
 		m.pixels[i] = float32(float64(value)-blurred[i]) * scale
-	}
-	limit := float32(deviations * m.stats().Deviation)
-	for i, value := range m.pixels {
-		m.pixels[i] = min(max(value, -limit), limit)
 	}
 }
 
@@ -165,7 +171,7 @@ func (p *Probe) meanPower() []float64 {
 	power := make([]float64, len(p.bins))
 	for _, spectrum := range p.spectra {
 		for i, value := range spectrum {
-			power[i] += (real(value)*real(value) + imag(value)*imag(value)) / float64(len(p.spectra))
+			power[i] += squared(value) / float64(len(p.spectra))
 		}
 	}
 	return power
@@ -183,9 +189,8 @@ func (p *Probe) whiten() {
 	floor := 1e-3 * slices.Max(sums[:]) / float64(len(p.bins))
 	gains := make([]complex128, len(p.bins))
 	for i, b := range p.bins {
-		squared, power := b.kx*b.kx+b.ky*b.ky, sums[ringOf(b)]/counts[ringOf(b)]+floor
-		if power > 0 {
-			gains[i] = complex(math.Sqrt(-math.Expm1(-squared/(2*probeLow*probeLow))*math.Exp(-squared/(2*probeHigh*probeHigh))/power), 0)
+		if power := sums[ringOf(b)]/counts[ringOf(b)] + floor; power > 0 {
+			gains[i] = complex(math.Sqrt(bandPower(b.kx*b.kx+b.ky*b.ky)/power), 0)
 		}
 	}
 	for _, spectrum := range p.spectra {
@@ -200,6 +205,11 @@ func (p *Probe) whiten() {
 	}
 	const taperLoss = 1.2 // The taper and the padding leave fewer independent pixels.
 	p.noise = taperLoss * math.Sqrt(variance)
+}
+
+// bandPower is the power that whitening leaves at the square of a frequency.
+func bandPower(square float64) float64 {
+	return -math.Expm1(-square/(2*probeLow*probeLow)) * math.Exp(-square/(2*probeHigh*probeHigh))
 }
 
 // match is the correlation of two views at every shift.

@@ -1,0 +1,128 @@
+package prepare
+
+import (
+	"math"
+	"math/cmplx"
+
+	"github.com/unwedge/unwedge/mrcio"
+)
+
+// edges sums the squares of gradients as complex numbers, so that the two sides of a long object add up.
+type edges struct {
+	sum    complex128
+	energy float64
+	mass   float64 // of what runs along x; see [image.massAlongX]
+}
+
+// direction is that in which the edges run, in degrees from y, between -90 and 90.
+func (e edges) direction() float64 { return cmplx.Phase(e.sum) * 90 / math.Pi }
+
+// areParallel reports whether most of the edges run one way.
+func (e edges) areParallel() bool { return cmplx.Abs(e.sum) > 0.5*e.energy }
+
+// add counts the edges in the middle of an image. An aligned view's borders may slant, and they lie further out.
+func (e *edges) add(m image) {
+	radius := 0.45 * float64(min(m.width, m.height))
+	for y := 1; y+1 < m.height; y++ {
+		above, here, below := m.row(y-1), m.row(y), m.row(y+1)
+		for x := 1; x+1 < m.width; x++ {
+			away := math.Hypot(float64(x)-float64(m.width-1)/2, float64(y)-float64(m.height-1)/2) / radius
+			if away >= 1 {
+				continue
+			}
+			// Scharr's weights favour no direction.
+			alongX := 3*(above[x+1]-above[x-1]+below[x+1]-below[x-1]) + 10*(here[x+1]-here[x-1])
+			alongY := 3*(below[x-1]-above[x-1]+below[x+1]-above[x+1]) + 10*(below[x]-above[x])
+			gradient := complex((1-away*away)*float64(alongX), (1-away*away)*float64(alongY))
+			e.sum += gradient * gradient
+			e.energy += squared(gradient)
+		}
+	}
+}
+
+// massAlongX is how far the rows' sums depart from the usual one. For a rod along x that is its mass in the field.
+func (m image) massAlongX() (mass float64) {
+	sums := make([]float64, m.height)
+	for y := range sums {
+		for _, value := range m.row(y) {
+			sums[y] += float64(value)
+		}
+	}
+	background := median(sums)
+	for _, sum := range sums {
+		mass += math.Abs(sum - background)
+	}
+	return mass
+}
+
+// outline holds the edges of the views at the lowest, the middle and the highest angles.
+type outline struct {
+	low, middle, high edges
+	reach             float64 // degrees of tilt from the middle views to the nearer of the others
+}
+
+// outline takes a few of the chain's views at each place, as they are stored.
+func (c *Chain) outline(stack *mrcio.Volume) (o outline) {
+	count := max(1, len(c.views)/8)
+	gather := func(e *edges, first int) (meanAngle float64) {
+		for _, view := range c.views[first:][:count] {
+			small := viewOf(stack, view).binned(2 * probeFactor(stack))
+			e.mass += small.massAlongX()
+			small.removeLocalMean()
+			e.add(small)
+			meanAngle += c.angles[view] / float64(count)
+		}
+		return meanAngle
+	}
+	low, high := gather(&o.low, 0), gather(&o.high, len(c.views)-count)
+	middle := gather(&o.middle, (len(c.views)-count)/2)
+	o.reach = min(middle-low, high-middle)
+	return o
+}
+
+// isLong reports whether the specimen is long and straight at all tilts, as a needle is.
+func (o outline) isLong() bool {
+	return o.low.areParallel() && o.middle.areParallel() && o.high.areParallel()
+}
+
+// keepsSlant reports whether a long specimen lies at a slant that tilting doesn't change, so that it turns about itself.
+// A turn about y would foreshorten x, and so change the slant at one end of the series at least.
+func (o outline) keepsSlant() bool {
+	const leastChange = 2 // degrees
+	slant := o.middle.direction()
+	foreshortened := math.Atan(math.Tan(slant*math.Pi/180)*math.Cos(o.reach*math.Pi/180)) * 180 / math.Pi
+	expected := math.Abs(slant - foreshortened)
+	change := max(math.Abs(o.low.direction()-slant), math.Abs(o.high.direction()-slant))
+	return o.isLong() && expected >= leastChange && change < expected/2
+}
+
+// keepsMassAlongX reports whether a long specimen lies along x, and has about the same mass at all tilts.
+// A turn about y leaves such a specimen's direction as it is, but swings 1 / cos θ times as much of it into the field.
+func (o outline) keepsMassAlongX() bool {
+	const leastSlant, leastGrowth = 80, 0.2
+	expected := 1/math.Cos(o.reach*math.Pi/180) - 1
+	isAlongX := o.isLong() && math.Abs(o.middle.direction()) > leastSlant
+	return isAlongX && expected > leastGrowth && max(o.low.mass, o.high.mass) < (1+expected/4)*o.middle.mass
+}
+
+// wobbles reports whether a long specimen, which lies at so many degrees from y, jumps sideways from view to view.
+// [Fit] must allow a slab's features to move across the axis. A needle moves as one, and so at an even pace.
+func (c *Chain) wobbles(direction float64) bool {
+	const (
+		leastLinks            = 8
+		copyPixels, ownPixels = 0.75, 1.5 // the usual change of pace must be more than both
+	)
+	sin, cos := math.Sincos(direction * math.Pi / 180)
+	sideways := func(link match) float64 {
+		x, y := link.peak()
+		return x*cos + y*sin
+	}
+	step := func(link match) float64 { return c.angles[link.to] - c.angles[link.from] }
+	var changes []float64
+	for i := 1; i < len(c.links); i++ {
+		if before, link := c.links[i-1], c.links[i]; step(before) > 0 {
+			changes = append(changes, math.Abs(sideways(link)-sideways(before)*step(link)/step(before)))
+		}
+	}
+	return len(changes) >= leastLinks && median(changes) > max(copyPixels, ownPixels/c.probe.factor)
+}
