@@ -53,7 +53,7 @@ func specimenReach(layers []layer, thickness float64) (reach float64) {
 	const plain = 5 // standard errors
 	for i, peak := range layers {
 		isPeak := peak.significance >= max(layers[max(i-1, 0)].significance, layers[min(i+1, len(layers)-1)].significance, plain)
-		if !isPeak || peak.isFrost(thickness) {
+		if !isPeak || isFrost(layers, i, thickness) {
 			continue
 		}
 		last := i
@@ -68,13 +68,30 @@ func specimenReach(layers []layer, thickness float64) (reach float64) {
 	return reach
 }
 
-// isFrost reports whether a layer holds only lumps of ice, which lie clear of the box and are solid.
+// isFrost reports whether a peak among the layers comes from lumps of ice, which lie clear of the box and are solid.
 // Only their outlines show, so they have far less of the fine detail than of the coarse.
-func (l layer) isFrost(thickness float64) bool {
+// Coarse detail is placed less exactly in z, so the two are compared over the peak's whole width.
+func isFrost(layers []layer, peak int, thickness float64) bool {
 	const (
 		clearance     = 0.1  // of the box's thickness
-		smoothness    = 0.25 // the share of the fine detail, over that of the coarse
-		greatestShare = 0.03 // of the fine detail
+		smoothness    = 0.33 // the share of the fine detail, over that of the coarse
+		greatestShare = 0.1  // of the fine detail, in one layer
 	)
-	return l.reach > clearance*thickness && l.fineShare < min(smoothness*l.coarseShare, greatestShare)
+	isClear := func(i int) bool { return layers[i].reach > clearance*thickness }
+	isWithin := func(i int) bool {
+		return i >= 0 && i < len(layers) && isClear(i) && layers[i].significance > layers[peak].significance/3
+	}
+	if !isClear(peak) || layers[peak].fineShare > greatestShare {
+		return false
+	}
+	first := peak
+	for isWithin(first - 1) {
+		first--
+	}
+	var fine, coarse float64
+	for i := first; isWithin(i); i++ {
+		fine += layers[i].fineShare
+		coarse += layers[i].coarseShare
+	}
+	return fine < smoothness*coarse
 }
