@@ -57,6 +57,22 @@ func TestDeepDeWedgeUndoesAKnownCTF(t *testing.T) {
 	}
 }
 
+func TestADoubtfulDefocusCostsALowDoseLamellaLittle(t *testing.T) {
+	simulation := Simulation{NX: 96, NY: 40, NZ: 40, Angles: testvolume.Angles(-60, 60, 3), Slab: true, PixelSize: 10, Defocus: 4, Dose: 1}
+	series, truth, err := Simulate(t.Context(), simulation)
+	if err != nil {
+		t.Fatal(err)
+	}
+	correlation := func(doubt float64) float64 {
+		series.CTF = NewCTF(4, len(series.Angles))
+		series.CTF.Doubt = doubt
+		return must(measure.Correlation(mustRun(t, Job{Series: series, Settings: instant}).Volume, truth))(t)
+	}
+	if exact, doubtful := correlation(0), correlation(0.15); doubtful < exact-0.02 {
+		t.Errorf("the result correlates at %.3f, and at %.3f with the doubt of an .mdoc's target", exact, doubtful)
+	}
+}
+
 func TestRefiningUndoesTheCTFOfTomograms(t *testing.T) {
 	series, truth := defocused(t)
 	tomograms := &Tomograms{Even: backProject(t, series, Settings{}), WedgeLow: -82, WedgeHigh: 82}

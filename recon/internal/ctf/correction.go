@@ -48,9 +48,11 @@ func (c *Correction) Image(ctx context.Context, pool *parallel.Pool, stack *mrci
 	})
 }
 
+// restoring divides by the mean transfer as if that were exact. Holding back further for the doubt would damp the fine noise,
+// from which the network judges the coarse noise. It would then take that for specimen.
 func (c *Correction) restoring(phase, _ float64) float64 {
-	mean, power := c.moments(phase)
-	return wiener(mean, power, phase)
+	mean, _ := c.moments(phase)
+	return wiener(mean, mean*mean, phase)
 }
 
 // wiener has a regulariser that rises up to the first zero, since a specimen's power falls steeply with frequency.

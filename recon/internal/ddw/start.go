@@ -12,8 +12,9 @@ import (
 	"github.com/unwedge/unwedge/recon/internal/unet"
 )
 
-// priorMargin lets the pretrained network predict a little less than a fresh one: the test is blind to the wedge, which only it fills.
-const priorMargin = 0.95
+// priorMargin lets the pretrained network predict somewhat less than a fresh one. The test is blind to the wedge, which only it fills.
+// A fresh one also gains from any filter that has damped the fine noise, such as dose weighting.
+const priorMargin = 0.7
 
 // Contrast is how dense matter looks in the data. The pretrained network serves for either.
 type Contrast string

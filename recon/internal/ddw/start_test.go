@@ -62,6 +62,25 @@ func TestTheStartIsWhateverPredictsTheOtherHalfBest(t *testing.T) {
 	}
 }
 
+func TestThePretrainedNetworkIsKeptWhereAFilterHasDampedTheFineNoise(t *testing.T) {
+	plan, n := bound(t)
+	var halves [2]*mrcio.Volume
+	for half := range halves {
+		halves[half] = MeasuredPart(n.pool, testvolume.AddNoise(cell(t, 32, 32, 32), 20, uint64(half)), sixty)
+		smooth := grid.Copy(halves[half])
+		grid.Smooth(n.pool, smooth, 2)
+		grid.AddScaled(halves[half].Data, 30, smooth.Data)
+	}
+	source, _, err := FromTomograms(t.Context(), n.pool, halves, sixty, false)
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, found, err := plan.Start(t.Context(), n, source)
+	if err != nil || !found.Used {
+		t.Errorf("got %+v and %v", found, err)
+	}
+}
+
 func TestCoarsePassesFillMoreOfTheWedge(t *testing.T) {
 	_, n := bound(t)
 	n.Weights, n.Passes = Bright.weights(), 1
