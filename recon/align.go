@@ -93,6 +93,8 @@ func judge(ctx context.Context, raw *discover.Series, method Alignment, found *a
 	case errors.Is(err, ErrNoMatch):
 		return Registration{}, fmt.Errorf("%s: %w, so it can't be aligned: they are too noisy, show no common specimen, or aren't in the order of their angles; "+
 			"check the angles, or align it on markers in another program", stack, err)
+	case errors.Is(err, align.ErrNoAxis):
+		return Registration{}, fmt.Errorf("%s: %w; give the tilt axis", stack, err)
 	case err != nil:
 		return Registration{}, fmt.Errorf("%s: %w; set the alignment to \"coarse\" with the tilt axis, or give an alignment file", stack, err)
 	}
@@ -102,6 +104,9 @@ func judge(ctx context.Context, raw *discover.Series, method Alignment, found *a
 		return Registration{}, discover.Contradiction("%s: %s", stack, foreshortening)
 	case misfit > doubtfulSpread:
 		raw.Warn(stack, "%s, and that it is a slab wider than the field", foreshortening)
+	}
+	if found.IsInDoubt && !raw.Options.Insist {
+		return Registration{}, discover.Contradiction("%s: its alignment can't be trusted, since %s", stack, causeOfDoubt(found))
 	}
 	r := newRegistration(raw, method, found)
 	if method == AlignmentRefine {
@@ -117,7 +122,22 @@ func judge(ctx context.Context, raw *discover.Series, method Alignment, found *a
 		raw.Warn(stack, "the alignment of %s is in doubt, with residuals of up to %.1f pixels; look at the aligned views, and bin them more or exclude those",
 			discover.ViewNumbers(found.Doubtful), slices.Max(found.Residuals))
 	}
+	if found.Slide > 0 {
+		raw.Warn(stack, "its filaments look alike all along, so the views are aligned across them only; "+
+			"along them they keep the microscope's tracking, to about %.0f pixels, which blurs any repeat; "+
+			"beads or other particles in the field would fix that", found.Slide)
+	}
 	return r, nil
+}
+
+// causeOfDoubt names the larger part of an alignment's residual, and the remedy.
+func causeOfDoubt(found *align.Alignment) string {
+	if found.Drift > found.Misfit {
+		return fmt.Sprintf("the specimen has too few features to fix its views, which may drift by %.1f pixels; "+
+			"bin them more, or align them on markers in another program", found.Drift)
+	}
+	return fmt.Sprintf("parts of its views lie %.1f pixels from where the others put them, so the specimen moved or changed its shape, "+
+		"or the views are too noisy; bin them more, or exclude the views that were taken last", found.Misfit)
 }
 
 // warnOfAxis is for an axis that no file vouches for. The views can't tell it from its opposite.
@@ -136,7 +156,7 @@ func warnOfAxis(raw *discover.Series, found float64) {
 
 func newRegistration(raw *discover.Series, method Alignment, found *align.Alignment) Registration {
 	e := &evidence.Alignment{
-		Method: string(method), Axis: found.Axis, Fitted: found.Fitted, Residual: found.Residual,
+		Method: string(method), Axis: found.Axis, Fitted: found.Fitted, Residual: found.Residual, Beads: found.Beads,
 		Views: alignedViews(found.Transforms, slices.Concat(raw.Excluded, found.LeftOut)),
 	}
 	r := Registration{Transforms: found.Transforms, Local: found.Local, Evidence: e}

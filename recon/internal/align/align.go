@@ -1,5 +1,7 @@
-// Package align brings the views of a slab into register without markers, by matching each
-// against projections of the others.
+// Package align brings the views of a tilt series into register, by matching each against projections of the others.
+//
+// It takes the specimen for a slab or for a round object, which is fast and fixes each view among its
+// neighbours. It then brings a volume into focus, which assumes no shape and takes out the views' drift.
 package align
 
 import (
@@ -14,6 +16,9 @@ import (
 
 // ErrNoMatch says that the views show too little in common to be aligned.
 var ErrNoMatch = errors.New("most of its views match none of their neighbours")
+
+// ErrNoAxis says that the views fit any direction of the tilt axis.
+var ErrNoAxis = errors.New("its specimen looks alike from every side, so the views don't show the tilt axis")
 
 // Series is what is to be aligned.
 type Series struct {
@@ -52,12 +57,22 @@ type aligner struct {
 	progress Progress
 	done     float64
 
+	// These say what kind of specimen it is.
+	filling       float64 // the share of the field that holds it
+	roundness     float64 // how alike neighbours are with no stretch, over how alike they are with a slab's
+	isFilamentous bool    // nothing fixes the views along its filaments
+
 	level      int // of binning
 	comparison *matching.Comparison
 	evidence   *matching.Evidence // of the model, at that level
+
+	// Of each of the model's views, in the stack's pixels: how far its parts lie from where its neighbours
+	// put them, and how far it may have drifted together with those.
+	misfits, drifts []float64
+	tracks          []matching.Track
 }
 
-// Fine aligns raw views, with the tilt axis through the middle of the slab.
+// Fine aligns raw views, with the tilt axis through the middle of the specimen.
 func Fine(pool *parallel.Pool, series Series, axis Axis, progress Progress) (*Alignment, error) {
 	a, err := newAligner(pool, series, nil, true, progress)
 	if err != nil {
@@ -67,6 +82,9 @@ func Fine(pool *parallel.Pool, series Series, axis Axis, progress Progress) (*Al
 		return nil, err
 	}
 	if err := a.finish(); err != nil {
+		return nil, err
+	}
+	if err := a.removeDrift(); err != nil {
 		return nil, err
 	}
 	a.model.MoveOrigin(0, 0, a.model.Depth)
@@ -88,29 +106,11 @@ func Refine(pool *parallel.Pool, series Series, transforms []mrcio.Transform, pr
 	a.returnToBase()
 	a.holdToBase(a.comparison.Measure(a.model))
 	a.evidence = a.comparison.Measure(a.model)
+	if err := a.removeDrift(); err != nil {
+		return nil, err
+	}
+	a.returnToBase()
 	return a.result(), a.advance(1)
-}
-
-// start matches the coarsest binning. The search for the axis takes the specimen for a slab, and
-// may be misled by a lone object. So where it overrules a likely axis, both are tried.
-func (a *aligner) start(axis Axis) error {
-	const apart = 10 // degrees
-	rival := a.clone()
-	support, err := a.startFrom(axis)
-	if axis.Trust != Likely || math.Abs(a.model.Shared[matching.Axis]-axis.Degrees) < apart || err != nil && !errors.Is(err, ErrNoMatch) {
-		return err
-	}
-	rival.done = a.done
-	rivalSupport, rivalErr := rival.startFrom(Axis{axis.Degrees, Certain})
-	a.done = rival.done
-	switch {
-	case errors.Is(rivalErr, ErrNoMatch):
-		return err
-	case rivalErr != nil || err != nil || rivalSupport > support:
-		*a = *rival
-		return rivalErr
-	}
-	return nil
 }
 
 func (a *aligner) clone() *aligner {
@@ -123,9 +123,6 @@ func newAligner(pool *parallel.Pool, series Series, transforms []mrcio.Transform
 	stack := series.Stack
 	a := &aligner{series: series, model: matching.NewModel(stack, series.Angles, transforms, series.Excluded), progress: progress}
 	if err := matching.Check(stack.NX, stack.NY, len(a.model.Views)); err != nil {
-		return nil, err
-	}
-	if _, err := a.leaveOut(func(i int) bool { return a.model.IsTooSteep(a.model.Views[i]) }); err != nil {
 		return nil, err
 	}
 	a.views = matching.NewViews(pool, stack, a.model, math.MaxInt, asTaken)

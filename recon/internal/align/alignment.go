@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/evidence"
 	"github.com/unwedge/unwedge/recon/internal/geometry"
 	"github.com/unwedge/unwedge/recon/internal/matching"
 )
@@ -22,19 +23,29 @@ type Alignment struct {
 	Axis   float64   // degrees from y
 	Fitted []string  // what the data supported, beyond the shifts and the axis
 
-	// Residuals are the shifts that remain between parts of each view and of its prediction, as a
-	// root mean square. They are 0 for a view that is not used.
+	// Residuals join each view's misfit, its drift and the slide. They are 0 for a view that is not used.
 	Residuals []float64
 	Residual  float64 // their root mean square
-	LeftOut   []int   // views that matched no others
-	Doubtful  []int   // views that are used, though their residuals are large
+	// Misfit is how far parts of the views lie from where their neighbours put them, and Drift is how far the views
+	// may be off together, by the focus of a volume and by beads. Both are root mean squares.
+	Misfit, Drift float64
+	// Slide is how far the views may be off along filaments that nothing else fixes them on. It is 0 for any other specimen.
+	Slide    float64
+	Beads    []evidence.BeadTrack
+	LeftOut  []int // views that matched no others
+	Doubtful []int // views that are used, though their residuals are large
 	// Spread is the factor by which the angles would best be multiplied, to suit how the slab narrows with tilt.
 	Spread float64
+	// IsInDoubt says that most views are doubtful.
+	IsInDoubt bool
 }
 
 func (a *aligner) result() *Alignment {
 	model, count := a.model, a.series.Stack.NZ
-	r := &Alignment{Fitted: fitted(a.freedom), Residuals: make([]float64, count), Spread: a.spread}
+	r := &Alignment{
+		Fitted: fitted(a.freedom), Residuals: make([]float64, count), Spread: a.spread,
+		Misfit: rootMeanSquare(a.misfits), Drift: rootMeanSquare(a.drifts), Slide: a.slide(), Beads: beadTracks(model, a.tracks),
+	}
 	views := make([]matching.View, count)
 	for index, angle := range a.series.Angles {
 		// A view that isn't used is at least turned as the others are.
@@ -45,16 +56,21 @@ func (a *aligner) result() *Alignment {
 	}
 	var sin, cos float64
 	for i, view := range model.Views {
-		t, residual := model.Transform(&view), a.evidence.Residual(model, i)
-		views[view.Index], r.Residuals[view.Index] = view, residual
-		sin, cos, r.Residual = sin+t.A[0][1], cos+t.A[0][0], math.Hypot(r.Residual, residual)
+		t := model.Transform(&view)
+		sin += t.A[0][1]
+		cos += t.A[0][0]
+		views[view.Index] = view
+		residual := math.Hypot(a.misfits[i], a.drifts[i])
+		r.Residuals[view.Index] = math.Hypot(residual, r.Slide)
 		if residual > doubtfulResidual*a.views.FinestBinning() {
 			r.Doubtful = append(r.Doubtful, view.Index)
 		}
 	}
 	slices.Sort(r.LeftOut)
 	slices.Sort(r.Doubtful)
-	r.Axis, r.Residual = math.Atan2(sin, cos)*180/math.Pi, r.Residual/math.Sqrt(float64(len(model.Views)))
+	r.Axis = math.Atan2(sin, cos) * 180 / math.Pi
+	r.Residual = math.Sqrt(r.Misfit*r.Misfit + r.Drift*r.Drift + r.Slide*r.Slide)
+	r.IsInDoubt = 2*len(r.Doubtful) > len(model.Views)
 	for _, view := range views {
 		r.Transforms, r.Angles = append(r.Transforms, model.Transform(&view)), append(r.Angles, view.Angle+view.Terms[matching.Tilt])
 	}

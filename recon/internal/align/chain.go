@@ -9,7 +9,7 @@ import (
 )
 
 // chain finds the axis, the slope and each view's shift roughly, from pairs of neighbours.
-// What the coarsest binning leaves open, the next one is asked.
+// Views that don't match at the coarsest binning are tried again at the next.
 func (a *aligner) chain(axis Axis) error {
 	const reach = 4
 	count, offset := len(a.model.Views), a.model.Shared[matching.Offset]
@@ -18,18 +18,19 @@ func (a *aligner) chain(axis Axis) error {
 	for level := 0; level < min(2, a.views.Levels()) && len(group) < count; level++ {
 		correlator := a.views.NewCorrelator(level, count)
 		if 4*len(group) < 3*count {
-			pairs, a.model.Shared[matching.Offset] = nil, offset
-			if err := a.searchAxis(correlator, axis); err != nil {
+			pairs = nil
+			a.model.Shared[matching.Offset] = offset
+			if err := a.searchStretch(correlator, axis); err != nil {
 				return err
 			}
-			correlator.SearchOffset(a.model)
 		}
 		pairs = append(pairs, correlator.Pairs(a.model, reach)...)
 		group = largestGroup(pairs, count)
 	}
 	for i, shift := range group {
 		view := &a.model.Views[i]
-		a.model.Move(view, shift[0]*math.Cos(a.model.AngleOf(view)*math.Pi/180), shift[1])
+		_, cos := a.model.Foreshortening(view)
+		a.model.Move(view, shift[0]*cos, shift[1])
 	}
 	_, err := a.leaveOut(func(i int) bool {
 		_, isJoined := group[i]
@@ -38,30 +39,45 @@ func (a *aligner) chain(axis Axis) error {
 	return cmp.Or(a.advance(0.1), err)
 }
 
-// searchAxis tries every direction, since only a stretch across the true axis makes tilted neighbours alike.
-func (a *aligner) searchAxis(correlator *matching.Correlator, axis Axis) error {
+// searchStretch finds the axis and the slope that make a slab's views most alike. It notes the roundness there.
+func (a *aligner) searchStretch(correlator *matching.Correlator, axis Axis) error {
+	if a.model.IsRound {
+		a.model.Shared[matching.Axis] = axis.Degrees
+		return nil
+	}
+	// Only a stretch across the true axis makes tilted neighbours alike.
+	a.model.Shared[matching.Axis] = bestAxis(axis, func(degrees float64) float64 {
+		a.model.Shared[matching.Axis] = degrees
+		return correlator.Likeness(a.model)
+	})
+	if err := a.advance(0.15); err != nil {
+		return err
+	}
+	stretched := correlator.SearchOffset(a.model)
+	round := a.model.Clone()
+	round.IsRound = true
+	unstretched := correlator.Likeness(round)
+	a.roundness = unstretched / stretched
+	return nil
+}
+
+// bestAxis returns the direction of the axis that fits best. A likely one stands unless another is plainly better.
+func bestAxis(axis Axis, fit func(degrees float64) float64) float64 {
 	const directions, step = 12, 180.0 / 12
 	const plainly = 0.15 // better than the given axis, as a share of the range over all directions
-	found := &a.model.Shared[matching.Axis]
 	if axis.Trust == Certain {
-		*found = axis.Degrees
-		return nil
+		return axis.Degrees
 	}
 	fits := make([]float64, directions)
 	for i := range fits {
-		*found = axis.Degrees + float64(i)*step
-		fits[i] = correlator.Likeness(a.model)
-		if err := a.advance(0.015); err != nil {
-			return err
-		}
+		fits[i] = fit(axis.Degrees + float64(i)*step)
 	}
 	best := max(0, slices.Index(fits, slices.Max(fits)))
-	*found = axis.Degrees
-	if axis.Trust == Unknown || fits[best]-fits[0] > plainly*(fits[best]-slices.Min(fits)) {
-		offset, _ := matching.Vertex(fits[(best+directions-1)%directions], fits[best], fits[(best+1)%directions])
-		*found += math.Remainder((float64(best)+offset)*step, 180)
+	if axis.Trust == Likely && !(fits[best]-fits[0] > plainly*(fits[best]-slices.Min(fits))) {
+		return axis.Degrees
 	}
-	return nil
+	offset, _ := matching.Vertex(fits[(best+directions-1)%directions], fits[best], fits[(best+1)%directions])
+	return axis.Degrees + math.Remainder((float64(best)+offset)*step, 180)
 }
 
 // largestGroup joins views by their surest matches first, so that a bad view misleads no other.

@@ -23,8 +23,15 @@ func (a *aligner) chooseFreedom(evidence *matching.Evidence) {
 		{matching.Tilt, matching.Tilt + 1, []float64{0.1}},
 		{matching.Stretch, matching.Bend, []float64{0.001 * edge, 0.003 * edge}},
 	}
+	// The shapes of a few objects would pass for distortions, and filaments fix no term that moves them along themselves.
+	switch {
+	case a.isFilamentous:
+		kinds = nil
+	case a.isOfFewObjects():
+		kinds = kinds[:1]
+	}
 	// A curved specimen must be free to be so, or it would pass for distortions of the views.
-	for term := matching.Curve; term < matching.SharedTerms; term++ {
+	for term := matching.Curve; term < matching.SharedTerms && !a.model.IsRound; term++ {
 		a.freedom.Shared[term] = edge / 10
 	}
 	all := a.freedom

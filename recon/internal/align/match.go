@@ -1,29 +1,10 @@
 package align
 
 import (
-	"math"
 	"slices"
 
 	"github.com/unwedge/unwedge/recon/internal/matching"
 )
-
-// startFrom matches the coarsest binning, and tells how well the views then predict each other.
-func (a *aligner) startFrom(axis Axis) (support float64, err error) {
-	if err := a.chain(axis); err != nil {
-		return 0, err
-	}
-	field := &a.model.Field
-	if t := a.model.Transform(&a.model.Views[0]); math.Abs(t.A[0][1]) > math.Abs(t.A[0][0]) {
-		field[0], field[1] = field[1], field[0]
-	}
-	a.freedom = matching.Freedom{}.Level()
-	a.freedom.View[matching.ShiftX], a.freedom.View[matching.ShiftY], a.freedom.Shared[matching.Axis] = 1e3*field[0], 1e3*field[0], 1e4
-	if err := a.matchLevel(); err != nil {
-		return 0, err
-	}
-	a.spread = a.measureSpread()
-	return a.evidence.Support(), nil
-}
 
 // finish goes on to the finest binning that holds any signal.
 func (a *aligner) finish() error {
@@ -41,19 +22,35 @@ func (a *aligner) isFinest() bool {
 	return a.level == a.views.Levels()-1 || a.level > 0 && a.comparison.FinestSignal() < leastSignal
 }
 
-// matchLevel fits the model at one binning, and again for as long as views stray.
+// matchLevel fits the model at one binning, without the views that stray.
 func (a *aligner) matchLevel() error {
+	if err := a.matchOnce(); err != nil {
+		return err
+	}
+	return a.matchWithoutStrays()
+}
+
+// matchOnce fits the model at one binning.
+func (a *aligner) matchOnce() error {
+	var profile matching.Profile
+	if a.comparison != nil {
+		profile, a.comparison = a.comparison.Profile, nil // Its arrays may go before the next ones come.
+	}
+	a.comparison = a.views.NewComparison(a.level, a.model, profile)
+	if err := a.fit(a.comparison, a.level); err != nil {
+		return err
+	}
+	a.evidence = a.comparison.Measure(a.model)
+	return nil
+}
+
+// matchWithoutStrays fits the model again for as long as views stray.
+func (a *aligner) matchWithoutStrays() error {
 	for {
-		var profile matching.Profile
-		if a.comparison != nil {
-			profile, a.comparison = a.comparison.Profile, nil // Its arrays may go before the next ones come.
-		}
-		a.comparison = a.views.NewComparison(a.level, a.model, profile)
-		if err := a.fit(a.comparison, a.level); err != nil {
+		if hadStrays, err := a.leaveOutStrays(); err != nil || !hadStrays {
 			return err
 		}
-		a.evidence = a.comparison.Measure(a.model)
-		if hadStrays, err := a.leaveOutStrays(); err != nil || !hadStrays {
+		if err := a.matchOnce(); err != nil {
 			return err
 		}
 	}
@@ -93,15 +90,4 @@ func (a *aligner) leaveOutStrays() (bool, error) {
 		isWorst := shares[i] <= slices.Min(shares[max(0, i-1):min(i+2, len(shares))])
 		return isWorst && shares[i] < leastShare || a.isFinest() && significances[i] < matching.LeastSignificance
 	})
-}
-
-// measureSpread gives the factor by which the angles would best be multiplied, to suit how the slab
-// narrows with tilt. It leaves the model as it is.
-func (a *aligner) measureSpread() float64 {
-	model, freedom := a.model.Clone(), a.freedom
-	freedom.Shared[matching.Spread] = 20
-	for range 4 {
-		a.comparison.Measure(model).Equations(model, freedom).Apply(freedom, 1)
-	}
-	return 1 + model.Shared[matching.Spread]/matching.SpreadAt
 }

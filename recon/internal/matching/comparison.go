@@ -28,7 +28,7 @@ type Comparison struct {
 // NewComparison is ready once it is calibrated. It serves a model until that loses a view.
 // The profile is a first guess, which may be empty.
 func (v *Views) NewComparison(level int, model *Model, profile Profile) *Comparison {
-	f := v.newFrame(level, model.Field, len(model.Views))
+	f := v.newFrame(v.levels[level], model.Field, len(model.Views))
 	if profile.Values == nil {
 		profile = evenProfile(model.Field[0] / 4)
 	}
@@ -50,6 +50,9 @@ func (c *Comparison) Calibrate(model *Model) {
 	c.signal = s.signal(expected)
 	for range 3 { // Each is measured by way of the other.
 		c.Profile = s.profile(c.signal, max(expected.thickness/32, 0.75*float64(c.binning)))
+		if model.IsRound {
+			c.Profile.symmetrise()
+		}
 		expected = c.Profile.coherence()
 		c.signal = s.signal(expected)
 	}
@@ -117,7 +120,7 @@ type Evidence struct {
 	cover coverage
 	// pulls are the slopes of the log-likelihood in each cell's shift along x and y, [view][cell].
 	pulls    [][cells][2]float64
-	products []float64 // of each view and its prediction
+	products [][cells]float64 // of each view and its prediction
 }
 
 // Measure compares each view with its prediction.
@@ -128,33 +131,74 @@ func (c *Comparison) Measure(model *Model) *Evidence {
 	c.predict()
 	c.inverse(c.images, c.spectra)
 	c.inverse(c.predictions, c.predicted)
-	e := &Evidence{c.frame, c.ties, c.coverage(model), make([][cells][2]float64, c.count), make([]float64, c.count)}
-	// edge is the first pixel of a column or a row of cells.
-	edge := func(axis, size, cell int) int {
-		return min(max(int(math.Round((float64(cell)/cellsAcross-0.5)*c.span[axis]+float64(size-1)/2)), 0), size-1)
-	}
+	e := &Evidence{c.frame, c.ties, c.coverage(model), make([][cells][2]float64, c.count), make([][cells]float64, c.count)}
 	c.pool.For(c.count, func(_, i int) {
-		view, prediction := c.imageOf(c.images, i), c.imageOf(c.predictions, i)
-		for cell := range cells {
-			left, right := edge(0, c.width, cell%cellsAcross), edge(0, c.width, cell%cellsAcross+1)
-			var alongX, alongY, product float32
-			for y := edge(1, c.height, cell/cellsAcross); y < edge(1, c.height, cell/cellsAcross+1); y++ {
-				a, b, nextA, nextB := view.row(y), prediction.row(y), view.row(y+1), prediction.row(y+1)
-				for x := left; x < right; x++ {
-					alongX += a[x+1]*b[x] - a[x]*b[x+1]
-					alongY += nextA[x]*b[x] - a[x]*nextB[x]
-					product += a[x] * b[x]
-				}
-			}
-			e.pulls[i][cell] = [2]float64{float64(alongX) / 2, float64(alongY) / 2}
-			e.products[i] += float64(product)
-		}
+		e.pulls[i], e.products[i] = c.correlateCells(c.imageOf(c.images, i), c.imageOf(c.predictions, i), 1)
 	})
 	return e
 }
 
+// cellEdge is the first pixel of a column of cells, for axis 0, or of a row.
+func (f *frame) cellEdge(axis, cell int) int {
+	size := [2]int{f.width, f.height}[axis]
+	return min(max(int(math.Round((float64(cell)/cellsAcross-0.5)*f.span[axis]+float64(size-1)/2)), 0), size-1)
+}
+
+// correlateCells returns the product of a view and its prediction in each cell, and the product's slopes in the view's shift.
+func (f *frame) correlateCells(view, prediction image, degree float32) (pulls [cells][2]float64, products [cells]float64) {
+	for cell := range cells {
+		left, right := f.cellEdge(0, cell%cellsAcross), f.cellEdge(0, cell%cellsAcross+1)
+		top, bottom := f.cellEdge(1, cell/cellsAcross), f.cellEdge(1, cell/cellsAcross+1)
+		var alongX, alongY, product float32
+		for y := top; y < bottom; y++ {
+			a, nextA := view.row(y), view.row(y+1)
+			b, nextB := prediction.row(y), prediction.row(y+1)
+			for x := left; x < right; x++ {
+				alongX += pull(a[x], a[x+1], b[x], b[x+1], degree)
+				alongY += pull(a[x], nextA[x], b[x], nextB[x], degree)
+				product += a[x] * b[x]
+			}
+		}
+		pulls[cell] = [2]float64{float64(alongX), float64(alongY)}
+		products[cell] = float64(product)
+	}
+	return pulls, products
+}
+
+// pull is the slope of the product of a view a and its prediction b in the view's shift, between two pixels. The prediction is of
+// degree 1 or 2 in the specimen. With that allowed for, a feature that is in place doesn't pull even where a cell's edge cuts it.
+func pull(a, nextA, b, nextB, degree float32) float32 {
+	return (nextA*b - a*nextB + (degree-1)*(1.0/3)*(nextA*nextB-a*b)) / 2
+}
+
 // Support grows with the information that the views hold of each other.
-func (e *Evidence) Support() float64 { return floats.Sum(e.products) }
+func (e *Evidence) Support() (sum float64) {
+	for i := range e.products {
+		sum += floats.Sum(e.products[i][:])
+	}
+	return sum
+}
+
+// Filling is the share of the field over which the detail that the views share is spread, from 0 to 1.
+func (e *Evidence) Filling() float64 {
+	var sums [cells]float64
+	for i := range e.products {
+		floats.Add(sums[:], e.products[i][:])
+	}
+	return math.Pow(floats.Sum(sums[:]), 2) / floats.Dot(sums[:], sums[:]) / cells
+}
+
+// Centroid is the centre of mass of the detail that the views share, across the axis and in the stack's pixels.
+func (e *Evidence) Centroid() float64 {
+	moment := 0.0
+	for i := range e.products {
+		for cell, product := range &e.products[i] {
+			x, _ := e.frame.inCell(cell, 0.5, 0.5)
+			moment += x * product
+		}
+	}
+	return moment / e.Support() * e.Binning()
+}
 
 // Binning is that at which the views were compared.
 func (e *Evidence) Binning() float64 { return float64(e.frame.binning) }
@@ -172,7 +216,8 @@ func (e *Evidence) Agreement(view int) (share, significance float64) {
 	if !(expected > 0) {
 		return 0, 0
 	}
-	return e.products[view] / expected, e.products[view] / math.Sqrt(expected)
+	product := floats.Sum(e.products[view][:])
+	return product / expected, product / math.Sqrt(expected)
 }
 
 // stiffness is the curvature of the log-likelihood in the shift of one view's cell.
@@ -184,10 +229,10 @@ func (e *Evidence) stiffness(view, cell, axis int) (sum float64) {
 }
 
 // Residual is the root mean square of the shifts that remain between a view and its prediction, over
-// 3 x 3 patches, in the stack's pixels. It includes the noise of measuring them.
+// 3 x 3 patches, in the stack's pixels. It has the noise of measuring the whole view's shift, and not that of the patches.
 func (e *Evidence) Residual(model *Model, view int) float64 {
 	const patchesAcross, side = 3, cellsAcross / 3
-	_, cos := model.direction(&model.Views[view])
+	_, cos := model.Foreshortening(&model.Views[view])
 	square := 0.0
 	for axis, scale := range [2]float64{cos, 1} {
 		var pulls, stiffnesses [patchesAcross * patchesAcross]float64
@@ -202,10 +247,11 @@ func (e *Evidence) Residual(model *Model, view int) float64 {
 		}
 		for patch, stiffness := range stiffnesses {
 			if stiffness > total/100 {
-				sum += pulls[patch] * pulls[patch] / stiffness
+				// Noise gives each patch 1.
+				sum += pulls[patch]*pulls[patch]/stiffness - 1
 			}
 		}
-		square += scale * scale * sum / total
+		square += scale * scale * (max(sum, 0) + 1) / total
 	}
 	return math.Sqrt(square) * float64(e.frame.binning)
 }

@@ -240,3 +240,9 @@ func (q *Equations) HeldOutGain(freedom Freedom) (gain float64) {
 	}
 	return gain
 }
+
+// RobustWeight is what a measurement counts for that misses a fit by so many deviations. It is Cauchy's weight.
+func RobustWeight(deviations float64) float64 {
+	const half = 2.4 // costs normal errors a twentieth of their precision
+	return 1 / (1 + deviations*deviations/(half*half))
+}

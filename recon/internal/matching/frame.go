@@ -28,8 +28,8 @@ type frameWorker struct {
 }
 
 // newFrame covers so many of the stack's pixels.
-func (v *Views) newFrame(level int, span [2]float64, views int) *frame {
-	f := &frame{Views: v, level: v.levels[level], count: views, lanes: (views + 3) &^ 3, workers: make([]frameWorker, v.pool.Workers())}
+func (v *Views) newFrame(at level, span [2]float64, views int) *frame {
+	f := &frame{Views: v, level: at, count: views, lanes: (views + 3) &^ 3, workers: make([]frameWorker, v.pool.Workers())}
 	f.span = [2]float64{span[0] / float64(f.binning), span[1] / float64(f.binning)}
 	f.width, f.height = fft.GoodSize(int(f.span[0])), fft.GoodSize(int(f.span[1]))
 	return f
@@ -152,10 +152,13 @@ func (f *frame) frequencies(kx, ky int) (float64, float64) {
 	return float64(kx) / float64(f.width), fft.Frequency(ky, f.height)
 }
 
-// stretches gives each view's tan θ and 1 / cos θ.
+// stretches gives each view's tan θ and 1 / cos θ. For a round specimen those are θ itself and 1.
 func stretches(model *Model) (tangents, secants []float64) {
 	for i := range model.Views {
-		sin, cos := model.direction(&model.Views[i])
+		sin, cos := model.Foreshortening(&model.Views[i])
+		if model.IsRound {
+			sin = radians(model.AngleOf(&model.Views[i]))
+		}
 		tangents, secants = append(tangents, sin/cos), append(secants, 1/cos)
 	}
 	return tangents, secants

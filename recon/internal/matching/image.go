@@ -83,6 +83,19 @@ func (m image) blurredAndTransposed(radius int) image {
 	return result
 }
 
+// softened blurs by a quarter, a half and a quarter along each axis. Its border is 0.
+func (m image) softened() image {
+	result := newImage(m.width, m.height)
+	for y := 1; y < m.height-1; y++ {
+		above, here, below := m.row(y-1), m.row(y), m.row(y+1)
+		column := func(x int) float32 { return above[x] + 2*here[x] + below[x] }
+		for x := 1; x < m.width-1; x++ {
+			result.pixels[y*m.width+x] = (column(x-1) + 2*column(x) + column(x+1)) / 16
+		}
+	}
+	return result
+}
+
 // at interpolates linearly, from the centre, and repeats the edges.
 func (m image) at(x, y float64) float32 {
 	x, y = x+float64(m.width-1)/2, y+float64(m.height-1)/2

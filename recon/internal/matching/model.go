@@ -1,16 +1,22 @@
-// Package matching compares each view of a slab with what the other views predict of it, and
-// fits a geometry to the local shifts between the two. Alignment and positioning both rest on it.
+// Package matching compares each view with what the other views predict of it, and fits a
+// geometry to the local shifts between the two. Alignment and positioning both rest on it.
 //
 // Stretched across the axis by 1 / cos θ, a view is the sum of the slab's layers, each moved by
 // z tan θ. So its Fourier coefficient at (kx, ky) is the slab's at kz = kx tan θ, and two views
 // agree there as far as the slab's profile in z, transformed, reaches kx (tan θ₁ - tan θ₂).
 // With that covariance and the noise, the best projection of the other views is one small
-// matrix product a coefficient, and no volume is needed.
+// matrix product a coefficient, and no volume is needed. The same holds for a round specimen,
+// with no stretch and with layers that turn with the beam.
+//
+// That is a [Comparison]. It fixes each view among its neighbours very well, but a specimen of
+// another shape makes the views drift. A [Focus] assumes no shape, and measures that drift.
 package matching
 
 import (
 	"math"
 	"slices"
+
+	"gonum.org/v1/gonum/mat"
 
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon/internal/projection"
@@ -59,6 +65,8 @@ type Model struct {
 	Shared [SharedTerms]float64
 	Depth  float64    // from the tilt axis up to the slab's middle
 	Field  [2]float64 // the width and height of an aligned view
+	// IsRound says that the specimen is as wide from every side, as a needle or a lone object is, and no slab.
+	IsRound bool
 }
 
 // NewModel starts from the given transforms, which may be nil, and leaves out the excluded views.
@@ -87,14 +95,18 @@ func (m *Model) Clone() *Model {
 }
 
 // IsTooSteep tells a view that can't be stretched onto the slab.
-func (m *Model) IsTooSteep(v View) bool { return math.Abs(m.AngleOf(&v)) > MaxTilt }
+func (m *Model) IsTooSteep(v View) bool { return !m.IsRound && math.Abs(m.AngleOf(&v)) > MaxTilt }
 
 // AngleOf is a view's angle to the slab, in degrees.
 func (m *Model) AngleOf(v *View) float64 {
 	return v.Angle*(1+m.Shared[Spread]/SpreadAt) + v.Terms[Tilt] + m.Shared[Offset]
 }
 
-func (m *Model) direction(v *View) (sin, cos float64) {
+// Foreshortening returns the sine and cosine of the angle at which a view sees the slab. A round specimen faces every view.
+func (m *Model) Foreshortening(v *View) (sin, cos float64) {
+	if m.IsRound {
+		return 0, 1
+	}
 	return math.Sincos(radians(min(max(m.AngleOf(v), -MaxTilt), MaxTilt)))
 }
 
@@ -117,6 +129,15 @@ func (m *Model) Distortion(view *View, u, v float64) (du, dv float64) {
 	return terms[Stretch]*x + terms[Skew]*y + quadratic(terms[Bend:], x, y), terms[Skew]*x - terms[Stretch]*y + quadratic(terms[Bend+3:], x, y)
 }
 
+// Aligned returns where the aligned view has a raw view's point, both from their centres.
+func (m *Model) Aligned(view *View, raw [2]float64) (u, v float64) {
+	t := m.Transform(view)
+	u = t.A[0][0]*raw[0] + t.A[0][1]*raw[1] + t.D[0]
+	v = t.A[1][0]*raw[0] + t.A[1][1]*raw[1] + t.D[1]
+	du, dv := m.Distortion(view, u, v)
+	return u - du, v - dv
+}
+
 // quadratic has a mean of 0 from -1 to 1.
 func quadratic(weights []float64, x, y float64) float64 {
 	return weights[0]*(x*x-1.0/3) + weights[1]*x*y + weights[2]*(y*y-1.0/3)
@@ -124,7 +145,7 @@ func quadratic(weights []float64, x, y float64) float64 {
 
 // placement gives the place in a raw view of the slab's point (x, y), both from their centres.
 func (m *Model) placement(view *View) func(x, y float64) (float64, float64) {
-	sin, cos := m.direction(view)
+	sin, cos := m.Foreshortening(view)
 	t, slope := m.Transform(view), math.Tan(radians(m.Shared[XAxisTilt]))
 	return func(x, y float64) (float64, float64) {
 		u := x*cos + sin*(m.Depth+slope*y+quadratic(m.Shared[Curve:], 2*x/m.Field[0], 2*y/m.Field[1]))
@@ -149,18 +170,37 @@ func (m *Model) Move(view *View, u, v float64) {
 // MoveOrigin makes the point (x, y, z) the one about which the specimen turns.
 func (m *Model) MoveOrigin(x, y, z float64) {
 	for i := range m.Views {
-		sin, cos := m.direction(&m.Views[i])
+		sin, cos := math.Sincos(radians(m.AngleOf(&m.Views[i])))
 		m.Move(&m.Views[i], x*cos+z*sin, y)
 	}
 	m.Depth += y*math.Tan(radians(m.Shared[XAxisTilt])) - z
 }
 
+// SidewaysShifts returns what remains of a shift of all views by 1 across the axis, once the specimen has moved to follow it.
+func (m *Model) SidewaysShifts() []float64 {
+	directions := mat.NewDense(len(m.Views), 2, nil)
+	shifts := mat.NewVecDense(len(m.Views), slices.Repeat([]float64{1}, len(m.Views)))
+	for i := range m.Views {
+		sin, cos := math.Sincos(radians(m.AngleOf(&m.Views[i])))
+		directions.SetRow(i, []float64{cos, sin})
+	}
+	var motion, followed mat.VecDense
+	if motion.SolveVec(directions, shifts) == nil {
+		followed.MulVec(directions, &motion)
+		shifts.SubVec(shifts, &followed)
+	}
+	return shifts.RawVector().Data
+}
+
 // Centre puts the origin on the slab, where most views have their centres.
 func (m *Model) Centre() {
+	if m.IsRound {
+		return
+	}
 	m.MoveOrigin(0, 0, m.Depth)
 	var xs, ys []float64
 	for i := range m.Views {
-		sin, cos := m.direction(&m.Views[i])
+		sin, cos := m.Foreshortening(&m.Views[i])
 		d := m.Transform(&m.Views[i]).D
 		xs, ys = append(xs, (d[0]-sin*d[1]*math.Tan(radians(m.Shared[XAxisTilt])))/cos), append(ys, d[1])
 	}

@@ -22,7 +22,7 @@ type Correlator struct {
 // NewCorrelator serves models with so many views, whatever their axis.
 func (v *Views) NewCorrelator(level, views int) *Correlator {
 	side := max(v.size[0], v.size[1])
-	f := v.newFrame(level, [2]float64{2 * side, 1.1 * side}, views) // A view at 60° covers twice its width.
+	f := v.newFrame(v.levels[level], [2]float64{2 * side, 1.1 * side}, views) // A view at 60° covers twice its width.
 	return &Correlator{*f, f.newImages(), f.newSpectra(), f.newSpectra()}
 }
 
@@ -66,7 +66,8 @@ func (c *Correlator) Likeness(model *Model) (sum float64) {
 }
 
 // SearchOffset sets the model's offset roughly, since the slab's slope changes how each view must be stretched.
-func (c *Correlator) SearchOffset(model *Model) {
+// It returns the likeness there.
+func (c *Correlator) SearchOffset(model *Model) float64 {
 	const step, steps = 10, 3
 	start, likeness := model.Shared[Offset], make([]float64, 2*steps+1)
 	for i := range likeness {
@@ -78,6 +79,7 @@ func (c *Correlator) SearchOffset(model *Model) {
 		offset, _ = Vertex(likeness[best-1], likeness[best], likeness[best+1])
 	}
 	model.Shared[Offset] = start + (float64(best-steps)+offset)*step
+	return likeness[best]
 }
 
 // flatten takes the root of each amplitude, so that a straight edge counts for little, and fades out

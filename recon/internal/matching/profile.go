@@ -17,28 +17,44 @@ func (p Profile) Faces() (bottom, top float64) {
 	return p.First + (float64(from)-0.5)*p.Step, p.First + (float64(to)-0.5)*p.Step
 }
 
-// extent is the run of values with most to spare over a fifth of its own mean. It
-// closes in from outside, so that it spans a gap between two layers.
+// Inside returns the values between the faces.
+func (p Profile) Inside() []float64 {
+	from, to := p.extent()
+	return p.Values[from:to]
+}
+
+// extent is the run of values that stands above what leaks everywhere from coarse detail. That level is a share
+// of the whole variance spread over all heights, so a faint layer counts however strong another one is.
 func (p Profile) extent() (from, to int) {
-	const share = 0.2
-	to = len(p.Values)
-	for range 8 {
-		mass := 0.0
-		for _, value := range p.Values[from:to] {
-			mass += value
-		}
-		threshold, start, sum, best := share*mass/float64(to-from), 0, 0.0, 0.0
-		for i, value := range p.Values {
-			if sum <= 0 {
-				start, sum = i, 0
-			}
-			sum += value - threshold
-			if sum > best {
-				best, from, to = sum, start, i+1
-			}
-		}
+	const leak = 0.5
+	from, to, _ = BestRun(p.Values, leak/float64(len(p.Values)))
+	if from == to {
+		return 0, len(p.Values)
 	}
 	return from, to
+}
+
+// BestRun returns the run of values whose sum most exceeds a level, and that excess. It spans a gap that the values on both sides outweigh.
+func BestRun(values []float64, level float64) (from, to int, excess float64) {
+	start, sum := 0, 0.0
+	for i, value := range values {
+		if sum <= 0 {
+			start, sum = i, 0
+		}
+		sum += value - level
+		if sum > excess {
+			from, to, excess = start, i+1, sum
+		}
+	}
+	return from, to, excess
+}
+
+// symmetrise averages the profile with its mirror image about the middle of its values.
+func (p Profile) symmetrise() {
+	for i, last := 0, len(p.Values)-1; i < last-i; i++ {
+		mean := (p.Values[i] + p.Values[last-i]) / 2
+		p.Values[i], p.Values[last-i] = mean, mean
+	}
 }
 
 // coherence is the transform of a profile: how well two coefficients agree that lie so far apart in kz.

@@ -24,10 +24,11 @@ const (
 
 // Views are a stack's detail at several binnings, faded to 0 at the edges and where something hides the specimen.
 type Views struct {
-	pool   *parallel.Pool
-	size   [2]float64 // of a raw view
-	levels []level    // from the coarsest
-	open   []image    // for each view, at the coarsest binning: 1 where it shows the specimen
+	pool     *parallel.Pool
+	size     [2]float64 // of a raw view
+	levels   []level    // from the coarsest
+	forFocus level      // made when it is first needed
+	open     []image    // for each view, at the coarsest binning: 1 where it shows the specimen
 }
 
 type level struct {
@@ -189,6 +190,8 @@ func PeakBytes(width, height, views int) int64 {
 	side, pixels, n := int64(max(width, height)/finest), int64(width/finest*(height/finest)), int64(views)
 	// The views at each binning; then either the correlator's three arrays, or a comparison's four and its rings.
 	arrays := 6*pixels + max(27*side*side/int64(min(2, len(all))*min(2, len(all))), 22*pixels)
+	// A focus has six arrays of its own, at up to 1.5 times its usual side, and the beads have their filter's responses.
+	focus := 24*min(pixels, 9*focusSide*focusSide/4) + 4*pixels
 	// The predictor's matrices and the equations have a row and a column for each view.
-	return n*arrays + 12_000*n*n
+	return n*(arrays+focus) + 12_000*n*n
 }

@@ -9,13 +9,15 @@ import (
 	"github.com/unwedge/unwedge/mrcio"
 )
 
-// Microscope describes a made-up raw series of a slab of blobs that is wider than the field. Lengths are in pixels, and angles in degrees.
+// Microscope describes a made-up raw series, by default of a slab of blobs that is wider than the field.
+// Lengths are in pixels, and angles in degrees.
 type Microscope struct {
 	Side      int
 	Thickness float64
 	Height    float64 // of the slab's middle above the tilt axis
 	Offset    float64 // to add to the listed angles, to make the slab level
 	XAxisTilt float64
+	Specimen  []Blob // if there are any, they take the slab's place
 
 	Axis  float64
 	Jump  float64 // the most that a view is shifted, along each axis
@@ -42,6 +44,9 @@ func (m Microscope) Record(seed uint64) Recording {
 		within := func(size float64) float64 { return size * (random.Float64() - 0.5) }
 		blobs[i] = Blob{within(4 * side), within(2 * side), m.Height + within(m.Thickness), 1 + random.Float64(), random.NormFloat64()}
 	}
+	if m.Specimen != nil {
+		blobs = m.Specimen
+	}
 	sinX, cosX := math.Sincos(m.XAxisTilt * math.Pi / 180)
 	for view, angle := range r.Angles {
 		t, bendU, bendV := mrcio.AxisTransform(m.Axis), m.Bend*random.NormFloat64(), m.Bend*random.NormFloat64()
@@ -63,6 +68,15 @@ func (m Microscope) Record(seed uint64) Recording {
 // Misfit is the root mean square by which perfect markers would miss under some transforms, in
 // all views but the skipped one. A rigid motion of the specimen costs nothing.
 func (r Recording) Misfit(transforms []mrcio.Transform, skipped int) float64 {
+	return r.misfit(transforms, skipped, 1)
+}
+
+// MisfitAcross is the part of the misfit that lies across the tilt axis.
+func (r Recording) MisfitAcross(transforms []mrcio.Transform) float64 {
+	return r.misfit(transforms, -1, 0)
+}
+
+func (r Recording) misfit(transforms []mrcio.Transform, skipped int, weightAlong float64) float64 {
 	const markers = 8
 	rows := 2 * len(r.Angles)
 	rays, seen := mat.NewDense(rows, 3, nil), mat.NewDense(rows, markers, nil)
@@ -78,7 +92,7 @@ func (r Recording) Misfit(transforms []mrcio.Transform, skipped int) float64 {
 			u, v := corner(0, float64(r.Side))*cos+corner(2, r.Thickness)*sin-truth.D[0], corner(1, float64(r.Side))-truth.D[1]
 			x, y, t := truth.A[0][0]*u+truth.A[1][0]*v, truth.A[0][1]*u+truth.A[1][1]*v, transforms[view]
 			seen.Set(2*view, marker, t.A[0][0]*x+t.A[0][1]*y+t.D[0])
-			seen.Set(2*view+1, marker, t.A[1][0]*x+t.A[1][1]*y+t.D[1])
+			seen.Set(2*view+1, marker, weightAlong*(t.A[1][0]*x+t.A[1][1]*y+t.D[1]))
 		}
 	}
 	var places, misses mat.Dense
