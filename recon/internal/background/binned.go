@@ -144,9 +144,19 @@ type Extent struct {
 // Disagrees tells whether the views agree too little for a thicker box to be the remedy.
 func (e Extent) Disagrees() bool { return e.Agreement < 0.2 }
 
-// FindExtent judges a box by its views.
+// FindExtent judges a box by its views. Frost makes a thicker box predict them better too, so [GrowFaces] must confirm a margin.
 func FindExtent(ctx context.Context, pool *parallel.Pool, views projection.Views, occlusions *Occlusions) (Extent, error) {
-	return newBinnedViews(pool, views, occlusions).extent(ctx)
+	extent, err := newBinnedViews(pool, views, occlusions).extent(ctx)
+	if err != nil || extent.Margin == 0 {
+		return extent, err
+	}
+	g := views.Geometry
+	box := Faces{Bottom: g.ShiftZ - float64(g.NZ)/2, Top: g.ShiftZ + float64(g.NZ)/2}
+	grown, err := GrowFaces(ctx, pool, LevelledViews{Stack: views.Stack, Angles: g.Angles}, box)
+	if grown == box {
+		extent.Margin = 0
+	}
+	return extent, err
 }
 
 func (v *binnedViews) extent(ctx context.Context) (best Extent, err error) {

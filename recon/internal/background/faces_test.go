@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/internal/projection"
 	"github.com/unwedge/unwedge/recon/internal/testvolume"
 )
 
@@ -72,6 +73,22 @@ func TestASoundBoxStaysAsItIs(t *testing.T) {
 		if got := grown(t, views, sound); got != sound {
 			t.Errorf("%s: the faces moved from %.0f to %.0f", name, sound, got)
 		}
+	}
+}
+
+func TestFrostIsNoSignThatTheSpecimenIsCutOff(t *testing.T) {
+	margin := func(views projection.Views) int {
+		extent, err := FindExtent(t.Context(), nil, views, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return extent.Margin
+	}
+	frosted := slabViews(testvolume.Blob{X: -20, Y: 10, Z: 24, Sigma: 4, Peak: 8}, testvolume.Blob{X: 25, Y: -20, Z: 26, Sigma: 4, Peak: 8})
+	cut := frosted
+	cut.Geometry.NZ = thickness / 2
+	if whole, half := margin(frosted), margin(cut); whole != 0 || half == 0 {
+		t.Errorf("a box that holds the specimen gets a margin of %d, and one of half its thickness %d", whole, half)
 	}
 }
 

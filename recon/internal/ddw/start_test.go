@@ -66,7 +66,7 @@ func TestThePretrainedNetworkIsKeptWhereAFilterHasDampedTheFineNoise(t *testing.
 	plan, n := bound(t)
 	var halves [2]*mrcio.Volume
 	for half := range halves {
-		halves[half] = MeasuredPart(n.pool, testvolume.AddNoise(cell(t, 32, 32, 32), 20, uint64(half)), sixty)
+		halves[half] = MeasuredPart(n.pool, testvolume.AddNoise(cell(t, 32, 32, 36), 20, uint64(half)), sixty)
 		smooth := grid.Copy(halves[half])
 		grid.Smooth(n.pool, smooth, 2)
 		grid.AddScaled(halves[half].Data, 30, smooth.Data)
