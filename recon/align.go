@@ -130,9 +130,9 @@ func judge(ctx context.Context, raw *discover.Series, method Alignment, found *a
 	return r, nil
 }
 
-// causeOfDoubt names the larger part of an alignment's residual, and the remedy.
+// causeOfDoubt names what makes an alignment's residual large, and the remedy.
 func causeOfDoubt(found *align.Alignment) string {
-	if found.Drift > found.Misfit {
+	if found.Drift > 2*found.Misfit { // A misfit leads one to expect about as much drift.
 		return fmt.Sprintf("the specimen has too few features to fix its views, which may drift by %.1f pixels; "+
 			"bin them more, or align them on markers in another program", found.Drift)
 	}

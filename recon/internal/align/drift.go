@@ -20,10 +20,7 @@ type drift struct {
 
 // removeDrift asks the focus of a volume, and then the beads, how the views have drifted. It sets the residuals.
 func (a *aligner) removeDrift() error {
-	a.misfits = make([]float64, len(a.model.Views))
-	for i := range a.misfits {
-		a.misfits[i] = a.evidence.Residual(a.model, i)
-	}
+	a.misfits = a.comparison.Misfits(a.model)
 	d := a.newDrift()
 	if err := a.bringIntoFocus(d); err != nil {
 		return err

@@ -96,9 +96,8 @@ func findBeads(view image) (best beadFilter, beads []spot) {
 // roundSpots returns the peaks of a response that stand far above the rest and fall off alike on all sides, from the strongest.
 func roundSpots(response image, radius float64) (spots []spot) {
 	const plainly = 7 // deviations
-	magnitudes := response.mapped(func(value float32) float32 { return max(value, -value) })
 	// A view with no noise has no deviation beside its features.
-	deviation := max(1.48*quantile(magnitudes.pixels, 0.5), response.largest()/50)
+	deviation := max(response.deviation(), response.largest()/50)
 	for y := int(radius); y < response.height-int(radius); y++ {
 		for x := int(radius); x < response.width-int(radius); x++ {
 			strength := response.row(y)[x]

@@ -228,30 +228,3 @@ func (e *Evidence) stiffness(view, cell, axis int) (sum float64) {
 	return max(0, sum*e.cover[view][cell]*e.frame.cellArea())
 }
 
-// Residual is the root mean square of the shifts that remain between a view and its prediction, over
-// 3 x 3 patches, in the stack's pixels. It has the noise of measuring the whole view's shift, and not that of the patches.
-func (e *Evidence) Residual(model *Model, view int) float64 {
-	const patchesAcross, side = 3, cellsAcross / 3
-	_, cos := model.Foreshortening(&model.Views[view])
-	square := 0.0
-	for axis, scale := range [2]float64{cos, 1} {
-		var pulls, stiffnesses [patchesAcross * patchesAcross]float64
-		for cell := range cells {
-			patch := cell/cellsAcross/side*patchesAcross + cell%cellsAcross/side
-			pulls[patch] += e.pulls[view][cell][axis]
-			stiffnesses[patch] += e.stiffness(view, cell, axis)
-		}
-		sum, total := 0.0, math.SmallestNonzeroFloat64
-		for _, stiffness := range stiffnesses {
-			total += stiffness
-		}
-		for patch, stiffness := range stiffnesses {
-			if stiffness > total/100 {
-				// Noise gives each patch 1.
-				sum += pulls[patch]*pulls[patch]/stiffness - 1
-			}
-		}
-		square += scale * scale * (max(sum, 0) + 1) / total
-	}
-	return math.Sqrt(square) * float64(e.frame.binning)
-}

@@ -29,6 +29,11 @@ func (m image) largest() float32 {
 	return largest
 }
 
+// deviation is that of the pixels about 0, by their median magnitude, which a few strong ones don't change.
+func (m image) deviation() float32 {
+	return 1.48 * quantile(m.mapped(func(value float32) float32 { return max(value, -value) }).pixels, 0.5)
+}
+
 func (m image) subtract(other image) {
 	for at, value := range other.pixels {
 		m.pixels[at] -= value
