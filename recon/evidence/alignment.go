@@ -46,6 +46,9 @@ func (a Alignment) String() string {
 	if a.Residual > 0 {
 		text += fmt.Sprintf(" and a residual of %.2f pixels", a.Residual)
 	}
+	if a.Beads != nil {
+		text += fmt.Sprintf(", with %d beads as markers", len(a.Beads))
+	}
 	if a.Fitted != nil {
 		text += ", fitting also " + strings.Join(a.Fitted, ", ")
 	}

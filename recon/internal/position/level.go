@@ -17,6 +17,7 @@ type rise struct{ degrees, variance float64 }
 // soft faces, and both slopes of a specimen that leaves much of the field empty, are left as they were at the start.
 func (s *survey) level(bottom, top float64, mean, start slopes, hasSharpFaces bool) slopes {
 	const plainly, surely = 2.5, 3.5 // deviations
+	const slight = 1.5               // degrees; a few beads on a face tilt it so far
 	filled := s.filledTiles(bottom, top)
 	if 4*len(filled) < 3*len(s.tiles) {
 		return start
@@ -28,13 +29,13 @@ func (s *survey) level(bottom, top float64, mean, start slopes, hasSharpFaces bo
 		variance := 1 / (1/lower.variance + 1/upper.variance)
 		rest := variance * (lower.degrees/lower.variance + upper.degrees/upper.variance)
 		slope := mean + sign*rest
-		if math.Abs(lower.degrees-upper.degrees) > plainly*math.Sqrt(lower.variance+upper.variance) {
+		if math.Abs(lower.degrees-upper.degrees) > max(2*slight, plainly*math.Sqrt(lower.variance+upper.variance)) {
 			// The faces aren't parallel. The one that lies flatter on the stage is the support's, or the ice's.
 			if math.Abs(mean+sign*upper.degrees-start) < math.Abs(mean+sign*lower.degrees-start) {
 				lower = upper
 			}
 			slope, variance = mean+sign*lower.degrees, lower.variance
-		} else if math.Abs(rest) < plainly*math.Sqrt(variance) {
+		} else if math.Abs(rest) < max(slight, plainly*math.Sqrt(variance)) {
 			if hasSharpFaces {
 				return mean
 			}
