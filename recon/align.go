@@ -122,7 +122,7 @@ func judge(ctx context.Context, raw *discover.Series, method Alignment, found *a
 		raw.Warn(stack, "the alignment of %s is in doubt, with residuals of up to %.1f pixels; look at the aligned views, and bin them more or exclude those",
 			discover.ViewNumbers(found.Doubtful), slices.Max(found.Residuals))
 	}
-	if found.Slide > 0 {
+	if found.Slide > 0 && method == AlignmentFine {
 		raw.Warn(stack, "its filaments look alike all along, so the views are aligned across them only; "+
 			"along them they keep the microscope's tracking, to about %.0f pixels, which blurs any repeat; "+
 			"beads or other particles in the field would fix that", found.Slide)

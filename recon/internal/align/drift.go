@@ -2,6 +2,7 @@ package align
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -11,6 +12,11 @@ import (
 // estimate is what one kind of evidence says of the first few modes.
 type estimate struct{ amounts, variances []float64 }
 
+func (e *estimate) add(amount, variance float64) {
+	e.amounts = append(e.amounts, amount)
+	e.variances = append(e.variances, variance)
+}
+
 // drift is how far a model's views may still be off together, though each lies well among its neighbours.
 type drift struct {
 	modes  []mode
@@ -18,12 +24,14 @@ type drift struct {
 	doubts []float64 // the mean square drift that may be left in each group, in the stack's pixels
 }
 
-// removeDrift asks the focus of a volume, and then the beads, how the views have drifted. It sets the residuals.
+// removeDrift asks an isolated object's mass or the focus of a volume, and then the beads, how the views have drifted. It sets the residuals.
 func (a *aligner) removeDrift() error {
 	a.misfits = a.comparison.Misfits(a.model)
 	d := a.newDrift()
-	if err := a.bringIntoFocus(d); err != nil {
-		return err
+	if isBalanced := a.isOfFewObjects() && a.balance(d); !isBalanced {
+		if err := a.bringIntoFocus(d); err != nil {
+			return err
+		}
 	}
 	a.tracks = a.views.TrackBeads(a.series.Stack, a.model)
 	if a.tracks != nil {
@@ -53,6 +61,8 @@ func (a *aligner) newDrift() *drift {
 	}
 	return d
 }
+
+func (d *drift) clone() *drift { return &drift{d.modes, d.groups, slices.Clone(d.doubts)} }
 
 // correct moves a model by as much of an estimate as stands out from its noise or was expected, and lessens the doubts.
 func (d *drift) correct(model *matching.Model, found estimate) {
@@ -95,4 +105,20 @@ func (d *drift) ofViews(count int) []float64 {
 
 func rootMeanSquare(values []float64) float64 {
 	return floats.Norm(values, 2) / math.Sqrt(float64(len(values)))
+}
+
+// boundMisfits takes an estimate from the centres of objects. Each view sees another part of an outline edge-on, which
+// passes for a misfit among neighbours. The centres tell how far single views really lie off, across the axis.
+func (a *aligner) boundMisfits(modes []mode, found estimate) {
+	const allowance = 2 // for the other axis, and for parts of a view that lie further off than the whole
+	offsets, noise := make([]float64, len(a.misfits)), 0.0
+	for m, mode := range modes {
+		if mode.isAcross() && !mode.isSoft {
+			floats.AddScaled(offsets, found.amounts[m], mode.shifts)
+			noise += found.variances[m]
+		}
+	}
+	for i, offset := range offsets {
+		a.misfits[i] = min(a.misfits[i], allowance*max(math.Abs(offset), math.Sqrt(noise)))
+	}
 }

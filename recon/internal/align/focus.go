@@ -4,8 +4,6 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/unwedge/unwedge/recon/internal/matching"
 )
 
@@ -39,31 +37,20 @@ func (a *aligner) bringIntoFocus(d *drift) error {
 		return err
 	}
 	found := estimate{fit.amounts, fit.variances()}
-	d.correct(focused, found)
-	if fit.hasCentres() && !a.isFilamentous {
-		a.boundMisfits(fit.modes, found)
-	}
+	trial := d.clone()
+	trial.correct(focused, found)
 	for _, part := range slices.DeleteFunc(smoothParts, func(part []float64) bool { return !fit.supports(part) }) {
 		add(focused, 1, part)
 	}
-	*a.model = *focused
-	return nil
-}
-
-// boundMisfits goes by the centres of round things. Each view sees another part of a membrane edge-on, which passes
-// for a misfit among neighbours. The centres tell how far single views really lie off, across the axis.
-func (a *aligner) boundMisfits(modes []mode, found estimate) {
-	const allowance = 2 // for the other axis, and for parts of a view that lie further off than the whole
-	offsets, noise := make([]float64, len(a.misfits)), 0.0
-	for m, mode := range modes {
-		if mode.isAcross() && !mode.isSoft {
-			floats.AddScaled(offsets, found.amounts[m], mode.shifts)
-			noise += found.variances[m]
+	// A solid with no features has edges that a false alignment makes sharper, but then neighbours no longer match.
+	const leastShare = 0.75
+	if a.comparison.Measure(focused).Support() > leastShare*a.evidence.Support() {
+		*a.model, d.doubts = *focused, trial.doubts
+		if fit.hasCentres() && !a.isFilamentous {
+			a.boundMisfits(fit.modes, found)
 		}
 	}
-	for i, offset := range offsets {
-		a.misfits[i] = min(a.misfits[i], allowance*max(math.Abs(offset), math.Sqrt(noise)))
-	}
+	return nil
 }
 
 // modesInFocus returns the first modes, which a focus can tell.

@@ -43,6 +43,15 @@ func TestAnyShapeIsAlignedWithAResidualThatTellsTheTruth(t *testing.T) {
 	}
 }
 
+func TestASolidWithNoFeaturesIsAlignedByItsMass(t *testing.T) {
+	r := testvolume.Microscope{Side: testvolume.ShapeSide, Specimen: testvolume.Crystal(), Axis: 84, Jump: 5, Noise: 0.05}.Record(1)
+	found := fine(t, r, roughAxis)
+	expectRight(t, r, found, noView)
+	if found.IsInDoubt {
+		t.Errorf("it is in doubt, with a residual of %.2f", found.Residual)
+	}
+}
+
 func TestTubesAreAlignedAcrossToHalfAPixelAndSaidToSlideAlong(t *testing.T) {
 	for _, seed := range []uint64{1, 2} {
 		r := recordShape(testvolume.NewShapes(seed).Tubes())

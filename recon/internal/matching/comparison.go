@@ -227,4 +227,3 @@ func (e *Evidence) stiffness(view, cell, axis int) (sum float64) {
 	}
 	return max(0, sum*e.cover[view][cell]*e.frame.cellArea())
 }
-

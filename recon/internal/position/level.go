@@ -14,12 +14,15 @@ type rise struct{ degrees, variance float64 }
 
 // level returns the slopes that level the specimen's faces. The survey is by the slopes of its mean depth, which are
 // the more precise, and stand where the faces bear them out. A slope that doesn't stand out from the roughness of
-// soft faces, and both slopes of a specimen that leaves much of the field empty, are left as they were at the start.
+// soft faces, and both slopes of such a specimen that leaves much of the field empty, are left as they were at the start.
 func (s *survey) level(bottom, top float64, mean, start slopes, hasSharpFaces bool) slopes {
 	const plainly, surely = 2.5, 3.5 // deviations
 	const slight = 1.5               // degrees; a few beads on a face tilt it so far
 	filled := s.filledTiles(bottom, top)
 	if 4*len(filled) < 3*len(s.tiles) {
+		if hasSharpFaces {
+			return mean
+		}
 		return start
 	}
 	bottoms, middles, tops := s.tileHeights(filled, bottom, top)

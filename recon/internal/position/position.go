@@ -65,7 +65,7 @@ func Find(pool *parallel.Pool, stack *mrcio.Volume, angles []float64, excluded [
 // The comparison's profile shows faint matter that is spread over the field. A volume's peaks show the rest: the tops
 // of round things, and whatever lies in only a part of the field.
 func findFaces(views *matching.Views, c *matching.Comparison, model *matching.Model, start slopes, filling float64) Slab {
-	const leastFilling = 0.45
+	const leastFilling, leastOfSheet = 0.45, 0.33 // the second is for a thin sheet with sharp faces
 	level := slopes{model.Shared[matching.Offset], model.Shared[matching.XAxisTilt]}
 	relevel := func(to slopes) (bottom, top float64) {
 		if to != level {
@@ -79,7 +79,8 @@ func findFaces(views *matching.Views, c *matching.Comparison, model *matching.Mo
 	bottom, top := relevel(level)
 	// A narrow field and a few objects show no faces to level by.
 	isTooSteep := max(math.Abs(level.xAxisTilt), math.Abs(level.offset-start.offset)) > steepest
-	hasFaces := top-bottom <= model.Field[0] && filling >= leastFilling && !isTooSteep
+	isSheet := filling >= leastOfSheet && top-bottom < model.Field[0]/3 && !fadesOut(c.Profile)
+	hasFaces := top-bottom <= model.Field[0] && (filling >= leastFilling || isSheet) && !isTooSteep
 	if !hasFaces {
 		bottom, top = relevel(start)
 	}

@@ -75,3 +75,10 @@ func TestAFewObjectsAreNotLevelled(t *testing.T) {
 		t.Errorf("got %+v", box)
 	}
 }
+
+func TestALamellaOverHalfOfTheFieldIsLevelled(t *testing.T) {
+	half := slices.DeleteFunc(testvolume.NewShapes(4).Layer(-12, 12, 300, 1.4, 1), func(b testvolume.Blob) bool { return b.Y < 8 })
+	if box := boxOf(t, half, 14); math.Hypot(box.Offset-14, box.XAxisTilt) > 2 {
+		t.Errorf("got %+v", box)
+	}
+}

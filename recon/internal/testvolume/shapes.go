@@ -97,6 +97,24 @@ func (s Shapes) Needle() []Blob {
 	return slices.DeleteFunc(blobs, func(b Blob) bool { return math.Hypot(b.X, b.Z) > radius })
 }
 
+// Crystal is a solid octahedron with no features inside, 56 from tip to tip. Its faces lie askew.
+func Crystal() (blobs []Blob) {
+	const radius, step = 28, 2
+	sin, cos := math.Sincos(0.5)
+	for x := -radius; x <= radius; x += step {
+		for y := -radius; y <= radius; y += step {
+			for z := -radius; z <= radius; z += step {
+				u, v, w := float64(x), float64(y), float64(z)
+				if math.Abs(u)+math.Abs(v)+math.Abs(w) <= radius {
+					u, v = u*cos-v*sin, u*sin+v*cos
+					blobs = append(blobs, Blob{u + 6, v*cos - w*sin, v*sin + w*cos, 1.4, 1})
+				}
+			}
+		}
+	}
+	return blobs
+}
+
 // Tubes are hollow and smooth, and run along the tilt axis.
 func (s Shapes) Tubes() (blobs []Blob) {
 	const radius, round = 5, 16
