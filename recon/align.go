@@ -57,15 +57,18 @@ func Align(ctx context.Context, views *Views, work Work) (Registration, error) {
 	if raw.Options.Alignment == AlignmentCoarse || mayBeCoarse && isOutOfRange {
 		return alignCoarsely(runner, raw, series.Stack)
 	}
-	found, err := align.Fine(runner.Pool, series, axisOf(raw), runner.Report)
+	found, err := align.Fine(runner.Pool, series, axisOf(views), runner.Report)
 	if errors.Is(err, ErrNoMatch) && mayBeCoarse && raw.Options.Insist {
 		return alignCoarsely(runner, raw, series.Stack)
 	}
 	return judge(ctx, raw, AlignmentFine, found, err)
 }
 
-func axisOf(raw *discover.Series) align.Axis {
+func axisOf(views *Views) align.Axis {
+	raw := views.Raw
 	switch {
+	case views.SeenAxis != nil:
+		return align.Axis{Degrees: *views.SeenAxis, Trust: align.Likely}
 	case raw.TiltAxis == nil:
 		return align.Axis{}
 	case raw.Options.Insist:

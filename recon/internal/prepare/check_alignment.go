@@ -59,7 +59,7 @@ func (t trial) fault() string {
 
 // lookCloser is for the trial of views as they are stored. It seeks the signs of a raw stack that a needle's outline hides.
 func (t *trial) lookCloser(stack *mrcio.Volume) error {
-	const alongItself = 15 // degrees
+	const alongItself, nearX = 15, 80 // degrees
 	shape := t.chain.outline(stack)
 	direction := shape.middle.direction()
 	if shape.keepsSlant() || shape.isLong() && t.chain.IsStill() {
@@ -71,7 +71,7 @@ func (t *trial) lookCloser(stack *mrcio.Volume) error {
 	if err != nil {
 		return err
 	}
-	if shape.keepsMassAlongX() && !changes.changeAlongX() {
+	if math.Abs(direction) > nearX && shape.turnsAboutItself() && !changes.changeAlongX() {
 		t.otherAxis = &direction
 	}
 	// A rod that lies across the axis swings into the field, and that changes its profile along y too.
@@ -133,6 +133,9 @@ func (l *loader) checkAligned(chain *Chain, asStored trial) error {
 // checkAxis is for a stack that is to be aligned from scratch. An aligned stack may inherit that axis from its raw one.
 func (l *loader) checkAxis(chain *Chain, asStored trial) error {
 	if l.Raw.TiltAxis == nil {
+		if shape := chain.outline(l.Stack()); shape.turnsAboutItself() {
+			l.SeenAxis = new(shape.middle.direction())
+		}
 		return nil
 	}
 	axis := *l.Raw.TiltAxis

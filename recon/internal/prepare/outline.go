@@ -3,6 +3,7 @@ package prepare
 import (
 	"math"
 	"math/cmplx"
+	"slices"
 
 	"github.com/unwedge/unwedge/mrcio"
 )
@@ -11,7 +12,7 @@ import (
 type edges struct {
 	sum    complex128
 	energy float64
-	mass   float64 // of what runs along x; see [image.massAlongX]
+	mass   float64 // of what runs in their direction
 }
 
 // direction is that in which the edges run, in degrees from y, between -90 and 90.
@@ -40,17 +41,23 @@ func (e *edges) add(m image) {
 	}
 }
 
-// massAlongX is how far the rows' sums depart from the usual one. For a rod along x that is its mass in the field.
-func (m image) massAlongX() (mass float64) {
-	sums := make([]float64, m.height)
-	for y := range sums {
-		for _, value := range m.row(y) {
-			sums[y] += float64(value)
+// massAlong is how far an image's lines in some direction depart from the usual one. For a rod that lies so, that is its mass.
+func (m image) massAlong(degrees float64) (mass float64) {
+	sin, cos := math.Sincos(degrees * math.Pi / 180)
+	lines := make([]average, 2*(m.width+m.height))
+	for y := range m.height {
+		for x, value := range m.row(y) {
+			lines[m.width+m.height+int(math.Round(float64(x)*cos+float64(y)*sin))].add(value)
 		}
 	}
-	background := median(sums)
-	for _, sum := range sums {
-		mass += math.Abs(sum - background)
+	lines = slices.DeleteFunc(lines, func(line average) bool { return line.count == 0 })
+	means := make([]float64, len(lines))
+	for i, line := range lines {
+		means[i] = line.mean()
+	}
+	background := median(means)
+	for _, line := range lines {
+		mass += float64(line.count) * math.Abs(line.mean()-background)
 	}
 	return mass
 }
@@ -65,12 +72,16 @@ type outline struct {
 func (c *Chain) outline(stack *mrcio.Volume) (o outline) {
 	count := max(1, len(c.views)/8)
 	gather := func(e *edges, first int) (meanAngle float64) {
+		var copies []image
 		for _, view := range c.views[first:][:count] {
 			small := viewOf(stack, view).binned(2 * probeFactor(stack))
-			e.mass += small.massAlongX()
+			copies = append(copies, image{small.width, small.height, slices.Clone(small.pixels)})
 			small.removeLocalMean()
 			e.add(small)
 			meanAngle += c.angles[view] / float64(count)
+		}
+		for i := 0; i < count && e.areParallel(); i++ {
+			e.mass += copies[i].massAlong(e.direction())
 		}
 		return meanAngle
 	}
@@ -96,13 +107,15 @@ func (o outline) keepsSlant() bool {
 	return o.isLong() && expected >= leastChange && change < expected/2
 }
 
-// keepsMassAlongX reports whether a long specimen lies along x, and has about the same mass at all tilts.
-// A turn about y leaves such a specimen's direction as it is, but swings 1 / cos θ times as much of it into the field.
-func (o outline) keepsMassAlongX() bool {
-	const leastSlant, leastGrowth = 80, 0.2
+// turnsAboutItself reports whether a long specimen has the same direction and about the same mass at all tilts.
+// One that lies square to the axis keeps its direction too, but tilting swings 1 / cos θ times as much of it into the field.
+func (o outline) turnsAboutItself() bool {
+	const mostTurn, leastGrowth = 3, 0.2 // degrees; a share of the mass
 	expected := 1/math.Cos(o.reach*math.Pi/180) - 1
-	isAlongX := o.isLong() && math.Abs(o.middle.direction()) > leastSlant
-	return isAlongX && expected > leastGrowth && max(o.low.mass, o.high.mass) < (1+expected/4)*o.middle.mass
+	isAlike := func(end edges) bool {
+		return math.Abs(math.Remainder(end.direction()-o.middle.direction(), 180)) < mostTurn && end.mass < (1+expected/4)*o.middle.mass
+	}
+	return o.isLong() && expected > leastGrowth && isAlike(o.low) && isAlike(o.high)
 }
 
 // wobbles reports whether a long specimen, which lies at so many degrees from y, jumps sideways from view to view.

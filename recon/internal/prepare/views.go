@@ -14,6 +14,8 @@ type Views struct {
 	Halves []*mrcio.Volume  // none, or those from the even and the odd frames
 	// FromCounts says that they were detector counts, whose logarithm was taken.
 	FromCounts bool
+	// SeenAxis is the direction of a needle that turns about itself, in degrees from y. It is sought only if nothing gives the axis.
+	SeenAxis *float64
 }
 
 // NeedsAlignment tells whether the views are raw, and no file aligns them.
