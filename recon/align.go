@@ -106,7 +106,7 @@ func judge(ctx context.Context, raw *discover.Series, method Alignment, found *a
 	case misfit > wrongSpread && !raw.Options.Insist:
 		return Registration{}, discover.Contradiction("%s: %s", stack, foreshortening)
 	case misfit > doubtfulSpread:
-		raw.Warn(stack, "%s, and that it is a slab wider than the field", foreshortening)
+		raw.Warn(stack, "%s", foreshortening)
 	}
 	if found.IsInDoubt && !raw.Options.Insist {
 		return Registration{}, discover.Contradiction("%s: its alignment can't be trusted, since %s", stack, causeOfDoubt(found))

@@ -1,7 +1,8 @@
 // Package align brings the views of a tilt series into register, by matching each against projections of the others.
 //
 // It takes the specimen for a slab or for a round object, which is fast and fixes each view among its
-// neighbours. It then brings a volume into focus, which assumes no shape and takes out the views' drift.
+// neighbours. It then takes out the views' drift by evidence that assumes no shape: an object's mass, the focus
+// of a volume, and gold beads.
 package align
 
 import (

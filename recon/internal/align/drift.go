@@ -24,7 +24,8 @@ type drift struct {
 	doubts []float64 // the mean square drift that may be left in each group, in the stack's pixels
 }
 
-// removeDrift asks an isolated object's mass or the focus of a volume, and then the beads, how the views have drifted. It sets the residuals.
+// removeDrift asks an isolated object's mass or the focus of a volume, and then the beads, how the views have drifted.
+// It sets the misfits and the drifts.
 func (a *aligner) removeDrift() error {
 	a.misfits = a.comparison.Misfits(a.model)
 	d := a.newDrift()
@@ -117,6 +118,9 @@ func (a *aligner) boundMisfits(modes []mode, found estimate) {
 			floats.AddScaled(offsets, found.amounts[m], mode.shifts)
 			noise += found.variances[m]
 		}
+	}
+	if noise == 0 { // A handful of views has only soft modes.
+		return
 	}
 	for i, offset := range offsets {
 		a.misfits[i] = min(a.misfits[i], allowance*max(math.Abs(offset), math.Sqrt(noise)))
