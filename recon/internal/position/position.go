@@ -56,73 +56,7 @@ func Find(pool *parallel.Pool, stack *mrcio.Volume, angles []float64, excluded [
 	if !agree(evidence, len(model.Views)) {
 		return Slab{}, ErrNoSlab
 	}
-	return findFaces(views, c, model, slopes{offset: start}, evidence.Filling()), progress(1)
-}
-
-// findFaces takes a model whose slopes follow the specimen's mean depth, and changes it. Filling is the share of
-// the field that holds the specimen.
-//
-// The comparison's profile shows faint matter that is spread over the field. A volume's peaks show the rest: the tops
-// of round things, and whatever lies in only a part of the field.
-func findFaces(views *matching.Views, c *matching.Comparison, model *matching.Model, start slopes, filling float64) Slab {
-	const leastFilling, leastOfSheet = 0.45, 0.33 // the second is for a thin sheet with sharp faces
-	level := slopes{model.Shared[matching.Offset], model.Shared[matching.XAxisTilt]}
-	relevel := func(to slopes) (bottom, top float64) {
-		if to != level {
-			level = to
-			model.Shared[matching.Offset], model.Shared[matching.XAxisTilt] = to.offset, to.xAxisTilt
-			c.Calibrate(model)
-		}
-		bottom, top = c.Profile.Faces()
-		return model.Depth + bottom, model.Depth + top
-	}
-	bottom, top := relevel(level)
-	// A narrow field and a few objects show no faces to level by.
-	isTooSteep := max(math.Abs(level.xAxisTilt), math.Abs(level.offset-start.offset)) > steepest
-	isSheet := filling >= leastOfSheet && top-bottom < model.Field[0]/3 && !fadesOut(c.Profile)
-	hasFaces := top-bottom <= model.Field[0] && (filling >= leastFilling || isSheet) && !isTooSteep
-	if !hasFaces {
-		bottom, top = relevel(start)
-	}
-	matter, offset := views.FindMatter(model), level.offset
-	s := newSurvey(matter, offset, model.Field[0], level)
-	switch {
-	case hasFaces && s.hasPeaks():
-		bottom, top = relevel(s.level(bottom, top, level, start, !fadesOut(c.Profile)))
-		s = newSurvey(matter, offset, model.Field[0], level)
-	case hasFaces && fadesOut(c.Profile) && level.riseOver(model.Field, start) < (top-bottom)/3:
-		bottom, top = relevel(start)
-	}
-	if fadesOut(c.Profile) && (s.mayBeOfMembranes() || !hasFaces) {
-		// Only the steepest views see the last heights that show of a vesicle, so its profile fades out before those.
-		profileShare := 0.85
-		if !hasFaces { // No smaller vesicle near a face adds to the profile there.
-			profileShare = 0.75
-		}
-		hidden := (top - bottom) / 2 * (1/(profileShare*shownShare(model)) - 1)
-		bottom -= hidden
-		top += hidden
-	}
-	if lowest, highest, isFound := s.faces(1/shownShare(model) - 1); isFound {
-		bottom, top = min(bottom, lowest), max(top, highest)
-	}
-	_, cos := sincos(level.xAxisTilt) // The heights run square to the tilt axis.
-	return Slab{Offset: level.offset, XAxisTilt: level.xAxisTilt, Middle: (bottom + top) / 2 * cos, Thickness: (top - bottom) * cos}
-}
-
-// fadesOut reports whether a profile has no sharp faces.
-func fadesOut(profile matching.Profile) bool {
-	const sharp = 0.17 // the most that both faces take of the distance between them
-	inside := profile.Inside()
-	atBottom, atTop := softness(inside)
-	return float64(atBottom+atTop) > sharp*float64(len(inside))
-}
-
-// shownShare is the share of a ball's height that some view sees edge-on. Its caps lie in the missing wedge.
-func shownShare(model *matching.Model) float64 {
-	first, last := &model.Views[0], &model.Views[len(model.Views)-1]
-	sin, _ := sincos(max(30, (model.AngleOf(last)-model.AngleOf(first))/2))
-	return sin
+	return faceFinder{views, c, model, slopes{offset: start}, evidence.Filling()}.find(), progress(1)
 }
 
 // Clears tells, at a tenth of the cost of [Find], whether the specimen plainly keeps clear of a box's faces.
