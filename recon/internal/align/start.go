@@ -85,10 +85,13 @@ func (a *aligner) startRound(axis Axis) error {
 // less sharp about the one square to that. A bare ball is as sharp about any axis.
 func (a *aligner) sharpestAxis(axis Axis) (degrees float64, isShown bool) {
 	const plainly = 1.15
-	model, focus := a.model.Clone(), a.newFocus()
+	centred := a.clone()
+	centred.evidence = a.comparison.Measure(a.model)
+	centred.centreRound()
+	model, focus := centred.model, a.newFocus()
 	sharpness := func(degrees float64) float64 {
 		model.Shared[matching.Axis] = degrees
-		return focus.Sharpness(model).Sum()
+		return focus.Crispness(model)
 	}
 	degrees = bestAxis(axis, sharpness)
 	best, square := sharpness(degrees), sharpness(degrees+90)
@@ -116,6 +119,7 @@ func (a *aligner) startFrom(axis Axis) error {
 	a.filling = a.evidence.Filling()
 	if a.model.IsRound {
 		a.centreRound()
+		a.centreAlongAxis()
 	} else if a.seemsRound() {
 		return nil
 	}
@@ -129,18 +133,23 @@ func (a *aligner) startFrom(axis Axis) error {
 	return nil
 }
 
-// centreRound puts the axis through a round specimen's centre of mass, and leaves most views' centres at the same y.
+// centreRound puts the origin on a round specimen's centre of mass, so that an axis in any direction runs through that.
 // Matching neighbours has already brought that point to one place in all views.
 func (a *aligner) centreRound() {
+	x, y := a.evidence.Centroid()
+	for i := range a.model.Views {
+		a.model.Move(&a.model.Views[i], x, y)
+	}
+}
+
+// centreAlongAxis leaves most views' centres at the same y as they were taken with.
+func (a *aligner) centreAlongAxis() {
 	var ys []float64
 	for i := range a.model.Views {
 		ys = append(ys, a.model.Transform(&a.model.Views[i]).D[1])
 	}
 	slices.Sort(ys)
-	centroid := a.evidence.Centroid()
-	for i := range a.model.Views {
-		a.model.Move(&a.model.Views[i], centroid, ys[len(ys)/2])
-	}
+	a.model.MoveOrigin(0, ys[len(ys)/2], 0)
 }
 
 // measureSpread returns the factor by which the angles would best be multiplied, to suit how a slab narrows with tilt.

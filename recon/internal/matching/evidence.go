@@ -81,16 +81,17 @@ func (e *Evidence) Filling() float64 {
 	return math.Pow(floats.Sum(sums[:]), 2) / floats.Dot(sums[:], sums[:]) / cells
 }
 
-// Centroid is the centre of mass of the detail that the views share, across the axis and in the stack's pixels.
-func (e *Evidence) Centroid() float64 {
-	moment := 0.0
+// Centroid is the centre of mass of the detail that the views share, in the stack's pixels.
+func (e *Evidence) Centroid() (x, y float64) {
+	unit := e.Binning() / e.Support()
 	for i := range e.products {
 		for cell, product := range &e.products[i] {
-			x, _ := e.frame.inCell(cell, 0.5, 0.5)
-			moment += x * product
+			cellX, cellY := e.frame.inCell(cell, 0.5, 0.5)
+			x += cellX * product * unit
+			y += cellY * product * unit
 		}
 	}
-	return moment / e.Support() * e.Binning()
+	return x, y
 }
 
 // Binning is that at which the views were compared.

@@ -118,3 +118,14 @@ func (f *Focus) Jumps(model *Model) [][2]float64 {
 	}
 	return jumps
 }
+
+// Crispness is how well the views' fine detail across the axis matches the volume, in skewness a square voxel.
+// It needs no sign of matter, which a model that is far from right can't tell.
+func (f *Focus) Crispness(model *Model) float64 {
+	f.measure(model, true)
+	sum := 0.0
+	for _, stiffness := range f.Stiffness() {
+		sum += stiffness[0]
+	}
+	return math.Abs(sum) * f.Binning() * f.Binning()
+}
