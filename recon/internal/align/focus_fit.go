@@ -69,15 +69,16 @@ func (f *focusFit) measure(amounts []float64, stiffness [][3]float64) (slope *ma
 // solve finds the amounts. The right peak of the first mode may only show once the others are near theirs.
 func (f *focusFit) solve(goOn func() error) error {
 	f.searchSideways()
+	first := slices.Clone(f.amounts)
 	if err := f.climb(goOn); err != nil {
 		return err
 	}
-	if floats.Norm(f.amounts[1:], 2) > f.pixel/4 && f.searchSideways() > f.pixel/4 {
+	if floats.Norm(f.amounts[1:], 2) > f.pixel/2 && f.searchSideways() > f.pixel/4 {
 		if err := f.climb(goOn); err != nil {
 			return err
 		}
 	}
-	if floats.Norm(f.amounts, 2) > f.pixel/4 { // The curvature was measured elsewhere.
+	if floats.Distance(f.amounts, first, 2) > f.pixel/2 { // The curvature was measured elsewhere.
 		f.measureCurvature()
 	}
 	return nil
@@ -85,7 +86,7 @@ func (f *focusFit) solve(goOn func() error) error {
 
 // climb uses the method of Broyden, Fletcher, Goldfarb and Shanno. Its steps are kept within the width of a feature.
 func (f *focusFit) climb(goOn func() error) error {
-	const rounds, settled = 10, 0.015 // in the volume's pixels
+	const rounds, settled = 10, 0.03 // in the volume's pixels
 	slope := f.measureCurvature()
 	longest := f.pixel / 2
 	for range rounds {
@@ -131,7 +132,11 @@ func (f *focusFit) hasCentres() bool { return len(f.foci) > 1 }
 // searchSideways tries the first mode over a wide range, since it drifts furthest and may have several peaks.
 // It returns how far that has moved.
 func (f *focusFit) searchSideways() float64 {
-	const reach, furthest = 4, 32 // steps
+	const furthest = 32 // steps
+	reach := 2
+	if f.hasCentres() { // The walls of round things give it a peak on each side.
+		reach = 4
+	}
 	first, step := f.amounts[0], 0.3*f.pixel
 	sharpnesses := map[int]float64{}
 	at := func(steps int) float64 {

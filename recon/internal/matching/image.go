@@ -70,15 +70,20 @@ func (m image) blurred(radius int) image {
 
 func (m image) blurredAndTransposed(radius int) image {
 	result, sums, line := newImage(m.height, m.width), make([]float64, m.width+1), make([]float32, m.width)
+	shares := make([]float32, m.width)
+	for x := range shares {
+		shares[x] = 1 / float32(min(m.width, x+radius+1)-max(0, x-radius))
+	}
 	for y := range m.height {
 		copy(line, m.row(y))
 		for range 2 {
+			sum := 0.0
 			for x, value := range line {
-				sums[x+1] = sums[x] + float64(value)
+				sum += float64(value)
+				sums[x+1] = sum
 			}
-			for x := range line {
-				from, to := max(0, x-radius), min(m.width, x+radius+1)
-				line[x] = float32(sums[to]-sums[from]) / float32(to-from)
+			for x, share := range shares {
+				line[x] = share * float32(sums[min(m.width, x+radius+1)]-sums[max(0, x-radius)])
 			}
 		}
 		for x, value := range line {

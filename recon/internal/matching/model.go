@@ -208,11 +208,16 @@ func (m *Model) Centre() {
 	m.MoveOrigin(quantile(xs, 0.5), y, y*math.Tan(radians(m.Shared[XAxisTilt])))
 }
 
-// quantile sorts the values.
+// quantile goes by an even sample of the values where they are many.
 func quantile[T float32 | float64](values []T, share float64) T {
+	const enough = 2000
 	if len(values) == 0 {
 		return 0
 	}
-	slices.Sort(values)
-	return values[int(share*float64(len(values)-1)+0.5)]
+	var sample []T
+	for i := 0; i < len(values); i += len(values)/enough | 1 {
+		sample = append(sample, values[i])
+	}
+	slices.Sort(sample)
+	return sample[int(share*float64(len(sample)-1)+0.5)]
 }

@@ -100,7 +100,7 @@ func localContrast(detail image) image {
 func usualContrast(contrasts []image) (usual, strongest float32) {
 	var usuals, maxima []float32
 	for _, contrast := range contrasts {
-		usuals, maxima = append(usuals, quantile(slices.Clone(contrast.pixels), 0.7)), append(maxima, slices.Max(contrast.pixels))
+		usuals, maxima = append(usuals, quantile(contrast.pixels, 0.7)), append(maxima, slices.Max(contrast.pixels))
 	}
 	strongest = quantile(maxima, 0.5)
 	return max(quantile(usuals, 0.5), strongest/16), strongest
