@@ -89,6 +89,7 @@ func Fine(pool *parallel.Pool, series Series, axis Axis, progress Progress) (*Al
 		return nil, err
 	}
 	a.model.MoveOrigin(0, 0, a.model.Depth)
+	a.model.TurnAxisTowards(axis.Degrees)
 	return a.result(), a.advance(1)
 }
 

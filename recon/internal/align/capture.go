@@ -11,17 +11,8 @@ func (a *aligner) leaveFalseMatches() error {
 	focus := a.newFocus()
 	jumps := focus.Jumps(a.model)
 	if slid := a.slidAlongFilaments(focus.Stiffness()); slid != nil {
-		if err := slid.matchOnce(); err != nil {
-			return err
-		}
-		a.done = slid.done
-		// The two volumes differ only by chance, unless some feature did fix the views.
-		const asSharp = 0.9
-		before, after := focus.Sharpness(a.model).Sum(), slid.newFocus().Sharpness(slid.model).Sum()
-		if after > asSharp*before {
-			*a = *slid
-			return nil
-		}
+		*a = *slid
+		return a.matchOnce()
 	}
 	hasMoved := false
 	for i, jump := range jumps {

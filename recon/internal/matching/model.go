@@ -16,6 +16,7 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/unwedge/unwedge/mrcio"
@@ -174,6 +175,20 @@ func (m *Model) MoveOrigin(x, y, z float64) {
 		m.Move(&m.Views[i], x*cos+z*sin, y)
 	}
 	m.Depth += y*math.Tan(radians(m.Shared[XAxisTilt])) - z
+}
+
+// TurnAxisTowards takes the opposite axis if that is nearer to some degrees. It fits as well, with the specimen inverted.
+func (m *Model) TurnAxisTowards(degrees float64) {
+	apart := math.Remainder(m.Shared[Axis]-degrees, 360)
+	if math.Abs(apart) <= 90 {
+		return
+	}
+	m.Shared[Axis] -= math.Copysign(180, apart)
+	m.Depth = -m.Depth
+	floats.Scale(-1, m.Shared[Curve:])
+	for i := range m.Views {
+		floats.Scale(-1, m.Views[i].Terms[Bend:])
+	}
 }
 
 // SidewaysShifts returns what remains of a shift of all views by 1 across the axis, once the specimen has moved to follow it.

@@ -87,7 +87,8 @@ func (f faceFinder) levelOfFaces(s *survey) slopes {
 func (f faceFinder) extent(s *survey, hasFaces bool) (bottom, top float64) {
 	bottom, top = f.profileFaces()
 	shown := f.shownShare()
-	if f.fadesOut() && (s.mayBeOfMembranes() || !hasFaces) {
+	mayBeRound := top-bottom < f.model.Field[0]
+	if mayBeRound && f.fadesOut() && (s.mayBeOfMembranes() || !hasFaces) {
 		// Only the steepest views see the last heights that show of a vesicle, so its profile fades out before those.
 		profileShare := 0.85
 		if !hasFaces { // No smaller vesicle near a face adds to the profile there.
