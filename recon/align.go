@@ -68,7 +68,7 @@ func axisOf(views *Views) align.Axis {
 	raw := views.Raw
 	switch {
 	case views.SeenAxis != nil:
-		return align.Axis{Degrees: *views.SeenAxis, Trust: align.Likely}
+		return align.Axis{Degrees: *views.SeenAxis, Trust: align.Suggested}
 	case raw.TiltAxis == nil:
 		return align.Axis{}
 	case raw.Options.Insist:

@@ -40,10 +40,14 @@ type Trust int
 
 // The degrees of trust.
 const (
-	Unknown Trust = iota
-	Likely        // it stands unless another is plainly better
-	Certain       // it is only refined
+	Unknown   Trust = iota
+	Suggested       // by the views, and it stands as a likely one does; but of it and its opposite, the one nearer to y is taken
+	Likely          // it stands unless another is plainly better
+	Certain         // it is only refined
 )
+
+// isHint reports whether the axis stands unless another is plainly better.
+func (a Axis) isHint() bool { return a.Trust == Suggested || a.Trust == Likely }
 
 // Progress hears of the share that is done. Its error ends the work.
 type Progress func(fraction float64) error
@@ -89,6 +93,9 @@ func Fine(pool *parallel.Pool, series Series, axis Axis, progress Progress) (*Al
 		return nil, err
 	}
 	a.model.MoveOrigin(0, 0, a.model.Depth)
+	if axis.Trust == Suggested {
+		axis.Degrees = 0
+	}
 	a.model.TurnAxisTowards(axis.Degrees)
 	return a.result(), a.advance(1)
 }

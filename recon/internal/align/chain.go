@@ -73,7 +73,7 @@ func bestAxis(axis Axis, fit func(degrees float64) float64) float64 {
 		fits[i] = fit(axis.Degrees + float64(i)*step)
 	}
 	best := max(0, slices.Index(fits, slices.Max(fits)))
-	if axis.Trust == Likely && !(fits[best]-fits[0] > plainly*(fits[best]-slices.Min(fits))) {
+	if axis.isHint() && !(fits[best]-fits[0] > plainly*(fits[best]-slices.Min(fits))) {
 		return axis.Degrees
 	}
 	offset, _ := matching.Vertex(fits[(best+directions-1)%directions], fits[best], fits[(best+1)%directions])

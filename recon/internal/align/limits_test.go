@@ -26,7 +26,7 @@ func TestTheSmallestSeriesGiveNumbersOrARefusal(t *testing.T) {
 		angles := testvolume.Angles(-reach, reach, step)
 		stack := testvolume.Views(specimens[trial%len(specimens)], width, height, angles, 0)
 		testvolume.AddNoise(stack, float64(random.IntN(2))*0.2*stack.Stats().Deviation, 1)
-		found, err := Fine(nil, Series{Stack: stack, Angles: angles}, Axis{0, Trust(random.IntN(3))}, goOn)
+		found, err := Fine(nil, Series{Stack: stack, Angles: angles}, Axis{0, Trust(random.IntN(4))}, goOn)
 		if errors.Is(err, ErrNoMatch) || errors.Is(err, ErrNoAxis) {
 			continue
 		}

@@ -46,7 +46,7 @@ func (a *aligner) start(axis Axis) error {
 func (a *aligner) startSlab(axis Axis) error {
 	rival := a.clone()
 	err := a.startFrom(axis)
-	isOverruled := axis.Trust == Likely && math.Abs(a.model.Shared[matching.Axis]-axis.Degrees) >= axesApart
+	isOverruled := axis.isHint() && math.Abs(a.model.Shared[matching.Axis]-axis.Degrees) >= axesApart
 	if !isOverruled || a.seemsRound() || err != nil && !errors.Is(err, ErrNoMatch) {
 		return err
 	}
