@@ -155,3 +155,20 @@ func beadTracks(model *matching.Model, tracks []matching.Track) (beads []evidenc
 	}
 	return beads
 }
+
+// boundMisfitsByBeads lowers a view's misfit to that of its beads, which no shape of the specimen can raise.
+func (a *aligner) boundMisfitsByBeads() {
+	distances := make([][]float64, len(a.misfits))
+	for _, track := range a.tracks {
+		m := newMarker(a.model, track)
+		misses := m.unexplained(m.seen)
+		for s, sighting := range track.Sightings {
+			distances[sighting.View] = append(distances[sighting.View], math.Hypot(misses.At(2*s, 0), misses.At(2*s+1, 0)))
+		}
+	}
+	for i, ofView := range distances {
+		if len(ofView) >= matching.LeastBeads {
+			a.misfits[i] = min(a.misfits[i], rootMeanSquare(ofView))
+		}
+	}
+}

@@ -37,6 +37,7 @@ func (a *aligner) removeDrift() error {
 	a.tracks = a.views.TrackBeads(a.series.Stack, a.model)
 	if a.tracks != nil {
 		d.correct(a.model, fitBeads(a.model, a.tracks, d.modes))
+		a.boundMisfitsByBeads()
 	}
 	a.drifts = d.ofViews(len(a.model.Views))
 	return nil
