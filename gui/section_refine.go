@@ -92,7 +92,7 @@ func newRefineSection(w *window) *refineSection {
 		},
 		container.NewGridWithColumns(2, extras[0], extras[1], extras[2], extras[3]),
 		r.holdOut, newText("Leaves a few out, and scores their prediction.", helpText),
-		r.disagreement, newText("Takes two more passes of the network.", helpText),
+		r.disagreement, newText("Takes three more runs of the network.", helpText),
 	)
 	return r
 }

@@ -34,7 +34,7 @@ func newTrustSection(w *window) *trustSection {
 		names = append(names, words.name)
 	}
 	t.part = w.newSegmented(names, true, func(index int) { w.showPart(session.Part(index)) })
-	t.tint = w.newCheck("Tint where the halves disagree", func(on bool) { w.view.Tint = on })
+	t.tint = w.newCheck("Tint where estimates disagree", func(on bool) { w.view.Tint = on })
 	t.content = newSection("Trust", t.verdict.content, t.part.content, t.help, t.tint, t.findings.content)
 	return t
 }

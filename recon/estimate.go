@@ -89,7 +89,7 @@ func costs(plans []plan, reconstructs bool, tileVoxels int) budget {
 		}
 	}
 	if p.method() == MethodDeepDeWedge {
-		add(StageTrain, p.network.TrainingCost(l.Working(), l.HasViews(), tileVoxels, threads))
+		add(StageTrain, p.network.TrainingCost(l.Geometry, l.Working(), tileVoxels, threads))
 	}
 	var results int64 // that are held while the WBP is made
 	if reconstructs && p.method() == MethodSIRT {
@@ -106,7 +106,7 @@ func costs(plans []plan, reconstructs bool, tileVoxels int) budget {
 		}
 		results += l.Working().Bytes()
 	}
-	if reconstructs {
+	if reconstructs && p.needsWBP() {
 		if p.Settings.EraseGold && l.Resamples() || p.Settings.CTF == CTFFlip {
 			results += l.Working().Bytes()
 		}
@@ -126,7 +126,7 @@ func (p plan) inputBytes() int64 {
 		return p.loadedBytes()
 	}
 	used := grid.Box{Size: [3]int{len(p.layout.Kept), p.layout.Height, p.input().NX}}
-	copies := map[Method]int64{MethodSIRT: 1, MethodDeepDeWedge: 3}[p.method()] // the centred views; their halves and a residual
+	copies := map[Method]int64{MethodSIRT: 1, MethodDeepDeWedge: 3}[p.method()] // the centred views, those less the margins, and a residual
 	if used != grid.BoxOf(p.input()) || p.layout.Resamples() {
 		copies++
 	}

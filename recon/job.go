@@ -31,8 +31,10 @@ type Job struct {
 	Checkpoint string
 	// Resume carries on from the checkpoint, if that file exists.
 	Resume bool
-	// Disagreement asks for [Result.Disagreement], which takes two more runs of the network.
+	// Disagreement asks for [Result.Disagreement], which takes three more runs of the network.
 	Disagreement bool
+	// VolumeOnly spares the time and the memory of [Result.WBP] and [Result.Halves], which may then be nil.
+	VolumeOnly bool
 
 	// Control lets another goroutine pause training or end it early.
 	Control *Control
@@ -95,7 +97,7 @@ type Epoch struct {
 	// asked for previews. The receiver may keep it.
 	Preview *mrcio.Volume
 	// PreviewBlocks take its place for a result of more than two million voxels.
-	// They are the network's first pass over the boxes on screen, or over the
+	// They are the network's quick estimate of the boxes on screen, or of the
 	// middle of those that are too large.
 	PreviewBlocks []Block
 }
@@ -126,8 +128,8 @@ type Result struct {
 	// volume if it is small, or else of a band across its middle. They share a
 	// network, so their FSC is no gold-standard resolution.
 	Halves [2]*mrcio.Volume
-	// Disagreement is, for each voxel, the deviation among the halves' estimates
-	// and among the flips, if the job asked for it.
+	// Disagreement is, for each voxel, the deviation of estimates from parts of the data
+	// about the one from all of them, if the job asked for it.
 	Disagreement *mrcio.Volume
 }
 

@@ -26,7 +26,7 @@ func must[T any](value T, err error) func(testing.TB) T {
 	}
 }
 
-// storedJob is the job that made the files of format 1 in testdata. It ended after its second epoch.
+// storedJob is the job that made the models and checkpoints in testdata. It ended after its second epoch.
 func storedJob() Job {
 	series, _ := noisyBox(1)
 	return Job{Series: series, Settings: Settings{Channels: 2, Depth: 1, Patch: 8, Batch: 1, Steps: 340}}
@@ -45,14 +45,26 @@ func TestAModelOfFormat1StillWorks(t *testing.T) {
 	}
 }
 
-func TestACheckpointOfFormat1StillResumes(t *testing.T) {
+func TestAModelOfFormat2StillWorks(t *testing.T) {
 	job := storedJob()
-	job.Checkpoint, job.Resume = filepath.Join(t.TempDir(), "a.checkpoint"), true
-	if err := os.WriteFile(job.Checkpoint, must(os.ReadFile("testdata/format1.checkpoint"))(t), 0o600); err != nil {
-		t.Fatal(err)
+	job.Model, job.Settings = must(LoadModel("testdata/format2.model"))(t), Settings{}
+	want := must(mrcio.Read("testdata/format2-result.mrc"))(t)
+	got := mustRun(t, job).Halves[0].Section(10)
+	if off := testvolume.Error(&mrcio.Volume{NX: want.NX, NY: want.NY, NZ: 1, Data: got}, want); off > 1e-3 {
+		t.Errorf("the stored model's estimate has moved by %g", off)
 	}
-	if epochs := mustRun(t, job).Record.Epochs; len(epochs) != 1 || epochs[0].Step != 340 {
-		t.Errorf("the resumed job has the epochs %v", epochs)
+}
+
+func TestStoredCheckpointsStillResume(t *testing.T) {
+	for _, stored := range []string{"testdata/format1.checkpoint", "testdata/format3.checkpoint"} {
+		job := storedJob()
+		job.Checkpoint, job.Resume = filepath.Join(t.TempDir(), "a.checkpoint"), true
+		if err := os.WriteFile(job.Checkpoint, must(os.ReadFile(stored))(t), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if epochs := mustRun(t, job).Record.Epochs; len(epochs) != 1 || epochs[0].Step != 340 {
+			t.Errorf("resumed from %s, the job has the epochs %v", stored, epochs)
+		}
 	}
 }
 
@@ -79,7 +91,7 @@ func TestBadModelsAreRefused(t *testing.T) {
 	}
 	refused(nil, "no model")
 	refused(must(os.ReadFile("testdata/format1.checkpoint"))(t), "no model")
-	refused(bytes.Replace(good, []byte("MODEL\x01"), []byte("MODEL\x02"), 1), "newer version")
+	refused(bytes.Replace(good, []byte("MODEL\x01"), []byte("MODEL\x03"), 1), "newer version")
 	random := rand.New(rand.NewPCG(1, 1))
 	for range 100 {
 		damaged := slices.Clone(good)

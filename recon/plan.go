@@ -58,7 +58,7 @@ func outline(job Job) (p plan, err error) {
 	if err == nil && job.Settings.HoldOut {
 		p.held, p.layout, err = heldout.Choose(p.layout)
 	}
-	p.network = p.network.SuitedTo(p.layout.Working(), job.Series != nil)
+	p.network = p.network.SuitedTo(p.layout.Working(), job.Series != nil, cmp.Or(job.Model, job.Continue) == nil)
 	return p, p.named(err)
 }
 
@@ -74,7 +74,7 @@ func newFitPlans(jobs []Job) ([]plan, error) {
 			return nil, err
 		}
 		plans = append(plans, p)
-		plans[0].network = plans[0].network.SuitedTo(p.layout.Working(), p.Series != nil)
+		plans[0].network = plans[0].network.SuitedTo(p.layout.Working(), p.Series != nil, jobs[0].Continue == nil)
 	}
 	for i := range plans {
 		plans[i].network = plans[0].network
@@ -256,6 +256,9 @@ func (j Job) named(err error) error {
 
 // reconciles tells whether a network's estimate is corrected by the data, as the published recipe's is not.
 func (p plan) reconciles() bool { return p.method() == MethodDeepDeWedge && !p.network.Published }
+
+// needsWBP reports whether the job makes a WBP: as its result, beside it, or for the score of held-out views.
+func (p plan) needsWBP() bool { return !p.VolumeOnly || p.method() == MethodWBP || p.Settings.HoldOut }
 
 func (p plan) beadUse() specimen.BeadUse {
 	switch {

@@ -37,21 +37,25 @@ func TestJobsThatMakeNoSenseAreRefused(t *testing.T) {
 	}
 }
 
-func TestOnlyAVolumeThatTrainingSeesWholeGetsSeveralPasses(t *testing.T) {
-	tomogram := func(side int) *Tomograms {
-		return &Tomograms{Even: mrcio.NewVolume(side, 64, 64), WedgeLow: -60, WedgeHigh: 60}
+func TestOnlyALargerVolumeGetsThePackedNetworkAndCoarseLevels(t *testing.T) {
+	tomogram := func(width int) *Tomograms {
+		return &Tomograms{Even: mrcio.NewVolume(width, 64, 64), WedgeLow: -60, WedgeHigh: 60}
 	}
 	for _, c := range []struct {
 		job           Job
-		passes, patch int
+		levels, patch int
+		packed        bool
 	}{
-		{Job{Series: blankSeries(128)}, 5, 16},
-		{Job{Series: blankSeries(256)}, 1, 32},
-		{Job{Tomograms: tomogram(64)}, 5, 24},
-		{Job{Tomograms: tomogram(100)}, 1, 32},
+		{Job{Series: blankSeries(64)}, 1, 16, false},
+		{Job{Series: blankSeries(256)}, 4, 32, true},
+		{Job{Series: blankSeries(256), Settings: Settings{FromScratch: true}}, 1, 32, false},
+		{Job{Series: blankSeries(256), Settings: Settings{Recipe: RecipePaper}}, 1, 32, false},
+		{Job{Tomograms: tomogram(64)}, 1, 24, false},
+		{Job{Tomograms: tomogram(200)}, 2, 32, true},
 	} {
-		if p := must(newPlan(c.job))(t); p.network.Passes != c.passes || p.network.Patch != c.patch {
-			t.Errorf("a volume of %v gets %+v", p.layout.Working().Size, p.network)
+		p := must(newPlan(c.job))(t)
+		if levels := p.network.Levels(p.layout.Working()); len(levels) != c.levels || p.network.Patch != c.patch || levels[0].Packed != c.packed {
+			t.Errorf("a volume of %v gets %+v, with the levels %v", p.layout.Working().Size, p.network, levels)
 		}
 	}
 }

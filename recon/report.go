@@ -101,7 +101,7 @@ func (r *report) noteErasure(p plan) {
 
 func (r *report) warnOfGain(p plan) {
 	if p.reconciles() && r.record.Gain < 0.5 {
-		r.warnOf(p, fmt.Sprintf("the halves bear out only %.0f%% of the network's estimate, so filters make up for it; "+
+		r.warnOf(p, fmt.Sprintf("held-out data bear out only %.0f%% of the network's estimate, so filters make up for it; "+
 			"for more, check the alignment, bin the data more, or train longer on these data", 100*r.record.Gain))
 	}
 }

@@ -68,18 +68,18 @@ func Run(ctx context.Context, job Job) (_ *Result, err error) {
 	}
 
 	// The WBP comes last, when the network has let go of its memory.
-	volume, result.WBPLabel, err = plainVolume(ctx, pool, p, views, r.begin(StageBackProject))
-	if err != nil {
-		return nil, err
+	if p.needsWBP() {
+		volume, result.WBPLabel, err = plainVolume(ctx, pool, p, views, r.begin(StageBackProject))
+		if err == nil {
+			r.record.HeldOut, err = scorer.Compare(ctx, volume)
+		}
+		if err == nil {
+			err = deconvolve(ctx, pool, p, transfer, volume)
+		}
+		if err == nil {
+			result.WBP, err = p.layout.Finish(ctx, pool, volume, views.Exponent())
+		}
 	}
-	r.record.HeldOut, err = scorer.Compare(ctx, volume)
-	if err == nil {
-		err = deconvolve(ctx, pool, p, transfer, volume)
-	}
-	if err != nil {
-		return nil, err
-	}
-	result.WBP, err = p.layout.Finish(ctx, pool, volume, views.Exponent())
 	if err = cmp.Or(ctx.Err(), err); err != nil {
 		return nil, err
 	}
@@ -117,10 +117,6 @@ func refine(ctx context.Context, pool *parallel.Pool, p plan, views *specimen.Vi
 	if err != nil {
 		return nil, err
 	}
-	if s.CutOff() {
-		p.network = p.network.InOnePass()
-	}
-
 	model := p.Model
 	if model != nil {
 		r.warnOfMismatch(p, model)
@@ -139,21 +135,23 @@ func refine(ctx context.Context, pool *parallel.Pool, p plan, views *specimen.Vi
 	}
 	result.Model, result.Label = model, p.label(method)
 
-	estimate, err := apply(ctx, pool, p, s, model, r)
+	estimate, correction, halves, err := apply(ctx, pool, p, s, model, r)
 	if err != nil {
 		return nil, err
 	}
 	grid.ReleaseLarge(estimate.Volume)
 
-	r.record.Corrections, err = reconcile.Run(ctx, pool, s, estimate, p.network.Published, p.strength(), r.begin(StageReconcile))
+	r.record.Corrections, err = correction.Apply(ctx, pool, s, estimate, r.begin(StageReconcile))
 	if err != nil {
 		return nil, err
 	}
 	r.warnOfGain(p)
 
 	s.Restore(estimate.Volume, s.Source.Box)
-	s.FinishHalves(estimate.Halves)
-	result.Halves = estimate.Halves
+	if !p.VolumeOnly {
+		s.FinishHalves(halves, correction.Gain())
+		result.Halves = halves
+	}
 	result.Disagreement, err = s.FinishVariance(ctx, pool, estimate.Variance)
 	return estimate.Volume, err
 }
@@ -189,20 +187,30 @@ func isolate(ctx context.Context, pool *parallel.Pool, p plan, views *specimen.V
 	return s, err
 }
 
-// apply runs a model over the specimen. For a slab it also tests how much of the wedge's filling is borne out.
-func apply(ctx context.Context, pool *parallel.Pool, p plan, s *specimen.Specimen, model *Model, r *report) (ddw.Estimate, error) {
-	progress := r.begin(StageApply)
+// apply runs a model over the specimen. It chooses the correction first, so that memory needn't hold the trials beside the estimate.
+func apply(ctx context.Context, pool *parallel.Pool, p plan, s *specimen.Specimen, model *Model, r *report) (
+	estimate ddw.Estimate, correction reconcile.Correction, halves [2]*mrcio.Volume, err error) {
+	progress, share := r.begin(StageApply), p.network.TrialShare(s.Source, p.Disagreement)
 	backend, err := device.Open(p.Settings.Device, pool)
 	if err != nil {
-		return ddw.Estimate{}, err
+		return estimate, correction, halves, err
 	}
 	defer backend.Finalize()
 	network := ddw.Network{Design: p.network.Design, Weights: model.weights, TileVoxels: r.budget.tileVoxels}.Bind(backend, pool)
-	estimate, err := p.network.Apply(ctx, network, s.Source, ddw.Extras{Variance: p.Disagreement, WedgeGain: s.Background != nil}, progress)
+	if model.Steps() == 0 { // It has learnt from no line, so all of them can judge it.
+		s.Source.Unseen = nil
+	}
+	trials, halves, err := p.network.Try(ctx, network, s.Source, !p.VolumeOnly, progress.Part(0, share))
+	if err == nil {
+		correction, err = reconcile.Choose(ctx, pool, s.Source, trials, p.network.Published, p.strength())
+	}
+	if err == nil {
+		estimate, err = p.network.Apply(ctx, network, s.Source, p.Disagreement, progress.Part(share, 1))
+	}
 	if errors.Is(err, ddw.ErrNotFinite) {
 		err = p.named(fmt.Errorf("%w; train a model on these data, with a lower learning rate if one was set", err))
 	}
-	return estimate, err
+	return estimate, correction, halves, err
 }
 
 var filterGains = map[Filter]wbp.Filter{
@@ -252,9 +260,6 @@ func Fit(ctx context.Context, jobs ...Job) (model *Model, err error) {
 		specimens[i], err = isolate(ctx, pool, p, views, r)
 		if err != nil {
 			return nil, err
-		}
-		if specimens[i].CutOff() {
-			plans[0].network = plans[0].network.InOnePass()
 		}
 	}
 	model, _, err = train(ctx, pool, plans, specimens, r)

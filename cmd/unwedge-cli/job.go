@@ -41,7 +41,7 @@ func (f *jobFlags) registerSavedModel(cmd *cobra.Command) {
 }
 
 func (f *jobFlags) registerDisagreement(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.disagreementPath, "disagreement", "", "also write to this `FILE` a map of where the halves and the flips disagree")
+	cmd.Flags().StringVar(&f.disagreementPath, "disagreement", "", "also write to this `FILE` a map of where estimates from parts of the data disagree")
 }
 
 func (f *jobFlags) registerDryRun(cmd *cobra.Command) {
@@ -50,7 +50,7 @@ func (f *jobFlags) registerDryRun(cmd *cobra.Command) {
 
 // purpose is what an input is opened for, given a job that lacks only that.
 func (f *jobFlags) purpose(job recon.Job) *recon.Purpose {
-	job.Disagreement = f.disagreementPath != ""
+	job.Disagreement, job.VolumeOnly = f.disagreementPath != "", f.wbpPath == ""
 	if job.Model == nil && f.modelPath != "" {
 		job.Continue, _ = recon.LoadModel(f.modelPath) // It is loaded again, and then reported on.
 	}
@@ -107,7 +107,7 @@ func (f *jobFlags) makeTomogram(cmd *cobra.Command, job recon.Job, path string) 
 	if err := f.checkNoCheckpoint(); err != nil {
 		return err
 	}
-	job.Disagreement = f.disagreementPath != ""
+	job.Disagreement, job.VolumeOnly = f.disagreementPath != "", f.wbpPath == ""
 	estimate, err := recon.EstimateJob(job)
 	if err != nil {
 		return naming(sourceOf(job), err)

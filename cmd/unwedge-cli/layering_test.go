@@ -36,7 +36,7 @@ var floors = []string{
 	"/recon/locate /recon/stamp band container conv fft geometry grid opentest scales testvolume",
 	"engine phantom unet",
 	"cost ddwfile device leastsquares prior projection",
-	"background blend consistency ctf discover gold matching sirt wbp",
+	"background consistency ctf discover gold matching sirt wbp",
 	"align ddw layout position prepare",
 	"/recon/checkpoint /recon/measure heldout modelfile preview reconcile specimen",
 	"/recon",

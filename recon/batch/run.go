@@ -140,6 +140,7 @@ func (b *Batch) reconstruct(ctx context.Context, item *Item, watcher Watcher) (*
 	for _, warning := range warningsOf(job) {
 		job.OnWarning(warning)
 	}
+	job.VolumeOnly = true
 	result, err := recon.Run(ctx, job)
 	if err != nil {
 		return nil, err

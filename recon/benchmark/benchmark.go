@@ -91,7 +91,7 @@ func noiseStep(backend backends.Backend, d ddw.Design) func() {
 	random, batch := rand.New(rand.NewPCG(0, 0)), unet.NewBatch(2, 32)
 	size := len(batch.Target)
 	batch.Source, batch.Target, batch.Weights = uniformNoise(random, size*d.Inputs()), uniformNoise(random, size), slices.Repeat([]float32{1}, size)
-	trainer := unet.NewTrainer(backend, d.Architecture, ddw.Optimiser(d.Published), unet.NewState(d.InitialWeights(random)), batch)
+	trainer := unet.NewTrainer(backend, d.Architecture, ddw.Optimiser(d.Published), unet.NewState(d.Architecture.InitialWeights(random)), batch)
 	return func() { trainer.Step(batch, 4e-4, 0.01) }
 }
 
@@ -106,7 +106,7 @@ func timeStep(ctx context.Context, seconds *float64, backend backends.Backend, d
 func timeForward(ctx context.Context, seconds *float64, backend backends.Backend, d ddw.Design) error {
 	const side = 128
 	random, evaluator := rand.New(rand.NewPCG(0, 0)), unet.NewEvaluator(backend, d.Architecture)
-	weights, output := d.InitialWeights(random), make([]float32, side*side*side)
+	weights, output := d.Architecture.InitialWeights(random), make([]float32, side*side*side)
 	input := uniformNoise(random, len(output)*d.Inputs())
 	return timeMedian(ctx, seconds, func() error {
 		evaluator.Forward(output, input, [3]int{side, side, side}, weights)

@@ -36,7 +36,7 @@ type header[P any] struct {
 }
 
 func format[P any]() container.Format[header[P]] {
-	return container.Format[header[P]]{Name: "checkpoint", Magic: "UNWCHECK", Version: 2}
+	return container.Format[header[P]]{Name: "checkpoint", Magic: "UNWCHECK", Version: 3}
 }
 
 // Is tells a checkpoint, even a damaged one, from a file of the user's.

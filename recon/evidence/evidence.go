@@ -72,12 +72,13 @@ type ViewFactor struct {
 type Scale struct {
 	From float64 `json:"from"`
 	To   float64 `json:"to"`
-	// The weights of the network's estimate, and of the adaptive and the linear filter. A slab's linear filter is its fit.
-	// A low strength then moves their blend towards the data.
+	// Network is the weight of the network's estimate. Linear and Smooth are how much of its residual
+	// is let back in, through the sharp filter and the smooth one. A low strength then moves the result towards the data.
 	Network  float64 `json:"network"`
-	Adaptive float64 `json:"adaptive"`
 	Linear   float64 `json:"linear"`
-	// The share of the other half, in unseen lines, that the network, the best linear filter and the result predict.
+	Smooth   float64 `json:"smooth,omitempty"`
+	Adaptive float64 `json:"adaptive,omitempty"` // the weight of a filter that only stored records have
+	// The share of the held-out data, in unseen lines, that the network, the best linear filter and the result predict.
 	NetworkPredicts float64 `json:"networkPredicts"`
 	FilterPredicts  float64 `json:"filterPredicts"`
 	ResultPredicts  float64 `json:"resultPredicts"`

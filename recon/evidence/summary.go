@@ -36,25 +36,34 @@ func (e Evidence) Summary() (lines []string) {
 		}
 	}
 	add("Views of unusual contrast were scaled: %s", factors)
-	add("The network did worse than a filter at %s cycles a voxel, so the result there is the filter's", e.filteredScales())
+	add("The network did worse than a filter at %s cycles a voxel, so the result there is the filter's", e.scalesWhere(Scale.isFiltered))
+	add("The network did worse than a filter at %s cycles a voxel, so the data were let back in there", e.scalesWhere(Scale.isMended))
 	if e.Wedge != nil {
 		lines = append(lines, e.Wedge.String())
 	}
 	return lines
 }
 
-// filteredScales names the runs of scales at which the result has nothing of the network.
+func (s Scale) isFiltered() bool { return s.Network == 0 }
+
+// isMended reports whether the result has made up for much that the network missed.
+func (s Scale) isMended() bool {
+	const notableShare = 0.25
+	return s.Network > 0 && s.NetworkPredicts+notableShare < min(s.FilterPredicts, s.ResultPredicts)
+}
+
+// scalesWhere names the runs of scales of which something holds.
 // Below the default strength the result is no filter's, since it has some of the data as they are.
-func (e Evidence) filteredScales() (runs []string) {
+func (e Evidence) scalesWhere(holds func(Scale) bool) (runs []string) {
 	const defaultStrength = 0.5
 	if e.ScoredStrength != nil && *e.ScoredStrength < defaultStrength {
 		return nil
 	}
 	from := 0.0
 	for i, scale := range e.Scales {
-		if scale.Network > 0 {
+		if !holds(scale) {
 			from = scale.To
-		} else if i == len(e.Scales)-1 || e.Scales[i+1].Network > 0 {
+		} else if i == len(e.Scales)-1 || !holds(e.Scales[i+1]) {
 			runs = append(runs, fmt.Sprintf("%g to %g", from, scale.To))
 		}
 	}

@@ -14,164 +14,190 @@ import (
 	"github.com/unwedge/unwedge/recon/internal/wbp"
 )
 
-// height is few lines of y, since each is a problem of its own and more specimens teach more.
-const height = 32
-
 // dice draws the conditions of a series.
 type dice struct{ *rand.Rand }
 
 func (d dice) chance(share float64) bool         { return d.Float64() < share }
 func (d dice) between(low, high float64) float64 { return low + (high-low)*d.Float64() }
+func (d dice) oneOf(values ...int) int           { return values[d.IntN(len(values))] }
 func (d dice) logBetween(low, high float64) float64 {
 	return low * math.Pow(high/low, d.Float64())
 }
 
-// simulate makes a specimen and a noisy series of it, and observes that as a run would: a box by projection, and a slab mostly through masks.
-func simulate(ctx context.Context, pool *parallel.Pool, random *rand.Rand) (known ddw.Known, err error) {
-	d := dice{random}
-	isSlab := d.chance(0.42)
-	g := projection.Geometry{NX: 64, NZ: 64, Angles: d.angles()}
-	switch {
-	case isSlab:
-		g.NX, g.NZ, g.Rays = 80+16*d.IntN(2), 48+16*d.IntN(4), projection.Slab
-	case d.chance(0.3):
-		g.NX, g.NZ = 48, 48
-	}
-	if !isSlab && d.chance(0.25) {
-		g.Rays = projection.RotatedBox
-	}
-	g.Width = g.NX
-	known.Truth, err = d.specimen(ctx, g)
-	if err != nil {
-		return known, err
-	}
-	stack, err := project(ctx, pool, known.Truth, g)
-	if err != nil {
-		return known, err
-	}
-	deviation := stack.Stats().Deviation * d.noiseLevel(isSlab)
-	if d.chance(0.025) { // nothing but noise
-		clear(stack.Data)
-		clear(known.Truth.Data)
-	}
-	d.addNoise(pool, stack, g.Angles, deviation, isSlab || d.chance(0.1))
-
-	all := projection.Views{Geometry: g, Stack: stack}
-	halves, masked := all.Halves(), isSlab && d.chance(0.85) || d.chance(0.08)
-	source, err := ddw.FromViews(ctx, pool, [3]projection.Views{halves[0], halves[1], all}, wbp.MeasuredRange(g.Angles), false, masked)
-	if err != nil {
-		return known, err
-	}
-	grid.Rescale(known.Truth, 1/source.Scale, 0)
-	part := ddw.All
-	if d.chance(0.3) {
-		part = ddw.Part(d.IntN(2))
-	}
-	known.Observation, known.Passes = source.Observe(part, source.Box), 2+d.IntN(4)
-	if masked {
-		known.Passes = 1 + d.IntN(5)/2
-	}
-	return known, nil
-}
-
+// angles returns rising tilt angles, in degrees. Some series lack views, as those do that training sees.
 func (d dice) angles() (angles []float64) {
-	low, high, step := -60.0, 60.0, []float64{1.5, 2, 2, 3, 3, 3, 3, 3, 4, 5}[d.IntN(10)]
-	if d.chance(0.55) {
-		low, high = -d.between(39, 72), d.between(39, 72)
+	low, high, step := -60.0, 60.0, []float64{1.5, 2, 2, 2, 3, 3, 3, 3, 3, 3, 4, 5}[d.IntN(12)]
+	if d.chance(0.6) {
+		low, high = -d.between(34, 70), d.between(34, 70)
 	}
-	for angle := low; angle < high+step/2; angle += step {
-		angles = append(angles, angle)
+	if d.chance(0.18) && step <= 3 {
+		step *= 2
+	}
+	missing := max(0, d.between(-0.5, 0.2))
+	for angle := low; angle < high+step/2 && angle < 72; angle += step {
+		if !d.chance(missing) || len(angles) < 2 {
+			angles = append(angles, angle)
+		}
 	}
 	return angles
 }
 
-// specimen is as the network should give it: with what the microscope and the steps before it did to the
-// spectrum, since those act alike in every direction and it can't know them.
-func (d dice) specimen(ctx context.Context, g projection.Geometry) (*mrcio.Volume, error) {
-	volume, err := phantom.Varied(ctx, g.NX, height, g.NZ, d.Rand)
+func radians(degrees []float64) (angles []float64) {
+	for _, angle := range degrees {
+		angles = append(angles, angle*math.Pi/180)
+	}
+	return angles
+}
+
+// simulator makes specimens and their noisy series.
+type simulator struct {
+	dice
+	pool *parallel.Pool
+	// fillings are slow to make, so each serves several slabs.
+	fillings []*mrcio.Volume
+}
+
+// simulate draws a series for the network of small volumes, or else for the pair that refines larger ones.
+func (s *simulator) simulate(ctx context.Context, small bool) (ddw.Known, error) {
+	switch kind := s.Float64(); {
+	case small && kind < 0.8 || kind < 0.04:
+		return s.box(ctx)
+	case small || kind < 0.14:
+		return s.narrowSlab(ctx, !small && s.chance(0.6))
+	case kind < 0.62:
+		size := [3]int{16 * int(s.logBetween(5, 26)), 64, s.oneOf(96, 96, 128, 128, 192)}
+		if size[0] > 256 {
+			size[2] = min(size[2], 128)
+		}
+		return s.wideSlab(ctx, size, s.logBetween(0.75, 1.5), ddw.Level{Passes: 1, Packed: true})
+	}
+	// These stand for the coarse levels, which are too low in the others to teach much.
+	size := [3]int{8 * int(s.logBetween(3.5, 22)), s.oneOf(32, 48), s.oneOf(64, 96)}
+	scale := s.between(0.4, 0.65)
+	if size[0] < 80 && s.chance(0.6) {
+		scale /= 2
+	}
+	return s.wideSlab(ctx, size, scale, ddw.Level{Passes: s.oneOf(3, 3, 4)})
+}
+
+// box is a small specimen with nothing outside it. Few lines of y do, since each is a problem of its own and more specimens teach more.
+func (s *simulator) box(ctx context.Context) (known ddw.Known, err error) {
+	side := s.oneOf(48, 64, 64, 64)
+	g := projection.Geometry{NX: side, NZ: side, Width: side, Angles: s.angles()}
+	known.Truth, err = phantom.Varied(ctx, side, 32, side, s.Rand)
 	if err != nil {
-		return nil, err
+		return known, err
 	}
-	isSlab := g.Rays == projection.Slab
-	if isSlab && d.chance(0.6) || d.chance(0.08) {
-		d.mill(volume)
+	m, level := s.idealImaging(), s.logBetween(0.25, 3.5)
+	if s.chance(0.3) {
+		level = s.logBetween(0.01, 0.25)
 	}
-	blur, coarse, transfer := max(0, d.between(-0.3, 0.9)), 0.0, func(float64) float64 { return 1 }
-	switch {
-	case isSlab: // Its background is out of the views, and the coarsest density with it.
-		coarse = 1
-	case d.chance(0.2):
-		coarse = d.Float64()
+	if err := m.filter(ctx, s.pool, known.Truth); err != nil {
+		return known, err
 	}
-	if isSlab && d.chance(0.6) || d.chance(0.1) {
-		transfer = d.contrastTransfer()
+	var stack *mrcio.Volume
+	if s.chance(0.25) {
+		g.Rays = projection.RotatedBox
+		stack, err = projection.New(s.pool, g).Project(ctx, known.Truth)
+	} else {
+		stack, err = phantom.RaySums(ctx, known.Truth, g.Angles, 0, side)
 	}
-	phantom.Filter(volume, func(f float64) float64 {
-		gaussian := func(sigma float64) float64 { return math.Exp(-2 * math.Pi * math.Pi * sigma * sigma * f * f) }
-		return gaussian(blur) * (1 - coarse*gaussian(12)) * transfer(f)
-	})
-	grid.Rescale(volume, 1, -volume.Stats().Mean)
-	return volume, nil
+	if err != nil {
+		return known, err
+	}
+	known.Levels = []ddw.Level{{Passes: 2 + s.IntN(4), Flips: 1}}
+	return s.observed(ctx, known, m, projection.Views{Geometry: g, Stack: stack}, level)
 }
 
-// mill leaves a sloping layer of the specimen, with empty ice above and below.
-func (d dice) mill(volume *mrcio.Volume) {
-	stats := volume.Stats()
-	ice, half, slope := float32(max(stats.Min, stats.Mean-stats.Deviation/2)), d.between(0.15, 0.45)*float64(volume.NZ), d.between(-0.2, 0.2)
-	for i, value := range volume.Data {
-		depth := half - math.Abs(float64(i/volume.NX/volume.NY-volume.NZ/2)-slope*float64(i%volume.NX-volume.NX/2))
-		volume.Data[i] = (value - ice) * float32(min(max(depth/2, 0), 1))
+// narrowSlab shows the sides of a slab, where fewer views reach, through the projector itself.
+func (s *simulator) narrowSlab(ctx context.Context, packed bool) (known ddw.Known, err error) {
+	scale := s.logBetween(0.4, 1.3)
+	g := projection.Geometry{NZ: s.oneOf(32, 48, 64, 96), Width: s.oneOf(64, 96), Angles: s.angles(), Rays: projection.Slab}
+	g.NX = g.Width + g.NZ/2
+	m := s.slabImaging(scale)
+	known.Truth, err = s.slab(ctx, [3]int{g.NZ, 48, g.NX}, scale, m)
+	if err != nil {
+		return known, err
 	}
+	wide := phantom.Widened(known.Truth, max(g.NX, phantom.SlabWidth(g.Width, g.NZ, g.Angles)))
+	stack, err := phantom.RaySums(ctx, wide, g.Angles, (wide.NX-g.Width)/2, g.Width)
+	if err != nil {
+		return known, err
+	}
+	known.Levels = []ddw.Level{{Passes: 3, Flips: 1}}
+	if packed {
+		known.Levels = []ddw.Level{{Passes: 1, Flips: 1, Packed: true}, {Passes: 4, Flips: 1}}
+	}
+	return s.observed(ctx, known, m, projection.Views{Geometry: g, Stack: stack}, scale*s.logBetween(0.4, 5))
 }
 
-// contrastTransfer is a CTF as it is, with its phases flipped, or after a Wiener filter.
-func (d dice) contrastTransfer() func(frequency float64) float64 {
-	firstZero, amplitudeContrast, kind, floor := d.logBetween(0.2, 0.9), d.between(0.07, 0.3), d.IntN(4), d.logBetween(0.01, 0.2)
-	return func(f float64) float64 {
-		c := math.Sin(amplitudeContrast + (math.Pi-amplitudeContrast)*f*f/(firstZero*firstZero))
-		return [4]float64{c, math.Abs(c), c * c / (c*c + floor), c * c / (c*c + floor)}[kind]
+// observed adds noise to some views. The network then sees them, or else their WBP through a mask, as it sees a half tomogram.
+func (s *simulator) observed(ctx context.Context, known ddw.Known, m imaging, views projection.Views, level float64) (ddw.Known, error) {
+	empty, err := s.addNoise(ctx, s.pool, m, views.Stack, radians(views.Geometry.Angles), false, level)
+	if err != nil {
+		return known, err
 	}
+	if empty {
+		clear(known.Truth.Data)
+	}
+	measured := wbp.MeasuredRange(views.Geometry.Angles)
+	known.Observation = ddw.ObserveViews(s.pool, views, measured)
+	if s.chance(0.1) {
+		tomogram, err := wbp.New(s.pool, views.Geometry, wbp.IMOD, measured).Reconstruct(ctx, views.Stack, nil)
+		if err != nil {
+			return known, err
+		}
+		known.Observation = ddw.ObserveTomogram(s.pool, tomogram, measured)
+	}
+	return known, nil
 }
 
-func project(ctx context.Context, pool *parallel.Pool, volume *mrcio.Volume, g projection.Geometry) (*mrcio.Volume, error) {
-	switch g.Rays {
-	case projection.RotatedBox:
-		return projection.New(pool, g).Project(ctx, volume)
-	case projection.Slab:
-		volume = phantom.Widened(volume, phantom.SlabWidth(g.NX, g.NZ, g.Angles))
+// wideSlab is the middle of a slab of any width, which is refined from coarse to fine up to a last level.
+func (s *simulator) wideSlab(ctx context.Context, size [3]int, scale float64, last ddw.Level) (known ddw.Known, err error) {
+	m, degrees := s.slabImaging(scale), s.angles()
+	known.Truth, err = s.slab(ctx, size, scale, m)
+	if err != nil {
+		return known, err
 	}
-	return phantom.RaySums(ctx, volume, g.Angles, (volume.NX-g.NX)/2, g.NX)
+	series := newPeriodicSlab(s.pool, size, radians(degrees))
+	series.record(known.Truth)
+	level := s.logBetween(0.5, 5)
+	if s.chance(0.1) {
+		level = s.logBetween(0.05, 0.5)
+	}
+	empty, err := s.addNoise(ctx, s.pool, m, series.views, series.angles, true, min(scale, 1)*level)
+	if empty {
+		clear(known.Truth.Data)
+	}
+	known.Observation = series
+	if s.chance(0.08) {
+		known.Observation = ddw.ObserveTomogram(s.pool, series.backProject(series.views, wbp.IMOD), wbp.MeasuredRange(degrees))
+	}
+	last.Flips = 1
+	known.Levels = []ddw.Level{last}
+	for thickness := size[0]; thickness >= 48 && thickness%2 == 0 && len(known.Levels) < 4; thickness /= 2 {
+		known.Levels = append(known.Levels, ddw.Level{Passes: s.oneOf(1, 2, 3, 3, 3), Flips: 1})
+	}
+	if coarsest := len(known.Levels) - 1; coarsest > 0 {
+		known.Levels[coarsest].Passes = 4
+	}
+	return known, err
 }
 
-// noiseLevel is the noise's deviation over the views'.
-func (d dice) noiseLevel(isSlab bool) float64 {
-	switch {
-	case isSlab:
-		return d.logBetween(0.4, 5)
-	case d.chance(0.3):
-		return d.logBetween(0.01, 0.25)
+// slab returns a specimen as the network should give it.
+func (s *simulator) slab(ctx context.Context, size [3]int, scale float64, m imaging) (*mrcio.Volume, error) {
+	const fillingsAtHand = 24
+	if len(s.fillings) < 2 || s.chance(0.3) {
+		filling, err := phantom.Filling(ctx, 96, 64, 96, s.Rand)
+		if err != nil {
+			return nil, err
+		}
+		s.fillings = append(s.fillings[max(0, len(s.fillings)+1-fillingsAtHand):], filling)
 	}
-	return d.logBetween(0.25, 3.5)
-}
-
-// addNoise adds white noise. If it is to be like a microscope's, it grows with the tilt, and
-// neighbouring pixels share some: resampling and a detector smooth it, and deconvolution does more.
-func (d dice) addNoise(pool *parallel.Pool, stack *mrcio.Volume, angles []float64, deviation float64, likeMicroscope bool) {
-	var growth, shared, smoothed float64
-	noise := grid.BoxOf(stack).NewVolume()
-	for i := range noise.Data {
-		noise.Data[i] = float32(d.NormFloat64())
+	filling := s.fillings[s.IntN(len(s.fillings))]
+	if scale < 0.7 && s.chance(0.7) {
+		filling = grid.Halved(s.pool, filling)
 	}
-	smooth, passes := grid.Copy(noise), 1+d.IntN(2)*d.IntN(8)
-	if likeMicroscope {
-		growth, shared = d.between(0, 0.7), max(0, d.between(-0.3, 0.9))
-		smoothed = shared * d.between(1, 1+float64(passes)/2)
-	}
-	for view, angle := range angles {
-		image := &mrcio.Volume{NX: stack.NX, NY: stack.NY, NZ: 1, Data: smooth.Section(view)}
-		grid.Smooth(pool, image, passes)
-		level := deviation * math.Pow(math.Cos(angle*math.Pi/180), -growth)
-		grid.AddScaled(stack.Section(view), float32(level*(1-shared)), noise.Section(view))
-		grid.AddScaled(stack.Section(view), float32(level*smoothed), image.Data)
-	}
+	volume := phantom.Thick(filling, size[2], size[1], size[0], scale, s.Rand)
+	return volume, m.filter(ctx, s.pool, volume)
 }

@@ -72,7 +72,7 @@ func refinedLayer(result *recon.Result, made *recon.Provenance, measured render.
 
 func (l *Layer) setDisagreement(volume *mrcio.Volume) {
 	if render.Shape(volume) == render.Shape(l.Volume) {
-		l.Disagreement = newLayer(LayerDisagreement, volume, "Unwedge DeepDeWedge: disagreement of the halves and flips", l.Measured)
+		l.Disagreement = newLayer(LayerDisagreement, volume, "Unwedge DeepDeWedge: disagreement among parts of the data", l.Measured)
 		l.Disagreement.made = l.made
 	}
 }

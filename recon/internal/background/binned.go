@@ -16,6 +16,8 @@ const (
 	searchedVoxels = 4 << 20
 	// DetailSigma is the Gaussian's σ, in pixels, that parts detail from coarse density. It is at least 1.5 bins.
 	DetailSigma = 12
+	// SplitSigma is that of the blur which the network doesn't get. It needs the density of a whole vesicle, to tell where that ends.
+	SplitSigma = 48.0
 )
 
 // binFactor is 4 unless the views are tiny or huge. Finer detail from outside the box isn't told apart by views 3° apart.
@@ -56,20 +58,20 @@ func newBinnedViews(pool *parallel.Pool, views projection.Views, occlusions *Occ
 	return v
 }
 
-func (v *binnedViews) sigma() float64 { return max(DetailSigma/float64(v.factor), 1.5) }
+func (v *binnedViews) sigma(pixels float64) float64 { return max(pixels/float64(v.factor), 1.5) }
 
 // coarse is the part of binned views that is not detail.
-func (v *binnedViews) coarse(views *mrcio.Volume) *mrcio.Volume {
+func (v *binnedViews) coarse(views *mrcio.Volume, sigma float64) *mrcio.Volume {
 	coarse := grid.Copy(views)
 	v.pool.For(views.NZ, func(_, view int) {
-		copy(coarse.Section(view), viewOf(views, view).smoothed(viewOf(v.weights, view), v.sigma()).values)
+		copy(coarse.Section(view), viewOf(views, view).smoothed(viewOf(v.weights, view), v.sigma(sigma)).values)
 	})
 	return coarse
 }
 
 // detail is the levels less their coarse part.
 func (v *binnedViews) detail() *mrcio.Volume {
-	detail := v.coarse(v.levels)
+	detail := v.coarse(v.levels, DetailSigma)
 	for i, weight := range v.weights.Data {
 		detail.Data[i] = weight * (v.levels.Data[i] - detail.Data[i])
 	}

@@ -56,7 +56,7 @@ func Find(ctx context.Context, pool *parallel.Pool, views projection.Views, occl
 // box piles on the faces what it can't place. So unless the box predicts clearly better, a prior that tapers off in z is taken.
 func (v *binnedViews) density(ctx context.Context) (*mrcio.Volume, error) {
 	const steps, clearGain = 12, 0.9
-	coarse, depths := v.coarse(v.levels), []depth{{}, {margin: (v.box.NZ + 1) / 2, tapered: true}}
+	coarse, depths := v.coarse(v.levels, SplitSigma), []depth{{}, {margin: (v.box.NZ + 1) / 2, tapered: true}}
 	v.removeShading(coarse)
 	var errors [2]float64
 	for i, trial := range depths {
@@ -73,7 +73,7 @@ func (v *binnedViews) density(ctx context.Context) (*mrcio.Volume, error) {
 	}
 	s := newSolver(v.pool, thickened(v.box, chosen.margin), v.weights, v.noise)
 	// The coarse part has its variance in few frequencies, so each of them has many times as much.
-	variance := 4 * math.Pi * v.sigma() * v.sigma() * meanSquare(coarse)
+	variance := 4 * math.Pi * v.sigma(SplitSigma) * v.sigma(SplitSigma) * meanSquare(coarse)
 	density := s.filled(0)
 	err := s.improve(ctx, density, chosen.variances(s, variance), coarse, steps)
 	grid.Rescale(density, v.unit/float64(v.factor), 0)
@@ -90,7 +90,7 @@ func (m *Model) Detail(stack *mrcio.Volume) *mrcio.Volume {
 		grid.AddScaled(level.values, -1, outside)
 		shade := newShading(weights).of(level)
 		grid.AddScaled(level.values, -1, shade.values)
-		for i, coarse := range level.smoothed(weights, v.sigma()).values {
+		for i, coarse := range level.smoothed(weights, v.sigma(SplitSigma)).values {
 			level.values[i] = coarse + shade.values[i] + outside[i]
 		}
 		addEnlargedView(detail.Section(view), -1, rest, view, stack, v.factor)

@@ -1,6 +1,6 @@
-// Package consistency makes the estimate of a slab agree with its views, as far as their noise allows.
+// Package consistency holds the linear filters that make a volume agree with its views, as far as their noise allows.
 //
-// The correction is the Wiener estimate of what the views still hold: P' (P P' + Λ)⁻¹ residual. P projects a
+// The Wiener estimate of a volume is P' (P P' + Λ)⁻¹ views. P projects a
 // slab so wide that it explains every ray, and thick enough for the specimen, so nothing is forced into the
 // box. Λ is the views' noise over their signal at each frequency, which acts as a filter of the views.
 package consistency
@@ -75,30 +75,40 @@ func (s *slab) addTo(ctx context.Context, volume, views *mrcio.Volume) error {
 	})
 }
 
-// response is about the largest eigenvalue of P P' at a frequency across the tilt axis. Where neighbouring
-// views overlap in Fourier space it is the inverse of a ramp, and beyond that the length of a ray.
-func response(g projection.Geometry, frequency float64) float64 {
+// Response returns about the largest eigenvalue of P P' at each frequency across the tilt axis. Where
+// neighbouring views overlap in Fourier space it is the inverse of a ramp, and beyond that the length of a ray.
+func Response(g projection.Geometry) func(frequency float64) float64 {
 	views, ray := float64(len(g.Angles)), 1.15*float64(g.NZ)
 	step := (slices.Max(g.Angles) - slices.Min(g.Angles)) / max(views-1, 1) * math.Pi / 180
-	interpolation := math.Cos(0.75 * math.Pi * frequency)
-	return min(ray*views, math.Hypot(ray*interpolation*interpolation, 1/(math.Abs(frequency)*step+1e-9)))
+	return func(frequency float64) float64 {
+		interpolation := math.Cos(0.75 * math.Pi * frequency)
+		overlap := 1 / (math.Abs(frequency)*step + 1e-9)
+		own := ray * interpolation * interpolation
+		return min(ray*views, math.Sqrt(own*own+overlap*overlap))
+	}
 }
 
-// viewFilter is a filter of views of one size, with a gain for the frequencies across the tilt axis and in all.
-func viewFilter(like *mrcio.Volume, gain func(across, radius float64) float64) *fft.Mask {
+// AddBackProjection adds the plain back-projection of some views to their volume.
+func AddBackProjection(ctx context.Context, pool *parallel.Pool, volume *mrcio.Volume, views projection.Views) error {
+	return newSlab(pool, views.Geometry).addTo(ctx, volume, views.Stack)
+}
+
+// ViewFilter is a filter of views of one size, with a gain for the frequencies across the tilt axis and in all.
+func ViewFilter(like *mrcio.Volume, gain func(across, radius float64) float64) *fft.Mask {
 	return fft.NewMask(like.NX, like.NY, 1.05, func(ky, kx float64) float64 { return gain(kx, math.Sqrt(kx*kx+ky*ky)) })
 }
 
 // solve gives (P P' + Λ)⁻¹ residual, and uses up the residual. The dampings are the logarithms of Λ.
-func (s *slab) solve(ctx context.Context, residual *mrcio.Volume, dampings scales.Curve, progress func(float64)) (*mrcio.Volume, error) {
-	noise := viewFilter(residual, func(_, radius float64) float64 { return math.Exp(dampings.At(radius)) })
-	precondition := viewFilter(residual, func(across, radius float64) float64 {
-		return 1 / (response(s.geometry, across) + math.Exp(dampings.At(radius)))
+func (s *slab) solve(ctx context.Context, residual *mrcio.Volume, dampings scales.Curve) (*mrcio.Volume, error) {
+	noise := ViewFilter(residual, func(_, radius float64) float64 { return math.Exp(dampings.At(radius)) })
+	response := Response(s.geometry)
+	precondition := ViewFilter(residual, func(across, radius float64) float64 {
+		return 1 / (response(across) + math.Exp(dampings.At(radius)))
 	})
 	precondition.ShareScratch(noise)
 	box := grid.BoxOf(residual)
 	solution, direction, scratch, previous := box.NewVolume(), box.NewVolume(), box.NewVolume(), math.Inf(1)
-	for step := range Steps {
+	for range Steps {
 		precondition.ApplyToViews(s.pool, scratch, residual)
 		energy := grid.Dot(residual.Data, scratch.Data)
 		if !(energy > 0) {
@@ -116,7 +126,6 @@ func (s *slab) solve(ctx context.Context, residual *mrcio.Volume, dampings scale
 		grid.AddScaled(solution.Data, length, direction.Data)
 		grid.AddScaled(residual.Data, -length, image.Data)
 		previous = energy
-		progress(float64(step+1) / Steps)
 	}
 	return solution, ctx.Err()
 }

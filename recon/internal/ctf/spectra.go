@@ -116,7 +116,7 @@ func (s *Spectra) layOutBins() {
 // alignment; zeros stand for an unknown axis.
 func (s *Spectra) Add(pool *parallel.Pool, pixels []float32, width int, tilt float64, across [2]float64) {
 	view := viewSpectra{tilt: tilt}
-	if s.standardise(pixels, width) {
+	if s.standardise(pool, pixels, width) {
 		var pairs []tilePair
 		view.strips, pairs = s.layOutStrips(across)
 		if len(s.planes) < pool.Workers() {
@@ -137,7 +137,7 @@ func (s *Spectra) Add(pool *parallel.Pool, pixels []float32, width int, tilt flo
 }
 
 // standardise fills the image with the view at unit deviation, without its hot pixels and NaNs. It reports false for a blank view.
-func (s *Spectra) standardise(pixels []float32, width int) bool {
+func (s *Spectra) standardise(pool *parallel.Pool, pixels []float32, width int) bool {
 	const limit = 8
 	stats := (&mrcio.Volume{NX: width, NY: len(pixels) / width, NZ: 1, Data: pixels}).Stats()
 	if !(stats.Max > stats.Min) {
@@ -146,17 +146,19 @@ func (s *Spectra) standardise(pixels []float32, width int) bool {
 	if s.image == nil {
 		s.image = make([]float32, s.width*s.height)
 	}
-	clear(s.image)
-	for y := range s.height * s.shrink {
-		from, to := pixels[y*width:], s.image[y/s.shrink*s.width:][:s.width]
-		for x := range to {
-			for _, pixel := range from[x*s.shrink:][:s.shrink] {
-				if value := (float64(pixel) - stats.Mean) / stats.Deviation; math.Abs(value) < limit {
-					to[x] += float32(value)
+	pool.For(s.height, func(_, row int) {
+		to := s.image[row*s.width:][:s.width]
+		clear(to)
+		for y := row * s.shrink; y < (row+1)*s.shrink; y++ {
+			for x := range to {
+				for _, pixel := range pixels[y*width+x*s.shrink:][:s.shrink] {
+					if value := (float64(pixel) - stats.Mean) / stats.Deviation; math.Abs(value) < limit {
+						to[x] += float32(value)
+					}
 				}
 			}
 		}
-	}
+	})
 	return true
 }
 

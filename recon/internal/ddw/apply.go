@@ -5,88 +5,251 @@ import (
 	"errors"
 
 	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/internal/band"
 	"github.com/unwedge/unwedge/recon/internal/cost"
 	"github.com/unwedge/unwedge/recon/internal/grid"
+	"github.com/unwedge/unwedge/recon/internal/leastsquares"
+	"github.com/unwedge/unwedge/recon/internal/projection"
+	"github.com/unwedge/unwedge/recon/internal/unet"
 )
 
 // ErrNotFinite says that the network put out NaN or infinity.
 var ErrNotFinite = errors.New("the network's output isn't finite")
 
+// trialFlips is the most flips that a trial gets.
+const trialFlips = 2
+
 // Estimate is what the network makes of a source, in its own units.
 type Estimate struct {
 	Volume *mrcio.Volume
-	Halves [2]*mrcio.Volume // of the sample, each from one half of the data
-	// Variance is that among the halves' estimates and among the flips, if it was asked for.
+	// Views are the source's, less what the network puts beside, above and below the box. Tomograms have none.
+	Views projection.Views
+	// Variance is that of estimates from parts of the data about Volume, if it was asked for.
 	Variance *mrcio.Volume
-	// WedgeGain is how much of the wedge's filling is borne out, if that was tested, or else 1.
-	WedgeGain float64
 }
 
-// Extras are what [Plan.Apply] finds besides the volume.
-type Extras struct{ Variance, WedgeGain bool }
+// Trial is an estimate from a part of the data, which another part can judge.
+type Trial struct {
+	Split
+	Box    grid.Box // which may reach past the source's own
+	Volume *mrcio.Volume
+}
+
+// TrialShare is the share of the work of [Plan.Try] and [Plan.Apply] that falls to the former.
+func (p Plan) TrialShare(source *Source, variance bool) float64 {
+	levels := p.resultLevels(source.Box)
+	trials := 2 * p.levelsFlops(fewerFlips(levels, trialFlips)) * float64(source.Sample.Voxels()) / float64(source.Box.Voxels())
+	return trials / (trials + p.levelsFlops(levels) + p.varianceFlops(source, variance))
+}
+
+func (p Plan) varianceFlops(source *Source, wanted bool) float64 {
+	return float64(len(source.dissenters(wanted))) * p.levelsFlops(p.Levels(source.Box))
+}
+
+// Try returns the trials of a source's first two splits and, if they are wanted, the estimates of the sample from each half of the data.
+func (p Plan) Try(ctx context.Context, n *Network, source *Source, wantsHalves bool, progress cost.Progress) (trials []Trial, halves [2]*mrcio.Volume, err error) {
+	levels := fewerFlips(p.resultLevels(source.Box), trialFlips)
+	trials, err = n.Trials(ctx, source, source.Splits()[:2], levels, progress)
+	ofHalves := trials
+	if err == nil && wantsHalves && trials[0].Seen != Even {
+		ofHalves, err = n.Trials(ctx, source, halfSplits, levels, nil)
+	}
+	for half := 0; err == nil && wantsHalves && half < len(halves); half++ {
+		halves[half] = grid.Crop(ofHalves[half].Volume, source.Sample.From(ofHalves[half].Box))
+	}
+	return trials, halves, err
+}
 
 // Apply runs a network over the whole of a source.
-func (p Plan) Apply(ctx context.Context, n *Network, source *Source, extras Extras, progress cost.Progress) (e Estimate, err error) {
-	e.WedgeGain = 1
-	if extras.WedgeGain {
-		e.WedgeGain, err = source.WedgeGain(ctx, n)
-		if err != nil {
-			return e, err
-		}
-	}
-	whole, sample := source.Box, source.Sample
-	flips := p.flips(whole.Voxels())
-	// The halves are estimated on the sample, unless the result or its variance needs all of them.
-	box, halfFlips, share := sample, min(flips, 2), 1/(1+float64(whole.Voxels())/float64(2*sample.Voxels()))
-	switch {
-	case p.Published:
-		box, halfFlips, share = whole, 1, 0.95
-	case extras.Variance && whole != sample:
-		box, halfFlips, share = whole, 1, 2/float64(2+flips)
-	}
-	refillFrom := 1.0
-	if p.refills(whole) {
-		refillFrom -= (1 - share) / float64(2+flips)
-	}
-	halves, err := n.EstimateHalves(ctx, source, box, halfFlips, progress.Part(0, share))
-	if err != nil {
-		return e, err
-	}
-	e.Halves = [2]*mrcio.Volume{grid.Crop(halves[0], sample.From(box)), grid.Crop(halves[1], sample.From(box))}
-	mean, variance := toMeanAndVariance(halves)
-	if extras.Variance {
-		e.Variance = variance
-	}
-	if p.Published {
-		e.Volume = mean
-	} else {
-		grid.ReleaseLarge(e.Variance)
-		e.Volume, err = n.Estimate(ctx, source.Observe(All, whole), Effort{Flips: flips, Spread: e.Variance, Progress: progress.Part(share, refillFrom)})
-	}
-	if err == nil && p.refills(whole) {
-		grid.ReleaseLarge(e.Volume)
-		err = n.refill(ctx, source.Observe(All, whole), newWedge(source.Measured), e.Volume, min(flips, 2), progress.Part(refillFrom, 1))
-	}
+func (p Plan) Apply(ctx context.Context, n *Network, source *Source, variance bool, progress cost.Progress) (e Estimate, err error) {
+	levels := p.resultLevels(source.Box)
+	share := p.levelsFlops(levels) / (p.levelsFlops(levels) + p.varianceFlops(source, variance))
+	e.Volume, e.Views, err = n.Whole(ctx, source, levels, progress.Part(0, share))
 	if err == nil && !grid.IsFinite(e.Volume) {
 		err = ErrNotFinite
+	}
+	if err == nil && variance {
+		e.Variance, err = n.variance(ctx, source, source.dissenters(variance), e.Volume, progress.Part(share, 1))
 	}
 	return e, err
 }
 
-// EstimateHalves runs the network on each half of a box.
-func (n *Network) EstimateHalves(ctx context.Context, source *Source, box grid.Box, flips int, progress cost.Progress) (halves [2]*mrcio.Volume, err error) {
-	for half := 0; half < len(halves) && err == nil; half++ {
-		effort := Effort{Flips: flips, Progress: progress.Part(float64(half)/2, float64(half+1)/2)}
-		halves[half], err = n.Estimate(ctx, source.Observe(Part(half), box), effort)
+// Trials estimates the sample for each split.
+func (n *Network) Trials(ctx context.Context, source *Source, splits []Split, levels []Level, progress cost.Progress) (trials []Trial, err error) {
+	for i, split := range splits {
+		trial := Trial{Split: split, Box: source.around(source.Sample)}
+		effort := Effort{Levels: levels, Progress: progress.Part(float64(i)/float64(len(splits)), float64(i+1)/float64(len(splits)))}
+		trial.Volume, err = n.Estimate(ctx, source.Observe(split.Seen, trial.Box), effort)
+		if err != nil {
+			return nil, err
+		}
+		if !grid.IsFinite(trial.Volume) {
+			return nil, ErrNotFinite
+		}
+		trials = append(trials, trial)
 	}
-	return halves, err
+	return trials, nil
 }
 
-// toMeanAndVariance overwrites the halves.
-func toMeanAndVariance(halves [2]*mrcio.Volume) (mean, variance *mrcio.Volume) {
-	for i, even := range halves[0].Data {
-		odd := halves[1].Data[i]
-		halves[0].Data[i], halves[1].Data[i] = (even+odd)/2, (even-odd)*(even-odd)/4
+// Whole estimates a source's box from all of its data. It also returns the views that are left for the box to explain.
+func (n *Network) Whole(ctx context.Context, source *Source, levels []Level, progress cost.Progress) (*mrcio.Volume, projection.Views, error) {
+	var volume *mrcio.Volume
+	views, parts := source.views, []Part{All}
+	if n.Published { // The published method averages the halves' estimates.
+		parts = []Part{Even, Odd}
 	}
-	return halves[0], halves[1]
+	for i, part := range parts {
+		partProgress := progress.Part(float64(i)/float64(len(parts)), float64(i+1)/float64(len(parts)))
+		err := n.eachBand(ctx, source, part, levels, partProgress, func(kept, held grid.Box, estimate *mrcio.Volume) error {
+			if volume == nil { // The coarse levels have let go of their memory by now.
+				volume = source.Box.NewVolume()
+				if source.support != source.Box {
+					views.Stack = grid.Copy(views.Stack)
+				}
+			}
+			grid.EachLine(kept, source.Box, held, func(to, from, length int) {
+				grid.AddScaled(volume.Data[to:to+length], 1/float32(len(parts)), estimate.Data[from:from+length])
+			})
+			return source.subtractMargins(ctx, views, kept, held, estimate)
+		})
+		if err != nil {
+			return nil, views, err
+		}
+	}
+	return volume, views, nil
+}
+
+// bandLines is how many lines of y the full resolution holds at a time, with their halos, in a volume of some height.
+// Several passes would need ever wider halos, and so take all lines at once.
+func (d Design) bandLines(levels []Level, height int) int {
+	switch {
+	case levels[0].Passes > 1 || d.Kind == unet.Paper:
+		return height
+	case levels[0].Packed:
+		return band.Height
+	}
+	return roundUp(6*d.Halo(), band.Height)
+}
+
+// eachBand estimates a source's support, and hands it over in bands of y so that memory needn't hold a second large volume.
+// Each estimate holds a box, of which some lines are to be kept. The coarse levels are small enough to be made whole.
+func (n *Network) eachBand(ctx context.Context, source *Source, part Part, levels []Level, progress cost.Progress,
+	visit func(kept, held grid.Box, estimate *mrcio.Volume) error) error {
+	coarse, err := n.coarseEstimate(ctx, source.Observe(part, source.support), Effort{Levels: levels, Progress: progress})
+	if err != nil {
+		return err
+	}
+	halo, bands := n.Halo(), n.bands(source, levels, coarse)
+	progress = progress.Part(n.coarseShare(levels), 1)
+	for i := range bands {
+		// Each band lets go of its part of the coarse estimate, so that memory is freed as the result grows.
+		b := bands[i]
+		bands[i].coarse = nil
+		effort := Effort{Levels: levels[:1], Progress: progress.Part(float64(i)/float64(len(bands)), float64(i+1)/float64(len(bands)))}
+		if len(levels) > 1 { // The margins need only their coarse estimate.
+			effort.within = source.Box.Grown(halo).Within(b.held).From(b.held)
+		}
+		estimate, err := n.refine(ctx, source.Observe(part, b.held), b.coarse, effort)
+		if err == nil {
+			err = visit(b.kept, b.held, estimate)
+		}
+		if err != nil {
+			return err
+		}
+		grid.ReleaseLarge(estimate)
+	}
+	return nil
+}
+
+// supportBand is some lines of a source's support, those with their halos, and the coarse estimate of the latter if there is one.
+type supportBand struct {
+	kept, held grid.Box
+	coarse     *mrcio.Volume
+}
+
+func (n *Network) bands(source *Source, levels []Level, coarse *mrcio.Volume) (bands []supportBand) {
+	height, halo := source.Box.Size[1], n.Halo()
+	lines := n.bandLines(levels, height)
+	for done := 0; done < height; {
+		b := supportBand{held: source.support.Lines(max(0, done-halo), lines).Within(source.support)}
+		end := b.held.Min[1] + b.held.Size[1]
+		if end < height {
+			end -= halo
+		}
+		if coarse != nil {
+			b.coarse = grid.Crop(coarse, grid.BoxOf(coarse).Lines(b.held.Min[1]/2, b.held.Halved().Size[1]))
+		}
+		b.kept = b.held.Lines(done, end-done)
+		bands, done = append(bands, b), end
+	}
+	return bands
+}
+
+// subtractMargins takes from some views the projection of what an estimate has outside the box, in the kept lines.
+func (s *Source) subtractMargins(ctx context.Context, views projection.Views, kept, held grid.Box, estimate *mrcio.Volume) error {
+	// The sides come first, and then what lies above and below the box between them.
+	for _, axis := range []int{2, 0} {
+		before, after := kept, kept
+		before.Size[axis], after.Size[axis], after.Min[axis] = -kept.Min[axis], -kept.Min[axis], s.Box.Size[axis]
+		kept.Min[axis], kept.Size[axis] = 0, s.Box.Size[axis]
+		for _, margin := range []grid.Box{before, after} {
+			if margin.Voxels() == 0 {
+				continue
+			}
+			own := views.Of(margin)
+			left, err := projection.New(s.pool, own.Geometry.WithAllRays()).Project(ctx, grid.Crop(estimate, margin.From(held)))
+			if err != nil {
+				return err
+			}
+			own.SubtractInto(s.pool, left)
+			lines := grid.BoxOf(views.Stack).Lines(margin.Min[1], margin.Size[1])
+			grid.Paste(views.Stack, grid.BoxOf(views.Stack), left, lines)
+		}
+	}
+	return nil
+}
+
+// dissenters returns the parts of the data whose estimates show how uncertain the result is, if that is wanted.
+// The halves differ in their noise. Without the steepest views the network must infer more, which shows where it guesses in the wedge.
+func (s *Source) dissenters(wanted bool) []Part {
+	switch {
+	case !wanted:
+		return nil
+	case s.HasViews():
+		return []Part{Even, Odd, lowTilts}
+	}
+	return []Part{Even, Odd}
+}
+
+// variance returns the mean squared difference between a volume and the estimates from parts of the data.
+func (n *Network) variance(ctx context.Context, source *Source, parts []Part, volume *mrcio.Volume, progress cost.Progress) (*mrcio.Volume, error) {
+	variance := source.Box.NewVolume()
+	for i, part := range parts {
+		partProgress := progress.Part(float64(i)/float64(len(parts)), float64(i+1)/float64(len(parts)))
+		err := n.eachBand(ctx, source, part, n.Levels(source.Box), partProgress, func(kept, held grid.Box, estimate *mrcio.Volume) error {
+			grid.EachLine(kept, source.Box, held, func(to, from, length int) {
+				for x, value := range estimate.Data[from : from+length] {
+					difference := value - volume.Data[to+x]
+					variance.Data[to+x] += difference * difference / float32(len(parts))
+				}
+			})
+			return nil
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	// So few estimates agree in many voxels by chance.
+	grid.Smooth(n.pool, variance, 1)
+	return variance, nil
+}
+
+// HalvesOf returns the views that the trials of a box's two halves were made from, for a cross-validated fit.
+func (s *Source) HalvesOf(trials []Trial) *leastsquares.Halves {
+	halves := new(leastsquares.Halves)
+	for half, trial := range trials {
+		views := s.Views(trial.Seen, trial.Box)
+		halves.Views[half], halves.Correctors[half] = views.Stack, leastsquares.New(s.pool, views.Geometry)
+	}
+	return halves
 }

@@ -26,6 +26,12 @@ const (
 // drawnSide is the side of the blocks that patches of a side are cut from.
 func drawnSide(patch int) int { return max(blockSide, 2*patch) }
 
+// blockBox is the size of the blocks that our recipe learns from, before their margins. They span the volume in z.
+func blockBox(whole grid.Box, patch int) grid.Box {
+	const leastWidth = 192
+	return grid.Box{Size: [3]int{whole.Size[0], drawnSide(patch), max(leastWidth, whole.Size[0])}}.Within(whole)
+}
+
 // blockDraw draws the boxes of a source that training looks at.
 type blockDraw struct {
 	source  *Source
@@ -112,7 +118,7 @@ func sharedSignal(ctx context.Context, source *Source, box grid.Box) (covariance
 	var halves [2]*mrcio.Volume
 	variance = 1
 	for half := range halves {
-		halves[half], err = source.Observe(Part(half), box).residual(ctx, nil)
+		halves[half], err = source.Observe(Part(half), box).Missed(ctx, nil)
 		if err != nil {
 			return nil, 0, err
 		}
@@ -127,9 +133,6 @@ func sharedSignal(ctx context.Context, source *Source, box grid.Box) (covariance
 	}
 	return covariances, variance, nil
 }
-
-// fullest is the same well-filled block each time.
-func (d *blockDraw) fullest() grid.Box { return d.boxes[floats.MaxIdx(d.weights)] }
 
 func (d *blockDraw) next(random *rand.Rand) grid.Box {
 	left := random.Float64() * floats.Sum(d.weights)

@@ -15,11 +15,16 @@ import (
 	"github.com/unwedge/unwedge/recon/internal/unet"
 )
 
-// NetworkBytes is for the graphs, and a block's halves.
-const NetworkBytes = 100 << 20
-
-// passBytes is for the inputs of one pass, in the rotated examples of a round.
-const passBytes = 16 << 20
+const (
+	// NetworkBytes is for the graphs, and a block's halves.
+	NetworkBytes = 100 << 20
+	// passBytes is for the inputs of one pass, in the rotated examples of a round.
+	passBytes = 16 << 20
+	// packedBytes is what a forward pass of the packed network needs for each voxel.
+	packedBytes = 64
+	// haloWork is what the halos of tiles and bands add to the network's work on a large volume.
+	haloWork = 1.3
+)
 
 // ForwardBytes is what a forward pass needs for each voxel.
 func (d Design) ForwardBytes() int64 {
@@ -29,43 +34,80 @@ func (d Design) ForwardBytes() int64 {
 	return 12 * int64(max(d.Channels, 16))
 }
 
+// widened is a box with the side margins that it has if it proves to be a slab's.
+func widened(box grid.Box) grid.Box {
+	box.Size[2] += 2 * sideMargin(box.Size[0])
+	return box
+}
+
+// estimateCost is that of one estimate of a box. Its bytes are the network's alone.
+func (d Design) estimateCost(g projection.Geometry, box grid.Box, levels []Level, tileVoxels int) (c cost.Cost) {
+	for _, level := range levels {
+		tile := int64(min(tileVoxels, max(box.Voxels(), grid.Cube(d.Patch).Voxels()))) * d.ForwardBytes()
+		switch {
+		case level.Packed:
+			tile = int64(min(tileVoxels, packedTileVoxels, box.Voxels())) * packedBytes
+		case d.Packed:
+			tile = int64(min(tileVoxels, coarseTileVoxels, box.Voxels())) * d.ForwardBytes()
+		}
+		network := float64(level.Flips*box.Voxels()) * d.flops(level) / cost.ForwardFlopsRate
+		if box.Voxels() > tileVoxels {
+			network *= haloWork
+		}
+		c = c.Then(cost.Cost{Seconds: float64(level.Passes) * (network + 3*cost.RaySeconds(g, box.Voxels())), Bytes: tile})
+		box = box.Halved()
+	}
+	return c
+}
+
 // TrainingCost counts the steps and their examples.
-func (p Plan) TrainingCost(whole grid.Box, views bool, tileVoxels, threads int) cost.Cost {
+func (p Plan) TrainingCost(g projection.Geometry, whole grid.Box, tileVoxels, threads int) cost.Cost {
 	if p.Training.Steps == 0 {
 		return cost.Cost{}
 	}
-	n, patch := Network{Design: p.Design, TileVoxels: tileVoxels}, grid.Cube(p.Patch).Voxels()
+	patch, levels := grid.Cube(p.Patch).Voxels(), p.Levels(whole)
 	// The backward pass keeps every layer's output, and a block is eight patches.
 	steps := int64(patch)*(4*int64(p.Training.Batch)*p.ForwardBytes()+8*max(p.ForwardBytes(), 200)) + 40*int64(p.WeightCount())
-	// Each pass has two channels of two halves of a block, in this round and the last.
-	block, atOnce := n.exampleVoxels(whole, views, threads)
-	// Making the examples adds a fifth to the steps' time, and seven tenths for each further pass.
-	examples := 1.2 + 0.7*float64(p.Passes-1)
-	return cost.Cost{
-		Seconds: examples * float64(p.Training.Steps) * float64(p.Training.Batch*patch) * p.FlopsPerVoxel() / cost.TrainingFlopsRate,
-		Bytes:   NetworkBytes + steps + int64(p.Passes)*(passBytes+8*4*int64(block)) + int64(atOnce)*p.ForwardBytes(),
+	stepSeconds, block := float64(p.Training.Batch*patch)/cost.TrainingFlopsRate, widened(blockBox(whole, p.Patch))
+	flops, cubes := p.FlopsPerVoxel(), min(threads, rotatedCubes)
+	if levels[0].Packed {
+		flops = flops/mainInterval + unet.Packed.FlopsPerVoxel()
 	}
+	if p.Published {
+		block, cubes = grid.Cube(drawnSide(p.Patch)).Within(whole), 0
+	}
+	examples := p.estimateCost(g, block, levels, tileVoxels)
+	// Validation adds half as many estimates again. In a small volume, and from scratch, both halves are estimated at once, and so are the rotated cubes.
+	rounds := 1.5 * float64(p.Training.Steps) / float64(roundSteps(p.Training.Batch*patch, whole))
+	if isSmall(whole) || p.Pretrained == "" {
+		rounds *= 2
+		examples.Bytes *= int64(min(threads, 2))
+	}
+	examples.Bytes += int64(max(0, cubes-2)*grid.Cube(rotatedSide(p.Patch, block)).Voxels()) * p.ForwardBytes()
+	// Each pass has two channels of a block, for each of two halves or with the targets beside them.
+	held := int64(levels[0].Passes) * (passBytes + 8*block.Bytes())
+	return cost.Cost{Seconds: float64(p.Training.Steps)*stepSeconds*flops + rounds*examples.Seconds, Bytes: NetworkBytes + steps + held + examples.Bytes}
 }
 
-// ApplyCost is that of [Plan.Apply].
+// ApplyCost is that of [Plan.Try] and [Plan.Apply].
 func (p Plan) ApplyCost(g projection.Geometry, whole grid.Box, variance bool, tileVoxels int) cost.Cost {
-	n := Network{Design: p.Design, TileVoxels: tileVoxels}
-	tile, voxels := n.workload(whole)
-	runs, volumes := p.flips(whole.Voxels()), int64(1+p.Inputs())
-	switch {
-	case p.Published:
-		runs, volumes = 2, volumes+1
-	case variance:
-		runs, volumes = runs+2, volumes+1
+	const heldVolumes = 4 // the estimate, the residual, the output and the projector's bands
+	levels, sample := p.resultLevels(whole), widened(Sample(whole))
+	c, results := p.estimateCost(g, whole, levels, tileVoxels), whole.Bytes()
+	if p.Published {
+		c.Seconds *= 2
 	}
-	flops := float64(runs*voxels+4*Sample(whole).Voxels()) * p.FlopsPerVoxel()
-	if p.refills(whole) {
-		flops += float64(min(runs, 2)*coarsePasses*voxels/7) * p.FlopsPerVoxel()
+	if variance {
+		c.Seconds += 3 * p.estimateCost(g, whole, p.Levels(whole), tileVoxels).Seconds
+		results *= 2
 	}
-	return cost.Cost{
-		Seconds: float64(p.Passes) * (flops/cost.ForwardFlopsRate + 4*cost.RaySeconds(g, whole.Voxels())),
-		Bytes:   NetworkBytes + volumes*whole.Bytes() + int64(min(tile, max(whole.Voxels(), grid.Cube(p.Patch).Voxels())))*p.ForwardBytes(),
+	c.Seconds += 2 * p.estimateCost(g, sample, fewerFlips(levels, trialFlips), tileVoxels).Seconds
+	support, coarse := widened(whole), int64(0)
+	if len(levels) > 1 {
+		coarse = support.Halved().Bytes()
 	}
+	support.Size[1] = min(support.Size[1], p.bandLines(levels, whole.Size[1]))
+	return c.Holding(NetworkBytes + max(heldVolumes*coarse, results+coarse+heldVolumes*support.Bytes(), 2*heldVolumes*sample.Bytes()))
 }
 
 // MachineSpeed is this machine's speed beside the nominal one's. More threads help less and less.

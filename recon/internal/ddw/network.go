@@ -7,6 +7,7 @@ import (
 	"github.com/gomlx/gomlx/backends"
 
 	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/internal/cost"
 	"github.com/unwedge/unwedge/recon/internal/grid"
 	"github.com/unwedge/unwedge/recon/internal/parallel"
 	"github.com/unwedge/unwedge/recon/internal/unet"
@@ -15,102 +16,166 @@ import (
 // DefaultTileVoxels makes the light network use about a gigabyte.
 const DefaultTileVoxels = 6 << 20
 
+// The tiles of the pretrained pair have short halos, which leave faint seams. A later pass mends those of a coarse level.
+// The packed network's tiles are the smaller, since it runs while memory holds the result.
+const (
+	packedTileVoxels = 3 << 19
+	coarseTileVoxels = 4 << 20
+	shortHalo        = 8
+)
+
+// Halo is how far, in voxels, a tile reaches past what is kept of it.
+func (d Design) Halo() int {
+	if d.Packed {
+		return shortHalo
+	}
+	return d.Architecture.Halo()
+}
+
 // Network turns observations into estimates.
 type Network struct {
 	Design
-	Weights    []float32
-	TileVoxels int // the most that it takes at a time
+	Weights    []float32 // those of the packed network, if there is one, come last
+	TileVoxels int       // the most that it takes at a time
 
-	evaluator *unet.Evaluator
-	pool      *parallel.Pool
+	evaluator, packedEvaluator *unet.Evaluator
+	pool                       *parallel.Pool
 }
 
 // Bind returns the network, ready to run on a backend. The pool moves its tiles.
 func (n Network) Bind(backend backends.Backend, pool *parallel.Pool) *Network {
-	n.evaluator, n.pool = unet.NewEvaluator(backend, n.Architecture), pool
+	n.evaluator, n.packedEvaluator = unet.NewEvaluator(backend, n.Architecture), unet.NewEvaluator(backend, unet.Packed)
+	n.pool = pool
 	return &n
 }
 
-// Effort says how thoroughly to estimate.
-type Effort struct {
-	Flips    int           // how many mirror images to average: 1, 2, 4 or 8
-	Progress func(float64) // told the share done; may be nil
-	Passes   int           // at most; 0 for all of the network's
-	// Spread, if set, gains the variance among the last pass's flips.
-	Spread *mrcio.Volume
-	// start is the estimate that the first pass improves on, or nil.
-	start *mrcio.Volume
-	// onPass is shown each pass's input channels.
-	onPass func([]*mrcio.Volume)
+// of returns the network that makes a level's passes, with its own weights alone.
+func (n Network) of(level Level) *Network {
+	count := n.Architecture.WeightCount()
+	if level.Packed {
+		n.Architecture, n.evaluator = unet.Packed, n.packedEvaluator
+		n.Weights, n.TileVoxels = n.Weights[count:], min(n.TileVoxels, packedTileVoxels)
+		return &n
+	}
+	if level.Borrowed {
+		n.Packed = true
+		n.Weights = n.pretrainedWeights()
+	}
+	n.Weights = n.Weights[:count]
+	if n.Packed {
+		n.TileVoxels = min(n.TileVoxels, coarseTileVoxels)
+	}
+	return &n
 }
 
-// Estimate returns the network's idea of an observed volume.
+// pass is what the network was shown in one pass.
+type pass struct {
+	level  int     // how often the resolution was halved
+	unit   float64 // the full resolution's units in one of these inputs
+	packed bool
+	inputs []*mrcio.Volume
+}
+
+// Effort says how to estimate.
+type Effort struct {
+	Levels   []Level
+	Progress cost.Progress // may be nil
+	// within, if set, is the only part that the full resolution refines.
+	within grid.Box
+	onPass func(pass)
+}
+
+// Estimate returns the network's idea of an observed volume. It works from the coarsest level up, and checks every pass against the data.
 func (n *Network) Estimate(ctx context.Context, observation Observation, effort Effort) (*mrcio.Volume, error) {
-	estimate := effort.start
-	passes := min(n.Passes, cmp.Or(effort.Passes, n.Passes))
-	for pass := range passes {
+	coarse, err := n.coarseEstimate(ctx, observation, effort)
+	if err != nil {
+		return nil, err
+	}
+	return n.refine(ctx, observation, coarse, effort)
+}
+
+// coarseEstimate returns the estimate of all levels but the first, at half of the resolution. It is nil if there are none.
+func (n *Network) coarseEstimate(ctx context.Context, observation Observation, effort Effort) (*mrcio.Volume, error) {
+	if len(effort.Levels) == 1 {
+		return nil, nil
+	}
+	// Binning removes noise, so each level has a unit of its own.
+	halved := observation.Halved()
+	image, err := halved.Residual(ctx, nil)
+	if err != nil {
+		return nil, err
+	}
+	unit := robustDeviation(image.Data)
+	halved.Rescale(1 / unit)
+	coarser := Effort{Levels: effort.Levels[1:], Progress: effort.Progress.Part(0, n.coarseShare(effort.Levels))}
+	if effort.onPass != nil {
+		coarser.onPass = func(p pass) { effort.onPass(pass{p.level + 1, p.unit * unit, p.packed, p.inputs}) }
+	}
+	estimate, err := n.Estimate(ctx, halved, coarser)
+	if err == nil {
+		grid.Rescale(estimate, unit, 0)
+	}
+	return estimate, err
+}
+
+// refine makes the passes of the first level. They start from a coarse estimate, or from zeros for nil.
+func (n *Network) refine(ctx context.Context, observation Observation, coarse *mrcio.Volume, effort Effort) (estimate *mrcio.Volume, err error) {
+	if coarse != nil {
+		estimate = grid.Doubled(n.pool, coarse, observation.Size())
+		grid.ReleaseLarge(estimate)
+	}
+	level := effort.Levels[0]
+	progress := effort.Progress.Part(n.coarseShare(effort.Levels), 1)
+	for done := range level.Passes {
 		inputs, err := n.inputs(ctx, observation, estimate)
 		if err != nil {
 			return nil, err
 		}
 		if effort.onPass != nil {
-			effort.onPass(inputs)
+			effort.onPass(pass{unit: 1, packed: level.Packed, inputs: inputs})
 		}
-		share := Effort{Flips: effort.Flips}
-		if effort.Progress != nil {
-			share.Progress = func(done float64) { effort.Progress((float64(pass) + done) / float64(passes)) }
+		grid.ReleaseLarge(inputs[0])
+		part, out := cmp.Or(effort.within, grid.BoxOf(inputs[0])), grid.BoxOf(inputs[0]).NewVolume()
+		if estimate != nil && part != grid.BoxOf(out) {
+			copy(out.Data, estimate.Data)
+			grid.EachLine(part, grid.BoxOf(out), part, func(at, _, length int) { clear(out.Data[at : at+length]) })
 		}
-		if pass == passes-1 {
-			share.Spread = effort.Spread
-		}
-		estimate, err = n.forward(ctx, inputs, share)
-		if err != nil {
+		passProgress := progress.Part(float64(done)/float64(level.Passes), float64(done+1)/float64(level.Passes))
+		if err := n.of(level).forward(ctx, out, part, inputs, level.Flips, passProgress); err != nil {
 			return nil, err
 		}
-		grid.ReleaseLarge(estimate)
+		estimate = out
 	}
 	return estimate, nil
 }
 
 // inputs returns the channels of the pass that follows an estimate, or of the first for nil.
 func (n *Network) inputs(ctx context.Context, observation Observation, estimate *mrcio.Volume) ([]*mrcio.Volume, error) {
-	if n.Published {
-		image, err := observation.plain(ctx)
+	if data, ok := observation.(Measurement); ok && n.Published {
+		image, err := data.Plain(ctx)
 		return []*mrcio.Volume{image}, err
 	}
-	residual, err := observation.residual(ctx, estimate)
+	residual, err := observation.Residual(ctx, estimate)
 	return []*mrcio.Volume{residual, estimate}[:n.Inputs()], err
 }
 
-// forward runs the network once over a volume of any size.
-func (n *Network) forward(ctx context.Context, channels []*mrcio.Volume, effort Effort) (*mrcio.Volume, error) {
-	whole := grid.BoxOf(channels[0])
-	tiles, out := n.tiles(whole), whole.NewVolume()
+// forward adds one pass over a part of the channels to that part of out. It averages so many flips.
+func (n *Network) forward(ctx context.Context, out *mrcio.Volume, part grid.Box, channels []*mrcio.Volume, flipCount int, progress cost.Progress) error {
+	tiles := n.tiles(part)
 	size := tiles[0].Voxels()
 	input, output := make([]float32, size*len(channels)), make([]float32, size)
-	var squares *mrcio.Volume
-	if effort.Spread != nil && effort.Flips > 1 {
-		squares = effort.Spread
-	}
 	for index, tile := range tiles {
-		for count, f := range flips[:effort.Flips] {
+		for count, f := range flips[:flipCount] {
 			if err := ctx.Err(); err != nil {
-				return nil, err
+				return err
 			}
 			f.gather(n.pool, input, channels, tile.Box)
 			n.evaluator.Forward(output, input, tile.Size, n.Weights)
-			tile.add(n.pool, out, squares, output, f, 1/float32(effort.Flips))
-			if effort.Progress != nil {
-				effort.Progress(float64(index*effort.Flips+count+1) / float64(len(tiles)*effort.Flips))
-			}
+			tile.add(n.pool, out, part, output, f, 1/float32(flipCount))
+			progress(float64(index*flipCount+count+1) / float64(len(tiles)*flipCount))
 		}
 	}
-	if squares != nil {
-		for i, mean := range out.Data {
-			squares.Data[i] = max(0, squares.Data[i]-mean*mean)
-		}
-	}
-	return out, nil
+	return nil
 }
 
 // Bare is one pass over a whole volume, with no tiles and no mask.
@@ -121,6 +186,6 @@ func (n *Network) Bare(volume *mrcio.Volume) *mrcio.Volume {
 	}
 	input, output := make([]float32, box.Voxels()*n.Inputs()), box.NewVolume()
 	flip(0).gather(n.pool, input, []*mrcio.Volume{volume, nil}[:n.Inputs()], box)
-	n.evaluator.Forward(output.Data, input, box.Size, n.Weights)
+	n.evaluator.Forward(output.Data, input, box.Size, n.of(Level{}).Weights)
 	return grid.Crop(output, grid.BoxOf(volume))
 }

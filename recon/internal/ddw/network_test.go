@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/internal/cost"
 	"github.com/unwedge/unwedge/recon/internal/engine"
 	"github.com/unwedge/unwedge/recon/internal/grid"
 	"github.com/unwedge/unwedge/recon/internal/parallel"
@@ -41,8 +42,7 @@ func TestTilesEqualTheWhole(t *testing.T) {
 	a.Recycles = true
 	network := randomNetwork(pool, a, 2)
 	for _, volume := range []*mrcio.Volume{noise(101, 70, 6, 1), noise(7, 9, 130, 2)} {
-		observation := newMasks(pool, newWedge(wbp.Range{Low: -50, High: 60}), grid.BoxOf(volume)).
-			observe(func() *mrcio.Volume { return grid.Copy(volume) })
+		observation := ObserveTomogram(pool, volume, wbp.Range{Low: -50, High: 60})
 		var results [2]*mrcio.Volume
 		for i, voxels := range []int{DefaultTileVoxels, 1} {
 			network.TileVoxels = voxels
@@ -50,7 +50,7 @@ func TestTilesEqualTheWhole(t *testing.T) {
 				t.Fatalf("with tiles of %d voxels, tiled is %v", voxels, tiled)
 			}
 			var err error
-			results[i], err = network.Estimate(t.Context(), observation, Effort{Flips: 2})
+			results[i], err = network.Estimate(t.Context(), observation, Effort{Levels: []Level{{Passes: 2, Flips: 2}}})
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -76,7 +76,7 @@ func TestTileSharesAddUpToOne(t *testing.T) {
 		for _, tile := range network.tiles(whole) {
 			ones := tile.NewVolume()
 			grid.Rescale(ones, 0, 1)
-			tile.add(nil, sum, nil, ones.Data, flips[random.IntN(8)], 1)
+			tile.add(nil, sum, whole, ones.Data, flips[random.IntN(8)], 1)
 		}
 		if stats := sum.Stats(); math.Abs(stats.Mean-1) > 1e-6 || stats.Deviation > 1e-6 {
 			t.Fatalf("%s tiles of %v add up to %+v", network.Kind, whole.Size, stats)
@@ -91,10 +91,17 @@ func TestEightFlipsMakeTheNetworkSymmetric(t *testing.T) {
 		flip(5).gather(nil, mirrored.Data, []*mrcio.Volume{v}, grid.BoxOf(v))
 		return mirrored
 	}
-	spread := grid.BoxOf(volume).NewVolume()
-	want, _ := network.forward(t.Context(), []*mrcio.Volume{volume}, Effort{Flips: 8, Spread: spread})
-	got, _ := network.forward(t.Context(), []*mrcio.Volume{mirror(volume)}, Effort{Flips: 8})
-	if off := testvolume.Error(mirror(got), want); off > 1e-5 || spread.Stats().Mean <= 0 {
-		t.Errorf("the mirrored result is off by %g, and the flips' variance is %g", off, spread.Stats().Mean)
+	estimate := func(v *mrcio.Volume, flips int) *mrcio.Volume {
+		out := grid.BoxOf(v).NewVolume()
+		if err := network.forward(t.Context(), out, grid.BoxOf(v), []*mrcio.Volume{v}, flips, cost.Unreported); err != nil {
+			t.Fatal(err)
+		}
+		return out
+	}
+	asymmetry := func(flips int) float64 {
+		return testvolume.Error(mirror(estimate(mirror(volume), flips)), estimate(volume, flips))
+	}
+	if with, without := asymmetry(8), asymmetry(1); with > 1e-5 || without < 0.01 {
+		t.Errorf("the mirrored result is off by %g, and with no flips by %g", with, without)
 	}
 }

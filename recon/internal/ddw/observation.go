@@ -2,12 +2,11 @@ package ddw
 
 import (
 	"context"
+	"math"
 
 	"github.com/unwedge/unwedge/mrcio"
-	"github.com/unwedge/unwedge/recon/internal/band"
 	"github.com/unwedge/unwedge/recon/internal/fft"
 	"github.com/unwedge/unwedge/recon/internal/grid"
-	"github.com/unwedge/unwedge/recon/internal/leastsquares"
 	"github.com/unwedge/unwedge/recon/internal/parallel"
 	"github.com/unwedge/unwedge/recon/internal/projection"
 	"github.com/unwedge/unwedge/recon/internal/wbp"
@@ -15,51 +14,106 @@ import (
 
 // Observation is what some of the data say of a volume.
 type Observation interface {
-	// residual returns, in a new volume, the Hamming-filtered WBP of what an
+	// Residual returns, in a new volume, the Hamming-filtered WBP of what an
 	// estimate leaves of the data. A nil estimate is zeros.
-	residual(ctx context.Context, estimate *mrcio.Volume) (*mrcio.Volume, error)
-	// filled returns the data where they were measured, and the estimate elsewhere.
-	filled(ctx context.Context, estimate *mrcio.Volume) (*mrcio.Volume, error)
-	// plain returns the data as they are. Cutting their wedge a second time would cost coarse detail.
-	plain(ctx context.Context) (*mrcio.Volume, error)
+	Residual(ctx context.Context, estimate *mrcio.Volume) (*mrcio.Volume, error)
+	// Size is that of the volume.
+	Size() [3]int
+	// Halved returns the observation of the volume at half of its resolution.
+	Halved() Binned
 }
 
-// operator projects and back-projects volumes of one geometry.
+// Binned is an observation that holds its own copy of the data.
+type Binned interface {
+	Observation
+	// Rescale multiplies the data by a factor.
+	Rescale(factor float64)
+}
+
+// Measurement is an observation that can also give the data as they are.
+type Measurement interface {
+	Observation
+	// Missed is the residual through a plain Hamming window. It judges an estimate, and need not keep passes steady.
+	Missed(ctx context.Context, estimate *mrcio.Volume) (*mrcio.Volume, error)
+	// Filled returns the data where they were measured, and the estimate elsewhere.
+	Filled(ctx context.Context, estimate *mrcio.Volume) (*mrcio.Volume, error)
+	// Plain returns the data as they are. Cutting their wedge a second time would cost coarse detail.
+	Plain(ctx context.Context) (*mrcio.Volume, error)
+}
+
+// Held is a measurement of one volume or stack that it was given.
+type Held struct {
+	Measurement
+	data *mrcio.Volume
+}
+
+// Rescale multiplies that volume or stack by a factor.
+func (h Held) Rescale(factor float64) { grid.Rescale(h.data, factor, 0) }
+
+// operator projects and back-projects volumes of one geometry, for any number of goroutines.
 type operator struct {
-	corrector     *leastsquares.Corrector
+	pool          *parallel.Pool
+	geometry      projection.Geometry
+	measured      wbp.Range
+	projector     *projection.Projector
 	smooth, sharp *wbp.Plan
 }
 
 func newOperator(pool *parallel.Pool, g projection.Geometry, measured wbp.Range) operator {
+	step := (measured.High - measured.Low) * math.Pi / 180 / float64(len(g.Angles))
+	smooth := wbp.New(pool, g, ShownWindow(g.NZ, step), measured)
 	// Unlike a fit, a network does better with the rays through a slab's sides than without.
-	if g.Rays == projection.Slab {
-		g.Rays = projection.Box
-	}
-	return operator{leastsquares.New(pool, g), wbp.New(pool, g, wbp.Hamming, measured), wbp.New(pool, g, wbp.IMOD, measured)}
+	return operator{pool, g, measured, projection.New(pool, g.WithAllRays()), smooth.Restrained(measured), smooth.WithFilter(wbp.IMOD)}
 }
 
-// projected is an observation by views, of a volume that spans their field.
+// ShownWindow is the window of the WBP that the network is shown: Hamming's, but lower where passes would overshoot. Where views no
+// longer overlap in Fourier space, the WBP of a volume's views returns it times the frequency, the thickness and the tilt step in radians.
+func ShownWindow(thickness int, step float64) wbp.Filter {
+	const mostGain = 1.5
+	return func(frequency float64) float64 {
+		return min(wbp.Hamming(frequency), mostGain/(frequency*float64(thickness)*step))
+	}
+}
+
+// projected is an observation by views.
 type projected struct {
 	operator
 	views *mrcio.Volume
+}
+
+// ObserveViews returns the observation of some views' volume.
+func ObserveViews(pool *parallel.Pool, views projection.Views, measured wbp.Range) Held {
+	return Held{projected{newOperator(pool, views.Geometry, measured), views.Stack}, views.Stack}
 }
 
 func (p projected) backProject(ctx context.Context, plan *wbp.Plan, estimate *mrcio.Volume) (*mrcio.Volume, error) {
 	if estimate == nil {
 		return plan.Reconstruct(ctx, p.views, nil)
 	}
-	residual, err := p.corrector.Residual(ctx, estimate, p.views)
+	residual, err := p.projector.Project(ctx, estimate)
 	if err != nil {
 		return nil, err
 	}
+	projection.Views{Geometry: p.geometry, Stack: p.views}.SubtractInto(p.pool, residual)
+	grid.ReleaseLarge(estimate)
 	return plan.Reconstruct(ctx, residual, nil)
 }
 
-func (p projected) residual(ctx context.Context, estimate *mrcio.Volume) (*mrcio.Volume, error) {
+func (p projected) Residual(ctx context.Context, estimate *mrcio.Volume) (*mrcio.Volume, error) {
 	return p.backProject(ctx, p.smooth, estimate)
 }
 
-func (p projected) filled(ctx context.Context, estimate *mrcio.Volume) (*mrcio.Volume, error) {
+func (p projected) Missed(ctx context.Context, estimate *mrcio.Volume) (*mrcio.Volume, error) {
+	return p.backProject(ctx, p.sharp.WithFilter(wbp.Hamming), estimate)
+}
+
+func (p projected) Size() [3]int { return [3]int{p.geometry.NZ, p.views.NY, p.geometry.NX} }
+
+func (p projected) Halved() Binned {
+	return ObserveViews(p.pool, projection.Views{Geometry: p.geometry, Stack: p.views}.Halved(p.pool), p.measured)
+}
+
+func (p projected) Filled(ctx context.Context, estimate *mrcio.Volume) (*mrcio.Volume, error) {
 	filled, err := p.backProject(ctx, p.sharp, estimate)
 	if err == nil && estimate != nil {
 		grid.AddScaled(filled.Data, 1, estimate.Data)
@@ -67,65 +121,63 @@ func (p projected) filled(ctx context.Context, estimate *mrcio.Volume) (*mrcio.V
 	return filled, err
 }
 
-func (p projected) plain(ctx context.Context) (*mrcio.Volume, error) { return p.filled(ctx, nil) }
+func (p projected) Plain(ctx context.Context) (*mrcio.Volume, error) { return p.Filled(ctx, nil) }
 
-// masks stand in for an operator where rays run on outside the volume, or there are no views.
-type masks struct {
-	pool            *parallel.Pool
-	measured, shown *fft.Mask
-}
-
-func newMasks(pool *parallel.Pool, w wedge, box grid.Box) masks {
-	nz, nx := box.Size[0], box.Size[2]
-	return masks{pool, fft.NewMask(nx, nz, maskPadding, w.measured), fft.NewMask(nx, nz, maskPadding, w.shown)}
-}
-
-// masked is an observation of a volume's spectrum outside the wedge. Each of its
-// functions returns a new volume, so that a large one is held only while it is used.
+// masked is an observation of a volume's spectrum outside the wedge. It stands in for the projector where there are no views.
 type masked struct {
-	masks
-	smooth, sharp, uncut func(context.Context) (*mrcio.Volume, error)
+	pool            *parallel.Pool
+	wedge           wedge
+	size            [3]int
+	measured, shown *fft.Mask
+	// read returns the data in a new volume, so that a large one is held only while it is used.
+	read func() *mrcio.Volume
 }
 
-// observe returns the observation whose sharp image read makes.
-func (m masks) observe(read func() *mrcio.Volume) masked {
-	through := func(mask *fft.Mask) func(context.Context) (*mrcio.Volume, error) {
-		return func(ctx context.Context) (*mrcio.Volume, error) {
-			image := read()
-			mask.Apply(m.pool, image, image)
-			return image, ctx.Err()
-		}
+func newMasked(pool *parallel.Pool, w wedge, box grid.Box, read func() *mrcio.Volume) masked {
+	nz, nx := box.Size[0], box.Size[2]
+	m := masked{pool, w, box.Size, fft.NewMask(nx, nz, maskPadding, w.measured), fft.NewMask(nx, nz, maskPadding, w.shown), read}
+	m.shown.ShareScratch(m.measured)
+	return m
+}
+
+// throughMask observes a volume, and leaves it as it is.
+func throughMask(pool *parallel.Pool, w wedge, volume *mrcio.Volume) Held {
+	return Held{newMasked(pool, w, grid.BoxOf(volume), func() *mrcio.Volume { return grid.Copy(volume) }), volume}
+}
+
+// ObserveTomogram returns the observation of a tomogram.
+func ObserveTomogram(pool *parallel.Pool, volume *mrcio.Volume, measured wbp.Range) Held {
+	return throughMask(pool, newWedge(measured), volume)
+}
+
+// maskedResidual returns what an estimate, which may be nil, leaves of the data, through one of the masks.
+func (m masked) maskedResidual(mask *fft.Mask, estimate *mrcio.Volume) *mrcio.Volume {
+	image := m.read()
+	if estimate != nil {
+		grid.AddScaled(image.Data, -1, estimate.Data)
 	}
-	return masked{m, through(m.shown), through(m.measured), func(context.Context) (*mrcio.Volume, error) { return read(), nil }}
+	mask.Apply(m.pool, image, image)
+	return image
 }
 
-func (m masked) residual(ctx context.Context, estimate *mrcio.Volume) (*mrcio.Volume, error) {
-	image, err := m.smooth(ctx)
-	if err == nil && estimate != nil {
-		err = m.subtract(ctx, image, m.shown, estimate)
-	}
-	return image, err
+func (m masked) Residual(ctx context.Context, estimate *mrcio.Volume) (*mrcio.Volume, error) {
+	return m.maskedResidual(m.shown, estimate), ctx.Err()
 }
 
-func (m masked) filled(ctx context.Context, estimate *mrcio.Volume) (*mrcio.Volume, error) {
-	image, err := m.sharp(ctx)
-	if err == nil && estimate != nil {
+func (m masked) Missed(ctx context.Context, estimate *mrcio.Volume) (*mrcio.Volume, error) {
+	return m.Residual(ctx, estimate)
+}
+
+func (m masked) Size() [3]int { return m.size }
+
+func (m masked) Halved() Binned { return throughMask(m.pool, m.wedge, grid.Halved(m.pool, m.read())) }
+
+func (m masked) Filled(ctx context.Context, estimate *mrcio.Volume) (*mrcio.Volume, error) {
+	image := m.maskedResidual(m.measured, estimate)
+	if estimate != nil {
 		grid.AddScaled(image.Data, 1, estimate.Data)
-		err = m.subtract(ctx, image, m.measured, estimate)
 	}
-	return image, err
+	return image, ctx.Err()
 }
 
-func (m masked) plain(ctx context.Context) (*mrcio.Volume, error) { return m.uncut(ctx) }
-
-// subtract takes the masked estimate from the image, a band at a time.
-func (m masks) subtract(ctx context.Context, image *mrcio.Volume, mask *fft.Mask, estimate *mrcio.Volume) error {
-	whole := grid.BoxOf(image)
-	for y := 0; y < image.NY && ctx.Err() == nil; y += band.Height {
-		box := grid.Box{Min: [3]int{0, y, 0}, Size: [3]int{image.NZ, band.Height, image.NX}}.Within(whole)
-		part := grid.Crop(estimate, box)
-		mask.Apply(m.pool, part, part)
-		grid.EachLine(box, whole, box, func(to, from, length int) { grid.AddScaled(image.Data[to:to+length], -1, part.Data[from:from+length]) })
-	}
-	return ctx.Err()
-}
+func (m masked) Plain(ctx context.Context) (*mrcio.Volume, error) { return m.read(), ctx.Err() }

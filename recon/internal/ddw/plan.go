@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 
 	"github.com/unwedge/unwedge/recon/internal/grid"
 	"github.com/unwedge/unwedge/recon/internal/prior"
@@ -18,10 +19,10 @@ const (
 	maxPasses = 32
 )
 
-// Where masks stand in for the projector, the network needs larger patches, and larger still if it has only one pass.
+// Through a mask the network needs larger patches, and larger still where rays run on far past them.
 const (
-	maskedPatch  = 24
-	onePassPatch = 32
+	maskedPatch = 24
+	largePatch  = 32
 )
 
 // Design is all that describes a network but its weights.
@@ -32,6 +33,24 @@ type Design struct {
 	Published bool `json:"published"` // it is trained as in the paper, on halves with no Hamming window
 	// Pretrained names the pretrained network that it started from, if any.
 	Pretrained Contrast `json:"pretrained,omitempty"`
+	// Packed says that the packed network goes with this one. Only pretraining is long enough to teach it.
+	Packed bool `json:"packed,omitempty"`
+}
+
+// InitialWeights draws the untrained networks.
+func (d Design) InitialWeights(random *rand.Rand) (weights []float32) {
+	for _, a := range d.architectures() {
+		weights = append(weights, a.InitialWeights(random)...)
+	}
+	return weights
+}
+
+// WeightCount is the length of all the weights.
+func (d Design) WeightCount() int {
+	if d.Packed {
+		return d.Architecture.WeightCount() + unet.Packed.WeightCount()
+	}
+	return d.Architecture.WeightCount()
 }
 
 // Check reports a design that can't be built.
@@ -43,7 +62,7 @@ func (d Design) Check() error {
 	switch {
 	case d.Patch < least || d.Patch > MaxPatch || d.Patch%d.Multiple() != 0:
 		return fmt.Errorf("a patch of %d doesn't suit a depth of %d; give a multiple of %d from %d to %d", d.Patch, d.Depth, d.Multiple(), least, MaxPatch)
-	case d.Pretrained != "" && (d.Architecture != prior.Architecture || d.Pretrained != Bright && d.Pretrained != Dark):
+	case d.Packed && d.Pretrained == "", d.Pretrained != "" && (d.Architecture != prior.Architecture || d.Pretrained != Bright && d.Pretrained != Dark):
 		return errors.New("this network can't have started from the pretrained one")
 	case d.Passes < 1 || d.Passes > maxPasses || d.Passes > 1 && !d.Recycles || d.Recycles && d.Published:
 		return fmt.Errorf("this network can't make %d passes", d.Passes)
@@ -55,15 +74,15 @@ func (d Design) Check() error {
 type Preset struct {
 	steps, batch, passes int
 	rate                 float64
-	// flipVoxels bounds the voxels of all flips and passes together, when a network of the default cost is applied.
+	// flipVoxels bounds the voxels of all flips and passes together, at each level, for a network of the default cost.
 	flipVoxels int
 }
 
 // The presets.
 var (
-	Instant  = Preset{0, 2, 3, 1e-3, 1 << 20}
+	Instant  = Preset{0, 2, 3, 1e-3, 2 << 20}
 	Quick    = Preset{500, 2, 3, 1e-3, 8 << 20}
-	Standard = Preset{2400, 2, 5, 1e-3, 128 << 20}
+	Standard = Preset{2400, 2, 5, 1e-3, 40 << 20}
 	Best     = Preset{4000, 4, 8, 8e-4, 4 << 30}
 )
 
@@ -131,22 +150,16 @@ func (c Choices) Plan(d Design, trains bool) Plan {
 }
 
 // SuitedTo adapts the plan to a volume, which is observed by views or else through masks.
-func (p Plan) SuitedTo(whole grid.Box, views bool) Plan {
+// A new network for a volume that isn't small starts from the pair that was pretrained for those.
+func (p Plan) SuitedTo(whole grid.Box, views, isNew bool) Plan {
 	switch {
-	case !suitsPasses(whole, views):
-		return p.InOnePass()
+	case !isSmall(whole):
+		p.Packed = p.Packed || isNew && p.Pretrained != ""
+		return p.withPatch(largePatch)
 	case !views:
 		return p.withPatch(maskedPatch)
 	}
 	return p
-}
-
-// InOnePass is for a network that learns from parts of what the rays crossed. Further passes would only blur.
-func (p Plan) InOnePass() Plan {
-	if p.Recycles {
-		p.Passes, p.Training.Passes = 1, 1
-	}
-	return p.withPatch(onePassPatch)
 }
 
 // withPatch enlarges the default patch, and pays for that with half of the default batch.
@@ -157,11 +170,7 @@ func (p Plan) withPatch(side int) Plan {
 	return p
 }
 
-// flips is how many mirror images of a volume to average.
-func (p Plan) flips(voxels int) int {
-	flips, most := 8, float64(p.choices.Preset.flipVoxels)*unet.Default.FlopsPerVoxel()
-	for flips > 1 && (p.Published || float64(flips*p.Passes*voxels)*p.FlopsPerVoxel() > most) {
-		flips /= 2
-	}
-	return flips
+// resultLevels are those of the result, with as many flips as the preset pays for.
+func (p Plan) resultLevels(whole grid.Box) []Level {
+	return p.withFlips(p.Levels(whole), whole, float64(p.choices.Preset.flipVoxels)*unet.Default.FlopsPerVoxel())
 }

@@ -8,7 +8,6 @@ import (
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon/internal/fft"
 	"github.com/unwedge/unwedge/recon/internal/grid"
-	"github.com/unwedge/unwedge/recon/internal/unet"
 )
 
 // stepsBeforeFilling stands for the ten epochs after which the published method first fills its input's wedge.
@@ -39,7 +38,7 @@ func (p *publishedSampler) prepare(ctx context.Context, round int, random *rand.
 		if err != nil {
 			return err
 		}
-		target, err := source.Observe(Odd, box).plain(ctx)
+		target, err := source.Observe(Odd, box).Plain(ctx)
 		if err != nil {
 			return err
 		}
@@ -52,18 +51,19 @@ func (p *publishedSampler) prepare(ctx context.Context, round int, random *rand.
 	return nil
 }
 
-func (p *publishedSampler) input(ctx context.Context, half Observation) (*mrcio.Volume, error) {
+func (p *publishedSampler) input(ctx context.Context, half Measurement) (*mrcio.Volume, error) {
 	if p.Step < stepsBeforeFilling {
-		return half.plain(ctx)
+		return half.Plain(ctx)
 	}
-	estimate, err := p.Network.Estimate(ctx, half, Effort{Flips: 1})
+	estimate, err := p.Network.Estimate(ctx, half, Effort{Levels: []Level{{Passes: 1, Flips: 1}}})
 	if err != nil {
 		return nil, err
 	}
-	return half.filled(ctx, estimate)
+	return half.Filled(ctx, estimate)
 }
 
-func (p *publishedSampler) fill(batch *unet.Batch, random *rand.Rand) {
+func (p *publishedSampler) fill(l *learner, random *rand.Rand) {
+	batch := l.batch
 	side, size := batch.Patch, grid.Cube(batch.Patch).Voxels()
 	for i := range batch.Count {
 		block, matrix := p.blocks[random.IntN(len(p.blocks))], randomRotation(random)

@@ -15,14 +15,14 @@ import (
 
 const (
 	sampleHeight = 64
-	// A volume of so many lines and voxels can spare half of its sample from training, and has a choice of samples.
-	roomyHeight, roomyVoxels = 3 * sampleHeight, 4 << 20
+	// wholeSampleVoxels is the largest volume that is its own sample.
+	wholeSampleVoxels = 3 << 19
 )
 
 // Sample is a band across a volume's middle, of a bounded size, that stands for the whole.
 func Sample(whole grid.Box) grid.Box {
 	const width = 512
-	if whole.Voxels() <= maxProjectedVoxels {
+	if whole.Voxels() <= wholeSampleVoxels {
 		return whole
 	}
 	return whole.Centred([3]int{whole.Size[0], sampleHeight, max(width, 2*whole.Size[0])}).Within(whole)
@@ -32,7 +32,7 @@ func Sample(whole grid.Box) grid.Box {
 // applying a model gives the same volume as the run that trained it.
 func (s *Source) chooseSample(ctx context.Context) error {
 	s.Sample = Sample(s.Box)
-	if s.Box.Size[1] < roomyHeight || s.Box.Voxels() < roomyVoxels {
+	if s.Sample == s.Box || s.Box.Size[1] < 2*sampleHeight {
 		covariances, _, err := sharedSignal(ctx, s, s.Sample)
 		s.Unseen = heldLines(s.Sample, covariances)
 		return err
@@ -55,8 +55,10 @@ func (s *Source) chooseSample(ctx context.Context) error {
 	if signals[tops[1]] < signals[tops[0]]/4 {
 		s.Sample.Min[1] = tops[0]
 	}
-	for y := range sampleHeight / 2 {
-		s.Unseen = append(s.Unseen, s.Sample.Min[1]+sampleHeight/4+y)
+	// An eighth of a volume's lines can be spared from training, up to half of the sample.
+	unseen := min(sampleHeight/2, s.Box.Size[1]/8)
+	for y := range unseen {
+		s.Unseen = append(s.Unseen, s.Sample.Min[1]+(sampleHeight-unseen)/2+y)
 	}
 	return nil
 }
@@ -77,13 +79,13 @@ func (s *Source) SharesSignal(ctx context.Context) (bool, error) {
 	const clearSignal, leastVoxels = 4, 4096 // standard errors; voxels
 	boxes := []grid.Box{s.Sample}
 	for y := 0; s.Sample != s.Box && y < s.Box.Size[1]; y += sampleHeight {
-		boxes = append(boxes, s.band(grid.Box{Min: [3]int{0, y, 0}, Size: [3]int{1, sampleHeight, 1}}).Within(s.Box))
+		boxes = append(boxes, s.Box.Lines(y, sampleHeight).Within(s.Box))
 	}
 	for _, box := range boxes {
 		var halves [2]*mrcio.Volume
 		for half := range halves {
 			var err error
-			halves[half], err = s.Observe(Part(half), box).residual(ctx, nil)
+			halves[half], err = s.Observe(Part(half), box).Residual(ctx, nil)
 			if err != nil {
 				return false, err
 			}

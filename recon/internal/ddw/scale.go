@@ -6,16 +6,15 @@ import (
 	"slices"
 
 	"github.com/unwedge/unwedge/mrcio"
-	"github.com/unwedge/unwedge/recon/internal/grid"
 )
 
 // measureScale gives a network's input unit deviation. That of a published one is a plain half.
 func (s *Source) measureScale(ctx context.Context, published bool) (err error) {
 	var image *mrcio.Volume
 	if published {
-		image, err = s.observe(Even, Sample(s.Box)).plain(ctx)
+		image, err = s.Observe(Even, Sample(s.Box)).Plain(ctx)
 	} else {
-		image, err = s.observe(All, Sample(s.Box)).residual(ctx, nil)
+		image, err = s.Observe(All, Sample(s.Box)).Residual(ctx, nil)
 	}
 	if err == nil {
 		s.Scale = robustDeviation(image.Data)
@@ -42,26 +41,4 @@ func robustDeviation(values []float32) float64 {
 		}
 	}
 	return 1
-}
-
-// Gain is the factor, from 0 to 1, by which each half's estimate of a box best predicts the
-// other half. It is below 1 where the network lets noise through, as on data noisier than its own.
-func (s *Source) Gain(ctx context.Context, box grid.Box, estimates [2]*mrcio.Volume) (float64, error) {
-	var shared, energy float64
-	for half, estimate := range estimates {
-		other := s.Observe(Part(1-half), box)
-		data, err := other.residual(ctx, nil)
-		if err != nil {
-			return 0, err
-		}
-		prediction, err := predicted(ctx, other, data, estimate)
-		if err != nil {
-			return 0, err
-		}
-		shared, energy = shared+grid.Dot(prediction.Data, data.Data), energy+grid.Energy(prediction.Data)
-	}
-	if energy == 0 {
-		return 1, nil
-	}
-	return min(max(shared/energy, 0), 1), nil
 }

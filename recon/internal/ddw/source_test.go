@@ -18,11 +18,8 @@ func TestCubesSideBySideComeOutAsOneByOne(t *testing.T) {
 	pool := parallel.New(8)
 	defer pool.Close()
 	g := projection.Geometry{NX: side, NZ: side, Width: side, Angles: testvolume.Angles(-60, 60, 3)}
-	var parts [3]projection.Views
-	for part := range parts {
-		parts[part] = projection.Views{Geometry: g, Stack: noise(side, side, len(g.Angles), uint64(part))}
-	}
-	source, err := FromViews(t.Context(), pool, parts, wbp.MeasuredRange(g.Angles), false, false)
+	views := projection.Views{Geometry: g, Stack: noise(side, side, len(g.Angles), 1)}
+	source, err := FromViews(t.Context(), pool, views, [2]*mrcio.Volume{}, wbp.MeasuredRange(g.Angles), 0, false)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -32,7 +29,7 @@ func TestCubesSideBySideComeOutAsOneByOne(t *testing.T) {
 		if err != nil {
 			return nil, err
 		}
-		return network.Estimate(t.Context(), observation, Effort{Flips: 1})
+		return network.Estimate(t.Context(), observation, Effort{Levels: network.Levels(source.Box)})
 	}
 	var together [cubes]*mrcio.Volume
 	if err := pool.Branch(cubes, func(cube int) (err error) { together[cube], err = estimate(cube); return err }); err != nil {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon/evidence"
+	"github.com/unwedge/unwedge/recon/internal/cost"
 	"github.com/unwedge/unwedge/recon/internal/grid"
 	"github.com/unwedge/unwedge/recon/internal/prior"
 	"github.com/unwedge/unwedge/recon/internal/unet"
@@ -25,11 +26,16 @@ const (
 	Dark   Contrast = "dark"
 )
 
-func (c Contrast) weights() []float32 {
-	if c == Dark {
-		return prior.Architecture.Negated(prior.Weights())
+// pretrainedWeights returns the weights that the design starts from, for its contrast.
+func (d Design) pretrainedWeights() (weights []float32) {
+	stored := prior.Weights(d.Packed)
+	if d.Pretrained != Dark {
+		return stored
 	}
-	return prior.Weights()
+	for _, a := range d.architectures() {
+		weights, stored = append(weights, a.Negated(stored[:a.WeightCount()])...), stored[a.WeightCount():]
+	}
+	return weights
 }
 
 // Fresh is where training stands before it has begun, with nothing known.
@@ -45,14 +51,13 @@ func (p *Plan) Start(ctx context.Context, n *Network, source *Source) (Progress,
 	if err != nil {
 		return Progress{}, nil, err
 	}
-	box := source.Sample.Centred([3]int{min(source.Box.Size[0], 192), sampleHeight / 2, 256}).Within(source.Sample)
-	if source.projects {
-		box = source.band(box)
-	}
-	starts := [2]Progress{{State: unet.NewState(p.Pretrained.weights())}, p.Fresh()}
+	box := source.Sample.Centred([3]int{128, sampleHeight / 2, 192}).Within(source.Sample)
+	fresh := *p
+	fresh.Pretrained, fresh.Packed = "", false
+	starts := [2]Progress{{State: unet.NewState(p.pretrainedWeights())}, fresh.Fresh()}
 	var shown [2]*mrcio.Volume
 	for half := range shown {
-		shown[half], err = source.Observe(Part(half), box).residual(ctx, nil)
+		shown[half], err = source.Observe(Part(half), box).Residual(ctx, nil)
 		if err != nil {
 			return Progress{}, nil, err
 		}
@@ -62,21 +67,24 @@ func (p *Plan) Start(ctx context.Context, n *Network, source *Source) (Progress,
 	for i, start := range starts {
 		n.Weights = start.State.Weights
 		for half, image := range shown {
-			estimate, err := n.forward(ctx, []*mrcio.Volume{image, nil}, Effort{Flips: 1})
+			estimate := box.NewVolume()
+			if err := n.of(Level{}).forward(ctx, estimate, grid.BoxOf(image), []*mrcio.Volume{image, nil}, 1, cost.Unreported); err != nil {
+				return Progress{}, nil, err
+			}
+			// The WBP of the estimate's own views is the other half's, less that of the residual.
+			prediction, err := source.Observe(Part(1-half), box).Residual(ctx, estimate)
 			if err != nil {
 				return Progress{}, nil, err
 			}
-			prediction, err := predicted(ctx, source.Observe(Part(1-half), box), shown[1-half], estimate)
-			if err != nil {
-				return Progress{}, nil, err
-			}
+			grid.Rescale(prediction, -1, 0)
+			grid.AddScaled(prediction.Data, 1, shown[1-half].Data)
 			predicts[i] += math.Pow(max(0, grid.Cosine(prediction.Data, shown[1-half].Data)), 2) / 2
 		}
 	}
 	// A single tomogram is best predicted by keeping its noise, so it can't judge.
 	found := &evidence.Prior{Used: predicts[0] >= priorMargin*predicts[1] || source.Single, DenseIsDark: p.Pretrained == Dark, Predicts: predicts[0], FreshPredicts: predicts[1]}
 	if !found.Used {
-		p.Pretrained = ""
+		*p = fresh
 		return starts[1], found, nil
 	}
 	return starts[0], found, nil
@@ -85,7 +93,7 @@ func (p *Plan) Start(ctx context.Context, n *Network, source *Source) (Progress,
 // contrast follows the skew of the sample's WBP: molecules and membranes fill less of a specimen than its ice does.
 // The WBP is smoothed, for less noise, and loses its coarse density, where the specimen's outline would have a say.
 func (s *Source) contrast(ctx context.Context) (Contrast, error) {
-	image, err := s.Observe(All, s.Sample).residual(ctx, nil)
+	image, err := s.Observe(All, s.Sample).Residual(ctx, nil)
 	if err != nil {
 		return "", err
 	}

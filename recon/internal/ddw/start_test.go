@@ -4,12 +4,10 @@ import (
 	"testing"
 
 	"github.com/unwedge/unwedge/mrcio"
-	"github.com/unwedge/unwedge/recon/internal/cost"
 	"github.com/unwedge/unwedge/recon/internal/engine"
 	"github.com/unwedge/unwedge/recon/internal/grid"
 	"github.com/unwedge/unwedge/recon/internal/parallel"
 	"github.com/unwedge/unwedge/recon/internal/phantom"
-	"github.com/unwedge/unwedge/recon/internal/projection"
 	"github.com/unwedge/unwedge/recon/internal/testvolume"
 	"github.com/unwedge/unwedge/recon/internal/wbp"
 )
@@ -78,31 +76,5 @@ func TestThePretrainedNetworkIsKeptWhereAFilterHasDampedTheFineNoise(t *testing.
 	_, found, err := plan.Start(t.Context(), n, source)
 	if err != nil || !found.Used {
 		t.Errorf("got %+v and %v", found, err)
-	}
-}
-
-func TestCoarsePassesFillMoreOfTheWedge(t *testing.T) {
-	_, n := bound(t)
-	n.Weights, n.Passes = Bright.weights(), 1
-	specimen, angles := grid.Doubled(n.pool, cell(t, 64, 16, 32), [3]int{64, 32, 128}), testvolume.Angles(-60, 60, 3)
-	stack, err := phantom.RaySums(t.Context(), specimen, angles, 0, specimen.NX)
-	if err != nil {
-		t.Fatal(err)
-	}
-	all := projection.Views{Geometry: projection.Geometry{NX: 128, NZ: 64, Width: 128, Angles: angles}, Stack: testvolume.AddNoise(stack, 8, 1)}
-	source, err := FromViews(t.Context(), n.pool, [3]projection.Views{all.Halves()[0], all.Halves()[1], all}, sixty, false, true)
-	if err != nil {
-		t.Fatal(err)
-	}
-	observation := source.Observe(All, source.Box)
-	estimate, err := n.Estimate(t.Context(), observation, Effort{Flips: 1})
-	if err != nil {
-		t.Fatal(err)
-	}
-	grid.Rescale(specimen, 1/source.Scale, 0)
-	before := testvolume.Error(estimate, specimen)
-	err = n.refill(t.Context(), observation, newWedge(sixty), estimate, 1, cost.Unreported)
-	if after := testvolume.Error(estimate, specimen); err != nil || after > 0.92*before {
-		t.Errorf("the error goes from %g to %g, with %v", before, after, err)
 	}
 }

@@ -3,6 +3,7 @@ package ddw
 import (
 	"context"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/gomlx/gomlx/backends"
 
@@ -12,72 +13,98 @@ import (
 )
 
 const (
-	// Pretraining draws its patches from so many specimens, and replaces the oldest after so many steps.
-	specimensAtHand, specimenSteps = 48, 32
+	// Pretraining draws the patches of each network from so many examples.
+	examplesAtHand = 64
 	// leastError keeps a specimen that is easy, such as empty ice, from outweighing the others.
-	leastError = 0.02
+	leastError      = 0.02
+	pretrainedPatch = 32
 )
 
-// Known is a simulated observation, and the truth behind it in the network's units.
+// lessons say how the main network and the packed one learn from each specimen.
+var lessons = [2]struct {
+	steps, batch int
+	rate         float64
+}{{28, 1, 3e-4}, {20, 2, 5e-4}}
+
+// Known is a simulated observation, the truth behind it, and the levels by which it is estimated.
 type Known struct {
-	Observation Observation
+	Observation Binned
 	Truth       *mrcio.Volume
-	Passes      int
+	Levels      []Level
 }
 
-// Pretrain trains a network with supervision, on specimens that draw simulates, and leaves it the weights.
-// Every so often it reports the step, and the mean loss as a share of the error that each specimen had when it was drawn.
-func Pretrain(ctx context.Context, backend backends.Backend, n *Network, recipe Recipe, draw func(*rand.Rand) (Known, error), report func(step int, loss float64) error) error {
-	const reportSteps = 1000
-	random, batch := rand.New(rand.NewPCG(recipe.Seed, 1)), unet.NewBatch(recipe.Batch, n.Patch)
-	batch.Source = make([]float32, len(batch.Target)*n.Inputs())
+// Pretraining trains a design's networks with supervision, one simulated specimen after another.
+type Pretraining struct {
+	network  *Network
+	learners []*learner
+}
+
+// NewPretraining carries on from a state.
+func NewPretraining(backend backends.Backend, n *Network, state unet.State) *Pretraining {
+	p := &Pretraining{network: n}
 	optimiser := unet.Optimiser{Beta1: 0.95, Beta2: 0.99, Clip: 1, Orthogonal: 10, Decay: 0.2}
-	trainer := unet.NewTrainer(backend, n.Architecture, optimiser, unet.NewState(n.Weights), batch)
-	var examples []example
-	var sum float64
-	for step := range recipe.Steps {
-		// The first specimens come sooner, so that no few are learnt by heart.
-		if step%specimenSteps == 0 || len(examples) < specimensAtHand && step%4 == 0 {
-			known, err := draw(random)
-			if err != nil {
-				return err
-			}
-			n.Weights, known.Passes = trainer.State().Average, min(known.Passes, 1+step/(2*passSteps))
-			e, err := n.supervisedExample(ctx, known)
-			if err != nil {
-				return err
-			}
-			examples = append(examples[max(0, len(examples)+1-specimensAtHand):], e)
+	for i, part := range n.split(state) {
+		p.learners = append(p.learners, newLearner(backend, n.architectures()[i], optimiser, part, lessons[i].batch, pretrainedPatch))
+	}
+	return p
+}
+
+// State is that of all its networks.
+func (p *Pretraining) State() unet.State { return joinedState(p.learners) }
+
+// Learn adds a specimen to those at hand, and takes some steps at a share of the full rate.
+// It returns each network's mean loss, as a share of the error that the specimens had before its last pass.
+func (p *Pretraining) Learn(ctx context.Context, known Known, share float64, random *rand.Rand) (losses [2]float64, err error) {
+	p.network.Weights = p.State().Average
+	if err := p.addExamples(ctx, known); err != nil {
+		return losses, err
+	}
+	for i, l := range p.learners {
+		// While there are few examples there are few steps, so that none is learnt by heart.
+		steps := (lessons[i].steps*len(l.examples) + examplesAtHand - 1) / examplesAtHand
+		for range steps {
+			fillBatch(p.network.pool, l.batch, l.examples, random)
+			losses[i] += l.Step(l.batch, share*lessons[i].rate, 0.004) / float64(steps)
 		}
-		fillBatch(n.pool, batch, examples, random)
-		rate := recipe.Rate * min(float64(step+1)/(4*warmUpSteps), 1, 1.5*(1-float64(step)/float64(recipe.Steps))+0.01)
-		sum += trainer.Step(batch, rate, max(0.003, 9/float64(10+step)))
-		if sum-sum != 0 {
-			return ErrDiverged
+		if losses[i]-losses[i] != 0 {
+			return losses, ErrDiverged
 		}
-		if (step+1)%reportSteps == 0 || step+1 == recipe.Steps {
-			n.Weights = trainer.State().Average
-			if err := report(step+1, sum/float64(step%reportSteps+1)); err != nil {
-				return err
-			}
-			sum = 0
+	}
+	return losses, nil
+}
+
+// addExamples makes one example of each level that is high enough to fill most of a patch.
+func (p *Pretraining) addExamples(ctx context.Context, known Known) error {
+	image, err := known.Observation.Residual(ctx, nil)
+	if err != nil {
+		return err
+	}
+	unit := robustDeviation(image.Data)
+	known.Observation.Rescale(1 / unit)
+	grid.Rescale(known.Truth, 1/unit, 0)
+	passes, err := p.network.passesOver(ctx, known.Observation, known.Levels)
+	if err != nil {
+		return err
+	}
+	for _, e := range levelExamples(p.network.pool, passes, known.Truth) {
+		if e.target.NY < pretrainedPatch/2 {
+			continue
 		}
+		e.weighByError()
+		l := p.learners[e.learner]
+		l.examples = append(l.examples[max(0, len(l.examples)+1-examplesAtHand):], e)
 	}
 	return nil
 }
 
-// supervisedExample weighs a specimen by the inverse of its error, so that a decibel counts the same at any noise.
-func (n *Network) supervisedExample(ctx context.Context, known Known) (example, error) {
-	e := example{target: known.Truth, scored: grid.BoxOf(known.Truth).NewVolume()}
-	grid.Rescale(e.scored, 0, 1)
-	n.Passes = known.Passes
-	miss, err := n.Estimate(ctx, known.Observation, Effort{Flips: 1, onPass: func(inputs []*mrcio.Volume) { e.passes = append(e.passes, inputs) }})
-	if err != nil {
-		return e, err
+// weighByError weighs an example by the inverse of its last input's error, so that a decibel counts the same at any noise.
+func (e *example) weighByError() {
+	missed := slices.Clone(e.target.Data)
+	if estimate := e.passes[len(e.passes)-1][1]; estimate != nil {
+		grid.AddScaled(missed, -1, estimate.Data)
 	}
-	grid.AddScaled(miss.Data, -1, known.Truth.Data)
-	weights := grid.Cube(n.Patch).NewVolume()
-	grid.Rescale(weights, 0, 1/(leastError+grid.Energy(miss.Data)/float64(len(miss.Data))))
-	e.weights = weights.Data
-	return e, nil
+	weight := 1 / (leastError + grid.Energy(missed)/float64(len(missed)))
+	e.weights = slices.Repeat([]float32{float32(weight)}, grid.Cube(pretrainedPatch).Voxels())
+	e.scored = grid.BoxOf(e.target).NewVolume()
+	grid.Rescale(e.scored, 0, 1)
 }

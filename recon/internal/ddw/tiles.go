@@ -26,7 +26,7 @@ func (n *Network) tiles(whole grid.Box) []tile {
 	counts := n.tileCounts(whole.Size)
 	for axis, length := range whole.Size {
 		length = roundUp(length, n.Multiple())
-		if n.Kind == unet.Light {
+		if n.Kind != unet.Paper {
 			spans[axis] = n.exactSpans(length, counts[axis])
 		} else {
 			spans[axis] = blendedSpans(length, min(length, n.Patch))
@@ -36,18 +36,13 @@ func (n *Network) tiles(whole grid.Box) []tile {
 	for _, z := range spans[0] {
 		for _, y := range spans[1] {
 			for _, x := range spans[2] {
-				box := grid.Box{Min: [3]int{z.start, y.start, x.start}, Size: [3]int{len(z.shares), len(y.shares), len(x.shares)}}
+				box := grid.Box{Size: [3]int{len(z.shares), len(y.shares), len(x.shares)}}
+				box.Min = [3]int{whole.Min[0] + z.start, whole.Min[1] + y.start, whole.Min[2] + x.start}
 				tiles = append(tiles, tile{box, [3][]float32{z.shares, y.shares, x.shares}})
 			}
 		}
 	}
 	return tiles
-}
-
-// workload gives the voxels in one tile of a volume, and in all of them.
-func (n *Network) workload(whole grid.Box) (tile, all int) {
-	tiles := n.tiles(whole)
-	return tiles[0].Voxels(), len(tiles) * tiles[0].Voxels()
 }
 
 // tileSide is how long each of count tiles must be to cover a length, with halos where they meet.
@@ -113,8 +108,8 @@ func blendedSpans(length, side int) (spans []span) {
 	return spans
 }
 
-// add adds the tile's share of its flipped output to sum, and of that output's square to squares, if set.
-func (t tile) add(pool *parallel.Pool, sum, squares *mrcio.Volume, output []float32, f flip, weight float32) {
+// add adds the tile's share of its flipped output to a part of sum. That part starts where the tiles do.
+func (t tile) add(pool *parallel.Pool, sum *mrcio.Volume, part grid.Box, output []float32, f flip, weight float32) {
 	addLine := func(to, from, length int) {
 		line := from / t.Size[2]
 		weight := weight * t.shares[0][line/t.Size[1]] * t.shares[1][line%t.Size[1]]
@@ -123,14 +118,10 @@ func (t tile) add(pool *parallel.Pool, sum, squares *mrcio.Volume, output []floa
 		}
 		from, step := f.line(from, t.Box)
 		for x, share := range t.shares[2][:length] {
-			value := output[from+x*step]
-			sum.Data[to+x] += weight * share * value
-			if squares != nil {
-				squares.Data[to+x] += weight * share * value * value
-			}
+			sum.Data[to+x] += weight * share * output[from+x*step]
 		}
 	}
-	pool.For(t.Size[0], func(_, z int) { grid.EachLine(t.Section(z), grid.BoxOf(sum), t.Box, addLine) })
+	pool.For(t.Size[0], func(_, z int) { grid.EachLine(t.Section(z).Within(part), grid.BoxOf(sum), t.Box, addLine) })
 }
 
 func roundUp(n, multiple int) int { return (n + multiple - 1) / multiple * multiple }

@@ -21,8 +21,11 @@ import (
 const (
 	// A round is the steps that share their examples. The network's own estimates are
 	// among its inputs, so examples soon grow stale.
-	roundVoxels     = 700_000
-	epochRounds     = 3
+	roundVoxels = 700_000
+	// A block of a larger volume costs more and holds more, so its round is longer.
+	largeRoundSteps = 300
+	// mainInterval is how many steps the packed network takes for each of the main one's, which are dearer.
+	mainInterval    = 4
 	firstEpochSteps = 20 // so that there is soon something to see
 	// passSteps pass before the network makes one more pass. A young network's errors grow from pass to pass.
 	passSteps = 150
@@ -66,7 +69,7 @@ type Progress struct {
 // sampler makes the batches of a round.
 type sampler interface {
 	prepare(ctx context.Context, round int, random *rand.Rand) error
-	fill(*unet.Batch, *rand.Rand)
+	fill(*learner, *rand.Rand)
 }
 
 // Training is a run of training. Between epochs, its network is the result so far.
@@ -75,21 +78,18 @@ type Training struct {
 	Progress
 	Network *Network
 
-	draws     []*blockDraw
-	held      []int     // lines of y in the first source that no step is scored on
-	toExplain []float64 // in each cell of the held lines, once validation has begun
-	sampler   sampler
-	trainer   *unet.Trainer
-	batch     *unet.Batch
-	latest    *pair // the last one observed in this epoch, or nil
+	draws       []*blockDraw
+	toExplain   []float64 // in each cell of the unseen lines, once validation has begun
+	correlation float64   // of the first source's halves
+	sampler     sampler
+	learners    []*learner
+	latest      []lesson // the last ones observed in this epoch, or nil
 }
 
 // NewTraining gets ready to train the network from where progress stands.
 func NewTraining(ctx context.Context, backend backends.Backend, network *Network, recipe Recipe, progress Progress, sources []*Source) (*Training, error) {
-	t := &Training{Recipe: recipe, Progress: progress, Network: network, batch: unet.NewBatch(recipe.Batch, network.Patch)}
-	t.batch.Source = make([]float32, len(t.batch.Target)*network.Inputs())
-	optimiser := Optimiser(network.Published)
-	t.sampler = (&permutedSampler{Training: t})
+	t := &Training{Recipe: recipe, Progress: progress, Network: network}
+	t.sampler = permutedSampler{t}
 	if network.Published {
 		t.sampler = &publishedSampler{Training: t}
 	}
@@ -101,21 +101,24 @@ func NewTraining(ctx context.Context, backend backends.Backend, network *Network
 		}
 		t.draws = append(t.draws, draw)
 	}
-	covariances, variance, err := sharedSignal(ctx, sources[0], t.draws[0].fullest())
+	covariances, variance, err := sharedSignal(ctx, sources[0], sources[0].Sample)
 	if err != nil {
 		return nil, err
 	}
-	if !network.Published {
-		t.held = sources[0].Unseen
-		if fullest := t.draws[0].fullest(); fullest.Size[1] != sources[0].Box.Size[1] {
-			t.held = heldLines(fullest, covariances)
-		}
-	}
 	if !network.Published && variance > 0 {
-		t.suitNoise(stat.Mean(covariances, nil) / variance)
+		t.correlation = stat.Mean(covariances, nil) / variance
+	}
+	if !network.Published && !t.isPaired() && variance > 0 {
+		t.suitNoise(t.correlation)
+	}
+	if network.Pretrained == "" && !isSmall(t.whole()) {
+		t.Passes = 1
 	}
 	t.settle()
-	t.trainer = unet.NewTrainer(backend, network.Architecture, optimiser, progress.State, t.batch)
+	for i, state := range network.split(progress.State) {
+		state.Steps = (state.Steps + t.interval(i) - 1) / t.interval(i)
+		t.learners = append(t.learners, newLearner(backend, network.architectures()[i], Optimiser(network.Published), state, recipe.Batch, network.Patch))
+	}
 	// A model that is trained further is a candidate itself.
 	if t.Epoch > 0 && t.State.Steps == 0 {
 		_, err = t.Validate(ctx)
@@ -127,7 +130,7 @@ func NewTraining(ctx context.Context, backend backends.Backend, network *Network
 func (t *Training) suitNoise(correlation float64) {
 	t.Passes = min(t.Passes, max(2, int(math.Ceil(correlation/passCorrelation))))
 	if t.Steps >= calmSteps {
-		t.Rate *= min(max(correlation*float64(len(t.batch.Target))/calmSignal, 0.5), 1)
+		t.Rate *= min(max(correlation*float64(t.batchVoxels())/calmSignal, 0.5), 1)
 	}
 }
 
@@ -143,13 +146,57 @@ func (t *Training) passesAt(step int) int {
 	return min(t.Passes, 1+max(0, step)/passSteps)
 }
 
-func (t *Training) roundSteps() int {
-	return min(max(roundVoxels/len(t.batch.Target), 32), 100)
+func (t *Training) batchVoxels() int { return t.Batch * grid.Cube(t.Network.Patch).Voxels() }
+
+// whole is the first source's box, which sets the pace of training.
+func (t *Training) whole() grid.Box { return t.draws[0].source.Box }
+
+// isPaired reports whether the pretrained pair is trained from coarse to fine.
+func (t *Training) isPaired() bool { return t.Network.Packed && !isSmall(t.whole()) }
+
+// rateShare is the share of the rate at which a learner learns. The pair has much to lose, and in noisy data
+// held-out views say little of a patch. The main network would then forget how to fill the wedge.
+func (t *Training) rateShare(learner int) float64 {
+	const clearCorrelation, pairShare = 0.1, 0.6
+	switch {
+	case !t.isPaired() && t.Network.Pretrained != "" && t.Steps < calmSteps: // So short a run has little time to forget.
+		return 1.5
+	case !t.isPaired():
+		return 1
+	case learner == 0:
+		return pairShare * math.Pow(min(max(t.correlation, 0)/clearCorrelation, 1), 1.5)
+	}
+	return pairShare
+}
+
+// interval is after how many steps a learner takes one of its own.
+func (t *Training) interval(learner int) int {
+	if learner == 0 && t.isPaired() {
+		return mainInterval
+	}
+	return 1
+}
+
+func roundSteps(batchVoxels int, whole grid.Box) int {
+	if !isSmall(whole) {
+		return largeRoundSteps
+	}
+	return min(max(roundVoxels/batchVoxels, 32), 100)
+}
+
+func (t *Training) roundSteps() int { return roundSteps(t.batchVoxels(), t.whole()) }
+
+// epochSteps is the length of every epoch but the first and the last.
+func (t *Training) epochSteps() int {
+	if !isSmall(t.whole()) {
+		return 2 * t.roundSteps()
+	}
+	return 3 * t.roundSteps()
 }
 
 // StepsAt is how many steps the network had had after an earlier epoch.
 func (t *Training) StepsAt(epoch int) int {
-	length := epochRounds * t.roundSteps()
+	length := t.epochSteps()
 	before := t.Epoch - 1 - (max(0, t.State.Steps-firstEpochSteps)+length-1)/length // this run's first
 	if epoch <= before {
 		return t.Step - t.State.Steps
@@ -162,7 +209,7 @@ func (t *Training) Done() bool { return t.State.Steps >= t.Steps }
 
 // EpochsLeft is how many epochs the steps not yet taken make, once the first is done.
 func (t *Training) EpochsLeft() int {
-	steps := epochRounds * t.roundSteps()
+	steps := t.epochSteps()
 	return (t.Steps - t.State.Steps + steps - 1) / steps
 }
 
@@ -171,14 +218,14 @@ func (t *Training) EpochsLeft() int {
 func (t *Training) RunEpoch(ctx context.Context, proceed func(done float64) bool) (float64, error) {
 	// Each epoch has a stream of its own, so a run that resumes draws the same.
 	random := rand.New(rand.NewPCG(t.Seed, uint64(1+t.Step)))
-	first, end := t.State.Steps, min(t.Steps, t.State.Steps+epochRounds*t.roundSteps())
+	first, end := t.State.Steps, min(t.Steps, t.State.Steps+t.epochSteps())
 	if first == 0 {
 		end = min(end, firstEpochSteps)
 	}
 	sum, step := 0.0, first
 	for ; step < end && proceed(float64(step)/float64(t.Steps)) && ctx.Err() == nil; step++ {
 		if (step-first)%t.roundSteps() == 0 {
-			t.Network.Weights = t.trainer.State().Average
+			t.Network.Weights = joinedState(t.learners).Average
 			if passes := t.passesAt(t.Step + step - first); passes != t.Network.Passes {
 				t.Network.Passes, t.latest = passes, nil
 			}
@@ -186,9 +233,7 @@ func (t *Training) RunEpoch(ctx context.Context, proceed func(done float64) bool
 				return 0, err
 			}
 		}
-		t.sampler.fill(t.batch, random)
-		rate, follow := t.schedule(step)
-		sum += t.trainer.Step(t.batch, rate, follow)
+		sum += t.step(step, random)
 		if sum-sum != 0 {
 			return 0, ErrDiverged
 		}
@@ -196,7 +241,8 @@ func (t *Training) RunEpoch(ctx context.Context, proceed func(done float64) bool
 	if step == first {
 		return 0, ctx.Err()
 	}
-	state := t.trainer.State()
+	state := joinedState(t.learners)
+	state.Steps = step
 	if size := grid.Energy(state.Average); size-size != 0 {
 		return 0, ErrDiverged
 	}
@@ -204,6 +250,18 @@ func (t *Training) RunEpoch(ctx context.Context, proceed func(done float64) bool
 	t.latest = nil
 	t.settle()
 	return sum / float64(step-first), ctx.Err()
+}
+
+// step lets each network whose turn it is learn from a batch, and returns the loss of the one that refines the full resolution.
+func (t *Training) step(step int, random *rand.Rand) (loss float64) {
+	rate, follow := t.schedule(step)
+	for i, l := range t.learners {
+		if interval := t.interval(i); step%interval == 0 && (len(l.examples) > 0 || t.Network.Published) {
+			t.sampler.fill(l, random)
+			loss = l.Step(l.batch, rate*t.rateShare(i), min(1, follow*float64(interval)))
+		}
+	}
+	return loss
 }
 
 // schedule gives a step's learning rate, and the share by which the running average follows it.

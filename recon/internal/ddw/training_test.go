@@ -2,8 +2,6 @@ package ddw
 
 import (
 	"testing"
-
-	"github.com/unwedge/unwedge/recon/internal/unet"
 )
 
 func TestOnlyNoisyDataGetFewerPassesAndALowerRate(t *testing.T) {
@@ -13,7 +11,7 @@ func TestOnlyNoisyDataGetFewerPassesAndALowerRate(t *testing.T) {
 		0.09: {Passes: 5, Steps: 4000, Batch: 2, Rate: 0.5},
 		-0.1: {Passes: 2, Steps: 4000, Batch: 2, Rate: 0.5},
 	} {
-		training := Training{Recipe: full, batch: unet.NewBatch(2, 16)}
+		training := Training{Recipe: full, Network: &Network{Design: Design{Patch: 16}}}
 		training.suitNoise(correlation)
 		if training.Recipe != want {
 			t.Errorf("a correlation of %g gives %+v", correlation, training.Recipe)

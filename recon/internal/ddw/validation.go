@@ -8,7 +8,6 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon/internal/grid"
 )
 
@@ -49,22 +48,8 @@ func heldLines(box grid.Box, covariances []float64) (lines []int) {
 	return lines
 }
 
-// scored returns 1 for each voxel of a pair that training may learn from, and 0 in the held and the unseen lines.
-func (t *Training) scored(p *pair) *mrcio.Volume {
-	scored := p.box.NewVolume()
-	for line := range scored.NZ * scored.NY {
-		y := p.box.Min[1] + line%scored.NY
-		if !slices.Contains(p.source.Unseen, y) && (p.source != t.draws[0].source || !slices.Contains(t.held, y)) {
-			for x := range scored.NX {
-				scored.Data[line*scored.NX+x] = 1
-			}
-		}
-	}
-	return scored
-}
-
-// Validate gives the share of each half's WBP that the other half's estimate fails to predict, in the
-// held lines of one well-filled block, or in all of it if none are held. It keeps the best network so far.
+// Validate gives the share of the held-out data's WBP that an estimate from the other data fails to predict, in the
+// sample's unseen lines, or in all of it if it has none. It keeps the best network so far.
 func (t *Training) Validate(ctx context.Context) (float64, error) {
 	left, whole, err := t.validationErrors(ctx)
 	if err != nil || whole == 0 {
@@ -72,38 +57,56 @@ func (t *Training) Validate(ctx context.Context) (float64, error) {
 	}
 	loss := floats.Sum(left) / whole
 	// A further pass fills more of the wedge, which this loss hardly sees. So only equals compete.
-	if len(t.held) > 0 && (t.Best.Passes != t.Network.Passes || loss <= t.Best.Loss) {
+	if len(t.unseen()) > 0 && (t.Best.Passes != t.Network.Passes || loss <= t.Best.Loss) {
 		t.Best = Candidate{t.Network.Weights, t.Network.Passes, t.Epoch, loss}
 	}
 	return loss, nil
 }
 
+// unseen are the first source's lines that no step is scored on. The published recipe learns from all.
+func (t *Training) unseen() []int {
+	if t.Network.Published {
+		return nil
+	}
+	return t.draws[0].source.Unseen
+}
+
 // validationErrors gives the energy that is not predicted in each cell, and what there was to explain in all.
 func (t *Training) validationErrors(ctx context.Context) (left []float64, whole float64, err error) {
-	p, err := t.observePair(ctx, t.draws[0].source, t.draws[0].fullest())
+	source := t.draws[0].source
+	block := t.block(source, source.Sample)
+	if len(t.unseen()) > 2*heldPairs && !isSmall(source.Box) { // They are then one run, in the sample's middle.
+		block = block.Centred([3]int{block.Size[0], sampleHeight / 2, block.Size[2]})
+	}
+	lessons, err := t.observe(ctx, source, block, 0)
 	if err != nil {
 		return nil, 0, err
 	}
 	if t.toExplain == nil {
-		t.toExplain, err = t.residualCells(ctx, p, [2]*mrcio.Volume{})
+		blank := slices.Clone(lessons)
+		for i := range blank {
+			blank[i].Volume = nil
+		}
+		t.toExplain, err = t.residualCells(ctx, blank)
 		if err != nil {
 			return nil, 0, err
 		}
 	}
-	left, err = t.residualCells(ctx, p, p.estimates)
+	left, err = t.residualCells(ctx, lessons)
 	return left, floats.Sum(t.toExplain), err
 }
 
-func (t *Training) residualCells(ctx context.Context, p *pair, estimates [2]*mrcio.Volume) ([]float64, error) {
-	rows, columns := (p.box.Size[0]+cellSide-1)/cellSide, (p.box.Size[2]+cellSide-1)/cellSide
+func (t *Training) residualCells(ctx context.Context, lessons []lesson) ([]float64, error) {
+	box, unseen := lessons[0].Box, t.unseen()
+	rows, columns := (box.Size[0]+cellSide-1)/cellSide, (box.Size[2]+cellSide-1)/cellSide
 	cells := make([]float64, rows*columns)
-	for half, estimate := range estimates {
-		image, err := p.source.Observe(Part(1-half), p.box).residual(ctx, estimate)
+	for _, l := range lessons {
+		image, err := l.source.Observe(l.Held, box).Missed(ctx, l.Volume)
 		if err != nil {
 			return nil, err
 		}
 		for line := range image.NZ * image.NY {
-			if len(t.held) > 0 && !slices.Contains(t.held, p.box.Min[1]+line%image.NY) {
+			if len(unseen) > 0 && !slices.Contains(unseen, box.Min[1]+line%image.NY) {
 				continue
 			}
 			for x, value := range image.Data[line*image.NX:][:image.NX] {

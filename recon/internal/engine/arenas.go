@@ -19,15 +19,17 @@ type arenas struct {
 // take returns at least size floats, with any contents.
 func (a *arenas) take(size int) []float32 {
 	const hugePage, large = pages.HugeBytes / 4, 1 << 25 // floats
-	if arena := a.takeIdle(size); arena != nil {
+	// A large arena that is far too long is dropped, since the work that needed it has most likely ended.
+	arena := a.takeIdle(size)
+	if arena != nil && len(arena) < max(large, 2*size) {
 		return arena
 	}
 	// An outgrown arena would otherwise stay beside the new one until the next collection.
-	if size > large {
+	if max(size, len(arena)) > large {
 		debug.FreeOSMemory()
 	}
 	memory := make([]float32, (ceilDiv(size, hugePage)+1)*hugePage)
-	arena := memory[-uintptr(unsafe.Pointer(&memory[0]))/4%hugePage:]
+	arena = memory[-uintptr(unsafe.Pointer(&memory[0]))/4%hugePage:]
 	pages.PreferHuge(arena)
 	return arena
 }

@@ -2,7 +2,10 @@ package fft
 
 import "github.com/unwedge/unwedge/recon/internal/simd"
 
-// Lines is the transform of [CubeLanes] complex lines at once. It serves one goroutine.
+// LineLanes is how many complex lines are transformed at once.
+const LineLanes = simd.RowLanes / 2
+
+// Lines is the transform of [LineLanes] complex lines at once. It serves one goroutine.
 type Lines struct {
 	passes plan
 	line   line

@@ -45,6 +45,17 @@ func (b Box) Grown(margin int) Box {
 	return b
 }
 
+// Halved is the box of a [Halved] volume of this size.
+func (b Box) Halved() Box {
+	return Box{Size: [3]int{(b.Size[0] + 1) / 2, (b.Size[1] + 1) / 2, (b.Size[2] + 1) / 2}}
+}
+
+// Lines is the box with other lines of y.
+func (b Box) Lines(first, count int) Box {
+	b.Min[1], b.Size[1] = first, count
+	return b
+}
+
 // From counts the box's position from another's corner.
 func (b Box) From(other Box) Box {
 	for axis := range 3 {
@@ -91,6 +102,11 @@ func Crop(v *mrcio.Volume, box Box) *mrcio.Volume {
 	part := box.NewVolume()
 	EachLine(box, box, BoxOf(v), func(to, from, length int) { copy(part.Data[to:to+length], v.Data[from:]) })
 	return part
+}
+
+// Paste copies a volume that holds one box into a volume that holds another, as far as they overlap.
+func Paste(dst *mrcio.Volume, to Box, src *mrcio.Volume, from Box) {
+	EachLine(from, to, from, func(to, from, length int) { copy(dst.Data[to:to+length], src.Data[from:]) })
 }
 
 // Copy is Crop for all of a volume.

@@ -16,6 +16,20 @@ func Halved(pool *parallel.Pool, volume *mrcio.Volume) *mrcio.Volume {
 	return volume
 }
 
+// halvingInPlace is the same spline for a coarse sample that lies on a fine one.
+var halvingInPlace = [7]float32{-1. / 32, 0, 9. / 32, 16. / 32, 9. / 32, 0, -1. / 32}
+
+// HalvedViews returns a stack whose views have half of their resolution. Its lines are those of a [Halved] volume,
+// and each line keeps its centre, even if its length is odd.
+func HalvedViews(pool *parallel.Pool, stack *mrcio.Volume) *mrcio.Volume {
+	alongX := halving[:]
+	if stack.NX%2 == 1 {
+		alongX = halvingInPlace[:]
+	}
+	stack = resampled(pool, stack, 1, (stack.NY+1)/2, func(i, tap int) (int, float32) { return 2*i - 3 + tap, halving[tap] }, len(halving))
+	return resampled(pool, stack, 2, (stack.NX+1)/2, func(i, tap int) (int, float32) { return 2*i - 3 + tap, alongX[tap] }, len(alongX))
+}
+
 // Doubled interpolates a volume that [Halved] made, to the size that it had.
 func Doubled(pool *parallel.Pool, volume *mrcio.Volume, size [3]int) *mrcio.Volume {
 	for axis := 2; axis >= 0; axis-- {

@@ -32,8 +32,9 @@ func Wiener(ctx context.Context, pool *parallel.Pool, views projection.Views) (v
 	if err != nil {
 		return nil, err
 	}
-	volume = box.NewVolume()
-	err = f.Apply(ctx, pool, volume, views, model.Mask, func(float64) {})
-	model.AddDensity(volume, box)
+	volume, err = f.Reconstruct(ctx, pool, views, model.Mask)
+	if err == nil {
+		model.AddDensity(volume, box)
+	}
 	return volume, err
 }

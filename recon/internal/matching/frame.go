@@ -87,8 +87,8 @@ func (f *frame) eachGroup(lines int, visit func(w *frameWorker, line, first, cou
 		if w.alongX == nil {
 			w.alongX, w.alongY = fft.NewLines(f.width), fft.NewLines(f.height)
 		}
-		for first := 0; first < f.count; first += fft.CubeLanes {
-			visit(w, line, first, min(fft.CubeLanes, f.count-first))
+		for first := 0; first < f.count; first += fft.LineLanes {
+			visit(w, line, first, min(fft.LineLanes, f.count-first))
 		}
 	})
 }
@@ -102,7 +102,7 @@ func (f *frame) forward(spectra, images []float32) {
 		for kx := range f.columns() {
 			re, im := f.coefficient(spectra, kx, y)
 			copy(re[first:], rows[kx][:count])
-			copy(im[first:], rows[kx][fft.CubeLanes:][:count])
+			copy(im[first:], rows[kx][fft.LineLanes:][:count])
 		}
 	})
 	f.transformColumns(spectra, func(ky int) int { return ky })
@@ -116,14 +116,14 @@ func (f *frame) transformColumns(spectra []float32, pick func(place int) int) {
 		for y := range rows {
 			re, im := f.coefficient(spectra, kx, y)
 			copy(rows[y][:count], re[first:])
-			copy(rows[y][fft.CubeLanes:][:count], im[first:])
+			copy(rows[y][fft.LineLanes:][:count], im[first:])
 		}
 		rows = w.alongY.Transform()
 		for y := range rows {
 			re, im := f.coefficient(spectra, kx, y)
 			row := &rows[pick(y)]
 			copy(re[first:], row[:count])
-			copy(im[first:], row[fft.CubeLanes:][:count])
+			copy(im[first:], row[fft.LineLanes:][:count])
 		}
 	})
 }
@@ -138,7 +138,7 @@ func (f *frame) inverse(images, spectra []float32) {
 			re, im := f.coefficient(spectra, kx, y)
 			row := &rows[(f.width-kx)%f.width]
 			copy(row[:count], re[first:])
-			copy(row[fft.CubeLanes:][:count], im[first:])
+			copy(row[fft.LineLanes:][:count], im[first:])
 		}
 		for lane := range count { // Every other column stands for its opposite too.
 			rows[0][lane] /= 2

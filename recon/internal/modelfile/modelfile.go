@@ -10,7 +10,7 @@ import (
 	"github.com/unwedge/unwedge/recon/internal/ddwfile"
 )
 
-var format = container.Format[Header]{Name: "model", Magic: "UNWMODEL", Version: 1}
+var format = container.Format[Header]{Name: "model", Magic: "UNWMODEL", Version: 2}
 
 // Header is all of a model but its weights.
 type Header struct {

@@ -18,7 +18,7 @@ func Varied(ctx context.Context, nx, ny, nz int, random *rand.Rand) (*mrcio.Volu
 	case kind < 0.08:
 		return Cell(ctx, nx, ny, nz, random.Uint64())
 	case kind < 0.55:
-		s.cytoplasm()
+		s.cytoplasm(s.logBetween(0.06, 1))
 	case kind < 0.74:
 		s.loneComplex()
 	case kind < 0.84:
@@ -34,8 +34,8 @@ func Varied(ctx context.Context, nx, ny, nz int, random *rand.Rand) (*mrcio.Volu
 	return s.Volume, ctx.Err()
 }
 
-// cytoplasm is membranes, filaments and molecules, at about 10 to 40 Å a voxel.
-func (s *scene) cytoplasm() {
+// cytoplasm is membranes, filaments and molecules, at about 10 to 40 Å a voxel. Molecules are packed to about a share of it.
+func (s *scene) cytoplasm(fill float64) {
 	scale, cubes := s.logBetween(0.7, 2.4), float64(len(s.Data))/(64*64*64)
 	membrane := s.membraneProfile(scale)
 	if s.chance(0.3) {
@@ -47,7 +47,6 @@ func (s *scene) cytoplasm() {
 	for range max(0, int(s.between(-12, 12)*cubes)) {
 		s.tube(scale * s.logBetween(0.8, 5))
 	}
-	fill := s.logBetween(0.06, 0.8)
 	for radius := scale * s.between(3.5, 7); radius > 1.5; radius *= s.between(0.6, 0.85) {
 		kind, density := s.newMolecule(radius, s.between(1.3, 2.2)), s.between(0.6, 1.3)
 		wanted := int(math.Ceil(s.between(0.1, 0.6) * fill * float64(len(s.Data)) / (4.2 * radius * radius * radius)))

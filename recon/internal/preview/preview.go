@@ -5,18 +5,18 @@ import (
 	"context"
 
 	"github.com/unwedge/unwedge/mrcio"
-	"github.com/unwedge/unwedge/recon/internal/cost"
 	"github.com/unwedge/unwedge/recon/internal/ddw"
 	"github.com/unwedge/unwedge/recon/internal/grid"
 	"github.com/unwedge/unwedge/recon/internal/leastsquares"
 	"github.com/unwedge/unwedge/recon/internal/parallel"
+	"github.com/unwedge/unwedge/recon/internal/projection"
 	"github.com/unwedge/unwedge/recon/internal/specimen"
 )
 
 const (
 	maxWholeVoxels   = 1 << 21
-	blockVoxels      = 24 << 20 // that the network takes for the blocks of one epoch
-	halo             = 6
+	blockVoxels      = 32 << 20 // that the network takes for the blocks of one epoch
+	halo             = 10
 	consistencySteps = 8
 )
 
@@ -40,9 +40,9 @@ func (p *Previewer) ShowsWhole() bool { return p.specimen.Source.Box.Voxels() <=
 // Whole is the present result, with a cheap consistency step.
 func (p *Previewer) Whole(ctx context.Context) (*mrcio.Volume, error) {
 	source := p.specimen.Source
-	volume, err := p.network.Estimate(ctx, source.Observe(ddw.All, source.Box), ddw.Effort{Flips: 1})
-	if err == nil && source.HasViews() && !p.network.Published {
-		err = p.makeConsistent(ctx, volume)
+	volume, views, err := p.network.Whole(ctx, source, p.network.Levels(source.Box), nil)
+	if err == nil && source.HasViews() && views.Geometry.Rays != projection.Slab && !p.network.Published {
+		err = p.makeConsistent(ctx, volume, views)
 	}
 	if err != nil {
 		return nil, err
@@ -51,21 +51,21 @@ func (p *Previewer) Whole(ctx context.Context) (*mrcio.Volume, error) {
 	return p.specimen.Layout.Finish(ctx, p.pool, volume, p.specimen.Exponent())
 }
 
-func (p *Previewer) makeConsistent(ctx context.Context, volume *mrcio.Volume) error {
+// makeConsistent fits a box to its views.
+func (p *Previewer) makeConsistent(ctx context.Context, volume *mrcio.Volume, views projection.Views) error {
 	source := p.specimen.Source
 	// The best prior changes ever more slowly, so it is chosen at epochs 1, 2, 4, 8...
 	p.count++
 	if p.count&(p.count-1) == 0 {
-		halves, err := p.network.EstimateHalves(ctx, source, source.Sample, 1, cost.Unreported)
+		trials, err := p.network.Trials(ctx, source, source.Splits(), p.network.Levels(source.Box), nil)
 		if err != nil {
 			return err
 		}
-		p.prior, err = source.SampleHalves().Choose(ctx, halves, consistencySteps)
+		p.prior, err = source.HalvesOf(trials).Choose(ctx, [2]*mrcio.Volume{trials[0].Volume, trials[1].Volume}, consistencySteps)
 		if err != nil {
 			return err
 		}
 	}
-	views := source.Views()
 	return leastsquares.New(p.pool, views.Geometry).Correct(ctx, volume, views.Stack, p.prior, consistencySteps, nil)
 }
 
@@ -99,12 +99,15 @@ func trimmed(box grid.Box) grid.Box {
 	return box
 }
 
-// Block is the network's first pass over a box of the result.
+// Block is the network's estimate of a box of the result, from the two finest levels alone. A thin box has no coarser ones.
 func (p *Previewer) Block(ctx context.Context, box grid.Box) (*mrcio.Volume, error) {
 	s := p.specimen
 	enclosing := s.Layout.Enclosing(box, halo)
 	inside := enclosing.Within(s.Source.Box)
-	volume, err := p.network.Estimate(ctx, s.Source.Observe(ddw.All, inside), ddw.Effort{Flips: 1, Passes: 1})
+	levels := p.network.Levels(s.Source.Box)
+	levels = levels[:min(2, len(levels))]
+	levels[0].Passes = 1
+	volume, err := p.network.Estimate(ctx, s.Source.Observe(ddw.All, inside), ddw.Effort{Levels: levels})
 	if err != nil {
 		return nil, err
 	}

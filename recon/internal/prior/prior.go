@@ -1,4 +1,4 @@
-// Package prior holds the pretrained network, which recon/pretrain makes. It expects dense to be bright.
+// Package prior holds the pretrained networks, which recon/pretrain makes. They expect dense to be bright.
 package prior
 
 import (
@@ -11,16 +11,23 @@ import (
 	"github.com/unwedge/unwedge/recon/internal/unet"
 )
 
-// Architecture is the pretrained network's.
+// Architecture is that of the main networks.
 var Architecture = unet.Architecture{Kind: unet.Light, Channels: 16, Depth: 2, Residual: true, Recycles: true}
 
-// stored is little-endian float32, in the order of [unet.Architecture.Layers].
-//
-//go:embed weights.bin
-var stored []byte
+// The weights are little-endian float32, in the order of [unet.Architecture.Layers].
+var (
+	//go:embed small.bin
+	small []byte
+	//go:embed large.bin
+	large []byte
+)
 
-// Weights returns a copy of the pretrained weights.
-func Weights() []float32 {
+// Weights returns a copy of the network for small volumes or, with the packed one after it, of that for the coarse levels of larger ones.
+func Weights(withPacked bool) []float32 {
+	stored := small
+	if withPacked {
+		stored = large
+	}
 	weights := make([]float32, len(stored)/4)
 	for i := range weights {
 		weights[i] = math.Float32frombits(binary.LittleEndian.Uint32(stored[4*i:]))

@@ -51,6 +51,14 @@ func (g Geometry) Select(indices []int) Geometry {
 	return g
 }
 
+// WithAllRays returns the geometry in which the rays that leave a slab through its sides count too.
+func (g Geometry) WithAllRays() Geometry {
+	if g.Rays == Slab {
+		g.Rays = Box
+	}
+	return g
+}
+
 // Layer returns the geometry of the sections from one to before another.
 func (g Geometry) Layer(from, to int) Geometry {
 	g.NZ, g.ShiftZ = to-from, g.ShiftZ+float64(from+to-g.NZ)/2

@@ -16,7 +16,7 @@ func (g Geometry) KeepUsed(stacks ...*mrcio.Volume) {
 // Halves deals copies of the views to two sets, in order of angle.
 func (v Views) Halves() (halves [2]Views) {
 	for half, indices := range v.Geometry.Halves() {
-		halves[half] = Views{v.Geometry.Select(indices), SelectViews(v.Stack, indices)}
+		halves[half] = v.Select(indices)
 	}
 	return halves
 }

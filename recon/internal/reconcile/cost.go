@@ -1,35 +1,32 @@
 package reconcile
 
 import (
-	"github.com/unwedge/unwedge/recon/internal/band"
-	"github.com/unwedge/unwedge/recon/internal/blend"
-	"github.com/unwedge/unwedge/recon/internal/consistency"
 	"github.com/unwedge/unwedge/recon/internal/cost"
 	"github.com/unwedge/unwedge/recon/internal/ddw"
 	"github.com/unwedge/unwedge/recon/internal/layout"
 	"github.com/unwedge/unwedge/recon/internal/leastsquares"
+	"github.com/unwedge/unwedge/recon/internal/projection"
 )
 
-// Cost is that of [Run], with the estimate that it holds. Only the views will tell a slab from a box, so it takes the dearer.
+// Cost is that of [Choose] and [Correction.Apply], with the estimate that it holds. Unless the views are known to show a slab, it counts a box's fit too.
 func Cost(l layout.Layout, strength float64, threads int) cost.Cost {
-	const heldSamples, trialSamples = 5, 3
+	const heldSamples, trialRounds = 8, 30
 	const sourceBytes = ddw.NetworkBytes / 2 // The graphs are gone by now.
-	whole, wbp := l.Working(), l.BackProjectCost(threads)
+	whole, g := l.Working(), l.Geometry
 	sample := ddw.Sample(whole)
-	// Each half of the sample is blended twice, and the whole once. Each blend takes a WBP.
-	blended := whole.Voxels() + 4*sample.Voxels()
-	c := blend.Cost(whole, blended).Holding(max(whole.Bytes(), trialSamples*sample.Bytes()))
-	c = c.Then(cost.Cost{Seconds: cost.RaySeconds(l.Geometry, blended), Bytes: wbp.Bytes})
-	if strength < BestStrength {
-		c = c.Then(wbp)
-	}
+	// Tomograms have a residual and a prediction of the volume's size. Those of views are stacks, and the filter pads a band of its own.
+	c := cost.Cost{Bytes: 3 * whole.Bytes()}
 	if l.HasViews() {
-		slab, box := consistency.Cost(l.Geometry, l.Height), leastsquares.Cost(l.Geometry, l.Height, sample.Voxels(), threads).Holding(sourceBytes)
-		slab.Seconds *= 1 + 3/float64(band.Count(l.Height)) // The trials take as long as three bands.
-		if strength != BestStrength {                       // Each half of the sample is then corrected twice, for the scores.
-			slab.Seconds *= 1 + 2/float64(band.Count(l.Height)+3)
-		}
-		c = c.Then(cost.Cost{Seconds: max(slab.Seconds, box.Seconds), Bytes: max(slab.Bytes, box.Bytes)})
+		stack := 4 * int64(len(g.Angles)) * int64(g.Width) * int64(l.Height)
+		volume, views, table := cost.BandBytes(g)
+		c.Bytes = 2*stack + volume + views + table + 2*cost.RowBytes*int64(g.Width)*int64(l.Height)
+		c.Seconds = cost.RaySeconds(g, 3*whole.Voxels()+trialRounds*sample.Voxels())
 	}
-	return c.Holding(whole.Bytes() + heldSamples*sample.Bytes())
+	if l.HasViews() && g.Rays != projection.Slab {
+		c = c.Then(leastsquares.Cost(g, l.Height, sample.Voxels(), threads).Holding(sourceBytes))
+	}
+	if strength < BestStrength {
+		c = c.Then(l.BackProjectCost(threads))
+	}
+	return c.Holding(max(whole.Bytes()+heldSamples/2*sample.Bytes(), heldSamples*sample.Bytes()))
 }

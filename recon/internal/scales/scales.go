@@ -4,8 +4,6 @@ package scales
 import (
 	"math"
 	"slices"
-
-	"github.com/unwedge/unwedge/mrcio"
 )
 
 // Count is the number of shells.
@@ -51,19 +49,6 @@ func OfCosines(nx, ny int, kz float64) []uint8 {
 		shells[i] = uint8(Of(math.Sqrt(kx*kx + ky*ky + kz*kz)))
 	}
 	return shells
-}
-
-// KeepLines clears all lines of y but the given ones, and scales those up so that sums
-// over them stand for sums over all. It returns that factor.
-func KeepLines(v *mrcio.Volume, lines []int) float64 {
-	factors := make([]float32, v.NY)
-	for _, y := range lines {
-		factors[y] = float32(v.NY) / float32(len(lines))
-	}
-	for i := range v.Data {
-		v.Data[i] *= factors[i/v.NX%v.NY]
-	}
-	return float64(v.NY) / float64(len(lines))
 }
 
 // Ramp weighs a frequency of a view, across the tilt axis, so that each frequency of the volume has the same say.

@@ -6,6 +6,7 @@ import (
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon/internal/background"
 	"github.com/unwedge/unwedge/recon/internal/ctf"
+	"github.com/unwedge/unwedge/recon/internal/ddw"
 	"github.com/unwedge/unwedge/recon/internal/grid"
 	"github.com/unwedge/unwedge/recon/internal/parallel"
 	"github.com/unwedge/unwedge/recon/internal/projection"
@@ -38,7 +39,7 @@ func (s *Specimen) EachLayer(ctx context.Context, pool *parallel.Pool, visit fun
 		if err != nil {
 			return err
 		}
-		source := s.Source.Views()
+		source := s.Source.Views(ddw.All, s.Source.Box)
 		grid.Rescale(detail, 1/s.Source.Scale, 0)
 		grid.AddScaled(detail.Data, -1, source.Stack.Data)
 		if err := visit(layer.From, layer.To, projection.Views{Geometry: source.Geometry, Stack: detail}); err != nil {

@@ -182,7 +182,7 @@ func (v *Views) hasBackground() bool {
 // Image gives projections of a restored volume the contrast of some views of the series, in place.
 func (v *Views) Image(ctx context.Context, pool *parallel.Pool, projections *mrcio.Volume, views []int) error {
 	if v.hasBackground() {
-		return v.CTF.Image(ctx, pool, projections, views, background.DetailSigma)
+		return v.CTF.Image(ctx, pool, projections, views, background.SplitSigma)
 	}
 	return v.CTF.Image(ctx, pool, projections, views, 0)
 }

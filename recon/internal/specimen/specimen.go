@@ -65,17 +65,17 @@ func FromViews(ctx context.Context, pool *parallel.Pool, v *Views, frames [2]*mr
 	if err != nil {
 		return nil, err
 	}
-	halves := [2]projection.Views{all, all}
-	if frames[0] == nil {
-		halves = all.Halves()
-	}
-	for half := 0; frames[0] != nil && half < len(halves); half++ {
-		halves[half].Stack, _, err = centred(cmp.Or(v.Beads, v.erased).Erased(v.occlusions.Filled(pool, v.scaled(v.layout.Select(pool, frames[half])))))
+	for half := 0; frames[0] != nil && half < len(frames); half++ {
+		frames[half], _, err = centred(cmp.Or(v.Beads, v.erased).Erased(v.occlusions.Filled(pool, v.scaled(v.layout.Select(pool, frames[half])))))
 		if err != nil {
 			return nil, err
 		}
 	}
-	s.Source, err = ddw.FromViews(ctx, pool, [3]projection.Views{halves[0], halves[1], all}, v.layout.Measured, published, s.CutOff())
+	margin := 0
+	if s.Background != nil {
+		margin = s.Background.Margin
+	}
+	s.Source, err = ddw.FromViews(ctx, pool, all, frames, v.layout.Measured, margin, published)
 	return s, err
 }
 
@@ -115,9 +115,6 @@ func MeanOfTomograms(l layout.Layout, halves [2]*mrcio.Volume) *mrcio.Volume {
 	return mean
 }
 
-// CutOff tells whether the specimen reaches past the box in z.
-func (s *Specimen) CutOff() bool { return s.Background != nil && s.Background.Margin > 0 }
-
 // Evidence describes the background, or is nil for a box.
 func (s *Specimen) Evidence() *evidence.Background {
 	model := s.Background
@@ -148,11 +145,11 @@ func (s *Specimen) Restore(volume *mrcio.Volume, box grid.Box) {
 // Exponent is the power of two by which a restored volume falls short of the data's own units.
 func (s *Specimen) Exponent() int { return s.exponent }
 
-// FinishHalves gives the halves' estimates the data's own units. They stay without
+// FinishHalves gives the halves' estimates a gain and the data's own units. They stay without
 // beads and coarse density, which are the same in both and would flatter their FSC.
-func (s *Specimen) FinishHalves(halves [2]*mrcio.Volume) {
+func (s *Specimen) FinishHalves(halves [2]*mrcio.Volume, gain float64) {
 	for _, half := range halves {
-		grid.Rescale(half, s.Source.Scale, s.mean)
+		grid.Rescale(half, gain*s.Source.Scale, s.mean)
 		grid.ScaleByPowerOfTwo(half, s.exponent)
 		half.VoxelSize = s.Layout.VoxelSize
 	}

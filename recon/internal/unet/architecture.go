@@ -1,4 +1,4 @@
-// Package unet holds the two networks, their loss and their optimiser, as GoMLX
+// Package unet holds the networks, their loss and their optimiser, as GoMLX
 // graphs that run on any backend. Like GoMLX, it reports failures by panicking.
 package unet
 
@@ -18,6 +18,8 @@ const (
 	Light Kind = "light"
 	// Paper is the published DeepDeWedge network.
 	Paper Kind = "paper"
+	// packed keeps each 2 x 2 x 2 voxels as one cell of many channels, at a third of the light network's cost.
+	packed Kind = "packed"
 )
 
 // Architecture fixes the number and the order of a network's weights.
@@ -40,6 +42,9 @@ func (a Architecture) Inputs() int {
 
 // Default is the network of our recipe.
 var Default = Architecture{Kind: Light, Channels: 16, Depth: 2, Residual: true}
+
+// Packed is the cheap network that refines large volumes. Its channels are those of a cell.
+var Packed = Architecture{Kind: packed, Channels: 32, Depth: 2, Residual: true, Recycles: true}
 
 // Limits on an architecture. The largest has 1024 channels at the bottom.
 const (
@@ -95,7 +100,17 @@ func (a Architecture) Layers() []Layer {
 		}
 	}
 	c := a.Channels
-	if a.Kind == Light {
+	switch a.Kind {
+	case packed:
+		add(1, c, 2, 2)
+		repeat(1, 1, c)
+		add(2, 2*c, 2, 2)
+		repeat(1, 2, 2*c)
+		add(2, c, 1, 1)
+		repeat(1, 1, c)
+		add(1, 8, 1, 1)
+		return layers
+	case Light:
 		repeat(2, 0, c)
 		for level := 1; level <= a.Depth; level++ {
 			add(level, c<<level, 3, 2)
@@ -106,7 +121,7 @@ func (a Architecture) Layers() []Layer {
 			add(level+1, c<<level, 1, 1)
 			repeat(1, level, c<<level)
 		}
-	} else {
+	case Paper:
 		for level := range a.Depth {
 			repeat(3, level, c<<level)
 			add(level+1, c<<level, 3, 2)
@@ -142,8 +157,8 @@ func (a Architecture) FlopsPerVoxel() float64 {
 	return flops
 }
 
-// InitialWeights draws an untrained network. The light one starts with a last layer
-// of zeros; the published one starts as PyTorch does.
+// InitialWeights draws an untrained network. The published one starts as PyTorch
+// does, and the others with a last layer of zeros.
 func (a Architecture) InitialWeights(random *rand.Rand) []float32 {
 	weights := make([]float32, 0, a.WeightCount())
 	layers := a.Layers()
@@ -162,7 +177,7 @@ func (a Architecture) InitialWeights(random *rand.Rand) []float32 {
 	return weights
 }
 
-// Negated gives a light network that does to the negative of a volume what the given one does to the volume.
+// Negated gives a light or packed network that does to the negative of a volume what the given one does to the volume.
 func (a Architecture) Negated(weights []float32) []float32 {
 	layers, negated := a.Layers(), slices.Clone(weights)
 	last := layers[len(layers)-1]

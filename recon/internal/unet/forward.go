@@ -35,13 +35,21 @@ func newNetwork(a Architecture, flat *graph.Node) *network {
 func (n *network) forward(volumes *graph.Node) *graph.Node {
 	d := volumes.Shape().Dimensions
 	x := graph.Reshape(volumes, d[0], d[1], d[2], -1, n.Inputs())
-	body, bypass := n.light, graph.MulScalar(x, 0.5)
-	if n.Kind == Paper {
-		body, bypass = n.paper, x
-	} else if n.Recycles {
-		bypass = graph.Reshape(multiplyRows(x, graph.Const(x.Graph(), [][]float32{{0.5}, {1}})), d[0], d[1], d[2], -1, 1)
+	// mixed weighs a residual and its estimate.
+	mixed := func(residual float32) *graph.Node {
+		return graph.Reshape(multiplyRows(x, graph.Const(x.Graph(), [][]float32{{residual}, {1}})), d[0], d[1], d[2], -1, 1)
 	}
-	y := n.convolve(body(x))
+	var y, bypass *graph.Node
+	switch {
+	case n.Kind == Paper:
+		y, bypass = n.convolve(n.paper(x)), x
+	case n.Kind == packed:
+		y, bypass = unpack(n.convolve(n.packed(x))), mixed(0)
+	case n.Recycles:
+		y, bypass = n.convolve(n.light(x)), mixed(0.5)
+	default:
+		y, bypass = n.convolve(n.light(x)), graph.MulScalar(x, 0.5)
+	}
 	if n.Residual {
 		y = graph.Add(y, bypass)
 	}
@@ -60,6 +68,21 @@ func (n *network) light(x *graph.Node) *graph.Node {
 		x = layer(graph.Add(skips[level], upsample(n.convolve(x), nil)))
 	}
 	return x
+}
+
+func (n *network) packed(x *graph.Node) *graph.Node {
+	layer := func(x *graph.Node) *graph.Node { return leaky(n.convolve(x)) }
+	cells := n.convolve(x)
+	skip := layer(cells)
+	x = graph.Add(skip, upsample(n.convolve(layer(layer(skip))), nil))
+	return graph.Add(layer(x), cells)
+}
+
+// unpack turns the eight channels of each cell into its 2 x 2 x 2 voxels.
+func unpack(cells *graph.Node) *graph.Node {
+	d := cells.Shape().Dimensions
+	voxels := graph.TransposeAllAxes(graph.Reshape(cells, d[0]*d[1], d[2], d[3], 2, 2, 2), 0, 3, 1, 4, 2, 5)
+	return graph.Reshape(voxels, d[0], 2*d[1], 2*d[2], 2*d[3], 1)
 }
 
 func (n *network) paper(x *graph.Node) *graph.Node {
@@ -88,7 +111,7 @@ func (n *network) convolve(x *graph.Node) *graph.Node {
 	if layer.Transposed { // GoMLX has no gradient for a convolution with input dilation
 		x = upsample(x, []float32{1, 0, 0, 0, 0, 0, 0, 0})
 	}
-	pad := [2]int{layer.Kernel / 2, layer.Kernel / 2}
+	pad := [2]int{(layer.Kernel - 1) / 2, (layer.Kernel - 1) / 2}
 	return graph.Add(graph.Convolve(x, kernel).Strides(layer.Stride).PaddingPerDim([][2]int{pad, pad, pad}).Done(), bias)
 }
 

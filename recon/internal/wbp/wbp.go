@@ -4,6 +4,7 @@ package wbp
 import (
 	"context"
 	"math"
+	"slices"
 
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon/internal/band"
@@ -28,6 +29,7 @@ type Plan struct {
 	padding   []simd.Tap
 	first     int // where the margin starts in a padded line
 	filter    *fft.Filter
+	factors   []float32 // of each view, or nil
 	scratch   []scratch // for each worker
 }
 
@@ -44,6 +46,25 @@ func New(pool *parallel.Pool, g projection.Geometry, filter Filter, measured Ran
 	p, wide := newFiltering(pool, g, filter, g.Reach())
 	p.projector = projection.NewInterpolator(pool, wide, weights(g.Angles, measured))
 	return p
+}
+
+// WithFilter returns the plan with another filter. The two share their projector.
+func (p Plan) WithFilter(filter Filter) *Plan {
+	p.filter, p.scratch = fft.NewFilter(filter.gains(len(p.padding))), make([]scratch, len(p.scratch))
+	return &p
+}
+
+// Restrained returns the plan with no view weighing much more than most do. A view beside a gap then no longer
+// stands in for the missing ones, which would make an iteration overshoot in its direction.
+func (p Plan) Restrained(measured Range) *Plan {
+	const mostOverMedian = 1.75
+	shares := weights(p.geometry.Angles, measured)
+	most := mostOverMedian * slices.Sorted(slices.Values(shares))[len(shares)/2]
+	p.factors = nil
+	for _, share := range shares {
+		p.factors = append(p.factors, float32(most/max(share, most)))
+	}
+	return &p
 }
 
 // newFiltering returns a plan with no projector, and the geometry of the filtered
@@ -95,11 +116,18 @@ func (p *Plan) filterBand(worker, view int, stack *mrcio.Volume, y, section int)
 		*own = scratch{p.filter.Clone(), band.New(stack.NX)}
 	}
 	band.LoadSection(own.line, stack, y, section)
+	factor, offset := float32(1), float32(0)
+	if p.factors != nil {
+		factor = p.factors[view]
+	}
 	if p.Offsets != nil {
-		one, minusOffset := band.Uniform(1), []simd.Row{*band.Uniform(float32(-p.Offsets[view]))}
+		offset = float32(p.Offsets[view])
+	}
+	if factor != 1 || offset != 0 {
+		factors, minusOffset := band.Uniform(factor), []simd.Row{*band.Uniform(-offset)}
 		for u := range own.line {
 			row := own.line[u : u+1]
-			simd.CombineRows(row, one, row, one, minusOffset)
+			simd.CombineRows(row, factors, row, factors, minusOffset)
 		}
 	}
 	return own.filter.Apply(band.WithSpare(own.line), p.padding)[p.first:]

@@ -1,0 +1,100 @@
+package ddw
+
+import (
+	"slices"
+
+	"github.com/unwedge/unwedge/recon/internal/grid"
+	"github.com/unwedge/unwedge/recon/internal/unet"
+)
+
+// Level says how a volume is refined at one binning. A list of levels starts
+// with the full resolution, and each later one has half of the resolution before it.
+type Level struct {
+	Passes int
+	Flips  int  // how many mirror images each pass averages: 1, 2, 4 or 8
+	Packed bool // the cheap network makes the passes
+	// Borrowed says that the embedded network for coarse levels makes them, and learns nothing.
+	Borrowed bool
+}
+
+const (
+	// smallPlane is the most voxels in an XZ plane of a volume that the main network refines at its full resolution.
+	smallPlane = 96 * 96
+	// leastCoarseSide is the thickness or the width of the coarsest level, at least. The network then sees most of the way through it.
+	leastCoarseSide = 24
+	// A coarse level of more than so many voxels makes all of its passes only for a design of more passes than the cheap presets have.
+	costlyVoxels = 16 << 20
+	// The coarsest level starts from nothing, and so makes more passes than those between it and the full resolution.
+	coarsestPasses, coarsePasses = 4, 3
+)
+
+// isSmall reports whether training can see all that the rays of a volume crossed, at its full resolution.
+func isSmall(whole grid.Box) bool { return whole.Size[0]*whole.Size[2] <= smallPlane }
+
+// Levels returns those by which a network of this design refines a volume, with no flips.
+// A run from scratch is too short to teach one network several resolutions.
+func (d Design) Levels(whole grid.Box) []Level {
+	switch {
+	case isSmall(whole):
+		return []Level{{Passes: d.Passes, Flips: 1}}
+	case d.Pretrained == "":
+		return []Level{{Passes: 1, Flips: 1}}
+	}
+	levels := []Level{{Passes: 1, Flips: 1, Packed: d.Packed}}
+	for box := whole.Halved(); len(levels) == 1 || min(box.Size[0], box.Size[2]) >= leastCoarseSide; box = box.Halved() {
+		passes := coarsePasses
+		if box.Voxels() > costlyVoxels && d.Passes <= Quick.passes {
+			passes = 1
+		}
+		levels = append(levels, d.coarseLevel(passes))
+	}
+	levels[len(levels)-1].Passes = coarsestPasses
+	return levels
+}
+
+// coarseLevel borrows a network if the design's own started from the prior for small volumes, which knows no coarse level.
+func (d Design) coarseLevel(passes int) Level {
+	return Level{Passes: passes, Flips: 1, Borrowed: !d.Packed}
+}
+
+// flops counts one pass of a level over each voxel, with no flips.
+func (d Design) flops(level Level) float64 {
+	if level.Packed {
+		return unet.Packed.FlopsPerVoxel()
+	}
+	return d.FlopsPerVoxel()
+}
+
+// withFlips gives each level as many flips as fit in a budget of arithmetic for it.
+func (d Design) withFlips(levels []Level, whole grid.Box, flops float64) []Level {
+	for i := range levels {
+		l := &levels[i]
+		for l.Flips < len(flips) && float64(2*l.Flips*l.Passes*whole.Voxels())*d.flops(*l) <= flops && !d.Published {
+			l.Flips *= 2
+		}
+		whole = whole.Halved()
+	}
+	return levels
+}
+
+// fewerFlips returns the levels with at most so many flips.
+func fewerFlips(levels []Level, most int) []Level {
+	levels = slices.Clone(levels)
+	for i := range levels {
+		levels[i].Flips = min(levels[i].Flips, most)
+	}
+	return levels
+}
+
+// levelsFlops counts all passes of some levels, for each voxel of the first.
+func (d Design) levelsFlops(levels []Level) float64 {
+	if len(levels) == 0 {
+		return 0
+	}
+	return float64(levels[0].Passes*levels[0].Flips)*d.flops(levels[0]) + d.levelsFlops(levels[1:])/8
+}
+
+// coarseShare is the share of the work that is done before the first level's passes.
+func (d Design) coarseShare(levels []Level) float64 {
+	return d.levelsFlops(levels[1:]) / 8 / d.levelsFlops(levels)
+}

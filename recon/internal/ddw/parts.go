@@ -1,0 +1,58 @@
+package ddw
+
+import "github.com/unwedge/unwedge/recon/internal/projection"
+
+// Split is two parts of the data with independent noise. An estimate is made from one, and judged by the other.
+type Split struct{ Seen, Held Part }
+
+var halfSplits = []Split{{Even, Odd}, {Odd, Even}}
+
+// Splits returns the ways in which the data test an estimate. Alternate tilts have half of the dose and, in
+// a thick volume, measure different coefficients. So only a fifth of the views of a large slab is held out.
+func (s *Source) Splits() (splits []Split) {
+	if !s.HasViews() || s.frames[0] != nil || isSmall(s.Box) || s.views.Geometry.Rays != projection.Slab || len(s.views.Geometry.Angles) < 2*folds {
+		return halfSplits
+	}
+	for i := range Part(folds) {
+		fold := (2 + 2*i) % folds // The first two hold out views between the others.
+		splits = append(splits, Split{firstRest + fold, firstFold + fold})
+	}
+	return splits
+}
+
+// Part is some of the data.
+type Part int
+
+const folds = 5
+
+// The parts. Those after All are for views alone.
+const (
+	Even Part = iota
+	Odd
+	All
+	lowTilts                      // all but the steepest views
+	firstFold                     // every fifth view; the other folds follow
+	firstRest = firstFold + folds // all views but those of the first fold
+)
+
+// views lists those of a part.
+func (p Part) views(g projection.Geometry) (views []int) {
+	order := projection.ByAngle(g.Angles)
+	for rank, view := range order {
+		var taken bool
+		switch {
+		case p <= Odd:
+			taken = rank%2 == int(p)
+		case p == lowTilts:
+			taken = min(rank, len(order)-1-rank) >= len(order)/10
+		case p < firstRest:
+			taken = rank%folds == int(p-firstFold)
+		default:
+			taken = rank%folds != int(p-firstRest)
+		}
+		if taken {
+			views = append(views, view)
+		}
+	}
+	return views
+}
