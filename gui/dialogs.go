@@ -17,7 +17,6 @@ import (
 	"fyne.io/fyne/v2/theme"
 	"fyne.io/fyne/v2/widget"
 
-	"github.com/unwedge/unwedge/gui/internal/manual"
 	"github.com/unwedge/unwedge/gui/internal/session"
 	"github.com/unwedge/unwedge/recon"
 )
@@ -132,7 +131,7 @@ func (w *window) showManual() {
 		cache, err := os.UserCacheDir()
 		var path string
 		if err == nil {
-			path, err = manual.Write(filepath.Join(cache, "unwedge", "manual"))
+			path, err = writeManual(filepath.Join(cache, "unwedge", "manual"))
 		}
 		return func() {
 			if err == nil {

@@ -10,8 +10,8 @@ import (
 	"fyne.io/fyne/v2/widget"
 	"gonum.org/v1/gonum/spatial/r3"
 
-	"github.com/unwedge/unwedge/gui/internal/background"
 	"github.com/unwedge/unwedge/gui/internal/pane"
+	"github.com/unwedge/unwedge/gui/internal/worker"
 	"github.com/unwedge/unwedge/viewer"
 	"github.com/unwedge/unwedge/viewer/render"
 )
@@ -31,7 +31,7 @@ type positionPage struct {
 // sidePane shows one side view, which a worker makes again when the faces tilt along its rays.
 type sidePane struct {
 	*pane.Pane
-	lane  *background.Lane
+	lane  *worker.Lane
 	asked sideKey
 	shown viewer.SideView
 }

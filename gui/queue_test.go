@@ -12,7 +12,7 @@ import (
 	"fyne.io/fyne/v2/test"
 
 	"github.com/unwedge/unwedge/recon"
-	"github.com/unwedge/unwedge/recon/recordfile"
+	"github.com/unwedge/unwedge/recon/record"
 )
 
 // queueTwo queues the open series and a copy of it, for WBP.
@@ -30,7 +30,7 @@ func (h *harness) queueTwo(folder string) {
 func (h *harness) records() (records []*recon.Record) {
 	h.t.Helper()
 	for _, item := range h.queue.Items {
-		record, err := recordfile.Load(recordfile.PathFor(item.Output))
+		record, err := record.Load(record.PathFor(item.Output))
 		if err != nil {
 			h.t.Fatal(err, h.queue.Problem, item.Problem)
 		}

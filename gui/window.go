@@ -16,10 +16,10 @@ import (
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
 
-	"github.com/unwedge/unwedge/gui/internal/background"
-	"github.com/unwedge/unwedge/gui/internal/prefs"
+	"github.com/unwedge/unwedge/gui/internal/project"
 	"github.com/unwedge/unwedge/gui/internal/queue"
 	"github.com/unwedge/unwedge/gui/internal/session"
+	"github.com/unwedge/unwedge/gui/internal/worker"
 	"github.com/unwedge/unwedge/mrcio/safefile"
 	"github.com/unwedge/unwedge/recon"
 	"github.com/unwedge/unwedge/recon/batch"
@@ -33,8 +33,8 @@ const shutdownGrace = 30 * time.Second
 type window struct {
 	fyne.Window
 	app     fyne.App
-	pool    *background.Pool
-	prefs   prefs.Prefs
+	pool    *worker.Pool
+	prefs   project.Prefs
 	session *session.Session
 	queue   *queue.Queue
 	view    *viewer.State
@@ -58,7 +58,7 @@ type window struct {
 	showTilts             bool
 	showQueue             bool
 	picking               bool
-	remembering, browsing *background.Lane
+	remembering, browsing *worker.Lane
 	exportFolder          string
 	dialogs               []*modal
 	syncing               bool // widgets are being set, so their callbacks don't speak for the user
@@ -74,7 +74,7 @@ type Start struct {
 
 // Run opens the window, with the demo or some files, and returns when it has closed.
 func Run(app fyne.App, start Start) {
-	w := newWindow(app, prefs.Load(prefs.Path()), fyne.Do, recon.Run)
+	w := newWindow(app, project.LoadPrefs(project.PrefsPath()), fyne.Do, recon.Run)
 	post := func(call func()) { w.pool.Post(context.Background(), call) }
 	app.Lifecycle().SetOnStarted(func() {
 		start.Started(func(paths []string) { post(func() { w.drop(paths) }) }, func() { post(w.Close) })
@@ -82,8 +82,8 @@ func Run(app fyne.App, start Start) {
 			if cache, err := os.UserCacheDir(); err == nil {
 				w.session.Recovery.KeepIn(filepath.Join(cache, "unwedge", "runs"))
 			}
-			w.session.Points.KeepIn(prefs.PointsFolder())
-			w.queue.KeepIn(prefs.QueuePath())
+			w.session.Points.KeepIn(project.PointsFolder())
+			w.queue.KeepIn(project.QueuePath())
 			if start.Demo {
 				w.session.Open.Demo()
 			}
@@ -102,11 +102,11 @@ func Run(app fyne.App, start Start) {
 	}
 }
 
-func newWindow(app fyne.App, remembered prefs.Prefs, do func(func()), run session.Runner) *window {
+func newWindow(app fyne.App, remembered project.Prefs, do func(func()), run session.Runner) *window {
 	app.Settings().SetTheme(compactTheme{light: remembered.Light})
 	w := &window{Window: app.NewWindow("Unwedge"), app: app, prefs: remembered, view: viewer.New()}
 	w.view.Smooth, w.view.Invert = remembered.Smooth, remembered.Invert
-	w.pool = background.NewPool(do, func(err error) {
+	w.pool = worker.NewPool(do, func(err error) {
 		w.sync()
 		w.showError(err)
 	})
@@ -253,7 +253,7 @@ func (w *window) remember(path string) {
 	})
 }
 
-func (w *window) currentPrefs() prefs.Prefs {
+func (w *window) currentPrefs() project.Prefs {
 	size := w.Canvas().Size()
 	w.prefs.Width, w.prefs.Height = size.Width, size.Height
 	w.prefs.Smooth, w.prefs.Invert = w.view.Smooth, w.view.Invert
@@ -261,8 +261,8 @@ func (w *window) currentPrefs() prefs.Prefs {
 	return w.prefs
 }
 
-func savePrefs(current prefs.Prefs) {
-	if err := current.Save(prefs.Path()); err != nil {
+func savePrefs(current project.Prefs) {
+	if err := current.Save(project.PrefsPath()); err != nil {
 		log.Println("settings will not be remembered:", safefile.Printable(err.Error()))
 	}
 }

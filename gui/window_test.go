@@ -16,7 +16,7 @@ import (
 	"fyne.io/fyne/v2/test"
 	"fyne.io/fyne/v2/widget"
 
-	"github.com/unwedge/unwedge/gui/internal/prefs"
+	"github.com/unwedge/unwedge/gui/internal/project"
 	"github.com/unwedge/unwedge/gui/internal/session"
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon"
@@ -35,7 +35,7 @@ func newHarness(t testing.TB, run session.Runner) *harness {
 		t.Setenv(variable, t.TempDir())
 	}
 	h := &harness{t: t, calls: make(chan func(), 1<<12)}
-	h.window = newWindow(test.NewTempApp(t), prefs.Load(""), func(call func()) { h.calls <- call }, run)
+	h.window = newWindow(test.NewTempApp(t), project.LoadPrefs(""), func(call func()) { h.calls <- call }, run)
 	t.Cleanup(func() { <-h.pool.Close() })
 	return h
 }

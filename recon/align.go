@@ -11,9 +11,8 @@ import (
 	"github.com/unwedge/unwedge/recon/evidence"
 	"github.com/unwedge/unwedge/recon/internal/align"
 	"github.com/unwedge/unwedge/recon/internal/discover"
-	"github.com/unwedge/unwedge/recon/internal/geometry"
-	"github.com/unwedge/unwedge/recon/internal/matching"
 	"github.com/unwedge/unwedge/recon/internal/prepare"
+	"github.com/unwedge/unwedge/recon/internal/tomo"
 )
 
 // ErrNoMatch says that a series' views show too little in common to be aligned.
@@ -53,7 +52,7 @@ func Align(ctx context.Context, views *Views, work Work) (Registration, error) {
 		raw.Took(raw.AxisPath, "the tilt axis, at %g°", *raw.TiltAxis)
 	}
 	mayBeCoarse := raw.TiltAxis != nil && raw.Options.Alignment != AlignmentFine
-	isOutOfRange := matching.Check(series.Stack.NX, series.Stack.NY, len(raw.Angles)-len(raw.Excluded)) != nil
+	isOutOfRange := align.Check(series.Stack.NX, series.Stack.NY, len(raw.Angles)-len(raw.Excluded)) != nil
 	if raw.Options.Alignment == AlignmentCoarse || mayBeCoarse && isOutOfRange {
 		return alignCoarsely(runner, raw, series.Stack)
 	}
@@ -173,7 +172,7 @@ func newRegistration(raw *discover.Series, method Alignment, found *align.Alignm
 func alignedViews(transforms []mrcio.Transform, unused []int) (views []evidence.AlignedView) {
 	for view, t := range transforms {
 		views = append(views, evidence.AlignedView{
-			Used: !slices.Contains(unused, view), Shift: t.D, Axis: geometry.AxisOf(transforms[view : view+1]),
+			Used: !slices.Contains(unused, view), Shift: t.D, Axis: tomo.AxisOf(transforms[view : view+1]),
 			Magnification: 1 / math.Sqrt(math.Abs(t.A[0][0]*t.A[1][1]-t.A[0][1]*t.A[1][0])),
 		})
 	}

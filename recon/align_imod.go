@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/unwedge/unwedge/mrcio"
-	"github.com/unwedge/unwedge/recon/internal/geometry"
+	"github.com/unwedge/unwedge/recon/internal/tomo"
 )
 
 // IMODAlignment is a series' alignment and positioning in IMOD's terms, in the pixels of its stack. The angles are level.
@@ -23,21 +23,21 @@ func (s *Series) ForIMOD(settings Settings) (*IMODAlignment, error) {
 		return nil, fmt.Errorf("%s: its corrections to the alignment can't be written out; refine the alignment, or make a fine one", s.Raw.Files.TiltCom)
 	}
 	header, bin := s.Raw.Header, float64(s.Raw.Bin)
-	a := &IMODAlignment{Transforms: geometry.ScaleShifts(s.Transforms, bin), Angles: s.Angles, TiltCom: mrcio.TiltCom{
+	a := &IMODAlignment{Transforms: tomo.ScaleShifts(s.Transforms, bin), Angles: s.Angles, TiltCom: mrcio.TiltCom{
 		Binning: 1, FullImage: [2]int{header.NX, header.NY}, Excluded: s.Excluded,
 		Thickness: bin * float64(cmp.Or(settings.Thickness, s.DefaultThickness())), ZShift: bin * s.ZShift, XAxisTilt: 0 - s.XAxisTilt,
 	}}
 	if s.Transforms == nil {
 		a.Transforms = slices.Repeat([]mrcio.Transform{mrcio.AxisTransform(0)}, header.NZ)
 	}
-	if geometry.SwapsSides(a.Transforms) {
+	if tomo.SwapsSides(a.Transforms) {
 		a.TiltCom.FullImage = [2]int{header.NY, header.NX}
 	}
 	if s.local != nil {
-		mapping := geometry.NewMapping(s.Angles, s.XAxisTilt, &geometry.Corrections{}, false)
-		a.Local = geometry.LocalPatches(mapping, a.TiltCom.FullImage, a.TiltCom.ZShift, func(view int, u, v float64) (du, dv float64) {
+		mapping := tomo.NewMapping(s.Angles, s.XAxisTilt, &tomo.Corrections{}, false)
+		a.Local = tomo.LocalPatches(mapping, a.TiltCom.FullImage, a.TiltCom.ZShift, func(view int, u, v float64) (du, dv float64) {
 			t := s.Transforms[view]
-			at := geometry.Unturned(t, u/bin, v/bin)
+			at := tomo.Unturned(t, u/bin, v/bin)
 			dx, dy := s.local(view, at[0], at[1])
 			return bin * (t.A[0][0]*dx + t.A[0][1]*dy), bin * (t.A[1][0]*dx + t.A[1][1]*dy)
 		})

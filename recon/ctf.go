@@ -8,11 +8,11 @@ import (
 
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon/evidence"
-	"github.com/unwedge/unwedge/recon/internal/cost"
+	"github.com/unwedge/unwedge/recon/internal/clean"
 	"github.com/unwedge/unwedge/recon/internal/ctf"
 	"github.com/unwedge/unwedge/recon/internal/discover"
 	"github.com/unwedge/unwedge/recon/internal/parallel"
-	"github.com/unwedge/unwedge/recon/internal/specimen"
+	"github.com/unwedge/unwedge/recon/internal/tomo"
 )
 
 // The nouns of the contrast transfer.
@@ -128,16 +128,16 @@ func (p plan) checkCTF() error {
 }
 
 // ctfCost is that of [findCTF].
-func (p plan) ctfCost() cost.Cost {
+func (p plan) ctfCost() tomo.Cost {
 	s := p.Series
 	if s == nil || s.Raw == nil || !s.Raw.SeeksRings(s.CTF, !s.Raw.IsRaw()) || !p.restoresCTF() && !p.Settings.CTF.correctsWBP() {
-		return cost.Cost{}
+		return tomo.Cost{}
 	}
 	return ctf.MeasuringCost(s.Raw.Header.NX, s.Raw.Header.NY, s.Raw.Header.NZ)
 }
 
 // findCTF gives the contrast transfer if the job will correct it, and tells the views what to do with it.
-func findCTF(ctx context.Context, pool *parallel.Pool, p plan, views *specimen.Views, r *report) (*CTF, error) {
+func findCTF(ctx context.Context, pool *parallel.Pool, p plan, views *clean.Views, r *report) (*CTF, error) {
 	mode, imaging := p.Settings.CTF, p.imaging()
 	restores, flips := p.restoresCTF(), mode == CTFFlip && imaging.Corrected == ""
 	if imaging.Corrected != "" && p.Series != nil && (mode == CTFFlip || mode != CTFOff && p.reconciles() && imaging.Transfer != nil) {
@@ -223,16 +223,16 @@ func deconvolve(ctx context.Context, pool *parallel.Pool, p plan, transfer *CTF,
 }
 
 // isolateTomograms undoes their CTF first, if a defocus is given.
-func isolateTomograms(ctx context.Context, pool *parallel.Pool, p plan) (_ *specimen.Specimen, err error) {
+func isolateTomograms(ctx context.Context, pool *parallel.Pool, p plan) (_ *clean.Specimen, err error) {
 	halves, t := p.tomogramHalves(), p.Tomograms
 	restores := t.CTF != nil && p.restoresCTF()
 	if restores {
-		halves, err = specimen.RestoredTomograms(ctx, pool, halves, t.CTF, t.CTFCorrected != "")
+		halves, err = clean.RestoredTomograms(ctx, pool, halves, t.CTF, t.CTFCorrected != "")
 	}
 	if err != nil {
 		return nil, err
 	}
-	s, err := specimen.FromTomograms(ctx, pool, p.layout, halves, p.network.Published)
+	s, err := clean.FromTomograms(ctx, pool, p.layout, halves, p.network.Published)
 	s.CTFRestored = restores
 	return s, err
 }

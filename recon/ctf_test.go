@@ -7,11 +7,10 @@ import (
 	"testing"
 
 	"github.com/unwedge/unwedge/mrcio"
-	"github.com/unwedge/unwedge/recon/internal/fft"
-	"github.com/unwedge/unwedge/recon/internal/geometry"
-	"github.com/unwedge/unwedge/recon/internal/grid"
+	"github.com/unwedge/unwedge/recon/fft"
+	"github.com/unwedge/unwedge/recon/internal/imageops"
 	"github.com/unwedge/unwedge/recon/internal/phantom"
-	"github.com/unwedge/unwedge/recon/internal/testvolume"
+	"github.com/unwedge/unwedge/recon/internal/tomo"
 	"github.com/unwedge/unwedge/recon/measure"
 )
 
@@ -19,17 +18,17 @@ var barelyTrained = Settings{Preset: PresetQuick, Channels: 8, Depth: 1, Patch: 
 
 // defocused is a slab of 7 Å pixels at 4 µm, whose first zero is at a quarter of a cycle a pixel. The simulator applies the CTF.
 func defocused(t *testing.T) (series *Series, truth *mrcio.Volume) {
-	blobs, angles := testvolume.Scatter(900, 110, 32, 14, 1), testvolume.Angles(-80, 80, 5)
+	blobs, angles := phantom.Scatter(900, 110, 32, 14, 1), phantom.Angles(-80, 80, 5)
 	for i := range blobs {
 		blobs[i].Sigma -= 0.5
 	}
-	views := testvolume.Views(blobs, 48, 32, angles, 0)
+	views := phantom.Views(blobs, 48, 32, angles, 0)
 	views.VoxelSize = 7
 	if err := phantom.ApplyCTF(t.Context(), views, 4e4); err != nil {
 		t.Fatal(err)
 	}
-	series = &Series{Views: testvolume.AddNoise(views, 0.2, 1), Angles: angles, Thickness: 20, FromCounts: true, CTF: NewCTF(4, len(angles))}
-	return series, testvolume.Render(blobs, 48, 32, 20)
+	series = &Series{Views: phantom.AddNoise(views, 0.2, 1), Angles: angles, Thickness: 20, FromCounts: true, CTF: NewCTF(4, len(angles))}
+	return series, phantom.Render(blobs, 48, 32, 20)
 }
 
 func TestDeepDeWedgeUndoesAKnownCTF(t *testing.T) {
@@ -58,7 +57,7 @@ func TestDeepDeWedgeUndoesAKnownCTF(t *testing.T) {
 }
 
 func TestADoubtfulDefocusCostsALowDoseLamellaLittle(t *testing.T) {
-	simulation := Simulation{NX: 96, NY: 40, NZ: 40, Angles: testvolume.Angles(-60, 60, 3), Slab: true, PixelSize: 10, Defocus: 4, Dose: 1}
+	simulation := Simulation{NX: 96, NY: 40, NZ: 40, Angles: phantom.Angles(-60, 60, 3), Slab: true, PixelSize: 10, Defocus: 4, Dose: 1}
 	series, truth, err := Simulate(t.Context(), simulation)
 	if err != nil {
 		t.Fatal(err)
@@ -76,7 +75,7 @@ func TestADoubtfulDefocusCostsALowDoseLamellaLittle(t *testing.T) {
 func TestRefiningUndoesTheCTFOfTomograms(t *testing.T) {
 	series, truth := defocused(t)
 	tomograms := &Tomograms{Even: backProject(t, series, Settings{}), WedgeLow: -82, WedgeHigh: 82}
-	tomograms.Odd = testvolume.AddNoise(grid.Copy(tomograms.Even), 0.01, 2)
+	tomograms.Odd = phantom.AddNoise(imageops.Copy(tomograms.Even), 0.01, 2)
 	without := must(measure.Correlation(mustRun(t, Job{Tomograms: tomograms, Settings: barelyTrained}).Volume, truth))(t)
 	tomograms.CTF = NewCTF(4, 1)
 	if with := must(measure.Correlation(mustRun(t, Job{Tomograms: tomograms, Settings: barelyTrained}).Volume, truth))(t); with < without+0.1 {
@@ -91,11 +90,11 @@ func TestRefiningUndoesTheCTFOfTomograms(t *testing.T) {
 // Matter high above the middle is nearer to focus. Slow electrons and tiny pixels make that tell in a small volume.
 func TestTheCorrectionFollowsDepth(t *testing.T) {
 	const pixel, defocus, height, nx, ny, nz = 0.4, 40, 19, 48, 24, 48
-	blobs, angles := testvolume.Scatter(150, 10, ny, 4, 1), testvolume.Angles(-24, 24, 3)
+	blobs, angles := phantom.Scatter(150, 10, ny, 4, 1), phantom.Angles(-24, 24, 3)
 	for i := range blobs {
 		blobs[i].Z, blobs[i].Sigma = blobs[i].Z+height, 0.7
 	}
-	views, truth := testvolume.Views(blobs, nx, ny, angles, 0), testvolume.Render(blobs, nx, ny, nz)
+	views, truth := phantom.Views(blobs, nx, ny, angles, 0), phantom.Render(blobs, nx, ny, nz)
 	for view, angle := range angles {
 		one, there := &mrcio.Volume{NX: nx, NY: ny, NZ: 1, Data: views.Section(view)}, defocus-pixel*height*math.Cos(angle*math.Pi/180)
 		fft.NewMask(nx, ny, 2, func(ky, kx float64) float64 {
@@ -103,7 +102,7 @@ func TestTheCorrectionFollowsDepth(t *testing.T) {
 		}).ApplyToViews(nil, one, one)
 	}
 	views.VoxelSize = pixel
-	series := &Series{Views: testvolume.AddNoise(views, 0.05, 1), Angles: angles, Thickness: nz, FromCounts: true, CTF: NewCTF(defocus/1e4, len(angles))}
+	series := &Series{Views: phantom.AddNoise(views, 0.05, 1), Angles: angles, Thickness: nz, FromCounts: true, CTF: NewCTF(defocus/1e4, len(angles))}
 	series.CTF.Voltage, series.CTF.Cs = 10, 0
 	for name, settings := range map[string]Settings{
 		"DeepDeWedge": barelyTrained, "a WBP": {Method: MethodWBP, CTF: CTFFlip}, "a mirrored WBP": {Method: MethodWBP, CTF: CTFFlip, FlipAngles: true},
@@ -129,19 +128,19 @@ func TestTheCorrectionFollowsDepth(t *testing.T) {
 }
 
 func TestErasedGoldIsInNoVolume(t *testing.T) {
-	specimen, angles := testvolume.Scatter(400, 90, 32, 18, 1), testvolume.Angles(-60, 60, 4)
-	seriesOf := func(blobs []testvolume.Blob) *Series {
-		series := &Series{Views: testvolume.AddNoise(testvolume.Views(blobs, 48, 32, angles, 0), 1, 1), Angles: angles, Thickness: 24, FromCounts: true}
-		series.frame.Field = geometry.Field{Width: 48, Height: 32}
+	specimen, angles := phantom.Scatter(400, 90, 32, 18, 1), phantom.Angles(-60, 60, 4)
+	seriesOf := func(blobs []phantom.Blob) *Series {
+		series := &Series{Views: phantom.AddNoise(phantom.Views(blobs, 48, 32, angles, 0), 1, 1), Angles: angles, Thickness: 24, FromCounts: true}
+		series.frame.Field = tomo.Field{Width: 48, Height: 32}
 		return series
 	}
-	golden := seriesOf(append([]testvolume.Blob{{X: 4, Y: -3, Z: 6, Sigma: 1.2, Peak: 80}}, specimen...))
+	golden := seriesOf(append([]phantom.Blob{{X: 4, Y: -3, Z: 6, Sigma: 1.2, Peak: 80}}, specimen...))
 	// A field that reaches past the views has them resampled, which a WBP does by itself.
 	for _, top := range []int{0, -1} {
 		clean := seriesOf(specimen)
 		golden.frame.Field.Y, clean.frame.Field.Y = top, top
 		want := backProject(t, clean, Settings{})
-		if left := testvolume.Error(backProject(t, golden, Settings{EraseGold: true}), want) / testvolume.Error(backProject(t, golden, Settings{}), want); left > 0.2 {
+		if left := phantom.Error(backProject(t, golden, Settings{EraseGold: true}), want) / phantom.Error(backProject(t, golden, Settings{}), want); left > 0.2 {
 			t.Errorf("from line %d, %g of the bead and its streaks is left in the WBP", top, left)
 		}
 	}

@@ -8,14 +8,11 @@ import (
 	"time"
 
 	"github.com/unwedge/unwedge/mrcio"
-	"github.com/unwedge/unwedge/recon/internal/cost"
+	"github.com/unwedge/unwedge/recon/internal/clean"
 	"github.com/unwedge/unwedge/recon/internal/ddw"
-	"github.com/unwedge/unwedge/recon/internal/geometry"
-	"github.com/unwedge/unwedge/recon/internal/gold"
-	"github.com/unwedge/unwedge/recon/internal/grid"
+	"github.com/unwedge/unwedge/recon/internal/imageops"
 	"github.com/unwedge/unwedge/recon/internal/reconcile"
-	"github.com/unwedge/unwedge/recon/internal/sirt"
-	"github.com/unwedge/unwedge/recon/internal/specimen"
+	"github.com/unwedge/unwedge/recon/internal/tomo"
 	"github.com/unwedge/unwedge/recon/internal/unet"
 )
 
@@ -78,14 +75,14 @@ func costs(plans []plan, reconstructs bool, tileVoxels int) budget {
 	p, b := plans[0], budget{seconds: map[Stage]float64{}, tileVoxels: tileVoxels}
 	l, threads := p.layout, cmp.Or(p.Settings.Threads, runtime.GOMAXPROCS(0))
 	held, work := threadBytes*int64(threads), int64(0)
-	add := func(stage Stage, c cost.Cost) {
+	add := func(stage Stage, c tomo.Cost) {
 		b.seconds[stage], work = b.seconds[stage]+c.Seconds, max(work, c.Bytes)
 	}
 	for _, each := range plans {
 		held += each.inputBytes()
-		add(StagePrepare, specimen.Cost(each.layout, each.reconciles()).Then(each.ctfCost()))
+		add(StagePrepare, clean.Cost(each.layout, each.reconciles()).Then(each.ctfCost()))
 		if each.Settings.EraseGold {
-			add(StagePrepare, gold.Cost(each.layout.Geometry, each.layout.Height))
+			add(StagePrepare, clean.BeadCost(each.layout.Geometry, each.layout.Height))
 		}
 	}
 	if p.method() == MethodDeepDeWedge {
@@ -93,7 +90,7 @@ func costs(plans []plan, reconstructs bool, tileVoxels int) budget {
 	}
 	var results int64 // that are held while the WBP is made
 	if reconstructs && p.method() == MethodSIRT {
-		add(StageIterate, sirt.Cost(l.Geometry, l.Height).Holding(l.CutBytes()))
+		add(StageIterate, tomo.SIRTCost(l.Geometry, l.Height).Holding(l.CutBytes()))
 		results = l.Working().Bytes()
 	}
 	if reconstructs && p.method() == MethodDeepDeWedge {
@@ -125,9 +122,9 @@ func (p plan) inputBytes() int64 {
 	if p.Series == nil {
 		return p.loadedBytes()
 	}
-	used := grid.Box{Size: [3]int{len(p.layout.Kept), p.layout.Height, p.input().NX}}
+	used := imageops.Box{Size: [3]int{len(p.layout.Kept), p.layout.Height, p.input().NX}}
 	copies := map[Method]int64{MethodSIRT: 1, MethodDeepDeWedge: 3}[p.method()] // the centred views, those less the margins, and a residual
-	if used != grid.BoxOf(p.input()) || p.layout.Resamples() {
+	if used != imageops.BoxOf(p.input()) || p.layout.Resamples() {
 		copies++
 	}
 	if p.method() == MethodDeepDeWedge && p.Series.FrameHalves[0] != nil {
@@ -152,7 +149,7 @@ func (j Job) loadedBytes() (bytes int64) {
 	}
 	for _, volume := range volumes {
 		if volume != nil {
-			bytes += grid.BoxOf(volume).Bytes()
+			bytes += imageops.BoxOf(volume).Bytes()
 		}
 	}
 	return bytes
@@ -183,7 +180,7 @@ func budgetAfter(plans []plan, reconstructs bool, limit int64, opening func(binn
 	}
 	remedy := "allow more memory, or give a smaller region or thickness, fewer threads, or a smaller network, patch or batch"
 	// A region is in binned voxels, and might no longer lie in the field.
-	for binning := 2; binning <= geometry.MaxBin && first.Settings.Region == (Region{}); binning++ {
+	for binning := 2; binning <= tomo.MaxBin && first.Settings.Region == (Region{}); binning++ {
 		// The user may scale a thickness that was given, or leave it. The thinner volume can need more passes.
 		if fits(binning, 1) && fits(binning, binning) && opening(binning) <= limit {
 			remedy = fmt.Sprintf("bin it by a further %d, or give a region", binning)
@@ -207,7 +204,7 @@ func leastBudget(plans []plan, reconstructs bool, limit int64) budget {
 
 // binned is the outline of a job whose input is binned further, and whose given thickness is divided by thinning.
 func (j Job) binned(binning, thinning int) (plan, error) {
-	tooMuch := j.binning()*binning > geometry.MaxBin
+	tooMuch := j.binning()*binning > tomo.MaxBin
 	j.Settings.Thickness /= thinning
 	shrink := func(v *mrcio.Volume, depth int) *mrcio.Volume {
 		if v == nil {

@@ -8,8 +8,8 @@ import (
 
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon/internal/discover"
-	"github.com/unwedge/unwedge/recon/internal/geometry"
 	"github.com/unwedge/unwedge/recon/internal/prepare"
+	"github.com/unwedge/unwedge/recon/internal/tomo"
 )
 
 // ErrTogether says that an input would fit in memory, but not with those that were opened before it.
@@ -71,7 +71,7 @@ func (p *Purpose) admitSeries(raw *discover.Series) error {
 		return nil
 	}
 	remedy := "allow more memory"
-	for bin := min(geometry.MaxBin, header.NX/2, header.NY/2); bin > raw.Bin && bytes(bin) <= limit; bin-- {
+	for bin := min(tomo.MaxBin, header.NX/2, header.NY/2); bin > raw.Bin && bytes(bin) <= limit; bin-- {
 		remedy = fmt.Sprintf("give a binning of %d or more", bin)
 	}
 	return fmt.Errorf("%s: its %d views of %d x %d need about %s of memory, and the limit is %s; %s",

@@ -7,11 +7,11 @@ import (
 	"testing"
 
 	"github.com/unwedge/unwedge/mrcio"
-	"github.com/unwedge/unwedge/recon/internal/testvolume"
+	"github.com/unwedge/unwedge/recon/internal/phantom"
 )
 
 func blankSeries(side int) *Series {
-	return &Series{Views: mrcio.NewVolume(side, side, 13), Angles: testvolume.Angles(-60, 60, 10), StackPath: "big.mrc"}
+	return &Series{Views: mrcio.NewVolume(side, side, 13), Angles: phantom.Angles(-60, 60, 10), StackPath: "big.mrc"}
 }
 
 func TestAJobPastTheMemoryLimitIsRefusedWithABinningThatFits(t *testing.T) {

@@ -6,23 +6,23 @@ import (
 
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon/internal/ddw"
-	"github.com/unwedge/unwedge/recon/internal/device"
-	"github.com/unwedge/unwedge/recon/internal/grid"
-	"github.com/unwedge/unwedge/recon/internal/modelfile"
+	"github.com/unwedge/unwedge/recon/internal/engine"
+	"github.com/unwedge/unwedge/recon/internal/imageops"
 	"github.com/unwedge/unwedge/recon/internal/parallel"
-	"github.com/unwedge/unwedge/recon/stamp"
+	"github.com/unwedge/unwedge/recon/locate"
+	"github.com/unwedge/unwedge/recon/model"
 )
 
 // Model is a trained DeepDeWedge network. It never changes, so jobs may share one.
 type Model struct {
-	header  modelfile.Header
+	header  model.Header
 	weights []float32
 }
 
 // LoadModel reads a model that [Model.Save] wrote, or a checkpoint of the Python
 // tool ddw. It runs nothing that a file names.
 func LoadModel(path string) (*Model, error) {
-	header, weights, err := modelfile.Read(path)
+	header, weights, err := model.Read(path)
 	if err != nil {
 		return nil, err
 	}
@@ -30,7 +30,7 @@ func LoadModel(path string) (*Model, error) {
 }
 
 // Save writes the model. It replaces the file whole, or not at all.
-func (m *Model) Save(path string) error { return modelfile.Write(path, m.header, m.weights) }
+func (m *Model) Save(path string) error { return model.Write(path, m.header, m.weights) }
 
 // Digest identifies a model by its network and its weights. It is empty for none.
 func (m *Model) Digest() string {
@@ -38,7 +38,7 @@ func (m *Model) Digest() string {
 		return ""
 	}
 	d := m.header.Network
-	return stamp.Text(fmt.Sprintln(d.Kind, d.Channels, d.Depth, d.Passes, d.Patch, d.Published), m.weights...)
+	return locate.DigestOfText(fmt.Sprintln(d.Kind, d.Channels, d.Depth, d.Passes, d.Patch, d.Published), m.weights...)
 }
 
 // Relabelled returns the model as if it had been trained on voxels of another size, where the size
@@ -69,7 +69,7 @@ func (m *Model) String() string {
 // stored normalisation: no wedge mask, tiles, flips or fit. Of the settings it takes
 // Threads, Memory and Device.
 func (m *Model) Forward(volume *mrcio.Volume, settings Settings) (output *mrcio.Volume, err error) {
-	defer device.Recover(&err)
+	defer engine.Recover(&err)
 	if err := settings.Check(); err != nil {
 		return nil, err
 	}
@@ -79,16 +79,16 @@ func (m *Model) Forward(volume *mrcio.Volume, settings Settings) (output *mrcio.
 	}
 	pool := parallel.New(settings.Threads)
 	defer pool.Close()
-	backend, err := device.Open(settings.Device, pool)
+	backend, err := engine.OpenDevice(settings.Device, pool)
 	if err != nil {
 		return nil, err
 	}
 	defer backend.Finalize()
-	input := grid.Copy(volume)
-	grid.Rescale(input, 1/m.header.Deviation, -m.header.Mean/m.header.Deviation)
+	input := imageops.Copy(volume)
+	imageops.Rescale(input, 1/m.header.Deviation, -m.header.Mean/m.header.Deviation)
 	output = ddw.Network{Design: m.header.Network, Weights: m.weights}.Bind(backend, pool).Bare(input)
-	grid.Rescale(output, m.header.Deviation, m.header.Mean)
-	if !grid.IsFinite(output) {
+	imageops.Rescale(output, m.header.Deviation, m.header.Mean)
+	if !imageops.IsFinite(output) {
 		return nil, errors.New("the network's output isn't finite; apply the model in the usual way, which rescales the volume first")
 	}
 	output.VoxelSize, output.Origin = volume.VoxelSize, volume.Origin

@@ -11,8 +11,8 @@ import (
 	"testing"
 
 	"github.com/unwedge/unwedge/mrcio"
-	"github.com/unwedge/unwedge/recon/internal/grid"
-	"github.com/unwedge/unwedge/recon/internal/testvolume"
+	"github.com/unwedge/unwedge/recon/internal/imageops"
+	"github.com/unwedge/unwedge/recon/internal/phantom"
 	"github.com/unwedge/unwedge/recon/internal/unet"
 )
 
@@ -37,7 +37,7 @@ func TestAModelOfFormat1StillWorks(t *testing.T) {
 	job.Model, job.Settings = must(LoadModel("testdata/format1.model"))(t), Settings{}
 	want := must(mrcio.Read("testdata/format1-result.mrc"))(t)
 	got := mustRun(t, job).Halves[0].Section(10)
-	if off := testvolume.Error(&mrcio.Volume{NX: want.NX, NY: want.NY, NZ: 1, Data: got}, want); off > 1e-3 {
+	if off := phantom.Error(&mrcio.Volume{NX: want.NX, NY: want.NY, NZ: 1, Data: got}, want); off > 1e-3 {
 		t.Errorf("the stored model's estimate has moved by %g", off)
 	}
 	if low, high := job.Model.Wedge(); low != -62.5 || high != 62.5 || job.Model.Steps() != 320 {
@@ -50,7 +50,7 @@ func TestAModelOfFormat2StillWorks(t *testing.T) {
 	job.Model, job.Settings = must(LoadModel("testdata/format2.model"))(t), Settings{}
 	want := must(mrcio.Read("testdata/format2-result.mrc"))(t)
 	got := mustRun(t, job).Halves[0].Section(10)
-	if off := testvolume.Error(&mrcio.Volume{NX: want.NX, NY: want.NY, NZ: 1, Data: got}, want); off > 1e-3 {
+	if off := phantom.Error(&mrcio.Volume{NX: want.NX, NY: want.NY, NZ: 1, Data: got}, want); off > 1e-3 {
 		t.Errorf("the stored model's estimate has moved by %g", off)
 	}
 }
@@ -129,7 +129,7 @@ func FuzzModelHeader(f *testing.F) {
 }
 
 func TestACheckpointOfDDWGivesUpstreamsOutputAndIgnoresScale(t *testing.T) {
-	folder := testvolume.Shared(t, "cases/ddw-checkpoint")
+	folder := phantom.Shared(t, "cases/ddw-checkpoint")
 	model := must(LoadModel(filepath.Join(folder, "model.ckpt")))(t)
 	input, want := must(mrcio.Read(filepath.Join(folder, "input.mrc")))(t), must(mrcio.Read(filepath.Join(folder, "output.mrc")))(t)
 	for i, got := range must(model.Forward(input, Settings{}))(t).Data {
@@ -139,10 +139,10 @@ func TestACheckpointOfDDWGivesUpstreamsOutputAndIgnoresScale(t *testing.T) {
 	}
 	job := Job{Tomograms: &Tomograms{Even: input, WedgeLow: -60, WedgeHigh: 60}, Model: model}
 	plain := mustRun(t, job).Volume
-	grid.Rescale(input, 1e-4, 0)
+	imageops.Rescale(input, 1e-4, 0)
 	small := mustRun(t, job).Volume
-	grid.Rescale(small, 1e4, 0)
-	if off := testvolume.Error(small, plain); off > 1e-3 {
+	imageops.Rescale(small, 1e4, 0)
+	if off := phantom.Error(small, plain); off > 1e-3 {
 		t.Errorf("a scaled copy gives a picture that is off by %g", off)
 	}
 }

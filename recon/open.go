@@ -7,11 +7,11 @@ import (
 	"runtime"
 
 	"github.com/unwedge/unwedge/mrcio"
-	"github.com/unwedge/unwedge/recon/internal/ddwfile"
 	"github.com/unwedge/unwedge/recon/internal/discover"
 	"github.com/unwedge/unwedge/recon/internal/parallel"
 	"github.com/unwedge/unwedge/recon/internal/prepare"
 	"github.com/unwedge/unwedge/recon/locate"
+	"github.com/unwedge/unwedge/recon/model"
 )
 
 // scratchPixels bounds the full-size views that are worked on at one time, to 1 GiB.
@@ -128,7 +128,7 @@ func OpenTomograms(ctx context.Context, even, odd string, options OpenOptions, p
 func OpenMask(path string) (*mrcio.Volume, error) { return prepare.LoadMask(path) }
 
 // ReadDDWConfig reads ddw's config.yaml.
-func ReadDDWConfig(path string) (*DDWConfig, error) { return ddwfile.ReadConfig(path) }
+func ReadDDWConfig(path string) (*DDWConfig, error) { return model.ReadDDWConfig(path) }
 
 // InputFiles lists all that [Open] would read, the stack first.
 func InputFiles(path string, options OpenOptions) ([]string, error) {

@@ -9,11 +9,9 @@ import (
 	"gonum.org/v1/gonum/spatial/r3"
 
 	"github.com/unwedge/unwedge/mrcio"
-	"github.com/unwedge/unwedge/recon/internal/geometry"
-	"github.com/unwedge/unwedge/recon/internal/grid"
-	"github.com/unwedge/unwedge/recon/internal/layout"
+	"github.com/unwedge/unwedge/recon/internal/imageops"
 	"github.com/unwedge/unwedge/recon/internal/parallel"
-	"github.com/unwedge/unwedge/recon/internal/wbp"
+	"github.com/unwedge/unwedge/recon/internal/tomo"
 )
 
 // overviewSide is the most pixels that a view keeps along a side. Binning so far leaves little noise, takes little time,
@@ -47,7 +45,7 @@ func NewOverview(ctx context.Context, job Job, progress func(float64)) (*Overvie
 	longest := max(series.Views.NX, series.Views.NY, result.Region.Width, result.Region.Height, result.Thickness)
 	bin := min((longest+overviewSide-1)/overviewSide, series.Views.NX, series.Views.NY)
 	views := coarseDetail(pool, series.Views, bin)
-	l, err := layout.OfSeries(coarseRequest(job, result, views, bin))
+	l, err := tomo.SeriesLayout(coarseRequest(job, result, views, bin))
 	if err != nil {
 		return nil, err
 	}
@@ -55,7 +53,7 @@ func NewOverview(ctx context.Context, job Job, progress func(float64)) (*Overvie
 	var halves [2]*mrcio.Volume
 	for half, indices := range l.Geometry.Halves() {
 		own := l.Only(indices)
-		volume, err := own.BackProject(ctx, pool, own.Select(pool, views), wbp.Hamming, nil, func(done float64) { progress((float64(half) + done) / 2) })
+		volume, err := own.BackProject(ctx, pool, own.Select(pool, views), tomo.HammingFilter, nil, func(done float64) { progress((float64(half) + done) / 2) })
 		if err == nil {
 			halves[half], err = own.Finish(ctx, pool, volume, 0)
 		}
@@ -76,13 +74,13 @@ func NewOverview(ctx context.Context, job Job, progress func(float64)) (*Overvie
 
 // coarseRequest asks for the field of a result, and far more than its thickness, from binned views.
 // It leaves out local corrections, which move nothing by as much as a binned pixel.
-func coarseRequest(job Job, result layout.Layout, views *mrcio.Volume, bin int) layout.Request {
+func coarseRequest(job Job, result tomo.Layout, views *mrcio.Volume, bin int) tomo.LayoutRequest {
 	series, scale := job.Series, 1/float64(bin)
 	width, height := max(result.Region.Width/bin, 1), min(max(result.Region.Height/bin, 1), views.NY)
 	top := int(math.Round(scale*result.Box.Centre[1] + float64(views.NY-height)/2))
-	return layout.Request{
-		Width: views.NX, Height: views.NY, Angles: series.Angles, Kept: result.Kept, Corrections: &geometry.Corrections{},
-		Field: geometry.Field{
+	return tomo.LayoutRequest{
+		Width: views.NX, Height: views.NY, Angles: series.Angles, Kept: result.Kept, Corrections: &tomo.Corrections{},
+		Field: tomo.Field{
 			X: scale*result.Box.Centre[0] + float64(views.NX-width)/2, Width: width,
 			Y: min(max(top, 0), views.NY-height), Height: height,
 		},
@@ -118,12 +116,12 @@ func keepDetail(pool *parallel.Pool, view *mrcio.Volume) {
 		gold          = 6  // times the typical contrast
 	)
 	blurred := func(image *mrcio.Volume, passes int) *mrcio.Volume {
-		image = grid.Copy(image)
-		grid.Smooth(pool, image, passes)
+		image = imageops.Copy(image)
+		imageops.Smooth(pool, image, passes)
 		return image
 	}
-	detail, golden := grid.Copy(view), grid.BoxOf(view).NewVolume()
-	grid.AddScaled(detail.Data, -1, blurred(view, shadingPasses).Data)
+	detail, golden := imageops.Copy(view), imageops.BoxOf(view).NewVolume()
+	imageops.AddScaled(detail.Data, -1, blurred(view, shadingPasses).Data)
 	typical := float32(typicalMagnitude(detail.Data))
 	for i, value := range detail.Data {
 		if max(value, -value) > gold*typical {
@@ -132,7 +130,7 @@ func keepDetail(pool *parallel.Pool, view *mrcio.Volume) {
 	}
 
 	// The shading is found again from the other pixels alone.
-	plain, weights := grid.BoxOf(view).NewVolume(), grid.BoxOf(view).NewVolume()
+	plain, weights := imageops.BoxOf(view).NewVolume(), imageops.BoxOf(view).NewVolume()
 	for i, nearGold := range blurred(golden, fringePasses).Data {
 		if nearGold == 0 {
 			plain.Data[i], weights.Data[i] = view.Data[i], 1

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/unwedge/unwedge/mrcio"
-	"github.com/unwedge/unwedge/recon/internal/testvolume"
+	"github.com/unwedge/unwedge/recon/internal/phantom"
 )
 
 // addBall adds the views of a Gaussian ball at x, y and z from the centre.
@@ -24,7 +24,7 @@ func addBall(views *mrcio.Volume, angles []float64, at [3]float64, sigma, peak f
 }
 
 func TestAnOverviewShowsAFaintCellBesideGoldAndOutsideTheBox(t *testing.T) {
-	views, angles := mrcio.NewVolume(200, 100, 41), testvolume.Angles(-60, 60, 3)
+	views, angles := mrcio.NewVolume(200, 100, 41), phantom.Angles(-60, 60, 3)
 	random := rand.New(rand.NewPCG(1, 1))
 	within := func(reach float64) float64 { return reach * (2*random.Float64() - 1) }
 	// The cell reaches from z = 10 to 70, and the gold and the box lie at 0.
@@ -34,7 +34,7 @@ func TestAnOverviewShowsAFaintCellBesideGoldAndOutsideTheBox(t *testing.T) {
 	for range 40 {
 		addBall(views, angles, [3]float64{within(200), within(50), 0}, 2.5, 25)
 	}
-	series := &Series{Views: testvolume.AddNoise(views, 1, 1), Angles: angles, Thickness: 12}
+	series := &Series{Views: phantom.AddNoise(views, 1, 1), Angles: angles, Thickness: 12}
 	overview := must(NewOverview(t.Context(), Job{Series: series}, func(float64) {}))(t)
 	meanBetween := func(low, high float64) (mean float64) {
 		sections := 0.0

@@ -8,21 +8,19 @@ import (
 	"slices"
 
 	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/internal/clean"
 	"github.com/unwedge/unwedge/recon/internal/ddw"
-	"github.com/unwedge/unwedge/recon/internal/geometry"
-	"github.com/unwedge/unwedge/recon/internal/grid"
-	"github.com/unwedge/unwedge/recon/internal/heldout"
-	"github.com/unwedge/unwedge/recon/internal/layout"
-	"github.com/unwedge/unwedge/recon/internal/specimen"
+	"github.com/unwedge/unwedge/recon/internal/imageops"
+	"github.com/unwedge/unwedge/recon/internal/reconcile"
+	"github.com/unwedge/unwedge/recon/internal/tomo"
 	"github.com/unwedge/unwedge/recon/internal/unet"
-	"github.com/unwedge/unwedge/recon/internal/wbp"
 )
 
 // plan is a job that has passed its checks, and what follows from it before any work.
 type plan struct {
 	Job
-	layout  layout.Layout
-	held    *heldout.Split // or nil
+	layout  tomo.Layout
+	held    *reconcile.Split // or nil
 	network ddw.Plan
 }
 
@@ -50,13 +48,13 @@ func outline(job Job) (p plan, err error) {
 		return p, err
 	}
 	if t := job.Tomograms; t != nil {
-		p.layout, err = layout.OfTomogram(grid.BoxOf(t.Even), layout.Region(job.Settings.Region), wbp.Range{Low: t.WedgeLow, High: t.WedgeHigh})
+		p.layout, err = tomo.TomogramLayout(imageops.BoxOf(t.Even), tomo.Region(job.Settings.Region), tomo.TiltRange{Low: t.WedgeLow, High: t.WedgeHigh})
 	} else {
 		p.layout, err = job.seriesLayout()
 	}
 	p.layout.VoxelSize, p.layout.Origin = job.input().VoxelSize, job.origin(p.layout)
 	if err == nil && job.Settings.HoldOut {
-		p.held, p.layout, err = heldout.Choose(p.layout)
+		p.held, p.layout, err = reconcile.ChooseHeldOut(p.layout)
 	}
 	p.network = p.network.SuitedTo(p.layout.Working(), job.Series != nil, cmp.Or(job.Model, job.Continue) == nil)
 	return p, p.named(err)
@@ -102,9 +100,9 @@ func (j Job) checkInput() error {
 		switch {
 		case half == nil || min(half.NX, half.NY, half.NZ) < 1 || len(half.Data) != half.NX*half.NY*half.NZ:
 			return errors.New("a tomogram is empty, or its data don't match its size; open it with OpenTomograms")
-		case grid.BoxOf(half) != grid.BoxOf(input.Even):
+		case imageops.BoxOf(half) != imageops.BoxOf(input.Even):
 			return errors.New("the halves differ in size; give two tomograms of the same region and binning")
-		case !grid.IsFinite(half):
+		case !imageops.IsFinite(half):
 			return errors.New("a tomogram holds NaN or infinity; open it with OpenTomograms, which repairs that")
 		}
 	}
@@ -172,11 +170,11 @@ func recipeOf(d ddw.Design) Recipe {
 	return RecipeUnwedge
 }
 
-func (j Job) seriesLayout() (layout.Layout, error) {
+func (j Job) seriesLayout() (tomo.Layout, error) {
 	series, s := j.Series, j.Settings
 	for _, view := range s.Exclude {
 		if view < 0 || view >= len(series.Angles) {
-			return layout.Layout{}, fmt.Errorf("view %d can't be excluded: the series has views 1 to %d", view+1, len(series.Angles))
+			return tomo.Layout{}, fmt.Errorf("view %d can't be excluded: the series has views 1 to %d", view+1, len(series.Angles))
 		}
 	}
 	var kept []int
@@ -188,24 +186,24 @@ func (j Job) seriesLayout() (layout.Layout, error) {
 	}
 	switch {
 	case len(kept) < 2:
-		return layout.Layout{}, fmt.Errorf("the exclusions leave %d of %d views, and a tomogram needs at least 2; exclude fewer", len(kept), len(series.Angles))
-	case math.Abs(series.ZShift) > geometry.MaxSide:
-		return layout.Layout{}, fmt.Errorf("a z shift of %g is out of range; give at most %d voxels either way", series.ZShift, geometry.MaxSide)
+		return tomo.Layout{}, fmt.Errorf("the exclusions leave %d of %d views, and a tomogram needs at least 2; exclude fewer", len(kept), len(series.Angles))
+	case math.Abs(series.ZShift) > tomo.MaxSide:
+		return tomo.Layout{}, fmt.Errorf("a z shift of %g is out of range; give at most %d voxels either way", series.ZShift, tomo.MaxSide)
 	}
-	if err := geometry.CheckAngles(angles); err != nil {
-		return layout.Layout{}, err
+	if err := tomo.CheckAngles(angles); err != nil {
+		return tomo.Layout{}, err
 	}
 	field := series.field()
-	return layout.OfSeries(layout.Request{
+	return tomo.SeriesLayout(tomo.LayoutRequest{
 		Width: series.Views.NX, Height: series.Views.NY, Angles: series.Angles, Kept: kept, Corrections: &series.frame.Corrections,
-		Field: field, Region: layout.Region(s.Region),
+		Field: field, Region: tomo.Region(s.Region),
 		Thickness: cmp.Or(s.Thickness, series.DefaultThickness()), ZShift: series.ZShift, XAxisTilt: series.XAxisTilt,
 		Mirrored: j.mirrored(), Slab: series.FromCounts, Layered: s.Method == MethodWBP,
 	})
 }
 
 // origin is that of the result, in Å.
-func (j Job) origin(l layout.Layout) [3]float64 {
+func (j Job) origin(l tomo.Layout) [3]float64 {
 	origin, unit := j.input().Origin, j.input().VoxelSize
 	offsets := [3]float64{float64(l.Region.X), float64(l.Region.Y)} // in voxels
 	if series := j.Series; series != nil {
@@ -260,14 +258,14 @@ func (p plan) reconciles() bool { return p.method() == MethodDeepDeWedge && !p.n
 // needsWBP reports whether the job makes a WBP: as its result, beside it, or for the score of held-out views.
 func (p plan) needsWBP() bool { return !p.VolumeOnly || p.method() == MethodWBP || p.Settings.HoldOut }
 
-func (p plan) beadUse() specimen.BeadUse {
+func (p plan) beadUse() clean.BeadUse {
 	switch {
 	case p.Settings.EraseGold:
-		return specimen.EraseBeads
+		return clean.EraseBeads
 	case p.reconciles():
-		return specimen.SetBeadsAside
+		return clean.SetBeadsAside
 	}
-	return specimen.IgnoreBeads
+	return clean.IgnoreBeads
 }
 
 // workingMask returns the job's mask as it lies in the working volume, or nil if there is none.

@@ -7,13 +7,12 @@ import (
 
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon/evidence"
-	"github.com/unwedge/unwedge/recon/internal/background"
+	"github.com/unwedge/unwedge/recon/internal/align"
+	"github.com/unwedge/unwedge/recon/internal/clean"
 	"github.com/unwedge/unwedge/recon/internal/discover"
-	"github.com/unwedge/unwedge/recon/internal/geometry"
-	"github.com/unwedge/unwedge/recon/internal/matching"
 	"github.com/unwedge/unwedge/recon/internal/parallel"
-	"github.com/unwedge/unwedge/recon/internal/position"
 	"github.com/unwedge/unwedge/recon/internal/prepare"
+	"github.com/unwedge/unwedge/recon/internal/tomo"
 )
 
 const maxDefaultThickness = 300
@@ -40,7 +39,7 @@ func positionSpecimen(ctx context.Context, views *Views, work Work) (*evidence.P
 	if !isWanted {
 		return nil, thickenDefault(ctx, runner.Pool, raw, stack, thicknessAsItLies(runner, raw, stack))
 	}
-	slab, err := position.Find(runner.Pool, stack, raw.ListedAngles(), raw.Excluded, runner.Report)
+	slab, err := align.FindPosition(runner.Pool, stack, raw.ListedAngles(), raw.Excluded, runner.Report)
 	if err != nil {
 		raw.Warn(raw.Files.Stack, "it isn't positioned, since %v; look at the tomogram in XZ, and give its thickness", err)
 		if hasDefault {
@@ -51,7 +50,7 @@ func positionSpecimen(ctx context.Context, views *Views, work Work) (*evidence.P
 	given := givenPosition(raw)
 	box := slab.Enclose(given, stack.NX, stack.NY)
 	raw.SetTiltOffset(box.Offset)
-	raw.Thickness, raw.XAxisTilt, raw.ZShift = min(box.Thickness, geometry.MaxSide), box.XAxisTilt, box.ZShift
+	raw.Thickness, raw.XAxisTilt, raw.ZShift = min(box.Thickness, tomo.MaxSide), box.XAxisTilt, box.ZShift
 	growth, err := growBox(ctx, runner.Pool, raw, stack, given.ZShift == nil)
 	if err != nil {
 		return nil, err
@@ -72,21 +71,21 @@ func thicknessAsItLies(runner prepare.Runner, raw *discover.Series, stack *mrcio
 	if raw.IsThicknessFromAreTomo() {
 		return 0
 	}
-	box := position.Box{Offset: raw.TiltOffset, XAxisTilt: raw.XAxisTilt, ZShift: raw.ZShift}
+	box := align.Box{Offset: raw.TiltOffset, XAxisTilt: raw.XAxisTilt, ZShift: raw.ZShift}
 	box.Thickness = cmp.Or(raw.Thickness, usualThickness(stack.NX))
-	if position.Clears(runner.Pool, stack, raw.ListedAngles(), raw.Excluded, box) {
+	if align.Clears(runner.Pool, stack, raw.ListedAngles(), raw.Excluded, box) {
 		return 0
 	}
-	slab, err := position.Find(runner.Pool, stack, raw.ListedAngles(), raw.Excluded, runner.Report)
+	slab, err := align.FindPosition(runner.Pool, stack, raw.ListedAngles(), raw.Excluded, runner.Report)
 	if err != nil {
 		return 0
 	}
-	given := position.Given{Offset: &box.Offset, XAxisTilt: &box.XAxisTilt, ZShift: &box.ZShift}
+	given := align.GivenPosition{Offset: &box.Offset, XAxisTilt: &box.XAxisTilt, ZShift: &box.ZShift}
 	needed := slab.Enclose(given, stack.NX, stack.NY).Thickness
 	if float64(needed) <= withMargins*float64(box.Thickness) {
 		return 0
 	}
-	return min(needed, geometry.MaxSide)
+	return min(needed, tomo.MaxSide)
 }
 
 // thickenDefault raises a default thickness to at least some voxels, and further until the box holds the specimen.
@@ -111,9 +110,9 @@ func growBox(ctx context.Context, pool *parallel.Pool, raw *discover.Series, sta
 	// The last of a specimen is too faint to show in the test, so a face that has to move goes further, by this share of the thickness.
 	const margin = 0.06
 	half := float64(raw.Thickness) / 2
-	box := background.Faces{Bottom: raw.ZShift - half, Top: raw.ZShift + half}
-	views := background.LevelledViews{Stack: stack, Angles: raw.Angles, Excluded: raw.Excluded, XAxisTilt: raw.XAxisTilt}
-	grown, err := background.GrowFaces(ctx, pool, views, box)
+	box := clean.Faces{Bottom: raw.ZShift - half, Top: raw.ZShift + half}
+	views := clean.LevelledViews{Stack: stack, Angles: raw.Angles, Excluded: raw.Excluded, XAxisTilt: raw.XAxisTilt}
+	grown, err := clean.GrowFaces(ctx, pool, views, box)
 	if err != nil || grown == box {
 		return 0, err
 	}
@@ -128,7 +127,7 @@ func growBox(ctx context.Context, pool *parallel.Pool, raw *discover.Series, sta
 		raw.ZShift = float64(int(math.Round(wanted.Middle())))
 	}
 	half = max(wanted.Top-raw.ZShift, raw.ZShift-wanted.Bottom)
-	raw.Thickness = min(2*int(math.Ceil(half)), geometry.MaxSide)
+	raw.Thickness = min(2*int(math.Ceil(half)), tomo.MaxSide)
 	return grown.Thickness() - box.Thickness(), nil
 }
 
@@ -143,13 +142,13 @@ func mayBeCutOff(raw *discover.Series, areCounts bool, settings Settings) bool {
 // matchingBytes is the memory that aligning and positioning a series may take at some binning, besides its views.
 func matchingBytes(raw *discover.Series, bin int, settings Settings) int64 {
 	if raw.NeedsAlignment(true) || raw.Options.Alignment == AlignmentRefine || raw.WantsPositioning() || mayBeCutOff(raw, false, settings) {
-		return matching.PeakBytes(raw.Header.NX/bin, raw.Header.NY/bin, raw.Header.NZ)
+		return align.PeakBytes(raw.Header.NX/bin, raw.Header.NY/bin, raw.Header.NZ)
 	}
 	return 0
 }
 
 // givenPosition is what an option gives, or a tilt.com that has no thickness.
-func givenPosition(raw *discover.Series) position.Given {
+func givenPosition(raw *discover.Series) align.GivenPosition {
 	given := func(option *float64, value float64) *float64 {
 		if option == nil && value == 0 {
 			return nil
@@ -157,5 +156,5 @@ func givenPosition(raw *discover.Series) position.Given {
 		return &value
 	}
 	o := raw.Options
-	return position.Given{Offset: given(o.TiltOffset, raw.TiltOffset), XAxisTilt: given(o.XAxisTilt, raw.XAxisTilt), ZShift: given(o.ZShift, raw.ZShift)}
+	return align.GivenPosition{Offset: given(o.TiltOffset, raw.TiltOffset), XAxisTilt: given(o.XAxisTilt, raw.XAxisTilt), ZShift: given(o.ZShift, raw.ZShift)}
 }

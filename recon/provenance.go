@@ -11,7 +11,6 @@ import (
 	"github.com/unwedge/unwedge/recon/internal/discover"
 	"github.com/unwedge/unwedge/recon/locate"
 	"github.com/unwedge/unwedge/recon/setting"
-	"github.com/unwedge/unwedge/recon/stamp"
 )
 
 // Provenance is all that made a result. [Provenance.Changes] is the one rule for whether a
@@ -34,8 +33,8 @@ type Provenance struct {
 // Provenance says what the job's result would be made from. It reads all of a mask, and of an
 // input that came from no file.
 func (j Job) Provenance() Provenance {
-	p := Provenance{Inputs: j.inputs(), Settings: j.Settings, Model: j.Model.Digest(), Continue: j.Continue.Digest(), Mask: stamp.Volumes(j.Mask)}
-	p.ModelPath, p.MaskPath, p.Earlier = stamp.Absolute(j.ModelPath), stamp.Absolute(j.MaskPath), j.Earlier
+	p := Provenance{Inputs: j.inputs(), Settings: j.Settings, Model: j.Model.Digest(), Continue: j.Continue.Digest(), Mask: locate.DigestOfVolumes(j.Mask)}
+	p.ModelPath, p.MaskPath, p.Earlier = locate.Absolute(j.ModelPath), locate.Absolute(j.MaskPath), j.Earlier
 	p.Settings.Threads, p.Settings.Memory, p.Settings.Device = 0, 0, ""
 	return p
 }
@@ -111,7 +110,7 @@ type Inputs struct {
 	// Opened is the stack, the folder or the first tomogram that the user named. It is empty for an input made in memory.
 	Opened    safefile.Path `json:"opened,omitempty"`
 	Tomograms bool          `json:"tomograms,omitempty"`
-	Files     stamp.Files   `json:"files,omitempty"`
+	Files     locate.Stamps `json:"files,omitempty"`
 	// Data is a digest of an input that was made in memory.
 	Data string `json:"data,omitempty"`
 	// Options lacks the files' names. They are among Files, where a setting's name is its file's role.
@@ -130,7 +129,7 @@ type Inputs struct {
 // StampSeries says what [Open] would read now, without preparing it. Earlier inputs, which may be
 // empty, spare it the reading of a large file whose size and time are unchanged.
 func StampSeries(path string, options OpenOptions, earlier Inputs) Inputs {
-	in := Inputs{Opened: stamp.Absolute(path), Options: options, Bin: options.Bin, Thickness: earlier.Thickness}
+	in := Inputs{Opened: locate.Absolute(path), Options: options, Bin: options.Bin, Thickness: earlier.Thickness}
 	paths, odd, _ := discover.InputFiles(path, options) // With no stack, there are no files.
 	stack := cmp.Or(paths...)
 	in.Options.OddPath = odd
@@ -141,14 +140,14 @@ func StampSeries(path string, options OpenOptions, earlier Inputs) Inputs {
 	}
 	in.Files.Take(Table(&in.Options, nil), earlier.Files)
 	for _, sidecar := range paths {
-		in.Files.Add(stamp.Sidecar, sidecar, earlier.Files)
+		in.Files.Add(locate.SidecarStamp, sidecar, earlier.Files)
 	}
 	return in
 }
 
 // StampTomograms is [StampSeries] for [OpenTomograms].
 func StampTomograms(even, odd string, options OpenOptions, earlier Inputs) Inputs {
-	in := Inputs{Opened: stamp.Absolute(even), Options: options, Tomograms: true, Bin: 1}
+	in := Inputs{Opened: locate.Absolute(even), Options: options, Tomograms: true, Bin: 1}
 	in.Files.Add("even", even, earlier.Files)
 	in.Options.OddPath = odd
 	in.Files.Take(Table(&in.Options, nil), earlier.Files)
@@ -171,13 +170,13 @@ func (j Job) inputs() (in Inputs) {
 		}
 		in.HasCTF = s.CTF != nil || s.Raw != nil && s.Raw.IsRaw() && s.Raw.Imaging.VoltageKnown
 		if in.Files == nil {
-			in.Bin, in.Data = 1, stamp.Text(fmt.Sprint(stamp.Volumes(s.Views, s.FrameHalves[0]), s.Angles, s.Excluded, s.FromCounts, s.ZShift, s.XAxisTilt)+s.CTF.Digest())
+			in.Bin, in.Data = 1, locate.DigestOfText(fmt.Sprint(locate.DigestOfVolumes(s.Views, s.FrameHalves[0]), s.Angles, s.Excluded, s.FromCounts, s.ZShift, s.XAxisTilt)+s.CTF.Digest())
 		}
 	case t != nil:
 		in = t.Inputs
 		in.HasCTF = t.CTF != nil
 		if in.Files == nil {
-			in.Tomograms, in.Data = true, stamp.Text(fmt.Sprint(stamp.Volumes(t.Even, t.Odd), t.WedgeLow, t.WedgeHigh)+t.CTF.Digest())
+			in.Tomograms, in.Data = true, locate.DigestOfText(fmt.Sprint(locate.DigestOfVolumes(t.Even, t.Odd), t.WedgeLow, t.WedgeHigh)+t.CTF.Digest())
 		}
 	}
 	return in

@@ -6,9 +6,8 @@ import (
 	"math"
 	"time"
 
-	"github.com/unwedge/unwedge/recon/internal/background"
-	"github.com/unwedge/unwedge/recon/internal/cost"
-	"github.com/unwedge/unwedge/recon/internal/geometry"
+	"github.com/unwedge/unwedge/recon/internal/clean"
+	"github.com/unwedge/unwedge/recon/internal/tomo"
 )
 
 // report tells a job's callbacks and its record how the work goes.
@@ -27,10 +26,10 @@ func newReport(p plan, b budget) *report {
 }
 
 // begin starts a stage, whose share of the job follows from its expected time.
-func (r *report) begin(stage Stage) cost.Progress {
+func (r *report) begin(stage Stage) tomo.Progress {
 	r.endStage()
 	r.stage = stage
-	whole := cost.Progress(func(done float64) {
+	whole := tomo.Progress(func(done float64) {
 		if r.job.OnProgress == nil {
 			return
 		}
@@ -81,14 +80,14 @@ func (r *report) warn(text string) {
 func (r *report) warnOf(p plan, text string) { r.warn(p.named(errors.New(text)).Error()) }
 
 // warnOfExtent tells views that reach past the box from views that agree with no volume at all.
-func (r *report) warnOfExtent(p plan, extent background.Extent) {
+func (r *report) warnOfExtent(p plan, extent clean.Extent) {
 	thickness := p.layout.Thickness
 	switch {
 	case extent.Disagrees():
 		r.warnOf(p, "the views' detail hardly agrees from one tilt to the next; if they aren't mostly noise, check their alignment, the tilt axis and the angles")
 	case extent.Margin > 0:
 		r.warn(fmt.Sprintf("the specimen seems cut off in z: the views show detail above or below the %d voxels; to see all of it, try a thickness of %d, or a z shift",
-			thickness, min(geometry.MaxSide, thickness+2*extent.Margin)))
+			thickness, min(tomo.MaxSide, thickness+2*extent.Margin)))
 	}
 }
 

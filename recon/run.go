@@ -7,15 +7,13 @@ import (
 	"fmt"
 
 	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/internal/clean"
 	"github.com/unwedge/unwedge/recon/internal/ddw"
-	"github.com/unwedge/unwedge/recon/internal/device"
-	"github.com/unwedge/unwedge/recon/internal/grid"
-	"github.com/unwedge/unwedge/recon/internal/heldout"
+	"github.com/unwedge/unwedge/recon/internal/engine"
+	"github.com/unwedge/unwedge/recon/internal/imageops"
 	"github.com/unwedge/unwedge/recon/internal/parallel"
 	"github.com/unwedge/unwedge/recon/internal/reconcile"
-	"github.com/unwedge/unwedge/recon/internal/sirt"
-	"github.com/unwedge/unwedge/recon/internal/specimen"
-	"github.com/unwedge/unwedge/recon/internal/wbp"
+	"github.com/unwedge/unwedge/recon/internal/tomo"
 )
 
 // ErrNoSignal says that the two halves of the data have nothing in common.
@@ -24,7 +22,7 @@ var ErrNoSignal = errors.New("the two halves of the data share no signal")
 // Run does a job, and leaves its input as it was. If ctx ends first, Run returns
 // its error. The volumes never hold NaN.
 func Run(ctx context.Context, job Job) (_ *Result, err error) {
-	defer device.Recover(&err)
+	defer engine.Recover(&err)
 	p, err := newPlan(job)
 	if err != nil {
 		return nil, err
@@ -46,13 +44,13 @@ func Run(ctx context.Context, job Job) (_ *Result, err error) {
 	if err != nil {
 		return nil, err
 	}
-	scorer := heldout.NewScorer(pool, p.held, views)
+	scorer := reconcile.NewScorer(pool, p.held, views)
 
 	var volume *mrcio.Volume
 	switch p.method() {
 	case MethodSIRT:
 		var iterations int
-		volume, iterations, err = sirt.Run(ctx, pool, views.Views, r.begin(StageIterate))
+		volume, iterations, err = tomo.SIRT(ctx, pool, views.Views, r.begin(StageIterate))
 		result.Label = p.label(fmt.Sprintf("SIRT, %d iterations", iterations))
 	case MethodDeepDeWedge:
 		volume, err = refine(ctx, pool, p, views, r, result)
@@ -89,11 +87,11 @@ func Run(ctx context.Context, job Job) (_ *Result, err error) {
 }
 
 // screen selects the views in use, finds their occlusions and beads, and surveys the specimen. Tomograms have no views.
-func screen(ctx context.Context, pool *parallel.Pool, p plan, r *report) (*specimen.Views, error) {
+func screen(ctx context.Context, pool *parallel.Pool, p plan, r *report) (*clean.Views, error) {
 	if p.Series == nil {
 		return nil, nil
 	}
-	views, err := specimen.Screen(ctx, pool, p.layout, p.Series.Views, p.Series.FromCounts, p.beadUse())
+	views, err := clean.Screen(ctx, pool, p.layout, p.Series.Views, p.Series.FromCounts, p.beadUse())
 	if err != nil {
 		return nil, err
 	}
@@ -112,7 +110,7 @@ func screen(ctx context.Context, pool *parallel.Pool, p plan, r *report) (*speci
 }
 
 // refine is DeepDeWedge. It returns the working volume, and gives the result its label, model, halves and disagreement.
-func refine(ctx context.Context, pool *parallel.Pool, p plan, views *specimen.Views, r *report, result *Result) (*mrcio.Volume, error) {
+func refine(ctx context.Context, pool *parallel.Pool, p plan, views *clean.Views, r *report, result *Result) (*mrcio.Volume, error) {
 	s, err := isolate(ctx, pool, p, views, r)
 	if err != nil {
 		return nil, err
@@ -121,7 +119,7 @@ func refine(ctx context.Context, pool *parallel.Pool, p plan, views *specimen.Vi
 	if model != nil {
 		r.warnOfMismatch(p, model)
 	} else {
-		model, p.network, err = train(ctx, pool, []plan{p}, []*specimen.Specimen{s}, r)
+		model, p.network, err = train(ctx, pool, []plan{p}, []*clean.Specimen{s}, r)
 	}
 	if err != nil {
 		return nil, err
@@ -139,7 +137,7 @@ func refine(ctx context.Context, pool *parallel.Pool, p plan, views *specimen.Vi
 	if err != nil {
 		return nil, err
 	}
-	grid.ReleaseLarge(estimate.Volume)
+	imageops.ReleaseLarge(estimate.Volume)
 
 	r.record.Corrections, err = correction.Apply(ctx, pool, s, estimate, r.begin(StageReconcile))
 	if err != nil {
@@ -157,15 +155,15 @@ func refine(ctx context.Context, pool *parallel.Pool, p plan, views *specimen.Vi
 }
 
 // isolate takes the background out of the data and deals them to two halves, which must share some signal.
-func isolate(ctx context.Context, pool *parallel.Pool, p plan, views *specimen.Views, r *report) (*specimen.Specimen, error) {
+func isolate(ctx context.Context, pool *parallel.Pool, p plan, views *clean.Views, r *report) (*clean.Specimen, error) {
 	mask, err := p.workingMask()
 	if err != nil {
 		return nil, err
 	}
-	var s *specimen.Specimen
+	var s *clean.Specimen
 	causes := "the views are blank or only noise, they aren't aligned, or the angles or the tilt axis are wrong; look at the views and at a WBP, or bin them more"
 	if p.Series != nil {
-		s, err = specimen.FromViews(ctx, pool, views, p.Series.FrameHalves, p.network.Published)
+		s, err = clean.FromViews(ctx, pool, views, p.Series.FrameHalves, p.network.Published)
 	} else {
 		s, err = isolateTomograms(ctx, pool, p)
 		causes = "they are only noise, show different fields, or are shifted apart; give halves of one tomogram, made with one alignment"
@@ -188,10 +186,10 @@ func isolate(ctx context.Context, pool *parallel.Pool, p plan, views *specimen.V
 }
 
 // apply runs a model over the specimen. It chooses the correction first, so that memory needn't hold the trials beside the estimate.
-func apply(ctx context.Context, pool *parallel.Pool, p plan, s *specimen.Specimen, model *Model, r *report) (
+func apply(ctx context.Context, pool *parallel.Pool, p plan, s *clean.Specimen, model *Model, r *report) (
 	estimate ddw.Estimate, correction reconcile.Correction, halves [2]*mrcio.Volume, err error) {
 	progress, share := r.begin(StageApply), p.network.TrialShare(s.Source, p.Disagreement)
-	backend, err := device.Open(p.Settings.Device, pool)
+	backend, err := engine.OpenDevice(p.Settings.Device, pool)
 	if err != nil {
 		return estimate, correction, halves, err
 	}
@@ -213,18 +211,18 @@ func apply(ctx context.Context, pool *parallel.Pool, p plan, s *specimen.Specime
 	return estimate, correction, halves, err
 }
 
-var filterGains = map[Filter]wbp.Filter{
-	FilterRamp: wbp.Ramp, FilterIMOD: wbp.IMOD, FilterHamming: wbp.Hamming, FilterSIRTLike: wbp.SIRTLike,
+var filterGains = map[Filter]tomo.Filter{
+	FilterRamp: tomo.RampFilter, FilterIMOD: tomo.IMODFilter, FilterHamming: tomo.HammingFilter, FilterSIRTLike: tomo.SIRTLikeFilter,
 }
 
 // plainVolume gives the working volume's WBP and its label. The mean of tomograms stands in for theirs.
-func plainVolume(ctx context.Context, pool *parallel.Pool, p plan, views *specimen.Views, progress func(float64)) (*mrcio.Volume, string, error) {
+func plainVolume(ctx context.Context, pool *parallel.Pool, p plan, views *clean.Views, progress func(float64)) (*mrcio.Volume, string, error) {
 	correction := p.wbpCorrection()
 	if correction != "" {
 		correction = ", " + correction
 	}
 	if p.Series == nil {
-		return specimen.MeanOfTomograms(p.layout, p.tomogramHalves()), p.label("mean of the input WBPs" + correction), nil
+		return clean.MeanOfTomograms(p.layout, p.tomogramHalves()), p.label("mean of the input WBPs" + correction), nil
 	}
 	filter := cmp.Or(p.Settings.Filter, FilterIMOD)
 	volume, err := views.BackProject(ctx, pool, filterGains[filter], progress)
@@ -234,7 +232,7 @@ func plainVolume(ctx context.Context, pool *parallel.Pool, p plan, views *specim
 // Fit trains one model on the inputs of several jobs. The first job's callbacks,
 // control, checkpoint and training settings serve for all.
 func Fit(ctx context.Context, jobs ...Job) (model *Model, err error) {
-	defer device.Recover(&err)
+	defer engine.Recover(&err)
 	plans, err := newFitPlans(jobs)
 	if err != nil {
 		return nil, err
@@ -248,7 +246,7 @@ func Fit(ctx context.Context, jobs ...Job) (model *Model, err error) {
 	r := newReport(plans[0], b)
 
 	r.begin(StagePrepare)
-	specimens := make([]*specimen.Specimen, len(plans))
+	specimens := make([]*clean.Specimen, len(plans))
 	for i, p := range plans {
 		views, err := screen(ctx, pool, p, r)
 		if err == nil {

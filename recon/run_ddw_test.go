@@ -10,9 +10,9 @@ import (
 	"testing"
 
 	"github.com/unwedge/unwedge/mrcio"
-	"github.com/unwedge/unwedge/recon/checkpoint"
-	"github.com/unwedge/unwedge/recon/internal/grid"
-	"github.com/unwedge/unwedge/recon/internal/testvolume"
+	"github.com/unwedge/unwedge/recon/internal/imageops"
+	"github.com/unwedge/unwedge/recon/internal/phantom"
+	"github.com/unwedge/unwedge/recon/model"
 )
 
 // brief trains a small network for two short epochs.
@@ -20,10 +20,10 @@ var brief = Settings{Channels: 8, Depth: 1, Patch: 16, Batch: 1, Steps: 30}
 
 // noisyBox is 28 x 22 x 20, with nothing outside it.
 func noisyBox(seed uint64) (*Series, *mrcio.Volume) {
-	blobs, angles := testvolume.Scatter(60, 20, 22, 13, seed), testvolume.Angles(-60, 60, 5)
-	views := testvolume.AddNoise(testvolume.Views(blobs, 28, 22, angles, 0), 2, seed)
+	blobs, angles := phantom.Scatter(60, 20, 22, 13, seed), phantom.Angles(-60, 60, 5)
+	views := phantom.AddNoise(phantom.Views(blobs, 28, 22, angles, 0), 2, seed)
 	views.VoxelSize = 10
-	return &Series{Views: views, Angles: angles, Thickness: 20}, testvolume.Render(blobs, 28, 22, 20)
+	return &Series{Views: views, Angles: angles, Thickness: 20}, phantom.Render(blobs, 28, 22, 20)
 }
 
 func mustRun(t *testing.T, job Job) *Result {
@@ -44,15 +44,15 @@ func TestTrainingBeatsWBPAndTheModelCarriesOver(t *testing.T) {
 		OnEpoch:    func(e Epoch) { epochs = append(epochs, e) },
 		OnProgress: func(p Progress) { fractions = append(fractions, p.Fraction) },
 	})
-	refined, wbp := testvolume.Error(result.Volume, truth), testvolume.Error(result.WBP, truth)
+	refined, wbp := phantom.Error(result.Volume, truth), phantom.Error(result.WBP, truth)
 	if refined > 0.7*wbp {
 		t.Errorf("the result is off by %g and WBP by %g", refined, wbp)
 	}
-	if instant := epochs[0]; instant.Number != 0 || instant.Step != 0 || testvolume.Error(instant.Preview, truth) > wbp {
+	if instant := epochs[0]; instant.Number != 0 || instant.Step != 0 || phantom.Error(instant.Preview, truth) > wbp {
 		t.Errorf("before training comes %+v", instant)
 	}
 	first, last := epochs[1], epochs[len(epochs)-1]
-	if last.Number != first.Total || last.Step != 150 || last.ValidationLoss >= first.ValidationLoss || testvolume.Error(last.Preview, truth) > wbp {
+	if last.Number != first.Total || last.Step != 150 || last.ValidationLoss >= first.ValidationLoss || phantom.Error(last.Preview, truth) > wbp {
 		t.Errorf("the epochs run from %+v to %+v", first, last)
 	}
 	for i, fraction := range fractions[1:] {
@@ -64,7 +64,7 @@ func TestTrainingBeatsWBPAndTheModelCarriesOver(t *testing.T) {
 	other, truth := noisyBox(2)
 	other.Views.VoxelSize = 20
 	applied := mustRun(t, Job{Series: other, Model: result.Model, Settings: Settings{Filter: FilterHamming}})
-	if refined, wbp := testvolume.Error(applied.Volume, truth), testvolume.Error(applied.WBP, truth); refined > 0.75*wbp {
+	if refined, wbp := phantom.Error(applied.Volume, truth), phantom.Error(applied.WBP, truth); refined > 0.75*wbp {
 		t.Errorf("on another series the result is off by %g and WBP by %g", refined, wbp)
 	}
 	if warnings := strings.Join(applied.Record.Warnings, ""); !strings.Contains(warnings, "voxel size is 20") {
@@ -81,10 +81,10 @@ func TestScaleAndOffsetDoNotMatter(t *testing.T) {
 			series.Views.Data[i] = scale * (value + 50)
 		}
 		got := mustRun(t, Job{Series: series, Settings: brief})
-		grid.Rescale(got.Volume, 1/float64(scale), 0)
-		grid.Rescale(got.Halves[0], 1/float64(scale), 0)
+		imageops.Rescale(got.Volume, 1/float64(scale), 0)
+		imageops.Rescale(got.Halves[0], 1/float64(scale), 0)
 		// Rounding can tip the final fit between two dampings that score alike.
-		if network, fitted := testvolume.Error(got.Halves[0], want.Halves[0]), testvolume.Error(got.Volume, want.Volume); network > 0.005 || fitted > 0.1 {
+		if network, fitted := phantom.Error(got.Halves[0], want.Halves[0]), phantom.Error(got.Volume, want.Volume); network > 0.005 || fitted > 0.1 {
 			t.Errorf("at a scale of %g the network's estimate moves by %g, and the result by %g", scale, network, fitted)
 		}
 	}
@@ -103,14 +103,14 @@ func TestAResumedJobEndsAsAnUnbrokenOne(t *testing.T) {
 	job.OnEpoch = func(e Epoch) { numbers = append(numbers, e.Number) }
 	for range 2 { // The second run finds training done.
 		if got := mustRun(t, job); !slices.Equal(got.Volume.Data, want.Volume.Data) || !slices.Equal(numbers, []int{2}) {
-			t.Errorf("after the epochs %v the volume is off by %g", numbers, testvolume.Error(got.Volume, want.Volume))
+			t.Errorf("after the epochs %v the volume is off by %g", numbers, phantom.Error(got.Volume, want.Volume))
 		}
 	}
 	other := job
 	other.Series, _ = noisyBox(2)
 	job.Settings.Seed++
 	for _, job := range []Job{job, other} {
-		if _, err := Run(t.Context(), job); !errors.Is(err, checkpoint.ErrUnusable) || !strings.Contains(err.Error(), job.Checkpoint) {
+		if _, err := Run(t.Context(), job); !errors.Is(err, model.ErrUnusableCheckpoint) || !strings.Contains(err.Error(), job.Checkpoint) {
 			t.Errorf("another job's checkpoint gives %v", err)
 		}
 	}
@@ -156,11 +156,11 @@ func TestDivergenceIsReported(t *testing.T) {
 func TestOddInputsGiveFiniteVolumes(t *testing.T) {
 	for name, change := range map[string]func(*Job){
 		"two views": func(j *Job) {
-			j.Series.Views, j.Series.Angles = testvolume.AddNoise(mrcio.NewVolume(9, 5, 2), 1, 1), []float64{-10, 20}
+			j.Series.Views, j.Series.Angles = phantom.AddNoise(mrcio.NewVolume(9, 5, 2), 1, 1), []float64{-10, 20}
 		},
 		"one section":  func(j *Job) { j.Settings.Thickness = 1 },
 		"one line":     func(j *Job) { j.Settings.Region = Region{X: 3, Y: 7, Width: 5, Height: 1} },
-		"X-axis tilt":  func(j *Job) { j.Series.XAxisTilt, j.Mask = 8, testvolume.AddNoise(mrcio.NewVolume(28, 22, 20), 1, 1) },
+		"X-axis tilt":  func(j *Job) { j.Series.XAxisTilt, j.Mask = 8, phantom.AddNoise(mrcio.NewVolume(28, 22, 20), 1, 1) },
 		"paper recipe": func(j *Job) { j.Settings.Recipe = RecipePaper },
 		"frames":       func(j *Job) { j.Series.FrameHalves = [2]*mrcio.Volume{j.Series.Views, j.Series.Views} },
 	} {

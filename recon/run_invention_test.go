@@ -5,20 +5,20 @@ import (
 	"testing"
 
 	"github.com/unwedge/unwedge/mrcio"
-	"github.com/unwedge/unwedge/recon/internal/grid"
-	"github.com/unwedge/unwedge/recon/internal/testvolume"
+	"github.com/unwedge/unwedge/recon/internal/imageops"
+	"github.com/unwedge/unwedge/recon/internal/phantom"
 )
 
 // The volume is too wide to be refined at its full resolution alone.
 const iceWidth, iceHeight, iceThickness = 192, 64, 64
 
-func iceSeries(blobs []testvolume.Blob) *Series {
-	angles := testvolume.Angles(-60, 60, 3)
-	return &Series{Views: testvolume.AddNoise(testvolume.Views(blobs, iceWidth, iceHeight, angles, 0), 1.5, 1), Angles: angles, Thickness: iceThickness}
+func iceSeries(blobs []phantom.Blob) *Series {
+	angles := phantom.Angles(-60, 60, 3)
+	return &Series{Views: phantom.AddNoise(phantom.Views(blobs, iceWidth, iceHeight, angles, 0), 1.5, 1), Angles: angles, Thickness: iceThickness}
 }
 
 // inIce returns the result of a noisy series of some membranes.
-func inIce(t *testing.T, blobs []testvolume.Blob) *Result {
+func inIce(t *testing.T, blobs []phantom.Blob) *Result {
 	result := mustRun(t, Job{Series: iceSeries(blobs), Settings: instant})
 	if !result.Model.header.Network.Packed {
 		t.Fatalf("the network is %+v", result.Model.header.Network)
@@ -27,12 +27,12 @@ func inIce(t *testing.T, blobs []testvolume.Blob) *Result {
 }
 
 // parted returns the blobs of which something holds, and the others.
-func parted(blobs []testvolume.Blob, holds func(testvolume.Blob) bool) (those, others []testvolume.Blob) {
-	return slices.DeleteFunc(slices.Clone(blobs), func(b testvolume.Blob) bool { return !holds(b) }), slices.DeleteFunc(slices.Clone(blobs), holds)
+func parted(blobs []phantom.Blob, holds func(phantom.Blob) bool) (those, others []phantom.Blob) {
+	return slices.DeleteFunc(slices.Clone(blobs), func(b phantom.Blob) bool { return !holds(b) }), slices.DeleteFunc(slices.Clone(blobs), holds)
 }
 
 // membraneAt is how far the density at some blobs stands out from that 4 voxels farther from a centre, and 4 nearer to it.
-func membraneAt(v *mrcio.Volume, blobs []testvolume.Blob, centre testvolume.Blob, radius float64) (mean float64) {
+func membraneAt(v *mrcio.Volume, blobs []phantom.Blob, centre phantom.Blob, radius float64) (mean float64) {
 	for _, b := range blobs {
 		at := func(height float64) float64 {
 			scale := 1 + height/radius
@@ -48,13 +48,13 @@ func membraneAt(v *mrcio.Volume, blobs []testvolume.Blob, centre testvolume.Blob
 
 func TestAVesicleIsClosedAndACupStaysOpen(t *testing.T) {
 	const radius = 24
-	whole, cup := testvolume.Blob{X: -45}, testvolume.Blob{X: 45}
-	vesicle := testvolume.Vesicle(whole.X, 0, 0, radius)
+	whole, cup := phantom.Blob{X: -45}, phantom.Blob{X: 45}
+	vesicle := phantom.Vesicle(whole.X, 0, 0, radius)
 	// The cup opens towards x, where every low tilt would show a membrane.
-	bowl, opening := parted(testvolume.Vesicle(cup.X, 0, 0, radius), func(b testvolume.Blob) bool { return b.X-cup.X < 0.6*radius })
-	opening, _ = parted(opening, func(b testvolume.Blob) bool { return b.X-cup.X > 0.75*radius })
-	poles, _ := parted(vesicle, func(b testvolume.Blob) bool { return b.Z*b.Z > 0.9*radius*radius })
-	equator, _ := parted(vesicle, func(b testvolume.Blob) bool { return b.Z*b.Z < 0.1*radius*radius })
+	bowl, opening := parted(phantom.Vesicle(cup.X, 0, 0, radius), func(b phantom.Blob) bool { return b.X-cup.X < 0.6*radius })
+	opening, _ = parted(opening, func(b phantom.Blob) bool { return b.X-cup.X > 0.75*radius })
+	poles, _ := parted(vesicle, func(b phantom.Blob) bool { return b.Z*b.Z > 0.9*radius*radius })
+	equator, _ := parted(vesicle, func(b phantom.Blob) bool { return b.Z*b.Z < 0.1*radius*radius })
 
 	result := inIce(t, slices.Concat(vesicle, bowl))
 	closure := func(v *mrcio.Volume) float64 {
@@ -70,9 +70,9 @@ func TestAVesicleIsClosedAndACupStaysOpen(t *testing.T) {
 
 func TestAVesicleThatAFaceCutsIsNotWrappedShut(t *testing.T) {
 	const radius, face = 26, 12
-	var centre testvolume.Blob
-	band, lost := parted(testvolume.Vesicle(0, 0, 0, radius), func(b testvolume.Blob) bool { return b.Z*b.Z < face*face })
-	lost, _ = parted(lost, func(b testvolume.Blob) bool { return b.Z*b.Z > (face+5)*(face+5) })
+	var centre phantom.Blob
+	band, lost := parted(phantom.Vesicle(0, 0, 0, radius), func(b phantom.Blob) bool { return b.Z*b.Z < face*face })
+	lost, _ = parted(lost, func(b phantom.Blob) bool { return b.Z*b.Z > (face+5)*(face+5) })
 	volume := inIce(t, band).Volume
 	contrast := membraneAt(volume, band, centre, radius)
 	if share := membraneAt(volume, lost, centre, radius) / contrast; share > 0.1 {
@@ -80,7 +80,7 @@ func TestAVesicleThatAFaceCutsIsNotWrappedShut(t *testing.T) {
 	}
 	// A flat lid could lie at any height.
 	layer := func(z int) float64 {
-		return grid.Crop(volume, grid.Box{Min: [3]int{z, iceHeight/2 - 8, iceWidth/2 - 8}, Size: [3]int{1, 16, 16}}).Stats().Mean
+		return imageops.Crop(volume, imageops.Box{Min: [3]int{z, iceHeight/2 - 8, iceWidth/2 - 8}, Size: [3]int{1, 16, 16}}).Stats().Mean
 	}
 	for z := 4; z < iceThickness-4; z++ {
 		if share := (layer(z) - (layer(z-4)+layer(z+4))/2) / contrast; share > 0.2 {
@@ -90,9 +90,9 @@ func TestAVesicleThatAFaceCutsIsNotWrappedShut(t *testing.T) {
 }
 
 func TestIceBesideAVesicleStaysEmpty(t *testing.T) {
-	result := inIce(t, testvolume.Vesicle(-55, 0, 0, 24))
+	result := inIce(t, phantom.Vesicle(-55, 0, 0, 24))
 	empty := func(v *mrcio.Volume) float64 {
-		return grid.Crop(v, grid.Box{Min: [3]int{0, 0, iceWidth / 2}, Size: [3]int{iceThickness, iceHeight, iceWidth / 2}}).Stats().Deviation
+		return imageops.Crop(v, imageops.Box{Min: [3]int{0, 0, iceWidth / 2}, Size: [3]int{iceThickness, iceHeight, iceWidth / 2}}).Stats().Deviation
 	}
 	if share := empty(result.Volume) / empty(result.WBP); share > 0.13 {
 		t.Errorf("empty ice has %.2f of WBP's deviation", share)
@@ -102,16 +102,16 @@ func TestIceBesideAVesicleStaysEmpty(t *testing.T) {
 func TestAModelOfOnePassStillClosesAVesicle(t *testing.T) {
 	const radius = 24
 	// Such is a model that 0.2.0 made of any large volume.
-	angles := testvolume.Angles(-60, 60, 4)
-	small := &Series{Views: testvolume.AddNoise(testvolume.Views(testvolume.Vesicle(0, 0, 0, 10), 32, 32, angles, 0), 0.5, 1), Angles: angles}
+	angles := phantom.Angles(-60, 60, 4)
+	small := &Series{Views: phantom.AddNoise(phantom.Views(phantom.Vesicle(0, 0, 0, 10), 32, 32, angles, 0), 0.5, 1), Angles: angles}
 	model := mustRun(t, Job{Series: small, Settings: instant}).Model
 	model.header.Network.Passes = 1
-	vesicle := testvolume.Vesicle(0, 0, 0, radius)
-	poles, others := parted(vesicle, func(b testvolume.Blob) bool { return b.Z*b.Z > 0.9*radius*radius })
+	vesicle := phantom.Vesicle(0, 0, 0, radius)
+	poles, others := parted(vesicle, func(b phantom.Blob) bool { return b.Z*b.Z > 0.9*radius*radius })
 	for name, job := range map[string]Job{"applied": {Model: model, Settings: instant}, "trained further": {Continue: model, Settings: Settings{Preset: PresetQuick, Steps: 5}}} {
 		job.Series = iceSeries(vesicle)
 		volume := mustRun(t, job).Volume
-		if share := membraneAt(volume, poles, testvolume.Blob{}, radius) / membraneAt(volume, others, testvolume.Blob{}, radius); share < 0.5 {
+		if share := membraneAt(volume, poles, phantom.Blob{}, radius) / membraneAt(volume, others, phantom.Blob{}, radius); share < 0.5 {
 			t.Errorf("%s, the poles have %.2f of the membrane's contrast", name, share)
 		}
 	}

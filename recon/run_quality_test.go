@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/unwedge/unwedge/mrcio"
-	"github.com/unwedge/unwedge/recon/internal/testvolume"
+	"github.com/unwedge/unwedge/recon/internal/phantom"
 	"github.com/unwedge/unwedge/recon/measure"
 )
 
@@ -22,16 +22,16 @@ func runWithWarnings(t *testing.T, series *Series, settings Settings) (result *R
 
 // noisySlab is 48 x 30 x 20, cut from a specimen of the given width.
 func noisySlab(width float64) (*Series, *mrcio.Volume) {
-	blobs, angles := testvolume.Scatter(8*int(width), width, 30, 15, 1), testvolume.Angles(-60, 60, 4)
-	views := testvolume.AddNoise(testvolume.Views(blobs, 48, 30, angles, 0), 3, 1)
-	return &Series{Views: views, Angles: angles, Thickness: 20}, testvolume.Render(blobs, 48, 30, 20)
+	blobs, angles := phantom.Scatter(8*int(width), width, 30, 15, 1), phantom.Angles(-60, 60, 4)
+	views := phantom.AddNoise(phantom.Views(blobs, 48, 30, angles, 0), 3, 1)
+	return &Series{Views: views, Angles: angles, Thickness: 20}, phantom.Render(blobs, 48, 30, 20)
 }
 
 func TestSIRTBeatsWBP(t *testing.T) {
 	for _, width := range []float64{42, 150} {
 		series, truth := noisySlab(width)
 		result, warnings := runWithWarnings(t, series, Settings{Method: MethodSIRT})
-		sirt, wbp := testvolume.Error(result.Volume, truth), testvolume.Error(result.WBP, truth)
+		sirt, wbp := phantom.Error(result.Volume, truth), phantom.Error(result.WBP, truth)
 		if sirt > min(0.65, wbp) || warnings != "" || !strings.Contains(result.Label, "SIRT") {
 			t.Errorf("%q is off by %g and WBP by %g; warnings: %q", result.Label, sirt, wbp, warnings)
 		}
@@ -45,7 +45,7 @@ func TestALargeOffsetDoesNotShowInWBP(t *testing.T) {
 		for i := range series.Views.Data {
 			series.Views.Data[i] += 3000
 		}
-		if off := testvolume.Error(backProject(t, series, Settings{}), want); off > 0.05 {
+		if off := phantom.Error(backProject(t, series, Settings{}), want); off > 0.05 {
 			t.Errorf("with a specimen %g wide, the volume moves by %g", width, off)
 		}
 	}
@@ -62,7 +62,7 @@ func TestTinyAndBlankSeriesGiveFiniteVolumes(t *testing.T) {
 	for seed := range uint64(24) {
 		views := mrcio.NewVolume(2+int(seed%5), 1+int(seed%3), 2+int(seed%2))
 		series := &Series{
-			Views: testvolume.AddNoise(views, float64(seed%4), seed), Angles: []float64{0, 90, -0.01}[:views.NZ],
+			Views: phantom.AddNoise(views, float64(seed%4), seed), Angles: []float64{0, 90, -0.01}[:views.NZ],
 			FromCounts: seed%7 == 0, ZShift: float64(seed % 11 * 3), XAxisTilt: float64(seed % 6 * 9),
 		}
 		result, _ := runWithWarnings(t, series, Settings{Method: MethodSIRT, Thickness: 1 + int(seed*seed)})
@@ -75,7 +75,7 @@ func TestTinyAndBlankSeriesGiveFiniteVolumes(t *testing.T) {
 // openCase returns one of the public 64-cubes, and a function that scores a volume in dB.
 func openCase(t *testing.T, name string) (*Series, func(*mrcio.Volume) float64) {
 	t.Helper()
-	folder := testvolume.Shared(t, filepath.Join("cases", name))
+	folder := phantom.Shared(t, filepath.Join("cases", name))
 	truth := must(mrcio.Read(filepath.Join(folder, "truth.mrc")))(t)
 	raw := must(Open(t.Context(), filepath.Join(folder, "tilt_series.mrc"), OpenOptions{}))(t)
 	return must(Prepare(t.Context(), raw, Work{}))(t), func(v *mrcio.Volume) float64 { return must(measure.PSNR(v, truth))(t) }

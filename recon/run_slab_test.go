@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"github.com/unwedge/unwedge/mrcio"
-	"github.com/unwedge/unwedge/recon/internal/grid"
-	"github.com/unwedge/unwedge/recon/internal/testvolume"
+	"github.com/unwedge/unwedge/recon/internal/imageops"
+	"github.com/unwedge/unwedge/recon/internal/phantom"
 	"github.com/unwedge/unwedge/recon/measure"
 )
 
@@ -56,13 +56,13 @@ func TestEachStrengthLeavesLessOfTheNoise(t *testing.T) {
 	slab, _ := noisySlab(150)
 	for name, series := range map[string]*Series{"box": box, "slab": slab} {
 		clean := backProject(t, series, Settings{})
-		testvolume.AddNoise(series.Views, 6, 2)
+		phantom.AddNoise(series.Views, 6, 2)
 		trained, last := mustRun(t, Job{Series: series, Settings: brief}), 1.1
 		noise := trained.WBP.Data
-		grid.AddScaled(noise, -1, clean.Data)
+		imageops.AddScaled(noise, -1, clean.Data)
 		for _, strength := range []float64{0, DefaultStrength, 1} {
 			result := mustRun(t, Job{Series: series, Model: trained.Model, Settings: Settings{Strength: &strength}})
-			left := grid.Dot(result.Volume.Data, noise) / grid.Energy(noise)
+			left := imageops.Dot(result.Volume.Data, noise) / imageops.Energy(noise)
 			if left >= last || strength == 0 && left < 0.8 || strength == DefaultStrength && !slices.Equal(result.Volume.Data, trained.Volume.Data) {
 				t.Errorf("a %s keeps %g of the noise at a strength of %g, and %g below it", name, left, strength, last)
 			}
@@ -77,8 +77,8 @@ func TestUnalignedViewsAreNotCalledCutOff(t *testing.T) {
 	random, views := rand.New(rand.NewPCG(1, 1)), series.Views
 	for view := range views.NZ {
 		section := &mrcio.Volume{NX: views.NX, NY: views.NY, NZ: 1, Data: views.Section(view)}
-		moved := grid.Box{Min: [3]int{0, random.IntN(25) - 12, random.IntN(25) - 12}, Size: [3]int{1, views.NY, views.NX}}
-		copy(section.Data, testvolume.AddNoise(grid.Crop(section, moved), 1, uint64(view)).Data)
+		moved := imageops.Box{Min: [3]int{0, random.IntN(25) - 12, random.IntN(25) - 12}, Size: [3]int{1, views.NY, views.NX}}
+		copy(section.Data, phantom.AddNoise(imageops.Crop(section, moved), 1, uint64(view)).Data)
 	}
 	var said string
 	_, err := Run(t.Context(), Job{Series: series, Settings: brief, OnWarning: func(text string) { said += text }})

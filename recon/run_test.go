@@ -10,15 +10,15 @@ import (
 	"testing"
 
 	"github.com/unwedge/unwedge/mrcio"
-	"github.com/unwedge/unwedge/recon/internal/testvolume"
+	"github.com/unwedge/unwedge/recon/internal/phantom"
 )
 
-var offCentreBlobs = []testvolume.Blob{{X: 6, Y: 9, Z: -4, Sigma: 2.5, Peak: 2}, {X: -8, Y: -7, Z: 3, Sigma: 2.5, Peak: 1}}
+var offCentreBlobs = []phantom.Blob{{X: 6, Y: 9, Z: -4, Sigma: 2.5, Peak: 2}, {X: -8, Y: -7, Z: 3, Sigma: 2.5, Peak: 1}}
 
 // wedgelessSeries has views from all round, so that WBP must give the specimen back.
-func wedgelessSeries(blobs []testvolume.Blob, xAxisTilt float64) *Series {
-	angles := testvolume.Angles(-88, 88, 4)
-	views := testvolume.Views(blobs, 72, 40, angles, xAxisTilt)
+func wedgelessSeries(blobs []phantom.Blob, xAxisTilt float64) *Series {
+	angles := phantom.Angles(-88, 88, 4)
+	views := phantom.Views(blobs, 72, 40, angles, xAxisTilt)
 	views.VoxelSize = 12
 	return &Series{Views: views, Angles: angles, Thickness: 24, XAxisTilt: xAxisTilt}
 }
@@ -58,8 +58,8 @@ func TestRunPlacesTheSpecimen(t *testing.T) {
 				seen[i].Z *= -1
 			}
 		}
-		want := testvolume.Render(seen, region.Width, region.Height, 24)
-		if off := testvolume.Error(backProject(t, series, c.settings), want); off > 0.06 {
+		want := phantom.Render(seen, region.Width, region.Height, 24)
+		if off := phantom.Error(backProject(t, series, c.settings), want); off > 0.06 {
 			t.Errorf("%+v: off by %g", c, off)
 		}
 	}
@@ -70,7 +70,7 @@ func TestRunIgnoresExcludedViewsAndTheThreadCount(t *testing.T) {
 	want := backProject(t, series, Settings{Exclude: []int{3, 20}, Threads: 1})
 	series.Views.Section(3)[1500], series.Views.Section(20)[1500], series.Excluded = 1e35, -7, []int{20}
 	if got := backProject(t, series, Settings{Exclude: []int{3}, Threads: 5}); !slices.Equal(got.Data, want.Data) {
-		t.Errorf("the volumes differ by %g", testvolume.Error(got, want))
+		t.Errorf("the volumes differ by %g", phantom.Error(got, want))
 	}
 }
 
@@ -85,7 +85,7 @@ func TestRunFollowsTheInputsScale(t *testing.T) {
 			want.Data[i] = scale * value
 		}
 		before := slices.Clone(series.Views.Data)
-		if off := testvolume.Error(backProject(t, series, Settings{}), want); off > 1e-4 || !slices.Equal(before, series.Views.Data) {
+		if off := phantom.Error(backProject(t, series, Settings{}), want); off > 1e-4 || !slices.Equal(before, series.Views.Data) {
 			t.Errorf("at a scale of %g the volume is off by %g, or the views changed", scale, off)
 		}
 	}

@@ -4,13 +4,13 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/unwedge/unwedge/recon/internal/testvolume"
+	"github.com/unwedge/unwedge/recon/internal/phantom"
 )
 
 func TestThreadsChangeNoBitOfAResult(t *testing.T) {
 	// It has two bands, so that blocks are weighed and bands are fitted side by side.
-	blobs, angles := testvolume.Scatter(60, 14, 70, 10, 1), testvolume.Angles(-60, 60, 10)
-	series := &Series{Views: testvolume.AddNoise(testvolume.Views(blobs, 20, 70, angles, 0), 2, 1), Angles: angles, Thickness: 16}
+	blobs, angles := phantom.Scatter(60, 14, 70, 10, 1), phantom.Angles(-60, 60, 10)
+	series := &Series{Views: phantom.AddNoise(phantom.Views(blobs, 20, 70, angles, 0), 2, 1), Angles: angles, Thickness: 16}
 	// A model that goes on training makes all its passes at once.
 	model := mustRun(t, Job{Series: series, Settings: Settings{Channels: 8, Depth: 1, Patch: 8, Steps: 2}}).Model
 	model.header.Steps = 1000
@@ -24,7 +24,7 @@ func TestThreadsChangeNoBitOfAResult(t *testing.T) {
 	for _, threads := range []int{3, 32} {
 		got := on(threads)
 		if !slices.Equal(got.Volume.Data, want.Volume.Data) || !slices.Equal(got.Disagreement.Data, want.Disagreement.Data) {
-			t.Errorf("on %d threads the volume is off by %g", threads, testvolume.Error(got.Volume, want.Volume))
+			t.Errorf("on %d threads the volume is off by %g", threads, phantom.Error(got.Volume, want.Volume))
 		}
 	}
 }

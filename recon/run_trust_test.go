@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/unwedge/unwedge/mrcio"
-	"github.com/unwedge/unwedge/recon/internal/testvolume"
+	"github.com/unwedge/unwedge/recon/internal/phantom"
 	"github.com/unwedge/unwedge/recon/measure"
 )
 
@@ -16,9 +16,9 @@ import (
 var small = Settings{Channels: 8, Depth: 1, Steps: 200}
 
 func TestDataWithNoSignalAreRefusedBeforeTraining(t *testing.T) {
-	angles := testvolume.Angles(-60, 60, 4)
+	angles := phantom.Angles(-60, 60, 4)
 	noise := func(nz int, seed uint64) *mrcio.Volume {
-		return testvolume.AddNoise(mrcio.NewVolume(32, 32, nz), 1, seed)
+		return phantom.AddNoise(mrcio.NewVolume(32, 32, nz), 1, seed)
 	}
 	for name, job := range map[string]Job{
 		"noise":         {Series: &Series{Views: noise(31, 1), Angles: angles}},
@@ -53,7 +53,7 @@ func TestHeldOutViewsAffectNothingButTheScore(t *testing.T) {
 	spoilt := mustRun(t, Job{Series: series, Settings: settings})
 	if !slices.Equal(spoilt.Volume.Data, result.Volume.Data) || spoilt.Record.HeldOut.Result > held.Result/2 {
 		t.Errorf("spoiling the held-out views moves the volume by %g, and the score to %g",
-			testvolume.Error(spoilt.Volume, result.Volume), spoilt.Record.HeldOut.Result)
+			phantom.Error(spoilt.Volume, result.Volume), spoilt.Record.HeldOut.Result)
 	}
 }
 

@@ -8,10 +8,10 @@ import (
 
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon/evidence"
-	"github.com/unwedge/unwedge/recon/internal/ddwfile"
 	"github.com/unwedge/unwedge/recon/internal/discover"
-	"github.com/unwedge/unwedge/recon/internal/geometry"
 	"github.com/unwedge/unwedge/recon/internal/prepare"
+	"github.com/unwedge/unwedge/recon/internal/tomo"
+	"github.com/unwedge/unwedge/recon/model"
 )
 
 // The nouns of opening.
@@ -33,9 +33,9 @@ type (
 	// Source is a file that an input came from.
 	Source = discover.Source
 	// DDWConfig is the config.yaml of the Python tool ddw.
-	DDWConfig = ddwfile.Config
+	DDWConfig = model.DDWConfig
 	// DDWPair holds the paths of two half-set tomograms, and of their mask.
-	DDWPair = ddwfile.Pair
+	DDWPair = model.DDWPair
 )
 
 // The choices of [OpenOptions].
@@ -105,7 +105,7 @@ type Series struct {
 	// CTF is that of these views, if a file or an option gives it. If not, a job that needs it looks for Thon rings in Raw.
 	CTF *CTF
 
-	frame geometry.Frame
+	frame tomo.Frame
 	local prepare.LocalShift // that went with Transforms, or nil
 }
 
@@ -126,8 +126,8 @@ func newSeries(views *Views, inputs Inputs, transforms []mrcio.Transform) *Serie
 	}
 }
 
-func (s *Series) field() geometry.Field {
-	return cmp.Or(s.frame.Field, geometry.Field{Width: s.Views.NX, Height: s.Views.NY})
+func (s *Series) field() tomo.Field {
+	return cmp.Or(s.frame.Field, tomo.Field{Width: s.Views.NX, Height: s.Views.NY})
 }
 
 // FieldSize is the tomogram's width and height: the views', unless tilt.com gives others.
@@ -171,7 +171,7 @@ func (s *Series) check() error {
 		return errors.New("there is no tilt series to reconstruct; open one first")
 	}
 	views := s.Views
-	if err := geometry.CheckStackSize(views.NX, views.NY, views.NZ); err != nil {
+	if err := tomo.CheckStackSize(views.NX, views.NY, views.NZ); err != nil {
 		return err
 	}
 	switch {
@@ -181,8 +181,8 @@ func (s *Series) check() error {
 		return fmt.Errorf("%w: %d angles for %d views", ErrAngleCount, len(s.Angles), views.NZ)
 	case slices.ContainsFunc(s.Excluded, func(view int) bool { return view < 0 || view >= views.NZ }):
 		return fmt.Errorf("the excluded views %v aren't all among the %d views", s.Excluded, views.NZ)
-	case s.Thickness < 0 || s.Thickness > geometry.MaxSide:
-		return fmt.Errorf("a thickness of %d is out of range; give 1 to %d voxels", s.Thickness, geometry.MaxSide)
+	case s.Thickness < 0 || s.Thickness > tomo.MaxSide:
+		return fmt.Errorf("a thickness of %d is out of range; give 1 to %d voxels", s.Thickness, tomo.MaxSide)
 	case !isFinite(s.ZShift) || !isFinite(s.XAxisTilt):
 		return errors.New("the z shift and the X-axis tilt must be finite numbers")
 	case slices.ContainsFunc(views.Data, func(value float32) bool { return value-value != 0 }):
@@ -193,7 +193,7 @@ func (s *Series) check() error {
 			return errors.New("the frame halves must both have the size of the views")
 		}
 	}
-	return geometry.CheckAngles(s.Angles)
+	return tomo.CheckAngles(s.Angles)
 }
 
 func isFinite(value float64) bool { return value-value == 0 }

@@ -8,9 +8,9 @@ import (
 
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon/internal/ddw"
-	"github.com/unwedge/unwedge/recon/internal/device"
-	"github.com/unwedge/unwedge/recon/internal/geometry"
+	"github.com/unwedge/unwedge/recon/internal/engine"
 	"github.com/unwedge/unwedge/recon/internal/reconcile"
+	"github.com/unwedge/unwedge/recon/internal/tomo"
 	"github.com/unwedge/unwedge/recon/setting"
 )
 
@@ -76,13 +76,13 @@ func Table(o *OpenOptions, s *Settings) setting.Table {
 		{Name: "hold-out", Group: "Result", Value: setting.Switch(&s.HoldOut), Needs: series | output, Outdates: all,
 			Help: "keep a few views out of everything, and report how well they are predicted"},
 
-		{Name: "thickness", Group: "Geometry", Value: setting.Whole(&s.Thickness, 1, geometry.MaxSide), Unit: "voxels", Needs: series, Outdates: all,
+		{Name: "thickness", Group: "Geometry", Value: setting.Whole(&s.Thickness, 1, tomo.MaxSide), Unit: "voxels", Needs: series, Outdates: all,
 			Unset: "from tilt.com or the positioning, or the stack's width up to 300 if that holds the specimen", Help: "the size in z, after binning"},
-		{Name: "z-shift", Group: "Geometry", Value: setting.Optional(&o.ZShift, -geometry.MaxSide, geometry.MaxSide), Unit: "voxels", Needs: series, Outdates: all,
+		{Name: "z-shift", Group: "Geometry", Value: setting.Optional(&o.ZShift, -tomo.MaxSide, tomo.MaxSide), Unit: "voxels", Needs: series, Outdates: all,
 			Unset: fromTiltCom, Help: "from the tilt axis up to the volume's centre"},
 		{Name: "tilt-offset", Group: "Geometry", Value: setting.Optional(&o.TiltOffset, -360, 360), Unit: "degrees", Needs: series, Outdates: all,
 			Unset: fromTiltCom, Help: "what is added to each angle"},
-		{Name: "x-axis-tilt", Group: "Geometry", Value: setting.Optional(&o.XAxisTilt, -geometry.MaxXAxisTilt, geometry.MaxXAxisTilt), Unit: "degrees", Needs: series, Outdates: all,
+		{Name: "x-axis-tilt", Group: "Geometry", Value: setting.Optional(&o.XAxisTilt, -tomo.MaxXAxisTilt, tomo.MaxXAxisTilt), Unit: "degrees", Needs: series, Outdates: all,
 			Unset: "minus tilt.com's XAXISTILT, or from the positioning", Help: "the specimen's tilt about x"},
 		{Name: "flip-angles", Group: "Geometry", Value: setting.Switch(&s.FlipAngles), Needs: series, Outdates: all,
 			Help: "negate the angles, which mirrors the volume in z"},
@@ -134,7 +134,7 @@ func Table(o *OpenOptions, s *Settings) setting.Table {
 		{Name: "insist", Group: "Input", Value: setting.Switch(&o.Insist), Outdates: all,
 			Help: "take the files and the settings at their word, even where the data contradict them"},
 
-		{Name: "bin", Group: "Preparation", Value: setting.Whole(&o.Bin, 1, geometry.MaxBin), Needs: series, Outdates: all,
+		{Name: "bin", Group: "Preparation", Value: setting.Whole(&o.Bin, 1, tomo.MaxBin), Needs: series, Outdates: all,
 			Unset: "1, or 10 to 15 Å a pixel for a large raw stack", Help: "bin the views by this factor"},
 		{Name: "counts", Group: "Preparation", Value: guess(&o.Counts), Default: "auto", Needs: series, Outdates: all,
 			Help: "take the logarithm and normalise each view, as for detector counts"},
@@ -283,7 +283,7 @@ func regionValue(field *Region) setting.Value {
 }
 
 func deviceValue(field *string) setting.Value {
-	return setting.Of(field, "DEVICE", "", func(text string) (string, error) { return text, nil }, strings.Clone, device.Check)
+	return setting.Of(field, "DEVICE", "", func(text string) (string, error) { return text, nil }, strings.Clone, engine.CheckDevice)
 }
 
 // Recipe is a way to train and apply a network.

@@ -10,7 +10,7 @@ import (
 
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon/evidence"
-	"github.com/unwedge/unwedge/recon/internal/geometry"
+	"github.com/unwedge/unwedge/recon/internal/tomo"
 )
 
 // Sightlines say where an alignment finds each place of the specimen in the raw views. No alignment changes those
@@ -46,7 +46,7 @@ func (l Lattice) node(index int) r3.Vec {
 func (l Lattice) interpolate(place r3.Vec, valueOf func(node int) r3.Vec) (value r3.Vec) {
 	cell := func(position float64, steps int) (first int, shares [2]float64) {
 		at := (position/l.Reach + 1) / 2 * float64(steps-1)
-		first = int(geometry.Clamp(at, 0, float64(steps-2)))
+		first = int(tomo.Clamp(at, 0, float64(steps-2)))
 		return first, [2]float64{1 - (at - float64(first)), at - float64(first)}
 	}
 	column, alongX := cell(place.X, l.Across)
@@ -74,7 +74,7 @@ func (j Job) Sightlines() (*Sightlines, error) {
 	if series.local != nil || series.frame.Corrections.Patches != nil {
 		s.Across = localNodes
 	}
-	mapping := geometry.NewMapping(series.Angles, series.XAxisTilt, &series.frame.Corrections, false)
+	mapping := tomo.NewMapping(series.Angles, series.XAxisTilt, &series.frame.Corrections, false)
 	s.Views = make([][]float32, len(series.Angles))
 	for view := range s.Views {
 		if slices.Contains(series.Excluded, view) || slices.Contains(j.Settings.Exclude, view) {
@@ -96,11 +96,11 @@ func (s *Series) unaligned(view int, u, v float64) (x, y float64) {
 		return u, v
 	}
 	t := s.Transforms[view]
-	raw := geometry.Unturned(t, u-t.D[0], v-t.D[1])
+	raw := tomo.Unturned(t, u-t.D[0], v-t.D[1])
 	if s.local == nil {
 		return raw[0], raw[1]
 	}
-	unshifted := geometry.Unturned(t, u, v)
+	unshifted := tomo.Unturned(t, u, v)
 	dx, dy := s.local(view, unshifted[0], unshifted[1])
 	return raw[0] + dx, raw[1] + dy
 }

@@ -10,10 +10,10 @@ import (
 	"slices"
 
 	"github.com/unwedge/unwedge/mrcio"
-	"github.com/unwedge/unwedge/recon/internal/geometry"
-	"github.com/unwedge/unwedge/recon/internal/grid"
+	"github.com/unwedge/unwedge/recon/internal/imageops"
 	"github.com/unwedge/unwedge/recon/internal/phantom"
 	"github.com/unwedge/unwedge/recon/internal/prepare"
+	"github.com/unwedge/unwedge/recon/internal/tomo"
 )
 
 const (
@@ -139,7 +139,7 @@ func (s Simulation) specimen(ctx context.Context) (specimen *mrcio.Volume, err e
 	}
 	slab := phantom.Slab(specimen, s.width())
 	if s.Dose > 0 {
-		grid.Rescale(slab, phantom.LossPerDeviation*slab.VoxelSize/specimen.Stats().Deviation, 0)
+		imageops.Rescale(slab, phantom.LossPerDeviation*slab.VoxelSize/specimen.Stats().Deviation, 0)
 	}
 	return slab, nil
 }
@@ -150,7 +150,7 @@ func (s Simulation) count(made Simulated) (Simulated, error) {
 		made.Occluded = phantom.AddFlaws(made.Stack, s.Angles, s.NZ, s.Seed)
 	}
 	phantom.Expose(made.Stack, s.Angles, s.NZ, s.Dose, s.Seed)
-	grid.Rescale(made.Truth, -1, 0)
+	imageops.Rescale(made.Truth, -1, 0)
 	logarithms := *made.Stack
 	logarithms.Data = slices.Clone(made.Stack.Data)
 	made.Series.Views, made.Series.FromCounts = &logarithms, true
@@ -159,8 +159,8 @@ func (s Simulation) count(made Simulated) (Simulated, error) {
 
 func (s Simulation) check() error {
 	switch {
-	case s.Volume == nil && (min(s.NX, s.NY, s.NZ) < minPhantomSide || max(s.NX, s.NY, s.NZ) > geometry.MaxSide):
-		return fmt.Errorf("a size of %d x %d x %d is out of range; give %d to %d voxels a side", s.NX, s.NY, s.NZ, minPhantomSide, geometry.MaxSide)
+	case s.Volume == nil && (min(s.NX, s.NY, s.NZ) < minPhantomSide || max(s.NX, s.NY, s.NZ) > tomo.MaxSide):
+		return fmt.Errorf("a size of %d x %d x %d is out of range; give %d to %d voxels a side", s.NX, s.NY, s.NZ, minPhantomSide, tomo.MaxSide)
 	case s.Field < 1 || s.Field > s.NX:
 		return fmt.Errorf("a field of %d is out of range; give 1 to the specimen's width, %d", s.Field, s.NX)
 	case len(s.Angles) == 0:

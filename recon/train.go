@@ -6,20 +6,19 @@ import (
 	"fmt"
 	"path/filepath"
 
-	"github.com/unwedge/unwedge/recon/checkpoint"
 	"github.com/unwedge/unwedge/recon/evidence"
+	"github.com/unwedge/unwedge/recon/internal/clean"
 	"github.com/unwedge/unwedge/recon/internal/ddw"
-	"github.com/unwedge/unwedge/recon/internal/device"
-	"github.com/unwedge/unwedge/recon/internal/grid"
-	"github.com/unwedge/unwedge/recon/internal/modelfile"
+	"github.com/unwedge/unwedge/recon/internal/engine"
+	"github.com/unwedge/unwedge/recon/internal/imageops"
 	"github.com/unwedge/unwedge/recon/internal/parallel"
-	"github.com/unwedge/unwedge/recon/internal/preview"
-	"github.com/unwedge/unwedge/recon/internal/specimen"
+	"github.com/unwedge/unwedge/recon/internal/reconcile"
 	"github.com/unwedge/unwedge/recon/internal/unet"
+	"github.com/unwedge/unwedge/recon/model"
 )
 
 // train follows the first job, or the checkpoint that it resumes. It returns the model, and the plan that it followed.
-func train(ctx context.Context, pool *parallel.Pool, plans []plan, specimens []*specimen.Specimen, r *report) (*Model, ddw.Plan, error) {
+func train(ctx context.Context, pool *parallel.Pool, plans []plan, specimens []*clean.Specimen, r *report) (*Model, ddw.Plan, error) {
 	first := plans[0]
 	var sources []*ddw.Source
 	for i, p := range plans {
@@ -29,7 +28,7 @@ func train(ctx context.Context, pool *parallel.Pool, plans []plan, specimens []*
 		}
 		r.warnOfMismatch(p, newModel(first.network.Design, specimens[0], nil, 0, 0))
 	}
-	backend, err := device.Open(first.Settings.Device, pool)
+	backend, err := engine.OpenDevice(first.Settings.Device, pool)
 	if err != nil {
 		return nil, first.network, err
 	}
@@ -49,7 +48,7 @@ func train(ctx context.Context, pool *parallel.Pool, plans []plan, specimens []*
 	network := bind(followed.Design)
 	training, err := ddw.NewTraining(ctx, backend, network, followed.Training, start, sources)
 	if err == nil {
-		err = runEpochs(ctx, first.Job, training, saved, preview.New(pool, specimens[0], network), r)
+		err = runEpochs(ctx, first.Job, training, saved, reconcile.NewPreviewer(pool, specimens[0], network), r)
 	}
 	if errors.Is(err, ddw.ErrDiverged) {
 		err = first.named(fmt.Errorf("%w; try a lower learning rate or another seed", err))
@@ -72,7 +71,7 @@ func train(ctx context.Context, pool *parallel.Pool, plans []plan, specimens []*
 }
 
 // startingPoint is the checkpoint, the model to continue, the pretrained network or a fresh one. The checkpoint's plan follows it.
-func startingPoint(ctx context.Context, p plan, saved *checkpoint.File[Provenance], network *ddw.Network, source *ddw.Source, r *report) (ddw.Progress, error) {
+func startingPoint(ctx context.Context, p plan, saved *model.Checkpoint[Provenance], network *ddw.Network, source *ddw.Source, r *report) (ddw.Progress, error) {
 	if p.Resume {
 		progress, found, err := saved.Load()
 		if found || err != nil {
@@ -97,7 +96,7 @@ func startingPoint(ctx context.Context, p plan, saved *checkpoint.File[Provenanc
 	return start, nil
 }
 
-func runEpochs(ctx context.Context, job Job, training *ddw.Training, saved *checkpoint.File[Provenance], previews *preview.Previewer, r *report) error {
+func runEpochs(ctx context.Context, job Job, training *ddw.Training, saved *model.Checkpoint[Provenance], previews *reconcile.Previewer, r *report) error {
 	before := float64(training.State.Steps) / float64(training.Steps)
 	r.budget.seconds[StageTrain] *= 1 - before
 	progress, finished := r.begin(StageTrain), false
@@ -139,7 +138,7 @@ func runEpochs(ctx context.Context, job Job, training *ddw.Training, saved *chec
 	return ctx.Err()
 }
 
-func addPreview(ctx context.Context, job Job, previews *preview.Previewer, epoch *Epoch) (err error) {
+func addPreview(ctx context.Context, job Job, previews *reconcile.Previewer, epoch *Epoch) (err error) {
 	if job.Previews && previews.ShowsWhole() {
 		epoch.Preview, err = previews.Whole(ctx)
 		return err
@@ -147,9 +146,9 @@ func addPreview(ctx context.Context, job Job, previews *preview.Previewer, epoch
 	if !job.Previews || job.OnScreen == nil {
 		return nil
 	}
-	var asked []grid.Box
+	var asked []imageops.Box
 	for _, box := range job.OnScreen() {
-		asked = append(asked, grid.Box{Min: [3]int{box.Z, box.Y, box.X}, Size: [3]int{box.NZ, box.NY, box.NX}})
+		asked = append(asked, imageops.Box{Min: [3]int{box.Z, box.Y, box.X}, Size: [3]int{box.NZ, box.NY, box.NX}})
 	}
 	for _, box := range previews.Affordable(asked) {
 		volume, err := previews.Block(ctx, box)
@@ -161,8 +160,8 @@ func addPreview(ctx context.Context, job Job, previews *preview.Previewer, epoch
 	return nil
 }
 
-func newModel(design ddw.Design, s *specimen.Specimen, weights []float32, steps, epochs int) *Model {
-	header := modelfile.Header{
+func newModel(design ddw.Design, s *clean.Specimen, weights []float32, steps, epochs int) *Model {
+	header := model.Header{
 		Network: design, Steps: steps, Epochs: epochs, CTFRestored: s.CTFRestored,
 		VoxelSize: s.Layout.VoxelSize, Measured: [2]float64{s.Layout.Measured.Low, s.Layout.Measured.High},
 	}
@@ -181,19 +180,19 @@ func CheckCheckpoint(jobs ...Job) error {
 	return err
 }
 
-func newCheckpoint(plans []plan) *checkpoint.File[Provenance] {
+func newCheckpoint(plans []plan) *model.Checkpoint[Provenance] {
 	first := plans[0]
-	file := &checkpoint.File[Provenance]{Path: first.Checkpoint, Plan: first.network}
+	file := &model.Checkpoint[Provenance]{Path: first.Checkpoint, Plan: first.network}
 	if file.Path == "" {
 		return file
 	}
-	file.Version1 = checkpoint.Version1Job{Preset: string(first.Settings.Preset), Choices: first.Settings.choices()}
+	file.Version1 = model.Version1Job{Preset: string(first.Settings.Preset), Choices: first.Settings.choices()}
 	if first.Continue != nil {
 		file.Version1.Start = first.Continue.weights
 	}
 	for _, p := range plans {
 		file.Made = append(file.Made, p.Provenance().Renamed(filepath.Base))
-		file.Version1.Inputs = append(file.Version1.Inputs, checkpoint.Version1Input{Samples: p.input(), Layout: p.layout, Masked: p.Mask != nil})
+		file.Version1.Inputs = append(file.Version1.Inputs, model.Version1Input{Samples: p.input(), Layout: p.layout, Masked: p.Mask != nil})
 	}
 	return file
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/unwedge/unwedge/recon"
 	"github.com/unwedge/unwedge/recon/batch"
 	"github.com/unwedge/unwedge/recon/setting"
-	"github.com/unwedge/unwedge/viewer/contact"
+	"github.com/unwedge/unwedge/viewer"
 )
 
 type batchFlags struct {
@@ -161,7 +161,7 @@ func reportSlopes(cmd *cobra.Command, items []batch.Item) {
 
 // reportBatch writes the contact sheet, and fails unless every series is done.
 func reportBatch(cmd *cobra.Command, b *batch.Batch) error {
-	if err := contact.Write(b.WithEarlier()); err != nil {
+	if err := viewer.WriteContactSheet(b.WithEarlier()); err != nil {
 		return err
 	}
 	reportSlopes(cmd, b.WithEarlier().Items)

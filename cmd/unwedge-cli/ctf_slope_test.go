@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"github.com/unwedge/unwedge/mrcio"
-	"github.com/unwedge/unwedge/recon/dft"
 	"github.com/unwedge/unwedge/recon/evidence"
+	"github.com/unwedge/unwedge/recon/fft"
 )
 
 var steepTilts = []float64{-60, -45, 0, 45, 60}
@@ -21,7 +21,7 @@ func enterSlopedRings(t *testing.T, hand float64) {
 	const width, height, band, pixel = 384, 128, 32, 5.0
 	stack := mrcio.NewVolume(width, height, len(steepTilts))
 	stack.VoxelSize = pixel
-	plan := dft.New(width, height, 1)
+	plan := fft.NewPlan(width, height, 1)
 	random := rand.New(rand.NewPCG(1, 1))
 	var angles string
 	for view, tilt := range steepTilts {

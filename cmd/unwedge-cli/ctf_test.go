@@ -12,8 +12,8 @@ import (
 
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon"
-	"github.com/unwedge/unwedge/recon/dft"
-	"github.com/unwedge/unwedge/recon/recordfile"
+	"github.com/unwedge/unwedge/recon/fft"
+	"github.com/unwedge/unwedge/recon/record"
 )
 
 const ringViews = 5
@@ -23,7 +23,7 @@ const ringViews = 5
 func enterRings(t *testing.T, pixel float64, label string) {
 	t.Chdir(t.TempDir())
 	const side = 192
-	stack, plan, random := mrcio.NewVolume(side, side, ringViews), dft.New(side, side, 1), rand.New(rand.NewPCG(1, 1))
+	stack, plan, random := mrcio.NewVolume(side, side, ringViews), fft.NewPlan(side, side, 1), rand.New(rand.NewPCG(1, 1))
 	mdoc := "Voltage = 300\n"
 	for view := range ringViews {
 		spectrum := plan.Forward(func(_, _, _ int) float64 { return random.NormFloat64() })
@@ -55,11 +55,11 @@ func recordOfFlipping(t *testing.T, more ...string) recon.Record {
 }
 
 // recordOf runs a command that writes out.mrc.
-func recordOf(t *testing.T, args []string) (record recon.Record) {
+func recordOf(t *testing.T, args []string) (itsRecord recon.Record) {
 	t.Helper()
 	succeed(t, args...)
-	must(t, json.Unmarshal(contents(t, recordfile.PathFor("out.mrc")), &record))
-	return record
+	must(t, json.Unmarshal(contents(t, record.PathFor("out.mrc")), &itsRecord))
+	return itsRecord
 }
 
 func TestCTFWritesWhatReconstructReads(t *testing.T) {

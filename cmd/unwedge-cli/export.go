@@ -15,7 +15,7 @@ import (
 
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon"
-	"github.com/unwedge/unwedge/recon/recordfile"
+	"github.com/unwedge/unwedge/recon/record"
 	"github.com/unwedge/unwedge/recon/setting"
 	"github.com/unwedge/unwedge/viewer/render"
 )
@@ -87,7 +87,7 @@ func (f *exportFlags) run(cmd *cobra.Command, args []string) error {
 	if extension == ".gif" {
 		err = writeMovie(cmd.Context(), output, volume, f.conversion.Invert)
 	} else {
-		err = recordfile.SaveConverted(output, volume, "Unwedge: exported from "+filepath.Base(path), mrcio.Conversion{Invert: f.conversion.Invert, Type: f.conversion.Type})
+		err = record.SaveConverted(output, volume, "Unwedge: exported from "+filepath.Base(path), mrcio.Conversion{Invert: f.conversion.Invert, Type: f.conversion.Type})
 	}
 	if err == nil {
 		sayWrote(cmd, output, volume)

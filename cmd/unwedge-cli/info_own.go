@@ -8,7 +8,7 @@ import (
 
 	"github.com/unwedge/unwedge/mrcio/safefile"
 	"github.com/unwedge/unwedge/recon"
-	"github.com/unwedge/unwedge/recon/recordfile"
+	"github.com/unwedge/unwedge/recon/record"
 )
 
 // ownFileReport describes a file that Unwedge wrote, or a checkpoint of ddw.
@@ -35,7 +35,7 @@ func describeCheckpoint(string) (report, error) {
 }
 
 func describeRecord(path string) (report, error) {
-	record, err := recordfile.Load(path)
+	record, err := record.Load(path)
 	if err != nil {
 		return nil, err
 	}

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/unwedge/unwedge/mrcio"
-	"github.com/unwedge/unwedge/recon/checkpoint"
 	"github.com/unwedge/unwedge/recon/locate"
+	"github.com/unwedge/unwedge/recon/model"
 )
 
 // sidecarReport leaves out what a file doesn't say. Views count from 1.
@@ -38,7 +38,7 @@ type describer func(path string) (report, error)
 
 // describerOf returns nil for a name that is taken for an MRC file's.
 func describerOf(path string) describer {
-	if checkpoint.Is(path) {
+	if model.IsCheckpoint(path) {
 		return describeCheckpoint
 	}
 	name := strings.ToLower(filepath.Base(path))

@@ -12,8 +12,8 @@ import (
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/mrcio/safefile"
 	"github.com/unwedge/unwedge/recon"
-	"github.com/unwedge/unwedge/recon/checkpoint"
-	"github.com/unwedge/unwedge/recon/recordfile"
+	"github.com/unwedge/unwedge/recon/model"
+	"github.com/unwedge/unwedge/recon/record"
 )
 
 func (f *jobFlags) checkpointPath() string { return f.output.path + ".checkpoint" }
@@ -28,7 +28,7 @@ func (f *jobFlags) checkOutputs(tomograms []string, inputs ...string) error {
 	outputs = slices.DeleteFunc(outputs, func(path string) bool { return path == "" })
 	var records []string
 	for _, path := range tomograms {
-		records = append(records, recordfile.PathFor(path))
+		records = append(records, record.PathFor(path))
 	}
 	inputs = slices.Concat(inputs, f.maskPaths, []string{f.modelPath})
 	if err := checkOutputs(slices.Concat(outputs, records, []string{f.checkpointPath()}), inputs, true); err != nil {
@@ -40,9 +40,9 @@ func (f *jobFlags) checkOutputs(tomograms []string, inputs ...string) error {
 		}
 	}
 	// Whether the interrupted run was this job is settled before any work.
-	interrupted := checkpoint.Outputs(f.checkpointPath())
+	interrupted := model.CheckpointOutputs(f.checkpointPath())
 	outputs = slices.DeleteFunc(outputs, func(path string) bool { return slices.Contains(interrupted, safefile.IDOf(path)) })
-	return checkOutputs(slices.Concat(outputs, slices.DeleteFunc(records, recordfile.Is)), nil, f.output.force)
+	return checkOutputs(slices.Concat(outputs, slices.DeleteFunc(records, record.Is)), nil, f.output.force)
 }
 
 // useCheckpoint lets jobs carry on from their own checkpoint, and refuses to replace another's unasked.
@@ -55,13 +55,13 @@ func (f *jobFlags) useCheckpoint(cmd *cobra.Command, jobs []recon.Job) error {
 	if _, err := os.Lstat(path); err != nil {
 		return nil
 	}
-	if !checkpoint.Is(path) {
+	if !model.IsCheckpoint(path) {
 		return fmt.Errorf("%s: training saves its progress under this name, and this file is no checkpoint of Unwedge; move it, or choose another output", path)
 	}
 	switch err := recon.CheckCheckpoint(jobs...); {
 	case err == nil:
 		fmt.Fprintln(cmd.ErrOrStderr(), "Carrying on from", path)
-	case !errors.Is(err, checkpoint.ErrUnusable):
+	case !errors.Is(err, model.ErrUnusableCheckpoint):
 		return err
 	case !f.output.force:
 		return fmt.Errorf("%w; run the job that made it, choose another output, or start afresh with --force", err)
@@ -73,7 +73,7 @@ func (f *jobFlags) useCheckpoint(cmd *cobra.Command, jobs []recon.Job) error {
 
 // checkNoCheckpoint keeps a job that doesn't train from taking the output of one that was interrupted.
 func (f *jobFlags) checkNoCheckpoint() error {
-	if f.trains || f.output.force || !checkpoint.Is(f.checkpointPath()) {
+	if f.trains || f.output.force || !model.IsCheckpoint(f.checkpointPath()) {
 		return nil
 	}
 	return fmt.Errorf("%s: another job was interrupted while making %s; run that again, choose another output, or add --force", f.checkpointPath(), f.output.path)
@@ -81,14 +81,14 @@ func (f *jobFlags) checkNoCheckpoint() error {
 
 // withResumeHint says how to go on after an error, where a checkpoint makes a difference.
 func (f *jobFlags) withResumeHint(cmd *cobra.Command, err error) error {
-	if err != nil && f.trains && !errors.Is(err, checkpoint.ErrUnusable) && checkpoint.Is(f.checkpointPath()) {
+	if err != nil && f.trains && !errors.Is(err, model.ErrUnusableCheckpoint) && model.IsCheckpoint(f.checkpointPath()) {
 		fmt.Fprintf(cmd.ErrOrStderr(), "The training so far is in %s; run the same command again to carry on from it\n", f.checkpointPath())
 	}
 	return err
 }
 
 func removeCheckpoint(path string) error {
-	if !checkpoint.Is(path) {
+	if !model.IsCheckpoint(path) {
 		return nil
 	}
 	if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
@@ -104,17 +104,17 @@ func (f *jobFlags) commit(path string, staged safefile.Staged, rename func() err
 	}
 	if f.trains {
 		// Should this fail, a run that is killed in the next moments needs --force to carry on.
-		_ = checkpoint.NoteOutput(f.checkpointPath(), safefile.IDOf(staged.Temporary))
+		_ = model.NoteOutput(f.checkpointPath(), safefile.IDOf(staged.Temporary))
 	}
 	return rename()
 }
 
 // writeVolume saves a volume, with its record if it has one. An output with no name wasn't asked for.
-func (f *jobFlags) writeVolume(cmd *cobra.Command, path string, volume *mrcio.Volume, label string, record *recon.Record) error {
+func (f *jobFlags) writeVolume(cmd *cobra.Command, path string, volume *mrcio.Volume, label string, itsRecord *recon.Record) error {
 	if path == "" {
 		return nil
 	}
-	staged, err := recordfile.StageTomogram(path, volume, label, record)
+	staged, err := record.StageTomogram(path, volume, label, itsRecord)
 	if err != nil {
 		return err
 	}

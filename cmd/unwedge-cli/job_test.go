@@ -9,7 +9,7 @@ import (
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon"
 	"github.com/unwedge/unwedge/recon/measure"
-	"github.com/unwedge/unwedge/recon/recordfile"
+	"github.com/unwedge/unwedge/recon/record"
 )
 
 // brief makes a training run as short as can be, for tests of all but its quality.
@@ -33,9 +33,9 @@ func correlation(t *testing.T, a, b string) float64 {
 
 func recordedSettings(t *testing.T, output string) recon.Settings {
 	t.Helper()
-	var record struct{ Settings recon.Settings }
-	must(t, json.Unmarshal(contents(t, recordfile.PathFor(output)), &record))
-	return record.Settings
+	var itsRecord struct{ Settings recon.Settings }
+	must(t, json.Unmarshal(contents(t, record.PathFor(output)), &itsRecord))
+	return itsRecord.Settings
 }
 
 func TestReconstructWritesAllThatIsAskedFor(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/mrcio/safefile"
-	"github.com/unwedge/unwedge/recon/recordfile"
+	"github.com/unwedge/unwedge/recon/record"
 )
 
 // outputFlags holds -o and --force, and a command's claims on the files that it writes.
@@ -93,7 +93,7 @@ func (f *outputFlags) makeFolder() error {
 
 // writeVolume saves a volume that has no record, and says so.
 func writeVolume(cmd *cobra.Command, path string, volume *mrcio.Volume, label string) error {
-	if err := recordfile.SaveTomogram(path, volume, label, nil); err != nil {
+	if err := record.SaveTomogram(path, volume, label, nil); err != nil {
 		return err
 	}
 	sayWrote(cmd, path, volume)

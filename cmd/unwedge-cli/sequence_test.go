@@ -13,7 +13,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/unwedge/unwedge/recon/recordfile"
+	"github.com/unwedge/unwedge/recon/record"
 )
 
 var sequenceCount = flag.Uint64("sequences", 2, "how many random sequences of runs to try")
@@ -102,15 +102,15 @@ func (s *sequence) made(path string) (looks variant) {
 			looks, best = v, likeness
 		}
 	}
-	record, err := recordfile.Load(recordfile.PathFor(path))
+	itsRecord, err := record.Load(record.PathFor(path))
 	if errors.Is(err, os.ErrNotExist) { // A kill may fall between the two renames.
 		return looks
 	}
 	must(s.T, err)
-	describes, err := recordfile.Describes(record, path)
+	describes, err := record.Describes(itsRecord, path)
 	must(s.T, err)
-	shifted := slices.ContainsFunc(record.Inputs, func(line string) bool { return strings.Contains(line, ".xf") })
-	s.expect(describes && record.Settings.FlipAngles == looks.flipped && shifted == looks.shifted, "%s looks like %+v, and has the record %+v", path, looks, record)
+	shifted := slices.ContainsFunc(itsRecord.Inputs, func(line string) bool { return strings.Contains(line, ".xf") })
+	s.expect(describes && itsRecord.Settings.FlipAngles == looks.flipped && shifted == looks.shifted, "%s looks like %+v, and has the record %+v", path, looks, itsRecord)
 	return looks
 }
 

@@ -17,8 +17,7 @@ import (
 
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon"
-	"github.com/unwedge/unwedge/recon/command/shell"
-	"github.com/unwedge/unwedge/recon/recordfile"
+	"github.com/unwedge/unwedge/recon/record"
 	"github.com/unwedge/unwedge/recon/setting"
 	"github.com/unwedge/unwedge/recon/setting/settingtest"
 )
@@ -45,7 +44,7 @@ func commandsWith(name string) (commands []*cobra.Command) {
 // shellWords is what bash makes of a command.
 func shellWords(t *testing.T, line string) []string {
 	t.Helper()
-	if shell.Local() != shell.Bash {
+	if record.LocalShell() != record.Bash {
 		t.Skip("there may be no bash")
 	}
 	out, err := exec.CommandContext(t.Context(), "bash", "-c", `printf '%s\0' `+line).Output()
@@ -88,16 +87,16 @@ func TestEachSettingGoesFromItsFlagThroughTheRecordAndBack(t *testing.T) {
 		if reach := provenance(choices{}).Changes(made).Reach(); reach < row.Outdates || (reach == setting.ReachNothing) != (row.Group == "Machine") {
 			t.Errorf("its change reaches %d", reach)
 		}
-		record := &recon.Record{Provenance: &made, StageSeconds: map[recon.Stage]float64{recon.StageTrain: 1}}
-		must(t, recordfile.SaveTomogram("out.mrc", mrcio.NewVolume(1, 1, 1), "", record))
-		record, err := recordfile.Load("out.json")
+		itsRecord := &recon.Record{Provenance: &made, StageSeconds: map[recon.Stage]float64{recon.StageTrain: 1}}
+		must(t, record.SaveTomogram("out.mrc", mrcio.NewVolume(1, 1, 1), "", itsRecord))
+		itsRecord, err := record.Load("out.json")
 		must(t, err)
-		last := parsed(t, shellWords(t, record.Command)[1:])
+		last := parsed(t, shellWords(t, itsRecord.Command)[1:])
 		if got := recon.Table(&last.options, &last.settings).Named(row.Name).String(); got != row.String() {
-			t.Errorf("%s gives %q, not %q", record.Command, got, row)
+			t.Errorf("%s gives %q, not %q", itsRecord.Command, got, row)
 		}
-		if changes := record.Provenance.Changes(provenance(last)); changes != nil {
-			t.Errorf("%s differs from its record: %s", record.Command, changes)
+		if changes := itsRecord.Provenance.Changes(provenance(last)); changes != nil {
+			t.Errorf("%s differs from its record: %s", itsRecord.Command, changes)
 		}
 	})
 }
@@ -142,11 +141,11 @@ func TestARecordsCommandMakesTheSameVolume(t *testing.T) {
 		succeed(t, shellWords(t, c.line+" -o "+output)...)
 		t.Run(c.output, func(t *testing.T) {
 			t.Chdir("out")
-			record, err := recordfile.Load(c.output + ".json")
+			itsRecord, err := record.Load(c.output + ".json")
 			must(t, errors.Join(err, os.Remove(c.output+".mrc")))
-			succeed(t, shellWords(t, record.Command)[1:]...)
-			if same, err := recordfile.Describes(record, c.output+".mrc"); err != nil || !same {
-				t.Errorf("%s makes another volume (%v)", record.Command, err)
+			succeed(t, shellWords(t, itsRecord.Command)[1:]...)
+			if same, err := record.Describes(itsRecord, c.output+".mrc"); err != nil || !same {
+				t.Errorf("%s makes another volume (%v)", itsRecord.Command, err)
 			}
 		})
 	}

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/unwedge/unwedge/recon/recordfile"
+	"github.com/unwedge/unwedge/recon/record"
 )
 
 // eachStoredVersion enters a copy of what each version of the formats left of three runs that were killed:
@@ -65,14 +65,14 @@ func TestAStoredBatchSeesASidecarThatCameLater(t *testing.T) {
 
 func TestStoredRecordsOpenWhole(t *testing.T) {
 	eachStoredVersion(t, func(t *testing.T) {
-		record, err := recordfile.Load("applying/a_ddw.json")
+		itsRecord, err := record.Load("applying/a_ddw.json")
 		must(t, err)
-		describes, err := recordfile.Describes(record, "applying/a_ddw.mrc")
-		if err != nil || !describes || record.Steps != 40 || record.Settings.Channels != 2 || record.Size != [3]int{12, 8, 12} ||
-			!strings.Contains(record.Inputs[0], "a.mrc: 9 views") || record.Measured != [2]float64{-67.5, 67.5} || record.Seconds == 0 {
-			t.Errorf("%+v, %v", record, err)
+		describes, err := record.Describes(itsRecord, "applying/a_ddw.mrc")
+		if err != nil || !describes || itsRecord.Steps != 40 || itsRecord.Settings.Channels != 2 || itsRecord.Size != [3]int{12, 8, 12} ||
+			!strings.Contains(itsRecord.Inputs[0], "a.mrc: 9 views") || itsRecord.Measured != [2]float64{-67.5, 67.5} || itsRecord.Seconds == 0 {
+			t.Errorf("%+v, %v", itsRecord, err)
 		}
-		if path := recordfile.PathFor("applying/a_ddw.rec"); path != "applying/a_ddw.rec.json" {
+		if path := record.PathFor("applying/a_ddw.rec"); path != "applying/a_ddw.rec.json" {
 			t.Errorf("another volume's record would be %s", path)
 		}
 	})

@@ -13,7 +13,7 @@ import (
 
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon"
-	"github.com/unwedge/unwedge/recon/recordfile"
+	"github.com/unwedge/unwedge/recon/record"
 )
 
 func must(t testing.TB, err error) {
@@ -96,7 +96,7 @@ func TestWhatBelongsToOneSeriesStaysWithIt(t *testing.T) {
 		t.Errorf("a call to do one again did %q", got)
 	}
 	for name, own := range map[string]bool{"1": false, "2": true} {
-		record, err := recordfile.Load("out/" + name + "_wbp.json")
+		record, err := record.Load("out/" + name + "_wbp.json")
 		must(t, err)
 		if s := record.Settings; s.FlipAngles != own || (len(s.Exclude) == 1) != own || record.VoxelSize != map[bool]float64{false: 4, true: 8}[own] {
 			t.Errorf("series %s was made with %+v at %g Å", name, s, record.VoxelSize)

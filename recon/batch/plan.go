@@ -9,7 +9,7 @@ import (
 
 	"github.com/unwedge/unwedge/mrcio/safefile"
 	"github.com/unwedge/unwedge/recon"
-	"github.com/unwedge/unwedge/recon/recordfile"
+	"github.com/unwedge/unwedge/recon/record"
 	"github.com/unwedge/unwedge/recon/setting"
 )
 
@@ -214,7 +214,7 @@ func (b *Batch) checkOutputs(replace bool) error {
 	for _, item := range b.Items {
 		inputs = append(inputs, item.Stack)
 		if item.stored.Version == 0 && (item.round == 0 || replace) {
-			foreign = append(foreign, item.Output, recordfile.PathFor(item.Output))
+			foreign = append(foreign, item.Output, record.PathFor(item.Output))
 		}
 	}
 	for _, path := range foreign {

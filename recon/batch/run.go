@@ -10,7 +10,7 @@ import (
 
 	"github.com/unwedge/unwedge/mrcio/safefile"
 	"github.com/unwedge/unwedge/recon"
-	"github.com/unwedge/unwedge/recon/recordfile"
+	"github.com/unwedge/unwedge/recon/record"
 )
 
 // Watcher follows a batch. Its callbacks are optional, and are called as those of
@@ -149,8 +149,8 @@ func (b *Batch) reconstruct(ctx context.Context, item *Item, watcher Watcher) (*
 }
 
 func (b *Batch) save(item *Item, result *recon.Result, found findings) (*made, error) {
-	record := result.Record
-	staged, err := recordfile.StageTomogram(item.Output, result.Volume, result.Label, record)
+	itsRecord := result.Record
+	staged, err := record.StageTomogram(item.Output, result.Volume, result.Label, itsRecord)
 	if err != nil {
 		return nil, err
 	}
@@ -164,8 +164,8 @@ func (b *Batch) save(item *Item, result *recon.Result, found findings) (*made, e
 		return nil, err
 	}
 	return &made{
-		Round: b.plan.Round, Shared: b.shared(), Provenance: b.kept(*record.Provenance),
-		File: file, Digest: staged.Digest(), Size: record.Size, VoxelSize: result.Volume.VoxelSize, findings: found,
+		Round: b.plan.Round, Shared: b.shared(), Provenance: b.kept(*itsRecord.Provenance),
+		File: file, Digest: staged.Digest(), Size: itsRecord.Size, VoxelSize: result.Volume.VoxelSize, findings: found,
 	}, staged.Commit()
 }
 
@@ -173,7 +173,7 @@ func checkOutput(item *Item) error {
 	if !mayReplace(item) {
 		return fmt.Errorf("%s: this is not the tomogram that the batch wrote, so it is left alone; move it away, or force the batch", item.Output)
 	}
-	if path := recordfile.PathFor(item.Output); item.stored.Made == nil && item.round == 0 && exists(path) && !recordfile.Is(path) {
+	if path := record.PathFor(item.Output); item.stored.Made == nil && item.round == 0 && exists(path) && !record.Is(path) {
 		return fmt.Errorf("%s: this is not a record that the batch wrote, so it is left alone; move it away, or force the batch", path)
 	}
 	return nil

@@ -11,7 +11,7 @@ import (
 
 	"github.com/unwedge/unwedge/mrcio/safefile"
 	"github.com/unwedge/unwedge/recon"
-	"github.com/unwedge/unwedge/recon/recordfile"
+	"github.com/unwedge/unwedge/recon/record"
 )
 
 const stateVersion = 2
@@ -182,7 +182,7 @@ func (b *Batch) shareable(stack string) func(message string) string {
 	if home, err := os.UserHomeDir(); err == nil {
 		paths = append(paths, filepath.Join(home, "file"))
 	}
-	return recordfile.RenamePaths(paths, func(path string) string { return safefile.Shareable(b.Folder, path) })
+	return record.RenamePaths(paths, func(path string) string { return safefile.Shareable(b.Folder, path) })
 }
 
 func readState[T plan | storedOutcome | fitState](path string, state *T) error {

@@ -7,8 +7,8 @@ import (
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/mrcio/safefile"
 	"github.com/unwedge/unwedge/recon"
-	"github.com/unwedge/unwedge/recon/recordfile"
-	"github.com/unwedge/unwedge/recon/stamp"
+	"github.com/unwedge/unwedge/recon/locate"
+	"github.com/unwedge/unwedge/recon/record"
 )
 
 // planVersion1 is how version 1 listed the series.
@@ -69,7 +69,7 @@ func (b *Batch) migrateOutcome(item *Item) {
 		m.Warnings = append(m.Warnings, b.shareable(item.Stack)(warning))
 	}
 	// Version 1 let the settings change under finished work.
-	if record, err := recordfile.Load(recordfile.PathFor(item.Output)); err == nil {
+	if record, err := record.Load(record.PathFor(item.Output)); err == nil {
 		for _, s := range []*recon.Settings{&m.Shared.Settings, &m.Provenance.Settings} {
 			was := record.Settings
 			s.FlipAngles, s.Filter, s.Exclude, s.Region, s.HoldOut = was.FlipAngles, was.Filter, was.Exclude, was.Region, was.HoldOut
@@ -80,9 +80,9 @@ func (b *Batch) migrateOutcome(item *Item) {
 	}
 	m.Provenance = b.kept(m.Provenance)
 	files := m.Provenance.Inputs.Files
-	isNewer := func(s stamp.File) bool { return s.Modified.UnixNano() > file.Modified }
+	isNewer := func(s locate.Stamp) bool { return s.Modified.UnixNano() > file.Modified }
 	// If every file is newer than the tomogram, they were copied.
-	wereCopied := !slices.ContainsFunc(files, func(s stamp.File) bool { return !isNewer(s) })
+	wereCopied := !slices.ContainsFunc(files, func(s locate.Stamp) bool { return !isNewer(s) })
 	for i := range files {
 		if isNewer(files[i]) && !wereCopied || i == 0 && files[i].Bytes != old.StackBytes {
 			files[i].Digest = ""

@@ -6,8 +6,8 @@ import (
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/mrcio/safefile"
 	"github.com/unwedge/unwedge/recon"
-	"github.com/unwedge/unwedge/recon/recordfile"
-	"github.com/unwedge/unwedge/recon/stamp"
+	"github.com/unwedge/unwedge/recon/locate"
+	"github.com/unwedge/unwedge/recon/record"
 )
 
 // shared is what the plan gives every series. A model that the batch fits follows from it, and isn't named.
@@ -63,7 +63,7 @@ func (b *Batch) whyOutdated(item *Item) string {
 		return "its tomogram has changed since it was made"
 	}
 	if made.Digest != "" {
-		if record, err := recordfile.Load(recordfile.PathFor(item.Output)); err != nil || record.Volume == nil || record.Volume.Digest != made.Digest {
+		if record, err := record.Load(record.PathFor(item.Output)); err != nil || record.Volume == nil || record.Volume.Digest != made.Digest {
 			return "its record is missing, or is another volume's"
 		}
 	}
@@ -76,7 +76,7 @@ func (b *Batch) whyOutdated(item *Item) string {
 	now := b.provenance(item, made.Provenance.Inputs)
 	changes := made.Provenance.Changes(now)
 	// Files that were only copied or touched needn't be read again next time.
-	if len(changes) == 0 && !slices.EqualFunc(now.Inputs.Files, made.Provenance.Inputs.Files, func(a, b stamp.File) bool { return a.Modified.Equal(b.Modified) }) {
+	if len(changes) == 0 && !slices.EqualFunc(now.Inputs.Files, made.Provenance.Inputs.Files, func(a, b locate.Stamp) bool { return a.Modified.Equal(b.Modified) }) {
 		made.Provenance.Inputs.Files, item.unkept = b.kept(now).Inputs.Files, true
 	}
 	return changes.String()
@@ -96,11 +96,11 @@ func isIntact(item *Item) bool {
 	if slices.Contains(item.stored.Replaceable, file) {
 		return false
 	}
-	record := recon.Record{Size: made.Size}
+	itsRecord := recon.Record{Size: made.Size}
 	if made.Digest != "" {
-		record.Volume = &recon.VolumeStamp{Digest: made.Digest}
+		itsRecord.Volume = &recon.VolumeStamp{Digest: made.Digest}
 	}
-	same, _ := recordfile.Describes(&record, item.Output) // One that can't be read isn't.
+	same, _ := record.Describes(&itsRecord, item.Output) // One that can't be read isn't.
 	if same {
 		made.File, item.unkept = file, true
 	}

@@ -12,12 +12,11 @@ import (
 
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon/internal/ddw"
-	"github.com/unwedge/unwedge/recon/internal/device"
+	"github.com/unwedge/unwedge/recon/internal/engine"
 	"github.com/unwedge/unwedge/recon/internal/parallel"
-	"github.com/unwedge/unwedge/recon/internal/projection"
 	"github.com/unwedge/unwedge/recon/internal/simd"
+	"github.com/unwedge/unwedge/recon/internal/tomo"
 	"github.com/unwedge/unwedge/recon/internal/unet"
-	"github.com/unwedge/unwedge/recon/internal/wbp"
 )
 
 // Speed is how fast this machine does the parts of a job. Times are medians, in seconds.
@@ -38,10 +37,10 @@ type Speed struct {
 
 // Run measures the machine, in about ten seconds and with 1 GiB of memory. Zero threads are all cores.
 func Run(ctx context.Context, threads int, deviceName string) (speed Speed, err error) {
-	defer device.Recover(&err)
+	defer engine.Recover(&err)
 	pool := parallel.New(threads)
 	defer pool.Close()
-	backend, err := device.Open(deviceName, pool)
+	backend, err := engine.OpenDevice(deviceName, pool)
 	if err != nil {
 		return Speed{}, err
 	}
@@ -116,13 +115,13 @@ func timeForward(ctx context.Context, seconds *float64, backend backends.Backend
 
 func timeRays(ctx context.Context, speed *Speed, pool *parallel.Pool) error {
 	const side, rows = 1024, 64
-	g := projection.Geometry{NX: side, NZ: 300, Width: side}
+	g := tomo.Geometry{NX: side, NZ: 300, Width: side}
 	for angle := -60.0; angle <= 60; angle += 3 {
 		g.Angles = append(g.Angles, angle)
 	}
 	views := mrcio.NewVolume(side, rows, len(g.Angles))
 	views.Data = uniformNoise(rand.New(rand.NewPCG(0, 0)), len(views.Data))
-	plan, projector := wbp.New(pool, g, wbp.IMOD, wbp.MeasuredRange(g.Angles)), projection.New(pool, g)
+	plan, projector := tomo.NewWBP(pool, g, tomo.IMODFilter, tomo.MeasuredRange(g.Angles)), tomo.NewProjector(pool, g)
 	var volume *mrcio.Volume
 	err := timeMedian(ctx, &speed.WBP, func() (err error) {
 		volume, err = plan.Reconstruct(ctx, views, nil)

@@ -5,8 +5,8 @@ import (
 	"sync"
 
 	"github.com/unwedge/unwedge/mrcio"
-	"github.com/unwedge/unwedge/recon/dft"
-	"github.com/unwedge/unwedge/recon/internal/grid"
+	"github.com/unwedge/unwedge/recon/fft"
+	"github.com/unwedge/unwedge/recon/internal/imageops"
 )
 
 const (
@@ -31,12 +31,12 @@ func FSC(a, b *mrcio.Volume) ([]Shell, error) {
 	nx, xs := cut(a.NX)
 	ny, ys := cut(a.NY)
 	nz, zs := cut(a.NZ)
-	plan, side := dft.New(nx, ny, nz), max(nx, ny, nz)
+	plan, side := fft.NewPlan(nx, ny, nz), max(nx, ny, nz)
 	sums := make([]shellSums, side/2+1)
 	for _, z := range zs {
 		for _, y := range ys {
 			for _, x := range xs {
-				block := grid.Box{Min: [3]int{z, y, x}, Size: [3]int{nz, ny, nx}}
+				block := imageops.Box{Min: [3]int{z, y, x}, Size: [3]int{nz, ny, nx}}
 				spectra := spectraOf([2]*mrcio.Volume{a, b}, [2]mrcio.Stats{statsA, statsB}, block, func(int, int) float64 { return 1 })
 				for i := range spectra[0] {
 					kx, ky, kz := plan.Frequency(i)
@@ -75,7 +75,7 @@ func (s *shellSums) add(a, b complex128, weight float64) {
 func (s *shellSums) correlation() float64 { return coefficient(s.cross, math.Sqrt(s.powerA*s.powerB)) }
 
 // spectraOf transforms a box of two volumes, standardised and under a window along each axis.
-func spectraOf(volumes [2]*mrcio.Volume, stats [2]mrcio.Stats, box grid.Box, window func(index, length int) float64) (spectra [2][]complex128) {
+func spectraOf(volumes [2]*mrcio.Volume, stats [2]mrcio.Stats, box imageops.Box, window func(index, length int) float64) (spectra [2][]complex128) {
 	var weights [3][]float64
 	for axis, length := range box.Size {
 		for index := range length {
@@ -86,7 +86,7 @@ func spectraOf(volumes [2]*mrcio.Volume, stats [2]mrcio.Stats, box grid.Box, win
 	for i, v := range volumes {
 		both.Go(func() {
 			gain := 1 / max(stats[i].Deviation, 1e-100)
-			spectra[i] = dft.New(box.Size[2], box.Size[1], box.Size[0]).Forward(func(x, y, z int) float64 {
+			spectra[i] = fft.NewPlan(box.Size[2], box.Size[1], box.Size[0]).Forward(func(x, y, z int) float64 {
 				return weights[0][z] * weights[1][y] * weights[2][x] * gain * (float64(v.At(box.Min[2]+x, box.Min[1]+y, box.Min[0]+z)) - stats[i].Mean)
 			})
 		})

@@ -4,13 +4,13 @@ import (
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon/internal/ddw"
 	"github.com/unwedge/unwedge/recon/internal/parallel"
-	"github.com/unwedge/unwedge/recon/internal/wbp"
+	"github.com/unwedge/unwedge/recon/internal/tomo"
 )
 
 // TiltRange is the span of directions, in degrees, that views at the given
 // angles measure. It reaches half a step past the outermost ones.
 func TiltRange(angles []float64) (low, high float64) {
-	measured := wbp.MeasuredRange(angles)
+	measured := tomo.MeasuredRange(angles)
 	return measured.Low, measured.High
 }
 
@@ -19,7 +19,7 @@ func TiltRange(angles []float64) (low, high float64) {
 func MeasuredPart(volume *mrcio.Volume, low, high float64) *mrcio.Volume {
 	pool := parallel.New(0)
 	defer pool.Close()
-	part := ddw.MeasuredPart(pool, volume, wbp.Range{Low: low, High: high})
+	part := ddw.MeasuredPart(pool, volume, tomo.TiltRange{Low: low, High: high})
 	part.VoxelSize, part.Origin = volume.VoxelSize, volume.Origin
 	return part
 }

@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	"github.com/unwedge/unwedge/mrcio"
-	"github.com/unwedge/unwedge/recon/internal/grid"
-	"github.com/unwedge/unwedge/recon/internal/testvolume"
+	"github.com/unwedge/unwedge/recon/internal/imageops"
+	"github.com/unwedge/unwedge/recon/internal/phantom"
 )
 
 func TestAWaveIsMeasuredOnlyOutsideTheWedge(t *testing.T) {
@@ -16,9 +16,9 @@ func TestAWaveIsMeasuredOnlyOutsideTheWedge(t *testing.T) {
 		for i := range wave.Data {
 			wave.Data[i] = float32(5 + math.Cos(2*math.Pi*(c.kx*float64(i%32)+c.kz*float64(i/64))/32))
 		}
-		want := grid.Copy(wave)
-		grid.Rescale(want, c.kept, 5*(1-c.kept))
-		if off := testvolume.Error(MeasuredPart(wave, -30, 60), want); off > 1e-4 {
+		want := imageops.Copy(wave)
+		imageops.Rescale(want, c.kept, 5*(1-c.kept))
+		if off := phantom.Error(MeasuredPart(wave, -30, 60), want); off > 1e-4 {
 			t.Errorf("%+v is off by %g", c, off)
 		}
 	}

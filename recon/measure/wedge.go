@@ -4,8 +4,8 @@ import (
 	"math"
 
 	"github.com/unwedge/unwedge/mrcio"
-	"github.com/unwedge/unwedge/recon/dft"
-	"github.com/unwedge/unwedge/recon/internal/grid"
+	"github.com/unwedge/unwedge/recon/fft"
+	"github.com/unwedge/unwedge/recon/internal/imageops"
 )
 
 // SlabScores are a slab's correlations with its truth. Measured and Wedge are those of the
@@ -18,15 +18,15 @@ func ScoreSlab(v, truth *mrcio.Volume, low, high float64) (SlabScores, error) {
 	if _, _, err := describe(v, truth); err != nil {
 		return SlabScores{}, err
 	}
-	core := grid.BoxOf(v).Centred([3]int{v.NZ - v.NZ/10*2, v.NY, v.NX - v.NX/8*2})
-	v, truth = grid.Crop(v, core), grid.Crop(truth, core)
+	core := imageops.BoxOf(v).Centred([3]int{v.NZ - v.NZ/10*2, v.NY, v.NX - v.NX/8*2})
+	v, truth = imageops.Crop(v, core), imageops.Crop(truth, core)
 	all, err := Correlation(v, truth)
 	if err != nil {
 		return SlabScores{}, err
 	}
 	const margin = 6 // degrees; the window spreads each direction by about this much
 	fade := func(index, length int) float64 { return math.Sin(math.Pi * (float64(index) + 0.5) / float64(length)) }
-	plan, spectra := dft.New(v.NX, v.NY, v.NZ), spectraOf([2]*mrcio.Volume{v, truth}, [2]mrcio.Stats{v.Stats(), truth.Stats()}, grid.BoxOf(v), fade)
+	plan, spectra := fft.NewPlan(v.NX, v.NY, v.NZ), spectraOf([2]*mrcio.Volume{v, truth}, [2]mrcio.Stats{v.Stats(), truth.Stats()}, imageops.BoxOf(v), fade)
 	var measured, wedge shellSums
 	for i := range spectra[0] {
 		kx, ky, kz := plan.Frequency(i)

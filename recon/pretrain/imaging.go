@@ -1,12 +1,12 @@
-package main
+package pretrain
 
 import (
 	"context"
 	"math"
 
 	"github.com/unwedge/unwedge/mrcio"
-	"github.com/unwedge/unwedge/recon/internal/fft"
-	"github.com/unwedge/unwedge/recon/internal/grid"
+	"github.com/unwedge/unwedge/recon/fft"
+	"github.com/unwedge/unwedge/recon/internal/imageops"
 	"github.com/unwedge/unwedge/recon/internal/parallel"
 )
 
@@ -124,7 +124,7 @@ func (d dice) addNoise(ctx context.Context, pool *parallel.Pool, m imaging, view
 	if empty = d.chance(0.025); empty {
 		clear(views.Data)
 	}
-	noise, err := d.whiteNoise(ctx, pool, grid.BoxOf(views), m.unevenness)
+	noise, err := d.whiteNoise(ctx, pool, imageops.BoxOf(views), m.unevenness)
 	if err != nil {
 		return false, err
 	}
@@ -139,7 +139,7 @@ func (d dice) addNoise(ctx context.Context, pool *parallel.Pool, m imaging, view
 }
 
 // whiteNoise returns the cosine transform of views of noise. As behind a specimen of uneven thickness, its deviation of 1 varies by a share.
-func (d dice) whiteNoise(ctx context.Context, pool *parallel.Pool, box grid.Box, unevenness float64) (*mrcio.Volume, error) {
+func (d dice) whiteNoise(ctx context.Context, pool *parallel.Pool, box imageops.Box, unevenness float64) (*mrcio.Volume, error) {
 	noise, levels := box.NewVolume(), make([]float32, box.Size[1]*box.Size[2])
 	alongY, phaseY, phaseX := 2*math.Pi/d.logBetween(24, 128), d.between(0, 2*math.Pi), d.between(0, 2*math.Pi)
 	for i := range levels {

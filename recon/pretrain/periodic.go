@@ -1,17 +1,16 @@
-package main
+package pretrain
 
 import (
 	"context"
 	"math"
 
 	"github.com/unwedge/unwedge/mrcio"
-	"github.com/unwedge/unwedge/recon/internal/band"
+	"github.com/unwedge/unwedge/recon/fft"
 	"github.com/unwedge/unwedge/recon/internal/ddw"
-	"github.com/unwedge/unwedge/recon/internal/fft"
-	"github.com/unwedge/unwedge/recon/internal/grid"
+	"github.com/unwedge/unwedge/recon/internal/imageops"
 	"github.com/unwedge/unwedge/recon/internal/parallel"
 	"github.com/unwedge/unwedge/recon/internal/simd"
-	"github.com/unwedge/unwedge/recon/internal/wbp"
+	"github.com/unwedge/unwedge/recon/internal/tomo"
 )
 
 // periodicSlab is a series of a slab that repeats along x. One period then has the streaks of a slab of any width,
@@ -52,15 +51,15 @@ func newPeriodicSlab(pool *parallel.Pool, size [3]int, angles []float64) *period
 // gather sums the sections of a volume or a stack into so many others.
 func (s *periodicSlab) gather(src *mrcio.Volume, taps []simd.Tap, sections int) *mrcio.Volume {
 	nx := src.NX
-	lines, dst := band.New(src.NZ*(nx+1)), mrcio.NewVolume(nx, src.NY, sections)
+	lines, dst := imageops.NewBand(src.NZ*(nx+1)), mrcio.NewVolume(nx, src.NY, sections)
 	for z := range src.NZ {
-		band.LoadSection(lines[z*(nx+1):], src, 0, z)
+		imageops.LoadBandSection(lines[z*(nx+1):], src, 0, z)
 		lines[z*(nx+1)+nx] = lines[z*(nx+1)]
 	}
-	rows := band.New(s.pool.Workers() * nx)
+	rows := imageops.NewBand(s.pool.Workers() * nx)
 	s.pool.For(sections, func(worker, section int) {
 		simd.GatherRows(rows[worker*nx:], 1, lines, taps[section*nx*src.NZ:][:nx*src.NZ], src.NZ)
-		band.StoreSection(dst, 0, section, rows[worker*nx:])
+		imageops.StoreBandSection(dst, 0, section, rows[worker*nx:])
 	})
 	return dst
 }
@@ -68,7 +67,7 @@ func (s *periodicSlab) gather(src *mrcio.Volume, taps []simd.Tap, sections int) 
 // filter multiplies each view's spectrum along x by a gain, in place. Frequencies past those of the view's own pixels are cut.
 func (s *periodicSlab) filter(views *mrcio.Volume, gain func(view int, kx, ku float64) float64) {
 	s.pool.For(views.NZ, func(_, view int) {
-		gains, taps, line := make([]float64, views.NX), make([]simd.Tap, views.NX), band.New(views.NX)
+		gains, taps, line := make([]float64, views.NX), make([]simd.Tap, views.NX), imageops.NewBand(views.NX)
 		for k := range gains {
 			taps[k] = simd.Tap{Index: int32(k), First: 1}
 			kx := math.Abs(fft.Frequency(k, views.NX))
@@ -76,8 +75,8 @@ func (s *periodicSlab) filter(views *mrcio.Volume, gain func(view int, kx, ku fl
 				gains[k] = gain(view, kx, ku)
 			}
 		}
-		band.LoadSection(line, views, 0, view)
-		band.StoreSection(views, 0, view, fft.NewFilter(gains).Apply(band.WithSpare(line), taps))
+		imageops.LoadBandSection(line, views, 0, view)
+		imageops.StoreBandSection(views, 0, view, fft.NewFilter(gains).Apply(imageops.NewBandWithSpare(line), taps))
 	})
 }
 
@@ -96,7 +95,7 @@ func (s *periodicSlab) record(volume *mrcio.Volume) {
 }
 
 // backProject returns the WBP of some views, and uses them up.
-func (s *periodicSlab) backProject(views *mrcio.Volume, window wbp.Filter) *mrcio.Volume {
+func (s *periodicSlab) backProject(views *mrcio.Volume, window tomo.Filter) *mrcio.Volume {
 	last := len(s.angles) - 1
 	s.filter(views, func(view int, kx, ku float64) float64 {
 		before, after := max(view-1, 0), min(view+1, last)
@@ -109,16 +108,16 @@ func (s *periodicSlab) backProject(views *mrcio.Volume, window wbp.Filter) *mrci
 }
 
 func (s *periodicSlab) Residual(ctx context.Context, estimate *mrcio.Volume) (*mrcio.Volume, error) {
-	residual := grid.Copy(s.views)
+	residual := imageops.Copy(s.views)
 	if estimate != nil {
-		grid.AddScaled(residual.Data, -1, s.gather(estimate, s.forward, len(s.angles)).Data)
+		imageops.AddScaled(residual.Data, -1, s.gather(estimate, s.forward, len(s.angles)).Data)
 	}
 	return s.backProject(residual, s.window()), ctx.Err()
 }
 
 func (s *periodicSlab) Size() [3]int { return s.size }
 
-func (s *periodicSlab) Rescale(factor float64) { grid.Rescale(s.views, factor, 0) }
+func (s *periodicSlab) Rescale(factor float64) { imageops.Rescale(s.views, factor, 0) }
 
 // Halved takes a thickness that is even.
 func (s *periodicSlab) Halved() ddw.Binned {
@@ -127,11 +126,11 @@ func (s *periodicSlab) Halved() ddw.Binned {
 	for i := range wide.Data {
 		wide.Data[i] = s.views.Data[i/wide.NX*s.views.NX+(i%wide.NX-overlap+s.views.NX)%s.views.NX] / 2
 	}
-	halved := newPeriodicSlab(s.pool, grid.Box{Size: s.size}.Halved().Size, s.angles)
-	halved.views = grid.Crop(grid.HalvedViews(s.pool, wide), grid.Box{Min: [3]int{0, 0, overlap / 2}, Size: [3]int{wide.NZ, halved.size[1], halved.size[2]}})
+	halved := newPeriodicSlab(s.pool, imageops.Box{Size: s.size}.Halved().Size, s.angles)
+	halved.views = imageops.Crop(imageops.HalvedViews(s.pool, wide), imageops.Box{Min: [3]int{0, 0, overlap / 2}, Size: [3]int{wide.NZ, halved.size[1], halved.size[2]}})
 	return halved
 }
 
-func (s *periodicSlab) window() wbp.Filter {
+func (s *periodicSlab) window() tomo.Filter {
 	return ddw.ShownWindow(s.size[0], (s.angles[len(s.angles)-1]-s.angles[0])/float64(len(s.angles)-1))
 }

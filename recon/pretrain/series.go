@@ -1,4 +1,4 @@
-package main
+package pretrain
 
 import (
 	"context"
@@ -7,11 +7,10 @@ import (
 
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon/internal/ddw"
-	"github.com/unwedge/unwedge/recon/internal/grid"
+	"github.com/unwedge/unwedge/recon/internal/imageops"
 	"github.com/unwedge/unwedge/recon/internal/parallel"
 	"github.com/unwedge/unwedge/recon/internal/phantom"
-	"github.com/unwedge/unwedge/recon/internal/projection"
-	"github.com/unwedge/unwedge/recon/internal/wbp"
+	"github.com/unwedge/unwedge/recon/internal/tomo"
 )
 
 // dice draws the conditions of a series.
@@ -83,7 +82,7 @@ func (s *simulator) simulate(ctx context.Context, small bool) (ddw.Known, error)
 // box is a small specimen with nothing outside it. Few lines of y do, since each is a problem of its own and more specimens teach more.
 func (s *simulator) box(ctx context.Context) (known ddw.Known, err error) {
 	side := s.oneOf(48, 64, 64, 64)
-	g := projection.Geometry{NX: side, NZ: side, Width: side, Angles: s.angles()}
+	g := tomo.Geometry{NX: side, NZ: side, Width: side, Angles: s.angles()}
 	known.Truth, err = phantom.Varied(ctx, side, 32, side, s.Rand)
 	if err != nil {
 		return known, err
@@ -97,8 +96,8 @@ func (s *simulator) box(ctx context.Context) (known ddw.Known, err error) {
 	}
 	var stack *mrcio.Volume
 	if s.chance(0.25) {
-		g.Rays = projection.RotatedBox
-		stack, err = projection.New(s.pool, g).Project(ctx, known.Truth)
+		g.Rays = tomo.RotatedBox
+		stack, err = tomo.NewProjector(s.pool, g).Project(ctx, known.Truth)
 	} else {
 		stack, err = phantom.RaySums(ctx, known.Truth, g.Angles, 0, side)
 	}
@@ -106,13 +105,13 @@ func (s *simulator) box(ctx context.Context) (known ddw.Known, err error) {
 		return known, err
 	}
 	known.Levels = []ddw.Level{{Passes: 2 + s.IntN(4), Flips: 1}}
-	return s.observed(ctx, known, m, projection.Views{Geometry: g, Stack: stack}, level)
+	return s.observed(ctx, known, m, tomo.Views{Geometry: g, Stack: stack}, level)
 }
 
 // narrowSlab shows the sides of a slab, where fewer views reach, through the projector itself.
 func (s *simulator) narrowSlab(ctx context.Context, packed bool) (known ddw.Known, err error) {
 	scale := s.logBetween(0.4, 1.3)
-	g := projection.Geometry{NZ: s.oneOf(32, 48, 64, 96), Width: s.oneOf(64, 96), Angles: s.angles(), Rays: projection.Slab}
+	g := tomo.Geometry{NZ: s.oneOf(32, 48, 64, 96), Width: s.oneOf(64, 96), Angles: s.angles(), Rays: tomo.Slab}
 	g.NX = g.Width + g.NZ/2
 	m := s.slabImaging(scale)
 	known.Truth, err = s.slab(ctx, [3]int{g.NZ, 48, g.NX}, scale, m)
@@ -128,11 +127,11 @@ func (s *simulator) narrowSlab(ctx context.Context, packed bool) (known ddw.Know
 	if packed {
 		known.Levels = []ddw.Level{{Passes: 1, Flips: 1, Packed: true}, {Passes: 4, Flips: 1}}
 	}
-	return s.observed(ctx, known, m, projection.Views{Geometry: g, Stack: stack}, scale*s.logBetween(0.4, 5))
+	return s.observed(ctx, known, m, tomo.Views{Geometry: g, Stack: stack}, scale*s.logBetween(0.4, 5))
 }
 
 // observed adds noise to some views. The network then sees them, or else their WBP through a mask, as it sees a half tomogram.
-func (s *simulator) observed(ctx context.Context, known ddw.Known, m imaging, views projection.Views, level float64) (ddw.Known, error) {
+func (s *simulator) observed(ctx context.Context, known ddw.Known, m imaging, views tomo.Views, level float64) (ddw.Known, error) {
 	empty, err := s.addNoise(ctx, s.pool, m, views.Stack, radians(views.Geometry.Angles), false, level)
 	if err != nil {
 		return known, err
@@ -140,10 +139,10 @@ func (s *simulator) observed(ctx context.Context, known ddw.Known, m imaging, vi
 	if empty {
 		clear(known.Truth.Data)
 	}
-	measured := wbp.MeasuredRange(views.Geometry.Angles)
+	measured := tomo.MeasuredRange(views.Geometry.Angles)
 	known.Observation = ddw.ObserveViews(s.pool, views, measured)
 	if s.chance(0.1) {
-		tomogram, err := wbp.New(s.pool, views.Geometry, wbp.IMOD, measured).Reconstruct(ctx, views.Stack, nil)
+		tomogram, err := tomo.NewWBP(s.pool, views.Geometry, tomo.IMODFilter, measured).Reconstruct(ctx, views.Stack, nil)
 		if err != nil {
 			return known, err
 		}
@@ -171,7 +170,7 @@ func (s *simulator) wideSlab(ctx context.Context, size [3]int, scale float64, la
 	}
 	known.Observation = series
 	if s.chance(0.08) {
-		known.Observation = ddw.ObserveTomogram(s.pool, series.backProject(series.views, wbp.IMOD), wbp.MeasuredRange(degrees))
+		known.Observation = ddw.ObserveTomogram(s.pool, series.backProject(series.views, tomo.IMODFilter), tomo.MeasuredRange(degrees))
 	}
 	last.Flips = 1
 	known.Levels = []ddw.Level{last}
@@ -196,7 +195,7 @@ func (s *simulator) slab(ctx context.Context, size [3]int, scale float64, m imag
 	}
 	filling := s.fillings[s.IntN(len(s.fillings))]
 	if scale < 0.7 && s.chance(0.7) {
-		filling = grid.Halved(s.pool, filling)
+		filling = imageops.Halved(s.pool, filling)
 	}
 	volume := phantom.Thick(filling, size[2], size[1], size[0], scale, s.Rand)
 	return volume, m.filter(ctx, s.pool, volume)

@@ -8,7 +8,7 @@ import (
 	"gonum.org/v1/gonum/spatial/r3"
 
 	"github.com/unwedge/unwedge/mrcio"
-	"github.com/unwedge/unwedge/recon/dft"
+	"github.com/unwedge/unwedge/recon/fft"
 )
 
 // TiltRange is the measured range of directions in the kx-kz plane, in degrees
@@ -31,7 +31,7 @@ func Spectrum(volume *mrcio.Volume) *mrcio.Volume {
 	for side < max(width, depth) {
 		side *= 2
 	}
-	tile, plan := spectrumTile{volume, hann(width), hann(depth)}, dft.New(side, side, 1) // A square keeps the angles true.
+	tile, plan := spectrumTile{volume, hann(width), hann(depth)}, fft.NewPlan(side, side, 1) // A square keeps the angles true.
 	tiles := min(volume.NY, spectrumSamples/(side*side))
 	power := make([]float64, side*plan.Columns)
 	for i := range tiles {

@@ -11,7 +11,7 @@ import (
 	"fyne.io/fyne/v2/canvas"
 	"fyne.io/fyne/v2/widget"
 
-	"github.com/unwedge/unwedge/gui/internal/background"
+	"github.com/unwedge/unwedge/gui/internal/worker"
 )
 
 // DrawFunc makes an image of a size in pixels, at scale pixels to a unit of
@@ -23,7 +23,7 @@ type DrawFunc func(size image.Point, scale float64, spare *image.RGBA) *image.RG
 type Drawing struct {
 	widget.BaseWidget
 	raster *canvas.Raster
-	lane   *background.Lane
+	lane   *worker.Lane
 	// canvas is the one that it was last painted on. Fyne forgets that of an object which hasn't changed for
 	// a minute, and then drops its refreshes until the next paint. A preview would so outlast its result.
 	canvas fyne.Canvas
@@ -35,7 +35,7 @@ type Drawing struct {
 }
 
 // NewDrawing returns a blank drawing.
-func NewDrawing(pool *background.Pool) *Drawing {
+func NewDrawing(pool *worker.Pool) *Drawing {
 	d := &Drawing{lane: pool.NewLane(), shown: image.NewRGBA(image.Rect(0, 0, 1, 1))}
 	d.raster = canvas.NewRaster(func(width, height int) image.Image {
 		d.canvas = cmp.Or(fyne.CurrentApp().Driver().CanvasForObject(d.raster), d.canvas)

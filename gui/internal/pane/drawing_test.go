@@ -8,7 +8,7 @@ import (
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/test"
 
-	"github.com/unwedge/unwedge/gui/internal/background"
+	"github.com/unwedge/unwedge/gui/internal/worker"
 )
 
 // forgetful is an app, its driver and its canvas. Like Fyne's own driver, it can forget which canvas an object is on.
@@ -36,7 +36,7 @@ func TestANewPictureIsShownThoughTheDriverHasForgottenItsCanvas(t *testing.T) {
 	driver := &forgetfulDriver{app.Driver(), canvas}
 	fyne.SetCurrentApp(forgetfulApp{app, driver})
 	calls := make(chan func(), 1)
-	d := NewDrawing(background.NewPool(func(call func()) { calls <- call }, func(err error) { t.Error(err) }))
+	d := NewDrawing(worker.NewPool(func(call func()) { calls <- call }, func(err error) { t.Error(err) }))
 	d.raster.Generator(4, 4) // It is painted once.
 
 	driver.canvas, canvas.refreshed = nil, nil

@@ -10,7 +10,7 @@ import (
 	"fyne.io/fyne/v2/widget"
 	"gonum.org/v1/gonum/spatial/r3"
 
-	"github.com/unwedge/unwedge/gui/internal/background"
+	"github.com/unwedge/unwedge/gui/internal/worker"
 	"github.com/unwedge/unwedge/viewer/render"
 )
 
@@ -94,7 +94,7 @@ type Pane struct {
 }
 
 // New returns an empty pane.
-func New(pool *background.Pool, events Events) *Pane {
+func New(pool *worker.Pool, events Events) *Pane {
 	p := &Pane{events: events, drawing: NewDrawing(pool)}
 	p.overlay = newOverlay(p)
 	p.ExtendBaseWidget(p)

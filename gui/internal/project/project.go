@@ -14,7 +14,7 @@ import (
 	"github.com/unwedge/unwedge/gui/internal/picks"
 	"github.com/unwedge/unwedge/mrcio/safefile"
 	"github.com/unwedge/unwedge/recon"
-	"github.com/unwedge/unwedge/recon/recordfile"
+	"github.com/unwedge/unwedge/recon/record"
 	"github.com/unwedge/unwedge/viewer"
 )
 
@@ -105,7 +105,7 @@ func (p Project) SaveFor(path, folder string) error {
 		return string(text)
 	})}
 	for _, result := range contents.results() {
-		result.Record = recordfile.RelativeTo(result.Record, folder)
+		result.Record = record.RelativeTo(result.Record, folder)
 		result.renameFiles(func(path string) string { return safefile.Shareable(folder, path) })
 	}
 	return safefile.WriteJSON(path, contents)
@@ -132,7 +132,7 @@ func Load(path string) (Project, error) {
 		p.Input.Options.DosePerView = 0
 	}
 	for _, result := range p.results() {
-		result.Record = recordfile.ResolvedFrom(result.Record, folder)
+		result.Record = record.ResolvedFrom(result.Record, folder)
 		result.renameFiles(func(path string) string { return safefile.Absolute(folder, path) })
 	}
 	return p, err

@@ -14,10 +14,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/unwedge/unwedge/gui/internal/background"
+	"github.com/unwedge/unwedge/gui/internal/worker"
 	"github.com/unwedge/unwedge/recon"
 	"github.com/unwedge/unwedge/recon/batch"
-	"github.com/unwedge/unwedge/viewer/contact"
+	"github.com/unwedge/unwedge/viewer"
 )
 
 const (
@@ -41,15 +41,15 @@ type Queue struct {
 	Fitting  []string // the series that the model is being fitted on
 	Progress recon.Progress
 
-	pool                      *background.Pool
-	listing, running, reading *background.Lane
+	pool                      *worker.Pool
+	listing, running, reading *worker.Lane
 	claiming                  sync.Mutex // is held while a worker claims the results' folder, so that a listing never keeps a run from it
 	store                     store
 	changed                   func()
 }
 
 // New returns an empty queue, which calls changed after each change.
-func New(pool *background.Pool, changed func()) *Queue {
+func New(pool *worker.Pool, changed func()) *Queue {
 	return &Queue{pool: pool, listing: pool.NewLane(), running: pool.NewLane(), reading: pool.NewLane(), store: store{lane: pool.NewLane()}, changed: changed}
 }
 
@@ -284,7 +284,7 @@ func (q *Queue) run(ctx context.Context, request batch.Request) (items []batch.I
 		},
 	})
 	if err == nil {
-		err = contact.Write(planned.WithEarlier())
+		err = viewer.WriteContactSheet(planned.WithEarlier())
 	}
 	return planned.Items, err
 }

@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/unwedge/unwedge/gui/internal/background"
+	"github.com/unwedge/unwedge/gui/internal/worker"
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon"
 	"github.com/unwedge/unwedge/recon/batch"
@@ -36,7 +36,7 @@ func TestTheQueueCarriesOnPastAStopAndABadSeries(t *testing.T) {
 	must(t, os.Truncate(filepath.Join(folder, "b.mrc"), 2000))
 
 	calls := make(chan func(), 1<<10)
-	pool := background.NewPool(func(call func()) { calls <- call }, func(err error) { t.Error(err) })
+	pool := worker.NewPool(func(call func()) { calls <- call }, func(err error) { t.Error(err) })
 	settle := func() {
 		for !pool.Idle() {
 			(<-calls)()
@@ -66,7 +66,7 @@ func TestTheQueueCarriesOnPastAStopAndABadSeries(t *testing.T) {
 
 func TestAStopBeforeTheListingEndsIsNotLost(t *testing.T) {
 	calls := make(chan func(), 1<<10)
-	pool := background.NewPool(func(call func()) { calls <- call }, func(err error) { t.Error(err) })
+	pool := worker.NewPool(func(call func()) { calls <- call }, func(err error) { t.Error(err) })
 	q := New(pool, func() {})
 	q.Add(t.TempDir())
 	q.Items = []batch.Item{{Name: "listed earlier"}}
@@ -83,7 +83,7 @@ func TestAStopBeforeTheListingEndsIsNotLost(t *testing.T) {
 func TestResultsGoIntoAFolderWithADotInItsName(t *testing.T) {
 	folder := filepath.Join(t.TempDir(), "2026.03.14")
 	must(t, os.Mkdir(folder, 0o755))
-	pool := background.NewPool(func(func()) {}, func(error) {})
+	pool := worker.NewPool(func(func()) {}, func(error) {})
 	q := New(pool, func() {})
 	q.Add(folder)
 	<-pool.Close()

@@ -7,8 +7,8 @@ import (
 
 	"github.com/unwedge/unwedge/recon"
 	"github.com/unwedge/unwedge/recon/batch"
-	"github.com/unwedge/unwedge/recon/recordfile"
-	"github.com/unwedge/unwedge/viewer/contact"
+	"github.com/unwedge/unwedge/recon/record"
+	"github.com/unwedge/unwedge/viewer"
 )
 
 // thumbnailPixels is enough for a screen of twice the usual density.
@@ -46,12 +46,12 @@ func (q *Queue) readResults() {
 	maps.Copy(results, q.results)
 	q.reading.Submit(func(context.Context) func() {
 		for _, item := range unread {
-			record, _ := recordfile.Load(recordfile.PathFor(item.Output)) // The row then has no figures.
+			record, _ := record.Load(record.PathFor(item.Output)) // The row then has no figures.
 			results[item.Output] = &Result{Record: record, seconds: item.Seconds}
 		}
 		if unread == nil {
 			drawn := *results[undrawn.Output]
-			drawn.Thumbnail, _ = contact.Thumbnail(undrawn.Output, thumbnailPixels) // Viewing it will say what is wrong.
+			drawn.Thumbnail, _ = viewer.Thumbnail(undrawn.Output, thumbnailPixels) // Viewing it will say what is wrong.
 			drawn.whole, results[undrawn.Output] = true, &drawn
 		}
 		return func() {

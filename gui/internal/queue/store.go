@@ -12,7 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/unwedge/unwedge/gui/internal/background"
+	"github.com/unwedge/unwedge/gui/internal/worker"
 	"github.com/unwedge/unwedge/mrcio/safefile"
 	"github.com/unwedge/unwedge/recon"
 	"github.com/unwedge/unwedge/recon/batch"
@@ -27,7 +27,7 @@ const (
 type store struct {
 	path string // of the request; empty if it isn't kept
 	due  map[string]func() error
-	lane *background.Lane
+	lane *worker.Lane
 }
 
 type storedRequest struct {

@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/unwedge/unwedge/gui/internal/background"
+	"github.com/unwedge/unwedge/gui/internal/worker"
 )
 
 // progressInterval is long because each report repaints the window, which takes
@@ -19,8 +19,8 @@ type Activity struct {
 
 // activityLane is a lane whose work the status bar names.
 type activityLane struct {
-	*background.Lane
-	pool     *background.Pool
+	*worker.Lane
+	pool     *worker.Pool
 	changed  func()
 	activity Activity
 }

@@ -6,8 +6,7 @@ import (
 
 	"github.com/unwedge/unwedge/mrcio/safefile"
 	"github.com/unwedge/unwedge/recon"
-	"github.com/unwedge/unwedge/recon/command"
-	"github.com/unwedge/unwedge/recon/command/shell"
+	"github.com/unwedge/unwedge/recon/record"
 )
 
 // Stem is the open file's name without its endings, to name exports after.
@@ -21,7 +20,7 @@ func (s *Session) Stem() string {
 
 func stemOf(path string) string {
 	name := strings.TrimSuffix(strings.TrimSuffix(filepath.Base(path), ".gz"), ".bz2")
-	return shell.Unprintable.ReplaceAllString(strings.TrimSuffix(name, filepath.Ext(name)), "_")
+	return record.Unprintable.ReplaceAllString(strings.TrimSuffix(name, filepath.Ext(name)), "_")
 }
 
 // Command is the unwedge-cli line that makes the refined volume with the current settings. If the
@@ -45,7 +44,7 @@ func (s *Session) Command() string {
 		prefix, made = "unwedge-cli simulate -o demo; ", onDemoFiles(made)
 	}
 	stem := filepath.Join(filepath.Dir(string(made.Inputs.Opened)), s.Stem())
-	return prefix + command.Line(made, command.Outputs{Volume: stem + "_ddw.mrc", WBP: stem + "_wbp.mrc"}, shell.Local())
+	return prefix + record.CommandLine(made, record.CommandOutputs{Volume: stem + "_ddw.mrc", WBP: stem + "_wbp.mrc"}, record.LocalShell())
 }
 
 func onDemoFiles(made recon.Provenance) recon.Provenance {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/unwedge/unwedge/gui/internal/project"
 	"github.com/unwedge/unwedge/recon"
-	"github.com/unwedge/unwedge/recon/command/shell"
+	"github.com/unwedge/unwedge/recon/record"
 	"github.com/unwedge/unwedge/recon/setting"
 	"github.com/unwedge/unwedge/recon/setting/settingtest"
 )
@@ -29,7 +29,7 @@ func TestEachSettingGoesThroughAProjectIntoTheCommand(t *testing.T) {
 		}
 		want := " --" + row.Name + " "
 		if row.Kind != "" {
-			want += shell.Local().Quote(row.String()) + " "
+			want += record.LocalShell().Quote(row.String()) + " "
 		}
 		if !strings.Contains(h.Command(), want) && row.Name != "method" { // The command is always for the refined volume.
 			t.Errorf("%s lacks %s", h.Command(), want)

@@ -3,7 +3,7 @@ package session
 import (
 	"context"
 
-	"github.com/unwedge/unwedge/gui/internal/background"
+	"github.com/unwedge/unwedge/gui/internal/worker"
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon/measure"
 	"github.com/unwedge/unwedge/viewer"
@@ -40,7 +40,7 @@ type FSCCurve struct {
 // Comparer keeps a comparison up to date.
 type Comparer struct {
 	Comparison
-	lane *background.Lane
+	lane *worker.Lane
 	of   [3]*Layer // the sides and the truth
 }
 

@@ -9,7 +9,7 @@ import (
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/mrcio/safefile"
 	"github.com/unwedge/unwedge/recon"
-	"github.com/unwedge/unwedge/recon/recordfile"
+	"github.com/unwedge/unwedge/recon/record"
 	"github.com/unwedge/unwedge/viewer/render"
 )
 
@@ -41,9 +41,9 @@ func (e *Export) addVolume(path string, layer *Layer) {
 // VolumeExport writes a layer as MRC, with the record of the run that made it.
 func VolumeExport(path string, layer *Layer) Export {
 	export := Export{layer: layer}
-	export.Add(path, func(path string) error { return recordfile.SaveTomogram(path, layer.Volume, layer.Label, layer.Record) })
+	export.Add(path, func(path string) error { return record.SaveTomogram(path, layer.Volume, layer.Label, layer.Record) })
 	if layer.Record != nil {
-		export.Add(recordfile.PathFor(path), nil)
+		export.Add(record.PathFor(path), nil)
 	}
 	return export
 }
@@ -51,7 +51,7 @@ func VolumeExport(path string, layer *Layer) Export {
 // ConvertedExport writes a layer for another program, as MRC or TIFF.
 func ConvertedExport(path string, layer *Layer, conversion mrcio.Conversion) Export {
 	export := Export{layer: layer, lossy: true}
-	export.Add(path, func(path string) error { return recordfile.SaveConverted(path, layer.Volume, layer.Label, conversion) })
+	export.Add(path, func(path string) error { return record.SaveConverted(path, layer.Volume, layer.Label, conversion) })
 	return export
 }
 

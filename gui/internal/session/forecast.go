@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/unwedge/unwedge/gui/internal/background"
+	"github.com/unwedge/unwedge/gui/internal/worker"
 	"github.com/unwedge/unwedge/recon"
 )
 
@@ -16,7 +16,7 @@ type Forecast struct {
 	recon.Estimate
 	Problem error
 
-	lane *background.Lane
+	lane *worker.Lane
 	of   forecastKey
 }
 

@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/unwedge/unwedge/gui/internal/background"
+	"github.com/unwedge/unwedge/gui/internal/worker"
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon"
 )
@@ -32,7 +32,7 @@ type harness struct {
 func newHarness(t *testing.T, run Runner) *harness {
 	h := &harness{t: t, calls: make(chan func(), 1<<12)}
 	failed := func(err error) { h.failures = append(h.failures, err) }
-	pool := background.NewPool(func(call func()) { h.calls <- call }, failed)
+	pool := worker.NewPool(func(call func()) { h.calls <- call }, failed)
 	h.Session = New(pool, run, recon.Settings{Preset: recon.PresetQuick, Steps: 2, Patch: 16}, Hooks{
 		Changed: func() {}, Opened: func(string) {}, Failed: failed, Several: func(paths []string) { h.several = paths },
 		Confirm: func(loss string, proceed func()) {

@@ -7,8 +7,8 @@ import (
 
 	"gonum.org/v1/gonum/spatial/r3"
 
-	"github.com/unwedge/unwedge/gui/internal/background"
 	"github.com/unwedge/unwedge/gui/internal/picks"
+	"github.com/unwedge/unwedge/gui/internal/worker"
 	"github.com/unwedge/unwedge/viewer"
 	"github.com/unwedge/unwedge/viewer/render"
 )
@@ -47,7 +47,7 @@ type Points struct {
 
 	// Where they are kept as they are picked.
 	folder      string // empty for nowhere
-	keeping     *background.Lane
+	keeping     *worker.Lane
 	file        *pointsFile // nil until it has been read
 	isRestoring bool
 	offered     int // the edits that the file was last given

@@ -15,7 +15,7 @@ import (
 	"github.com/unwedge/unwedge/gui/internal/picks"
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/mrcio/safefile"
-	"github.com/unwedge/unwedge/recon/stamp"
+	"github.com/unwedge/unwedge/recon/locate"
 )
 
 const (
@@ -44,7 +44,7 @@ type pointsFile struct {
 }
 
 func newPointsFile(folder, of string, isProject bool) *pointsFile {
-	return &pointsFile{path: filepath.Join(folder, stamp.Text(safefile.Resolve(of))+".json"), of: of, isProject: isProject}
+	return &pointsFile{path: filepath.Join(folder, locate.DigestOfText(safefile.Resolve(of))+".json"), of: of, isProject: isProject}
 }
 
 func (f *pointsFile) projectID() safefile.ID {
@@ -267,7 +267,7 @@ func (p *Points) restore(saved storedPoints) {
 
 // volumeSamples is the digest of a volume's middle section. An edit of the header leaves it, and a new reconstruction doesn't.
 func volumeSamples(volume *mrcio.Volume) string {
-	return stamp.Text(fmt.Sprint(volume.NX, volume.NY, volume.NZ), volume.Section(volume.NZ/2)...)
+	return locate.DigestOfText(fmt.Sprint(volume.NX, volume.NY, volume.NZ), volume.Section(volume.NZ/2)...)
 }
 
 // stackSamples is the digest of a stack's first two views, as its file holds them. One of them may be blank.
@@ -281,5 +281,5 @@ func stackSamples(path string) (string, error) {
 	if err := errors.Join(reader.ReadSection(views.Section(0)), reader.ReadSection(views.Section(1))); err != nil {
 		return "", err
 	}
-	return stamp.Text(fmt.Sprint(views.NX, views.NY, reader.Header.NZ), views.Data...), nil
+	return locate.DigestOfText(fmt.Sprint(views.NX, views.NY, reader.Header.NZ), views.Data...), nil
 }

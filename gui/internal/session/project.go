@@ -14,7 +14,7 @@ import (
 	"github.com/unwedge/unwedge/gui/internal/picks"
 	"github.com/unwedge/unwedge/gui/internal/project"
 	"github.com/unwedge/unwedge/recon"
-	"github.com/unwedge/unwedge/recon/stamp"
+	"github.com/unwedge/unwedge/recon/locate"
 	"github.com/unwedge/unwedge/viewer/render"
 )
 
@@ -223,7 +223,7 @@ func (s *Setup) guessProvenance(result *project.Result) recon.Provenance {
 		return made
 	}
 	// The record has whole seconds, and a file server's clock may run ahead.
-	isOlder := func(file stamp.File) bool { return file.Modified.Before(result.Record.Started.Add(2 * time.Second)) }
+	isOlder := func(file locate.Stamp) bool { return file.Modified.Before(result.Record.Started.Add(2 * time.Second)) }
 	if slices.ContainsFunc(made.Inputs.Files, isOlder) {
 		made.Inputs.Files = slices.Clone(made.Inputs.Files)
 		for i, file := range made.Inputs.Files {

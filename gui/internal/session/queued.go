@@ -10,7 +10,7 @@ import (
 	"github.com/unwedge/unwedge/mrcio/safefile"
 	"github.com/unwedge/unwedge/recon"
 	"github.com/unwedge/unwedge/recon/batch"
-	"github.com/unwedge/unwedge/recon/recordfile"
+	"github.com/unwedge/unwedge/recon/record"
 )
 
 // queued is how the open series stands in the queue. For one that came from elsewhere, it starts empty.
@@ -48,7 +48,7 @@ func (o *Opener) Queued(item batch.Item) {
 		// With no record, or one of format 1, the batch's word that it is done must do.
 		result := got.volumes[len(got.volumes)-1]
 		result.made = &recon.Provenance{Inputs: got.input.stamps, Settings: item.Settings}
-		if record, err := recordfile.Load(recordfile.PathFor(item.Output)); err == nil && record.Provenance != nil {
+		if record, err := record.Load(record.PathFor(item.Output)); err == nil && record.Provenance != nil {
 			result.made, result.Record = record.Provenance, record
 		}
 		return nil

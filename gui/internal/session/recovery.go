@@ -10,8 +10,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/unwedge/unwedge/gui/internal/background"
 	"github.com/unwedge/unwedge/gui/internal/project"
+	"github.com/unwedge/unwedge/gui/internal/worker"
 	"github.com/unwedge/unwedge/mrcio/safefile"
 	"github.com/unwedge/unwedge/recon"
 )
@@ -40,7 +40,7 @@ type Recovery struct {
 	folder  string // of all runs' folders; with none, runs leave no checkpoints
 	current claim  // on the folder of this work's checkpoint, if any
 	earlier claim  // on that of the outcome, while a run is to replace it
-	lane    *background.Lane
+	lane    *worker.Lane
 	changed func()
 }
 

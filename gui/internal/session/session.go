@@ -8,7 +8,7 @@ package session
 import (
 	"context"
 
-	"github.com/unwedge/unwedge/gui/internal/background"
+	"github.com/unwedge/unwedge/gui/internal/worker"
 	"github.com/unwedge/unwedge/recon"
 )
 
@@ -50,12 +50,12 @@ type Session struct {
 	queued    queued
 
 	hooks Hooks
-	pool  *background.Pool
+	pool  *worker.Pool
 	run   Runner
 }
 
 // New returns an empty session.
-func New(pool *background.Pool, run Runner, settings recon.Settings, hooks Hooks) *Session {
+func New(pool *worker.Pool, run Runner, settings recon.Settings, hooks Hooks) *Session {
 	s := &Session{Setup: Setup{Settings: withDefaults(settings), initial: settings}, hooks: hooks, pool: pool, run: run}
 	named := func() *activityLane { return &activityLane{Lane: pool.NewLane(), pool: pool, changed: hooks.Changed} }
 	s.Open, s.Exports, s.Document = Opener{session: s, lane: named()}, Exports{session: s, lane: named()}, Document{session: s}

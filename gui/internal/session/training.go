@@ -5,7 +5,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/unwedge/unwedge/gui/internal/background"
+	"github.com/unwedge/unwedge/gui/internal/worker"
 	"github.com/unwedge/unwedge/recon"
 )
 
@@ -34,7 +34,7 @@ type Training struct {
 	warnings  []string
 
 	session  *Session
-	lane     *background.Lane
+	lane     *worker.Lane
 	onScreen atomic.Pointer[[]recon.Box] // the one thing that a worker reads from the session
 }
 

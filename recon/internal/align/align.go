@@ -11,7 +11,6 @@ import (
 	"slices"
 
 	"github.com/unwedge/unwedge/mrcio"
-	"github.com/unwedge/unwedge/recon/internal/matching"
 	"github.com/unwedge/unwedge/recon/internal/parallel"
 )
 
@@ -54,10 +53,10 @@ type Progress func(fraction float64) error
 
 type aligner struct {
 	series   Series
-	model    *matching.Model
-	views    *matching.Views
-	freedom  matching.Freedom
-	leftOut  []matching.View
+	model    *Model
+	views    *Views
+	freedom  Freedom
+	leftOut  []View
 	spread   float64
 	progress Progress
 	done     float64
@@ -68,13 +67,13 @@ type aligner struct {
 	isFilamentous bool    // nothing fixes the views along its filaments
 
 	level      int // of binning
-	comparison *matching.Comparison
-	evidence   *matching.Evidence // of the model, at that level
+	comparison *Comparison
+	evidence   *Evidence // of the model, at that level
 
 	// Of each of the model's views, in the stack's pixels: how far its parts lie from where its neighbours
 	// put them, and how far it may have drifted together with those.
 	misfits, drifts []float64
-	tracks          []matching.Track
+	tracks          []Track
 }
 
 // Fine aligns raw views, with the tilt axis through the middle of the specimen.
@@ -130,11 +129,11 @@ func (a *aligner) clone() *aligner {
 
 func newAligner(pool *parallel.Pool, series Series, transforms []mrcio.Transform, asTaken bool, progress Progress) (*aligner, error) {
 	stack := series.Stack
-	a := &aligner{series: series, model: matching.NewModel(stack, series.Angles, transforms, series.Excluded), progress: progress}
-	if err := matching.Check(stack.NX, stack.NY, len(a.model.Views)); err != nil {
+	a := &aligner{series: series, model: NewModel(stack, series.Angles, transforms, series.Excluded), progress: progress}
+	if err := Check(stack.NX, stack.NY, len(a.model.Views)); err != nil {
 		return nil, err
 	}
-	a.views = matching.NewViews(pool, stack, a.model, math.MaxInt, asTaken)
+	a.views = NewViews(pool, stack, a.model, math.MaxInt, asTaken)
 	return a, a.advance(0.05)
 }
 
@@ -146,7 +145,7 @@ func (a *aligner) advance(share float64) error {
 
 // leaveOut drops the model's views that are chosen by their place in it, and tells whether there were any.
 func (a *aligner) leaveOut(chosen func(i int) bool) (bool, error) {
-	var kept []matching.View
+	var kept []View
 	before := len(a.leftOut)
 	for i, view := range a.model.Views {
 		if chosen(i) {
@@ -156,7 +155,7 @@ func (a *aligner) leaveOut(chosen func(i int) bool) (bool, error) {
 		}
 	}
 	a.model.Views = kept
-	if len(kept) < max(matching.LeastViews, len(a.leftOut)) {
+	if len(kept) < max(LeastViews, len(a.leftOut)) {
 		return true, ErrNoMatch
 	}
 	return len(a.leftOut) > before, nil

@@ -10,18 +10,18 @@ import (
 
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon/internal/parallel"
-	"github.com/unwedge/unwedge/recon/internal/testvolume"
+	"github.com/unwedge/unwedge/recon/internal/phantom"
 )
 
-var usual = testvolume.Microscope{Side: 80, Thickness: 20, Offset: 7, XAxisTilt: 3, Axis: 84, Jump: 4, Noise: 0.5}
+var usual = phantom.Microscope{Side: 80, Thickness: 20, Offset: 7, XAxisTilt: 3, Axis: 84, Jump: 4, Noise: 0.5}
 
 const noView = -1
 
 func goOn(float64) error { return nil }
 
-func seriesOf(r testvolume.Recording) Series { return Series{Stack: r.Stack, Angles: r.Angles} }
+func seriesOf(r phantom.Recording) Series { return Series{Stack: r.Stack, Angles: r.Angles} }
 
-func fine(t *testing.T, r testvolume.Recording, axis Axis) *Alignment {
+func fine(t *testing.T, r phantom.Recording, axis Axis) *Alignment {
 	t.Helper()
 	found, err := Fine(nil, seriesOf(r), axis, goOn)
 	if err != nil {
@@ -30,7 +30,7 @@ func fine(t *testing.T, r testvolume.Recording, axis Axis) *Alignment {
 	return found
 }
 
-func expectRight(t *testing.T, r testvolume.Recording, found *Alignment, skipped int) {
+func expectRight(t *testing.T, r phantom.Recording, found *Alignment, skipped int) {
 	t.Helper()
 	if misfit := r.Misfit(found.Transforms, skipped); !(misfit < 0.25 && math.Abs(found.Axis-r.Axis) < 1) {
 		t.Errorf("markers miss by %.2f pixels, about an axis at %.1f°", misfit, found.Axis)
@@ -61,7 +61,7 @@ func TestFineCorrectsAWrongAxisAndNamesAViewOfSomethingElse(t *testing.T) {
 
 func TestACamerasPatternHoldsNoViewInPlace(t *testing.T) {
 	r := usual.Record(3)
-	pattern := testvolume.AddNoise(mrcio.NewVolume(r.Side, r.Side, 1), 1.5*r.Stack.Stats().Deviation, 9)
+	pattern := phantom.AddNoise(mrcio.NewVolume(r.Side, r.Side, 1), 1.5*r.Stack.Stats().Deviation, 9)
 	for i := range r.Stack.Data {
 		r.Stack.Data[i] += pattern.Data[i%len(pattern.Data)]
 	}

@@ -6,8 +6,7 @@ import (
 
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon/evidence"
-	"github.com/unwedge/unwedge/recon/internal/geometry"
-	"github.com/unwedge/unwedge/recon/internal/matching"
+	"github.com/unwedge/unwedge/recon/internal/tomo"
 )
 
 // doubtfulResidual is in pixels of the finest binning. Parts that lie further off than this are hardly matched at all.
@@ -46,10 +45,10 @@ func (a *aligner) result() *Alignment {
 		Fitted: fitted(a.freedom), Residuals: make([]float64, count), Spread: a.spread,
 		Misfit: rootMeanSquare(a.misfits), Drift: rootMeanSquare(a.drifts), Slide: a.slide(), Beads: beadTracks(model, a.tracks),
 	}
-	views := make([]matching.View, count)
+	views := make([]View, count)
 	for index, angle := range a.series.Angles {
 		// A view that isn't used is at least turned as the others are.
-		views[index] = matching.View{Angle: angle, Base: mrcio.Transform{A: model.Views[0].Base.A}}
+		views[index] = View{Angle: angle, Base: mrcio.Transform{A: model.Views[0].Base.A}}
 	}
 	for _, view := range a.leftOut {
 		r.LeftOut = append(r.LeftOut, view.Index)
@@ -72,23 +71,23 @@ func (a *aligner) result() *Alignment {
 	r.Residual = math.Sqrt(r.Misfit*r.Misfit + r.Drift*r.Drift + r.Slide*r.Slide)
 	r.IsInDoubt = 2*len(r.Doubtful) > len(model.Views)
 	for _, view := range views {
-		r.Transforms, r.Angles = append(r.Transforms, model.Transform(&view)), append(r.Angles, view.Angle+view.Terms[matching.Tilt])
+		r.Transforms, r.Angles = append(r.Transforms, model.Transform(&view)), append(r.Angles, view.Angle+view.Terms[Tilt])
 	}
 	if distorts(a.freedom) {
 		r.Local = func(view int, x, y float64) (dx, dy float64) {
 			t := r.Transforms[view]
 			du, dv := model.Distortion(&views[view], t.A[0][0]*x+t.A[0][1]*y, t.A[1][0]*x+t.A[1][1]*y)
-			shift := geometry.Unturned(t, du, dv)
+			shift := tomo.Unturned(t, du, dv)
 			return shift[0], shift[1]
 		}
 	}
 	return r
 }
 
-func distorts(freedom matching.Freedom) bool { return slices.Max(freedom.View[matching.Stretch:]) > 0 }
+func distorts(freedom Freedom) bool { return slices.Max(freedom.View[Stretch:]) > 0 }
 
-func fitted(freedom matching.Freedom) (names []string) {
-	for term, name := range []string{matching.Rotation: "rotations", matching.Magnification: "magnifications", matching.Tilt: "tilts"} {
+func fitted(freedom Freedom) (names []string) {
+	for term, name := range []string{Rotation: "rotations", Magnification: "magnifications", Tilt: "tilts"} {
 		if name != "" && freedom.View[term] > 0 {
 			names = append(names, name)
 		}

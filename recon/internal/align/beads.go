@@ -8,18 +8,17 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/unwedge/unwedge/recon/evidence"
-	"github.com/unwedge/unwedge/recon/internal/matching"
 )
 
 // marker is a tracked bead, as a model sees it.
 type marker struct {
-	track   matching.Track
+	track   Track
 	seen    *mat.VecDense // u and v in each aligned view that shows it
 	rays    *mat.Dense    // which take its x, y and z to those
 	weights []float64     // of each u and v
 }
 
-func newMarker(model *matching.Model, track matching.Track) *marker {
+func newMarker(model *Model, track Track) *marker {
 	rows := 2 * len(track.Sightings)
 	m := &marker{track, mat.NewVecDense(rows, nil), mat.NewDense(rows, 3, nil), slices.Repeat([]float64{1}, rows)}
 	for s, sighting := range track.Sightings {
@@ -66,7 +65,7 @@ func (m *marker) motions(modes []mode) *mat.Dense {
 
 // fitBeads returns the amounts of the modes that suit the beads best. Sightings far from their tracks count for little.
 // The amounts are as uncertain as the beads disagree, since what lies near a bead displaces it alike in many views.
-func fitBeads(model *matching.Model, tracks []matching.Track, modes []mode) (found estimate) {
+func fitBeads(model *Model, tracks []Track, modes []mode) (found estimate) {
 	const rounds = 3
 	const finest = 0.03 // the least deviation of a sighting, in pixels
 	var markers []*marker
@@ -91,7 +90,7 @@ func fitBeads(model *matching.Model, tracks []matching.Track, modes []mode) (fou
 		slope := mat.NewVecDense(len(modes), nil)
 		for bead, m := range markers {
 			for row, miss := range misses[bead] {
-				m.weights[row] = matching.RobustWeight(miss / deviation)
+				m.weights[row] = RobustWeight(miss / deviation)
 			}
 			own, ownSlope := m.equations(modes, misses[bead])
 			curvature.Add(curvature, own)
@@ -138,7 +137,7 @@ func robustDeviation(values []float64) float64 {
 }
 
 // beadTracks says where the model's aligned views show the beads, and where it puts them.
-func beadTracks(model *matching.Model, tracks []matching.Track) (beads []evidence.BeadTrack) {
+func beadTracks(model *Model, tracks []Track) (beads []evidence.BeadTrack) {
 	for _, track := range tracks {
 		m := newMarker(model, track)
 		misses := m.unexplained(m.seen)
@@ -167,7 +166,7 @@ func (a *aligner) boundMisfitsByBeads() {
 		}
 	}
 	for i, ofView := range distances {
-		if len(ofView) >= matching.LeastBeads {
+		if len(ofView) >= LeastBeads {
 			a.misfits[i] = min(a.misfits[i], rootMeanSquare(ofView))
 		}
 	}

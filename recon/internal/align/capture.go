@@ -2,8 +2,6 @@ package align
 
 import (
 	"math"
-
-	"github.com/unwedge/unwedge/recon/internal/matching"
 )
 
 // leaveFalseMatches moves views that their neighbours have drawn to a wrong place, from which no small step leads back.
@@ -41,7 +39,7 @@ func (a *aligner) slidAlongFilaments(stiffnesses [][3]float64) *aligner {
 		stiffest += across + along + spread
 		sin, cos := math.Sincos(math.Atan2(2*mixed, across-along)/2 + math.Pi/2)
 		view := &slid.model.Views[i]
-		tracked := matching.View{Base: view.Base}
+		tracked := View{Base: view.Base}
 		now, then := slid.model.Transform(view).D, slid.model.Transform(&tracked).D
 		distance := (now[0]-then[0])*cos + (now[1]-then[1])*sin
 		slid.model.Move(view, distance*cos, distance*sin)
@@ -61,7 +59,7 @@ func (a *aligner) slide() float64 {
 	var steps []float64
 	for i, view := range a.model.Views[1:] {
 		now, before := view.Terms, a.model.Views[i].Terms
-		steps = append(steps, math.Hypot(now[matching.ShiftX]-before[matching.ShiftX], now[matching.ShiftY]-before[matching.ShiftY]))
+		steps = append(steps, math.Hypot(now[ShiftX]-before[ShiftX], now[ShiftY]-before[ShiftY]))
 	}
 	return rootMeanSquare(steps) / math.Sqrt2
 }

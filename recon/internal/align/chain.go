@@ -4,22 +4,20 @@ import (
 	"cmp"
 	"math"
 	"slices"
-
-	"github.com/unwedge/unwedge/recon/internal/matching"
 )
 
 // chain finds the axis, the slope and each view's shift roughly, from pairs of neighbours.
 // Views that don't match at the coarsest binning are tried again at the next.
 func (a *aligner) chain(axis Axis) error {
 	const reach = 4
-	count, offset := len(a.model.Views), a.model.Shared[matching.Offset]
-	var pairs []matching.Pair
+	count, offset := len(a.model.Views), a.model.Shared[Offset]
+	var pairs []Pair
 	var group map[int][2]float64
 	for level := 0; level < min(2, a.views.Levels()) && len(group) < count; level++ {
 		correlator := a.views.NewCorrelator(level, count)
 		if 4*len(group) < 3*count {
 			pairs = nil
-			a.model.Shared[matching.Offset] = offset
+			a.model.Shared[Offset] = offset
 			if err := a.searchStretch(correlator, axis); err != nil {
 				return err
 			}
@@ -40,14 +38,14 @@ func (a *aligner) chain(axis Axis) error {
 }
 
 // searchStretch finds the axis and the slope that make a slab's views most alike. It notes the roundness there.
-func (a *aligner) searchStretch(correlator *matching.Correlator, axis Axis) error {
+func (a *aligner) searchStretch(correlator *Correlator, axis Axis) error {
 	if a.model.IsRound {
-		a.model.Shared[matching.Axis] = axis.Degrees
+		a.model.Shared[AxisTerm] = axis.Degrees
 		return nil
 	}
 	// Only a stretch across the true axis makes tilted neighbours alike.
-	a.model.Shared[matching.Axis] = bestAxis(axis, func(degrees float64) float64 {
-		a.model.Shared[matching.Axis] = degrees
+	a.model.Shared[AxisTerm] = bestAxis(axis, func(degrees float64) float64 {
+		a.model.Shared[AxisTerm] = degrees
 		return correlator.Likeness(a.model)
 	})
 	if err := a.advance(0.15); err != nil {
@@ -76,21 +74,21 @@ func bestAxis(axis Axis, fit func(degrees float64) float64) float64 {
 	if axis.isHint() && !(fits[best]-fits[0] > plainly*(fits[best]-slices.Min(fits))) {
 		return axis.Degrees
 	}
-	offset, _ := matching.Vertex(fits[(best+directions-1)%directions], fits[best], fits[(best+1)%directions])
+	offset, _ := Vertex(fits[(best+directions-1)%directions], fits[best], fits[(best+1)%directions])
 	return axis.Degrees + math.Remainder((float64(best)+offset)*step, 180)
 }
 
 // largestGroup joins views by their surest matches first, so that a bad view misleads no other.
 // It gives the shift on the slab of each view in the largest group that is so joined.
-func largestGroup(pairs []matching.Pair, count int) map[int][2]float64 {
-	slices.SortStableFunc(pairs, func(p, q matching.Pair) int { return cmp.Compare(q.Significance, p.Significance) })
+func largestGroup(pairs []Pair, count int) map[int][2]float64 {
+	slices.SortStableFunc(pairs, func(p, q Pair) int { return cmp.Compare(q.Significance, p.Significance) })
 	groups := make([]map[int][2]float64, count) // of each view
 	for view := range groups {
 		groups[view] = map[int][2]float64{view: {}}
 	}
 	for _, pair := range pairs {
 		kept, joined := groups[pair.First], groups[pair.Second]
-		if _, areJoined := kept[pair.Second]; areJoined || !(pair.Significance >= matching.LeastSignificance) {
+		if _, areJoined := kept[pair.Second]; areJoined || !(pair.Significance >= LeastSignificance) {
 			continue
 		}
 		first, second := kept[pair.First], joined[pair.Second]

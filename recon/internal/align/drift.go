@@ -5,8 +5,6 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
-
-	"github.com/unwedge/unwedge/recon/internal/matching"
 )
 
 // estimate is what one kind of evidence says of the first few modes.
@@ -67,7 +65,7 @@ func (a *aligner) newDrift() *drift {
 func (d *drift) clone() *drift { return &drift{d.modes, d.groups, slices.Clone(d.doubts)} }
 
 // correct moves a model by as much of an estimate as stands out from its noise or was expected, and lessens the doubts.
-func (d *drift) correct(model *matching.Model, found estimate) {
+func (d *drift) correct(model *Model, found estimate) {
 	for g, group := range d.groups {
 		if group.to > len(found.amounts) {
 			break

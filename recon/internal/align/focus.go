@@ -3,18 +3,16 @@ package align
 import (
 	"math"
 	"slices"
-
-	"github.com/unwedge/unwedge/recon/internal/matching"
 )
 
 // leastSharpness is the skewness below which a volume says nothing of its focus. Noise stays under a third of it.
 const leastSharpness = 0.1
 
 // newFocus makes a volume that holds the specimen as the model sees it, with room to spare.
-func (a *aligner) newFocus() *matching.Focus {
+func (a *aligner) newFocus() *Focus {
 	field := a.model.Field
 	bottom, top := a.comparison.Profile.Faces()
-	rise := field[1] * math.Abs(math.Tan(a.model.Shared[matching.XAxisTilt]*math.Pi/180))
+	rise := field[1] * math.Abs(math.Tan(a.model.Shared[XAxisTilt]*math.Pi/180))
 	thickness := min(max(1.3*(top-bottom)+rise, field[0]/4), field[0])
 	if a.model.IsRound {
 		thickness = 0.8 * field[0]

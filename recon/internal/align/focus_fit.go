@@ -7,17 +7,15 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
-
-	"github.com/unwedge/unwedge/recon/internal/matching"
 )
 
 // focusFit finds the amounts of some modes that make a volume sharpest.
 type focusFit struct {
-	base    *matching.Model
+	base    *Model
 	modes   []mode
-	foci    []*matching.Focus // whose sharpnesses are added
-	pixel   float64           // of the volume, in the stack's pixels
-	start   matching.Sharpness
+	foci    []*Focus // whose sharpnesses are added
+	pixel   float64  // of the volume, in the stack's pixels
+	start   Sharpness
 	amounts []float64
 
 	slopes     *mat.Dense    // at the amounts, [strip][mode]
@@ -25,14 +23,14 @@ type focusFit struct {
 	inverse    *mat.SymDense // of the curvature in all modes
 }
 
-func newFocusFit(base *matching.Model, modes []mode, focus *matching.Focus) *focusFit {
+func newFocusFit(base *Model, modes []mode, focus *Focus) *focusFit {
 	return &focusFit{
-		base: base.Clone(), modes: modes, foci: []*matching.Focus{focus}, pixel: focus.Binning(),
+		base: base.Clone(), modes: modes, foci: []*Focus{focus}, pixel: focus.Binning(),
 		start: focus.Sharpness(base), amounts: make([]float64, len(modes)),
 	}
 }
 
-func (f *focusFit) modelAt(amounts []float64) *matching.Model {
+func (f *focusFit) modelAt(amounts []float64) *Model {
 	model := f.base.Clone()
 	for m, mode := range f.modes {
 		add(model, amounts[m], mode.terms)
@@ -44,7 +42,7 @@ func (f *focusFit) modelAt(amounts []float64) *matching.Model {
 func (f *focusFit) measure(amounts []float64, stiffness [][3]float64) (slope *mat.VecDense, strips *mat.Dense) {
 	model := f.modelAt(amounts)
 	slope = mat.NewVecDense(len(f.modes), nil)
-	strips = mat.NewDense(matching.Strips, len(f.modes), nil)
+	strips = mat.NewDense(Strips, len(f.modes), nil)
 	for channel, focus := range f.foci {
 		slopes := focus.Slopes(model)
 		for m, mode := range f.modes {
@@ -160,7 +158,7 @@ func (f *focusFit) searchSideways() float64 {
 			break
 		}
 	}
-	offset, _ := matching.Vertex(at(best-1), at(best), at(best+1))
+	offset, _ := Vertex(at(best-1), at(best), at(best+1))
 	f.amounts[0] = first + (float64(best)+offset)*step
 	return math.Abs(f.amounts[0] - first)
 }
@@ -244,7 +242,7 @@ func (f *focusFit) variances() []float64 {
 			scatters[mode.isSoft] += floats.Dot(slopes, slopes)
 			curvatures[mode.isSoft] += f.curvatures[m]
 		} else {
-			across.SetCol(m, make([]float64, matching.Strips))
+			across.SetCol(m, make([]float64, Strips))
 		}
 	}
 	covariance.SymOuterK(1, across.T())
@@ -264,7 +262,7 @@ func (f *focusFit) variances() []float64 {
 		if f.modes[m].isSoft && f.modes[m].isAcross() {
 			pulled = math.Hypot(pulled, edgePull/f.pixel/f.curvatures[m])
 		}
-		variances[m] = product.At(m, m)*matching.Strips/(matching.Strips-1) + pulled*pulled
+		variances[m] = product.At(m, m)*Strips/(Strips-1) + pulled*pulled
 	}
 	return variances
 }
@@ -275,10 +273,10 @@ func (f *focusFit) supports(change []float64) bool {
 	midway := f.modelAt(f.amounts)
 	add(midway, 0.5, change)
 	slopes := f.foci[0].Slopes(midway)
-	var gains [matching.Strips]float64
+	var gains [Strips]float64
 	for strip := range gains {
 		gains[strip] = floats.Dot(slopes[strip], change)
 	}
 	mean, deviation := stat.MeanStdDev(gains[:], nil)
-	return mean > plainly*stat.StdErr(deviation, matching.Strips)
+	return mean > plainly*stat.StdErr(deviation, Strips)
 }

@@ -9,23 +9,21 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/unwedge/unwedge/recon/internal/matching"
-	"github.com/unwedge/unwedge/recon/internal/position"
-	"github.com/unwedge/unwedge/recon/internal/testvolume"
+	"github.com/unwedge/unwedge/recon/internal/phantom"
 )
 
 func TestTheSmallestSeriesGiveNumbersOrARefusal(t *testing.T) {
-	shapes, random := testvolume.NewShapes(5), rand.New(rand.NewPCG(5, 5))
-	specimens := [][]testvolume.Blob{
-		slices.Concat(shapes.Cell(10), shapes.Gold(6)), testvolume.Vesicle(0, 0, 0, 7), {{Sigma: 2, Peak: 1}}, shapes.Layer(-3, 3, 60, 1.2, 1),
+	shapes, random := phantom.NewShapes(5), rand.New(rand.NewPCG(5, 5))
+	specimens := [][]phantom.Blob{
+		slices.Concat(shapes.Cell(10), shapes.Gold(6)), phantom.Vesicle(0, 0, 0, 7), {{Sigma: 2, Peak: 1}}, shapes.Layer(-3, 3, 60, 1.2, 1),
 	}
 	for trial := range 40 {
-		width, height := matching.LeastSide+random.IntN(2)*random.IntN(60), matching.LeastSide+random.IntN(2)*random.IntN(60)
+		width, height := LeastSide+random.IntN(2)*random.IntN(60), LeastSide+random.IntN(2)*random.IntN(60)
 		step := []float64{0.01, 3, 20}[random.IntN(3)]
-		reach := step * float64(matching.LeastViews-1+random.IntN(7)) / 2
-		angles := testvolume.Angles(-reach, reach, step)
-		stack := testvolume.Views(specimens[trial%len(specimens)], width, height, angles, 0)
-		testvolume.AddNoise(stack, float64(random.IntN(2))*0.2*stack.Stats().Deviation, 1)
+		reach := step * float64(LeastViews-1+random.IntN(7)) / 2
+		angles := phantom.Angles(-reach, reach, step)
+		stack := phantom.Views(specimens[trial%len(specimens)], width, height, angles, 0)
+		phantom.AddNoise(stack, float64(random.IntN(2))*0.2*stack.Stats().Deviation, 1)
 		found, err := Fine(nil, Series{Stack: stack, Angles: angles}, Axis{0, Trust(random.IntN(4))}, goOn)
 		if errors.Is(err, ErrNoMatch) || errors.Is(err, ErrNoAxis) {
 			continue
@@ -37,7 +35,7 @@ func TestTheSmallestSeriesGiveNumbersOrARefusal(t *testing.T) {
 		for _, transform := range found.Transforms {
 			numbers = append(numbers, transform.D[:]...)
 		}
-		if slab, err := position.Find(nil, stack, angles, nil, goOn); err == nil {
+		if slab, err := FindPosition(nil, stack, angles, nil, goOn); err == nil {
 			numbers = append(numbers, slab.Offset, slab.XAxisTilt, slab.Middle, slab.Thickness)
 		}
 		if sum := floats.Sum(numbers); math.IsNaN(sum) || math.IsInf(sum, 0) {

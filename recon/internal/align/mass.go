@@ -5,8 +5,6 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
-
-	"github.com/unwedge/unwedge/recon/internal/matching"
 )
 
 // balance aligns an isolated object by its mass, and reports whether that was precise enough to do so.
@@ -44,7 +42,7 @@ type slice struct {
 
 // weigh returns the amounts that make each slice's centre of mass move as a point, and the masses along the axis
 // the same in all views. It reports whether the object has about one mass in all views, as an isolated one does.
-func weigh(rows []matching.Row, modes []mode) (found estimate, isIsolated bool) {
+func weigh(rows []Row, modes []mode) (found estimate, isIsolated bool) {
 	parts := sliceRows(rows)
 	if parts == nil {
 		return found, false
@@ -86,7 +84,7 @@ func meanAndVariance(values, weights []float64) (mean, variance float64) {
 }
 
 // sliceRows divides the rows that hold an object into slices. It returns nil unless their masses are about the same in all views.
-func sliceRows(rows []matching.Row) (parts []slice) {
+func sliceRows(rows []Row) (parts []slice) {
 	const faint, steady = 0.1, 0.15 // as shares of the heaviest row's mass, and of the whole mass
 	means := make([]float64, len(rows))
 	for r, row := range rows {
@@ -98,7 +96,7 @@ func sliceRows(rows []matching.Row) (parts []slice) {
 			held = append(held, r)
 		}
 	}
-	if len(held) < matching.Strips {
+	if len(held) < Strips {
 		return nil
 	}
 	views := len(rows[0].Masses)
@@ -110,8 +108,8 @@ func sliceRows(rows []matching.Row) (parts []slice) {
 	if !(deviation < steady*math.Abs(total)) {
 		return nil
 	}
-	for strip := range matching.Strips {
-		run := held[strip*len(held)/matching.Strips : (strip+1)*len(held)/matching.Strips]
+	for strip := range Strips {
+		run := held[strip*len(held)/Strips : (strip+1)*len(held)/Strips]
 		part, masses := slice{shifts: [2][]float64{make([]float64, views), make([]float64, views)}}, make([]float64, views)
 		for _, r := range run {
 			rise := (means[r+1] - means[r-1]) / (rows[r+1].Y - rows[r-1].Y)

@@ -2,8 +2,6 @@ package align
 
 import (
 	"slices"
-
-	"github.com/unwedge/unwedge/recon/internal/matching"
 )
 
 // finish goes on to the finest binning that holds any signal.
@@ -32,7 +30,7 @@ func (a *aligner) matchLevel() error {
 
 // matchOnce fits the model at one binning.
 func (a *aligner) matchOnce() error {
-	var profile matching.Profile
+	var profile Profile
 	if a.comparison != nil {
 		profile, a.comparison = a.comparison.Profile, nil // Its arrays may go before the next ones come.
 	}
@@ -57,7 +55,7 @@ func (a *aligner) matchWithoutStrays() error {
 }
 
 // fit takes some of Newton's steps at one binning. Terms beyond the shifts and the axis wait until those have settled.
-func (a *aligner) fit(c *matching.Comparison, level int) error {
+func (a *aligner) fit(c *Comparison, level int) error {
 	for round := range max(3, 6-2*level) {
 		if round%2 == 0 && (level < 2 || round == 0) {
 			if level == 0 && round < 4 {
@@ -69,7 +67,7 @@ func (a *aligner) fit(c *matching.Comparison, level int) error {
 		if level > 0 && round == 0 || a.views.Levels() == 1 && round == 3 {
 			a.chooseFreedom(evidence)
 		} else {
-			evidence.Equations(a.model, a.freedom).Apply(a.freedom, matching.SafeShare)
+			evidence.Equations(a.model, a.freedom).Apply(a.freedom, SafeShare)
 		}
 		if err := a.advance(0.04 * float64(1+3*level)); err != nil {
 			return err
@@ -88,6 +86,6 @@ func (a *aligner) leaveOutStrays() (bool, error) {
 	}
 	return a.leaveOut(func(i int) bool {
 		isWorst := shares[i] <= slices.Min(shares[max(0, i-1):min(i+2, len(shares))])
-		return isWorst && shares[i] < leastShare || a.isFinest() && significances[i] < matching.LeastSignificance
+		return isWorst && shares[i] < leastShare || a.isFinest() && significances[i] < LeastSignificance
 	})
 }

@@ -5,8 +5,6 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
-
-	"github.com/unwedge/unwedge/recon/internal/matching"
 )
 
 // mode is one way in which all views can move together. A unit of it moves them by a pixel, as a root mean square.
@@ -32,7 +30,7 @@ func (a *aligner) newModes() (modes []mode, groups []modeGroup) {
 	for axis, firstGroup := range [2]int{1, 2} {
 		first := len(modes)
 		for order, shifts := range a.shiftPolynomials(axis) {
-			terms := a.change(func(model *matching.Model) {
+			terms := a.change(func(model *Model) {
 				for i, shift := range shifts {
 					var move [2]float64
 					move[axis] = shift
@@ -47,13 +45,13 @@ func (a *aligner) newModes() (modes []mode, groups []modeGroup) {
 	}
 	// A turn counts by how far it moves the specimen, which may fill little of the field.
 	radius := math.Hypot(a.model.Field[0], a.model.Field[1]) * math.Sqrt(min(max(a.filling, 0.05), 1)/12)
-	turn := a.change(func(model *matching.Model) { model.Shared[matching.Axis] += 180 / math.Pi / radius })
+	turn := a.change(func(model *Model) { model.Shared[AxisTerm] += 180 / math.Pi / radius })
 	groups = append(groups, modeGroup{from: len(modes), to: len(modes) + 1})
 	return append(modes, mode{terms: turn, turn: 1 / radius, isSoft: true}), groups
 }
 
 // change returns what an edit adds to each of the model's Terms, and leaves the model as it is.
-func (a *aligner) change(edit func(*matching.Model)) []float64 {
+func (a *aligner) change(edit func(*Model)) []float64 {
 	edited := a.model.Clone()
 	edit(edited)
 	before := a.model.Terms()
@@ -91,7 +89,7 @@ func (a *aligner) shiftPolynomials(axis int) (polynomials [][]float64) {
 }
 
 // add adds a multiple of a change to the model's Terms.
-func add(model *matching.Model, factor float64, change []float64) {
+func add(model *Model, factor float64, change []float64) {
 	for i, term := range model.Terms() {
 		*term += factor * change[i]
 	}
@@ -102,9 +100,9 @@ func add(model *matching.Model, factor float64, change []float64) {
 func (a *aligner) smoothParts() (parts [][]float64) {
 	count := len(a.model.Views)
 	for _, kind := range [][2]int{
-		{matching.Rotation, matching.Rotation + 1},
-		{matching.Magnification, matching.Magnification + 1},
-		{matching.Stretch, matching.ViewTerms},
+		{Rotation, Rotation + 1},
+		{Magnification, Magnification + 1},
+		{Stretch, ViewTerms},
 	} {
 		part := make([]float64, len(a.model.Terms()))
 		for order := range min(5, count/4) {
@@ -118,7 +116,7 @@ func (a *aligner) smoothParts() (parts [][]float64) {
 					share += view.Terms[term] * wave[i] / floats.Dot(wave, wave)
 				}
 				for i := range count {
-					part[i*matching.ViewTerms+term] += share * wave[i]
+					part[i*ViewTerms+term] += share * wave[i]
 				}
 			}
 		}

@@ -4,8 +4,6 @@ import (
 	"errors"
 	"math"
 	"slices"
-
-	"github.com/unwedge/unwedge/recon/internal/matching"
 )
 
 // axesApart is how many degrees two axes must differ by for each to be worth a start of its own.
@@ -46,7 +44,7 @@ func (a *aligner) start(axis Axis) error {
 func (a *aligner) startSlab(axis Axis) error {
 	rival := a.clone()
 	err := a.startFrom(axis)
-	isOverruled := axis.isHint() && math.Abs(a.model.Shared[matching.Axis]-axis.Degrees) >= axesApart
+	isOverruled := axis.isHint() && math.Abs(a.model.Shared[AxisTerm]-axis.Degrees) >= axesApart
 	if !isOverruled || a.seemsRound() || err != nil && !errors.Is(err, ErrNoMatch) {
 		return err
 	}
@@ -90,7 +88,7 @@ func (a *aligner) sharpestAxis(axis Axis) (degrees float64, isShown bool) {
 	centred.centreRound()
 	model, focus := centred.model, a.newFocus()
 	sharpness := func(degrees float64) float64 {
-		model.Shared[matching.Axis] = degrees
+		model.Shared[AxisTerm] = degrees
 		return focus.Crispness(model)
 	}
 	degrees = bestAxis(axis, sharpness)
@@ -107,11 +105,11 @@ func (a *aligner) startFrom(axis Axis) error {
 	if t := a.model.Transform(&a.model.Views[0]); math.Abs(t.A[0][1]) > math.Abs(t.A[0][0]) {
 		field[0], field[1] = field[1], field[0]
 	}
-	a.freedom = matching.Freedom{}
-	a.freedom.View[matching.ShiftX], a.freedom.View[matching.ShiftY] = 1e3*field[0], 1e3*field[0]
+	a.freedom = Freedom{}
+	a.freedom.View[ShiftX], a.freedom.View[ShiftY] = 1e3*field[0], 1e3*field[0]
 	if !a.model.IsRound {
 		a.freedom = a.freedom.Level()
-		a.freedom.Shared[matching.Axis] = 1e4
+		a.freedom.Shared[AxisTerm] = 1e4
 	}
 	if err := a.matchOnce(); err != nil {
 		return err
@@ -161,11 +159,11 @@ func (a *aligner) measureSpread() float64 {
 	}
 	respread := a.clone()
 	model, freedom := respread.model, a.freedom
-	freedom.Shared[matching.Spread] = 20
+	freedom.Shared[Spread] = 20
 	for range 4 {
 		a.comparison.Measure(model).Equations(model, freedom).Apply(freedom, 1)
 	}
-	spread := 1 + model.Shared[matching.Spread]/matching.SpreadAt
+	spread := 1 + model.Shared[Spread]/SpreadAt
 	if math.Abs(spread-1) < slight {
 		return spread
 	}

@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"github.com/unwedge/unwedge/mrcio"
-	"github.com/unwedge/unwedge/recon/internal/fft"
-	"github.com/unwedge/unwedge/recon/internal/grid"
+	"github.com/unwedge/unwedge/recon/fft"
+	"github.com/unwedge/unwedge/recon/internal/imageops"
 	"github.com/unwedge/unwedge/recon/internal/phantom"
 )
 
@@ -29,7 +29,7 @@ func noise(seed uint64, nx, ny, nz int, pixel float64) *mrcio.Volume {
 }
 
 func filtered(views *mrcio.Volume, gain func(kx, ky float64) float64) *mrcio.Volume {
-	result := grid.Copy(views)
+	result := imageops.Copy(views)
 	fft.NewMask(views.NX, views.NY, 1, func(ky, kx float64) float64 { return gain(kx/views.VoxelSize, ky/views.VoxelSize) }).ApplyToViews(nil, result, views)
 	result.VoxelSize = views.VoxelSize
 	return result
@@ -46,7 +46,7 @@ type scene struct {
 // image gives each pixel the nearest of a few defoci.
 func (s scene) image(matter *mrcio.Volume) *mrcio.Volume {
 	const step = 400
-	views, levels := grid.Copy(matter), map[float64]*mrcio.Volume{}
+	views, levels := imageops.Copy(matter), map[float64]*mrcio.Volume{}
 	views.VoxelSize = matter.VoxelSize
 	sin, cos := math.Sincos(radians(s.axis))
 	for i := range views.Data {
@@ -80,7 +80,7 @@ func TestEstimateFindsDefocusHandAstigmatismAndPhaseShift(t *testing.T) {
 		"a phase plate":  {tilts: make([]float64, 5), defoci: defoci, shift: 70},
 	} {
 		views := s.image(noise(1, 256, 256, 5, 5))
-		grid.AddScaled(views.Data, 0.7, noise(2, 256, 256, 5, 5).Data)
+		imageops.AddScaled(views.Data, 0.7, noise(2, 256, 256, 5, 5).Data)
 		views.Data[77], views.Data[99] = float32(math.NaN()), 1e3
 		clear(views.Section(3))
 		e, err := s.estimate(t, views)
@@ -118,15 +118,15 @@ func TestEstimateInventsNothing(t *testing.T) {
 
 // difference is the RMS of a - b over that of b, away from the edges.
 func difference(a, b *mrcio.Volume) float64 {
-	inner := grid.BoxOf(a).Centred([3]int{a.NZ, a.NY - 24, a.NX - 24})
-	a, b = grid.Crop(a, inner), grid.Crop(b, inner)
-	grid.AddScaled(a.Data, -1, b.Data)
-	return math.Sqrt(grid.Energy(a.Data) / grid.Energy(b.Data))
+	inner := imageops.BoxOf(a).Centred([3]int{a.NZ, a.NY - 24, a.NX - 24})
+	a, b = imageops.Crop(a, inner), imageops.Crop(b, inner)
+	imageops.AddScaled(a.Data, -1, b.Data)
+	return math.Sqrt(imageops.Energy(a.Data) / imageops.Energy(b.Data))
 }
 
 func TestFilterAgreesWithTheSimulator(t *testing.T) {
 	views := noise(6, 150, 171, 1, 10)
-	want := grid.Copy(views)
+	want := imageops.Copy(views)
 	want.VoxelSize = 10
 	must(0, phantom.ApplyCTF(t.Context(), want, 4e4))
 	must(0, Uniform(UsualOptics(), mrcio.Defocus{Mean: 4e4}, 1, 0, "").Correction([]float64{0}, 10, false).Image(t.Context(), nil, views, []int{0}, 0))
@@ -141,7 +141,7 @@ func TestFilterFollowsTheSlopeAndTheAstigmatism(t *testing.T) {
 	// The raw view had its azimuth at 110°, and was turned by -90°.
 	raw := mrcio.Defocus{Mean: 3e4, Astigmatism: 5000, Azimuth: 110}
 	for hand, limits := range map[int][2]float64{1: {0, 0.08}, -1: {0.3, 2}} {
-		views := grid.Copy(matter)
+		views := imageops.Copy(matter)
 		known := &Transfer{Optics: UsualOptics(), Defoci: []mrcio.Defocus{raw}, Hand: hand}
 		known.Turn([]mrcio.Transform{mrcio.AxisTransform(90)})
 		must(0, known.Correction(s.tilts, 7, false).Image(t.Context(), nil, views, []int{0}, 0))

@@ -5,8 +5,8 @@ import (
 	"math"
 
 	"github.com/unwedge/unwedge/mrcio"
-	"github.com/unwedge/unwedge/recon/internal/fft"
-	"github.com/unwedge/unwedge/recon/internal/grid"
+	"github.com/unwedge/unwedge/recon/fft"
+	"github.com/unwedge/unwedge/recon/internal/imageops"
 	"github.com/unwedge/unwedge/recon/internal/parallel"
 )
 
@@ -51,7 +51,7 @@ func (d Deconvolution) Apply(ctx context.Context, pool *parallel.Pool, volume *m
 	if d.IsoNet && after.Deviation > 0 {
 		scale = before.Deviation / after.Deviation
 	}
-	grid.Rescale(volume, scale, before.Mean-scale*after.Mean)
+	imageops.Rescale(volume, scale, before.Mean-scale*after.Mean)
 	return nil
 }
 

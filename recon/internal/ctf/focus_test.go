@@ -5,7 +5,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/unwedge/unwedge/recon/internal/grid"
+	"github.com/unwedge/unwedge/recon/internal/imageops"
 )
 
 var nineTilts = []float64{-48, -36, -24, -12, 0, 12, 24, 36, 48}
@@ -21,7 +21,7 @@ func (s scene) measure(t *testing.T, empty ...int) (*Estimate, error) {
 			return math.Exp(-40 * (kx*kx + ky*ky))
 		})
 		if !slices.Contains(empty, view) {
-			grid.AddScaled(views.Section(view), 1.5, one.image(matter).Data)
+			imageops.AddScaled(views.Section(view), 1.5, one.image(matter).Data)
 		}
 	}
 	return s.estimate(t, views)

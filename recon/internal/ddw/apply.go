@@ -5,11 +5,8 @@ import (
 	"errors"
 
 	"github.com/unwedge/unwedge/mrcio"
-	"github.com/unwedge/unwedge/recon/internal/band"
-	"github.com/unwedge/unwedge/recon/internal/cost"
-	"github.com/unwedge/unwedge/recon/internal/grid"
-	"github.com/unwedge/unwedge/recon/internal/leastsquares"
-	"github.com/unwedge/unwedge/recon/internal/projection"
+	"github.com/unwedge/unwedge/recon/internal/imageops"
+	"github.com/unwedge/unwedge/recon/internal/tomo"
 	"github.com/unwedge/unwedge/recon/internal/unet"
 )
 
@@ -23,7 +20,7 @@ const trialFlips = 2
 type Estimate struct {
 	Volume *mrcio.Volume
 	// Views are the source's, less what the network puts beside, above and below the box. Tomograms have none.
-	Views projection.Views
+	Views tomo.Views
 	// Variance is that of estimates from parts of the data about Volume, if it was asked for.
 	Variance *mrcio.Volume
 }
@@ -31,7 +28,7 @@ type Estimate struct {
 // Trial is an estimate from a part of the data, which another part can judge.
 type Trial struct {
 	Split
-	Box    grid.Box // which may reach past the source's own
+	Box    imageops.Box // which may reach past the source's own
 	Volume *mrcio.Volume
 }
 
@@ -47,7 +44,7 @@ func (p Plan) varianceFlops(source *Source, wanted bool) float64 {
 }
 
 // Try returns the trials of a source's first two splits and, if they are wanted, the estimates of the sample from each half of the data.
-func (p Plan) Try(ctx context.Context, n *Network, source *Source, wantsHalves bool, progress cost.Progress) (trials []Trial, halves [2]*mrcio.Volume, err error) {
+func (p Plan) Try(ctx context.Context, n *Network, source *Source, wantsHalves bool, progress tomo.Progress) (trials []Trial, halves [2]*mrcio.Volume, err error) {
 	levels := fewerFlips(p.resultLevels(source.Box), trialFlips)
 	trials, err = n.Trials(ctx, source, source.Splits()[:2], levels, progress)
 	ofHalves := trials
@@ -55,17 +52,17 @@ func (p Plan) Try(ctx context.Context, n *Network, source *Source, wantsHalves b
 		ofHalves, err = n.Trials(ctx, source, halfSplits, levels, nil)
 	}
 	for half := 0; err == nil && wantsHalves && half < len(halves); half++ {
-		halves[half] = grid.Crop(ofHalves[half].Volume, source.Sample.From(ofHalves[half].Box))
+		halves[half] = imageops.Crop(ofHalves[half].Volume, source.Sample.From(ofHalves[half].Box))
 	}
 	return trials, halves, err
 }
 
 // Apply runs a network over the whole of a source.
-func (p Plan) Apply(ctx context.Context, n *Network, source *Source, variance bool, progress cost.Progress) (e Estimate, err error) {
+func (p Plan) Apply(ctx context.Context, n *Network, source *Source, variance bool, progress tomo.Progress) (e Estimate, err error) {
 	levels := p.resultLevels(source.Box)
 	share := p.levelsFlops(levels) / (p.levelsFlops(levels) + p.varianceFlops(source, variance))
 	e.Volume, e.Views, err = n.Whole(ctx, source, levels, progress.Part(0, share))
-	if err == nil && !grid.IsFinite(e.Volume) {
+	if err == nil && !imageops.IsFinite(e.Volume) {
 		err = ErrNotFinite
 	}
 	if err == nil && variance {
@@ -75,7 +72,7 @@ func (p Plan) Apply(ctx context.Context, n *Network, source *Source, variance bo
 }
 
 // Trials estimates the sample for each split.
-func (n *Network) Trials(ctx context.Context, source *Source, splits []Split, levels []Level, progress cost.Progress) (trials []Trial, err error) {
+func (n *Network) Trials(ctx context.Context, source *Source, splits []Split, levels []Level, progress tomo.Progress) (trials []Trial, err error) {
 	for i, split := range splits {
 		trial := Trial{Split: split, Box: source.around(source.Sample)}
 		effort := Effort{Levels: levels, Progress: progress.Part(float64(i)/float64(len(splits)), float64(i+1)/float64(len(splits)))}
@@ -83,7 +80,7 @@ func (n *Network) Trials(ctx context.Context, source *Source, splits []Split, le
 		if err != nil {
 			return nil, err
 		}
-		if !grid.IsFinite(trial.Volume) {
+		if !imageops.IsFinite(trial.Volume) {
 			return nil, ErrNotFinite
 		}
 		trials = append(trials, trial)
@@ -92,7 +89,7 @@ func (n *Network) Trials(ctx context.Context, source *Source, splits []Split, le
 }
 
 // Whole estimates a source's box from all of its data. It also returns the views that are left for the box to explain.
-func (n *Network) Whole(ctx context.Context, source *Source, levels []Level, progress cost.Progress) (*mrcio.Volume, projection.Views, error) {
+func (n *Network) Whole(ctx context.Context, source *Source, levels []Level, progress tomo.Progress) (*mrcio.Volume, tomo.Views, error) {
 	var volume *mrcio.Volume
 	views, parts := source.views, []Part{All}
 	if n.Published { // The published method averages the halves' estimates.
@@ -100,15 +97,15 @@ func (n *Network) Whole(ctx context.Context, source *Source, levels []Level, pro
 	}
 	for i, part := range parts {
 		partProgress := progress.Part(float64(i)/float64(len(parts)), float64(i+1)/float64(len(parts)))
-		err := n.eachBand(ctx, source, part, levels, partProgress, func(kept, held grid.Box, estimate *mrcio.Volume) error {
+		err := n.eachBand(ctx, source, part, levels, partProgress, func(kept, held imageops.Box, estimate *mrcio.Volume) error {
 			if volume == nil { // The coarse levels have let go of their memory by now.
 				volume = source.Box.NewVolume()
 				if source.support != source.Box {
-					views.Stack = grid.Copy(views.Stack)
+					views.Stack = imageops.Copy(views.Stack)
 				}
 			}
-			grid.EachLine(kept, source.Box, held, func(to, from, length int) {
-				grid.AddScaled(volume.Data[to:to+length], 1/float32(len(parts)), estimate.Data[from:from+length])
+			imageops.EachLine(kept, source.Box, held, func(to, from, length int) {
+				imageops.AddScaled(volume.Data[to:to+length], 1/float32(len(parts)), estimate.Data[from:from+length])
 			})
 			return source.subtractMargins(ctx, views, kept, held, estimate)
 		})
@@ -126,15 +123,15 @@ func (d Design) bandLines(levels []Level, height int) int {
 	case levels[0].Passes > 1 || d.Kind == unet.Paper:
 		return height
 	case levels[0].Packed:
-		return band.Height
+		return imageops.BandHeight
 	}
-	return roundUp(6*d.Halo(), band.Height)
+	return roundUp(6*d.Halo(), imageops.BandHeight)
 }
 
 // eachBand estimates a source's support, and hands it over in bands of y so that memory needn't hold a second large volume.
 // Each estimate holds a box, of which some lines are to be kept. The coarse levels are small enough to be made whole.
-func (n *Network) eachBand(ctx context.Context, source *Source, part Part, levels []Level, progress cost.Progress,
-	visit func(kept, held grid.Box, estimate *mrcio.Volume) error) error {
+func (n *Network) eachBand(ctx context.Context, source *Source, part Part, levels []Level, progress tomo.Progress,
+	visit func(kept, held imageops.Box, estimate *mrcio.Volume) error) error {
 	coarse, err := n.coarseEstimate(ctx, source.Observe(part, source.support), Effort{Levels: levels, Progress: progress})
 	if err != nil {
 		return err
@@ -156,14 +153,14 @@ func (n *Network) eachBand(ctx context.Context, source *Source, part Part, level
 		if err != nil {
 			return err
 		}
-		grid.ReleaseLarge(estimate)
+		imageops.ReleaseLarge(estimate)
 	}
 	return nil
 }
 
 // supportBand is some lines of a source's support, those with their halos, and the coarse estimate of the latter if there is one.
 type supportBand struct {
-	kept, held grid.Box
+	kept, held imageops.Box
 	coarse     *mrcio.Volume
 }
 
@@ -177,7 +174,7 @@ func (n *Network) bands(source *Source, levels []Level, coarse *mrcio.Volume) (b
 			end -= halo
 		}
 		if coarse != nil {
-			b.coarse = grid.Crop(coarse, grid.BoxOf(coarse).Lines(b.held.Min[1]/2, b.held.Halved().Size[1]))
+			b.coarse = imageops.Crop(coarse, imageops.BoxOf(coarse).Lines(b.held.Min[1]/2, b.held.Halved().Size[1]))
 		}
 		b.kept = b.held.Lines(done, end-done)
 		bands, done = append(bands, b), end
@@ -186,24 +183,24 @@ func (n *Network) bands(source *Source, levels []Level, coarse *mrcio.Volume) (b
 }
 
 // subtractMargins takes from some views the projection of what an estimate has outside the box, in the kept lines.
-func (s *Source) subtractMargins(ctx context.Context, views projection.Views, kept, held grid.Box, estimate *mrcio.Volume) error {
+func (s *Source) subtractMargins(ctx context.Context, views tomo.Views, kept, held imageops.Box, estimate *mrcio.Volume) error {
 	// The sides come first, and then what lies above and below the box between them.
 	for _, axis := range []int{2, 0} {
 		before, after := kept, kept
 		before.Size[axis], after.Size[axis], after.Min[axis] = -kept.Min[axis], -kept.Min[axis], s.Box.Size[axis]
 		kept.Min[axis], kept.Size[axis] = 0, s.Box.Size[axis]
-		for _, margin := range []grid.Box{before, after} {
+		for _, margin := range []imageops.Box{before, after} {
 			if margin.Voxels() == 0 {
 				continue
 			}
 			own := views.Of(margin)
-			left, err := projection.New(s.pool, own.Geometry.WithAllRays()).Project(ctx, grid.Crop(estimate, margin.From(held)))
+			left, err := tomo.NewProjector(s.pool, own.Geometry.WithAllRays()).Project(ctx, imageops.Crop(estimate, margin.From(held)))
 			if err != nil {
 				return err
 			}
 			own.SubtractInto(s.pool, left)
-			lines := grid.BoxOf(views.Stack).Lines(margin.Min[1], margin.Size[1])
-			grid.Paste(views.Stack, grid.BoxOf(views.Stack), left, lines)
+			lines := imageops.BoxOf(views.Stack).Lines(margin.Min[1], margin.Size[1])
+			imageops.Paste(views.Stack, imageops.BoxOf(views.Stack), left, lines)
 		}
 	}
 	return nil
@@ -222,12 +219,12 @@ func (s *Source) dissenters(wanted bool) []Part {
 }
 
 // variance returns the mean squared difference between a volume and the estimates from parts of the data.
-func (n *Network) variance(ctx context.Context, source *Source, parts []Part, volume *mrcio.Volume, progress cost.Progress) (*mrcio.Volume, error) {
+func (n *Network) variance(ctx context.Context, source *Source, parts []Part, volume *mrcio.Volume, progress tomo.Progress) (*mrcio.Volume, error) {
 	variance := source.Box.NewVolume()
 	for i, part := range parts {
 		partProgress := progress.Part(float64(i)/float64(len(parts)), float64(i+1)/float64(len(parts)))
-		err := n.eachBand(ctx, source, part, n.Levels(source.Box), partProgress, func(kept, held grid.Box, estimate *mrcio.Volume) error {
-			grid.EachLine(kept, source.Box, held, func(to, from, length int) {
+		err := n.eachBand(ctx, source, part, n.Levels(source.Box), partProgress, func(kept, held imageops.Box, estimate *mrcio.Volume) error {
+			imageops.EachLine(kept, source.Box, held, func(to, from, length int) {
 				for x, value := range estimate.Data[from : from+length] {
 					difference := value - volume.Data[to+x]
 					variance.Data[to+x] += difference * difference / float32(len(parts))
@@ -240,16 +237,16 @@ func (n *Network) variance(ctx context.Context, source *Source, parts []Part, vo
 		}
 	}
 	// So few estimates agree in many voxels by chance.
-	grid.Smooth(n.pool, variance, 1)
+	imageops.Smooth(n.pool, variance, 1)
 	return variance, nil
 }
 
 // HalvesOf returns the views that the trials of a box's two halves were made from, for a cross-validated fit.
-func (s *Source) HalvesOf(trials []Trial) *leastsquares.Halves {
-	halves := new(leastsquares.Halves)
+func (s *Source) HalvesOf(trials []Trial) *tomo.Halves {
+	halves := new(tomo.Halves)
 	for half, trial := range trials {
 		views := s.Views(trial.Seen, trial.Box)
-		halves.Views[half], halves.Correctors[half] = views.Stack, leastsquares.New(s.pool, views.Geometry)
+		halves.Views[half], halves.Correctors[half] = views.Stack, tomo.NewCorrector(s.pool, views.Geometry)
 	}
 	return halves
 }

@@ -10,7 +10,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/unwedge/unwedge/mrcio"
-	"github.com/unwedge/unwedge/recon/internal/grid"
+	"github.com/unwedge/unwedge/recon/internal/imageops"
 )
 
 const (
@@ -27,15 +27,15 @@ const (
 func drawnSide(patch int) int { return max(blockSide, 2*patch) }
 
 // blockBox is the size of the blocks that our recipe learns from, before their margins. They span the volume in z.
-func blockBox(whole grid.Box, patch int) grid.Box {
+func blockBox(whole imageops.Box, patch int) imageops.Box {
 	const leastWidth = 192
-	return grid.Box{Size: [3]int{whole.Size[0], drawnSide(patch), max(leastWidth, whole.Size[0])}}.Within(whole)
+	return imageops.Box{Size: [3]int{whole.Size[0], drawnSide(patch), max(leastWidth, whole.Size[0])}}.Within(whole)
 }
 
 // blockDraw draws the boxes of a source that training looks at.
 type blockDraw struct {
 	source  *Source
-	boxes   []grid.Box
+	boxes   []imageops.Box
 	weights []float64
 }
 
@@ -47,10 +47,10 @@ func newBlockDraw(ctx context.Context, source *Source, side int, random *rand.Ra
 		return d, nil
 	}
 	if slices.Max(source.Box.Size[:]) <= side {
-		d.boxes, d.weights = []grid.Box{source.Box}, []float64{1}
+		d.boxes, d.weights = []imageops.Box{source.Box}, []float64{1}
 		return d, nil
 	}
-	for range min(candidates, 8*source.Box.Voxels()/grid.Cube(side).Voxels()+4) {
+	for range min(candidates, 8*source.Box.Voxels()/imageops.Cube(side).Voxels()+4) {
 		var centre [3]int
 		for axis, length := range source.Box.Size {
 			centre[axis] = random.IntN(length)
@@ -105,8 +105,8 @@ func (d *blockDraw) placeInMask(side int, random *rand.Rand) {
 }
 
 // boxAround is a cube about a centre, moved and cut to lie within the whole.
-func boxAround(centre [3]int, side int, whole grid.Box) grid.Box {
-	box := grid.Cube(side)
+func boxAround(centre [3]int, side int, whole imageops.Box) imageops.Box {
+	box := imageops.Cube(side)
 	for axis, length := range whole.Size {
 		box.Min[axis] = max(0, min(centre[axis]-side/2, length-side))
 	}
@@ -114,7 +114,7 @@ func boxAround(centre [3]int, side int, whole grid.Box) grid.Box {
 }
 
 // sharedSignal gives the covariance of the halves in each line of y of a box, to which noise adds nothing, and their variance.
-func sharedSignal(ctx context.Context, source *Source, box grid.Box) (covariances []float64, variance float64, err error) {
+func sharedSignal(ctx context.Context, source *Source, box imageops.Box) (covariances []float64, variance float64, err error) {
 	var halves [2]*mrcio.Volume
 	variance = 1
 	for half := range halves {
@@ -123,18 +123,18 @@ func sharedSignal(ctx context.Context, source *Source, box grid.Box) (covariance
 			return nil, 0, err
 		}
 		stats := halves[half].Stats()
-		grid.Rescale(halves[half], 1, -stats.Mean)
+		imageops.Rescale(halves[half], 1, -stats.Mean)
 		variance *= stats.Deviation
 	}
 	nz, ny, nx := box.Size[0], box.Size[1], box.Size[2]
 	covariances = make([]float64, ny)
 	for line := range nz * ny {
-		covariances[line%ny] += grid.Dot(halves[0].Data[line*nx:][:nx], halves[1].Data[line*nx:][:nx]) / float64(nz*nx)
+		covariances[line%ny] += imageops.Dot(halves[0].Data[line*nx:][:nx], halves[1].Data[line*nx:][:nx]) / float64(nz*nx)
 	}
 	return covariances, variance, nil
 }
 
-func (d *blockDraw) next(random *rand.Rand) grid.Box {
+func (d *blockDraw) next(random *rand.Rand) imageops.Box {
 	left := random.Float64() * floats.Sum(d.weights)
 	for i, weight := range d.weights {
 		left -= weight

@@ -5,9 +5,9 @@ import (
 	"testing"
 
 	"github.com/unwedge/unwedge/mrcio"
-	"github.com/unwedge/unwedge/recon/internal/grid"
-	"github.com/unwedge/unwedge/recon/internal/testvolume"
-	"github.com/unwedge/unwedge/recon/internal/wbp"
+	"github.com/unwedge/unwedge/recon/internal/imageops"
+	"github.com/unwedge/unwedge/recon/internal/phantom"
+	"github.com/unwedge/unwedge/recon/internal/tomo"
 )
 
 func TestBlocksComeFromTheSpecimenOrTheMask(t *testing.T) {
@@ -21,9 +21,9 @@ func TestBlocksComeFromTheSpecimenOrTheMask(t *testing.T) {
 		}
 	}
 	for half := range halves {
-		halves[half] = testvolume.AddNoise(grid.Copy(specimen), 2, uint64(7+half))
+		halves[half] = phantom.AddNoise(imageops.Copy(specimen), 2, uint64(7+half))
 	}
-	source, _, err := FromTomograms(t.Context(), newPool(t), halves, wbp.Range{Low: -60, High: 60}, false)
+	source, _, err := FromTomograms(t.Context(), newPool(t), halves, tomo.TiltRange{Low: -60, High: 60}, false)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -7,11 +7,10 @@ import (
 	"time"
 
 	"github.com/unwedge/unwedge/mrcio"
-	"github.com/unwedge/unwedge/recon/internal/cost"
 	"github.com/unwedge/unwedge/recon/internal/engine"
-	"github.com/unwedge/unwedge/recon/internal/grid"
+	"github.com/unwedge/unwedge/recon/internal/imageops"
 	"github.com/unwedge/unwedge/recon/internal/parallel"
-	"github.com/unwedge/unwedge/recon/internal/projection"
+	"github.com/unwedge/unwedge/recon/internal/tomo"
 	"github.com/unwedge/unwedge/recon/internal/unet"
 )
 
@@ -35,46 +34,46 @@ func (d Design) ForwardBytes() int64 {
 }
 
 // widened is a box with the side margins that it has if it proves to be a slab's.
-func widened(box grid.Box) grid.Box {
+func widened(box imageops.Box) imageops.Box {
 	box.Size[2] += 2 * sideMargin(box.Size[0])
 	return box
 }
 
 // estimateCost is that of one estimate of a box. Its bytes are the network's alone.
-func (d Design) estimateCost(g projection.Geometry, box grid.Box, levels []Level, tileVoxels int) (c cost.Cost) {
+func (d Design) estimateCost(g tomo.Geometry, box imageops.Box, levels []Level, tileVoxels int) (c tomo.Cost) {
 	for _, level := range levels {
-		tile := int64(min(tileVoxels, max(box.Voxels(), grid.Cube(d.Patch).Voxels()))) * d.ForwardBytes()
+		tile := int64(min(tileVoxels, max(box.Voxels(), imageops.Cube(d.Patch).Voxels()))) * d.ForwardBytes()
 		switch {
 		case level.Packed:
 			tile = int64(min(tileVoxels, packedTileVoxels, box.Voxels())) * packedBytes
 		case d.Packed:
 			tile = int64(min(tileVoxels, coarseTileVoxels, box.Voxels())) * d.ForwardBytes()
 		}
-		network := float64(level.Flips*box.Voxels()) * d.flops(level) / cost.ForwardFlopsRate
+		network := float64(level.Flips*box.Voxels()) * d.flops(level) / tomo.ForwardFlopsRate
 		if box.Voxels() > tileVoxels {
 			network *= haloWork
 		}
-		c = c.Then(cost.Cost{Seconds: float64(level.Passes) * (network + 3*cost.RaySeconds(g, box.Voxels())), Bytes: tile})
+		c = c.Then(tomo.Cost{Seconds: float64(level.Passes) * (network + 3*tomo.RaySeconds(g, box.Voxels())), Bytes: tile})
 		box = box.Halved()
 	}
 	return c
 }
 
 // TrainingCost counts the steps and their examples.
-func (p Plan) TrainingCost(g projection.Geometry, whole grid.Box, tileVoxels, threads int) cost.Cost {
+func (p Plan) TrainingCost(g tomo.Geometry, whole imageops.Box, tileVoxels, threads int) tomo.Cost {
 	if p.Training.Steps == 0 {
-		return cost.Cost{}
+		return tomo.Cost{}
 	}
-	patch, levels := grid.Cube(p.Patch).Voxels(), p.Levels(whole)
+	patch, levels := imageops.Cube(p.Patch).Voxels(), p.Levels(whole)
 	// The backward pass keeps every layer's output, and a block is eight patches.
 	steps := int64(patch)*(4*int64(p.Training.Batch)*p.ForwardBytes()+8*max(p.ForwardBytes(), 200)) + 40*int64(p.WeightCount())
-	stepSeconds, block := float64(p.Training.Batch*patch)/cost.TrainingFlopsRate, widened(blockBox(whole, p.Patch))
+	stepSeconds, block := float64(p.Training.Batch*patch)/tomo.TrainingFlopsRate, widened(blockBox(whole, p.Patch))
 	flops, cubes := p.FlopsPerVoxel(), min(threads, rotatedCubes)
 	if levels[0].Packed {
 		flops = flops/mainInterval + unet.Packed.FlopsPerVoxel()
 	}
 	if p.Published {
-		block, cubes = grid.Cube(drawnSide(p.Patch)).Within(whole), 0
+		block, cubes = imageops.Cube(drawnSide(p.Patch)).Within(whole), 0
 	}
 	examples := p.estimateCost(g, block, levels, tileVoxels)
 	// Validation adds half as many estimates again. In a small volume, and from scratch, both halves are estimated at once, and so are the rotated cubes.
@@ -83,14 +82,14 @@ func (p Plan) TrainingCost(g projection.Geometry, whole grid.Box, tileVoxels, th
 		rounds *= 2
 		examples.Bytes *= int64(min(threads, 2))
 	}
-	examples.Bytes += int64(max(0, cubes-2)*grid.Cube(rotatedSide(p.Patch, block)).Voxels()) * p.ForwardBytes()
+	examples.Bytes += int64(max(0, cubes-2)*imageops.Cube(rotatedSide(p.Patch, block)).Voxels()) * p.ForwardBytes()
 	// Each pass has two channels of a block, for each of two halves or with the targets beside them.
 	held := int64(levels[0].Passes) * (passBytes + 8*block.Bytes())
-	return cost.Cost{Seconds: float64(p.Training.Steps)*stepSeconds*flops + rounds*examples.Seconds, Bytes: NetworkBytes + steps + held + examples.Bytes}
+	return tomo.Cost{Seconds: float64(p.Training.Steps)*stepSeconds*flops + rounds*examples.Seconds, Bytes: NetworkBytes + steps + held + examples.Bytes}
 }
 
 // ApplyCost is that of [Plan.Try] and [Plan.Apply].
-func (p Plan) ApplyCost(g projection.Geometry, whole grid.Box, variance bool, tileVoxels int) cost.Cost {
+func (p Plan) ApplyCost(g tomo.Geometry, whole imageops.Box, variance bool, tileVoxels int) tomo.Cost {
 	const heldVolumes = 4 // the estimate, the residual, the output and the projector's bands
 	levels, sample := p.resultLevels(whole), widened(Sample(whole))
 	c, results := p.estimateCost(g, whole, levels, tileVoxels), whole.Bytes()
@@ -113,8 +112,8 @@ func (p Plan) ApplyCost(g projection.Geometry, whole grid.Box, variance bool, ti
 // MachineSpeed is this machine's speed beside the nominal one's. More threads help less and less.
 // So does a faster core, since the projector waits for memory and gains nothing from AVX-512.
 func MachineSpeed(threads int) float64 {
-	core := cost.NominalCores * coreSpeed()
-	return min(core, math.Pow(core, 0.6)) * math.Pow(float64(threads)/cost.NominalCores, 0.85)
+	core := tomo.NominalCores * coreSpeed()
+	return min(core, math.Pow(core, 0.6)) * math.Pow(float64(threads)/tomo.NominalCores, 0.85)
 }
 
 // coreSpeed times the default network on one core.
@@ -130,5 +129,5 @@ var coreSpeed = sync.OnceValue(func() float64 {
 		network.Bare(volume)
 		least = min(least, time.Since(started).Seconds())
 	}
-	return float64(len(volume.Data)) * unet.Default.FlopsPerVoxel() / max(least, 1e-4) / cost.ForwardFlopsRate
+	return float64(len(volume.Data)) * unet.Default.FlopsPerVoxel() / max(least, 1e-4) / tomo.ForwardFlopsRate
 })

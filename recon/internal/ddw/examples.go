@@ -4,7 +4,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/unwedge/unwedge/mrcio"
-	"github.com/unwedge/unwedge/recon/internal/grid"
+	"github.com/unwedge/unwedge/recon/internal/imageops"
 	"github.com/unwedge/unwedge/recon/internal/parallel"
 	"github.com/unwedge/unwedge/recon/internal/unet"
 )
@@ -25,9 +25,9 @@ func fillBatch(pool *parallel.Pool, batch *unet.Batch, examples []example, rando
 		*example
 		flip   flip
 		inputs []*mrcio.Volume
-		patch  grid.Box
+		patch  imageops.Box
 	}
-	cuts, side, size := make([]cut, batch.Count), batch.Patch, grid.Cube(batch.Patch).Voxels()
+	cuts, side, size := make([]cut, batch.Count), batch.Patch, imageops.Cube(batch.Patch).Voxels()
 	for i := range cuts {
 		l, f := &examples[random.IntN(len(examples))], flips[random.IntN(len(flips))]
 		cuts[i] = cut{l, f, l.passes[random.IntN(len(l.passes))], l.place(side, random)}
@@ -42,9 +42,9 @@ func fillBatch(pool *parallel.Pool, batch *unet.Batch, examples []example, rando
 }
 
 // place draws a cube of the example. It favours the faces, whose voxels would otherwise seldom be seen, and the mask.
-func (l example) place(side int, random *rand.Rand) grid.Box {
+func (l example) place(side int, random *rand.Rand) imageops.Box {
 	const tries = 20
-	box, size := grid.Cube(side), grid.BoxOf(l.target).Size
+	box, size := imageops.Cube(side), imageops.BoxOf(l.target).Size
 	for range tries {
 		var probe [3]int
 		for axis, length := range size {

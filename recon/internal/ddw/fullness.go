@@ -4,10 +4,10 @@ import (
 	"math"
 
 	"github.com/unwedge/unwedge/mrcio"
-	"github.com/unwedge/unwedge/recon/internal/fft"
-	"github.com/unwedge/unwedge/recon/internal/grid"
+	"github.com/unwedge/unwedge/recon/fft"
+	"github.com/unwedge/unwedge/recon/internal/imageops"
 	"github.com/unwedge/unwedge/recon/internal/parallel"
-	"github.com/unwedge/unwedge/recon/internal/wbp"
+	"github.com/unwedge/unwedge/recon/internal/tomo"
 )
 
 // isDetail tells the frequencies across the tilt axis that are too fine for any background, and too coarse to be all noise.
@@ -16,19 +16,19 @@ func isDetail(kz, kx float64) bool {
 	return radius > 0.03 && radius < 0.25
 }
 
-func widenedWedge(measured wbp.Range, degrees float64) wedge {
-	return newWedge(wbp.Range{Low: measured.Low - degrees, High: measured.High + degrees})
+func widenedWedge(measured tomo.TiltRange, degrees float64) wedge {
+	return newWedge(tomo.TiltRange{Low: measured.Low - degrees, High: measured.High + degrees})
 }
 
 // Fullness is the amplitude of a volume's detail in the wedge, over that in the measured directions.
 // The wedge's edges, which any window blurs, count for neither. It is 0 if there is no wedge to speak of.
-func Fullness(pool *parallel.Pool, volume *mrcio.Volume, measured wbp.Range) float64 {
+func Fullness(pool *parallel.Pool, volume *mrcio.Volume, measured tomo.TiltRange) float64 {
 	const edge = 5 // degrees
 	span := measured.High - measured.Low
 	if span < 3*edge || span > 180-3*edge {
 		return 0
 	}
-	windowed, mean := grid.Copy(volume), float32(volume.Stats().Mean)
+	windowed, mean := imageops.Copy(volume), float32(volume.Stats().Mean)
 	taper := func(i, n int) float32 { return float32(math.Sin(math.Pi * (float64(i) + 0.5) / float64(n))) }
 	alongX := make([]float32, volume.NX)
 	for x := range alongX {
@@ -40,7 +40,7 @@ func Fullness(pool *parallel.Pool, volume *mrcio.Volume, measured wbp.Range) flo
 			values[x] = (values[x] - mean) * weight * alongZ
 		}
 	}
-	part := grid.BoxOf(volume).NewVolume()
+	part := imageops.BoxOf(volume).NewVolume()
 	energy := func(w wedge, wanted float64) float64 {
 		fft.NewMask(volume.NX, volume.NZ, 1, func(kz, kx float64) float64 {
 			if isDetail(kz, kx) && w.measured(kz, kx) == wanted {
@@ -48,7 +48,7 @@ func Fullness(pool *parallel.Pool, volume *mrcio.Volume, measured wbp.Range) flo
 			}
 			return 0
 		}).Apply(pool, part, windowed)
-		return grid.Energy(part.Data)
+		return imageops.Energy(part.Data)
 	}
 	inRange := energy(widenedWedge(measured, -edge), 1) / (span - 2*edge)
 	if inRange == 0 {

@@ -7,7 +7,7 @@ import (
 	"github.com/gomlx/gomlx/backends"
 
 	"github.com/unwedge/unwedge/mrcio"
-	"github.com/unwedge/unwedge/recon/internal/grid"
+	"github.com/unwedge/unwedge/recon/internal/imageops"
 	"github.com/unwedge/unwedge/recon/internal/parallel"
 	"github.com/unwedge/unwedge/recon/internal/unet"
 )
@@ -79,8 +79,8 @@ func levelExamples(pool *parallel.Pool, passes []pass, target *mrcio.Volume) []e
 				continue
 			}
 			if e.passes == nil {
-				e.target = grid.Copy(target)
-				grid.Rescale(e.target, 1/p.unit, 0)
+				e.target = imageops.Copy(target)
+				imageops.Rescale(e.target, 1/p.unit, 0)
 			}
 			if p.packed {
 				e.learner = 1
@@ -88,7 +88,7 @@ func levelExamples(pool *parallel.Pool, passes []pass, target *mrcio.Volume) []e
 			e.passes = append(e.passes, p.inputs)
 		}
 		if level+1 < len(examples) {
-			target = grid.Halved(pool, target)
+			target = imageops.Halved(pool, target)
 		}
 	}
 	return examples

@@ -3,7 +3,7 @@ package ddw
 import (
 	"slices"
 
-	"github.com/unwedge/unwedge/recon/internal/grid"
+	"github.com/unwedge/unwedge/recon/internal/imageops"
 	"github.com/unwedge/unwedge/recon/internal/unet"
 )
 
@@ -29,11 +29,11 @@ const (
 )
 
 // isSmall reports whether training can see all that the rays of a volume crossed, at its full resolution.
-func isSmall(whole grid.Box) bool { return whole.Size[0]*whole.Size[2] <= smallPlane }
+func isSmall(whole imageops.Box) bool { return whole.Size[0]*whole.Size[2] <= smallPlane }
 
 // Levels returns those by which a network of this design refines a volume, with no flips.
 // A run from scratch is too short to teach one network several resolutions.
-func (d Design) Levels(whole grid.Box) []Level {
+func (d Design) Levels(whole imageops.Box) []Level {
 	switch {
 	case isSmall(whole):
 		return []Level{{Passes: d.Passes, Flips: 1}}
@@ -66,7 +66,7 @@ func (d Design) flops(level Level) float64 {
 }
 
 // withFlips gives each level as many flips as fit in a budget of arithmetic for it.
-func (d Design) withFlips(levels []Level, whole grid.Box, flops float64) []Level {
+func (d Design) withFlips(levels []Level, whole imageops.Box, flops float64) []Level {
 	for i := range levels {
 		l := &levels[i]
 		for l.Flips < len(flips) && float64(2*l.Flips*l.Passes*whole.Voxels())*d.flops(*l) <= flops && !d.Published {

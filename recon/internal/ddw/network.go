@@ -7,9 +7,9 @@ import (
 	"github.com/gomlx/gomlx/backends"
 
 	"github.com/unwedge/unwedge/mrcio"
-	"github.com/unwedge/unwedge/recon/internal/cost"
-	"github.com/unwedge/unwedge/recon/internal/grid"
+	"github.com/unwedge/unwedge/recon/internal/imageops"
 	"github.com/unwedge/unwedge/recon/internal/parallel"
+	"github.com/unwedge/unwedge/recon/internal/tomo"
 	"github.com/unwedge/unwedge/recon/internal/unet"
 )
 
@@ -79,9 +79,9 @@ type pass struct {
 // Effort says how to estimate.
 type Effort struct {
 	Levels   []Level
-	Progress cost.Progress // may be nil
+	Progress tomo.Progress // may be nil
 	// within, if set, is the only part that the full resolution refines.
-	within grid.Box
+	within imageops.Box
 	onPass func(pass)
 }
 
@@ -113,7 +113,7 @@ func (n *Network) coarseEstimate(ctx context.Context, observation Observation, e
 	}
 	estimate, err := n.Estimate(ctx, halved, coarser)
 	if err == nil {
-		grid.Rescale(estimate, unit, 0)
+		imageops.Rescale(estimate, unit, 0)
 	}
 	return estimate, err
 }
@@ -121,8 +121,8 @@ func (n *Network) coarseEstimate(ctx context.Context, observation Observation, e
 // refine makes the passes of the first level. They start from a coarse estimate, or from zeros for nil.
 func (n *Network) refine(ctx context.Context, observation Observation, coarse *mrcio.Volume, effort Effort) (estimate *mrcio.Volume, err error) {
 	if coarse != nil {
-		estimate = grid.Doubled(n.pool, coarse, observation.Size())
-		grid.ReleaseLarge(estimate)
+		estimate = imageops.Doubled(n.pool, coarse, observation.Size())
+		imageops.ReleaseLarge(estimate)
 	}
 	level := effort.Levels[0]
 	progress := effort.Progress.Part(n.coarseShare(effort.Levels), 1)
@@ -134,11 +134,11 @@ func (n *Network) refine(ctx context.Context, observation Observation, coarse *m
 		if effort.onPass != nil {
 			effort.onPass(pass{unit: 1, packed: level.Packed, inputs: inputs})
 		}
-		grid.ReleaseLarge(inputs[0])
-		part, out := cmp.Or(effort.within, grid.BoxOf(inputs[0])), grid.BoxOf(inputs[0]).NewVolume()
-		if estimate != nil && part != grid.BoxOf(out) {
+		imageops.ReleaseLarge(inputs[0])
+		part, out := cmp.Or(effort.within, imageops.BoxOf(inputs[0])), imageops.BoxOf(inputs[0]).NewVolume()
+		if estimate != nil && part != imageops.BoxOf(out) {
 			copy(out.Data, estimate.Data)
-			grid.EachLine(part, grid.BoxOf(out), part, func(at, _, length int) { clear(out.Data[at : at+length]) })
+			imageops.EachLine(part, imageops.BoxOf(out), part, func(at, _, length int) { clear(out.Data[at : at+length]) })
 		}
 		passProgress := progress.Part(float64(done)/float64(level.Passes), float64(done+1)/float64(level.Passes))
 		if err := n.of(level).forward(ctx, out, part, inputs, level.Flips, passProgress); err != nil {
@@ -160,7 +160,7 @@ func (n *Network) inputs(ctx context.Context, observation Observation, estimate 
 }
 
 // forward adds one pass over a part of the channels to that part of out. It averages so many flips.
-func (n *Network) forward(ctx context.Context, out *mrcio.Volume, part grid.Box, channels []*mrcio.Volume, flipCount int, progress cost.Progress) error {
+func (n *Network) forward(ctx context.Context, out *mrcio.Volume, part imageops.Box, channels []*mrcio.Volume, flipCount int, progress tomo.Progress) error {
 	tiles := n.tiles(part)
 	size := tiles[0].Voxels()
 	input, output := make([]float32, size*len(channels)), make([]float32, size)
@@ -180,12 +180,12 @@ func (n *Network) forward(ctx context.Context, out *mrcio.Volume, part grid.Box,
 
 // Bare is one pass over a whole volume, with no tiles and no mask.
 func (n *Network) Bare(volume *mrcio.Volume) *mrcio.Volume {
-	box := grid.BoxOf(volume)
+	box := imageops.BoxOf(volume)
 	for axis := range box.Size {
 		box.Size[axis] = roundUp(box.Size[axis], n.Multiple())
 	}
 	input, output := make([]float32, box.Voxels()*n.Inputs()), box.NewVolume()
 	flip(0).gather(n.pool, input, []*mrcio.Volume{volume, nil}[:n.Inputs()], box)
 	n.evaluator.Forward(output.Data, input, box.Size, n.of(Level{}).Weights)
-	return grid.Crop(output, grid.BoxOf(volume))
+	return imageops.Crop(output, imageops.BoxOf(volume))
 }

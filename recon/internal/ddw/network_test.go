@@ -6,13 +6,12 @@ import (
 	"testing"
 
 	"github.com/unwedge/unwedge/mrcio"
-	"github.com/unwedge/unwedge/recon/internal/cost"
 	"github.com/unwedge/unwedge/recon/internal/engine"
-	"github.com/unwedge/unwedge/recon/internal/grid"
+	"github.com/unwedge/unwedge/recon/internal/imageops"
 	"github.com/unwedge/unwedge/recon/internal/parallel"
-	"github.com/unwedge/unwedge/recon/internal/testvolume"
+	"github.com/unwedge/unwedge/recon/internal/phantom"
+	"github.com/unwedge/unwedge/recon/internal/tomo"
 	"github.com/unwedge/unwedge/recon/internal/unet"
-	"github.com/unwedge/unwedge/recon/internal/wbp"
 )
 
 func newPool(t *testing.T) *parallel.Pool {
@@ -22,7 +21,7 @@ func newPool(t *testing.T) *parallel.Pool {
 }
 
 func noise(nx, ny, nz int, seed uint64) *mrcio.Volume {
-	return testvolume.AddNoise(mrcio.NewVolume(nx, ny, nz), 1, seed)
+	return phantom.AddNoise(mrcio.NewVolume(nx, ny, nz), 1, seed)
 }
 
 // randomNetwork has no layer of zeros, so that every layer counts.
@@ -42,11 +41,11 @@ func TestTilesEqualTheWhole(t *testing.T) {
 	a.Recycles = true
 	network := randomNetwork(pool, a, 2)
 	for _, volume := range []*mrcio.Volume{noise(101, 70, 6, 1), noise(7, 9, 130, 2)} {
-		observation := ObserveTomogram(pool, volume, wbp.Range{Low: -50, High: 60})
+		observation := ObserveTomogram(pool, volume, tomo.TiltRange{Low: -50, High: 60})
 		var results [2]*mrcio.Volume
 		for i, voxels := range []int{DefaultTileVoxels, 1} {
 			network.TileVoxels = voxels
-			if tiled := len(network.tiles(grid.BoxOf(volume))) > 1; tiled != (i == 1) {
+			if tiled := len(network.tiles(imageops.BoxOf(volume))) > 1; tiled != (i == 1) {
 				t.Fatalf("with tiles of %d voxels, tiled is %v", voxels, tiled)
 			}
 			var err error
@@ -71,11 +70,11 @@ func TestTileSharesAddUpToOne(t *testing.T) {
 		if random.IntN(2) == 0 {
 			network.Kind = unet.Paper
 		}
-		whole := grid.Box{Size: [3]int{1 + random.IntN(12), 1 + random.IntN(90), 1 + random.IntN(150)}}
+		whole := imageops.Box{Size: [3]int{1 + random.IntN(12), 1 + random.IntN(90), 1 + random.IntN(150)}}
 		sum := whole.NewVolume()
 		for _, tile := range network.tiles(whole) {
 			ones := tile.NewVolume()
-			grid.Rescale(ones, 0, 1)
+			imageops.Rescale(ones, 0, 1)
 			tile.add(nil, sum, whole, ones.Data, flips[random.IntN(8)], 1)
 		}
 		if stats := sum.Stats(); math.Abs(stats.Mean-1) > 1e-6 || stats.Deviation > 1e-6 {
@@ -87,19 +86,19 @@ func TestTileSharesAddUpToOne(t *testing.T) {
 func TestEightFlipsMakeTheNetworkSymmetric(t *testing.T) {
 	network, volume := randomNetwork(newPool(t), unet.Default, 1), noise(12, 8, 16, 1)
 	mirror := func(v *mrcio.Volume) *mrcio.Volume {
-		mirrored := grid.BoxOf(v).NewVolume()
-		flip(5).gather(nil, mirrored.Data, []*mrcio.Volume{v}, grid.BoxOf(v))
+		mirrored := imageops.BoxOf(v).NewVolume()
+		flip(5).gather(nil, mirrored.Data, []*mrcio.Volume{v}, imageops.BoxOf(v))
 		return mirrored
 	}
 	estimate := func(v *mrcio.Volume, flips int) *mrcio.Volume {
-		out := grid.BoxOf(v).NewVolume()
-		if err := network.forward(t.Context(), out, grid.BoxOf(v), []*mrcio.Volume{v}, flips, cost.Unreported); err != nil {
+		out := imageops.BoxOf(v).NewVolume()
+		if err := network.forward(t.Context(), out, imageops.BoxOf(v), []*mrcio.Volume{v}, flips, tomo.Unreported); err != nil {
 			t.Fatal(err)
 		}
 		return out
 	}
 	asymmetry := func(flips int) float64 {
-		return testvolume.Error(mirror(estimate(mirror(volume), flips)), estimate(volume, flips))
+		return phantom.Error(mirror(estimate(mirror(volume), flips)), estimate(volume, flips))
 	}
 	if with, without := asymmetry(8), asymmetry(1); with > 1e-5 || without < 0.01 {
 		t.Errorf("the mirrored result is off by %g, and with no flips by %g", with, without)

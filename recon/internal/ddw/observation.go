@@ -5,11 +5,10 @@ import (
 	"math"
 
 	"github.com/unwedge/unwedge/mrcio"
-	"github.com/unwedge/unwedge/recon/internal/fft"
-	"github.com/unwedge/unwedge/recon/internal/grid"
+	"github.com/unwedge/unwedge/recon/fft"
+	"github.com/unwedge/unwedge/recon/internal/imageops"
 	"github.com/unwedge/unwedge/recon/internal/parallel"
-	"github.com/unwedge/unwedge/recon/internal/projection"
-	"github.com/unwedge/unwedge/recon/internal/wbp"
+	"github.com/unwedge/unwedge/recon/internal/tomo"
 )
 
 // Observation is what some of the data say of a volume.
@@ -48,30 +47,30 @@ type Held struct {
 }
 
 // Rescale multiplies that volume or stack by a factor.
-func (h Held) Rescale(factor float64) { grid.Rescale(h.data, factor, 0) }
+func (h Held) Rescale(factor float64) { imageops.Rescale(h.data, factor, 0) }
 
 // operator projects and back-projects volumes of one geometry, for any number of goroutines.
 type operator struct {
 	pool          *parallel.Pool
-	geometry      projection.Geometry
-	measured      wbp.Range
-	projector     *projection.Projector
-	smooth, sharp *wbp.Plan
+	geometry      tomo.Geometry
+	measured      tomo.TiltRange
+	projector     *tomo.Projector
+	smooth, sharp *tomo.WBP
 }
 
-func newOperator(pool *parallel.Pool, g projection.Geometry, measured wbp.Range) operator {
+func newOperator(pool *parallel.Pool, g tomo.Geometry, measured tomo.TiltRange) operator {
 	step := (measured.High - measured.Low) * math.Pi / 180 / float64(len(g.Angles))
-	smooth := wbp.New(pool, g, ShownWindow(g.NZ, step), measured)
+	smooth := tomo.NewWBP(pool, g, ShownWindow(g.NZ, step), measured)
 	// Unlike a fit, a network does better with the rays through a slab's sides than without.
-	return operator{pool, g, measured, projection.New(pool, g.WithAllRays()), smooth.Restrained(measured), smooth.WithFilter(wbp.IMOD)}
+	return operator{pool, g, measured, tomo.NewProjector(pool, g.WithAllRays()), smooth.Restrained(measured), smooth.WithFilter(tomo.IMODFilter)}
 }
 
 // ShownWindow is the window of the WBP that the network is shown: Hamming's, but lower where passes would overshoot. Where views no
 // longer overlap in Fourier space, the WBP of a volume's views returns it times the frequency, the thickness and the tilt step in radians.
-func ShownWindow(thickness int, step float64) wbp.Filter {
+func ShownWindow(thickness int, step float64) tomo.Filter {
 	const mostGain = 1.5
 	return func(frequency float64) float64 {
-		return min(wbp.Hamming(frequency), mostGain/(frequency*float64(thickness)*step))
+		return min(tomo.HammingFilter(frequency), mostGain/(frequency*float64(thickness)*step))
 	}
 }
 
@@ -82,11 +81,11 @@ type projected struct {
 }
 
 // ObserveViews returns the observation of some views' volume.
-func ObserveViews(pool *parallel.Pool, views projection.Views, measured wbp.Range) Held {
+func ObserveViews(pool *parallel.Pool, views tomo.Views, measured tomo.TiltRange) Held {
 	return Held{projected{newOperator(pool, views.Geometry, measured), views.Stack}, views.Stack}
 }
 
-func (p projected) backProject(ctx context.Context, plan *wbp.Plan, estimate *mrcio.Volume) (*mrcio.Volume, error) {
+func (p projected) backProject(ctx context.Context, plan *tomo.WBP, estimate *mrcio.Volume) (*mrcio.Volume, error) {
 	if estimate == nil {
 		return plan.Reconstruct(ctx, p.views, nil)
 	}
@@ -94,8 +93,8 @@ func (p projected) backProject(ctx context.Context, plan *wbp.Plan, estimate *mr
 	if err != nil {
 		return nil, err
 	}
-	projection.Views{Geometry: p.geometry, Stack: p.views}.SubtractInto(p.pool, residual)
-	grid.ReleaseLarge(estimate)
+	tomo.Views{Geometry: p.geometry, Stack: p.views}.SubtractInto(p.pool, residual)
+	imageops.ReleaseLarge(estimate)
 	return plan.Reconstruct(ctx, residual, nil)
 }
 
@@ -104,19 +103,19 @@ func (p projected) Residual(ctx context.Context, estimate *mrcio.Volume) (*mrcio
 }
 
 func (p projected) Missed(ctx context.Context, estimate *mrcio.Volume) (*mrcio.Volume, error) {
-	return p.backProject(ctx, p.sharp.WithFilter(wbp.Hamming), estimate)
+	return p.backProject(ctx, p.sharp.WithFilter(tomo.HammingFilter), estimate)
 }
 
 func (p projected) Size() [3]int { return [3]int{p.geometry.NZ, p.views.NY, p.geometry.NX} }
 
 func (p projected) Halved() Binned {
-	return ObserveViews(p.pool, projection.Views{Geometry: p.geometry, Stack: p.views}.Halved(p.pool), p.measured)
+	return ObserveViews(p.pool, tomo.Views{Geometry: p.geometry, Stack: p.views}.Halved(p.pool), p.measured)
 }
 
 func (p projected) Filled(ctx context.Context, estimate *mrcio.Volume) (*mrcio.Volume, error) {
 	filled, err := p.backProject(ctx, p.sharp, estimate)
 	if err == nil && estimate != nil {
-		grid.AddScaled(filled.Data, 1, estimate.Data)
+		imageops.AddScaled(filled.Data, 1, estimate.Data)
 	}
 	return filled, err
 }
@@ -133,7 +132,7 @@ type masked struct {
 	read func() *mrcio.Volume
 }
 
-func newMasked(pool *parallel.Pool, w wedge, box grid.Box, read func() *mrcio.Volume) masked {
+func newMasked(pool *parallel.Pool, w wedge, box imageops.Box, read func() *mrcio.Volume) masked {
 	nz, nx := box.Size[0], box.Size[2]
 	m := masked{pool, w, box.Size, fft.NewMask(nx, nz, maskPadding, w.measured), fft.NewMask(nx, nz, maskPadding, w.shown), read}
 	m.shown.ShareScratch(m.measured)
@@ -142,11 +141,11 @@ func newMasked(pool *parallel.Pool, w wedge, box grid.Box, read func() *mrcio.Vo
 
 // throughMask observes a volume, and leaves it as it is.
 func throughMask(pool *parallel.Pool, w wedge, volume *mrcio.Volume) Held {
-	return Held{newMasked(pool, w, grid.BoxOf(volume), func() *mrcio.Volume { return grid.Copy(volume) }), volume}
+	return Held{newMasked(pool, w, imageops.BoxOf(volume), func() *mrcio.Volume { return imageops.Copy(volume) }), volume}
 }
 
 // ObserveTomogram returns the observation of a tomogram.
-func ObserveTomogram(pool *parallel.Pool, volume *mrcio.Volume, measured wbp.Range) Held {
+func ObserveTomogram(pool *parallel.Pool, volume *mrcio.Volume, measured tomo.TiltRange) Held {
 	return throughMask(pool, newWedge(measured), volume)
 }
 
@@ -154,7 +153,7 @@ func ObserveTomogram(pool *parallel.Pool, volume *mrcio.Volume, measured wbp.Ran
 func (m masked) maskedResidual(mask *fft.Mask, estimate *mrcio.Volume) *mrcio.Volume {
 	image := m.read()
 	if estimate != nil {
-		grid.AddScaled(image.Data, -1, estimate.Data)
+		imageops.AddScaled(image.Data, -1, estimate.Data)
 	}
 	mask.Apply(m.pool, image, image)
 	return image
@@ -170,12 +169,14 @@ func (m masked) Missed(ctx context.Context, estimate *mrcio.Volume) (*mrcio.Volu
 
 func (m masked) Size() [3]int { return m.size }
 
-func (m masked) Halved() Binned { return throughMask(m.pool, m.wedge, grid.Halved(m.pool, m.read())) }
+func (m masked) Halved() Binned {
+	return throughMask(m.pool, m.wedge, imageops.Halved(m.pool, m.read()))
+}
 
 func (m masked) Filled(ctx context.Context, estimate *mrcio.Volume) (*mrcio.Volume, error) {
 	image := m.maskedResidual(m.measured, estimate)
 	if estimate != nil {
-		grid.AddScaled(image.Data, 1, estimate.Data)
+		imageops.AddScaled(image.Data, 1, estimate.Data)
 	}
 	return image, ctx.Err()
 }

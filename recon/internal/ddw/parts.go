@@ -1,6 +1,6 @@
 package ddw
 
-import "github.com/unwedge/unwedge/recon/internal/projection"
+import "github.com/unwedge/unwedge/recon/internal/tomo"
 
 // Split is two parts of the data with independent noise. An estimate is made from one, and judged by the other.
 type Split struct{ Seen, Held Part }
@@ -10,7 +10,7 @@ var halfSplits = []Split{{Even, Odd}, {Odd, Even}}
 // Splits returns the ways in which the data test an estimate. Alternate tilts have half of the dose and, in
 // a thick volume, measure different coefficients. So only a fifth of the views of a large slab is held out.
 func (s *Source) Splits() (splits []Split) {
-	if !s.HasViews() || s.frames[0] != nil || isSmall(s.Box) || s.views.Geometry.Rays != projection.Slab || len(s.views.Geometry.Angles) < 2*folds {
+	if !s.HasViews() || s.frames[0] != nil || isSmall(s.Box) || s.views.Geometry.Rays != tomo.Slab || len(s.views.Geometry.Angles) < 2*folds {
 		return halfSplits
 	}
 	for i := range Part(folds) {
@@ -36,8 +36,8 @@ const (
 )
 
 // views lists those of a part.
-func (p Part) views(g projection.Geometry) (views []int) {
-	order := projection.ByAngle(g.Angles)
+func (p Part) views(g tomo.Geometry) (views []int) {
+	order := tomo.ByAngle(g.Angles)
 	for rank, view := range order {
 		var taken bool
 		switch {

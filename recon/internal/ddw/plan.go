@@ -6,8 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 
-	"github.com/unwedge/unwedge/recon/internal/grid"
-	"github.com/unwedge/unwedge/recon/internal/prior"
+	"github.com/unwedge/unwedge/recon/internal/imageops"
 	"github.com/unwedge/unwedge/recon/internal/unet"
 )
 
@@ -62,7 +61,7 @@ func (d Design) Check() error {
 	switch {
 	case d.Patch < least || d.Patch > MaxPatch || d.Patch%d.Multiple() != 0:
 		return fmt.Errorf("a patch of %d doesn't suit a depth of %d; give a multiple of %d from %d to %d", d.Patch, d.Depth, d.Multiple(), least, MaxPatch)
-	case d.Packed && d.Pretrained == "", d.Pretrained != "" && (d.Architecture != prior.Architecture || d.Pretrained != Bright && d.Pretrained != Dark):
+	case d.Packed && d.Pretrained == "", d.Pretrained != "" && (d.Architecture != PriorArchitecture || d.Pretrained != Bright && d.Pretrained != Dark):
 		return errors.New("this network can't have started from the pretrained one")
 	case d.Passes < 1 || d.Passes > maxPasses || d.Passes > 1 && !d.Recycles || d.Recycles && d.Published:
 		return fmt.Errorf("this network can't make %d passes", d.Passes)
@@ -107,7 +106,7 @@ func (c Choices) Design() Design {
 	if d.Kind == unet.Light && !d.Published {
 		d.Recycles, d.Passes, patch = true, c.Preset.passes, 16
 	}
-	if !c.FromScratch && d.Architecture == prior.Architecture {
+	if !c.FromScratch && d.Architecture == PriorArchitecture {
 		d.Pretrained = Bright // until the data tell
 	}
 	d.Patch = cmp.Or(c.Patch, max(patch, 4<<min(max(d.Depth, 0), 8)))
@@ -151,7 +150,7 @@ func (c Choices) Plan(d Design, trains bool) Plan {
 
 // SuitedTo adapts the plan to a volume, which is observed by views or else through masks.
 // A new network for a volume that isn't small starts from the pair that was pretrained for those.
-func (p Plan) SuitedTo(whole grid.Box, views, isNew bool) Plan {
+func (p Plan) SuitedTo(whole imageops.Box, views, isNew bool) Plan {
 	switch {
 	case !isSmall(whole):
 		p.Packed = p.Packed || isNew && p.Pretrained != ""
@@ -171,6 +170,6 @@ func (p Plan) withPatch(side int) Plan {
 }
 
 // resultLevels are those of the result, with as many flips as the preset pays for.
-func (p Plan) resultLevels(whole grid.Box) []Level {
+func (p Plan) resultLevels(whole imageops.Box) []Level {
 	return p.withFlips(p.Levels(whole), whole, float64(p.choices.Preset.flipVoxels)*unet.Default.FlopsPerVoxel())
 }

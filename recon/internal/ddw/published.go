@@ -6,8 +6,8 @@ import (
 	"math/rand/v2"
 
 	"github.com/unwedge/unwedge/mrcio"
-	"github.com/unwedge/unwedge/recon/internal/fft"
-	"github.com/unwedge/unwedge/recon/internal/grid"
+	"github.com/unwedge/unwedge/recon/fft"
+	"github.com/unwedge/unwedge/recon/internal/imageops"
 )
 
 // stepsBeforeFilling stands for the ten epochs after which the published method first fills its input's wedge.
@@ -64,11 +64,11 @@ func (p *publishedSampler) input(ctx context.Context, half Measurement) (*mrcio.
 
 func (p *publishedSampler) fill(l *learner, random *rand.Rand) {
 	batch := l.batch
-	side, size := batch.Patch, grid.Cube(batch.Patch).Voxels()
+	side, size := batch.Patch, imageops.Cube(batch.Patch).Voxels()
 	for i := range batch.Count {
 		block, matrix := p.blocks[random.IntN(len(p.blocks))], randomRotation(random)
 		var centre [3]float64
-		for axis, length := range grid.BoxOf(block.input.Volume).Size {
+		for axis, length := range imageops.BoxOf(block.input.Volume).Size {
 			room := max(0, float64(length)-math.Sqrt2*float64(side))
 			centre[axis] = float64(length-1)/2 + room*(random.Float64()-0.5)
 		}

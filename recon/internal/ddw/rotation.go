@@ -8,7 +8,7 @@ import (
 	"gonum.org/v1/gonum/spatial/r3"
 
 	"github.com/unwedge/unwedge/mrcio"
-	"github.com/unwedge/unwedge/recon/internal/grid"
+	"github.com/unwedge/unwedge/recon/internal/imageops"
 	"github.com/unwedge/unwedge/recon/internal/parallel"
 )
 
@@ -46,7 +46,7 @@ func (t *rotation) times(p [3]float64) (q [3]float64) {
 
 // permute returns the volume rotated by permuting(order).
 func permute(v *mrcio.Volume, order [3]int) *mrcio.Volume {
-	size, steps := grid.BoxOf(v).Size, [3]int{v.NY * v.NX, v.NX, 1}
+	size, steps := imageops.BoxOf(v).Size, [3]int{v.NY * v.NX, v.NX, 1}
 	rotated := mrcio.NewVolume(size[order[2]], size[order[1]], size[order[0]])
 	for line := range rotated.NZ * rotated.NY {
 		from := line/rotated.NY*steps[order[0]] + line%rotated.NY*steps[order[1]]
@@ -75,19 +75,19 @@ func (f flip) index(axis, i, n int) int {
 
 // gather fills dst, [z][y][x][channel], with the flipped box of the channels. What
 // lies outside them is 0, and so is a nil channel.
-func (f flip) gather(pool *parallel.Pool, dst []float32, channels []*mrcio.Volume, box grid.Box) {
+func (f flip) gather(pool *parallel.Pool, dst []float32, channels []*mrcio.Volume, box imageops.Box) {
 	pool.For(box.Size[0], func(_, z int) { f.gatherSection(dst, channels, box, z) })
 }
 
 // gatherSection is gather for one z of the box.
-func (f flip) gatherSection(dst []float32, channels []*mrcio.Volume, box grid.Box, z int) {
+func (f flip) gatherSection(dst []float32, channels []*mrcio.Volume, box imageops.Box, z int) {
 	size := box.Size[1] * box.Size[2] * len(channels)
 	clear(dst[f.index(0, z, box.Size[0])*size:][:size])
 	for c, channel := range channels {
 		if channel == nil {
 			continue
 		}
-		grid.EachLine(box.Section(z), box, grid.BoxOf(channel), func(to, from, length int) {
+		imageops.EachLine(box.Section(z), box, imageops.BoxOf(channel), func(to, from, length int) {
 			to, step := f.line(to, box)
 			for x, value := range channel.Data[from : from+length] {
 				dst[(to+x*step)*len(channels)+c] = value
@@ -97,7 +97,7 @@ func (f flip) gatherSection(dst []float32, channels []*mrcio.Volume, box grid.Bo
 }
 
 // line gives where a line that starts at an index of the box starts after the flip, and its direction.
-func (f flip) line(index int, box grid.Box) (start, step int) {
+func (f flip) line(index int, box imageops.Box) (start, step int) {
 	nz, ny, nx := box.Size[0], box.Size[1], box.Size[2]
 	start = (f.index(0, index/nx/ny, nz)*ny+f.index(1, index/nx%ny, ny))*nx + f.index(2, index%nx, nx)
 	if f.has(2) {
@@ -147,7 +147,7 @@ func mirrored(i, n int) int {
 
 // rotated samples a cube about a centre, given in the spline's voxels.
 func (s spline) rotated(pool *parallel.Pool, t rotation, centre [3]float64, side int) *mrcio.Volume {
-	out, size, middle := grid.Cube(side).NewVolume(), grid.BoxOf(s.Volume).Size, float64(side-1)/2
+	out, size, middle := imageops.Cube(side).NewVolume(), imageops.BoxOf(s.Volume).Size, float64(side-1)/2
 	pool.For(side, func(_, z int) {
 		for i := range out.Section(z) {
 			var indices [3][4]int

@@ -10,7 +10,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/unwedge/unwedge/mrcio"
-	"github.com/unwedge/unwedge/recon/internal/grid"
+	"github.com/unwedge/unwedge/recon/internal/imageops"
 )
 
 const (
@@ -20,7 +20,7 @@ const (
 )
 
 // Sample is a band across a volume's middle, of a bounded size, that stands for the whole.
-func Sample(whole grid.Box) grid.Box {
+func Sample(whole imageops.Box) imageops.Box {
 	const width = 512
 	if whole.Voxels() <= wholeSampleVoxels {
 		return whole
@@ -77,7 +77,7 @@ func (s *Source) CheckedLines() (lines []int) {
 // A volume too small to tell passes, unless it is blank.
 func (s *Source) SharesSignal(ctx context.Context) (bool, error) {
 	const clearSignal, leastVoxels = 4, 4096 // standard errors; voxels
-	boxes := []grid.Box{s.Sample}
+	boxes := []imageops.Box{s.Sample}
 	for y := 0; s.Sample != s.Box && y < s.Box.Size[1]; y += sampleHeight {
 		boxes = append(boxes, s.Box.Lines(y, sampleHeight).Within(s.Box))
 	}
@@ -91,11 +91,11 @@ func (s *Source) SharesSignal(ctx context.Context) (bool, error) {
 			}
 		}
 		if box.Voxels() < leastVoxels && box == s.Box {
-			return grid.Energy(halves[0].Data) > 0, nil
+			return imageops.Energy(halves[0].Data) > 0, nil
 		}
 		for _, passes := range []int{0, 2, 8} {
 			for _, half := range halves {
-				grid.Smooth(s.pool, half, passes)
+				imageops.Smooth(s.pool, half, passes)
 			}
 			if significance(halves) > clearSignal {
 				return true, nil
@@ -109,7 +109,7 @@ func (s *Source) SharesSignal(ctx context.Context) (bool, error) {
 // so the scatter of its energy from cell to cell shows what chance can give.
 func significance(halves [2]*mrcio.Volume) float64 {
 	const cuts = 4
-	size, shared := grid.BoxOf(halves[0]).Size, 0.0
+	size, shared := imageops.BoxOf(halves[0]).Size, 0.0
 	var noises, counts [cuts * cuts * cuts]float64
 	for i, even := range halves[0].Data {
 		odd := halves[1].Data[i]

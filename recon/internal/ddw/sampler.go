@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/unwedge/unwedge/mrcio"
-	"github.com/unwedge/unwedge/recon/internal/grid"
+	"github.com/unwedge/unwedge/recon/internal/imageops"
 )
 
 const (
@@ -20,7 +20,7 @@ const (
 
 var rotatedLoss = lossWeights{hidden: 2, unmeasured: 0.5}
 
-func rotatedSide(patch int, block grid.Box) int {
+func rotatedSide(patch int, block imageops.Box) int {
 	return max(patch, min(max(leastRotatedSide, 2*patch), slices.Min(block.Size[:])))
 }
 
@@ -34,10 +34,10 @@ type lesson struct {
 }
 
 // block returns the block to learn from, about the centre of a box.
-func (t *Training) block(source *Source, about grid.Box) grid.Box {
+func (t *Training) block(source *Source, about imageops.Box) imageops.Box {
 	block := about.Centred(blockBox(source.Box, t.Network.Patch).Size)
 	if t.Network.Published {
-		block = about.Centred(grid.Cube(drawnSide(t.Network.Patch)).Within(source.Box).Size)
+		block = about.Centred(imageops.Cube(drawnSide(t.Network.Patch)).Within(source.Box).Size)
 	}
 	for axis, length := range source.Box.Size {
 		block.Min[axis] = max(0, min(block.Min[axis], length-block.Size[axis]))
@@ -47,7 +47,7 @@ func (t *Training) block(source *Source, about grid.Box) grid.Box {
 
 // observe returns the lessons of a block. A small volume gives both halves, each of which is the other's target, and so does a run
 // from scratch. Otherwise the target is the estimate itself, moved towards the held-out data, which teaches finer detail.
-func (t *Training) observe(ctx context.Context, source *Source, box grid.Box, round int) ([]lesson, error) {
+func (t *Training) observe(ctx context.Context, source *Source, box imageops.Box, round int) ([]lesson, error) {
 	splits := halfSplits
 	if !t.Network.Published {
 		box = source.around(box)
@@ -80,9 +80,9 @@ func (t *Training) observe(ctx context.Context, source *Source, box grid.Box, ro
 			return nil, err
 		}
 		if l.Held > All {
-			grid.Rescale(l.target, foldStep, 0)
+			imageops.Rescale(l.target, foldStep, 0)
 		}
-		grid.AddScaled(l.target.Data, 1, l.Volume.Data)
+		imageops.AddScaled(l.target.Data, 1, l.Volume.Data)
 	} else {
 		lessons[0].target, lessons[1].target = lessons[1].filled, lessons[0].filled
 	}
@@ -98,7 +98,7 @@ type permutedSampler struct{ *Training }
 type rotatedCube struct {
 	example
 	filled *mrcio.Volume
-	box    grid.Box
+	box    imageops.Box
 	order  [3]int
 	part   Part
 	passes int
@@ -133,12 +133,12 @@ func (t permutedSampler) addLevels(l lesson, random *rand.Rand) (cubes []rotated
 	scored, filled := t.scored(l), l.filled
 	var mask *mrcio.Volume
 	if source.Mask != nil {
-		mask = grid.Crop(source.Mask, l.Box)
+		mask = imageops.Crop(source.Mask, l.Box)
 	}
 	for level, e := range levelExamples(pool, l.passes, l.target) {
 		if level > 0 {
 			scored, mask = halvedMask(scored, true), halvedMask(mask, false)
-			filled = grid.Halved(pool, filled)
+			filled = imageops.Halved(pool, filled)
 		}
 		own := t.learners[e.learner]
 		// A level that is only a few lines high would leave its patches mostly empty. A borrowed network learns nothing.
@@ -151,11 +151,11 @@ func (t permutedSampler) addLevels(l lesson, random *rand.Rand) (cubes []rotated
 			continue
 		}
 		if unit := l.passes[slices.IndexFunc(l.passes, func(p pass) bool { return p.level == level })].unit; unit != 1 {
-			filled = grid.Copy(filled)
-			grid.Rescale(filled, 1/unit, 0)
+			filled = imageops.Copy(filled)
+			imageops.Rescale(filled, 1/unit, 0)
 		}
 		for _, order := range permutations[1:] {
-			box := e.place(rotatedSide(own.batch.Patch, grid.BoxOf(filled)), random)
+			box := e.place(rotatedSide(own.batch.Patch, imageops.BoxOf(filled)), random)
 			cubes = append(cubes, rotatedCube{e, filled, box, order, l.Seen, len(e.passes), level < l.passes[0].level})
 		}
 	}
@@ -168,7 +168,7 @@ func (t permutedSampler) lossSpectrum(source *Source, order [3]int, patch int) [
 
 // rotate turns a cube's axes, and then observes it anew.
 func (t permutedSampler) rotate(ctx context.Context, c *rotatedCube, source *Source) error {
-	cut := func(v *mrcio.Volume) *mrcio.Volume { return permute(grid.Crop(v, c.box), c.order) }
+	cut := func(v *mrcio.Volume) *mrcio.Volume { return permute(imageops.Crop(v, c.box), c.order) }
 	c.target, c.scored, c.weights = cut(c.target), cut(c.scored), t.lossSpectrum(source, c.order, t.Network.Patch)
 	if c.mask != nil {
 		c.mask = cut(c.mask)
@@ -214,7 +214,7 @@ func halvedMask(mask *mrcio.Volume, both bool) *mrcio.Volume {
 	if mask == nil {
 		return nil
 	}
-	halved := grid.BoxOf(mask).Halved().NewVolume()
+	halved := imageops.BoxOf(mask).Halved().NewVolume()
 	for i := range halved.Data {
 		x, y, z := 2*(i%halved.NX), 2*(i/halved.NX%halved.NY), 2*(i/halved.NX/halved.NY)
 		first, last := mask.At(x, y, z) != 0, mask.At(min(x+1, mask.NX-1), min(y+1, mask.NY-1), min(z+1, mask.NZ-1)) != 0

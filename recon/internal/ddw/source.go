@@ -6,30 +6,29 @@ import (
 	"sync"
 
 	"github.com/unwedge/unwedge/mrcio"
-	"github.com/unwedge/unwedge/recon/internal/grid"
+	"github.com/unwedge/unwedge/recon/internal/imageops"
 	"github.com/unwedge/unwedge/recon/internal/parallel"
-	"github.com/unwedge/unwedge/recon/internal/projection"
-	"github.com/unwedge/unwedge/recon/internal/wbp"
+	"github.com/unwedge/unwedge/recon/internal/tomo"
 )
 
 // Source is the data of one volume, in the network's units: a mean of 0, and a WBP of unit deviation.
 type Source struct {
-	Box      grid.Box
-	Measured wbp.Range
+	Box      imageops.Box
+	Measured tomo.TiltRange
 	Scale    float64       // the data's units in one of the network's
 	Mask     *mrcio.Volume // if set, training prefers where it isn't 0
 	// Sample stands for the whole when corrections are chosen. Training is scored on none of its Unseen lines of y.
-	Sample grid.Box
+	Sample imageops.Box
 	Unseen []int
 	// Single says that both halves are one tomogram, so neither can test the other.
 	Single bool
 
 	pool *parallel.Pool
 	// support is the box with the margins that a slab's rays cross too.
-	support grid.Box
-	views   projection.Views // with no stack for tomograms
+	support imageops.Box
+	views   tomo.Views       // with no stack for tomograms
 	frames  [2]*mrcio.Volume // the stacks from even and odd movie frames, or nil
-	read    func(Part, grid.Box) *mrcio.Volume
+	read    func(Part, imageops.Box) *mrcio.Volume
 
 	operatorsMutex sync.Mutex
 	operators      map[operatorKey]operator
@@ -38,15 +37,15 @@ type Source struct {
 // operatorKey names a part of the data, and where a box lies in XZ.
 type operatorKey struct {
 	part Part
-	box  grid.Box
+	box  imageops.Box
 }
 
 // FromViews returns the source of centred views, and of those from even and odd frames if there are any. It divides
 // them by its scale. A slab's specimen reaches a margin of so many voxels past each face, and its pixels of 0 hold no data.
-func FromViews(ctx context.Context, pool *parallel.Pool, views projection.Views, frames [2]*mrcio.Volume, measured wbp.Range, margin int, published bool) (*Source, error) {
+func FromViews(ctx context.Context, pool *parallel.Pool, views tomo.Views, frames [2]*mrcio.Volume, measured tomo.TiltRange, margin int, published bool) (*Source, error) {
 	s := &Source{Box: views.Box(), Measured: measured, pool: pool, views: views, frames: frames, operators: map[operatorKey]operator{}}
 	s.support = s.Box
-	if views.Geometry.Rays == projection.Slab && !published {
+	if views.Geometry.Rays == tomo.Slab && !published {
 		s.support.Min[0], s.support.Size[0] = -margin, s.Box.Size[0]+2*margin
 		s.support.Min[2], s.support.Size[2] = -sideMargin(s.support.Size[0]), s.Box.Size[2]+2*sideMargin(s.support.Size[0])
 	}
@@ -55,7 +54,7 @@ func FromViews(ctx context.Context, pool *parallel.Pool, views projection.Views,
 	}
 	for _, stack := range []*mrcio.Volume{views.Stack, frames[0], frames[1]} {
 		if stack != nil {
-			grid.Rescale(stack, 1/s.Scale, 0)
+			imageops.Rescale(stack, 1/s.Scale, 0)
 		}
 	}
 	return s, s.chooseSample(ctx)
@@ -63,18 +62,18 @@ func FromViews(ctx context.Context, pool *parallel.Pool, views projection.Views,
 
 // FromTomograms returns the source of two half tomograms, and the mean that it takes
 // from them. A single tomogram is passed twice. They are left as they are.
-func FromTomograms(ctx context.Context, pool *parallel.Pool, halves [2]*mrcio.Volume, measured wbp.Range, published bool) (*Source, float64, error) {
-	s := &Source{Box: grid.BoxOf(halves[0]), support: grid.BoxOf(halves[0]), Measured: measured, Single: halves[0] == halves[1], pool: pool}
+func FromTomograms(ctx context.Context, pool *parallel.Pool, halves [2]*mrcio.Volume, measured tomo.TiltRange, published bool) (*Source, float64, error) {
+	s := &Source{Box: imageops.BoxOf(halves[0]), support: imageops.BoxOf(halves[0]), Measured: measured, Single: halves[0] == halves[1], pool: pool}
 	stats := [2]mrcio.Stats{halves[0].Stats(), halves[1].Stats()}
 	// A first scale keeps tiny and huge values within the range of float32.
 	unit := cmp.Or(max(stats[0].Deviation, stats[1].Deviation), 1)
-	s.read = func(part Part, box grid.Box) *mrcio.Volume {
+	s.read = func(part Part, box imageops.Box) *mrcio.Volume {
 		image, used := box.NewVolume(), []Part{part}
 		if part == All {
 			used = []Part{Even, Odd}
 		}
 		for _, half := range used {
-			grid.EachLine(box, box, s.Box, func(to, from, length int) {
+			imageops.EachLine(box, box, s.Box, func(to, from, length int) {
 				for x, value := range halves[half].Data[from : from+length] {
 					image.Data[to+x] += float32((float64(value) - stats[half].Mean) / (float64(len(used)) * unit))
 				}
@@ -92,13 +91,13 @@ func FromTomograms(ctx context.Context, pool *parallel.Pool, halves [2]*mrcio.Vo
 func (s *Source) HasViews() bool { return s.views.Stack != nil }
 
 // Rays is the model of a series' rays.
-func (s *Source) Rays() projection.Rays { return s.views.Geometry.Rays }
+func (s *Source) Rays() tomo.Rays { return s.views.Geometry.Rays }
 
 // sideMargin is how far past a box's sides an estimate reaches, so that it explains most of the rays that cross the box.
 func sideMargin(thickness int) int { return roundUp(thickness/3, 4) }
 
 // around returns the box that is estimated for the sake of another: the same lines of y, with all of z and a margin in x.
-func (s *Source) around(box grid.Box) grid.Box {
+func (s *Source) around(box imageops.Box) imageops.Box {
 	wide := s.support.Lines(box.Min[1], box.Size[1])
 	if !isSmall(s.Box) {
 		wide.Min[2], wide.Size[2] = box.Min[2]-sideMargin(s.support.Size[0]), box.Size[2]+2*sideMargin(s.support.Size[0])
@@ -107,7 +106,7 @@ func (s *Source) around(box grid.Box) grid.Box {
 }
 
 // Views returns a part's views of a box. The stack may be the source's own. A box narrower than the volume is a slab.
-func (s *Source) Views(part Part, box grid.Box) projection.Views {
+func (s *Source) Views(part Part, box imageops.Box) tomo.Views {
 	views := s.views
 	if part <= Odd && s.frames[part] != nil {
 		views.Stack, part = s.frames[part], All
@@ -117,13 +116,13 @@ func (s *Source) Views(part Part, box grid.Box) projection.Views {
 		views = views.Select(part.views(views.Geometry))
 	}
 	if box.Size[2] < s.Box.Size[2] {
-		views.Geometry.Rays = projection.Slab
+		views.Geometry.Rays = tomo.Slab
 	}
 	return views
 }
 
 // Observe returns what a part of the data says of a box.
-func (s *Source) Observe(part Part, box grid.Box) Measurement {
+func (s *Source) Observe(part Part, box imageops.Box) Measurement {
 	if !s.HasViews() {
 		return newMasked(s.pool, newWedge(s.Measured), box, func() *mrcio.Volume { return s.read(part, box) })
 	}
@@ -139,17 +138,17 @@ func (s *Source) observeAnew(ctx context.Context, part Part, volume *mrcio.Volum
 	if !s.HasViews() {
 		return throughMask(s.pool, newWedge(s.Measured), volume), nil
 	}
-	g := projection.Geometry{NX: volume.NX, NZ: volume.NZ, Width: max(2, volume.NX), Angles: s.Views(part, s.Box.Lines(0, 1)).Geometry.Angles}
-	if s.views.Geometry.Rays == projection.RotatedBox {
-		g.Rays = projection.RotatedBox
+	g := tomo.Geometry{NX: volume.NX, NZ: volume.NZ, Width: max(2, volume.NX), Angles: s.Views(part, s.Box.Lines(0, 1)).Geometry.Angles}
+	if s.views.Geometry.Rays == tomo.RotatedBox {
+		g.Rays = tomo.RotatedBox
 	}
-	operator := s.sharedOperator(operatorKey{part, grid.BoxOf(volume)}, g)
+	operator := s.sharedOperator(operatorKey{part, imageops.BoxOf(volume)}, g)
 	views, err := operator.projector.Project(ctx, volume)
 	return projected{operator, views}, err
 }
 
 // sharedOperator keeps the operators of small volumes, which training uses again and again.
-func (s *Source) sharedOperator(key operatorKey, g projection.Geometry) operator {
+func (s *Source) sharedOperator(key operatorKey, g tomo.Geometry) operator {
 	s.operatorsMutex.Lock()
 	defer s.operatorsMutex.Unlock()
 	if _, known := s.operators[key]; !known {

@@ -6,10 +6,9 @@ import (
 
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon/internal/parallel"
-	"github.com/unwedge/unwedge/recon/internal/projection"
-	"github.com/unwedge/unwedge/recon/internal/testvolume"
+	"github.com/unwedge/unwedge/recon/internal/phantom"
+	"github.com/unwedge/unwedge/recon/internal/tomo"
 	"github.com/unwedge/unwedge/recon/internal/unet"
-	"github.com/unwedge/unwedge/recon/internal/wbp"
 )
 
 // The race detector can't see into the kernels, so this compares results.
@@ -17,9 +16,9 @@ func TestCubesSideBySideComeOutAsOneByOne(t *testing.T) {
 	const side, cubes = 16, 200
 	pool := parallel.New(8)
 	defer pool.Close()
-	g := projection.Geometry{NX: side, NZ: side, Width: side, Angles: testvolume.Angles(-60, 60, 3)}
-	views := projection.Views{Geometry: g, Stack: noise(side, side, len(g.Angles), 1)}
-	source, err := FromViews(t.Context(), pool, views, [2]*mrcio.Volume{}, wbp.MeasuredRange(g.Angles), 0, false)
+	g := tomo.Geometry{NX: side, NZ: side, Width: side, Angles: phantom.Angles(-60, 60, 3)}
+	views := tomo.Views{Geometry: g, Stack: noise(side, side, len(g.Angles), 1)}
+	source, err := FromViews(t.Context(), pool, views, [2]*mrcio.Volume{}, tomo.MeasuredRange(g.Angles), 0, false)
 	if err != nil {
 		t.Fatal(err)
 	}

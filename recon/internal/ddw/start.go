@@ -7,9 +7,8 @@ import (
 
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon/evidence"
-	"github.com/unwedge/unwedge/recon/internal/cost"
-	"github.com/unwedge/unwedge/recon/internal/grid"
-	"github.com/unwedge/unwedge/recon/internal/prior"
+	"github.com/unwedge/unwedge/recon/internal/imageops"
+	"github.com/unwedge/unwedge/recon/internal/tomo"
 	"github.com/unwedge/unwedge/recon/internal/unet"
 )
 
@@ -28,7 +27,7 @@ const (
 
 // pretrainedWeights returns the weights that the design starts from, for its contrast.
 func (d Design) pretrainedWeights() (weights []float32) {
-	stored := prior.Weights(d.Packed)
+	stored := PriorWeights(d.Packed)
 	if d.Pretrained != Dark {
 		return stored
 	}
@@ -68,7 +67,7 @@ func (p *Plan) Start(ctx context.Context, n *Network, source *Source) (Progress,
 		n.Weights = start.State.Weights
 		for half, image := range shown {
 			estimate := box.NewVolume()
-			if err := n.of(Level{}).forward(ctx, estimate, grid.BoxOf(image), []*mrcio.Volume{image, nil}, 1, cost.Unreported); err != nil {
+			if err := n.of(Level{}).forward(ctx, estimate, imageops.BoxOf(image), []*mrcio.Volume{image, nil}, 1, tomo.Unreported); err != nil {
 				return Progress{}, nil, err
 			}
 			// The WBP of the estimate's own views is the other half's, less that of the residual.
@@ -76,9 +75,9 @@ func (p *Plan) Start(ctx context.Context, n *Network, source *Source) (Progress,
 			if err != nil {
 				return Progress{}, nil, err
 			}
-			grid.Rescale(prediction, -1, 0)
-			grid.AddScaled(prediction.Data, 1, shown[1-half].Data)
-			predicts[i] += math.Pow(max(0, grid.Cosine(prediction.Data, shown[1-half].Data)), 2) / 2
+			imageops.Rescale(prediction, -1, 0)
+			imageops.AddScaled(prediction.Data, 1, shown[1-half].Data)
+			predicts[i] += math.Pow(max(0, imageops.Cosine(prediction.Data, shown[1-half].Data)), 2) / 2
 		}
 	}
 	// A single tomogram is best predicted by keeping its noise, so it can't judge.
@@ -97,11 +96,11 @@ func (s *Source) contrast(ctx context.Context) (Contrast, error) {
 	if err != nil {
 		return "", err
 	}
-	grid.Smooth(s.pool, image, 1)
-	coarse := grid.Halved(s.pool, image)
-	grid.Smooth(s.pool, coarse, 12)
+	imageops.Smooth(s.pool, image, 1)
+	coarse := imageops.Halved(s.pool, image)
+	imageops.Smooth(s.pool, coarse, 12)
 	skew := 0.0
-	for i, level := range grid.Doubled(s.pool, coarse, s.Sample.Size).Data {
+	for i, level := range imageops.Doubled(s.pool, coarse, s.Sample.Size).Data {
 		detail := float64(image.Data[i] - level)
 		skew += detail * detail * detail
 	}

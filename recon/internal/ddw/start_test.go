@@ -5,11 +5,10 @@ import (
 
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon/internal/engine"
-	"github.com/unwedge/unwedge/recon/internal/grid"
+	"github.com/unwedge/unwedge/recon/internal/imageops"
 	"github.com/unwedge/unwedge/recon/internal/parallel"
 	"github.com/unwedge/unwedge/recon/internal/phantom"
-	"github.com/unwedge/unwedge/recon/internal/testvolume"
-	"github.com/unwedge/unwedge/recon/internal/wbp"
+	"github.com/unwedge/unwedge/recon/internal/tomo"
 )
 
 // bound gives the quick preset's plan, and its network with no weights.
@@ -23,13 +22,13 @@ func bound(t *testing.T) (Plan, *Network) {
 	return plan, Network{Design: plan.Design, TileVoxels: DefaultTileVoxels}.Bind(backend, pool)
 }
 
-var sixty = wbp.Range{Low: -60, High: 60}
+var sixty = tomo.TiltRange{Low: -60, High: 60}
 
 // halvesOf cuts a wedge from a specimen, and adds noise of a deviation to each half.
 func halvesOf(t *testing.T, n *Network, specimen *mrcio.Volume, noise float64) *Source {
 	var halves [2]*mrcio.Volume
 	for half := range halves {
-		halves[half] = testvolume.AddNoise(MeasuredPart(n.pool, specimen, sixty), noise, uint64(half))
+		halves[half] = phantom.AddNoise(MeasuredPart(n.pool, specimen, sixty), noise, uint64(half))
 	}
 	source, _, err := FromTomograms(t.Context(), n.pool, halves, sixty, false)
 	if err != nil {
@@ -48,9 +47,9 @@ func cell(t *testing.T, nx, ny, nz int) *mrcio.Volume {
 
 func TestTheStartIsWhateverPredictsTheOtherHalfBest(t *testing.T) {
 	dark := cell(t, 32, 32, 32)
-	grid.Rescale(dark, -1, 0)
+	imageops.Rescale(dark, -1, 0)
 	// Voxels that are all unrelated are like no specimen that the prior has seen, and it takes them for noise.
-	speckle := testvolume.AddNoise(mrcio.NewVolume(32, 32, 32), 1, 9)
+	speckle := phantom.AddNoise(mrcio.NewVolume(32, 32, 32), 1, 9)
 	for specimen, wanted := range map[*mrcio.Volume]Contrast{cell(t, 32, 32, 32): Bright, dark: Dark, speckle: ""} {
 		plan, n := bound(t)
 		_, found, err := plan.Start(t.Context(), n, halvesOf(t, n, specimen, 0.5))
@@ -64,10 +63,10 @@ func TestThePretrainedNetworkIsKeptWhereAFilterHasDampedTheFineNoise(t *testing.
 	plan, n := bound(t)
 	var halves [2]*mrcio.Volume
 	for half := range halves {
-		halves[half] = MeasuredPart(n.pool, testvolume.AddNoise(cell(t, 32, 32, 36), 20, uint64(half)), sixty)
-		smooth := grid.Copy(halves[half])
-		grid.Smooth(n.pool, smooth, 2)
-		grid.AddScaled(halves[half].Data, 30, smooth.Data)
+		halves[half] = MeasuredPart(n.pool, phantom.AddNoise(cell(t, 32, 32, 36), 20, uint64(half)), sixty)
+		smooth := imageops.Copy(halves[half])
+		imageops.Smooth(n.pool, smooth, 2)
+		imageops.AddScaled(halves[half].Data, 30, smooth.Data)
 	}
 	source, _, err := FromTomograms(t.Context(), n.pool, halves, sixty, false)
 	if err != nil {

@@ -8,7 +8,7 @@ import (
 	"github.com/gomlx/gomlx/backends"
 
 	"github.com/unwedge/unwedge/mrcio"
-	"github.com/unwedge/unwedge/recon/internal/grid"
+	"github.com/unwedge/unwedge/recon/internal/imageops"
 	"github.com/unwedge/unwedge/recon/internal/unet"
 )
 
@@ -81,7 +81,7 @@ func (p *Pretraining) addExamples(ctx context.Context, known Known) error {
 	}
 	unit := robustDeviation(image.Data)
 	known.Observation.Rescale(1 / unit)
-	grid.Rescale(known.Truth, 1/unit, 0)
+	imageops.Rescale(known.Truth, 1/unit, 0)
 	passes, err := p.network.passesOver(ctx, known.Observation, known.Levels)
 	if err != nil {
 		return err
@@ -101,10 +101,10 @@ func (p *Pretraining) addExamples(ctx context.Context, known Known) error {
 func (e *example) weighByError() {
 	missed := slices.Clone(e.target.Data)
 	if estimate := e.passes[len(e.passes)-1][1]; estimate != nil {
-		grid.AddScaled(missed, -1, estimate.Data)
+		imageops.AddScaled(missed, -1, estimate.Data)
 	}
-	weight := 1 / (leastError + grid.Energy(missed)/float64(len(missed)))
-	e.weights = slices.Repeat([]float32{float32(weight)}, grid.Cube(pretrainedPatch).Voxels())
-	e.scored = grid.BoxOf(e.target).NewVolume()
-	grid.Rescale(e.scored, 0, 1)
+	weight := 1 / (leastError + imageops.Energy(missed)/float64(len(missed)))
+	e.weights = slices.Repeat([]float32{float32(weight)}, imageops.Cube(pretrainedPatch).Voxels())
+	e.scored = imageops.BoxOf(e.target).NewVolume()
+	imageops.Rescale(e.scored, 0, 1)
 }

@@ -4,14 +4,14 @@ import (
 	"math"
 
 	"github.com/unwedge/unwedge/mrcio"
-	"github.com/unwedge/unwedge/recon/internal/grid"
+	"github.com/unwedge/unwedge/recon/internal/imageops"
 	"github.com/unwedge/unwedge/recon/internal/parallel"
 	"github.com/unwedge/unwedge/recon/internal/unet"
 )
 
 // tile is a box that goes through the network. All tiles of a volume have one size.
 type tile struct {
-	grid.Box
+	imageops.Box
 	shares [3][]float32 // of the result at each position; over all tiles they add up to 1
 }
 
@@ -21,7 +21,7 @@ type span struct {
 	shares []float32
 }
 
-func (n *Network) tiles(whole grid.Box) []tile {
+func (n *Network) tiles(whole imageops.Box) []tile {
 	var spans [3][]span
 	counts := n.tileCounts(whole.Size)
 	for axis, length := range whole.Size {
@@ -36,7 +36,7 @@ func (n *Network) tiles(whole grid.Box) []tile {
 	for _, z := range spans[0] {
 		for _, y := range spans[1] {
 			for _, x := range spans[2] {
-				box := grid.Box{Size: [3]int{len(z.shares), len(y.shares), len(x.shares)}}
+				box := imageops.Box{Size: [3]int{len(z.shares), len(y.shares), len(x.shares)}}
 				box.Min = [3]int{whole.Min[0] + z.start, whole.Min[1] + y.start, whole.Min[2] + x.start}
 				tiles = append(tiles, tile{box, [3][]float32{z.shares, y.shares, x.shares}})
 			}
@@ -109,7 +109,7 @@ func blendedSpans(length, side int) (spans []span) {
 }
 
 // add adds the tile's share of its flipped output to a part of sum. That part starts where the tiles do.
-func (t tile) add(pool *parallel.Pool, sum *mrcio.Volume, part grid.Box, output []float32, f flip, weight float32) {
+func (t tile) add(pool *parallel.Pool, sum *mrcio.Volume, part imageops.Box, output []float32, f flip, weight float32) {
 	addLine := func(to, from, length int) {
 		line := from / t.Size[2]
 		weight := weight * t.shares[0][line/t.Size[1]] * t.shares[1][line%t.Size[1]]
@@ -121,7 +121,7 @@ func (t tile) add(pool *parallel.Pool, sum *mrcio.Volume, part grid.Box, output 
 			sum.Data[to+x] += weight * share * output[from+x*step]
 		}
 	}
-	pool.For(t.Size[0], func(_, z int) { grid.EachLine(t.Section(z).Within(part), grid.BoxOf(sum), t.Box, addLine) })
+	pool.For(t.Size[0], func(_, z int) { imageops.EachLine(t.Section(z).Within(part), imageops.BoxOf(sum), t.Box, addLine) })
 }
 
 func roundUp(n, multiple int) int { return (n + multiple - 1) / multiple * multiple }

@@ -14,7 +14,7 @@ import (
 	"github.com/gomlx/gomlx/backends"
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/unwedge/unwedge/recon/internal/grid"
+	"github.com/unwedge/unwedge/recon/internal/imageops"
 	"github.com/unwedge/unwedge/recon/internal/unet"
 )
 
@@ -146,10 +146,10 @@ func (t *Training) passesAt(step int) int {
 	return min(t.Passes, 1+max(0, step)/passSteps)
 }
 
-func (t *Training) batchVoxels() int { return t.Batch * grid.Cube(t.Network.Patch).Voxels() }
+func (t *Training) batchVoxels() int { return t.Batch * imageops.Cube(t.Network.Patch).Voxels() }
 
 // whole is the first source's box, which sets the pace of training.
-func (t *Training) whole() grid.Box { return t.draws[0].source.Box }
+func (t *Training) whole() imageops.Box { return t.draws[0].source.Box }
 
 // isPaired reports whether the pretrained pair is trained from coarse to fine.
 func (t *Training) isPaired() bool { return t.Network.Packed && !isSmall(t.whole()) }
@@ -177,7 +177,7 @@ func (t *Training) interval(learner int) int {
 	return 1
 }
 
-func roundSteps(batchVoxels int, whole grid.Box) int {
+func roundSteps(batchVoxels int, whole imageops.Box) int {
 	if !isSmall(whole) {
 		return largeRoundSteps
 	}
@@ -243,7 +243,7 @@ func (t *Training) RunEpoch(ctx context.Context, proceed func(done float64) bool
 	}
 	state := joinedState(t.learners)
 	state.Steps = step
-	if size := grid.Energy(state.Average); size-size != 0 {
+	if size := imageops.Energy(state.Average); size-size != 0 {
 		return 0, ErrDiverged
 	}
 	t.Progress = Progress{state, t.Epoch + 1, t.Step + step - first, t.Best}

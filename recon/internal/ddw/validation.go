@@ -8,7 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/unwedge/unwedge/recon/internal/grid"
+	"github.com/unwedge/unwedge/recon/internal/imageops"
 )
 
 const (
@@ -33,7 +33,7 @@ type Candidate struct {
 // heldLines picks the lines of y in a box that no step is scored on, given the halves' covariance in each.
 // Each line has noise of its own, so these show overfitting. They part the signal into thirds, and so lie in
 // the specimen. They come in pairs, since aligning a view mixes the noise of neighbours a little.
-func heldLines(box grid.Box, covariances []float64) (lines []int) {
+func heldLines(box imageops.Box, covariances []float64) (lines []int) {
 	sums, sum := make([]float64, len(covariances)), 0.0
 	for y, covariance := range covariances {
 		sum += max(covariance, math.SmallestNonzeroFloat32)

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/unwedge/unwedge/recon/internal/grid"
+	"github.com/unwedge/unwedge/recon/internal/imageops"
 )
 
 func TestHeldLinesLieInTheSpecimen(t *testing.T) {
@@ -21,7 +21,7 @@ func TestHeldLinesLieInTheSpecimen(t *testing.T) {
 		{last, []int{114, 115}},
 		{make([]float64, 15), nil},
 	} {
-		if got := heldLines(grid.Box{Min: [3]int{0, 100, 0}}, c.covariances); !slices.Equal(got, c.want) {
+		if got := heldLines(imageops.Box{Min: [3]int{0, 100, 0}}, c.covariances); !slices.Equal(got, c.want) {
 			t.Errorf("of %d lines, %v are held, not %v", len(c.covariances), got, c.want)
 		}
 	}

@@ -4,10 +4,10 @@ import (
 	"math"
 
 	"github.com/unwedge/unwedge/mrcio"
-	"github.com/unwedge/unwedge/recon/internal/fft"
-	"github.com/unwedge/unwedge/recon/internal/grid"
+	"github.com/unwedge/unwedge/recon/fft"
+	"github.com/unwedge/unwedge/recon/internal/imageops"
 	"github.com/unwedge/unwedge/recon/internal/parallel"
-	"github.com/unwedge/unwedge/recon/internal/wbp"
+	"github.com/unwedge/unwedge/recon/internal/tomo"
 )
 
 // maskPadding keeps most streaks from wrapping round.
@@ -16,7 +16,7 @@ const maskPadding = 1.5
 // wedge tells measured frequencies from missing ones.
 type wedge struct{ sin, cos, reach float64 } // of the middle direction, and the cosine of half of the range
 
-func newWedge(measured wbp.Range) wedge {
+func newWedge(measured tomo.TiltRange) wedge {
 	sin, cos := math.Sincos((measured.High + measured.Low) * math.Pi / 360)
 	return wedge{sin, cos, math.Cos(min(measured.High-measured.Low, 180) * math.Pi / 360)}
 }
@@ -35,21 +35,21 @@ func (w wedge) shown(kz, kx float64) float64 {
 	if radius >= 0.5 {
 		return 0
 	}
-	return w.measured(kz, kx) * wbp.Hamming(radius)
+	return w.measured(kz, kx) * tomo.HammingFilter(radius)
 }
 
 // ScaleWedge multiplies what a volume has in its missing wedge by a gain. It pads no more than
 // the transform needs, so that a gain of 0 leaves the wedge of the volume's own spectrum empty.
-func ScaleWedge(pool *parallel.Pool, volume *mrcio.Volume, measured wbp.Range, gain float64) {
+func ScaleWedge(pool *parallel.Pool, volume *mrcio.Volume, measured tomo.TiltRange, gain float64) {
 	w, mean := newWedge(measured), volume.Stats().Mean
-	grid.Rescale(volume, 1, -mean)
+	imageops.Rescale(volume, 1, -mean)
 	fft.NewMask(volume.NX, volume.NZ, 1, func(kz, kx float64) float64 { return gain + (1-gain)*w.measured(kz, kx) }).Apply(pool, volume, volume)
-	grid.Rescale(volume, 1, mean)
+	imageops.Rescale(volume, 1, mean)
 }
 
 // MeasuredPart returns a copy of a volume with its missing wedge cut out.
-func MeasuredPart(pool *parallel.Pool, volume *mrcio.Volume, measured wbp.Range) *mrcio.Volume {
-	part := grid.Copy(volume)
+func MeasuredPart(pool *parallel.Pool, volume *mrcio.Volume, measured tomo.TiltRange) *mrcio.Volume {
+	part := imageops.Copy(volume)
 	ScaleWedge(pool, part, measured, 0)
 	return part
 }

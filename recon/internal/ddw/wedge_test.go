@@ -6,24 +6,24 @@ import (
 	"testing"
 
 	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/fft"
 	"github.com/unwedge/unwedge/recon/internal/engine"
-	"github.com/unwedge/unwedge/recon/internal/fft"
-	"github.com/unwedge/unwedge/recon/internal/grid"
-	"github.com/unwedge/unwedge/recon/internal/testvolume"
+	"github.com/unwedge/unwedge/recon/internal/imageops"
+	"github.com/unwedge/unwedge/recon/internal/phantom"
+	"github.com/unwedge/unwedge/recon/internal/tomo"
 	"github.com/unwedge/unwedge/recon/internal/unet"
-	"github.com/unwedge/unwedge/recon/internal/wbp"
 )
 
 func TestMaskAndLossMatchUpstream(t *testing.T) {
 	read := func(name string) *mrcio.Volume {
-		volume, err := mrcio.Read(testvolume.Shared(t, "cases/ddw-checkpoint/"+name))
+		volume, err := mrcio.Read(phantom.Shared(t, "cases/ddw-checkpoint/"+name))
 		if err != nil {
 			t.Fatal(err)
 		}
 		return volume
 	}
 	const side = 32
-	w, kept := newWedge(wbp.Range{Low: -60, High: 60}), 0.0
+	w, kept := newWedge(tomo.TiltRange{Low: -60, High: 60}), 0.0
 	for i, want := range read("wedge_mask.mrc").Data {
 		got := w.measured(fft.Frequency((i/side/side+side/2)%side, side), fft.Frequency((i+side/2)%side, side))
 		kept += got
@@ -33,7 +33,7 @@ func TestMaskAndLossMatchUpstream(t *testing.T) {
 	}
 	// An untrained light network halves its input, so a step's loss is that of the given output.
 	batch := unet.NewBatch(1, side)
-	grid.AddScaled(batch.Source, 2, read("output.mrc").Data)
+	imageops.AddScaled(batch.Source, 2, read("output.mrc").Data)
 	batch.Target, batch.Weights = read("target.mrc").Data, publishedLoss.spectrum(w, permuting([3]int{2, 1, 0}), side)
 	state := unet.NewState(unet.Default.InitialWeights(rand.New(rand.NewPCG(0, 0))))
 	loss := unet.NewTrainer(engine.New(newPool(t)), unet.Default, unet.Optimiser{}, state, batch).Step(batch, 0, 0)
@@ -45,14 +45,14 @@ func TestMaskAndLossMatchUpstream(t *testing.T) {
 // The loss must ignore just what a rotated and flipped target lacks, for a lopsided wedge too.
 func TestWeightsFollowTheTargetsWedge(t *testing.T) {
 	const side = 16
-	measured := wbp.Range{Low: -20, High: 65}
+	measured := tomo.TiltRange{Low: -20, High: 65}
 	whole := noise(side, side, side, 1)
 	missing := MeasuredPart(newPool(t), whole, measured)
-	grid.AddScaled(missing.Data, -1, whole.Data)
+	imageops.AddScaled(missing.Data, -1, whole.Data)
 	for _, order := range permutations {
 		for _, f := range flips {
-			target, weights := grid.Cube(side).NewVolume(), make([]float32, side*side*side)
-			f.gather(nil, target.Data, []*mrcio.Volume{permute(missing, order)}, grid.Cube(side))
+			target, weights := imageops.Cube(side).NewVolume(), make([]float32, side*side*side)
+			f.gather(nil, target.Data, []*mrcio.Volume{permute(missing, order)}, imageops.Cube(side))
 			unflipped := lossWeights{hidden: 1}.spectrum(newWedge(measured), permuting(order), side)
 			for kx := range side {
 				f.spectrumSection(weights, unflipped, side, kx)
@@ -95,11 +95,11 @@ func powerSpectrum(v *mrcio.Volume) (powers []float64) {
 
 func TestASplineRotatesASmoothVolumeTruly(t *testing.T) {
 	const side = 48
-	matrix, blob := randomRotation(rand.New(rand.NewPCG(5, 6))), testvolume.Blob{X: 2, Y: -3, Z: 1, Sigma: 1.5, Peak: 1}
+	matrix, blob := randomRotation(rand.New(rand.NewPCG(5, 6))), phantom.Blob{X: 2, Y: -3, Z: 1, Sigma: 1.5, Peak: 1}
 	from := matrix.times([3]float64{blob.Z, blob.Y, blob.X})
-	original := testvolume.Render([]testvolume.Blob{{Z: from[0], Y: from[1], X: from[2], Sigma: 1.5, Peak: 1}}, side, side, side)
+	original := phantom.Render([]phantom.Blob{{Z: from[0], Y: from[1], X: from[2], Sigma: 1.5, Peak: 1}}, side, side, side)
 	got := newSpline(original).rotated(newPool(t), matrix, [3]float64{23.5, 23.5, 23.5}, side)
-	if off := testvolume.Error(got, testvolume.Render([]testvolume.Blob{blob}, side, side, side)); off > 0.01 {
+	if off := phantom.Error(got, phantom.Render([]phantom.Blob{blob}, side, side, side)); off > 0.01 {
 		t.Errorf("the rotated blob is off by %g", off)
 	}
 }

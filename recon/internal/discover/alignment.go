@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/unwedge/unwedge/mrcio"
-	"github.com/unwedge/unwedge/recon/internal/geometry"
+	"github.com/unwedge/unwedge/recon/internal/tomo"
 	"github.com/unwedge/unwedge/recon/locate"
 )
 
@@ -115,7 +115,7 @@ func (s *Series) readTransforms(path string) (transforms []mrcio.Transform, binn
 			path, len(transforms), s.Header.NZ, s.Files.Stack)
 	}
 	binning = s.binnedFrom(alignedSize)
-	return geometry.ScaleShifts(transforms, 1/binning), binning, nil
+	return tomo.ScaleShifts(transforms, 1/binning), binning, nil
 }
 
 func (s *Series) takeTransforms(path string) error {
@@ -138,7 +138,7 @@ func (s *Series) takeTransforms(path string) error {
 			unturned = append(unturned, view)
 		}
 	}
-	if len(unturned) > 0 && 2*len(unturned) < len(transforms) && math.Abs(geometry.AxisOf(transforms)) > 2 {
+	if len(unturned) > 0 && 2*len(unturned) < len(transforms) && math.Abs(tomo.AxisOf(transforms)) > 2 {
 		s.Exclude(unturned)
 		s.Took(path, "leaving out %s, which it doesn't align", ViewNumbers(unturned))
 	}
@@ -172,7 +172,7 @@ func (s *Series) chooseTiltAxis() error {
 	s.TiltAxis, s.AxisPath = s.FindTiltAxis()
 	if s.TiltAxis == nil && s.Options.Alignment == AlignmentFine { // An alignment that is passed over still tells the hand.
 		if transforms := s.UnusedTransforms(); transforms != nil {
-			s.TiltAxis, s.AxisPath = new(math.Round(10*geometry.AxisOf(transforms))/10), cmp.Or(s.Files.Transforms, s.Files.AreTomo)
+			s.TiltAxis, s.AxisPath = new(math.Round(10*tomo.AxisOf(transforms))/10), cmp.Or(s.Files.Transforms, s.Files.AreTomo)
 		}
 	}
 	if s.TiltAxis == nil && s.Options.Alignment == AlignmentCoarse {
@@ -196,7 +196,7 @@ func (s *Series) NeedsAlignment(areCounts bool) bool {
 
 // Binned scales an alignment of the stack to the binned views.
 func (s *Series) Binned(transforms []mrcio.Transform) []mrcio.Transform {
-	return geometry.ScaleShifts(transforms, 1/float64(s.Bin))
+	return tomo.ScaleShifts(transforms, 1/float64(s.Bin))
 }
 
 // LocalShift gives AreTomo's local alignment in binned pixels, or nil if its transforms aren't those in use.

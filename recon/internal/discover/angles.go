@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/unwedge/unwedge/mrcio"
-	"github.com/unwedge/unwedge/recon/internal/geometry"
+	"github.com/unwedge/unwedge/recon/internal/tomo"
 	"github.com/unwedge/unwedge/recon/locate"
 )
 
@@ -77,7 +77,7 @@ func (s *Series) findAngles() (path string, angles []float64, err error) {
 		path = files.Angles[0]
 	case s.Mdoc != nil && (len(s.Mdoc.Angles) == s.Header.NZ || s.Header.TiltAngles == nil):
 		return files.Mdoc, s.Mdoc.Angles, nil
-	case s.Header.TiltAngles != nil && geometry.CheckAngles(s.Header.TiltAngles) == nil:
+	case s.Header.TiltAngles != nil && tomo.CheckAngles(s.Header.TiltAngles) == nil:
 		return files.Stack, s.Header.TiltAngles, nil
 	case s.AreTomo != nil:
 		return files.AreTomo, s.AreTomo.Angles, nil
@@ -119,7 +119,7 @@ func toDegrees(listed []float64, unit AngleUnit, offset float64) ([]float64, err
 		}
 		angles[i] = angle + offset
 	}
-	if err := geometry.CheckAngles(angles); err != nil {
+	if err := tomo.CheckAngles(angles); err != nil {
 		return nil, err
 	}
 	low, high := slices.Min(angles), slices.Max(angles)

@@ -10,7 +10,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/unwedge/unwedge/mrcio"
-	"github.com/unwedge/unwedge/recon/internal/projection"
+	"github.com/unwedge/unwedge/recon/internal/tomo"
 )
 
 // chooseDoses finds each view's accumulated dose, if dose weighting is asked for.
@@ -112,8 +112,8 @@ func matchExposures(angles []float64, tilts mrcio.Tilts) []int {
 		return nil
 	case len(tilts.Angles) == len(angles):
 		// Sorting keeps the order of two views at one angle.
-		entries, sortedTilts := make([]int, len(angles)), projection.ByAngle(tilts.Angles)
-		for rank, view := range projection.ByAngle(angles) {
+		entries, sortedTilts := make([]int, len(angles)), tomo.ByAngle(tilts.Angles)
+		for rank, view := range tomo.ByAngle(angles) {
 			entries[view] = sortedTilts[rank]
 		}
 		if isOffset(angles, tilts.Angles) {
@@ -153,7 +153,7 @@ func isOffset(a, b []float64) bool {
 
 // matchWithin takes, of a tilt that was taken twice, the later exposure: that is the one which is kept.
 func matchWithin(angles []float64, tilts mrcio.Tilts, offset, tolerance float64) []int {
-	entries, free := make([]int, len(angles)), projection.ByAngle(tilts.Angles)
+	entries, free := make([]int, len(angles)), tomo.ByAngle(tilts.Angles)
 	slices.SortFunc(free, func(a, b int) int { return cmp.Compare(tilts.Order[b], tilts.Order[a]) })
 	for view, angle := range slices.Backward(angles) {
 		at := slices.IndexFunc(free, func(entry int) bool { return math.Abs(tilts.Angles[entry]+offset-angle) <= tolerance })

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/unwedge/unwedge/mrcio"
-	"github.com/unwedge/unwedge/recon/internal/geometry"
+	"github.com/unwedge/unwedge/recon/internal/tomo"
 )
 
 // chooseGeometry takes from tilt.com and the options what is needed before the views are read.
@@ -34,8 +34,8 @@ func (s *Series) chooseGeometry() error {
 		s.Took(path, "not its filter (%s)", strings.Join(com.Unread, ", "))
 	}
 	if com.XAxisTilt != 0 && s.Options.XAxisTilt == nil {
-		if math.Abs(com.XAxisTilt) > geometry.MaxXAxisTilt {
-			return fmt.Errorf("%s: its XAXISTILT of %g° is past %d°; correct it", path, com.XAxisTilt, geometry.MaxXAxisTilt)
+		if math.Abs(com.XAxisTilt) > tomo.MaxXAxisTilt {
+			return fmt.Errorf("%s: its XAXISTILT of %g° is past %d°; correct it", path, com.XAxisTilt, tomo.MaxXAxisTilt)
 		}
 		s.XAxisTilt = -com.XAxisTilt // IMOD counts it the other way round
 		s.Took(path, "an X-axis tilt of %g° (XAXISTILT %g)", s.XAxisTilt, com.XAxisTilt)
@@ -69,12 +69,12 @@ func (s *Series) excludeAsTiltCom() error {
 func (s *Series) Place(transforms []mrcio.Transform) error {
 	size, views := [2]int{s.Header.NX, s.Header.NY}, s.AlignedSize(transforms)
 	unbinned := size
-	if geometry.SwapsSides(transforms) {
+	if tomo.SwapsSides(transforms) {
 		unbinned = [2]int{size[1], size[0]}
 	}
-	s.Origin[2] = geometry.FirstCentre(s.Bin, s.Bin) * s.PixelSize
+	s.Origin[2] = tomo.FirstCentre(s.Bin, s.Bin) * s.PixelSize
 	for axis, binned := range views {
-		s.Origin[axis] = s.Header.Origin[axis] + geometry.FirstCentre(unbinned[axis], s.Bin)*s.PixelSize
+		s.Origin[axis] = s.Header.Origin[axis] + tomo.FirstCentre(unbinned[axis], s.Bin)*s.PixelSize
 		// IMOD's origin is at a pixel's corner, and its views share their centre with ours.
 		corner := float64(size[axis]-binned*s.Bin)/2*cmp.Or(s.PixelSize, 1/float64(s.Bin)) - s.Header.IMODOrigin[axis]
 		s.Frame.ToIMODOrigin[axis] = corner - s.Origin[axis]
@@ -92,7 +92,7 @@ func (s *Series) Place(transforms []mrcio.Transform) error {
 	}
 	// The corrections belong to IMOD's own alignment.
 	if s.Realigned {
-		s.Frame.Corrections = geometry.Corrections{}
+		s.Frame.Corrections = tomo.Corrections{}
 		return nil
 	}
 	if !s.Aligned && (s.AreTomo != nil || transforms != nil && s.Transforms == nil) {
@@ -103,7 +103,7 @@ func (s *Series) Place(transforms []mrcio.Transform) error {
 
 // AlignedSize is the width and height of views that are binned and aligned by some transforms.
 func (s *Series) AlignedSize(transforms []mrcio.Transform) [2]int {
-	if geometry.SwapsSides(transforms) {
+	if tomo.SwapsSides(transforms) {
 		return [2]int{s.Header.NY / s.Bin, s.Header.NX / s.Bin}
 	}
 	return [2]int{s.Header.NX / s.Bin, s.Header.NY / s.Bin}
@@ -121,8 +121,8 @@ func (s *Series) chooseDepth() error {
 	path := s.Files.TiltCom
 	if aln := s.AreTomo; s.IsThicknessFromAreTomo() {
 		voxels := (aln.Thickness + min(areTomoMargin, aln.Thickness/2)) / s.binnedFrom(aln.RawSize) / float64(s.Bin)
-		if voxels > geometry.MaxSide {
-			return fmt.Errorf("%s: its Thickness is past %d voxels; correct it", s.Files.AreTomo, geometry.MaxSide)
+		if voxels > tomo.MaxSide {
+			return fmt.Errorf("%s: its Thickness is past %d voxels; correct it", s.Files.AreTomo, tomo.MaxSide)
 		}
 		s.Thickness = max(1, int(math.Round(voxels)))
 		s.Took(s.Files.AreTomo, "a thickness of %d voxels, with a margin", s.Thickness)
@@ -146,8 +146,8 @@ func (s *Series) chooseDepth() error {
 		s.ZShift = com.ZShift / frame.voxel
 		s.Took(path, "a z shift of %.4g voxels", s.ZShift)
 	}
-	if s.Thickness > geometry.MaxSide || math.Abs(s.ZShift) > geometry.MaxSide {
-		return fmt.Errorf("%s: THICKNESS or SHIFT is past %d voxels; correct it", path, geometry.MaxSide)
+	if s.Thickness > tomo.MaxSide || math.Abs(s.ZShift) > tomo.MaxSide {
+		return fmt.Errorf("%s: THICKNESS or SHIFT is past %d voxels; correct it", path, tomo.MaxSide)
 	}
 	return nil
 }

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/unwedge/unwedge/mrcio"
-	"github.com/unwedge/unwedge/recon/internal/geometry"
+	"github.com/unwedge/unwedge/recon/internal/tomo"
 )
 
 // correctionFiles are the names of tilt.com's files of corrections, empty for those that it doesn't need.
@@ -92,8 +92,8 @@ func (s *Series) readXTilts(path string) error {
 	switch {
 	case low == 0 && high == 0: // as it mostly is
 		return nil
-	case max(high+s.XAxisTilt, -low-s.XAxisTilt) > geometry.MaxXAxisTilt:
-		return fmt.Errorf("%s: its X-axis tilts go past %d°; check that it is the right file", path, geometry.MaxXAxisTilt)
+	case max(high+s.XAxisTilt, -low-s.XAxisTilt) > tomo.MaxXAxisTilt:
+		return fmt.Errorf("%s: its X-axis tilts go past %d°; check that it is the right file", path, tomo.MaxXAxisTilt)
 	}
 	s.Frame.Corrections.XTilts = tilts
 	s.Took(path, "each view's X-axis tilt, %g° to %g°", low, high)

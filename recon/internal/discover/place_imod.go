@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 
 	"github.com/unwedge/unwedge/mrcio"
-	"github.com/unwedge/unwedge/recon/internal/geometry"
+	"github.com/unwedge/unwedge/recon/internal/tomo"
 )
 
 // imodFrame relates the aligned stack that tilt.com speaks of to our views. Its
@@ -110,7 +110,7 @@ func (s *Series) chooseField(f imodFrame) error {
 	if com.Width > 0 {
 		size[0] = f.voxels(com.Width)
 	}
-	field := geometry.Field{
+	field := tomo.Field{
 		X: f.centre(0) - com.XShift/f.voxel + float64(views[0]-size[0])/2, Width: size[0],
 		Y: int(math.Floor(f.centre(1) + float64(views[1]-size[1])/2)), Height: size[1],
 	}
@@ -123,13 +123,13 @@ func (s *Series) chooseField(f imodFrame) error {
 		return fmt.Errorf("%s: its SLICE or SHIFT puts the tomogram outside the views; correct it", path)
 	case 2*math.Abs(com.AxisShift/f.voxel) > float64(views[0]):
 		return fmt.Errorf("%s: the second number of its OFFSET puts the tilt axis outside the views; correct it", path)
-	case max(field.Width, field.Height) > geometry.MaxSide:
-		return fmt.Errorf("%s: its WIDTH or SUBSETSTART makes the tomogram more than %d voxels across; correct it", path, geometry.MaxSide)
+	case max(field.Width, field.Height) > tomo.MaxSide:
+		return fmt.Errorf("%s: its WIDTH or SUBSETSTART makes the tomogram more than %d voxels across; correct it", path, tomo.MaxSide)
 	}
 	if axis := s.Frame.Corrections.Axis; axis != [2]float64{} {
 		s.Took(path, "the tilt axis at (%.4g, %.4g) from the views' centre", axis[0], axis[1])
 	}
-	if field != (geometry.Field{Width: views[0], Height: views[1]}) {
+	if field != (tomo.Field{Width: views[0], Height: views[1]}) {
 		s.Frame.Field = field
 		s.Took(path, "a field of %d x %d voxels from (%.4g, %d)", field.Width, field.Height, field.X, field.Y)
 	}

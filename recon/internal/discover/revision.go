@@ -6,7 +6,7 @@ import (
 	"math"
 
 	"github.com/unwedge/unwedge/mrcio"
-	"github.com/unwedge/unwedge/recon/internal/geometry"
+	"github.com/unwedge/unwedge/recon/internal/tomo"
 )
 
 // Revision is what the views have shown of a series. It overrules the files, and never the options.
@@ -32,7 +32,7 @@ type Mending struct {
 
 // Apply gives the mended transforms.
 func (m Mending) Apply(transforms []mrcio.Transform) []mrcio.Transform {
-	transforms = geometry.ScaleShifts(transforms, cmp.Or(m.Scale, 1))
+	transforms = tomo.ScaleShifts(transforms, cmp.Or(m.Scale, 1))
 	for i := 0; m.Flipped && i < len(transforms); i++ {
 		transforms[i].A[0][1] *= -1
 		transforms[i].A[1][1] *= -1

@@ -11,8 +11,8 @@ import (
 
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon/internal/ctf"
-	"github.com/unwedge/unwedge/recon/internal/geometry"
 	"github.com/unwedge/unwedge/recon/internal/parallel"
+	"github.com/unwedge/unwedge/recon/internal/tomo"
 )
 
 // OpenForRings reads only what measuring the defocus needs. Images with no angles, or a single one, are taken as untilted.
@@ -32,7 +32,7 @@ func OpenForRings(path string, options Options) (*Series, error) {
 		}
 		s.Warn(s.Files.Stack, "no tilt angles were found, so its images are taken as untilted")
 	}
-	if err := geometry.CheckStackSize(s.Header.NX, s.Header.NY, max(2, s.Header.NZ)); err != nil {
+	if err := tomo.CheckStackSize(s.Header.NX, s.Header.NY, max(2, s.Header.NZ)); err != nil {
 		return nil, fmt.Errorf("%s: %w", s.Files.Stack, err)
 	}
 	s.Took(s.Files.Stack, "%d images of %d x %d", s.Header.NZ, s.Header.NX, s.Header.NY)

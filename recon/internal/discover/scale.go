@@ -6,7 +6,7 @@ import (
 	"math"
 	"path/filepath"
 
-	"github.com/unwedge/unwedge/recon/internal/geometry"
+	"github.com/unwedge/unwedge/recon/internal/tomo"
 )
 
 const maxViewSamples = 1 << 31 // of all binned views: 8 GiB
@@ -87,7 +87,7 @@ func (s *Series) defaultBin() int {
 	case s.PixelSize == 0:
 		return (side + 1023) / 1024
 	}
-	return max(1, min(int(math.Round(min(aim/s.PixelSize, geometry.MaxBin))), min(s.Header.NX, s.Header.NY)/leastResult))
+	return max(1, min(int(math.Round(min(aim/s.PixelSize, tomo.MaxBin))), min(s.Header.NX, s.Header.NY)/leastResult))
 }
 
 // binnedFrom is the whole factor by which the stack is smaller than views of a

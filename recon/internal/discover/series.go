@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/unwedge/unwedge/mrcio"
-	"github.com/unwedge/unwedge/recon/internal/geometry"
+	"github.com/unwedge/unwedge/recon/internal/tomo"
 	"github.com/unwedge/unwedge/recon/locate"
 )
 
@@ -47,7 +47,7 @@ type Series struct {
 	ZShift    float64 // voxels from the tilt axis up to the volume's centre
 	XAxisTilt float64 // degrees
 	// Frame and Origin wait for [Series.Place]. Origin + index x voxel size is the same place at every binning, in Å.
-	Frame  geometry.Frame
+	Frame  tomo.Frame
 	Origin [3]float64
 
 	opened string
@@ -99,7 +99,7 @@ func (s *Series) readHeader() error {
 		return err
 	}
 	s.Header, s.Warnings = reader.Header, slices.Clone(reader.Header.Warnings)
-	if err := cmp.Or(reader.Close(), geometry.CheckStackSize(s.Header.NX, s.Header.NY, s.Header.NZ)); err != nil {
+	if err := cmp.Or(reader.Close(), tomo.CheckStackSize(s.Header.NX, s.Header.NY, s.Header.NZ)); err != nil {
 		return fmt.Errorf("%s: %w", s.Files.Stack, err)
 	}
 	s.Took(s.Files.Stack, "%d views of %d x %d", s.Header.NZ, s.Header.NX, s.Header.NY)

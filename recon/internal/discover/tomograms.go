@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/unwedge/unwedge/mrcio"
-	"github.com/unwedge/unwedge/recon/internal/geometry"
+	"github.com/unwedge/unwedge/recon/internal/tomo"
 	"github.com/unwedge/unwedge/recon/locate"
 )
 
@@ -38,8 +38,8 @@ func (t *Tomograms) checkHeaders() error {
 	if err != nil {
 		return err
 	}
-	if min(even.NX, even.NY, even.NZ) < 2 || max(even.NX, even.NY, even.NZ) > geometry.MaxSide {
-		return fmt.Errorf("%s: its size of %d x %d x %d is not a tomogram's; each side must be 2 to %d", t.EvenPath, even.NX, even.NY, even.NZ, geometry.MaxSide)
+	if min(even.NX, even.NY, even.NZ) < 2 || max(even.NX, even.NY, even.NZ) > tomo.MaxSide {
+		return fmt.Errorf("%s: its size of %d x %d x %d is not a tomogram's; each side must be 2 to %d", t.EvenPath, even.NX, even.NY, even.NZ, tomo.MaxSide)
 	}
 	if sign := locate.WhySeries(t.EvenPath); sign != "" && !t.Options.Insist {
 		return Contradiction("%s: it is a tilt series and not a tomogram, since %s; reconstruct it", t.EvenPath, sign)

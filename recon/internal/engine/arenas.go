@@ -7,7 +7,7 @@ import (
 	"sync"
 	"unsafe"
 
-	"github.com/unwedge/unwedge/recon/internal/pages"
+	"github.com/unwedge/unwedge/recon/internal/machine"
 )
 
 // arenas lends out working memory. There are as many as there have been runs at one time.
@@ -18,7 +18,7 @@ type arenas struct {
 
 // take returns at least size floats, with any contents.
 func (a *arenas) take(size int) []float32 {
-	const hugePage, large = pages.HugeBytes / 4, 1 << 25 // floats
+	const hugePage, large = machine.HugePageBytes / 4, 1 << 25 // floats
 	// A large arena that is far too long is dropped, since the work that needed it has most likely ended.
 	arena := a.takeIdle(size)
 	if arena != nil && len(arena) < max(large, 2*size) {
@@ -30,7 +30,7 @@ func (a *arenas) take(size int) []float32 {
 	}
 	memory := make([]float32, (ceilDiv(size, hugePage)+1)*hugePage)
 	arena = memory[-uintptr(unsafe.Pointer(&memory[0]))/4%hugePage:]
-	pages.PreferHuge(arena)
+	machine.PreferHugePages(arena)
 	return arena
 }
 

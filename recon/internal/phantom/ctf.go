@@ -5,7 +5,7 @@ import (
 	"math"
 
 	"github.com/unwedge/unwedge/mrcio"
-	"github.com/unwedge/unwedge/recon/dft"
+	"github.com/unwedge/unwedge/recon/fft"
 )
 
 // A microscope at 300 kV. Lengths are in Å.
@@ -26,7 +26,7 @@ func ctf(squared, defocus float64) float64 {
 func ApplyCTF(ctx context.Context, views *mrcio.Volume, defocus float64) error {
 	const margin = 32 // mirrored pixels, which keep opposite edges apart
 	padded := func(side int) int { return (side + 2*margin + 63) / 64 * 64 }
-	plan := dft.New(padded(views.NX), padded(views.NY), 1)
+	plan := fft.NewPlan(padded(views.NX), padded(views.NY), 1)
 	for view := range views.NZ {
 		if err := ctx.Err(); err != nil {
 			return err

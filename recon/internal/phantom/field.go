@@ -4,14 +4,14 @@ import (
 	"math"
 
 	"github.com/unwedge/unwedge/mrcio"
-	"github.com/unwedge/unwedge/recon/dft"
+	"github.com/unwedge/unwedge/recon/fft"
 )
 
 // Filter multiplies a volume's spectrum, in place, by a gain that depends on the frequency in cycles a voxel.
 // The volume is mirrored at its faces, so that opposite ones stay apart.
 func Filter(volume *mrcio.Volume, gain func(frequency float64) float64) {
 	const margin, steps = 8, 512
-	plan := dft.New(volume.NX+2*margin, volume.NY+2*margin, volume.NZ+2*margin)
+	plan := fft.NewPlan(volume.NX+2*margin, volume.NY+2*margin, volume.NZ+2*margin)
 	spectrum := plan.Forward(func(x, y, z int) float64 {
 		return float64(volume.At(mirror(x-margin, volume.NX), mirror(y-margin, volume.NY), mirror(z-margin, volume.NZ)))
 	})

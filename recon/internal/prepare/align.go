@@ -4,8 +4,7 @@ import (
 	"math"
 
 	"github.com/unwedge/unwedge/mrcio"
-	"github.com/unwedge/unwedge/recon/internal/geometry"
-	"github.com/unwedge/unwedge/recon/internal/projection"
+	"github.com/unwedge/unwedge/recon/internal/tomo"
 )
 
 // Align transforms each view in place. Shifts are in the stack's own pixels.
@@ -20,14 +19,14 @@ type LocalShift func(view int, x, y float64) (dx, dy float64)
 // AlignLocally is Align with local shifts, which may be nil, in the same interpolation.
 func (r Runner) AlignLocally(stack *mrcio.Volume, transforms []mrcio.Transform, local LocalShift) error {
 	width, height := stack.NX, stack.NY
-	if geometry.SwapsSides(transforms) {
+	if tomo.SwapsSides(transforms) {
 		stack.NX, stack.NY = height, width
 	}
 	copies := make([][]float32, r.Pool.Workers())
 	return r.each(stack.NZ, func(worker, view int) error {
 		copies[worker] = append(copies[worker][:0], stack.Section(view)...)
 		aligned := viewOf(stack, view)
-		var shifts *projection.Warp
+		var shifts *tomo.Warp
 		if local != nil {
 			shifts = local.sample(view, aligned, transforms[view])
 		}
@@ -37,10 +36,10 @@ func (r Runner) AlignLocally(stack *mrcio.Volume, transforms []mrcio.Transform, 
 }
 
 // sample gives the shifts at the pixels of an aligned view.
-func (local LocalShift) sample(view int, aligned image, t mrcio.Transform) *projection.Warp {
+func (local LocalShift) sample(view int, aligned image, t mrcio.Transform) *tomo.Warp {
 	const nodes = 64 // along the longer side: several between any two patches
 	xx, xy, yx, yy := inverse(t.A)
-	return projection.NewWarp(aligned.width, aligned.height, max(4, max(aligned.width, aligned.height)/nodes), func(x, y float64) (dx, dy float64) {
+	return tomo.NewWarp(aligned.width, aligned.height, max(4, max(aligned.width, aligned.height)/nodes), func(x, y float64) (dx, dy float64) {
 		u, v := x-float64(aligned.width-1)/2, y-float64(aligned.height-1)/2
 		return local(view, xx*u+xy*v, yx*u+yy*v)
 	})
@@ -56,7 +55,7 @@ func inverse(a [2][2]float64) (xx, xy, yx, yy float64) {
 func warp(dst, src image, t mrcio.Transform) { warpLocally(dst, src, t, nil) }
 
 // warpLocally is warp with shifts in src, which may be nil, for each pixel of dst.
-func warpLocally(dst, src image, t mrcio.Transform, local *projection.Warp) {
+func warpLocally(dst, src image, t mrcio.Transform, local *tomo.Warp) {
 	const fadePixels, tile = 8, 64
 	mean := float32(src.stats().Mean)
 	xx, xy, yx, yy := inverse(t.A)

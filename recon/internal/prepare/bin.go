@@ -3,10 +3,10 @@ package prepare
 import (
 	"math"
 
-	"github.com/unwedge/unwedge/recon/internal/band"
-	"github.com/unwedge/unwedge/recon/internal/fft"
-	"github.com/unwedge/unwedge/recon/internal/geometry"
+	"github.com/unwedge/unwedge/recon/fft"
+	"github.com/unwedge/unwedge/recon/internal/imageops"
 	"github.com/unwedge/unwedge/recon/internal/simd"
+	"github.com/unwedge/unwedge/recon/internal/tomo"
 )
 
 // binner bins views of one size by Fourier cropping. It serves one goroutine.
@@ -33,7 +33,7 @@ type axisBinner struct {
 }
 
 func newAxisBinner(n, factor int) axisBinner {
-	size, first := fft.GoodSize(n+8*factor), geometry.FirstCentre(n, factor)
+	size, first := fft.GoodSize(n+8*factor), tomo.FirstCentre(n, factor)
 	between := first != math.Floor(first)
 	gains, padding := make([]float64, size), make([]simd.Tap, size)
 	for k := range gains {
@@ -50,7 +50,7 @@ func newAxisBinner(n, factor int) axisBinner {
 		share := float32(first - math.Floor(first))
 		samples[i] = simd.Tap{Index: int32(int(first) + i*factor), First: 1 - share, Second: share}
 	}
-	return axisBinner{fft.NewFilter(gains), padding, samples, band.New(n), band.New(n / factor)}
+	return axisBinner{fft.NewFilter(gains), padding, samples, imageops.NewBand(n), imageops.NewBand(n / factor)}
 }
 
 // binTransposed bins src's columns, and stores them as dst's rows.
@@ -59,7 +59,7 @@ func (a axisBinner) binTransposed(dst, src image) {
 		for y := range a.in {
 			clear(a.in[y][copy(a.in[y][:], src.row(y)[x:]):])
 		}
-		simd.GatherRows(a.out, 1, a.filter.Apply(band.WithSpare(a.in), a.padding), a.samples, 1)
+		simd.GatherRows(a.out, 1, a.filter.Apply(imageops.NewBandWithSpare(a.in), a.padding), a.samples, 1)
 		for lane := range min(simd.RowLanes, src.width-x) {
 			row := dst.row(x + lane)
 			for i := range row {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon/internal/discover"
-	"github.com/unwedge/unwedge/recon/internal/geometry"
+	"github.com/unwedge/unwedge/recon/internal/tomo"
 )
 
 // trial is an alignment, and what the views say of it.
@@ -30,7 +30,7 @@ func (l *loader) try(chain *Chain, transforms []mrcio.Transform) trial {
 	// IMOD's local alignment may shift whole views too.
 	if corrections := placed.Frame.Corrections; corrections.Patches != nil {
 		hasLocal = true
-		mapping := geometry.NewMapping(l.Raw.Angles, 0, &corrections, false)
+		mapping := tomo.NewMapping(l.Raw.Angles, 0, &corrections, false)
 		for view := range transforms {
 			u, v := mapping.Land(view, 0, 0, 0)
 			transforms[view].D[0] -= u
@@ -40,7 +40,7 @@ func (l *loader) try(chain *Chain, transforms []mrcio.Transform) trial {
 	fit := chain.Fit(transforms)
 	isStored := !hasLocal && !slices.ContainsFunc(transforms, func(t mrcio.Transform) bool { return t.D != [2]float64{} })
 	isOff := fit.IsOff(hasLocal) || isStored && fit.Jitters()
-	return trial{Fit: fit, axis: geometry.AxisOf(transforms), evidence: chain.Axis(transforms), isOff: isOff}
+	return trial{Fit: fit, axis: tomo.AxisOf(transforms), evidence: chain.Axis(transforms), isOff: isOff}
 }
 
 func (t trial) fails() bool { return t.isOff || t.otherAxis != nil || t.evidence.Contradicts(t.axis) }

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/unwedge/unwedge/recon/internal/discover"
-	"github.com/unwedge/unwedge/recon/internal/projection"
+	"github.com/unwedge/unwedge/recon/internal/tomo"
 )
 
 // refuseHalves does without the halves where the whole stack can stand in for them.
@@ -45,7 +45,7 @@ func (l *loader) checkHalves() error {
 		}
 	}
 	l.leaveOut("dark or blank", blank)
-	views := l.Raw.NotExcluded(projection.ByAngle(l.Raw.Angles))
+	views := l.Raw.NotExcluded(tomo.ByAngle(l.Raw.Angles))
 	if l.Raw.Options.Insist || len(views) < 2 {
 		return nil
 	}

@@ -6,8 +6,7 @@ import (
 	"slices"
 
 	"github.com/unwedge/unwedge/mrcio"
-	"github.com/unwedge/unwedge/recon/internal/geometry"
-	"github.com/unwedge/unwedge/recon/internal/projection"
+	"github.com/unwedge/unwedge/recon/internal/tomo"
 )
 
 // coarseSide is the most pixels on a side of the views that are correlated.
@@ -18,7 +17,7 @@ const coarseSide = 384
 // Errors add up along the series, so this is good for a first look only.
 func (r Runner) CoarseAlignment(stack *mrcio.Volume, angles []float64, axis float64, excluded []int) ([]mrcio.Transform, error) {
 	transforms := slices.Repeat([]mrcio.Transform{mrcio.AxisTransform(axis)}, stack.NZ)
-	order := slices.DeleteFunc(projection.ByAngle(angles), func(view int) bool { return slices.Contains(excluded, view) })
+	order := slices.DeleteFunc(tomo.ByAngle(angles), func(view int) bool { return slices.Contains(excluded, view) })
 	lowest := 0
 	for place, view := range order {
 		if math.Abs(angles[view]) < math.Abs(angles[order[lowest]]) {
@@ -58,7 +57,7 @@ func displacement(inner, outer image, turn mrcio.Transform, squeeze float64) [2]
 	inner, factor := inner.shrink(coarseSide)
 	outer, _ = outer.shrink(coarseSide)
 	turned := newImage(inner.width, inner.height)
-	if geometry.SwapsSides([]mrcio.Transform{turn}) {
+	if tomo.SwapsSides([]mrcio.Transform{turn}) {
 		turned.width, turned.height = inner.height, inner.width
 	}
 	t := paddedPlan(turned.width*5/4, turned.height*5/4)

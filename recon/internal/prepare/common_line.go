@@ -9,7 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/unwedge/unwedge/mrcio"
-	"github.com/unwedge/unwedge/recon/internal/fft"
+	"github.com/unwedge/unwedge/recon/fft"
 )
 
 // A view's profile along a direction is its sum across that direction. Tilting moves nothing along the axis, so all views

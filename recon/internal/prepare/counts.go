@@ -8,7 +8,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/unwedge/unwedge/mrcio"
-	"github.com/unwedge/unwedge/recon/internal/projection"
+	"github.com/unwedge/unwedge/recon/internal/tomo"
 )
 
 // Level is how bright a view is.
@@ -66,7 +66,7 @@ func areAbove(levels []Level, contrasts float64) bool {
 // exposures gives the angles, in order, and the logarithms of the means of the views that aren't dark.
 func exposures(levels []Level, angles []float64) (degrees, logs []float64) {
 	dark := DarkViews(levels, angles)
-	for _, view := range projection.ByAngle(angles) {
+	for _, view := range tomo.ByAngle(angles) {
 		if math.Abs(angles[view]) < 80 && !slices.Contains(dark, view) {
 			degrees, logs = append(degrees, angles[view]), append(logs, math.Log(levels[view].Mean))
 		}
@@ -144,7 +144,7 @@ func DarkViews(levels []Level, angles []float64) []int {
 	for view, level := range levels {
 		means[view] = level.Mean
 	}
-	usual, order := median(slices.Clone(means)), projection.ByAngle(angles)
+	usual, order := median(slices.Clone(means)), tomo.ByAngle(angles)
 	var dark []int
 	for place, view := range order {
 		const window = 7
@@ -165,7 +165,7 @@ func DarkViews(levels []Level, angles []float64) []int {
 // A specimen that is its own mirror image may have two alike.
 func RepeatedViews(stack *mrcio.Volume, angles []float64) []int {
 	var repeated []int
-	order, start := projection.ByAngle(angles), 0
+	order, start := tomo.ByAngle(angles), 0
 	for place := 1; place <= len(order); place++ {
 		if place < len(order) && slices.Equal(stack.Section(order[place]), stack.Section(order[start])) {
 			continue

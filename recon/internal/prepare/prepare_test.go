@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/unwedge/unwedge/mrcio"
-	"github.com/unwedge/unwedge/recon/internal/testvolume"
+	"github.com/unwedge/unwedge/recon/internal/phantom"
 )
 
 // drawn samples a function of the position about the centre.
@@ -42,7 +42,7 @@ func TestBinningKeepsPlaceAndLevelAndDoesNotAlias(t *testing.T) {
 		want := drawn(width/size[2], height/size[2], func(x, y float64) float64 { return coarse(x*factor, y*factor) })
 		got := mrcio.NewVolume(want.NX, want.NY, 1)
 		newBinner(width, height, size[2]).bin(viewOf(got, 0), viewOf(full, 0))
-		if e := testvolume.Error(got, want); e > 1e-3 {
+		if e := phantom.Error(got, want); e > 1e-3 {
 			t.Errorf("%v: off by %g", size, e)
 		}
 	}
@@ -54,15 +54,15 @@ func TestAlignmentFollowsIMODsFormula(t *testing.T) {
 	stack := drawn(60, 44, spot(9, 4, 3))
 	must(t, Runner{}.Align(stack, []mrcio.Transform{turn}))
 	want := drawn(44, 60, spot(9*turn.A[0][0]+4*turn.A[0][1]+2.5, 9*turn.A[1][0]+4*turn.A[1][1]-1.25, 3))
-	if e := testvolume.Error(stack, want); e > 0.1 {
+	if e := phantom.Error(stack, want); e > 0.1 {
 		t.Errorf("off by %g", e)
 	}
 }
 
 func TestCoarseAlignmentFindsTheShifts(t *testing.T) {
 	const axis = -70
-	angles, random := testvolume.Angles(-45, 45, 5), rand.New(rand.NewPCG(1, 1))
-	stack := testvolume.Views(testvolume.Scatter(300, 150, 110, 4, 1), 96, 96, angles, 0)
+	angles, random := phantom.Angles(-45, 45, 5), rand.New(rand.NewPCG(1, 1))
+	stack := phantom.Views(phantom.Scatter(300, 150, 110, 4, 1), 96, 96, angles, 0)
 	want, spoil := make([][2]float64, len(angles)), make([]mrcio.Transform, len(angles))
 	for view, angle := range angles {
 		if angle != 0 {
@@ -85,7 +85,7 @@ func TestCoarseAlignmentFindsTheShifts(t *testing.T) {
 }
 
 func TestHotPixelsGoAndGoldStays(t *testing.T) {
-	counts := testvolume.AddNoise(drawn(64, 64, func(x, y float64) float64 { return 1000 - 900*spot(10, 10, 2)(x, y) }), 20, 1)
+	counts := phantom.AddNoise(drawn(64, 64, func(x, y float64) float64 { return 1000 - 900*spot(10, 10, 2)(x, y) }), 20, 1)
 	want := slices.Clone(counts.Data)
 	spoiled := map[int]float32{0: 30000, 700: 5000, 701: 4000, 900: 0}
 	for i, value := range spoiled {
@@ -115,7 +115,7 @@ func TestLogarithmGivesMassWhateverTheExposure(t *testing.T) {
 	for _, exposure := range []float64{50, 9000} {
 		counts := drawn(32, 32, func(x, y float64) float64 { return exposure*math.Exp(mass(x, y)) - 128 })
 		must(t, Runner{}.Logarithm(counts, 128))
-		if e := testvolume.Error(counts, drawn(32, 32, mass)); e > 1e-4 {
+		if e := phantom.Error(counts, drawn(32, 32, mass)); e > 1e-4 {
 			t.Errorf("%g counts: off by %g", exposure, e)
 		}
 	}
@@ -127,7 +127,7 @@ func TestLogarithmGivesMassWhateverTheExposure(t *testing.T) {
 }
 
 func TestDarkViewsAreNotJustThickOnes(t *testing.T) {
-	angles := testvolume.Angles(-66, 66, 3)
+	angles := phantom.Angles(-66, 66, 3)
 	levels := make([]Level, len(angles))
 	for view, angle := range angles {
 		levels[view].Mean = 1000 * math.Exp(-1/math.Cos(angle*math.Pi/180))
@@ -147,7 +147,7 @@ func TestDoseWeightingFollowsTheCriticalDose(t *testing.T) {
 		stack := wave(1)
 		stack.VoxelSize = 2.5
 		must(t, Runner{}.WeighByDose(stack, []float64{60}, kilovolts))
-		if e := testvolume.Error(stack, wave(math.Exp(-60/(2*critical)))); e > 2e-3 {
+		if e := phantom.Error(stack, wave(math.Exp(-60/(2*critical)))); e > 2e-3 {
 			t.Errorf("%g kV: off by %g", kilovolts, e)
 		}
 	}

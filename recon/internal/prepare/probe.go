@@ -5,8 +5,7 @@ import (
 	"slices"
 
 	"github.com/unwedge/unwedge/mrcio"
-	"github.com/unwedge/unwedge/recon/dft"
-	"github.com/unwedge/unwedge/recon/internal/fft"
+	"github.com/unwedge/unwedge/recon/fft"
 )
 
 const (
@@ -28,7 +27,7 @@ type Probe struct {
 	spectra       [][]complex128 // [view][bin], each of unit power or all zero
 	// noise is the deviation of the correlation between two unrelated views, at any one shift.
 	noise float64
-	plans []*dft.Plan // one a worker
+	plans []*fft.Plan // one a worker
 }
 
 // bin is a coefficient in the band, with kx ≥ 0.
@@ -70,7 +69,7 @@ func (r Runner) probeOf(count int, copyOf func(i int) image) (*Probe, error) {
 }
 
 func newProbe(r Runner, width, height, count int) *Probe {
-	p := &Probe{runner: r, factor: 1, spectra: make([][]complex128, count), plans: make([]*dft.Plan, r.Pool.Workers())}
+	p := &Probe{runner: r, factor: 1, spectra: make([][]complex128, count), plans: make([]*fft.Plan, r.Pool.Workers())}
 	p.width, p.height = fft.GoodSize(width), fft.GoodSize(height)
 	columns := p.width/2 + 1
 	for index := range columns * p.height {
@@ -85,7 +84,7 @@ func newProbe(r Runner, width, height, count int) *Probe {
 	return p
 }
 
-func (p *Probe) plan(worker int) *dft.Plan {
+func (p *Probe) plan(worker int) *fft.Plan {
 	if p.plans[worker] == nil {
 		p.plans[worker] = paddedPlan(p.width, p.height)
 		p.plans[worker].UsedColumns = int(probeLimit*float64(p.width)) + 1

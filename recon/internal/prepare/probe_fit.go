@@ -7,7 +7,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/unwedge/unwedge/mrcio"
-	"github.com/unwedge/unwedge/recon/internal/geometry"
+	"github.com/unwedge/unwedge/recon/internal/tomo"
 )
 
 // Fit is how well an alignment brings neighbouring views into register.
@@ -17,14 +17,14 @@ type Fit struct {
 }
 
 // centreOf is where a transform finds the aligned view's centre in the raw one, from its centre.
-func centreOf(t mrcio.Transform) [2]float64 { return geometry.Unturned(t, -t.D[0], -t.D[1]) }
+func centreOf(t mrcio.Transform) [2]float64 { return tomo.Unturned(t, -t.D[0], -t.D[1]) }
 
 // Fit scores one transform a view. Whatever the specimen, tilting moves nothing along the axis. Across
 // it, a point moves by up to its distance from the axis times the step in angle, so that much is allowed.
 func (c *Chain) Fit(transforms []mrcio.Transform) Fit {
 	p, fit := c.probe, Fit{c, make([]float64, len(c.links))}
 	for i, link := range c.links {
-		from, to, across := centreOf(transforms[link.from]), centreOf(transforms[link.to]), geometry.Unturned(transforms[link.to], 1, 0)
+		from, to, across := centreOf(transforms[link.from]), centreOf(transforms[link.to]), tomo.Unturned(transforms[link.to], 1, 0)
 		x, y := (to[0]-from[0])/p.factor, (to[1]-from[1])/p.factor
 		radius := (math.Abs(across[0])*float64(p.width) + math.Abs(across[1])*float64(p.height)) / 2
 		reach := 0.5 + radius*min(0.5, math.Abs(c.angles[link.to]-c.angles[link.from])*math.Pi/180)

@@ -7,7 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/unwedge/unwedge/recon/internal/projection"
+	"github.com/unwedge/unwedge/recon/internal/tomo"
 )
 
 // Chain is a stack's views in order of some angles, each matched with the next.
@@ -21,7 +21,7 @@ type Chain struct {
 // Chain leaves out the excluded views.
 func (p *Probe) Chain(angles []float64, excluded []int) (*Chain, error) {
 	c := &Chain{probe: p, angles: angles}
-	c.views = slices.DeleteFunc(projection.ByAngle(angles), func(view int) bool { return slices.Contains(excluded, view) })
+	c.views = slices.DeleteFunc(tomo.ByAngle(angles), func(view int) bool { return slices.Contains(excluded, view) })
 	var pairs [][2]int
 	for place := 1; place < len(c.views); place++ {
 		pairs = append(pairs, [2]int{c.views[place-1], c.views[place]})

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/unwedge/unwedge/mrcio"
-	"github.com/unwedge/unwedge/recon/internal/testvolume"
+	"github.com/unwedge/unwedge/recon/internal/phantom"
 )
 
 func TestSmallShiftsOfLargeViewsAreSeen(t *testing.T) {
@@ -15,13 +15,13 @@ func TestSmallShiftsOfLargeViewsAreSeen(t *testing.T) {
 	for i := range specimen.pixels {
 		specimen.pixels[i] = float32(random.NormFloat64())
 	}
-	angles := testvolume.Angles(-15, 15, 3)
+	angles := phantom.Angles(-15, 15, 3)
 	for shift, want := range map[int]bool{0: false, 2: true} {
 		stack := mrcio.NewVolume(side, side, len(angles))
 		for view := range angles {
 			copy(stack.Section(view), specimen.pixels[view%2*shift*side:])
 		}
-		probe, err := Runner{}.NewProbe(testvolume.AddNoise(stack, 0.5, 1))
+		probe, err := Runner{}.NewProbe(phantom.AddNoise(stack, 0.5, 1))
 		if err != nil {
 			t.Fatal(err)
 		}

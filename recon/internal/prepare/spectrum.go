@@ -1,17 +1,16 @@
 package prepare
 
 import (
-	"github.com/unwedge/unwedge/recon/dft"
-	"github.com/unwedge/unwedge/recon/internal/fft"
+	"github.com/unwedge/unwedge/recon/fft"
 )
 
 // paddedPlan transforms images of at least the given size.
-func paddedPlan(width, height int) *dft.Plan {
-	return dft.New(fft.GoodSize(width), fft.GoodSize(height), 1)
+func paddedPlan(width, height int) *fft.Plan {
+	return fft.NewPlan(fft.GoodSize(width), fft.GoodSize(height), 1)
 }
 
 // setFromSpectrum fills the image from the first corner of the inverse transform. It spoils the spectrum.
-func (m image) setFromSpectrum(plan *dft.Plan, spectrum []complex128) {
+func (m image) setFromSpectrum(plan *fft.Plan, spectrum []complex128) {
 	for y, line := range plan.Inverse(spectrum) {
 		if y == m.height {
 			break
@@ -23,7 +22,7 @@ func (m image) setFromSpectrum(plan *dft.Plan, spectrum []complex128) {
 }
 
 // weigh multiplies a spectrum by a gain of the squared frequency, in cycles a pixel.
-func weigh(plan *dft.Plan, spectrum []complex128, gain func(squared float64) float64) {
+func weigh(plan *fft.Plan, spectrum []complex128, gain func(squared float64) float64) {
 	for i := range spectrum {
 		kx, ky, _ := plan.Frequency(i)
 		spectrum[i] *= complex(gain(kx*kx+ky*ky), 0)

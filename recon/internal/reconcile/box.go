@@ -4,25 +4,22 @@ import (
 	"context"
 
 	"github.com/unwedge/unwedge/mrcio"
-	"github.com/unwedge/unwedge/recon/internal/cost"
 	"github.com/unwedge/unwedge/recon/internal/ddw"
-	"github.com/unwedge/unwedge/recon/internal/leastsquares"
 	"github.com/unwedge/unwedge/recon/internal/parallel"
-	"github.com/unwedge/unwedge/recon/internal/projection"
-	"github.com/unwedge/unwedge/recon/internal/wbp"
+	"github.com/unwedge/unwedge/recon/internal/tomo"
 )
 
 // boxFit makes a box agree with its views, by damped least squares.
 type boxFit struct {
-	prior     leastsquares.Prior
+	prior     tomo.Prior
 	steps     int
-	measured  wbp.Range
+	measured  tomo.TiltRange
 	wedgeGain float64 // the share of the wedge's filling that is kept
 }
 
 // chooseFit cross-validates the fit on the trials, which for a box are those of the two halves. It is to make a share of its correction.
 func (j *judge) chooseFit(ctx context.Context, share float64) (*boxFit, error) {
-	pool, source, steps := j.pool, j.source, leastsquares.Steps
+	pool, source, steps := j.pool, j.source, tomo.SolverSteps
 	halves, estimates := source.HalvesOf([]ddw.Trial{j.trials[0].Trial, j.trials[1].Trial}), [2]*mrcio.Volume{j.trials[0].Volume, j.trials[1].Volume}
 	prior, err := halves.Choose(ctx, estimates, steps)
 	if err != nil {
@@ -40,9 +37,9 @@ func (j *judge) chooseFit(ctx context.Context, share float64) (*boxFit, error) {
 }
 
 // apply fits a volume to some views, in place.
-func (f *boxFit) apply(ctx context.Context, pool *parallel.Pool, volume *mrcio.Volume, views projection.Views, progress cost.Progress) error {
+func (f *boxFit) apply(ctx context.Context, pool *parallel.Pool, volume *mrcio.Volume, views tomo.Views, progress tomo.Progress) error {
 	if f.wedgeGain < 1 {
 		ddw.ScaleWedge(pool, volume, f.measured, f.wedgeGain)
 	}
-	return leastsquares.New(pool, views.Geometry).Correct(ctx, volume, views.Stack, f.prior, f.steps, progress)
+	return tomo.NewCorrector(pool, views.Geometry).Correct(ctx, volume, views.Stack, f.prior, f.steps, progress)
 }

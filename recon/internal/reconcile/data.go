@@ -5,14 +5,12 @@ import (
 	"math"
 
 	"github.com/unwedge/unwedge/mrcio"
-	"github.com/unwedge/unwedge/recon/internal/consistency"
+	"github.com/unwedge/unwedge/recon/fft"
 	"github.com/unwedge/unwedge/recon/internal/ctf"
 	"github.com/unwedge/unwedge/recon/internal/ddw"
-	"github.com/unwedge/unwedge/recon/internal/fft"
-	"github.com/unwedge/unwedge/recon/internal/grid"
+	"github.com/unwedge/unwedge/recon/internal/imageops"
 	"github.com/unwedge/unwedge/recon/internal/parallel"
-	"github.com/unwedge/unwedge/recon/internal/projection"
-	"github.com/unwedge/unwedge/recon/internal/scales"
+	"github.com/unwedge/unwedge/recon/internal/tomo"
 )
 
 // dataset is some of the data, as views or as a tomogram, and the way from a volume to them and back.
@@ -22,7 +20,7 @@ type dataset interface {
 	// residual returns what a volume leaves of the data. A nil volume is zeros.
 	residual(ctx context.Context, volume *mrcio.Volume) (*mrcio.Volume, error)
 	// filter weighs values like the data in place, so that their back-projection has a gain of at most sharp plus smooth at each frequency.
-	filter(ctx context.Context, values *mrcio.Volume, sharp, smooth scales.Curve) error
+	filter(ctx context.Context, values *mrcio.Volume, sharp, smooth Curve) error
 	// addBackProjection adds filtered values to a volume.
 	addBackProjection(ctx context.Context, volume, values *mrcio.Volume) error
 	// transform replaces values by their cosine transform, weighted so that each frequency of the volume has the same say.
@@ -32,7 +30,7 @@ type dataset interface {
 }
 
 // datasetOf returns a part of a source's data, for a box.
-func datasetOf(pool *parallel.Pool, source *ddw.Source, part ddw.Part, box grid.Box) dataset {
+func datasetOf(pool *parallel.Pool, source *ddw.Source, part ddw.Part, box imageops.Box) dataset {
 	if source.HasViews() {
 		return viewData{pool, source, source.Views(part, box)}
 	}
@@ -47,7 +45,7 @@ func residualAndPrediction(ctx context.Context, data dataset, volume *mrcio.Volu
 	}
 	prediction, err = data.residual(ctx, nil)
 	if err == nil {
-		grid.AddScaled(prediction.Data, -1, residual.Data)
+		imageops.AddScaled(prediction.Data, -1, residual.Data)
 	}
 	return residual, prediction, err
 }
@@ -55,7 +53,7 @@ func residualAndPrediction(ctx context.Context, data dataset, volume *mrcio.Volu
 type viewData struct {
 	pool   *parallel.Pool
 	source *ddw.Source
-	projection.Views
+	tomo.Views
 }
 
 func (d viewData) measurement() ddw.Measurement {
@@ -64,9 +62,9 @@ func (d viewData) measurement() ddw.Measurement {
 
 func (d viewData) residual(ctx context.Context, volume *mrcio.Volume) (*mrcio.Volume, error) {
 	if volume == nil {
-		return grid.Copy(d.Stack), nil
+		return imageops.Copy(d.Stack), nil
 	}
-	residual, err := projection.New(d.pool, d.Geometry.WithAllRays()).Project(ctx, volume)
+	residual, err := tomo.NewProjector(d.pool, d.Geometry.WithAllRays()).Project(ctx, volume)
 	if err == nil {
 		d.SubtractInto(d.pool, residual)
 	}
@@ -75,17 +73,17 @@ func (d viewData) residual(ctx context.Context, volume *mrcio.Volume) (*mrcio.Vo
 
 // filter gives the sharp part the inverse of the projector's response. The smooth part is a Wiener filter for
 // noisy views: it trusts the frequencies along the tilt axis, which many views measure, more than the others.
-func (d viewData) filter(ctx context.Context, values *mrcio.Volume, sharp, smooth scales.Curve) error {
+func (d viewData) filter(ctx context.Context, values *mrcio.Volume, sharp, smooth Curve) error {
 	const noiseOverSignal = 8
-	response := consistency.Response(d.Geometry)
-	consistency.ViewFilter(values, func(across, radius float64) float64 {
+	response := Response(d.Geometry)
+	ViewFilter(values, func(across, radius float64) float64 {
 		return sharp.At(radius)/response(across) + smooth.At(radius)/(response(across)+noiseOverSignal*response(radius))
 	}).ApplyToViews(d.pool, values, values)
 	return ctx.Err()
 }
 
 func (d viewData) addBackProjection(ctx context.Context, volume, values *mrcio.Volume) error {
-	return consistency.AddBackProjection(ctx, d.pool, volume, projection.Views{Geometry: d.Geometry.WithAllRays(), Stack: values})
+	return AddBackProjection(ctx, d.pool, volume, tomo.Views{Geometry: d.Geometry.WithAllRays(), Stack: values})
 }
 
 // transform leaves out the rays through a slab's sides, which the volume can't explain.
@@ -96,7 +94,7 @@ func (d viewData) transform(ctx context.Context, values *mrcio.Volume) error {
 	}
 	ramp := make([]float32, values.NX)
 	for x := range ramp {
-		ramp[x] = float32(math.Sqrt(scales.Ramp(float64(x) / float64(2*values.NX))))
+		ramp[x] = float32(math.Sqrt(ScaleRamp(float64(x) / float64(2*values.NX))))
 	}
 	for i := range values.Data {
 		values.Data[i] *= ramp[i%values.NX]
@@ -105,7 +103,7 @@ func (d viewData) transform(ctx context.Context, values *mrcio.Volume) error {
 }
 
 func (viewData) shells(like *mrcio.Volume, _ int) []uint8 {
-	return scales.OfCosines(like.NX, like.NY, 0)
+	return ScalesOfCosines(like.NX, like.NY, 0)
 }
 
 type tomogramData struct {
@@ -118,19 +116,19 @@ func (d tomogramData) measurement() ddw.Measurement { return d.observed }
 func (d tomogramData) residual(ctx context.Context, volume *mrcio.Volume) (*mrcio.Volume, error) {
 	filled, err := d.observed.Filled(ctx, volume)
 	if err == nil && volume != nil {
-		grid.AddScaled(filled.Data, -1, volume.Data)
+		imageops.AddScaled(filled.Data, -1, volume.Data)
 	}
 	return filled, err
 }
 
 // filter has no use for the smooth part, since a tomogram doesn't tell how many views measured a frequency.
-func (d tomogramData) filter(ctx context.Context, values *mrcio.Volume, sharp, _ scales.Curve) error {
+func (d tomogramData) filter(ctx context.Context, values *mrcio.Volume, sharp, _ Curve) error {
 	values.VoxelSize = 1 // Frequencies are then in cycles a voxel.
 	return ctf.FilterVolume(ctx, d.pool, values, sharp.At)
 }
 
 func (tomogramData) addBackProjection(_ context.Context, volume, values *mrcio.Volume) error {
-	grid.AddScaled(volume.Data, 1, values.Data)
+	imageops.AddScaled(volume.Data, 1, values.Data)
 	return nil
 }
 
@@ -139,5 +137,5 @@ func (d tomogramData) transform(ctx context.Context, values *mrcio.Volume) error
 }
 
 func (tomogramData) shells(like *mrcio.Volume, section int) []uint8 {
-	return scales.OfCosines(like.NX, like.NY, float64(section)/float64(2*like.NZ))
+	return ScalesOfCosines(like.NX, like.NY, float64(section)/float64(2*like.NZ))
 }

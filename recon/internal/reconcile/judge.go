@@ -6,10 +6,9 @@ import (
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon/evidence"
 	"github.com/unwedge/unwedge/recon/internal/ddw"
-	"github.com/unwedge/unwedge/recon/internal/grid"
+	"github.com/unwedge/unwedge/recon/internal/imageops"
 	"github.com/unwedge/unwedge/recon/internal/parallel"
-	"github.com/unwedge/unwedge/recon/internal/projection"
-	"github.com/unwedge/unwedge/recon/internal/scales"
+	"github.com/unwedge/unwedge/recon/internal/tomo"
 )
 
 // judge chooses a correction by how well the trials then predict their held-out data.
@@ -40,7 +39,7 @@ func (j *judge) choose(ctx context.Context, c *Correction) (found evidence.Corre
 		return found, err
 	}
 	for _, t := range j.trials {
-		grid.Rescale(t.Volume, found.Gain, 0)
+		imageops.Rescale(t.Volume, found.Gain, 0)
 	}
 	before, err := j.regress(ctx, true)
 	if err != nil {
@@ -87,7 +86,7 @@ func (j *judge) choose(ctx context.Context, c *Correction) (found evidence.Corre
 	}
 	for shell, applied := range c.changes {
 		found.Scales = append(found.Scales, evidence.Scale{
-			From: scales.Edges[shell], To: scales.Edges[shell+1],
+			From: ScaleEdges[shell], To: ScaleEdges[shell+1],
 			Network: c.keptOfEstimate(), Linear: applied[sharpResidual], Smooth: applied[smoothResidual],
 			NetworkPredicts: before[shell].predicted(change{}),
 			FilterPredicts:  before[shell].predicted(c.filters[shell]),
@@ -98,7 +97,7 @@ func (j *judge) choose(ctx context.Context, c *Correction) (found evidence.Corre
 }
 
 // isBox reports whether the views show nothing but the volume.
-func (j *judge) isBox() bool { return j.source.HasViews() && j.source.Rays() != projection.Slab }
+func (j *judge) isBox() bool { return j.source.HasViews() && j.source.Rays() != tomo.Slab }
 
 // gain is the factor, from 0 to 1, by which the trials best predict the WBP of their held-out data.
 // It is below 1 where the network lets noise through, as on data noisier than its own.
@@ -114,10 +113,10 @@ func (j *judge) gain(ctx context.Context) (float64, error) {
 			return 0, err
 		}
 		sample := j.source.Sample.From(t.Box)
-		data, prediction = grid.Crop(data, sample), grid.Crop(prediction, sample)
-		grid.Rescale(prediction, -1, 0)
-		grid.AddScaled(prediction.Data, 1, data.Data)
-		shared, energy = shared+grid.Dot(prediction.Data, data.Data), energy+grid.Energy(prediction.Data)
+		data, prediction = imageops.Crop(data, sample), imageops.Crop(prediction, sample)
+		imageops.Rescale(prediction, -1, 0)
+		imageops.AddScaled(prediction.Data, 1, data.Data)
+		shared, energy = shared+imageops.Dot(prediction.Data, data.Data), energy+imageops.Energy(prediction.Data)
 	}
 	if energy == 0 {
 		return 1, nil
@@ -151,16 +150,16 @@ func (t trial) terms(ctx context.Context) (terms [termCount]*mrcio.Volume, err e
 	if err != nil {
 		return terms, err
 	}
-	all, none := scales.Uniform(1), scales.Curve{}
+	all, none := UniformCurve(1), Curve{}
 	for _, term := range []struct {
 		index         int
 		values        *mrcio.Volume
-		sharp, smooth scales.Curve
+		sharp, smooth Curve
 	}{
 		{sharpResidual, residual, all, none}, {smoothResidual, residual, none, all},
 		{sharpPrediction, prediction, all, none}, {smoothPrediction, prediction, none, all},
 	} {
-		filtered, volume := grid.Copy(term.values), grid.BoxOf(t.Volume).NewVolume()
+		filtered, volume := imageops.Copy(term.values), imageops.BoxOf(t.Volume).NewVolume()
 		if err := t.seen.filter(ctx, filtered, term.sharp, term.smooth); err != nil {
 			return terms, err
 		}

@@ -10,13 +10,11 @@ import (
 
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon/evidence"
-	"github.com/unwedge/unwedge/recon/internal/cost"
+	"github.com/unwedge/unwedge/recon/internal/clean"
 	"github.com/unwedge/unwedge/recon/internal/ddw"
-	"github.com/unwedge/unwedge/recon/internal/grid"
+	"github.com/unwedge/unwedge/recon/internal/imageops"
 	"github.com/unwedge/unwedge/recon/internal/parallel"
-	"github.com/unwedge/unwedge/recon/internal/projection"
-	"github.com/unwedge/unwedge/recon/internal/scales"
-	"github.com/unwedge/unwedge/recon/internal/specimen"
+	"github.com/unwedge/unwedge/recon/internal/tomo"
 )
 
 // BestStrength gives the volume that best predicts unseen views. Below it the result moves towards the
@@ -27,9 +25,9 @@ const BestStrength = 0.5
 type Correction struct {
 	strength  float64
 	published bool
-	changes   [scales.Count]change
-	filters   [scales.Count]change // the best linear ones
-	fit       *boxFit              // or nil
+	changes   [ScaleCount]change
+	filters   [ScaleCount]change // the best linear ones
+	fit       *boxFit            // or nil
 	// filtersAlone says that the filters take the estimate's place.
 	filtersAlone bool
 	found        evidence.Corrections
@@ -54,14 +52,14 @@ func (c Correction) Gain() float64 {
 }
 
 // Apply corrects the estimate's volume in place, and returns what was found.
-func (c Correction) Apply(ctx context.Context, pool *parallel.Pool, s *specimen.Specimen, estimate ddw.Estimate, progress cost.Progress) (evidence.Corrections, error) {
+func (c Correction) Apply(ctx context.Context, pool *parallel.Pool, s *clean.Specimen, estimate ddw.Estimate, progress tomo.Progress) (evidence.Corrections, error) {
 	source, found, volume := s.Source, c.found, estimate.Volume
-	fullness := func() float64 { return ddw.Fullness(pool, grid.Crop(volume, source.Sample), source.Measured) }
+	fullness := func() float64 { return ddw.Fullness(pool, imageops.Crop(volume, source.Sample), source.Measured) }
 	wedge := evidence.Wedge{Network: fullness(), Gain: c.Gain() * c.keptOfEstimate()}
 	if c.fit != nil {
 		wedge.Gain = c.fit.wedgeGain * c.keptOfEstimate()
 	}
-	grid.Rescale(volume, c.Gain(), 0)
+	imageops.Rescale(volume, c.Gain(), 0)
 	all := datasetOf(pool, source, ddw.All, source.Box)
 	if source.HasViews() {
 		all = viewData{pool, source, estimate.Views}
@@ -114,7 +112,7 @@ func (c *Correction) setChanges(r *regression) {
 }
 
 // curve gives one term of some changes in every shell.
-func curve(changes [scales.Count]change, term int) (values scales.Curve) {
+func curve(changes [ScaleCount]change, term int) (values Curve) {
 	for shell, c := range changes {
 		values[shell] = c[term]
 	}
@@ -126,24 +124,24 @@ func (c Correction) addResidual(ctx context.Context, data dataset, volume *mrcio
 	if c.filtersAlone { // The residual is then the data.
 		clear(volume.Data)
 	}
-	if c.changes == [scales.Count]change{} {
+	if c.changes == [ScaleCount]change{} {
 		return nil
 	}
-	grid.ReleaseLarge(volume)
+	imageops.ReleaseLarge(volume)
 	residual, err := data.residual(ctx, volume)
 	if err != nil {
 		return err
 	}
-	grid.ReleaseLarge(volume)
+	imageops.ReleaseLarge(volume)
 	if err := data.filter(ctx, residual, curve(c.changes, sharpResidual), curve(c.changes, smoothResidual)); err != nil {
 		return err
 	}
-	grid.ReleaseLarge(volume)
+	imageops.ReleaseLarge(volume)
 	return data.addBackProjection(ctx, volume, residual)
 }
 
 // finish fits a box to its views, and then moves the volume towards the data as they are if the strength is low.
-func (c Correction) finish(ctx context.Context, data dataset, volume *mrcio.Volume, progress cost.Progress) error {
+func (c Correction) finish(ctx context.Context, data dataset, volume *mrcio.Volume, progress tomo.Progress) error {
 	if views, ok := data.(viewData); ok && c.fit != nil {
 		if err := c.fit.apply(ctx, views.pool, volume, views.Views, progress); err != nil {
 			return err
@@ -157,16 +155,16 @@ func (c Correction) finish(ctx context.Context, data dataset, volume *mrcio.Volu
 		return err
 	}
 	kept := c.strength / BestStrength
-	grid.Rescale(volume, kept, 0)
-	grid.AddScaled(volume.Data, float32(1-kept), filled.Data)
+	imageops.Rescale(volume, kept, 0)
+	imageops.AddScaled(volume.Data, float32(1-kept), filled.Data)
 	return nil
 }
 
 // addLayers gives each layer of a thick slab a share of what its own defocus adds, through the best linear filters.
 // The network saw the CTF undone as for the slab's middle.
-func addLayers(ctx context.Context, pool *parallel.Pool, s *specimen.Specimen, volume *mrcio.Volume, filters [scales.Count]change, share float64) error {
-	return s.EachLayer(ctx, pool, func(from, to int, gained projection.Views) error {
-		grid.Rescale(gained.Stack, share, 0)
+func addLayers(ctx context.Context, pool *parallel.Pool, s *clean.Specimen, volume *mrcio.Volume, filters [ScaleCount]change, share float64) error {
+	return s.EachLayer(ctx, pool, func(from, to int, gained tomo.Views) error {
+		imageops.Rescale(gained.Stack, share, 0)
 		data, section := viewData{pool, s.Source, gained}, volume.NX*volume.NY
 		if err := data.filter(ctx, gained.Stack, curve(filters, sharpResidual), curve(filters, smoothResidual)); err != nil {
 			return err

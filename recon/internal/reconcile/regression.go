@@ -8,9 +8,8 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/unwedge/unwedge/mrcio"
-	"github.com/unwedge/unwedge/recon/internal/grid"
+	"github.com/unwedge/unwedge/recon/internal/imageops"
 	"github.com/unwedge/unwedge/recon/internal/parallel"
-	"github.com/unwedge/unwedge/recon/internal/scales"
 )
 
 // The terms that can be added to an estimate. Each but the first is the back-projection of filtered data:
@@ -34,7 +33,7 @@ const clearGain = 8
 const chanceGain = 2
 
 // regression holds, for each shell, how well the terms predict the held-out data.
-type regression [scales.Count]shell
+type regression [ScaleCount]shell
 
 // shell holds sums over one shell. The error is what the estimate leaves of the held-out data.
 type shell struct {
@@ -50,10 +49,10 @@ type shell struct {
 func (r *regression) add(ctx context.Context, pool *parallel.Pool, held dataset, terms [termCount]*mrcio.Volume, missed *mrcio.Volume, lines []int) error {
 	unseen, factor := inLines(missed, lines), float64(missed.NY)/float64(len(lines))
 	// The lines stand for the whole by their share of the specimen, which may be larger than their share of the height.
-	if within := grid.Energy(inLines(terms[estimateTerm], lines).Data); within > 0 {
-		factor = min(factor, grid.Energy(terms[estimateTerm].Data)/within)
+	if within := imageops.Energy(inLines(terms[estimateTerm], lines).Data); within > 0 {
+		factor = min(factor, imageops.Energy(terms[estimateTerm].Data)/within)
 	}
-	grid.Rescale(unseen, factor, 0)
+	imageops.Rescale(unseen, factor, 0)
 	for _, values := range append(terms[:], missed, unseen) {
 		if values == nil {
 			continue
@@ -93,7 +92,7 @@ func (r *regression) add(ctx context.Context, pool *parallel.Pool, held dataset,
 
 // inLines returns a copy of some values that is 0 outside some lines of y.
 func inLines(values *mrcio.Volume, lines []int) *mrcio.Volume {
-	kept := grid.BoxOf(values).NewVolume()
+	kept := imageops.BoxOf(values).NewVolume()
 	for z := range values.NZ {
 		for _, y := range lines {
 			copy(kept.Section(z)[y*values.NX:][:values.NX], values.Section(z)[y*values.NX:])

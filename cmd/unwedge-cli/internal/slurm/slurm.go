@@ -16,7 +16,7 @@ import (
 	"time"
 
 	"github.com/unwedge/unwedge/mrcio/safefile"
-	"github.com/unwedge/unwedge/recon/command/shell"
+	"github.com/unwedge/unwedge/recon/record"
 )
 
 // Job is a command with the resources that it needs. It is requeued if pre-empted.
@@ -54,7 +54,7 @@ func (g Group) SetsMemory() bool {
 
 // script holds users' text only as quoted words, never in a directive, which has no safe quoting.
 func (g Group) script(job Job) string {
-	command := shell.Bash.Join(job.Command...)
+	command := record.Bash.Join(job.Command...)
 	var memory, array, pick string
 	if !g.SetsMemory() {
 		memory = fmt.Sprintf("#SBATCH --mem=%dM\n", (job.Memory+1<<20-1)>>20)
@@ -62,7 +62,7 @@ func (g Group) script(job Job) string {
 	if len(job.Tasks) > 0 {
 		command += ` "$1"`
 		array = fmt.Sprintf("#SBATCH --array=0-%d\n", len(job.Tasks)-1)
-		pick = "set -- " + shell.Bash.Join(job.Tasks...) + "\nshift \"$SLURM_ARRAY_TASK_ID\"\n"
+		pick = "set -- " + record.Bash.Join(job.Tasks...) + "\nshift \"$SLURM_ARRAY_TASK_ID\"\n"
 	}
 	return fmt.Sprintf(`#!/bin/bash
 #SBATCH --job-name=%s

@@ -1,0 +1,117 @@
+package project
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/unwedge/unwedge/mrcio/safefile"
+	"github.com/unwedge/unwedge/recon"
+)
+
+// This file remembers the window's size, folder and settings between runs.
+
+const (
+	prefsVersion = 1
+	maxRecent    = 8
+
+	minWidth, minHeight, maxSide = 640, 480, 16384
+)
+
+// Prefs is the contents of the settings file.
+type Prefs struct {
+	Version int `json:"version"`
+
+	Width  float32  `json:"width"`
+	Height float32  `json:"height"`
+	Folder string   `json:"folder"`
+	Recent []string `json:"recent"`
+
+	Light  bool `json:"light_theme"`
+	Plots  bool `json:"show_plots"`
+	Smooth bool `json:"smooth"`
+	Invert bool `json:"invert"`
+
+	Filter  recon.Filter `json:"filter"`
+	Preset  recon.Preset `json:"preset"`
+	Threads int          `json:"threads"`
+	Memory  int64        `json:"memory"`
+}
+
+func defaults() Prefs {
+	return Prefs{Version: prefsVersion, Width: 1280, Height: 720, Smooth: true, Filter: recon.FilterIMOD, Preset: recon.PresetStandard}
+}
+
+// PrefsPath is where this user's settings are kept, or empty if the user has no home.
+func PrefsPath() string {
+	folder, err := os.UserConfigDir()
+	if err != nil {
+		return ""
+	}
+	return filepath.Join(folder, "unwedge", "settings.json")
+}
+
+// QueuePath is where this user's queue is kept, or empty if the user has no home.
+func QueuePath() string { return besideSettings("queue.json") }
+
+// PointsFolder is where this user's points are kept as they are picked, or empty if the user has no home.
+func PointsFolder() string { return besideSettings("points") }
+
+func besideSettings(name string) string {
+	if PrefsPath() == "" {
+		return ""
+	}
+	return filepath.Join(filepath.Dir(PrefsPath()), name)
+}
+
+// LoadPrefs reads the settings. Whatever is missing or damaged takes its default,
+// since a bad settings file must never keep the window from opening.
+func LoadPrefs(path string) Prefs {
+	prefs, usual := defaults(), defaults()
+	text, err := os.ReadFile(path)
+	if err == nil {
+		err = json.Unmarshal(text, &prefs) // It reads the version even if another field has changed its type.
+	}
+	if err != nil || prefs.Version > prefsVersion {
+		usual.Version = max(prefs.Version, prefsVersion)
+		return usual
+	}
+	prefs.Version = prefsVersion
+	if prefs.Width < minWidth || prefs.Height < minHeight || max(prefs.Width, prefs.Height) > maxSide {
+		prefs.Width, prefs.Height = usual.Width, usual.Height
+	}
+	if prefs.Filter == "" || prefs.Preset == "" || prefs.Settings().Check() != nil {
+		prefs.Keep(usual.Settings())
+	}
+	prefs.Recent = prefs.Recent[:min(len(prefs.Recent), maxRecent)]
+	return prefs
+}
+
+// Save writes the settings, unless the file belongs to a newer version.
+func (p Prefs) Save(path string) error {
+	if path == "" || p.Version > prefsVersion {
+		return nil
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	return safefile.WriteJSON(path, p)
+}
+
+// Settings returns the remembered part of the reconstruction's settings.
+func (p Prefs) Settings() recon.Settings {
+	return recon.Settings{Filter: p.Filter, Preset: p.Preset, Threads: p.Threads, Memory: p.Memory}
+}
+
+// Keep remembers those settings that don't depend on the data.
+func (p *Prefs) Keep(settings recon.Settings) {
+	p.Filter, p.Preset, p.Threads, p.Memory = settings.Filter, settings.Preset, settings.Threads, settings.Memory
+}
+
+// AddRecent puts a file first among the recent ones, and makes its folder the current one.
+func (p *Prefs) AddRecent(path string) {
+	others := slices.DeleteFunc(slices.Clone(p.Recent), func(other string) bool { return other == path })
+	p.Recent = append([]string{path}, others[:min(len(others), maxRecent-1)]...)
+	p.Folder = filepath.Dir(path)
+}

@@ -1,0 +1,53 @@
+package gui
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/yuin/goldmark"
+	"github.com/yuin/goldmark/extension"
+	"github.com/yuin/goldmark/parser"
+
+	"github.com/unwedge/unwedge/docs"
+)
+
+// This file writes the built-in manual as web pages, for a browser to show from disk.
+
+const head = `<!doctype html><meta charset="utf-8"><title>Unwedge</title><style>
+:root{color-scheme:light dark} body{font:16px/1.5 sans-serif;max-width:60em;margin:1em auto;padding:0 1em} img{max-width:100%}
+table{border-collapse:collapse} td,th{border:1px solid #8886;padding:.3em .6em;text-align:left} pre{background:#8882;padding:.6em;overflow:auto} nav a{margin-right:.8em}
+</style>`
+
+var pageLink = regexp.MustCompile(`href="([\w-]+)\.md`)
+
+// writeManual puts all pages in a folder, and returns the path of the window's.
+func writeManual(folder string) (string, error) {
+	pages, _ := fs.Glob(docs.Files, "*.md")      // The pattern is well formed.
+	images, _ := fs.Glob(docs.Files, "images/*") // Likewise.
+	top := head + "<nav>"
+	for _, page := range pages {
+		top += fmt.Sprintf(`<a href="%s">%s</a> `, page, strings.TrimSuffix(page, ".md"))
+	}
+	markdown := goldmark.New(goldmark.WithExtensions(extension.Table), goldmark.WithParserOptions(parser.WithAutoHeadingID()))
+	if err := os.MkdirAll(filepath.Join(folder, "images"), 0o755); err != nil {
+		return "", err
+	}
+	for _, name := range append(pages, images...) {
+		contents, err := docs.Files.ReadFile(name)
+		if stem, isPage := strings.CutSuffix(name, ".md"); isPage && err == nil {
+			html := bytes.NewBufferString(top + "</nav>")
+			err = markdown.Convert(contents, html)
+			name, contents = stem+".html", pageLink.ReplaceAll(html.Bytes(), []byte(`href="$1.html`))
+		}
+		if err := cmp.Or(err, os.WriteFile(filepath.Join(folder, name), contents, 0o644)); err != nil {
+			return "", err
+		}
+	}
+	return filepath.Join(folder, "window.html"), nil
+}

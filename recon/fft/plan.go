@@ -1,0 +1,124 @@
+// Package fft filters real data through float32 Fourier transforms, 64 lines at a time.
+//
+// A real, even filter keeps real and imaginary parts apart. So half of a row's
+// lanes travel as the real parts and half as the imaginary parts of one complex
+// transform. Transforming twice reverses a line, which saves an inverse transform.
+package fft
+
+import (
+	"math"
+	"math/cmplx"
+
+	"github.com/unwedge/unwedge/recon/internal/imageops"
+	"github.com/unwedge/unwedge/recon/internal/simd"
+)
+
+// GoodSize is the least length from n up that can be transformed: 2^a 3^b.
+func GoodSize(n int) int {
+	best := math.MaxInt
+	for threes := 1; threes < 3*max(n, 1); threes *= 3 {
+		size := threes
+		for size < n {
+			size *= 2
+		}
+		best = min(best, size)
+	}
+	return best
+}
+
+// Frequency is that of coefficient k of size, in cycles a sample, from -0.5 to below 0.5.
+func Frequency(k, size int) float64 {
+	if 2*k >= size {
+		k -= size
+	}
+	return float64(k) / float64(size)
+}
+
+type pass struct {
+	radix    int
+	twiddles []complex64
+}
+
+// plan is the passes of a transform of one length.
+type plan []pass
+
+func newPlan(size int) plan {
+	var passes plan
+	for _, radix := range []int{4, 3, 2} {
+		for ; size%radix == 0; size /= radix {
+			twiddles := make([]complex64, size)
+			for i := range twiddles {
+				turns := float64(i/radix*(i%radix)) / float64(size)
+				if i%radix == 0 {
+					turns = 1 / float64(radix)
+				}
+				twiddles[i] = complex64(cmplx.Rect(1, -2*math.Pi*turns))
+			}
+			passes = append(passes, pass{radix, twiddles})
+		}
+	}
+	if size != 1 {
+		panic("fft: the length is not from GoodSize")
+	}
+	return passes
+}
+
+// line is a line of rows and the room to transform it.
+type line struct{ rows, other []simd.Row }
+
+func newLine(size int) line { return line{imageops.NewBand(size), imageops.NewBand(size)} }
+
+func (l *line) transform(passes plan) {
+	for _, pass := range passes {
+		simd.Butterflies(l.other, l.rows, pass.twiddles, pass.radix)
+		l.rows, l.other = l.other, l.rows
+	}
+}
+
+// resample replaces each row by the sum under one tap.
+func (l *line) resample(taps []simd.Tap) {
+	simd.GatherRows(l.other, 1, imageops.NewBandWithSpare(l.rows), taps, 1)
+	l.rows, l.other = l.other, l.rows
+}
+
+// filter multiplies the line's spectrum by the taps from [gainTaps].
+func (l *line) filter(passes plan, gains []simd.Tap) {
+	l.transform(passes)
+	l.resample(gains)
+	l.transform(passes)
+}
+
+// gainTaps weighs a spectrum and reverses it, so that a forward transform inverts it.
+func gainTaps(size int, gain func(k int) float64) []simd.Tap {
+	taps := make([]simd.Tap, size)
+	for i := range taps {
+		k := (size - i) % size
+		taps[i] = simd.Tap{Index: int32(k), First: float32(gain(k) / float64(size))}
+	}
+	return taps
+}
+
+// Filter is a circular convolution along a line of rows. It serves one goroutine.
+type Filter struct {
+	passes plan
+	gains  []simd.Tap
+	line   line
+}
+
+// NewFilter returns the filter with the given gain for each coefficient. Their
+// number must be from [GoodSize], and gains[k] must equal gains[size-k].
+func NewFilter(gains []float64) *Filter {
+	size := len(gains)
+	return &Filter{newPlan(size), gainTaps(size, func(k int) float64 { return gains[k] }), newLine(size)}
+}
+
+// Clone returns the same filter for another goroutine.
+func (f *Filter) Clone() *Filter { return &Filter{f.passes, f.gains, newLine(len(f.gains))} }
+
+// Apply filters the line that padding, with one tap for each of its rows, draws
+// from src. The result lasts until the next call.
+func (f *Filter) Apply(src []simd.Row, padding []simd.Tap) []simd.Row {
+	simd.GatherRows(f.line.rows, 1, src, padding, 1)
+	f.line.filter(f.passes, f.gains)
+	return f.line.rows
+}

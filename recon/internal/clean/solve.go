@@ -1,0 +1,136 @@
+package clean
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/unwedge/unwedge/mrcio"
+)
+
+const (
+	fitSteps     = 30
+	leastDamping = 0.01 // beside a gain of about 1 for what was measured
+)
+
+// tap is what a voxel of a line adds to a pixel of a view.
+type tap struct {
+	voxel, pixel int
+	weight       float64
+}
+
+// taps are those of Joseph's projector, in order of pixel.
+func (b *Beads) taps(y, view int) (taps []tap) {
+	g := b.geometry
+	start, stepX, stepZ := g.Line(view)
+	reach := max(math.Abs(stepX), math.Abs(stepZ))
+	for i, v := range b.lines[y] {
+		u := start + float64(v.x)*stepX + float64(v.z)*stepZ
+		for pixel := max(0, int(math.Ceil(u-reach))); pixel < g.Width && float64(pixel) < u+reach; pixel++ {
+			taps = append(taps, tap{i, pixel, (1 - math.Abs(float64(pixel)-u)/reach) / reach})
+		}
+	}
+	slices.SortStableFunc(taps, func(a, b tap) int { return a.pixel - b.pixel })
+	return taps
+}
+
+// ramp is the ramp filter's kernel.
+func ramp(distance int) float64 {
+	switch {
+	case distance == 0:
+		return 0.25
+	case distance%2 == 0:
+		return 0
+	}
+	return -1 / (math.Pi * math.Pi * float64(distance*distance))
+}
+
+// pixelValue is a sample of a view's line.
+type pixelValue struct {
+	pixel int
+	value float64
+}
+
+// addBackProjection adds a ramp-filtered line, times the view's share of the angles, to the voxels.
+func addBackProjection(voxels []float64, taps []tap, line []pixelValue, radians float64) {
+	pixel, filtered := -1, 0.0
+	for _, t := range taps {
+		if t.pixel != pixel {
+			pixel, filtered = t.pixel, 0
+			for _, sample := range line {
+				filtered += ramp(sample.pixel-pixel) * sample.value
+			}
+		}
+		voxels[t.voxel] += radians * t.weight * filtered
+	}
+}
+
+func project(voxels []float64, taps []tap) (line []pixelValue) {
+	for _, t := range taps {
+		if len(line) == 0 || line[len(line)-1].pixel != t.pixel {
+			line = append(line, pixelValue{pixel: t.pixel})
+		}
+		line[len(line)-1].value += t.weight * voxels[t.voxel]
+	}
+	return line
+}
+
+// neighboursOf gives each voxel's four neighbours in its line, or -1 for those that are no part of a bead.
+func neighboursOf(voxels []voxel) [][4]int {
+	indices, neighbours := map[[2]int]int{}, make([][4]int, len(voxels))
+	for i, v := range voxels {
+		indices[[2]int{v.x, v.z}] = i + 1
+	}
+	for i, v := range voxels {
+		for side, at := range [4][2]int{{v.x - 1, v.z}, {v.x + 1, v.z}, {v.x, v.z - 1}, {v.x, v.z + 1}} {
+			neighbours[i][side] = indices[at] - 1
+		}
+	}
+	return neighbours
+}
+
+// roughen sets dst to the gradient of a penalty on steps between neighbours. With no such penalty,
+// the fit would explain noise, and whatever lies beside a bead, by alternating black and white voxels.
+func roughen(dst, values []float64, voxels []voxel, neighbours [][4]int) {
+	for i, v := range voxels {
+		dst[i] = 0
+		for _, j := range neighbours[i] {
+			if j < 0 {
+				dst[i] += v.damping * values[i]
+			} else {
+				dst[i] += min(v.damping, voxels[j].damping) * (values[i] - values[j])
+			}
+		}
+	}
+}
+
+// solveLine sets the values of a line's voxels by conjugate gradients. The squared
+// error is ramp-weighted, so the specimen before and behind a bead doesn't count towards it.
+func (b *Beads) solveLine(y int, stack *mrcio.Volume, radians float64) {
+	count, taps := len(b.lines[y]), make([][]tap, stack.NZ)
+	residual, line := make([]float64, count), make([]pixelValue, stack.NX)
+	for view := range taps {
+		for u := range line {
+			line[u] = pixelValue{u, float64(stack.At(u, y, view))}
+		}
+		taps[view] = b.taps(y, view)
+		addBackProjection(residual, taps[view], line, radians)
+	}
+	direction, image, energy := slices.Clone(residual), make([]float64, count), floats.Dot(residual, residual)
+	neighbours := neighboursOf(b.lines[y])
+	for step, least := 0, 1e-12*energy; step < fitSteps && energy > least; step++ {
+		roughen(image, direction, b.lines[y], neighbours)
+		for _, taps := range taps {
+			addBackProjection(image, taps, project(direction, taps), radians)
+		}
+		length := energy / floats.Dot(direction, image)
+		for i := range direction {
+			b.lines[y][i].value += length * direction[i]
+		}
+		floats.AddScaled(residual, -length, image)
+		next := floats.Dot(residual, residual)
+		floats.AddScaledTo(direction, residual, next/energy, direction)
+		energy = next
+	}
+}

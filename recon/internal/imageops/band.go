@@ -1,0 +1,104 @@
+package imageops
+
+import (
+	"context"
+	"unsafe"
+
+	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/internal/machine"
+	"github.com/unwedge/unwedge/recon/internal/parallel"
+	"github.com/unwedge/unwedge/recon/internal/simd"
+)
+
+// This file lays 64 slices of a volume side by side. Tomography about the y
+// axis treats every y alike, so with y innermost it needs only contiguous loads.
+//
+// A band of a volume [z][y][x] is [z][x] rows, whose lanes are consecutive y. A
+// band of a stack is [view][u] rows.
+
+// BandHeight is how many y a band holds.
+const BandHeight = simd.RowLanes
+
+// strip is how many x are turned at a time, to stay in the first-level cache.
+const strip = 32
+
+// NewBand returns rows of zeros. A spare row lies beyond them, for the second weight
+// of a [simd.Tap] on the last one.
+func NewBand(rows int) []simd.Row {
+	memory := make([]simd.Row, rows+1)
+	machine.PreferHugePages(FlatBand(memory))
+	return memory[:rows]
+}
+
+// NewBandWithSpare extends rows from [New] by their spare.
+func NewBandWithSpare(rows []simd.Row) []simd.Row { return rows[:len(rows)+1] }
+
+// UniformBand returns a row with value in every lane.
+func UniformBand(value float32) *simd.Row {
+	var row simd.Row
+	for lane := range row {
+		row[lane] = value
+	}
+	return &row
+}
+
+// BandDot is the inner product in each lane. Short runs are summed in float32, and those in float64.
+func BandDot(x, y []simd.Row) (sum [BandHeight]float64) {
+	const run = 128
+	for start := 0; start < len(x); start += run {
+		for lane, value := range simd.DotRows(x[start:min(start+run, len(x))], y[start:]) {
+			sum[lane] += float64(value)
+		}
+	}
+	return sum
+}
+
+// BandCount is how many bands make a volume ny high.
+func BandCount(ny int) int { return (ny + BandHeight - 1) / BandHeight }
+
+// EachBand calls visit with the first y of each band of a volume ny high. It reports
+// the share done to progress, which may be nil, and stops when ctx ends.
+func EachBand(ctx context.Context, ny int, progress func(float64), visit func(y int)) error {
+	for y := 0; y < ny && ctx.Err() == nil; y += BandHeight {
+		visit(y)
+		if progress != nil {
+			progress(min(1, float64(y+BandHeight)/float64(ny)))
+		}
+	}
+	return ctx.Err()
+}
+
+// LoadBand fills dst with the band of volume that starts at y. Lanes past its end get 0.
+func LoadBand(pool *parallel.Pool, dst []simd.Row, volume *mrcio.Volume, y int) {
+	pool.For(volume.NZ, func(_, z int) { LoadBandSection(dst[z*volume.NX:], volume, y, z) })
+}
+
+// StoreBand is the reverse of [Load].
+func StoreBand(pool *parallel.Pool, volume *mrcio.Volume, y int, src []simd.Row) {
+	pool.For(volume.NZ, func(_, z int) { StoreBandSection(volume, y, z, src[z*volume.NX:]) })
+}
+
+// LoadBandSection is [Load] for one z.
+func LoadBandSection(dst []simd.Row, volume *mrcio.Volume, y, z int) {
+	nx, height := volume.NX, min(BandHeight, volume.NY-y)
+	if height < BandHeight {
+		clear(dst[:nx])
+	}
+	for x := 0; x < nx; x += strip {
+		simd.TransposeRows(FlatBand(dst[x:]), BandHeight, volume.Section(z)[y*nx+x:], nx, height, min(strip, nx-x))
+	}
+}
+
+// StoreBandSection is [Store] for one z.
+func StoreBandSection(volume *mrcio.Volume, y, z int, src []simd.Row) {
+	nx, height := volume.NX, min(BandHeight, volume.NY-y)
+	// Eight lines at a time: with a width of 2^n, more would evict each other.
+	for x := 0; x < nx; x += 2 * strip {
+		for lane := 0; lane < height; lane += 8 {
+			simd.TransposeRows(volume.Section(z)[(y+lane)*nx+x:], nx, FlatBand(src[x:])[lane:], BandHeight, min(2*strip, nx-x), min(8, height-lane))
+		}
+	}
+}
+
+// FlatBand gives the rows' memory as one run of values.
+func FlatBand(rows []simd.Row) []float32 { return unsafe.Slice(&rows[0][0], len(rows)*BandHeight) }

@@ -1,0 +1,111 @@
+package reconcile
+
+import (
+	"context"
+	"math"
+	"math/rand/v2"
+
+	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/fft"
+	"github.com/unwedge/unwedge/recon/internal/imageops"
+	"github.com/unwedge/unwedge/recon/internal/parallel"
+	"github.com/unwedge/unwedge/recon/internal/tomo"
+)
+
+// BoxFit is the Wiener filter of one series.
+type BoxFit struct {
+	margin   int
+	dampings Curve // logarithms of Λ
+}
+
+// NewBoxFit measures the views' signal and noise: the signal is what each half's views share with the other's.
+func NewBoxFit(ctx context.Context, pool *parallel.Pool, halves [2]tomo.Views, margin int) (BoxFit, error) {
+	const leastSignal, mostSignal = 0.003, 0.95 // shares of a view's power
+	c := BoxFit{margin: margin}
+	slabs := c.slabsOf(pool, halves)
+	// White noise shows what the geometry does to any signal of unit power.
+	probe, random := imageops.Copy(halves[0].Stack), rand.New(rand.NewPCG(1, 1))
+	for i := range probe.Data {
+		probe.Data[i] = float32(random.NormFloat64())
+	}
+	own, other := imageops.Copy(halves[0].Stack), imageops.Copy(halves[1].Stack)
+	var predicted, crossed, returned *mrcio.Volume
+	for _, job := range []struct {
+		result **mrcio.Volume
+		views  *mrcio.Volume
+		to     *slab
+	}{{&predicted, own, slabs[1]}, {&crossed, probe, slabs[1]}, {&returned, probe, slabs[0]}} {
+		var err error
+		*job.result, err = slabs[0].reproject(ctx, job.views, job.to)
+		if err != nil {
+			return c, err
+		}
+	}
+	if err := toCosines(ctx, pool, predicted, crossed, returned, probe, own, other); err != nil {
+		return c, err
+	}
+	response := Response(slabs[0].geometry)
+	even := func(across float64) float64 { return 1 / response(across) }
+	flat := func(float64) float64 { return 1 }
+	shared, overlap := shellMeans(predicted, other, even), shellMeans(crossed, crossed, even)
+	power, rays := shellMeans(own, own, flat), shellMeans(probe, returned, flat)
+	for shell := range c.dampings {
+		signal := shared[shell] / overlap[shell] * rays[shell] / power[shell]
+		if !(signal > leastSignal) { // as also in a shell with no coefficient
+			signal = leastSignal
+		}
+		signal = min(signal, mostSignal)
+		c.dampings[shell] = math.Log(max(rays[shell], 1e-2*float64(slabs[0].geometry.NZ)) * (1 - signal) / signal)
+	}
+	return c, nil
+}
+
+// slabsOf gives both halves one support.
+func (c BoxFit) slabsOf(pool *parallel.Pool, halves [2]tomo.Views) (slabs [2]*slab) {
+	supports := [2]tomo.Geometry{Support(halves[0].Geometry, c.margin), Support(halves[1].Geometry, c.margin)}
+	for half, support := range supports {
+		support.NX = max(supports[0].NX, supports[1].NX)
+		slabs[half] = newSlab(pool, support)
+	}
+	return slabs
+}
+
+func toCosines(ctx context.Context, pool *parallel.Pool, stacks ...*mrcio.Volume) error {
+	for _, stack := range stacks {
+		if err := fft.CosineOfViews(ctx, pool, stack, false); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// shellMeans averages the products of two transformed stacks, with a weight for each frequency across the tilt axis.
+func shellMeans(a, b *mrcio.Volume, weight func(across float64) float64) (means Curve) {
+	var counts Curve
+	shells, weights := ScalesOfCosines(a.NX, a.NY, 0), make([]float64, a.NX)
+	for x := range weights {
+		weights[x] = weight(float64(x) / float64(2*a.NX))
+	}
+	for view := range a.NZ {
+		for i, value := range a.Section(view) {
+			means[shells[i]] += weights[i%a.NX] * float64(value) * float64(b.Section(view)[i])
+			counts[shells[i]]++
+		}
+	}
+	for shell, count := range counts {
+		means[shell] /= max(count, 1)
+	}
+	return means
+}
+
+// Reconstruct returns the Wiener estimate of some views' volume. Mask clears the pixels of a stack that are no data.
+func (c BoxFit) Reconstruct(ctx context.Context, pool *parallel.Pool, views tomo.Views, mask func(*mrcio.Volume)) (*mrcio.Volume, error) {
+	data, volume := imageops.Copy(views.Stack), views.Box().NewVolume()
+	mask(data)
+	s := newSlab(pool, Support(views.Geometry, c.margin))
+	solution, err := s.solve(ctx, data, c.dampings)
+	if err != nil {
+		return nil, err
+	}
+	return volume, s.addTo(ctx, volume, solution)
+}

@@ -1,0 +1,103 @@
+package tomo
+
+import (
+	"math"
+	"slices"
+
+	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/internal/parallel"
+)
+
+// Rectifier resamples views so that they have a [Geometry], which treats every
+// line of y alike. That is exact for the voxels of one plane, and for all if a view's
+// rays are straight, parallel and square to the axis. Misfit tells what is left.
+type Rectifier struct {
+	Mapping   *Mapping
+	Views     []int    // the mapping's view for each of the geometry's
+	Geometry  Geometry // of a volume that is square to the tilt axis
+	XAxisTilt float64  // degrees, as in [Slant]
+	Height    int      // of the views as they are
+}
+
+// Plane is z = Z + Slope y, about the tilt axis of a geometry and the views' middle line.
+type Plane struct{ Z, Slope float64 }
+
+// Middle is the plane that halves a cuboid.
+func (r Rectifier) Middle(box Cuboid) Plane {
+	sin, cos := math.Sincos(r.XAxisTilt * math.Pi / 180)
+	return Plane{box.Centre[2] / cos, sin / cos}
+}
+
+// source returns the function from a place in a resampled view to the one that it is read from, both about the centre.
+func (r Rectifier) source(view int, plane Plane) func(u, v float64) (float64, float64) {
+	sin, cos := r.Geometry.direction(view)
+	sinX, cosX := math.Sincos(r.XAxisTilt * math.Pi / 180)
+	// A ray that runs along the plane is followed only as far as the volume can reach.
+	reach := float64(r.Geometry.NX+r.Geometry.NZ)/2 + math.Abs(r.Geometry.ShiftX) + math.Abs(r.Geometry.ShiftZ)
+	return func(u, v float64) (float64, float64) {
+		along := Clamp((plane.Z+plane.Slope*v-u*sin)/cos, -reach, reach)
+		x, z := u*cos-along*sin, u*sin+along*cos
+		return r.Mapping.Land(r.Views[view], x, v*cosX+z*sinX, z*cosX-v*sinX)
+	}
+}
+
+// Misfit is how far a cuboid's voxels land from where the geometry has them, in pixels: the
+// largest distance in the views as they are, and the root mean square once they are resampled for its middle.
+func (r Rectifier) Misfit(box Cuboid) (before, after float64) {
+	const depths = 6
+	sinX, cosX := math.Sincos(r.XAxisTilt * math.Pi / 180)
+	count := 0
+	for view, index := range r.Views {
+		sin, cos := r.Geometry.direction(view)
+		source := r.source(view, r.Middle(box))
+		box.Each(Probes, depths, func(x, y, z float64) {
+			trueU, trueV := r.Mapping.Land(index, x, y, z)
+			u, v := x*cos+(y*sinX+z*cosX)*sin, y*cosX-z*sinX
+			before = max(before, math.Hypot(u-trueU, v-trueV))
+			if 2*math.Abs(trueU) < float64(r.Geometry.Width) && 2*math.Abs(trueV) < float64(r.Height) {
+				u, v = source(u, v)
+				after, count = after+(u-trueU)*(u-trueU)+(v-trueV)*(v-trueV), count+1
+			}
+		})
+	}
+	return before, math.Sqrt(after / float64(max(count, 1)))
+}
+
+// Resample fills dst, which has the geometry's views, with their lines from top on.
+func (r Rectifier) Resample(pool *parallel.Pool, dst *mrcio.Volume, top int, stack *mrcio.Volume, plane Plane) {
+	const lines = 128 // at a time, so that they stay in the cache
+	resamplers := make([]Resampler, pool.Workers())
+	pool.For(len(r.Views), func(worker, view int) {
+		y := top
+		for pixels := range slices.Chunk(dst.Section(view), lines*dst.NX) {
+			r.ResampleImage(&resamplers[worker], r.Lines(pixels, dst.NX, y), r.Lines(stack.Section(r.Views[view]), stack.NX, 0), view, plane)
+			y += lines
+		}
+	})
+}
+
+// Image is a part of a view.
+type Image struct {
+	Pixels []float32 // [y][x]
+	Width  int
+	U, V   float64 // the place of the first pixel, from the view's centre
+}
+
+// Lines places pixels that are centred on a view in x, and start at one of its lines.
+func (r Rectifier) Lines(pixels []float32, width, top int) Image {
+	return Image{pixels, width, -float64(width-1) / 2, float64(top) - float64(r.Height-1)/2}
+}
+
+// ResampleImage fills a part of a resampled view from a part of the view as it is.
+func (r Rectifier) ResampleImage(resampler *Resampler, dst, src Image, view int, plane Plane) {
+	source := r.source(view, plane)
+	resampler.Resample(dst, src, NewWarp(dst.Width, len(dst.Pixels)/dst.Width, r.warpStep(), func(x, y float64) (u, v float64) {
+		u, v = source(x+dst.U, y+dst.V)
+		return u - src.U, v - src.V
+	}))
+}
+
+// warpStep is the pixels between a warp's nodes. It must follow the bend at each patch.
+func (r Rectifier) warpStep() int {
+	return int(Clamp(r.Mapping.PatchStep()/6, 4, 16))
+}

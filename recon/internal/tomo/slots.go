@@ -1,0 +1,50 @@
+package tomo
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/unwedge/unwedge/recon/internal/parallel"
+)
+
+// solverWorkers is how many workers one solver keeps busy. It projects a view a task, and has serial steps between.
+const solverWorkers = 12
+
+// slotCount is how many solvers run side by side, each with memory of its own.
+func slotCount(problems, workers int) int {
+	return min(problems, (workers+solverWorkers-1)/solverWorkers)
+}
+
+// problemSolver works on one of several problems.
+type problemSolver func(problem int) error
+
+// sideBySide solves count problems, in rounds of one a slot. Each slot gets its function from start,
+// once. The share done is reported to progress, which may be nil.
+func sideBySide(ctx context.Context, pool *parallel.Pool, count int, progress func(float64), start func(slot int) problemSolver) error {
+	slots := make([]problemSolver, slotCount(count, pool.Workers()))
+	for done := 0; done < count; {
+		round := min(len(slots), count-done)
+		err := pool.Branch(round, func(slot int) error {
+			if slots[slot] == nil {
+				slots[slot] = start(slot)
+			}
+			return cmp.Or(slots[slot](done+slot), ctx.Err())
+		})
+		if err != nil {
+			return err
+		}
+		done += round
+		if progress != nil {
+			progress(float64(done) / float64(count))
+		}
+	}
+	return nil
+}
+
+// forSlot is the corrector itself for the first slot, and otherwise a clone.
+func (c *Corrector) forSlot(slot int) *Corrector {
+	if slot == 0 {
+		return c
+	}
+	return c.Clone()
+}

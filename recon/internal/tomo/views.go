@@ -1,0 +1,117 @@
+package tomo
+
+import (
+	"context"
+	"fmt"
+	"math"
+
+	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/internal/machine"
+	"github.com/unwedge/unwedge/recon/internal/parallel"
+)
+
+// A misfit is the distance, in pixels, between where a voxel lands and where a
+// method takes it to. Its cost in correlation is about a twentieth of its square.
+const (
+	negligibleMisfit = 0.1
+	slightMisfit     = 0.25
+	maxMisfit        = 0.8
+	// quickLayers keep a WBP within twice a plain one's time.
+	quickLayers, maxLayers = 6, 64
+)
+
+// follow gives the geometry the angles that come nearest to a mapping, unless it
+// is as good as exact already. It returns the X-axis tilt that goes with them.
+func (l *Layout) follow(mapping *Mapping, xAxisTilt float64, ny int) float64 {
+	// A tilt that moves no voxel noticeably isn't worth cutting the volume at a slant.
+	best := mapping.XAxisTilt(l.Kept, l.Box)
+	if math.Abs(best-xAxisTilt)*math.Pi/180*float64(l.Thickness)/2 > negligibleMisfit && math.Abs(best) <= MaxXAxisTilt {
+		xAxisTilt = best
+	}
+	plain := Rectifier{Mapping: mapping, Views: l.Kept, Geometry: l.Geometry, XAxisTilt: xAxisTilt, Height: ny}
+	if misfit, _ := plain.Misfit(l.Box); misfit > negligibleMisfit || l.Top < 0 || l.Top+l.Height > ny {
+		l.mapping, l.Geometry.Angles = mapping, mapping.Angles(l.Kept, l.Box, xAxisTilt)
+	}
+	return xAxisTilt
+}
+
+func (l Layout) rectifier(ny int) Rectifier {
+	return Rectifier{Mapping: l.mapping, Views: l.Kept, Geometry: l.Geometry, XAxisTilt: l.Slant.Degrees, Height: ny}
+}
+
+// chooseLayers settles how closely a WBP follows the mapping. The other methods work
+// on one layer, so it refuses them a geometry that differs too much with depth.
+func (l *Layout) chooseLayers(layered bool, ny int) error {
+	if l.mapping == nil {
+		return nil
+	}
+	drift, misfit := l.rectifier(ny).Misfit(l.Box)
+	// The misfit grows with the distance from a layer's middle.
+	inOne := misfit * float64(l.Geometry.NZ) / float64(l.Thickness)
+	layers := max(min(inOne/negligibleMisfit, quickLayers), inOne/slightMisfit, 1)
+	l.drift, l.layers = drift, int(min(math.Ceil(layers), maxLayers, float64(l.Geometry.NZ)))
+	const cause = "the local alignments, z factors or X-axis tilts that tilt.com names change so much with depth that"
+	switch {
+	case !(inOne/float64(l.layers) <= maxMisfit):
+		return fmt.Errorf("%s they can't be followed; check those files, or bin the views", cause)
+	case !layered && misfit > maxMisfit:
+		return fmt.Errorf("%s only WBP can follow them: here voxels would be %.2g pixels astray, and the limit is %g; bin the views %d times more, give a smaller thickness, or choose the method wbp",
+			cause, misfit, maxMisfit, int(math.Ceil(misfit/maxMisfit)))
+	}
+	return nil
+}
+
+// Resamples tells whether the views must be resampled to have the geometry.
+func (l Layout) Resamples() bool { return l.mapping != nil }
+
+// Select returns the part of a stack that is in use, with the layout's geometry: the stack itself, if that is all of it.
+func (l Layout) Select(pool *parallel.Pool, stack *mrcio.Volume) *mrcio.Volume {
+	if l.mapping == nil && len(l.Kept) == stack.NZ && l.Height == stack.NY {
+		return stack
+	}
+	views := mrcio.NewVolume(stack.NX, l.Height, len(l.Kept))
+	if l.mapping != nil {
+		machine.PreferHugePages(views.Data)
+		rectifier := l.rectifier(stack.NY)
+		rectifier.Resample(pool, views, l.Top, stack, rectifier.Middle(l.Box))
+		return views
+	}
+	for i, view := range l.Kept {
+		copy(views.Section(i), stack.Section(view)[l.Top*stack.NX:])
+	}
+	return views
+}
+
+// BackProject makes the WBP of the working volume, less each view's offset if there are any. It takes the
+// selected views or, where the layout resamples them, the whole stack.
+func (l Layout) BackProject(ctx context.Context, pool *parallel.Pool, stack *mrcio.Volume, filter Filter, offsets []float64, progress func(float64)) (*mrcio.Volume, error) {
+	if l.mapping == nil {
+		plan := NewWBP(pool, l.Geometry, filter, l.Measured)
+		plan.Offsets = offsets
+		return plan.Reconstruct(ctx, stack, progress)
+	}
+	layered := Layered{
+		Rectifier: l.rectifier(stack.NY), Top: l.Top, NY: l.Height, Drift: l.drift, Layers: min(l.layers, l.Geometry.NZ),
+		Filter: filter, Measured: l.Measured, Offsets: offsets,
+	}
+	return layered.Reconstruct(ctx, pool, stack, progress)
+}
+
+// BackProjectCost is that of [Layout.BackProject] and [Layout.Finish], or of a tomogram's stand-in for its WBP.
+func (l Layout) BackProjectCost(threads int) Cost {
+	const filterRows = 6 // for each pixel of a line, in the padded transform
+	if !l.HasViews() {
+		return Cost{Bytes: l.Working().Bytes()}
+	}
+	wide := l.Geometry
+	wide.Width = max(wide.Width, 2*int(wide.Reach())+4) // Filtering spreads a view as far as the corners.
+	volume, views, table := BandBytes(wide)
+	filters := int64(min(threads, len(l.Kept))) * filterRows * RowBytes * int64(wide.Width)
+	if l.mapping != nil { // It holds the filtered views whole.
+		views += 4 * int64(float64(len(l.Kept))*(float64(l.Height)+2*l.drift+8)*(float64(wide.Width)+2*l.drift+8))
+	}
+	return Cost{
+		Seconds: (1 + 0.1*float64(l.layers)) * RaySeconds(l.Geometry, BandedVoxels(l.Geometry, l.Height)),
+		Bytes:   l.Working().Bytes() + max(volume+views+table+filters, l.CutBytes()),
+	}
+}

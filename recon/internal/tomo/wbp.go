@@ -1,0 +1,134 @@
+package tomo
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/fft"
+	"github.com/unwedge/unwedge/recon/internal/imageops"
+	"github.com/unwedge/unwedge/recon/internal/machine"
+	"github.com/unwedge/unwedge/recon/internal/parallel"
+	"github.com/unwedge/unwedge/recon/internal/simd"
+)
+
+// This file reconstructs by weighted back-projection, in the volume's own units.
+
+// taperShare is how far a view's edge is carried on, fading to 0, as a share of its width.
+const taperShare = 0.25
+
+// WBP reconstructs stacks of one geometry.
+type WBP struct {
+	// Offsets, if set, holds a constant to subtract from each view.
+	Offsets []float64
+
+	pool      *parallel.Pool
+	geometry  Geometry
+	projector *Projector // of the views with their margins
+	padding   []simd.Tap
+	first     int // where the margin starts in a padded line
+	filter    *fft.Filter
+	factors   []float32 // of each view, or nil
+	scratch   []scratch // for each worker
+}
+
+// scratch is made when a worker first needs it: few of many workers come to a small plan.
+type scratch struct {
+	filter *fft.Filter
+	line   []simd.Row // one view's band
+}
+
+// NewWBP returns a plan in which the views share the measured range. For a half set
+// pass the whole series' range, so that its volume has the same units. The ray
+// model plays no part.
+func NewWBP(pool *parallel.Pool, g Geometry, filter Filter, measured TiltRange) *WBP {
+	p, wide := newFiltering(pool, g, filter, g.Reach())
+	p.projector = NewInterpolator(pool, wide, weights(g.Angles, measured))
+	return p
+}
+
+// WithFilter returns the plan with another filter. The two share their projector.
+func (p WBP) WithFilter(filter Filter) *WBP {
+	p.filter, p.scratch = fft.NewFilter(filter.gains(len(p.padding))), make([]scratch, len(p.scratch))
+	return &p
+}
+
+// Restrained returns the plan with no view weighing much more than most do. A view beside a gap then no longer
+// stands in for the missing ones, which would make an iteration overshoot in its direction.
+func (p WBP) Restrained(measured TiltRange) *WBP {
+	const mostOverMedian = 1.75
+	shares := weights(p.geometry.Angles, measured)
+	most := mostOverMedian * slices.Sorted(slices.Values(shares))[len(shares)/2]
+	p.factors = nil
+	for _, share := range shares {
+		p.factors = append(p.factors, float32(most/max(share, most)))
+	}
+	return &p
+}
+
+// newFiltering returns a plan with no projector, and the geometry of the filtered
+// views, which reach as far as is asked from their centre.
+func newFiltering(pool *parallel.Pool, g Geometry, filter Filter, reach float64) (*WBP, Geometry) {
+	// Filtering spreads a view beyond its edges, and corner voxels land there.
+	margin := max(0, int(reach-float64(g.Width-1)/2)+2)
+	wide := g
+	wide.Width += 2 * margin
+	taper := taperShare * float64(g.Width)
+	size := fft.GoodSize(g.Width + 2*int(math.Ceil(taper)) + wide.Width) // nothing wraps round
+	left := (size - g.Width) / 2
+
+	p := &WBP{pool: pool, geometry: g, first: left - margin, padding: make([]simd.Tap, size)}
+	for i := range p.padding {
+		pixel := min(max(i-left, 0), g.Width-1)
+		outside := max(0, math.Abs(float64(i-left-pixel))-0.5)
+		fade := 0.5 + 0.5*math.Cos(math.Pi*min(outside/taper, 1))
+		p.padding[i] = simd.Tap{Index: int32(pixel), First: float32(fade)}
+	}
+	p.filter, p.scratch = fft.NewFilter(filter.gains(size)), make([]scratch, pool.Workers())
+	return p, wide
+}
+
+// Reconstruct returns the volume of a stack. It reports the share done to progress, which may be nil.
+func (p *WBP) Reconstruct(ctx context.Context, views *mrcio.Volume, progress func(float64)) (*mrcio.Volume, error) {
+	if views.NX != p.geometry.Width || views.NZ != len(p.geometry.Angles) {
+		panic("wbp: the stack doesn't have the plan's shape")
+	}
+	volume := mrcio.NewVolume(p.geometry.NX, views.NY, p.geometry.NZ)
+	machine.PreferHugePages(volume.Data)
+	volume.VoxelSize = views.VoxelSize
+	volumeBand, filtered := p.projector.NewBands()
+	width := p.projector.Geometry().Width
+	return volume, imageops.EachBand(ctx, views.NY, progress, func(y int) {
+		p.pool.For(views.NZ, func(worker, view int) {
+			copy(filtered[view*width:], p.filterBand(worker, view, views, y, view)[:width])
+		})
+		p.projector.Backward(volumeBand, filtered)
+		imageops.StoreBand(p.pool, volume, y, volumeBand)
+	})
+}
+
+// filterBand filters a view's band, which is in a section of a stack. The result
+// starts at the margin, and lasts until the worker's next call.
+func (p *WBP) filterBand(worker, view int, stack *mrcio.Volume, y, section int) []simd.Row {
+	own := &p.scratch[worker]
+	if own.filter == nil {
+		*own = scratch{p.filter.Clone(), imageops.NewBand(stack.NX)}
+	}
+	imageops.LoadBandSection(own.line, stack, y, section)
+	factor, offset := float32(1), float32(0)
+	if p.factors != nil {
+		factor = p.factors[view]
+	}
+	if p.Offsets != nil {
+		offset = float32(p.Offsets[view])
+	}
+	if factor != 1 || offset != 0 {
+		factors, minusOffset := imageops.UniformBand(factor), []simd.Row{*imageops.UniformBand(-offset)}
+		for u := range own.line {
+			row := own.line[u : u+1]
+			simd.CombineRows(row, factors, row, factors, minusOffset)
+		}
+	}
+	return own.filter.Apply(imageops.NewBandWithSpare(own.line), p.padding)[p.first:]
+}

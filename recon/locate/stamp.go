@@ -1,0 +1,117 @@
+package locate
+
+import (
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/unwedge/unwedge/mrcio/safefile"
+	"github.com/unwedge/unwedge/recon/setting"
+)
+
+// This file identifies what files and volumes hold, to tell later whether they have changed.
+
+// alwaysReadBytes is the size up to which a file is read again even though its size and time are as they were.
+const alwaysReadBytes = 8 << 20
+
+// Stamp identifies what a file held.
+type Stamp struct {
+	Role     string        `json:"role"` // "stack", "sidecar", or the setting that named it
+	Path     safefile.Path `json:"path"`
+	Bytes    int64         `json:"bytes"`
+	Modified time.Time     `json:"modified,omitzero"`
+	Digest   string        `json:"digest"` // empty if it couldn't be read
+}
+
+// name is what of a path can change a result: programs say by it what a file holds.
+func (s Stamp) name() string { return filepath.Base(string(s.Path)) }
+
+// Matches tells whether a file holds what was stamped.
+func (s Stamp) Matches(path string) bool {
+	return of(s.Role, path, Stamps{s}).Digest == s.Digest
+}
+
+// of stamps a file. It reads it, unless it is large and an earlier stamp has its name, size and time.
+func of(role, path string, earlier Stamps) Stamp {
+	stamp := Stamp{Role: role, Path: safefile.Path(path)}
+	file, _, err := safefile.Open(path)
+	var info os.FileInfo
+	if err == nil {
+		defer file.Close()
+		info, err = file.Stat()
+	}
+	if err != nil {
+		return stamp // Opening it says why.
+	}
+	stamp.Bytes, stamp.Modified = info.Size(), info.ModTime().UTC()
+	for _, old := range earlier {
+		if stamp.Bytes > alwaysReadBytes && old.Digest != "" && old.name() == stamp.name() && old.Bytes == stamp.Bytes && old.Modified.Equal(stamp.Modified) {
+			stamp.Digest = old.Digest
+			return stamp
+		}
+	}
+	var sum Digest
+	if _, err := io.CopyBuffer(&sum, struct{ io.Reader }{file}, make([]byte, min(stamp.Bytes+1, 1<<18))); err == nil {
+		stamp.Digest = sum.String()
+	}
+	return stamp
+}
+
+// SidecarStamp is the role of a file that was found, and that no setting named.
+const SidecarStamp = "sidecar"
+
+// Stamps are all that something was read from.
+type Stamps []Stamp
+
+// Add stamps a file, unless it has no name or is listed. Earlier stamps spare it the reading of a large one.
+func (f *Stamps) Add(role, path string, earlier Stamps) {
+	name := Absolute(path)
+	isListed := func(file Stamp) bool { return file.Path == name && (role == SidecarStamp || file.Role == role) }
+	if path != "" && !slices.ContainsFunc(*f, isListed) {
+		*f = append(*f, of(role, string(name), earlier))
+	}
+}
+
+// Take adds the files that a table's settings name, each in its setting's role, and clears those settings.
+func (f *Stamps) Take(table setting.Table, earlier Stamps) {
+	for _, row := range table {
+		if row.Path != nil {
+			f.Add(row.Name, *row.Path, earlier)
+			*row.Path = ""
+		}
+	}
+}
+
+// Restore gives a table back what [Files.Take] took.
+func (f Stamps) Restore(table setting.Table) {
+	for _, row := range table {
+		if i := slices.IndexFunc(f, func(file Stamp) bool { return file.Role == row.Name }); i >= 0 && row.Path != nil {
+			*row.Path = string(f[i].Path)
+		}
+	}
+}
+
+// Changes compares files by name and contents, wherever they lie.
+func (f Stamps) Changes(now Stamps) (changes setting.Changes) {
+	counterpart := func(among Stamps, file Stamp) int {
+		return slices.IndexFunc(among, func(other Stamp) bool { return other.Role == file.Role && other.name() == file.name() })
+	}
+	for _, file := range now {
+		i := counterpart(f, file)
+		changes = changes.And(i < 0, file.name()+" is new").And(i >= 0 && f[i].Digest != file.Digest, file.name()+" has changed")
+	}
+	for _, file := range f {
+		changes = changes.And(counterpart(now, file) < 0, file.name()+" is no longer used")
+	}
+	return changes
+}
+
+// Absolute leaves an empty path empty.
+func Absolute(path string) safefile.Path {
+	if whole, err := filepath.Abs(path); err == nil && path != "" {
+		return safefile.Path(whole)
+	}
+	return safefile.Path(path)
+}
