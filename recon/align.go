@@ -45,7 +45,7 @@ func Align(ctx context.Context, views *Views, work Work) (Registration, error) {
 	defer runner.Pool.Close()
 	series := align.Series{Stack: views.Stack(), Angles: raw.ListedAngles(), Excluded: raw.Excluded}
 	if !views.NeedsAlignment() {
-		found, err := align.Refine(runner.Pool, series, given, runner.Report)
+		found, err := align.Refine(runner.Context, runner.Pool, series, given, runner.Progress)
 		return judge(ctx, raw, AlignmentRefine, found, err)
 	}
 	if raw.AxisPath != "" {
@@ -56,7 +56,7 @@ func Align(ctx context.Context, views *Views, work Work) (Registration, error) {
 	if raw.Options.Alignment == AlignmentCoarse || mayBeCoarse && isOutOfRange {
 		return alignCoarsely(runner, raw, series.Stack)
 	}
-	found, err := align.Fine(runner.Pool, series, axisOf(views), runner.Report)
+	found, err := align.Fine(runner.Context, runner.Pool, series, axisOf(views), runner.Progress)
 	if errors.Is(err, ErrNoMatch) && mayBeCoarse && raw.Options.Insist {
 		return alignCoarsely(runner, raw, series.Stack)
 	}

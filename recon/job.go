@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/internal/parallel"
 )
 
 // Job is one reconstruction. Its callbacks are optional; they are called one at
@@ -71,6 +72,9 @@ const (
 
 // stages are in the order that a job takes them.
 var stages = []Stage{StagePrepare, StageIterate, StageTrain, StageApply, StageReconcile, StageBackProject}
+
+// ShareDone receives the share of a step that is done, from 0 to 1. It may be nil.
+type ShareDone = parallel.Progress
 
 // Progress says how far a job has come. It is sent many times a second.
 type Progress struct {

@@ -26,10 +26,9 @@ type RawSeries struct {
 
 // Work says how a step is to run. All of it is optional.
 type Work struct {
-	For     *Purpose // what will follow
-	Threads int      // default: all cores
-	// OnProgress hears of the share that is done, from 0 to 1. Calls come one at a time, from any goroutine.
-	OnProgress func(fraction float64)
+	For        *Purpose // what will follow
+	Threads    int      // default: all cores
+	OnProgress ShareDone
 }
 
 // Open reads a tilt series from its stack, any of its sidecars or its folder. It loads no views.
@@ -84,9 +83,7 @@ func Prepare(ctx context.Context, raw *RawSeries, work Work) (*Series, error) {
 	if err := series.check(); err != nil {
 		return nil, fmt.Errorf("%s: %w", series.StackPath, err)
 	}
-	if work.OnProgress != nil {
-		work.OnProgress(1)
-	}
+	work.OnProgress.Report(1)
 	return series, nil
 }
 
@@ -115,7 +112,7 @@ func OpenTomograms(ctx context.Context, even, odd string, options OpenOptions, p
 		return nil, err
 	}
 	t := &Tomograms{EvenPath: even, OddPath: odd, WedgeLow: raw.WedgeLow, WedgeHigh: raw.WedgeHigh, Inputs: inputs}
-	t.Even, t.Odd, err = prepare.Runner{Interrupted: ctx.Err}.LoadTomograms(raw)
+	t.Even, t.Odd, err = prepare.Runner{Context: ctx}.LoadTomograms(raw)
 	if err != nil {
 		return nil, err
 	}
@@ -137,7 +134,7 @@ func InputFiles(path string, options OpenOptions) ([]string, error) {
 }
 
 func (w Work) part(from, to float64) Work {
-	w.OnProgress = prepare.Runner{OnProgress: w.OnProgress}.Part(from, to).OnProgress
+	w.OnProgress = w.OnProgress.Part(from, to)
 	return w
 }
 
@@ -147,5 +144,5 @@ func (w Work) runner(ctx context.Context, raw *discover.Series) prepare.Runner {
 	for threads > 1 && programBytes+prepare.PeakBytes(raw, raw.Bin, threads) > memoryLimit(w.For.settings()) {
 		threads /= 2
 	}
-	return prepare.Runner{Pool: parallel.New(threads), OnProgress: w.OnProgress, Interrupted: ctx.Err}
+	return prepare.Runner{Context: ctx, Pool: parallel.New(threads), Progress: w.OnProgress}
 }

@@ -30,7 +30,7 @@ type Overview struct {
 }
 
 // NewOverview makes the overview of a series. It is as thick as the views are wide, and at least twice as thick as the result.
-func NewOverview(ctx context.Context, job Job, progress func(float64)) (*Overview, error) {
+func NewOverview(ctx context.Context, job Job, progress ShareDone) (*Overview, error) {
 	series := job.Series
 	if series == nil {
 		return nil, errors.New("an overview needs views; open the tilt series")
@@ -53,7 +53,7 @@ func NewOverview(ctx context.Context, job Job, progress func(float64)) (*Overvie
 	var halves [2]*mrcio.Volume
 	for half, indices := range l.Geometry.Halves() {
 		own := l.Only(indices)
-		volume, err := own.BackProject(ctx, pool, own.Select(pool, views), tomo.HammingFilter, nil, func(done float64) { progress((float64(half) + done) / 2) })
+		volume, err := own.BackProject(ctx, pool, own.Select(pool, views), tomo.HammingFilter, nil, progress.Step(half, 2))
 		if err == nil {
 			halves[half], err = own.Finish(ctx, pool, volume, 0)
 		}

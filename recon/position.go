@@ -39,7 +39,7 @@ func positionSpecimen(ctx context.Context, views *Views, work Work) (*evidence.P
 	if !isWanted {
 		return nil, thickenDefault(ctx, runner.Pool, raw, stack, thicknessAsItLies(runner, raw, stack))
 	}
-	slab, err := align.FindPosition(runner.Pool, stack, raw.ListedAngles(), raw.Excluded, runner.Report)
+	slab, err := align.FindPosition(runner.Context, runner.Pool, stack, raw.ListedAngles(), raw.Excluded, runner.Progress)
 	if err != nil {
 		raw.Warn(raw.Files.Stack, "it isn't positioned, since %v; look at the tomogram in XZ, and give its thickness", err)
 		if hasDefault {
@@ -76,7 +76,7 @@ func thicknessAsItLies(runner prepare.Runner, raw *discover.Series, stack *mrcio
 	if align.Clears(runner.Pool, stack, raw.ListedAngles(), raw.Excluded, box) {
 		return 0
 	}
-	slab, err := align.FindPosition(runner.Pool, stack, raw.ListedAngles(), raw.Excluded, runner.Report)
+	slab, err := align.FindPosition(runner.Context, runner.Pool, stack, raw.ListedAngles(), raw.Excluded, runner.Progress)
 	if err != nil {
 		return 0
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/unwedge/unwedge/recon/internal/clean"
+	"github.com/unwedge/unwedge/recon/internal/parallel"
 	"github.com/unwedge/unwedge/recon/internal/tomo"
 )
 
@@ -26,10 +27,10 @@ func newReport(p plan, b budget) *report {
 }
 
 // begin starts a stage, whose share of the job follows from its expected time.
-func (r *report) begin(stage Stage) tomo.Progress {
+func (r *report) begin(stage Stage) parallel.Progress {
 	r.endStage()
 	r.stage = stage
-	whole := tomo.Progress(func(done float64) {
+	whole := parallel.Progress(func(done float64) {
 		if r.job.OnProgress == nil {
 			return
 		}

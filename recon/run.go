@@ -216,7 +216,7 @@ var filterGains = map[Filter]tomo.Filter{
 }
 
 // plainVolume gives the working volume's WBP and its label. The mean of tomograms stands in for theirs.
-func plainVolume(ctx context.Context, pool *parallel.Pool, p plan, views *clean.Views, progress func(float64)) (*mrcio.Volume, string, error) {
+func plainVolume(ctx context.Context, pool *parallel.Pool, p plan, views *clean.Views, progress parallel.Progress) (*mrcio.Volume, string, error) {
 	correction := p.wbpCorrection()
 	if correction != "" {
 		correction = ", " + correction

@@ -6,6 +6,7 @@
 package align
 
 import (
+	"context"
 	"errors"
 	"math"
 	"slices"
@@ -48,17 +49,15 @@ const (
 // isHint reports whether the axis stands unless another is plainly better.
 func (a Axis) isHint() bool { return a.Trust == Suggested || a.Trust == Likely }
 
-// Progress hears of the share that is done. Its error ends the work.
-type Progress func(fraction float64) error
-
 type aligner struct {
+	ctx      context.Context
 	series   Series
 	model    *Model
 	views    *Views
 	freedom  Freedom
 	leftOut  []View
 	spread   float64
-	progress Progress
+	progress parallel.Progress
 	done     float64
 
 	// These say what kind of specimen it is.
@@ -77,8 +76,8 @@ type aligner struct {
 }
 
 // Fine aligns raw views, with the tilt axis through the middle of the specimen.
-func Fine(pool *parallel.Pool, series Series, axis Axis, progress Progress) (*Alignment, error) {
-	a, err := newAligner(pool, series, nil, true, progress)
+func Fine(ctx context.Context, pool *parallel.Pool, series Series, axis Axis, progress parallel.Progress) (*Alignment, error) {
+	a, err := newAligner(ctx, pool, series, nil, true, progress)
 	if err != nil {
 		return nil, err
 	}
@@ -100,8 +99,8 @@ func Fine(pool *parallel.Pool, series Series, axis Axis, progress Progress) (*Al
 }
 
 // Refine improves an alignment, and leaves the specimen where that has it. The transforms are nil for views that are aligned.
-func Refine(pool *parallel.Pool, series Series, transforms []mrcio.Transform, progress Progress) (*Alignment, error) {
-	a, err := newAligner(pool, series, transforms, transforms != nil, progress)
+func Refine(ctx context.Context, pool *parallel.Pool, series Series, transforms []mrcio.Transform, progress parallel.Progress) (*Alignment, error) {
+	a, err := newAligner(ctx, pool, series, transforms, transforms != nil, progress)
 	if err != nil {
 		return nil, err
 	}
@@ -127,9 +126,9 @@ func (a *aligner) clone() *aligner {
 	return &clone
 }
 
-func newAligner(pool *parallel.Pool, series Series, transforms []mrcio.Transform, asTaken bool, progress Progress) (*aligner, error) {
+func newAligner(ctx context.Context, pool *parallel.Pool, series Series, transforms []mrcio.Transform, asTaken bool, progress parallel.Progress) (*aligner, error) {
 	stack := series.Stack
-	a := &aligner{series: series, model: NewModel(stack, series.Angles, transforms, series.Excluded), progress: progress}
+	a := &aligner{ctx: ctx, series: series, model: NewModel(stack, series.Angles, transforms, series.Excluded), progress: progress}
 	if err := Check(stack.NX, stack.NY, len(a.model.Views)); err != nil {
 		return nil, err
 	}
@@ -140,7 +139,8 @@ func newAligner(pool *parallel.Pool, series Series, transforms []mrcio.Transform
 // advance takes a share of what remains, since the views decide how much work there is.
 func (a *aligner) advance(share float64) error {
 	a.done = math.Min(1, a.done+share*(1-a.done))
-	return a.progress(a.done)
+	a.progress.Report(a.done)
+	return a.ctx.Err()
 }
 
 // leaveOut drops the model's views that are chosen by their place in it, and tells whether there were any.

@@ -1,6 +1,7 @@
 package align
 
 import (
+	"context"
 	"errors"
 	"math"
 	"math/rand/v2"
@@ -17,13 +18,11 @@ var usual = phantom.Microscope{Side: 80, Thickness: 20, Offset: 7, XAxisTilt: 3,
 
 const noView = -1
 
-func goOn(float64) error { return nil }
-
 func seriesOf(r phantom.Recording) Series { return Series{Stack: r.Stack, Angles: r.Angles} }
 
 func fine(t *testing.T, r phantom.Recording, axis Axis) *Alignment {
 	t.Helper()
-	found, err := Fine(nil, seriesOf(r), axis, goOn)
+	found, err := Fine(t.Context(), nil, seriesOf(r), axis, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -90,7 +89,7 @@ func TestWrongAnglesShowInTheSpread(t *testing.T) {
 func TestNoiseIsNotAligned(t *testing.T) {
 	m := usual
 	m.Noise = 100
-	if _, err := Fine(nil, seriesOf(m.Record(6)), Axis{85, Likely}, goOn); !errors.Is(err, ErrNoMatch) {
+	if _, err := Fine(t.Context(), nil, seriesOf(m.Record(6)), Axis{85, Likely}, nil); !errors.Is(err, ErrNoMatch) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -106,8 +105,8 @@ func TestRefineImprovesInPlaceWithAnyThreads(t *testing.T) {
 	}
 	pool := parallel.New(3)
 	defer pool.Close()
-	found, err := Refine(nil, seriesOf(r), rough, goOn)
-	again, errAgain := Refine(pool, seriesOf(r), rough, goOn)
+	found, err := Refine(t.Context(), nil, seriesOf(r), rough, nil)
+	again, errAgain := Refine(t.Context(), pool, seriesOf(r), rough, nil)
 	if err := errors.Join(err, errAgain); err != nil {
 		t.Fatal(err)
 	}
@@ -122,19 +121,20 @@ func TestRefineImprovesInPlaceWithAnyThreads(t *testing.T) {
 	}
 }
 
-func TestProgressCanEndTheWork(t *testing.T) {
-	stop, last := errors.New("stop"), 0.0
-	_, err := Fine(nil, seriesOf(usual.Record(8)), Axis{85, Certain}, func(done float64) error {
+func TestCancellingEndsTheWork(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	last := 0.0
+	_, err := Fine(ctx, nil, seriesOf(usual.Record(8)), Axis{85, Certain}, func(done float64) {
 		if done <= last || last > 0.2 {
 			t.Errorf("%g came after %g", done, last)
 		}
 		last = done
 		if done > 0.2 {
-			return stop
+			cancel()
 		}
-		return nil
 	})
-	if !errors.Is(err, stop) {
+	if !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -24,7 +24,7 @@ func TestTheSmallestSeriesGiveNumbersOrARefusal(t *testing.T) {
 		angles := phantom.Angles(-reach, reach, step)
 		stack := phantom.Views(specimens[trial%len(specimens)], width, height, angles, 0)
 		phantom.AddNoise(stack, float64(random.IntN(2))*0.2*stack.Stats().Deviation, 1)
-		found, err := Fine(nil, Series{Stack: stack, Angles: angles}, Axis{0, Trust(random.IntN(4))}, goOn)
+		found, err := Fine(t.Context(), nil, Series{Stack: stack, Angles: angles}, Axis{0, Trust(random.IntN(4))}, nil)
 		if errors.Is(err, ErrNoMatch) || errors.Is(err, ErrNoAxis) {
 			continue
 		}
@@ -35,7 +35,7 @@ func TestTheSmallestSeriesGiveNumbersOrARefusal(t *testing.T) {
 		for _, transform := range found.Transforms {
 			numbers = append(numbers, transform.D[:]...)
 		}
-		if slab, err := FindPosition(nil, stack, angles, nil, goOn); err == nil {
+		if slab, err := FindPosition(t.Context(), nil, stack, angles, nil, nil); err == nil {
 			numbers = append(numbers, slab.Offset, slab.XAxisTilt, slab.Middle, slab.Thickness)
 		}
 		if sum := floats.Sum(numbers); math.IsNaN(sum) || math.IsInf(sum, 0) {

@@ -1,6 +1,7 @@
 package align
 
 import (
+	"context"
 	"errors"
 	"math"
 	"slices"
@@ -25,8 +26,8 @@ type Slab struct {
 	Thickness float64 // between its faces
 }
 
-// FindPosition takes aligned views and their angles in degrees. Progress hears of the share that is done, and its error ends the work.
-func FindPosition(pool *parallel.Pool, stack *mrcio.Volume, angles []float64, excluded []int, progress func(float64) error) (Slab, error) {
+// FindPosition takes aligned views and their angles in degrees.
+func FindPosition(ctx context.Context, pool *parallel.Pool, stack *mrcio.Volume, angles []float64, excluded []int, progress parallel.Progress) (Slab, error) {
 	model, err := newModel(stack, angles, excluded)
 	if err != nil {
 		return Slab{}, err
@@ -45,7 +46,8 @@ func FindPosition(pool *parallel.Pool, stack *mrcio.Volume, angles []float64, ex
 		for round := range count {
 			c.Calibrate(model)
 			c.Measure(model).Equations(model, freedom).Apply(freedom, SafeShare)
-			if err := progress((float64(level) + float64(round)/float64(count)) / float64(len(rounds))); err != nil {
+			progress.Step(level, len(rounds)).Report(float64(round) / float64(count))
+			if err := ctx.Err(); err != nil {
 				return Slab{}, err
 			}
 		}
@@ -56,7 +58,7 @@ func FindPosition(pool *parallel.Pool, stack *mrcio.Volume, angles []float64, ex
 	if !agree(evidence, len(model.Views)) {
 		return Slab{}, ErrNoSlab
 	}
-	return faceFinder{views, c, model, slopes{offset: start}, evidence.Filling()}.find(), progress(1)
+	return faceFinder{views, c, model, slopes{offset: start}, evidence.Filling()}.find(), ctx.Err()
 }
 
 // Clears tells, at a tenth of the cost of [Find], whether the specimen plainly keeps clear of a box's faces.

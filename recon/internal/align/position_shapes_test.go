@@ -11,7 +11,7 @@ import (
 func boxOf(t *testing.T, specimen []phantom.Blob, offset float64) Box {
 	t.Helper()
 	r := phantom.Microscope{Side: phantom.ShapeSide, Specimen: specimen, Offset: offset, Noise: 0.5}.Record(1)
-	slab, err := FindPosition(nil, r.Stack, r.Angles, nil, goOnPositioning)
+	slab, err := FindPosition(t.Context(), nil, r.Stack, r.Angles, nil, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -8,11 +8,9 @@ import (
 	"github.com/unwedge/unwedge/recon/internal/phantom"
 )
 
-func goOnPositioning(float64) error { return nil }
-
 func TestFindGivesTheSlabsSlopesMiddleAndThickness(t *testing.T) {
 	r := phantom.Microscope{Side: 96, Thickness: 30, Height: -9, Offset: -12, XAxisTilt: 5, Noise: 1}.Record(1)
-	slab, err := FindPosition(nil, r.Stack, r.Angles, []int{3}, goOnPositioning)
+	slab, err := FindPosition(t.Context(), nil, r.Stack, r.Angles, []int{3}, nil)
 	if err != nil || math.Abs(slab.Offset+12) > 1.5 || math.Abs(slab.XAxisTilt-5) > 1.5 || math.Abs(slab.Middle+9) > 1.5 || slab.Thickness < 29 || slab.Thickness > 36 {
 		t.Errorf("got %+v, %v", slab, err)
 	}
@@ -25,7 +23,7 @@ func TestFindGivesTheSlabsSlopesMiddleAndThickness(t *testing.T) {
 
 func TestNoiseHasNoPosition(t *testing.T) {
 	r := phantom.Microscope{Side: 48, Thickness: 10, Noise: 100}.Record(2)
-	if slab, err := FindPosition(nil, r.Stack, r.Angles, nil, goOnPositioning); !errors.Is(err, ErrNoSlab) {
+	if slab, err := FindPosition(t.Context(), nil, r.Stack, r.Angles, nil, nil); !errors.Is(err, ErrNoSlab) {
 		t.Errorf("got %+v, %v", slab, err)
 	}
 }

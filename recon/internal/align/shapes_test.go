@@ -93,7 +93,7 @@ func TestACrowdedSlabHasNoBeads(t *testing.T) {
 
 func TestABareBallShowsNoAxis(t *testing.T) {
 	r := recordShape(phantom.Vesicle(0, 0, 0, 30))
-	if _, err := Fine(nil, seriesOf(r), Axis{}, goOn); !errors.Is(err, ErrNoAxis) {
+	if _, err := Fine(t.Context(), nil, seriesOf(r), Axis{}, nil); !errors.Is(err, ErrNoAxis) {
 		t.Errorf("with no axis it gave %v", err)
 	}
 	if found := fine(t, r, roughAxis); math.Abs(found.Axis-roughAxis.Degrees) > 3 {

@@ -113,7 +113,7 @@ func (v *Views) Extent(ctx context.Context, pool *parallel.Pool) (Extent, error)
 }
 
 // BackProject makes the WBP of the working volume.
-func (v *Views) BackProject(ctx context.Context, pool *parallel.Pool, filter tomo.Filter, progress func(float64)) (*mrcio.Volume, error) {
+func (v *Views) BackProject(ctx context.Context, pool *parallel.Pool, filter tomo.Filter, progress parallel.Progress) (*mrcio.Volume, error) {
 	stack := v.Stack
 	if v.layout.Resamples() {
 		stack = v.scaled(v.whole)
@@ -131,7 +131,7 @@ func (v *Views) BackProject(ctx context.Context, pool *parallel.Pool, filter tom
 	}
 	volume := v.layout.Working().NewVolume()
 	for i, layer := range layers {
-		part, err := v.backProjectLayer(ctx, pool, stack, layer, filter, tomo.Progress(progress).Part(float64(i)/float64(len(layers)), float64(i+1)/float64(len(layers))))
+		part, err := v.backProjectLayer(ctx, pool, stack, layer, filter, progress.Step(i, len(layers)))
 		if err != nil {
 			return nil, err
 		}
@@ -141,7 +141,7 @@ func (v *Views) BackProject(ctx context.Context, pool *parallel.Pool, filter tom
 }
 
 // backProjectLayer flips the phases for the layer's depth, if it has a correction.
-func (v *Views) backProjectLayer(ctx context.Context, pool *parallel.Pool, stack *mrcio.Volume, layer ctf.Layer, filter tomo.Filter, progress func(float64)) (*mrcio.Volume, error) {
+func (v *Views) backProjectLayer(ctx context.Context, pool *parallel.Pool, stack *mrcio.Volume, layer ctf.Layer, filter tomo.Filter, progress parallel.Progress) (*mrcio.Volume, error) {
 	l, views := v.layout, v.layout.Kept
 	l.Geometry = l.Geometry.Layer(layer.From, layer.To)
 	if l.Resamples() {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon/internal/imageops"
+	"github.com/unwedge/unwedge/recon/internal/parallel"
 	"github.com/unwedge/unwedge/recon/internal/tomo"
 	"github.com/unwedge/unwedge/recon/internal/unet"
 )
@@ -44,7 +45,7 @@ func (p Plan) varianceFlops(source *Source, wanted bool) float64 {
 }
 
 // Try returns the trials of a source's first two splits and, if they are wanted, the estimates of the sample from each half of the data.
-func (p Plan) Try(ctx context.Context, n *Network, source *Source, wantsHalves bool, progress tomo.Progress) (trials []Trial, halves [2]*mrcio.Volume, err error) {
+func (p Plan) Try(ctx context.Context, n *Network, source *Source, wantsHalves bool, progress parallel.Progress) (trials []Trial, halves [2]*mrcio.Volume, err error) {
 	levels := fewerFlips(p.resultLevels(source.Box), trialFlips)
 	trials, err = n.Trials(ctx, source, source.Splits()[:2], levels, progress)
 	ofHalves := trials
@@ -58,7 +59,7 @@ func (p Plan) Try(ctx context.Context, n *Network, source *Source, wantsHalves b
 }
 
 // Apply runs a network over the whole of a source.
-func (p Plan) Apply(ctx context.Context, n *Network, source *Source, variance bool, progress tomo.Progress) (e Estimate, err error) {
+func (p Plan) Apply(ctx context.Context, n *Network, source *Source, variance bool, progress parallel.Progress) (e Estimate, err error) {
 	levels := p.resultLevels(source.Box)
 	share := p.levelsFlops(levels) / (p.levelsFlops(levels) + p.varianceFlops(source, variance))
 	e.Volume, e.Views, err = n.Whole(ctx, source, levels, progress.Part(0, share))
@@ -72,10 +73,10 @@ func (p Plan) Apply(ctx context.Context, n *Network, source *Source, variance bo
 }
 
 // Trials estimates the sample for each split.
-func (n *Network) Trials(ctx context.Context, source *Source, splits []Split, levels []Level, progress tomo.Progress) (trials []Trial, err error) {
+func (n *Network) Trials(ctx context.Context, source *Source, splits []Split, levels []Level, progress parallel.Progress) (trials []Trial, err error) {
 	for i, split := range splits {
 		trial := Trial{Split: split, Box: source.around(source.Sample)}
-		effort := Effort{Levels: levels, Progress: progress.Part(float64(i)/float64(len(splits)), float64(i+1)/float64(len(splits)))}
+		effort := Effort{Levels: levels, Progress: progress.Step(i, len(splits))}
 		trial.Volume, err = n.Estimate(ctx, source.Observe(split.Seen, trial.Box), effort)
 		if err != nil {
 			return nil, err
@@ -89,14 +90,14 @@ func (n *Network) Trials(ctx context.Context, source *Source, splits []Split, le
 }
 
 // Whole estimates a source's box from all of its data. It also returns the views that are left for the box to explain.
-func (n *Network) Whole(ctx context.Context, source *Source, levels []Level, progress tomo.Progress) (*mrcio.Volume, tomo.Views, error) {
+func (n *Network) Whole(ctx context.Context, source *Source, levels []Level, progress parallel.Progress) (*mrcio.Volume, tomo.Views, error) {
 	var volume *mrcio.Volume
 	views, parts := source.views, []Part{All}
 	if n.Published { // The published method averages the halves' estimates.
 		parts = []Part{Even, Odd}
 	}
 	for i, part := range parts {
-		partProgress := progress.Part(float64(i)/float64(len(parts)), float64(i+1)/float64(len(parts)))
+		partProgress := progress.Step(i, len(parts))
 		err := n.eachBand(ctx, source, part, levels, partProgress, func(kept, held imageops.Box, estimate *mrcio.Volume) error {
 			if volume == nil { // The coarse levels have let go of their memory by now.
 				volume = source.Box.NewVolume()
@@ -130,7 +131,7 @@ func (d Design) bandLines(levels []Level, height int) int {
 
 // eachBand estimates a source's support, and hands it over in bands of y so that memory needn't hold a second large volume.
 // Each estimate holds a box, of which some lines are to be kept. The coarse levels are small enough to be made whole.
-func (n *Network) eachBand(ctx context.Context, source *Source, part Part, levels []Level, progress tomo.Progress,
+func (n *Network) eachBand(ctx context.Context, source *Source, part Part, levels []Level, progress parallel.Progress,
 	visit func(kept, held imageops.Box, estimate *mrcio.Volume) error) error {
 	coarse, err := n.coarseEstimate(ctx, source.Observe(part, source.support), Effort{Levels: levels, Progress: progress})
 	if err != nil {
@@ -142,7 +143,7 @@ func (n *Network) eachBand(ctx context.Context, source *Source, part Part, level
 		// Each band lets go of its part of the coarse estimate, so that memory is freed as the result grows.
 		b := bands[i]
 		bands[i].coarse = nil
-		effort := Effort{Levels: levels[:1], Progress: progress.Part(float64(i)/float64(len(bands)), float64(i+1)/float64(len(bands)))}
+		effort := Effort{Levels: levels[:1], Progress: progress.Step(i, len(bands))}
 		if len(levels) > 1 { // The margins need only their coarse estimate.
 			effort.within = source.Box.Grown(halo).Within(b.held).From(b.held)
 		}
@@ -219,10 +220,10 @@ func (s *Source) dissenters(wanted bool) []Part {
 }
 
 // variance returns the mean squared difference between a volume and the estimates from parts of the data.
-func (n *Network) variance(ctx context.Context, source *Source, parts []Part, volume *mrcio.Volume, progress tomo.Progress) (*mrcio.Volume, error) {
+func (n *Network) variance(ctx context.Context, source *Source, parts []Part, volume *mrcio.Volume, progress parallel.Progress) (*mrcio.Volume, error) {
 	variance := source.Box.NewVolume()
 	for i, part := range parts {
-		partProgress := progress.Part(float64(i)/float64(len(parts)), float64(i+1)/float64(len(parts)))
+		partProgress := progress.Step(i, len(parts))
 		err := n.eachBand(ctx, source, part, n.Levels(source.Box), partProgress, func(kept, held imageops.Box, estimate *mrcio.Volume) error {
 			imageops.EachLine(kept, source.Box, held, func(to, from, length int) {
 				for x, value := range estimate.Data[from : from+length] {

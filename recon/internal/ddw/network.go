@@ -9,7 +9,6 @@ import (
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon/internal/imageops"
 	"github.com/unwedge/unwedge/recon/internal/parallel"
-	"github.com/unwedge/unwedge/recon/internal/tomo"
 	"github.com/unwedge/unwedge/recon/internal/unet"
 )
 
@@ -79,7 +78,7 @@ type pass struct {
 // Effort says how to estimate.
 type Effort struct {
 	Levels   []Level
-	Progress tomo.Progress // may be nil
+	Progress parallel.Progress // may be nil
 	// within, if set, is the only part that the full resolution refines.
 	within imageops.Box
 	onPass func(pass)
@@ -140,7 +139,7 @@ func (n *Network) refine(ctx context.Context, observation Observation, coarse *m
 			copy(out.Data, estimate.Data)
 			imageops.EachLine(part, imageops.BoxOf(out), part, func(at, _, length int) { clear(out.Data[at : at+length]) })
 		}
-		passProgress := progress.Part(float64(done)/float64(level.Passes), float64(done+1)/float64(level.Passes))
+		passProgress := progress.Step(done, level.Passes)
 		if err := n.of(level).forward(ctx, out, part, inputs, level.Flips, passProgress); err != nil {
 			return nil, err
 		}
@@ -160,7 +159,7 @@ func (n *Network) inputs(ctx context.Context, observation Observation, estimate 
 }
 
 // forward adds one pass over a part of the channels to that part of out. It averages so many flips.
-func (n *Network) forward(ctx context.Context, out *mrcio.Volume, part imageops.Box, channels []*mrcio.Volume, flipCount int, progress tomo.Progress) error {
+func (n *Network) forward(ctx context.Context, out *mrcio.Volume, part imageops.Box, channels []*mrcio.Volume, flipCount int, progress parallel.Progress) error {
 	tiles := n.tiles(part)
 	size := tiles[0].Voxels()
 	input, output := make([]float32, size*len(channels)), make([]float32, size)
@@ -172,7 +171,7 @@ func (n *Network) forward(ctx context.Context, out *mrcio.Volume, part imageops.
 			f.gather(n.pool, input, channels, tile.Box)
 			n.evaluator.Forward(output, input, tile.Size, n.Weights)
 			tile.add(n.pool, out, part, output, f, 1/float32(flipCount))
-			progress(float64(index*flipCount+count+1) / float64(len(tiles)*flipCount))
+			progress.Report(float64(index*flipCount+count+1) / float64(len(tiles)*flipCount))
 		}
 	}
 	return nil

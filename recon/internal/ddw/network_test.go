@@ -92,7 +92,7 @@ func TestEightFlipsMakeTheNetworkSymmetric(t *testing.T) {
 	}
 	estimate := func(v *mrcio.Volume, flips int) *mrcio.Volume {
 		out := imageops.BoxOf(v).NewVolume()
-		if err := network.forward(t.Context(), out, imageops.BoxOf(v), []*mrcio.Volume{v}, flips, tomo.Unreported); err != nil {
+		if err := network.forward(t.Context(), out, imageops.BoxOf(v), []*mrcio.Volume{v}, flips, nil); err != nil {
 			t.Fatal(err)
 		}
 		return out

@@ -8,7 +8,6 @@ import (
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon/evidence"
 	"github.com/unwedge/unwedge/recon/internal/imageops"
-	"github.com/unwedge/unwedge/recon/internal/tomo"
 	"github.com/unwedge/unwedge/recon/internal/unet"
 )
 
@@ -67,7 +66,7 @@ func (p *Plan) Start(ctx context.Context, n *Network, source *Source) (Progress,
 		n.Weights = start.State.Weights
 		for half, image := range shown {
 			estimate := box.NewVolume()
-			if err := n.of(Level{}).forward(ctx, estimate, imageops.BoxOf(image), []*mrcio.Volume{image, nil}, 1, tomo.Unreported); err != nil {
+			if err := n.of(Level{}).forward(ctx, estimate, imageops.BoxOf(image), []*mrcio.Volume{image, nil}, 1, nil); err != nil {
 				return Progress{}, nil, err
 			}
 			// The WBP of the estimate's own views is the other half's, less that of the residual.

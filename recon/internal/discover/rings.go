@@ -54,8 +54,8 @@ func (s *Series) AxisTransforms() []mrcio.Transform {
 	return nil
 }
 
-// MeasureRings fits the defocus of the unbinned views. With no alignment it can't allow for their slope. Progress may be nil.
-func (s *Series) MeasureRings(ctx context.Context, pool *parallel.Pool, tilts []float64, alignment []mrcio.Transform, progress func(float64)) (*ctf.Estimate, error) {
+// MeasureRings fits the defocus of the unbinned views. With no alignment it can't allow for their slope.
+func (s *Series) MeasureRings(ctx context.Context, pool *parallel.Pool, tilts []float64, alignment []mrcio.Transform, progress parallel.Progress) (*ctf.Estimate, error) {
 	switch stack := s.Files.Stack; {
 	case s.PixelSize == 0:
 		return nil, fmt.Errorf("%s: measuring the defocus needs the pixel size, which is unknown; give it", stack)
@@ -74,9 +74,7 @@ func (s *Series) MeasureRings(ctx context.Context, pool *parallel.Pool, tilts []
 			across = alignment[view].A[0]
 		}
 		spectra.Add(pool, pixels, s.Header.NX, tilts[view], across)
-		if progress != nil {
-			progress(float64(view+1) / float64(s.Header.NZ+1))
-		}
+		progress.Report(float64(view+1) / float64(s.Header.NZ+1))
 		return nil
 	})
 	if err != nil {

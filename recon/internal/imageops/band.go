@@ -57,13 +57,11 @@ func BandDot(x, y []simd.Row) (sum [BandHeight]float64) {
 func BandCount(ny int) int { return (ny + BandHeight - 1) / BandHeight }
 
 // EachBand calls visit with the first y of each band of a volume ny high. It reports
-// the share done to progress, which may be nil, and stops when ctx ends.
-func EachBand(ctx context.Context, ny int, progress func(float64), visit func(y int)) error {
+// the share done to progress, and stops when ctx ends.
+func EachBand(ctx context.Context, ny int, progress parallel.Progress, visit func(y int)) error {
 	for y := 0; y < ny && ctx.Err() == nil; y += BandHeight {
 		visit(y)
-		if progress != nil {
-			progress(min(1, float64(y+BandHeight)/float64(ny)))
-		}
+		progress.Report(min(1, float64(y+BandHeight)/float64(ny)))
 	}
 	return ctx.Err()
 }

@@ -55,7 +55,7 @@ func probeFactor(stack *mrcio.Volume) int {
 
 // probeOf takes new images of one size from a function.
 func (r Runner) probeOf(count int, copyOf func(i int) image) (*Probe, error) {
-	r.OnProgress = nil
+	r.Progress = nil
 	first := copyOf(0)
 	p := newProbe(r, first.width, first.height, count)
 	err := r.each(count, func(worker, i int) error {

@@ -7,6 +7,7 @@ package prepare
 
 import (
 	"cmp"
+	"context"
 	"sync"
 
 	"github.com/unwedge/unwedge/recon/internal/parallel"
@@ -14,33 +15,18 @@ import (
 
 // Runner spreads each step's views over a pool. Its zero value works on the caller alone.
 type Runner struct {
-	Pool        *parallel.Pool
-	OnProgress  func(fraction float64) // of the current step; calls come one at a time
-	Interrupted func() error
+	Context  context.Context // may be nil
+	Pool     *parallel.Pool
+	Progress parallel.Progress // of the current step
 }
 
-// Part reports a step's progress as a part of the whole.
+// Part returns the runner for a step that spans the given shares of the work.
 func (r Runner) Part(from, to float64) Runner {
-	if report := r.OnProgress; report != nil {
-		r.OnProgress = func(fraction float64) { report(min(to, from+fraction*(to-from))) }
-	}
+	r.Progress = r.Progress.Part(from, to)
 	return r
 }
 
-// Report tells of the share of a step that is done, and returns any interruption.
-func (r Runner) Report(fraction float64) error {
-	if r.OnProgress != nil {
-		r.OnProgress(fraction)
-	}
-	return r.interruption()
-}
-
-func (r Runner) interruption() error {
-	if r.Interrupted == nil {
-		return nil
-	}
-	return r.Interrupted()
-}
+func (r Runner) interruption() error { return cmp.Or(r.Context, context.Background()).Err() }
 
 // each calls work for every view, and stops at the first error.
 func (r Runner) each(views int, work func(worker, view int) error) error {
@@ -62,9 +48,7 @@ func (r Runner) each(views int, work func(worker, view int) error) error {
 			failure = err
 		}
 		done++
-		if r.OnProgress != nil {
-			r.OnProgress(float64(done) / float64(views))
-		}
+		r.Progress.Report(float64(done) / float64(views))
 	})
 	return failure
 }

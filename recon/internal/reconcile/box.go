@@ -37,7 +37,7 @@ func (j *judge) chooseFit(ctx context.Context, share float64) (*boxFit, error) {
 }
 
 // apply fits a volume to some views, in place.
-func (f *boxFit) apply(ctx context.Context, pool *parallel.Pool, volume *mrcio.Volume, views tomo.Views, progress tomo.Progress) error {
+func (f *boxFit) apply(ctx context.Context, pool *parallel.Pool, volume *mrcio.Volume, views tomo.Views, progress parallel.Progress) error {
 	if f.wedgeGain < 1 {
 		ddw.ScaleWedge(pool, volume, f.measured, f.wedgeGain)
 	}

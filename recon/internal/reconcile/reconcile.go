@@ -52,7 +52,7 @@ func (c Correction) Gain() float64 {
 }
 
 // Apply corrects the estimate's volume in place, and returns what was found.
-func (c Correction) Apply(ctx context.Context, pool *parallel.Pool, s *clean.Specimen, estimate ddw.Estimate, progress tomo.Progress) (evidence.Corrections, error) {
+func (c Correction) Apply(ctx context.Context, pool *parallel.Pool, s *clean.Specimen, estimate ddw.Estimate, progress parallel.Progress) (evidence.Corrections, error) {
 	source, found, volume := s.Source, c.found, estimate.Volume
 	fullness := func() float64 { return ddw.Fullness(pool, imageops.Crop(volume, source.Sample), source.Measured) }
 	wedge := evidence.Wedge{Network: fullness(), Gain: c.Gain() * c.keptOfEstimate()}
@@ -141,7 +141,7 @@ func (c Correction) addResidual(ctx context.Context, data dataset, volume *mrcio
 }
 
 // finish fits a box to its views, and then moves the volume towards the data as they are if the strength is low.
-func (c Correction) finish(ctx context.Context, data dataset, volume *mrcio.Volume, progress tomo.Progress) error {
+func (c Correction) finish(ctx context.Context, data dataset, volume *mrcio.Volume, progress parallel.Progress) error {
 	if views, ok := data.(viewData); ok && c.fit != nil {
 		if err := c.fit.apply(ctx, views.pool, volume, views.Views, progress); err != nil {
 			return err

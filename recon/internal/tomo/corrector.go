@@ -105,8 +105,8 @@ func centreColumns(image []float32, width, start, end int) {
 	}
 }
 
-// Correct changes the volume in place. It reports the share done to progress, which may be nil.
-func (c *Corrector) Correct(ctx context.Context, volume, views *mrcio.Volume, prior Prior, steps int, progress func(float64)) error {
+// Correct changes the volume in place. It reports the share done to progress.
+func (c *Corrector) Correct(ctx context.Context, volume, views *mrcio.Volume, prior Prior, steps int, progress parallel.Progress) error {
 	// The same stack holds the residual, its spectrum, and what is back-projected.
 	stack, err := c.Residual(ctx, volume, views)
 	if err != nil {

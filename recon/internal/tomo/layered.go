@@ -23,8 +23,8 @@ type Layered struct {
 	Offsets  []float64 // as in [Plan]
 }
 
-// Reconstruct takes the whole stack, as the mapping counts its views. It reports the share done to progress, which may be nil.
-func (l Layered) Reconstruct(ctx context.Context, pool *parallel.Pool, stack *mrcio.Volume, progress func(float64)) (*mrcio.Volume, error) {
+// Reconstruct takes the whole stack, as the mapping counts its views. It reports the share done to progress.
+func (l Layered) Reconstruct(ctx context.Context, pool *parallel.Pool, stack *mrcio.Volume, progress parallel.Progress) (*mrcio.Volume, error) {
 	filtered, top, err := l.filter(ctx, pool, stack)
 	if err != nil {
 		return nil, err
@@ -54,9 +54,7 @@ func (l Layered) Reconstruct(ctx context.Context, pool *parallel.Pool, stack *mr
 			})
 			projector.Backward(volumeBand, viewsBand)
 			imageops.StoreBand(pool, layer, y, volumeBand)
-			if progress != nil {
-				progress((float64(index) + min(1, float64(y+imageops.BandHeight)/float64(l.NY))) / float64(l.Layers))
-			}
+			progress.Report((float64(index) + min(1, float64(y+imageops.BandHeight)/float64(l.NY))) / float64(l.Layers))
 		})
 	}
 	return volume, err

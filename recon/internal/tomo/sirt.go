@@ -21,7 +21,7 @@ const (
 )
 
 // SIRT iterates for as long as that helps to predict views that are left out. It returns the volume and that count.
-func SIRT(ctx context.Context, pool *parallel.Pool, views Views, progress Progress) (*mrcio.Volume, int, error) {
+func SIRT(ctx context.Context, pool *parallel.Pool, views Views, progress parallel.Progress) (*mrcio.Volume, int, error) {
 	centred, mean, err := Centre(ctx, pool, views.Geometry, views.Stack)
 	if err != nil {
 		return nil, 0, err
@@ -39,14 +39,14 @@ func SIRT(ctx context.Context, pool *parallel.Pool, views Views, progress Progre
 }
 
 // reconstruct runs the iterations from a volume of zeros, and reports the share done to progress.
-func reconstruct(ctx context.Context, pool *parallel.Pool, g Geometry, views *mrcio.Volume, iterations int, progress func(float64)) (*mrcio.Volume, error) {
+func reconstruct(ctx context.Context, pool *parallel.Pool, g Geometry, views *mrcio.Volume, iterations int, progress parallel.Progress) (*mrcio.Volume, error) {
 	volume, s := mrcio.NewVolume(g.NX, views.NY, g.NZ), newState(pool, enclosing(g))
 	width := s.projector.Geometry().NX
 	return volume, imageops.EachBand(ctx, views.NY, nil, func(y int) {
 		s.start(views, y)
 		for done := 1; done <= iterations && ctx.Err() == nil; done++ {
 			s.iterate()
-			progress((float64(y) + float64(min(imageops.BandHeight, views.NY-y)*done)/float64(iterations)) / float64(views.NY))
+			progress.Report((float64(y) + float64(min(imageops.BandHeight, views.NY-y)*done)/float64(iterations)) / float64(views.NY))
 		}
 		pool.For(g.NZ, func(_, z int) { imageops.StoreBandSection(volume, y, z, s.volume[z*width+(width-g.NX)/2:]) })
 	})
@@ -54,7 +54,7 @@ func reconstruct(ctx context.Context, pool *parallel.Pool, g Geometry, views *mr
 
 // chooseIterations leaves some views out, and returns the count after which the
 // rest predict them best, in the middle band of y. It needs two views or more.
-func chooseIterations(ctx context.Context, pool *parallel.Pool, g Geometry, views *mrcio.Volume, progress func(float64)) (int, error) {
+func chooseIterations(ctx context.Context, pool *parallel.Pool, g Geometry, views *mrcio.Volume, progress parallel.Progress) (int, error) {
 	var seen, heldOut []int
 	for rank, view := range ByAngle(g.Angles) {
 		if rank%heldOutEvery == min(heldOutEvery/2, len(g.Angles)-1) {
@@ -78,7 +78,7 @@ func chooseIterations(ctx context.Context, pool *parallel.Pool, g Geometry, view
 		if energy := meter.Energy(miss); energy < least {
 			best, least = done, energy
 		}
-		progress(1 - math.Exp(-float64(done)/30)) // the end isn't known
+		progress.Report(1 - math.Exp(-float64(done)/30)) // the end isn't known
 	}
 	return best, ctx.Err()
 }

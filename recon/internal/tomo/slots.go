@@ -19,8 +19,8 @@ func slotCount(problems, workers int) int {
 type problemSolver func(problem int) error
 
 // sideBySide solves count problems, in rounds of one a slot. Each slot gets its function from start,
-// once. The share done is reported to progress, which may be nil.
-func sideBySide(ctx context.Context, pool *parallel.Pool, count int, progress func(float64), start func(slot int) problemSolver) error {
+// once. The share done is reported to progress.
+func sideBySide(ctx context.Context, pool *parallel.Pool, count int, progress parallel.Progress, start func(slot int) problemSolver) error {
 	slots := make([]problemSolver, slotCount(count, pool.Workers()))
 	for done := 0; done < count; {
 		round := min(len(slots), count-done)
@@ -34,9 +34,7 @@ func sideBySide(ctx context.Context, pool *parallel.Pool, count int, progress fu
 			return err
 		}
 		done += round
-		if progress != nil {
-			progress(float64(done) / float64(count))
-		}
+		progress.Report(float64(done) / float64(count))
 	}
 	return nil
 }

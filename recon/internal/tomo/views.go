@@ -84,7 +84,7 @@ func (l Layout) Select(pool *parallel.Pool, stack *mrcio.Volume) *mrcio.Volume {
 
 // BackProject makes the WBP of the working volume, less each view's offset if there are any. It takes the
 // selected views or, where the layout resamples them, the whole stack.
-func (l Layout) BackProject(ctx context.Context, pool *parallel.Pool, stack *mrcio.Volume, filter Filter, offsets []float64, progress func(float64)) (*mrcio.Volume, error) {
+func (l Layout) BackProject(ctx context.Context, pool *parallel.Pool, stack *mrcio.Volume, filter Filter, offsets []float64, progress parallel.Progress) (*mrcio.Volume, error) {
 	if l.mapping == nil {
 		plan := NewWBP(pool, l.Geometry, filter, l.Measured)
 		plan.Offsets = offsets

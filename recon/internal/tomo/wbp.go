@@ -89,8 +89,8 @@ func newFiltering(pool *parallel.Pool, g Geometry, filter Filter, reach float64)
 	return p, wide
 }
 
-// Reconstruct returns the volume of a stack. It reports the share done to progress, which may be nil.
-func (p *WBP) Reconstruct(ctx context.Context, views *mrcio.Volume, progress func(float64)) (*mrcio.Volume, error) {
+// Reconstruct returns the volume of a stack. It reports the share done to progress.
+func (p *WBP) Reconstruct(ctx context.Context, views *mrcio.Volume, progress parallel.Progress) (*mrcio.Volume, error) {
 	if views.NX != p.geometry.Width || views.NZ != len(p.geometry.Angles) {
 		panic("wbp: the stack doesn't have the plan's shape")
 	}
