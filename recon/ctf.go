@@ -232,7 +232,7 @@ func isolateTomograms(ctx context.Context, pool *parallel.Pool, p plan) (_ *clea
 	if err != nil {
 		return nil, err
 	}
-	s, err := clean.FromTomograms(ctx, pool, p.layout, halves, p.network.Published)
+	s, err := clean.FromTomograms(ctx, pool, p.layout, halves, p.network.Method())
 	s.CTFRestored = restores
 	return s, err
 }

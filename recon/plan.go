@@ -253,7 +253,7 @@ func (j Job) named(err error) error {
 }
 
 // reconciles tells whether a network's estimate is corrected by the data, as the published recipe's is not.
-func (p plan) reconciles() bool { return p.method() == MethodDeepDeWedge && !p.network.Published }
+func (p plan) reconciles() bool { return p.method() == MethodDeepDeWedge && p.network.Method().ModelsViews() }
 
 // needsWBP reports whether the job makes a WBP: as its result, beside it, or for the score of held-out views.
 func (p plan) needsWBP() bool { return !p.VolumeOnly || p.method() == MethodWBP || p.Settings.HoldOut }

@@ -163,7 +163,7 @@ func isolate(ctx context.Context, pool *parallel.Pool, p plan, views *clean.View
 	var s *clean.Specimen
 	causes := "the views are blank or only noise, they aren't aligned, or the angles or the tilt axis are wrong; look at the views and at a WBP, or bin them more"
 	if p.Series != nil {
-		s, err = clean.FromViews(ctx, pool, views, p.Series.FrameHalves, p.network.Published)
+		s, err = clean.FromViews(ctx, pool, views, p.Series.FrameHalves, p.network.Method())
 	} else {
 		s, err = isolateTomograms(ctx, pool, p)
 		causes = "they are only noise, show different fields, or are shifted apart; give halves of one tomogram, made with one alignment"
@@ -200,7 +200,7 @@ func apply(ctx context.Context, pool *parallel.Pool, p plan, s *clean.Specimen, 
 	}
 	trials, halves, err := p.network.Try(ctx, network, s.Source, !p.VolumeOnly, progress.Part(0, share))
 	if err == nil {
-		correction, err = reconcile.Choose(ctx, pool, s.Source, trials, p.network.Published, p.strength())
+		correction, err = reconcile.Choose(ctx, pool, s.Source, trials, p.network.Method(), p.strength())
 	}
 	if err == nil {
 		estimate, err = p.network.Apply(ctx, network, s.Source, p.Disagreement, progress.Part(share, 1))

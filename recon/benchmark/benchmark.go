@@ -90,7 +90,7 @@ func noiseStep(backend backends.Backend, d ddw.Design) func() {
 	random, batch := rand.New(rand.NewPCG(0, 0)), unet.NewBatch(2, 32)
 	size := len(batch.Target)
 	batch.Source, batch.Target, batch.Weights = uniformNoise(random, size*d.Inputs()), uniformNoise(random, size), slices.Repeat([]float32{1}, size)
-	trainer := unet.NewTrainer(backend, d.Architecture, ddw.Optimiser(d.Published), unet.NewState(d.Architecture.InitialWeights(random)), batch)
+	trainer := unet.NewTrainer(backend, d.Architecture, d.Method().Optimiser(), unet.NewState(d.Architecture.InitialWeights(random)), batch)
 	return func() { trainer.Step(batch, 4e-4, 0.01) }
 }
 

@@ -10,11 +10,11 @@ import (
 	"github.com/unwedge/unwedge/recon/internal/parallel"
 )
 
-// imaging is what a microscope, and the steps before the network, do to the spectrum. Frequencies are in cycles a voxel.
+// imaging is the effect on the spectrum of a microscope, and of the steps before the network. Frequencies are in cycles a voxel.
 type imaging struct {
 	// signal acts alike in every direction, so the network can't know it, and the truth has it too.
 	signal func(frequency float64) float64
-	// restoring is the part of that which came after the noise.
+	// restoring is the part of that filter that was applied after the noise was added, and so acts on the noise too.
 	restoring  func(frequency float64) float64
 	colour     func(frequency float64) float64 // of the noise as it was recorded
 	unevenness float64                         // by this share the noise varies across a view
@@ -27,17 +27,21 @@ func gaussian(sigma, frequency float64) float64 {
 	return math.Exp(-2 * math.Pi * math.Pi * sigma * sigma * frequency * frequency)
 }
 
-// idealImaging is a simulator's: white noise, and at most some blur.
+// idealImaging returns a simulator's imaging: white noise, and at most some blur.
 func (d dice) idealImaging() imaging {
 	blur := max(0, d.between(-0.4, 0.9))
 	return imaging{signal: func(f float64) float64 { return gaussian(blur, f) }, restoring: flat, colour: flat}
 }
 
-// slabImaging takes out the coarsest density, and mostly has a CTF and coloured noise. A scale of 0.5 stands for views binned by 2.
+// slabImaging returns imaging that removes the coarsest density, and mostly has a CTF and coloured noise.
+// A scale of 0.5 stands for views binned by 2.
 func (d dice) slabImaging(scale float64) imaging {
-	m, background, transfer := d.idealImaging(), scale*d.logBetween(30, 90), flat
+	m := d.idealImaging()
+	background := scale * d.logBetween(30, 90)
+	transfer := flat
 	if d.chance(0.65) {
-		firstZero, phase := d.logBetween(0.2, 0.9)/scale, d.logBetween(0.07, 0.35)
+		firstZero := d.logBetween(0.2, 0.9) / scale
+		phase := d.logBetween(0.07, 0.35)
 		transfer = func(f float64) float64 { return math.Sin(phase + (math.Pi-phase)*f*f/(firstZero*firstZero)) }
 		switch d.IntN(8) {
 		case 0, 1, 2: // The CTF is left as it is.
@@ -52,12 +56,15 @@ func (d dice) slabImaging(scale float64) imaging {
 	}
 	if d.chance(0.65) {
 		// A detector and resampling damp the fine noise, and unresolved matter adds coarse noise.
-		excess, width, damping := max(0, d.between(-4, 2)), d.logBetween(0.05, 0.3), max(0, d.between(-3, 6))
+		excess := max(0, d.between(-4, 2))
+		width := d.logBetween(0.05, 0.3)
+		damping := max(0, d.between(-3, 6))
 		m.colour = func(f float64) float64 { return (1 + excess*math.Exp(-f*f/(width*width))) * math.Exp(-damping*f*f) }
 		m.unevenness = max(0, d.between(-0.1, 0.25))
 		m.growth = d.between(-0.4, 0.8)
 	}
-	blur, restoring := m.signal, m.restoring
+	blur := m.signal
+	restoring := m.restoring
 	m.restoring = func(f float64) float64 { return restoring(f) * (1 - gaussian(background, f)) }
 	m.signal = func(f float64) float64 { return blur(f) * transfer(f) * m.restoring(f) }
 	return m
@@ -94,17 +101,20 @@ func (m imaging) filter(ctx context.Context, pool *parallel.Pool, v *mrcio.Volum
 	return fft.CosineOfVolume(ctx, pool, v, true)
 }
 
-// addNoise adds noise whose deviation is so many times that of the recorded views. Angles are in radians.
-// A few series are left with nothing but their noise, which it reports.
-func (d dice) addNoise(ctx context.Context, pool *parallel.Pool, m imaging, views *mrcio.Volume, angles []float64, stretched bool, level float64) (empty bool, err error) {
+// addNoise adds noise whose deviation is level times that of the recorded views. Angles are in radians.
+// It leaves a few series with nothing but noise, and reports whether this is one.
+func (d dice) addNoise(ctx context.Context, pool *parallel.Pool, m imaging, views *mrcio.Volume, angles []float64, stretched bool,
+	level float64) (empty bool, err error) {
 	if err := fft.CosineOfViews(ctx, pool, views, false); err != nil {
 		return false, err
 	}
-	restoring, colour := tabulated(m.restoring), tabulated(m.colour)
+	restoring := tabulated(m.restoring)
+	colour := tabulated(m.colour)
 	// each visits the coefficients that a view's pixels can hold. A stretched view's values are cos θ of the recorded ones.
 	each := func(visit func(at int, squared, cos, stretch float64)) {
 		for view, angle := range angles {
-			cos, stretch := math.Cos(angle), 1.0
+			cos := math.Cos(angle)
+			stretch := 1.0
 			if stretched {
 				stretch = cos
 			}
@@ -131,17 +141,22 @@ func (d dice) addNoise(ctx context.Context, pool *parallel.Pool, m imaging, view
 	lastCos, strength := 0.0, 0.0
 	each(func(at int, squared, cos, stretch float64) {
 		if cos != lastCos {
-			lastCos, strength = cos, deviation*math.Sqrt(stretch)*math.Pow(cos, -m.growth)
+			lastCos = cos
+			strength = deviation * math.Sqrt(stretch) * math.Pow(cos, -m.growth)
 		}
 		views.Data[at] += float32(strength) * noise.Data[at] * restoring(squared) * colour(squared)
 	})
 	return empty, fft.CosineOfViews(ctx, pool, views, true)
 }
 
-// whiteNoise returns the cosine transform of views of noise. As behind a specimen of uneven thickness, its deviation of 1 varies by a share.
+// whiteNoise returns the cosine transform of views of noise.
+// The noise's deviation is 1, and varies by the share unevenness, as it does behind a specimen of uneven thickness.
 func (d dice) whiteNoise(ctx context.Context, pool *parallel.Pool, box imageops.Box, unevenness float64) (*mrcio.Volume, error) {
-	noise, levels := box.NewVolume(), make([]float32, box.Size[1]*box.Size[2])
-	alongY, phaseY, phaseX := 2*math.Pi/d.logBetween(24, 128), d.between(0, 2*math.Pi), d.between(0, 2*math.Pi)
+	noise := box.NewVolume()
+	levels := make([]float32, box.Size[1]*box.Size[2])
+	alongY := 2 * math.Pi / d.logBetween(24, 128)
+	phaseY := d.between(0, 2*math.Pi)
+	phaseX := d.between(0, 2*math.Pi)
 	for i := range levels {
 		waves := math.Sin(alongY*float64(i/noise.NX)+phaseY) + math.Sin(2*math.Pi*float64(i)/float64(noise.NX)+phaseX)
 		levels[i] = float32(1 + unevenness*waves/2)

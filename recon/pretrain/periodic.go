@@ -13,8 +13,9 @@ import (
 	"github.com/unwedge/unwedge/recon/internal/tomo"
 )
 
-// periodicSlab is a series of a slab that repeats along x. One period then has the streaks of a slab of any width,
-// at a small part of the cost. Its views are stretched by 1 / cos θ, which makes each a sum of layers that are moved by z tan θ.
+// periodicSlab is a series of a slab that repeats along x. One period then has the streaks of a slab of any
+// width, at a small part of the cost.
+// Its views are stretched by 1 / cos θ, which makes each a sum of layers that are moved by z tan θ.
 // The slab is at most one band high, and its width comes from [fft.GoodSize].
 type periodicSlab struct {
 	pool    *parallel.Pool
@@ -27,7 +28,9 @@ type periodicSlab struct {
 
 // newPeriodicSlab returns a slab with no views yet.
 func newPeriodicSlab(pool *parallel.Pool, size [3]int, angles []float64) *periodicSlab {
-	nz, nx, count := size[0], size[2], len(angles)
+	nz := size[0]
+	nx := size[2]
+	count := len(angles)
 	s := &periodicSlab{pool: pool, size: size, angles: angles, forward: make([]simd.Tap, count*nx*nz), back: make([]simd.Tap, nz*nx*count)}
 	// A line in a band has its first row again at its end.
 	tap := func(line, x int, shift float64) simd.Tap {
@@ -48,10 +51,11 @@ func newPeriodicSlab(pool *parallel.Pool, size [3]int, angles []float64) *period
 	return s
 }
 
-// gather sums the sections of a volume or a stack into so many others.
+// gather sums the sections of a volume or a stack into the given number of new sections.
 func (s *periodicSlab) gather(src *mrcio.Volume, taps []simd.Tap, sections int) *mrcio.Volume {
 	nx := src.NX
-	lines, dst := imageops.NewBand(src.NZ*(nx+1)), mrcio.NewVolume(nx, src.NY, sections)
+	lines := imageops.NewBand(src.NZ * (nx + 1))
+	dst := mrcio.NewVolume(nx, src.NY, sections)
 	for z := range src.NZ {
 		imageops.LoadBandSection(lines[z*(nx+1):], src, 0, z)
 		lines[z*(nx+1)+nx] = lines[z*(nx+1)]
@@ -67,7 +71,9 @@ func (s *periodicSlab) gather(src *mrcio.Volume, taps []simd.Tap, sections int) 
 // filter multiplies each view's spectrum along x by a gain, in place. Frequencies past those of the view's own pixels are cut.
 func (s *periodicSlab) filter(views *mrcio.Volume, gain func(view int, kx, ku float64) float64) {
 	s.pool.For(views.NZ, func(_, view int) {
-		gains, taps, line := make([]float64, views.NX), make([]simd.Tap, views.NX), imageops.NewBand(views.NX)
+		gains := make([]float64, views.NX)
+		taps := make([]simd.Tap, views.NX)
+		line := imageops.NewBand(views.NX)
 		for k := range gains {
 			taps[k] = simd.Tap{Index: int32(k), First: 1}
 			kx := math.Abs(fft.Frequency(k, views.NX))
@@ -80,7 +86,7 @@ func (s *periodicSlab) filter(views *mrcio.Volume, gain func(view int, kx, ku fl
 	})
 }
 
-// interpolation is the gain of linear interpolation.
+// interpolation returns the gain of linear interpolation.
 func interpolation(frequency float64) float64 {
 	if frequency == 0 {
 		return 1
@@ -94,7 +100,7 @@ func (s *periodicSlab) record(volume *mrcio.Volume) {
 	s.filter(s.views, func(_ int, kx, _ float64) float64 { return 1 / interpolation(kx) })
 }
 
-// backProject returns the WBP of some views, and uses them up.
+// backProject returns the WBP of some views, which it overwrites.
 func (s *periodicSlab) backProject(views *mrcio.Volume, window tomo.Filter) *mrcio.Volume {
 	last := len(s.angles) - 1
 	s.filter(views, func(view int, kx, ku float64) float64 {
@@ -119,7 +125,7 @@ func (s *periodicSlab) Size() [3]int { return s.size }
 
 func (s *periodicSlab) Rescale(factor float64) { imageops.Rescale(s.views, factor, 0) }
 
-// Halved takes a thickness that is even.
+// Halved returns the slab at half of its resolution. The thickness must be even.
 func (s *periodicSlab) Halved() ddw.Binned {
 	const overlap = 4 // pixels, so that the filter wraps round
 	wide := mrcio.NewVolume(s.views.NX+2*overlap, s.views.NY, s.views.NZ)
@@ -127,7 +133,8 @@ func (s *periodicSlab) Halved() ddw.Binned {
 		wide.Data[i] = s.views.Data[i/wide.NX*s.views.NX+(i%wide.NX-overlap+s.views.NX)%s.views.NX] / 2
 	}
 	halved := newPeriodicSlab(s.pool, imageops.Box{Size: s.size}.Halved().Size, s.angles)
-	halved.views = imageops.Crop(imageops.HalvedViews(s.pool, wide), imageops.Box{Min: [3]int{0, 0, overlap / 2}, Size: [3]int{wide.NZ, halved.size[1], halved.size[2]}})
+	inner := imageops.Box{Min: [3]int{0, 0, overlap / 2}, Size: [3]int{wide.NZ, halved.size[1], halved.size[2]}}
+	halved.views = imageops.Crop(imageops.HalvedViews(s.pool, wide), inner)
 	return halved
 }
 

@@ -56,7 +56,8 @@ func (o Options) start() (unet.State, int, error) {
 		return unet.State{}, 0, fmt.Errorf("%s holds other networks; delete it, or name another checkpoint", o.Checkpoint)
 	default:
 		arrays := slices.Collect(slices.Chunk(values, count))
-		return unet.State{Weights: arrays[0], Average: arrays[1], Momentum: arrays[2], Variance: arrays[3], Steps: done.Steps}, done.Specimens, nil
+		return unet.State{Weights: arrays[0], Average: arrays[1], Momentum: arrays[2], Variance: arrays[3], Steps: done.Steps},
+			done.Specimens, nil
 	}
 }
 
@@ -96,8 +97,10 @@ func Run(ctx context.Context, o Options) (err error) {
 		}
 		count := float64((done-1)%saveEvery + 1)
 		log.Printf("specimen %d of %d, losses %.3f and %.3f", done, o.Specimens, sums[0]/count, sums[1]/count)
-		sums, state = [2]float64{}, training.State()
-		err = checkpointFormat.Write(o.Checkpoint, progress{done, state.Steps}, state.Weights, state.Average, state.Momentum, state.Variance)
+		sums = [2]float64{}
+		state = training.State()
+		err = checkpointFormat.Write(o.Checkpoint, progress{done, state.Steps}, state.Weights, state.Average, state.Momentum,
+			state.Variance)
 		if err := errors.Join(err, ddw.WritePrior(o.Output, state.Average)); err != nil {
 			return err
 		}

@@ -23,9 +23,11 @@ func (d dice) logBetween(low, high float64) float64 {
 	return low * math.Pow(high/low, d.Float64())
 }
 
-// angles returns rising tilt angles, in degrees. Some series lack views, as those do that training sees.
+// angles returns rising tilt angles, in degrees. Some series lack a few views, as they do when training holds views out.
 func (d dice) angles() (angles []float64) {
-	low, high, step := -60.0, 60.0, []float64{1.5, 2, 2, 2, 3, 3, 3, 3, 3, 3, 4, 5}[d.IntN(12)]
+	low := -60.0
+	high := 60.0
+	step := []float64{1.5, 2, 2, 2, 3, 3, 3, 3, 3, 3, 4, 5}[d.IntN(12)]
 	if d.chance(0.6) {
 		low, high = -d.between(34, 70), d.between(34, 70)
 	}
@@ -70,7 +72,7 @@ func (s *simulator) simulate(ctx context.Context, small bool) (ddw.Known, error)
 		}
 		return s.wideSlab(ctx, size, s.logBetween(0.75, 1.5), ddw.Level{Passes: 1, Packed: true})
 	}
-	// These stand for the coarse levels, which are too low in the others to teach much.
+	// These slabs stand for the coarse levels, which have too few lines of y in the other slabs to teach much.
 	size := [3]int{8 * int(s.logBetween(3.5, 22)), s.oneOf(32, 48), s.oneOf(64, 96)}
 	scale := s.between(0.4, 0.65)
 	if size[0] < 80 && s.chance(0.6) {
@@ -79,7 +81,7 @@ func (s *simulator) simulate(ctx context.Context, small bool) (ddw.Known, error)
 	return s.wideSlab(ctx, size, scale, ddw.Level{Passes: s.oneOf(3, 3, 4)})
 }
 
-// box is a small specimen with nothing outside it. Few lines of y do, since each is a problem of its own and more specimens teach more.
+// box simulates a small specimen with nothing outside it. It has few lines of y, since more specimens teach more than higher ones.
 func (s *simulator) box(ctx context.Context) (known ddw.Known, err error) {
 	side := s.oneOf(48, 64, 64, 64)
 	g := tomo.Geometry{NX: side, NZ: side, Width: side, Angles: s.angles()}
@@ -87,7 +89,8 @@ func (s *simulator) box(ctx context.Context) (known ddw.Known, err error) {
 	if err != nil {
 		return known, err
 	}
-	m, level := s.idealImaging(), s.logBetween(0.25, 3.5)
+	m := s.idealImaging()
+	level := s.logBetween(0.25, 3.5)
 	if s.chance(0.3) {
 		level = s.logBetween(0.01, 0.25)
 	}
@@ -108,7 +111,7 @@ func (s *simulator) box(ctx context.Context) (known ddw.Known, err error) {
 	return s.observed(ctx, known, m, tomo.Views{Geometry: g, Stack: stack}, level)
 }
 
-// narrowSlab shows the sides of a slab, where fewer views reach, through the projector itself.
+// narrowSlab simulates a slab whose sides, which fewer views reach, are in the volume. It uses the real projector.
 func (s *simulator) narrowSlab(ctx context.Context, packed bool) (known ddw.Known, err error) {
 	scale := s.logBetween(0.4, 1.3)
 	g := tomo.Geometry{NZ: s.oneOf(32, 48, 64, 96), Width: s.oneOf(64, 96), Angles: s.angles(), Rays: tomo.Slab}
@@ -151,9 +154,10 @@ func (s *simulator) observed(ctx context.Context, known ddw.Known, m imaging, vi
 	return known, nil
 }
 
-// wideSlab is the middle of a slab of any width, which is refined from coarse to fine up to a last level.
+// wideSlab simulates the middle of a slab of any width, which is refined from coarse to fine up to a last level.
 func (s *simulator) wideSlab(ctx context.Context, size [3]int, scale float64, last ddw.Level) (known ddw.Known, err error) {
-	m, degrees := s.slabImaging(scale), s.angles()
+	m := s.slabImaging(scale)
+	degrees := s.angles()
 	known.Truth, err = s.slab(ctx, size, scale, m)
 	if err != nil {
 		return known, err
@@ -183,7 +187,7 @@ func (s *simulator) wideSlab(ctx context.Context, size [3]int, scale float64, la
 	return known, err
 }
 
-// slab returns a specimen as the network should give it.
+// slab returns a specimen as the network should reconstruct it.
 func (s *simulator) slab(ctx context.Context, size [3]int, scale float64, m imaging) (*mrcio.Volume, error) {
 	const fillingsAtHand = 24
 	if len(s.fillings) < 2 || s.chance(0.3) {

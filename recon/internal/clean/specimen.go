@@ -31,10 +31,10 @@ type Specimen struct {
 
 // FromViews centres the views and deals them to the halves, unless the stacks of even and odd movie frames are given.
 // The published recipe models no background. The CTF is undone in all but a slab's coarse density.
-func FromViews(ctx context.Context, pool *parallel.Pool, v *Views, frames [2]*mrcio.Volume, published bool) (_ *Specimen, err error) {
+func FromViews(ctx context.Context, pool *parallel.Pool, v *Views, frames [2]*mrcio.Volume, method ddw.Method) (_ *Specimen, err error) {
 	s, all := &Specimen{Layout: v.layout, exponent: v.exponent, beads: v.Beads, CTFRestored: v.CTF != nil}, v.Views
 	all.Stack = v.Beads.Erased(v.Stack)
-	if !published && v.hasBackground() {
+	if method.ModelsViews() && v.hasBackground() {
 		all.Geometry.Rays = tomo.Slab
 		s.Background, err = FindBackground(ctx, pool, all, v.occlusions)
 		if err != nil {
@@ -71,18 +71,18 @@ func FromViews(ctx context.Context, pool *parallel.Pool, v *Views, frames [2]*mr
 	if s.Background != nil {
 		margin = s.Background.Margin
 	}
-	s.Source, err = ddw.FromViews(ctx, pool, all, frames, v.layout.Measured, margin, published)
+	s.Source, err = ddw.FromViews(ctx, pool, all, frames, v.layout.Measured, margin, method)
 	return s, err
 }
 
 // FromTomograms takes two half tomograms of the whole field, or the same one twice.
-func FromTomograms(ctx context.Context, pool *parallel.Pool, l tomo.Layout, halves [2]*mrcio.Volume, published bool) (*Specimen, error) {
+func FromTomograms(ctx context.Context, pool *parallel.Pool, l tomo.Layout, halves [2]*mrcio.Volume, method ddw.Method) (*Specimen, error) {
 	inRegion := [2]*mrcio.Volume{l.InRegion(halves[0])}
 	inRegion[1] = inRegion[0]
 	if halves[1] != halves[0] {
 		inRegion[1] = l.InRegion(halves[1])
 	}
-	source, mean, err := ddw.FromTomograms(ctx, pool, inRegion, l.Measured, published)
+	source, mean, err := ddw.FromTomograms(ctx, pool, inRegion, l.Measured, method)
 	return &Specimen{Source: source, Layout: l, mean: mean}, err
 }
 

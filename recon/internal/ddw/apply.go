@@ -11,29 +11,29 @@ import (
 	"github.com/unwedge/unwedge/recon/internal/unet"
 )
 
-// ErrNotFinite says that the network put out NaN or infinity.
+// ErrNotFinite says that the network's output holds NaN or infinity.
 var ErrNotFinite = errors.New("the network's output isn't finite")
 
 // trialFlips is the most flips that a trial gets.
 const trialFlips = 2
 
-// Estimate is what the network makes of a source, in its own units.
+// Estimate is the network's estimate of a source, in the network's units.
 type Estimate struct {
 	Volume *mrcio.Volume
-	// Views are the source's, less what the network puts beside, above and below the box. Tomograms have none.
+	// Views are the source's views, less the projection of the margins around the box. Tomograms have none.
 	Views tomo.Views
-	// Variance is that of estimates from parts of the data about Volume, if it was asked for.
+	// Variance is the mean squared difference from Volume of estimates from parts of the data. It is nil unless it was asked for.
 	Variance *mrcio.Volume
 }
 
 // Trial is an estimate from a part of the data, which another part can judge.
 type Trial struct {
 	Split
-	Box    imageops.Box // which may reach past the source's own
+	Box    imageops.Box // It may reach past the source's own box.
 	Volume *mrcio.Volume
 }
 
-// TrialShare is the share of the work of [Plan.Try] and [Plan.Apply] that falls to the former.
+// TrialShare returns the share that [Plan.Try] has in the work of it and [Plan.Apply] together.
 func (p Plan) TrialShare(source *Source, variance bool) float64 {
 	levels := p.resultLevels(source.Box)
 	trials := 2 * p.levelsFlops(fewerFlips(levels, trialFlips)) * float64(source.Sample.Voxels()) / float64(source.Box.Voxels())
@@ -41,11 +41,12 @@ func (p Plan) TrialShare(source *Source, variance bool) float64 {
 }
 
 func (p Plan) varianceFlops(source *Source, wanted bool) float64 {
-	return float64(len(source.dissenters(wanted))) * p.levelsFlops(p.Levels(source.Box))
+	return float64(len(source.disagreementParts(wanted))) * p.levelsFlops(p.Levels(source.Box))
 }
 
 // Try returns the trials of a source's first two splits and, if they are wanted, the estimates of the sample from each half of the data.
-func (p Plan) Try(ctx context.Context, n *Network, source *Source, wantsHalves bool, progress parallel.Progress) (trials []Trial, halves [2]*mrcio.Volume, err error) {
+func (p Plan) Try(ctx context.Context, n *Network, source *Source, wantsHalves bool,
+	progress parallel.Progress) (trials []Trial, halves [2]*mrcio.Volume, err error) {
 	levels := fewerFlips(p.resultLevels(source.Box), trialFlips)
 	trials, err = n.Trials(ctx, source, source.Splits()[:2], levels, progress)
 	ofHalves := trials
@@ -67,13 +68,14 @@ func (p Plan) Apply(ctx context.Context, n *Network, source *Source, variance bo
 		err = ErrNotFinite
 	}
 	if err == nil && variance {
-		e.Variance, err = n.variance(ctx, source, source.dissenters(variance), e.Volume, progress.Part(share, 1))
+		e.Variance, err = n.variance(ctx, source, source.disagreementParts(variance), e.Volume, progress.Part(share, 1))
 	}
 	return e, err
 }
 
 // Trials estimates the sample for each split.
-func (n *Network) Trials(ctx context.Context, source *Source, splits []Split, levels []Level, progress parallel.Progress) (trials []Trial, err error) {
+func (n *Network) Trials(ctx context.Context, source *Source, splits []Split, levels []Level,
+	progress parallel.Progress) (trials []Trial, err error) {
 	for i, split := range splits {
 		trial := Trial{Split: split, Box: source.around(source.Sample)}
 		effort := Effort{Levels: levels, Progress: progress.Step(i, len(splits))}
@@ -89,17 +91,16 @@ func (n *Network) Trials(ctx context.Context, source *Source, splits []Split, le
 	return trials, nil
 }
 
-// Whole estimates a source's box from all of its data. It also returns the views that are left for the box to explain.
-func (n *Network) Whole(ctx context.Context, source *Source, levels []Level, progress parallel.Progress) (*mrcio.Volume, tomo.Views, error) {
+// Whole estimates a source's box from all of its data. It also returns the views less the projection of the margins.
+func (n *Network) Whole(ctx context.Context, source *Source, levels []Level,
+	progress parallel.Progress) (*mrcio.Volume, tomo.Views, error) {
 	var volume *mrcio.Volume
-	views, parts := source.views, []Part{All}
-	if n.Published { // The published method averages the halves' estimates.
-		parts = []Part{Even, Odd}
-	}
+	views := source.views
+	parts := n.Method().parts()
 	for i, part := range parts {
 		partProgress := progress.Step(i, len(parts))
 		err := n.eachBand(ctx, source, part, levels, partProgress, func(kept, held imageops.Box, estimate *mrcio.Volume) error {
-			if volume == nil { // The coarse levels have let go of their memory by now.
+			if volume == nil { // The coarse levels have freed their memory by now.
 				volume = source.Box.NewVolume()
 				if source.support != source.Box {
 					views.Stack = imageops.Copy(views.Stack)
@@ -117,7 +118,7 @@ func (n *Network) Whole(ctx context.Context, source *Source, levels []Level, pro
 	return volume, views, nil
 }
 
-// bandLines is how many lines of y the full resolution holds at a time, with their halos, in a volume of some height.
+// bandLines returns how many lines of y the full resolution holds at a time, with their halos, in a volume of some height.
 // Several passes would need ever wider halos, and so take all lines at once.
 func (d Design) bandLines(levels []Level, height int) int {
 	switch {
@@ -130,17 +131,18 @@ func (d Design) bandLines(levels []Level, height int) int {
 }
 
 // eachBand estimates a source's support, and hands it over in bands of y so that memory needn't hold a second large volume.
-// Each estimate holds a box, of which some lines are to be kept. The coarse levels are small enough to be made whole.
+// Each estimate covers the box held, of which the box kept is final. The coarse levels are small enough to be made whole.
 func (n *Network) eachBand(ctx context.Context, source *Source, part Part, levels []Level, progress parallel.Progress,
 	visit func(kept, held imageops.Box, estimate *mrcio.Volume) error) error {
 	coarse, err := n.coarseEstimate(ctx, source.Observe(part, source.support), Effort{Levels: levels, Progress: progress})
 	if err != nil {
 		return err
 	}
-	halo, bands := n.Halo(), n.bands(source, levels, coarse)
+	halo := n.Halo()
+	bands := n.bands(source, levels, coarse)
 	progress = progress.Part(n.coarseShare(levels), 1)
 	for i := range bands {
-		// Each band lets go of its part of the coarse estimate, so that memory is freed as the result grows.
+		// Each band drops its part of the coarse estimate, so that memory is freed as the result grows.
 		b := bands[i]
 		bands[i].coarse = nil
 		effort := Effort{Levels: levels[:1], Progress: progress.Step(i, len(bands))}
@@ -159,14 +161,15 @@ func (n *Network) eachBand(ctx context.Context, source *Source, part Part, level
 	return nil
 }
 
-// supportBand is some lines of a source's support, those with their halos, and the coarse estimate of the latter if there is one.
+// supportBand is a band of a source's support. Its held lines are the kept lines with their halos. Its coarse estimate may be nil.
 type supportBand struct {
 	kept, held imageops.Box
 	coarse     *mrcio.Volume
 }
 
 func (n *Network) bands(source *Source, levels []Level, coarse *mrcio.Volume) (bands []supportBand) {
-	height, halo := source.Box.Size[1], n.Halo()
+	height := source.Box.Size[1]
+	halo := n.Halo()
 	lines := n.bandLines(levels, height)
 	for done := 0; done < height; {
 		b := supportBand{held: source.support.Lines(max(0, done-halo), lines).Within(source.support)}
@@ -178,14 +181,15 @@ func (n *Network) bands(source *Source, levels []Level, coarse *mrcio.Volume) (b
 			b.coarse = imageops.Crop(coarse, imageops.BoxOf(coarse).Lines(b.held.Min[1]/2, b.held.Halved().Size[1]))
 		}
 		b.kept = b.held.Lines(done, end-done)
-		bands, done = append(bands, b), end
+		bands = append(bands, b)
+		done = end
 	}
 	return bands
 }
 
-// subtractMargins takes from some views the projection of what an estimate has outside the box, in the kept lines.
+// subtractMargins subtracts from the views' kept lines the projection of the part of an estimate that lies outside the box.
 func (s *Source) subtractMargins(ctx context.Context, views tomo.Views, kept, held imageops.Box, estimate *mrcio.Volume) error {
-	// The sides come first, and then what lies above and below the box between them.
+	// The sides come first, and then the margins above and below the box.
 	for _, axis := range []int{2, 0} {
 		before, after := kept, kept
 		before.Size[axis], after.Size[axis], after.Min[axis] = -kept.Min[axis], -kept.Min[axis], s.Box.Size[axis]
@@ -207,9 +211,9 @@ func (s *Source) subtractMargins(ctx context.Context, views tomo.Views, kept, he
 	return nil
 }
 
-// dissenters returns the parts of the data whose estimates show how uncertain the result is, if that is wanted.
+// disagreementParts returns the parts of the data whose estimates make the disagreement map, or none if the map isn't wanted.
 // The halves differ in their noise. Without the steepest views the network must infer more, which shows where it guesses in the wedge.
-func (s *Source) dissenters(wanted bool) []Part {
+func (s *Source) disagreementParts(wanted bool) []Part {
 	switch {
 	case !wanted:
 		return nil
@@ -220,24 +224,26 @@ func (s *Source) dissenters(wanted bool) []Part {
 }
 
 // variance returns the mean squared difference between a volume and the estimates from parts of the data.
-func (n *Network) variance(ctx context.Context, source *Source, parts []Part, volume *mrcio.Volume, progress parallel.Progress) (*mrcio.Volume, error) {
+func (n *Network) variance(ctx context.Context, source *Source, parts []Part, volume *mrcio.Volume,
+	progress parallel.Progress) (*mrcio.Volume, error) {
 	variance := source.Box.NewVolume()
 	for i, part := range parts {
 		partProgress := progress.Step(i, len(parts))
-		err := n.eachBand(ctx, source, part, n.Levels(source.Box), partProgress, func(kept, held imageops.Box, estimate *mrcio.Volume) error {
-			imageops.EachLine(kept, source.Box, held, func(to, from, length int) {
-				for x, value := range estimate.Data[from : from+length] {
-					difference := value - volume.Data[to+x]
-					variance.Data[to+x] += difference * difference / float32(len(parts))
-				}
+		err := n.eachBand(ctx, source, part, n.Levels(source.Box), partProgress,
+			func(kept, held imageops.Box, estimate *mrcio.Volume) error {
+				imageops.EachLine(kept, source.Box, held, func(to, from, length int) {
+					for x, value := range estimate.Data[from : from+length] {
+						difference := value - volume.Data[to+x]
+						variance.Data[to+x] += difference * difference / float32(len(parts))
+					}
+				})
+				return nil
 			})
-			return nil
-		})
 		if err != nil {
 			return nil, err
 		}
 	}
-	// So few estimates agree in many voxels by chance.
+	// With so few estimates, many voxels agree by chance. Smoothing evens that out.
 	imageops.Smooth(n.pool, variance, 1)
 	return variance, nil
 }
@@ -247,7 +253,8 @@ func (s *Source) HalvesOf(trials []Trial) *tomo.Halves {
 	halves := new(tomo.Halves)
 	for half, trial := range trials {
 		views := s.Views(trial.Seen, trial.Box)
-		halves.Views[half], halves.Correctors[half] = views.Stack, tomo.NewCorrector(s.pool, views.Geometry)
+		halves.Views[half] = views.Stack
+		halves.Correctors[half] = tomo.NewCorrector(s.pool, views.Geometry)
 	}
 	return halves
 }

@@ -17,7 +17,7 @@ func TestBandsGiveWhatOnePieceDoes(t *testing.T) {
 		Geometry: tomo.Geometry{NX: width, NZ: thickness, Width: width, Angles: angles, Rays: tomo.Slab},
 		Stack:    phantom.AddNoise(phantom.Views(phantom.Scatter(1500, 260, height, 50, 1), width, height, angles, 0), 2, 1),
 	}
-	source, err := FromViews(t.Context(), pool, views, [2]*mrcio.Volume{}, tomo.MeasuredRange(angles), 0, false)
+	source, err := FromViews(t.Context(), pool, views, [2]*mrcio.Volume{}, tomo.MeasuredRange(angles), 0, Ours)
 	if err != nil {
 		t.Fatal(err)
 	}

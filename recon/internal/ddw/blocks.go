@@ -14,25 +14,25 @@ import (
 )
 
 const (
-	blockSide = 64 // unless two patches are more
+	blockSide = 64 // A block is at least this wide, and at least two patches.
 	// candidates is how many blocks of a large volume are weighed before training.
 	candidates = 192
-	// weighedAtOnce bounds the memory that this takes.
+	// weighedAtOnce bounds the memory that the weighing takes.
 	weighedAtOnce = 16
-	// emptyShare is how likely the emptiest block is beside a full one: the network must see some ice.
+	// emptyShare is the chance of drawing an empty block, relative to a full one. The network must see some ice.
 	emptyShare = 0.05
 )
 
-// drawnSide is the side of the blocks that patches of a side are cut from.
+// drawnSide returns the side of the blocks that patches are cut from.
 func drawnSide(patch int) int { return max(blockSide, 2*patch) }
 
-// blockBox is the size of the blocks that our recipe learns from, before their margins. They span the volume in z.
+// blockBox returns the size of the blocks that our recipe learns from, before their margins. They span the volume in z.
 func blockBox(whole imageops.Box, patch int) imageops.Box {
 	const leastWidth = 192
 	return imageops.Box{Size: [3]int{whole.Size[0], drawnSide(patch), max(leastWidth, whole.Size[0])}}.Within(whole)
 }
 
-// blockDraw draws the boxes of a source that training looks at.
+// blockDraw draws the boxes of a source that training learns from.
 type blockDraw struct {
 	source  *Source
 	boxes   []imageops.Box
@@ -47,7 +47,8 @@ func newBlockDraw(ctx context.Context, source *Source, side int, random *rand.Ra
 		return d, nil
 	}
 	if slices.Max(source.Box.Size[:]) <= side {
-		d.boxes, d.weights = []imageops.Box{source.Box}, []float64{1}
+		d.boxes = []imageops.Box{source.Box}
+		d.weights = []float64{1}
 		return d, nil
 	}
 	for range min(candidates, 8*source.Box.Voxels()/imageops.Cube(side).Voxels()+4) {
@@ -55,7 +56,8 @@ func newBlockDraw(ctx context.Context, source *Source, side int, random *rand.Ra
 		for axis, length := range source.Box.Size {
 			centre[axis] = random.IntN(length)
 		}
-		d.boxes, d.weights = append(d.boxes, boxAround(centre, side, source.Box)), append(d.weights, 0)
+		d.boxes = append(d.boxes, boxAround(centre, side, source.Box))
+		d.weights = append(d.weights, 0)
 	}
 	err := source.pool.Branch(weighedAtOnce, func(first int) error {
 		for i := first; i < len(d.boxes); i += weighedAtOnce {
@@ -70,7 +72,7 @@ func newBlockDraw(ctx context.Context, source *Source, side int, random *rand.Ra
 	if err != nil {
 		return nil, err
 	}
-	// A block as full as the upper quartile is full. Gold beads would otherwise take every draw.
+	// A block counts as full from the upper quartile up. Gold beads would otherwise take every draw.
 	full := stat.Quantile(0.75, stat.Empirical, slices.Sorted(slices.Values(d.weights)), nil)
 	full = max(full, floats.Max(d.weights)/20, math.SmallestNonzeroFloat32)
 	for i, signal := range d.weights {
@@ -79,9 +81,10 @@ func newBlockDraw(ctx context.Context, source *Source, side int, random *rand.Ra
 	return d, nil
 }
 
-// placeInMask centres blocks on voxels of the mask, drawn evenly.
+// placeInMask centres blocks on voxels of the mask, each of which is as likely as any other.
 func (d *blockDraw) placeInMask(side int, random *rand.Rand) {
-	mask, selected := d.source.Mask, 0
+	mask := d.source.Mask
+	selected := 0
 	for _, value := range mask.Data {
 		if value != 0 {
 			selected++
@@ -98,22 +101,31 @@ func (d *blockDraw) placeInMask(side int, random *rand.Rand) {
 		}
 		for ; len(picks) > 0 && picks[0] == seen; picks = picks[1:] {
 			centre := [3]int{index / mask.NX / mask.NY, index / mask.NX % mask.NY, index % mask.NX}
-			d.boxes, d.weights = append(d.boxes, boxAround(centre, side, d.source.Box)), append(d.weights, 1)
+			d.boxes = append(d.boxes, boxAround(centre, side, d.source.Box))
+			d.weights = append(d.weights, 1)
 		}
 		seen++
 	}
 }
 
-// boxAround is a cube about a centre, moved and cut to lie within the whole.
+// boxAround returns a cube about a centre, moved and cut to lie within the whole.
 func boxAround(centre [3]int, side int, whole imageops.Box) imageops.Box {
 	box := imageops.Cube(side)
-	for axis, length := range whole.Size {
-		box.Min[axis] = max(0, min(centre[axis]-side/2, length-side))
+	for axis := range centre {
+		box.Min[axis] = centre[axis] - side/2
 	}
-	return box.Within(whole)
+	return movedInto(box, whole).Within(whole)
 }
 
-// sharedSignal gives the covariance of the halves in each line of y of a box, to which noise adds nothing, and their variance.
+// movedInto returns a box moved as little as it must be to lie within the whole.
+func movedInto(box, whole imageops.Box) imageops.Box {
+	for axis, length := range whole.Size {
+		box.Min[axis] = max(0, min(box.Min[axis], length-box.Size[axis]))
+	}
+	return box
+}
+
+// sharedSignal returns the halves' covariance in each line of y of a box, and their variance. Noise adds nothing to the covariance.
 func sharedSignal(ctx context.Context, source *Source, box imageops.Box) (covariances []float64, variance float64, err error) {
 	var halves [2]*mrcio.Volume
 	variance = 1

@@ -23,7 +23,7 @@ func TestBlocksComeFromTheSpecimenOrTheMask(t *testing.T) {
 	for half := range halves {
 		halves[half] = phantom.AddNoise(imageops.Copy(specimen), 2, uint64(7+half))
 	}
-	source, _, err := FromTomograms(t.Context(), newPool(t), halves, tomo.TiltRange{Low: -60, High: 60}, false)
+	source, _, err := FromTomograms(t.Context(), newPool(t), halves, tomo.TiltRange{Low: -60, High: 60}, Ours)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/unwedge/unwedge/recon/internal/tomo"
 )
 
-// isDetail tells the frequencies across the tilt axis that are too fine for any background, and too coarse to be all noise.
+// isDetail reports whether a frequency across the tilt axis is too fine for any background, and too coarse to be all noise.
 func isDetail(kz, kx float64) bool {
 	radius := math.Hypot(kz, kx)
 	return radius > 0.03 && radius < 0.25
@@ -20,7 +20,7 @@ func widenedWedge(measured tomo.TiltRange, degrees float64) wedge {
 	return newWedge(tomo.TiltRange{Low: measured.Low - degrees, High: measured.High + degrees})
 }
 
-// Fullness is the amplitude of a volume's detail in the wedge, over that in the measured directions.
+// Fullness returns the amplitude of a volume's detail in the wedge, over that in the measured directions.
 // The wedge's edges, which any window blurs, count for neither. It is 0 if there is no wedge to speak of.
 func Fullness(pool *parallel.Pool, volume *mrcio.Volume, measured tomo.TiltRange) float64 {
 	const edge = 5 // degrees
@@ -28,14 +28,16 @@ func Fullness(pool *parallel.Pool, volume *mrcio.Volume, measured tomo.TiltRange
 	if span < 3*edge || span > 180-3*edge {
 		return 0
 	}
-	windowed, mean := imageops.Copy(volume), float32(volume.Stats().Mean)
+	windowed := imageops.Copy(volume)
+	mean := float32(volume.Stats().Mean)
 	taper := func(i, n int) float32 { return float32(math.Sin(math.Pi * (float64(i) + 0.5) / float64(n))) }
 	alongX := make([]float32, volume.NX)
 	for x := range alongX {
 		alongX[x] = taper(x, volume.NX)
 	}
 	for line := range volume.NZ * volume.NY {
-		alongZ, values := taper(line/volume.NY, volume.NZ), windowed.Data[line*volume.NX:]
+		alongZ := taper(line/volume.NY, volume.NZ)
+		values := windowed.Data[line*volume.NX:]
 		for x, weight := range alongX {
 			values[x] = (values[x] - mean) * weight * alongZ
 		}

@@ -39,25 +39,28 @@ func (d Design) split(s unet.State) (parts []unet.State) {
 	for _, a := range d.architectures() {
 		to := from + a.WeightCount()
 		parts = append(parts, unet.State{
-			Weights: s.Weights[from:to], Average: s.Average[from:to], Momentum: s.Momentum[from:to], Variance: s.Variance[from:to], Steps: s.Steps,
+			Weights: s.Weights[from:to], Average: s.Average[from:to], Steps: s.Steps,
+			Momentum: s.Momentum[from:to], Variance: s.Variance[from:to],
 		})
 		from = to
 	}
 	return parts
 }
 
-// joinedState undoes [Design.split]. Its steps are the main network's.
+// joinedState returns the learners' states as one, which undoes [Design.split]. Its steps are the main network's.
 func joinedState(learners []*learner) unet.State {
 	s := learners[0].State()
 	for _, l := range learners[1:] {
 		part := l.State()
-		s.Weights, s.Average = append(s.Weights, part.Weights...), append(s.Average, part.Average...)
-		s.Momentum, s.Variance = append(s.Momentum, part.Momentum...), append(s.Variance, part.Variance...)
+		s.Weights = append(s.Weights, part.Weights...)
+		s.Average = append(s.Average, part.Average...)
+		s.Momentum = append(s.Momentum, part.Momentum...)
+		s.Variance = append(s.Variance, part.Variance...)
 	}
 	return s
 }
 
-// passesOver returns what the network is shown in each pass over an observation. It needn't make the last pass for that.
+// passesOver returns the network's inputs in each pass over an observation. It doesn't run the last pass, whose output isn't needed.
 func (n *Network) passesOver(ctx context.Context, observation Observation, levels []Level) (passes []pass, err error) {
 	levels = slices.Clone(levels)
 	levels[0].Passes--

@@ -13,25 +13,25 @@ type Level struct {
 	Passes int
 	Flips  int  // how many mirror images each pass averages: 1, 2, 4 or 8
 	Packed bool // the cheap network makes the passes
-	// Borrowed says that the embedded network for coarse levels makes them, and learns nothing.
+	// Borrowed says that the embedded network for coarse levels makes the passes, and isn't trained.
 	Borrowed bool
 }
 
 const (
 	// smallPlane is the most voxels in an XZ plane of a volume that the main network refines at its full resolution.
 	smallPlane = 96 * 96
-	// leastCoarseSide is the thickness or the width of the coarsest level, at least. The network then sees most of the way through it.
+	// leastCoarseSide is the least thickness or width of the coarsest level. The network then sees most of the way through it.
 	leastCoarseSide = 24
-	// A coarse level of more than so many voxels makes all of its passes only for a design of more passes than the cheap presets have.
+	// At the presets instant and quick, a coarse level of more than costlyVoxels makes only one pass.
 	costlyVoxels = 16 << 20
-	// The coarsest level starts from nothing, and so makes more passes than those between it and the full resolution.
+	// The coarsest level starts from nothing, and so makes more passes than the other coarse levels.
 	coarsestPasses, coarsePasses = 4, 3
 )
 
-// isSmall reports whether training can see all that the rays of a volume crossed, at its full resolution.
+// isSmall reports whether a volume's XZ planes are small enough to be refined and trained on whole, at the full resolution.
 func isSmall(whole imageops.Box) bool { return whole.Size[0]*whole.Size[2] <= smallPlane }
 
-// Levels returns those by which a network of this design refines a volume, with no flips.
+// Levels returns the levels by which a network of this design refines a volume, with no flips.
 // A run from scratch is too short to teach one network several resolutions.
 func (d Design) Levels(whole imageops.Box) []Level {
 	switch {
@@ -52,12 +52,12 @@ func (d Design) Levels(whole imageops.Box) []Level {
 	return levels
 }
 
-// coarseLevel borrows a network if the design's own started from the prior for small volumes, which knows no coarse level.
+// coarseLevel returns a coarse level. A network that was pretrained for small volumes knows no such level, and so borrows another.
 func (d Design) coarseLevel(passes int) Level {
 	return Level{Passes: passes, Flips: 1, Borrowed: !d.Packed}
 }
 
-// flops counts one pass of a level over each voxel, with no flips.
+// flops returns the floating-point operations of one pass of a level, for each voxel and flip.
 func (d Design) flops(level Level) float64 {
 	if level.Packed {
 		return unet.Packed.FlopsPerVoxel()
@@ -65,11 +65,11 @@ func (d Design) flops(level Level) float64 {
 	return d.FlopsPerVoxel()
 }
 
-// withFlips gives each level as many flips as fit in a budget of arithmetic for it.
+// withFlips gives each level as many flips as fit in a budget of floating-point operations, which holds for each level alone.
 func (d Design) withFlips(levels []Level, whole imageops.Box, flops float64) []Level {
 	for i := range levels {
 		l := &levels[i]
-		for l.Flips < len(flips) && float64(2*l.Flips*l.Passes*whole.Voxels())*d.flops(*l) <= flops && !d.Published {
+		for l.Flips < len(flips) && float64(2*l.Flips*l.Passes*whole.Voxels())*d.flops(*l) <= flops {
 			l.Flips *= 2
 		}
 		whole = whole.Halved()
@@ -86,7 +86,7 @@ func fewerFlips(levels []Level, most int) []Level {
 	return levels
 }
 
-// levelsFlops counts all passes of some levels, for each voxel of the first.
+// levelsFlops returns the floating-point operations of all passes of some levels, for each voxel of the first level.
 func (d Design) levelsFlops(levels []Level) float64 {
 	if len(levels) == 0 {
 		return 0
@@ -94,7 +94,7 @@ func (d Design) levelsFlops(levels []Level) float64 {
 	return float64(levels[0].Passes*levels[0].Flips)*d.flops(levels[0]) + d.levelsFlops(levels[1:])/8
 }
 
-// coarseShare is the share of the work that is done before the first level's passes.
+// coarseShare returns the share of the work that is done before the first level's passes.
 func (d Design) coarseShare(levels []Level) float64 {
 	return d.levelsFlops(levels[1:]) / 8 / d.levelsFlops(levels)
 }

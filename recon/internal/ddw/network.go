@@ -15,15 +15,15 @@ import (
 // DefaultTileVoxels makes the light network use about a gigabyte.
 const DefaultTileVoxels = 6 << 20
 
-// The tiles of the pretrained pair have short halos, which leave faint seams. A later pass mends those of a coarse level.
-// The packed network's tiles are the smaller, since it runs while memory holds the result.
+// The tiles of the pretrained pair have short halos, which leave faint seams. At a coarse level, a later pass removes them.
+// The packed network's tiles are smaller, since it runs while memory holds the result.
 const (
 	packedTileVoxels = 3 << 19
 	coarseTileVoxels = 4 << 20
 	shortHalo        = 8
 )
 
-// Halo is how far, in voxels, a tile reaches past what is kept of it.
+// Halo returns how far, in voxels, a tile reaches past the part of it that is kept.
 func (d Design) Halo() int {
 	if d.Packed {
 		return shortHalo
@@ -34,16 +34,17 @@ func (d Design) Halo() int {
 // Network turns observations into estimates.
 type Network struct {
 	Design
-	Weights    []float32 // those of the packed network, if there is one, come last
-	TileVoxels int       // the most that it takes at a time
+	Weights    []float32 // The packed network's weights, if there are any, come last.
+	TileVoxels int       // the most voxels that the network takes at a time
 
 	evaluator, packedEvaluator *unet.Evaluator
 	pool                       *parallel.Pool
 }
 
-// Bind returns the network, ready to run on a backend. The pool moves its tiles.
+// Bind returns the network, ready to run on a backend. The pool copies its tiles in and out.
 func (n Network) Bind(backend backends.Backend, pool *parallel.Pool) *Network {
-	n.evaluator, n.packedEvaluator = unet.NewEvaluator(backend, n.Architecture), unet.NewEvaluator(backend, unet.Packed)
+	n.evaluator = unet.NewEvaluator(backend, n.Architecture)
+	n.packedEvaluator = unet.NewEvaluator(backend, unet.Packed)
 	n.pool = pool
 	return &n
 }
@@ -52,8 +53,10 @@ func (n Network) Bind(backend backends.Backend, pool *parallel.Pool) *Network {
 func (n Network) of(level Level) *Network {
 	count := n.Architecture.WeightCount()
 	if level.Packed {
-		n.Architecture, n.evaluator = unet.Packed, n.packedEvaluator
-		n.Weights, n.TileVoxels = n.Weights[count:], min(n.TileVoxels, packedTileVoxels)
+		n.Architecture = unet.Packed
+		n.evaluator = n.packedEvaluator
+		n.Weights = n.Weights[count:]
+		n.TileVoxels = min(n.TileVoxels, packedTileVoxels)
 		return &n
 	}
 	if level.Borrowed {
@@ -67,10 +70,10 @@ func (n Network) of(level Level) *Network {
 	return &n
 }
 
-// pass is what the network was shown in one pass.
+// pass holds the network's inputs in one pass.
 type pass struct {
 	level  int     // how often the resolution was halved
-	unit   float64 // the full resolution's units in one of these inputs
+	unit   float64 // one unit of these inputs, in the units of the full resolution
 	packed bool
 	inputs []*mrcio.Volume
 }
@@ -84,7 +87,8 @@ type Effort struct {
 	onPass func(pass)
 }
 
-// Estimate returns the network's idea of an observed volume. It works from the coarsest level up, and checks every pass against the data.
+// Estimate returns the network's estimate of an observed volume. It works from the coarsest level to the finest,
+// and shows each pass the residual of the last.
 func (n *Network) Estimate(ctx context.Context, observation Observation, effort Effort) (*mrcio.Volume, error) {
 	coarse, err := n.coarseEstimate(ctx, observation, effort)
 	if err != nil {
@@ -93,7 +97,7 @@ func (n *Network) Estimate(ctx context.Context, observation Observation, effort 
 	return n.refine(ctx, observation, coarse, effort)
 }
 
-// coarseEstimate returns the estimate of all levels but the first, at half of the resolution. It is nil if there are none.
+// coarseEstimate returns the estimate of all levels but the first, at half of the resolution. It is nil if there is one level.
 func (n *Network) coarseEstimate(ctx context.Context, observation Observation, effort Effort) (*mrcio.Volume, error) {
 	if len(effort.Levels) == 1 {
 		return nil, nil
@@ -117,8 +121,9 @@ func (n *Network) coarseEstimate(ctx context.Context, observation Observation, e
 	return estimate, err
 }
 
-// refine makes the passes of the first level. They start from a coarse estimate, or from zeros for nil.
-func (n *Network) refine(ctx context.Context, observation Observation, coarse *mrcio.Volume, effort Effort) (estimate *mrcio.Volume, err error) {
+// refine makes the passes of the first level. They start from a coarse estimate, or from zeros if that is nil.
+func (n *Network) refine(ctx context.Context, observation Observation, coarse *mrcio.Volume,
+	effort Effort) (estimate *mrcio.Volume, err error) {
 	if coarse != nil {
 		estimate = imageops.Doubled(n.pool, coarse, observation.Size())
 		imageops.ReleaseLarge(estimate)
@@ -134,7 +139,8 @@ func (n *Network) refine(ctx context.Context, observation Observation, coarse *m
 			effort.onPass(pass{unit: 1, packed: level.Packed, inputs: inputs})
 		}
 		imageops.ReleaseLarge(inputs[0])
-		part, out := cmp.Or(effort.within, imageops.BoxOf(inputs[0])), imageops.BoxOf(inputs[0]).NewVolume()
+		part := cmp.Or(effort.within, imageops.BoxOf(inputs[0]))
+		out := imageops.BoxOf(inputs[0]).NewVolume()
 		if estimate != nil && part != imageops.BoxOf(out) {
 			copy(out.Data, estimate.Data)
 			imageops.EachLine(part, imageops.BoxOf(out), part, func(at, _, length int) { clear(out.Data[at : at+length]) })
@@ -148,21 +154,19 @@ func (n *Network) refine(ctx context.Context, observation Observation, coarse *m
 	return estimate, nil
 }
 
-// inputs returns the channels of the pass that follows an estimate, or of the first for nil.
+// inputs returns the channels of the pass that follows an estimate. The first pass follows nil.
 func (n *Network) inputs(ctx context.Context, observation Observation, estimate *mrcio.Volume) ([]*mrcio.Volume, error) {
-	if data, ok := observation.(Measurement); ok && n.Published {
-		image, err := data.Plain(ctx)
-		return []*mrcio.Volume{image}, err
-	}
-	residual, err := observation.Residual(ctx, estimate)
-	return []*mrcio.Volume{residual, estimate}[:n.Inputs()], err
+	first, err := n.Method().input(ctx, observation, estimate)
+	return []*mrcio.Volume{first, estimate}[:n.Inputs()], err
 }
 
-// forward adds one pass over a part of the channels to that part of out. It averages so many flips.
-func (n *Network) forward(ctx context.Context, out *mrcio.Volume, part imageops.Box, channels []*mrcio.Volume, flipCount int, progress parallel.Progress) error {
+// forward runs the network over a part of the channels, and adds the mean of flipCount mirror images to that part of out.
+func (n *Network) forward(ctx context.Context, out *mrcio.Volume, part imageops.Box, channels []*mrcio.Volume, flipCount int,
+	progress parallel.Progress) error {
 	tiles := n.tiles(part)
 	size := tiles[0].Voxels()
-	input, output := make([]float32, size*len(channels)), make([]float32, size)
+	input := make([]float32, size*len(channels))
+	output := make([]float32, size)
 	for index, tile := range tiles {
 		for count, f := range flips[:flipCount] {
 			if err := ctx.Err(); err != nil {
@@ -177,13 +181,14 @@ func (n *Network) forward(ctx context.Context, out *mrcio.Volume, part imageops.
 	return nil
 }
 
-// Bare is one pass over a whole volume, with no tiles and no mask.
+// Bare returns the output of one pass over a whole volume, with no tiles and no mask.
 func (n *Network) Bare(volume *mrcio.Volume) *mrcio.Volume {
 	box := imageops.BoxOf(volume)
 	for axis := range box.Size {
 		box.Size[axis] = roundUp(box.Size[axis], n.Multiple())
 	}
-	input, output := make([]float32, box.Voxels()*n.Inputs()), box.NewVolume()
+	input := make([]float32, box.Voxels()*n.Inputs())
+	output := box.NewVolume()
 	flip(0).gather(n.pool, input, []*mrcio.Volume{volume, nil}[:n.Inputs()], box)
 	n.evaluator.Forward(output.Data, input, box.Size, n.of(Level{}).Weights)
 	return imageops.Crop(output, imageops.BoxOf(volume))

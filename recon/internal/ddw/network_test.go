@@ -33,7 +33,8 @@ func randomNetwork(pool *parallel.Pool, a unet.Architecture, passes int) *Networ
 			weights[i] = float32(random.NormFloat64() / 4)
 		}
 	}
-	return Network{Design: Design{Architecture: a, Passes: passes, Patch: 16}, Weights: weights, TileVoxels: DefaultTileVoxels}.Bind(engine.New(pool), pool)
+	return Network{Design: Design{Architecture: a, Passes: passes, Patch: 16}, Weights: weights,
+		TileVoxels: DefaultTileVoxels}.Bind(engine.New(pool), pool)
 }
 
 func TestTilesEqualTheWhole(t *testing.T) {

@@ -11,12 +11,12 @@ import (
 	"github.com/unwedge/unwedge/recon/internal/tomo"
 )
 
-// Observation is what some of the data say of a volume.
+// Observation is some data that were measured from a volume: views, or a tomogram with a missing wedge.
 type Observation interface {
-	// Residual returns, in a new volume, the Hamming-filtered WBP of what an
-	// estimate leaves of the data. A nil estimate is zeros.
+	// Residual returns, in a new volume, the smoothed WBP of the data less an estimate's projection.
+	// A nil estimate stands for zeros.
 	Residual(ctx context.Context, estimate *mrcio.Volume) (*mrcio.Volume, error)
-	// Size is that of the volume.
+	// Size returns the size of the volume.
 	Size() [3]int
 	// Halved returns the observation of the volume at half of its resolution.
 	Halved() Binned
@@ -32,15 +32,26 @@ type Binned interface {
 // Measurement is an observation that can also give the data as they are.
 type Measurement interface {
 	Observation
-	// Missed is the residual through a plain Hamming window. It judges an estimate, and need not keep passes steady.
+	// Missed is like Residual, but with a plain Hamming window. It serves to judge an estimate, and not as the network's input.
 	Missed(ctx context.Context, estimate *mrcio.Volume) (*mrcio.Volume, error)
-	// Filled returns the data where they were measured, and the estimate elsewhere.
+	// Filled returns a volume with the data at the measured frequencies, and the estimate in the missing wedge.
 	Filled(ctx context.Context, estimate *mrcio.Volume) (*mrcio.Volume, error)
-	// Plain returns the data as they are. Cutting their wedge a second time would cost coarse detail.
+	// Plain returns the WBP of the views, or the tomogram as it is. Masking its wedge again would cost coarse detail.
 	Plain(ctx context.Context) (*mrcio.Volume, error)
 }
 
-// Held is a measurement of one volume or stack that it was given.
+// Prediction returns the WBP that an observation would give if an estimate were the truth.
+// The volume shown is the observation's own WBP, which is the residual of a nil estimate.
+func Prediction(ctx context.Context, observation Observation, shown, estimate *mrcio.Volume) (*mrcio.Volume, error) {
+	prediction, err := observation.Residual(ctx, estimate)
+	if err == nil {
+		imageops.Rescale(prediction, -1, 0)
+		imageops.AddScaled(prediction.Data, 1, shown.Data)
+	}
+	return prediction, err
+}
+
+// Held is a measurement that holds one volume or stack.
 type Held struct {
 	Measurement
 	data *mrcio.Volume
@@ -51,22 +62,26 @@ func (h Held) Rescale(factor float64) { imageops.Rescale(h.data, factor, 0) }
 
 // operator projects and back-projects volumes of one geometry, for any number of goroutines.
 type operator struct {
-	pool          *parallel.Pool
-	geometry      tomo.Geometry
-	measured      tomo.TiltRange
-	projector     *tomo.Projector
-	smooth, sharp *tomo.WBP
+	pool                   *parallel.Pool
+	geometry               tomo.Geometry
+	measured               tomo.TiltRange
+	projector              *tomo.Projector
+	smooth, hamming, sharp *tomo.WBP
 }
 
 func newOperator(pool *parallel.Pool, g tomo.Geometry, measured tomo.TiltRange) operator {
 	step := (measured.High - measured.Low) * math.Pi / 180 / float64(len(g.Angles))
 	smooth := tomo.NewWBP(pool, g, ShownWindow(g.NZ, step), measured)
 	// Unlike a fit, a network does better with the rays through a slab's sides than without.
-	return operator{pool, g, measured, tomo.NewProjector(pool, g.WithAllRays()), smooth.Restrained(measured), smooth.WithFilter(tomo.IMODFilter)}
+	return operator{
+		pool: pool, geometry: g, measured: measured, projector: tomo.NewProjector(pool, g.WithAllRays()),
+		smooth: smooth.Restrained(measured), hamming: smooth.WithFilter(tomo.HammingFilter), sharp: smooth.WithFilter(tomo.IMODFilter),
+	}
 }
 
-// ShownWindow is the window of the WBP that the network is shown: Hamming's, but lower where passes would overshoot. Where views no
-// longer overlap in Fourier space, the WBP of a volume's views returns it times the frequency, the thickness and the tilt step in radians.
+// ShownWindow returns the window of the WBP that the network sees. It is Hamming's, but lower where passes would overshoot.
+// They would where views no longer overlap in Fourier space, since projection and WBP then have a gain of
+// frequency x thickness x step. The step between tilts is in radians.
 func ShownWindow(thickness int, step float64) tomo.Filter {
 	const mostGain = 1.5
 	return func(frequency float64) float64 {
@@ -103,7 +118,7 @@ func (p projected) Residual(ctx context.Context, estimate *mrcio.Volume) (*mrcio
 }
 
 func (p projected) Missed(ctx context.Context, estimate *mrcio.Volume) (*mrcio.Volume, error) {
-	return p.backProject(ctx, p.sharp.WithFilter(tomo.HammingFilter), estimate)
+	return p.backProject(ctx, p.hamming, estimate)
 }
 
 func (p projected) Size() [3]int { return [3]int{p.geometry.NZ, p.views.NY, p.geometry.NX} }
@@ -139,7 +154,7 @@ func newMasked(pool *parallel.Pool, w wedge, box imageops.Box, read func() *mrci
 	return m
 }
 
-// throughMask observes a volume, and leaves it as it is.
+// throughMask returns the observation of a volume through a wedge mask. The volume isn't changed.
 func throughMask(pool *parallel.Pool, w wedge, volume *mrcio.Volume) Held {
 	return Held{newMasked(pool, w, imageops.BoxOf(volume), func() *mrcio.Volume { return imageops.Copy(volume) }), volume}
 }
@@ -149,7 +164,7 @@ func ObserveTomogram(pool *parallel.Pool, volume *mrcio.Volume, measured tomo.Ti
 	return throughMask(pool, newWedge(measured), volume)
 }
 
-// maskedResidual returns what an estimate, which may be nil, leaves of the data, through one of the masks.
+// maskedResidual returns the data less an estimate, through one of the masks. The estimate may be nil.
 func (m masked) maskedResidual(mask *fft.Mask, estimate *mrcio.Volume) *mrcio.Volume {
 	image := m.read()
 	if estimate != nil {

@@ -7,14 +7,15 @@ type Split struct{ Seen, Held Part }
 
 var halfSplits = []Split{{Even, Odd}, {Odd, Even}}
 
-// Splits returns the ways in which the data test an estimate. Alternate tilts have half of the dose and, in
+// Splits returns the ways to divide the data for a test of an estimate. Alternate tilts have half of the dose and, in
 // a thick volume, measure different coefficients. So only a fifth of the views of a large slab is held out.
 func (s *Source) Splits() (splits []Split) {
-	if !s.HasViews() || s.frames[0] != nil || isSmall(s.Box) || s.views.Geometry.Rays != tomo.Slab || len(s.views.Geometry.Angles) < 2*folds {
+	if !s.HasViews() || s.frames[0] != nil || isSmall(s.Box) || s.views.Geometry.Rays != tomo.Slab ||
+		len(s.views.Geometry.Angles) < 2*folds {
 		return halfSplits
 	}
 	for i := range Part(folds) {
-		fold := (2 + 2*i) % folds // The first two hold out views between the others.
+		fold := (2 + 2*i) % folds // The first two splits keep the first view.
 		splits = append(splits, Split{firstRest + fold, firstFold + fold})
 	}
 	return splits
@@ -25,7 +26,7 @@ type Part int
 
 const folds = 5
 
-// The parts. Those after All are for views alone.
+// The parts of the data. Only views have the parts after All.
 const (
 	Even Part = iota
 	Odd
@@ -35,7 +36,7 @@ const (
 	firstRest = firstFold + folds // all views but those of the first fold
 )
 
-// views lists those of a part.
+// views returns the indices of a part's views.
 func (p Part) views(g tomo.Geometry) (views []int) {
 	order := tomo.ByAngle(g.Angles)
 	for rank, view := range order {

@@ -10,9 +10,7 @@ import (
 	"github.com/unwedge/unwedge/recon/internal/unet"
 )
 
-// This file holds the pretrained networks, which recon/pretrain makes. They expect dense to be bright.
-
-// PriorArchitecture is that of the main networks.
+// PriorArchitecture is the architecture of the pretrained main networks. Package pretrain makes them. They expect dense to be bright.
 var PriorArchitecture = unet.Architecture{Kind: unet.Light, Channels: 16, Depth: 2, Residual: true, Recycles: true}
 
 // The weights are little-endian float32, in the order of [unet.Architecture.Layers].
@@ -23,7 +21,8 @@ var (
 	large []byte
 )
 
-// PriorWeights returns a copy of the network for small volumes or, with the packed one after it, of that for the coarse levels of larger ones.
+// PriorWeights returns a copy of the pretrained weights for small volumes. If withPacked is true, it returns those for
+// large volumes instead: the network for the coarse levels, and then the packed one.
 func PriorWeights(withPacked bool) []float32 {
 	stored := small
 	if withPacked {

@@ -12,14 +12,14 @@ import (
 	"github.com/unwedge/unwedge/recon/internal/parallel"
 )
 
-// rotation is an orthogonal matrix. A rotated volume has at p what the original has at
-// rotation p, about their centres, and the same holds for their spectra.
+// rotation is an orthogonal matrix R. The rotated volume's value at p is the original's value at R p,
+// with both counted from the centre. The same holds for their spectra.
 type rotation [3][3]float64
 
-// permutations of the axes, the identity first. With the flips they make the cube's 48 symmetries.
+// permutations lists the orders of the axes, the identity first. With the flips they make the cube's 48 symmetries.
 var permutations = [6][3]int{{0, 1, 2}, {2, 1, 0}, {1, 0, 2}, {2, 0, 1}, {1, 2, 0}, {0, 2, 1}}
 
-// permuting gives the rotation whose axis i is the original's axis order[i].
+// permuting returns the rotation whose axis i is the original's axis order[i].
 func permuting(order [3]int) (t rotation) {
 	for axis, original := range order {
 		t[original][axis] = 1
@@ -27,7 +27,7 @@ func permuting(order [3]int) (t rotation) {
 	return t
 }
 
-// randomRotation is uniform over all rotations.
+// randomRotation returns a rotation drawn uniformly from all rotations.
 func randomRotation(random *rand.Rand) (t rotation) {
 	q := quat.Number{Real: random.NormFloat64(), Imag: random.NormFloat64(), Jmag: random.NormFloat64(), Kmag: random.NormFloat64()}
 	matrix := r3.Rotation(quat.Scale(1/quat.Abs(q), q)).Mat()
@@ -46,7 +46,8 @@ func (t *rotation) times(p [3]float64) (q [3]float64) {
 
 // permute returns the volume rotated by permuting(order).
 func permute(v *mrcio.Volume, order [3]int) *mrcio.Volume {
-	size, steps := imageops.BoxOf(v).Size, [3]int{v.NY * v.NX, v.NX, 1}
+	size := imageops.BoxOf(v).Size
+	steps := [3]int{v.NY * v.NX, v.NX, 1}
 	rotated := mrcio.NewVolume(size[order[2]], size[order[1]], size[order[0]])
 	for line := range rotated.NZ * rotated.NY {
 		from := line/rotated.NY*steps[order[0]] + line%rotated.NY*steps[order[1]]
@@ -60,12 +61,12 @@ func permute(v *mrcio.Volume, order [3]int) *mrcio.Volume {
 // flip has a bit for each axis that is mirrored: 4 for z, 2 for y and 1 for x.
 type flip int
 
-// flips lists all eight, so that each leading half of the list is spread evenly.
+// flips lists all eight flips. The first two, and the first four, mirror each axis equally often.
 var flips = [8]flip{0, 7, 3, 4, 1, 6, 2, 5}
 
 func (f flip) has(axis int) bool { return f>>(2-axis)&1 == 1 }
 
-// index is where position i of n lies after the flip.
+// index returns where position i of n lies after the flip.
 func (f flip) index(axis, i, n int) int {
 	if f.has(axis) {
 		return n - 1 - i
@@ -73,8 +74,8 @@ func (f flip) index(axis, i, n int) int {
 	return i
 }
 
-// gather fills dst, [z][y][x][channel], with the flipped box of the channels. What
-// lies outside them is 0, and so is a nil channel.
+// gather fills dst, [z][y][x][channel], with the flipped box of the channels. Voxels
+// outside the channels are 0, and so is all of a nil channel.
 func (f flip) gather(pool *parallel.Pool, dst []float32, channels []*mrcio.Volume, box imageops.Box) {
 	pool.For(box.Size[0], func(_, z int) { f.gatherSection(dst, channels, box, z) })
 }
@@ -96,7 +97,7 @@ func (f flip) gatherSection(dst []float32, channels []*mrcio.Volume, box imageop
 	}
 }
 
-// line gives where a line that starts at an index of the box starts after the flip, and its direction.
+// line takes the index at which a line of the box starts. It returns the line's start and direction after the flip.
 func (f flip) line(index int, box imageops.Box) (start, step int) {
 	nz, ny, nx := box.Size[0], box.Size[1], box.Size[2]
 	start = (f.index(0, index/nx/ny, nz)*ny+f.index(1, index/nx%ny, ny))*nx + f.index(2, index%nx, nx)
@@ -109,7 +110,7 @@ func (f flip) line(index int, box imageops.Box) (start, step int) {
 // spline is a volume as the coefficients of a cubic B-spline, mirrored at its edges.
 type spline struct{ *mrcio.Volume }
 
-// newSpline uses up the volume.
+// newSpline returns the spline through a volume, which it overwrites.
 func newSpline(v *mrcio.Volume) spline {
 	for range 3 {
 		for line := 0; line < len(v.Data); line += v.NX {
@@ -123,7 +124,8 @@ func newSpline(v *mrcio.Volume) spline {
 // prefilter undoes the blur of a cubic B-spline along a line.
 func prefilter(line []float32) {
 	const pole, reach = -0.2679491924311227, 12
-	sum, power := float32(0), float32(1)
+	sum := float32(0)
+	power := float32(1)
 	for i := range reach {
 		sum += power * line[mirrored(-i, len(line))]
 		power *= pole
@@ -147,7 +149,9 @@ func mirrored(i, n int) int {
 
 // rotated samples a cube about a centre, given in the spline's voxels.
 func (s spline) rotated(pool *parallel.Pool, t rotation, centre [3]float64, side int) *mrcio.Volume {
-	out, size, middle := imageops.Cube(side).NewVolume(), imageops.BoxOf(s.Volume).Size, float64(side-1)/2
+	out := imageops.Cube(side).NewVolume()
+	size := imageops.BoxOf(s.Volume).Size
+	middle := float64(side-1) / 2
 	pool.For(side, func(_, z int) {
 		for i := range out.Section(z) {
 			var indices [3][4]int
@@ -161,10 +165,13 @@ func (s spline) rotated(pool *parallel.Pool, t rotation, centre [3]float64, side
 					indices[axis][tap] = mirrored(int(first)-1+tap, size[axis])
 				}
 			}
-			sum, xs, wx := float32(0), &indices[2], &weights[2]
+			sum := float32(0)
+			xs := &indices[2]
+			wx := &weights[2]
 			for tap := range 16 {
 				line := s.Data[(indices[0][tap/4]*s.NY+indices[1][tap%4])*s.NX:]
-				sum += weights[0][tap/4] * weights[1][tap%4] * (wx[0]*line[xs[0]] + wx[1]*line[xs[1]] + wx[2]*line[xs[2]] + wx[3]*line[xs[3]])
+				sum += weights[0][tap/4] * weights[1][tap%4] * (wx[0]*line[xs[0]] + wx[1]*line[xs[1]] + wx[2]*line[xs[2]] +
+					wx[3]*line[xs[3]])
 			}
 			out.Data[z*side*side+i] = sum
 		}

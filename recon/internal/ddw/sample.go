@@ -19,7 +19,7 @@ const (
 	wholeSampleVoxels = 3 << 19
 )
 
-// Sample is a band across a volume's middle, of a bounded size, that stands for the whole.
+// Sample returns a band across a volume's middle, of a bounded size, that stands for the whole.
 func Sample(whole imageops.Box) imageops.Box {
 	const width = 512
 	if whole.Voxels() <= wholeSampleVoxels {
@@ -28,7 +28,7 @@ func Sample(whole imageops.Box) imageops.Box {
 	return whole.Centred([3]int{whole.Size[0], sampleHeight, max(width, 2*whole.Size[0])}).Within(whole)
 }
 
-// chooseSample sets the sample and its unseen lines. They follow from the data alone, so that
+// chooseSample sets the sample and its held-out lines. They depend on the data alone, so that
 // applying a model gives the same volume as the run that trained it.
 func (s *Source) chooseSample(ctx context.Context) error {
 	s.Sample = Sample(s.Box)
@@ -48,7 +48,8 @@ func (s *Source) chooseSample(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		tops, signals[box.Min[1]] = append(tops, box.Min[1]), floats.Sum(covariances)
+		tops = append(tops, box.Min[1])
+		signals[box.Min[1]] = floats.Sum(covariances)
 	}
 	slices.SortStableFunc(tops, func(a, b int) int { return cmp.Compare(signals[b], signals[a]) })
 	s.Sample.Min[1] = tops[1]
@@ -63,7 +64,7 @@ func (s *Source) chooseSample(ctx context.Context) error {
 	return nil
 }
 
-// CheckedLines are the unseen lines, counted within the sample, or all lines of one too low to have any.
+// CheckedLines returns the held-out lines, counted within the sample. If there are none, it returns all of the sample's lines.
 func (s *Source) CheckedLines() (lines []int) {
 	for y := range s.Sample.Size[1] {
 		if len(s.Unseen) == 0 || slices.Contains(s.Unseen, s.Sample.Min[1]+y) {
@@ -73,7 +74,7 @@ func (s *Source) CheckedLines() (lines []int) {
 	return lines
 }
 
-// SharesSignal tells whether the halves have more in common than chance gives, anywhere and at any scale.
+// SharesSignal reports whether the halves have more in common than chance gives, anywhere and at any scale.
 // A volume too small to tell passes, unless it is blank.
 func (s *Source) SharesSignal(ctx context.Context) (bool, error) {
 	const clearSignal, leastVoxels = 4, 4096 // standard errors; voxels
@@ -105,16 +106,19 @@ func (s *Source) SharesSignal(ctx context.Context) (bool, error) {
 	return false, nil
 }
 
-// significance is the halves' covariance, in standard errors. Their difference holds only noise,
-// so the scatter of its energy from cell to cell shows what chance can give.
+// significance returns the halves' covariance, in standard errors. Their difference holds only noise,
+// so the scatter of its energy from cell to cell gives the standard error.
 func significance(halves [2]*mrcio.Volume) float64 {
 	const cuts = 4
-	size, shared := imageops.BoxOf(halves[0]).Size, 0.0
+	size := imageops.BoxOf(halves[0]).Size
+	shared := 0.0
 	var noises, counts [cuts * cuts * cuts]float64
 	for i, even := range halves[0].Data {
 		odd := halves[1].Data[i]
 		cell := (i/size[2]/size[1]*cuts/size[0]*cuts+i/size[2]%size[1]*cuts/size[1])*cuts + i%size[2]*cuts/size[2]
-		shared, noises[cell], counts[cell] = shared+float64(even*odd), noises[cell]+float64((even-odd)*(even-odd))/4, counts[cell]+1
+		shared = shared + float64(even*odd)
+		noises[cell] = noises[cell] + float64((even-odd)*(even-odd))/4
+		counts[cell] = counts[cell] + 1
 	}
 	floats.AddScaled(noises[:], -floats.Sum(noises[:])/floats.Sum(counts[:]), counts[:])
 	return shared / math.Sqrt(2*float64(len(noises))*stat.Variance(noises[:], nil))

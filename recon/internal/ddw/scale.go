@@ -4,25 +4,18 @@ import (
 	"context"
 	"math"
 	"slices"
-
-	"github.com/unwedge/unwedge/mrcio"
 )
 
-// measureScale gives a network's input unit deviation. That of a published one is a plain half.
-func (s *Source) measureScale(ctx context.Context, published bool) (err error) {
-	var image *mrcio.Volume
-	if published {
-		image, err = s.Observe(Even, Sample(s.Box)).Plain(ctx)
-	} else {
-		image, err = s.Observe(All, Sample(s.Box)).Residual(ctx, nil)
-	}
+// measureScale sets the scale that gives the network's first input a deviation of 1.
+func (s *Source) measureScale(ctx context.Context, method Method) error {
+	image, err := method.input(ctx, s.Observe(method.parts()[0], Sample(s.Box)), nil)
 	if err == nil {
 		s.Scale = robustDeviation(image.Data)
 	}
 	return err
 }
 
-// robustDeviation is the root mean square with the largest hundredth of the values
+// robustDeviation returns the root mean square with the largest hundredth of the values
 // capped, so that a few gold beads don't set the scale. It is never 0.
 func robustDeviation(values []float32) float64 {
 	step := len(values)/100_000 | 1

@@ -18,7 +18,7 @@ func TestCubesSideBySideComeOutAsOneByOne(t *testing.T) {
 	defer pool.Close()
 	g := tomo.Geometry{NX: side, NZ: side, Width: side, Angles: phantom.Angles(-60, 60, 3)}
 	views := tomo.Views{Geometry: g, Stack: noise(side, side, len(g.Angles), 1)}
-	source, err := FromViews(t.Context(), pool, views, [2]*mrcio.Volume{}, tomo.MeasuredRange(g.Angles), 0, false)
+	source, err := FromViews(t.Context(), pool, views, [2]*mrcio.Volume{}, tomo.MeasuredRange(g.Angles), 0, Ours)
 	if err != nil {
 		t.Fatal(err)
 	}

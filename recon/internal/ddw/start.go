@@ -11,8 +11,8 @@ import (
 	"github.com/unwedge/unwedge/recon/internal/unet"
 )
 
-// priorMargin lets the pretrained network predict somewhat less than a fresh one. The test is blind to the wedge, which only it fills.
-// A fresh one also gains from any filter that has damped the fine noise, such as dose weighting.
+// priorMargin is the share of a fresh network's score that the pretrained network must reach. The score is blind to the wedge,
+// which only the pretrained network fills. A fresh one also gains from any filter that has damped the fine noise, such as dose weighting.
 const priorMargin = 0.7
 
 // Contrast is how dense matter looks in the data. The pretrained network serves for either.
@@ -31,18 +31,19 @@ func (d Design) pretrainedWeights() (weights []float32) {
 		return stored
 	}
 	for _, a := range d.architectures() {
-		weights, stored = append(weights, a.Negated(stored[:a.WeightCount()])...), stored[a.WeightCount():]
+		weights = append(weights, a.Negated(stored[:a.WeightCount()])...)
+		stored = stored[a.WeightCount():]
 	}
 	return weights
 }
 
-// Fresh is where training stands before it has begun, with nothing known.
+// Fresh returns the start of training from random weights.
 func (p Plan) Fresh() Progress {
 	return Progress{State: unet.NewState(p.InitialWeights(rand.New(rand.NewPCG(p.Training.Seed, math.MaxUint64))))}
 }
 
-// Start gives the pretrained network, in the data's contrast, unless a fresh one lets each
-// half of the data predict the other clearly better. The plan keeps the choice.
+// Start returns the start of training from the pretrained network, in the data's contrast. If a fresh network predicts
+// each half of the data from the other clearly better, it returns that instead. It records the choice in the plan.
 func (p *Plan) Start(ctx context.Context, n *Network, source *Source) (Progress, *evidence.Prior, error) {
 	var err error
 	p.Pretrained, err = source.contrast(ctx)
@@ -51,7 +52,8 @@ func (p *Plan) Start(ctx context.Context, n *Network, source *Source) (Progress,
 	}
 	box := source.Sample.Centred([3]int{128, sampleHeight / 2, 192}).Within(source.Sample)
 	fresh := *p
-	fresh.Pretrained, fresh.Packed = "", false
+	fresh.Pretrained = ""
+	fresh.Packed = false
 	starts := [2]Progress{{State: unet.NewState(p.pretrainedWeights())}, fresh.Fresh()}
 	var shown [2]*mrcio.Volume
 	for half := range shown {
@@ -60,7 +62,7 @@ func (p *Plan) Start(ctx context.Context, n *Network, source *Source) (Progress,
 			return Progress{}, nil, err
 		}
 	}
-	// Each is given its best gain, as the result will be.
+	// The score is a squared correlation, so each network gets its best gain, as the result will.
 	var predicts [len(starts)]float64
 	for i, start := range starts {
 		n.Weights = start.State.Weights
@@ -69,18 +71,16 @@ func (p *Plan) Start(ctx context.Context, n *Network, source *Source) (Progress,
 			if err := n.of(Level{}).forward(ctx, estimate, imageops.BoxOf(image), []*mrcio.Volume{image, nil}, 1, nil); err != nil {
 				return Progress{}, nil, err
 			}
-			// The WBP of the estimate's own views is the other half's, less that of the residual.
-			prediction, err := source.Observe(Part(1-half), box).Residual(ctx, estimate)
+			prediction, err := Prediction(ctx, source.Observe(Part(1-half), box), shown[1-half], estimate)
 			if err != nil {
 				return Progress{}, nil, err
 			}
-			imageops.Rescale(prediction, -1, 0)
-			imageops.AddScaled(prediction.Data, 1, shown[1-half].Data)
 			predicts[i] += math.Pow(max(0, imageops.Cosine(prediction.Data, shown[1-half].Data)), 2) / 2
 		}
 	}
 	// A single tomogram is best predicted by keeping its noise, so it can't judge.
-	found := &evidence.Prior{Used: predicts[0] >= priorMargin*predicts[1] || source.Single, DenseIsDark: p.Pretrained == Dark, Predicts: predicts[0], FreshPredicts: predicts[1]}
+	found := &evidence.Prior{DenseIsDark: p.Pretrained == Dark, Predicts: predicts[0], FreshPredicts: predicts[1]}
+	found.Used = predicts[0] >= priorMargin*predicts[1] || source.Single
 	if !found.Used {
 		*p = fresh
 		return starts[1], found, nil
@@ -88,8 +88,9 @@ func (p *Plan) Start(ctx context.Context, n *Network, source *Source) (Progress,
 	return starts[0], found, nil
 }
 
-// contrast follows the skew of the sample's WBP: molecules and membranes fill less of a specimen than its ice does.
-// The WBP is smoothed, for less noise, and loses its coarse density, where the specimen's outline would have a say.
+// contrast returns the data's contrast, from the skew of the sample's WBP:
+// molecules and membranes fill less of a specimen than its ice does.
+// The WBP is smoothed to lessen the noise. Its coarse density is removed, so that the specimen's shape doesn't count.
 func (s *Source) contrast(ctx context.Context) (Contrast, error) {
 	image, err := s.Observe(All, s.Sample).Residual(ctx, nil)
 	if err != nil {

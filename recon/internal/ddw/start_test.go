@@ -30,7 +30,7 @@ func halvesOf(t *testing.T, n *Network, specimen *mrcio.Volume, noise float64) *
 	for half := range halves {
 		halves[half] = phantom.AddNoise(MeasuredPart(n.pool, specimen, sixty), noise, uint64(half))
 	}
-	source, _, err := FromTomograms(t.Context(), n.pool, halves, sixty, false)
+	source, _, err := FromTomograms(t.Context(), n.pool, halves, sixty, Ours)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -68,7 +68,7 @@ func TestThePretrainedNetworkIsKeptWhereAFilterHasDampedTheFineNoise(t *testing.
 		imageops.Smooth(n.pool, smooth, 2)
 		imageops.AddScaled(halves[half].Data, 30, smooth.Data)
 	}
-	source, _, err := FromTomograms(t.Context(), n.pool, halves, sixty, false)
+	source, _, err := FromTomograms(t.Context(), n.pool, halves, sixty, Ours)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -12,7 +12,7 @@ import (
 // tile is a box that goes through the network. All tiles of a volume have one size.
 type tile struct {
 	imageops.Box
-	shares [3][]float32 // of the result at each position; over all tiles they add up to 1
+	shares [3][]float32 // the tile's weight at each position along each axis; over all tiles the weights add up to 1
 }
 
 // span is a tile along one axis.
@@ -45,22 +45,25 @@ func (n *Network) tiles(whole imageops.Box) []tile {
 	return tiles
 }
 
-// tileSide is how long each of count tiles must be to cover a length, with halos where they meet.
+// tileSide returns how long each of count tiles must be to cover a length, with halos where they meet.
 func (n *Network) tileSide(length, count int) int {
 	length = roundUp(length, n.Multiple())
 	return min(length, roundUp((length+2*n.Halo()*(count-1)+count-1)/count, n.Multiple()))
 }
 
-// tileCounts finds the tiling with the least work whose tiles are small enough, or else the one with the smallest tiles.
+// tileCounts returns the number of tiles along each axis that takes the least work, with tiles of at most TileVoxels.
+// If no tiling has such small tiles, it returns the one with the smallest.
 func (n *Network) tileCounts(size [3]int) (best [3]int) {
 	most := func(axis int) int { return max(1, min(size[axis]/n.Halo()-1, 128)) }
-	best, least := [3]int{most(0), most(1), most(2)}, math.MaxInt
+	best = [3]int{most(0), most(1), most(2)}
+	least := math.MaxInt
 	for z := 1; z <= most(0); z++ {
 		for y := 1; y <= most(1); y++ {
 			for x := 1; x <= most(2); x++ {
 				if voxels := n.tileSide(size[0], z) * n.tileSide(size[1], y) * n.tileSide(size[2], x); voxels <= n.TileVoxels {
 					if voxels*z*y*x < least {
-						best, least = [3]int{z, y, x}, voxels*z*y*x
+						best = [3]int{z, y, x}
+						least = voxels * z * y * x
 					}
 					break
 				}
@@ -87,10 +90,11 @@ func (n *Network) exactSpans(length, count int) (spans []span) {
 	return spans
 }
 
-// blendedSpans overlap by a third, with linear ramps. A network that normalises
+// blendedSpans returns tiles that overlap by a third, with linear ramps. A network that normalises
 // its features has no halo, and works best at the size that it was trained on.
 func blendedSpans(length, side int) (spans []span) {
-	overlap, totals := (side+2)/3, make([]float32, length)
+	overlap := (side + 2) / 3
+	totals := make([]float32, length)
 	count := 1 + (length-side+side-overlap-1)/max(1, side-overlap)
 	for index := range count {
 		s := span{index * (length - side) / max(1, count-1), make([]float32, side)}

@@ -12,7 +12,7 @@ func TestOnlyNoisyDataGetFewerPassesAndALowerRate(t *testing.T) {
 		-0.1: {Passes: 2, Steps: 4000, Batch: 2, Rate: 0.5},
 	} {
 		training := Training{Recipe: full, Network: &Network{Design: Design{Patch: 16}}}
-		training.suitNoise(correlation)
+		ourTeacher{&training, correlation}.adaptToNoise()
 		if training.Recipe != want {
 			t.Errorf("a correlation of %g gives %+v", correlation, training.Recipe)
 		}

@@ -13,13 +13,13 @@ import (
 
 const (
 	heldPairs    = 2
-	linesPerPair = 32 // so a low box has fewer
+	linesPerPair = 32 // A box has a held-out pair for every so many lines, up to heldPairs.
 	// cellSide is the side, in z and x, of squares whose errors are taken to be independent.
 	cellSide = 4
-	// An earlier epoch must beat the last by so many standard errors, and by a share that is
-	// about 0.1 dB: of its loss or, where that is mostly noise, of what it explains.
-	clearLead = 2
-	leastLead = 0.02
+	// To be kept, an earlier epoch must beat the last by clearGainErrors standard errors, and by the share leastGain, about 0.1 dB.
+	// That share is of its loss or, where the loss is mostly noise, of the energy that it explains.
+	clearGainErrors = 2
+	leastGain       = 0.02
 )
 
 // Candidate is the network as it stood after an epoch.
@@ -27,14 +27,15 @@ type Candidate struct {
 	Weights []float32 `json:"-"`
 	Passes  int       `json:"passes"`
 	Epoch   int       `json:"epoch"` // 0 if there is no candidate
-	Loss    float64   `json:"loss"`  // of validation
+	Loss    float64   `json:"loss"`  // the validation loss
 }
 
-// heldLines picks the lines of y in a box that no step is scored on, given the halves' covariance in each.
-// Each line has noise of its own, so these show overfitting. They part the signal into thirds, and so lie in
-// the specimen. They come in pairs, since aligning a view mixes the noise of neighbours a little.
+// heldLines returns the lines of y in a box that training won't learn from, given the halves' covariance in each line.
+// Each line has noise of its own, so these lines show overfitting. They divide the signal into thirds, and so lie in
+// the specimen. They come in pairs, since aligning a view mixes the noise of neighbouring lines a little.
 func heldLines(box imageops.Box, covariances []float64) (lines []int) {
-	sums, sum := make([]float64, len(covariances)), 0.0
+	sums := make([]float64, len(covariances))
+	sum := 0.0
 	for y, covariance := range covariances {
 		sum += max(covariance, math.SmallestNonzeroFloat32)
 		sums[y] = sum
@@ -48,34 +49,26 @@ func heldLines(box imageops.Box, covariances []float64) (lines []int) {
 	return lines
 }
 
-// Validate gives the share of the held-out data's WBP that an estimate from the other data fails to predict, in the
-// sample's unseen lines, or in all of it if it has none. It keeps the best network so far.
+// Validate returns the share of the held-out data's WBP that an estimate from the other data fails to predict.
+// It measures that in the sample's held-out lines, or in the whole sample if it has none. It keeps the best network so far.
 func (t *Training) Validate(ctx context.Context) (float64, error) {
 	left, whole, err := t.validationErrors(ctx)
 	if err != nil || whole == 0 {
 		return 1, err
 	}
 	loss := floats.Sum(left) / whole
-	// A further pass fills more of the wedge, which this loss hardly sees. So only equals compete.
-	if len(t.unseen()) > 0 && (t.Best.Passes != t.Network.Passes || loss <= t.Best.Loss) {
+	// A further pass fills more of the wedge, which this loss hardly sees. So only networks with equal passes compete.
+	if len(t.teacher.heldOutLines()) > 0 && (t.Best.Passes != t.Network.Passes || loss <= t.Best.Loss) {
 		t.Best = Candidate{t.Network.Weights, t.Network.Passes, t.Epoch, loss}
 	}
 	return loss, nil
 }
 
-// unseen are the first source's lines that no step is scored on. The published recipe learns from all.
-func (t *Training) unseen() []int {
-	if t.Network.Published {
-		return nil
-	}
-	return t.draws[0].source.Unseen
-}
-
-// validationErrors gives the energy that is not predicted in each cell, and what there was to explain in all.
+// validationErrors returns the energy that is not predicted in each cell, and the total energy of the held-out data.
 func (t *Training) validationErrors(ctx context.Context) (left []float64, whole float64, err error) {
 	source := t.draws[0].source
-	block := t.block(source, source.Sample)
-	if len(t.unseen()) > 2*heldPairs && !isSmall(source.Box) { // They are then one run, in the sample's middle.
+	block := t.teacher.block(source, source.Sample)
+	if len(t.teacher.heldOutLines()) > 2*heldPairs && !isSmall(source.Box) { // The lines are then adjacent.
 		block = block.Centred([3]int{block.Size[0], sampleHeight / 2, block.Size[2]})
 	}
 	lessons, err := t.observe(ctx, source, block, 0)
@@ -97,7 +90,8 @@ func (t *Training) validationErrors(ctx context.Context) (left []float64, whole 
 }
 
 func (t *Training) residualCells(ctx context.Context, lessons []lesson) ([]float64, error) {
-	box, unseen := lessons[0].Box, t.unseen()
+	box := lessons[0].Box
+	unseen := t.teacher.heldOutLines()
 	rows, columns := (box.Size[0]+cellSide-1)/cellSide, (box.Size[2]+cellSide-1)/cellSide
 	cells := make([]float64, rows*columns)
 	for _, l := range lessons {
@@ -117,25 +111,27 @@ func (t *Training) residualCells(ctx context.Context, lessons []lesson) ([]float
 	return cells, nil
 }
 
-// Choose ends training, and returns the network to keep. That is the last, unless the best one
-// is clearly better: held lines say little of the wedge, which goes on improving.
+// Choose ends training, and returns the network to keep. That is the last one, unless the best one
+// is clearly better, because the held-out lines say little of the wedge, which goes on improving.
 func (t *Training) Choose(ctx context.Context) (Candidate, error) {
 	last := Candidate{Weights: t.State.Average, Passes: t.Network.Passes, Epoch: t.Epoch}
 	if t.Best.Epoch == 0 || t.Best.Epoch == t.Epoch {
 		return last, nil
 	}
-	lead, _, err := t.validationErrors(ctx)
+	gain, _, err := t.validationErrors(ctx)
 	if err != nil {
 		return last, err
 	}
-	t.Network.Weights, t.Network.Passes, t.latest = t.Best.Weights, t.Best.Passes, nil
+	t.Network.Weights = t.Best.Weights
+	t.Network.Passes = t.Best.Passes
+	t.latest = nil
 	best, whole, err := t.validationErrors(ctx)
 	if err != nil {
 		return last, err
 	}
-	floats.Sub(lead, best)
-	standardError := stat.StdDev(lead, nil) * math.Sqrt(float64(len(lead)))
-	if floats.Sum(lead) > max(clearLead*standardError, leastLead*whole*min(t.Best.Loss, 1-t.Best.Loss)) {
+	floats.Sub(gain, best)
+	standardError := stat.StdDev(gain, nil) * math.Sqrt(float64(len(gain)))
+	if floats.Sum(gain) > max(clearGainErrors*standardError, leastGain*whole*min(t.Best.Loss, 1-t.Best.Loss)) {
 		return t.Best, nil
 	}
 	return last, nil

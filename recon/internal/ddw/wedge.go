@@ -14,14 +14,17 @@ import (
 const maskPadding = 1.5
 
 // wedge tells measured frequencies from missing ones.
-type wedge struct{ sin, cos, reach float64 } // of the middle direction, and the cosine of half of the range
+type wedge struct {
+	sin, cos float64 // of the middle tilt
+	reach    float64 // the cosine of half of the tilt range
+}
 
 func newWedge(measured tomo.TiltRange) wedge {
 	sin, cos := math.Sincos((measured.High + measured.Low) * math.Pi / 360)
 	return wedge{sin, cos, math.Cos(min(measured.High-measured.Low, 180) * math.Pi / 360)}
 }
 
-// measured is 1 or 0.
+// measured returns 1 for a measured frequency, and 0 for one in the missing wedge.
 func (w wedge) measured(kz, kx float64) float64 {
 	if along := kx*w.cos + kz*w.sin; along*along+1e-12 >= w.reach*w.reach*(kz*kz+kx*kx) {
 		return 1
@@ -29,7 +32,7 @@ func (w wedge) measured(kz, kx float64) float64 {
 	return 0
 }
 
-// shown is the gain of a Hamming-filtered WBP.
+// shown returns the gain of a Hamming-filtered WBP.
 func (w wedge) shown(kz, kx float64) float64 {
 	radius := math.Hypot(kz, kx)
 	if radius >= 0.5 {
@@ -38,12 +41,14 @@ func (w wedge) shown(kz, kx float64) float64 {
 	return w.measured(kz, kx) * tomo.HammingFilter(radius)
 }
 
-// ScaleWedge multiplies what a volume has in its missing wedge by a gain. It pads no more than
+// ScaleWedge multiplies the frequencies in a volume's missing wedge by a gain. It pads no more than
 // the transform needs, so that a gain of 0 leaves the wedge of the volume's own spectrum empty.
 func ScaleWedge(pool *parallel.Pool, volume *mrcio.Volume, measured tomo.TiltRange, gain float64) {
-	w, mean := newWedge(measured), volume.Stats().Mean
+	w := newWedge(measured)
+	mean := volume.Stats().Mean
 	imageops.Rescale(volume, 1, -mean)
-	fft.NewMask(volume.NX, volume.NZ, 1, func(kz, kx float64) float64 { return gain + (1-gain)*w.measured(kz, kx) }).Apply(pool, volume, volume)
+	mask := fft.NewMask(volume.NX, volume.NZ, 1, func(kz, kx float64) float64 { return gain + (1-gain)*w.measured(kz, kx) })
+	mask.Apply(pool, volume, volume)
 	imageops.Rescale(volume, 1, mean)
 }
 
@@ -56,8 +61,8 @@ func MeasuredPart(pool *parallel.Pool, volume *mrcio.Volume, measured tomo.TiltR
 
 // lossWeights says how much an error counts in each part of a rotated patch's spectrum.
 type lossWeights struct {
-	hidden     float64 // measured in the target but cut from the input; what both have counts 1
-	unmeasured float64 // never measured: the target there is an estimate
+	hidden     float64 // for frequencies that the target has and the input lacks; those that both have count 1
+	unmeasured float64 // for frequencies that were never measured, where the target is an estimate
 }
 
 // spectrum returns the weights for a cube, [kx][ky][kz].
@@ -66,7 +71,8 @@ func (l lossWeights) spectrum(w wedge, t rotation, side int) []float32 {
 	for i := range weights {
 		k := [3]float64{fft.Frequency(i%side, side), fft.Frequency(i/side%side, side), fft.Frequency(i/side/side, side)}
 		original := t.times(k)
-		inInput, inTarget := w.measured(k[0], k[2]), w.measured(original[0], original[2])
+		inInput := w.measured(k[0], k[2])
+		inTarget := w.measured(original[0], original[2])
 		weights[i] = float32(inTarget*(inInput+l.hidden*(1-inInput)) + l.unmeasured*(1-inTarget))
 	}
 	// The Nyquist frequency is its own opposite, so k and -k can differ there.

@@ -24,7 +24,8 @@ func Cell(ctx context.Context, nx, ny, nz int, seed uint64) (*mrcio.Volume, erro
 	size := r3.Vec{X: float64(nx), Y: float64(ny), Z: float64(nz)}
 	radius := min(13, 0.21*min(size.X, size.Y))
 	s.vesicle(r3.Add(r3.Scale(0.5, size), r3.Scale(radius, r3.Vec{X: -0.45, Y: 0.4, Z: 0.1})), radius)
-	s.filament(r3.Add(r3.Scale(0.5, size), r3.Vec{X: radius + 3, Y: -radius / 2}), r3.Vec{X: 0.35, Y: 1}, microtubuleRadius, s.microtubuleRing)
+	s.filament(r3.Add(r3.Scale(0.5, size), r3.Vec{X: radius + 3, Y: -radius / 2}), r3.Vec{X: 0.35, Y: 1}, microtubuleRadius,
+		s.microtubuleRing)
 
 	cubes := float64(len(s.Data)) / (64 * 64 * 64)
 	for _, kind := range []struct { // the largest first, while there is room
@@ -58,13 +59,14 @@ func Cell(ctx context.Context, nx, ny, nz int, seed uint64) (*mrcio.Volume, erro
 	return s.Volume, nil
 }
 
-// vesicle is a slightly flattened membrane, studded with proteins, around some cargo.
+// vesicle draws a slightly flattened membrane, studded with proteins, around some cargo.
 func (s *scene) vesicle(centre r3.Vec, radius float64) bool {
 	const halfThickness, studHeight, lumen = 2.0, 2.4, 0.1
 	if !s.free(centre, radius+halfThickness) {
 		return false
 	}
-	axis, squash := s.direction(), s.between(0, 0.22)
+	axis := s.direction()
+	squash := s.between(0, 0.22)
 	// stretch maps the vesicle onto a sphere.
 	stretch := func(offset r3.Vec) r3.Vec { return along(offset, axis, squash*r3.Dot(offset, axis)) }
 	s.ball(centre, radius+halfThickness, func(index int, offset r3.Vec) bool {
@@ -123,7 +125,7 @@ func (s *scene) microtubuleRing(centre, axis, side r3.Vec, _ int) {
 	}
 }
 
-// actinSubunit turns by 167° from the last, which winds two strands about each other.
+// actinSubunit draws a subunit that is turned by 167° from the last, which winds two strands about each other.
 func (s *scene) actinSubunit(centre, axis, side r3.Vec, step int) {
 	s.bead(around(centre, axis, side, 0.7, float64(step)*167*math.Pi/180), 2.1, 0.6)
 }
@@ -140,9 +142,10 @@ func (s *scene) particle(radius float64, draw func(centre, axis, side r3.Vec)) b
 	return true
 }
 
-// ribosome is a lumpy large subunit, and a small one of two lobes across a cleft.
+// ribosome draws a lumpy large subunit, and a small one of two lobes across a cleft.
 func (s *scene) ribosome(centre, axis, side r3.Vec) {
-	large, small := along(centre, axis, -1.3), along(centre, axis, 2.7)
+	large := along(centre, axis, -1.3)
+	small := along(centre, axis, 2.7)
 	s.bead(large, 4, 0.65)
 	for i := range 5 {
 		s.bead(around(large, axis, side, 2.6, 1.2*float64(i)), 2.6, 0.6)
@@ -151,7 +154,7 @@ func (s *scene) ribosome(centre, axis, side r3.Vec) {
 	s.bead(along(small, side, -1.9), 2.4, 1)
 }
 
-// barrel is a chaperonin: two rings of seven subunits.
+// barrel draws a chaperonin: two rings of seven subunits.
 func (s *scene) barrel(centre, axis, side r3.Vec) {
 	for i := range 14 {
 		ring := along(centre, axis, 3*float64(i%2)-1.5)

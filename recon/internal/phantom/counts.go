@@ -9,7 +9,7 @@ import (
 	"github.com/unwedge/unwedge/mrcio"
 )
 
-// LossPerDeviation is what 1 Å of a specimen takes from the beam, where it is one deviation
+// LossPerDeviation is the share of the beam that 1 Å of a specimen scatters, where it is one deviation
 // denser than its mean. Protein, at four deviations, then has its usual contrast in ice.
 const LossPerDeviation = 6e-4
 

@@ -15,7 +15,7 @@ const (
 	amplitudeContrast   = 0.07
 )
 
-// ctf is the contrast transfer at a squared frequency in 1/Å², for an underfocus in Å.
+// ctf returns the contrast transfer at a squared frequency in 1/Å², for an underfocus in Å.
 // It is positive up to its first zero.
 func ctf(squared, defocus float64) float64 {
 	phase := math.Pi * wavelength * squared * (defocus - sphericalAberration*wavelength*wavelength*squared/2)

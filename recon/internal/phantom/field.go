@@ -31,7 +31,7 @@ func Filter(volume *mrcio.Volume, gain func(frequency float64) float64) {
 	}
 }
 
-// field is Gaussian noise of deviation 1, whose amplitude falls as a power of the frequency and fades past a cut-off.
+// field returns Gaussian noise of deviation 1, whose amplitude falls as a power of the frequency and fades past a cut-off.
 func (s *scene) field(power, cutOff float64) *mrcio.Volume {
 	field := mrcio.NewVolume(s.NX, s.NY, s.NZ)
 	for i := range field.Data {
@@ -45,28 +45,33 @@ func (s *scene) field(power, cutOff float64) *mrcio.Volume {
 	return field
 }
 
-// addTexture adds what has no shape: unresolved molecules, or the ice itself.
+// addTexture adds shapeless density: unresolved molecules, or the ice itself.
 func (s *scene) addTexture(deviation float64) {
 	for i, value := range s.field(s.between(0, 1.8), s.logBetween(0.15, 0.8)).Data {
 		s.Data[i] += float32(deviation) * value
 	}
 }
 
-// sponge is two phases that wind through each other.
+// sponge draws two phases that wind through each other.
 func (s *scene) sponge() {
-	level, steepness := s.between(-0.3, 1.5), s.logBetween(1, 6)
+	level := s.between(-0.3, 1.5)
+	steepness := s.logBetween(1, 6)
 	for i, value := range s.field(s.between(0, 1.5), s.logBetween(0.05, 0.25)).Data {
 		s.Data[i] += float32(math.Tanh(steepness * (float64(value) - level)))
 	}
 }
 
-// sheets are membranes along a level of a smooth field, like a reticulum.
+// sheets draws membranes along a level of a smooth field, like a reticulum.
 func (s *scene) sheets(membrane func(lumen float64) profile, scale float64) {
-	field, level, p := s.field(0, s.logBetween(0.025, 0.06)/math.Sqrt(scale)), s.between(0, 1.2), membrane(s.between(0, 0.25))
+	field := s.field(0, s.logBetween(0.025, 0.06)/math.Sqrt(scale))
+	level := s.between(0, 1.2)
+	p := membrane(s.between(0, 0.25))
 	for i, value := range field.Data {
 		x, y, z := i%s.NX, i/s.NX%s.NY, i/s.NX/s.NY
 		rise := func(dx, dy, dz int) float64 {
-			return float64(field.At(mirror(x+dx, s.NX), mirror(y+dy, s.NY), mirror(z+dz, s.NZ))-field.At(mirror(x-dx, s.NX), mirror(y-dy, s.NY), mirror(z-dz, s.NZ))) / 2
+			ahead := field.At(mirror(x+dx, s.NX), mirror(y+dy, s.NY), mirror(z+dz, s.NZ))
+			behind := field.At(mirror(x-dx, s.NX), mirror(y-dy, s.NY), mirror(z-dz, s.NZ))
+			return float64(ahead-behind) / 2
 		}
 		s.draw(i, p, (level-float64(value))/(math.Hypot(math.Hypot(rise(1, 0, 0), rise(0, 1, 0)), rise(0, 0, 1))+0.02))
 	}

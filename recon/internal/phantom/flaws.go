@@ -11,8 +11,8 @@ import (
 	"github.com/unwedge/unwedge/mrcio"
 )
 
-// AddFlaws spoils views of loss, the negative logarithm of the share of the beam that arrives, with
-// what real ones hold besides the specimen. Their sizes follow the field's. It returns a stack that
+// AddFlaws adds uneven illumination, frost and a grid bar to views of loss, which is the negative logarithm of the
+// share of the beam that arrives. The flaws' sizes follow the field's. It returns a stack that
 // is 1 where the grid bar dims a pixel, and 0 elsewhere.
 func AddFlaws(loss *mrcio.Volume, angles []float64, thickness int, seed uint64) (occluded *mrcio.Volume) {
 	random := rand.New(rand.NewPCG(seed, 2))
@@ -33,8 +33,11 @@ func eachPixel(views *mrcio.Volume, view int, visit func(pixel *float32, x, y fl
 func addUnevenViews(loss *mrcio.Volume, random *rand.Rand) {
 	radius := float64(max(loss.NX, loss.NY)) / 2
 	for view := range loss.NZ {
-		gain, background := math.Exp(0.1*random.NormFloat64()), 0.05*random.NormFloat64()
-		slopeX, slopeY, fading := 0.08*random.NormFloat64(), 0.08*random.NormFloat64(), 0.15+0.08*random.NormFloat64()
+		gain := math.Exp(0.1 * random.NormFloat64())
+		background := 0.05 * random.NormFloat64()
+		slopeX := 0.08 * random.NormFloat64()
+		slopeY := 0.08 * random.NormFloat64()
+		fading := 0.15 + 0.08*random.NormFloat64()
 		eachPixel(loss, view, func(pixel *float32, x, y float64) {
 			x, y = x/radius, y/radius
 			*pixel = float32(gain*float64(*pixel) + background + slopeX*x + slopeY*y + fading*(x*x+y*y))

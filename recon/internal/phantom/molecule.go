@@ -14,16 +14,19 @@ type molecule struct {
 
 // newMolecule folds a chain within each of some lobes, and may repeat them about an axis.
 func (s *scene) newMolecule(radius, grain float64) molecule {
-	m, copies := molecule{grain: grain, radius: radius}, 1
+	m := molecule{grain: grain, radius: radius}
+	copies := 1
 	if s.chance(0.35) {
 		copies = 2 + s.random.IntN(7)
 	}
 	lobes := 2 + (int(radius/3)+s.random.IntN(2+int(radius)))/copies
-	packing, straight := s.between(0.7, 2.2), s.between(0, 2.5)
+	packing := s.between(0.7, 2.2)
+	straight := s.between(0, 2.5)
 	for range lobes {
 		size := radius * min(0.7, s.between(0.5, 1)/math.Cbrt(float64(lobes*copies)))
 		centre := r3.Scale((radius-size)*math.Cbrt(s.random.Float64()), s.direction())
-		at, heading := centre, s.direction()
+		at := centre
+		heading := s.direction()
 		for range 1 + int(packing*3*size*size*size/(grain*grain*grain)) {
 			for i := range copies {
 				m.beads = append(m.beads, r3.Rotate(at, 2*math.Pi*float64(i)/float64(copies), r3.Vec{Z: 1}))
@@ -42,7 +45,8 @@ func (s *scene) newMolecule(radius, grain float64) molecule {
 func (s *scene) stamp(m molecule, centre r3.Vec, density float64) {
 	z := s.direction()
 	x := across(z, s.direction())
-	y, scale := r3.Cross(z, x), 1/(m.grain*m.grain)
+	y := r3.Cross(z, x)
+	scale := 1 / (m.grain * m.grain)
 	for _, bead := range m.beads {
 		s.ball(along(along(along(centre, x, bead.X), y, bead.Y), z, bead.Z), m.grain, func(index int, offset r3.Vec) bool {
 			s.Data[index] += float32(0.6 * bump(r3.Norm2(offset)*scale) * max(0, 1.3*density-float64(s.Data[index])))

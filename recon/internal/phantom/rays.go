@@ -54,7 +54,8 @@ func newTilt(degrees float64) tilt {
 	t := tilt{shadow: make([]float32, 2*reach*oversample+1)}
 	t.sin, t.cos = math.Sincos(degrees * math.Pi / 180)
 	for i := range t.shadow {
-		u, sum := float64(i)/oversample-reach, 0.0
+		u := float64(i)/oversample - reach
+		sum := 0.0
 		for j := range t.shadow {
 			depth := float64(j)/oversample - reach
 			sum += bSpline(u*t.cos-depth*t.sin) * bSpline(u*t.sin+depth*t.cos)
@@ -99,7 +100,7 @@ func (p *splinePlane) load(volume *mrcio.Volume, y int) {
 func prefilter(data []float32, stride int) {
 	const pole = -0.2679491924311228 // √3 - 2
 	const gain = -6 * pole
-	// Keeps a decay through empty space out of the denormals, which are slow.
+	// The floor keeps values that decay through empty space from becoming denormal, which is slow.
 	const floor = 1e-30
 	for i := stride; i < len(data); i++ {
 		data[i] += pole*data[i-stride] + floor

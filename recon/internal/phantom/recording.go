@@ -33,10 +33,11 @@ type Recording struct {
 	Transforms []mrcio.Transform
 }
 
-// Record takes 25 views. Each blob is drawn where it lands, so nothing is interpolated.
+// Record returns a series of 25 views. Each blob is drawn where it lands, so nothing is interpolated.
 func (m Microscope) Record(seed uint64) Recording {
 	const voxelsABlob = 150
-	side, random := float64(m.Side), rand.New(rand.NewPCG(seed, 7))
+	side := float64(m.Side)
+	random := rand.New(rand.NewPCG(seed, 7))
 	r := Recording{Microscope: m, Angles: Angles(-48, 48, 4)}
 	r.Stack = mrcio.NewVolume(m.Side, m.Side, len(r.Angles))
 	blobs := make([]Blob, int(8*side*side*m.Thickness/voxelsABlob))
@@ -49,7 +50,9 @@ func (m Microscope) Record(seed uint64) Recording {
 	}
 	sinX, cosX := math.Sincos(m.XAxisTilt * math.Pi / 180)
 	for view, angle := range r.Angles {
-		t, bendU, bendV := mrcio.AxisTransform(m.Axis), m.Bend*random.NormFloat64(), m.Bend*random.NormFloat64()
+		t := mrcio.AxisTransform(m.Axis)
+		bendU := m.Bend * random.NormFloat64()
+		bendV := m.Bend * random.NormFloat64()
 		t.D = [2]float64{m.Jump * (2*random.Float64() - 1), m.Jump * (2*random.Float64() - 1)}
 		r.Transforms = append(r.Transforms, t)
 		sin, cos := math.Sincos((angle + m.Offset) * math.Pi / 180)
@@ -65,13 +68,13 @@ func (m Microscope) Record(seed uint64) Recording {
 	return r
 }
 
-// Misfit is the root mean square by which perfect markers would miss under some transforms, in
+// Misfit returns the root mean square by which perfect markers would miss under some transforms, in
 // all views but the skipped one. A rigid motion of the specimen costs nothing.
 func (r Recording) Misfit(transforms []mrcio.Transform, skipped int) float64 {
 	return r.misfit(transforms, skipped, 1)
 }
 
-// MisfitAcross is the part of the misfit that lies across the tilt axis.
+// MisfitAcross returns the part of the misfit that lies across the tilt axis.
 func (r Recording) MisfitAcross(transforms []mrcio.Transform) float64 {
 	return r.misfit(transforms, -1, 0)
 }
@@ -79,7 +82,8 @@ func (r Recording) MisfitAcross(transforms []mrcio.Transform) float64 {
 func (r Recording) misfit(transforms []mrcio.Transform, skipped int, weightAlong float64) float64 {
 	const markers = 8
 	rows := 2 * len(r.Angles)
-	rays, seen := mat.NewDense(rows, 3, nil), mat.NewDense(rows, markers, nil)
+	rays := mat.NewDense(rows, 3, nil)
+	seen := mat.NewDense(rows, markers, nil)
 	for view, truth := range r.Transforms {
 		if view == skipped {
 			continue
@@ -90,7 +94,9 @@ func (r Recording) misfit(transforms []mrcio.Transform, skipped int, weightAlong
 		for marker := range markers {
 			corner := func(bit int, size float64) float64 { return size * (float64(marker>>bit&1) - 0.5) / 2 }
 			u, v := corner(0, float64(r.Side))*cos+corner(2, r.Thickness)*sin-truth.D[0], corner(1, float64(r.Side))-truth.D[1]
-			x, y, t := truth.A[0][0]*u+truth.A[1][0]*v, truth.A[0][1]*u+truth.A[1][1]*v, transforms[view]
+			x := truth.A[0][0]*u + truth.A[1][0]*v
+			y := truth.A[0][1]*u + truth.A[1][1]*v
+			t := transforms[view]
 			seen.Set(2*view, marker, t.A[0][0]*x+t.A[0][1]*y+t.D[0])
 			seen.Set(2*view+1, marker, weightAlong*(t.A[1][0]*x+t.A[1][1]*y+t.D[1]))
 		}

@@ -12,7 +12,7 @@ const ShapeSide = 128
 // Shapes makes specimens that aren't even, crowded slabs. Their matter is denser than its surroundings, as real matter is.
 type Shapes struct{ random *rand.Rand }
 
-// NewShapes draws the same shapes for the same seed.
+// NewShapes returns a maker of shapes. The same seed gives the same shapes.
 func NewShapes(seed uint64) Shapes { return Shapes{rand.New(rand.NewPCG(seed, 11))} }
 
 func (s Shapes) between(low, high float64) float64 { return low + (high-low)*s.random.Float64() }
@@ -27,25 +27,25 @@ func (s Shapes) Layer(bottom, top, voxelsEach, sigma, peak float64) []Blob {
 	return blobs
 }
 
-// Cell is a level slab of particles about z = 0.
+// Cell returns a level slab of particles about z = 0.
 func (s Shapes) Cell(thickness float64) []Blob {
 	return s.Layer(-thickness/2, thickness/2, 900, 1.4, 1)
 }
 
-// Gold is a sparse layer of dense beads.
+// Gold returns a sparse layer of dense beads.
 func (s Shapes) Gold(height float64) []Blob { return s.Layer(height-0.5, height+0.5, 900, 2, 12) }
 
-// WedgeCell has a flat bottom, and thickens across the tilt axis from nothing to 64 within the field.
+// WedgeCell returns a cell with a flat bottom, which thickens across the tilt axis from nothing to 64 within the field.
 func (s Shapes) WedgeCell() []Blob {
 	return slices.DeleteFunc(s.Layer(-20, 50, 500, 1.4, 1), func(b Blob) bool { return b.Z > 12+b.X/2 })
 }
 
-// Interfaces are two layers of particles 40 apart. The upper one has a share of the lower one's particles.
+// Interfaces returns two layers of particles 40 apart. The upper one has a share of the lower one's particles.
 func (s Shapes) Interfaces(share float64) []Blob {
 	return slices.Concat(s.Layer(-21, -19, 400, 1.8, 1), s.Layer(19, 21, 400/share, 1.8, 1))
 }
 
-// Vesicle is a bare membrane about (x, y, z).
+// Vesicle returns a bare membrane about (x, y, z).
 func Vesicle(x, y, z, radius float64) []Blob {
 	blobs := make([]Blob, int(4*math.Pi*radius*radius/2))
 	for i := range blobs {
@@ -57,7 +57,7 @@ func Vesicle(x, y, z, radius float64) []Blob {
 	return blobs
 }
 
-// Virus is a membrane with spikes and contents, 54 across in all.
+// Virus returns a membrane with spikes and contents, 54 across in all.
 func (s Shapes) Virus(x, y, z float64) []Blob {
 	blobs := Vesicle(x, y, z, 22)
 	for i := range 90 {
@@ -73,7 +73,7 @@ func (s Shapes) Virus(x, y, z float64) []Blob {
 	return blobs
 }
 
-// Viruses lie in two rows across the field.
+// Viruses returns two rows of viruses across the field.
 func (s Shapes) Viruses() (blobs []Blob) {
 	for column := -2; column <= 2; column++ {
 		for _, y := range []float64{-34, 34} {
@@ -83,7 +83,7 @@ func (s Shapes) Viruses() (blobs []Blob) {
 	return blobs
 }
 
-// Needle is a solid rod 36 across with grains in it. It lies along the tilt axis.
+// Needle returns a solid rod 36 across with grains in it. It lies along the tilt axis.
 func (s Shapes) Needle() []Blob {
 	const radius = 18
 	blobs := s.Layer(-radius, radius, 600, 1.5, 1)
@@ -97,14 +97,16 @@ func (s Shapes) Needle() []Blob {
 	return slices.DeleteFunc(blobs, func(b Blob) bool { return math.Hypot(b.X, b.Z) > radius })
 }
 
-// Crystal is a solid octahedron with no features inside, 56 from tip to tip. Its faces lie askew.
+// Crystal returns a solid octahedron with no features inside, 56 from tip to tip. Its faces lie askew.
 func Crystal() (blobs []Blob) {
 	const radius, step = 28, 2
 	sin, cos := math.Sincos(0.5)
 	for x := -radius; x <= radius; x += step {
 		for y := -radius; y <= radius; y += step {
 			for z := -radius; z <= radius; z += step {
-				u, v, w := float64(x), float64(y), float64(z)
+				u := float64(x)
+				v := float64(y)
+				w := float64(z)
 				if math.Abs(u)+math.Abs(v)+math.Abs(w) <= radius {
 					u, v = u*cos-v*sin, u*sin+v*cos
 					blobs = append(blobs, Blob{u + 6, v*cos - w*sin, v*sin + w*cos, 1.4, 1})
@@ -115,7 +117,7 @@ func Crystal() (blobs []Blob) {
 	return blobs
 }
 
-// Tubes are hollow and smooth, and run along the tilt axis.
+// Tubes returns smooth, hollow tubes that run along the tilt axis.
 func (s Shapes) Tubes() (blobs []Blob) {
 	const radius, round = 5, 16
 	for range 10 {

@@ -6,7 +6,7 @@ import (
 	"testing"
 )
 
-// Shared gives the path of a file in the folder of test data that UNWEDGE_SHARED
+// Shared returns the path of a file in the folder of test data that UNWEDGE_SHARED
 // names, and skips the test if there is none.
 func Shared(t testing.TB, name string) string {
 	t.Helper()

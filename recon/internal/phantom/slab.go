@@ -6,7 +6,7 @@ import (
 	"github.com/unwedge/unwedge/mrcio"
 )
 
-// SlabWidth is how wide a slab must be for every ray of a field to stay within it. The two
+// SlabWidth returns how wide a slab must be for every ray of a field to stay within it. The two
 // differ by an even number, so that they share a middle. Rays beyond 80° leave the slab.
 func SlabWidth(field, thickness int, angles []float64) int {
 	var steepest float64
@@ -22,7 +22,8 @@ func SlabWidth(field, thickness int, angles []float64) int {
 func Slab(specimen *mrcio.Volume, width int) *mrcio.Volume {
 	slab := mrcio.NewVolume(width, specimen.NY, specimen.NZ)
 	slab.VoxelSize = specimen.VoxelSize
-	ice, left := float32(specimen.Stats().Min), (width-specimen.NX)/2
+	ice := float32(specimen.Stats().Min)
+	left := (width - specimen.NX) / 2
 	empty := min(3, float64(slab.NZ)/8)
 	for z := range slab.NZ {
 		depth := float64(min(z, slab.NZ-1-z)) + 0.5
@@ -46,7 +47,8 @@ func mirror(index, length int) int {
 
 // Widened returns a specimen mirrored at its sides until it has the given width.
 func Widened(specimen *mrcio.Volume, width int) *mrcio.Volume {
-	wide, left := mrcio.NewVolume(width, specimen.NY, specimen.NZ), (width-specimen.NX)/2
+	wide := mrcio.NewVolume(width, specimen.NY, specimen.NZ)
+	left := (width - specimen.NX) / 2
 	for i := range wide.Data {
 		wide.Data[i] = specimen.Data[i/width*specimen.NX+mirror(i%width-left, specimen.NX)]
 	}

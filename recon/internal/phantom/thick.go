@@ -95,7 +95,7 @@ func (s *thickScene) mirrored(v *mrcio.Volume) []float32 {
 	return values
 }
 
-// leaflets is the density of a membrane, at a height above its middle.
+// leaflets returns the density of a membrane, at a height above its middle.
 func (s *thickScene) leaflets(height float64) float64 {
 	offset := (math.Abs(height) - s.apart) / s.width
 	if offset > 4 {
@@ -104,19 +104,21 @@ func (s *thickScene) leaflets(height float64) float64 {
 	return math.Exp(-offset * offset / 2)
 }
 
-// wrapped is the shortest way along x in a scene that repeats.
+// wrapped returns the shortest way along x in a scene that repeats.
 func (s *thickScene) wrapped(dx float64) float64 {
 	return dx - float64(s.NX)*math.Round(dx/float64(s.NX))
 }
 
-// addVesicles packs vesicles between faces that lie half a thickness from the middle. In ice they are whole, and a lamella's faces cut them.
+// addVesicles packs vesicles between faces that lie half a thickness from the middle.
+// In ice the vesicles are whole. In a lamella the faces cut them.
 func (s *thickScene) addVesicles(half float64) {
 	type sphere struct {
 		centre r3.Vec
 		radius float64
 	}
 	var placed []sphere
-	whole, largest := s.inIce && s.chance(0.8), min(0.46*float64(s.NX), 110*s.scale)
+	whole := s.inIce && s.chance(0.8)
+	largest := min(0.46*float64(s.NX), 110*s.scale)
 	for range int(s.logBetween(3, 40)) {
 		next := sphere{s.point(), s.logBetween(min(12*s.scale, largest), largest)}
 		next.centre.Y += s.between(-0.6, 0.6) * next.radius
@@ -150,10 +152,15 @@ func (s *thickScene) addVesicle(centre r3.Vec, radius float64) {
 	for s.chance(0.3) {
 		depths = append(depths, depths[len(depths)-1]+s.scale*s.between(5, 16))
 	}
-	lumen, cargo, peak := max(0, s.between(-0.15, 0.3)), max(0, s.between(-0.3, 0.35)), s.between(0.8, 1.2)
-	opening, rim := s.direction(), math.Inf(1)
+	lumen := max(0, s.between(-0.15, 0.3))
+	cargo := max(0, s.between(-0.3, 0.35))
+	peak := s.between(0.8, 1.2)
+	opening := s.direction()
+	rim := math.Inf(1)
 	if s.chance(0.08) {
-		rim, lumen, cargo = s.between(0, 0.8)*radius, 0, 0
+		rim = s.between(0, 0.8) * radius
+		lumen = 0
+		cargo = 0
 	}
 	reach := radius + s.apart + 4*s.width
 	for _, turn := range []float64{-1, 0, 1} {
@@ -163,7 +170,8 @@ func (s *thickScene) addVesicle(centre r3.Vec, radius float64) {
 				reduced := r3.Dot(offset, axis)
 				level, slope = level+reduced*reduced, slope+reduced*reduced*r3.Norm2(axis)
 			}
-			height, membrane := (level-math.Sqrt(level))/math.Sqrt(slope+1e-12), 0.0
+			height := (level - math.Sqrt(level)) / math.Sqrt(slope+1e-12)
+			membrane := 0.0
 			for _, depth := range depths {
 				membrane += s.leaflets(height + depth)
 			}
@@ -176,13 +184,14 @@ func (s *thickScene) addVesicle(centre r3.Vec, radius float64) {
 	}
 }
 
-// softStep rises from 0 to 1 as its argument does.
+// softStep returns its argument, clamped to the range from 0 to 1.
 func softStep(value float64) float64 { return min(max(value, 0), 1) }
 
 // addSheet draws a membrane that is flat or gently waves, at any slope about x.
 func (s *thickScene) addSheet() {
 	sin, cos := math.Sincos(s.between(0, math.Pi))
-	through, swing := s.point(), max(0, s.between(-0.1, 0.2))*float64(s.NX)
+	through := s.point()
+	swing := max(0, s.between(-0.1, 0.2)) * float64(s.NX)
 	for x := range s.NX {
 		waveSin, waveCos := math.Sincos(2 * math.Pi * (float64(x) - through.X) / float64(s.NX))
 		steepness := math.Hypot(1, 2*math.Pi*swing*waveCos/float64(s.NX))
@@ -208,7 +217,8 @@ func (s *thickScene) mill(half float64) {
 
 // addBeads scatters dense balls, most of them on the faces.
 func (s *thickScene) addBeads(half float64) {
-	radius, density := s.scale*s.between(2, 7), s.logBetween(1, 8)
+	radius := s.scale * s.between(2, 7)
+	density := s.logBetween(1, 8)
 	for range 1 + s.random.IntN(5) {
 		centre := s.point()
 		if s.chance(0.7) {

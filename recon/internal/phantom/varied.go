@@ -34,9 +34,10 @@ func Varied(ctx context.Context, nx, ny, nz int, random *rand.Rand) (*mrcio.Volu
 	return s.Volume, ctx.Err()
 }
 
-// cytoplasm is membranes, filaments and molecules, at about 10 to 40 Å a voxel. Molecules are packed to about a share of it.
+// cytoplasm draws membranes, filaments and molecules, at about 10 to 40 Å a voxel. Molecules take about the share fill of the volume.
 func (s *scene) cytoplasm(fill float64) {
-	scale, cubes := s.logBetween(0.7, 2.4), float64(len(s.Data))/(64*64*64)
+	scale := s.logBetween(0.7, 2.4)
+	cubes := float64(len(s.Data)) / (64 * 64 * 64)
 	membrane := s.membraneProfile(scale)
 	if s.chance(0.3) {
 		s.sheets(membrane, 1.5*scale)
@@ -48,7 +49,8 @@ func (s *scene) cytoplasm(fill float64) {
 		s.tube(scale * s.logBetween(0.8, 5))
 	}
 	for radius := scale * s.between(3.5, 7); radius > 1.5; radius *= s.between(0.6, 0.85) {
-		kind, density := s.newMolecule(radius, s.between(1.3, 2.2)), s.between(0.6, 1.3)
+		kind := s.newMolecule(radius, s.between(1.3, 2.2))
+		density := s.between(0.6, 1.3)
 		wanted := int(math.Ceil(s.between(0.1, 0.6) * fill * float64(len(s.Data)) / (4.2 * radius * radius * radius)))
 		for tries := 10 * wanted; tries > 0 && wanted > 0; tries-- {
 			if centre := s.point(); s.free(centre, 0.8*radius) {
@@ -60,7 +62,7 @@ func (s *scene) cytoplasm(fill float64) {
 	}
 }
 
-// loneComplex is one large molecule, or a few, in empty ice.
+// loneComplex draws one large molecule, or a few, in empty ice.
 func (s *scene) loneComplex() {
 	side := float64(min(s.NX, s.NZ))
 	kind := s.newMolecule(side*s.between(0.28, 0.55), s.logBetween(1.4, 4))
@@ -71,9 +73,10 @@ func (s *scene) loneComplex() {
 	}
 }
 
-// solids are overlapping bodies of even density, some of them hollows.
+// solids draws overlapping bodies of even density, some of them hollows.
 func (s *scene) solids() {
-	edge, largest := s.logBetween(0.5, 2.5), s.logBetween(6, 30)
+	edge := s.logBetween(0.5, 2.5)
+	largest := s.logBetween(6, 30)
 	for range int(s.logBetween(4, 60)) {
 		density := s.between(-0.3, 1)
 		s.ellipsoid(s.point(), s.logBetween(2, largest), 0.7, edge, func(height float64) (float64, bool) {
@@ -85,9 +88,11 @@ func (s *scene) solids() {
 // profile gives the density at a height above a surface, and whether nothing else fits there.
 type profile func(height float64) (density float64, taken bool)
 
-// membraneProfile has one layer or two leaflets, over a lumen of some density.
+// membraneProfile returns a membrane of one layer or two leaflets, over a lumen of some density.
 func (s *scene) membraneProfile(scale float64) func(lumen float64) profile {
-	width, apart, peak := scale*s.between(0.6, 1.1), 0.0, s.between(0.5, 1.3)
+	width := scale * s.between(0.6, 1.1)
+	apart := 0.0
+	peak := s.between(0.5, 1.3)
 	if scale > 1.2 && s.chance(0.6) {
 		width, apart = scale*s.between(0.4, 0.6), scale*s.between(0.8, 1.1)
 	}
@@ -103,8 +108,10 @@ func (s *scene) membraneProfile(scale float64) func(lumen float64) profile {
 func (s *scene) ellipsoid(centre r3.Vec, radius, uneven, reach float64, p profile) {
 	first := s.direction()
 	second := across(first, s.direction())
-	axes, radii := [3]r3.Vec{first, second, r3.Cross(first, second)}, [3]float64{radius, 0, 0}
-	radii[1], radii[2] = radius*(1-uneven*s.random.Float64()), radius*(1-uneven*s.random.Float64())
+	axes := [3]r3.Vec{first, second, r3.Cross(first, second)}
+	radii := [3]float64{radius, 0, 0}
+	radii[1] = radius * (1 - uneven*s.random.Float64())
+	radii[2] = radius * (1 - uneven*s.random.Float64())
 	s.ball(centre, radius+reach, func(index int, offset r3.Vec) bool {
 		var level, slope float64
 		for i, axis := range axes {
@@ -122,14 +129,20 @@ func (s *scene) draw(index int, p profile, height float64) {
 	s.taken[index] = s.taken[index] || taken
 }
 
-// tube is a filament of one strand or of several around a hollow, which may wind.
+// tube draws a filament of one strand or of several around a hollow, which may wind.
 func (s *scene) tube(radius float64) {
-	strands, grain, twist := 1+int(2.5*radius), s.between(1.5, 2.3), s.between(-0.3, 0.3)
+	strands := 1 + int(2.5*radius)
+	grain := s.between(1.5, 2.3)
+	twist := s.between(-0.3, 0.3)
 	if radius < 2 {
-		strands, twist = 1+s.random.IntN(2), s.between(-3, 3)
+		strands = 1 + s.random.IntN(2)
+		twist = s.between(-3, 3)
 	}
-	start, heading, bend := s.point(), s.direction(), r3.Scale(0.01/radius, s.direction())
-	side, peak := across(heading, s.direction()), s.between(0.3, 0.6)
+	start := s.point()
+	heading := s.direction()
+	bend := r3.Scale(0.01/radius, s.direction())
+	side := across(heading, s.direction())
+	peak := s.between(0.3, 0.6)
 	for step := -64.0; step < 64; step++ {
 		centre := along(along(start, heading, step), bend, step*step/2)
 		for strand := range strands {

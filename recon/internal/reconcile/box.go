@@ -17,10 +17,13 @@ type boxFit struct {
 	wedgeGain float64 // the share of the wedge's filling that is kept
 }
 
-// chooseFit cross-validates the fit on the trials, which for a box are those of the two halves. It is to make a share of its correction.
+// chooseFit returns the fit that cross-validation on the two halves' trials prefers. The fit will make a share of its full correction.
 func (j *judge) chooseFit(ctx context.Context, share float64) (*boxFit, error) {
-	pool, source, steps := j.pool, j.source, tomo.SolverSteps
-	halves, estimates := source.HalvesOf([]ddw.Trial{j.trials[0].Trial, j.trials[1].Trial}), [2]*mrcio.Volume{j.trials[0].Volume, j.trials[1].Volume}
+	pool := j.pool
+	source := j.source
+	steps := tomo.SolverSteps
+	halves := source.HalvesOf([]ddw.Trial{j.trials[0].Trial, j.trials[1].Trial})
+	estimates := [2]*mrcio.Volume{j.trials[0].Volume, j.trials[1].Volume}
 	prior, err := halves.Choose(ctx, estimates, steps)
 	if err != nil {
 		return nil, err
@@ -29,8 +32,11 @@ func (j *judge) chooseFit(ctx context.Context, share float64) (*boxFit, error) {
 	if prior.Damping < 1 && source.Sample == source.Box {
 		steps *= 4
 	}
-	// A box's faces carry a little of the wedge into the views, which can so tell if it is overfilled.
-	unfilled := [2]*mrcio.Volume{ddw.MeasuredPart(pool, estimates[0], source.Measured), ddw.MeasuredPart(pool, estimates[1], source.Measured)}
+	// A box's faces carry a little of the wedge into the views, so the views can tell whether the wedge is overfilled.
+	var unfilled [2]*mrcio.Volume
+	for half, estimate := range estimates {
+		unfilled[half] = ddw.MeasuredPart(pool, estimate, source.Measured)
+	}
 	excess, err := halves.Preference(ctx, estimates, unfilled, prior, steps)
 	prior.Withheld = 1 - share
 	return &boxFit{prior: prior, steps: steps, measured: source.Measured, wedgeGain: 1 - excess}, err

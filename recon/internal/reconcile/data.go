@@ -13,19 +13,19 @@ import (
 	"github.com/unwedge/unwedge/recon/internal/tomo"
 )
 
-// dataset is some of the data, as views or as a tomogram, and the way from a volume to them and back.
+// dataset is some of the data, as views or as a tomogram, with the operators that lead from a volume to the data and back.
 type dataset interface {
-	// measurement observes them as the network does.
+	// measurement returns the data as the network observes them.
 	measurement() ddw.Measurement
-	// residual returns what a volume leaves of the data. A nil volume is zeros.
+	// residual returns the data less a volume's projection. A nil volume stands for zeros.
 	residual(ctx context.Context, volume *mrcio.Volume) (*mrcio.Volume, error)
-	// filter weighs values like the data in place, so that their back-projection has a gain of at most sharp plus smooth at each frequency.
+	// filter filters values of the data's shape in place. Their back-projection then has a gain of at most sharp plus smooth.
 	filter(ctx context.Context, values *mrcio.Volume, sharp, smooth Curve) error
 	// addBackProjection adds filtered values to a volume.
 	addBackProjection(ctx context.Context, volume, values *mrcio.Volume) error
-	// transform replaces values by their cosine transform, weighted so that each frequency of the volume has the same say.
+	// transform replaces values by their cosine transform, weighted so that each frequency of the volume counts equally.
 	transform(ctx context.Context, values *mrcio.Volume) error
-	// shells gives the shell of each coefficient in a section of that transform.
+	// shells returns the shell of each coefficient in a section of that transform.
 	shells(like *mrcio.Volume, section int) []uint8
 }
 
@@ -37,7 +37,7 @@ func datasetOf(pool *parallel.Pool, source *ddw.Source, part ddw.Part, box image
 	return tomogramData{pool, source.Observe(part, box)}
 }
 
-// residualAndPrediction parts the data into what a volume leaves of them and what it gives.
+// residualAndPrediction returns a volume's residual and its projection, which add up to the data.
 func residualAndPrediction(ctx context.Context, data dataset, volume *mrcio.Volume) (residual, prediction *mrcio.Volume, err error) {
 	residual, err = data.residual(ctx, volume)
 	if err != nil {
@@ -121,7 +121,7 @@ func (d tomogramData) residual(ctx context.Context, volume *mrcio.Volume) (*mrci
 	return filled, err
 }
 
-// filter has no use for the smooth part, since a tomogram doesn't tell how many views measured a frequency.
+// filter ignores the smooth part, since a tomogram doesn't tell how many views measured a frequency.
 func (d tomogramData) filter(ctx context.Context, values *mrcio.Volume, sharp, _ Curve) error {
 	values.VoxelSize = 1 // Frequencies are then in cycles a voxel.
 	return ctf.FilterVolume(ctx, d.pool, values, sharp.At)

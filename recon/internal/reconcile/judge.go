@@ -16,7 +16,7 @@ type judge struct {
 	pool   *parallel.Pool
 	source *ddw.Source
 	trials []trial
-	lines  []int // of y, in which they are judged
+	lines  []int // the lines of y in which the trials are judged
 }
 
 type trial struct {
@@ -32,7 +32,8 @@ func newJudge(pool *parallel.Pool, source *ddw.Source, trials []ddw.Trial) *judg
 	return j
 }
 
-// choose sets a correction, and returns what it found. The trials go through the same steps as the result will, so that the scores are the result's.
+// choose fills in a correction, and returns the findings for the record.
+// The trials go through the same steps as the result will, so that their scores hold for the result.
 func (j *judge) choose(ctx context.Context, c *Correction) (found evidence.Corrections, err error) {
 	found.Gain, err = j.gain(ctx)
 	if err != nil || j.source.Single { // A single tomogram is best predicted by keeping its noise.
@@ -45,10 +46,11 @@ func (j *judge) choose(ctx context.Context, c *Correction) (found evidence.Corre
 	if err != nil {
 		return found, err
 	}
-	// No residual takes a useless network's errors out of the wedge, so the filters then stand alone.
-	if c.filtersAlone = before.prefersFilters(); c.filtersAlone {
+	// No residual can remove a useless network's errors from the wedge, so the filters then take the estimate's place.
+	c.filtersAlone = before.prefersFilters()
+	if c.filtersAlone {
 		j.lines = nil
-		for y := range j.source.Sample.Size[1] { // Filters have learnt from no line.
+		for y := range j.source.Sample.Size[1] { // The filters weren't trained, so every line can judge them.
 			j.lines = append(j.lines, y)
 		}
 		before, err = j.regress(ctx, true)
@@ -57,7 +59,7 @@ func (j *judge) choose(ctx context.Context, c *Correction) (found evidence.Corre
 		}
 	}
 	c.setChanges(before)
-	if j.isBox() && !c.filtersAlone { // Its fit lets the residual in, and does so exactly.
+	if j.isBox() && !c.filtersAlone { // A box's least-squares fit adds the residual instead.
 		clear(c.changes[:])
 	}
 	for _, t := range j.trials {
@@ -72,7 +74,9 @@ func (j *judge) choose(ctx context.Context, c *Correction) (found evidence.Corre
 			if err != nil {
 				return found, err
 			}
-			found.Fit.Blur, found.Fit.Damping, found.Fit.WedgeGain = c.fit.prior.Blur, c.fit.prior.Damping, c.fit.wedgeGain
+			found.Fit.Blur = c.fit.prior.Blur
+			found.Fit.Damping = c.fit.prior.Damping
+			found.Fit.WedgeGain = c.fit.wedgeGain
 		}
 	}
 	for _, t := range j.trials {
@@ -99,8 +103,8 @@ func (j *judge) choose(ctx context.Context, c *Correction) (found evidence.Corre
 // isBox reports whether the views show nothing but the volume.
 func (j *judge) isBox() bool { return j.source.HasViews() && j.source.Rays() != tomo.Slab }
 
-// gain is the factor, from 0 to 1, by which the trials best predict the WBP of their held-out data.
-// It is below 1 where the network lets noise through, as on data noisier than its own.
+// gain returns the factor, from 0 to 1, by which the trials best predict the WBP of their held-out data.
+// It is below 1 where the network lets noise through, as on data noisier than it was trained on.
 func (j *judge) gain(ctx context.Context) (float64, error) {
 	var shared, energy float64
 	for _, t := range j.trials {
@@ -108,15 +112,15 @@ func (j *judge) gain(ctx context.Context) (float64, error) {
 		if err != nil {
 			return 0, err
 		}
-		prediction, err := t.held.measurement().Residual(ctx, t.Volume)
+		prediction, err := ddw.Prediction(ctx, t.held.measurement(), data, t.Volume)
 		if err != nil {
 			return 0, err
 		}
 		sample := j.source.Sample.From(t.Box)
-		data, prediction = imageops.Crop(data, sample), imageops.Crop(prediction, sample)
-		imageops.Rescale(prediction, -1, 0)
-		imageops.AddScaled(prediction.Data, 1, data.Data)
-		shared, energy = shared+imageops.Dot(prediction.Data, data.Data), energy+imageops.Energy(prediction.Data)
+		data = imageops.Crop(data, sample)
+		prediction = imageops.Crop(prediction, sample)
+		shared += imageops.Dot(prediction.Data, data.Data)
+		energy += imageops.Energy(prediction.Data)
 	}
 	if energy == 0 {
 		return 1, nil
@@ -124,7 +128,7 @@ func (j *judge) gain(ctx context.Context) (float64, error) {
 	return min(max(shared/energy, 0), 1), nil
 }
 
-// regress compares the trials, as they now stand, with their held-out data. Unless all terms are wanted, it has only the estimate's own.
+// regress compares the trials, as they now stand, with their held-out data. With allTerms false, it only scores the estimate.
 func (j *judge) regress(ctx context.Context, allTerms bool) (*regression, error) {
 	r := new(regression)
 	for _, t := range j.trials {
@@ -144,13 +148,14 @@ func (j *judge) regress(ctx context.Context, allTerms bool) (*regression, error)
 	return r, nil
 }
 
-// terms returns the held-out data as each term of filtered data predicts them.
+// terms returns each filtered term's prediction of the held-out data.
 func (t trial) terms(ctx context.Context) (terms [termCount]*mrcio.Volume, err error) {
 	residual, prediction, err := residualAndPrediction(ctx, t.seen, t.Volume)
 	if err != nil {
 		return terms, err
 	}
-	all, none := UniformCurve(1), Curve{}
+	all := UniformCurve(1)
+	none := Curve{}
 	for _, term := range []struct {
 		index         int
 		values        *mrcio.Volume
@@ -159,7 +164,8 @@ func (t trial) terms(ctx context.Context) (terms [termCount]*mrcio.Volume, err e
 		{sharpResidual, residual, all, none}, {smoothResidual, residual, none, all},
 		{sharpPrediction, prediction, all, none}, {smoothPrediction, prediction, none, all},
 	} {
-		filtered, volume := imageops.Copy(term.values), imageops.BoxOf(t.Volume).NewVolume()
+		filtered := imageops.Copy(term.values)
+		volume := imageops.BoxOf(t.Volume).NewVolume()
 		if err := t.seen.filter(ctx, filtered, term.sharp, term.smooth); err != nil {
 			return terms, err
 		}

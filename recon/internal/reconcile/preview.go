@@ -11,16 +11,14 @@ import (
 	"github.com/unwedge/unwedge/recon/internal/tomo"
 )
 
-// This file shows a result as it stands during training, at a bounded cost.
-
 const (
 	maxWholeVoxels   = 1 << 21
-	blockVoxels      = 32 << 20 // that the network takes for the blocks of one epoch
+	blockVoxels      = 32 << 20 // the most voxels that the network takes for one epoch's blocks
 	halo             = 10
 	consistencySteps = 8
 )
 
-// Previewer previews one specimen through one network, epoch after epoch.
+// Previewer shows the result as it stands after each epoch of training, at a bounded cost.
 type Previewer struct {
 	pool     *parallel.Pool
 	specimen *clean.Specimen
@@ -29,19 +27,19 @@ type Previewer struct {
 	prior    tomo.Prior
 }
 
-// NewPreviewer takes the network that training goes on changing.
+// NewPreviewer returns a previewer that follows a network while training changes it.
 func NewPreviewer(pool *parallel.Pool, s *clean.Specimen, network *ddw.Network) *Previewer {
 	return &Previewer{pool: pool, specimen: s, network: network}
 }
 
-// ShowsWhole tells whether the volume is small enough to refine whole after each epoch.
+// ShowsWhole reports whether the volume is small enough to refine whole after each epoch.
 func (p *Previewer) ShowsWhole() bool { return p.specimen.Source.Box.Voxels() <= maxWholeVoxels }
 
-// Whole is the present result, with a cheap consistency step.
+// Whole returns the present result, with a cheap step of data consistency.
 func (p *Previewer) Whole(ctx context.Context) (*mrcio.Volume, error) {
 	source := p.specimen.Source
 	volume, views, err := p.network.Whole(ctx, source, p.network.Levels(source.Box), nil)
-	if err == nil && source.HasViews() && views.Geometry.Rays != tomo.Slab && !p.network.Published {
+	if err == nil && source.HasViews() && views.Geometry.Rays != tomo.Slab && p.network.Method().ModelsViews() {
 		err = p.makeConsistent(ctx, volume, views)
 	}
 	if err != nil {
@@ -69,9 +67,10 @@ func (p *Previewer) makeConsistent(ctx context.Context, volume *mrcio.Volume, vi
 	return tomo.NewCorrector(p.pool, views.Geometry).Correct(ctx, volume, views.Stack, p.prior, consistencySteps, nil)
 }
 
-// Affordable cuts boxes of the result down to their middles, as far as one epoch's budget needs. The most wanted come first.
+// Affordable returns the middles of some boxes of the result, as large as one epoch's budget allows. Earlier boxes get more.
 func (p *Previewer) Affordable(asked []imageops.Box) (boxes []imageops.Box) {
-	l, left := p.specimen.Layout, blockVoxels
+	l := p.specimen.Layout
+	left := blockVoxels
 	for i, box := range asked {
 		box = box.Within(l.Result())
 		// Each later box is left a sixth of the budget.
@@ -79,7 +78,8 @@ func (p *Previewer) Affordable(asked []imageops.Box) (boxes []imageops.Box) {
 			box = trimmed(box)
 		}
 		if box.Voxels() > 0 {
-			boxes, left = append(boxes, box), left-l.Enclosing(box, halo).Voxels()
+			boxes = append(boxes, box)
+			left = left - l.Enclosing(box, halo).Voxels()
 		}
 	}
 	return boxes
@@ -99,7 +99,8 @@ func trimmed(box imageops.Box) imageops.Box {
 	return box
 }
 
-// Block is the network's estimate of a box of the result, from the two finest levels alone. A thin box has no coarser ones.
+// Block returns the network's estimate of a box of the result, from the two finest levels alone.
+// A thin box is too small for coarser levels.
 func (p *Previewer) Block(ctx context.Context, box imageops.Box) (*mrcio.Volume, error) {
 	s := p.specimen
 	enclosing := s.Layout.Enclosing(box, halo)

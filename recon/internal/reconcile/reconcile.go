@@ -1,5 +1,7 @@
-// Package reconcile makes the network's estimate into the result. It lets the measured residual back in,
-// shell by shell, as far as that helps estimates of the source's sample to predict data that they were made without.
+// Package reconcile turns the network's estimate into the result, and scores results on held-out views.
+//
+// It adds a share of the measured residual to the estimate, in each shell of frequency. One regression chooses those shares:
+// trial estimates of a small sample, made without some of the data, must predict those data as well as they can.
 package reconcile
 
 import (
@@ -17,43 +19,43 @@ import (
 	"github.com/unwedge/unwedge/recon/internal/tomo"
 )
 
-// BestStrength gives the volume that best predicts unseen views. Below it the result moves towards the
-// measured data, which it reaches at 0. Above it less of them is let back in, and at 1 none.
+// BestStrength gives the volume that best predicts unseen views. At lower strengths the result moves towards the
+// measured data, which it reaches at 0. At higher strengths less of the residual is added, and at 1 none.
 const BestStrength = 0.5
 
 // Correction is all that is done to an estimate.
 type Correction struct {
-	strength  float64
-	published bool
-	changes   [ScaleCount]change
-	filters   [ScaleCount]change // the best linear ones
-	fit       *boxFit            // or nil
+	strength float64
+	gain     float64
+	changes  [ScaleCount]change
+	filters  [ScaleCount]change // the best linear filters of the data
+	fit      *boxFit            // nil unless the volume is a box
 	// filtersAlone says that the filters take the estimate's place.
 	filtersAlone bool
 	found        evidence.Corrections
 }
 
-// Choose returns the correction with which a source's trials best predict their held-out data, and uses them up.
-// The published recipe gets none, unless the strength is low.
-func Choose(ctx context.Context, pool *parallel.Pool, source *ddw.Source, trials []ddw.Trial, published bool, strength float64) (c Correction, err error) {
-	c = Correction{strength: strength, published: published}
-	if !published {
+// Choose returns the correction with which a source's trials best predict their held-out data, and overwrites the trials.
+// A method that doesn't model the views gets no correction, unless the strength is low.
+func Choose(ctx context.Context, pool *parallel.Pool, source *ddw.Source, trials []ddw.Trial, method ddw.Method,
+	strength float64) (c Correction, err error) {
+	c = Correction{strength: strength, gain: 1}
+	if method.ModelsViews() {
 		c.found, err = newJudge(pool, source, trials).choose(ctx, &c)
+		c.gain = c.found.Gain
 	}
 	return c, err
 }
 
-// Gain is the factor by which an estimate is scaled first.
-func (c Correction) Gain() float64 {
-	if c.published {
-		return 1
-	}
-	return c.found.Gain
-}
+// Gain returns the factor by which an estimate is scaled first.
+func (c Correction) Gain() float64 { return c.gain }
 
-// Apply corrects the estimate's volume in place, and returns what was found.
-func (c Correction) Apply(ctx context.Context, pool *parallel.Pool, s *clean.Specimen, estimate ddw.Estimate, progress parallel.Progress) (evidence.Corrections, error) {
-	source, found, volume := s.Source, c.found, estimate.Volume
+// Apply corrects the estimate's volume in place, and returns the findings for the record.
+func (c Correction) Apply(ctx context.Context, pool *parallel.Pool, s *clean.Specimen, estimate ddw.Estimate,
+	progress parallel.Progress) (evidence.Corrections, error) {
+	source := s.Source
+	found := c.found
+	volume := estimate.Volume
 	fullness := func() float64 { return ddw.Fullness(pool, imageops.Crop(volume, source.Sample), source.Measured) }
 	wedge := evidence.Wedge{Network: fullness(), Gain: c.Gain() * c.keptOfEstimate()}
 	if c.fit != nil {
@@ -68,7 +70,7 @@ func (c Correction) Apply(ctx context.Context, pool *parallel.Pool, s *clean.Spe
 	if err == nil {
 		err = c.finish(ctx, all, volume, progress.Part(0.3, 1))
 	}
-	if err == nil && !c.published {
+	if err == nil {
 		err = addLayers(ctx, pool, s, volume, c.filters, min(1, (1-c.strength)/(1-BestStrength)))
 	}
 	if err != nil {
@@ -78,19 +80,21 @@ func (c Correction) Apply(ctx context.Context, pool *parallel.Pool, s *clean.Spe
 	if err != nil {
 		return found, err
 	}
-	wedge.WBP, wedge.Result = ddw.Fullness(pool, plain, source.Measured), fullness()
-	if found.ScoredStrength = &c.strength; wedge.Result > 0 {
+	wedge.WBP = ddw.Fullness(pool, plain, source.Measured)
+	wedge.Result = fullness()
+	found.ScoredStrength = &c.strength
+	if wedge.Result > 0 {
 		found.Wedge = &wedge
 	}
 	return found, nil
 }
 
-// residualShare is how much of the best correction the result takes. A low strength lets the data in by another way.
+// residualShare returns the share of the best correction that the strength asks for. At low strengths, finish adds the data instead.
 func (c Correction) residualShare() float64 {
 	return min(c.strength/BestStrength, (1-c.strength)/(1-BestStrength))
 }
 
-// keptOfEstimate is 1, or 0 if the filters stand alone.
+// keptOfEstimate returns the estimate's weight in the result: 1, or 0 if the filters take its place.
 func (c Correction) keptOfEstimate() float64 {
 	if c.filtersAlone {
 		return 0
@@ -98,10 +102,12 @@ func (c Correction) keptOfEstimate() float64 {
 	return 1
 }
 
-// setChanges takes the share of the best changes that the strength allows. Where the filters stand alone, a high strength damps their noisy shells.
+// setChanges sets each shell's change from a regression, scaled as the strength asks.
+// If the filters take the estimate's place, a high strength damps their noisy shells.
 func (c *Correction) setChanges(r *regression) {
 	for shell := range r {
-		c.filters[shell], c.changes[shell] = r[shell].bestFilter(), r[shell].choose()
+		c.filters[shell] = r[shell].bestFilter()
+		c.changes[shell] = r[shell].choose()
 		share := c.residualShare()
 		if c.filtersAlone {
 			c.changes[shell] = c.filters[shell]
@@ -111,7 +117,7 @@ func (c *Correction) setChanges(r *regression) {
 	}
 }
 
-// curve gives one term of some changes in every shell.
+// curve returns one term's amount in every shell.
 func curve(changes [ScaleCount]change, term int) (values Curve) {
 	for shell, c := range changes {
 		values[shell] = c[term]
@@ -119,7 +125,7 @@ func curve(changes [ScaleCount]change, term int) (values Curve) {
 	return values
 }
 
-// addResidual corrects a volume in place, by the data that it was made from.
+// addResidual adds to a volume the filtered residual of the data that it was made from.
 func (c Correction) addResidual(ctx context.Context, data dataset, volume *mrcio.Volume) error {
 	if c.filtersAlone { // The residual is then the data.
 		clear(volume.Data)
@@ -140,7 +146,7 @@ func (c Correction) addResidual(ctx context.Context, data dataset, volume *mrcio
 	return data.addBackProjection(ctx, volume, residual)
 }
 
-// finish fits a box to its views, and then moves the volume towards the data as they are if the strength is low.
+// finish fits a box to its views, and then, if the strength is low, moves the volume towards the measured data.
 func (c Correction) finish(ctx context.Context, data dataset, volume *mrcio.Volume, progress parallel.Progress) error {
 	if views, ok := data.(viewData); ok && c.fit != nil {
 		if err := c.fit.apply(ctx, views.pool, volume, views.Views, progress); err != nil {
@@ -160,16 +166,19 @@ func (c Correction) finish(ctx context.Context, data dataset, volume *mrcio.Volu
 	return nil
 }
 
-// addLayers gives each layer of a thick slab a share of what its own defocus adds, through the best linear filters.
-// The network saw the CTF undone as for the slab's middle.
-func addLayers(ctx context.Context, pool *parallel.Pool, s *clean.Specimen, volume *mrcio.Volume, filters [ScaleCount]change, share float64) error {
+// addLayers corrects each layer of a thick slab for its own defocus, since the network saw views that were corrected for the middle.
+// It adds a share of the difference between the two corrections, through the best linear filters.
+func addLayers(ctx context.Context, pool *parallel.Pool, s *clean.Specimen, volume *mrcio.Volume, filters [ScaleCount]change,
+	share float64) error {
 	return s.EachLayer(ctx, pool, func(from, to int, gained tomo.Views) error {
 		imageops.Rescale(gained.Stack, share, 0)
-		data, section := viewData{pool, s.Source, gained}, volume.NX*volume.NY
+		data := viewData{pool, s.Source, gained}
+		section := volume.NX * volume.NY
 		if err := data.filter(ctx, gained.Stack, curve(filters, sharpResidual), curve(filters, smoothResidual)); err != nil {
 			return err
 		}
 		data.Geometry = data.Geometry.Layer(from, to)
-		return data.addBackProjection(ctx, &mrcio.Volume{NX: volume.NX, NY: volume.NY, NZ: to - from, Data: volume.Data[from*section : to*section]}, gained.Stack)
+		layer := &mrcio.Volume{NX: volume.NX, NY: volume.NY, NZ: to - from, Data: volume.Data[from*section : to*section]}
+		return data.addBackProjection(ctx, layer, gained.Stack)
 	})
 }

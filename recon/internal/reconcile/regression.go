@@ -35,25 +35,27 @@ const chanceGain = 2
 // regression holds, for each shell, how well the terms predict the held-out data.
 type regression [ScaleCount]shell
 
-// shell holds sums over one shell. The error is what the estimate leaves of the held-out data.
+// shell holds sums over one shell. The error is the held-out data less the estimate's prediction.
 type shell struct {
 	products  [termCount][termCount]float64
-	withError [termCount]float64 // in the lines that the network didn't learn from
-	error     float64            // its energy
-	// variance over weight is that of withError by chance, for a term of unit energy.
+	withError [termCount]float64 // each term's product with the error, in the held-out lines
+	error     float64            // the error's energy
+	// variance / weight is the variance of withError under noise alone, for a term of unit energy.
 	variance, weight float64
 }
 
-// add compares the held-out data as each term predicts them with the estimate's error, in the given lines of y.
-// A nil term is zeros. It uses up the volumes.
-func (r *regression) add(ctx context.Context, pool *parallel.Pool, held dataset, terms [termCount]*mrcio.Volume, missed *mrcio.Volume, lines []int) error {
-	unseen, factor := inLines(missed, lines), float64(missed.NY)/float64(len(lines))
+// add compares each term's prediction of the held-out data with the estimate's error, in the given lines of y.
+// A nil term stands for zeros. The volumes are overwritten.
+func (r *regression) add(ctx context.Context, pool *parallel.Pool, held dataset, terms [termCount]*mrcio.Volume, residual *mrcio.Volume,
+	lines []int) error {
+	unseen := inLines(residual, lines)
+	factor := float64(residual.NY) / float64(len(lines))
 	// The lines stand for the whole by their share of the specimen, which may be larger than their share of the height.
 	if within := imageops.Energy(inLines(terms[estimateTerm], lines).Data); within > 0 {
 		factor = min(factor, imageops.Energy(terms[estimateTerm].Data)/within)
 	}
 	imageops.Rescale(unseen, factor, 0)
-	for _, values := range append(terms[:], missed, unseen) {
+	for _, values := range append(terms[:], residual, unseen) {
 		if values == nil {
 			continue
 		}
@@ -61,10 +63,11 @@ func (r *regression) add(ctx context.Context, pool *parallel.Pool, held dataset,
 			return err
 		}
 	}
-	sections := make([]regression, missed.NZ)
-	pool.For(missed.NZ, func(_, section int) {
-		for i, index := range held.shells(missed, section) {
-			s, at := &sections[section][index], section*missed.NX*missed.NY+i
+	sections := make([]regression, residual.NZ)
+	pool.For(residual.NZ, func(_, section int) {
+		for i, index := range held.shells(residual, section) {
+			s := &sections[section][index]
+			at := section*residual.NX*residual.NY + i
 			var values [termCount]float64
 			for a, term := range terms {
 				if term != nil {
@@ -76,7 +79,8 @@ func (r *regression) add(ctx context.Context, pool *parallel.Pool, held dataset,
 				}
 			}
 			// The error is strongest where the residual is, so its mean would understate the noise.
-			weight, squared := values[sharpResidual]*values[sharpResidual], float64(missed.Data[at]*missed.Data[at])
+			weight := values[sharpResidual] * values[sharpResidual]
+			squared := float64(residual.Data[at] * residual.Data[at])
 			s.variance += factor * weight * squared
 			s.weight += weight
 			s.error += squared
@@ -101,7 +105,7 @@ func inLines(values *mrcio.Volume, lines []int) *mrcio.Volume {
 	return kept
 }
 
-// add takes sums that have only the lower triangle of their products.
+// add adds another shell's sums, which need hold only the lower triangle of their products.
 func (s *shell) add(other shell) {
 	s.variance += other.variance
 	s.weight += other.weight
@@ -121,10 +125,11 @@ func (s *shell) product(a, b change) (sum float64) {
 	return sum
 }
 
-// gain is how much less of the held-out data is missed after a change.
+// gain returns how much a change lowers the error's energy.
 func (s *shell) gain(c change) float64 { return 2*floats.Dot(c[:], s.withError[:]) - s.product(c, c) }
 
-// predicted is the share of the held-out data that is predicted after a change. It is negative for a volume that does worse than an empty one.
+// predicted returns the share of the held-out data that is predicted after a change.
+// It is negative for a volume that does worse than an empty one.
 func (s *shell) predicted(c change) float64 {
 	empty := s.gain(change{estimateTerm: -1})
 	return (s.gain(c) - empty) / max(s.error-empty, s.error, math.SmallestNonzeroFloat32)
@@ -140,7 +145,8 @@ func (s *shell) best(start change, directions ...change) change {
 				used = append(used, direction)
 			}
 		}
-		normal, amounts := mat.NewSymDense(len(used), nil), mat.NewVecDense(len(used), nil)
+		normal := mat.NewSymDense(len(used), nil)
+		amounts := mat.NewVecDense(len(used), nil)
 		for a, direction := range used {
 			for b := range a {
 				normal.SetSym(a, b, s.product(direction, used[b]))
@@ -162,12 +168,12 @@ func (s *shell) best(start change, directions ...change) change {
 	return best
 }
 
-// bestFilter is the change that puts the best linear filter of the data in the estimate's place.
+// bestFilter returns the change that puts the best linear filter of the data in the estimate's place.
 func (s *shell) bestFilter() change {
 	return s.best(change{estimateTerm: -1}, change{sharpResidual: 1, sharpPrediction: 1}, change{smoothResidual: 1, smoothPrediction: 1})
 }
 
-// choose returns how much of the residual to let back in. It is cut back as far as chance could explain its gain.
+// choose returns how much of the residual to add. The amount shrinks as far as chance could explain its gain.
 func (s *shell) choose() change {
 	best := s.best(change{}, change{sharpResidual: 1}, change{smoothResidual: 1})
 	if !(s.variance > 0 && s.gain(best) > 0) {
@@ -178,15 +184,15 @@ func (s *shell) choose() change {
 }
 
 // prefersFilters reports whether the best linear filters predict clearly more than the corrected estimate, over the shells
-// of detail. The coarsest have no say, since frost and uneven light are stronger there than a specimen.
+// of detail. The coarsest shells don't count, since frost and uneven light are stronger there than a specimen.
 func (r *regression) prefersFilters() bool {
 	const coarseShells = 2
-	var lead, chance float64
+	var advantage, chance float64
 	for _, s := range r[coarseShells:] {
 		if s.variance > 0 {
-			lead += s.gain(s.bestFilter()) - s.gain(s.choose())
+			advantage += s.gain(s.bestFilter()) - s.gain(s.choose())
 			chance += chanceGain * s.variance / s.weight
 		}
 	}
-	return lead > chance
+	return advantage > chance
 }

@@ -5,15 +5,13 @@ import (
 	"slices"
 )
 
-// This file parts frequencies into shells, in each of which a correction is chosen by itself.
-
-// ScaleCount is the number of shells.
+// ScaleCount is the number of shells of frequency. Each shell gets a correction of its own.
 const ScaleCount = len(ScaleEdges) - 1
 
 // ScaleEdges bound the shells, in cycles a voxel. The last shell also holds the spectrum's corners.
 var ScaleEdges = [...]float64{0, 0.025, 0.045, 0.07, 0.1, 0.135, 0.175, 0.22, 0.27, 0.33, 0.4, 0.5}
 
-// ScaleOf is the shell of a frequency.
+// ScaleOf returns the shell of a frequency.
 func ScaleOf(frequency float64) int {
 	shell, _ := slices.BinarySearch(ScaleEdges[1:ScaleCount], frequency)
 	return shell
@@ -22,7 +20,7 @@ func ScaleOf(frequency float64) int {
 // Curve holds a value for each shell.
 type Curve [ScaleCount]float64
 
-// UniformCurve has one value in every shell.
+// UniformCurve returns a curve with one value in every shell.
 func UniformCurve(value float64) (c Curve) {
 	for shell := range c {
 		c[shell] = value
@@ -42,7 +40,7 @@ func (c *Curve) At(frequency float64) float64 {
 	return c[below] + share*(c[below+1]-c[below])
 }
 
-// ScalesOfCosines gives the shell of each coefficient in a section of a cosine transform, at a frequency kz.
+// ScalesOfCosines returns the shell of each coefficient in a section of a cosine transform, at a frequency kz.
 func ScalesOfCosines(nx, ny int, kz float64) []uint8 {
 	shells := make([]uint8, nx*ny)
 	for i := range shells {
@@ -52,5 +50,5 @@ func ScalesOfCosines(nx, ny int, kz float64) []uint8 {
 	return shells
 }
 
-// ScaleRamp weighs a frequency of a view, across the tilt axis, so that each frequency of the volume has the same say.
+// ScaleRamp returns the weight of a view's frequency across the tilt axis, with which each frequency of the volume counts equally.
 func ScaleRamp(across float64) float64 { return across + 0.005 }

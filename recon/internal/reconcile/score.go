@@ -14,17 +14,17 @@ import (
 	"github.com/unwedge/unwedge/recon/internal/tomo"
 )
 
-// This file scores a volume by views that it was made without, and makes the linear baseline for that.
-
-// imaging makes projections into what the microscope would record, in place.
+// imaging turns projections, in place, into the images that the microscope would record.
 type imaging func(projections *mrcio.Volume) error
 
 func asProjected(*mrcio.Volume) error { return nil }
 
-// scoreImaged gives the share of the views' variance that a volume predicts, and for each view the correlation of
+// scoreImaged returns the share of the views' variance that a volume predicts, and for each view the correlation of
 // predicted and real detail. Gain and offsets don't count, and nor do rays that leave a slab through its sides.
-func scoreImaged(ctx context.Context, pool *parallel.Pool, views tomo.Views, volume *mrcio.Volume, image imaging) (variance float64, detail []float64, err error) {
-	g, detail := views.Geometry, make([]float64, views.Stack.NZ)
+func scoreImaged(ctx context.Context, pool *parallel.Pool, views tomo.Views, volume *mrcio.Volume, image imaging) (variance float64,
+	detail []float64, err error) {
+	g := views.Geometry
+	detail = make([]float64, views.Stack.NZ)
 	if g.Rays == tomo.Slab { // Those rays are projected all the same, so that the band-pass meets no edge.
 		g.Rays = tomo.Box
 	}
@@ -36,7 +36,8 @@ func scoreImaged(ctx context.Context, pool *parallel.Pool, views tomo.Views, vol
 	if err != nil {
 		return 0, detail, err
 	}
-	lengths, paths := projector.PathLengths(), imageops.Copy(predicted)
+	lengths := projector.PathLengths()
+	paths := imageops.Copy(predicted)
 	for i := range paths.Data {
 		paths.Data[i] = float32(lengths[i/paths.NX/paths.NY*paths.NX+i%paths.NX])
 	}
@@ -51,7 +52,8 @@ func scoreImaged(ctx context.Context, pool *parallel.Pool, views tomo.Views, vol
 		}
 	}
 	for view := range detail {
-		detail[view] = correlation(usedPixels(views.Geometry, stacks[0], view), usedPixels(views.Geometry, stacks[1], view), usedPixels(views.Geometry, stacks[2], view))
+		used := func(stack int) []float64 { return usedPixels(views.Geometry, stacks[stack], view) }
+		detail[view] = correlation(used(0), used(1), used(2))
 	}
 	return math.Pow(max(0, correlation(all[0], all[1], all[2])), 2), detail, nil
 }
@@ -68,7 +70,8 @@ func usedPixels(g tomo.Geometry, stack *mrcio.Volume, view int) (values []float6
 	return values
 }
 
-// correlation first takes from both what the rays' lengths explain, since WBP doesn't know a volume's mean.
+// correlation returns the correlation of two images, after it removes from both the part that is proportional to the rays' lengths.
+// That part is the volume's mean, which WBP can't know.
 func correlation(measured, predicted, lengths []float64) float64 {
 	if energy := floats.Dot(lengths, lengths); energy > 1e-3*float64(len(lengths)) {
 		for _, values := range [][]float64{measured, predicted} {

@@ -33,7 +33,8 @@ func TestCoarseDensitySwampsTheVarianceButNotTheDetail(t *testing.T) {
 	coarseVariance, coarseDetail := score(t, views, phantom.Render(coarse, width, height, thickness))
 	fineVariance, fineDetail := score(t, views, phantom.Render(fine, width, height, thickness))
 	if coarseVariance < 2*fineVariance || fineDetail < coarseDetail+0.3 {
-		t.Errorf("the coarse density scores %g and %g in detail, and the fine one %g and %g", coarseVariance, coarseDetail, fineVariance, fineDetail)
+		t.Errorf("the coarse density scores %g and %g in detail, and the fine one %g and %g", coarseVariance, coarseDetail,
+			fineVariance, fineDetail)
 	}
 }
 
@@ -44,7 +45,8 @@ func TestTheWienerFilterBeatsAWBPOfNoisyViews(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	plain, err := tomo.NewWBP(nil, views.Geometry, tomo.HammingFilter, tomo.MeasuredRange(angles)).Reconstruct(t.Context(), views.Stack, nil)
+	plain, err := tomo.NewWBP(nil, views.Geometry, tomo.HammingFilter, tomo.MeasuredRange(angles)).Reconstruct(t.Context(), views.Stack,
+		nil)
 	if err != nil {
 		t.Fatal(err)
 	}

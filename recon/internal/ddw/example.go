@@ -14,8 +14,8 @@ type example struct {
 	passes  [][]*mrcio.Volume // the input channels of each pass
 	target  *mrcio.Volume
 	scored  *mrcio.Volume // 1 where the target counts, or else 0
-	weights []float32     // of the loss, for a patch
-	mask    *mrcio.Volume // or nil
+	weights []float32     // the loss's weight at each frequency of a patch
+	mask    *mrcio.Volume // where patches should lie, or nil
 	learner int           // 0 for the main network, and 1 for the packed one
 }
 
@@ -27,13 +27,18 @@ func fillBatch(pool *parallel.Pool, batch *unet.Batch, examples []example, rando
 		inputs []*mrcio.Volume
 		patch  imageops.Box
 	}
-	cuts, side, size := make([]cut, batch.Count), batch.Patch, imageops.Cube(batch.Patch).Voxels()
+	cuts := make([]cut, batch.Count)
+	side := batch.Patch
+	size := imageops.Cube(batch.Patch).Voxels()
 	for i := range cuts {
-		l, f := &examples[random.IntN(len(examples))], flips[random.IntN(len(flips))]
+		l := &examples[random.IntN(len(examples))]
+		f := flips[random.IntN(len(flips))]
 		cuts[i] = cut{l, f, l.passes[random.IntN(len(l.passes))], l.place(side, random)}
 	}
 	pool.For(len(cuts)*side, func(_, section int) {
-		c, first, z := &cuts[section/side], section/side*size, section%side
+		c := &cuts[section/side]
+		first := section / side * size
+		z := section % side
 		c.flip.gatherSection(batch.Source[first*len(c.inputs):], c.inputs, c.patch, z)
 		c.flip.gatherSection(batch.Target[first:], []*mrcio.Volume{c.target}, c.patch, z)
 		c.flip.gatherSection(batch.Scored[first:], []*mrcio.Volume{c.scored}, c.patch, z)
@@ -41,10 +46,11 @@ func fillBatch(pool *parallel.Pool, batch *unet.Batch, examples []example, rando
 	})
 }
 
-// place draws a cube of the example. It favours the faces, whose voxels would otherwise seldom be seen, and the mask.
+// place returns a random cube of the example. It favours the mask, and the faces, whose voxels would otherwise seldom be drawn.
 func (l example) place(side int, random *rand.Rand) imageops.Box {
 	const tries = 20
-	box, size := imageops.Cube(side), imageops.BoxOf(l.target).Size
+	box := imageops.Cube(side)
+	size := imageops.BoxOf(l.target).Size
 	for range tries {
 		var probe [3]int
 		for axis, length := range size {

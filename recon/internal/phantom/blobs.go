@@ -7,9 +7,7 @@ import (
 	"github.com/unwedge/unwedge/mrcio"
 )
 
-// This file makes and compares the volumes that tests of tomography use.
-
-// Angles runs from low to high in equal steps.
+// Angles returns angles from low to high in equal steps.
 func Angles(low, high, step float64) []float64 {
 	var angles []float64
 	for angle := low; angle <= high; angle += step {
@@ -41,7 +39,7 @@ func Scatter(count int, width, height, thickness float64, seed uint64) []Blob {
 	return blobs
 }
 
-// Render samples the blobs.
+// Render returns a volume that holds the blobs.
 func Render(blobs []Blob, nx, ny, nz int) *mrcio.Volume {
 	volume := mrcio.NewVolume(nx, ny, nz)
 	for z := range nz {
@@ -54,7 +52,7 @@ func Render(blobs []Blob, nx, ny, nz int) *mrcio.Volume {
 	return volume
 }
 
-// Views gives the blobs' ray sums from the formula, with no projector. Angles are in degrees.
+// Views returns the blobs' ray sums from the formula, with no projector. Angles are in degrees.
 func Views(blobs []Blob, width, height int, angles []float64, xAxisTilt float64) *mrcio.Volume {
 	views := mrcio.NewVolume(width, height, len(angles))
 	sinX, cosX := math.Sincos(xAxisTilt * math.Pi / 180)
@@ -77,7 +75,7 @@ func addSpot(volume *mrcio.Volume, z int, atX, atY, sigma, peak float64) {
 	}
 }
 
-// Dot is the inner product.
+// Dot returns the inner product of two volumes.
 func Dot(a, b *mrcio.Volume) (sum float64) {
 	for i, value := range a.Data {
 		sum += float64(value) * float64(b.Data[i])
@@ -85,7 +83,7 @@ func Dot(a, b *mrcio.Volume) (sum float64) {
 	return sum
 }
 
-// Error is |got - want| / |want|, and infinite if the shapes differ or it is NaN.
+// Error returns |got - want| / |want|. It is infinite if the shapes differ or a value is NaN.
 func Error(got, want *mrcio.Volume) float64 {
 	if got.NX != want.NX || got.NY != want.NY || got.NZ != want.NZ {
 		return math.Inf(1)

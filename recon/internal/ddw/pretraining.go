@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	// Pretraining draws the patches of each network from so many examples.
+	// examplesAtHand is how many of the latest examples each network draws its patches from.
 	examplesAtHand = 64
 	// leastError keeps a specimen that is easy, such as empty ice, from outweighing the others.
 	leastError      = 0.02
@@ -39,7 +39,7 @@ type Pretraining struct {
 	learners []*learner
 }
 
-// NewPretraining carries on from a state.
+// NewPretraining returns a run that carries on from a state.
 func NewPretraining(backend backends.Backend, n *Network, state unet.State) *Pretraining {
 	p := &Pretraining{network: n}
 	optimiser := unet.Optimiser{Beta1: 0.95, Beta2: 0.99, Clip: 1, Orthogonal: 10, Decay: 0.2}
@@ -49,10 +49,10 @@ func NewPretraining(backend backends.Backend, n *Network, state unet.State) *Pre
 	return p
 }
 
-// State is that of all its networks.
+// State returns the state of all the networks.
 func (p *Pretraining) State() unet.State { return joinedState(p.learners) }
 
-// Learn adds a specimen to those at hand, and takes some steps at a share of the full rate.
+// Learn adds a specimen's examples, and takes some steps at a share of the full rate.
 // It returns each network's mean loss, as a share of the error that the specimens had before its last pass.
 func (p *Pretraining) Learn(ctx context.Context, known Known, share float64, random *rand.Rand) (losses [2]float64, err error) {
 	p.network.Weights = p.State().Average
@@ -66,7 +66,7 @@ func (p *Pretraining) Learn(ctx context.Context, known Known, share float64, ran
 			fillBatch(p.network.pool, l.batch, l.examples, random)
 			losses[i] += l.Step(l.batch, share*lessons[i].rate, 0.004) / float64(steps)
 		}
-		if losses[i]-losses[i] != 0 {
+		if !isFinite(losses[i]) {
 			return losses, ErrDiverged
 		}
 	}

@@ -19,16 +19,16 @@ import (
 const (
 	leastViews = 12
 	mostHeld   = 5
-	mostLines  = 256 // of each view that are scored
+	mostLines  = 256 // the most lines of each view that are scored
 )
 
-// Split names the views that nothing but the score may see.
+// Split names the held-out views, which only the score may see.
 type Split struct {
 	all  tomo.Layout
-	held []int // places among its views
+	held []int // indices into the views of all
 }
 
-// ChooseHeldOut takes a tenth of the views, evenly spread and starting with the steepest. It returns the layout of the rest.
+// ChooseHeldOut holds out a tenth of the views, evenly spread and starting with the steepest. It returns the layout of the rest.
 func ChooseHeldOut(all tomo.Layout) (*Split, tomo.Layout, error) {
 	if len(all.Kept) < leastViews {
 		return nil, all, fmt.Errorf("%d views are too few to hold some out; that takes %d", len(all.Kept), leastViews)
@@ -51,7 +51,7 @@ func ChooseHeldOut(all tomo.Layout) (*Split, tomo.Layout, error) {
 	return &Split{all, held}, all.Only(used), nil
 }
 
-// Scorer scores working volumes, in a band across their middle. Nil scores nothing.
+// Scorer scores working volumes, in a band across their middle. A nil Scorer does nothing.
 type Scorer struct {
 	found evidence.HeldOut
 	pool  *parallel.Pool
@@ -60,12 +60,14 @@ type Scorer struct {
 	band  imageops.Box
 }
 
-// NewScorer takes the views that are in use. It is nil for a nil split.
+// NewScorer returns the scorer of volumes that are made from the used views. It returns nil for a nil split.
 func NewScorer(pool *parallel.Pool, split *Split, used *clean.Views) *Scorer {
 	if split == nil {
 		return nil
 	}
-	all, band, held := used.Others(pool, split.all), split.all.Working(), split.all.Only(split.held)
+	all := used.Others(pool, split.all)
+	band := split.all.Working()
+	held := split.all.Only(split.held)
 	band = band.Centred([3]int{band.Size[0], min(band.Size[1], mostLines), band.Size[2]})
 	return &Scorer{
 		found: evidence.HeldOut{Views: held.Kept, Angles: held.Geometry.Angles}, pool: pool, used: used, band: band,
@@ -73,7 +75,7 @@ func NewScorer(pool *parallel.Pool, split *Split, used *clean.Views) *Scorer {
 	}
 }
 
-// ScoreResult scores the chosen method's volume. If its CTF was undone, its projections get that again, so that all scores compare.
+// ScoreResult scores the chosen method's volume. If the CTF was corrected, it is applied to the projections, so that all scores compare.
 func (s *Scorer) ScoreResult(ctx context.Context, volume *mrcio.Volume) (err error) {
 	if s != nil {
 		s.found.Result, s.found.Detail.Result, err = s.score(ctx, volume, func(projections *mrcio.Volume) error {
@@ -83,7 +85,7 @@ func (s *Scorer) ScoreResult(ctx context.Context, volume *mrcio.Volume) (err err
 	return err
 }
 
-// Compare scores the WBP and the best linear filter, and returns all the scores. With no other result, the WBP is that.
+// Compare scores the WBP and the best linear filter, and returns all the scores. If no result was scored, the WBP stands for it.
 func (s *Scorer) Compare(ctx context.Context, wbp *mrcio.Volume) (_ *evidence.HeldOut, err error) {
 	if s == nil {
 		return nil, nil
@@ -96,7 +98,8 @@ func (s *Scorer) Compare(ctx context.Context, wbp *mrcio.Volume) (_ *evidence.He
 		return nil, err
 	}
 	if found.Detail.Result == (evidence.DetailScore{}) {
-		found.Result, found.Detail.Result = found.WBP, found.Detail.WBP
+		found.Result = found.WBP
+		found.Detail.Result = found.Detail.WBP
 	}
 	filtered, err := Wiener(ctx, s.pool, s.used.Of(s.band))
 	if err != nil {
@@ -104,11 +107,13 @@ func (s *Scorer) Compare(ctx context.Context, wbp *mrcio.Volume) (_ *evidence.He
 	}
 	_, wiener, err := s.score(ctx, filtered, asProjected)
 	plain := found.Detail.WBP // It is a linear filter too.
-	found.Detail.Filter = evidence.DetailScore{All: max(wiener.All, plain.All), Within: max(wiener.Within, plain.Within), Beyond: max(wiener.Beyond, plain.Beyond)}
+	found.Detail.Filter = evidence.DetailScore{
+		All: max(wiener.All, plain.All), Within: max(wiener.Within, plain.Within), Beyond: max(wiener.Beyond, plain.Beyond),
+	}
 	return &found, err
 }
 
-// score takes a working volume, or its band.
+// score returns the scores of a working volume, or of its band.
 func (s *Scorer) score(ctx context.Context, volume *mrcio.Volume, image imaging) (float64, evidence.DetailScore, error) {
 	if imageops.BoxOf(volume).Size != s.band.Size {
 		volume = imageops.Crop(volume, s.band)
