@@ -12,7 +12,6 @@ import (
 	"github.com/unwedge/unwedge/recon/internal/ctf"
 	"github.com/unwedge/unwedge/recon/internal/discover"
 	"github.com/unwedge/unwedge/recon/internal/parallel"
-	"github.com/unwedge/unwedge/recon/internal/tomo"
 )
 
 // The nouns of the contrast transfer.
@@ -69,7 +68,7 @@ func OpenForCTF(path string, options OpenOptions) (*RawSeries, error) {
 
 // MeasureCTF fits the Thon rings of a series' unbinned views. Its error is [ErrNoRings] if they have none.
 func MeasureCTF(ctx context.Context, raw *RawSeries, work Work) (*CTFEstimate, error) {
-	if err := CheckMemory(raw.Files.Stack, ctf.MeasuringCost(raw.Header.NX, raw.Header.NY, raw.Header.NZ).Bytes); err != nil {
+	if err := CheckMemory(raw.Files.Stack, ringBytes(raw.Header)); err != nil {
 		return nil, err
 	}
 	pool := parallel.New(work.Threads)
@@ -125,15 +124,6 @@ func (p plan) checkCTF() error {
 		return p.named(errors.New("correcting the CTF needs the pixel size, which is unknown; give it, or set ctf to off"))
 	}
 	return p.named(imaging.Transfer.Check(views))
-}
-
-// ctfCost is that of [findCTF].
-func (p plan) ctfCost() tomo.Cost {
-	s := p.Series
-	if s == nil || s.Raw == nil || !s.Raw.SeeksRings(s.CTF, !s.Raw.IsRaw()) || !p.restoresCTF() && !p.Settings.CTF.correctsWBP() {
-		return tomo.Cost{}
-	}
-	return ctf.MeasuringCost(s.Raw.Header.NX, s.Raw.Header.NY, s.Raw.Header.NZ)
 }
 
 // findCTF gives the contrast transfer if the job will correct it, and tells the views what to do with it.

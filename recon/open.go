@@ -26,8 +26,8 @@ type RawSeries struct {
 
 // Work says how a step is to run. All of it is optional.
 type Work struct {
-	For        *Purpose // what will follow
-	Threads    int      // default: all cores
+	For        *Reservation // what will follow
+	Threads    int          // default: all cores
 	OnProgress ShareDone
 }
 
@@ -95,11 +95,11 @@ func LoadViews(ctx context.Context, raw *RawSeries, work Work) (*Views, error) {
 	}
 	runner := work.runner(ctx, raw.Series)
 	defer runner.Pool.Close()
-	return runner.Load(raw.Series, work.For.admitSeries)
+	return runner.Load(raw.Series, work.For.reserveSeries)
 }
 
 // OpenTomograms loads two half-set tomograms, or one tomogram if odd is empty.
-func OpenTomograms(ctx context.Context, even, odd string, options OpenOptions, purpose *Purpose) (*Tomograms, error) {
+func OpenTomograms(ctx context.Context, even, odd string, options OpenOptions, reservation *Reservation) (*Tomograms, error) {
 	if err := Check(options, Settings{}); err != nil {
 		return nil, err
 	}
@@ -108,7 +108,7 @@ func OpenTomograms(ctx context.Context, even, odd string, options OpenOptions, p
 	if err != nil {
 		return nil, err
 	}
-	if err := purpose.admitTomograms(raw); err != nil {
+	if err := reservation.reserveTomograms(raw); err != nil {
 		return nil, err
 	}
 	t := &Tomograms{EvenPath: even, OddPath: odd, WedgeLow: raw.WedgeLow, WedgeHigh: raw.WedgeHigh, Inputs: inputs}

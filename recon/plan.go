@@ -33,15 +33,15 @@ func newPlan(job Job) (plan, error) {
 	if err := job.checkInput(); err != nil {
 		return p, p.named(err)
 	}
-	p, err := outline(job)
+	p, err := planFromSizes(job)
 	if err == nil {
 		err = cmp.Or(p.named(job.checkMask(p.layout.Thickness)), p.checkCTF())
 	}
 	return p, err
 }
 
-// outline is [newPlan] for a job whose volumes need have only their sizes.
-func outline(job Job) (p plan, err error) {
+// planFromSizes is [newPlan] for a job whose volumes need have only their sizes.
+func planFromSizes(job Job) (p plan, err error) {
 	p.Job = job
 	p.network, err = job.networkPlan()
 	if err != nil {

@@ -13,17 +13,20 @@ import (
 
 // report tells a job's callbacks and its record how the work goes.
 type report struct {
-	job    Job
-	budget budget
-	record *Record
+	job        Job
+	expected   stageSeconds
+	tileVoxels int
+	record     *Record
 
 	started, stageStarted time.Time
 	stage                 Stage
 	paused                time.Duration
 }
 
-func newReport(p plan, b budget) *report {
-	return &report{job: p.Job, budget: b, record: newRecord(p), started: time.Now()}
+func newReport(w workload) (*report, error) {
+	p := w.plans[0]
+	tileVoxels, err := w.fitMemory(memoryLimit(p.Settings), nil)
+	return &report{job: p.Job, expected: w.stageSeconds(), tileVoxels: tileVoxels, record: newRecord(p), started: time.Now()}, err
 }
 
 // begin starts a stage, whose share of the job follows from its expected time.
@@ -40,7 +43,7 @@ func (r *report) begin(stage Stage) parallel.Progress {
 		}
 		r.job.OnProgress(progress)
 	})
-	progress := whole.Part(r.budget.span(stage))
+	progress := whole.Part(r.expected.span(stage))
 	progress(0)
 	return progress
 }

@@ -27,13 +27,13 @@ func Run(ctx context.Context, job Job) (_ *Result, err error) {
 	if err != nil {
 		return nil, err
 	}
-	b, err := newBudget([]plan{p}, true, memoryLimit(job.Settings))
+	r, err := newReport(workload{plans: []plan{p}})
 	if err != nil {
 		return nil, err
 	}
 	pool := parallel.New(job.Settings.Threads)
 	defer pool.Close()
-	r, result := newReport(p, b), &Result{}
+	result := &Result{}
 
 	r.begin(StagePrepare)
 	views, err := screen(ctx, pool, p, r)
@@ -194,7 +194,7 @@ func apply(ctx context.Context, pool *parallel.Pool, p plan, s *clean.Specimen, 
 		return estimate, correction, halves, err
 	}
 	defer backend.Finalize()
-	network := ddw.Network{Design: p.network.Design, Weights: model.weights, TileVoxels: r.budget.tileVoxels}.Bind(backend, pool)
+	network := ddw.Network{Design: p.network.Design, Weights: model.weights, TileVoxels: r.tileVoxels}.Bind(backend, pool)
 	if model.Steps() == 0 { // It has learnt from no line, so all of them can judge it.
 		s.Source.Unseen = nil
 	}
@@ -237,13 +237,12 @@ func Fit(ctx context.Context, jobs ...Job) (model *Model, err error) {
 	if err != nil {
 		return nil, err
 	}
-	b, err := newBudget(plans, false, memoryLimit(jobs[0].Settings))
+	r, err := newReport(workload{plans: plans, onlyFits: true})
 	if err != nil {
 		return nil, err
 	}
 	pool := parallel.New(jobs[0].Settings.Threads)
 	defer pool.Close()
-	r := newReport(plans[0], b)
 
 	r.begin(StagePrepare)
 	specimens := make([]*clean.Specimen, len(plans))

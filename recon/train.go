@@ -34,7 +34,7 @@ func train(ctx context.Context, pool *parallel.Pool, plans []plan, specimens []*
 	}
 	defer backend.Finalize()
 	bind := func(design ddw.Design) *ddw.Network {
-		return ddw.Network{Design: design, TileVoxels: r.budget.tileVoxels}.Bind(backend, pool)
+		return ddw.Network{Design: design, TileVoxels: r.tileVoxels}.Bind(backend, pool)
 	}
 	saved := newCheckpoint(plans)
 	start, err := startingPoint(ctx, first, saved, bind(first.network.Design), sources[0], r)
@@ -98,7 +98,7 @@ func startingPoint(ctx context.Context, p plan, saved *model.Checkpoint[Provenan
 
 func runEpochs(ctx context.Context, job Job, training *ddw.Training, saved *model.Checkpoint[Provenance], previews *reconcile.Previewer, r *report) error {
 	before := float64(training.State.Steps) / float64(training.Steps)
-	r.budget.seconds[StageTrain] *= 1 - before
+	r.expected[StageTrain] *= 1 - before
 	progress, finished := r.begin(StageTrain), false
 	proceed := func(done float64) bool {
 		progress((done - before) / (1 - before))

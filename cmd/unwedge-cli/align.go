@@ -91,7 +91,7 @@ func (f *alignFlags) run(cmd *cobra.Command, args []string) error {
 	if err := f.output.checkAll(outputs, inputs); err != nil {
 		return err
 	}
-	f.openFor = &recon.Purpose{Job: recon.Job{Settings: f.settings}, OnlyPrepares: true}
+	f.openFor = &recon.Reservation{Job: recon.Job{Settings: f.settings}, OnlyPrepares: true}
 	series, err := f.openSeries(cmd, args[0])
 	if err != nil {
 		return err

@@ -67,7 +67,7 @@ func (f *applyFlags) run(cmd *cobra.Command, inputs []string) (err error) {
 	if f.raw {
 		return f.forward(cmd, job, inputs)
 	}
-	f.openFor = f.purpose(job)
+	f.openFor = f.reservation(job)
 	if err := f.open(cmd, &job, inputs); err != nil {
 		return err
 	}

@@ -84,11 +84,11 @@ func (f *configFlag) open(cmd *cobra.Command, job *jobFlags, options recon.OpenO
 		return nil, err
 	}
 	settings := job.settings
-	purpose := job.purpose(recon.Job{Settings: settings})
-	purpose.OnlyFits = len(pairs) > 1 || cmd.Name() == "fit"
+	reservation := job.reservation(recon.Job{Settings: settings})
+	reservation.OnlyFits = len(pairs) > 1 || cmd.Name() == "fit"
 	jobs, evens := make([]recon.Job, len(pairs)), make([]*mrcio.Volume, len(pairs))
 	for i, pair := range pairs {
-		jobs[i].Tomograms, err = openTomograms(cmd, pair.Even, pair.Odd, options, purpose)
+		jobs[i].Tomograms, err = openTomograms(cmd, pair.Even, pair.Odd, options, reservation)
 		if err != nil {
 			return nil, err
 		}

@@ -48,13 +48,13 @@ func (f *jobFlags) registerDryRun(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&f.dryRun, "dry-run", false, "check the inputs and print the expected time and memory, but do no work")
 }
 
-// purpose is what an input is opened for, given a job that lacks only that.
-func (f *jobFlags) purpose(job recon.Job) *recon.Purpose {
+// reservation is what an input is opened for, given a job that lacks only that.
+func (f *jobFlags) reservation(job recon.Job) *recon.Reservation {
 	job.Disagreement, job.VolumeOnly = f.disagreementPath != "", f.wbpPath == ""
 	if job.Model == nil && f.modelPath != "" {
 		job.Continue, _ = recon.LoadModel(f.modelPath) // It is loaded again, and then reported on.
 	}
-	return &recon.Purpose{Job: job}
+	return &recon.Reservation{Job: job}
 }
 
 // prepareTraining gives jobs that have their inputs and settings all else that the flags say.

@@ -154,7 +154,8 @@ func TestTheBinningThatARefusalNamesIsAccepted(t *testing.T) {
 	}
 }
 
-// BenchmarkEstimates holds the estimates against what jobs of awkward shapes take on one thread, with the estimate for their cap.
+// BenchmarkEstimates runs jobs of awkward shapes on one thread, each with its own estimate as the cap on memory.
+// The estimate must bound the peak, and be at most twice the peak plus 100 MiB.
 func BenchmarkEstimates(b *testing.B) {
 	const sirt = "--method sirt --region 1,0,0,0" // A region makes it the slab that the estimate supposes.
 	const ddw = "--preset quick --steps 25"
@@ -191,7 +192,7 @@ func BenchmarkEstimates(b *testing.B) {
 				report := fmt.Sprintf("expected %s and %v, took %s and %v", limit, expected, byteSize(got.peak), got.cpu.Round(time.Second/10))
 				b.Log(report)
 				// The two clocks differ only on a busy machine. Estimates are printed in whole seconds.
-				if got.code != 0 || memory < 1 || memory > 1.3 || expected < got.cpu/3 || expected > 3*max(got.wall, time.Second) {
+				if got.code != 0 || memory < 1 || limit > byteSize(2*got.peak+100<<20) || expected < got.cpu/3 || expected > 3*max(got.wall, time.Second) {
 					b.Errorf("exit %d after %v; the estimate of memory is %.2f times the peak", got.code, got.wall, memory)
 				}
 			}

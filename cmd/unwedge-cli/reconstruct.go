@@ -55,7 +55,7 @@ func (f *jobFlags) reconstruct(cmd *cobra.Command, stacks []string) (err error) 
 	if err := f.checkOutputs(outputs, stacks...); err != nil {
 		return err
 	}
-	f.openFor = f.purpose(*job)
+	f.openFor = f.reservation(*job)
 	job.Series, err = f.openSeries(cmd, stacks[0])
 	if err != nil {
 		if (errors.Is(err, recon.ErrNoAngles) || errors.Is(err, recon.ErrAngleCount)) && locate.IsTomogram(stacks[0]) {

@@ -16,7 +16,7 @@ import (
 type choices struct {
 	options  recon.OpenOptions
 	settings recon.Settings
-	openFor  *recon.Purpose // the work that inputs are opened for
+	openFor  *recon.Reservation // the work that inputs are opened for
 }
 
 // within gives the settings that bear on some job of a scope.

@@ -11,8 +11,8 @@ import (
 )
 
 // openTomograms loads a tomogram or its halves, and tells standard error what it used and warns of.
-func openTomograms(cmd *cobra.Command, even, odd string, options recon.OpenOptions, purpose *recon.Purpose) (*recon.Tomograms, error) {
-	tomograms, err := recon.OpenTomograms(cmd.Context(), even, odd, options, purpose)
+func openTomograms(cmd *cobra.Command, even, odd string, options recon.OpenOptions, reservation *recon.Reservation) (*recon.Tomograms, error) {
+	tomograms, err := recon.OpenTomograms(cmd.Context(), even, odd, options, reservation)
 	if err != nil {
 		return nil, withFlagHint(err)
 	}

@@ -40,7 +40,7 @@ func (b *Batch) estimateFrom(ctx context.Context, item Item) (fit, each recon.Es
 		}
 	}
 	started := time.Now()
-	job, err := b.open(ctx, &item, &recon.Purpose{Job: recon.Job{Settings: item.Settings, Model: model}}, Watcher{})
+	job, err := b.open(ctx, &item, &recon.Reservation{Job: recon.Job{Settings: item.Settings, Model: model}}, Watcher{})
 	if err != nil {
 		return fit, each, err
 	}

@@ -163,10 +163,10 @@ func (b *Batch) train(ctx context.Context, jobs []recon.Job, names []string) (*r
 // openFit opens the first series that can be fitted on.
 func (b *Batch) openFit(ctx context.Context, watcher Watcher) (jobs []recon.Job, names []string, err error) {
 	var firstProblem error
-	purpose := &recon.Purpose{Job: recon.Job{Settings: b.plan.Settings}, OnlyFits: true}
+	reservation := &recon.Reservation{Job: recon.Job{Settings: b.plan.Settings}, OnlyFits: true}
 	for _, item := range b.fitCandidates() {
-		before := *purpose
-		job, err := b.open(ctx, &item, purpose, watcher)
+		before := *reservation
+		job, err := b.open(ctx, &item, reservation, watcher)
 		if err == nil {
 			_, err = recon.EstimateFit(job)
 		}
@@ -174,7 +174,7 @@ func (b *Batch) openFit(ctx context.Context, watcher Watcher) (jobs []recon.Job,
 			return nil, nil, cmp.Or(ctx.Err(), err)
 		}
 		if err != nil {
-			*purpose = before
+			*reservation = before
 			firstProblem = cmp.Or(firstProblem, err) // Each series reports its own in its turn.
 			continue
 		}

@@ -9,19 +9,19 @@ import (
 )
 
 // open loads an item's series, or its halves.
-func (b *Batch) open(ctx context.Context, item *Item, purpose *recon.Purpose, watcher Watcher) (job recon.Job, err error) {
+func (b *Batch) open(ctx context.Context, item *Item, reservation *recon.Reservation, watcher Watcher) (job recon.Job, err error) {
 	job = recon.Job{Settings: item.Settings, OnProgress: watcher.OnProgress, OnEpoch: watcher.OnEpoch, OnWarning: watcher.OnWarning}
 	job.Settings.Threads = b.plan.Settings.Threads
 	if b.plan.Options.Wedge > 0 {
 		odd, options := b.halvesOptions(item)
-		job.Tomograms, err = recon.OpenTomograms(ctx, item.Stack, odd, options, purpose)
+		job.Tomograms, err = recon.OpenTomograms(ctx, item.Stack, odd, options, reservation)
 		return job, err
 	}
 	raw, err := recon.Open(ctx, item.Stack, seriesOptions(item))
 	if err != nil {
 		return job, err
 	}
-	job.Series, err = recon.Prepare(ctx, raw, recon.Work{For: purpose, Threads: job.Settings.Threads})
+	job.Series, err = recon.Prepare(ctx, raw, recon.Work{For: reservation, Threads: job.Settings.Threads})
 	return job, err
 }
 

@@ -124,7 +124,7 @@ func (b *Batch) reconstruct(ctx context.Context, item *Item, watcher Watcher) (*
 	if err != nil {
 		return nil, err
 	}
-	job, err := b.open(ctx, item, &recon.Purpose{Job: recon.Job{Settings: item.Settings, Model: model}}, watcher)
+	job, err := b.open(ctx, item, &recon.Reservation{Job: recon.Job{Settings: item.Settings, Model: model}}, watcher)
 	if err != nil {
 		return nil, err
 	}

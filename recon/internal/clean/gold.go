@@ -73,15 +73,6 @@ func FindBeads(ctx context.Context, pool *parallel.Pool, views tomo.Views, measu
 	return b, ctx.Err()
 }
 
-// BeadCost is that of [Find] at most.
-func BeadCost(g tomo.Geometry, height int) tomo.Cost {
-	if g.Rays == tomo.Slab {
-		g = surroundings(g)
-	}
-	volume, views, table := tomo.BandBytes(g)
-	return tomo.Cost{Seconds: tomo.RaySeconds(g, tomo.BandedVoxels(g, height)), Bytes: 2*volume + 2*views + table}
-}
-
 // surroundings reach as far round a box as a bead's streaks are strong.
 func surroundings(box tomo.Geometry) tomo.Geometry {
 	box.NX, box.NZ = box.NX+2*min(box.NZ/2, box.Width/2), box.NZ+2*(box.NZ/4)

@@ -96,22 +96,3 @@ func (l Layout) BackProject(ctx context.Context, pool *parallel.Pool, stack *mrc
 	}
 	return layered.Reconstruct(ctx, pool, stack, progress)
 }
-
-// BackProjectCost is that of [Layout.BackProject] and [Layout.Finish], or of a tomogram's stand-in for its WBP.
-func (l Layout) BackProjectCost(threads int) Cost {
-	const filterRows = 6 // for each pixel of a line, in the padded transform
-	if !l.HasViews() {
-		return Cost{Bytes: l.Working().Bytes()}
-	}
-	wide := l.Geometry
-	wide.Width = max(wide.Width, 2*int(wide.Reach())+4) // Filtering spreads a view as far as the corners.
-	volume, views, table := BandBytes(wide)
-	filters := int64(min(threads, len(l.Kept))) * filterRows * RowBytes * int64(wide.Width)
-	if l.mapping != nil { // It holds the filtered views whole.
-		views += 4 * int64(float64(len(l.Kept))*(float64(l.Height)+2*l.drift+8)*(float64(wide.Width)+2*l.drift+8))
-	}
-	return Cost{
-		Seconds: (1 + 0.1*float64(l.layers)) * RaySeconds(l.Geometry, BandedVoxels(l.Geometry, l.Height)),
-		Bytes:   l.Working().Bytes() + max(volume+views+table+filters, l.CutBytes()),
-	}
-}

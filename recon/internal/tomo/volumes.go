@@ -23,14 +23,6 @@ func (l Layout) Finish(ctx context.Context, pool *parallel.Pool, volume *mrcio.V
 	return volume, nil
 }
 
-// CutBytes is the result, where that is cut from the working volume at a slant.
-func (l Layout) CutBytes() int64 {
-	if l.Slant.Degrees == 0 {
-		return 0
-	}
-	return l.Result().Bytes()
-}
-
 // InRegion returns the region of a volume of the whole field: the volume itself, if that is all of it.
 func (l Layout) InRegion(volume *mrcio.Volume) *mrcio.Volume {
 	box := imageops.Box{Min: [3]int{0, l.Region.Y, l.Region.X}, Size: [3]int{volume.NZ, l.Region.Height, l.Region.Width}}

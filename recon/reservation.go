@@ -15,37 +15,37 @@ import (
 // ErrTogether says that an input would fit in memory, but not with those that were opened before it.
 var ErrTogether = errors.New("fit on fewer inputs")
 
-// Purpose is the work that inputs are opened for. With it, opening refuses from the headers alone
-// what would not fit in memory. Inputs that are opened with the same Purpose are held together.
-type Purpose struct {
+// Reservation describes the job that inputs are opened for, so that one which would not fit in memory is
+// refused from its headers alone. Inputs that are opened with the same Reservation must fit together.
+type Reservation struct {
 	Job          Job  // without its input
-	OnlyFits     bool // it goes to [Fit], not to [Run]
-	OnlyPrepares bool // it goes to neither, and only the job's settings count
+	OnlyFits     bool // The inputs go to [Fit], not to [Run].
+	OnlyPrepares bool // They go to neither, and only the job's settings count.
 
-	admitted []plan
+	reserved []plan
 }
 
-func (p *Purpose) settings() Settings {
-	if p == nil {
+func (r *Reservation) settings() Settings {
+	if r == nil {
 		return Settings{}
 	}
-	return p.Job.Settings
+	return r.Job.Settings
 }
 
-// admit checks a job whose volumes have sizes but no data. Opening takes so many bytes, were it binned further.
-func (p *Purpose) admit(job Job, opening func(binning int) int64) error {
-	t, err := outline(job)
+// reserve adds a job whose volumes have sizes but no data, if it fits. The function is as for [workload.fitMemory].
+func (r *Reservation) reserve(job Job, loadingBytes func(binning int) int64) error {
+	t, err := planFromSizes(job)
 	if err != nil {
 		return nil // The job will say what is wrong with it, with all that opening finds.
 	}
 	fits := func(plans []plan) error {
-		_, err := budgetAfter(plans, !p.OnlyFits, plannedLimit(job.Settings), opening)
+		_, err := workload{plans, r.OnlyFits}.fitMemory(plannedLimit(job.Settings), loadingBytes)
 		return err
 	}
-	plans := append(slices.Clone(p.admitted), t)
+	plans := append(slices.Clone(r.reserved), t)
 	switch err := fits(plans); {
 	case err == nil:
-		p.admitted = plans
+		r.reserved = plans
 		return nil
 	case len(plans) > 1 && fits(plans[len(plans)-1:]) == nil:
 		return fmt.Errorf("%w, or %w than %d", err, ErrTogether, len(plans))
@@ -54,19 +54,19 @@ func (p *Purpose) admit(job Job, opening func(binning int) int64) error {
 	}
 }
 
-// admitSeries refuses a series before its views are loaded.
-func (p *Purpose) admitSeries(raw *discover.Series) error {
+// reserveSeries refuses a series before its views are loaded.
+func (r *Reservation) reserveSeries(raw *discover.Series) error {
 	bytes := func(bin int) int64 {
-		return programBytes + prepare.PeakBytes(raw, bin, 1) + matchingBytes(raw, bin, p.settings())
+		return programBytes + prepare.PeakBytes(raw, bin, 1) + matchingBytes(raw, bin, r.settings())
 	}
-	if p != nil && !p.OnlyPrepares {
-		job := p.Job
-		job.Series = outlineSeries(raw.Clone())
-		if err := p.admit(job, func(binning int) int64 { return bytes(raw.Bin * binning) }); err != nil {
+	if r != nil && !r.OnlyPrepares {
+		job := r.Job
+		job.Series = seriesWithoutPixels(raw.Clone())
+		if err := r.reserve(job, func(binning int) int64 { return bytes(raw.Bin * binning) }); err != nil {
 			return err
 		}
 	}
-	header, need, limit := raw.Header, bytes(raw.Bin), memoryLimit(p.settings())
+	header, need, limit := raw.Header, bytes(raw.Bin), memoryLimit(r.settings())
 	if need <= limit {
 		return nil
 	}
@@ -78,8 +78,8 @@ func (p *Purpose) admitSeries(raw *discover.Series) error {
 		raw.Files.Stack, header.NZ, header.NX, header.NY, gibibytes(need), gibibytes(limit), remedy)
 }
 
-// outlineSeries is a series as it will be, less its pixels.
-func outlineSeries(raw *discover.Series) *Series {
+// seriesWithoutPixels returns the series that preparation will make, with sizes but no data.
+func seriesWithoutPixels(raw *discover.Series) *Series {
 	transforms := raw.Transforms
 	if raw.NeedsAlignment(false) {
 		transforms, raw.Realigned = []mrcio.Transform{mrcio.AxisTransform(*cmp.Or(raw.TiltAxis, new(0.0)))}, true
@@ -97,20 +97,20 @@ func outlineSeries(raw *discover.Series) *Series {
 	return series
 }
 
-// admitTomograms refuses tomograms before they are loaded.
-func (p *Purpose) admitTomograms(raw *discover.Tomograms) error {
-	outline, count := &Tomograms{EvenPath: raw.EvenPath, Even: &mrcio.Volume{NX: raw.Header.NX, NY: raw.Header.NY, NZ: raw.Header.NZ}}, int64(1)
+// reserveTomograms refuses tomograms before they are loaded.
+func (r *Reservation) reserveTomograms(raw *discover.Tomograms) error {
+	sizes := &Tomograms{EvenPath: raw.EvenPath, Even: &mrcio.Volume{NX: raw.Header.NX, NY: raw.Header.NY, NZ: raw.Header.NZ}}
 	if raw.OddPath != "" {
-		outline.Odd, count = outline.Even, 2
+		sizes.Odd = sizes.Even
 	}
-	if p != nil {
-		job := p.Job
-		job.Tomograms = outline
-		if err := p.admit(job, func(int) int64 { return 0 }); err != nil {
+	if r != nil {
+		job := r.Job
+		job.Tomograms = sizes
+		if err := r.reserve(job, nil); err != nil {
 			return err
 		}
 	}
-	return CheckVolume(raw.EvenPath, 4*count, Job{Settings: p.settings()})
+	return CheckVolume(raw.EvenPath, 4*(1+count(sizes.Odd != nil)), Job{Settings: r.settings()})
 }
 
 // CheckVolume refuses, from its header, a file that is cut off or for whose every voxel so many bytes can't be held.
