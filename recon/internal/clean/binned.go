@@ -102,7 +102,7 @@ type depth struct {
 
 // variances gives each voxel its part of a ray's variance.
 func (d depth) variances(s *solver, variance float64) *mrcio.Volume {
-	volume := s.filled(variance / float64(s.projector.Geometry().NZ))
+	volume := s.filled(variance / float64(s.operator.Geometry().NZ))
 	for z := 0; d.tapered && z < volume.NZ; z++ {
 		away := (float64(z) - float64(volume.NZ-1)/2) / (0.35 * float64(volume.NZ-2*d.margin))
 		imageops.Rescale(&mrcio.Volume{Data: volume.Section(z)}, 2*math.Exp(-away*away/2), 0)
@@ -125,7 +125,7 @@ func (v *binnedViews) predict(ctx context.Context, views *mrcio.Volume, d depth)
 		if err := s.improve(ctx, volume, d.variances(s, variance), tomo.SelectViews(views, halves[half]), steps); err != nil {
 			return nil, err
 		}
-		others, err := solvers[1-half].project(ctx, volume)
+		others, err := solvers[1-half].operator.Project(ctx, volume)
 		if err != nil {
 			return nil, err
 		}

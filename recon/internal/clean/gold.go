@@ -67,7 +67,7 @@ func FindBeads(ctx context.Context, pool *parallel.Pool, views tomo.Views, measu
 	}
 	pool.For(len(b.lines), func(_, y int) {
 		if len(b.lines[y]) > 0 && ctx.Err() == nil {
-			b.solveLine(y, views.Stack, (measured.High-measured.Low)*math.Pi/180/float64(len(g.Angles)))
+			b.solveLine(ctx, y, views.Stack, (measured.High-measured.Low)*math.Pi/180/float64(len(g.Angles)))
 		}
 	})
 	return b, ctx.Err()

@@ -47,12 +47,12 @@ func (v *binnedViews) outsideMass(ctx context.Context) (all, far *mrcio.Volume, 
 		}
 	}
 	clear(volume.Data[margin*area : (g.NZ-margin)*area])
-	all, err = s.project(ctx, volume)
+	all, err = s.operator.Project(ctx, volume)
 	if err != nil {
 		return nil, nil, err
 	}
 	margin = max(0, margin-(v.box.NZ+3)/4)
 	clear(volume.Data[margin*area : (g.NZ-margin)*area])
-	far, err = s.project(ctx, volume)
+	far, err = s.operator.Project(ctx, volume)
 	return all, far, err
 }

@@ -1,12 +1,12 @@
 package clean
 
 import (
+	"context"
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/internal/tomo"
 )
 
 const (
@@ -53,7 +53,7 @@ type pixelValue struct {
 }
 
 // addBackProjection adds a ramp-filtered line, times the view's share of the angles, to the voxels.
-func addBackProjection(voxels []float64, taps []tap, line []pixelValue, radians float64) {
+func addBackProjection(voxels []float32, taps []tap, line []pixelValue, radians float64) {
 	pixel, filtered := -1, 0.0
 	for _, t := range taps {
 		if t.pixel != pixel {
@@ -62,16 +62,16 @@ func addBackProjection(voxels []float64, taps []tap, line []pixelValue, radians 
 				filtered += ramp(sample.pixel-pixel) * sample.value
 			}
 		}
-		voxels[t.voxel] += radians * t.weight * filtered
+		voxels[t.voxel] += float32(radians * t.weight * filtered)
 	}
 }
 
-func project(voxels []float64, taps []tap) (line []pixelValue) {
+func project(voxels []float32, taps []tap) (line []pixelValue) {
 	for _, t := range taps {
 		if len(line) == 0 || line[len(line)-1].pixel != t.pixel {
 			line = append(line, pixelValue{pixel: t.pixel})
 		}
-		line[len(line)-1].value += t.weight * voxels[t.voxel]
+		line[len(line)-1].value += t.weight * float64(voxels[t.voxel])
 	}
 	return line
 }
@@ -92,14 +92,14 @@ func neighboursOf(voxels []voxel) [][4]int {
 
 // roughen sets dst to the gradient of a penalty on steps between neighbours. With no such penalty,
 // the fit would explain noise, and whatever lies beside a bead, by alternating black and white voxels.
-func roughen(dst, values []float64, voxels []voxel, neighbours [][4]int) {
+func roughen(dst, values []float32, voxels []voxel, neighbours [][4]int) {
 	for i, v := range voxels {
 		dst[i] = 0
 		for _, j := range neighbours[i] {
 			if j < 0 {
-				dst[i] += v.damping * values[i]
+				dst[i] += float32(v.damping) * values[i]
 			} else {
-				dst[i] += min(v.damping, voxels[j].damping) * (values[i] - values[j])
+				dst[i] += float32(min(v.damping, voxels[j].damping)) * (values[i] - values[j])
 			}
 		}
 	}
@@ -107,30 +107,29 @@ func roughen(dst, values []float64, voxels []voxel, neighbours [][4]int) {
 
 // solveLine sets the values of a line's voxels by conjugate gradients. The squared
 // error is ramp-weighted, so the specimen before and behind a bead doesn't count towards it.
-func (b *Beads) solveLine(y int, stack *mrcio.Volume, radians float64) {
-	count, taps := len(b.lines[y]), make([][]tap, stack.NZ)
-	residual, line := make([]float64, count), make([]pixelValue, stack.NX)
+func (b *Beads) solveLine(ctx context.Context, y int, stack *mrcio.Volume, radians float64) {
+	voxels := b.lines[y]
+	taps := make([][]tap, stack.NZ)
+	residual := mrcio.NewVolume(len(voxels), 1, 1)
+	line := make([]pixelValue, stack.NX)
 	for view := range taps {
 		for u := range line {
 			line[u] = pixelValue{u, float64(stack.At(u, y, view))}
 		}
 		taps[view] = b.taps(y, view)
-		addBackProjection(residual, taps[view], line, radians)
+		addBackProjection(residual.Data, taps[view], line, radians)
 	}
-	direction, image, energy := slices.Clone(residual), make([]float64, count), floats.Dot(residual, residual)
-	neighbours := neighboursOf(b.lines[y])
-	for step, least := 0, 1e-12*energy; step < fitSteps && energy > least; step++ {
-		roughen(image, direction, b.lines[y], neighbours)
+	neighbours := neighboursOf(voxels)
+	system := tomo.System{Matrix: func(dst, src *mrcio.Volume) error {
+		roughen(dst.Data, src.Data, voxels, neighbours)
 		for _, taps := range taps {
-			addBackProjection(image, taps, project(direction, taps), radians)
+			addBackProjection(dst.Data, taps, project(src.Data, taps), radians)
 		}
-		length := energy / floats.Dot(direction, image)
-		for i := range direction {
-			b.lines[y][i].value += length * direction[i]
-		}
-		floats.AddScaled(residual, -length, image)
-		next := floats.Dot(residual, residual)
-		floats.AddScaledTo(direction, residual, next/energy, direction)
-		energy = next
+		return nil
+	}}
+	values := mrcio.NewVolume(len(voxels), 1, 1)
+	_ = system.Solve(ctx, values, residual, fitSteps) // It fails only if ctx ends, which the caller reports.
+	for i, value := range values.Data {
+		voxels[i].value = float64(value)
 	}
 }

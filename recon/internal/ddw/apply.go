@@ -249,12 +249,10 @@ func (n *Network) variance(ctx context.Context, source *Source, parts []Part, vo
 }
 
 // HalvesOf returns the views that the trials of a box's two halves were made from, for a cross-validated fit.
-func (s *Source) HalvesOf(trials []Trial) *tomo.Halves {
-	halves := new(tomo.Halves)
+func (s *Source) HalvesOf(trials []Trial) *tomo.CrossValidation {
+	var halves [2]tomo.Views
 	for half, trial := range trials {
-		views := s.Views(trial.Seen, trial.Box)
-		halves.Views[half] = views.Stack
-		halves.Correctors[half] = tomo.NewCorrector(s.pool, views.Geometry)
+		halves[half] = s.Views(trial.Seen, trial.Box)
 	}
-	return halves
+	return tomo.NewCrossValidation(s.pool, halves)
 }

@@ -1,6 +1,6 @@
 //go:build xla
 
-package device
+package engine
 
 import (
 	"os/exec"

@@ -47,5 +47,5 @@ func (f *boxFit) apply(ctx context.Context, pool *parallel.Pool, volume *mrcio.V
 	if f.wedgeGain < 1 {
 		ddw.ScaleWedge(pool, volume, f.measured, f.wedgeGain)
 	}
-	return tomo.NewCorrector(pool, views.Geometry).Correct(ctx, volume, views.Stack, f.prior, f.steps, progress)
+	return tomo.NewOperator(pool, views.Geometry).Fit(ctx, volume, views.Stack, f.prior, f.steps, progress)
 }

@@ -83,7 +83,7 @@ func (d viewData) filter(ctx context.Context, values *mrcio.Volume, sharp, smoot
 }
 
 func (d viewData) addBackProjection(ctx context.Context, volume, values *mrcio.Volume) error {
-	return AddBackProjection(ctx, d.pool, volume, tomo.Views{Geometry: d.Geometry.WithAllRays(), Stack: values})
+	return tomo.NewOperator(d.pool, d.Geometry.WithAllRays()).AddBackProjection(ctx, volume, values)
 }
 
 // transform leaves out the rays through a slab's sides, which the volume can't explain.

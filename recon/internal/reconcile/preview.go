@@ -64,7 +64,7 @@ func (p *Previewer) makeConsistent(ctx context.Context, volume *mrcio.Volume, vi
 			return err
 		}
 	}
-	return tomo.NewCorrector(p.pool, views.Geometry).Correct(ctx, volume, views.Stack, p.prior, consistencySteps, nil)
+	return tomo.NewOperator(p.pool, views.Geometry).Fit(ctx, volume, views.Stack, p.prior, consistencySteps, nil)
 }
 
 // Affordable returns the middles of some boxes of the result, as large as one epoch's budget allows. Earlier boxes get more.

@@ -64,10 +64,10 @@ func newWienerFilter(ctx context.Context, pool *parallel.Pool, halves [2]tomo.Vi
 	for _, job := range []struct {
 		result **mrcio.Volume
 		views  *mrcio.Volume
-		to     *slab
+		to     *tomo.Operator
 	}{{&predicted, own, slabs[1]}, {&crossed, probe, slabs[1]}, {&returned, probe, slabs[0]}} {
 		var err error
-		*job.result, err = slabs[0].reproject(ctx, job.views, job.to)
+		*job.result, err = slabs[0].Reproject(ctx, job.views, job.to)
 		if err != nil {
 			return c, err
 		}
@@ -75,7 +75,7 @@ func newWienerFilter(ctx context.Context, pool *parallel.Pool, halves [2]tomo.Vi
 	if err := toCosines(ctx, pool, predicted, crossed, returned, probe, own, other); err != nil {
 		return c, err
 	}
-	response := Response(slabs[0].geometry)
+	response := Response(slabs[0].Geometry())
 	even := func(across float64) float64 { return 1 / response(across) }
 	flat := func(float64) float64 { return 1 }
 	shared := shellMeans(predicted, other, even)
@@ -88,17 +88,17 @@ func newWienerFilter(ctx context.Context, pool *parallel.Pool, halves [2]tomo.Vi
 			signal = leastSignal
 		}
 		signal = min(signal, mostSignal)
-		c.dampings[shell] = math.Log(max(rays[shell], 1e-2*float64(slabs[0].geometry.NZ)) * (1 - signal) / signal)
+		c.dampings[shell] = math.Log(max(rays[shell], 1e-2*float64(slabs[0].Geometry().NZ)) * (1 - signal) / signal)
 	}
 	return c, nil
 }
 
 // slabsOf returns a projector for each half, on one common support.
-func (c wienerFilter) slabsOf(pool *parallel.Pool, halves [2]tomo.Views) (slabs [2]*slab) {
-	supports := [2]tomo.Geometry{Support(halves[0].Geometry, c.margin), Support(halves[1].Geometry, c.margin)}
+func (c wienerFilter) slabsOf(pool *parallel.Pool, halves [2]tomo.Views) (slabs [2]*tomo.Operator) {
+	supports := [2]tomo.Geometry{halves[0].Geometry.Support(c.margin), halves[1].Geometry.Support(c.margin)}
 	for half, support := range supports {
 		support.NX = max(supports[0].NX, supports[1].NX)
-		slabs[half] = newSlab(pool, support)
+		slabs[half] = tomo.NewOperator(pool, support)
 	}
 	return slabs
 }
@@ -138,10 +138,10 @@ func (c wienerFilter) reconstruct(ctx context.Context, pool *parallel.Pool, view
 	data := imageops.Copy(views.Stack)
 	volume := views.Box().NewVolume()
 	mask(data)
-	s := newSlab(pool, Support(views.Geometry, c.margin))
-	solution, err := s.solve(ctx, data, c.dampings)
+	s := tomo.NewOperator(pool, views.Geometry.Support(c.margin))
+	solution, err := solveWiener(ctx, pool, s, data, c.dampings)
 	if err != nil {
 		return nil, err
 	}
-	return volume, s.addTo(ctx, volume, solution)
+	return volume, s.AddBackProjection(ctx, volume, solution)
 }

@@ -69,22 +69,22 @@ func estimateOffset(ctx context.Context, pool *parallel.Pool, g Geometry, views 
 	const data, path, constant = 0, 1, 2 // lanes
 	g, factor := coarseGeometry(g, voxels)
 	views, level := coarseViews(pool, views, g.Width, factor)
-	f := NewCorrector(pool, g)
-	profile, paths := meanOverY(views), f.projector.PathLengths()
+	operator := NewOperator(pool, g)
+	profile, paths := meanOverY(views), operator.PathLengths()
 	inputs, meanPath := imageops.NewBand(len(paths)), max(stat.Mean(paths, nil), 1)
 	for i := range inputs {
 		inputs[i][data], inputs[i][path], inputs[i][constant] = float32(profile[i]), float32(paths[i]/meanPath-1), 1
 	}
-	var dampings lanes
-	floats.AddConst(damping, dampings[:])
-	s := newSolver(f, newBlur(pool, g, sigma), 1)
-	copy(s.residual, inputs)
-	s.solve(ctx, []lanes{dampings}, steps)
-	f.projector.Forward(s.image, s.correction(s.solutions[0]))
+	fit := newBandFit(operator, sigma, 1)
+	copy(fit.residual, inputs)
+	if err := fit.solve(ctx, []lanes{uniformLanes(damping)}, steps); err != nil {
+		return 0, err
+	}
+	operator.Forward(fit.solution, fit.correction(fit.shifted[0].solution))
 	// cost is the least-squares objective as a bilinear form of two lanes.
 	cost := func(a, b int) (sum float64) {
 		for i := range inputs {
-			in, x, fitted := &inputs[i], &s.solutions[0][i], &s.image[i]
+			in, x, fitted := &inputs[i], &fit.shifted[0].solution[i], &fit.solution[i]
 			sum += float64(in[a]-fitted[a])*float64(in[b]-fitted[b]) + damping*float64(x[a]*fitted[b]+x[b]*fitted[a])/2
 		}
 		return sum
@@ -92,7 +92,7 @@ func estimateOffset(ctx context.Context, pool *parallel.Pool, g Geometry, views 
 	pp, pc, cc, dp, dc := cost(path, path), cost(path, constant), cost(constant, constant), cost(data, path), cost(data, constant)
 	determinant := pp*cc - pc*pc
 	if !(determinant > 1e-6*pp*cc) { // all paths are equally long, so an offset is a mean
-		return 0, ctx.Err()
+		return 0, nil
 	}
-	return level + (dc*(pp+pc)-dp*(cc+pc))/determinant, ctx.Err()
+	return level + (dc*(pp+pc)-dp*(cc+pc))/determinant, nil
 }

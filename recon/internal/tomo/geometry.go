@@ -122,6 +122,16 @@ func (g Geometry) Widened() Geometry {
 	return g
 }
 
+// Support returns the volume that explains all rays. For a slab that is a wider box, which is also thicker by a margin on each
+// side. Any other volume is its own support.
+func (g Geometry) Support(margin int) Geometry {
+	if g.Rays != Slab {
+		return g
+	}
+	g.NZ += 2 * margin
+	return g.Widened()
+}
+
 // Reach is the furthest from the views' centre that any voxel lands, in pixels.
 func (g Geometry) Reach() float64 {
 	reach := 0.0

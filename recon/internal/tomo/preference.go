@@ -10,17 +10,17 @@ import (
 
 // Preference is how far, from 0 to 1, the views clearly prefer each half's start to move toward its
 // alternative. Each is fitted to its own half and judged by the other. It uses up the alternatives.
-func (h *Halves) Preference(ctx context.Context, starts, alternatives [2]*mrcio.Volume, prior Prior, steps int) (float64, error) {
+func (c *CrossValidation) Preference(ctx context.Context, starts, alternatives [2]*mrcio.Volume, prior Prior, steps int) (float64, error) {
 	const standardErrors = 3
 	var misses [2][2]*mrcio.Volume // of each half's start and alternative
-	err := sideBySide(ctx, h.Correctors[0].pool, len(starts), nil, func(slot int) problemSolver {
+	err := sideBySide(ctx, c.operators[0].pool, len(starts), nil, func(slot int) problemSolver {
 		return func(half int) (err error) {
-			own, other := h.Correctors[half].forSlot(slot), h.Correctors[1-half].forSlot(slot)
+			own, other := c.operators[half].forSlot(slot), c.operators[1-half].forSlot(slot)
 			for i, volume := range []*mrcio.Volume{imageops.Copy(starts[half]), alternatives[half]} {
-				if err := own.Correct(ctx, volume, h.Views[half], prior, steps, nil); err != nil {
+				if err := own.Fit(ctx, volume, c.views[half], prior, steps, nil); err != nil {
 					return err
 				}
-				misses[half][i], err = other.Residual(ctx, volume, h.Views[1-half])
+				misses[half][i], err = other.residual(ctx, volume, c.views[1-half])
 				if err != nil {
 					return err
 				}

@@ -23,7 +23,7 @@ func TestPreferenceFindsTheTruthOnTheWayIfNoiseAllows(t *testing.T) {
 			}
 			return halves
 		}
-		got := must(NewHalves(nil, g, views).Preference(t.Context(), layered(c.start), layered(c.alternative), Prior{Blur: 1, Damping: 4}, SolverSteps))
+		got := must(NewCrossValidation(nil, Views{g, views}.Halves()).Preference(t.Context(), layered(c.start), layered(c.alternative), Prior{Blur: 1, Damping: 4}, SolverSteps))
 		if math.Abs(got-c.want) > 0.05 {
 			t.Errorf("%+v gives %g", c, got)
 		}

@@ -73,19 +73,7 @@ func (p *Projector) NewBands() (volume, views []simd.Row) {
 
 // Project returns the views of a volume.
 func (p *Projector) Project(ctx context.Context, volume *mrcio.Volume) (*mrcio.Volume, error) {
-	volumeBand, viewsBand := p.NewBands()
-	return p.ProjectThrough(ctx, volume, volumeBand, viewsBand)
-}
-
-// ProjectThrough is Project with the caller's bands as scratch memory.
-func (p *Projector) ProjectThrough(ctx context.Context, volume *mrcio.Volume, volumeBand, viewsBand []simd.Row) (*mrcio.Volume, error) {
-	views := mrcio.NewVolume(p.geometry.Width, volume.NY, len(p.geometry.Angles))
-	views.VoxelSize = volume.VoxelSize
-	return views, imageops.EachBand(ctx, volume.NY, nil, func(y int) {
-		imageops.LoadBand(p.pool, volumeBand, volume, y)
-		p.Forward(viewsBand, volumeBand)
-		imageops.StoreBand(p.pool, views, y, viewsBand)
-	})
+	return p.newOperator().Project(ctx, volume)
 }
 
 // PathLengths is the projection of a volume of ones, [view][u].

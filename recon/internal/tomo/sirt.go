@@ -40,7 +40,7 @@ func SIRT(ctx context.Context, pool *parallel.Pool, views Views, progress parall
 
 // reconstruct runs the iterations from a volume of zeros, and reports the share done to progress.
 func reconstruct(ctx context.Context, pool *parallel.Pool, g Geometry, views *mrcio.Volume, iterations int, progress parallel.Progress) (*mrcio.Volume, error) {
-	volume, s := mrcio.NewVolume(g.NX, views.NY, g.NZ), newState(pool, enclosing(g))
+	volume, s := mrcio.NewVolume(g.NX, views.NY, g.NZ), newState(pool, g.Support(0))
 	width := s.projector.Geometry().NX
 	return volume, imageops.EachBand(ctx, views.NY, nil, func(y int) {
 		s.start(views, y)
@@ -64,7 +64,7 @@ func chooseIterations(ctx context.Context, pool *parallel.Pool, g Geometry, view
 		}
 	}
 	y := max(0, views.NY-imageops.BandHeight) / 2
-	s, judge := newState(pool, enclosing(g).Select(seen)), NewProjector(pool, enclosing(g).Select(heldOut))
+	s, judge := newState(pool, g.Support(0).Select(seen)), NewProjector(pool, g.Support(0).Select(heldOut))
 	s.start(SelectViews(views, seen), y)
 	target, miss := imageops.NewBand(len(heldOut)*g.Width), imageops.NewBand(len(heldOut)*g.Width)
 	imageops.LoadBand(pool, target, SelectViews(views, heldOut), y)
@@ -81,14 +81,6 @@ func chooseIterations(ctx context.Context, pool *parallel.Pool, g Geometry, view
 		progress.Report(1 - math.Exp(-float64(done)/30)) // the end isn't known
 	}
 	return best, ctx.Err()
-}
-
-// enclosing is the geometry that is iterated. A slab is made wide enough to hold what every ray meets.
-func enclosing(g Geometry) Geometry {
-	if g.Rays == Slab {
-		return g.Widened()
-	}
-	return g
 }
 
 // state is the iteration on one band.

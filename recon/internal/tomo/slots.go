@@ -39,10 +39,10 @@ func sideBySide(ctx context.Context, pool *parallel.Pool, count int, progress pa
 	return nil
 }
 
-// forSlot is the corrector itself for the first slot, and otherwise a clone.
-func (c *Corrector) forSlot(slot int) *Corrector {
+// forSlot returns the operator itself for the first slot. Any other slot gets bands of its own.
+func (o *Operator) forSlot(slot int) *Operator {
 	if slot == 0 {
-		return c
+		return o
 	}
-	return c.Clone()
+	return o.newOperator()
 }

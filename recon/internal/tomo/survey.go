@@ -100,6 +100,6 @@ func predictionError(ctx context.Context, pool *parallel.Pool, g Geometry, views
 		}
 		views, _ = withoutMean(pool, g, views, offset)
 	}
-	_, score, err := NewHalves(pool, g, views).search(ctx, [2]*mrcio.Volume{}, surveyTrials)
+	_, score, err := NewCrossValidation(pool, Views{g, views}.Halves()).search(ctx, [2]*mrcio.Volume{}, surveyTrials)
 	return score, err
 }

@@ -42,23 +42,18 @@ func blurMatrix(kernel []float64, n int) *mat.Dense {
 func TestFitSolvesTheWholeLeastSquaresProblem(t *testing.T) {
 	const ny = imageops.BandHeight + 3
 	g := Geometry{NX: 4, NZ: 3, Width: 5, Angles: []float64{-50, 5, 35}, ShiftZ: 0.3}
-	prior, voxels, rays := Prior{Blur: 0.8, Damping: 0.3}, g.NX*ny*g.NZ, g.Width*ny*len(g.Angles)
+	prior := Prior{Blur: 0.8, Damping: 0.3}
 	views := phantom.AddNoise(mrcio.NewVolume(g.Width, ny, len(g.Angles)), 1, 1)
 	volume := phantom.AddNoise(mrcio.NewVolume(g.NX, ny, g.NZ), 1, 2)
 
-	p, projector := mat.NewDense(rays, voxels, nil), NewProjector(nil, g)
-	for voxel := range voxels {
-		unit := mrcio.NewVolume(g.NX, ny, g.NZ)
-		unit.Data[voxel] = 1
-		p.SetCol(voxel, vector(must(projector.Project(t.Context(), unit))).RawVector().Data)
-	}
+	p := denseProjector(t, g, ny)
 	var plane, covariance, gain, system mat.Dense
 	kernel := newBlur(nil, g, prior.Blur).kernel
 	plane.Kronecker(blurMatrix(kernel, ny), blurMatrix(kernel, g.NX))
 	covariance.Kronecker(blurMatrix(kernel, g.NZ), &plane)
 	gain.Mul(&covariance, p.T())
 	system.Mul(p, &gain)
-	for i := range rays {
+	for i := range len(views.Data) {
 		system.Set(i, i, system.At(i, i)+prior.Damping)
 	}
 	var residual, solution, correction mat.VecDense
@@ -73,7 +68,7 @@ func TestFitSolvesTheWholeLeastSquaresProblem(t *testing.T) {
 		want.Data[i] = value + float32(correction.AtVec(i))
 	}
 
-	if err := NewCorrector(nil, g).Correct(t.Context(), volume, views, prior, SolverSteps, nil); err != nil {
+	if err := NewOperator(nil, g).Fit(t.Context(), volume, views, prior, SolverSteps, nil); err != nil {
 		t.Fatal(err)
 	}
 	if off := phantom.Error(volume, want); off > 1e-4 {
@@ -112,13 +107,13 @@ func TestCrossValidationChoosesNearlyTheBestPrior(t *testing.T) {
 		g, truth, views := scene(Box, 0, noise)
 		fitted := func(pool *parallel.Pool, prior Prior) *mrcio.Volume {
 			volume := mrcio.NewVolume(truth.NX, truth.NY, truth.NZ)
-			return must(volume, NewCorrector(pool, g).Correct(t.Context(), volume, views, prior, SolverSteps, nil))
+			return must(volume, NewOperator(pool, g).Fit(t.Context(), volume, views, prior, SolverSteps, nil))
 		}
 		least := math.Inf(1)
 		for _, damping := range []float64{0.1, 1, 10, 100} {
 			least = min(least, phantom.Error(fitted(nil, Prior{Blur: 1.5, Damping: damping}), truth))
 		}
-		chosen := must(NewHalves(nil, g, views).Choose(t.Context(), [2]*mrcio.Volume{}, SolverSteps))
+		chosen := must(NewCrossValidation(nil, Views{g, views}.Halves()).Choose(t.Context(), [2]*mrcio.Volume{}, SolverSteps))
 		volume := fitted(nil, chosen)
 		if off := phantom.Error(volume, truth); off > 1.05*least {
 			t.Errorf("at noise %g, %+v is off by %g, and the best by %g", noise, chosen, off, least)
@@ -131,7 +126,7 @@ func TestCrossValidationChoosesNearlyTheBestPrior(t *testing.T) {
 
 func TestOneRunSolvesForEveryDamping(t *testing.T) {
 	g, _, views := scene(Box, 0, 2)
-	h, several := NewHalves(nil, g, views), trials{blurs: []float64{1}, dampings: []float64{0.5, 20, 5000}, steps: 12}
+	h, several := NewCrossValidation(nil, Views{g, views}.Halves()), trials{blurs: []float64{1}, dampings: []float64{0.5, 20, 5000}, steps: 12}
 	together := make([]float64, len(several.dampings))
 	must(0, h.addErrors(t.Context(), together, 0, nil, several))
 	for i, damping := range several.dampings {
@@ -145,7 +140,7 @@ func TestOneRunSolvesForEveryDamping(t *testing.T) {
 
 func TestASlabIgnoresSideRaysAndOffsets(t *testing.T) {
 	g, truth, views := scene(Slab, 3, 0)
-	residual := must(NewCorrector(nil, g).Residual(t.Context(), truth, views))
+	residual := must(NewOperator(nil, g).residual(t.Context(), truth, views))
 	if left := residual.Stats().Deviation; !(left < 0.03) {
 		t.Errorf("the truth leaves a residual of %g", left)
 	}
@@ -186,7 +181,7 @@ func TestFitStopsWithItsContext(t *testing.T) {
 	g, truth, views := scene(Box, 0, 1)
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	if err := NewCorrector(nil, g).Correct(ctx, truth, views, Prior{Blur: 1, Damping: 1}, SolverSteps, func(float64) { cancel() }); !errors.Is(err, context.Canceled) {
+	if err := NewOperator(nil, g).Fit(ctx, truth, views, Prior{Blur: 1, Damping: 1}, SolverSteps, func(float64) { cancel() }); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -200,8 +195,8 @@ func BenchmarkReferenceJob(b *testing.B) {
 	for b.Loop() {
 		must(Survey(b.Context(), pool, g, noise))
 		views, _, err := Centre(b.Context(), pool, g, noise)
-		prior := must(NewHalves(pool, g, must(views, err)).Choose(b.Context(), [2]*mrcio.Volume{}, SolverSteps))
-		must(0, NewCorrector(pool, g).Correct(b.Context(), mrcio.NewVolume(64, 64, 64), views, prior, SolverSteps, nil))
+		prior := must(NewCrossValidation(pool, Views{g, must(views, err)}.Halves()).Choose(b.Context(), [2]*mrcio.Volume{}, SolverSteps))
+		must(0, NewOperator(pool, g).Fit(b.Context(), mrcio.NewVolume(64, 64, 64), views, prior, SolverSteps, nil))
 	}
 }
 
@@ -211,6 +206,6 @@ func BenchmarkFullSize(b *testing.B) {
 	g := Geometry{NX: 1024, NZ: 300, Width: 1024, Angles: phantom.Angles(-60, 60, 3), Rays: Slab}
 	views, volume := phantom.AddNoise(mrcio.NewVolume(1024, 1024, 41), 1, 1), mrcio.NewVolume(1024, 1024, 300)
 	for b.Loop() {
-		must(0, NewCorrector(pool, g).Correct(b.Context(), volume, views, Prior{Blur: 1, Damping: 100}, SolverSteps, nil))
+		must(0, NewOperator(pool, g).Fit(b.Context(), volume, views, Prior{Blur: 1, Damping: 100}, SolverSteps, nil))
 	}
 }

@@ -18,25 +18,26 @@ var (
 	dampings = []float64{0.125, 0.25, 0.5, 1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 4096, 65536}
 )
 
-// Halves is a series dealt to two sets, each of which can test what the other gave.
-type Halves struct {
-	Views      [2]*mrcio.Volume // in the order of [projection.Geometry.Halves]
-	Correctors [2]*Corrector
+// CrossValidation judges the settings of [Operator.Fit]: it fits a volume to each half of the views, and tests it on the other half.
+type CrossValidation struct {
+	views     [2]*mrcio.Volume
+	operators [2]*Operator
 }
 
-// NewHalves splits a series of at least two views. For a large volume, pass a band of y.
-func NewHalves(pool *parallel.Pool, g Geometry, views *mrcio.Volume) *Halves {
-	h := &Halves{}
-	for i, indices := range g.Halves() {
-		h.Views[i], h.Correctors[i] = SelectViews(views, indices), NewCorrector(pool, g.Select(indices))
+// NewCrossValidation takes two halves that show the same volume. For a large volume, pass the views of a band of y.
+func NewCrossValidation(pool *parallel.Pool, halves [2]Views) *CrossValidation {
+	c := &CrossValidation{}
+	for i, half := range halves {
+		c.views[i] = half.Stack
+		c.operators[i] = NewOperator(pool, half.Geometry)
 	}
-	return h
+	return c
 }
 
 // Choose returns the prior under which each half's start, once fitted to that half
 // in the given number of steps, best predicts the other half. A nil start is zeros.
-func (h *Halves) Choose(ctx context.Context, starts [2]*mrcio.Volume, steps int) (Prior, error) {
-	prior, _, err := h.search(ctx, starts, trials{blurs, dampings, steps, h.Correctors[0].geometry.Rays == Slab})
+func (c *CrossValidation) Choose(ctx context.Context, starts [2]*mrcio.Volume, steps int) (Prior, error) {
+	prior, _, err := c.search(ctx, starts, trials{blurs, dampings, steps, c.operators[0].geometry.Rays == Slab})
 	return prior, err
 }
 
@@ -48,10 +49,10 @@ type trials struct {
 }
 
 // search returns the best prior of the trials, and its squared error.
-func (h *Halves) search(ctx context.Context, starts [2]*mrcio.Volume, g trials) (best Prior, least float64, err error) {
+func (c *CrossValidation) search(ctx context.Context, starts [2]*mrcio.Volume, g trials) (best Prior, least float64, err error) {
 	errors := make([]float64, len(g.blurs)*len(g.dampings))
 	for half, start := range starts {
-		if err := h.addErrors(ctx, errors, half, start, g); err != nil {
+		if err := c.addErrors(ctx, errors, half, start, g); err != nil {
 			return best, math.NaN(), err
 		}
 	}
@@ -60,11 +61,11 @@ func (h *Halves) search(ctx context.Context, starts [2]*mrcio.Volume, g trials) 
 }
 
 // addErrors adds, for each [blur][damping], the error with which one half predicts the other.
-func (h *Halves) addErrors(ctx context.Context, errors []float64, half int, start *mrcio.Volume, g trials) error {
+func (c *CrossValidation) addErrors(ctx context.Context, errors []float64, half int, start *mrcio.Volume, g trials) error {
 	var spectra [2]*mrcio.Volume
-	for i, f := range h.Correctors {
+	for i, f := range c.operators {
 		var err error
-		spectra[i], err = f.Residual(ctx, start, h.Views[i])
+		spectra[i], err = f.residual(ctx, start, c.views[i])
 		if err != nil {
 			return err
 		}
@@ -72,10 +73,10 @@ func (h *Halves) addErrors(ctx context.Context, errors []float64, half int, star
 			return err
 		}
 	}
-	pool, ny := h.Correctors[half].pool, spectra[0].NY
+	pool, ny := c.operators[half].pool, spectra[0].NY
 	return sideBySide(ctx, pool, len(g.blurs), nil, func(slot int) problemSolver {
-		own, other := h.Correctors[half].forSlot(slot), h.Correctors[1-half].forSlot(slot)
-		s := newSolver(own, newBlur(pool, own.geometry, 0), len(g.dampings))
+		own, other := c.operators[half].forSlot(slot), c.operators[1-half].forSlot(slot)
+		s := newBandFit(own, 0, len(g.dampings))
 		target, miss := imageops.NewBand(len(other.views)), other.views
 		return func(b int) error {
 			s.blur.setSigma(g.blurs[b])
@@ -86,9 +87,11 @@ func (h *Halves) addErrors(ctx context.Context, errors []float64, half int, star
 				}
 				imageops.LoadBand(pool, target, spectra[1-half], first)
 				imageops.LoadBand(pool, s.residual, spectra[half], first)
-				s.solve(ctx, shifts, g.steps)
+				if err := s.solve(ctx, shifts, g.steps); err != nil {
+					return err
+				}
 				for d := 0; d < len(shifts) && ctx.Err() == nil; d++ {
-					other.projector.Forward(miss, s.correction(s.solutions[d]))
+					other.Forward(miss, s.correction(s.shifted[d].solution))
 					simd.CombineRows(miss, imageops.UniformBand(1), target, imageops.UniformBand(-1), miss)
 					energies := imageops.BandDot(miss, miss)
 					if g.freeOffsets && first == 0 {
