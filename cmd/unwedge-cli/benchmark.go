@@ -19,7 +19,7 @@ func newBenchmarkCommand() *cobra.Command {
 		Short: "Time training, the network and WBP on this machine, in about ten seconds",
 		Args:  takes(),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			speed, err := benchmark.Run(cmd.Context(), settings.Threads, settings.Device)
+			speed, err := benchmark.MeasureSpeed(cmd.Context(), settings.Threads, settings.Device)
 			if err != nil {
 				return err
 			}

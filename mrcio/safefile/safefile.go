@@ -40,6 +40,22 @@ func Write(path string, fill func(io.Writer) error) error {
 	return Staged{Temporary: file.Name(), path: path, target: target}.Commit()
 }
 
+// WriteBytes is [Write] for contents that are already in memory.
+func WriteBytes[T string | []byte](path string, contents T) error {
+	return Write(path, func(out io.Writer) error {
+		_, err := out.Write([]byte(contents))
+		return err
+	})
+}
+
+// Remove removes a file. It is no error if the file is missing.
+func Remove(path string) error {
+	if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
 // WriteJSON is [Write] for a value as indented JSON.
 func WriteJSON[T any](path string, value T) error {
 	return Write(path, func(out io.Writer) error {

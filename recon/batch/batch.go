@@ -1,6 +1,8 @@
-// Package batch reconstructs many tilt series with one model. All that it knows
-// is kept in the output folder, so a batch can be stopped and run again, and its
-// steps can run on different machines.
+// Package batch reconstructs many tilt series with one model. It keeps all its state in the output folder, so a batch can be stopped
+// and run again, and its steps can run on different machines.
+//
+// A [Request] becomes a plan, which lists the series and their settings. Each series is an [Item], whose status follows from comparing
+// its tomogram's provenance with the plan, the model and the files as they are now.
 package batch
 
 import (
@@ -22,10 +24,10 @@ type Status string
 const (
 	Waiting     Status = "waiting"
 	Running     Status = "running"
-	Interrupted Status = "interrupted" // begun by a process that was stopped, or by another that still runs
+	Interrupted Status = "interrupted" // its process was stopped, or is another process that still runs
 	Done        Status = "done"
 	Failed      Status = "failed"
-	Outdated    Status = "outdated" // its tomogram is no longer what its inputs would give
+	Outdated    Status = "outdated" // its inputs would now give another tomogram
 )
 
 // Item is one series of a batch.
@@ -38,12 +40,12 @@ type Item struct {
 	Settings recon.Settings
 	Outcome
 
-	round  int // as in its entry
-	stored storedOutcome
-	unkept bool // stored has news that its file lacks
+	round   int // the round of work that the plan asks of it
+	stored  storedOutcome
+	unsaved bool // stored has changed since it was read from its file
 }
 
-// Outcome is what became of an [Item].
+// Outcome is the state of an [Item] after the latest attempt to reconstruct it.
 type Outcome struct {
 	Status   Status   `json:"status"`
 	Problem  string   `json:"problem,omitempty"` // why it failed, or is outdated
@@ -51,52 +53,51 @@ type Outcome struct {
 	Seconds  float64  `json:"seconds,omitempty"`
 }
 
-// Skipped is a stack that a batch passes over.
+// Skipped is a file that a batch leaves out, with the reason.
 type Skipped struct{ Stack, Reason string }
 
 // Batch is a planned [Request].
 type Batch struct {
 	Folder   string // absolute
 	Items    []Item
-	Earlier  []Item // of earlier batches into the folder, which this one leaves as they are
+	Earlier  []Item // the series that only earlier batches in this folder had; they are left as they are
 	Skipped  []Skipped
 	Warnings []string
 
-	plan   plan
-	fit    fitState
-	model  string // the digest of the model to apply, if there is one yet
+	plan   *plan
+	model  *batchModel
 	unlock func()
+}
+
+// newBatch returns a batch with an empty plan, for a folder with an absolute path.
+func newBatch(folder outputFolder) *Batch {
+	p := &plan{folder: folder}
+	return &Batch{Folder: string(folder), plan: p, model: &batchModel{folder: folder, plan: p}}
 }
 
 // Plan finds the series, names their results, and stores the plan in the output folder.
 // No other batch can use the folder until [Batch.Run] ends or [Batch.Close] is called.
 func Plan(request Request) (b *Batch, err error) {
-	place := Batch{Folder: request.Folder}
-	if !exists(place.statePath("")) {
-		// A request that is refused leaves no folder behind.
-		b, err = Preview(request)
-		if err != nil {
+	folder := outputFolder(request.Folder)
+	if !exists(folder.statePath("")) {
+		// The request is checked first, so that a refusal leaves no folder behind.
+		if b, err = previewAndCheck(request); err != nil {
 			return nil, err
 		}
-		if err := b.checkOutputs(request.Redo); err != nil {
-			return nil, err
-		}
-		if err := os.MkdirAll(b.statePath(""), 0o777); err != nil {
+		if err := os.MkdirAll(folder.statePath(""), 0o777); err != nil {
 			return nil, fmt.Errorf("%s: cannot make the output folder: %w; choose a place that lets you write", b.Folder, err)
 		}
 	}
-	unlock, err := safefile.Lock(place.planPath())
+	unlock, err := safefile.Lock(folder.planPath())
 	if err != nil {
-		return nil, safefile.Reworded(err, request.Folder+": another batch is at work in this folder; wait for it to end, or choose another output folder")
+		const busy = ": another batch is at work in this folder; wait for it to end, or choose another output folder"
+		return nil, safefile.Reworded(err, request.Folder+busy)
 	}
-	if b == nil || exists(place.planPath()) {
-		b, err = Preview(request)
-		if err == nil {
-			err = b.checkOutputs(request.Redo)
-		}
+	if b == nil || exists(folder.planPath()) { // Another batch may have stored a plan before the lock was taken.
+		b, err = previewAndCheck(request)
 	}
 	if err == nil {
-		err = b.keepPlan()
+		err = b.storePlan()
 	}
 	if err != nil {
 		unlock()
@@ -104,6 +105,14 @@ func Plan(request Request) (b *Batch, err error) {
 	}
 	b.unlock = unlock
 	return b, nil
+}
+
+func previewAndCheck(request Request) (*Batch, error) {
+	b, err := Preview(request)
+	if err != nil {
+		return nil, err
+	}
+	return b, b.checkOutputs(request.Redo)
 }
 
 // Close lets other batches use the folder.
@@ -123,29 +132,32 @@ func Preview(request Request) (*Batch, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &Batch{Folder: earlier.Folder, fit: earlier.fit}
-	find := b.find
+	search := finder{folder: earlier.plan.folder}
+	find := search.findSeries
 	if request.Options.Wedge > 0 {
-		find = b.findHalves
+		find = search.findHalves
 	}
 	stacks, err := find(request.Inputs)
 	if err != nil {
 		return nil, err
 	}
-	b.plan = plan{
-		Version: stateVersion, Options: request.Options, Settings: request.Settings,
+	b := newBatch(search.folder)
+	b.Warnings = search.warnings
+	b.model.fit = earlier.model.fit
+	*b.plan = plan{
+		folder: search.folder, Version: stateVersion, Options: request.Options, Settings: request.Settings,
 		FitCount: cmp.Or(request.FitCount, DefaultFitCount), Round: earlier.plan.Round, Refit: earlier.plan.Refit,
 	}
 	if request.ModelPath != "" {
-		b.plan.Model = safefile.Path(b.relative(request.ModelPath))
+		b.plan.Model = safefile.Path(b.plan.folder.relative(request.ModelPath))
 	}
-	if err := cmp.Or(b.identifyModel(), earlier.readItems(nil)); err != nil {
+	if err := cmp.Or(b.model.identify(), earlier.readItems(nil)); err != nil {
 		return nil, err
 	}
-	b.listSeries(stacks, request, earlier)
-	b.listSkipped(earlier.plan.Skipped)
-	b.order(request, earlier)
-	if err := b.readItems(earlier); err != nil {
+	b.plan.listSeries(stacks, request, earlier)
+	b.Skipped = b.plan.listSkipped(search.skipped, earlier.plan.Skipped)
+	b.orderRedo(request, earlier)
+	if err := b.readItems(earlier.allItems()); err != nil {
 		return nil, err
 	}
 	if err := b.checkSettings(earlier); err != nil {
@@ -155,8 +167,8 @@ func Preview(request Request) (*Batch, error) {
 	return b, nil
 }
 
-// Load reopens the batch that was last planned in a folder. Given names, it has only those items,
-// and its cost doesn't grow with the others.
+// Load reopens the batch that was last planned in a folder. If names are given, it reads only those series, so that its cost doesn't
+// grow with the size of the batch.
 func Load(folder string, names ...string) (*Batch, error) {
 	b, err := readBatch(folder, true)
 	if err != nil {
@@ -165,7 +177,7 @@ func Load(folder string, names ...string) (*Batch, error) {
 	if len(names) > 0 {
 		b.plan.Series = slices.DeleteFunc(b.plan.Series, func(e entry) bool { return !slices.Contains(names, string(e.Name)) })
 	}
-	b.listSkipped(b.plan.Skipped)
+	b.Skipped = b.plan.listSkipped(nil, b.plan.Skipped)
 	return b, b.Refresh()
 }
 
@@ -175,19 +187,19 @@ func readBatch(folder string, mustExist bool) (*Batch, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &Batch{Folder: folder}
-	if !mustExist && !exists(b.planPath()) {
+	b := newBatch(outputFolder(folder))
+	if !mustExist && !exists(b.plan.folder.planPath()) {
 		return b, nil
 	}
-	if err := b.readPlan(); err != nil {
+	if err := b.plan.read(); err != nil {
 		return nil, err
 	}
-	return b, b.readFit()
+	return b, b.model.readFit()
 }
 
-// Refresh reads the items again, for what other processes have done.
+// Refresh reads the items again, to see the work of other processes.
 func (b *Batch) Refresh() error {
-	if err := errors.Join(b.readFit(), b.identifyModel()); err != nil {
+	if err := errors.Join(b.model.readFit(), b.model.identify()); err != nil {
 		return err
 	}
 	if err := b.readItems(nil); err != nil {
@@ -197,13 +209,13 @@ func (b *Batch) Refresh() error {
 	return nil
 }
 
-// UseThreads overrules the plan's threads in this process, and returns the settings that then hold.
+// UseThreads overrides the plan's thread count in this process, unless threads is 0. It returns the resulting settings.
 func (b *Batch) UseThreads(threads int) recon.Settings {
 	b.plan.Settings.Threads = cmp.Or(threads, b.plan.Settings.Threads)
 	return b.plan.Settings
 }
 
-// Count is how many items have a status.
+// Count returns the number of items with a status.
 func (b *Batch) Count(status Status) (count int) {
 	for i := range b.Items {
 		if b.Items[i].Status == status {
@@ -215,5 +227,7 @@ func (b *Batch) Count(status Status) (count int) {
 
 // WithEarlier returns the batch with the earlier batches' items before its own, to show the whole folder.
 func (b *Batch) WithEarlier() *Batch {
-	return &Batch{Folder: b.Folder, Items: slices.Concat(b.Earlier, b.Items), Skipped: b.Skipped, plan: b.plan}
+	return &Batch{Folder: b.Folder, Items: b.allItems(), Skipped: b.Skipped, plan: b.plan, model: b.model}
 }
+
+func (b *Batch) allItems() []Item { return slices.Concat(b.Earlier, b.Items) }

@@ -98,7 +98,8 @@ func TestWhatBelongsToOneSeriesStaysWithIt(t *testing.T) {
 	for name, own := range map[string]bool{"1": false, "2": true} {
 		record, err := record.Load("out/" + name + "_wbp.json")
 		must(t, err)
-		if s := record.Settings; s.FlipAngles != own || (len(s.Exclude) == 1) != own || record.VoxelSize != map[bool]float64{false: 4, true: 8}[own] {
+		if s := record.Settings; s.FlipAngles != own || (len(s.Exclude) == 1) != own ||
+			record.VoxelSize != map[bool]float64{false: 4, true: 8}[own] {
 			t.Errorf("series %s was made with %+v at %g Å", name, s, record.VoxelSize)
 		}
 	}
@@ -135,7 +136,7 @@ func TestEachStoredVersionLoads(t *testing.T) {
 		t.Errorf("%+v", b)
 	}
 	for text, cause := range map[string]string{`{"version": 3}`: "newer", `{"version": 1, "sta`: "damaged", `{"version": 1}`: "damaged"} {
-		must(t, os.WriteFile(b.planPath(), []byte(text), 0o600))
+		must(t, os.WriteFile(b.plan.folder.planPath(), []byte(text), 0o600))
 		if _, err := Load(folder); err == nil || !strings.Contains(err.Error(), cause) {
 			t.Errorf("%s gave %v", text, err)
 		}
@@ -148,10 +149,10 @@ func FuzzLoad(f *testing.F) {
 	f.Add(seed)
 	f.Add([]byte(`{"version": 1, "fitCount": 1, "stacks": ["a"], "names": {"a": "../a"}}`))
 	f.Fuzz(func(t *testing.T, text []byte) {
-		empty := Batch{Folder: t.TempDir()}
+		empty := outputFolder(t.TempDir())
 		must(t, os.Mkdir(empty.statePath(""), 0o700))
 		must(t, os.WriteFile(empty.planPath(), text, 0o600))
-		b, err := Load(empty.Folder)
+		b, err := Load(string(empty))
 		if err != nil {
 			return
 		}

@@ -12,8 +12,8 @@ import (
 	"github.com/unwedge/unwedge/recon/locate"
 )
 
-// Estimate gives what the fit needs on this machine, and what the largest series
-// does. It opens only that series, so the fit's figures suppose that all are as large.
+// Estimate returns the time and memory that the fit and each series need on this machine. It opens only the largest series, and assumes
+// that all are as large.
 func (b *Batch) Estimate(ctx context.Context) (fit, each recon.Estimate, err error) {
 	sizes := map[string]int{}
 	for _, item := range b.Items {
@@ -34,13 +34,13 @@ func (b *Batch) Estimate(ctx context.Context) (fit, each recon.Estimate, err err
 func (b *Batch) estimateFrom(ctx context.Context, item Item) (fit, each recon.Estimate, err error) {
 	var model *recon.Model
 	if !b.NeedsFit() {
-		model, err = b.loadModel()
+		model, err = b.plan.loadModel()
 		if err != nil {
 			return fit, each, err
 		}
 	}
 	started := time.Now()
-	job, err := b.open(ctx, &item, &recon.Reservation{Job: recon.Job{Settings: item.Settings, Model: model}}, Watcher{})
+	job, err := b.plan.open(ctx, &item, &recon.Reservation{Job: recon.Job{Settings: item.Settings, Model: model}}, Watcher{})
 	if err != nil {
 		return fit, each, err
 	}
@@ -53,14 +53,14 @@ func (b *Batch) estimateFrom(ctx context.Context, item Item) (fit, each recon.Es
 			return fit, each, err
 		}
 		fit.Time += time.Duration(count) * opening
-		job.Settings.Steps = 1 // With no model yet, the shortest training stands in for none.
+		job.Settings.Steps = 1 // There is no model to apply yet, and a training of one step costs about the same.
 	}
 	each, err = recon.EstimateJob(job)
 	each.Time += opening
 	return fit, each, err
 }
 
-// roughVoxels ranks series by their headers alone. It is 0 for one that can't be read.
+// roughVoxels estimates the size of a series from its header and its tilt.com. It returns 0 if the stack can't be read.
 func roughVoxels(stack string) int {
 	header, _ := mrcio.ReadHeader(stack)
 	depth := header.NZ

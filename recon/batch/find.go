@@ -13,9 +13,18 @@ import (
 	"github.com/unwedge/unwedge/recon/locate"
 )
 
-// find lists the inputs' stacks once each, relative to the output folder, and notes what it passes over.
-func (b *Batch) find(inputs []string) ([]string, error) {
-	found, err := b.survey(inputs)
+// finder searches a request's inputs. The paths that it returns are relative to the output folder, as the plan stores them.
+type finder struct {
+	folder   outputFolder
+	skipped  []Skipped
+	warnings []string
+}
+
+func (f *finder) skip(path, reason string) { f.skipped = append(f.skipped, Skipped{path, reason}) }
+
+// findSeries lists each stack of the inputs once.
+func (f *finder) findSeries(inputs []string) ([]string, error) {
+	found, err := f.survey(inputs)
 	if err != nil {
 		return nil, err
 	}
@@ -30,30 +39,34 @@ func (b *Batch) find(inputs []string) ([]string, error) {
 	for _, file := range found {
 		switch file.Role {
 		case locate.Series:
-			stacks = append(stacks, b.relative(file.Path))
+			stacks = append(stacks, f.folder.relative(file.Path))
 		case locate.NoAngles:
-			unusable, b.Skipped = append(unusable, file.Path), append(b.Skipped, Skipped{file.Path, file.Reason})
-		case locate.Part: // Its name says what it is to its series, unless only the ending differs.
+			unusable = append(unusable, file.Path)
+			f.skip(file.Path, file.Reason)
+		case locate.Part: // An aligned copy or a half needs no mention, but a stack whose name differs only in its ending does.
 			if rival := taken[stemOf(file.Path)]; rival != "" {
-				b.Skipped = append(b.Skipped, Skipped{file.Path, "it is taken for a copy of " + filepath.Base(rival) + "; if it isn't, give it a name of its own"})
+				f.skip(file.Path, "it is taken for a copy of "+filepath.Base(rival)+"; if it isn't, give it a name of its own")
 			}
 		case locate.Halves:
-			halves, b.Skipped = append(halves, file.Path), append(b.Skipped, Skipped{file.Path, file.Reason + ", which a batch takes if it is given their wedge"})
+			halves = append(halves, file.Path)
+			f.skip(file.Path, file.Reason+", which a batch takes if it is given their wedge")
 		}
 	}
 	if len(stacks) > 0 {
 		return stacks, nil
 	}
 	if len(halves) > 0 {
-		return nil, fmt.Errorf("%s: it is a half-set tomogram, and no tilt series was found; for a batch of such halves %w, so give its width", halves[0], recon.ErrNoWedge)
+		return nil, fmt.Errorf("%s: it is a half-set tomogram, and no tilt series was found; for a batch of such halves %w, so give its width",
+			halves[0], recon.ErrNoWedge)
 	}
-	return nil, fmt.Errorf("%s: no tilt series was found; each stack needs its angles beside it, in a .tlt, .rawtlt, .mdoc or .aln of its own name",
+	return nil, fmt.Errorf("%s: no tilt series was found; "+
+		"each stack needs its angles beside it, in a .tlt, .rawtlt, .mdoc or .aln of its own name",
 		strings.Join(slices.Concat(inputs, unusable[:min(len(unusable), 3)]), ", "))
 }
 
-// findHalves is find for half-set tomograms. It lists the even one of each pair.
-func (b *Batch) findHalves(inputs []string) ([]string, error) {
-	found, err := b.survey(inputs)
+// findHalves lists the even half of each pair of half-set tomograms in the inputs.
+func (f *finder) findHalves(inputs []string) ([]string, error) {
+	found, err := f.survey(inputs)
 	if err != nil {
 		return nil, err
 	}
@@ -62,30 +75,31 @@ func (b *Batch) findHalves(inputs []string) ([]string, error) {
 		even, _, paired := locate.HalvesOf(file.Path)
 		switch named := slices.Contains(inputs, file.Path); {
 		case file.Role == locate.Halves, named && paired:
-			if !slices.Contains(evens, b.relative(even)) {
-				evens = append(evens, b.relative(even))
+			if !slices.Contains(evens, f.folder.relative(even)) {
+				evens = append(evens, f.folder.relative(even))
 			}
 		case named:
-			b.Skipped = append(b.Skipped, Skipped{file.Path, "it has no halves beside it, or in folders named even and odd"})
+			f.skip(file.Path, "it has no halves beside it, or in folders named even and odd")
 		case file.Role == locate.Series:
-			b.Skipped = append(b.Skipped, Skipped{file.Path, "it is a tilt series, and a batch with a wedge takes half-set tomograms"})
+			f.skip(file.Path, "it is a tilt series, and a batch with a wedge takes half-set tomograms")
 		case file.Role == locate.Other:
-			b.Skipped = append(b.Skipped, Skipped{file.Path, file.Reason})
+			f.skip(file.Path, file.Reason)
 		}
 	}
 	if len(evens) == 0 {
-		return nil, fmt.Errorf("%s: no half-set tomograms were found; they need even and odd in their names, or folders so named, and tilt series need no wedge",
+		return nil, fmt.Errorf("%s: no half-set tomograms were found; "+
+			"they need even and odd in their names, or folders so named, and tilt series need no wedge",
 			strings.Join(inputs, ", "))
 	}
 	return evens, nil
 }
 
 // survey lists the inputs' files once each, without the batch's own results.
-func (b *Batch) survey(inputs []string) ([]locate.Entry, error) {
+func (f *finder) survey(inputs []string) ([]locate.Entry, error) {
 	var all []locate.Entry
 	places := map[string]int{}
 	for _, input := range inputs {
-		found, err := b.search(input)
+		found, err := f.search(input)
 		if err != nil {
 			return nil, err
 		}
@@ -94,11 +108,12 @@ func (b *Batch) survey(inputs []string) ([]locate.Entry, error) {
 			if resolved, err := filepath.EvalSymlinks(target); err == nil {
 				target = resolved
 			}
-			// A stack may have its sidecars beside a link to it, and not beside itself.
+			// Of several links to one stack the most usable is kept, since only one of them may have the sidecars beside it.
 			switch place, seen := places[target]; {
-			case b.wrote(file.Path):
+			case f.folder.wrote(file.Path):
 			case !seen:
-				places[target], all = len(all), append(all, file)
+				places[target] = len(all)
+				all = append(all, file)
 			case file.Role < all[place].Role:
 				all[place] = file
 			}
@@ -107,8 +122,8 @@ func (b *Batch) survey(inputs []string) ([]locate.Entry, error) {
 	return all, nil
 }
 
-// search follows a link to a folder, but not the links to folders below that one, which may loop.
-func (b *Batch) search(input string) (found []locate.Entry, err error) {
+// search lists the files in and below one input. It follows a link to a folder, but no further links below that, which may loop.
+func (f *finder) search(input string) (found []locate.Entry, err error) {
 	info, err := os.Stat(input)
 	if err != nil {
 		return nil, fmt.Errorf("cannot search for tilt series: %w; check the name", err)
@@ -117,18 +132,18 @@ func (b *Batch) search(input string) (found []locate.Entry, err error) {
 		return []locate.Entry{{Path: input, Role: locate.Series}}, nil
 	}
 	root := input + string(filepath.Separator)
-	covered := map[string]bool{} // A folder's survey includes those that belong to it.
+	covered := map[string]bool{} // The survey of a folder already covers some of its subfolders, such as even and odd.
 	err = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
-			b.Warnings = append(b.Warnings, fmt.Sprintf("a folder was not searched: %v", err))
+			f.warnings = append(f.warnings, fmt.Sprintf("a folder was not searched: %v", err))
 		case path != root && entry.IsDir() && strings.HasPrefix(entry.Name(), "."):
 			return fs.SkipDir
 		case covered[filepath.Clean(path)]:
 		case entry.IsDir(), entry.Type() == fs.ModeSymlink:
-			files := locate.Survey(path)
-			for _, file := range files {
-				found, covered[filepath.Dir(file.Path)] = append(found, file), true
+			for _, file := range locate.Survey(path) {
+				found = append(found, file)
+				covered[filepath.Dir(file.Path)] = true
 			}
 		}
 		return nil
@@ -136,17 +151,12 @@ func (b *Batch) search(input string) (found []locate.Entry, err error) {
 	return found, err
 }
 
-// wrote tells whether a file is one of the folder's own results.
-func (b *Batch) wrote(path string) bool {
-	return b.relative(path) == filepath.Base(path) && exists(b.outcomePath(path))
-}
-
 // nameAll gives each stack a name of its own, and keeps those given earlier. Stacks
 // that share a file name are told apart by their folders, and then by numbers.
 func nameAll(stacks []string, earlier map[string]string) map[string]string {
 	names := maps.Collect(maps.All(earlier))
-	// Some file systems ignore case.
-	taken, wanted := map[string]bool{}, map[string]int{}
+	taken := map[string]bool{} // in lower case, since some file systems ignore case
+	wanted := map[string]int{}
 	for _, name := range names {
 		taken[strings.ToLower(name)] = true
 	}
@@ -163,7 +173,8 @@ func nameAll(stacks []string, earlier map[string]string) map[string]string {
 		for number := 2; taken[strings.ToLower(name)]; number++ {
 			name = fmt.Sprintf("%s_%d", stem, number)
 		}
-		names[stack], taken[strings.ToLower(name)] = name, true
+		names[stack] = name
+		taken[strings.ToLower(name)] = true
 	}
 	return names
 }

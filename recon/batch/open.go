@@ -8,13 +8,13 @@ import (
 	"github.com/unwedge/unwedge/recon/locate"
 )
 
-// open loads an item's series, or its halves.
-func (b *Batch) open(ctx context.Context, item *Item, reservation *recon.Reservation, watcher Watcher) (job recon.Job, err error) {
+// open loads and prepares an item's tilt series, or its half-set tomograms.
+func (p *plan) open(ctx context.Context, item *Item, reservation *recon.Reservation, watcher Watcher) (job recon.Job, err error) {
 	job = recon.Job{Settings: item.Settings, OnProgress: watcher.OnProgress, OnEpoch: watcher.OnEpoch, OnWarning: watcher.OnWarning}
-	job.Settings.Threads = b.plan.Settings.Threads
-	if b.plan.Options.Wedge > 0 {
-		odd, options := b.halvesOptions(item)
-		job.Tomograms, err = recon.OpenTomograms(ctx, item.Stack, odd, options, reservation)
+	job.Settings.Threads = p.Settings.Threads
+	if p.Options.Wedge > 0 {
+		_, odd, _ := locate.Pair(item.Stack)
+		job.Tomograms, err = recon.OpenTomograms(ctx, item.Stack, odd, item.Options, reservation)
 		return job, err
 	}
 	raw, err := recon.Open(ctx, item.Stack, seriesOptions(item))
@@ -25,27 +25,22 @@ func (b *Batch) open(ctx context.Context, item *Item, reservation *recon.Reserva
 	return job, err
 }
 
-// stamp says what open would read.
-func (b *Batch) stamp(item *Item, earlier recon.Inputs) recon.Inputs {
-	if b.plan.Options.Wedge > 0 {
-		odd, options := b.halvesOptions(item)
-		return recon.StampTomograms(item.Stack, odd, options, earlier)
+// stamp identifies the files that open would read. It reuses the digests in earlier for files that haven't changed.
+func (p *plan) stamp(item *Item, earlier recon.Inputs) recon.Inputs {
+	if p.Options.Wedge > 0 {
+		_, odd, _ := locate.Pair(item.Stack)
+		return recon.StampTomograms(item.Stack, odd, item.Options, earlier)
 	}
 	return recon.StampSeries(item.Stack, seriesOptions(item), earlier)
 }
 
-// seriesOptions adds the odd frames' stack, if the item's is the even frames'.
+// seriesOptions returns the item's options, with the odd frames' stack added if the item's own stack holds the even frames.
 func seriesOptions(item *Item) recon.OpenOptions {
 	options := item.Options
 	if even, odd, ok := locate.Pair(item.Stack); ok && even == item.Stack {
 		options.OddPath = cmp.Or(options.OddPath, odd)
 	}
 	return options
-}
-
-func (b *Batch) halvesOptions(item *Item) (odd string, options recon.OpenOptions) {
-	_, odd, _ = locate.Pair(item.Stack)
-	return odd, item.Options
 }
 
 func warningsOf(job recon.Job) []string {

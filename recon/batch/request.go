@@ -10,7 +10,7 @@ import (
 	"github.com/unwedge/unwedge/recon"
 )
 
-// DefaultFitCount is how many series a model is fitted on, unless a [Request] says.
+// DefaultFitCount is the number of series that a model is fitted on, unless a [Request] gives another.
 const DefaultFitCount = 3
 
 // Request says what to reconstruct, and how.
@@ -19,17 +19,17 @@ type Request struct {
 	Folder   string            // for the results; made if it is missing
 	Options  recon.OpenOptions // with a wedge, the batch takes half-set tomograms and no tilt series
 	Settings recon.Settings
-	// Own holds, by a stack's path, what belongs to that series alone. The folder remembers it
-	// until another Own replaces it. A change outdates only that series.
+	// Own holds the settings of single series, by the path of their stack. The folder remembers them
+	// until a later request replaces them. A change outdates only that series.
 	Own map[string]Own
 
 	ModelPath string   // a model to apply; without one, a model is fitted and kept in Folder
 	FitCount  int      // default: DefaultFitCount
-	Redo      bool     // do again what is done, the fit included, and replace files that exist
+	Redo      bool     // repeat all finished work, the fit included, and replace existing files
 	Again     []string // stacks to do again, with the same model
 }
 
-// Own is what belongs to one series. Each field that is set overrules the request's, those of Options too.
+// Own holds the settings of one series. Each field that is set overrides the request's, and so does each field of Options.
 type Own struct {
 	Options    recon.OpenOptions `json:"options,omitzero"` // it may name sidecars
 	Thickness  int               `json:"thickness,omitempty"`
@@ -38,7 +38,7 @@ type Own struct {
 	Region     recon.Region      `json:"region,omitzero"`
 }
 
-// For gives the options and settings of a series that has some of its own.
+// For returns the options and settings of a series, given those that are its own.
 func (r Request) For(own Own) (recon.OpenOptions, recon.Settings) {
 	if reflect.ValueOf(own).IsZero() {
 		return r.Options, r.Settings
@@ -47,10 +47,12 @@ func (r Request) For(own Own) (recon.OpenOptions, recon.Settings) {
 	shared := recon.Table(&options, nil)
 	for i, row := range recon.Table(&own.Options, nil) {
 		if text := row.String(); text != "" {
-			_ = shared[i].Set(text) // The request's check refuses what this can't take.
+			_ = shared[i].Set(text) // Request.check refuses a value that would fail here.
 		}
 	}
-	s.Thickness, s.Region, s.FlipAngles = cmp.Or(own.Thickness, s.Thickness), cmp.Or(own.Region, s.Region), *cmp.Or(own.FlipAngles, &s.FlipAngles)
+	s.Thickness = cmp.Or(own.Thickness, s.Thickness)
+	s.Region = cmp.Or(own.Region, s.Region)
+	s.FlipAngles = *cmp.Or(own.FlipAngles, &s.FlipAngles)
 	if len(own.Exclude) > 0 {
 		s.Exclude = own.Exclude
 	}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"runtime/debug"
-	"slices"
 	"time"
 
 	"github.com/unwedge/unwedge/mrcio/safefile"
@@ -13,8 +12,8 @@ import (
 	"github.com/unwedge/unwedge/recon/record"
 )
 
-// Watcher follows a batch. Its callbacks are optional, and are called as those of
-// a [recon.Job] are. What comes before the first OnItem is the fit's.
+// Watcher follows a batch. Its callbacks are optional, and are called like those of a [recon.Job]. Calls before the first OnItem are
+// about the fit.
 type Watcher struct {
 	OnFit      func(names []string)       // the fit begins, on these series
 	OnItem     func(index int, item Item) // a series begins or ends
@@ -23,21 +22,22 @@ type Watcher struct {
 	OnWarning  func(string)
 }
 
-// A long table is rewritten only after each hundredth of its rows, or after a while.
+// A long table is rewritten only after each hundredth of the series, or when tablePeriod has passed.
 const (
 	tableWrites = 100
 	tablePeriod = 10 * time.Second
 )
 
-// Run does all that isn't done, keeps the table up to date, and closes the batch. A series
-// that fails says so in its [Item], and is no error.
+// Run does all the remaining work, keeps the table up to date, and closes the batch. A series that fails is not an error: its [Item]
+// holds the problem.
 func (b *Batch) Run(ctx context.Context, watcher Watcher) error {
 	defer b.Close()
 	if err := b.WriteTable(); err != nil {
 		return err
 	}
 	err := b.Fit(ctx, watcher)
-	unwritten, written := 0, time.Now()
+	unwritten := 0
+	written := time.Now()
 	for index := 0; index < len(b.Items) && err == nil; index++ {
 		if b.Items[index].Status == Done {
 			continue
@@ -45,18 +45,22 @@ func (b *Batch) Run(ctx context.Context, watcher Watcher) error {
 		err = b.Process(ctx, index, watcher)
 		unwritten++
 		if err == nil && (unwritten*tableWrites >= len(b.plan.Series) || time.Since(written) > tablePeriod) {
-			unwritten, written, err = 0, time.Now(), b.WriteTable()
+			err = b.WriteTable()
+			unwritten = 0
+			written = time.Now()
 		}
 	}
 	return cmp.Or(err, b.WriteTable())
 }
 
-// Process reconstructs one item, after the fit. As with [Batch.Run], the series' failure is no error.
+// Process reconstructs one item, once the model is fitted. As in [Batch.Run], a series that fails is not an error.
 func (b *Batch) Process(ctx context.Context, index int, watcher Watcher) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	item, started := &b.Items[index], time.Now()
+	item := &b.Items[index]
+	work := attempt{plan: b.plan, shared: b.model.shared(), item: item}
+	started := time.Now()
 	tell := func(status Status) {
 		item.Status = status
 		if watcher.OnItem != nil {
@@ -70,14 +74,14 @@ func (b *Batch) Process(ctx context.Context, index int, watcher Watcher) error {
 		return nil
 	}
 	defer unlock()
-	// What stays on disk if the process is killed.
+	// This status stays on disk if the process is killed.
 	item.Outcome = Outcome{Status: Interrupted}
-	if err := b.storeAttempt(item); err != nil {
+	if err := work.store(); err != nil {
 		return err
 	}
 	tell(Running)
-	finished, problem := b.reconstruct(ctx, item, watcher)
-	debug.FreeOSMemory() // Or the next series' volumes would come on top of these.
+	finished, problem := work.reconstruct(ctx, watcher)
+	debug.FreeOSMemory() // Otherwise the next series' volumes would be allocated on top of these.
 	if problem != nil && ctx.Err() != nil {
 		tell(Interrupted)
 		return ctx.Err()
@@ -86,51 +90,48 @@ func (b *Batch) Process(ctx context.Context, index int, watcher Watcher) error {
 	if problem != nil {
 		item.Status, item.Problem = Failed, problem.Error()
 	} else {
-		finished.Warnings, finished.Seconds = b.shareableOutcome(item).Warnings, item.Seconds
-		item.Status, item.stored.Made, item.stored.Replaceable = Done, finished, nil
+		finished.Warnings = b.plan.shareableOutcome(item.Stack, item.Outcome).Warnings
+		finished.Seconds = item.Seconds
+		item.Status = Done
+		item.stored.Made = finished
+		item.stored.Replaceable = nil
 	}
-	err = b.storeAttempt(item)
+	err = work.store()
 	tell(item.Status)
 	return err
 }
 
-func (b *Batch) storeAttempt(item *Item) error {
-	item.stored.Outcome, item.stored.Round = b.shareableOutcome(item), b.plan.Round
-	if item.Status == Done {
-		item.stored.Outcome = Outcome{Status: Done} // The rest is in Made.
-	}
-	return b.store(item)
+// attempt is one try at making an item's tomogram.
+type attempt struct {
+	plan   *plan
+	shared recon.Provenance // the settings and the model that all series of the batch share
+	item   *Item
 }
 
-// shareableOutcome is the item's, with paths that lead from the folder.
-func (b *Batch) shareableOutcome(item *Item) Outcome {
-	outcome := item.Outcome
-	if outcome.Problem == "" && len(outcome.Warnings) == 0 {
-		return outcome
+func (a attempt) store() error {
+	item := a.item
+	item.stored.Round = a.plan.Round
+	item.stored.Outcome = Outcome{Status: Done} // The warnings and the time of a finished series are in Made.
+	if item.Status != Done {
+		item.stored.Outcome = a.plan.shareableOutcome(item.Stack, item.Outcome)
 	}
-	shareable := b.shareable(item.Stack)
-	outcome.Problem, outcome.Warnings = shareable(outcome.Problem), slices.Clone(outcome.Warnings)
-	for i, warning := range outcome.Warnings {
-		outcome.Warnings[i] = shareable(warning)
-	}
-	return outcome
+	return a.plan.folder.storeOutcome(item)
 }
 
-func (b *Batch) reconstruct(ctx context.Context, item *Item, watcher Watcher) (*made, error) {
+func (a attempt) reconstruct(ctx context.Context, watcher Watcher) (*made, error) {
+	item := a.item
 	if err := checkOutput(item); err != nil {
 		return nil, err
 	}
-	model, err := b.loadModel()
+	model, err := a.plan.loadModel()
 	if err != nil {
 		return nil, err
 	}
-	job, err := b.open(ctx, item, &recon.Reservation{Job: recon.Job{Settings: item.Settings, Model: model}}, watcher)
+	job, err := a.plan.open(ctx, item, &recon.Reservation{Job: recon.Job{Settings: item.Settings, Model: model}}, watcher)
 	if err != nil {
 		return nil, err
 	}
-	if model != nil {
-		job.Model, job.ModelPath = model, b.absolute(cmp.Or(string(b.plan.Model), b.fittedPath()))
-	}
+	job.Model, job.ModelPath = model, a.plan.modelPath()
 	job.OnWarning = func(warning string) {
 		item.Warnings = append(item.Warnings, warning)
 		if watcher.OnWarning != nil {
@@ -145,12 +146,13 @@ func (b *Batch) reconstruct(ctx context.Context, item *Item, watcher Watcher) (*
 	if err != nil {
 		return nil, err
 	}
-	return b.save(item, result, findingsOf(job, result.Record))
+	return a.save(result, findingsOf(job, result.Record))
 }
 
-func (b *Batch) save(item *Item, result *recon.Result, found findings) (*made, error) {
-	itsRecord := result.Record
-	staged, err := record.StageTomogram(item.Output, result.Volume, result.Label, itsRecord)
+// save writes the tomogram and its record, and returns their description.
+func (a attempt) save(result *recon.Result, found findings) (*made, error) {
+	item := a.item
+	staged, err := record.StageTomogram(item.Output, result.Volume, result.Label, result.Record)
 	if err != nil {
 		return nil, err
 	}
@@ -159,19 +161,20 @@ func (b *Batch) save(item *Item, result *recon.Result, found findings) (*made, e
 	}
 	file := safefile.IDOf(staged.Temporary)
 	item.stored.Replaceable = append(item.stored.Replaceable, file)
-	if err := b.store(item); err != nil {
+	if err := a.plan.folder.storeOutcome(item); err != nil {
 		staged.Discard()
 		return nil, err
 	}
 	return &made{
-		Round: b.plan.Round, Shared: b.shared(), Provenance: b.kept(*itsRecord.Provenance),
-		File: file, Digest: staged.Digest(), Size: itsRecord.Size, VoxelSize: result.Volume.VoxelSize, findings: found,
+		Round: a.plan.Round, Shared: a.shared, Provenance: result.Record.Provenance.Renamed(a.plan.folder.shareable),
+		File: file, Digest: staged.Digest(), Size: result.Record.Size, VoxelSize: result.Volume.VoxelSize, findings: found,
 	}, staged.Commit()
 }
 
 func checkOutput(item *Item) error {
 	if !mayReplace(item) {
-		return fmt.Errorf("%s: this is not the tomogram that the batch wrote, so it is left alone; move it away, or force the batch", item.Output)
+		return fmt.Errorf("%s: this is not the tomogram that the batch wrote, so it is left alone; move it away, or force the batch",
+			item.Output)
 	}
 	if path := record.PathFor(item.Output); item.stored.Made == nil && item.round == 0 && exists(path) && !record.Is(path) {
 		return fmt.Errorf("%s: this is not a record that the batch wrote, so it is left alone; move it away, or force the batch", path)

@@ -7,7 +7,7 @@ import (
 	"github.com/unwedge/unwedge/recon/evidence"
 )
 
-// Slope is the verdict of the item's Thon rings on its tomogram. It is unmeasured unless the item is done.
+// Slope returns the way in which the defocus slopes across the item's views. It is unmeasured unless the item is done.
 func (item Item) Slope() evidence.DefocusSlope {
 	if item.Status != Done || item.stored.Made == nil {
 		return evidence.SlopeUnmeasured
@@ -18,7 +18,7 @@ func (item Item) Slope() evidence.DefocusSlope {
 // Slopes counts the series of a batch by the slope of their defocus.
 type Slopes map[evidence.DefocusSlope]int
 
-// SlopesOf counts some items.
+// SlopesOf counts the items by their slopes.
 func SlopesOf(items []Item) Slopes {
 	slopes := Slopes{}
 	for _, item := range items {
@@ -27,12 +27,12 @@ func SlopesOf(items []Item) Slopes {
 	return slopes
 }
 
-// Odd reports whether a series with this slope differs from the rest. If as many slope each way, all of those do.
+// Odd reports whether a series with this slope is in the minority. In a tie, both slopes count as odd.
 func (s Slopes) Odd(slope evidence.DefocusSlope) bool {
 	return slope.IsClear() && 2*s[slope] <= s[evidence.SlopeUsual]+s[evidence.SlopeReversed]
 }
 
-// Warnings lists an item's own warnings, and before them that it differs from the rest, if it does.
+// Warnings returns an item's warnings, after that of [Slopes.Difference] if there is one.
 func (s Slopes) Warnings(item Item) []string {
 	if odd := s.Difference(item); odd != "" {
 		return slices.Insert(slices.Clone(item.Warnings), 0, odd)
@@ -40,7 +40,7 @@ func (s Slopes) Warnings(item Item) []string {
 	return item.Warnings
 }
 
-// Difference says that an item differs from the rest, or is empty.
+// Difference returns a warning if the item's slope is in the minority, and otherwise "".
 func (s Slopes) Difference(item Item) string {
 	slope := item.Slope()
 	if !s.Odd(slope) {
@@ -48,10 +48,11 @@ func (s Slopes) Difference(item Item) string {
 	}
 	measured := s[evidence.SlopeUsual] + s[evidence.SlopeReversed]
 	return fmt.Sprintf("its defocus slopes the other way from %d of the %d series with a clear slope, so if one microscope recorded "+
-		"them all, its tomogram has the other hand; check its tilt axis and the sign of its angles, or flip them", measured-s[slope], measured)
+		"them all, its tomogram has the other hand; check its tilt axis and the sign of its angles, or flip them",
+		measured-s[slope], measured)
 }
 
-// Summary is the verdict on all the series but the odd ones. It is empty if no rings were fitted.
+// Summary returns the verdict on the hand of the majority of the series, or "" if no Thon rings were fitted.
 func (s Slopes) Summary() string {
 	fitted := s[evidence.SlopeUsual] + s[evidence.SlopeReversed] + s[evidence.SlopeUnclear]
 	for _, slope := range []evidence.DefocusSlope{evidence.SlopeUsual, evidence.SlopeReversed, evidence.SlopeUnclear} {

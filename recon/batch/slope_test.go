@@ -18,7 +18,7 @@ func TestTheTablePointsOutASeriesThatSlopesTheOtherWay(t *testing.T) {
 		"ab": {usual, reversed, unclear, unclear, unclear},
 		"":   {reversed, reversed, unclear},
 	} {
-		b := &Batch{Folder: t.TempDir()}
+		b := newBatch(outputFolder(t.TempDir()))
 		for i, slope := range slopes {
 			record := &recon.Record{Evidence: evidence.Evidence{CTF: &evidence.CTF{Slope: slope}}}
 			stored := storedOutcome{Made: &made{findings: findingsOf(recon.Job{}, record)}}

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -37,7 +38,7 @@ func findingsOf(job recon.Job, record *recon.Record) (found findings) {
 	found.Slope = record.DefocusSlope()
 	if record.CTF != nil {
 		found.DefocusNm = record.CTF.MedianNm
-	} else if job.Series != nil && job.Series.CTF != nil { // A file gave it, and it wasn't corrected.
+	} else if job.Series != nil && job.Series.CTF != nil { // A file gave the defocus, but the CTF was not corrected.
 		found.DefocusNm = job.Series.CTF.Evidence().MedianNm
 	}
 	return found
@@ -53,22 +54,28 @@ func (f findings) cells() []string {
 	return []string{cell(f.Residual, 3), cell(f.ThicknessNm, 1), cell(f.DefocusNm, 0), string(f.Slope), f.Slope.Verdict()}
 }
 
-// WriteTable saves a CSV with a row for each stack that any batch into the folder has met. Its paths lead from the folder.
+// TablePath returns the file that [Batch.WriteTable] writes.
+func (b *Batch) TablePath() string { return filepath.Join(b.Folder, "results.csv") }
+
+// SheetPath returns the file that is reserved for a contact sheet.
+func (b *Batch) SheetPath() string { return filepath.Join(b.Folder, "contact_sheet.png") }
+
+// WriteTable saves a CSV file with a row for each stack that any batch in the folder has found. Its paths are relative to the
 func (b *Batch) WriteTable() error {
 	return safefile.Write(b.TablePath(), func(out io.Writer) error { return csv.NewWriter(out).WriteAll(b.table()) })
 }
 
-// UpdateTable rewrites the folder's table if it has one that says something else by now, as when a series has become
-// outdated. It changes no other file, so it suits a [Preview]. It leaves the table to any batch that is at work there.
+// UpdateTable rewrites an existing table that is out of date, as when a series has become outdated. It changes no other file, so it may
+// be called on a [Preview]. It does nothing while another batch is at work in the folder.
 func (b *Batch) UpdateTable() error {
 	text, err := os.ReadFile(b.TablePath())
-	if errors.Is(err, fs.ErrNotExist) || !exists(b.planPath()) {
+	if errors.Is(err, fs.ErrNotExist) || !exists(b.plan.folder.planPath()) {
 		return nil
 	}
 	if rows, _ := csv.NewReader(bytes.NewReader(text)).ReadAll(); err != nil || reflect.DeepEqual(rows, b.table()) {
 		return err
 	}
-	unlock, err := safefile.Lock(b.planPath())
+	unlock, err := safefile.Lock(b.plan.folder.planPath())
 	if errors.Is(err, safefile.ErrLocked) {
 		return nil
 	} else if err != nil {
@@ -78,45 +85,48 @@ func (b *Batch) UpdateTable() error {
 	return b.WriteTable()
 }
 
-// table has the titles in its first row.
+// table returns the rows of the table, with the titles first.
 func (b *Batch) table() [][]string {
 	rows := [][]string{{
 		"name", "status", "stack", "tomogram", "nx", "ny", "nz", "voxel_angstroms", "seconds", "warnings", "problem",
 		"residual_pixels", "thickness_nm", "defocus_nm", "defocus_slope", "hand",
 	}}
-	folders := map[string]string{} // Following links costs more than all the rest of a row.
+	folders := map[string]string{} // A cache, since following links costs more than all the rest of a row.
 	pathCell := func(path string) string {
 		folder, name := filepath.Split(path)
 		if _, known := folders[folder]; !known {
-			folders[folder] = strings.TrimSuffix(safefile.Shareable(b.Folder, path), name)
+			folders[folder] = strings.TrimSuffix(b.plan.folder.shareable(path), name)
 		}
 		return asPath(folders[folder] + name)
 	}
-	items := b.WithEarlier().Items
+	items := b.allItems()
 	slopes := SlopesOf(items)
 	for _, item := range items {
-		tomogram, outcome, found := make([]string, 5), item.Outcome, findings{}
+		outcome := item.Outcome
+		tomogram := make([]string, 5)
+		var found findings
 		if made := item.stored.Made; item.Status == Done {
-			item.Warnings, found = made.Warnings, made.findings
+			item.Warnings = made.Warnings
 			outcome.Warnings = slopes.Warnings(item)
-			tomogram = []string{
-				pathCell(item.Output), strconv.Itoa(made.Size[0]), strconv.Itoa(made.Size[1]), strconv.Itoa(made.Size[2]), fmt.Sprintf("%.5g", made.VoxelSize),
-			}
+			found = made.findings
+			nx, ny, nz := strconv.Itoa(made.Size[0]), strconv.Itoa(made.Size[1]), strconv.Itoa(made.Size[2])
+			tomogram = []string{pathCell(item.Output), nx, ny, nz, fmt.Sprintf("%.5g", made.VoxelSize)}
 		} else {
-			outcome = b.shareableOutcome(&item)
+			outcome = b.plan.shareableOutcome(item.Stack, outcome)
 		}
-		row := append([]string{safefile.AsText(item.Name), string(item.Status), pathCell(item.Stack)}, tomogram...)
-		row = append(row, fmt.Sprintf("%.1f", item.Seconds), safefile.AsText(strings.Join(outcome.Warnings, " | ")), safefile.AsText(outcome.Problem))
-		rows = append(rows, append(row, found.cells()...))
+		series := []string{safefile.AsText(item.Name), string(item.Status), pathCell(item.Stack)}
+		warnings := safefile.AsText(strings.Join(outcome.Warnings, " | "))
+		news := []string{fmt.Sprintf("%.1f", item.Seconds), warnings, safefile.AsText(outcome.Problem)}
+		rows = append(rows, slices.Concat(series, tomogram, news, found.cells()))
 	}
 	for _, skipped := range b.Skipped {
-		row := []string{safefile.AsText(filepath.Base(skipped.Stack)), "skipped", pathCell(skipped.Stack), "", "", "", "", "", "", "", safefile.AsText(skipped.Reason)}
-		rows = append(rows, append(row, findings{}.cells()...))
+		series := []string{safefile.AsText(filepath.Base(skipped.Stack)), "skipped", pathCell(skipped.Stack)}
+		rows = append(rows, slices.Concat(series, make([]string, 7), []string{safefile.AsText(skipped.Reason)}, findings{}.cells()))
 	}
 	return rows
 }
 
-// asPath is [safefile.AsText] for a cell that must still name its file.
+// asPath keeps a spreadsheet from taking a path for a formula. Unlike [safefile.AsText], it returns a valid path.
 func asPath(path string) string {
 	if safefile.AsText(path) != path {
 		return "./" + path

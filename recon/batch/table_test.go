@@ -12,7 +12,8 @@ import (
 
 func TestFindingsAreInTheTablesUnits(t *testing.T) {
 	record := &recon.Record{VoxelSize: 12, Evidence: evidence.Evidence{
-		Alignment: &evidence.Alignment{Residual: 0.25}, Position: &evidence.Position{Specimen: 100, Thickness: 130}, CTF: &evidence.CTF{MedianNm: 3512.4},
+		Alignment: &evidence.Alignment{Residual: 0.25}, Position: &evidence.Position{Specimen: 100, Thickness: 130},
+		CTF: &evidence.CTF{MedianNm: 3512.4},
 	}}
 	if got := findingsOf(recon.Job{}, record).cells(); !slices.Equal(got, []string{"0.250", "120.0", "3512", "", ""}) {
 		t.Errorf("the cells are %q", got)

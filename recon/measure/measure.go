@@ -1,4 +1,4 @@
-// Package measure scores a volume against another of the same size. Every score
+// Package measure scores a volume against another of the same size, and finds the part of a volume that its tilts measured. Every score
 // refuses volumes that hold NaN or infinity.
 package measure
 
@@ -12,7 +12,7 @@ import (
 
 var errFlatTruth = errors.New("the truth has one value throughout, so it gives no range to score against")
 
-// PSNR is 10 log10(range(truth)² / mean squared error), in dB, with no rescaling
+// PSNR returns 10 log10(range(truth)² / mean squared error), in dB, with no rescaling
 // of v. It is +Inf for equal volumes.
 func PSNR(v, truth *mrcio.Volume) (float64, error) {
 	_, stats, err := describe(v, truth)
@@ -31,7 +31,7 @@ func PSNR(v, truth *mrcio.Volume) (float64, error) {
 	return 10 * math.Log10(span*span*float64(len(v.Data))/squares), nil
 }
 
-// Correlation is Pearson's coefficient over all voxels. It is 0 if either volume is flat.
+// Correlation returns Pearson's coefficient over all voxels. It is 0 if either volume is flat.
 func Correlation(a, b *mrcio.Volume) (float64, error) {
 	statsA, statsB, err := describe(a, b)
 	if err != nil {
@@ -44,7 +44,7 @@ func Correlation(a, b *mrcio.Volume) (float64, error) {
 	return coefficient(products/float64(len(a.Data)), statsA.Deviation*statsB.Deviation), nil
 }
 
-// coefficient divides a covariance by its bound, which rounding may have left a little short.
+// coefficient divides a covariance by its upper bound. It clamps the result, which rounding may have taken just past ±1.
 func coefficient(covariance, bound float64) float64 {
 	if bound == 0 {
 		return 0
@@ -58,8 +58,8 @@ func describe(a, b *mrcio.Volume) (statsA, statsB mrcio.Stats, err error) {
 		return statsA, statsB, errors.New("a volume is empty")
 	}
 	if a.NX != b.NX || a.NY != b.NY || a.NZ != b.NZ {
-		return statsA, statsB, fmt.Errorf("the sizes differ, %d x %d x %d against %d x %d x %d; use the same thickness and binning for both",
-			a.NX, a.NY, a.NZ, b.NX, b.NY, b.NZ)
+		return statsA, statsB, fmt.Errorf("the sizes differ, %d x %d x %d against %d x %d x %d; "+
+			"use the same thickness and binning for both", a.NX, a.NY, a.NZ, b.NX, b.NY, b.NZ)
 	}
 	statsA, statsB = a.Stats(), b.Stats()
 	if statsA.NonFinite+statsB.NonFinite > 0 {

@@ -7,7 +7,7 @@ import (
 	"github.com/unwedge/unwedge/recon/internal/tomo"
 )
 
-// TiltRange is the span of directions, in degrees, that views at the given
+// TiltRange returns the span of directions, in degrees, that views at the given
 // angles measure. It reaches half a step past the outermost ones.
 func TiltRange(angles []float64) (low, high float64) {
 	measured := tomo.MeasuredRange(angles)

@@ -12,7 +12,7 @@ const (
 	bandRows   = 32 // rows of windows in one task, which bounds its memory
 )
 
-// SSIM is the mean structural similarity over every window of 7 x 7 x 7 voxels
+// SSIM returns the mean structural similarity over every window of 7 x 7 x 7 voxels
 // that fits (fewer along a shorter axis), with sample variances, the truth's
 // range and the usual constants 0.01 and 0.03.
 func SSIM(v, truth *mrcio.Volume) (float64, error) {
@@ -38,7 +38,7 @@ func SSIM(v, truth *mrcio.Volume) (float64, error) {
 type similarity struct {
 	a, b       *mrcio.Volume
 	wx, wy, wz int
-	pivot      float64 // taken off every value, so that a large offset costs no precision
+	pivot      float64 // subtracted from every value, so that a large offset costs no precision
 	span       float64
 }
 

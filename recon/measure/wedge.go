@@ -8,8 +8,8 @@ import (
 	"github.com/unwedge/unwedge/recon/internal/imageops"
 )
 
-// SlabScores are a slab's correlations with its truth. Measured and Wedge are those of the
-// frequencies from 0.02 to 0.25 cycles a voxel, within the range of tilts and 6° or more beyond it.
+// SlabScores are the correlations of a slab with its truth. Measured and Wedge count only frequencies from 0.02 to 0.25 cycles a voxel:
+// Measured within the range of tilts, and Wedge at 6° or more beyond it.
 type SlabScores struct{ All, Measured, Wedge float64 }
 
 // ScoreSlab scores a volume made from tilts of low to high degrees. It leaves out an eighth of
@@ -26,7 +26,8 @@ func ScoreSlab(v, truth *mrcio.Volume, low, high float64) (SlabScores, error) {
 	}
 	const margin = 6 // degrees; the window spreads each direction by about this much
 	fade := func(index, length int) float64 { return math.Sin(math.Pi * (float64(index) + 0.5) / float64(length)) }
-	plan, spectra := fft.NewPlan(v.NX, v.NY, v.NZ), spectraOf([2]*mrcio.Volume{v, truth}, [2]mrcio.Stats{v.Stats(), truth.Stats()}, imageops.BoxOf(v), fade)
+	plan := fft.NewPlan(v.NX, v.NY, v.NZ)
+	spectra := spectraOf([2]*mrcio.Volume{v, truth}, [2]mrcio.Stats{v.Stats(), truth.Stats()}, imageops.BoxOf(v), fade)
 	var measured, wedge shellSums
 	for i := range spectra[0] {
 		kx, ky, kz := plan.Frequency(i)

@@ -10,45 +10,46 @@ import (
 	"github.com/unwedge/unwedge/recon/setting"
 )
 
-// This file writes the unwedge-cli line that makes a volume, for records and for the window's "Copy as command".
-
-// CommandOutputs are the files that a command writes. Only Volume is needed.
+// CommandOutputs are the files that a command writes. Only Volume is required.
 type CommandOutputs struct{ Volume, WBP, Model string }
 
-// CommandLine is the command that does what a provenance describes. A network that was trained further takes a line
-// for each run. It is empty if the input, the mask or the model is in no file.
-func CommandLine(made recon.Provenance, outputs CommandOutputs, dialect Shell) string {
+// CommandLine returns the unwedge-cli command that repeats the work that a provenance describes. If a network was trained further,
+// there is a line for each run. It returns "" if the input, the mask or the model is not in a file.
+func CommandLine(made recon.Provenance, outputs CommandOutputs, shell Shell) string {
 	if made.Earlier == nil {
-		return oneRun(made, outputs, dialect)
+		return oneRun(made, outputs, shell)
 	}
 	stem := strings.TrimSuffix(outputs.Volume, filepath.Ext(outputs.Volume)) + "_earlier"
 	made.ModelPath = safefile.Path(stem + ".model")
-	first, second := CommandLine(*made.Earlier, CommandOutputs{Volume: stem + ".mrc", Model: stem + ".model"}, dialect), oneRun(made, outputs, dialect)
+	first := CommandLine(*made.Earlier, CommandOutputs{Volume: stem + ".mrc", Model: stem + ".model"}, shell)
+	second := oneRun(made, outputs, shell)
 	if first == "" || second == "" {
 		return ""
 	}
 	return first + "\n" + second
 }
 
-func oneRun(made recon.Provenance, outputs CommandOutputs, dialect Shell) string {
-	scope, options := made.Scope(), made.Inputs.NamedOptions()
+func oneRun(made recon.Provenance, outputs CommandOutputs, shell Shell) string {
+	scope := made.Scope()
+	options := made.Inputs.NamedOptions()
 	if scope&setting.Training == 0 {
 		made.Mask, made.MaskPath = "", ""
 	}
-	if made.Inputs.Opened == "" || made.Mask != "" && made.MaskPath == "" || cmp.Or(made.Model, made.Continue) != "" && made.ModelPath == "" {
+	if made.Inputs.Opened == "" || made.Mask != "" && made.MaskPath == "" ||
+		cmp.Or(made.Model, made.Continue) != "" && made.ModelPath == "" {
 		return ""
 	}
-	words := []string{"unwedge-cli", "reconstruct", dialect.File(string(made.Inputs.Opened))}
+	words := []string{"unwedge-cli", "reconstruct", shell.File(string(made.Inputs.Opened))}
 	addFile := func(flag, path string) {
 		if path != "" {
-			words = append(words, flag, dialect.File(path))
+			words = append(words, flag, shell.File(path))
 		}
 	}
 	kind := "stack"
 	if made.Inputs.Tomograms {
 		words[1], kind = "refine", "tomogram"
 		if options.OddPath != "" {
-			words = append(words, dialect.File(options.OddPath))
+			words = append(words, shell.File(options.OddPath))
 		}
 	} else if outputs.WBP != "" {
 		scope |= setting.WBP
@@ -65,7 +66,7 @@ func oneRun(made recon.Provenance, outputs CommandOutputs, dialect Shell) string
 		case row.Kind == "":
 			words = append(words, "--"+row.Name)
 		default:
-			words = append(words, "--"+row.Name, dialect.Quote(row.String()))
+			words = append(words, "--"+row.Name, shell.Quote(row.String()))
 		}
 	}
 	addFile("--model", string(made.ModelPath))

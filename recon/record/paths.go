@@ -11,8 +11,8 @@ import (
 	"github.com/unwedge/unwedge/recon"
 )
 
-// RelativeTo returns the record as a file in a folder should hold it: its paths, those in its
-// warnings too, lead from that folder and don't show the user's home.
+// RelativeTo returns a copy of a record for a file in a folder. Its paths, including those in its warnings, are relative to that folder
+// and don't show the name of the user's home.
 func RelativeTo(r *recon.Record, folder string) *recon.Record {
 	return renamed(r, func(path string) string { return safefile.Shareable(folder, path) })
 }
@@ -29,7 +29,7 @@ func renamed(r *recon.Record, rename func(path string) string) *recon.Record {
 	copied := *r
 	var paths []string
 	for _, line := range r.Inputs {
-		// Where a name holds ": " itself, what comes before it still holds the folders.
+		// A line starts with "PATH: ". If the name itself holds ": ", the part before that still has the folders.
 		if path, _, found := strings.Cut(line, ": "); found && path != "" {
 			paths = append(paths, path)
 		}
@@ -50,7 +50,7 @@ func renamed(r *recon.Record, rename func(path string) string) *recon.Record {
 	return &copied
 }
 
-// RenamePaths returns a function that renames, in a message, these files and any that lie beside or below them.
+// RenamePaths returns a function that renames paths within a message: those of these files, and of any file beside or below them.
 func RenamePaths(paths []string, rename func(path string) string) func(message string) string {
 	renamed := map[string]string{}
 	for _, path := range paths {
@@ -67,7 +67,8 @@ func RenamePaths(paths []string, rename func(path string) string) func(message s
 		done := 0
 		for _, word := range wordStart.FindAllStringIndex(message, -1) {
 			at := word[1]
-			if i := slices.IndexFunc(longestFirst, func(old string) bool { return strings.HasPrefix(message[at:], old) }); i >= 0 && at >= done {
+			i := slices.IndexFunc(longestFirst, func(old string) bool { return strings.HasPrefix(message[at:], old) })
+			if i >= 0 && at >= done {
 				out.WriteString(message[done:at] + renamed[longestFirst[i]])
 				done = at + len(longestFirst[i])
 			}

@@ -20,17 +20,17 @@ const (
 	madeUpCell = "phantom"
 )
 
-// specimen is one case of the suite.
-type specimen struct {
+// cube is a case of the suite whose specimen is a cube of 64 voxels.
+type cube struct {
 	volume    string // madeUpCell, or the name of an MRC file
 	inverted  bool
-	snr       float64 // of variances, in the views, with no beads
+	snr       float64 // the ratio of the views' variance, without beads, to that of the noise
 	low, high float64 // degrees
-	// beads adds gold. Near where they would lie nothing is scored, in a case with none too if scoredAsBeads.
+	// beads adds gold beads. scoredAsBeads leaves the voxels near their places out of the score, even in a case without them.
 	beads, scoredAsBeads bool
 }
 
-var specimens = []specimen{
+var cubes = []cube{
 	{volume: madeUpCell, snr: 1. / 6, low: -60, high: 60},
 	{volume: madeUpCell, inverted: true, snr: 100, low: -45, high: 45},
 	{volume: "beta-galactosidase", snr: 1, low: -70, high: 70},
@@ -43,23 +43,24 @@ var specimens = []specimen{
 	{volume: madeUpCell, snr: 4, low: -60, high: 60, scoredAsBeads: true, beads: true},
 }
 
-func (s specimen) String() string {
-	name := []string{s.volume}
-	if s.inverted {
+func (c cube) String() string {
+	name := []string{c.volume}
+	if c.inverted {
 		name = append(name, "inverted")
 	}
-	if s.beads {
+	if c.beads {
 		name = append(name, "gold beads")
 	}
-	return fmt.Sprintf("%s | %.3g | %g to %g", strings.Join(name, ", "), s.snr, s.low, s.high)
+	return fmt.Sprintf("%s | %.3g | %g to %g", strings.Join(name, ", "), c.snr, c.low, c.high)
 }
 
 // simulate returns the series, its truth, and the voxels to score.
-func (s specimen) simulate(ctx context.Context, folder string) (series *recon.Series, truth *mrcio.Volume, scored []int, err error) {
+func (c cube) simulate(ctx context.Context, folder string) (series *recon.Series, truth *mrcio.Volume, scored []int, err error) {
 	simulation := recon.DefaultSimulation()
-	simulation.Angles, simulation.Noise = phantom.Angles(s.low, s.high, (s.high-s.low)/math.Round((s.high-s.low)/3)), 0
-	if s.volume != madeUpCell {
-		simulation.Volume, err = readMiddle(filepath.Join(folder, s.volume+".mrc"))
+	simulation.Angles = phantom.Angles(c.low, c.high, (c.high-c.low)/math.Round((c.high-c.low)/3))
+	simulation.Noise = 0
+	if c.volume != madeUpCell {
+		simulation.Volume, err = readMiddle(filepath.Join(folder, c.volume+".mrc"))
 		if err != nil {
 			return nil, nil, nil, err
 		}
@@ -68,9 +69,9 @@ func (s specimen) simulate(ctx context.Context, folder string) (series *recon.Se
 	if err != nil {
 		return nil, nil, nil, err
 	}
-	deviation := series.Views.Stats().Deviation / math.Sqrt(s.snr)
-	scored = s.placeBeads(truth)
-	if s.beads {
+	deviation := series.Views.Stats().Deviation / math.Sqrt(c.snr)
+	scored = c.placeBeads(truth)
+	if c.beads {
 		simulation.Volume = truth
 		series, truth, err = recon.Simulate(ctx, simulation)
 		if err != nil {
@@ -78,7 +79,7 @@ func (s specimen) simulate(ctx context.Context, folder string) (series *recon.Se
 		}
 	}
 	phantom.AddNoise(series.Views, deviation, 1)
-	if s.inverted {
+	if c.inverted {
 		imageops.Rescale(series.Views, -1, 0)
 		imageops.Rescale(truth, -1, 0)
 	}
@@ -94,23 +95,24 @@ func readMiddle(path string) (*mrcio.Volume, error) {
 	return imageops.Crop(volume, whole.Centred(imageops.Cube(side).Size).Within(whole)), nil
 }
 
-// placeBeads adds the case's beads, twenty times as dense as the densest hundredth of the volume.
-func (s specimen) placeBeads(volume *mrcio.Volume) (scored []int) {
+// placeBeads adds the case's beads, which are twenty times as dense as the volume's 99th percentile. It returns the voxels to score.
+func (c cube) placeBeads(volume *mrcio.Volume) (scored []int) {
 	const count, radius, margin = 3, 3, 3
-	random, gold := rand.New(rand.NewPCG(1, 1)), 20*slices.Sorted(slices.Values(volume.Data))[len(volume.Data)*99/100]
+	random := rand.New(rand.NewPCG(1, 1))
+	gold := 20 * slices.Sorted(slices.Values(volume.Data))[len(volume.Data)*99/100]
 	var centres [count][3]int
 	for i := range 3 * count {
 		centres[i/3][i%3] = side/4 + random.IntN(side/2)
 	}
 	for i := range volume.Data {
 		distance := math.Inf(1)
-		for _, c := range centres {
-			distance = min(distance, math.Hypot(math.Hypot(float64(i%side-c[0]), float64(i/side%side-c[1])), float64(i/side/side-c[2])))
+		for _, at := range centres {
+			distance = min(distance, math.Hypot(math.Hypot(float64(i%side-at[0]), float64(i/side%side-at[1])), float64(i/side/side-at[2])))
 		}
-		if s.beads {
+		if c.beads {
 			volume.Data[i] += gold * float32(min(max(radius+0.5-distance, 0), 1))
 		}
-		if !s.scoredAsBeads || distance > radius+margin {
+		if !c.scoredAsBeads || distance > radius+margin {
 			scored = append(scored, i)
 		}
 	}

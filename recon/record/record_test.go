@@ -4,6 +4,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -80,4 +81,39 @@ func TestARecordNeverDescribesAnotherVolume(t *testing.T) {
 		t.Error("a volume that had gone was committed")
 	}
 	expect("d.rec", "d.json", false)
+}
+
+func TestAConvertedVolumeRemovesTheRecordButNoFileOfTheUsers(t *testing.T) {
+	t.Chdir(t.TempDir())
+	result := savedWBP(t, "TS", recon.Settings{})
+	must(0, SaveTomogram("a.mrc", result.Volume, "", result.Record))(t)
+	must(0, os.WriteFile("b.json", []byte(`{"notes": 1}`), 0o600))(t)
+	for _, path := range []string{"a.mrc", "b.mrc"} {
+		must(0, SaveConverted(path, result.Volume, "", mrcio.Conversion{Invert: true}))(t)
+	}
+	if left := must(filepath.Glob("*.json"))(t); !slices.Equal(left, []string{"b.json"}) {
+		t.Errorf("these are left: %q", left)
+	}
+}
+
+func TestLoadNamesTheCause(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "a.json")
+	for text, cause := range map[string]string{
+		`{"format": 99, "stageSeconds": {"wbp": 1}}`: "newer",
+		`{"format": 2, "stageSec`:                    "damaged",
+		`{"notes": 1}`:                               "no record",
+	} {
+		must(0, os.WriteFile(path, []byte(text), 0o600))(t)
+		if _, err := Load(path); err == nil || !strings.Contains(err.Error(), cause) {
+			t.Errorf("%s gave %v", text, err)
+		}
+	}
+}
+
+func TestPathsAreRenamedOnlyWhereAWordStarts(t *testing.T) {
+	rename := RenamePaths([]string{"/data/a.mrc"}, func(path string) string { return ".." + path })
+	const want = `../data/a.mrc: see "../data/sub/a.tlt", not /other/data/a.tlt`
+	if got := rename(`/data/a.mrc: see "/data/sub/a.tlt", not /other/data/a.tlt`); got != want {
+		t.Errorf("the message became %s", got)
+	}
 }
