@@ -1,152 +1,123 @@
 package gui
 
 import (
-	"slices"
-	"strings"
-	"unicode"
+	"context"
+	"time"
 
 	"fyne.io/fyne/v2"
-	"fyne.io/fyne/v2/driver/desktop"
 	"fyne.io/fyne/v2/widget"
+
+	"github.com/unwedge/unwedge/gui/internal/worker"
 )
 
-// Fyne gives each key to the control that has the focus, and to the window only if none has.
-// These controls hand on the keys that they have no use for.
+// controls makes the widgets through which the user acts. Every action is followed by an update of the whole window.
+type controls struct {
+	window     fyne.Window
+	pool       *worker.Pool
+	update     func() // makes the window show the present state
+	inDialog   func() bool
+	shortcutOf func(command string) string
 
-func passOn(from fyne.CanvasObject, event *fyne.KeyEvent) {
-	if window := fyne.CurrentApp().Driver().CanvasForObject(from); window != nil {
-		window.OnTypedKey()(event)
+	tip     *tip
+	syncing bool // Widgets are being set, so their callbacks don't come from the user.
+}
+
+// sync updates the window, unless that is already under way.
+func (ui *controls) sync() {
+	if !ui.syncing {
+		ui.syncing = true
+		defer func() { ui.syncing = false }()
+		ui.update()
 	}
 }
 
-type button struct {
-	widget.Button
-	hint *hint // optional
-}
-
-func newButton(label string, icon fyne.Resource, importance widget.Importance, tapped func()) *button {
-	b := &button{Button: widget.Button{Text: label, Icon: icon, Importance: importance, OnTapped: tapped}}
-	b.ExtendBaseWidget(b)
-	return b
-}
-
-func (b *button) TypedKey(event *fyne.KeyEvent) {
-	if event.Name == fyne.KeySpace || event.Name == fyne.KeyReturn {
-		b.Tapped(nil)
+// do makes a change for the user, and shows the outcome.
+func (ui *controls) do(change func()) {
+	if ui.syncing {
 		return
 	}
-	passOn(b, event)
+	setVisible(ui.tip.content, false)
+	change()
+	ui.releaseKeys()
+	ui.sync()
 }
 
-func (b *button) MouseIn(event *desktop.MouseEvent) {
-	b.Button.MouseIn(event)
-	if b.hint != nil {
-		b.hint.show(b)
+// act returns a widget's callback, which makes a change for the user.
+func (ui *controls) act(change func()) func() { return func() { ui.do(change) } }
+
+// releaseKeys takes the keyboard from a control that was clicked, since the
+// slice keys work only while nothing has it. A text field keeps it.
+func (ui *controls) releaseKeys() {
+	if _, typing := ui.window.Canvas().Focused().(*field); !typing && !ui.inDialog() {
+		ui.window.Canvas().Unfocus()
 	}
 }
 
-func (b *button) MouseOut() {
-	b.Button.MouseOut()
-	if b.hint != nil {
-		b.hint.w.tip.content.Hide()
-	}
+// commitTyping makes a number that is still being typed count.
+func (ui *controls) commitTyping() { ui.window.Canvas().Unfocus() }
+
+// button is a button that acts for the user.
+func (ui *controls) button(label string, icon fyne.Resource, change func()) *button {
+	return newButton(label, icon, widget.MediumImportance, ui.act(change))
 }
 
-// choice is a drop-down list.
-type choice struct{ widget.Select }
-
-func newChoice(selected int, options ...string) *choice {
-	c := &choice{Select: widget.Select{Options: options}}
-	if selected < len(options) {
-		c.Selected = options[selected]
-	}
-	c.ExtendBaseWidget(c)
-	return c
-}
-
-func (c *choice) TypedKey(event *fyne.KeyEvent) {
-	if slices.Contains([]fyne.KeyName{fyne.KeySpace, fyne.KeyUp, fyne.KeyDown, fyne.KeyLeft, fyne.KeyRight}, event.Name) {
-		c.Select.TypedKey(event)
-		return
-	}
-	passOn(c, event)
-}
-
-type check struct{ widget.Check }
-
-func newCheck(label string, on bool) *check {
-	c := &check{Check: widget.Check{Text: label, Checked: on}}
-	c.ExtendBaseWidget(c)
-	return c
-}
-
-func (c *check) TypedKey(event *fyne.KeyEvent) { passOn(c, event) }
-
-// field is a text field that reports when the user has finished with it.
-type field struct {
-	widget.Entry
-	commit func(text string) // optional
-	revert func()            // optional: on Escape, in a field that isn't in a dialog
-	digits bool              // other letters are the window's
-}
-
-func newField() *field {
-	f := &field{}
-	f.ExtendBaseWidget(f)
-	return f
-}
-
-func (f *field) FocusLost() {
-	f.Entry.FocusLost()
-	if f.commit != nil {
-		f.commit(f.Text)
-	}
-}
-
-var editingKeys = []fyne.KeyName{fyne.KeyLeft, fyne.KeyRight, fyne.KeyHome, fyne.KeyEnd, fyne.KeyBackspace, fyne.KeyDelete}
-
-func (f *field) TypedKey(event *fyne.KeyEvent) {
-	switch name := event.Name; {
-	case name == fyne.KeyEscape && f.revert != nil:
-		f.revert()
-	case slices.Contains(editingKeys, name), f.OnSubmitted != nil && (name == fyne.KeyReturn || name == fyne.KeyEnter):
-		f.Entry.TypedKey(event)
-	default:
-		passOn(f, event)
-	}
-}
-
-func (f *field) TypedRune(letter rune) {
-	// A sign, a point or a comma is typed, so that it is refused and can't leave another number.
-	if f.digits && (unicode.IsLetter(letter) || strings.ContainsRune("=[] ", letter)) {
-		fyne.CurrentApp().Driver().CanvasForObject(f).OnTypedRune()(letter)
-		return
-	}
-	f.Entry.TypedRune(letter)
-}
-
-// newCheck is a check box that acts for the user.
-func (w *window) newCheck(label string, change func(bool)) *check {
+// check is a check box that acts for the user.
+func (ui *controls) check(label string, change func(bool)) *check {
 	c := newCheck(label, false)
-	c.OnChanged = func(on bool) { w.act(func() { change(on) })() }
+	c.OnChanged = func(on bool) { ui.do(func() { change(on) }) }
 	return c
 }
 
-// newButton is a button that acts for the user.
-func (w *window) newButton(label string, icon fyne.Resource, change func()) *button {
-	return newButton(label, icon, widget.MediumImportance, w.act(change))
-}
-
-// newSlider is a slider over whole numbers that acts for the user.
-func (w *window) newSlider(change func(int)) *widget.Slider {
+// slider is a slider over whole numbers that acts for the user.
+func (ui *controls) slider(change func(int)) *widget.Slider {
 	slider := widget.NewSlider(0, 1)
-	slider.OnChanged = func(value float64) { w.act(func() { change(int(value)) })() }
+	slider.OnChanged = func(value float64) { ui.do(func() { change(int(value)) }) }
 	return slider
 }
 
-// newSelect is a drop-down list that acts for the user.
-func (w *window) newSelect(options []string, change func(index int)) *choice {
+// choice is a drop-down list that acts for the user.
+func (ui *controls) choice(options []string, change func(index int)) *choice {
 	list := newChoice(len(options), options...)
-	list.OnChanged = func(string) { w.act(func() { change(list.SelectedIndex()) })() }
+	list.OnChanged = func(string) { ui.do(func() { change(list.SelectedIndex()) }) }
 	return list
+}
+
+// popUp opens a menu under a button.
+func (ui *controls) popUp(button *button, items ...*fyne.MenuItem) {
+	widget.ShowPopUpMenuAtRelativePosition(fyne.NewMenu("", items...), ui.window.Canvas(), fyne.NewPos(0, button.Size().Height), button)
+}
+
+// repeater makes a change at intervals while it runs.
+type repeater struct {
+	ui       *controls
+	interval time.Duration
+	change   func()
+	stop     context.CancelFunc // non-nil while running
+}
+
+func (ui *controls) repeater(interval time.Duration, change func()) *repeater {
+	return &repeater{ui: ui, interval: interval, change: change}
+}
+
+func (r *repeater) run(wanted bool) {
+	switch {
+	case wanted && r.stop == nil:
+		var ctx context.Context
+		ctx, r.stop = context.WithCancel(context.Background())
+		r.schedule(ctx)
+	case !wanted && r.stop != nil:
+		r.stop()
+		r.stop = nil
+	}
+}
+
+// schedule sets each timer only after the last change was made, so none pile up.
+func (r *repeater) schedule(ctx context.Context) {
+	time.AfterFunc(r.interval, func() {
+		r.ui.pool.Post(ctx, func() {
+			r.change()
+			r.ui.sync()
+			r.schedule(ctx)
+		})
+	})
 }

@@ -4,7 +4,6 @@ import (
 	"image"
 	"image/color"
 	"reflect"
-	"slices"
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
@@ -15,24 +14,7 @@ import (
 	"github.com/unwedge/unwedge/viewer"
 )
 
-// The drawer takes a share of the window's height, within limits.
-const drawerShare, minDrawerHeight, maxDrawerHeight = 0.26, 190, 320
-
-// aboveDrawer gives its first object all the room that the drawer, its second, leaves.
-type aboveDrawer struct{}
-
-func (aboveDrawer) MinSize(objects []fyne.CanvasObject) fyne.Size {
-	return objects[0].MinSize().AddWidthHeight(0, minDrawerHeight)
-}
-
-func (aboveDrawer) Layout(objects []fyne.CanvasObject, size fyne.Size) {
-	var height float32
-	if objects[1].Visible() {
-		height = float32(int(max(min(drawerShare*size.Height, maxDrawerHeight), minDrawerHeight)))
-	}
-	place(objects[0], 0, 0, size.Width, size.Height-height)
-	place(objects[1], 0, size.Height-height, size.Width, height)
-}
+const minPlotHeight = 190
 
 // plot shows a chart, and draws it again only when that or the theme has changed.
 type plot struct {
@@ -77,8 +59,8 @@ func newDrawer(w *window) *drawer {
 	return d
 }
 
-func (w *window) charts() [3]chart.Chart {
-	return [3]chart.Chart{chart.Power(w.session.Shown()), chart.FSC(w.session.Comparer.Comparison), chart.Loss(w.session.Training.Epochs)}
+func (d *drawer) charts() [3]chart.Chart {
+	return [3]chart.Chart{chart.Power(d.w.session.Layers.Shown()), chart.FSC(d.w.session.Comparer.Comparison), chart.Loss(d.w.session.Training.Epochs)}
 }
 
 func (d *drawer) sync() {
@@ -87,7 +69,7 @@ func (d *drawer) sync() {
 		d.profile.Set(nil) // It must not keep a volume alive.
 		return
 	}
-	for i, current := range d.w.charts() {
+	for i, current := range d.charts() {
 		d.plots[i].show(current)
 	}
 	style, profile := chartStyle(), d.w.view.Profile()
@@ -99,7 +81,6 @@ func (d *drawer) sync() {
 	d.style, d.profiled = style, profile
 	// The profile takes the first plot's place.
 	measuring := d.w.stage.ruling || profile.Length > 0
-	if slices.Contains([]bool{setVisible(d.profile, measuring), setVisible(d.plots[0].Drawing, !measuring)}, true) {
-		relayout(d.content)
-	}
+	setVisible(d.profile, measuring)
+	setVisible(d.plots[0].Drawing, !measuring)
 }

@@ -18,6 +18,12 @@ import (
 	"github.com/unwedge/unwedge/gui/internal/session"
 )
 
+// exporter asks what to write and where, and has the session write it.
+type exporter struct {
+	w      *window
+	folder string // where the open data were last exported to
+}
+
 // exportDialog asks for a folder and a name. It stands in for Fyne's save
 // dialog, which empties an existing file before it returns.
 type exportDialog struct {
@@ -29,11 +35,12 @@ type exportDialog struct {
 	done      func()            // called when the files are written
 }
 
-func (w *window) newExportDialog() *exportDialog {
-	w.commitTyping()
+func (e *exporter) newDialog() *exportDialog {
+	w := e.w
+	w.ui.commitTyping()
 	d := &exportDialog{w: w, folder: newField(), name: newField(), done: func() {}}
-	folder := w.exportFolder
-	if current := w.session.CurrentFile(); folder == "" && current != "" {
+	folder := e.folder
+	if current := w.session.Layers.CurrentFile(); folder == "" && current != "" {
 		folder = filepath.Dir(current)
 	}
 	home, _ := os.UserHomeDir() // With no home either, the user has to name a folder.
@@ -44,7 +51,7 @@ func (w *window) newExportDialog() *exportDialog {
 // suggest names the file after the data, unless the user has typed a name.
 func (d *exportDialog) suggest(ending string) {
 	if d.name.Text == d.suggested {
-		d.suggested = d.w.session.Stem() + ending
+		d.suggested = d.w.session.Layers.Stem() + ending
 		d.name.SetText(d.suggested)
 	}
 }
@@ -68,19 +75,19 @@ func (d *exportDialog) path(extensions ...string) (string, error) {
 // open until the files are written, so that a failure can be put right.
 func (d *exportDialog) show(title, help string, options []fyne.CanvasObject, prepare func() (session.Export, error)) {
 	w := d.w
-	browse := newButton("", theme.FolderOpenIcon(), widget.MediumImportance, func() { w.chooseFolder("Export to", d.folder.Text, d.folder.SetText) })
+	browse := newButton("", theme.FolderOpenIcon(), widget.MediumImportance, func() { w.dialogs.chooseFolder("Export to", d.folder.Text, d.folder.SetText) })
 	body := container.NewVBox(slices.Concat([]fyne.CanvasObject{inset(newText(help, helpText), 2, 0)}, options, []fyne.CanvasObject{
 		labelled("Folder", container.NewBorder(nil, nil, nil, browse, d.folder)), labelled("Name", d.name),
 	})...)
 	if d.preview != nil {
 		body = container.NewBorder(nil, nil, sized(body, dialogWidth-60, 0), nil, inset(d.preview, 0, 8))
 	}
-	w.showModal(title, body, func(m *modal) []*button {
+	w.dialogs.show(title, body, func(m *modal) []*button {
 		m.accept = func() {
 			if export, err := prepare(); err != nil {
-				w.showError(err)
+				w.dialogs.showError(err)
 			} else if !w.session.Exports.Saving() {
-				w.save(export, func() {
+				w.exports.save(export, func() {
 					m.close()
 					d.done()
 				})
@@ -92,16 +99,16 @@ func (d *exportDialog) show(title, help string, options []fyne.CanvasObject, pre
 	d.name.TypedShortcut(&fyne.ShortcutSelectAll{})
 }
 
-func (w *window) save(export session.Export, done func()) {
-	w.session.Exports.Save(export, w.confirmReplacing, func() {
-		w.exportFolder = filepath.Dir(export.Paths[0])
-		w.status.announce("Saved " + filesWords(export.Paths))
+func (e *exporter) save(export session.Export, done func()) {
+	e.w.session.Exports.Save(export, e.confirmReplacing, func() {
+		e.folder = filepath.Dir(export.Paths[0])
+		e.w.status.announce("Saved " + filesWords(export.Paths))
 		done()
 	})
 }
 
-func (w *window) confirmReplacing(existing []string, proceed func()) {
-	w.confirm("Replace "+plural(len(existing), "this file", "these files")+"?",
+func (e *exporter) confirmReplacing(existing []string, proceed func()) {
+	e.w.dialogs.confirm("Replace "+plural(len(existing), "this file", "these files")+"?",
 		fmt.Sprintf("%s %s already in %s.", filesWords(existing), plural(len(existing), "is", "are"), filepath.Dir(existing[0])), "Replace", proceed)
 }
 

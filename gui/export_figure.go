@@ -38,7 +38,8 @@ type figureForm struct {
 }
 
 // newFigureForm calls page for a preview.
-func (w *window) newFigureForm(d *exportDialog, page func(*figureForm) render.Page) *figureForm {
+func (e *exporter) newFigureForm(d *exportDialog, page func(*figureForm) render.Page) *figureForm {
+	w := e.w
 	f := &figureForm{w: w, panes: map[viewer.Aspect]*check{}, preview: pane.NewDrawing(w.pool)}
 	box := func(label string) *check {
 		c := newCheck(label, true)
@@ -117,7 +118,7 @@ func (f *figureForm) title(side int, panels []render.Panel) {
 		}
 	}
 	panels[largest].ScaleBar = f.scaleBar.Checked && most > 0
-	view, shown, scene := f.w.view, f.w.session.Shown(), panels[largest].Scene
+	view, shown, scene := f.w.view, f.w.session.Layers.Shown(), panels[largest].Scene
 	heading := func(name string, contrast render.Contrast) string {
 		var parts []string
 		if f.labels.Checked {
@@ -134,7 +135,7 @@ func (f *figureForm) title(side int, panels []render.Panel) {
 	}
 	switch view.EffectiveMode() {
 	case viewer.Swipe:
-		panels[0].Heading = strings.Trim(heading(shown[0].ID, view.Contrast(0))+"  |  "+heading(shown[1].ID, view.Contrast(1)), " |")
+		panels[0].Heading = strings.Trim(heading(shown[0].ID, view.Shading.Contrast(0))+"  |  "+heading(shown[1].ID, view.Shading.Contrast(1)), " |")
 	case viewer.Difference:
 		panels[0].Heading = heading(shown[1].ID+" − "+shown[0].ID, scene.Picture.Contrast)
 	case viewer.Blink:
@@ -146,10 +147,10 @@ func (f *figureForm) title(side int, panels []render.Panel) {
 
 var errNoPanes = errors.New("no pane with a volume is chosen; tick one")
 
-func (w *window) exportFigure() {
-	w.showTilts, w.showQueue = false, false
-	w.sync()
-	d, dpi := w.newExportDialog(), 0
+func (e *exporter) figure() {
+	e.w.showTilts, e.w.showQueue = false, false
+	e.w.ui.sync()
+	d, dpi := e.newDialog(), 0
 	width, resolution, pixels := newField(), newField(), newText("", helpText)
 	width.Text, resolution.Text = "180", "300"
 	var problem error
@@ -172,7 +173,7 @@ func (w *window) exportFigure() {
 		}
 		return page
 	}
-	f := w.newFigureForm(d, page)
+	f := e.newFigureForm(d, page)
 	width.OnChanged = func(string) { f.show(page(f)) }
 	resolution.OnChanged = width.OnChanged
 	f.show(page(f))
@@ -185,10 +186,11 @@ func (w *window) exportFigure() {
 	})
 }
 
-func (w *window) exportMovie() {
+func (e *exporter) movie() {
+	w := e.w
 	const em = 15
 	w.showTilts, w.showQueue = false, false
-	w.sync()
+	w.ui.sync()
 	axis := 2
 	if only := w.stage.layout.only; only == viewer.XZ || only == viewer.YZ {
 		_, _, axis = render.Plane(only).Axes()
@@ -198,8 +200,8 @@ func (w *window) exportMovie() {
 		page := render.Arrange(f.panels(w.stage.layout.only != viewer.Slicer), render.MaxMovieSide, em)
 		return page.Scaled(min(1, render.MaxMovieSide/float64(page.Size.Y)))
 	}
-	d, first, last, count := w.newExportDialog(), newField(), newField(), w.view.Frame.Shape[axis]
-	f := w.newFigureForm(d, page)
+	d, first, last, count := e.newDialog(), newField(), newField(), w.view.Frame.Shape[axis]
+	f := e.newFigureForm(d, page)
 	f.show(page(f))
 	first.Text, last.Text = "1", strconv.Itoa(count)
 	d.suggest("_movie.gif")

@@ -1,6 +1,7 @@
 package gui
 
 import (
+	"errors"
 	"fmt"
 	"path/filepath"
 	"regexp"
@@ -11,7 +12,9 @@ import (
 	"fyne.io/fyne/v2"
 
 	"github.com/unwedge/unwedge/gui/internal/chart"
+	"github.com/unwedge/unwedge/gui/internal/picks"
 	"github.com/unwedge/unwedge/gui/internal/session"
+	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/viewer"
 	"github.com/unwedge/unwedge/viewer/render"
 )
@@ -31,15 +34,16 @@ func layerChoice(names []string) *choice {
 	return newChoice(max(slices.Index(names, session.LayerRefined), 0), names...)
 }
 
-func (w *window) exportSlices() {
+func (e *exporter) slices() {
+	w := e.w
 	var names []string
 	sides := map[string]int{}
-	for side, layer := range w.session.Shown() {
+	for side, layer := range w.session.Layers.Shown() {
 		if layer != nil && !slices.Contains(names, layer.ID) {
 			names, sides[layer.ID] = append(names, layer.ID), side
 		}
 	}
-	d, source := w.newExportDialog(), layerChoice(names)
+	d, source := e.newDialog(), layerChoice(names)
 	planes := newChoice(int(min(w.stage.current.aspect, viewer.Fourier)%viewer.Fourier), render.XY.String(), render.XZ.String(), render.YZ.String())
 	depth := newChoice(0, "8 bits", "16 bits")
 	first, last, extent := newField(), newField(), newText("", mutedText)
@@ -72,21 +76,21 @@ func (w *window) exportSlices() {
 		}
 		chosen.Index = from - 1
 		path, err := d.path(".png")
-		return session.SlicesExport(path, chosen, to-1, w.view.Contrast(sides[source.Selected]), depth.SelectedIndex() == 1), err
+		return session.SlicesExport(path, chosen, to-1, w.view.Shading.Contrast(sides[source.Selected]), depth.SelectedIndex() == 1), err
 	})
 }
 
-func (w *window) exportPlots() {
-	d, format := w.newExportDialog(), newChoice(0, "PNG", "SVG")
+func (e *exporter) plots() {
+	d, format := e.newDialog(), newChoice(0, "PNG", "SVG")
 	d.suggest("_plot")
 	help := "Each plot that has data, with its numbers beside it as CSV."
 	d.show("Export the plots", help, []fyne.CanvasObject{labelled("Format", format)}, func() (session.Export, error) {
 		stem, err := d.path()
 		extension := "." + strings.ToLower(format.Selected)
 		var export session.Export
-		charts := w.charts()
-		all := append(charts[:], chart.Profile(w.view.Profile()))
-		for _, pair := range w.seriesCharts() {
+		charts := e.w.drawer.charts()
+		all := append(charts[:], chart.Profile(e.w.view.Profile()))
+		for _, pair := range e.w.tilts.evidence.charts() {
 			all = append(all, pair[:]...)
 		}
 		for _, plot := range all {
@@ -100,11 +104,50 @@ func (w *window) exportPlots() {
 	})
 }
 
-func (w *window) exportModel() {
-	d := w.newExportDialog()
+func (e *exporter) model() {
+	d := e.newDialog()
 	d.suggest(session.ModelExtension)
 	d.show("Save the model", "It refines other series of like content and pixel size, with no training.", nil, func() (session.Export, error) {
 		path, err := d.path(session.ModelExtension)
-		return w.session.Training.ModelExport(path), err
+		return e.w.session.Training.ModelExport(path), err
 	})
+}
+
+func (e *exporter) points() {
+	points := e.w.session.Points
+	names := []string{"All"}
+	for _, set := range points.Sets {
+		names = append(names, set.Name)
+	}
+	d, which, tomogram := e.newDialog(), newChoice(0, names...), newField()
+	format := newChoice(0, "RELION (.star), with all columns", "IMOD (.mod): no angles or scores", "Text: only x y z, as IMOD counts",
+		"Table (.csv): x y z, and all other columns")
+	tomogram.SetText(points.StarName())
+	update := func(string) {
+		ending := "_points"
+		if which.SelectedIndex() > 0 {
+			ending = "_" + slug(which.Selected)
+		}
+		d.suggest(ending + mrcio.PointExtensions()[format.SelectedIndex()])
+		setEnabled(format.SelectedIndex() == 0, tomogram)
+	}
+	which.OnChanged, format.OnChanged = update, update
+	update("")
+	options := []fyne.CanvasObject{labelled("Sets", which), labelled("Format", format), labelled("Tomogram", tomogram)}
+	d.show("Export the points", "They count in the tomogram on screen. RELION must know it by the name given here.", options, func() (session.Export, error) {
+		sets := points.Sets
+		if at := which.SelectedIndex(); at > 0 {
+			sets = sets[at-1 : at]
+		}
+		if (picks.State{Sets: sets}).Count() == 0 || !points.Ready() {
+			return session.Export{}, errors.New("that set has no points, or the WBP is still being made; choose another, or wait")
+		}
+		path, err := d.path(slices.Concat([]string{mrcio.PointExtensions()[format.SelectedIndex()]}, mrcio.PointExtensions())...)
+		return session.PointsExport(points, path, strings.TrimSpace(tomogram.Text), sets), err
+	})
+}
+
+func (e *exporter) copyCommand() {
+	e.w.app.Clipboard().SetContent(e.w.session.Training.Command())
+	e.w.status.announce("Copied the unwedge-cli command")
 }

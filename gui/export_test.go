@@ -24,8 +24,8 @@ import (
 func TestAFigureIsWhatIsFramedAtItsResolution(t *testing.T) {
 	h := newHarness(t, sketch)
 	h.openVolume("a.mrc", 96, 80, 24, func(x, _, _ int) float32 { return float32(x) })
-	h.act(func() {
-		h.view.SetLimits(0, 0, 255) // A pixel's level is then its x.
+	h.ui.act(func() {
+		h.view.Shading.SetLimits(0, 0, 255) // A pixel's level is then its x.
 		h.view.ZoomAbout(4, r3.Vec{X: 200, Y: 400})
 		h.stage.crossHair = false
 	})()
@@ -39,7 +39,7 @@ func TestAFigureIsWhatIsFramedAtItsResolution(t *testing.T) {
 	h.typeInto(0, "127")
 	h.typeInto(1, "200")
 	h.press("Save")
-	file, err := os.ReadFile(filepath.Join(filepath.Dir(h.session.CurrentFile()), "a_figure.png"))
+	file, err := os.ReadFile(filepath.Join(filepath.Dir(h.session.Layers.CurrentFile()), "a_figure.png"))
 	must(t, err)
 	figure, err := png.Decode(bytes.NewReader(file))
 	must(t, err)
@@ -62,7 +62,7 @@ func TestAFiguresHeadingStartsAtItsLeftEdge(t *testing.T) {
 	h.openVolume("a.mrc", 96, 80, 24, func(x, _, _ int) float32 { return float32(x) })
 	// In the XYZ layout the Fourier pane, on the right, is a little higher than the trimmed XZ.
 	panels := []render.Panel{{Area: image.Rect(400, 0, 500, 100)}, {Area: image.Rect(0, 2, 390, 98)}}
-	h.newFigureForm(new(exportDialog), nil).title(0, panels)
+	h.exports.newFigureForm(new(exportDialog), nil).title(0, panels)
 	for _, panel := range panels {
 		if (panel.Heading != "") != (panel.Area.Min.X == 0) {
 			t.Errorf("the panel at %v is headed %q", panel.Area, panel.Heading)
@@ -74,9 +74,9 @@ func TestAMovieHasAFrameForEachSlice(t *testing.T) {
 	h := newHarness(t, sketch)
 	h.openVolume("a.mrc", 96, 40, 5, func(_, _, z int) float32 { return float32(z) })
 	h.press("XY")
-	h.act(h.exportMovie)()
+	h.ui.act(h.exports.movie)()
 	h.press("Save")
-	file, err := os.ReadFile(filepath.Join(filepath.Dir(h.session.CurrentFile()), "a_movie.gif"))
+	file, err := os.ReadFile(filepath.Join(filepath.Dir(h.session.Layers.CurrentFile()), "a_movie.gif"))
 	must(t, err)
 	movie, err := gif.DecodeAll(bytes.NewReader(file))
 	must(t, err)
@@ -115,12 +115,12 @@ func TestAProjectKeepsTheViewAndEarlierResults(t *testing.T) {
 		h.press("Refine anew")
 		h.press("Discard")
 	}
-	h.session.Show(0, "Earlier (3)")
+	h.session.Layers.Show(0, "Earlier (3)")
 	h.press("Slicer")
-	h.act(func() {
+	h.ui.act(func() {
 		h.view.MoveTo(2, 3)
 		h.view.ZoomBy(3)
-		h.view.SetLimits(0, -2, 5)
+		h.view.Shading.SetLimits(0, -2, 5)
 		h.view.Turn[1], h.view.Slab = 20, 4
 	})()
 	want, choices := h.view.Save(), h.session.Layers.Choices()
@@ -134,7 +134,7 @@ func TestAProjectKeepsTheViewAndEarlierResults(t *testing.T) {
 		t.Errorf("the centre is %v, want %v", got.Centre, want.Centre)
 	}
 	got.Centre = want.Centre
-	if got != want || h.session.Shown()[0].ID != "Earlier (3)" || !exists(folder, "TS.unwedge.earlier3.mrc") || exists(folder, "TS.unwedge.earlier4.mrc") {
+	if got != want || h.session.Layers.Shown()[0].ID != "Earlier (3)" || !exists(folder, "TS.unwedge.earlier3.mrc") || exists(folder, "TS.unwedge.earlier4.mrc") {
 		t.Errorf("it shows %v of %v as %+v, want %+v", h.session.Layers.Sides, choices, got, want)
 	}
 }

@@ -27,9 +27,10 @@ type volumeForm struct {
 	extents                      [3]*text
 }
 
-func (w *window) exportVolume() {
-	d, f := w.newExportDialog(), &volumeForm{
-		w: w, source: layerChoice(w.session.Exportable()), format: newChoice(0, "MRC", "TIFF stack"), samples: newChoice(0, sampleWords...),
+func (e *exporter) volume() {
+	w := e.w
+	d, f := e.newDialog(), &volumeForm{
+		w: w, source: layerChoice(w.session.Layers.Exportable()), format: newChoice(0, "MRC", "TIFF stack"), samples: newChoice(0, sampleWords...),
 		bin: newChoice(0, "1", "2", "3", "4", "5", "6", "7", "8"), invert: newCheck("Invert the contrast", false),
 	}
 	options := []fyne.CanvasObject{
@@ -56,7 +57,7 @@ func (w *window) exportVolume() {
 		help = "Training is under way, so DeepDeWedge is only a preview. Stop it first for a final result."
 	}
 	d.show("Export a volume", help, options, func() (session.Export, error) {
-		layer := w.session.Layer(f.source.Selected)
+		layer := w.session.Layers.Get(f.source.Selected)
 		if layer == nil {
 			return session.Export{}, fmt.Errorf("%s is no longer kept; choose another volume", f.source.Selected)
 		}
@@ -71,7 +72,7 @@ func (w *window) exportVolume() {
 
 // crop fills in the whole volume, or the part of its field that the XY pane shows.
 func (f *volumeForm) crop(inView bool) {
-	layer := f.w.session.Layer(f.source.Selected)
+	layer := f.w.session.Layers.Get(f.source.Selected)
 	if layer == nil {
 		return
 	}

@@ -1,7 +1,6 @@
 package gui
 
 import (
-	"runtime"
 	"strings"
 
 	"fyne.io/fyne/v2"
@@ -23,36 +22,21 @@ func newTip() *tip {
 
 // hint names what a button does, as a menu or the list of keys does, and so finds its shortcut.
 type hint struct {
-	w       *window
+	ui      *controls
 	command string
 }
 
 // hinted gives a button the shortcut of a command.
-func (w *window) hinted(b *button, command string) *button {
-	b.hint = &hint{w, command}
+func (ui *controls) hinted(b *button, command string) *button {
+	b.hint = &hint{ui, command}
 	return b
 }
 
-// shortcut is empty if the command has none.
-func (h *hint) shortcut() string {
-	for _, c := range h.w.menus.commands {
-		if c.label == h.command && c.key != "" {
-			return map[bool]string{true: "Cmd+", false: "Ctrl+"}[runtime.GOOS == "darwin"] + map[bool]string{true: "Shift+"}[c.shift] + string(c.key)
-		}
-	}
-	for _, b := range h.w.bindings() {
-		if b.meaning == h.command {
-			return b.label
-		}
-	}
-	return ""
-}
-
 func (h *hint) show(by *button) {
-	tip, room := h.w.tip, h.w.Content().Size()
-	tip.words.set(strings.TrimSuffix(h.command, "…") + "    " + h.shortcut())
-	size, driver := tip.content.MinSize(), h.w.app.Driver()
-	at := driver.AbsolutePositionForObject(by).Subtract(driver.AbsolutePositionForObject(h.w.Content()))
+	tip, room := h.ui.tip, h.ui.window.Content().Size()
+	tip.words.set(strings.TrimSuffix(h.command, "…") + "    " + h.ui.shortcutOf(h.command))
+	size, driver := tip.content.MinSize(), fyne.CurrentApp().Driver()
+	at := driver.AbsolutePositionForObject(by).Subtract(driver.AbsolutePositionForObject(h.ui.window.Content()))
 	y := at.Y + by.Size().Height + 4
 	if y+size.Height > room.Height {
 		y = at.Y - size.Height - 4

@@ -1,6 +1,7 @@
 package gui
 
 import (
+	"runtime"
 	"slices"
 	"strings"
 
@@ -25,18 +26,22 @@ type binding struct {
 	do             func(index int)
 }
 
+// keyboard gives the window's plain keys their meanings. The menus hold the keys that need Ctrl.
+type keyboard struct{ w *window }
+
 // bindings are 3dmod's keys, and then ours.
-func (w *window) bindings() []binding {
+func (k *keyboard) bindings() []binding {
+	w := k.w
 	sign := func(index int) int { return 2*(index%2) - 1 }
 	return []binding{
-		{"PageDown, PageUp", "Step through z, or the views", []fyne.KeyName{fyne.KeyPageDown, fyne.KeyPageUp}, "", func(i int) { w.step(2, sign(i)) }},
-		{"End, Insert, Home", "First, middle and last z", []fyne.KeyName{fyne.KeyEnd, fyne.KeyInsert, fyne.KeyHome}, "", w.jump},
-		{"Arrows", "Move the point in x and y", []fyne.KeyName{fyne.KeyLeft, fyne.KeyRight, fyne.KeyDown, fyne.KeyUp}, "", func(i int) { w.step(i/2, sign(i)) }},
+		{"PageDown, PageUp", "Step through z, or the views", []fyne.KeyName{fyne.KeyPageDown, fyne.KeyPageUp}, "", func(i int) { k.step(2, sign(i)) }},
+		{"End, Insert, Home", "First, middle and last z", []fyne.KeyName{fyne.KeyEnd, fyne.KeyInsert, fyne.KeyHome}, "", k.jump},
+		{"Arrows", "Move the point in x and y", []fyne.KeyName{fyne.KeyLeft, fyne.KeyRight, fyne.KeyDown, fyne.KeyUp}, "", func(i int) { k.step(i/2, sign(i)) }},
 		{"−, =", "Zoom out and in", nil, "-=_+", func(i int) { w.looking().ZoomBy([2]float64{1 / zoomStep, zoomStep}[i%2]) }},
-		{"F1, F2", "Lower and raise the black level", []fyne.KeyName{fyne.KeyF1, fyne.KeyF2}, "", func(i int) { w.looking().NudgeLimits(levelStep*float64(sign(i)), 0) }},
-		{"F3, F4", "Lower and raise the white level", []fyne.KeyName{fyne.KeyF3, fyne.KeyF4}, "", func(i int) { w.looking().NudgeLimits(0, levelStep*float64(sign(i))) }},
+		{"F1, F2", "Lower and raise the black level", []fyne.KeyName{fyne.KeyF1, fyne.KeyF2}, "", func(i int) { w.looking().Shading.NudgeLimits(levelStep*float64(sign(i)), 0) }},
+		{"F3, F4", "Lower and raise the white level", []fyne.KeyName{fyne.KeyF3, fyne.KeyF4}, "", func(i int) { w.looking().Shading.NudgeLimits(0, levelStep*float64(sign(i))) }},
 		{"F11", "Invert", []fyne.KeyName{fyne.KeyF11}, "", func(int) { w.invert() }},
-		{"Shift+A", "Automatic contrast", nil, "A", func(int) { w.looking().AutoContrast() }},
+		{"Shift+A", "Automatic contrast", nil, "A", func(int) { w.looking().Shading.AutoContrast() }},
 		{"[, ]", "Thinner and thicker slab", nil, "[]", func(i int) { w.view.Slab = max(min(w.view.Slab+sign(i), viewer.MaxSlab), 1) }},
 		{"M", "Whole, measured or inferred part", nil, "m", func(int) {
 			if w.session.Training.Result() != nil {
@@ -47,7 +52,7 @@ func (w *window) bindings() []binding {
 		{"C", "Cross-hair", nil, "c", func(int) { w.stage.crossHair = !w.stage.crossHair }},
 		{"R", "Ruler and profile", nil, "r", func(int) { w.stage.toggleRuler() }},
 		{"P", pickLabel, nil, "p", func(int) { w.togglePicking() }},
-		{"B, N", "Previous and next point", nil, "bn", func(i int) { w.stepPoint(sign(i)) }},
+		{"B, N", "Previous and next point", nil, "bn", func(i int) { w.points.step(sign(i)) }},
 		{"Delete", "Delete the chosen point", []fyne.KeyName{fyne.KeyDelete, fyne.KeyBackspace}, "", func(int) {
 			if w.picking {
 				w.session.Points.Remove()
@@ -55,7 +60,7 @@ func (w *window) bindings() []binding {
 		}},
 		{label: "Ctrl+Z", meaning: undoLabel},
 		{"F", "Fill the window with a pane", nil, "f", func(int) { w.stage.toggleExpanded() }},
-		{"Escape", "Show all panes; clear the ruler", []fyne.KeyName{fyne.KeyEscape}, "", func(int) { w.escape() }},
+		{"Escape", "Show all panes; clear the ruler", []fyne.KeyName{fyne.KeyEscape}, "", func(int) { k.escape() }},
 		{"Space", "Play the tilt series", nil, " ", func(int) { w.tilts.togglePlaying() }},
 		{"X", "Exclude the view on show", nil, "x", func(int) {
 			if w.showTilts {
@@ -69,7 +74,8 @@ func (w *window) bindings() []binding {
 	}
 }
 
-func (w *window) step(axis, steps int) {
+func (k *keyboard) step(axis, steps int) {
+	w := k.w
 	if w.showTilts {
 		w.tilts.step(steps)
 		return
@@ -78,11 +84,12 @@ func (w *window) step(axis, steps int) {
 		w.view.StepThrough(viewer.Slicer, steps)
 		return
 	}
-	w.view.Step(axis, steps)
+	w.view.MoveTo(axis, w.view.Voxel()[axis]+steps)
 }
 
 // jump goes to the first, the middle or the last slice, for 0, 1 or 2.
-func (w *window) jump(halves int) {
+func (k *keyboard) jump(halves int) {
+	w := k.w
 	index := w.looking().Frame.Shape[2] * halves / 2
 	if w.showTilts {
 		w.tilts.moveTo(index)
@@ -91,7 +98,8 @@ func (w *window) jump(halves int) {
 	w.view.MoveTo(2, index)
 }
 
-func (w *window) escape() {
+func (k *keyboard) escape() {
+	w := k.w
 	w.tilts.ruler = [2]r3.Vec{}
 	if w.stage.expanded != nil {
 		w.stage.expanded = nil
@@ -104,34 +112,33 @@ func (w *window) escape() {
 	w.stage.clearRulers()
 }
 
-func (w *window) inDialog() bool { return len(w.dialogs) > 0 }
-
-func (w *window) bindKeys() {
-	bindings := w.bindings()
+func (k *keyboard) bind() {
+	w := k.w
+	bindings := k.bindings()
 	press := func(find func(binding) int) {
 		if w.Canvas().Overlays().Top() != nil || !w.work.Visible() {
 			return
 		}
 		for _, b := range bindings {
 			if index := find(b); index >= 0 {
-				w.commitTyping()
-				w.act(func() { b.do(index) })()
+				w.ui.commitTyping()
+				w.ui.do(func() { b.do(index) })
 			}
 		}
 	}
 	// In a menu, this shortcut would be taken from text fields too.
 	w.Canvas().AddShortcut(&fyne.ShortcutUndo{}, func(fyne.Shortcut) {
-		if !w.inDialog() {
-			w.act(w.session.Points.Undo)()
+		if !w.dialogs.showing() {
+			w.ui.act(w.session.Points.Undo)()
 		}
 	})
 	w.Canvas().SetOnTypedRune(func(letter rune) { press(func(b binding) int { return strings.IndexRune(b.letters, letter) }) })
 	w.Canvas().SetOnTypedKey(func(event *fyne.KeyEvent) {
-		if !w.inDialog() {
+		if !w.dialogs.showing() {
 			press(func(b binding) int { return slices.Index(b.keys, event.Name) })
 			return
 		}
-		switch top := w.dialogs[len(w.dialogs)-1]; {
+		switch top := w.dialogs.top(); {
 		case w.Canvas().Overlays().Top() != top.popUp:
 		case event.Name == fyne.KeyEscape:
 			top.close()
@@ -141,8 +148,8 @@ func (w *window) bindKeys() {
 	})
 }
 
-func (w *window) showKeys() {
-	bindings := w.bindings()
+func (k *keyboard) show() {
+	bindings := k.bindings()
 	columns := container.NewHBox()
 	for half := range slices.Chunk(bindings, (len(bindings)+1)/2) {
 		list := container.New(layout.NewFormLayout())
@@ -152,5 +159,20 @@ func (w *window) showKeys() {
 		}
 		columns.Add(list)
 	}
-	w.showModal("Keys and mouse", columns, (*modal).closeButton)
+	k.w.dialogs.show("Keys and mouse", columns, (*modal).closeButton)
+}
+
+// shortcutOf returns the key of a command, as a menu or the list of keys names it. It is empty if there is none.
+func (k *keyboard) shortcutOf(command string) string {
+	for _, c := range k.w.menus.commands {
+		if c.label == command && c.key != "" {
+			return map[bool]string{true: "Cmd+", false: "Ctrl+"}[runtime.GOOS == "darwin"] + map[bool]string{true: "Shift+"}[c.shift] + string(c.key)
+		}
+	}
+	for _, b := range k.bindings() {
+		if b.meaning == command {
+			return b.label
+		}
+	}
+	return ""
 }

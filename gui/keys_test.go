@@ -42,7 +42,7 @@ func TestKeysAreThoseOf3dmod(t *testing.T) {
 func TestEscapeClosesEveryDialogWhateverHasTheFocus(t *testing.T) {
 	h := newHarness(t, sketch)
 	h.openSeries(1)
-	for name, open := range map[string]func(){"open": h.chooseData, "advanced": h.showSessionAdvanced, "slices": h.exportSlices, "keys": h.showKeys} {
+	for name, open := range map[string]func(){"open": h.forms.chooseData, "advanced": h.forms.showSessionAdvanced, "slices": h.exports.slices, "keys": h.keys.show} {
 		for tabs := range 7 {
 			open()
 			h.settle()
@@ -51,7 +51,7 @@ func TestEscapeClosesEveryDialogWhateverHasTheFocus(t *testing.T) {
 			}
 			focused := h.Canvas().Focused()
 			h.key(fyne.KeyEscape)
-			if h.inDialog() {
+			if h.dialogs.showing() {
 				t.Fatalf("%s stays open while a %T has the focus", name, focused)
 			}
 		}
@@ -91,14 +91,14 @@ func TestAFileDialogTakesATypedPath(t *testing.T) {
 	h := newHarness(t, sketch)
 	folder := h.openSeries(1)
 	h.session.Close()
-	h.chooseData()
+	h.forms.chooseData()
 	h.settle()
 	for _, typed := range []string{"no such file", `"` + folder + `"`, "TS.mrc"} {
 		showing[*field](h)[0].SetText(typed)
 		h.key(fyne.KeyReturn)
 	}
-	if h.inDialog() || h.session.CurrentFile() != filepath.Join(folder, "TS.mrc") {
-		t.Errorf("it opened %q", h.session.CurrentFile())
+	if h.dialogs.showing() || h.session.Layers.CurrentFile() != filepath.Join(folder, "TS.mrc") {
+		t.Errorf("it opened %q", h.session.Layers.CurrentFile())
 	}
 }
 
@@ -108,10 +108,10 @@ func TestButtonsShowTheirShortcuts(t *testing.T) {
 	hover := func() {
 		for _, b := range showing[*button](h) {
 			b.MouseIn(&desktop.MouseEvent{})
-			if b.hint != nil && (b.hint.shortcut() == "" || !h.tip.content.Visible()) {
+			if b.hint != nil && (h.keys.shortcutOf(b.hint.command) == "" || !h.ui.tip.content.Visible()) {
 				t.Errorf("%q shows no shortcut for %q", b.Text, b.hint.command)
 			}
-			shown[b.Text] = h.tip.words.words
+			shown[b.Text] = h.ui.tip.words.words
 			b.MouseOut()
 		}
 	}
@@ -122,7 +122,7 @@ func TestButtonsShowTheirShortcuts(t *testing.T) {
 		hover()
 		h.press(label)
 	}
-	if !strings.HasSuffix(shown["Volume…"], "+Shift+S") || shown["Points"] != "Pick points    P" || h.tip.content.Visible() {
+	if !strings.HasSuffix(shown["Volume…"], "+Shift+S") || shown["Points"] != "Pick points    P" || h.ui.tip.content.Visible() {
 		t.Errorf("the tips are %v", shown)
 	}
 }

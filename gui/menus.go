@@ -33,17 +33,15 @@ func newMenus(w *window) *menus {
 	m := &menus{w: w, commands: map[*fyne.MenuItem]command{}}
 	m.recent = &fyne.MenuItem{Label: "Open recent", ChildMenu: fyne.NewMenu(""), Disabled: true}
 	m.contrast = m.items(
-		command{label: "Automatic contrast", do: func() { w.looking().AutoContrast() }, enabled: w.hasData},
-		command{label: "Invert", key: fyne.KeyI, do: w.invert, checked: func() bool { return w.looking().Invert }},
-		command{label: "Same limits for both sides", do: w.view.ToggleShared, checked: func() bool { return w.view.Shared }},
+		command{label: "Automatic contrast", do: func() { w.looking().Shading.AutoContrast() }, enabled: w.hasData},
+		command{label: "Invert", key: fyne.KeyI, do: w.invert, checked: func() bool { return w.looking().Shading.Invert }},
+		command{label: "Same limits for both sides", do: w.view.Shading.ToggleShared, checked: func() bool { return w.view.Shading.Shared }},
 	)
-	help := m.items(command{label: "Manual", key: fyne.KeySlash, do: w.showManual}, command{label: "Keys and mouse", key: fyne.KeyK, do: w.showKeys}, command{label: "About Unwedge", do: w.showAbout})
+	help := m.items(command{label: "Manual", key: fyne.KeySlash, do: w.showManual}, command{label: "Keys and mouse", key: fyne.KeyK, do: w.keys.show}, command{label: "About Unwedge", do: w.showAbout})
 	m.bar = fyne.NewMainMenu(m.fileMenu(), m.refineMenu(), m.viewMenu(), m.pointsMenu(), fyne.NewMenu("Help", help...))
 	w.SetMainMenu(m.bar)
 	return m
 }
-
-func (w *window) invert() { w.looking().Invert = !w.looking().Invert }
 
 // items makes menu items; an empty command is a separator.
 func (m *menus) items(commands ...command) []*fyne.MenuItem {
@@ -51,8 +49,8 @@ func (m *menus) items(commands ...command) []*fyne.MenuItem {
 	for _, c := range commands {
 		item := &fyne.MenuItem{Label: c.label, IsSeparator: c.do == nil}
 		// Fyne runs a shortcut even if its item is disabled or a dialog is open.
-		item.Action = m.w.act(func() {
-			if !item.Disabled && !m.w.inDialog() {
+		item.Action = m.w.ui.act(func() {
+			if !item.Disabled && !m.w.dialogs.showing() {
 				c.do()
 			}
 		})
@@ -73,23 +71,23 @@ func (m *menus) hasInput() bool { return m.w.session.Input != nil }
 func (m *menus) fileMenu() *fyne.Menu {
 	w := m.w
 	items := m.items(
-		command{label: "Open…", key: fyne.KeyO, do: w.chooseData},
-		command{label: "Open folder…", key: fyne.KeyO, shift: true, do: w.chooseDataFolder},
-		command{label: "Open as a volume…", do: w.chooseVolume},
-		command{label: "Open a truth…", do: w.chooseTruth, enabled: w.hasData},
+		command{label: "Open…", key: fyne.KeyO, do: w.forms.chooseData},
+		command{label: "Open folder…", key: fyne.KeyO, shift: true, do: w.forms.chooseDataFolder},
+		command{label: "Open as a volume…", do: w.forms.chooseVolume},
+		command{label: "Open a truth…", do: w.forms.chooseTruth, enabled: w.hasData},
 		command{label: "Open the demo", key: fyne.KeyD, do: w.session.Open.Demo},
 		command{label: "Queue many series…", key: fyne.KeyB, do: func() { w.enqueue(nil) }},
 		command{},
-		command{label: "Save the project", key: fyne.KeyS, do: w.saveProject, enabled: w.hasData},
-		command{label: "Save the project as…", do: w.saveProjectAs, enabled: w.hasData},
-		command{label: "Save the model…", do: w.exportModel, enabled: w.session.Training.HasNetwork},
+		command{label: "Save the project", key: fyne.KeyS, do: w.exports.saveProject, enabled: w.hasData},
+		command{label: "Save the project as…", do: w.exports.saveProjectAs, enabled: w.hasData},
+		command{label: "Save the model…", do: w.exports.model, enabled: w.session.Training.HasNetwork},
 		command{},
-		command{label: "Export a volume…", key: fyne.KeyS, shift: true, do: w.exportVolume, enabled: w.canExport},
-		command{label: "Export a figure…", key: fyne.KeyE, do: w.exportFigure, enabled: w.canExport},
-		command{label: "Export slices…", key: fyne.KeyE, shift: true, do: w.exportSlices, enabled: w.canExport},
-		command{label: "Export a movie…", do: w.exportMovie, enabled: w.canExport},
-		command{label: "Export the plots…", key: fyne.KeyP, shift: true, do: w.exportPlots, enabled: w.canExport},
-		command{label: "Copy as command", key: fyne.KeyC, shift: true, do: w.copyCommand, enabled: m.hasInput},
+		command{label: "Export a volume…", key: fyne.KeyS, shift: true, do: w.exports.volume, enabled: w.canExport},
+		command{label: "Export a figure…", key: fyne.KeyE, do: w.exports.figure, enabled: w.canExport},
+		command{label: "Export slices…", key: fyne.KeyE, shift: true, do: w.exports.slices, enabled: w.canExport},
+		command{label: "Export a movie…", do: w.exports.movie, enabled: w.canExport},
+		command{label: "Export the plots…", key: fyne.KeyP, shift: true, do: w.exports.plots, enabled: w.canExport},
+		command{label: "Copy as command", key: fyne.KeyC, shift: true, do: w.exports.copyCommand, enabled: m.hasInput},
 		command{},
 		command{label: "Close", key: fyne.KeyW, do: w.session.Close, enabled: w.hasData},
 		command{label: "Quit", key: fyne.KeyQ, do: w.quit},
@@ -108,14 +106,14 @@ func (m *menus) refineMenu() *fyne.Menu {
 		command{label: "Pause", key: fyne.KeyU, do: s.Training.TogglePause, enabled: steerable, checked: func() bool { return s.Training.Phase == session.Paused }},
 		command{label: "Stop and keep", key: fyne.KeyPeriod, do: s.Training.Stop, enabled: steerable},
 		command{label: "Train further", key: fyne.KeyR, shift: true, do: w.starting(s.Training.Continue), enabled: s.Training.CanContinue},
-		command{label: restoreLabel, do: s.Restore, enabled: s.CanRestore},
+		command{label: restoreLabel, do: s.Restore, enabled: s.Training.CanRestore},
 		command{},
-		command{label: "Prepare the data…", do: func() { w.showPreparation(s.Input.Origin) }, enabled: func() bool { return idle() && s.CurrentFile() != "" }},
-		command{label: positionLabel, key: fyne.KeyG, do: w.togglePositioning, enabled: s.CanPosition, checked: func() bool { return w.position.faces != nil }},
-		command{label: "Use a model…", do: w.chooseModel, enabled: idle},
-		command{label: "Use a mask…", do: w.chooseMask, enabled: idle},
-		command{label: "Try a region…", do: w.showRegion, enabled: func() bool { return idle() && s.HasViews() }},
-		command{label: "Advanced settings…", do: w.showSessionAdvanced, enabled: idle},
+		command{label: "Prepare the data…", do: func() { w.forms.showPreparation(s.Input.Origin) }, enabled: func() bool { return idle() && s.Layers.CurrentFile() != "" }},
+		command{label: positionLabel, key: fyne.KeyG, do: w.togglePositioning, enabled: s.Overview.CanPosition, checked: func() bool { return w.position.faces != nil }},
+		command{label: "Use a model…", do: w.forms.chooseModel, enabled: idle},
+		command{label: "Use a mask…", do: w.forms.chooseMask, enabled: idle},
+		command{label: "Try a region…", do: w.forms.showRegion, enabled: func() bool { return idle() && s.HasViews() }},
+		command{label: "Advanced settings…", do: w.forms.showSessionAdvanced, enabled: idle},
 	)...)
 }
 
@@ -150,14 +148,14 @@ func (m *menus) viewMenu() *fyne.Menu {
 }
 
 func (m *menus) pointsMenu() *fyne.Menu {
-	w, points := m.w, &m.w.session.Points
+	w, points := m.w, m.w.session.Points
 	return fyne.NewMenu("Points", m.items(
 		command{label: pickLabel, do: w.togglePicking, enabled: w.hasData, checked: func() bool { return w.picking }},
 		command{label: undoLabel, do: points.Undo, enabled: points.CanUndo},
 		command{label: redoLabel, key: fyne.KeyZ, shift: true, do: points.Redo, enabled: points.CanRedo},
 		command{},
-		command{label: "Import points…", do: w.choosePoints, enabled: w.hasData},
-		command{label: "Export the points…", key: fyne.KeyJ, do: w.exportPoints, enabled: w.hasPoints},
+		command{label: "Import points…", do: w.forms.choosePoints, enabled: w.hasData},
+		command{label: "Export the points…", key: fyne.KeyJ, do: w.exports.points, enabled: w.hasPoints},
 	)...)
 }
 

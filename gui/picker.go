@@ -20,7 +20,7 @@ import (
 
 // picker chooses a file or a folder. Unlike Fyne's, it takes a typed path, and never waits for a slow disk.
 type picker struct {
-	w       *window
+	dialogs *dialogs
 	dialog  *modal
 	path    *field
 	list    *entryList
@@ -41,12 +41,12 @@ func (l *entryList) TypedKey(event *fyne.KeyEvent) {
 
 const separator = string(filepath.Separator)
 
-func (w *window) chooseFile(title, folder string, chosen func(path string)) {
-	(&picker{w: w, chosen: chosen}).show(title, folder)
+func (d *dialogs) chooseFile(title, folder string, chosen func(path string)) {
+	(&picker{dialogs: d, chosen: chosen}).show(title, folder)
 }
 
-func (w *window) chooseFolder(title, folder string, chosen func(path string)) {
-	(&picker{w: w, chosen: chosen, folders: true}).show(title, folder)
+func (d *dialogs) chooseFolder(title, folder string, chosen func(path string)) {
+	(&picker{dialogs: d, chosen: chosen, folders: true}).show(title, folder)
 }
 
 func (p *picker) show(title, folder string) {
@@ -70,11 +70,11 @@ func (p *picker) show(title, folder string) {
 	p.list.ExtendBaseWidget(p.list)
 	up := newButton("", theme.MoveUpIcon(), widget.MediumImportance, func() { p.visit(filepath.Dir(p.folder), false) })
 	body := container.NewBorder(container.NewBorder(nil, nil, up, nil, p.path), p.note, nil, nil, p.list)
-	p.w.showModal(title, sized(body, formWidth, 400), func(m *modal) []*button {
+	p.dialogs.show(title, sized(body, formWidth, 400), func(m *modal) []*button {
 		p.dialog, m.accept = m, p.accept
 		return m.acceptButtons("Open")
 	})
-	p.w.Canvas().Focus(p.path)
+	p.dialogs.ui.window.Canvas().Focus(p.path)
 	here, _ := os.Getwd() // With none, the user has to type a path.
 	p.visit(cmp.Or(folder, here), false)
 }
@@ -82,7 +82,7 @@ func (p *picker) show(title, folder string) {
 // clicked enters a folder. A file is named by the first click, and opened by the second.
 func (p *picker) clicked(index widget.ListItemID) {
 	p.list.UnselectAll()
-	p.w.Canvas().Focus(p.path)
+	p.dialogs.ui.window.Canvas().Focus(p.path)
 	switch path := filepath.Join(p.folder, p.entries[index]); {
 	case strings.HasSuffix(p.entries[index], separator):
 		p.visit(path, false)
@@ -104,7 +104,7 @@ func (p *picker) accept() {
 
 // visit lists a folder, unless the path is accepted and is what is wanted.
 func (p *picker) visit(path string, accepted bool) {
-	p.w.browsing.Submit(func(ctx context.Context) func() {
+	p.dialogs.browsing.Submit(func(ctx context.Context) func() {
 		info, err := os.Stat(path)
 		done := err == nil && accepted && info.IsDir() == p.folders
 		var entries []string
@@ -116,7 +116,7 @@ func (p *picker) visit(path string, accepted bool) {
 			case ctx.Err() != nil || !p.dialog.popUp.Visible():
 			case done:
 				p.dialog.close()
-				p.w.act(func() { p.chosen(path) })()
+				p.dialogs.ui.do(func() { p.chosen(path) })
 			case err != nil:
 				p.note.set(capitalised(safefile.Printable(err.Error())))
 				p.note.setColour(theme.ColorNameWarning)

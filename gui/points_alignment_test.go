@@ -66,7 +66,7 @@ func (h *harness) reopen(kept string, open func(*session.Opener)) *harness {
 	<-h.pool.Close()
 	later := newHarness(h.t, recon.Run)
 	later.session.Points.KeepIn(kept)
-	open(&later.session.Open)
+	open(later.session.Open)
 	later.settle()
 	return later
 }
@@ -76,7 +76,7 @@ func TestPicksOutlastALogoutAndComeBackInTheQueue(t *testing.T) {
 	h.session.Points.KeepIn(kept)
 	folder := h.openBead()
 	origin := h.session.Input.Origin
-	h.act(func() { h.session.Points.Place(h.bead()) })()
+	h.ui.do(func() { h.session.Points.Place(h.bead()) })
 	h.settle()
 	if files, _ := os.ReadDir(kept); len(files) != 1 {
 		t.Fatalf("a pick left %v", files)
@@ -96,10 +96,10 @@ func TestAProjectsUnsavedPicksOutlastALogoutButNotADiscard(t *testing.T) {
 	h, kept := newHarness(t, recon.Run), t.TempDir()
 	h.session.Points.KeepIn(kept)
 	project := filepath.Join(h.openBead(), "TS.unwedge")
-	h.act(func() { h.session.Points.Place(h.view.Point) })()
+	h.ui.do(func() { h.session.Points.Place(h.view.Point) })
 	h.shortcut(fyne.KeyS)
 	h.press("Save")
-	h.act(func() { h.session.Points.Place(h.bead()) })()
+	h.ui.do(func() { h.session.Points.Place(h.bead()) })
 	h = h.reopen(kept, func(open *session.Opener) { open.Project(project) })
 	h.checkLastPointIsOnTheBead("a logout")
 	h.session.Close()
@@ -123,10 +123,10 @@ func TestPicksInAFileThatHasChangedAreOnlyOffered(t *testing.T) {
 		h.settle()
 	}
 	write(1)
-	h.act(func() { h.session.Points.Place(h.view.Point) })()
+	h.ui.do(func() { h.session.Points.Place(h.view.Point) })
 	h.session.Close()
 	write(1)
-	if h.inDialog() || h.session.Points.Count() != 1 {
+	if h.dialogs.showing() || h.session.Points.Count() != 1 {
 		t.Fatal("the pick didn't come back with the same voxels")
 	}
 	h.session.Close()
@@ -148,7 +148,7 @@ func TestTwoWindowsDontOverwriteEachOthersPicks(t *testing.T) {
 	second.session.Open.Input(first.session.Input.Origin)
 	second.settle()
 	for _, h := range []*harness{first, second} {
-		h.act(func() { h.session.Points.Place(h.bead()) })()
+		h.ui.do(func() { h.session.Points.Place(h.bead()) })
 		h.settle()
 	}
 	if first.session.Document.AtRisk() != "" || second.session.Document.AtRisk() == "" || second.session.Points.Unkept() == nil {
@@ -171,7 +171,7 @@ func TestImportedAnglesAndScoresHoldInTheTomogramOnScreen(t *testing.T) {
 	h.press("It is this one")
 	h.checkLastPointIsOnTheBead("the import")
 	export := func(name string) string {
-		h.save(h.session.Points.Export(filepath.Join(folder, name), "TS", h.session.Points.Sets), func() {})
+		h.exports.save(session.PointsExport(h.session.Points, filepath.Join(folder, name), "TS", h.session.Points.Sets), func() {})
 		h.settle()
 		text, err := os.ReadFile(filepath.Join(folder, name))
 		must(t, err)

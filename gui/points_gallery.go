@@ -52,7 +52,7 @@ func (r *galleryRow) CreateRenderer() fyne.WidgetRenderer {
 }
 
 func newGallery(w *window) *gallery {
-	g, points := &gallery{w: w}, &w.session.Points
+	g, points := &gallery{w: w}, w.session.Points
 	g.list = widget.NewList(
 		func() int {
 			if g.shown.markers == nil || len(points.Sets) == 0 {
@@ -71,7 +71,7 @@ func newGallery(w *window) *gallery {
 	g.list.HideSeparators = true
 	g.list.OnSelected = func(index widget.ListItemID) {
 		g.list.UnselectAll()
-		w.act(func() { w.goToPoint(index) })()
+		w.ui.do(func() { w.points.goTo(index) })
 	}
 	sides, planes := container.NewGridWithRows(1), container.NewGridWithRows(1)
 	for side := range g.titles {
@@ -86,7 +86,7 @@ func newGallery(w *window) *gallery {
 }
 
 func (g *gallery) fill(row *galleryRow, index int) {
-	points, cutouts := &g.w.session.Points, g.shown.cutouts
+	points, cutouts := g.w.session.Points, g.shown.cutouts
 	if index >= g.list.Length() {
 		return
 	}

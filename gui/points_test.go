@@ -43,11 +43,11 @@ func (h *harness) openBead() (folder string) {
 
 // bead is the centre of mass of the WBP's brightest part.
 func (h *harness) bead() (centre r3.Vec) {
-	volume, weights := h.session.Baseline().Volume, 0.0
+	volume, weights := h.session.Layers.Baseline().Volume, 0.0
 	half := slices.Max(volume.Data) / 2
 	for i, value := range volume.Data {
 		weight := float64(max(value-half, 0))
-		centre = r3.Add(centre, r3.Scale(weight, h.view.Anchor().Centre([3]int{i % volume.NX, i / volume.NX % volume.NY, i / volume.NX / volume.NY})))
+		centre = r3.Add(centre, r3.Scale(weight, h.view.Anchor.Centre([3]int{i % volume.NX, i / volume.NX % volume.NY, i / volume.NX / volume.NY})))
 		weights += weight
 	}
 	return r3.Scale(1/weights, centre)
@@ -55,7 +55,7 @@ func (h *harness) bead() (centre r3.Vec) {
 
 func (h *harness) checkLastPointIsOnTheBead(after string) {
 	h.t.Helper()
-	if h.inDialog() || h.view.Markers == nil {
+	if h.dialogs.showing() || h.view.Markers == nil {
 		h.t.Fatalf("after %s there is a dialog, or no point", after)
 	}
 	markers := *h.view.Markers
@@ -104,7 +104,7 @@ func TestExportedPointsComeBackAtAnotherBinningAndRegion(t *testing.T) {
 	h.press("Points")
 	h.session.Points.Place(h.bead())
 	for format := range 2 {
-		h.act(h.exportPoints)()
+		h.ui.act(h.exports.points)()
 		showing[*choice](h)[1].SetSelectedIndex(format)
 		h.press("Save")
 	}
@@ -133,7 +133,7 @@ func TestTheMousePlacesMovesAndDeletesPoints(t *testing.T) {
 	h.openSeries(1)
 	h.press("Refine")
 	h.press("Points")
-	points, xy := &h.session.Points, h.stage.panes[0][viewer.XY]
+	points, xy := h.session.Points, h.stage.panes[0][viewer.XY]
 	points.SetRadius(2)
 	middle := fyne.NewPos(xy.Size().Width/2, xy.Size().Height/2)
 	for _, at := range []fyne.Position{middle, middle.AddXY(40, 0), middle} {
@@ -150,7 +150,7 @@ func TestTheMousePlacesMovesAndDeletesPoints(t *testing.T) {
 		t.Fatalf("there are %d points, and the first has moved by %v", points.Count(), moved)
 	}
 	points.Undo()
-	h.act(points.Undo)()
+	h.ui.act(points.Undo)()
 	h.settle()
 	if rows := showing[*galleryRow](h); len(rows) != 2 || rows[0].marker.Centre != before {
 		t.Errorf("after two undos the gallery has %d rows, of %v", len(rows), points.Sets)
@@ -183,7 +183,7 @@ func TestTheDraggedBoxBecomesTheTomogram(t *testing.T) {
 		h.session.Points.Place(drag(viewer.YZ, 0, 0.1, 0))
 		h.checkNothingIsClipped("the box")
 		h.press("Apply")
-		grid, markers := h.view.Anchor(), *h.view.Markers
+		grid, markers := h.view.Anchor, *h.view.Markers
 		if top, bottom := grid.Index(markers[0].Centre).Z, grid.Index(markers[1].Centre).Z; grid.Shape[2] != 23 || math.Abs(top-22.5) > 0.3 || math.Abs(bottom+0.5) > 0.3 {
 			t.Errorf("the faces are at z = %.2f and %.2f of %d", bottom, top, grid.Shape[2])
 		}

@@ -46,15 +46,15 @@ func newPositionPage(w *window) *positionPage {
 	for axis := range p.sides {
 		p.sides[axis] = sidePane{Pane: pane.New(w.pool, p.events(axis)), lane: w.pool.NewLane()}
 	}
-	apply := w.newButton("Apply", nil, func() {
-		w.session.Position(w.session.PositioningOf(*p.faces))
+	apply := w.ui.button("Apply", nil, func() {
+		w.session.Open.Position(w.session.Overview.PositioningOf(*p.faces))
 		p.faces = nil
 	})
 	apply.Importance = widget.HighImportance
 	heading := container.New(tight(), newText(positionLabel, nameText),
 		newText("Each picture looks through the whole field, along the faces, and far beyond the present box. Bright is where the views show structure.", helpText))
 	help := newText("Drag a line's middle to move that face, or its end to tilt both. Keep all that is bright between the lines, with a margin.", helpText)
-	buttons := container.NewCenter(container.NewHBox(w.newButton("Cancel", nil, w.togglePositioning), apply))
+	buttons := container.NewCenter(container.NewHBox(w.ui.button("Cancel", nil, w.togglePositioning), apply))
 	foot := container.NewBorder(nil, nil, nil, buttons, container.New(tight(), p.words, help))
 	p.content = inset(container.NewBorder(heading, foot, nil, nil, container.NewGridWithRows(1, p.sides[0].Pane, p.sides[1].Pane)), 6, 10)
 	return p
@@ -63,30 +63,20 @@ func newPositionPage(w *window) *positionPage {
 func (p *positionPage) events(axis int) pane.Events {
 	w := p.w
 	return pane.Events{
-		Enter: w.releaseKeys,
-		Pan:   func(offset r3.Vec) { w.act(func() { p.view.PanBy(offset) })() },
-		Zoom:  func(factor float64, about r3.Vec) { w.act(func() { p.view.ZoomAbout(factor, about) })() },
+		Enter: w.ui.releaseKeys,
+		Pan:   func(offset r3.Vec) { w.ui.do(func() { p.view.PanBy(offset) }) },
+		Zoom:  func(factor float64, about r3.Vec) { w.ui.do(func() { p.view.ZoomAbout(factor, about) }) },
 		Step: func(steps int) {
-			w.act(func() { p.view.ZoomAbout(math.Pow(zoomStep, float64(steps)), p.view.Centre) })()
+			w.ui.do(func() { p.view.ZoomAbout(math.Pow(zoomStep, float64(steps)), p.view.Centre) })
 		},
 		Grab: func(at r3.Vec, reach float64) func(r3.Vec) {
 			drag := p.faces.Grab(axis, at, reach)
 			if drag == nil {
 				return nil
 			}
-			return func(to r3.Vec) { w.act(func() { drag(to) })() }
+			return func(to r3.Vec) { w.ui.do(func() { drag(to) }) }
 		},
 	}
-}
-
-func (w *window) togglePositioning() {
-	p := w.position
-	if p.faces != nil {
-		p.faces = nil
-		return
-	}
-	p.faces = new(viewer.FacesOf(w.view.Anchor().Bounds()))
-	w.picking, w.showTilts, w.showQueue = false, false, false
 }
 
 func (p *positionPage) sync() {
@@ -107,14 +97,14 @@ func (p *positionPage) sync() {
 				Faces: p.faces.Lines(axis, overview.Grid.Bounds().Center()),
 			}
 		}
-		side.follow(key, axis, p.w.sync)
+		side.follow(key, axis, p.w.ui.sync)
 		if side.shown == (viewer.SideView{}) {
 			marks.Message = "Back-projecting a thick volume…"
 		}
-		side.Set(side.shown.Scene(p.view), marks)
+		side.Set(side.shown.Scene(p.view.Viewpoint), marks)
 	}
 	if p.faces != nil {
-		box := s.PositioningOf(*p.faces)
+		box := s.Overview.PositioningOf(*p.faces)
 		p.words.set(fmt.Sprintf("Thickness %d     z shift %.1f     tilt offset %s     X-axis tilt %s",
 			box.Thickness, box.ZShift, degrees(box.TiltOffset), degrees(box.XAxisTilt)))
 	}

@@ -24,7 +24,7 @@ func TestPositioningShowsWhatLiesBeyondTheBox(t *testing.T) {
 		bead := render.Array((*h.view.Markers)[0].Centre)
 		h.press("Position…")
 		for axis, side := range h.position.sides {
-			picture := side.shown.Scene(h.position.view).Picture
+			picture := side.shown.Scene(h.position.view.Viewpoint).Picture
 			if picture.Volume == nil || side.Size().Height < 400 || side.Size().Width < 500 {
 				t.Fatalf("a side view is missing, or has a pane of %v", side.Size())
 			}

@@ -42,39 +42,16 @@ func newQueuePage(w *window) *queuePage {
 		func(index widget.ListItemID, row fyne.CanvasObject) { row.(*queueRow).set(p.listed[index]) },
 	)
 	p.list.OnSelected = func(widget.ListItemID) { p.list.UnselectAll() }
-	p.problem = w.newButton("", theme.WarningIcon(), p.showProblems)
+	p.problem = w.ui.button("", theme.WarningIcon(), p.showProblems)
 	p.empty = container.NewCenter(container.NewVBox(
 		newText("Drop folders of tilt series here", titleText.aligned(fyne.TextAlignCenter)),
 		newText("One model is fitted on a few of them, and applied to all.", mutedText),
 	))
-	back := w.newButton("Back to the viewer", theme.NavigateBackIcon(), func() { w.showQueue = false })
+	back := w.ui.button("Back to the viewer", theme.NavigateBackIcon(), func() { w.showQueue = false })
 	header := container.NewBorder(nil, nil, nil, container.NewHBox(p.problem, back), p.summary)
 	table := container.NewBorder(container.NewVBox(header, p.newHeader(), widget.NewSeparator()), inset(p.footnote, 2, 0), nil, nil, container.NewStack(p.list, p.empty))
 	p.content = container.NewBorder(nil, nil, p.settings.content, nil, inset(table, 6, 10))
 	return p
-}
-
-// enqueue shows the queue with some more stacks or folders. An empty one takes on the settings that both panels show.
-func (w *window) enqueue(paths []string) {
-	w.commitTyping()
-	w.showQueue = true
-	if len(w.queue.Request.Inputs) == 0 && !w.queuePage.settings.touched {
-		w.queue.Configure(w.session.LendSettings)
-	}
-	switch {
-	case len(paths) == 0:
-		w.queue.Refresh()
-	case w.queue.Running:
-		w.showMessage("The queue is running", "Stop it to add series. It carries on from where it stopped.")
-	default:
-		w.queue.Add(paths...)
-	}
-}
-
-// queueChanged also gives the queue what was set for the open series, once that is among its own.
-func (w *window) queueChanged() {
-	w.session.HandOver(w.queue.SetOwn)
-	w.sync()
 }
 
 func (p *queuePage) showProblems() {
@@ -86,7 +63,7 @@ func (p *queuePage) showProblems() {
 	for _, skipped := range q.Skipped {
 		lines = append(lines, skipped.Stack+": passed over: "+skipped.Reason)
 	}
-	p.w.showMessage("About the queue", sentence(strings.Join(lines, "\n")))
+	p.w.dialogs.showMessage("About the queue", sentence(strings.Join(lines, "\n")))
 }
 
 func (p *queuePage) sync() {
@@ -136,15 +113,13 @@ func (p *queuePage) sync() {
 		p.footnote.setColour(colourMuted)
 		setButton(p.problem, "Warnings", theme.WarningIcon(), widget.WarningImportance)
 	}
-	changed := setVisible(p.empty, len(q.Items) == 0)
-	if setVisible(p.problem, cmp.Or(q.Problem, q.Differs) != nil || len(q.Warnings)+len(q.Skipped) > 0) || changed {
-		relayout(p.content)
-	}
+	setVisible(p.empty, len(q.Items) == 0)
+	setVisible(p.problem, cmp.Or(q.Problem, q.Differs) != nil || len(q.Warnings)+len(q.Skipped) > 0)
 }
 
-// queueWords says what a running queue is doing.
-func (w *window) queueWords() string {
-	q, words := w.queue, "Queue: preparing"
+// activityWords says what a running queue is doing.
+func (p *queuePage) activityWords() string {
+	q, words := p.w.queue, "Queue: preparing"
 	if q.Fitting != nil {
 		words = fmt.Sprintf("Queue: fitting a model on %d series", len(q.Fitting))
 	}

@@ -145,7 +145,7 @@ func (p *queuePage) newHeader() fyne.CanvasObject {
 			style = style.aligned(fyne.TextAlignTrailing)
 		}
 		p.titles[title] = newLink(title, style)
-		p.titles[title].tapped = p.w.act(func() { p.order = queueOrder{title, p.order == queueOrder{title: title}} })
+		p.titles[title].tapped = p.w.ui.act(func() { p.order = queueOrder{title, p.order == queueOrder{title: title}} })
 		cells = append(cells, p.titles[title])
 	}
 	left, right := sized(layout.NewSpacer(), queueThumbnailSide+4, 20), sized(inset(cells[len(titles)], 0, 14), queueButtonsWidth, 0)

@@ -40,15 +40,15 @@ var statusColours = map[batch.Status]fyne.ThemeColorName{
 func newQueueRow(w *window) *queueRow {
 	r := &queueRow{w: w, name: newText("", nameText), status: newText("", valueText), detail: newText("", helpText), own: newText("", helpText)}
 	r.own.setColour(theme.ColorNameForeground)
-	r.why = w.newButton("", theme.InfoIcon(), r.showDetails)
-	r.again = w.newButton("", nil, func() { w.queue.ToggleAgain(r.item.Stack) })
-	r.open = w.newButton("View", nil, func() {
+	r.why = w.ui.button("", theme.InfoIcon(), r.showDetails)
+	r.again = w.ui.button("", nil, func() { w.queue.ToggleAgain(r.item.Stack) })
+	r.open = w.ui.button("View", nil, func() {
 		w.showQueue = false
 		w.session.Open.Queued(r.item)
 	})
-	r.keep = w.newButton("Keep", nil, func() { w.queue.Decide(r.item, queue.Keep) })
-	r.reject = w.newButton("Reject", nil, func() { w.queue.Decide(r.item, queue.Reject) })
-	r.settings = w.newButton("Settings…", nil, r.showSettings)
+	r.keep = w.ui.button("Keep", nil, func() { w.queue.Decide(r.item, queue.Keep) })
+	r.reject = w.ui.button("Reject", nil, func() { w.queue.Decide(r.item, queue.Reject) })
+	r.settings = w.ui.button("Settings…", nil, r.showSettings)
 	r.why.Importance, r.settings.Importance = widget.LowImportance, widget.LowImportance
 	r.thumbnail = &canvas.Image{FillMode: canvas.ImageFillContain, ScaleMode: canvas.ImageScaleFastest}
 	for range queueColumns {
@@ -121,7 +121,7 @@ func doneWords(entry queueEntry) string {
 }
 
 func (r *queueRow) ownWords() string {
-	if words := session.OwnWords(r.item.Own); words != "" {
+	if words := queue.OwnWords(r.item.Own); words != "" {
 		return "For this series alone: " + words
 	}
 	return ""
@@ -131,8 +131,8 @@ func (r *queueRow) ownWords() string {
 func (r *queueRow) showSettings() {
 	w, item, own := r.w, r.item, r.item.Own
 	settings := recon.Settings{Thickness: own.Thickness, Exclude: own.Exclude, FlipAngles: item.Settings.FlipAngles}
-	f := settingsForm{w: w, table: recon.Table(&own.Options, &settings), folder: filepath.Dir(item.Stack)}
-	w.showForm("Settings for "+r.name.words, "What is left at its default follows the queue.", "Apply", func() error {
+	f := settingsForm{dialogs: w.dialogs, table: recon.Table(&own.Options, &settings), folder: filepath.Dir(item.Stack)}
+	w.dialogs.showForm("Settings for "+r.name.words, "What is left at its default follows the queue.", "Apply", func() error {
 		own.Thickness, own.Exclude = settings.Thickness, settings.Exclude
 		if settings.FlipAngles != item.Settings.FlipAngles {
 			own.FlipAngles = &settings.FlipAngles
@@ -146,13 +146,11 @@ func (r *queueRow) showDetails() {
 	w, item, own := r.w, r.item, r.ownWords()
 	lines := slices.Concat([]string{item.Problem, own}, item.Warnings, []string{item.Slope().Verdict()})
 	lines = slices.DeleteFunc(lines, func(line string) bool { return line == "" })
-	w.showModal(r.name.words, paragraph(sentence(strings.Join(lines, "\n"))), func(m *modal) []*button {
+	w.dialogs.show(r.name.words, paragraph(sentence(strings.Join(lines, "\n"))), func(m *modal) []*button {
 		if own == "" || w.queue.Running {
 			return m.closeButton()
 		}
-		return append([]*button{w.newButton("Use the queue's settings", nil, func() {
-			m.close()
-			w.queue.SetOwn(item.Stack, batch.Own{})
-		})}, m.closeButton()...)
+		share := func() { w.queue.SetOwn(item.Stack, batch.Own{}) }
+		return append([]*button{m.button("Use the queue's settings", widget.MediumImportance, share)}, m.closeButton()...)
 	})
 }

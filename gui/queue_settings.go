@@ -11,7 +11,7 @@ import (
 	"fyne.io/fyne/v2/theme"
 	"fyne.io/fyne/v2/widget"
 
-	"github.com/unwedge/unwedge/gui/internal/session"
+	"github.com/unwedge/unwedge/gui/internal/queue"
 	"github.com/unwedge/unwedge/recon"
 	"github.com/unwedge/unwedge/recon/batch"
 )
@@ -40,56 +40,56 @@ func newQueueSettings(w *window) *queueSettings {
 		p.touched = true
 		q.Configure(change)
 	}
-	p.method = w.newSelect([]string{"DeepDeWedge", "WBP", "SIRT"}, func(index int) {
+	p.method = w.ui.choice([]string{"DeepDeWedge", "WBP", "SIRT"}, func(index int) {
 		configure(func(request *batch.Request) { request.Settings.Method = recon.Methods()[index] })
 	})
-	p.preset = w.newSegmented(presetNames(), true, func(index int) {
+	p.preset = w.ui.segmented(presetNames(), true, func(index int) {
 		configure(func(request *batch.Request) {
 			request.Settings.Preset, request.Settings.Steps = recon.Presets()[index], 0
 		})
 	})
-	p.filter = w.newSelect(filterNames(), func(index int) {
+	p.filter = w.ui.choice(filterNames(), func(index int) {
 		configure(func(request *batch.Request) { request.Settings.Filter = recon.Filters()[index] })
 	})
-	p.strength = w.newStrengthSetting(func(strength *float64) {
+	p.strength = w.ui.strength(func(strength *float64) {
 		configure(func(request *batch.Request) { request.Settings.Strength = strength })
 	})
-	p.flip = w.newCheck("Flip the angles", func(on bool) { configure(func(request *batch.Request) { request.Settings.FlipAngles = on }) })
+	p.flip = w.ui.check("Flip the angles", func(on bool) { configure(func(request *batch.Request) { request.Settings.FlipAngles = on }) })
 	p.filterRow, p.shared = labelled("Filter", p.filter), newWrapped(theme.ColorNameForeground)
-	p.thickness = w.newThicknessSetting(func(value int) {
+	p.thickness = w.ui.thickness(func(value int) {
 		configure(func(request *batch.Request) { request.Settings.Thickness = value })
-	})
+	}, w.dialogs.showError)
 	p.thickness.PlaceHolder = "Automatic"
 	setModel := func(path string) { configure(func(request *batch.Request) { request.ModelPath = path }) }
-	p.model = w.newChip(func() { setModel("") })
+	p.model = w.ui.chip(func() { setModel("") })
 	locked := func(label string, icon fyne.Resource, change func()) *button {
-		made := w.newButton(label, icon, change)
+		made := w.ui.button(label, icon, change)
 		p.locked = append(p.locked, made)
 		return made
 	}
 	add := locked("Add a folder…", theme.FolderOpenIcon(), func() {
-		w.chooseFolder("Add a folder of tilt series", w.prefs.Folder, func(path string) { q.Add(path) })
+		w.dialogs.chooseFolder("Add a folder of tilt series", w.prefs.Folder, func(path string) { q.Add(path) })
 	})
 	prepare := locked("Prepare…", nil, func() {
 		options := q.Request.Options
-		w.showForm("Prepare every series", "Each series' sidecars are found beside its stack.", "Apply", func() error {
+		w.dialogs.showForm("Prepare every series", "Each series' sidecars are found beside its stack.", "Apply", func() error {
 			err := recon.Check(options, recon.Settings{})
 			if err == nil {
 				configure(func(request *batch.Request) { request.Options = options })
 			}
 			return err
-		}, settingsForm{w: w, table: recon.Table(&options, nil)}.preparation()...)
+		}, settingsForm{dialogs: w.dialogs, table: recon.Table(&options, nil)}.preparation()...)
 	})
 	advanced := locked("Advanced…", nil, func() {
-		w.showAdvanced(q.Request.Settings, func(settings recon.Settings) { configure(func(request *batch.Request) { request.Settings = settings }) })
+		w.forms.showAdvanced(q.Request.Settings, func(settings recon.Settings) { configure(func(request *batch.Request) { request.Settings = settings }) })
 	})
-	model := locked("Model…", nil, func() { w.chooseFile("Open a model to apply", w.prefs.Folder, setModel) })
+	model := locked("Model…", nil, func() { w.dialogs.chooseFile("Open a model to apply", w.prefs.Folder, setModel) })
 	folder := locked("", theme.FolderOpenIcon(), func() {
-		w.chooseFolder("Put the results in", filepath.Dir(q.Request.Folder), func(path string) {
+		w.dialogs.chooseFolder("Put the results in", filepath.Dir(q.Request.Folder), func(path string) {
 			q.Configure(func(request *batch.Request) { request.Folder = path })
 		})
 	})
-	p.start = w.newButton("", nil, p.startOrStop)
+	p.start = w.ui.button("", nil, p.startOrStop)
 	column := container.New(layout.NewCustomPaddedVBoxLayout(sectionGap),
 		newSection("Series", container.NewGridWithRows(1, add, locked("Clear", theme.ContentClearIcon(), q.Clear))),
 		newSection("Method", p.method, p.preset.content, p.filterRow, p.strength.content, labelled("Thickness", p.thickness.field), p.flip,
@@ -103,13 +103,13 @@ func newQueueSettings(w *window) *queueSettings {
 }
 
 func (p *queueSettings) startOrStop() {
-	p.w.commitTyping()
+	p.w.ui.commitTyping()
 	switch q := p.w.queue; {
 	case q.Running:
 		q.Stop()
 	case q.Differs != nil:
 		words := sentence(q.Differs.Error()) + "\n\nOr do them all again. Any file in that folder with a result's name is then replaced, once its successor is whole."
-		p.w.confirm("Do every series again?", words, "Do all again", p.w.act(q.StartAnew))
+		p.w.dialogs.confirm("Do every series again?", words, "Do all again", p.w.ui.act(q.StartAnew))
 	default:
 		q.Start()
 	}
@@ -129,7 +129,7 @@ func (p *queueSettings) sync() {
 	p.strength.set(settings.Strength)
 	p.flip.SetChecked(settings.FlipAngles)
 	var shared []string
-	if words := session.SharedWords(q.Request); words != "" {
+	if words := queue.SharedWords(q.Request); words != "" {
 		shared = []string{"For every series: " + words + "."}
 	}
 	setEnabled(!q.Running, p.locked...)
@@ -142,11 +142,10 @@ func (p *queueSettings) sync() {
 	}
 	p.folder.set(cmp.Or(name, "No folder yet"))
 	p.parent.set(parent)
-	if slices.Contains([]bool{
-		p.model.set(model), p.shared.set(shared...), setVisible(p.filterRow, settings.Method == recon.MethodWBP), setVisible(p.strength.content, method == 0),
-	}, true) {
-		relayout(p.content)
-	}
+	p.model.set(model)
+	p.shared.set(shared...)
+	setVisible(p.filterRow, settings.Method == recon.MethodWBP)
+	setVisible(p.strength.content, method == 0)
 	if q.Running {
 		setButton(p.start, "Stop", theme.MediaStopIcon(), widget.MediumImportance)
 	} else {

@@ -21,7 +21,7 @@ func (h *harness) queueTwo(folder string) {
 	if err := os.CopyFS(other, os.DirFS(folder)); err != nil {
 		h.t.Fatal(err)
 	}
-	h.act(func() { h.enqueue([]string{folder, other}) })()
+	h.ui.do(func() { h.enqueue([]string{folder, other}) })
 	h.queuePage.settings.method.SetSelectedIndex(1)
 	h.settle()
 }
@@ -47,7 +47,7 @@ func (h *harness) typeInto(index int, words string) {
 	h.settle()
 }
 
-func (h *harness) showsResult() bool { return h.session.Shown()[1] != nil }
+func (h *harness) showsResult() bool { return h.session.Layers.Shown()[1] != nil }
 
 func TestWhatBelongsToOneSeriesStaysWithIt(t *testing.T) {
 	h := newHarness(t, recon.Run)
@@ -71,7 +71,7 @@ func TestWhatBelongsToOneSeriesStaysWithIt(t *testing.T) {
 		t.Errorf("the other has %v voxels of %g Å, from %+v", other.Size, other.VoxelSize, other.Settings)
 	}
 	h.press("View")
-	if h.inDialog() || !h.showsResult() || !h.session.Excluded(4) || h.session.Input.Samples().VoxelSize != 6 {
+	if h.dialogs.showing() || !h.showsResult() || !h.session.Excluded(4) || h.session.Input.Samples().VoxelSize != 6 {
 		t.Errorf("the series is viewed with %+v, or without its result", h.session.Settings)
 	}
 }
@@ -106,7 +106,7 @@ func TestOtherSettingsInTheQueueShowNoOldResultAndAskBeforeReplacing(t *testing.
 	h.press("Start")
 	h.typeInto(0, "12")
 	h.press("View")
-	if h.showsResult() || h.session.Baseline().Volume.NZ != 12 {
+	if h.showsResult() || h.session.Layers.Baseline().Volume.NZ != 12 {
 		t.Error("the old result lies beside the new WBP")
 	}
 	h.press("Queue")
@@ -134,7 +134,7 @@ func TestTheQueueSortsKeepsRejectsAndOutlastsTheWindow(t *testing.T) {
 		}
 	}
 	h.queue.KeepIn(stored)
-	h.act(func() { h.enqueue([]string{night}) })()
+	h.ui.do(func() { h.enqueue([]string{night}) })
 	h.queuePage.settings.method.SetSelectedIndex(1)
 	h.settle()
 	check := func(want string) {

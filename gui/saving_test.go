@@ -161,7 +161,7 @@ func TestTheStrengthSliderActsWhenItIsLetGo(t *testing.T) {
 	sliders := showing[*widget.Slider](h)
 	slider := sliders[slices.IndexFunc(sliders, func(slider *widget.Slider) bool { return slider.Step < 1 })]
 	slider.Dragged(&fyne.DragEvent{})
-	h.sync()
+	h.ui.sync()
 	if h.session.Settings.Strength != nil || slider.Value != 0 {
 		t.Fatalf("in the middle of a drag the slider is at %g, or has acted", slider.Value)
 	}

@@ -34,10 +34,10 @@ func newDataSection(w *window) *dataSection {
 		w: w, name: newText("", nameText), files: container.NewVBox(),
 		shape: newText("", helpText), sampling: newText("", helpText), note: newText("", helpText),
 	}
-	d.prepare, d.reopen = w.newButton("", nil, d.showPreparation), w.newButton("", nil, d.openOtherwise)
+	d.prepare, d.reopen = w.ui.button("", nil, d.showPreparation), w.ui.button("", nil, d.openOtherwise)
 	d.warnings = newLink("", warningText)
-	d.warnings.tapped = w.showDetails
-	open, details := w.hinted(w.newButton("", theme.FolderOpenIcon(), w.chooseData), "Open…"), w.newButton("", theme.InfoIcon(), w.showDetails)
+	d.warnings.tapped = d.showDetails
+	open, details := w.ui.hinted(w.ui.button("", theme.FolderOpenIcon(), w.forms.chooseData), "Open…"), w.ui.button("", theme.InfoIcon(), d.showDetails)
 	open.Importance, details.Importance = widget.LowImportance, widget.LowImportance
 	heading := container.NewBorder(nil, nil, nil, container.New(layout.NewCustomPaddedHBoxLayout(0), details, open), d.name)
 	summary := container.New(tight(), heading, d.shape, d.sampling, d.note, d.warnings)
@@ -47,29 +47,25 @@ func newDataSection(w *window) *dataSection {
 
 func (d *dataSection) showPreparation() {
 	if s := d.w.session; s.Input != nil {
-		d.w.showPreparation(s.Input.Origin)
+		d.w.forms.showPreparation(s.Input.Origin)
 	} else {
-		d.w.refineTomogram(s.CurrentFile())
+		d.w.forms.refineTomogram(s.Layers.CurrentFile())
 	}
-}
-
-func (w *window) refineTomogram(path string) {
-	w.showPreparation(session.Origin{Path: path, Tomograms: &recon.OpenOptions{}})
 }
 
 // openOtherwise takes an input for a volume, or a volume for a tilt series.
 func (d *dataSection) openOtherwise() {
 	if s := d.w.session; s.Input != nil {
-		s.Open.Volume(s.CurrentFile())
+		s.Open.Volume(s.Layers.CurrentFile())
 	} else {
-		s.Open.Input(session.Origin{Path: s.CurrentFile()})
+		s.Open.Input(session.Origin{Path: s.Layers.CurrentFile()})
 	}
 }
 
-func (d *dataSection) sync() (resized bool) {
+func (d *dataSection) sync() {
 	s := d.w.session
 	if !d.w.hasData() {
-		return false
+		return
 	}
 	name, shape, sampling, note := d.describe()
 	d.name.set(name)
@@ -80,14 +76,15 @@ func (d *dataSection) sync() (resized bool) {
 	if s.Input == nil {
 		prepare, reopen = "Refine it…", "Use as a tilt series"
 	}
-	resized = d.reopen.Text != reopen
 	setButton(d.prepare, prepare, nil, widget.MediumImportance)
 	setButton(d.reopen, reopen, nil, widget.MediumImportance)
-	setEnabled(s.CurrentFile() != "", d.prepare, d.reopen)
-	if count := len(s.Warnings); count > 0 {
-		d.warnings.set(fmt.Sprintf("%s: %s", plural(count, "Warning", fmt.Sprint(count, " warnings")), withoutFile(s.Warnings[count-1])))
+	setEnabled(s.Layers.CurrentFile() != "", d.prepare, d.reopen)
+	if count := len(s.Warnings()); count > 0 {
+		d.warnings.set(fmt.Sprintf("%s: %s", plural(count, "Warning", fmt.Sprint(count, " warnings")), withoutFile(s.Warnings()[count-1])))
 	}
-	return slices.Contains([]bool{resized, setVisible(d.note, note != ""), setVisible(d.warnings, len(s.Warnings) > 0), d.listFiles()}, true)
+	setVisible(d.note, note != "")
+	setVisible(d.warnings, len(s.Warnings()) > 0)
+	d.listFiles()
 }
 
 func (d *dataSection) describe() (name, shape, sampling, note string) {
@@ -127,7 +124,7 @@ func (d *dataSection) describe() (name, shape, sampling, note string) {
 }
 
 // listFiles lists the volumes that were opened for viewing, unless the summary says it all.
-func (d *dataSection) listFiles() (changed bool) {
+func (d *dataSection) listFiles() {
 	s := d.w.session
 	var layers []*session.Layer
 	var labels []string
@@ -141,39 +138,38 @@ func (d *dataSection) listFiles() (changed bool) {
 		}
 		layers, labels = append(layers, layer), append(labels, label)
 	}
-	changed = setVisible(d.files, len(labels) > 0)
+	setVisible(d.files, len(labels) > 0)
 	if slices.Equal(labels, d.listed) {
-		return changed
+		return
 	}
 	d.listed, d.files.Objects = labels, nil
 	for i, layer := range layers {
 		more := newButton("", theme.MoreHorizontalIcon(), widget.LowImportance, nil)
 		name := layer.ID
-		more.OnTapped = func() { d.w.popUp(more, d.fileMenu(name)...) }
+		more.OnTapped = func() { d.w.ui.popUp(more, d.fileMenu(name)...) }
 		d.files.Add(container.NewBorder(nil, nil, nil, more, newText(labels[i], valueText)))
 	}
-	return true
 }
 
 func (d *dataSection) fileMenu(name string) []*fyne.MenuItem {
 	w, s := d.w, d.w.session
-	truth := fyne.NewMenuItem("Use as the truth", w.act(func() { s.SetTruth(name) }))
+	truth := fyne.NewMenuItem("Use as the truth", w.ui.act(func() { s.Layers.SetTruth(name) }))
 	if s.Layers.Truth == name {
-		truth.Checked, truth.Action = true, w.act(func() { s.SetTruth("") })
+		truth.Checked, truth.Action = true, w.ui.act(func() { s.Layers.SetTruth("") })
 	}
-	path := s.Layer(name).Path
+	path := s.Layers.Get(name).Path
 	return []*fyne.MenuItem{
 		truth,
-		fyne.NewMenuItem("Use as the mask", w.act(func() { s.Open.Mask(path) })),
-		fyne.NewMenuItem("Use as a tilt series", w.act(func() { s.Open.Input(session.Origin{Path: path}) })),
-		fyne.NewMenuItem("Refine it…", w.act(func() { w.refineTomogram(path) })),
-		fyne.NewMenuItem("Close", w.act(func() { s.CloseLayer(name) })),
+		fyne.NewMenuItem("Use as the mask", w.ui.act(func() { s.Open.Mask(path) })),
+		fyne.NewMenuItem("Use as a tilt series", w.ui.act(func() { s.Open.Input(session.Origin{Path: path}) })),
+		fyne.NewMenuItem("Refine it…", w.ui.act(func() { w.forms.refineTomogram(path) })),
+		fyne.NewMenuItem("Close", w.ui.act(func() { s.CloseLayer(name) })),
 	}
 }
 
 // showDetails lists the warnings, the files that were used, and what was done to them.
-func (w *window) showDetails() {
-	s, folder := w.session, filepath.Dir(w.session.CurrentFile())
+func (d *dataSection) showDetails() {
+	s, folder := d.w.session, filepath.Dir(d.w.session.Layers.CurrentFile())
 	var files, steps []string
 	if s.Input != nil {
 		for _, source := range s.Input.Sources {
@@ -197,15 +193,15 @@ func (w *window) showDetails() {
 		files = append(files, s.Model.String())
 	}
 	body, shorten := container.NewVBox(), strings.NewReplacer()
-	if s.CurrentFile() != "" {
+	if s.Layers.CurrentFile() != "" {
 		shorten = strings.NewReplacer(folder+string(filepath.Separator), "")
 		body.Add(newText("In "+folder, helpText))
 	}
-	for title, lines := range [][]string{s.Warnings, files, steps} {
+	for title, lines := range [][]string{s.Warnings(), files, steps} {
 		if len(lines) > 0 {
 			heading := newHeading([]string{"Warnings", "Files", "What was done"}[title], nil)
 			body.Add(container.New(tight(), heading, paragraphOf(shorten.Replace(strings.Join(lines, "\n")), formWidth, 150)))
 		}
 	}
-	w.showModal("About the data", sized(body, formWidth, 0), (*modal).closeButton)
+	d.w.dialogs.show("About the data", sized(body, formWidth, 0), (*modal).closeButton)
 }

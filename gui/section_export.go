@@ -18,14 +18,14 @@ type exportSection struct {
 func newExportSection(w *window) *exportSection {
 	e := &exportSection{
 		w:       w,
-		volume:  w.hinted(w.newButton("Volume…", theme.DocumentSaveIcon(), w.exportVolume), "Export a volume…"),
-		figure:  w.hinted(w.newButton("Figure…", theme.GridIcon(), w.exportFigure), "Export a figure…"),
-		slices:  w.hinted(w.newButton("Slices…", theme.FileImageIcon(), w.exportSlices), "Export slices…"),
-		movie:   w.newButton("Movie…", theme.FileVideoIcon(), w.exportMovie),
-		plots:   w.hinted(w.newButton("Plots…", theme.DocumentIcon(), w.exportPlots), "Export the plots…"),
-		model:   w.newButton("Model…", theme.StorageIcon(), w.exportModel),
-		project: w.hinted(w.newButton("Project…", theme.FolderNewIcon(), w.saveProjectAs), "Save the project"),
-		command: w.hinted(w.newButton("Command", theme.ContentCopyIcon(), w.copyCommand), "Copy as command"),
+		volume:  w.ui.hinted(w.ui.button("Volume…", theme.DocumentSaveIcon(), w.exports.volume), "Export a volume…"),
+		figure:  w.ui.hinted(w.ui.button("Figure…", theme.GridIcon(), w.exports.figure), "Export a figure…"),
+		slices:  w.ui.hinted(w.ui.button("Slices…", theme.FileImageIcon(), w.exports.slices), "Export slices…"),
+		movie:   w.ui.button("Movie…", theme.FileVideoIcon(), w.exports.movie),
+		plots:   w.ui.hinted(w.ui.button("Plots…", theme.DocumentIcon(), w.exports.plots), "Export the plots…"),
+		model:   w.ui.button("Model…", theme.StorageIcon(), w.exports.model),
+		project: w.ui.hinted(w.ui.button("Project…", theme.FolderNewIcon(), w.exports.saveProjectAs), "Save the project"),
+		command: w.ui.hinted(w.ui.button("Command", theme.ContentCopyIcon(), w.exports.copyCommand), "Copy as command"),
 	}
 	e.content = newFoldingSection("Export",
 		[]fyne.CanvasObject{container.NewGridWithColumns(2, e.volume, e.figure)},
@@ -34,18 +34,8 @@ func newExportSection(w *window) *exportSection {
 	return e
 }
 
-func (e *exportSection) sync() (resized bool) {
+func (e *exportSection) sync() {
 	setEnabled(e.w.canExport(), e.volume, e.figure, e.slices, e.movie, e.plots, e.project)
 	setEnabled(e.w.session.Training.HasNetwork(), e.model)
-	return setVisible(e.command, e.w.session.Input != nil)
-}
-
-func (w *window) canExport() bool {
-	shown := w.session.Shown()
-	return shown[0] != nil || shown[1] != nil
-}
-
-func (w *window) copyCommand() {
-	w.app.Clipboard().SetContent(w.session.Command())
-	w.status.announce("Copied the unwedge-cli command")
+	setVisible(e.command, e.w.session.Input != nil)
 }

@@ -61,28 +61,28 @@ type refineSection struct {
 
 func newRefineSection(w *window) *refineSection {
 	r, s := &refineSection{w: w, help: newText("", helpText)}, w.session
-	r.preset = w.newSegmented(presetNames(), true, func(index int) {
+	r.preset = w.ui.segmented(presetNames(), true, func(index int) {
 		s.Configure(func(settings *recon.Settings) { settings.Preset, settings.Steps = recon.Presets()[index], 0 })
 	})
-	r.strength = w.newStrengthSetting(func(strength *float64) { s.Configure(func(settings *recon.Settings) { settings.Strength = strength }) })
-	r.strength.moved, r.live = s.Strengths.Try, w.newCheck("Live", s.Strengths.SetLive)
-	r.outdated, r.restore = newWrapped(theme.ColorNameWarning), w.newButton(restoreLabel, theme.ContentUndoIcon(), s.Restore)
-	r.holdOut = w.newCheck("Test on held-out views", func(on bool) { s.Configure(func(settings *recon.Settings) { settings.HoldOut = on }) })
-	r.disagreement = w.newCheck("Map the disagreement", s.AskDisagreement)
-	r.model, r.mask, r.region = w.newChip(s.CloseModel), w.newChip(s.CloseMask), w.newChip(func() { w.setRegion(recon.Region{}) })
+	r.strength = w.ui.strength(func(strength *float64) { s.Configure(func(settings *recon.Settings) { settings.Strength = strength }) })
+	r.strength.moved, r.live = s.Strengths.Try, w.ui.check("Live", s.Strengths.SetLive)
+	r.outdated, r.restore = newWrapped(theme.ColorNameWarning), w.ui.button(restoreLabel, theme.ContentUndoIcon(), s.Restore)
+	r.holdOut = w.ui.check("Test on held-out views", func(on bool) { s.Configure(func(settings *recon.Settings) { settings.HoldOut = on }) })
+	r.disagreement = w.ui.check("Map the disagreement", s.AskDisagreement)
+	r.model, r.mask, r.region = w.ui.chip(s.CloseModel), w.ui.chip(s.CloseMask), w.ui.chip(func() { w.forms.setRegion(recon.Region{}) })
 
-	r.apply, r.refine = w.newButton("", nil, w.starting(s.Training.Apply)), w.newButton("", nil, w.starting(s.Training.Refine))
-	r.further = w.newButton("Train further", theme.MediaFastForwardIcon(), w.starting(s.Training.Continue))
-	r.pause, r.stop = w.newButton("", nil, s.Training.TogglePause), w.newButton("Stop and keep", theme.MediaStopIcon(), s.Training.Stop)
+	r.apply, r.refine = w.ui.button("", nil, w.starting(s.Training.Apply)), w.ui.button("", nil, w.starting(s.Training.Refine))
+	r.further = w.ui.button("Train further", theme.MediaFastForwardIcon(), w.starting(s.Training.Continue))
+	r.pause, r.stop = w.ui.button("", nil, s.Training.TogglePause), w.ui.button("Stop and keep", theme.MediaStopIcon(), s.Training.Stop)
 	for b, command := range map[*button]string{r.apply: "Apply the model", r.refine: "Refine", r.further: "Train further", r.pause: "Pause", r.stop: "Stop and keep"} {
-		w.hinted(b, command)
+		w.ui.hinted(b, command)
 	}
 	r.actions = container.NewGridWithRows(1, r.apply, r.further, r.refine, r.pause, r.stop)
-	r.resume = w.newButton("Resume the interrupted run", theme.HistoryIcon(), func() { s.Open.Interrupted(*s.Resumable()) })
+	r.resume = w.ui.button("Resume the interrupted run", theme.HistoryIcon(), func() { s.Open.Interrupted(*s.Training.Resumable()) })
 
-	r.pickRegion = w.newButton("Region…", nil, w.showRegion)
+	r.pickRegion = w.ui.button("Region…", nil, w.forms.showRegion)
 	extras := []*button{
-		w.newButton("Model…", nil, w.chooseModel), w.newButton("Mask…", nil, w.chooseMask), r.pickRegion, w.newButton("Advanced…", nil, w.showSessionAdvanced),
+		w.ui.button("Model…", nil, w.forms.chooseModel), w.ui.button("Mask…", nil, w.forms.chooseMask), r.pickRegion, w.ui.button("Advanced…", nil, w.forms.showSessionAdvanced),
 	}
 	r.settings = slices.Concat(r.preset.buttons, extras, []*button{r.model.remove, r.mask.remove, r.region.remove})
 	r.content = newFoldingSection("DeepDeWedge",
@@ -97,25 +97,11 @@ func newRefineSection(w *window) *refineSection {
 	return r
 }
 
-// starting makes the callback of a control that starts a run.
-func (w *window) starting(start func()) func() {
-	return func() {
-		w.commitTyping()
-		w.showTilts, w.showQueue = false, false
-		start()
-	}
-}
-
-func (w *window) showSessionAdvanced() {
-	w.showAdvanced(w.session.Settings, func(chosen recon.Settings) {
-		w.session.Configure(func(settings *recon.Settings) { *settings = chosen })
-	})
-}
-
-func (r *refineSection) sync() (resized bool) {
+func (r *refineSection) sync() {
 	s := r.w.session
+	setVisible(r.content, s.Input != nil)
 	if s.Input == nil {
-		return setVisible(r.content, false)
+		return
 	}
 	r.preset.set(presetIndex(s.Settings))
 	for _, button := range r.settings {
@@ -130,18 +116,20 @@ func (r *refineSection) sync() (resized bool) {
 	words, colour := r.helpWords()
 	r.help.set(words)
 	r.help.setColour(colour)
-	return slices.Contains([]bool{r.syncChips(), r.syncActions(), r.syncOutdated(), setVisible(r.content, true)}, true)
+	r.syncChips()
+	r.syncActions()
+	r.syncOutdated()
 }
 
-func (r *refineSection) syncOutdated() (resized bool) {
+func (r *refineSection) syncOutdated() {
 	s := r.w.session
 	var words []string
 	// A new label is on its way, with the WBP.
 	if changes := s.Changes(s.Training.Result()); changes.Reach() > setting.ReachHeader {
 		words = []string{"The result is out of date: " + changes.String() + "."}
 	}
-	resized = r.outdated.set(words...)
-	return setVisible(r.restore, words != nil && s.CanRestore()) || resized
+	r.outdated.set(words...)
+	setVisible(r.restore, words != nil && s.Training.CanRestore())
 }
 
 func (r *refineSection) helpWords() (string, fyne.ThemeColorName) {
@@ -163,7 +151,7 @@ func (r *refineSection) helpWords() (string, fyne.ThemeColorName) {
 	return words + ".", colourMuted
 }
 
-func (r *refineSection) syncChips() (resized bool) {
+func (r *refineSection) syncChips() {
 	s := r.w.session
 	var model, mask, region string
 	if s.Model != nil {
@@ -176,10 +164,12 @@ func (r *refineSection) syncChips() (resized bool) {
 		width, height := s.Input.Series.FieldSize()
 		region = fmt.Sprintf("Region: %d × %d from %d, %d", cmp.Or(part.Width, width-part.X), cmp.Or(part.Height, height-part.Y), part.X+1, part.Y+1)
 	}
-	return slices.Contains([]bool{r.model.set(model), r.mask.set(mask), r.region.set(region)}, true)
+	r.model.set(model)
+	r.mask.set(mask)
+	r.region.set(region)
 }
 
-func (r *refineSection) syncActions() (resized bool) {
+func (r *refineSection) syncActions() {
 	s := r.w.session
 	running, finished, hasModel := s.Training.Running(), s.Training.Result() != nil, s.Model != nil
 	switch {
@@ -203,8 +193,10 @@ func (r *refineSection) syncActions() (resized bool) {
 	setEnabled(s.Training.Phase != session.Finishing, r.pause, r.stop)
 	setEnabled(s.Training.CanContinue(), r.further)
 	setEnabled(s.Training.CanTrain(), r.refine)
-	return slices.Contains([]bool{
-		setVisible(r.apply, !running && hasModel), setVisible(r.refine, !running && (!hasModel || !finished)),
-		setVisible(r.further, finished), setVisible(r.pause, running), setVisible(r.stop, running), setVisible(r.resume, s.Resumable() != nil),
-	}, true)
+	setVisible(r.apply, !running && hasModel)
+	setVisible(r.refine, !running && (!hasModel || !finished))
+	setVisible(r.further, finished)
+	setVisible(r.pause, running)
+	setVisible(r.stop, running)
+	setVisible(r.resume, s.Training.Resumable() != nil)
 }

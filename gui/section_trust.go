@@ -33,33 +33,30 @@ func newTrustSection(w *window) *trustSection {
 	for _, words := range partWords {
 		names = append(names, words.name)
 	}
-	t.part = w.newSegmented(names, true, func(index int) { w.showPart(session.Part(index)) })
-	t.tint = w.newCheck("Tint where estimates disagree", func(on bool) { w.view.Tint = on })
+	t.part = w.ui.segmented(names, true, func(index int) { w.showPart(session.Part(index)) })
+	t.tint = w.ui.check("Tint where estimates disagree", func(on bool) { w.view.Tint = on })
 	t.content = newSection("Trust", t.verdict.content, t.part.content, t.help, t.tint, t.findings.content)
 	return t
 }
 
-func (w *window) showPart(part session.Part) {
-	w.showTilts = false
-	w.session.ShowPart(part)
-}
-
-func (t *trustSection) sync() (resized bool) {
+func (t *trustSection) sync() {
 	s := t.w.session
 	result := s.Training.Result()
 	own := result != nil && !s.SetAside(result)
 	record, verdict := s.Judged()
 	shown := own || verdict != ""
-	resized = slices.Contains([]bool{setVisible(t.part.content, own), setVisible(t.help, own), setVisible(t.tint, own)}, true)
+	setVisible(t.part.content, own)
+	setVisible(t.help, own)
+	setVisible(t.tint, own)
 	if own {
 		t.part.set(int(s.Parts.Chosen))
 		t.help.set(partWords[s.Parts.Chosen].help)
 		t.tint.SetChecked(t.w.view.Tint)
 		setEnabled(result.Disagreement != nil, t.tint)
 	}
-	resized = t.findings.set(findings(record)...) || resized
-	resized = t.verdict.set(slices.DeleteFunc([]string{verdict}, func(words string) bool { return words == "" })...) || resized
-	return setVisible(t.content, shown) || resized
+	t.findings.set(findings(record)...)
+	t.verdict.set(slices.DeleteFunc([]string{verdict}, func(words string) bool { return words == "" })...)
+	setVisible(t.content, shown)
 }
 
 // findings is what a run says of itself, as sentences, less the verdict.

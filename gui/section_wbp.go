@@ -45,26 +45,26 @@ type wbpSection struct {
 
 func newWBPSection(w *window) *wbpSection {
 	b := &wbpSection{w: w, filterHelp: newText("", helpText)}
-	b.filter = w.newSelect(filterNames(), func(index int) {
+	b.filter = w.ui.choice(filterNames(), func(index int) {
 		w.session.Configure(func(settings *recon.Settings) { settings.Filter = recon.Filters()[index] })
 	})
-	b.thickness = w.newThicknessSetting(func(value int) {
+	b.thickness = w.ui.thickness(func(value int) {
 		w.session.Configure(func(settings *recon.Settings) { settings.Thickness = value })
-	})
-	b.flip = w.newCheck("Flip the angles", func(on bool) {
+	}, w.dialogs.showError)
+	b.flip = w.ui.check("Flip the angles", func(on bool) {
 		w.session.Configure(func(settings *recon.Settings) { settings.FlipAngles = on })
 	})
-	b.eraseGold = w.newCheck("Erase gold beads", func(on bool) {
+	b.eraseGold = w.ui.check("Erase gold beads", func(on bool) {
 		w.session.Configure(func(settings *recon.Settings) { settings.EraseGold = on })
 	})
 	var modes []string
 	for _, mode := range recon.CTFModes() {
 		modes = append(modes, ctfWords[mode])
 	}
-	b.ctf = w.newSelect(modes, func(index int) {
+	b.ctf = w.ui.choice(modes, func(index int) {
 		w.session.Configure(func(settings *recon.Settings) { settings.CTF = recon.CTFModes()[index] })
 	})
-	b.position = w.hinted(w.newButton("Position…", nil, w.togglePositioning), positionLabel)
+	b.position = w.ui.hinted(w.ui.button("Position…", nil, w.togglePositioning), positionLabel)
 	b.content = newFoldingSection("WBP",
 		[]fyne.CanvasObject{
 			labelled("Filter", b.filter), b.filterHelp,
@@ -72,12 +72,12 @@ func newWBPSection(w *window) *wbpSection {
 		},
 		labelled("CTF", b.ctf), b.eraseGold,
 		b.flip, newText("Mirrors the volume in z, to fix its hand.", helpText),
-		w.newButton("Compare with SIRT", nil, func() { w.session.Show(0, session.LayerSIRT) }),
+		w.ui.button("Compare with SIRT", nil, func() { w.session.Layers.Show(0, session.LayerSIRT) }),
 	)
 	return b
 }
 
-func (b *wbpSection) sync() (resized bool) {
+func (b *wbpSection) sync() {
 	s := b.w.session
 	if s.HasViews() {
 		filter := s.Settings.Filter
@@ -87,12 +87,12 @@ func (b *wbpSection) sync() (resized bool) {
 			b.thickness.SetPlaceHolder(usual)
 		}
 		b.thickness.set(s.Settings.Thickness)
-		setEnabled(s.CanPosition(), b.position)
+		setEnabled(s.Overview.CanPosition(), b.position)
 		b.flip.SetChecked(s.Settings.FlipAngles)
 		b.eraseGold.SetChecked(s.Settings.EraseGold)
 		setSelect(b.ctf, b.ctf.Options, ctfWords[cmp.Or(s.Settings.CTF, recon.CTFAuto)])
 		// Both rows must keep one geometry while training changes the second.
 		setEnabled(!s.Training.Running(), b.thickness, b.flip, b.eraseGold, b.ctf)
 	}
-	return setVisible(b.content, s.HasViews())
+	setVisible(b.content, s.HasViews())
 }

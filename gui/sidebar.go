@@ -16,28 +16,22 @@ import (
 
 const sidebarWidth, sectionGap = 284, 9
 
-// section is one step of the work. Its sync tells whether its size may have changed.
-type section interface {
-	sync() (resized bool)
-}
-
 // sidebar is the reconstruction panel: a section for each step, in order.
 type sidebar struct {
-	content       *fyne.Container
-	steps, column *fyne.Container
-	scroll        *container.Scroll
-	sections      []section
+	content  *fyne.Container
+	column   *fyne.Container
+	scroll   *container.Scroll
+	sections []interface{ sync() }
 }
 
 func newSidebar(w *window) *sidebar {
 	data, wbp, refine, export := newDataSection(w), newWBPSection(w), newRefineSection(w), newExportSection(w)
 	trust := newTrustSection(w)
-	s := &sidebar{sections: []section{data, wbp, refine, trust, export}}
+	s := &sidebar{sections: []interface{ sync() }{data, wbp, refine, trust, export}}
 	s.column = inset(container.New(layout.NewCustomPaddedVBoxLayout(sectionGap), data.content, wbp.content, refine.content, trust.content), 4, 12)
 	s.scroll = container.NewVScroll(s.column)
 	// Export stays in sight, however much a run has to say under Trust.
-	s.steps = container.NewBorder(nil, inset(export.content, 4, 12), nil, nil, s.scroll)
-	s.content = newPanel(s.steps)
+	s.content = newPanel(container.NewBorder(nil, inset(export.content, 4, 12), nil, nil, s.scroll))
 	return s
 }
 
@@ -46,14 +40,8 @@ func newPanel(content fyne.CanvasObject) *fyne.Container {
 }
 
 func (s *sidebar) sync() {
-	resized := false
 	for _, section := range s.sections {
-		resized = section.sync() || resized
-	}
-	if resized {
-		s.scroll.Refresh()
-		relayout(s.steps)
-		relayout(s.column)
+		section.sync()
 	}
 }
 
@@ -89,14 +77,14 @@ type numberSetting struct {
 	shown int
 }
 
-// newThicknessSetting takes its limits from the table of settings.
-func (w *window) newThicknessSetting(apply func(int)) *numberSetting {
+// thickness takes its limits from the table of settings.
+func (ui *controls) thickness(apply func(int), refuse func(error)) *numberSetting {
 	n := &numberSetting{field: newField()}
-	n.OnSubmitted = func(string) { w.Canvas().Unfocus() }
+	n.OnSubmitted = func(string) { ui.window.Canvas().Unfocus() }
 	n.digits = true
 	n.revert = func() {
 		n.show()
-		w.Canvas().Unfocus()
+		ui.window.Canvas().Unfocus()
 	}
 	n.commit = func(typed string) {
 		var settings recon.Settings
@@ -106,7 +94,7 @@ func (w *window) newThicknessSetting(apply func(int)) *numberSetting {
 		}
 		n.show()
 		if err != nil {
-			w.showError(fmt.Errorf("thickness: %w", err))
+			refuse(fmt.Errorf("thickness: %w", err))
 			return
 		}
 		apply(settings.Thickness)

@@ -53,7 +53,7 @@ func newStage(w *window) *stage {
 	}
 	s.layout = &gridLayout{stage: s}
 	s.grid.Layout = s.layout
-	s.blinker = w.newRepeater(blinkInterval, func() { w.view.Blinked = 1 - w.view.Blinked })
+	s.blinker = w.ui.repeater(blinkInterval, func() { w.view.Blinked = 1 - w.view.Blinked })
 	s.content = container.NewBorder(nil, s.sliders.content, nil, nil, s.grid)
 	return s
 }
@@ -62,11 +62,11 @@ func (s *stage) events(at cell) pane.Events {
 	w, state := s.w, s.w.view
 	act := func(change func()) {
 		s.current = at
-		w.commitTyping()
-		w.act(change)()
+		w.ui.commitTyping()
+		w.ui.do(change)
 	}
 	events := pane.Events{
-		Enter:  w.releaseKeys,
+		Enter:  w.ui.releaseKeys,
 		Expand: func() { act(s.toggleExpanded) },
 		Split:  func(share float64) { act(func() { state.Split = share }) },
 	}
@@ -124,7 +124,7 @@ func (s *stage) grab(aspect viewer.Aspect, place r3.Vec, reach float64) (drag fu
 	if !s.w.picking || !s.choosePoint(aspect, place, reach) {
 		return nil
 	}
-	points := &s.w.session.Points
+	points := s.w.session.Points
 	offset := r3.Sub(points.Marker(*points.Chosen).Centre, place)
 	return func(to r3.Vec) { points.MoveTo(r3.Add(to, offset)) }
 }
@@ -185,7 +185,8 @@ func (s *stage) sync() {
 			shown.Ruling, shown.Picking = s.ruling, s.w.picking
 		}
 	}
-	if s.sliders.sync(a.only) || s.layout.arrangement != a {
+	s.sliders.sync(a.only)
+	if s.layout.arrangement != a {
 		s.layout.arrangement = a
 		relayout(s.content)
 	}

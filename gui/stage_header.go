@@ -22,9 +22,9 @@ type sideHeader struct {
 
 func newSideHeader(w *window, side int) *sideHeader {
 	h := &sideHeader{w: w, side: side, scores: newText("", valueText)}
-	h.source = w.newSelect(nil, func(int) { w.session.Show(side, h.source.Selected) })
+	h.source = w.ui.choice(nil, func(int) { w.session.Layers.Show(side, h.source.Selected) })
 	h.source.PlaceHolder = "Choose"
-	h.levels = pane.NewLevels(func(black, white float64) { w.act(func() { w.view.SetLimits(side, black, white) })() })
+	h.levels = pane.NewLevels(func(black, white float64) { w.ui.do(func() { w.view.Shading.SetLimits(side, black, white) }) })
 	mark := sized(newPlate(sideColours[side], 2), 4, 0)
 	h.content = container.New(headerLayout{}, mark, h.source, h.scores, h.levels)
 	return h
@@ -33,10 +33,10 @@ func newSideHeader(w *window, side int) *sideHeader {
 func (h *sideHeader) sync() {
 	s := h.w.session
 	setSelect(h.source, s.Layers.Choices(), s.Layers.Sides[h.side])
-	h.levels.Set(h.w.view.Histogram(h.side), h.w.view.Contrast(h.side))
+	h.levels.Set(h.w.view.Shading.Histogram(h.side), h.w.view.Shading.Contrast(h.side))
 	roomy := h.w.stage.layout.wide
 	var words string
-	layer, score, truth := s.Shown()[h.side], s.Comparer.Scores[h.side], s.Layer(s.Layers.Truth)
+	layer, score, truth := s.Layers.Shown()[h.side], s.Comparer.Scores[h.side], s.Layers.Get(s.Layers.Truth)
 	switch {
 	case layer == nil || truth == nil || layer == truth || layer.Blocks != nil:
 	case !session.Comparable(layer, truth):

@@ -42,7 +42,7 @@ func (s *stage) span(at cell) [2]float64 {
 }
 
 func (s *stage) contents(at cell, a arrangement) (render.Scene, pane.Marks) {
-	state, shown := s.w.view, s.w.session.Shown()
+	state, shown := s.w.view, s.w.session.Layers.Shown()
 	marks, span := pane.Marks{Expanded: s.expanded != nil}, s.span(at)
 	switch state.EffectiveMode() {
 	case viewer.Swipe:
@@ -104,7 +104,7 @@ func (s *stage) whyEmpty(side int) string {
 	switch name := s.w.session.Layers.Sides[side]; {
 	case name == session.LayerRefined && s.w.session.Training.Running():
 		return "The first preview is on its way…"
-	case s.w.session.SetAside(s.w.session.Layer(name)):
+	case s.w.session.SetAside(s.w.session.Layers.Get(name)):
 		return "Out of date, and set aside"
 	case name == session.LayerRefined && s.w.session.Model != nil:
 		return "Press Apply to fill the wedge"
@@ -120,7 +120,7 @@ func (s *stage) whyEmpty(side int) string {
 }
 
 func (s *stage) reportOnScreen(a arrangement) {
-	baseline := s.w.session.Baseline()
+	baseline := s.w.session.Layers.Baseline()
 	if baseline == nil {
 		return
 	}

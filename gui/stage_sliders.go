@@ -49,7 +49,7 @@ func newSliders(w *window) *sliders {
 }
 
 func (s *sliders) dial(name string, valueWidth float32, change func(index int), read func() (index, count int, words string)) *fyne.Container {
-	d := &dial{slider: s.w.newSlider(change), value: newText("", valueText), read: read}
+	d := &dial{slider: s.w.ui.slider(change), value: newText("", valueText), read: read}
 	d.content = container.NewBorder(nil, nil, inset(newText(name, mutedText), 0, 2), sized(d.value, valueWidth, 0), d.slider)
 	s.dials = append(s.dials, d)
 	return d.content
@@ -78,9 +78,9 @@ func (s *sliders) slicerRow() *fyne.Container {
 		}))
 	}
 	for i, label := range []string{"2 clicks", "3 clicks"} {
-		s.through[i] = w.newButton(label, nil, func() { state.SliceThroughClicks(i + 2) })
+		s.through[i] = w.ui.button(label, nil, func() { state.SliceThroughClicks(i + 2) })
 	}
-	level := w.newButton("Reset", nil, func() { state.Turn = viewer.Turn{} })
+	level := w.ui.button("Reset", nil, func() { state.Turn = viewer.Turn{} })
 	return container.NewBorder(nil, nil, nil, container.NewHBox(newText("Through the last", mutedText), s.through[0], s.through[1], level), turns)
 }
 
@@ -90,27 +90,26 @@ func (s *sliders) solidRow() *fyne.Container {
 	for style := range render.StyleCount {
 		styles = append(styles, style.String())
 	}
-	s.style = w.newSegmented(styles, false, func(index int) { camera.Style = render.Style(index) })
+	s.style = w.ui.segmented(styles, false, func(index int) { camera.Style = render.Style(index) })
 	s.enclosed = s.dial("Encloses", 36, func(index int) { camera.Enclosed = index + 1 }, func() (int, int, string) {
 		return camera.Enclosed - 1, viewer.MaxEnclosed, fmt.Sprint(camera.Enclosed, "%")
 	})
-	reset := w.newButton("Reset", nil, func() { camera.Turn = viewer.UsualCamera.Turn })
+	reset := w.ui.button("Reset", nil, func() { camera.Turn = viewer.UsualCamera.Turn })
 	return container.NewBorder(nil, nil, s.style.content, container.NewHBox(newText("Drag to turn; zoom for a region", mutedText), reset), s.enclosed)
 }
 
-func (s *sliders) sync(only viewer.Aspect) (resized bool) {
+func (s *sliders) sync(only viewer.Aspect) {
 	for _, d := range s.dials {
 		index, count, words := d.read()
 		setSlider(d.slider, index, count)
 		d.value.set(words)
 	}
 	for i, through := range s.through {
-		setEnabled(s.w.view.Clicks() >= i+2, through)
+		setEnabled(len(s.w.view.Clicks) >= i+2, through)
 	}
 	s.style.set(int(s.w.view.Camera.Style))
-	resized = setVisible(s.enclosed, s.w.view.Camera.Style >= render.DarkSurface)
+	setVisible(s.enclosed, s.w.view.Camera.Style >= render.DarkSurface)
 	for aspect, row := range s.rows {
-		resized = setVisible(row, aspect == only) || resized
+		setVisible(row, aspect == only)
 	}
-	return resized
 }

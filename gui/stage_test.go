@@ -63,7 +63,7 @@ func TestANarrowPaneNamesThePreviewedSliceThatItKeeps(t *testing.T) {
 	h := newHarness(t, sketch)
 	h.openVolume("a.mrc", 96, 80, 24, slope)
 	h.openVolume("b.mrc", 96, 80, 24, slope)
-	h.session.Shown()[1].Blocks = &render.Blocks{{Corner: [3]int{0: 4}, Volume: mrcio.NewVolume(1, 80, 24)}}
+	h.session.Layers.Shown()[1].Blocks = &render.Blocks{{Corner: [3]int{0: 4}, Volume: mrcio.NewVolume(1, 80, 24)}}
 	_, marks := h.stage.contents(cell{1, viewer.YZ}, h.stage.layout.arrangement)
 	footer, room := marks.Footers[0], h.stage.panes[1][viewer.YZ].Size().Width
 	width := fyne.MeasureText(footer, theme.CaptionTextSize(), fyne.TextStyle{}).Width
@@ -84,7 +84,7 @@ func TestTheRulerPlotsBothSidesInNanometres(t *testing.T) {
 		t.Errorf("the profile is %v", curves)
 	}
 	h.checkNothingIsClipped("the slicer")
-	if fsc := h.charts()[1]; fsc.XLabel != "Resolution (Å)" || math.Abs(fsc.Curves[0].Points[len(fsc.Curves[0].Points)-1].X-1.0/20) > 0.005 {
+	if fsc := h.drawer.charts()[1]; fsc.XLabel != "Resolution (Å)" || math.Abs(fsc.Curves[0].Points[len(fsc.Curves[0].Points)-1].X-1.0/20) > 0.005 {
 		t.Errorf("the FSC is %+v", fsc)
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"slices"
 	"time"
 
 	"fyne.io/fyne/v2"
@@ -37,18 +36,13 @@ func newStatusBar(w *window) *statusBar {
 	b := &statusBar{w: w, point: newText("", valueText), activity: newText("", valueText.aligned(fyne.TextAlignTrailing))}
 	b.progress = widget.NewProgressBar()
 	b.gauge = sized(inset(b.progress, 0, 4), 150, 0)
-	b.plots = w.hinted(w.newButton("Plots", nil, w.togglePlots), "Plots")
-	b.queue = w.hinted(w.newButton("Queue", theme.ListIcon(), func() { w.enqueue(nil) }), "Queue many series…")
-	b.expiry = w.newRepeater(noticeTime, func() { b.notice = "" })
+	b.plots = w.ui.hinted(w.ui.button("Plots", nil, w.togglePlots), "Plots")
+	b.queue = w.ui.hinted(w.ui.button("Queue", theme.ListIcon(), func() { w.enqueue(nil) }), "Queue many series…")
+	b.expiry = w.ui.repeater(noticeTime, func() { b.notice = "" })
 	b.row = container.NewBorder(nil, nil, nil, container.NewHBox(b.gauge, b.queue, b.plots), container.NewGridWithRows(1, b.point, inset(b.activity, 0, 6)))
 	bar := container.NewStack(newPlate(colourPanel, 0), sized(inset(b.row, 2, 12), 0, 34))
 	b.content = container.New(layout.NewCustomPaddedVBoxLayout(0), widget.NewSeparator(), bar)
 	return b
-}
-
-func (w *window) togglePlots() {
-	w.prefs.Plots = !w.drawer.content.Visible()
-	w.showTilts, w.stage.expanded, w.stage.ruling = false, nil, false
 }
 
 // announce shows some words for a few seconds.
@@ -72,9 +66,9 @@ func (b *statusBar) sync() {
 		setButton(b.plots, "Plots", theme.MenuDropUpIcon(), widget.MediumImportance)
 	}
 	queued := len(w.queue.Items) > 0 && !w.showQueue
-	if slices.Contains([]bool{setVisible(b.gauge, share >= 0), setVisible(b.queue, queued), setVisible(b.plots, w.work.Visible())}, true) {
-		relayout(b.row)
-	}
+	setVisible(b.gauge, share >= 0)
+	setVisible(b.queue, queued)
+	setVisible(b.plots, w.work.Visible())
 }
 
 func (b *statusBar) pointWords() string {
@@ -93,8 +87,8 @@ func (b *statusBar) pointWords() string {
 	}
 	point := w.view.Voxel()
 	words := fmt.Sprintf("x %d   y %d   z %d", point[0]+1, point[1]+1, point[2]+1)
-	for side, layer := range w.session.Shown() {
-		if value := w.view.Value(side); !math.IsNaN(float64(value)) {
+	for side, layer := range w.session.Layers.Shown() {
+		if value := w.view.Source(side).Value(w.view.Point); !math.IsNaN(float64(value)) {
 			words += fmt.Sprintf("       %s  %.4g", layer.ID, value)
 		}
 	}
@@ -104,7 +98,7 @@ func (b *statusBar) pointWords() string {
 // work words the work under way. Its share done is negative if there is none to show.
 func (b *statusBar) work() (words string, share float64) {
 	s, share := b.w.session, -1.0
-	training, activity := &s.Training, s.Activity()
+	training, activity := s.Training, s.Activity()
 	switch {
 	case training.Running():
 		words, share = capitalised(trainingWords(training)), training.Progress.Fraction
@@ -112,7 +106,7 @@ func (b *statusBar) work() (words string, share float64) {
 			words += timeLeft(training.Progress)
 		}
 	case b.w.queue.Running:
-		words, share = b.w.queueWords(), b.w.queue.Progress.Fraction
+		words, share = b.w.queuePage.activityWords(), b.w.queue.Progress.Fraction
 	case training.Outcome != nil && !b.w.showQueue:
 		words = "Refined in " + durationWords(training.Outcome.Took)
 	}

@@ -22,18 +22,18 @@ type strengthSetting struct {
 	moved   func(strength *float64) // optional: hears of a drag, and then nil
 }
 
-// newStrengthSetting gives apply nil for the default.
-func (w *window) newStrengthSetting(apply func(*float64)) *strengthSetting {
+// strength gives apply nil for the default.
+func (ui *controls) strength(apply func(*float64)) *strengthSetting {
 	s, number := &strengthSetting{Slider: widget.NewSlider(0, 1), shown: -1}, newText("", valueText.aligned(fyne.TextAlignTrailing))
 	s.Step = 0.05
 	s.OnChanged = func(value float64) {
 		number.set(fmt.Sprintf("%.2f", value))
 		if s.moved != nil {
-			w.act(func() { s.moved(&value) })()
+			ui.do(func() { s.moved(&value) })
 		}
 	}
 	s.OnChangeEnded = func(value float64) {
-		w.act(func() {
+		ui.do(func() {
 			strength := new(math.Round(100*value) / 100)
 			if *strength == recon.DefaultStrength {
 				strength = nil
@@ -42,7 +42,7 @@ func (w *window) newStrengthSetting(apply func(*float64)) *strengthSetting {
 				s.moved(nil)
 			}
 			apply(strength)
-		})()
+		})
 	}
 	s.content = labelled("Strength", container.NewBorder(nil, nil, nil, sized(number, 32, 0), s.Slider))
 	return s

@@ -53,27 +53,27 @@ type tiltView struct {
 func newTiltView(w *window) *tiltView {
 	t := &tiltView{w: w, view: viewer.New(), summary: newText("", valueText), direction: 1}
 	events := pane.Events{
-		Enter: w.releaseKeys,
-		Pan:   func(offset r3.Vec) { w.act(func() { t.view.PanBy(offset) })() },
-		Step:  func(views int) { w.act(func() { t.step(views) })() },
-		Rule:  func(from, to r3.Vec) { w.act(func() { t.ruler = [2]r3.Vec{from, to} })() },
+		Enter: w.ui.releaseKeys,
+		Pan:   func(offset r3.Vec) { w.ui.do(func() { t.view.PanBy(offset) }) },
+		Step:  func(views int) { w.ui.do(func() { t.step(views) }) },
+		Rule:  func(from, to r3.Vec) { w.ui.do(func() { t.ruler = [2]r3.Vec{from, to} }) },
 		Zoom: func(factor float64, about r3.Vec) {
-			w.act(func() { t.view.ZoomAbout(factor, about) })()
+			w.ui.do(func() { t.view.ZoomAbout(factor, about) })
 		},
 	}
 	t.pane, t.before, t.evidence = pane.New(w.pool, events), pane.New(w.pool, pane.Events{Enter: events.Enter, Step: events.Step}), newTiltEvidence(w)
-	t.levels = pane.NewLevels(func(black, white float64) { w.act(func() { t.view.SetLimits(0, black, white) })() })
-	t.slider = w.newSlider(t.moveTo)
-	t.play = w.hinted(w.newButton("", nil, t.togglePlaying), "Play the tilt series")
-	t.exclude = w.hinted(w.newButton("", nil, t.toggleCurrent), "Exclude the view on show")
-	t.player = w.newRepeater(playInterval, t.rock)
+	t.levels = pane.NewLevels(func(black, white float64) { w.ui.do(func() { t.view.Shading.SetLimits(0, black, white) }) })
+	t.slider = w.ui.slider(t.moveTo)
+	t.play = w.ui.hinted(w.ui.button("", nil, t.togglePlaying), "Play the tilt series")
+	t.exclude = w.ui.hinted(w.ui.button("", nil, t.toggleCurrent), "Exclude the view on show")
+	t.player = w.ui.repeater(playInterval, t.rock)
 	t.sheet = newContactSheet(t)
-	t.tracks = w.newCheck("Bead tracks", func(bool) {})
+	t.tracks = w.ui.check("Bead tracks", func(bool) {})
 	t.tracks.Checked = true
 	header := container.NewBorder(nil, nil, nil, container.NewHBox(t.tracks, sized(t.levels, 280, 30)), t.summary)
 	controls := container.NewBorder(nil, nil, sized(t.play, 84, 0), sized(t.exclude, 150, 0), t.slider)
 	views := container.NewBorder(header, controls, nil, nil, container.NewGridWithRows(1, t.before, t.pane))
-	t.content = container.NewBorder(nil, nil, nil, t.sheet.content, container.New(overEvidence{}, views, t.evidence.content))
+	t.content = container.NewBorder(nil, nil, nil, t.sheet.content, container.New(footed{share: 0.42, least: minPlotHeight, most: maxWindowSide}, views, t.evidence.content))
 	return t
 }
 
@@ -119,22 +119,22 @@ func (t *tiltView) unaligned() (render.Scene, pane.Marks) {
 		marks.Message = "Reading the views…"
 		return render.Scene{}, marks
 	}
-	scene := render.Whole(layer.Volume, t.current(), t.view.Contrast(0))
+	scene := render.Whole(layer.Volume, t.current(), t.view.Shading.Contrast(0))
 	scene.Smooth = t.w.view.Smooth
 	return scene, marks
 }
 
 // syncBeads marks the beads on the current view, on the page of an alignment that tracked some.
-func (t *tiltView) syncBeads() (resized bool) {
+func (t *tiltView) syncBeads() {
 	alignment := t.input.Series.Alignment
 	hasBeads := t.topic == alignmentTopic && alignment != nil && len(alignment.Beads) > 0
 	switch {
 	case !hasBeads || !t.tracks.Checked:
 		t.beads = viewer.BeadMarks{}
 	case t.beads == (viewer.BeadMarks{}) || t.beadsOf != t.current():
-		t.beads, t.beadsOf = viewer.NewBeadMarks(alignment.Beads, t.view.Anchor(), t.current()), t.current()
+		t.beads, t.beadsOf = viewer.NewBeadMarks(alignment.Beads, t.view.Anchor, t.current()), t.current()
 	}
-	return setVisible(t.tracks, hasBeads)
+	setVisible(t.tracks, hasBeads)
 }
 
 // scene is the current view as it is prepared.
@@ -157,11 +157,10 @@ func (t *tiltView) sync() {
 	if !t.content.Visible() {
 		return
 	}
-	if slices.Contains([]bool{
-		setVisible(t.before, compares), setVisible(t.sheet.content, t.topic == viewsTopic), t.evidence.sync(t.topic), t.syncBeads(),
-	}, true) {
-		relayout(t.content)
-	}
+	setVisible(t.before, compares)
+	setVisible(t.sheet.content, t.topic == viewsTopic)
+	t.evidence.sync(t.topic)
+	t.syncBeads()
 	current := t.current()
 	t.view.Smooth = t.w.view.Smooth
 	marks := pane.Marks{Title: degrees(t.input.Series.Angles[current]), TiltAxis: true, ScaleBar: true, Ruler: t.ruler}
@@ -177,7 +176,7 @@ func (t *tiltView) sync() {
 	}
 	setEnabled(s.CanToggleView(current), t.exclude)
 	t.pane.Set(t.scene(), marks)
-	t.levels.Set(t.view.Histogram(0), t.view.Contrast(0))
+	t.levels.Set(t.view.Shading.Histogram(0), t.view.Shading.Contrast(0))
 	t.summary.set(fmt.Sprintf("View %d of %d", current+1, len(t.byAngle)))
 	setSlider(t.slider, t.rank(), len(t.byAngle))
 	if t.playing {

@@ -29,7 +29,7 @@ func TestTheAlignmentShowsTheBeadsTracks(t *testing.T) {
 	}
 	h.press("Alignment")
 	for _, view := range []int{2, 25} {
-		h.act(func() { h.tilts.moveTo(view) })()
+		h.ui.do(func() { h.tilts.moveTo(view) })
 		scene, pixels := h.tilts.scene(), series.Views.Section(view)
 		brightest := slices.Index(pixels, slices.Max(pixels))
 		bead := scene.Picture.Grid.Centre([3]int{brightest % series.Views.NX, brightest / series.Views.NX, view})
@@ -46,7 +46,7 @@ func TestTheAlignmentShowsTheBeadsTracks(t *testing.T) {
 		t.Errorf("the track isn't drawn, or the caption is %q", h.tilts.beads.Caption)
 	}
 	h.checkNothingIsClipped("the tracks")
-	h.act(func() { h.tilts.moveTo(30) })()
+	h.ui.do(func() { h.tilts.moveTo(30) })
 	if len(*h.tilts.scene().Markers) > 0 {
 		t.Error("a bead is ringed in a view that it wasn't found in")
 	}

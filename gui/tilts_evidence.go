@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
-	"slices"
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
@@ -41,7 +40,7 @@ type tiltEvidence struct {
 }
 
 func newTiltEvidence(w *window) *tiltEvidence {
-	e := &tiltEvidence{w: w, summary: newText("", valueText), measure: w.newButton("Measure the CTF", nil, w.session.Checks.MeasureCTF)}
+	e := &tiltEvidence{w: w, summary: newText("", valueText), measure: w.ui.button("Measure the CTF", nil, w.session.Checks.MeasureCTF)}
 	plots := container.NewGridWithRows(1)
 	for i := range e.plots {
 		e.plots[i].Drawing = pane.NewDrawing(w.pool)
@@ -54,9 +53,9 @@ func newTiltEvidence(w *window) *tiltEvidence {
 	return e
 }
 
-// seriesCharts are those of the open series, by topic. There are none for other inputs.
-func (w *window) seriesCharts() map[tiltTopic][2]chart.Chart {
-	s := w.session
+// charts are those of the open series, by topic. There are none for other inputs.
+func (e *tiltEvidence) charts() map[tiltTopic][2]chart.Chart {
+	s := e.w.session
 	if !s.HasViews() {
 		return nil
 	}
@@ -71,10 +70,10 @@ func (w *window) seriesCharts() map[tiltTopic][2]chart.Chart {
 	}
 }
 
-func (e *tiltEvidence) sync(topic tiltTopic) (resized bool) {
-	checks := &e.w.session.Checks
+func (e *tiltEvidence) sync(topic tiltTopic) {
+	checks := e.w.session.Checks
 	if topic != viewsTopic {
-		for i, current := range e.w.seriesCharts()[topic] {
+		for i, current := range e.charts()[topic] {
 			e.plots[i].show(current)
 		}
 		e.summary.set(map[tiltTopic]func() string{alignmentTopic: e.alignmentWords, ctfTopic: e.ctfWords}[topic]())
@@ -84,9 +83,9 @@ func (e *tiltEvidence) sync(topic tiltTopic) (resized bool) {
 	if slope := checks.Slope(); topic == ctfTopic && slope != evidence.SlopeUnmeasured {
 		verdict = []string{sentence(slope.Verdict())}
 	}
-	return slices.Contains([]bool{
-		setVisible(e.content, topic != viewsTopic), setVisible(e.measure, topic == ctfTopic), e.slope.set(verdict...),
-	}, true)
+	setVisible(e.content, topic != viewsTopic)
+	setVisible(e.measure, topic == ctfTopic)
+	e.slope.set(verdict...)
 }
 
 func (e *tiltEvidence) alignmentWords() string {
@@ -100,7 +99,7 @@ func (e *tiltEvidence) alignmentWords() string {
 }
 
 func (e *tiltEvidence) ctfWords() string {
-	checks := &e.w.session.Checks
+	checks := e.w.session.Checks
 	switch inUse := checks.CTFInUse(); {
 	case checks.NoRings != nil:
 		return sentence(withoutFile(checks.NoRings.Error()))
@@ -110,20 +109,4 @@ func (e *tiltEvidence) ctfWords() string {
 		return fmt.Sprintf("The defocus is %.2f µm at %g kV, from %s.", inUse.MedianNm/1000, inUse.Voltage, safefile.Printable(filepath.Base(inUse.Source)))
 	}
 	return "Refining looks for Thon rings by itself. Measure them here to see them first."
-}
-
-// overEvidence shares its height between the views, its first object, and the evidence.
-type overEvidence struct{}
-
-func (overEvidence) MinSize(objects []fyne.CanvasObject) fyne.Size {
-	return objects[0].MinSize().AddWidthHeight(0, minDrawerHeight)
-}
-
-func (overEvidence) Layout(objects []fyne.CanvasObject, size fyne.Size) {
-	var height float32
-	if objects[1].Visible() {
-		height = float32(int(0.42 * size.Height))
-	}
-	place(objects[0], 0, 0, size.Width, size.Height-height)
-	place(objects[1], 0, size.Height-height, size.Width, height)
 }

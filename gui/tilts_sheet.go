@@ -45,7 +45,7 @@ func newContactSheet(tilts *tiltView) *contactSheet {
 		func() int { return len(tilts.byAngle) },
 		func() fyne.CanvasObject {
 			cell := &thumbnail{drawing: pane.NewDrawing(w.pool), mark: newPlate(theme.ColorNameSelection, 4)}
-			cell.used = w.newCheck("−60.0°", func(bool) { w.session.ToggleView(cell.section.Index) })
+			cell.used = w.ui.check("−60.0°", func(bool) { w.session.ToggleView(cell.section.Index) })
 			cell.ExtendBaseWidget(cell)
 			return cell
 		},
@@ -53,7 +53,7 @@ func newContactSheet(tilts *tiltView) *contactSheet {
 	)
 	c.grid.OnSelected = func(rank widget.GridWrapItemID) {
 		c.grid.UnselectAll()
-		w.act(func() { tilts.moveTo(rank) })()
+		w.ui.do(func() { tilts.moveTo(rank) })
 	}
 	hint := sized(newText("Untick a bad view to leave it out.", mutedText), 0, 30)
 	c.content = sized(container.NewBorder(inset(hint, 0, 4), nil, nil, nil, c.grid), sheetWidth, 0)

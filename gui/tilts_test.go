@@ -42,7 +42,7 @@ func TestTheAlignmentIsShownBeforeAndAfterWithItsShifts(t *testing.T) {
 		t.Errorf("the defocus is %v, or the views are still held", defocus)
 	}
 	h.press("Measure the CTF")
-	if h.session.Checks.Measured != nil || h.session.Checks.NoRings == nil && !h.inDialog() {
+	if h.session.Checks.Measured != nil || h.session.Checks.NoRings == nil && !h.dialogs.showing() {
 		t.Error("it found rings in a ball, or didn't say that it found none")
 	}
 }

@@ -25,44 +25,33 @@ type toolbar struct {
 
 func newToolbar(w *window) *toolbar {
 	t := &toolbar{w: w}
-	t.page = w.newSegmented([]string{"Volumes", "Tilt series"}, false, func(index int) { w.showTilts = index == 1 })
-	t.mode = w.newSelect(modeNames, func(index int) { w.view.Mode = viewer.Mode(index) })
-	t.topic = w.newSegmented(topicNames, false, func(index int) { w.tilts.topic = tiltTopic(index) })
+	t.page = w.ui.segmented([]string{"Volumes", "Tilt series"}, false, func(index int) { w.showTilts = index == 1 })
+	t.mode = w.ui.choice(modeNames, func(index int) { w.view.Mode = viewer.Mode(index) })
+	t.topic = w.ui.segmented(topicNames, false, func(index int) { w.tilts.topic = tiltTopic(index) })
 	var aspects []string
 	for aspect := viewer.AllAspects; aspect < viewer.AspectCount; aspect++ {
 		aspects = append(aspects, aspect.String())
 	}
-	t.aspect = w.newSegmented(aspects, false, func(index int) { w.stage.showOnly(viewer.Aspect(index - 1)) })
+	t.aspect = w.ui.segmented(aspects, false, func(index int) { w.stage.showOnly(viewer.Aspect(index - 1)) })
 	flat := func(label string, icon fyne.Resource, change func()) *button {
-		button := w.newButton(label, icon, change)
+		button := w.ui.button(label, icon, change)
 		button.Importance = widget.LowImportance
 		return button
 	}
-	t.ruler, t.points = w.hinted(flat("Ruler", nil, w.stage.toggleRuler), "Ruler and profile"), w.hinted(flat("Points", nil, w.togglePicking), pickLabel)
-	w.hinted(t.page.buttons[1], "Tilt series")
-	t.contrast = flat("Contrast", theme.MenuDropDownIcon(), func() { w.popUp(t.contrast, w.menus.contrast...) })
+	t.ruler, t.points = w.ui.hinted(flat("Ruler", nil, w.stage.toggleRuler), "Ruler and profile"), w.ui.hinted(flat("Points", nil, w.togglePicking), pickLabel)
+	w.ui.hinted(t.page.buttons[1], "Tilt series")
+	t.contrast = flat("Contrast", theme.MenuDropDownIcon(), func() { w.ui.popUp(t.contrast, w.menus.contrast...) })
 	t.contrast.IconPlacement = widget.ButtonIconTrailingText
 	t.forVolumes = container.NewHBox(
 		sized(t.mode, 124, 0), inset(t.aspect.content, 0, 6), layout.NewSpacer(), t.points, t.ruler, t.contrast,
 	)
 	zoom := container.New(layout.NewCustomPaddedHBoxLayout(0),
-		w.hinted(flat("", theme.ZoomOutIcon(), func() { w.looking().ZoomBy(1 / zoomStep) }), "Zoom out and in"),
-		w.hinted(flat("", theme.ZoomFitIcon(), func() { w.looking().ShowAll() }), "Fit to the panes"),
-		w.hinted(flat("", theme.ZoomInIcon(), func() { w.looking().ZoomBy(zoomStep) }), "Zoom out and in"),
+		w.ui.hinted(flat("", theme.ZoomOutIcon(), func() { w.looking().ZoomBy(1 / zoomStep) }), "Zoom out and in"),
+		w.ui.hinted(flat("", theme.ZoomFitIcon(), func() { w.looking().ShowAll() }), "Fit to the panes"),
+		w.ui.hinted(flat("", theme.ZoomInIcon(), func() { w.looking().ZoomBy(zoomStep) }), "Zoom out and in"),
 	)
 	t.content = container.NewBorder(nil, nil, container.New(layout.NewCustomPaddedLayout(0, 0, 0, 6), t.page.content), zoom, container.NewStack(t.forVolumes, container.NewHBox(t.topic.content)))
 	return t
-}
-
-// looking is the view that zoom and contrast act on.
-func (w *window) looking() *viewer.State {
-	switch {
-	case w.position.faces != nil:
-		return w.position.view
-	case w.showTilts:
-		return w.tilts.view
-	}
-	return w.view
 }
 
 func (t *toolbar) sync() {
@@ -85,9 +74,4 @@ func (t *toolbar) sync() {
 	t.topic.set(int(w.tilts.topic))
 	setVisible(t.forVolumes, !w.showTilts)
 	setVisible(t.topic.content, w.showTilts)
-}
-
-// popUp opens a menu under a button.
-func (w *window) popUp(button *button, items ...*fyne.MenuItem) {
-	widget.ShowPopUpMenuAtRelativePosition(fyne.NewMenu("", items...), w.Canvas(), fyne.NewPos(0, button.Size().Height), button)
 }

@@ -10,16 +10,12 @@ import (
 // Fyne redraws a widget whenever it is set. These setters touch it only if it
 // differs, which is what makes it cheap to sync the whole window on every event.
 
-func setVisible(object fyne.CanvasObject, visible bool) (changed bool) {
-	if visible == object.Visible() {
-		return false
-	}
-	if visible {
+func setVisible(object fyne.CanvasObject, visible bool) {
+	if visible && !object.Visible() {
 		object.Show()
-	} else {
+	} else if !visible && object.Visible() {
 		object.Hide()
 	}
-	return true
 }
 
 func setEnabled(enabled bool, controls ...fyne.Disableable) {

@@ -39,7 +39,7 @@ func TestTheVerdictIsOfTheVolumeOnScreen(t *testing.T) {
 	})
 	check := func(state, want string, unwanted ...string) {
 		t.Helper()
-		h.sync()
+		h.ui.sync()
 		if !h.says(want) {
 			t.Errorf("%s, the window lacks %q", state, want)
 		}
@@ -63,7 +63,7 @@ func TestTheVerdictIsOfTheVolumeOnScreen(t *testing.T) {
 	h.press("Inferred")
 	check("with a part on show", "For the whole volume")
 	h.press("Whole")
-	h.session.Show(1, "Epoch 1")
+	h.session.Layers.Show(1, "Epoch 1")
 	check("beside an earlier epoch", "Preview", "than the best")
 
 	old := h.session.Training.Result().Record

@@ -27,14 +27,14 @@ type welcome struct {
 
 func newWelcome(w *window) *welcome {
 	centred := func(words string, style textStyle) *text { return newText(words, style.aligned(fyne.TextAlignCenter)) }
-	demo := w.hinted(w.newButton("Try the demo", theme.MediaPlayIcon(), w.session.Open.Demo), "Open the demo")
+	demo := w.ui.hinted(w.ui.button("Try the demo", theme.MediaPlayIcon(), w.session.Open.Demo), "Open the demo")
 	demo.Importance = widget.HighImportance
 	invitation := container.NewVBox(
 		centred("Drop a tilt series here", titleText),
 		centred("A stack with its angles, its folder, a folder of many, or any MRC volume.", mutedText),
 		inset(container.NewGridWithRows(1,
-			w.hinted(w.newButton("Open file…", theme.FileIcon(), w.chooseData), "Open…"),
-			w.hinted(w.newButton("Open folder…", theme.FolderOpenIcon(), w.chooseDataFolder), "Open folder…"),
+			w.ui.hinted(w.ui.button("Open file…", theme.FileIcon(), w.forms.chooseData), "Open…"),
+			w.ui.hinted(w.ui.button("Open folder…", theme.FolderOpenIcon(), w.forms.chooseDataFolder), "Open folder…"),
 			demo,
 		), 14, 0),
 	)
@@ -70,13 +70,12 @@ func (v *welcome) listOffers() {
 	}
 	v.offered, v.offers.Objects = len(s.Recovery.Interrupted), nil
 	for _, run := range s.Recovery.Interrupted[:min(v.offered, maxOffers)] {
-		resume := v.w.newButton("Resume", theme.HistoryIcon(), func() { s.Open.Interrupted(run) })
+		resume := v.w.ui.button("Resume", theme.HistoryIcon(), func() { s.Open.Interrupted(run) })
 		resume.Importance = widget.HighImportance
-		buttons := container.NewHBox(resume, v.w.newButton("Discard", nil, func() { s.Recovery.Forget(run) }))
+		buttons := container.NewHBox(resume, v.w.ui.button("Discard", nil, func() { s.Recovery.Forget(run) }))
 		words := newText("Refining "+run.Origin.Name()+" was interrupted on "+run.When.Format("2 Jan, 15:04"), valueText)
 		v.offers.Add(container.NewStack(newPlate(colourPanel, 6), inset(container.NewBorder(nil, nil, nil, buttons, words), 4, 8)))
 	}
-	relayout(v.content)
 }
 
 func (v *welcome) listRecent() {
@@ -87,10 +86,9 @@ func (v *welcome) listRecent() {
 	v.listed = recent
 	v.recent.Objects = []fyne.CanvasObject{inset(newText("RECENT", headingText), 0, 6)}
 	for _, path := range recent {
-		open := v.w.newButton("", nil, func() { v.w.session.Open.Paths(path) })
+		open := v.w.ui.button("", nil, func() { v.w.session.Open.Paths(path) })
 		open.Importance = widget.LowImportance
 		words := container.NewBorder(nil, nil, sized(newText(filepath.Base(path), valueText), 190, 0), nil, newText(filepath.Dir(path), helpText))
 		v.recent.Add(container.NewStack(open, inset(words, 0, 6)))
 	}
-	relayout(v.content)
 }

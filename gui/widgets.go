@@ -36,13 +36,13 @@ type segmented struct {
 	marks   []*plate
 }
 
-func (w *window) newSegmented(labels []string, stretch bool, choose func(index int)) *segmented {
+func (ui *controls) segmented(labels []string, stretch bool, choose func(index int)) *segmented {
 	s, row := &segmented{}, container.New(layout.NewCustomPaddedHBoxLayout(0))
 	if stretch {
 		row.Layout = spread{}
 	}
 	for index, label := range labels {
-		s.buttons = append(s.buttons, w.newButton(label, nil, func() { choose(index) }))
+		s.buttons = append(s.buttons, ui.button(label, nil, func() { choose(index) }))
 		s.buttons[index].Importance = widget.LowImportance
 		s.marks = append(s.marks, newPlate(colourChosen, 4))
 		row.Add(container.NewStack(s.marks[index], s.buttons[index]))
@@ -87,17 +87,17 @@ type chip struct {
 	remove  *button
 }
 
-func (w *window) newChip(remove func()) *chip {
-	c := &chip{label: newText("", valueText), remove: w.newButton("", theme.CancelIcon(), remove)}
+func (ui *controls) chip(remove func()) *chip {
+	c := &chip{label: newText("", valueText), remove: ui.button("", theme.CancelIcon(), remove)}
 	c.remove.Importance = widget.LowImportance
 	c.content = container.NewStack(newPlate(theme.ColorNameDisabledButton, 4), container.NewBorder(nil, nil, nil, c.remove, inset(c.label, 0, 8)))
 	return c
 }
 
 // set shows some words, or hides the chip if there are none.
-func (c *chip) set(words string) (resized bool) {
+func (c *chip) set(words string) {
 	c.label.set(words)
-	return setVisible(c.content, words != "")
+	setVisible(c.content, words != "")
 }
 
 // labelled is a control with its name on the left.

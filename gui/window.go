@@ -7,20 +7,20 @@ package gui
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"log"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
 
-	"github.com/unwedge/unwedge/gui/internal/project"
+	"github.com/unwedge/unwedge/gui/internal/picks"
 	"github.com/unwedge/unwedge/gui/internal/queue"
 	"github.com/unwedge/unwedge/gui/internal/session"
 	"github.com/unwedge/unwedge/gui/internal/worker"
-	"github.com/unwedge/unwedge/mrcio/safefile"
 	"github.com/unwedge/unwedge/recon"
 	"github.com/unwedge/unwedge/recon/batch"
 	"github.com/unwedge/unwedge/viewer"
@@ -34,34 +34,37 @@ type window struct {
 	fyne.Window
 	app     fyne.App
 	pool    *worker.Pool
-	prefs   project.Prefs
+	prefs   preferences
 	session *session.Session
 	queue   *queue.Queue
 	view    *viewer.State
 
-	welcome *welcome
-	work    *fyne.Container
-	sidebar *sidebar
-	toolbar *toolbar
-	stage   *stage
-	tilts   *tiltView
-	drawer  *drawer
-	status  *statusBar
-	menus   *menus
+	ui      *controls
+	dialogs *dialogs
+	forms   *forms
+	exports *exporter
+	keys    *keyboard
+
+	welcome   *welcome
+	all, work *fyne.Container
+	sidebar   *sidebar
+	toolbar   *toolbar
+	stage     *stage
+	tilts     *tiltView
+	drawer    *drawer
+	status    *statusBar
+	menus     *menus
 
 	queuePage *queuePage
 	position  *positionPage
 	points    *pointsPanel
-	tip       *tip
 
-	input                 *session.Input // the one that the view was set up for
-	showTilts             bool
-	showQueue             bool
-	picking               bool
-	remembering, browsing *worker.Lane
-	exportFolder          string
-	dialogs               []*modal
-	syncing               bool // widgets are being set, so their callbacks don't speak for the user
+	input       *session.Input // the one that the view was set up for
+	showTilts   bool
+	showQueue   bool
+	picking     bool
+	remembering *worker.Lane
+	laidOut     []fyne.CanvasObject // the parts that were visible at the last layout
 }
 
 // Start is what the program asks of its window.
@@ -74,7 +77,7 @@ type Start struct {
 
 // Run opens the window, with the demo or some files, and returns when it has closed.
 func Run(app fyne.App, start Start) {
-	w := newWindow(app, project.LoadPrefs(project.PrefsPath()), fyne.Do, recon.Run)
+	w := newWindow(app, loadPrefs(configPath(prefsFile)), fyne.Do, recon.Run)
 	post := func(call func()) { w.pool.Post(context.Background(), call) }
 	app.Lifecycle().SetOnStarted(func() {
 		start.Started(func(paths []string) { post(func() { w.drop(paths) }) }, func() { post(w.Close) })
@@ -82,8 +85,8 @@ func Run(app fyne.App, start Start) {
 			if cache, err := os.UserCacheDir(); err == nil {
 				w.session.Recovery.KeepIn(filepath.Join(cache, "unwedge", "runs"))
 			}
-			w.session.Points.KeepIn(project.PointsFolder())
-			w.queue.KeepIn(project.QueuePath())
+			w.session.Points.KeepIn(configPath("points"))
+			w.queue.KeepIn(configPath("queue.json"))
 			if start.Demo {
 				w.session.Open.Demo()
 			}
@@ -102,29 +105,42 @@ func Run(app fyne.App, start Start) {
 	}
 }
 
-func newWindow(app fyne.App, remembered project.Prefs, do func(func()), run session.Runner) *window {
+func newWindow(app fyne.App, remembered preferences, do func(func()), run session.Runner) *window {
 	app.Settings().SetTheme(compactTheme{light: remembered.Light})
 	w := &window{Window: app.NewWindow("Unwedge"), app: app, prefs: remembered, view: viewer.New()}
-	w.view.Smooth, w.view.Invert = remembered.Smooth, remembered.Invert
+	w.view.Smooth, w.view.Shading.Invert = remembered.Smooth, remembered.Invert
 	w.pool = worker.NewPool(do, func(err error) {
-		w.sync()
-		w.showError(err)
+		w.ui.sync()
+		w.dialogs.showError(err)
 	})
+	w.remembering = w.pool.NewLane()
+	w.keys = &keyboard{w: w}
+	w.exports = &exporter{w: w}
+	w.ui = &controls{window: w.Window, pool: w.pool, update: w.update, shortcutOf: w.keys.shortcutOf, tip: newTip()}
+	w.dialogs = &dialogs{ui: w.ui, input: func() *session.Input { return w.session.Input }, browsing: w.pool.NewLane()}
+	w.ui.inDialog = w.dialogs.showing
 	w.session = session.New(w.pool, run, remembered.Settings(), session.Hooks{
-		Changed: w.sessionChanged, Failed: w.showError, Opened: w.remember, Confirm: w.confirmLoss, Several: w.enqueue,
+		Changed: w.sessionChanged, Failed: w.fail, Opened: w.remember, Confirm: w.exports.confirmLoss, Several: w.enqueue,
 	})
-	w.queue, w.remembering, w.browsing = queue.New(w.pool, w.queueChanged), w.pool.NewLane(), w.pool.NewLane()
+	w.queue = queue.New(w.pool, w.queueChanged)
+	w.forms = &forms{dialogs: w.dialogs, session: w.session, view: w.view, prefs: &w.prefs}
 
-	w.welcome, w.sidebar, w.status = newWelcome(w), newSidebar(w), newStatusBar(w)
+	w.welcome = newWelcome(w)
+	w.sidebar = newSidebar(w)
+	w.status = newStatusBar(w)
 	w.position = newPositionPage(w)
-	w.stage, w.tilts, w.drawer = newStage(w), newTiltView(w), newDrawer(w)
-	w.toolbar, w.menus, w.queuePage = newToolbar(w), newMenus(w), newQueuePage(w)
-	w.points, w.tip = newPointsPanel(w), newTip()
+	w.stage = newStage(w)
+	w.tilts = newTiltView(w)
+	w.drawer = newDrawer(w)
+	w.toolbar = newToolbar(w)
+	w.menus = newMenus(w)
+	w.queuePage = newQueuePage(w)
+	w.points = newPointsPanel(w)
 	pages := container.NewBorder(w.toolbar.content, nil, nil, nil, container.NewStack(w.stage.content, w.tilts.content))
-	viewers := container.New(aboveDrawer{}, pages, w.drawer.content)
+	viewers := container.New(footed{share: 0.26, least: minPlotHeight, most: 320}, pages, w.drawer.content)
 	w.work = container.NewBorder(nil, nil, container.NewStack(w.sidebar.content, w.points.content), nil, inset(viewers, 4, 6))
-	all := container.New(flush{}, container.NewStack(w.welcome.content, w.work, w.position.content, w.queuePage.content), w.status.content)
-	w.SetContent(container.NewStack(all, container.NewWithoutLayout(w.tip.content)))
+	w.all = container.New(footed{}, container.NewStack(w.welcome.content, w.work, w.position.content, w.queuePage.content), w.status.content)
+	w.SetContent(container.NewStack(w.all, container.NewWithoutLayout(w.ui.tip.content)))
 	w.SetPadded(false)
 	w.SetMaster()
 
@@ -136,61 +152,47 @@ func newWindow(app fyne.App, remembered project.Prefs, do func(func()), run sess
 		}
 		w.drop(paths)
 	})
-	w.bindKeys()
-	w.sync()
+	w.keys.bind()
+	w.ui.sync()
 	w.Resize(fyne.NewSize(remembered.Width, remembered.Height))
 	return w
 }
 
-func (w *window) drop(paths []string) {
-	switch {
-	case w.inDialog():
-	case w.showQueue:
-		w.enqueue(paths)
-	default:
-		w.session.Open.Paths(paths...)
-	}
-}
-
-func (w *window) sync() {
-	if w.syncing {
-		return
-	}
-	w.syncing = true
-	defer func() { w.syncing = false }()
-
+// update makes every part of the window show the present state.
+func (w *window) update() {
 	s := w.session
-	w.closeOutdatedDialogs()
+	w.dialogs.closeOutdated()
 	w.showQueue = w.showQueue && s.Input == w.input
 	if s.Input != w.input || len(s.Layers.All) == 0 && s.Input == nil {
-		w.input, w.showTilts, w.picking, w.exportFolder = s.Input, false, false, ""
+		w.input, w.showTilts, w.picking, w.exports.folder = s.Input, false, false, ""
 		w.view.Reset()
 		w.stage.reset()
 		w.position.faces = nil
 	}
-	if !s.CanPosition() || w.showQueue || w.showTilts {
+	if !s.Overview.CanPosition() || w.showQueue || w.showTilts {
 		w.position.faces = nil
 	}
 	positioning := w.position.faces != nil
 	s.Feed(w.view)
-	changed := setVisible(w.welcome.content, !w.hasData() && !w.showQueue)
-	changed = setVisible(w.work, w.hasData() && !w.showQueue && !positioning) || changed
-	changed = setVisible(w.position.content, positioning) || changed
-	changed = setVisible(w.queuePage.content, w.showQueue) || changed
-	changed = setVisible(w.stage.content, !w.showTilts) || changed
-	changed = setVisible(w.tilts.content, w.showTilts) || changed
+	setVisible(w.welcome.content, !w.hasData() && !w.showQueue)
+	setVisible(w.work, w.hasData() && !w.showQueue && !positioning)
+	setVisible(w.position.content, positioning)
+	setVisible(w.queuePage.content, w.showQueue)
+	setVisible(w.stage.content, !w.showTilts)
+	setVisible(w.tilts.content, w.showTilts)
 	// A pane that fills the window leaves only the tools that act on it.
 	picking := w.picking && !w.showTilts
-	changed = setVisible(w.sidebar.content, (w.showTilts || w.stage.expanded == nil) && !picking) || changed
-	changed = setVisible(w.points.content, picking) || changed
-	changed = setVisible(w.drawer.content, (w.prefs.Plots || w.stage.ruling) && !w.showTilts && w.stage.expanded == nil) || changed
+	setVisible(w.sidebar.content, (w.showTilts || w.stage.expanded == nil) && !picking)
+	setVisible(w.points.content, picking)
+	setVisible(w.drawer.content, (w.prefs.Plots || w.stage.ruling) && !w.showTilts && w.stage.expanded == nil)
 	for _, part := range []interface{ sync() }{
 		w.welcome, w.sidebar, w.points, w.toolbar, w.stage, w.position, w.tilts, w.drawer, w.queuePage, w.status, w.menus,
 	} {
 		part.sync()
 	}
-	if changed {
-		relayout(w.Content())
+	if visible := visibleParts(w.all, nil); !slices.Equal(visible, w.laidOut) {
+		w.laidOut = visible
+		relayout(w.all)
 	}
 	if title := w.title(); title != w.Title() {
 		w.SetTitle(title)
@@ -202,7 +204,7 @@ func (w *window) hasData() bool { return w.session.Input != nil || len(w.session
 // title also tells how training stands, for those who wait in another window.
 func (w *window) title() string {
 	s := w.session
-	switch refined := s.Layer(session.LayerRefined); {
+	switch refined := s.Layers.Get(session.LayerRefined); {
 	case w.showQueue:
 		return fmt.Sprintf("Queue (%d of %d done) - Unwedge", w.queue.Count(batch.Done), len(w.queue.Items))
 	case s.Input == nil && s.Layers.Sides[0] != "":
@@ -210,7 +212,7 @@ func (w *window) title() string {
 	case s.Input == nil:
 		return "Unwedge"
 	case s.Training.Running():
-		return fmt.Sprintf("%s (%s) - Unwedge", s.Input.Origin.Name(), trainingWords(&s.Training))
+		return fmt.Sprintf("%s (%s) - Unwedge", s.Input.Origin.Name(), trainingWords(s.Training))
 	case s.Training.Stale():
 		return s.Input.Origin.Name() + " (out of date) - Unwedge"
 	case refined != nil && !refined.Preview:
@@ -219,67 +221,47 @@ func (w *window) title() string {
 	return s.Input.Origin.Name() + " - Unwedge"
 }
 
-// act makes a control's callback: it makes a change for the user, and shows the outcome.
-func (w *window) act(change func()) func() {
-	return func() {
-		if w.syncing {
+// fail reports an error of the session, and offers a way past it if there is one.
+func (w *window) fail(err error) {
+	if doubt, isDoubt := errors.AsType[*picks.Doubt](err); isDoubt {
+		w.dialogs.confirm("These points may not belong here", sentence(err.Error()), doubt.Verb, doubt.Overrule)
+	} else if !w.forms.offerRemedy(err) && !w.forms.offerRestoring(err) {
+		w.dialogs.showError(err)
+	}
+}
+
+// looking is the view that zoom and contrast act on.
+func (w *window) looking() *viewer.State {
+	switch {
+	case w.position.faces != nil:
+		return w.position.view
+	case w.showTilts:
+		return w.tilts.view
+	}
+	return w.view
+}
+
+func (w *window) canExport() bool {
+	shown := w.session.Layers.Shown()
+	return shown[0] != nil || shown[1] != nil
+}
+
+func (w *window) hasPoints() bool { return w.session.Points.Ready() && w.session.Points.Count() > 0 }
+
+// sessionChanged also ends a dialog that waits for the run.
+func (w *window) sessionChanged() {
+	w.queueChanged()
+	for _, m := range w.dialogs.open {
+		if m.afterRun != nil && !w.session.Training.Running() {
+			m.close()
+			m.afterRun()
 			return
 		}
-		setVisible(w.tip.content, false)
-		change()
-		w.releaseKeys()
-		w.sync()
 	}
 }
 
-// releaseKeys takes the keyboard from a control that was clicked, since the
-// slice keys work only while nothing has it. A text field keeps it.
-func (w *window) releaseKeys() {
-	if _, typing := w.Canvas().Focused().(*field); !typing && len(w.dialogs) == 0 {
-		w.Canvas().Unfocus()
-	}
-}
-
-// commitTyping makes a number that is still being typed count.
-func (w *window) commitTyping() { w.Canvas().Unfocus() }
-
-func (w *window) remember(path string) {
-	w.showQueue = false
-	w.prefs.AddRecent(path)
-	current := w.currentPrefs()
-	w.remembering.Submit(func(context.Context) func() {
-		savePrefs(current)
-		return nil
-	})
-}
-
-func (w *window) currentPrefs() project.Prefs {
-	size := w.Canvas().Size()
-	w.prefs.Width, w.prefs.Height = size.Width, size.Height
-	w.prefs.Smooth, w.prefs.Invert = w.view.Smooth, w.view.Invert
-	w.prefs.Keep(w.session.Settings)
-	return w.prefs
-}
-
-func savePrefs(current project.Prefs) {
-	if err := current.Save(project.PrefsPath()); err != nil {
-		log.Println("settings will not be remembered:", safefile.Printable(err.Error()))
-	}
-}
-
-func (w *window) quit() {
-	w.commitTyping()
-	quit := func() { w.session.Quit(w.Close) }
-	switch {
-	case w.inDialog() && w.dialogs[len(w.dialogs)-1].confirms:
-	case w.queue.Running:
-		w.confirm("Stop the queue?", "What is done is kept, and the same queue carries on from there.", "Stop and quit", quit)
-	default:
-		quit()
-	}
-}
-
-func (w *window) toggleTheme() {
-	w.prefs.Light = !w.prefs.Light
-	w.app.Settings().SetTheme(compactTheme{light: w.prefs.Light})
+// queueChanged also gives the queue what was set for the open series, once that is among its own.
+func (w *window) queueChanged() {
+	w.session.HandOver(w.queue.SetOwn)
+	w.ui.sync()
 }

@@ -16,7 +16,6 @@ import (
 	"fyne.io/fyne/v2/test"
 	"fyne.io/fyne/v2/widget"
 
-	"github.com/unwedge/unwedge/gui/internal/project"
 	"github.com/unwedge/unwedge/gui/internal/session"
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon"
@@ -35,7 +34,7 @@ func newHarness(t testing.TB, run session.Runner) *harness {
 		t.Setenv(variable, t.TempDir())
 	}
 	h := &harness{t: t, calls: make(chan func(), 1<<12)}
-	h.window = newWindow(test.NewTempApp(t), project.LoadPrefs(""), func(call func()) { h.calls <- call }, run)
+	h.window = newWindow(test.NewTempApp(t), loadPrefs(""), func(call func()) { h.calls <- call }, run)
 	t.Cleanup(func() { <-h.pool.Close() })
 	return h
 }
@@ -73,8 +72,8 @@ func showing[T fyne.CanvasObject](h *harness) (objects []T) {
 			visit(child)
 		}
 	}
-	if h.inDialog() {
-		visit(h.dialogs[len(h.dialogs)-1].popUp)
+	if h.dialogs.showing() {
+		visit(h.dialogs.top().popUp)
 	} else {
 		visit(h.Content())
 	}
@@ -94,7 +93,7 @@ func (h *harness) press(label string) {
 }
 
 func (h *harness) dialogSays(words string) bool {
-	return h.inDialog() && slices.ContainsFunc(showing[*widget.Label](h), func(label *widget.Label) bool { return strings.Contains(label.Text, words) })
+	return h.dialogs.showing() && slices.ContainsFunc(showing[*widget.Label](h), func(label *widget.Label) bool { return strings.Contains(label.Text, words) })
 }
 
 // openSeries drops a small series, whose angles are stored times a factor.
@@ -136,8 +135,8 @@ func sketch(ctx context.Context, job recon.Job) (*recon.Result, error) {
 func (h *harness) checkNothingIsClipped(state string) {
 	h.t.Helper()
 	least := h.Content().MinSize()
-	if h.inDialog() {
-		least = h.dialogs[0].popUp.Content.MinSize()
+	if h.dialogs.showing() {
+		least = h.dialogs.open[0].popUp.Content.MinSize()
 	}
 	if least.Width > 1280 || least.Height > 690 { // The menu takes the rest.
 		h.t.Errorf("%s needs %v", state, least)
@@ -164,16 +163,14 @@ func TestNothingIsClippedInASmallWindow(t *testing.T) {
 		check(label)
 	}
 	h.unfold()
-	h.sidebar.scroll.Refresh()
-	relayout(h.sidebar.steps)
-	relayout(h.sidebar.column)
+	h.ui.sync()
 	check("the unfolded panel")
 	for _, label := range []string{"Prepare…", "Advanced…", "Region…", "Volume…", "Figure…", "Movie…", "Slices…", "Plots…", "Project…"} {
 		h.press(label)
 		check(label)
 		h.press("Cancel")
 	}
-	h.act(func() { h.enqueue(nil) })()
+	h.ui.do(func() { h.enqueue(nil) })
 	check("the queue")
 }
 
@@ -184,7 +181,7 @@ func TestAnObstacleBecomesAQuestion(t *testing.T) {
 		t.Fatal("nothing was asked")
 	}
 	h.press("Open")
-	if h.inDialog() || h.session.Baseline() == nil {
+	if h.dialogs.showing() || h.session.Layers.Baseline() == nil {
 		t.Fatal("the answer didn't open the series")
 	}
 }
@@ -192,10 +189,10 @@ func TestAnObstacleBecomesAQuestion(t *testing.T) {
 func TestContradictedDataCanBeOpenedAnyway(t *testing.T) {
 	h := newHarness(t, recon.Run)
 	h.openSeries(1)
-	h.showError(&session.Obstacle{Origin: h.session.Input.Origin, Cause: recon.ErrContradicted})
+	h.fail(&session.Obstacle{Origin: h.session.Input.Origin, Cause: recon.ErrContradicted})
 	h.press("Open anyway")
-	if !strings.Contains(h.session.Command(), "--insist") {
-		t.Errorf("the command is %s", h.session.Command())
+	if !strings.Contains(h.session.Training.Command(), "--insist") {
+		t.Errorf("the command is %s", h.session.Training.Command())
 	}
 }
 
@@ -213,8 +210,8 @@ func TestAFormKeepsWhatWasTypedUntilItIsRight(t *testing.T) {
 	h.press("Close")
 	fields[0].SetText("2")
 	h.press("Open")
-	if h.inDialog() || h.session.Baseline().Volume.VoxelSize != 5 {
-		t.Errorf("the voxels are %g Å", h.session.Baseline().Volume.VoxelSize)
+	if h.dialogs.showing() || h.session.Layers.Baseline().Volume.VoxelSize != 5 {
+		t.Errorf("the voxels are %g Å", h.session.Layers.Baseline().Volume.VoxelSize)
 	}
 }
 
@@ -278,7 +275,7 @@ func TestATypedPathMayBeQuotedOrStartAtHome(t *testing.T) {
 		"~/a.tlt": filepath.Join(home, "a.tlt"), `"a b.tlt"`: filepath.Join(folder, "a b.tlt"), "Ana's": filepath.Join(folder, "Ana's"), "": "",
 	} {
 		var path string
-		o := h.fileOption("Angles", setting.Setting{Value: setting.File(&path)}, "", folder)
+		o := h.dialogs.fileOption("Angles", setting.Setting{Value: setting.File(&path)}, "", folder)
 		o.typing.Text = typed
 		if err := o.read(); err != nil || path != want {
 			t.Errorf("%q gives %q (%v), want %q", typed, path, err, want)
@@ -293,9 +290,9 @@ func TestADialogClosesWithTheDataThatItIsAbout(t *testing.T) {
 	h.press("Volume…")
 	h.press("Save")
 	h.session.Open.Demo()
-	h.exportModel() // The demo is still being read.
+	h.exports.model() // The demo is still being read.
 	h.settle()
-	if h.inDialog() || h.Canvas().Overlays().Top() != nil {
+	if h.dialogs.showing() || h.Canvas().Overlays().Top() != nil {
 		t.Error("it still offers to save a model that has gone")
 	}
 }
@@ -303,9 +300,9 @@ func TestADialogClosesWithTheDataThatItIsAbout(t *testing.T) {
 func TestAnErrorOutlastsTheDataThatWereOpen(t *testing.T) {
 	h := newHarness(t, recon.Run)
 	h.session.Open.Demo()
-	h.showError(os.ErrPermission)
+	h.fail(os.ErrPermission)
 	h.settle()
-	if h.session.Input == nil || !h.inDialog() {
+	if h.session.Input == nil || !h.dialogs.showing() {
 		t.Error("the demo closed the message before it was read")
 	}
 }
@@ -340,7 +337,7 @@ func BenchmarkCallbacksInTraining(b *testing.B) {
 		h.session.Training.Outcome = nil
 		h.session.Training.Refine()
 		for scroll := time.Tick(100 * time.Millisecond); !h.pool.Idle(); {
-			call := h.act(func() { h.view.MoveTo(2, len(times)%64) })
+			call := h.ui.act(func() { h.view.MoveTo(2, len(times)%64) })
 			select {
 			case call = <-h.calls:
 			case <-scroll:

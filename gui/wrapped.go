@@ -28,9 +28,9 @@ func newWrapped(colour fyne.ThemeColorName) *wrapped {
 }
 
 // set shows some paragraphs, and takes no room if there are none.
-func (w *wrapped) set(paragraphs ...string) (resized bool) {
+func (w *wrapped) set(paragraphs ...string) {
 	if slices.Equal(paragraphs, w.paragraphs) {
-		return false
+		return
 	}
 	w.paragraphs, w.content.Objects = paragraphs, nil
 	for _, words := range paragraphs {
@@ -41,7 +41,6 @@ func (w *wrapped) set(paragraphs ...string) (resized bool) {
 		w.content.Add(lines)
 	}
 	setVisible(w.content, len(paragraphs) > 0)
-	return true
 }
 
 func (w *wrapped) breakLines(words string) (lines []string) {

@@ -31,9 +31,9 @@ type Saved struct {
 func (s *State) Save() Saved {
 	saved := Saved{
 		Point: render.Array(s.Point), Centre: render.Array(s.Centre), Zoom: s.Zoom, Slab: s.Slab, LowPass: s.LowPass, Turn: s.Turn, Camera: s.Camera,
-		Only: s.Only, XYZ: s.XYZChosen, Mode: s.Mode, Split: s.Split, Invert: s.Invert, Shared: s.Shared,
+		Only: s.Only, XYZ: s.XYZChosen, Mode: s.Mode, Split: s.Split, Invert: s.Shading.Invert, Shared: s.Shading.Shared,
 	}
-	for side, own := range s.limits {
+	for side, own := range s.Shading.limits {
 		if own.byHand {
 			saved.Limits[side] = [2]float64{own.black, own.white}
 		}
@@ -48,10 +48,10 @@ func (s *State) Restore(saved Saved) {
 	s.Zoom, s.Slab, s.LowPass = within(saved.Zoom, minZoom, maxZoom), within(saved.Slab, 1, MaxSlab), within(saved.LowPass, 0, MaxLowPass)
 	s.Only, s.Mode, s.Split = within(saved.Only, AllAspects, AspectCount-1), within(saved.Mode, SideBySide, Difference), within(saved.Split, 0.01, 0.99)
 	s.Camera = Camera{Turn: saved.Camera.Turn, Style: within(saved.Camera.Style, 0, render.StyleCount-1), Enclosed: within(saved.Camera.Enclosed, 1, MaxEnclosed)}
-	s.Turn, s.XYZChosen, s.Invert, s.Shared = saved.Turn, saved.XYZ, saved.Invert, saved.Shared
+	s.Turn, s.XYZChosen, s.Shading.Invert, s.Shading.Shared = saved.Turn, saved.XYZ, saved.Invert, saved.Shared
 	for side, own := range saved.Limits {
-		if s.owner(side) == side {
-			s.SetLimits(side, own[0], own[1])
+		if s.Shading.owner(side) == side {
+			s.Shading.SetLimits(side, own[0], own[1])
 		}
 	}
 }

@@ -48,7 +48,7 @@ func (s *State) Source(side int) render.Source {
 
 // Picture is a side's volume, and its shading.
 func (s *State) Picture(side int) render.Picture {
-	picture, extra := render.Picture{Source: s.Source(side), Contrast: s.Contrast(side)}, s.Extras[side]
+	picture, extra := render.Picture{Source: s.Source(side), Contrast: s.Shading.Contrast(side)}, s.Extras[side]
 	if blend := extra.Blend; blend != (Blend{}) {
 		picture.Volume, picture.Mix = blend.Between[0], render.Mix{Volume: blend.Between[1], Own: float32(1 - blend.Share), Other: float32(blend.Share)}
 	}
@@ -59,8 +59,8 @@ func (s *State) Picture(side int) render.Picture {
 			Contrast: render.Contrast{Black: doubt.Histogram.Median, White: doubt.Histogram.Auto.White}, Colour: disagreementColour,
 		}
 	}
-	if mask, grid := s.Mask.Volume, s.anchor; s.ShowMask && mask != nil {
-		grid.Origin, grid.Shape = s.anchor.Centre(s.Mask.Corner), render.Shape(mask)
+	if mask, grid := s.Mask.Volume, s.Anchor; s.ShowMask && mask != nil {
+		grid.Origin, grid.Shape = s.Anchor.Centre(s.Mask.Corner), render.Shape(mask)
 		picture.Tints[1] = render.Tint{Source: render.Source{Volume: mask, Grid: grid}, Contrast: render.Contrast{White: 1}, Colour: maskColour}
 	}
 	return picture
@@ -85,13 +85,6 @@ func (s *State) Scene(side int, slice render.Slice, span [2]float64) render.Scen
 	slice.Origin = slice.At(across, up)
 	scene.Slice, scene.Span, scene.Smooth = slice, [2]float64{span[0] / s.Zoom, span[1] / s.Zoom}, s.Smooth
 	return scene
-}
-
-// Extent is the frame's size across and up a plane.
-func (s *State) Extent(plane render.Plane) [2]float64 {
-	across, up, _ := plane.Axes()
-	size := render.Array(s.Frame.Bounds().Size())
-	return [2]float64{size[across], size[up]}
 }
 
 // FourierScene is what a side's Fourier pane shows. Both sides have one scale of frequency.
@@ -142,7 +135,7 @@ type Cutouts struct {
 // Cutouts shows both sides as the panes do.
 func (s *State) Cutouts() (c Cutouts) {
 	for side := range c.pictures {
-		c.pictures[side] = render.Picture{Source: s.Source(side), Contrast: s.Contrast(side)}
+		c.pictures[side] = render.Picture{Source: s.Source(side), Contrast: s.Shading.Contrast(side)}
 	}
 	c.thickness, c.lowPass = s.Through(render.XY).Thickness, s.lowPass()
 	return c

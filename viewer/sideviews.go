@@ -64,12 +64,12 @@ func shadesOf(power []float32, width int) []float32 {
 }
 
 // Scene shows a side view with the zoom and the centre of a state whose frame is the volume's grid. It is empty for the zero value.
-func (v SideView) Scene(s *State) render.Scene {
+func (v SideView) Scene(at Viewpoint) render.Scene {
 	if v.picture.Volume == nil {
 		return render.Scene{}
 	}
-	slice, size := v.slice, s.Frame.Bounds().Size()
-	across, up, _ := slice.Project(s.Centre)
+	slice, size := v.slice, at.Frame.Bounds().Size()
+	across, up, _ := slice.Project(at.Centre)
 	slice.Origin = slice.At(across, up)
-	return render.Scene{Picture: v.picture, Slice: slice, Span: [2]float64{max(size.X, size.Y) / s.Zoom, size.Z / s.Zoom}, Smooth: true}
+	return render.Scene{Picture: v.picture, Slice: slice, Span: [2]float64{max(size.X, size.Y) / at.Zoom, size.Z / at.Zoom}, Smooth: true}
 }

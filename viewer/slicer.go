@@ -50,30 +50,27 @@ func (s *State) StepThrough(aspect Aspect, steps int) {
 		return
 	}
 	_, _, through := render.Plane(aspect).Axes()
-	s.Step(through, steps)
+	s.MoveTo(through, s.Voxel()[through]+steps)
 }
 
 // Click moves the point to a position, and remembers it for [State.SliceThroughClicks].
 func (s *State) Click(position r3.Vec) {
 	s.PointAt(position)
-	if len(s.clicks) == 0 || s.clicks[0] != s.Point {
-		s.clicks = append([]r3.Vec{s.Point}, s.clicks[:min(len(s.clicks), 2)]...)
+	if len(s.Clicks) == 0 || s.Clicks[0] != s.Point {
+		s.Clicks = append([]r3.Vec{s.Point}, s.Clicks[:min(len(s.Clicks), 2)]...)
 	}
 }
-
-// Clicks is how many are remembered.
-func (s *State) Clicks() int { return len(s.clicks) }
 
 // SliceThroughClicks turns the slicer so that the line between the last two clicks runs across it. It also
 // holds the one before, if count is 3 and that is off the line; otherwise it turns as little as it can.
 func (s *State) SliceThroughClicks(count int) {
-	if len(s.clicks) < count {
+	if len(s.Clicks) < count {
 		return
 	}
 	present := s.Slice(Slicer)
-	across := r3.Unit(r3.Sub(s.clicks[0], s.clicks[1]))
+	across := r3.Unit(r3.Sub(s.Clicks[0], s.Clicks[1]))
 	normals := []r3.Vec{present.Normal(), present.Up}
-	if third := r3.Cross(across, r3.Sub(s.clicks[count-1], s.clicks[1])); r3.Norm(third) > s.Frame.VoxelSize/2 {
+	if third := r3.Cross(across, r3.Sub(s.Clicks[count-1], s.Clicks[1])); r3.Norm(third) > s.Frame.VoxelSize/2 {
 		normals[0] = r3.Scale(math.Copysign(1, r3.Dot(third, present.Normal())), third)
 	}
 	for _, normal := range normals {
@@ -83,7 +80,7 @@ func (s *State) SliceThroughClicks(count int) {
 		}
 	}
 	var middle r3.Vec
-	for _, click := range s.clicks[:count] {
+	for _, click := range s.Clicks[:count] {
 		middle = r3.Add(middle, r3.Scale(1/float64(count), click))
 	}
 	s.Point, s.Centre = middle, middle

@@ -2,7 +2,6 @@ package viewer
 
 import (
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/spatial/r3"
 
@@ -30,18 +29,6 @@ func (c *Camera) Roll(right, up float64) {
 		turn := r3.NewRotation(-angle*degree, r3.Sub(r3.Scale(right, upward), r3.Scale(up, across)))
 		c.Turn = turnOf(turn.Rotate(across), turn.Rotate(upward))
 	}
-}
-
-// Region is the frame at a zoom of 1, and then an ever smaller cube of it about the panes' centre.
-func (s *State) Region() r3.Box {
-	bounds := s.Frame.Bounds()
-	low, size, centre := render.Array(bounds.Min), render.Array(bounds.Size()), render.Array(s.Centre)
-	side := max(slices.Max(size[:])/max(s.Zoom, 1), 4*s.Frame.VoxelSize)
-	for axis, whole := range size {
-		size[axis] = min(side, whole)
-		low[axis] = max(low[axis], min(centre[axis]-size[axis]/2, low[axis]+whole-size[axis]))
-	}
-	return r3.Box{Min: render.Vec(low), Max: r3.Add(render.Vec(low), render.Vec(size))}
 }
 
 // SolidScene is what a side's 3D view shows.

@@ -27,53 +27,50 @@ const (
 	MaxLowPass = 30
 )
 
-const minZoom, maxZoom = 0.25, 256
-
-// State is the view.
+// State is how the window looks at its two sides, each of which shows one layer.
 type State struct {
-	// Frame is the anchor's grid, grown to hold both sides. The sliders and the keys count its voxels.
-	Frame   render.Grid
-	Point   r3.Vec  // the cross-hair, which every slice passes through
-	Centre  r3.Vec  // of the panes
-	Zoom    float64 // 1 shows the whole frame
-	Slab    int     // voxels of the frame
-	LowPass int     // the wavelength that is halved, in those voxels; 0 is none
-	Turn    Turn
+	Viewpoint
+	Shading Shading
+
+	// Anchor is the grid whose header defines the world's coordinates. It is zero until there is a layer.
+	Anchor  render.Grid
+	Slab    int      // how many of the frame's slices are averaged
+	LowPass int      // the wavelength whose amplitude is halved, in the frame's voxels; 0 for no filter
+	Turn    Turn     // the slicer's orientation
+	Clicks  []r3.Vec // the last three positions that the user clicked, the latest first
 	Camera  Camera
 	Ruler   Ruler
 
-	Only      Aspect // that the panes show
-	XYZChosen *bool  // by the user
+	Only      Aspect // the one aspect that the panes show, or AllAspects
+	XYZChosen *bool  // the layout that the user chose, or nil
 
 	Mode    Mode
 	Split   float64 // the swipe's place, as a share of a pane's width
 	Blinked int     // the side that a blink is showing
 
-	Smooth, Invert bool
-	Tint           bool // a refined volume is tinted by its disagreement
-	ShowMask       bool
-	Shared         bool // both sides use the first's limits
+	Smooth   bool // magnified voxels are interpolated
+	Tint     bool // a refined volume is tinted by its disagreement
+	ShowMask bool
 
 	Extras  [2]Extra
 	Mask    Mask
 	Markers *render.Markers // the picked points, if any
 
-	anchor        render.Grid
-	shown         [2]*Layer
-	limits        [2]limits
-	clicks        []r3.Vec // the latest first
-	sharingChosen bool     // by the user
+	shown [2]*Layer
 }
 
 // New returns the view of an empty window.
 func New() *State {
-	return &State{Frame: render.Grid{VoxelSize: 1}, Zoom: 1, Slab: 1, Only: AllAspects, Split: 0.5, Shared: true, ShowMask: true, Camera: UsualCamera}
+	return &State{
+		Viewpoint: Viewpoint{Frame: render.Grid{VoxelSize: 1}, Zoom: 1}, Shading: Shading{Shared: true},
+		Slab: 1, Only: AllAspects, Split: 0.5, ShowMask: true, Camera: UsualCamera,
+	}
 }
 
 // Reset forgets all that belongs to the last data set.
 func (s *State) Reset() {
 	fresh := New()
-	fresh.Smooth, fresh.Invert = s.Smooth, s.Invert
+	fresh.Smooth, fresh.Shading.Invert = s.Smooth, s.Shading.Invert
 	*s = *fresh
 }
 
@@ -82,32 +79,32 @@ func (s *State) Reset() {
 func (s *State) Follow(anchor *Layer, shown [2]*Layer) {
 	before := s.shown
 	s.shown = shown
-	s.followContrast(before)
+	s.Shading.follow(shown)
 	anchor = cmp.Or(anchor, shown[0], shown[1])
 	if anchor == nil {
 		return
 	}
-	old := s.anchor
-	s.anchor = render.GridOf(anchor.Volume)
-	if shown == before && old == s.anchor {
+	old := s.Anchor
+	s.Anchor = render.GridOf(anchor.Volume)
+	if shown == before && old == s.Anchor {
 		return
 	}
-	bounds := s.anchor.Bounds()
+	bounds := s.Anchor.Bounds()
 	for _, layer := range shown {
 		if layer != nil {
 			bounds = bounds.Union(s.GridOf(layer).Bounds())
 		}
 	}
-	inward := r3.Scale(s.anchor.VoxelSize/4, r3.Vec{X: 1, Y: 1, Z: 1})
-	s.Frame = s.anchor
-	s.Frame.Origin = s.anchor.Centre(s.anchor.Voxel(r3.Add(bounds.Min, inward)))
+	inward := r3.Scale(s.Anchor.VoxelSize/4, r3.Vec{X: 1, Y: 1, Z: 1})
+	s.Frame = s.Anchor
+	s.Frame.Origin = s.Anchor.Centre(s.Anchor.Voxel(r3.Add(bounds.Min, inward)))
 	for axis, last := range s.Frame.Voxel(r3.Sub(bounds.Max, inward)) {
 		s.Frame.Shape[axis] = last + 1
 	}
 	if old == (render.Grid{}) {
 		s.Point = s.Frame.Centre([3]int{s.Frame.Shape[0] / 2, s.Frame.Shape[1] / 2, s.Frame.Shape[2] / 2})
-	} else if old != s.anchor {
-		moved := old.Beside(s.anchor)
+	} else if old != s.Anchor {
+		moved := old.Beside(s.Anchor)
 		s.Point, s.Centre = moved.Position(old.Index(s.Point)), moved.Position(old.Index(s.Centre))
 	}
 	s.PointAt(s.Point)
@@ -117,62 +114,4 @@ func (s *State) Follow(anchor *Layer, shown [2]*Layer) {
 }
 
 // GridOf is where a layer lies in the view's world.
-func (s *State) GridOf(layer *Layer) render.Grid { return render.GridOf(layer.Volume).Beside(s.anchor) }
-
-// Anchor is the grid whose header gives the world. It is zero until there is a layer.
-func (s *State) Anchor() render.Grid { return s.anchor }
-
-// Voxel is the point in the frame's voxels, counted from 0.
-func (s *State) Voxel() [3]int { return s.Frame.Voxel(s.Point) }
-
-// PointAt moves the point to a position, or as near as the frame allows.
-func (s *State) PointAt(position r3.Vec) {
-	index := render.Array(s.Frame.Index(position))
-	for axis, size := range s.Frame.Shape {
-		index[axis] = max(min(index[axis], float64(size-1)), 0)
-	}
-	s.Point = s.Frame.Position(render.Vec(index))
-}
-
-// MoveTo puts the point at a voxel of the frame along one axis.
-func (s *State) MoveTo(axis, voxel int) {
-	index := render.Array(s.Frame.Index(s.Point))
-	index[axis] = float64(voxel)
-	s.PointAt(s.Frame.Position(render.Vec(index)))
-}
-
-// Step moves the point by some voxels along an axis.
-func (s *State) Step(axis, steps int) { s.MoveTo(axis, s.Voxel()[axis]+steps) }
-
-// PanBy moves the panes' centre, but never off the frame.
-func (s *State) PanBy(offset r3.Vec) {
-	centre, bounds := render.Array(r3.Add(s.Centre, offset)), s.Frame.Bounds()
-	for axis := range centre {
-		centre[axis] = max(min(centre[axis], render.Array(bounds.Max)[axis]), render.Array(bounds.Min)[axis])
-	}
-	s.Centre = render.Vec(centre)
-}
-
-// ZoomBy magnifies about the point, which stays where it is in every pane.
-func (s *State) ZoomBy(factor float64) { s.ZoomAbout(factor, s.Point) }
-
-// ZoomAbout magnifies about a position.
-func (s *State) ZoomAbout(factor float64, position r3.Vec) {
-	zoom := max(min(s.Zoom*factor, maxZoom), minZoom)
-	s.PanBy(r3.Scale(1-s.Zoom/zoom, r3.Sub(position, s.Centre)))
-	s.Zoom = zoom
-}
-
-// GoTo moves the point to a position, and brings that into the panes.
-func (s *State) GoTo(position r3.Vec) {
-	s.PointAt(position)
-	if s.Zoom > 1 {
-		s.Centre = s.Point
-	}
-}
-
-// ShowAll shows the whole frame.
-func (s *State) ShowAll() { s.Zoom, s.Centre = 1, s.Frame.Bounds().Center() }
-
-// Value is a side's voxel at the point, or NaN if it has none there.
-func (s *State) Value(side int) float32 { return s.Source(side).Value(s.Point) }
+func (s *State) GridOf(layer *Layer) render.Grid { return render.GridOf(layer.Volume).Beside(s.Anchor) }

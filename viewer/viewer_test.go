@@ -58,13 +58,13 @@ func TestAResultDoesNotKeepTheLimitsOfItsFirstPreview(t *testing.T) {
 	s := following(input, refined(1, 2))
 	for _, next := range []*Layer{refined(5, 6), refined(0, 9)} {
 		s.Follow(nil, [2]*Layer{input, next})
-		if got, want := s.Contrast(1), next.Histogram.Auto; got != want {
+		if got, want := s.Shading.Contrast(1), next.Histogram.Auto; got != want {
 			t.Errorf("epoch %d has the limits %+v, want %+v", next.Epoch, got, want)
 		}
 	}
-	s.SetLimits(1, 1, 2)
+	s.Shading.SetLimits(1, 1, 2)
 	s.Follow(nil, [2]*Layer{input, refined(1, 9)})
-	if s.Contrast(1).White != 2 {
+	if s.Shading.Contrast(1).White != 2 {
 		t.Error("limits that were set by hand are lost")
 	}
 }
@@ -93,8 +93,8 @@ func TestAnotherVoxelSizeIsShownAtTheSameScaleAndPlace(t *testing.T) {
 	}
 	s := following(new(NewLayer("fine", fine, render.TiltRange{})), new(NewLayer("coarse", coarse, render.TiltRange{})))
 	s.PointAt(r3.Vec{X: 80, Y: 100, Z: 40})
-	if s.Value(0) != 1 || s.Value(1) != 1e6 || s.Allows(Difference) {
-		t.Errorf("the values at the point are %g and %g", s.Value(0), s.Value(1))
+	if s.Source(0).Value(s.Point) != 1 || s.Source(1).Value(s.Point) != 1e6 || s.Allows(Difference) {
+		t.Errorf("the values at the point are %g and %g", s.Source(0).Value(s.Point), s.Source(1).Value(s.Point))
 	}
 	size := image.Pt(40, 40)
 	first, second := s.sceneOf(0, render.XY).Image(size), s.sceneOf(1, render.XY).Image(size)
@@ -110,7 +110,7 @@ func TestAnotherVoxelSizeIsShownAtTheSameScaleAndPlace(t *testing.T) {
 		}
 	}
 	s.MoveTo(0, 2)
-	if !math.IsNaN(float64(s.Value(1))) {
+	if !math.IsNaN(float64(s.Source(1).Value(s.Point))) {
 		t.Error("the small volume has a value outside itself")
 	}
 }

@@ -20,10 +20,7 @@ import (
 	"github.com/unwedge/unwedge/viewer"
 )
 
-const (
-	progressInterval = 500 * time.Millisecond
-	resultsFolder    = "unwedge_results"
-)
+const resultsFolder = "unwedge_results"
 
 // Queue is a batch, before, during and after its run. Its fields are for reading.
 type Queue struct {
@@ -277,7 +274,7 @@ func (q *Queue) run(ctx context.Context, request batch.Request) (items []batch.I
 			})
 		},
 		OnProgress: func(progress recon.Progress) {
-			if time.Since(reported) >= progressInterval {
+			if time.Since(reported) >= worker.ProgressInterval {
 				reported = time.Now()
 				post(func() { q.Progress = progress })
 			}

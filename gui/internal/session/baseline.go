@@ -4,30 +4,34 @@ import (
 	"context"
 	"slices"
 
+	"github.com/unwedge/unwedge/gui/internal/worker"
 	"github.com/unwedge/unwedge/recon"
 )
 
 // baselines makes the volumes that a refined one is compared with.
 type baselines struct {
-	session               *Session
-	projecting, iterating *activityLane
+	setup                 *Setup
+	layers                *Layers
+	run                   Runner
+	projecting, iterating *worker.NamedLane
 	sirtAsked             bool
+	warnings              []string // of the latest WBP
 }
 
 // backProject makes the WBP of the current settings, if the input has views.
 func (b *baselines) backProject() {
-	if b.session.Input != nil && b.session.Input.Series != nil {
+	if b.setup.Input != nil && b.setup.Input.Series != nil {
 		b.reconstruct(b.projecting, "Back-projecting", LayerWBP, recon.MethodWBP)
 	}
 }
 
 // iterate makes the SIRT when a side first asks for it.
 func (b *baselines) iterate() {
-	switch wanted := slices.Contains(b.session.Layers.Sides[:], LayerSIRT); {
+	switch wanted := slices.Contains(b.layers.Sides[:], LayerSIRT); {
 	case !wanted:
 		b.iterating.Cancel()
 		b.sirtAsked = false
-	case b.session.Layer(LayerSIRT) == nil && !b.sirtAsked:
+	case b.layers.Get(LayerSIRT) == nil && !b.sirtAsked:
 		b.sirtAsked = true
 		b.reconstruct(b.iterating, "Running SIRT", LayerSIRT, recon.MethodSIRT)
 	}
@@ -36,17 +40,18 @@ func (b *baselines) iterate() {
 func (b *baselines) dropSIRT() {
 	b.iterating.Cancel()
 	b.sirtAsked = false
-	b.session.Layers.All = slices.DeleteFunc(b.session.Layers.All, named(LayerSIRT))
+	b.layers.All = slices.DeleteFunc(b.layers.All, named(LayerSIRT))
 }
 
-func (b *baselines) reconstruct(lane *activityLane, words, name string, method recon.Method) {
-	s := b.session
-	job, made, measured := s.job(method), s.provenance(method), s.measuredRange()
-	lane.start(words, func(ctx context.Context, progress func(float64)) func() {
+func (b *baselines) reconstruct(lane *worker.NamedLane, words, name string, method recon.Method) {
+	job := b.setup.job(method)
+	made := b.setup.provenance(method)
+	measured := b.setup.measuredRange()
+	lane.Start(words, func(ctx context.Context, progress func(float64)) (func(), error) {
 		var warnings []string
 		job.OnWarning = func(warning string) { warnings = append(warnings, warning) }
 		job.OnProgress = func(p recon.Progress) { progress(p.Fraction) }
-		result, err := s.run(ctx, job)
+		result, err := b.run(ctx, job)
 		var layer *Layer
 		if err == nil {
 			layer = resultLayer(name, result, &made, measured)
@@ -56,22 +61,15 @@ func (b *baselines) reconstruct(lane *activityLane, words, name string, method r
 		if err == nil {
 			layer.alignment, err = job.Sightlines()
 		}
-		return func() {
-			switch {
-			case ctx.Err() != nil:
-				s.changed()
-			case err != nil:
-				// A volume of other settings must not pass for this one.
-				s.Layers.remove(named(name))
-				s.fail(err)
-			default:
-				if method == recon.MethodWBP {
-					s.Warnings = slices.Concat(s.Input.Warnings, warnings, s.Training.warnings)
-				}
-				s.Layers.put(layer)
-				s.changed()
-			}
+		if err != nil { // A volume made with earlier settings must not pass for this one.
+			return func() { b.layers.remove(named(name)) }, err
 		}
+		return func() {
+			if method == recon.MethodWBP {
+				b.warnings = warnings
+			}
+			b.layers.put(layer)
+		}, nil
 	})
 }
 
@@ -79,6 +77,6 @@ func (b *baselines) reconstruct(lane *activityLane, words, name string, method r
 func (b *baselines) drop() {
 	b.projecting.Cancel()
 	b.dropSIRT()
-	b.session.Forecast.forget()
-	b.session.Layers.remove(func(layer *Layer) bool { return layer.Path == "" && !layer.Refined && !layer.Earlier })
+	b.warnings = nil
+	b.layers.remove(func(layer *Layer) bool { return layer.Path == "" && !layer.Refined && !layer.Earlier })
 }

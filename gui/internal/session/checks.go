@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/unwedge/unwedge/gui/internal/worker"
 	"github.com/unwedge/unwedge/recon"
 	"github.com/unwedge/unwedge/recon/evidence"
 	"github.com/unwedge/unwedge/viewer"
@@ -17,17 +18,21 @@ type Checks struct {
 	Measured *recon.CTFEstimate
 	NoRings  error
 
-	session            *Session
+	setup              *Setup
+	layers             *Layers
+	training           *Training
+	changed            func()
 	of                 *Input
-	loading, measuring *activityLane
+	loading, measuring *worker.NamedLane
 	asked              bool // for the unaligned views
 }
 
 func (c *Checks) follow() {
-	if input := c.session.Input; input != c.of {
-		c.loading.Cancel()
+	if c.setup.Input != c.of {
+		c.of = c.setup.Input
+		c.WantUnaligned(false)
 		c.measuring.Cancel()
-		*c = Checks{session: c.session, of: input, loading: c.loading, measuring: c.measuring}
+		c.Measured, c.NoRings = nil, nil
 	}
 }
 
@@ -46,13 +51,13 @@ func (c *Checks) WantUnaligned(wanted bool) {
 	}
 	raw := c.of.raw
 	c.asked = true
-	c.loading.start("Reading the views as recorded", func(ctx context.Context, progress func(float64)) func() {
-		var layer *viewer.Layer
+	c.loading.Start("Reading the views as recorded", func(ctx context.Context, progress func(float64)) (func(), error) {
 		views, err := recon.LoadViews(ctx, raw, recon.Work{OnProgress: progress})
-		if err == nil {
-			layer = viewsLayer(views.Stack())
+		if err != nil {
+			return nil, err
 		}
-		return c.deliver(ctx, err, func() { c.Unaligned = layer })
+		layer := viewsLayer(views.Stack())
+		return func() { c.Unaligned = layer }, nil
 	})
 }
 
@@ -65,39 +70,27 @@ func (c *Checks) Measuring() bool { return c.measuring.Busy() }
 // MeasureCTF fits the Thon rings. It changes no setting.
 func (c *Checks) MeasureCTF() {
 	raw := c.of.Series.Raw
-	c.measuring.start("Measuring the CTF", func(ctx context.Context, progress func(float64)) func() {
+	c.measuring.Start("Measuring the CTF", func(ctx context.Context, progress func(float64)) (func(), error) {
 		estimate, err := recon.MeasureCTF(ctx, raw, recon.Work{OnProgress: progress})
 		if errors.Is(err, recon.ErrNoRings) {
-			return c.deliver(ctx, nil, func() { c.NoRings = err })
+			return func() { c.NoRings = err }, nil
+		} else if err != nil {
+			return nil, err
 		}
-		return c.deliver(ctx, err, func() { c.Measured = estimate })
+		return func() { c.Measured = estimate }, nil
 	})
-	c.session.changed()
-}
-
-func (c *Checks) deliver(ctx context.Context, err error, store func()) func() {
-	return func() {
-		if ctx.Err() == nil && err != nil {
-			c.session.fail(err)
-			return
-		}
-		if ctx.Err() == nil {
-			store()
-		}
-		c.session.changed()
-	}
+	c.changed()
 }
 
 // CTFInUse is the contrast transfer that the result was corrected for, or else the one that a file or a setting gives, or nil.
 func (c *Checks) CTFInUse() *evidence.CTF {
-	s := c.session
-	for _, layer := range []*Layer{s.Training.Result(), s.Baseline()} {
-		if layer != nil && layer.Record != nil && layer.Record.CTF != nil && len(s.Changes(layer)) == 0 {
+	for _, layer := range []*Layer{c.training.Result(), c.layers.Baseline()} {
+		if layer != nil && layer.Record != nil && layer.Record.CTF != nil && len(c.setup.Changes(layer)) == 0 {
 			return layer.Record.CTF
 		}
 	}
-	if s.HasViews() && s.Input.Series.CTF != nil {
-		return s.Input.Series.CTF.Evidence()
+	if c.setup.HasViews() && c.setup.Input.Series.CTF != nil {
+		return c.setup.Input.Series.CTF.Evidence()
 	}
 	return nil
 }
@@ -105,7 +98,7 @@ func (c *Checks) CTFInUse() *evidence.CTF {
 // Slope is the verdict of the rings that were measured here, or else in a run, on the present volume.
 func (c *Checks) Slope() evidence.DefocusSlope {
 	if c.Measured != nil {
-		return evidence.SlopeOf(c.Measured.Hand, c.session.job(recon.MethodWBP).IsMirrored())
+		return evidence.SlopeOf(c.Measured.Hand, c.setup.job(recon.MethodWBP).IsMirrored())
 	}
 	if inUse := c.CTFInUse(); inUse != nil {
 		return inUse.Slope

@@ -14,7 +14,7 @@ import (
 
 func TestEachSettingGoesThroughAProjectIntoTheCommand(t *testing.T) {
 	h := opened(t, sketch)
-	stack := h.CurrentFile()
+	stack := h.Layers.CurrentFile()
 	settingtest.Each(t, beside(stack, "TS_01.tlt"), func(t *testing.T, row setting.Setting, options recon.OpenOptions, settings recon.Settings) {
 		path := beside(stack, "work.unwedge")
 		must(t, project.Project{Input: &project.Input{Path: stack, Options: options}, Settings: settings}.Save(path))
@@ -31,8 +31,8 @@ func TestEachSettingGoesThroughAProjectIntoTheCommand(t *testing.T) {
 		if row.Kind != "" {
 			want += record.LocalShell().Quote(row.String()) + " "
 		}
-		if !strings.Contains(h.Command(), want) && row.Name != "method" { // The command is always for the refined volume.
-			t.Errorf("%s lacks %s", h.Command(), want)
+		if !strings.Contains(h.Training.Command(), want) && row.Name != "method" { // The command is always for the refined volume.
+			t.Errorf("%s lacks %s", h.Training.Command(), want)
 		}
 	})
 }
@@ -42,9 +42,9 @@ func TestTheCommandOfANetworkThatWasTrainedFurtherHasBothRuns(t *testing.T) {
 	h.configure(func(settings *recon.Settings) { settings.Steps = 3 })
 	h.Training.Continue()
 	h.settle()
-	first, second, _ := strings.Cut(h.Command(), "\n")
+	first, second, _ := strings.Cut(h.Training.Command(), "\n")
 	_, model, _ := strings.Cut(first, " --save-model ")
 	if !strings.Contains(first, "--steps 2 ") || model == "" || !strings.Contains(second, "--steps 3 ") || !strings.Contains(second, "--model "+model) {
-		t.Errorf("the command is:\n%s", h.Command())
+		t.Errorf("the command is:\n%s", h.Training.Command())
 	}
 }

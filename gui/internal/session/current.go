@@ -79,6 +79,3 @@ func (s *Setup) SetAside(layer *Layer) bool {
 	// The WBP itself stays until its successor is ready.
 	return layer != nil && layer.made != nil && s.Input != nil && layer.ID != LayerWBP && s.dataChanges(layer) != nil
 }
-
-// Stale tells whether the present data and settings would give another result.
-func (t *Training) Stale() bool { return len(t.session.Changes(t.Result())) > 0 }

@@ -42,7 +42,7 @@ func (h *harness) prepare(change func(*recon.OpenOptions)) {
 
 func (h *harness) saveProject() (path string) {
 	h.t.Helper()
-	path = beside(h.CurrentFile(), "work.unwedge")
+	path = beside(h.Layers.CurrentFile(), "work.unwedge")
 	h.save(h.Document.Export(path))
 	h.settle()
 	return path
@@ -63,17 +63,17 @@ func shiftViews(t *testing.T, stack, pixels string) {
 
 func TestNoExportWritesTheOldHand(t *testing.T) {
 	h := refined(t, sketch)
-	path, wbp := beside(h.CurrentFile(), "out.mrc"), h.Baseline()
+	path, wbp := beside(h.Layers.CurrentFile(), "out.mrc"), h.Layers.Baseline()
 	h.Configure(flip)
-	for _, export := range []Export{FigureExport(path, render.Page{}, 300), VolumeExport(path, wbp), VolumeExport(path, h.Training.Result()), VolumeExport(path, h.Layer("Epoch 1"))} {
+	for _, export := range []Export{FigureExport(path, render.Page{}, 300), VolumeExport(path, wbp), VolumeExport(path, h.Training.Result()), VolumeExport(path, h.Layers.Get("Epoch 1"))} {
 		h.save(export)
 		h.expectFailure("flip-angles")
 	}
-	if exists(path) || h.Shown()[1] != nil {
+	if exists(path) || h.Layers.Shown()[1] != nil {
 		t.Error("the old hand was written, or lies beside the new WBP")
 	}
 	h.configure(flip)
-	h.save(VolumeExport(path, h.Shown()[1]))
+	h.save(VolumeExport(path, h.Layers.Shown()[1]))
 	h.settle()
 	if !exists(path) {
 		t.Error("flipping back didn't bring the result back")
@@ -95,8 +95,8 @@ func TestEverySettingThatChangesAResultOutdatesIt(t *testing.T) {
 		"default thickness": {func(s *recon.Settings) { s.Thickness = 16 }, false, true},
 	} {
 		h.configure(c.change)
-		if h.Training.Stale() != c.stale || (h.Shown()[1] != nil) != c.shown {
-			t.Errorf("%s: stale is %v, and the side shows %v", name, h.Training.Stale(), h.Shown()[1] != nil)
+		if h.Training.Stale() != c.stale || (h.Layers.Shown()[1] != nil) != c.shown {
+			t.Errorf("%s: stale is %v, and the side shows %v", name, h.Training.Stale(), h.Layers.Shown()[1] != nil)
 		}
 		h.configure(func(settings *recon.Settings) { *settings = before })
 	}
@@ -113,12 +113,12 @@ func TestAProjectNoticesItsChangedSidecar(t *testing.T) {
 	path := h.saveProject()
 	shiftViews(t, stack, "2")
 	later := reopened(t, path)
-	if !later.Training.Stale() || later.Shown()[1] != nil {
+	if !later.Training.Stale() || later.Layers.Shown()[1] != nil {
 		t.Error("the old result lies beside the new WBP")
 	}
 	later.saveProject()
 	shiftViews(t, stack, "0")
-	if again := reopened(t, path); again.Training.Stale() || again.Shown()[1] == nil {
+	if again := reopened(t, path); again.Training.Stale() || again.Layers.Shown()[1] == nil {
 		t.Error("saving lost the result, or what made it")
 	}
 }
@@ -127,11 +127,11 @@ func TestAVersion1ProjectOpensWholeAndNoticesANewerSidecar(t *testing.T) {
 	folder := t.TempDir()
 	must(t, os.CopyFS(folder, os.DirFS("testdata/version1")))
 	h := reopened(t, folder+"/TS.unwedge")
-	if h.Training.Stale() || h.Shown()[1] == nil || !h.Training.HasNetwork() || !h.Excluded(2) || len(h.Training.Epochs) == 0 || h.Document.AtRisk() != "" {
+	if h.Training.Stale() || h.Layers.Shown()[1] == nil || !h.Training.HasNetwork() || !h.Excluded(2) || len(h.Training.Epochs) == 0 || h.Document.AtRisk() != "" {
 		t.Fatalf("it opened with %+v and %v; at risk: %q", h.Settings, h.Layers.Choices(), h.Document.AtRisk())
 	}
 	longAgo := h.Training.Result().Record.Started.Add(-time.Hour)
-	must(t, os.Chtimes(h.CurrentFile(), longAgo, longAgo))
+	must(t, os.Chtimes(h.Layers.CurrentFile(), longAgo, longAgo))
 	must(t, os.Chtimes(folder+"/TS.tlt", longAgo, longAgo.Add(2*time.Hour)))
 	if later := reopened(t, folder+"/TS.unwedge"); !later.Training.Stale() {
 		t.Error("angles from after the run outdate nothing")
@@ -150,14 +150,14 @@ func TestAPixelSizeOnlyRelabels(t *testing.T) {
 	if later.Training.Stale() || !slices.Equal(result.Volume.Data, voxels) || result.Volume.VoxelSize != 7 || result.Record.VoxelSize != 7 {
 		t.Errorf("the voxels are %g Å, and %g Å in the record", result.Volume.VoxelSize, result.Record.VoxelSize)
 	}
-	later.save(later.Training.ModelExport(beside(h.CurrentFile(), "cell.model")))
+	later.save(later.Training.ModelExport(beside(h.Layers.CurrentFile(), "cell.model")))
 	later.settle()
-	later.Open.Model(beside(h.CurrentFile(), "cell.model"))
+	later.Open.Model(beside(h.Layers.CurrentFile(), "cell.model"))
 	later.settle()
 	later.Training.Apply()
 	later.settle()
-	if slices.ContainsFunc(later.Warnings, func(warning string) bool { return strings.Contains(warning, "voxel size") }) {
-		t.Errorf("the network kept its old voxel size: %q", later.Warnings)
+	if slices.ContainsFunc(later.Warnings(), func(warning string) bool { return strings.Contains(warning, "voxel size") }) {
+		t.Errorf("the network kept its old voxel size: %q", later.Warnings())
 	}
 }
 
@@ -173,7 +173,7 @@ func TestBinningKeepsTheExclusionsAndTheExtent(t *testing.T) {
 	if s := h.Settings; s.Thickness != 5 || !h.Excluded(3) || s.Region != (recon.Region{X: 2, Y: 1, Width: 6, Height: 2}) || h.Input.Series.ZShift != 1.5 {
 		t.Errorf("binning left %+v, and a z shift of %g", s, h.Input.Series.ZShift)
 	}
-	if !h.Training.Stale() || h.Shown()[1] != nil {
+	if !h.Training.Stale() || h.Layers.Shown()[1] != nil {
 		t.Error("the unbinned result was dropped, or is still on show")
 	}
 }
@@ -198,16 +198,16 @@ func TestStrengthAppliesTheSameNetworkAgain(t *testing.T) {
 		t.Errorf("the history became %+v", record)
 	}
 	for _, want := range []string{" reconstruct ", "--strength 0", "--origin imod"} {
-		if !strings.Contains(later.Command(), want) {
-			t.Errorf("%s lacks %s", later.Command(), want)
+		if !strings.Contains(later.Training.Command(), want) {
+			t.Errorf("%s lacks %s", later.Training.Command(), want)
 		}
 	}
 }
 
 func TestNoRecordStaysBesideAnotherVolume(t *testing.T) {
 	h := refined(t, sketch)
-	path := beside(h.CurrentFile(), "out.mrc")
-	for _, layer := range []*Layer{h.Training.Result(), h.Layer("Epoch 1")} {
+	path := beside(h.Layers.CurrentFile(), "out.mrc")
+	for _, layer := range []*Layer{h.Training.Result(), h.Layers.Get("Epoch 1")} {
 		h.save(VolumeExport(path, layer))
 		h.settle()
 	}
@@ -223,7 +223,7 @@ func TestRestoringBringsTheResultBack(t *testing.T) {
 	h.configure(func(s *recon.Settings) { s.FlipAngles, s.Seed, s.Filter = true, 3, recon.FilterRamp })
 	h.Restore()
 	h.settle()
-	if h.Training.Stale() || h.Shown()[1] != result || !Comparable(h.Baseline(), result) || h.Settings.Filter != recon.FilterRamp {
+	if h.Training.Stale() || h.Layers.Shown()[1] != result || !Comparable(h.Layers.Baseline(), result) || h.Settings.Filter != recon.FilterRamp {
 		t.Errorf("it is left with %+v, since %s", h.Settings, h.Changes(result))
 	}
 }
@@ -263,7 +263,7 @@ func TestNoOrderOfEditsLosesAResultOrShowsAWrongOne(t *testing.T) {
 		func() { h.prepare(func(o *recon.OpenOptions) { o.PixelSize = float64(5 * random.IntN(3)) }) },
 		func() { h.Open.Paths(h.saveProject()) },
 		func() {
-			writeAngles(t, beside(h.CurrentFile(), "TS_01.tlt"), recon.DefaultSimulation().Angles, 1-0.01*float64(random.IntN(2)))
+			writeAngles(t, beside(h.Layers.CurrentFile(), "TS_01.tlt"), recon.DefaultSimulation().Angles, 1-0.01*float64(random.IntN(2)))
 			h.Open.Paths(h.saveProject())
 		},
 	}
@@ -272,12 +272,12 @@ func TestNoOrderOfEditsLosesAResultOrShowsAWrongOne(t *testing.T) {
 		step := random.IntN(len(steps))
 		steps[step]()
 		h.settle()
-		if h.Training.Result() == nil || h.Training.Stale() != (h.Shown()[1] == nil) {
+		if h.Training.Result() == nil || h.Training.Stale() != (h.Layers.Shown()[1] == nil) {
 			t.Fatalf("round %d, step %d: the result is lost, or shown though %s", round, step, h.Changes(h.Training.Result()))
 		}
 		if !h.Training.Stale() {
 			shown++
-			if !reflect.DeepEqual(h.Training.Result().Volume, h.Baseline().Volume) || h.Training.Result().Record.VoxelSize != h.Baseline().Volume.VoxelSize {
+			if !reflect.DeepEqual(h.Training.Result().Volume, h.Layers.Baseline().Volume) || h.Training.Result().Record.VoxelSize != h.Layers.Baseline().Volume.VoxelSize {
 				t.Fatalf("round %d, step %d: the result passes for current, and isn't", round, step)
 			}
 		}

@@ -91,11 +91,10 @@ func (d drop) naming(options recon.OpenOptions) recon.OpenOptions {
 // or a project. The first file with matching angles becomes the tilt series, and
 // the others open as volumes.
 func (o *Opener) Paths(paths ...string) {
-	s := o.session
 	if len(paths) == 0 {
 		return
 	}
-	d := newDrop(paths, s.Input != nil || len(paths) > 1)
+	d := newDrop(paths, o.setup.Input != nil || len(paths) > 1)
 	if d.project != "" {
 		o.Project(d.project)
 		return
@@ -104,9 +103,9 @@ func (o *Opener) Paths(paths ...string) {
 		o.config(d.config)
 		return
 	}
-	current := Origin{Path: s.CurrentFile()}
-	if s.Input != nil {
-		current = s.Input.Origin
+	current := Origin{Path: o.layers.CurrentFile()}
+	if o.setup.Input != nil {
+		current = o.setup.Input.Origin
 	}
 	o.load(paths[0], func(ctx context.Context, got *loaded) error {
 		got.points = d.points

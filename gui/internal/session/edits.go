@@ -70,24 +70,13 @@ func (s *Session) CloseModel() {
 	s.changed()
 }
 
-// CanRestore tells whether the result was made with other settings, which can be had back. A file that has changed can't.
-func (s *Session) CanRestore() bool {
-	if !s.Training.Stale() {
-		return false
-	}
-	made := s.Training.Result().made
-	now := s.refining(made.Model != "")
-	now.Inputs = made.Inputs
-	return len(made.Changes(now)) > 0 || !reflect.DeepEqual(s.Training.Outcome.origin, s.Input.Origin)
-}
-
 // Restore goes back to the settings, the mask and the model that made the result.
 func (s *Session) Restore() {
-	if !s.CanRestore() {
+	if !s.Training.CanRestore() {
 		return
 	}
 	outcome := s.Training.Outcome
-	restore := func() {
+	restore := func(s *Session) {
 		s.Mask, s.Model = outcome.mask, outcome.opened
 		s.Configure(func(settings *recon.Settings) {
 			made := outcome.layer.made.Settings
@@ -96,11 +85,21 @@ func (s *Session) Restore() {
 		})
 	}
 	if reflect.DeepEqual(outcome.origin, s.Input.Origin) {
-		restore()
+		restore(s)
 		return
 	}
 	s.Open.load(outcome.origin.Name(), func(ctx context.Context, got *loaded) error {
 		got.adjust = restore
 		return got.addInput(ctx, outcome.origin)
 	})
+}
+
+// CloseLayer drops a layer.
+func (s *Session) CloseLayer(name string) {
+	if s.Input == nil && len(s.Layers.All) == 1 {
+		s.Close()
+		return
+	}
+	s.Layers.remove(named(name))
+	s.changed()
 }

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/unwedge/unwedge/gui/internal/picks"
+	"github.com/unwedge/unwedge/gui/internal/worker"
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/mrcio/safefile"
 	"github.com/unwedge/unwedge/recon"
@@ -59,6 +61,13 @@ func ConvertedExport(path string, layer *Layer, conversion mrcio.Conversion) Exp
 func (t *Training) ModelExport(path string) Export {
 	export := Export{model: t.Outcome.model}
 	export.Add(path, export.model.Save)
+	return export
+}
+
+// PointsExport writes some sets of points in the voxels of the tomogram on screen, which RELION is to know by a name.
+func PointsExport(points *picks.Points, path, tomogram string, sets []picks.Set) Export {
+	export := Export{pictures: true, saved: func() { points.NoteExported(sets) }}
+	export.Add(path, points.Writer(tomogram, sets))
 	return export
 }
 
@@ -132,28 +141,34 @@ func (e *Export) write(ctx context.Context, progress func(float64)) error {
 
 // Exports writes files in the background, one export after another.
 type Exports struct {
-	session *Session
-	lane    *activityLane
-	waiting []func()
+	setup    *Setup
+	layers   *Layers
+	training *Training
+	changed  func()
+	fail     func(error)
+	lane     *worker.NamedLane
+	waiting  []func()
 }
 
 // Save writes an export in the background, and then calls done. It never overwrites an input, and
 // calls confirm before it replaces other files. A volume that is out of date is refused, except
 // in a project, which keeps what made it.
 func (e *Exports) Save(export Export, confirm func(existing []string, proceed func()), done func()) {
-	s := e.session
 	layer := export.layer
-	if shown := s.Shown(); export.pictures && slices.Contains(shown[:], s.Baseline()) {
-		layer = s.Baseline() // It stays on screen while it is being made again.
+	if shown := e.layers.Shown(); export.pictures && slices.Contains(shown[:], e.layers.Baseline()) {
+		layer = e.layers.Baseline() // It stays on screen while it is being made again.
 	}
-	if changes := s.Changes(layer); len(changes) > 0 && !export.together {
-		s.fail(&Outdated{layer, changes})
+	if changes := e.setup.Changes(layer); len(changes) > 0 && !export.together {
+		e.fail(&Outdated{layer, changes})
 		return
 	}
 	inputs, name := e.inputPaths(), filepath.Base(export.Paths[0])
 	write := func() {
 		e.enqueue(name, export.write, func() {
-			e.noteSaved(export)
+			e.training.noteSaved(export)
+			if export.saved != nil {
+				export.saved()
+			}
 			done()
 		})
 	}
@@ -180,39 +195,21 @@ func (e *Exports) Save(export Export, confirm func(existing []string, proceed fu
 // Saving tells whether an export is being written.
 func (e *Exports) Saving() bool { return e.lane.Busy() }
 
-func (e *Exports) noteSaved(export Export) {
-	s := e.session
-	if outcome := s.Training.Outcome; outcome != nil {
-		outcome.volumeKept = outcome.volumeKept || export.layer == outcome.layer && !export.lossy
-		outcome.networkKept = outcome.networkKept || export.model == outcome.model
-		if s.Document.resultAtRisk() == "" && !s.Training.replacing() {
-			s.Recovery.drop()
-		}
-	}
-	if export.saved != nil {
-		export.saved()
-	}
-}
-
 // enqueue does work after all earlier exports, since none may be dropped for a later one.
 func (e *Exports) enqueue(name string, work func(ctx context.Context, progress func(float64)) error, succeeded func()) {
-	s := e.session
 	e.waiting = append(e.waiting, func() {
-		e.lane.start("Saving "+name, func(ctx context.Context, progress func(float64)) func() {
+		e.lane.Start("Saving "+name, func(ctx context.Context, progress func(float64)) (func(), error) {
 			err := work(ctx, progress)
 			return func() {
 				e.saveNext()
-				if err != nil {
-					s.fail(err)
-					return
+				if err == nil {
+					succeeded()
 				}
-				succeeded()
-				s.changed()
-			}
+			}, err
 		})
 	})
 	e.saveNext()
-	s.changed()
+	e.changed()
 }
 
 func (e *Exports) saveNext() {
@@ -224,18 +221,17 @@ func (e *Exports) saveNext() {
 }
 
 func (e *Exports) inputPaths() []string {
-	s := e.session
 	var paths []string
-	if s.Input != nil {
-		paths = s.Input.paths()
+	if e.setup.Input != nil {
+		paths = e.setup.Input.paths()
 	}
-	if s.Mask != nil {
-		paths = append(paths, s.Mask.Path)
+	if e.setup.Mask != nil {
+		paths = append(paths, e.setup.Mask.Path)
 	}
-	if s.Model != nil {
-		paths = append(paths, s.Model.Path)
+	if e.setup.Model != nil {
+		paths = append(paths, e.setup.Model.Path)
 	}
-	for _, layer := range s.Layers.All {
+	for _, layer := range e.layers.All {
 		if layer.Path != "" {
 			paths = append(paths, layer.Path)
 		}

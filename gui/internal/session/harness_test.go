@@ -21,6 +21,7 @@ import (
 type harness struct {
 	*Session
 	t     *testing.T
+	pool  *worker.Pool
 	calls chan func()
 
 	failures  []error
@@ -33,6 +34,7 @@ func newHarness(t *testing.T, run Runner) *harness {
 	h := &harness{t: t, calls: make(chan func(), 1<<12)}
 	failed := func(err error) { h.failures = append(h.failures, err) }
 	pool := worker.NewPool(func(call func()) { h.calls <- call }, failed)
+	h.pool = pool
 	h.Session = New(pool, run, recon.Settings{Preset: recon.PresetQuick, Steps: 2, Patch: 16}, Hooks{
 		Changed: func() {}, Opened: func(string) {}, Failed: failed, Several: func(paths []string) { h.several = paths },
 		Confirm: func(loss string, proceed func()) {

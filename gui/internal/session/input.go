@@ -2,6 +2,8 @@ package session
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"path/filepath"
 	"slices"
 
@@ -146,4 +148,23 @@ func (in *Input) paths() []string {
 		return in.Series.InputPaths()
 	}
 	return in.Tomograms.InputPaths()
+}
+
+// volumeSamples is the digest of a volume's middle section. An edit of the header leaves it, and a new reconstruction doesn't.
+func volumeSamples(volume *mrcio.Volume) string {
+	return locate.DigestOfText(fmt.Sprint(volume.NX, volume.NY, volume.NZ), volume.Section(volume.NZ/2)...)
+}
+
+// stackSamples is the digest of a stack's first two views, as its file holds them. One of them may be blank.
+func stackSamples(path string) (string, error) {
+	reader, err := mrcio.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = reader.Close() }() // It is only read.
+	views := mrcio.NewVolume(reader.Header.NX, reader.Header.NY, 2)
+	if err := errors.Join(reader.ReadSection(views.Section(0)), reader.ReadSection(views.Section(1))); err != nil {
+		return "", err
+	}
+	return locate.DigestOfText(fmt.Sprint(views.NX, views.NY, reader.Header.NZ), views.Data...), nil
 }

@@ -42,7 +42,7 @@ func TestQuittingAsksAboutEditsAndFurtherTraining(t *testing.T) {
 	h.saveProject()
 	h.Training.Continue()
 	h.settle()
-	h.save(VolumeExport(beside(h.CurrentFile(), "out.mrc"), h.Training.Result()))
+	h.save(VolumeExport(beside(h.Layers.CurrentFile(), "out.mrc"), h.Training.Result()))
 	h.settle()
 	if !h.asksOnQuitting() {
 		t.Error("the further training is lost with no question")
@@ -71,7 +71,7 @@ func TestAResultOutlastsAReplacementThatFails(t *testing.T) {
 	h.Training.Refine()
 	h.expectFailure("diverged")
 	checkpoints, _ := filepath.Glob(filepath.Join(folder, "*", recoveryCheckpoint))
-	if h.Training.Result() != result || h.Shown()[1] != result || len(h.Training.Epochs) != 1 || len(checkpoints) != 1 {
+	if h.Training.Result() != result || h.Layers.Shown()[1] != result || len(h.Training.Epochs) != 1 || len(checkpoints) != 1 {
 		t.Errorf("it left the epochs %v and the checkpoints %v, or lost the result", h.Training.Epochs, checkpoints)
 	}
 }
@@ -131,12 +131,12 @@ func TestOddNamesSurviveAndStayText(t *testing.T) {
 	h := newHarness(t, sketch)
 	h.Open.Paths(odd+".mrc", odd+"_truth.mrc")
 	h.settle()
-	for _, text := range []string{h.Command(), h.Stem(), h.Layers.Truth, h.Input.Origin.Name()} {
+	for _, text := range []string{h.Training.Command(), h.Layers.Stem(), h.Layers.Truth, h.Input.Origin.Name()} {
 		if strings.ContainsAny(text, "\x1b\n") || strings.Contains(text, "\xe9") {
 			t.Errorf("%q holds the name as it is", text)
 		}
 	}
-	if later := reopened(t, h.saveProject()); later.CurrentFile() != odd+".mrc" {
-		t.Errorf("the project names %q", later.CurrentFile())
+	if later := reopened(t, h.saveProject()); later.Layers.CurrentFile() != odd+".mrc" {
+		t.Errorf("the project names %q", later.Layers.CurrentFile())
 	}
 }

@@ -1,12 +1,16 @@
 package session
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/unwedge/unwedge/gui/internal/picks"
 	"github.com/unwedge/unwedge/mrcio/safefile"
+	"github.com/unwedge/unwedge/recon/record"
+	"github.com/unwedge/unwedge/viewer/render"
 )
 
 // Layers is the volumes that are open, and which two are compared.
@@ -16,6 +20,9 @@ type Layers struct {
 	Truth string    // the ID of the one that scores are taken against, if any
 
 	offered []string // the IDs that the input gives: its baseline's first
+	setup   *Setup
+	parts   *Parts
+	changed func()
 }
 
 // get returns the layer of an ID, or nil.
@@ -146,4 +153,133 @@ func (l *Layers) thinEpochs(limit int) {
 	if count > limit {
 		l.remove(func(layer *Layer) bool { return layer == victim })
 	}
+}
+
+// Get returns the layer of an ID, or nil.
+func (l *Layers) Get(id string) *Layer {
+	if part := l.parts.shown(); part != nil && part.ID == id {
+		return part
+	}
+	return l.get(id)
+}
+
+// Baseline is the input's WBP or its mean, or nil.
+func (l *Layers) Baseline() *Layer {
+	if l.setup.Input == nil {
+		return nil
+	}
+	return l.Get(l.setup.Input.baseline())
+}
+
+// Shown returns the layer on each side, or nil.
+func (l *Layers) Shown() (shown [2]*Layer) {
+	for side, name := range l.Sides {
+		shown[side] = l.Get(name)
+		if part := l.parts.shown(); part != nil && name == LayerRefined {
+			shown[side] = part
+		}
+		if l.setup.SetAside(shown[side]) {
+			shown[side] = nil
+		}
+	}
+	return shown
+}
+
+// Exportable lists the layers that exist now in whole, and the part on show.
+func (l *Layers) Exportable() []string {
+	names := slices.DeleteFunc(l.Choices(), func(name string) bool { return l.Get(name) == nil || l.Get(name).Blocks != nil })
+	if part := l.parts.shown(); part != nil {
+		names = append(names, part.ID)
+	}
+	return names
+}
+
+// Show puts a layer on a side.
+func (l *Layers) Show(side int, name string) {
+	l.Sides[side] = name
+	l.changed()
+}
+
+// SetTruth names the layer to score against; an empty name means none.
+func (l *Layers) SetTruth(name string) {
+	l.Truth = name
+	l.changed()
+}
+
+// ShowPart chooses what the refined volume's side shows of it, once it is finished.
+func (l *Layers) ShowPart(part Part) {
+	l.parts.Chosen = part
+	l.showRefined()
+	l.changed()
+}
+
+// CurrentFile is the input's main file, or else the latest volume's, or empty.
+func (l *Layers) CurrentFile() string {
+	if l.setup.Input != nil {
+		return l.setup.Input.Origin.Path
+	}
+	if len(l.All) > 0 {
+		return l.All[len(l.All)-1].Path
+	}
+	return ""
+}
+
+// Stem is the open file's name without its endings, to name exports after.
+func (l *Layers) Stem() string {
+	path := l.CurrentFile()
+	if path == "" {
+		return "demo"
+	}
+	return stemOf(path)
+}
+
+func stemOf(path string) string {
+	name := strings.TrimSuffix(strings.TrimSuffix(filepath.Base(path), ".gz"), ".bz2")
+	return record.Unprintable.ReplaceAllString(strings.TrimSuffix(name, filepath.Ext(name)), "_")
+}
+
+// pointSpace returns the tomogram that points count in, and its name. That is the input's, or else the volume that anchors the view.
+func (l *Layers) pointSpace(anchor render.Grid) (space picks.Space, name string) {
+	name = l.Stem()
+	if baseline := l.Baseline(); baseline != nil {
+		space = picks.Space{Grid: anchor, Placement: baseline.placement, Alignment: baseline.alignment}
+	} else if l.setup.Input == nil {
+		space.Grid = anchor
+		if shown := l.Shown(); cmp.Or(shown[0], shown[1]) != nil {
+			name = stemOf(cmp.Or(shown[0], shown[1]).Path)
+		}
+	}
+	return space, name
+}
+
+const (
+	maxEarlier       = 3
+	maxEarlierVoxels = 1 << 29 // 2 GiB
+)
+
+// keepEarlier keeps a result that another replaces, to compare with. The oldest make room.
+func (l *Layers) keepEarlier(result *Layer) {
+	kept := *result
+	kept.Refined, kept.Earlier, kept.Disagreement = false, true, nil
+	words := "Earlier"
+	if record := kept.Record; record != nil && record.Steps > 0 {
+		words = fmt.Sprintf("Earlier, %d steps", record.Steps)
+	}
+	kept.ID = words
+	for copies := 2; l.get(kept.ID) != nil; copies++ {
+		kept.ID = fmt.Sprintf("%s (%d)", words, copies)
+	}
+	l.put(&kept)
+	count, voxels := 0, 0
+	for _, layer := range slices.Backward(l.earlier()) {
+		count, voxels = count+1, voxels+len(layer.Volume.Data)
+		if count > maxEarlier || voxels > maxEarlierVoxels {
+			l.remove(named(layer.ID))
+		}
+	}
+}
+
+// earlier lists the kept results, the oldest first.
+func (l *Layers) earlier() []*Layer {
+	return slices.DeleteFunc(slices.Clone(l.All), func(layer *Layer) bool { return !layer.Earlier })
 }

@@ -3,10 +3,13 @@ package session
 import (
 	"context"
 	"errors"
+	"fmt"
 	"path/filepath"
-	"slices"
+	"reflect"
+	"strings"
 
 	"github.com/unwedge/unwedge/gui/internal/project"
+	"github.com/unwedge/unwedge/gui/internal/worker"
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon"
 	"github.com/unwedge/unwedge/viewer/render"
@@ -26,25 +29,12 @@ func (o *Obstacle) Unwrap() error { return o.Cause }
 
 // Opener reads files in the background, and then puts them in the session.
 type Opener struct {
-	session *Session
-	lane    *activityLane
-}
-
-// loaded is what a worker read, before it enters the session.
-type loaded struct {
-	input   *Input
-	volumes []*Layer
-	truth   *Layer
-	mask    *Mask
-	model   *Model
-	several []string     // series for the queue
-	points  []string     // files
-	picked  storedPoints // a project's
-	// restore finishes the work, after all else has been installed.
-	restore func()
-	adjust  func() // does so for the open input, prepared again
-
-	progress func(share float64)
+	setup    *Setup
+	layers   *Layers
+	training *Training
+	changed  func()
+	take     func(loaded) // hands what was read to the session
+	lane     *worker.NamedLane
 }
 
 func (got *loaded) addInput(ctx context.Context, origin Origin) error {
@@ -97,106 +87,20 @@ func (o *Opener) Truth(path string) {
 	})
 }
 
-// load reads before it asks or replaces anything, so that a bad file costs nothing.
+// load reads on a worker, and only then hands anything to the session, so that a bad file costs the user nothing.
 func (o *Opener) load(name string, read func(context.Context, *loaded) error) {
-	s := o.session
-	o.lane.start("Opening "+filepath.Base(name), func(ctx context.Context, progress func(float64)) func() {
+	o.lane.Start("Opening "+filepath.Base(name), func(ctx context.Context, progress func(float64)) (func(), error) {
 		got := loaded{progress: progress}
-		err := read(ctx, &got)
-		return func() {
-			switch {
-			case ctx.Err() != nil:
-				s.changed()
-			case err != nil:
-				s.fail(err)
-			default:
-				s.changed()
-				s.guard(o.lossBy(got), func() { o.install(got) })
-			}
+		if err := read(ctx, &got); err != nil {
+			return nil, err
 		}
+		return func() { o.take(got) }, nil
 	})
-	s.changed()
-}
-
-// lossBy words what would be lost to make room for what was read, or is empty.
-func (o *Opener) lossBy(got loaded) string {
-	switch {
-	case o.preparesAgain(got) && o.session.Training.outdatedBy(got.input):
-		return runLoss
-	case !o.preparesAgain(got) && o.endsInput(got):
-		return o.session.Document.AtRisk()
-	}
-	return ""
-}
-
-func (o *Opener) endsInput(got loaded) bool {
-	return got.input != nil || got.restore != nil || o.session.Input != nil &&
-		slices.ContainsFunc(got.volumes, func(layer *Layer) bool { return layer.Path == o.session.Input.Origin.Path })
-}
-
-func (o *Opener) install(got loaded) {
-	s := o.session
-	fresh := o.endsInput(got) && !o.preparesAgain(got)
-	if fresh {
-		s.reset()
-	} else if got.input != nil {
-		o.makeWayFor(got.input)
-	}
-	if got.input != nil {
-		s.Input, s.Warnings = got.input, slices.Concat(got.input.Warnings, s.Training.warnings)
-		s.Layers.offer(got.input)
-		s.Disagreement = len(got.input.Samples().Data) <= maxSamplesForDisagreement
-		if got.input.mean != nil {
-			s.Layers.put(got.input.mean)
-		}
-		if path := got.input.Origin.Path; path != "" && got.restore == nil {
-			s.hooks.Opened(path)
-		}
-	}
-	for _, layer := range got.volumes {
-		s.Layers.addFile(layer)
-		if got.restore == nil {
-			s.hooks.Opened(layer.Path)
-		}
-	}
-	if got.truth != nil {
-		s.Layers.put(got.truth)
-		s.Layers.Truth = LayerTruth
-		if s.Layers.Sides[0] == "" {
-			s.Layers.Sides[0] = LayerTruth
-		}
-	}
-	if got.mask != nil {
-		s.Mask = got.mask
-	}
-	if got.model != nil {
-		s.Model = got.model
-	}
-	if got.restore != nil {
-		got.restore()
-	}
-	if fresh {
-		s.Document.kept = s.Document.snapshot()
-	}
-	s.Points.attach(got.picked)
-	if got.input != nil {
-		s.baselines.backProject()
-	}
-	if got.adjust != nil && !fresh {
-		got.adjust()
-	}
-	if len(got.points) > 0 {
-		s.Points.Import(got.points...)
-	}
-	if len(got.several) > 0 {
-		s.hooks.Several(got.several)
-	}
-	s.changed()
+	o.changed()
 }
 
 // Interrupted reopens an interrupted run's data and settings, and carries on.
 func (o *Opener) Interrupted(run Interrupted) {
-	s := o.session
 	o.load(run.Origin.Name(), func(ctx context.Context, got *loaded) error {
 		p, err := project.Load(filepath.Join(run.folder, recoveryProject))
 		if err != nil {
@@ -209,7 +113,7 @@ func (o *Opener) Interrupted(run Interrupted) {
 				return err
 			}
 		}
-		return o.readProject(ctx, got, p, func() {
+		return got.addProject(ctx, p, func(s *Session) {
 			s.Recovery.withdraw(run)
 			claimed, free := newClaim(run.folder)
 			if !free {
@@ -222,4 +126,114 @@ func (o *Opener) Interrupted(run Interrupted) {
 			s.Training.train(job)
 		})
 	})
+}
+
+// Input opens a tilt series or tomograms. If they are the open ones, prepared in another
+// way, the settings, the result and the files beside them are kept.
+func (o *Opener) Input(origin Origin) {
+	before := o.setup.Input
+	again := o.setup.HasViews() && origin.Path == before.Origin.Path
+	hasWork := o.training.Outcome != nil || o.training.Running()
+	if again && hasWork && origin.Options.Bin == 0 && before.Origin.Options.Bin == 0 && origin.Options.PixelSize != before.Origin.Options.PixelSize {
+		origin.Options.Bin = before.bin() // The automatic one follows the pixel size, and another would outdate the work.
+	}
+	o.load(origin.Name(), func(ctx context.Context, got *loaded) error {
+		err := got.addInput(ctx, origin)
+		shift := origin.Options.ZShift
+		if err != nil || !again || shift == nil || !reflect.DeepEqual(shift, before.Origin.Options.ZShift) || got.input.bin() == before.bin() {
+			return err
+		}
+		// The shift is in voxels, whose size is known only now.
+		origin.Options.ZShift = new(*shift * float64(before.bin()) / float64(got.input.bin()))
+		return got.addInput(ctx, origin)
+	})
+}
+
+// Position prepares the series again, in a new box.
+func (o *Opener) Position(p Positioning) {
+	origin := o.setup.Input.Origin
+	origin.Options.TiltOffset, origin.Options.XAxisTilt, origin.Options.ZShift = &p.TiltOffset, &p.XAxisTilt, &p.ZShift
+	o.load(origin.Name(), func(ctx context.Context, got *loaded) error {
+		got.adjust = func(s *Session) { s.Configure(func(settings *recon.Settings) { settings.Thickness = p.Thickness }) }
+		return got.addInput(ctx, origin)
+	})
+}
+
+// Project reopens the data, settings, model and result that a project names.
+func (o *Opener) Project(path string) {
+	o.load(path, func(ctx context.Context, got *loaded) error {
+		p, err := project.Load(path)
+		if err != nil {
+			return err
+		}
+		return got.addProject(ctx, p, func(s *Session) {
+			s.Document.Path = path
+			s.hooks.Opened(path)
+		})
+	})
+}
+
+// Mask takes a mask for the next run.
+func (o *Opener) Mask(path string) {
+	o.load(path, func(_ context.Context, got *loaded) error { return got.addMask(path) })
+}
+
+// Model takes a model for the next runs.
+func (o *Opener) Model(path string) {
+	o.load(path, func(_ context.Context, got *loaded) error { return got.addModel(path) })
+}
+
+// config takes the first pair of halves to refine, its mask, the wedge and the seed from ddw's config.yaml.
+func (o *Opener) config(path string) {
+	o.load(path, func(ctx context.Context, got *loaded) error {
+		config, err := recon.ReadDDWConfig(path)
+		if err != nil {
+			return err
+		}
+		if len(config.Pairs) == 0 {
+			return fmt.Errorf("%s: it names no tomograms; drop the two halves instead", path)
+		}
+		pairs := config.Pairs
+		if config.RefinesOthers() {
+			pairs = config.RefinePairs
+		}
+		pair := pairs[0]
+		origin := Origin{Path: pair.Even, Options: recon.OpenOptions{OddPath: pair.Odd}, Tomograms: &recon.OpenOptions{Wedge: config.RefineWedge}}
+		if err := got.addInput(ctx, origin); err != nil {
+			return err
+		}
+		input := got.input
+		input.Sources = append(input.Sources, recon.Source{Path: path, Taken: "the halves, mask, wedge and seed"})
+		if ignored := config.Ignored(false); len(ignored) > 0 {
+			input.Steps = append(input.Steps, "ignored these keys: "+strings.Join(ignored, ", "))
+		}
+		if len(pairs) > 1 {
+			input.Warnings = append(input.Warnings, fmt.Sprintf("%s: only the first of its %d pairs is open; unwedge-cli refine --config takes all", path, len(pairs)))
+		}
+		got.restore = func(s *Session) {
+			s.Settings.Seed = config.Seed
+			s.hooks.Opened(path)
+		}
+		return got.addMask(pair.Mask)
+	})
+}
+
+// addMask does nothing if there is no path.
+func (got *loaded) addMask(path string) error {
+	if path == "" {
+		return nil
+	}
+	volume, err := recon.OpenMask(path)
+	got.mask = &Mask{Path: path, volume: volume, digest: recon.Job{Mask: volume}.Provenance().Mask}
+	return err
+}
+
+// addModel does nothing if there is no path.
+func (got *loaded) addModel(path string) error {
+	if path == "" {
+		return nil
+	}
+	network, err := recon.LoadModel(path)
+	got.model = &Model{Path: path, network: network, digest: network.Digest()}
+	return err
 }

@@ -35,28 +35,28 @@ func TestRadiansCanBeAnswered(t *testing.T) {
 	origin.Options.AngleUnit = recon.Radians
 	h.Open.Input(origin)
 	h.settle()
-	if math.Abs(h.UsedAngles()[0]+60) > 1e-6 || !strings.Contains(h.Command(), "--angle-unit radians") {
-		t.Errorf("the angles are %v, and the command is %s", h.UsedAngles(), h.Command())
+	if math.Abs(h.UsedAngles()[0]+60) > 1e-6 || !strings.Contains(h.Training.Command(), "--angle-unit radians") {
+		t.Errorf("the angles are %v, and the command is %s", h.UsedAngles(), h.Training.Command())
 	}
 }
 
 func TestPreparingAgainKeepsWhatStillFits(t *testing.T) {
 	h := opened(t, recon.Run)
-	h.Open.Paths(beside(h.CurrentFile(), "truth.mrc"))
+	h.Open.Paths(beside(h.Layers.CurrentFile(), "truth.mrc"))
 	h.Configure(func(settings *recon.Settings) { settings.Thickness = 10 })
 	h.settle()
 	origin := h.Input.Origin
 	origin.Options.PixelSize = 7
 	h.Open.Input(origin)
 	h.settle()
-	if h.Baseline().Volume.NZ != 10 || h.Baseline().Volume.VoxelSize != 7 || h.Layers.Truth != "truth.mrc" {
-		t.Errorf("a new pixel size gave %d sections of %g Å, and the truth %q", h.Baseline().Volume.NZ, h.Baseline().Volume.VoxelSize, h.Layers.Truth)
+	if h.Layers.Baseline().Volume.NZ != 10 || h.Layers.Baseline().Volume.VoxelSize != 7 || h.Layers.Truth != "truth.mrc" {
+		t.Errorf("a new pixel size gave %d sections of %g Å, and the truth %q", h.Layers.Baseline().Volume.NZ, h.Layers.Baseline().Volume.VoxelSize, h.Layers.Truth)
 	}
 	origin.Options.Bin = 2
 	h.Open.Input(origin)
 	h.settle()
-	if h.Baseline().Volume.NX != 8 || h.Settings.Thickness != 5 {
-		t.Errorf("binning gave a width of %d, and a thickness of %d", h.Baseline().Volume.NX, h.Settings.Thickness)
+	if h.Layers.Baseline().Volume.NX != 8 || h.Settings.Thickness != 5 {
+		t.Errorf("binning gave a width of %d, and a thickness of %d", h.Layers.Baseline().Volume.NX, h.Settings.Thickness)
 	}
 }
 
@@ -79,10 +79,10 @@ func TestHalvesPairUpAndRefine(t *testing.T) {
 	h.settle()
 	h.Training.Refine()
 	h.settle()
-	if h.Layers.Sides != [2]string{LayerInput, LayerRefined} || !Comparable(h.Baseline(), h.Training.Result()) {
+	if h.Layers.Sides != [2]string{LayerInput, LayerRefined} || !Comparable(h.Layers.Baseline(), h.Training.Result()) {
 		t.Errorf("the sides are %v, with %v", h.Layers.Sides, h.Layers.Choices())
 	}
-	if command := h.Command(); !strings.Contains(command, "refine ") || !strings.Contains(command, "tomo_ODD.mrc --") || !strings.Contains(command, " --wedge 60 ") {
+	if command := h.Training.Command(); !strings.Contains(command, "refine ") || !strings.Contains(command, "tomo_ODD.mrc --") || !strings.Contains(command, " --wedge 60 ") {
 		t.Errorf("the command is %s", command)
 	}
 }
@@ -96,18 +96,18 @@ func TestSeveralSeriesGoToTheQueue(t *testing.T) {
 	h.Open.Paths(root)
 	h.settle()
 	if h.Input != nil || !slices.Equal(h.several, []string{root}) {
-		t.Errorf("it opened %q, and queued %v", h.CurrentFile(), h.several)
+		t.Errorf("it opened %q, and queued %v", h.Layers.CurrentFile(), h.several)
 	}
 }
 
 func TestSIRTFollowsTheGeometry(t *testing.T) {
 	h := opened(t, recon.Run)
-	h.Show(0, LayerSIRT)
+	h.Layers.Show(0, LayerSIRT)
 	h.settle()
 	h.Configure(func(settings *recon.Settings) { settings.Thickness = 10 })
 	h.settle()
-	if h.Shown()[0].Volume.NZ != 10 || h.Shown()[0].Record.Settings.Method != recon.MethodSIRT {
-		t.Errorf("the side shows %+v", h.Shown()[0].Record)
+	if h.Layers.Shown()[0].Volume.NZ != 10 || h.Layers.Shown()[0].Record.Settings.Method != recon.MethodSIRT {
+		t.Errorf("the side shows %+v", h.Layers.Shown()[0].Record)
 	}
 }
 

@@ -2,8 +2,11 @@ package session
 
 import (
 	"context"
+	"math"
 
+	"github.com/unwedge/unwedge/gui/internal/worker"
 	"github.com/unwedge/unwedge/recon"
+	"github.com/unwedge/unwedge/viewer"
 	"github.com/unwedge/unwedge/viewer/render"
 )
 
@@ -12,17 +15,18 @@ type Overview struct {
 	// Structure is that of a [recon.Overview], in the WBP's world. It is zero until it has been made.
 	Structure render.Source
 
-	session *Session
-	lane    *activityLane
-	of      *Layer
+	setup    *Setup
+	layers   *Layers
+	training *Training
+	lane     *worker.NamedLane
+	of       *Layer
 }
 
 // Want has the overview made, or lets it go.
 func (o *Overview) Want(wanted bool) {
-	s := o.session
 	var wbp *Layer
-	if wanted && s.CanPosition() {
-		wbp = s.Baseline()
+	if wanted && o.CanPosition() {
+		wbp = o.layers.Baseline()
 	}
 	if wbp == o.of {
 		return
@@ -32,22 +36,37 @@ func (o *Overview) Want(wanted bool) {
 	if wbp == nil {
 		return
 	}
-	job := s.job(recon.MethodWBP)
-	o.lane.start("Back-projecting a thick volume", func(ctx context.Context, progress func(float64)) func() {
+	job := o.setup.job(recon.MethodWBP)
+	o.lane.Start("Back-projecting a thick volume", func(ctx context.Context, progress func(float64)) (func(), error) {
 		overview, err := recon.NewOverview(ctx, job, progress)
-		return func() {
-			switch {
-			case ctx.Err() != nil:
-				s.changed()
-			case err != nil:
-				s.fail(err)
-			default:
-				grid := render.GridOf(wbp.Volume)
-				grid.Origin, grid.Shape = grid.Position(overview.First), render.Shape(overview.Structure)
-				grid.VoxelSize *= float64(overview.Bin)
-				o.Structure = render.Source{Volume: overview.Structure, Grid: grid}
-				s.changed()
-			}
+		if err != nil {
+			return nil, err
 		}
+		grid := render.GridOf(wbp.Volume)
+		grid.Origin = grid.Position(overview.First)
+		grid.Shape = render.Shape(overview.Structure)
+		grid.VoxelSize *= float64(overview.Bin)
+		return func() { o.Structure = render.Source{Volume: overview.Structure, Grid: grid} }, nil
 	})
+}
+
+// Positioning is the settings that put a tomogram's box about the specimen.
+type Positioning struct {
+	Thickness                     int
+	TiltOffset, XAxisTilt, ZShift float64
+}
+
+// CanPosition tells whether there is a WBP of the present settings to draw a box on.
+func (o *Overview) CanPosition() bool {
+	return o.setup.HasViews() && o.setup.Input.Origin.Path != "" && !o.training.Running() && o.layers.Baseline() != nil && len(o.setup.Changes(o.layers.Baseline())) == 0
+}
+
+// PositioningOf is what would make the tomogram fill the room between some faces, which were drawn on the WBP.
+func (o *Overview) PositioningOf(faces viewer.Faces) Positioning {
+	wbp := o.layers.Baseline()
+	grid := render.GridOf(wbp.Volume)
+	centre, normal, thickness := faces.Middle()
+	offset, xTilt, shift := wbp.placement.Level(grid.Index(centre), normal)
+	round := func(value float64) float64 { return math.Round(100*value) / 100 }
+	return Positioning{max(1, int(math.Round(thickness/grid.VoxelSize))), round(offset), round(xTilt), round(shift)}
 }

@@ -3,6 +3,7 @@ package session
 import (
 	"context"
 
+	"github.com/unwedge/unwedge/gui/internal/worker"
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon/measure"
 )
@@ -23,13 +24,13 @@ var partNames = [...]string{Whole: LayerRefined, Measured: "Measured part", Infe
 type Parts struct {
 	Chosen Part // to show
 
-	lane   *activityLane
+	lane   *worker.NamedLane
 	of     *Layer
 	layers [2]*Layer // measured and inferred
 }
 
 // follow makes both parts of a result when one is first asked for.
-func (p *Parts) follow(whole *Layer, changed func()) {
+func (p *Parts) follow(whole *Layer) {
 	if whole == p.of {
 		return
 	}
@@ -39,14 +40,9 @@ func (p *Parts) follow(whole *Layer, changed func()) {
 		return
 	}
 	p.of = whole
-	p.lane.start("Separating the wedge", func(ctx context.Context, _ func(float64)) func() {
+	p.lane.Start("Separating the wedge", func(context.Context, func(float64)) (func(), error) {
 		parts := partsOf(whole)
-		return func() {
-			if ctx.Err() == nil {
-				p.layers = parts
-			}
-			changed()
-		}
+		return func() { p.layers = parts }, nil
 	})
 }
 

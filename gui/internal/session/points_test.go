@@ -7,21 +7,15 @@ import (
 
 	"github.com/unwedge/unwedge/gui/internal/picks"
 	"github.com/unwedge/unwedge/gui/internal/project"
+	"github.com/unwedge/unwedge/mrcio/safefile"
 	"github.com/unwedge/unwedge/recon"
 	"github.com/unwedge/unwedge/recon/evidence"
+	"github.com/unwedge/unwedge/recon/locate"
 )
-
-func TestKeptPointsOfVersion1Open(t *testing.T) {
-	saved, err := (&pointsFile{path: "testdata/version1/points.json"}).read()
-	must(t, err)
-	if saved.Sets[0].Points[0].At != [3]float64{10, 20, 30} || saved.Frames[0].Grid.VoxelSize != 10 || saved.Samples == "" {
-		t.Errorf("they read as %+v", saved)
-	}
-}
 
 func TestKeptPointsThatCantBeReadAreLeftAlone(t *testing.T) {
 	h, folder, stack := newHarness(t, sketch), t.TempDir(), writeSeries(t)
-	path, newer := newPointsFile(folder, stack, false).path, `{"version": 2}`
+	path, newer := filepath.Join(folder, locate.DigestOfText(safefile.Resolve(stack))+".json"), `{"version": 2}`
 	must(t, os.WriteFile(path, []byte(newer), 0o600))
 	h.Points.KeepIn(folder)
 	h.Open.Paths(stack)
@@ -37,7 +31,7 @@ func TestVersion2sPointsTakeTheirAlignmentFromTheRecord(t *testing.T) {
 	series := *simulation
 	series.Alignment = &evidence.Alignment{}
 	p := project.Project{Input: &project.Input{}, Saved: picks.Saved{Sets: []picks.Set{{Points: []picks.Point{{}}}}}}
-	if stored := pointsOf(p, &Input{Series: &series}); stored.doubt == nil || len(stored.Sets) != 1 {
+	if stored := pointsOf(p, &Input{Series: &series}); stored.Doubt == nil || len(stored.Sets) != 1 {
 		t.Errorf("with no record they are %+v", stored)
 	}
 	recorded := &evidence.Alignment{}
@@ -46,7 +40,7 @@ func TestVersion2sPointsTakeTheirAlignmentFromTheRecord(t *testing.T) {
 	}
 	p.Result = &project.Result{Input: p.Input, Record: &recon.Record{Evidence: evidence.Evidence{Alignment: recorded}}}
 	// The first node is at the least x and y, which a half turn takes to the greatest.
-	if stored := pointsOf(p, &Input{Series: &series}); stored.doubt != nil || stored.Frames[0].Alignment.Views[0][1] != 8 {
+	if stored := pointsOf(p, &Input{Series: &series}); stored.Doubt != nil || stored.Frames[0].Alignment.Views[0][1] != 8 {
 		t.Errorf("with a record they are %+v", stored)
 	}
 }

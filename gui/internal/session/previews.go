@@ -37,7 +37,6 @@ func previewLayer(epoch recon.Epoch, made *recon.Provenance, measured render.Til
 }
 
 func (t *Training) addEpoch(epoch recon.Epoch, preview *Layer) {
-	s := t.session
 	if epoch.Number > 0 {
 		t.Epochs = append(t.Epochs, epoch)
 	}
@@ -45,18 +44,18 @@ func (t *Training) addEpoch(epoch recon.Epoch, preview *Layer) {
 		return
 	}
 	if preview.Blocks != nil {
-		if baseline := s.Baseline(); baseline != nil && !s.baselines.projecting.Busy() {
+		if baseline := t.layers.Baseline(); baseline != nil && !t.baselines.projecting.Busy() {
 			preview.Volume = baseline.Volume
-			s.Layers.put(preview)
+			t.layers.put(preview)
 		}
 		return
 	}
-	s.Layers.put(preview)
+	t.layers.put(preview)
 	if epoch.Number == 0 {
 		return
 	}
 	kept := *preview
 	kept.ID = fmt.Sprintf("Epoch %d", epoch.Number)
-	s.Layers.put(&kept)
-	s.Layers.thinEpochs(min(maxKeptEpochs, maxKeptVoxels/len(preview.Volume.Data)))
+	t.layers.put(&kept)
+	t.layers.thinEpochs(min(maxKeptEpochs, maxKeptVoxels/len(preview.Volume.Data)))
 }

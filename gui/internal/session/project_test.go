@@ -13,26 +13,26 @@ import (
 
 func TestAProjectReopensAfterItsFolderHasMoved(t *testing.T) {
 	h := opened(t, recon.Run)
-	h.Open.Paths(beside(h.CurrentFile(), "truth.mrc"))
+	h.Open.Paths(beside(h.Layers.CurrentFile(), "truth.mrc"))
 	h.ToggleView(3)
 	h.settle()
 	h.Training.Refine()
 	h.settle()
-	h.save(h.Document.Export(beside(h.CurrentFile(), "work.unwedge")))
+	h.save(h.Document.Export(beside(h.Layers.CurrentFile(), "work.unwedge")))
 	h.settle()
 	if h.Document.AtRisk() != "" {
 		t.Errorf("after saving: %s", h.Document.AtRisk())
 	}
 	moved := filepath.Join(t.TempDir(), "moved")
-	must(t, os.Rename(filepath.Dir(h.CurrentFile()), moved))
+	must(t, os.Rename(filepath.Dir(h.Layers.CurrentFile()), moved))
 
 	later := newHarness(t, recon.Run)
 	later.Open.Paths(filepath.Join(moved, "work.unwedge"))
 	later.settle()
-	if !slices.Equal(later.Training.Result().Volume.Data, h.Training.Result().Volume.Data) || !slices.Equal(later.Baseline().Volume.Data, h.Baseline().Volume.Data) {
+	if !slices.Equal(later.Training.Result().Volume.Data, h.Training.Result().Volume.Data) || !slices.Equal(later.Layers.Baseline().Volume.Data, h.Layers.Baseline().Volume.Data) {
 		t.Error("the volumes differ")
 	}
-	if !later.Excluded(3) || later.Layers.Truth != "truth.mrc" || later.Training.Stale() || later.Layer(LayerDisagreement) == nil || len(later.Training.Epochs) != len(h.Training.Epochs) {
+	if !later.Excluded(3) || later.Layers.Truth != "truth.mrc" || later.Training.Stale() || later.Layers.Get(LayerDisagreement) == nil || len(later.Training.Epochs) != len(h.Training.Epochs) {
 		t.Errorf("it reopened with %+v, the truth %q and %v", later.Settings, later.Layers.Truth, later.Layers.Choices())
 	}
 	later.Training.Continue()
@@ -84,14 +84,14 @@ func TestAnInterruptedRunIsOfferedUntilItIsSaved(t *testing.T) {
 	if !resumed || h.Training.Result() == nil || !h.Excluded(3) || len(h.Recovery.Interrupted) > 0 {
 		t.Fatalf("it resumed (%v) with %+v, and still offers %v", resumed, h.Settings, h.Recovery.Interrupted)
 	}
-	h.save(VolumeExport(beside(h.CurrentFile(), "out.mrc"), h.Training.Result()))
+	h.save(VolumeExport(beside(h.Layers.CurrentFile(), "out.mrc"), h.Training.Result()))
 	h.settle()
 	if len(entriesOf(folder)) != 1 {
 		t.Error("the only copy of the network was deleted")
 	}
-	h.save(h.Training.ModelExport(beside(h.CurrentFile(), "out.model")))
+	h.save(h.Training.ModelExport(beside(h.Layers.CurrentFile(), "out.model")))
 	h.settle()
-	if len(entriesOf(folder)) > 0 || !exists(beside(h.CurrentFile(), "out.json")) {
+	if len(entriesOf(folder)) > 0 || !exists(beside(h.Layers.CurrentFile(), "out.json")) {
 		t.Errorf("the export left %v, or wrote no record", entriesOf(folder))
 	}
 }

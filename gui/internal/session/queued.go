@@ -2,12 +2,9 @@ package session
 
 import (
 	"context"
-	"path/filepath"
 	"reflect"
 	"slices"
-	"strings"
 
-	"github.com/unwedge/unwedge/mrcio/safefile"
 	"github.com/unwedge/unwedge/recon"
 	"github.com/unwedge/unwedge/recon/batch"
 	"github.com/unwedge/unwedge/recon/record"
@@ -30,12 +27,11 @@ func (s *Session) LendSettings(request *batch.Request) {
 
 // Queued opens a series as its batch does, with its result beside the WBP if that is current.
 func (o *Opener) Queued(item batch.Item) {
-	s := o.session
 	o.load(item.Stack, func(ctx context.Context, got *loaded) error {
 		if err := got.addSeriesOrHalves(ctx, item.Stack, item.Options); err != nil {
 			return err
 		}
-		got.restore = func() {
+		got.restore = func(s *Session) {
 			s.Settings, s.queued = withDefaults(onThisMachine(item.Settings, s.Settings)), queued{item, item.Own}
 			s.Settings.Method = ""
 		}
@@ -61,7 +57,7 @@ func (s *Session) HandOver(take func(stack string, own batch.Own) (accepted bool
 	if !s.HasViews() {
 		return
 	}
-	own, before := s.own(), s.queued.handed
+	own, before := s.queued.own(&s.Setup), s.queued.handed
 	if reflect.DeepEqual(own, before) {
 		return
 	}
@@ -70,15 +66,13 @@ func (s *Session) HandOver(take func(stack string, own batch.Own) (accepted bool
 	case !take(s.Input.Origin.Path, own):
 		s.queued.handed = before
 	case s.Document.Path == "":
-		edited := s.Document.describe()
-		edited.Saved = s.Document.kept.project.Saved
-		s.Document.kept.project = edited // The queue now answers for the other edits.
+		s.Document.kept.project = s.Document.describe() // The queue now answers for the other edits.
 	}
 }
 
 // own adds the edits since the series was opened to what it had of its own then.
-func (s *Session) own() batch.Own {
-	item, settings, options := s.queued.item, s.Settings, s.Input.Origin.Options
+func (q queued) own(s *Setup) batch.Own {
+	item, settings, options := q.item, s.Settings, s.Input.Origin.Options
 	if s.Input.pairedByName {
 		options.OddPath = item.Options.OddPath
 	}
@@ -105,34 +99,4 @@ func (s *Session) own() batch.Own {
 		own.Options.Bin = s.Input.bin() // They count voxels of this size.
 	}
 	return own
-}
-
-// OwnWords lists what a series has of its own, as in "pixel size 2.5, exclude 1-3". It is empty for nothing.
-func OwnWords(own batch.Own) string {
-	words := phrases(batch.Request{}.For(own))
-	if own.FlipAngles != nil && !*own.FlipAngles {
-		words = append(words, "no flip")
-	}
-	return strings.Join(words, ", ")
-}
-
-// SharedWords lists what the queue's dialogs have set for every series. It is empty for nothing.
-func SharedWords(request batch.Request) string {
-	settings := onThisMachine(request.Settings, recon.Settings{})
-	settings.Method, settings.Preset, settings.Filter, settings.Strength = "", "", "", nil // The panel shows these.
-	return strings.Join(phrases(request.Options, settings), ", ")
-}
-
-// phrases words each setting that isn't at its default.
-func phrases(options recon.OpenOptions, settings recon.Settings) (words []string) {
-	for _, row := range recon.Table(&options, &settings) {
-		switch name := strings.ReplaceAll(row.Name, "-", " "); {
-		case row.IsDefault():
-		case row.Kind == "":
-			words = append(words, name)
-		default:
-			words = append(words, name+" "+safefile.Printable(filepath.Base(row.String())))
-		}
-	}
-	return words
 }

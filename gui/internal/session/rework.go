@@ -9,19 +9,18 @@ import (
 
 // relabel gives refined volumes the WBP's voxel size and origin, where nothing else has changed.
 func (t *Training) relabel() {
-	s := t.session
-	baseline := s.Baseline()
-	if baseline == nil || len(s.Changes(baseline)) > 0 {
+	baseline := t.layers.Baseline()
+	if baseline == nil || len(t.setup.Changes(baseline)) > 0 {
 		return
 	}
-	for i, layer := range s.Layers.All {
-		if !layer.Refined || s.Changes(layer).Reach() != setting.ReachHeader {
+	for i, layer := range t.layers.All {
+		if !layer.Refined || t.setup.Changes(layer).Reach() != setting.ReachHeader {
 			continue
 		}
-		s.Layers.All[i] = s.relabelled(layer, baseline)
+		t.layers.All[i] = t.setup.relabelled(layer, baseline)
 		if before := t.Outcome; before != nil && before.layer == layer {
 			after := *before
-			after.layer, after.origin, after.model, after.volumeKept = s.Layers.All[i], s.Input.Origin, t.relabelledModel(), false
+			after.layer, after.origin, after.model, after.volumeKept = t.layers.All[i], t.setup.Input.Origin, t.relabelledModel(), false
 			t.Outcome = &after
 		}
 	}
@@ -66,25 +65,24 @@ func (t *Training) relabelledModel() *recon.Model {
 	if outcome.Applied {
 		return outcome.model
 	}
-	return outcome.model.Relabelled(outcome.layer.Volume.VoxelSize, t.session.Input.Samples().VoxelSize)
+	return outcome.model.Relabelled(outcome.layer.Volume.VoxelSize, t.setup.Input.Samples().VoxelSize)
 }
 
 // reapply applies the result's network again, if only what acts after training has changed.
 func (t *Training) reapply() {
-	s := t.session
 	outcome := t.Outcome
 	if outcome == nil || outcome.model == nil || t.replacing() {
 		return
 	}
-	now := s.refining(outcome.Applied)
+	now := t.setup.refining(outcome.Applied)
 	switch {
 	case outcome.layer.made.Changes(now).Reach() != setting.ReachVolume:
 		t.lane.Cancel()
 		t.Phase, t.reapplies = Idle, false
 	case t.reapplies && t.made.Changes(now).Reach() < setting.ReachVolume: // It is under way, or has failed.
 	default:
-		job := s.refiningJob()
-		job.Model, job.Disagreement = t.relabelledModel(), s.Disagreement || outcome.layer.Disagreement != nil
+		job := t.setup.refiningJob()
+		job.Model, job.Disagreement = t.relabelledModel(), t.setup.Disagreement || outcome.layer.Disagreement != nil
 		t.reapplies = true
 		t.launch(job, now, nothingToNote)
 	}

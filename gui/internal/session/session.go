@@ -6,10 +6,15 @@
 package session
 
 import (
+	"cmp"
 	"context"
+	"slices"
 
+	"github.com/unwedge/unwedge/gui/internal/picks"
+	"github.com/unwedge/unwedge/gui/internal/project"
 	"github.com/unwedge/unwedge/gui/internal/worker"
 	"github.com/unwedge/unwedge/recon"
+	"github.com/unwedge/unwedge/viewer"
 )
 
 // Runner does a job, as [recon.Run] does.
@@ -28,46 +33,79 @@ type Hooks struct {
 
 // Session is the data, settings and results of one window. Its fields are for
 // reading; its methods, and those of its parts, change them and then call Hooks.Changed.
+//
+// Each part is given the parts that it needs, which are all listed above it.
 type Session struct {
 	Setup
-	Layers   Layers
-	Warnings []string
+	Parts     *Parts
+	Layers    *Layers
+	baselines *baselines
+	Forecast  *Forecast
+	Comparer  *Comparer
+	Recovery  *Recovery
+	Training  *Training
+	Strengths *Strengths
+	Checks    *Checks
+	Overview  *Overview
+	Points    *picks.Points
+	Exports   *Exports
+	Document  *Document
+	Open      *Opener
 
-	Open      Opener
-	Training  Training
-	Parts     Parts
-	Strengths Strengths
-	Forecast  Forecast
-	Comparer  Comparer
-	Points    Points
-	Checks    Checks
-	Overview  Overview
-	Exports   Exports
-	Document  Document
-	Recovery  Recovery
-
-	baselines baselines
-	queued    queued
-
-	hooks Hooks
-	pool  *worker.Pool
-	run   Runner
+	queued queued
+	lanes  []*worker.NamedLane
+	hooks  Hooks
 }
 
 // New returns an empty session.
 func New(pool *worker.Pool, run Runner, settings recon.Settings, hooks Hooks) *Session {
-	s := &Session{Setup: Setup{Settings: withDefaults(settings), initial: settings}, hooks: hooks, pool: pool, run: run}
-	named := func() *activityLane { return &activityLane{Lane: pool.NewLane(), pool: pool, changed: hooks.Changed} }
-	s.Open, s.Exports, s.Document = Opener{session: s, lane: named()}, Exports{session: s, lane: named()}, Document{session: s}
-	s.Training.session, s.Training.lane = s, pool.NewLane()
-	s.Parts.lane, s.Forecast.lane, s.Comparer.lane = named(), pool.NewLane(), pool.NewLane()
-	s.Strengths = Strengths{session: s, lane: named()}
-	s.Points = Points{session: s, lane: named(), keeping: pool.NewLane()}
-	s.Checks = Checks{session: s, loading: named(), measuring: named()}
-	s.Overview = Overview{session: s, lane: named()}
-	s.Recovery = Recovery{lane: pool.NewLane(), changed: s.changed}
-	s.baselines = baselines{session: s, projecting: named(), iterating: named()}
+	s := &Session{Setup: Setup{Settings: withDefaults(settings), initial: settings}, hooks: hooks}
+	setup := &s.Setup
+	lane := func() *worker.NamedLane {
+		s.lanes = append(s.lanes, pool.NewNamedLane(s.changed, hooks.Failed))
+		return s.lanes[len(s.lanes)-1]
+	}
+	// The status bar names the first lane that is busy.
+	opening, saving, projecting, iterating := lane(), lane(), lane(), lane()
+	s.Parts = &Parts{lane: lane()}
+	s.Layers = &Layers{setup: setup, parts: s.Parts, changed: s.changed}
+	s.baselines = &baselines{setup: setup, layers: s.Layers, run: run, projecting: projecting, iterating: iterating}
+	s.Forecast = &Forecast{lane: pool.NewLane()}
+	s.Comparer = &Comparer{lane: pool.NewLane()}
+	s.Recovery = &Recovery{lane: pool.NewLane(), changed: s.changed}
+	s.Training = &Training{
+		setup: setup, layers: s.Layers, baselines: s.baselines, forecast: s.Forecast, recovery: s.Recovery,
+		describe: func() project.Project { return s.Document.describe() },
+		run:      run, pool: pool, lane: pool.NewLane(), changed: s.changed, fail: s.fail, guard: s.guard,
+	}
+	s.Strengths = &Strengths{setup: setup, training: s.Training, run: run, lane: lane(), changed: s.changed}
+	s.Checks = &Checks{setup: setup, layers: s.Layers, training: s.Training, loading: lane(), measuring: lane(), changed: s.changed}
+	s.Overview = &Overview{setup: setup, layers: s.Layers, training: s.Training, lane: lane()}
+	s.Points = picks.New(lane(), pool.NewLane(), s.changed, hooks.Failed)
+	s.Exports = &Exports{setup: setup, layers: s.Layers, training: s.Training, lane: saving, changed: s.changed, fail: s.fail}
+	s.Document = &Document{setup: setup, layers: s.Layers, training: s.Training, points: s.Points, exports: s.Exports, opened: hooks.Opened}
+	s.Open = &Opener{setup: setup, layers: s.Layers, training: s.Training, lane: opening, changed: s.changed, take: s.take}
 	return s
+}
+
+// Activity returns the most pressing of the short jobs under way, or the zero value.
+func (s *Session) Activity() worker.Activity {
+	for _, lane := range s.lanes {
+		if lane.Busy() {
+			return lane.Activity
+		}
+	}
+	return worker.Activity{}
+}
+
+// Warnings lists those of the input, of its WBP and of training, each once.
+func (s *Session) Warnings() (warnings []string) {
+	for _, warning := range slices.Concat(cmp.Or(s.Input, new(Input)).Warnings, s.baselines.warnings, s.Training.warnings) {
+		if !slices.Contains(warnings, warning) {
+			warnings = append(warnings, warning)
+		}
+	}
+	return warnings
 }
 
 // changed starts whatever work the new state calls for, and tells the window.
@@ -77,10 +115,10 @@ func (s *Session) changed() {
 	s.baselines.iterate()
 	s.Strengths.follow()
 	s.Checks.follow()
-	s.Parts.follow(s.Training.Result(), s.changed)
-	s.Comparer.follow(s.Shown(), s.Layer(s.Layers.Truth), s.hooks.Changed)
+	s.Parts.follow(s.Training.Result())
+	s.Comparer.follow(s.Layers.Shown(), s.Layers.Get(s.Layers.Truth), s.hooks.Changed)
 	if !s.baselines.projecting.Busy() { // The first estimate times the machine, which the WBP would slow.
-		s.Forecast.follow(&s.Setup, s.Baseline(), s.hooks.Changed)
+		s.Forecast.follow(&s.Setup, s.Layers.Baseline(), s.hooks.Changed)
 	}
 	s.hooks.Changed()
 }
@@ -88,17 +126,6 @@ func (s *Session) changed() {
 func (s *Session) fail(err error) {
 	s.changed()
 	s.hooks.Failed(err)
-}
-
-// CurrentFile is the input's main file, or else the latest volume's, or empty.
-func (s *Session) CurrentFile() string {
-	if s.Input != nil {
-		return s.Input.Origin.Path
-	}
-	if len(s.Layers.All) > 0 {
-		return s.Layers.All[len(s.Layers.All)-1].Path
-	}
-	return ""
 }
 
 // Close empties the session, after asking if that would lose something.
@@ -115,21 +142,14 @@ func (s *Session) Close() {
 // model stays, since it is meant for one series after another.
 func (s *Session) reset() {
 	s.baselines.drop()
+	s.Forecast.forget()
 	s.Training.drop()
-	s.Points.drop()
+	s.Points.Drop()
 	s.Document.viewToRestore = nil
-	s.Input, s.Layers, s.Warnings = nil, Layers{}, nil
-	s.Settings, s.Mask, s.Document.Path, s.queued = s.carried(), nil, "", queued{}
-}
-
-// Resumable is the latest interrupted run of the open input, or nil.
-func (s *Session) Resumable() *Interrupted {
-	for _, run := range s.Recovery.Interrupted {
-		if s.Input != nil && !s.Training.Running() && run.Origin.Path == s.Input.Origin.Path {
-			return &run
-		}
-	}
-	return nil
+	s.Document.Path = ""
+	*s.Layers = Layers{setup: &s.Setup, parts: s.Parts, changed: s.changed}
+	s.Setup = Setup{Settings: s.carried(), Model: s.Model, Disagreement: s.Disagreement, initial: s.initial}
+	s.queued = queued{}
 }
 
 // guard calls proceed, after asking if there is a loss.
@@ -145,7 +165,29 @@ func (s *Session) guard(loss string, proceed func()) {
 func (s *Session) Quit(proceed func()) {
 	s.guard(s.Document.AtRisk(), func() {
 		s.Recovery.drop()
-		s.Points.leave()
+		s.Points.Leave()
 		proceed()
 	})
+}
+
+// Feed gives a view all that it is to show.
+func (s *Session) Feed(view *viewer.State) {
+	var shown [2]*viewer.Layer
+	view.Extras, view.Mask = [2]viewer.Extra{}, viewer.Mask{}
+	for side, layer := range s.Layers.Shown() {
+		if layer != nil {
+			shown[side], view.Extras[side] = layer.Viewed(), viewer.Extra{Disagreement: layer.Disagreement.Viewed(), Blend: s.Strengths.Blend(layer)}
+		}
+	}
+	baseline := s.Layers.Baseline()
+	if s.Mask != nil && baseline != nil && s.Mask.volume.NZ == baseline.Volume.NZ {
+		view.Mask = viewer.Mask{Volume: s.Mask.volume, Corner: [3]int{-s.Settings.Region.X, -s.Settings.Region.Y}}
+	}
+	view.Follow(baseline.Viewed(), shown)
+	view.Markers = s.Points.Follow(s.Layers.pointSpace(view.Anchor))
+	s.Document.view = view
+	if saved := s.Document.viewToRestore; saved != nil && s.Points.Ready() {
+		view.Restore(*saved)
+		s.Document.viewToRestore = nil
+	}
 }

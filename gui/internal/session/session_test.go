@@ -19,7 +19,7 @@ func TestWBPFollowsTheLatestSettings(t *testing.T) {
 	}
 	h.ToggleView(0)
 	h.settle()
-	if wbp := h.Layer(LayerWBP); wbp.Volume.NZ != 12 || wbp.Measured != (render.TiltRange{Low: -58.5, High: 61.5}) {
+	if wbp := h.Layers.Get(LayerWBP); wbp.Volume.NZ != 12 || wbp.Measured != (render.TiltRange{Low: -58.5, High: 61.5}) {
 		t.Errorf("the WBP is %d thick and measures %v", wbp.Volume.NZ, wbp.Measured)
 	}
 	h.Configure(func(settings *recon.Settings) { settings.Thickness = 1 << 20 })
@@ -35,8 +35,8 @@ func TestDropsAreToldApart(t *testing.T) {
 		h := newHarness(t, recon.Run)
 		h.Open.Paths(dropped...)
 		h.settle()
-		if h.CurrentFile() != stack || h.Layer(LayerWBP) == nil {
-			t.Errorf("%v opened %q", dropped, h.CurrentFile())
+		if h.Layers.CurrentFile() != stack || h.Layers.Get(LayerWBP) == nil {
+			t.Errorf("%v opened %q", dropped, h.Layers.CurrentFile())
 		}
 	}
 	h := newHarness(t, recon.Run)
@@ -49,30 +49,30 @@ func TestDropsAreToldApart(t *testing.T) {
 	h.settle()
 	h.Open.Volume(stack)
 	h.settle()
-	if h.Input != nil || h.Shown()[0].Volume.NZ != 41 {
+	if h.Input != nil || h.Layers.Shown()[0].Volume.NZ != 41 {
 		t.Errorf("the stack as a volume gave the sides %v", h.Layers.Sides)
 	}
 }
 
 func TestABadFileCostsNothing(t *testing.T) {
 	h := opened(t, recon.Run)
-	before, bad := h.Layer(LayerWBP), beside(h.CurrentFile(), "cut.mrc")
+	before, bad := h.Layers.Get(LayerWBP), beside(h.Layers.CurrentFile(), "cut.mrc")
 	must(t, os.WriteFile(bad, make([]byte, 100), 0o644))
 	h.Open.Paths(bad)
 	h.expectFailure("cut.mrc")
-	if h.Layer(LayerWBP) != before {
+	if h.Layers.Get(LayerWBP) != before {
 		t.Error("the WBP was lost")
 	}
 }
 
 func TestScoresFollowTheSides(t *testing.T) {
 	h := opened(t, recon.Run)
-	h.Open.Paths(beside(h.CurrentFile(), "truth.mrc"))
+	h.Open.Paths(beside(h.Layers.CurrentFile(), "truth.mrc"))
 	h.settle()
 	sharp := *h.Comparer.Scores[0]
 	h.Configure(func(settings *recon.Settings) { settings.Filter = recon.FilterHamming })
 	h.settle()
-	want, err := measure.PSNR(h.Baseline().Volume, h.Layer(h.Layers.Truth).Volume)
+	want, err := measure.PSNR(h.Layers.Baseline().Volume, h.Layers.Get(h.Layers.Truth).Volume)
 	if soft := h.Comparer.Scores[0]; err != nil || soft.PSNR != want || soft.Correlation == sharp.Correlation {
 		t.Errorf("the sharp filter scores %v, and the soft one %v, want %g dB (%v)", sharp, soft, want, err)
 	}
@@ -80,8 +80,8 @@ func TestScoresFollowTheSides(t *testing.T) {
 
 func TestExportSparesInputsAndAsksBeforeReplacing(t *testing.T) {
 	h := opened(t, recon.Run)
-	wbp, path := h.Layer(LayerWBP), beside(h.CurrentFile(), "out.mrc")
-	h.save(VolumeExport(h.CurrentFile(), wbp))
+	wbp, path := h.Layers.Get(LayerWBP), beside(h.Layers.CurrentFile(), "out.mrc")
+	h.save(VolumeExport(h.Layers.CurrentFile(), wbp))
 	h.expectFailure("TS_01.mrc")
 
 	must(t, os.WriteFile(path, []byte("precious"), 0o644))
@@ -107,8 +107,8 @@ func TestCommandHoldsTheSettings(t *testing.T) {
 		settings.Thickness, settings.Exclude, settings.FlipAngles = 10, []int{0, 4, 5, 6}, true
 	})
 	for _, want := range []string{"unwedge-cli reconstruct ", "--thickness 10", "1,5-7", "--flip-angles", "--preset quick"} {
-		if !strings.Contains(h.Command(), want) {
-			t.Errorf("%s lacks %s", h.Command(), want)
+		if !strings.Contains(h.Training.Command(), want) {
+			t.Errorf("%s lacks %s", h.Training.Command(), want)
 		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon"
 	"github.com/unwedge/unwedge/recon/measure"
 	"github.com/unwedge/unwedge/viewer/render"
@@ -92,3 +93,23 @@ func (s *Setup) refiningJob() recon.Job {
 	}
 	return job
 }
+
+// ModelExtension ends the names of the models that the window saves.
+const ModelExtension = ".model"
+
+// Mask is a file that marks where to train.
+type Mask struct {
+	Path   string
+	volume *mrcio.Volume
+	digest string
+}
+
+// Model is a file with a trained network, to apply or to start from.
+type Model struct {
+	Path    string
+	network *recon.Model
+	digest  string
+}
+
+// String names the file, and says what it holds.
+func (m *Model) String() string { return m.Path + ": " + m.network.String() }

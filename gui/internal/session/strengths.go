@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/unwedge/unwedge/gui/internal/worker"
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon"
 	"github.com/unwedge/unwedge/recon/setting"
@@ -17,11 +18,14 @@ var strengthKnots = [3]float64{0, recon.DefaultStrength, 1}
 type Strengths struct {
 	Live bool
 
-	session *Session
-	lane    *activityLane
-	of      strengthsKey
-	volumes [len(strengthKnots)]*mrcio.Volume
-	trying  *float64 // while the slider is held
+	setup    *Setup
+	training *Training
+	run      Runner
+	changed  func()
+	lane     *worker.NamedLane
+	of       strengthsKey
+	volumes  [len(strengthKnots)]*mrcio.Volume
+	trying   *float64 // while the slider is held
 }
 
 // strengthsKey is one network on one input.
@@ -33,7 +37,7 @@ type strengthsKey struct {
 // SetLive says whether the volumes are to be made and kept.
 func (st *Strengths) SetLive(live bool) {
 	st.Live = live
-	st.session.changed()
+	st.changed()
 }
 
 // Try shows a strength that hasn't been set yet; nil ends that.
@@ -44,10 +48,10 @@ func strengthOf(settings recon.Settings) float64 {
 }
 
 func (st *Strengths) follow() {
-	s, outcome := st.session, st.session.Training.Outcome
+	outcome := st.training.Outcome
 	var key strengthsKey
-	if st.Live && outcome != nil && outcome.model != nil && !s.Training.replacing() && s.Changes(outcome.layer).Reach() < setting.ReachTraining {
-		key = strengthsKey{outcome.training, s.Input}
+	if st.Live && outcome != nil && outcome.model != nil && !st.training.replacing() && st.setup.Changes(outcome.layer).Reach() < setting.ReachTraining {
+		key = strengthsKey{outcome.training, st.setup.Input}
 	}
 	if key == st.of {
 		return
@@ -57,21 +61,14 @@ func (st *Strengths) follow() {
 	if key == (strengthsKey{}) {
 		return
 	}
-	job, run := s.refiningJob(), s.run
-	job.Model, job.Previews, job.Disagreement = s.Training.relabelledModel(), false, false
-	st.lane.start("Preparing the live strength", func(ctx context.Context, progress func(float64)) func() {
-		volumes, err := atKnots(ctx, run, job, outcome.layer, progress)
-		return func() {
-			switch {
-			case ctx.Err() != nil:
-			case err != nil:
-				st.Live = false
-				s.fail(err)
-			default:
-				st.volumes = volumes
-				s.changed()
-			}
+	job := st.setup.refiningJob()
+	job.Model, job.Previews, job.Disagreement = st.training.relabelledModel(), false, false
+	st.lane.Start("Preparing the live strength", func(ctx context.Context, progress func(float64)) (func(), error) {
+		volumes, err := atKnots(ctx, st.run, job, outcome.layer, progress)
+		if err != nil {
+			return func() { st.Live = false }, err
 		}
+		return func() { st.volumes = volumes }, nil
 	})
 }
 
@@ -95,8 +92,8 @@ func atKnots(ctx context.Context, run Runner, job recon.Job, atHand *Layer, prog
 
 // Blend is what stands in for a layer until it has been made at the strength that is wanted.
 func (st *Strengths) Blend(layer *Layer) viewer.Blend {
-	wanted := *cmp.Or(st.trying, new(strengthOf(st.session.Settings)))
-	if st.volumes[0] == nil || layer != st.session.Training.Outcome.layer || wanted == strengthOf(layer.made.Settings) {
+	wanted := *cmp.Or(st.trying, new(strengthOf(st.setup.Settings)))
+	if st.volumes[0] == nil || layer != st.training.Outcome.layer || wanted == strengthOf(layer.made.Settings) {
 		return viewer.Blend{}
 	}
 	below := 0

@@ -1,12 +1,14 @@
 package session
 
 import (
-	"slices"
+	"reflect"
 	"sync/atomic"
 	"time"
 
+	"github.com/unwedge/unwedge/gui/internal/project"
 	"github.com/unwedge/unwedge/gui/internal/worker"
 	"github.com/unwedge/unwedge/recon"
+	"github.com/unwedge/unwedge/recon/setting"
 )
 
 // Phase is where a DeepDeWedge run stands.
@@ -33,7 +35,18 @@ type Training struct {
 	finished  int              // runs that trained, or applied another model
 	warnings  []string
 
-	session  *Session
+	setup     *Setup
+	layers    *Layers
+	baselines *baselines
+	forecast  *Forecast
+	recovery  *Recovery
+	describe  func() project.Project // returns the open work, from which an interrupted run is resumed
+	changed   func()
+	fail      func(error)
+	guard     func(loss string, proceed func())
+
+	run      Runner
+	pool     *worker.Pool
 	lane     *worker.Lane
 	onScreen atomic.Pointer[[]recon.Box] // the one thing that a worker reads from the session
 }
@@ -71,13 +84,12 @@ func (t *Training) Result() *Layer {
 
 // CanTrain tells whether a network can be trained now. A single tomogram has no halves to train on.
 func (t *Training) CanTrain() bool {
-	s := t.session
-	return s.Input != nil && !t.Running() && (s.HasViews() || s.Input.Halves())
+	return t.setup.Input != nil && !t.Running() && (t.setup.HasViews() || t.setup.Input.Halves())
 }
 
 // CanApply tells whether there is a model and something to apply it to.
 func (t *Training) CanApply() bool {
-	return t.session.Input != nil && t.session.Model != nil && !t.Running()
+	return t.setup.Input != nil && t.setup.Model != nil && !t.Running()
 }
 
 // HasNetwork tells whether a run has left a network.
@@ -90,8 +102,8 @@ func (t *Training) CanContinue() bool { return t.CanTrain() && t.HasNetwork() }
 func (t *Training) Refine() {
 	if t.CanTrain() {
 		t.anew(func(job *recon.Job) {
-			if t.session.Model != nil {
-				job.Continue, job.ModelPath = t.session.Model.network, t.session.Model.Path
+			if t.setup.Model != nil {
+				job.Continue, job.ModelPath = t.setup.Model.network, t.setup.Model.Path
 			}
 		})
 	}
@@ -100,22 +112,21 @@ func (t *Training) Refine() {
 // Apply refines with the open model as it is, after asking if that would lose a result.
 func (t *Training) Apply() {
 	if t.CanApply() {
-		t.anew(func(job *recon.Job) { job.Model, job.ModelPath = t.session.Model.network, t.session.Model.Path })
+		t.anew(func(job *recon.Job) { job.Model, job.ModelPath = t.setup.Model.network, t.setup.Model.Path })
 	}
 }
 
 func (t *Training) anew(complete func(*recon.Job)) {
-	s := t.session
-	if s.Forecast.Problem != nil && !s.Forecast.lane.Busy() && !s.baselines.projecting.Busy() && s.Model == nil {
-		s.fail(s.Forecast.Problem)
+	if t.forecast.Problem != nil && !t.forecast.lane.Busy() && !t.baselines.projecting.Busy() && t.setup.Model == nil {
+		t.fail(t.forecast.Problem)
 		return
 	}
-	s.guard(s.Document.resultAtRisk(), func() {
-		if s.Input == nil || t.Running() {
+	t.guard(t.resultAtRisk(), func() {
+		if t.setup.Input == nil || t.Running() {
 			return
 		}
 		t.clearRefined()
-		job := s.refiningJob()
+		job := t.setup.refiningJob()
 		complete(&job)
 		t.train(job)
 	})
@@ -123,17 +134,16 @@ func (t *Training) anew(complete func(*recon.Job)) {
 
 // Continue trains the last network further, with the current settings.
 func (t *Training) Continue() {
-	s := t.session
 	if !t.CanContinue() {
 		return
 	}
-	job := s.refiningJob()
-	job.Continue, s.Model = t.Outcome.model, t.Outcome.opened // No other model has a part in it.
+	job := t.setup.refiningJob()
+	job.Continue, t.setup.Model = t.Outcome.model, t.Outcome.opened // No other model has a part in it.
 	if record := t.Result().Record; record != nil {
 		job.Earlier = record.Provenance
 	}
-	if s.SetAside(t.Result()) {
-		s.Layers.remove(func(layer *Layer) bool { return layer.Refined })
+	if t.setup.SetAside(t.Result()) {
+		t.layers.remove(func(layer *Layer) bool { return layer.Refined })
 	}
 	t.train(job)
 }
@@ -150,7 +160,7 @@ func (t *Training) TogglePause() {
 	default:
 		return
 	}
-	t.session.changed()
+	t.changed()
 }
 
 // Stop ends training early and keeps the result.
@@ -158,21 +168,74 @@ func (t *Training) Stop() {
 	if t.Running() {
 		t.control.Finish()
 		t.Phase = Finishing
-		t.session.changed()
+		t.changed()
 	}
 }
 
 func (t *Training) drop() {
 	t.lane.Cancel()
-	t.session.Recovery.drop()
+	t.recovery.drop()
 	t.clearRefined()
 	t.Phase, t.Outcome, t.reapplies = Idle, nil, false
 }
 
 // clearRefined takes all traces of earlier runs off the screen. The outcome stays until another is safe.
 func (t *Training) clearRefined() {
-	s := t.session
-	s.Warnings = slices.DeleteFunc(s.Warnings, func(warning string) bool { return slices.Contains(t.warnings, warning) })
-	t.Epochs, t.warnings, s.Parts.Chosen = nil, nil, Whole
-	s.Layers.remove(func(layer *Layer) bool { return layer.Refined })
+	t.Epochs, t.warnings, t.layers.parts.Chosen = nil, nil, Whole
+	t.layers.remove(func(layer *Layer) bool { return layer.Refined })
+}
+
+func (t *Training) resultAtRisk() string {
+	switch outcome := t.Outcome; {
+	case outcome == nil:
+	case !outcome.volumeKept:
+		return "The refined volume has not been saved, and will be lost."
+	case !outcome.networkKept && outcome.model != nil && !outcome.Applied:
+		return "The refined volume was exported, but its trained network has not been saved, and will be lost."
+	}
+	return ""
+}
+
+// noteSaved records which parts of the outcome an export has saved. Once all are safe, the checkpoint is deleted.
+func (t *Training) noteSaved(export Export) {
+	outcome := t.Outcome
+	if outcome == nil {
+		return
+	}
+	outcome.volumeKept = outcome.volumeKept || export.layer == outcome.layer && !export.lossy
+	outcome.networkKept = outcome.networkKept || export.model == outcome.model
+	if t.resultAtRisk() == "" && !t.replacing() {
+		t.recovery.drop()
+	}
+}
+
+// CanRestore tells whether the result was made with other settings, which can be had back. A file that has changed can't.
+func (t *Training) CanRestore() bool {
+	if !t.Stale() {
+		return false
+	}
+	made := t.Result().made
+	now := t.setup.refining(made.Model != "")
+	now.Inputs = made.Inputs
+	return len(made.Changes(now)) > 0 || !reflect.DeepEqual(t.Outcome.origin, t.setup.Input.Origin)
+}
+
+// Resumable is the latest interrupted run of the open input, or nil.
+func (t *Training) Resumable() *Interrupted {
+	for _, run := range t.recovery.Interrupted {
+		if t.setup.Input != nil && !t.Running() && run.Origin.Path == t.setup.Input.Origin.Path {
+			return &run
+		}
+	}
+	return nil
+}
+
+// Stale tells whether the present data and settings would give another result.
+func (t *Training) Stale() bool { return len(t.setup.Changes(t.Result())) > 0 }
+
+// outdatedBy tells whether an input, in the place of the open one, would make a run under way pointless.
+func (t *Training) outdatedBy(input *Input) bool {
+	now := t.made
+	now.Inputs = input.stamps
+	return t.replacing() && t.made.Changes(now).Reach() == setting.ReachTraining
 }

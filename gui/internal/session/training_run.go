@@ -7,27 +7,26 @@ import (
 	"slices"
 	"time"
 
+	"github.com/unwedge/unwedge/gui/internal/worker"
 	"github.com/unwedge/unwedge/recon"
 	"github.com/unwedge/unwedge/viewer/render"
 )
 
 // train starts a run whose result is to replace the present one.
 func (t *Training) train(job recon.Job) {
-	s := t.session
-	t.reapplies, s.Parts.Chosen = false, Whole
-	note := s.Recovery.prepare(&job, s.Document.describe())
-	t.launch(job, s.refining(job.Model != nil), note)
-	s.changed()
+	t.reapplies, t.layers.parts.Chosen = false, Whole
+	note := t.recovery.prepare(&job, t.describe())
+	t.launch(job, t.setup.refining(job.Model != nil), note)
+	t.changed()
 }
 
 // launch runs a job. The worker first calls note, to store what resuming needs.
 func (t *Training) launch(job recon.Job, made recon.Provenance, note func() error) {
-	s := t.session
 	job.Control, job.OnScreen = new(recon.Control), func() []recon.Box { return *cmp.Or(t.onScreen.Load(), new([]recon.Box)) }
 	t.Phase, t.control, t.made = Working, job.Control, made
 	t.Progress = recon.Progress{Stage: recon.StagePrepare}
-	s.Layers.showRefined()
-	measured, origin, mask, opened := s.measuredRange(), s.Input.Origin, s.Mask, s.Model
+	t.layers.showRefined()
+	measured, origin, mask, opened := t.setup.measuredRange(), t.setup.Input.Origin, t.setup.Mask, t.setup.Model
 	t.lane.Submit(func(ctx context.Context) func() {
 		outcome, err := t.work(ctx, job, &made, measured, note)
 		return func() {
@@ -35,10 +34,10 @@ func (t *Training) launch(job recon.Job, made recon.Provenance, note func() erro
 			case ctx.Err() != nil:
 			case err != nil:
 				if !t.reapplies {
-					s.Recovery.offer(s.Input.Origin)
+					t.recovery.offer(t.setup.Input.Origin)
 				}
 				t.abandonRun()
-				s.fail(err)
+				t.fail(err)
 			default:
 				outcome.origin, outcome.mask, outcome.opened = origin, mask, opened
 				t.finishRun(outcome)
@@ -48,26 +47,24 @@ func (t *Training) launch(job recon.Job, made recon.Provenance, note func() erro
 }
 
 func (t *Training) finishRun(outcome *Outcome) {
-	s := t.session
 	if t.reapplies {
 		outcome.withTrainingOf(t.Outcome)
 	} else {
 		if t.Outcome != nil {
-			s.Layers.keepEarlier(t.Outcome.layer)
+			t.layers.keepEarlier(t.Outcome.layer)
 		}
 		t.finished++
 		outcome.training = t.finished
 	}
 	outcome.epochs = slices.Clip(t.Epochs)
 	t.Phase, t.Outcome = Idle, outcome
-	s.Recovery.earlier.discard()
-	s.Layers.put(outcome.layer)
-	s.changed()
+	t.recovery.earlier.discard()
+	t.layers.put(outcome.layer)
+	t.changed()
 }
 
 // work runs on a worker.
 func (t *Training) work(ctx context.Context, job recon.Job, made *recon.Provenance, measured render.TiltRange, note func() error) (outcome *Outcome, err error) {
-	s := t.session
 	// The pool would catch a panic too, but could not end the phase.
 	defer func() {
 		if cause := recover(); cause != nil {
@@ -75,20 +72,20 @@ func (t *Training) work(ctx context.Context, job recon.Job, made *recon.Provenan
 		}
 	}()
 	post := func(change func()) {
-		s.pool.Post(ctx, func() {
+		t.pool.Post(ctx, func() {
 			change()
-			s.changed()
+			t.changed()
 		})
 	}
 	var reported time.Time
 	var stage recon.Stage
 	job.OnProgress = func(progress recon.Progress) {
-		if progress.Stage != stage || time.Since(reported) >= progressInterval {
+		if progress.Stage != stage || time.Since(reported) >= worker.ProgressInterval {
 			reported, stage = time.Now(), progress.Stage
 			post(func() { t.Progress = progress })
 		}
 	}
-	job.OnWarning = func(warning string) { post(func() { t.warn(warning) }) }
+	job.OnWarning = func(warning string) { post(func() { t.warnings = append(t.warnings, warning) }) }
 	job.OnEpoch = func(epoch recon.Epoch) {
 		preview := previewLayer(epoch, made, measured)
 		epoch.Preview, epoch.PreviewBlocks = nil, nil
@@ -99,18 +96,11 @@ func (t *Training) work(ctx context.Context, job recon.Job, made *recon.Provenan
 		job.OnWarning("this run can't be resumed if it is interrupted: " + err.Error())
 	}
 	start := time.Now()
-	result, err := s.run(ctx, job)
+	result, err := t.run(ctx, job)
 	if err != nil {
 		return nil, err
 	}
 	return &Outcome{Took: time.Since(start), Applied: job.Model != nil, layer: refinedLayer(result, made, measured), model: result.Model}, nil
-}
-
-func (t *Training) warn(warning string) {
-	s := t.session
-	if !slices.Contains(s.Warnings, warning) {
-		s.Warnings, t.warnings = append(s.Warnings, warning), append(t.warnings, warning)
-	}
 }
 
 // abandonRun goes back to the last finished result, if there is one.
@@ -119,9 +109,9 @@ func (t *Training) abandonRun() {
 	if t.reapplies {
 		return
 	}
-	t.session.Recovery.revert()
+	t.recovery.revert()
 	if outcome := t.Outcome; outcome != nil {
 		t.Epochs = outcome.epochs
-		t.session.Layers.put(outcome.layer)
+		t.layers.put(outcome.layer)
 	}
 }

@@ -16,19 +16,19 @@ func TestLosingWorkAsksFirst(t *testing.T) {
 	for name, end := range map[string]func(context.Context) error{"running": neverFinish, "unsaved": finish} {
 		h := opened(t, mockTraining(1, end))
 		h.Training.Refine()
-		h.until(func() bool { return h.Layer(LayerRefined) != nil && h.Training.Running() == (name == "running") })
+		h.until(func() bool { return h.Layers.Get(LayerRefined) != nil && h.Training.Running() == (name == "running") })
 		h.declines = true
 		h.Close()
 		h.Open.Paths(writeSeries(t))
 		h.until(func() bool { return len(h.questions) == 2 })
-		if h.Layer(LayerRefined) == nil {
+		if h.Layers.Get(LayerRefined) == nil {
 			t.Errorf("%s: the work was lost though the user declined", name)
 		}
 	}
 	h := opened(t, mockTraining(1, finish))
 	h.Training.Refine()
 	h.settle()
-	h.save(VolumeExport(beside(h.CurrentFile(), "out.mrc"), h.Layer(LayerRefined)))
+	h.save(VolumeExport(beside(h.Layers.CurrentFile(), "out.mrc"), h.Layers.Get(LayerRefined)))
 	h.settle()
 	h.Close()
 	if len(h.questions) > 0 || h.Input != nil {
@@ -46,7 +46,7 @@ func TestAFailedRunLeavesTheSessionUsable(t *testing.T) {
 		h.expectFailure(words)
 		h.Configure(func(settings *recon.Settings) { settings.Thickness = 8 })
 		h.settle()
-		if h.Training.Running() || h.Layer(LayerWBP).Volume.NZ != 8 {
+		if h.Training.Running() || h.Layers.Get(LayerWBP).Volume.NZ != 8 {
 			t.Errorf("after %q the session is stuck", words)
 		}
 	}
@@ -82,7 +82,7 @@ func TestStartStopAndReopenInQuickSuccession(t *testing.T) {
 		h.until(func() bool { return h.Input != before })
 	}
 	h.settle()
-	if h.Training.Running() || len(h.Layers.All) != 1 || h.Layer(LayerWBP) == nil {
+	if h.Training.Running() || len(h.Layers.All) != 1 || h.Layers.Get(LayerWBP) == nil {
 		t.Errorf("old runs left %v, in phase %v", h.Layers.Choices(), h.Training.Phase)
 	}
 }
@@ -112,15 +112,15 @@ func TestASavedModelServesAnotherSeries(t *testing.T) {
 	h := opened(t, recon.Run)
 	h.Training.Refine()
 	h.settle()
-	path, steps := beside(h.CurrentFile(), "cell.model"), h.Training.Result().Record.Steps
+	path, steps := beside(h.Layers.CurrentFile(), "cell.model"), h.Training.Result().Record.Steps
 	h.save(h.Training.ModelExport(path))
 	h.settle()
 	h.Open.Paths(writeSeries(t), path)
 	h.settle()
 	h.Training.Apply()
 	h.settle()
-	if len(h.Training.Epochs) > 0 || h.Training.Result().Record.Steps != steps || !strings.Contains(h.Command(), " apply ") {
-		t.Errorf("it trained for %d epochs, and the command is %s", len(h.Training.Epochs), h.Command())
+	if len(h.Training.Epochs) > 0 || h.Training.Result().Record.Steps != steps || !strings.Contains(h.Training.Command(), " apply ") {
+		t.Errorf("it trained for %d epochs, and the command is %s", len(h.Training.Epochs), h.Training.Command())
 	}
 }
 
@@ -130,9 +130,9 @@ func TestThePartsAddUpToTheWhole(t *testing.T) {
 	h.settle()
 	var parts [3]*mrcio.Volume
 	for part := range parts {
-		h.ShowPart(Part(part))
+		h.Layers.ShowPart(Part(part))
 		h.settle()
-		parts[part] = h.Shown()[1].Volume
+		parts[part] = h.Layers.Shown()[1].Volume
 	}
 	mean := parts[Measured].Stats().Mean
 	for i, whole := range parts[Whole].Data {
@@ -141,7 +141,7 @@ func TestThePartsAddUpToTheWhole(t *testing.T) {
 		}
 	}
 	// The mock's result is a WBP, whose wedge is all but empty.
-	if spectrum := h.Shown()[1].Spectrum; slices.Max(spectrum.Data) > slices.Max(h.Training.Result().Spectrum.Data)-3 {
+	if spectrum := h.Layers.Shown()[1].Spectrum; slices.Max(spectrum.Data) > slices.Max(h.Training.Result().Spectrum.Data)-3 {
 		t.Error("the inferred part holds measured power")
 	}
 }
@@ -155,8 +155,8 @@ func TestTheInstantPreviewIsNoEpoch(t *testing.T) {
 		return nil, neverFinish(ctx)
 	})
 	h.Training.Refine()
-	h.until(func() bool { return h.Layer(LayerRefined) != nil })
-	if !h.Layer(LayerRefined).Preview || len(h.Training.Epochs) > 0 || slices.Contains(h.Layers.Choices(), "Epoch 0") {
+	h.until(func() bool { return h.Layers.Get(LayerRefined) != nil })
+	if !h.Layers.Get(LayerRefined).Preview || len(h.Training.Epochs) > 0 || slices.Contains(h.Layers.Choices(), "Epoch 0") {
 		t.Errorf("the epochs are %v, and the choices %v", h.Training.Epochs, h.Layers.Choices())
 	}
 }
@@ -172,10 +172,10 @@ func TestALargeVolumesPreviewIsWhatIsOnScreen(t *testing.T) {
 	})
 	h.Training.LookAt([]recon.Box{{X: 2, Y: 3, Z: 9, NX: 8, NY: 8, NZ: 1}})
 	h.Training.Refine()
-	h.until(func() bool { return h.Layer(LayerRefined) != nil })
-	preview := h.Layer(LayerRefined)
+	h.until(func() bool { return h.Layers.Get(LayerRefined) != nil })
+	preview := h.Layers.Get(LayerRefined)
 	inside, outside := preview.Blocks.At([3]int{9, 3, 9}), preview.Blocks.At([3]int{9, 3, 10})
-	if inside != 0 || !math.IsNaN(float64(outside)) || slices.Contains(h.Exportable(), LayerRefined) {
-		t.Errorf("the blocks are %v, and %v can be exported", preview.Blocks, h.Exportable())
+	if inside != 0 || !math.IsNaN(float64(outside)) || slices.Contains(h.Layers.Exportable(), LayerRefined) {
+		t.Errorf("the blocks are %v, and %v can be exported", preview.Blocks, h.Layers.Exportable())
 	}
 }

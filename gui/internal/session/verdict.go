@@ -79,7 +79,7 @@ func (v Verdict) String() string {
 // Judged returns the record of the volume on screen that has a verdict, the right side's first, and the words of that verdict.
 // The record is nil if there is none, or if the panes show a volume that no record describes yet.
 func (s *Session) Judged() (record *recon.Record, verdict string) {
-	shown := s.Shown()
+	shown := s.Layers.Shown()
 	for _, layer := range []*Layer{shown[1], shown[0]} {
 		if layer == nil {
 			continue

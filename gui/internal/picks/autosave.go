@@ -1,6 +1,7 @@
-package session
+package picks
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -12,8 +13,6 @@ import (
 	"path/filepath"
 	"sync"
 
-	"github.com/unwedge/unwedge/gui/internal/picks"
-	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/mrcio/safefile"
 	"github.com/unwedge/unwedge/recon/locate"
 )
@@ -29,7 +28,7 @@ type keptPoints struct {
 	Of      safefile.Path `json:"of"`
 	// Project is the state of the project that they are newer than. Saving that again outdates them.
 	Project safefile.ID `json:"project,omitzero"`
-	picks.Saved
+	Saved
 }
 
 // pointsFile writes one such file. A worker and the interface may both use it.
@@ -55,7 +54,7 @@ func (f *pointsFile) projectID() safefile.ID {
 }
 
 // read returns nil if no points are kept. A file that it refuses is never overwritten.
-func (f *pointsFile) read() (*picks.Saved, error) {
+func (f *pointsFile) read() (*Saved, error) {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
 	id := safefile.IDOf(f.path)
@@ -78,7 +77,7 @@ func (f *pointsFile) read() (*picks.Saved, error) {
 }
 
 // write stores the points as they are after some number of edits, unless it has stored those or later ones.
-func (f *pointsFile) write(edits int, saved picks.Saved) error {
+func (f *pointsFile) write(edits int, saved Saved) error {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
 	if edits <= f.edits {
@@ -120,17 +119,17 @@ func (p *Points) Unkept() error { return p.unkept }
 // AreKept reports whether the points are saved as they are picked.
 func (p *Points) AreKept() bool { return p.file != nil && p.unkept == nil }
 
-// saved is the points as a file holds them.
-func (p *Points) saved() picks.Saved {
-	if len(p.Sets) == 0 {
-		return picks.Saved{}
+// Saved returns the points as a file holds them.
+func (p *Points) Saved() Saved {
+	if len(p.Sets) == 0 || p.source == nil {
+		return Saved{}
 	}
-	return picks.Saved{Sets: p.Sets, Frames: p.frames, Samples: p.samples}
+	return Saved{Sets: p.Sets, Frames: p.frames, Samples: p.source.Samples}
 }
 
 // keep saves the points in the background, if they have been edited.
 func (p *Points) keep() {
-	file, edits, saved := p.file, p.Edits, p.saved()
+	file, edits, saved := p.file, p.Edits, p.Saved()
 	if file == nil || edits == p.offered {
 		return
 	}
@@ -140,7 +139,7 @@ func (p *Points) keep() {
 		return func() {
 			if ctx.Err() == nil && (err != nil || p.unkept != nil) {
 				p.unkept = err
-				p.session.changed()
+				p.changed()
 			}
 		}
 	})
@@ -149,12 +148,12 @@ func (p *Points) keep() {
 // Flush waits until the latest points are saved, or can't be.
 func (p *Points) Flush() {
 	if p.file != nil {
-		p.unkept = p.file.write(p.Edits, p.saved())
+		p.unkept = p.file.write(p.Edits, p.Saved())
 	}
 }
 
 // leave ends the keeping. The user has by now saved a project's points in that, or given them up.
-func (p *Points) leave() {
+func (p *Points) Leave() {
 	p.keeping.Cancel()
 	if p.file != nil && p.file.isProject {
 		p.file.discard(p.Edits)
@@ -163,53 +162,42 @@ func (p *Points) leave() {
 	p.file, p.isRestoring = nil, false
 }
 
-// keepForProject goes on in the file of a project that has just been saved with so many edits.
-func (p *Points) keepForProject(path string, edits int) {
+// NoteProject records that a project has just been saved with some sets, after so many edits. Later edits are kept for that project.
+func (p *Points) NoteProject(path string, sets []Set, edits int) {
+	p.onDisk = sets
+	if p.source != nil {
+		p.source.Project = path
+	}
 	if p.folder == "" {
 		return
 	}
-	p.leave()
-	p.file, p.offered, p.unkept = newPointsFile(p.folder, path, true), edits, nil
-	p.file.id, p.file.edits = safefile.IDOf(p.file.path), edits
+	p.Leave()
+	p.offered = edits
+	p.unkept = nil
+	p.file = newPointsFile(p.folder, path, true)
+	p.file.id = safefile.IDOf(p.file.path)
+	p.file.edits = edits
 }
 
-// pickedIn returns the stack or the volume that points are picked in, and the digest of some of its samples.
-func (s *Session) pickedIn() (path, samples string) {
-	if s.Input != nil {
-		return s.Input.Origin.Path, s.Input.samples
-	}
-	for _, layer := range s.Layers.All {
-		if layer.Path != "" {
-			return layer.Path, layer.samples
-		}
-	}
-	return "", ""
-}
-
-// attach follows the opening of a file. The first one's points are those that were kept for it, or else a project's, which may be empty.
-func (p *Points) attach(stored storedPoints) {
-	s := p.session
-	path, samples := s.pickedIn()
-	if p.isAttached {
-		if held := p.saved(); path == p.pickedIn && samples != p.samples {
-			p.Book, p.samples = picks.Book{Revision: p.Revision + 1, Edits: p.Edits}, samples
-			p.restore(storedPoints{Saved: held})
+// Attach is called whenever a file has been opened. The first source brings back the points that were kept for it, or else
+// the stored ones of its project. If that source is later read again with other samples, its points are in doubt.
+func (p *Points) Attach(source Source, stored Stored) {
+	if p.source != nil {
+		if held := p.Saved(); source.Path == p.source.Path && source.Samples != p.source.Samples {
+			p.Book = Book{Revision: p.Revision + 1, Edits: p.Edits}
+			p.source.Samples = source.Samples
+			p.restore(Stored{Saved: held})
 		}
 		return
 	}
-	if path == "" && s.Input == nil { // Only a model is open.
-		return
-	}
-	p.isAttached, p.pickedIn, p.samples = true, path, samples
-	if s.Document.Path != "" {
-		path = s.Document.Path
-	}
-	s.Document.kept.project.Saved = stored.Saved
+	p.source = &source
+	p.onDisk = stored.Sets
+	path := cmp.Or(source.Project, source.Path)
 	if p.folder == "" || path == "" {
 		p.restore(stored)
 		return
 	}
-	file := newPointsFile(p.folder, path, s.Document.Path != "")
+	file := newPointsFile(p.folder, path, source.Project != "")
 	p.isRestoring = true
 	p.keeping.Submit(func(ctx context.Context) func() {
 		kept, err := file.read()
@@ -219,67 +207,48 @@ func (p *Points) attach(stored storedPoints) {
 			}
 			p.file, p.isRestoring = file, false
 			if kept != nil {
-				stored = storedPoints{Saved: *kept}
+				stored = Stored{Saved: *kept}
 			}
 			p.restore(stored)
 			if err != nil {
 				p.file, p.unkept = nil, err
-				s.fail(err)
+				p.failed(err)
 			}
-			s.changed()
+			p.changed()
 		}
 	})
 }
 
-// storedPoints are points as they were read.
-type storedPoints struct {
-	picks.Saved
-	doubt error // why they may no longer lie on their features, if there is a reason
+// Stored are points as they were read.
+type Stored struct {
+	Saved
+	Doubt error // why they may no longer lie on their features, if there is a reason
 }
 
 // restore takes on stored points. If they are in doubt, it leaves the user to decide.
-func (p *Points) restore(saved storedPoints) {
+func (p *Points) restore(saved Stored) {
 	take := func() {
 		p.frames, p.located = saved.Frames, nil
 		if len(saved.Frames) == 0 && len(saved.Sets) > 0 {
-			p.frames = []picks.Frame{{}}
+			p.frames = []Frame{{}}
 		}
-		p.Book = picks.Book{State: picks.State{Sets: saved.Sets}, Revision: p.Revision + 1, Edits: p.Edits}
+		p.Book = Book{State: State{Sets: saved.Sets}, Revision: p.Revision + 1, Edits: p.Edits}
 	}
-	if saved.Samples != "" && saved.Samples != p.samples {
-		saved.doubt = fmt.Errorf("%s has changed since points were picked in it, so those may no longer lie on their features; "+
-			"show them only if it was not aligned or reconstructed anew", filepath.Base(p.pickedIn))
+	if saved.Samples != "" && saved.Samples != p.source.Samples {
+		saved.Doubt = fmt.Errorf("%s has changed since points were picked in it, so those may no longer lie on their features; "+
+			"show them only if it was not aligned or reconstructed anew", filepath.Base(p.source.Path))
 	}
-	if saved.doubt == nil {
+	if saved.Doubt == nil {
 		take()
 		return
 	}
-	p.session.hooks.Failed(&Doubt{
-		Cause: saved.doubt,
+	p.failed(&Doubt{
+		Cause: saved.Doubt,
 		Verb:  "Show them",
 		Overrule: func() {
 			take()
 			p.Edits++
-			p.session.changed()
+			p.changed()
 		},
 	})
-}
-
-// volumeSamples is the digest of a volume's middle section. An edit of the header leaves it, and a new reconstruction doesn't.
-func volumeSamples(volume *mrcio.Volume) string {
-	return locate.DigestOfText(fmt.Sprint(volume.NX, volume.NY, volume.NZ), volume.Section(volume.NZ/2)...)
-}
-
-// stackSamples is the digest of a stack's first two views, as its file holds them. One of them may be blank.
-func stackSamples(path string) (string, error) {
-	reader, err := mrcio.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer func() { _ = reader.Close() }() // It is only read.
-	views := mrcio.NewVolume(reader.Header.NX, reader.Header.NY, 2)
-	if err := errors.Join(reader.ReadSection(views.Section(0)), reader.ReadSection(views.Section(1))); err != nil {
-		return "", err
-	}
-	return locate.DigestOfText(fmt.Sprint(views.NX, views.NY, reader.Header.NZ), views.Data...), nil
 }

@@ -5,6 +5,16 @@ import "github.com/unwedge/unwedge/viewer/render"
 // leastSharedSpan is how much of the wider side's span the other must cover, for them to share limits unasked.
 const leastSharedSpan = 0.55
 
+// Shading is the black and white level of each side.
+type Shading struct {
+	Invert bool
+	Shared bool // both sides use the first side's limits
+
+	shown         [2]*Layer
+	limits        [2]limits
+	sharingChosen bool // the user has decided whether the sides share their limits
+}
+
 // limits is one side's black and white level.
 type limits struct {
 	black, white float64
@@ -24,9 +34,11 @@ func (l limits) alike(other limits) bool {
 	return overlap > leastSharedSpan*max(l.white-l.black, other.white-other.black)
 }
 
-// followContrast gives a side new limits when it shows something else, unless the user has set them
+// follow gives a side new limits when it shows something else, unless the user has set them
 // for that layer. A result's parts keep its limits, and so do previews while those still suit them.
-func (s *State) followContrast(before [2]*Layer) {
+func (s *Shading) follow(shown [2]*Layer) {
+	before := s.shown
+	s.shown = shown
 	renewed := false
 	for side, layer := range s.shown {
 		old, own := before[side], s.limits[side]
@@ -50,10 +62,10 @@ func (s *State) followContrast(before [2]*Layer) {
 }
 
 // ToggleShared overrules whether the sides share their limits.
-func (s *State) ToggleShared() { s.Shared, s.sharingChosen = !s.Shared, true }
+func (s *Shading) ToggleShared() { s.Shared, s.sharingChosen = !s.Shared, true }
 
 // owner is the side whose limits a side uses.
-func (s *State) owner(side int) int {
+func (s *Shading) owner(side int) int {
 	if s.Shared && s.shown[0] != nil {
 		return 0
 	}
@@ -61,13 +73,13 @@ func (s *State) owner(side int) int {
 }
 
 // Contrast is how a side is shaded.
-func (s *State) Contrast(side int) render.Contrast {
+func (s *Shading) Contrast(side int) render.Contrast {
 	own := s.limits[s.owner(side)]
 	return render.Contrast{Black: own.black, White: own.white, Invert: s.Invert}
 }
 
 // Histogram is a side's histogram, or nil.
-func (s *State) Histogram(side int) *render.Histogram {
+func (s *Shading) Histogram(side int) *render.Histogram {
 	if s.shown[side] == nil {
 		return nil
 	}
@@ -75,7 +87,7 @@ func (s *State) Histogram(side int) *render.Histogram {
 }
 
 // SetLimits sets a side's black and white level, unless they would cross.
-func (s *State) SetLimits(side int, black, white float64) {
+func (s *Shading) SetLimits(side int, black, white float64) {
 	if black < white {
 		s.sharingChosen = true
 		s.limits[s.owner(side)] = limits{black: black, white: white, byHand: true}
@@ -83,7 +95,7 @@ func (s *State) SetLimits(side int, black, white float64) {
 }
 
 // NudgeLimits moves the black and white levels of both sides, by shares of their distance.
-func (s *State) NudgeLimits(black, white float64) {
+func (s *Shading) NudgeLimits(black, white float64) {
 	for side, own := range s.limits {
 		if s.owner(side) == side {
 			span := own.white - own.black
@@ -93,6 +105,6 @@ func (s *State) NudgeLimits(black, white float64) {
 }
 
 // AutoContrast gives both sides their automatic limits.
-func (s *State) AutoContrast() {
+func (s *Shading) AutoContrast() {
 	s.limits = [2]limits{automatic(s.shown[0]), automatic(s.shown[1])}
 }

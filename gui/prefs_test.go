@@ -1,4 +1,4 @@
-package project
+package gui
 
 import (
 	"os"
@@ -8,15 +8,15 @@ import (
 )
 
 func TestPrefsOfVersion1Open(t *testing.T) {
-	want := Prefs{
+	want := preferences{
 		Version: 1, Width: 1500, Height: 900, Folder: "/data", Recent: []string{"/data/TS_01.st"},
 		Light: true, Plots: true, Invert: true, Filter: "hamming", Preset: "best", Threads: 3, Memory: 8 << 30,
 	}
 	path := filepath.Join(t.TempDir(), "new", "settings.json")
-	if err := LoadPrefs("testdata/version1.json").Save(path); err != nil {
+	if err := loadPrefs("testdata/version1.json").Save(path); err != nil {
 		t.Fatal(err)
 	}
-	if got := LoadPrefs(path); !reflect.DeepEqual(got, want) {
+	if got := loadPrefs(path); !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
 }
@@ -27,13 +27,13 @@ func TestBadSettingsGiveTheDefaults(t *testing.T) {
 		if err := os.WriteFile(path, []byte(text), 0o644); err != nil {
 			t.Fatal(err)
 		}
-		got := LoadPrefs(path)
+		got := loadPrefs(path)
 		got.Version = prefsVersion
-		if !reflect.DeepEqual(got, defaults()) {
+		if !reflect.DeepEqual(got, defaultPrefs()) {
 			t.Errorf("%s gives %+v", text, got)
 		}
 	}
-	if err := LoadPrefs(path).Save(path); err != nil || LoadPrefs(path).Version != 2 {
+	if err := loadPrefs(path).Save(path); err != nil || loadPrefs(path).Version != 2 {
 		t.Errorf("a newer version's file was replaced (%v)", err)
 	}
 }

@@ -1,11 +1,8 @@
 package session
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
@@ -18,92 +15,8 @@ import (
 	"github.com/unwedge/unwedge/viewer/render"
 )
 
-// describe is the session as a project, less its results and its view.
-func (d *Document) describe() project.Project {
-	s := d.session
-	p := project.Project{Settings: s.Settings, Saved: s.Points.saved()}
-	if s.Input != nil {
-		p.Input = new(project.Input(s.Input.Origin))
-	}
-	if s.Mask != nil {
-		p.Mask = s.Mask.Path
-	}
-	if s.Model != nil {
-		p.Model = s.Model.Path
-	}
-	for _, layer := range s.Layers.All {
-		if layer.Path != "" {
-			p.Volumes = append(p.Volumes, project.Volume{Path: layer.Path, Truth: layer.ID == s.Layers.Truth})
-		}
-	}
-	return p
-}
-
-// Export writes a project, and its result in files beside it. None replaces
-// its forerunner until all are whole.
-func (d *Document) Export(path string) Export {
-	s := d.session
-	kept, edits := d.snapshot(), s.Points.Edits
-	p, export := kept.project, Export{together: true, saved: func() {
-		if (s.Input == nil) == (kept.project.Input == nil) && (s.Input == nil || s.Input.Origin.Path == kept.project.Input.Path) {
-			d.Path, d.kept = path, kept
-			s.Points.keepForProject(path, edits)
-		}
-		s.hooks.Opened(path)
-	}}
-	if outcome := kept.outcome; outcome != nil {
-		layer := outcome.layer
-		export.layer, export.model = layer, outcome.model
-		p.Result = new(storedResult(layer, path+".mrc"))
-		p.Result.Input, p.Result.Epochs = new(project.Input(outcome.origin)), project.Epochs(outcome.epochs)
-		p.Result.Seconds, p.Result.Applied = outcome.Took.Seconds(), outcome.Applied
-		export.addVolume(p.Result.Volume, layer)
-		if layer.Disagreement != nil {
-			p.Result.Disagreement = path + ".disagreement.mrc"
-			export.addVolume(p.Result.Disagreement, layer.Disagreement)
-		}
-		if outcome.model != nil {
-			p.Result.Model = path + ModelExtension
-			export.Add(p.Result.Model, outcome.model.Save)
-		}
-	}
-	for i, layer := range s.Layers.earlier() {
-		p.Earlier = append(p.Earlier, storedResult(layer, fmt.Sprintf("%s.earlier%d.mrc", path, i+1)))
-		p.Earlier[i].Name = layer.ID
-		export.addVolume(p.Earlier[i].Volume, layer)
-	}
-	if d.view != nil {
-		p.View = &project.View{Sides: s.Layers.Sides, Saved: *cmp.Or(d.viewToRestore, new(d.view.Save()))}
-	}
-	export.Add(path, func(temporary string) error { return p.SaveFor(temporary, filepath.Dir(path)) })
-	export.ownFiles = path == d.Path
-	return export
-}
-
-func storedResult(layer *Layer, volumePath string) project.Result {
-	return project.Result{
-		Volume: volumePath, Label: layer.Label, Record: layer.Record, Provenance: layer.made,
-		Measured: [2]float64{layer.Measured.Low, layer.Measured.High}, HalvesFSC: project.Shells(layer.HalvesFSC),
-	}
-}
-
-// Project reopens the data, settings, model and result that a project names.
-func (o *Opener) Project(path string) {
-	o.load(path, func(ctx context.Context, got *loaded) error {
-		p, err := project.Load(path)
-		if err != nil {
-			return err
-		}
-		return o.readProject(ctx, got, p, func() {
-			o.session.Document.Path = path
-			o.session.hooks.Opened(path)
-		})
-	})
-}
-
-// readProject runs on a worker. Then is called once the project is in the session.
-func (o *Opener) readProject(ctx context.Context, got *loaded, p project.Project, then func()) error {
-	s := o.session
+// addProject runs on a worker. Then is called once the project is in the session.
+func (got *loaded) addProject(ctx context.Context, p project.Project, then func(*Session)) error {
 	if p.Input != nil {
 		if err := got.addInput(ctx, Origin(*p.Input)); err != nil {
 			return errors.Unwrap(err) // To get past an obstacle would leave the rest behind.
@@ -138,7 +51,7 @@ func (o *Opener) readProject(ctx context.Context, got *loaded, p project.Project
 	}
 	got.picked = pointsOf(p, got.input)
 	outcome, err := readOutcome(p.Result)
-	got.restore = func() {
+	got.restore = func(s *Session) {
 		s.Settings, s.Model = withDefaults(onThisMachine(p.Settings, s.Settings)), got.model
 		if truth != nil {
 			s.Layers.Truth = truth.ID
@@ -153,7 +66,7 @@ func (o *Opener) readProject(ctx context.Context, got *loaded, p project.Project
 			s.Layers.put(layer)
 		}
 		s.Document.restoreView(p.View)
-		then()
+		then(s)
 		if problem := errors.Join(slices.Concat(missing, []error{err})...); problem != nil {
 			s.hooks.Failed(errors.Join(errors.New("the project opened without some of its files"), problem))
 		}
@@ -163,54 +76,41 @@ func (o *Opener) readProject(ctx context.Context, got *loaded, p project.Project
 
 // pointsOf returns a project's points. Version 2 didn't store the alignment that they were picked in. If Unwedge found
 // that, it may since have found another: a result's record then tells the old one, and without it they are in doubt.
-func pointsOf(p project.Project, input *Input) storedPoints {
+func pointsOf(p project.Project, input *Input) picks.Stored {
 	if p.Frames != nil || (picks.State{Sets: p.Sets}).Count() == 0 || input == nil || input.Series == nil || input.Series.Alignment == nil {
-		return storedPoints{Saved: p.Saved}
+		return picks.Stored{Saved: p.Saved}
 	}
 	if result := p.Result; result != nil && result.Record != nil && result.Record.Alignment != nil && reflect.DeepEqual(result.Input, p.Input) {
 		if alignment, err := recon.RecordedSightlines(input.Series, *result.Record.Alignment); err == nil {
-			return storedPoints{Saved: picks.Saved{Sets: p.Sets, Frames: []picks.Frame{{Alignment: alignment}}}}
+			return picks.Stored{Saved: picks.Saved{Sets: p.Sets, Frames: []picks.Frame{{Alignment: alignment}}}}
 		}
 	}
-	return storedPoints{p.Saved, errors.New("an earlier Unwedge saved this project without the alignment that its points were picked in, " +
+	return picks.Stored{Saved: p.Saved, Doubt: errors.New("an earlier Unwedge saved this project without the alignment that its points were picked in, " +
 		"and the series has been aligned anew; if you show them, check in the gallery that they still lie on their features")}
-}
-
-func (d *Document) restoreView(view *project.View) {
-	if view == nil {
-		return
-	}
-	d.viewToRestore = &view.Saved
-	for side, name := range view.Sides {
-		if slices.Contains(d.session.Layers.Choices(), name) {
-			d.session.Layers.Sides[side] = name
-		}
-	}
 }
 
 // adopt makes a project's result the session's, which has that project's input and settings.
 func (t *Training) adopt(outcome *Outcome, result *project.Result) {
-	s := t.session
 	made := result.Provenance
 	if made == nil {
-		made = new(s.guessProvenance(result))
+		made = new(t.setup.guessProvenance(result))
 	}
-	outcome.origin = s.Input.Origin
+	outcome.origin = t.setup.Input.Origin
 	if result.Input != nil {
 		outcome.origin = Origin(*result.Input)
 	}
 	if made.Mask != "" {
-		outcome.mask = s.Mask
+		outcome.mask = t.setup.Mask
 	}
 	if made.Model != "" || made.Continue != "" {
-		outcome.opened = s.Model
+		outcome.opened = t.setup.Model
 	}
 	outcome.layer.made = made
 	if spread := outcome.layer.Disagreement; spread != nil {
 		spread.made = made
 	}
 	t.Outcome, t.Epochs = outcome, outcome.epochs
-	s.Layers.put(outcome.layer)
+	t.layers.put(outcome.layer)
 }
 
 // guessProvenance is for version 1, which kept only a result's settings. A file counts as changed if

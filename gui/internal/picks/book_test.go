@@ -41,3 +41,13 @@ func TestUndoAndRedoPassThroughEveryEarlierState(t *testing.T) {
 		b.Redo()
 	}
 }
+
+func TestKeptPointsOfVersion1Open(t *testing.T) {
+	saved, err := (&pointsFile{path: "testdata/version1/points.json"}).read()
+	if err != nil {
+		t.Fatal(err)
+	}
+	if saved.Sets[0].Points[0].At != [3]float64{10, 20, 30} || saved.Frames[0].Grid.VoxelSize != 10 || saved.Samples == "" {
+		t.Errorf("they read as %+v", saved)
+	}
+}

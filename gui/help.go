@@ -3,22 +3,25 @@ package gui
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"fmt"
 	"io/fs"
+	"net/url"
 	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
 
+	"fyne.io/fyne/v2/container"
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/extension"
 	"github.com/yuin/goldmark/parser"
 
 	"github.com/unwedge/unwedge/docs"
+	"github.com/unwedge/unwedge/recon"
 )
 
-// This file writes the built-in manual as web pages, for a browser to show from disk.
-
+// head starts each page of the manual, which is written to disk for a browser to show.
 const head = `<!doctype html><meta charset="utf-8"><title>Unwedge</title><style>
 :root{color-scheme:light dark} body{font:16px/1.5 sans-serif;max-width:60em;margin:1em auto;padding:0 1em} img{max-width:100%}
 table{border-collapse:collapse} td,th{border:1px solid #8886;padding:.3em .6em;text-align:left} pre{background:#8882;padding:.6em;overflow:auto} nav a{margin-right:.8em}
@@ -50,4 +53,31 @@ func writeManual(folder string) (string, error) {
 		}
 	}
 	return filepath.Join(folder, "window.html"), nil
+}
+
+// showManual opens the built-in manual in the user's browser.
+func (w *window) showManual() {
+	w.dialogs.browsing.Submit(func(context.Context) func() {
+		cache, err := os.UserCacheDir()
+		var path string
+		if err == nil {
+			path, err = writeManual(filepath.Join(cache, "unwedge", "manual"))
+		}
+		return func() {
+			if err == nil {
+				w.status.announce("The manual is at " + path)
+				err = w.app.OpenURL(&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")})
+			}
+			w.ui.sync()
+			if err != nil {
+				w.dialogs.showError(fmt.Errorf("the manual didn't open (%w); give a browser %s", err, cmp.Or(path, "the docs folder")))
+			}
+		}
+	})
+}
+
+func (w *window) showAbout() {
+	words := "Reconstructs cryo-electron tomograms, and fills their missing wedge.\n\n" +
+		"DeepDeWedge is by Simon Wiedemann and Reinhard Heckel, Nature Communications 15, 8255 (2024)."
+	w.dialogs.show("Unwedge "+recon.Version, container.NewVBox(newLogo(64), paragraph(words)), (*modal).closeButton)
 }

@@ -45,7 +45,7 @@ func (p page) content() fyne.CanvasObject {
 }
 
 // showForm asks for some options. The dialog stays open while one is unreadable or accept fails.
-func (w *window) showForm(title, intro, verb string, accept func() error, pages ...page) {
+func (d *dialogs) showForm(title, intro, verb string, accept func() error, pages ...page) {
 	var options []option
 	tabs := container.NewAppTabs()
 	for _, p := range pages {
@@ -56,19 +56,19 @@ func (w *window) showForm(title, intro, verb string, accept func() error, pages 
 	if len(pages) == 1 {
 		body = tabs.Items[0].Content
 	}
-	w.showModal(title, sized(container.NewVBox(paragraphOf(intro, formWidth, 150), body), formWidth, 0), func(m *modal) []*button {
+	d.show(title, sized(container.NewVBox(paragraphOf(intro, formWidth, 150), body), formWidth, 0), func(m *modal) []*button {
 		m.accept = func() {
 			if err := readAll(options, accept); err != nil {
-				w.showError(err)
+				d.showError(err)
 				return
 			}
 			m.close()
-			w.act(func() {})()
+			d.ui.do(func() {})
 		}
 		return m.acceptButtons(verb)
 	})
 	if first := options[0].typing; first != nil {
-		w.Canvas().Focus(first)
+		d.ui.window.Canvas().Focus(first)
 	}
 }
 
@@ -125,7 +125,7 @@ func wholeOption(name, help, empty string, value *int) option {
 }
 
 // fileOption is a setting that names a file. It takes a relative name to be in a folder.
-func (w *window) fileOption(name string, row setting.Setting, found, folder string) option {
+func (d *dialogs) fileOption(name string, row setting.Setting, found, folder string) option {
 	show := func(path string) string {
 		if filepath.Dir(path) == folder {
 			return filepath.Base(path)
@@ -142,7 +142,7 @@ func (w *window) fileOption(name string, row setting.Setting, found, folder stri
 		return row.Set(path)
 	}
 	browse := newButton("", theme.FolderOpenIcon(), widget.MediumImportance, func() {
-		w.chooseFile(name, folder, func(path string) { o.typing.SetText(show(path)) })
+		d.chooseFile(name, folder, func(path string) { o.typing.SetText(show(path)) })
 	})
 	o.control = container.NewBorder(nil, nil, nil, browse, o.typing)
 	return o
@@ -150,10 +150,10 @@ func (w *window) fileOption(name string, row setting.Setting, found, folder stri
 
 // settingsForm lays out settings by their names in the table.
 type settingsForm struct {
-	w      *window
-	table  setting.Table
-	found  map[string]string // what the data gave, by a setting's name
-	folder string            // of relative names
+	dialogs *dialogs
+	table   setting.Table
+	found   map[string]string // what the data gave, by a setting's name
+	folder  string            // of relative names
 }
 
 // settingLabels are those that aren't simply a setting's name.
@@ -169,7 +169,7 @@ func (f settingsForm) page(title string, names ...string) page {
 	for _, name := range names {
 		row, label := f.table.Named(name), cmp.Or(settingLabels[name], capitalised(strings.ReplaceAll(name, "-", " ")))
 		if row.Path != nil {
-			p.options = append(p.options, f.w.fileOption(label, row, f.found[name], f.folder))
+			p.options = append(p.options, f.dialogs.fileOption(label, row, f.found[name], f.folder))
 		} else {
 			p.options = append(p.options, settingOption(label, row, f.found[name]))
 		}

@@ -1,4 +1,3 @@
-// Package picks holds named sets of points, with undo.
 package picks
 
 import (

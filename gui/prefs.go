@@ -1,7 +1,9 @@
-package project
+package gui
 
 import (
+	"context"
 	"encoding/json"
+	"log"
 	"os"
 	"path/filepath"
 	"slices"
@@ -10,17 +12,16 @@ import (
 	"github.com/unwedge/unwedge/recon"
 )
 
-// This file remembers the window's size, folder and settings between runs.
-
 const (
+	prefsFile    = "settings.json"
 	prefsVersion = 1
 	maxRecent    = 8
 
-	minWidth, minHeight, maxSide = 640, 480, 16384
+	minWidth, minHeight, maxWindowSide = 640, 480, 16384
 )
 
-// Prefs is the contents of the settings file.
-type Prefs struct {
+// preferences is the contents of the settings file.
+type preferences struct {
 	Version int `json:"version"`
 
 	Width  float32  `json:"width"`
@@ -39,36 +40,23 @@ type Prefs struct {
 	Memory  int64        `json:"memory"`
 }
 
-func defaults() Prefs {
-	return Prefs{Version: prefsVersion, Width: 1280, Height: 720, Smooth: true, Filter: recon.FilterIMOD, Preset: recon.PresetStandard}
+func defaultPrefs() preferences {
+	return preferences{Version: prefsVersion, Width: 1280, Height: 720, Smooth: true, Filter: recon.FilterIMOD, Preset: recon.PresetStandard}
 }
 
-// PrefsPath is where this user's settings are kept, or empty if the user has no home.
-func PrefsPath() string {
+// configPath returns the path of a file in this user's configuration folder, or is empty if the user has no home.
+func configPath(name string) string {
 	folder, err := os.UserConfigDir()
 	if err != nil {
 		return ""
 	}
-	return filepath.Join(folder, "unwedge", "settings.json")
+	return filepath.Join(folder, "unwedge", name)
 }
 
-// QueuePath is where this user's queue is kept, or empty if the user has no home.
-func QueuePath() string { return besideSettings("queue.json") }
-
-// PointsFolder is where this user's points are kept as they are picked, or empty if the user has no home.
-func PointsFolder() string { return besideSettings("points") }
-
-func besideSettings(name string) string {
-	if PrefsPath() == "" {
-		return ""
-	}
-	return filepath.Join(filepath.Dir(PrefsPath()), name)
-}
-
-// LoadPrefs reads the settings. Whatever is missing or damaged takes its default,
+// loadPrefs reads the settings. Whatever is missing or damaged takes its default,
 // since a bad settings file must never keep the window from opening.
-func LoadPrefs(path string) Prefs {
-	prefs, usual := defaults(), defaults()
+func loadPrefs(path string) preferences {
+	prefs, usual := defaultPrefs(), defaultPrefs()
 	text, err := os.ReadFile(path)
 	if err == nil {
 		err = json.Unmarshal(text, &prefs) // It reads the version even if another field has changed its type.
@@ -78,7 +66,7 @@ func LoadPrefs(path string) Prefs {
 		return usual
 	}
 	prefs.Version = prefsVersion
-	if prefs.Width < minWidth || prefs.Height < minHeight || max(prefs.Width, prefs.Height) > maxSide {
+	if prefs.Width < minWidth || prefs.Height < minHeight || max(prefs.Width, prefs.Height) > maxWindowSide {
 		prefs.Width, prefs.Height = usual.Width, usual.Height
 	}
 	if prefs.Filter == "" || prefs.Preset == "" || prefs.Settings().Check() != nil {
@@ -89,7 +77,7 @@ func LoadPrefs(path string) Prefs {
 }
 
 // Save writes the settings, unless the file belongs to a newer version.
-func (p Prefs) Save(path string) error {
+func (p preferences) Save(path string) error {
 	if path == "" || p.Version > prefsVersion {
 		return nil
 	}
@@ -100,18 +88,42 @@ func (p Prefs) Save(path string) error {
 }
 
 // Settings returns the remembered part of the reconstruction's settings.
-func (p Prefs) Settings() recon.Settings {
+func (p preferences) Settings() recon.Settings {
 	return recon.Settings{Filter: p.Filter, Preset: p.Preset, Threads: p.Threads, Memory: p.Memory}
 }
 
 // Keep remembers those settings that don't depend on the data.
-func (p *Prefs) Keep(settings recon.Settings) {
+func (p *preferences) Keep(settings recon.Settings) {
 	p.Filter, p.Preset, p.Threads, p.Memory = settings.Filter, settings.Preset, settings.Threads, settings.Memory
 }
 
 // AddRecent puts a file first among the recent ones, and makes its folder the current one.
-func (p *Prefs) AddRecent(path string) {
+func (p *preferences) AddRecent(path string) {
 	others := slices.DeleteFunc(slices.Clone(p.Recent), func(other string) bool { return other == path })
 	p.Recent = append([]string{path}, others[:min(len(others), maxRecent-1)]...)
 	p.Folder = filepath.Dir(path)
+}
+
+func (w *window) remember(path string) {
+	w.showQueue = false
+	w.prefs.AddRecent(path)
+	current := w.currentPrefs()
+	w.remembering.Submit(func(context.Context) func() {
+		savePrefs(current)
+		return nil
+	})
+}
+
+func (w *window) currentPrefs() preferences {
+	size := w.Canvas().Size()
+	w.prefs.Width, w.prefs.Height = size.Width, size.Height
+	w.prefs.Smooth, w.prefs.Invert = w.view.Smooth, w.view.Shading.Invert
+	w.prefs.Keep(w.session.Settings)
+	return w.prefs
+}
+
+func savePrefs(current preferences) {
+	if err := current.Save(configPath(prefsFile)); err != nil {
+		log.Println("settings will not be remembered:", safefile.Printable(err.Error()))
+	}
 }

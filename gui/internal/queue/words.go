@@ -1,0 +1,41 @@
+package queue
+
+import (
+	"path/filepath"
+	"strings"
+
+	"github.com/unwedge/unwedge/mrcio/safefile"
+	"github.com/unwedge/unwedge/recon"
+	"github.com/unwedge/unwedge/recon/batch"
+)
+
+// OwnWords lists what a series has of its own, as in "pixel size 2.5, exclude 1-3". It is empty for nothing.
+func OwnWords(own batch.Own) string {
+	words := phrases(batch.Request{}.For(own))
+	if own.FlipAngles != nil && !*own.FlipAngles {
+		words = append(words, "no flip")
+	}
+	return strings.Join(words, ", ")
+}
+
+// SharedWords lists what the queue's dialogs have set for every series. It is empty for nothing.
+func SharedWords(request batch.Request) string {
+	settings := request.Settings
+	settings.Threads, settings.Memory, settings.Device = 0, 0, ""
+	settings.Method, settings.Preset, settings.Filter, settings.Strength = "", "", "", nil // The panel shows these.
+	return strings.Join(phrases(request.Options, settings), ", ")
+}
+
+// phrases words each setting that isn't at its default.
+func phrases(options recon.OpenOptions, settings recon.Settings) (words []string) {
+	for _, row := range recon.Table(&options, &settings) {
+		switch name := strings.ReplaceAll(row.Name, "-", " "); {
+		case row.IsDefault():
+		case row.Kind == "":
+			words = append(words, name)
+		default:
+			words = append(words, name+" "+safefile.Printable(filepath.Base(row.String())))
+		}
+	}
+	return words
+}
