@@ -8,19 +8,18 @@ import (
 
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon/evidence"
-	"github.com/unwedge/unwedge/recon/internal/clean"
 	"github.com/unwedge/unwedge/recon/internal/ctf"
 	"github.com/unwedge/unwedge/recon/internal/discover"
 	"github.com/unwedge/unwedge/recon/internal/parallel"
 )
 
-// The nouns of the contrast transfer.
+// These types describe the contrast transfer function.
 type (
-	// CTF is what is known of it.
+	// CTF holds a series' optics and the defocus of each view.
 	CTF = ctf.Transfer
-	// Optics is what all views of a series share.
+	// Optics holds the microscope's constants, which all views of a series share.
 	Optics = ctf.Optics
-	// CTFEstimate is what the Thon rings of a series show.
+	// CTFEstimate is the result of fitting the Thon rings of a series.
 	CTFEstimate = ctf.Estimate
 )
 
@@ -30,7 +29,7 @@ var ErrNoRings = ctf.ErrNoRings
 // ErrNoVoltage refuses work that a guess of the voltage would make wrong.
 var ErrNoVoltage = errors.New("the voltage is unknown")
 
-// NewCTF is that of so many untilted or narrow views at one underfocus in µm, at 300 kV.
+// NewCTF returns the CTF of a number of views at 300 kV and one underfocus in µm, with no slope of defocus across them.
 func NewCTF(defocus float64, views int) *CTF {
 	return ctf.Uniform(ctf.UsualOptics(), mrcio.Defocus{Mean: 1e4 * defocus}, views, 0, "the settings")
 }
@@ -38,7 +37,7 @@ func NewCTF(defocus float64, views int) *CTF {
 // CTFMode says what is done about the contrast transfer.
 type CTFMode string
 
-// The modes. In all but CTFOff, DeepDeWedge restores what it took, if it is known. The last three correct the WBP too.
+// In every mode but CTFOff, DeepDeWedge corrects the CTF if that is known. The last three correct the WBP too.
 const (
 	CTFAuto   CTFMode = "auto"
 	CTFOff    CTFMode = "off"
@@ -81,7 +80,7 @@ func MeasureCTF(ctx context.Context, raw *RawSeries, work Work) (*CTFEstimate, e
 	return estimate, err
 }
 
-// imaging is what opening learned. An input that was made in memory has only its CTF.
+// imaging returns what opening learned of the optics and the defocus. An input that was made in memory has only its CTF.
 func (j Job) imaging() (imaging discover.Imaging) {
 	if t := j.Tomograms; t != nil {
 		return discover.Imaging{Transfer: t.CTF, Corrected: t.CTFCorrected, VoltageKnown: true}
@@ -94,7 +93,7 @@ func (j Job) imaging() (imaging discover.Imaging) {
 	return imaging
 }
 
-// restoresCTF tells whether the network is to get data with their CTF undone, if that is known.
+// restoresCTF reports whether the network gets data with their CTF undone, provided that the CTF is known.
 // A model gets data like those that it was trained on. Tomograms whose phases were flipped still lack their amplitudes.
 func (p plan) restoresCTF() bool {
 	return p.Settings.CTF != CTFOff && p.reconciles() && (p.Model == nil || p.Model.header.CTFRestored) &&
@@ -103,7 +102,9 @@ func (p plan) restoresCTF() bool {
 
 // checkCTF refuses a correction that can't be made, before any work.
 func (p plan) checkCTF() error {
-	mode, imaging, views := p.Settings.CTF, p.imaging(), 1
+	mode := p.Settings.CTF
+	imaging := p.imaging()
+	views := 1
 	if p.Series != nil {
 		views = len(p.Series.Angles)
 	}
@@ -111,83 +112,95 @@ func (p plan) checkCTF() error {
 	case !mode.correctsWBP() && !p.restoresCTF():
 		return nil
 	case mode.deconvolves() && p.Settings.DeconvHighPass > 0 && (p.Settings.DeconvHighPass > 1) != (mode == CTFWarp):
-		return errors.New("deconv highpass: give Å for deconv-warp, as in 300, and a share of the Nyquist frequency for deconv-isonet, as in 0.02")
+		return errors.New("deconv highpass: give Å for deconv-warp, as in 300, " +
+			"and a share of the Nyquist frequency for deconv-isonet, as in 0.02")
 	case imaging.Err != nil:
 		return fmt.Errorf("%w. Or, to go without it, set ctf to off", imaging.Err)
 	case mode.correctsWBP() && p.method() == MethodSIRT:
 		return fmt.Errorf("the ctf setting %s is for a WBP; leave it out, or choose the method wbp", mode)
 	case p.Series == nil && imaging.Transfer != nil && p.Tomograms.Deconvolved:
-		return p.named(errors.New("it was deconvolved already, and would be twice; leave out the defocus, or give the tomogram as it was before"))
+		return p.errorf("it was deconvolved already, and would be twice; leave out the defocus, or give the tomogram as it was before")
 	case mode == CTFFlip && p.Series == nil:
 		return errors.New("phases are flipped in views, and this is a tomogram; leave out that ctf setting, or open the tilt series")
 	case imaging.Transfer != nil && p.layout.VoxelSize == 0:
-		return p.named(errors.New("correcting the CTF needs the pixel size, which is unknown; give it, or set ctf to off"))
+		return p.errorf("correcting the CTF needs the pixel size, which is unknown; give it, or set ctf to off")
 	}
 	return p.named(imaging.Transfer.Check(views))
 }
 
-// findCTF gives the contrast transfer if the job will correct it, and tells the views what to do with it.
-func findCTF(ctx context.Context, pool *parallel.Pool, p plan, views *clean.Views, r *report) (*CTF, error) {
-	mode, imaging := p.Settings.CTF, p.imaging()
-	restores, flips := p.restoresCTF(), mode == CTFFlip && imaging.Corrected == ""
+// ctfCorrections says how a job corrects the contrast transfer. Each field is nil if the job has no use for it.
+type ctfCorrections struct {
+	transfer  *CTF
+	restoring *ctf.Correction // of the views that DeepDeWedge takes
+	flipping  *ctf.Correction // of the views that the WBP takes
+}
+
+// findCTF returns the corrections that a job asks for. If no file gives the defocus, it measures that from the Thon rings.
+func findCTF(ctx context.Context, pool *parallel.Pool, p plan, r *report) (c ctfCorrections, err error) {
+	mode := p.Settings.CTF
+	imaging := p.imaging()
+	restores := p.restoresCTF()
+	flips := mode == CTFFlip && imaging.Corrected == ""
 	if imaging.Corrected != "" && p.Series != nil && (mode == CTFFlip || mode != CTFOff && p.reconciles() && imaging.Transfer != nil) {
-		r.warnOf(p, fmt.Sprintf("its CTF was corrected already (%s), and isn't again; if that is wrong, set ctf-corrected to no", imaging.Corrected))
+		r.warnOf(p, "its CTF was corrected already (%s), and isn't again; if that is wrong, set ctf-corrected to no", imaging.Corrected)
 	}
-	if !restores && !flips && !mode.deconvolves() {
-		return nil, nil
+	if !restores && p.wbpCorrection() == "" {
+		return c, nil
 	}
-	transfer, estimate := imaging.Transfer, (*CTFEstimate)(nil)
+	c.transfer = imaging.Transfer
+	var estimate *CTFEstimate
 	if s := p.Series; s != nil && s.Raw != nil {
-		var err error
-		transfer, estimate, err = s.Raw.CompleteTransfer(ctx, pool, transfer, s.Angles, s.Transforms)
+		c.transfer, estimate, err = s.Raw.CompleteTransfer(ctx, pool, c.transfer, s.Angles, s.Transforms)
 		if err != nil {
-			return nil, err
+			return c, err
 		}
 		imaging.VoltageKnown = s.Raw.KnowsVoltage(estimate)
 	}
 	// At a wrong voltage, a correction of the signs does good up to the third zero, and harm beyond it.
 	const safeZeros = 2
 	switch {
-	case transfer == nil && mode.correctsWBP():
-		return nil, p.named(fmt.Errorf("the ctf setting %s needs the defocus, which no file gives and no rings show; give it, or a defocus file", mode))
-	case transfer == nil && p.Model != nil:
+	case c.transfer == nil && mode.correctsWBP():
+		return c, p.errorf("the ctf setting %s needs the defocus, which no file gives and no rings show; give it, or a defocus file", mode)
+	case c.transfer == nil && p.Model != nil:
 		r.warnOf(p, "its defocus is unknown, so its CTF stays uncorrected, unlike in the model's data; give the defocus for more detail")
-		return nil, nil
-	case transfer == nil:
-		return nil, nil
-	case !imaging.VoltageKnown && (flips || mode.deconvolves()) && transfer.Zeros(p.layout.VoxelSize) > safeZeros:
-		return nil, p.named(fmt.Errorf("%w, and no rings tell it, but the ctf setting %s needs it for voxels this small; give it",
-			ErrNoVoltage, mode))
+		return c, nil
+	case c.transfer == nil:
+		return c, nil
+	case !imaging.VoltageKnown && p.wbpCorrection() != "" && c.transfer.Zeros(p.layout.VoxelSize) > safeZeros:
+		return c, p.errorf("%w, and no rings tell it, but the ctf setting %s needs it for voxels this small; give it", ErrNoVoltage, mode)
 	case !imaging.VoltageKnown:
 		r.warnOf(p, "the voltage is unknown, so the CTF is corrected roughly, as at 300 kV; give the voltage for more detail")
 	}
-	found := transfer.Evidence()
+	if restores && p.Series != nil {
+		c.restoring = c.transfer.Correction(p.Series.Angles, p.layout.VoxelSize, p.mirrored())
+	}
+	if flips {
+		c.flipping = c.transfer.Correction(p.Series.Angles, p.layout.VoxelSize, p.mirrored())
+	}
+	r.record.CTF = cmp.Or(r.record.CTF, c.evidence(p, estimate)) // Of several series, the first is recorded.
+	return c, nil
+}
+
+// evidence describes the corrections for the record. The estimate is nil unless the rings were measured.
+func (c ctfCorrections) evidence(p plan, estimate *CTFEstimate) *evidence.CTF {
+	found := c.transfer.Evidence()
 	if estimate != nil {
 		found.Rings = &estimate.Rings
 		found.Slope = evidence.SlopeOf(estimate.Hand, p.mirrored())
 	}
-	if restores {
+	if p.restoresCTF() {
 		found.Corrections = append(found.Corrections, "undone for DeepDeWedge")
 	}
-	if flips || mode.deconvolves() {
-		found.Corrections = append(found.Corrections, p.wbpCorrection()+" in the WBP")
+	if correction := p.wbpCorrection(); correction != "" {
+		found.Corrections = append(found.Corrections, correction+" in the WBP")
 	}
-	if r.record.CTF == nil { // Of several series, the first is recorded.
-		r.record.CTF = found
+	if layers := len(c.flipping.Layers(p.layout.Geometry.NZ)); layers > 1 {
+		found.Layers = layers
 	}
-	if restores && views != nil {
-		views.CTF = transfer.Correction(p.Series.Angles, p.layout.VoxelSize, p.mirrored())
-	}
-	if flips {
-		views.Flipping = transfer.Correction(p.Series.Angles, p.layout.VoxelSize, p.mirrored())
-		if layers := len(views.Flipping.Layers(views.Geometry.NZ)); layers > 1 {
-			found.Layers = layers
-		}
-	}
-	return transfer, nil
+	return found
 }
 
-// wbpCorrection says in a word what the job does to its WBP, if anything.
+// wbpCorrection returns a word for the correction of the WBP, or "" if there is none.
 func (p plan) wbpCorrection() string {
 	switch mode := p.Settings.CTF; {
 	case mode.deconvolves():
@@ -200,29 +213,17 @@ func (p plan) wbpCorrection() string {
 
 // deconvolve filters the working volume's WBP in place, if the job asks for that.
 func deconvolve(ctx context.Context, pool *parallel.Pool, p plan, transfer *CTF, volume *mrcio.Volume) error {
-	s, d := p.Settings, ctf.WarpDeconvolution()
+	s := p.Settings
 	if !s.CTF.deconvolves() {
 		return nil
 	}
+	d := ctf.WarpDeconvolution()
 	if s.CTF == CTFIsoNet {
 		d = ctf.IsoNetDeconvolution()
 	}
-	d.Strength, d.Falloff, d.HighPass = *cmp.Or(s.DeconvStrength, &d.Strength), *cmp.Or(s.DeconvFalloff, &d.Falloff), cmp.Or(s.DeconvHighPass, d.HighPass)
+	d.Strength = *cmp.Or(s.DeconvStrength, &d.Strength)
+	d.Falloff = *cmp.Or(s.DeconvFalloff, &d.Falloff)
+	d.HighPass = cmp.Or(s.DeconvHighPass, d.HighPass)
 	volume.VoxelSize = p.layout.VoxelSize
 	return d.Apply(ctx, pool, volume, transfer.Optics, transfer.Median(), p.imaging().Corrected != "")
-}
-
-// isolateTomograms undoes their CTF first, if a defocus is given.
-func isolateTomograms(ctx context.Context, pool *parallel.Pool, p plan) (_ *clean.Specimen, err error) {
-	halves, t := p.tomogramHalves(), p.Tomograms
-	restores := t.CTF != nil && p.restoresCTF()
-	if restores {
-		halves, err = clean.RestoredTomograms(ctx, pool, halves, t.CTF, t.CTFCorrected != "")
-	}
-	if err != nil {
-		return nil, err
-	}
-	s, err := clean.FromTomograms(ctx, pool, p.layout, halves, p.network.Method())
-	s.CTFRestored = restores
-	return s, err
 }

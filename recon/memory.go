@@ -197,7 +197,7 @@ func (w workload) fitMemory(limit int64, loadingBytes func(binning int) int64) (
 			break
 		}
 	}
-	return 0, first.named(fmt.Errorf("the job needs about %s of memory, and the limit is %s; %s", gibibytes(need), gibibytes(limit), remedy))
+	return 0, first.errorf("the job needs about %s of memory, and the limit is %s; %s", gibibytes(need), gibibytes(limit), remedy)
 }
 
 // binned returns the plan, with no pixels, of a job whose input is binned further and whose given thickness is divided by thinning.

@@ -16,31 +16,30 @@ import (
 	"github.com/unwedge/unwedge/recon/internal/unet"
 )
 
-// plan is a job that has passed its checks, and what follows from it before any work.
+// plan is a job that has passed its checks, with all that can be decided before any work. Nothing changes it once it is made.
 type plan struct {
 	Job
 	layout  tomo.Layout
-	held    *reconcile.Split // or nil
+	held    *reconcile.Split // the held-out views, or nil
 	network ddw.Plan
 }
 
-// newPlan checks a job, and allocates nothing large.
+// newPlan checks a job and plans it. It allocates nothing large.
 func newPlan(job Job) (plan, error) {
-	p := plan{Job: job}
 	if err := job.Settings.Check(); err != nil {
-		return p, err
+		return plan{}, err
 	}
 	if err := job.checkInput(); err != nil {
-		return p, p.named(err)
+		return plan{}, job.named(err)
 	}
 	p, err := planFromSizes(job)
-	if err == nil {
-		err = cmp.Or(p.named(job.checkMask(p.layout.Thickness)), p.checkCTF())
+	if err != nil {
+		return p, err
 	}
-	return p, err
+	return p, cmp.Or(p.named(job.checkMask(p.layout.Thickness)), p.checkCTF())
 }
 
-// planFromSizes is [newPlan] for a job whose volumes need have only their sizes.
+// planFromSizes plans a job from the sizes of its volumes, without reading or checking their data.
 func planFromSizes(job Job) (p plan, err error) {
 	p.Job = job
 	p.network, err = job.networkPlan()
@@ -48,11 +47,13 @@ func planFromSizes(job Job) (p plan, err error) {
 		return p, err
 	}
 	if t := job.Tomograms; t != nil {
-		p.layout, err = tomo.TomogramLayout(imageops.BoxOf(t.Even), tomo.Region(job.Settings.Region), tomo.TiltRange{Low: t.WedgeLow, High: t.WedgeHigh})
+		measured := tomo.TiltRange{Low: t.WedgeLow, High: t.WedgeHigh}
+		p.layout, err = tomo.TomogramLayout(imageops.BoxOf(t.Even), tomo.Region(job.Settings.Region), measured)
 	} else {
 		p.layout, err = job.seriesLayout()
 	}
-	p.layout.VoxelSize, p.layout.Origin = job.input().VoxelSize, job.origin(p.layout)
+	p.layout.VoxelSize = job.input().VoxelSize
+	p.layout.Origin = job.origin(p.layout)
 	if err == nil && job.Settings.HoldOut {
 		p.held, p.layout, err = reconcile.ChooseHeldOut(p.layout)
 	}
@@ -60,7 +61,7 @@ func planFromSizes(job Job) (p plan, err error) {
 	return p, p.named(err)
 }
 
-// newFitPlans gives all jobs one plan for the network.
+// newFitPlans plans jobs that train one model, with a network that suits all of their inputs.
 func newFitPlans(jobs []Job) ([]plan, error) {
 	if len(jobs) == 0 || jobs[0].Model != nil || jobs[0].method() != MethodDeepDeWedge {
 		return nil, errors.New("there is nothing to train; give a job of the method ddw, with no model to apply")
@@ -81,7 +82,8 @@ func newFitPlans(jobs []Job) ([]plan, error) {
 }
 
 func (j Job) checkInput() error {
-	input, s := j.Tomograms, j.Settings
+	input := j.Tomograms
+	s := j.Settings
 	switch {
 	case input == nil:
 		return j.Series.check()
@@ -113,7 +115,8 @@ func (j Job) checkInput() error {
 }
 
 func (j Job) checkMask(thickness int) error {
-	mask, width, height := j.Mask, j.input().NX, j.input().NY
+	mask := j.Mask
+	width, height := j.input().NX, j.input().NY
 	if j.Series != nil {
 		width, height = j.Series.FieldSize()
 	}
@@ -126,7 +129,9 @@ func (j Job) checkMask(thickness int) error {
 
 // networkPlan follows the job's model if it has one, and otherwise its settings.
 func (j Job) networkPlan() (ddw.Plan, error) {
-	s, choices, model := j.Settings, j.Settings.choices(), cmp.Or(j.Model, j.Continue)
+	s := j.Settings
+	choices := s.choices()
+	model := cmp.Or(j.Model, j.Continue)
 	design := choices.Design()
 	if model != nil {
 		design = model.header.Network
@@ -136,15 +141,17 @@ func (j Job) networkPlan() (ddw.Plan, error) {
 		case model.weights == nil:
 			return ddw.Plan{}, errors.New("the model is empty; take one from a result or from a file")
 		case s.FromScratch && design.Pretrained != "":
-			return ddw.Plan{}, errors.New("the model started from the pretrained network, and the settings ask for one from scratch; leave out one of the two")
+			return ddw.Plan{}, errors.New("the model started from the pretrained network, " +
+				"and the settings ask for one from scratch; leave out one of the two")
 		case j.method() != MethodDeepDeWedge:
 			return ddw.Plan{}, fmt.Errorf("the method %s uses no model; leave out one of the two", s.Method)
 		case cmp.Or(s.Recipe, recipeOf(design)) != recipeOf(design) || cmp.Or(choices.Kind, design.Kind) != design.Kind ||
 			cmp.Or(s.Channels, design.Channels) != design.Channels || cmp.Or(s.Depth, design.Depth) != design.Depth:
-			return ddw.Plan{}, fmt.Errorf("the model is a %s, and the settings ask for another; leave out the recipe, network, channels and depth", model)
+			return ddw.Plan{}, fmt.Errorf("the model is a %s, and the settings ask for another; "+
+				"leave out the recipe, network, channels and depth", model)
 		}
 	}
-	// A checkpoint of ddw has only a tile size, which would be slow to train at.
+	// A checkpoint of ddw is given the large patch of ddw's tutorial, at which training would be slow.
 	if j.Continue != nil && model.Steps() == 0 && design.Published {
 		design.Patch = max(32, 4*design.Multiple())
 	}
@@ -156,10 +163,13 @@ func (j Job) networkPlan() (ddw.Plan, error) {
 }
 
 func (s Settings) choices() ddw.Choices {
-	presets := map[Preset]ddw.Preset{PresetInstant: ddw.Instant, PresetQuick: ddw.Quick, PresetStandard: ddw.Standard, PresetBest: ddw.Best}
+	presets := map[Preset]ddw.Preset{
+		PresetInstant: ddw.Instant, PresetQuick: ddw.Quick, PresetStandard: ddw.Standard, PresetBest: ddw.Best,
+	}
 	return ddw.Choices{
-		Preset: presets[cmp.Or(s.Preset, PresetStandard)], Published: s.Recipe == RecipePaper, FromScratch: s.FromScratch, Kind: unet.Kind(s.Network),
-		Channels: s.Channels, Depth: s.Depth, Patch: s.Patch, Batch: s.Batch, Steps: s.Steps, Rate: s.LearningRate, Seed: s.Seed,
+		Preset: presets[cmp.Or(s.Preset, PresetStandard)], Published: s.Recipe == RecipePaper, FromScratch: s.FromScratch,
+		Kind: unet.Kind(s.Network), Channels: s.Channels, Depth: s.Depth, Patch: s.Patch,
+		Batch: s.Batch, Steps: s.Steps, Rate: s.LearningRate, Seed: s.Seed,
 	}
 }
 
@@ -171,7 +181,8 @@ func recipeOf(d ddw.Design) Recipe {
 }
 
 func (j Job) seriesLayout() (tomo.Layout, error) {
-	series, s := j.Series, j.Settings
+	series := j.Series
+	s := j.Settings
 	for _, view := range s.Exclude {
 		if view < 0 || view >= len(series.Angles) {
 			return tomo.Layout{}, fmt.Errorf("view %d can't be excluded: the series has views 1 to %d", view+1, len(series.Angles))
@@ -181,35 +192,37 @@ func (j Job) seriesLayout() (tomo.Layout, error) {
 	var angles []float64
 	for view, angle := range series.Angles {
 		if !slices.Contains(s.Exclude, view) && !slices.Contains(series.Excluded, view) {
-			kept, angles = append(kept, view), append(angles, angle)
+			kept = append(kept, view)
+			angles = append(angles, angle)
 		}
 	}
 	switch {
 	case len(kept) < 2:
-		return tomo.Layout{}, fmt.Errorf("the exclusions leave %d of %d views, and a tomogram needs at least 2; exclude fewer", len(kept), len(series.Angles))
+		return tomo.Layout{}, fmt.Errorf("the exclusions leave %d of %d views, and a tomogram needs at least 2; exclude fewer",
+			len(kept), len(series.Angles))
 	case math.Abs(series.ZShift) > tomo.MaxSide:
 		return tomo.Layout{}, fmt.Errorf("a z shift of %g is out of range; give at most %d voxels either way", series.ZShift, tomo.MaxSide)
 	}
 	if err := tomo.CheckAngles(angles); err != nil {
 		return tomo.Layout{}, err
 	}
-	field := series.field()
 	return tomo.SeriesLayout(tomo.LayoutRequest{
 		Width: series.Views.NX, Height: series.Views.NY, Angles: series.Angles, Kept: kept, Corrections: &series.frame.Corrections,
-		Field: field, Region: tomo.Region(s.Region),
+		Field: series.field(), Region: tomo.Region(s.Region),
 		Thickness: cmp.Or(s.Thickness, series.DefaultThickness()), ZShift: series.ZShift, XAxisTilt: series.XAxisTilt,
 		Mirrored: j.mirrored(), Slab: series.FromCounts, Layered: s.Method == MethodWBP,
 	})
 }
 
-// origin is that of the result, in Å.
+// origin returns the origin for the result's header, in Å.
 func (j Job) origin(l tomo.Layout) [3]float64 {
-	origin, unit := j.input().Origin, j.input().VoxelSize
+	origin := j.input().Origin
+	unit := j.input().VoxelSize
 	offsets := [3]float64{float64(l.Region.X), float64(l.Region.Y)} // in voxels
 	if series := j.Series; series != nil {
 		field := series.field()
 		offsets = [3]float64{offsets[0] + field.X, offsets[1] + float64(field.Y), l.Box.Centre[2]}
-		if j.Settings.Origin == OriginIMOD { // It counts z from the tilt axis, and takes an unknown pixel size as 1.
+		if j.Settings.Origin == OriginIMOD { // IMOD counts z from the tilt axis, and takes an unknown pixel size as 1.
 			origin = [3]float64{origin[0] + series.frame.ToIMODOrigin[0], origin[1] + series.frame.ToIMODOrigin[1]}
 			offsets[2] -= float64(l.Thickness) / 2
 			unit = cmp.Or(unit, 1)
@@ -221,7 +234,7 @@ func (j Job) origin(l tomo.Layout) [3]float64 {
 	return origin
 }
 
-// input is the stack or the first tomogram.
+// input returns the stack or the first tomogram.
 func (j Job) input() *mrcio.Volume {
 	if j.Tomograms != nil {
 		return j.Tomograms.Even
@@ -229,7 +242,7 @@ func (j Job) input() *mrcio.Volume {
 	return j.Series.Views
 }
 
-// tomogramHalves gives a single tomogram twice.
+// tomogramHalves returns the even and the odd tomogram, or a single tomogram twice.
 func (j Job) tomogramHalves() [2]*mrcio.Volume {
 	return [2]*mrcio.Volume{j.Tomograms.Even, cmp.Or(j.Tomograms.Odd, j.Tomograms.Even)}
 }
@@ -237,6 +250,9 @@ func (j Job) tomogramHalves() [2]*mrcio.Volume {
 func (j Job) method() Method { return cmp.Or(j.Settings.Method, MethodDeepDeWedge) }
 
 func (j Job) strength() float64 { return *cmp.Or(j.Settings.Strength, new(DefaultStrength)) }
+
+// errorf returns an error that begins with the input's name.
+func (j Job) errorf(format string, args ...any) error { return j.named(fmt.Errorf(format, args...)) }
 
 // named puts the input's name before an error.
 func (j Job) named(err error) error {
@@ -252,8 +268,19 @@ func (j Job) named(err error) error {
 	return fmt.Errorf("%s: %w", path, err)
 }
 
-// reconciles tells whether a network's estimate is corrected by the data, as the published recipe's is not.
-func (p plan) reconciles() bool { return p.method() == MethodDeepDeWedge && p.network.Method().ModelsViews() }
+// reconciles reports whether the job corrects a network's estimate by the data. The published recipe doesn't.
+func (p plan) reconciles() bool {
+	return p.method() == MethodDeepDeWedge && p.network.Method().ModelsViews()
+}
+
+// applying returns how a model is applied. Training may have settled on another contrast or fewer passes than were planned.
+func (p plan) applying(model *Model) ddw.Plan {
+	applied := p.network
+	if p.Model == nil {
+		applied.Design = model.header.Network
+	}
+	return applied
+}
 
 // needsWBP reports whether the job makes a WBP: as its result, beside it, or for the score of held-out views.
 func (p plan) needsWBP() bool { return !p.VolumeOnly || p.method() == MethodWBP || p.Settings.HoldOut }
@@ -275,12 +302,12 @@ func (p plan) workingMask() (*mrcio.Volume, error) {
 	}
 	mask := p.layout.WorkingMask(p.Mask)
 	if !slices.ContainsFunc(mask.Data, func(value float32) bool { return value != 0 }) {
-		return nil, p.named(errors.New("the mask selects nothing in the region; give another mask or region"))
+		return nil, p.errorf("the mask selects nothing in the region; give another mask or region")
 	}
 	return mask, nil
 }
 
-// label says how a volume was made. An MRC label holds 80 characters.
+// label returns the words that say how a volume was made. An MRC label holds 80 characters.
 func (p plan) label(method string) string {
 	if p.Series == nil {
 		return fmt.Sprintf("Unwedge %s: %s", Version, method)

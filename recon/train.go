@@ -3,7 +3,6 @@ package recon
 import (
 	"context"
 	"errors"
-	"fmt"
 	"path/filepath"
 
 	"github.com/unwedge/unwedge/recon/evidence"
@@ -17,8 +16,8 @@ import (
 	"github.com/unwedge/unwedge/recon/model"
 )
 
-// train follows the first job, or the checkpoint that it resumes. It returns the model, and the plan that it followed.
-func train(ctx context.Context, pool *parallel.Pool, plans []plan, specimens []*clean.Specimen, r *report) (*Model, ddw.Plan, error) {
+// train trains one model on the specimens of some plans. It follows the first plan, or the checkpoint that this resumes.
+func train(ctx context.Context, pool *parallel.Pool, plans []plan, specimens []*clean.Specimen, r *report) (*Model, error) {
 	first := plans[0]
 	var sources []*ddw.Source
 	for i, p := range plans {
@@ -30,76 +29,81 @@ func train(ctx context.Context, pool *parallel.Pool, plans []plan, specimens []*
 	}
 	backend, err := engine.OpenDevice(first.Settings.Device, pool)
 	if err != nil {
-		return nil, first.network, err
+		return nil, err
 	}
 	defer backend.Finalize()
 	bind := func(design ddw.Design) *ddw.Network {
 		return ddw.Network{Design: design, TileVoxels: r.tileVoxels}.Bind(backend, pool)
 	}
-	saved := newCheckpoint(plans)
-	start, err := startingPoint(ctx, first, saved, bind(first.network.Design), sources[0], r)
-	followed := saved.Plan
+	checkpoint := newCheckpoint(plans)
+	start, err := startingPoint(ctx, first, checkpoint, bind(first.network.Design), sources[0], r)
 	if err != nil {
-		return nil, followed, err
+		return nil, err
 	}
-	if followed.Training.Steps == 0 {
-		return newModel(followed.Design, specimens[0], start.State.Weights, 0, 0), followed, nil
+	if start.Recipe.Steps == 0 {
+		return newModel(start.Design, specimens[0], start.State.Weights, 0, 0), nil
 	}
-	network := bind(followed.Design)
-	training, err := ddw.NewTraining(ctx, backend, network, followed.Training, start, sources)
+	network := bind(start.Design)
+	training, err := ddw.NewTraining(ctx, backend, network, start.Recipe, start.Progress, sources)
 	if err == nil {
-		err = runEpochs(ctx, first.Job, training, saved, reconcile.NewPreviewer(pool, specimens[0], network), r)
+		save := func() error { return checkpoint.Save(start.At(training.Progress)) }
+		err = runEpochs(ctx, first.Job, training, save, reconcile.NewPreviewer(pool, specimens[0], network), r)
 	}
 	if errors.Is(err, ddw.ErrDiverged) {
-		err = first.named(fmt.Errorf("%w; try a lower learning rate or another seed", err))
+		err = first.errorf("%w; try a lower learning rate or another seed", err)
 	}
 	if err != nil {
-		return nil, followed, err
+		return nil, err
 	}
 	kept, err := training.Choose(ctx)
 	if err != nil {
-		return nil, followed, err
+		return nil, err
 	}
-	followed.Passes, r.record.KeptEpoch = kept.Passes, kept.Epoch
+	r.record.KeptEpoch = kept.Epoch
 	steps := training.Step
 	if kept.Epoch != training.Epoch {
 		steps = training.StepsAt(kept.Epoch)
-		r.warn(fmt.Sprintf("the network of epoch %d is kept, after %d of %d steps, since it predicts held-out lines clearly better than the last",
-			kept.Epoch, steps, training.Step))
+		r.warn("the network of epoch %d is kept, after %d of %d steps, since it predicts held-out lines clearly better than the last",
+			kept.Epoch, steps, training.Step)
 	}
-	return newModel(followed.Design, specimens[0], kept.Weights, steps, training.Epoch), followed, nil
+	design := start.Design
+	design.Passes = kept.Passes
+	return newModel(design, specimens[0], kept.Weights, steps, training.Epoch), nil
 }
 
-// startingPoint is the checkpoint, the model to continue, the pretrained network or a fresh one. The checkpoint's plan follows it.
-func startingPoint(ctx context.Context, p plan, saved *model.Checkpoint[Provenance], network *ddw.Network, source *ddw.Source, r *report) (ddw.Progress, error) {
+// startingPoint returns the training that a checkpoint holds, or else a new one. That starts from the model to continue,
+// from the pretrained network or from random weights.
+func startingPoint(ctx context.Context, p plan, checkpoint model.Checkpoint[Provenance], network *ddw.Network, source *ddw.Source,
+	r *report) (start model.Training, err error) {
 	if p.Resume {
-		progress, found, err := saved.Load()
+		saved, found, err := checkpoint.Load(p.network.Design)
 		if found || err != nil {
-			return progress, err
+			return saved, err
 		}
 	}
-	if model := p.Continue; model != nil {
-		r.warnOfMismatch(p, model)
-		return ddw.Progress{State: unet.NewState(model.weights), Epoch: model.header.Epochs, Step: model.header.Steps}, nil
+	chosen := p.network
+	switch earlier := p.Continue; {
+	case earlier != nil:
+		r.warnOfMismatch(p, earlier)
+		start.Progress = ddw.Progress{State: unet.NewState(earlier.weights), Epoch: earlier.header.Epochs, Step: earlier.header.Steps}
+	case chosen.Pretrained == "":
+		start.Progress = chosen.Fresh()
+	default:
+		start.Progress, r.record.Prior, err = chosen.Start(ctx, network, source)
+		if err == nil && !r.record.Prior.Used {
+			r.warnOf(p, "the pretrained network predicts these data worse than a fresh one, so it isn't used")
+		}
 	}
-	if p.network.Pretrained == "" {
-		return p.network.Fresh(), nil
-	}
-	start, found, err := saved.Plan.Start(ctx, network, source)
-	if err != nil {
-		return start, err
-	}
-	r.record.Prior = found
-	if !found.Used {
-		r.warnOf(p, "the pretrained network predicts these data worse than a fresh one, so it isn't used")
-	}
-	return start, nil
+	start.Design, start.Recipe = chosen.Design, chosen.Training
+	return start, err
 }
 
-func runEpochs(ctx context.Context, job Job, training *ddw.Training, saved *model.Checkpoint[Provenance], previews *reconcile.Previewer, r *report) error {
+// runEpochs trains to the end, or until the user finishes early. It validates, saves and reports after each epoch.
+func runEpochs(ctx context.Context, job Job, training *ddw.Training, save func() error, previews *reconcile.Previewer, r *report) error {
 	before := float64(training.State.Steps) / float64(training.Steps)
 	r.expected[StageTrain] *= 1 - before
-	progress, finished := r.begin(StageTrain), false
+	progress := r.begin(StageTrain)
+	var finished, savingFails bool
 	proceed := func(done float64) bool {
 		progress((done - before) / (1 - before))
 		r.untimed(func() { finished = job.Control.await(ctx) })
@@ -123,10 +127,13 @@ func runEpochs(ctx context.Context, job Job, training *ddw.Training, saved *mode
 		if err != nil {
 			return err
 		}
-		if err := saved.Save(training.Progress); err != nil {
-			r.warn(fmt.Sprintf("training goes on, but can't be resumed past its last checkpoint: %v", err))
+		err = save()
+		if err != nil && !savingFails {
+			r.warn("training goes on, but can't be resumed past its last checkpoint: %v", err)
 		}
-		r.record.Epochs = append(r.record.Epochs, evidence.Epoch{Step: epoch.Step, TrainingLoss: loss, ValidationLoss: epoch.ValidationLoss})
+		savingFails = err != nil
+		r.record.Epochs = append(r.record.Epochs,
+			evidence.Epoch{Step: epoch.Step, TrainingLoss: loss, ValidationLoss: epoch.ValidationLoss})
 		if job.OnEpoch == nil {
 			continue
 		}
@@ -138,6 +145,7 @@ func runEpochs(ctx context.Context, job Job, training *ddw.Training, saved *mode
 	return ctx.Err()
 }
 
+// addPreview gives an epoch the whole volume if that is small, and otherwise the boxes on screen.
 func addPreview(ctx context.Context, job Job, previews *reconcile.Previewer, epoch *Epoch) (err error) {
 	if job.Previews && previews.ShowsWhole() {
 		epoch.Preview, err = previews.Whole(ctx)
@@ -169,20 +177,20 @@ func newModel(design ddw.Design, s *clean.Specimen, weights []float32, steps, ep
 	return &Model{header, weights}
 }
 
-// CheckCheckpoint tells, before any work, whether jobs that train one model could resume. The error
-// is [checkpoint.ErrUnusable] if their checkpoint exists, and is damaged or another job's.
+// CheckCheckpoint checks, before any work, that jobs which train one model could resume. The error
+// is [model.ErrUnusableCheckpoint] if their checkpoint exists, and is damaged or another job's.
 func CheckCheckpoint(jobs ...Job) error {
 	plans, err := newFitPlans(jobs)
 	if err != nil {
 		return err
 	}
-	_, _, err = newCheckpoint(plans).Load()
+	_, _, err = newCheckpoint(plans).Load(plans[0].network.Design)
 	return err
 }
 
-func newCheckpoint(plans []plan) *model.Checkpoint[Provenance] {
+func newCheckpoint(plans []plan) model.Checkpoint[Provenance] {
 	first := plans[0]
-	file := &model.Checkpoint[Provenance]{Path: first.Checkpoint, Plan: first.network}
+	file := model.Checkpoint[Provenance]{Path: first.Checkpoint}
 	if file.Path == "" {
 		return file
 	}
@@ -192,7 +200,8 @@ func newCheckpoint(plans []plan) *model.Checkpoint[Provenance] {
 	}
 	for _, p := range plans {
 		file.Made = append(file.Made, p.Provenance().Renamed(filepath.Base))
-		file.Version1.Inputs = append(file.Version1.Inputs, model.Version1Input{Samples: p.input(), Layout: p.layout, Masked: p.Mask != nil})
+		input := model.Version1Input{Samples: p.input(), Layout: p.layout, Masked: p.Mask != nil}
+		file.Version1.Inputs = append(file.Version1.Inputs, input)
 	}
 	return file
 }
