@@ -54,11 +54,11 @@ func Align(ctx context.Context, views *Views, work Work) (Registration, error) {
 	mayBeCoarse := raw.TiltAxis != nil && raw.Options.Alignment != AlignmentFine
 	isOutOfRange := align.Check(series.Stack.NX, series.Stack.NY, len(raw.Angles)-len(raw.Excluded)) != nil
 	if raw.Options.Alignment == AlignmentCoarse || mayBeCoarse && isOutOfRange {
-		return alignCoarsely(runner, raw, series.Stack)
+		return alignCoarsely(runner, raw, series)
 	}
 	found, err := align.Fine(runner.Context, runner.Pool, series, axisOf(views), runner.Progress)
 	if errors.Is(err, ErrNoMatch) && mayBeCoarse && raw.Options.Insist {
-		return alignCoarsely(runner, raw, series.Stack)
+		return alignCoarsely(runner, raw, series)
 	}
 	return judge(ctx, raw, AlignmentFine, found, err)
 }
@@ -76,8 +76,8 @@ func axisOf(views *Views) align.Axis {
 	return align.Axis{Degrees: *raw.TiltAxis, Trust: align.Likely}
 }
 
-func alignCoarsely(runner prepare.Runner, raw *discover.Series, stack *mrcio.Volume) (Registration, error) {
-	transforms, err := runner.CoarseAlignment(stack, raw.Angles, *raw.TiltAxis, raw.Excluded)
+func alignCoarsely(runner prepare.Runner, raw *discover.Series, series align.Series) (Registration, error) {
+	transforms, err := align.Coarse(runner.Context, runner.Pool, series, *raw.TiltAxis, runner.Progress)
 	raw.Did("made a coarse alignment about a tilt axis at %g°", *raw.TiltAxis)
 	raw.Warn(raw.Files.Stack, "it got a coarse alignment, good for a first look; nothing checks that it is right")
 	found := &evidence.Alignment{Method: string(AlignmentCoarse), Axis: *raw.TiltAxis, Views: alignedViews(transforms, raw.Excluded)}

@@ -4,6 +4,8 @@ import (
 	"iter"
 
 	"gonum.org/v1/gonum/dsp/fourier"
+
+	"github.com/unwedge/unwedge/recon/internal/imageops"
 )
 
 // This file is the Fourier transform of real arrays of any shape, for work that needs the coefficients themselves.
@@ -56,6 +58,18 @@ func (p *Plan) Inverse(spectrum []complex128) iter.Seq2[int, []float64] {
 			if !yield(line, p.samples) {
 				return
 			}
+		}
+	}
+}
+
+// InverseInto fills an image from the first corner of the inverse transform of a 2D spectrum. It overwrites the spectrum.
+func (p *Plan) InverseInto(image imageops.Image, spectrum []complex128) {
+	for y, line := range p.Inverse(spectrum) {
+		if y == image.Height {
+			break
+		}
+		for x, row := 0, image.Row(y); x < len(row); x++ {
+			row[x] = float32(line[x])
 		}
 	}
 }

@@ -10,12 +10,11 @@ import (
 // Mask filters the XZ planes of volumes of one width and thickness, and any height.
 // It keeps its scratch memory, so it serves one call at a time.
 type Mask struct {
-	nx, nz         int
-	sizeX, sizeZ   int
-	alongX, alongZ plan
-	gains          [][]simd.Tap // for each kx
-	spectrum       []simd.Row   // [z][kx]
-	lines          [][2]line    // along x and along z, for each worker
+	nx, nz       int
+	sizeX, sizeZ int
+	gains        [][]simd.Tap // for each kx
+	spectrum     []simd.Row   // [z][kx]
+	axes                      // x and z
 }
 
 // NewMask returns the filter with the given gain, which must be the same at
@@ -24,7 +23,8 @@ type Mask struct {
 // wrapping round.
 func NewMask(nx, nz int, padding float64, gain func(kz, kx float64) float64) *Mask {
 	m := &Mask{nx: nx, nz: nz, sizeX: GoodSize(max(nx, int(padding*float64(nx)))), sizeZ: GoodSize(max(nz, int(padding*float64(nz))))}
-	m.alongX, m.alongZ, m.spectrum = newPlan(m.sizeX), newPlan(m.sizeZ), imageops.NewBand(nz*m.sizeX)
+	m.axes = newAxes(m.sizeX, m.sizeZ)
+	m.spectrum = imageops.NewBand(nz * m.sizeX)
 	for kx := range m.sizeX {
 		m.gains = append(m.gains, gainTaps(m.sizeZ, func(kz int) float64 {
 			// At the Nyquist frequency, which is its own opposite, the two can differ.
@@ -66,37 +66,27 @@ func (m *Mask) ApplyToViews(pool *parallel.Pool, dst, src *mrcio.Volume) {
 
 // filterBand filters the planes whose lines load reads, one in each lane.
 func (m *Mask) filterBand(pool *parallel.Pool, load, store func(z int, rows []simd.Row)) {
-	if len(m.lines) < pool.Workers() {
-		m.lines = make([][2]line, pool.Workers())
-	}
+	m.reserve(pool)
 	pool.For(m.nz, func(worker, z int) {
-		line := &m.linesOf(worker)[0]
+		line := m.lineOf(worker, 0)
 		load(z, line.rows)
 		clear(line.rows[m.nx:])
-		line.transform(m.alongX)
+		line.transform(m.passes[0])
 		copy(m.spectrum[z*m.sizeX:], line.rows)
 	})
 	pool.Ranges(m.sizeX, 4, func(worker, start, end int) {
 		for kx := start; kx < end; kx++ {
-			m.filterColumn(&m.linesOf(worker)[1], kx)
+			m.filterColumn(m.lineOf(worker, 1), kx)
 		}
 	})
 	pool.For(m.nz, func(worker, z int) {
-		line, spectrum := &m.linesOf(worker)[0], m.spectrum[z*m.sizeX:]
+		line, spectrum := m.lineOf(worker, 0), m.spectrum[z*m.sizeX:]
 		for kx := range line.rows {
 			copy(line.rows[kx][:], spectrum[(m.sizeX-kx)%m.sizeX][:])
 		}
-		line.transform(m.alongX)
+		line.transform(m.passes[0])
 		store(z, line.rows)
 	})
-}
-
-// linesOf makes a worker's lines when it first needs them: few of many workers come to a small mask.
-func (m *Mask) linesOf(worker int) *[2]line {
-	if m.lines[worker][0].rows == nil {
-		m.lines[worker] = [2]line{newLine(m.sizeX), newLine(m.sizeZ)}
-	}
-	return &m.lines[worker]
 }
 
 func (m *Mask) filterColumn(line *line, kx int) {
@@ -104,7 +94,7 @@ func (m *Mask) filterColumn(line *line, kx int) {
 		copy(line.rows[z][:], m.spectrum[z*m.sizeX+kx][:])
 	}
 	clear(line.rows[m.nz:])
-	line.filter(m.alongZ, m.gains[kx])
+	line.filter(m.passes[1], m.gains[kx])
 	for z := range m.nz {
 		copy(m.spectrum[z*m.sizeX+kx][:], line.rows[z][:])
 	}

@@ -10,6 +10,7 @@ import (
 	"math/cmplx"
 
 	"github.com/unwedge/unwedge/recon/internal/imageops"
+	"github.com/unwedge/unwedge/recon/internal/parallel"
 	"github.com/unwedge/unwedge/recon/internal/simd"
 )
 
@@ -73,6 +74,32 @@ func (l *line) transform(passes plan) {
 		simd.Butterflies(l.other, l.rows, pass.twiddles, pass.radix)
 		l.rows, l.other = l.other, l.rows
 	}
+}
+
+// axes holds the passes of a 2D transform along each of its two axes, and a line along each for every worker.
+type axes struct {
+	sizes  [2]int
+	passes [2]plan
+	lines  [][2]line
+}
+
+func newAxes(first, second int) axes {
+	return axes{sizes: [2]int{first, second}, passes: [2]plan{newPlan(first), newPlan(second)}}
+}
+
+// reserve makes room for the lines of a pool's workers.
+func (a *axes) reserve(pool *parallel.Pool) {
+	if len(a.lines) < pool.Workers() {
+		a.lines = make([][2]line, pool.Workers())
+	}
+}
+
+// lineOf returns a worker's line along an axis. It is allocated at first use, since few of many workers come to a small array.
+func (a *axes) lineOf(worker, axis int) *line {
+	if a.lines[worker][axis].rows == nil {
+		a.lines[worker][axis] = newLine(a.sizes[axis])
+	}
+	return &a.lines[worker][axis]
 }
 
 // resample replaces each row by the sum under one tap.

@@ -6,6 +6,7 @@
 package align
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -96,6 +97,33 @@ func Fine(ctx context.Context, pool *parallel.Pool, series Series, axis Axis, pr
 	}
 	a.model.TurnAxisTowards(axis.Degrees)
 	return a.result(), a.advance(1)
+}
+
+// Coarse runs only the first stage of [Fine], about an axis that is given in degrees, and returns one transform for each view
+// of the stack. It takes the best match of every view, however weak, and errors add up from the view at the lowest tilt.
+func Coarse(ctx context.Context, pool *parallel.Pool, series Series, axis float64, progress parallel.Progress) ([]mrcio.Transform, error) {
+	stack := series.Stack
+	transforms := slices.Repeat([]mrcio.Transform{mrcio.AxisTransform(axis)}, stack.NZ)
+	model := NewModel(stack, series.Angles, nil, series.Excluded)
+	if min(stack.NX, stack.NY) < leastCoarseSide || len(model.Views) < 2 {
+		return transforms, ctx.Err()
+	}
+	a := &aligner{ctx: ctx, series: series, model: model, views: NewViews(pool, stack, model, 2, true), progress: progress}
+	pairs, err := a.matchPairs(Axis{axis, Certain})
+	if err != nil {
+		return nil, err
+	}
+	shifts := largestGroup(pairs, len(model.Views), math.Inf(-1))
+	byTilt := func(a, b View) int { return cmp.Compare(math.Abs(a.Angle), math.Abs(b.Angle)) }
+	origin := shifts[slices.Index(model.Views, slices.MinFunc(model.Views, byTilt))]
+	for i, shift := range shifts {
+		shifts[i] = [2]float64{shift[0] - origin[0], shift[1] - origin[1]}
+	}
+	model.shiftOnSlab(shifts)
+	for _, view := range model.Views {
+		transforms[view.Index] = model.Transform(&view)
+	}
+	return transforms, a.advance(1)
 }
 
 // Refine improves an alignment, and leaves the specimen where that has it. The transforms are nil for views that are aligned.

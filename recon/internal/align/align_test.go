@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/internal/imageops"
 	"github.com/unwedge/unwedge/recon/internal/parallel"
 	"github.com/unwedge/unwedge/recon/internal/phantom"
 )
@@ -136,5 +137,38 @@ func TestCancellingEndsTheWork(t *testing.T) {
 	})
 	if !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestCoarseFindsTheShiftsOfAThinSlab(t *testing.T) {
+	const axis, side, excluded = -70, 96, 3
+	angles := phantom.Angles(-45, 45, 5)
+	random := rand.New(rand.NewPCG(1, 1))
+	stack := phantom.Views(phantom.Scatter(300, 150, 110, 4, 1), side, side, angles, 0)
+	want := make([][2]float64, len(angles))
+	turn := mrcio.AxisTransform(axis).A
+	for view, angle := range angles {
+		if angle != 0 {
+			want[view] = [2]float64{10*random.Float64() - 5, 10*random.Float64() - 5}
+		}
+		raw := imageops.ViewOf(stack, view)
+		aligned := raw.Clone()
+		mean := float32(aligned.Volume().Stats().Mean)
+		for i := range raw.Pixels {
+			x, y := float64(i%side)-(side-1)/2.0, float64(i/side)-(side-1)/2.0
+			u, v := turn[0][0]*x+turn[0][1]*y+want[view][0], turn[1][0]*x+turn[1][1]*y+want[view][1]
+			share := imageops.Unit(float32(1 - (max(math.Abs(u), math.Abs(v))-(side-1)/2.0)/8)) // It fades to the mean past its edges.
+			raw.Pixels[i] = mean + share*(aligned.CubicAt(u, v)-mean)
+		}
+	}
+	clear(stack.Section(excluded))
+	got, err := Coarse(t.Context(), nil, Series{stack, angles, []int{excluded}}, axis, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for view, found := range got {
+		if view != excluded && !(math.Hypot(found.D[0]-want[view][0], found.D[1]-want[view][1]) < 0.7) {
+			t.Errorf("view %d: got %.2f, want %.2f", view, found.D, want[view])
+		}
 	}
 }

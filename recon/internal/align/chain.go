@@ -4,11 +4,36 @@ import (
 	"cmp"
 	"math"
 	"slices"
+
+	"github.com/unwedge/unwedge/recon/internal/imageops"
 )
 
-// chain finds the axis, the slope and each view's shift roughly, from pairs of neighbours.
-// Views that don't match at the coarsest binning are tried again at the next.
+// chain finds the axis, the slope and each view's shift roughly, and leaves out the views that match no neighbour.
 func (a *aligner) chain(axis Axis) error {
+	pairs, err := a.matchPairs(axis)
+	if err != nil {
+		return err
+	}
+	group := largestGroup(pairs, len(a.model.Views), LeastSignificance)
+	a.model.shiftOnSlab(group)
+	_, err = a.leaveOut(func(i int) bool {
+		_, isJoined := group[i]
+		return !isJoined
+	})
+	return cmp.Or(a.advance(0.1), err)
+}
+
+// shiftOnSlab moves some views, by their index in the model, to undo their shifts on the slab.
+func (m *Model) shiftOnSlab(shifts map[int][2]float64) {
+	for i, shift := range shifts {
+		_, cos := m.Foreshortening(&m.Views[i])
+		m.Move(&m.Views[i], shift[0]*cos, shift[1])
+	}
+}
+
+// matchPairs sets the model's axis and slope roughly, and correlates each view with its neighbours.
+// Views that don't match at the coarsest binning are tried again at the next.
+func (a *aligner) matchPairs(axis Axis) ([]Pair, error) {
 	const reach = 4
 	count, offset := len(a.model.Views), a.model.Shared[Offset]
 	var pairs []Pair
@@ -19,22 +44,13 @@ func (a *aligner) chain(axis Axis) error {
 			pairs = nil
 			a.model.Shared[Offset] = offset
 			if err := a.searchStretch(correlator, axis); err != nil {
-				return err
+				return nil, err
 			}
 		}
 		pairs = append(pairs, correlator.Pairs(a.model, reach)...)
-		group = largestGroup(pairs, count)
+		group = largestGroup(pairs, count, LeastSignificance)
 	}
-	for i, shift := range group {
-		view := &a.model.Views[i]
-		_, cos := a.model.Foreshortening(view)
-		a.model.Move(view, shift[0]*cos, shift[1])
-	}
-	_, err := a.leaveOut(func(i int) bool {
-		_, isJoined := group[i]
-		return !isJoined
-	})
-	return cmp.Or(a.advance(0.1), err)
+	return pairs, nil
 }
 
 // searchStretch finds the axis and the slope that make a slab's views most alike. It notes the roundness there.
@@ -74,13 +90,13 @@ func bestAxis(axis Axis, fit func(degrees float64) float64) float64 {
 	if axis.isHint() && !(fits[best]-fits[0] > plainly*(fits[best]-slices.Min(fits))) {
 		return axis.Degrees
 	}
-	offset, _ := Vertex(fits[(best+directions-1)%directions], fits[best], fits[(best+1)%directions])
+	offset, _ := imageops.Vertex(fits[(best+directions-1)%directions], fits[best], fits[(best+1)%directions])
 	return axis.Degrees + math.Remainder((float64(best)+offset)*step, 180)
 }
 
 // largestGroup joins views by their surest matches first, so that a bad view misleads no other.
 // It gives the shift on the slab of each view in the largest group that is so joined.
-func largestGroup(pairs []Pair, count int) map[int][2]float64 {
+func largestGroup(pairs []Pair, count int, leastSignificance float64) map[int][2]float64 {
 	slices.SortStableFunc(pairs, func(p, q Pair) int { return cmp.Compare(q.Significance, p.Significance) })
 	groups := make([]map[int][2]float64, count) // of each view
 	for view := range groups {
@@ -88,7 +104,7 @@ func largestGroup(pairs []Pair, count int) map[int][2]float64 {
 	}
 	for _, pair := range pairs {
 		kept, joined := groups[pair.First], groups[pair.Second]
-		if _, areJoined := kept[pair.Second]; areJoined || !(pair.Significance >= LeastSignificance) {
+		if _, areJoined := kept[pair.Second]; areJoined || !(pair.Significance >= leastSignificance) {
 			continue
 		}
 		first, second := kept[pair.First], joined[pair.Second]

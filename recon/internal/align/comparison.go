@@ -1,6 +1,11 @@
 package align
 
-import "math"
+import (
+	"math"
+
+	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/fft"
+)
 
 // The field is measured in square of cells.
 const (
@@ -13,8 +18,8 @@ type Comparison struct {
 	frame
 	Profile Profile
 
-	images, predictions []float32
-	spectra, predicted  []float32
+	images, predictions *mrcio.Volume
+	spectra, predicted  *fft.Spectra
 	rings               []uint8 // [kx][ky][view]
 	signal, gains       []byRing
 	blocks              []block
@@ -37,7 +42,7 @@ func (v *Views) NewComparison(level int, model *Model, profile Profile) *Compari
 // Calibrate measures the views' signal and the slab's profile, and moves the model's Depth to the middle of that.
 func (c *Comparison) Calibrate(model *Model) {
 	c.stretch(c.images, model)
-	c.forward(c.spectra, c.images)
+	c.spectra.Forward(c.images)
 	c.findRings(model)
 	cover := c.coverage(model)
 	c.gains = c.whitening(cover)

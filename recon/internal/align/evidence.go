@@ -4,6 +4,8 @@ import (
 	"math"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/unwedge/unwedge/recon/internal/imageops"
 )
 
 // Evidence is what the predictions say of a model.
@@ -19,14 +21,14 @@ type Evidence struct {
 // Measure compares each view with its prediction.
 func (c *Comparison) Measure(model *Model) *Evidence {
 	c.stretch(c.images, model)
-	c.forward(c.spectra, c.images)
+	c.spectra.Forward(c.images)
 	c.applyGains(c.gains)
 	c.predict()
-	c.inverse(c.images, c.spectra)
-	c.inverse(c.predictions, c.predicted)
+	c.spectra.Inverse(c.images)
+	c.predicted.Inverse(c.predictions)
 	e := &Evidence{c.frame, c.ties, c.coverage(model), make([][cells][2]float64, c.count), make([][cells]float64, c.count)}
 	c.pool.For(c.count, func(_, i int) {
-		e.pulls[i], e.products[i] = c.correlateCells(c.imageOf(c.images, i), c.imageOf(c.predictions, i), 1)
+		e.pulls[i], e.products[i] = c.correlateCells(imageops.ViewOf(c.images, i), imageops.ViewOf(c.predictions, i), 1)
 	})
 	return e
 }
@@ -38,14 +40,14 @@ func (f *frame) cellEdge(axis, cell int) int {
 }
 
 // correlateCells returns the product of a view and its prediction in each cell, and the product's slopes in the view's shift.
-func (f *frame) correlateCells(view, prediction image, degree float32) (pulls [cells][2]float64, products [cells]float64) {
+func (f *frame) correlateCells(view, prediction imageops.Image, degree float32) (pulls [cells][2]float64, products [cells]float64) {
 	for cell := range cells {
 		left, right := f.cellEdge(0, cell%cellsAcross), f.cellEdge(0, cell%cellsAcross+1)
 		top, bottom := f.cellEdge(1, cell/cellsAcross), f.cellEdge(1, cell/cellsAcross+1)
 		var alongX, alongY, product float32
 		for y := top; y < bottom; y++ {
-			a, nextA := view.row(y), view.row(y+1)
-			b, nextB := prediction.row(y), prediction.row(y+1)
+			a, nextA := view.Row(y), view.Row(y+1)
+			b, nextB := prediction.Row(y), prediction.Row(y+1)
 			for x := left; x < right; x++ {
 				alongX += pull(a[x], a[x+1], b[x], b[x+1], degree)
 				alongY += pull(a[x], nextA[x], b[x], nextB[x], degree)

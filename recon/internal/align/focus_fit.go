@@ -7,6 +7,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
+
+	"github.com/unwedge/unwedge/recon/internal/imageops"
 )
 
 // focusFit finds the amounts of some modes that make a volume sharpest.
@@ -158,7 +160,7 @@ func (f *focusFit) searchSideways() float64 {
 			break
 		}
 	}
-	offset, _ := Vertex(at(best-1), at(best), at(best+1))
+	offset, _ := imageops.Vertex(at(best-1), at(best), at(best+1))
 	f.amounts[0] = first + (float64(best)+offset)*step
 	return math.Abs(f.amounts[0] - first)
 }

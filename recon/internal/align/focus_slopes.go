@@ -4,6 +4,8 @@ import (
 	"math"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/unwedge/unwedge/recon/internal/imageops"
 )
 
 // Terms returns the terms that a [Focus] can fit, in the order of its slopes: those of each view, and then the axis.
@@ -31,7 +33,7 @@ func (f *Focus) Slopes(model *Model) (slopes [Strips][]float64) {
 	shares := model.SidewaysShifts()
 	turns := make([][Strips]float64, f.count)
 	f.pool.For(f.count, func(_, i int) {
-		view, prediction := f.imageOf(f.images, i), f.imageOf(f.predictions, i)
+		view, prediction := imageops.ViewOf(f.images, i), imageops.ViewOf(f.predictions, i)
 		pulls, _ := f.correlateCells(view, prediction, 2)
 		turns[i] = f.turnSlopes(view, prediction, float32(shares[i]))
 		for cell, motion := range equations.motions(&f.frame, i) {
@@ -51,12 +53,12 @@ func (f *Focus) Slopes(model *Model) (slopes [Strips][]float64) {
 
 // turnSlopes returns each strip's slope of the product of a view and its prediction, for a degree of the axis.
 // Cells are too coarse for this, since the little that the axis changes is the difference of large pulls.
-func (f *Focus) turnSlopes(view, prediction image, shareAcross float32) (slopes [Strips]float64) {
+func (f *Focus) turnSlopes(view, prediction imageops.Image, shareAcross float32) (slopes [Strips]float64) {
 	centreX, centreY := float32(f.width-1)/2, float32(f.height-1)/2
 	for strip := range slopes {
 		for y := f.cellEdge(1, strip); y < f.cellEdge(1, strip+1); y++ {
-			a, nextA := view.row(y), view.row(y+1)
-			b, nextB := prediction.row(y), prediction.row(y+1)
+			a, nextA := view.Row(y), view.Row(y+1)
+			b, nextB := prediction.Row(y), prediction.Row(y+1)
 			var across, along float32
 			for x := range f.width - 1 {
 				across += pull(a[x], a[x+1], b[x], b[x+1], 2)
@@ -73,7 +75,7 @@ func (f *Focus) turnSlopes(view, prediction image, shareAcross float32) (slopes 
 func (f *Focus) Stiffness() [][3]float64 {
 	stiffnesses := make([][3]float64, f.count)
 	f.pool.For(f.count, func(_, i int) {
-		a, b := f.imageOf(f.images, i).pixels, f.imageOf(f.predictions, i).pixels
+		a, b := imageops.ViewOf(f.images, i).Pixels, imageops.ViewOf(f.predictions, i).Pixels
 		var across, along, mixed float32
 		for at := f.width; at < len(a)-f.width; at++ {
 			ax, ay := a[at+1]-a[at-1], a[at+f.width]-a[at-f.width]
@@ -93,25 +95,21 @@ func (f *Focus) Stiffness() [][3]float64 {
 func (f *Focus) Jumps(model *Model) [][2]float64 {
 	const leastJump, plainly = 1.5, 3 // in the grid's pixels, and in deviations of the correlation
 	f.measure(model, true)
-	f.forward(f.spectra, f.images)
-	f.forward(f.predicted, f.predictions)
-	sign := float32(math.Copysign(1, f.scale))
-	f.pool.For(f.columns(), func(_, kx int) {
-		for ky := range f.height {
-			re, im := f.coefficient(f.spectra, kx, ky)
-			otherRe, otherIm := f.coefficient(f.predicted, kx, ky)
-			for i := range re {
-				re[i], im[i] = sign*(re[i]*otherRe[i]+im[i]*otherIm[i]), sign*(im[i]*otherRe[i]-re[i]*otherIm[i])
-			}
-		}
-	})
+	f.spectra.Forward(f.images)
+	f.predicted.Forward(f.predictions)
+	same := make([][2]int, f.count)
+	for i := range same {
+		same[i] = [2]int{i, i}
+	}
 	correlations := f.newImages()
-	f.inverse(correlations, f.spectra)
+	f.spectra.Correlate(correlations, f.predicted, f.spectra, same)
+	imageops.Rescale(correlations, math.Copysign(1, f.scale), 0)
 	jumps := make([][2]float64, f.count)
 	for i := range jumps {
-		correlation := f.imageOf(correlations, i)
-		x, y, height, deviation := correlation.peak()
-		gain := height - float64(correlation.pixels[0])
+		correlation := imageops.ViewOf(correlations, i)
+		x, y, height := correlation.Peak()
+		deviation := rootMeanSquareOf(correlation)
+		gain := height - float64(correlation.Pixels[0])
 		if math.Hypot(x, y) >= leastJump && height > LeastSignificance*deviation && gain > plainly*deviation {
 			jumps[i] = [2]float64{x * f.Binning(), y * f.Binning()}
 		}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/internal/imageops"
 )
 
 // LeastBeads is the fewest beads that can check each other.
@@ -32,10 +33,10 @@ type beadFilter struct {
 // radius is that of the ball to which the filter responds best, in binned pixels.
 func (f beadFilter) radius() float64 { return 0.8 + 2.1*float64(f.blur) }
 
-func (f beadFilter) respond(view image) image {
-	response := view.blurred(f.blur)
-	response.subtract(view.blurred(2*f.blur + 1))
-	return response.mapped(func(value float32) float32 { return f.sign * value })
+func (f beadFilter) respond(view imageops.Image) imageops.Image {
+	response := blurred(view, f.blur)
+	response.Subtract(blurred(view, 2*f.blur+1))
+	return response.Mapped(func(value float32) float32 { return f.sign * value })
 }
 
 // spot is a round peak of a filter's response.
@@ -49,8 +50,8 @@ type spot struct {
 // to within a bead's radius. It returns nil unless there are enough.
 func (v *Views) TrackBeads(stack *mrcio.Volume, model *Model) []Track {
 	binning := int(v.FinestBinning())
-	viewAt := func(i int) image {
-		return image{stack.NX, stack.NY, stack.Section(model.Views[i].Index)}.binned(binning)
+	viewAt := func(i int) imageops.Image {
+		return imageops.ViewOf(stack, model.Views[i].Index).Binned(binning)
 	}
 	flattest := 0
 	for i := range model.Views {
@@ -62,7 +63,7 @@ func (v *Views) TrackBeads(stack *mrcio.Volume, model *Model) []Track {
 	if spots == nil {
 		return nil
 	}
-	t := tracker{model: model.unstretched(), binning: float64(binning), radius: filter.radius(), responses: make([]image, len(model.Views))}
+	t := tracker{model: model.unstretched(), binning: float64(binning), radius: filter.radius(), responses: make([]imageops.Image, len(model.Views))}
 	v.pool.For(len(t.responses), func(_, i int) { t.responses[i] = filter.respond(viewAt(i)) })
 	tracks := make([]Track, len(spots))
 	v.pool.For(len(tracks), func(_, bead int) { tracks[bead] = t.follow(flattest, spots[bead]) })
@@ -74,13 +75,13 @@ func (v *Views) TrackBeads(stack *mrcio.Volume, model *Model) []Track {
 }
 
 // findBeads returns the filter under which a few spots stand out most, and the strongest of its spots.
-func findBeads(view image) (best beadFilter, beads []spot) {
+func findBeads(view imageops.Image) (best beadFilter, beads []spot) {
 	const most = 100
 	for _, blur := range []int{1, 2, 3, 5} {
 		bright := beadFilter{blur, 1}.respond(view)
 		for _, sign := range []float32{-1, 1} {
 			filter := beadFilter{blur, sign}
-			spots := roundSpots(bright.mapped(func(value float32) float32 { return sign * value }), filter.radius())
+			spots := roundSpots(bright.Mapped(func(value float32) float32 { return sign * value }), filter.radius())
 			if len(spots) >= LeastBeads && (beads == nil || spots[LeastBeads-1].significance > beads[LeastBeads-1].significance) {
 				best, beads = filter, spots
 			}
@@ -94,18 +95,18 @@ func findBeads(view image) (best beadFilter, beads []spot) {
 }
 
 // roundSpots returns the peaks of a response that stand far above the rest and fall off alike on all sides, from the strongest.
-func roundSpots(response image, radius float64) (spots []spot) {
+func roundSpots(response imageops.Image, radius float64) (spots []spot) {
 	const plainly = 7 // deviations
 	// A view with no noise has no deviation beside its features.
-	deviation := max(response.deviation(), response.largest()/50)
-	for y := int(radius); y < response.height-int(radius); y++ {
-		for x := int(radius); x < response.width-int(radius); x++ {
-			strength := response.row(y)[x]
+	deviation := max(robustDeviationOf(response), largestMagnitude(response)/50)
+	for y := int(radius); y < response.Height-int(radius); y++ {
+		for x := int(radius); x < response.Width-int(radius); x++ {
+			strength := response.Row(y)[x]
 			if strength < plainly*deviation {
 				continue
 			}
-			if nextX, nextY := response.uphill(x, y); nextX == x && nextY == y {
-				if at := response.summit(x, y); response.isRoundAt(at, radius) {
+			if nextX, nextY := uphill(response, x, y); nextX == x && nextY == y {
+				if at := summit(response, x, y); isRoundAt(response, at, radius) {
 					spots = append(spots, spot{at, strength, strength / deviation})
 				}
 			}
@@ -116,11 +117,11 @@ func roundSpots(response image, radius float64) (spots []spot) {
 }
 
 // uphill returns the highest of a pixel and its neighbours. The pixel isn't on the border.
-func (m image) uphill(x, y int) (highestX, highestY int) {
+func uphill(m imageops.Image, x, y int) (highestX, highestY int) {
 	highestX, highestY = x, y
 	for row := y - 1; row <= y+1; row++ {
 		for column := x - 1; column <= x+1; column++ {
-			if m.row(row)[column] > m.row(highestY)[highestX] {
+			if m.Row(row)[column] > m.Row(highestY)[highestX] {
 				highestX, highestY = column, row
 			}
 		}
@@ -129,19 +130,19 @@ func (m image) uphill(x, y int) (highestX, highestY int) {
 }
 
 // summit returns where a peak at a pixel has its top, from the image's centre.
-func (m image) summit(x, y int) [2]float64 {
-	here := float64(m.row(y)[x])
-	across, _ := Vertex(float64(m.row(y)[x-1]), here, float64(m.row(y)[x+1]))
-	down, _ := Vertex(float64(m.row(y - 1)[x]), here, float64(m.row(y + 1)[x]))
-	return [2]float64{float64(x) + across - float64(m.width-1)/2, float64(y) + down - float64(m.height-1)/2}
+func summit(m imageops.Image, x, y int) [2]float64 {
+	here := float64(m.Row(y)[x])
+	across, _ := imageops.Vertex(float64(m.Row(y)[x-1]), here, float64(m.Row(y)[x+1]))
+	down, _ := imageops.Vertex(float64(m.Row(y - 1)[x]), here, float64(m.Row(y + 1)[x]))
+	return [2]float64{float64(x) + across - float64(m.Width-1)/2, float64(y) + down - float64(m.Height-1)/2}
 }
 
 // isRoundAt reports whether a peak has mostly fallen off at a radius, in every direction. An edge and two beads that overlap have not.
-func (m image) isRoundAt(at [2]float64, radius float64) bool {
+func isRoundAt(m imageops.Image, at [2]float64, radius float64) bool {
 	const directions, remains = 12, 0.5
 	for direction := range directions {
 		sin, cos := math.Sincos(2 * math.Pi * float64(direction) / directions)
-		if m.at(at[0]+radius*cos, at[1]+radius*sin) > remains*m.at(at[0], at[1]) {
+		if m.LinearAt(at[0]+radius*cos, at[1]+radius*sin) > remains*m.LinearAt(at[0], at[1]) {
 			return false
 		}
 	}

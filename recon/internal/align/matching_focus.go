@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/fft"
 	"github.com/unwedge/unwedge/recon/internal/imageops"
 	"github.com/unwedge/unwedge/recon/internal/simd"
 	"github.com/unwedge/unwedge/recon/internal/tomo"
@@ -33,10 +34,11 @@ type Focus struct {
 
 // focusMemory is what the foci of one geometry share.
 type focusMemory struct {
-	projector                       *tomo.Projector
-	volume, squares, taper, rays    []simd.Row
-	images, predictions             []float32
-	spectra, predicted, filterGains []float32
+	projector                    *tomo.Projector
+	volume, squares, taper, rays []simd.Row
+	images, predictions          *mrcio.Volume
+	spectra, predicted           *fft.Spectra
+	filterGains                  []float32
 }
 
 // NewFocus serves a model until that loses a view or changes its angles. The volume is so many of the stack's pixels thick.
@@ -51,10 +53,10 @@ func (v *Views) NewFocus(model *Model, thickness float64) *Focus {
 func (v *Views) softLevel(side float64) level {
 	finest := v.levels[len(v.levels)-1]
 	factor := max(1, int(math.Round(max(v.size[0], v.size[1])/v.FinestBinning()/side)))
-	soft := level{factor * finest.binning, make([]image, len(finest.views))}
+	soft := level{factor * finest.binning, make([]imageops.Image, len(finest.views))}
 	v.pool.For(len(soft.views), func(_, index int) {
-		if finest.views[index].pixels != nil {
-			soft.views[index] = finest.views[index].binned(factor).softened()
+		if finest.views[index].Pixels != nil {
+			soft.views[index] = softened(finest.views[index].Binned(factor))
 		}
 	})
 	return soft
@@ -122,7 +124,7 @@ func (f *Focus) measure(model *Model, predicts bool) (sharpness Sharpness) {
 		cubes = append(cubes, lanes[:]...)
 		if predicts {
 			f.projector.Forward(f.rays, f.squares)
-			imageops.StoreBand(f.pool, f.asStack(f.predictions), y, f.rays) // The filtered views of this band have been used.
+			imageops.StoreBand(f.pool, f.predictions, y, f.rays) // The filtered views of this band have been used.
 		}
 	}
 	if predicts {
@@ -158,7 +160,7 @@ func (f *Focus) backProject(model *Model) iter.Seq[int] {
 		f.stretch(f.images, model.unstretched())
 		f.filter(f.predictions, f.images)
 		for y := 0; y < f.height; y += imageops.BandHeight {
-			imageops.LoadBand(f.pool, f.rays, f.asStack(f.predictions), y)
+			imageops.LoadBand(f.pool, f.rays, f.predictions, y)
 			f.projector.Backward(f.volume, f.rays)
 			if !yield(y) {
 				return
@@ -167,18 +169,14 @@ func (f *Focus) backProject(model *Model) iter.Seq[int] {
 	}
 }
 
-func (f *frame) asStack(images []float32) *mrcio.Volume {
-	return &mrcio.Volume{NX: f.width, NY: f.height, NZ: f.count, Data: images}
-}
-
 // filter applies the filter, which is its own transpose.
-func (f *Focus) filter(dst, src []float32) {
-	f.forward(f.spectra, src)
-	size := f.height * 2 * f.lanes
+func (f *Focus) filter(dst, src *mrcio.Volume) {
+	f.spectra.Forward(src)
+	size := f.height * 2 * f.spectra.Lanes
 	for kx, gain := range f.filterGains {
-		blas32.Scal(gain, blas32.Vector{N: size, Inc: 1, Data: f.spectra[kx*size:]})
+		blas32.Scal(gain, blas32.Vector{N: size, Inc: 1, Data: f.spectra.Data[kx*size:]})
 	}
-	f.inverse(dst, f.spectra)
+	f.spectra.Inverse(dst)
 }
 
 // unstretched returns a model that places the pixels of aligned views. It shares this one's views.

@@ -20,8 +20,8 @@ func (v *Views) FindMatter(model *Model) Matter {
 	const side = 170
 	at := v.softLevel(side)
 	v.pool.For(len(at.views), func(_, index int) {
-		if view := at.views[index]; view.pixels != nil {
-			view.subtract(view.blurred(1))
+		if view := at.views[index]; view.Pixels != nil {
+			view.Subtract(blurred(view, 1))
 		}
 	})
 	f := v.newFocus(at, model, 1.3*max(model.Field[0], model.Field[1]))

@@ -4,6 +4,8 @@ import (
 	"math"
 
 	"gonum.org/v1/gonum/blas/blas32"
+
+	"github.com/unwedge/unwedge/recon/internal/imageops"
 )
 
 // A view's misfit is measured in a square of patches, each a square of cells.
@@ -58,7 +60,7 @@ func (c *Comparison) farMisfit(i int, cos float64) float64 {
 		return 0
 	}
 	factor := max(1, int(math.Round(float64(max(c.width, c.height))/side)))
-	view, prediction := c.imageOf(c.images, i).binned(factor), c.imageOf(c.predictions, i).binned(factor)
+	view, prediction := imageops.ViewOf(c.images, i).Binned(factor), imageops.ViewOf(c.predictions, i).Binned(factor)
 	square, total := 0.0, math.SmallestNonzeroFloat64
 	for patch := range patches {
 		x, y, height := bestShift(view, prediction, patch)
@@ -69,27 +71,27 @@ func (c *Comparison) farMisfit(i int, cos float64) float64 {
 }
 
 // bestShift returns the whole pixels by which a patch of a view is plainly best moved onto its prediction, and their product there.
-func bestShift(view, prediction image, patch int) (x, y, height float64) {
+func bestShift(view, prediction imageops.Image, patch int) (x, y, height float64) {
 	const reach, plainly = 6, 3 // in pixels, and in deviations of the product
 	edges := func(place, size int) (from, to int) {
 		return reach + place*(size-2*reach)/patchesAcross, reach + (place+1)*(size-2*reach)/patchesAcross
 	}
-	left, right := edges(patch%patchesAcross, view.width)
-	top, bottom := edges(patch/patchesAcross, view.height)
-	products := newImage(2*reach+1, 2*reach+1)
-	best, middle := 0, len(products.pixels)/2
-	for at := range products.pixels {
-		dx, dy := at%products.width-reach, at/products.width-reach
+	left, right := edges(patch%patchesAcross, view.Width)
+	top, bottom := edges(patch/patchesAcross, view.Height)
+	products := imageops.NewImage(2*reach+1, 2*reach+1)
+	best, middle := 0, len(products.Pixels)/2
+	for at := range products.Pixels {
+		dx, dy := at%products.Width-reach, at/products.Width-reach
 		for row := top; row < bottom; row++ {
-			products.pixels[at] += blas32.Implementation().Sdot(right-left, view.row(row)[left:], 1, prediction.row(row + dy)[left+dx:], 1)
+			products.Pixels[at] += blas32.Implementation().Sdot(right-left, view.Row(row)[left:], 1, prediction.Row(row + dy)[left+dx:], 1)
 		}
-		if products.pixels[at] > products.pixels[best] {
+		if products.Pixels[at] > products.Pixels[best] {
 			best = at
 		}
 	}
-	peak, inPlace, deviation := products.pixels[best], products.pixels[middle], products.deviation()
+	peak, inPlace, deviation := products.Pixels[best], products.Pixels[middle], robustDeviationOf(products)
 	if peak < LeastSignificance*deviation || peak-inPlace < plainly*deviation {
 		return 0, 0, float64(max(inPlace, 0))
 	}
-	return float64(best%products.width - reach), float64(best/products.width - reach), float64(peak)
+	return float64(best%products.Width - reach), float64(best/products.Width - reach), float64(peak)
 }

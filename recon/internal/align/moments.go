@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/internal/imageops"
 )
 
 // Row is one line across the tilt axis, in all of a model's aligned views. Its lengths are in the stack's pixels.
@@ -29,14 +30,14 @@ func (v *Views) Rows(stack *mrcio.Volume, model *Model) (rows []Row) {
 		rows = append(rows, Row{y, make([]float64, len(model.Views)), make([]float64, len(model.Views))})
 	}
 	v.pool.For(len(model.Views), func(_, i int) {
-		view := image{stack.NX, stack.NY, stack.Section(model.Views[i].Index)}.binned(binning)
+		view := imageops.ViewOf(stack, model.Views[i].Index).Binned(binning)
 		place := model.unstretched().placement(&model.Views[i])
 		for _, row := range rows {
 			var first float64
 			var line []float64
 			for x := -model.Field[0] / 2; x < model.Field[0]/2; x += step {
 				if rawX, rawY := place(x, row.Y); math.Abs(rawX) < v.size[0]/2-step && math.Abs(rawY) < v.size[1]/2-step {
-					line = append(line, float64(view.at(rawX/step, rawY/step)))
+					line = append(line, float64(view.LinearAt(rawX/step, rawY/step)))
 					first = x - float64(len(line)-1)*step
 				}
 			}

@@ -3,6 +3,10 @@ package align
 import (
 	"math"
 	"slices"
+
+	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/fft"
+	"github.com/unwedge/unwedge/recon/internal/imageops"
 )
 
 // Pair is the best match of two views, by a shift alone.
@@ -16,7 +20,8 @@ type Pair struct {
 // Correlator matches whole views with their neighbours, at one binning and at any shift.
 type Correlator struct {
 	frame
-	images, spectra, products []float32
+	images            *mrcio.Volume
+	spectra, products *fft.Spectra
 }
 
 // NewCorrelator serves models with so many views, whatever their axis.
@@ -29,24 +34,19 @@ func (v *Views) NewCorrelator(level, views int) *Correlator {
 // Pairs matches each view with so many of the next ones.
 func (c *Correlator) Pairs(model *Model, reach int) (pairs []Pair) {
 	c.stretch(c.images, model)
-	c.forward(c.spectra, c.images)
+	c.spectra.Forward(c.images)
 	energies := c.flatten(model)
 	for lag := 1; lag <= reach && lag < c.count; lag++ {
-		c.pool.For(c.columns(), func(_, kx int) {
-			for ky := range c.height {
-				re, im := c.coefficient(c.spectra, kx, ky)
-				productRe, productIm := c.coefficient(c.products, kx, ky)
-				for i := range c.count - lag {
-					productRe[i], productIm[i] = re[i+lag]*re[i]+im[i+lag]*im[i], im[i+lag]*re[i]-re[i+lag]*im[i]
-				}
-				clear(productRe[c.count-lag:])
-				clear(productIm[c.count-lag:])
-			}
-		})
-		c.inverse(c.images, c.products)
+		var apart [][2]int
+		for i := range c.count - lag {
+			apart = append(apart, [2]int{i, i + lag})
+		}
+		c.products.Correlate(c.images, c.spectra, c.spectra, apart)
 		found := make([]Pair, c.count-lag)
 		c.pool.For(len(found), func(_, i int) {
-			x, y, height, deviation := c.imageOf(c.images, i).peak()
+			correlation := imageops.ViewOf(c.images, i)
+			x, y, height := correlation.Peak()
+			deviation := rootMeanSquareOf(correlation)
 			found[i] = Pair{First: i, Second: i + lag, Shift: [2]float64{x * float64(c.binning), y * float64(c.binning)}}
 			if deviation > 0 {
 				found[i].Correlation, found[i].Significance = height/math.Sqrt(energies[i]*energies[i+lag]), height/deviation
@@ -76,7 +76,7 @@ func (c *Correlator) SearchOffset(model *Model) float64 {
 	}
 	best, offset := slices.Index(likeness, slices.Max(likeness)), 0.0
 	if best > 0 && best < 2*steps {
-		offset, _ = Vertex(likeness[best-1], likeness[best], likeness[best+1])
+		offset, _ = imageops.Vertex(likeness[best-1], likeness[best], likeness[best+1])
 	}
 	model.Shared[Offset] = start + (float64(best-steps)+offset)*step
 	return likeness[best]
@@ -90,10 +90,10 @@ func (c *Correlator) flatten(model *Model) []float64 {
 	energies := make([]float64, c.count)
 	for kx := range c.columns() {
 		for ky := range c.height {
-			fx, fy := c.frequencies(kx, ky)
-			re, im := c.coefficient(c.spectra, kx, ky)
+			fx, fy := c.spectra.Frequencies(kx, ky)
+			re, im := c.spectra.At(kx, ky)
 			for i, secant := range secants {
-				gain, power := unit(float32(1-(fx*fx*secant*secant+fy*fy)/(highest*highest))), re[i]*re[i]+im[i]*im[i]
+				gain, power := imageops.Unit(float32(1-(fx*fx*secant*secant+fy*fy)/(highest*highest))), re[i]*re[i]+im[i]*im[i]
 				if gain > 0 && power > 0 {
 					gain /= sqrt32(sqrt32(power))
 				}
@@ -103,36 +103,4 @@ func (c *Correlator) flatten(model *Model) []float64 {
 		}
 	}
 	return energies
-}
-
-// peak finds the maximum of a circular correlation, to a fraction of a pixel.
-func (m image) peak() (x, y, height, deviation float64) {
-	best := 0
-	for i, value := range m.pixels {
-		deviation += float64(value) * float64(value)
-		if value > m.pixels[best] {
-			best = i
-		}
-	}
-	column, row := best%m.width, best/m.width
-	height = float64(m.pixels[best])
-	refine := func(place, size int, value func(place int) float32) float64 {
-		offset, rise := Vertex(float64(value((place+size-1)%size)), float64(value(place)), float64(value((place+1)%size)))
-		height += rise
-		if 2*place > size {
-			place -= size
-		}
-		return float64(place) + offset
-	}
-	x = refine(column, m.width, func(i int) float32 { return m.row(row)[i] })
-	y = refine(row, m.height, func(i int) float32 { return m.row(i)[column] })
-	return x, y, height, math.Sqrt(deviation / float64(len(m.pixels)))
-}
-
-// Vertex is the top of the parabola through three values a step apart, from the middle one.
-func Vertex(before, here, after float64) (offset, rise float64) {
-	if curvature := before - 2*here + after; curvature < 0 {
-		offset = (before - after) / (2 * curvature)
-	}
-	return offset, offset * (after - before) / 4
 }

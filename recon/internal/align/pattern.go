@@ -4,58 +4,55 @@ import (
 	"math"
 
 	"github.com/unwedge/unwedge/recon/fft"
+	"github.com/unwedge/unwedge/recon/internal/imageops"
 )
 
 // fixedPattern is what raw views, in the order of their angles, have in common where they lie: the camera's
 // own pattern, which would hold them all at a shift of 0. It is as much of their mean as exceeds chance, since
 // taking out the whole mean would push them apart instead. The difference between the low and
 // the high angles tells what chance gives.
-func fixedPattern(views []image) image {
+func fixedPattern(views []imageops.Image) imageops.Image {
 	const doubt = 2 // the power by which the mean must exceed chance
-	width, height := views[0].width, views[0].height
-	mean, difference := newImage(width, height), newImage(width, height)
+	width, height := views[0].Width, views[0].Height
+	mean, difference := imageops.NewImage(width, height), imageops.NewImage(width, height)
 	share := 1 / float32(len(views)&^1)
 	for i := range len(views) / 2 {
-		for at, low := range views[i].pixels {
-			high := views[len(views)-1-i].pixels[at]
-			mean.pixels[at] += share * (low + high)
-			difference.pixels[at] += share * (low - high)
+		for at, low := range views[i].Pixels {
+			high := views[len(views)-1-i].Pixels[at]
+			mean.Pixels[at] += share * (low + high)
+			difference.Pixels[at] += share * (low - high)
 		}
 	}
 	plan := fft.NewPlan(fft.GoodSize(width), fft.GoodSize(height), 1)
-	spectrum, scale := mean.spectrum(plan), float64(mean.largest())
-	chance := nearbyPower(plan, difference.spectrum(plan), scale)
-	for i, power := range nearbyPower(plan, spectrum, scale).pixels {
+	spectrum, scale := paddedSpectrum(mean, plan), float64(largestMagnitude(mean))
+	chance := nearbyPower(plan, paddedSpectrum(difference, plan), scale)
+	for i, power := range nearbyPower(plan, spectrum, scale).Pixels {
 		gain := 0.0
-		if power > doubt*chance.pixels[i] {
-			gain = 1 - math.Sqrt(float64(chance.pixels[i]/power))
+		if power > doubt*chance.Pixels[i] {
+			gain = 1 - math.Sqrt(float64(chance.Pixels[i]/power))
 		}
 		spectrum[i] *= complex(gain, 0)
 	}
-	for y, line := range plan.Inverse(spectrum) {
-		for x := 0; x < width && y < height; x++ {
-			mean.pixels[y*width+x] = float32(line[x])
-		}
-	}
+	plan.InverseInto(mean, spectrum)
 	return mean
 }
 
-// spectrum pads the image with zeros.
-func (m image) spectrum(plan *fft.Plan) []complex128 {
+// paddedSpectrum pads the image with zeros.
+func paddedSpectrum(m imageops.Image, plan *fft.Plan) []complex128 {
 	return plan.Forward(func(x, y, _ int) float64 {
-		if x >= m.width || y >= m.height {
+		if x >= m.Width || y >= m.Height {
 			return 0
 		}
-		return float64(m.pixels[y*m.width+x])
+		return float64(m.Pixels[y*m.Width+x])
 	})
 }
 
 // nearbyPower is the mean power round each coefficient, once amplitudes are divided by a scale.
-func nearbyPower(plan *fft.Plan, spectrum []complex128, scale float64) image {
-	power := newImage(plan.Columns, plan.NY)
+func nearbyPower(plan *fft.Plan, spectrum []complex128, scale float64) imageops.Image {
+	power := imageops.NewImage(plan.Columns, plan.NY)
 	for i, value := range spectrum {
 		re, im := real(value)/scale, imag(value)/scale
-		power.pixels[i] = float32(re*re + im*im)
+		power.Pixels[i] = float32(re*re + im*im)
 	}
-	return power.blurred(2)
+	return blurred(power, 2)
 }

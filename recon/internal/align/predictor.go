@@ -85,7 +85,7 @@ func (c *Comparison) solveBlock(b *block, sums *ties, signal []byRing, covarianc
 					shares[i], power = shares[i]+square, power+square
 				}
 				// The sine is there because slopes are taken between neighbouring pixels.
-				fx, fy := c.frequencies(kx, ky)
+				fx, fy := c.spectra.Frequencies(kx, ky)
 				fx, fy = 2*math.Pi*fx, 2*math.Pi*fy
 				count, total, alongX, alongY = count+both, total+power, alongX+power*fx*math.Sin(fx), alongY+power*fy*math.Sin(fy)
 			}
@@ -100,16 +100,16 @@ func (c *Comparison) solveBlock(b *block, sums *ties, signal []byRing, covarianc
 		inverse[i*n+i] = complex(1/shares[i], 0)
 	}
 	invertHermitian(inverse, n)
-	b.weights = make([]float32, 4*c.lanes*c.lanes)
+	b.weights = make([]float32, 4*c.spectra.Lanes*c.spectra.Lanes)
 	for i := range n {
 		for j := range n {
 			if i == j {
 				continue
 			}
 			if weight := -inverse[i*n+j] * complex(1/(shares[i]*shares[j]), 0); math.Abs(real(weight))+math.Abs(imag(weight)) > 1e-6 {
-				fromRe, fromIm := b.weights[j*2*c.lanes:], b.weights[(c.lanes+j)*2*c.lanes:]
-				fromRe[i], fromRe[c.lanes+i] = float32(real(weight)), float32(imag(weight))
-				fromIm[i], fromIm[c.lanes+i] = float32(-imag(weight)), float32(real(weight))
+				fromRe, fromIm := b.weights[j*2*c.spectra.Lanes:], b.weights[(c.spectra.Lanes+j)*2*c.spectra.Lanes:]
+				fromRe[i], fromRe[c.spectra.Lanes+i] = float32(real(weight)), float32(imag(weight))
+				fromIm[i], fromIm[c.spectra.Lanes+i] = float32(-imag(weight)), float32(real(weight))
 			}
 			tie := -real(inverse[i*n+j]*covariance[j*n+i]) * count / float64(c.area())
 			sums.agreement[i*n+j] += tie
@@ -158,14 +158,14 @@ func invertHermitian(a []complex128, n int) {
 
 // predict sets each view's spectrum to its projection from the others, weighted by how well that is known.
 func (c *Comparison) predict() {
-	clear(c.predicted)
-	size := 2 * c.lanes
+	clear(c.predicted.Data)
+	size := 2 * c.spectra.Lanes
 	c.pool.For(len(c.blocks), func(_, i int) {
 		b := &c.blocks[i]
 		for kx := b.kx[0]; kx < b.kx[1] && b.weights != nil; kx++ {
 			for _, run := range b.runs(c.height) {
 				product, start := simd.Product{M: max(0, run[1]-run[0]), N: size, K: size, ARow: size, AStep: 1, BStep: size, CRow: size}, (kx*c.height+min(run[0], c.height))*size
-				product.Run(c.predicted[start:], c.spectra[start:], b.weights)
+				product.Run(c.predicted.Data[start:], c.spectra.Data[start:], b.weights)
 			}
 		}
 	})

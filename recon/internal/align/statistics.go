@@ -31,7 +31,7 @@ func (c *Comparison) findRings(model *Model) {
 	_, secants := stretches(model)
 	c.pool.For(c.columns(), func(_, kx int) {
 		for ky := range c.height {
-			fx, fy := c.frequencies(kx, ky)
+			fx, fy := c.spectra.Frequencies(kx, ky)
 			of := c.ringsOf(kx, ky)
 			for i, secant := range secants {
 				of[i] = uint8(min(rings, int(math.Sqrt(fx*fx*secant*secant+fy*fy)*(rings/highest))))
@@ -47,7 +47,7 @@ func (c *Comparison) whitening(cover coverage) []byRing {
 	gains, counts := make([]byRing, c.count), make([]byRing, c.count)
 	for kx := range c.columns() {
 		for ky := range c.height {
-			re, im := c.coefficient(c.spectra, kx, ky)
+			re, im := c.spectra.At(kx, ky)
 			for i, ring := range c.ringsOf(kx, ky) {
 				gains[i][ring] += float64(re[i]*re[i] + im[i]*im[i])
 				counts[i][ring]++
@@ -68,7 +68,7 @@ func (c *Comparison) whitening(cover coverage) []byRing {
 func (c *Comparison) applyGains(gains []byRing) {
 	c.pool.For(c.columns(), func(_, kx int) {
 		for ky := range c.height {
-			re, im := c.coefficient(c.spectra, kx, ky)
+			re, im := c.spectra.At(kx, ky)
 			for i, ring := range c.ringsOf(kx, ky) {
 				gain := float32(gains[i][ring])
 				re[i], im[i] = gain*re[i], gain*im[i]
@@ -90,7 +90,7 @@ func (c *Comparison) newStatistics(model *Model, cover coverage) *statistics {
 	}
 	c.pool.For(c.columns(), func(_, kx int) {
 		for ky := range c.height {
-			re, im := c.coefficient(c.spectra, kx, ky)
+			re, im := c.spectra.At(kx, ky)
 			of := c.ringsOf(kx, ky)
 			for i := range re {
 				for j := i + 1; j < min(i+lags+1, len(re)) && of[i] < rings; j++ {

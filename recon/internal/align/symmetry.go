@@ -15,10 +15,10 @@ import (
 // it sharp. But a vesicle or a tube has one centre for all views, and that is a marker.
 func (f *Focus) OfCentres(reachShare float64) *Focus {
 	centres := &Focus{frame: f.frame, focusMemory: f.focusMemory, isOfCentres: true}
-	centres.views = make([]image, len(f.views))
+	centres.views = make([]imageops.Image, len(f.views))
 	var indices []int
 	for index, view := range f.views {
-		if view.pixels != nil {
+		if view.Pixels != nil {
 			indices = append(indices, index)
 		}
 	}
@@ -29,14 +29,14 @@ func (f *Focus) OfCentres(reachShare float64) *Focus {
 }
 
 // mapSymmetry sets each pixel of some views' maps to the sum of the products of opposite pixels round it.
-func (f *Focus) mapSymmetry(maps []image, indices []int, reachShare float64) {
-	width, height := f.views[indices[0]].width, f.views[indices[0]].height
+func (f *Focus) mapSymmetry(maps []imageops.Image, indices []int, reachShare float64) {
+	width, height := f.views[indices[0]].Width, f.views[indices[0]].Height
 	reach := int(reachShare * float64(max(width, height)))
 	// The lanes are the views. The second copy is turned by 180°, so that opposite pixels run the same way.
 	upright, turned := imageops.NewBand(width*height), imageops.NewBand(width*height)
 	for lane, index := range indices {
-		maps[index] = newImage(width, height)
-		for at, value := range f.views[index].pixels {
+		maps[index] = imageops.NewImage(width, height)
+		for at, value := range f.views[index].Pixels {
 			upright[at][lane] = value
 			turned[len(turned)-1-at][lane] = value
 		}
@@ -51,13 +51,13 @@ func (f *Focus) mapSymmetry(maps []image, indices []int, reachShare float64) {
 				simd.Add.Apply(sum[:], sum[:], products[:], 0)
 			}
 			for lane, index := range indices {
-				maps[index].pixels[y*width+x] = max(sum[lane], 0) // An edge is the opposite of symmetric, and marks no centre.
+				maps[index].Pixels[y*width+x] = max(sum[lane], 0) // An edge is the opposite of symmetric, and marks no centre.
 			}
 		}
 	})
 	for _, index := range indices {
 		// A centre is sharper than a pixel, and its cube would be drawn to the grid.
-		maps[index] = maps[index].softened()
-		maps[index].subtract(maps[index].blurred(2))
+		maps[index] = softened(maps[index])
+		maps[index].Subtract(blurred(maps[index], 2))
 	}
 }

@@ -2,12 +2,14 @@ package align
 
 import (
 	"math"
+
+	"github.com/unwedge/unwedge/recon/internal/imageops"
 )
 
 // tracker follows beads through a filter's responses to all of a model's views.
 type tracker struct {
 	model     *Model // which doesn't stretch the views
-	responses []image
+	responses []imageops.Image
 	binning   float64
 	radius    float64 // of a bead, in binned pixels
 }
@@ -33,7 +35,7 @@ func (t *tracker) follow(first int, bead spot) Track {
 		var sum float32
 		for i, path := range paths {
 			if x, y := path(height); t.isInside(x, y) {
-				sum += min(t.responses[i].at(x, y), bead.strength)
+				sum += min(t.responses[i].LinearAt(x, y), bead.strength)
 			}
 		}
 		if sum > bestSum {
@@ -52,22 +54,22 @@ func (t *tracker) follow(first int, bead spot) Track {
 
 // isInside reports whether a bead at a place from a view's centre lies whole in it.
 func (t *tracker) isInside(x, y float64) bool {
-	return math.Abs(x)+t.radius+1 < float64(t.responses[0].width)/2 && math.Abs(y)+t.radius+1 < float64(t.responses[0].height)/2
+	return math.Abs(x)+t.radius+1 < float64(t.responses[0].Width)/2 && math.Abs(y)+t.radius+1 < float64(t.responses[0].Height)/2
 }
 
 // sight climbs from a place to the nearest peak, and reports whether that is a lone bead of about some strength.
-func (t *tracker) sight(response image, x, y float64, strength float32) (at [2]float64, isSeen bool) {
-	centreX, centreY := float64(response.width-1)/2, float64(response.height-1)/2
+func (t *tracker) sight(response imageops.Image, x, y float64, strength float32) (at [2]float64, isSeen bool) {
+	centreX, centreY := float64(response.Width-1)/2, float64(response.Height-1)/2
 	column, row := int(math.Round(x+centreX)), int(math.Round(y+centreY))
 	for range int(t.radius) + 1 {
 		if !t.isInside(float64(column)-centreX, float64(row)-centreY) {
 			break
 		}
-		nextColumn, nextRow := response.uphill(column, row)
+		nextColumn, nextRow := uphill(response, column, row)
 		if nextColumn == column && nextRow == row {
-			at = response.summit(column, row)
-			share := response.row(row)[column] / strength
-			return at, share > 0.4 && share < 1.6 && response.isRoundAt(at, t.radius)
+			at = summit(response, column, row)
+			share := response.Row(row)[column] / strength
+			return at, share > 0.4 && share < 1.6 && isRoundAt(response, at, t.radius)
 		}
 		column, row = nextColumn, nextRow
 	}

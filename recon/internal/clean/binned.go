@@ -45,10 +45,10 @@ func newBinnedViews(pool *parallel.Pool, views tomo.Views, occlusions *Occlusion
 	v.box.Width, v.roughness = b.mean.NX, make([]float32, b.mean.NZ)
 	occlusions.mask(v.weights, b.factor)
 	pool.For(b.mean.NZ, func(_, view int) {
-		weights := viewOf(v.weights, view)
-		copy(weights.values, weights.extreme(-1, 1).values) // The bins at a border's edge are partly filled.
-		newShading(weights).remove(viewOf(v.levels, view))
-		v.roughness[view] = quantile(viewOf(b.roughness, view).where(weights), 0.5)
+		weights := imageops.ViewOf(v.weights, view)
+		copy(weights.Pixels, extreme(weights, -1, 1).Pixels) // The bins at a border's edge are partly filled.
+		newShading(weights).remove(imageops.ViewOf(v.levels, view))
+		v.roughness[view] = quantile(pixelsWhere(imageops.ViewOf(b.roughness, view), weights), 0.5)
 	})
 	v.unit = max(v.levels.Stats().Deviation, math.SmallestNonzeroFloat32)
 	imageops.Rescale(v.levels, 1/v.unit, 0)
@@ -64,7 +64,7 @@ func (v *binnedViews) sigma(pixels float64) float64 { return max(pixels/float64(
 func (v *binnedViews) coarse(views *mrcio.Volume, sigma float64) *mrcio.Volume {
 	coarse := imageops.Copy(views)
 	v.pool.For(views.NZ, func(_, view int) {
-		copy(coarse.Section(view), viewOf(views, view).smoothed(viewOf(v.weights, view), v.sigma(sigma)).values)
+		copy(coarse.Section(view), smoothed(imageops.ViewOf(views, view), imageops.ViewOf(v.weights, view), v.sigma(sigma)).Pixels)
 	})
 	return coarse
 }
@@ -79,7 +79,7 @@ func (v *binnedViews) detail() *mrcio.Volume {
 }
 
 func (v *binnedViews) removeShading(views *mrcio.Volume) {
-	v.pool.For(views.NZ, func(_, view int) { newShading(viewOf(v.weights, view)).remove(viewOf(views, view)) })
+	v.pool.For(views.NZ, func(_, view int) { newShading(imageops.ViewOf(v.weights, view)).remove(imageops.ViewOf(views, view)) })
 }
 
 // without returns the views less others, and less the shading that this leaves.

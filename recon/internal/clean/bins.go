@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/internal/imageops"
 	"github.com/unwedge/unwedge/recon/internal/parallel"
 	"github.com/unwedge/unwedge/recon/internal/tomo"
 )
@@ -84,9 +85,7 @@ func cubicTaps(first, count, n, bins, factor int) []cubicTap {
 	taps := make([]cubicTap, count)
 	for i := range taps {
 		at := (float64(first+i)-float64(n-1)/2)/float64(factor) + float64(bins-1)/2
-		t := float32(at - math.Floor(at))
-		s := 1 - t
-		taps[i].weights = [4]float32{-t * s * s / 2, 1 + t*t*(3*t-5)/2, 1 + s*s*(3*s-5)/2, -s * t * t / 2}
+		taps[i].weights = imageops.CubicWeights(float32(at - math.Floor(at)))
 		for j := range 4 {
 			taps[i].bins[j] = min(max(int(math.Floor(at))-1+j, 0), bins-1)
 		}

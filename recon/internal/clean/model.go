@@ -86,12 +86,12 @@ func (m *Background) Detail(stack *mrcio.Volume) *mrcio.Volume {
 	v, detail := m.views, imageops.Copy(stack)
 	rest := newBins(v.pool, stack, v.factor).mean
 	v.pool.For(stack.NZ, func(_, view int) {
-		level, weights, outside := viewOf(rest, view), viewOf(v.weights, view), m.outside.Section(view)
-		imageops.AddScaled(level.values, -1, outside)
+		level, weights, outside := imageops.ViewOf(rest, view), imageops.ViewOf(v.weights, view), m.outside.Section(view)
+		imageops.AddScaled(level.Pixels, -1, outside)
 		shade := newShading(weights).of(level)
-		imageops.AddScaled(level.values, -1, shade.values)
-		for i, coarse := range level.smoothed(weights, v.sigma(SplitSigma)).values {
-			level.values[i] = coarse + shade.values[i] + outside[i]
+		imageops.AddScaled(level.Pixels, -1, shade.Pixels)
+		for i, coarse := range smoothed(level, weights, v.sigma(SplitSigma)).Pixels {
+			level.Pixels[i] = coarse + shade.Pixels[i] + outside[i]
 		}
 		addEnlargedView(detail.Section(view), -1, rest, view, stack, v.factor)
 	})

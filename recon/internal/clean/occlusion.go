@@ -45,10 +45,10 @@ func FindOcclusions(pool *parallel.Pool, stack *mrcio.Volume, angles []float64) 
 		inner := start
 		for place := lowest; place >= 0 && place < len(order); place += 2*side - 1 {
 			view := order[place]
-			var hidden image
-			hidden, inner = inner.compare(viewOf(b.mean, view), viewOf(b.roughness, view), viewOf(recorded, view), angles[view], threshold)
+			var hidden imageops.Image
+			hidden, inner = inner.compare(imageops.ViewOf(b.mean, view), imageops.ViewOf(b.roughness, view), imageops.ViewOf(recorded, view), angles[view], threshold)
 			if place != lowest || side == 0 {
-				copy(found.hidden.Section(view), hidden.values)
+				copy(found.hidden.Section(view), hidden.Pixels)
 			}
 		}
 	})
@@ -59,101 +59,101 @@ func FindOcclusions(pool *parallel.Pool, stack *mrcio.Volume, angles []float64) 
 }
 
 // medianView is each bin's median over some views, as seen from one angle and less their levels.
-func medianView(stack *mrcio.Volume, angles []float64, views []int, angle float64) image {
-	images, levels, values := make([]image, len(views)), make([]float32, len(views)), make([]float32, len(views))
+func medianView(stack *mrcio.Volume, angles []float64, views []int, angle float64) imageops.Image {
+	images, levels, values := make([]imageops.Image, len(views)), make([]float32, len(views)), make([]float32, len(views))
 	for i, view := range views {
-		images[i], levels[i] = viewOf(stack, view).seenFrom(angles[view], angle), quantile(stack.Section(view), 0.5)
+		images[i], levels[i] = seenFrom(imageops.ViewOf(stack, view), angles[view], angle), quantile(stack.Section(view), 0.5)
 	}
-	return images[0].mapped(func(bin int) float32 {
+	return images[0].Tabulate(func(bin int) float32 {
 		for i, m := range images {
-			values[i] = m.values[bin] - levels[i]
+			values[i] = m.Pixels[bin] - levels[i]
 		}
 		return quantile(values, 0.5)
 	})
 }
 
-func occlusionThreshold(stack, recorded *mrcio.Volume, angles []float64, order []int, lowest image) float32 {
+func occlusionThreshold(stack, recorded *mrcio.Volume, angles []float64, order []int, lowest imageops.Image) float32 {
 	const deviationsPerQuartileRange = 0.741
-	spread := func(m, weights image, share float64) float32 {
+	spread := func(m, weights imageops.Image, share float64) float32 {
 		newShading(weights).remove(m)
-		values := m.where(weights)
+		values := pixelsWhere(m, weights)
 		return quantile(values, 1-share) - quantile(values, share)
 	}
 	var deviations []float32
 	for place, view := range order[1:] {
-		own, other := viewOf(stack, view), viewOf(stack, order[place]).seenFrom(angles[order[place]], angles[view])
-		change := own.mapped(func(i int) float32 { return own.values[i] - other.values[i] })
-		deviations = append(deviations, deviationsPerQuartileRange*spread(change, viewOf(recorded, view), 0.25))
+		own, other := imageops.ViewOf(stack, view), seenFrom(imageops.ViewOf(stack, order[place]), angles[order[place]], angles[view])
+		change := own.Tabulate(func(i int) float32 { return own.Pixels[i] - other.Pixels[i] })
+		deviations = append(deviations, deviationsPerQuartileRange*spread(change, imageops.ViewOf(recorded, view), 0.25))
 	}
-	contrast := spread(lowest.mapped(func(i int) float32 { return lowest.values[i] }), lowest.mapped(func(int) float32 { return 1 }), 0.002)
+	contrast := spread(lowest.Clone(), lowest.Tabulate(func(int) float32 { return 1 }), 0.002)
 	return max(occlusionDeviations*quantile(deviations, 0.5), contrast/2)
 }
 
 // reference is a view with nothing hidden, by which the next is judged.
 type reference struct {
-	level     image
+	level     imageops.Image
 	angle     float64
 	roughness float32
 }
 
 // compare returns a view's occluded bins, and the reference for the next view.
-func (r reference) compare(level, roughness, recorded image, angle float64, threshold float32) (hidden image, next reference) {
-	expected := r.level.seenFrom(r.angle, angle)
+func (r reference) compare(level, roughness, recorded imageops.Image, angle float64, threshold float32) (hidden imageops.Image, next reference) {
+	expected := seenFrom(r.level, r.angle, angle)
 	if math.Abs(angle-r.angle) > widestStep {
 		expected = level
 	}
-	change := level.mapped(func(i int) float32 { return level.values[i] - expected.values[i] })
-	low, high := expected.extreme(-1, parallax), expected.extreme(1, parallax)
+	change := level.Tabulate(func(i int) float32 { return level.Pixels[i] - expected.Pixels[i] })
+	low, high := extreme(expected, -1, parallax), extreme(expected, 1, parallax)
 	// split grows the part that agrees with the reference, from the median of some bins. Narrow misfits are features.
-	split := func(seed image) (open, hidden image) {
-		offset := quantile(change.where(seed), 0.5)
-		shade := level.mapped(func(int) float32 { return offset })
+	split := func(seed imageops.Image) (open, hidden imageops.Image) {
+		offset := quantile(pixelsWhere(change, seed), 0.5)
+		shade := level.Tabulate(func(int) float32 { return offset })
 		for round := range 5 {
-			hidden = level.mapped(func(i int) float32 {
+			hidden = level.Tabulate(func(i int) float32 {
 				// A constant border lies at the view's mean, which shading can put some way from its neighbours.
-				value, allowed := level.values[i]-shade.values[i], threshold*(2-recorded.values[i])
-				return oneIf(value < low.values[i]-allowed || value > high.values[i]+allowed)
+				value, allowed := level.Pixels[i]-shade.Pixels[i], threshold*(2-recorded.Pixels[i])
+				return oneIf(value < low.Pixels[i]-allowed || value > high.Pixels[i]+allowed)
 			})
 			if round == 0 { // Thin strips along an edge or a border lie at any level, so they are no seeds.
-				open = recorded.without(hidden)
-				if slices.Contains(hidden.values, 1) {
-					open = open.extreme(-1, 1)
+				open = without(recorded, hidden)
+				if slices.Contains(hidden.Pixels, 1) {
+					open = extreme(open, -1, 1)
 				}
 			}
 			// A bent surface could meet the level behind a bar too, but not without a gap.
-			open = recorded.without(hidden).joinedTo(open)
-			if !slices.Contains(hidden.values, 1) {
+			open = joinedTo(without(recorded, hidden), open)
+			if !slices.Contains(hidden.Pixels, 1) {
 				return open, hidden
 			}
 			shade = newShading(open).of(change)
 		}
-		hidden = level.mapped(func(i int) float32 { return max(hidden.values[i], recorded.values[i]-open.values[i]) })
-		return open, hidden.extreme(-1, 1).extreme(1, 1)
+		hidden = level.Tabulate(func(i int) float32 { return max(hidden.Pixels[i], recorded.Pixels[i]-open.Pixels[i]) })
+		return open, extreme(extreme(hidden, -1, 1), 1, 1)
 	}
 	open, hidden := split(recorded)
 	// A bar may hide most of a view. What it hides has far fewer counts, and so another noise than the reference.
-	mismatch := func(part image) float64 {
-		return math.Abs(math.Log(float64(quantile(roughness.where(part), 0.5) / r.roughness)))
+	mismatch := func(part imageops.Image) float64 {
+		return math.Abs(math.Log(float64(quantile(pixelsWhere(roughness, part), 0.5) / r.roughness)))
 	}
-	if hidden.share() > leastOccluded && mismatch(open) > mismatch(hidden)+math.Ln2 {
-		_, hidden = split(hidden.mapped(func(i int) float32 {
-			return hidden.values[i] * oneIf(math.Abs(math.Log(float64(roughness.values[i]/r.roughness))) < 1)
+	if shareOfOnes(hidden) > leastOccluded && mismatch(open) > mismatch(hidden)+math.Ln2 {
+		_, hidden = split(hidden.Tabulate(func(i int) float32 {
+			return hidden.Pixels[i] * oneIf(math.Abs(math.Log(float64(roughness.Pixels[i]/r.roughness))) < 1)
 		}))
 	}
-	if hidden.share() < leastOccluded {
-		clear(hidden.values)
+	if shareOfOnes(hidden) < leastOccluded {
+		clear(hidden.Pixels)
 	}
-	if slices.Contains(hidden.values, 1) {
-		hidden = hidden.extreme(1, 1) // Its edge is soft.
+	if slices.Contains(hidden.Pixels, 1) {
+		hidden = extreme(hidden, 1, 1) // Its edge is soft.
 	}
-	open = recorded.without(hidden)
-	if !slices.Contains(open.values, 0) {
-		return hidden, reference{level, angle, quantile(roughness.values, 0.5)}
+	open = without(recorded, hidden)
+	if !slices.Contains(open.Pixels, 0) {
+		return hidden, reference{level, angle, quantile(roughness.Pixels, 0.5)}
 	}
-	shade := change.smoothed(open, 2)
-	next = reference{angle: angle, roughness: quantile(roughness.where(open), 0.5)}
-	next.level = level.mapped(func(i int) float32 {
-		return expected.values[i] + shade.values[i] + open.values[i]*(change.values[i]-shade.values[i])
+	shade := smoothed(change, open, 2)
+	next = reference{angle: angle, roughness: quantile(pixelsWhere(roughness, open), 0.5)}
+	next.level = level.Tabulate(func(i int) float32 {
+		return expected.Pixels[i] + shade.Pixels[i] + open.Pixels[i]*(change.Pixels[i]-shade.Pixels[i])
 	})
 	return hidden, next
 }
@@ -166,41 +166,43 @@ func oneIf(condition bool) float32 {
 }
 
 // without clears the ones of a mask where another has them.
-func (m image) without(other image) image {
-	return m.mapped(func(i int) float32 { return m.values[i] * (1 - other.values[i]) })
+func without(m imageops.Image, other imageops.Image) imageops.Image {
+	return m.Tabulate(func(i int) float32 { return m.Pixels[i] * (1 - other.Pixels[i]) })
 }
 
 // joinedTo keeps the ones of a mask that a path of ones leads to from a seed.
-func (m image) joinedTo(seeds image) image {
-	joined := m.mapped(func(int) float32 { return 0 })
+func joinedTo(m imageops.Image, seeds imageops.Image) imageops.Image {
+	joined := imageops.NewImage(m.Width, m.Height)
 	var next []int
 	visit := func(i int, inside bool) {
-		if inside && m.values[i] > joined.values[i] {
-			joined.values[i], next = 1, append(next, i)
+		if inside && m.Pixels[i] > joined.Pixels[i] {
+			joined.Pixels[i], next = 1, append(next, i)
 		}
 	}
-	for i, seed := range seeds.values {
+	for i, seed := range seeds.Pixels {
 		visit(i, seed > 0)
 	}
 	for ; len(next) > 0; next = next[1:] {
 		i := next[0]
-		visit(i-1, i%m.nx > 0)
-		visit(i+1, i%m.nx < m.nx-1)
-		visit(i-m.nx, i >= m.nx)
-		visit(i+m.nx, i+m.nx < len(m.values))
+		visit(i-1, i%m.Width > 0)
+		visit(i+1, i%m.Width < m.Width-1)
+		visit(i-m.Width, i >= m.Width)
+		visit(i+m.Width, i+m.Width < len(m.Pixels))
 	}
 	return joined
 }
 
-// share is the mean of an image of ones and zeros.
-func (m image) share() float64 { return float64(len(m.where(m))) / float64(len(m.values)) }
+// shareOfOnes is the mean of an image of ones and zeros.
+func shareOfOnes(m imageops.Image) float64 {
+	return float64(len(pixelsWhere(m, m))) / float64(len(m.Pixels))
+}
 
 // Share is how much of a view is occluded, from 0 to 1.
 func (o *Occlusions) Share(view int) float64 {
 	if o == nil {
 		return 0
 	}
-	return viewOf(o.hidden, view).share()
+	return shareOfOnes(imageops.ViewOf(o.hidden, view))
 }
 
 // Filled returns the views with their occluded parts replaced by a smooth continuation of the rest, to which
@@ -215,13 +217,13 @@ func (o *Occlusions) Filled(pool *parallel.Pool, stack *mrcio.Volume) *mrcio.Vol
 		if o.Share(view) == 0 {
 			return
 		}
-		level := viewOf(b.mean, view)
+		level := imageops.ViewOf(b.mean, view)
 		// Constant borders go too: they hold the view's mean, which the bar has drawn away from the specimen's level.
-		open := viewOf(recorded, view).extreme(-1, 1).without(viewOf(o.hidden, view))
-		for i, weight := range open.values {
+		open := without(extreme(imageops.ViewOf(recorded, view), -1, 1), imageops.ViewOf(o.hidden, view))
+		for i, weight := range open.Pixels {
 			replaced.Section(view)[i] = 1 - weight
 		}
-		copy(level.values, level.smoothed(open, 3).values)
+		copy(level.Pixels, smoothed(level, open, 3).Pixels)
 		fill, shares := make([]float32, stack.NX*stack.NY), make([]float32, stack.NX*stack.NY)
 		addEnlargedView(fill, 1, b.mean, view, stack, o.factor)
 		addEnlargedView(shares, 1, replaced, view, stack, o.factor)

@@ -55,10 +55,10 @@ func newSlabDetail(pool *parallel.Pool, views LevelledViews) *slabDetail {
 	}
 	pool.For(len(tested), func(_, i int) {
 		d.angles[i] = views.Angles[tested[i]] * math.Pi / 180
-		levels := tentBinned(viewOf(stack, tested[i]), factor)
-		open := viewOf(weights, tested[i]).extreme(-1, 1) // The bins at a border's edge are partly filled.
-		for bin, shade := range levels.smoothed(open, shadingSigma).values {
-			d.stack.Section(i)[bin] = open.values[bin] * (levels.values[bin] - shade)
+		levels := tentBinned(imageops.ViewOf(stack, tested[i]), factor)
+		open := extreme(imageops.ViewOf(weights, tested[i]), -1, 1) // The bins at a border's edge are partly filled.
+		for bin, shade := range smoothed(levels, open, shadingSigma).Pixels {
+			d.stack.Section(i)[bin] = open.Pixels[bin] * (levels.Pixels[bin] - shade)
 		}
 	})
 	normalise(d.stack)
@@ -83,25 +83,25 @@ func (v LevelledViews) tested() (tested []int) {
 
 // tentBinned bins a view as [newBins] does, but weighs the pixels along x by a tent that is two bins wide.
 // Plain bins let fine detail alias, and that seems to move with tilt as if it lay at another depth.
-func tentBinned(view image, factor int) image {
-	nx, ny := binCount(view.nx, factor), binCount(view.ny, factor)
-	left, top := overhang(view.nx, factor), overhang(view.ny, factor)
-	binned, line := image{nx, ny, make([]float32, nx*ny)}, make([]float32, view.nx)
+func tentBinned(view imageops.Image, factor int) imageops.Image {
+	nx, ny := binCount(view.Width, factor), binCount(view.Height, factor)
+	left, top := overhang(view.Width, factor), overhang(view.Height, factor)
+	binned, line := imageops.NewImage(nx, ny), make([]float32, view.Width)
 	for y := range ny {
-		first, last := max(0, y*factor-top), min(view.ny, (y+1)*factor-top)
+		first, last := max(0, y*factor-top), min(view.Height, (y+1)*factor-top)
 		clear(line)
 		for row := first; row < last; row++ {
-			imageops.AddScaled(line, 1/float32(last-first), view.values[row*view.nx:][:view.nx])
+			imageops.AddScaled(line, 1/float32(last-first), view.Pixels[row*view.Width:][:view.Width])
 		}
 		for x := range nx {
 			centre := float64(x*factor-left) + float64(factor-1)/2
 			var sum, total float64
-			for at := max(0, int(centre)-factor+1); at <= min(view.nx-1, int(centre)+factor); at++ {
+			for at := max(0, int(centre)-factor+1); at <= min(view.Width-1, int(centre)+factor); at++ {
 				weight := max(0, float64(factor)-math.Abs(float64(at)-centre))
 				sum += weight * float64(line[at])
 				total += weight
 			}
-			binned.values[y*nx+x] = float32(sum / total)
+			binned.Pixels[y*nx+x] = float32(sum / total)
 		}
 	}
 	return binned

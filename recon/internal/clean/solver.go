@@ -22,20 +22,20 @@ type solver struct {
 
 func newSolver(pool *parallel.Pool, g tomo.Geometry, weights *mrcio.Volume, noise float64) *solver {
 	s := &solver{pool: pool, operator: tomo.NewOperator(pool, g), shadings: make([]*shading, weights.NZ), noise: noise}
-	pool.For(weights.NZ, func(_, view int) { s.shadings[view] = newShading(viewOf(weights, view)) })
+	pool.For(weights.NZ, func(_, view int) { s.shadings[view] = newShading(imageops.ViewOf(weights, view)) })
 	return s
 }
 
 // filled returns a volume of the solver's size with one value throughout.
 func (s *solver) filled(value float64) *mrcio.Volume {
 	g := s.operator.Geometry()
-	volume := mrcio.NewVolume(g.NX, s.shadings[0].weights.ny, g.NZ)
+	volume := mrcio.NewVolume(g.NX, s.shadings[0].weights.Height, g.NZ)
 	imageops.Rescale(volume, 0, value)
 	return volume
 }
 
 func (s *solver) removeShading(views *mrcio.Volume) {
-	s.pool.For(views.NZ, func(_, view int) { s.shadings[view].remove(viewOf(views, view)) })
+	s.pool.For(views.NZ, func(_, view int) { s.shadings[view].remove(imageops.ViewOf(views, view)) })
 }
 
 // addBackProjection weighs views by the inverse of their noise, in place, and adds their back-projection to a volume.

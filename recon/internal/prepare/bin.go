@@ -12,14 +12,14 @@ import (
 // binner bins views of one size by Fourier cropping. It serves one goroutine.
 type binner struct {
 	alongY, alongX axisBinner
-	between        image // binned along y, and transposed
+	between        imageops.Image // binned along y, and transposed
 }
 
 func newBinner(width, height, factor int) *binner {
-	return &binner{newAxisBinner(height, factor), newAxisBinner(width, factor), newImage(height/factor, width)}
+	return &binner{newAxisBinner(height, factor), newAxisBinner(width, factor), imageops.NewImage(height/factor, width)}
 }
 
-func (b *binner) bin(dst, src image) {
+func (b *binner) bin(dst, src imageops.Image) {
 	b.alongY.binTransposed(b.between, src)
 	b.alongX.binTransposed(dst, b.between)
 }
@@ -54,17 +54,29 @@ func newAxisBinner(n, factor int) axisBinner {
 }
 
 // binTransposed bins src's columns, and stores them as dst's rows.
-func (a axisBinner) binTransposed(dst, src image) {
-	for x := 0; x < src.width; x += simd.RowLanes {
+func (a axisBinner) binTransposed(dst, src imageops.Image) {
+	for x := 0; x < src.Width; x += simd.RowLanes {
 		for y := range a.in {
-			clear(a.in[y][copy(a.in[y][:], src.row(y)[x:]):])
+			clear(a.in[y][copy(a.in[y][:], src.Row(y)[x:]):])
 		}
 		simd.GatherRows(a.out, 1, a.filter.Apply(imageops.NewBandWithSpare(a.in), a.padding), a.samples, 1)
-		for lane := range min(simd.RowLanes, src.width-x) {
-			row := dst.row(x + lane)
+		for lane := range min(simd.RowLanes, src.Width-x) {
+			row := dst.Row(x + lane)
 			for i := range row {
 				row[i] = a.out[i][lane]
 			}
 		}
 	}
+}
+
+// mirrored maps place i of a padded circular line to a sample of the n that it
+// starts with. The padding mirrors both ends, so no edge rings.
+func mirrored(i, n, size int) int {
+	switch {
+	case i < n:
+		return i
+	case i-n < size-i:
+		return max(0, 2*n-1-i)
+	}
+	return min(n-1, size-1-i)
 }

@@ -1,6 +1,10 @@
 package prepare
 
-import "math"
+import (
+	"math"
+
+	"github.com/unwedge/unwedge/recon/internal/imageops"
+)
 
 // border is the part of a view that an alignment moved out of the frame. What is left is
 // convex, so each row has its data in one stretch.
@@ -11,16 +15,16 @@ type border struct {
 
 // findBorder returns nil unless runs of a value line the view, and the data meet them at their full
 // level. Ray sums of a lone specimen fall smoothly to the zeros around it, and sparse counts have zeros all over.
-func (m image) findBorder(zero float32) *border {
-	last := len(m.pixels) - 1
-	if m.pixels[0] != zero && m.pixels[m.width-1] != zero && m.pixels[last] != zero && m.pixels[last+1-m.width] != zero {
+func findBorder(m imageops.Image, zero float32) *border {
+	last := len(m.Pixels) - 1
+	if m.Pixels[0] != zero && m.Pixels[m.Width-1] != zero && m.Pixels[last] != zero && m.Pixels[last+1-m.Width] != zero {
 		return nil
 	}
-	b := &border{start: make([]int, m.height), end: make([]int, m.height)}
+	b := &border{start: make([]int, m.Height), end: make([]int, m.Height)}
 	var inside, zeros, sides, ends average
-	for y := range m.height {
-		row := m.row(y)
-		start, end := 0, m.width
+	for y := range m.Height {
+		row := m.Row(y)
+		start, end := 0, m.Width
 		for start < end && row[start] == zero {
 			start++
 		}
@@ -38,19 +42,19 @@ func (m image) findBorder(zero float32) *border {
 		if start > 0 && end-start > 2 {
 			sides.add(row[start+1] - zero)
 		}
-		if end < m.width && end-start > 2 {
+		if end < m.Width && end-start > 2 {
 			sides.add(row[end-2] - zero)
 		}
 	}
-	for y := 2; y < m.height-2; y++ {
+	for y := 2; y < m.Height-2; y++ {
 		if b.isEmpty(y-2) && !b.isEmpty(y-1) || b.isEmpty(y+2) && !b.isEmpty(y+1) {
-			for _, value := range m.row(y)[b.start[y]:b.end[y]] {
+			for _, value := range m.Row(y)[b.start[y]:b.end[y]] {
 				ends.add(value - zero)
 			}
 		}
 	}
-	level, area := inside.mean(), float64(len(m.pixels))-inside.count
-	byChance := 2 * float64(m.height) * zeros.count / max(inside.count-zeros.count, 1)
+	level, area := inside.mean(), float64(len(m.Pixels))-inside.count
+	byChance := 2 * float64(m.Height) * zeros.count / max(inside.count-zeros.count, 1)
 	meets := func(edge average) bool { return edge.count == 0 || edge.mean()/level > 0.5 }
 	if inside.count == 0 || area < 8+3*byChance || math.Abs(level) < 0.5*inside.deviation() || !meets(sides) || !meets(ends) {
 		return nil
@@ -62,20 +66,20 @@ func (m image) findBorder(zero float32) *border {
 func (b *border) isEmpty(y int) bool { return b.start[y] == b.end[y] }
 
 // fill also covers the pixels next to the border.
-func (b *border) fill(m image) {
-	for y := range m.height {
-		start, end := 0, m.width
-		for near := max(0, y-1); near <= min(m.height-1, y+1); near++ {
+func (b *border) fill(m imageops.Image) {
+	for y := range m.Height {
+		start, end := 0, m.Width
+		for near := max(0, y-1); near <= min(m.Height-1, y+1); near++ {
 			if b.start[near] > 0 {
 				start = max(start, b.start[near]+1)
 			}
-			if b.end[near] < m.width {
+			if b.end[near] < m.Width {
 				end = min(end, b.end[near]-1)
 			}
 		}
-		for x := range m.width {
+		for x := range m.Width {
 			if x < start || x >= end {
-				m.row(y)[x] = b.mean
+				m.Row(y)[x] = b.mean
 			}
 		}
 	}

@@ -13,18 +13,12 @@ import (
 func (l *loader) checkAngles(probe *Probe, levels []Level) (chain *Chain, err error) {
 	raw := l.Raw
 	if probe != nil {
-		chain, err = probe.Chain(raw.Angles, raw.Excluded)
-		if err != nil {
-			return nil, err
-		}
+		chain = probe.Chain(raw.Angles, raw.Excluded)
 	}
 	for _, other := range raw.RivalAngles() {
 		var ours, theirs bool // which order the views plainly show
 		if probe != nil {
-			rival, err := probe.Chain(other.Angles, raw.Excluded)
-			if err != nil {
-				return nil, err
-			}
+			rival := probe.Chain(other.Angles, raw.Excluded)
 			ours, theirs = chain.IsSmootherThan(rival), rival.IsSmootherThan(chain)
 		}
 		if !theirs && raw.MayBeReversed(other) && DimsBetter(levels, slices.Sorted(slices.Values(raw.Angles)), raw.Angles) {
@@ -59,11 +53,8 @@ func (l *loader) checkOrder(probe *Probe, chain *Chain, levels []Level) error {
 	falling := slices.Clone(rising)
 	slices.Reverse(falling)
 	if !slices.Equal(raw.Angles, rising) && !slices.Equal(raw.Angles, falling) {
-		asStored, err := probe.Chain(rising, raw.Excluded)
 		switch {
-		case err != nil:
-			return err
-		case !asStored.IsSmootherThan(chain):
+		case !probe.Chain(rising, raw.Excluded).IsSmootherThan(chain):
 		// Programs sort a stack from the lowest angle up. The other way would mirror the tomogram, so the brightness must agree.
 		case l.Raw.Options.AnglesPath == "" && DimsBetter(levels, rising, falling):
 			l.revision.Sorted = true
@@ -73,9 +64,9 @@ func (l *loader) checkOrder(probe *Probe, chain *Chain, levels []Level) error {
 				raw.AnglesPath, stack)
 		}
 	}
-	pair, found, err := chain.FindStrayPair()
-	if err != nil || !found {
-		return err
+	pair, found := chain.FindStrayPair()
+	if !found {
+		return nil
 	}
 	return discover.Contradiction("%s: its angles aren't in the order of %s, whose views %d and %d look like neighbours and are listed at %.1f° and %.1f°; give the angles in the stack's order",
 		raw.AnglesPath, stack, pair[0]+1, pair[1]+1, raw.Angles[pair[0]], raw.Angles[pair[1]])

@@ -10,6 +10,7 @@ import (
 
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon/fft"
+	"github.com/unwedge/unwedge/recon/internal/imageops"
 )
 
 // A view's profile along a direction is its sum across that direction. Tilting moves nothing along the axis, so all views
@@ -88,7 +89,7 @@ func (c *Chain) profileChanges(stack *mrcio.Volume) (*profileChanges, error) {
 	spectra := make([][axisSteps][]complex128, len(views))
 	runner := c.probe.runner
 	if err := runner.each(len(views), func(_, place int) error {
-		spectra[place] = viewOf(stack, views[place]).binned(factor).profileSpectra(size)
+		spectra[place] = profileSpectra(imageops.ViewOf(stack, views[place]).Binned(factor), size)
 		return nil
 	}); err != nil {
 		return nil, err
@@ -110,31 +111,31 @@ func (c *Chain) profileChanges(stack *mrcio.Volume) (*profileChanges, error) {
 	})
 }
 
-// profileSpectra returns the spectra of an image's profiles, padded to a size, up to [probeLimit]. It spoils the image.
+// profileSpectra returns the spectra of an image's profiles, padded to a size, up to [probeLimit].
 //
 // The image fades all the way to its top and bottom, where an aligned view has borders that differ from the next one's.
 // That changes all profiles along y alike. A fade towards the sides would not, so it is short.
-func (m image) profileSpectra(size int) (spectra [axisSteps][]complex128) {
+func profileSpectra(m imageops.Image, size int) (spectra [axisSteps][]complex128) {
 	const (
 		sideFade = 0.1
 		samples  = 4 // in a pixel; sharing pixels between coarser ones would blur slanting profiles more than upright ones
 	)
-	m.removeLocalMean()
-	for y := range m.height {
-		alongY := math.Sin(math.Pi * (float64(y) + 0.5) / float64(m.height))
-		for x := range m.width {
-			fromSide := (float64(min(x, m.width-1-x)) + 0.5) / float64(m.width)
+	m = detailOf(m)
+	for y := range m.Height {
+		alongY := math.Sin(math.Pi * (float64(y) + 0.5) / float64(m.Height))
+		for x := range m.Width {
+			fromSide := (float64(min(x, m.Width-1-x)) + 0.5) / float64(m.Width)
 			alongX := math.Sin(math.Pi / 2 * min(1, fromSide/sideFade))
-			m.row(y)[x] *= float32(alongY * alongY * alongX * alongX)
+			m.Row(y)[x] *= float32(alongY * alongY * alongX * alongX)
 		}
 	}
 	transform, profile := fourier.NewFFT(samples*size), make([]float64, samples*size)
 	for step := range spectra {
 		sin, cos := math.Sincos(float64(step) * math.Pi / axisSteps)
 		clear(profile)
-		for y := range m.height {
-			at := float64(size-1)/2 + (float64(y)-float64(m.height-1)/2)*cos + float64(m.width-1)/2*sin
-			for _, value := range m.row(y) {
+		for y := range m.Height {
+			at := float64(size-1)/2 + (float64(y)-float64(m.Height-1)/2)*cos + float64(m.Width-1)/2*sin
+			for _, value := range m.Row(y) {
 				profile[int(samples*at+0.5)] += float64(value)
 				at -= sin
 			}
@@ -198,8 +199,8 @@ func (shifts profileShifts) compare(a, b []complex128) (power, change float64) {
 	best := floats.MaxIdx(shared)
 	peak := shared[best]
 	if best > 0 && best+1 < len(shared) {
-		slope, bend := (shared[best+1]-shared[best-1])/2, 2*peak-shared[best-1]-shared[best+1]
-		peak += slope * slope / max(2*bend, math.SmallestNonzeroFloat32)
+		_, rise := imageops.Vertex(shared[best-1], peak, shared[best+1])
+		peak += rise
 	}
 	power = math.Sqrt(powerA * powerB)
 	return power, max(0, power-peak)

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/internal/imageops"
 	"github.com/unwedge/unwedge/recon/internal/tomo"
 )
 
@@ -19,10 +20,12 @@ type Level struct {
 
 // Levels measures each view.
 func (r Runner) Levels(stack *mrcio.Volume) ([]Level, error) {
+	const longest = 64 // pixels on a side of the binned views
+	factor := min((max(stack.NX, stack.NY)+longest-1)/longest, stack.NX, stack.NY)
 	levels := make([]Level, stack.NZ)
 	return levels, r.each(stack.NZ, func(_, view int) error {
-		small, _ := viewOf(stack, view).shrink(64)
-		mean, deviation := small.clippedMoments() // A few hot pixels mustn't hide that a view is bright.
+		small := imageops.ViewOf(stack, view).Binned(factor)
+		mean, deviation := clippedMoments(small) // A few hot pixels mustn't hide that a view is bright.
 		levels[view] = Level{mean, deviation}
 		return nil
 	})
@@ -182,29 +185,29 @@ func RepeatedViews(stack *mrcio.Volume, angles []float64) []int {
 // in each view. Dense stays dark. A view whose mean isn't positive becomes blank.
 func (r Runner) Logarithm(stack *mrcio.Volume, offset float64) error {
 	return r.each(stack.NZ, func(_, view int) error {
-		counts := viewOf(stack, view)
-		stats := counts.stats()
+		counts := imageops.ViewOf(stack, view)
+		stats := counts.Volume().Stats()
 		mean := stats.Mean + offset
 		if mean <= 0 {
-			clear(counts.pixels)
+			clear(counts.Pixels)
 			return nil
 		}
 		// Sparse counts hold zeros. Below a knee that rises with the noise, the
 		// logarithm's tangent stands in for it.
 		knee := min(max(2*stats.Deviation/mean, 1.0/16), 1)
 		atKnee, sum := math.Log(knee), 0.0
-		for i, value := range counts.pixels {
+		for i, value := range counts.Pixels {
 			share := (float64(value) + offset) / mean
 			logarithm := atKnee + share/knee - 1
 			if share > knee {
 				logarithm = math.Log(share)
 			}
-			counts.pixels[i] = float32(logarithm)
+			counts.Pixels[i] = float32(logarithm)
 			sum += logarithm
 		}
-		level := float32(sum / float64(len(counts.pixels)))
-		for i := range counts.pixels {
-			counts.pixels[i] -= level
+		level := float32(sum / float64(len(counts.Pixels)))
+		for i := range counts.Pixels {
+			counts.Pixels[i] -= level
 		}
 		return nil
 	})

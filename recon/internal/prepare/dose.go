@@ -4,6 +4,8 @@ import (
 	"math"
 
 	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/fft"
+	"github.com/unwedge/unwedge/recon/internal/imageops"
 )
 
 // WeighByDose damps the detail that each view's accumulated dose, in e/Å², has
@@ -15,17 +17,18 @@ func (r Runner) WeighByDose(stack *mrcio.Volume, accumulated []float64, kilovolt
 	}
 	return r.each(stack.NZ, func(_, view int) error {
 		const padding = 16
-		m := viewOf(stack, view)
-		plan := paddedPlan(m.width+padding, m.height+padding)
+		m := imageops.ViewOf(stack, view)
+		plan := fft.NewPlan(fft.GoodSize(m.Width+padding), fft.GoodSize(m.Height+padding), 1)
 		spectrum := plan.Forward(func(x, y, _ int) float64 {
-			return float64(m.pixels[mirrored(y, m.height, plan.NY)*m.width+mirrored(x, m.width, plan.NX)])
+			return float64(m.Pixels[mirrored(y, m.Height, plan.NY)*m.Width+mirrored(x, m.Width, plan.NX)])
 		})
-		weigh(plan, spectrum, func(squared float64) float64 {
+		for i := range spectrum {
+			kx, ky, _ := plan.Frequency(i)
 			// The critical dose of Grant and Grigorieff, for a frequency in 1/Å.
-			critical := 0.24499*math.Pow(squared/(stack.VoxelSize*stack.VoxelSize), -1.6649/2) + 2.8141
-			return math.Exp(-accumulated[view] / (2 * tolerance * critical))
-		})
-		m.setFromSpectrum(plan, spectrum)
+			critical := 0.24499*math.Pow((kx*kx+ky*ky)/(stack.VoxelSize*stack.VoxelSize), -1.6649/2) + 2.8141
+			spectrum[i] *= complex(math.Exp(-accumulated[view]/(2*tolerance*critical)), 0)
+		}
+		plan.InverseInto(m, spectrum)
 		return nil
 	})
 }

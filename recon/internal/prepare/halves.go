@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/internal/imageops"
 )
 
 // Kinship is how two halves stand to each other.
@@ -44,22 +45,19 @@ func (r Runner) CompareStacks(even, odd *mrcio.Volume, views []int) (k Kinship, 
 	count, stacks := len(views), [2]*mrcio.Volume{even, odd}
 	// Whole views show large shifts, and their middles small ones.
 	for _, factor := range slices.Compact([]int{probeFactor(even), 1}) {
-		p, err := r.probeOf(2*count, func(i int) image {
+		p, err := r.probeOf(2*count, func(i int) imageops.Image {
 			if factor == 1 {
-				return viewOf(stacks[i/count], views[i%count]).middle()
+				return middleOf(imageops.ViewOf(stacks[i/count], views[i%count]))
 			}
-			return viewOf(stacks[i/count], views[i%count]).binned(factor)
+			return imageops.ViewOf(stacks[i/count], views[i%count]).Binned(factor)
 		})
 		if err != nil {
 			return k, err
 		}
-		across, err := p.matches(pairsApart(0, count, count))
-		if err != nil {
-			return k, err
-		}
+		across := p.matches(pairsApart(0, count, count))
 		var shifts []float64
 		for _, m := range across {
-			if shift := math.Hypot(m.peak()) * float64(factor); p.isPlain(m.best) && shift > leastShift && m.atShift(0, 0) < 0.95*m.best {
+			if shift := math.Hypot(m.x, m.y) * float64(factor); p.isPlain(m.best) && shift > leastShift && m.atShift(0, 0) < 0.95*m.best {
 				shifts = append(shifts, shift)
 			}
 		}
@@ -74,10 +72,7 @@ func (r Runner) CompareStacks(even, odd *mrcio.Volume, views []int) (k Kinship, 
 			likeness = median(peaksOf(across))
 		}
 		for half := 0; half < 2 && factor == probeFactor(even); half++ {
-			along, err := p.matches(pairsApart(half*count, count-1, 1))
-			if err != nil {
-				return k, err
-			}
+			along := p.matches(pairsApart(half*count, count-1, 1))
 			if usual := median(peaksOf(along)); p.isPlain(usual) && likeness < usual/2 {
 				return Kinship{Unrelated: true}, nil
 			}
@@ -99,28 +94,22 @@ func (r Runner) CompareTomograms(even, odd *mrcio.Volume) (k Kinship, err error)
 	for _, up := range []int{y, z} {
 		// The third set lies a little further along y than the first. Noise doesn't reach that far, since each row is measured apart.
 		depth := [3]int{even.NX, even.NY, even.NZ}[y+z-up]
-		p, err := r.probeOf(3*planes, func(i int) image {
+		p, err := r.probeOf(3*planes, func(i int) imageops.Image {
 			return planeOf([]*mrcio.Volume{even, odd, even}[i/planes], x, up, depth/8+i%planes*(3*depth/4)/planes+i/(2*planes)*2, 128, 128)
 		})
 		if err != nil {
 			return k, err
 		}
 		// What planes share wherever they lie, such as a slab's faces, says nothing.
-		likeness := func(set int) (match, error) {
+		likeness := func(set int) match {
 			alike, unlike := pairsApart(0, planes, set*planes), pairsApart(0, planes, set*planes)
 			for i := range unlike {
 				unlike[i][0] = (i + planes/2) % planes
 			}
-			matches, err := p.matches(slices.Concat(alike, unlike))
-			if err != nil {
-				return match{}, err
-			}
-			return meanMatch(matches[:planes], matches[planes:]), nil
+			matches := p.matches(slices.Concat(alike, unlike))
+			return meanMatch(matches[:planes], matches[planes:])
 		}
-		across, err := likeness(1)
-		if err != nil {
-			return k, err
-		}
+		across := likeness(1)
 		k.Apart = p.plainShift(across, planes/2)
 		if k.Apart > 0 {
 			return k, nil
@@ -128,10 +117,7 @@ func (r Runner) CompareTomograms(even, odd *mrcio.Volume) (k Kinship, err error)
 		if up == y {
 			continue
 		}
-		along, err := likeness(2)
-		if err != nil {
-			return k, err
-		}
+		along := likeness(2)
 		own := along.atShift(0, 0)
 		k.Unrelated = p.isPlain(own*math.Sqrt(planes/2)) && across.atShift(0, 0) < own/4
 	}
@@ -149,42 +135,39 @@ func pairsApart(first, count, gap int) [][2]int {
 
 // meanMatch is the mean of some matches, less that of as many others if there are any.
 func meanMatch(matches, less []match) match {
-	mean := match{image: newImage(matches[0].width, matches[0].height)}
+	mean := imageops.NewImage(matches[0].Width, matches[0].Height)
 	for i, m := range slices.Concat(matches, less) {
 		weight := 1 / float32(len(matches))
 		if i >= len(matches) {
 			weight = -weight
 		}
-		for j, value := range m.pixels {
-			mean.pixels[j] += weight * value
-		}
+		imageops.AddScaled(mean.Pixels, weight, m.Pixels)
 	}
-	mean.best = mean.atShift(mean.peak())
-	return mean
+	return newMatch([2]int{}, mean)
 }
 
 // plainShift is how far the peak of a mean of some matches lies from the centre, or 0 if that could be chance.
 func (p *Probe) plainShift(mean match, count int) float64 {
-	shift, gain := math.Hypot(mean.peak()), math.Sqrt(float64(count))
+	shift, gain := math.Hypot(mean.x, mean.y), math.Sqrt(float64(count))
 	if shift < leastShift || !p.isPlain(gain*mean.best) || gain*(mean.best-mean.atShift(0, 0)) < 3*p.noise {
 		return 0
 	}
 	return shift
 }
 
-// middle copies the central part of a view, at the size of a probe's copy or a little more.
-func (m image) middle() image {
-	return planeOf(&mrcio.Volume{NX: m.width, NY: m.height, NZ: 1, Data: m.pixels}, 0, 1, 0, 192, 192)
+// middleOf copies the central part of a view, at the size of a probe's copy or a little more.
+func middleOf(m imageops.Image) imageops.Image {
+	return planeOf(m.Volume(), 0, 1, 0, 192, 192)
 }
 
 // planeOf copies the middle of a plane, no larger than a size. It spans two axes, 0 being x, and lies at a place on the third.
-func planeOf(volume *mrcio.Volume, across, up, place, width, height int) image {
+func planeOf(volume *mrcio.Volume, across, up, place, width, height int) imageops.Image {
 	sizes, strides := [3]int{volume.NX, volume.NY, volume.NZ}, [3]int{1, volume.NX, volume.NX * volume.NY}
-	plane := newImage(min(width, sizes[across]), min(height, sizes[up]))
-	corner := place*strides[3-across-up] + (sizes[across]-plane.width)/2*strides[across] + (sizes[up]-plane.height)/2*strides[up]
-	for y := range plane.height {
-		for x := range plane.width {
-			plane.pixels[y*plane.width+x] = volume.Data[corner+x*strides[across]+y*strides[up]]
+	plane := imageops.NewImage(min(width, sizes[across]), min(height, sizes[up]))
+	corner := place*strides[3-across-up] + (sizes[across]-plane.Width)/2*strides[across] + (sizes[up]-plane.Height)/2*strides[up]
+	for y := range plane.Height {
+		for x := range plane.Width {
+			plane.Pixels[y*plane.Width+x] = volume.Data[corner+x*strides[across]+y*strides[up]]
 		}
 	}
 	return plane

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/internal/imageops"
 )
 
 // edges sums the squares of gradients as complex numbers, so that the two sides of a long object add up.
@@ -22,12 +23,12 @@ func (e edges) direction() float64 { return cmplx.Phase(e.sum) * 90 / math.Pi }
 func (e edges) areParallel() bool { return cmplx.Abs(e.sum) > 0.5*e.energy }
 
 // add counts the edges in the middle of an image. An aligned view's borders may slant, and they lie further out.
-func (e *edges) add(m image) {
-	radius := 0.45 * float64(min(m.width, m.height))
-	for y := 1; y+1 < m.height; y++ {
-		above, here, below := m.row(y-1), m.row(y), m.row(y+1)
-		for x := 1; x+1 < m.width; x++ {
-			away := math.Hypot(float64(x)-float64(m.width-1)/2, float64(y)-float64(m.height-1)/2) / radius
+func (e *edges) add(m imageops.Image) {
+	radius := 0.45 * float64(min(m.Width, m.Height))
+	for y := 1; y+1 < m.Height; y++ {
+		above, here, below := m.Row(y-1), m.Row(y), m.Row(y+1)
+		for x := 1; x+1 < m.Width; x++ {
+			away := math.Hypot(float64(x)-float64(m.Width-1)/2, float64(y)-float64(m.Height-1)/2) / radius
 			if away >= 1 {
 				continue
 			}
@@ -42,12 +43,12 @@ func (e *edges) add(m image) {
 }
 
 // massAlong is how far an image's lines in some direction depart from the usual one. For a rod that lies so, that is its mass.
-func (m image) massAlong(degrees float64) (mass float64) {
+func massAlong(m imageops.Image, degrees float64) (mass float64) {
 	sin, cos := math.Sincos(degrees * math.Pi / 180)
-	lines := make([]average, 2*(m.width+m.height))
-	for y := range m.height {
-		for x, value := range m.row(y) {
-			lines[m.width+m.height+int(math.Round(float64(x)*cos+float64(y)*sin))].add(value)
+	lines := make([]average, 2*(m.Width+m.Height))
+	for y := range m.Height {
+		for x, value := range m.Row(y) {
+			lines[m.Width+m.Height+int(math.Round(float64(x)*cos+float64(y)*sin))].add(value)
 		}
 	}
 	lines = slices.DeleteFunc(lines, func(line average) bool { return line.count == 0 })
@@ -72,16 +73,15 @@ type outline struct {
 func (c *Chain) outline(stack *mrcio.Volume) (o outline) {
 	count := max(1, len(c.views)/8)
 	gather := func(e *edges, first int) (meanAngle float64) {
-		var copies []image
+		var copies []imageops.Image
 		for _, view := range c.views[first:][:count] {
-			small := viewOf(stack, view).binned(2 * probeFactor(stack))
-			copies = append(copies, image{small.width, small.height, slices.Clone(small.pixels)})
-			small.removeLocalMean()
-			e.add(small)
+			small := imageops.ViewOf(stack, view).Binned(2 * probeFactor(stack))
+			copies = append(copies, small)
+			e.add(detailOf(small))
 			meanAngle += c.angles[view] / float64(count)
 		}
 		for i := 0; i < count && e.areParallel(); i++ {
-			e.mass += copies[i].massAlong(e.direction())
+			e.mass += massAlong(copies[i], e.direction())
 		}
 		return meanAngle
 	}
@@ -126,10 +126,7 @@ func (c *Chain) wobbles(direction float64) bool {
 		copyPixels, ownPixels = 0.75, 1.5 // the usual change of pace must be more than both
 	)
 	sin, cos := math.Sincos(direction * math.Pi / 180)
-	sideways := func(link match) float64 {
-		x, y := link.peak()
-		return x*cos + y*sin
-	}
+	sideways := func(link match) float64 { return link.x*cos + link.y*sin }
 	step := func(link match) float64 { return c.angles[link.to] - c.angles[link.from] }
 	var changes []float64
 	for i := 1; i < len(c.links); i++ {

@@ -2,11 +2,11 @@ package prepare
 
 import (
 	"math"
-	"math/rand/v2"
 	"slices"
 	"testing"
 
 	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/internal/imageops"
 	"github.com/unwedge/unwedge/recon/internal/phantom"
 )
 
@@ -41,7 +41,7 @@ func TestBinningKeepsPlaceAndLevelAndDoesNotAlias(t *testing.T) {
 		})
 		want := drawn(width/size[2], height/size[2], func(x, y float64) float64 { return coarse(x*factor, y*factor) })
 		got := mrcio.NewVolume(want.NX, want.NY, 1)
-		newBinner(width, height, size[2]).bin(viewOf(got, 0), viewOf(full, 0))
+		newBinner(width, height, size[2]).bin(imageops.ViewOf(got, 0), imageops.ViewOf(full, 0))
 		if e := phantom.Error(got, want); e > 1e-3 {
 			t.Errorf("%v: off by %g", size, e)
 		}
@@ -59,31 +59,6 @@ func TestAlignmentFollowsIMODsFormula(t *testing.T) {
 	}
 }
 
-func TestCoarseAlignmentFindsTheShifts(t *testing.T) {
-	const axis = -70
-	angles, random := phantom.Angles(-45, 45, 5), rand.New(rand.NewPCG(1, 1))
-	stack := phantom.Views(phantom.Scatter(300, 150, 110, 4, 1), 96, 96, angles, 0)
-	want, spoil := make([][2]float64, len(angles)), make([]mrcio.Transform, len(angles))
-	for view, angle := range angles {
-		if angle != 0 {
-			want[view] = [2]float64{10*random.Float64() - 5, 10*random.Float64() - 5}
-		}
-		back := mrcio.AxisTransform(-axis).A
-		spoil[view] = mrcio.Transform{A: back, D: [2]float64{
-			-back[0][0]*want[view][0] - back[0][1]*want[view][1], -back[1][0]*want[view][0] - back[1][1]*want[view][1],
-		}}
-	}
-	must(t, Runner{}.Align(stack, spoil))
-	clear(stack.Section(3))
-	got, err := Runner{}.CoarseAlignment(stack, angles, axis, []int{3})
-	must(t, err)
-	for view, found := range got {
-		if view != 3 && !(math.Hypot(found.D[0]-want[view][0], found.D[1]-want[view][1]) < 0.7) {
-			t.Errorf("view %d: got %.2f, want %.2f", view, found.D, want[view])
-		}
-	}
-}
-
 func TestHotPixelsGoAndGoldStays(t *testing.T) {
 	counts := phantom.AddNoise(drawn(64, 64, func(x, y float64) float64 { return 1000 - 900*spot(10, 10, 2)(x, y) }), 20, 1)
 	want := slices.Clone(counts.Data)
@@ -91,7 +66,7 @@ func TestHotPixelsGoAndGoldStays(t *testing.T) {
 	for i, value := range spoiled {
 		counts.Data[i] = value
 	}
-	if got := viewOf(counts, 0).removeHotPixels(true, false); got != len(spoiled) {
+	if got := removeHotPixels(imageops.ViewOf(counts, 0), true, false); got != len(spoiled) {
 		t.Errorf("replaced %d pixels", got)
 	}
 	for i, value := range counts.Data {

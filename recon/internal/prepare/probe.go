@@ -6,6 +6,7 @@ import (
 
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon/fft"
+	"github.com/unwedge/unwedge/recon/internal/imageops"
 )
 
 const (
@@ -20,22 +21,23 @@ const (
 // Probe holds small, band-passed copies of a stack's views, to test what the files say of
 // them. Its lengths are the stack's pixels unless they are said to be a copy's.
 type Probe struct {
-	runner        Runner
-	factor        float64 // stack pixels in one of a copy
-	width, height int     // of a copy, padded
-	bins          []bin
-	spectra       [][]complex128 // [view][bin], each of unit power or all zero
+	runner  Runner
+	factor  float64      // stack pixels in one of a copy
+	spectra *fft.Spectra // of the padded copies; each has unit power or is all zero
+	bins    []bin
 	// noise is the deviation of the correlation between two unrelated views, at any one shift.
 	noise float64
-	plans []*fft.Plan // one a worker
 }
 
-// bin is a coefficient in the band, with kx ≥ 0.
+// bin is a Fourier coefficient in the band, with kx ≥ 0.
 type bin struct {
-	index  int     // in a plan's spectrum
-	kx, ky float64 // cycles a pixel of a copy
-	count  float64 // 2 if it also stands for its mirror image
+	column, row int       // in the spectra
+	kx, ky      float64   // cycles a pixel of a copy
+	count       float64   // 1, or a half at kx = 0, where the opposite coefficient is a bin too
+	re, im      []float32 // for each view
 }
+
+func (b bin) of(view int) complex128 { return complex128(complex(b.re[view], b.im[view])) }
 
 // NewProbe returns nil for views that are too small to judge.
 func (r Runner) NewProbe(stack *mrcio.Volume) (*Probe, error) {
@@ -43,7 +45,7 @@ func (r Runner) NewProbe(stack *mrcio.Volume) (*Probe, error) {
 		return nil, nil
 	}
 	factor := probeFactor(stack)
-	p, err := r.probeOf(stack.NZ, func(view int) image { return viewOf(stack, view).binned(factor) })
+	p, err := r.probeOf(stack.NZ, func(view int) imageops.Image { return imageops.ViewOf(stack, view).Binned(factor) })
 	p.factor = float64(factor)
 	return p, err
 }
@@ -53,125 +55,86 @@ func probeFactor(stack *mrcio.Volume) int {
 	return max(1, min(int(math.Round(math.Sqrt(float64(stack.NX*stack.NY))/probeSide)), min(stack.NX, stack.NY)/leastProbeSide))
 }
 
-// probeOf takes new images of one size from a function.
-func (r Runner) probeOf(count int, copyOf func(i int) image) (*Probe, error) {
+// probeOf returns a probe of count images of one size, which a function gives.
+func (r Runner) probeOf(count int, copyOf func(i int) imageops.Image) (*Probe, error) {
 	r.Progress = nil
 	first := copyOf(0)
-	p := newProbe(r, first.width, first.height, count)
-	err := r.each(count, func(worker, i int) error {
-		p.add(worker, i, copyOf(i))
+	copies := mrcio.NewVolume(fft.GoodSize(first.Width), fft.GoodSize(first.Height), count)
+	err := r.each(count, func(_, i int) error {
+		taper(imageops.ViewOf(copies, i), detailOf(copyOf(i)))
 		return nil
 	})
-	if err == nil {
-		p.whiten()
-	}
+	p := &Probe{runner: r, factor: 1, spectra: fft.NewSpectra(r.Pool, copies.NX, copies.NY, count)}
+	p.spectra.Forward(copies)
+	p.keepBand()
+	p.normalise()
+	p.whiten()
 	return p, err
 }
 
-func newProbe(r Runner, width, height, count int) *Probe {
-	p := &Probe{runner: r, factor: 1, spectra: make([][]complex128, count), plans: make([]*fft.Plan, r.Pool.Workers())}
-	p.width, p.height = fft.GoodSize(width), fft.GoodSize(height)
-	columns := p.width/2 + 1
-	for index := range columns * p.height {
-		b := bin{index, float64(index%columns) / float64(p.width), fft.Frequency(index/columns, p.height), 2}
-		if b.kx == 0 {
-			b.count = 1
-		}
-		if radius := math.Hypot(b.kx, b.ky); radius > 0 && radius < probeLimit {
-			p.bins = append(p.bins, b)
-		}
-	}
-	return p
-}
-
-func (p *Probe) plan(worker int) *fft.Plan {
-	if p.plans[worker] == nil {
-		p.plans[worker] = paddedPlan(p.width, p.height)
-		p.plans[worker].UsedColumns = int(probeLimit*float64(p.width)) + 1
-	}
-	return p.plans[worker]
-}
-
-// add stores a copy's spectrum. It spoils the copy.
-func (p *Probe) add(worker, view int, small image) {
-	small.keepDetail()
-	spectrum := p.plan(worker).Forward(small.tapered())
-	p.spectra[view] = make([]complex128, len(p.bins))
-	for i, b := range p.bins {
-		p.spectra[view][i] = spectrum[b.index]
-	}
-	p.normalise(p.spectra[view])
-}
-
-// keepDetail takes away the local mean, and clips what is left, so that no gradient, bead or grid bar rules a correlation.
-func (m image) keepDetail() {
-	const deviations = 3
-	m.removeLocalMean()
-	limit := float32(deviations * m.stats().Deviation)
-	for i, value := range m.pixels {
-		m.pixels[i] = min(max(value, -limit), limit)
-	}
-}
-
-// removeLocalMean leaves an image's detail, in units of the image's deviation.
-func (m image) removeLocalMean() {
+// detailOf returns an image less its local mean, in units of the image's deviation.
+func detailOf(m imageops.Image) imageops.Image {
 	const radius = 6
-	scale := float32(1)
-	if stats := m.stats(); stats.Deviation > 0 {
-		scale = float32(min(1/stats.Deviation, math.MaxFloat32))
+	stats := m.Volume().Stats()
+	deviation := max(stats.Deviation, math.SmallestNonzeroFloat32)
+	detail := m.Mapped(func(value float32) float32 { return float32((float64(value) - stats.Mean) / deviation) })
+	detail.Subtract(detail.LocalMean(radius))
+	return detail
+}
+
+// taper copies detail into the first corner of dst, fading it to 0 at its edges. It clips the detail,
+// so that no bead or grid bar rules a correlation. It overwrites the detail.
+func taper(dst, detail imageops.Image) {
+	const deviations = 3
+	limit := float32(deviations * detail.Volume().Stats().Deviation)
+	for i, value := range detail.Pixels {
+		detail.Pixels[i] = min(max(value, -limit), limit)
 	}
-	blurred := make([]float64, len(m.pixels))
-	for i, value := range m.pixels {
-		blurred[i] = float64(value)
-	}
-	sums := make([]float64, max(m.width, m.height)+1)
-	blurLine := func(start, step, length int) {
-		for i := range length {
-			sums[i+1] = sums[i] + blurred[start+i*step]
+	mean := float32(detail.Volume().Stats().Mean)
+	fade := func(i, n int) float32 { return min(1, 10*(float32(min(i, n-1-i))+0.5)/float32(n)) }
+	for y := range detail.Height {
+		for x, value := range detail.Row(y) {
+			dst.Row(y)[x] = (value - mean) * fade(x, detail.Width) * fade(y, detail.Height)
 		}
-		for i := range length {
-			reach := min(radius, i, length-1-i) // Kept even, so that a slope leaves nothing at the edges.
-			blurred[start+i*step] = (sums[i+reach+1] - sums[i-reach]) / float64(2*reach+1)
+	}
+}
+
+// keepBand lists the coefficients in the band as bins, and clears the others.
+func (p *Probe) keepBand() {
+	for column := range p.spectra.Columns() {
+		for row := range p.spectra.Height {
+			b := bin{column: column, row: row, count: min(1, float64(column)+0.5)}
+			b.kx, b.ky = p.spectra.Frequencies(column, row)
+			b.re, b.im = p.spectra.At(column, row)
+			if radius := math.Hypot(b.kx, b.ky); radius > 0 && radius < probeLimit {
+				p.bins = append(p.bins, b)
+			} else {
+				clear(b.re)
+				clear(b.im)
+			}
 		}
 	}
-	for y := range m.height {
-		blurLine(y*m.width, 1, m.width)
-	}
-	for x := range m.width {
-		blurLine(x, m.width, m.height)
-	}
-	for i, value := range m.pixels {
-		m.pixels[i] = float32(float64(value)-blurred[i]) * scale
+}
+
+// normalise scales each view's spectrum to unit power, unless the view is blank.
+func (p *Probe) normalise() {
+	for view := range p.spectra.Count {
+		power := 0.0
+		for _, b := range p.bins {
+			power += b.count * squared(b.of(view))
+		}
+		gain := float32(1 / math.Sqrt(max(power, math.SmallestNonzeroFloat32)))
+		for _, b := range p.bins {
+			b.re[view], b.im[view] = gain*b.re[view], gain*b.im[view]
+		}
 	}
 }
 
-func (p *Probe) normalise(spectrum []complex128) {
-	power := p.correlation(spectrum, spectrum)
-	if !(power > 0) || math.IsInf(power, 0) {
-		clear(spectrum)
-		return
-	}
-	gain := complex(1/math.Sqrt(power), 0)
-	for i := range spectrum {
-		spectrum[i] *= gain
-	}
-}
-
-// correlation is that of two spectra with no shift between them.
-func (p *Probe) correlation(a, b []complex128) (sum float64) {
-	for i, bin := range p.bins {
-		sum += bin.count * (real(a[i])*real(b[i]) + imag(a[i])*imag(b[i]))
-	}
-	return sum
-}
-
-// meanPower is each bin's, over the views.
+// meanPower returns each bin's mean power over the views.
 func (p *Probe) meanPower() []float64 {
 	power := make([]float64, len(p.bins))
-	for _, spectrum := range p.spectra {
-		for i, value := range spectrum {
-			power[i] += squared(value) / float64(len(p.spectra))
-		}
+	for i, b := range p.bins {
+		power[i] = (imageops.Energy(b.re) + imageops.Energy(b.im)) / float64(len(b.re))
 	}
 	return power
 }
@@ -185,22 +148,17 @@ func (p *Probe) whiten() {
 		sums[ringOf(p.bins[i])] += power
 		counts[ringOf(p.bins[i])]++
 	}
-	floor := 1e-3 * slices.Max(sums[:]) / float64(len(p.bins))
-	gains := make([]complex128, len(p.bins))
-	for i, b := range p.bins {
-		if power := sums[ringOf(b)]/counts[ringOf(b)] + floor; power > 0 {
-			gains[i] = complex(math.Sqrt(bandPower(b.kx*b.kx+b.ky*b.ky)/power), 0)
+	floor := 1e-3*slices.Max(sums[:])/float64(len(p.bins)) + math.SmallestNonzeroFloat32
+	for _, b := range p.bins {
+		gain := float32(math.Sqrt(bandPower(b.kx*b.kx+b.ky*b.ky) / (sums[ringOf(b)]/counts[ringOf(b)] + floor)))
+		for view := range b.re {
+			b.re[view], b.im[view] = gain*b.re[view], gain*b.im[view]
 		}
 	}
-	for _, spectrum := range p.spectra {
-		for i := range spectrum {
-			spectrum[i] *= gains[i]
-		}
-		p.normalise(spectrum)
-	}
+	p.normalise()
 	variance := 0.0
 	for i, power := range p.meanPower() {
-		variance += p.bins[i].count * power * power
+		variance += p.bins[i].count * power * power / 2
 	}
 	const taperLoss = 1.2 // The taper and the padding leave fewer independent pixels.
 	p.noise = taperLoss * math.Sqrt(variance)
@@ -213,39 +171,44 @@ func bandPower(square float64) float64 {
 
 // match is the correlation of two views at every shift.
 type match struct {
-	from, to int // views
-	image        // circular; its peak is at the place of to's content less that of from's
-	best     float64
+	from, to       int     // views
+	imageops.Image         // circular
+	x, y           float64 // of its peak: the position of to's content less that of from's, in a copy's pixels
+	best           float64 // the correlation there
+}
+
+func newMatch(pair [2]int, correlation imageops.Image) match {
+	m := match{from: pair[0], to: pair[1], Image: correlation}
+	m.x, m.y, _ = m.Peak()
+	m.best = m.atShift(m.x, m.y)
+	return m
 }
 
 // matches correlates each of some pairs of views.
-func (p *Probe) matches(pairs [][2]int) ([]match, error) {
+func (p *Probe) matches(pairs [][2]int) []match { return p.matchesWith(p.spectra, pairs) }
+
+// matchesWith correlates the first view of each pair with the second, which is one of some other spectra.
+func (p *Probe) matchesWith(others *fft.Spectra, pairs [][2]int) []match {
+	maps := mrcio.NewVolume(others.Width, others.Height, len(pairs))
+	fft.NewSpectra(p.runner.Pool, maps.NX, maps.NY, maps.NZ).Correlate(maps, p.spectra, others, pairs)
 	matches := make([]match, len(pairs))
-	return matches, p.runner.each(len(pairs), func(worker, i int) error {
-		plan, from, to := p.plan(worker), p.spectra[pairs[i][0]], p.spectra[pairs[i][1]]
-		product, size := make([]complex128, plan.NY*plan.Columns), complex(float64(plan.NX*plan.NY), 0)
-		for j, b := range p.bins {
-			product[b.index] = to[j] * complex(real(from[j]), -imag(from[j])) * size
-		}
-		m := match{from: pairs[i][0], to: pairs[i][1], image: newImage(p.width, p.height)}
-		m.setFromSpectrum(plan, product)
-		m.best = m.atShift(m.peak())
-		matches[i] = m
-		return nil
-	})
+	for i, pair := range pairs {
+		matches[i] = newMatch(pair, imageops.ViewOf(maps, i))
+	}
+	return matches
 }
 
 // atShift interpolates, in a copy's pixels. Views that lie half a field apart share nothing.
 func (m match) atShift(x, y float64) (sum float64) {
-	if !(2*math.Abs(x) <= float64(m.width+1) && 2*math.Abs(y) <= float64(m.height+1)) {
+	if !(2*math.Abs(x) <= float64(m.Width+1) && 2*math.Abs(y) <= float64(m.Height+1)) {
 		return 0
 	}
 	left, top := math.Floor(x), math.Floor(y)
-	wx, wy := cubicWeights(float32(x-left)), cubicWeights(float32(y-top))
+	wx, wy := imageops.CubicWeights(float32(x-left)), imageops.CubicWeights(float32(y-top))
 	for j := range 4 {
-		row := m.row((int(top) + j - 1 + m.height) % m.height)
+		row := m.Row((int(top) + j - 1 + m.Height) % m.Height)
 		for i := range 4 {
-			sum += float64(wy[j] * wx[i] * row[(int(left)+i-1+m.width)%m.width])
+			sum += float64(wy[j] * wx[i] * row[(int(left)+i-1+m.Width)%m.Width])
 		}
 	}
 	return sum

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/fft"
 )
 
 const (
@@ -40,7 +41,7 @@ func (c *Chain) Axis(transforms []mrcio.Transform) *AxisEvidence {
 	for step := range axisSteps {
 		sin, cos := math.Sincos(float64(step) * math.Pi / axisSteps)
 		// Across the line, a spectrum is smooth over one coefficient. Further out, the line spreads over a step.
-		width := 1 / math.Hypot(float64(p.width)*cos, float64(p.height)*sin)
+		width := 1 / math.Hypot(float64(p.spectra.Width)*cos, float64(p.spectra.Height)*sin)
 		for i, b := range p.bins {
 			along := math.Abs(b.ky*cos - b.kx*sin)
 			if weight := 1 - math.Abs(b.kx*cos+b.ky*sin)/max(width, 2*along*math.Pi/axisSteps); weight > 0 {
@@ -100,26 +101,24 @@ func (e *AxisEvidence) Contradicts(degrees float64) bool {
 // registered gives the spectra in the chain's order, each shifted onto the others.
 func (c *Chain) registered(transforms []mrcio.Transform) [][]complex128 {
 	p, spectra := c.probe, make([][]complex128, len(c.views))
-	columns := p.width/2 + 1
-	alongX, alongY := make([]complex128, columns), make([]complex128, p.height)
+	alongX, alongY := make([]complex128, p.spectra.Columns()), make([]complex128, p.spectra.Height)
 	var x, y float64
 	for place, view := range c.views {
 		if transforms != nil {
 			centre := centreOf(transforms[view])
 			x, y = centre[0]/p.factor, centre[1]/p.factor
 		} else if place > 0 {
-			dx, dy := c.links[place-1].peak()
-			x, y = x+dx, y+dy
+			x, y = x+c.links[place-1].x, y+c.links[place-1].y
 		}
 		for column := range alongX {
-			alongX[column] = cmplx.Rect(1, 2*math.Pi*x*float64(column)/float64(p.width))
+			alongX[column] = cmplx.Rect(1, 2*math.Pi*x*float64(column)/float64(p.spectra.Width))
 		}
 		for row := range alongY {
-			alongY[row] = cmplx.Rect(1, 2*math.Pi*y*math.Remainder(float64(row)/float64(p.height), 1))
+			alongY[row] = cmplx.Rect(1, 2*math.Pi*y*math.Remainder(float64(row)/float64(p.spectra.Height), 1))
 		}
 		spectra[place] = make([]complex128, len(p.bins))
 		for i, b := range p.bins {
-			spectra[place][i] = p.spectra[view][i] * alongX[b.index%columns] * alongY[b.index/columns]
+			spectra[place][i] = b.of(view) * alongX[b.column] * alongY[b.row]
 		}
 	}
 	return spectra
@@ -166,25 +165,17 @@ func (c *Chain) IsStill() bool {
 		}
 		near, pairs = near+c.links[place].best, append(pairs, [2]int{view, c.views[to]})
 	}
-	distant, err := p.matches(pairs)
-	if err != nil || len(pairs) < 3 {
+	if len(pairs) < 3 {
 		return false
 	}
-	if far := floats.Sum(peaksOf(distant)); far < 0.95*near || !p.isPlain(far/float64(len(pairs))) {
+	if far := floats.Sum(peaksOf(p.matches(pairs))); far < 0.95*near || !p.isPlain(far/float64(len(pairs))) {
 		return false
 	}
 	// The mirror image about any line along y has the conjugate of the coefficient at -ky.
-	first, byIndex := p.spectra[c.views[0]], make(map[int]complex128)
-	columns := p.width/2 + 1
-	for i, b := range p.bins {
-		byIndex[b.index] = p.spectra[c.views[1]][i]
+	mirror := fft.NewSpectra(nil, p.spectra.Width, p.spectra.Height, 1)
+	for _, b := range p.bins {
+		re, im := mirror.At(b.column, (mirror.Height-b.row)%mirror.Height)
+		re[0], im[0] = b.re[c.views[1]], -b.im[c.views[1]]
 	}
-	mirror := make([]complex128, len(p.bins))
-	for i, b := range p.bins {
-		mirror[i] = cmplx.Conj(byIndex[(p.height-b.index/columns)%p.height*columns+b.index%columns])
-	}
-	pair := *p
-	pair.spectra = [][]complex128{first, mirror}
-	matches, err := pair.matches([][2]int{{0, 1}})
-	return err == nil && matches[0].best < 0.6*near/float64(len(pairs))
+	return p.matchesWith(mirror, [][2]int{{c.views[0], 0}})[0].best < 0.6*near/float64(len(pairs))
 }

@@ -26,7 +26,7 @@ func (c *Chain) Fit(transforms []mrcio.Transform) Fit {
 	for i, link := range c.links {
 		from, to, across := centreOf(transforms[link.from]), centreOf(transforms[link.to]), tomo.Unturned(transforms[link.to], 1, 0)
 		x, y := (to[0]-from[0])/p.factor, (to[1]-from[1])/p.factor
-		radius := (math.Abs(across[0])*float64(p.width) + math.Abs(across[1])*float64(p.height)) / 2
+		radius := (math.Abs(across[0])*float64(p.spectra.Width) + math.Abs(across[1])*float64(p.spectra.Height)) / 2
 		reach := 0.5 + radius*min(0.5, math.Abs(c.angles[link.to]-c.angles[link.from])*math.Pi/180)
 		fit.scores[i] = math.Inf(-1)
 		for offset := -math.Ceil(2*reach) / 2; offset <= reach; offset += 0.5 {

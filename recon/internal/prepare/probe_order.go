@@ -19,16 +19,15 @@ type Chain struct {
 }
 
 // Chain leaves out the excluded views.
-func (p *Probe) Chain(angles []float64, excluded []int) (*Chain, error) {
+func (p *Probe) Chain(angles []float64, excluded []int) *Chain {
 	c := &Chain{probe: p, angles: angles}
 	c.views = slices.DeleteFunc(tomo.ByAngle(angles), func(view int) bool { return slices.Contains(excluded, view) })
 	var pairs [][2]int
 	for place := 1; place < len(c.views); place++ {
 		pairs = append(pairs, [2]int{c.views[place-1], c.views[place]})
 	}
-	links, err := p.matches(pairs)
-	c.links = links
-	return c, err
+	c.links = p.matches(pairs)
+	return c
 }
 
 // peaksOf gives each match's best correlation.
@@ -80,10 +79,10 @@ func (c *Chain) ownLinks(other *Chain) []average {
 
 // FindStrayPair looks for two views that are as alike as neighbours, though the angles put them apart, where
 // the order is broken. It finds a stack that was left as it was acquired, beside angles that were sorted.
-func (c *Chain) FindStrayPair() (pair [2]int, found bool, err error) {
+func (c *Chain) FindStrayPair() (pair [2]int, found bool) {
 	const leastViews, mostTried = 8, 4
 	if len(c.views) < leastViews {
-		return pair, false, nil
+		return pair, false
 	}
 	peaks := peaksOf(c.links)
 	usual := median(slices.Clone(peaks))
@@ -111,19 +110,15 @@ func (c *Chain) FindStrayPair() (pair [2]int, found bool, err error) {
 				pairs = append(pairs, [2]int{c.views[s.place], view})
 			}
 		}
-		matches, err := c.probe.matches(pairs)
-		if err != nil {
-			return pair, false, err
-		}
-		best := slices.MaxFunc(matches, func(a, b match) int { return cmp.Compare(a.best, b.best) })
+		best := slices.MaxFunc(c.probe.matches(pairs), func(a, b match) int { return cmp.Compare(a.best, b.best) })
 		if best.best < s.bar || !c.probe.isPlain(0.75*best.best) || best.best < 1.5*min(peaks[s.place-1], peaks[s.place]) {
 			continue
 		}
 		// One stray is enough if it is far. A few bad views in a row can make a near one.
 		pair, strays = [2]int{best.from, best.to}, strays+1
 		if place := slices.Index(c.views, best.to); strays > 1 || 4*max(place-s.place, s.place-place) > len(c.views) && s.isBreak {
-			return pair, true, nil
+			return pair, true
 		}
 	}
-	return pair, false, nil
+	return pair, false
 }

@@ -6,30 +6,27 @@ import (
 	"testing"
 
 	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/internal/imageops"
 	"github.com/unwedge/unwedge/recon/internal/phantom"
 )
 
 func TestSmallShiftsOfLargeViewsAreSeen(t *testing.T) {
 	const side = 3 * probeSide
-	random, specimen := rand.New(rand.NewPCG(1, 2)), newImage(side, side+2)
-	for i := range specimen.pixels {
-		specimen.pixels[i] = float32(random.NormFloat64())
+	random, specimen := rand.New(rand.NewPCG(1, 2)), imageops.NewImage(side, side+2)
+	for i := range specimen.Pixels {
+		specimen.Pixels[i] = float32(random.NormFloat64())
 	}
 	angles := phantom.Angles(-15, 15, 3)
 	for shift, want := range map[int]bool{0: false, 2: true} {
 		stack := mrcio.NewVolume(side, side, len(angles))
 		for view := range angles {
-			copy(stack.Section(view), specimen.pixels[view%2*shift*side:])
+			copy(stack.Section(view), specimen.Pixels[view%2*shift*side:])
 		}
 		probe, err := Runner{}.NewProbe(phantom.AddNoise(stack, 0.5, 1))
 		if err != nil {
 			t.Fatal(err)
 		}
-		chain, err := probe.Chain(angles, nil)
-		if err != nil {
-			t.Fatal(err)
-		}
-		fit := chain.Fit(slices.Repeat([]mrcio.Transform{mrcio.AxisTransform(0)}, len(angles)))
+		fit := probe.Chain(angles, nil).Fit(slices.Repeat([]mrcio.Transform{mrcio.AxisTransform(0)}, len(angles)))
 		if fit.Jitters() != want || fit.IsOff(false) {
 			t.Errorf("a shift of %d pixels: jitters is %t, and off is %t", shift, fit.Jitters(), fit.IsOff(false))
 		}

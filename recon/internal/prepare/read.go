@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/internal/imageops"
 )
 
 // Outliers says which hot and dead pixels to replace.
@@ -40,16 +41,16 @@ func (r Runner) read(reader *mrcio.Reader, loading Loading) (*mrcio.Volume, []Fi
 	header, findings := reader.Header, make([]Findings, reader.Header.NZ)
 	stack := &mrcio.Volume{NX: header.NX / loading.Bin, NY: header.NY / loading.Bin, NZ: header.NZ}
 	// Only its header vouches for a compressed file's length, so its first views are kept apart.
-	var early []image
+	var early []imageops.Image
 	if header.Compression != "" {
-		early = make([]image, header.NZ/8)
+		early = make([]imageops.Image, header.NZ/8)
 	}
-	fullSize, binners := make([]image, r.Pool.Workers()), make([]*binner, r.Pool.Workers())
+	fullSize, binners := make([]imageops.Image, r.Pool.Workers()), make([]*binner, r.Pool.Workers())
 	var mutex sync.Mutex
 	var failure error
 	next := 0
 	// The file is read in order, so a worker takes whichever view comes next.
-	readNext := func(worker int) (view int, full, binned image, err error) {
+	readNext := func(worker int) (view int, full, binned imageops.Image, err error) {
 		mutex.Lock()
 		defer mutex.Unlock()
 		if failure != nil {
@@ -60,17 +61,17 @@ func (r Runner) read(reader *mrcio.Reader, loading Loading) (*mrcio.Volume, []Fi
 			stack.Data = make([]float32, stack.NX*stack.NY*stack.NZ)
 		}
 		if view < len(early) {
-			early[view] = newImage(stack.NX, stack.NY)
+			early[view] = imageops.NewImage(stack.NX, stack.NY)
 			binned = early[view]
 		} else {
-			binned = viewOf(stack, view)
+			binned = imageops.ViewOf(stack, view)
 		}
 		if loading.Bin == 1 {
 			fullSize[worker] = binned
 		} else if binners[worker] == nil {
-			fullSize[worker] = newImage(header.NX, header.NY)
+			fullSize[worker] = imageops.NewImage(header.NX, header.NY)
 		}
-		failure = reader.ReadView(fullSize[worker].pixels)
+		failure = reader.ReadView(fullSize[worker].Pixels)
 		return view, fullSize[worker], binned, failure
 	}
 	err := r.each(header.NZ, func(worker, _ int) error {
@@ -78,7 +79,7 @@ func (r Runner) read(reader *mrcio.Reader, loading Loading) (*mrcio.Volume, []Fi
 		if err != nil {
 			return err
 		}
-		findings[view] = full.repair(header, loading)
+		findings[view] = repairView(full, header, loading)
 		if loading.Bin > 1 {
 			if binners[worker] == nil {
 				binners[worker] = newBinner(header.NX, header.NY, loading.Bin)
@@ -91,47 +92,47 @@ func (r Runner) read(reader *mrcio.Reader, loading Loading) (*mrcio.Volume, []Fi
 		return nil, nil, err
 	}
 	for view, m := range early {
-		copy(stack.Section(view), m.pixels)
+		copy(stack.Section(view), m.Pixels)
 	}
 	return stack, findings, nil
 }
 
-func (m image) repair(header mrcio.Header, loading Loading) (found Findings) {
+func repairView(m imageops.Image, header mrcio.Header, loading Loading) (found Findings) {
 	if !header.IsInteger() {
-		found.NonFinite = RepairNonFinite(&mrcio.Volume{NX: m.width, NY: m.height, NZ: 1, Data: m.pixels})
-		if 2*found.NonFinite > len(m.pixels) {
-			clear(m.pixels)
+		found.NonFinite = RepairNonFinite(m.Volume())
+		if 2*found.NonFinite > len(m.Pixels) {
+			clear(m.Pixels)
 		}
 	}
 	span := signedSpan(header)
 	if loading.Unwrap {
-		for i, value := range m.pixels {
+		for i, value := range m.Pixels {
 			if value < 0 {
-				m.pixels[i] += span
+				m.Pixels[i] += span
 			}
 		}
 	}
-	found.sample = m.sample(span)
+	found.sample = sampleOf(m, span)
 	// Where counts were stored less an offset, their zero is the type's lowest value.
 	for _, zero := range []float32{0, -span / 2} {
-		if border := m.findBorder(zero); border != nil {
+		if border := findBorder(m, zero); border != nil {
 			found.Bordered = true
 			if loading.FillBorders {
 				border.fill(m)
-				found.sample = m.sample(span)
+				found.sample = sampleOf(m, span)
 			}
 			break
 		}
 	}
 	if loading.Outliers != KeepOutliers {
-		found.Hot = m.removeHotPixels(found.whole, loading.Outliers == LoneOutliers)
+		found.Hot = removeHotPixels(m, found.whole, loading.Outliers == LoneOutliers)
 	}
 	if loading.Outliers == AllOutliers {
 		return found
 	}
 	// Only counts are repaired on this evidence, and their hot pixels mustn't hide that they are bright.
-	if mean, deviation := m.clippedMoments(); math.Abs(mean) > deviation || found.whole {
-		for range m.hotPixels(found.whole, false) {
+	if mean, deviation := clippedMoments(m); math.Abs(mean) > deviation || found.whole {
+		for range hotPixels(m, found.whole, false) {
 			found.HasOutliers = true
 			break
 		}

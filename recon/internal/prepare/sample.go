@@ -5,9 +5,10 @@ import (
 	"slices"
 
 	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/internal/imageops"
 )
 
-// sample describes the values in some rows of a view.
+// sampleOf describes the values in some rows of a view.
 type sample struct {
 	whole       bool    // all are whole numbers
 	mean, noise float64 // the latter is half the mean square step between neighbours
@@ -18,12 +19,12 @@ type sample struct {
 	steps, crossings average
 }
 
-func (m image) sample(signedSpan float32) sample {
+func sampleOf(m imageops.Image, signedSpan float32) sample {
 	const pixels = 1 << 14
-	s, count := sample{whole: true, low: m.pixels[0], high: m.pixels[0]}, 0.0
-	step := max(1, len(m.pixels)/pixels)
-	for y := min(step, m.height) / 2; y < m.height; y += step {
-		row := m.row(y)
+	s, count := sample{whole: true, low: m.Pixels[0], high: m.Pixels[0]}, 0.0
+	step := max(1, len(m.Pixels)/pixels)
+	for y := min(step, m.Height) / 2; y < m.Height; y += step {
+		row := m.Row(y)
 		s.low, s.high = min(s.low, slices.Min(row)), max(s.high, slices.Max(row))
 		s.whole = s.whole && !slices.ContainsFunc(row, func(value float32) bool { return float64(value) != math.Floor(float64(value)) })
 		for x, value := range row[1:] {

@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/fft"
 )
 
 // directions is how many sectors share the half turn of a plane's spectrum.
@@ -79,17 +80,17 @@ func newProfile(volume *mrcio.Volume, across, beam int) profile {
 	const maxSide, planes = 128, 24
 	sizes := [3]int{volume.NX, volume.NY, volume.NZ}
 	third, side := 3-across-beam, min(sizes[across], sizes[beam], maxSide)
-	plan := paddedPlan(side, side)
+	plan := fft.NewPlan(fft.GoodSize(side), fft.GoodSize(side), 1)
 	power := make([]float64, plan.NY*plan.Columns)
 	hann := func(i int) float32 { return float32(1 - math.Cos(2*math.Pi*(float64(i)+0.5)/float64(side))) }
 	for plane := range planes {
 		square := planeOf(volume, across, beam, (2*plane+1)*sizes[third]/(2*planes), side, side)
-		mean := float32(square.stats().Mean)
+		mean := float32(square.Volume().Stats().Mean)
 		for i, value := range plan.Forward(func(u, v, _ int) float64 {
 			if u >= side || v >= side {
 				return 0
 			}
-			return float64((square.pixels[v*side+u] - mean) * hann(u) * hann(v))
+			return float64((square.Pixels[v*side+u] - mean) * hann(u) * hann(v))
 		}) {
 			power[i] += real(value)*real(value) + imag(value)*imag(value)
 		}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/internal/imageops"
 	"github.com/unwedge/unwedge/recon/internal/parallel"
 )
 
@@ -76,22 +77,22 @@ func (r Rectifier) Resample(pool *parallel.Pool, dst *mrcio.Volume, top int, sta
 	})
 }
 
-// Image is a part of a view.
-type Image struct {
-	Pixels []float32 // [y][x]
-	Width  int
-	U, V   float64 // the place of the first pixel, from the view's centre
+// ViewPart is a part of a view.
+type ViewPart struct {
+	imageops.Image
+	U, V float64 // the place of the first pixel, from the view's centre
 }
 
 // Lines places pixels that are centred on a view in x, and start at one of its lines.
-func (r Rectifier) Lines(pixels []float32, width, top int) Image {
-	return Image{pixels, width, -float64(width-1) / 2, float64(top) - float64(r.Height-1)/2}
+func (r Rectifier) Lines(pixels []float32, width, top int) ViewPart {
+	image := imageops.Image{Width: width, Height: len(pixels) / width, Pixels: pixels}
+	return ViewPart{image, -float64(width-1) / 2, float64(top) - float64(r.Height-1)/2}
 }
 
 // ResampleImage fills a part of a resampled view from a part of the view as it is.
-func (r Rectifier) ResampleImage(resampler *Resampler, dst, src Image, view int, plane Plane) {
+func (r Rectifier) ResampleImage(resampler *Resampler, dst, src ViewPart, view int, plane Plane) {
 	source := r.source(view, plane)
-	resampler.Resample(dst, src, NewWarp(dst.Width, len(dst.Pixels)/dst.Width, r.warpStep(), func(x, y float64) (u, v float64) {
+	resampler.Resample(dst.Image, src.Image, NewWarp(dst.Width, dst.Height, r.warpStep(), func(x, y float64) (u, v float64) {
 		u, v = source(x+dst.U, y+dst.V)
 		return u - src.U, v - src.V
 	}))

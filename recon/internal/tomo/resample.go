@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/unwedge/unwedge/recon/internal/imageops"
 	"github.com/unwedge/unwedge/recon/internal/simd"
 )
 
@@ -39,19 +40,19 @@ type Resampler struct {
 }
 
 // Resample fills dst from the places in src that the warp gives. It repeats src's edges past them.
-func (r *Resampler) Resample(dst, src Image, warp *Warp) {
+func (r *Resampler) Resample(dst, src imageops.Image, warp *Warp) {
 	// Only the lines that are read are padded.
 	low, high := math.Inf(1), math.Inf(-1)
 	for _, node := range warp.nodes {
 		low, high = min(low, node[1]), max(high, node[1])
 	}
-	lastLine := float64(len(src.Pixels)/src.Width - 1)
+	lastLine := float64(src.Height - 1)
 	first, last := int(Clamp(low, 0, lastLine)), int(math.Ceil(Clamp(high, 0, lastLine)))
 	stride := r.pad(src.Pixels, src.Width, first, last)
 	r.points = slices.Grow(r.points[:0], dst.Width)[:dst.Width]
-	for y := range len(dst.Pixels) / dst.Width {
+	for y := range dst.Height {
 		r.fillPoints(warp, y, first, last, src.Width, stride)
-		simd.Sample(dst.Pixels[y*dst.Width:][:dst.Width], r.padded, stride, r.points, lanczos())
+		simd.Sample(dst.Row(y), r.padded, stride, r.points, lanczos())
 	}
 }
 
