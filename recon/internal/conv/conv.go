@@ -1,43 +1,43 @@
-// Package conv cuts 3D convolutions and their kernel gradients into tasks.
+// Package conv cuts 3D convolutions and their kernel gradients into tasks for a pool of workers.
 //
-// Activations are [batch][z][y][x][channel] and kernels [z][y][x][in][out]. How
-// sums are grouped depends on the shape alone, so any number of workers gives the
-// same bits.
+// Activations are [batch][z][y][x][channel] and kernels [z][y][x][in][out]. The order
+// of every sum depends on the shape alone, so any number of workers gives the same bits.
 package conv
 
 import "github.com/unwedge/unwedge/recon/internal/simd"
 
-// Shape describes a convolution. Sizes are along z, y and x. Output o reads tap k
-// at o*Stride + k - Padding of the input, spread out by Dilation.
+// Shape describes a convolution. Sizes are along z, y and x. For tap k, output o reads position o*Stride + k -
+// Padding of the input, after the input has been spread out by Dilation.
 type Shape struct {
 	Batch, InChannels, OutChannels int
 	In, Out, Kernel                [3]int
 	Stride, Padding, Dilation      [3]int
 }
 
-// Plan is a way to compute one shape. Each stage hands its result to the next, and the last one's is the convolution's.
+// Plan is the stages that compute one shape. Each stage hands its result to the next, and the last one writes the output.
 type Plan []Stage
 
-// Stage is tasks that may run side by side.
+// Stage is a set of tasks that may run side by side.
 type Stage struct {
-	Reads           Reads
-	Size, PerWorker int // floats of its result, unless it is the last, and of scratch memory
-	Work            int // in all its tasks, as so many products
-	Tasks           int
-	Run             func(call *Call, worker, task int)
+	Reads     Reads
+	Size      int // floats in its result; unused for the last stage
+	PerWorker int // floats of scratch memory
+	Work      int // the cost of all its tasks, in multiplications
+	Tasks     int
+	Run       func(call *Call, worker, task int)
 }
 
-// Reads says what a stage needs, beside the result of the one before it.
+// Reads says which inputs a stage needs, besides the result of the stage before it.
 type Reads int
 
-// What stages read.
+// A stage reads neither input, only the operand, or both.
 const (
 	ReadsEarlierOnly Reads = iota
 	ReadsOperand
 	ReadsBoth
 )
 
-// ProductsPerFloat is about how many products take as long as one operation's pass over a float.
+// ProductsPerFloat is about how many multiplications take as long as an element-wise operation on one float.
 const ProductsPerFloat = 8
 
 // inRanges gives a stage a task for each range of at most size indices.
@@ -52,14 +52,14 @@ type Call struct {
 	Dst, Input []float32
 	Operand    []float32   // the kernel or, for a kernel gradient, the output's gradient
 	Earlier    []float32   // the result of the stage before
-	Scratch    [][]float32 // one a worker
+	Scratch    [][]float32 // one for each worker
 	// Finish is called by the last stage on each part of Dst, while that is still in cache.
 	Finish func(worker, start, end int)
-	// FinishReads is what Finish reads at the same places as Dst, so that it can be fetched ahead.
+	// FinishReads are the tensors that Finish reads at the same indices as Dst, so that they can be prefetched.
 	FinishReads [][]float32
 }
 
-// expectOutput queues what storing and finishing a part of Dst will touch.
+// expectOutput queues for prefetching the memory that is needed to store and finish a part of Dst.
 func (c *Call) expectOutput(ahead *simd.Ahead, start, end int) {
 	ahead.Add(c.Dst[start:end])
 	for _, read := range c.FinishReads {
@@ -67,7 +67,7 @@ func (c *Call) expectOutput(ahead *simd.Ahead, start, end int) {
 	}
 }
 
-// Forward plans the convolution. With Dilation it is also an input gradient.
+// Forward plans a convolution. An input gradient is one too, with a Dilation equal to the layer's stride.
 func Forward(s Shape, workers int) Plan {
 	switch {
 	case s.isPointwise():
@@ -112,7 +112,7 @@ func (s Shape) kernelSize() int {
 // products counts the multiplications of a direct convolution.
 func (s Shape) products() int { return s.positions() * s.kernelSize() }
 
-// inputAt and outputAt give the offset of a voxel's first channel.
+// inputAt returns the offset of a voxel's first channel in the input, as outputAt does in the output.
 func (s *Shape) inputAt(batch, z, y, x int) int {
 	return (((batch*s.In[0]+z)*s.In[1]+y)*s.In[2] + x) * s.InChannels
 }
@@ -124,7 +124,7 @@ func (s *Shape) outputAt(batch, z, y, x int) int {
 // maxPartials bounds how many separate sums make up a kernel gradient.
 const maxPartials = 32
 
-// sumPartials adds up the kernel gradients that lie one after another in Earlier.
+// sumPartials returns the stage that adds up the partial kernel gradients, which lie one after another in Earlier.
 func (s Shape) sumPartials(count int) Stage {
 	const taskFloats = 16 << 10
 	size := s.kernelSize()
@@ -138,7 +138,8 @@ func (s Shape) sumPartials(count int) Stage {
 	})
 }
 
-// cutColumns halves the output's channels while there would be no more tasks than workers, and the matrix kernel stays full.
+// cutColumns returns how many output channels a task takes. It halves them for as long as there are enough
+// workers for the doubled tasks, and enough channels to fill the matrix kernel.
 func (s Shape) cutColumns(tasks, workers int) (columns int) {
 	const leastColumns = 16
 	for columns = s.OutChannels; 2*tasks <= workers && columns%(2*leastColumns) == 0; columns /= 2 {
@@ -147,12 +148,12 @@ func (s Shape) cutColumns(tasks, workers int) (columns int) {
 	return columns
 }
 
-// keepsBusy tells whether equal tasks fill most of the rounds that the workers need for them.
+// keepsBusy reports whether equal tasks keep the workers busy for at least seven eighths of the time.
 func keepsBusy(tasks, workers int) bool { return 8*tasks >= 7*ceilDiv(tasks, workers)*workers }
 
 func ceilDiv(a, b int) int { return (a + b - 1) / b }
 
-// share returns the range of part number index, of count things cut into parts.
+// share cuts count items into nearly equal parts, and returns the range of the part with the given index.
 func share(count, parts, index int) (start, end int) {
 	return count * index / parts, count * (index + 1) / parts
 }

@@ -3,7 +3,7 @@ package conv
 import "github.com/unwedge/unwedge/recon/internal/simd"
 
 func directForward(s Shape, workers int) Plan {
-	// A kernel that outweighs the output is shared out first, by its columns, so that no worker must fetch all of it.
+	// A kernel that is larger than the output is shared out by its columns first, so that no worker must fetch all of it.
 	planes, columns := s.Batch*s.axis(0).steps, s.OutChannels
 	if s.kernelSize() > s.positions()*s.OutChannels {
 		columns = s.cutColumns(planes, workers)
@@ -52,7 +52,7 @@ func directForward(s Shape, workers int) Plan {
 	return Plan{{Reads: ReadsBoth, PerWorker: w.z.span(1) * w.plane, Work: s.products() / len(products), Tasks: strips * pieces, Run: run}}
 }
 
-// finishColumns finishes so many channels of each voxel from start on.
+// finishColumns calls Finish on the given number of columns of each voxel between two offsets.
 func (c *Call) finishColumns(worker, start, end, columns, channels int) {
 	if columns == channels {
 		c.Finish(worker, start, end)
@@ -113,5 +113,6 @@ func directGradient(s Shape, workers int) Plan {
 		}
 	}
 	tasks := partials * s.Kernel[0] * sharesY * sharesX
-	return Plan{{Reads: ReadsBoth, Size: partials * s.kernelSize(), PerWorker: w.plane, Work: s.products(), Tasks: tasks, Run: run}, s.sumPartials(partials)}
+	sums := Stage{Reads: ReadsBoth, Size: partials * s.kernelSize(), PerWorker: w.plane, Work: s.products(), Tasks: tasks, Run: run}
+	return Plan{sums, s.sumPartials(partials)}
 }

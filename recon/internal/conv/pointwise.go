@@ -2,16 +2,15 @@ package conv
 
 import "github.com/unwedge/unwedge/recon/internal/simd"
 
-// pointwiseForward is a 1 x 1 x 1 convolution: one matrix product.
+// pointwiseForward plans a 1 x 1 x 1 convolution, which is one matrix product.
 func pointwiseForward(s Shape, workers int) Plan {
-	// Too few outputs to fill a vector: take eight voxels as one, with the kernel
-	// repeated down a diagonal.
+	// If there are too few output channels to fill a vector, eight voxels count as one, with the kernel repeated down a diagonal.
 	fold := 1
 	if s.OutChannels < 8 && s.positions()%8 == 0 {
 		fold = 8
 	}
 	in, out := fold*s.InChannels, fold*s.OutChannels
-	// A task is whole blocks of the matrix kernel, and no fewer products than are worth handing over.
+	// A task has whole blocks of the matrix kernel, and enough multiplications to be worth handing to a worker.
 	const blockRows, leastProducts = 6, 32 << 10
 	rows := s.positions() / fold
 	rowsPerTask := blockRows * max(1, min(1024/max(in, out), ceilDiv(max(ceilDiv(rows, workers), leastProducts/(in*out)), blockRows)))
@@ -28,7 +27,8 @@ func pointwiseForward(s Shape, workers int) Plan {
 			}
 		}}}
 	}
-	return append(plan, Stage{Reads: ReadsBoth, Work: rows * in * out}.inRanges(rows, rowsPerTask, func(call *Call, worker, start, end int) {
+	multiply := Stage{Reads: ReadsBoth, Work: rows * in * out}
+	return append(plan, multiply.inRanges(rows, rowsPerTask, func(call *Call, worker, start, end int) {
 		kernel := call.Operand
 		if fold > 1 {
 			kernel = call.Earlier
@@ -49,7 +49,7 @@ func pointwiseGradient(s Shape, workers int) Plan {
 	const rowsInCache = 128
 	in, out := s.InChannels, s.OutChannels
 	partials := min(maxPartials, ceilDiv(s.positions(), 2*rowsInCache))
-	strip := in // of the gradient's rows
+	strip := in // the rows of the gradient that a task takes
 	for 2*partials*in/strip <= workers && strip%16 == 0 {
 		strip /= 2
 	}
@@ -59,12 +59,13 @@ func pointwiseGradient(s Shape, workers int) Plan {
 		for start := first; start < end; start += rowsInCache {
 			product := simd.Product{M: strip, N: out, ARow: 1, AStep: in, BStep: out, CRow: out}
 			a, b := call.Input[start*in+row:], call.Operand[start*out:]
-			if out == 1 { // the transpose has the same layout, and fills the vectors
+			if out == 1 { // The transposed product has the same layout, and fills the vectors.
 				product, a, b = simd.Product{M: 1, N: strip, AStep: 1, BStep: in}, b, a
 			}
 			product.K, product.Accumulate = min(rowsInCache, end-start), start > first
 			product.Run(call.Dst[(index*in+row)*out:], a, b)
 		}
 	}
-	return Plan{{Reads: ReadsBoth, Size: partials * in * out, Work: s.products(), Tasks: partials * in / strip, Run: run}, s.sumPartials(partials)}
+	sums := Stage{Reads: ReadsBoth, Size: partials * in * out, Work: s.products(), Tasks: partials * in / strip, Run: run}
+	return Plan{sums, s.sumPartials(partials)}
 }

@@ -30,7 +30,7 @@ func winogradForward(s Shape, workers int) Plan {
 	}
 }
 
-// evenTiling finds the tiles that the workers get through soonest. Narrow ones share out more evenly, but each has a fixed cost.
+// evenTiling returns the tiling that the workers finish soonest. Narrow tiles share out more evenly, but each tile has a fixed cost.
 func evenTiling(s Shape, workers int) *tiling {
 	const narrowest, fixedCost = 4, 3 // voxels
 	cuts := ceilDiv(s.Out[2], s.widestTile())
@@ -91,12 +91,12 @@ func (t *tiling) forward(call *Call, worker, start, end, column int) {
 	}
 }
 
-// storeTile transforms a tile's output along y, into place.
+// storeTile transforms a tile's output along y, and writes it to Dst.
 func (t *tiling) storeTile(call *Call, worker int, at *forwardTile) {
 	n, rows := at.width*t.OutChannels, min(4, t.Out[1]-at.y)
 	rowStride := t.Out[2] * t.OutChannels
 	var src, dst simd.Rows
-	dst.Spaced(at.out, 4, t.outRow) // for rows past the volume's edge
+	dst.Spaced(at.out, 4, t.outRow) // Rows past the volume's edge go to scratch memory.
 	for dz := range min(4, t.Out[0]-at.z) {
 		first := t.outputAt(at.batch, at.z+dz, at.y, at.x)
 		src.Spaced(at.halfOut[dz*6*t.outRow:], 6, t.outRow)
@@ -112,7 +112,7 @@ func (t *tiling) storeTile(call *Call, worker int, at *forwardTile) {
 	}
 }
 
-// storeColumns is storeTile for some of the channels, which lie apart from voxel to voxel.
+// storeColumns is storeTile for only some of the channels, which aren't contiguous from one voxel to the next.
 func (t *tiling) storeColumns(call *Call, worker int, at *forwardTile, column int) {
 	for dz := range min(4, t.Out[0]-at.z) {
 		transform(simd.Output, at.out, t.outRow, at.halfOut[dz*6*t.outRow:], t.outRow, at.width*t.columns)

@@ -1,15 +1,15 @@
 // Package engine is a GoMLX backend for CPUs. It has the float32 operations that a
 // 3D U-Net, its gradients and its optimiser need, and no others.
 //
-// Building a graph records nodes (ops.go, views.go, convolution.go). Compiling it
-// fuses element-wise chains, into the convolution that feeds them where there is
-// one (fuse.go), joins the steps that can run side by side (waves.go), and gives every
-// intermediate a place in one arena (memory.go), so that running it allocates nothing large.
-// Graphs may run from several goroutines at once. Results don't depend on the thread count.
+// Building a graph records nodes (ops.go, views.go, convolution.go). Compiling it fuses chains of element-wise operations,
+// also with the convolution that feeds them (fuse.go), and groups the steps that can run side by side (schedule.go).
+// Every intermediate tensor gets a place in one arena (memory.go), so that a run allocates nothing large.
+// Graphs may run from several goroutines at once. Results don't depend on the number of threads.
 package engine
 
 import (
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/gomlx/gomlx/backends"
@@ -27,7 +27,7 @@ type backend struct {
 	arenas arenas
 
 	spareMutex sync.Mutex
-	spare      [][]float32 // of finalized buffers, latest last
+	spare      [][]float32 // the memory of finalized buffers, latest last
 }
 
 // buffer is a tensor's memory.
@@ -58,13 +58,13 @@ func (b *backend) Finalize() {
 	b.spare = nil
 }
 
-// newBuffer returns a buffer with any contents.
+// newBuffer returns a buffer whose contents are undefined.
 func (b *backend) newBuffer(shape shapes.Shape) *buffer {
 	b.spareMutex.Lock()
 	defer b.spareMutex.Unlock()
-	for i := len(b.spare) - 1; i >= 0; i-- {
-		if data := b.spare[i]; len(data) == shape.Size() {
-			b.spare = append(b.spare[:i], b.spare[i+1:]...)
+	for i, data := range slices.Backward(b.spare) {
+		if len(data) == shape.Size() {
+			b.spare = slices.Delete(b.spare, i, i+1)
 			return &buffer{shape, data}
 		}
 	}
@@ -76,7 +76,7 @@ func (b *backend) BufferFinalize(handle backends.Buffer) error {
 	b.spareMutex.Lock()
 	defer b.spareMutex.Unlock()
 	if len(b.spare) == maxSpare {
-		b.spare = append(b.spare[:0], b.spare[1:]...)
+		b.spare = slices.Delete(b.spare, 0, 1)
 	}
 	finalized := handle.(*buffer)
 	b.spare, finalized.data = append(b.spare, finalized.data), nil

@@ -20,7 +20,7 @@ const (
 	opUniform // one value everywhere
 	opReshape // the same memory under another shape
 	opView    // the input read through strides
-	opSpread  // in a program, a view of one value
+	opSpread  // a view that repeats one value; only programs have it
 	opConcatenate
 	opSum // over the middle axis of [outer][rows][inner]
 	opConvolve
@@ -41,23 +41,23 @@ const (
 
 func (op opcode) isElementwise() bool { return op >= opCopy }
 
-// node is one operation. Which of the later fields count depends on op.
+// node is one operation. Its op decides which of the fields after inputs are used.
 type node struct {
 	op     opcode
 	shape  shapes.Shape
 	inputs []*node
 
 	data        []float32
-	value       float32 // of opUniform; the slope of opGate
+	value       float32 // the value of opUniform, or the slope of opGate
 	view        view
 	rows, inner int
 	conv        conv.Shape
-	// rectified is, for a test x ≥ 0, the leaky ReLU of x. It has the same sign, so
-	// the gradient can test it instead, and x need never be stored.
+	// rectified is set on a test x ≥ 0 to the leaky ReLU of x. That has the sign of x, so the gradient can test it
+	// instead, and x need never be stored.
 	rectified *node
 }
 
-// source looks through reshapes.
+// source returns the node that owns n's memory, which is n itself unless it is a reshape.
 func (n *node) source() *node {
 	for n.op == opReshape {
 		n = n.inputs[0]
@@ -103,13 +103,13 @@ func (b *builder) Compile() (backends.Executable, error) {
 	return &executable{backend: b.backend, graph: b.main}, nil
 }
 
-func (f *function) add(n node, inputs ...*node) *node {
+func newNode(n node, inputs ...*node) *node {
 	n.inputs = inputs
 	return &n
 }
 
 func (f *function) Parameter(name string, shape shapes.Shape, _ *backends.ShardingSpec) (backends.Value, error) {
-	parameter := f.add(node{op: opParameter, shape: shape})
+	parameter := newNode(node{op: opParameter, shape: shape})
 	f.names, f.parameters = append(f.names, name), append(f.parameters, parameter)
 	return parameter, checkFloat32(shape)
 }
@@ -123,11 +123,11 @@ func (f *function) Constant(flat any, dims ...int) (backends.Value, error) {
 	case len(data) == 1:
 		return f.uniform(data[0], shape), nil
 	}
-	return f.add(node{op: opConstant, shape: shape, data: slices.Clone(data)}), nil
+	return newNode(node{op: opConstant, shape: shape, data: slices.Clone(data)}), nil
 }
 
 func (f *function) uniform(value float32, shape shapes.Shape) *node {
-	return f.add(node{op: opUniform, shape: shape, value: value})
+	return newNode(node{op: opUniform, shape: shape, value: value})
 }
 
 func (f *function) Return(outputs []backends.Value, _ []*backends.ShardingSpec) error {
@@ -140,7 +140,7 @@ func (f *function) Return(outputs []backends.Value, _ []*backends.ShardingSpec) 
 		source := output.source()
 		repeated := slices.ContainsFunc(f.outputs, func(other *node) bool { return other.source() == source })
 		if repeated || source.op == opParameter || source.op == opConstant {
-			output = f.add(node{op: opCopy, shape: output.shape}, output)
+			output = newNode(node{op: opCopy, shape: output.shape}, output)
 		}
 		f.outputs = append(f.outputs, output)
 	}

@@ -9,9 +9,9 @@ import (
 type compiler struct {
 	instance  *instance
 	workers   int
-	consumers map[*node]int // distinct nodes that read it, with each output as one more
+	consumers map[*node]int // how many distinct nodes and outputs read each node
 	slots     map[*node]*slot
-	steps     []*step // each after those that it reads from
+	steps     []*step // each comes after the steps whose results it reads
 }
 
 func compile(f *function, workers int) *instance {

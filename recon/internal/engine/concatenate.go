@@ -17,10 +17,10 @@ func (f *function) Concatenate(axis int, operands ...backends.Value) (backends.V
 		return nil, err
 	}
 	rows := shapes.Make(shape.DType, shape.Dimensions[:axis]...).Size()
-	return f.add(node{op: opConcatenate, shape: shape, rows: rows}, inputs...), nil
+	return newNode(node{op: opConcatenate, shape: shape, rows: rows}, inputs...), nil
 }
 
-// concatenate joins what the step reads, each of so many rows, row by row.
+// concatenate makes s join the tensors that it reads, row by row. Each of them has the given number of rows.
 func (s *step) concatenate(rows, workers int) {
 	length := s.dst.size / rows
 	s.inRanges(s.dst.size, 1, workers, func(_, start, end int) {

@@ -10,7 +10,7 @@ import (
 	"github.com/unwedge/unwedge/recon/internal/conv"
 )
 
-// The three forms of a channels-last 3D convolution that GoMLX emits.
+// GoMLX emits a channels-last 3D convolution in these three forms.
 var (
 	forwardAxes = backends.ConvolveAxesConfig{
 		InputBatch: 0, InputSpatial: []int{1, 2, 3}, InputChannels: 4,
@@ -62,10 +62,10 @@ func (f *function) ConvGeneral(input, kernel backends.Value, axes backends.Convo
 	case channelGroups > 1 || batchGroups > 1 || min(s.Padding[0], s.Padding[1], s.Padding[2]) < 0:
 	case reflect.DeepEqual(axes, forwardAxes) && kernelDilation == unitSteps:
 		s.Kernel, s.Out, s.Stride = [3]int(other[:3]), [3]int(out[1:4]), stride
-		return f.add(node{op: opConvolve, shape: shape, conv: s}, x, operand), nil
+		return newNode(node{op: opConvolve, shape: shape, conv: s}, x, operand), nil
 	case reflect.DeepEqual(axes, kernelGradientAxes) && stride == unitSteps && dilation == unitSteps:
 		s.Kernel, s.Out, s.Stride = [3]int(out[:3]), [3]int(other[1:4]), kernelDilation
-		return f.add(node{op: opKernelGradient, shape: shape, conv: s}, x, operand), nil
+		return newNode(node{op: opKernelGradient, shape: shape, conv: s}, x, operand), nil
 	}
 	return nil, fmt.Errorf("the CPU backend has only ungrouped, channels-last 3D convolutions and their gradients: %w",
 		backends.ErrNotImplemented)

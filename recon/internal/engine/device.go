@@ -9,16 +9,14 @@ import (
 	"github.com/unwedge/unwedge/recon/internal/parallel"
 )
 
-// This file opens the backend that the network runs on.
-
-// CheckDevice reports a name that is neither "cpu" nor, in a build with the tag xla, "xla:" and
-// the name or absolute path of a PJRT plugin. The empty name is the CPU.
+// CheckDevice returns an error unless the name is "cpu" or, in a build with the tag xla, "xla:" followed by the
+// name or absolute path of a PJRT plugin. The empty name means the CPU.
 func CheckDevice(name string) error {
 	_, err := pluginOf(name)
 	return err
 }
 
-// pluginOf gives the file of a device's plugin, or "" for the CPU.
+// pluginOf returns the file of a device's plugin, or "" for the CPU.
 func pluginOf(name string) (string, error) {
 	if plugin, isXLA := strings.CutPrefix(name, "xla:"); isXLA && plugin != "" {
 		return findXLAPlugin(plugin)
@@ -41,7 +39,7 @@ func OpenDevice(name string, pool *parallel.Pool) (backends.Backend, error) {
 	return New(pool), nil
 }
 
-// Recover makes an error of a panic, when it is deferred. GoMLX reports failures by panicking.
+// Recover turns a panic into an error, and must be deferred. GoMLX reports failures by panicking.
 func Recover(err *error) {
 	if cause := recover(); cause != nil {
 		*err = fmt.Errorf("the work failed with an internal error; please report it: %v", cause)

@@ -91,7 +91,8 @@ func TestGraphsMatchSimpleGo(t *testing.T) {
 		}},
 		{"views", [][]int{{5, 6, 70}}, func(in nodes) nodes {
 			sliced := graph.Slice(graph.Transpose(in[0], 0, 2), graph.AxisRange(3, 60).Stride(2), graph.AxisRange(1))
-			return nodes{graph.Reverse(in[0], 0, 2), sliced, graph.BroadcastPrefix(sliced, 3), graph.Concatenate(nodes{sliced, leaky(sliced)}, 1)}
+			joined := graph.Concatenate(nodes{sliced, leaky(sliced)}, 1)
+			return nodes{graph.Reverse(in[0], 0, 2), sliced, graph.BroadcastPrefix(sliced, 3), joined}
 		}},
 		{"long rows joined", [][]int{{2, 9000}, {2, 5}}, func(in nodes) nodes {
 			return nodes{graph.Concatenate(nodes{in[0], in[1], graph.Neg(in[0])}, 1)}
@@ -102,10 +103,13 @@ func TestGraphsMatchSimpleGo(t *testing.T) {
 		{"sums of odd lengths", [][]int{{4099}, {37}, {3, 11}}, func(in nodes) nodes {
 			return nodes{graph.ReduceAllSum(in[0]), graph.ReduceAllSum(in[1]), graph.ReduceSum(in[2], 1)}
 		}},
-		{"transposes and upsampling", [][]int{{3, 37, 70}, {3, 3, 3, 24, 16}, {5, 1, 7, 1, 16}, {40, 3, 1, 2}, {2, 1, 3}}, func(in nodes) nodes {
+		{"transposes and upsampling", [][]int{
+			{3, 37, 70}, {3, 3, 3, 24, 16}, {5, 1, 7, 1, 16}, {40, 3, 1, 2}, {2, 1, 3},
+		}, func(in nodes) nodes {
 			return nodes{
 				graph.Transpose(in[0], 1, 2), graph.Neg(graph.Transpose(in[0], 1, 2)), graph.Reverse(graph.Transpose(in[1], 3, 4), 0, 1, 2),
-				graph.BroadcastToDims(in[2], 5, 2, 7, 2, 16), graph.BroadcastToDims(in[3], 40, 3, 9, 2), graph.BroadcastToDims(in[4], 2, 5000, 3),
+				graph.BroadcastToDims(in[2], 5, 2, 7, 2, 16), graph.BroadcastToDims(in[3], 40, 3, 9, 2),
+				graph.BroadcastToDims(in[4], 2, 5000, 3),
 			}
 		}},
 		{"a long transpose", [][]int{{2, 600, 20}}, func(in nodes) nodes { return nodes{graph.Transpose(in[0], 1, 2)} }},

@@ -22,8 +22,8 @@ type executable struct {
 // instance is a compiled graph. Its slots point into one run's memory, so it serves one run at a time.
 type instance struct {
 	inputs, outputs, placed []*slot
-	scratch                 [][]float32 // one a worker, at the arena's end
-	binders                 []func()    // pass the slots' memory on to the convolutions
+	scratch                 [][]float32 // one for each worker, at the arena's end
+	binders                 []func()    // they pass the slots' memory on to the convolutions
 	waves                   []wave
 	arenaSize, perWorker    int // floats
 }

@@ -11,9 +11,8 @@ type fusion struct {
 	head    *node
 }
 
-// fuse turns root, and the element-wise nodes that only it needs, into a program.
-// If a convolution feeds them alone, it is returned as the head: it writes to the step's dst,
-// and the program then works on that in place.
+// fuse turns root, and the element-wise nodes that nothing else reads, into a program. A convolution that feeds only those nodes
+// is returned as the head. The head writes to the step's dst, and the program then works on that in place.
 func (c *compiler) fuse(s *step, root *node) (p *program, head *node) {
 	dst := s.dst
 	f := &fusion{compiler: c, step: s, root: root, program: &program{dst: dst}}
@@ -63,10 +62,10 @@ func (f *fusion) viewOperand(n *node, free int) operand {
 	if period == 0 || period > chunkFloats {
 		return f.emit(instruction{op: opView, walk: walk, inputs: [3]operand{{slot: f.read(f.step, n.inputs[0])}}}, free)
 	}
-	// A bias is spelled out once a run, not once a chunk.
+	// A short repeating pattern, such as a bias, is written out once for each run and not for each chunk.
 	source, pattern := f.store(n.inputs[0]), &slot{size: period + min(chunkFloats, n.shape.Size())}
-	spell := func(_, _ int) { walk.gather(pattern.data, source.data, 0) }
-	f.steps = append(f.steps, &step{dst: pattern, reads: []*slot{source}, late: true, work: pattern.size, tasks: 1, run: spell})
+	expand := func(_, _ int) { walk.gather(pattern.data, source.data, 0) }
+	f.steps = append(f.steps, &step{dst: pattern, reads: []*slot{source}, late: true, work: pattern.size, tasks: 1, run: expand})
 	f.step.reads = append(f.step.reads, pattern)
 	return operand{slot: pattern, period: period}
 }

@@ -1,6 +1,10 @@
 package engine
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/unwedge/unwedge/recon/internal/simd"
+)
 
 // view reads element (i, j, ...) at offset + i*strides[0] + j*strides[1] + ...
 type view struct {
@@ -8,7 +12,7 @@ type view struct {
 	dims, strides []int
 }
 
-// simplified merges axes that run on from each other, and has at least two.
+// simplified returns the view with contiguous axes merged. The result has at least two axes.
 func (v view) simplified() view {
 	merged := view{offset: v.offset}
 	for axis, size := range v.dims {
@@ -27,7 +31,7 @@ func (v view) simplified() view {
 	return merged
 }
 
-// period is after how many elements a simplified view repeats, or 0 if it doesn't.
+// period returns the number of elements after which a simplified view repeats, or 0 if it doesn't.
 func (v view) period() int {
 	switch {
 	case len(v.dims) > 2 || v.strides[0] != 0:
@@ -38,11 +42,11 @@ func (v view) period() int {
 	return v.dims[1]
 }
 
-// walk reads a simplified view as runs along its last axis. The axes before that
-// are spelled out in a table, as far as they fit, since runs can be very short.
+// walk reads a simplified view as runs along its last axis. Runs can be very short, so their starts are listed
+// in a table, for as many of the other axes as fit.
 type walk struct {
 	outer        view  // where each pass through the table starts
-	starts       []int // of the runs, from there
+	starts       []int // the offset of each run from the start of its pass
 	length, step int
 }
 
@@ -56,7 +60,7 @@ func (v view) walk() walk {
 			w.starts = append(w.starts, w.starts[i-inner]+v.strides[axis-1])
 		}
 	}
-	if axis > 0 && len(w.starts) == 1 && v.strides[axis-1] == 0 { // a long repeat
+	if axis > 0 && len(w.starts) == 1 && v.strides[axis-1] == 0 { // The axis repeats too often for the table.
 		repeats := longestTable
 		for v.dims[axis-1]%repeats != 0 {
 			repeats--
@@ -68,7 +72,7 @@ func (v view) walk() walk {
 	return w
 }
 
-// place is the offset of element number index. Past the last it begins again.
+// place returns the offset of the element with an index. An index past the last element wraps round.
 func (v view) place(index int) int {
 	offset := v.offset
 	for axis := len(v.dims) - 1; axis >= 0; axis-- {
@@ -98,4 +102,26 @@ func (w *walk) gather(dst, src []float32, start int) {
 			}
 		}
 	}
+}
+
+// isTranspose reports whether a simplified view transposes matrices that are large enough to fill vectors.
+func (v view) isTranspose() bool {
+	last := len(v.dims) - 1
+	return v.strides[last-1] == 1 && v.strides[last] > 1 && min(v.dims[last-1], v.dims[last]) >= 8
+}
+
+func (s *step) transpose(src *slot, v view, workers int) {
+	const band = 16   // rows of dst in a task, which is a cache line of each row of src
+	const piece = 256 // columns of dst in a task
+	last := len(v.dims) - 1
+	rows, columns := v.dims[last-1], v.dims[last]
+	bands, pieces := ceilDiv(rows, band), ceilDiv(columns, piece)
+	s.inRanges(s.dst.size/(rows*columns)*bands*pieces, 2*band*min(piece, columns), workers, func(_, start, end int) {
+		for index := start; index < end; index++ {
+			row, column := index/pieces%bands*band, index%pieces*piece
+			first := (index/pieces/bands*rows+row)*columns + column
+			simd.TransposeRows(s.dst.data[first:], columns, src.data[v.place(first):], v.strides[last],
+				min(piece, columns-column), min(band, rows-row))
+		}
+	})
 }

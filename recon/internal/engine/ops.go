@@ -58,13 +58,13 @@ func (f *function) Where(condition, onTrue, onFalse backends.Value) (backends.Va
 	// A leaky ReLU arrives as where(x ≥ 0, x, x * slope).
 	scaled, slope := asScaled(onFalse.(*node))
 	if test.op == opGreaterOrEqual && test.inputs[0] == x && test.inputs[1].isUniform(0) && scaled == x && slope > 0 {
-		test.rectified = f.add(node{op: opGate, shape: shape, value: slope}, x, x)
+		test.rectified = newNode(node{op: opGate, shape: shape, value: slope}, x, x)
 		return test.rectified, nil
 	}
 	return f.elementwise(opSelect, shape, condition, onTrue, onFalse), nil
 }
 
-// leakyGradient recognises where(test, v, 0) + where(test, 0, v) * slope, or returns nil.
+// leakyGradient returns a gate if its arguments are where(test, v, 0) and where(test, 0, v) * slope, or else nil.
 func (f *function) leakyGradient(passed, leaked *node) *node {
 	leaked, slope := asScaled(leaked)
 	if leaked == nil || passed.op != opSelect || leaked.op != opSelect {
@@ -75,10 +75,10 @@ func (f *function) leakyGradient(passed, leaked *node) *node {
 		!passed.inputs[2].isUniform(0) || !leaked.inputs[1].isUniform(0) {
 		return nil
 	}
-	return f.add(node{op: opGate, shape: passed.shape, value: slope}, test.rectified, v)
+	return newNode(node{op: opGate, shape: passed.shape, value: slope}, test.rectified, v)
 }
 
-// asScaled takes x * factor apart, or returns nil.
+// asScaled returns the parts of a node that is x * factor, or else nil.
 func asScaled(n *node) (x *node, factor float32) {
 	if n.op == opMultiply && n.inputs[1].op == opUniform {
 		return n.inputs[0], n.inputs[1].value
@@ -94,14 +94,14 @@ func (f *function) binary(op opcode, kind backends.OpType, lhs, rhs backends.Val
 	return f.elementwise(op, shape, lhs, rhs), nil
 }
 
-// elementwise broadcasts scalars and axes of size 1 to the result's shape.
+// elementwise returns an element-wise node. It broadcasts scalars and axes of size 1 to the result's shape.
 func (f *function) elementwise(op opcode, shape shapes.Shape, operands ...backends.Value) *node {
 	inputs := make([]*node, len(operands))
 	for i, operand := range operands {
 		input := operand.(*node)
 		inputs[i] = f.broadcast(input, shape.Dimensions, firstAxes(input.shape.Rank()))
 	}
-	return f.add(node{op: op, shape: shape}, inputs...)
+	return newNode(node{op: op, shape: shape}, inputs...)
 }
 
 func firstAxes(count int) []int {

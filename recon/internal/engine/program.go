@@ -7,7 +7,7 @@ import (
 )
 
 const (
-	// chunkFloats is how much a program does at a time, so that its registers stay in the first cache.
+	// chunkFloats is how many elements a program takes at a time, so that its registers stay in the level 1 cache.
 	chunkFloats = 1024
 	// registerFloats staggers registers over the cache's sets.
 	registerFloats = chunkFloats + 80
@@ -46,7 +46,8 @@ func (p *program) scratchSize() int { return p.registers * registerFloats }
 func (p *program) wholeReads() (reads []*slot) {
 	for _, in := range p.code {
 		for _, input := range in.inputs {
-			if in.op != opView && in.op != opSpread && input.slot != nil && input.slot != p.dst && input.period == 0 && !slices.Contains(reads, input.slot) {
+			isWhole := in.op != opView && in.op != opSpread && input.slot != nil && input.period == 0
+			if isWhole && input.slot != p.dst && !slices.Contains(reads, input.slot) {
 				reads = append(reads, input.slot)
 			}
 		}
@@ -100,7 +101,7 @@ func (in *instruction) run(registers []float32, start, n int) {
 	}
 }
 
-// runRare has no vector code: a network meets these only on scalars, or inside a gate.
+// runRare runs the operations that have no vector code. A network needs them only on scalars, or as parts of a gate.
 func (in *instruction) runRare(dst, a, b, c []float32) {
 	for i := range dst {
 		switch {

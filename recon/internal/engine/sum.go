@@ -33,8 +33,8 @@ func (f *function) ReduceSum(x backends.Value, axes ...int) (backends.Value, err
 	return f.Reshape(f.sumRows(sum, rows, 1), shape.Dimensions...)
 }
 
-// sumRows sums x, seen as [outer][rows][inner], over its rows. A long sum goes in
-// stages, which spreads it over the workers and rounds less.
+// sumRows sums x, seen as [outer][rows][inner], over its rows. A long sum is taken in stages, which spreads it
+// over the workers and reduces rounding errors.
 func (f *function) sumRows(x *node, rows, inner int) *node {
 	const vector, longestSum = 16, 256
 	size := x.shape.Size()
@@ -55,9 +55,9 @@ func (f *function) sumRows(x *node, rows, inner int) *node {
 	return f.sum(x, size/rows, rows, inner)
 }
 
-// sum adds an opSum with a result of the given size. Zeros make up for an x that is too short.
+// sum returns an opSum with a result of the given size. An x that is too short counts as padded with zeros.
 func (f *function) sum(x *node, size, rows, inner int) *node {
-	return f.add(node{op: opSum, shape: shapes.Make(x.shape.DType, size), rows: rows, inner: inner}, x)
+	return newNode(node{op: opSum, shape: shapes.Make(x.shape.DType, size), rows: rows, inner: inner}, x)
 }
 
 func (s *step) sum(src *slot, rows, inner, workers int) {

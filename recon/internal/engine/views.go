@@ -17,7 +17,7 @@ func (f *function) Reshape(x backends.Value, dims ...int) (backends.Value, error
 	if input.op == opUniform {
 		return f.uniform(input.value, shape), nil
 	}
-	return f.add(node{op: opReshape, shape: shape}, input), nil
+	return newNode(node{op: opReshape, shape: shape}, input), nil
 }
 
 func (f *function) BroadcastInDim(x backends.Value, shape shapes.Shape, axes []int) (backends.Value, error) {
@@ -85,8 +85,7 @@ func (f *function) Slice(x backends.Value, starts, limits, strides []int) (backe
 	}), nil
 }
 
-// restride makes a view of x. Change gets a copy of the way x is read now, so a
-// view of a view reads the original.
+// restride returns a view of x. The function change receives a copy of the present view, so that a view of a view reads the original.
 func (f *function) restride(x *node, change func(view) view) *node {
 	old := view{dims: x.shape.Dimensions, strides: x.shape.Strides()}
 	if x.op == opView {
@@ -97,5 +96,5 @@ func (f *function) restride(x *node, change func(view) view) *node {
 	if x.op == opUniform {
 		return f.uniform(x.value, shape)
 	}
-	return f.add(node{op: opView, shape: shape, view: next}, x)
+	return newNode(node{op: opView, shape: shape, view: next}, x)
 }

@@ -12,11 +12,11 @@ import (
 	"github.com/gomlx/gomlx/backends/xla"
 )
 
-// GoMLX would download a plugin that it misses.
+// Otherwise GoMLX would download a missing plugin.
 func init() { xla.EnableAutoInstall(false) }
 
-// findXLAPlugin gives a plugin's file. GoMLX's own search opens every plugin that it meets, panics
-// at a damaged one, and calls one missing that only lacks its GPU.
+// findXLAPlugin returns a plugin's file. GoMLX's own search won't do: it opens every plugin that it meets,
+// panics at a damaged one, and reports a plugin as missing when only its GPU is.
 func findXLAPlugin(plugin string) (path string, err error) {
 	candidates := []string{plugin}
 	if !filepath.IsAbs(plugin) {
@@ -30,18 +30,19 @@ func findXLAPlugin(plugin string) (path string, err error) {
 			continue
 		}
 		if strings.Contains(filepath.Base(candidate), "cuda") && !hasNvidiaDriver() {
-			return "", fmt.Errorf("the PJRT plugin %s is installed, but this machine shows no NVIDIA GPU; run on one that has it and its driver, or choose the device cpu", candidate)
+			return "", fmt.Errorf("the PJRT plugin %s is installed, but this machine shows no NVIDIA GPU; "+
+				"run on one that has it and its driver, or choose the device cpu", candidate)
 		}
 		return filepath.Abs(candidate)
 	}
 	if filepath.IsAbs(plugin) {
 		return "", fmt.Errorf("there is no PJRT plugin %s; check its path, or choose the device cpu", plugin)
 	}
-	return "", fmt.Errorf("the PJRT plugin %q isn't installed; set PJRT_PLUGIN_LIBRARY_PATH to the folder that holds pjrt_c_api_%s_plugin.so, "+
-		"or choose the device cpu", plugin, plugin)
+	return "", fmt.Errorf("the PJRT plugin %q isn't installed; set PJRT_PLUGIN_LIBRARY_PATH to the folder that holds "+
+		"pjrt_c_api_%s_plugin.so, or choose the device cpu", plugin, plugin)
 }
 
-// hasNvidiaDriver looks for the driver's device file, or that of Windows's Linux subsystem.
+// hasNvidiaDriver reports whether the driver's device file exists, on Linux or in Windows's Linux subsystem.
 func hasNvidiaDriver() bool {
 	_, native := os.Stat("/dev/nvidiactl")
 	_, underWindows := os.Stat("/dev/dxg")
@@ -51,7 +52,7 @@ func hasNvidiaDriver() bool {
 func openXLA(path string) (backend backends.Backend, err error) {
 	defer func() {
 		if recover() != nil {
-			err = fmt.Errorf("%s is no working PJRT plugin; install it again, or choose the device cpu", path)
+			err = fmt.Errorf("%s is not a working PJRT plugin; install it again, or choose the device cpu", path)
 		}
 	}()
 	backend, err = xla.NewWithOptions(path, nil)

@@ -14,10 +14,11 @@ func TestAPluginThatCannotRunNamesItsTrueCause(t *testing.T) {
 	t.Setenv("PJRT_PLUGIN_LIBRARY_PATH", folder)
 	for name, c := range map[string]struct{ source, cause string }{
 		"foreign": {"int other;", "GetPjrtApi"},
-		"hollow":  {"void *GetPjrtApi(void) { return 0; }", "no working PJRT plugin"},
+		"hollow":  {"void *GetPjrtApi(void) { return 0; }", "not a working PJRT plugin"},
 		"cuda":    {"int other;", "no NVIDIA GPU"},
 	} {
-		compile := exec.CommandContext(t.Context(), "cc", "-shared", "-fPIC", "-xc", "-", "-o", filepath.Join(folder, "pjrt_c_api_"+name+"_plugin.so"))
+		plugin := filepath.Join(folder, "pjrt_c_api_"+name+"_plugin.so")
+		compile := exec.CommandContext(t.Context(), "cc", "-shared", "-fPIC", "-xc", "-", "-o", plugin)
 		compile.Stdin = strings.NewReader(c.source)
 		if output, err := compile.CombinedOutput(); err != nil {
 			t.Fatalf("%v: %s", err, output)

@@ -1,4 +1,4 @@
-// Package machine says how much of the computer this process may use.
+// Package machine finds how much memory and how many cores this process may use, and asks the system for huge pages.
 package machine
 
 import (
@@ -16,7 +16,7 @@ import (
 // Unlimited stands for a limit that isn't set, or can't be known.
 const Unlimited int64 = math.MaxInt64
 
-// Memory is the machine's own, in bytes.
+// Memory returns the machine's physical memory, in bytes.
 var Memory = sync.OnceValue(func() int64 {
 	memory, err := mem.VirtualMemory()
 	if err != nil {
@@ -25,7 +25,7 @@ var Memory = sync.OnceValue(func() int64 {
 	return int64(memory.Total)
 })
 
-// Allowance is the bytes past which the process would be ended: the least that its cgroups, Slurm and ulimit allow.
+// Allowance returns the memory, in bytes, past which the process would be killed: the least of its limits by cgroups, Slurm and ulimit.
 func Allowance() int64 { return min(systemAllowance(), slurmMemory()) }
 
 var systemAllowance = sync.OnceValue(func() int64 {
@@ -45,13 +45,13 @@ func slurmMemory() int64 {
 	return mebibytes << 20
 }
 
-// Threads is how many cores the process may use. Not every Slurm binds a job to those that it was given.
+// Threads returns how many cores the process may use. It asks Slurm too, which doesn't always bind a job to the cores that it was given.
 func Threads() int {
 	cores := runtime.GOMAXPROCS(0)
 	return min(cores, cmp.Or(int(slurmNumber("SLURM_CPUS_PER_TASK")), cores))
 }
 
-// slurmNumber is 0 for a variable that isn't set.
+// slurmNumber returns the number in an environment variable, or 0 if it holds none.
 func slurmNumber(name string) int64 {
 	number, err := strconv.ParseInt(os.Getenv(name), 10, 32)
 	if err != nil {

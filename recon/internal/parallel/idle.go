@@ -13,7 +13,7 @@ const (
 	pollTime = 2 * time.Millisecond
 )
 
-// keepPolling tells whether to look for work again, without sleeping.
+// keepPolling reports whether an idle worker should look for work again without sleeping.
 func keepPolling(idleSince time.Time) bool {
 	idle := time.Since(idleSince)
 	if idle > spinTime {
@@ -22,7 +22,7 @@ func keepPolling(idleSince time.Time) bool {
 	return idle < pollTime
 }
 
-// pause is a moment's wait for a caller, whom nobody wakes.
+// pause waits for a moment. It is for a loop's caller, which must keep polling since nothing wakes it.
 func pause(idleSince time.Time) {
 	if !keepPolling(idleSince) {
 		time.Sleep(spinTime)
@@ -42,10 +42,10 @@ func (p *Pool) serve(worker int) {
 	}
 }
 
-// help works on branches or else on a loop, and tells whether there was either. It may change seats.
+// help works on open branches or else on an open loop, and reports whether it found either. It may change the worker's seat.
 func (p *Pool) help(worker *int) bool {
 	if branches := p.branches.Load(); branches.isOpen() {
-		p.free <- *worker // for the branches' own loops
+		p.free <- *worker // The branches' own loops need the seat.
 		branches.work(0)
 		*worker = <-p.free
 		return true
@@ -57,7 +57,7 @@ func (p *Pool) help(worker *int) bool {
 	return l != nil
 }
 
-// openLoop searches from a seat on, so that workers spread over the loops.
+// openLoop returns a loop that has indices left, or nil. Each worker searches from its own seat, so that they spread over the loops.
 func (p *Pool) openLoop(from int) *loop {
 	for range p.workers {
 		from++

@@ -6,13 +6,13 @@ import (
 	"sync/atomic"
 )
 
-// loop gives each worker a run of neighbouring indices, whose data tend to be in
-// its cache. One that is through with its own helps with the others'.
+// loop gives each worker a run of neighbouring indices, whose data tend to be in that worker's cache. A worker
+// that has finished its own run helps with the other runs.
 type loop struct {
 	body    func(worker, index int)
 	count   int
-	first   int64    // what a cursor shows at index 0
-	cursors []cursor // one a run
+	first   int64    // the value of a cursor at index 0
+	cursors []cursor // one for each run
 	failure atomic.Pointer[error]
 	drained atomic.Bool // every index is taken
 	_       cacheLine   // idle workers poll what is above, and busy ones write what is below
@@ -21,14 +21,14 @@ type loop struct {
 
 type cacheLine [64]byte
 
-// cursor is the next index of a run. It counts on from one loop to the next, so it is never
-// reset, stays in its worker's cache, and has nothing for a worker that comes late to an old loop.
+// cursor is the next index of a run. It keeps counting from one loop to the next. So it is never reset, it stays in
+// its worker's cache, and a worker that comes late to a finished loop finds no index there.
 type cursor struct {
 	atomic.Int64
 	_ cacheLine
 }
 
-// RunStart is the first index of a run, of count indices in so many runs. The first runs are the longer.
+// RunStart returns the first index of a run, when count indices are divided into the given number of runs. The longer runs come first.
 func RunStart(count, runs, run int) int { return run*(count/runs) + min(run, count%runs) }
 
 // work calls body until no index is left to take.
@@ -67,7 +67,7 @@ func (l *loop) isOpen() bool { return l != nil && !l.drained.Load() }
 
 func (l *loop) isDone() bool { return l.done.Load() == int64(l.count) }
 
-// raise panics if a call did.
+// raise panics if any call of the body did.
 func (l *loop) raise() {
 	if failure := l.failure.Load(); failure != nil {
 		panic(*failure)

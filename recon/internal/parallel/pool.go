@@ -1,4 +1,4 @@
-// Package parallel spreads loops over a fixed set of goroutines.
+// Package parallel spreads loops over a fixed set of goroutines, and reports the progress of long work.
 package parallel
 
 import (
@@ -10,12 +10,12 @@ import (
 
 // Pool shares out loops. A nil Pool runs them on the caller alone.
 //
-// A worker's number is a seat that a goroutine holds while it calls a loop's body. The pool's
-// goroutines keep theirs, except in a branch; a caller of [Pool.For] takes a free one.
+// A worker's number is a seat, which a goroutine holds while it calls a loop's body. The pool's own goroutines
+// keep their seats, except while they run a branch. A caller of [Pool.For] takes a free seat.
 type Pool struct {
 	workers  int
-	free     chan int               // seats
-	seats    []seat                 // each is its holder's alone
+	free     chan int               // the seats that nobody holds
+	seats    []seat                 // only a seat's holder touches it
 	loops    []atomic.Pointer[loop] // by the caller's seat
 	branches atomic.Pointer[loop]
 	sleepers atomic.Int32
@@ -23,13 +23,13 @@ type Pool struct {
 	closed   chan struct{}
 }
 
-// seat is what one loop passes on to the next that is called from the same seat.
+// seat holds the state that a loop passes on to the next loop that is called from the same seat.
 type seat struct {
 	cursors []cursor
 	indices int64 // in all loops so far
 }
 
-// New starts a pool of the given size, or of one worker a core for 0. Close it after use.
+// New starts a pool with the given number of workers, or with one for each core if that is 0. Close it after use.
 func New(workers int) *Pool {
 	if workers <= 0 {
 		workers = runtime.GOMAXPROCS(0)
@@ -48,7 +48,7 @@ func New(workers int) *Pool {
 // Close ends the pool's goroutines.
 func (p *Pool) Close() { close(p.closed) }
 
-// Workers is the number of goroutines that share a loop, the caller's among them.
+// Workers returns the number of goroutines that share a loop, including the caller.
 func (p *Pool) Workers() int {
 	if p == nil {
 		return 1
@@ -95,9 +95,9 @@ func (p *Pool) Ranges(count, size int, body func(worker, start, end int)) {
 	})
 }
 
-// Branch is For for long calls that use the pool themselves. Workers with no branch help with
-// the branches' loops, so one branch's serial code overlaps with another's loops. Branches of
-// a branch run one after another. It returns the error of the first index that has one.
+// Branch is like For, for long calls that use the pool themselves. Workers with no branch help with the
+// branches' loops, so one branch's serial code overlaps with another's loops. Nested branches run one after
+// another. Branch returns the error of the lowest index that failed.
 func (p *Pool) Branch(count int, body func(index int) error) error {
 	errs := make([]error, count)
 	call := func(index int) { errs[index] = body(index) }

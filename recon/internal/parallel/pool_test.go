@@ -75,7 +75,8 @@ func TestBranchesShareTheWorkersWithoutMixingThemUp(t *testing.T) {
 		for branch, counts := range calls {
 			for index, n := range counts {
 				if want := len(counts) - 1 - index; n != want || err != nil {
-					t.Fatalf("%d workers: index %d of branch %d ran %d times, not %d, with the error %v", workers, index, branch, n, want, err)
+					t.Fatalf("%d workers: index %d of branch %d ran %d times, not %d, with the error %v",
+						workers, index, branch, n, want, err)
 				}
 			}
 		}

@@ -2,5 +2,5 @@ package simd
 
 const vectorName = "neon"
 
-// useVector is always true at first: NEON is part of the architecture.
+// useVector is true, since every arm64 CPU has NEON. Tests turn it off to run the Go twins.
 var useVector = true

@@ -1,13 +1,14 @@
 package simd
 
+import "unsafe"
+
 //go:generate go -C gen run ./network -out ../network_amd64.s -neon ../network_arm64.s -pkg simd
 
 // Product describes a matrix product whose sum runs over several stretches of memory:
 //
 //	c[i*CRow+j] = Σ over Segments s, Σ over k < K, of a[s.A+i*ARow+k*AStep] * b[s.B+k*BStep+j]
 //
-// for i < M and j < N. Every form of convolution reduces to it. Strides and
-// offsets count floats and are never negative.
+// for i < M and j < N. Every form of convolution reduces to it. Strides and offsets count floats and are never negative.
 type Product struct {
 	M, N, K     int
 	ARow, AStep int
@@ -20,10 +21,10 @@ type Product struct {
 // Segment is where one stretch of a [Product]'s sum starts in each factor.
 type Segment struct{ A, B int }
 
-// How many rows of sums fit in the vector registers.
+// These many rows of sums fit in the vector registers.
 const (
-	maxBlockRows = 6  // of 16 sums
-	maxWideRows  = 12 // of 32, with AVX-512
+	maxBlockRows = 6  // with 16 sums a row
+	maxWideRows  = 12 // with 32 sums a row, in AVX-512
 )
 
 // productBlocks is a column of equal blocks. The assembly knows its layout.
@@ -80,7 +81,7 @@ func (p *Product) runVector(c, a, b []float32, segments []Segment, columns int) 
 
 // runBlocks computes the columns from first to before end.
 func (p *Product) runBlocks(call *productBlocks, c, a, b []float32, first, end int, wide bool) {
-	// Blocks of nearly equal height: a last block of one or two rows would wait on FMA latency.
+	// The blocks are nearly equal in height, since a last block of one or two rows would wait on the latency of FMA.
 	blocks, width := int(uint32(p.M+maxBlockRows-1)/maxBlockRows), 16
 	if wide {
 		blocks, width = int(uint32(p.M+maxWideRows-1)/maxWideRows), 32
@@ -122,4 +123,27 @@ func (p *Product) runGo(c, a, b []float32, segments []Segment, firstColumn int) 
 			}
 		}
 	}
+}
+
+// aheadFloats is how much memory one entry of the queue covers: eight cache lines.
+const aheadFloats = 128
+
+// Ahead is a queue of memory to prefetch. A [Product] leaves the memory bus idle, so it fetches a little of the queue with each segment
+// of each block. Prefetching changes no result. Only the x86 kernels do it, and they know this struct's layout.
+type Ahead struct {
+	next, count int
+	places      [768]uintptr
+}
+
+// Reset empties the queue.
+func (a *Ahead) Reset() { a.next, a.count = 0, 0 }
+
+// Add queues the memory, or as much of it as fits.
+func (a *Ahead) Add(memory []float32) {
+	count := a.count
+	for i := 0; i < len(memory) && count < len(a.places); i += aheadFloats {
+		a.places[count] = uintptr(unsafe.Pointer(&memory[i]))
+		count++
+	}
+	a.count = count
 }

@@ -23,7 +23,7 @@ type Tap struct {
 	First, Second float32
 }
 
-// GatherRows sets dst[i*dstStep] to the sum of src under the ith run of perRow taps.
+// GatherRows sets dst[i*dstStep] to the weighted sum of rows of src, by the perRow taps that start at taps[i*perRow].
 func GatherRows(dst []Row, dstStep int, src []Row, taps []Tap, perRow int) {
 	rows := len(taps) / perRow
 	_ = dst[(rows-1)*dstStep]
@@ -43,8 +43,7 @@ func GatherRows(dst []Row, dstStep int, src []Row, taps []Tap, perRow int) {
 	}
 }
 
-// ScatterRows is the transpose of GatherRows: it adds src[i] to dst under the
-// perRow taps that start at taps[i*tapStep].
+// ScatterRows is the transpose of GatherRows. It adds src[i] to rows of dst, by the perRow taps that start at taps[i*tapStep].
 func ScatterRows(dst, src []Row, taps []Tap, perRow, tapStep int) {
 	_, _ = taps[perRow-1], taps[(len(src)-1)*tapStep+perRow-1]
 	if useVector {
@@ -76,7 +75,7 @@ func CombineRows(dst []Row, a *Row, x []Row, b *Row, y []Row) {
 	}
 }
 
-// DotRows is the sum of x[i] y[i], lane by lane.
+// DotRows returns the sum of x[i] y[i], lane by lane.
 func DotRows(x, y []Row) (sum Row) {
 	_ = y[len(x)-1]
 	if useVector {

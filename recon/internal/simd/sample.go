@@ -3,8 +3,8 @@ package simd
 // SampleTaps is how many rows and columns of an image a [Point] weighs.
 const SampleTaps = 6
 
-// SampleWeights are those along one axis. The assembly reads a whole vector, so
-// they end in zeros, and an image needs as many spare values after its last.
+// SampleWeights are the interpolation weights along one axis. The assembly reads a whole vector, so they end in
+// zeros, and an image needs as many spare values after its last pixel.
 type SampleWeights [8]float32
 
 // Point is a place to interpolate at: its first pixel, and which weights to use along x

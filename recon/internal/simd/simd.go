@@ -5,7 +5,7 @@
 // The assembly is written by the programs under gen; run go generate after a change.
 package simd
 
-// Kernels names the instruction set in use: avx512, avx2, neon or go.
+// Kernels returns the name of the instruction set in use: avx512, avx2, neon or go.
 func Kernels() string {
 	switch {
 	case useWide:

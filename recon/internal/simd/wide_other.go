@@ -4,7 +4,7 @@ package simd
 
 var useWide = false
 
-// These are never called, since useWide is false.
+// These kernels are never called, since useWide is false.
 
 func productWide(*productBlocks) {}
 

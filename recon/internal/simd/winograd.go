@@ -15,8 +15,7 @@ const (
 	FilterTransposed                  // 6 to 3
 )
 
-// The interpolation points are 0, ±near, ±far and infinity. These round about
-// four times less than the usual ±1 and ±2.
+// The interpolation points are 0, ±near, ±far and infinity. Their rounding errors are about a quarter of those of the usual ±1 and ±2.
 const (
 	near, far   = 2.0 / 3, 3.0 / 2
 	near2, far2 = near * near, far * far
@@ -60,10 +59,10 @@ func transposed(matrix [][]float32) [][]float32 {
 	return result
 }
 
-// Size is how many rows the transform gives and takes.
+// Size returns the numbers of rows that the transform writes and reads.
 func (t Transform) Size() (outputs, inputs int) { return len(matrices[t]), len(matrices[t][0]) }
 
-// Rows holds the rows that a [Transform] takes or gives; those past its count are unused.
+// Rows holds the rows that a [Transform] reads or writes. A transform with fewer than six uses the first ones.
 type Rows [6][]float32
 
 // Spaced points the first count rows at data, stride floats apart.

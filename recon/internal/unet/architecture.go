@@ -12,13 +12,13 @@ import (
 // Kind names a family of networks.
 type Kind string
 
-// The kinds.
+// These are the kinds of network.
 const (
-	// Light has added skips, nearest-neighbour upsampling and no normalisation, so it tiles exactly.
+	// Light adds its skip connections, upsamples by nearest neighbours and has no normalisation, so tiling doesn't change its output.
 	Light Kind = "light"
 	// Paper is the published DeepDeWedge network.
 	Paper Kind = "paper"
-	// packed keeps each 2 x 2 x 2 voxels as one cell of many channels, at a third of the light network's cost.
+	// packed treats each block of 2 x 2 x 2 voxels as one cell with many channels, and costs a third as much as the light network.
 	packed Kind = "packed"
 )
 
@@ -32,7 +32,7 @@ type Architecture struct {
 	Recycles bool `json:"recycles"`
 }
 
-// Inputs is the number of input channels.
+// Inputs returns the number of input channels.
 func (a Architecture) Inputs() int {
 	if a.Recycles {
 		return 2
@@ -52,7 +52,7 @@ const (
 	maxBottomChannels = 1024
 )
 
-// Check reports an architecture that can't be built.
+// Check returns an error for an architecture that can't be built.
 func (a Architecture) Check() error {
 	switch {
 	case a.Kind != Light && a.Kind != Paper:
@@ -67,11 +67,10 @@ func (a Architecture) Check() error {
 	return nil
 }
 
-// Multiple is the number that must divide each side of an input.
+// Multiple returns the number that must divide each side of an input.
 func (a Architecture) Multiple() int { return 1 << a.Depth }
 
-// Halo is how far, in voxels, a tile must reach past what is kept of it. For the
-// light network, nothing farther away has any effect.
+// Halo returns how far a tile must reach past its kept part, in voxels. In the light network, nothing farther away has any effect.
 func (a Architecture) Halo() int { return 5 << a.Depth }
 
 // Layer is a convolution. Its weights are the kernel, [z][y][x][In][Out], and then the bias.
@@ -139,7 +138,7 @@ func (a Architecture) Layers() []Layer {
 	return layers
 }
 
-// WeightCount is the length of the network's weights.
+// WeightCount returns the number of the network's weights.
 func (a Architecture) WeightCount() int {
 	count := 0
 	for _, layer := range a.Layers() {
@@ -148,7 +147,7 @@ func (a Architecture) WeightCount() int {
 	return count
 }
 
-// FlopsPerVoxel counts a forward pass as direct convolutions.
+// FlopsPerVoxel returns the cost of a forward pass, counted as direct convolutions.
 func (a Architecture) FlopsPerVoxel() float64 {
 	flops := 0.0
 	for _, layer := range a.Layers() {
@@ -157,8 +156,8 @@ func (a Architecture) FlopsPerVoxel() float64 {
 	return flops
 }
 
-// InitialWeights draws an untrained network. The published one starts as PyTorch
-// does, and the others with a last layer of zeros.
+// InitialWeights returns random weights for an untrained network. The published network is initialised as in
+// PyTorch, and the others start with a last layer of zeros.
 func (a Architecture) InitialWeights(random *rand.Rand) []float32 {
 	weights := make([]float32, 0, a.WeightCount())
 	layers := a.Layers()
@@ -177,7 +176,8 @@ func (a Architecture) InitialWeights(random *rand.Rand) []float32 {
 	return weights
 }
 
-// Negated gives a light or packed network that does to the negative of a volume what the given one does to the volume.
+// Negated returns the weights of a light or packed network for data of the opposite contrast. If the given
+// weights compute f(x), the new ones compute -f(-x).
 func (a Architecture) Negated(weights []float32) []float32 {
 	layers, negated := a.Layers(), slices.Clone(weights)
 	last := layers[len(layers)-1]

@@ -35,7 +35,7 @@ func newNetwork(a Architecture, flat *graph.Node) *network {
 func (n *network) forward(volumes *graph.Node) *graph.Node {
 	d := volumes.Shape().Dimensions
 	x := graph.Reshape(volumes, d[0], d[1], d[2], -1, n.Inputs())
-	// mixed weighs a residual and its estimate.
+	// mixed returns the estimate plus a multiple of its residual.
 	mixed := func(residual float32) *graph.Node {
 		return graph.Reshape(multiplyRows(x, graph.Const(x.Graph(), [][]float32{{residual}, {1}})), d[0], d[1], d[2], -1, 1)
 	}
@@ -108,7 +108,7 @@ func (n *network) paper(x *graph.Node) *graph.Node {
 func (n *network) convolve(x *graph.Node) *graph.Node {
 	layer, kernel, bias := n.layers[n.used], n.weights[2*n.used], n.weights[2*n.used+1]
 	n.used++
-	if layer.Transposed { // GoMLX has no gradient for a convolution with input dilation
+	if layer.Transposed { // Zeros are inserted by hand, since GoMLX has no gradient for input dilation.
 		x = upsample(x, []float32{1, 0, 0, 0, 0, 0, 0, 0})
 	}
 	pad := [2]int{(layer.Kernel - 1) / 2, (layer.Kernel - 1) / 2}
@@ -119,7 +119,7 @@ func leaky(x *graph.Node) *graph.Node {
 	return graph.Where(graph.GreaterOrEqual(x, graph.ScalarZero(x.Graph(), x.DType())), x, graph.MulScalar(x, leakySlope))
 }
 
-// upsample turns each voxel into 2 x 2 x 2, times the eight factors if there are any.
+// upsample turns each voxel into 2 x 2 x 2 copies. If eight factors are given, each copy is multiplied by its own.
 func upsample(x *graph.Node, factors []float32) *graph.Node {
 	d := x.Shape().Dimensions
 	x = graph.BroadcastToDims(graph.Reshape(x, d[0]*d[1], 1, d[2], 1, d[3], 1, d[4]), d[0]*d[1], 2, d[2], 2, d[3], 2, d[4])

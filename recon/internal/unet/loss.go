@@ -6,7 +6,7 @@ import (
 	"github.com/gomlx/gomlx/pkg/core/graph"
 )
 
-// fourierLoss is the mean of weight * |F residual|², for a unitary transform F of
+// fourierLoss returns the mean of weight * |F residual|², for a unitary transform F of
 // cubes [batch][z][y][x]. The weights are [batch][kx][ky][kz], and equal at k and -k.
 //
 // That symmetry lets the real Hartley transform, Re F - Im F, stand in for F.
@@ -32,8 +32,8 @@ func multiplyRows(x, matrix *graph.Node) *graph.Node {
 	return graph.Reshape(graph.Convolve(rows, graph.InsertAxes(matrix, 0, 0, 0)).NoPadding().Done(), -1, matrix.Shape().Dim(1))
 }
 
-// dftMatrix takes [part][position] to [frequency][part]. Two parts are a complex
-// number's; one is a real input, or Re - Im of the output.
+// dftMatrix returns the DFT from [part][position] to [frequency][part]. Two parts are the real and the imaginary
+// one. A single part is a real number on the input side, and Re - Im on the output side.
 func dftMatrix(n, partsIn, partsOut int) [][]float32 {
 	matrix := make([][]float32, partsIn*n)
 	for row := range matrix {

@@ -4,12 +4,14 @@ import (
 	"github.com/gomlx/gomlx/pkg/core/graph"
 )
 
-// Optimiser is Adam, with the gradient's norm clipped if Clip isn't 0.
-//
-// If Orthogonal isn't 0, the hidden layers' kernels follow Muon (Jordan and others, 2024)
-// instead, at that multiple of the rate: their momentum has all its singular values set near 1.
-// Each step also shrinks the weights by Decay times the rate.
-type Optimiser struct{ Beta1, Beta2, Clip, Orthogonal, Decay float64 }
+// Optimiser is Adam, or Muon (Jordan and others, 2024) for the hidden layers' kernels.
+type Optimiser struct {
+	Beta1, Beta2 float64
+	Clip         float64 // the gradient's greatest norm, or 0 for no limit
+	// Orthogonal is Muon's multiple of the rate, or 0 for Adam alone. Muon sets all singular values of the momentum near to 1.
+	Orthogonal float64
+	Decay      float64 // each step shrinks the weights by this times the rate
+}
 
 // update returns the direction to move against, and the new moments. All are flat.
 func (o Optimiser) update(layers []Layer, gradient, momentum, variance *graph.Node) (direction, nextMomentum, nextVariance *graph.Node) {
@@ -23,7 +25,7 @@ func (o Optimiser) update(layers []Layer, gradient, momentum, variance *graph.No
 	if o.Orthogonal == 0 {
 		return direction, momentum, variance
 	}
-	ahead := towards(momentum, gradient, scalar(1-o.Beta1)) // Nesterov's
+	ahead := towards(momentum, gradient, scalar(1-o.Beta1)) // Nesterov's momentum
 	var parts []*graph.Node
 	start, done := 0, 0
 	for index, layer := range layers {
@@ -39,8 +41,8 @@ func (o Optimiser) update(layers []Layer, gradient, momentum, variance *graph.No
 
 func norm(x *graph.Node) *graph.Node { return graph.Sqrt(graph.ReduceAllSum(graph.Square(x))) }
 
-// orthogonalise brings the singular values of a tall matrix near to size, by Newton-Schulz
-// steps. It takes them on the small Gram matrix, and touches the tall one only twice.
+// orthogonalise brings the singular values of a tall matrix near to size, by Newton-Schulz steps. It iterates on
+// the small Gram matrix, and multiplies the tall matrix only twice.
 func orthogonalise(x *graph.Node, size float64) *graph.Node {
 	const steps, a, b, c = 4, 3.4445, -4.775, 2.0315
 	n := x.Shape().Dim(1)

@@ -17,7 +17,7 @@ type State struct {
 	Steps              int       // since Adam's moments were zero
 }
 
-// NewState starts training from the given weights.
+// NewState returns the state at the start of training from the given weights.
 func NewState(weights []float32) State {
 	return State{slices.Clone(weights), slices.Clone(weights), make([]float32, len(weights)), make([]float32, len(weights)), 0}
 }
@@ -76,18 +76,19 @@ func flatten(parts []*graph.Node) *graph.Node {
 	return graph.Concatenate(parts, 0)
 }
 
-// towards moves from a share of the way to a goal.
+// towards returns the point that lies a share of the way from a start to a goal.
 func towards(from, goal, share *graph.Node) *graph.Node {
 	return graph.Add(from, graph.Mul(graph.Sub(goal, from), share))
 }
 
-// Step learns from a batch at the given rate, moves the running average by the
-// share follow, and returns the loss before the step.
+// Step learns from a batch at the given rate, and returns the loss before the step. The running average then
+// moves towards the new weights by the share follow.
 func (t *Trainer) Step(batch *Batch, rate, follow float64) float64 {
 	t.steps++
 	// Adam's moments start at zero, which biases them in the first steps.
 	rate *= math.Sqrt(1-math.Pow(t.optimiser.Beta2, float64(t.steps))) / (1 - math.Pow(t.optimiser.Beta1, float64(t.steps)))
-	outputs := t.step.run(t.state, batch.Source, batch.Target, batch.Weights, batch.Scored, []float32{float32(rate)}, []float32{float32(follow)})
+	outputs := t.step.run(t.state, batch.Source, batch.Target, batch.Weights, batch.Scored,
+		[]float32{float32(rate)}, []float32{float32(follow)})
 	t.state = outputs[:4]
 	var loss [1]float32
 	download(loss[:], t.step.Backend(), outputs[4])

@@ -24,7 +24,8 @@ func normals(random *rand.Rand, n int) []float32 {
 
 func randomBatch(random *rand.Rand, count, patch int) *Batch {
 	size := count * patch * patch * patch
-	return &Batch{count, patch, normals(random, size), normals(random, size), slices.Repeat([]float32{1}, size), slices.Repeat([]float32{1}, size)}
+	ones := slices.Repeat([]float32{1}, size)
+	return &Batch{count, patch, normals(random, size), normals(random, size), ones, slices.Clone(ones)}
 }
 
 func TestLossIsTheWeightedPowerSpectrum(t *testing.T) {
@@ -51,14 +52,18 @@ func TestLossIsTheWeightedPowerSpectrum(t *testing.T) {
 }
 
 func TestGradientsMatchFiniteDifferences(t *testing.T) {
-	for _, a := range []Architecture{{Kind: Light, Channels: 8, Depth: 2, Residual: true}, {Kind: Paper, Channels: 8, Depth: 1, Residual: true}} {
+	for _, a := range []Architecture{
+		{Kind: Light, Channels: 8, Depth: 2, Residual: true},
+		{Kind: Paper, Channels: 8, Depth: 1, Residual: true},
+	} {
 		random := rand.New(rand.NewPCG(2, 2))
 		c, batch := newComputation(engine.New(nil), "gradient"), randomBatch(random, 2, 8)
 		net := newNetwork(a, c.input("weights", a.WeightCount()))
 		loss := fourierLoss(graph.Sub(net.forward(c.input("source", 2, 8, 8, 8)), c.input("target", 2, 8, 8, 8)), c.input("w", 2, 8, 8, 8))
 		c.Compile(loss, flatten(graph.Gradient(loss, net.weights...)))
 		evaluate := func(weights []float32) (float64, []float32) {
-			outputs, value, gradient := c.run(nil, weights, batch.Source, batch.Target, batch.Weights), []float32{0}, make([]float32, len(weights))
+			outputs := c.run(nil, weights, batch.Source, batch.Target, batch.Weights)
+			value, gradient := []float32{0}, make([]float32, len(weights))
 			download(value, c.Backend(), outputs[0])
 			download(gradient, c.Backend(), outputs[1])
 			return float64(value[0]), gradient
@@ -95,7 +100,8 @@ func TestTrainingLearnsTheSameOnAnyThreadCountAndAllocatesLittle(t *testing.T) {
 		defer pool.Close()
 		random := rand.New(rand.NewPCG(3, 3))
 		batch := randomBatch(random, 2, 16)
-		trainer := NewTrainer(engine.New(pool), Default, Optimiser{Beta1: 0.9, Beta2: 0.99, Clip: 1, Orthogonal: 10}, NewState(Default.InitialWeights(random)), batch)
+		optimiser := Optimiser{Beta1: 0.9, Beta2: 0.99, Clip: 1, Orthogonal: 10}
+		trainer := NewTrainer(engine.New(pool), Default, optimiser, NewState(Default.InitialWeights(random)), batch)
 		first, last := trainer.Step(batch, 1e-3, 0.5), 0.0
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)

@@ -9,7 +9,7 @@ import (
 
 type neonFile struct{ strings.Builder }
 
-// instruction is one on four floats that Go's assembler has no name for.
+// instruction is an operation on four floats for which Go's assembler has no name.
 type instruction struct {
 	name string
 	code uint32
@@ -38,7 +38,7 @@ func (f *neonFile) encode(op instruction, d, n, m int) {
 	fmt.Fprintf(f, "\tWORD $0x%08x // %s v%d, v%d, v%d\n", op.code|uint32(m<<16|n<<5|d), op.name, d, n, m)
 }
 
-// when emits body, which returns, behind a test that a register equals want.
+// when emits code that runs body only if a register equals want. The body must end in a return.
 func (f *neonFile) when(register, want int, name string, body func()) {
 	f.emit("CMP $%d, R%d", want, register)
 	f.emit("BNE not_" + name)
@@ -46,7 +46,7 @@ func (f *neonFile) when(register, want int, name string, body func()) {
 	f.label("not_" + name)
 }
 
-// vectorList names count consecutive registers.
+// vectorList returns the assembler's name for count consecutive registers.
 func vectorList(first, count int) string {
 	names := make([]string, count)
 	for i := range names {
@@ -72,7 +72,7 @@ func (f *neonFile) product() {
 	f.emit("RET")
 }
 
-// block expects c, a, aRow, aStep, bStep, cRow and the count in R1 to R7.
+// block emits the loop for blocks of rows x vectors sums. It expects c, a, aRow, aStep, bStep, cRow and the count in R1 to R7.
 func (f *neonFile) block(rows, vectors int, name string) {
 	const firstA, bValues, aValues = 19, 24, 28 // R19 on: a pointer for each row of a
 	f.label(name)
@@ -138,7 +138,7 @@ func (f *neonFile) transform() {
 	f.emit("RET")
 }
 
-// recipe keeps each value in the register of its number, and constants after them.
+// recipe emits a transform. It keeps each value in the register of the same number, and the constants in the registers after them.
 func (f *neonFile) recipe(r recipe, name string) {
 	const firstConstant = firstOutput + 6
 	constants := append(r.constants(), 1)

@@ -5,8 +5,8 @@ import (
 	"slices"
 )
 
-// recipe is a Winograd transform as a short list of sums. Points come in ± pairs,
-// so the even and odd parts are shared. Values 0 to 5 are the input rows.
+// recipe is a Winograd transform as a short list of sums. The interpolation points come in ± pairs, whose rows
+// share their even and odd parts. Values 0 to 5 are the input rows.
 type recipe struct {
 	inputs, outputs int
 	sums            []sum
@@ -40,7 +40,7 @@ const (
 
 func define(value int, terms ...term) sum { return sum{value, terms} }
 
-// pair gives the outputs at row and row+1 as even ± factor * odd.
+// pair returns the sums for the outputs row and row+1, which are even ± factor * odd.
 func pair(row, even int, factor float64, odd int) []sum {
 	return []sum{
 		define(firstOutput+row, term{1, even}, term{factor, odd}),
@@ -48,7 +48,7 @@ func pair(row, even int, factor float64, odd int) []sum {
 	}
 }
 
-// recipes are in the order of simd.Transform.
+// recipes returns the transforms in the order of simd.Transform.
 func recipes() []recipe {
 	foldPairs := []sum{
 		define(evenNear, term{1, 1}, term{1, 2}), define(oddNear, term{1, 1}, term{-1, 2}),
@@ -91,8 +91,8 @@ func recipes() []recipe {
 	return []recipe{{6, 6, input}, {3, 6, filter}, {6, 4, output}, {4, 6, outputTransposed}, {6, 3, filterTransposed}}
 }
 
-// constant is what a register must hold for the term: a first factor with its
-// sign, and a later one without, since it can be added or subtracted.
+// constant returns the number that a register must hold for the term. Only a sum's first factor keeps its sign,
+// since a later term can be either added or subtracted.
 func (t term) constant(first bool) float32 {
 	if first {
 		return float32(t.factor)

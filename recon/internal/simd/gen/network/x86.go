@@ -33,7 +33,7 @@ func load(from operand.Mem) reg.GPVirtual {
 	return register
 }
 
-// when emits body, which returns, behind a test that value equals want.
+// when emits code that runs body only if value equals want. The body must end in a return.
 func when(value operand.Op, want int, name string, body func()) {
 	avo.CMPQ(value, operand.U8(want))
 	avo.JNE(operand.LabelRef("not_" + name))
@@ -60,11 +60,11 @@ func (s instructionSet) product() {
 	avo.RET()
 }
 
-// productsPerFetch is how many of a block's sums pay for fetching one place ahead.
+// productsPerFetch is how many sums a block needs to hide the cost of one prefetch.
 const productsPerFetch = 16 * maxBlockRows
 
-// block keeps rows x vectors sums in registers through the whole of each sum.
-// It counts down, and moves a and c on, in the caller's struct.
+// block emits the loop for blocks of rows x vectors sums, which stay in registers throughout. The loop counts
+// down and advances the pointers a and c in the caller's struct.
 func (s instructionSet) block(blocks reg.Register, rows, vectors int, name string) {
 	aRow, aStep, bStep := load(at(blocks, fieldARow)), load(at(blocks, fieldAStep)), load(at(blocks, fieldBStep))
 	aRow3, aRow5 := avo.GP64(), avo.GP64()
@@ -107,7 +107,8 @@ func (s instructionSet) block(blocks reg.Register, rows, vectors int, name strin
 	}
 	var places []operand.Mem
 	for _, p := range pointers {
-		places = append(places, at(p, 0), indexed(p, aRow, 1), indexed(p, aRow, 2), indexed(p, aRow3, 1), indexed(p, aRow, 4), indexed(p, aRow5, 1))
+		places = append(places, at(p, 0), indexed(p, aRow, 1), indexed(p, aRow, 2),
+			indexed(p, aRow3, 1), indexed(p, aRow, 4), indexed(p, aRow5, 1))
 	}
 	avo.Label(name + "_k")
 	bValues := make([]reg.VecVirtual, vectors)
@@ -149,7 +150,7 @@ func (s instructionSet) block(blocks reg.Register, rows, vectors int, name strin
 	finish()
 }
 
-// fetchAhead prefetches the next place of a queue, if there is one.
+// fetchAhead emits a prefetch of the queue's next entry, if there is one.
 func fetchAhead(queue reg.Register, done string) {
 	avo.TESTQ(queue, queue)
 	avo.JZ(operand.LabelRef(done))
@@ -169,12 +170,12 @@ func (s instructionSet) transform() {
 	kind := avo.Load(avo.Param("kind"), avo.GP64())
 	for i, recipe := range recipes() {
 		name := fmt.Sprint("transform", i)
-		when(kind, i, name, func() { s.follow(recipe, name) })
+		when(kind, i, name, func() { s.recipe(recipe, name) })
 	}
 	avo.RET()
 }
 
-func (s instructionSet) follow(r recipe, name string) {
+func (s instructionSet) recipe(r recipe, name string) {
 	constants := map[float32]reg.VecVirtual{}
 	for _, value := range r.constants() {
 		bits, register := avo.GP32(), s.vector()

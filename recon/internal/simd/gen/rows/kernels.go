@@ -15,7 +15,7 @@ func eachVector(m machine, visit func(v vector, offset int)) {
 	}
 }
 
-// afterRow is the first vector that a whole row in registers leaves free.
+// afterRow returns the first vector register that is free while the registers hold a whole row.
 func afterRow(m machine) vector { return vector(rowBytes / m.vectorBytes()) }
 
 func gather(m machine) {
@@ -102,7 +102,7 @@ func dot(m machine) {
 	})
 }
 
-// transpose turns a strip that is one vector high and some vectors wide.
+// transpose emits the transpose of a strip that is one vector high and several vectors wide.
 func transpose(m machine) {
 	const dst, src, dstStep, srcStep, squares, row scalar = 0, 1, 2, 3, 4, 5
 	side := vector(m.vectorBytes() / 4)
@@ -123,8 +123,8 @@ func transpose(m machine) {
 	})
 }
 
-// sample interpolates an image at groups of eight points; see simd.Sample. Each point
-// gives a vector of products, and a transpose lines those up to be added.
+// sample emits simd.Sample for groups of eight points. Each point gives a vector of products, and a transpose
+// lines those up so that they can be added.
 func sample(m machine) {
 	const dst, image, points, weights, groups, imageStep, row, alongX, alongY scalar = 0, 1, 2, 3, 4, 5, 6, 7, 8
 	const weight, firstColumns vector = 8, 9
@@ -217,8 +217,8 @@ func butterflies(m machine, radix int) {
 	})
 }
 
-// smallTransform emits the DFT of the values in the first vectors, using vectors
-// below 12. The first of the twiddles is exp(-2πi / radix).
+// smallTransform emits the DFT of the values in the first vector registers, and uses no register past 11. The
+// first twiddle factor is exp(-2πi / radix).
 func smallTransform(m machine, radix int, twiddles scalar) []complexVector {
 	a, b, c, d := complexVector{0, 1}, complexVector{2, 3}, complexVector{4, 5}, complexVector{6, 7}
 	e, f := complexVector{8, 9}, complexVector{10, 11}

@@ -9,8 +9,8 @@ import (
 	"github.com/mmcloughlin/avo/build"
 )
 
-// scalar and vector number a machine's registers, from 0. There are 10 and at
-// least rowBytes / vectorBytes + 8 of them.
+// scalar and vector are the numbers of a machine's registers, from 0.
+// A machine has 10 scalar registers, and at least rowBytes / vectorBytes + 8 vector registers.
 type (
 	scalar int
 	vector int
@@ -41,8 +41,8 @@ type machine interface {
 	subtractProduct(dst, a, b vector)
 	// addLoadedProduct is addProduct with a factor from memory.
 	addLoadedProduct(dst, a vector, base scalar, offset int)
-	// transpose turns the square in the first vectors, may spoil as many again,
-	// and returns the vector that holds the result's first row.
+	// transpose transposes the square in the first vector registers, and may overwrite as many again. It returns the
+	// register that holds the result's first row.
 	transpose() vector
 
 	write(path string) error

@@ -13,7 +13,7 @@ type neon struct {
 	labels int
 }
 
-// Registers that kernels don't name.
+// These registers hold temporary values, so kernels must not use them.
 const (
 	spareScalar = 12
 	spareVector = 31

@@ -1,6 +1,7 @@
 package unet
 
 import (
+	"slices"
 	"sync"
 
 	"github.com/gomlx/gomlx/backends"
@@ -26,17 +27,16 @@ func (c *computation) input(name string, dims ...int) *graph.Node {
 	return graph.Parameter(c.Graph, name, shape)
 }
 
-// run takes the first inputs from the device, using them up, and the rest from memory.
+// run runs the graph. Its first inputs are the resident tensors, which it consumes, and the rest are copied to the device.
 func (c *computation) run(resident []*tensors.Tensor, fresh ...[]float32) []*tensors.Tensor {
 	var buffers []backends.Buffer
-	var donate []bool
 	for _, tensor := range resident {
-		buffers, donate = append(buffers, must(tensor.DonateBuffer(c.Backend(), 0))), append(donate, true)
+		buffers = append(buffers, must(tensor.DonateBuffer(c.Backend(), 0)))
 	}
 	for _, flat := range fresh {
-		buffers, donate = append(buffers, must(c.Backend().BufferFromFlatData(0, flat, c.shapes[len(buffers)]))), append(donate, true)
+		buffers = append(buffers, must(c.Backend().BufferFromFlatData(0, flat, c.shapes[len(buffers)])))
 	}
-	return c.RunWithBuffers(buffers, donate, 0)
+	return c.RunWithBuffers(buffers, slices.Repeat([]bool{true}, len(buffers)), 0)
 }
 
 // download copies a tensor that lives on the device into dst.

@@ -2,9 +2,8 @@ package conv
 
 import "github.com/unwedge/unwedge/recon/internal/simd"
 
-// axis says which inputs the outputs along one axis read. Outputs come in steps of
-// as many phases as the dilation, and each phase meets the input at taps of its own,
-// so the zeros between dilated inputs cost nothing.
+// axis says which inputs the outputs along one axis read. The outputs come in steps, each with as many phases as the dilation.
+// Each phase lists only the taps that meet a real input, so the zeros between dilated inputs cost nothing.
 type axis struct {
 	phases        [][]tap
 	steps, stride int
@@ -28,7 +27,7 @@ func (s Shape) axis(i int) axis {
 	return a
 }
 
-// span is how many inputs so many steps read.
+// span returns how many inputs the given number of steps read.
 func (a axis) span(steps int) int { return (steps-1)*a.stride + a.high - a.low + 1 }
 
 // window is a zero-padded copy of the input rows under a band of output rows.
@@ -40,7 +39,7 @@ type window struct {
 	row, plane int // floats
 }
 
-// newWindow cuts y into at least so many bands, if it can.
+// newWindow returns a window that cuts y into at least the given number of bands, if it can.
 func newWindow(s Shape, bands int) *window {
 	const planeFloats = 8 << 10
 	w := &window{Shape: s, z: s.axis(0), y: s.axis(1), x: s.axis(2)}
@@ -52,7 +51,7 @@ func newWindow(s Shape, bands int) *window {
 
 func (w *window) bands() int { return ceilDiv(w.y.steps, w.band) }
 
-// fill copies into plane what the band from step firstY on reads of input plane z.
+// fill copies into plane the rows of input plane z that the band at step firstY reads.
 func (w *window) fill(plane, input []float32, batch, z, firstY int) {
 	left := -w.x.low * w.InChannels
 	for i := range w.y.span(w.band) {
@@ -67,7 +66,7 @@ func (w *window) fill(plane, input []float32, batch, z, firstY int) {
 	}
 }
 
-// expect queues what fill will read.
+// expect queues for prefetching the input that fill will read.
 func (w *window) expect(ahead *simd.Ahead, input []float32, batch, z, firstY int) {
 	y := firstY*w.y.stride + w.y.low
 	if end := min(w.In[1], y+w.y.span(w.band)); batch < w.Batch && z >= 0 && z < w.In[0] && max(0, y) < end {
@@ -75,7 +74,7 @@ func (w *window) expect(ahead *simd.Ahead, input []float32, batch, z, firstY int
 	}
 }
 
-// rowProduct computes, in one output row, the voxels of the given phases.
+// rowProduct returns the product that computes the voxels of the given phases in one output row.
 func (w *window) rowProduct(phaseZ, phaseY, phaseX int) simd.Product {
 	in, out, dilation := w.InChannels, w.OutChannels, w.Dilation[2]
 	product := simd.Product{
@@ -83,7 +82,7 @@ func (w *window) rowProduct(phaseZ, phaseY, phaseX int) simd.Product {
 		ARow: w.x.stride * in, AStep: 1, BStep: out, CRow: dilation * out, Segments: []simd.Segment{},
 	}
 	tapsX := w.x.phases[phaseX]
-	if dilation == 1 { // the taps along x lie next to each other in both factors
+	if dilation == 1 { // The taps along x then lie next to each other in both factors.
 		product.K, tapsX = in*len(tapsX), tapsX[:1]
 	}
 	for _, z := range w.z.phases[phaseZ] {

@@ -2,7 +2,22 @@
 
 package simd
 
-// Counts are at least 1, and steps are in bytes.
+// productVector is [Product.runGo] for one column of blocks.
+//
+//go:noescape
+func productVector(blocks *productBlocks)
+
+// transformVector is [Transform.Apply] for n a positive multiple of 8.
+//
+//go:noescape
+func transformVector(kind Transform, dst, src *Rows, n int)
+
+// arithmeticVector is [Arithmetic.Apply] for n a positive multiple of 16.
+//
+//go:noescape
+func arithmeticVector(op Arithmetic, dst, a, b *float32, slope float32, n int)
+
+// In the row kernels below, counts are at least 1, and steps are in bytes.
 
 //go:noescape
 func gatherVector(dst, src *float32, taps *Tap, rows, perRow, dstStep int)

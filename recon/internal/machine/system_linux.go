@@ -7,8 +7,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// addressSpace is the memory that ulimit -v and -d leave room for. Go reserves a gigabyte of addresses
-// that it never fills, takes more in steps of 64 MiB, and can't use a hole for anything larger.
+// addressSpace returns the bytes that ulimit -v and ulimit -d leave room for. That is less than the limits: Go reserves a gigabyte of
+// addresses that it never fills, takes more in steps of 64 MiB, and can't put a large array into a smaller hole.
 func addressSpace() int64 {
 	const step = 64 << 20
 	var all, resident, data, other int64 // pages
@@ -23,4 +23,8 @@ func addressSpace() int64 {
 		}
 	}
 	return room
+}
+
+func adviseHuge(memory []byte) {
+	_ = unix.Madvise(memory, unix.MADV_HUGEPAGE) // This is only advice, and not every kernel supports it.
 }

@@ -9,7 +9,7 @@ import "github.com/unwedge/unwedge/recon/internal/simd"
 type tiling struct {
 	Shape
 	width         int // voxels of a tile along x
-	columns       int // of the output's channels, how many a task takes
+	columns       int // the output channels that a task takes
 	along         [3]int
 	count         int
 	inRow, outRow int // floats from one scratch row to the next
@@ -36,19 +36,19 @@ func newTiling(s Shape, width, columns int) *tiling {
 
 func (s Shape) widestTile() int { return max(16, tileRowFloats/max(s.InChannels, s.OutChannels)) }
 
-// tileScratch holds 36 half-transformed and 6 finished rows of a tile's input, and
-// 24 and 6 of its output.
+// tileScratch returns the floats of scratch memory for a tile: 36 half-transformed and 6 fully transformed rows
+// of its input, and 24 and 6 such rows of its output.
 func (t *tiling) tileScratch() int { return 42*t.inRow + 30*t.outRow }
 
-// tile numbers tiles with y fastest, since neighbours in y share input rows.
+// tile returns the tile with an index. They are counted with y fastest, since neighbours in y share input rows.
 func (t *tiling) tile(index int) tile {
 	y, rest := index%t.along[1], index/t.along[1]
 	x, rest := rest%t.along[2]*t.width, rest/t.along[2]
 	return tile{batch: rest / t.along[0], z: rest % t.along[0] * 4, y: y * 4, x: x, width: min(t.width, t.Out[2]-x)}
 }
 
-// eachRow visits the start and end of a tile's rows in a tensor, with a halo of 0 or
-// 1. It leaves out those that the tile before it has read.
+// eachRow visits the start and end of each row of a tile in a tensor, with a halo of 0 or 1 voxel. It leaves out
+// the rows that the previous tile has read.
 func (t *tiling) eachRow(at tile, channels, halo int, visit func(start, end int)) {
 	firstY, firstX, endX := at.y, max(0, at.x-halo), min(t.Out[2], at.x+at.width+halo)
 	if at.y > 0 {
@@ -62,7 +62,7 @@ func (t *tiling) eachRow(at tile, channels, halo int, visit func(start, end int)
 	}
 }
 
-// expect queues the rows of so many tiles from number first on.
+// expect queues for prefetching the rows of count tiles, from the index first on.
 func (t *tiling) expect(ahead *simd.Ahead, tensor []float32, channels, halo, first, count int) {
 	for index := first; index < min(t.count, first+count); index++ {
 		t.eachRow(t.tile(index), channels, halo, func(start, end int) { ahead.Add(tensor[start:end]) })
@@ -112,8 +112,7 @@ func transform(kind simd.Transform, dst []float32, dstStride int, src []float32,
 // tapChunk is how many floats of each kernel tap are transformed at a time.
 const tapChunk = 256
 
-// transformTaps takes n floats of each tap of a kernel from 3 x 3 to 6 x 6, or back.
-// It needs tapScratch floats of scratch.
+// transformTaps transforms n floats of each tap of a kernel from 3 x 3 taps to 6 x 6, or back. It needs tapScratch floats of scratch.
 func transformTaps(kind simd.Transform, dst []float32, dstStride int, src []float32, srcStride, n int, scratch []float32) {
 	const row = tapChunk + stagger
 	outputs, inputs := kind.Size()
