@@ -1,6 +1,9 @@
-// Package ctf measures the microscope's contrast transfer from Thon rings, and undoes it.
+// Package ctf measures the microscope's contrast transfer function (CTF) from Thon rings, and corrects for it.
 //
-// Lengths are in Å and frequencies in 1/Å. The transfer is sin χ, which is positive up to its first zero.
+// [Spectra] collects the power spectra of raw views, from which an [Estimate] is fitted. A [Transfer] holds the defoci of
+// a series, from that or any other source, and a [Correction] applies them to aligned views.
+//
+// Lengths are in Å and frequencies in 1/Å. The CTF is sin χ, which is positive up to its first zero.
 package ctf
 
 import (
@@ -10,25 +13,26 @@ import (
 	"github.com/unwedge/unwedge/mrcio"
 )
 
-// Optics is what all views of a series share.
+// Optics holds the microscope's settings that all views of a series share.
 type Optics struct {
 	Voltage           float64 `json:"voltageKv"`
 	Cs                float64 `json:"csMm"`
 	AmplitudeContrast float64 `json:"amplitudeContrast"`
 }
 
-// UsualOptics are those of most cryo microscopes.
+// UsualOptics returns the optics of most cryo-electron microscopes.
 func UsualOptics() Optics { return Optics{Voltage: 300, Cs: 2.7, AmplitudeContrast: 0.07} }
 
-// Check reports values that no microscope has.
+// Check returns an error for values that no microscope has.
 func (o Optics) Check() error {
 	if !(o.Voltage >= 10 && o.Voltage <= 3000 && o.Cs >= 0 && o.Cs <= 20 && o.AmplitudeContrast >= 0 && o.AmplitudeContrast <= 1) {
-		return fmt.Errorf("no microscope has a voltage of %g kV, a Cs of %g mm and an amplitude contrast of %g; give the true ones", o.Voltage, o.Cs, o.AmplitudeContrast)
+		return fmt.Errorf("no microscope has a voltage of %g kV, a Cs of %g mm and an amplitude contrast of %g; give the true ones",
+			o.Voltage, o.Cs, o.AmplitudeContrast)
 	}
 	return nil
 }
 
-// Wavelength is the electrons', with its relativistic correction.
+// Wavelength returns the electrons' wavelength, with the relativistic correction.
 func (o Optics) Wavelength() float64 {
 	volts := 1000 * o.Voltage
 	return 12.2643 / math.Sqrt(volts*(1+0.978466e-6*volts))
@@ -42,14 +46,14 @@ func (o Optics) phases() phases {
 	return phases{math.Pi * wavelength, math.Pi / 2 * 1e7 * o.Cs * wavelength * wavelength * wavelength, math.Asin(o.AmplitudeContrast)}
 }
 
-// at is χ at a squared frequency, with no phase plate.
+// at returns χ at a defocus and a squared frequency, with no phase plate.
 func (p phases) at(defocus, squared float64) float64 {
 	return squared*(p.perDefocus*defocus-p.spherical*squared) + p.constant
 }
 
 // Phase returns χ as a function of the frequency along x and y.
 func (o Optics) Phase(d mrcio.Defocus) func(kx, ky float64) float64 {
-	const cutOnReference = 0.03 // where IMOD's phase shift has its stated value
+	const cutOnReference = 0.03 // the frequency at which IMOD's phase shift has its stated value
 	p, shift := o.phases(), radians(d.PhaseShift)
 	sin, cos := math.Sincos(2 * radians(d.Azimuth))
 	return func(kx, ky float64) float64 {
@@ -62,7 +66,8 @@ func (o Optics) Phase(d mrcio.Defocus) func(kx, ky float64) float64 {
 	}
 }
 
-// View is the defocus across an aligned view: at u from its centre, and z above the specimen's middle, it is Mean + Slope u + Rise z.
+// View is the defocus across an aligned view. At a distance u from the tilt axis, and z above the specimen's
+// middle, it is Mean + Slope u + Rise z.
 type View struct {
 	mrcio.Defocus
 	Slope, Rise float64
@@ -70,12 +75,13 @@ type View struct {
 
 // slope says how the defocus changes across the tilt axis.
 type slope struct {
-	hand   int
+	hand   int     // as in [Estimate]
 	offset float64 // degrees: the specimen's own tilt
 }
 
+// at returns the change of defocus for a unit step away from the tilt axis, at a tilt in degrees.
 func (s slope) at(tilt float64) float64 {
-	const steepest = 80 // degrees; nothing flat is seen past it
+	const steepest = 80 // degrees; a flat specimen can't be imaged at a steeper tilt
 	return float64(s.hand) * math.Tan(radians(min(max(tilt+s.offset, -steepest), steepest)))
 }
 

@@ -30,7 +30,8 @@ func noise(seed uint64, nx, ny, nz int, pixel float64) *mrcio.Volume {
 
 func filtered(views *mrcio.Volume, gain func(kx, ky float64) float64) *mrcio.Volume {
 	result := imageops.Copy(views)
-	fft.NewMask(views.NX, views.NY, 1, func(ky, kx float64) float64 { return gain(kx/views.VoxelSize, ky/views.VoxelSize) }).ApplyToViews(nil, result, views)
+	mask := fft.NewMask(views.NX, views.NY, 1, func(ky, kx float64) float64 { return gain(kx/views.VoxelSize, ky/views.VoxelSize) })
+	mask.ApplyToViews(nil, result, views)
 	result.VoxelSize = views.VoxelSize
 	return result
 }
@@ -92,7 +93,8 @@ func TestEstimateFindsDefocusHandAstigmatismAndPhaseShift(t *testing.T) {
 		}
 		for _, view := range []int{0, 1, 2, 4} {
 			d := e.Views[view].Defocus
-			if d == nil || math.Abs(d.Mean-defoci[view]) > 200 || math.Abs(d.Astigmatism-s.astigmatism) > 250 || math.Abs(d.Azimuth-s.azimuth) > 5 || math.Abs(d.PhaseShift-s.shift) > 6 {
+			if d == nil || math.Abs(d.Mean-defoci[view]) > 200 || math.Abs(d.Astigmatism-s.astigmatism) > 250 ||
+				math.Abs(d.Azimuth-s.azimuth) > 5 || math.Abs(d.PhaseShift-s.shift) > 6 {
 				t.Errorf("%s: view %d has %+v, and its defocus is %g", name, view, d, defoci[view])
 			}
 		}
@@ -129,7 +131,8 @@ func TestFilterAgreesWithTheSimulator(t *testing.T) {
 	want := imageops.Copy(views)
 	want.VoxelSize = 10
 	must(0, phantom.ApplyCTF(t.Context(), want, 4e4))
-	must(0, Uniform(UsualOptics(), mrcio.Defocus{Mean: 4e4}, 1, 0, "").Correction([]float64{0}, 10, false).Image(t.Context(), nil, views, []int{0}, 0))
+	correction := Uniform(UsualOptics(), mrcio.Defocus{Mean: 4e4}, 1, 0, "").Correction([]float64{0}, 10, false)
+	must(0, correction.Image(t.Context(), nil, views, []int{0}, 0))
 	if got := difference(views, want); got > 0.02 {
 		t.Errorf("they differ by %.3f", got)
 	}
@@ -168,5 +171,29 @@ func TestDeconvolutionHasEachProgramsGain(t *testing.T) {
 	}
 	if got := IsoNetDeconvolution().gain(0.4408, 1.0/80, 10); math.Abs(got-0.5487) > 1e-3 {
 		t.Errorf("IsoNet's gain, before it restores the deviation, is %g", got)
+	}
+}
+
+func TestRestoreAndFlipUndoTheSimulatedTransferOfTheListedView(t *testing.T) {
+	// At 4 µm the first zero lies at 28 Å, so a wave of 40 Å keeps its sign and one of 23 Å is reversed.
+	known := &Transfer{Optics: UsualOptics(), Defoci: []mrcio.Defocus{{Mean: 1e4}, {Mean: 4e4}}}
+	correction := known.Correction([]float64{0, 0}, 10, false)
+	for _, cycles := range []float64{32, 55} {
+		wave := mrcio.NewVolume(128, 32, 1)
+		wave.VoxelSize = 10
+		for i := range wave.Data {
+			wave.Data[i] = float32(math.Cos(2 * math.Pi * cycles * (float64(i%128) + 0.5) / 128))
+		}
+		imaged := scene{tilts: []float64{0}, defoci: []float64{4e4}}.image(wave)
+		restored, flipped := imageops.Copy(imaged), imageops.Copy(imaged)
+		must(0, correction.Restore(t.Context(), nil, restored, []int{1}))
+		must(0, correction.Flip(t.Context(), nil, flipped, []int{1}))
+		// The regulariser is at most 0.102, and the transfer is near ±1 at both waves.
+		if off := difference(restored, wave); off > 0.12 {
+			t.Errorf("a wave of %g cycles is restored with an error of %.3f", cycles, off)
+		}
+		if off := difference(flipped, wave); off > 0.06 {
+			t.Errorf("a wave of %g cycles is flipped with an error of %.3f", cycles, off)
+		}
 	}
 }

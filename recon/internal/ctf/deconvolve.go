@@ -17,13 +17,13 @@ type Deconvolution struct {
 	HighPass          float64 // Å for Warp, and a share of the Nyquist frequency for IsoNet
 }
 
-// WarpDeconvolution has Warp's defaults.
+// WarpDeconvolution returns Warp's filter with its default settings.
 func WarpDeconvolution() Deconvolution { return Deconvolution{false, 1, 1, 300} }
 
-// IsoNetDeconvolution has IsoNet's defaults.
+// IsoNetDeconvolution returns IsoNet's filter with its default settings.
 func IsoNetDeconvolution() Deconvolution { return Deconvolution{true, 1, 1, 0.02} }
 
-// gain is C / (C² + 1/S), with the ratio S of signal to noise that the program assumes.
+// gain returns C / (C² + 1/S), where C is the CTF and S is the ratio of signal to noise that the program assumes.
 func (d Deconvolution) gain(transfer, frequency, voxel float64) float64 {
 	ratio := math.Pow(10, 3*d.Strength) * (1 - math.Cos(math.Pi*min(1, frequency*d.HighPass/2))) / 2
 	if d.IsoNet {
@@ -34,7 +34,8 @@ func (d Deconvolution) gain(transfer, frequency, voxel float64) float64 {
 }
 
 // Apply filters a tomogram in place, and keeps its mean. Flipped says that its phases were flipped already.
-func (d Deconvolution) Apply(ctx context.Context, pool *parallel.Pool, volume *mrcio.Volume, optics Optics, defocus mrcio.Defocus, flipped bool) error {
+func (d Deconvolution) Apply(ctx context.Context, pool *parallel.Pool, volume *mrcio.Volume,
+	optics Optics, defocus mrcio.Defocus, flipped bool) error {
 	defocus.Astigmatism = 0
 	before, phase := volume.Stats(), optics.Phase(defocus)
 	err := FilterVolume(ctx, pool, volume, func(frequency float64) float64 {
@@ -57,7 +58,7 @@ func (d Deconvolution) Apply(ctx context.Context, pool *parallel.Pool, volume *m
 
 // FilterVolume applies a gain that depends on the radial frequency, in place. The volume's faces act as mirrors.
 func FilterVolume(ctx context.Context, pool *parallel.Pool, volume *mrcio.Volume, gain func(frequency float64) float64) error {
-	const steps = 1 << 15 // of the table, for each cycle a voxel
+	const steps = 1 << 15 // entries of the table for one cycle a voxel
 	gains := make([]float32, steps)
 	for i := range gains {
 		gains[i] = float32(gain(float64(i) / steps / volume.VoxelSize))

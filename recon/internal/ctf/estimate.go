@@ -15,9 +15,9 @@ import (
 // ErrNoRings says that the views don't show the defocus.
 var ErrNoRings = errors.New("there are no Thon rings to fit")
 
-// Estimate is what the rings of a series show.
+// Estimate is the CTF that the Thon rings of a series show.
 type Estimate struct {
-	Optics Optics // that it was fitted with
+	Optics Optics // the optics that the fit assumed
 	Views  []ViewEstimate
 	// Hand is 1 if the defocus rises with u tan θ, as IMOD has it, -1 if it falls, and 0 if the views can't tell.
 	Hand       int
@@ -25,11 +25,11 @@ type Estimate struct {
 	Rings      evidence.Rings
 }
 
-// ViewEstimate is what one view shows.
+// ViewEstimate is the defocus that one view's rings show.
 type ViewEstimate struct {
-	Defocus *mrcio.Defocus // nil if it has no rings, even with its neighbours
+	Defocus *mrcio.Defocus // nil if the view shows no rings, even together with its neighbours
 	Score   float64        // the height of its own rings, in standard errors
-	// Pooled says that those were too faint, so that it was fitted together with its neighbours in tilt.
+	// Pooled says that its own rings were too faint, so it was fitted together with its neighbours in tilt.
 	Pooled bool
 }
 
@@ -39,7 +39,7 @@ func (s *Spectra) Estimate(ctx context.Context, optics Optics) (*Estimate, error
 	s.image, s.planes = nil, nil
 	p := optics.phases()
 	noRings := fmt.Errorf("%w: the views' spectrum doesn't have the first %d zeros of any defocus from %g to %.3g µm",
-		ErrNoRings, LeastRings, leastDefocus/1e4, s.mostDefocus/1e4)
+		ErrNoRings, leastRings, leastDefocus/1e4, s.mostDefocus/1e4)
 	start, found := s.chooseStart(p)
 	if !found {
 		return nil, noRings
@@ -77,10 +77,10 @@ func (s *Spectra) Estimate(ctx context.Context, optics Optics) (*Estimate, error
 // startSpread is how far the views' defoci are expected to lie from a candidate's, in Å.
 const startSpread = 3000
 
-// chooseStart returns the candidate under which the views' own rings are highest. Likeness alone can't
-// choose, since the sum of views at several defoci can look like the rings of another, with a plate.
+// chooseStart returns the candidate under which the single views' rings are highest. The likeness of the summed spectrum can't
+// decide, since a sum of views at several defoci can look like the rings of another defocus with a phase plate.
 func (s *Spectra) chooseStart(p phases) (best candidate, found bool) {
-	const lead = 1.1 // that a candidate needs over one from more views
+	const advantage = 1.1 // the factor by which a candidate must beat one that rests on more views
 	highest := 0.0
 	for _, c := range s.candidates(p) {
 		f := newFit(s, p, c)
@@ -88,7 +88,7 @@ func (s *Spectra) chooseStart(p phases) (best candidate, found bool) {
 		if f.measureHeights(); len(f.heights) == f.first {
 			continue
 		}
-		if likelihood := f.scanFar(f.sumSectors()).likelihood(c.shift, prior{c.defocus, startSpread}); likelihood > lead*highest {
+		if likelihood := f.scanFar(f.sumSectors()).likelihood(c.shift, prior{c.defocus, startSpread}); likelihood > advantage*highest {
 			best, highest = c, likelihood
 		}
 	}
@@ -115,8 +115,8 @@ func (f *fit) chooseDefoci(s scan, expected prior) []ViewEstimate {
 	return estimates
 }
 
-// chooseDefocus gives a view with faint rings as many neighbours as it needs. It doesn't get their defocus if its own
-// spectrum speaks against that: among clear neighbours, a view without their rings is at another focus, or shows nothing.
+// chooseDefocus fits one view. If its rings are faint, it adds as many neighbours as it needs. The view doesn't get their defocus if its
+// own spectrum speaks against that: a view that lacks the rings of its clear neighbours is at another focus, or shows nothing.
 func (f *fit) chooseDefocus(s scan, view int, expected prior) ViewEstimate {
 	const leastScore, mostNeighbours = 3.5, 8
 	const byChance = 2.5 // standard errors by which a view may fall short of half its neighbours' score
@@ -142,7 +142,7 @@ func (f *fit) chooseDefocus(s scan, view int, expected prior) ViewEstimate {
 	return estimate
 }
 
-// withMean adds to a view's defocus what all views share.
+// withMean returns a view's whole defocus from its mean, with the astigmatism and the phase shift that all views share.
 func (f *fit) withMean(mean float64) *mrcio.Defocus {
 	return &mrcio.Defocus{
 		Mean: mean, Astigmatism: 2 * cmplx.Abs(f.astigmatism), Azimuth: degrees(cmplx.Phase(f.astigmatism)) / 2,
@@ -150,7 +150,7 @@ func (f *fit) withMean(mean float64) *mrcio.Defocus {
 	}
 }
 
-// priorOf takes the median of the defoci and their median deviation.
+// priorOf returns the prior from the median of the views' defoci, and their median deviation.
 func priorOf(views []ViewEstimate) prior {
 	const leastSpread = 500
 	var values []float64
@@ -159,16 +159,14 @@ func priorOf(views []ViewEstimate) prior {
 			values = append(values, view.Defocus.Mean)
 		}
 	}
-	slices.Sort(values)
-	centre := values[len(values)/2]
+	centre := quantile(values, 0.5)
 	for i, value := range values {
 		values[i] = math.Abs(value - centre)
 	}
-	slices.Sort(values)
-	return prior{centre, max(leastSpread, 1.5*values[len(values)/2])}
+	return prior{centre, max(leastSpread, 1.5*quantile(values, 0.5))}
 }
 
-// frequencyOf inverts χ at the median defocus.
+// frequencyOf returns the frequency at which χ has a given value, at the median defocus.
 func (f *fit) frequencyOf(phase float64) float64 {
 	linear, rise := f.phases.perDefocus*f.centre, phase-f.shift-f.phases.constant
 	return math.Sqrt(max(0, 2*rise/(linear+math.Sqrt(max(0, linear*linear-4*f.phases.spherical*rise)))))
@@ -186,4 +184,39 @@ func (f *fit) describeRings() (r evidence.Rings) {
 		}
 	}
 	return r
+}
+
+// Against returns the median ratio of the measured defocus to a transfer's, over the views that have rings of
+// their own. It returns 1 if too few views have any.
+func (e *Estimate) Against(t *Transfer) float64 {
+	const leastViews = 3
+	var ratios []float64
+	for view, estimate := range e.Views {
+		if estimate.found() && !estimate.Pooled {
+			ratios = append(ratios, estimate.Defocus.Mean/max(t.Defoci[view].Mean, 1))
+		}
+	}
+	if len(ratios) < min(leastViews, len(e.Views)) {
+		return 1
+	}
+	return quantile(ratios, 0.5)
+}
+
+// Overrule replaces a view's defocus in a file's transfer by the measured one, if the view's own rings are clear
+// and plainly disagree. The astigmatism of measured must have been turned as the file's was.
+func (e *Estimate) Overrule(file, measured *Transfer) {
+	const clearScore = 5
+	// Two programs' fits of one view differ by less than this share of the defocus, or by less than this many Å.
+	const share, least = 0.05, 1500
+	overruled := 0
+	for view, estimate := range e.Views {
+		rings := measured.Defoci[view]
+		if estimate.Score >= clearScore && math.Abs(rings.Mean-file.Defoci[view].Mean) > max(least, share*rings.Mean) {
+			file.Defoci[view] = rings
+			overruled++
+		}
+	}
+	if overruled > 0 {
+		file.Source += fmt.Sprintf(", overruled by the Thon rings in %d of %d views", overruled, len(e.Views))
+	}
 }

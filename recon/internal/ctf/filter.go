@@ -9,46 +9,49 @@ import (
 	"github.com/unwedge/unwedge/recon/internal/parallel"
 )
 
-// Gain is a filter, as a function of χ and of the squared frequency in cycles a pixel.
-type Gain func(phase, squared float64) float64
+// gainFunc returns a filter's gain from χ and the squared frequency, which is in cycles a pixel.
+type gainFunc func(phase, squared float64) float64
 
-// Series is the contrast transfer of aligned views.
-type Series struct {
-	Optics Optics
-	Views  []View
-	Pixel  float64
-}
-
-// Filter applies a gain to each view in place, in strips that follow its slope.
-func (s Series) Filter(ctx context.Context, pool *parallel.Pool, stack *mrcio.Volume, gain Gain) error {
+// filter applies a gain to each view in place, in strips that follow the slope of its defocus.
+func (c *Correction) filter(ctx context.Context, pool *parallel.Pool, stack *mrcio.Volume, views []int, gain gainFunc) error {
+	if c == nil {
+		return nil
+	}
+	held := *c
+	if views != nil {
+		held.Views = make([]View, len(views))
+		for i, view := range views {
+			held.Views[i] = c.Views[view]
+		}
+	}
 	filters := make([]*stripFilter, pool.Workers())
 	pool.For(stack.NZ, func(worker, view int) {
 		if ctx.Err() != nil {
 			return
 		}
 		if filters[worker] == nil {
-			filters[worker] = newStripFilter(s, stack, gain)
+			filters[worker] = newStripFilter(&held, stack, gain)
 		}
-		filters[worker].apply(stack.Section(view), s.Views[view])
+		filters[worker].apply(stack.Section(view), held.Views[view])
 	})
 	return ctx.Err()
 }
 
-// margin is how many pixels away a point still shows: its finest fringes, and the halo of its coarsest.
-// Small views hold little but their own mirror image that far away.
-func (s Series) margin(side int) int {
+// margin returns how many pixels the CTF spreads a point: its finest fringes, and the halo of its coarsest frequencies. It
+// is limited for views with a short side, which hold little but their own mirror image so far away.
+func (c *Correction) margin(side int) int {
 	const halo, least, most = 200, 16, 96
 	deepest := 0.0
-	for _, view := range s.Views {
+	for _, view := range c.Views {
 		deepest = max(deepest, view.Mean)
 	}
-	return int(min(max((s.Optics.Wavelength()*deepest/s.Pixel+halo)/s.Pixel, least), most, float64(max(least, side/3))))
+	return int(min(max((c.Optics.Wavelength()*deepest/c.Pixel+halo)/c.Pixel, least), most, float64(max(least, side/3))))
 }
 
 // stripFilter filters square tiles, and keeps the middle of each. It serves one goroutine.
 type stripFilter struct {
-	Series
-	gain          Gain
+	*Correction
+	gain          gainFunc
 	width, height int
 	margin, side  int
 	planes        *fft.Planes
@@ -56,17 +59,22 @@ type stripFilter struct {
 	gains         []float32 // of one strip
 }
 
-func newStripFilter(s Series, like *mrcio.Volume, gain Gain) *stripFilter {
-	margin := s.margin(max(like.NX, like.NY))
+func newStripFilter(c *Correction, like *mrcio.Volume, gain gainFunc) *stripFilter {
+	margin := c.margin(max(like.NX, like.NY))
 	side := fft.GoodSize(4 * margin)
-	return &stripFilter{s, gain, like.NX, like.NY, margin, side, fft.NewPlanes(side, side), make([]float32, like.NX*like.NY), make([]float32, side*side)}
+	return &stripFilter{
+		Correction: c, gain: gain, width: like.NX, height: like.NY, margin: margin, side: side,
+		planes: fft.NewPlanes(side, side), original: make([]float32, like.NX*like.NY), gains: make([]float32, side*side),
+	}
 }
 
-// piece is the middle of two tiles, one above the other. A real, even filter keeps them apart as one plane's two parts.
+// piece is the middle of two tiles, one above the other. They are transformed together as the real and the
+// imaginary part of one plane, which a real, even filter doesn't mix.
 type piece struct{ x, y, width int }
 
 func (f *stripFilter) apply(pixels []float32, view View) {
-	const radiansAcross, leastWidth = 0.2, 16 // of a strip, at the Nyquist frequency
+	const radiansAcross = 0.2 // by which χ may change across a strip, at the Nyquist frequency
+	const leastWidth = 16     // pixels
 	copy(f.original, pixels)
 	core := f.side - 2*f.margin
 	radiansPerPixel := f.Optics.phases().perDefocus * math.Abs(view.Slope) / (4 * f.Pixel)
@@ -95,7 +103,7 @@ func (f *stripFilter) apply(pixels []float32, view View) {
 	}
 }
 
-// setGains is for a strip at u pixels from the view's centre.
+// setGains computes the gains for a strip that lies u pixels from the view's centre.
 func (f *stripFilter) setGains(view View, u float64) {
 	view.Mean += view.Slope * u * f.Pixel
 	n, phase := f.side, f.Optics.Phase(view.Defocus)
@@ -118,7 +126,8 @@ func (f *stripFilter) load(batch []piece) {
 		rows := f.planes.Rows[y*f.side:][:f.side]
 		clear(rows)
 		for lane, p := range batch {
-			lower, upper := f.original[mirror(p.y-f.margin+y, f.height)*f.width:], f.original[mirror(p.y+core-f.margin+y, f.height)*f.width:]
+			lower := f.original[mirror(p.y-f.margin+y, f.height)*f.width:]
+			upper := f.original[mirror(p.y+core-f.margin+y, f.height)*f.width:]
 			for x, column := range columns[lane*f.side:][:f.side] {
 				rows[x][lane], rows[x][lane+fft.PlaneLanes] = lower[column], upper[column]
 			}
@@ -126,7 +135,7 @@ func (f *stripFilter) load(batch []piece) {
 	}
 }
 
-// store reads the planes backwards, since two forward transforms have mirrored them.
+// store writes the filtered pieces to the view. It reads the planes backwards, since two forward transforms have mirrored them.
 func (f *stripFilter) store(pixels []float32, batch []piece) {
 	core := f.side - 2*f.margin
 	for y := range 2 * core {

@@ -6,26 +6,25 @@ import (
 	"slices"
 )
 
-// fit refines a candidate. Its likelihood is the correlation of -cos 2χ with each bin's excess over the
-// background. That is the real part of a sum of phasors, and χ is a sum of terms, so the sectors and the
-// strips can be summed once for many trials of the defocus.
+// fit refines a candidate. Its likelihood is the correlation of -cos 2χ with each bin's excess over the background. That correlation is the
+// real part of a sum of phasors, and χ is a sum of terms. So the sectors and the strips can be summed once for many trials of the defocus.
 type fit struct {
 	*Spectra
 	phases     phases
 	centre     float64 // the median defocus
 	first, end int     // the shells that have an excess
 
-	heights     []float64 // of the rings, by shell; it ends where they have faded
-	rings       int       // that stand clear of the noise
+	heights     []float64 // the rings' height in each shell, up to the shell where they have faded
+	rings       int       // how many rings stand clear of the noise
 	defoci      []float64
 	known       []int      // the views whose defocus has been found
-	backgrounds []float64  // for each view, the defocus to whose rings its background is blind
-	astigmatism complex128 // half of it, at twice its azimuth
+	backgrounds []float64  // for each view, the defocus that was assumed when its background was removed
+	astigmatism complex128 // half of the astigmatism, at twice its azimuth
 	shift       float64    // of a phase plate, in radians
 	slope       slope
 }
 
-// newFit takes over the strips' excess from any earlier fit.
+// newFit starts a fit from a candidate. It will overwrite the strips' excess, so any earlier fit is no longer valid.
 func newFit(s *Spectra, p phases, start candidate) *fit {
 	f := &fit{Spectra: s, phases: p, centre: start.defocus, shift: start.shift, known: start.views}
 	f.defoci = slices.Repeat([]float64{start.defocus}, len(s.views))
@@ -37,8 +36,8 @@ func newFit(s *Spectra, p phases, start candidate) *fit {
 // shellsAt returns each shell's χ at a defocus, and the shells from first to before end whose rings can be fitted.
 func (f *fit) shellsAt(defocus float64) (phase []float64, first, end int) {
 	phase, end = f.phasesAt(f.phases, defocus, f.shift)
-	// Inside the first zero, the spectrum is the specimen's more than the microscope's. A large shift brings that zero
-	// so near to the origin that the background has too little on its inner side, and the next serves instead.
+	// Inside the first zero, the spectrum shows the specimen more than the microscope. A large phase shift brings that zero so near to
+	// the origin that too few shells lie inside it to fit a background, so the fit then starts at the second zero.
 	zero := math.Pi
 	if f.shift > radians(100) {
 		zero = 2 * math.Pi
@@ -47,8 +46,8 @@ func (f *fit) shellsAt(defocus float64) (phase []float64, first, end int) {
 	return phase, first, end
 }
 
-// removeBackgrounds sets each view's excess. It does so again for a view whose defocus has moved far since,
-// because a background that was made for finer rings takes much of the coarser ones with it.
+// removeBackgrounds sets each view's excess. It redoes a view whose defocus has moved far since the last time,
+// because a background that assumes finer rings removes much of the coarser ones.
 func (f *fit) removeBackgrounds() {
 	const far = 0.2 // as a share of the defocus
 	for i, view := range f.views {
@@ -65,9 +64,9 @@ func (f *fit) removeBackgrounds() {
 	}
 }
 
-// excessOf is 0 but in the shells from first to before end.
+// excessOf returns a strip's excess over the background in the shells from first to before end, and 0 elsewhere.
 func (f *fit) excessOf(s strip, background []float64, first, end int) []float32 {
-	const outlier = 8 // standard errors, as from crystalline ice
+	const outlier = 8 // standard errors; higher peaks, as from crystalline ice, are clipped
 	var total, counts float64
 	for bin := first * sectors; bin < end*sectors; bin++ {
 		total += float64(s.power[bin]) / background[bin/sectors]
@@ -81,7 +80,7 @@ func (f *fit) excessOf(s strip, background []float64, first, end int) []float32 
 	return excess
 }
 
-// bySector is what an astigmatism adds to the defocus in each sector.
+// bySector returns the defocus that an astigmatism adds in each sector.
 func bySector(astigmatism complex128) (added [sectors]float64) {
 	for sector := range added {
 		added[sector] = real(astigmatism * cmplx.Rect(1, -2*math.Pi*float64(sector)/sectors))
@@ -89,12 +88,12 @@ func bySector(astigmatism complex128) (added [sectors]float64) {
 	return added
 }
 
-// phasor is what some more defocus does to exp(2iχ) in a shell.
+// phasor returns the factor by which added defocus multiplies exp(2iχ) in a shell.
 func (f *fit) phasor(defocus float64, shell int) complex128 {
 	return cmplx.Rect(1, 2*f.phases.perDefocus*defocus*f.squared[shell])
 }
 
-// profile averages the known views' bins by their own χ.
+// profile averages the bins of the views that have a defocus, each at its own χ.
 func (f *fit) profile() (p profile) {
 	added := bySector(f.astigmatism)
 	for _, i := range f.known {
@@ -110,9 +109,9 @@ func (f *fit) profile() (p profile) {
 	return p
 }
 
-// measureHeights weighs each shell by the height of its rings, and leaves out those far past the last clear one.
+// measureHeights sets each shell's weight to the height of its rings. It leaves out the shells far past the last clear ring.
 func (f *fit) measureHeights() {
-	const clearly = 2.5 // standard errors, of a ring with the next two
+	const clearly = 2.5 // standard errors, for a ring together with the next two
 	rings := f.profile().rings()
 	for f.rings = min(1, len(rings)); f.rings < len(rings); f.rings++ {
 		var sum, precision float64
@@ -135,7 +134,7 @@ func (f *fit) measureHeights() {
 	}
 }
 
-// falling is the least-squares fit to the rings' amplitudes that never rises.
+// falling returns the least-squares fit to the rings' amplitudes that never rises.
 func falling(rings []ring) []float64 {
 	heights := make([]float64, 0, len(rings))
 	for len(heights) < len(rings) {
@@ -153,7 +152,8 @@ func falling(rings []ring) []float64 {
 	return heights
 }
 
-// sumSectors gives phasors [view][strip][shell] that hold the heights, and all of χ but the defocus and a plate's shift.
+// sumSectors returns phasors [view][strip][shell]. They include the rings' heights, and every term of χ except
+// the mean defocus and a phase plate's shift.
 func (f *fit) sumSectors() [][][]complex128 {
 	turns, added := make([]complex128, len(f.heights)*sectors), bySector(f.astigmatism)
 	for bin := f.first * sectors; bin < len(turns); bin++ {
@@ -175,25 +175,25 @@ func (f *fit) sumSectors() [][][]complex128 {
 // scan is each view's correlation at evenly spaced defoci.
 type scan struct {
 	least, step float64
-	curves      [][]complex128 // [view][trial]; a plate's shift turns them
-	variances   []float64      // of each view's curve, by chance; 0 for a blank view
+	curves      [][]complex128 // [view][trial]; a phase plate's shift turns their phase
+	variances   []float64      // the variance that noise gives each view's curve; 0 for a blank view
 }
 
-// scanNear covers the defoci as they stand, and what focusing usually misses by.
+// scanNear scans the present defoci, widened by the usual error of focusing.
 func (f *fit) scanNear(sums [][][]complex128, slope slope) scan {
 	reach := max(1.2e4, f.centre/3)
 	least := slices.Min(f.defoci)
 	return f.scan(sums, slope, max(least-reach, least/3), slices.Max(f.defoci)+reach)
 }
 
-// scanFar covers all that a focus which has run off may reach. It takes several times as long.
+// scanFar scans every defocus that a failed autofocus may have reached. It takes several times as long as scanNear.
 func (f *fit) scanFar(sums [][][]complex128) scan {
 	const reach = 8e4
 	return f.scan(sums, f.slope, min(leastDefocus, f.centre/3), f.centre+reach)
 }
 
 func (f *fit) scan(sums [][][]complex128, slope slope, least, most float64) scan {
-	const radiansApart = 0.6 // in the finest ring
+	const radiansApart = 0.6 // the phase between two trials, in the finest ring
 	s := scan{least: least, step: radiansApart / (2 * f.phases.perDefocus * f.squared[len(f.heights)-1])}
 	perTile := 0.0
 	for bin := range len(f.heights) * sectors {
@@ -217,11 +217,11 @@ func (f *fit) scan(sums [][][]complex128, slope slope, least, most float64) scan
 	return s
 }
 
-// prior is what the other views say of one view's defocus. Its tails are heavy, since focusing can fail.
+// prior is the distribution of one view's defocus, as the other views predict it. Its tails are heavy, since focusing can fail.
 type prior struct{ centre, spread float64 }
 
-// logarithm is that of the odds on a defocus, against the centre. A focus that has failed may lie anywhere, so
-// they level off, where rings of 4.5 standard errors outweigh them. Chance hardly gives those in a whole scan.
+// logarithm returns the log odds of a defocus against the centre. A failed focus may lie anywhere, so the odds level off
+// where rings of 4.5 standard errors outweigh them. Noise seldom gives such rings anywhere in a scan.
 func (p prior) logarithm(defocus float64) float64 {
 	const anywhere = -10
 	off := (defocus - p.centre) / p.spread
@@ -256,18 +256,18 @@ func (s scan) peak(views []int, shift float64, expected prior) peak {
 	return peak{s.least + (float64(best)+between)*s.step, scores[best] + between*(scores[best+1]-scores[best-1])/4}
 }
 
-// score is one view's correlation at a defocus within the scan, in standard errors.
+// score returns one view's correlation at a defocus within the scan, in standard errors.
 func (s scan) score(view int, shift, defocus float64) float64 {
 	trial := int(math.Round((defocus - s.least) / s.step))
 	return real(s.curves[view][trial]*cmplx.Rect(1, 2*shift)) / math.Sqrt(s.variances[view])
 }
 
-// vertex is where a parabola through the values at -1, 0 and 1 peaks. The middle one is the highest.
+// vertex returns where the parabola through values at -1, 0 and 1 peaks. The middle value must be the highest.
 func vertex(before, at, after float64) float64 {
 	return (after - before) / max(2*(2*at-before-after), 1e-30)
 }
 
-// likelihood is the logarithm for the whole series, with each view at its best defocus.
+// likelihood returns the log likelihood of the whole series, with each view at its best defocus.
 func (s scan) likelihood(shift float64, expected prior) (sum float64) {
 	for view := range s.curves {
 		score := max(0, s.peak([]int{view}, shift, expected).score)
@@ -276,9 +276,10 @@ func (s scan) likelihood(shift float64, expected prior) (sum float64) {
 	return sum
 }
 
-// clearLead is the logarithm of the odds at which a hand, an astigmatism or a phase shift is believed.
-const clearLead = 8
+// clearOdds is the log odds that a hand, an astigmatism or a phase shift needs to be believed.
+const clearOdds = 8
 
+// chooseSlope finds the hand and the specimen's own tilt, or sets no slope if the hand is unclear.
 func (f *fit) chooseSlope(sums [][][]complex128, expected prior) {
 	const mostOffset, offsetStep = 24, 4
 	var best [2]slope
@@ -293,24 +294,24 @@ func (f *fit) chooseSlope(sums [][][]complex128, expected prior) {
 			}
 		}
 	}
-	switch lead := likelihoods[0] - likelihoods[1]; {
+	switch odds := likelihoods[0] - likelihoods[1]; {
 	case max(likelihoods[0], likelihoods[1]) < f.scanNear(sums, slope{}).likelihood(f.shift, expected):
-		// Neither hand fits, as when the tilt axis is wrong, so a lead of one over the other means nothing.
+		// Neither hand fits, as when the tilt axis is wrong, so the odds between the two mean nothing.
 		f.slope = slope{}
-	case lead > clearLead:
+	case odds > clearOdds:
 		f.slope = best[0]
-	case lead < -clearLead:
+	case odds < -clearOdds:
 		f.slope = best[1]
 	default:
 		f.slope = slope{}
 	}
 }
 
-// chooseShift wants a lead of a share of the whole likelihood, since the specimen's own spectrum moves the first rings a little.
-// It falls with frequency, which mimics a shift just short of 180°, so the larger shifts need the larger lead.
+// chooseShift finds a phase plate's shift. A shift must raise the whole likelihood by a factor, since the specimen's own spectrum moves the
+// first rings a little. That spectrum falls with frequency, which mimics a shift just short of 180°, so large shifts need a larger factor.
 func (f *fit) chooseShift(s scan, expected prior) {
 	const least, most, step = 15.0, 165.0, 5.0 // degrees
-	const smallLead, largeLead = 1.03, 1.1
+	const smallFactor, largeFactor = 1.03, 1.1
 	likelihood := func(shift float64) float64 { return s.likelihood(radians(shift), expected) }
 	best, highest := least, 0.0
 	for shift := least; shift <= most; shift += step {
@@ -318,20 +319,21 @@ func (f *fit) chooseShift(s scan, expected prior) {
 			best, highest = shift, value
 		}
 	}
-	lead := smallLead
+	factor := smallFactor
 	if best > 90 {
-		lead = largeLead
+		factor = largeFactor
 	}
 	f.shift = 0
-	if highest > lead*likelihood(0)+clearLead {
+	if highest > factor*likelihood(0)+clearOdds {
 		between := min(max(vertex(likelihood(best-step), highest, likelihood(best+step)), -1), 1)
 		f.shift = radians(math.Round(best + step*between))
 	}
 }
 
-// chooseAstigmatism fits one for all views, since the lens doesn't change within a series.
+// chooseAstigmatism fits one astigmatism for all views, since the lens doesn't change within a series.
 func (f *fit) chooseAstigmatism() {
-	const most, steps = 2500, 10 // half the astigmatism; trials on each side
+	const most = 2500 // Å, for half of the astigmatism
+	const steps = 10  // trials on each side of the centre
 	sums := make([]complex128, len(f.heights)*sectors)
 	for i, view := range f.views {
 		for _, strip := range view.strips {
@@ -352,7 +354,7 @@ func (f *fit) chooseAstigmatism() {
 		return sum
 	}
 	f.astigmatism = 0
-	best := likelihood(0) + clearLead
+	best := likelihood(0) + clearOdds
 	for _, step := range []float64{most / steps, most / steps / steps} {
 		centre := f.astigmatism
 		for x := -steps; x <= steps; x++ {

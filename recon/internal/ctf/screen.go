@@ -8,17 +8,17 @@ import (
 	"github.com/unwedge/unwedge/mrcio"
 )
 
-// Screening sorts the rows of another program's defocus file. Each list is in the order of tilt.
+// Screening is the rows of another program's defocus file, sorted into sound and failed fits. Each list is in the order of tilt.
 type Screening struct {
 	Kept, Failed []mrcio.DefocusRow
-	// NoneSound says that every fit has the signs of failure. Only those far from the rest then fail, since there are no better ones.
+	// NoneSound says that every fit shows signs of failure. With no better fits to trust, only those far from the rest count as failed.
 	NoneSound bool
 }
 
-// Screen finds the failed fits among some rows, which have their angles. Searched is as in [mrcio.DefocusFile].
+// Screen finds the failed fits among rows whose tilt angles are set. Searched is as in [mrcio.DefocusFile].
 //
-// A fit whose own figures speak against it may still be right, as those of steep views often are. So it
-// fails only if it also differs from the sound fits around it. Any other fails only if it lies very far from the rest.
+// A fit with poor figures of merit may still be right, as those of steep views often are. So it fails only if it also
+// differs from the sound fits around it. Any other fit fails only if it lies very far from the rest.
 func (o Optics) Screen(rows []mrcio.DefocusRow, searched [2]float64) (s Screening) {
 	rows = slices.SortedStableFunc(slices.Values(rows), func(a, b mrcio.DefocusRow) int { return cmp.Compare(a.Tilt(), b.Tilt()) })
 	isSuspect := o.suspicion(rows, searched)
@@ -37,8 +37,8 @@ func (o Optics) Screen(rows []mrcio.DefocusRow, searched [2]float64) (s Screenin
 	return s
 }
 
-// suspicion returns a test for a row whose own figures speak against it. Scores have no common scale, so each is set
-// against the better ones.
+// suspicion returns a test for whether a row's own figures suggest a failed fit. Programs don't share a scale
+// for scores, so each score is compared with the file's better ones.
 func (o Optics) suspicion(rows []mrcio.DefocusRow, searched [2]float64) func(mrcio.DefocusRow) bool {
 	const lowScore, wildAstigmatism = 0.2, 0.3 // as shares of a good score, and of the defocus
 	var scores []float64
@@ -60,7 +60,7 @@ func (o Optics) suspicion(rows []mrcio.DefocusRow, searched [2]float64) func(mrc
 	}
 }
 
-// HasRing reports whether a fit, if it says how far it reached, came near the first zero of its own defocus.
+// HasRing reports whether a fit's resolution comes near the first zero at its own defocus. A fit that states no resolution passes.
 func (o Optics) HasRing(row mrcio.DefocusRow) bool {
 	const near = 1.25
 	frequency := near / row.Resolution
@@ -68,7 +68,7 @@ func (o Optics) HasRing(row mrcio.DefocusRow) bool {
 	return row.Resolution == 0 || phase >= math.Pi
 }
 
-// withoutStrays drops the rows that lie further from the median than a focus runs off, unless small steps lead to them, as in a ramp.
+// withoutStrays drops the rows that lie implausibly far from the median, unless small steps lead to them, as in a ramp of defocus.
 func withoutStrays(rows []mrcio.DefocusRow) (kept []mrcio.DefocusRow) {
 	const furthest, smallStep = 3e4, 7e3 // Å
 	median := MedianOf(rows)
@@ -96,7 +96,7 @@ func withoutStrays(rows []mrcio.DefocusRow) (kept []mrcio.DefocusRow) {
 // agreesWith reports whether a row is near one of the sound rows that are next to it in tilt, or is one of them.
 func agreesWith(sound []mrcio.DefocusRow, row mrcio.DefocusRow) bool {
 	tolerance := 0.1
-	if len(sound) < 3 { // So few don't show how the focus varies.
+	if len(sound) < 3 { // So few rows don't show how much the focus varies.
 		tolerance = 0.3
 	}
 	compare := func(other mrcio.DefocusRow, tilt float64) int { return cmp.Compare(other.Tilt(), tilt) }
@@ -125,7 +125,7 @@ func quantileOf(rows []mrcio.DefocusRow, share float64, get func(mrcio.DefocusRo
 	return quantile(values, share)
 }
 
-// quantile sorts the values, and returns the one that has a share of them below it.
+// quantile sorts the values in place, and returns the one that has the given share of them below it.
 func quantile(values []float64, share float64) float64 {
 	slices.Sort(values)
 	return values[int(share*float64(len(values)))]

@@ -10,19 +10,19 @@ import (
 	"github.com/unwedge/unwedge/mrcio"
 )
 
-// The range of defocus that is searched, unless [Spectra.SearchUpTo] widens it.
+// The defocus is searched in this range, unless [Spectra.SearchUpTo] widens it.
 const leastDefocus, usualMostDefocus = 3e3, 15e4
 
-// leastLikeness is that of a candidate which is believed.
+// leastLikeness is the likeness that a candidate needs.
 const leastLikeness = 4
 
-// SearchUpTo makes the search reach at least a defocus.
+// SearchUpTo widens the search to include a defocus.
 func (s *Spectra) SearchUpTo(defocus float64) {
 	s.mostDefocus = max(s.mostDefocus, min(defocus, mrcio.MaxDefocus))
 }
 
-// LeastRings is how many zeros must show. A specimen's own spectrum can have a dip or two.
-const LeastRings = 3
+// leastRings is how many zeros a spectrum must show. A specimen's own spectrum can have a dip or two.
+const leastRings = 3
 
 // stepsPerRing is how finely a profile samples χ.
 const stepsPerRing = 8
@@ -30,7 +30,7 @@ const stepsPerRing = 8
 // profile is a spectrum's excess over its background, by χ. Ring n, from 0, is centred on the zero at (n + 1) π.
 type profile []struct{ excess, counts, template float64 } // sums, weighted by the counts
 
-// add takes an excess that is weighted already.
+// add adds a sample, whose excess has been multiplied by its counts already.
 func (p *profile) add(phase, weighted, counts float64) {
 	step := int(math.Floor((phase/math.Pi - 0.5) * stepsPerRing))
 	if step < 0 {
@@ -45,9 +45,10 @@ func (p *profile) add(phase, weighted, counts float64) {
 
 // ring is the fit of -cos 2χ to one ring of a profile.
 type ring struct {
-	amplitude, precision float64 // the second is 1 over the first's variance by chance
-	correlation          float64
-	steps                int // that have samples
+	amplitude   float64
+	precision   float64 // 1 over the variance that noise gives the amplitude
+	correlation float64
+	steps       int // how many of the ring's steps have samples
 }
 
 func (p profile) rings() (rings []ring) {
@@ -70,7 +71,7 @@ func (p profile) rings() (rings []ring) {
 	return rings
 }
 
-// phasesAt gives each shell's χ, and the end of the shells in which a tile parts one ring from the next.
+// phasesAt returns each shell's χ, and the end of the shells in which a tile still resolves the rings.
 func (s *Spectra) phasesAt(p phases, defocus, shift float64) (phase []float64, end int) {
 	const leastPixels = 1.6 // between rings
 	phase = make([]float64, len(s.squared))
@@ -87,17 +88,17 @@ func (s *Spectra) phasesAt(p phases, defocus, shift float64) (phase []float64, e
 // candidate is a defocus and phase shift for some views together.
 type candidate struct {
 	defocus, shift float64
-	// likeness says how far the spectrum has the rings' shape, in standard errors. Each ring has the same say, so no
-	// strong feature of the specimen can stand for several. It is 0 if the rings are no higher than noise.
+	// likeness is how well the spectrum has the shape of rings, in standard errors. Each ring has the same weight, so one strong
+	// feature of the specimen can't pass for several rings. It is 0 if the rings are no higher than noise.
 	likeness float64
-	views    []int // whose spectrum it is
+	views    []int // the views whose spectra were summed
 }
 
-// candidates lists the defoci that a fit may start from. Steep views blur their rings until the slope is known,
-// and the focus may drift. So the flattest views are tried without the rest too, and then each alone.
+// candidates lists the defoci that a fit may start from. Steep views blur their rings until the slope is known, and the focus may
+// drift. So it tries all views, then the least tilted fifth, and then the few least tilted views singly.
 func (s *Spectra) candidates(p phases) (found []candidate) {
 	const mostAlone = 3
-	const loneLead = 0.5 // One view of many has more chances to look like rings.
+	const lonePenalty = 0.5 // Among many single views, one is more likely to show rings by chance.
 	flattest := s.nearestTo(0)
 	try := func(views []int, least float64) {
 		if c := s.search(p, s.pooled(views...)); c.likeness >= least {
@@ -108,7 +109,7 @@ func (s *Spectra) candidates(p phases) (found []candidate) {
 	try(flattest, leastLikeness)
 	try(flattest[:(len(flattest)+4)/5], leastLikeness)
 	for i := range min(mostAlone, len(flattest)) {
-		try(flattest[i:i+1], leastLikeness+loneLead)
+		try(flattest[i:i+1], leastLikeness+lonePenalty)
 	}
 	return found
 }
@@ -124,17 +125,17 @@ func (s *Spectra) nearestTo(tilt float64) (views []int) {
 	return views
 }
 
-// search finds the defocus whose first rings a spectrum shows best.
+// search returns the defocus and phase shift whose first rings best match a spectrum.
 func (s *Spectra) search(p phases, spectrum radial) (best candidate) {
 	// A phase plate is rare, and mustn't win by chance. No shift is more than 15° from one that is tried.
-	const step, shiftStep, plateLead = 1.007, 30, 0.5
+	const step, shiftStep, platePenalty = 1.007, 30, 0.5
 	// A plate is used near focus. Far from it, a free shift would fit the evenly spaced dips of a lone sphere's spectrum.
 	const mostWithPlate = 6e4
 	for defocus := leastDefocus; defocus <= s.mostDefocus; defocus *= step {
 		for shift := 0.0; shift == 0 || shift < 180 && defocus <= mostWithPlate; shift += shiftStep {
 			likeness := s.likeness(p, spectrum, defocus, radians(shift))
 			if shift != 0 {
-				likeness -= plateLead
+				likeness -= platePenalty
 			}
 			if likeness > best.likeness {
 				best = candidate{defocus: defocus, shift: radians(shift), likeness: likeness}
@@ -149,7 +150,7 @@ func (s *Spectra) likeness(p phases, spectrum radial, defocus, shift float64) (b
 	phase, end := s.phasesAt(p, defocus, shift)
 	first, _ := slices.BinarySearch(phase[:end], math.Pi/2)
 	end, _ = slices.BinarySearch(phase[:end], (mostRings+0.5)*math.Pi)
-	if end == 0 || phase[end-1] < (LeastRings+0.25)*math.Pi {
+	if end == 0 || phase[end-1] < (leastRings+0.25)*math.Pi {
 		return 0
 	}
 	var excess profile
@@ -161,13 +162,13 @@ func (s *Spectra) likeness(p phases, spectrum radial, defocus, shift float64) (b
 	}
 	var correlations, chance, height float64
 	for n, ring := range excess.rings() {
-		// The first two are the strongest, so without them the others are chance.
+		// The first two rings are the strongest, so if they are missing, any later ones are noise.
 		if ring.precision == 0 || n < 2 && ring.correlation < plainly {
 			break
 		}
 		correlations, chance = correlations+ring.correlation, chance+1/float64(ring.steps-1)
 		height += ring.amplitude * math.Sqrt(ring.precision)
-		if n+1 >= LeastRings && height > aboveNoise*math.Sqrt(float64(n+1)) {
+		if n+1 >= leastRings && height > aboveNoise*math.Sqrt(float64(n+1)) {
 			best = max(best, correlations/math.Sqrt(chance))
 		}
 	}

@@ -11,48 +11,48 @@ import (
 )
 
 const (
-	// A tile must be wide enough to part the rings, and narrow enough to have one defocus at 60°.
+	// tileWidth is in Å. A tile must be wide enough to resolve the rings, and narrow enough to have one defocus at 60°.
 	tileWidth           = 640.0
 	leastTile, mostTile = 96, 512 // pixels
-	finestRings         = 1 / 5.0 // a view of a tilt series has too little dose for finer ones
+	finestRings         = 1 / 5.0 // 1/Å; a view of a tilt series has too little dose for finer rings
 	shellsPerPixel      = 2       // of a tile's transform
-	sectors             = 12      // of half a turn
+	sectors             = 12      // in half a turn
 	mostStrips          = 24
 )
 
-// Spectra are the power spectra of a series, by view and by distance from the tilt axis.
-// A bin of one is a sector of a thin shell, and bins are [shell][sector].
+// Spectra are the power spectra of a series, by view and by distance from the tilt axis. Each spectrum is
+// divided into bins, [shell][sector], which are sectors of thin shells.
 type Spectra struct {
 	width, height int     // of a view, after shrinking
-	shrink        int     // for pixels of 1 Å or less
+	shrink        int     // the binning, which exceeds 1 for pixels of 1 Å or less
 	pixel         float64 // after shrinking
 	side          int     // of a tile
 	corners       [][2]int
-	binOf         []int32   // for each coefficient of a tile, or -1
+	binOf         []int32   // the bin of each coefficient of a tile, or -1
 	counts        []float64 // independent samples that one tile gives each bin
 	squared       []float64 // each shell's mean k²
 	views         []viewSpectra
-	mostDefocus   float64 // that is searched
+	mostDefocus   float64 // the end of the search
 
 	image  []float32
 	planes []*fft.Planes // for each worker
 }
 
-// viewSpectra has no strips if the view is blank.
+// viewSpectra are the spectra of one view. A blank view has no strips.
 type viewSpectra struct {
 	tilt   float64
 	strips []strip
 }
 
-// strip sums the tiles that are about as far from the tilt axis.
+// strip sums the tiles that lie at about the same distance from the tilt axis.
 type strip struct {
-	across float64 // their mean u
+	across float64 // their mean distance from the axis
 	tiles  float64
-	power  []float32 // by bin, summed over the tiles and their coefficients, in the units of the counts
-	excess []float32 // of that power over its background, as a share of it, times the counts; a fit sets it
+	power  []float32 // in each bin, summed over the tiles and their coefficients
+	excess []float32 // the power over its background, less 1, times the counts; a fit sets it
 }
 
-// NewSpectra prepares for views of a size, with pixels of so many Å.
+// NewSpectra returns empty spectra for views of the given size, with the given pixel size in Å.
 func NewSpectra(width, height int, pixel float64) (*Spectra, error) {
 	shrink := max(1, int(min(2/pixel, 8)))
 	s := &Spectra{width: width / shrink, height: height / shrink, shrink: shrink, pixel: pixel * float64(shrink)}
@@ -77,7 +77,7 @@ func NewSpectra(width, height int, pixel float64) (*Spectra, error) {
 	return s, nil
 }
 
-// spread gives evenly spaced places from 0 to last, no more than a step apart.
+// spread returns evenly spaced positions from 0 to last, no more than a step apart.
 func spread(last, step int) []int {
 	places := make([]int, (last+step-1)/step+1)
 	for i := 1; i < len(places); i++ {
@@ -90,7 +90,7 @@ func (s *Spectra) layOutBins() {
 	unit := 1 / (float64(s.side) * s.pixel)
 	shells := int(shellsPerPixel * min(finestRings, 0.5/s.pixel) / unit)
 	s.binOf, s.counts, s.squared = make([]int32, s.side*s.side), make([]float64, shells*sectors), make([]float64, shells)
-	// The taper and the overlap leave fewer independent samples than coefficients, of which opposite ones are equal too.
+	// There are fewer independent samples than coefficients: the tiles are tapered and overlap, and opposite coefficients are equal.
 	independent := min(0.7, 0.85*float64(s.width*s.height)/float64(len(s.corners)*s.side*s.side)) / 2
 	members := make([]float64, shells)
 	for i := range s.binOf {
@@ -112,8 +112,8 @@ func (s *Spectra) layOutBins() {
 	}
 }
 
-// Add measures the next raw view. Its u is x across[0] + y across[1], which is the first row of its
-// alignment; zeros stand for an unknown axis.
+// Add measures the next raw view. A pixel lies x across[0] + y across[1] from the tilt axis, so across is the
+// first row of the view's alignment. Pass zeros if the axis is unknown.
 func (s *Spectra) Add(pool *parallel.Pool, pixels []float32, width int, tilt float64, across [2]float64) {
 	view := viewSpectra{tilt: tilt}
 	if s.standardise(pool, pixels, width) {
@@ -136,7 +136,7 @@ func (s *Spectra) Add(pool *parallel.Pool, pixels []float32, width int, tilt flo
 	s.views = append(s.views, view)
 }
 
-// standardise fills the image with the view at unit deviation, without its hot pixels and NaNs. It reports false for a blank view.
+// standardise fills s.image with the view, at unit deviation and without its hot pixels and NaNs. It returns false for a blank view.
 func (s *Spectra) standardise(pool *parallel.Pool, pixels []float32, width int) bool {
 	const limit = 8
 	stats := (&mrcio.Volume{NX: width, NY: len(pixels) / width, NZ: 1, Data: pixels}).Stats()
@@ -162,7 +162,7 @@ func (s *Spectra) standardise(pool *parallel.Pool, pixels []float32, width int) 
 	return true
 }
 
-// tilePair is one or two tiles of a strip. As the real and the imaginary part of one plane, their powers add.
+// tilePair is one or two tiles of a strip. They are transformed as the real and the imaginary part of one plane, which adds their powers.
 type tilePair struct {
 	strip   int
 	corners [][2]int
@@ -192,7 +192,7 @@ func (s *Spectra) layOutStrips(across [2]float64) (strips []strip, pairs []tileP
 	return strips, pairs
 }
 
-// transform gives each bin's sum of squares, lane by lane.
+// transform returns each bin's sum of squares, lane by lane.
 func (s *Spectra) transform(worker int, pairs []tilePair) []simd.Row {
 	if s.planes[worker] == nil {
 		s.planes[worker] = fft.NewPlanes(s.side, s.side)
@@ -238,10 +238,11 @@ func (s *Spectra) transform(worker int, pairs []tilePair) []simd.Row {
 	return sums
 }
 
-// radial is a spectrum by shell, with the independent samples behind each value.
+// radial is a spectrum by shell, with its logarithm and the number of independent samples behind each value.
 type radial struct{ power, logs, counts []float64 }
 
-// pooled averages views, each at unit power in the outer half of the shells, which is mostly noise.
+// pooled returns the mean spectrum of some views. Each strip is scaled to unit power in the outer half of the
+// shells, which is mostly noise.
 func (s *Spectra) pooled(views ...int) radial {
 	shells := len(s.squared)
 	all := radial{make([]float64, shells), make([]float64, shells), make([]float64, shells)}
@@ -266,8 +267,8 @@ func (s *Spectra) pooled(views ...int) radial {
 	return all
 }
 
-// background is the spectrum without rings of the given phases, in the shells from first to before end. It is a
-// straight line through the logarithm under a triangle that spans two rings, which is blind to them even as they fade.
+// background returns the spectrum without the rings of the given phases, in the shells from first to before end. At each shell it fits a
+// line to the logarithm, under a triangular window that spans two rings. Such a fit ignores the rings even as they fade.
 func (r radial) background(phase []float64, first, end int) []float64 {
 	logs, smooth, low := r.logs, make([]float64, len(phase)), 0
 	for shell := first; shell < end; shell++ {

@@ -11,7 +11,7 @@ import (
 	"github.com/unwedge/unwedge/recon/evidence"
 )
 
-// Transfer is what is known of the contrast transfer of aligned views, or of a tomogram, which has one defocus.
+// Transfer is the CTF of a series' aligned views, or of a tomogram, which has one defocus.
 type Transfer struct {
 	Optics
 	Defoci []mrcio.Defocus
@@ -20,12 +20,12 @@ type Transfer struct {
 	Source string  // where the defocus came from, in a few words
 }
 
-// Uniform gives so many views one defocus.
+// Uniform returns a transfer in which all views have the same defocus.
 func Uniform(optics Optics, defocus mrcio.Defocus, views int, doubt float64, source string) *Transfer {
 	return &Transfer{Optics: optics, Defoci: slices.Repeat([]mrcio.Defocus{defocus}, views), Doubt: doubt, Source: source}
 }
 
-// Check reports what no microscope gives.
+// Check returns an error unless the transfer is plausible for the given number of views. A nil transfer passes.
 func (t *Transfer) Check(views int) error {
 	isOdd := func(d mrcio.Defocus) bool {
 		return !(d.Mean >= 0 && d.Mean <= mrcio.MaxDefocus && math.Abs(d.Astigmatism+d.Azimuth+d.PhaseShift+d.CutOn) <= 3*mrcio.MaxDefocus)
@@ -39,7 +39,7 @@ func (t *Transfer) Check(views int) error {
 	return t.Optics.Check()
 }
 
-// Turn carries the astigmatism of raw views through their alignment, in place. Nil leaves it as it is.
+// Turn rotates the astigmatism of raw views by their alignment, in place. A nil alignment changes nothing.
 func (t *Transfer) Turn(alignment []mrcio.Transform) {
 	for view, transform := range alignment {
 		a, d := transform.A, &t.Defoci[view]
@@ -48,14 +48,14 @@ func (t *Transfer) Turn(alignment []mrcio.Transform) {
 	}
 }
 
-// Clone returns a copy whose defoci are its own.
+// Clone returns a copy that shares no memory with the transfer.
 func (t *Transfer) Clone() *Transfer {
 	clone := *t
 	clone.Defoci = slices.Clone(t.Defoci)
 	return &clone
 }
 
-// Digest spells out all that bears on a correction. It is empty for nil.
+// Digest returns every value that affects a correction, as text. It is empty for a nil transfer.
 func (t *Transfer) Digest() string {
 	if t == nil {
 		return ""
@@ -63,14 +63,14 @@ func (t *Transfer) Digest() string {
 	return fmt.Sprint(t.Optics, t.Defoci, t.Hand, t.Doubt)
 }
 
-// Median is the defocus of the middle one among the views, in order of defocus.
+// Median returns the defocus of the view whose mean defocus is the median.
 func (t *Transfer) Median() mrcio.Defocus {
 	return slices.SortedFunc(slices.Values(t.Defoci), func(a, b mrcio.Defocus) int { return cmp.Compare(a.Mean, b.Mean) })[len(t.Defoci)/2]
 }
 
-// Zeros counts those that the transfer has at its median defocus, up to the Nyquist frequency of pixels of so many Å.
+// Zeros returns how many zeros the CTF has at its median defocus, up to the Nyquist frequency for a pixel size in Å.
 func (t *Transfer) Zeros(pixel float64) int {
-	const steps = 64 // The spherical aberration turns the phase back, so it may be greatest short of that frequency.
+	const steps = 64 // Spherical aberration turns the phase back, so its maximum may lie below that frequency.
 	phaseAt, greatest := t.Phase(t.Median()), 0.0
 	for step := range steps {
 		greatest = max(greatest, phaseAt(float64(step+1)/steps/(2*pixel), 0))
@@ -78,13 +78,13 @@ func (t *Transfer) Zeros(pixel float64) int {
 	return int(greatest / math.Pi)
 }
 
-// Correction suits a level specimen at some tilts, in pixels of so many Å, and a volume that may be mirrored in z.
-// With no hand, it follows neither slope nor depth.
+// Correction returns the correction for a level specimen at the given tilts and pixel size, in a volume that may be
+// mirrored in z. If the hand is unknown, the defocus varies neither across a view nor with depth.
 func (t *Transfer) Correction(tilts []float64, pixel float64, mirrored bool) *Correction {
-	c := &Correction{Series: Series{Optics: t.Optics, Pixel: pixel}, Doubt: t.Doubt}
+	c := &Correction{Optics: t.Optics, Pixel: pixel, Doubt: t.Doubt}
 	for view, defocus := range t.Defoci {
 		across := slope{hand: t.Hand}.at(tilts[view])
-		rise := -float64(t.Hand) * math.Hypot(1, across) // over cos θ
+		rise := -float64(t.Hand) * math.Hypot(1, across) // The hypotenuse is 1 / cos θ.
 		if mirrored {
 			rise = -rise
 		}
@@ -106,10 +106,10 @@ func (t *Transfer) Evidence() *evidence.CTF {
 	return found
 }
 
-// Nanometres converts Å, to the nearest one.
+// Nanometres converts a length from Å to nm, rounded to 0.1 nm.
 func Nanometres(length float64) float64 { return math.Round(length) / 10 }
 
-// Transfer gives the raw views' defoci. A view with no rings takes that of the nearest in tilt that has some.
+// Transfer returns the raw views' defoci. A view with no rings gets the defocus of the nearest view in tilt that has some.
 func (e *Estimate) Transfer(tilts []float64) *Transfer {
 	t := &Transfer{Optics: e.Optics, Hand: e.Hand, Source: "the views' Thon rings", Defoci: make([]mrcio.Defocus, len(tilts))}
 	for view, tilt := range tilts {
