@@ -12,9 +12,8 @@ import (
 	"github.com/unwedge/unwedge/recon/internal/parallel"
 )
 
-// Centre returns a copy of the views without the projection of the volume's mean
-// and without any constant that was added to them, and that mean. For a slab each
-// view loses its own mean, and the volume's can't be known: it is 0.
+// Centre returns the volume's mean, and a copy of the views without that mean's projection and without any constant that was added
+// to them. For a slab the volume's mean can't be known, so it returns 0, and each view loses its own mean.
 func Centre(ctx context.Context, pool *parallel.Pool, g Geometry, views *mrcio.Volume) (*mrcio.Volume, float64, error) {
 	if g.Rays == Slab {
 		return withoutViewMeans(pool, views), 0, nil
@@ -34,7 +33,8 @@ func withoutViewMeans(pool *parallel.Pool, views *mrcio.Volume) *mrcio.Volume {
 	return &centred
 }
 
-// withoutMean removes an offset, and then the volume's mean that explains most of the rest.
+// withoutMean removes an offset from the views, and then the projection of the uniform volume that best explains
+// the rest. It also returns that volume's value.
 func withoutMean(pool *parallel.Pool, g Geometry, views *mrcio.Volume, offset float64) (*mrcio.Volume, float64) {
 	paths, profile := NewProjector(pool, g).PathLengths(), meanOverY(views)
 	floats.AddConst(-offset, profile)
@@ -48,7 +48,7 @@ func withoutMean(pool *parallel.Pool, g Geometry, views *mrcio.Volume, offset fl
 	return centred, mean
 }
 
-// meanOverY is [view][u].
+// meanOverY returns the mean of each column of the views, [view][u].
 func meanOverY(views *mrcio.Volume) []float64 {
 	profile := make([]float64, views.NZ*views.NX)
 	for line := range views.NZ * views.NY {
@@ -61,12 +61,11 @@ func meanOverY(views *mrcio.Volume) []float64 {
 	return profile
 }
 
-// estimateOffset finds a constant that was added to all views. Regression on the path
-// lengths alone would take a dense centre for a negative offset. So this is
-// generalised least squares, in which any smooth volume may explain the views.
+// estimateOffset finds a constant that was added to all views. A regression on the path lengths alone would take a dense centre for
+// a negative offset. So it uses generalised least squares, in which any smooth volume may explain the views.
 func estimateOffset(ctx context.Context, pool *parallel.Pool, g Geometry, views *mrcio.Volume) (float64, error) {
 	const voxels, sigma, damping, steps = 64 * 64, 2, 0.1, 50
-	const data, path, constant = 0, 1, 2 // lanes
+	const data, path, constant = 0, 1, 2 // the lanes that hold the views and the two regressors
 	g, factor := coarseGeometry(g, voxels)
 	views, level := coarseViews(pool, views, g.Width, factor)
 	operator := NewOperator(pool, g)
@@ -89,9 +88,10 @@ func estimateOffset(ctx context.Context, pool *parallel.Pool, g Geometry, views 
 		}
 		return sum
 	}
-	pp, pc, cc, dp, dc := cost(path, path), cost(path, constant), cost(constant, constant), cost(data, path), cost(data, constant)
+	pp, pc, cc := cost(path, path), cost(path, constant), cost(constant, constant)
+	dp, dc := cost(data, path), cost(data, constant)
 	determinant := pp*cc - pc*pc
-	if !(determinant > 1e-6*pp*cc) { // all paths are equally long, so an offset is a mean
+	if !(determinant > 1e-6*pp*cc) { // All paths are equally long, so an offset can't be told from a mean.
 		return 0, nil
 	}
 	return level + (dc*(pp+pc)-dp*(cc+pc))/determinant, nil

@@ -13,11 +13,6 @@ import (
 	"github.com/unwedge/unwedge/recon/internal/simd"
 )
 
-var (
-	blurs    = []float64{0.6, 1, 1.5}
-	dampings = []float64{0.125, 0.25, 0.5, 1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 4096, 65536}
-)
-
 // CrossValidation judges the settings of [Operator.Fit]: it fits a volume to each half of the views, and tests it on the other half.
 type CrossValidation struct {
 	views     [2]*mrcio.Volume
@@ -34,70 +29,74 @@ func NewCrossValidation(pool *parallel.Pool, halves [2]Views) *CrossValidation {
 	return c
 }
 
-// Choose returns the prior under which each half's start, once fitted to that half
-// in the given number of steps, best predicts the other half. A nil start is zeros.
+// priorGrid lists the priors to try.
+type priorGrid struct {
+	blurs, dampings []float64 // the dampings must rise
+	steps           int
+	freeOffsets     bool // a constant in a view doesn't count as an error
+}
+
+// Choose returns the prior under which each half's start, once fitted to that half in
+// the given number of steps, best predicts the other half. A nil start counts as zeros.
 func (c *CrossValidation) Choose(ctx context.Context, starts [2]*mrcio.Volume, steps int) (Prior, error) {
-	prior, _, err := c.search(ctx, starts, trials{blurs, dampings, steps, c.operators[0].geometry.Rays == Slab})
+	prior, _, err := c.search(ctx, starts, priorGrid{
+		blurs:       []float64{0.6, 1, 1.5},
+		dampings:    []float64{0.125, 0.25, 0.5, 1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 4096, 65536},
+		steps:       steps,
+		freeOffsets: c.operators[0].geometry.Rays == Slab,
+	})
 	return prior, err
 }
 
-// trials are the priors to try, and how.
-type trials struct {
-	blurs, dampings []float64 // the dampings rise
-	steps           int
-	freeOffsets     bool // a constant in a view is no error
-}
-
-// search returns the best prior of the trials, and its squared error.
-func (c *CrossValidation) search(ctx context.Context, starts [2]*mrcio.Volume, g trials) (best Prior, least float64, err error) {
-	errors := make([]float64, len(g.blurs)*len(g.dampings))
+// search returns the best prior of a grid, and its squared error.
+func (c *CrossValidation) search(ctx context.Context, starts [2]*mrcio.Volume, grid priorGrid) (Prior, float64, error) {
+	errors := make([]float64, len(grid.blurs)*len(grid.dampings))
 	for half, start := range starts {
-		if err := c.addErrors(ctx, errors, half, start, g); err != nil {
-			return best, math.NaN(), err
+		if err := c.addErrors(ctx, errors, half, start, grid); err != nil {
+			return Prior{}, math.NaN(), err
 		}
 	}
-	index := floats.MinIdx(errors)
-	return Prior{Blur: g.blurs[index/len(g.dampings)], Damping: g.dampings[index%len(g.dampings)]}, errors[index], nil
+	best := floats.MinIdx(errors)
+	return Prior{Blur: grid.blurs[best/len(grid.dampings)], Damping: grid.dampings[best%len(grid.dampings)]}, errors[best], nil
 }
 
-// addErrors adds, for each [blur][damping], the error with which one half predicts the other.
-func (c *CrossValidation) addErrors(ctx context.Context, errors []float64, half int, start *mrcio.Volume, g trials) error {
+// addErrors adds, for each [blur][damping], the squared error with which one half predicts the other.
+func (c *CrossValidation) addErrors(ctx context.Context, errors []float64, half int, start *mrcio.Volume, grid priorGrid) (err error) {
 	var spectra [2]*mrcio.Volume
-	for i, f := range c.operators {
-		var err error
-		spectra[i], err = f.residual(ctx, start, c.views[i])
+	pool := c.operators[half].pool
+	for i, operator := range c.operators {
+		spectra[i], err = operator.residual(ctx, start, c.views[i])
 		if err != nil {
 			return err
 		}
-		if err := fft.CosineAlongY(ctx, f.pool, spectra[i], false); err != nil {
+		if err := fft.CosineAlongY(ctx, pool, spectra[i], false); err != nil {
 			return err
 		}
 	}
-	pool, ny := c.operators[half].pool, spectra[0].NY
-	return sideBySide(ctx, pool, len(g.blurs), nil, func(slot int) problemSolver {
+	return sideBySide(ctx, pool, len(grid.blurs), nil, func(slot int) problemSolver {
 		own, other := c.operators[half].forSlot(slot), c.operators[1-half].forSlot(slot)
-		s := newBandFit(own, 0, len(g.dampings))
-		target, miss := imageops.NewBand(len(other.views)), other.views
-		return func(b int) error {
-			s.blur.setSigma(g.blurs[b])
-			for first := 0; first < ny && ctx.Err() == nil; first += imageops.BandHeight {
-				var shifts []lanes
-				for _, damping := range g.dampings {
-					shifts = append(shifts, s.blur.dampings(damping, first, ny))
+		fit := newBandFit(own, 0, len(grid.dampings))
+		target, residual := imageops.NewBand(len(other.views)), other.views
+		return func(blur int) error {
+			fit.blur.setSigma(grid.blurs[blur])
+			for y := 0; y < spectra[half].NY; y += imageops.BandHeight {
+				var dampings []lanes
+				for _, damping := range grid.dampings {
+					dampings = append(dampings, fit.blur.dampings(damping, y, spectra[half].NY))
 				}
-				imageops.LoadBand(pool, target, spectra[1-half], first)
-				imageops.LoadBand(pool, s.residual, spectra[half], first)
-				if err := s.solve(ctx, shifts, g.steps); err != nil {
+				imageops.LoadBand(pool, target, spectra[1-half], y)
+				imageops.LoadBand(pool, fit.residual, spectra[half], y)
+				if err := fit.solve(ctx, dampings, grid.steps); err != nil {
 					return err
 				}
-				for d := 0; d < len(shifts) && ctx.Err() == nil; d++ {
-					other.Forward(miss, s.correction(s.shifted[d].solution))
-					simd.CombineRows(miss, imageops.UniformBand(1), target, imageops.UniformBand(-1), miss)
-					energies := imageops.BandDot(miss, miss)
-					if g.freeOffsets && first == 0 {
-						energies[0] -= offsetEnergy(other.geometry, miss)
+				for i := 0; i < len(dampings) && ctx.Err() == nil; i++ {
+					other.Forward(residual, fit.correction(fit.shifted[i].solution))
+					simd.CombineRows(residual, imageops.UniformBand(1), target, imageops.UniformBand(-1), residual)
+					energies := imageops.BandDot(residual, residual)
+					if grid.freeOffsets && y == 0 {
+						energies[0] -= offsetEnergy(other.geometry, residual)
 					}
-					errors[b*len(shifts)+d] += floats.Sum(energies[:])
+					errors[blur*len(dampings)+i] += floats.Sum(energies[:])
 				}
 			}
 			return nil
@@ -105,7 +104,7 @@ func (c *CrossValidation) addErrors(ctx context.Context, errors []float64, half 
 	})
 }
 
-// offsetEnergy is what a constant in each view explains. It lies in the first lane, at frequency 0.
+// offsetEnergy returns the energy that a constant in each view explains. That lies in the first lane, which is frequency 0 along y.
 func offsetEnergy(g Geometry, views []simd.Row) (energy float64) {
 	for view := range g.Angles {
 		start, end := g.Used(view)
@@ -116,4 +115,44 @@ func offsetEnergy(g Geometry, views []simd.Row) (energy float64) {
 		energy += sum * sum / float64(max(1, end-start))
 	}
 	return energy
+}
+
+// Preference returns how far, from 0 to 1, each half's start should move towards its alternative, counting only a gain that is clearly
+// more than noise. Both volumes are fitted to their own half and tested on the other. It overwrites the alternatives.
+func (c *CrossValidation) Preference(ctx context.Context, starts, alternatives [2]*mrcio.Volume,
+	prior Prior, steps int) (float64, error) {
+	const standardErrors = 3
+	var residuals [2][2]*mrcio.Volume // of each half's start and alternative
+	err := sideBySide(ctx, c.operators[0].pool, len(starts), nil, func(slot int) problemSolver {
+		return func(half int) (err error) {
+			own, other := c.operators[half].forSlot(slot), c.operators[1-half].forSlot(slot)
+			for i, volume := range []*mrcio.Volume{imageops.Copy(starts[half]), alternatives[half]} {
+				if err := own.Fit(ctx, volume, c.views[half], prior, steps, nil); err != nil {
+					return err
+				}
+				residuals[half][i], err = other.residual(ctx, volume, c.views[1-half])
+				if err != nil {
+					return err
+				}
+			}
+			return nil
+		}
+	})
+	if err != nil {
+		return 0, err
+	}
+	var gain, changeEnergy, residualEnergy, count float64
+	for _, pair := range residuals {
+		// The fit is linear, so the residual changes in proportion to the move.
+		residual, change := pair[0].Data, pair[1].Data
+		imageops.AddScaled(change, -1, residual)
+		gain -= imageops.Dot(residual, change)
+		changeEnergy += imageops.Energy(change)
+		residualEnergy += imageops.Energy(residual)
+		count += float64(len(residual))
+	}
+	if changeEnergy == 0 {
+		return 0, nil
+	}
+	return Clamp(gain/changeEnergy-standardErrors*math.Sqrt(residualEnergy/count/changeEnergy), 0, 1), nil
 }

@@ -1,6 +1,7 @@
 package tomo
 
 import (
+	"cmp"
 	"context"
 
 	"gonum.org/v1/gonum/floats"
@@ -12,22 +13,22 @@ import (
 	"github.com/unwedge/unwedge/recon/internal/simd"
 )
 
-// SolverSteps is enough conjugate-gradient steps for a final fit.
+// SolverSteps is enough steps of conjugate gradients for a final [Operator.Fit].
 const SolverSteps = 25
 
-// Prior says what corrections are likely.
+// Prior says which corrections to a volume are likely.
 type Prior struct {
 	Blur    float64 // the Gaussian's σ, in voxels
-	Damping float64 // the noise's variance over that of d; above 0
+	Damping float64 // the noise's variance over that of the correction before its blur; above 0
 	// Withheld is the share of the correction that is not made.
 	Withheld float64
 }
 
-// residual returns the views minus the volume's projection; a nil volume is zeros.
-// For a slab it is 0 on rays that leave through the sides, and each view's offset is removed.
+// residual returns the views minus the volume's projection. A nil volume counts as zeros. For a slab, the residual
+// is 0 on the rays that leave through the sides, and each view's mean is removed from it.
 func (o *Operator) residual(ctx context.Context, volume, views *mrcio.Volume) (residual *mrcio.Volume, err error) {
 	g := o.geometry
-	if views.NX != g.Width || views.NZ != len(g.Angles) || volume != nil && (volume.NX != g.NX || volume.NY != views.NY || volume.NZ != g.NZ) {
+	if views.NX != g.Width || views.NZ != len(g.Angles) || volume != nil && imageops.BoxOf(volume) != (Views{g, views}).Box() {
 		panic("tomo: the data don't have the geometry's shape")
 	}
 	if volume == nil {
@@ -69,7 +70,7 @@ func centreColumns(image []float32, width, start, end int) {
 	}
 }
 
-// Fit makes a volume agree with its views by damped least squares, in place. It reports the share done to progress, which may be nil.
+// Fit makes a volume agree with its views by damped least squares, in place.
 //
 // The correction to the volume is G d, where G is a Gaussian blur and d minimises |P(volume + G d) - views|² + damping |d|².
 // A cosine transform along y turns G into a gain for each frequency, and commutes with P. So each frequency is a 2D problem
@@ -164,4 +165,37 @@ func (f *bandFit) solve(ctx context.Context, dampings []lanes, steps int) error 
 		return nil
 	}
 	return f.run(ctx, steps)
+}
+
+// problemSolver solves the problem with an index, in memory of its own.
+type problemSolver func(problem int) error
+
+// sideBySide solves count problems, several at a time if one can't keep the pool busy. Each slot for a
+// concurrent problem gets its solver from one call of start.
+func sideBySide(ctx context.Context, pool *parallel.Pool, count int, progress parallel.Progress, start func(slot int) problemSolver) error {
+	const busy = 12 // the workers that one solver keeps busy, since it has a task for each view and serial steps between
+	slots := make([]problemSolver, min(count, (pool.Workers()+busy-1)/busy))
+	for done := 0; done < count; {
+		round := min(len(slots), count-done)
+		err := pool.Branch(round, func(slot int) error {
+			if slots[slot] == nil {
+				slots[slot] = start(slot)
+			}
+			return cmp.Or(slots[slot](done+slot), ctx.Err())
+		})
+		if err != nil {
+			return err
+		}
+		done += round
+		progress.Report(float64(done) / float64(count))
+	}
+	return nil
+}
+
+// forSlot returns the operator itself for the first slot. Any other slot gets bands of its own.
+func (o *Operator) forSlot(slot int) *Operator {
+	if slot == 0 {
+		return o
+	}
+	return o.newOperator()
 }

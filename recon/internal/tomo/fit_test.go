@@ -126,12 +126,13 @@ func TestCrossValidationChoosesNearlyTheBestPrior(t *testing.T) {
 
 func TestOneRunSolvesForEveryDamping(t *testing.T) {
 	g, _, views := scene(Box, 0, 2)
-	h, several := NewCrossValidation(nil, Views{g, views}.Halves()), trials{blurs: []float64{1}, dampings: []float64{0.5, 20, 5000}, steps: 12}
+	h, several := NewCrossValidation(nil, Views{g, views}.Halves()), priorGrid{blurs: []float64{1}, dampings: []float64{0.5, 20, 5000}, steps: 12}
 	together := make([]float64, len(several.dampings))
 	must(0, h.addErrors(t.Context(), together, 0, nil, several))
 	for i, damping := range several.dampings {
 		alone := []float64{0}
-		must(0, h.addErrors(t.Context(), alone, 0, nil, trials{blurs: several.blurs, dampings: []float64{damping}, steps: several.steps}))
+		one := priorGrid{blurs: several.blurs, dampings: []float64{damping}, steps: several.steps}
+		must(0, h.addErrors(t.Context(), alone, 0, nil, one))
 		if !(math.Abs(alone[0]/together[i]-1) < 5e-3) {
 			t.Errorf("a damping of %g leaves %g alone, and %g among others", damping, alone[0], together[i])
 		}
@@ -181,12 +182,13 @@ func TestFitStopsWithItsContext(t *testing.T) {
 	g, truth, views := scene(Box, 0, 1)
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	if err := NewOperator(nil, g).Fit(ctx, truth, views, Prior{Blur: 1, Damping: 1}, SolverSteps, func(float64) { cancel() }); !errors.Is(err, context.Canceled) {
+	err := NewOperator(nil, g).Fit(ctx, truth, views, Prior{Blur: 1, Damping: 1}, SolverSteps, func(float64) { cancel() })
+	if !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
 }
 
-// BenchmarkReferenceJob is all that this package does for one job.
+// BenchmarkReferenceJob times the survey, centring and fit of one job.
 func BenchmarkReferenceJob(b *testing.B) {
 	pool := parallel.New(0)
 	defer pool.Close()
@@ -195,7 +197,8 @@ func BenchmarkReferenceJob(b *testing.B) {
 	for b.Loop() {
 		must(Survey(b.Context(), pool, g, noise))
 		views, _, err := Centre(b.Context(), pool, g, noise)
-		prior := must(NewCrossValidation(pool, Views{g, must(views, err)}.Halves()).Choose(b.Context(), [2]*mrcio.Volume{}, SolverSteps))
+		halves := Views{g, must(views, err)}.Halves()
+		prior := must(NewCrossValidation(pool, halves).Choose(b.Context(), [2]*mrcio.Volume{}, SolverSteps))
 		must(0, NewOperator(pool, g).Fit(b.Context(), mrcio.NewVolume(64, 64, 64), views, prior, SolverSteps, nil))
 	}
 }

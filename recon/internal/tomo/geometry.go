@@ -1,15 +1,15 @@
-// Package tomo sums volumes along rays, and spreads views back along them.
+// Package tomo holds the geometry of a tilt series, its projector, and the linear reconstructions.
 //
-// A voxel lands at u = x cos θ + z sin θ and v = y, about the centre (n-1)/2 of
-// each axis. That is a [Geometry]. A [geometry.Mapping] has all that an alignment adds, and a
-// [Rectifier] resamples views from the one to the other. Results don't depend on the
-// number of threads, to the bit.
+// A voxel lands at u = x cos θ + z sin θ and v = y, about the centre (n-1)/2 of each axis. That is a [Geometry], and it treats
+// every line of y alike. A [Mapping] adds the corrections of an alignment. A [Layout] says which part of a series a job uses,
+// and resamples its views from their mapping to a plain geometry.
+//
+// A [Projector] sums a volume along rays, and has an exact transpose. [WBP], [SIRT] and [Operator.Fit] are built on it, and
+// every least-squares problem goes through the one solver of [System]. Results don't depend on the number of threads, to the bit.
 package tomo
 
 import (
-	"cmp"
 	"math"
-	"slices"
 
 	"github.com/unwedge/unwedge/mrcio"
 )
@@ -17,15 +17,15 @@ import (
 // Rays says what a ray passes through.
 type Rays int
 
-// The ray models.
+// These are the ray models.
 const (
-	// Box has rays cross the whole volume, with nothing outside it.
+	// In a Box, rays cross the whole volume, and there is nothing outside it.
 	Box Rays = iota
-	// RotatedBox counts only what stays within the volume's thickness along the
-	// beam, as simulators do that rotate a volume and sum it.
+	// In a RotatedBox, a ray counts only the voxels within the volume's thickness along the beam. Simulators that
+	// rotate a volume and sum it give such views.
 	RotatedBox
-	// Slab has a specimen wider than the volume. Rays that leave through the sides
-	// meet what the volume lacks, so they are ignored: they project to 0.
+	// In a Slab, the specimen is wider than the volume. Rays that leave through the sides pass through specimen that
+	// the volume lacks, so they are ignored and project to 0.
 	Slab
 )
 
@@ -59,23 +59,13 @@ func (g Geometry) WithAllRays() Geometry {
 	return g
 }
 
-// Layer returns the geometry of the sections from one to before another.
+// Layer returns the geometry of the sections z with from ≤ z < to.
 func (g Geometry) Layer(from, to int) Geometry {
 	g.NZ, g.ShiftZ = to-from, g.ShiftZ+float64(from+to-g.NZ)/2
 	return g
 }
 
-// SelectViews copies some of the views of a stack.
-func SelectViews(views *mrcio.Volume, indices []int) *mrcio.Volume {
-	selected := mrcio.NewVolume(views.NX, views.NY, len(indices))
-	selected.VoxelSize = views.VoxelSize
-	for i, index := range indices {
-		copy(selected.Section(i), views.Section(index))
-	}
-	return selected
-}
-
-// Halves deals the views to two sets, in order of angle.
+// Halves returns the indices of two sets of views, which alternate in order of angle.
 func (g Geometry) Halves() (halves [2][]int) {
 	for rank, index := range ByAngle(g.Angles) {
 		halves[rank%2] = append(halves[rank%2], index)
@@ -83,33 +73,30 @@ func (g Geometry) Halves() (halves [2][]int) {
 	return halves
 }
 
-// ByAngle lists the views from the lowest angle to the highest.
-func ByAngle(angles []float64) []int {
-	order := make([]int, len(angles))
-	for i := range order {
-		order[i] = i
-	}
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(angles[a], angles[b]) })
-	return order
-}
-
-// Used gives the pixels of a view, from start to before end, that the ray model
-// explains: all of them, except for a slab. There may be none.
+// Used returns the range of a view's pixels that the ray model explains. That is all of them except in a slab, where it may be none.
 func (g Geometry) Used(view int) (start, end int) {
 	if g.Rays != Slab {
 		return 0, g.Width
 	}
 	sin, cos := g.direction(view)
 	centre := g.centre(view)
-	// Measured between voxel centres, so that interpolation stays inside too.
+	// The reach is measured between voxel centres, so that interpolation stays inside the volume too.
 	sin, cos = math.Abs(sin), math.Abs(cos)
 	reach := (float64(g.NX-1)*cos-float64(g.NZ-1)*sin)/2 - max(0, sin-cos) + 1e-6
 	start = min(g.Width, max(0, int(math.Ceil(centre-reach))))
 	return start, max(start, min(g.Width, int(math.Floor(centre+reach))+1))
 }
 
-// Widened is a box with the same centre, so wide that no ray leaves through its
-// sides, or else five times as wide as the views.
+// KeepUsed clears the rays that leave a slab's box through its sides.
+func (g Geometry) KeepUsed(stack *mrcio.Volume) {
+	for line := range stack.NZ * stack.NY {
+		start, end := g.Used(line / stack.NY)
+		clear(stack.Data[line*stack.NX:][:start])
+		clear(stack.Data[line*stack.NX:][end:stack.NX])
+	}
+}
+
+// Widened returns a box with the same centre that is so wide that no ray leaves through its sides, up to five times the views' width.
 func (g Geometry) Widened() Geometry {
 	width := float64(g.Width)
 	for view := range g.Angles {
@@ -132,25 +119,25 @@ func (g Geometry) Support(margin int) Geometry {
 	return g.Widened()
 }
 
-// Reach is the furthest from the views' centre that any voxel lands, in pixels.
+// Reach returns the greatest distance from the views' centre at which any voxel lands, in pixels.
 func (g Geometry) Reach() float64 {
 	reach := 0.0
 	for view := range g.Angles {
-		low, high := g.Shadow(view)
+		low, high := g.shadow(view)
 		reach = max(reach, -low, high)
 	}
 	return reach
 }
 
-// Shadow is the span in which voxels land, in pixels from a view's centre.
-func (g Geometry) Shadow(view int) (low, high float64) {
+// shadow returns the span in which voxels land, in pixels from a view's centre.
+func (g Geometry) shadow(view int) (low, high float64) {
 	sin, cos := g.direction(view)
 	centre, corner := g.ShiftX*cos+g.ShiftZ*sin, (float64(g.NX-1)*math.Abs(cos)+float64(g.NZ-1)*math.Abs(sin))/2
 	return centre - corner, centre + corner
 }
 
-// Line says where the voxels of any line of y land in a view: voxel (x, z), counted
-// from 0, on the pixel start + x stepX + z stepZ.
+// Line returns where the voxels of any line of y land in a view. Voxel (x, z), counted from 0, lands on the
+// pixel start + x stepX + z stepZ.
 func (g Geometry) Line(view int) (start, stepX, stepZ float64) {
 	sin, cos := g.direction(view)
 	return g.centre(view) - float64(g.NX-1)/2*cos - float64(g.NZ-1)/2*sin, cos, sin
@@ -160,7 +147,7 @@ func (g Geometry) direction(view int) (sin, cos float64) {
 	return math.Sincos(g.Angles[view] * math.Pi / 180)
 }
 
-// centre is the pixel on which the volume's centre lands.
+// centre returns the pixel on which the volume's centre lands.
 func (g Geometry) centre(view int) float64 {
 	sin, cos := g.direction(view)
 	return float64(g.Width-1)/2 + g.ShiftX*cos + g.ShiftZ*sin

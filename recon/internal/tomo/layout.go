@@ -8,16 +8,12 @@ import (
 	"github.com/unwedge/unwedge/recon/internal/imageops"
 )
 
-// This file says which part of its input a job uses, and where its volume lies. The work is done
-// on a volume that is square to the tilt axis. With an X-axis tilt that is larger than the result, which
-// is cut from it at a slant.
-
 const maxVoxels = 1 << 32 // of a volume: 16 GiB
 
 // Region is a part of the field, in voxels counted from 0. A Width or Height of 0 reaches to the field's end.
 type Region struct{ X, Y, Width, Height int }
 
-// LayoutRequest is a series' geometry, and what is wanted of it.
+// LayoutRequest holds a series' geometry, and the volume that is wanted of it.
 type LayoutRequest struct {
 	Width, Height int       // of a view
 	Angles        []float64 // of all views, in degrees
@@ -32,11 +28,12 @@ type LayoutRequest struct {
 
 	Mirrored bool // in z
 	Slab     bool // the specimen is known to be wider than the field
-	// Layered says that only a WBP is made, which can follow a geometry that changes with depth.
+	// Layered says that only a WBP is made, which unlike the other methods can follow a geometry that changes with depth.
 	Layered bool
 }
 
-// Layout is a working volume, and the result that is cut from it.
+// Layout says which part of its input a job uses, and where its volume lies. The job works on a volume that is perpendicular to the
+// tilt axis. With an X-axis tilt, that working volume is larger than the result, which is cut from it at a slant.
 type Layout struct {
 	Kept        []int    // the views in use
 	Geometry    Geometry // of those views and the working volume
@@ -51,10 +48,10 @@ type Layout struct {
 	VoxelSize float64
 	Origin    [3]float64
 
-	// mapping is where voxels truly land, if the views must be resampled to have the geometry. Otherwise it is nil.
+	// mapping is where voxels truly land. It is nil unless the views must be resampled to fit the geometry.
 	mapping *Mapping
 	drift   float64 // the most pixels by which resampling moves a voxel
-	layers  int     // in z, for each of which a WBP resamples the views anew
+	layers  int     // the layers in z for which a WBP resamples the views separately
 }
 
 // SeriesLayout lays out the volume of a tilt series.
@@ -71,8 +68,9 @@ func SeriesLayout(r LayoutRequest) (Layout, error) {
 		mirror = -1
 	}
 	l := Layout{Kept: r.Kept, Top: r.Field.Y + region.Y, Height: region.Height, Region: region, Thickness: r.Thickness}
+	centreX := r.Field.X + centreOffset(region.X, region.Width, r.Width)
 	l.Box = Cuboid{
-		Centre: [3]float64{r.Field.X + centreOffset(region.X, region.Width, r.Width), centreOffset(l.Top, l.Height, r.Height), mirror * r.ZShift},
+		Centre: [3]float64{centreX, centreOffset(l.Top, l.Height, r.Height), mirror * r.ZShift},
 		Size:   [3]int{region.Width, l.Height, l.Thickness},
 	}
 	l.Geometry = Geometry{
@@ -99,7 +97,7 @@ func SeriesLayout(r LayoutRequest) (Layout, error) {
 	return l, l.chooseLayers(r.Layered, r.Height)
 }
 
-// TomogramLayout lays out a region of a volume that is reconstructed already.
+// TomogramLayout lays out a region of a tomogram that has been reconstructed already.
 func TomogramLayout(whole imageops.Box, region Region, measured TiltRange) (Layout, error) {
 	region, err := region.within(whole.Size[2], whole.Size[1])
 	return Layout{
@@ -108,7 +106,7 @@ func TomogramLayout(whole imageops.Box, region Region, measured TiltRange) (Layo
 	}, err
 }
 
-// Only is the layout of some of the kept views.
+// Only returns the layout of some of the kept views, which are given by their positions in Kept.
 func (l Layout) Only(indices []int) Layout {
 	all := l.Kept
 	l.Kept, l.Geometry = nil, l.Geometry.Select(indices)
@@ -119,20 +117,20 @@ func (l Layout) Only(indices []int) Layout {
 	return l
 }
 
-// Working is the whole of the working volume.
+// Working returns the whole of the working volume.
 func (l Layout) Working() imageops.Box {
 	return imageops.Box{Size: [3]int{l.Geometry.NZ, l.Height, l.Geometry.NX}}
 }
 
-// Result is the whole of the result.
+// Result returns the whole of the result.
 func (l Layout) Result() imageops.Box {
 	return imageops.Box{Size: [3]int{l.Thickness, l.Region.Height, l.Region.Width}}
 }
 
-// HasViews tells the layout of a series from that of a tomogram.
+// HasViews reports whether the layout is that of a tilt series, and not of a tomogram.
 func (l Layout) HasViews() bool { return len(l.Kept) > 0 }
 
-// tilt makes the working volume enclose the result, turned about x.
+// tilt enlarges the working volume to enclose the result, which is turned about x by an angle.
 func (l *Layout) tilt(degrees float64, ny int) {
 	const margin = 2 // for cubic interpolation
 	sin, cos := math.Sincos(degrees * math.Pi / 180)
@@ -147,14 +145,31 @@ func (l *Layout) tilt(degrees float64, ny int) {
 	l.Slant = Slant{Degrees: degrees, CentreY: centre - float64(l.Top), NY: l.Region.Height, NZ: l.Thickness}
 }
 
-// centreOffset is how far the centre of a part lies from that of the whole.
+// centreOffset returns how far the centre of a part lies from the centre of the whole.
 func centreOffset(start, size, whole int) float64 { return float64(2*start+size-whole) / 2 }
 
 func (r Region) within(nx, ny int) (Region, error) {
 	if r.X >= nx || r.Y >= ny || r.Width > nx-r.X || r.Height > ny-r.Y {
-		return r, fmt.Errorf("a region of %d x %d at (%d, %d) reaches outside the field of %d x %d; give it in binned voxels, counted from 0",
-			r.Width, r.Height, r.X, r.Y, nx, ny)
+		return r, fmt.Errorf("a region of %d x %d at (%d, %d) reaches outside the field of %d x %d; "+
+			"give it in binned voxels, counted from 0", r.Width, r.Height, r.X, r.Y, nx, ny)
 	}
 	r.Width, r.Height = cmp.Or(r.Width, nx-r.X), cmp.Or(r.Height, ny-r.Y)
 	return r, nil
 }
+
+// Frame is a tomogram's place among its prepared views, as tilt.com and the stack's header give it. With the
+// zero value, the tomogram covers exactly the views.
+type Frame struct {
+	Corrections  Corrections
+	Field        Field      // zero if it is the whole view
+	ToIMODOrigin [2]float64 // Å to add to the views' origin in x and y
+}
+
+// Field is the part of an untilted view that a tomogram covers, in pixels from the view's first pixel.
+type Field struct {
+	X                float64
+	Y, Width, Height int
+}
+
+// FirstCentre returns where the centre of the first binned pixel lies, among n unbinned pixels. The two grids have the same centre.
+func FirstCentre(n, factor int) float64 { return float64(n-1-(n/factor-1)*factor) / 2 }

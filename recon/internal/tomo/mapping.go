@@ -3,11 +3,13 @@ package tomo
 import (
 	"math"
 
+	"gonum.org/v1/gonum/spatial/r3"
+
 	"github.com/unwedge/unwedge/mrcio"
 )
 
-// Corrections are what an alignment knows beyond a view's angle. Lengths are in
-// pixels, from the views' centre. The zero value has none.
+// Corrections are the parts of an alignment that go beyond a view's tilt angle. Lengths are in pixels from the
+// views' centre. The zero value has no corrections.
 type Corrections struct {
 	Axis     [2]float64   // the point about which the specimen turns
 	XTilts   []float64    // degrees to add to each view's X-axis tilt, or nil
@@ -20,7 +22,7 @@ type Corrections struct {
 	Start, Step [2]float64
 }
 
-// IsZero tells whether there are no corrections.
+// IsZero reports whether there are no corrections.
 func (c *Corrections) IsZero() bool {
 	return c.Axis == [2]float64{} && c.XTilts == nil && c.ZFactors == nil && c.Patches == nil
 }
@@ -35,10 +37,10 @@ type Mapping struct {
 	patches     [][]affine // [view][patch]
 }
 
-// affine gives u and v from x, y, z and 1.
+// affine is the matrix that takes (x, y, z, 1) to (u, v).
 type affine [2][4]float64
 
-// NewMapping takes angles in degrees. Mirrored turns the volume over in z.
+// NewMapping returns the mapping for angles in degrees. If mirrored is set, the volume is mirrored in z.
 func NewMapping(angles []float64, xAxisTilt float64, c *Corrections, mirrored bool) *Mapping {
 	m := &Mapping{count: c.Count, start: c.Start, step: c.Step, patches: make([][]affine, len(angles))}
 	if c.Patches == nil {
@@ -59,7 +61,7 @@ func NewMapping(angles []float64, xAxisTilt float64, c *Corrections, mirrored bo
 	return m
 }
 
-// total joins all that is known of a view in a patch.
+// total returns a view's whole geometry in a patch, with the global corrections added to the local ones.
 func (c *Corrections) total(patch, view int, angle, xAxisTilt float64) mrcio.LocalView {
 	total := mrcio.LocalView{Transform: mrcio.AxisTransform(0)}
 	if c.Patches != nil {
@@ -90,7 +92,7 @@ func newAffine(view mrcio.LocalView, axis [2]float64) (a affine) {
 	return a
 }
 
-// Land gives a point's place in a view, from the view's centre.
+// Land returns where a point lands in a view, from the view's centre.
 func (m *Mapping) Land(view int, x, y, z float64) (u, v float64) {
 	patches := m.patches[view]
 	if len(patches) == 1 {
@@ -108,8 +110,8 @@ func (m *Mapping) Land(view int, x, y, z float64) (u, v float64) {
 	return u0 + down*(u1-u0), v0 + down*(v1-v0)
 }
 
-// PatchStep is the least distance between patches, in pixels. It is infinite if there are none.
-func (m *Mapping) PatchStep() float64 {
+// patchStep returns the least distance between patches, in pixels. It is infinite if there are no patches.
+func (m *Mapping) patchStep() float64 {
 	if len(m.patches[0]) == 1 {
 		return math.Inf(1)
 	}
@@ -120,7 +122,7 @@ func (a *affine) of(x, y, z float64) (u, v float64) {
 	return a[0][0]*x + a[0][1]*y + a[0][2]*z + a[0][3], a[1][0]*x + a[1][1]*y + a[1][2]*z + a[1][3]
 }
 
-// between gives the patches on either side of a position along an axis, and the second one's share.
+// between returns the patches on either side of a position along an axis, and the second one's weight.
 func (m *Mapping) between(axis int, position float64) (first, second int, share float64) {
 	last := m.count[axis] - 1
 	at := Clamp((position-m.start[axis])/m.step[axis], 0, float64(last))
@@ -128,7 +130,7 @@ func (m *Mapping) between(axis int, position float64) (first, second int, share 
 	return first, min(first+1, last), at - float64(first)
 }
 
-// Clamp is quicker than min and max, which look out for NaN and the sign of zero.
+// Clamp limits a value to a range. It is quicker than min and max, which must handle NaN and the sign of zero.
 func Clamp(value, low, high float64) float64 {
 	switch {
 	case value > high:
@@ -137,4 +139,58 @@ func Clamp(value, low, high float64) float64 {
 		return value
 	}
 	return low
+}
+
+// Cuboid is a box in the coordinates of a [Mapping]. Its fields are x, y, z.
+type Cuboid struct {
+	Centre [3]float64
+	Size   [3]int
+}
+
+// probe visits the centres of equal cells of the cuboid, with the given number of cells along z.
+func (c Cuboid) probe(deep int, visit func(x, y, z float64)) {
+	const across = 13 // cells along x and y; a prime never falls in step with a grid of patches
+	at := func(axis, cell, cells int) float64 {
+		return c.Centre[axis] + float64(c.Size[axis])*((float64(cell)+0.5)/float64(cells)-0.5)
+	}
+	for i := range across * across * deep {
+		visit(at(0, i%across, across), at(1, i/across%across, across), at(2, i/across/across, deep))
+	}
+}
+
+// ray returns the mean direction of a view's rays through a cuboid.
+func (m *Mapping) ray(view int, box Cuboid) (sum r3.Vec) {
+	box.probe(1, func(x, y, z float64) {
+		u, v := m.Land(view, x, y, z)
+		ux, vx := m.Land(view, x+1, y, z)
+		uy, vy := m.Land(view, x, y+1, z)
+		uz, vz := m.Land(view, x, y, z+1)
+		sum = r3.Add(sum, r3.Cross(r3.Vec{X: ux - u, Y: uy - u, Z: uz - u}, r3.Vec{X: vx - v, Y: vy - v, Z: vz - v}))
+	})
+	return r3.Scale(1/max(r3.Norm(sum), math.SmallestNonzeroFloat32), sum)
+}
+
+// XAxisTilt returns the X-axis tilt, in degrees, of the axis that is most nearly perpendicular to the rays of the listed views.
+func (m *Mapping) XAxisTilt(views []int, box Cuboid) float64 {
+	var product, difference float64
+	for _, view := range views {
+		ray := m.ray(view, box)
+		product, difference = product+2*ray.Y*ray.Z, difference+ray.Z*ray.Z-ray.Y*ray.Y
+	}
+	return math.Atan2(product, difference) / 2 * 180 / math.Pi
+}
+
+// Angles returns the tilt angles of the listed views' rays about an axis with the given X-axis tilt, all in degrees.
+func (m *Mapping) Angles(views []int, box Cuboid, xAxisTilt float64) (angles []float64) {
+	sin, cos := math.Sincos(xAxisTilt * math.Pi / 180)
+	for _, view := range views {
+		ray := m.ray(view, box)
+		angle := math.Atan2(-ray.X, ray.Y*sin+ray.Z*cos) * 180 / math.Pi
+		change := math.Remainder(angle-m.angles[view], 360)
+		if math.Abs(change) < 1e-3 { // An angle that is all but right keeps the value that its file gave.
+			change = 0
+		}
+		angles = append(angles, m.angles[view]+change)
+	}
+	return angles
 }

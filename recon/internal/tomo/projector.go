@@ -11,9 +11,9 @@ import (
 )
 
 const (
-	// A tile in XZ has pixels that stay in the second-level cache.
+	// The volume is projected in tiles of XZ, which are small enough for their pixels to stay in the level 2 cache.
 	tileWidth, tileDepth = 32, 8
-	// maxStoredTaps bounds a projector's table to 48 MB. Larger ones are worked out as they are used.
+	// maxStoredTaps bounds a projector's table to 48 MB. A larger projector computes its taps as it uses them.
 	maxStoredTaps = 4 << 20
 )
 
@@ -26,10 +26,9 @@ type Projector struct {
 	scratch    [][]simd.Tap // for each worker, if there is no table
 }
 
-// NewProjector returns Joseph's projector: a ray's sum of linear interpolations, one for
-// each line of voxels that it crosses.
+// NewProjector returns Joseph's projector, in which a ray sums one linear interpolation for each line of voxels that it crosses.
 func NewProjector(pool *parallel.Pool, g Geometry) *Projector {
-	return build(pool, g, func(view int) footprint {
+	return newProjector(pool, g, func(view int) footprint {
 		sin, cos := g.direction(view)
 		return newFootprint(g, view, max(math.Abs(sin), math.Abs(cos)), 1)
 	})
@@ -39,13 +38,13 @@ func NewProjector(pool *parallel.Pool, g Geometry) *Projector {
 // linearly and weighs it, as weighted back-projection does. It uses every ray.
 func NewInterpolator(pool *parallel.Pool, g Geometry, weights []float64) *Projector {
 	g.Rays = Box
-	return build(pool, g, func(view int) footprint { return newFootprint(g, view, 1, weights[view]) })
+	return newProjector(pool, g, func(view int) footprint { return newFootprint(g, view, 1, weights[view]) })
 }
 
-func build(pool *parallel.Pool, g Geometry, footprintOf func(view int) footprint) *Projector {
+func newProjector(pool *parallel.Pool, g Geometry, footprintOf func(view int) footprint) *Projector {
 	views := len(g.Angles)
 	if g.Width < 2 || g.NX < 1 || g.NZ < 1 || views < 1 || views*g.Width > math.MaxInt32 {
-		panic("projection: the geometry's sizes are out of range")
+		panic("tomo: the geometry's sizes are out of range")
 	}
 	p := &Projector{pool: pool, geometry: g}
 	for view := range views {
@@ -62,7 +61,7 @@ func build(pool *parallel.Pool, g Geometry, footprintOf func(view int) footprint
 	return p
 }
 
-// Geometry is the one that the projector was made for.
+// Geometry returns the projector's geometry.
 func (p *Projector) Geometry() Geometry { return p.geometry }
 
 // NewBands returns a band for a volume and one for its views.
@@ -76,7 +75,7 @@ func (p *Projector) Project(ctx context.Context, volume *mrcio.Volume) (*mrcio.V
 	return p.newOperator().Project(ctx, volume)
 }
 
-// PathLengths is the projection of a volume of ones, [view][u].
+// PathLengths returns the projection of a volume of ones, [view][u].
 func (p *Projector) PathLengths() []float64 {
 	paths := make([]float64, len(p.footprints)*p.geometry.Width)
 	p.eachTap(func(_ int, tap simd.Tap) {
@@ -86,8 +85,8 @@ func (p *Projector) PathLengths() []float64 {
 	return paths
 }
 
-// Coverage is the back-projection of views of ones, [z][x].
-func (p *Projector) Coverage() []float64 {
+// coverage returns the back-projection of views of ones, [z][x].
+func (p *Projector) coverage() []float64 {
 	coverage := make([]float64, p.geometry.NX*p.geometry.NZ)
 	p.eachTap(func(voxel int, tap simd.Tap) { coverage[voxel] += float64(tap.First + tap.Second) })
 	return coverage
@@ -137,11 +136,11 @@ func (p *Projector) tiles() int {
 	return (p.geometry.NX + tileWidth - 1) / tileWidth * ((p.geometry.NZ + tileDepth - 1) / tileDepth)
 }
 
-// walkTile visits each run of voxels along x in a tile, with its taps for the views
-// from first to before last. A voxel's taps start step after its neighbour's.
+// walkTile visits each run of voxels along x in a tile, with its taps for the views from first to before last.
+// The taps of neighbouring voxels lie step apart.
 func (p *Projector) walkTile(worker, index, first, last int, visit func(voxel, run int, taps []simd.Tap, step int)) {
 	g, count := &p.geometry, len(p.footprints)
-	down := (g.NZ + tileDepth - 1) / tileDepth // tiles that follow each other in z share most of their pixels
+	down := (g.NZ + tileDepth - 1) / tileDepth // Tiles are counted along z first, where neighbours share most of their pixels.
 	x, top := index/down*tileWidth, index%down*tileDepth
 	run := min(tileWidth, g.NX-x)
 	for z := top; z < min(top+tileDepth, g.NZ); z++ {

@@ -51,7 +51,7 @@ func (r Rectifier) Misfit(box Cuboid) (before, after float64) {
 	for view, index := range r.Views {
 		sin, cos := r.Geometry.direction(view)
 		source := r.source(view, r.Middle(box))
-		box.Each(Probes, depths, func(x, y, z float64) {
+		box.probe(depths, func(x, y, z float64) {
 			trueU, trueV := r.Mapping.Land(index, x, y, z)
 			u, v := x*cos+(y*sinX+z*cosX)*sin, y*cosX-z*sinX
 			before = max(before, math.Hypot(u-trueU, v-trueV))
@@ -100,5 +100,5 @@ func (r Rectifier) ResampleImage(resampler *Resampler, dst, src ViewPart, view i
 
 // warpStep is the pixels between a warp's nodes. It must follow the bend at each patch.
 func (r Rectifier) warpStep() int {
-	return int(Clamp(r.Mapping.PatchStep()/6, 4, 16))
+	return int(Clamp(r.Mapping.patchStep()/6, 4, 16))
 }

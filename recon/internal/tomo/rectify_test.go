@@ -28,7 +28,8 @@ func TestMisfitIsWhatNoResamplingCanMend(t *testing.T) {
 		// Two of three views are off by 0.03 z, and z has a deviation of 60 / √12.
 		"z factors in v": {Corrections{ZFactors: [][2]float64{{0, 0.03}, {}, {0, -0.03}}}, 0.03 * 60 / math.Sqrt(12) * math.Sqrt(2.0/3)},
 	} {
-		if before, after := rectifierOf(angles, test.corrections, box).Misfit(box); before < after || !(math.Abs(after-test.misfit) < 0.01) {
+		before, after := rectifierOf(angles, test.corrections, box).Misfit(box)
+		if before < after || !(math.Abs(after-test.misfit) < 0.01) {
 			t.Errorf("%s: got %g before and %g after, want %g", name, before, after, test.misfit)
 		}
 	}
@@ -56,7 +57,8 @@ func TestResamplingKeepsFineDetailAndIgnoresTheThreadCount(t *testing.T) {
 	for i, value := range got.Section(0) {
 		x, y := r.Mapping.Land(0, float64(i%width)-(width-1)/2.0, float64(i/width-3)-(height-1)/2.0, 0)
 		x, y = x+(width-1)/2.0, y+(height-1)/2.0
-		if inside := min(x, y, width-1-x, height-1-y) > 3; inside && math.Abs(float64(value)-wave(x, y)) > 0.05 || !(math.Abs(float64(value)) < 1.5) {
+		inside := min(x, y, width-1-x, height-1-y) > 3
+		if inside && math.Abs(float64(value)-wave(x, y)) > 0.05 || !(math.Abs(float64(value)) < 1.5) {
 			t.Fatalf("pixel %d is %g, want %g", i, value, wave(x, y))
 		}
 	}

@@ -5,42 +5,40 @@ import (
 	"math"
 	"runtime/debug"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/fft"
 	"github.com/unwedge/unwedge/recon/internal/imageops"
 	"github.com/unwedge/unwedge/recon/internal/parallel"
 	"github.com/unwedge/unwedge/recon/internal/simd"
 )
 
-// This file is the simultaneous iterative reconstruction technique, the baseline that users know.
+const sirtChunk = 64 // rows of a band that are updated at a time
 
-const (
-	maxIterations = 200
-	// heldOutEvery is how sparse the views are that judge the iterations.
-	heldOutEvery = 5
-	chunk        = 64 // rows that are weighed at a time
-)
-
-// SIRT iterates for as long as that helps to predict views that are left out. It returns the volume and that count.
+// SIRT reconstructs by the simultaneous iterative reconstruction technique. It returns the volume and the number
+// of iterations, which is the one that best predicts held-out views.
 func SIRT(ctx context.Context, pool *parallel.Pool, views Views, progress parallel.Progress) (*mrcio.Volume, int, error) {
 	centred, mean, err := Centre(ctx, pool, views.Geometry, views.Stack)
 	if err != nil {
 		return nil, 0, err
 	}
 	// Finding the count costs about as much as two bands of the volume.
-	chosen := 2 * imageops.BandHeight / float64(2*imageops.BandHeight+centred.NY)
-	iterations, err := chooseIterations(ctx, pool, views.Geometry, centred, progress.Part(0, chosen))
+	searchShare := 2 * imageops.BandHeight / float64(2*imageops.BandHeight+centred.NY)
+	iterations, err := chooseIterations(ctx, pool, views.Geometry, centred, progress.Part(0, searchShare))
 	if err != nil {
 		return nil, 0, err
 	}
-	debug.FreeOSMemory() // The search's bands would otherwise stay beside the new ones.
-	volume, err := reconstruct(ctx, pool, views.Geometry, centred, iterations, progress.Part(chosen, 1))
+	debug.FreeOSMemory() // Otherwise the search's bands would stay in memory beside the new ones.
+	volume, err := runSIRT(ctx, pool, views.Geometry, centred, iterations, progress.Part(searchShare, 1))
 	imageops.Rescale(volume, 1, mean)
 	return volume, iterations, err
 }
 
-// reconstruct runs the iterations from a volume of zeros, and reports the share done to progress.
-func reconstruct(ctx context.Context, pool *parallel.Pool, g Geometry, views *mrcio.Volume, iterations int, progress parallel.Progress) (*mrcio.Volume, error) {
-	volume, s := mrcio.NewVolume(g.NX, views.NY, g.NZ), newState(pool, g.Support(0))
+// runSIRT iterates from a volume of zeros, a band at a time.
+func runSIRT(ctx context.Context, pool *parallel.Pool, g Geometry, views *mrcio.Volume, iterations int,
+	progress parallel.Progress) (*mrcio.Volume, error) {
+	volume, s := mrcio.NewVolume(g.NX, views.NY, g.NZ), newSIRTBand(pool, g.Support(0))
 	width := s.projector.Geometry().NX
 	return volume, imageops.EachBand(ctx, views.NY, nil, func(y int) {
 		s.start(views, y)
@@ -52,9 +50,10 @@ func reconstruct(ctx context.Context, pool *parallel.Pool, g Geometry, views *mr
 	})
 }
 
-// chooseIterations leaves some views out, and returns the count after which the
-// rest predict them best, in the middle band of y. It needs two views or more.
+// chooseIterations holds out every fifth view, and returns the number of iterations after which the other views predict those best, in the
+// middle band of y. It stops looking once five more iterations have brought no gain. It needs at least two views.
 func chooseIterations(ctx context.Context, pool *parallel.Pool, g Geometry, views *mrcio.Volume, progress parallel.Progress) (int, error) {
+	const heldOutEvery, patience, maxIterations = 5, 5, 200
 	var seen, heldOut []int
 	for rank, view := range ByAngle(g.Angles) {
 		if rank%heldOutEvery == min(heldOutEvery/2, len(g.Angles)-1) {
@@ -64,27 +63,28 @@ func chooseIterations(ctx context.Context, pool *parallel.Pool, g Geometry, view
 		}
 	}
 	y := max(0, views.NY-imageops.BandHeight) / 2
-	s, judge := newState(pool, g.Support(0).Select(seen)), NewProjector(pool, g.Support(0).Select(heldOut))
+	s := newSIRTBand(pool, g.Support(0).Select(seen))
+	heldProjector := NewProjector(pool, g.Support(0).Select(heldOut))
 	s.start(SelectViews(views, seen), y)
-	target, miss := imageops.NewBand(len(heldOut)*g.Width), imageops.NewBand(len(heldOut)*g.Width)
+	target, residual := imageops.NewBand(len(heldOut)*g.Width), imageops.NewBand(len(heldOut)*g.Width)
 	imageops.LoadBand(pool, target, SelectViews(views, heldOut), y)
 
-	meter := NewMeter(pool, g.Width)
+	rampEnergy := newRampEnergy(pool, g.Width)
 	best, least := 1, math.Inf(1)
-	for done := 1; done <= min(maxIterations, best+5) && ctx.Err() == nil; done++ {
+	for done := 1; done <= min(maxIterations, best+patience) && ctx.Err() == nil; done++ {
 		s.iterate()
-		judge.Forward(miss, s.volume)
-		simd.CombineRows(miss, imageops.UniformBand(1), target, imageops.UniformBand(-1), miss)
-		if energy := meter.Energy(miss); energy < least {
+		heldProjector.Forward(residual, s.volume)
+		simd.CombineRows(residual, imageops.UniformBand(1), target, imageops.UniformBand(-1), residual)
+		if energy := rampEnergy(residual); energy < least {
 			best, least = done, energy
 		}
-		progress.Report(1 - math.Exp(-float64(done)/30)) // the end isn't known
+		progress.Report(1 - math.Exp(-float64(done)/30)) // The end isn't known in advance.
 	}
 	return best, ctx.Err()
 }
 
-// state is the iteration on one band.
-type state struct {
+// sirtBand is the state of SIRT on one band.
+type sirtBand struct {
 	pool                      *parallel.Pool
 	projector                 *Projector
 	perPath, perCoverage      []simd.Tap
@@ -93,16 +93,16 @@ type state struct {
 	scratch                   []simd.Row // a chunk for each worker
 }
 
-func newState(pool *parallel.Pool, g Geometry) *state {
-	s := &state{pool: pool, projector: NewProjector(pool, g), scratch: imageops.NewBand(pool.Workers() * chunk)}
-	s.perPath, s.perCoverage = reciprocals(s.projector.PathLengths()), reciprocals(s.projector.Coverage())
+func newSIRTBand(pool *parallel.Pool, g Geometry) *sirtBand {
+	s := &sirtBand{pool: pool, projector: NewProjector(pool, g), scratch: imageops.NewBand(pool.Workers() * sirtChunk)}
+	s.perPath, s.perCoverage = reciprocals(s.projector.PathLengths()), reciprocals(s.projector.coverage())
 	s.volume, s.views = s.projector.NewBands()
 	s.update, s.residual = s.projector.NewBands()
 	s.weighted = imageops.NewBand(len(s.views))
 	return s
 }
 
-// reciprocals divides each row by its sum. A ray that only grazes the volume counts as one voxel long.
+// reciprocals returns taps that divide each row by its sum. A ray that only grazes the volume counts as one voxel long.
 func reciprocals(sums []float64) []simd.Tap {
 	taps := make([]simd.Tap, len(sums))
 	for i, sum := range sums {
@@ -111,20 +111,42 @@ func reciprocals(sums []float64) []simd.Tap {
 	return taps
 }
 
-func (s *state) start(views *mrcio.Volume, y int) {
+func (s *sirtBand) start(views *mrcio.Volume, y int) {
 	imageops.LoadBand(s.pool, s.views, views, y)
 	clear(s.volume)
 }
 
-func (s *state) iterate() {
+func (s *sirtBand) iterate() {
 	one := imageops.UniformBand(1)
 	s.projector.Forward(s.residual, s.volume)
 	simd.CombineRows(s.residual, one, s.views, imageops.UniformBand(-1), s.residual)
 	simd.GatherRows(s.weighted, 1, imageops.NewBandWithSpare(s.residual), s.perPath, 1)
 	s.projector.Backward(s.update, s.weighted)
-	s.pool.Ranges(len(s.volume), chunk, func(worker, start, end int) {
-		scratch := s.scratch[worker*chunk:]
+	s.pool.Ranges(len(s.volume), sirtChunk, func(worker, start, end int) {
+		scratch := s.scratch[worker*sirtChunk:]
 		simd.GatherRows(scratch, 1, imageops.NewBandWithSpare(s.update), s.perCoverage[start:end], 1)
 		simd.CombineRows(s.volume[start:end], one, s.volume[start:], one, scratch)
 	})
+}
+
+// newRampEnergy returns a function that sums the squares in a band of views, weighted by the ramp filter. That is the energy of
+// the volume that they stand for. A plain sum would favour the low frequencies, which every view repeats.
+func newRampEnergy(pool *parallel.Pool, width int) func(views []simd.Row) float64 {
+	padding := make([]simd.Tap, fft.GoodSize(width+width/2))
+	for u := range width {
+		padding[u] = simd.Tap{Index: int32(u), First: 1}
+	}
+	filters := []*fft.Filter{fft.NewFilter(Filter(RampFilter).gains(len(padding)))}
+	for len(filters) < pool.Workers() {
+		filters = append(filters, filters[0].Clone())
+	}
+	return func(views []simd.Row) float64 {
+		energies := make([]float64, len(views)/width)
+		pool.For(len(energies), func(worker, view int) {
+			line := views[view*width:][:width]
+			sums := imageops.BandDot(line, filters[worker].Apply(imageops.NewBandWithSpare(line), padding))
+			energies[view] = floats.Sum(sums[:])
+		})
+		return floats.Sum(energies)
+	}
 }

@@ -12,31 +12,30 @@ import (
 )
 
 const (
-	// surveyVoxels is the size of the XZ plane that is surveyed. What tells the
-	// models apart is coarse, and binning lifts it above the noise.
+	// surveyVoxels is the size of the XZ plane that is surveyed. The ray models differ in coarse detail, and binning
+	// lifts that above the noise.
 	surveyVoxels = 32 * 32
-	// slabGain is the share of the error that a slab must leave, at most, to win:
-	// in a tie a box is safer, since it uses every ray.
+	// A slab wins only if its error is below slabGain times a box's. In a tie a box is safer, since it uses every ray.
 	slabGain = 0.997
-	// cutOffGain is the same for a thicker volume, to raise a doubt.
+	// The specimen may be cut off if a thicker volume's error is below cutOffGain times the best one.
 	cutOffGain = 0.97
 )
 
-var surveyTrials = trials{blurs: []float64{0.6}, dampings: []float64{0.25, 1, 4, 16, 64, 256, 4096}, steps: 15, freeOffsets: true}
+var surveyPriors = priorGrid{blurs: []float64{0.6}, dampings: []float64{0.25, 1, 4, 16, 64, 256, 4096}, steps: 15, freeOffsets: true}
 
-// SurveyFindings is what the views say of the specimen's shape.
+// SurveyFindings describes the specimen's shape, as the views show it.
 type SurveyFindings struct {
 	Rays   Rays
 	CutOff bool // a thicker volume predicts the views clearly better
-	// Offsets is a constant for each view that says nothing of the specimen, or nil if there is none to speak of.
+	// Offsets is a constant in each view that doesn't come from the specimen. It is nil if the offsets are negligible.
 	Offsets []float64
 }
 
-// Survey finds the ray model under which a fit to each half of the views best
-// predicts the other half. A geometry that is already a slab stays one.
+// Survey finds the ray model under which a fit to each half of the views best predicts the other half. A
+// geometry that is already a slab stays one.
 //
-// Here a slab is stood for by a box so wide that it explains every ray. All models
-// are then scored on the same rays, among them the outer ones on which they differ most.
+// Here a box so wide that it explains every ray stands in for a slab. All models are thus scored on the same
+// rays, including the outer ones, on which they differ most.
 func Survey(ctx context.Context, pool *parallel.Pool, whole Geometry, views *mrcio.Volume) (SurveyFindings, error) {
 	models := []Rays{Box, RotatedBox, Slab}
 	if whole.Rays == Slab {
@@ -57,7 +56,7 @@ func Survey(ctx context.Context, pool *parallel.Pool, whole Geometry, views *mrc
 	}
 	g.Rays = findings.Rays
 	if g.Rays == RotatedBox {
-		g.Rays = Box // a box that is too thin can pass for a rotated one
+		g.Rays = Box // A box that is too thin can pass for a rotated one.
 	}
 	g.NZ += 2 * (g.NZ/5 + 1)
 	thicker, err := predictionError(ctx, pool, g, coarse)
@@ -72,7 +71,7 @@ func Survey(ctx context.Context, pool *parallel.Pool, whole Geometry, views *mrc
 	return findings, err
 }
 
-// viewOffsets gives each view's mean for a slab, and otherwise their common offset if it stands out.
+// viewOffsets returns each view's mean for a slab. Otherwise it returns the views' common offset, or nil if that is small.
 func viewOffsets(ctx context.Context, pool *parallel.Pool, g Geometry, views *mrcio.Volume) ([]float64, error) {
 	offsets, profile := make([]float64, views.NZ), meanOverY(views)
 	if g.Rays == Slab {
@@ -89,6 +88,7 @@ func viewOffsets(ctx context.Context, pool *parallel.Pool, g Geometry, views *mr
 	return offsets, nil
 }
 
+// predictionError returns the squared error with which each half of the views predicts the other, under the best prior.
 func predictionError(ctx context.Context, pool *parallel.Pool, g Geometry, views *mrcio.Volume) (float64, error) {
 	if g.Rays == Slab {
 		g, views = g.Widened(), withoutViewMeans(pool, views)
@@ -100,6 +100,6 @@ func predictionError(ctx context.Context, pool *parallel.Pool, g Geometry, views
 		}
 		views, _ = withoutMean(pool, g, views, offset)
 	}
-	_, score, err := NewCrossValidation(pool, Views{g, views}.Halves()).search(ctx, [2]*mrcio.Volume{}, surveyTrials)
+	_, score, err := NewCrossValidation(pool, Views{g, views}.Halves()).search(ctx, [2]*mrcio.Volume{}, surveyPriors)
 	return score, err
 }

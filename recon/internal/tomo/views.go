@@ -1,98 +1,81 @@
 package tomo
 
 import (
-	"context"
-	"fmt"
-	"math"
-
 	"github.com/unwedge/unwedge/mrcio"
-	"github.com/unwedge/unwedge/recon/internal/machine"
+	"github.com/unwedge/unwedge/recon/internal/imageops"
 	"github.com/unwedge/unwedge/recon/internal/parallel"
 )
 
-// A misfit is the distance, in pixels, between where a voxel lands and where a
-// method takes it to. Its cost in correlation is about a twentieth of its square.
-const (
-	negligibleMisfit = 0.1
-	slightMisfit     = 0.25
-	maxMisfit        = 0.8
-	// quickLayers keep a WBP within twice a plain one's time.
-	quickLayers, maxLayers = 6, 64
-)
-
-// follow gives the geometry the angles that come nearest to a mapping, unless it
-// is as good as exact already. It returns the X-axis tilt that goes with them.
-func (l *Layout) follow(mapping *Mapping, xAxisTilt float64, ny int) float64 {
-	// A tilt that moves no voxel noticeably isn't worth cutting the volume at a slant.
-	best := mapping.XAxisTilt(l.Kept, l.Box)
-	if math.Abs(best-xAxisTilt)*math.Pi/180*float64(l.Thickness)/2 > negligibleMisfit && math.Abs(best) <= MaxXAxisTilt {
-		xAxisTilt = best
-	}
-	plain := Rectifier{Mapping: mapping, Views: l.Kept, Geometry: l.Geometry, XAxisTilt: xAxisTilt, Height: ny}
-	if misfit, _ := plain.Misfit(l.Box); misfit > negligibleMisfit || l.Top < 0 || l.Top+l.Height > ny {
-		l.mapping, l.Geometry.Angles = mapping, mapping.Angles(l.Kept, l.Box, xAxisTilt)
-	}
-	return xAxisTilt
+// Views are a stack and its geometry.
+type Views struct {
+	Geometry Geometry
+	Stack    *mrcio.Volume
 }
 
-func (l Layout) rectifier(ny int) Rectifier {
-	return Rectifier{Mapping: l.mapping, Views: l.Kept, Geometry: l.Geometry, XAxisTilt: l.Slant.Degrees, Height: ny}
+// Of returns the views of a box within their volume. It shares the stack if the box has the stack's height.
+func (v Views) Of(box imageops.Box) Views {
+	g := &v.Geometry
+	g.ShiftZ += float64(2*box.Min[0]+box.Size[0]-g.NZ) / 2
+	g.ShiftX += float64(2*box.Min[2]+box.Size[2]-g.NX) / 2
+	g.NZ, g.NX = box.Size[0], box.Size[2]
+	if box.Size[1] != v.Stack.NY {
+		v.Stack = imageops.Crop(v.Stack, imageops.Box{Min: [3]int{0, box.Min[1], 0}, Size: [3]int{v.Stack.NZ, box.Size[1], v.Stack.NX}})
+	}
+	return v
 }
 
-// chooseLayers settles how closely a WBP follows the mapping. The other methods work
-// on one layer, so it refuses them a geometry that differs too much with depth.
-func (l *Layout) chooseLayers(layered bool, ny int) error {
-	if l.mapping == nil {
-		return nil
-	}
-	drift, misfit := l.rectifier(ny).Misfit(l.Box)
-	// The misfit grows with the distance from a layer's middle.
-	inOne := misfit * float64(l.Geometry.NZ) / float64(l.Thickness)
-	layers := max(min(inOne/negligibleMisfit, quickLayers), inOne/slightMisfit, 1)
-	l.drift, l.layers = drift, int(min(math.Ceil(layers), maxLayers, float64(l.Geometry.NZ)))
-	const cause = "the local alignments, z factors or X-axis tilts that tilt.com names change so much with depth that"
-	switch {
-	case !(inOne/float64(l.layers) <= maxMisfit):
-		return fmt.Errorf("%s they can't be followed; check those files, or bin the views", cause)
-	case !layered && misfit > maxMisfit:
-		return fmt.Errorf("%s only WBP can follow them: here voxels would be %.2g pixels astray, and the limit is %g; bin the views %d times more, give a smaller thickness, or choose the method wbp",
-			cause, misfit, maxMisfit, int(math.Ceil(misfit/maxMisfit)))
-	}
-	return nil
+// Box returns the whole of the views' volume.
+func (v Views) Box() imageops.Box {
+	return imageops.Box{Size: [3]int{v.Geometry.NZ, v.Stack.NY, v.Geometry.NX}}
 }
 
-// Resamples tells whether the views must be resampled to have the geometry.
-func (l Layout) Resamples() bool { return l.mapping != nil }
-
-// Select returns the part of a stack that is in use, with the layout's geometry: the stack itself, if that is all of it.
-func (l Layout) Select(pool *parallel.Pool, stack *mrcio.Volume) *mrcio.Volume {
-	if l.mapping == nil && len(l.Kept) == stack.NZ && l.Height == stack.NY {
-		return stack
+// Halved returns the views of the volume that [imageops.Halved] makes. Their values are halved, since each ray crosses half as many voxels.
+func (v Views) Halved(pool *parallel.Pool) Views {
+	g, stack := v.Geometry, imageops.HalvedViews(pool, v.Stack)
+	imageops.Rescale(stack, 0.5, 0)
+	if stack.NX < 2 { // A projector needs two pixels.
+		stack = imageops.Crop(stack, imageops.Box{Min: [3]int{0, 0, -1}, Size: [3]int{stack.NZ, stack.NY, 3}})
 	}
-	views := mrcio.NewVolume(stack.NX, l.Height, len(l.Kept))
-	if l.mapping != nil {
-		machine.PreferHugePages(views.Data)
-		rectifier := l.rectifier(stack.NY)
-		rectifier.Resample(pool, views, l.Top, stack, rectifier.Middle(l.Box))
-		return views
-	}
-	for i, view := range l.Kept {
-		copy(views.Section(i), stack.Section(view)[l.Top*stack.NX:])
-	}
-	return views
+	// An odd side is rounded up, which moves the volume's centre by half of a fine voxel.
+	g.ShiftX, g.ShiftZ = (g.ShiftX+float64(g.NX%2)/2)/2, (g.ShiftZ+float64(g.NZ%2)/2)/2
+	g.NX, g.NZ, g.Width = (g.NX+1)/2, (g.NZ+1)/2, stack.NX
+	return Views{g, stack}
 }
 
-// BackProject makes the WBP of the working volume, less each view's offset if there are any. It takes the
-// selected views or, where the layout resamples them, the whole stack.
-func (l Layout) BackProject(ctx context.Context, pool *parallel.Pool, stack *mrcio.Volume, filter Filter, offsets []float64, progress parallel.Progress) (*mrcio.Volume, error) {
-	if l.mapping == nil {
-		plan := NewWBP(pool, l.Geometry, filter, l.Measured)
-		plan.Offsets = offsets
-		return plan.Reconstruct(ctx, stack, progress)
+// Select returns copies of some of the views.
+func (v Views) Select(indices []int) Views {
+	return Views{v.Geometry.Select(indices), SelectViews(v.Stack, indices)}
+}
+
+// SubtractInto replaces a prediction of the views by its residual. In a slab, a pixel of exactly 0 is occluded
+// or was never recorded, so its residual is 0.
+func (v Views) SubtractInto(pool *parallel.Pool, prediction *mrcio.Volume) {
+	pool.For(prediction.NZ, func(_, view int) {
+		residual := prediction.Section(view)
+		for i, value := range v.Stack.Section(view) {
+			if value == 0 && v.Geometry.Rays == Slab {
+				residual[i] = 0
+			} else {
+				residual[i] = value - residual[i]
+			}
+		}
+	})
+}
+
+// SelectViews returns copies of some of a stack's views.
+func SelectViews(views *mrcio.Volume, indices []int) *mrcio.Volume {
+	selected := mrcio.NewVolume(views.NX, views.NY, len(indices))
+	selected.VoxelSize = views.VoxelSize
+	for i, index := range indices {
+		copy(selected.Section(i), views.Section(index))
 	}
-	layered := Layered{
-		Rectifier: l.rectifier(stack.NY), Top: l.Top, NY: l.Height, Drift: l.drift, Layers: min(l.layers, l.Geometry.NZ),
-		Filter: filter, Measured: l.Measured, Offsets: offsets,
+	return selected
+}
+
+// Halves returns copies of the views in two sets, which alternate in order of angle.
+func (v Views) Halves() (halves [2]Views) {
+	for half, indices := range v.Geometry.Halves() {
+		halves[half] = v.Select(indices)
 	}
-	return layered.Reconstruct(ctx, pool, stack, progress)
+	return halves
 }

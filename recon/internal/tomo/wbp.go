@@ -13,49 +13,44 @@ import (
 	"github.com/unwedge/unwedge/recon/internal/simd"
 )
 
-// This file reconstructs by weighted back-projection, in the volume's own units.
-
-// taperShare is how far a view's edge is carried on, fading to 0, as a share of its width.
+// taperShare is how far a view's edge pixels are extended, fading to 0, as a share of the view's width.
 const taperShare = 0.25
 
-// WBP reconstructs stacks of one geometry.
+// WBP reconstructs stacks of one geometry by weighted back-projection. The volume has the units of the one that was projected.
 type WBP struct {
-	// Offsets, if set, holds a constant to subtract from each view.
-	Offsets []float64
-
 	pool      *parallel.Pool
 	geometry  Geometry
 	projector *Projector // of the views with their margins
 	padding   []simd.Tap
 	first     int // where the margin starts in a padded line
 	filter    *fft.Filter
-	factors   []float32 // of each view, or nil
-	scratch   []scratch // for each worker
+	factors   []float32       // by which each view is multiplied, or nil
+	offsets   []float64       // a constant to subtract from each view, or nil
+	scratch   []filterScratch // for each worker
 }
 
-// scratch is made when a worker first needs it: few of many workers come to a small plan.
-type scratch struct {
+// filterScratch is a worker's memory for filtering. It is made on first use, since a small stack occupies only a few of many workers.
+type filterScratch struct {
 	filter *fft.Filter
 	line   []simd.Row // one view's band
 }
 
-// NewWBP returns a plan in which the views share the measured range. For a half set
-// pass the whole series' range, so that its volume has the same units. The ray
-// model plays no part.
+// NewWBP returns a WBP whose views share the measured range between them. For half of the views, pass the whole
+// series' range, so that the volume keeps its units. The geometry's ray model is ignored.
 func NewWBP(pool *parallel.Pool, g Geometry, filter Filter, measured TiltRange) *WBP {
 	p, wide := newFiltering(pool, g, filter, g.Reach())
 	p.projector = NewInterpolator(pool, wide, weights(g.Angles, measured))
 	return p
 }
 
-// WithFilter returns the plan with another filter. The two share their projector.
+// WithFilter returns a WBP with another filter, which shares this one's projector.
 func (p WBP) WithFilter(filter Filter) *WBP {
-	p.filter, p.scratch = fft.NewFilter(filter.gains(len(p.padding))), make([]scratch, len(p.scratch))
+	p.filter, p.scratch = fft.NewFilter(filter.gains(len(p.padding))), make([]filterScratch, len(p.scratch))
 	return &p
 }
 
-// Restrained returns the plan with no view weighing much more than most do. A view beside a gap then no longer
-// stands in for the missing ones, which would make an iteration overshoot in its direction.
+// Restrained returns a WBP in which no view weighs much more than the median. A view beside a gap then no longer
+// stands in for the missing views, which would make an iteration overshoot in its direction.
 func (p WBP) Restrained(measured TiltRange) *WBP {
 	const mostOverMedian = 1.75
 	shares := weights(p.geometry.Angles, measured)
@@ -67,15 +62,15 @@ func (p WBP) Restrained(measured TiltRange) *WBP {
 	return &p
 }
 
-// newFiltering returns a plan with no projector, and the geometry of the filtered
-// views, which reach as far as is asked from their centre.
+// newFiltering returns a WBP that can filter but has no projector yet, and the geometry of the filtered views.
+// Those extend to the given reach from their centre.
 func newFiltering(pool *parallel.Pool, g Geometry, filter Filter, reach float64) (*WBP, Geometry) {
 	// Filtering spreads a view beyond its edges, and corner voxels land there.
 	margin := max(0, int(reach-float64(g.Width-1)/2)+2)
 	wide := g
 	wide.Width += 2 * margin
 	taper := taperShare * float64(g.Width)
-	size := fft.GoodSize(g.Width + 2*int(math.Ceil(taper)) + wide.Width) // nothing wraps round
+	size := fft.GoodSize(g.Width + 2*int(math.Ceil(taper)) + wide.Width) // This is long enough that nothing wraps round.
 	left := (size - g.Width) / 2
 
 	p := &WBP{pool: pool, geometry: g, first: left - margin, padding: make([]simd.Tap, size)}
@@ -85,14 +80,14 @@ func newFiltering(pool *parallel.Pool, g Geometry, filter Filter, reach float64)
 		fade := 0.5 + 0.5*math.Cos(math.Pi*min(outside/taper, 1))
 		p.padding[i] = simd.Tap{Index: int32(pixel), First: float32(fade)}
 	}
-	p.filter, p.scratch = fft.NewFilter(filter.gains(size)), make([]scratch, pool.Workers())
+	p.filter, p.scratch = fft.NewFilter(filter.gains(size)), make([]filterScratch, pool.Workers())
 	return p, wide
 }
 
 // Reconstruct returns the volume of a stack. It reports the share done to progress.
 func (p *WBP) Reconstruct(ctx context.Context, views *mrcio.Volume, progress parallel.Progress) (*mrcio.Volume, error) {
 	if views.NX != p.geometry.Width || views.NZ != len(p.geometry.Angles) {
-		panic("wbp: the stack doesn't have the plan's shape")
+		panic("tomo: the stack doesn't have the geometry's shape")
 	}
 	volume := mrcio.NewVolume(p.geometry.NX, views.NY, p.geometry.NZ)
 	machine.PreferHugePages(volume.Data)
@@ -108,20 +103,20 @@ func (p *WBP) Reconstruct(ctx context.Context, views *mrcio.Volume, progress par
 	})
 }
 
-// filterBand filters a view's band, which is in a section of a stack. The result
-// starts at the margin, and lasts until the worker's next call.
+// filterBand filters the band of a view at line y, which it reads from the given section of a stack. The result
+// starts at the left margin, and is valid until the worker's next call.
 func (p *WBP) filterBand(worker, view int, stack *mrcio.Volume, y, section int) []simd.Row {
 	own := &p.scratch[worker]
 	if own.filter == nil {
-		*own = scratch{p.filter.Clone(), imageops.NewBand(stack.NX)}
+		*own = filterScratch{p.filter.Clone(), imageops.NewBand(stack.NX)}
 	}
 	imageops.LoadBandSection(own.line, stack, y, section)
 	factor, offset := float32(1), float32(0)
 	if p.factors != nil {
 		factor = p.factors[view]
 	}
-	if p.Offsets != nil {
-		offset = float32(p.Offsets[view])
+	if p.offsets != nil {
+		offset = float32(p.offsets[view])
 	}
 	if factor != 1 || offset != 0 {
 		factors, minusOffset := imageops.UniformBand(factor), []simd.Row{*imageops.UniformBand(-offset)}

@@ -20,7 +20,8 @@ func TestWithNoWedgeTheVolumeComesBackInItsOwnUnits(t *testing.T) {
 	} {
 		g := Geometry{NX: 45, NZ: 30, Width: 52, Angles: angles}
 		for filter, gains := range map[string]Filter{"ramp": RampFilter, "imod": IMODFilter, "hamming": HammingFilter} {
-			volume, err := NewWBP(nil, g, gains, MeasuredRange(angles)).Reconstruct(t.Context(), phantom.Views(blobs, 52, 70, angles, 0), nil)
+			views := phantom.Views(blobs, 52, 70, angles, 0)
+			volume, err := NewWBP(nil, g, gains, MeasuredRange(angles)).Reconstruct(t.Context(), views, nil)
 			if off := phantom.Error(volume, phantom.Render(blobs, 45, 70, 30)); err != nil || off > 0.08 {
 				t.Errorf("%s, %s: off by %g, error %v", name, filter, off, err)
 			}

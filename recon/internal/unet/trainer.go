@@ -9,7 +9,7 @@ import (
 	"github.com/gomlx/gomlx/pkg/core/tensors"
 )
 
-// State is all that training carries from one step to the next.
+// State is everything that training carries from one step to the next.
 type State struct {
 	Weights            []float32
 	Average            []float32 // a running average of Weights: the network that is used

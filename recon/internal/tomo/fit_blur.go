@@ -10,7 +10,7 @@ import (
 	"github.com/unwedge/unwedge/recon/internal/simd"
 )
 
-// maxDamping leaves a frequency as good as untouched, and keeps float32 in range.
+// maxDamping is so high that a fit leaves the frequency all but untouched, and low enough to stay within the range of float32.
 const maxDamping = 1e9
 
 // blur is a Gaussian applied twice, G G', with mirrored edges.
@@ -44,7 +44,7 @@ func (b *blur) setSigma(sigma float64) {
 	b.alongX, b.alongZ = mirroredTaps(b.kernel, b.nx), mirroredTaps(b.kernel, b.nz)
 }
 
-// mirroredTaps convolves a line of n rows. Every row gets the same number of taps.
+// mirroredTaps returns the taps that convolve a line of n rows with mirrored ends. Every row gets the same number of taps.
 func mirroredTaps(kernel []float64, n int) []simd.Tap {
 	radius, span := len(kernel)/2, min(len(kernel), n)
 	var taps []simd.Tap
@@ -74,8 +74,8 @@ func (b *blur) apply(volume []simd.Row) {
 	pass(volume, b.scratch, b.alongZ, b.nz, b.nx)
 }
 
-// dampings stands in for the blur along y: it damps each frequency of a band, from
-// first on, the more as the blur would weaken it.
+// dampings returns the damping of each frequency along y in the band that starts at first. It stands in for the
+// blur along y: the more the blur would weaken a frequency, the more that frequency is damped.
 func (b *blur) dampings(damping float64, first, ny int) (dampings lanes) {
 	for lane := range dampings {
 		gain := 0.0

@@ -10,8 +10,8 @@ import (
 
 const widestCoarse = 512 // pixels
 
-// coarseGeometry is g with larger voxels, so that an XZ plane has about the given
-// number at most. Their size is chosen to keep both sides of the box in place.
+// coarseGeometry returns g with larger voxels, so that an XZ plane has at most about the given number. It picks
+// the factor by which they grow so that the box's faces stay in place, in z as well as in x.
 func coarseGeometry(g Geometry, voxels int) (coarse Geometry, factor float64) {
 	least := max(math.Sqrt(float64(g.NX*g.NZ)/float64(voxels)), float64(g.Width)/widestCoarse)
 	if least <= 1 {
@@ -31,9 +31,8 @@ func coarseGeometry(g Geometry, voxels int) (coarse Geometry, factor float64) {
 	return g, factor
 }
 
-// coarseViews averages each view over squares of the factor's size, about its
-// centre. It keeps one band of lines, spread evenly over the height, and removes
-// their mean, which it returns.
+// coarseViews bins each view by a factor, about its centre. It keeps at most one band of lines, from all over
+// the height, and removes their mean, which it returns too.
 func coarseViews(pool *parallel.Pool, views *mrcio.Volume, width int, factor float64) (*mrcio.Volume, float64) {
 	const runs = 4 // of neighbouring lines, in case the specimen covers only part of the field
 	lines := min(int(math.Round(factor)), views.NY)
@@ -58,7 +57,7 @@ func coarseViews(pool *parallel.Pool, views *mrcio.Volume, width int, factor flo
 	return coarse, level
 }
 
-// addBins adds to each bin the pixels that it covers, those at its ends in part.
+// addBins adds to each bin the pixels that it covers. The pixels at a bin's ends count in part.
 func addBins(bins []float64, pixels []float32, factor float64) {
 	for i := range bins {
 		from := float64(len(pixels))/2 + (float64(i)-float64(len(bins))/2)*factor

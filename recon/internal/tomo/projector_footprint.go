@@ -6,18 +6,18 @@ import (
 	"github.com/unwedge/unwedge/recon/internal/simd"
 )
 
-// Positions are fixed-point numbers: exact to step along, and quick to split.
+// Positions are fixed-point numbers, which add up exactly and split quickly into a pixel and a fraction.
 const (
 	fractionBits = 32
 	onePixel     = 1 << fractionBits
 )
 
-// footprint says how voxels spread over one view: each as a tent about its u.
+// footprint says how voxels spread over one view. Each spreads as a tent function about its position u.
 type footprint struct {
 	origin, stepX, stepZ int64   // u of voxel (0, 0), and its change per voxel
 	halfWidth            int64   // of the tent, at most one pixel
 	slope                float32 // of the tent's sides
-	start, end           int     // the pixels that count
+	start, end           int     // the range of pixels that are used
 	sin, cos             float64
 }
 
@@ -41,7 +41,7 @@ func (p *Projector) fillTaps(taps []simd.Tap, x, z, count, first, last int) {
 	for view := first; view < last; view++ {
 		f, column := &p.footprints[view], taps[view-first:]
 		u := f.origin + int64(x)*f.stepX + int64(z)*f.stepZ
-		if f.counts(u) && f.counts(u+int64(count-1)*f.stepX) {
+		if f.isInside(u) && f.isInside(u+int64(count-1)*f.stepX) {
 			f.fillInside(column[:(count-1)*views+1], views, u+int64(view*width)*onePixel)
 		} else {
 			for i := range count {
@@ -59,7 +59,7 @@ func (p *Projector) fillTaps(taps []simd.Tap, x, z, count, first, last int) {
 	}
 }
 
-// tent gives the weights of the two pixels on either side of u.
+// tent returns the weights of the two pixels on either side of u.
 func tent(u, halfWidth int64, slope float32) simd.Tap {
 	fraction := u & (onePixel - 1)
 	return simd.Tap{
@@ -69,13 +69,13 @@ func tent(u, halfWidth int64, slope float32) simd.Tap {
 	}
 }
 
-// counts tells whether both pixels about u count.
-func (f *footprint) counts(u int64) bool {
+// isInside reports whether the pixels on both sides of u are used.
+func (f *footprint) isInside(u int64) bool {
 	pixel := int(u >> fractionBits)
 	return pixel >= f.start && pixel+1 < f.end
 }
 
-// fillInside writes every stepth tap, for voxels that need no clipping.
+// fillInside writes taps that lie step apart, for voxels that need no clipping.
 func (f *footprint) fillInside(taps []simd.Tap, step int, u int64) {
 	halfWidth, slope, stepX := f.halfWidth, f.slope, f.stepX
 	for i := uint(0); i < uint(len(taps)); i += uint(step) {
@@ -84,7 +84,7 @@ func (f *footprint) fillInside(taps []simd.Tap, step int, u int64) {
 	}
 }
 
-// clip drops the weights of pixels that don't count, and moves the pair inside the view.
+// clip drops the weights of unused pixels, and moves the pair of pixels inside the view.
 func (f *footprint) clip(tap simd.Tap, width int) (pixel int, near, far float32) {
 	pixel, near, far = int(tap.Index), tap.First, tap.Second
 	if pixel < f.start || pixel >= f.end {
@@ -102,7 +102,7 @@ func (f *footprint) clip(tap simd.Tap, width int) (pixel int, near, far float32)
 	return pixel, near, far
 }
 
-// insideRotatedBox is the share of a voxel that lies within the thickness along the beam.
+// insideRotatedBox returns the share of a voxel that lies within the thickness along the beam.
 func (f *footprint) insideRotatedBox(g *Geometry, x, z int) float32 {
 	depth := (float64(z)-float64(g.NZ-1)/2)*f.cos - (float64(x)-float64(g.NX-1)/2)*f.sin
 	return float32(min(1, max(0, float64(g.NZ+1)/2-math.Abs(depth))))

@@ -1,17 +1,28 @@
 package tomo
 
 import (
+	"cmp"
 	"math"
 	"slices"
 )
 
-// sameAngle is how close two views are, in degrees, to count as repeats.
+// sameAngle is the difference, in degrees, below which two views count as repeats of one angle.
 const sameAngle = 0.1
 
 // TiltRange is the span of directions that a series measures, in degrees.
 type TiltRange struct{ Low, High float64 }
 
-// MeasuredRange reaches half of the median step past the outermost views.
+// ByAngle returns the indices of the views, from the lowest angle to the highest.
+func ByAngle(angles []float64) []int {
+	order := make([]int, len(angles))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(angles[a], angles[b]) })
+	return order
+}
+
+// MeasuredRange returns the range that reaches half of the median step past the outermost views.
 func MeasuredRange(angles []float64) TiltRange {
 	if len(angles) == 0 {
 		return TiltRange{}
@@ -29,11 +40,11 @@ func MeasuredRange(angles []float64) TiltRange {
 	return TiltRange{slices.Min(angles) - step/2, slices.Max(angles) + step/2}
 }
 
-// weights gives each view the directions nearest to it, in radians. They add up
-// to the range, or to π if that is less.
+// weights returns each view's weight in a back-projection: the span of the directions that are nearest to it, in
+// radians. The weights add up to the measured range, or to π if that is less.
 func weights(angles []float64, measured TiltRange) []float64 {
 	wraps := measured.High-measured.Low > 180
-	if wraps { // opposite views measure the same
+	if wraps { // Opposite views measure the same direction.
 		angles = slices.Clone(angles)
 		for i, angle := range angles {
 			angles[i] = angle - 180*math.Floor(angle/180)
@@ -64,7 +75,7 @@ type repeats struct {
 	views []int
 }
 
-// groupRepeats returns the distinct angles, rising.
+// groupRepeats returns the views grouped by angle, in rising order.
 func groupRepeats(angles []float64) []repeats {
 	var groups []repeats
 	for _, view := range ByAngle(angles) {

@@ -10,18 +10,18 @@ import (
 	"github.com/unwedge/unwedge/recon/internal/simd"
 )
 
-// Slant is a box inside a volume, as wide as it and turned about x by α. The box's
-// point (y, z) is the volume's (y cos α - z sin α, y sin α + z cos α).
+// Slant is a box inside a volume that has the volume's width and is turned about x by α. The point (y, z) of the
+// box is (y cos α - z sin α, y sin α + z cos α) in the volume.
 type Slant struct {
 	Degrees float64
-	CentreY float64 // the volume's line on which the box is centred; in z it is central
+	CentreY float64 // the volume's y at the box's centre; their centres in z are the same
 	NY, NZ  int     // the box's size
 }
 
 const tapsPerPoint = 8 // 4 x 4 samples
 
-// Cut resamples the box by cubic interpolation, reusing the volume's memory where
-// it can. What lies outside the volume gets the mean of its middle section.
+// Cut returns the box by cubic interpolation, and reuses the volume's memory if it can. Points outside the
+// volume get the mean of its middle section.
 func (s Slant) Cut(ctx context.Context, pool *parallel.Pool, volume *mrcio.Volume) (*mrcio.Volume, error) {
 	nx, lines := volume.NX, volume.NY*volume.NZ
 	box := &mrcio.Volume{NX: nx, NY: s.NY, NZ: s.NZ, Data: volume.Data}
@@ -53,7 +53,7 @@ func (s Slant) Cut(ctx context.Context, pool *parallel.Pool, volume *mrcio.Volum
 	})
 }
 
-// fillTaps writes the taps of one section of the box, on a volume's [nz][ny] lines.
+// fillTaps writes the taps that read one section of the box from a volume's [nz][ny] lines.
 func (s Slant) fillTaps(taps []simd.Tap, z, ny, nz int) {
 	sin, cos := math.Sincos(s.Degrees * math.Pi / 180)
 	for y := range s.NY {
@@ -70,7 +70,7 @@ func (s Slant) fillTaps(taps []simd.Tap, z, ny, nz int) {
 		for i := range point {
 			section, line := min(max(firstZ+i/2, 0), nz-1), firstY+i%2*2
 			first, second := alongZ[i/2]*alongY[i%2*2], alongZ[i/2]*alongY[i%2*2+1]
-			if line < 0 || line >= ny-1 { // both fall on the edge's line
+			if line < 0 || line >= ny-1 { // Both samples fall on the line at the edge.
 				line, first, second = min(max(line, 0), ny-1), first+second, 0
 			}
 			point[i] = simd.Tap{Index: int32(section*ny + line), First: first, Second: second}

@@ -9,8 +9,8 @@ import (
 	"github.com/unwedge/unwedge/recon/internal/parallel"
 )
 
-// Finish makes a working volume into one for the user: cut at the X-axis tilt, multiplied by
-// 2^exponent, and with its voxel size and origin. It uses up its argument.
+// Finish turns a working volume into the result. It cuts the volume at the X-axis tilt, multiplies it by
+// 2^exponent, and sets its voxel size and origin. It reuses the volume's memory.
 func (l Layout) Finish(ctx context.Context, pool *parallel.Pool, volume *mrcio.Volume, exponent int) (_ *mrcio.Volume, err error) {
 	if l.Slant.Degrees != 0 {
 		volume, err = l.Slant.Cut(ctx, pool, volume)
@@ -23,7 +23,7 @@ func (l Layout) Finish(ctx context.Context, pool *parallel.Pool, volume *mrcio.V
 	return volume, nil
 }
 
-// InRegion returns the region of a volume of the whole field: the volume itself, if that is all of it.
+// InRegion returns the layout's region of a volume that covers the whole field. It returns the volume itself if the region is all of it.
 func (l Layout) InRegion(volume *mrcio.Volume) *mrcio.Volume {
 	box := imageops.Box{Min: [3]int{0, l.Region.Y, l.Region.X}, Size: [3]int{volume.NZ, l.Region.Height, l.Region.Width}}
 	if box == imageops.BoxOf(volume) {
@@ -51,14 +51,15 @@ func (l Layout) WorkingMask(mask *mrcio.Volume) *mrcio.Volume {
 	return working
 }
 
-// workingCentre gives the z and y, in the working volume, of the centre of a box of the result.
+// workingCentre returns where the centre of a box of the result lies in the working volume.
 func (l Layout) workingCentre(box imageops.Box) (z, y float64) {
 	sin, cos := math.Sincos(l.Slant.Degrees * math.Pi / 180)
 	z, y = centreOffset(box.Min[0], box.Size[0], l.Thickness), centreOffset(box.Min[1], box.Size[1], l.Region.Height)
 	return y*sin + z*cos + float64(l.Geometry.NZ-1)/2, y*cos - z*sin + l.Slant.CentreY
 }
 
-// Enclosing is the box of the working volume that holds a box of the result, with a halo. At a slant it may reach past that volume.
+// Enclosing returns the box of the working volume that holds a box of the result and a halo round it. At a
+// slant, it may reach past the working volume.
 func (l Layout) Enclosing(box imageops.Box, halo int) imageops.Box {
 	if l.Slant.Degrees == 0 {
 		return box.Grown(halo).Within(l.Working())
@@ -72,7 +73,7 @@ func (l Layout) Enclosing(box imageops.Box, halo int) imageops.Box {
 	return box.Grown(halo)
 }
 
-// CutBox cuts a box of the result from a volume that holds what the working volume has of its [Layout.Enclosing] box.
+// CutBox cuts a box of the result from a volume, which must hold the part of its [Layout.Enclosing] box that lies in the working volume.
 func (l Layout) CutBox(ctx context.Context, pool *parallel.Pool, volume *mrcio.Volume, box, enclosing imageops.Box) (*mrcio.Volume, error) {
 	held, slant := enclosing.Within(l.Working()), l.Slant
 	if slant.Degrees == 0 {

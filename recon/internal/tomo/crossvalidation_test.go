@@ -23,7 +23,8 @@ func TestPreferenceFindsTheTruthOnTheWayIfNoiseAllows(t *testing.T) {
 			}
 			return halves
 		}
-		got := must(NewCrossValidation(nil, Views{g, views}.Halves()).Preference(t.Context(), layered(c.start), layered(c.alternative), Prior{Blur: 1, Damping: 4}, SolverSteps))
+		halves := NewCrossValidation(nil, Views{g, views}.Halves())
+		got := must(halves.Preference(t.Context(), layered(c.start), layered(c.alternative), Prior{Blur: 1, Damping: 4}, SolverSteps))
 		if math.Abs(got-c.want) > 0.05 {
 			t.Errorf("%+v gives %g", c, got)
 		}
