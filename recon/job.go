@@ -15,22 +15,21 @@ import (
 	"github.com/unwedge/unwedge/recon/internal/parallel"
 )
 
-// Job is one reconstruction. Its callbacks are optional; they are called one at
+// Job describes one reconstruction. Its callbacks are optional; they are called one at
 // a time, on the goroutine that called [Run], and the work waits for them.
 type Job struct {
 	// The input is a series, or else tomograms, which only DeepDeWedge takes.
 	Series    *Series
 	Tomograms *Tomograms
 	Settings  Settings
-	// Mask, if set, steers training to where it isn't 0. It has the size of the
-	// result with no region.
+	// Mask, if set, confines training to the voxels where it isn't 0. It has the size of a result of the whole field.
 	Mask *mrcio.Volume
 
 	// Model is applied as it is, with no training.
 	Model *Model
 	// Checkpoint names a file that is rewritten after each epoch, and never removed.
 	Checkpoint string
-	// Resume carries on from the checkpoint, if that file exists.
+	// Resume makes training carry on from the checkpoint, if that file exists.
 	Resume bool
 	// Disagreement asks for [Result.Disagreement], which takes three more runs of the network.
 	Disagreement bool
@@ -39,12 +38,12 @@ type Job struct {
 
 	// Control lets another goroutine pause training or end it early.
 	Control *Control
-	// Continue trains the network of an earlier [Result] further, with a fresh
+	// Continue is the model of an earlier [Result], to be trained further with a fresh
 	// warm-up and decay. Epochs and steps count on from where it ended.
 	Continue *Model
 	// ModelPath and MaskPath tell the record which files Model or Continue, and Mask, came from.
 	ModelPath, MaskPath string
-	// Earlier takes the place of ModelPath for a network to continue that is in no file: it is the provenance of the run that trained it.
+	// Earlier is the provenance of the run that trained Continue. It replaces ModelPath if that model is in no file.
 	Earlier *Provenance
 	// Previews asks for a volume in each [Epoch], which takes a little time.
 	Previews bool
@@ -90,7 +89,7 @@ type Epoch struct {
 	Number, Total int // training counts from 1
 	Step          int // training steps so far
 
-	// TrainingLoss is the mean over the epoch. Its targets move, so epochs don't compare.
+	// TrainingLoss is the mean over the epoch. Its targets change during training, so epochs can't be compared by it.
 	TrainingLoss float64
 	// ValidationLoss is the share of each half's WBP, by energy, that the other
 	// half's estimate fails to predict, in a few lines that training doesn't
@@ -109,13 +108,13 @@ type Epoch struct {
 // Box is a part of a result, in voxels counted from 0.
 type Box struct{ X, Y, Z, NX, NY, NZ int }
 
-// Block is a part of a result, and where its first voxel lies.
+// Block holds a part of a result, and the place of its first voxel.
 type Block struct {
 	X, Y, Z int
 	Volume  *mrcio.Volume
 }
 
-// Result is what a job made. Volumes are in the specimen's own units: summing
+// Result holds the volumes of a job, and its record. Volumes are in the specimen's own units: summing
 // one along a ray gives the view's value.
 type Result struct {
 	Volume *mrcio.Volume // by the chosen method
@@ -126,14 +125,14 @@ type Result struct {
 	WBPLabel string
 	Record   *Record
 
-	// The rest is DeepDeWedge's alone.
+	// Only DeepDeWedge sets the remaining fields.
 	Model *Model
 	// Halves are the network's estimates from each half of the data: of the whole
 	// volume if it is small, or else of a band across its middle. They share a
 	// network, so their FSC is no gold-standard resolution.
 	Halves [2]*mrcio.Volume
-	// Disagreement is, for each voxel, the deviation of estimates from parts of the data
-	// about the one from all of them, if the job asked for it.
+	// Disagreement is there if the job asked for it. For each voxel it gives the root mean square
+	// difference between the estimate from all of the data and estimates from parts of them.
 	Disagreement *mrcio.Volume
 }
 
@@ -141,7 +140,7 @@ type Result struct {
 // use, and serves one job. To abandon a job, cancel its context instead.
 type Control struct {
 	mutex    sync.Mutex
-	resumed  chan struct{} // non-nil while paused
+	resumed  chan struct{} // is open while the job is paused, and otherwise nil
 	finished bool
 }
 
@@ -173,7 +172,7 @@ func (c *Control) Finish() {
 	c.Resume()
 }
 
-// await blocks while the job is paused, and tells whether Finish was called.
+// await blocks while the job is paused, and reports whether Finish was called.
 func (c *Control) await(ctx context.Context) (finished bool) {
 	if c == nil {
 		return false

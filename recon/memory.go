@@ -42,9 +42,9 @@ func plannedLimit(s Settings) int64 { return cmp.Or(s.Memory, memoryLimit(s)) }
 func (w workload) peakBytes(tileVoxels int) int64 {
 	first := w.plans[0]
 	inputs := threadBytes * int64(w.threads())
-	work := first.network.TrainingBytes(first.layout.Working(), tileVoxels, w.threads())
-	if first.method() != MethodDeepDeWedge {
-		work = 0
+	var work int64
+	if first.method() == MethodDeepDeWedge {
+		work = first.network.TrainingBytes(first.layout.Working(), tileVoxels, w.threads())
 	}
 	for _, p := range w.plans {
 		inputs += p.inputBytes()
@@ -93,7 +93,7 @@ func (p plan) inputBytes() int64 {
 	return p.loadedBytes() + copies*p.stackBytes()
 }
 
-// stackBytes is the size of the lines and views that are in use.
+// stackBytes returns the size of the lines and views that are in use.
 func (p plan) stackBytes() int64 {
 	return imageops.Box{Size: [3]int{len(p.layout.Kept), p.layout.Height, p.layout.Geometry.Width}}.Bytes()
 }
@@ -132,9 +132,12 @@ func ringBytes(stack mrcio.Header) int64 {
 // reconstructionBytes bounds the steps that hold the volume.
 func (p plan) reconstructionBytes(tileVoxels, threads int) int64 {
 	const tableBytes = 48 << 20 // a projector's weights, at most
-	l, s := p.layout, p.Settings
-	g, whole := l.Geometry, l.Working()
-	planeBand, viewsBand := bandBytes(g.NZ, g.NX), bandBytes(len(g.Angles), g.Width+g.NZ)
+	l := p.layout
+	s := p.Settings
+	g := l.Geometry
+	whole := l.Working()
+	planeBand := bandBytes(g.NZ, g.NX)
+	viewsBand := bandBytes(len(g.Angles), g.Width+g.NZ)
 	// Cutting a volume at a slant takes a second volume, and so does correcting a WBP.
 	spare := whole.Bytes() * count(l.Slant.Degrees != 0, s.CTF == CTFFlip || s.EraseGold && l.Resamples())
 	work := spare + planeBand + viewsBand + bandBytes(6*min(threads, len(g.Angles)), g.Width+g.NZ)

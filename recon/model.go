@@ -32,7 +32,7 @@ func LoadModel(path string) (*Model, error) {
 // Save writes the model. It replaces the file whole, or not at all.
 func (m *Model) Save(path string) error { return model.Write(path, m.header, m.weights) }
 
-// Digest identifies a model by its network and its weights. It is empty for none.
+// Digest returns a hash of the network and its weights, or "" for a nil model.
 func (m *Model) Digest() string {
 	if m == nil {
 		return ""
@@ -41,8 +41,8 @@ func (m *Model) Digest() string {
 	return locate.DigestOfText(fmt.Sprintln(d.Kind, d.Channels, d.Depth, d.Passes, d.Patch, d.Published), m.weights...)
 }
 
-// Relabelled returns the model as if it had been trained on voxels of another size, where the size
-// that it knows is the one that proved wrong. Sizes are in Å, and 0 if unknown.
+// Relabelled returns the model with the right voxel size, if it was trained with the one that proved wrong.
+// Sizes are in Å, and 0 if unknown.
 func (m *Model) Relabelled(wrong, right float64) *Model {
 	if m == nil || m.header.VoxelSize != wrong {
 		return m
@@ -52,10 +52,10 @@ func (m *Model) Relabelled(wrong, right float64) *Model {
 	return &relabelled
 }
 
-// Steps is how many training steps the model has had: 0 for a checkpoint of ddw.
+// Steps returns how many training steps the model has had. It is 0 for a checkpoint of ddw.
 func (m *Model) Steps() int { return m.header.Steps }
 
-// Wedge gives the ends of the measured range of tilts that the model was trained
+// Wedge returns the ends of the measured range of tilts that the model was trained
 // for, in degrees. Both are 0 if that is unknown.
 func (m *Model) Wedge() (low, high float64) { return m.header.Measured[0], m.header.Measured[1] }
 
@@ -65,7 +65,7 @@ func (m *Model) String() string {
 	return fmt.Sprintf("%s network of %d channels and depth %d, trained by the %s recipe", d.Kind, d.Channels, d.Depth, recipeOf(d))
 }
 
-// Forward is one bare pass of the network over a whole volume, with the model's
+// Forward makes one bare pass of the network over a whole volume, with the model's
 // stored normalisation: no wedge mask, tiles, flips or fit. Of the settings it takes
 // Threads, Memory and Device.
 func (m *Model) Forward(volume *mrcio.Volume, settings Settings) (output *mrcio.Volume, err error) {
@@ -73,9 +73,10 @@ func (m *Model) Forward(volume *mrcio.Volume, settings Settings) (output *mrcio.
 	if err := settings.Check(); err != nil {
 		return nil, err
 	}
-	if need, limit := int64(len(volume.Data))*(16+m.header.Network.ForwardBytes()), memoryLimit(settings); need > limit {
-		return nil, fmt.Errorf("one bare pass over this volume needs about %s of memory, and the limit is %s; crop it, or apply the model in the usual way",
-			gibibytes(need), gibibytes(limit))
+	need := int64(len(volume.Data)) * (16 + m.header.Network.ForwardBytes())
+	if limit := memoryLimit(settings); need > limit {
+		return nil, fmt.Errorf("one bare pass over this volume needs about %s of memory, and the limit is %s; "+
+			"crop it, or apply the model in the usual way", gibibytes(need), gibibytes(limit))
 	}
 	pool := parallel.New(settings.Threads)
 	defer pool.Close()

@@ -13,33 +13,36 @@ import (
 	"github.com/unwedge/unwedge/recon/setting"
 )
 
-// Provenance is all that made a result. [Provenance.Changes] is the one rule for whether a
+// Provenance lists the inputs and the settings that made a result. [Provenance.Changes] is the one rule for whether a
 // tomogram, a model or a checkpoint is still current. It can be stored as JSON.
 type Provenance struct {
 	Inputs   Inputs   `json:"inputs"`
 	Settings Settings `json:"settings"` // as they were given, so that a change of defaults outdates nothing
-	// Digests, empty for none.
-	Model    string `json:"model,omitempty"`    // that was applied
+	// These three are digests, which are empty if the job had no such input.
+	Model    string `json:"model,omitempty"`    // the model that was applied
 	Continue string `json:"continue,omitempty"` // the model that training started from
 	Mask     string `json:"mask,omitempty"`
 
-	// The rest serves to make the result again, and isn't compared.
+	// The remaining fields serve to make the result again, and aren't compared.
 	ModelPath safefile.Path `json:"modelPath,omitempty"`
 	MaskPath  safefile.Path `json:"maskPath,omitempty"`
 	Earlier   *Provenance   `json:"earlier,omitempty"` // as in [Job]
 	Stopped   bool          `json:"stopped,omitempty"` // training was ended early, by hand
 }
 
-// Provenance says what the job's result would be made from. It reads all of a mask, and of an
-// input that came from no file.
+// Provenance returns the provenance that the job's result would have. It hashes the whole mask, and the whole
+// input if that came from no file.
 func (j Job) Provenance() Provenance {
-	p := Provenance{Inputs: j.inputs(), Settings: j.Settings, Model: j.Model.Digest(), Continue: j.Continue.Digest(), Mask: locate.DigestOfVolumes(j.Mask)}
-	p.ModelPath, p.MaskPath, p.Earlier = locate.Absolute(j.ModelPath), locate.Absolute(j.MaskPath), j.Earlier
+	p := Provenance{
+		Inputs: j.inputs(), Settings: j.Settings, Model: j.Model.Digest(), Continue: j.Continue.Digest(),
+		Mask: locate.DigestOfVolumes(j.Mask), ModelPath: locate.Absolute(j.ModelPath), MaskPath: locate.Absolute(j.MaskPath),
+		Earlier: j.Earlier,
+	}
 	p.Settings.Threads, p.Settings.Memory, p.Settings.Device = 0, 0, ""
 	return p
 }
 
-// Scope says what the job had and did, and so which settings bore on it.
+// Scope returns the kind of input and the steps that the job had, which decide the settings that affected it.
 func (p Provenance) Scope() setting.Scope {
 	scope := setting.Output | setting.Series
 	if p.Inputs.Tomograms {
@@ -56,16 +59,17 @@ func (p Provenance) Scope() setting.Scope {
 	return scope | setting.Network | setting.Training
 }
 
-// Changes lists what would make the result differ, were it made now.
+// Changes lists the differences between the provenance of a result and the one that it would have if it were made now.
 func (p Provenance) Changes(now Provenance) setting.Changes {
-	changes, scope := p.Inputs.Files.Changes(now.Inputs.Files), p.Scope()&now.Scope()
+	changes := p.Inputs.Files.Changes(now.Inputs.Files)
+	scope := p.Scope() & now.Scope()
 	changes = changes.And(p.Inputs.Data != now.Inputs.Data || p.Inputs.Tomograms != now.Inputs.Tomograms, "other data")
 	changes = changes.And(p.Inputs.FromWarp != now.Inputs.FromWarp,
 		"the hand, which is mirrored back for a stack in Warp's tiltstack folder")
 	changes = changes.And(p.Model != now.Model || p.Continue != now.Continue, "another model")
 	changes = changes.And(p.Mask != now.Mask && scope&setting.Training != 0, "another mask")
 
-	// What is typed out is no change where opening chose the same.
+	// A value that the user gives is no change if opening had chosen the same value.
 	was, is := &p.Inputs.Options, &now.Inputs.Options
 	was.DoseWeight, is.DoseWeight = was.WeightsByDose(), is.WeightsByDose()
 	sameBin := p.Inputs.Bin > 0 && p.Inputs.Bin == now.Inputs.Bin
@@ -75,12 +79,13 @@ func (p Provenance) Changes(now Provenance) setting.Changes {
 	if cmp.Or(p.Settings.Thickness, p.Inputs.Thickness) == cmp.Or(now.Settings.Thickness, now.Inputs.Thickness) {
 		now.Settings.Thickness = p.Settings.Thickness
 	}
-	if reflect.DeepEqual(was, is) && reflect.DeepEqual(p.Settings, now.Settings) { // The window asks at every redraw.
+	if reflect.DeepEqual(was, is) && reflect.DeepEqual(p.Settings, now.Settings) { // a shortcut, since the window asks at every redraw
 		return changes
 	}
 	rows := Table(is, &now.Settings).Within(scope)
+	correctsCTF := p.Inputs.HasCTF && p.Settings.CTF != CTFOff && (scope&setting.Network != 0 || p.Settings.CTF.correctsWBP())
 	for i, row := range rows {
-		if row.Name == "pixel-size" && (!sameBin || is.DoseWeight || p.Inputs.HasCTF && p.Settings.CTF != CTFOff && (scope&setting.Network != 0 || p.Settings.CTF.correctsWBP())) { // It then does more than label the voxels.
+		if row.Name == "pixel-size" && (!sameBin || is.DoseWeight || correctsCTF) { // The pixel size then does more than label the voxels.
 			rows[i].Outdates = setting.ReachTraining
 		}
 	}
@@ -116,7 +121,7 @@ type Inputs struct {
 	// Options lacks the files' names. They are among Files, where a setting's name is its file's role.
 	Options OpenOptions `json:"options,omitzero"`
 
-	// What opening chose, where that is known. It lets a default that is typed out count as no change.
+	// These hold the choices of opening, where they are known, so that giving the same values counts as no change.
 	Bin       int `json:"bin,omitempty"`
 	Thickness int `json:"thickness,omitempty"` // the default
 	// HasCTF says that a defocus was given, or could be sought in the views.
@@ -126,8 +131,8 @@ type Inputs struct {
 	FromWarp bool `json:"fromWarp,omitempty"`
 }
 
-// StampSeries says what [Open] would read now, without preparing it. Earlier inputs, which may be
-// empty, spare it the reading of a large file whose size and time are unchanged.
+// StampSeries returns the inputs that [Open] would read now. It doesn't read a large file again if
+// its size and time are the same as in the earlier inputs, which may be empty.
 func StampSeries(path string, options OpenOptions, earlier Inputs) Inputs {
 	in := Inputs{Opened: locate.Absolute(path), Options: options, Bin: options.Bin, Thickness: earlier.Thickness}
 	paths, odd, _ := discover.InputFiles(path, options) // With no stack, there are no files.
@@ -154,29 +159,32 @@ func StampTomograms(even, odd string, options OpenOptions, earlier Inputs) Input
 	return in
 }
 
-// NamedOptions gives the options with their files' names.
+// NamedOptions returns the options with their files' names.
 func (in Inputs) NamedOptions() OpenOptions {
 	in.Files.Restore(Table(&in.Options, nil))
 	return in.Options
 }
 
-// inputs are those that opening stamped, or else a digest of what is in memory.
+// inputs returns the stamps that opening made, or else a digest of an input that was made in memory.
 func (j Job) inputs() (in Inputs) {
 	switch s, t := j.Series, j.Tomograms; {
 	case s != nil:
 		in = s.Inputs
-		if j.Settings.Thickness == 0 { // Or else opening didn't look for it.
+		if j.Settings.Thickness == 0 { // With a given thickness, opening doesn't look for one.
 			in.Thickness = s.DefaultThickness()
 		}
 		in.HasCTF = s.CTF != nil || s.Raw != nil && s.Raw.IsRaw() && s.Raw.Imaging.VoltageKnown
 		if in.Files == nil {
-			in.Bin, in.Data = 1, locate.DigestOfText(fmt.Sprint(locate.DigestOfVolumes(s.Views, s.FrameHalves[0]), s.Angles, s.Excluded, s.FromCounts, s.ZShift, s.XAxisTilt)+s.CTF.Digest())
+			pixels := locate.DigestOfVolumes(s.Views, s.FrameHalves[0])
+			in.Bin = 1
+			in.Data = locate.DigestOfText(fmt.Sprint(pixels, s.Angles, s.Excluded, s.FromCounts, s.ZShift, s.XAxisTilt) + s.CTF.Digest())
 		}
 	case t != nil:
 		in = t.Inputs
 		in.HasCTF = t.CTF != nil
 		if in.Files == nil {
-			in.Tomograms, in.Data = true, locate.DigestOfText(fmt.Sprint(locate.DigestOfVolumes(t.Even, t.Odd), t.WedgeLow, t.WedgeHigh)+t.CTF.Digest())
+			in.Tomograms = true
+			in.Data = locate.DigestOfText(fmt.Sprint(locate.DigestOfVolumes(t.Even, t.Odd), t.WedgeLow, t.WedgeHigh) + t.CTF.Digest())
 		}
 	}
 	return in

@@ -14,7 +14,7 @@ import (
 // RecordFormat is the version of the records that are written now.
 const RecordFormat = 2
 
-// Record says how a result was made, and what speaks for it with no truth at hand.
+// Record says how a result was made, and holds the evidence by which it can be judged without a truth.
 type Record struct {
 	Format  int       `json:"format"`
 	Version string    `json:"version"` // of Unwedge
@@ -36,9 +36,9 @@ type Record struct {
 	evidence.Evidence
 
 	// Records of format 1 lack these.
-	Volume     *VolumeStamp `json:"volume,omitempty"` // set when it is saved
+	Volume     *VolumeStamp `json:"volume,omitempty"` // set when the volume is saved
 	Provenance *Provenance  `json:"provenance,omitempty"`
-	// Command makes the same volume again, from the folder of the record's file. It too is set when that is saved.
+	// Command makes the same volume again, from the folder of the record's file. It is set when the record is saved.
 	Command string `json:"command,omitempty"`
 }
 
@@ -56,14 +56,16 @@ func newRecord(p plan) *Record {
 		Size: [3]int{l.Region.Width, l.Region.Height, l.Thickness}, VoxelSize: l.VoxelSize,
 		StageSeconds: map[Stage]float64{}, Provenance: new(p.Provenance()),
 	}
-	var sources []Source
+	var opened Report
 	if series := p.Series; series != nil {
-		sources, r.Preparation, r.Warnings = series.Sources, series.Steps, slices.Clone(series.Warnings)
+		opened = series.Report
+		r.Preparation = series.Steps
 		r.Alignment, r.Position = series.Alignment, series.Position
 	} else {
-		sources, r.Warnings = p.Tomograms.Sources, slices.Clone(p.Tomograms.Warnings)
+		opened = p.Tomograms.Report
 	}
-	for _, source := range sources {
+	r.Warnings = slices.Clone(opened.Warnings)
+	for _, source := range opened.Sources {
 		r.Inputs = append(r.Inputs, source.String())
 	}
 	if path := p.ModelPath; path != "" {
@@ -75,30 +77,37 @@ func newRecord(p plan) *Record {
 	return r
 }
 
+// settingsInEffect returns the settings with their defaults filled in.
 func (p plan) settingsInEffect() Settings {
-	s, n := p.Settings, p.network
-	s.Method, s.Filter = p.method(), cmp.Or(s.Filter, FilterIMOD)
-	s.Thickness, s.Threads = p.layout.Thickness, cmp.Or(s.Threads, runtime.GOMAXPROCS(0))
-	if s.Method == MethodDeepDeWedge {
-		s.Preset, s.Device, s.Recipe = cmp.Or(s.Preset, PresetStandard), cmp.Or(s.Device, "cpu"), recipeOf(n.Design)
+	s := p.Settings
+	s.Method = p.method()
+	s.Filter = cmp.Or(s.Filter, FilterIMOD)
+	s.Thickness = p.layout.Thickness
+	s.Threads = cmp.Or(s.Threads, runtime.GOMAXPROCS(0))
+	if n := p.network; s.Method == MethodDeepDeWedge {
+		s.Preset = cmp.Or(s.Preset, PresetStandard)
+		s.Device = cmp.Or(s.Device, "cpu")
+		s.Recipe = recipeOf(n.Design)
 		s.Network, s.Channels, s.Depth, s.Patch = Network(n.Kind), n.Channels, n.Depth, n.Patch
 		s.Steps, s.Batch, s.LearningRate = n.Training.Steps, n.Training.Batch, n.Training.Rate
 	}
 	return s
 }
 
-// WithTrainingOf is for a run that applied an earlier run's network again, at another strength. It
-// returns the record of one run that did both.
+// WithTrainingOf joins the record of a run that applied a network again, at another strength, with that of
+// the earlier run which trained it. The result reads as if one run had done both.
 func (r *Record) WithTrainingOf(earlier *Record) *Record {
 	if r == nil || earlier == nil {
 		return r
 	}
 	both := *r
-	both.Started, both.Epochs, both.KeptEpoch = earlier.Started, earlier.Epochs, earlier.KeptEpoch
+	both.Started = earlier.Started
+	both.Epochs, both.KeptEpoch = earlier.Epochs, earlier.KeptEpoch
 	both.Settings = earlier.Settings
 	both.Settings.Strength, both.Settings.Origin = r.Settings.Strength, r.Settings.Origin
 	if seconds, trained := earlier.StageSeconds[StageTrain]; trained {
-		both.Seconds, both.StageSeconds = r.Seconds+seconds, map[Stage]float64{StageTrain: seconds}
+		both.Seconds += seconds
+		both.StageSeconds = map[Stage]float64{StageTrain: seconds}
 		maps.Copy(both.StageSeconds, r.StageSeconds)
 	}
 	isRepeated := func(warning string) bool { return slices.Contains(r.Warnings, warning) }

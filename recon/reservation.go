@@ -12,7 +12,7 @@ import (
 	"github.com/unwedge/unwedge/recon/internal/tomo"
 )
 
-// ErrTogether says that an input would fit in memory, but not with those that were opened before it.
+// ErrTogether reports that an input would fit in memory, but not with those that were opened before it.
 var ErrTogether = errors.New("fit on fewer inputs")
 
 // Reservation describes the job that inputs are opened for, so that one which would not fit in memory is
@@ -34,15 +34,15 @@ func (r *Reservation) settings() Settings {
 
 // reserve adds a job whose volumes have sizes but no data, if it fits. The function is as for [workload.fitMemory].
 func (r *Reservation) reserve(job Job, loadingBytes func(binning int) int64) error {
-	t, err := planFromSizes(job)
+	added, err := planFromSizes(job)
 	if err != nil {
-		return nil // The job will say what is wrong with it, with all that opening finds.
+		return nil // Running the job will report this error, with the details that opening finds.
 	}
 	fits := func(plans []plan) error {
 		_, err := workload{plans, r.OnlyFits}.fitMemory(plannedLimit(job.Settings), loadingBytes)
 		return err
 	}
-	plans := append(slices.Clone(r.reserved), t)
+	plans := append(slices.Clone(r.reserved), added)
 	switch err := fits(plans); {
 	case err == nil:
 		r.reserved = plans
@@ -113,26 +113,30 @@ func (r *Reservation) reserveTomograms(raw *discover.Tomograms) error {
 	return CheckVolume(raw.EvenPath, 4*(1+count(sizes.Odd != nil)), Job{Settings: r.settings()})
 }
 
-// CheckVolume refuses, from its header, a file that is cut off or for whose every voxel so many bytes can't be held.
-// The jobs are as for [CheckMemory].
-func CheckVolume(path string, bytesAVoxel int64, jobs ...Job) error {
+// CheckVolume reads a file's header, and refuses the file if it is cut off or if memory can't hold the given bytes
+// for each of its voxels. The jobs are as for [CheckMemory].
+func CheckVolume(path string, bytesPerVoxel int64, jobs ...Job) error {
 	reader, err := mrcio.Open(path)
 	if err != nil {
 		return err
 	}
-	header, samples := reader.Header, prepare.SamplesOf(reader.Header)
-	return cmp.Or(CheckMemory(path, prepare.LoadingBytes(header, 4*samples)+(bytesAVoxel-4)*samples, jobs...), reader.Close())
+	samples := prepare.SamplesOf(reader.Header)
+	bytes := prepare.LoadingBytes(reader.Header, 4*samples) + (bytesPerVoxel-4)*samples
+	return cmp.Or(CheckMemory(path, bytes, jobs...), reader.Close())
 }
 
-// CheckMemory refuses work on a file that takes so many bytes, unless they fit in the machine, and under
-// the cap of any jobs beside what those have loaded.
+// CheckMemory refuses work on a file if the bytes that it takes don't fit in the machine. If jobs are given,
+// the bytes must fit under their cap, together with the inputs that they have loaded.
 func CheckMemory(path string, bytes int64, jobs ...Job) error {
-	need, limit := programBytes+bytes, memoryLimit(Settings{})
+	need := programBytes + bytes
+	limit := memoryLimit(Settings{})
 	for _, job := range jobs {
-		need, limit = need+job.loadedBytes(), memoryLimit(job.Settings)
+		need += job.loadedBytes()
+		limit = memoryLimit(job.Settings)
 	}
 	if need > limit {
-		return fmt.Errorf("%s: it needs about %s of memory, and the limit is %s; allow more memory, or bin or crop the file", path, gibibytes(need), gibibytes(limit))
+		return fmt.Errorf("%s: it needs about %s of memory, and the limit is %s; allow more memory, or bin or crop the file",
+			path, gibibytes(need), gibibytes(limit))
 	}
 	return nil
 }

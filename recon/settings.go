@@ -49,142 +49,149 @@ type Settings struct {
 	LearningRate float64 `json:"learningRate,omitempty"`
 }
 
-// DefaultStrength gives the volume that best predicts unseen views.
+// DefaultStrength is the strength of the volume that best predicts unseen views.
 const DefaultStrength = reconcile.BestStrength
 
 const maxThreads = 1024
 
-// Table lists all that a user can choose, bound to the fields of some options and settings. Either may be nil.
+// Table lists every choice that a user has, bound to the fields of the given options and settings. Either may be nil.
 // The flags, validation, commands, the rule for what is current and the manual's reference all come from it.
 func Table(o *OpenOptions, s *Settings) setting.Table {
-	o, s = cmp.Or(o, new(OpenOptions)), cmp.Or(s, new(Settings))
+	o = cmp.Or(o, new(OpenOptions))
+	s = cmp.Or(s, new(Settings))
 	const (
 		series, output, network, training = setting.Series, setting.Output, setting.Network, setting.Training
 		header, volume, all               = setting.ReachHeader, setting.ReachVolume, setting.ReachTraining
-		beside, fromTiltCom               = "found beside the stack", "from tilt.com or the positioning"
+		beside                            = "beside the stack"
+		fromTiltCom                       = "from tilt.com or positioning"
 	)
 	guess := func(field *Guess) setting.Value { return setting.Choice(field, GuessAuto, GuessYes, GuessNo) }
 	return setting.Table{
-		{Name: "method", Group: "Result", Value: setting.Choice(&s.Method, Methods()...), Default: "ddw", Needs: series | output, Outdates: all,
-			Help: "DeepDeWedge, weighted back-projection or SIRT"},
-		{Name: "filter", Group: "Result", Value: setting.Choice(&s.Filter, Filters()...), Default: "imod", Needs: series | setting.WBP, Outdates: all,
-			Help: "the WBP's filter, which doesn't affect DeepDeWedge"},
-		{Name: "strength", Group: "Result", Value: setting.Optional(&s.Strength, 0, 1), Default: fmt.Sprint(DefaultStrength), Needs: network | output, Outdates: volume,
-			Help: "how much noise goes: 0 keeps the measured data as they are, and 1 is the network's own estimate"},
+		{Name: "method", Group: "Result", Value: setting.Choice(&s.Method, Methods()...), Default: "ddw", Needs: series | output,
+			Outdates: all, Help: "DeepDeWedge, weighted back-projection or SIRT"},
+		{Name: "filter", Group: "Result", Value: setting.Choice(&s.Filter, Filters()...), Default: "imod", Needs: series | setting.WBP,
+			Outdates: all, Help: "the WBP's filter; DeepDeWedge ignores it"},
+		{Name: "strength", Group: "Result", Value: setting.Optional(&s.Strength, 0, 1), Default: fmt.Sprint(DefaultStrength),
+			Needs: network | output, Outdates: volume,
+			Help: "how much to denoise: 0 keeps the measured data, and 1 is the network's own estimate"},
 		{Name: "erase-gold", Group: "Result", Value: setting.Switch(&s.EraseGold), Needs: series, Outdates: all,
-			Help: "leave gold beads and their streaks out of the result and the WBP"},
+			Help: "erase gold beads and their streaks, from the WBP too"},
 		{Name: "hold-out", Group: "Result", Value: setting.Switch(&s.HoldOut), Needs: series | output, Outdates: all,
-			Help: "keep a few views out of everything, and report how well they are predicted"},
+			Help: "set a few views aside, and report how well they are predicted"},
 
-		{Name: "thickness", Group: "Geometry", Value: setting.Whole(&s.Thickness, 1, tomo.MaxSide), Unit: "voxels", Needs: series, Outdates: all,
-			Unset: "from tilt.com or the positioning, or the stack's width up to 300 if that holds the specimen", Help: "the size in z, after binning"},
-		{Name: "z-shift", Group: "Geometry", Value: setting.Optional(&o.ZShift, -tomo.MaxSide, tomo.MaxSide), Unit: "voxels", Needs: series, Outdates: all,
-			Unset: fromTiltCom, Help: "from the tilt axis up to the volume's centre"},
-		{Name: "tilt-offset", Group: "Geometry", Value: setting.Optional(&o.TiltOffset, -360, 360), Unit: "degrees", Needs: series, Outdates: all,
-			Unset: fromTiltCom, Help: "what is added to each angle"},
-		{Name: "x-axis-tilt", Group: "Geometry", Value: setting.Optional(&o.XAxisTilt, -tomo.MaxXAxisTilt, tomo.MaxXAxisTilt), Unit: "degrees", Needs: series, Outdates: all,
-			Unset: "minus tilt.com's XAXISTILT, or from the positioning", Help: "the specimen's tilt about x"},
+		{Name: "thickness", Group: "Geometry", Value: setting.Whole(&s.Thickness, 1, tomo.MaxSide), Unit: "voxels", Needs: series,
+			Outdates: all, Unset: "from tilt.com or positioning, or else the stack's width up to 300",
+			Help: "the size in z, after binning"},
+		{Name: "z-shift", Group: "Geometry", Value: setting.Optional(&o.ZShift, -tomo.MaxSide, tomo.MaxSide), Unit: "voxels", Needs: series,
+			Outdates: all, Unset: fromTiltCom, Help: "the height of the volume's centre above the tilt axis"},
+		{Name: "tilt-offset", Group: "Geometry", Value: setting.Optional(&o.TiltOffset, -360, 360), Unit: "degrees", Needs: series,
+			Outdates: all, Unset: fromTiltCom, Help: "added to every tilt angle"},
+		{Name: "x-axis-tilt", Group: "Geometry", Value: setting.Optional(&o.XAxisTilt, -tomo.MaxXAxisTilt, tomo.MaxXAxisTilt),
+			Unit: "degrees", Needs: series, Outdates: all, Unset: "minus tilt.com's XAXISTILT, or from positioning",
+			Help: "the specimen's tilt about x"},
 		{Name: "flip-angles", Group: "Geometry", Value: setting.Switch(&s.FlipAngles), Needs: series, Outdates: all,
 			Help: "negate the angles, which mirrors the volume in z"},
 		{Name: "exclude", Group: "Geometry", Value: setting.Views(&s.Exclude), Needs: series, Outdates: all,
 			Unset: "none", Help: "the views to leave out"},
 		{Name: "region", Group: "Geometry", Value: regionValue(&s.Region), Outdates: all,
-			Unset: "the whole field", Help: "work on only a part of the field, in binned voxels counted from 0"},
-		{Name: "origin", Group: "Geometry", Value: setting.Choice(&s.Origin, Origins()...), Default: "stack", Needs: series | output, Outdates: header,
-			Help: "whose origin the header gets: the stack's, or the one that IMOD writes"},
+			Unset: "the whole field", Help: "reconstruct part of the field, in binned voxels from 0"},
+		{Name: "origin", Group: "Geometry", Value: setting.Choice(&s.Origin, Origins()...), Default: "stack", Needs: series | output,
+			Outdates: header, Help: "the convention for the header's origin"},
 
-		{Name: "preset", Group: "Training", Value: setting.Choice(&s.Preset, Presets()...), Default: "standard", Needs: network, Outdates: all,
-			Help: "how long to train, and how thoroughly to apply the network"},
+		{Name: "preset", Group: "Training", Value: setting.Choice(&s.Preset, Presets()...), Default: "standard", Needs: network,
+			Outdates: all, Help: "how much time to spend on the network"},
 		{Name: "steps", Group: "Training", Value: setting.Whole(&s.Steps, 1, 100_000_000), Needs: training, Outdates: all,
-			Unset: "by the preset", Help: "how many steps to train for"},
+			Unset: "by the preset", Help: "the training steps"},
 		{Name: "from-scratch", Group: "Training", Value: setting.Switch(&s.FromScratch), Needs: training, Outdates: all,
-			Help: "start from random weights and not from the pretrained network, so that nothing comes from a prior"},
+			Help: "train from random weights, without the pretrained network"},
 		{Name: "seed", Group: "Training", Value: setting.Seed(&s.Seed), Needs: training, Outdates: all,
-			Unset: "0", Help: "the same seed gives the same volume on the same machine"},
+			Unset: "0", Help: "the random seed; it makes runs repeatable on one machine"},
 
-		{Name: "recipe", Group: "Network", Value: setting.Choice(&s.Recipe, RecipeUnwedge, RecipePaper), Default: "unwedge", Needs: training, Outdates: all,
-			Help: "train and apply our way, or as published"},
+		{Name: "recipe", Group: "Network", Value: setting.Choice(&s.Recipe, RecipeUnwedge, RecipePaper), Default: "unwedge",
+			Needs: training, Outdates: all, Help: "Unwedge's method, or the published one"},
 		{Name: "network", Group: "Network", Value: setting.Choice(&s.Network, NetworkLight, NetworkPaper), Needs: training, Outdates: all,
-			Unset: "by the recipe", Help: "the family of the network"},
+			Unset: "by the recipe", Help: "the network's architecture"},
 		{Name: "channels", Group: "Network", Value: setting.Whole(&s.Channels, 1, 512), Needs: training, Outdates: all,
 			Unset: "by the network", Help: "the channels at full resolution"},
 		{Name: "depth", Group: "Network", Value: setting.Whole(&s.Depth, 1, 5), Needs: training, Outdates: all,
-			Unset: "by the network", Help: "how often the network halves the resolution"},
-		{Name: "patch", Group: "Network", Value: setting.Whole(&s.Patch, ddw.MinPatch, ddw.MaxPatch), Unit: "voxels", Needs: network, Outdates: all,
-			Unset: "by the recipe or the model", Help: "the side of a training cube; for a checkpoint of ddw, its subtomo_size if that isn't 96"},
+			Unset: "by the network", Help: "how often the resolution is halved"},
+		{Name: "patch", Group: "Network", Value: setting.Whole(&s.Patch, ddw.MinPatch, ddw.MaxPatch), Unit: "voxels", Needs: network,
+			Outdates: all, Unset: "by the recipe or the model",
+			Help: "the side of a training cube; for a ddw checkpoint, its subtomo_size unless 96"},
 		{Name: "batch-size", Group: "Network", Value: setting.Whole(&s.Batch, 1, ddw.MaxBatch), Needs: training, Outdates: all,
-			Unset: "by the recipe", Help: "the cubes in each step"},
+			Unset: "by the recipe", Help: "the cubes per step"},
 		{Name: "learning-rate", Group: "Network", Value: setting.Positive(&s.LearningRate, 1), Needs: training, Outdates: all,
 			Unset: "by the recipe", Help: "the optimiser's rate"},
 
 		{Name: "wedge", Group: "Input", Value: setting.Positive(&o.Wedge, 179), Unit: "degrees", Needs: setting.Tomograms, Outdates: all,
-			Unset: "from the angles or the model", Help: "the input is tomograms, whose missing wedge is this wide in all: 60 for tilts of ±60°"},
+			Unset: "from the angles or the model", Help: "the full width of input tomograms' missing wedge: 60 for ±60° tilts"},
 		{Name: "angles", Group: "Input", Value: setting.File(&o.AnglesPath), Outdates: all,
 			Unset: beside, Help: "the tilt angles: a list, an .mdoc or an .aln"},
 		{Name: "angle-unit", Group: "Input", Value: setting.Choice(&o.AngleUnit, Degrees, Radians), Outdates: all,
-			Unset: "degrees, if they look so", Help: "take the angles as written, in this unit"},
+			Unset: "degrees, if plausible", Help: "the unit of the angles"},
 		{Name: "odd", Group: "Input", Value: setting.File(&o.OddPath), Needs: series, Outdates: all,
-			Unset: "none", Help: "a stack from the odd movie frames; the main one is then from the even frames"},
+			Unset: "none", Help: "the stack of odd frames, if the main one has the even frames"},
 		{Name: "mdoc", Group: "Input", Value: setting.File(&o.MdocPath), Needs: series, Outdates: all,
-			Unset: beside, Help: "the .mdoc, for the pixel size, the axis and the doses"},
+			Unset: beside, Help: "the .mdoc, for pixel size, tilt axis and doses"},
 		{Name: "tilt-com", Group: "Input", Value: setting.File(&o.TiltComPath), Needs: series, Outdates: all,
-			Unset: beside, Help: "IMOD's tilt.com, for the thickness, the offsets and excluded views"},
+			Unset: beside, Help: "IMOD's tilt.com, for thickness, offsets and excluded views"},
 		{Name: "pixel-size", Group: "Input", Value: setting.Positive(&o.PixelSize, 1e6), Unit: "Å", Outdates: header,
 			Unset: "from the header or the .mdoc", Help: "the pixel size before binning"},
 		{Name: "insist", Group: "Input", Value: setting.Switch(&o.Insist), Outdates: all,
-			Help: "take the files and the settings at their word, even where the data contradict them"},
+			Help: "trust files and settings even where the data contradict them"},
 
 		{Name: "bin", Group: "Preparation", Value: setting.Whole(&o.Bin, 1, tomo.MaxBin), Needs: series, Outdates: all,
-			Unset: "1, or 10 to 15 Å a pixel for a large raw stack", Help: "bin the views by this factor"},
+			Unset: "1, or 10 to 15 Å a pixel for a large raw stack", Help: "the binning of the views"},
 		{Name: "counts", Group: "Preparation", Value: guess(&o.Counts), Default: "auto", Needs: series, Outdates: all,
-			Help: "take the logarithm and normalise each view, as for detector counts"},
+			Help: "treat views as detector counts: take logarithms and normalise"},
 		{Name: "hot-pixels", Group: "Preparation", Value: guess(&o.HotPixels), Default: "auto", Needs: series, Outdates: all,
 			Help: "replace hot and dead pixels"},
 		{Name: "dark-views", Group: "Preparation", Value: guess(&o.DarkViews), Default: "auto", Needs: series, Outdates: all,
 			Help: "leave out dark views"},
 		{Name: "dose-weight", Group: "Preparation", Value: setting.Switch(&o.DoseWeight), Needs: series, Outdates: all,
-			Help: "weight the views by their accumulated dose"},
+			Help: "weight views by accumulated dose"},
 		{Name: "dose", Group: "Preparation", Value: setting.Positive(&o.DosePerView, 1e3), Unit: "e/Å²", Needs: series, Outdates: all,
-			Unset: "from the .mdoc or _TLT.txt", Help: "each view's dose; giving it turns dose weighting on"},
+			Unset: "from the .mdoc or _TLT.txt", Help: "the dose per view; implies dose weighting"},
 
-		{Name: "align", Group: "Alignment", Value: setting.Choice(&o.Alignment, AlignmentAuto, AlignmentNone, AlignmentFile, AlignmentFine, AlignmentRefine, AlignmentCoarse), Default: "auto", Needs: series, Outdates: all,
-			Help: "how to align the views: auto applies the .xf or .aln to a raw stack, and is fine if there is neither"},
+		{Name: "align", Group: "Alignment", Value: setting.Choice(&o.Alignment,
+			AlignmentAuto, AlignmentNone, AlignmentFile, AlignmentFine, AlignmentRefine, AlignmentCoarse), Default: "auto", Needs: series,
+			Outdates: all, Help: "how to align; for a raw stack, auto applies the .xf or .aln, or else aligns finely"},
 		{Name: "align-file", Group: "Alignment", Value: setting.File(&o.AlignmentPath), Needs: series, Outdates: all,
 			Unset: beside, Help: "the .xf or .aln"},
-		{Name: "tilt-axis", Group: "Alignment", Value: setting.Optional(&o.TiltAxis, -360, 360), Unit: "degrees", Needs: series, Outdates: all,
-			Unset: "from the .mdoc, or from the views", Help: "the axis's angle from y, for a raw stack with no alignment file"},
+		{Name: "tilt-axis", Group: "Alignment", Value: setting.Optional(&o.TiltAxis, -360, 360), Unit: "degrees", Needs: series,
+			Outdates: all, Unset: "from the .mdoc or the views", Help: "the axis's angle from y, without an alignment file"},
 		{Name: "position", Group: "Alignment", Value: setting.Choice(&o.Position, PositionAuto, PositionOff), Needs: series, Outdates: all,
-			Unset: "auto for a stack that Unwedge aligns", Help: "find the specimen's thickness, centre and slopes, where no tilt.com or setting gives them"},
+			Unset: "auto if Unwedge aligns", Help: "find the specimen's thickness, centre and slopes, unless they are given"},
 
 		{Name: "ctf", Group: "CTF", Value: setting.Choice(&s.CTF, CTFModes()...), Default: "auto", Outdates: all,
-			Help: "DeepDeWedge corrects a known CTF unless this is off; the other choices correct the WBP too"},
+			Help: "auto corrects a known CTF in DeepDeWedge; the last three correct the WBP too"},
 		{Name: "defocus-file", Group: "CTF", Value: setting.File(&o.DefocusPath), Needs: series, Outdates: all,
 			Unset: beside, Help: "IMOD's .defocus, or the table of CTFFIND4 or AreTomo3"},
 		{Name: "defocus", Group: "CTF", Value: setting.Positive(&o.Defocus, mrcio.MaxDefocus/1e4), Unit: "µm", Outdates: all,
-			Unset: "from a file, the Thon rings or the .mdoc", Help: "one underfocus for all views, or a tomogram's"},
+			Unset: "from a file, the Thon rings or the .mdoc", Help: "the underfocus of all views, or of a tomogram"},
 		{Name: "phase-shift", Group: "CTF", Value: setting.Positive(&o.PhaseShift, 180), Unit: "degrees", Outdates: all,
-			Unset: "none", Help: "a phase plate's, to go with a defocus that is given"},
+			Unset: "none", Help: "the phase plate's shift, with a given defocus"},
 		{Name: "voltage", Group: "CTF", Value: setting.Positive(&o.Voltage, 3000), Unit: "kV", Outdates: all,
 			Unset: "from the files, or 300", Help: "the microscope's voltage"},
 		{Name: "cs", Group: "CTF", Value: setting.Optional(&o.Cs, 0, 20), Unit: "mm", Outdates: all,
 			Unset: "from CTFFIND4's table, or 2.7", Help: "the spherical aberration"},
 		{Name: "amplitude-contrast", Group: "CTF", Value: setting.Optional(&o.AmplitudeContrast, 0, 1), Outdates: all,
-			Unset: "from CTFFIND4's table, or 0.07", Help: "the share of the contrast that is amplitude contrast"},
+			Unset: "from CTFFIND4's table, or 0.07", Help: "the fraction of amplitude contrast"},
 		{Name: "ctf-corrected", Group: "CTF", Value: guess(&o.CTFCorrected), Default: "auto", Outdates: all,
-			Help: "the input's phases were flipped already"},
-		{Name: "deconv-strength", Group: "CTF", Value: setting.Optional(&s.DeconvStrength, 0, 5), Needs: output | setting.WBP, Outdates: all,
-			Unset: "1", Help: "Warp's strength, or IsoNet's deconvstrength"},
+			Help: "whether the input is phase-flipped already"},
+		{Name: "deconv-strength", Group: "CTF", Value: setting.Optional(&s.DeconvStrength, 0, 5), Needs: output | setting.WBP,
+			Outdates: all, Unset: "1", Help: "Warp's strength, or IsoNet's deconvstrength"},
 		{Name: "deconv-falloff", Group: "CTF", Value: setting.Optional(&s.DeconvFalloff, 0, 10), Needs: output | setting.WBP, Outdates: all,
 			Unset: "1", Help: "Warp's fall-off, or IsoNet's snrfalloff"},
 		{Name: "deconv-highpass", Group: "CTF", Value: setting.Positive(&s.DeconvHighPass, 1e5), Needs: output | setting.WBP, Outdates: all,
 			Unset: "300 for Warp, 0.02 for IsoNet", Help: "Warp's high-pass in Å, or IsoNet's highpassnyquist"},
 
 		{Name: "threads", Group: "Machine", Value: setting.Whole(&s.Threads, 1, maxThreads),
-			Unset: "all cores, or those of the Slurm job", Help: "how many threads to use"},
+			Unset: "all cores, or the Slurm job's", Help: "the number of threads"},
 		{Name: "memory", Group: "Machine", Value: setting.Bytes(&s.Memory),
-			Unset: "what the machine has", Help: "the most memory to use"},
+			Unset: "the machine's", Help: "the cap on memory"},
 		{Name: "device", Group: "Machine", Value: deviceValue(&s.Device), Default: "cpu",
-			Help: "where the network runs: cpu, or xla:cuda in a build with XLA"},
+			Help: "where the network runs: cpu, or xla:cuda in XLA builds"},
 	}
 }
 
@@ -264,7 +271,7 @@ type Region struct {
 func regionValue(field *Region) setting.Value {
 	parse := func(text string) (r Region, err error) {
 		if _, err := fmt.Sscanf(text+"\n", "%d,%d,%d,%d\n", &r.X, &r.Y, &r.Width, &r.Height); err != nil {
-			return r, fmt.Errorf("%q is no region", text)
+			return r, fmt.Errorf("%q is not a region", text)
 		}
 		return r, nil
 	}
@@ -274,7 +281,7 @@ func regionValue(field *Region) setting.Value {
 		}
 		return fmt.Sprintf("%d,%d,%d,%d", r.X, r.Y, r.Width, r.Height)
 	}
-	return setting.Of(field, "X,Y,WIDTH,HEIGHT", "four whole numbers, as in 100,200,256,256", parse, format, func(r Region) error {
+	return setting.Of(field, "X,Y,WIDTH,HEIGHT", "X,Y,WIDTH,HEIGHT, as in 100,200,256,256", parse, format, func(r Region) error {
 		if min(r.X, r.Y, r.Width, r.Height) < 0 {
 			return errors.New("it has a negative start or size")
 		}

@@ -25,7 +25,7 @@ const (
 	maxSimulatedPixel   = 1000 // Å
 )
 
-// Simulation describes a made-up tilt series. Start from [DefaultSimulation].
+// Simulation describes a simulated tilt series. Start from [DefaultSimulation].
 type Simulation struct {
 	NX, NY, NZ int           // the size of the cell-like phantom
 	Volume     *mrcio.Volume // a specimen to use in place of the phantom
@@ -48,17 +48,13 @@ type Simulation struct {
 	Flaws bool
 }
 
-// DefaultSimulation is the demo: a 64-cube seen from -60° to 60° in steps of 3°,
+// DefaultSimulation returns the demo: a 64-cube seen from -60° to 60° in steps of 3°,
 // with noise of half the views' deviation.
 func DefaultSimulation() Simulation {
-	simulation := Simulation{NX: 64, NY: 64, NZ: 64, Noise: 0.5}
-	for angle := -60.0; angle <= 60; angle += 3 {
-		simulation.Angles = append(simulation.Angles, angle)
-	}
-	return simulation
+	return Simulation{NX: 64, NY: 64, NZ: 64, Angles: phantom.Angles(-60, 60, 3), Noise: 0.5}
 }
 
-// LamellaSimulation is a small lamella as a microscope records it: 128 x 64 x 40 voxels
+// LamellaSimulation returns a small lamella as a microscope records it: 128 x 64 x 40 voxels
 // of 10 Å, in counts, at a defocus of 4 µm.
 func LamellaSimulation() Simulation {
 	return Simulation{NX: 128, NY: 64, NZ: 40, Angles: DefaultSimulation().Angles, Slab: true, PixelSize: 10, Defocus: 4, Dose: 3}
@@ -69,7 +65,7 @@ func Demo() (series *Series, truth *mrcio.Volume, err error) {
 	return Simulate(context.Background(), DefaultSimulation())
 }
 
-// Simulated is a made-up tilt series, and what is known of it.
+// Simulated holds a simulated tilt series and its truth.
 type Simulated struct {
 	Series *Series       // ready to [Run]
 	Stack  *mrcio.Volume // the views as recorded: counts, if there was a dose
@@ -79,7 +75,7 @@ type Simulated struct {
 	Occluded *mrcio.Volume
 }
 
-// Simulate gives the series and the truth of [Simulation.Make].
+// Simulate returns the series and the truth of [Simulation.Make].
 func Simulate(ctx context.Context, simulation Simulation) (series *Series, truth *mrcio.Volume, err error) {
 	simulated, err := simulation.Make(ctx)
 	return simulated.Series, simulated.Truth, err
@@ -107,12 +103,16 @@ func (s Simulation) Make(ctx context.Context) (Simulated, error) {
 	if err != nil {
 		return Simulated{}, err
 	}
-	made := Simulated{Series: &Series{Views: views, Angles: slices.Clone(s.Angles)}, Stack: views, Truth: keepColumns(specimen, left, s.Field)}
+	made := Simulated{Series: &Series{Views: views, Angles: slices.Clone(s.Angles)}, Stack: views, Truth: specimen}
+	if s.Field < specimen.NX {
+		made.Truth = imageops.Crop(specimen, imageops.Box{Min: [3]int{0, 0, left}, Size: [3]int{specimen.NZ, specimen.NY, s.Field}})
+		made.Truth.VoxelSize = specimen.VoxelSize
+	}
 	if s.Slab {
 		made.Series.Thickness = s.NZ
 	}
 	if s.Dose > 0 {
-		return s.count(made)
+		return s.expose(made)
 	}
 	random := rand.New(rand.NewPCG(s.Seed, 1))
 	deviation := s.Noise * views.Stats().Deviation
@@ -122,11 +122,10 @@ func (s Simulation) Make(ctx context.Context) (Simulated, error) {
 	return made, nil
 }
 
-// specimen is all that the rays pass through. With a dose, its values are each voxel's loss.
+// specimen returns the volume that the rays pass through. With a dose, its values are each voxel's loss.
 func (s Simulation) specimen(ctx context.Context) (specimen *mrcio.Volume, err error) {
 	if s.Volume != nil {
-		sharingData := *s.Volume
-		specimen = &sharingData
+		specimen = new(*s.Volume) // The copy shares its data.
 	} else {
 		specimen, err = phantom.Cell(ctx, s.width(), s.NY, s.NZ, s.Seed)
 		if err != nil {
@@ -144,8 +143,8 @@ func (s Simulation) specimen(ctx context.Context) (specimen *mrcio.Volume, err e
 	return slab, nil
 }
 
-// count turns views of loss into counts, and prepares the series as [Open] would.
-func (s Simulation) count(made Simulated) (Simulated, error) {
+// expose turns views of the loss of electrons into counts, and prepares the series as [Open] would.
+func (s Simulation) expose(made Simulated) (Simulated, error) {
 	if s.Flaws {
 		made.Occluded = phantom.AddFlaws(made.Stack, s.Angles, s.NZ, s.Seed)
 	}
@@ -153,14 +152,16 @@ func (s Simulation) count(made Simulated) (Simulated, error) {
 	imageops.Rescale(made.Truth, -1, 0)
 	logarithms := *made.Stack
 	logarithms.Data = slices.Clone(made.Stack.Data)
-	made.Series.Views, made.Series.FromCounts = &logarithms, true
+	made.Series.Views = &logarithms
+	made.Series.FromCounts = true
 	return made, prepare.Runner{}.Logarithm(&logarithms, 0)
 }
 
 func (s Simulation) check() error {
 	switch {
 	case s.Volume == nil && (min(s.NX, s.NY, s.NZ) < minPhantomSide || max(s.NX, s.NY, s.NZ) > tomo.MaxSide):
-		return fmt.Errorf("a size of %d x %d x %d is out of range; give %d to %d voxels a side", s.NX, s.NY, s.NZ, minPhantomSide, tomo.MaxSide)
+		return fmt.Errorf("a size of %d x %d x %d is out of range; give %d to %d voxels a side",
+			s.NX, s.NY, s.NZ, minPhantomSide, tomo.MaxSide)
 	case s.Field < 1 || s.Field > s.NX:
 		return fmt.Errorf("a field of %d is out of range; give 1 to the specimen's width, %d", s.Field, s.NX)
 	case len(s.Angles) == 0:
@@ -169,7 +170,8 @@ func (s Simulation) check() error {
 		return fmt.Errorf("%d views of %d x %d x %d voxels are too much to simulate; keep the volume and the stack under 2³⁰ samples each",
 			len(s.Angles), s.NX, s.NY, s.NZ)
 	case s.bytes() > memoryLimit(Settings{}):
-		return fmt.Errorf("the simulation needs about %s of memory, and the limit is %s; give a smaller size or fewer angles", gibibytes(s.bytes()), gibibytes(memoryLimit(Settings{})))
+		return fmt.Errorf("the simulation needs about %s of memory, and the limit is %s; give a smaller size or fewer angles",
+			gibibytes(s.bytes()), gibibytes(memoryLimit(Settings{})))
 	case slices.ContainsFunc(s.Angles, func(angle float64) bool { return math.IsNaN(angle) || math.Abs(angle) > 90 }):
 		return errors.New("an angle is out of range; give -90 to 90 degrees")
 	case math.IsNaN(s.Noise) || s.Noise < 0 || s.Noise > maxSimulatedNoise:
@@ -202,9 +204,10 @@ func (s Simulation) checkMicroscope() error {
 	return nil
 }
 
-// bytes is the peak: the specimen with the phantom's map of what is taken, a slab of it, the cropped truth, and the views.
+// bytes returns the peak of memory: the specimen with the phantom's map of occupied voxels, its slab, the cropped truth, and the views.
 func (s Simulation) bytes() int64 {
-	columns, stacks := 5*s.width(), 1
+	columns := 5 * s.width() // bytes in a line along x
+	stacks := 1
 	if s.Slab {
 		columns += 4 * s.width()
 	}
@@ -217,23 +220,10 @@ func (s Simulation) bytes() int64 {
 	return programBytes + int64(s.NY)*int64(columns*s.NZ+4*stacks*s.Field*len(s.Angles))
 }
 
-// width is that of the whole specimen.
+// width returns the width of the whole specimen.
 func (s Simulation) width() int {
 	if !s.Slab {
 		return s.NX
 	}
 	return s.NX + 2*max(0, (phantom.SlabWidth(s.Field, s.NZ, s.Angles)-s.NX+1)/2)
-}
-
-// keepColumns returns the part of a volume from x = left to left+width.
-func keepColumns(volume *mrcio.Volume, left, width int) *mrcio.Volume {
-	if width == volume.NX {
-		return volume
-	}
-	kept := mrcio.NewVolume(width, volume.NY, volume.NZ)
-	kept.VoxelSize = volume.VoxelSize
-	for row := range volume.NY * volume.NZ {
-		copy(kept.Data[row*width:][:width], volume.Data[row*volume.NX+left:])
-	}
-	return kept
 }

@@ -156,19 +156,14 @@ var update = flag.Bool("update", false, "write the manual's reference of setting
 func TestTheManualListsTheSettingsAsTheyAre(t *testing.T) {
 	const path = "../../docs/settings.md"
 	introduction, _, _ := strings.Cut(string(contents(t, path)), "\n## ")
-	want, group := introduction, ""
-	for _, row := range recon.Table(nil, nil) {
-		if row.Group != group {
-			group = row.Group
-			want += "\n## " + group + "\n\n| Flag | Meaning | Values | Default | Commands | A change outdates |\n|---|---|---|---|---|---|\n"
+	want := introduction
+	for rows := recon.Table(nil, nil); len(rows) > 0; {
+		end := 1
+		for end < len(rows) && rows[end].Group == rows[0].Group {
+			end++
 		}
-		var commands []string
-		for _, cmd := range commandsWith(row.Name) {
-			commands = append(commands, cmd.Name())
-		}
-		outdates := []string{"nothing", "the header", "the volume", "all"}[row.Outdates]
-		want += fmt.Sprintf("| `%s` | %s | %s | %s | %s | %s |\n", strings.TrimSpace("--"+row.Name+" "+row.Kind), row.Help, row.Limits(),
-			cmp.Or(row.Default, row.Unset, "off"), strings.Join(commands, ", "), outdates)
+		want += manualSection(rows[:end])
+		rows = rows[end:]
 	}
 	if *update {
 		put(t, path, want)
@@ -176,4 +171,36 @@ func TestTheManualListsTheSettingsAsTheyAre(t *testing.T) {
 	if strings.ReplaceAll(string(contents(t, path)), "\r", "") != strings.ReplaceAll(want, "\r", "") {
 		t.Error("docs/settings.md is out of date; run: go test ./cmd/unwedge-cli -run Manual -update")
 	}
+}
+
+// manualSection names the commands that take every setting of a group once, and the others in each row.
+func manualSection(rows setting.Table) string {
+	takes := func(row setting.Setting) (names []string) {
+		for _, cmd := range commandsWith(row.Name) {
+			names = append(names, cmd.Name())
+		}
+		return names
+	}
+	common := takes(rows[0])
+	for _, row := range rows {
+		common = slices.DeleteFunc(common, func(name string) bool { return !slices.Contains(takes(row), name) })
+	}
+	text := "\n## " + rows[0].Group + "\n\n"
+	if len(common) > 0 {
+		text += "For " + strings.Join(common, ", ") + ".\n\n"
+	}
+	text += "| Flag | Meaning | Values (default) | Also for |\n|---|---|---|---|\n"
+	for _, row := range rows {
+		values := row.Limits()
+		if row.Path != nil {
+			values = "a file"
+		}
+		if usual := cmp.Or(row.Default, row.Unset); usual != "" {
+			values = strings.TrimSpace(values + " (" + usual + ")")
+		}
+		mark := map[setting.Reach]string{setting.ReachNothing: "⁰", setting.ReachHeader: "¹", setting.ReachVolume: "²"}[row.Outdates]
+		others := slices.DeleteFunc(takes(row), func(name string) bool { return slices.Contains(common, name) })
+		text += fmt.Sprintf("| `--%s`%s | %s | %s | %s |\n", row.Name, mark, row.Help, values, strings.Join(others, ", "))
+	}
+	return text
 }

@@ -5,16 +5,16 @@ import (
 	"strings"
 )
 
-// Alignment is one that Unwedge found. Its lengths are in binned pixels, which are the result's voxels.
+// Alignment describes an alignment that Unwedge found. Its lengths are in binned pixels, which are the result's voxels.
 type Alignment struct {
 	Method string  `json:"method"` // fine, refine or coarse
 	Axis   float64 `json:"axis"`   // degrees from y in the raw views
-	// Fitted names what the data supported beyond the shifts and the axis.
+	// Fitted names the parameters that were fitted besides the shifts and the axis.
 	Fitted []string `json:"fitted,omitempty"`
-	// Residual is the root mean square of the views'. A coarse alignment has none.
+	// Residual is the root mean square of the views' residuals. A coarse alignment has none.
 	Residual float64       `json:"residual,omitempty"`
 	Views    []AlignedView `json:"views"` // in the stack's order
-	// Beads are the gold beads that were tracked. They are for showing, and stay out of the record.
+	// Beads are the gold beads that were tracked. They are for display, and stay out of the record.
 	Beads []BeadTrack `json:"-"`
 }
 
@@ -31,13 +31,14 @@ type BeadSighting struct {
 	Fitted [2]float64 // where the alignment puts it
 }
 
-// AlignedView is what an [Alignment] did to one view.
+// AlignedView describes how an [Alignment] moved one view.
 type AlignedView struct {
 	Used          bool       `json:"used"`
 	Shift         [2]float64 `json:"shift"` // along the aligned view's axes, as in an .xf
 	Axis          float64    `json:"axis"`
 	Magnification float64    `json:"magnification"`
-	// Residual is how far parts of it still lie from where the other views put them, as a root mean square. It is 0 if unknown.
+	// Residual is how far parts of the view still lie from where the other views put them, as a root mean square.
+	// It is 0 if that is unknown.
 	Residual float64 `json:"residual,omitempty"`
 }
 
@@ -55,11 +56,11 @@ func (a Alignment) String() string {
 	return text
 }
 
-// Position is where the specimen was found, and the box that was put round it. Its lengths are in voxels.
+// Position says where the specimen was found, and the box that was put round it. Its lengths are in voxels.
 type Position struct {
 	Specimen float64 `json:"specimen"` // the distance between its faces
 
-	// The box, as the settings of these names would give it. Those that were given stand as they were.
+	// The remaining fields describe the box, as the settings of the same names would. A setting that was given keeps its value.
 	Thickness  int     `json:"thickness"` // unless the job's settings have one
 	TiltOffset float64 `json:"tiltOffset"`
 	XAxisTilt  float64 `json:"xAxisTilt"`

@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// CTF is the contrast transfer that a run corrected.
+// CTF describes the contrast transfer that a run corrected.
 type CTF struct {
 	Source      string   `json:"source"`      // of the defocus
 	Corrections []string `json:"corrections"` // what was done with it
@@ -20,7 +20,7 @@ type CTF struct {
 	// Slope is the verdict of the rings on the volume as it was written, so flipping the angles reverses it.
 	Slope DefocusSlope `json:"slope,omitempty"`
 
-	// Layers is for how many depths the correction was made, if for more than one.
+	// Layers counts the depths for which the correction was made, if there was more than one.
 	Layers int `json:"layers,omitempty"`
 
 	Voltage           float64 `json:"voltageKv"`
@@ -37,16 +37,17 @@ type Rings struct {
 	Fitted      []float64 `json:"fitted"`
 }
 
-// String gives the correction as a line for the user.
+// String returns the correction as a line for the user.
 func (c *CTF) String() string {
-	text := fmt.Sprintf("The CTF at %.2f µm and %g kV, from %s, was %s", c.MedianNm/1000, c.Voltage, c.Source, strings.Join(c.Corrections, " and "))
+	text := fmt.Sprintf("The CTF at %.2f µm and %g kV, from %s, was %s",
+		c.MedianNm/1000, c.Voltage, c.Source, strings.Join(c.Corrections, " and "))
 	if c.Layers > 1 {
 		text += fmt.Sprintf(", at %d depths", c.Layers)
 	}
 	return text
 }
 
-// DefocusSlope is what the change of defocus across the tilted views says of a tomogram. It tells which face
+// DefocusSlope is the direction in which the defocus changes across the tilted views. It tells which face
 // was towards the electron source, and so whether the angles and the tilt axis mirror the volume.
 // It can't show a camera that mirrors its images.
 type DefocusSlope string
@@ -78,10 +79,11 @@ func (s DefocusSlope) Verdict() string {
 	const proof = "Only a structure of known hand can settle that, once for each microscope"
 	switch s {
 	case SlopeUsual:
-		return "The defocus slopes the usual way, so the tomogram isn't mirrored, unless the camera or its software mirrors the images. " + proof
+		return "The defocus slopes the usual way, so the tomogram isn't mirrored, " +
+			"unless the camera or its software mirrors the images. " + proof
 	case SlopeReversed:
-		return "The defocus slopes the reverse way, so the tomogram is mirrored, unless the camera or its software mirrors the images too. " +
-			proof + ". Flipping the angles gives the other hand"
+		return "The defocus slopes the reverse way, so the tomogram is mirrored, " +
+			"unless the camera or its software mirrors the images too. " + proof + ". Flipping the angles gives the other hand"
 	case SlopeUnclear:
 		return "The rings don't show which way the defocus slopes, so they say nothing of the tomogram's hand"
 	}

@@ -3,14 +3,14 @@ package evidence
 
 import "fmt"
 
-// Evidence is what speaks for a result with no truth at hand.
+// Evidence holds the findings by which a result can be judged without a truth.
 type Evidence struct {
-	// BeadVoxels were taken for gold: fitted to the views by themselves, and not refined.
+	// BeadVoxels counts the voxels that were taken for gold. They are fitted to the views separately, and not refined.
 	BeadVoxels  int      `json:"beadVoxels,omitempty"`
-	BeadsErased bool     `json:"beadsErased,omitempty"` // and not put back
-	Steps       int      `json:"steps,omitempty"`       // that the model has had
-	Epochs      []Epoch  `json:"epochs,omitempty"`      // of this run
-	KeptEpoch   int      `json:"keptEpoch,omitempty"`   // whose network made the result
+	BeadsErased bool     `json:"beadsErased,omitempty"` // The beads were left out of the result.
+	Steps       int      `json:"steps,omitempty"`       // the training steps that the model has had
+	Epochs      []Epoch  `json:"epochs,omitempty"`      // only those of this run
+	KeptEpoch   int      `json:"keptEpoch,omitempty"`   // the epoch whose network made the result
 	HeldOut     *HeldOut `json:"heldOut,omitempty"`
 	Prior       *Prior   `json:"prior,omitempty"` // if this run tried the pretrained network
 	// Pretrained says that the model, whenever it was trained, started from the pretrained network.
@@ -26,7 +26,7 @@ type Evidence struct {
 	Corrections
 }
 
-// Prior is how the pretrained network did before any training: the share of each half's WBP
+// Prior says how the pretrained network did before any training. It gives the share of each half's WBP
 // that it predicts from the other half, beside that of an untrained network.
 type Prior struct {
 	Used          bool    `json:"used"`
@@ -37,11 +37,11 @@ type Prior struct {
 
 // Corrections say how the network's estimate became the result.
 type Corrections struct {
-	Gain   float64 `json:"gain,omitempty"` // by which the estimate was scaled
+	Gain   float64 `json:"gain,omitempty"` // the factor by which the estimate was scaled
 	Scales []Scale `json:"scales,omitempty"`
 	Fit    *Fit    `json:"fit,omitempty"`
 	Wedge  *Wedge  `json:"wedge,omitempty"` // Records of format 1 lack it.
-	// ScoredStrength is the one that ResultPredicts holds for. If a record lacks it, that is the default, whatever its settings say.
+	// ScoredStrength is the strength at which ResultPredicts was measured. A record without it was scored at the default.
 	ScoredStrength *float64 `json:"scoredStrength,omitempty"`
 }
 
@@ -51,7 +51,7 @@ type OccludedView struct {
 	Share float64 `json:"share"`
 }
 
-// Background is what a slab's views held besides the specimen in the box.
+// Background describes the part of a slab's views that didn't come from the specimen in the volume.
 type Background struct {
 	// OutsideShare is how much of the binned views' variance came from above and below the box.
 	OutsideShare float64 `json:"outsideShare"`
@@ -62,7 +62,7 @@ type Background struct {
 	Factors   []ViewFactor `json:"factors,omitempty"`
 }
 
-// ViewFactor is what a view of unusual contrast was multiplied by.
+// ViewFactor is the factor by which a view of unusual contrast was multiplied.
 type ViewFactor struct {
 	View   int     `json:"view"` // counted from 0
 	Factor float64 `json:"factor"`
@@ -73,7 +73,7 @@ type Scale struct {
 	From float64 `json:"from"`
 	To   float64 `json:"to"`
 	// Network is the weight of the network's estimate. Linear and Smooth are how much of its residual
-	// is let back in, through the sharp filter and the smooth one. A low strength then moves the result towards the data.
+	// is added, through the sharp filter and the smooth one. A low strength then moves the result towards the data.
 	Network  float64 `json:"network"`
 	Linear   float64 `json:"linear"`
 	Smooth   float64 `json:"smooth,omitempty"`
@@ -84,19 +84,19 @@ type Scale struct {
 	ResultPredicts  float64 `json:"resultPredicts"`
 }
 
-// Epoch is where training stood at the end of one.
+// Epoch holds the losses at the end of an epoch of training.
 type Epoch struct {
 	Step           int     `json:"step"`
 	TrainingLoss   float64 `json:"trainingLoss"`
 	ValidationLoss float64 `json:"validationLoss"`
 }
 
-// Fit is what cross-validation chose for the fit to the views.
+// Fit holds the values that cross-validation chose for data consistency.
 type Fit struct {
 	Rays    string  `json:"rays"`
 	Blur    float64 `json:"blur"` // voxels
 	Damping float64 `json:"damping"`
-	// WedgeGain is the share of what the network put in the wedge that was kept.
+	// WedgeGain is the share of the network's filling of the wedge that was kept.
 	WedgeGain float64 `json:"wedgeGain"`
 }
 
@@ -125,11 +125,13 @@ type DetailScore struct {
 	Beyond float64 `json:"beyond"` // in views past the last in use: it shows the wedge
 }
 
-// String gives the scores as a line for the user.
+// String returns the scores as a line for the user.
 func (h *HeldOut) String() string {
-	text := fmt.Sprintf("of the variance in %d held-out views, the result predicts %.1f%% and WBP %.1f%%", len(h.Views), 100*h.Result, 100*h.WBP)
+	text := fmt.Sprintf("of the variance in %d held-out views, the result predicts %.1f%% and WBP %.1f%%",
+		len(h.Views), 100*h.Result, 100*h.WBP)
 	if d := h.Detail; d != (HeldOutDetail{}) {
-		text += fmt.Sprintf("; it correlates with their detail at %.3f within the measured range and %.3f beyond it, the best linear filter at %.3f and %.3f, and WBP at %.3f and %.3f",
+		text += fmt.Sprintf("; it correlates with their detail at %.3f within the measured range and %.3f beyond it, "+
+			"the best linear filter at %.3f and %.3f, and WBP at %.3f and %.3f",
 			d.Result.Within, d.Result.Beyond, d.Filter.Within, d.Filter.Beyond, d.WBP.Within, d.WBP.Beyond)
 	}
 	return text
@@ -138,9 +140,9 @@ func (h *HeldOut) String() string {
 // Wedge follows the missing wedge through the steps. A figure is the wedge's amplitude over
 // that of the measured directions, at the same frequencies: 1 is as full as they are.
 type Wedge struct {
-	WBP     float64 `json:"wbp"`     // what leaks in with no filling
+	WBP     float64 `json:"wbp"`     // with no filling, where only leakage shows
 	Network float64 `json:"network"` // as the network left it
-	Gain    float64 `json:"gain"`    // the share of that which the evidence bore out
+	Gain    float64 `json:"gain"`    // the share of the network's filling that held-out data supported
 	Result  float64 `json:"result"`  // after the gain and the fit to the views
 }
 
@@ -155,7 +157,7 @@ const (
 	Overfilled   Filling = "perhaps overfilled"
 )
 
-// Filling returns that of the result.
+// Filling returns how far the result's wedge is filled.
 func (w *Wedge) Filling() Filling {
 	// Specimens have preferred directions, so a figure near 1 is as good as 1.
 	const hardly, full, excess = 0.15, 0.85, 1.15
@@ -175,7 +177,7 @@ func (w *Wedge) Verdict() string {
 	return fmt.Sprintf("The missing wedge is %s: the detail inferred there is %s the measured detail", w.Filling(), comparison(w.Result))
 }
 
-// comparison words a ratio of amplitudes.
+// comparison describes a ratio of amplitudes in words.
 func comparison(ratio float64) string {
 	switch {
 	case ratio < 0.95:
@@ -186,11 +188,12 @@ func comparison(ratio float64) string {
 	return fmt.Sprintf("%.1f times as strong as", ratio)
 }
 
-// Origin says how the wedge came to be filled. It goes on from [Wedge.Verdict].
+// Origin says how the wedge came to be filled. Its text follows that of [Wedge.Verdict].
 func (w *Wedge) Origin() string {
-	return fmt.Sprintf("In WBP, detail in the wedge is %s measured detail. The data bore out %.0f%% of what the network inferred, and that much was kept",
+	return fmt.Sprintf("In WBP, detail in the wedge is %s measured detail. "+
+		"The data bore out %.0f%% of what the network inferred, and that much was kept",
 		comparison(w.WBP), 100*w.Gain)
 }
 
-// String gives the figures as a line for the user.
+// String returns the figures as a line for the user.
 func (w *Wedge) String() string { return w.Verdict() + ". " + w.Origin() }

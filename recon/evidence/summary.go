@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// Summary gives what the run found, as lines for the user. The held-out views have their own.
+// Summary returns the findings of the run as lines for the user. [HeldOut.String] returns the line for held-out views.
 func (e Evidence) Summary() (lines []string) {
 	add := func(format string, items []string) {
 		if len(items) > 0 {
@@ -29,7 +29,8 @@ func (e Evidence) Summary() (lines []string) {
 	if b := e.Background; b != nil {
 		const notableShare = 0.1
 		if b.OutsideShare > notableShare {
-			lines = append(lines, fmt.Sprintf("Mass above or below the box gave %.0f%% of the views' coarse contrast, and was taken out", 100*b.OutsideShare))
+			lines = append(lines, fmt.Sprintf("Mass above or below the box gave %.0f%% of the views' coarse contrast, and was taken out",
+				100*b.OutsideShare))
 		}
 		for _, view := range b.Factors {
 			factors = append(factors, fmt.Sprintf("view %d by %.2f", view.View+1, view.Factor))
@@ -37,7 +38,7 @@ func (e Evidence) Summary() (lines []string) {
 	}
 	add("Views of unusual contrast were scaled: %s", factors)
 	add("The network did worse than a filter at %s cycles a voxel, so the result there is the filter's", e.scalesWhere(Scale.isFiltered))
-	add("The network did worse than a filter at %s cycles a voxel, so the data were let back in there", e.scalesWhere(Scale.isMended))
+	add("The network did worse than a filter at %s cycles a voxel, so the data were let back in there", e.scalesWhere(Scale.isCorrected))
 	if e.Wedge != nil {
 		lines = append(lines, e.Wedge.String())
 	}
@@ -46,14 +47,14 @@ func (e Evidence) Summary() (lines []string) {
 
 func (s Scale) isFiltered() bool { return s.Network == 0 }
 
-// isMended reports whether the result has made up for much that the network missed.
-func (s Scale) isMended() bool {
+// isCorrected reports whether the data made up for much that the network failed to predict.
+func (s Scale) isCorrected() bool {
 	const notableShare = 0.25
 	return s.Network > 0 && s.NetworkPredicts+notableShare < min(s.FilterPredicts, s.ResultPredicts)
 }
 
-// scalesWhere names the runs of scales of which something holds.
-// Below the default strength the result is no filter's, since it has some of the data as they are.
+// scalesWhere returns the ranges of frequency in which a condition holds. It returns none below the default
+// strength, where the result holds some of the unfiltered data.
 func (e Evidence) scalesWhere(holds func(Scale) bool) (runs []string) {
 	const defaultStrength = 0.5
 	if e.ScoredStrength != nil && *e.ScoredStrength < defaultStrength {

@@ -38,7 +38,8 @@ func openArchive(file io.ReaderAt, size int64) (*archive, error) {
 	case size == 0:
 		return nil, damaged(errors.New("the file is empty"))
 	case hasPrefix(file, legacyMagic):
-		return nil, errors.New("it has the format of PyTorch before 1.6, which ddw doesn't write; load it and save it again with torch.save")
+		return nil, errors.New("it has the format of PyTorch before 1.6, which ddw doesn't write; " +
+			"load it and save it again with torch.save")
 	case !hasPrefix(file, zipMagic):
 		return nil, foreign("it is not a PyTorch file")
 	}
@@ -60,7 +61,7 @@ func openArchive(file io.ReaderAt, size int64) (*archive, error) {
 	return a, nil
 }
 
-// read returns a member, once its checksum has held.
+// read returns a member, if its checksum is right.
 func (a *archive) read(name string, limit uint64) ([]byte, error) {
 	member := a.members[name]
 	if member == nil {
@@ -77,7 +78,7 @@ func (a *archive) read(name string, limit uint64) ([]byte, error) {
 	return raw, cmp.Or(err, contents.Close())
 }
 
-// numberType is how a storage keeps a value.
+// numberType describes how a storage encodes a value.
 type numberType struct {
 	bytes  int
 	decode func(raw []byte) float32
@@ -101,14 +102,18 @@ func (a *archive) values(t *tensor) ([]float32, error) {
 	if err != nil {
 		return nil, err
 	}
-	stored, count, last := len(raw)/number.bytes, 1, t.offset
+	count := 1
+	last := t.offset // the index of the last value in the storage
 	for axis, size := range t.shape {
-		count, last = count*size, last+(size-1)*t.strides[axis]
+		count *= size
+		last += (size - 1) * t.strides[axis]
 	}
-	if max(count-1, last) >= stored {
+	if max(count-1, last) >= len(raw)/number.bytes {
 		return nil, errors.New("it has fewer values than its shape needs")
 	}
-	values, position, at := make([]float32, count), make([]int, len(t.shape)), t.offset
+	values := make([]float32, count)
+	position := make([]int, len(t.shape))
+	at := t.offset
 	for i := range values {
 		values[i] = number.decode(raw[at*number.bytes:])
 		for axis := len(position) - 1; axis >= 0; axis-- {
@@ -116,7 +121,8 @@ func (a *archive) values(t *tensor) ([]float32, error) {
 			if position[axis]++; position[axis] < t.shape[axis] {
 				break
 			}
-			at, position[axis] = at-t.shape[axis]*t.strides[axis], 0
+			at -= t.shape[axis] * t.strides[axis]
+			position[axis] = 0
 		}
 	}
 	return values, nil

@@ -14,7 +14,7 @@ import (
 	"github.com/unwedge/unwedge/recon/setting"
 )
 
-// ErrUnusableCheckpoint says that a job can't resume from its checkpoint, which is damaged or another job's.
+// ErrUnusableCheckpoint reports that a job can't resume from its checkpoint, which is damaged or another job's.
 var ErrUnusableCheckpoint = errors.New("can't resume")
 
 // checkpointHeader is followed by the weights, their average, the optimiser's two moments and, if there is a best epoch, its weights.
@@ -38,7 +38,10 @@ func checkpointFormat[P any]() Container[checkpointHeader[P]] {
 }
 
 // IsCheckpoint reports whether a file is a checkpoint, even a damaged one.
-func IsCheckpoint(path string) bool { return checkpointFormat[json.RawMessage]().Begins(path) }
+func IsCheckpoint(path string) bool {
+	start, _ := firstBytes(path) // An unreadable file is not one.
+	return start == checkpointFormat[json.RawMessage]().Magic
+}
 
 // NoteOutput records in a checkpoint that its job wrote a file. A job that was interrupted
 // while writing can then tell its own files from other people's when it is run again.

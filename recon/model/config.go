@@ -11,9 +11,9 @@ import (
 
 const maxConfigBytes = 1 << 20
 
-// DDWConfig is what Unwedge can use of ddw's config.yaml. A value that the file lacks is zero.
+// DDWConfig holds the values of ddw's config.yaml that Unwedge can use. A value that the file lacks is zero.
 type DDWConfig struct {
-	// Pairs are those to fit on, and RefinePairs those of refine_tomogram. They are mostly the same.
+	// Pairs are the tomograms to fit on, and RefinePairs those of refine_tomogram. They are usually the same.
 	Pairs, RefinePairs []DDWPair
 
 	Even, Odd, Masks []string // as written
@@ -27,7 +27,7 @@ type DDWConfig struct {
 	Strides                               []int // between patches, along z, y and x
 	ValidationShare                       float64
 
-	Keys []DDWKey // all in the file, in its order
+	Keys []DDWKey // every key of the file, in its order
 }
 
 // DDWKey is an entry of the file, such as "fit_model.adam_params_dict.lr".
@@ -47,7 +47,7 @@ const (
 )
 
 // ReadDDWConfig reads a config.yaml. A relative path in it starts from the file's folder
-// or from the working directory, and is refused if those are two files.
+// or from the working directory, and is refused if those lead to two different files.
 func ReadDDWConfig(path string) (*DDWConfig, error) {
 	raw, err := safefile.Read(path, maxConfigBytes)
 	if err != nil {
@@ -86,18 +86,20 @@ func parseConfig(raw []byte) (*DDWConfig, error) {
 	}
 	switch {
 	case !slices.ContainsFunc(uses, func(use DDWKeyUse) bool { return use != Never }):
-		return nil, errors.New("the file is empty or not ddw's configuration: it has none of the keys of shared, prepare_data and fit_model")
+		return nil, errors.New("the file is empty or not ddw's configuration: " +
+			"it has none of the keys of shared, prepare_data and fit_model")
 	case len(c.Even) != len(c.Odd):
 		return nil, fmt.Errorf("tomo0_files lists %d files and tomo1_files %d; list both halves of each tomogram", len(c.Even), len(c.Odd))
 	case len(c.RefineEven) != len(c.RefineOdd):
-		return nil, fmt.Errorf("for refine_tomogram, tomo0_files lists %d files and tomo1_files %d; list both halves of each tomogram", len(c.RefineEven), len(c.RefineOdd))
+		return nil, fmt.Errorf("for refine_tomogram, tomo0_files lists %d files and tomo1_files %d; list both halves of each tomogram",
+			len(c.RefineEven), len(c.RefineOdd))
 	case len(c.Masks) > 0 && len(c.Even) > 0 && len(c.Masks) != len(c.Even):
 		return nil, fmt.Errorf("mask_files lists %d files for %d tomograms; list one for each, or none", len(c.Masks), len(c.Even))
 	}
 	return c, nil
 }
 
-// field ties a key to the command of ddw that reads it, and to its place in a Config.
+// field ties a key to the command of ddw that reads it, and to its place in a DDWConfig.
 type field struct {
 	command, key string
 	use          DDWKeyUse
@@ -105,7 +107,8 @@ type field struct {
 }
 
 func (c *DDWConfig) fields() []field {
-	const prepare, fit, refine, most = "prepare_data", "fit_model", "refine_tomogram", 1 << 20
+	const prepare, fit, refine = "prepare_data", "fit_model", "refine_tomogram"
+	const most = 1 << 20
 	return []field{
 		{prepare, "tomo0_files", Always, paths(&c.Even)},
 		{prepare, "tomo1_files", Always, paths(&c.Odd)},
@@ -126,11 +129,11 @@ func (c *DDWConfig) fields() []field {
 	}
 }
 
-// lookUp follows ddw, where a command's own section overrules the shared one. A
-// key that is in neither is still taken from another command's section.
+// lookUp returns the index of a key's entry, or -1. As in ddw, a command's own section overrules the shared one.
+// A key that is in neither is still taken from another command's section.
 func lookUp(entries []entry, command, key string) int {
 	for _, section := range []string{command, "shared", "prepare_data", "fit_model", "refine_tomogram"} {
-		// The seed and the patch's size are the same for all commands; a batch isn't.
+		// The seed and the patch's size are the same for all commands; the batch size isn't.
 		if section == "refine_tomogram" && key == "batch_size" {
 			continue
 		}

@@ -41,18 +41,19 @@ func resolve(config, name string) (string, error) {
 	case besideErr != nil:
 		return filepath.Clean(name), nil
 	case !os.SameFile(besideInfo, hereInfo):
-		return "", fmt.Errorf("%s: its %s could be %s or, as ddw would take it, the one in the working directory; write the full path, or run from the file's folder",
-			config, name, beside)
+		return "", fmt.Errorf("%s: its %s could be %s or, as ddw would take it, the one in the working directory; "+
+			"write the full path, or run from the file's folder", config, name, beside)
 	}
 	return beside, nil
 }
 
-// RefinesOthers tells whether refine_tomogram has other tomograms or another wedge than the fit.
+// RefinesOthers reports whether refine_tomogram has other tomograms or another wedge than the fit.
 func (c *DDWConfig) RefinesOthers() bool {
-	return c.Wedge != c.RefineWedge || !slices.EqualFunc(c.Pairs, c.RefinePairs, func(a, b DDWPair) bool { return a.Even == b.Even && a.Odd == b.Odd })
+	sameHalves := func(a, b DDWPair) bool { return a.Even == b.Even && a.Odd == b.Odd }
+	return c.Wedge != c.RefineWedge || !slices.EqualFunc(c.Pairs, c.RefinePairs, sameHalves)
 }
 
-// Ignored names the keys that have no effect, with the published recipe or without it.
+// Ignored returns the keys that have no effect, with the published recipe or without it.
 func (c *DDWConfig) Ignored(paperRecipe bool) []string {
 	var names []string
 	for _, key := range c.Keys {
@@ -63,7 +64,7 @@ func (c *DDWConfig) Ignored(paperRecipe bool) []string {
 	return names
 }
 
-// Steps is how many training steps ddw would take on these tomograms, one of each
+// Steps returns how many training steps ddw would take on these tomograms, one of each
 // pair, with no masks. It is 0 if the file lacks num_epochs, batch_size or subtomo_size.
 func (c *DDWConfig) Steps(tomograms ...*mrcio.Volume) int {
 	if c.Patch == 0 || c.Batch == 0 {

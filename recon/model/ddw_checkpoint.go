@@ -6,15 +6,13 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/unwedge/unwedge/mrcio/safefile"
 	"github.com/unwedge/unwedge/recon/internal/unet"
 )
 
-// This file reads the checkpoints that the Python tool ddw saves through
-// PyTorch Lightning. It takes numbers from them, and runs nothing that they name.
-
-// DDWCheckpoint is a fitted network. Its output for v is
+// DDWCheckpoint is a network that the Python tool ddw fitted, and saved through PyTorch Lightning. Its output for v is
 // Mean + Deviation x network((v - Mean) / Deviation).
 type DDWCheckpoint struct {
 	Architecture unet.Architecture
@@ -23,17 +21,13 @@ type DDWCheckpoint struct {
 	Deviation    float64 // positive: it includes the 1e-6 that ddw adds
 }
 
-// IsDDWCheckpoint tells whether a file starts as PyTorch's do, whatever its name.
+// IsDDWCheckpoint reports whether a file starts as PyTorch's files do, whatever its name.
 func IsDDWCheckpoint(path string) bool {
-	file, _, err := safefile.Open(path)
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	return hasPrefix(file, zipMagic) || hasPrefix(file, legacyMagic)
+	start, _ := firstBytes(path) // An unreadable file is not one.
+	return strings.HasPrefix(start, zipMagic) || start == legacyMagic
 }
 
-// ReadDDWCheckpoint reads a checkpoint. Its errors name the file.
+// ReadDDWCheckpoint takes the numbers from a checkpoint, and runs nothing that it names. Its errors name the file.
 func ReadDDWCheckpoint(path string) (*DDWCheckpoint, error) {
 	file, size, err := safefile.Open(path)
 	if err != nil {
@@ -123,7 +117,7 @@ func (s stateDict) find(name string) *tensor {
 	return found
 }
 
-// architecture goes by the tensors, since the hyperparameters leave out defaults.
+// architecture infers the network from its tensors, since the hyperparameters leave out defaults.
 func (s stateDict) architecture() (unet.Architecture, error) {
 	firstKernel := func(level int) *tensor { return s.find(fmt.Sprintf("down_blocks.%d.layers.0.weight", level)) }
 	a := unet.Architecture{Kind: unet.Paper}
@@ -161,7 +155,8 @@ func (s stateDict) read(name string, shape ...int) ([]float32, error) {
 // appendLayer turns PyTorch's [out][in][z][y][x] into [z][y][x][in][out]. A transposed
 // convolution's kernel is [in][out][z][y][x], and mirrored.
 func (s stateDict) appendLayer(weights []float32, name string, layer unet.Layer) ([]float32, error) {
-	side, taps := layer.Kernel, layer.Kernel*layer.Kernel*layer.Kernel
+	side := layer.Kernel
+	taps := side * side * side
 	shape := []int{layer.Out, layer.In, side, side, side}
 	index := func(tap, in, out int) int { return (out*layer.In+in)*taps + tap }
 	if layer.Transposed {

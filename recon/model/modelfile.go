@@ -1,4 +1,5 @@
-// Package model reads and writes trained networks.
+// Package model reads and writes every file that holds a network: Unwedge's models and checkpoints of training,
+// and the checkpoints of the Python tool ddw. It also reads ddw's config.yaml.
 package model
 
 import (
@@ -10,17 +11,17 @@ import (
 
 var format = Container[Header]{Name: "model", Magic: "UNWMODEL", Version: 2}
 
-// Header is all of a model but its weights.
+// Header describes a model, apart from its weights.
 type Header struct {
 	Network ddw.Design `json:"network"`
 	Steps   int        `json:"steps"`
 	Epochs  int        `json:"epochs"`
-	// The rest describes the first volume that it was trained on.
+	// The remaining fields describe the first volume that the model was trained on.
 	VoxelSize float64    `json:"voxelSize"` // Å; 0 if unknown
 	Measured  [2]float64 `json:"measured"`  // degrees; both 0 if unknown
 	Mean      float64    `json:"mean"`
 	Deviation float64    `json:"deviation"`
-	// CTFRestored says that its contrast transfer had been undone.
+	// CTFRestored says that the CTF of that volume had been undone.
 	CTFRestored bool `json:"ctfRestored,omitempty"`
 }
 
@@ -29,7 +30,7 @@ func Write(path string, header Header, weights []float32) error {
 	return format.Write(path, header, weights)
 }
 
-// Read takes what [Write] wrote, or a checkpoint of the Python tool ddw.
+// Read reads a model that [Write] wrote, or a checkpoint of the Python tool ddw.
 func Read(path string) (Header, []float32, error) {
 	if IsDDWCheckpoint(path) {
 		c, err := ReadDDWCheckpoint(path)
@@ -48,7 +49,7 @@ func Read(path string) (Header, []float32, error) {
 	switch {
 	case errors.Is(err, ErrDamaged):
 		err = fmt.Errorf("%w; copy the model again, or train a new one", err)
-	case errors.Is(err, ErrForeign):
+	case errors.Is(err, errForeign):
 		err = fmt.Errorf("%w; give a model that Unwedge saved, or a .ckpt file of ddw", err)
 	}
 	return header, weights, err

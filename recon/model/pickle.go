@@ -99,9 +99,10 @@ func (a *archive) unpickle() (pickled, error) {
 	return unpickle(raw)
 }
 
-// hostileName matches what only a booby-trapped file would name. Safety doesn't rest
-// on it, since every name gets a standIn; it lets the user know.
-var hostileName = regexp.MustCompile(`^(os|posix|nt|subprocess|pty|socket|shutil|runpy|importlib)\.|^(__builtin__|builtins)\.(eval|exec|compile|open|__import__)$`)
+// hostileName matches the names that only a malicious file would hold, so that the user can be warned.
+// Safety doesn't rest on it, since every name gets a standIn.
+var hostileName = regexp.MustCompile(`^(os|posix|nt|subprocess|pty|socket|shutil|runpy|importlib)\.|` +
+	`^(__builtin__|builtins)\.(eval|exec|compile|open|__import__)$`)
 
 func unpickle(raw []byte) (root pickled, err error) {
 	if len(raw) > 1 && raw[0] == 0x80 && raw[1] != 2 {
@@ -146,7 +147,8 @@ var argumentBytes = []struct {
 // gopickle allocates whatever one claims.
 func checkOpcodes(raw []byte) error {
 	for len(raw) > 0 {
-		opcode, size := raw[0], -1
+		opcode := raw[0]
+		size := -1
 		if opcode == '.' {
 			return nil
 		}

@@ -11,8 +11,12 @@ import (
 	"github.com/unwedge/unwedge/mrcio"
 )
 
-// maxEntries also bounds the work on a file whose aliases refer to each other.
-const maxEntries, maxNesting, maxDictBytes = 1000, 8, 4096
+// These limits also bound the work on a file whose aliases refer to each other.
+const (
+	maxEntries   = 1000
+	maxNesting   = 8
+	maxDictBytes = 4096
+)
 
 var typography = strings.NewReplacer("\u00a0", " ", "\ufeff", "", "\u200b", "", "\x1a", "", "“", `"`, "”", `"`)
 
@@ -36,13 +40,14 @@ func parseEntries(raw []byte) ([]entry, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Text that is copied from a web page brings no-break spaces and curly quotes along, or the marks round a block of code.
+	// Text that is copied from a web page brings no-break spaces and curly quotes along, or the fences round a block of code.
 	raw = []byte(typography.Replace(text))
 	if err := yaml.Unmarshal(raw, &document); err != nil {
 		if before, _, fenced := bytes.Cut(raw, []byte("```")); fenced {
 			return nil, fmt.Errorf("line %d: ``` is Markdown, not YAML; delete those lines", 1+bytes.Count(before, []byte("\n")))
 		}
-		return nil, fmt.Errorf("it is not valid YAML (%s); indent with spaces, and quote paths that hold a colon or a backslash with '", strings.TrimPrefix(err.Error(), "yaml: "))
+		return nil, fmt.Errorf("it is not valid YAML (%s); indent with spaces, and quote paths that hold a colon or a backslash with '",
+			strings.TrimPrefix(err.Error(), "yaml: "))
 	}
 	if len(document.Content) == 0 || document.Content[0].Kind != yaml.MappingNode {
 		return nil, nil
@@ -67,7 +72,8 @@ func (f *flattening) add(name string, node *yaml.Node, nesting int) error {
 	}
 	// ddw also takes a dictionary as a string in Python's notation, which YAML can read.
 	var inner yaml.Node
-	if strings.HasSuffix(name, "_dict") && len(node.Value) < maxDictBytes && yaml.Unmarshal([]byte(node.Value), &inner) == nil && len(inner.Content) == 1 {
+	if strings.HasSuffix(name, "_dict") && len(node.Value) < maxDictBytes &&
+		yaml.Unmarshal([]byte(node.Value), &inner) == nil && len(inner.Content) == 1 {
 		node = inner.Content[0]
 	}
 	if node.Kind != yaml.MappingNode {
@@ -77,7 +83,8 @@ func (f *flattening) add(name string, node *yaml.Node, nesting int) error {
 	// Merged mappings go first, so that a mapping's own keys overrule theirs.
 	for _, merges := range []bool{true, false} {
 		for i := 0; i+1 < len(node.Content); i += 2 {
-			key, inside := node.Content[i], name
+			key := node.Content[i]
+			inside := name
 			if (key.Tag == "!!merge") != merges {
 				continue
 			}
@@ -92,7 +99,7 @@ func (f *flattening) add(name string, node *yaml.Node, nesting int) error {
 	return nil
 }
 
-// set lets the last of two equal keys win, as Python's reader does. An empty value is none.
+// set lets the last of two equal keys win, as Python's reader does. A key with an empty value is ignored.
 func (f *flattening) set(added entry) {
 	if added.value.Tag == "!!null" || added.value.Value == "None" {
 		return
@@ -113,7 +120,7 @@ func resolved(node *yaml.Node) *yaml.Node {
 	return node
 }
 
-// items takes a lone value for a list of one.
+// items returns the entries of a list. A lone value counts as a list of one.
 func (e entry) items() []entry {
 	if e.value.Kind != yaml.SequenceNode {
 		return []entry{e}
@@ -145,7 +152,7 @@ func paths(target *[]string) func(entry) error {
 	}
 }
 
-// number goes by the text and not its YAML type, since ddw takes "4e-4" quoted or not.
+// number returns a reader that parses the text whatever its YAML type, since ddw takes "4e-4" quoted or not.
 func number[T int | uint64 | float64](target *T, low, high float64) func(entry) error {
 	return func(e entry) error {
 		value, err := strconv.ParseFloat(strings.TrimSpace(e.value.Value), 64)

@@ -12,12 +12,12 @@ type Reach int
 // The reaches.
 const (
 	ReachNothing  Reach = iota // the result is current
-	ReachHeader                // the voxels stand, but not their size or origin
-	ReachVolume                // the trained network stands, and must be applied again
-	ReachTraining              // nothing stands
+	ReachHeader                // the voxels are current, but their size or origin isn't
+	ReachVolume                // the trained network is current, but must be applied again
+	ReachTraining              // everything must be made again
 )
 
-// Change is one difference between what made a result and what would make it now.
+// Change is one difference between the provenance of a result and the one that it would have now.
 type Change struct {
 	What  string // for the user, as in "TS_01.xf has changed"
 	Reach Reach
@@ -26,7 +26,7 @@ type Change struct {
 // Changes is empty for a result that is current.
 type Changes []Change
 
-// Changes lists where the same rows now hold other values. A default that is typed out is no change.
+// Changes lists the rows that hold other values now. Giving a default explicitly is no change.
 func (t Table) Changes(now Table) (changes Changes) {
 	for i, row := range now {
 		old, present := cmp.Or(t[i].String(), row.Default, "not set"), cmp.Or(row.String(), row.Default, "not set")
@@ -45,7 +45,7 @@ func (c Changes) And(happened bool, what string) Changes {
 	return append(c, Change{what, ReachTraining})
 }
 
-// Reach is that of the change that reaches furthest.
+// Reach returns the greatest reach among the changes.
 func (c Changes) Reach() (reach Reach) {
 	for _, change := range c {
 		reach = max(reach, change.Reach)

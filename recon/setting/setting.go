@@ -14,13 +14,13 @@ type Setting struct {
 	Value
 	Unit     string
 	Default  string // as [Setting.Set] takes it, where the default is one value
-	Unset    string // in words, where it isn't
+	Unset    string // the default in words, where it isn't one value
 	Help     string // one line
 	Needs    Scope
 	Outdates Reach
 }
 
-// Scope is a set of things that a job has or does. A setting bears only on a job that has all it needs.
+// Scope is a set of things that a job has or does. A setting affects only a job whose scope has all that the setting needs.
 type Scope int
 
 // The members of a scope.
@@ -30,10 +30,10 @@ const (
 	Output                      // a volume is made
 	WBP                         // a WBP is written
 	Network                     // a network is used
-	Training                    // and trained
+	Training                    // a network is trained
 )
 
-// Set gives the field the value that a text spells, or the default for an empty text. It changes nothing if it fails.
+// Set parses a text into the field. An empty text restores the default. It changes nothing if it fails.
 func (s Setting) Set(text string) error { return s.withLimits(s.set(text)) }
 
 func (s Setting) withLimits(err error) error {
@@ -43,7 +43,7 @@ func (s Setting) withLimits(err error) error {
 	return err
 }
 
-// Limits says in words which values are allowed. It is empty where any of the kind is.
+// Limits says in words which values are allowed. It is empty if every value of the kind is allowed.
 func (s Setting) Limits() string {
 	if s.Unit == "" || s.limits == "" {
 		return s.limits
@@ -51,18 +51,18 @@ func (s Setting) Limits() string {
 	return s.limits + " " + s.Unit
 }
 
-// IsDefault tells whether the field is unset, or holds the default.
+// IsDefault reports whether the field is unset, or holds the default.
 func (s Setting) IsDefault() bool { return s.String() == "" || s.String() == s.Default }
 
 // Table is a list of settings.
 type Table []Setting
 
-// Named returns a setting, and panics if there is none: names are the program's own.
+// Named returns a setting, and panics if there is none: names come from the program, not from users.
 func (t Table) Named(name string) Setting {
 	return t[slices.IndexFunc(t, func(s Setting) bool { return s.Name == name })]
 }
 
-// Within returns the settings that bear on a job.
+// Within returns the settings that affect a job of the given scope.
 func (t Table) Within(scope Scope) Table {
 	return slices.DeleteFunc(slices.Clone(t), func(s Setting) bool { return s.Needs&^scope != 0 })
 }

@@ -12,7 +12,7 @@ import (
 
 // Value reads and writes a field as text.
 type Value struct {
-	Kind    string   // what stands for it in a line of usage, such as N or FILE; empty for a switch
+	Kind    string   // its placeholder in a line of usage, such as N or FILE; empty for a switch
 	Choices []string // or nil
 	Path    *string  // the field, if it names a file
 
@@ -25,7 +25,7 @@ type Value struct {
 // String is empty for a field that is unset.
 func (v Value) String() string { return v.text() }
 
-// Of binds a field of any type. Format gives "" for the zero value, which check must accept.
+// Of binds a field of any type. Format returns "" for the zero value, which check must accept.
 func Of[T any](field *T, kind, limits string, parse func(string) (T, error), format func(T) string, check func(T) error) Value {
 	set := func(text string) (err error) {
 		var value T
@@ -41,7 +41,11 @@ func Of[T any](field *T, kind, limits string, parse func(string) (T, error), for
 		*field = value
 		return nil
 	}
-	return Value{Kind: kind, limits: limits, set: set, text: func() string { return format(*field) }, check: func() error { return check(*field) }}
+	return Value{
+		Kind: kind, limits: limits, set: set,
+		text:  func() string { return format(*field) },
+		check: func() error { return check(*field) },
+	}
 }
 
 func anyValue[T any](T) error { return nil }
@@ -86,7 +90,8 @@ func Choice[T ~string](field *T, choices ...T) Value {
 
 // Whole binds a count, of which 0 means the default.
 func Whole(field *int, low, high int) Value {
-	return Of(field, "N", fmt.Sprintf("%d to %d", low, high), described("no whole number", strconv.Atoi), unlessZero, zeroOrWithin(low, high))
+	return Of(field, "N", fmt.Sprintf("%d to %d", low, high), described("no whole number", strconv.Atoi),
+		unlessZero, zeroOrWithin(low, high))
 }
 
 // Seed binds any number of 64 bits.
@@ -122,7 +127,7 @@ func Optional(field **float64, low, high float64) Value {
 
 var parseNumber = described("no number", func(text string) (float64, error) { return strconv.ParseFloat(text, 64) })
 
-// described replaces a parser's error by what the text is not.
+// described replaces a parser's error with one that quotes the text and names its fault.
 func described[T any](fault string, parse func(string) (T, error)) func(string) (T, error) {
 	return func(text string) (T, error) {
 		value, err := parse(strings.TrimSpace(text))
@@ -134,7 +139,7 @@ func described[T any](fault string, parse func(string) (T, error)) func(string) 
 }
 
 func within[T int | int64 | float64](value, low, high T) error {
-	if value >= low && value <= high { // as NaN is not
+	if value >= low && value <= high { // NaN fails this test.
 		return nil
 	}
 	return fmt.Errorf("%v is out of range", value)
@@ -201,7 +206,7 @@ func parseViews(text string) (views []int, err error) {
 	return slices.Compact(views), nil
 }
 
-// ViewList words views that count from 0 as a list that counts from 1, as in 1,5-7.
+// ViewList formats views that count from 0 as a list that counts from 1, as in 1,5-7.
 func ViewList(views []int) string {
 	views = slices.Compact(slices.Sorted(slices.Values(views)))
 	var runs []string
@@ -214,7 +219,8 @@ func ViewList(views []int) string {
 		if last > first {
 			run += fmt.Sprintf("-%d", views[last]+1)
 		}
-		runs, first = append(runs, run), last+1
+		runs = append(runs, run)
+		first = last + 1
 	}
 	return strings.Join(runs, ",")
 }
