@@ -15,7 +15,8 @@ func (w *window) drop(paths []string) {
 	}
 }
 
-// enqueue shows the queue with some more stacks or folders. An empty one takes on the settings that both panels show.
+// enqueue shows the queue, and adds some stacks or folders to it. An empty queue first takes the
+// viewer's filter, preset, strength and model.
 func (w *window) enqueue(paths []string) {
 	w.ui.commitTyping()
 	w.showQueue = true
@@ -32,7 +33,7 @@ func (w *window) enqueue(paths []string) {
 	}
 }
 
-// starting makes the callback of a control that starts a run.
+// starting returns the callback of a control that starts a run. It also brings the volumes on screen.
 func (w *window) starting(start func()) func() {
 	return func() {
 		w.ui.commitTyping()
@@ -47,7 +48,10 @@ func (w *window) showPart(part session.Part) {
 }
 
 func (w *window) togglePicking() {
-	w.picking, w.showTilts, w.stage.ruling, w.position.faces = !w.picking, false, false, nil
+	w.picking = !w.picking
+	w.showTilts = false
+	w.stage.ruling = false
+	w.position.faces = nil
 }
 
 func (w *window) togglePositioning() {
@@ -62,7 +66,9 @@ func (w *window) togglePositioning() {
 
 func (w *window) togglePlots() {
 	w.prefs.Plots = !w.drawer.content.Visible()
-	w.showTilts, w.stage.expanded, w.stage.ruling = false, nil, false
+	w.showTilts = false
+	w.stage.expanded = nil
+	w.stage.ruling = false
 }
 
 func (w *window) invert() { w.looking().Shading.Invert = !w.looking().Shading.Invert }
@@ -78,7 +84,7 @@ func (w *window) quit() {
 	switch {
 	case w.dialogs.showing() && w.dialogs.top().confirms:
 	case w.queue.Running:
-		w.dialogs.confirm("Stop the queue?", "What is done is kept, and the same queue carries on from there.", "Stop and quit", quit)
+		w.dialogs.confirm("Stop the queue?", "Finished series are kept, and the next start carries on from there.", "Stop and quit", quit)
 	default:
 		quit()
 	}

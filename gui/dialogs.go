@@ -28,20 +28,20 @@ func (d *dialogs) showing() bool { return len(d.open) > 0 }
 // top returns the topmost dialog. One must be showing.
 func (d *dialogs) top() *modal { return d.open[len(d.open)-1] }
 
-// modal is a dialog that Enter and Escape work on, which Fyne's own don't.
+// modal is a dialog that responds to Enter and Escape, as Fyne's own dialogs don't.
 type modal struct {
 	owner    *dialogs
 	popUp    *widget.PopUp
-	input    *session.Input // that was open when it was shown
-	accept   func()         // what Enter does
-	confirms bool           // it asks before a loss
-	informs  bool           // it only tells something, so it stays until it is read
-	afterRun func()         // if set, it closes when the run has ended, and this is called
+	input    *session.Input // the input that was open when the dialog was shown
+	accept   func()         // is called on Enter
+	confirms bool           // The dialog asks before a loss.
+	informs  bool           // The dialog only informs, so it stays open when the input changes.
+	afterRun func()         // If set, the dialog closes when the run has ended, and then calls this.
 }
 
 // show opens a dialog with some buttons at its foot.
 func (d *dialogs) show(title string, body fyne.CanvasObject, buttons func(*modal) []*button) {
-	d.closeOutdated() // Closing them later would take this one along.
+	d.closeOutdated() // Closing those dialogs later would close the new one with them.
 	m := &modal{owner: d, input: d.input()}
 	m.accept = m.close
 	foot := container.NewHBox(layout.NewSpacer())
@@ -59,7 +59,7 @@ func (m *modal) close() {
 	m.owner.open = slices.DeleteFunc(m.owner.open, func(other *modal) bool { return other == m || !other.popUp.Visible() })
 }
 
-// closeOutdated is needed because a slow file can replace the input while a dialog about that is open.
+// closeOutdated closes the dialogs about an input that is no longer open. A file that is slow to read can replace the input under a dialog.
 func (d *dialogs) closeOutdated() {
 	outdated := func(m *modal) bool { return !m.informs && m.input != d.input() }
 	for slices.ContainsFunc(d.open, outdated) {
@@ -67,7 +67,7 @@ func (d *dialogs) closeOutdated() {
 	}
 }
 
-// button closes the dialog, and then does something.
+// button returns a button that closes the dialog and then calls a function.
 func (m *modal) button(label string, importance widget.Importance, then func()) *button {
 	return newButton(label, nil, importance, m.owner.ui.act(func() {
 		m.close()
@@ -91,7 +91,7 @@ func paragraph(words string) fyne.CanvasObject { return paragraphOf(words, dialo
 func paragraphOf(words string, width, maxHeight float32) fyne.CanvasObject {
 	label := &widget.Label{Text: words, Wrapping: fyne.TextWrapWord}
 	padding := theme.InnerPadding()
-	label.Resize(fyne.NewSize(width+2*padding, label.MinSize().Height)) // It wraps only once it has been measured.
+	label.Resize(fyne.NewSize(width+2*padding, label.MinSize().Height)) // A label wraps only once it has been measured.
 	scroll := container.NewVScroll(label)
 	return sized(inset(scroll, 0, -padding), 0, min(label.MinSize().Height, maxHeight))
 }

@@ -16,7 +16,7 @@ import (
 
 const minPlotHeight = 190
 
-// plot shows a chart, and draws it again only when that or the theme has changed.
+// plot shows a chart, and draws it again only when the chart or the theme has changed.
 type plot struct {
 	*pane.Drawing
 	drawn chart.Chart
@@ -60,19 +60,21 @@ func newDrawer(w *window) *drawer {
 }
 
 func (d *drawer) charts() [3]chart.Chart {
-	return [3]chart.Chart{chart.Power(d.w.session.Layers.Shown()), chart.FSC(d.w.session.Comparer.Comparison), chart.Loss(d.w.session.Training.Epochs)}
+	s := d.w.session
+	return [3]chart.Chart{chart.Power(s.Layers.Shown()), chart.FSC(s.Comparer.Comparison), chart.Loss(s.Training.Epochs)}
 }
 
 func (d *drawer) sync() {
 	if !d.content.Visible() {
 		d.profiled, d.style = viewer.Profile{}, chart.Style{}
-		d.profile.Set(nil) // It must not keep a volume alive.
+		d.profile.Set(nil) // A hidden drawing must not keep a volume in memory.
 		return
 	}
 	for i, current := range d.charts() {
 		d.plots[i].show(current)
 	}
-	style, profile := chartStyle(), d.w.view.Profile()
+	style := chartStyle()
+	profile := d.w.view.Profile()
 	if style != d.style || profile != d.profiled {
 		d.profile.Set(func(size image.Point, scale float64, _ *image.RGBA) *image.RGBA {
 			return chart.Profile(profile).Image(size.X, size.Y, scale, style)

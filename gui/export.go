@@ -24,8 +24,7 @@ type exporter struct {
 	folder string // where the open data were last exported to
 }
 
-// exportDialog asks for a folder and a name. It stands in for Fyne's save
-// dialog, which empties an existing file before it returns.
+// exportDialog asks for a folder and a name. It replaces Fyne's save dialog, which empties an existing file before it returns.
 type exportDialog struct {
 	w         *window
 	folder    *field
@@ -43,7 +42,7 @@ func (e *exporter) newDialog() *exportDialog {
 	if current := w.session.Layers.CurrentFile(); folder == "" && current != "" {
 		folder = filepath.Dir(current)
 	}
-	home, _ := os.UserHomeDir() // With no home either, the user has to name a folder.
+	home, _ := os.UserHomeDir() // Without a home folder, the user has to name a folder.
 	d.folder.SetText(cmp.Or(folder, w.prefs.Folder, home))
 	return d
 }
@@ -56,7 +55,7 @@ func (d *exportDialog) suggest(ending string) {
 	}
 }
 
-// path is the chosen file, with the extension added unless it has one of these.
+// path returns the chosen file. If its name has none of the extensions, the first is added.
 func (d *exportDialog) path(extensions ...string) (string, error) {
 	name, folder := typedPath(d.name.Text), typedPath(d.folder.Text)
 	if name == "" || folder == "" {
@@ -75,7 +74,9 @@ func (d *exportDialog) path(extensions ...string) (string, error) {
 // open until the files are written, so that a failure can be put right.
 func (d *exportDialog) show(title, help string, options []fyne.CanvasObject, prepare func() (session.Export, error)) {
 	w := d.w
-	browse := newButton("", theme.FolderOpenIcon(), widget.MediumImportance, func() { w.dialogs.chooseFolder("Export to", d.folder.Text, d.folder.SetText) })
+	browse := newButton("", theme.FolderOpenIcon(), widget.MediumImportance, func() {
+		w.dialogs.chooseFolder("Export to", d.folder.Text, d.folder.SetText)
+	})
 	body := container.NewVBox(slices.Concat([]fyne.CanvasObject{inset(newText(help, helpText), 2, 0)}, options, []fyne.CanvasObject{
 		labelled("Folder", container.NewBorder(nil, nil, nil, browse, d.folder)), labelled("Name", d.name),
 	})...)
@@ -109,7 +110,8 @@ func (e *exporter) save(export session.Export, done func()) {
 
 func (e *exporter) confirmReplacing(existing []string, proceed func()) {
 	e.w.dialogs.confirm("Replace "+plural(len(existing), "this file", "these files")+"?",
-		fmt.Sprintf("%s %s already in %s.", filesWords(existing), plural(len(existing), "is", "are"), filepath.Dir(existing[0])), "Replace", proceed)
+		fmt.Sprintf("%s %s already in %s.", filesWords(existing), plural(len(existing), "is", "are"), filepath.Dir(existing[0])), "Replace",
+		proceed)
 }
 
 func rangeRow(first, last *field, extent *text) *fyne.Container {

@@ -37,7 +37,7 @@ type figureForm struct {
 	rows                     []fyne.CanvasObject
 }
 
-// newFigureForm calls page for a preview.
+// newFigureForm returns a form that calls page to lay out each preview.
 func (e *exporter) newFigureForm(d *exportDialog, page func(*figureForm) render.Page) *figureForm {
 	w := e.w
 	f := &figureForm{w: w, panes: map[viewer.Aspect]*check{}, preview: pane.NewDrawing(w.pool)}
@@ -63,30 +63,31 @@ func (e *exporter) newFigureForm(d *exportDialog, page func(*figureForm) render.
 func (f *figureForm) show(page render.Page) {
 	f.preview.Set(func(size image.Point, _ float64, _ *image.RGBA) *image.RGBA {
 		preview := image.NewRGBA(image.Rectangle{Max: size})
-		if picture, err := page.Scaled(min(float64(size.X)/float64(page.Size.X), float64(size.Y)/float64(page.Size.Y))).Image(); err == nil {
+		scale := min(float64(size.X)/float64(page.Size.X), float64(size.Y)/float64(page.Size.Y))
+		if picture, err := page.Scaled(scale).Image(); err == nil {
 			draw.Draw(preview, picture.Rect.Add(size.Sub(picture.Rect.Size()).Div(2)), picture, image.Point{}, draw.Src)
 		}
 		return preview
 	})
 }
 
-// panels are the chosen panes as they are framed on screen.
+// panels returns the chosen panes as they are framed on screen. Trimmed panels lose the empty margins around their volumes.
 func (f *figureForm) panels(trimmed bool) (panels []render.Panel) {
-	const fineness = 8 // pixels to a unit of layout, so that trimming rounds off nothing that shows
+	const fineness = 8 // pixels to a unit of layout, so that the rounding in trimming is invisible
 	stage := f.w.stage
 	for side, panes := range stage.panes {
 		first := len(panels)
 		for aspect, box := range f.panes {
-			at, shown := cell{side, aspect}, panes[aspect]
+			at := cell{side, aspect}
+			shown := panes[aspect]
 			if !box.Checked || !stage.layout.shows(at) {
 				continue
 			}
 			scene, marks := stage.contents(at, stage.layout.arrangement)
 			corner, size := shown.Position(), shown.Size()
-			panel := render.Panel{
-				Area:  image.Rect(0, 0, int(fineness*size.Width), int(fineness*size.Height)).Add(image.Pt(int(fineness*corner.X), int(fineness*corner.Y))),
-				Scene: scene, Measured: marks.Measured,
-			}
+			area := image.Rect(0, 0, int(fineness*size.Width), int(fineness*size.Height))
+			area = area.Add(image.Pt(int(fineness*corner.X), int(fineness*corner.Y)))
+			panel := render.Panel{Area: area, Scene: scene, Measured: marks.Measured}
 			if f.labels.Checked {
 				panel.Caption = aspect.String()
 				if aspect < viewer.Fourier {
@@ -118,7 +119,9 @@ func (f *figureForm) title(side int, panels []render.Panel) {
 		}
 	}
 	panels[largest].ScaleBar = f.scaleBar.Checked && most > 0
-	view, shown, scene := f.w.view, f.w.session.Layers.Shown(), panels[largest].Scene
+	view := f.w.view
+	shown := f.w.session.Layers.Shown()
+	scene := panels[largest].Scene
 	heading := func(name string, contrast render.Contrast) string {
 		var parts []string
 		if f.labels.Checked {
@@ -127,7 +130,7 @@ func (f *figureForm) title(side int, panels []render.Panel) {
 		if contrast.Invert {
 			contrast.Black, contrast.White = contrast.White, contrast.Black
 		}
-		if f.limits.Checked && most > 0 && scene.Solid == (render.Solid{}) { // The 3D view finds limits of its own.
+		if f.limits.Checked && most > 0 && scene.Solid == (render.Solid{}) { // The 3D view has its own grey limits.
 			ends := map[bool][2]string{false: {"black", "white"}, true: {"blue", "red"}}[scene.Picture.Palette == render.Diverging]
 			parts = append(parts, fmt.Sprintf("%s %.3g, %s %.3g", ends[0], contrast.Black, ends[1], contrast.White))
 		}
@@ -135,7 +138,8 @@ func (f *figureForm) title(side int, panels []render.Panel) {
 	}
 	switch view.EffectiveMode() {
 	case viewer.Swipe:
-		panels[0].Heading = strings.Trim(heading(shown[0].ID, view.Shading.Contrast(0))+"  |  "+heading(shown[1].ID, view.Shading.Contrast(1)), " |")
+		left, right := heading(shown[0].ID, view.Shading.Contrast(0)), heading(shown[1].ID, view.Shading.Contrast(1))
+		panels[0].Heading = strings.Trim(left+"  |  "+right, " |")
 	case viewer.Difference:
 		panels[0].Heading = heading(shown[1].ID+" − "+shown[0].ID, scene.Picture.Contrast)
 	case viewer.Blink:
@@ -150,16 +154,21 @@ var errNoPanes = errors.New("no pane with a volume is chosen; tick one")
 func (e *exporter) figure() {
 	e.w.showTilts, e.w.showQueue = false, false
 	e.w.ui.sync()
-	d, dpi := e.newDialog(), 0
-	width, resolution, pixels := newField(), newField(), newText("", helpText)
+	d := e.newDialog()
+	dpi := 0
+	width := newField()
+	resolution := newField()
+	pixels := newText("", helpText)
 	width.Text, resolution.Text = "180", "300"
 	var problem error
 	page := func(f *figureForm) render.Page {
 		millimetres, widthErr := strconv.Atoi(strings.TrimSpace(width.Text))
 		perInch, dpiErr := strconv.Atoi(strings.TrimSpace(resolution.Text))
-		dpi, problem = perInch, nil
+		dpi = perInch
+		problem = nil
 		if errors.Join(widthErr, dpiErr) != nil || millimetres < 20 || millimetres > 2000 || dpi < 50 || dpi > 2400 {
-			millimetres, dpi, problem = 180, 300, errors.New("the size is out of range; give a whole width of 20 to 2000 mm, and 50 to 2400 dpi")
+			millimetres, dpi = 180, 300
+			problem = errors.New("the size is out of range; give a whole width of 20 to 2000 mm, and 50 to 2400 dpi")
 		}
 		page := render.Arrange(f.panels(true), int(math.Round(float64(millimetres*dpi)/millimetresAnInch)), letteringPoints*dpi/72)
 		if page.Size.X*page.Size.Y > maxFigurePixels {
@@ -179,7 +188,8 @@ func (e *exporter) figure() {
 	f.show(page(f))
 	d.suggest("_figure.png")
 	size := container.NewHBox(sized(width, 64, 0), newText("mm at", bodyText), sized(resolution, 64, 0), newText("dpi", bodyText))
-	d.show("Export a figure", "The panes as they are framed on screen, as PNG.", append(f.rows, labelled("Width", size), labelled("", pixels)), func() (session.Export, error) {
+	options := append(f.rows, labelled("Width", size), labelled("", pixels))
+	d.show("Export a figure", "The panes as they are framed on screen, as PNG.", options, func() (session.Export, error) {
 		chosen := page(f)
 		path, err := d.path(".png")
 		return session.FigureExport(path, chosen, dpi), cmp.Or(problem, err)
@@ -196,11 +206,14 @@ func (e *exporter) movie() {
 		_, _, axis = render.Plane(only).Axes()
 	}
 	page := func(f *figureForm) render.Page {
-		// What the slicer shows of the volume changes as it moves, and all frames need one size.
+		// The slicer's panels are not trimmed, since their extent changes as the slice moves and all frames need one size.
 		page := render.Arrange(f.panels(w.stage.layout.only != viewer.Slicer), render.MaxMovieSide, em)
 		return page.Scaled(min(1, render.MaxMovieSide/float64(page.Size.Y)))
 	}
-	d, first, last, count := e.newDialog(), newField(), newField(), w.view.Frame.Shape[axis]
+	d := e.newDialog()
+	first := newField()
+	last := newField()
+	count := w.view.Frame.Shape[axis]
 	f := e.newFigureForm(d, page)
 	f.show(page(f))
 	first.Text, last.Text = "1", strconv.Itoa(count)

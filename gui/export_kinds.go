@@ -21,7 +21,7 @@ import (
 
 var notInNames = regexp.MustCompile(`[^\pL\pN.+-]+`)
 
-// slug is a layer's name as part of a file's.
+// slug returns a layer's name in a form that suits a file's name.
 func slug(name string) string {
 	if name == session.LayerRefined {
 		return "ddw"
@@ -29,7 +29,7 @@ func slug(name string) string {
 	return strings.ToLower(strings.Trim(notInNames.ReplaceAllString(strings.TrimSuffix(name, filepath.Ext(name)), "_"), "_"))
 }
 
-// layerChoice lists some layers, with the refined volume or else the first chosen.
+// layerChoice returns a list of layers that starts on the refined volume, or else on the first layer.
 func layerChoice(names []string) *choice {
 	return newChoice(max(slices.Index(names, session.LayerRefined), 0), names...)
 }
@@ -40,11 +40,13 @@ func (e *exporter) slices() {
 	sides := map[string]int{}
 	for side, layer := range w.session.Layers.Shown() {
 		if layer != nil && !slices.Contains(names, layer.ID) {
-			names, sides[layer.ID] = append(names, layer.ID), side
+			names = append(names, layer.ID)
+			sides[layer.ID] = side
 		}
 	}
-	d, source := e.newDialog(), layerChoice(names)
-	planes := newChoice(int(min(w.stage.current.aspect, viewer.Fourier)%viewer.Fourier), render.XY.String(), render.XZ.String(), render.YZ.String())
+	d := e.newDialog()
+	source := layerChoice(names)
+	planes := newChoice(int(min(w.stage.current.aspect, viewer.Fourier)%viewer.Fourier), "XY", "XZ", "YZ")
 	depth := newChoice(0, "8 bits", "16 bits")
 	first, last, extent := newField(), newField(), newText("", mutedText)
 	sectionShown := func() (section render.Section, count int) {
@@ -81,7 +83,8 @@ func (e *exporter) slices() {
 }
 
 func (e *exporter) plots() {
-	d, format := e.newDialog(), newChoice(0, "PNG", "SVG")
+	d := e.newDialog()
+	format := newChoice(0, "PNG", "SVG")
 	d.suggest("_plot")
 	help := "Each plot that has data, with its numbers beside it as CSV."
 	d.show("Export the plots", help, []fyne.CanvasObject{labelled("Format", format)}, func() (session.Export, error) {
@@ -107,7 +110,8 @@ func (e *exporter) plots() {
 func (e *exporter) model() {
 	d := e.newDialog()
 	d.suggest(session.ModelExtension)
-	d.show("Save the model", "It refines other series of like content and pixel size, with no training.", nil, func() (session.Export, error) {
+	help := "A model refines other series of similar content and pixel size, with no training."
+	d.show("Save the model", help, nil, func() (session.Export, error) {
 		path, err := d.path(session.ModelExtension)
 		return e.w.session.Training.ModelExport(path), err
 	})
@@ -115,11 +119,10 @@ func (e *exporter) model() {
 
 func (e *exporter) points() {
 	points := e.w.session.Points
-	names := []string{"All"}
-	for _, set := range points.Sets {
-		names = append(names, set.Name)
-	}
-	d, which, tomogram := e.newDialog(), newChoice(0, names...), newField()
+	names := append([]string{"All"}, mapped(points.Sets, func(set picks.Set) string { return set.Name })...)
+	d := e.newDialog()
+	which := newChoice(0, names...)
+	tomogram := newField()
 	format := newChoice(0, "RELION (.star), with all columns", "IMOD (.mod): no angles or scores", "Text: only x y z, as IMOD counts",
 		"Table (.csv): x y z, and all other columns")
 	tomogram.SetText(points.StarName())
@@ -134,7 +137,8 @@ func (e *exporter) points() {
 	which.OnChanged, format.OnChanged = update, update
 	update("")
 	options := []fyne.CanvasObject{labelled("Sets", which), labelled("Format", format), labelled("Tomogram", tomogram)}
-	d.show("Export the points", "They count in the tomogram on screen. RELION must know it by the name given here.", options, func() (session.Export, error) {
+	help := "Coordinates refer to the tomogram on screen. Give it the name that RELION uses."
+	d.show("Export the points", help, options, func() (session.Export, error) {
 		sets := points.Sets
 		if at := which.SelectedIndex(); at > 0 {
 			sets = sets[at-1 : at]

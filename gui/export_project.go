@@ -26,7 +26,8 @@ func (e *exporter) saveProjectAsThen(done func()) {
 	d := e.newDialog()
 	d.done = done
 	d.suggest(project.Extension)
-	d.show("Save the project", "It names the data and holds the settings. The result and its model go beside it.", nil, func() (session.Export, error) {
+	help := "A project names the data and holds the settings. The result and its model go beside it."
+	d.show("Save the project", help, nil, func() (session.Export, error) {
 		path, err := d.path(project.Extension)
 		return e.w.session.Document.Export(path), err
 	})
@@ -48,14 +49,17 @@ func (e *exporter) confirmLoss(loss string, proceed func()) {
 	})
 }
 
-// finishRunThen stops any training, and calls done when its result is there.
+// finishRunThen stops any training, and calls done when the result is ready.
 func (e *exporter) finishRunThen(done func()) {
 	if !e.w.session.Training.Running() {
 		done()
 		return
 	}
-	e.w.dialogs.show("Finishing the result", paragraph("Training has stopped. The project is saved when the volume is ready."), func(m *modal) []*button {
-		m.confirms, m.afterRun, m.accept = true, done, func() {}
+	body := paragraph("Training has stopped. The project will be saved when the volume is ready.")
+	e.w.dialogs.show("Finishing the result", body, func(m *modal) []*button {
+		m.confirms = true
+		m.afterRun = done
+		m.accept = func() {}
 		return []*button{m.cancelButton()}
 	})
 	e.w.session.Training.Stop()

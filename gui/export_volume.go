@@ -7,7 +7,6 @@ import (
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
-	"fyne.io/fyne/v2/widget"
 	"gonum.org/v1/gonum/spatial/r3"
 
 	"github.com/unwedge/unwedge/gui/internal/session"
@@ -18,7 +17,7 @@ import (
 
 var sampleWords = []string{"32-bit floats", "16-bit floats", "16-bit integers", "8-bit integers"}
 
-// volumeForm is the options of an exported volume.
+// volumeForm holds the options for exporting a volume.
 type volumeForm struct {
 	w                            *window
 	source, format, samples, bin *choice
@@ -29,16 +28,22 @@ type volumeForm struct {
 
 func (e *exporter) volume() {
 	w := e.w
-	d, f := e.newDialog(), &volumeForm{
-		w: w, source: layerChoice(w.session.Layers.Exportable()), format: newChoice(0, "MRC", "TIFF stack"), samples: newChoice(0, sampleWords...),
-		bin: newChoice(0, "1", "2", "3", "4", "5", "6", "7", "8"), invert: newCheck("Invert the contrast", false),
+	d := e.newDialog()
+	f := &volumeForm{
+		w: w, source: layerChoice(w.session.Layers.Exportable()), format: newChoice(0, "MRC", "TIFF stack"),
+		samples: newChoice(0, sampleWords...),
+		bin:     newChoice(0, "1", "2", "3", "4", "5", "6", "7", "8"), invert: newCheck("Invert the contrast", false),
 	}
 	options := []fyne.CanvasObject{
-		labelled("Volume", f.source), labelled("Format", container.NewGridWithRows(1, f.format, f.samples)), labelled("Binning", container.NewGridWithRows(1, f.bin, f.invert)),
+		labelled("Volume", f.source), labelled("Format", container.NewGridWithRows(1, f.format, f.samples)),
+		labelled("Binning", container.NewGridWithRows(1, f.bin, f.invert)),
 	}
-	crops := [3]fyne.CanvasObject{newButton("The part in view", nil, widget.MediumImportance, func() { f.crop(true) }), newButton("All of it", nil, widget.MediumImportance, func() { f.crop(false) })}
+	crops := [3]fyne.CanvasObject{
+		w.ui.button("The part in view", nil, func() { f.crop(true) }), w.ui.button("All of it", nil, func() { f.crop(false) }),
+	}
 	for axis := range f.ends {
-		f.ends[axis], f.extents[axis] = [2]*field{newField(), newField()}, newText("", mutedText)
+		f.ends[axis] = [2]*field{newField(), newField()}
+		f.extents[axis] = newText("", mutedText)
 		row := rangeRow(f.ends[axis][0], f.ends[axis][1], f.extents[axis])
 		if crops[axis] != nil {
 			row = container.NewBorder(nil, nil, nil, sized(crops[axis], 130, 0), row)
@@ -70,13 +75,14 @@ func (e *exporter) volume() {
 	})
 }
 
-// crop fills in the whole volume, or the part of its field that the XY pane shows.
+// crop sets the ranges to the whole volume or, with inView, to the part that the XY pane shows.
 func (f *volumeForm) crop(inView bool) {
 	layer := f.w.session.Layers.Get(f.source.Selected)
 	if layer == nil {
 		return
 	}
-	grid, view := f.w.view.GridOf(layer.Viewed()), f.w.view
+	grid := f.w.view.GridOf(layer.Viewed())
+	view := f.w.view
 	span := f.w.stage.span(cell{aspect: viewer.XY})
 	half := r3.Scale(0.5/view.Zoom, r3.Vec{X: span[0], Y: span[1]})
 	low, high := grid.Voxel(r3.Sub(view.Centre, half)), grid.Voxel(r3.Add(view.Centre, half))
@@ -91,7 +97,7 @@ func (f *volumeForm) crop(inView bool) {
 	}
 }
 
-// conversion is zero if nothing is to change.
+// conversion returns the chosen changes to the volume, which are zero if there are none.
 func (f *volumeForm) conversion(shape [3]int) (c mrcio.Conversion, err error) {
 	c.Invert = f.invert.Checked
 	if at := f.samples.SelectedIndex(); at > 0 {

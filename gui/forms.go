@@ -53,7 +53,7 @@ func (f *forms) choosePoints() {
 
 const halvesLine = "Halves are two tomograms of one specimen, made from even and odd frames or views."
 
-// preparation is the options of a tilt series that name no file.
+// preparation returns the pages with all options of a tilt series except those that name a file.
 func (f settingsForm) preparation() []page {
 	return []page{
 		f.page("Views", "bin", "pixel-size", "counts", "hot-pixels", "dark-views", "dose-weight", "dose"),
@@ -62,7 +62,7 @@ func (f settingsForm) preparation() []page {
 	}
 }
 
-// formOf edits an origin's options, and shows what was found if it is the open one.
+// formOf returns a form that edits an origin's options. For the open input, it also shows the values that were found in the data.
 func (f *forms) formOf(origin *session.Origin) settingsForm {
 	form := settingsForm{dialogs: f.dialogs, table: recon.Table(&origin.Options, nil), folder: filepath.Dir(origin.Path)}
 	if input := f.session.Input; input != nil && input.Origin.Path == origin.Path {
@@ -78,8 +78,9 @@ func (f *forms) showPreparation(origin session.Origin) {
 		return
 	}
 	form := f.formOf(&origin)
-	f.showOpenForm("Prepare "+origin.Name(), "Grey values are what was found, and where. Type over one to overrule it. The files are read again, and never changed.",
-		&origin, append(form.preparation(), form.page("Files", "angles", "align-file", "mdoc", "tilt-com", "defocus-file", "odd"))...)
+	intro := "The values in grey were found in the data. Type over one to overrule it. Your files are read again, and never changed."
+	files := form.page("Files", "angles", "align-file", "mdoc", "tilt-com", "defocus-file", "odd")
+	f.showOpenForm("Prepare "+origin.Name(), intro, &origin, append(form.preparation(), files)...)
 }
 
 func (f *forms) showOpenForm(title, intro string, origin *session.Origin, pages ...page) {
@@ -93,31 +94,37 @@ func (f *forms) showOpenForm(title, intro string, origin *session.Origin, pages 
 }
 
 func (f *forms) showTomogramForm(origin session.Origin, intro string) {
-	folder, options := filepath.Dir(origin.Path), *origin.Tomograms
+	folder := filepath.Dir(origin.Path)
+	options := *origin.Tomograms
 	origin.Tomograms = &options
 	if options.Wedge == 0 && options.AnglesPath == "" {
 		options.Wedge = 60
 	}
-	rows := settingsForm{dialogs: f.dialogs, table: recon.Table(&options, nil), folder: folder}.page("", "wedge", "angles", "angle-unit", "pixel-size", "defocus", "voltage", "ctf-corrected", "insist").options
+	form := settingsForm{dialogs: f.dialogs, table: recon.Table(&options, nil), folder: folder}
+	rows := form.page("", "wedge", "angles", "angle-unit", "pixel-size", "defocus", "voltage", "ctf-corrected", "insist").options
 	readAngles := rows[1].read
 	rows[1].read = func() error {
 		err := readAngles()
-		if options.AnglesPath != "" { // They take the wedge's place.
+		if options.AnglesPath != "" { // The angles take the place of the wedge's width.
 			options.Wedge = 0
 		}
 		return err
 	}
-	other := setting.Setting{Value: setting.File(&origin.Options.OddPath), Unset: "none", Help: "without it, only a saved model can be applied"}
-	f.showOpenForm("Refine "+origin.Name(), intro, &origin, page{options: slices.Insert(rows, 2, f.dialogs.fileOption("Other half", other, "", folder))})
+	other := setting.Setting{
+		Value: setting.File(&origin.Options.OddPath), Unset: "none", Help: "without it, only a saved model can be applied",
+	}
+	rows = slices.Insert(rows, 2, f.dialogs.fileOption("Other half", other, "", folder))
+	f.showOpenForm("Refine "+origin.Name(), intro, &origin, page{options: rows})
 }
 
-// offerRemedy asks for what would get past a failure to open, if anything would.
+// offerRemedy asks for the options that would overcome a failure to open, and reports whether there are any.
 func (f *forms) offerRemedy(err error) (offered bool) {
 	obstacle, isObstacle := errors.AsType[*session.Obstacle](err)
 	if !isObstacle {
 		return false
 	}
-	origin, intro := obstacle.Origin, sentence(err.Error())
+	origin := obstacle.Origin
+	intro := sentence(err.Error())
 	if errors.Is(err, recon.ErrContradicted) {
 		f.offerInsisting(origin, intro)
 		return true
@@ -147,13 +154,13 @@ func (f *forms) offerRemedy(err error) (offered bool) {
 	default:
 		return false
 	}
-	f.showOpenForm(origin.Name()+" needs an answer", intro, &origin, f.formOf(&origin).page("", names...))
+	f.showOpenForm(origin.Name()+" needs more information", intro, &origin, f.formOf(&origin).page("", names...))
 	return true
 }
 
-// offerInsisting lets the user put right what the data contradict, or overrule them.
+// offerInsisting lets the user correct the file or setting that the data contradict, or open the data anyway.
 func (f *forms) offerInsisting(origin session.Origin, cause string) {
-	f.dialogs.show("The data don't fit", paragraph(cause), func(m *modal) []*button {
+	f.dialogs.show("The data contradict a file or a setting", paragraph(cause), func(m *modal) []*button {
 		m.accept = func() {
 			m.close()
 			f.showPreparation(origin)
@@ -193,7 +200,8 @@ func (f *forms) showAdvanced(settings recon.Settings, store func(recon.Settings)
 			store(settings)
 		}
 		return err
-	}, form.page("Run", append(training, "origin", "threads", "memory")...), form.page("Method", "recipe", "network", "channels", "depth", "patch", "batch-size", "learning-rate"),
+	}, form.page("Run", append(training, "origin", "threads", "memory")...),
+		form.page("Method", "recipe", "network", "channels", "depth", "patch", "batch-size", "learning-rate"),
 		form.page("CTF and gold", "ctf", "deconv-strength", "deconv-falloff", "deconv-highpass", "erase-gold"))
 }
 
@@ -203,7 +211,8 @@ func (f *forms) showRegion() {
 	width, height := s.Input.Series.FieldSize()
 	region := f.regionInView()
 	left, bottom := region.X+1, region.Y+1
-	f.dialogs.showForm("Try a region", "A part of the field refines sooner. Zoom in first, and the part in view is filled in here.", "Apply", func() error {
+	intro := "A part of the field is refined sooner than the whole. If you zoom in first, the part in view is suggested here."
+	f.dialogs.showForm("Try a region", intro, "Apply", func() error {
 		region.X, region.Y = cmp.Or(left, 1)-1, cmp.Or(bottom, 1)-1
 		if max(region.Width, 1) > width-region.X || max(region.Height, 1) > height-region.Y {
 			return fmt.Errorf("the region reaches outside the field of %d × %d; give one within it", width, height)
@@ -211,7 +220,7 @@ func (f *forms) showRegion() {
 		f.setRegion(region)
 		return nil
 	}, page{options: []option{
-		wholeOption("First x", "counted from 1, as in the status bar", "1", &left), wholeOption("First y", "likewise", "1", &bottom),
+		wholeOption("First x", "counted from 1, as in the status bar", "1", &left), wholeOption("First y", "counted from 1", "1", &bottom),
 		wholeOption("Width", "in voxels", "To the edge", &region.Width), wholeOption("Height", "in voxels", "To the edge", &region.Height),
 	}})
 }
@@ -222,12 +231,14 @@ func (f *forms) setRegion(region recon.Region) {
 }
 
 func (f *forms) regionInView() recon.Region {
-	current, wbp := f.session.Settings.Region, f.session.Layers.Get(session.LayerWBP)
+	current := f.session.Settings.Region
+	wbp := f.session.Layers.Get(session.LayerWBP)
 	if wbp == nil || f.view.Zoom <= 1 && current != (recon.Region{}) {
 		return current
 	}
 	grid := f.view.GridOf(wbp.Viewed())
-	shape, point := grid.Shape, grid.Voxel(f.view.Point)
+	shape := grid.Shape
+	point := grid.Voxel(f.view.Point)
 	var start, size [2]int
 	for axis := range 2 {
 		size[axis] = min(trialSide, shape[axis]/2)
@@ -246,7 +257,7 @@ func (f *forms) showSessionAdvanced() {
 	})
 }
 
-// offerRestoring answers a refused export, if the result's settings can be had back.
+// offerRestoring follows a refused export with an offer to restore the result's settings. It reports whether that is possible.
 func (f *forms) offerRestoring(err error) (offered bool) {
 	outdated, isOutdated := errors.AsType[*session.Outdated](err)
 	if !isOutdated || outdated.Layer != f.session.Training.Result() || !f.session.Training.CanRestore() {

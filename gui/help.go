@@ -24,15 +24,16 @@ import (
 // head starts each page of the manual, which is written to disk for a browser to show.
 const head = `<!doctype html><meta charset="utf-8"><title>Unwedge</title><style>
 :root{color-scheme:light dark} body{font:16px/1.5 sans-serif;max-width:60em;margin:1em auto;padding:0 1em} img{max-width:100%}
-table{border-collapse:collapse} td,th{border:1px solid #8886;padding:.3em .6em;text-align:left} pre{background:#8882;padding:.6em;overflow:auto} nav a{margin-right:.8em}
+table{border-collapse:collapse} td,th{border:1px solid #8886;padding:.3em .6em;text-align:left}
+pre{background:#8882;padding:.6em;overflow:auto} nav a{margin-right:.8em}
 </style>`
 
 var pageLink = regexp.MustCompile(`href="([\w-]+)\.md`)
 
-// writeManual puts all pages in a folder, and returns the path of the window's.
+// writeManual writes all pages into a folder as HTML, and returns the path of the page about the window.
 func writeManual(folder string) (string, error) {
 	pages, _ := fs.Glob(docs.Files, "*.md")      // The pattern is well formed.
-	images, _ := fs.Glob(docs.Files, "images/*") // Likewise.
+	images, _ := fs.Glob(docs.Files, "images/*") // This pattern is well formed too.
 	top := head + "<nav>"
 	for _, page := range pages {
 		top += fmt.Sprintf(`<a href="%s">%s</a> `, page, strings.TrimSuffix(page, ".md"))
@@ -46,7 +47,8 @@ func writeManual(folder string) (string, error) {
 		if stem, isPage := strings.CutSuffix(name, ".md"); isPage && err == nil {
 			html := bytes.NewBufferString(top + "</nav>")
 			err = markdown.Convert(contents, html)
-			name, contents = stem+".html", pageLink.ReplaceAll(html.Bytes(), []byte(`href="$1.html`))
+			name = stem + ".html"
+			contents = pageLink.ReplaceAll(html.Bytes(), []byte(`href="$1.html`))
 		}
 		if err := cmp.Or(err, os.WriteFile(filepath.Join(folder, name), contents, 0o644)); err != nil {
 			return "", err

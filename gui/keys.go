@@ -1,7 +1,6 @@
 package gui
 
 import (
-	"runtime"
 	"slices"
 	"strings"
 
@@ -29,23 +28,29 @@ type binding struct {
 // keyboard gives the window's plain keys their meanings. The menus hold the keys that need Ctrl.
 type keyboard struct{ w *window }
 
-// bindings are 3dmod's keys, and then ours.
+// bindings returns the keys: first those of 3dmod, and then Unwedge's own.
 func (k *keyboard) bindings() []binding {
 	w := k.w
+	type keys = []fyne.KeyName
+	nudge := func(black, white int) {
+		w.looking().Shading.NudgeLimits(levelStep*float64(black), levelStep*float64(white))
+	}
 	sign := func(index int) int { return 2*(index%2) - 1 }
 	return []binding{
-		{"PageDown, PageUp", "Step through z, or the views", []fyne.KeyName{fyne.KeyPageDown, fyne.KeyPageUp}, "", func(i int) { k.step(2, sign(i)) }},
-		{"End, Insert, Home", "First, middle and last z", []fyne.KeyName{fyne.KeyEnd, fyne.KeyInsert, fyne.KeyHome}, "", k.jump},
-		{"Arrows", "Move the point in x and y", []fyne.KeyName{fyne.KeyLeft, fyne.KeyRight, fyne.KeyDown, fyne.KeyUp}, "", func(i int) { k.step(i/2, sign(i)) }},
+		{"PageDown, PageUp", "Step through z, or the views", keys{fyne.KeyPageDown, fyne.KeyPageUp}, "",
+			func(i int) { k.step(2, sign(i)) }},
+		{"End, Insert, Home", "First, middle and last z", keys{fyne.KeyEnd, fyne.KeyInsert, fyne.KeyHome}, "", k.jump},
+		{"Arrows", "Move the point in x and y", keys{fyne.KeyLeft, fyne.KeyRight, fyne.KeyDown, fyne.KeyUp}, "",
+			func(i int) { k.step(i/2, sign(i)) }},
 		{"−, =", "Zoom out and in", nil, "-=_+", func(i int) { w.looking().ZoomBy([2]float64{1 / zoomStep, zoomStep}[i%2]) }},
-		{"F1, F2", "Lower and raise the black level", []fyne.KeyName{fyne.KeyF1, fyne.KeyF2}, "", func(i int) { w.looking().Shading.NudgeLimits(levelStep*float64(sign(i)), 0) }},
-		{"F3, F4", "Lower and raise the white level", []fyne.KeyName{fyne.KeyF3, fyne.KeyF4}, "", func(i int) { w.looking().Shading.NudgeLimits(0, levelStep*float64(sign(i))) }},
-		{"F11", "Invert", []fyne.KeyName{fyne.KeyF11}, "", func(int) { w.invert() }},
+		{"F1, F2", "Lower and raise the black level", keys{fyne.KeyF1, fyne.KeyF2}, "", func(i int) { nudge(sign(i), 0) }},
+		{"F3, F4", "Lower and raise the white level", keys{fyne.KeyF3, fyne.KeyF4}, "", func(i int) { nudge(0, sign(i)) }},
+		{"F11", "Invert", keys{fyne.KeyF11}, "", func(int) { w.invert() }},
 		{"Shift+A", "Automatic contrast", nil, "A", func(int) { w.looking().Shading.AutoContrast() }},
 		{"[, ]", "Thinner and thicker slab", nil, "[]", func(i int) { w.view.Slab = max(min(w.view.Slab+sign(i), viewer.MaxSlab), 1) }},
 		{"M", "Whole, measured or inferred part", nil, "m", func(int) {
 			if w.session.Training.Result() != nil {
-				w.showPart((w.session.Parts.Chosen + 1) % session.Part(len(partWords)))
+				w.showPart((w.session.Parts.Chosen + 1) % session.Part(len(partNames)))
 			}
 		}},
 		{"D", "Tint the disagreement", nil, "d", func(int) { w.view.Tint = !w.view.Tint }},
@@ -53,14 +58,14 @@ func (k *keyboard) bindings() []binding {
 		{"R", "Ruler and profile", nil, "r", func(int) { w.stage.toggleRuler() }},
 		{"P", pickLabel, nil, "p", func(int) { w.togglePicking() }},
 		{"B, N", "Previous and next point", nil, "bn", func(i int) { w.points.step(sign(i)) }},
-		{"Delete", "Delete the chosen point", []fyne.KeyName{fyne.KeyDelete, fyne.KeyBackspace}, "", func(int) {
+		{"Delete", "Delete the chosen point", keys{fyne.KeyDelete, fyne.KeyBackspace}, "", func(int) {
 			if w.picking {
 				w.session.Points.Remove()
 			}
 		}},
 		{label: "Ctrl+Z", meaning: undoLabel},
 		{"F", "Fill the window with a pane", nil, "f", func(int) { w.stage.toggleExpanded() }},
-		{"Escape", "Show all panes; clear the ruler", []fyne.KeyName{fyne.KeyEscape}, "", func(int) { k.escape() }},
+		{"Escape", "Show all panes; clear the ruler", keys{fyne.KeyEscape}, "", func(int) { k.escape() }},
 		{"Space", "Play the tilt series", nil, " ", func(int) { w.tilts.togglePlaying() }},
 		{"X", "Exclude the view on show", nil, "x", func(int) {
 			if w.showTilts {
@@ -87,7 +92,7 @@ func (k *keyboard) step(axis, steps int) {
 	w.view.MoveTo(axis, w.view.Voxel()[axis]+steps)
 }
 
-// jump goes to the first, the middle or the last slice, for 0, 1 or 2.
+// jump goes to the first slice for 0, the middle one for 1, and the last for 2.
 func (k *keyboard) jump(halves int) {
 	w := k.w
 	index := w.looking().Frame.Shape[2] * halves / 2
@@ -126,7 +131,7 @@ func (k *keyboard) bind() {
 			}
 		}
 	}
-	// In a menu, this shortcut would be taken from text fields too.
+	// This shortcut is not in a menu, since a menu would take it away from text fields.
 	w.Canvas().AddShortcut(&fyne.ShortcutUndo{}, func(fyne.Shortcut) {
 		if !w.dialogs.showing() {
 			w.ui.act(w.session.Points.Undo)()
@@ -166,7 +171,7 @@ func (k *keyboard) show() {
 func (k *keyboard) shortcutOf(command string) string {
 	for _, c := range k.w.menus.commands {
 		if c.label == command && c.key != "" {
-			return map[bool]string{true: "Cmd+", false: "Ctrl+"}[runtime.GOOS == "darwin"] + map[bool]string{true: "Shift+"}[c.shift] + string(c.key)
+			return c.shortcutWords()
 		}
 	}
 	for _, b := range k.bindings() {

@@ -30,7 +30,8 @@ func TestKeysAreThoseOf3dmod(t *testing.T) {
 		want [3]int
 	}{
 		{fyne.KeyPageUp, [3]int{12, 8, 13}}, {fyne.KeyUp, [3]int{12, 9, 13}}, {fyne.KeyLeft, [3]int{11, 9, 13}},
-		{fyne.KeyHome, [3]int{11, 9, 23}}, {fyne.KeyPageUp, [3]int{11, 9, 23}}, {fyne.KeyEnd, [3]int{11, 9, 0}}, {fyne.KeyInsert, [3]int{11, 9, 12}},
+		{fyne.KeyHome, [3]int{11, 9, 23}}, {fyne.KeyPageUp, [3]int{11, 9, 23}}, {fyne.KeyEnd, [3]int{11, 9, 0}},
+		{fyne.KeyInsert, [3]int{11, 9, 12}},
 	} {
 		h.key(step.key)
 		if h.view.Voxel() != step.want {
@@ -42,7 +43,9 @@ func TestKeysAreThoseOf3dmod(t *testing.T) {
 func TestEscapeClosesEveryDialogWhateverHasTheFocus(t *testing.T) {
 	h := newHarness(t, sketch)
 	h.openSeries(1)
-	for name, open := range map[string]func(){"open": h.forms.chooseData, "advanced": h.forms.showSessionAdvanced, "slices": h.exports.slices, "keys": h.keys.show} {
+	for name, open := range map[string]func(){
+		"open": h.forms.chooseData, "advanced": h.forms.showSessionAdvanced, "slices": h.exports.slices, "keys": h.keys.show,
+	} {
 		for tabs := range 7 {
 			open()
 			h.settle()
@@ -73,7 +76,9 @@ func TestTheKeysWorkWhileAFieldHasTheFocus(t *testing.T) {
 
 func TestNoShortcutClashesWithAnotherOrWithMacOS(t *testing.T) {
 	taken := map[string]string{}
-	for key, owner := range map[fyne.KeyName]string{fyne.KeyM: "Minimise", fyne.KeyH: "Hide", fyne.KeyComma: "Settings", fyne.KeySpace: "Spotlight"} {
+	for key, owner := range map[fyne.KeyName]string{
+		fyne.KeyM: "Minimise", fyne.KeyH: "Hide", fyne.KeyComma: "Settings", fyne.KeySpace: "Spotlight",
+	} {
 		taken[(&desktop.CustomShortcut{KeyName: key, Modifier: fyne.KeyModifierShortcutDefault}).ShortcutName()] = owner
 	}
 	for item := range newHarness(t, sketch).menus.commands {

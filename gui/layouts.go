@@ -11,7 +11,7 @@ func inset(object fyne.CanvasObject, vertical, horizontal float32) *fyne.Contain
 	return container.New(layout.NewCustomPaddedLayout(vertical, vertical, horizontal, horizontal), object)
 }
 
-// sized gives an object a least width and height.
+// sized gives an object a minimum width and height.
 func sized(object fyne.CanvasObject, width, height float32) *fyne.Container {
 	return container.New(atLeast{width, height}, object)
 }

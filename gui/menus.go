@@ -1,6 +1,7 @@
 package gui
 
 import (
+	"runtime"
 	"slices"
 
 	"fyne.io/fyne/v2"
@@ -10,13 +11,24 @@ import (
 	"github.com/unwedge/unwedge/viewer"
 )
 
-// command is a menu item, and when it applies.
+// command describes a menu item, and when it is enabled and checked.
 type command struct {
 	label            string
 	key              fyne.KeyName // with Ctrl, or Cmd on a Mac
 	shift            bool
 	do               func()
 	enabled, checked func() bool // optional
+}
+
+func (c command) shortcutWords() string {
+	words := "Ctrl+"
+	if runtime.GOOS == "darwin" {
+		words = "Cmd+"
+	}
+	if c.shift {
+		words += "Shift+"
+	}
+	return words + string(c.key)
 }
 
 // menus is the main menu.
@@ -32,12 +44,17 @@ type menus struct {
 func newMenus(w *window) *menus {
 	m := &menus{w: w, commands: map[*fyne.MenuItem]command{}}
 	m.recent = &fyne.MenuItem{Label: "Open recent", ChildMenu: fyne.NewMenu(""), Disabled: true}
+	shading := &w.view.Shading
 	m.contrast = m.items(
 		command{label: "Automatic contrast", do: func() { w.looking().Shading.AutoContrast() }, enabled: w.hasData},
 		command{label: "Invert", key: fyne.KeyI, do: w.invert, checked: func() bool { return w.looking().Shading.Invert }},
-		command{label: "Same limits for both sides", do: w.view.Shading.ToggleShared, checked: func() bool { return w.view.Shading.Shared }},
+		command{label: "Same limits for both sides", do: shading.ToggleShared, checked: func() bool { return shading.Shared }},
 	)
-	help := m.items(command{label: "Manual", key: fyne.KeySlash, do: w.showManual}, command{label: "Keys and mouse", key: fyne.KeyK, do: w.keys.show}, command{label: "About Unwedge", do: w.showAbout})
+	help := m.items(
+		command{label: "Manual", key: fyne.KeySlash, do: w.showManual},
+		command{label: "Keys and mouse", key: fyne.KeyK, do: w.keys.show},
+		command{label: "About Unwedge", do: w.showAbout},
+	)
 	m.bar = fyne.NewMainMenu(m.fileMenu(), m.refineMenu(), m.viewMenu(), m.pointsMenu(), fyne.NewMenu("Help", help...))
 	w.SetMainMenu(m.bar)
 	return m
@@ -61,7 +78,8 @@ func (m *menus) items(commands ...command) []*fyne.MenuItem {
 			}
 			item.Shortcut = shortcut
 		}
-		m.commands[item], items = c, append(items, item)
+		m.commands[item] = c
+		items = append(items, item)
 	}
 	return items
 }
@@ -97,19 +115,23 @@ func (m *menus) fileMenu() *fyne.Menu {
 }
 
 func (m *menus) refineMenu() *fyne.Menu {
-	w, s := m.w, m.w.session
+	w := m.w
+	s := m.w.session
 	idle := func() bool { return m.hasInput() && !s.Training.Running() }
 	steerable := func() bool { return s.Training.Running() && s.Training.Phase != session.Finishing }
+	paused := func() bool { return s.Training.Phase == session.Paused }
+	hasFiles := func() bool { return idle() && s.Layers.CurrentFile() != "" }
+	positioning := func() bool { return w.position.faces != nil }
 	return fyne.NewMenu("Refine", m.items(
 		command{label: "Refine", key: fyne.KeyR, do: w.starting(s.Training.Refine), enabled: s.Training.CanTrain},
 		command{label: "Apply the model", key: fyne.KeyA, shift: true, do: w.starting(s.Training.Apply), enabled: s.Training.CanApply},
-		command{label: "Pause", key: fyne.KeyU, do: s.Training.TogglePause, enabled: steerable, checked: func() bool { return s.Training.Phase == session.Paused }},
+		command{label: "Pause", key: fyne.KeyU, do: s.Training.TogglePause, enabled: steerable, checked: paused},
 		command{label: "Stop and keep", key: fyne.KeyPeriod, do: s.Training.Stop, enabled: steerable},
 		command{label: "Train further", key: fyne.KeyR, shift: true, do: w.starting(s.Training.Continue), enabled: s.Training.CanContinue},
 		command{label: restoreLabel, do: s.Restore, enabled: s.Training.CanRestore},
 		command{},
-		command{label: "Prepare the data…", do: func() { w.forms.showPreparation(s.Input.Origin) }, enabled: func() bool { return idle() && s.Layers.CurrentFile() != "" }},
-		command{label: positionLabel, key: fyne.KeyG, do: w.togglePositioning, enabled: s.Overview.CanPosition, checked: func() bool { return w.position.faces != nil }},
+		command{label: "Prepare the data…", do: func() { w.forms.showPreparation(s.Input.Origin) }, enabled: hasFiles},
+		command{label: positionLabel, key: fyne.KeyG, do: w.togglePositioning, enabled: s.Overview.CanPosition, checked: positioning},
 		command{label: "Use a model…", do: w.forms.chooseModel, enabled: idle},
 		command{label: "Use a mask…", do: w.forms.chooseMask, enabled: idle},
 		command{label: "Try a region…", do: w.forms.showRegion, enabled: func() bool { return idle() && s.HasViews() }},
@@ -148,7 +170,8 @@ func (m *menus) viewMenu() *fyne.Menu {
 }
 
 func (m *menus) pointsMenu() *fyne.Menu {
-	w, points := m.w, m.w.session.Points
+	w := m.w
+	points := m.w.session.Points
 	return fyne.NewMenu("Points", m.items(
 		command{label: pickLabel, do: w.togglePicking, enabled: w.hasData, checked: func() bool { return w.picking }},
 		command{label: undoLabel, do: points.Undo, enabled: points.CanUndo},
@@ -167,7 +190,10 @@ func (m *menus) sync() {
 		item.Disabled, item.Checked = disabled, checked
 	}
 	if recent := m.w.prefs.Recent; !slices.Equal(recent, m.listed) {
-		m.listed, m.recent.ChildMenu.Items, m.recent.Disabled, changed = recent, nil, false, true
+		m.listed = recent
+		m.recent.ChildMenu.Items = nil
+		m.recent.Disabled = false
+		changed = true
 		for _, path := range recent {
 			m.recent.ChildMenu.Items = append(m.recent.ChildMenu.Items, fyne.NewMenuItem(path, func() { m.w.session.Open.Paths(path) }))
 		}

@@ -18,7 +18,7 @@ import (
 
 const formWidth, optionNameWidth, optionWidth = 820, 126, 290
 
-// option is a row of a form. Read stores what the user gave, in the variable that it was made for.
+// option is a row of a form. Its read function stores the user's entry in the variable that the row was made for.
 type option struct {
 	name, help string
 	control    fyne.CanvasObject
@@ -26,7 +26,7 @@ type option struct {
 	read       func() error
 }
 
-// page is some options under a tab, or under none if it is a form's only one.
+// page is a tab of a form. A form with only one page shows no tabs.
 type page struct {
 	title   string
 	options []option
@@ -35,11 +35,13 @@ type page struct {
 func (p page) content() fyne.CanvasObject {
 	rows := container.NewVBox()
 	for _, o := range p.options {
-		left := container.NewHBox(sized(newText(o.name, bodyText), optionNameWidth, 0), container.NewGridWrap(fyne.NewSize(optionWidth, o.control.MinSize().Height), o.control))
+		control := container.NewGridWrap(fyne.NewSize(optionWidth, o.control.MinSize().Height), o.control)
+		left := container.NewHBox(sized(newText(o.name, bodyText), optionNameWidth, 0), control)
 		help := newWrapped(colourMuted)
 		help.width = formWidth - optionNameWidth - optionWidth - 24
 		help.set(o.help)
-		rows.Add(container.NewBorder(nil, nil, left, nil, inset(container.NewVBox(layout.NewSpacer(), help.content, layout.NewSpacer()), 0, 6)))
+		centred := container.NewVBox(layout.NewSpacer(), help.content, layout.NewSpacer())
+		rows.Add(container.NewBorder(nil, nil, left, nil, inset(centred, 0, 6)))
 	}
 	return inset(rows, 8, 0)
 }
@@ -84,13 +86,15 @@ func readAll(options []option, then func() error) error {
 func textOption(name, help, empty, current string, store func(typed string) error) option {
 	typing := newField()
 	typing.PlaceHolder, typing.Text = empty, current
-	return option{name: name, help: help, control: typing, typing: typing, read: func() error { return store(strings.TrimSpace(typing.Text)) }}
+	read := func() error { return store(strings.TrimSpace(typing.Text)) }
+	return option{name: name, help: help, control: typing, typing: typing, read: read}
 }
 
-// settingOption is a row for a setting, which gives it its help, its default and its limits. What
-// was found in the data, if anything was, is shown in the default's place.
+// settingOption returns a row with a setting's help, default and limits. If a value was found in the
+// data, it is shown in place of the default.
 func settingOption(name string, row setting.Setting, found string) option {
-	help, usual := capitalised(row.Help), capitalised(cmp.Or(found, row.Unset, row.Default))
+	help := capitalised(row.Help)
+	usual := capitalised(cmp.Or(found, row.Unset, row.Default))
 	if row.Unit != "" {
 		help += ", in " + row.Unit
 	}
@@ -118,13 +122,13 @@ func settingOption(name string, row setting.Setting, found string) option {
 	return option{name: name, help: help + ".", control: list, read: func() error { return row.Set(values[list.SelectedIndex()]) }}
 }
 
-// wholeOption is a count that is no setting. Its default is 0.
+// wholeOption returns a row for a count that is not in the table of settings. An empty field gives 0.
 func wholeOption(name, help, empty string, value *int) option {
 	const most = 1 << 20
 	return settingOption(name, setting.Setting{Value: setting.Whole(value, 1, most), Unset: empty, Help: help}, "")
 }
 
-// fileOption is a setting that names a file. It takes a relative name to be in a folder.
+// fileOption returns a row for a setting that names a file. A relative name is resolved in the given folder.
 func (d *dialogs) fileOption(name string, row setting.Setting, found, folder string) option {
 	show := func(path string) string {
 		if filepath.Dir(path) == folder {
@@ -133,7 +137,8 @@ func (d *dialogs) fileOption(name string, row setting.Setting, found, folder str
 		return path
 	}
 	o := settingOption(name, row, "")
-	o.typing.Text, o.typing.PlaceHolder = show(*row.Path), cmp.Or(found, o.typing.PlaceHolder)
+	o.typing.Text = show(*row.Path)
+	o.typing.PlaceHolder = cmp.Or(found, o.typing.PlaceHolder)
 	o.read = func() error {
 		path := typedPath(o.typing.Text)
 		if path != "" && !filepath.IsAbs(path) {
@@ -152,22 +157,24 @@ func (d *dialogs) fileOption(name string, row setting.Setting, found, folder str
 type settingsForm struct {
 	dialogs *dialogs
 	table   setting.Table
-	found   map[string]string // what the data gave, by a setting's name
-	folder  string            // of relative names
+	found   map[string]string // the values that were found in the data, by the settings' names
+	folder  string            // the folder in which relative names are resolved
 }
 
-// settingLabels are those that aren't simply a setting's name.
+// settingLabels holds the labels that differ from their settings' names.
 var settingLabels = map[string]string{
 	"bin": "Binning", "dose-weight": "Dose weighting", "dose": "Dose a view", "align": "Alignment", "align-file": "Alignment file",
 	"angles": "Tilt angles", "angle-unit": "Angles are in", "x-axis-tilt": "X-axis tilt", "tilt-com": "tilt.com", "odd": "Odd frames",
-	"position": "Positioning", "ctf": "CTF", "ctf-corrected": "Corrected already", "deconv-strength": "Strength", "deconv-falloff": "Fall-off", "deconv-highpass": "High-pass",
-	"wedge": "Missing wedge", "exclude": "Excluded views",
+	"position": "Positioning", "ctf": "CTF", "ctf-corrected": "Corrected already",
+	"deconv-strength": "Strength", "deconv-falloff": "Fall-off", "deconv-highpass": "High-pass", "wedge": "Missing wedge",
+	"exclude": "Excluded views",
 }
 
 func (f settingsForm) page(title string, names ...string) page {
 	p := page{title: title}
 	for _, name := range names {
-		row, label := f.table.Named(name), cmp.Or(settingLabels[name], capitalised(strings.ReplaceAll(name, "-", " ")))
+		row := f.table.Named(name)
+		label := cmp.Or(settingLabels[name], capitalised(strings.ReplaceAll(name, "-", " ")))
 		if row.Path != nil {
 			p.options = append(p.options, f.dialogs.fileOption(label, row, f.found[name], f.folder))
 		} else {

@@ -25,10 +25,10 @@ type picker struct {
 	path    *field
 	list    *entryList
 	note    *text
-	folders bool // one of those is wanted
+	folders bool // A folder is wanted, and not a file.
 	chosen  func(path string)
 
-	folder  string   // that is listed
+	folder  string   // the folder that is listed
 	entries []string // a folder's name ends in a separator
 }
 
@@ -50,14 +50,16 @@ func (d *dialogs) chooseFolder(title, folder string, chosen func(path string)) {
 }
 
 func (p *picker) show(title, folder string) {
-	p.path, p.note = newField(), newText("", helpText)
+	p.path = newField()
+	p.note = newText("", helpText)
 	p.list = &entryList{widget.List{
 		Length: func() int { return len(p.entries) },
 		CreateItem: func() fyne.CanvasObject {
 			return container.NewBorder(nil, nil, widget.NewIcon(nil), nil, sized(newText("", valueText), 0, 20))
 		},
 		UpdateItem: func(index widget.ListItemID, object fyne.CanvasObject) {
-			row, icon := object.(*fyne.Container).Objects, theme.FileIcon()
+			row := object.(*fyne.Container).Objects
+			icon := theme.FileIcon()
 			name, isFolder := strings.CutSuffix(p.entries[index], separator)
 			if isFolder {
 				icon = theme.FolderIcon()
@@ -71,15 +73,16 @@ func (p *picker) show(title, folder string) {
 	up := newButton("", theme.MoveUpIcon(), widget.MediumImportance, func() { p.visit(filepath.Dir(p.folder), false) })
 	body := container.NewBorder(container.NewBorder(nil, nil, up, nil, p.path), p.note, nil, nil, p.list)
 	p.dialogs.show(title, sized(body, formWidth, 400), func(m *modal) []*button {
-		p.dialog, m.accept = m, p.accept
+		p.dialog = m
+		m.accept = p.accept
 		return m.acceptButtons("Open")
 	})
 	p.dialogs.ui.window.Canvas().Focus(p.path)
-	here, _ := os.Getwd() // With none, the user has to type a path.
+	here, _ := os.Getwd() // Without a working folder, the user has to type a path.
 	p.visit(cmp.Or(folder, here), false)
 }
 
-// clicked enters a folder. A file is named by the first click, and opened by the second.
+// clicked handles a click in the list. It enters a folder at once. The first click on a file selects it, and the second opens it.
 func (p *picker) clicked(index widget.ListItemID) {
 	p.list.UnselectAll()
 	p.dialogs.ui.window.Canvas().Focus(p.path)
@@ -102,7 +105,7 @@ func (p *picker) accept() {
 	p.visit(filepath.Clean(path), true)
 }
 
-// visit lists a folder, unless the path is accepted and is what is wanted.
+// visit lists a folder. If the user accepted the path, and it is of the wanted kind, visit ends the dialog instead.
 func (p *picker) visit(path string, accepted bool) {
 	p.dialogs.browsing.Submit(func(ctx context.Context) func() {
 		info, err := os.Stat(path)
@@ -133,12 +136,13 @@ func (p *picker) visit(path string, accepted bool) {
 	})
 }
 
-// listFolder gives the folders and then the files that aren't hidden, in natural order.
+// listFolder returns a folder's subfolders and then its files, in natural order, without the hidden ones.
 func listFolder(folder string) ([]string, error) {
 	entries, err := os.ReadDir(folder)
 	var folders, files []string
 	for _, entry := range entries {
-		name, isFolder := entry.Name(), entry.IsDir()
+		name := entry.Name()
+		isFolder := entry.IsDir()
 		if entry.Type()&fs.ModeSymlink != 0 {
 			target, err := os.Stat(filepath.Join(folder, name))
 			isFolder = err == nil && target.IsDir()

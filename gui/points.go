@@ -30,18 +30,23 @@ type pointsPanel struct {
 
 func newPointsPanel(w *window) *pointsPanel {
 	points := w.session.Points
-	p := &pointsPanel{w: w, gallery: newGallery(w), size: newText("", valueText.aligned(fyne.TextAlignTrailing)), mark: &canvas.Rectangle{CornerRadius: 2}}
+	p := &pointsPanel{
+		w: w, gallery: newGallery(w), size: newText("", valueText.aligned(fyne.TextAlignTrailing)),
+		mark: &canvas.Rectangle{CornerRadius: 2},
+	}
 	p.set = w.ui.choice(nil, func(index int) { points.Choose(picks.Pick{Set: index, Index: -1}) })
 	p.set.PlaceHolder = "No points yet"
 	p.more = newButton("", theme.MoreHorizontalIcon(), widget.MediumImportance, func() {
-		w.ui.popUp(p.more, fyne.NewMenuItem("Rename this set…", func() { p.askName("Rename the set", points.Sets[points.Current].Name, points.Rename) }),
-			fyne.NewMenuItem("Delete this set", w.ui.act(points.RemoveSet)))
+		rename := func() { p.askName("Rename the set", points.Sets[points.Current].Name, points.Rename) }
+		w.ui.popUp(p.more, fyne.NewMenuItem("Rename this set…", rename), fyne.NewMenuItem("Delete this set", w.ui.act(points.RemoveSet)))
 	})
 	add := w.ui.button("New…", nil, func() { p.askName("Start a set of points", "", points.NewSet) })
 	p.radius = w.ui.slider(func(index int) { points.SetRadius(float64(index + 1)) })
-	p.undo, p.redo = w.ui.hinted(w.ui.button("", theme.ContentUndoIcon(), points.Undo), undoLabel), w.ui.hinted(w.ui.button("", theme.ContentRedoIcon(), points.Redo), redoLabel)
+	p.undo = w.ui.hinted(w.ui.button("", theme.ContentUndoIcon(), points.Undo), undoLabel)
+	p.redo = w.ui.hinted(w.ui.button("", theme.ContentRedoIcon(), points.Redo), redoLabel)
 	p.export = w.ui.hinted(w.ui.button("Export…", nil, w.exports.points), "Export the points…")
-	help, done := newWrapped(colourMuted), newLink("Done", linkText)
+	help := newWrapped(colourMuted)
+	done := newLink("Done", linkText)
 	help.set("Click in a slice to place a point, drag one to move it, and right-click one to delete it.")
 	p.keeping = newWrapped(theme.ColorNameWarning)
 	done.tapped = w.ui.act(w.togglePicking)
@@ -49,14 +54,15 @@ func newPointsPanel(w *window) *pointsPanel {
 		newHeading("Points", done), help.content, p.keeping.content,
 		container.NewBorder(nil, nil, sized(p.mark, 4, 0), container.NewHBox(add, p.more), p.set),
 		labelled("Diameter", container.NewBorder(nil, nil, nil, sized(p.size, 56, 0), p.radius)),
-		container.NewBorder(nil, nil, container.NewHBox(p.undo, p.redo), nil, container.NewGridWithRows(1, w.ui.button("Import…", nil, w.forms.choosePoints), p.export)),
+		container.NewBorder(nil, nil, container.NewHBox(p.undo, p.redo), nil,
+			container.NewGridWithRows(1, w.ui.button("Import…", nil, w.forms.choosePoints), p.export)),
 		newHeading("Gallery", nil),
 	)
 	p.content = newPanel(inset(container.NewBorder(controls, nil, nil, nil, p.gallery.content), 4, 12))
 	return p
 }
 
-const undoLabel, redoLabel, pickLabel = "Undo an edit of the points", "Redo it", "Pick points"
+const undoLabel, redoLabel, pickLabel = "Undo an edit of the points", "Redo an edit of the points", "Pick points"
 
 func (p *pointsPanel) askName(title, name string, store func(string)) {
 	p.w.dialogs.showForm(title, "A set holds points of one kind, in one colour.", "OK", func() error {
@@ -74,7 +80,8 @@ func (p *pointsPanel) step(steps int) {
 	if len(points.Sets) == 0 || len(points.Sets[points.Current].Points) == 0 {
 		return
 	}
-	count, index := len(points.Sets[points.Current].Points), 0
+	count := len(points.Sets[points.Current].Points)
+	index := 0
 	if points.Chosen != nil {
 		index = (points.Chosen.Index + steps + count) % count
 	}
@@ -93,13 +100,10 @@ func (p *pointsPanel) sync() {
 		return
 	}
 	points := p.w.session.Points
-	var names []string
+	names := mapped(points.Sets, func(set picks.Set) string { return fmt.Sprintf("%s (%d)", set.Name, len(set.Points)) })
 	var current string
-	for i, set := range points.Sets {
-		names = append(names, fmt.Sprintf("%s (%d)", set.Name, len(set.Points)))
-		if i == points.Current {
-			current = names[i]
-		}
+	if len(names) > 0 {
+		current = names[points.Current]
 	}
 	setSelect(p.set, names, current)
 	if colour := picks.SetColours[points.Current%len(picks.SetColours)]; p.mark.FillColor != colour {

@@ -60,7 +60,7 @@ func TestAPointFollowsItsFeatureThroughAnyAlignment(t *testing.T) {
 	h.checkLastPointIsOnTheBead("changing the alignment of a saved project")
 }
 
-// reopen is a later window of the same user, after a logout ended this one with no question.
+// reopen returns a later window of the same user, after a logout ended this one with no question.
 func (h *harness) reopen(kept string, open func(*session.Opener)) *harness {
 	h.session.Points.Flush()
 	<-h.pool.Close()

@@ -48,11 +48,13 @@ type galleryRow struct {
 }
 
 func (r *galleryRow) CreateRenderer() fyne.WidgetRenderer {
-	return widget.NewSimpleRenderer(container.NewStack(r.mark, inset(container.NewBorder(nil, nil, sized(r.number, 22, cutoutSide), nil, r.drawing), 1, 0)))
+	row := container.NewBorder(nil, nil, sized(r.number, 22, cutoutSide), nil, r.drawing)
+	return widget.NewSimpleRenderer(container.NewStack(r.mark, inset(row, 1, 0)))
 }
 
 func newGallery(w *window) *gallery {
-	g, points := &gallery{w: w}, w.session.Points
+	g := &gallery{w: w}
+	points := w.session.Points
 	g.list = widget.NewList(
 		func() int {
 			if g.shown.markers == nil || len(points.Sets) == 0 {
@@ -81,12 +83,14 @@ func newGallery(w *window) *gallery {
 		planes.Add(newText("XY", helpText.aligned(fyne.TextAlignCenter)))
 		planes.Add(newText("XZ", helpText.aligned(fyne.TextAlignCenter)))
 	}
-	g.content = container.NewBorder(container.New(layout.NewCustomPaddedLayout(0, 0, 26, 0), container.New(tight(), sides, planes)), nil, nil, nil, g.list)
+	header := container.New(layout.NewCustomPaddedLayout(0, 0, 26, 0), container.New(tight(), sides, planes))
+	g.content = container.NewBorder(header, nil, nil, nil, g.list)
 	return g
 }
 
 func (g *gallery) fill(row *galleryRow, index int) {
-	points, cutouts := g.w.session.Points, g.shown.cutouts
+	points := g.w.session.Points
+	cutouts := g.shown.cutouts
 	if index >= g.list.Length() {
 		return
 	}
@@ -99,7 +103,8 @@ func (g *gallery) fill(row *galleryRow, index int) {
 	}
 	row.marker, row.cutouts = marker, cutouts
 	row.drawing.Set(func(size image.Point, _ float64, _ *image.RGBA) *image.RGBA {
-		strip, pitch := image.NewRGBA(image.Rectangle{Max: size}), size.X/4
+		strip := image.NewRGBA(image.Rectangle{Max: size})
+		pitch := size.X / 4
 		for i := range 4 {
 			square := image.Rect(0, 0, pitch-2, pitch-2).Add(image.Pt(i*pitch, (size.Y-pitch)/2+1))
 			scene := cutouts.Scene(i/2, render.Plane(i%2), marker.Centre, cutoutRadii*marker.Radius)
@@ -121,13 +126,14 @@ func (g *gallery) sync(visible bool) {
 		return
 	}
 	if key.cutouts != g.shown.cutouts {
-		for _, row := range g.rows { // One that is out of sight must not keep a volume alive.
+		for _, row := range g.rows { // A row that is out of sight must not keep a volume in memory.
 			row.cutouts = viewer.Cutouts{}
 			row.drawing.Set(nil)
 		}
 	}
 	before := g.chosen
-	g.shown, g.chosen = key, -1
+	g.shown = key
+	g.chosen = -1
 	if chosen := g.w.session.Points.Chosen; chosen != nil {
 		g.chosen = chosen.Index
 	}

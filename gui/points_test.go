@@ -35,19 +35,23 @@ func (h *harness) openBead() (folder string) {
 		}
 		angles = fmt.Appendln(angles, angle)
 	}
-	must(h.t, errors.Join(mrcio.Write(filepath.Join(folder, "TS.mrc"), views, ""), os.WriteFile(filepath.Join(folder, "TS.tlt"), angles, 0o644)))
-	h.session.Open.Input(session.Origin{Path: filepath.Join(folder, "TS.mrc"), Options: recon.OpenOptions{Insist: true, Alignment: recon.AlignmentNone}})
+	must(h.t, errors.Join(mrcio.Write(filepath.Join(folder, "TS.mrc"), views, ""),
+		os.WriteFile(filepath.Join(folder, "TS.tlt"), angles, 0o644)))
+	h.session.Open.Input(session.Origin{
+		Path: filepath.Join(folder, "TS.mrc"), Options: recon.OpenOptions{Insist: true, Alignment: recon.AlignmentNone},
+	})
 	h.settle()
 	return folder
 }
 
-// bead is the centre of mass of the WBP's brightest part.
+// bead returns the centre of mass of the WBP's brightest part.
 func (h *harness) bead() (centre r3.Vec) {
 	volume, weights := h.session.Layers.Baseline().Volume, 0.0
 	half := slices.Max(volume.Data) / 2
 	for i, value := range volume.Data {
 		weight := float64(max(value-half, 0))
-		centre = r3.Add(centre, r3.Scale(weight, h.view.Anchor.Centre([3]int{i % volume.NX, i / volume.NX % volume.NY, i / volume.NX / volume.NY})))
+		centre = r3.Add(centre, r3.Scale(weight,
+			h.view.Anchor.Centre([3]int{i % volume.NX, i / volume.NX % volume.NY, i / volume.NX / volume.NY})))
 		weights += weight
 	}
 	return r3.Scale(1/weights, centre)
@@ -184,7 +188,8 @@ func TestTheDraggedBoxBecomesTheTomogram(t *testing.T) {
 		h.checkNothingIsClipped("the box")
 		h.press("Apply")
 		grid, markers := h.view.Anchor, *h.view.Markers
-		if top, bottom := grid.Index(markers[0].Centre).Z, grid.Index(markers[1].Centre).Z; grid.Shape[2] != 23 || math.Abs(top-22.5) > 0.3 || math.Abs(bottom+0.5) > 0.3 {
+		if top, bottom := grid.Index(markers[0].Centre).Z, grid.Index(markers[1].Centre).Z; grid.Shape[2] != 23 ||
+			math.Abs(top-22.5) > 0.3 || math.Abs(bottom+0.5) > 0.3 {
 			t.Errorf("the faces are at z = %.2f and %.2f of %d", bottom, top, grid.Shape[2])
 		}
 	}

@@ -7,7 +7,6 @@ import (
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
-	"fyne.io/fyne/v2/widget"
 	"gonum.org/v1/gonum/spatial/r3"
 
 	"github.com/unwedge/unwedge/gui/internal/pane"
@@ -46,14 +45,13 @@ func newPositionPage(w *window) *positionPage {
 	for axis := range p.sides {
 		p.sides[axis] = sidePane{Pane: pane.New(w.pool, p.events(axis)), lane: w.pool.NewLane()}
 	}
-	apply := w.ui.button("Apply", nil, func() {
+	apply := w.ui.mainButton("Apply", nil, func() {
 		w.session.Open.Position(w.session.Overview.PositioningOf(*p.faces))
 		p.faces = nil
 	})
-	apply.Importance = widget.HighImportance
 	heading := container.New(tight(), newText(positionLabel, nameText),
-		newText("Each picture looks through the whole field, along the faces, and far beyond the present box. Bright is where the views show structure.", helpText))
-	help := newText("Drag a line's middle to move that face, or its end to tilt both. Keep all that is bright between the lines, with a margin.", helpText)
+		newText("Each picture looks through the whole field, parallel to the box's faces. Structure is bright.", helpText))
+	help := newText("Drag a line's middle to move that face, or its end to tilt both. Leave a margin around all that is bright.", helpText)
 	buttons := container.NewCenter(container.NewHBox(w.ui.button("Cancel", nil, w.togglePositioning), apply))
 	foot := container.NewBorder(nil, nil, nil, buttons, container.New(tight(), p.words, help))
 	p.content = inset(container.NewBorder(heading, foot, nil, nil, container.NewGridWithRows(1, p.sides[0].Pane, p.sides[1].Pane)), 6, 10)
@@ -61,22 +59,17 @@ func newPositionPage(w *window) *positionPage {
 }
 
 func (p *positionPage) events(axis int) pane.Events {
-	w := p.w
-	return pane.Events{
-		Enter: w.ui.releaseKeys,
-		Pan:   func(offset r3.Vec) { w.ui.do(func() { p.view.PanBy(offset) }) },
-		Zoom:  func(factor float64, about r3.Vec) { w.ui.do(func() { p.view.ZoomAbout(factor, about) }) },
-		Step: func(steps int) {
-			w.ui.do(func() { p.view.ZoomAbout(math.Pow(zoomStep, float64(steps)), p.view.Centre) })
-		},
-		Grab: func(at r3.Vec, reach float64) func(r3.Vec) {
-			drag := p.faces.Grab(axis, at, reach)
-			if drag == nil {
-				return nil
-			}
-			return func(to r3.Vec) { w.ui.do(func() { drag(to) }) }
-		},
+	ui := p.w.ui
+	events := ui.navigation(&p.view.Viewpoint)
+	events.Step = func(steps int) { events.Zoom(math.Pow(zoomStep, float64(steps)), p.view.Centre) }
+	events.Grab = func(at r3.Vec, reach float64) func(r3.Vec) {
+		drag := p.faces.Grab(axis, at, reach)
+		if drag == nil {
+			return nil
+		}
+		return func(to r3.Vec) { ui.do(func() { drag(to) }) }
 	}
+	return events
 }
 
 func (p *positionPage) sync() {
@@ -88,7 +81,8 @@ func (p *positionPage) sync() {
 		p.view.ShowAll()
 	}
 	for axis := range p.sides {
-		side, marks := &p.sides[axis], pane.Marks{}
+		side := &p.sides[axis]
+		marks := pane.Marks{}
 		key := sideKey{overview: overview}
 		if p.faces != nil {
 			key.slope = p.faces.Slope(1 - axis)
@@ -110,7 +104,8 @@ func (p *positionPage) sync() {
 	}
 }
 
-// follow has the side view made, unless it is the one that was last asked for. During a drag it lets each one finish.
+// follow starts making the side view for a key, unless that was the last one asked for. It never
+// cancels for a new slope, so that pictures keep coming during a drag.
 func (s *sidePane) follow(key sideKey, axis int, changed func()) {
 	if key.overview != s.asked.overview {
 		s.lane.Cancel()

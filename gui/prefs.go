@@ -20,7 +20,7 @@ const (
 	minWidth, minHeight, maxWindowSide = 640, 480, 16384
 )
 
-// preferences is the contents of the settings file.
+// preferences holds the window's size, folder and settings, which are remembered between runs.
 type preferences struct {
 	Version int `json:"version"`
 
@@ -41,7 +41,9 @@ type preferences struct {
 }
 
 func defaultPrefs() preferences {
-	return preferences{Version: prefsVersion, Width: 1280, Height: 720, Smooth: true, Filter: recon.FilterIMOD, Preset: recon.PresetStandard}
+	return preferences{
+		Version: prefsVersion, Width: 1280, Height: 720, Smooth: true, Filter: recon.FilterIMOD, Preset: recon.PresetStandard,
+	}
 }
 
 // configPath returns the path of a file in this user's configuration folder, or is empty if the user has no home.
@@ -59,7 +61,7 @@ func loadPrefs(path string) preferences {
 	prefs, usual := defaultPrefs(), defaultPrefs()
 	text, err := os.ReadFile(path)
 	if err == nil {
-		err = json.Unmarshal(text, &prefs) // It reads the version even if another field has changed its type.
+		err = json.Unmarshal(text, &prefs) // This reads the version even if another field has changed its type.
 	}
 	if err != nil || prefs.Version > prefsVersion {
 		usual.Version = max(prefs.Version, prefsVersion)

@@ -23,7 +23,9 @@ func TestPrefsOfVersion1Open(t *testing.T) {
 
 func TestBadSettingsGiveTheDefaults(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "settings.json")
-	for _, text := range []string{"", "{", `{"width": 1e9}`, `{"filter": "none"}`, `{"version": 2, "width": 2000}`, `{"version": 2, "width": "wide"}`} {
+	for _, text := range []string{
+		"", "{", `{"width": 1e9}`, `{"filter": "none"}`, `{"version": 2, "width": 2000}`, `{"version": 2, "width": "wide"}`,
+	} {
 		if err := os.WriteFile(path, []byte(text), 0o644); err != nil {
 			t.Fatal(err)
 		}

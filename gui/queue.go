@@ -30,12 +30,13 @@ type queuePage struct {
 	order             queueOrder
 	unsorted, listed  []queueEntry
 	sortedBy          queueOrder
-	running           bool // when they were listed
+	running           bool // whether the queue was running when the rows were listed
 }
 
 func newQueuePage(w *window) *queuePage {
 	p := &queuePage{w: w, settings: newQueueSettings(w), summary: newText("", nameText), footnote: newText("", helpText)}
-	p.titles, p.order = map[string]*link{}, queueOrder{title: nameTitle}
+	p.titles = map[string]*link{}
+	p.order = queueOrder{title: nameTitle}
 	p.list = widget.NewList(
 		func() int { return len(p.listed) },
 		func() fyne.CanvasObject { return newQueueRow(w) },
@@ -45,11 +46,12 @@ func newQueuePage(w *window) *queuePage {
 	p.problem = w.ui.button("", theme.WarningIcon(), p.showProblems)
 	p.empty = container.NewCenter(container.NewVBox(
 		newText("Drop folders of tilt series here", titleText.aligned(fyne.TextAlignCenter)),
-		newText("One model is fitted on a few of them, and applied to all.", mutedText),
+		newText("One model is trained on a few of them, and applied to all.", mutedText),
 	))
 	back := w.ui.button("Back to the viewer", theme.NavigateBackIcon(), func() { w.showQueue = false })
 	header := container.NewBorder(nil, nil, nil, container.NewHBox(p.problem, back), p.summary)
-	table := container.NewBorder(container.NewVBox(header, p.newHeader(), widget.NewSeparator()), inset(p.footnote, 2, 0), nil, nil, container.NewStack(p.list, p.empty))
+	top := container.NewVBox(header, p.newHeader(), widget.NewSeparator())
+	table := container.NewBorder(top, inset(p.footnote, 2, 0), nil, nil, container.NewStack(p.list, p.empty))
 	p.content = container.NewBorder(nil, nil, p.settings.content, nil, inset(table, 6, 10))
 	return p
 }
@@ -61,7 +63,7 @@ func (p *queuePage) showProblems() {
 		lines = slices.Insert(lines, 0, problem.Error())
 	}
 	for _, skipped := range q.Skipped {
-		lines = append(lines, skipped.Stack+": passed over: "+skipped.Reason)
+		lines = append(lines, skipped.Stack+": skipped: "+skipped.Reason)
 	}
 	p.w.dialogs.showMessage("About the queue", sentence(strings.Join(lines, "\n")))
 }
@@ -80,7 +82,10 @@ func (p *queuePage) sync() {
 		entries = append(entries, queueEntry{item, q.ResultOf(item), q.DecisionOf(item), slopes.Odd(item.Slope())})
 	}
 	if !reflect.DeepEqual(entries, p.unsorted) || q.Running != p.running || p.order != p.sortedBy {
-		p.unsorted, p.listed, p.running, p.sortedBy = entries, slices.Clone(entries), q.Running, p.order
+		p.unsorted = entries
+		p.listed = slices.Clone(entries)
+		p.running = q.Running
+		p.sortedBy = p.order
 		p.order.sort(p.listed)
 		p.list.Refresh()
 	}
@@ -96,20 +101,20 @@ func (p *queuePage) sync() {
 		summary += fmt.Sprintf(", %d rejected", len(rejected))
 	}
 	if len(q.Skipped) > 0 {
-		summary += fmt.Sprintf(", %d passed over", len(q.Skipped))
+		summary += fmt.Sprintf(", %d skipped", len(q.Skipped))
 	}
 	p.summary.set(summary)
 	switch {
 	case q.Problem != nil:
 		p.footnote.set(capitalised(q.Problem.Error()))
 		p.footnote.setColour(theme.ColorNameError)
-		setButton(p.problem, "It can't run", theme.ErrorIcon(), widget.DangerImportance)
+		setButton(p.problem, "The queue can't run", theme.ErrorIcon(), widget.DangerImportance)
 	case q.Differs != nil:
 		p.footnote.set(capitalised(withoutFile(q.Differs.Error())))
 		p.footnote.setColour(theme.ColorNameWarning)
-		setButton(p.problem, "Other settings", theme.WarningIcon(), widget.WarningImportance)
+		setButton(p.problem, "The settings differ", theme.WarningIcon(), widget.WarningImportance)
 	default:
-		p.footnote.set("What is done or rejected is skipped. The results' folder also gets results.csv, decisions.json and a contact sheet.")
+		p.footnote.set("Finished and rejected series are skipped. results.csv, decisions.json and a contact sheet join the results.")
 		p.footnote.setColour(colourMuted)
 		setButton(p.problem, "Warnings", theme.WarningIcon(), widget.WarningImportance)
 	}
@@ -119,9 +124,10 @@ func (p *queuePage) sync() {
 
 // activityWords says what a running queue is doing.
 func (p *queuePage) activityWords() string {
-	q, words := p.w.queue, "Queue: preparing"
+	q := p.w.queue
+	words := "Queue: preparing"
 	if q.Fitting != nil {
-		words = fmt.Sprintf("Queue: fitting a model on %d series", len(q.Fitting))
+		words = fmt.Sprintf("Queue: training a model on %d series", len(q.Fitting))
 	}
 	if at := slices.IndexFunc(q.Items, func(item batch.Item) bool { return item.Status == batch.Running }); at >= 0 {
 		words = fmt.Sprintf("Queue: %s (%d of %d)", q.Items[at].Name, at+1, len(q.Items))

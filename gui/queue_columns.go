@@ -30,11 +30,11 @@ type queueEntry struct {
 	isOdd    bool // its defocus slopes the other way from the rest's
 }
 
-// queueColumn is a figure of each series. It is NaN for one that lacks it.
+// queueColumn is a column of figures. Its value is NaN for a series that lacks the figure.
 type queueColumn struct {
 	title, format string
 	value         func(queueEntry) float64
-	words         func(queueEntry) string // optional: they stand for a figure that is known
+	words         func(queueEntry) string // optional: returns the words to show in place of the number
 }
 
 func ofRecord(value func(*recon.Record) float64) func(queueEntry) float64 {
@@ -49,7 +49,7 @@ func ofRecord(value func(*recon.Record) float64) func(queueEntry) float64 {
 const slopeTitle = "Slope"
 
 var queueColumns = []queueColumn{
-	{title: "Over WBP", format: "%+.2f", value: func(entry queueEntry) float64 { return session.VerdictOf(entry.Record).Lead() }},
+	{title: "Over WBP", format: "%+.2f", value: func(entry queueEntry) float64 { return session.VerdictOf(entry.Record).Advantage() }},
 	{
 		title: "Wedge",
 		value: ofRecord(func(record *recon.Record) float64 {
@@ -82,7 +82,7 @@ var slopeRanks = map[evidence.DefocusSlope]float64{
 	evidence.SlopeReversed: -1, evidence.SlopeUnclear: 0, evidence.SlopeUsual: 1, evidence.SlopeUnmeasured: math.NaN(),
 }
 
-// cell is what a row shows in the column.
+// cell returns what a row shows in the column.
 func (c queueColumn) cell(entry queueEntry) string {
 	switch value := c.value(entry); {
 	case math.IsNaN(value):
@@ -94,7 +94,7 @@ func (c queueColumn) cell(entry queueEntry) string {
 	}
 }
 
-// queueOrder is the column that the rows are sorted by, which goes by its title.
+// queueOrder names, by its title, the column that the rows are sorted by.
 type queueOrder struct {
 	title   string
 	falling bool
@@ -102,9 +102,10 @@ type queueOrder struct {
 
 const nameTitle, statusTitle, decisionTitle = "Name", "Status", "Decision"
 
-// sort puts equal rows in the natural order of their names, and those that lack the figure last.
+// sort orders the rows. Rows that lack the figure come last, and equal rows are in the natural order of their names.
 func (o queueOrder) sort(entries []queueEntry) {
-	natural, sign := collate.New(language.Und, collate.Numeric), 1
+	natural := collate.New(language.Und, collate.Numeric)
+	sign := 1
 	if o.falling {
 		sign = -1
 	}
@@ -116,7 +117,7 @@ func (o queueOrder) sort(entries []queueEntry) {
 	case o.title == decisionTitle:
 		compare = func(a, b queueEntry) int { return sign * cmp.Compare(a.decision, b.decision) }
 	case at >= 0:
-		compare = func(a, b queueEntry) int { // NaN is below all.
+		compare = func(a, b queueEntry) int { // NaN compares as less than any number.
 			return cmp.Compare(-float64(sign)*queueColumns[at].value(b), -float64(sign)*queueColumns[at].value(a))
 		}
 	}
@@ -132,12 +133,9 @@ func queueCells(cells []fyne.CanvasObject) *fyne.Container {
 	return container.NewBorder(nil, nil, nil, fixed, sized(cells[0], queueNameWidth, 0))
 }
 
-// newHeader has a title for each column, which a click sorts by.
+// newHeader returns the row of titles. A click on a title sorts by its column.
 func (p *queuePage) newHeader() fyne.CanvasObject {
-	titles := []string{nameTitle, statusTitle}
-	for _, column := range queueColumns {
-		titles = append(titles, column.title)
-	}
+	titles := append([]string{nameTitle, statusTitle}, mapped(queueColumns, func(column queueColumn) string { return column.title })...)
 	var cells []fyne.CanvasObject
 	for i, title := range append(titles, decisionTitle) {
 		style := helpText
@@ -148,15 +146,18 @@ func (p *queuePage) newHeader() fyne.CanvasObject {
 		p.titles[title].tapped = p.w.ui.act(func() { p.order = queueOrder{title, p.order == queueOrder{title: title}} })
 		cells = append(cells, p.titles[title])
 	}
-	left, right := sized(layout.NewSpacer(), queueThumbnailSide+4, 20), sized(inset(cells[len(titles)], 0, 14), queueButtonsWidth, 0)
+	left := sized(layout.NewSpacer(), queueThumbnailSide+4, 20)
+	right := sized(inset(cells[len(titles)], 0, 14), queueButtonsWidth, 0)
 	return inset(container.NewBorder(nil, nil, left, right, queueCells(cells[:len(titles)])), 0, 6)
 }
 
 func (p *queuePage) syncHeader() {
 	for title, heading := range p.titles {
-		colour, arrow := colourMuted, ""
+		colour := colourMuted
+		arrow := ""
 		if title == p.order.title {
-			colour, arrow = theme.ColorNameHyperlink, map[bool]string{false: " ↑", true: " ↓"}[p.order.falling]
+			colour = theme.ColorNameHyperlink
+			arrow = map[bool]string{false: " ↑", true: " ↓"}[p.order.falling]
 		}
 		heading.set(title + arrow)
 		heading.setColour(colour)

@@ -38,9 +38,11 @@ var statusColours = map[batch.Status]fyne.ThemeColorName{
 }
 
 func newQueueRow(w *window) *queueRow {
-	r := &queueRow{w: w, name: newText("", nameText), status: newText("", valueText), detail: newText("", helpText), own: newText("", helpText)}
+	r := &queueRow{
+		w: w, name: newText("", nameText), status: newText("", valueText), detail: newText("", helpText), own: newText("", helpText),
+	}
 	r.own.setColour(theme.ColorNameForeground)
-	r.why = w.ui.button("", theme.InfoIcon(), r.showDetails)
+	r.why = w.ui.flatButton("", theme.InfoIcon(), r.showDetails)
 	r.again = w.ui.button("", nil, func() { w.queue.ToggleAgain(r.item.Stack) })
 	r.open = w.ui.button("View", nil, func() {
 		w.showQueue = false
@@ -48,8 +50,7 @@ func newQueueRow(w *window) *queueRow {
 	})
 	r.keep = w.ui.button("Keep", nil, func() { w.queue.Decide(r.item, queue.Keep) })
 	r.reject = w.ui.button("Reject", nil, func() { w.queue.Decide(r.item, queue.Reject) })
-	r.settings = w.ui.button("Settings…", nil, r.showSettings)
-	r.why.Importance, r.settings.Importance = widget.LowImportance, widget.LowImportance
+	r.settings = w.ui.flatButton("Settings…", nil, r.showSettings)
 	r.thumbnail = &canvas.Image{FillMode: canvas.ImageFillContain, ScaleMode: canvas.ImageScaleFastest}
 	for range queueColumns {
 		r.figures = append(r.figures, newText("", valueText.aligned(fyne.TextAlignTrailing)))
@@ -72,7 +73,9 @@ func (r *queueRow) CreateRenderer() fyne.WidgetRenderer {
 
 func (r *queueRow) set(entry queueEntry) {
 	item := entry.Item
-	r.item, r.thumbnail.Image, r.thumbnail.Translucency = item, entry.Thumbnail, map[queue.Decision]float64{queue.Reject: 0.7}[entry.decision]
+	r.item = item
+	r.thumbnail.Image = entry.Thumbnail
+	r.thumbnail.Translucency = map[queue.Decision]float64{queue.Reject: 0.7}[entry.decision]
 	setVisible(r.thumbnail, entry.Thumbnail != nil)
 	for i, column := range queueColumns {
 		colour := theme.ColorNameForeground
@@ -99,9 +102,10 @@ func (r *queueRow) set(entry queueEntry) {
 	}
 	own := r.ownWords()
 	r.own.set(own)
-	ordered, label := slices.Contains(r.w.queue.Request.Again, item.Stack), "Do again"
+	ordered := slices.Contains(r.w.queue.Request.Again, item.Stack)
+	label := "Do again"
 	if ordered {
-		label = "Not again"
+		label = "Don't redo"
 	}
 	setButton(r.again, label, nil, widget.LowImportance)
 	setEnabled(!r.w.queue.Running, r.again, r.settings)
@@ -111,7 +115,7 @@ func (r *queueRow) set(entry queueEntry) {
 	r.Refresh()
 }
 
-// doneWords is the one line that matters most about a finished series.
+// doneWords returns the one line that matters most about a finished series.
 func doneWords(entry queueEntry) string {
 	if entry.isOdd {
 		return "Its defocus slopes the other way from the rest, so it may have the other hand."
@@ -127,23 +131,29 @@ func (r *queueRow) ownWords() string {
 	return ""
 }
 
-// showSettings asks for what this series alone is to have.
+// showSettings asks for the settings of this series alone.
 func (r *queueRow) showSettings() {
-	w, item, own := r.w, r.item, r.item.Own
+	w := r.w
+	item := r.item
+	own := r.item.Own
 	settings := recon.Settings{Thickness: own.Thickness, Exclude: own.Exclude, FlipAngles: item.Settings.FlipAngles}
 	f := settingsForm{dialogs: w.dialogs, table: recon.Table(&own.Options, &settings), folder: filepath.Dir(item.Stack)}
-	w.dialogs.showForm("Settings for "+r.name.words, "What is left at its default follows the queue.", "Apply", func() error {
-		own.Thickness, own.Exclude = settings.Thickness, settings.Exclude
-		if settings.FlipAngles != item.Settings.FlipAngles {
-			own.FlipAngles = &settings.FlipAngles
-		}
-		w.queue.SetOwn(item.Stack, own)
-		return nil
-	}, append([]page{f.page("Volume", "thickness", "exclude", "flip-angles")}, f.preparation()...)...)
+	w.dialogs.showForm("Settings for "+r.name.words, "A setting that you leave at its default is taken from the queue.", "Apply",
+		func() error {
+			own.Thickness = settings.Thickness
+			own.Exclude = settings.Exclude
+			if settings.FlipAngles != item.Settings.FlipAngles {
+				own.FlipAngles = &settings.FlipAngles
+			}
+			w.queue.SetOwn(item.Stack, own)
+			return nil
+		}, append([]page{f.page("Volume", "thickness", "exclude", "flip-angles")}, f.preparation()...)...)
 }
 
 func (r *queueRow) showDetails() {
-	w, item, own := r.w, r.item, r.ownWords()
+	w := r.w
+	item := r.item
+	own := r.ownWords()
 	lines := slices.Concat([]string{item.Problem, own}, item.Warnings, []string{item.Slope().Verdict()})
 	lines = slices.DeleteFunc(lines, func(line string) bool { return line == "" })
 	w.dialogs.show(r.name.words, paragraph(sentence(strings.Join(lines, "\n"))), func(m *modal) []*button {

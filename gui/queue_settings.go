@@ -30,12 +30,13 @@ type queueSettings struct {
 	model          *chip
 	folder, parent *text
 	start          *button
-	locked         []fyne.Disableable // by a run
+	locked         []fyne.Disableable // the controls that are disabled during a run
 	touched        bool               // the user has set something here
 }
 
 func newQueueSettings(w *window) *queueSettings {
-	q, p := w.queue, &queueSettings{w: w, folder: newText("", valueText), parent: newText("", helpText)}
+	q := w.queue
+	p := &queueSettings{w: w, folder: newText("", valueText), parent: newText("", helpText)}
 	configure := func(change func(*batch.Request)) {
 		p.touched = true
 		q.Configure(change)
@@ -55,7 +56,8 @@ func newQueueSettings(w *window) *queueSettings {
 		configure(func(request *batch.Request) { request.Settings.Strength = strength })
 	})
 	p.flip = w.ui.check("Flip the angles", func(on bool) { configure(func(request *batch.Request) { request.Settings.FlipAngles = on }) })
-	p.filterRow, p.shared = labelled("Filter", p.filter), newWrapped(theme.ColorNameForeground)
+	p.filterRow = labelled("Filter", p.filter)
+	p.shared = newWrapped(theme.ColorNameForeground)
 	p.thickness = w.ui.thickness(func(value int) {
 		configure(func(request *batch.Request) { request.Settings.Thickness = value })
 	}, w.dialogs.showError)
@@ -81,7 +83,9 @@ func newQueueSettings(w *window) *queueSettings {
 		}, settingsForm{dialogs: w.dialogs, table: recon.Table(&options, nil)}.preparation()...)
 	})
 	advanced := locked("Advanced…", nil, func() {
-		w.forms.showAdvanced(q.Request.Settings, func(settings recon.Settings) { configure(func(request *batch.Request) { request.Settings = settings }) })
+		w.forms.showAdvanced(q.Request.Settings, func(settings recon.Settings) {
+			configure(func(request *batch.Request) { request.Settings = settings })
+		})
 	})
 	model := locked("Model…", nil, func() { w.dialogs.chooseFile("Open a model to apply", w.prefs.Folder, setModel) })
 	folder := locked("", theme.FolderOpenIcon(), func() {
@@ -94,8 +98,9 @@ func newQueueSettings(w *window) *queueSettings {
 		newSection("Series", container.NewGridWithRows(1, add, locked("Clear", theme.ContentClearIcon(), q.Clear))),
 		newSection("Method", p.method, p.preset.content, p.filterRow, p.strength.content, labelled("Thickness", p.thickness.field), p.flip,
 			container.NewGridWithRows(1, prepare, model, advanced), p.shared.content, p.model.content,
-			newText("Without a model, one is fitted on three series.", helpText)),
-		newSection("Results", container.NewBorder(nil, nil, nil, container.NewVBox(folder), container.New(tight(), p.folder, p.parent)), sized(p.start, 0, 34)),
+			newText("Without a model, one is trained on three series.", helpText)),
+		newSection("Results", container.NewBorder(nil, nil, nil, container.NewVBox(folder), container.New(tight(), p.folder, p.parent)),
+			sized(p.start, 0, 34)),
 	)
 	p.locked = append(p.locked, p.thickness, p.model.remove, p.method, p.filter, p.strength, p.flip)
 	p.content = newPanel(inset(column, 4, 12))
@@ -108,7 +113,8 @@ func (p *queueSettings) startOrStop() {
 	case q.Running:
 		q.Stop()
 	case q.Differs != nil:
-		words := sentence(q.Differs.Error()) + "\n\nOr do them all again. Any file in that folder with a result's name is then replaced, once its successor is whole."
+		words := sentence(q.Differs.Error()) + "\n\nIf you do them all again, each new result replaces " +
+			"any file of its name in that folder, as soon as it is complete."
 		p.w.dialogs.confirm("Do every series again?", words, "Do all again", p.w.ui.act(q.StartAnew))
 	default:
 		q.Start()

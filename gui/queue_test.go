@@ -67,7 +67,8 @@ func TestWhatBelongsToOneSeriesStaysWithIt(t *testing.T) {
 	if mine.VoxelSize != 6 || mine.Size != [3]int{12, 8, 10} || !slices.Equal(mine.Settings.Exclude, []int{4}) {
 		t.Errorf("the open series has %v voxels of %g Å, without %v", mine.Size, mine.VoxelSize, mine.Settings.Exclude)
 	}
-	if other.VoxelSize != 25 || other.Size != [3]int{24, 16, 24} || other.Settings.Exclude != nil || other.Seed != 0 || other.HeldOut != nil {
+	if other.VoxelSize != 25 || other.Size != [3]int{24, 16, 24} || other.Settings.Exclude != nil || other.Seed != 0 ||
+		other.HeldOut != nil {
 		t.Errorf("the other has %v voxels of %g Å, from %+v", other.Size, other.VoxelSize, other.Settings)
 	}
 	h.press("View")
@@ -120,7 +121,7 @@ func TestOtherSettingsInTheQueueShowNoOldResultAndAskBeforeReplacing(t *testing.
 			t.Errorf("a result is still %d thick", record.Size[2])
 		}
 	}
-	if slices.ContainsFunc(showing[*button](h), func(button *button) bool { return button.Text == "Other settings" }) {
+	if slices.ContainsFunc(showing[*button](h), func(button *button) bool { return button.Text == "The settings differ" }) {
 		t.Error("the settings are still said to differ")
 	}
 }

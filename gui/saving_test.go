@@ -43,7 +43,7 @@ func (h *harness) tick(label string) {
 	h.settle()
 }
 
-// says tells whether some words are on screen, on however many lines.
+// says reports whether some words are on screen, on however many lines.
 func (h *harness) says(words string) bool {
 	var lines []string
 	for _, line := range showing[*text](h) {

@@ -34,11 +34,12 @@ func newDataSection(w *window) *dataSection {
 		w: w, name: newText("", nameText), files: container.NewVBox(),
 		shape: newText("", helpText), sampling: newText("", helpText), note: newText("", helpText),
 	}
-	d.prepare, d.reopen = w.ui.button("", nil, d.showPreparation), w.ui.button("", nil, d.openOtherwise)
+	d.prepare = w.ui.button("", nil, d.showPreparation)
+	d.reopen = w.ui.button("", nil, d.openOtherwise)
 	d.warnings = newLink("", warningText)
 	d.warnings.tapped = d.showDetails
-	open, details := w.ui.hinted(w.ui.button("", theme.FolderOpenIcon(), w.forms.chooseData), "Open…"), w.ui.button("", theme.InfoIcon(), d.showDetails)
-	open.Importance, details.Importance = widget.LowImportance, widget.LowImportance
+	open := w.ui.hinted(w.ui.flatButton("", theme.FolderOpenIcon(), w.forms.chooseData), "Open…")
+	details := w.ui.flatButton("", theme.InfoIcon(), d.showDetails)
 	heading := container.NewBorder(nil, nil, nil, container.New(layout.NewCustomPaddedHBoxLayout(0), details, open), d.name)
 	summary := container.New(tight(), heading, d.shape, d.sampling, d.note, d.warnings)
 	d.content = newSection("Data", summary, container.NewBorder(nil, nil, nil, d.reopen, d.prepare), d.files)
@@ -53,7 +54,7 @@ func (d *dataSection) showPreparation() {
 	}
 }
 
-// openOtherwise takes an input for a volume, or a volume for a tilt series.
+// openOtherwise reopens the input as a volume to view, or a viewed volume as a tilt series.
 func (d *dataSection) openOtherwise() {
 	if s := d.w.session; s.Input != nil {
 		s.Open.Volume(s.Layers.CurrentFile())
@@ -96,34 +97,35 @@ func (d *dataSection) describe() (name, shape, sampling, note string) {
 		}
 		return latest.ID, "A volume of " + shapeWords(latest.Volume), capitalised(voxelWords(latest.Volume, "voxel")), note
 	}
-	name, samples := s.Input.Origin.Name(), s.Input.Samples()
+	name = s.Input.Origin.Name()
+	samples := s.Input.Samples()
 	if tomograms := s.Input.Tomograms; tomograms != nil {
 		shape = "A tomogram of "
 		if s.Input.Halves() {
-			shape, note = "Two halves of ", "Halves share the specimen, but not the noise."
+			shape = "Two halves of "
+			note = "Halves share the specimen, but not the noise."
 		}
-		return name, shape + shapeWords(samples), degrees(tomograms.WedgeLow) + " to " + degrees(tomograms.WedgeHigh) + ", " + voxelWords(samples, "voxel"), note
+		sampling = degrees(tomograms.WedgeLow) + " to " + degrees(tomograms.WedgeHigh) + ", " + voxelWords(samples, "voxel")
+		return name, shape + shapeWords(samples), sampling, note
 	}
-	angles, count := s.UsedAngles(), fmt.Sprint(samples.NZ)
+	angles := s.UsedAngles()
+	count := fmt.Sprint(samples.NZ)
 	if len(angles) < samples.NZ {
 		count = fmt.Sprintf("%d of %d", len(angles), samples.NZ)
 	}
 	if len(angles) > 0 {
 		sampling = degrees(slices.Min(angles)) + " to " + degrees(slices.Max(angles)) + ", "
 	}
-	var sidecars []string
-	for _, source := range s.Input.Sources[min(1, len(s.Input.Sources)):] {
-		sidecars = append(sidecars, filepath.Base(source.Path))
-	}
+	files := mapped(s.Input.Sources, func(source recon.Source) string { return filepath.Base(source.Path) })
 	if s.Input.Halves() {
 		note = "With its other half, from the odd frames."
-	} else if len(sidecars) > 0 {
-		note = "With " + strings.Join(sidecars, ", ")
+	} else if len(files) > 1 {
+		note = "With " + strings.Join(files[1:], ", ")
 	}
 	return name, fmt.Sprintf("%s views of %d × %d", count, samples.NX, samples.NY), sampling + voxelWords(samples, "pixel"), note
 }
 
-// listFiles lists the volumes that were opened for viewing, unless the summary says it all.
+// listFiles lists the volumes that were opened for viewing, unless the only one is already described above.
 func (d *dataSection) listFiles() {
 	s := d.w.session
 	var layers []*session.Layer
@@ -142,7 +144,8 @@ func (d *dataSection) listFiles() {
 	if slices.Equal(labels, d.listed) {
 		return
 	}
-	d.listed, d.files.Objects = labels, nil
+	d.listed = labels
+	d.files.Objects = nil
 	for i, layer := range layers {
 		more := newButton("", theme.MoreHorizontalIcon(), widget.LowImportance, nil)
 		name := layer.ID
@@ -152,10 +155,12 @@ func (d *dataSection) listFiles() {
 }
 
 func (d *dataSection) fileMenu(name string) []*fyne.MenuItem {
-	w, s := d.w, d.w.session
+	w := d.w
+	s := d.w.session
 	truth := fyne.NewMenuItem("Use as the truth", w.ui.act(func() { s.Layers.SetTruth(name) }))
 	if s.Layers.Truth == name {
-		truth.Checked, truth.Action = true, w.ui.act(func() { s.Layers.SetTruth("") })
+		truth.Checked = true
+		truth.Action = w.ui.act(func() { s.Layers.SetTruth("") })
 	}
 	path := s.Layers.Get(name).Path
 	return []*fyne.MenuItem{
@@ -169,15 +174,12 @@ func (d *dataSection) fileMenu(name string) []*fyne.MenuItem {
 
 // showDetails lists the warnings, the files that were used, and what was done to them.
 func (d *dataSection) showDetails() {
-	s, folder := d.w.session, filepath.Dir(d.w.session.Layers.CurrentFile())
+	s := d.w.session
+	folder := filepath.Dir(d.w.session.Layers.CurrentFile())
 	var files, steps []string
 	if s.Input != nil {
-		for _, source := range s.Input.Sources {
-			files = append(files, source.String())
-		}
-		for _, step := range s.Input.Steps {
-			steps = append(steps, sentence(step))
-		}
+		files = mapped(s.Input.Sources, recon.Source.String)
+		steps = mapped(s.Input.Steps, sentence)
 		if s.Input.Origin.Path == "" {
 			files = append(files, "None. The demo is a simulated cell, so its truth is known.")
 		}
@@ -192,7 +194,8 @@ func (d *dataSection) showDetails() {
 	if s.Model != nil {
 		files = append(files, s.Model.String())
 	}
-	body, shorten := container.NewVBox(), strings.NewReplacer()
+	body := container.NewVBox()
+	shorten := strings.NewReplacer()
 	if s.Layers.CurrentFile() != "" {
 		shorten = strings.NewReplacer(folder+string(filepath.Separator), "")
 		body.Add(newText("In "+folder, helpText))

@@ -25,14 +25,11 @@ var presetWords = map[recon.Preset]struct{ name, help string }{
 	recon.PresetBest:     {"Best", "A little better"},
 }
 
-func presetNames() (names []string) {
-	for _, preset := range recon.Presets() {
-		names = append(names, presetWords[preset].name)
-	}
-	return names
+func presetNames() []string {
+	return mapped(recon.Presets(), func(preset recon.Preset) string { return presetWords[preset].name })
 }
 
-// presetIndex is -1 if a count of steps overrules the preset.
+// presetIndex returns the index of the preset, or -1 if a count of steps overrules it.
 func presetIndex(settings recon.Settings) int {
 	if settings.Steps > 0 {
 		return -1
@@ -52,29 +49,40 @@ type refineSection struct {
 	holdOut, disagreement, live *check
 
 	model, mask, region *chip
-	settings            []*button // all that a run locks
+	settings            []*button // the buttons that are disabled during a run
 	pickRegion          *button
 
-	actions                                     *fyne.Container // shows those of these that apply
+	actions                                     *fyne.Container // shows whichever of the buttons below apply
 	apply, refine, further, pause, stop, resume *button
 }
 
 func newRefineSection(w *window) *refineSection {
-	r, s := &refineSection{w: w, help: newText("", helpText)}, w.session
+	r := &refineSection{w: w, help: newText("", helpText)}
+	s := w.session
 	r.preset = w.ui.segmented(presetNames(), true, func(index int) {
 		s.Configure(func(settings *recon.Settings) { settings.Preset, settings.Steps = recon.Presets()[index], 0 })
 	})
 	r.strength = w.ui.strength(func(strength *float64) { s.Configure(func(settings *recon.Settings) { settings.Strength = strength }) })
-	r.strength.moved, r.live = s.Strengths.Try, w.ui.check("Live", s.Strengths.SetLive)
-	r.outdated, r.restore = newWrapped(theme.ColorNameWarning), w.ui.button(restoreLabel, theme.ContentUndoIcon(), s.Restore)
-	r.holdOut = w.ui.check("Test on held-out views", func(on bool) { s.Configure(func(settings *recon.Settings) { settings.HoldOut = on }) })
+	r.strength.moved = s.Strengths.Try
+	r.live = w.ui.check("Live", s.Strengths.SetLive)
+	r.outdated = newWrapped(theme.ColorNameWarning)
+	r.restore = w.ui.button(restoreLabel, theme.ContentUndoIcon(), s.Restore)
+	r.holdOut = w.ui.check("Test on held-out views", func(on bool) {
+		s.Configure(func(settings *recon.Settings) { settings.HoldOut = on })
+	})
 	r.disagreement = w.ui.check("Map the disagreement", s.AskDisagreement)
-	r.model, r.mask, r.region = w.ui.chip(s.CloseModel), w.ui.chip(s.CloseMask), w.ui.chip(func() { w.forms.setRegion(recon.Region{}) })
+	r.model = w.ui.chip(s.CloseModel)
+	r.mask = w.ui.chip(s.CloseMask)
+	r.region = w.ui.chip(func() { w.forms.setRegion(recon.Region{}) })
 
-	r.apply, r.refine = w.ui.button("", nil, w.starting(s.Training.Apply)), w.ui.button("", nil, w.starting(s.Training.Refine))
+	r.apply = w.ui.button("", nil, w.starting(s.Training.Apply))
+	r.refine = w.ui.button("", nil, w.starting(s.Training.Refine))
 	r.further = w.ui.button("Train further", theme.MediaFastForwardIcon(), w.starting(s.Training.Continue))
-	r.pause, r.stop = w.ui.button("", nil, s.Training.TogglePause), w.ui.button("Stop and keep", theme.MediaStopIcon(), s.Training.Stop)
-	for b, command := range map[*button]string{r.apply: "Apply the model", r.refine: "Refine", r.further: "Train further", r.pause: "Pause", r.stop: "Stop and keep"} {
+	r.pause = w.ui.button("", nil, s.Training.TogglePause)
+	r.stop = w.ui.button("Stop and keep", theme.MediaStopIcon(), s.Training.Stop)
+	for b, command := range map[*button]string{
+		r.apply: "Apply the model", r.refine: "Refine", r.further: "Train further", r.pause: "Pause", r.stop: "Stop and keep",
+	} {
 		w.ui.hinted(b, command)
 	}
 	r.actions = container.NewGridWithRows(1, r.apply, r.further, r.refine, r.pause, r.stop)
@@ -82,16 +90,18 @@ func newRefineSection(w *window) *refineSection {
 
 	r.pickRegion = w.ui.button("Region…", nil, w.forms.showRegion)
 	extras := []*button{
-		w.ui.button("Model…", nil, w.forms.chooseModel), w.ui.button("Mask…", nil, w.forms.chooseMask), r.pickRegion, w.ui.button("Advanced…", nil, w.forms.showSessionAdvanced),
+		w.ui.button("Model…", nil, w.forms.chooseModel), w.ui.button("Mask…", nil, w.forms.chooseMask), r.pickRegion,
+		w.ui.button("Advanced…", nil, w.forms.showSessionAdvanced),
 	}
 	r.settings = slices.Concat(r.preset.buttons, extras, []*button{r.model.remove, r.mask.remove, r.region.remove})
 	r.content = newFoldingSection("DeepDeWedge",
 		[]fyne.CanvasObject{
-			r.preset.content, r.help, container.NewBorder(nil, nil, nil, r.live, r.strength.content), newText(strengthHelp, helpText), r.model.content, r.mask.content, r.region.content,
+			r.preset.content, r.help, container.NewBorder(nil, nil, nil, r.live, r.strength.content), newText(strengthHelp, helpText),
+			r.model.content, r.mask.content, r.region.content,
 			sized(r.actions, 0, 34), r.resume, r.outdated.content, r.restore,
 		},
 		container.NewGridWithColumns(2, extras[0], extras[1], extras[2], extras[3]),
-		r.holdOut, newText("Leaves a few out, and scores their prediction.", helpText),
+		r.holdOut, newText("Leaves out a few views, and predicts them.", helpText),
 		r.disagreement, newText("Takes three more runs of the network.", helpText),
 	)
 	return r
@@ -124,7 +134,7 @@ func (r *refineSection) sync() {
 func (r *refineSection) syncOutdated() {
 	s := r.w.session
 	var words []string
-	// A new label is on its way, with the WBP.
+	// A change of the header alone isn't reported, since the result is relabelled as soon as the WBP is ready.
 	if changes := s.Changes(s.Training.Result()); changes.Reach() > setting.ReachHeader {
 		words = []string{"The result is out of date: " + changes.String() + "."}
 	}
@@ -139,9 +149,9 @@ func (r *refineSection) helpWords() (string, fyne.ThemeColorName) {
 	case s.Model == nil && !s.HasViews() && !s.Input.Halves():
 		return "One tomogram needs a model, or its other half.", theme.ColorNameWarning
 	case forecast.Problem != nil:
-		return "This can't run as it is set. Press to see why.", theme.ColorNameWarning
+		return "These settings can't run. Press Refine to see why.", theme.ColorNameWarning
 	case s.Model != nil:
-		words = "To apply"
+		words = "Applying the model"
 	case s.Settings.Steps > 0:
 		words = fmt.Sprintf("%d steps", s.Settings.Steps)
 	}
@@ -162,7 +172,8 @@ func (r *refineSection) syncChips() {
 	}
 	if part := s.Settings.Region; part != (recon.Region{}) && s.HasViews() {
 		width, height := s.Input.Series.FieldSize()
-		region = fmt.Sprintf("Region: %d × %d from %d, %d", cmp.Or(part.Width, width-part.X), cmp.Or(part.Height, height-part.Y), part.X+1, part.Y+1)
+		width, height = cmp.Or(part.Width, width-part.X), cmp.Or(part.Height, height-part.Y)
+		region = fmt.Sprintf("Region: %d × %d from %d, %d", width, height, part.X+1, part.Y+1)
 	}
 	r.model.set(model)
 	r.mask.set(mask)
@@ -171,7 +182,9 @@ func (r *refineSection) syncChips() {
 
 func (r *refineSection) syncActions() {
 	s := r.w.session
-	running, finished, hasModel := s.Training.Running(), s.Training.Result() != nil, s.Model != nil
+	running := s.Training.Running()
+	finished := s.Training.Result() != nil
+	hasModel := s.Model != nil
 	switch {
 	case hasModel:
 		setButton(r.refine, "Train from it", theme.MediaFastForwardIcon(), widget.MediumImportance)

@@ -10,10 +10,12 @@ import (
 	"github.com/unwedge/unwedge/recon"
 )
 
-var partWords = [...]struct{ name, help string }{
-	session.Whole:    {"Whole", "Compare what was measured with what wasn't."},
-	session.Measured: {"Measured", "Only the directions that the views measured."},
-	session.Inferred: {"Inferred", "Only the wedge, which the network filled in."},
+var partNames = []string{session.Whole: "Whole", session.Measured: "Measured", session.Inferred: "Inferred"}
+
+var partHelp = []string{
+	session.Whole:    "The measured and the inferred part together.",
+	session.Measured: "Only the directions that the views measured.",
+	session.Inferred: "Only the wedge, which the network filled in.",
 }
 
 // trustSection shows how much of a finished result rests on the data.
@@ -29,11 +31,7 @@ type trustSection struct {
 func newTrustSection(w *window) *trustSection {
 	t := &trustSection{w: w, help: newText("", helpText), verdict: newWrapped(theme.ColorNameForeground), findings: newWrapped(colourMuted)}
 	t.verdict.style.bold = true
-	var names []string
-	for _, words := range partWords {
-		names = append(names, words.name)
-	}
-	t.part = w.ui.segmented(names, true, func(index int) { w.showPart(session.Part(index)) })
+	t.part = w.ui.segmented(partNames, true, func(index int) { w.showPart(session.Part(index)) })
 	t.tint = w.ui.check("Tint where estimates disagree", func(on bool) { w.view.Tint = on })
 	t.content = newSection("Trust", t.verdict.content, t.part.content, t.help, t.tint, t.findings.content)
 	return t
@@ -50,16 +48,16 @@ func (t *trustSection) sync() {
 	setVisible(t.tint, own)
 	if own {
 		t.part.set(int(s.Parts.Chosen))
-		t.help.set(partWords[s.Parts.Chosen].help)
+		t.help.set(partHelp[s.Parts.Chosen])
 		t.tint.SetChecked(t.w.view.Tint)
 		setEnabled(result.Disagreement != nil, t.tint)
 	}
 	t.findings.set(findings(record)...)
-	t.verdict.set(slices.DeleteFunc([]string{verdict}, func(words string) bool { return words == "" })...)
+	t.verdict.set(verdict)
 	setVisible(t.content, shown)
 }
 
-// findings is what a run says of itself, as sentences, less the verdict.
+// findings returns the sentences of a run's summary, without the verdict.
 func findings(record *recon.Record) []string {
 	if record == nil {
 		return nil
@@ -71,8 +69,5 @@ func findings(record *recon.Record) []string {
 	if record.HeldOut != nil {
 		lines = append(lines, record.HeldOut.String())
 	}
-	for i, line := range lines {
-		lines[i] = sentence(line)
-	}
-	return lines
+	return mapped(lines, sentence)
 }

@@ -24,14 +24,11 @@ var ctfWords = map[recon.CTFMode]string{
 	recon.CTFWarp: "Deconvolve, as Warp", recon.CTFIsoNet: "Deconvolve, as IsoNet",
 }
 
-func filterNames() (names []string) {
-	for _, filter := range recon.Filters() {
-		names = append(names, filterWords[filter].name)
-	}
-	return names
+func filterNames() []string {
+	return mapped(recon.Filters(), func(filter recon.Filter) string { return filterWords[filter].name })
 }
 
-// wbpSection holds the settings that the WBP follows at once.
+// wbpSection holds the settings whose change makes the WBP again at once.
 type wbpSection struct {
 	w               *window
 	content         *fyne.Container
@@ -57,10 +54,7 @@ func newWBPSection(w *window) *wbpSection {
 	b.eraseGold = w.ui.check("Erase gold beads", func(on bool) {
 		w.session.Configure(func(settings *recon.Settings) { settings.EraseGold = on })
 	})
-	var modes []string
-	for _, mode := range recon.CTFModes() {
-		modes = append(modes, ctfWords[mode])
-	}
+	modes := mapped(recon.CTFModes(), func(mode recon.CTFMode) string { return ctfWords[mode] })
 	b.ctf = w.ui.choice(modes, func(index int) {
 		w.session.Configure(func(settings *recon.Settings) { settings.CTF = recon.CTFModes()[index] })
 	})
@@ -68,7 +62,8 @@ func newWBPSection(w *window) *wbpSection {
 	b.content = newFoldingSection("WBP",
 		[]fyne.CanvasObject{
 			labelled("Filter", b.filter), b.filterHelp,
-			labelled("Thickness", container.NewBorder(nil, nil, nil, b.position, b.thickness.field)), newText("Voxels in z. Hold the whole specimen.", helpText),
+			labelled("Thickness", container.NewBorder(nil, nil, nil, b.position, b.thickness.field)),
+			newText("In voxels. Make room for the whole specimen.", helpText),
 		},
 		labelled("CTF", b.ctf), b.eraseGold,
 		b.flip, newText("Mirrors the volume in z, to fix its hand.", helpText),
@@ -91,7 +86,7 @@ func (b *wbpSection) sync() {
 		b.flip.SetChecked(s.Settings.FlipAngles)
 		b.eraseGold.SetChecked(s.Settings.EraseGold)
 		setSelect(b.ctf, b.ctf.Options, ctfWords[cmp.Or(s.Settings.CTF, recon.CTFAuto)])
-		// Both rows must keep one geometry while training changes the second.
+		// The WBP must keep the geometry of the volume that is being trained on.
 		setEnabled(!s.Training.Running(), b.thickness, b.flip, b.eraseGold, b.ctf)
 	}
 	setVisible(b.content, s.HasViews())

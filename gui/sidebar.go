@@ -1,17 +1,14 @@
 package gui
 
 import (
-	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
 	"fyne.io/fyne/v2/layout"
+	"fyne.io/fyne/v2/theme"
 	"fyne.io/fyne/v2/widget"
-
-	"github.com/unwedge/unwedge/recon"
 )
 
 const sidebarWidth, sectionGap = 284, 9
@@ -25,10 +22,14 @@ type sidebar struct {
 }
 
 func newSidebar(w *window) *sidebar {
-	data, wbp, refine, export := newDataSection(w), newWBPSection(w), newRefineSection(w), newExportSection(w)
+	data := newDataSection(w)
+	wbp := newWBPSection(w)
+	refine := newRefineSection(w)
+	export := newExportSection(w)
 	trust := newTrustSection(w)
 	s := &sidebar{sections: []interface{ sync() }{data, wbp, refine, trust, export}}
-	s.column = inset(container.New(layout.NewCustomPaddedVBoxLayout(sectionGap), data.content, wbp.content, refine.content, trust.content), 4, 12)
+	steps := container.New(layout.NewCustomPaddedVBoxLayout(sectionGap), data.content, wbp.content, refine.content, trust.content)
+	s.column = inset(steps, 4, 12)
 	s.scroll = container.NewVScroll(s.column)
 	// Export stays in sight, however much a run has to say under Trust.
 	s.content = newPanel(container.NewBorder(nil, inset(export.content, 4, 12), nil, nil, s.scroll))
@@ -50,7 +51,7 @@ func newSection(title string, controls ...fyne.CanvasObject) *fyne.Container {
 	return container.NewVBox(append([]fyne.CanvasObject{newHeading(title, nil)}, controls...)...)
 }
 
-// newFoldingSection is a section with more controls, which a link in its heading unfolds.
+// newFoldingSection returns a section with more controls, which a link in its heading unfolds.
 func newFoldingSection(title string, controls []fyne.CanvasObject, more ...fyne.CanvasObject) *fyne.Container {
 	folded := container.NewVBox(more...)
 	folded.Hide()
@@ -71,48 +72,36 @@ func newHeading(title string, end fyne.CanvasObject) fyne.CanvasObject {
 	return sized(container.NewBorder(nil, nil, newText(strings.ToUpper(title), headingText), end, inset(rule, 0, 2)), 0, 24)
 }
 
-// numberSetting is a field for a setting that is a whole number, where an empty one means the default.
-type numberSetting struct {
-	*field
-	shown int
+// exportSection opens the export dialogs.
+type exportSection struct {
+	w       *window
+	content *fyne.Container
+	command *button
+
+	volume, figure, slices, movie, plots, model, project *button
 }
 
-// thickness takes its limits from the table of settings.
-func (ui *controls) thickness(apply func(int), refuse func(error)) *numberSetting {
-	n := &numberSetting{field: newField()}
-	n.OnSubmitted = func(string) { ui.window.Canvas().Unfocus() }
-	n.digits = true
-	n.revert = func() {
-		n.show()
-		ui.window.Canvas().Unfocus()
+func newExportSection(w *window) *exportSection {
+	e := &exportSection{
+		w:       w,
+		volume:  w.ui.hinted(w.ui.button("Volume…", theme.DocumentSaveIcon(), w.exports.volume), "Export a volume…"),
+		figure:  w.ui.hinted(w.ui.button("Figure…", theme.GridIcon(), w.exports.figure), "Export a figure…"),
+		slices:  w.ui.hinted(w.ui.button("Slices…", theme.FileImageIcon(), w.exports.slices), "Export slices…"),
+		movie:   w.ui.button("Movie…", theme.FileVideoIcon(), w.exports.movie),
+		plots:   w.ui.hinted(w.ui.button("Plots…", theme.DocumentIcon(), w.exports.plots), "Export the plots…"),
+		model:   w.ui.button("Model…", theme.StorageIcon(), w.exports.model),
+		project: w.ui.hinted(w.ui.button("Project…", theme.FolderNewIcon(), w.exports.saveProjectAs), "Save the project"),
+		command: w.ui.hinted(w.ui.button("Command", theme.ContentCopyIcon(), w.exports.copyCommand), "Copy as command"),
 	}
-	n.commit = func(typed string) {
-		var settings recon.Settings
-		err := recon.Table(nil, &settings).Named("thickness").Set(strings.TrimSpace(typed))
-		if err == nil && settings.Thickness == n.shown {
-			return
-		}
-		n.show()
-		if err != nil {
-			refuse(fmt.Errorf("thickness: %w", err))
-			return
-		}
-		apply(settings.Thickness)
-	}
-	return n
+	e.content = newFoldingSection("Export",
+		[]fyne.CanvasObject{container.NewGridWithColumns(2, e.volume, e.figure)},
+		container.NewGridWithColumns(2, e.slices, e.movie, e.plots, e.model, e.project, e.command),
+	)
+	return e
 }
 
-func (n *numberSetting) set(value int) {
-	if value != n.shown {
-		n.shown = value
-		n.show()
-	}
-}
-
-func (n *numberSetting) show() {
-	if n.shown == 0 {
-		n.SetText("")
-		return
-	}
-	n.SetText(strconv.Itoa(n.shown))
+func (e *exportSection) sync() {
+	setEnabled(e.w.canExport(), e.volume, e.figure, e.slices, e.movie, e.plots, e.project)
+	setEnabled(e.w.session.Training.HasNetwork(), e.model)
+	setVisible(e.command, e.w.session.Input != nil)
 }

@@ -35,7 +35,7 @@ type stage struct {
 	blinker *repeater
 
 	expanded  *cell // the pane that fills the window
-	current   cell  // the pane last pointed at, which exports and F take
+	current   cell  // the pane that the user last acted on, which exports and the F key use
 	crossHair bool
 	ruling    bool
 }
@@ -59,7 +59,8 @@ func newStage(w *window) *stage {
 }
 
 func (s *stage) events(at cell) pane.Events {
-	w, state := s.w, s.w.view
+	w := s.w
+	state := s.w.view
 	act := func(change func()) {
 		s.current = at
 		w.ui.commitTyping()
@@ -119,7 +120,7 @@ func (s *stage) choosePoint(aspect viewer.Aspect, place r3.Vec, reach float64) (
 	return s.w.session.Points.ChooseNear(slice, reach)
 }
 
-// grab takes hold of a point, and is nil if there is none.
+// grab returns the function that drags the picked point near a place, or nil if there is no such point.
 func (s *stage) grab(aspect viewer.Aspect, place r3.Vec, reach float64) (drag func(to r3.Vec)) {
 	if !s.w.picking || !s.choosePoint(aspect, place, reach) {
 		return nil
@@ -130,11 +131,15 @@ func (s *stage) grab(aspect viewer.Aspect, place r3.Vec, reach float64) (drag fu
 }
 
 func (s *stage) reset() {
-	s.expanded, s.current = nil, cell{}
+	s.expanded = nil
+	s.current = cell{}
 	s.clearRulers()
 }
 
-func (s *stage) clearRulers() { s.ruling, s.w.view.Ruler = false, viewer.Ruler{} }
+func (s *stage) clearRulers() {
+	s.ruling = false
+	s.w.view.Ruler = viewer.Ruler{}
+}
 
 func (s *stage) toggleRuler() {
 	if s.ruling {
@@ -146,7 +151,8 @@ func (s *stage) toggleRuler() {
 }
 
 func (s *stage) showOnly(only viewer.Aspect) {
-	s.w.view.Only, s.expanded = only, nil
+	s.w.view.Only = only
+	s.expanded = nil
 	if only != viewer.AllAspects {
 		s.current.aspect = only
 	}
@@ -160,10 +166,11 @@ func (s *stage) toggleExpanded() {
 	s.expanded = new(s.current)
 }
 
-// arrangement says which panes are on screen.
+// arrangement returns which panes are on screen, and how they are laid out.
 func (s *stage) arrangement() arrangement {
 	a := arrangement{sides: [2]bool{true, true}, only: s.w.view.Only, merged: s.w.view.EffectiveMode() != viewer.SideBySide}
-	a.xyz, a.shape = s.w.view.XYZ(), s.w.view.Frame.Shape
+	a.xyz = s.w.view.XYZ()
+	a.shape = s.w.view.Frame.Shape
 	switch {
 	case s.expanded != nil:
 		a.only = s.expanded.aspect
@@ -182,7 +189,8 @@ func (s *stage) sync() {
 		setVisible(s.headers[side].content, a.sides[side])
 		for aspect, shown := range panes {
 			setVisible(shown, a.shows(cell{side, viewer.Aspect(aspect)}))
-			shown.Ruling, shown.Picking = s.ruling, s.w.picking
+			shown.Ruling = s.ruling
+			shown.Picking = s.w.picking
 		}
 	}
 	s.sliders.sync(a.only)

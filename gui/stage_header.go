@@ -36,11 +36,13 @@ func (h *sideHeader) sync() {
 	h.levels.Set(h.w.view.Shading.Histogram(h.side), h.w.view.Shading.Contrast(h.side))
 	roomy := h.w.stage.layout.wide
 	var words string
-	layer, score, truth := s.Layers.Shown()[h.side], s.Comparer.Scores[h.side], s.Layers.Get(s.Layers.Truth)
+	layer := s.Layers.Shown()[h.side]
+	score := s.Comparer.Scores[h.side]
+	truth := s.Layers.Get(s.Layers.Truth)
 	switch {
 	case layer == nil || truth == nil || layer == truth || layer.Blocks != nil:
 	case !session.Comparable(layer, truth):
-		words = "Not the truth's size"
+		words = "The truth has another size"
 	case score != nil && score.Of == layer.ID && roomy:
 		words = fmt.Sprintf("PSNR %.2f dB    correlation %.3f", score.PSNR, score.Correlation)
 	case score != nil && score.Of == layer.ID:
@@ -49,7 +51,7 @@ func (h *sideHeader) sync() {
 	if layer != nil && layer.Preview {
 		words = previewWords(layer.Epoch, roomy) + "    " + words
 	}
-	// The panel has the latest result's verdict.
+	// The latest result's verdict is in the panel, so only other results get one here.
 	if layer != nil && words == "" && !layer.Refined && layer.Record != nil && layer.Record.Wedge != nil {
 		words = "Wedge " + string(layer.Record.Wedge.Filling())
 	}

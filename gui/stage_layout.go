@@ -8,10 +8,10 @@ import (
 
 const (
 	paneGap  = 4
-	minStrip = 64 // of XZ and YZ in the XYZ layout
+	minStrip = 64 // the least thickness of the XZ and YZ panes in the XYZ layout
 )
 
-// arrangement is which parts of the stage show, and how.
+// arrangement says which parts of the stage are visible, and how they are laid out.
 type arrangement struct {
 	sides  [2]bool
 	only   viewer.Aspect
@@ -21,10 +21,11 @@ type arrangement struct {
 }
 
 func (a arrangement) shows(at cell) bool {
-	return a.sides[at.side] && (!a.merged || at.side == 0) && (a.only == at.aspect || a.only == viewer.AllAspects && at.aspect <= viewer.Fourier)
+	showsAspect := a.only == at.aspect || a.only == viewer.AllAspects && at.aspect <= viewer.Fourier
+	return showsAspect && a.sides[at.side] && (!a.merged || at.side == 0)
 }
 
-// stacks tells whether two sides are larger one above the other than side by side, in some room.
+// stacks reports whether the two sides would be drawn larger one above the other than side by side.
 func (a arrangement) stacks(room fyne.Size, header float32) bool {
 	x, y, z := float32(a.shape[0]), float32(a.shape[1]), float32(a.shape[2])
 	content := fyne.NewSquareSize(1)
@@ -36,7 +37,8 @@ func (a arrangement) stacks(room fyne.Size, header float32) bool {
 	case a.only <= viewer.YZ:
 		content = [...]fyne.Size{{Width: x, Height: y}, {Width: x, Height: z}, {Width: z, Height: y}}[a.only]
 	}
-	return min(room.Width/content.Width, (room.Height/2-header)/content.Height) > min(room.Width/2/content.Width, (room.Height-header)/content.Height)
+	stackedScale := min(room.Width/content.Width, (room.Height/2-header)/content.Height)
+	return stackedScale > min(room.Width/2/content.Width, (room.Height-header)/content.Height)
 }
 
 // gridLayout places the stage's headers and panes.
@@ -52,7 +54,8 @@ func (g *gridLayout) MinSize([]fyne.CanvasObject) fyne.Size {
 }
 
 func (g *gridLayout) Layout(_ []fyne.CanvasObject, size fyne.Size) {
-	whole, header := area{size: size}, g.stage.headers[0].content.MinSize().Height
+	whole := area{size: size}
+	header := g.stage.headers[0].content.MinSize().Height
 	both := g.sides[0] && g.sides[1]
 	stacked := both && !g.merged && g.stacks(size, header+paneGap)
 	g.wide = stacked || !both
@@ -91,8 +94,8 @@ type area struct {
 	size   fyne.Size
 }
 
-// part is one cell of the area as a grid, counted along the rows. It has whole
-// units, so that a pane's pixels meet the screen's.
+// part divides the area into a grid, and returns one cell, counted along the rows. Its size is in
+// whole units, so that a pane's pixels line up with the screen's.
 func (a area) part(across, down, index int) area {
 	width, height := float32(int(a.size.Width+paneGap)/across), float32(int(a.size.Height+paneGap)/down)
 	return area{

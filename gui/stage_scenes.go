@@ -19,13 +19,14 @@ func (s *stage) fill() {
 			if at := (cell{side, viewer.Aspect(aspect)}); s.layout.shows(at) {
 				shown.Set(s.contents(at, s.layout.arrangement))
 			} else {
-				shown.Set(render.Scene{}, pane.Marks{}) // It must not keep a volume alive.
+				shown.Set(render.Scene{}, pane.Marks{}) // A hidden pane must not keep a volume in memory.
 			}
 		}
 	}
 }
 
-// span is what a pane holds at a zoom of 1. The planes that are on screen together share a scale.
+// span returns the width and height, in the world's units, that a pane shows at a zoom of 1. Planes
+// that are on screen together share one scale.
 func (s *stage) span(at cell) [2]float64 {
 	if at.aspect >= viewer.Fourier {
 		return s.w.view.Extent(render.XY)
@@ -42,8 +43,10 @@ func (s *stage) span(at cell) [2]float64 {
 }
 
 func (s *stage) contents(at cell, a arrangement) (render.Scene, pane.Marks) {
-	state, shown := s.w.view, s.w.session.Layers.Shown()
-	marks, span := pane.Marks{Expanded: s.expanded != nil}, s.span(at)
+	state := s.w.view
+	shown := s.w.session.Layers.Shown()
+	marks := pane.Marks{Expanded: s.expanded != nil}
+	span := s.span(at)
 	switch state.EffectiveMode() {
 	case viewer.Swipe:
 		marks.Footers = [2]string{shown[0].ID, shown[1].ID}
@@ -55,7 +58,7 @@ func (s *stage) contents(at cell, a arrangement) (render.Scene, pane.Marks) {
 	}
 	isStrip := a.xyz && a.only == viewer.AllAspects && at.aspect != viewer.XY
 	if isStrip {
-		marks.Footers = [2]string{} // A strip has no room.
+		marks.Footers = [2]string{} // A narrow pane has no room for them.
 	}
 	layer := shown[at.side]
 	if layer == nil {
@@ -65,20 +68,26 @@ func (s *stage) contents(at cell, a arrangement) (render.Scene, pane.Marks) {
 		return render.Scene{}, marks
 	}
 	if at.aspect == viewer.Fourier {
-		marks.Title, marks.Across, marks.Up, marks.Measured = "Fourier", "kx", "kz", layer.Measured
+		marks.Title = "Fourier"
+		marks.Across = "kx"
+		marks.Up = "kz"
+		marks.Measured = layer.Measured
 		if other := shown[1-at.side]; other != nil && layer.ID == s.w.session.Layers.Truth {
 			marks.Measured = other.Measured
 		}
 		return state.FourierScene(at.side), marks
 	}
 	scene := state.Scene(at.side, state.Slice(at.aspect), span)
-	marks.Title, marks.CrossHair, marks.Cross = at.aspect.String(), s.crossHair, state.Point
+	marks.Title = at.aspect.String()
+	marks.CrossHair = s.crossHair
+	marks.Cross = state.Point
 	marks.ScaleBar = at.aspect == viewer.XY || a.only != viewer.AllAspects
 	if state.Ruler.Aspect == at.aspect {
 		marks.Ruler = state.Ruler.Ends
 	}
 	if at.aspect == viewer.Solid {
-		scene, marks.CrossHair = state.SolidScene(at.side), false
+		scene = state.SolidScene(at.side)
+		marks.CrossHair = false
 		marks.Title = "3D: x is red, y green, z blue"
 	}
 	if at.aspect > viewer.Fourier {
@@ -92,7 +101,8 @@ func (s *stage) contents(at cell, a arrangement) (render.Scene, pane.Marks) {
 	if !scene.Picture.Section(scene.Slice).Exists() {
 		marks.Message = "Outside this volume"
 	} else if previewed, moved := viewer.NearestPreview(&scene); moved {
-		marks.Footers[0], marks.CrossHair = previewed.String(), false
+		marks.Footers[0] = previewed.String()
+		marks.CrossHair = false
 		if !isStrip {
 			marks.Footers[0] += ", the nearest preview"
 		}
@@ -105,7 +115,7 @@ func (s *stage) whyEmpty(side int) string {
 	case name == session.LayerRefined && s.w.session.Training.Running():
 		return "The first preview is on its way…"
 	case s.w.session.SetAside(s.w.session.Layers.Get(name)):
-		return "Out of date, and set aside"
+		return "Hidden, as it is out of date"
 	case name == session.LayerRefined && s.w.session.Model != nil:
 		return "Press Apply to fill the wedge"
 	case name == session.LayerRefined:

@@ -17,22 +17,26 @@ type dial struct {
 	content *fyne.Container
 	slider  *widget.Slider
 	value   *text
-	read    func() (index, count int, words string)
+	read    dialReading
 }
 
-// sliders are the controls under the panes: a row for the aspect that needs one, and a row for all.
+// dialReading returns a dial's position, its number of positions, and its value in words.
+type dialReading func() (index, count int, words string)
+
+// sliders holds the controls under the panes: a row for the slicer, a row for the 3D view, and a row that is always visible.
 type sliders struct {
 	w        *window
 	content  *fyne.Container
 	dials    []*dial
 	rows     map[viewer.Aspect]*fyne.Container
-	through  [2]*button // two clicks, and three
+	through  [2]*button // the buttons that slice through the last two and three clicks
 	style    *segmented
 	enclosed *fyne.Container
 }
 
 func newSliders(w *window) *sliders {
-	s, state := &sliders{w: w}, w.view
+	s := &sliders{w: w}
+	state := w.view
 	common := container.NewGridWithRows(1)
 	for _, axis := range []int{2, 1, 0} {
 		common.Add(s.dial(render.AxisName(axis), 36, func(index int) { state.MoveTo(axis, index) }, func() (int, int, string) {
@@ -48,14 +52,14 @@ func newSliders(w *window) *sliders {
 	return s
 }
 
-func (s *sliders) dial(name string, valueWidth float32, change func(index int), read func() (index, count int, words string)) *fyne.Container {
+func (s *sliders) dial(name string, valueWidth float32, change func(index int), read dialReading) *fyne.Container {
 	d := &dial{slider: s.w.ui.slider(change), value: newText("", valueText), read: read}
 	d.content = container.NewBorder(nil, nil, inset(newText(name, mutedText), 0, 2), sized(d.value, valueWidth, 0), d.slider)
 	s.dials = append(s.dials, d)
 	return d.content
 }
 
-// lowPassDial goes from none to the wavelengths beyond Nyquist's two voxels.
+// lowPassDial returns the slider of the low-pass filter. It starts at no filter, and goes on with the wavelengths of more than two voxels.
 func (s *sliders) lowPassDial() *fyne.Container {
 	const nyquist = 2
 	state := s.w.view
@@ -71,9 +75,12 @@ func (s *sliders) lowPassDial() *fyne.Container {
 }
 
 func (s *sliders) slicerRow() *fyne.Container {
-	w, state, turns := s.w, s.w.view, container.NewGridWithRows(1)
+	w := s.w
+	state := s.w.view
+	turns := container.NewGridWithRows(1)
 	for axis, reach := range [3]int{180, 90, 180} {
-		turns.Add(s.dial("About "+render.AxisName(axis), 50, func(index int) { state.Turn[axis] = float64(index - reach) }, func() (int, int, string) {
+		turn := func(index int) { state.Turn[axis] = float64(index - reach) }
+		turns.Add(s.dial("About "+render.AxisName(axis), 50, turn, func() (int, int, string) {
 			return int(math.Round(state.Turn[axis])) + reach, 2*reach + 1, degrees(state.Turn[axis])
 		}))
 	}
@@ -81,11 +88,13 @@ func (s *sliders) slicerRow() *fyne.Container {
 		s.through[i] = w.ui.button(label, nil, func() { state.SliceThroughClicks(i + 2) })
 	}
 	level := w.ui.button("Reset", nil, func() { state.Turn = viewer.Turn{} })
-	return container.NewBorder(nil, nil, nil, container.NewHBox(newText("Through the last", mutedText), s.through[0], s.through[1], level), turns)
+	buttons := container.NewHBox(newText("Through the last", mutedText), s.through[0], s.through[1], level)
+	return container.NewBorder(nil, nil, nil, buttons, turns)
 }
 
 func (s *sliders) solidRow() *fyne.Container {
-	w, camera := s.w, &s.w.view.Camera
+	w := s.w
+	camera := &s.w.view.Camera
 	var styles []string
 	for style := range render.StyleCount {
 		styles = append(styles, style.String())
@@ -95,7 +104,8 @@ func (s *sliders) solidRow() *fyne.Container {
 		return camera.Enclosed - 1, viewer.MaxEnclosed, fmt.Sprint(camera.Enclosed, "%")
 	})
 	reset := w.ui.button("Reset", nil, func() { camera.Turn = viewer.UsualCamera.Turn })
-	return container.NewBorder(nil, nil, s.style.content, container.NewHBox(newText("Drag to turn; zoom for a region", mutedText), reset), s.enclosed)
+	help := newText("Drag to turn; zoom for a region", mutedText)
+	return container.NewBorder(nil, nil, s.style.content, container.NewHBox(help, reset), s.enclosed)
 }
 
 func (s *sliders) sync(only viewer.Aspect) {

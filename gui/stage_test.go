@@ -45,7 +45,8 @@ func TestASlabIsLaidOutAs3dmodDoesAtOneScale(t *testing.T) {
 	h.openVolume("b.mrc", 96, 80, 24, slope)
 	panes := h.stage.panes[1]
 	xy, xz, yz := panes[viewer.XY], panes[viewer.XZ], panes[viewer.YZ]
-	if xz.Position().X != xy.Position().X || xz.Position().Y >= xy.Position().Y || yz.Position().Y != xy.Position().Y || yz.Position().X <= xy.Position().X {
+	if xz.Position().X != xy.Position().X || xz.Position().Y >= xy.Position().Y || yz.Position().Y != xy.Position().Y ||
+		yz.Position().X <= xy.Position().X {
 		t.Errorf("XY is at %v, XZ at %v and YZ at %v", xy.Position(), xz.Position(), yz.Position())
 	}
 	var scales [3]float64
@@ -53,7 +54,8 @@ func TestASlabIsLaidOutAs3dmodDoesAtOneScale(t *testing.T) {
 		scene, _ := h.stage.contents(cell{1, viewer.Aspect(aspect)}, h.stage.layout.arrangement)
 		scales[aspect] = scene.Scale(float64(panes[aspect].Size().Width), float64(panes[aspect].Size().Height))
 	}
-	if width := 960 * scales[0]; slices.Max(scales[:]) > 1.0001*slices.Min(scales[:]) || width < 370 || width > float64(xy.Size().Width)+0.01 {
+	if width := 960 * scales[0]; slices.Max(scales[:]) > 1.0001*slices.Min(scales[:]) || width < 370 ||
+		width > float64(xy.Size().Width)+0.01 {
 		t.Errorf("the scales are %v, and XY is %g wide in a pane of %v", scales, width, xy.Size())
 	}
 	h.checkNothingIsClipped("a slab")
@@ -80,11 +82,13 @@ func TestTheRulerPlotsBothSidesInNanometres(t *testing.T) {
 	h.press("Ruler")
 	h.stage.events(cell{1, viewer.Slicer}).Rule(r3.Vec{X: 50, Y: 100}, r3.Vec{X: 250, Y: 100})
 	curves := chart.Profile(h.drawer.profiled).Curves
-	if len(curves) != 2 || len(curves[0].Points) != 21 || curves[0].Points[20] != (plotter.XY{X: 20, Y: 60}) || curves[1].Points[0].Y != -40 {
+	if len(curves) != 2 || len(curves[0].Points) != 21 || curves[0].Points[20] != (plotter.XY{X: 20, Y: 60}) ||
+		curves[1].Points[0].Y != -40 {
 		t.Errorf("the profile is %v", curves)
 	}
 	h.checkNothingIsClipped("the slicer")
-	if fsc := h.drawer.charts()[1]; fsc.XLabel != "Resolution (Å)" || math.Abs(fsc.Curves[0].Points[len(fsc.Curves[0].Points)-1].X-1.0/20) > 0.005 {
+	if fsc := h.drawer.charts()[1]; fsc.XLabel != "Resolution (Å)" ||
+		math.Abs(fsc.Curves[0].Points[len(fsc.Curves[0].Points)-1].X-1.0/20) > 0.005 {
 		t.Errorf("the FSC is %+v", fsc)
 	}
 }

@@ -22,7 +22,7 @@ const noticeTime = 8 * time.Second
 // statusBar shows the point and its values on the left, and the work under way on the right.
 type statusBar struct {
 	w               *window
-	content, row    *fyne.Container
+	content         *fyne.Container
 	point, activity *text
 	progress        *widget.ProgressBar
 	gauge           *fyne.Container
@@ -39,8 +39,9 @@ func newStatusBar(w *window) *statusBar {
 	b.plots = w.ui.hinted(w.ui.button("Plots", nil, w.togglePlots), "Plots")
 	b.queue = w.ui.hinted(w.ui.button("Queue", theme.ListIcon(), func() { w.enqueue(nil) }), "Queue many series…")
 	b.expiry = w.ui.repeater(noticeTime, func() { b.notice = "" })
-	b.row = container.NewBorder(nil, nil, nil, container.NewHBox(b.gauge, b.queue, b.plots), container.NewGridWithRows(1, b.point, inset(b.activity, 0, 6)))
-	bar := container.NewStack(newPlate(colourPanel, 0), sized(inset(b.row, 2, 12), 0, 34))
+	words := container.NewGridWithRows(1, b.point, inset(b.activity, 0, 6))
+	row := container.NewBorder(nil, nil, nil, container.NewHBox(b.gauge, b.queue, b.plots), words)
+	bar := container.NewStack(newPlate(colourPanel, 0), sized(inset(row, 2, 12), 0, 34))
 	b.content = container.New(layout.NewCustomPaddedVBoxLayout(0), widget.NewSeparator(), bar)
 	return b
 }
@@ -95,10 +96,12 @@ func (b *statusBar) pointWords() string {
 	return words
 }
 
-// work words the work under way. Its share done is negative if there is none to show.
+// work returns words for the work under way, and the share that is done. The share is negative if there is none to show.
 func (b *statusBar) work() (words string, share float64) {
-	s, share := b.w.session, -1.0
-	training, activity := s.Training, s.Activity()
+	s := b.w.session
+	share = -1
+	training := s.Training
+	activity := s.Activity()
 	switch {
 	case training.Running():
 		words, share = capitalised(trainingWords(training)), training.Progress.Fraction

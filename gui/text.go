@@ -1,11 +1,15 @@
 package gui
 
 import (
+	"slices"
 	"sort"
+	"strings"
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/canvas"
+	"fyne.io/fyne/v2/container"
 	"fyne.io/fyne/v2/driver/desktop"
+	"fyne.io/fyne/v2/layout"
 	"fyne.io/fyne/v2/theme"
 	"fyne.io/fyne/v2/widget"
 )
@@ -16,8 +20,8 @@ type textStyle struct {
 	colour fyne.ThemeColorName
 	bold   bool
 	align  fyne.TextAlign
-	// elastic text takes the width it is given, and ends in an ellipsis if that
-	// is too little. Its changes never move anything else.
+	// Elastic text takes the width that it is given, and ends in an ellipsis if that is too little. A
+	// change of its words never moves other widgets.
 	elastic bool
 }
 
@@ -119,8 +123,58 @@ func (r *textRenderer) Layout(size fyne.Size) {
 
 func (r *textRenderer) Refresh() {
 	style := r.owner.style
-	r.line.TextSize, r.line.Color = theme.Size(style.size), theme.Color(style.colour)
-	r.line.TextStyle.Bold, r.line.Alignment = style.bold, style.align
+	r.line.TextSize = theme.Size(style.size)
+	r.line.Color = theme.Color(style.colour)
+	r.line.TextStyle.Bold = style.bold
+	r.line.Alignment = style.align
 	r.Layout(r.owner.Size())
 	r.line.Refresh()
+}
+
+// panelTextWidth is the width of a panel between its margins.
+const panelTextWidth = sidebarWidth - 2*12
+
+// wrapped shows paragraphs of small text in a panel. Unlike a label, it knows its height before it is laid out.
+type wrapped struct {
+	content    *fyne.Container
+	style      textStyle
+	paragraphs []string
+	width      float32
+}
+
+func newWrapped(colour fyne.ThemeColorName) *wrapped {
+	w := &wrapped{content: container.New(layout.NewCustomPaddedVBoxLayout(5)), style: helpText, width: panelTextWidth}
+	w.style.colour = colour
+	w.content.Hide()
+	return w
+}
+
+// set shows the paragraphs that aren't empty. With none, the widget takes no room.
+func (w *wrapped) set(paragraphs ...string) {
+	paragraphs = slices.DeleteFunc(paragraphs, func(words string) bool { return words == "" })
+	if slices.Equal(paragraphs, w.paragraphs) {
+		return
+	}
+	w.paragraphs = paragraphs
+	w.content.Objects = nil
+	for _, words := range paragraphs {
+		lines := container.New(layout.NewCustomPaddedVBoxLayout(0))
+		for _, line := range w.breakLines(words) {
+			lines.Add(newText(line, w.style))
+		}
+		w.content.Add(lines)
+	}
+	setVisible(w.content, len(paragraphs) > 0)
+}
+
+func (w *wrapped) breakLines(words string) (lines []string) {
+	ruler := newText("", w.style)
+	for word := range strings.FieldsSeq(words) {
+		if last := len(lines) - 1; last >= 0 && ruler.measure(lines[last]+" "+word).Width <= w.width {
+			lines[last] += " " + word
+		} else {
+			lines = append(lines, word)
+		}
+	}
+	return lines
 }

@@ -7,7 +7,7 @@ import (
 	"fyne.io/fyne/v2/theme"
 )
 
-// Colours of our own.
+// The colours that Unwedge adds to Fyne's.
 const (
 	colourPanel      fyne.ThemeColorName = "unwedge-panel"
 	colourChosen     fyne.ThemeColorName = "unwedge-chosen"
@@ -58,7 +58,7 @@ var sizes = map[fyne.ThemeSizeName]float32{
 	theme.SizeNameScrollBar:       8,
 }
 
-// compactTheme is Fyne's theme with neutral greys and less air, to leave room for the images.
+// compactTheme is Fyne's theme with neutral greys and smaller margins, to leave room for the images.
 type compactTheme struct{ light bool }
 
 func (t compactTheme) Color(name fyne.ThemeColorName, _ fyne.ThemeVariant) color.Color {

@@ -39,12 +39,12 @@ type tiltView struct {
 
 	tracks  *check
 	beads   viewer.BeadMarks // zero while they aren't shown
-	beadsOf int              // the view
+	beadsOf int              // the view that beads marks
 
 	play, exclude *button
 
 	input     *session.Input
-	byAngle   []int // the views, since a stack can be in the order of acquisition
+	byAngle   []int // the views in order of angle, since a stack can be in the order of acquisition
 	playing   bool
 	direction int
 	ruler     [2]r3.Vec
@@ -52,16 +52,12 @@ type tiltView struct {
 
 func newTiltView(w *window) *tiltView {
 	t := &tiltView{w: w, view: viewer.New(), summary: newText("", valueText), direction: 1}
-	events := pane.Events{
-		Enter: w.ui.releaseKeys,
-		Pan:   func(offset r3.Vec) { w.ui.do(func() { t.view.PanBy(offset) }) },
-		Step:  func(views int) { w.ui.do(func() { t.step(views) }) },
-		Rule:  func(from, to r3.Vec) { w.ui.do(func() { t.ruler = [2]r3.Vec{from, to} }) },
-		Zoom: func(factor float64, about r3.Vec) {
-			w.ui.do(func() { t.view.ZoomAbout(factor, about) })
-		},
-	}
-	t.pane, t.before, t.evidence = pane.New(w.pool, events), pane.New(w.pool, pane.Events{Enter: events.Enter, Step: events.Step}), newTiltEvidence(w)
+	events := w.ui.navigation(&t.view.Viewpoint)
+	events.Step = func(views int) { w.ui.do(func() { t.step(views) }) }
+	events.Rule = func(from, to r3.Vec) { w.ui.do(func() { t.ruler = [2]r3.Vec{from, to} }) }
+	t.pane = pane.New(w.pool, events)
+	t.before = pane.New(w.pool, pane.Events{Enter: events.Enter, Step: events.Step})
+	t.evidence = newTiltEvidence(w)
 	t.levels = pane.NewLevels(func(black, white float64) { w.ui.do(func() { t.view.Shading.SetLimits(0, black, white) }) })
 	t.slider = w.ui.slider(t.moveTo)
 	t.play = w.ui.hinted(w.ui.button("", nil, t.togglePlaying), "Play the tilt series")
@@ -73,13 +69,14 @@ func newTiltView(w *window) *tiltView {
 	header := container.NewBorder(nil, nil, nil, container.NewHBox(t.tracks, sized(t.levels, 280, 30)), t.summary)
 	controls := container.NewBorder(nil, nil, sized(t.play, 84, 0), sized(t.exclude, 150, 0), t.slider)
 	views := container.NewBorder(header, controls, nil, nil, container.NewGridWithRows(1, t.before, t.pane))
-	t.content = container.NewBorder(nil, nil, nil, t.sheet.content, container.New(footed{share: 0.42, least: minPlotHeight, most: maxWindowSide}, views, t.evidence.content))
+	withPlots := container.New(footed{share: 0.42, least: minPlotHeight, most: maxWindowSide}, views, t.evidence.content)
+	t.content = container.NewBorder(nil, nil, nil, t.sheet.content, withPlots)
 	return t
 }
 
 func (t *tiltView) current() int { return t.view.Voxel()[2] }
 
-// rank is the current view's place in the order of angles.
+// rank returns the current view's place in the order of angles.
 func (t *tiltView) rank() int { return slices.Index(t.byAngle, t.current()) }
 
 func (t *tiltView) moveTo(rank int) {
@@ -99,7 +96,9 @@ func (t *tiltView) rock() {
 }
 
 func (t *tiltView) load(input *session.Input) {
-	t.input, t.byAngle, t.ruler = input, nil, [2]r3.Vec{}
+	t.input = input
+	t.byAngle = nil
+	t.ruler = [2]r3.Vec{}
 	t.beads = viewer.BeadMarks{}
 	t.view.Reset()
 	t.pane.Set(render.Scene{}, pane.Marks{})
@@ -112,9 +111,10 @@ func (t *tiltView) load(input *session.Input) {
 	t.sheet.load()
 }
 
-// unaligned is the whole of the current view before its alignment.
+// unaligned returns the whole of the current view before its alignment.
 func (t *tiltView) unaligned() (render.Scene, pane.Marks) {
-	layer, marks := t.w.session.Checks.Unaligned, pane.Marks{Title: "As recorded"}
+	layer := t.w.session.Checks.Unaligned
+	marks := pane.Marks{Title: "As recorded"}
 	if layer == nil {
 		marks.Message = "Reading the views…"
 		return render.Scene{}, marks
@@ -124,7 +124,7 @@ func (t *tiltView) unaligned() (render.Scene, pane.Marks) {
 	return scene, marks
 }
 
-// syncBeads marks the beads on the current view, on the page of an alignment that tracked some.
+// syncBeads marks the beads on the current view, if the alignment's page is showing and the alignment tracked beads.
 func (t *tiltView) syncBeads() {
 	alignment := t.input.Series.Alignment
 	hasBeads := t.topic == alignmentTopic && alignment != nil && len(alignment.Beads) > 0
@@ -132,15 +132,17 @@ func (t *tiltView) syncBeads() {
 	case !hasBeads || !t.tracks.Checked:
 		t.beads = viewer.BeadMarks{}
 	case t.beads == (viewer.BeadMarks{}) || t.beadsOf != t.current():
-		t.beads, t.beadsOf = viewer.NewBeadMarks(alignment.Beads, t.view.Anchor, t.current()), t.current()
+		t.beads = viewer.NewBeadMarks(alignment.Beads, t.view.Anchor, t.current())
+		t.beadsOf = t.current()
 	}
 	setVisible(t.tracks, hasBeads)
 }
 
-// scene is the current view as it is prepared.
+// scene returns the current view as it is prepared.
 func (t *tiltView) scene() render.Scene {
 	scene := t.view.Scene(0, t.view.Through(render.XY), t.view.Extent(render.XY))
-	scene.Markers, scene.Paths = t.beads.Rings, t.beads.Paths
+	scene.Markers = t.beads.Rings
+	scene.Paths = t.beads.Paths
 	return scene
 }
 

@@ -20,7 +20,9 @@ func TestTheAlignmentShowsTheBeadsTracks(t *testing.T) {
 	for view, angle := range series.Angles[:30] {
 		sin, cos := math.Sincos(angle * math.Pi / 180)
 		found := [2]float64{9*cos + 6*sin, -11}
-		track.Sightings = append(track.Sightings, evidence.BeadSighting{View: view, Found: found, Fitted: [2]float64{found[0], found[1] + 0.3}})
+		track.Sightings = append(track.Sightings, evidence.BeadSighting{
+			View: view, Found: found, Fitted: [2]float64{found[0], found[1] + 0.3},
+		})
 	}
 	series.Alignment = &evidence.Alignment{Beads: []evidence.BeadTrack{track}, Views: make([]evidence.AlignedView, len(series.Angles))}
 	h.press("Tilt series")

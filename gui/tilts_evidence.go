@@ -3,7 +3,6 @@ package gui
 import (
 	"cmp"
 	"fmt"
-	"path/filepath"
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
@@ -11,11 +10,11 @@ import (
 
 	"github.com/unwedge/unwedge/gui/internal/chart"
 	"github.com/unwedge/unwedge/gui/internal/pane"
-	"github.com/unwedge/unwedge/mrcio/safefile"
+	"github.com/unwedge/unwedge/gui/internal/session"
 	"github.com/unwedge/unwedge/recon/evidence"
 )
 
-// tiltTopic is what the tilt series' page is about.
+// tiltTopic is one of the pages about the tilt series.
 type tiltTopic int
 
 const (
@@ -26,10 +25,10 @@ const (
 
 var topicNames = []string{viewsTopic: "Views", alignmentTopic: "Alignment", ctfTopic: "CTF"}
 
-// slopeTextWidth is what the verdict on the defocus' slope is wrapped to.
+// slopeTextWidth is the width to which the verdict on the defocus' slope is wrapped.
 const slopeTextWidth = 720
 
-// tiltEvidence is the plots of the alignment or of the CTF, under a line that sums them up.
+// tiltEvidence shows the plots of the alignment or of the CTF, under a line that sums them up.
 type tiltEvidence struct {
 	w       *window
 	content *fyne.Container
@@ -53,13 +52,15 @@ func newTiltEvidence(w *window) *tiltEvidence {
 	return e
 }
 
-// charts are those of the open series, by topic. There are none for other inputs.
+// charts returns the charts of the open tilt series, by topic. It returns nil for other inputs.
 func (e *tiltEvidence) charts() map[tiltTopic][2]chart.Chart {
 	s := e.w.session
 	if !s.HasViews() {
 		return nil
 	}
-	series, measured, inUse := s.Input.Series, s.Checks.Measured, s.Checks.CTFInUse()
+	series := s.Input.Series
+	measured := s.Checks.Measured
+	inUse := s.Checks.CTFInUse()
 	rings := cmp.Or(inUse, new(evidence.CTF)).Rings
 	if measured != nil {
 		rings = &measured.Rings
@@ -93,7 +94,7 @@ func (e *tiltEvidence) alignmentWords() string {
 	case series.Alignment != nil:
 		return fmt.Sprintf("Unwedge found %s.", series.Alignment)
 	case series.Transforms != nil:
-		return "The alignment is that of " + safefile.Printable(filepath.Base(series.Raw.TransformsPath)) + "."
+		return "The alignment is that of " + session.FileName(series.Raw.TransformsPath) + "."
 	}
 	return "The stack came aligned."
 }
@@ -106,7 +107,7 @@ func (e *tiltEvidence) ctfWords() string {
 	case checks.Measured != nil:
 		return fmt.Sprintf("The rings are clear to %.1f Å.", checks.Measured.Resolution)
 	case inUse != nil:
-		return fmt.Sprintf("The defocus is %.2f µm at %g kV, from %s.", inUse.MedianNm/1000, inUse.Voltage, safefile.Printable(filepath.Base(inUse.Source)))
+		return fmt.Sprintf("The defocus is %.2f µm at %g kV, from %s.", inUse.MedianNm/1000, inUse.Voltage, session.FileName(inUse.Source))
 	}
 	return "Refining looks for Thon rings by itself. Measure them here to see them first."
 }

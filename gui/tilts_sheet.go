@@ -21,7 +21,7 @@ type contactSheet struct {
 	content *fyne.Container
 	grid    *widget.GridWrap
 
-	marked   int // the rank that is highlighted
+	marked   int // the place of the highlighted view in the order of angles
 	excluded []int
 	locked   bool
 }
@@ -36,11 +36,13 @@ type thumbnail struct {
 }
 
 func (t *thumbnail) CreateRenderer() fyne.WidgetRenderer {
-	return widget.NewSimpleRenderer(container.NewStack(t.mark, inset(container.New(tight(), sized(t.drawing, thumbnailSide, thumbnailSide), t.used), 3, 3)))
+	column := container.New(tight(), sized(t.drawing, thumbnailSide, thumbnailSide), t.used)
+	return widget.NewSimpleRenderer(container.NewStack(t.mark, inset(column, 3, 3)))
 }
 
 func newContactSheet(tilts *tiltView) *contactSheet {
-	c, w := &contactSheet{tilts: tilts}, tilts.w
+	c := &contactSheet{tilts: tilts}
+	w := tilts.w
 	c.grid = widget.NewGridWrap(
 		func() int { return len(tilts.byAngle) },
 		func() fyne.CanvasObject {
@@ -61,7 +63,8 @@ func newContactSheet(tilts *tiltView) *contactSheet {
 }
 
 func (c *contactSheet) fill(cell *thumbnail, rank int) {
-	s, view := c.tilts.w.session, c.tilts.byAngle[rank]
+	s := c.tilts.w.session
+	view := c.tilts.byAngle[rank]
 	setVisible(cell.mark, rank == c.marked)
 	if label, used := degrees(s.Input.Series.Angles[view]), !s.Excluded(view); cell.used.Text != label || cell.used.Checked != used {
 		cell.used.Text, cell.used.Checked = label, used
@@ -80,7 +83,8 @@ func (c *contactSheet) fill(cell *thumbnail, rank int) {
 }
 
 func (c *contactSheet) load() {
-	c.marked, c.excluded = -1, nil
+	c.marked = -1
+	c.excluded = nil
 	c.grid.Refresh()
 }
 
@@ -90,7 +94,8 @@ func (c *contactSheet) sync() {
 	c.marked = c.tilts.rank()
 	switch {
 	case before < 0 || !slices.Equal(c.excluded, s.Settings.Exclude) || c.locked != s.Training.Running():
-		c.excluded, c.locked = s.Settings.Exclude, s.Training.Running()
+		c.excluded = s.Settings.Exclude
+		c.locked = s.Training.Running()
 		c.grid.Refresh()
 	case before != c.marked:
 		c.grid.RefreshItem(before)

@@ -30,15 +30,18 @@ func TestTheAlignmentIsShownBeforeAndAfterWithItsShifts(t *testing.T) {
 	row := func(views *mrcio.Volume) int {
 		return slices.Index(views.Section(15), slices.Max(views.Section(15))) / views.NX
 	}
-	if !h.tilts.before.Visible() || row(h.session.Input.Series.Views) != row(before.Picture.Volume)-3 || before.Picture.Section(before.Slice).Index != h.tilts.current() {
+	if !h.tilts.before.Visible() || row(h.session.Input.Series.Views) != row(before.Picture.Volume)-3 ||
+		before.Picture.Section(before.Slice).Index != h.tilts.current() {
 		t.Error("the views before their alignment aren't beside those after it")
 	}
-	if shifts := h.tilts.evidence.plots[0].drawn.Curves; shifts[0].Points[30] != (plotter.XY{X: 60, Y: 3}) || shifts[1].Points[0].Y != -3 || !h.says("TS.xf") {
+	if shifts := h.tilts.evidence.plots[0].drawn.Curves; shifts[0].Points[30] != (plotter.XY{X: 60, Y: 3}) || shifts[1].Points[0].Y != -3 ||
+		!h.says("TS.xf") {
 		t.Errorf("the shifts are %v", shifts)
 	}
 	h.checkNothingIsClipped("the alignment")
 	h.press("CTF")
-	if defocus := h.tilts.evidence.plots[1].drawn.Curves; h.session.Checks.Unaligned != nil || len(defocus) != 1 || defocus[0].Points[7].Y != 3 {
+	if defocus := h.tilts.evidence.plots[1].drawn.Curves; h.session.Checks.Unaligned != nil || len(defocus) != 1 ||
+		defocus[0].Points[7].Y != 3 {
 		t.Errorf("the defocus is %v, or the views are still held", defocus)
 	}
 	h.press("Measure the CTF")
@@ -53,7 +56,8 @@ func TestEverySettingHasAControl(t *testing.T) {
 	h.unfold()
 	// These have controls of their own in the panel, or belong to tomograms.
 	missing := slices.DeleteFunc(recon.Table(nil, nil), func(row setting.Setting) bool {
-		return slices.Contains([]string{"method", "filter", "strength", "hold-out", "thickness", "flip-angles", "exclude", "region", "preset", "wedge", "device"}, row.Name)
+		return slices.Contains([]string{"method", "filter", "strength", "hold-out", "thickness", "flip-angles", "exclude", "region",
+			"preset", "wedge", "device"}, row.Name)
 	})
 	for _, label := range []string{"Prepare…", "Advanced…"} {
 		h.press(label)

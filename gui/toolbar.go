@@ -33,12 +33,9 @@ func newToolbar(w *window) *toolbar {
 		aspects = append(aspects, aspect.String())
 	}
 	t.aspect = w.ui.segmented(aspects, false, func(index int) { w.stage.showOnly(viewer.Aspect(index - 1)) })
-	flat := func(label string, icon fyne.Resource, change func()) *button {
-		button := w.ui.button(label, icon, change)
-		button.Importance = widget.LowImportance
-		return button
-	}
-	t.ruler, t.points = w.ui.hinted(flat("Ruler", nil, w.stage.toggleRuler), "Ruler and profile"), w.ui.hinted(flat("Points", nil, w.togglePicking), pickLabel)
+	flat := w.ui.flatButton
+	t.ruler = w.ui.hinted(flat("Ruler", nil, w.stage.toggleRuler), "Ruler and profile")
+	t.points = w.ui.hinted(flat("Points", nil, w.togglePicking), pickLabel)
 	w.ui.hinted(t.page.buttons[1], "Tilt series")
 	t.contrast = flat("Contrast", theme.MenuDropDownIcon(), func() { w.ui.popUp(t.contrast, w.menus.contrast...) })
 	t.contrast.IconPlacement = widget.ButtonIconTrailingText
@@ -50,7 +47,8 @@ func newToolbar(w *window) *toolbar {
 		w.ui.hinted(flat("", theme.ZoomFitIcon(), func() { w.looking().ShowAll() }), "Fit to the panes"),
 		w.ui.hinted(flat("", theme.ZoomInIcon(), func() { w.looking().ZoomBy(zoomStep) }), "Zoom out and in"),
 	)
-	t.content = container.NewBorder(nil, nil, container.New(layout.NewCustomPaddedLayout(0, 0, 0, 6), t.page.content), zoom, container.NewStack(t.forVolumes, container.NewHBox(t.topic.content)))
+	pages := container.New(layout.NewCustomPaddedLayout(0, 0, 0, 6), t.page.content)
+	t.content = container.NewBorder(nil, nil, pages, zoom, container.NewStack(t.forVolumes, container.NewHBox(t.topic.content)))
 	return t
 }
 

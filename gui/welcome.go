@@ -8,7 +8,6 @@ import (
 	"fyne.io/fyne/v2/canvas"
 	"fyne.io/fyne/v2/container"
 	"fyne.io/fyne/v2/theme"
-	"fyne.io/fyne/v2/widget"
 
 	"github.com/unwedge/unwedge/resources"
 )
@@ -27,8 +26,7 @@ type welcome struct {
 
 func newWelcome(w *window) *welcome {
 	centred := func(words string, style textStyle) *text { return newText(words, style.aligned(fyne.TextAlignCenter)) }
-	demo := w.ui.hinted(w.ui.button("Try the demo", theme.MediaPlayIcon(), w.session.Open.Demo), "Open the demo")
-	demo.Importance = widget.HighImportance
+	demo := w.ui.hinted(w.ui.mainButton("Try the demo", theme.MediaPlayIcon(), w.session.Open.Demo), "Open the demo")
 	invitation := container.NewVBox(
 		centred("Drop a tilt series here", titleText),
 		centred("A stack with its angles, its folder, a folder of many, or any MRC volume.", mutedText),
@@ -68,10 +66,10 @@ func (v *welcome) listOffers() {
 	if len(s.Recovery.Interrupted) == v.offered {
 		return
 	}
-	v.offered, v.offers.Objects = len(s.Recovery.Interrupted), nil
+	v.offered = len(s.Recovery.Interrupted)
+	v.offers.Objects = nil
 	for _, run := range s.Recovery.Interrupted[:min(v.offered, maxOffers)] {
-		resume := v.w.ui.button("Resume", theme.HistoryIcon(), func() { s.Open.Interrupted(run) })
-		resume.Importance = widget.HighImportance
+		resume := v.w.ui.mainButton("Resume", theme.HistoryIcon(), func() { s.Open.Interrupted(run) })
 		buttons := container.NewHBox(resume, v.w.ui.button("Discard", nil, func() { s.Recovery.Forget(run) }))
 		words := newText("Refining "+run.Origin.Name()+" was interrupted on "+run.When.Format("2 Jan, 15:04"), valueText)
 		v.offers.Add(container.NewStack(newPlate(colourPanel, 6), inset(container.NewBorder(nil, nil, nil, buttons, words), 4, 8)))
@@ -86,9 +84,9 @@ func (v *welcome) listRecent() {
 	v.listed = recent
 	v.recent.Objects = []fyne.CanvasObject{inset(newText("RECENT", headingText), 0, 6)}
 	for _, path := range recent {
-		open := v.w.ui.button("", nil, func() { v.w.session.Open.Paths(path) })
-		open.Importance = widget.LowImportance
-		words := container.NewBorder(nil, nil, sized(newText(filepath.Base(path), valueText), 190, 0), nil, newText(filepath.Dir(path), helpText))
+		open := v.w.ui.flatButton("", nil, func() { v.w.session.Open.Paths(path) })
+		name := sized(newText(filepath.Base(path), valueText), 190, 0)
+		words := container.NewBorder(nil, nil, name, nil, newText(filepath.Dir(path), helpText))
 		v.recent.Add(container.NewStack(open, inset(words, 0, 6)))
 	}
 }

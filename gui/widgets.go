@@ -1,6 +1,8 @@
 package gui
 
 import (
+	"strings"
+
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/canvas"
 	"fyne.io/fyne/v2/container"
@@ -37,13 +39,13 @@ type segmented struct {
 }
 
 func (ui *controls) segmented(labels []string, stretch bool, choose func(index int)) *segmented {
-	s, row := &segmented{}, container.New(layout.NewCustomPaddedHBoxLayout(0))
+	s := &segmented{}
+	row := container.New(layout.NewCustomPaddedHBoxLayout(0))
 	if stretch {
 		row.Layout = spread{}
 	}
 	for index, label := range labels {
-		s.buttons = append(s.buttons, ui.button(label, nil, func() { choose(index) }))
-		s.buttons[index].Importance = widget.LowImportance
+		s.buttons = append(s.buttons, ui.flatButton(label, nil, func() { choose(index) }))
 		s.marks = append(s.marks, newPlate(colourChosen, 4))
 		row.Add(container.NewStack(s.marks[index], s.buttons[index]))
 	}
@@ -59,7 +61,8 @@ func (spread) MinSize(cells []fyne.CanvasObject) fyne.Size {
 }
 
 func (l spread) Layout(cells []fyne.CanvasObject, size fyne.Size) {
-	x, spare := float32(0), (size.Width-l.MinSize(cells).Width)/float32(len(cells))
+	x := float32(0)
+	spare := (size.Width - l.MinSize(cells).Width) / float32(len(cells))
 	for _, cell := range cells {
 		cell.Move(fyne.NewPos(x, 0))
 		cell.Resize(fyne.NewSize(cell.MinSize().Width+spare, size.Height))
@@ -88,9 +91,9 @@ type chip struct {
 }
 
 func (ui *controls) chip(remove func()) *chip {
-	c := &chip{label: newText("", valueText), remove: ui.button("", theme.CancelIcon(), remove)}
-	c.remove.Importance = widget.LowImportance
-	c.content = container.NewStack(newPlate(theme.ColorNameDisabledButton, 4), container.NewBorder(nil, nil, nil, c.remove, inset(c.label, 0, 8)))
+	c := &chip{label: newText("", valueText), remove: ui.flatButton("", theme.CancelIcon(), remove)}
+	row := container.NewBorder(nil, nil, nil, c.remove, inset(c.label, 0, 8))
+	c.content = container.NewStack(newPlate(theme.ColorNameDisabledButton, 4), row)
 	return c
 }
 
@@ -100,7 +103,48 @@ func (c *chip) set(words string) {
 	setVisible(c.content, words != "")
 }
 
-// labelled is a control with its name on the left.
+// labelled returns a control with its name on the left.
 func labelled(name string, control fyne.CanvasObject) *fyne.Container {
 	return container.NewBorder(nil, nil, sized(newText(name, bodyText), 70, 0), nil, control)
+}
+
+// tip is the small note that appears by a button under the mouse.
+type tip struct {
+	content *fyne.Container
+	words   *text
+}
+
+func newTip() *tip {
+	t := &tip{words: newText("", bodyText)}
+	t.content = container.NewStack(newPlate(colourChosen, 4), inset(t.words, 3, 8))
+	t.content.Hide()
+	return t
+}
+
+// hint links a button to a command, by the command's label in a menu or in the list of keys, so that the tip can show its shortcut.
+type hint struct {
+	ui      *controls
+	command string
+}
+
+// hinted gives a button the shortcut of a command.
+func (ui *controls) hinted(b *button, command string) *button {
+	b.hint = &hint{ui, command}
+	return b
+}
+
+func (h *hint) show(by *button) {
+	tip := h.ui.tip
+	room := h.ui.window.Content().Size()
+	tip.words.set(strings.TrimSuffix(h.command, "…") + "    " + h.ui.shortcutOf(h.command))
+	size := tip.content.MinSize()
+	driver := fyne.CurrentApp().Driver()
+	at := driver.AbsolutePositionForObject(by).Subtract(driver.AbsolutePositionForObject(h.ui.window.Content()))
+	y := at.Y + by.Size().Height + 4
+	if y+size.Height > room.Height {
+		y = at.Y - size.Height - 4
+	}
+	place(tip.content, max(0, min(at.X, room.Width-size.Width-4)), y, size.Width, size.Height)
+	tip.content.Show()
+	tip.content.Refresh()
 }

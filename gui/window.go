@@ -1,8 +1,5 @@
-// Package gui is the desktop program's window.
-//
-// All state lives in a session (what is open) and a view (how it is looked at).
-// Controls change those and call sync, which brings every part of the window up
-// to date and touches only what differs.
+// Package gui is the desktop program's window. All state lives in a session, which holds the open data, and in a view, which says how they
+// are shown. Controls change those two and then sync, which updates every part of the window that differs.
 package gui
 
 import (
@@ -59,7 +56,7 @@ type window struct {
 	position  *positionPage
 	points    *pointsPanel
 
-	input       *session.Input // the one that the view was set up for
+	input       *session.Input // the input that the view was set up for
 	showTilts   bool
 	showQueue   bool
 	picking     bool
@@ -67,7 +64,7 @@ type window struct {
 	laidOut     []fyne.CanvasObject // the parts that were visible at the last layout
 }
 
-// Start is what the program asks of its window.
+// Start says what the window opens first, and how the program can reach it.
 type Start struct {
 	Demo  bool
 	Paths []string
@@ -139,18 +136,15 @@ func newWindow(app fyne.App, remembered preferences, do func(func()), run sessio
 	pages := container.NewBorder(w.toolbar.content, nil, nil, nil, container.NewStack(w.stage.content, w.tilts.content))
 	viewers := container.New(footed{share: 0.26, least: minPlotHeight, most: 320}, pages, w.drawer.content)
 	w.work = container.NewBorder(nil, nil, container.NewStack(w.sidebar.content, w.points.content), nil, inset(viewers, 4, 6))
-	w.all = container.New(footed{}, container.NewStack(w.welcome.content, w.work, w.position.content, w.queuePage.content), w.status.content)
+	screens := container.NewStack(w.welcome.content, w.work, w.position.content, w.queuePage.content)
+	w.all = container.New(footed{}, screens, w.status.content)
 	w.SetContent(container.NewStack(w.all, container.NewWithoutLayout(w.ui.tip.content)))
 	w.SetPadded(false)
 	w.SetMaster()
 
 	w.SetCloseIntercept(w.quit)
 	w.SetOnDropped(func(_ fyne.Position, dropped []fyne.URI) {
-		var paths []string
-		for _, uri := range dropped {
-			paths = append(paths, filepath.FromSlash(uri.Path()))
-		}
-		w.drop(paths)
+		w.drop(mapped(dropped, func(uri fyne.URI) string { return filepath.FromSlash(uri.Path()) }))
 	})
 	w.keys.bind()
 	w.ui.sync()
@@ -164,7 +158,10 @@ func (w *window) update() {
 	w.dialogs.closeOutdated()
 	w.showQueue = w.showQueue && s.Input == w.input
 	if s.Input != w.input || len(s.Layers.All) == 0 && s.Input == nil {
-		w.input, w.showTilts, w.picking, w.exports.folder = s.Input, false, false, ""
+		w.input = s.Input
+		w.showTilts = false
+		w.picking = false
+		w.exports.folder = ""
 		w.view.Reset()
 		w.stage.reset()
 		w.position.faces = nil
@@ -180,7 +177,7 @@ func (w *window) update() {
 	setVisible(w.queuePage.content, w.showQueue)
 	setVisible(w.stage.content, !w.showTilts)
 	setVisible(w.tilts.content, w.showTilts)
-	// A pane that fills the window leaves only the tools that act on it.
+	// While one pane fills the window, the panel and the plots are hidden.
 	picking := w.picking && !w.showTilts
 	setVisible(w.sidebar.content, (w.showTilts || w.stage.expanded == nil) && !picking)
 	setVisible(w.points.content, picking)
@@ -201,7 +198,7 @@ func (w *window) update() {
 
 func (w *window) hasData() bool { return w.session.Input != nil || len(w.session.Layers.All) > 0 }
 
-// title also tells how training stands, for those who wait in another window.
+// title returns the window's title. It includes the state of training, for users who wait in another window.
 func (w *window) title() string {
 	s := w.session
 	switch refined := s.Layers.Get(session.LayerRefined); {
@@ -230,7 +227,7 @@ func (w *window) fail(err error) {
 	}
 }
 
-// looking is the view that zoom and contrast act on.
+// looking returns the view that zoom and contrast act on.
 func (w *window) looking() *viewer.State {
 	switch {
 	case w.position.faces != nil:
@@ -248,7 +245,7 @@ func (w *window) canExport() bool {
 
 func (w *window) hasPoints() bool { return w.session.Points.Ready() && w.session.Points.Count() > 0 }
 
-// sessionChanged also ends a dialog that waits for the run.
+// sessionChanged updates the window, and ends any dialog that was waiting for the run to finish.
 func (w *window) sessionChanged() {
 	w.queueChanged()
 	for _, m := range w.dialogs.open {
@@ -260,7 +257,7 @@ func (w *window) sessionChanged() {
 	}
 }
 
-// queueChanged also gives the queue what was set for the open series, once that is among its own.
+// queueChanged updates the window. If the open series is in the queue, it first gives the queue that series' settings.
 func (w *window) queueChanged() {
 	w.session.HandOver(w.queue.SetOwn)
 	w.ui.sync()

@@ -93,7 +93,8 @@ func (h *harness) press(label string) {
 }
 
 func (h *harness) dialogSays(words string) bool {
-	return h.dialogs.showing() && slices.ContainsFunc(showing[*widget.Label](h), func(label *widget.Label) bool { return strings.Contains(label.Text, words) })
+	return h.dialogs.showing() && slices.ContainsFunc(showing[*widget.Label](h),
+		func(label *widget.Label) bool { return strings.Contains(label.Text, words) })
 }
 
 // openSeries drops a small series, whose angles are stored times a factor.
@@ -112,7 +113,8 @@ func (h *harness) openSimulated(nx, ny, nz int, factor float64) (folder string) 
 	for _, angle := range series.Angles {
 		angles = fmt.Appendln(angles, angle*factor)
 	}
-	if err := errors.Join(mrcio.Write(filepath.Join(folder, "TS.mrc"), series.Views, ""), os.WriteFile(filepath.Join(folder, "TS.tlt"), angles, 0o644)); err != nil {
+	if err := errors.Join(mrcio.Write(filepath.Join(folder, "TS.mrc"), series.Views, ""),
+		os.WriteFile(filepath.Join(folder, "TS.tlt"), angles, 0o644)); err != nil {
 		h.t.Fatal(err)
 	}
 	h.drop([]string{folder})
@@ -125,7 +127,9 @@ func sketch(ctx context.Context, job recon.Job) (*recon.Result, error) {
 	if job.Settings.Method != recon.MethodDeepDeWedge {
 		return recon.Run(ctx, job)
 	}
-	result, err := recon.Run(ctx, recon.Job{Series: job.Series, Settings: recon.Settings{Method: recon.MethodWBP, Filter: recon.FilterHamming}})
+	result, err := recon.Run(ctx, recon.Job{
+		Series: job.Series, Settings: recon.Settings{Method: recon.MethodWBP, Filter: recon.FilterHamming},
+	})
 	if err == nil {
 		job.OnEpoch(recon.Epoch{Number: 1, Total: 1, TrainingLoss: 2, ValidationLoss: 0.5, Preview: result.Volume})
 	}
@@ -224,7 +228,9 @@ func TestEveryExportWritesItsFiles(t *testing.T) {
 		h.press(label)
 		h.press("Save")
 	}
-	for _, name := range []string{"ddw.mrc", "ddw.json", "figure.png", "movie.gif", "ddw_xy.png", "plot_power.png", "plot_fsc.csv", "plot_loss.csv"} {
+	for _, name := range []string{
+		"ddw.mrc", "ddw.json", "figure.png", "movie.gif", "ddw_xy.png", "plot_power.png", "plot_fsc.csv", "plot_loss.csv",
+	} {
 		if info, err := os.Stat(filepath.Join(folder, "TS_"+name)); err != nil || info.Size() == 0 {
 			t.Errorf("%s: %v", name, err)
 		}
@@ -272,7 +278,8 @@ func TestATypedPathMayBeQuotedOrStartAtHome(t *testing.T) {
 	home, _ := os.UserHomeDir()
 	folder := t.TempDir()
 	for typed, want := range map[string]string{
-		"~/a.tlt": filepath.Join(home, "a.tlt"), `"a b.tlt"`: filepath.Join(folder, "a b.tlt"), "Ana's": filepath.Join(folder, "Ana's"), "": "",
+		"~/a.tlt": filepath.Join(home, "a.tlt"), `"a b.tlt"`: filepath.Join(folder, "a b.tlt"), "Ana's": filepath.Join(folder, "Ana's"),
+		"": "",
 	} {
 		var path string
 		o := h.dialogs.fileOption("Angles", setting.Setting{Value: setting.File(&path)}, "", folder)
@@ -315,7 +322,10 @@ func TestPrepareShowsWhatWasFoundAndWhere(t *testing.T) {
 	h.settle()
 	h.press("Prepare…")
 	found := h.session.Input.Found()
-	for name, want := range map[string]string{"tilt-offset": "3, from tilt.com", "x-axis-tilt": "-2, from tilt.com", "z-shift": "4, from tilt.com", "angles": "TS.tlt", "mdoc": "None was found"} {
+	for name, want := range map[string]string{
+		"tilt-offset": "3, from tilt.com", "x-axis-tilt": "-2, from tilt.com", "z-shift": "4, from tilt.com", "angles": "TS.tlt",
+		"mdoc": "None was found",
+	} {
 		if found[name] != want {
 			t.Errorf("%s is %q, want %q", name, found[name], want)
 		}

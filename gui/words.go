@@ -35,7 +35,7 @@ func durationWords(duration time.Duration) string {
 	}
 }
 
-// roughDuration claims no more precision than an estimate has.
+// roughDuration formats an estimate, with no more precision than an estimate has.
 func roughDuration(duration time.Duration) string {
 	switch {
 	case duration < 20*time.Second:
@@ -64,7 +64,7 @@ func capitalised(words string) string {
 	return strings.ToUpper(words[:1]) + words[1:]
 }
 
-// sentence makes an error's text fit for a dialog. A file's name that leads it gets a line of its own.
+// sentence formats an error's text for a dialog. If a line begins with a file's path, the path gets a line of its own.
 func sentence(message string) string {
 	var lines []string
 	for line := range strings.SplitSeq(message, "\n") {
@@ -78,7 +78,7 @@ func sentence(message string) string {
 	return strings.Join(lines, "\n\n")
 }
 
-// withoutFile drops the file's name that leads a message.
+// withoutFile returns a message without the file's path that it begins with.
 func withoutFile(message string) string {
 	if before, after, named := strings.Cut(message, ": "); named && filepath.IsAbs(before) {
 		return after
@@ -98,4 +98,12 @@ func plural(count int, one, several string) string {
 		return one
 	}
 	return several
+}
+
+// mapped returns the result of a function for each item.
+func mapped[Item, Result any](items []Item, of func(Item) Result) (results []Result) {
+	for _, item := range items {
+		results = append(results, of(item))
+	}
+	return results
 }

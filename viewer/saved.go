@@ -27,11 +27,12 @@ type Saved struct {
 	Limits [2][2]float64 `json:"limits"`
 }
 
-// Save describes the view.
+// Save returns the view as a project stores it.
 func (s *State) Save() Saved {
 	saved := Saved{
-		Point: render.Array(s.Point), Centre: render.Array(s.Centre), Zoom: s.Zoom, Slab: s.Slab, LowPass: s.LowPass, Turn: s.Turn, Camera: s.Camera,
-		Only: s.Only, XYZ: s.XYZChosen, Mode: s.Mode, Split: s.Split, Invert: s.Shading.Invert, Shared: s.Shading.Shared,
+		Point: render.Array(s.Point), Centre: render.Array(s.Centre), Zoom: s.Zoom, Slab: s.Slab, LowPass: s.LowPass, Turn: s.Turn,
+		Camera: s.Camera,
+		Only:   s.Only, XYZ: s.XYZChosen, Mode: s.Mode, Split: s.Split, Invert: s.Shading.Invert, Shared: s.Shading.Shared,
 	}
 	for side, own := range s.Shading.limits {
 		if own.byHand {
@@ -41,14 +42,24 @@ func (s *State) Save() Saved {
 	return saved
 }
 
-// Restore undoes [State.Save], once the layers are there. What is out of range becomes the nearest that isn't.
+// Restore undoes [State.Save], once the layers are on screen. Values that are out of range are clamped.
 func (s *State) Restore(saved Saved) {
 	s.PointAt(render.Vec(saved.Point))
 	s.PanBy(r3.Sub(render.Vec(saved.Centre), s.Centre))
-	s.Zoom, s.Slab, s.LowPass = within(saved.Zoom, minZoom, maxZoom), within(saved.Slab, 1, MaxSlab), within(saved.LowPass, 0, MaxLowPass)
-	s.Only, s.Mode, s.Split = within(saved.Only, AllAspects, AspectCount-1), within(saved.Mode, SideBySide, Difference), within(saved.Split, 0.01, 0.99)
-	s.Camera = Camera{Turn: saved.Camera.Turn, Style: within(saved.Camera.Style, 0, render.StyleCount-1), Enclosed: within(saved.Camera.Enclosed, 1, MaxEnclosed)}
-	s.Turn, s.XYZChosen, s.Shading.Invert, s.Shading.Shared = saved.Turn, saved.XYZ, saved.Invert, saved.Shared
+	s.Zoom = within(saved.Zoom, minZoom, maxZoom)
+	s.Slab = within(saved.Slab, 1, MaxSlab)
+	s.LowPass = within(saved.LowPass, 0, MaxLowPass)
+	s.Only = within(saved.Only, AllAspects, AspectCount-1)
+	s.Mode = within(saved.Mode, SideBySide, Difference)
+	s.Split = within(saved.Split, 0.01, 0.99)
+	s.Camera = Camera{
+		Turn: saved.Camera.Turn, Style: within(saved.Camera.Style, 0, render.StyleCount-1),
+		Enclosed: within(saved.Camera.Enclosed, 1, MaxEnclosed),
+	}
+	s.Turn = saved.Turn
+	s.XYZChosen = saved.XYZ
+	s.Shading.Invert = saved.Invert
+	s.Shading.Shared = saved.Shared
 	for side, own := range saved.Limits {
 		if s.Shading.owner(side) == side {
 			s.Shading.SetLimits(side, own[0], own[1])

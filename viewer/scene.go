@@ -10,7 +10,7 @@ import (
 	"github.com/unwedge/unwedge/viewer/render"
 )
 
-// EffectiveMode is Mode, or SideBySide while the sides don't allow it.
+// EffectiveMode returns Mode, or SideBySide while the sides don't allow that mode.
 func (s *State) EffectiveMode() Mode {
 	if !s.Allows(s.Mode) {
 		return SideBySide
@@ -18,7 +18,7 @@ func (s *State) EffectiveMode() Mode {
 	return s.Mode
 }
 
-// Allows tells whether the sides can be compared in a mode.
+// Allows reports whether the sides can be compared in a mode.
 func (s *State) Allows(mode Mode) bool {
 	if mode == Difference {
 		return Comparable(s.shown[0], s.shown[1]) && s.coincide(s.shown[0], s.shown[1])
@@ -26,7 +26,7 @@ func (s *State) Allows(mode Mode) bool {
 	return mode == SideBySide || s.shown[0] != nil && s.shown[1] != nil
 }
 
-// coincide tells whether two layers of one shape lie voxel on voxel.
+// coincide reports whether two layers of one shape lie voxel on voxel.
 func (s *State) coincide(a, b *Layer) bool {
 	first, second := s.GridOf(a), s.GridOf(b)
 	return r3.Norm(r3.Sub(first.Origin, second.Origin)) < first.VoxelSize && math.Abs(first.VoxelSize/second.VoxelSize-1) < 0.01
@@ -37,7 +37,7 @@ var (
 	maskColour         = color.NRGBA{R: 40, G: 220, B: 120, A: 70}
 )
 
-// Source is a side's volume in the view's world.
+// Source returns a side's volume in the view's world.
 func (s *State) Source(side int) render.Source {
 	layer := s.shown[side]
 	if layer == nil {
@@ -46,54 +46,65 @@ func (s *State) Source(side int) render.Source {
 	return render.Source{Volume: layer.Volume, Blocks: layer.Blocks, Grid: s.GridOf(layer)}
 }
 
-// Picture is a side's volume, and its shading.
+// Picture returns a side's volume, and its shading.
 func (s *State) Picture(side int) render.Picture {
-	picture, extra := render.Picture{Source: s.Source(side), Contrast: s.Shading.Contrast(side)}, s.Extras[side]
+	picture := render.Picture{Source: s.Source(side), Contrast: s.Shading.Contrast(side)}
+	extra := s.Extras[side]
 	if blend := extra.Blend; blend != (Blend{}) {
-		picture.Volume, picture.Mix = blend.Between[0], render.Mix{Volume: blend.Between[1], Own: float32(1 - blend.Share), Other: float32(blend.Share)}
+		picture.Volume = blend.Between[0]
+		picture.Mix = render.Mix{Volume: blend.Between[1], Own: float32(1 - blend.Share), Other: float32(blend.Share)}
 	}
 	if doubt := extra.Disagreement; s.Tint && doubt != nil {
-		// It starts at the median, so that only the doubtful places stand out.
+		// The tint starts at the median, so that only the doubtful places stand out.
 		picture.Tints[0] = render.Tint{
 			Source:   render.Source{Volume: doubt.Volume, Grid: picture.Grid},
 			Contrast: render.Contrast{Black: doubt.Histogram.Median, White: doubt.Histogram.Auto.White}, Colour: disagreementColour,
 		}
 	}
 	if mask, grid := s.Mask.Volume, s.Anchor; s.ShowMask && mask != nil {
-		grid.Origin, grid.Shape = s.Anchor.Centre(s.Mask.Corner), render.Shape(mask)
-		picture.Tints[1] = render.Tint{Source: render.Source{Volume: mask, Grid: grid}, Contrast: render.Contrast{White: 1}, Colour: maskColour}
+		grid.Origin = s.Anchor.Centre(s.Mask.Corner)
+		grid.Shape = render.Shape(mask)
+		picture.Tints[1] = render.Tint{
+			Source: render.Source{Volume: mask, Grid: grid}, Contrast: render.Contrast{White: 1}, Colour: maskColour,
+		}
 	}
 	return picture
 }
 
-// Through is an orthogonal slice through the point.
+// Through returns an orthogonal slice through the point.
 func (s *State) Through(plane render.Plane) render.Slice {
 	slice := plane.Through(s.Point)
 	slice.Thickness = float64(s.Slab) * s.Frame.VoxelSize
 	return slice
 }
 
-// Scene is what a side's pane shows of a slice through the point; modes that merge the sides ignore
-// side. The span is what the pane holds at a zoom of 1.
+// Scene returns the scene of a slice for a side's pane. Modes that merge the sides ignore side. Span
+// is the width and height that the pane shows at a zoom of 1.
 func (s *State) Scene(side int, slice render.Slice, span [2]float64) render.Scene {
 	scene := s.merge(side, s.Picture)
 	if s.EffectiveMode() == Difference {
-		scene.Picture.Source, scene.Picture.Mix.Volume = s.Source(1), s.Source(0).Volume // A blend has no part in it.
+		// The difference ignores any blend of strengths.
+		scene.Picture.Source = s.Source(1)
+		scene.Picture.Mix.Volume = s.Source(0).Volume
 	}
-	scene.LowPass, scene.Markers = s.lowPass(), s.Markers
+	scene.LowPass = s.lowPass()
+	scene.Markers = s.Markers
 	across, up, _ := slice.Project(s.Centre)
 	slice.Origin = slice.At(across, up)
-	scene.Slice, scene.Span, scene.Smooth = slice, [2]float64{span[0] / s.Zoom, span[1] / s.Zoom}, s.Smooth
+	scene.Slice = slice
+	scene.Span = [2]float64{span[0] / s.Zoom, span[1] / s.Zoom}
+	scene.Smooth = s.Smooth
 	return scene
 }
 
-// FourierScene is what a side's Fourier pane shows. Both sides have one scale of frequency.
+// FourierScene returns what a side's Fourier pane shows. Both sides have one scale of frequency.
 func (s *State) FourierScene(side int) render.Scene {
 	var spectra []*mrcio.Volume
 	finest := math.Inf(1)
 	for _, layer := range s.shown {
 		if layer != nil {
-			spectra, finest = append(spectra, layer.Spectrum), min(finest, s.GridOf(layer).VoxelSize)
+			spectra = append(spectra, layer.Spectrum)
+			finest = min(finest, s.GridOf(layer).VoxelSize)
 		}
 	}
 	var framed render.Scene
@@ -105,7 +116,9 @@ func (s *State) FourierScene(side int) render.Scene {
 		framed = render.SpectrumScene(layer.Spectrum, s.GridOf(layer).VoxelSize, finest, spectra)
 		return framed.Picture
 	})
-	scene.Slice, scene.Span, scene.Smooth = framed.Slice, framed.Span, s.Smooth
+	scene.Slice = framed.Slice
+	scene.Span = framed.Span
+	scene.Smooth = s.Smooth
 	return scene
 }
 
@@ -126,13 +139,13 @@ func (s *State) merge(side int, picture func(side int) render.Picture) render.Sc
 	return render.Scene{Picture: picture(side)}
 }
 
-// Cutouts is all that a gallery takes from the view. Equal ones give equal pictures.
+// Cutouts holds everything that the gallery needs from the view. Equal values give equal pictures.
 type Cutouts struct {
 	pictures           [2]render.Picture
 	thickness, lowPass float64
 }
 
-// Cutouts shows both sides as the panes do.
+// Cutouts returns the volumes of both sides, with the panes' contrast, slab and low-pass.
 func (s *State) Cutouts() (c Cutouts) {
 	for side := range c.pictures {
 		c.pictures[side] = render.Picture{Source: s.Source(side), Contrast: s.Shading.Contrast(side)}
@@ -141,7 +154,7 @@ func (s *State) Cutouts() (c Cutouts) {
 	return c
 }
 
-// Scene is a square of a side's volume about a position. It reads the volume.
+// Scene returns a square of a side's volume around a position. It reads the volume.
 func (c Cutouts) Scene(side int, plane render.Plane, position r3.Vec, width float64) (scene render.Scene) {
 	if c.pictures[side].Volume != nil {
 		slice := plane.Through(position)

@@ -2,7 +2,7 @@ package viewer
 
 import "github.com/unwedge/unwedge/viewer/render"
 
-// leastSharedSpan is how much of the wider side's span the other must cover, for them to share limits unasked.
+// leastSharedSpan is the share of the wider side's range that the other side's must cover, for the two to share their limits by default.
 const leastSharedSpan = 0.55
 
 // Shading is the black and white level of each side.
@@ -28,20 +28,21 @@ func automatic(layer *Layer) limits {
 	return limits{black: layer.Histogram.Auto.Black, white: layer.Histogram.Auto.White}
 }
 
-// alike tells whether either pair of limits would do for the other's volume.
+// alike reports whether either pair of limits would do for the other's volume.
 func (l limits) alike(other limits) bool {
 	overlap := min(l.white, other.white) - max(l.black, other.black)
 	return overlap > leastSharedSpan*max(l.white-l.black, other.white-other.black)
 }
 
-// follow gives a side new limits when it shows something else, unless the user has set them
-// for that layer. A result's parts keep its limits, and so do previews while those still suit them.
+// follow takes on the layers on screen. A side that shows a new layer gets automatic limits, unless the user has set limits for that
+// layer. A result's parts keep the result's limits, and a preview keeps the last one's while they still suit it.
 func (s *Shading) follow(shown [2]*Layer) {
 	before := s.shown
 	s.shown = shown
 	renewed := false
 	for side, layer := range s.shown {
-		old, own := before[side], s.limits[side]
+		old := before[side]
+		own := s.limits[side]
 		if layer == nil || layer == old {
 			continue
 		}
@@ -51,20 +52,24 @@ func (s *Shading) follow(shown [2]*Layer) {
 		case refined && !old.Preview && !layer.Preview:
 		case refined && layer.Preview && own.alike(automatic(layer)):
 		default:
-			s.limits[side], renewed = automatic(layer), true
+			s.limits[side] = automatic(layer)
+			renewed = true
 		}
 	}
-	// A file can be in any units, and a noisy WBP spans far more than the refined
-	// volume. Shared limits would wash those out.
+	// A file can be in any units, and a noisy WBP has a far wider range than the refined volume. Shared
+	// limits would wash out the side with the narrower range.
 	if renewed && !s.sharingChosen && s.shown[0] != nil && s.shown[1] != nil {
 		s.Shared = automatic(s.shown[0]).alike(automatic(s.shown[1]))
 	}
 }
 
 // ToggleShared overrules whether the sides share their limits.
-func (s *Shading) ToggleShared() { s.Shared, s.sharingChosen = !s.Shared, true }
+func (s *Shading) ToggleShared() {
+	s.Shared = !s.Shared
+	s.sharingChosen = true
+}
 
-// owner is the side whose limits a side uses.
+// owner returns the side whose limits a side uses.
 func (s *Shading) owner(side int) int {
 	if s.Shared && s.shown[0] != nil {
 		return 0
@@ -72,13 +77,13 @@ func (s *Shading) owner(side int) int {
 	return side
 }
 
-// Contrast is how a side is shaded.
+// Contrast returns how a side is shaded.
 func (s *Shading) Contrast(side int) render.Contrast {
 	own := s.limits[s.owner(side)]
 	return render.Contrast{Black: own.black, White: own.white, Invert: s.Invert}
 }
 
-// Histogram is a side's histogram, or nil.
+// Histogram returns a side's histogram, or nil.
 func (s *Shading) Histogram(side int) *render.Histogram {
 	if s.shown[side] == nil {
 		return nil
@@ -94,7 +99,7 @@ func (s *Shading) SetLimits(side int, black, white float64) {
 	}
 }
 
-// NudgeLimits moves the black and white levels of both sides, by shares of their distance.
+// NudgeLimits moves the black and white levels of both sides, by shares of the range between them.
 func (s *Shading) NudgeLimits(black, white float64) {
 	for side, own := range s.limits {
 		if s.owner(side) == side {

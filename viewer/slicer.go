@@ -14,7 +14,7 @@ type Turn [3]float64
 
 const degree = math.Pi / 180
 
-// basis is the screen's axes in the volume.
+// basis returns the screen's axes in the volume.
 func (t Turn) basis() (across, up r3.Vec) {
 	across, up = render.Axis(0), render.Axis(1)
 	for axis, degrees := range t {
@@ -34,7 +34,7 @@ func turnOf(across, up r3.Vec) Turn {
 	return Turn{math.Atan2(-up.Z, r3.Cross(across, up).Z) / degree, math.Asin(across.Z) / degree, math.Atan2(-across.Y, across.X) / degree}
 }
 
-// Slice is what an aspect other than Fourier cuts through the point.
+// Slice returns the slice through the point for any aspect but Fourier.
 func (s *State) Slice(aspect Aspect) render.Slice {
 	slice := s.Through(render.Plane(aspect % Fourier))
 	if aspect == Slicer {
@@ -61,8 +61,8 @@ func (s *State) Click(position r3.Vec) {
 	}
 }
 
-// SliceThroughClicks turns the slicer so that the line between the last two clicks runs across it. It also
-// holds the one before, if count is 3 and that is off the line; otherwise it turns as little as it can.
+// SliceThroughClicks turns the slicer so that the line between the last two clicks runs across it. With a count of 3, the slice also passes
+// through the click before those, unless that lies on the line. Otherwise the slicer turns as little as it can.
 func (s *State) SliceThroughClicks(count int) {
 	if len(s.Clicks) < count {
 		return
@@ -92,14 +92,14 @@ type Ruler struct {
 	Ends   [2]r3.Vec
 }
 
-// Profile is the sides along the ruler, in the present slice. Its line has no length if there is no ruler.
+// Profile describes the ruler's line in the present slice, and both sides' volumes. The line has no length if there is no ruler.
 type Profile struct {
 	render.Line
 	IDs     [2]string
 	Sources [2]render.Source
 }
 
-// Profile is what a worker needs to plot the values along the ruler.
+// Profile returns what a worker needs to plot the values along the ruler.
 func (s *State) Profile() (profile Profile) {
 	profile.Line = s.Slice(s.Ruler.Aspect).LineBetween(s.Ruler.Ends[0], s.Ruler.Ends[1])
 	if profile.Length == 0 {

@@ -12,11 +12,11 @@ import (
 type Camera struct {
 	Turn     Turn         `json:"turn"`
 	Style    render.Style `json:"style"`
-	Enclosed int          `json:"enclosed"` // per cent of the voxels, by a surface
+	Enclosed int          `json:"enclosed"` // the percentage of the voxels that a surface encloses
 	Moving   bool         `json:"-"`
 }
 
-// MaxEnclosed is the most that a surface can hold, in per cent.
+// MaxEnclosed is the largest percentage of the voxels that a surface can enclose.
 const MaxEnclosed = 50
 
 // UsualCamera looks down on a slab at a slant.
@@ -31,9 +31,10 @@ func (c *Camera) Roll(right, up float64) {
 	}
 }
 
-// SolidScene is what a side's 3D view shows.
+// SolidScene returns what a side's 3D view shows.
 func (s *State) SolidScene(side int) render.Scene {
-	scene, region := s.Scene(side, render.Slice{}, [2]float64{}), s.Region()
+	scene := s.Scene(side, render.Slice{}, [2]float64{})
+	region := s.Region()
 	scene.Slice = render.Slice{Origin: region.Center()}
 	scene.Slice.Across, scene.Slice.Up = s.Camera.Turn.basis()
 	scene.Span = [2]float64{r3.Norm(region.Size()), r3.Norm(region.Size())}

@@ -74,8 +74,8 @@ func (s *State) Reset() {
 	*s = *fresh
 }
 
-// Follow takes on the layers to show. The world is that of the anchor's header or, with none, of the
-// first side's. A newer form of a layer, as after an epoch, moves nothing.
+// Follow takes on the layers to show. The world's coordinates are those of the anchor's header or, with no anchor, of
+// the first side's. A newer version of a layer, as after an epoch, doesn't move the view.
 func (s *State) Follow(anchor *Layer, shown [2]*Layer) {
 	before := s.shown
 	s.shown = shown
@@ -113,5 +113,39 @@ func (s *State) Follow(anchor *Layer, shown [2]*Layer) {
 	}
 }
 
-// GridOf is where a layer lies in the view's world.
+// GridOf returns where a layer lies in the view's world.
 func (s *State) GridOf(layer *Layer) render.Grid { return render.GridOf(layer.Volume).Beside(s.Anchor) }
+
+// Aspect is what a pane shows. The first three are those of [render.Plane].
+type Aspect int
+
+// The aspects. AllAspects stands for the first four together.
+const (
+	AllAspects Aspect = iota - 1
+	XY
+	XZ
+	YZ
+	Fourier
+	Slicer // an oblique slice
+	Solid  // the 3D view
+	AspectCount
+)
+
+func (a Aspect) String() string {
+	return [...]string{"All", "XY", "XZ", "YZ", "Fourier", "Slicer", "3D"}[a+1]
+}
+
+// slabShare is the greatest thickness, as a share of its width or height, at which a volume counts as a slab.
+const slabShare = 0.75
+
+// XYZ reports whether the panes are laid out as in 3dmod's XYZ window, which is the default for a slab.
+func (s *State) XYZ() bool {
+	shape := s.Frame.Shape
+	return *cmp.Or(s.XYZChosen, new(float64(shape[2]) <= slabShare*float64(max(shape[0], shape[1]))))
+}
+
+// ToggleXYZ overrules the layout.
+func (s *State) ToggleXYZ() {
+	s.XYZChosen = new(!s.XYZ())
+	s.Only = AllAspects
+}

@@ -14,7 +14,7 @@ import (
 	"github.com/unwedge/unwedge/viewer/render"
 )
 
-// ramp is a layer whose values rise from 0 to top.
+// ramp returns a layer whose values rise from 0 to top.
 func ramp(id string, nz int, top float32) *Layer {
 	volume := mrcio.NewVolume(20, 10, nz)
 	volume.VoxelSize = 10

@@ -19,7 +19,7 @@ type Viewpoint struct {
 
 const minZoom, maxZoom = 0.25, 256
 
-// Voxel is the point in the frame's voxels, counted from 0.
+// Voxel returns the point in the frame's voxels, counted from 0.
 func (v *Viewpoint) Voxel() [3]int { return v.Frame.Voxel(v.Point) }
 
 // PointAt moves the point to a position, or as near as the frame allows.
@@ -40,7 +40,8 @@ func (v *Viewpoint) MoveTo(axis, voxel int) {
 
 // PanBy moves the panes' centre, but never off the frame.
 func (v *Viewpoint) PanBy(offset r3.Vec) {
-	centre, bounds := render.Array(r3.Add(v.Centre, offset)), v.Frame.Bounds()
+	centre := render.Array(r3.Add(v.Centre, offset))
+	bounds := v.Frame.Bounds()
 	for axis := range centre {
 		centre[axis] = max(min(centre[axis], render.Array(bounds.Max)[axis]), render.Array(bounds.Min)[axis])
 	}
@@ -68,17 +69,20 @@ func (v *Viewpoint) GoTo(position r3.Vec) {
 // ShowAll shows the whole frame.
 func (v *Viewpoint) ShowAll() { v.Zoom, v.Centre = 1, v.Frame.Bounds().Center() }
 
-// Extent is the frame's size across and up a plane.
+// Extent returns the frame's size across and up a plane.
 func (v *Viewpoint) Extent(plane render.Plane) [2]float64 {
 	across, up, _ := plane.Axes()
 	size := render.Array(v.Frame.Bounds().Size())
 	return [2]float64{size[across], size[up]}
 }
 
-// Region is the frame at a zoom of 1, and then an ever smaller cube of it about the panes' centre.
+// Region returns the box that the 3D view shows: the frame at a zoom of 1, and an ever smaller cube
+// around the panes' centre at higher zooms.
 func (v *Viewpoint) Region() r3.Box {
 	bounds := v.Frame.Bounds()
-	low, size, centre := render.Array(bounds.Min), render.Array(bounds.Size()), render.Array(v.Centre)
+	low := render.Array(bounds.Min)
+	size := render.Array(bounds.Size())
+	centre := render.Array(v.Centre)
 	side := max(slices.Max(size[:])/max(v.Zoom, 1), 4*v.Frame.VoxelSize)
 	for axis, whole := range size {
 		size[axis] = min(side, whole)

@@ -6,9 +6,10 @@ import (
 	"slices"
 )
 
-// Trimmed is the part of a panel in which its volume shows.
+// Trimmed returns the part of a panel in which its volume shows.
 func (p Panel) Trimmed() Panel {
-	scene, size := p.Scene, p.Area.Size()
+	scene := p.Scene
+	size := p.Area.Size()
 	view := viewport{scene, size, scene.Scale(float64(size.X), float64(size.Y))}
 	if view.scale <= 0 {
 		return p
@@ -29,7 +30,7 @@ func (p Panel) Trimmed() Panel {
 	if shown.Empty() {
 		return p
 	}
-	if scene.Solid != (Solid{}) { // Its rays are cast about its centre, which must stay.
+	if scene.Solid != (Solid{}) { // The 3D view is drawn around the panel's centre, which must not move.
 		margin := image.Pt(min(shown.Min.X, size.X-shown.Max.X), min(shown.Min.Y, size.Y-shown.Max.Y))
 		shown = image.Rectangle{margin, size.Sub(margin)}
 	}
@@ -43,22 +44,26 @@ func (p Panel) Trimmed() Panel {
 	return p
 }
 
-// Arrange makes a page of some width from panels that lie as on a screen. It keeps their order and
-// their proportions, and closes the gaps between them but for the room that lettering needs.
+// Arrange returns a page of a given width with panels that are laid out as on the screen. It keeps their order and
+// proportions, and shrinks the gaps between them to the room that the lettering needs.
 func Arrange(panels []Panel, width, em int) Page {
 	panels = slices.Clone(panels)
 	across := runsOf(panels, func(p Panel) run { return run{start: p.Area.Min.X, end: p.Area.Max.X} })
 	down := runsOf(panels, func(p Panel) run {
 		return run{p.Area.Min.Y, p.Area.Max.Y, 3 * em / 2 * min(len(p.Heading), 1), 3 * em / 2 * min(len(p.Caption), 1)}
 	})
-	gap, filled := em/2, 0
+	gap := em / 2
+	filled := 0
 	for _, r := range across {
 		filled += r.end - r.start
 	}
 	scale := float64(max(width-gap*(len(across)+1), 1)) / float64(max(filled, 1))
+	onPage := func(at image.Point) image.Point {
+		return image.Pt(across.move(at.X, scale, gap), down.move(at.Y, scale, gap))
+	}
 	page := Page{Size: image.Pt(width, 1), Em: em, Panels: panels}
 	for i, p := range panels {
-		page.Panels[i].Area = image.Rect(across.move(p.Area.Min.X, scale, gap), down.move(p.Area.Min.Y, scale, gap), across.move(p.Area.Max.X, scale, gap), down.move(p.Area.Max.Y, scale, gap))
+		page.Panels[i].Area = image.Rectangle{Min: onPage(p.Area.Min), Max: onPage(p.Area.Max)}
 	}
 	if last := len(down) - 1; last >= 0 {
 		page.Size.Y = down.move(down[last].end, scale, gap) + down[last].after + gap
@@ -74,7 +79,8 @@ type runs []run
 func runsOf(panels []Panel, of func(Panel) run) (merged runs) {
 	for _, p := range slices.SortedFunc(slices.Values(panels), func(a, b Panel) int { return of(a).start - of(b).start }) {
 		if r, last := of(p), len(merged)-1; last >= 0 && r.start < merged[last].end {
-			merged[last] = run{merged[last].start, max(merged[last].end, r.end), max(merged[last].before, r.before), max(merged[last].after, r.after)}
+			old := merged[last]
+			merged[last] = run{old.start, max(old.end, r.end), max(old.before, r.before), max(old.after, r.after)}
 		} else {
 			merged = append(merged, r)
 		}
@@ -82,7 +88,7 @@ func runsOf(panels []Panel, of func(Panel) run) (merged runs) {
 	return merged
 }
 
-// move is where a position within the runs lies on the page.
+// move returns where a position within the runs lies on the page.
 func (all runs) move(position int, scale float64, gap int) int {
 	at := 0.0
 	for _, r := range all {
@@ -95,12 +101,14 @@ func (all runs) move(position int, scale float64, gap int) int {
 	return int(math.Round(at))
 }
 
-// Scaled is the same page at another size.
+// Scaled returns the same page at another size.
 func (p Page) Scaled(factor float64) Page {
 	scale := func(at image.Point) image.Point {
 		return image.Pt(int(math.Round(factor*float64(at.X))), int(math.Round(factor*float64(at.Y))))
 	}
-	p.Size, p.Em, p.Panels = scale(p.Size), max(1, int(factor*float64(p.Em))), slices.Clone(p.Panels)
+	p.Size = scale(p.Size)
+	p.Em = max(1, int(factor*float64(p.Em)))
+	p.Panels = slices.Clone(p.Panels)
 	for i, panel := range p.Panels {
 		p.Panels[i].Area = image.Rectangle{scale(panel.Area.Min), scale(panel.Area.Max)}
 	}

@@ -12,10 +12,10 @@ type Block struct {
 	Volume *mrcio.Volume
 }
 
-// Blocks are all that is known of a volume. Earlier ones lie on top.
+// Blocks holds the known parts of a volume. Where blocks overlap, the earlier one counts.
 type Blocks []Block
 
-// At is the voxel at a point, or NaN if no block holds it.
+// At returns the voxel at a point, or NaN if no block holds it.
 func (blocks Blocks) At(point [3]int) float32 {
 	for _, block := range blocks {
 		x, y, z := point[0]-block.Corner[0], point[1]-block.Corner[1], point[2]-block.Corner[2]
@@ -26,20 +26,20 @@ func (blocks Blocks) At(point [3]int) float32 {
 	return missing
 }
 
-// within is a section as a block sees it.
+// within returns a section of the whole volume as a section of the block.
 func (b Block) within(section Section) Section {
 	_, _, through := section.Plane.Axes()
 	return Section{Volume: b.Volume, Plane: section.Plane, Index: section.Index - b.Corner[through], Slab: section.Slab}
 }
 
-// faces tells whether a block is spread out along a plane, and doesn't just cross it.
+// faces reports whether a block is thinnest across a plane, as a block that was cut for that plane is.
 func (b Block) faces(plane Plane) bool {
 	across, up, through := plane.Axes()
 	shape := Shape(b.Volume)
 	return shape[through] <= min(shape[across], shape[up])
 }
 
-// Nearest is the index of the section nearest to one that the blocks show something of.
+// Nearest returns the index of the section that is nearest to a given one, among those that the blocks hold a part of.
 func (blocks Blocks) Nearest(plane Plane, index int) (nearest int, found bool) {
 	_, _, through := plane.Axes()
 	for _, block := range blocks {
@@ -60,7 +60,7 @@ func (s Section) paste(slice *mrcio.Volume) {
 	across, up, _ := s.Plane.Axes()
 	for _, block := range slices.Backward(*s.Blocks) {
 		if section := block.within(s); block.faces(s.Plane) && section.Exists() {
-			part := section.cut()
+			part := section.Cut()
 			for row := range part.NY {
 				copy(slice.Data[(block.Corner[up]+row)*slice.NX+block.Corner[across]:], part.Data[row*part.NX:][:part.NX])
 			}

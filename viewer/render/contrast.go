@@ -34,12 +34,12 @@ func (s shader) level(value float32) int {
 	if level > 0 {
 		return int(level + 0.5)
 	}
-	return 0 // NaN too
+	return 0 // NaN also ends up here.
 }
 
 // Histogram describes the bulk of some values.
 type Histogram struct {
-	Low, High float64 // the span of Counts: Auto's, and a margin
+	Low, High float64 // the range that Counts covers: Auto's limits, with a margin
 	Counts    [96]int
 	Median    float64
 	Auto      Contrast // limits that a few gold beads or hot pixels don't move
@@ -47,24 +47,33 @@ type Histogram struct {
 
 const (
 	histogramSamples = 1 << 16
-	clippedShare     = 0.003 // of the values, at each end
+	clippedShare     = 0.003 // the share of the values that is clipped at each end
 )
 
-// sortedSample is a fixed random sample of the finite values.
+// sortedSample returns a fixed random sample of the finite values.
 func sortedSample(values []float32) []float32 {
-	// Random, since a regular stride could fall on one column of a volume.
-	random := rand.New(rand.NewPCG(1, 1))
 	sample := make([]float32, 0, histogramSamples)
-	for i := range min(len(values), histogramSamples) {
-		if len(values) > histogramSamples {
-			i = random.IntN(len(values))
-		}
-		if value := values[i]; value-value == 0 {
+	for _, index := range sampleIndices(len(values)) {
+		if value := values[index]; value-value == 0 {
 			sample = append(sample, value)
 		}
 	}
 	slices.Sort(sample)
 	return sample
+}
+
+// sampleIndices returns the indices of a fixed sample of so many values. It is random, since a regular stride
+// could fall on one column of a volume.
+func sampleIndices(count int) []int {
+	random := rand.New(rand.NewPCG(1, 1))
+	indices := make([]int, min(count, histogramSamples))
+	for i := range indices {
+		indices[i] = i
+		if count > histogramSamples {
+			indices[i] = random.IntN(count)
+		}
+	}
+	return indices
 }
 
 // NewHistogram measures a sample of the finite values.
@@ -121,7 +130,7 @@ func levelsOf(colours palette.ColorMap) func(int) color.Color {
 	colours.SetMin(0)
 	colours.SetMax(256)
 	return func(level int) color.Color {
-		colour, _ := colours.At(float64(level) + 0.5) // It fails only outside the range.
+		colour, _ := colours.At(float64(level) + 0.5) // At fails only outside the range.
 		return colour
 	}
 }

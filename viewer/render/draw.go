@@ -5,10 +5,12 @@ import (
 	"image/color"
 	"math"
 
+	"gonum.org/v1/gonum/spatial/r3"
+
 	"github.com/unwedge/unwedge/mrcio"
 )
 
-// Picture is a source and how to shade it.
+// Picture is a source with its shading.
 type Picture struct {
 	Source
 	Mix      Mix
@@ -28,7 +30,7 @@ type Mix struct {
 type Tint struct {
 	Source
 	Contrast Contrast
-	Colour   color.NRGBA // its alpha is the most opacity
+	Colour   color.NRGBA // Its alpha is the greatest opacity.
 }
 
 // Scene is what one viewport shows. Equal scenes give equal pixels.
@@ -39,7 +41,7 @@ type Scene struct {
 	Split float64
 
 	Slice   Slice      // its origin lies at the viewport's centre
-	Span    [2]float64 // the lengths, across and up, that just fit
+	Span    [2]float64 // the width and height, in the world's units, that must fit in the viewport
 	Solid   Solid
 	Markers *Markers // optional
 	Paths   *Paths   // optional
@@ -47,16 +49,18 @@ type Scene struct {
 	Smooth  bool     // interpolate between magnified voxels
 }
 
-// Whole is a scene that just holds one XY section of a volume.
+// Whole returns a scene that exactly fits one XY section of a volume.
 func Whole(volume *mrcio.Volume, z int, contrast Contrast) Scene {
 	source := SourceOf(volume)
 	bounds := source.Grid.Bounds()
 	centre := bounds.Center()
 	centre.Z = source.Grid.Centre([3]int{2: z}).Z
-	return Scene{Picture: Picture{Source: source, Contrast: contrast}, Slice: XY.Through(centre), Span: [2]float64{bounds.Size().X, bounds.Size().Y}}
+	return Scene{
+		Picture: Picture{Source: source, Contrast: contrast}, Slice: XY.Through(centre), Span: [2]float64{bounds.Size().X, bounds.Size().Y},
+	}
 }
 
-// Scale is the size of the world's unit in a viewport, in the viewport's units. It is 0 for an empty scene.
+// Scale returns the size of the world's unit in a viewport, in the viewport's units. It is 0 for an empty scene.
 func (s Scene) Scale(width, height float64) float64 {
 	if min(s.Span[0], s.Span[1]) <= 0 {
 		return 0
@@ -71,13 +75,14 @@ func (s Scene) Image(size image.Point) *image.RGBA {
 	return dst
 }
 
-// Cutout is a scene of just the voxels in a square about a slice's origin. It reads no others.
+// Cutout returns a scene of a square around a slice's origin. It reads only the voxels in that square.
 func (p Picture) Cutout(slice Slice, side float64) Scene {
 	count := int(math.Ceil(side/p.Grid.VoxelSize)) | 1
 	values := p.Sample(slice, count, count, p.Grid.VoxelSize, nil)
 	values.VoxelSize = p.Grid.VoxelSize
 	scene := Whole(values, 0, p.Contrast)
-	scene.Span, scene.Smooth = [2]float64{side, side}, true
+	scene.Span = [2]float64{side, side}
+	scene.Smooth = true
 	return scene
 }
 
@@ -102,7 +107,8 @@ func (p *Painter) Draw(dst *image.RGBA, scene Scene) {
 		edges[1] = int(min(scene.Split, 1) * float64(size.X))
 	}
 	for side, picture := range [2]Picture{scene.Picture, scene.Other} {
-		kept, columns := &p.sides[side], [2]int(edges[side:])
+		kept := &p.sides[side]
+		columns := [2]int(edges[side:])
 		if scene.Solid != (Solid{}) {
 			values, contrast := kept.solid.of(picture, view)
 			viewport{Scene{Smooth: true}, size, view.scale}.resample(dst, values, columns, contrast, picture.Palette.paint)
@@ -123,13 +129,13 @@ func (p *Painter) Draw(dst *image.RGBA, scene Scene) {
 		}
 	}
 	if scene.Solid != (Solid{}) && view.scale > 0 {
-		view.outline(dst)
+		view.drawEdges(dst)
 	}
 	if scene.Paths != nil && view.scale > 0 {
-		view.trace(dst)
+		view.drawPaths(dst)
 	}
 	if scene.Markers != nil && view.scale > 0 {
-		view.mark(dst)
+		view.drawMarkers(dst)
 	}
 }
 
@@ -140,11 +146,23 @@ type viewport struct {
 	scale float64
 }
 
-// raster is the values in a viewport's plane. It has no volume if there are none.
+// project returns where a position is seen, in pixels from the top left corner.
+func (v viewport) project(position r3.Vec) (x, y float64) {
+	across, up, _ := v.Slice.Project(position)
+	return float64(v.size.X)/2 + across*v.scale, float64(v.size.Y)/2 - up*v.scale
+}
+
+// pixel returns the pixel in which a position is seen.
+func (v viewport) pixel(position r3.Vec) image.Point {
+	x, y := v.project(position)
+	return image.Pt(int(math.Floor(x)), int(math.Floor(y)))
+}
+
+// raster holds the values in a viewport's plane. Its volume is nil if there are none.
 type raster struct {
 	*mrcio.Volume
-	spacing float64    // between them, in the world
-	pan     [2]float64 // from their centre to the viewport's, in samples across and up
+	spacing float64    // the distance between values, in the world's units
+	pan     [2]float64 // the offset from the raster's centre to the viewport's, in samples across and up
 }
 
 // cut remembers one source's values in a plane.
@@ -154,7 +172,7 @@ type cut struct {
 	memory []float32
 }
 
-// cutKey is a section or, for an oblique slice, all the rest.
+// cutKey identifies a cut: by its section if the slice is orthogonal, and otherwise by the other fields.
 type cutKey struct {
 	section Section
 	source  Source

@@ -3,7 +3,6 @@ package render
 import (
 	"cmp"
 	"context"
-	"math/rand/v2"
 	"slices"
 
 	"gonum.org/v1/gonum/spatial/r3"
@@ -11,12 +10,12 @@ import (
 	"github.com/unwedge/unwedge/mrcio"
 )
 
-// Excerpt is the parts of a volume's file that some pictures need. It gives the same pixels as the whole volume.
+// Excerpt reads from a volume's file only the parts that some pictures need. It gives the same pixels as the whole volume would.
 type Excerpt struct {
 	path   string
 	header mrcio.Header
 	parts  []*part
-	sample []pick // for the histogram, by index
+	sample []pick // the voxels for the histogram, sorted by their index in the volume
 	values []float32
 }
 
@@ -34,14 +33,14 @@ func NewExcerpt(path string) (*Excerpt, error) {
 	return &Excerpt{path: path, header: header}, err
 }
 
-// Shape is the volume's size along x, y and z.
+// Shape returns the volume's size along x, y and z.
 func (e *Excerpt) Shape() [3]int { return [3]int{e.header.NX, e.header.NY, e.header.NZ} }
 
-// Grid is the volume's, as its header gives it.
-func (e *Excerpt) Grid() Grid { return GridOf(e.outline()) }
+// Grid returns the volume's grid, as its header gives it.
+func (e *Excerpt) Grid() Grid { return GridOf(e.hollow()) }
 
-// outline is the volume without its voxels.
-func (e *Excerpt) outline() *mrcio.Volume {
+// hollow returns the volume without its voxels.
+func (e *Excerpt) hollow() *mrcio.Volume {
 	return &mrcio.Volume{NX: e.header.NX, NY: e.header.NY, NZ: e.header.NZ, VoxelSize: e.header.VoxelSize[0], Origin: e.header.Origin}
 }
 
@@ -51,24 +50,28 @@ func (e *Excerpt) add(corner, size [3]int, lines []int) Block {
 	return Block{corner, volume}
 }
 
-// Slices asks for those from first to last, with the slabs about them.
+// Slices asks for a plane's slices from first to last, with the slab around each. The block is filled by [Excerpt.Read].
 func (e *Excerpt) Slices(plane Plane, first, last, slab int) Block {
 	_, _, through := plane.Axes()
-	corner, size := [3]int{}, e.Shape()
+	corner := [3]int{}
+	size := e.Shape()
 	corner[through] = max(first-(slab-1)/2, 0)
 	size[through] = min(last+slab/2+1, size[through]) - corner[through]
 	return e.add(corner, size, nil)
 }
 
-// Section is one of the slices that a block from [Excerpt.Slices] holds.
+// Section returns one of the slices that a block from [Excerpt.Slices] holds.
 func (b Block) Section(plane Plane, index, slab int) Section {
 	return b.within(Section{Plane: plane, Index: index, Slab: slab})
 }
 
-// Row asks for what a figure shows about a point, with the volume on a grid. Call the function after [Excerpt.Read].
+// Row asks for the parts that a figure shows around a position, with the volume placed on a grid. Call
+// the returned function after [Excerpt.Read].
 func (e *Excerpt) Row(grid Grid, position r3.Vec, thickness float64) func() FigureRow {
-	shape, point, slab := e.Shape(), grid.Voxel(position), Source{Grid: grid}.slab(Slice{Thickness: thickness})
-	if slab >= slices.Min(shape[:]) { // Blocks wouldn't tell which plane they are for.
+	shape := e.Shape()
+	point := grid.Voxel(position)
+	slab := Source{Grid: grid}.slab(Slice{Thickness: thickness})
+	if slab >= slices.Min(shape[:]) { // The shape of such a thick block wouldn't tell which plane it is for.
 		whole := e.add([3]int{}, shape, nil)
 		return func() FigureRow {
 			return FigureRow{Picture: Picture{Source: Source{Volume: whole.Volume, Grid: grid}}, Spectrum: Spectrum(whole.Volume)}
@@ -80,41 +83,32 @@ func (e *Excerpt) Row(grid Grid, position r3.Vec, thickness float64) func() Figu
 			blocks = append(blocks, e.Slices(plane, point[through], point[through], slab))
 		}
 	}
-	// The lines that Spectrum would take.
-	depth, side := min(shape[2], maxSpectrumSide), 64
-	for side < max(min(shape[0], maxSpectrumSide), depth) {
-		side *= 2
-	}
-	lines := make([]int, min(shape[1], spectrumSamples/(side*side)))
-	for i := range lines {
-		lines[i] = (2*i + 1) * shape[1] / (2 * len(lines))
-	}
+	depth := min(shape[2], maxSpectrumSide)
+	_, lines := spectrumTiles(shape)
 	tiles := e.add([3]int{0, 0, (shape[2] - depth) / 2}, [3]int{shape[0], len(lines), depth}, lines)
 	return func() FigureRow {
-		return FigureRow{Picture: Picture{Source: Source{Volume: e.outline(), Blocks: &blocks, Grid: grid}}, Spectrum: Spectrum(tiles.Volume)}
+		source := Source{Volume: e.hollow(), Blocks: &blocks, Grid: grid}
+		return FigureRow{Picture: Picture{Source: source}, Spectrum: Spectrum(tiles.Volume)}
 	}
 }
 
-// Histogram asks for the values that [NewHistogram] would take. Call the function after [Excerpt.Read].
+// Histogram asks for the values that [NewHistogram] would sample. Call the returned function after [Excerpt.Read].
 func (e *Excerpt) Histogram() func() *Histogram {
-	count, random := e.header.NX*e.header.NY*e.header.NZ, rand.New(rand.NewPCG(1, 1))
-	values := make([]float32, min(count, histogramSamples))
-	e.sample, e.values = make([]pick, len(values)), values
-	for place := range values {
-		e.sample[place] = pick{place, place}
-		if count > histogramSamples {
-			e.sample[place].index = random.IntN(count)
-		}
+	e.sample = nil
+	for place, index := range sampleIndices(e.header.NX * e.header.NY * e.header.NZ) {
+		e.sample = append(e.sample, pick{index, place})
 	}
 	slices.SortFunc(e.sample, func(a, b pick) int { return cmp.Compare(a.index, b.index) })
+	values := make([]float32, len(e.sample))
+	e.values = values
 	return func() *Histogram { return NewHistogram(values) }
 }
 
-// Bytes is the memory that reading and drawing will take.
+// Bytes returns the memory that reading and drawing will take.
 func (e *Excerpt) Bytes() int64 {
 	area := int64(e.header.NX) * int64(e.header.NY)
 	samples := area
-	if e.header.AxisOrder != [3]int{1, 2, 3} { // Such a file is put in order as a whole.
+	if e.header.AxisOrder != [3]int{1, 2, 3} { // Such a file is read whole, to put its axes in order.
 		samples += 2 * area * int64(e.header.NZ)
 	}
 	for _, p := range e.parts {
@@ -129,7 +123,7 @@ func (e *Excerpt) Read(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	defer func() { _ = reader.Close() }() // It was only read.
+	defer func() { _ = reader.Close() }() // The file was only read.
 	parts, sample := e.parts, e.sample
 	e.parts, e.sample = nil, nil
 	end := 0

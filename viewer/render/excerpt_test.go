@@ -32,13 +32,15 @@ func TestAnExcerptGivesThePixelsOfTheWholeVolume(t *testing.T) {
 		if got := histogram().Auto; got != contrast {
 			t.Errorf("the contrast is %v, and the whole volume's %v", got, contrast)
 		}
-		if !reflect.DeepEqual(SliceImage(block.Section(YZ, 5, slab), contrast, true), SliceImage(Section{Volume: volume, Plane: YZ, Index: 5, Slab: slab}, contrast, true)) {
+		if !reflect.DeepEqual(SliceImage(block.Section(YZ, 5, slab), contrast, true),
+			SliceImage(Section{Volume: volume, Plane: YZ, Index: 5, Slab: slab}, contrast, true)) {
 			t.Errorf("a slab of %d differs", slab)
 		}
 		part := row()
 		part.Contrast = contrast
 		got, gotErr := Figure{Rows: []FigureRow{part}, Point: point, Thickness: float64(slab)}.Page().Image()
-		want, wantErr := Figure{Rows: []FigureRow{{Picture: Picture{Source: SourceOf(volume), Contrast: contrast}, Spectrum: Spectrum(volume)}}, Point: point, Thickness: float64(slab)}.Page().Image()
+		want, wantErr := Figure{Rows: []FigureRow{{Picture: Picture{Source: SourceOf(volume), Contrast: contrast},
+			Spectrum: Spectrum(volume)}}, Point: point, Thickness: float64(slab)}.Page().Image()
 		if gotErr != nil || wantErr != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("a figure with a slab of %d differs (%v, %v)", slab, gotErr, wantErr)
 		}

@@ -33,10 +33,13 @@ const (
 
 // Page lays out a figure of one row or more, all at one scale.
 func (f Figure) Page() Page {
-	frame, finest := f.Rows[0].Grid.Bounds(), math.Inf(1)
+	frame := f.Rows[0].Grid.Bounds()
+	finest := math.Inf(1)
 	var spectra []*mrcio.Volume
 	for _, row := range f.Rows {
-		frame, finest, spectra = frame.Union(row.Grid.Bounds()), min(finest, row.Grid.VoxelSize), append(spectra, row.Spectrum)
+		frame = frame.Union(row.Grid.Bounds())
+		finest = min(finest, row.Grid.VoxelSize)
+		spectra = append(spectra, row.Spectrum)
 	}
 	extent := Array(frame.Size())
 	longest := math.Round(slices.Max(extent[:]) / finest)
@@ -46,7 +49,8 @@ func (f Figure) Page() Page {
 	for axis, length := range extent {
 		size[axis] = max(int(math.Round(scale*length)), 9*em)
 	}
-	height, gap := max(size[1], size[2]), em/2
+	height := max(size[1], size[2])
+	gap := em / 2
 	rowHeight := height + 7*em/2
 	page := Page{Size: image.Pt(2*size[0]+size[2]+height+3*gap+2*em, len(f.Rows)*rowHeight+em), Em: em}
 	for i, row := range f.Rows {
@@ -54,7 +58,8 @@ func (f Figure) Page() Page {
 			f.panel(row, XY, frame), f.panel(row, XZ, frame), f.panel(row, YZ, frame),
 			{Scene: SpectrumScene(row.Spectrum, row.Grid.VoxelSize, finest, spectra), Caption: "kx–kz log power", Measured: row.Measured},
 		}
-		panels[0].Heading, panels[0].ScaleBar = row.Label, true
+		panels[0].Heading = row.Label
+		panels[0].ScaleBar = true
 		corner := image.Pt(em, i*rowHeight+2*em)
 		for column, width := range [4]int{size[0], size[0], size[2], height} {
 			panels[column].Area = image.Rect(0, 0, width, height).Add(corner)
@@ -71,6 +76,7 @@ func (f Figure) Page() Page {
 func (f Figure) panel(row FigureRow, plane Plane, frame r3.Box) Panel {
 	slice := plane.Through(f.Point)
 	across, up, _ := slice.Project(frame.Center())
-	slice.Origin, slice.Thickness = slice.At(across, up), f.Thickness
+	slice.Origin = slice.At(across, up)
+	slice.Thickness = f.Thickness
 	return Panel{Scene: Scene{Picture: row.Picture, Slice: slice}, Caption: row.Section(slice).String()}
 }

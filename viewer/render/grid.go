@@ -2,6 +2,7 @@ package render
 
 import (
 	"math"
+	"strconv"
 
 	"gonum.org/v1/gonum/spatial/r3"
 
@@ -16,10 +17,10 @@ type Grid struct {
 	Calibrated bool    // that unit is Å, and not a voxel of unknown size
 }
 
-// Shape is a volume's size along x, y and z.
+// Shape returns a volume's size along x, y and z.
 func Shape(volume *mrcio.Volume) [3]int { return [3]int{volume.NX, volume.NY, volume.NZ} }
 
-// GridOf is a volume's grid as its header gives it.
+// GridOf returns a volume's grid as its header gives it.
 func GridOf(volume *mrcio.Volume) Grid {
 	grid := Grid{Origin: Vec(volume.Origin), VoxelSize: volume.VoxelSize, Shape: Shape(volume), Calibrated: true}
 	if !(grid.VoxelSize > 0) {
@@ -40,8 +41,9 @@ func (g Grid) Beside(anchor Grid) Grid {
 		g.VoxelSize, g.Calibrated = anchor.VoxelSize, anchor.Calibrated
 	}
 	own, other := g.Bounds(), anchor.Bounds()
-	apart, near := r3.Sub(other.Center(), own.Center()), max(g.VoxelSize, anchor.VoxelSize)
-	shared := func(axis int) float64 { // of the smaller volume, along an axis
+	apart := r3.Sub(other.Center(), own.Center())
+	near := max(g.VoxelSize, anchor.VoxelSize)
+	shared := func(axis int) float64 { // returns the share of the smaller volume that overlaps, along an axis
 		overlap := min(Array(own.Max)[axis], Array(other.Max)[axis]) - max(Array(own.Min)[axis], Array(other.Min)[axis])
 		return overlap / min(Array(own.Size())[axis], Array(other.Size())[axis])
 	}
@@ -55,13 +57,13 @@ func (g Grid) Beside(anchor Grid) Grid {
 	return g
 }
 
-// Vec is x, y and z as a vector.
+// Vec returns x, y and z as a vector.
 func Vec(xyz [3]float64) r3.Vec { return r3.Vec{X: xyz[0], Y: xyz[1], Z: xyz[2]} }
 
 // Array undoes [Vec].
 func Array(v r3.Vec) [3]float64 { return [3]float64{v.X, v.Y, v.Z} }
 
-// Index is a position in voxels, counted from the centre of the first.
+// Index returns a position in voxels, counted from the centre of the first.
 func (g Grid) Index(position r3.Vec) r3.Vec {
 	return r3.Scale(1/g.VoxelSize, r3.Sub(position, g.Origin))
 }
@@ -69,7 +71,7 @@ func (g Grid) Index(position r3.Vec) r3.Vec {
 // Position undoes [Grid.Index].
 func (g Grid) Position(index r3.Vec) r3.Vec { return r3.Add(g.Origin, r3.Scale(g.VoxelSize, index)) }
 
-// Voxel is the one nearest a position. It may lie outside.
+// Voxel returns the voxel nearest to a position. It may lie outside the volume.
 func (g Grid) Voxel(position r3.Vec) (voxel [3]int) {
 	for axis, index := range Array(g.Index(position)) {
 		voxel[axis] = int(math.Floor(index + 0.5 + 1e-6)) // Rounding mustn't decide between two that are equally near.
@@ -77,18 +79,42 @@ func (g Grid) Voxel(position r3.Vec) (voxel [3]int) {
 	return voxel
 }
 
-// Centre is the position of a voxel.
+// Centre returns the position of a voxel.
 func (g Grid) Centre(voxel [3]int) r3.Vec {
 	return g.Position(r3.Vec{X: float64(voxel[0]), Y: float64(voxel[1]), Z: float64(voxel[2])})
 }
 
-// Holds tells whether a voxel lies inside.
+// Holds reports whether a voxel lies inside.
 func (g Grid) Holds(voxel [3]int) bool {
 	return min(voxel[0], voxel[1], voxel[2]) >= 0 && voxel[0] < g.Shape[0] && voxel[1] < g.Shape[1] && voxel[2] < g.Shape[2]
 }
 
-// Bounds reaches to the outer faces of the outermost voxels.
+// Bounds returns the box that reaches to the outer faces of the outermost voxels.
 func (g Grid) Bounds() r3.Box {
 	half := r3.Scale(g.VoxelSize/2, r3.Vec{X: 1, Y: 1, Z: 1})
 	return r3.Box{Min: r3.Sub(g.Origin, half), Max: r3.Sub(g.Centre(g.Shape), half)}
+}
+
+// ScaleBar returns the longest round length within a limit, and its label.
+func (g Grid) ScaleBar(limit float64) (length float64, label string) {
+	decade := math.Pow(10, math.Floor(math.Log10(limit)))
+	for _, digit := range []float64{1, 2, 5} {
+		if digit == 1 || digit*decade <= limit {
+			length = digit * decade
+		}
+	}
+	return length, g.Length(length)
+}
+
+// Length formats a distance in nm, or in pixels if the voxel size is unknown.
+func (g Grid) Length(length float64) string {
+	unit := " px"
+	if g.Calibrated {
+		length = length / 10
+		unit = " nm"
+	}
+	if length >= 100 {
+		return strconv.FormatFloat(length, 'f', 0, 64) + unit
+	}
+	return strconv.FormatFloat(length, 'g', 3, 64) + unit
 }

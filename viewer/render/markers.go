@@ -8,7 +8,7 @@ import (
 	"gonum.org/v1/gonum/spatial/r3"
 )
 
-// Marker is a ball about a point, which a slice cuts in a circle.
+// Marker is a ball around a point, which a slice cuts in a circle.
 type Marker struct {
 	Centre r3.Vec
 	Radius float64
@@ -18,21 +18,22 @@ type Marker struct {
 // Markers never change once a scene has them.
 type Markers []Marker
 
-// Circle is where a slice, with its thickness, cuts the ball. The radius is 0 if it misses.
+// Circle returns where a slice, with its thickness, cuts the ball. The radius is 0 if it misses.
 func (m Marker) Circle(slice Slice) (across, up, radius float64) {
 	across, up, depth := slice.Project(m.Centre)
 	depth = max(math.Abs(depth)-slice.Thickness/2, 0)
 	return across, up, math.Sqrt(max(m.Radius*m.Radius-depth*depth, 0))
 }
 
-// mark draws the markers' circles. In the 3D view, those of the whole region show.
-func (v viewport) mark(dst *image.RGBA) {
-	slice, pen := v.Slice, max(0.7, float64(max(v.size.X, v.size.Y))/1200)
+// drawMarkers draws the markers' circles. The 3D view shows every marker in its region.
+func (v viewport) drawMarkers(dst *image.RGBA) {
+	slice := v.Slice
+	pen := max(0.7, float64(max(v.size.X, v.size.Y))/1200)
 	if v.Solid != (Solid{}) {
 		slice.Thickness = math.Inf(1)
 	}
 	for _, marker := range *v.Markers {
-		across, up, radius := marker.Circle(slice)
+		_, _, radius := marker.Circle(slice)
 		if radius == 0 || v.Solid != (Solid{}) && !v.Solid.Region.Contains(marker.Centre) {
 			continue
 		}
@@ -40,11 +41,12 @@ func (v viewport) mark(dst *image.RGBA) {
 		if radius < marker.Radius { // Its centre is in another slice.
 			width /= 2
 		}
-		ring(dst, float64(v.size.X)/2+across*v.scale, float64(v.size.Y)/2-up*v.scale, max(radius*v.scale, 2*pen), width, marker.Colour)
+		x, y := v.project(marker.Centre)
+		ring(dst, x, y, max(radius*v.scale, 2*pen), width, marker.Colour)
 	}
 }
 
-// ring draws a smooth circle whose line reaches some pixels to either side.
+// ring draws a smooth circle. Reach is half the width of its line, in pixels.
 func ring(dst *image.RGBA, x, y, radius, reach float64, colour color.RGBA) {
 	outer := radius + reach + 1
 	area := image.Rect(int(x-outer), int(y-outer), int(x+outer)+1, int(y+outer)+1).Intersect(dst.Rect)
@@ -64,5 +66,33 @@ func tinge(dst *image.RGBA, at image.Point, colour color.RGBA, share float64) {
 	pixel := dst.Pix[dst.PixOffset(at.X, at.Y):]
 	for channel, level := range [4]uint8{colour.R, colour.G, colour.B, 255} {
 		pixel[channel] = uint8(float64(pixel[channel]) + share*(float64(level)-float64(pixel[channel])))
+	}
+}
+
+// Path is a thin line through some positions. A scene shows all of it, whatever its distance from the slice.
+type Path struct {
+	Points []r3.Vec
+	Colour color.NRGBA
+}
+
+// Paths never change once a scene has them.
+type Paths []Path
+
+// drawPaths draws the paths. Each covers a pixel only once, however often it turns back.
+func (v viewport) drawPaths(dst *image.RGBA) {
+	for _, path := range *v.Paths {
+		covered := map[image.Point]bool{}
+		for i := 1; i < len(path.Points); i++ {
+			x, y := v.project(path.Points[i-1])
+			endX, endY := v.project(path.Points[i])
+			steps := math.Ceil(max(math.Abs(endX-x), math.Abs(endY-y), 1))
+			for step := 0.0; step <= steps; step++ {
+				at := image.Pt(int(math.Floor(x+(endX-x)*step/steps)), int(math.Floor(y+(endY-y)*step/steps)))
+				if at.In(dst.Rect) && !covered[at] {
+					covered[at] = true
+					tinge(dst, at, color.RGBA(path.Colour), float64(path.Colour.A)/255)
+				}
+			}
+		}
 	}
 }

@@ -37,7 +37,7 @@ type sheet struct {
 	em   int
 }
 
-// Lettering is the typeface of exported pictures, at a size in pixels.
+// Lettering returns the typeface of exported pictures, at a size in pixels.
 func Lettering(em int) (font.Face, error) {
 	typeface, err := opentype.Parse(liberationsansregular.TTF)
 	if err != nil {
@@ -61,7 +61,7 @@ func (p Page) Image() (*image.RGBA, error) {
 		}
 		draw.Draw(s, area, panel.Scene.Image(area.Size()), image.Point{}, draw.Over)
 		s.text(panel.Heading, area.Min.X, area.Min.Y-s.em/2, color.Black)
-		if s.width(panel.Caption) > area.Dx()+s.em/2 { // A strip has room for its plane's name alone.
+		if s.width(panel.Caption) > area.Dx()+s.em/2 { // A narrow panel has room only for its plane's name.
 			panel.Caption, _, _ = strings.Cut(panel.Caption, ",")
 		}
 		if split := area.Min.X + int(panel.Scene.Split*float64(area.Dx())); split > area.Min.X && split < area.Max.X {
@@ -81,7 +81,8 @@ func (p Page) Image() (*image.RGBA, error) {
 func (s sheet) scaleBar(area image.Rectangle, scene Scene) {
 	scale := scene.Scale(float64(area.Dx()), float64(area.Dy()))
 	world, label := scene.Picture.Grid.ScaleBar(float64(area.Dx()) / scale / 3)
-	length, margin := int(math.Round(world*scale)), s.em/3
+	length := int(math.Round(world * scale))
+	margin := s.em / 3
 	left, bottom := area.Min.X+2*margin, area.Max.Y-2*margin
 	s.fill(image.Rect(left-margin, bottom-3*s.em/2-margin, left+max(length, s.width(label))+margin, bottom+margin), color.NRGBA{A: 160})
 	s.fill(image.Rect(left, bottom-s.em/4, left+length, bottom), color.White)
@@ -89,7 +90,9 @@ func (s sheet) scaleBar(area image.Rectangle, scene Scene) {
 }
 
 func (s sheet) tiltRange(area image.Rectangle, measured TiltRange) {
-	centre, radius, pen := area.Min.Add(area.Size().Div(2)), min(area.Dx(), area.Dy())/2-s.em/8, max(s.em/20, 1)
+	centre := area.Min.Add(area.Size().Div(2))
+	radius := min(area.Dx(), area.Dy())/2 - s.em/8
+	pen := max(s.em/20, 1)
 	for _, degrees := range []float64{measured.Low, measured.High} {
 		sin, cos := math.Sincos(degrees * math.Pi / 180)
 		for distance := -radius; distance <= radius; distance++ {

@@ -10,7 +10,8 @@ import (
 
 // cast sends parallel rays through the region, from the front.
 func (c *solidCut) cast(camera Slice, solid Solid) raster {
-	grid, diagonal := c.region.Grid, r3.Norm(solid.Region.Size())
+	grid := c.region.Grid
+	diagonal := r3.Norm(solid.Region.Size())
 	rays, stride := stillRays, 1.0
 	if solid.Moving {
 		rays, stride = movingRays, max(1, diagonal/grid.VoxelSize/movingRays)
@@ -18,7 +19,10 @@ func (c *solidCut) cast(camera Slice, solid Solid) raster {
 	rays = min(rays, int(4*diagonal/grid.VoxelSize)+1)
 	values := raster{Volume: mrcio.NewVolume(rays, rays, 1), spacing: diagonal / float64(rays)}
 	quantile := func(share float64) float32 { return c.sorted[int(share*float64(len(c.sorted)-1))] }
-	r := ray{volume: c.region.Volume, style: solid.Style, step: r3.Scale(-stride, camera.Normal()), steps: int(diagonal/grid.VoxelSize/stride) + 1, level: quantile(0.5)}
+	r := ray{
+		volume: c.region.Volume, style: solid.Style, step: r3.Scale(-stride, camera.Normal()),
+		steps: int(diagonal/grid.VoxelSize/stride) + 1, level: quantile(0.5),
+	}
 	switch solid.Style {
 	case DarkSurface:
 		r.level, r.sign = quantile(solid.Enclosed), -1
@@ -29,26 +33,27 @@ func (c *solidCut) cast(camera Slice, solid Solid) raster {
 	inRows(rays, func(first, end int) {
 		for i := first * rays; i < end*rays; i++ {
 			middle := float64(rays-1) / 2
-			values.Data[i] = r.trace(grid.Index(camera.At((float64(i%rays)-middle)*values.spacing, (float64(i/rays)-middle)*values.spacing)))
+			start := camera.At((float64(i%rays)-middle)*values.spacing, (float64(i/rays)-middle)*values.spacing)
+			values.Data[i] = r.trace(grid.Index(start))
 		}
 	})
 	return values
 }
 
-// ray is what all rays of a picture share. Its lengths are in voxels.
+// ray holds the parameters that all rays of a picture share. Its lengths are in voxels.
 type ray struct {
 	volume      *mrcio.Volume
 	style       Style
 	step        r3.Vec
 	steps       int
-	level, sign float32 // of a surface, inside which sign (value - level) > 0; a mean is taken about the level
+	level, sign float32 // Inside a surface, sign (value - level) > 0. A mean is taken relative to the level.
 }
 
 func (r *ray) at(start r3.Vec, steps float64) float32 {
 	return interpolate(r.volume, float32(start.X+steps*r.step.X), float32(start.Y+steps*r.step.Y), float32(start.Z+steps*r.step.Z))
 }
 
-// trace is NaN for a ray that meets nothing.
+// trace returns the value that the ray from start shows, or NaN if it meets nothing.
 func (r *ray) trace(start r3.Vec) float32 {
 	first, end := clipLine(Shape(r.volume), start, r.step, r.steps)
 	if first >= end {
@@ -61,7 +66,8 @@ func (r *ray) trace(start r3.Vec) float32 {
 		if r.sign*value > 0 {
 			return r.shade(start, float64(i)-float64(value/(value-before)), i == first)
 		}
-		sum, before = sum+value, value
+		sum = sum + value
+		before = value
 		if value < least {
 			least = value
 		}
@@ -70,10 +76,12 @@ func (r *ray) trace(start r3.Vec) float32 {
 		}
 	}
 	// A short path through a corner would have a noisy mean, so each is taken over the whole diagonal.
-	return [...]float32{Mean: sum/float32(r.steps) + r.level, Minimum: least + r.level, Maximum: most + r.level, DarkSurface: missing, BrightSurface: missing}[r.style]
+	return [...]float32{Mean: sum/float32(r.steps) + r.level, Minimum: least + r.level, Maximum: most + r.level, DarkSurface: missing,
+		BrightSurface: missing}[r.style]
 }
 
-// shade lights a surface from the eye, and dims it with distance. Where the region's face cuts it, it is flat.
+// shade returns the brightness of a surface, which is lit from the eye and dims with distance. Where a
+// face of the region cuts the surface, it is shaded flat.
 func (r *ray) shade(start r3.Vec, steps float64, cut bool) float32 {
 	facing := 0.5
 	if !cut {

@@ -40,7 +40,7 @@ func TestCut(t *testing.T) {
 		"YZ slab at 0":   {Section{Plane: YZ, Slab: 3}, 5, 4, 120.5},
 	} {
 		test.section.Volume = volume
-		slice := test.section.cut()
+		slice := test.section.Cut()
 		if slice.NX != test.width || slice.NY != test.height || slice.At(1, 2, 0) != test.at12 {
 			t.Errorf("%s: %d x %d with %v, want %+v", name, slice.NX, slice.NY, slice.At(1, 2, 0), test)
 		}
@@ -96,7 +96,9 @@ func TestSwipeAndPan(t *testing.T) {
 
 func TestTintReddensOnlyWhereItIsHigh(t *testing.T) {
 	scene := Whole(flat(2, 1, 1, 100), 0, byteRange)
-	scene.Picture.Tints[1] = Tint{Source: SourceOf(volumeOf(2, 1, 1, coordinates)), Contrast: Contrast{White: 1}, Colour: color.NRGBA{R: 255, A: 180}}
+	scene.Picture.Tints[1] = Tint{
+		Source: SourceOf(volumeOf(2, 1, 1, coordinates)), Contrast: Contrast{White: 1}, Colour: color.NRGBA{R: 255, A: 180},
+	}
 	screen := paint(2, 1, scene)
 	if low, high := screen.RGBAAt(0, 0), screen.RGBAAt(1, 0); low.R != 100 || low.G != 100 || high.R < 200 || high.G > 70 {
 		t.Errorf("the colours are %v and %v", low, high)
@@ -107,7 +109,7 @@ func TestBlocksLieWhereTheyBelong(t *testing.T) {
 	whole := volumeOf(8, 7, 6, coordinates)
 	blocks := Blocks{{Corner: [3]int{5, 2, 1}, Volume: volumeOf(1, 3, 4, func(x, y, z int) float64 { return coordinates(x+5, y+2, z+1) })}}
 	section := Section{Volume: whole, Blocks: &blocks, Plane: YZ, Index: 5}
-	slice := section.cut()
+	slice := section.Cut()
 	if slice.At(4, 3, 0) != whole.At(5, 3, 4) || !math.IsNaN(float64(slice.At(5, 3, 0))) {
 		t.Errorf("the slice is %v", slice.Data)
 	}
@@ -138,7 +140,8 @@ func TestScaleBar(t *testing.T) {
 		calibrated    bool
 		label         string
 	}{{300, 200, true, "20 nm"}, {30, 20, false, "20 px"}, {18000, 10000, true, "1000 nm"}, {6, 5, true, "0.5 nm"}} {
-		if length, label := (Grid{Calibrated: test.calibrated}).ScaleBar(test.limit); math.Abs(length-test.length) > 1e-9 || label != test.label {
+		if length, label := (Grid{Calibrated: test.calibrated}).ScaleBar(test.limit); math.Abs(length-test.length) > 1e-9 ||
+			label != test.label {
 			t.Errorf("got %v, %q, want %+v", length, label, test)
 		}
 	}
@@ -150,7 +153,8 @@ func TestSpectrumPutsAWaveAtItsFrequency(t *testing.T) {
 	centre := spectrum.NX / 2
 	peak, mirrored := spectrum.At(centre+spectrum.NX/4, centre+spectrum.NX/8, 0), spectrum.At(centre+spectrum.NX/4, centre-spectrum.NX/8, 0)
 	if peak < slices.Max(spectrum.Data)-0.01 || mirrored > peak-60 {
-		t.Errorf("%v dB at the wave's frequency and %v at its mirror image, with a maximum of %v", peak, mirrored, slices.Max(spectrum.Data))
+		t.Errorf("%v dB at the wave's frequency and %v at its mirror image, with a maximum of %v", peak, mirrored,
+			slices.Max(spectrum.Data))
 	}
 }
 
@@ -159,7 +163,9 @@ func TestAFigureHasOneScaleAndASpectrumForEachUnit(t *testing.T) {
 	row := func(side int, voxelSize, unit float64) FigureRow {
 		volume := volumeOf(side, side, side, func(_, _, _ int) float64 { return unit * (100 + random.Float64()) })
 		volume.VoxelSize, volume.Origin = voxelSize, [3]float64{voxelSize / 2, voxelSize / 2, voxelSize / 2}
-		return FigureRow{Label: "Å", Picture: Picture{Source: SourceOf(volume), Contrast: Contrast{White: 255 * unit}}, Spectrum: Spectrum(volume)}
+		return FigureRow{
+			Label: "Å", Picture: Picture{Source: SourceOf(volume), Contrast: Contrast{White: 255 * unit}}, Spectrum: Spectrum(volume),
+		}
 	}
 	page := Figure{Rows: []FigureRow{row(40, 10, 1), row(20, 20, 1e6)}, Point: r3.Vec{X: 200, Y: 200, Z: 200}}.Page()
 	figure, err := page.Image()
@@ -256,7 +262,9 @@ func TestTheLowPassHalvesItsWavelength(t *testing.T) {
 	line := scene.Slice.LineBetween(r3.Vec{X: 48, Y: 20}, r3.Vec{X: 54, Y: 20, Z: 7})
 	line.LowPass = 12
 	screen, profile := paint(96, 40, scene), scene.Picture.Profile(line)
-	for _, amplitude := range []float64{float64(screen.RGBAAt(48, 20).R) - 128, float64(profile[0]) - 128, 128 - float64(profile[len(profile)-1])} {
+	for _, amplitude := range []float64{
+		float64(screen.RGBAAt(48, 20).R) - 128, float64(profile[0]) - 128, 128 - float64(profile[len(profile)-1]),
+	} {
 		if math.Abs(amplitude-50) > 1.5 {
 			t.Errorf("an amplitude of 100 became %.1f", amplitude)
 		}
@@ -286,7 +294,10 @@ func BenchmarkSlicer(b *testing.B) {
 
 func TestAMarkerIsTheCircleInWhichTheSliceCutsItsBall(t *testing.T) {
 	scene := Whole(mrcio.NewVolume(20, 20, 20), 10, Contrast{White: 1})
-	scene.Markers = &Markers{{Centre: r3.Vec{X: 9.5, Y: 4.5, Z: 13}, Radius: 5, Colour: color.RGBA{G: 255}}, {Centre: r3.Vec{X: 9.5, Y: 4.5, Z: 17}, Radius: 6, Colour: color.RGBA{G: 255}}}
+	scene.Markers = &Markers{
+		{Centre: r3.Vec{X: 9.5, Y: 4.5, Z: 13}, Radius: 5, Colour: color.RGBA{G: 255}},
+		{Centre: r3.Vec{X: 9.5, Y: 4.5, Z: 17}, Radius: 6, Colour: color.RGBA{G: 255}},
+	}
 	picture := scene.Image(image.Pt(200, 200))
 	var marked []int
 	for x := range 200 {

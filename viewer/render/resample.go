@@ -13,8 +13,8 @@ type footprint struct {
 	weights []float32
 }
 
-// footprints averages over each pixel's area when zoomed out, which keeps
-// noise from aliasing, and picks or interpolates when zoomed in.
+// footprints returns each pixel's footprint. Zoomed out, a pixel averages the voxels under it, which keeps noise from
+// aliasing. Zoomed in, it takes the nearest voxel, or interpolates if smooth is set.
 func footprints(pixels, voxels int, pan, scale float64, smooth bool) []footprint {
 	result := make([]footprint, pixels)
 	span := 1 / scale
@@ -40,7 +40,7 @@ func footprints(pixels, voxels int, pan, scale float64, smooth bool) []footprint
 	return result
 }
 
-// lowPassKernel is the Gaussian that halves a wavelength, given in samples. It has an odd length.
+// lowPassKernel returns the Gaussian that halves the amplitude at a wavelength, given in samples. It has an odd length.
 func lowPassKernel(wavelength float64) []float32 {
 	sigma := wavelength * math.Sqrt(2*math.Ln2) / (2 * math.Pi)
 	reach := int(math.Ceil(2.5 * sigma))
@@ -51,7 +51,7 @@ func lowPassKernel(wavelength float64) []float32 {
 	return kernel
 }
 
-// blurred convolves each footprint with a kernel, within some voxels, which filters at no further pass.
+// blurred convolves each footprint with a kernel, so that resampling also filters. Voxels is the length of the axis.
 func blurred(prints []footprint, kernel []float32, voxels int) []footprint {
 	reach := len(kernel) / 2
 	for pixel, sharp := range prints {
@@ -59,7 +59,8 @@ func blurred(prints []footprint, kernel []float32, voxels int) []footprint {
 			continue
 		}
 		first, end := max(sharp.first-reach, 0), min(sharp.first+len(sharp.weights)+reach, voxels)
-		weights, sum := make([]float32, end-first), float32(0)
+		weights := make([]float32, end-first)
+		sum := float32(0)
 		for i, weight := range sharp.weights {
 			centre := sharp.first + i
 			for at := max(centre-reach, first); at < min(centre+reach+1, end); at++ {
@@ -75,10 +76,10 @@ func blurred(prints []footprint, kernel []float32, voxels int) []footprint {
 	return prints
 }
 
-// noLevel marks a pixel over NaN.
+// noLevel marks a pixel whose value is NaN.
 const noLevel = -1
 
-// resample finds the level, from 0 to 255, of each pixel within some columns, and has paint turn each row's into colours.
+// resample finds the level, from 0 to 255, of each pixel in a range of columns. It calls paint to turn each row of levels into colours.
 func (v viewport) resample(dst *image.RGBA, slice raster, within [2]int, contrast Contrast, paint func(pixels []uint8, levels []int16)) {
 	if slice.Volume == nil {
 		return
@@ -98,7 +99,9 @@ func (v viewport) resample(dst *image.RGBA, slice raster, within [2]int, contras
 	}
 	last := columns[len(columns)-1]
 	left, right := columns[0].first, last.first+len(last.weights) // the voxels in view
-	shade, line, levels := contrast.shader(255), make([]float32, slice.NX), make([]int16, len(columns))
+	shade := contrast.shader(255)
+	line := make([]float32, slice.NX)
+	levels := make([]int16, len(columns))
 	for up, row := range rows {
 		if !inside(row) {
 			continue
@@ -118,8 +121,8 @@ func (v viewport) resample(dst *image.RGBA, slice raster, within [2]int, contras
 	}
 }
 
-// blendRows sets dst to the weighted sum of rows that lie stride apart. It
-// takes up to four in a pass, since the passes over dst are what costs.
+// blendRows sets dst to the weighted sum of rows that lie stride apart. It takes up to four rows in
+// its first pass, since passes over dst dominate the cost.
 func blendRows(dst, rows []float32, stride int, weights []float32) {
 	var weight [4]float32
 	taken := copy(weight[:], weights)

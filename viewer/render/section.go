@@ -24,34 +24,34 @@ const (
 
 func (p Plane) String() string { return [...]string{"XY", "XZ", "YZ"}[p] }
 
-// Axes tells which of the volume's axes (0 is x) run across, up and through a slice.
+// Axes returns the volume's axes (0 is x) that run across, up and through a slice.
 func (p Plane) Axes() (across, up, through int) {
 	axes := [...][3]int{{0, 1, 2}, {0, 2, 1}, {2, 1, 0}}[p]
 	return axes[0], axes[1], axes[2]
 }
 
-// AxisName is "x", "y" or "z".
+// AxisName returns "x", "y" or "z".
 func AxisName(axis int) string { return "xyz"[axis : axis+1] }
 
 // Section is an orthogonal slice in a volume's own voxels.
 type Section struct {
 	Volume *mrcio.Volume
-	Blocks *Blocks // optional: they stand in for Volume, which gives only the shape
+	Blocks *Blocks // optional: if set, they hold the voxels, and Volume gives only the shape
 	Plane  Plane
 	Index  int // counted from 0
-	Slab   int // how many slices about Index are averaged; fewer at the faces
+	Slab   int // how many slices around Index are averaged; fewer at the faces
 }
 
-// Exists tells whether the section lies inside a volume.
+// Exists reports whether the section lies inside a volume.
 func (s Section) Exists() bool {
 	_, _, through := s.Plane.Axes()
 	return s.Volume != nil && s.Index >= 0 && s.Index < Shape(s.Volume)[through]
 }
 
-// cut returns the slice of a section that exists. It may share the volume's memory.
-func (s Section) cut() *mrcio.Volume { return s.cutInto(new([]float32)) }
+// Cut returns the slice of a section that exists. It may share the volume's memory.
+func (s Section) Cut() *mrcio.Volume { return s.cutInto(new([]float32)) }
 
-// cutInto is cut with memory to reuse, which it enlarges if need be. Touching
+// cutInto is [Section.Cut] with memory to reuse, which it enlarges if need be. Touching
 // fresh memory would cost more than reading the volume.
 func (s Section) cutInto(memory *[]float32) *mrcio.Volume {
 	across, up, through := s.Plane.Axes()
@@ -123,8 +123,8 @@ func averageRuns(dst, src []float32, stride, length int) {
 	}
 }
 
-// gather is a loop of its own because every load misses the cache, and the
-// shorter the loop, the more of them the CPU keeps in flight.
+// gather copies values that lie stride apart. It is a separate loop because every load misses the
+// cache, and a shorter loop lets the CPU keep more loads in flight.
 func gather(dst, src []float32, stride int) {
 	for i := range dst {
 		dst[i] = src[i*stride]

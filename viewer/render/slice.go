@@ -14,33 +14,33 @@ import (
 // Slice is a plane in the world: a point of it, and two perpendicular unit vectors that span it.
 type Slice struct {
 	Origin, Across, Up r3.Vec
-	Thickness          float64 // that is averaged about the plane; at least a voxel is
+	Thickness          float64 // the depth that is averaged around the plane; at least one voxel is used
 }
 
-// Through is the slice of an orthogonal plane that holds a position.
+// Through returns the slice of an orthogonal plane that holds a position.
 func (p Plane) Through(position r3.Vec) Slice {
 	across, up, _ := p.Axes()
 	return Slice{Origin: position, Across: Axis(across), Up: Axis(up)}
 }
 
-// Axis is the unit vector along x, y or z, for 0, 1 or 2.
+// Axis returns the unit vector along x, y or z, for 0, 1 or 2.
 func Axis(axis int) r3.Vec { return [...]r3.Vec{{X: 1}, {Y: 1}, {Z: 1}}[axis] }
 
-// Normal points at whoever looks at the slice.
+// Normal returns the unit vector that points from the slice towards the viewer.
 func (s Slice) Normal() r3.Vec { return r3.Cross(s.Across, s.Up) }
 
-// At is the position that lies so far across and up from the origin.
+// At returns the position that lies so far across and up from the origin.
 func (s Slice) At(across, up float64) r3.Vec {
 	return r3.Add(s.Origin, r3.Add(r3.Scale(across, s.Across), r3.Scale(up, s.Up)))
 }
 
-// Project tells how far a position lies across, up and in front of the origin.
+// Project returns how far a position lies across, up and in front of the origin.
 func (s Slice) Project(position r3.Vec) (across, up, depth float64) {
 	offset := r3.Sub(position, s.Origin)
 	return r3.Dot(offset, s.Across), r3.Dot(offset, s.Up), r3.Dot(offset, s.Normal())
 }
 
-// Plane tells which orthogonal plane a slice is, if it is one.
+// Plane returns the slice's orthogonal plane, and reports whether it has one.
 func (s Slice) Plane() (plane Plane, orthogonal bool) {
 	for _, plane := range []Plane{XY, XZ, YZ} {
 		if square := plane.Through(s.Origin); square.Across == s.Across && square.Up == s.Up {
@@ -50,17 +50,17 @@ func (s Slice) Plane() (plane Plane, orthogonal bool) {
 	return 0, false
 }
 
-// Source is voxels in the world.
+// Source is a volume that is placed in the world.
 type Source struct {
 	Volume *mrcio.Volume
 	Blocks *Blocks // optional, as in a [Section]
 	Grid   Grid
 }
 
-// SourceOf is a volume where its header puts it.
+// SourceOf returns a volume where its header puts it.
 func SourceOf(volume *mrcio.Volume) Source { return Source{Volume: volume, Grid: GridOf(volume)} }
 
-// Section is the layer of voxels nearest an orthogonal slice.
+// Section returns the layer of voxels nearest an orthogonal slice.
 func (s Source) Section(slice Slice) Section {
 	plane, _ := slice.Plane()
 	_, _, through := plane.Axes()
@@ -71,7 +71,7 @@ func (s Source) slab(slice Slice) int {
 	return max(1, int(math.Round(slice.Thickness/s.Grid.VoxelSize)))
 }
 
-// Value is the voxel at a position, or NaN where there is none.
+// Value returns the voxel at a position, or NaN where there is none.
 func (s Source) Value(position r3.Vec) float32 {
 	switch voxel := s.Grid.Voxel(position); {
 	case s.Volume == nil || !s.Grid.Holds(voxel):
@@ -85,11 +85,13 @@ func (s Source) Value(position r3.Vec) float32 {
 
 var missing = float32(math.NaN())
 
-// Sample interpolates a slice at width x height points, spacing apart about its origin. Those
-// that miss the volume are NaN. It uses memory if that is large enough.
+// Sample interpolates a slice at width x height points, spacing apart and centred on its origin. Points
+// outside the volume are NaN. It reuses memory if that is large enough.
 func (s Source) Sample(slice Slice, width, height int, spacing float64, memory []float32) *mrcio.Volume {
 	samples := &mrcio.Volume{NX: width, NY: height, NZ: 1, Data: slices.Grow(memory[:0], width*height)[:width*height]}
-	slab, normal, step := s.slab(slice), slice.Normal(), r3.Scale(spacing/s.Grid.VoxelSize, slice.Across)
+	slab := s.slab(slice)
+	normal := slice.Normal()
+	step := r3.Scale(spacing/s.Grid.VoxelSize, slice.Across)
 	inRows(height, func(first, end int) {
 		counts := make([]float32, width)
 		for row := first; row < end; row++ {
@@ -139,11 +141,12 @@ func (s Source) addLine(sums, counts []float32, start, step r3.Vec) {
 	}
 }
 
-// clipLine is the range of i, within count, for which start + i step lies in a volume of a shape.
+// clipLine returns the range of i, within count, for which start + i step lies in a volume of a shape.
 func clipLine(shape [3]int, start, step r3.Vec, count int) (first, end int) {
 	low, high := 0.0, float64(count-1)
 	for axis, size := range shape {
-		from, by := Array(start)[axis]+0.5, Array(step)[axis]
+		from := Array(start)[axis] + 0.5
+		by := Array(step)[axis]
 		if by == 0 && (from < 0 || from >= float64(size)) {
 			return 0, 0
 		} else if by != 0 {

@@ -3,7 +3,6 @@ package render
 import (
 	"image"
 	"image/color"
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/spatial/r3"
@@ -19,8 +18,8 @@ const (
 	Mean Style = iota
 	Minimum
 	Maximum
-	DarkSurface   // about the lowest values
-	BrightSurface // about the highest
+	DarkSurface   // encloses the lowest values
+	BrightSurface // encloses the highest values
 	StyleCount
 )
 
@@ -28,17 +27,17 @@ func (s Style) String() string {
 	return [...]string{"Mean", "Minimum", "Maximum", "Dark surface", "Bright surface"}[s]
 }
 
-// Solid makes a scene show a region as seen from in front of its slice, and not that slice. The zero value doesn't.
+// Solid, unless it is zero, makes a scene show a region in three dimensions, as seen from in front of the scene's slice.
 type Solid struct {
 	Region   r3.Box
 	Style    Style
-	Enclosed float64 // the share of the region's voxels that a surface holds, so that it suits any units
+	Enclosed float64 // the share of the region's voxels inside a surface; a share suits any units
 	Moving   bool    // draw coarsely, and fast
 }
 
 const (
 	maxSolidSide          = 256      // voxels; a larger region is binned
-	stillRays, movingRays = 440, 150 // across a region's diagonal
+	stillRays, movingRays = 440, 150 // the number of rays across a region's diagonal
 )
 
 // solidCut remembers a source's region, and its picture.
@@ -58,7 +57,7 @@ type solidKey struct {
 	lowPass float64
 }
 
-// of draws a picture's region, and says how to shade that.
+// of returns the rendering of a picture's region, and the contrast to shade it with.
 func (c *solidCut) of(picture Picture, view viewport) (raster, Contrast) {
 	if picture.Volume == nil || picture.Blocks != nil || view.scale <= 0 {
 		*c = solidCut{}
@@ -88,7 +87,7 @@ func (c *solidCut) of(picture Picture, view viewport) (raster, Contrast) {
 	return c.values, contrast
 }
 
-// reduce has no volume if the region misses the source.
+// reduce returns the source's region, binned and filtered. Its volume is nil if the region lies outside the source.
 func (k solidKey) reduce() Source {
 	grid := k.source.Grid
 	inward := r3.Scale(grid.VoxelSize/4, r3.Vec{X: 1, Y: 1, Z: 1})
@@ -116,7 +115,8 @@ func (k solidKey) reduce() Source {
 
 // lowPass filters a volume along each axis in turn.
 func lowPass(volume *mrcio.Volume, kernel []float32) {
-	stride, filtered := 1, make([]float32, len(volume.Data))
+	stride := 1
+	filtered := make([]float32, len(volume.Data))
 	for _, size := range Shape(volume) {
 		prints := blurred(footprints(size, size, 0, 1, false), kernel, size)
 		for run := range len(filtered) / stride {
@@ -130,8 +130,8 @@ func lowPass(volume *mrcio.Volume, kernel []float32) {
 // edgeColours mark the region's edges along x, y and z.
 var edgeColours = [3]color.RGBA{{230, 90, 90, 255}, {90, 200, 110, 255}, {100, 150, 255, 255}}
 
-// outline draws the edges of the region.
-func (v viewport) outline(dst *image.RGBA) {
+// drawEdges draws the edges of the region.
+func (v viewport) drawEdges(dst *image.RGBA) {
 	corners := v.Solid.Region.Vertices()
 	for _, from := range corners {
 		for axis, colour := range edgeColours {
@@ -145,10 +145,4 @@ func (v viewport) outline(dst *image.RGBA) {
 			}
 		}
 	}
-}
-
-// pixel is where a position is seen.
-func (v viewport) pixel(position r3.Vec) image.Point {
-	across, up, _ := v.Slice.Project(position)
-	return image.Pt(int(math.Floor(float64(v.size.X)/2+across*v.scale)), int(math.Floor(float64(v.size.Y)/2-up*v.scale)))
 }

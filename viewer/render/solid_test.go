@@ -24,7 +24,9 @@ func solidScene(volume *mrcio.Volume, plane Plane, style Style) Scene {
 
 func TestEachStyleShowsABallWhereItLies(t *testing.T) {
 	bright, dark := volumeOf(40, 40, 40, ball), volumeOf(40, 40, 40, func(x, y, z int) float64 { return -ball(x, y, z) })
-	for style, volume := range map[Style]*mrcio.Volume{Mean: bright, Maximum: bright, Minimum: dark, BrightSurface: bright, DarkSurface: dark} {
+	for style, volume := range map[Style]*mrcio.Volume{
+		Mean: bright, Maximum: bright, Minimum: dark, BrightSurface: bright, DarkSurface: dark,
+	} {
 		for _, moving := range []bool{false, true} {
 			scene := solidScene(volume, XZ, style)
 			scene.Solid.Moving, scene.Picture.Contrast.Invert = moving, style == Minimum

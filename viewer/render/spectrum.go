@@ -19,23 +19,21 @@ const (
 	maxSpectrumSide = 256
 	spectrumSamples = 1 << 20 // bounds the work for a large volume
 	spectrumDepth   = 45      // dB from white to black
-	likePeaks       = 12      // dB
+	likePeaks       = 12      // Spectra whose peaks are within so many dB share their shades.
 )
 
-// Spectrum is the kx-kz power of a volume in dB: a square slice with kx across,
+// Spectrum returns the kx-kz power of a volume in dB: a square slice with kx across,
 // kz up and zero frequency at NX/2. It is the mean over Hann-windowed XZ tiles
 // from all over the volume, and white noise of variance 1 gives 0 dB at any size.
 func Spectrum(volume *mrcio.Volume) *mrcio.Volume {
 	width, depth := min(volume.NX, maxSpectrumSide), min(volume.NZ, maxSpectrumSide)
-	side := 64
-	for side < max(width, depth) {
-		side *= 2
-	}
-	tile, plan := spectrumTile{volume, hann(width), hann(depth)}, fft.NewPlan(side, side, 1) // A square keeps the angles true.
-	tiles := min(volume.NY, spectrumSamples/(side*side))
+	side, lines := spectrumTiles(Shape(volume))
+	// A square keeps the angles true.
+	tile := spectrumTile{volume, hann(width), hann(depth)}
+	plan := fft.NewPlan(side, side, 1)
 	power := make([]float64, side*plan.Columns)
-	for i := range tiles {
-		for k, value := range plan.Forward(tile.at((volume.NX-width)*(i%4)/3, (2*i+1)*volume.NY/(2*tiles), (volume.NZ-depth)/2)) {
+	for i, y := range lines {
+		for k, value := range plan.Forward(tile.at((volume.NX-width)*(i%4)/3, y, (volume.NZ-depth)/2)) {
 			power[k] += real(value)*real(value) + imag(value)*imag(value)
 		}
 	}
@@ -43,15 +41,30 @@ func Spectrum(volume *mrcio.Volume) *mrcio.Volume {
 	floor := max(slices.Max(power)*1e-12, math.SmallestNonzeroFloat32)
 	spectrum := mrcio.NewVolume(side, side, 1)
 	for i, sum := range power {
-		kx, kz, decibels := i%plan.Columns, i/plan.Columns, float32(10*math.Log10(max(sum, floor)/float64(tiles)))
+		kx := i % plan.Columns
+		kz := i / plan.Columns
+		decibels := float32(10 * math.Log10(max(sum, floor)/float64(len(lines))))
 		spectrum.Data[(kz+side/2)%side*side+(kx+side/2)%side] = decibels
 		spectrum.Data[(3*side/2-kz)%side*side+side/2-kx] = decibels
 	}
 	return spectrum
 }
 
-// SpectrumScene shows a spectrum up to the Nyquist frequency of the finest voxels that it is compared with.
-// It shares its shades with those of the peers that are in like units, as their peaks tell.
+// spectrumTiles returns the side to which [Spectrum] pads its XZ tiles, and the y of each tile.
+func spectrumTiles(shape [3]int) (side int, lines []int) {
+	side = 64
+	for side < min(max(shape[0], shape[2]), maxSpectrumSide) {
+		side *= 2
+	}
+	lines = make([]int, min(shape[1], spectrumSamples/(side*side)))
+	for i := range lines {
+		lines[i] = (2*i + 1) * shape[1] / (2 * len(lines))
+	}
+	return side, lines
+}
+
+// SpectrumScene returns a scene of a spectrum up to the Nyquist frequency of the finest voxel size. It shares its
+// shades with the peers whose peaks are near its own, since those are in the same units.
 func SpectrumScene(spectrum *mrcio.Volume, voxelSize, finest float64, peers []*mrcio.Volume) Scene {
 	own := peakOf(spectrum)
 	white := own
@@ -63,12 +76,13 @@ func SpectrumScene(spectrum *mrcio.Volume, voxelSize, finest float64, peers []*m
 	step := 1 / (float64(spectrum.NX) * voxelSize)
 	grid := Grid{Origin: r3.Scale(-step*float64(spectrum.NX/2), r3.Vec{X: 1, Y: 1}), VoxelSize: step, Shape: Shape(spectrum)}
 	return Scene{
-		Picture: Picture{Source: Source{Volume: spectrum, Grid: grid}, Contrast: Contrast{Black: white - spectrumDepth, White: white}, Palette: Heat},
-		Slice:   XY.Through(r3.Vec{}), Span: [2]float64{0.98 / finest, 0.98 / finest},
+		Picture: Picture{Source: Source{Volume: spectrum, Grid: grid}, Contrast: Contrast{Black: white - spectrumDepth, White: white},
+			Palette: Heat},
+		Slice: XY.Through(r3.Vec{}), Span: [2]float64{0.98 / finest, 0.98 / finest},
 	}
 }
 
-// peakOf runs at every redraw. It is several times faster than slices.Max, which allows for NaN.
+// peakOf returns a spectrum's maximum. It runs at every redraw, and is several times faster than slices.Max, which allows for NaN.
 func peakOf(spectrum *mrcio.Volume) float64 {
 	peak := spectrum.Data[0]
 	for _, power := range spectrum.Data {
@@ -79,7 +93,7 @@ func peakOf(spectrum *mrcio.Volume) float64 {
 	return float64(peak)
 }
 
-// hann is a window of unit energy with no zeros at its ends.
+// hann returns a window of unit energy with no zeros at its ends.
 func hann(size int) []float64 {
 	weights := window.Hann(slices.Repeat([]float64{1}, size+2))[1 : size+1]
 	var energy float64
@@ -98,7 +112,7 @@ type spectrumTile struct {
 	across, up []float64 // the window
 }
 
-// at gives the samples of the tile at a corner, less its mean, and zeros beyond it.
+// at returns the windowed samples of the tile at a corner, less their mean, with zeros beyond the tile.
 func (t spectrumTile) at(left, y, bottom int) func(x, z, _ int) float64 {
 	finite := func(x, z int) float64 {
 		if value := t.volume.At(left+x, y, bottom+z); value-value == 0 {

@@ -2,16 +2,16 @@ package render
 
 import "github.com/unwedge/unwedge/mrcio"
 
-// cell is the eight voxels about a position. The outermost voxels reach to the volume's faces.
+// cell locates the eight voxels around a position. The outermost voxels extend to the volume's faces.
 type cell struct {
 	first, right, above, over int     // the lowest voxel, and the steps to the next in x, y and z
-	x, y, z                   float32 // the weights of the next
+	x, y, z                   float32 // the weights of the next voxel along each axis
 }
 
 // corners are a cell's values, with x fastest.
 type corners [8]float32
 
-// interpolate is trilinear.
+// interpolate returns a volume's value at a position in voxels, by trilinear interpolation.
 func interpolate(volume *mrcio.Volume, x, y, z float32) float32 {
 	var c cell
 	var values corners
@@ -41,7 +41,7 @@ func (c *cell) mix(v *corners) float32 {
 	return near + c.z*(far-near)
 }
 
-// between gives the offset of the sample below an index, the step to the next, and that one's weight.
+// between returns the offset of the sample below an index, the step to the next sample, and that next sample's weight.
 func between(index float32, size, stride int) (offset, step int, weight float32) {
 	below := int(index)
 	if index < 0 || below >= size-1 {

@@ -29,14 +29,14 @@ import (
 type Chart struct {
 	Slug                  string // for file names
 	Title, XLabel, YLabel string
-	Empty                 string // what would give it curves
+	Empty                 string // the hint that is shown while there are no curves
 	Curves                []Curve
 
 	xRange, yRange [2]float64 // the axes reach at least this far, unless both ends are 0
 	relative       bool       // each curve is drawn as a share of its first value, since their scales differ
 	reciprocal     bool       // x is labelled, and written, as 1/x
-	xStep          float64    // between labelled ticks; 0 is automatic
-	band           [2]float64 // shaded along x, unless both ends are 0
+	xStep          float64    // the distance between labelled ticks; 0 is automatic
+	band           [2]float64 // a range of x to shade, unless both ends are 0
 }
 
 // Curve is a named line. Its side picks its colour.
@@ -44,7 +44,7 @@ type Curve struct {
 	Name   string
 	Side   int
 	Dashed bool
-	Dots   bool // even if it has many points
+	Dots   bool // Dots are drawn even if the curve has many points.
 	Points plotter.XYs
 }
 
@@ -73,11 +73,12 @@ const (
 	fileDPI               = 300
 )
 
-// Image draws a chart in so many pixels, with scale pixels to a point.
+// Image draws a chart at a size in pixels. Scale is the number of pixels to a point.
 func (c Chart) Image(width, height int, scale float64, style Style) *image.RGBA {
 	dpi := int(math.Round(72 * scale))
 	perPixel := vg.Inch / vg.Length(dpi)
-	canvas := vgimg.NewWith(vgimg.UseWH(vg.Length(width)*perPixel, vg.Length(height)*perPixel), vgimg.UseDPI(dpi), vgimg.UseBackgroundColor(style.Background))
+	size := vgimg.UseWH(vg.Length(width)*perPixel, vg.Length(height)*perPixel)
+	canvas := vgimg.NewWith(size, vgimg.UseDPI(dpi), vgimg.UseBackgroundColor(style.Background))
 	c.draw(canvas, style)
 	return canvas.Image().(*image.RGBA)
 }
@@ -103,7 +104,7 @@ func (c Chart) Write(path string) error {
 func (c Chart) writeCSV(file io.Writer) error {
 	rows := [][]string{{"Curve", c.XLabel, c.YLabel}}
 	for _, curve := range c.Curves {
-		// A name can be a file's, which a spreadsheet must not take for a formula.
+		// A curve may be named after a file, and a spreadsheet must not take that name for a formula.
 		name := curve.Name
 		if strings.IndexAny(name, "=+-@\t\r") == 0 {
 			name = "'" + name
@@ -122,8 +123,11 @@ func (c Chart) draw(canvas vg.CanvasSizer, style Style) {
 	p := plot.New()
 	p.BackgroundColor = style.Background
 	p.Title.Text, p.X.Label.Text, p.Y.Label.Text = c.Title, c.XLabel, c.YLabel
-	for _, lettering := range []*text.Style{&p.Title.TextStyle, &p.Legend.TextStyle, &p.X.Label.TextStyle, &p.Y.Label.TextStyle, &p.X.Tick.Label, &p.Y.Tick.Label} {
-		lettering.Color, lettering.Font = style.Text, font.Font{Typeface: "Liberation", Variant: "Sans", Size: textSize}
+	for _, lettering := range []*text.Style{
+		&p.Title.TextStyle, &p.Legend.TextStyle, &p.X.Label.TextStyle, &p.Y.Label.TextStyle, &p.X.Tick.Label, &p.Y.Tick.Label,
+	} {
+		lettering.Color = style.Text
+		lettering.Font = font.Font{Typeface: "Liberation", Variant: "Sans", Size: textSize}
 	}
 	p.Title.TextStyle.Font.Size = textSize + 1
 	area := draw.Crop(draw.New(canvas), 6, -12, 4, -6)
@@ -132,12 +136,16 @@ func (c Chart) draw(canvas vg.CanvasSizer, style Style) {
 		p.HideAxes()
 		p.Draw(area)
 		hint := p.X.Label.TextStyle
-		hint.Color, hint.YAlign = faded(style.Text, 0.55), text.YCenter
+		hint.Color = faded(style.Text, 0.55)
+		hint.YAlign = text.YCenter
 		area.FillText(hint, area.Center(), c.Empty)
 		return
 	}
 	for axis, reach := range map[*plot.Axis][2]float64{&p.X: c.xRange, &p.Y: c.yRange} {
-		axis.Color, axis.Tick.Color, axis.Tick.Length, axis.Padding = faded(style.Text, 0.5), faded(style.Text, 0.5), 4, 0
+		axis.Color = faded(style.Text, 0.5)
+		axis.Tick.Color = faded(style.Text, 0.5)
+		axis.Tick.Length = 4
+		axis.Padding = 0
 		if reach != [2]float64{} {
 			axis.Min, axis.Max = reach[0], reach[1]
 		}
@@ -146,18 +154,22 @@ func (c Chart) draw(canvas vg.CanvasSizer, style Style) {
 		p.X.Tick.Marker = multiples{c.xStep, c.reciprocal}
 	}
 	grid := plotter.NewGrid()
-	grid.Vertical.Color, grid.Horizontal.Color = nil, faded(style.Text, 0.15)
+	grid.Vertical.Color = nil
+	grid.Horizontal.Color = faded(style.Text, 0.15)
 	p.Add(band{c.band, faded(style.Text, 0.08)}, grid)
 	for _, curve := range c.Curves {
 		if c.relative {
-			p.Y.Label.Text, curve.Points = "Share of the first", asShares(curve.Points)
+			p.Y.Label.Text = "Share of the first epoch's"
+			curve.Points = asShares(curve.Points)
 		}
 		line, dots, err := plotter.NewLinePoints(curve.Points)
 		if err != nil {
 			continue // A curve with NaN in it has no line to draw.
 		}
 		line.LineStyle = curve.stroke(style)
-		dots.Color, dots.Shape, dots.Radius = line.Color, draw.CircleGlyph{}, 2
+		dots.Color = line.Color
+		dots.Shape = draw.CircleGlyph{}
+		dots.Radius = 2
 		p.Add(line)
 		if len(curve.Points) < 16 || curve.Dots {
 			p.Add(dots)
@@ -229,5 +241,6 @@ func (b band) Plot(area draw.Canvas, p *plot.Plot) {
 	}
 	toX, _ := p.Transforms(&area)
 	left, right := max(toX(b.span[0]), area.Min.X), min(toX(b.span[1]), area.Max.X)
-	area.FillPolygon(b.colour, []vg.Point{{X: left, Y: area.Min.Y}, {X: right, Y: area.Min.Y}, {X: right, Y: area.Max.Y}, {X: left, Y: area.Max.Y}})
+	bottom, top := area.Min.Y, area.Max.Y
+	area.FillPolygon(b.colour, []vg.Point{{X: left, Y: bottom}, {X: right, Y: bottom}, {X: right, Y: top}, {X: left, Y: top}})
 }

@@ -30,7 +30,9 @@ func TestPowerPeaksInAWavesDirection(t *testing.T) {
 }
 
 func TestFilesHoldTheNumbersAndKeepNamesAsText(t *testing.T) {
-	chart := Loss([]recon.Epoch{{Number: 1, Total: 2, TrainingLoss: 4, ValidationLoss: 0.5}, {Number: 2, Total: 2, TrainingLoss: 3, ValidationLoss: 0.25}})
+	chart := Loss([]recon.Epoch{
+		{Number: 1, Total: 2, TrainingLoss: 4, ValidationLoss: 0.5}, {Number: 2, Total: 2, TrainingLoss: 3, ValidationLoss: 0.25},
+	})
 	chart.Curves[0].Name = "=a<b"
 	for name, want := range map[string]string{"a.csv": "'=a<b,2,3\nValidation,1,0.5\n", "a.svg": "=a&lt;b", "a.png": "\x89PNG"} {
 		path := filepath.Join(t.TempDir(), name)

@@ -32,7 +32,8 @@ func Power(shown [2]*session.Layer) Chart {
 		}
 		chart.Curves = append(chart.Curves, Curve{Name: layer.ID, Side: side, Points: powerByAngle(layer.Spectrum)})
 		if layer.Measured != (render.TiltRange{}) {
-			chart.Title, chart.band = "Power by direction (measured range shaded)", [2]float64{layer.Measured.Low, layer.Measured.High}
+			chart.Title = "Power by direction (measured range shaded)"
+			chart.band = [2]float64{layer.Measured.Low, layer.Measured.High}
 		}
 	}
 	return chart
@@ -73,7 +74,10 @@ func FSC(comparison session.Comparison) Chart {
 	}
 	unit := cmp.Or(comparison.VoxelSize, 1)
 	if comparison.VoxelSize > 0 {
-		chart.XLabel, chart.reciprocal, chart.xRange[1], chart.xStep = "Resolution (Å)", true, 0.5/unit, 0.1/unit
+		chart.XLabel = "Resolution (Å)"
+		chart.reciprocal = true
+		chart.xRange[1] = 0.5 / unit
+		chart.xStep = 0.1 / unit
 	}
 	if comparison.Cropped {
 		chart.XLabel += ", central part"
@@ -99,7 +103,8 @@ func Loss(epochs []recon.Epoch) Chart {
 		return chart
 	}
 	total := float64(max(epochs[len(epochs)-1].Total, 2))
-	chart.xRange, chart.xStep = [2]float64{1, total}, math.Ceil(total/8)
+	chart.xRange = [2]float64{1, total}
+	chart.xStep = math.Ceil(total / 8)
 	chart.yRange = [2]float64{0.9, 1}
 	chart.Curves = []Curve{{Name: "Training"}, {Name: "Validation", Side: 1}}
 	for _, epoch := range epochs {
@@ -112,14 +117,19 @@ func Loss(epochs []recon.Epoch) Chart {
 
 // Profile charts each side's values along the ruler. It reads the volumes.
 func Profile(profile viewer.Profile) Chart {
-	chart := Chart{Slug: "profile", Title: "Profile along the ruler", XLabel: "Distance (pixels)", YLabel: "Value", Empty: "Drag in a slice."}
+	chart := Chart{
+		Slug: "profile", Title: "Profile along the ruler", XLabel: "Distance (pixels)", YLabel: "Value", Empty: "Drag in a slice.",
+	}
 	for side, source := range profile.Sources {
 		if source.Volume == nil {
 			continue
 		}
-		length, values, curve := profile.Length, source.Profile(profile.Line), Curve{Name: profile.IDs[side], Side: side}
+		length := profile.Length
+		values := source.Profile(profile.Line)
+		curve := Curve{Name: profile.IDs[side], Side: side}
 		if source.Grid.Calibrated {
-			length, chart.XLabel = length/10, "Distance (nm)"
+			length = length / 10
+			chart.XLabel = "Distance (nm)"
 		}
 		for i, value := range values {
 			if !math.IsNaN(float64(value)) {

@@ -14,8 +14,8 @@ import (
 	"github.com/unwedge/unwedge/gui/internal/worker"
 )
 
-// DrawFunc makes an image of a size in pixels, at scale pixels to a unit of
-// layout. It runs on a worker. It may reuse spare, which is nil or of that size.
+// DrawFunc makes an image of a size in pixels. Scale is the number of pixels to a unit of layout. It runs
+// on a worker, and may reuse spare, which is nil or an image of that size.
 type DrawFunc func(size image.Point, scale float64, spare *image.RGBA) *image.RGBA
 
 // Drawing shows an image that a worker draws at the widget's exact size, so
@@ -24,8 +24,8 @@ type Drawing struct {
 	widget.BaseWidget
 	raster *canvas.Raster
 	lane   *worker.Lane
-	// canvas is the one that it was last painted on. Fyne forgets that of an object which hasn't changed for
-	// a minute, and then drops its refreshes until the next paint. A preview would so outlast its result.
+	// canvas is the canvas that the drawing was last painted on. Fyne forgets the canvas of an object that hasn't changed for a minute,
+	// and then ignores its refreshes. A preview would then stay on screen in place of the final result.
 	canvas fyne.Canvas
 
 	draw         DrawFunc
@@ -55,7 +55,8 @@ func (d *Drawing) CreateRenderer() fyne.WidgetRenderer { return widget.NewSimple
 
 // Set replaces what is drawn. The old image stays until the new one is ready.
 func (d *Drawing) Set(draw DrawFunc) {
-	d.draw, d.stale = draw, true
+	d.draw = draw
+	d.stale = true
 	d.start()
 }
 
@@ -63,7 +64,9 @@ func (d *Drawing) start() {
 	if !d.stale || d.lane.Busy() || d.draw == nil || d.size.X <= 0 || d.size.Y <= 0 {
 		return
 	}
-	draw, size, spare := d.draw, d.size, d.spare
+	draw := d.draw
+	size := d.size
+	spare := d.spare
 	if spare != nil && spare.Rect.Size() != size {
 		spare = nil
 	}

@@ -27,9 +27,9 @@ type Levels struct {
 
 	histogram *render.Histogram
 	contrast  render.Contrast
-	low, high float64 // the span drawn, which holds still during a drag
+	low, high float64 // the range of values that is drawn; it stays fixed during a drag
 	dragging  bool
-	handle    int // the one being dragged; 0 is black
+	handle    int // the handle being dragged; 0 is black
 }
 
 // NewLevels returns a blank histogram.
@@ -63,7 +63,8 @@ func (l *Levels) Dragged(event *fyne.DragEvent) {
 	}
 	limits := [2]float64{l.contrast.Black, l.contrast.White}
 	if !l.dragging {
-		l.dragging, l.handle = true, 0
+		l.dragging = true
+		l.handle = 0
 		if valueAt(event.Position.X-event.Dragged.DX) > (limits[0]+limits[1])/2 {
 			l.handle = 1
 		}
@@ -108,7 +109,8 @@ func (r *levelsRenderer) Objects() []fyne.CanvasObject {
 }
 
 func (r *levelsRenderer) Layout(size fyne.Size) {
-	l, width := r.levels, size.Width-2*limitWidth
+	l := r.levels
+	width := size.Width - 2*limitWidth
 	if l.histogram == nil {
 		return
 	}
@@ -131,7 +133,8 @@ func (r *levelsRenderer) Refresh() {
 			digits = 5
 			limit = math.Round(limit)
 		}
-		r.numbers[i].Text, r.numbers[i].Color = strconv.FormatFloat(limit, 'g', digits, 64), theme.Color(theme.ColorNamePlaceHolder)
+		r.numbers[i].Text = strconv.FormatFloat(limit, 'g', digits, 64)
+		r.numbers[i].Color = theme.Color(theme.ColorNamePlaceHolder)
 		r.handles[i].FillColor = theme.Color(theme.ColorNamePrimary)
 	}
 	r.Layout(r.levels.Size())
@@ -139,17 +142,20 @@ func (r *levelsRenderer) Refresh() {
 }
 
 func (r *levelsRenderer) drawBars(width, height int) image.Image {
-	l, picture := r.levels, image.NewRGBA(image.Rect(0, 0, width, height))
+	l := r.levels
+	picture := image.NewRGBA(image.Rect(0, 0, width, height))
 	fill := func(area image.Rectangle, colour color.Color) {
 		draw.Draw(picture, area, image.NewUniform(colour), image.Point{}, draw.Src)
 	}
 	fill(picture.Rect, theme.Color(theme.ColorNameInputBackground))
 	counts := l.histogram.Counts[:]
-	tallest, colour := float64(max(slices.Max(counts), 1)), theme.Color(theme.ColorNamePlaceHolder)
+	tallest := float64(max(slices.Max(counts), 1))
+	colour := theme.Color(theme.ColorNamePlaceHolder)
 	for x := range width {
 		value := l.low + (float64(x)+0.5)/float64(width)*(l.high-l.low)
-		if bin := (value - l.histogram.Low) / (l.histogram.High - l.histogram.Low) * float64(len(counts)); bin >= 0 && int(bin) < len(counts) {
-			// The square root keeps the tails, where the limits are set, in sight.
+		bin := (value - l.histogram.Low) / (l.histogram.High - l.histogram.Low) * float64(len(counts))
+		if bin >= 0 && int(bin) < len(counts) {
+			// The square root keeps the tails visible, which is where the limits are set.
 			fill(image.Rect(x, height-int(math.Sqrt(float64(counts[int(bin)])/tallest)*float64(height)), x+1, height), colour)
 		}
 	}

@@ -13,7 +13,7 @@ import (
 	"github.com/unwedge/unwedge/viewer/render"
 )
 
-// Panes are dark in either theme, as images are best judged so.
+// Panes are dark in both themes, since images are best judged against a dark background.
 var (
 	paneColour  = color.NRGBA{R: 0x0b, G: 0x0d, B: 0x10, A: 0xff}
 	crossColour = color.NRGBA{R: 0xff, G: 0xd5, B: 0x4a, A: 0xa0}
@@ -22,14 +22,14 @@ var (
 
 const (
 	margin       = 6
-	crossGap     = 7 // keeps the voxel at the point in sight
+	crossGap     = 7 // leaves the voxel under the cross-hair visible
 	expanderSide = 22
 	handleSide   = 10
 
 	minWidthForAxes = 150
 )
 
-// overlay is a pane's renderer: its drawing, and the marks over that.
+// overlay is a pane's renderer. It holds the pane's drawing and the marks on top.
 type overlay struct {
 	pane    *Pane
 	objects []fyne.CanvasObject
@@ -58,7 +58,8 @@ func newOverlay(pane *Pane) *overlay {
 		o.cross[i] = line(crossColour, 1)
 	}
 	for i := range 2 {
-		o.guides[i], o.rulerEnds[i] = line(guideColour, 1), canvas.NewCircle(guideColour)
+		o.guides[i] = line(guideColour, 1)
+		o.rulerEnds[i] = canvas.NewCircle(guideColour)
 		o.rulerEnds[i].Resize(fyne.NewSquareSize(6))
 		marks.Add(o.rulerEnds[i])
 		o.faces[i] = line(guideColour, 2)
@@ -100,13 +101,14 @@ func (o *overlay) onExpander(position fyne.Position) bool {
 }
 
 func (o *overlay) arrange() {
-	pane, size := o.pane, o.pane.Size()
+	pane := o.pane
+	size := o.pane.Size()
 	marks := pane.marks
 	filled := pane.scene.Picture.Volume != nil && pane.scale() > 0
 	o.title.place(marks.Title, fyne.NewPos(margin, margin), 0, 0)
 	o.message.place(marks.Message, fyne.NewPos(size.Width/2, size.Height/2), 0.5, 0.5)
 
-	// The axes' names give way to the button while the mouse is here.
+	// While the mouse is over the pane, the button takes the place of the axes' names.
 	expandable := pane.events.Expand != nil && (pane.hovered || marks.Expanded)
 	setVisible(o.expander, expandable)
 	o.expander.Move(fyne.NewPos(size.Width-expanderSide-margin, margin))
@@ -133,13 +135,14 @@ func (o *overlay) arrange() {
 	canvas.Refresh(o.bar) // Moving a line doesn't ask for a repaint by itself.
 }
 
-// sliceCorners are the top left and bottom right of the part of the volume that is in view.
+// sliceCorners returns the top left and bottom right corners of the part of the volume that is in view.
 func (o *overlay) sliceCorners() (first, last fyne.Position) {
 	size := o.pane.Size()
 	first = fyne.NewPos(size.Width, size.Height)
 	for _, corner := range o.pane.scene.Picture.Grid.Bounds().Vertices() {
 		at := o.pane.positionOf(corner)
-		first, last = fyne.NewPos(min(first.X, max(at.X, 0)), min(first.Y, max(at.Y, 0))), fyne.NewPos(max(last.X, min(at.X, size.Width)), max(last.Y, min(at.Y, size.Height)))
+		first = fyne.NewPos(min(first.X, max(at.X, 0)), min(first.Y, max(at.Y, 0)))
+		last = fyne.NewPos(max(last.X, min(at.X, size.Width)), max(last.Y, min(at.Y, size.Height)))
 	}
 	return first, last
 }
@@ -157,7 +160,8 @@ func (o *overlay) arrangeCross(wanted bool) {
 }
 
 func (o *overlay) arrangeGuides(filled bool) {
-	marks, size := o.pane.marks, o.pane.Size()
+	marks := o.pane.marks
+	size := o.pane.Size()
 	if filled && marks.TiltAxis {
 		first, last := o.sliceCorners()
 		x := o.pane.positionOf(o.pane.scene.Picture.Grid.Bounds().Center()).X
@@ -165,7 +169,8 @@ func (o *overlay) arrangeGuides(filled bool) {
 		o.guides[1].Hide()
 		return
 	}
-	centre, radius := fyne.NewPos(size.Width/2, size.Height/2), float64(min(size.Width, size.Height)/2)
+	centre := fyne.NewPos(size.Width/2, size.Height/2)
+	radius := float64(min(size.Width, size.Height) / 2)
 	for i, degrees := range [2]float64{marks.Measured.Low, marks.Measured.High} {
 		sin, cos := math.Sincos(degrees * math.Pi / 180)
 		reach := radius / max(math.Abs(sin), math.Abs(cos))
@@ -195,7 +200,8 @@ func (o *overlay) arrangeFaces(wanted bool) {
 		for i, handle := range o.handles[face] {
 			setVisible(handle, wanted)
 			if wanted {
-				handle.Move(o.pane.positionOf(r3.Add(ends[0], r3.Scale(0.05+0.45*float64(i), r3.Sub(ends[1], ends[0])))).SubtractXY(handleSide/2, handleSide/2))
+				centre := r3.Add(ends[0], r3.Scale(0.05+0.45*float64(i), r3.Sub(ends[1], ends[0])))
+				handle.Move(o.pane.positionOf(centre).SubtractXY(handleSide/2, handleSide/2))
 			}
 		}
 	}
@@ -207,7 +213,8 @@ func (o *overlay) arrangeScaleBar(wanted bool) {
 		o.unit.place("", fyne.Position{}, 0, 0)
 		return
 	}
-	size, scale := o.pane.Size(), o.pane.scale()
+	size := o.pane.Size()
+	scale := o.pane.scale()
 	world, label := o.pane.scene.Picture.Grid.ScaleBar(float64(min(size.Width/3, 160)) / scale)
 	length := float32(world * scale)
 	o.unit.footing = fyne.NewSize(length, 5)
@@ -224,11 +231,48 @@ func placeLine(line *canvas.Line, wanted bool, from, to fyne.Position) {
 }
 
 func setVisible(object fyne.CanvasObject, visible bool) {
-	switch {
-	case visible == object.Visible():
-	case visible:
+	if visible && !object.Visible() {
 		object.Show()
-	default:
+	} else if !visible && object.Visible() {
 		object.Hide()
 	}
+}
+
+var badgeColour = color.NRGBA{R: 0x0b, G: 0x0d, B: 0x10, A: 0xb8}
+
+const badgePadding = 5
+
+// badge is a few words that stay legible over any image.
+type badge struct {
+	plate   *canvas.Rectangle
+	text    *canvas.Text
+	footing fyne.Size // room to leave under the words
+}
+
+func newBadge(parent *fyne.Container) *badge {
+	b := &badge{
+		plate: &canvas.Rectangle{FillColor: badgeColour, CornerRadius: 3},
+		text:  &canvas.Text{Color: color.Gray{Y: 0xe8}, TextSize: 11},
+	}
+	parent.Add(b.plate)
+	parent.Add(b.text)
+	return b
+}
+
+// place shows words, or hides the badge if there are none. The shares say which
+// point of the badge lies at the position: 0, 0 is its top left.
+func (b *badge) place(words string, position fyne.Position, shareAcross, shareDown float32) {
+	setVisible(b.plate, words != "")
+	setVisible(b.text, words != "")
+	if words == "" {
+		return
+	}
+	b.text.Text = words
+	inner := b.text.MinSize()
+	size := fyne.NewSize(max(inner.Width, b.footing.Width)+2*badgePadding, inner.Height+b.footing.Height+4)
+	corner := position.SubtractXY(size.Width*shareAcross, size.Height*shareDown)
+	b.plate.Resize(size)
+	b.plate.Move(corner)
+	b.text.Resize(inner)
+	b.text.Move(corner.AddXY(badgePadding, 2))
 }

@@ -33,17 +33,18 @@ type Marks struct {
 
 // Events are a pane's reports of what the user does. Each is optional.
 type Events struct {
-	// A reach is how far from the mouse, in the world, a thing may lie and still be meant.
+	// Point reports a click. A reach is the greatest distance from the mouse, in the world's units, at which a thing still counts as hit.
 	Point func(at r3.Vec, reach float64)
-	Erase func(at r3.Vec, reach float64) // by the other button
-	// Grab may take over a drag that starts at a position.
+	Erase func(at r3.Vec, reach float64) // reports a right click
+	// Grab may take over a drag that starts at a position, by returning a function for its moves.
 	Grab  func(at r3.Vec, reach float64) (drag func(to r3.Vec))
 	Pan   func(offset r3.Vec)
 	Step  func(slices int)
 	Zoom  func(factor float64, about r3.Vec)
 	Split func(share float64)
 	Rule  func(from, to r3.Vec)
-	// Roll takes the place of Pan. It hears of each move in units of layout, to the right and up, and then of the end.
+	// Roll, if set, is called instead of Pan. It gets each move in units of layout, to the right and up,
+	// and a last call when the drag ends.
 	Roll   func(right, up float64, ended bool)
 	Expand func()
 	Enter  func() // the mouse came in
@@ -61,9 +62,9 @@ const (
 )
 
 const (
-	notch       = 10 // the scroll distance of one click of a wheel, at the least
+	notch       = 10 // the least distance that one click of a wheel scrolls
 	wheelZoom   = 1.2
-	splitReach  = 10 // how near the swipe's line a drag takes hold of it
+	splitReach  = 10 // the distance from the swipe's line within which a drag moves that line
 	grabReach   = 8
 	doubleClick = 350 * time.Millisecond
 )
@@ -73,12 +74,12 @@ type Pane struct {
 	widget.BaseWidget
 	// Ruling makes a drag measure instead of pan, as Shift does.
 	Ruling bool
-	// Picking makes each click count by itself.
+	// Picking turns double clicks off, so that each click can place a point.
 	Picking bool
 
 	events  Events
 	drawing *Drawing
-	painter render.Painter // the worker's
+	painter render.Painter // is used only on the worker
 	overlay *overlay
 	scene   render.Scene
 	marks   Marks
@@ -88,7 +89,7 @@ type Pane struct {
 	pressed   fyne.Position
 	mouse     fyne.Position
 	hovered   bool
-	scrolled  float32 // what a touchpad has scrolled short of a step
+	scrolled  float32 // the distance that a touchpad has scrolled since the last step
 	lastClick time.Time
 	lastPlace fyne.Position
 }
@@ -122,7 +123,7 @@ func (p *Pane) Set(scene render.Scene, marks Marks) {
 	p.overlay.arrange()
 }
 
-// scale is the size of the world's unit in units of layout.
+// scale returns the size of the world's unit in units of layout.
 func (p *Pane) scale() float64 {
 	return p.scene.Scale(float64(p.Size().Width), float64(p.Size().Height))
 }
@@ -147,8 +148,7 @@ func modifiers() fyne.KeyModifier {
 	return 0
 }
 
-// Tapped sets the point; twice, it expands the pane. Fyne's own double tap
-// would delay every single one.
+// Tapped moves the cross-hair, and a second tap expands the pane. Fyne's own double tap would delay every single tap.
 func (p *Pane) Tapped(event *fyne.PointEvent) {
 	again := !p.Picking && time.Since(p.lastClick) < doubleClick && event.Position == p.lastPlace
 	p.lastClick, p.lastPlace = time.Now(), event.Position
@@ -214,7 +214,8 @@ func (p *Pane) Dragged(event *fyne.DragEvent) {
 
 // DragEnd implements [fyne.Draggable].
 func (p *Pane) DragEnd() {
-	p.gesture, p.grabbed = noGesture, nil
+	p.gesture = noGesture
+	p.grabbed = nil
 	if p.events.Roll != nil {
 		p.events.Roll(0, 0, true)
 	}
@@ -238,7 +239,8 @@ func (p *Pane) Scrolled(event *fyne.ScrollEvent) {
 
 // MouseIn reveals the button that expands the pane.
 func (p *Pane) MouseIn(event *desktop.MouseEvent) {
-	p.hovered, p.mouse = true, event.Position
+	p.hovered = true
+	p.mouse = event.Position
 	p.overlay.arrange()
 	if p.events.Enter != nil {
 		p.events.Enter()

@@ -26,20 +26,20 @@ const (
 type keptPoints struct {
 	Version int           `json:"version"`
 	Of      safefile.Path `json:"of"`
-	// Project is the state of the project that they are newer than. Saving that again outdates them.
+	// Project identifies the version of the project file that these points add to. Saving the project again makes them obsolete.
 	Project safefile.ID `json:"project,omitzero"`
 	Saved
 }
 
-// pointsFile writes one such file. A worker and the interface may both use it.
+// pointsFile reads and writes a file of kept points. A worker and the interface may both use it.
 type pointsFile struct {
 	path      string
 	of        string // the file whose points it keeps
 	isProject bool
 
 	mutex sync.Mutex
-	id    safefile.ID // as this window last read or wrote it
-	edits int         // of the points that it holds
+	id    safefile.ID // the file's identity when this window last read or wrote it
+	edits int         // the count of edits in the points that the file holds
 }
 
 func newPointsFile(folder, of string, isProject bool) *pointsFile {
@@ -53,7 +53,7 @@ func (f *pointsFile) projectID() safefile.ID {
 	return safefile.ID{}
 }
 
-// read returns nil if no points are kept. A file that it refuses is never overwritten.
+// read returns the kept points, or nil if there are none. A file that it refuses is never overwritten.
 func (f *pointsFile) read() (*Saved, error) {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
@@ -76,7 +76,7 @@ func (f *pointsFile) read() (*Saved, error) {
 	return &kept.Saved, nil
 }
 
-// write stores the points as they are after some number of edits, unless it has stored those or later ones.
+// write stores the points as they are after a number of edits, unless the file already holds those edits.
 func (f *pointsFile) write(edits int, saved Saved) error {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
@@ -97,7 +97,7 @@ func (f *pointsFile) write(edits int, saved Saved) error {
 	return nil
 }
 
-// discard deletes the file if it is this window's, and lets no write that is under way bring it back.
+// discard deletes the file if this window wrote it, and keeps any pending write from creating it again.
 func (f *pointsFile) discard(edits int) {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
@@ -110,10 +110,10 @@ func (f *pointsFile) discard(edits int) {
 	}
 }
 
-// KeepIn has points saved in a folder as they are picked, and brought back when their data are opened again.
+// KeepIn names the folder in which points are saved as they are picked. They come back when their data are opened again.
 func (p *Points) KeepIn(folder string) { p.folder = folder }
 
-// Unkept says why the latest points could not be saved there, or is nil.
+// Unkept returns the error that kept the latest points from being saved in that folder, or nil.
 func (p *Points) Unkept() error { return p.unkept }
 
 // AreKept reports whether the points are saved as they are picked.
@@ -129,7 +129,9 @@ func (p *Points) Saved() Saved {
 
 // keep saves the points in the background, if they have been edited.
 func (p *Points) keep() {
-	file, edits, saved := p.file, p.Edits, p.Saved()
+	file := p.file
+	edits := p.Edits
+	saved := p.Saved()
 	if file == nil || edits == p.offered {
 		return
 	}
@@ -145,21 +147,22 @@ func (p *Points) keep() {
 	})
 }
 
-// Flush waits until the latest points are saved, or can't be.
+// Flush saves the latest points at once. [Points.Unkept] returns any error.
 func (p *Points) Flush() {
 	if p.file != nil {
 		p.unkept = p.file.write(p.Edits, p.Saved())
 	}
 }
 
-// leave ends the keeping. The user has by now saved a project's points in that, or given them up.
+// Leave stops saving the points. A project's kept points are deleted, since the user has by now saved or discarded them.
 func (p *Points) Leave() {
 	p.keeping.Cancel()
 	if p.file != nil && p.file.isProject {
 		p.file.discard(p.Edits)
 	}
 	p.Flush()
-	p.file, p.isRestoring = nil, false
+	p.file = nil
+	p.isRestoring = false
 }
 
 // NoteProject records that a project has just been saved with some sets, after so many edits. Later edits are kept for that project.
@@ -205,13 +208,15 @@ func (p *Points) Attach(source Source, stored Stored) {
 			if ctx.Err() != nil {
 				return
 			}
-			p.file, p.isRestoring = file, false
+			p.file = file
+			p.isRestoring = false
 			if kept != nil {
 				stored = Stored{Saved: *kept}
 			}
 			p.restore(stored)
 			if err != nil {
-				p.file, p.unkept = nil, err
+				p.file = nil
+				p.unkept = err
 				p.failed(err)
 			}
 			p.changed()
@@ -219,7 +224,7 @@ func (p *Points) Attach(source Source, stored Stored) {
 	})
 }
 
-// Stored are points as they were read.
+// Stored holds points that were read from a project or from the file that kept them.
 type Stored struct {
 	Saved
 	Doubt error // why they may no longer lie on their features, if there is a reason
@@ -228,7 +233,8 @@ type Stored struct {
 // restore takes on stored points. If they are in doubt, it leaves the user to decide.
 func (p *Points) restore(saved Stored) {
 	take := func() {
-		p.frames, p.located = saved.Frames, nil
+		p.frames = saved.Frames
+		p.located = nil
 		if len(saved.Frames) == 0 && len(saved.Sets) > 0 {
 			p.frames = []Frame{{}}
 		}

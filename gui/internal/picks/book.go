@@ -10,33 +10,35 @@ const maxUndo = 200
 // Pick is a point of a set.
 type Pick struct{ Set, Index int }
 
-// State is all that undoing brings back. Its slices are never written to, so it can be kept and shared.
+// State is everything that an undo restores. Its slices are never written to, so it can be kept and shared.
 type State struct {
 	Sets    []Set
 	Current int   // the set that takes new points
 	Chosen  *Pick // optional
 }
 
-// Book is the sets, and their history. The zero value is empty.
+// Book holds the sets of points, and their history for undo. The zero value is empty.
 type Book struct {
 	State
 	Edits        int // counts changes of the sets
-	Revision     int // counts those, and changes of the choice
+	Revision     int // counts changes of the sets and of the chosen point
 	past, undone []State
-	gesture      string // of the last edit, if more of it may follow
+	gesture      string // names the last edit, if further edits may belong to the same gesture
 }
 
-// edit changes a copy of the sets. The edits of one gesture are undone together.
+// edit begins a change: it records the state for undo, and copies the sets. The edits of one gesture are undone together.
 func (b *Book) edit(gesture string) {
 	if gesture == "" || gesture != b.gesture {
 		b.past = append(b.past[max(len(b.past)-maxUndo+1, 0):], b.State)
 	}
-	b.Sets, b.undone, b.gesture = slices.Clone(b.Sets), nil, gesture
+	b.Sets = slices.Clone(b.Sets)
+	b.undone = nil
+	b.gesture = gesture
 	b.Edits++
 	b.Revision++
 }
 
-// Count is how many points there are in all.
+// Count returns how many points there are in all.
 func (s State) Count() (count int) {
 	for _, set := range s.Sets {
 		count += len(set.Points)
@@ -46,7 +48,9 @@ func (s State) Count() (count int) {
 
 // Choose marks a point, and makes its set the current one. An index below 0 marks none.
 func (b *Book) Choose(pick Pick) {
-	b.Current, b.Chosen, b.gesture = pick.Set, &pick, ""
+	b.Current = pick.Set
+	b.Chosen = &pick
+	b.gesture = ""
 	if pick.Index < 0 {
 		b.Chosen = nil
 	}
@@ -92,7 +96,7 @@ func (b *Book) RemoveSet() {
 	b.Choose(Pick{max(b.Current-1, 0), -1})
 }
 
-// Add puts a point in the current set, and chooses it. With no set, it starts one like the given.
+// Add puts a point in the current set, and chooses it. If there is no set yet, first becomes the current set.
 func (b *Book) Add(point Point, first Set) {
 	b.edit("")
 	if len(b.Sets) == 0 {
@@ -103,7 +107,7 @@ func (b *Book) Add(point Point, first Set) {
 	b.Choose(Pick{b.Current, len(set.Points) - 1})
 }
 
-// Move puts the chosen point, if there is one, elsewhere in a frame. It keeps its radius and its row.
+// Move gives the chosen point, if there is one, a new position in a frame. The point keeps its radius and its other columns.
 func (b *Book) Move(to [3]float64, frame int) {
 	if b.Chosen != nil {
 		b.edit("move")
@@ -124,10 +128,10 @@ func (b *Book) Remove() {
 	}
 }
 
-// CanUndo tells whether there is an edit to take back.
+// CanUndo reports whether there is an edit to take back.
 func (b *Book) CanUndo() bool { return len(b.past) > 0 }
 
-// CanRedo tells whether an edit was taken back, with none made since.
+// CanRedo reports whether an edit was taken back, with none made since.
 func (b *Book) CanRedo() bool { return len(b.undone) > 0 }
 
 // Undo takes back the last edit.

@@ -15,10 +15,10 @@ import (
 	"github.com/unwedge/unwedge/viewer/render"
 )
 
-// Doubt is a refusal that the user may know better than.
+// Doubt is a refusal that the user may overrule.
 type Doubt struct {
 	Cause    error
-	Verb     string // on the button that overrules it
+	Verb     string // the label of the button that overrules it
 	Overrule func()
 }
 
@@ -43,7 +43,7 @@ func (p *Points) read(path, alias string) {
 	p.importing.Start("Opening "+filepath.Base(path), func(context.Context, func(float64)) (func(), error) {
 		sets, err := space.read(path, tomogram, frame)
 		if other, isOthers := errors.AsType[*mrcio.OtherTomogramError](err); isOthers {
-			err = &Doubt{Cause: err, Verb: "It is this one", Overrule: func() { p.read(path, other.Theirs) }}
+			err = &Doubt{Cause: err, Verb: "Import them anyway", Overrule: func() { p.read(path, other.Theirs) }}
 		}
 		return func() {
 			// A file that is opened with its stack every time would otherwise pile up among the kept points.
@@ -58,7 +58,8 @@ func (p *Points) has(set Set) bool {
 	return slices.ContainsFunc(p.Sets, func(own Set) bool { return reflect.DeepEqual(own, set) })
 }
 
-// read runs on a worker. Index is the frame's own, among those of the points.
+// read returns the sets of a file, placed in the space. Index is the number of the space's frame among
+// the points' frames. It runs on a worker.
 func (s Space) read(path string, space mrcio.PointSpace, index int) (sets []Set, err error) {
 	stored, picked, err := mrcio.ReadPoints(path, space)
 	if err != nil {
@@ -66,13 +67,16 @@ func (s Space) read(path string, space mrcio.PointSpace, index int) (sets []Set,
 	}
 	grid := s.Grid
 	if picked != space {
-		header := mrcio.Volume{NX: picked.Size[0], NY: picked.Size[1], NZ: picked.Size[2], VoxelSize: picked.VoxelSize, Origin: picked.Origin}
+		header := mrcio.Volume{
+			NX: picked.Size[0], NY: picked.Size[1], NZ: picked.Size[2], VoxelSize: picked.VoxelSize, Origin: picked.Origin,
+		}
 		grid = render.GridOf(&header).Beside(s.Grid)
 	}
 	radiusOf := func(voxels float64) float64 {
 		return min(voxels*grid.VoxelSize/s.Grid.VoxelSize, MaxRadius) * s.voxel()
 	}
-	stem, inside := strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)), 0
+	stem := strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
+	inside := 0
 	for _, from := range stored {
 		set := Set{Name: safefile.Printable(cmp.Or(from.Name, stem)), Radius: cmp.Or(radiusOf(from.Radius), usualRadius*s.voxel())}
 		if from.Table != nil {
@@ -93,8 +97,9 @@ func (s Space) read(path string, space mrcio.PointSpace, index int) (sets []Set,
 		}
 		sets = append(sets, set)
 	}
-	// A region rightly leaves most points outside.
-	isWhole, count := space.Size[0] >= space.WholeSize[0] && space.Size[1] >= space.WholeSize[1], State{Sets: sets}.Count()
+	// Most points may lie outside a region, but not outside a whole tomogram.
+	isWhole := space.Size[0] >= space.WholeSize[0] && space.Size[1] >= space.WholeSize[1]
+	count := State{Sets: sets}.Count()
 	if inside == 0 || isWhole && 2*inside < count {
 		return nil, fmt.Errorf("%s: %d of its %d points lie outside this tomogram; open the one that they were picked in, at that binning",
 			path, count-inside, count)
@@ -102,7 +107,7 @@ func (s Space) read(path string, space mrcio.PointSpace, index int) (sets []Set,
 	return sets, nil
 }
 
-// StarName is what RELION most likely calls the points' tomogram.
+// StarName returns the name by which RELION most likely knows the points' tomogram.
 func (p *Points) StarName() string {
 	var sets []mrcio.PointSet
 	for _, set := range p.Sets {

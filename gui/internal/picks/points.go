@@ -13,7 +13,7 @@ import (
 	"github.com/unwedge/unwedge/viewer/render"
 )
 
-// The radius of a new set's points, and the most that any has, in voxels.
+// The radius of a new set's points, and the largest radius of any point, in voxels.
 const (
 	usualRadius = 8
 	MaxRadius   = 60
@@ -34,7 +34,7 @@ type Points struct {
 	space   Space
 	name    string    // the name of the space's tomogram
 	frames  []Frame   // Its elements are never written to, so it can be shared.
-	located []locator // for the first frames, the maps into the present space
+	located []locator // for as many frames as have needed one, the map into the present space
 
 	markers *render.Markers
 	marked  markersKey
@@ -96,7 +96,7 @@ func (p *Points) Follow(space Space, name string) *render.Markers {
 	return p.markers
 }
 
-// Ready tells whether there is a volume for points to lie in.
+// Ready reports whether there is a volume for points to lie in.
 func (p *Points) Ready() bool { return p.space.Grid != render.Grid{} && !p.isRestoring }
 
 func (p *Points) newMarkers() *render.Markers {
@@ -109,7 +109,7 @@ func (p *Points) newMarkers() *render.Markers {
 	return &markers
 }
 
-// Marker is a point as it is drawn.
+// Marker returns a point as it is drawn.
 func (p *Points) Marker(pick Pick) render.Marker {
 	set := p.Sets[pick.Set]
 	point := set.Points[pick.Index]
@@ -124,7 +124,7 @@ func (p *Points) Marker(pick Pick) render.Marker {
 	return marker
 }
 
-// Radius is that of the current set's points, in voxels.
+// Radius returns the radius of the current set's points, in voxels.
 func (p *Points) Radius() float64 {
 	if len(p.Sets) == 0 || !p.Ready() {
 		return usualRadius
@@ -132,7 +132,7 @@ func (p *Points) Radius() float64 {
 	return p.Sets[p.Current].Radius / p.space.voxel()
 }
 
-// SetRadius takes voxels.
+// SetRadius sets the radius of the current set's points, in voxels.
 func (p *Points) SetRadius(voxels float64) {
 	if len(p.Sets) == 0 {
 		p.NewSet("")

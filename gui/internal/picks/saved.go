@@ -19,15 +19,15 @@ type Set struct {
 	Table  *Table  `json:"table,omitempty"` // if it came from a file with other columns
 }
 
-// Point stays in the frame that it was picked in, so that an alignment which is tried and given up costs it nothing.
+// Point is one picked point. It stays in the frame that it was picked in, so that trying another alignment and going back doesn't move it.
 type Point struct {
 	At     [3]float64 `json:"at"`
-	Frame  int        `json:"frame,omitempty"`  // among [Saved.Frames]
-	Radius float64    `json:"radius,omitempty"` // 0 for its set's
+	Frame  int        `json:"frame,omitempty"`  // an index into [Saved.Frames]
+	Radius float64    `json:"radius,omitempty"` // 0 means the set's radius
 	Row    mrcio.Row  `json:"row,omitempty"`
 }
 
-// UnmarshalJSON also takes the bare position of a project of version 2.
+// UnmarshalJSON also accepts a bare position, as projects of version 2 store it.
 func (p *Point) UnmarshalJSON(text []byte) error {
 	if text[0] == '[' {
 		return json.Unmarshal(text, &p.At)
@@ -36,7 +36,7 @@ func (p *Point) UnmarshalJSON(text []byte) error {
 	return json.Unmarshal(text, (*plain)(p))
 }
 
-// Table describes the rows of a set's points.
+// Table describes the extra columns that were imported with a set's points.
 type Table struct {
 	mrcio.PointTable
 	// Axes are the directions, in a frame, of x, y and z in the tomogram that the rows' angles refer to.
@@ -44,11 +44,11 @@ type Table struct {
 	Frame int           `json:"frame,omitempty"`
 }
 
-// Frame says which coordinates a point is in. Its zero value stands for the present ones, whatever they are.
+// Frame defines the coordinates that a point is in. Its zero value stands for those of whichever tomogram is first on screen.
 type Frame struct {
 	// Alignment is set for a series. The coordinates are then the specimen's, as in [recon.Placement].
 	Alignment *recon.Sightlines `json:"alignment,omitempty"`
-	// Grid is set for a volume that is only viewed. They are then Å, as that grid has them.
+	// Grid is set for a volume that is only viewed. The coordinates are then in Å, on that grid.
 	Grid *Grid `json:"grid,omitempty"`
 }
 
@@ -70,10 +70,10 @@ func (g Grid) Rendered() render.Grid {
 	return render.Grid{Origin: render.Vec(g.Origin), VoxelSize: g.VoxelSize, Shape: g.Shape, Calibrated: g.Calibrated}
 }
 
-// Saved is some sets, with all that finds their features again.
+// Saved holds some sets, and all that is needed to place their points in another tomogram of the same specimen.
 type Saved struct {
 	Sets   []Set   `json:"points,omitempty"`
-	Frames []Frame `json:"pointFrames,omitempty"` // A project of version 2 has none, and its points are in one that is unknown.
+	Frames []Frame `json:"pointFrames,omitempty"` // Projects of version 2 have none, so the frame of their points is unknown.
 	// Samples is a digest of a part of the stack or the volume that they were picked in. It is empty if that is unknown.
 	Samples string `json:"pointsIn,omitempty"`
 }
@@ -89,7 +89,7 @@ func (s Saved) Check() error {
 		case !(set.Radius > 0 && set.Radius < 1e9):
 			return errors.New("a set of points has no radius")
 		case slices.ContainsFunc(set.Points, isDamaged), set.Table != nil && lacksFrame(set.Table.Frame):
-			return errors.New("a point lies nowhere")
+			return errors.New("a point has an invalid position, radius or frame")
 		}
 	}
 	for _, frame := range s.Frames {

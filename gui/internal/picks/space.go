@@ -35,7 +35,7 @@ func (s Space) toSpecimen(position r3.Vec) [3]float64 {
 	return render.Array(position)
 }
 
-// voxel is a voxel's side in the specimen's units.
+// voxel returns a voxel's side in the specimen's units.
 func (s Space) voxel() float64 {
 	if s.Placement == nil {
 		return s.Grid.VoxelSize
@@ -56,7 +56,7 @@ func (s Space) tomogram(name, alias string) mrcio.PointSpace {
 	return space
 }
 
-// stored is the frame as a point remembers it.
+// stored returns the space as the frame that a point picked in it refers to.
 func (s Space) stored() Frame {
 	if s.Placement == nil {
 		return Frame{Grid: GridOf(s.Grid)}
@@ -64,7 +64,7 @@ func (s Space) stored() Frame {
 	return Frame{Alignment: s.Alignment}
 }
 
-// locator returns the function that finds in the world a feature that was picked in another frame.
+// locator returns the function that takes a point in a frame to the position of its feature in the world.
 func (s Space) locator(from Frame) locator {
 	switch {
 	case reflect.DeepEqual(from, s.stored()):
@@ -82,7 +82,7 @@ func (s Space) locator(from Frame) locator {
 // locator takes a frame's coordinates to the world.
 type locator func(point r3.Vec) r3.Vec
 
-// axes are the directions of the tomogram's x, y and z in the present coordinates, each a voxel long.
+// axes returns the directions of the tomogram's x, y and z in the present coordinates, each a voxel long.
 func (s Space) axes() (axes [3][3]float64) {
 	origin := render.Vec(s.toSpecimen(s.Grid.Origin))
 	for axis := range axes {
@@ -91,7 +91,7 @@ func (s Space) axes() (axes [3][3]float64) {
 	return axes
 }
 
-// turnOf is the rotation, with a mirror if need be, that comes nearest to taking the world's axes to where some axes of a frame now point.
+// turnOf returns the rotation, mirrored if need be, that best takes the world's axes to the present directions of some axes of a frame.
 func (locate locator) turnOf(axes [3][3]float64) *r3.Mat {
 	turn := r3.NewMat(nil)
 	for column, axis := range axes {
@@ -109,7 +109,7 @@ func (locate locator) turnOf(axes [3][3]float64) *r3.Mat {
 	return turn
 }
 
-// presentFrame returns the present frame's place among the points' frames, to which it adds it if it is new.
+// presentFrame returns the index of the present space's frame, which it adds to the points' frames if it is new.
 func (p *Points) presentFrame() int {
 	present := p.space.stored()
 	at := slices.IndexFunc(p.frames, func(frame Frame) bool { return reflect.DeepEqual(frame, present) })
@@ -120,7 +120,7 @@ func (p *Points) presentFrame() int {
 	return at
 }
 
-// locators has one for each frame. It makes those that are missing, and settles a frame that was unknown.
+// locators returns a locator for each frame. A frame that was unknown is taken to be the present space's.
 func (p *Points) locators() []locator {
 	for at := len(p.located); at < len(p.frames); at++ {
 		if p.frames[at] == (Frame{}) {

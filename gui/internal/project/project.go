@@ -35,7 +35,7 @@ type Project struct {
 	Model    string         `json:"model,omitempty"`
 	Volumes  []Volume       `json:"volumes,omitempty"`
 	Result   *Result        `json:"result,omitempty"`
-	Earlier  []Result       `json:"earlier,omitempty"` // results that later ones replaced, with no network
+	Earlier  []Result       `json:"earlier,omitempty"` // earlier results, without their networks
 
 	picks.Saved
 	View *View `json:"view,omitempty"`
@@ -87,11 +87,12 @@ type Volume struct {
 	Truth bool   `json:"truth,omitempty"`
 }
 
-// stored has paths relative to its folder, so that it can be shared without naming the user's own.
+// stored is a project as its file holds it. Its paths are relative to the file's folder, so that a
+// shared project doesn't reveal the user's folders.
 type stored struct {
 	Format  string `json:"format"`
 	Version int    `json:"version"`
-	SavedIn string `json:"savedIn,omitempty"` // that folder, in version 1
+	SavedIn string `json:"savedIn,omitempty"` // in version 1, the folder that it was saved in
 	Project
 }
 
@@ -101,7 +102,7 @@ func (p Project) Save(path string) error { return p.SaveFor(path, filepath.Dir(p
 // SaveFor is [Project.Save] for a file that will be moved to a folder.
 func (p Project) SaveFor(path, folder string) error {
 	contents := stored{Format: format, Version: version, Project: p.withPaths(func(path string) string {
-		text, _ := safefile.Path(safefile.Shareable(folder, path)).MarshalText() // It takes any name.
+		text, _ := safefile.Path(safefile.Shareable(folder, path)).MarshalText() // This encoding accepts any name.
 		return string(text)
 	})}
 	for _, result := range contents.results() {
@@ -121,14 +122,14 @@ func Load(path string) (Project, error) {
 	folder, err := filepath.Abs(filepath.Dir(path))
 	p := contents.withPaths(func(text string) string {
 		name := safefile.Path(text)
-		_ = name.UnmarshalText([]byte(text)) // Opening a file by a damaged name will fail.
+		_ = name.UnmarshalText([]byte(text)) // A damaged name is reported when the file is opened.
 		here, before := safefile.Absolute(folder, string(name)), filepath.Join(contents.SavedIn, string(name))
 		if contents.SavedIn != "" && !exists(here) && exists(before) {
 			return before
 		}
 		return here
 	})
-	if contents.Version == 1 && p.Input != nil && !p.Input.Options.DoseWeight { // A dose alone then weighted nothing.
+	if contents.Version == 1 && p.Input != nil && !p.Input.Options.DoseWeight { // Version 1 ignored a dose unless weighting was on.
 		p.Input.Options.DosePerView = 0
 	}
 	for _, result := range p.results() {
@@ -154,7 +155,7 @@ func read(path string) (contents stored, err error) {
 	case err == nil && (header.Format != format || header.Version < 1):
 		return contents, fmt.Errorf("%s: this is not an Unwedge project; open one that the window saved", path)
 	case header.Version > version:
-		return contents, fmt.Errorf("%s: a newer Unwedge saved this project, in version %d of the format; upgrade to open it", path, header.Version)
+		return contents, fmt.Errorf("%s: a newer Unwedge saved this project, in format %d; upgrade to open it", path, header.Version)
 	case err == nil:
 		err = json.Unmarshal(text, &contents)
 	}
@@ -166,12 +167,12 @@ func read(path string) (contents stored, err error) {
 	}
 	err = cmp.Or(err, contents.Check())
 	if err != nil {
-		return contents, fmt.Errorf("%s: the project is damaged, or not JSON in UTF-8 (%w); open its data and its result one by one", path, err)
+		return contents, fmt.Errorf("%s: the project is damaged, or not JSON in UTF-8 (%w); open its data and result separately", path, err)
 	}
 	return contents, nil
 }
 
-// withPaths is a copy in which each path that isn't empty has been changed.
+// withPaths returns a copy in which each path that isn't empty has been changed.
 func (p Project) withPaths(change func(string) string) Project {
 	p.Volumes, p.Earlier = slices.Clone(p.Volumes), slices.Clone(p.Earlier)
 	paths := []*string{&p.Mask, &p.Model}
@@ -183,7 +184,8 @@ func (p Project) withPaths(change func(string) string) Project {
 		p.Result = new(*p.Result)
 	}
 	for _, result := range p.results() {
-		paths, inputs = append(paths, &result.Volume, &result.Disagreement, &result.Model), append(inputs, &result.Input)
+		paths = append(paths, &result.Volume, &result.Disagreement, &result.Model)
+		inputs = append(inputs, &result.Input)
 	}
 	for _, input := range inputs {
 		if *input != nil {

@@ -13,14 +13,14 @@ type Result struct {
 	Disagreement string `json:"disagreement,omitempty"`
 	Model        string `json:"model,omitempty"`
 
-	Name     string        `json:"name,omitempty"` // of an earlier one
+	Name     string        `json:"name,omitempty"` // is set only for an earlier result
 	Label    string        `json:"label"`
 	Measured [2]float64    `json:"measuredDegrees"`
 	Seconds  float64       `json:"seconds"`
 	Applied  bool          `json:"applied,omitempty"`
 	Record   *recon.Record `json:"record,omitempty"`
 
-	// What made it, which may differ from what the project now holds. Version 1 has only the settings.
+	// These say what made the result, which may differ from the project's present input and settings. Version 1 has only Settings.
 	Provenance *recon.Provenance `json:"provenance,omitempty"`
 	Input      *Input            `json:"input,omitempty"`
 	Settings   recon.Settings    `json:"settings,omitzero"`
@@ -69,7 +69,9 @@ func Epochs(epochs []recon.Epoch) (stored []Epoch) {
 // ReconEpochs undoes [Epochs].
 func (r *Result) ReconEpochs() (epochs []recon.Epoch) {
 	for _, epoch := range r.Epochs {
-		epochs = append(epochs, recon.Epoch{Number: epoch.Number, Total: epoch.Number, TrainingLoss: epoch.TrainingLoss, ValidationLoss: epoch.ValidationLoss})
+		epochs = append(epochs, recon.Epoch{
+			Number: epoch.Number, Total: epoch.Number, TrainingLoss: epoch.TrainingLoss, ValidationLoss: epoch.ValidationLoss,
+		})
 	}
 	return epochs
 }

@@ -12,7 +12,7 @@ import (
 
 const decisionsFile = "decisions.json"
 
-// Decision is what the user made of a series. The zero value is none yet.
+// Decision says whether the user keeps or rejects a series. The zero value means undecided.
 type Decision string
 
 // The decisions.
@@ -21,10 +21,11 @@ const (
 	Reject Decision = "reject"
 )
 
-// decisions are those of one folder of results. They go by stacks, since a series' name can change with its batch.
+// decisions holds the decisions of one folder of results. They are keyed by the stack's path, since a
+// series' name can change with its batch.
 type decisions struct {
 	folder string                   // empty if its file couldn't be read
-	paths  map[string]safefile.Path // each listed stack's, from that folder
+	paths  map[string]safefile.Path // the path of each listed stack, relative to the folder
 	made   map[safefile.Path]Decision
 }
 
@@ -34,7 +35,7 @@ type storedDecisions struct {
 	Reject  []safefile.Path `json:"reject"`
 }
 
-// readDecisions runs on a worker.
+// readDecisions reads the decisions in a folder of results. It runs on a worker.
 func readDecisions(folder string, items []batch.Item) (decisions, error) {
 	stored, err := readStored[storedDecisions](filepath.Join(folder, decisionsFile))
 	if err != nil {
@@ -53,18 +54,19 @@ func readDecisions(folder string, items []batch.Item) (decisions, error) {
 }
 
 func (q *Queue) adoptDecisions(read decisions, err error) {
-	if read.folder == q.decisions.folder { // The file may lag behind these.
+	if read.folder == q.decisions.folder { // The file may lack the latest decisions.
 		read.made = q.decisions.made
 	}
-	q.decisions, q.Problem = read, cmp.Or(q.Problem, err)
+	q.decisions = read
+	q.Problem = cmp.Or(q.Problem, err)
 }
 
-// DecisionOf is what was decided about a series.
+// DecisionOf returns what was decided about a series.
 func (q *Queue) DecisionOf(item batch.Item) Decision {
 	return q.decisions.made[q.decisions.paths[item.Stack]]
 }
 
-// Decide keeps or rejects a series, or takes that back if it was so already. A rejected one that isn't done is passed over.
+// Decide keeps or rejects a series. Repeating a decision takes it back. A run skips a rejected series that isn't done.
 func (q *Queue) Decide(item batch.Item, decision Decision) {
 	stack, listed := q.decisions.paths[item.Stack]
 	if !listed {

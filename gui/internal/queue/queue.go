@@ -29,9 +29,9 @@ type Queue struct {
 	Problem  error // why the request can't be listed or run
 	Warnings []string
 	Skipped  []batch.Skipped
-	// Differs says how the folder's finished work was made with other settings. Only [Queue.StartAnew] then runs.
+	// Differs says how the settings differ from those of the results in the folder. While it is set, only [Queue.StartAnew] can run.
 	Differs   error
-	results   map[string]*Result // of the series that are done, by their outputs
+	results   map[string]*Result // for each finished series, by the path of its output
 	decisions decisions
 
 	Running  bool
@@ -40,14 +40,18 @@ type Queue struct {
 
 	pool                      *worker.Pool
 	listing, running, reading *worker.Lane
-	claiming                  sync.Mutex // is held while a worker claims the results' folder, so that a listing never keeps a run from it
-	store                     store
-	changed                   func()
+	// claiming is held while a worker locks the results' folder, so that a listing never makes a run fail to lock it.
+	claiming sync.Mutex
+	store    store
+	changed  func()
 }
 
 // New returns an empty queue, which calls changed after each change.
 func New(pool *worker.Pool, changed func()) *Queue {
-	return &Queue{pool: pool, listing: pool.NewLane(), running: pool.NewLane(), reading: pool.NewLane(), store: store{lane: pool.NewLane()}, changed: changed}
+	return &Queue{
+		pool: pool, listing: pool.NewLane(), running: pool.NewLane(), reading: pool.NewLane(), store: store{lane: pool.NewLane()},
+		changed: changed,
+	}
 }
 
 // Add takes more stacks or folders. The first also suggests where the results go.
@@ -74,20 +78,21 @@ func (q *Queue) Clear() {
 	})
 }
 
-// SetOwn replaces what belongs to one series, unless the queue lacks it or is running.
+// SetOwn replaces the settings of one series, and reports whether it did. It refuses if the queue lacks the series or is running.
 func (q *Queue) SetOwn(stack string, own batch.Own) (accepted bool) {
 	if q.Running || !slices.ContainsFunc(q.Items, func(item batch.Item) bool { return item.Stack == stack }) {
 		return false
 	}
 	q.Configure(func(request *batch.Request) {
-		all := map[string]batch.Own{} // A worker may be reading the last one.
+		all := map[string]batch.Own{} // This is a copy, since a worker may be reading the old map.
 		maps.Copy(all, request.Own)
-		all[stack], request.Own = own, all
+		all[stack] = own
+		request.Own = all
 	})
 	return true
 }
 
-// ToggleAgain has the next run do a finished series again, or takes that back.
+// ToggleAgain marks a finished series to be done again in the next run, or removes that mark.
 func (q *Queue) ToggleAgain(stack string) {
 	q.Configure(func(request *batch.Request) {
 		others := slices.DeleteFunc(slices.Clone(request.Again), func(other string) bool { return other == stack })
@@ -120,7 +125,8 @@ func (q *Queue) Configure(change func(*batch.Request)) {
 		listed, err := batch.Preview(request)
 		var differs error
 		if errors.Is(err, batch.ErrOtherSettings) {
-			differs, request.Redo = err, true
+			differs = err
+			request.Redo = true
 			listed, err = batch.Preview(request)
 		}
 		if err == nil && differs == nil {
@@ -129,7 +135,11 @@ func (q *Queue) Configure(change func(*batch.Request)) {
 		decided, decidedErr := readDecisions(request.Folder, cmp.Or(listed, new(batch.Batch)).Items)
 		return func() {
 			if ctx.Err() == nil {
-				q.Items, q.Warnings, q.Skipped, q.Problem, q.Differs = nil, nil, nil, err, differs
+				q.Items = nil
+				q.Warnings = nil
+				q.Skipped = nil
+				q.Problem = err
+				q.Differs = differs
 				if err == nil {
 					q.Items, q.Warnings, q.Skipped = listed.Items, listed.Warnings, listed.Skipped
 				}
@@ -141,7 +151,7 @@ func (q *Queue) Configure(change func(*batch.Request)) {
 	})
 }
 
-// updateTable makes results.csv say what the queue does. It runs on a worker.
+// updateTable brings results.csv up to date with a listing. It runs on a worker.
 func (q *Queue) updateTable(ctx context.Context, listed *batch.Batch) {
 	q.claiming.Lock()
 	defer q.claiming.Unlock()
@@ -153,7 +163,7 @@ func (q *Queue) updateTable(ctx context.Context, listed *batch.Batch) {
 	}
 }
 
-// request leaves out a model that the method has no use for.
+// request returns the request to run, without the model if the method uses none.
 func (q *Queue) request() batch.Request {
 	request := q.Request
 	if method := request.Settings.Method; method != "" && method != recon.MethodDeepDeWedge {
@@ -162,20 +172,20 @@ func (q *Queue) request() batch.Request {
 	return request
 }
 
-// Count is how many series have a status.
+// Count returns how many series have a status.
 func (q *Queue) Count(status batch.Status) int { return (&batch.Batch{Items: q.Items}).Count(status) }
 
-// CanStart tells whether there is work to do.
+// CanStart reports whether there is work to do.
 func (q *Queue) CanStart() bool {
-	return !q.Running && slices.ContainsFunc(q.Items, func(item batch.Item) bool { return item.Status != batch.Done && !q.passesOver(item) })
+	return !q.Running && slices.ContainsFunc(q.Items, func(item batch.Item) bool { return item.Status != batch.Done && !q.skips(item) })
 }
 
-// passesOver tells a series that was rejected before it was done.
-func (q *Queue) passesOver(item batch.Item) bool {
+// skips reports whether a series was rejected before it was done.
+func (q *Queue) skips(item batch.Item) bool {
 	return item.Status != batch.Done && q.DecisionOf(item) == Reject
 }
 
-// update takes on what a run says of a series.
+// update replaces or adds series with their latest state from a run.
 func (q *Queue) update(items ...batch.Item) {
 	at := map[string]int{}
 	for i, item := range q.Items {
@@ -191,7 +201,7 @@ func (q *Queue) update(items ...batch.Item) {
 	q.readResults()
 }
 
-// Start does all that isn't done.
+// Start processes the series that aren't done.
 func (q *Queue) Start() { q.start(false) }
 
 // StartAnew does everything again, the fit included, and replaces what the folder holds.
@@ -201,12 +211,14 @@ func (q *Queue) start(redo bool) {
 	if !q.CanStart() {
 		return
 	}
-	q.Running, q.Problem, q.Progress = true, nil, recon.Progress{}
+	q.Running = true
+	q.Problem = nil
+	q.Progress = recon.Progress{}
 	request := q.request()
 	request.Redo = redo
-	if slices.ContainsFunc(q.Items, q.passesOver) {
+	if slices.ContainsFunc(q.Items, q.skips) {
 		request.Inputs = nil
-		for _, item := range slices.DeleteFunc(slices.Clone(q.Items), q.passesOver) {
+		for _, item := range slices.DeleteFunc(slices.Clone(q.Items), q.skips) {
 			request.Inputs = append(request.Inputs, item.Stack)
 		}
 	}
@@ -214,9 +226,11 @@ func (q *Queue) start(redo bool) {
 	q.running.Submit(func(ctx context.Context) func() {
 		items, err := q.run(ctx, request)
 		return func() {
-			q.Running, q.Fitting = false, nil
-			if items != nil { // The folder has taken the plan.
-				q.Request.Again, q.Differs = nil, nil
+			q.Running = false
+			q.Fitting = nil
+			if items != nil { // The batch was planned, so the folder now records the new settings.
+				q.Request.Again = nil
+				q.Differs = nil
 				q.update(items...)
 				q.keep()
 			}
@@ -225,7 +239,7 @@ func (q *Queue) start(redo bool) {
 			} else if ctx.Err() == nil {
 				q.Problem = err
 			}
-			if err == nil && slices.ContainsFunc(q.Items, q.passesOver) { // The run's table knew nothing new of those.
+			if err == nil && slices.ContainsFunc(q.Items, q.skips) { // The run didn't update the table's rows for skipped series.
 				q.Refresh()
 			}
 			q.changed()
@@ -237,14 +251,10 @@ func (q *Queue) start(redo bool) {
 // Stop ends the run. Start carries on from there, in this window or a later one.
 func (q *Queue) Stop() { q.running.Cancel() }
 
-// run runs on a worker.
+// run plans and runs a batch, and returns the final state of its series. It runs on a worker.
 func (q *Queue) run(ctx context.Context, request batch.Request) (items []batch.Item, err error) {
 	// The pool would catch a panic too, but could not end the run.
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("an internal error stopped the queue: %v", cause)
-		}
-	}()
+	defer worker.Recover(&err, "the queue")
 	post := func(change func()) {
 		q.pool.Post(ctx, func() {
 			change()
@@ -260,8 +270,10 @@ func (q *Queue) run(ctx context.Context, request batch.Request) (items []batch.I
 	defer planned.Close()
 	listed, warnings, skipped := slices.Clone(planned.Items), slices.Clone(planned.Warnings), slices.Clone(planned.Skipped)
 	post(func() {
-		q.Warnings, q.Skipped, q.Differs = warnings, skipped, nil
-		q.Items = slices.DeleteFunc(q.Items, func(item batch.Item) bool { return !q.passesOver(item) })
+		q.Warnings = warnings
+		q.Skipped = skipped
+		q.Differs = nil
+		q.Items = slices.DeleteFunc(q.Items, func(item batch.Item) bool { return !q.skips(item) })
 		q.update(listed...)
 	})
 	var reported time.Time
@@ -269,7 +281,8 @@ func (q *Queue) run(ctx context.Context, request batch.Request) (items []batch.I
 		OnFit: func(names []string) { post(func() { q.Fitting = names }) },
 		OnItem: func(_ int, item batch.Item) {
 			post(func() {
-				q.Fitting, q.Progress = nil, recon.Progress{}
+				q.Fitting = nil
+				q.Progress = recon.Progress{}
 				q.update(item)
 			})
 		},

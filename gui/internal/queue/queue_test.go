@@ -95,7 +95,8 @@ func TestResultsGoIntoAFolderWithADotInItsName(t *testing.T) {
 func TestVersion1Opens(t *testing.T) {
 	stored, err := readStored[storedRequest]("testdata/version1/queue.json")
 	decided, decisionsErr := readDecisions(string(stored.Folder), nil)
-	if err := errors.Join(err, decisionsErr); err != nil || stored.Options.Bin != 2 || stored.Own[0].Thickness != 10 || decided.made["../night/TS_2.mrc"] != Keep || decided.made["../night/TS_9.mrc"] != Reject {
+	if err := errors.Join(err, decisionsErr); err != nil || stored.Options.Bin != 2 || stored.Own[0].Thickness != 10 ||
+		decided.made["../night/TS_2.mrc"] != Keep || decided.made["../night/TS_9.mrc"] != Reject {
 		t.Errorf("it read %+v and %v (%v)", stored, decided, err)
 	}
 }

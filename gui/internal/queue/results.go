@@ -19,11 +19,11 @@ type Result struct {
 	Record    *recon.Record
 	Thumbnail image.Image
 
-	seconds float64 // tells one tomogram of a series from the next
+	seconds float64 // the time that the run took, which tells a series' new tomogram from its old one
 	whole   bool
 }
 
-// readResults reads what is missing: first all records, which are small, and then a thumbnail at a time.
+// readResults reads the results that are still missing: first all records, which are small, and then one thumbnail at a time.
 func (q *Queue) readResults() {
 	if q.reading.Busy() {
 		return
@@ -46,13 +46,14 @@ func (q *Queue) readResults() {
 	maps.Copy(results, q.results)
 	q.reading.Submit(func(context.Context) func() {
 		for _, item := range unread {
-			record, _ := record.Load(record.PathFor(item.Output)) // The row then has no figures.
+			record, _ := record.Load(record.PathFor(item.Output)) // Without a record, the row shows no figures.
 			results[item.Output] = &Result{Record: record, seconds: item.Seconds}
 		}
 		if unread == nil {
 			drawn := *results[undrawn.Output]
-			drawn.Thumbnail, _ = viewer.Thumbnail(undrawn.Output, thumbnailPixels) // Viewing it will say what is wrong.
-			drawn.whole, results[undrawn.Output] = true, &drawn
+			drawn.Thumbnail, _ = viewer.Thumbnail(undrawn.Output, thumbnailPixels) // Any error is reported when the user views the series.
+			drawn.whole = true
+			results[undrawn.Output] = &drawn
 		}
 		return func() {
 			q.results = results
@@ -62,7 +63,7 @@ func (q *Queue) readResults() {
 	})
 }
 
-// ResultOf is empty for a series that isn't done.
+// ResultOf returns the result of a series, which is empty unless the series is done.
 func (q *Queue) ResultOf(item batch.Item) Result {
 	if result := q.results[item.Output]; result != nil && item.Status == batch.Done {
 		return *result

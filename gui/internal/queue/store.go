@@ -25,7 +25,7 @@ const (
 
 // store writes the queue's request to the user's own file, and the decisions to the results' folder.
 type store struct {
-	path string // of the request; empty if it isn't kept
+	path string // the file that holds the request; empty if it isn't kept
 	due  map[string]func() error
 	lane *worker.Lane
 }
@@ -54,12 +54,12 @@ func readStored[T storedRequest | storedDecisions](path string) (stored T, err e
 	}
 	var header struct{ Version int }
 	if err := errors.Join(json.Unmarshal(text, &header), json.Unmarshal(text, &stored)); err != nil || header.Version != storeVersion {
-		return *new(T), fmt.Errorf("%s: it is damaged, or a newer Unwedge wrote it; delete it, or upgrade", path)
+		return *new(T), fmt.Errorf("%s: this file is damaged, or a newer Unwedge wrote it; delete it, or upgrade", path)
 	}
 	return stored, nil
 }
 
-// KeepIn makes the queue outlast the program in a file, and takes up what is there.
+// KeepIn names the file in which the queue is kept between runs of the program, and loads the queue that is there.
 func (q *Queue) KeepIn(path string) {
 	stored, err := readStored[storedRequest](path)
 	if err != nil {
@@ -71,7 +71,10 @@ func (q *Queue) KeepIn(path string) {
 		return
 	}
 	q.Configure(func(request *batch.Request) {
-		*request = batch.Request{Folder: string(stored.Folder), ModelPath: string(stored.Model), Options: stored.Options, Settings: stored.Settings, Own: map[string]batch.Own{}}
+		*request = batch.Request{
+			Folder: string(stored.Folder), ModelPath: string(stored.Model), Options: stored.Options, Settings: stored.Settings,
+			Own: map[string]batch.Own{},
+		}
 		for _, input := range stored.Inputs {
 			request.Inputs = append(request.Inputs, string(input))
 		}
@@ -82,11 +85,15 @@ func (q *Queue) KeepIn(path string) {
 }
 
 func (q *Queue) keep() {
-	request, path := q.Request, q.store.path
+	request := q.Request
+	path := q.store.path
 	if path == "" {
 		return
 	}
-	stored := storedRequest{Version: storeVersion, Folder: safefile.Path(request.Folder), Model: safefile.Path(request.ModelPath), Options: request.Options, Settings: request.Settings}
+	stored := storedRequest{
+		Version: storeVersion, Folder: safefile.Path(request.Folder), Model: safefile.Path(request.ModelPath), Options: request.Options,
+		Settings: request.Settings,
+	}
 	for _, input := range request.Inputs {
 		stored.Inputs = append(stored.Inputs, safefile.Path(input))
 	}
@@ -96,7 +103,7 @@ func (q *Queue) keep() {
 	q.write(path, func() error { return safefile.WriteJSON(path, stored) })
 }
 
-// write saves a file in the background, in the place of any earlier form of it that is still due.
+// write saves a file in the background. It replaces any earlier write of that file that has not started.
 func (q *Queue) write(path string, save func() error) {
 	if q.store.due == nil {
 		q.store.due = map[string]func() error{}

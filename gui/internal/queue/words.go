@@ -9,7 +9,7 @@ import (
 	"github.com/unwedge/unwedge/recon/batch"
 )
 
-// OwnWords lists what a series has of its own, as in "pixel size 2.5, exclude 1-3". It is empty for nothing.
+// OwnWords lists the settings of one series, as in "pixel size 2.5, exclude 1-3". It is empty if there are none.
 func OwnWords(own batch.Own) string {
 	words := phrases(batch.Request{}.For(own))
 	if own.FlipAngles != nil && !*own.FlipAngles {
@@ -18,15 +18,15 @@ func OwnWords(own batch.Own) string {
 	return strings.Join(words, ", ")
 }
 
-// SharedWords lists what the queue's dialogs have set for every series. It is empty for nothing.
+// SharedWords lists the settings that the queue's dialogs have set for every series. It is empty if there are none.
 func SharedWords(request batch.Request) string {
 	settings := request.Settings
 	settings.Threads, settings.Memory, settings.Device = 0, 0, ""
-	settings.Method, settings.Preset, settings.Filter, settings.Strength = "", "", "", nil // The panel shows these.
+	settings.Method, settings.Preset, settings.Filter, settings.Strength = "", "", "", nil // The panel has controls for these.
 	return strings.Join(phrases(request.Options, settings), ", ")
 }
 
-// phrases words each setting that isn't at its default.
+// phrases returns a phrase for each setting that isn't at its default.
 func phrases(options recon.OpenOptions, settings recon.Settings) (words []string) {
 	for _, row := range recon.Table(&options, &settings) {
 		switch name := strings.ReplaceAll(row.Name, "-", " "); {

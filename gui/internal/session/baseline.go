@@ -73,7 +73,7 @@ func (b *baselines) reconstruct(lane *worker.NamedLane, words, name string, meth
 	})
 }
 
-// drop leaves the refined layers, and those that came from files.
+// drop removes the layers that were made from the input, except the refined ones. Layers from files stay too.
 func (b *baselines) drop() {
 	b.projecting.Cancel()
 	b.dropSIRT()

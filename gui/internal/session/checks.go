@@ -10,11 +10,11 @@ import (
 	"github.com/unwedge/unwedge/viewer"
 )
 
-// Checks holds the evidence about a series that takes work to get. Each part is made when it is first asked for.
+// Checks holds the evidence about a series that is slow to compute. Each part is made when it is first asked for.
 type Checks struct {
-	// Unaligned is the views as they were recorded, but binned and repaired. It is kept only while it is wanted.
+	// Unaligned holds the views before alignment, binned and repaired. It is kept only while it is wanted.
 	Unaligned *viewer.Layer
-	// Measured is what the Thon rings show, and NoRings says why they show nothing.
+	// Measured is the CTF fitted to the Thon rings. If there are no rings, NoRings says why.
 	Measured *recon.CTFEstimate
 	NoRings  error
 
@@ -24,7 +24,7 @@ type Checks struct {
 	changed            func()
 	of                 *Input
 	loading, measuring *worker.NamedLane
-	asked              bool // for the unaligned views
+	asked              bool // The unaligned views have been asked for.
 }
 
 func (c *Checks) follow() {
@@ -36,14 +36,15 @@ func (c *Checks) follow() {
 	}
 }
 
-// WasAligned tells whether the open series' views were moved after they were read.
+// WasAligned reports whether the open series' views were moved after they were read.
 func (c *Checks) WasAligned() bool { return c.CanMeasure() && c.of.Series.Transforms != nil }
 
-// WantUnaligned loads the views again, or lets them go.
+// WantUnaligned starts reading the unaligned views if they are wanted, and frees them if they aren't.
 func (c *Checks) WantUnaligned(wanted bool) {
 	if !wanted || !c.WasAligned() {
 		c.loading.Cancel()
-		c.Unaligned, c.asked = nil, false
+		c.Unaligned = nil
+		c.asked = false
 		return
 	}
 	if c.asked {
@@ -61,10 +62,10 @@ func (c *Checks) WantUnaligned(wanted bool) {
 	})
 }
 
-// CanMeasure tells whether the open series has files to measure the CTF in.
+// CanMeasure reports whether the open series has files to measure the CTF in.
 func (c *Checks) CanMeasure() bool { return c.of != nil && c.of.raw != nil }
 
-// Measuring tells whether that is under way.
+// Measuring reports whether the CTF is being measured.
 func (c *Checks) Measuring() bool { return c.measuring.Busy() }
 
 // MeasureCTF fits the Thon rings. It changes no setting.
@@ -82,7 +83,7 @@ func (c *Checks) MeasureCTF() {
 	c.changed()
 }
 
-// CTFInUse is the contrast transfer that the result was corrected for, or else the one that a file or a setting gives, or nil.
+// CTFInUse returns the contrast transfer that the result was corrected for, or else the one that a file or a setting gives, or nil.
 func (c *Checks) CTFInUse() *evidence.CTF {
 	for _, layer := range []*Layer{c.training.Result(), c.layers.Baseline()} {
 		if layer != nil && layer.Record != nil && layer.Record.CTF != nil && len(c.setup.Changes(layer)) == 0 {
@@ -95,7 +96,7 @@ func (c *Checks) CTFInUse() *evidence.CTF {
 	return nil
 }
 
-// Slope is the verdict of the rings that were measured here, or else in a run, on the present volume.
+// Slope returns which way the defocus slopes in the present volume, from the rings that were measured here or else in a run.
 func (c *Checks) Slope() evidence.DefocusSlope {
 	if c.Measured != nil {
 		return evidence.SlopeOf(c.Measured.Hand, c.setup.job(recon.MethodWBP).IsMirrored())

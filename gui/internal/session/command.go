@@ -8,10 +8,11 @@ import (
 	"github.com/unwedge/unwedge/recon/record"
 )
 
-// Command is the unwedge-cli line that makes the refined volume with the current settings. If the
+// Command returns the unwedge-cli line that makes the refined volume with the current settings. If the
 // result's network was trained further, it has a line for each run.
 func (t *Training) Command() string {
-	made, last := t.setup.refining(!t.trains()), t.made
+	made := t.setup.refining(!t.trains())
+	last := t.made
 	if result := t.Result(); result != nil && result.Record != nil && result.Record.Provenance != nil {
 		last = *result.Record.Provenance
 	}
@@ -26,7 +27,8 @@ func (t *Training) Command() string {
 	}
 	var prefix string
 	if made.Inputs.Opened == "" {
-		prefix, made = "unwedge-cli simulate -o demo; ", onDemoFiles(made)
+		prefix = "unwedge-cli simulate -o demo; "
+		made = onDemoFiles(made)
 	}
 	stem := filepath.Join(filepath.Dir(string(made.Inputs.Opened)), t.layers.Stem())
 	return prefix + record.CommandLine(made, record.CommandOutputs{Volume: stem + "_ddw.mrc", WBP: stem + "_wbp.mrc"}, record.LocalShell())
@@ -40,7 +42,7 @@ func onDemoFiles(made recon.Provenance) recon.Provenance {
 	return made
 }
 
-// trains tells whether the command trains, as it does unless there is a model that no run has trained from.
+// trains reports whether the command should train. It only applies the open model if no run has trained from that model.
 func (t *Training) trains() bool {
 	made := t.made
 	if result := t.Result(); result != nil {

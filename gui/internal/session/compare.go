@@ -15,11 +15,11 @@ const maxFSCSide = 128
 
 // Comparison is how the two sides relate to the truth or, with none, to each other.
 type Comparison struct {
-	Scores       [2]*Score // nil with no truth of that side's shape
+	Scores       [2]*Score // nil for a side that has no truth of its shape
 	Curves       []FSCCurve
 	AgainstTruth bool
 	HasHalves    bool    // one curve is between the halves of a refined volume
-	VoxelSize    float64 // Å, of the curves; 0 if it is unknown or differs among them
+	VoxelSize    float64 // in Å; 0 if it is unknown or differs among the curves
 	Cropped      bool    // the curves are of the central part only
 }
 
@@ -61,7 +61,7 @@ func (c *Comparer) follow(shown [2]*Layer, truth *Layer, changed func()) {
 	})
 }
 
-// newComparison leaves out what is undefined, such as the score of a constant volume.
+// newComparison compares the sides. It leaves out any figure that is undefined, such as the score of a constant volume.
 func newComparison(shown [2]*Layer, truth *Layer) Comparison {
 	comparison := Comparison{AgainstTruth: truth != nil}
 	for side, layer := range shown {
@@ -90,7 +90,7 @@ func newComparison(shown [2]*Layer, truth *Layer) Comparison {
 	return comparison
 }
 
-// Comparable tells whether there are two different, whole layers of one shape.
+// Comparable reports whether there are two different, whole layers of one shape.
 func Comparable(a, b *Layer) bool { return viewer.Comparable(a.Viewed(), b.Viewed()) }
 
 func (c *Comparison) addCurve(name string, side int, a, b *Layer) {

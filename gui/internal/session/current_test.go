@@ -17,7 +17,7 @@ import (
 	"github.com/unwedge/unwedge/viewer/render"
 )
 
-// refined is a harness with a finished result.
+// refined returns a harness with a finished result.
 func refined(t *testing.T, run Runner) *harness {
 	h := opened(t, run)
 	h.Training.Refine()
@@ -65,7 +65,10 @@ func TestNoExportWritesTheOldHand(t *testing.T) {
 	h := refined(t, sketch)
 	path, wbp := beside(h.Layers.CurrentFile(), "out.mrc"), h.Layers.Baseline()
 	h.Configure(flip)
-	for _, export := range []Export{FigureExport(path, render.Page{}, 300), VolumeExport(path, wbp), VolumeExport(path, h.Training.Result()), VolumeExport(path, h.Layers.Get("Epoch 1"))} {
+	for _, export := range []Export{
+		FigureExport(path, render.Page{}, 300), VolumeExport(path, wbp), VolumeExport(path, h.Training.Result()),
+		VolumeExport(path, h.Layers.Get("Epoch 1")),
+	} {
 		h.save(export)
 		h.expectFailure("flip-angles")
 	}
@@ -127,7 +130,8 @@ func TestAVersion1ProjectOpensWholeAndNoticesANewerSidecar(t *testing.T) {
 	folder := t.TempDir()
 	must(t, os.CopyFS(folder, os.DirFS("testdata/version1")))
 	h := reopened(t, folder+"/TS.unwedge")
-	if h.Training.Stale() || h.Layers.Shown()[1] == nil || !h.Training.HasNetwork() || !h.Excluded(2) || len(h.Training.Epochs) == 0 || h.Document.AtRisk() != "" {
+	if h.Training.Stale() || h.Layers.Shown()[1] == nil || !h.Training.HasNetwork() || !h.Excluded(2) || len(h.Training.Epochs) == 0 ||
+		h.Document.AtRisk() != "" {
 		t.Fatalf("it opened with %+v and %v; at risk: %q", h.Settings, h.Layers.Choices(), h.Document.AtRisk())
 	}
 	longAgo := h.Training.Result().Record.Started.Add(-time.Hour)
@@ -170,7 +174,8 @@ func TestBinningKeepsTheExclusionsAndTheExtent(t *testing.T) {
 	h.Training.Refine()
 	h.settle()
 	h.prepare(func(options *recon.OpenOptions) { options.Bin = 2 })
-	if s := h.Settings; s.Thickness != 5 || !h.Excluded(3) || s.Region != (recon.Region{X: 2, Y: 1, Width: 6, Height: 2}) || h.Input.Series.ZShift != 1.5 {
+	if s := h.Settings; s.Thickness != 5 || !h.Excluded(3) || s.Region != (recon.Region{X: 2, Y: 1, Width: 6, Height: 2}) ||
+		h.Input.Series.ZShift != 1.5 {
 		t.Errorf("binning left %+v, and a z shift of %g", s, h.Input.Series.ZShift)
 	}
 	if !h.Training.Stale() || h.Layers.Shown()[1] != nil {
@@ -191,10 +196,12 @@ func TestStrengthAppliesTheSameNetworkAgain(t *testing.T) {
 	h.configure(func(settings *recon.Settings) { settings.Strength, settings.Origin = new(0.0), recon.OriginIMOD })
 	later := reopened(t, h.saveProject())
 	record := later.Training.Result().Record
-	if strength := record.Settings.Strength; trainings != 1 || h.Training.Result() == first || later.Training.Stale() || strength == nil || *strength != 0 {
+	if strength := record.Settings.Strength; trainings != 1 || h.Training.Result() == first || later.Training.Stale() || strength == nil ||
+		*strength != 0 {
 		t.Fatalf("%d trainings gave a record with %+v", trainings, record.Settings)
 	}
-	if !slices.Equal(record.Epochs, first.Record.Epochs) || record.Settings.Steps != 2 || record.Provenance.Model != "" || len(later.Training.Epochs) != epochs {
+	if !slices.Equal(record.Epochs, first.Record.Epochs) || record.Settings.Steps != 2 || record.Provenance.Model != "" ||
+		len(later.Training.Epochs) != epochs {
 		t.Errorf("the history became %+v", record)
 	}
 	for _, want := range []string{" reconstruct ", "--strength 0", "--origin imod"} {
@@ -223,7 +230,8 @@ func TestRestoringBringsTheResultBack(t *testing.T) {
 	h.configure(func(s *recon.Settings) { s.FlipAngles, s.Seed, s.Filter = true, 3, recon.FilterRamp })
 	h.Restore()
 	h.settle()
-	if h.Training.Stale() || h.Layers.Shown()[1] != result || !Comparable(h.Layers.Baseline(), result) || h.Settings.Filter != recon.FilterRamp {
+	if h.Training.Stale() || h.Layers.Shown()[1] != result || !Comparable(h.Layers.Baseline(), result) ||
+		h.Settings.Filter != recon.FilterRamp {
 		t.Errorf("it is left with %+v, since %s", h.Settings, h.Changes(result))
 	}
 }
@@ -277,7 +285,8 @@ func TestNoOrderOfEditsLosesAResultOrShowsAWrongOne(t *testing.T) {
 		}
 		if !h.Training.Stale() {
 			shown++
-			if !reflect.DeepEqual(h.Training.Result().Volume, h.Layers.Baseline().Volume) || h.Training.Result().Record.VoxelSize != h.Layers.Baseline().Volume.VoxelSize {
+			if !reflect.DeepEqual(h.Training.Result().Volume, h.Layers.Baseline().Volume) ||
+				h.Training.Result().Record.VoxelSize != h.Layers.Baseline().Volume.VoxelSize {
 				t.Fatalf("round %d, step %d: the result passes for current, and isn't", round, step)
 			}
 		}

@@ -15,7 +15,7 @@ import (
 
 const runLoss = "DeepDeWedge is still running, and its work will be lost."
 
-// Document is the session as a project file, and what that file lacks.
+// Document saves the session as a project file, and knows which work is not yet saved.
 type Document struct {
 	Path string // of the project that was last opened or saved, if any
 
@@ -27,8 +27,8 @@ type Document struct {
 	opened   func(path string)
 	kept     snapshot
 
-	view          *viewer.State // that the session feeds, if any
-	viewToRestore *viewer.Saved // once the volumes are there
+	view          *viewer.State // the view that the session feeds, if any
+	viewToRestore *viewer.Saved // a project's view, which is restored once its volumes are ready
 }
 
 // snapshot is a session as it was opened or last saved.
@@ -39,7 +39,7 @@ type snapshot struct {
 
 func (d *Document) snapshot() snapshot { return snapshot{d.describe(), d.training.Outcome} }
 
-// AtRisk words what closing the session would lose, or is empty.
+// AtRisk returns a sentence about the work that closing the session would lose, or is empty if there is none.
 func (d *Document) AtRisk() string {
 	d.points.Flush()
 	switch loss := d.training.resultAtRisk(); {
@@ -54,12 +54,13 @@ func (d *Document) AtRisk() string {
 	case d.points.Count() > 0 && !d.points.AreKept() && d.points.Edited():
 		return "The picked points have not been saved or exported, and will be lost."
 	case d.setup.Input != nil && d.edited():
-		return "What was set for " + d.setup.Input.Origin.Name() + " has not been saved in a project, and will be lost."
+		return "The settings for " + d.setup.Input.Origin.Name() + " have not been saved in a project, and will be lost."
 	}
 	return ""
 }
 
-// edited leaves out what the window remembers by itself and, with no project, what was merely opened.
+// edited reports whether the settings or the files have changed since they were opened or saved. Without a project,
+// it ignores the settings that the preferences keep, and files that were only opened.
 func (d *Document) edited() bool {
 	text := func(p project.Project) []byte {
 		p.Settings = onThisMachine(p.Settings, d.setup.Settings)
@@ -67,13 +68,13 @@ func (d *Document) edited() bool {
 		if d.Path == "" {
 			p.Settings.Filter, p.Settings.Preset, p.Model, p.Volumes = "", "", "", nil
 		}
-		text, _ := json.Marshal(p) // Only NaN fails, which the checks refuse.
+		text, _ := json.Marshal(p) // Only NaN can fail here, and the settings' checks refuse NaN.
 		return text
 	}
 	return !bytes.Equal(text(d.kept.project), text(d.describe()))
 }
 
-// describe is the session as a project, less its results and its view.
+// describe returns the session as a project, without its results and its view.
 func (d *Document) describe() project.Project {
 	p := project.Project{Settings: d.setup.Settings, Saved: d.points.Saved()}
 	if d.setup.Input != nil {
@@ -93,12 +94,14 @@ func (d *Document) describe() project.Project {
 	return p
 }
 
-// Export writes a project, and its result in files beside it. None replaces
-// its forerunner until all are whole.
+// Export returns the export of a project, with its results in files beside it. No old file is replaced until all new ones are complete.
 func (d *Document) Export(path string) Export {
-	kept, edits := d.snapshot(), d.points.Edits
-	p, export := kept.project, Export{together: true, saved: func() {
-		if (d.setup.Input == nil) == (kept.project.Input == nil) && (d.setup.Input == nil || d.setup.Input.Origin.Path == kept.project.Input.Path) {
+	kept := d.snapshot()
+	edits := d.points.Edits
+	p := kept.project
+	export := Export{together: true, saved: func() {
+		open, saved := d.setup.Input, kept.project.Input
+		if (open == nil) == (saved == nil) && (open == nil || open.Origin.Path == saved.Path) {
 			d.Path, d.kept = path, kept
 			d.points.NoteProject(path, kept.project.Sets, edits)
 		}
@@ -106,10 +109,13 @@ func (d *Document) Export(path string) Export {
 	}}
 	if outcome := kept.outcome; outcome != nil {
 		layer := outcome.layer
-		export.layer, export.model = layer, outcome.model
+		export.layer = layer
+		export.model = outcome.model
 		p.Result = new(storedResult(layer, path+".mrc"))
-		p.Result.Input, p.Result.Epochs = new(project.Input(outcome.origin)), project.Epochs(outcome.epochs)
-		p.Result.Seconds, p.Result.Applied = outcome.Took.Seconds(), outcome.Applied
+		p.Result.Input = new(project.Input(outcome.origin))
+		p.Result.Epochs = project.Epochs(outcome.epochs)
+		p.Result.Seconds = outcome.Took.Seconds()
+		p.Result.Applied = outcome.Applied
 		export.addVolume(p.Result.Volume, layer)
 		if layer.Disagreement != nil {
 			p.Result.Disagreement = path + ".disagreement.mrc"

@@ -18,18 +18,18 @@ import (
 
 var maskName = regexp.MustCompile(`(?i)(^|[^a-z])mask[^a-z]`)
 
-// drop is some paths, told apart by their names.
+// drop holds the paths that were dropped, sorted into kinds by their names.
 type drop struct {
-	images   []string // and folders
+	images   []string // stacks, volumes and folders
 	sidecars []string
 	points   []string
 	project  string
 	model    string
 	mask     string
-	config   string // ddw's
+	config   string // a config.yaml of ddw
 }
 
-// newDrop takes a file named as a mask for one only if there will be something to mask.
+// newDrop sorts paths into kinds. A file with "mask" in its name counts as a mask only if masks is set.
 func newDrop(paths []string, masks bool) drop {
 	var d drop
 	for _, path := range paths {
@@ -54,7 +54,7 @@ func newDrop(paths []string, masks bool) drop {
 	return d
 }
 
-// sidecarSlot is the option that would name a file, or nil if it is no sidecar.
+// sidecarSlot returns the option that would name a file, or nil if it is no sidecar.
 func sidecarSlot(options *recon.OpenOptions, path string) *string {
 	switch locate.KindOf(path) {
 	case locate.Angles:
@@ -71,8 +71,8 @@ func sidecarSlot(options *recon.OpenOptions, path string) *string {
 	return nil
 }
 
-// naming adds the dropped sidecars to some options. Where several are of one
-// kind, the search beside the stack chooses.
+// naming returns some options with the dropped sidecars added. If several are of one kind, the usual
+// search beside the stack chooses among them.
 func (d drop) naming(options recon.OpenOptions) recon.OpenOptions {
 	rivals := map[*string][]string{}
 	for _, path := range d.sidecars {
@@ -119,10 +119,10 @@ func (o *Opener) Paths(paths ...string) {
 	})
 }
 
-// addSidecars opens the stack that they belong to, or else gives them to the one on screen.
+// addSidecars opens the stack that the dropped sidecars belong to. If there is none, it applies them to the input on screen.
 func (got *loaded) addSidecars(ctx context.Context, d drop, current Origin) error {
 	options := d.naming(recon.OpenOptions{})
-	// The input remembers only its stack, and a half that is named stays alone.
+	// The origin will name the stack itself, which would then open without its other half unless that is named too.
 	if files, _ := recon.InputFiles(d.sidecars[0], options); len(files) > 0 {
 		if even, odd, paired := locate.Pair(files[0]); paired && even == files[0] {
 			options.OddPath = odd
@@ -173,9 +173,10 @@ func (got *loaded) addImages(ctx context.Context, d drop) error {
 func (got *loaded) addSeriesOrHalves(ctx context.Context, path string, options recon.OpenOptions) error {
 	even, odd, paired := locate.Pair(path)
 	if paired {
-		path, options.OddPath = even, odd
+		path = even
+		options.OddPath = odd
 	}
-	// A tomogram beside its series' sidecars would fail on those, and not on its angles.
+	// A tomogram is not tried as a series: the sidecars beside it would cause a misleading error.
 	err := recon.ErrNoAngles
 	if header, _ := mrcio.ReadHeader(path); header.NZ != 1 && (options.AnglesPath != "" && !paired || !locate.IsTomogram(path)) {
 		err = got.addInput(ctx, Origin{Path: path, Options: options})
@@ -183,14 +184,14 @@ func (got *loaded) addSeriesOrHalves(ctx context.Context, path string, options r
 	if !paired || !lacksAngles(err) {
 		return err
 	}
-	return got.addInput(ctx, Origin{Path: even, Options: recon.OpenOptions{OddPath: odd}, Tomograms: &recon.OpenOptions{AnglesPath: options.AnglesPath}})
+	return got.addInput(ctx, halvesOrigin(even, odd, recon.OpenOptions{AnglesPath: options.AnglesPath}))
 }
 
 func lacksAngles(err error) bool {
 	return errors.Is(err, recon.ErrNoAngles) || errors.Is(err, recon.ErrAngleCount)
 }
 
-// mainFile is a folder's stack, or else one of its half sets, or else the folder.
+// mainFile returns a folder's stack, or else one of its half sets, or else the folder.
 func mainFile(folder string) string {
 	if stacks := locate.FindSeries(folder); len(stacks) > 0 {
 		return stacks[0]
@@ -208,9 +209,11 @@ func mainFile(folder string) string {
 	return cmp.Or(half, folder)
 }
 
-// holdsSeveralSeries looks into folders, and into their folders if they hold no series themselves.
+// holdsSeveralSeries reports whether some paths hold more than one tilt series. It looks into folders,
+// and into the subfolders of a folder that holds no series itself.
 func holdsSeveralSeries(paths []string) bool {
-	count, listed := 0, map[string][]string{}
+	count := 0
+	listed := map[string][]string{}
 	stacksIn := func(folder string) []string {
 		if _, known := listed[folder]; !known {
 			listed[folder] = locate.FindSeries(folder)
@@ -238,7 +241,7 @@ func holdsSeveralSeries(paths []string) bool {
 }
 
 func entriesOf(folder string) []string {
-	entries, _ := os.ReadDir(folder) // Opening the folder will say what is wrong with it.
+	entries, _ := os.ReadDir(folder) // Any error is reported when the folder is opened.
 	var paths []string
 	for _, entry := range entries {
 		paths = append(paths, filepath.Join(folder, entry.Name()))

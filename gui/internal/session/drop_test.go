@@ -66,7 +66,8 @@ func TestWarpsDroppedFolderOpensItsHalves(t *testing.T) {
 	h := newHarness(t, recon.Run)
 	h.Open.Paths(folder)
 	origin := h.obstacle(recon.ErrNoWedge)
-	if origin.Path != filepath.Join(folder, "even", "TS_10.00Apx.mrc") || origin.Options.OddPath != filepath.Join(folder, "odd", "TS_10.00Apx.mrc") {
+	if origin.Path != filepath.Join(folder, "even", "TS_10.00Apx.mrc") ||
+		origin.Options.OddPath != filepath.Join(folder, "odd", "TS_10.00Apx.mrc") {
 		t.Errorf("it tried %+v", origin)
 	}
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/unwedge/unwedge/recon"
 )
 
-// Configure changes the settings, and redoes the WBP if they bear on it.
+// Configure changes the settings, and makes the WBP again if they affect it.
 func (s *Session) Configure(change func(*recon.Settings)) {
 	settings := s.Settings
 	settings.Exclude = slices.Clone(settings.Exclude)
@@ -22,7 +22,9 @@ func (s *Session) Configure(change func(*recon.Settings)) {
 		s.changed()
 		return
 	}
-	wbp, sirt, memory := s.provenance(recon.MethodWBP), s.provenance(recon.MethodSIRT), s.Settings.Memory
+	wbp := s.provenance(recon.MethodWBP)
+	sirt := s.provenance(recon.MethodSIRT)
+	memory := s.Settings.Memory
 	s.Settings = settings
 	if len(sirt.Changes(s.provenance(recon.MethodSIRT))) > 0 {
 		s.baselines.dropSIRT()
@@ -33,13 +35,13 @@ func (s *Session) Configure(change func(*recon.Settings)) {
 	s.changed()
 }
 
-// AskDisagreement says whether the next runs map their disagreement.
+// AskDisagreement sets whether later runs map the disagreement among their estimates.
 func (s *Session) AskDisagreement(wanted bool) {
 	s.Disagreement = wanted
 	s.changed()
 }
 
-// CanToggleView tells whether the user may exclude or restore a view now.
+// CanToggleView reports whether the user may exclude or restore a view now.
 func (s *Session) CanToggleView(view int) bool {
 	return s.HasViews() && !s.Training.Running() && !slices.Contains(s.Input.Series.Excluded, view)
 }
@@ -58,13 +60,13 @@ func (s *Session) ToggleView(view int) {
 	})
 }
 
-// CloseMask lets training choose its own places again.
+// CloseMask removes the mask, so that training chooses its own places again.
 func (s *Session) CloseMask() {
 	s.Mask = nil
 	s.changed()
 }
 
-// CloseModel lets training start afresh again.
+// CloseModel removes the model, so that training starts from the pretrained network again.
 func (s *Session) CloseModel() {
 	s.Model = nil
 	s.changed()

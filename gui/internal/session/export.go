@@ -15,23 +15,23 @@ import (
 	"github.com/unwedge/unwedge/viewer/render"
 )
 
-// Export is some files to write.
+// Export describes some files to write.
 type Export struct {
 	Paths   []string
-	writers []func(path string) error // nil for a file that is written with another
-	// long takes their place for one file that takes a while.
+	writers []func(path string) error // one for each path; nil for a file that another writer makes
+	// long, if set, replaces the writers. It writes one slow file, and reports its progress.
 	long func(ctx context.Context, progress func(float64)) error
 
-	layer    *Layer       // set if the export holds all of a layer
-	lossy    bool         // or only some of that
-	model    *recon.Model // set if it holds a network
-	pictures bool         // it shows what is on screen
-	together bool         // no file gets its name until all are whole
-	ownFiles bool         // they are replaced without asking
-	saved    func()       // optional
+	layer    *Layer       // the layer that is exported, if any
+	lossy    bool         // The layer is converted, so the file doesn't count as saving it.
+	model    *recon.Model // the network that is exported, if any
+	pictures bool         // The files show what is on screen.
+	together bool         // No file gets its name until all are complete.
+	ownFiles bool         // The files are the open project's, and are replaced without asking.
+	saved    func()       // optional: is called once the files are written
 }
 
-// Add adds a file. Write runs on a worker.
+// Add adds a file, and the function that writes it on a worker.
 func (e *Export) Add(path string, write func(path string) error) {
 	e.Paths, e.writers = append(e.Paths, path), append(e.writers, write)
 }
@@ -105,7 +105,7 @@ func MovieExport(path string, frames []render.Page) Export {
 	}}
 }
 
-// write runs on a worker.
+// write writes the files under a lock. It runs on a worker.
 func (e *Export) write(ctx context.Context, progress func(float64)) error {
 	unlock, err := safefile.Lock(e.Paths[0])
 	if err != nil {
@@ -150,19 +150,19 @@ type Exports struct {
 	waiting  []func()
 }
 
-// Save writes an export in the background, and then calls done. It never overwrites an input, and
-// calls confirm before it replaces other files. A volume that is out of date is refused, except
-// in a project, which keeps what made it.
+// Save writes an export in the background, and then calls done. It never overwrites an input, and calls confirm before it replaces other
+// files. It refuses a volume that is out of date, except in a project, which records how the volume was made.
 func (e *Exports) Save(export Export, confirm func(existing []string, proceed func()), done func()) {
 	layer := export.layer
 	if shown := e.layers.Shown(); export.pictures && slices.Contains(shown[:], e.layers.Baseline()) {
-		layer = e.layers.Baseline() // It stays on screen while it is being made again.
+		layer = e.layers.Baseline() // The old WBP stays on screen while the new one is being made.
 	}
 	if changes := e.setup.Changes(layer); len(changes) > 0 && !export.together {
 		e.fail(&Outdated{layer, changes})
 		return
 	}
-	inputs, name := e.inputPaths(), filepath.Base(export.Paths[0])
+	inputs := e.inputPaths()
+	name := filepath.Base(export.Paths[0])
 	write := func() {
 		e.enqueue(name, export.write, func() {
 			e.training.noteSaved(export)
@@ -192,10 +192,10 @@ func (e *Exports) Save(export Export, confirm func(existing []string, proceed fu
 	})
 }
 
-// Saving tells whether an export is being written.
+// Saving reports whether an export is being written.
 func (e *Exports) Saving() bool { return e.lane.Busy() }
 
-// enqueue does work after all earlier exports, since none may be dropped for a later one.
+// enqueue does some work after all earlier exports. A lane alone would cancel the earlier one.
 func (e *Exports) enqueue(name string, work func(ctx context.Context, progress func(float64)) error, succeeded func()) {
 	e.waiting = append(e.waiting, func() {
 		e.lane.Start("Saving "+name, func(ctx context.Context, progress func(float64)) (func(), error) {

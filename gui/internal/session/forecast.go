@@ -4,14 +4,12 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"sync"
-	"time"
 
 	"github.com/unwedge/unwedge/gui/internal/worker"
 	"github.com/unwedge/unwedge/recon"
 )
 
-// Forecast is what the next run would take, or why it can't be done.
+// Forecast holds the time and memory that the next run would take, or the reason why it can't run.
 type Forecast struct {
 	recon.Estimate
 	Problem error
@@ -28,13 +26,9 @@ type forecastKey struct {
 	settings string
 }
 
-// letTheWindowPaint delays the first estimate, which times the machine, until the
-// first slices are up. With no graphics card, painting them takes every core.
-var letTheWindowPaint = sync.OnceFunc(func() { time.Sleep(time.Second) })
-
-// follow estimates a setup's run, if that has changed. The window's own WBP comes on top of the job's memory.
+// follow estimates the next run again if its setup has changed. It adds the memory of the window's own WBP.
 func (f *Forecast) follow(setup *Setup, baseline *Layer, changed func()) {
-	settings, _ := json.Marshal(setup.Settings) // Only NaN fails, which the checks refuse.
+	settings, _ := json.Marshal(setup.Settings) // Only NaN can fail here, and the settings' checks refuse NaN.
 	key := forecastKey{setup.Input, setup.Mask, setup.Model, fmt.Sprint(string(settings), setup.Disagreement)}
 	if key == f.of || setup.Input == nil {
 		return
@@ -45,14 +39,14 @@ func (f *Forecast) follow(setup *Setup, baseline *Layer, changed func()) {
 		job.Model = setup.Model.network
 	}
 	f.lane.Submit(func(ctx context.Context) func() {
-		letTheWindowPaint()
 		estimate, err := recon.EstimateJob(job)
 		if baseline != nil {
 			estimate.Memory += 4 * int64(len(baseline.Volume.Data))
 		}
 		return func() {
 			if ctx.Err() == nil {
-				f.Estimate, f.Problem = estimate, err
+				f.Estimate = estimate
+				f.Problem = err
 				changed()
 			}
 		}

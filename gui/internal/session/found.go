@@ -10,22 +10,25 @@ import (
 	"github.com/unwedge/unwedge/recon"
 )
 
-// Found words what opening chose for each option that the user left to it, and where that came from. It goes by the options' names.
+// Found describes, for each option that the user left at its default, the value that was found and where. The keys are the options' names.
 func (in *Input) Found() map[string]string {
 	if in.Series == nil || in.Series.Raw == nil {
 		return nil
 	}
-	series, raw, found := in.Series, in.Series.Raw, map[string]string{}
-	// note finds the source by what was taken from it.
+	series := in.Series
+	raw := in.Series.Raw
+	found := map[string]string{}
+	// note describes a number, and names the file whose source mentions the words in taken.
 	note := func(name string, value float64, taken string) {
 		found[name] = fmt.Sprintf("%.4g", value)
 		if at := slices.IndexFunc(in.Sources, func(source recon.Source) bool { return strings.Contains(source.Taken, taken) }); at >= 0 {
-			found[name] += ", from " + fileName(in.Sources[at].Path)
+			found[name] += ", from " + FileName(in.Sources[at].Path)
 		} else if value != 0 {
 			found[name] += ", from the views"
 		}
 	}
-	found["bin"], found["pixel-size"] = fmt.Sprint(raw.Bin), "unknown"
+	found["bin"] = fmt.Sprint(raw.Bin)
+	found["pixel-size"] = "unknown"
 	if raw.PixelSize > 0 {
 		note("pixel-size", raw.PixelSize, "Å a pixel")
 		found["bin"] += fmt.Sprintf(", for %.3g Å a pixel", series.Views.VoxelSize)
@@ -44,7 +47,7 @@ func (in *Input) Found() map[string]string {
 	}
 	if series.CTF != nil {
 		known := series.CTF.Evidence()
-		found["defocus"] = fmt.Sprintf("%.2f, from %s", known.MedianNm/1000, fileName(known.Source))
+		found["defocus"] = fmt.Sprintf("%.2f, from %s", known.MedianNm/1000, FileName(known.Source))
 	}
 	if raw.Voltage > 0 {
 		found["voltage"] = fmt.Sprintf("%g, from the files", raw.Voltage)
@@ -52,19 +55,21 @@ func (in *Input) Found() map[string]string {
 	found["counts"] = map[bool]string{true: "they are counts", false: "they aren't counts"}[series.FromCounts]
 	switch {
 	case raw.TransformsPath != "" && series.Transforms != nil:
-		found["align"] = "by " + fileName(raw.TransformsPath)
+		found["align"] = "by " + FileName(raw.TransformsPath)
 	case series.Transforms != nil:
 		found["align"] = "found from the views"
 	default:
 		found["align"] = "the stack came aligned"
 	}
 	if raw.DosesPath != "" {
-		found["dose"] = "from " + fileName(raw.DosesPath)
+		found["dose"] = "from " + FileName(raw.DosesPath)
 	}
-	for name, path := range map[string]string{"angles": raw.AnglesPath, "align-file": raw.TransformsPath, "mdoc": raw.Files.Mdoc, "tilt-com": raw.Files.TiltCom} {
+	for name, path := range map[string]string{
+		"angles": raw.AnglesPath, "align-file": raw.TransformsPath, "mdoc": raw.Files.Mdoc, "tilt-com": raw.Files.TiltCom,
+	} {
 		found[name] = "None was found"
 		if path != "" {
-			found[name] = fileName(path)
+			found[name] = FileName(path)
 		}
 	}
 	for _, row := range recon.Table(new(in.Origin.Options), nil) {
@@ -75,4 +80,5 @@ func (in *Input) Found() map[string]string {
 	return found
 }
 
-func fileName(path string) string { return safefile.Printable(filepath.Base(path)) }
+// FileName returns a file's name without its folder, made safe to show.
+func FileName(path string) string { return safefile.Printable(filepath.Base(path)) }

@@ -122,7 +122,7 @@ func writeAngles(t *testing.T, path string, angles []float64, factor float64) {
 
 func beside(path, name string) string { return filepath.Join(filepath.Dir(path), name) }
 
-// opened is a harness with a series open and back-projected.
+// opened returns a harness with a series open and back-projected.
 func opened(t *testing.T, run Runner) *harness {
 	h := newHarness(t, run)
 	h.Open.Paths(writeSeries(t))

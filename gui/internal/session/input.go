@@ -4,14 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/unwedge/unwedge/gui/internal/project"
 	"github.com/unwedge/unwedge/mrcio"
-	"github.com/unwedge/unwedge/mrcio/safefile"
 	"github.com/unwedge/unwedge/recon"
 	"github.com/unwedge/unwedge/recon/locate"
 	"github.com/unwedge/unwedge/viewer"
@@ -21,6 +19,11 @@ import (
 // Origin says which files an input comes from, and what the user chose about
 // reading them. The zero value is the demo.
 type Origin project.Input
+
+// halvesOrigin returns the origin of two half-set tomograms.
+func halvesOrigin(even, odd string, options recon.OpenOptions) Origin {
+	return Origin{Path: even, Options: recon.OpenOptions{OddPath: odd}, Tomograms: &options}
+}
 
 // Input is what gets reconstructed: a tilt series, or tomograms.
 type Input struct {
@@ -37,14 +40,14 @@ type Input struct {
 
 	phantom *Layer // the demo's truth
 
-	raw            *recon.RawSeries // as it was read; nil for the demo and for tomograms
+	raw            *recon.RawSeries // the series before preparation; nil for the demo and for tomograms
 	stamps         recon.Inputs
-	samples        string   // a digest of some of its file's, which tells whether points still lie on their features
-	pairedByName   bool     // its other half is the one that a batch would find
+	samples        string   // a digest of some of the file's samples, to tell whether points still lie on their features
+	pairedByName   bool     // The other half is the file that a batch would find by its name.
 	formerWarnings []string // of earlier preparations of the same files
 }
 
-// open runs on a worker.
+// open reads and prepares the input. It runs on a worker.
 func (o Origin) open(ctx context.Context, progress func(float64)) (*Input, error) {
 	if o.Tomograms != nil {
 		tomograms, err := recon.OpenTomograms(ctx, o.Path, o.Options.OddPath, *o.Tomograms, nil)
@@ -81,14 +84,18 @@ func (o Origin) open(ctx context.Context, progress func(float64)) (*Input, error
 	o.Path = series.StackPath
 	input := newSeriesInput(o, series)
 	_, odd, paired := locate.Pair(o.Path)
-	input.raw, input.pairedByName = raw, paired && odd == o.Options.OddPath
+	input.raw = raw
+	input.pairedByName = paired && odd == o.Options.OddPath
 	input.samples, err = stackSamples(o.Path)
 	return input, err
 }
 
 func newSeriesInput(origin Origin, series *recon.Series) *Input {
 	stamps := recon.Job{Series: series}.Provenance().Inputs
-	return &Input{Origin: origin, Sources: series.Sources, Steps: series.Steps, Warnings: series.Warnings, Series: series, Views: viewsLayer(series.Views), stamps: stamps}
+	return &Input{
+		Origin: origin, Sources: series.Sources, Steps: series.Steps, Warnings: series.Warnings, Series: series,
+		Views: viewsLayer(series.Views), stamps: stamps,
+	}
 }
 
 func viewsLayer(stack *mrcio.Volume) *viewer.Layer {
@@ -107,15 +114,15 @@ func meanOf(tomograms *recon.Tomograms) *mrcio.Volume {
 	return &mean
 }
 
-// Name is the main file's name.
+// Name returns the main file's name.
 func (o Origin) Name() string {
 	if o.Path == "" {
 		return "Demo"
 	}
-	return safefile.Printable(filepath.Base(o.Path))
+	return FileName(o.Path)
 }
 
-// Samples is the stack of views, or a tomogram.
+// Samples returns the stack of views, or a tomogram.
 func (in *Input) Samples() *mrcio.Volume {
 	if in.Series != nil {
 		return in.Series.Views
@@ -125,7 +132,7 @@ func (in *Input) Samples() *mrcio.Volume {
 
 func (in *Input) bin() int { return max(1, in.stamps.Bin) }
 
-// Halves tells whether the input came as two half sets.
+// Halves reports whether the input came as two half sets.
 func (in *Input) Halves() bool { return in.Origin.Options.OddPath != "" }
 
 // ByAngle lists the views in order of their angles.
@@ -150,18 +157,18 @@ func (in *Input) paths() []string {
 	return in.Tomograms.InputPaths()
 }
 
-// volumeSamples is the digest of a volume's middle section. An edit of the header leaves it, and a new reconstruction doesn't.
+// volumeSamples returns a digest of a volume's middle section. A new reconstruction changes the digest, but an edit of the header doesn't.
 func volumeSamples(volume *mrcio.Volume) string {
 	return locate.DigestOfText(fmt.Sprint(volume.NX, volume.NY, volume.NZ), volume.Section(volume.NZ/2)...)
 }
 
-// stackSamples is the digest of a stack's first two views, as its file holds them. One of them may be blank.
+// stackSamples returns a digest of a stack's first two views, as its file holds them. It takes two since one may be blank.
 func stackSamples(path string) (string, error) {
 	reader, err := mrcio.Open(path)
 	if err != nil {
 		return "", err
 	}
-	defer func() { _ = reader.Close() }() // It is only read.
+	defer func() { _ = reader.Close() }() // The file is only read.
 	views := mrcio.NewVolume(reader.Header.NX, reader.Header.NY, 2)
 	if err := errors.Join(reader.ReadSection(views.Section(0)), reader.ReadSection(views.Section(1))); err != nil {
 		return "", err

@@ -8,7 +8,7 @@ import (
 	"github.com/unwedge/unwedge/recon"
 )
 
-// loaded is what a worker read, before it enters the session.
+// loaded holds the files that a worker has read, before they enter the session.
 type loaded struct {
 	input   *Input
 	volumes []*Layer
@@ -16,11 +16,11 @@ type loaded struct {
 	mask    *Mask
 	model   *Model
 	several []string     // series for the queue
-	points  []string     // files
-	picked  picks.Stored // a project's
-	// restore finishes the work, after all else has been installed.
+	points  []string     // files of points to import
+	picked  picks.Stored // a project's points
+	// restore, if set, applies a project's or a batch's settings after everything else has been installed.
 	restore func(*Session)
-	adjust  func(*Session) // does so for the open input, prepared again
+	adjust  func(*Session) // changes the settings after the open input has been prepared again
 
 	progress func(share float64)
 }
@@ -108,7 +108,7 @@ func (s *Session) install(got loaded) {
 	s.changed()
 }
 
-// makeWayFor keeps all that can outlast a new preparation of the input.
+// makeWayFor readies the session for a new preparation of the open input, and keeps all work that stays valid.
 func (s *Session) makeWayFor(input *Input) {
 	if s.Training.outdatedBy(input) {
 		s.Training.lane.Cancel()
@@ -133,19 +133,21 @@ func (s *Session) pointSource() (source picks.Source, found bool) {
 	return source, false
 }
 
-// rebinned makes the settings that count voxels cover the same part of the specimen as before.
+// rebinned returns settings in which the thickness and the region cover the same part of the specimen at a new binning.
 func rebinned(settings recon.Settings, from, to *Input) recon.Settings {
 	if from.Series == nil || to.Series == nil {
 		settings.Thickness, settings.Region, settings.Exclude, settings.FlipAngles = 0, recon.Region{}, nil, false
 		return settings
 	}
 	scale := float64(from.bin()) / float64(to.bin())
-	size := func(voxels int) int { return max(min(voxels, 1), int(math.Round(scale*float64(voxels)))) } // 0 stays the default.
+	// A size of 0 means the default, and stays 0.
+	size := func(voxels int) int { return max(min(voxels, 1), int(math.Round(scale*float64(voxels)))) }
 	width, height := to.Series.FieldSize()
 	region := settings.Region
 	region.X, region.Y = min(int(scale*float64(region.X)), width-1), min(int(scale*float64(region.Y)), height-1)
 	region.Width, region.Height = min(size(region.Width), width-region.X), min(size(region.Height), height-region.Y)
-	settings.Thickness, settings.Region = size(settings.Thickness), region
+	settings.Thickness = size(settings.Thickness)
+	settings.Region = region
 	settings.Exclude = slices.DeleteFunc(slices.Clone(settings.Exclude), func(view int) bool { return view >= to.Series.Views.NZ })
 	return settings
 }

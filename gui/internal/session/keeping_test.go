@@ -127,7 +127,8 @@ func TestOddNamesSurviveAndStayText(t *testing.T) {
 	}
 	stack := writeSeries(t)
 	odd := beside(stack, "a\x1b[2J\n\xe9")
-	must(t, errors.Join(os.Rename(stack, odd+".mrc"), os.Rename(beside(stack, "TS_01.tlt"), odd+".tlt"), os.Rename(beside(stack, "truth.mrc"), odd+"_truth.mrc")))
+	must(t, errors.Join(os.Rename(stack, odd+".mrc"), os.Rename(beside(stack, "TS_01.tlt"), odd+".tlt"),
+		os.Rename(beside(stack, "truth.mrc"), odd+"_truth.mrc")))
 	h := newHarness(t, sketch)
 	h.Open.Paths(odd+".mrc", odd+"_truth.mrc")
 	h.settle()

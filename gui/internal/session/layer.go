@@ -33,18 +33,18 @@ type Layer struct {
 	Disagreement *Layer
 	HalvesFSC    []measure.Shell
 
-	placement *recon.Placement  // of a baseline
-	alignment *recon.Sightlines // of a baseline that was made from views
-	samples   string            // a digest of some of a file's
+	placement *recon.Placement  // where a WBP or a SIRT lies in the specimen
+	alignment *recon.Sightlines // the alignment that a WBP or a SIRT was made with
+	samples   string            // a digest of some of the file's samples
 	made      *recon.Provenance // nil if it isn't known to come from the session's input
 }
 
-// newLayer measures a volume, so it belongs on a worker.
+// newLayer returns a layer with its histogram and its spectrum. It reads the volume, so it belongs on a worker.
 func newLayer(id string, volume *mrcio.Volume, label string, measured render.TiltRange) *Layer {
 	return &Layer{Layer: viewer.NewLayer(id, volume, measured), Label: label}
 }
 
-// Viewed is the layer as the viewer takes it, or nil for none.
+// Viewed returns the layer as the viewer takes it, or nil for none.
 func (l *Layer) Viewed() *viewer.Layer {
 	if l == nil {
 		return nil
@@ -54,7 +54,8 @@ func (l *Layer) Viewed() *viewer.Layer {
 
 func resultLayer(name string, result *recon.Result, made *recon.Provenance, measured render.TiltRange) *Layer {
 	layer := newLayer(name, result.Volume, result.Label, measured)
-	layer.Record, layer.made = result.Record, made
+	layer.Record = result.Record
+	layer.made = made
 	return layer
 }
 
@@ -65,7 +66,7 @@ func refinedLayer(result *recon.Result, made *recon.Provenance, measured render.
 		layer.setDisagreement(result.Disagreement)
 	}
 	if halves := result.Halves; halves[0] != nil {
-		layer.HalvesFSC, _ = measure.FSC(halves[0], halves[1]) // What is undefined isn't plotted.
+		layer.HalvesFSC, _ = measure.FSC(halves[0], halves[1]) // An FSC that is undefined isn't plotted.
 	}
 	return layer
 }

@@ -8,25 +8,24 @@ import (
 	"strings"
 
 	"github.com/unwedge/unwedge/gui/internal/picks"
-	"github.com/unwedge/unwedge/mrcio/safefile"
 	"github.com/unwedge/unwedge/recon/record"
 	"github.com/unwedge/unwedge/viewer/render"
 )
 
-// Layers is the volumes that are open, and which two are compared.
+// Layers holds the open volumes, and says which two are compared.
 type Layers struct {
 	All   []*Layer
-	Sides [2]string // the IDs of the two to compare, which need not exist yet
-	Truth string    // the ID of the one that scores are taken against, if any
+	Sides [2]string // the IDs of the two layers on screen, which need not exist yet
+	Truth string    // the ID of the layer that scores are taken against, if any
 
-	offered []string // the IDs that the input gives: its baseline's first
+	offered []string // the IDs of the layers that can be made from the input, with its baseline first
 	setup   *Setup
 	parts   *Parts
 	changed func()
 }
 
-// get returns the layer of an ID, or nil.
-func (l *Layers) get(id string) *Layer {
+// find returns the layer with an ID, or nil.
+func (l *Layers) find(id string) *Layer {
 	for _, layer := range l.All {
 		switch {
 		case layer.ID == id:
@@ -38,7 +37,7 @@ func (l *Layers) get(id string) *Layer {
 	return nil
 }
 
-// offer starts the sides on what an input gives.
+// offer lists the layers that can be made from an input, and puts the usual two on the sides.
 func (l *Layers) offer(input *Input) {
 	l.offered = []string{LayerInput, LayerRefined}
 	if input.Series != nil {
@@ -64,7 +63,7 @@ func (l *Layers) showRefined() {
 func (l *Layers) Choices() []string {
 	var epochs []string
 	names := slices.Clone(l.offered)
-	if l.get(LayerDisagreement) != nil {
+	if l.find(LayerDisagreement) != nil {
 		names = append(names, LayerDisagreement)
 	}
 	for _, layer := range l.All {
@@ -79,9 +78,9 @@ func (l *Layers) Choices() []string {
 	return append(names, epochs...)
 }
 
-// put adds a layer, in the place of any of its name.
+// put adds a layer, or replaces the layer with the same ID.
 func (l *Layers) put(layer *Layer) {
-	if at := slices.Index(l.All, l.get(layer.ID)); at >= 0 {
+	if at := slices.Index(l.All, l.find(layer.ID)); at >= 0 {
 		l.All[at] = layer
 		return
 	}
@@ -103,7 +102,7 @@ func (l *Layers) remove(unwanted func(*Layer) bool) {
 	if l.Sides[0] == "" && len(choices) > 0 {
 		l.Sides[0] = choices[0]
 	}
-	if l.get(l.Truth) == nil {
+	if l.find(l.Truth) == nil {
 		l.Truth = ""
 	}
 }
@@ -111,10 +110,10 @@ func (l *Layers) remove(unwanted func(*Layer) bool) {
 // addFile adds a volume from a file under a name of its own. A file that is
 // open already is replaced, since it may have been rewritten.
 func (l *Layers) addFile(layer *Layer) {
-	base := safefile.Printable(filepath.Base(layer.Path))
+	base := FileName(layer.Path)
 	layer.ID = base
 	for copies := 2; ; copies++ {
-		other := l.get(layer.ID)
+		other := l.find(layer.ID)
 		if other == nil && !slices.Contains(l.Choices(), layer.ID) || other != nil && other.Path == layer.Path {
 			break
 		}
@@ -128,15 +127,15 @@ func (l *Layers) addFile(layer *Layer) {
 	}
 	switch {
 	case slices.Contains(l.Sides[:], layer.ID), isTruth && l.offered != nil:
-	case l.Sides[0] == "", l.get(LayerRefined) != nil:
+	case l.Sides[0] == "", l.find(LayerRefined) != nil:
 		l.Sides[0] = layer.ID
 	default:
 		l.Sides[1] = layer.ID
 	}
 }
 
-// thinEpochs drops the epochs that lie closest to the one before, so that
-// those left span the run. It spares any that is shown.
+// thinEpochs drops one kept preview if there are more than limit. It drops the one closest to its
+// predecessor, so that the rest span the run, but never one that is on screen.
 func (l *Layers) thinEpochs(limit int) {
 	var victim *Layer
 	count, previous, smallestGap := 0, -1<<30, 0
@@ -155,15 +154,16 @@ func (l *Layers) thinEpochs(limit int) {
 	}
 }
 
-// Get returns the layer of an ID, or nil.
+// Get returns the layer with an ID, or nil. Unlike find, it knows the measured or inferred part that is on screen.
 func (l *Layers) Get(id string) *Layer {
 	if part := l.parts.shown(); part != nil && part.ID == id {
 		return part
 	}
-	return l.get(id)
+	return l.find(id)
 }
 
-// Baseline is the input's WBP or its mean, or nil.
+// Baseline returns the volume that a result is compared with: the WBP of a tilt series, or the mean of
+// two halves. It is nil until there is one.
 func (l *Layers) Baseline() *Layer {
 	if l.setup.Input == nil {
 		return nil
@@ -185,7 +185,7 @@ func (l *Layers) Shown() (shown [2]*Layer) {
 	return shown
 }
 
-// Exportable lists the layers that exist now in whole, and the part on show.
+// Exportable lists the complete layers that exist now, and the measured or inferred part if that is on screen.
 func (l *Layers) Exportable() []string {
 	names := slices.DeleteFunc(l.Choices(), func(name string) bool { return l.Get(name) == nil || l.Get(name).Blocks != nil })
 	if part := l.parts.shown(); part != nil {
@@ -206,14 +206,14 @@ func (l *Layers) SetTruth(name string) {
 	l.changed()
 }
 
-// ShowPart chooses what the refined volume's side shows of it, once it is finished.
+// ShowPart chooses whether a finished result is shown whole, or only its measured or inferred part.
 func (l *Layers) ShowPart(part Part) {
 	l.parts.Chosen = part
 	l.showRefined()
 	l.changed()
 }
 
-// CurrentFile is the input's main file, or else the latest volume's, or empty.
+// CurrentFile returns the input's main file, or else the latest volume's, or empty.
 func (l *Layers) CurrentFile() string {
 	if l.setup.Input != nil {
 		return l.setup.Input.Origin.Path
@@ -224,7 +224,7 @@ func (l *Layers) CurrentFile() string {
 	return ""
 }
 
-// Stem is the open file's name without its endings, to name exports after.
+// Stem returns the open file's name without its endings, to name exports after.
 func (l *Layers) Stem() string {
 	path := l.CurrentFile()
 	if path == "" {
@@ -257,16 +257,18 @@ const (
 	maxEarlierVoxels = 1 << 29 // 2 GiB
 )
 
-// keepEarlier keeps a result that another replaces, to compare with. The oldest make room.
+// keepEarlier keeps a result that is being replaced, for comparison. The oldest kept results are dropped to stay within the limits.
 func (l *Layers) keepEarlier(result *Layer) {
 	kept := *result
-	kept.Refined, kept.Earlier, kept.Disagreement = false, true, nil
+	kept.Refined = false
+	kept.Earlier = true
+	kept.Disagreement = nil
 	words := "Earlier"
 	if record := kept.Record; record != nil && record.Steps > 0 {
 		words = fmt.Sprintf("Earlier, %d steps", record.Steps)
 	}
 	kept.ID = words
-	for copies := 2; l.get(kept.ID) != nil; copies++ {
+	for copies := 2; l.find(kept.ID) != nil; copies++ {
 		kept.ID = fmt.Sprintf("%s (%d)", words, copies)
 	}
 	l.put(&kept)

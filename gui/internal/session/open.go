@@ -15,10 +15,10 @@ import (
 	"github.com/unwedge/unwedge/viewer/render"
 )
 
-// maxSamplesForDisagreement is the size of input up to which runs map their disagreement unasked.
+// maxSamplesForDisagreement is the size of input up to which runs map their disagreement by default.
 const maxSamplesForDisagreement = 1 << 23
 
-// Obstacle is a failure to open an input, which another origin may get past.
+// Obstacle is a failure to open an input, which other options may overcome.
 type Obstacle struct {
 	Origin Origin
 	Cause  error
@@ -42,7 +42,8 @@ func (got *loaded) addInput(ctx context.Context, origin Origin) error {
 	if err != nil {
 		return &Obstacle{Origin: origin, Cause: err}
 	}
-	got.input, got.truth = input, input.phantom
+	got.input = input
+	got.truth = input.phantom
 	return nil
 }
 
@@ -52,7 +53,8 @@ func (got *loaded) addVolume(path string, notSeries error) error {
 		return err
 	}
 	layer := newLayer("", volume, "copy of "+filepath.Base(path), render.TiltRange{})
-	layer.Path, layer.NotSeries = path, notSeries
+	layer.Path = path
+	layer.NotSeries = notSeries
 	layer.samples = volumeSamples(volume)
 	got.volumes = append(got.volumes, layer)
 	return nil
@@ -69,8 +71,7 @@ func readVolume(path string) (*mrcio.Volume, error) {
 // Demo simulates a tilt series, and opens it with its truth.
 func (o *Opener) Demo() { o.Input(Origin{}) }
 
-// Volume opens a file for viewing, whatever angles lie beside it. If it is
-// the open input, that is closed.
+// Volume opens a file for viewing, even if there are angles beside it. If the file is the open input, that input is closed.
 func (o *Opener) Volume(path string) {
 	o.load(path, func(_ context.Context, got *loaded) error { return got.addVolume(path, nil) })
 }
@@ -81,7 +82,8 @@ func (o *Opener) Truth(path string) {
 		if err := got.addVolume(path, nil); err != nil {
 			return err
 		}
-		got.truth, got.volumes = got.volumes[0], nil
+		got.truth = got.volumes[0]
+		got.volumes = nil
 		got.truth.ID = LayerTruth
 		return nil
 	})
@@ -121,7 +123,9 @@ func (o *Opener) Interrupted(run Interrupted) {
 				return
 			}
 			job := s.refiningJob()
-			job.Continue, job.Checkpoint, job.Resume = start, filepath.Join(run.folder, recoveryCheckpoint), true
+			job.Continue = start
+			job.Checkpoint = filepath.Join(run.folder, recoveryCheckpoint)
+			job.Resume = true
 			s.Recovery.current = claimed
 			s.Training.train(job)
 		})
@@ -134,16 +138,18 @@ func (o *Opener) Input(origin Origin) {
 	before := o.setup.Input
 	again := o.setup.HasViews() && origin.Path == before.Origin.Path
 	hasWork := o.training.Outcome != nil || o.training.Running()
-	if again && hasWork && origin.Options.Bin == 0 && before.Origin.Options.Bin == 0 && origin.Options.PixelSize != before.Origin.Options.PixelSize {
-		origin.Options.Bin = before.bin() // The automatic one follows the pixel size, and another would outdate the work.
+	if again && hasWork && origin.Options.Bin == 0 && before.Origin.Options.Bin == 0 &&
+		origin.Options.PixelSize != before.Origin.Options.PixelSize {
+		origin.Options.Bin = before.bin() // The automatic binning follows the pixel size, and a new binning would outdate the result.
 	}
 	o.load(origin.Name(), func(ctx context.Context, got *loaded) error {
 		err := got.addInput(ctx, origin)
 		shift := origin.Options.ZShift
-		if err != nil || !again || shift == nil || !reflect.DeepEqual(shift, before.Origin.Options.ZShift) || got.input.bin() == before.bin() {
+		if err != nil || !again || shift == nil || !reflect.DeepEqual(shift, before.Origin.Options.ZShift) ||
+			got.input.bin() == before.bin() {
 			return err
 		}
-		// The shift is in voxels, whose size is known only now.
+		// The z shift counts voxels, and their new size is known only now.
 		origin.Options.ZShift = new(*shift * float64(before.bin()) / float64(got.input.bin()))
 		return got.addInput(ctx, origin)
 	})
@@ -198,7 +204,7 @@ func (o *Opener) config(path string) {
 			pairs = config.RefinePairs
 		}
 		pair := pairs[0]
-		origin := Origin{Path: pair.Even, Options: recon.OpenOptions{OddPath: pair.Odd}, Tomograms: &recon.OpenOptions{Wedge: config.RefineWedge}}
+		origin := halvesOrigin(pair.Even, pair.Odd, recon.OpenOptions{Wedge: config.RefineWedge})
 		if err := got.addInput(ctx, origin); err != nil {
 			return err
 		}
@@ -208,7 +214,8 @@ func (o *Opener) config(path string) {
 			input.Steps = append(input.Steps, "ignored these keys: "+strings.Join(ignored, ", "))
 		}
 		if len(pairs) > 1 {
-			input.Warnings = append(input.Warnings, fmt.Sprintf("%s: only the first of its %d pairs is open; unwedge-cli refine --config takes all", path, len(pairs)))
+			input.Warnings = append(input.Warnings,
+				fmt.Sprintf("%s: only the first of its %d pairs is open; unwedge-cli refine --config takes all", path, len(pairs)))
 		}
 		got.restore = func(s *Session) {
 			s.Settings.Seed = config.Seed
@@ -218,7 +225,7 @@ func (o *Opener) config(path string) {
 	})
 }
 
-// addMask does nothing if there is no path.
+// addMask reads a mask, unless the path is empty.
 func (got *loaded) addMask(path string) error {
 	if path == "" {
 		return nil
@@ -228,7 +235,7 @@ func (got *loaded) addMask(path string) error {
 	return err
 }
 
-// addModel does nothing if there is no path.
+// addModel reads a model, unless the path is empty.
 func (got *loaded) addModel(path string) error {
 	if path == "" {
 		return nil

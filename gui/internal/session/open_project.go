@@ -15,20 +15,22 @@ import (
 	"github.com/unwedge/unwedge/viewer/render"
 )
 
-// addProject runs on a worker. Then is called once the project is in the session.
+// addProject reads the files of a project, on a worker. The function then is called once the project is in the session.
 func (got *loaded) addProject(ctx context.Context, p project.Project, then func(*Session)) error {
 	if p.Input != nil {
 		if err := got.addInput(ctx, Origin(*p.Input)); err != nil {
-			return errors.Unwrap(err) // To get past an obstacle would leave the rest behind.
+			return errors.Unwrap(err) // No remedy is offered, since it would open the input without the rest of the project.
 		}
 	}
-	// Only the data are vital: a side file that has gone mustn't keep the result locked up.
+	// Only the input is essential. A missing mask, model or volume must not keep the user from the result.
 	var missing []error
 	if err := got.addMask(p.Mask); err != nil {
-		got.mask, missing = nil, append(missing, err)
+		got.mask = nil
+		missing = append(missing, err)
 	}
 	if err := got.addModel(p.Model); err != nil {
-		got.model, missing = nil, append(missing, err)
+		got.model = nil
+		missing = append(missing, err)
 	}
 	var truth *Layer
 	for _, volume := range p.Volumes {
@@ -46,13 +48,17 @@ func (got *loaded) addProject(ctx context.Context, p project.Project, then func(
 			continue
 		}
 		layer := outcome.layer
-		layer.ID, layer.Refined, layer.Earlier, layer.made = "Earlier"+strings.TrimPrefix(result.Name, "Earlier"), false, true, result.Provenance
+		layer.ID = "Earlier" + strings.TrimPrefix(result.Name, "Earlier")
+		layer.Refined = false
+		layer.Earlier = true
+		layer.made = result.Provenance
 		earlier = append(earlier, layer)
 	}
 	got.picked = pointsOf(p, got.input)
 	outcome, err := readOutcome(p.Result)
 	got.restore = func(s *Session) {
-		s.Settings, s.Model = withDefaults(onThisMachine(p.Settings, s.Settings)), got.model
+		s.Settings = withDefaults(onThisMachine(p.Settings, s.Settings))
+		s.Model = got.model
 		if truth != nil {
 			s.Layers.Truth = truth.ID
 		}
@@ -74,22 +80,24 @@ func (got *loaded) addProject(ctx context.Context, p project.Project, then func(
 	return nil
 }
 
-// pointsOf returns a project's points. Version 2 didn't store the alignment that they were picked in. If Unwedge found
-// that, it may since have found another: a result's record then tells the old one, and without it they are in doubt.
+// pointsOf returns a project's points. Version 2 didn't store the alignment that they were picked in, and Unwedge may now find a different
+// alignment. The old one is then taken from the result's record. Without a record, the points are in doubt.
 func pointsOf(p project.Project, input *Input) picks.Stored {
 	if p.Frames != nil || (picks.State{Sets: p.Sets}).Count() == 0 || input == nil || input.Series == nil || input.Series.Alignment == nil {
 		return picks.Stored{Saved: p.Saved}
 	}
-	if result := p.Result; result != nil && result.Record != nil && result.Record.Alignment != nil && reflect.DeepEqual(result.Input, p.Input) {
+	result := p.Result
+	if result != nil && result.Record != nil && result.Record.Alignment != nil && reflect.DeepEqual(result.Input, p.Input) {
 		if alignment, err := recon.RecordedSightlines(input.Series, *result.Record.Alignment); err == nil {
 			return picks.Stored{Saved: picks.Saved{Sets: p.Sets, Frames: []picks.Frame{{Alignment: alignment}}}}
 		}
 	}
-	return picks.Stored{Saved: p.Saved, Doubt: errors.New("an earlier Unwedge saved this project without the alignment that its points were picked in, " +
-		"and the series has been aligned anew; if you show them, check in the gallery that they still lie on their features")}
+	doubt := errors.New("an earlier Unwedge saved this project without the alignment that its points were picked in, " +
+		"and the series has been aligned anew; if you show them, check in the gallery that they still lie on their features")
+	return picks.Stored{Saved: p.Saved, Doubt: doubt}
 }
 
-// adopt makes a project's result the session's, which has that project's input and settings.
+// adopt makes a project's result the outcome. The project's input and settings must already be open.
 func (t *Training) adopt(outcome *Outcome, result *project.Result) {
 	made := result.Provenance
 	if made == nil {
@@ -109,12 +117,13 @@ func (t *Training) adopt(outcome *Outcome, result *project.Result) {
 	if spread := outcome.layer.Disagreement; spread != nil {
 		spread.made = made
 	}
-	t.Outcome, t.Epochs = outcome, outcome.epochs
+	t.Outcome = outcome
+	t.Epochs = outcome.epochs
 	t.layers.put(outcome.layer)
 }
 
-// guessProvenance is for version 1, which kept only a result's settings. A file counts as changed if
-// it is newer than the run, unless all are: then they were copied.
+// guessProvenance returns a provenance for a result of version 1, which stored only its settings. A file counts as
+// changed if it is newer than the run, unless all files are, which means that they were copied.
 func (s *Setup) guessProvenance(result *project.Result) recon.Provenance {
 	made := s.refining(result.Applied)
 	made.Settings = result.Settings
@@ -135,7 +144,8 @@ func (s *Setup) guessProvenance(result *project.Result) recon.Provenance {
 	return made
 }
 
-// readOutcome returns what it can read of a result, which may be nil.
+// readOutcome reads a stored result, which may be nil. If only its disagreement or its model is
+// unreadable, it returns the rest with the error.
 func readOutcome(result *project.Result) (*Outcome, error) {
 	if result == nil {
 		return nil, nil
@@ -147,7 +157,9 @@ func readOutcome(result *project.Result) (*Outcome, error) {
 	outcome := &Outcome{Took: time.Duration(result.Seconds * float64(time.Second)), Applied: result.Applied, epochs: result.ReconEpochs()}
 	outcome.volumeKept, outcome.networkKept = true, true
 	outcome.layer = newLayer(LayerRefined, volume, result.Label, render.TiltRange{Low: result.Measured[0], High: result.Measured[1]})
-	outcome.layer.Refined, outcome.layer.Record, outcome.layer.HalvesFSC = true, result.Record, result.MeasureShells()
+	outcome.layer.Refined = true
+	outcome.layer.Record = result.Record
+	outcome.layer.HalvesFSC = result.MeasureShells()
 	var mapErr, modelErr error
 	if result.Disagreement != "" {
 		volume, mapErr = readVolume(result.Disagreement)

@@ -50,7 +50,8 @@ func TestPreparingAgainKeepsWhatStillFits(t *testing.T) {
 	h.Open.Input(origin)
 	h.settle()
 	if h.Layers.Baseline().Volume.NZ != 10 || h.Layers.Baseline().Volume.VoxelSize != 7 || h.Layers.Truth != "truth.mrc" {
-		t.Errorf("a new pixel size gave %d sections of %g Å, and the truth %q", h.Layers.Baseline().Volume.NZ, h.Layers.Baseline().Volume.VoxelSize, h.Layers.Truth)
+		t.Errorf("a new pixel size gave %d sections of %g Å, and the truth %q", h.Layers.Baseline().Volume.NZ,
+			h.Layers.Baseline().Volume.VoxelSize, h.Layers.Truth)
 	}
 	origin.Options.Bin = 2
 	h.Open.Input(origin)
@@ -82,7 +83,8 @@ func TestHalvesPairUpAndRefine(t *testing.T) {
 	if h.Layers.Sides != [2]string{LayerInput, LayerRefined} || !Comparable(h.Layers.Baseline(), h.Training.Result()) {
 		t.Errorf("the sides are %v, with %v", h.Layers.Sides, h.Layers.Choices())
 	}
-	if command := h.Training.Command(); !strings.Contains(command, "refine ") || !strings.Contains(command, "tomo_ODD.mrc --") || !strings.Contains(command, " --wedge 60 ") {
+	if command := h.Training.Command(); !strings.Contains(command, "refine ") || !strings.Contains(command, "tomo_ODD.mrc --") ||
+		!strings.Contains(command, " --wedge 60 ") {
 		t.Errorf("the command is %s", command)
 	}
 }

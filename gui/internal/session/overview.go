@@ -10,9 +10,9 @@ import (
 	"github.com/unwedge/unwedge/viewer/render"
 )
 
-// Overview shows where the specimen lies about the WBP. It is kept only while it is wanted.
+// Overview holds a coarse, thick volume that shows where the specimen lies around the WBP. It is kept only while it is wanted.
 type Overview struct {
-	// Structure is that of a [recon.Overview], in the WBP's world. It is zero until it has been made.
+	// Structure is the volume of a [recon.Overview], placed in the WBP's world. It is zero until it has been made.
 	Structure render.Source
 
 	setup    *Setup
@@ -22,7 +22,7 @@ type Overview struct {
 	of       *Layer
 }
 
-// Want has the overview made, or lets it go.
+// Want starts making the overview if it is wanted, and frees it if it isn't.
 func (o *Overview) Want(wanted bool) {
 	var wbp *Layer
 	if wanted && o.CanPosition() {
@@ -50,18 +50,19 @@ func (o *Overview) Want(wanted bool) {
 	})
 }
 
-// Positioning is the settings that put a tomogram's box about the specimen.
+// Positioning holds the settings that put a tomogram's box around the specimen.
 type Positioning struct {
 	Thickness                     int
 	TiltOffset, XAxisTilt, ZShift float64
 }
 
-// CanPosition tells whether there is a WBP of the present settings to draw a box on.
+// CanPosition reports whether there is a WBP of the present settings to draw a box on.
 func (o *Overview) CanPosition() bool {
-	return o.setup.HasViews() && o.setup.Input.Origin.Path != "" && !o.training.Running() && o.layers.Baseline() != nil && len(o.setup.Changes(o.layers.Baseline())) == 0
+	wbp := o.layers.Baseline()
+	return o.setup.HasViews() && o.setup.Input.Origin.Path != "" && !o.training.Running() && wbp != nil && len(o.setup.Changes(wbp)) == 0
 }
 
-// PositioningOf is what would make the tomogram fill the room between some faces, which were drawn on the WBP.
+// PositioningOf returns the settings with which the tomogram would fill the space between two faces that were drawn on the WBP.
 func (o *Overview) PositioningOf(faces viewer.Faces) Positioning {
 	wbp := o.layers.Baseline()
 	grid := render.GridOf(wbp.Volume)

@@ -8,21 +8,21 @@ import (
 	"github.com/unwedge/unwedge/recon/measure"
 )
 
-// Part is a share of the refined volume's Fourier space.
+// Part is a region of the refined volume's Fourier space.
 type Part int
 
 // The parts.
 const (
 	Whole    Part = iota
-	Measured      // what the views measured
-	Inferred      // what the network filled in
+	Measured      // the directions that the views measured
+	Inferred      // the missing wedge, which the network filled in
 )
 
 var partNames = [...]string{Whole: LayerRefined, Measured: "Measured part", Inferred: "Inferred part"}
 
-// Parts splits the result into what was measured and what was inferred.
+// Parts splits the result into its measured and its inferred part.
 type Parts struct {
-	Chosen Part // to show
+	Chosen Part // the part to show
 
 	lane   *worker.NamedLane
 	of     *Layer
@@ -46,10 +46,11 @@ func (p *Parts) follow(whole *Layer) {
 	})
 }
 
-// partsOf gives the inferred part the whole's mean, so that one contrast suits all three.
+// partsOf returns a volume's measured and inferred parts. Both have the volume's mean, so that one contrast suits all three.
 func partsOf(whole *Layer) (parts [2]*Layer) {
 	measured := measure.MeasuredPart(whole.Volume, whole.Measured.Low, whole.Measured.High)
-	inferred, mean := *measured, float32(measured.Stats().Mean)
+	inferred := *measured
+	mean := float32(measured.Stats().Mean)
 	inferred.Data = make([]float32, len(measured.Data))
 	for i, value := range whole.Volume.Data {
 		inferred.Data[i] = value - measured.Data[i] + mean
@@ -57,12 +58,14 @@ func partsOf(whole *Layer) (parts [2]*Layer) {
 	for i, volume := range []*mrcio.Volume{measured, &inferred} {
 		name := partNames[Measured+Part(i)]
 		parts[i] = newLayer(name, volume, "Unwedge DeepDeWedge: "+name, whole.Measured)
-		parts[i].Refined, parts[i].Disagreement, parts[i].made = true, whole.Disagreement, whole.made
+		parts[i].Refined = true
+		parts[i].Disagreement = whole.Disagreement
+		parts[i].made = whole.made
 	}
 	return parts
 }
 
-// shown is the layer that stands in for the refined volume, or nil.
+// shown returns the layer that stands in for the refined volume, or nil.
 func (p *Parts) shown() *Layer {
 	if p.Chosen == Whole {
 		return nil

@@ -29,10 +29,12 @@ func TestAProjectReopensAfterItsFolderHasMoved(t *testing.T) {
 	later := newHarness(t, recon.Run)
 	later.Open.Paths(filepath.Join(moved, "work.unwedge"))
 	later.settle()
-	if !slices.Equal(later.Training.Result().Volume.Data, h.Training.Result().Volume.Data) || !slices.Equal(later.Layers.Baseline().Volume.Data, h.Layers.Baseline().Volume.Data) {
+	if !slices.Equal(later.Training.Result().Volume.Data, h.Training.Result().Volume.Data) ||
+		!slices.Equal(later.Layers.Baseline().Volume.Data, h.Layers.Baseline().Volume.Data) {
 		t.Error("the volumes differ")
 	}
-	if !later.Excluded(3) || later.Layers.Truth != "truth.mrc" || later.Training.Stale() || later.Layers.Get(LayerDisagreement) == nil || len(later.Training.Epochs) != len(h.Training.Epochs) {
+	if !later.Excluded(3) || later.Layers.Truth != "truth.mrc" || later.Training.Stale() || later.Layers.Get(LayerDisagreement) == nil ||
+		len(later.Training.Epochs) != len(h.Training.Epochs) {
 		t.Errorf("it reopened with %+v, the truth %q and %v", later.Settings, later.Layers.Truth, later.Layers.Choices())
 	}
 	later.Training.Continue()

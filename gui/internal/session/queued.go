@@ -10,29 +10,31 @@ import (
 	"github.com/unwedge/unwedge/recon/record"
 )
 
-// queued is how the open series stands in the queue. For one that came from elsewhere, it starts empty.
+// queued links the open series to its entry in the queue. It starts empty for a series that wasn't opened from the queue.
 type queued struct {
-	item   batch.Item // as it was opened
-	handed batch.Own  // what the queue was last given
+	item   batch.Item // the entry when the series was opened
+	handed batch.Own  // the settings that the queue was last given
 }
 
-// LendSettings gives a batch those of the session's settings that would carry over to another
-// series, all of which the queue shows.
+// LendSettings gives a batch the settings that would carry over to another series. The queue's panel shows all of them.
 func (s *Session) LendSettings(request *batch.Request) {
-	request.Settings, request.Options, request.ModelPath = s.carried(), recon.OpenOptions{}, ""
+	request.Settings = s.carried()
+	request.Options = recon.OpenOptions{}
+	request.ModelPath = ""
 	if s.Model != nil {
 		request.ModelPath = s.Model.Path
 	}
 }
 
-// Queued opens a series as its batch does, with its result beside the WBP if that is current.
+// Queued opens a series with its batch's options. If the series is done, its result opens beside the WBP.
 func (o *Opener) Queued(item batch.Item) {
 	o.load(item.Stack, func(ctx context.Context, got *loaded) error {
 		if err := got.addSeriesOrHalves(ctx, item.Stack, item.Options); err != nil {
 			return err
 		}
 		got.restore = func(s *Session) {
-			s.Settings, s.queued = withDefaults(onThisMachine(item.Settings, s.Settings)), queued{item, item.Own}
+			s.Settings = withDefaults(onThisMachine(item.Settings, s.Settings))
+			s.queued = queued{item, item.Own}
 			s.Settings.Method = ""
 		}
 		if item.Status != batch.Done {
@@ -41,38 +43,41 @@ func (o *Opener) Queued(item batch.Item) {
 		if err := got.addVolume(item.Output, nil); err != nil {
 			return err
 		}
-		// With no record, or one of format 1, the batch's word that it is done must do.
+		// Without a record of format 2 or later, the result is taken to have been made with the batch's settings.
 		result := got.volumes[len(got.volumes)-1]
 		result.made = &recon.Provenance{Inputs: got.input.stamps, Settings: item.Settings}
 		if record, err := record.Load(record.PathFor(item.Output)); err == nil && record.Provenance != nil {
-			result.made, result.Record = record.Provenance, record
+			result.made = record.Provenance
+			result.Record = record
 		}
 		return nil
 	})
 }
 
-// HandOver offers the queue what has been set for the open series alone, if that has changed since
-// take last accepted it.
+// HandOver offers the open series' own settings to the queue, through take, if they have changed since the queue last accepted them.
 func (s *Session) HandOver(take func(stack string, own batch.Own) (accepted bool)) {
 	if !s.HasViews() {
 		return
 	}
-	own, before := s.queued.own(&s.Setup), s.queued.handed
+	own := s.queued.own(&s.Setup)
+	before := s.queued.handed
 	if reflect.DeepEqual(own, before) {
 		return
 	}
-	s.queued.handed = own // First, since take may lead back here.
+	s.queued.handed = own // This comes first, since take may call HandOver again.
 	switch {
 	case !take(s.Input.Origin.Path, own):
 		s.queued.handed = before
 	case s.Document.Path == "":
-		s.Document.kept.project = s.Document.describe() // The queue now answers for the other edits.
+		s.Document.kept.project = s.Document.describe() // The queue now keeps these edits, so they count as saved.
 	}
 }
 
-// own adds the edits since the series was opened to what it had of its own then.
+// own returns the series' own settings in the queue, with the edits that were made since it was opened.
 func (q queued) own(s *Setup) batch.Own {
-	item, settings, options := q.item, s.Settings, s.Input.Origin.Options
+	item := q.item
+	settings := s.Settings
+	options := s.Input.Origin.Options
 	if s.Input.pairedByName {
 		options.OddPath = item.Options.OddPath
 	}
@@ -95,8 +100,9 @@ func (q queued) own(s *Setup) batch.Own {
 	if !slices.Equal(settings.Exclude, item.Settings.Exclude) {
 		own.Exclude = append([]int(nil), settings.Exclude...)
 	}
-	if own.Thickness != item.Own.Thickness || own.Region != item.Own.Region || !reflect.DeepEqual(own.Options.ZShift, item.Own.Options.ZShift) {
-		own.Options.Bin = s.Input.bin() // They count voxels of this size.
+	shifted := !reflect.DeepEqual(own.Options.ZShift, item.Own.Options.ZShift)
+	if shifted || own.Thickness != item.Own.Thickness || own.Region != item.Own.Region {
+		own.Options.Bin = s.Input.bin() // Those settings count voxels of this binning.
 	}
 	return own
 }

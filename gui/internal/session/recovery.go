@@ -24,7 +24,7 @@ const (
 	recoveryCheckpoint = "run.checkpoint"
 	recoveryStart      = "start" + ModelExtension // the network that the run began with, if any
 
-	// abandonedAge is when a folder with no checkpoint is removed. It spares a live one where locks don't work.
+	// abandonedAge is the age at which a folder with no checkpoint is removed. The delay protects a live run where locks don't work.
 	abandonedAge = 24 * time.Hour
 )
 
@@ -39,9 +39,9 @@ type Interrupted struct {
 type Recovery struct {
 	Interrupted []Interrupted
 
-	folder  string // of all runs' folders; with none, runs leave no checkpoints
-	current claim  // on the folder of this work's checkpoint, if any
-	earlier claim  // on that of the outcome, while a run is to replace it
+	folder  string // holds the folders of all runs; if it is empty, runs leave no checkpoints
+	current claim  // the folder with the present run's checkpoint, if any
+	earlier claim  // the folder with the last outcome's checkpoint, while a new run is under way
 	lane    *worker.Lane
 	changed func()
 }
@@ -57,7 +57,7 @@ func (r *Recovery) KeepIn(folder string) {
 			}
 			if run, resumable := readInterrupted(own); resumable {
 				found = append(found, run)
-			} else if info, err := os.Stat(own); err == nil && time.Since(info.ModTime()) > abandonedAge && !exists(filepath.Join(own, recoveryCheckpoint)) {
+			} else if isAbandoned(own) {
 				removeRecovery(own)
 			}
 		}
@@ -67,6 +67,11 @@ func (r *Recovery) KeepIn(folder string) {
 			r.changed()
 		}
 	})
+}
+
+func isAbandoned(folder string) bool {
+	info, err := os.Stat(folder)
+	return err == nil && time.Since(info.ModTime()) > abandonedAge && !exists(filepath.Join(folder, recoveryCheckpoint))
 }
 
 func readInterrupted(folder string) (run Interrupted, resumable bool) {
@@ -81,7 +86,8 @@ func readInterrupted(folder string) (run Interrupted, resumable bool) {
 	return Interrupted{Origin: Origin(*p.Input), When: info.ModTime(), folder: folder}, true
 }
 
-// prepare gives a job its checkpoint, for a project that describes it. The worker calls note first, to store what resuming needs.
+// prepare gives a job a new folder for its checkpoint. The worker must call note before the run, to
+// store the project and the starting network that resuming needs.
 func (r *Recovery) prepare(job *recon.Job, p project.Project) (note func() error) {
 	if job.Resume {
 		return nothingToNote
@@ -96,7 +102,7 @@ func (r *Recovery) prepare(job *recon.Job, p project.Project) (note func() error
 		folder, err = os.MkdirTemp(r.folder, "run-")
 	}
 	if err == nil {
-		r.current, _ = newClaim(folder) // A glance from another window can only leave it unlocked.
+		r.current, _ = newClaim(folder) // If another window is probing the lock just now, the folder merely stays unlocked.
 	}
 	start := job.Continue
 	job.Checkpoint = filepath.Join(folder, recoveryCheckpoint)
@@ -113,8 +119,7 @@ func (r *Recovery) prepare(job *recon.Job, p project.Project) (note func() error
 
 func nothingToNote() error { return nil }
 
-// offer puts a failed run among the interrupted ones, if it got as far as a checkpoint,
-// since a full disk can be put right.
+// offer lists a failed run as interrupted if it has left a checkpoint, since the user may mend the cause, such as a full disk.
 func (r *Recovery) offer(origin Origin) {
 	if folder := r.current.folder; folder != "" && exists(filepath.Join(folder, recoveryCheckpoint)) {
 		r.Interrupted = slices.Insert(r.Interrupted, 0, Interrupted{Origin: origin, When: time.Now(), folder: folder})
@@ -151,19 +156,19 @@ func exists(path string) bool {
 	return !errors.Is(err, fs.ErrNotExist)
 }
 
-// revert gives up the present run's checkpoint, for that of the outcome that it was to replace.
+// revert deletes the present run's checkpoint, and makes the last outcome's checkpoint the current one again.
 func (r *Recovery) revert() {
 	r.current.discard()
 	r.current, r.earlier = r.earlier, claim{}
 }
 
-// claim marks a run's folder as one window's. The system lifts it if the program dies.
+// claim is a lock that marks a run's folder as one window's. The operating system releases it if the program dies.
 type claim struct {
 	folder string // empty for no claim
 	lock   *flock.Flock
 }
 
-// newClaim takes a folder to be free if its file system has no locks.
+// newClaim locks a folder, and reports whether it was free. A folder on a file system without locks counts as free.
 func newClaim(folder string) (c claim, free bool) {
 	c = claim{folder: folder, lock: flock.New(filepath.Join(folder, "lock"))}
 	locked, err := c.lock.TryLock()
@@ -180,7 +185,7 @@ func (c *claim) release() {
 // discard deletes the folder, if there is a claim.
 func (c *claim) discard() {
 	if folder := c.folder; folder != "" {
-		c.release() // First, since Windows removes no open file.
+		c.release() // This comes first, since Windows can't remove an open file.
 		removeRecovery(folder)
 	}
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/unwedge/unwedge/recon/setting"
 )
 
-// relabel gives refined volumes the WBP's voxel size and origin, where nothing else has changed.
+// relabel gives refined volumes the WBP's voxel size and origin, if nothing but those has changed since they were made.
 func (t *Training) relabel() {
 	baseline := t.layers.Baseline()
 	if baseline == nil || len(t.setup.Changes(baseline)) > 0 {
@@ -20,23 +20,30 @@ func (t *Training) relabel() {
 		t.layers.All[i] = t.setup.relabelled(layer, baseline)
 		if before := t.Outcome; before != nil && before.layer == layer {
 			after := *before
-			after.layer, after.origin, after.model, after.volumeKept = t.layers.All[i], t.setup.Input.Origin, t.relabelledModel(), false
+			after.layer = t.layers.All[i]
+			after.origin = t.setup.Input.Origin
+			after.model = t.relabelledModel()
+			after.volumeKept = false
 			t.Outcome = &after
 		}
 	}
 }
 
-// relabelled shares its voxels with the layer.
+// relabelled returns a copy of a layer with the baseline's header and an updated record. The copy shares the layer's voxels.
 func (s *Setup) relabelled(layer, baseline *Layer) *Layer {
-	changed, volume := *layer, *baseline.Volume
+	changed := *layer
+	volume := *baseline.Volume
 	volume.Data = layer.Volume.Data
-	changed.Volume, changed.made = &volume, s.withPresentHeader(layer.made)
+	changed.Volume = &volume
+	changed.made = s.withPresentHeader(layer.made)
 	if layer.Disagreement != nil {
 		changed.Disagreement = s.relabelled(layer.Disagreement, baseline)
 	}
 	if layer.Record != nil {
 		record := *layer.Record
-		record.VoxelSize, record.Settings.Origin, record.Provenance = volume.VoxelSize, s.Settings.Origin, s.withPresentHeader(record.Provenance)
+		record.VoxelSize = volume.VoxelSize
+		record.Settings.Origin = s.Settings.Origin
+		record.Provenance = s.withPresentHeader(record.Provenance)
 		record.Inputs = nil
 		for _, source := range s.Input.Sources {
 			record.Inputs = append(record.Inputs, source.String())
@@ -55,11 +62,12 @@ func (s *Setup) withPresentHeader(made *recon.Provenance) *recon.Provenance {
 		return nil
 	}
 	made = new(*made)
-	made.Inputs, made.Settings.Origin = s.Input.stamps, s.Settings.Origin
+	made.Inputs = s.Input.stamps
+	made.Settings.Origin = s.Settings.Origin
 	return made
 }
 
-// relabelledModel is the result's network, with the input's voxel size if it was trained on that input.
+// relabelledModel returns the result's network, with the input's voxel size if it was trained on that input.
 func (t *Training) relabelledModel() *recon.Model {
 	outcome := t.Outcome
 	if outcome.Applied {
@@ -68,7 +76,7 @@ func (t *Training) relabelledModel() *recon.Model {
 	return outcome.model.Relabelled(outcome.layer.Volume.VoxelSize, t.setup.Input.Samples().VoxelSize)
 }
 
-// reapply applies the result's network again, if only what acts after training has changed.
+// reapply applies the result's network again if the only changed settings are ones that act after training, such as the strength.
 func (t *Training) reapply() {
 	outcome := t.Outcome
 	if outcome == nil || outcome.model == nil || t.replacing() {
@@ -78,19 +86,24 @@ func (t *Training) reapply() {
 	switch {
 	case outcome.layer.made.Changes(now).Reach() != setting.ReachVolume:
 		t.lane.Cancel()
-		t.Phase, t.reapplies = Idle, false
-	case t.reapplies && t.made.Changes(now).Reach() < setting.ReachVolume: // It is under way, or has failed.
+		t.Phase = Idle
+		t.reapplies = false
+	case t.reapplies && t.made.Changes(now).Reach() < setting.ReachVolume: // The same job is under way, or has failed.
 	default:
 		job := t.setup.refiningJob()
-		job.Model, job.Disagreement = t.relabelledModel(), t.setup.Disagreement || outcome.layer.Disagreement != nil
+		job.Model = t.relabelledModel()
+		job.Disagreement = t.setup.Disagreement || outcome.layer.Disagreement != nil
 		t.reapplies = true
 		t.launch(job, now, nothingToNote)
 	}
 }
 
-// withTrainingOf completes the outcome of applying an earlier one's network again.
+// withTrainingOf copies the facts about training from an earlier outcome, whose network was applied again to make this one.
 func (o *Outcome) withTrainingOf(earlier *Outcome) {
-	o.training, o.Took, o.Applied, o.networkKept = earlier.training, earlier.Took, earlier.Applied, earlier.networkKept
+	o.training = earlier.training
+	o.Took = earlier.Took
+	o.Applied = earlier.Applied
+	o.networkKept = earlier.networkKept
 	o.layer.Record = o.layer.Record.WithTrainingOf(earlier.layer.Record)
 	if record := o.layer.Record; record != nil && earlier.layer.Record != nil && earlier.layer.Record.Provenance == nil {
 		record.Provenance = o.layer.made // A record of format 1 doesn't say what training started from.

@@ -20,21 +20,19 @@ import (
 // Runner does a job, as [recon.Run] does.
 type Runner func(context.Context, recon.Job) (*recon.Result, error)
 
-// Hooks are how a session speaks to its window.
+// Hooks are the functions through which a session calls its window.
 type Hooks struct {
 	Changed func()
 	Failed  func(error)
 	Opened  func(path string)
-	// Several hears of a drop that holds more than one tilt series.
+	// Several is called for a drop that holds more than one tilt series.
 	Several func(paths []string)
 	// Confirm asks before something is lost, and calls proceed if the user agrees.
 	Confirm func(loss string, proceed func())
 }
 
-// Session is the data, settings and results of one window. Its fields are for
-// reading; its methods, and those of its parts, change them and then call Hooks.Changed.
-//
-// Each part is given the parts that it needs, which are all listed above it.
+// Session holds the data, settings and results of one window. Its fields are for reading. Its methods, and those of its parts, change
+// them and then call Hooks.Changed. No part refers to the session: each is given the parts that it needs.
 type Session struct {
 	Setup
 	Parts     *Parts
@@ -98,7 +96,7 @@ func (s *Session) Activity() worker.Activity {
 	return worker.Activity{}
 }
 
-// Warnings lists those of the input, of its WBP and of training, each once.
+// Warnings returns the warnings of the input, of its WBP and of training, each once.
 func (s *Session) Warnings() (warnings []string) {
 	for _, warning := range slices.Concat(cmp.Or(s.Input, new(Input)).Warnings, s.baselines.warnings, s.Training.warnings) {
 		if !slices.Contains(warnings, warning) {
@@ -117,7 +115,7 @@ func (s *Session) changed() {
 	s.Checks.follow()
 	s.Parts.follow(s.Training.Result())
 	s.Comparer.follow(s.Layers.Shown(), s.Layers.Get(s.Layers.Truth), s.hooks.Changed)
-	if !s.baselines.projecting.Busy() { // The first estimate times the machine, which the WBP would slow.
+	if !s.baselines.projecting.Busy() { // The forecast includes the memory of the finished WBP.
 		s.Forecast.follow(&s.Setup, s.Layers.Baseline(), s.hooks.Changed)
 	}
 	s.hooks.Changed()
@@ -152,7 +150,7 @@ func (s *Session) reset() {
 	s.queued = queued{}
 }
 
-// guard calls proceed, after asking if there is a loss.
+// guard calls proceed. If loss describes work that would be lost, it asks the user first.
 func (s *Session) guard(loss string, proceed func()) {
 	if loss != "" {
 		s.hooks.Confirm(loss, proceed)
@@ -161,7 +159,7 @@ func (s *Session) guard(loss string, proceed func()) {
 	proceed()
 }
 
-// Quit calls proceed, after asking if that would lose something. What the user gives up here isn't offered again.
+// Quit calls proceed, after asking if that would lose something. Work that the user discards here isn't offered for resuming later.
 func (s *Session) Quit(proceed func()) {
 	s.guard(s.Document.AtRisk(), func() {
 		s.Recovery.drop()
@@ -170,13 +168,15 @@ func (s *Session) Quit(proceed func()) {
 	})
 }
 
-// Feed gives a view all that it is to show.
+// Feed gives a view the layers, the mask and the points that it is to show.
 func (s *Session) Feed(view *viewer.State) {
 	var shown [2]*viewer.Layer
-	view.Extras, view.Mask = [2]viewer.Extra{}, viewer.Mask{}
+	view.Extras = [2]viewer.Extra{}
+	view.Mask = viewer.Mask{}
 	for side, layer := range s.Layers.Shown() {
 		if layer != nil {
-			shown[side], view.Extras[side] = layer.Viewed(), viewer.Extra{Disagreement: layer.Disagreement.Viewed(), Blend: s.Strengths.Blend(layer)}
+			shown[side] = layer.Viewed()
+			view.Extras[side] = viewer.Extra{Disagreement: layer.Disagreement.Viewed(), Blend: s.Strengths.Blend(layer)}
 		}
 	}
 	baseline := s.Layers.Baseline()

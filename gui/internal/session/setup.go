@@ -10,36 +10,36 @@ import (
 	"github.com/unwedge/unwedge/viewer/render"
 )
 
-// Setup is all that the next run would be made from.
+// Setup holds everything that the next run would be made from.
 type Setup struct {
 	Input    *Input // nil until there is something to reconstruct
 	Settings recon.Settings
 	Mask     *Mask  // optional
 	Model    *Model // optional
-	// Disagreement asks runs for their disagreement, which is slow for a large volume.
+	// Disagreement makes runs map the disagreement among their estimates, which is slow for a large volume.
 	Disagreement bool
 
-	initial recon.Settings // that each input starts from
+	initial recon.Settings // the settings that each input starts from
 }
 
-// carried returns the settings that the next series starts with. Only those that the panel always
-// shows carry over, and the machine's.
+// carried returns the settings that the next series starts with. Only the settings that the panel
+// always shows carry over, and those of the machine.
 func (s *Setup) carried() recon.Settings {
 	settings := onThisMachine(s.initial, s.Settings)
 	settings.Filter, settings.Preset, settings.Strength = s.Settings.Filter, s.Settings.Preset, s.Settings.Strength
 	return settings
 }
 
-// onThisMachine returns settings with the present ones' share of the machine, which changes no result.
+// onThisMachine returns settings with the threads, memory and device of the present ones. Those never make a result out of date.
 func onThisMachine(settings, present recon.Settings) recon.Settings {
 	settings.Threads, settings.Memory, settings.Device = present.Threads, present.Memory, present.Device
 	return settings
 }
 
-// HasViews tells whether the input is a tilt series.
+// HasViews reports whether the input is a tilt series.
 func (s *Setup) HasViews() bool { return s.Input != nil && s.Input.Series != nil }
 
-// Excluded tells whether a view, counted from 0, is left out.
+// Excluded reports whether a view, counted from 0, is left out.
 func (s *Setup) Excluded(view int) bool {
 	return slices.Contains(s.Settings.Exclude, view) || slices.Contains(s.Input.Series.Excluded, view)
 }
@@ -55,7 +55,7 @@ func (s *Setup) UsedAngles() []float64 {
 	return angles
 }
 
-// measuredRange is the part of Fourier space that the settings measure.
+// measuredRange returns the part of Fourier space that the settings measure.
 func (s *Setup) measuredRange() render.TiltRange {
 	if !s.HasViews() {
 		return s.Input.mean.Measured
@@ -71,7 +71,7 @@ func (s *Setup) measuredRange() render.TiltRange {
 	return render.TiltRange{Low: low, High: high}
 }
 
-// job is the current input and settings as a job.
+// job returns the current input and settings as a job.
 func (s *Setup) job(method recon.Method) recon.Job {
 	job := recon.Job{Series: s.Input.Series, Tomograms: s.Input.Tomograms, Settings: s.Settings}
 	job.Settings.Method = method
@@ -79,7 +79,7 @@ func (s *Setup) job(method recon.Method) recon.Job {
 	return job
 }
 
-// withDefaults spells out the settings that the window shows as a choice.
+// withDefaults returns settings with an explicit filter and preset, since the window shows those as choices.
 func withDefaults(settings recon.Settings) recon.Settings {
 	settings.Filter, settings.Preset = cmp.Or(settings.Filter, recon.FilterIMOD), cmp.Or(settings.Preset, recon.PresetStandard)
 	return settings
@@ -87,7 +87,8 @@ func withDefaults(settings recon.Settings) recon.Settings {
 
 func (s *Setup) refiningJob() recon.Job {
 	job := s.job(recon.MethodDeepDeWedge)
-	job.Previews, job.Disagreement = true, s.Disagreement
+	job.Previews = true
+	job.Disagreement = s.Disagreement
 	if s.Mask != nil {
 		job.Mask, job.MaskPath = s.Mask.volume, s.Mask.Path
 	}

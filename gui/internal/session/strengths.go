@@ -11,8 +11,11 @@ import (
 	"github.com/unwedge/unwedge/viewer"
 )
 
-// strengthKnots are the strengths between which a result changes in a straight line, or nearly so.
+// strengthKnots are the strengths between which a result changes linearly, or nearly so.
 var strengthKnots = [3]float64{0, recon.DefaultStrength, 1}
+
+// knotVolumes holds the result at each of those strengths.
+type knotVolumes [len(strengthKnots)]*mrcio.Volume
 
 // Strengths keeps the result at a few strengths, so that the panes can follow the slider with a mixture of two.
 type Strengths struct {
@@ -24,8 +27,8 @@ type Strengths struct {
 	changed  func()
 	lane     *worker.NamedLane
 	of       strengthsKey
-	volumes  [len(strengthKnots)]*mrcio.Volume
-	trying   *float64 // while the slider is held
+	volumes  knotVolumes
+	trying   *float64 // the slider's strength while it is being dragged
 }
 
 // strengthsKey is one network on one input.
@@ -34,13 +37,13 @@ type strengthsKey struct {
 	input    *Input
 }
 
-// SetLive says whether the volumes are to be made and kept.
+// SetLive sets whether the volumes at the knots are made and kept.
 func (st *Strengths) SetLive(live bool) {
 	st.Live = live
 	st.changed()
 }
 
-// Try shows a strength that hasn't been set yet; nil ends that.
+// Try shows a strength that hasn't been set yet. Nil ends the trial.
 func (st *Strengths) Try(strength *float64) { st.trying = strength }
 
 func strengthOf(settings recon.Settings) float64 {
@@ -50,19 +53,22 @@ func strengthOf(settings recon.Settings) float64 {
 func (st *Strengths) follow() {
 	outcome := st.training.Outcome
 	var key strengthsKey
-	if st.Live && outcome != nil && outcome.model != nil && !st.training.replacing() && st.setup.Changes(outcome.layer).Reach() < setting.ReachTraining {
+	hasNetwork := outcome != nil && outcome.model != nil && !st.training.replacing()
+	if st.Live && hasNetwork && st.setup.Changes(outcome.layer).Reach() < setting.ReachTraining {
 		key = strengthsKey{outcome.training, st.setup.Input}
 	}
 	if key == st.of {
 		return
 	}
 	st.lane.Cancel()
-	st.of, st.volumes = key, [len(strengthKnots)]*mrcio.Volume{}
+	st.of, st.volumes = key, knotVolumes{}
 	if key == (strengthsKey{}) {
 		return
 	}
 	job := st.setup.refiningJob()
-	job.Model, job.Previews, job.Disagreement = st.training.relabelledModel(), false, false
+	job.Model = st.training.relabelledModel()
+	job.Previews = false
+	job.Disagreement = false
 	st.lane.Start("Preparing the live strength", func(ctx context.Context, progress func(float64)) (func(), error) {
 		volumes, err := atKnots(ctx, st.run, job, outcome.layer, progress)
 		if err != nil {
@@ -72,8 +78,8 @@ func (st *Strengths) follow() {
 	})
 }
 
-// atKnots runs on a worker. It spares the run whose volume is at hand.
-func atKnots(ctx context.Context, run Runner, job recon.Job, atHand *Layer, progress func(float64)) (volumes [len(strengthKnots)]*mrcio.Volume, err error) {
+// atKnots returns the result at each knot, reusing the layer at hand if that has a knot's strength. It runs on a worker.
+func atKnots(ctx context.Context, run Runner, job recon.Job, atHand *Layer, progress func(float64)) (volumes knotVolumes, err error) {
 	for i, knot := range strengthKnots {
 		if knot == strengthOf(atHand.made.Settings) {
 			volumes[i] = atHand.Volume
@@ -90,7 +96,7 @@ func atKnots(ctx context.Context, run Runner, job recon.Job, atHand *Layer, prog
 	return volumes, nil
 }
 
-// Blend is what stands in for a layer until it has been made at the strength that is wanted.
+// Blend returns the mixture that is shown in a layer's place until the layer has been made at the wanted strength.
 func (st *Strengths) Blend(layer *Layer) viewer.Blend {
 	wanted := *cmp.Or(st.trying, new(strengthOf(st.setup.Settings)))
 	if st.volumes[0] == nil || layer != st.training.Outcome.layer || wanted == strengthOf(layer.made.Settings) {
@@ -100,5 +106,6 @@ func (st *Strengths) Blend(layer *Layer) viewer.Blend {
 	if wanted > strengthKnots[1] {
 		below = 1
 	}
-	return viewer.Blend{Between: [2]*mrcio.Volume(st.volumes[below:]), Share: (wanted - strengthKnots[below]) / (strengthKnots[below+1] - strengthKnots[below])}
+	share := (wanted - strengthKnots[below]) / (strengthKnots[below+1] - strengthKnots[below])
+	return viewer.Blend{Between: [2]*mrcio.Volume(st.volumes[below:]), Share: share}
 }

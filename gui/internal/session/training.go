@@ -19,7 +19,7 @@ const (
 	Idle Phase = iota
 	Working
 	Paused
-	Finishing // training was stopped, and the last two steps remain
+	Finishing // training was stopped, and the network is being applied
 )
 
 // Training is the state of DeepDeWedge.
@@ -30,9 +30,9 @@ type Training struct {
 	Outcome  *Outcome      // of the last run that finished
 
 	control   *recon.Control
-	made      recon.Provenance // of the latest run
-	reapplies bool             // that run only applies the outcome's network again
-	finished  int              // runs that trained, or applied another model
+	made      recon.Provenance // the provenance of the latest run
+	reapplies bool             // The latest run only applies the outcome's network again.
+	finished  int              // counts the runs that trained, or applied another model
 	warnings  []string
 
 	setup     *Setup
@@ -48,10 +48,10 @@ type Training struct {
 	run      Runner
 	pool     *worker.Pool
 	lane     *worker.Lane
-	onScreen atomic.Pointer[[]recon.Box] // the one thing that a worker reads from the session
+	onScreen atomic.Pointer[[]recon.Box] // the only field that a worker reads
 }
 
-// Outcome is what a run left.
+// Outcome holds the result of a finished run.
 type Outcome struct {
 	Took     time.Duration
 	Applied  bool // a model was applied, with no training
@@ -60,21 +60,21 @@ type Outcome struct {
 	model    *recon.Model
 	epochs   []recon.Epoch
 
-	// What the session had open.
+	// These were open when the run began.
 	origin Origin
 	mask   *Mask
 	opened *Model
 
-	volumeKept, networkKept bool // in a file
+	volumeKept, networkKept bool // They have been saved in a file.
 }
 
-// replacing tells whether a run is under way that does more than rework the outcome.
+// replacing reports whether a run is under way that will replace the outcome, and not just apply its network again.
 func (t *Training) replacing() bool { return t.Running() && !t.reapplies }
 
-// Running tells whether a run is under way, even if paused.
+// Running reports whether a run is under way, even if paused.
 func (t *Training) Running() bool { return t.Phase != Idle }
 
-// Result is the finished refined volume, or nil while there is none or it is being replaced.
+// Result returns the finished refined volume, or nil while there is none or it is being replaced.
 func (t *Training) Result() *Layer {
 	if t.Outcome == nil || t.Running() {
 		return nil
@@ -82,20 +82,20 @@ func (t *Training) Result() *Layer {
 	return t.Outcome.layer
 }
 
-// CanTrain tells whether a network can be trained now. A single tomogram has no halves to train on.
+// CanTrain reports whether a network can be trained now. A single tomogram has no halves to train on.
 func (t *Training) CanTrain() bool {
 	return t.setup.Input != nil && !t.Running() && (t.setup.HasViews() || t.setup.Input.Halves())
 }
 
-// CanApply tells whether there is a model and something to apply it to.
+// CanApply reports whether there is a model and something to apply it to.
 func (t *Training) CanApply() bool {
 	return t.setup.Input != nil && t.setup.Model != nil && !t.Running()
 }
 
-// HasNetwork tells whether a run has left a network.
+// HasNetwork reports whether a run has left a network.
 func (t *Training) HasNetwork() bool { return t.Result() != nil && t.Outcome.model != nil }
 
-// CanContinue tells whether there is a network to train further.
+// CanContinue reports whether there is a network to train further.
 func (t *Training) CanContinue() bool { return t.CanTrain() && t.HasNetwork() }
 
 // Refine trains a new network, or the open model, after asking if that would lose a result.
@@ -138,7 +138,9 @@ func (t *Training) Continue() {
 		return
 	}
 	job := t.setup.refiningJob()
-	job.Continue, t.setup.Model = t.Outcome.model, t.Outcome.opened // No other model has a part in it.
+	// The open model becomes the one that this network started from, if any.
+	job.Continue = t.Outcome.model
+	t.setup.Model = t.Outcome.opened
 	if record := t.Result().Record; record != nil {
 		job.Earlier = record.Provenance
 	}
@@ -176,12 +178,16 @@ func (t *Training) drop() {
 	t.lane.Cancel()
 	t.recovery.drop()
 	t.clearRefined()
-	t.Phase, t.Outcome, t.reapplies = Idle, nil, false
+	t.Phase = Idle
+	t.Outcome = nil
+	t.reapplies = false
 }
 
-// clearRefined takes all traces of earlier runs off the screen. The outcome stays until another is safe.
+// clearRefined removes the refined layers, epochs and warnings of earlier runs. The outcome stays until a new run has finished.
 func (t *Training) clearRefined() {
-	t.Epochs, t.warnings, t.layers.parts.Chosen = nil, nil, Whole
+	t.Epochs = nil
+	t.warnings = nil
+	t.layers.parts.Chosen = Whole
 	t.layers.remove(func(layer *Layer) bool { return layer.Refined })
 }
 
@@ -209,7 +215,7 @@ func (t *Training) noteSaved(export Export) {
 	}
 }
 
-// CanRestore tells whether the result was made with other settings, which can be had back. A file that has changed can't.
+// CanRestore reports whether the result is out of date because of settings that can be restored. A changed file can't be restored.
 func (t *Training) CanRestore() bool {
 	if !t.Stale() {
 		return false
@@ -220,7 +226,7 @@ func (t *Training) CanRestore() bool {
 	return len(made.Changes(now)) > 0 || !reflect.DeepEqual(t.Outcome.origin, t.setup.Input.Origin)
 }
 
-// Resumable is the latest interrupted run of the open input, or nil.
+// Resumable returns the latest interrupted run of the open input, or nil.
 func (t *Training) Resumable() *Interrupted {
 	for _, run := range t.recovery.Interrupted {
 		if t.setup.Input != nil && !t.Running() && run.Origin.Path == t.setup.Input.Origin.Path {
@@ -230,10 +236,10 @@ func (t *Training) Resumable() *Interrupted {
 	return nil
 }
 
-// Stale tells whether the present data and settings would give another result.
+// Stale reports whether the present data and settings would give another result.
 func (t *Training) Stale() bool { return len(t.setup.Changes(t.Result())) > 0 }
 
-// outdatedBy tells whether an input, in the place of the open one, would make a run under way pointless.
+// outdatedBy reports whether replacing the open input with another would invalidate the run that is under way.
 func (t *Training) outdatedBy(input *Input) bool {
 	now := t.made
 	now.Inputs = input.stamps

@@ -14,19 +14,26 @@ import (
 
 // train starts a run whose result is to replace the present one.
 func (t *Training) train(job recon.Job) {
-	t.reapplies, t.layers.parts.Chosen = false, Whole
+	t.reapplies = false
+	t.layers.parts.Chosen = Whole
 	note := t.recovery.prepare(&job, t.describe())
 	t.launch(job, t.setup.refining(job.Model != nil), note)
 	t.changed()
 }
 
-// launch runs a job. The worker first calls note, to store what resuming needs.
+// launch starts a job on a worker, which first calls note to store the files that resuming needs.
 func (t *Training) launch(job recon.Job, made recon.Provenance, note func() error) {
-	job.Control, job.OnScreen = new(recon.Control), func() []recon.Box { return *cmp.Or(t.onScreen.Load(), new([]recon.Box)) }
-	t.Phase, t.control, t.made = Working, job.Control, made
+	job.Control = new(recon.Control)
+	job.OnScreen = func() []recon.Box { return *cmp.Or(t.onScreen.Load(), new([]recon.Box)) }
+	t.Phase = Working
+	t.control = job.Control
+	t.made = made
 	t.Progress = recon.Progress{Stage: recon.StagePrepare}
 	t.layers.showRefined()
-	measured, origin, mask, opened := t.setup.measuredRange(), t.setup.Input.Origin, t.setup.Mask, t.setup.Model
+	measured := t.setup.measuredRange()
+	origin := t.setup.Input.Origin
+	mask := t.setup.Mask
+	opened := t.setup.Model
 	t.lane.Submit(func(ctx context.Context) func() {
 		outcome, err := t.work(ctx, job, &made, measured, note)
 		return func() {
@@ -57,20 +64,19 @@ func (t *Training) finishRun(outcome *Outcome) {
 		outcome.training = t.finished
 	}
 	outcome.epochs = slices.Clip(t.Epochs)
-	t.Phase, t.Outcome = Idle, outcome
+	t.Phase = Idle
+	t.Outcome = outcome
 	t.recovery.earlier.discard()
 	t.layers.put(outcome.layer)
 	t.changed()
 }
 
-// work runs on a worker.
-func (t *Training) work(ctx context.Context, job recon.Job, made *recon.Provenance, measured render.TiltRange, note func() error) (outcome *Outcome, err error) {
+// work runs a job on a worker, and posts its progress, warnings and epochs to the interface.
+func (t *Training) work(
+	ctx context.Context, job recon.Job, made *recon.Provenance, measured render.TiltRange, note func() error,
+) (outcome *Outcome, err error) {
 	// The pool would catch a panic too, but could not end the phase.
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("an internal error stopped DeepDeWedge: %v", cause)
-		}
-	}()
+	defer worker.Recover(&err, "DeepDeWedge")
 	post := func(change func()) {
 		t.pool.Post(ctx, func() {
 			change()
@@ -100,7 +106,9 @@ func (t *Training) work(ctx context.Context, job recon.Job, made *recon.Provenan
 	if err != nil {
 		return nil, err
 	}
-	return &Outcome{Took: time.Since(start), Applied: job.Model != nil, layer: refinedLayer(result, made, measured), model: result.Model}, nil
+	outcome = &Outcome{Took: time.Since(start), Applied: job.Model != nil, model: result.Model}
+	outcome.layer = refinedLayer(result, made, measured)
+	return outcome, nil
 }
 
 // abandonRun goes back to the last finished result, if there is one.
@@ -114,4 +122,62 @@ func (t *Training) abandonRun() {
 		t.Epochs = outcome.epochs
 		t.layers.put(outcome.layer)
 	}
+}
+
+const (
+	maxKeptEpochs = 24
+	maxKeptVoxels = 1 << 27 // 512 MiB of earlier epochs
+)
+
+// LookAt records the boxes that the panes show, the most important first. A large volume's previews refine only those.
+func (t *Training) LookAt(boxes []recon.Box) { t.onScreen.Store(&boxes) }
+
+// previewLayer returns an epoch's preview, or nil if it has none. A preview of blocks gets its volume later, in addEpoch.
+func previewLayer(epoch recon.Epoch, made *recon.Provenance, measured render.TiltRange) *Layer {
+	volume := epoch.Preview
+	blocks := render.Blocks(nil)
+	for _, block := range epoch.PreviewBlocks {
+		blocks = append(blocks, render.Block{Corner: [3]int{block.X, block.Y, block.Z}, Volume: block.Volume})
+		// The spectrum needs an extent in both x and z.
+		if volume == nil || min(block.Volume.NX, block.Volume.NZ) > min(volume.NX, volume.NZ) {
+			volume = block.Volume
+		}
+	}
+	if volume == nil {
+		return nil
+	}
+	layer := newLayer(LayerRefined, volume, fmt.Sprintf("Unwedge DeepDeWedge preview after %d steps", epoch.Step), measured)
+	layer.Refined = true
+	layer.Preview = true
+	layer.Epoch = epoch.Number
+	layer.made = made
+	if blocks != nil {
+		layer.Volume = nil
+		layer.Blocks = &blocks
+	}
+	return layer
+}
+
+func (t *Training) addEpoch(epoch recon.Epoch, preview *Layer) {
+	if epoch.Number > 0 {
+		t.Epochs = append(t.Epochs, epoch)
+	}
+	if preview == nil {
+		return
+	}
+	if preview.Blocks != nil {
+		if baseline := t.layers.Baseline(); baseline != nil && !t.baselines.projecting.Busy() {
+			preview.Volume = baseline.Volume
+			t.layers.put(preview)
+		}
+		return
+	}
+	t.layers.put(preview)
+	if epoch.Number == 0 {
+		return
+	}
+	kept := *preview
+	kept.ID = fmt.Sprintf("Epoch %d", epoch.Number)
+	t.layers.put(&kept)
+	t.layers.thinEpochs(min(maxKeptEpochs, maxKeptVoxels/len(preview.Volume.Data)))
 }

@@ -167,7 +167,9 @@ func TestALargeVolumesPreviewIsWhatIsOnScreen(t *testing.T) {
 			return recon.Run(ctx, job)
 		}
 		box := job.OnScreen()[0]
-		job.OnEpoch(recon.Epoch{Number: 1, PreviewBlocks: []recon.Block{{X: box.X, Y: box.Y, Z: box.Z, Volume: mrcio.NewVolume(box.NX, box.NY, box.NZ)}}})
+		job.OnEpoch(recon.Epoch{
+			Number: 1, PreviewBlocks: []recon.Block{{X: box.X, Y: box.Y, Z: box.Z, Volume: mrcio.NewVolume(box.NX, box.NY, box.NZ)}},
+		})
 		return nil, neverFinish(ctx)
 	})
 	h.Training.LookAt([]recon.Box{{X: 2, Y: 3, Z: 9, NX: 8, NY: 8, NZ: 1}})

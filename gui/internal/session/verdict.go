@@ -11,23 +11,24 @@ import (
 	"github.com/unwedge/unwedge/viewer"
 )
 
-// Verdict is how good a result is, in the two figures that matter most.
+// Verdict says how good a result is: how well it predicts unseen data, and how far it fills the missing wedge.
 type Verdict struct {
-	// Result and Rival say how well unseen data are predicted: held-out views, with WBP as the rival,
-	// or else the other half's unseen lines, with the best filtered WBP. They are NaN if the run didn't measure that.
+	// Result and Rival say how well unseen data are predicted. With held-out views, the rival is WBP. Otherwise the data are the other
+	// half's unseen lines, and the rival is the best filtered WBP. Both are NaN if the run didn't measure them.
 	Result, Rival float64
 	HeldOut       bool
 	Strength      float64
 	Wedge         *evidence.Wedge // nil if unknown
 }
 
-// VerdictOf reads a run's record, which may be nil.
+// VerdictOf returns the verdict in a run's record, which may be nil.
 func VerdictOf(record *recon.Record) Verdict {
 	v := Verdict{Result: math.NaN(), Rival: math.NaN()}
 	if record == nil {
 		return v
 	}
-	v.Wedge, v.Strength = record.Wedge, strengthOf(record.Settings)
+	v.Wedge = record.Wedge
+	v.Strength = strengthOf(record.Settings)
 	scoredStrength := *cmp.Or(record.ScoredStrength, new(recon.DefaultStrength))
 	switch held := record.HeldOut; {
 	case held != nil && held.Detail != (evidence.HeldOutDetail{}):
@@ -44,19 +45,20 @@ func VerdictOf(record *recon.Record) Verdict {
 	return v
 }
 
-// Lead is by how much the result beats its rival.
-func (v Verdict) Lead() float64 { return v.Result - v.Rival }
+// Advantage returns the result's score less its rival's.
+func (v Verdict) Advantage() float64 { return v.Result - v.Rival }
 
-// Standing compares the result with its rival, or is empty if that wasn't measured.
+// Standing returns a sentence that compares the result with its rival, or is empty if they weren't scored.
 func (v Verdict) Standing() string {
 	const even = 0.005
-	standing, rival := "As good as", "the best filtered WBP on unseen data"
-	switch lead := v.Lead(); {
-	case math.IsNaN(lead):
+	standing := "As good as"
+	rival := "the best filtered WBP on unseen data"
+	switch advantage := v.Advantage(); {
+	case math.IsNaN(advantage):
 		return ""
-	case lead > even:
+	case advantage > even:
 		standing = "Better than"
-	case lead < -even:
+	case advantage < -even:
 		standing = "Worse than"
 	}
 	if v.HeldOut {
@@ -68,7 +70,7 @@ func (v Verdict) Standing() string {
 	return fmt.Sprintf("%s %s: %.2f against %.2f.", standing, rival, v.Result, v.Rival)
 }
 
-// String is empty if nothing was measured.
+// String returns the whole verdict in words, or is empty if nothing was measured.
 func (v Verdict) String() string {
 	if v.Wedge == nil {
 		return v.Standing()
@@ -76,8 +78,8 @@ func (v Verdict) String() string {
 	return strings.TrimSpace(v.Standing() + " " + v.Wedge.Verdict() + ".")
 }
 
-// Judged returns the record of the volume on screen that has a verdict, the right side's first, and the words of that verdict.
-// The record is nil if there is none, or if the panes show a volume that no record describes yet.
+// Judged returns the record and the verdict of a volume on screen, preferring the right side. The record is nil if
+// neither side has one, or if the result is being made again at another strength.
 func (s *Session) Judged() (record *recon.Record, verdict string) {
 	shown := s.Layers.Shown()
 	for _, layer := range []*Layer{shown[1], shown[0]} {
@@ -87,13 +89,15 @@ func (s *Session) Judged() (record *recon.Record, verdict string) {
 		subject := ""
 		switch {
 		case layer == s.Parts.shown() && s.Training.Outcome != nil:
-			layer, subject = s.Training.Outcome.layer, "For the whole volume: "
+			layer = s.Training.Outcome.layer
+			subject = "For the whole volume: "
 		case layer.ID != LayerRefined && (layer != shown[1] || s.Training.Outcome != nil):
 			subject = "For " + layer.ID + ": "
 		}
 		words := VerdictOf(layer.Record).String()
+		beingRemade := s.Training.Running() && s.Training.reapplies || s.Strengths.Blend(layer) != viewer.Blend{}
 		switch {
-		case layer.Refined && !layer.Preview && (s.Training.Running() && s.Training.reapplies || s.Strengths.Blend(layer) != viewer.Blend{}):
+		case layer.Refined && !layer.Preview && beingRemade:
 			return nil, "The verdict follows when the volume has been made at this strength."
 		case words != "":
 			return layer.Record, subject + words

@@ -29,8 +29,8 @@ func (p *Pool) NewNamedLane(changed func(), failed func(error)) *NamedLane {
 	return &NamedLane{Lane: p.NewLane(), changed: changed, failed: failed}
 }
 
-// Start replaces the lane's task with work, which may report its progress as often as it likes. Unless the work was
-// cancelled, the function that it returns, if any, is called on the interface's goroutine, even beside an error.
+// Start replaces the lane's task with work, which may report its progress as often as it likes. Unless the work was cancelled, the
+// function that it returns, if any, is called on the interface's goroutine, before any error is reported.
 func (l *NamedLane) Start(words string, work func(ctx context.Context, progress func(share float64)) (deliver func(), err error)) {
 	l.Activity = Activity{Words: words}
 	l.Submit(func(ctx context.Context) func() {

@@ -15,7 +15,7 @@ import (
 // is called on the interface's goroutine, even if the context was cancelled.
 type Task func(context.Context) (deliver func())
 
-// Pool is the lanes of one window.
+// Pool holds the lanes of one window.
 type Pool struct {
 	do      func(func())
 	onPanic func(error)
@@ -23,7 +23,7 @@ type Pool struct {
 	context context.Context
 	cancel  context.CancelFunc
 	running sync.WaitGroup
-	busy    int // lanes
+	busy    int // the number of lanes that are busy
 }
 
 // NewPool returns a pool. Do queues a function for the interface's goroutine,
@@ -48,7 +48,7 @@ func (p *Pool) Post(ctx context.Context, call func()) {
 	})
 }
 
-// Idle tells whether every task has been delivered.
+// Idle reports whether every task has been delivered.
 func (p *Pool) Idle() bool { return p.busy == 0 }
 
 // Close cancels all tasks and drops their results. The channel closes when the
@@ -73,7 +73,7 @@ type Lane struct {
 // NewLane adds a lane.
 func (p *Pool) NewLane() *Lane { return &Lane{pool: p} }
 
-// Busy tells whether a task is running.
+// Busy reports whether a task is running.
 func (l *Lane) Busy() bool { return l.cancel != nil }
 
 // Cancel ends the running task's context and forgets the waiting task.
@@ -92,20 +92,24 @@ func (l *Lane) Submit(task Task) {
 }
 
 func (l *Lane) startWaiting() {
-	task, pool := l.waiting, l.pool
+	task := l.waiting
+	pool := l.pool
 	if task == nil || l.Busy() || pool.context.Err() != nil {
 		return
 	}
 	ctx, cancel := context.WithCancel(pool.context)
-	l.waiting, l.cancel = nil, cancel
+	l.waiting = nil
+	l.cancel = cancel
 	pool.busy++
 	pool.running.Go(func() {
-		deliver := pool.run(ctx, task)
+		deliver, err := pool.run(ctx, task)
 		pool.Post(pool.context, func() {
 			defer cancel()
 			l.cancel = nil
 			pool.busy--
-			if deliver != nil {
+			if err != nil {
+				pool.onPanic(err)
+			} else if deliver != nil {
 				deliver()
 			}
 			l.startWaiting()
@@ -113,12 +117,15 @@ func (l *Lane) startWaiting() {
 	})
 }
 
-func (p *Pool) run(ctx context.Context, task Task) (deliver func()) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			log.Printf("panic in a background task: %v\n%s", cause, debug.Stack())
-			deliver = func() { p.onPanic(fmt.Errorf("an internal error stopped this step: %v", cause)) }
-		}
-	}()
-	return task(ctx)
+func (p *Pool) run(ctx context.Context, task Task) (deliver func(), err error) {
+	defer Recover(&err, "this step")
+	return task(ctx), nil
+}
+
+// Recover, when it is deferred, logs a panic and turns it into an error that names the work.
+func Recover(err *error, work string) {
+	if cause := recover(); cause != nil {
+		log.Printf("panic in a background task: %v\n%s", cause, debug.Stack())
+		*err = fmt.Errorf("an internal error stopped %s: %v", work, cause)
+	}
 }

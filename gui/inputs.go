@@ -10,8 +10,8 @@ import (
 	"fyne.io/fyne/v2/widget"
 )
 
-// Fyne gives each key to the control that has the focus, and to the window only if none has.
-// These controls hand on the keys that they have no use for.
+// Fyne gives each key to the control that has the focus, and to the window only if no control has it.
+// The controls here pass on to the window the keys that they don't use.
 
 func passOn(from fyne.CanvasObject, event *fyne.KeyEvent) {
 	if window := fyne.CurrentApp().Driver().CanvasForObject(from); window != nil {
@@ -86,8 +86,8 @@ func (c *check) TypedKey(event *fyne.KeyEvent) { passOn(c, event) }
 type field struct {
 	widget.Entry
 	commit func(text string) // optional
-	revert func()            // optional: on Escape, in a field that isn't in a dialog
-	digits bool              // other letters are the window's
+	revert func()            // optional: is called on Escape, for a field outside a dialog
+	digits bool              // The field takes a number, and passes letters on to the window.
 }
 
 func newField() *field {
@@ -117,10 +117,64 @@ func (f *field) TypedKey(event *fyne.KeyEvent) {
 }
 
 func (f *field) TypedRune(letter rune) {
-	// A sign, a point or a comma is typed, so that it is refused and can't leave another number.
+	// Signs, points and commas are accepted here and refused later. Dropping them would turn 1.5 into 15.
 	if f.digits && (unicode.IsLetter(letter) || strings.ContainsRune("=[] ", letter)) {
 		fyne.CurrentApp().Driver().CanvasForObject(f).OnTypedRune()(letter)
 		return
 	}
 	f.Entry.TypedRune(letter)
+}
+
+// Fyne redraws a widget whenever it is set. These setters touch a widget only if it would change,
+// which makes it cheap to sync the whole window on every event.
+
+func setVisible(object fyne.CanvasObject, visible bool) {
+	if visible && !object.Visible() {
+		object.Show()
+	} else if !visible && object.Visible() {
+		object.Hide()
+	}
+}
+
+func setEnabled(enabled bool, controls ...fyne.Disableable) {
+	for _, control := range controls {
+		switch {
+		case enabled != control.Disabled():
+		case enabled:
+			control.Enable()
+		default:
+			control.Disable()
+		}
+	}
+}
+
+func setButton(button *button, label string, icon fyne.Resource, importance widget.Importance) {
+	if button.Text != label || button.Icon != icon || button.Importance != importance {
+		button.Text, button.Icon, button.Importance = label, icon, importance
+		button.Refresh()
+	}
+}
+
+// setPressed shows a flat button as on or off.
+func setPressed(button *button, pressed bool) {
+	importance := widget.LowImportance
+	if pressed {
+		importance = widget.MediumImportance
+	}
+	setButton(button, button.Text, button.Icon, importance)
+}
+
+func setSelect(list *choice, options []string, selected string) {
+	if list.Selected != selected || !slices.Equal(list.Options, options) {
+		list.Options, list.Selected = options, selected
+		list.Refresh()
+	}
+}
+
+// setSlider shows a value from 0 to count-1.
+func setSlider(slider *widget.Slider, value, count int) {
+	if last := float64(max(count-1, 1)); slider.Value != float64(value) || slider.Max != last {
+		slider.Value, slider.Max = float64(value), last
+		slider.Refresh()
+	}
 }

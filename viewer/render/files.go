@@ -2,11 +2,14 @@ package render
 
 import (
 	"bytes"
+	"cmp"
+	"context"
 	"encoding/binary"
 	"fmt"
 	"hash/crc32"
 	"image"
 	"image/color"
+	"image/gif"
 	"image/png"
 	"io"
 	"math"
@@ -17,19 +20,21 @@ import (
 	"github.com/unwedge/unwedge/mrcio/safefile"
 )
 
-// SliceImage shades a section that exists in grey, one pixel a voxel, with 16
-// bits a pixel if deep and otherwise 8.
+// SliceImage returns a grey image of a section, which must exist, at one pixel a voxel. It has 16 bits
+// a pixel if deep is set, and otherwise 8.
 func SliceImage(section Section, contrast Contrast, deep bool) image.Image {
-	slice := section.cut()
+	slice := section.Cut()
 	bounds := image.Rect(0, 0, slice.NX, slice.NY)
 	if deep {
-		picture, shade := image.NewGray16(bounds), contrast.shader(65535)
+		picture := image.NewGray16(bounds)
+		shade := contrast.shader(65535)
 		for i, value := range slice.Data {
 			picture.SetGray16(i%slice.NX, slice.NY-1-i/slice.NX, color.Gray16{Y: uint16(shade.level(value))})
 		}
 		return picture
 	}
-	picture, shade := image.NewGray(bounds), contrast.shader(255)
+	picture := image.NewGray(bounds)
+	shade := contrast.shader(255)
 	for i, value := range slice.Data {
 		picture.SetGray(i%slice.NX, slice.NY-1-i/slice.NX, color.Gray{Y: uint8(shade.level(value))})
 	}
@@ -69,4 +74,46 @@ func WritePrintPNG(path string, picture image.Image, dpi int) error {
 		_, err := file.Write(slices.Insert(encoded.Bytes(), afterHeader, chunk...))
 		return err
 	})
+}
+
+// MaxMovieSide limits the pixels along a frame's side, since all frames are held in memory until they are written.
+const MaxMovieSide = 1024
+
+const (
+	movieGreys = 192
+	frameDelay = 8 // hundredths of a second
+)
+
+// moviePalette returns the greys, followed by four levels of each of red, green and blue.
+func moviePalette() (colours color.Palette) {
+	for level := range movieGreys {
+		colours = append(colours, color.Gray{Y: uint8(255 * level / (movieGreys - 1))})
+	}
+	for i := range uint8(64) {
+		colours = append(colours, color.RGBA{R: 85 * (i >> 4), G: 85 * (i >> 2 & 3), B: 85 * (i & 3), A: 255})
+	}
+	return colours
+}
+
+// WriteMovie saves some frames of one size as a GIF that loops, and replaces path atomically.
+func WriteMovie(ctx context.Context, path string, frames int, frame func(index int) (*image.RGBA, error)) error {
+	var movie gif.GIF
+	colours := moviePalette()
+	for index := range frames {
+		picture, err := frame(index)
+		if err := cmp.Or(err, ctx.Err()); err != nil {
+			return err
+		}
+		indexed := image.NewPaletted(picture.Rect, colours)
+		for i := range indexed.Pix {
+			r, g, b := int(picture.Pix[4*i]), int(picture.Pix[4*i+1]), int(picture.Pix[4*i+2])
+			if max(r, g, b)-min(r, g, b) < 24 {
+				indexed.Pix[i] = uint8((g*(movieGreys-1) + 127) / 255)
+			} else {
+				indexed.Pix[i] = uint8(movieGreys + (r+42)/85<<4 + (g+42)/85<<2 + (b+42)/85)
+			}
+		}
+		movie.Image, movie.Delay = append(movie.Image, indexed), append(movie.Delay, frameDelay)
+	}
+	return safefile.Write(path, func(file io.Writer) error { return gif.EncodeAll(file, &movie) })
 }

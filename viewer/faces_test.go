@@ -19,7 +19,8 @@ func TestASideViewLooksAlongTheFaces(t *testing.T) {
 		view := NewSideView(render.SourceOf(volume), axis, slope)
 		return view.picture.Volume.Section(z)[across]
 	}
-	if along, level := shade(0, 1, 2, 10), shade(0, 0, 2, 10); along != 1 || shade(0, 1, 2, 12) != 0 || level > 0.5 || shade(0, 0, 2, 13) != level {
+	if along, level := shade(0, 1, 2, 10), shade(0, 0, 2, 10); along != 1 || shade(0, 1, 2, 12) != 0 || level > 0.5 ||
+		shade(0, 0, 2, 13) != level {
 		t.Errorf("the sheet has a shade of %g along its slope, and of %g level", along, level)
 	}
 	if shade(1, 0, 7, 13) < 0.8 || shade(1, 0, 7, 7) != 0 {

@@ -10,16 +10,17 @@ import (
 )
 
 const (
-	// widestPane is how much more than a square's worth a pane is taken to show.
+	// widestPane is the ratio of width to height that is assumed for a pane.
 	widestPane = 1.5
-	// A box gets up to so many slices to scroll through, within so many voxels.
+	// A box includes up to spareSlices slices to scroll through, as long as it stays within spareVoxels.
 	spareSlices, spareVoxels = 17, 1 << 20
 )
 
-// OnScreen is the part of a layer that a plane's pane shows, with some slices on either side.
+// OnScreen returns the part of a layer that a plane's pane shows, with some slices on either side.
 func (s *State) OnScreen(layer *Layer, plane render.Plane) recon.Box {
 	grid := s.GridOf(layer)
-	shape, centre := grid.Shape, grid.Voxel(s.Centre)
+	shape := grid.Shape
+	centre := grid.Voxel(s.Centre)
 	across, up, through := plane.Axes()
 	var start, size [3]int
 	span := int(widestPane * float64(slices.Max(s.Frame.Shape[:])) / s.Zoom)
@@ -32,7 +33,7 @@ func (s *State) OnScreen(layer *Layer, plane render.Plane) recon.Box {
 	return recon.Box{X: start[0], Y: start[1], Z: start[2], NX: size[0], NY: size[1], NZ: size[2]}
 }
 
-// NearestPreview moves a scene of a large volume's preview, if that lacks its slice, to the nearest one that it has.
+// NearestPreview moves a scene to the nearest slice that a large volume's preview holds, and reports whether it had to move.
 func NearestPreview(scene *render.Scene) (previewed render.Section, moved bool) {
 	for _, picture := range [2]render.Picture{scene.Picture, scene.Other} {
 		if picture.Blocks == nil {
@@ -42,7 +43,8 @@ func NearestPreview(scene *render.Scene) (previewed render.Section, moved bool) 
 		nearest, found := picture.Blocks.Nearest(previewed.Plane, previewed.Index)
 		if found && nearest != previewed.Index {
 			_, _, through := previewed.Plane.Axes()
-			scene.Slice.Origin = r3.Add(scene.Slice.Origin, r3.Scale(float64(nearest-previewed.Index)*picture.Grid.VoxelSize, render.Axis(through)))
+			distance := float64(nearest-previewed.Index) * picture.Grid.VoxelSize
+			scene.Slice.Origin = r3.Add(scene.Slice.Origin, r3.Scale(distance, render.Axis(through)))
 			return picture.Section(scene.Slice), true
 		}
 	}
