@@ -168,7 +168,7 @@ func TestImportedAnglesAndScoresHoldInTheTomogramOnScreen(t *testing.T) {
 	if !h.dialogSays(`"other"`) || h.session.Points.Count() > 0 {
 		t.Fatal("another tomogram's points were taken with no question")
 	}
-	h.press("It is this one")
+	h.press("Import them anyway")
 	h.checkLastPointIsOnTheBead("the import")
 	export := func(name string) string {
 		h.exports.save(session.PointsExport(h.session.Points, filepath.Join(folder, name), "TS", h.session.Points.Sets), func() {})

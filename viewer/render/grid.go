@@ -110,7 +110,7 @@ func (g Grid) ScaleBar(limit float64) (length float64, label string) {
 func (g Grid) Length(length float64) string {
 	unit := " px"
 	if g.Calibrated {
-		length = length / 10
+		length /= 10
 		unit = " nm"
 	}
 	if length >= 100 {

@@ -128,7 +128,7 @@ func Profile(profile viewer.Profile) Chart {
 		values := source.Profile(profile.Line)
 		curve := Curve{Name: profile.IDs[side], Side: side}
 		if source.Grid.Calibrated {
-			length = length / 10
+			length /= 10
 			chart.XLabel = "Distance (nm)"
 		}
 		for i, value := range values {

@@ -64,7 +64,7 @@ func TestBadProjectsAreRefusedWithTheCause(t *testing.T) {
 		`{"version": 1}`:                         "not an Unwedge project",
 		head + `4, "settings": "of a new kind"}`: "newer",
 		head + `1, "settings": {"thickness": -1}}`:                                             "thickness",
-		head + `3, "points": [{"radius": 1, "points": [{"frame": 1}]}]}`:                       "lies nowhere",
+		head + `3, "points": [{"radius": 1, "points": [{"frame": 1}]}]}`:                       "invalid position",
 		head + `3, "pointFrames": [{"alignment": {"across": 2, "reach": 9, "views": [[1]]}}]}`: "incomplete",
 		head + `1, "result": {}}`:                                                              "no input",
 	} {
