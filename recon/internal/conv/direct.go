@@ -4,11 +4,13 @@ import "github.com/unwedge/unwedge/recon/internal/simd"
 
 func directForward(s Shape, workers int) Plan {
 	// A kernel that is larger than the output is shared out by its columns first, so that no worker must fetch all of it.
-	planes, columns := s.Batch*s.axis(0).steps, s.OutChannels
+	planes := s.Batch * s.axis(0).steps
+	columns := s.OutChannels
 	if s.kernelSize() > s.positions()*s.OutChannels {
 		columns = s.cutColumns(planes, workers)
 	}
-	w, strips := newWindow(s, 1), s.OutChannels/columns
+	w := newWindow(s, 1)
+	strips := s.OutChannels / columns
 	for cuts := 2; w.band > 1 && !keepsBusy(strips*planes*w.bands(), workers); cuts++ {
 		w = newWindow(s, cuts)
 	}
@@ -65,7 +67,8 @@ func (c *Call) finishColumns(worker, start, end, columns, channels int) {
 
 func directGradient(s Shape, workers int) Plan {
 	w := newWindow(s, 1)
-	planes, out := s.Batch*s.Out[0], s.OutChannels
+	planes := s.Batch * s.Out[0]
+	out := s.OutChannels
 	partials := min(maxPartials, planes, ceilDiv(s.positions(), 256))
 	tapRow := s.Kernel[2] * s.InChannels * out // floats of the kernel at one z and y
 	// Workers that would have no task share the taps along y, and then those along x.
@@ -85,7 +88,8 @@ func directGradient(s Shape, workers int) Plan {
 		firstTap, endTap := share(s.Kernel[1], sharesY, task/sharesX%sharesY)
 		firstRow := task % sharesX * tapRows
 		task /= sharesX * sharesY
-		sums, plane := call.Dst[task*s.Kernel[1]*tapRow+firstRow*out:], call.Scratch[worker]
+		sums := call.Dst[task*s.Kernel[1]*tapRow+firstRow*out:]
+		plane := call.Scratch[worker]
 		product := simd.Product{
 			M: tapRows, N: out, K: s.Out[2],
 			ARow: 1, AStep: w.x.stride * s.InChannels, BStep: out, CRow: out, Ahead: new(simd.Ahead),

@@ -55,7 +55,8 @@ func (w *window) bands() int { return ceilDiv(w.y.steps, w.band) }
 func (w *window) fill(plane, input []float32, batch, z, firstY int) {
 	left := -w.x.low * w.InChannels
 	for i := range w.y.span(w.band) {
-		row, y := plane[i*w.row:][:w.row], firstY*w.y.stride+w.y.low+i
+		row := plane[i*w.row:][:w.row]
+		y := firstY*w.y.stride + w.y.low + i
 		if z < 0 || z >= w.In[0] || y < 0 || y >= w.In[1] {
 			clear(row)
 			continue
@@ -76,14 +77,17 @@ func (w *window) expect(ahead *simd.Ahead, input []float32, batch, z, firstY int
 
 // rowProduct returns the product that computes the voxels of the given phases in one output row.
 func (w *window) rowProduct(phaseZ, phaseY, phaseX int) simd.Product {
-	in, out, dilation := w.InChannels, w.OutChannels, w.Dilation[2]
+	in := w.InChannels
+	out := w.OutChannels
+	dilation := w.Dilation[2]
 	product := simd.Product{
 		M: ceilDiv(w.Out[2]-phaseX, dilation), N: out, K: in,
 		ARow: w.x.stride * in, AStep: 1, BStep: out, CRow: dilation * out, Segments: []simd.Segment{},
 	}
 	tapsX := w.x.phases[phaseX]
 	if dilation == 1 { // The taps along x then lie next to each other in both factors.
-		product.K, tapsX = in*len(tapsX), tapsX[:1]
+		product.K = in * len(tapsX)
+		tapsX = tapsX[:1]
 	}
 	for _, z := range w.z.phases[phaseZ] {
 		for _, y := range w.y.phases[phaseY] {

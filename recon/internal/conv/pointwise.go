@@ -62,7 +62,8 @@ func pointwiseGradient(s Shape, workers int) Plan {
 			if out == 1 { // The transposed product has the same layout, and fills the vectors.
 				product, a, b = simd.Product{M: 1, N: strip, AStep: 1, BStep: in}, b, a
 			}
-			product.K, product.Accumulate = min(rowsInCache, end-start), start > first
+			product.K = min(rowsInCache, end-start)
+			product.Accumulate = start > first
 			product.Run(call.Dst[(index*in+row)*out:], a, b)
 		}
 	}

@@ -93,7 +93,8 @@ func (t *tiling) forward(call *Call, worker, start, end, column int) {
 
 // storeTile transforms a tile's output along y, and writes it to Dst.
 func (t *tiling) storeTile(call *Call, worker int, at *forwardTile) {
-	n, rows := at.width*t.OutChannels, min(4, t.Out[1]-at.y)
+	n := at.width * t.OutChannels
+	rows := min(4, t.Out[1]-at.y)
 	rowStride := t.Out[2] * t.OutChannels
 	var src, dst simd.Rows
 	dst.Spaced(at.out, 4, t.outRow) // Rows past the volume's edge go to scratch memory.

@@ -45,14 +45,16 @@ func (g *gradientTiling) product() simd.Product {
 // sum computes the whole of one partial sum, within the cache.
 func (g *gradientTiling) sum(call *Call, worker, partial int) {
 	in, out := g.InChannels, g.OutChannels
-	sums, input := call.Scratch[worker], call.Scratch[worker][36*g.sumStride():]
+	sums := call.Scratch[worker]
+	input := call.Scratch[worker][36*g.sumStride():]
 	halfInput, output, halfOutput := input[6*g.inRow:], input[42*g.inRow:], input[42*g.inRow+6*g.outRow:]
 	var ahead simd.Ahead
 	product := g.product()
 	product.Ahead = &ahead
 	first, end := share(g.count, g.partials, partial)
 	for start := first; start < end; start += len(g.group) {
-		product.Segments, product.Accumulate = g.group[:min(len(g.group), end-start)], start > first
+		product.Segments = g.group[:min(len(g.group), end-start)]
+		product.Accumulate = start > first
 		for k, place := range product.Segments {
 			at := g.tile(start + k)
 			g.inputAlongY(halfInput[place.A:], call.Input, at)
@@ -115,10 +117,12 @@ func (g *gradientTiling) inStages(workers int) Plan {
 		}
 	}
 	multiply := func(call *Call, _, task int) {
-		product, row := g.product(), task%6*6+task/6%6
+		product := g.product()
+		row := task%6*6 + task/6%6
 		first, end := share(g.count, g.partials, task/36)
 		for start := first; start < end; start += len(group) {
-			product.Segments, product.Accumulate = group[:min(len(group), end-start)], start > first
+			product.Segments = group[:min(len(group), end-start)]
+			product.Accumulate = start > first
 			tiles := call.Earlier[start*tileFloats:]
 			product.Run(call.Dst[task*g.sumStride():], tiles[row*g.inRow:], tiles[36*g.inRow+row*g.outRow:])
 		}
@@ -135,7 +139,9 @@ func (g *gradientTiling) inStages(workers int) Plan {
 
 // transformBack transforms a range of floats of each partial sum back to 3 x 3 taps, and adds the sums up.
 func (g *gradientTiling) transformBack(call *Call, worker, start, end int) {
-	scratch, taps, n := call.Scratch[worker], call.Scratch[worker][tapScratch:], end-start
+	scratch := call.Scratch[worker]
+	taps := call.Scratch[worker][tapScratch:]
+	n := end - start
 	transformTaps(simd.FilterTransposed, call.Dst[start:], g.tapFloats(), call.Earlier[start:], g.sumStride(), n, scratch)
 	for partial := 1; partial < g.partials; partial++ {
 		transformTaps(simd.FilterTransposed, taps, tapChunk, call.Earlier[36*partial*g.sumStride()+start:], g.sumStride(), n, scratch)

@@ -50,7 +50,9 @@ func (t *tiling) tile(index int) tile {
 // eachRow visits the start and end of each row of a tile in a tensor, with a halo of 0 or 1 voxel. It leaves out
 // the rows that the previous tile has read.
 func (t *tiling) eachRow(at tile, channels, halo int, visit func(start, end int)) {
-	firstY, firstX, endX := at.y, max(0, at.x-halo), min(t.Out[2], at.x+at.width+halo)
+	firstY := at.y
+	firstX := max(0, at.x-halo)
+	endX := min(t.Out[2], at.x+at.width+halo)
 	if at.y > 0 {
 		firstY += halo
 	}
@@ -73,10 +75,12 @@ func (t *tiling) expect(ahead *simd.Ahead, tensor []float32, channels, halo, fir
 func (t *tiling) inputAlongY(half, input []float32, at tile) {
 	channels := t.InChannels
 	firstX, endX := max(0, at.x-1), min(t.In[2], at.x+at.width+1)
-	left, n := (firstX-at.x+1)*channels, (endX-firstX)*channels
+	left := (firstX - at.x + 1) * channels
+	n := (endX - firstX) * channels
 	var src, dst simd.Rows
 	for dz := range 6 {
-		plane, z := half[dz*6*t.inRow:][:6*t.inRow], at.z-1+dz
+		plane := half[dz*6*t.inRow:][:6*t.inRow]
+		z := at.z - 1 + dz
 		if z < 0 || z >= t.In[0] {
 			clear(plane)
 			continue

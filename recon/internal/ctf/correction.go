@@ -65,11 +65,13 @@ func coarseShare(sigma, squared float64) float64 {
 // RestoreVolume undoes the CTF of a tomogram in place. It spares the coarse part that a Gaussian blur of σ
 // voxels would keep. Flipped says that the tomogram's phases were flipped already.
 func (t *Transfer) RestoreVolume(ctx context.Context, pool *parallel.Pool, volume *mrcio.Volume, flipped bool, sigma float64) error {
-	defocus, c := t.Median(), Correction{Doubt: t.Doubt}
+	defocus := t.Median()
+	c := Correction{Doubt: t.Doubt}
 	defocus.Astigmatism = 0
 	phaseAt := t.Phase(defocus)
 	return FilterVolume(ctx, pool, volume, func(frequency float64) float64 {
-		phase, coarse := phaseAt(frequency, 0), coarseShare(sigma*volume.VoxelSize, frequency*frequency)
+		phase := phaseAt(frequency, 0)
+		coarse := coarseShare(sigma*volume.VoxelSize, frequency*frequency)
 		mean, power := c.moments(phase)
 		if flipped {
 			mean = math.Sqrt(power)
@@ -113,7 +115,8 @@ func (c *Correction) Layers(thickness int) []Layer {
 	count := 2*int(min(math.Ceil((atFaces/phaseError-1)/2), mostSides, float64((thickness-1)/2))) + 1
 	layers := make([]Layer, count)
 	for i := range layers {
-		moved, height := *c, float64((i-count/2)*thickness)/float64(count)*c.Pixel
+		moved := *c
+		height := float64((i-count/2)*thickness) / float64(count) * c.Pixel
 		moved.Views = slices.Clone(c.Views)
 		for view := range moved.Views {
 			moved.Views[view].Mean += height * moved.Views[view].Rise

@@ -54,7 +54,8 @@ func (p phases) at(defocus, squared float64) float64 {
 // Phase returns χ as a function of the frequency along x and y.
 func (o Optics) Phase(d mrcio.Defocus) func(kx, ky float64) float64 {
 	const cutOnReference = 0.03 // the frequency at which IMOD's phase shift has its stated value
-	p, shift := o.phases(), radians(d.PhaseShift)
+	p := o.phases()
+	shift := radians(d.PhaseShift)
 	sin, cos := math.Sincos(2 * radians(d.Azimuth))
 	return func(kx, ky float64) float64 {
 		squared := kx*kx + ky*ky

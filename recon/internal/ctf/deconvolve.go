@@ -37,7 +37,8 @@ func (d Deconvolution) gain(transfer, frequency, voxel float64) float64 {
 func (d Deconvolution) Apply(ctx context.Context, pool *parallel.Pool, volume *mrcio.Volume,
 	optics Optics, defocus mrcio.Defocus, flipped bool) error {
 	defocus.Astigmatism = 0
-	before, phase := volume.Stats(), optics.Phase(defocus)
+	before := volume.Stats()
+	phase := optics.Phase(defocus)
 	err := FilterVolume(ctx, pool, volume, func(frequency float64) float64 {
 		transfer := math.Sin(phase(frequency, 0))
 		if flipped {
@@ -48,7 +49,8 @@ func (d Deconvolution) Apply(ctx context.Context, pool *parallel.Pool, volume *m
 	if err != nil {
 		return err
 	}
-	after, scale := volume.Stats(), 1.0
+	after := volume.Stats()
+	scale := 1.0
 	if d.IsoNet && after.Deviation > 0 {
 		scale = before.Deviation / after.Deviation
 	}
@@ -69,7 +71,8 @@ func FilterVolume(ctx context.Context, pool *parallel.Pool, volume *mrcio.Volume
 	pool.For(volume.NZ, func(_, z int) {
 		kz := float64(z) / float64(2*volume.NZ)
 		for y := range volume.NY {
-			ky, line := float64(y)/float64(2*volume.NY), volume.Section(z)[y*volume.NX:][:volume.NX]
+			ky := float64(y) / float64(2*volume.NY)
+			line := volume.Section(z)[y*volume.NX:][:volume.NX]
 			for x := range line {
 				kx := float64(x) / float64(2*volume.NX)
 				line[x] *= gains[int(steps*math.Sqrt(kx*kx+ky*ky+kz*kz)+0.5)]

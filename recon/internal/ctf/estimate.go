@@ -69,7 +69,8 @@ func (s *Spectra) Estimate(ctx context.Context, optics Optics) (*Estimate, error
 		expected = priorOf(estimate.Views)
 		f.centre = expected.centre
 	}
-	estimate.Hand, estimate.Rings = f.slope.hand, f.describeRings()
+	estimate.Hand = f.slope.hand
+	estimate.Rings = f.describeRings()
 	estimate.Resolution = 1 / f.frequencyOf((float64(f.rings)+0.5)*math.Pi)
 	return estimate, nil
 }
@@ -135,7 +136,8 @@ func (f *fit) chooseDefocus(s scan, view int, expected prior) ViewEstimate {
 		}
 		ofEach := best.score / math.Sqrt(float64(len(group)))
 		if s.score(view, f.shift, best.defocus) >= ofEach/2-byChance {
-			estimate.Defocus, estimate.Pooled = f.withMean(best.defocus), true
+			estimate.Defocus = f.withMean(best.defocus)
+			estimate.Pooled = true
 		}
 		break
 	}
@@ -168,7 +170,8 @@ func priorOf(views []ViewEstimate) prior {
 
 // frequencyOf returns the frequency at which χ has a given value, at the median defocus.
 func (f *fit) frequencyOf(phase float64) float64 {
-	linear, rise := f.phases.perDefocus*f.centre, phase-f.shift-f.phases.constant
+	linear := f.phases.perDefocus * f.centre
+	rise := phase - f.shift - f.phases.constant
 	return math.Sqrt(max(0, 2*rise/(linear+math.Sqrt(max(0, linear*linear-4*f.phases.spherical*rise)))))
 }
 

@@ -106,7 +106,8 @@ func (f *stripFilter) apply(pixels []float32, view View) {
 // setGains computes the gains for a strip that lies u pixels from the view's centre.
 func (f *stripFilter) setGains(view View, u float64) {
 	view.Mean += view.Slope * u * f.Pixel
-	n, phase := f.side, f.Optics.Phase(view.Defocus)
+	n := f.side
+	phase := f.Optics.Phase(view.Defocus)
 	for y := range n/2 + 1 {
 		for x := range n {
 			kx, ky := fft.Frequency(x, n), fft.Frequency(y, n)
@@ -117,7 +118,8 @@ func (f *stripFilter) setGains(view View, u float64) {
 }
 
 func (f *stripFilter) load(batch []piece) {
-	core, columns := f.side-2*f.margin, make([]int, len(batch)*f.side)
+	core := f.side - 2*f.margin
+	columns := make([]int, len(batch)*f.side)
 	for i := range columns {
 		p := batch[i/f.side]
 		columns[i] = mirror(p.x-(f.side-p.width)/2+i%f.side, f.width)
@@ -144,7 +146,9 @@ func (f *stripFilter) store(pixels []float32, batch []piece) {
 			if p.y+y >= f.height {
 				continue
 			}
-			line, last, part := pixels[(p.y+y)*f.width+p.x:][:p.width], f.side-(f.side-p.width)/2, lane+y/core*fft.PlaneLanes
+			line := pixels[(p.y+y)*f.width+p.x:][:p.width]
+			last := f.side - (f.side-p.width)/2
+			part := lane + y/core*fft.PlaneLanes
 			for x := range line {
 				line[x] = rows[last-x][part]
 			}

@@ -116,7 +116,8 @@ func (f *fit) measureHeights() {
 	for f.rings = min(1, len(rings)); f.rings < len(rings); f.rings++ {
 		var sum, precision float64
 		for _, ring := range rings[f.rings:min(f.rings+3, len(rings))] {
-			sum, precision = sum+ring.amplitude*ring.precision, precision+ring.precision
+			sum += ring.amplitude * ring.precision
+			precision += ring.precision
 		}
 		if sum <= clearly*math.Sqrt(precision) {
 			break
@@ -142,7 +143,8 @@ func falling(rings []ring) []float64 {
 		var sum, precision float64
 		level, length := math.Inf(-1), 0
 		for i, ring := range rings[len(heights):] {
-			sum, precision = sum+ring.amplitude*ring.precision, precision+ring.precision
+			sum += ring.amplitude * ring.precision
+			precision += ring.precision
 			if mean := sum / max(precision, 1e-9); mean >= level {
 				level, length = mean, i+1
 			}
@@ -155,7 +157,8 @@ func falling(rings []ring) []float64 {
 // sumSectors returns phasors [view][strip][shell]. They include the rings' heights, and every term of χ except
 // the mean defocus and a phase plate's shift.
 func (f *fit) sumSectors() [][][]complex128 {
-	turns, added := make([]complex128, len(f.heights)*sectors), bySector(f.astigmatism)
+	turns := make([]complex128, len(f.heights)*sectors)
+	added := bySector(f.astigmatism)
 	for bin := f.first * sectors; bin < len(turns); bin++ {
 		turns[bin] = cmplx.Rect(-f.heights[bin/sectors], 2*f.phases.at(added[bin%sectors], f.squared[bin/sectors]))
 	}
@@ -200,7 +203,8 @@ func (f *fit) scan(sums [][][]complex128, slope slope, least, most float64) scan
 		perTile += f.counts[bin] * f.heights[bin/sectors] * f.heights[bin/sectors] / 2
 	}
 	for i, view := range f.views {
-		curve, gradient := make([]complex128, int((most-least)/s.step)+1), slope.at(view.tilt)
+		curve := make([]complex128, int((most-least)/s.step)+1)
+		gradient := slope.at(view.tilt)
 		for shell := f.first; shell < len(f.heights); shell++ {
 			var sum complex128
 			for j, strip := range view.strips {
@@ -212,7 +216,8 @@ func (f *fit) scan(sums [][][]complex128, slope slope, least, most float64) scan
 				sum *= turn
 			}
 		}
-		s.curves, s.variances = append(s.curves, curve), append(s.variances, perTile*float64(len(f.corners)*min(1, len(view.strips))))
+		s.curves = append(s.curves, curve)
+		s.variances = append(s.variances, perTile*float64(len(f.corners)*min(1, len(view.strips))))
 	}
 	return s
 }
@@ -235,7 +240,8 @@ type peak struct {
 }
 
 func (s scan) peak(views []int, shift float64, expected prior) peak {
-	turn, variance := cmplx.Rect(1, 2*shift), 1e-30
+	turn := cmplx.Rect(1, 2*shift)
+	variance := 1e-30
 	scores := make([]float64, len(s.curves[0]))
 	for _, view := range views {
 		variance += s.variances[view]

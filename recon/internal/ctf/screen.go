@@ -24,7 +24,8 @@ func (o Optics) Screen(rows []mrcio.DefocusRow, searched [2]float64) (s Screenin
 	isSuspect := o.suspicion(rows, searched)
 	trusted := slices.DeleteFunc(slices.Clone(rows), isSuspect)
 	if len(trusted) == 0 {
-		trusted, s.NoneSound = rows, true
+		trusted = rows
+		s.NoneSound = true
 	}
 	sound := withoutStrays(trusted)
 	for _, row := range rows {

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/unwedge/unwedge/mrcio"
@@ -40,7 +41,9 @@ func (p *profile) add(phase, weighted, counts float64) {
 		*p = append(*p, make(profile, stepsPerRing)...)
 	}
 	at := &(*p)[step]
-	at.excess, at.counts, at.template = at.excess+weighted, at.counts+counts, at.template-counts*math.Cos(2*phase)
+	at.excess += weighted
+	at.counts += counts
+	at.template -= counts * math.Cos(2*phase)
 }
 
 // ring is the fit of -cos 2χ to one ring of a profile.
@@ -54,17 +57,18 @@ type ring struct {
 func (p profile) rings() (rings []ring) {
 	for steps := range slices.Chunk(p, stepsPerRing) {
 		var excess, template, counts []float64
-		total := 0.0
 		for _, step := range steps {
 			if step.counts > 0 {
-				excess, template = append(excess, step.excess/step.counts), append(template, step.template/step.counts)
-				counts, total = append(counts, step.counts), total+step.counts
+				excess = append(excess, step.excess/step.counts)
+				template = append(template, step.template/step.counts)
+				counts = append(counts, step.counts)
 			}
 		}
 		r := ring{steps: len(counts)}
 		if correlation := stat.Correlation(template, excess, counts); r.steps >= stepsPerRing/2 && math.Abs(correlation) < 2 {
 			_, r.amplitude = stat.LinearRegression(template, excess, counts, false)
-			r.precision, r.correlation = total*stat.PopVariance(template, counts), correlation
+			r.precision = floats.Sum(counts) * stat.PopVariance(template, counts)
+			r.correlation = correlation
 		}
 		rings = append(rings, r)
 	}
@@ -166,7 +170,8 @@ func (s *Spectra) likeness(p phases, spectrum radial, defocus, shift float64) (b
 		if ring.precision == 0 || n < 2 && ring.correlation < plainly {
 			break
 		}
-		correlations, chance = correlations+ring.correlation, chance+1/float64(ring.steps-1)
+		correlations += ring.correlation
+		chance += 1 / float64(ring.steps-1)
 		height += ring.amplitude * math.Sqrt(ring.precision)
 		if n+1 >= leastRings && height > aboveNoise*math.Sqrt(float64(n+1)) {
 			best = max(best, correlations/math.Sqrt(chance))

@@ -89,7 +89,9 @@ func spread(last, step int) []int {
 func (s *Spectra) layOutBins() {
 	unit := 1 / (float64(s.side) * s.pixel)
 	shells := int(shellsPerPixel * min(finestRings, 0.5/s.pixel) / unit)
-	s.binOf, s.counts, s.squared = make([]int32, s.side*s.side), make([]float64, shells*sectors), make([]float64, shells)
+	s.binOf = make([]int32, s.side*s.side)
+	s.counts = make([]float64, shells*sectors)
+	s.squared = make([]float64, shells)
 	// There are fewer independent samples than coefficients: the tiles are tapered and overlap, and opposite coefficients are equal.
 	independent := min(0.7, 0.85*float64(s.width*s.height)/float64(len(s.corners)*s.side*s.side)) / 2
 	members := make([]float64, shells)
@@ -100,7 +102,8 @@ func (s *Spectra) layOutBins() {
 			continue
 		}
 		bin := shell*sectors + int(math.Round(math.Atan2(ky, kx)/math.Pi*sectors+sectors))%sectors
-		s.binOf[i], s.counts[bin] = int32(bin), s.counts[bin]+independent
+		s.binOf[i] = int32(bin)
+		s.counts[bin] += independent
 		members[shell]++
 		s.squared[shell] += kx*kx + ky*ky
 	}
@@ -127,7 +130,9 @@ func (s *Spectra) Add(pool *parallel.Pool, pixels []float32, width int, tilt flo
 			sums[start/fft.PlaneLanes] = s.transform(worker, pairs[start:end])
 		})
 		for i, pair := range pairs {
-			power, lane, sum := view.strips[pair.strip].power, i%fft.PlaneLanes, sums[i/fft.PlaneLanes]
+			power := view.strips[pair.strip].power
+			lane := i % fft.PlaneLanes
+			sum := sums[i/fft.PlaneLanes]
 			for bin := range power {
 				power[bin] += sum[bin][lane] + sum[bin][lane+fft.PlaneLanes]
 			}
@@ -170,7 +175,8 @@ type tilePair struct {
 
 func (s *Spectra) layOutStrips(across [2]float64) (strips []strip, pairs []tilePair) {
 	stripWidth := max(float64(s.side)/3, float64(max(s.width, s.height))/mostStrips)
-	stripAt, unpaired := map[int]int{}, map[int]int{}
+	stripAt := map[int]int{}
+	unpaired := map[int]int{}
 	for _, corner := range s.corners {
 		u := across[0]*float64(2*corner[0]+s.side-s.width)/2 + across[1]*float64(2*corner[1]+s.side-s.height)/2
 		place := int(math.Round(u / stripWidth))
@@ -197,7 +203,8 @@ func (s *Spectra) transform(worker int, pairs []tilePair) []simd.Row {
 	if s.planes[worker] == nil {
 		s.planes[worker] = fft.NewPlanes(s.side, s.side)
 	}
-	planes, taper := s.planes[worker], make([]float32, s.side)
+	planes := s.planes[worker]
+	taper := make([]float32, s.side)
 	for i := range taper {
 		fromEdge := (float64(min(i, s.side-1-i)) + 0.5) / float64(s.side)
 		taper[i] = float32(1-math.Cos(math.Pi*min(1, 5*fromEdge))) / 2
@@ -206,13 +213,15 @@ func (s *Spectra) transform(worker int, pairs []tilePair) []simd.Row {
 	var means []float32
 	for lane, pair := range pairs {
 		for part, corner := range pair.corners {
-			start, sum := corner[1]*s.width+corner[0], 0.0
+			start := corner[1]*s.width + corner[0]
+			sum := 0.0
 			for y := range s.side {
 				for _, value := range s.image[start+y*s.width:][:s.side] {
 					sum += float64(value)
 				}
 			}
-			starts, lanes = append(starts, start), append(lanes, lane+part*fft.PlaneLanes)
+			starts = append(starts, start)
+			lanes = append(lanes, lane+part*fft.PlaneLanes)
 			means = append(means, float32(sum/float64(s.side*s.side)))
 		}
 	}
@@ -250,7 +259,8 @@ func (s *Spectra) pooled(views ...int) radial {
 		for _, strip := range s.views[view].strips {
 			var power, count float64
 			for bin := shells / 2 * sectors; bin < len(s.counts); bin++ {
-				power, count = power+float64(strip.power[bin]), count+strip.tiles*s.counts[bin]
+				power += float64(strip.power[bin])
+				count += strip.tiles * s.counts[bin]
 			}
 			for bin := 0; power > 0 && bin < len(s.counts); bin++ {
 				all.power[bin/sectors] += float64(strip.power[bin]) * count / power
@@ -270,7 +280,9 @@ func (s *Spectra) pooled(views ...int) radial {
 // background returns the spectrum without the rings of the given phases, in the shells from first to before end. At each shell it fits a
 // line to the logarithm, under a triangular window that spans two rings. Such a fit ignores the rings even as they fade.
 func (r radial) background(phase []float64, first, end int) []float64 {
-	logs, smooth, low := r.logs, make([]float64, len(phase)), 0
+	logs := r.logs
+	smooth := make([]float64, len(phase))
+	low := 0
 	for shell := first; shell < end; shell++ {
 		for phase[low] < phase[shell]-math.Pi {
 			low++

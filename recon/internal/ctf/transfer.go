@@ -42,7 +42,8 @@ func (t *Transfer) Check(views int) error {
 // Turn rotates the astigmatism of raw views by their alignment, in place. A nil alignment changes nothing.
 func (t *Transfer) Turn(alignment []mrcio.Transform) {
 	for view, transform := range alignment {
-		a, d := transform.A, &t.Defoci[view]
+		a := transform.A
+		d := &t.Defoci[view]
 		sin, cos := math.Sincos(radians(d.Azimuth))
 		d.Azimuth = degrees(math.Atan2(a[1][0]*cos+a[1][1]*sin, a[0][0]*cos+a[0][1]*sin))
 	}
@@ -71,7 +72,8 @@ func (t *Transfer) Median() mrcio.Defocus {
 // Zeros returns how many zeros the CTF has at its median defocus, up to the Nyquist frequency for a pixel size in Å.
 func (t *Transfer) Zeros(pixel float64) int {
 	const steps = 64 // Spherical aberration turns the phase back, so its maximum may lie below that frequency.
-	phaseAt, greatest := t.Phase(t.Median()), 0.0
+	phaseAt := t.Phase(t.Median())
+	greatest := 0.0
 	for step := range steps {
 		greatest = max(greatest, phaseAt(float64(step+1)/steps/(2*pixel), 0))
 	}

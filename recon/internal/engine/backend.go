@@ -79,7 +79,8 @@ func (b *backend) BufferFinalize(handle backends.Buffer) error {
 		b.spare = slices.Delete(b.spare, 0, 1)
 	}
 	finalized := handle.(*buffer)
-	b.spare, finalized.data = append(b.spare, finalized.data), nil
+	b.spare = append(b.spare, finalized.data)
+	finalized.data = nil
 	return nil
 }
 

@@ -101,16 +101,21 @@ func (c *compiler) compileConvolution(s *step, head *node, program *program) {
 	if head.op == opKernelGradient {
 		planner = conv.KernelGradient
 	}
-	input, operand, earlier := c.store(head.inputs[0]), c.store(head.inputs[1]), &slot{external: true}
+	input := c.store(head.inputs[0])
+	operand := c.store(head.inputs[1])
+	earlier := &slot{external: true}
 	plan := planner(head.conv, c.workers)
 	for _, stage := range plan[:len(plan)-1] {
 		before := &step{dst: &slot{size: stage.Size}, late: stage.Reads == conv.ReadsOperand}
 		c.compileStage(before, stage, input, operand, earlier)
-		c.steps, earlier = append(c.steps, before), before.dst
+		c.steps = append(c.steps, before)
+		earlier = before.dst
 	}
 	last := plan[len(plan)-1]
 	call := c.compileStage(s, last, input, operand, earlier)
-	in, registers, reads := c.instance, alignUp(last.PerWorker), program.wholeReads()
+	in := c.instance
+	registers := alignUp(last.PerWorker)
+	reads := program.wholeReads()
 	in.needScratch(registers + program.scratchSize())
 	call.Finish = func(worker, start, end int) { program.run(in.scratch[worker][registers:], start, end) }
 	call.FinishReads = make([][]float32, len(reads))
@@ -122,7 +127,8 @@ func (c *compiler) compileConvolution(s *step, head *node, program *program) {
 }
 
 func (c *compiler) compileStage(s *step, stage conv.Stage, input, operand, earlier *slot) *conv.Call {
-	in, call := c.instance, &conv.Call{Scratch: c.instance.scratch}
+	in := c.instance
+	call := &conv.Call{Scratch: c.instance.scratch}
 	in.needScratch(stage.PerWorker)
 	in.binders = append(in.binders, func() {
 		call.Dst, call.Input, call.Operand, call.Earlier = s.dst.data, input.data, operand.data, earlier.data

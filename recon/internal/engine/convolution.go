@@ -51,7 +51,8 @@ func (f *function) ConvGeneral(input, kernel backends.Value, axes backends.Convo
 		return nil, err
 	}
 	if reflect.DeepEqual(axes, inputGradientAxes) {
-		axes, operand = forwardAxes, f.transpose(operand, 0, 1, 2, 4, 3)
+		axes = forwardAxes
+		operand = f.transpose(operand, 0, 1, 2, 4, 3)
 	}
 	in, other, out := x.shape.Dimensions, operand.shape.Dimensions, shape.Dimensions
 	s := conv.Shape{

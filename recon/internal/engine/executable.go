@@ -44,7 +44,8 @@ func shapesOf(nodes []*node) (all []shapes.Shape) {
 }
 
 func (e *executable) Execute(inputs []backends.Buffer, donate []bool, _ backends.DeviceNum) ([]backends.Buffer, error) {
-	b, f := e.backend, e.graph
+	b := e.backend
+	f := e.graph
 	if len(inputs) != len(f.parameters) {
 		return nil, fmt.Errorf("the graph takes %d inputs, not %d", len(f.parameters), len(inputs))
 	}
@@ -78,7 +79,8 @@ func (e *executable) Execute(inputs []backends.Buffer, donate []bool, _ backends
 func (e *executable) takeInstance() (in *instance) {
 	e.mutex.Lock()
 	if last := len(e.idle) - 1; last >= 0 {
-		in, e.idle = e.idle[last], e.idle[:last]
+		in = e.idle[last]
+		e.idle = e.idle[:last]
 	}
 	e.mutex.Unlock()
 	if in == nil {

@@ -55,7 +55,8 @@ func (f *fusion) operand(n *node, free int) operand {
 
 func (f *fusion) viewOperand(n *node, free int) operand {
 	v := n.view.simplified()
-	period, walk := v.period(), v.walk()
+	period := v.period()
+	walk := v.walk()
 	if period == 1 {
 		return f.emit(instruction{op: opSpread, offset: v.offset, inputs: [3]operand{{slot: f.read(f.step, n.inputs[0])}}}, free)
 	}
@@ -63,7 +64,8 @@ func (f *fusion) viewOperand(n *node, free int) operand {
 		return f.emit(instruction{op: opView, walk: walk, inputs: [3]operand{{slot: f.read(f.step, n.inputs[0])}}}, free)
 	}
 	// A short repeating pattern, such as a bias, is written out once for each run and not for each chunk.
-	source, pattern := f.store(n.inputs[0]), &slot{size: period + min(chunkFloats, n.shape.Size())}
+	source := f.store(n.inputs[0])
+	pattern := &slot{size: period + min(chunkFloats, n.shape.Size())}
 	expand := func(_, _ int) { walk.gather(pattern.data, source.data, 0) }
 	f.steps = append(f.steps, &step{dst: pattern, reads: []*slot{source}, late: true, work: pattern.size, tasks: 1, run: expand})
 	f.step.reads = append(f.step.reads, pattern)

@@ -16,7 +16,8 @@ type view struct {
 func (v view) simplified() view {
 	merged := view{offset: v.offset}
 	for axis, size := range v.dims {
-		last, stride := len(merged.dims)-1, v.strides[axis]
+		last := len(merged.dims) - 1
+		stride := v.strides[axis]
 		switch {
 		case size == 1:
 		case last >= 0 && merged.strides[last] == size*stride:
@@ -65,7 +66,8 @@ func (v view) walk() walk {
 		for v.dims[axis-1]%repeats != 0 {
 			repeats--
 		}
-		w.starts, v.dims = make([]int, repeats), slices.Clone(v.dims)
+		w.starts = make([]int, repeats)
+		v.dims = slices.Clone(v.dims)
 		v.dims[axis-1] /= repeats
 	}
 	w.outer = view{v.offset, v.dims[:axis], v.strides[:axis]}
@@ -88,7 +90,8 @@ func (w *walk) gather(dst, src []float32, start int) {
 	for pass, first := run/len(w.starts), run%len(w.starts); len(dst) > 0; pass, first = pass+1, 0 {
 		base := w.outer.place(pass)
 		for _, offset := range w.starts[first:] {
-			part, from := dst[:min(len(dst), w.length-column)], base+offset+column*w.step
+			part := dst[:min(len(dst), w.length-column)]
+			from := base + offset + column*w.step
 			if w.step == 1 {
 				copy(part, src[from:])
 			} else {
@@ -96,7 +99,8 @@ func (w *walk) gather(dst, src []float32, start int) {
 					part[i] = src[from+i*w.step]
 				}
 			}
-			dst, column = dst[len(part):], 0
+			dst = dst[len(part):]
+			column = 0
 			if len(dst) == 0 {
 				return
 			}

@@ -49,7 +49,8 @@ func placeSlots(waves []wave) (placed []*slot, arenaSize int) {
 				}
 				used.offset = other.offset + other.extent()
 			}
-			live, placed = append(live, used), append(placed, used)
+			live = append(live, used)
+			placed = append(placed, used)
 			slices.SortFunc(live, func(a, b *slot) int { return cmp.Compare(a.offset, b.offset) })
 			arenaSize = max(arenaSize, used.offset+used.extent())
 		}

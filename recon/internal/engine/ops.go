@@ -50,7 +50,8 @@ func (f *function) GreaterOrEqual(lhs, rhs backends.Value) (backends.Value, erro
 }
 
 func (f *function) Where(condition, onTrue, onFalse backends.Value) (backends.Value, error) {
-	test, x := condition.(*node), onTrue.(*node)
+	test := condition.(*node)
+	x := onTrue.(*node)
 	shape, err := shapeinference.WhereOp(test.shape, x.shape, onFalse.(*node).shape)
 	if err != nil {
 		return nil, err
@@ -70,7 +71,8 @@ func (f *function) leakyGradient(passed, leaked *node) *node {
 	if leaked == nil || passed.op != opSelect || leaked.op != opSelect {
 		return nil
 	}
-	test, v := passed.inputs[0], passed.inputs[1]
+	test := passed.inputs[0]
+	v := passed.inputs[1]
 	if test.rectified == nil || leaked.inputs[0] != test || leaked.inputs[2] != v ||
 		!passed.inputs[2].isUniform(0) || !leaked.inputs[1].isUniform(0) {
 		return nil

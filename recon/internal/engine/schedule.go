@@ -55,7 +55,8 @@ type task struct {
 
 // schedule groups steps into waves. Each step runs as early as its inputs allow, unless it is marked late.
 func schedule(steps []*step, workers int) []wave {
-	levels, count := map[*slot]int{}, 0 // the wave in which each slot is filled, counted from 1
+	levels := map[*slot]int{}
+	count := 0 // the wave in which each slot is filled, counted from 1
 	for _, s := range steps {
 		levels[s.dst] = 1
 		for _, read := range s.reads {
@@ -63,7 +64,8 @@ func schedule(steps []*step, workers int) []wave {
 		}
 		count = max(count, levels[s.dst])
 	}
-	waves, firstRead := make([]wave, count), map[*slot]int{}
+	waves := make([]wave, count)
+	firstRead := map[*slot]int{}
 	for _, s := range slices.Backward(steps) {
 		level := levels[s.dst]
 		if s.late {
@@ -83,7 +85,8 @@ func schedule(steps []*step, workers int) []wave {
 // deal orders the tasks so that each worker's run of indices holds a part of every step, with the longest tasks first.
 func (w *wave) deal(workers int) {
 	slices.SortStableFunc(w.steps, func(a, b *step) int { return cmp.Compare(b.work/b.tasks, a.work/a.tasks) })
-	runs, dealt := make([][]task, workers), 0
+	runs := make([][]task, workers)
+	dealt := 0
 	for _, s := range w.steps {
 		index := 0
 		for run := range runs {

@@ -21,12 +21,14 @@ func (f *function) ReduceSum(x backends.Value, axes ...int) (backends.Value, err
 	if err != nil {
 		return nil, err
 	}
-	rows, inner := 1, sum.shape.Size()
+	rows := 1
+	inner := sum.shape.Size()
 	for axis, size := range dims {
 		if slices.Contains(axes, axis) {
 			rows *= size
 		} else if size > 1 {
-			sum, rows = f.sumRows(sum, rows, inner), 1
+			sum = f.sumRows(sum, rows, inner)
+			rows = 1
 		}
 		inner /= size
 	}
@@ -65,7 +67,8 @@ func (s *step) sum(src *slot, rows, inner, workers int) {
 	s.inRanges(s.dst.size/inner, rows*inner, workers, func(_, start, end int) {
 		product := simd.Product{M: 1, N: inner, K: rows, BStep: inner}
 		for outer := start; outer < end; outer++ {
-			sum, terms := s.dst.data[outer*inner:][:inner], src.data[outer*rows*inner:]
+			sum := s.dst.data[outer*inner:][:inner]
+			terms := src.data[outer*rows*inner:]
 			switch {
 			case len(terms) < rows*inner:
 				product.K = len(terms) / inner

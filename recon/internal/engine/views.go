@@ -89,7 +89,8 @@ func (f *function) Slice(x backends.Value, starts, limits, strides []int) (backe
 func (f *function) restride(x *node, change func(view) view) *node {
 	old := view{dims: x.shape.Dimensions, strides: x.shape.Strides()}
 	if x.op == opView {
-		old, x = x.view, x.inputs[0]
+		old = x.view
+		x = x.inputs[0]
 	}
 	next := change(view{old.offset, slices.Clone(old.dims), slices.Clone(old.strides)})
 	shape := shapes.Make(x.shape.DType, next.dims...)

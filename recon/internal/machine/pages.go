@@ -9,7 +9,8 @@ const HugePageBytes = 2 << 20
 // in faster, and need far fewer address translations. It changes no value, and helps most before the first write.
 func PreferHugePages(memory []float32) {
 	start := unsafe.Pointer(unsafe.SliceData(memory))
-	bytes, skip := unsafe.Slice((*byte)(start), 4*len(memory)), int(-uintptr(start)%HugePageBytes)
+	bytes := unsafe.Slice((*byte)(start), 4*len(memory))
+	skip := int(-uintptr(start) % HugePageBytes)
 	if whole := (len(bytes) - skip) / HugePageBytes; whole > 0 {
 		adviseHuge(bytes[skip:][:whole*HugePageBytes])
 	}

@@ -37,7 +37,8 @@ func (l *loop) work(worker int) {
 	for i := 0; i < runs && !l.drained.Load(); i++ {
 		run := (worker + i) % runs
 		start, end := l.first+int64(RunStart(l.count, runs, run)), l.first+int64(RunStart(l.count, runs, run+1))
-		cursor, done := &l.cursors[run], int64(0)
+		cursor := &l.cursors[run]
+		done := int64(0)
 		for seen := cursor.Load(); seen < end; seen = cursor.Load() {
 			if next := max(seen, start); cursor.CompareAndSwap(seen, next+1) {
 				l.call(worker, int(next-l.first))

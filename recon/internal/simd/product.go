@@ -90,7 +90,8 @@ func (p *Product) runBlocks(call *productBlocks, c, a, b []float32, first, end i
 	taller := p.M - height*blocks
 	split := taller * (height + 1)
 	for j := first; j < end; j += width {
-		call.b, call.columns = &b[j], min(width, end-j)
+		call.b = &b[j]
+		call.columns = min(width, end-j)
 		if taller > 0 {
 			call.c, call.a, call.rows, call.count = &c[j], &a[0], height+1, taller
 			call.run(wide)

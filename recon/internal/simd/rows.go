@@ -128,7 +128,8 @@ func Butterflies(dst, src []Row, twiddles []complex64, radix int) {
 	const half = RowLanes / 2
 	for out := range src {
 		group, k, i := out/run/radix, out/run%radix, out%run
-		factor, turn := complex64(1), complex64(1)
+		factor := complex64(1)
+		turn := complex64(1)
 		if k > 0 {
 			factor = twiddles[group*radix+k]
 		}

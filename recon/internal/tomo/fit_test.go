@@ -126,7 +126,8 @@ func TestCrossValidationChoosesNearlyTheBestPrior(t *testing.T) {
 
 func TestOneRunSolvesForEveryDamping(t *testing.T) {
 	g, _, views := scene(Box, 0, 2)
-	h, several := NewCrossValidation(nil, Views{g, views}.Halves()), priorGrid{blurs: []float64{1}, dampings: []float64{0.5, 20, 5000}, steps: 12}
+	h := NewCrossValidation(nil, Views{g, views}.Halves())
+	several := priorGrid{blurs: []float64{1}, dampings: []float64{0.5, 20, 5000}, steps: 12}
 	together := make([]float64, len(several.dampings))
 	must(0, h.addErrors(t.Context(), together, 0, nil, several))
 	for i, damping := range several.dampings {

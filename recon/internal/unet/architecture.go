@@ -179,7 +179,8 @@ func (a Architecture) InitialWeights(random *rand.Rand) []float32 {
 // Negated returns the weights of a light or packed network for data of the opposite contrast. If the given
 // weights compute f(x), the new ones compute -f(-x).
 func (a Architecture) Negated(weights []float32) []float32 {
-	layers, negated := a.Layers(), slices.Clone(weights)
+	layers := a.Layers()
+	negated := slices.Clone(weights)
 	last := layers[len(layers)-1]
 	for _, part := range [][]float32{negated[:layers[0].kernelSize()], negated[len(negated)-last.kernelSize()-last.Out:]} {
 		for i := range part {

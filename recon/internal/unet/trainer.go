@@ -46,7 +46,9 @@ type Trainer struct {
 
 // NewTrainer compiles a step for batches shaped like the given one.
 func NewTrainer(backend backends.Backend, a Architecture, optimiser Optimiser, state State, like *Batch) *Trainer {
-	c, size, n := newComputation(backend, "step"), a.WeightCount(), like.Patch
+	c := newComputation(backend, "step")
+	size := a.WeightCount()
+	n := like.Patch
 	weights, average := c.input("weights", size), c.input("average", size)
 	momentum, variance := c.input("momentum", size), c.input("variance", size)
 	source, target := c.input("source", like.Count, n, n, n*a.Inputs()), c.input("target", like.Count, n, n, n)

@@ -89,7 +89,8 @@ func (s instructionSet) block(blocks reg.Register, rows, vectors int, name strin
 	for _, sum := range sums {
 		avo.VXORPS(sum, sum, sum)
 	}
-	segment, segmentsLeft := load(at(blocks, fieldSegments)), load(at(blocks, fieldSegmentCount))
+	segment := load(at(blocks, fieldSegments))
+	segmentsLeft := load(at(blocks, fieldSegmentCount))
 	avo.Label(name + "_segment")
 	for place := range (rows*vectors*s.lanes + productsPerFetch - 1) / productsPerFetch {
 		fetchAhead(load(at(blocks, fieldAhead)), fmt.Sprint(name, "_fetched", place))
@@ -178,7 +179,8 @@ func (s instructionSet) transform() {
 func (s instructionSet) recipe(r recipe, name string) {
 	constants := map[float32]reg.VecVirtual{}
 	for _, value := range r.constants() {
-		bits, register := avo.GP32(), s.vector()
+		bits := avo.GP32()
+		register := s.vector()
 		avo.MOVL(operand.U32(math.Float32bits(value)), bits)
 		avo.VMOVD(bits, register.AsX())
 		avo.VBROADCASTSS(register.AsX(), register)
@@ -205,7 +207,9 @@ func (s instructionSet) recipe(r recipe, name string) {
 	for _, sum := range r.sums {
 		total := values[sum.terms[0].value]
 		for i, term := range sum.terms {
-			next, value, constant := s.vector(), values[term.value], constants[term.constant(i == 0)]
+			next := s.vector()
+			value := values[term.value]
+			constant := constants[term.constant(i == 0)]
 			switch {
 			case i == 0 && term.factor == 1:
 				continue
@@ -238,7 +242,9 @@ func arithmeticAVX2() {
 	avo.TEXT("arithmeticVector", avo.NOSPLIT, "func(op int, dst, a, b *float32, slope float32, n int)")
 	parameter := func(name string) reg.Register { return avo.Load(avo.Param(name), avo.GP64()) }
 	op, dst, a, b, n := parameter("op"), parameter("dst"), parameter("a"), parameter("b"), parameter("n")
-	slope, zero, index := avo.YMM(), avo.YMM(), avo.GP64()
+	slope := avo.YMM()
+	zero := avo.YMM()
+	index := avo.GP64()
 	avo.Load(avo.Param("slope"), slope.AsX())
 	avo.VBROADCASTSS(slope.AsX(), slope)
 	avo.VXORPS(zero, zero, zero)
@@ -248,7 +254,8 @@ func arithmeticAVX2() {
 		when(op, kind, name, func() {
 			avo.Label(name)
 			for offset := 0; offset < 64; offset += 32 {
-				x, y := avo.YMM(), indexed(b, index, 4).Offset(offset)
+				x := avo.YMM()
+				y := indexed(b, index, 4).Offset(offset)
 				avo.VMOVUPS(indexed(a, index, 4).Offset(offset), x)
 				operateAVX2(kind, x, y, slope, zero)
 				avo.VMOVUPS(x, indexed(dst, index, 4).Offset(offset))

@@ -129,7 +129,8 @@ func sample(m machine) {
 	const dst, image, points, weights, groups, imageStep, row, alongX, alongY scalar = 0, 1, 2, 3, 4, 5, 6, 7, 8
 	const weight, firstColumns vector = 8, 9
 	const group, taps, pointBytes, weightsShift = 8, 6, 12, 5
-	side, parts := vector(m.vectorBytes()/4), 1<<weightsShift/m.vectorBytes()
+	side := vector(m.vectorBytes() / 4)
+	parts := 1 << weightsShift / m.vectorBytes()
 	point := func(products vector) {
 		m.address(row, image, points, 0, 2)
 		m.address(alongX, weights, points, 4, weightsShift)
