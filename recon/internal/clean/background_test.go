@@ -2,7 +2,10 @@ package clean
 
 import (
 	"math"
+	"slices"
 	"testing"
+
+	"gonum.org/v1/gonum/mat"
 
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon/internal/imageops"
@@ -81,7 +84,8 @@ func TestShadingAndFrostLeaveTheDetailAsItWas(t *testing.T) {
 		t.Errorf("the frost moves the detail by %g, and by %g once it is modelled", frost, left)
 	}
 	if model.OutsideShare > 0.15 || frosted.OutsideShare < 0.5 || frosted.Margin != 0 {
-		t.Errorf("the share from outside is %g with no frost and %g with it, and the margin %d", model.OutsideShare, frosted.OutsideShare, frosted.Margin)
+		t.Errorf("the share from outside is %g with no frost and %g with it, and the margin %d",
+			model.OutsideShare, frosted.OutsideShare, frosted.Margin)
 	}
 }
 
@@ -93,5 +97,98 @@ func TestAViewOfAnotherGainIsScaledBack(t *testing.T) {
 		if view == odd && math.Abs(1.6*factor-1) > 0.12 || view != odd && factor != 1 {
 			t.Errorf("view %d gets a factor of %g", view, factor)
 		}
+	}
+}
+
+// denseProjector returns the projector of a volume of the given height as a matrix, with a column for each voxel.
+func denseProjector(t *testing.T, g tomo.Geometry, ny int) *mat.Dense {
+	projector := tomo.NewProjector(nil, g)
+	p := mat.NewDense(g.Width*ny*len(g.Angles), g.NX*ny*g.NZ, nil)
+	for voxel := range g.NX * ny * g.NZ {
+		unit := mrcio.NewVolume(g.NX, ny, g.NZ)
+		unit.Data[voxel] = 1
+		views, err := projector.Project(t.Context(), unit)
+		if err != nil {
+			t.Fatal(err)
+		}
+		p.SetCol(voxel, vector(views).RawVector().Data)
+	}
+	return p
+}
+
+func vector(volume *mrcio.Volume) *mat.VecDense {
+	v := mat.NewVecDense(len(volume.Data), nil)
+	for i, value := range volume.Data {
+		v.SetVec(i, float64(value))
+	}
+	return v
+}
+
+func matrix(rows, columns int, at func(i, j int) float64) *mat.Dense {
+	m := mat.NewDense(rows, columns, nil)
+	m.Apply(func(i, j int, _ float64) float64 { return at(i, j) }, m)
+	return m
+}
+
+func identity(n int) *mat.Dense {
+	return matrix(n, n, func(i, j int) float64 { return float64(oneIf(i == j)) })
+}
+
+// errorAgainstDenseSolve returns the relative distance of got from the x with (P' W P + penalty) x = P' W views.
+func errorAgainstDenseSolve(t *testing.T, got *mat.VecDense, p, weights, penalty *mat.Dense, views *mrcio.Volume) float64 {
+	var weighted, normal mat.Dense
+	weighted.Mul(p.T(), weights)
+	normal.Mul(&weighted, p)
+	normal.Add(&normal, penalty)
+	var right, want mat.VecDense
+	right.MulVec(&weighted, vector(views))
+	if err := want.SolveVec(&normal, &right); err != nil {
+		t.Fatal(err)
+	}
+	got.SubVec(got, &want)
+	return got.Norm(2) / want.Norm(2)
+}
+
+func TestTheVolumeFitAgreesWithADenseSolve(t *testing.T) {
+	const nx, ny, noise = 8, 4, 0.5
+	g := tomo.Geometry{NX: nx, NZ: 3, Width: nx, Angles: []float64{-50, -10, 25, 55}}
+	views := phantom.AddNoise(mrcio.NewVolume(nx, ny, len(g.Angles)), 1, 1)
+	visible := imageops.NewImage(nx, ny).Tabulate(func(bin int) float32 { return oneIf(bin != 11) })
+	fit := newVolumeFit(nil, g, slices.Repeat(shadings{newShading(visible)}, len(g.Angles)), noise)
+	variances := fit.uniform(0)
+	for i := range variances.Data {
+		variances.Data[i] = float32(1+i%7) / 4
+	}
+	volume := phantom.AddNoise(fit.uniform(0), 0.1, 2)
+	if err := fit.improve(t.Context(), volume, variances, views, 60); err != nil {
+		t.Fatal(err)
+	}
+
+	// A view's weights are S R S, where S projects out quadratic surfaces and the hidden bin, and R is a ramp along x.
+	powers := [][2]float64{{0, 0}, {1, 0}, {0, 1}, {2, 0}, {1, 1}, {0, 2}}
+	ignored := matrix(nx*ny, len(powers)+1, func(bin, term int) float64 {
+		if term == len(powers) {
+			return float64(1 - visible.Pixels[bin])
+		}
+		return math.Pow(float64(bin%nx), powers[term][0]) * math.Pow(float64(bin/nx), powers[term][1])
+	})
+	var inverse, s, ramp, ofView, weights mat.Dense
+	if err := inverse.Solve(ignored, identity(nx*ny)); err != nil {
+		t.Fatal(err)
+	}
+	s.Mul(ignored, &inverse)
+	s.Sub(identity(nx*ny), &s)
+	ramp.Kronecker(identity(ny), matrix(nx, nx, func(u, v int) (sum float64) {
+		for k := range nx {
+			cosine := func(x int) float64 { return math.Cos(math.Pi * float64(k) * (float64(x) + 0.5) / nx) }
+			sum += float64(1+min(k, 1)) / nx * cosine(u) * cosine(v) * min(1, (float64(k)/(2*nx)+0.02)/0.25) / noise
+		}
+		return sum
+	}))
+	ofView.Product(&s, &ramp, &s)
+	weights.Kronecker(identity(len(g.Angles)), &ofView)
+	penalty := matrix(len(volume.Data), len(volume.Data), func(i, j int) float64 { return float64(oneIf(i == j) / variances.Data[i]) })
+	if off := errorAgainstDenseSolve(t, vector(volume), denseProjector(t, g, ny), &weights, penalty, views); !(off < 1e-3) {
+		t.Errorf("the fit is off by %g", off)
 	}
 }

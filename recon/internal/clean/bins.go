@@ -9,18 +9,13 @@ import (
 	"github.com/unwedge/unwedge/recon/internal/tomo"
 )
 
-// This file models what real views hold besides the specimen in the box: a grid bar
-// or ice over part of a view, uneven illumination, each view's gain, and mass above or below.
-//
-// All of that is coarse, so the work is done on binned views.
-
-// binCount is how many bins cover n samples. They share the samples' centre, so the outer two may overhang.
+// binCount returns how many bins cover n samples. The bins have the samples' centre, so the outer two may overhang.
 func binCount(n, factor int) int { return (n + factor - 1) / factor }
 
-// overhang is how many samples the first bin lacks.
+// overhang returns how many samples the first bin lacks.
 func overhang(n, factor int) int { return (binCount(n, factor)*factor - n) / 2 }
 
-// bins is a stack in square blocks of pixels.
+// bins is a stack that is binned in square blocks of pixels.
 type bins struct {
 	factor int
 	mean   *mrcio.Volume
@@ -41,7 +36,9 @@ func newBins(pool *parallel.Pool, stack *mrcio.Volume, factor int) bins {
 			for y := first; y < last; y++ {
 				previous := image[y*stack.NX+max(0, start-1)]
 				for _, value := range image[y*stack.NX+start : y*stack.NX+end] {
-					sum, squares, previous = sum+value, squares+(value-previous)*(value-previous), value
+					sum += value
+					squares += (value - previous) * (value - previous)
+					previous = value
 				}
 			}
 			count := float32((last - first) * (end - start))
@@ -51,7 +48,7 @@ func newBins(pool *parallel.Pool, stack *mrcio.Volume, factor int) bins {
 	return b
 }
 
-// recorded is 1 for each bin, but 0 for those that an alignment filled with a constant.
+// recorded returns a weight for each bin: 0 if an alignment filled it with a constant, and otherwise 1.
 func (b bins) recorded() *mrcio.Volume {
 	const leastRoughness = 0.02 // of the view's median
 	weights := mrcio.NewVolume(b.mean.NX, b.mean.NY, b.mean.NZ)
@@ -67,20 +64,22 @@ func (b bins) recorded() *mrcio.Volume {
 	return weights
 }
 
-// binnedGeometry is g in bins, as a box.
+// binnedGeometry returns g in bins, as a slab.
 func binnedGeometry(g tomo.Geometry, factor int) tomo.Geometry {
 	g.NX, g.NZ, g.Width = binCount(g.NX, factor), binCount(g.NZ, factor), binCount(g.Width, factor)
-	g.ShiftX, g.ShiftZ, g.Rays = g.ShiftX/float64(factor), g.ShiftZ/float64(factor), tomo.Box
+	g.ShiftX /= float64(factor)
+	g.ShiftZ /= float64(factor)
+	g.Rays = tomo.Slab
 	return g
 }
 
-// cubicTap reads one sample from four bins, by Catmull and Rom's weights.
+// cubicTap interpolates one sample from four bins, with Catmull-Rom weights.
 type cubicTap struct {
 	bins    [4]int
 	weights [4]float32
 }
 
-// cubicTaps gives the taps for samples first to before first+count, of n that lie about the centre of so many bins.
+// cubicTaps returns the taps for count samples from first on, out of n samples that have the same centre as the bins.
 func cubicTaps(first, count, n, bins, factor int) []cubicTap {
 	taps := make([]cubicTap, count)
 	for i := range taps {
@@ -93,7 +92,7 @@ func cubicTaps(first, count, n, bins, factor int) []cubicTap {
 	return taps
 }
 
-// blend sets dst to the tap's sum of src's runs of that length.
+// blend interpolates dst between runs of src that have its length.
 func (t cubicTap) blend(dst, src []float32) {
 	n := len(dst)
 	a, b, c, d := src[t.bins[0]*n:][:n], src[t.bins[1]*n:][:n], src[t.bins[2]*n:][:n], src[t.bins[3]*n:][:n]
@@ -110,7 +109,8 @@ func addEnlarged(dst []float32, gain float32, src []float32, width int, alongY, 
 		row := dst[y*len(alongX):][:len(alongX)]
 		for x := range row {
 			t := &alongX[x]
-			row[x] += gain * (t.weights[0]*line[t.bins[0]] + t.weights[1]*line[t.bins[1]] + t.weights[2]*line[t.bins[2]] + t.weights[3]*line[t.bins[3]])
+			row[x] += gain * (t.weights[0]*line[t.bins[0]] + t.weights[1]*line[t.bins[1]] +
+				t.weights[2]*line[t.bins[2]] + t.weights[3]*line[t.bins[3]])
 		}
 	}
 }

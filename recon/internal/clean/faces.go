@@ -11,16 +11,16 @@ import (
 // Faces bound a box in z. They are in pixels from the tilt axis, along the box's own z.
 type Faces struct{ Bottom, Top float64 }
 
-// Middle is the height halfway between the faces.
+// Middle returns the height halfway between the faces.
 func (f Faces) Middle() float64 { return (f.Bottom + f.Top) / 2 }
 
-// Thickness is the distance between the faces.
+// Thickness returns the distance between the faces.
 func (f Faces) Thickness() float64 { return f.Top - f.Bottom }
 
 // LevelledViews are aligned views, with the angles and the X-axis tilt at which a box is level.
 type LevelledViews struct {
 	Stack     *mrcio.Volume
-	Angles    []float64 // degrees, one a view
+	Angles    []float64 // degrees, one for each view
 	Excluded  []int
 	XAxisTilt float64 // degrees
 }
@@ -74,8 +74,8 @@ func specimenReach(layers []layer, thickness float64) (reach float64) {
 func isFrost(layers []layer, peak int, thickness float64) bool {
 	const (
 		clearance     = 0.1  // of the box's thickness
-		smoothness    = 0.33 // the share of the fine detail, over that of the coarse
-		greatestShare = 0.1  // of the fine detail, in one layer
+		smoothness    = 0.33 // frost's share of the fine detail is below this times its share of the coarse
+		greatestShare = 0.1  // of the fine detail that one layer of frost can hold
 	)
 	isClear := func(i int) bool { return layers[i].reach > clearance*thickness }
 	isWithin := func(i int) bool {

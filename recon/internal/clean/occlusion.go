@@ -14,31 +14,33 @@ const (
 	occlusionSide = 64 // bins along a view's longer side
 	// parallax is how many bins a feature may move from one view to the next, beyond the slab's own stretch.
 	parallax = 2
-	// An occlusion departs from the neighbouring view by so many of the usual deviations, and by half of the specimen's contrast.
+	// An occlusion differs from the neighbouring view by at least this many typical deviations, and by half of the specimen's contrast.
 	occlusionDeviations = 6
-	leastOccluded       = 0.005 // of a view; less is a feature
-	widestStep          = 12    // degrees; views further apart can't vouch for each other
+	leastOccluded       = 0.005 // the least share of a view; anything smaller is a feature of the specimen
+	widestStep          = 12    // degrees; views that are further apart aren't compared
 )
 
-// Occlusions are the parts of views that a grid bar or thick ice hides. Nil has none.
+// Occlusions are the parts of views that a grid bar or thick ice hides. A nil Occlusions hides nothing.
 type Occlusions struct {
 	factor int
 	hidden *mrcio.Volume // binned: 1 where occluded, or else 0
 }
 
-// FindOcclusions compares each view with its neighbour towards the lowest tilt. A wide patch is
-// occluded if its level departs from that by more than shading, parallax and noise can explain.
+// FindOcclusions returns the occlusions of a stack, or nil. It compares each view with its neighbour towards the lowest tilt. A wide
+// patch is occluded if its level differs from the neighbour's by more than shading, parallax and noise can explain.
 func FindOcclusions(pool *parallel.Pool, stack *mrcio.Volume, angles []float64) *Occlusions {
 	const leastSide, leastViews = 8, 5
 	b := newBins(pool, stack, max(4, max(stack.NX, stack.NY)/occlusionSide))
 	if min(b.mean.NX, b.mean.NY) < leastSide/2 || b.mean.NX < leastSide || stack.NZ < leastViews {
 		return nil
 	}
-	order, recorded := tomo.ByAngle(angles), b.recorded()
-	lowest := slices.Index(order, slices.MinFunc(order, func(a, b int) int { return int(1e3 * (math.Abs(angles[a]) - math.Abs(angles[b]))) }))
-	// The lowest tilt may be occluded itself, so the median of its neighbourhood stands before it.
+	order := tomo.ByAngle(angles)
+	recorded := b.recorded()
+	flattest := slices.MinFunc(order, func(a, b int) int { return int(1e3 * (math.Abs(angles[a]) - math.Abs(angles[b]))) })
+	lowest := slices.Index(order, flattest)
+	// The view at the lowest tilt may be occluded itself, so the first reference is the median of the views around it.
 	near := order[min(max(lowest-leastViews/2, 0), len(order)-leastViews):][:leastViews]
-	start := reference{medianView(b.mean, angles, near, angles[order[lowest]]), angles[order[lowest]], quantile(b.roughness.Section(order[lowest]), 0.5)}
+	start := reference{medianView(b.mean, angles, near, angles[flattest]), angles[flattest], quantile(b.roughness.Section(flattest), 0.5)}
 	threshold := occlusionThreshold(b.mean, recorded, angles, order, start.level)
 	found := &Occlusions{b.factor, imageops.BoxOf(b.mean).NewVolume()}
 	pool.For(2, func(_, side int) {
@@ -46,7 +48,8 @@ func FindOcclusions(pool *parallel.Pool, stack *mrcio.Volume, angles []float64) 
 		for place := lowest; place >= 0 && place < len(order); place += 2*side - 1 {
 			view := order[place]
 			var hidden imageops.Image
-			hidden, inner = inner.compare(imageops.ViewOf(b.mean, view), imageops.ViewOf(b.roughness, view), imageops.ViewOf(recorded, view), angles[view], threshold)
+			level, roughness := imageops.ViewOf(b.mean, view), imageops.ViewOf(b.roughness, view)
+			hidden, inner = inner.compare(level, roughness, imageops.ViewOf(recorded, view), angles[view], threshold)
 			if place != lowest || side == 0 {
 				copy(found.hidden.Section(view), hidden.Pixels)
 			}
@@ -58,11 +61,14 @@ func FindOcclusions(pool *parallel.Pool, stack *mrcio.Volume, angles []float64) 
 	return found
 }
 
-// medianView is each bin's median over some views, as seen from one angle and less their levels.
+// medianView returns each bin's median over some views, after stretching them to one angle and subtracting their own medians.
 func medianView(stack *mrcio.Volume, angles []float64, views []int, angle float64) imageops.Image {
-	images, levels, values := make([]imageops.Image, len(views)), make([]float32, len(views)), make([]float32, len(views))
+	images := make([]imageops.Image, len(views))
+	levels := make([]float32, len(views))
+	values := make([]float32, len(views))
 	for i, view := range views {
-		images[i], levels[i] = seenFrom(imageops.ViewOf(stack, view), angles[view], angle), quantile(stack.Section(view), 0.5)
+		images[i] = seenFrom(imageops.ViewOf(stack, view), angles[view], angle)
+		levels[i] = quantile(stack.Section(view), 0.5)
 	}
 	return images[0].Tabulate(func(bin int) float32 {
 		for i, m := range images {
@@ -72,6 +78,7 @@ func medianView(stack *mrcio.Volume, angles []float64, views []int, angle float6
 	})
 }
 
+// occlusionThreshold returns the least difference in level between neighbouring views that counts as an occlusion.
 func occlusionThreshold(stack, recorded *mrcio.Volume, angles []float64, order []int, lowest imageops.Image) float32 {
 	const deviationsPerQuartileRange = 0.741
 	spread := func(m, weights imageops.Image, share float64) float32 {
@@ -89,7 +96,7 @@ func occlusionThreshold(stack, recorded *mrcio.Volume, angles []float64, order [
 	return max(occlusionDeviations*quantile(deviations, 0.5), contrast/2)
 }
 
-// reference is a view with nothing hidden, by which the next is judged.
+// reference is a view with its occlusions filled in, with which the next view is compared.
 type reference struct {
 	level     imageops.Image
 	angle     float64
@@ -97,45 +104,48 @@ type reference struct {
 }
 
 // compare returns a view's occluded bins, and the reference for the next view.
-func (r reference) compare(level, roughness, recorded imageops.Image, angle float64, threshold float32) (hidden imageops.Image, next reference) {
+func (r reference) compare(level, roughness, recorded imageops.Image, angle float64,
+	threshold float32) (hidden imageops.Image, next reference) {
 	expected := seenFrom(r.level, r.angle, angle)
 	if math.Abs(angle-r.angle) > widestStep {
 		expected = level
 	}
 	change := level.Tabulate(func(i int) float32 { return level.Pixels[i] - expected.Pixels[i] })
 	low, high := extreme(expected, -1, parallax), extreme(expected, 1, parallax)
-	// split grows the part that agrees with the reference, from the median of some bins. Narrow misfits are features.
-	split := func(seed imageops.Image) (open, hidden imageops.Image) {
+	// split grows the region that agrees with the reference, starting from the median level of the seed's bins. The
+	// rest is hidden, except for narrow patches, which are features of the specimen.
+	split := func(seed imageops.Image) (visible, hidden imageops.Image) {
 		offset := quantile(pixelsWhere(change, seed), 0.5)
 		shade := level.Tabulate(func(int) float32 { return offset })
 		for round := range 5 {
 			hidden = level.Tabulate(func(i int) float32 {
-				// A constant border lies at the view's mean, which shading can put some way from its neighbours.
-				value, allowed := level.Pixels[i]-shade.Pixels[i], threshold*(2-recorded.Pixels[i])
+				// A filled border holds the view's mean, which shading can set apart from the bins beside it, so it is allowed more.
+				value := level.Pixels[i] - shade.Pixels[i]
+				allowed := threshold * (2 - recorded.Pixels[i])
 				return oneIf(value < low.Pixels[i]-allowed || value > high.Pixels[i]+allowed)
 			})
-			if round == 0 { // Thin strips along an edge or a border lie at any level, so they are no seeds.
-				open = without(recorded, hidden)
+			if round == 0 { // Thin strips along an edge or a border may lie at any level, so they aren't used as seeds.
+				visible = without(recorded, hidden)
 				if slices.Contains(hidden.Pixels, 1) {
-					open = extreme(open, -1, 1)
+					visible = eroded(visible)
 				}
 			}
-			// A bent surface could meet the level behind a bar too, but not without a gap.
-			open = joinedTo(without(recorded, hidden), open)
+			// A curved shading could also match the level behind a bar, but that region wouldn't be connected to the visible one.
+			visible = joinedTo(without(recorded, hidden), visible)
 			if !slices.Contains(hidden.Pixels, 1) {
-				return open, hidden
+				return visible, hidden
 			}
-			shade = newShading(open).of(change)
+			shade = newShading(visible).of(change)
 		}
-		hidden = level.Tabulate(func(i int) float32 { return max(hidden.Pixels[i], recorded.Pixels[i]-open.Pixels[i]) })
-		return open, extreme(extreme(hidden, -1, 1), 1, 1)
+		hidden = level.Tabulate(func(i int) float32 { return max(hidden.Pixels[i], recorded.Pixels[i]-visible.Pixels[i]) })
+		return visible, dilated(eroded(hidden))
 	}
-	open, hidden := split(recorded)
-	// A bar may hide most of a view. What it hides has far fewer counts, and so another noise than the reference.
+	visible, hidden := split(recorded)
+	// A bar may hide most of a view, and then the two regions are swapped. Their noise tells, since a bar leaves far fewer counts.
 	mismatch := func(part imageops.Image) float64 {
 		return math.Abs(math.Log(float64(quantile(pixelsWhere(roughness, part), 0.5) / r.roughness)))
 	}
-	if shareOfOnes(hidden) > leastOccluded && mismatch(open) > mismatch(hidden)+math.Ln2 {
+	if shareOfOnes(hidden) > leastOccluded && mismatch(visible) > mismatch(hidden)+math.Ln2 {
 		_, hidden = split(hidden.Tabulate(func(i int) float32 {
 			return hidden.Pixels[i] * oneIf(math.Abs(math.Log(float64(roughness.Pixels[i]/r.roughness))) < 1)
 		}))
@@ -144,16 +154,16 @@ func (r reference) compare(level, roughness, recorded imageops.Image, angle floa
 		clear(hidden.Pixels)
 	}
 	if slices.Contains(hidden.Pixels, 1) {
-		hidden = extreme(hidden, 1, 1) // Its edge is soft.
+		hidden = dilated(hidden) // An occlusion's edge is soft.
 	}
-	open = without(recorded, hidden)
-	if !slices.Contains(open.Pixels, 0) {
+	visible = without(recorded, hidden)
+	if !slices.Contains(visible.Pixels, 0) {
 		return hidden, reference{level, angle, quantile(roughness.Pixels, 0.5)}
 	}
-	shade := smoothed(change, open, 2)
-	next = reference{angle: angle, roughness: quantile(pixelsWhere(roughness, open), 0.5)}
+	shade := smoothed(change, visible, 2)
+	next = reference{angle: angle, roughness: quantile(pixelsWhere(roughness, visible), 0.5)}
 	next.level = level.Tabulate(func(i int) float32 {
-		return expected.Pixels[i] + shade.Pixels[i] + open.Pixels[i]*(change.Pixels[i]-shade.Pixels[i])
+		return expected.Pixels[i] + shade.Pixels[i] + visible.Pixels[i]*(change.Pixels[i]-shade.Pixels[i])
 	})
 	return hidden, next
 }
@@ -165,18 +175,19 @@ func oneIf(condition bool) float32 {
 	return 0
 }
 
-// without clears the ones of a mask where another has them.
-func without(m imageops.Image, other imageops.Image) imageops.Image {
+// without returns a mask with zeros wherever another mask has ones.
+func without(m, other imageops.Image) imageops.Image {
 	return m.Tabulate(func(i int) float32 { return m.Pixels[i] * (1 - other.Pixels[i]) })
 }
 
-// joinedTo keeps the ones of a mask that a path of ones leads to from a seed.
-func joinedTo(m imageops.Image, seeds imageops.Image) imageops.Image {
+// joinedTo returns the parts of a mask that are connected to a seed.
+func joinedTo(m, seeds imageops.Image) imageops.Image {
 	joined := imageops.NewImage(m.Width, m.Height)
 	var next []int
 	visit := func(i int, inside bool) {
 		if inside && m.Pixels[i] > joined.Pixels[i] {
-			joined.Pixels[i], next = 1, append(next, i)
+			joined.Pixels[i] = 1
+			next = append(next, i)
 		}
 	}
 	for i, seed := range seeds.Pixels {
@@ -192,12 +203,12 @@ func joinedTo(m imageops.Image, seeds imageops.Image) imageops.Image {
 	return joined
 }
 
-// shareOfOnes is the mean of an image of ones and zeros.
+// shareOfOnes returns the mean of a mask.
 func shareOfOnes(m imageops.Image) float64 {
 	return float64(len(pixelsWhere(m, m))) / float64(len(m.Pixels))
 }
 
-// Share is how much of a view is occluded, from 0 to 1.
+// Share returns the share of a view that is occluded, from 0 to 1.
 func (o *Occlusions) Share(view int) float64 {
 	if o == nil {
 		return 0
@@ -205,36 +216,38 @@ func (o *Occlusions) Share(view int) float64 {
 	return shareOfOnes(imageops.ViewOf(o.hidden, view))
 }
 
-// Filled returns the views with their occluded parts replaced by a smooth continuation of the rest, to which
-// a back-projection's filter gives no weight. It is the stack itself, if there are none.
+// Filled returns the views with their occluded parts replaced by a smooth continuation of the rest, which a
+// back-projection's filter ignores. It returns the stack itself if nothing is occluded.
 func (o *Occlusions) Filled(pool *parallel.Pool, stack *mrcio.Volume) *mrcio.Volume {
 	if o == nil {
 		return stack
 	}
-	b, filled := newBins(pool, stack, o.factor), imageops.Copy(stack)
-	recorded, replaced := b.recorded(), imageops.BoxOf(b.mean).NewVolume()
+	b := newBins(pool, stack, o.factor)
+	filled := imageops.Copy(stack)
+	recorded := b.recorded()
+	replaced := imageops.BoxOf(b.mean).NewVolume()
 	pool.For(stack.NZ, func(_, view int) {
 		if o.Share(view) == 0 {
 			return
 		}
 		level := imageops.ViewOf(b.mean, view)
-		// Constant borders go too: they hold the view's mean, which the bar has drawn away from the specimen's level.
-		open := without(extreme(imageops.ViewOf(recorded, view), -1, 1), imageops.ViewOf(o.hidden, view))
-		for i, weight := range open.Pixels {
+		// Filled borders are replaced too, since they hold the view's mean, which the bar has pulled away from the specimen's level.
+		visible := without(eroded(imageops.ViewOf(recorded, view)), imageops.ViewOf(o.hidden, view))
+		for i, weight := range visible.Pixels {
 			replaced.Section(view)[i] = 1 - weight
 		}
-		copy(level.Pixels, smoothed(level, open, 3).Pixels)
+		copy(level.Pixels, smoothed(level, visible, 3).Pixels)
 		fill, shares := make([]float32, stack.NX*stack.NY), make([]float32, stack.NX*stack.NY)
 		addEnlargedView(fill, 1, b.mean, view, stack, o.factor)
 		addEnlargedView(shares, 1, replaced, view, stack, o.factor)
 		for i, value := range stack.Section(view) {
-			filled.Section(view)[i] = value + min(max(shares[i], 0), 1)*(fill[i]-value)
+			filled.Section(view)[i] = value + imageops.Unit(shares[i])*(fill[i]-value)
 		}
 	})
 	return filled
 }
 
-// mask clears the weights, in bins of another size, that lie in occluded parts.
+// mask clears the weights that lie in occluded parts. The weights are binned by a factor of their own.
 func (o *Occlusions) mask(weights *mrcio.Volume, factor int) {
 	if o == nil {
 		return

@@ -14,25 +14,27 @@ import (
 	"github.com/unwedge/unwedge/recon/internal/tomo"
 )
 
-// Specimen is the data in two halves, as the network takes them, and what was taken out of them for that.
+// Specimen holds the data in two halves, as the network takes them, and the parts that were removed from them.
 type Specimen struct {
 	Source *ddw.Source
 	Layout tomo.Layout
-	// Background is out of a slab's views, which leaves their detail. It is nil for a box.
+	// Background was removed from a slab's views, which leaves their detail. It is nil for a box.
 	Background *Background
 	// CTFRestored says that the contrast transfer was undone in the source.
 	CTFRestored bool
 
 	exponent int
-	mean     float64 // of the volume, before the source's scale
+	mean     float64 // the volume's mean, before the source's scale
 	beads    *Beads
-	layered  *Views // if the defocus varies notably with depth
+	layered  *Views // nil unless the defocus varies notably with depth
 }
 
-// FromViews centres the views and deals them to the halves, unless the stacks of even and odd movie frames are given.
-// The published recipe models no background. The CTF is undone in all but a slab's coarse density.
-func FromViews(ctx context.Context, pool *parallel.Pool, v *Views, frames [2]*mrcio.Volume, method ddw.Method) (_ *Specimen, err error) {
-	s, all := &Specimen{Layout: v.layout, exponent: v.exponent, beads: v.Beads, CTFRestored: v.CTF != nil}, v.Views
+// FromViews centres the views and splits them into halves, unless stacks of the even and odd movie frames are given. It removes a
+// slab's background if the method asks for that, and undoes the CTF in everything but the coarse density.
+func FromViews(ctx context.Context, pool *parallel.Pool, v *Views, frames [2]*mrcio.Volume,
+	method ddw.Method) (_ *Specimen, err error) {
+	s := &Specimen{Layout: v.layout, exponent: v.exponent, beads: v.Beads, CTFRestored: v.CTF != nil}
+	all := v.Views
 	all.Stack = v.Beads.Erased(v.Stack)
 	if method.ModelsViews() && v.hasBackground() {
 		all.Geometry.Rays = tomo.Slab
@@ -62,7 +64,8 @@ func FromViews(ctx context.Context, pool *parallel.Pool, v *Views, frames [2]*mr
 		return nil, err
 	}
 	for half := 0; frames[0] != nil && half < len(frames); half++ {
-		frames[half], _, err = centred(cmp.Or(v.Beads, v.erased).Erased(v.occlusions.Filled(pool, v.scaled(v.layout.Select(pool, frames[half])))))
+		screened := v.occlusions.Filled(pool, v.scaled(v.layout.Select(pool, frames[half])))
+		frames[half], _, err = centred(cmp.Or(v.Beads, v.erased).Erased(screened))
 		if err != nil {
 			return nil, err
 		}
@@ -75,7 +78,7 @@ func FromViews(ctx context.Context, pool *parallel.Pool, v *Views, frames [2]*mr
 	return s, err
 }
 
-// FromTomograms takes two half tomograms of the whole field, or the same one twice.
+// FromTomograms returns the specimen of two half tomograms of the whole field. A single tomogram is given twice.
 func FromTomograms(ctx context.Context, pool *parallel.Pool, l tomo.Layout, halves [2]*mrcio.Volume, method ddw.Method) (*Specimen, error) {
 	inRegion := [2]*mrcio.Volume{l.InRegion(halves[0])}
 	inRegion[1] = inRegion[0]
@@ -86,8 +89,10 @@ func FromTomograms(ctx context.Context, pool *parallel.Pool, l tomo.Layout, halv
 	return &Specimen{Source: source, Layout: l, mean: mean}, err
 }
 
-// RestoredTomograms returns copies of two halves, or of one that is given twice, with their CTF undone in all but the coarse density.
-func RestoredTomograms(ctx context.Context, pool *parallel.Pool, halves [2]*mrcio.Volume, transfer *ctf.Transfer, flipped bool) (restored [2]*mrcio.Volume, err error) {
+// RestoredTomograms returns copies of two half tomograms with their CTF undone in everything but the coarse
+// density. A tomogram that is given twice is copied once.
+func RestoredTomograms(ctx context.Context, pool *parallel.Pool, halves [2]*mrcio.Volume, transfer *ctf.Transfer,
+	flipped bool) (restored [2]*mrcio.Volume, err error) {
 	for i, half := range halves {
 		if i > 0 && half == halves[0] {
 			restored[i] = restored[0]
@@ -102,7 +107,7 @@ func RestoredTomograms(ctx context.Context, pool *parallel.Pool, halves [2]*mrci
 	return restored, nil
 }
 
-// MeanOfTomograms stands in for their WBP.
+// MeanOfTomograms returns the mean of two half tomograms, which stands in for a WBP.
 func MeanOfTomograms(l tomo.Layout, halves [2]*mrcio.Volume) *mrcio.Volume {
 	mean := l.Working().NewVolume()
 	for _, half := range halves {
@@ -111,7 +116,7 @@ func MeanOfTomograms(l tomo.Layout, halves [2]*mrcio.Volume) *mrcio.Volume {
 	return mean
 }
 
-// Evidence describes the background, or is nil for a box.
+// Evidence describes the background. It returns nil for a box.
 func (s *Specimen) Evidence() *evidence.Background {
 	model := s.Background
 	if model == nil {
@@ -126,23 +131,23 @@ func (s *Specimen) Evidence() *evidence.Background {
 	return found
 }
 
-// Units gives what 0 and 1 of the network's units are in the data's own.
+// Units returns the mean and the deviation that convert the network's units to those of the data.
 func (s *Specimen) Units() (mean, deviation float64) {
 	return math.Ldexp(s.mean, s.exponent), math.Ldexp(s.Source.Scale, s.exponent)
 }
 
-// Restore gives the estimate of a box the views' scale, mean, coarse density and beads again.
+// Restore puts the views' scale, mean, coarse density and beads back into the estimate of a box.
 func (s *Specimen) Restore(volume *mrcio.Volume, box imageops.Box) {
 	imageops.Rescale(volume, s.Source.Scale, s.mean)
 	s.Background.AddDensity(volume, box)
 	s.beads.Restore(volume, box)
 }
 
-// Exponent is the power of two by which a restored volume falls short of the data's own units.
+// Exponent returns the power of two that takes a restored volume to the data's own units.
 func (s *Specimen) Exponent() int { return s.exponent }
 
-// FinishHalves gives the halves' estimates a gain and the data's own units. They stay without
-// beads and coarse density, which are the same in both and would flatter their FSC.
+// FinishHalves multiplies the halves' estimates by a gain, and converts them to the data's own units. They get
+// no beads and no coarse density, which are the same in both and would inflate their FSC.
 func (s *Specimen) FinishHalves(halves [2]*mrcio.Volume, gain float64) {
 	for _, half := range halves {
 		imageops.Rescale(half, gain*s.Source.Scale, s.mean)
@@ -151,7 +156,8 @@ func (s *Specimen) FinishHalves(halves [2]*mrcio.Volume, gain float64) {
 	}
 }
 
-// FinishVariance makes a variance in the network's units into a deviation for the user. It uses up its argument, which may be nil.
+// FinishVariance turns a variance in the network's units into a finished map of the deviation. It reuses the
+// volume's memory, and returns nil for a nil volume.
 func (s *Specimen) FinishVariance(ctx context.Context, pool *parallel.Pool, volume *mrcio.Volume) (*mrcio.Volume, error) {
 	if volume == nil {
 		return nil, nil
@@ -160,4 +166,50 @@ func (s *Specimen) FinishVariance(ctx context.Context, pool *parallel.Pool, volu
 		volume.Data[i] = float32(s.Source.Scale * math.Sqrt(float64(variance)))
 	}
 	return s.Layout.Finish(ctx, pool, volume, s.exponent)
+}
+
+// restoredDetail returns the detail of a slab's views, with the CTF undone if a correction is given.
+func (v *Views) restoredDetail(ctx context.Context, pool *parallel.Pool, model *Background, stack *mrcio.Volume,
+	correction *ctf.Correction) (*mrcio.Volume, error) {
+	detail := model.Detail(stack)
+	if correction == nil {
+		return detail, nil
+	}
+	err := correction.Restore(ctx, pool, detail, v.layout.Kept)
+	model.Mask(detail)
+	return detail, err
+}
+
+// EachLayer visits each layer of a thick slab whose defocus differs from that of the middle. It passes the change
+// that the source's views would undergo if their CTF were undone for that layer's depth.
+func (s *Specimen) EachLayer(ctx context.Context, pool *parallel.Pool, visit func(from, to int, gained tomo.Views) error) error {
+	v := s.layered
+	if v == nil {
+		return nil
+	}
+	layers := v.CTF.Layers(v.Geometry.NZ)
+	for i, layer := range layers {
+		if i == len(layers)/2 {
+			continue
+		}
+		detail, err := v.restoredDetail(ctx, pool, s.Background, v.Beads.Erased(v.Stack), layer.Correction)
+		if err != nil {
+			return err
+		}
+		source := s.Source.Views(ddw.All, s.Source.Box)
+		imageops.Rescale(detail, 1/s.Source.Scale, 0)
+		imageops.AddScaled(detail.Data, -1, source.Stack.Data)
+		if err := visit(layer.From, layer.To, tomo.Views{Geometry: source.Geometry, Stack: detail}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// CTFLayers returns the number of depths for which the CTF is undone.
+func (s *Specimen) CTFLayers() int {
+	if s.layered == nil {
+		return 1
+	}
+	return len(s.layered.CTF.Layers(s.layered.Geometry.NZ))
 }

@@ -55,7 +55,8 @@ func weights(angles []float64, measured TiltRange) []float64 {
 		seam := (groups[0].angle + groups[len(groups)-1].angle - 180) / 2
 		measured = TiltRange{seam, seam + 180}
 	}
-	shares, low := make([]float64, len(angles)), measured.Low
+	shares := make([]float64, len(angles))
+	low := measured.Low
 	for i, group := range groups {
 		high := measured.High
 		if i+1 < len(groups) {

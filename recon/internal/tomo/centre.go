@@ -36,7 +36,8 @@ func withoutViewMeans(pool *parallel.Pool, views *mrcio.Volume) *mrcio.Volume {
 // withoutMean removes an offset from the views, and then the projection of the uniform volume that best explains
 // the rest. It also returns that volume's value.
 func withoutMean(pool *parallel.Pool, g Geometry, views *mrcio.Volume, offset float64) (*mrcio.Volume, float64) {
-	paths, profile := NewProjector(pool, g).PathLengths(), meanOverY(views)
+	paths := NewProjector(pool, g).PathLengths()
+	profile := meanOverY(views)
 	floats.AddConst(-offset, profile)
 	mean := floats.Dot(paths, profile) / max(floats.Dot(paths, paths), 1)
 	centred := mrcio.NewVolume(views.NX, views.NY, views.NZ)
@@ -69,8 +70,10 @@ func estimateOffset(ctx context.Context, pool *parallel.Pool, g Geometry, views 
 	g, factor := coarseGeometry(g, voxels)
 	views, level := coarseViews(pool, views, g.Width, factor)
 	operator := NewOperator(pool, g)
-	profile, paths := meanOverY(views), operator.PathLengths()
-	inputs, meanPath := imageops.NewBand(len(paths)), max(stat.Mean(paths, nil), 1)
+	profile := meanOverY(views)
+	paths := operator.PathLengths()
+	inputs := imageops.NewBand(len(paths))
+	meanPath := max(stat.Mean(paths, nil), 1)
 	for i := range inputs {
 		inputs[i][data], inputs[i][path], inputs[i][constant] = float32(profile[i]), float32(paths[i]/meanPath-1), 1
 	}

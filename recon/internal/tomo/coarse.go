@@ -17,7 +17,8 @@ func coarseGeometry(g Geometry, voxels int) (coarse Geometry, factor float64) {
 	if least <= 1 {
 		return g, 1
 	}
-	widest, misfit := max(2, int(float64(g.NX)/least)), math.Inf(1)
+	widest := max(2, int(float64(g.NX)/least))
+	misfit := math.Inf(1)
 	for nx := widest; nx >= max(2, widest*4/5); nx-- {
 		size := float64(g.NX) / float64(nx)
 		if off := math.Abs(math.Remainder(float64(g.NZ)/size, 1)); off < misfit-1e-6 {

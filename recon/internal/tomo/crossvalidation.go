@@ -76,7 +76,8 @@ func (c *CrossValidation) addErrors(ctx context.Context, errors []float64, half 
 	return sideBySide(ctx, pool, len(grid.blurs), nil, func(slot int) problemSolver {
 		own, other := c.operators[half].forSlot(slot), c.operators[1-half].forSlot(slot)
 		fit := newBandFit(own, 0, len(grid.dampings))
-		target, residual := imageops.NewBand(len(other.views)), other.views
+		target := imageops.NewBand(len(other.views))
+		residual := other.views
 		return func(blur int) error {
 			fit.blur.setSigma(grid.blurs[blur])
 			for y := 0; y < spectra[half].NY; y += imageops.BandHeight {

@@ -159,7 +159,8 @@ func (f *bandFit) solve(ctx context.Context, dampings []lanes, steps int) error 
 		clear(f.shifted[i].direction)
 	}
 	// The matrix is 1 + damping K⁻¹. It needs no inverse, since the solver's direction is K times the first shifted one.
-	one, least := imageops.UniformBand(1), dampings[0].row()
+	one := imageops.UniformBand(1)
+	least := dampings[0].row()
 	f.matrix = func(dst, direction []simd.Row) error {
 		simd.CombineRows(dst, one, direction, least, f.shifted[0].direction)
 		return nil

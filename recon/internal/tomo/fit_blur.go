@@ -46,10 +46,12 @@ func (b *blur) setSigma(sigma float64) {
 
 // mirroredTaps returns the taps that convolve a line of n rows with mirrored ends. Every row gets the same number of taps.
 func mirroredTaps(kernel []float64, n int) []simd.Tap {
-	radius, span := len(kernel)/2, min(len(kernel), n)
+	radius := len(kernel) / 2
+	span := min(len(kernel), n)
 	var taps []simd.Tap
 	for row := range n {
-		first, weights := min(max(row-radius, 0), n-span), make([]float32, span+1)
+		first := min(max(row-radius, 0), n-span)
+		weights := make([]float32, span+1)
 		for i, weight := range kernel {
 			source := ((row+i-radius)%(2*n) + 2*n) % (2 * n)
 			weights[min(source, 2*n-1-source)-first] += float32(weight)

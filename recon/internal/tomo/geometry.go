@@ -61,7 +61,8 @@ func (g Geometry) WithAllRays() Geometry {
 
 // Layer returns the geometry of the sections z with from ≤ z < to.
 func (g Geometry) Layer(from, to int) Geometry {
-	g.NZ, g.ShiftZ = to-from, g.ShiftZ+float64(from+to-g.NZ)/2
+	g.ShiftZ += float64(from+to-g.NZ) / 2
+	g.NZ = to - from
 	return g
 }
 
@@ -132,7 +133,8 @@ func (g Geometry) Reach() float64 {
 // shadow returns the span in which voxels land, in pixels from a view's centre.
 func (g Geometry) shadow(view int) (low, high float64) {
 	sin, cos := g.direction(view)
-	centre, corner := g.ShiftX*cos+g.ShiftZ*sin, (float64(g.NX-1)*math.Abs(cos)+float64(g.NZ-1)*math.Abs(sin))/2
+	centre := g.ShiftX*cos + g.ShiftZ*sin
+	corner := (float64(g.NX-1)*math.Abs(cos) + float64(g.NZ-1)*math.Abs(sin)) / 2
 	return centre - corner, centre + corner
 }
 

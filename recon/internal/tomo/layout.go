@@ -109,7 +109,8 @@ func TomogramLayout(whole imageops.Box, region Region, measured TiltRange) (Layo
 // Only returns the layout of some of the kept views, which are given by their positions in Kept.
 func (l Layout) Only(indices []int) Layout {
 	all := l.Kept
-	l.Kept, l.Geometry = nil, l.Geometry.Select(indices)
+	l.Kept = nil
+	l.Geometry = l.Geometry.Select(indices)
 	for _, index := range indices {
 		l.Kept = append(l.Kept, all[index])
 	}
@@ -137,7 +138,8 @@ func (l *Layout) tilt(degrees float64, ny int) {
 	y, z := l.Box.Centre[1], l.Box.Centre[2]
 	halfHeight, halfThickness := float64(l.Region.Height-1)/2, float64(l.Thickness-1)/2
 
-	centre, reach := float64(ny-1)/2+y*cos-z*sin, halfHeight*cos+halfThickness*math.Abs(sin)
+	centre := float64(ny-1)/2 + y*cos - z*sin
+	reach := halfHeight*cos + halfThickness*math.Abs(sin)
 	l.Top = min(max(0, int(centre-reach)-margin), ny-1)
 	l.Height = max(1, min(ny, int(centre+reach)+1+margin)-l.Top)
 	l.Geometry.ShiftZ = y*sin + z*cos

@@ -23,7 +23,8 @@ const tapsPerPoint = 8 // 4 x 4 samples
 // Cut returns the box by cubic interpolation, and reuses the volume's memory if it can. Points outside the
 // volume get the mean of its middle section.
 func (s Slant) Cut(ctx context.Context, pool *parallel.Pool, volume *mrcio.Volume) (*mrcio.Volume, error) {
-	nx, lines := volume.NX, volume.NY*volume.NZ
+	nx := volume.NX
+	lines := volume.NY * volume.NZ
 	box := &mrcio.Volume{NX: nx, NY: s.NY, NZ: s.NZ, Data: volume.Data}
 	if s.NY*s.NZ > lines {
 		box = mrcio.NewVolume(nx, s.NY, s.NZ)

@@ -28,15 +28,16 @@ func (l *Layout) follow(mapping *Mapping, xAxisTilt float64, ny int) float64 {
 	if math.Abs(best-xAxisTilt)*math.Pi/180*float64(l.Thickness)/2 > negligibleMisfit && math.Abs(best) <= MaxXAxisTilt {
 		xAxisTilt = best
 	}
-	plain := Rectifier{Mapping: mapping, Views: l.Kept, Geometry: l.Geometry, XAxisTilt: xAxisTilt, Height: ny}
+	plain := rectifier{Mapping: mapping, Views: l.Kept, Geometry: l.Geometry, XAxisTilt: xAxisTilt, Height: ny}
 	if misfit, _ := plain.Misfit(l.Box); misfit > negligibleMisfit || l.Top < 0 || l.Top+l.Height > ny {
-		l.mapping, l.Geometry.Angles = mapping, mapping.Angles(l.Kept, l.Box, xAxisTilt)
+		l.mapping = mapping
+		l.Geometry.Angles = mapping.Angles(l.Kept, l.Box, xAxisTilt)
 	}
 	return xAxisTilt
 }
 
-func (l Layout) rectifier(ny int) Rectifier {
-	return Rectifier{Mapping: l.mapping, Views: l.Kept, Geometry: l.Geometry, XAxisTilt: l.Slant.Degrees, Height: ny}
+func (l Layout) rectifier(ny int) rectifier {
+	return rectifier{Mapping: l.mapping, Views: l.Kept, Geometry: l.Geometry, XAxisTilt: l.Slant.Degrees, Height: ny}
 }
 
 // chooseLayers sets how many layers a WBP needs to follow the mapping. The other methods have only one layer, so
@@ -49,7 +50,8 @@ func (l *Layout) chooseLayers(layered bool, ny int) error {
 	// The misfit grows with the distance from a layer's middle.
 	inOne := misfit * float64(l.Geometry.NZ) / float64(l.Thickness)
 	layers := max(min(inOne/negligibleMisfit, quickLayers), inOne/slightMisfit, 1)
-	l.drift, l.layers = drift, int(min(math.Ceil(layers), maxLayers, float64(l.Geometry.NZ)))
+	l.drift = drift
+	l.layers = int(min(math.Ceil(layers), maxLayers, float64(l.Geometry.NZ)))
 	const cause = "the local alignments, z factors or X-axis tilts that tilt.com names change so much with depth that"
 	switch {
 	case !(inOne/float64(l.layers) <= maxMisfit):
@@ -73,8 +75,8 @@ func (l Layout) Select(pool *parallel.Pool, stack *mrcio.Volume) *mrcio.Volume {
 	views := mrcio.NewVolume(stack.NX, l.Height, len(l.Kept))
 	if l.mapping != nil {
 		machine.PreferHugePages(views.Data)
-		rectifier := l.rectifier(stack.NY)
-		rectifier.Resample(pool, views, l.Top, stack, rectifier.Middle(l.Box))
+		r := l.rectifier(stack.NY)
+		r.Resample(pool, views, l.Top, stack, r.Middle(l.Box))
 		return views
 	}
 	for i, view := range l.Kept {

@@ -19,7 +19,8 @@ func (l Layout) Finish(ctx context.Context, pool *parallel.Pool, volume *mrcio.V
 		}
 	}
 	imageops.ScaleByPowerOfTwo(volume, exponent)
-	volume.VoxelSize, volume.Origin = l.VoxelSize, l.Origin
+	volume.VoxelSize = l.VoxelSize
+	volume.Origin = l.Origin
 	return volume, nil
 }
 
@@ -75,7 +76,8 @@ func (l Layout) Enclosing(box imageops.Box, halo int) imageops.Box {
 
 // CutBox cuts a box of the result from a volume, which must hold the part of its [Layout.Enclosing] box that lies in the working volume.
 func (l Layout) CutBox(ctx context.Context, pool *parallel.Pool, volume *mrcio.Volume, box, enclosing imageops.Box) (*mrcio.Volume, error) {
-	held, slant := enclosing.Within(l.Working()), l.Slant
+	held := enclosing.Within(l.Working())
+	slant := l.Slant
 	if slant.Degrees == 0 {
 		return imageops.Crop(volume, box.From(held)), nil
 	}

@@ -175,7 +175,8 @@ func (m *Mapping) XAxisTilt(views []int, box Cuboid) float64 {
 	var product, difference float64
 	for _, view := range views {
 		ray := m.ray(view, box)
-		product, difference = product+2*ray.Y*ray.Z, difference+ray.Z*ray.Z-ray.Y*ray.Y
+		product += 2 * ray.Y * ray.Z
+		difference = difference + ray.Z*ray.Z - ray.Y*ray.Y
 	}
 	return math.Atan2(product, difference) / 2 * 180 / math.Pi
 }

@@ -107,7 +107,8 @@ func (p *Projector) eachTap(visit func(voxel int, tap simd.Tap)) {
 
 // Forward sets a band of views to the projection of a band of a volume.
 func (p *Projector) Forward(views, volume []simd.Row) {
-	g, count := &p.geometry, len(p.footprints)
+	g := &p.geometry
+	count := len(p.footprints)
 	// A view belongs to one worker, which adds its voxels in a fixed order.
 	groups := min(count, p.pool.Workers())
 	p.pool.For(groups, func(worker, group int) {
@@ -139,7 +140,8 @@ func (p *Projector) tiles() int {
 // walkTile visits each run of voxels along x in a tile, with its taps for the views from first to before last.
 // The taps of neighbouring voxels lie step apart.
 func (p *Projector) walkTile(worker, index, first, last int, visit func(voxel, run int, taps []simd.Tap, step int)) {
-	g, count := &p.geometry, len(p.footprints)
+	g := &p.geometry
+	count := len(p.footprints)
 	down := (g.NZ + tileDepth - 1) / tileDepth // Tiles are counted along z first, where neighbours share most of their pixels.
 	x, top := index/down*tileWidth, index%down*tileDepth
 	run := min(tileWidth, g.NX-x)

@@ -37,9 +37,11 @@ func newFootprint(g Geometry, view int, halfWidth, area float64) footprint {
 // fillTaps writes the taps [x][view] of count voxels from (x, z) on, for the views
 // from first to before last.
 func (p *Projector) fillTaps(taps []simd.Tap, x, z, count, first, last int) {
-	views, width := last-first, p.geometry.Width
+	views := last - first
+	width := p.geometry.Width
 	for view := first; view < last; view++ {
-		f, column := &p.footprints[view], taps[view-first:]
+		f := &p.footprints[view]
+		column := taps[view-first:]
 		u := f.origin + int64(x)*f.stepX + int64(z)*f.stepZ
 		if f.isInside(u) && f.isInside(u+int64(count-1)*f.stepX) {
 			f.fillInside(column[:(count-1)*views+1], views, u+int64(view*width)*onePixel)

@@ -9,28 +9,27 @@ import (
 	"github.com/unwedge/unwedge/recon/internal/parallel"
 )
 
-// Rectifier resamples views so that they have a [Geometry], which treats every
-// line of y alike. That is exact for the voxels of one plane, and for all if a view's
-// rays are straight, parallel and square to the axis. Misfit tells what is left.
-type Rectifier struct {
+// rectifier resamples views so that they fit a [Geometry], which treats every line of y alike. That is exact for the voxels of one
+// plane. It is exact for all voxels if a view's rays are straight, parallel and perpendicular to the tilt axis.
+type rectifier struct {
 	Mapping   *Mapping
 	Views     []int    // the mapping's view for each of the geometry's
-	Geometry  Geometry // of a volume that is square to the tilt axis
+	Geometry  Geometry // of a volume that is perpendicular to the tilt axis
 	XAxisTilt float64  // degrees, as in [Slant]
-	Height    int      // of the views as they are
+	Height    int      // of the views as recorded
 }
 
-// Plane is z = Z + Slope y, about the tilt axis of a geometry and the views' middle line.
-type Plane struct{ Z, Slope float64 }
+// focusPlane is the plane for which resampling is exact: z = Z + Slope y, about the tilt axis and the views' middle line.
+type focusPlane struct{ Z, Slope float64 }
 
-// Middle is the plane that halves a cuboid.
-func (r Rectifier) Middle(box Cuboid) Plane {
+// Middle returns the plane that halves a cuboid in z.
+func (r rectifier) Middle(box Cuboid) focusPlane {
 	sin, cos := math.Sincos(r.XAxisTilt * math.Pi / 180)
-	return Plane{box.Centre[2] / cos, sin / cos}
+	return focusPlane{box.Centre[2] / cos, sin / cos}
 }
 
-// source returns the function from a place in a resampled view to the one that it is read from, both about the centre.
-func (r Rectifier) source(view int, plane Plane) func(u, v float64) (float64, float64) {
+// source returns the function that takes a place in a resampled view to the place that it is read from, both about the centre.
+func (r rectifier) source(view int, plane focusPlane) func(u, v float64) (float64, float64) {
 	sin, cos := r.Geometry.direction(view)
 	sinX, cosX := math.Sincos(r.XAxisTilt * math.Pi / 180)
 	// A ray that runs along the plane is followed only as far as the volume can reach.
@@ -42,9 +41,9 @@ func (r Rectifier) source(view int, plane Plane) func(u, v float64) (float64, fl
 	}
 }
 
-// Misfit is how far a cuboid's voxels land from where the geometry has them, in pixels: the
-// largest distance in the views as they are, and the root mean square once they are resampled for its middle.
-func (r Rectifier) Misfit(box Cuboid) (before, after float64) {
+// Misfit returns how far a cuboid's voxels land from where the geometry puts them, in pixels. Before is the greatest distance in
+// the views as recorded. After is the root mean square once they are resampled for the cuboid's middle.
+func (r rectifier) Misfit(box Cuboid) (before, after float64) {
 	const depths = 6
 	sinX, cosX := math.Sincos(r.XAxisTilt * math.Pi / 180)
 	count := 0
@@ -57,40 +56,42 @@ func (r Rectifier) Misfit(box Cuboid) (before, after float64) {
 			before = max(before, math.Hypot(u-trueU, v-trueV))
 			if 2*math.Abs(trueU) < float64(r.Geometry.Width) && 2*math.Abs(trueV) < float64(r.Height) {
 				u, v = source(u, v)
-				after, count = after+(u-trueU)*(u-trueU)+(v-trueV)*(v-trueV), count+1
+				after = after + (u-trueU)*(u-trueU) + (v-trueV)*(v-trueV)
+				count++
 			}
 		})
 	}
 	return before, math.Sqrt(after / float64(max(count, 1)))
 }
 
-// Resample fills dst, which has the geometry's views, with their lines from top on.
-func (r Rectifier) Resample(pool *parallel.Pool, dst *mrcio.Volume, top int, stack *mrcio.Volume, plane Plane) {
+// Resample fills dst with the resampled views, from their line top on.
+func (r rectifier) Resample(pool *parallel.Pool, dst *mrcio.Volume, top int, stack *mrcio.Volume, plane focusPlane) {
 	const lines = 128 // at a time, so that they stay in the cache
 	resamplers := make([]Resampler, pool.Workers())
 	pool.For(len(r.Views), func(worker, view int) {
+		recorded := r.Lines(stack.Section(r.Views[view]), stack.NX, 0)
 		y := top
 		for pixels := range slices.Chunk(dst.Section(view), lines*dst.NX) {
-			r.ResampleImage(&resamplers[worker], r.Lines(pixels, dst.NX, y), r.Lines(stack.Section(r.Views[view]), stack.NX, 0), view, plane)
+			r.ResampleImage(&resamplers[worker], r.Lines(pixels, dst.NX, y), recorded, view, plane)
 			y += lines
 		}
 	})
 }
 
-// ViewPart is a part of a view.
-type ViewPart struct {
+// viewPart is a part of a view.
+type viewPart struct {
 	imageops.Image
 	U, V float64 // the place of the first pixel, from the view's centre
 }
 
-// Lines places pixels that are centred on a view in x, and start at one of its lines.
-func (r Rectifier) Lines(pixels []float32, width, top int) ViewPart {
+// Lines returns pixels as the part of a view that is centred in x and starts at the line top.
+func (r rectifier) Lines(pixels []float32, width, top int) viewPart {
 	image := imageops.Image{Width: width, Height: len(pixels) / width, Pixels: pixels}
-	return ViewPart{image, -float64(width-1) / 2, float64(top) - float64(r.Height-1)/2}
+	return viewPart{image, -float64(width-1) / 2, float64(top) - float64(r.Height-1)/2}
 }
 
-// ResampleImage fills a part of a resampled view from a part of the view as it is.
-func (r Rectifier) ResampleImage(resampler *Resampler, dst, src ViewPart, view int, plane Plane) {
+// ResampleImage fills a part of a resampled view from a part of the view as recorded.
+func (r rectifier) ResampleImage(resampler *Resampler, dst, src viewPart, view int, plane focusPlane) {
 	source := r.source(view, plane)
 	resampler.Resample(dst.Image, src.Image, NewWarp(dst.Width, dst.Height, r.warpStep(), func(x, y float64) (u, v float64) {
 		u, v = source(x+dst.U, y+dst.V)
@@ -98,7 +99,7 @@ func (r Rectifier) ResampleImage(resampler *Resampler, dst, src ViewPart, view i
 	}))
 }
 
-// warpStep is the pixels between a warp's nodes. It must follow the bend at each patch.
-func (r Rectifier) warpStep() int {
+// warpStep returns the distance between a warp's nodes, in pixels. It must be small enough to follow the bend at each patch.
+func (r rectifier) warpStep() int {
 	return int(Clamp(r.Mapping.patchStep()/6, 4, 16))
 }

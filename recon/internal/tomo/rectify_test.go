@@ -9,8 +9,8 @@ import (
 	"github.com/unwedge/unwedge/recon/internal/parallel"
 )
 
-func rectifierOf(angles []float64, c Corrections, box Cuboid) Rectifier {
-	r := Rectifier{Mapping: NewMapping(angles, 0, &c, false), Views: ByAngle(angles), Height: box.Size[1]}
+func rectifierOf(angles []float64, c Corrections, box Cuboid) rectifier {
+	r := rectifier{Mapping: NewMapping(angles, 0, &c, false), Views: ByAngle(angles), Height: box.Size[1]}
 	r.XAxisTilt = r.Mapping.XAxisTilt(r.Views, box)
 	r.Geometry = Geometry{NX: box.Size[0], NZ: box.Size[2], Width: box.Size[0], Angles: r.Mapping.Angles(r.Views, box, r.XAxisTilt)}
 	return r
@@ -49,8 +49,8 @@ func TestResamplingKeepsFineDetailAndIgnoresTheThreadCount(t *testing.T) {
 	pool := parallel.New(3)
 	defer pool.Close()
 	got, alone := mrcio.NewVolume(width, height+6, 2), mrcio.NewVolume(width, height+6, 2)
-	r.Resample(pool, got, -3, stack, Plane{})
-	r.Resample(nil, alone, -3, stack, Plane{})
+	r.Resample(pool, got, -3, stack, focusPlane{})
+	r.Resample(nil, alone, -3, stack, focusPlane{})
 	if !slices.Equal(got.Data, alone.Data) {
 		t.Error("threads changed the result")
 	}

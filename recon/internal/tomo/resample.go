@@ -9,11 +9,11 @@ import (
 	"github.com/unwedge/unwedge/recon/internal/simd"
 )
 
-// phaseBits is how finely a place between two pixels is told.
+// phaseBits is the precision of a position between two pixels, in bits.
 const phaseBits = 8
 
-// lanczos gives Lanczos's weights for each phase. They keep frequencies up to 0.3
-// cycles a pixel within 3%, so that resampling doesn't blur.
+// lanczos returns the Lanczos weights for each phase. They keep frequencies up to 0.3 cycles a pixel within 3%,
+// so that resampling doesn't blur.
 var lanczos = sync.OnceValue(func() []simd.SampleWeights {
 	const lobes = simd.SampleTaps / 2
 	table := make([]simd.SampleWeights, 1<<phaseBits)
@@ -39,7 +39,7 @@ type Resampler struct {
 	points []simd.Point
 }
 
-// Resample fills dst from the places in src that the warp gives. It repeats src's edges past them.
+// Resample fills dst from the places in src that the warp gives. Beyond its edges, src repeats its edge pixels.
 func (r *Resampler) Resample(dst, src imageops.Image, warp *Warp) {
 	// Only the lines that are read are padded.
 	low, high := math.Inf(1), math.Inf(-1)
@@ -56,7 +56,7 @@ func (r *Resampler) Resample(dst, src imageops.Image, warp *Warp) {
 	}
 }
 
-// pad copies lines of src with all that the taps reach round them, and returns the copy's width.
+// pad copies lines of src, with a border as wide as the taps reach, and returns the copy's width.
 func (r *Resampler) pad(src []float32, width, first, last int) (stride int) {
 	const before = simd.SampleTaps/2 - 1
 	stride = width + len(simd.SampleWeights{})
@@ -81,7 +81,9 @@ func (r *Resampler) fillPoints(warp *Warp, y, first, last, width, stride int) {
 		at := warp.onLine(column, y)
 		return int(at[0]*onePixel) + 1<<(toPhase-1), int((at[1]-float64(first))*onePixel) + 1<<(toPhase-1)
 	}
-	maxX, maxY, perPixel := (width-1)<<phaseBits, (last-first)<<phaseBits, 1/float64(warp.step)
+	maxX := (width - 1) << phaseBits
+	maxY := (last - first) << phaseBits
+	perPixel := 1 / float64(warp.step)
 	endX, endY := fixed(0)
 	for column, points := 1, r.points; len(points) > 0; column++ {
 		atX, atY := endX, endY

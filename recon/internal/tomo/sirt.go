@@ -38,7 +38,8 @@ func SIRT(ctx context.Context, pool *parallel.Pool, views Views, progress parall
 // runSIRT iterates from a volume of zeros, a band at a time.
 func runSIRT(ctx context.Context, pool *parallel.Pool, g Geometry, views *mrcio.Volume, iterations int,
 	progress parallel.Progress) (*mrcio.Volume, error) {
-	volume, s := mrcio.NewVolume(g.NX, views.NY, g.NZ), newSIRTBand(pool, g.Support(0))
+	volume := mrcio.NewVolume(g.NX, views.NY, g.NZ)
+	s := newSIRTBand(pool, g.Support(0))
 	width := s.projector.Geometry().NX
 	return volume, imageops.EachBand(ctx, views.NY, nil, func(y int) {
 		s.start(views, y)

@@ -44,7 +44,8 @@ func Survey(ctx context.Context, pool *parallel.Pool, whole Geometry, views *mrc
 	g, factor := coarseGeometry(whole, surveyVoxels)
 	coarse, level := coarseViews(pool, views, g.Width, factor)
 
-	findings, least := SurveyFindings{Rays: models[0]}, math.Inf(1)
+	findings := SurveyFindings{Rays: models[0]}
+	least := math.Inf(1)
 	for _, g.Rays = range models {
 		score, err := predictionError(ctx, pool, g, coarse)
 		if err != nil {
@@ -73,7 +74,8 @@ func Survey(ctx context.Context, pool *parallel.Pool, whole Geometry, views *mrc
 
 // viewOffsets returns each view's mean for a slab. Otherwise it returns the views' common offset, or nil if that is small.
 func viewOffsets(ctx context.Context, pool *parallel.Pool, g Geometry, views *mrcio.Volume) ([]float64, error) {
-	offsets, profile := make([]float64, views.NZ), meanOverY(views)
+	offsets := make([]float64, views.NZ)
+	profile := meanOverY(views)
 	if g.Rays == Slab {
 		for view := range offsets {
 			offsets[view] = stat.Mean(profile[view*views.NX:][:views.NX], nil)
@@ -91,9 +93,11 @@ func viewOffsets(ctx context.Context, pool *parallel.Pool, g Geometry, views *mr
 // predictionError returns the squared error with which each half of the views predicts the other, under the best prior.
 func predictionError(ctx context.Context, pool *parallel.Pool, g Geometry, views *mrcio.Volume) (float64, error) {
 	if g.Rays == Slab {
-		g, views = g.Widened(), withoutViewMeans(pool, views)
+		g = g.Widened()
+		views = withoutViewMeans(pool, views)
 	} else {
-		paths, profile := NewProjector(pool, g).PathLengths(), meanOverY(views)
+		paths := NewProjector(pool, g).PathLengths()
+		profile := meanOverY(views)
 		offset := 0.0
 		if stat.Variance(paths, nil) > 1e-6 {
 			offset, _ = stat.LinearRegression(paths, profile, nil, false)

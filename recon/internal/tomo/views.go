@@ -31,7 +31,8 @@ func (v Views) Box() imageops.Box {
 
 // Halved returns the views of the volume that [imageops.Halved] makes. Their values are halved, since each ray crosses half as many voxels.
 func (v Views) Halved(pool *parallel.Pool) Views {
-	g, stack := v.Geometry, imageops.HalvedViews(pool, v.Stack)
+	g := v.Geometry
+	stack := imageops.HalvedViews(pool, v.Stack)
 	imageops.Rescale(stack, 0.5, 0)
 	if stack.NX < 2 { // A projector needs two pixels.
 		stack = imageops.Crop(stack, imageops.Box{Min: [3]int{0, 0, -1}, Size: [3]int{stack.NZ, stack.NY, 3}})

@@ -7,7 +7,7 @@ type Warp struct {
 	nodes         [][2]float64 // [y][x]
 }
 
-// NewWarp asks for the values at every stepth pixel, counted from 0, and a little past the image's end.
+// NewWarp samples a function at nodes that lie step pixels apart, from pixel 0 to a little past the image's end.
 func NewWarp(width, height, step int, at func(x, y float64) (float64, float64)) *Warp {
 	w := &Warp{step: step, columns: (width-1)/step + 2}
 	w.nodes = make([][2]float64, w.columns*((height-1)/step+2))
@@ -31,13 +31,16 @@ func (w *Warp) Line(values [][2]float64, x, y int) {
 			along := float64(skipped + i)
 			run[i] = [2]float64{start[0] + along*slopeX, start[1] + along*slopeY}
 		}
-		values, start, skipped = values[len(run):], end, 0
+		values = values[len(run):]
+		start = end
+		skipped = 0
 	}
 }
 
-// onLine gives the values where a column of nodes crosses a line of pixels.
+// onLine returns the values where a column of nodes crosses a line of pixels.
 func (w *Warp) onLine(column, y int) [2]float64 {
-	node, share := y/w.step*w.columns+column, float64(y%w.step)/float64(w.step)
+	node := y/w.step*w.columns + column
+	share := float64(y%w.step) / float64(w.step)
 	upper, lower := w.nodes[node], w.nodes[node+w.columns]
 	return [2]float64{upper[0] + share*(lower[0]-upper[0]), upper[1] + share*(lower[1]-upper[1])}
 }

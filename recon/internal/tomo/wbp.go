@@ -45,7 +45,8 @@ func NewWBP(pool *parallel.Pool, g Geometry, filter Filter, measured TiltRange) 
 
 // WithFilter returns a WBP with another filter, which shares this one's projector.
 func (p WBP) WithFilter(filter Filter) *WBP {
-	p.filter, p.scratch = fft.NewFilter(filter.gains(len(p.padding))), make([]filterScratch, len(p.scratch))
+	p.filter = fft.NewFilter(filter.gains(len(p.padding)))
+	p.scratch = make([]filterScratch, len(p.scratch))
 	return &p
 }
 
@@ -80,7 +81,8 @@ func newFiltering(pool *parallel.Pool, g Geometry, filter Filter, reach float64)
 		fade := 0.5 + 0.5*math.Cos(math.Pi*min(outside/taper, 1))
 		p.padding[i] = simd.Tap{Index: int32(pixel), First: float32(fade)}
 	}
-	p.filter, p.scratch = fft.NewFilter(filter.gains(size)), make([]filterScratch, pool.Workers())
+	p.filter = fft.NewFilter(filter.gains(size))
+	p.scratch = make([]filterScratch, pool.Workers())
 	return p, wide
 }
 
@@ -119,7 +121,8 @@ func (p *WBP) filterBand(worker, view int, stack *mrcio.Volume, y, section int) 
 		offset = float32(p.offsets[view])
 	}
 	if factor != 1 || offset != 0 {
-		factors, minusOffset := imageops.UniformBand(factor), []simd.Row{*imageops.UniformBand(-offset)}
+		factors := imageops.UniformBand(factor)
+		minusOffset := []simd.Row{*imageops.UniformBand(-offset)}
 		for u := range own.line {
 			row := own.line[u : u+1]
 			simd.CombineRows(row, factors, row, factors, minusOffset)

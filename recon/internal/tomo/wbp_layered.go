@@ -20,7 +20,7 @@ func (l Layout) backProjectLayers(ctx context.Context, pool *parallel.Pool, stac
 	}
 	g := l.Geometry
 	layers := min(l.layers, g.NZ)
-	rectifier := l.rectifier(stack.NY)
+	r := l.rectifier(stack.NY)
 	volume := l.Working().NewVolume()
 	volumeBand, viewsBand := imageops.NewBand(g.NX*(g.NZ/layers+1)), imageops.NewBand(filtered.NZ*filtered.NX)
 	resamplers := make([]Resampler, pool.Workers())
@@ -39,10 +39,10 @@ func (l Layout) backProjectLayers(ctx context.Context, pool *parallel.Pool, stac
 				left, right := int(centre+low), min(part.Width, int(centre+high)+2)
 				strip := mrcio.Volume{NX: right - left, NY: min(imageops.BandHeight, l.Height-y), NZ: 1}
 				strip.Data = strips.Section(worker)[:strip.NX*strip.NY]
-				resampled := rectifier.Lines(strip.Data, strip.NX, l.Top+y)
+				resampled := r.Lines(strip.Data, strip.NX, l.Top+y)
 				resampled.U = float64(left) - centre
-				recorded := rectifier.Lines(filtered.Section(view), filtered.NX, top)
-				rectifier.ResampleImage(&resamplers[worker], resampled, recorded, view, Plane{Z: part.ShiftZ})
+				recorded := r.Lines(filtered.Section(view), filtered.NX, top)
+				r.ResampleImage(&resamplers[worker], resampled, recorded, view, focusPlane{Z: part.ShiftZ})
 				imageops.LoadBandSection(viewsBand[view*part.Width+left:], &strip, 0, 0)
 			})
 			projector.Backward(volumeBand, viewsBand)

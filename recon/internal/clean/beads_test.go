@@ -1,7 +1,10 @@
 package clean
 
 import (
+	"math"
 	"testing"
+
+	"gonum.org/v1/gonum/mat"
 
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon/internal/imageops"
@@ -49,7 +52,10 @@ func TestBeadsRoundASlabAreErasedButNotPutBack(t *testing.T) {
 	g := tomo.Geometry{NX: nx, NZ: nz, Width: nx, Angles: phantom.Angles(-60, 60, 3), Rays: tomo.Slab}
 	specimen := phantom.Scatter(400, 120, ny, 28, 1)
 	clean := phantom.AddNoise(phantom.Views(specimen, nx, ny, g.Angles, 0), 1, 1)
-	for name, bead := range map[string]phantom.Blob{"above": {X: 5, Z: 20, Sigma: 1.2, Peak: 80}, "beside": {X: 36, Y: 4, Sigma: 1.2, Peak: 80}} {
+	for name, bead := range map[string]phantom.Blob{
+		"above":  {X: 5, Z: 20, Sigma: 1.2, Peak: 80},
+		"beside": {X: 36, Y: 4, Sigma: 1.2, Peak: 80},
+	} {
 		views := phantom.Views([]phantom.Blob{bead}, nx, ny, g.Angles, 0)
 		imageops.AddScaled(views.Data, 1, clean.Data)
 		beads, err := FindBeads(t.Context(), nil, tomo.Views{Geometry: g, Stack: views}, tomo.MeasuredRange(g.Angles), true)
@@ -64,5 +70,30 @@ func TestBeadsRoundASlabAreErasedButNotPutBack(t *testing.T) {
 		if peak := restored.Stats().Max; peak > 20 {
 			t.Errorf("a bead %s the box puts %g into it", name, peak)
 		}
+	}
+}
+
+func TestTheFitOfBeadsAgreesWithADenseSolve(t *testing.T) {
+	const side, damping, radians = 3, 0.05, 0.4
+	g := tomo.Geometry{NX: side, NZ: side, Width: 9, Angles: []float64{-55, -20, 5, 30, 60}, ShiftX: 0.7}
+	views := phantom.AddNoise(mrcio.NewVolume(g.Width, 1, len(g.Angles)), 1, 1)
+	beads := &Beads{geometry: g, lines: make([][]voxel, 1)}
+	for i := range side * side {
+		beads.lines[0] = append(beads.lines[0], voxel{x: i % side, z: i / side, damping: damping})
+	}
+	beads.solveLine(t.Context(), 0, views, radians)
+	got := mrcio.NewVolume(side, 1, side)
+	beads.Restore(got, imageops.BoxOf(got))
+
+	var weights mat.Dense
+	weights.Kronecker(identity(len(g.Angles)), matrix(g.Width, g.Width, func(u, v int) float64 {
+		return radians * (sinc(math.Pi*float64(u-v))/2 - math.Pow(sinc(math.Pi*float64(u-v)/2), 2)/4) // the band-limited ramp
+	}))
+	laplacian := matrix(side*side, side*side, func(i, j int) float64 {
+		distance := math.Hypot(float64(i%side-j%side), float64(i/side-j/side))
+		return damping * float64(4*oneIf(distance == 0)-oneIf(distance == 1))
+	})
+	if off := errorAgainstDenseSolve(t, vector(got), denseProjector(t, g, 1), &weights, laplacian, views); !(off < 1e-3) {
+		t.Errorf("the beads are off by %g", off)
 	}
 }

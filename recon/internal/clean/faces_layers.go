@@ -12,22 +12,21 @@ import (
 	"github.com/unwedge/unwedge/mrcio"
 )
 
-// This file tests the layers outside a box on held-out views.
-//
-// At one frequency, a specimen that fills the box gives the views a known covariance C. With noise it is K = ratio C + I, and
-// K⁻¹ y holds what is left of each view once all the others have predicted it. If the box holds everything, those residuals
-// are noise. If it doesn't, they come into phase when they are back-projected into the layer that it lacks.
+// The layers outside a box are tested on held-out views. At one frequency, a specimen that fills the box gives the views y
+// a known covariance C, or K = ratio C + I with noise. K⁻¹ y then holds each view's residual after all the other views have
+// predicted it. If the box holds everything, those residuals are noise. If it doesn't, they come into phase when they are
+// back-projected into the missing layer.
 
 const (
-	kyBands       = 4    // each has its own ratio of signal to noise
-	fineFrequency = 0.25 // cycles a bin; it parts coarse detail from fine
+	kyBands       = 4    // bands of frequency along y, each with its own ratio of signal to noise
+	fineFrequency = 0.25 // cycles a bin, between coarse and fine detail
 )
 
-// layer is what held-out views say of one layer outside a box.
+// layer is the evidence of held-out views for one layer outside a box.
 type layer struct {
 	reach        float64 // pixels from the box's face to the layer's far side
 	significance float64 // of its detail, in standard errors
-	// The variance of its coarse and of its fine detail, as shares of the whole box's.
+	// These are the variances of its coarse and of its fine detail, as shares of the whole box's.
 	coarseShare, fineShare float64
 }
 
@@ -46,7 +45,7 @@ func (s *score) add(other score) {
 
 func (s score) share() float64 { return s.excess / max(s.response, math.SmallestNonzeroFloat32) }
 
-// layerScores are those of a layer's coarse and of its fine detail.
+// layerScores are the scores of a layer's coarse and of its fine detail.
 type layerScores [2]score
 
 // layering cuts half of a box, and the space beyond its face, into layers of about a bin.
@@ -57,7 +56,7 @@ type layering struct {
 
 // outerLayers tests the layers below and above a box, from its faces outwards, as far as half of the field's width.
 func (d *slabDetail) outerLayers(ctx context.Context, faces Faces) (below, above []layer, err error) {
-	pixelsABin := d.factor * math.Cos(d.xAxisTilt) // Heights in bins are square to the tilt axis.
+	pixelsABin := d.factor * math.Cos(d.xAxisTilt) // Heights in bins are perpendicular to the tilt axis.
 	half := faces.Thickness() / 2 / pixelsABin
 	l := layering{step: half / math.Ceil(half), inner: int(math.Ceil(half))}
 	l.outer = int(float64(d.stack.NX) / 2 / max(l.step, 0.5))
@@ -86,7 +85,8 @@ func (d *slabDetail) outerLayers(ctx context.Context, faces Faces) (below, above
 
 // scoreColumn scores the layers below the box and then those above it, at one frequency along x.
 func (d *slabDetail) scoreColumn(spectra *mrcio.Volume, column int, l layering) []layerScores {
-	kx, scores := d.frequency(column), make([]layerScores, 2*l.outer)
+	kx := d.frequency(column)
+	scores := make([]layerScores, 2*l.outer)
 	var views []int
 	var tangents []float64
 	for view, angle := range d.angles {
@@ -109,10 +109,13 @@ func (d *slabDetail) scoreColumn(spectra *mrcio.Volume, column int, l layering) 
 		if math.Hypot(kx, (float64(band)+0.5)/(2*kyBands)) > fineFrequency {
 			detail = 1
 		}
-		count, weight := float64(last-first), held.weight()
+		count := float64(last - first)
+		weight := held.weight()
 		for i := range l.outer {
 			cosines, sines := pairs.cosines.RawRowView(l.inner+i), pairs.sines.RawRowView(l.inner+i)
-			even, odd, expected := floats.Dot(cosines, held.real), floats.Dot(sines, held.imaginary), floats.Dot(cosines, held.expected)
+			even := floats.Dot(cosines, held.real)
+			odd := floats.Dot(sines, held.imaginary)
+			expected := floats.Dot(cosines, held.expected)
 			for side, energy := range [2]float64{even - odd, even + odd} {
 				scores[side*l.outer+i][detail].add(score{
 					excess:   count * weight * held.trust() * (energy - expected),
@@ -125,7 +128,7 @@ func (d *slabDetail) scoreColumn(spectra *mrcio.Volume, column int, l layering) 
 	return scores
 }
 
-// bandOf gathers some ky of a column, with a row for each view. The real parts come first, and then the imaginary ones.
+// bandOf gathers a range of ky from a column, with a row for each view. The real parts come first, and then the imaginary ones.
 func bandOf(spectra *mrcio.Volume, views []int, column, first, last int) *mat.Dense {
 	band := mat.NewDense(len(views), 2*(last-first), nil)
 	for row, view := range views {
@@ -145,14 +148,17 @@ type pairs struct {
 }
 
 func newPairs(tangents []float64, kx, width float64, l layering) pairs {
-	n, layers := len(tangents), l.inner+l.outer
+	n := len(tangents)
+	layers := l.inner + l.outer
 	p := pairs{n, mat.NewDense(layers, n*(n+1)/2, nil), mat.NewDense(layers, n*(n+1)/2, nil)}
-	overlaps, pair := windowOverlaps(), 0
+	overlaps := windowOverlaps()
+	pair := 0
 	for i := range n {
 		for j := range i + 1 {
 			slide := (tangents[i] - tangents[j]) * l.step // bins from one layer to the next
 			phase := math.Pi * kx * slide
-			value, turn := cmplx.Rect(sinc(phase), -phase), cmplx.Rect(1, -2*phase)
+			value := cmplx.Rect(sinc(phase), -phase)
+			turn := cmplx.Rect(1, -2*phase)
 			for layer := range layers {
 				// The further a layer is from the middle, the less of it both views have in their field.
 				apart := int(math.Abs(slide)*(float64(layer)+0.5)/width*float64(len(overlaps)) + 0.5)
@@ -176,10 +182,11 @@ func sinc(x float64) float64 {
 	return math.Sin(x) / x
 }
 
-// windowOverlaps is the correlation of [fieldWindow] with itself, at shifts from 0 to the field's width.
+// windowOverlaps returns the correlation of [fieldWindow] with itself, at shifts from 0 to the field's width.
 var windowOverlaps = sync.OnceValue(func() []float64 {
 	const samples = 1024
-	window, overlaps := make([]float64, samples), make([]float64, samples)
+	window := make([]float64, samples)
+	overlaps := make([]float64, samples)
 	for i := range window {
 		window[i] = fieldWindow((float64(i)+0.5)/samples - 0.5)
 	}
@@ -189,7 +196,7 @@ var windowOverlaps = sync.OnceValue(func() []float64 {
 	return overlaps
 })
 
-// boxCovariance is that of a specimen which evenly fills so many layers on each side of the middle.
+// boxCovariance returns the covariance for a specimen that evenly fills the given number of layers on each side of the middle.
 func (p pairs) boxCovariance(layers int) *mat.SymDense {
 	mean := make([]float64, p.views*(p.views+1)/2)
 	for layer := range layers {
@@ -204,7 +211,7 @@ func (p pairs) boxCovariance(layers int) *mat.SymDense {
 	return covariance
 }
 
-// lowerTriangle lists a function's values for the pairs of n views. Each pair of two views stands for its mirror image too.
+// lowerTriangle lists a function's values for the pairs of n views. A pair of different views counts twice, once for each order.
 func lowerTriangle(n int, value func(i, j int) float64) []float64 {
 	values := make([]float64, 0, n*(n+1)/2)
 	for i := range n {
@@ -237,15 +244,16 @@ func newBoxModel(covariance *mat.SymDense) (m boxModel, ok bool) {
 // residuals are the mean products of held-out residuals in units of the noise, in the order of [lowerTriangle].
 type residuals struct {
 	ratio           float64 // of signal to noise
-	noise           float64 // its variance, as a share of the spectra's
+	noise           float64 // the noise's variance, as a share of the spectra's
 	real, imaginary []float64
 	expected        []float64 // of the real parts, if the box holds everything
 }
 
-// weight is how much the band counts. It levels off, since a strong band is limited by the model's faults and not by its noise.
+// weight returns the band's weight. It levels off, since a strong band is limited by the model's errors and not by its noise.
 func (r residuals) weight() float64 { return r.ratio / (1 + r.ratio/2) }
 
-// trust falls from 1 to 0 with the noise. Without noise, the residuals show only the faults of the model and of interpolation.
+// trust returns a factor that falls from 1 to 0 as the noise vanishes. Without noise, the residuals show only
+// the errors of the model and of interpolation.
 func (r residuals) trust() float64 {
 	const leastNoise = 1e-2
 	return r.noise / (r.noise + leastNoise)
@@ -281,7 +289,8 @@ func (m *boxModel) likeliestLevels(powers []float64) (ratio, noise float64) {
 	const least, greatest, step = 1.0 / 64, 32, 1.2
 	best := math.Inf(1)
 	for trial := least; trial <= greatest; trial *= step {
-		mean, determinant := 0.0, 1.0
+		mean := 0.0
+		determinant := 1.0
 		for mode, power := range powers {
 			mean += power / (1 + trial*m.values[mode]) / float64(len(powers))
 			determinant *= 1 + trial*m.values[mode]

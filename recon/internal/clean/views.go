@@ -1,5 +1,7 @@
-// Package clean parts what the data say of the specimen from all else that they hold: occlusions,
-// offsets, gold beads and background. It keeps what must go back into a result.
+// Package clean separates the specimen from everything else in the views: occlusions, offsets, gold beads and background.
+//
+// [Screen] makes the [Views] that every method starts from. [FromViews] goes on to make the [Specimen] that the
+// network sees, and keeps the parts that must be put back into its result. [GrowFaces] tests whether a box holds the specimen.
 package clean
 
 import (
@@ -15,23 +17,22 @@ import (
 	"github.com/unwedge/unwedge/recon/internal/tomo"
 )
 
-// safeExponent bounds the views, as a power of two, so that sums of their squares
-// neither overflow nor vanish in float32.
+// safeExponent bounds the views' magnitude, as a power of two, so that sums of their squares neither overflow nor underflow in float32.
 const safeExponent = 24
 
-// Views are the views in use, as every method takes them.
+// Views are the views in use, in the form that every method takes.
 type Views struct {
-	// Views have their occlusions filled, and the ray model that suits them. The stack may be the series' own: never write to it.
+	// Views have their occlusions filled in, and the ray model that suits them. The stack may be the series' own, so never write to it.
 	tomo.Views
 	Beads *Beads
-	// CTF is undone by [FromViews], and Flipping is for the WBP. The stack itself stays as the microscope made it.
+	// CTF is the correction that [FromViews] makes, and Flipping is the one for the WBP. Neither changes the stack itself.
 	CTF, Flipping *ctf.Correction
 
-	erased     *Beads // out of the stack for good
+	erased     *Beads // the beads that were removed from the stack for good
 	exponent   int
 	layout     tomo.Layout
 	whole      *mrcio.Volume // the series' stack
-	field      tomo.Geometry // of a box as wide as the views
+	field      tomo.Geometry // the geometry of a box as wide as the views
 	occlusions *Occlusions
 	findings   tomo.SurveyFindings
 }
@@ -39,16 +40,17 @@ type Views struct {
 // BeadUse says what becomes of gold beads.
 type BeadUse int
 
-// The uses.
+// These are the uses of beads.
 const (
 	IgnoreBeads   BeadUse = iota
-	SetBeadsAside         // for the network, and put them back in its result
-	EraseBeads            // from the stack, so that no method sees them
+	SetBeadsAside         // hide them from the network, and put them back into its result
+	EraseBeads            // remove them from the stack, so that no method sees them
 )
 
-// Screen selects the views of a stack that are in use, fills their occlusions, and surveys the specimen's
-// shape. Beads would mislead the survey, so it finds them first, if asked to. Counts always show a slab.
-func Screen(ctx context.Context, pool *parallel.Pool, l tomo.Layout, stack *mrcio.Volume, fromCounts bool, beads BeadUse) (_ *Views, err error) {
+// Screen selects the views of a stack that are in use, fills in their occlusions, and surveys the specimen's shape. It finds the beads
+// first, if asked to, since they would mislead the survey. Views that were made from detector counts always show a slab.
+func Screen(ctx context.Context, pool *parallel.Pool, l tomo.Layout, stack *mrcio.Volume, fromCounts bool,
+	beads BeadUse) (_ *Views, err error) {
 	v := &Views{layout: l, whole: stack, field: l.Geometry}
 	v.Views = tomo.Views{Geometry: l.Geometry, Stack: l.Select(pool, stack)}
 	if exponent := largestExponent(v.Stack.Data); exponent < -safeExponent || exponent > safeExponent {
@@ -69,9 +71,12 @@ func Screen(ctx context.Context, pool *parallel.Pool, l tomo.Layout, stack *mrci
 		}
 	}
 	if beads == EraseBeads {
-		v.Stack, v.erased, v.Beads = v.Beads.Erased(v.Stack), v.Beads, nil
+		v.Stack = v.Beads.Erased(v.Stack)
+		v.erased = v.Beads
+		v.Beads = nil
 	}
-	v.field.NX, v.field.ShiftX = v.field.Width, 0
+	v.field.NX = v.field.Width
+	v.field.ShiftX = 0
 	if !fromCounts {
 		v.field.Rays = tomo.Box
 	}
@@ -83,10 +88,10 @@ func Screen(ctx context.Context, pool *parallel.Pool, l tomo.Layout, stack *mrci
 	return v, err
 }
 
-// BeadVoxels is how many voxels were taken for gold.
+// BeadVoxels returns how many voxels were identified as gold.
 func (v *Views) BeadVoxels() int { return cmp.Or(v.Beads, v.erased).Voxels() }
 
-// Exponent is the power of two that the views are divided by. It is 0 for nil.
+// Exponent returns the power of two by which the views were divided. It is 0 for nil Views.
 func (v *Views) Exponent() int {
 	if v == nil {
 		return 0
@@ -104,7 +109,7 @@ func (v *Views) Occluded() (occluded []evidence.OccludedView) {
 	return occluded
 }
 
-// Extent judges the box's thickness, if the survey cast doubt on it.
+// Extent tests the box's thickness, if the survey suggested that the specimen is cut off.
 func (v *Views) Extent(ctx context.Context, pool *parallel.Pool) (Extent, error) {
 	if !v.findings.CutOff {
 		return Extent{Agreement: 1}, nil
@@ -112,13 +117,14 @@ func (v *Views) Extent(ctx context.Context, pool *parallel.Pool) (Extent, error)
 	return FindExtent(ctx, pool, tomo.Views{Geometry: v.field, Stack: v.Stack}, v.occlusions)
 }
 
-// BackProject makes the WBP of the working volume.
-func (v *Views) BackProject(ctx context.Context, pool *parallel.Pool, filter tomo.Filter, progress parallel.Progress) (*mrcio.Volume, error) {
+// BackProject returns the WBP of the working volume.
+func (v *Views) BackProject(ctx context.Context, pool *parallel.Pool, filter tomo.Filter,
+	progress parallel.Progress) (*mrcio.Volume, error) {
 	stack := v.Stack
 	if v.layout.Resamples() {
 		stack = v.scaled(v.whole)
 	}
-	if v.layout.Resamples() && v.occlusions != nil { // They lie elsewhere in the views as recorded.
+	if v.layout.Resamples() && v.occlusions != nil { // They lie elsewhere in the views as recorded, so they are found again.
 		kept := withoutOcclusions(pool, tomo.SelectViews(stack, v.layout.Kept), v.Geometry.Angles)
 		stack = imageops.Copy(stack)
 		for i, view := range v.layout.Kept {
@@ -140,12 +146,14 @@ func (v *Views) BackProject(ctx context.Context, pool *parallel.Pool, filter tom
 	return volume, nil
 }
 
-// backProjectLayer flips the phases for the layer's depth, if it has a correction.
-func (v *Views) backProjectLayer(ctx context.Context, pool *parallel.Pool, stack *mrcio.Volume, layer ctf.Layer, filter tomo.Filter, progress parallel.Progress) (*mrcio.Volume, error) {
-	l, views := v.layout, v.layout.Kept
+// backProjectLayer returns the WBP of one layer in z. It flips the phases for that depth first, if the layer has a correction.
+func (v *Views) backProjectLayer(ctx context.Context, pool *parallel.Pool, stack *mrcio.Volume, layer ctf.Layer, filter tomo.Filter,
+	progress parallel.Progress) (*mrcio.Volume, error) {
+	l := v.layout
+	views := v.layout.Kept
 	l.Geometry = l.Geometry.Layer(layer.From, layer.To)
 	if l.Resamples() {
-		views = nil // The stack is whole.
+		views = nil // The stack holds the whole series.
 	}
 	if layer.Correction != nil {
 		stack = imageops.Copy(stack)
@@ -157,7 +165,7 @@ func (v *Views) backProjectLayer(ctx context.Context, pool *parallel.Pool, stack
 	if err != nil || v.erased == nil || !l.Resamples() {
 		return volume, err
 	}
-	// The beads are known only in the resampled views, so their own WBP is taken away.
+	// The beads are known only in the resampled views, so their WBP is made separately and subtracted.
 	stack = v.erased.Erased(imageops.BoxOf(v.Stack).NewVolume())
 	if err := layer.Flip(ctx, pool, stack, l.Kept); err != nil {
 		return nil, err
@@ -173,7 +181,7 @@ func (v *Views) hasBackground() bool {
 	return v.findings.CutOff || v.occlusions != nil || v.Geometry.Rays == tomo.Slab
 }
 
-// Image gives projections of a restored volume the contrast of some views of the series, in place.
+// Image applies the CTF to projections of a restored volume, in place, so that they compare with the listed views of the series.
 func (v *Views) Image(ctx context.Context, pool *parallel.Pool, projections *mrcio.Volume, views []int) error {
 	if v.hasBackground() {
 		return v.CTF.Image(ctx, pool, projections, views, SplitSigma)
@@ -181,7 +189,7 @@ func (v *Views) Image(ctx context.Context, pool *parallel.Pool, projections *mrc
 	return v.CTF.Image(ctx, pool, projections, views, 0)
 }
 
-// Others returns the views of another layout of the same series, treated as these were.
+// Others returns the views for another layout of the same series, screened in the same way as these.
 func (v *Views) Others(pool *parallel.Pool, l tomo.Layout) tomo.Views {
 	l.Geometry.Rays = v.Geometry.Rays
 	return tomo.Views{Geometry: l.Geometry, Stack: withoutOcclusions(pool, v.scaled(l.Select(pool, v.whole)), l.Geometry.Angles)}
@@ -191,7 +199,7 @@ func withoutOcclusions(pool *parallel.Pool, stack *mrcio.Volume, angles []float6
 	return FindOcclusions(pool, stack, angles).Filled(pool, stack)
 }
 
-// scaled returns a stack divided by 2^exponent: the stack itself, if that is 1.
+// scaled returns a stack divided by 2^exponent. It returns the stack itself if the exponent is 0.
 func (v *Views) scaled(stack *mrcio.Volume) *mrcio.Volume {
 	if v.exponent != 0 {
 		stack = imageops.Copy(stack)
@@ -201,7 +209,7 @@ func (v *Views) scaled(stack *mrcio.Volume) *mrcio.Volume {
 }
 
 func largestExponent(values []float32) int {
-	var largest uint32 // magnitudes order as their bits do
+	var largest uint32 // Magnitudes are in the same order as their bits.
 	for _, value := range values {
 		largest = max(largest, math.Float32bits(value)&^(1<<31))
 	}

@@ -13,7 +13,7 @@ import (
 	"github.com/unwedge/unwedge/recon/internal/tomo"
 )
 
-// Limits of the views on which a box is tested. They give the test about the same cost and sensitivity at any size.
+// These limit the views on which a box is tested. They give the test about the same cost and sensitivity at any size.
 const (
 	testedSide      = 72 // bins along the side of a square view
 	widestTested    = 96 // bins
@@ -23,7 +23,7 @@ const (
 	steepestTested  = 72 // degrees
 )
 
-// The frequencies along x that are tested.
+// These bound the frequencies along x that are tested.
 const (
 	lowestCycles     = 3    // across the field; below that lies shading
 	highestFrequency = 0.42 // cycles a bin
@@ -41,7 +41,8 @@ type slabDetail struct {
 // newSlabDetail returns nil for views that are too few or too small.
 func newSlabDetail(pool *parallel.Pool, views LevelledViews) *slabDetail {
 	const shadingSigma = 2 // bins
-	stack, tested := views.Stack, views.tested()
+	stack := views.Stack
+	tested := views.tested()
 	if len(tested) < fewestTested || stack.NX < narrowestTested {
 		return nil
 	}
@@ -56,9 +57,9 @@ func newSlabDetail(pool *parallel.Pool, views LevelledViews) *slabDetail {
 	pool.For(len(tested), func(_, i int) {
 		d.angles[i] = views.Angles[tested[i]] * math.Pi / 180
 		levels := tentBinned(imageops.ViewOf(stack, tested[i]), factor)
-		open := extreme(imageops.ViewOf(weights, tested[i]), -1, 1) // The bins at a border's edge are partly filled.
-		for bin, shade := range smoothed(levels, open, shadingSigma).Pixels {
-			d.stack.Section(i)[bin] = open.Pixels[bin] * (levels.Pixels[bin] - shade)
+		visible := eroded(imageops.ViewOf(weights, tested[i])) // The bins at a border's edge are partly filled.
+		for bin, shade := range smoothed(levels, visible, shadingSigma).Pixels {
+			d.stack.Section(i)[bin] = visible.Pixels[bin] * (levels.Pixels[bin] - shade)
 		}
 	})
 	normalise(d.stack)
@@ -86,12 +87,13 @@ func (v LevelledViews) tested() (tested []int) {
 func tentBinned(view imageops.Image, factor int) imageops.Image {
 	nx, ny := binCount(view.Width, factor), binCount(view.Height, factor)
 	left, top := overhang(view.Width, factor), overhang(view.Height, factor)
-	binned, line := imageops.NewImage(nx, ny), make([]float32, view.Width)
+	binned := imageops.NewImage(nx, ny)
+	line := make([]float32, view.Width)
 	for y := range ny {
 		first, last := max(0, y*factor-top), min(view.Height, (y+1)*factor-top)
 		clear(line)
 		for row := first; row < last; row++ {
-			imageops.AddScaled(line, 1/float32(last-first), view.Pixels[row*view.Width:][:view.Width])
+			imageops.AddScaled(line, 1/float32(last-first), view.Row(row))
 		}
 		for x := range nx {
 			centre := float64(x*factor-left) + float64(factor-1)/2
@@ -107,19 +109,19 @@ func tentBinned(view imageops.Image, factor int) imageops.Image {
 	return binned
 }
 
-// fieldWindow fades the field towards its sides. A place is a share of the field's width, from its centre.
+// fieldWindow returns a weight that fades the field towards its sides. The place is measured from the centre, as a share of the width.
 func fieldWindow(place float64) float64 {
 	const fade = 0.2
 	t := min(max((0.5-math.Abs(place))/fade, 0), 1)
 	return t * t * (3 - 2*t)
 }
 
-// frequency is that of a column of the spectra, in cycles a bin along the specimen's x.
+// frequency returns the frequency of a column of the spectra, in cycles a bin along the specimen's x.
 func (d *slabDetail) frequency(column int) float64 {
 	return float64(lowestCycles+column) / float64(d.stack.NX)
 }
 
-// spectra transforms each view as it lies on a plane of the box, which is so many bins above the tilt axis.
+// spectra transforms each view as it lies on a plane of the box, at a height in bins above the tilt axis.
 // Detail in that plane is then the same in all views, and detail z above it has its phase turned by 2π kx z tan θ.
 // The result is [view][ky][kx], with the real and the imaginary part side by side, and has a deviation of 1.
 func (d *slabDetail) spectra(ctx context.Context, height float64) (*mrcio.Volume, error) {
@@ -131,7 +133,8 @@ func (d *slabDetail) spectra(ctx context.Context, height float64) (*mrcio.Volume
 		wave := func(column int, u float64) complex64 {
 			return complex64(cmplx.Rect(1, -2*math.Pi*d.frequency(column)*u/cos))
 		}
-		waves, sums := make([]float32, 0, 2*columns*width), make([]float32, 2*columns)
+		waves := make([]float32, 0, 2*columns*width)
+		sums := make([]float32, 2*columns)
 		for x := range width {
 			for column := range columns {
 				value := wave(column, float64(x)-float64(width-1)/2)

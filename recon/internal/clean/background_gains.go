@@ -10,20 +10,22 @@ import (
 	"github.com/unwedge/unwedge/recon/internal/tomo"
 )
 
-// factors gives what each view is multiplied by, to have the contrast that the other views predict. It is 1
-// unless a view is clearly off. A faint view is raised only if its noise is as faint; otherwise it counts less.
+// factors returns the factor that gives each view the contrast that the other views predict. It is 1 unless the view's gain is
+// clearly wrong. A faint view is amplified only if its noise is equally faint; otherwise it is weighted down.
 func (v *binnedViews) factors(ctx context.Context, d depth) ([]float64, error) {
 	const rounds, neighbours = 4, 3
-	detail, order := v.detail(), tomo.ByAngle(v.box.Angles)
+	detail := v.detail()
+	order := tomo.ByAngle(v.box.Angles)
 	gains := slices.Repeat([]float64{1}, len(order))
 	for range rounds {
 		predicted, err := v.predict(ctx, detail, d)
 		if err != nil {
 			return nil, err
 		}
-		offs, changed := clearlyOff(detail, predicted, order), false
+		offs := gainErrors(detail, predicted, order)
+		changed := false
 		for place, off := range offs {
-			// A view that is off makes its neighbours seem off the other way, so only the worst of them changes.
+			// A wrong gain makes its neighbours seem wrong in the other direction, so only the worst of them is changed.
 			near := offs[max(0, place-1):min(len(offs), place+2)]
 			if off == 0 || math.Abs(off) < max(slices.Max(near), -slices.Min(near)) {
 				continue
@@ -49,19 +51,22 @@ func (v *binnedViews) factors(ctx context.Context, d depth) ([]float64, error) {
 	return factors, nil
 }
 
-// clearlyOff gives the logarithm of each view's gain over its prediction, in order of angle, or 0 where that could be chance.
-func clearlyOff(detail, predicted *mrcio.Volume, order []int) []float64 {
+// gainErrors returns the logarithm of each view's gain relative to its prediction, in order of angle. It is 0
+// where noise could explain the difference.
+func gainErrors(detail, predicted *mrcio.Volume, order []int) []float64 {
 	const standardErrors, least, most = 4, 0.12, math.Ln2
 	gains, errors := make([]float32, len(order)), make([]float64, len(order))
 	for place, view := range order {
 		own, other := detail.Section(view), predicted.Section(view)
 		energy := max(imageops.Energy(other), math.SmallestNonzeroFloat32)
 		gain := imageops.Dot(own, other) / energy
-		gains[place], errors[place] = float32(gain), math.Sqrt(2*max(0, imageops.Energy(own)/energy-gain*gain)/float64(len(own)))
+		gains[place] = float32(gain)
+		errors[place] = math.Sqrt(2 * max(0, imageops.Energy(own)/energy-gain*gain) / float64(len(own)))
 	}
-	usual, offs := float64(quantile(gains, 0.5)), make([]float64, len(order))
+	usual := float64(quantile(gains, 0.5))
+	offs := make([]float64, len(order))
 	for place, gain := range gains {
-		// The outermost views are extrapolated to, which makes any prediction too faint.
+		// The predictions of the outermost views are extrapolations, which are always too faint.
 		if place == 0 || place == len(order)-1 {
 			gain = min(gain, max(float32(usual), gain/1.4))
 		}

@@ -11,16 +11,16 @@ import (
 
 const (
 	fitSteps     = 30
-	leastDamping = 0.01 // beside a gain of about 1 for what was measured
+	leastDamping = 0.01 // relative to a gain of about 1 for the measured frequencies
 )
 
-// tap is what a voxel of a line adds to a pixel of a view.
+// tap is the weight with which a voxel of a line adds to a pixel of a view.
 type tap struct {
 	voxel, pixel int
 	weight       float64
 }
 
-// taps are those of Joseph's projector, in order of pixel.
+// taps returns the taps of Joseph's projector for a line's voxels, in order of pixel.
 func (b *Beads) taps(y, view int) (taps []tap) {
 	g := b.geometry
 	start, stepX, stepZ := g.Line(view)
@@ -33,17 +33,6 @@ func (b *Beads) taps(y, view int) (taps []tap) {
 	}
 	slices.SortStableFunc(taps, func(a, b tap) int { return a.pixel - b.pixel })
 	return taps
-}
-
-// ramp is the ramp filter's kernel.
-func ramp(distance int) float64 {
-	switch {
-	case distance == 0:
-		return 0.25
-	case distance%2 == 0:
-		return 0
-	}
-	return -1 / (math.Pi * math.Pi * float64(distance*distance))
 }
 
 // pixelValue is a sample of a view's line.
@@ -59,7 +48,7 @@ func addBackProjection(voxels []float32, taps []tap, line []pixelValue, radians 
 		if t.pixel != pixel {
 			pixel, filtered = t.pixel, 0
 			for _, sample := range line {
-				filtered += ramp(sample.pixel-pixel) * sample.value
+				filtered += tomo.RampKernel(sample.pixel-pixel) * sample.value
 			}
 		}
 		voxels[t.voxel] += float32(radians * t.weight * filtered)
@@ -78,7 +67,8 @@ func project(voxels []float32, taps []tap) (line []pixelValue) {
 
 // neighboursOf gives each voxel's four neighbours in its line, or -1 for those that are no part of a bead.
 func neighboursOf(voxels []voxel) [][4]int {
-	indices, neighbours := map[[2]int]int{}, make([][4]int, len(voxels))
+	indices := map[[2]int]int{}
+	neighbours := make([][4]int, len(voxels))
 	for i, v := range voxels {
 		indices[[2]int{v.x, v.z}] = i + 1
 	}
@@ -90,8 +80,8 @@ func neighboursOf(voxels []voxel) [][4]int {
 	return neighbours
 }
 
-// roughen sets dst to the gradient of a penalty on steps between neighbours. With no such penalty,
-// the fit would explain noise, and whatever lies beside a bead, by alternating black and white voxels.
+// roughen sets dst to the gradient of a penalty on steps between neighbours. Without that penalty, the fit would
+// explain noise and the specimen beside a bead by alternating black and white voxels.
 func roughen(dst, values []float32, voxels []voxel, neighbours [][4]int) {
 	for i, v := range voxels {
 		dst[i] = 0
@@ -105,8 +95,8 @@ func roughen(dst, values []float32, voxels []voxel, neighbours [][4]int) {
 	}
 }
 
-// solveLine sets the values of a line's voxels by conjugate gradients. The squared
-// error is ramp-weighted, so the specimen before and behind a bead doesn't count towards it.
+// solveLine fits the values of a line's voxels to the views. The squared error is weighted by the ramp filter,
+// so that the specimen in front of a bead and behind it hardly counts.
 func (b *Beads) solveLine(ctx context.Context, y int, stack *mrcio.Volume, radians float64) {
 	voxels := b.lines[y]
 	taps := make([][]tap, stack.NZ)

@@ -12,37 +12,36 @@ import (
 	"github.com/unwedge/unwedge/recon/internal/tomo"
 )
 
-// This file finds fiducial beads, so that they can be taken out of the views and
-// put back into the result. Left in, their streaks outweigh the specimen round them.
-
 const (
-	// contrast is how many times the WBP's 99th percentile a bead exceeds. Noise and protein stay under half of it.
+	// A bead's voxels exceed the WBP's 99th percentile by the factor contrast. Noise and protein stay under half of that.
 	contrast = 4
-	// leastPeaks is how many such voxels lie together in a bead. Fewer are only the tip of something else.
+	// leastPeaks is how many such voxels must lie together to make a bead. Fewer are only the tip of something else.
 	leastPeaks = 3
-	// maxShare of a volume can be beads. More is the specimen itself.
+	// maxShare is the greatest share of a volume that can be beads. Anything larger is the specimen itself.
 	maxShare = 0.02
 )
 
-// voxel is a part of a bead, in a line of y.
+// voxel is one voxel of a bead, within a line of y.
 type voxel struct {
 	x, z  int
 	value float64
-	// damping keeps the value near its neighbours', the more as the voxel stands out less from the specimen around it.
+	// damping keeps the value near those of its neighbours. It is stronger where the bead stands out less from the specimen.
 	damping float64
 }
 
-// Beads is a sparse volume. Nil has none.
+// Beads is a sparse volume of gold beads. They are taken out of the views and put back into the result, since
+// their streaks would outweigh the specimen round them. A nil Beads has no beads.
 type Beads struct {
 	geometry         tomo.Geometry
-	marginX, marginZ int       // by which it exceeds the box on each side
+	marginX, marginZ int       // by which the geometry exceeds the box on each side
 	lines            [][]voxel // for each y
 }
 
-// FindBeads returns the beads that centred views show, or nil. Beads beside, above and below a slab's box streak it
-// too, so it looks there if the box has some, or if they are expected.
+// FindBeads returns the beads that centred views show, or nil. Beads beside, above and below a slab's box streak
+// it too. So it also looks there, if the box has beads or if beads are expected.
 func FindBeads(ctx context.Context, pool *parallel.Pool, views tomo.Views, measured tomo.TiltRange, expected bool) (*Beads, error) {
-	box, height := views.Geometry, views.Stack.NY
+	box := views.Geometry
+	height := views.Stack.NY
 	peaks, level, err := findPeaks(ctx, pool, views, measured, 0)
 	if err != nil || level == 0 {
 		return nil, err
@@ -73,37 +72,34 @@ func FindBeads(ctx context.Context, pool *parallel.Pool, views tomo.Views, measu
 	return b, ctx.Err()
 }
 
-// surroundings reach as far round a box as a bead's streaks are strong.
+// surroundings returns a box that reaches as far beyond the given one as a bead's streaks are strong.
 func surroundings(box tomo.Geometry) tomo.Geometry {
 	box.NX, box.NZ = box.NX+2*min(box.NZ/2, box.Width/2), box.NZ+2*(box.NZ/4)
 	return box
 }
 
-func volumeOf(views tomo.Views) imageops.Box {
-	return imageops.Box{Size: [3]int{views.Geometry.NZ, views.Stack.NY, views.Geometry.NX}}
-}
-
-// supportOf gives the voxels of beads, each with the highest peak beside it.
+// supportOf returns the voxels of beads, each with the height of the highest peak beside it.
 func supportOf(peaks map[[3]int]float64, level float64, views tomo.Views) map[[3]int]float64 {
 	if len(peaks) == 0 {
 		return nil
 	}
-	// All beads have one sign. Peaks of the other are their side lobes.
+	// All beads have the same sign. Peaks of the other sign are their side lobes.
 	sign := math.Copysign(1, slices.Max(slices.Collect(maps.Values(peaks)))+slices.Min(slices.Collect(maps.Values(peaks))))
-	support, whole := map[[3]int]float64{}, volumeOf(views)
+	support := map[[3]int]float64{}
+	whole := views.Box()
 	for at, value := range peaks {
 		var around [][3]int
-		company := 0
+		nearPeaks := 0
 		for i := range 27 {
 			near := imageops.Box{Min: [3]int{at[0] + i/9 - 1, at[1] + i/3%3 - 1, at[2] + i%3 - 1}, Size: [3]int{1, 1, 1}}
 			if near.Within(whole) == near {
 				around = append(around, near.Min)
 			}
 			if sign*peaks[near.Min] > contrast*level {
-				company++
+				nearPeaks++
 			}
 		}
-		if sign*value <= contrast*level || company < leastPeaks {
+		if sign*value <= contrast*level || nearPeaks < leastPeaks {
 			continue
 		}
 		for _, near := range around {
@@ -113,11 +109,14 @@ func supportOf(peaks map[[3]int]float64, level float64, views tomo.Views) map[[3
 	return support
 }
 
-// findPeaks returns the voxels, by z, y and x, that stand out from a level, and that level. For 0 it takes the highest
-// band's 99th percentile. With a level given, it makes up for the views that don't see a voxel.
-func findPeaks(ctx context.Context, pool *parallel.Pool, views tomo.Views, measured tomo.TiltRange, level float64) (peaks map[[3]int]float64, highest float64, err error) {
-	plan, whole := tomo.NewWBP(pool, views.Geometry, tomo.HammingFilter, measured), volumeOf(views)
-	peaks, highest = map[[3]int]float64{}, level
+// findPeaks returns the voxels of a WBP that stand out from a level, indexed by z, y and x, and also returns that level. If the level is 0,
+// it takes the highest 99th percentile of any band. Otherwise it also amplifies the voxels that only some views see.
+func findPeaks(ctx context.Context, pool *parallel.Pool, views tomo.Views, measured tomo.TiltRange,
+	level float64) (peaks map[[3]int]float64, highest float64, err error) {
+	wbp := tomo.NewWBP(pool, views.Geometry, tomo.HammingFilter, measured)
+	whole := views.Box()
+	peaks = map[[3]int]float64{}
+	highest = level
 	gains := slices.Repeat([]float32{1}, whole.Size[0]*whole.Size[2])
 	if level > 0 {
 		gains = unseenGains(views.Geometry)
@@ -127,7 +126,7 @@ func findPeaks(ctx context.Context, pool *parallel.Pool, views tomo.Views, measu
 		box := whole
 		box.Min[1] = index * whole.Size[1] / bands
 		box.Size[1] = (index+1)*whole.Size[1]/bands - box.Min[1]
-		image, err := plan.Reconstruct(ctx, views.Of(box).Stack, nil)
+		image, err := wbp.Reconstruct(ctx, views.Of(box).Stack, nil)
 		if err != nil {
 			return nil, 0, err
 		}
@@ -147,17 +146,18 @@ func findPeaks(ctx context.Context, pool *parallel.Pool, views tomo.Views, measu
 	return peaks, highest, nil
 }
 
-// highPercentile is the 99th of the magnitudes.
+// highPercentile returns the 99th percentile of the magnitudes, from a sample of the values.
 func highPercentile(values []float32) float64 {
-	var sizes []float64
+	var sizes []float32
 	for i := 0; i < len(values); i += len(values)/100_000*2 + 1 {
-		sizes = append(sizes, math.Abs(float64(values[i])))
+		sizes = append(sizes, max(values[i], -values[i]))
 	}
 	slices.Sort(sizes)
-	return sizes[len(sizes)*99/100]
+	return float64(sizes[len(sizes)*99/100])
 }
 
-// unseenGains gives, for each z and x, all views over those that see it. That is bounded, since fewer views leave more noise.
+// unseenGains returns, for each z and x, the number of views over the number that see the voxel. It is bounded,
+// since fewer views leave more noise.
 func unseenGains(g tomo.Geometry) []float32 {
 	const most = 2.5
 	gains := make([]float32, g.NZ*g.NX)
@@ -175,7 +175,7 @@ func unseenGains(g tomo.Geometry) []float32 {
 	return gains
 }
 
-// Voxels is how many voxels the beads cover.
+// Voxels returns how many voxels the beads cover.
 func (b *Beads) Voxels() (count int) {
 	for y := 0; b != nil && y < len(b.lines); y++ {
 		count += len(b.lines[y])
@@ -183,7 +183,7 @@ func (b *Beads) Voxels() (count int) {
 	return count
 }
 
-// Erased returns the views that the beads were found in, without them: the stack itself, if there are none.
+// Erased returns the views with the beads' projection subtracted. It returns the stack itself if there are no beads.
 func (b *Beads) Erased(stack *mrcio.Volume) *mrcio.Volume {
 	if b == nil {
 		return stack
