@@ -16,7 +16,7 @@ const (
 	searchedVoxels = 4 << 20
 	// DetailSigma is the σ, in pixels, of the Gaussian that separates detail from coarse density when views are compared.
 	DetailSigma = 12
-	// SplitSigma is the σ, in pixels, of the coarse part that is kept from the network. It is large because the
+	// SplitSigma is the σ, in pixels, of the coarse part that is withheld from the network. It is large because the
 	// network needs the density of a whole vesicle to tell where the vesicle ends.
 	SplitSigma = 48.0
 )

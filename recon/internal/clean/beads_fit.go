@@ -65,7 +65,7 @@ func project(voxels []float32, taps []tap) (line []pixelValue) {
 	return line
 }
 
-// neighboursOf gives each voxel's four neighbours in its line, or -1 for those that are no part of a bead.
+// neighboursOf returns the indices of each voxel's four neighbours in its line, or -1 for those outside the beads.
 func neighboursOf(voxels []voxel) [][4]int {
 	indices := map[[2]int]int{}
 	neighbours := make([][4]int, len(voxels))

@@ -43,8 +43,8 @@ func (c *Correction) Image(ctx context.Context, pool *parallel.Pool, stack *mrci
 	})
 }
 
-// restoring is the gain of Restore. It divides by the mean CTF as if that were exact. Damping further for the doubt would weaken the
-// fine noise, from which the network judges the coarse noise. The network would then take coarse noise for specimen.
+// restoring is the gain of Restore. It divides by the mean CTF as if that were exact. Damping further for an uncertain defocus would weaken
+// the fine noise, from which the network judges the coarse noise. The network would then take coarse noise for specimen.
 func (c *Correction) restoring(phase, _ float64) float64 {
 	mean, _ := c.moments(phase)
 	return wiener(mean, mean*mean, phase)
@@ -80,7 +80,7 @@ func (t *Transfer) RestoreVolume(ctx context.Context, pool *parallel.Pool, volum
 	})
 }
 
-// moments returns the mean of the CTF and of its square, over the defoci that the doubt allows.
+// moments returns the mean of the CTF and of its square, averaged over the error of the defocus.
 func (c *Correction) moments(phase float64) (mean, power float64) {
 	sin := math.Sin(phase)
 	if c.Doubt == 0 {

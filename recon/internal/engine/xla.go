@@ -12,7 +12,7 @@ import (
 	"github.com/gomlx/gomlx/backends/xla"
 )
 
-// Otherwise GoMLX would download a missing plugin.
+// GoMLX must not download a missing plugin, which it does by default.
 func init() { xla.EnableAutoInstall(false) }
 
 // findXLAPlugin returns a plugin's file. GoMLX's own search won't do: it opens every plugin that it meets,

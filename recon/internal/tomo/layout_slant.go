@@ -79,10 +79,8 @@ func (s Slant) fillTaps(taps []simd.Tap, z, ny, nz int) {
 	}
 }
 
-// cubic gives the Catmull-Rom weights of the four samples round a position.
+// cubic returns the first of the four samples round a position, and their Catmull-Rom weights.
 func cubic(position float64) (first int, weights [4]float32) {
 	whole := math.Floor(position)
-	t := float32(position - whole)
-	r := 1 - t
-	return int(whole) - 1, [4]float32{-t * r * r / 2, 1 + t*t*(3*t-5)/2, 1 + r*r*(3*r-5)/2, -r * t * t / 2}
+	return int(whole) - 1, imageops.CubicWeights(float32(position - whole))
 }
