@@ -15,25 +15,19 @@ func WriteTransforms(path string, transforms []Transform) error {
 	for _, t := range transforms {
 		t.print(&text)
 	}
-	return writeText(path, &text)
+	return safefile.WriteBytes(path, text.Bytes())
 }
 
 func (t Transform) print(w io.Writer) {
 	fmt.Fprintf(w, "%12.7f%12.7f%12.7f%12.7f%12.3f%12.3f\n", t.A[0][0], t.A[0][1], t.A[1][0], t.A[1][1], t.D[0], t.D[1])
 }
 
-func writeText(path string, text io.WriterTo) error {
-	return safefile.Write(path, func(w io.Writer) error {
-		_, err := text.WriteTo(w)
-		return err
-	})
-}
-
 // WriteLocalAlignment saves the LOCALFILE of IMOD's tilt.com, without local X-axis tilts and z factors.
 func WriteLocalAlignment(path string, local *LocalAlignment) error {
 	const anglesALine = 10
 	var text bytes.Buffer
-	fmt.Fprintf(&text, "%d %d %.0f %.0f %.0f %.0f 0 %g 0\n", local.Count[0], local.Count[1], local.Start[0], local.Start[1], local.Step[0], local.Step[1], float32(local.PixelSize))
+	fmt.Fprintf(&text, "%d %d %.0f %.0f %.0f %.0f 0 %g 0\n",
+		local.Count[0], local.Count[1], local.Start[0], local.Start[1], local.Step[0], local.Step[1], float32(local.PixelSize))
 	for _, patch := range local.Patches {
 		for i, view := range patch {
 			fmt.Fprintf(&text, "%7.2f", view.Tilt)
@@ -45,10 +39,10 @@ func WriteLocalAlignment(path string, local *LocalAlignment) error {
 			view.Transform.print(&text)
 		}
 	}
-	return writeText(path, &text)
+	return safefile.WriteBytes(path, text.Bytes())
 }
 
-// PlainName replaces the characters of a file's name that would be obeyed in a command file.
+// PlainName replaces those characters of a file's name that IMOD would interpret in a command file.
 func PlainName(name string) string {
 	return strings.Map(func(r rune) rune {
 		if r < ' ' || strings.ContainsRune("\x7f$`'\"\\#", r) {
@@ -58,8 +52,8 @@ func PlainName(name string) string {
 	}, name)
 }
 
-// WriteTiltCom saves a command file for IMOD's tilt, which makes output. Of com it
-// takes the names, the size, the positioning and the excluded views.
+// WriteTiltCom saves a command file for IMOD's tilt, which writes its tomogram to output. It uses com's file names, size, positioning
+// and excluded views.
 func WriteTiltCom(path string, com *TiltCom, output string) error {
 	var text bytes.Buffer
 	entry := func(format string, args ...any) { fmt.Fprintf(&text, format+"\n", args...) }
@@ -84,7 +78,7 @@ func WriteTiltCom(path string, com *TiltCom, output string) error {
 		entry("EXCLUDELIST2 %s", strings.Join(numbers, ","))
 	}
 	entry("RADIAL 0.35 0.035\nPERPENDICULAR\nMODE 2\nAdjustOrigin")
-	return writeText(path, &text)
+	return safefile.WriteBytes(path, text.Bytes())
 }
 
 // WriteNewstCom saves a command file for IMOD's newstack, which aligns a stack by an .xf file and so makes the input of a tilt.com.
@@ -98,5 +92,5 @@ func WriteNewstCom(path, stack, transforms string, com *TiltCom) error {
 	fmt.Fprintf(&text, "SizeToOutputInXandY %d,%d\n", com.FullImage[0], com.FullImage[1])
 	fmt.Fprintln(&text, "TaperAtFill 1,0")
 	fmt.Fprintln(&text, "AdjustOrigin")
-	return writeText(path, &text)
+	return safefile.WriteBytes(path, text.Bytes())
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"math"
 	"regexp"
 	"slices"
@@ -22,13 +21,13 @@ func ReadAngles(path string) ([]float64, error) {
 	return tilts.Angles, err
 }
 
-// Tilts is a list of tilt angles, with what some lists add. Each slice is in stack order.
+// Tilts is a list of tilt angles, with the order and doses that some lists also give. Each slice is in stack order.
 type Tilts struct {
 	Angles []float64 // degrees
 	Order  []int     // each view's place in the acquisition, from 0; nil if unknown
 	Doses  []float64 // each view's own dose in e/Å²; nil if unknown
-	// PriorDoses has the dose before each view, that of views which the list lacks included.
-	// It is nil if only Order and Doses can tell.
+	// PriorDoses is the dose received before each view, including that of views which were removed from the list.
+	// It is nil if it follows from Order and Doses.
 	PriorDoses []float64
 }
 
@@ -63,17 +62,20 @@ func parseTilts(raw []byte) (Tilts, error) {
 		return Tilts{}, err
 	}
 	tilts := Tilts{Angles: angles}
-	// The further columns are used only if they are whole.
+	// The further columns are used only if every row has them.
 	if places, err := columnOf(rows, columns.order); err == nil && isOrderWithGaps(places) {
 		tilts.Order = ranks(places)
 		if doses, err := columnOf(rows, columns.dose); err == nil && slices.Min(doses) > 0 {
-			tilts.Doses, tilts.PriorDoses = doses, priorDoses(places, doses)
+			tilts.Doses = doses
+			if !isAcquisitionOrder(places) {
+				tilts.PriorDoses = priorDoses(places, doses, min(1, slices.Min(places)))
+			}
 		}
 	}
 	return tilts, nil
 }
 
-// tiltColumns says which column holds what, from 0.
+// tiltColumns holds the index of each column, from 0.
 type tiltColumns struct{ angle, order, dose int }
 
 var (
@@ -82,8 +84,8 @@ var (
 	doseTitle  = regexp.MustCompile(`(?i)^(exposure[ _]?)?dose\b`)
 )
 
-// findTiltColumns goes by a spreadsheet's title row. With none, the angles are in the first
-// column that doesn't merely count the rows, and order and dose follow, as in AreTomo's list.
+// findTiltColumns returns the rows of an angle list and the meaning of its columns. It uses a title row if there is one. Otherwise the
+// angles are in the first column that doesn't just number the rows, and order and dose follow, as in AreTomo's list.
 func findTiltColumns(lines []textLine) ([]tableRow, tiltColumns, error) {
 	const mostTitles = 64
 	for i, line := range lines[:min(len(lines), mostTitles)] {
@@ -96,7 +98,8 @@ func findTiltColumns(lines []textLine) ([]tableRow, tiltColumns, error) {
 				continue
 			}
 			rows, err := splitRows(withoutEmptyRows(lines[i+1:]))
-			if err != nil || len(rows) < 2 || !slices.ContainsFunc(rows, func(row tableRow) bool { return len(row.fields) == len(titles) }) {
+			fitsTitles := func(row tableRow) bool { return len(row.fields) == len(titles) }
+			if err != nil || len(rows) < 2 || !slices.ContainsFunc(rows, fitsTitles) {
 				continue
 			}
 			// A row of units may follow the titles.
@@ -119,8 +122,8 @@ func findTiltColumns(lines []textLine) ([]tableRow, tiltColumns, error) {
 	return rows, tiltColumns{0, 1, 2}, err
 }
 
-// titleReadings splits a line, or a comment, in each way that titles may be parted. Spaces come
-// last, since a title may hold them, and then "Tilt angle" is one title.
+// titleReadings splits a line, or a comment, at each delimiter that titles may have. It tries spaces last, since a title may contain
+// them, and even then keeps "Tilt angle" as one title.
 func titleReadings(line textLine) [][]string {
 	text := line.padded
 	if line.text == "" {
@@ -139,25 +142,24 @@ func titleReadings(line textLine) [][]string {
 
 var (
 	spacedAngleTitle = regexp.MustCompile(`(?i)tilt +angles?( +\(\w*\))?`)
-	// plainWord tells a sentence from a row of titles.
+	// plainWord matches words that occur in a sentence, but not in a row of titles.
 	plainWord = regexp.MustCompile(`(?i)^(of|the|for|in|from|and|refined|raw|nominal)$`)
 )
 
-// isOrderWithGaps tells places in an acquisition, of which a minority of the views may have been removed.
+// isOrderWithGaps reports whether the values are places in an acquisition from which fewer than half of the views were removed.
 func isOrderWithGaps(places []float64) bool {
 	sorted := slices.Compact(slices.Sorted(slices.Values(places)))
 	return len(sorted) == len(places) && sorted[len(sorted)-1] < float64(2*len(places)) &&
 		!slices.ContainsFunc(places, func(place float64) bool { return asSection(place) < 0 })
 }
 
-// priorDoses gives each removed view the mean dose. It returns nil if none was removed.
-func priorDoses(places, doses []float64) []float64 {
-	if isAcquisitionOrder(places) {
-		return nil
-	}
-	first, usual := min(1, slices.Min(places)), floats.Sum(doses)/float64(len(doses))
-	order, prior := make([]int, len(places)), make([]float64, len(places))
+// priorDoses returns the dose before each view, given its place in an acquisition that starts at the place first.
+// A view that is missing from the places is taken to have had the mean dose.
+func priorDoses(places, doses []float64, first float64) []float64 {
+	usual := floats.Sum(doses) / float64(len(doses))
+	order := make([]int, len(places))
 	floats.ArgsortStable(slices.Clone(places), order)
+	prior := make([]float64, len(places))
 	listed := 0.0
 	for rank, view := range order {
 		prior[view] = listed + usual*(places[view]-first-float64(rank))
@@ -166,7 +168,7 @@ func priorDoses(places, doses []float64) []float64 {
 	return prior
 }
 
-// isAcquisitionOrder tells whether the values are 0 to n-1 or 1 to n, in any order.
+// isAcquisitionOrder reports whether the values are 0 to n-1 or 1 to n, in any order.
 func isAcquisitionOrder(values []float64) bool {
 	places := make([]int, len(values))
 	for i, value := range values {
@@ -175,9 +177,10 @@ func isAcquisitionOrder(values []float64) bool {
 	return namesEachOnce(places) || namesEachOnce(minus(places, 1))
 }
 
-// ranks gives each key its place, from 0, in rising order.
+// ranks returns each key's place, from 0, in rising order.
 func ranks(keys []float64) []int {
-	sorted, places := make([]int, len(keys)), make([]int, len(keys))
+	sorted := make([]int, len(keys))
+	places := make([]int, len(keys))
 	floats.ArgsortStable(slices.Clone(keys), sorted)
 	for place, index := range sorted {
 		places[index] = place
@@ -187,12 +190,9 @@ func ranks(keys []float64) []int {
 
 // WriteAngles saves tilt angles in degrees, one a line, replacing path atomically.
 func WriteAngles(path string, angles []float64) error {
-	return safefile.Write(path, func(w io.Writer) error {
-		for _, angle := range angles {
-			if _, err := fmt.Fprintf(w, "%.4f\n", angle); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
+	var text []byte
+	for _, angle := range angles {
+		text = fmt.Appendf(text, "%.4f\n", angle)
+	}
+	return safefile.WriteBytes(path, text)
 }

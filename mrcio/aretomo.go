@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// maxSections limits the views that a sidecar may speak of.
+// maxSections limits the number of views in a sidecar.
 const maxSections = 1 << 16
 
 // AreTomo is an .aln file, with one entry for each section of the raw stack.
@@ -22,7 +22,7 @@ type AreTomo struct {
 	// Local holds the patches of each section, none for a dark one. It is nil if there is no local alignment.
 	Local [][]PatchShift
 
-	patches int // as NumPatches says
+	patches int // the value of NumPatches
 }
 
 // ReadAreTomo reads AreTomo's .aln file.
@@ -32,7 +32,7 @@ func ReadAreTomo(path string) (*AreTomo, error) {
 
 // darkFrame is a "# DarkFrame" line.
 type darkFrame struct {
-	index, section int // from 0 in order of angle, and as SEC counts
+	index, section int // index counts from 0 in order of angle; section counts as the SEC column does
 	angle          float64
 }
 
@@ -42,7 +42,7 @@ func parseAreTomo(raw []byte) (*AreTomo, error) {
 		return nil, err
 	}
 	aln := &AreTomo{}
-	var local []textLine // with its title
+	var local []textLine // the local alignment, with its title line
 	if end := slices.IndexFunc(lines, func(line textLine) bool {
 		return strings.HasPrefix(strings.ToLower(strings.Join(strings.Fields(line.comment), "")), "localalignment")
 	}); end >= 0 {
@@ -59,8 +59,8 @@ func parseAreTomo(raw []byte) (*AreTomo, error) {
 	case len(rows) == 0:
 		return nil, errors.New("the file is empty or holds no alignment; it needs AreTomo's table, SEC to TILT")
 	case count > 0 && count != len(rows)+len(darks):
-		return nil, fmt.Errorf("it has %d rows and %d dark frames, but RawSize speaks of %d views: it is cut off or abridged; copy it again",
-			len(rows), len(darks), count)
+		return nil, fmt.Errorf("it has %d rows and %d dark frames, but RawSize speaks of %d views: "+
+			"it is cut off or abridged; copy it again", len(rows), len(darks), count)
 	}
 	sections, err := aln.readRows(rows, darks)
 	if err == nil && local != nil {
@@ -69,8 +69,8 @@ func parseAreTomo(raw []byte) (*AreTomo, error) {
 	return aln, err
 }
 
-// WithoutDark fits the alignment to a stack from which the dark views were taken.
-// It returns the alignment itself unless that leaves the given count of views.
+// WithoutDark returns the alignment for a stack of so many views, from which the dark views were removed. If that count isn't the one
+// without dark views, it returns the alignment unchanged.
 func (a *AreTomo) WithoutDark(views int) *AreTomo {
 	if views != len(a.Angles)-len(a.Dark) {
 		return a
@@ -81,7 +81,8 @@ func (a *AreTomo) WithoutDark(views int) *AreTomo {
 		if slices.Contains(a.Dark, view) {
 			continue
 		}
-		kept.Angles, kept.Transforms = append(kept.Angles, angle), append(kept.Transforms, a.Transforms[view])
+		kept.Angles = append(kept.Angles, angle)
+		kept.Transforms = append(kept.Transforms, a.Transforms[view])
 		if a.Local != nil {
 			kept.Local = append(kept.Local, a.Local[view])
 		}
@@ -89,7 +90,7 @@ func (a *AreTomo) WithoutDark(views int) *AreTomo {
 	return &kept
 }
 
-// readComments returns the count of views, or 0, and the dark frames.
+// readComments reads the values in the comments. It returns the count of views (0 if not given) and the dark frames.
 func (a *AreTomo) readComments(lines []textLine) (count int, darks []darkFrame, err error) {
 	valueCounts := map[string]int{"rawsize": 3, "darkframe": 3, "betaoffset": 1, "numpatches": 1, "thickness": 1}
 	for _, line := range lines {
@@ -104,7 +105,8 @@ func (a *AreTomo) readComments(lines []textLine) (count int, darks []darkFrame, 
 			if slices.Min(v) < 1 || slices.Max(v) > maxSide {
 				return 0, nil, line.errorf("RawSize must be three positive sizes")
 			}
-			a.RawSize, count = [2]int{int(v[0]), int(v[1])}, int(v[2])
+			a.RawSize = [2]int{int(v[0]), int(v[1])}
+			count = int(v[2])
 		case "darkframe":
 			darks = append(darks, darkFrame{asSection(v[0]), asSection(v[1]), v[2]})
 		case "betaoffset":
@@ -118,10 +120,11 @@ func (a *AreTomo) readComments(lines []textLine) (count int, darks []darkFrame, 
 	return count, darks, nil
 }
 
-// readRows returns the section of each row.
+// readRows reads the global table, and returns the section of each row.
 func (a *AreTomo) readRows(rows []tableRow, darks []darkFrame) ([]int, error) {
 	const sec, rot, tx, ty, tilt = 0, 1, 3, 4, 9
-	values, numbers := make([][]float64, len(rows)), make([]int, len(rows))
+	values := make([][]float64, len(rows))
+	numbers := make([]int, len(rows))
 	for i, row := range rows {
 		var err error
 		values[i], err = row.numbers(tilt + 1)
@@ -134,23 +137,26 @@ func (a *AreTomo) readRows(rows []tableRow, darks []darkFrame) ([]int, error) {
 	if !ok {
 		return nil, errors.New("its SEC column and DarkFrame lines don't name each view once; copy it again from AreTomo's output")
 	}
-	a.Angles, a.Transforms = make([]float64, len(rows)+len(darks)), make([]Transform, len(rows)+len(darks))
+	a.Angles = make([]float64, len(rows)+len(darks))
+	a.Transforms = make([]Transform, len(rows)+len(darks))
 	for i, v := range values {
 		t := AxisTransform(v[rot])
 		t.D = [2]float64{-t.A[0][0]*v[tx] - t.A[0][1]*v[ty], -t.A[1][0]*v[tx] - t.A[1][1]*v[ty]}
 		if err := t.check(rows[i].textLine); err != nil {
 			return nil, err
 		}
-		a.Angles[sections[i]], a.Transforms[sections[i]] = v[tilt], t
+		a.Angles[sections[i]] = v[tilt]
+		a.Transforms[sections[i]] = t
 	}
 	for i, section := range darkSections {
-		a.Angles[section], a.Transforms[section] = darks[i].angle, AxisTransform(values[0][rot])
+		a.Angles[section] = darks[i].angle
+		a.Transforms[section] = AxisTransform(values[0][rot])
 	}
 	a.Dark = slices.Sorted(slices.Values(darkSections))
 	return sections, nil
 }
 
-// asSection gives -1 for a value that counts no section.
+// asSection converts a value to a section's number. It returns -1 unless the value is a whole number within the limit.
 func asSection(value float64) int {
 	if value < 0 || value > maxSections || value != math.Trunc(value) {
 		return -1
@@ -158,13 +164,14 @@ func asSection(value float64) int {
 	return int(value)
 }
 
-// assignSections finds the section, from 0, of each row and each dark frame.
-// Versions differ in how they count, so it takes the reading that names each once.
+// assignSections finds the section, from 0, of each row and each dark frame. Versions of AreTomo count differently, so it takes the
+// reading that names every section exactly once.
 func assignSections(numbers []int, darks []darkFrame) (rows, dark []int, ok bool) {
 	total := len(numbers) + len(darks)
 	var byIndex, bySection []int
 	for _, frame := range darks {
-		byIndex, bySection = append(byIndex, frame.index), append(bySection, frame.section)
+		byIndex = append(byIndex, frame.index)
+		bySection = append(bySection, frame.section)
 	}
 	fromOne := minus(numbers, 1)
 	// Some versions write 0 for every dark frame's section, so that reading comes last.
@@ -202,7 +209,7 @@ func minus(values []int, base int) []int {
 	return shifted
 }
 
-// namesEachOnce tells whether the values are 0 to n-1, in any order.
+// namesEachOnce reports whether the values are 0 to n-1, in any order.
 func namesEachOnce(values []int) bool {
 	for i, value := range slices.Sorted(slices.Values(values)) {
 		if value != i {

@@ -11,7 +11,7 @@ import (
 type PatchShift struct {
 	Centre [2]float64 // from the view's centre, with the global shift taken out
 	Shift  [2]float64
-	Good   bool // AreTomo uses no other
+	Good   bool // AreTomo ignores a patch that isn't good
 }
 
 // readLocal reads the rows "view patch X Y SX SY good", in which view counts the rows of the global table.
@@ -40,24 +40,28 @@ func (a *AreTomo) readLocal(lines []textLine, sections []int) error {
 		case err != nil:
 			return err
 		case v[view] != float64(i/patches) || v[patch] != float64(i%patches):
-			return row.errorf("patch %d of view %d belongs here, both counted from 0; copy the file again from AreTomo's output", i%patches, i/patches)
+			return row.errorf("patch %d of view %d belongs here, both counted from 0; "+
+				"copy the file again from AreTomo's output", i%patches, i/patches)
 		case max(slices.Max(v), -slices.Min(v)) > maxSide:
 			return row.errorf("%.80q lies far outside any view; correct it", row.text)
 		}
 		section := sections[i/patches]
-		a.Local[section] = append(a.Local[section], PatchShift{[2]float64{v[x], v[y]}, [2]float64{v[shiftX], v[shiftY]}, columns == good || v[good] >= 0.9})
+		shift := PatchShift{[2]float64{v[x], v[y]}, [2]float64{v[shiftX], v[shiftY]}, columns == good || v[good] >= 0.9}
+		a.Local[section] = append(a.Local[section], shift)
 	}
 	return nil
 }
 
-// LocalShift is AreTomo's blend of a section's patches at a point, given as their centres are.
+// LocalShift returns the shift at a point of a section, blended from its patches as AreTomo does. The point is measured like a patch's
+// Centre.
 func (a *AreTomo) LocalShift(section int, x, y float64) (dx, dy float64) {
 	total := math.SmallestNonzeroFloat64
 	for _, patch := range a.Local[section] {
 		if patch.Good {
 			across, down := (x-patch.Centre[0])/float64(a.RawSize[0]), (y-patch.Centre[1])/float64(a.RawSize[1])
 			weight := math.Exp(-100 * (across*across + down*down))
-			dx, dy, total = dx+weight*patch.Shift[0], dy+weight*patch.Shift[1], total+weight
+			dx, dy = dx+weight*patch.Shift[0], dy+weight*patch.Shift[1]
+			total += weight
 		}
 	}
 	return dx / total, dy / total

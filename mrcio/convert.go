@@ -6,9 +6,7 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/x448/float16"
 
@@ -34,18 +32,18 @@ var sampleFormats = map[SampleType]struct{ bytes, mode int }{Float32: {4, 2}, Fl
 
 // Conversion says how to write a volume for another program. The zero value changes nothing.
 type Conversion struct {
-	Ranges [3][2]int // the first voxel and the one after the last, along x, y and z; an end of 0 is the volume's
+	Ranges [3][2]int // along x, y and z: the first voxel and the one after the last; an end of 0 is the volume's end
 	Bin    int
 	Invert bool
 	Type   SampleType
 }
 
-// IsTIFF tells whether a file's name asks for TIFF.
+// IsTIFF reports whether a file's name asks for TIFF.
 func IsTIFF(path string) bool {
-	return slices.Contains([]string{".tif", ".tiff"}, strings.ToLower(filepath.Ext(path)))
+	return slices.Contains([]string{".tif", ".tiff"}, extensionOf(path))
 }
 
-// Check refuses a type that the format of a file's name shouldn't have.
+// Check refuses a sample type that the file's format can't usefully hold.
 func (c Conversion) Check(path string) error {
 	if c.Type == Float16 && IsTIFF(path) {
 		return fmt.Errorf("%s: not written: ImageJ and most other programs can't open a TIFF of float16; "+
@@ -56,13 +54,16 @@ func (c Conversion) Check(path string) error {
 
 // Cut crops and bins a volume. It may return the volume itself.
 func (c Conversion) Cut(volume *Volume) (*Volume, error) {
-	shape, bin := [3]int{volume.NX, volume.NY, volume.NZ}, max(c.Bin, 1)
+	shape := [3]int{volume.NX, volume.NY, volume.NZ}
+	bin := max(c.Bin, 1)
 	var corner, size [3]int
 	for axis, span := range c.Ranges {
-		corner[axis], size[axis] = span[0], cmp.Or(span[1], shape[axis])-span[0]
+		corner[axis] = span[0]
+		size[axis] = cmp.Or(span[1], shape[axis]) - span[0]
 		switch name := "xyz"[axis]; {
 		case span[0] < 0 || size[axis] < 1 || span[1] > shape[axis]:
-			return nil, fmt.Errorf("the volume has no %c from %d to %d; give a rising range within 1 to %d", name, span[0]+1, span[0]+size[axis], shape[axis])
+			return nil, fmt.Errorf("the volume has no %c from %d to %d; give a rising range within 1 to %d",
+				name, span[0]+1, span[0]+size[axis], shape[axis])
 		case size[axis] < bin && size[axis] > 1:
 			return nil, fmt.Errorf("%d voxels along %c can't be binned by %d; choose a lower binning", size[axis], name, bin)
 		}
@@ -110,7 +111,7 @@ func WriteConverted(path string, volume *Volume, label string, c Conversion) err
 	})
 }
 
-// sampleEncoding stores gain value + offset, within some limits.
+// sampleEncoding stores each value as gain × value + offset. Integers are clipped to the range from low to high.
 type sampleEncoding struct {
 	SampleType
 	gain, offset, low, high float64
@@ -118,7 +119,8 @@ type sampleEncoding struct {
 
 func newEncoding(volume *Volume, stats Stats, kind SampleType, invert, unsigned bool) (sampleEncoding, error) {
 	const clippedDeviations = 5 // With only 256 levels, a few gold beads would take most of them.
-	e, sign := sampleEncoding{SampleType: kind, gain: 1}, 1.0
+	e := sampleEncoding{SampleType: kind, gain: 1}
+	sign := 1.0
 	if invert {
 		sign = -1
 	}
@@ -130,21 +132,24 @@ func newEncoding(volume *Volume, stats Stats, kind SampleType, invert, unsigned 
 		}
 		e.gain, e.offset = gain, -sign*gain*centre
 	case Bits8, Bits16:
-		levels, black, white := math.Exp2(float64(8*sampleFormats[kind].bytes)), stats.Min, stats.Max
+		levels := math.Exp2(float64(8 * sampleFormats[kind].bytes))
+		black, white := stats.Min, stats.Max
 		if kind == Bits8 {
-			black, white = max(black, stats.Mean-clippedDeviations*stats.Deviation), min(white, stats.Mean+clippedDeviations*stats.Deviation)
+			black = max(black, stats.Mean-clippedDeviations*stats.Deviation)
+			white = min(white, stats.Mean+clippedDeviations*stats.Deviation)
 		}
 		if !unsigned {
 			e.low = -levels / 2
 		}
-		e.high, e.gain = e.low+levels-1, (levels-1)/cmp.Or(white-black, levels-1)
+		e.high = e.low + levels - 1
+		e.gain = (levels - 1) / cmp.Or(white-black, levels-1)
 		e.offset = (e.low+e.high)/2 - sign*e.gain*(black+white)/2
 	}
 	e.gain *= sign
 	return e, nil
 }
 
-// stored is the value that a reader of the file will get.
+// stored returns the value that a reader of the file will get.
 func (e sampleEncoding) stored(value float32) float32 {
 	switch scaled := e.gain*float64(value) + e.offset; e.SampleType {
 	case Float32:
@@ -181,5 +186,5 @@ func (e sampleEncoding) statsOf(volume *Volume) Stats {
 		}
 		all = all.join(measure(stored))
 	}
-	return Stats{Min: float64(all.low), Max: float64(all.high), Mean: all.mean, Deviation: math.Sqrt(all.scatter / float64(all.count))}
+	return all.stats(len(volume.Data))
 }

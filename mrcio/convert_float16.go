@@ -6,12 +6,12 @@ import (
 	"slices"
 )
 
-// fitFloat16 returns a gain, and a centre to subtract first, with which float16 keeps the differences among a volume's ordinary voxels.
-// They are 1 and 0 wherever that will do. Float16 has 11 significant bits, and loses even those below 2⁻¹⁴.
+// fitFloat16 returns a centre to subtract and a gain to apply, so that float16 keeps the differences among a volume's ordinary voxels.
+// They are 0 and 1 if that is enough. Float16 has 11 significant bits, and fewer for values below 2⁻¹⁴.
 func fitFloat16(volume *Volume, stats Stats) (gain, centre float64, err error) {
 	const largest, smallPeak = 60000, 0.1
-	const farFromZero = 32                            // in spreads: rounding then costs about 1% of one
-	const smallSpread, leastSpread = 0x1p-14, 0x1p-19 // the second is 32 of the smallest steps
+	const farFromZero = 32                            // a median of this many spreads makes rounding cost about 1% of a spread
+	const smallSpread, leastSpread = 0x1p-14, 0x1p-19 // leastSpread is 32 of float16's smallest steps
 	median, spread := ordinaryValues(volume.Data)
 	if math.Abs(median) > farFromZero*spread && spread > 0 {
 		centre = median
@@ -21,7 +21,7 @@ func fitFloat16(volume *Volume, stats Stats) (gain, centre float64, err error) {
 	if peak > largest || peak > 0 && peak < smallPeak {
 		gain = math.Exp2(-math.Round(math.Log2(peak)))
 	}
-	if spread > 0 && spread*gain < smallSpread { // A few voxels dwarf the rest, which need all the range that there is.
+	if spread > 0 && spread*gain < smallSpread { // A few voxels dwarf the rest, so use the whole range of float16.
 		gain = math.Exp2(math.Floor(math.Log2(largest / peak)))
 	}
 	if spread > 0 && spread*gain < leastSpread {
@@ -30,8 +30,8 @@ func fitFloat16(volume *Volume, stats Stats) (gain, centre float64, err error) {
 	return gain, centre, nil
 }
 
-// ordinaryValues returns the median and the median deviation of a sample. Voxels that equal the one before are
-// left out, since padding and masks have nothing to lose. Both are 0 for a constant volume.
+// ordinaryValues returns the median of a sample of the voxels, and their median absolute deviation. Both are 0 for a constant volume.
+// It leaves out voxels that equal the one before, since padding and masks need no precision.
 func ordinaryValues(data []float32) (median, spread float64) {
 	const mostSamples = 1 << 18
 	var values []float64

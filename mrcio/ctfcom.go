@@ -5,10 +5,10 @@ import (
 	"strings"
 )
 
-// CTFCom is what eTomo's ctfplotter.com or ctfcorrection.com says of the microscope, which IMOD's defocus file doesn't.
+// CTFCom holds the microscope's optics from eTomo's ctfplotter.com or ctfcorrection.com. IMOD's defocus file lacks them.
 type CTFCom struct {
 	DefocusFile string // the name of the file that it goes with
-	// In kV, in mm and as a share; nil if not given.
+	// Voltage is in kV, Cs in mm, and AmplitudeContrast a fraction. Each is nil if not given.
 	Voltage, Cs, AmplitudeContrast *float64
 }
 
@@ -23,7 +23,7 @@ func parseCTFCom(raw []byte) (*CTFCom, error) {
 	com := &CTFCom{}
 	numbers := map[string]**float64{"voltage": &com.Voltage, "sphericalaberration": &com.Cs, "amplitudecontrast": &com.AmplitudeContrast}
 	for _, line := range lines {
-		name, text := splitEntry(strings.TrimFunc(line.text, partsEntry))
+		name, text := splitEntry(strings.TrimFunc(line.text, isEntrySeparator))
 		name = strings.ToLower(name)
 		if name == "defocusfile" {
 			com.DefocusFile = text

@@ -16,10 +16,10 @@ const (
 	hasCutOn
 )
 
-// handIsUnknown is what [WriteDefocus] may put in the fifth number of that line, where IMOD has 0.
+// handIsUnknown is the mark that [WriteDefocus] puts in the fifth number of that line for an unknown hand. IMOD writes 0 there.
 const handIsUnknown = 1
 
-// readIMOD takes all three versions. Named says that the file has a name that AreTomo3 gives to its files in this format.
+// readIMOD reads any of the three versions of IMOD's format. If named is set, the file has a name that AreTomo3 uses for this format.
 func (f *DefocusFile) readIMOD(rows []tableRow, named bool) error {
 	head := rows[0]
 	flags, rows, err := f.readIMODVersion(rows)
@@ -48,9 +48,10 @@ func (f *DefocusFile) readIMOD(rows []tableRow, named bool) error {
 	return f.checkAngleColumns(rows)
 }
 
-// readIMODVersion returns the flags, and the rows without what tells the version.
+// readIMODVersion sets the version, and returns the flags and the rows without the version's mark.
 func (f *DefocusFile) readIMODVersion(rows []tableRow) (flags int, rest []tableRow, err error) {
-	f.IMODVersion, f.hand = 1, 1
+	f.IMODVersion = 1
+	f.hand = 1
 	first, _ := rows[0].numbers(6)
 	if first == nil { // Version 1 has no sixth number.
 		return 0, rows, nil
@@ -74,8 +75,8 @@ func (f *DefocusFile) readIMODVersion(rows []tableRow) (flags int, rest []tableR
 	return 0, nil, rows[0].errorf("its sixth number, %g, is not version 2 or 3 of IMOD's file; the first line may be missing", first[5])
 }
 
-// isAreTomos wants two of three signs, since a file may be renamed or saved again: AreTomo3's name,
-// its spelling of the first line, and the smaller defocus first in each row, which is the reverse of IMOD's order.
+// isAreTomos reports whether AreTomo3 wrote the file. A file may be renamed or saved again, so two of three signs are enough:
+// AreTomo3's name, its spelling of the first line, and the smaller defocus first in each row, which is the reverse of IMOD's order.
 func (f *DefocusFile) isAreTomos(head tableRow, named bool) bool {
 	isSpelled := head.fields[2] == "0.0"
 	isSmallerFirst := slices.ContainsFunc(f.Rows, func(row DefocusRow) bool { return row.Astigmatism < 0 }) &&
@@ -83,16 +84,17 @@ func (f *DefocusFile) isAreTomos(head tableRow, named bool) bool {
 	return named && isSpelled || isSmallerFirst && (named || isSpelled)
 }
 
-// readAsAreTomos allows for its hand, which it doesn't flag, and for its azimuth, which is that of the greater defocus.
+// readAsAreTomos applies AreTomo3's conventions. Its hand is the opposite of IMOD's, and its azimuth is that of the greater defocus.
 func (f *DefocusFile) readAsAreTomos() {
-	f.FromAreTomo, f.hand = true, -1
+	f.FromAreTomo = true
+	f.hand = -1
 	for i := range f.Rows {
 		f.Rows[i].Astigmatism = math.Abs(f.Rows[i].Astigmatism)
 	}
 }
 
-// checkAngleColumns lets a file with a row for each view do without angles. With a phase plate AreTomo3
-// writes a defocus in their place, and a stack that was measured with no angles has them all at 0.
+// checkAngleColumns accepts a file without valid angles if it has a row for each view. With a phase plate, AreTomo3 writes a defocus in
+// their place. A stack that was measured without angles has them all at 0.
 func (f *DefocusFile) checkAngleColumns(rows []tableRow) error {
 	isNoAngle := func(row DefocusRow) bool { return max(math.Abs(row.Angles[0]), math.Abs(row.Angles[1])) > 360 }
 	hasOthers := slices.ContainsFunc(f.Rows, isNoAngle)
@@ -139,12 +141,15 @@ func parseIMODRow(row tableRow, flags int) (parsed DefocusRow, err error) {
 	rest := v[5:]
 	if flags&hasAstigmatism != 0 {
 		if rest[0] != 0 { // IMOD writes 0 for a view whose astigmatism it didn't fit.
-			parsed.Mean, parsed.Astigmatism, parsed.Azimuth = 5*(v[4]+rest[0]), 10*(v[4]-rest[0]), degrees(rest[1], azimuthInRadians)
+			parsed.Mean = 5 * (v[4] + rest[0])
+			parsed.Astigmatism = 10 * (v[4] - rest[0])
+			parsed.Azimuth = degrees(rest[1], azimuthInRadians)
 		}
 		rest = rest[2:]
 	}
 	if flags&hasPhaseShift != 0 {
-		parsed.PhaseShift, rest = degrees(rest[0], phaseInRadians), rest[1:]
+		parsed.PhaseShift = degrees(rest[0], phaseInRadians)
+		rest = rest[1:]
 	}
 	if flags&hasCutOn != 0 {
 		parsed.CutOn = rest[0] / 10

@@ -7,11 +7,11 @@ import (
 	"strings"
 )
 
-// tableColumns is how many CTFFIND4 writes: the view, two defoci, the azimuth, the phase shift, the score and the resolution.
+// tableColumns is CTFFIND4's count of columns: the view, two defoci, the azimuth, the phase shift, the score and the resolution.
 const tableColumns = 7
 
-// isDefocusTable tells the rows of CTFFIND4 and AreTomo3 from IMOD's. IMOD's start with two views and an angle, and the others'
-// with a view and two defoci. Those are large in Å, and in any unit they don't repeat the view's number.
+// isDefocusTable reports whether the rows are those of CTFFIND4 or AreTomo3, and not IMOD's. IMOD's rows start with two view numbers
+// and an angle. The others start with a view number and two defoci, which are large in Å, and in any unit are close to each other.
 func isDefocusTable(rows []tableRow) bool {
 	if first, err := rows[0].numbers(6); err == nil && first[1] == 0 && first[5] == 3 {
 		return false
@@ -75,7 +75,7 @@ func (f *DefocusFile) readTable(rows []tableRow) error {
 var commentPattern = regexp.MustCompile(
 	`(?i)(acceleration voltage|spherical aberration|amplitude contrast|min\. def\.|max\. def\.)\s*:?\s*(\d+(?:[.,]\d+)?)`)
 
-// readComments takes what CTFFIND4 says of the microscope and of its search.
+// readComments reads the optics and the range of the search from CTFFIND4's comments.
 func (f *DefocusFile) readComments(lines []textLine) error {
 	for _, line := range lines {
 		for _, match := range commentPattern.FindAllStringSubmatch(line.comment, -1) {

@@ -7,12 +7,12 @@ import (
 	"slices"
 )
 
-// angleTolerance is how far refinement moves a tilt angle, in degrees.
+// angleTolerance is the most that refinement moves a tilt angle, in degrees.
 const angleTolerance = 1.0
 
 // MatchedDefocus is a defocus file whose rows have been matched with the views of a stack.
 type MatchedDefocus struct {
-	// Rows have the stack's own angles. Those that prove unsound may be deleted, while one is left.
+	// Rows have the stack's own angles. The caller may delete unsound rows, but must leave one.
 	Rows []DefocusRow
 	// Hand is 1 if the defocus rises with u tan θ at the stack's angles, as IMOD has it, and -1 if it falls.
 	// It is 0 for a table, since CTFFIND4 has none, and what AreTomo3's column means depends on its version.
@@ -23,7 +23,7 @@ type MatchedDefocus struct {
 	byNumber bool      // rows are interpolated by view number, as IMOD does, and not by angle
 }
 
-// Match finds the views of a stack that each row speaks of.
+// Match finds the views of a stack that each row belongs to.
 func (f *DefocusFile) Match(angles []float64) (*MatchedDefocus, error) {
 	if !f.HasAngles() {
 		if f.sections != len(angles) {
@@ -36,7 +36,7 @@ func (f *DefocusFile) Match(angles []float64) (*MatchedDefocus, error) {
 	if f.IMODVersion == 1 { // Its view numbers can be low by 1.
 		shifts = []int{0, 1}
 	}
-	// Levelling adds an offset to the angles. That looks like a shift of the views, unless the rows span the stack.
+	// Levelling adds an offset to the angles. That can be told from a shift of the view numbers only if the rows span the stack.
 	spans := f.Rows[0].First <= 1 && f.Rows[len(f.Rows)-1].Last == len(angles)
 	for _, mayBeOffset := range []bool{false, spans} {
 		for _, sign := range []int{1, -1} {
@@ -62,7 +62,7 @@ func (f *DefocusFile) numberedAs(angles []float64, hand, shift int) *MatchedDefo
 	return m
 }
 
-// matchByAngle is for a stack that was sorted or thinned since the file was made.
+// matchByAngle matches the rows with a stack that was sorted, or lost views, after the file was made.
 func (f *DefocusFile) matchByAngle(angles []float64) (*MatchedDefocus, error) {
 	m := &MatchedDefocus{Rows: slices.Clone(f.Rows), Hand: f.Hand(), angles: angles}
 	if f.negated { // The stack's angles are those that the file lists.
@@ -70,35 +70,35 @@ func (f *DefocusFile) matchByAngle(angles []float64) (*MatchedDefocus, error) {
 			m.Rows[i].Angles = [2]float64{-row.Angles[1], -row.Angles[0]}
 		}
 	}
-	strangers := slices.DeleteFunc(slices.Clone(m.Rows), func(row DefocusRow) bool {
+	unmatched := slices.DeleteFunc(slices.Clone(m.Rows), func(row DefocusRow) bool {
 		return slices.ContainsFunc(angles, func(angle float64) bool {
 			return math.Abs(angle-row.Tilt()) <= math.Abs(row.Angles[1]-row.Angles[0])/2+angleTolerance
 		})
 	})
-	if 4*len(strangers) > len(m.Rows) {
+	if 4*len(unmatched) > len(m.Rows) {
 		return nil, fmt.Errorf("it speaks of view %d at %.1f°, and of %d more rows that fit none of the %d views; "+
 			"give the defocus file of this stack",
-			strangers[0].First, strangers[0].Tilt(), len(strangers)-1, len(angles))
+			unmatched[0].First, unmatched[0].Tilt(), len(unmatched)-1, len(angles))
 	}
 	return m, nil
 }
 
 // agrees reports whether each row's angles, times a sign, are those of the views that it names.
 func (f *DefocusFile) agrees(angles []float64, sign, shift int, mayBeOffset bool) bool {
-	var misses []float64
+	var differences []float64
 	for _, row := range f.Rows {
 		if row.First+shift < 1 || row.Last+shift > len(angles) {
 			return false
 		}
-		misses = append(misses, row.Tilt()-float64(sign)*(angles[row.First+shift-1]+angles[row.Last+shift-1])/2)
+		differences = append(differences, row.Tilt()-float64(sign)*(angles[row.First+shift-1]+angles[row.Last+shift-1])/2)
 	}
 	if mayBeOffset {
-		return slices.Max(misses)-slices.Min(misses) <= 2*angleTolerance
+		return slices.Max(differences)-slices.Min(differences) <= 2*angleTolerance
 	}
-	return max(slices.Max(misses), -slices.Min(misses)) <= angleTolerance
+	return max(slices.Max(differences), -slices.Min(differences)) <= angleTolerance
 }
 
-// Defoci gives each view its defocus. Views between two rows are interpolated, and those beyond take the nearest.
+// Defoci returns each view's defocus. Views between two rows are interpolated, and views beyond the rows take the nearest row's.
 func (m *MatchedDefocus) Defoci() []Defocus {
 	if m.byNumber {
 		numbers := make([]float64, len(m.angles))
@@ -131,7 +131,8 @@ func (m *MatchedDefocus) StopsShort() bool {
 	return !isOneFlatRow && slices.Min(leftOut[:]) < (high-low)/10 && slices.Max(leftOut[:]) > allowed+angleTolerance
 }
 
-// interpolateRows gives the defocus at some places, from rows that each have one. All but the mean come from the nearer row.
+// interpolateRows returns the defocus at some places, given the place of each row. It interpolates the mean defocus, and takes the
+// other parameters from the nearer row.
 func interpolateRows(rows []DefocusRow, places []float64, placeOf func(DefocusRow) float64) []Defocus {
 	rows = slices.SortedStableFunc(slices.Values(rows), func(a, b DefocusRow) int { return cmp.Compare(placeOf(a), placeOf(b)) })
 	defoci := make([]Defocus, len(places))

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"fmt"
 	"slices"
+
+	"github.com/unwedge/unwedge/mrcio/safefile"
 )
 
 // WriteDefocus writes version 3 of IMOD's .defocus file, with a row for each view. It always has the columns
@@ -15,7 +17,8 @@ func WriteDefocus(path string, defoci []Defocus, angles []float64, hand int) err
 	if len(defoci) != len(angles) {
 		return fmt.Errorf("%s: there are %d defoci for %d angles", path, len(defoci), len(angles))
 	}
-	flags, mark := hasAstigmatism, 0
+	flags := hasAstigmatism
+	mark := 0
 	if slices.ContainsFunc(defoci, func(d Defocus) bool { return d.PhaseShift != 0 }) {
 		flags |= hasPhaseShift
 	}
@@ -41,5 +44,5 @@ func WriteDefocus(path string, defoci []Defocus, angles []float64, hand int) err
 		}
 		text.WriteByte('\n')
 	}
-	return writeText(path, &text)
+	return safefile.WriteBytes(path, text.Bytes())
 }

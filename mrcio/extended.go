@@ -6,19 +6,19 @@ import (
 	"slices"
 )
 
-// maxExtendedBytes is how much of an extended header is looked at.
+// maxExtendedBytes is the most of an extended header that is read.
 const maxExtendedBytes = 16 << 20
 
-// sectionRecords says where an extended header keeps what it knows of each section.
+// sectionRecords describes the layout of an extended header, which has a record for each section.
 type sectionRecords struct {
 	size      int                         // bytes a section
 	tilt      func(record []byte) float64 // degrees
 	pixelSize func(record []byte) float64 // metres; nil if there is none
-	voltage   func(record []byte) float64 // volts; likewise
-	axis      func(record []byte) float64 // degrees, in the opposite sense to IMOD's; likewise
+	voltage   func(record []byte) float64 // volts; nil if there is none
+	axis      func(record []byte) float64 // degrees, in the opposite sense to IMOD's; nil if there is none
 }
 
-// readExtended takes the tilt angles, the tilt axis, the voltage and the pixel size, which stands in if the main header has none.
+// readExtended reads the tilt angles, the tilt axis, the voltage and the pixel size. That size is used if the main header has none.
 func (h *Header) readExtended(extended []byte) {
 	records := h.sectionRecords(extended)
 	if records.size == 0 || records.size > len(extended)/h.NZ {
@@ -63,7 +63,8 @@ func (h *Header) sectionRecords(extended []byte) sectionRecords {
 			return func(record []byte) float64 { return math.Float64frombits(binary.LittleEndian.Uint64(record[offset:])) }
 		}
 		records := sectionRecords{
-			size: int(binary.LittleEndian.Uint32(extended)), tilt: float64At(tiltAt), pixelSize: float64At(pixelSizeAt), voltage: float64At(voltageAt),
+			size: int(binary.LittleEndian.Uint32(extended)), tilt: float64At(tiltAt),
+			pixelSize: float64At(pixelSizeAt), voltage: float64At(voltageAt),
 		}
 		if binary.LittleEndian.Uint32(extended[flagsAt:])&hasAxis != 0 {
 			records.axis = float64At(axisAt)
@@ -73,8 +74,8 @@ func (h *Header) sectionRecords(extended []byte) sectionRecords {
 	default:
 		return sectionRecords{}
 	}
-	// SerialEM's two numbers are bytes a section and flags. If those don't add up,
-	// they count int32s and floats, of which the first is the tilt.
+	// SerialEM stores the bytes of a section's record, and flags for the items in it. If those two don't agree,
+	// they are Agard's counts of int32s and of floats, and the first float is the tilt.
 	first, second := int(h.recordLayout[0]), int(h.recordLayout[1])
 	switch {
 	case first < 0 || second <= 0:
@@ -94,7 +95,7 @@ func (h *Header) sectionRecords(extended []byte) sectionRecords {
 	return sectionRecords{}
 }
 
-// serialEMBytes is the size of the items that the flags announce.
+// serialEMBytes returns the total size of the items that the flags announce.
 func serialEMBytes(flags int) int {
 	total := 0
 	for bit, size := range []int{2, 6, 4, 2, 2, 4} {

@@ -53,7 +53,7 @@ type storedHeader struct {
 	Labels         [10][80]byte
 }
 
-// Header is what an MRC file says of itself.
+// Header holds the contents of an MRC file's header.
 type Header struct {
 	NX, NY, NZ    int // along x, y and z, whatever the order of storage
 	Mode          int // 0 byte, 1 int16, 2 float32, 6 uint16, 12 float16, 101 four bits
@@ -62,7 +62,7 @@ type Header struct {
 	IsStack       bool       // its space group is 0, as for images; IMOD's older tomograms have that too
 	AxisOrder     [3]int     // the axes (1 is x) along columns, rows and sections
 	VoxelSize     [3]float64 // Å along x, y and z; 0 if unknown
-	Origin        [3]float64 // Å, as in [Volume]; from the origin or, if that is 0, from nxstart and its kin
+	Origin        [3]float64 // Å, as in [Volume]; from the header's origin or, if that is 0, from nxstart, nystart and nzstart
 	IMODOrigin    [3]float64 // Å: for IMOD, sample i of an axis lies at i VoxelSize - IMODOrigin
 	UpsideDown    bool       // IMOD reverses its rows on reading; this package gives them as stored
 	ExtendedBytes int
@@ -71,8 +71,8 @@ type Header struct {
 	Compression   string    // "gzip", "bzip2" or empty
 	TiltAngles    []float64 // degrees, one a section, if the extended header has them
 	Voltage       float64   // kV, if the extended header has it
-	Warnings      []string  // what had to be guessed
-	// AcquiredPixelSize is that in FEI's extended header, in Å, or 0. Binning leaves it as it was.
+	Warnings      []string  // the guesses that reading the header needed
+	// AcquiredPixelSize is the pixel size in FEI's extended header, in Å, or 0. Programs that bin a stack don't update it.
 	AcquiredPixelSize float64
 
 	recordLayout [2]int16
@@ -93,13 +93,13 @@ func (h Header) TiltAxis() (degrees float64, ok bool) {
 	return degrees, ok
 }
 
-// storedSize is the count of columns, rows and sections.
+// storedSize returns the count of columns, rows and sections.
 func (h Header) storedSize() (columns, rows, sections int) {
 	size := [3]int{h.NX, h.NY, h.NZ}
 	return size[h.AxisOrder[0]-1], size[h.AxisOrder[1]-1], size[h.AxisOrder[2]-1]
 }
 
-// rowBytes is the length of a stored row. Rows of four-bit samples end on a whole byte.
+// rowBytes returns the length of a stored row. Rows of four-bit samples end on a whole byte.
 func (h Header) rowBytes() int {
 	columns, _, _ := h.storedSize()
 	return (columns*bitsPerSample[h.Mode] + 7) / 8
@@ -112,7 +112,7 @@ func (h Header) byteOrder() binary.ByteOrder {
 	return binary.LittleEndian
 }
 
-// fileBytes is the least size of a file with this header.
+// fileBytes returns the least size of a file with this header.
 func (h Header) fileBytes() int64 {
 	_, rows, sections := h.storedSize()
 	return headerBytes + int64(h.ExtendedBytes) + int64(h.rowBytes())*int64(rows)*int64(sections)
@@ -127,10 +127,11 @@ func parseHeader(block []byte) (Header, error) {
 		return Header{}, err
 	}
 	// Machine stamps are often wrong, so the contents decide the byte order.
-	stored, bigEndian := little, false
 	bigScore, littleScore := big.plausibility(), little.plausibility()
-	if bigScore > littleScore || bigScore == littleScore && little.MachineStamp[0] == 0x11 {
-		stored, bigEndian = big, true
+	bigEndian := bigScore > littleScore || bigScore == littleScore && little.MachineStamp[0] == 0x11
+	stored := little
+	if bigEndian {
+		stored = big
 	}
 	if err := stored.check(); err != nil {
 		return Header{}, err
@@ -188,7 +189,8 @@ func (s *storedHeader) interpret() Header {
 		ExtendedType:  strings.Trim(printable(s.ExtendedType[:]), "?"),
 		recordLayout:  s.RecordLayout,
 	}
-	header.UpsideDown = s.IMODStamp != imodStamp && (s.Axes[1] == -2 || strings.HasPrefix(header.ExtendedType, "FEI") && s.Version == 20140)
+	isEarlyFEI := strings.HasPrefix(header.ExtendedType, "FEI") && s.Version == 20140
+	header.UpsideDown = s.IMODStamp != imodStamp && (s.Axes[1] == -2 || isEarlyFEI)
 	// Old writers leave the axes at zero, which means the usual order.
 	if slices.Equal(slices.Sorted(slices.Values(s.Axes[:])), []int32{1, 2, 3}) {
 		header.AxisOrder = [3]int{int(s.Axes[0]), int(s.Axes[1]), int(s.Axes[2])}
@@ -209,7 +211,8 @@ func (s *storedHeader) interpret() Header {
 	case s.Max > 127:
 		header.UnsignedBytes = true
 		header.Warnings = append(header.Warnings, fmt.Sprintf(
-			"its bytes are read as unsigned, since the header's maximum is %g, though the MRC standard makes them signed; check the contrast", s.Max))
+			"its bytes are read as unsigned, since the header's maximum is %g, "+
+				"though the MRC standard makes them signed; check the contrast", s.Max))
 	}
 	for _, label := range s.Labels[:min(max(s.LabelCount, 0), 10)] {
 		if text := printable(label[:]); text != "" {
@@ -221,11 +224,11 @@ func (s *storedHeader) interpret() Header {
 
 // place sets a header's origins, once it has its axes and voxel size.
 func (s *storedHeader) place(header *Header) {
-	// Older IMOD stores its own origin, which has the opposite sign. It keeps the version
-	// number of its input, but other programs, and current IMOD, go by that number.
+	// Older IMOD stores the origin with the opposite sign, and keeps the version number of its input.
+	// Other programs, and current IMOD, reverse the sign only if that number is below 20140.
 	byOlderIMOD := s.IMODStamp == imodStamp && s.IMODFlags&imodStandardOrigin == 0
 	for axis, stored := range s.Origin {
-		if stored == 0 || stored-stored != 0 {
+		if stored == 0 || stored-stored != 0 { // The second test is for NaN and infinity.
 			continue
 		}
 		origin := float64(stored)
@@ -247,7 +250,7 @@ func (s *storedHeader) place(header *Header) {
 	}
 }
 
-// printable keeps header text from carrying control codes to a terminal.
+// printable replaces the characters of a header's text that aren't printable ASCII, so that none can command a terminal.
 func printable(text []byte) string {
 	return strings.TrimSpace(strings.Map(func(r rune) rune {
 		switch {
@@ -260,5 +263,5 @@ func printable(text []byte) string {
 	}, string(text)))
 }
 
-// IsInteger tells whether the file stores whole numbers.
+// IsInteger reports whether the file stores whole numbers.
 func (h Header) IsInteger() bool { return h.Mode != 2 && h.Mode != 12 }

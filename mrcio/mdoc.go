@@ -10,13 +10,13 @@ import (
 	"strings"
 )
 
-// Mdoc is what the .mdoc file of SerialEM or Tomography 5 says of a tilt series.
+// Mdoc holds the description of a tilt series in an .mdoc file of SerialEM or Tomography 5.
 type Mdoc struct {
 	Tilts
 	ImageSize [2]int  // 0 if not given
 	PixelSize float64 // Å; 0 if not given
 	Voltage   float64 // kV; 0 if not given
-	// TargetDefocus is the median of what the microscope aimed for, in Å with underfocus positive; 0 if not given.
+	// TargetDefocus is the median defocus that the microscope aimed for, in Å with underfocus positive; 0 if not given.
 	TargetDefocus float64
 	TiltAxis      *float64 // degrees from y; nil if not given
 
@@ -31,7 +31,7 @@ func ReadMdoc(path string) (*Mdoc, error) {
 	return readSidecar(path, parseMdoc)
 }
 
-// ReadMdocHead reads what an .mdoc says of the whole series, and nothing of each view. It serves where the blocks are damaged.
+// ReadMdocHead reads only the values of an .mdoc that hold for the whole series. It is for a file whose views' blocks are damaged.
 func ReadMdocHead(path string) (*Mdoc, error) {
 	return readSidecar(path, func(raw []byte) (*Mdoc, error) {
 		lines, err := splitLines(raw)
@@ -108,7 +108,7 @@ func parseMdoc(raw []byte) (*Mdoc, error) {
 	return mdoc, nil
 }
 
-// parseMdocHead reads what holds for all views.
+// parseMdocHead reads the values that hold for all views.
 func parseMdocHead(lines []textLine, global mdocBlock, views []mdocView) *Mdoc {
 	mdoc := &Mdoc{TiltAxis: mdocTiltAxis(lines, views[0].mdocBlock)}
 	if line, ok := global["imagesize"]; ok {
@@ -130,7 +130,7 @@ func parseMdocHead(lines []textLine, global mdocBlock, views []mdocView) *Mdoc {
 	return mdoc
 }
 
-// checkLastBlock refuses a file that ends at a TiltAngle which elsewhere has more keys after it: the number may be cut short.
+// checkLastBlock refuses a file that ends on a TiltAngle although its other blocks have keys after theirs: the angle may be cut short.
 func checkLastBlock(last textLine, views []mdocView) error {
 	goesOn := 0
 	for _, view := range views {
@@ -147,8 +147,8 @@ func checkLastBlock(last textLine, views []mdocView) error {
 	return nil
 }
 
-// mdocTiltAxis reads the title. SerialEM's angle is the axis. That of Tomography 5, written as one
-// word, has had three meanings, which the first view's RotationAngle tells apart.
+// mdocTiltAxis reads the tilt axis from the title. SerialEM's "Tilt axis angle" is the axis itself. Tomography 5's "TiltAxisAngle" has
+// had three meanings, which the first view's RotationAngle tells apart.
 func mdocTiltAxis(lines []textLine, first mdocBlock) *float64 {
 	at := slices.IndexFunc(lines, func(line textLine) bool { return tiltAxisPattern.MatchString(line.text) })
 	if at < 0 {
@@ -176,7 +176,8 @@ func mdocTiltAxis(lines []textLine, first mdocBlock) *float64 {
 // splitMdoc returns the global values and each section's, in the order of their numbers.
 func splitMdoc(lines []textLine) (global mdocBlock, views []mdocView, err error) {
 	global = mdocBlock{}
-	current, bySection := global, map[int]mdocBlock{}
+	current := global
+	bySection := map[int]mdocBlock{}
 	for _, line := range lines {
 		key, value := splitMdocLine(line)
 		line.text = value
@@ -215,7 +216,7 @@ func splitMdocLine(line textLine) (key, value string) {
 	return strings.ToLower(strings.TrimSpace(key)), strings.TrimSpace(value)
 }
 
-// number is 0 if the block has none for the key.
+// number returns the number under a key, or 0 if there is none.
 func (b mdocBlock) number(key string) float64 {
 	values, err := parseValues(b[key], b[key].text, 1)
 	if err != nil {

@@ -6,50 +6,39 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"gonum.org/v1/gonum/stat"
 )
 
-// readOrder finds the order of acquisition, or else says why the file doesn't tell it.
+// readOrder finds the order of acquisition, or else sets WhyNoOrder.
 func (m *Mdoc) readOrder(views []mdocView) {
-	// Every view but the first has had some dose, where the file keeps count.
+	// PriorRecordDose gives the order if it differs for every view.
 	prior := column(views, func(view mdocView) (float64, bool) { return view.number("priorrecorddose"), true })
 	if len(views) > 1 && slices.Min(prior) >= 0 && countDistinct(prior) == len(prior) {
-		m.Order, m.PriorDoses = ranks(prior), prior
+		m.Order = ranks(prior)
+		m.PriorDoses = prior
 		return
 	}
-	moments := momentsOf(views)
-	if moments == nil {
-		m.WhyNoOrder = whyNoMoments(views)
+	times := timesOf(views)
+	if times == nil {
+		m.WhyNoOrder = whyNoTimes(views)
 		return
 	}
-	// Blocks that follow the clock were never sorted, so their own order settles a few ties.
-	distinct := countDistinct(moments)
-	isAsAcquired := slices.IsSorted(moments) && 2*distinct > len(views)
+	// Blocks whose times never fall are still in the order of acquisition, so their order settles a few equal times.
+	distinct := countDistinct(times)
+	isAsAcquired := slices.IsSorted(times) && 2*distinct > len(views)
 	if distinct < len(views) && !isAsAcquired {
-		m.WhyNoOrder = describeTie(views, moments)
+		m.WhyNoOrder = describeTie(views, times)
 		return
 	}
-	m.Order = ranks(moments)
+	m.Order = ranks(times)
 	if isAsAcquired && m.HasGaps && m.Doses != nil {
-		m.PriorDoses = priorDosesWithGaps(views, m.Doses)
+		places := column(views, func(view mdocView) (float64, bool) { return float64(view.section), true })
+		m.PriorDoses = priorDoses(places, m.Doses, places[0])
 	}
 }
 
-// priorDosesWithGaps is for views in the order of acquisition. Each that was removed had the mean dose of the others.
-func priorDosesWithGaps(views []mdocView, doses []float64) []float64 {
-	mean := stat.Mean(doses, nil)
-	prior := make([]float64, len(views))
-	for i := 1; i < len(views); i++ {
-		removed := views[i].section - views[i-1].section - 1
-		prior[i] = prior[i-1] + doses[i-1] + mean*float64(removed)
-	}
-	return prior
-}
-
-func describeTie(views []mdocView, moments []float64) string {
+func describeTie(views []mdocView, times []float64) string {
 	firstAt := map[float64]int{}
-	for i, moment := range moments {
+	for i, moment := range times {
 		if other, isTaken := firstAt[moment]; isTaken {
 			return fmt.Sprintf("[ZValue = %d] and [ZValue = %d] share a DateTime", views[other].section, views[i].section)
 		}
@@ -58,36 +47,36 @@ func describeTie(views []mdocView, moments []float64) string {
 	return ""
 }
 
-// whyNoMoments is empty for a file with no DateTime at all.
-func whyNoMoments(views []mdocView) string {
+// whyNoTimes explains why the DateTimes can't be read. It returns "" if the file has none at all.
+func whyNoTimes(views []mdocView) string {
 	if !slices.ContainsFunc(views, func(view mdocView) bool { return view.mdocBlock["datetime"].text != "" }) {
 		return ""
 	}
 	for i, view := range views {
-		if momentsOf(views[i:i+1]) == nil {
+		if timesOf(views[i:i+1]) == nil {
 			return fmt.Sprintf("the DateTime of [ZValue = %d], %.40q, is no date and time", view.section, view.mdocBlock["datetime"].text)
 		}
 	}
 	return "its dates are not all written in one way"
 }
 
-// dateLayouts has the day or the year first. SerialEM's come before Tomography 5's.
+// dateLayouts are the forms of date to try, with SerialEM's before Tomography 5's.
 var dateLayouts = []string{"2-Jan-06", "2-Jan-2006", "06-Jan-2", "2006-Jan-2", "2006-1-2", "2-1-2006", "1-2-2006", "06-1-2", "2-1-06"}
 
 var dateSeparator = regexp.MustCompile(`[/.]`)
 
-// momentsOf reads each DateTime as milliseconds, or gives nil. Where a date such as 22-Aug-31
-// has two readings, the one that makes the series shortest is right.
-func momentsOf(views []mdocView) (shortest []float64) {
+// timesOf returns each view's DateTime in milliseconds, or nil. Where a date such as 22-Aug-31 has two readings, it takes the one that
+// makes the series shortest.
+func timesOf(views []mdocView) (shortest []float64) {
 	for _, layout := range dateLayouts {
-		moments := column(views, func(view mdocView) (float64, bool) {
+		times := column(views, func(view mdocView) (float64, bool) {
 			words := strings.Fields(strings.Replace(strings.ToUpper(view.mdocBlock["datetime"].text), "OCT", "Oct", 1))
 			date, clock, _ := strings.Cut(strings.Replace(strings.Join(words, " "), "T", " ", 1), " ")
 			moment, err := time.Parse(layout+" 15:04:05", dateSeparator.ReplaceAllString(date, "-")+" "+strings.TrimSuffix(clock, "Z"))
 			return float64(moment.UnixMilli()), err == nil
 		})
-		if moments != nil && (shortest == nil || slices.Max(moments)-slices.Min(moments) < slices.Max(shortest)-slices.Min(shortest)) {
-			shortest = moments
+		if times != nil && (shortest == nil || slices.Max(times)-slices.Min(times) < slices.Max(shortest)-slices.Min(shortest)) {
+			shortest = times
 		}
 	}
 	return shortest

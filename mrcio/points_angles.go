@@ -11,7 +11,8 @@ import (
 	"gonum.org/v1/gonum/spatial/r3"
 )
 
-// RELION's labels for what points along a tomogram's axes. If a particle has a subtomogram's angles, the others count in that.
+// These are RELION's labels for orientations and offsets. They refer to the tomogram's axes or, if a particle
+// has subtomogram angles, to the subtomogram's.
 var (
 	subtomogramLabels = [3]string{"rlnTomoSubtomogramRot", "rlnTomoSubtomogramTilt", "rlnTomoSubtomogramPsi"}
 	angleLabels       = [3]string{"rlnAngleRot", "rlnAngleTilt", "rlnAnglePsi"}
@@ -20,17 +21,17 @@ var (
 	pixelOffsetLabels = [3]string{"rlnOriginX", "rlnOriginY", "rlnOriginZ"}
 )
 
-// foreignAngle is the title of an orientation that isn't RELION's, and so follows some other convention.
+// foreignAngle matches the title of an angle that isn't RELION's, and so follows an unknown convention.
 var foreignAngle = regexp.MustCompile(`(?i)^(phi|theta|the|psi|rot|tilt|tdrot|narot|yaw|pitch|roll)$|^(wrp|ptm)?(angle|euler)`)
 
 const radiansADegree = math.Pi / 180
 
-// vector has 0 for a cell that is missing.
+// vector returns the numbers under three labels, with 0 for a missing cell.
 func (l labelled) vector(labels [3]string) r3.Vec {
 	return r3.Vec{X: l.number(labels[0]), Y: l.number(labels[1]), Z: l.number(labels[2])}
 }
 
-// setVector changes those of the cells that are there.
+// setVector writes a vector under three labels, and skips missing cells.
 func (l labelled) setVector(labels [3]string, v r3.Vec) {
 	for axis, value := range [3]float64{v.X, v.Y, v.Z} {
 		if at := indexOf(l.labels, labels[axis]); at >= 0 && at < len(l.cells) {
@@ -39,7 +40,7 @@ func (l labelled) setVector(labels [3]string, v r3.Vec) {
 	}
 }
 
-// rotation takes directions in RELION's reference to those in the tomogram. Its angles turn the axes about z, y and z again.
+// rotation returns the matrix that takes directions in RELION's reference to the tomogram. The angles are Euler's, about z, y and z.
 func (l labelled) rotation(labels [3]string) *r3.Mat {
 	angles := r3.Scale(-radiansADegree, l.vector(labels))
 	about := func(axis r3.Vec, radians float64) *r3.Mat { return r3.NewRotation(radians, axis).Mat() }
@@ -63,9 +64,9 @@ func product(a, b, c *r3.Mat) *r3.Mat {
 	return abc
 }
 
-// TurnAngles makes the set's angles and offsets hold in a tomogram that has been turned, and perhaps mirrored, since they were
-// read. Turn is orthogonal, and takes a direction in that tomogram to the same direction in the present one.
-// In a mirrored tomogram the angles are those of the reference mirrored in z. The set gets new rows.
+// TurnAngles updates the set's angles and offsets for a tomogram that has been rotated, and perhaps mirrored, since they were read. The
+// orthogonal matrix turn takes a direction in the old tomogram to the new one. In a mirrored tomogram, the angles are those of the
+// reference mirrored in z. The set gets a copy of its rows.
 func (s *PointSet) TurnAngles(turn *r3.Mat) error {
 	const negligible = 1e-5 // radians
 	if s.Table == nil || mat.EqualApprox(turn, r3.Eye(), negligible) {
@@ -74,13 +75,15 @@ func (s *PointSet) TurnAngles(turn *r3.Mat) error {
 	labels := s.Table.Labels
 	if at := slices.IndexFunc(labels, foreignAngle.MatchString); at >= 0 {
 		return fmt.Errorf("the tomogram has been turned or mirrored since the set %q was read, and its column %q is an angle of an unknown "+
-			"convention; go back to the alignment and the position that it was read with, or export only the positions", s.Name, labels[at])
+			"convention; go back to the alignment and the position that it was read with, or export only the positions",
+			s.Name, labels[at])
 	}
 	mirror := r3.NewMat([]float64{1, 0, 0, 0, 1, 0, 0, 0, math.Copysign(1, turn.Det())})
 	s.Rows = slices.Clone(s.Rows)
 	for i := range s.Rows {
 		s.Rows[i] = slices.Clone(s.Rows[i])
-		row, inner := s.rowOf(i), turn
+		row := s.rowOf(i)
+		inner := turn
 		if hasLabels(labels, subtomogramLabels[:]...) {
 			row.setRotation(subtomogramLabels, product(turn, row.rotation(subtomogramLabels), mirror))
 			inner = mirror

@@ -50,8 +50,8 @@ type objectHeader struct {
 	_                               [12]byte
 }
 
-// modelFrame says that index i of the image on which a model was picked lies at i Scale - Translation, in Å. That image
-// was turned from IMOD's own axes by Rotation, in degrees about z, then y, then x. Origin is the Translation of the whole image.
+// modelFrame places the image on which a model was picked: its index i lies at i × Scale - Translation, in Å. That image was rotated
+// from IMOD's own axes by Rotation, in degrees about z, then y, then x. Origin is the Translation of the whole image.
 type modelFrame struct{ _, Origin, _, Scale, Translation, Rotation [3]float32 }
 
 // In a model, x and y count from the first voxel's corner, and z from its centre.
@@ -68,13 +68,14 @@ func formatModel(sets []PointSet, space PointSpace) []byte {
 	put := func(id string, parts ...any) {
 		file.WriteString(id)
 		for _, part := range parts {
-			_ = binary.Write(&file, binary.BigEndian, part) // All are of fixed size, and a buffer takes any.
+			_ = binary.Write(&file, binary.BigEndian, part) // This can't fail: each part has a fixed size, and a buffer never fills.
 		}
 	}
 	header := modelHeader{
 		Size: [3]int32{int32(space.Size[0]), int32(space.Size[1]), int32(space.Size[2])}, Objects: int32(len(sets)),
 		Flags:    modelHasOrigin | modelHasRotation,
-		DrawMode: 1, MouseMode: 1, White: 255, Scale: [3]float32{1, 1, 1}, Current: [3]int32{-1, -1, -1}, Resolution: 3, Threshold: 128, PixelSize: 1,
+		DrawMode: 1, MouseMode: 1, White: 255, Scale: [3]float32{1, 1, 1}, Current: [3]int32{-1, -1, -1},
+		Resolution: 3, Threshold: 128, PixelSize: 1,
 	}
 	if space.VoxelSize > 0 {
 		header.PixelSize, header.Units = float32(space.VoxelSize/10), -9
@@ -85,7 +86,8 @@ func formatModel(sets []PointSet, space PointSpace) []byte {
 		contours := set.contours()
 		object := objectHeader{
 			Contours: int32(len(contours)), Flags: objectOpen | objectScattered, DrawMode: 1, Radius: int32(max(1, math.Round(set.Radius))),
-			Colour: [][3]float32{{0, 1, 0}, {0, 1, 1}, {1, 0, 1}, {1, 1, 0}, {1, 0.5, 0}}[i%5], Symbol: 1, SymbolSize: 3, LineWidths: [2]uint8{1, 1},
+			Colour: [][3]float32{{0, 1, 0}, {0, 1, 1}, {1, 0, 1}, {1, 1, 0}, {1, 0.5, 0}}[i%5],
+			Symbol: 1, SymbolSize: 3, LineWidths: [2]uint8{1, 1},
 		}
 		copy(object.Name[:len(object.Name)-1], printable([]byte(set.Name)))
 		put("OBJT", object)
@@ -103,13 +105,15 @@ func formatModel(sets []PointSet, space PointSpace) []byte {
 			}
 		}
 	}
-	scale, origin := cmp.Or(space.VoxelSize, 1), narrowed([3]float64{-space.Origin[0], -space.Origin[1], -space.Origin[2]})
-	put("MINX", int32(binary.Size(modelFrame{})), modelFrame{Origin: origin, Scale: narrowed([3]float64{scale, scale, scale}), Translation: origin})
+	scale := cmp.Or(space.VoxelSize, 1)
+	origin := narrowed([3]float64{-space.Origin[0], -space.Origin[1], -space.Origin[2]})
+	frame := modelFrame{Origin: origin, Scale: narrowed([3]float64{scale, scale, scale}), Translation: origin}
+	put("MINX", int32(binary.Size(frame)), frame)
 	put("IEOF")
 	return file.Bytes()
 }
 
-// contours lists the points of each of the set's contours. Those that came from none share one.
+// contours lists the indices of the points in each of the set's contours. Points without a contour share one.
 func (s PointSet) contours() (contours [][]int) {
 	places := map[string]int{}
 	for point := range s.Points {
@@ -123,7 +127,7 @@ func (s PointSet) contours() (contours [][]int) {
 	return contours
 }
 
-// modelReader takes a model's parts in turn. After a part that is cut off, it stays failed.
+// modelReader reads a model's parts in turn. Once a part is cut off, it stays failed.
 type modelReader struct {
 	rest   []byte
 	failed bool
@@ -140,7 +144,7 @@ func (r *modelReader) take(count int64) []byte {
 }
 
 func takeFixed[T modelHeader | objectHeader | modelFrame | int32 | float32 | [4]int32 | [3]float32](r *modelReader) (part T) {
-	_, _ = binary.Decode(r.take(int64(binary.Size(part))), binary.BigEndian, &part) // The reader knows if it failed.
+	_, _ = binary.Decode(r.take(int64(binary.Size(part))), binary.BigEndian, &part) // take has marked the reader as failed.
 	return part
 }
 
@@ -187,7 +191,8 @@ func parseModel(raw []byte, space PointSpace) (sets []PointSet, _ PointSpace, er
 	if string(r.take(int64(len(modelMagic)))) != modelMagic {
 		return nil, space, errors.New("this is no binary IMOD model; save it with 3dmod or point2model, or give its points as .txt")
 	}
-	header, frame := takeFixed[modelHeader](r), modelFrame{}
+	header := takeFixed[modelHeader](r)
+	var frame modelFrame
 	chunk := func() *modelReader { return &modelReader{rest: r.take(int64(takeFixed[int32](r)))} }
 	var objects []*modelObject
 	for id := string(r.take(4)); id != "IEOF" && !r.failed; id = string(r.take(4)) {
@@ -211,7 +216,8 @@ func parseModel(raw []byte, space PointSpace) (sets []PointSet, _ PointSpace, er
 			frame = takeFixed[modelFrame](chunk())
 		default:
 			length := takeFixed[int32](r)
-			if truly, known := map[string]int32{"IMAT": 16, "SLAN": 60}[id]; known && length == 48 { // The package imodmodel gives both that length.
+			// Python's imodmodel writes a wrong length of 48 for these two chunks.
+			if truly, known := map[string]int32{"IMAT": 16, "SLAN": 60}[id]; known && length == 48 {
 				length = truly
 			}
 			r.take(int64(length))

@@ -7,7 +7,7 @@ import (
 	"gonum.org/v1/gonum/spatial/r3"
 )
 
-// pickedImage is the whole of the image that a model was picked on.
+// pickedImage is the whole image that a model was picked on.
 type pickedImage struct {
 	size  [3]int
 	frame modelFrame
@@ -19,16 +19,17 @@ func widened(v [3]float32) r3.Vec {
 
 func arrayOf(v r3.Vec) [3]float64 { return [3]float64{v.X, v.Y, v.Z} }
 
-// position is where a place lies along IMOD's own axes, in Å. It is given in voxels from the image's corner.
+// position converts voxels from the image's corner to Å along IMOD's own axes.
 func (p pickedImage) position(voxels [3]float64) r3.Vec {
-	scale, angles := widened(p.frame.Scale), r3.Scale(-radiansADegree, widened(p.frame.Rotation))
+	scale := widened(p.frame.Scale)
+	angles := r3.Scale(-radiansADegree, widened(p.frame.Rotation))
 	at := r3.Sub(r3.Vec{X: voxels[0] * scale.X, Y: voxels[1] * scale.Y, Z: voxels[2] * scale.Z}, widened(p.frame.Origin))
 	at = r3.Rotate(at, angles.X, r3.Vec{X: 1})
 	at = r3.Rotate(at, angles.Y, r3.Vec{Y: 1})
 	return r3.Rotate(at, angles.Z, r3.Vec{Z: 1})
 }
 
-// space is the grid along IMOD's own axes that just holds the image.
+// space returns the smallest grid along IMOD's own axes that holds the image.
 func (p pickedImage) space() PointSpace {
 	space := PointSpace{VoxelSize: float64(p.frame.Scale[0])}
 	var along [3][]float64
@@ -44,7 +45,7 @@ func (p pickedImage) space() PointSpace {
 	return space
 }
 
-// is reports whether the image is a tomogram itself, in whichever orientation that lies.
+// is reports whether the image is the given tomogram, in any orientation.
 func (p pickedImage) is(space PointSpace) bool {
 	hasOrigin := true
 	for axis, origin := range p.frame.Origin { // Programs differ on an origin's sign.
@@ -67,8 +68,8 @@ func movePoints(sets []PointSet, factor float64, move func([3]float64) [3]float6
 	}
 }
 
-// placeModel turns model coordinates into voxels, and returns the space that those count in. That is the given one
-// or else the whole image that they were picked on, with its rotation undone.
+// placeModel converts model coordinates to voxels, and returns the space that those are measured in. That is either the given space, or
+// the whole image that the points were picked on, with its rotation undone.
 func placeModel(sets []PointSet, header modelHeader, frame modelFrame, space PointSpace) PointSpace {
 	if header.Flags&modelFlipped != 0 {
 		header.Size[1], header.Size[2] = header.Size[2], header.Size[1]
@@ -107,7 +108,8 @@ func placeModel(sets []PointSet, header modelHeader, frame modelFrame, space Poi
 	return space
 }
 
-// scaleToField moves points from one grid to another with the same centre, if both have a field of one shape, as at two binnings.
+// scaleToField moves points from one grid to another with the same centre. It does so only if both cover fields of the same shape, as
+// one tomogram does at two binnings.
 func scaleToField(sets []PointSet, from, to [3]int) {
 	const rounding = 2 // voxels of the coarser grid
 	factor := float64(to[0]) / float64(from[0])

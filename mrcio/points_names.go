@@ -10,12 +10,12 @@ import (
 )
 
 var (
-	// startsOnFirstPixel is the name of a tomogram that RELION or Warp made.
+	// startsOnFirstPixel matches the name of a tomogram that RELION or Warp made.
 	startsOnFirstPixel = regexp.MustCompile(`^rec_|_\d+\.\d\dApx$`)
-	// tomogramDecoration is a folder, or what programs put before and after a series' name to name its tomogram.
+	// tomogramDecoration matches a folder, and the prefixes and suffixes that programs add to a series' name for its tomogram.
 	tomogramDecoration = regexp.MustCompile(`^.*[/\\](rec_)?|^rec_|` +
 		`([_.-](tomostar|mrcs?|st|rec|map|ali|full|(2nd_|3rd_)?vol|ddw|wbp|sirt|bin_?\d+|[\d.]+a(px)?|half_?[12]|even|evn|odd))+$`)
-	// describingWords may follow a tomogram's name, as in _denoised. A number or a single letter would make it another's.
+	// describingWords matches suffixes such as _denoised. A number or a single letter would name another tomogram.
 	describingWords = regexp.MustCompile(`^([_.-](\pL{2,}|bin_?\d+|[\d.]+apx))*$`)
 )
 
@@ -23,11 +23,12 @@ var (
 type OtherTomogramError struct{ Theirs, Ours string }
 
 func (e *OtherTomogramError) Error() string {
-	return fmt.Sprintf("its points are those of the tomogram %.60q, and this is %.60q; open the one that they were picked in", e.Theirs, e.Ours)
+	return fmt.Sprintf("its points are those of the tomogram %.60q, and this is %.60q; open the one that they were picked in",
+		e.Theirs, e.Ours)
 }
 
-// StarName is what a .star file of some sets is to call their tomogram: the space's alias, or else the name
-// that they were read under, or else the space's own, less RELION's prefix.
+// StarName returns the name that a .star file of these sets gives to their tomogram. That is the space's alias, or else the name that
+// they were read under, or else the space's own name without RELION's prefix.
 func StarName(sets []PointSet, space PointSpace) string {
 	name := space.Alias
 	for _, set := range sets {
@@ -38,12 +39,12 @@ func StarName(sets []PointSet, space PointSpace) string {
 	return cmp.Or(name, strings.TrimPrefix(space.Name, "rec_"))
 }
 
-// seriesNameOf is a tomogram's name in lower case, less all that programs add.
+// seriesNameOf returns a tomogram's name in lower case, without the parts that programs add.
 func seriesNameOf(tomogram string) string {
 	return tomogramDecoration.ReplaceAllString(strings.ToLower(tomogram), "")
 }
 
-// nameDistance is by how many letters one series' name goes on past another's, if they can name one tomogram.
+// nameDistance reports whether two series' names can mean the same tomogram, and by how many letters one is longer.
 func nameDistance(a, b string) (letters int, isSame bool) {
 	if len(a) < len(b) {
 		a, b = b, a
@@ -52,7 +53,7 @@ func nameDistance(a, b string) (letters int, isSame bool) {
 	return len(rest), starts && describingWords.MatchString(rest)
 }
 
-// ofTomogram keeps only the rows of the tomogram with the name nearest to one. A table that names none stays whole.
+// ofTomogram keeps only the rows whose tomogram has the name nearest to the given one. A table without names keeps all its rows.
 func (t starTable) ofTomogram(tomogram string) (starTable, error) {
 	column := indexOf(t.labels, tomogramLabel)
 	if column < 0 {
@@ -65,26 +66,30 @@ func (t starTable) ofTomogram(tomogram string) (starTable, error) {
 	for _, row := range t.rows {
 		byName[row.fields[column]] = append(byName[row.fields[column]], row)
 	}
-	names, ours := slices.Sorted(maps.Keys(byName)), seriesNameOf(tomogram)
+	names := slices.Sorted(maps.Keys(byName))
+	ours := seriesNameOf(tomogram)
 	distances := map[string]int{}
 	for _, name := range names {
 		if letters, isSame := nameDistance(seriesNameOf(name), ours); isSame {
 			distances[name] = letters
 		}
 	}
-	nearest := slices.SortedFunc(maps.Keys(distances), func(a, b string) int { return cmp.Or(distances[a]-distances[b], cmp.Compare(a, b)) })
+	nearest := slices.SortedFunc(maps.Keys(distances), func(a, b string) int {
+		return cmp.Or(distances[a]-distances[b], cmp.Compare(a, b))
+	})
 	switch {
 	case byName[tomogram] != nil:
 		t.rows = byName[tomogram]
 	case len(nearest) > 1 && distances[nearest[0]] == distances[nearest[1]]:
-		return t, fmt.Errorf("both %.60q and %.60q in it could be the tomogram %q; keep only this one's rows", nearest[0], nearest[1], tomogram)
+		return t, fmt.Errorf("both %.60q and %.60q in it could be the tomogram %q; keep only this one's rows",
+			nearest[0], nearest[1], tomogram)
 	case len(nearest) > 0:
 		t.rows = byName[nearest[0]]
 	case len(names) == 1:
 		return t, &OtherTomogramError{Theirs: names[0], Ours: tomogram}
 	default:
-		return t, fmt.Errorf("it has the points of %d tomograms, such as %.60q, and none is named %q; open one of those, or give this one its name",
-			len(names), names[0], tomogram)
+		return t, fmt.Errorf("it has the points of %d tomograms, such as %.60q, and none is named %q; "+
+			"open one of those, or give this one its name", len(names), names[0], tomogram)
 	}
 	return t, nil
 }

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+
+	"github.com/unwedge/unwedge/mrcio/safefile"
 )
 
 var (
@@ -19,15 +21,17 @@ const (
 	classLabel      = "rlnClassNumber"
 )
 
-// parseStar takes a tomogram's points, with a set for each class.
+func (t starTable) hasPositions() bool {
+	return hasLabels(t.labels, centredLabels...) || hasLabels(t.labels, cornerLabels...)
+}
+
+// parseStar reads the points of one tomogram, with a set for each class.
 func parseStar(raw []byte, space PointSpace) (sets []PointSet, err error) {
 	tables, err := parseStarTables(raw)
 	if err != nil {
 		return nil, err
 	}
-	at := slices.IndexFunc(tables, func(t starTable) bool {
-		return hasLabels(t.labels, centredLabels...) || hasLabels(t.labels, cornerLabels...)
-	})
+	at := slices.IndexFunc(tables, starTable.hasPositions)
 	if at < 0 {
 		return nil, fmt.Errorf("it has no table with _%s or _%s, and y and z; give a file of particles", centredLabels[0], cornerLabels[0])
 	}
@@ -44,7 +48,7 @@ func parseStar(raw []byte, space PointSpace) (sets []PointSet, err error) {
 		return nil, err
 	}
 	table := &PointTable{
-		Tomogram: plainCell(particles.row(0).cell(tomogramLabel)), Cornered: hasLabels(particles.labels, cornerLabels...),
+		Tomogram: safefile.Printable(particles.row(0).cell(tomogramLabel)), Cornered: hasLabels(particles.labels, cornerLabels...),
 		Fractions: grid.fractions, PixelLabel: grid.pixelLabel,
 	}
 	for _, other := range others {
@@ -63,7 +67,7 @@ func parseStar(raw []byte, space PointSpace) (sets []PointSet, err error) {
 	return sets, nil
 }
 
-// readPositions finds how a table of particles counts, and returns their positions in voxels.
+// readPositions finds the grid that a table of particles is measured on, and returns their positions in voxels.
 func readPositions(particles starTable, others []starTable, space PointSpace) (grid starGrid, points [][3]float64, err error) {
 	grid = newStarGrid(particles.row(0), others, space)
 	if hasLabels(particles.labels, centredLabels...) && space.VoxelSize > 0 {
@@ -90,8 +94,8 @@ func (t starTable) triples(labels []string) ([][3]float64, error) {
 	return triplesOf(t.rows, [3]int{indexOf(t.labels, labels[0]), indexOf(t.labels, labels[1]), indexOf(t.labels, labels[2])})
 }
 
-// formatStar gives RELION 5's columns if the voxel size is known, and RELION 4's if the binning is, or neither. Points
-// that came from a .star file keep its other columns and tables, and its unit for RELION 4's columns.
+// formatStar writes RELION 5's centred coordinates if the voxel size is known. It writes RELION 4's coordinates from the corner if the
+// binning is known or the voxel size isn't. Points that came from a .star file keep its other columns and tables, and its unit.
 func formatStar(sets []PointSet, space PointSpace) ([]byte, error) {
 	table, err := mergeTables(sets)
 	if err != nil {
@@ -122,7 +126,8 @@ func formatStar(sets []PointSet, space PointSpace) ([]byte, error) {
 			table.fillers[at] = class
 		}
 		for index, point := range sets[i].Points {
-			row, fields := table.rowOf(sets[i], index), []string{name}
+			row := table.rowOf(sets[i], index)
+			fields := []string{name}
 			if isCentred {
 				fields = appendTriple(fields, grid.of(row).toCentred(point), 3)
 			}
@@ -156,12 +161,12 @@ func (m *mergedTable) settleGrid(name string, others []starTable, space PointSpa
 	return grid
 }
 
-// classesOf gives each set the class that it was read with, or else a number above all of those.
+// classesOf returns each set's class: the one that it was read with, or else a new number above all of those.
 func classesOf(sets []PointSet) (classes []string) {
 	highest := 0
 	for _, set := range sets {
 		class := set.firstCell(classLabel)
-		number, _ := strconv.Atoi(class) // One that is no number is in no other's way.
+		number, _ := strconv.Atoi(class) // A class that isn't a number can't clash with a new one.
 		classes = append(classes, class)
 		highest = max(highest, number)
 	}

@@ -23,13 +23,13 @@ var (
 	warpPixelLabels = slices.Concat([]string{"rlnPixelSize", "rlnImagePixelSize"}, pixelLabels)
 )
 
-// starGrid says how the coordinates of a .star file lie in a tomogram. They count in pixels that cover the whole
-// tomogram: from the first pixel's centre, or in Å from the pixel at half of the size.
+// starGrid says how the coordinates of a .star file lie in a tomogram. They are measured over the whole tomogram, either in pixels from
+// the first pixel's centre, or in Å from the pixel at half of the size.
 type starGrid struct {
 	space      PointSpace
 	optics     starTable // empty if the file has none
 	isWarps    bool
-	fractions  bool   // the coordinates from the corner are shares of the tomogram's size
+	fractions  bool   // the coordinates from the corner are fractions of the tomogram's size
 	pixelLabel string // empty if no column gives the pixel's size
 }
 
@@ -48,7 +48,7 @@ func newStarGrid(row labelled, others []starTable, space PointSpace) starGrid {
 	return g
 }
 
-// statedLabels lists the labels under which a row, or its optics group, gives a pixel size that is of use.
+// statedLabels lists the labels under which a row, or its optics group, gives a usable pixel size.
 func (g starGrid) statedLabels(row labelled) []string {
 	labels := pixelLabels
 	if g.isWarps {
@@ -57,20 +57,22 @@ func (g starGrid) statedLabels(row labelled) []string {
 	return slices.DeleteFunc(slices.Clone(labels), func(label string) bool { return g.space.VoxelSize == 0 || !(g.number(row, label) > 0) })
 }
 
-// number is a particle's value under a label, or else that of its optics group, or 0.
+// number returns a particle's value under a label, or else that of its optics group, or else 0.
 func (g starGrid) number(row labelled, label string) float64 {
 	if hasLabels(row.labels, label) || !hasLabels(g.optics.labels, label) {
 		return row.number(label)
 	}
-	column, group := indexOf(g.optics.labels, opticsGroupLabel), row.cell(opticsGroupLabel)
+	column := indexOf(g.optics.labels, opticsGroupLabel)
+	group := row.cell(opticsGroupLabel)
 	at := slices.IndexFunc(g.optics.rows, func(optics tableRow) bool { return column >= 0 && optics.fields[column] == group })
 	return g.optics.row(max(at, 0)).number(label)
 }
 
-// chooseUnit settles the unit of some particles' coordinates from the corner, or refuses if it is in doubt.
+// chooseUnit decides the unit of the particles' coordinates from the corner, and refuses them if it is in doubt.
 func (g *starGrid) chooseUnit(particles starTable, coordinates [][3]float64) error {
 	if areFractions(coordinates) {
-		g.fractions, g.pixelLabel = true, ""
+		g.fractions = true
+		g.pixelLabel = ""
 		return nil
 	}
 	var reach [3]float64
@@ -100,7 +102,7 @@ func (g *starGrid) chooseUnit(particles starTable, coordinates [][3]float64) err
 	return nil
 }
 
-// holds reports whether the tomogram reaches about as far as some coordinates, if a voxel is so many of their pixels.
+// holds reports whether coordinates up to reach lie roughly inside the tomogram, if a voxel is bin of their pixels wide.
 func (g starGrid) holds(reach [3]float64, bin float64) bool {
 	const slack = 1.1
 	for axis, size := range g.space.WholeSize {
@@ -113,7 +115,7 @@ func (g starGrid) holds(reach [3]float64, bin float64) bool {
 
 // particleGrid is a [starGrid] for one particle, whose optics group and offset are its own.
 type particleGrid struct {
-	bin    float64    // its pixels in a voxel
+	bin    float64    // the width of a voxel, in the particle's pixels
 	pixel  float64    // Å; 0 if unknown
 	centre [3]float64 // the voxel at which its centred coordinates are 0
 	size   [3]float64 // of the whole tomogram, in the unit of its coordinates from the corner
@@ -135,7 +137,7 @@ func (g starGrid) of(row labelled) particleGrid {
 		}
 		p.pixel = stated
 	}
-	// RELION and Warp put their first voxel on the first pixel. Other programs put its centre among the pixels that it bins.
+	// RELION and Warp centre their first voxel on the first pixel. Other programs centre it on the pixels that it averages.
 	half := 0.5 / p.bin
 	if g.isWarps || g.fractions || space.Bin == 0 && startsOnFirstPixel.MatchString(space.Name) {
 		half = 0.5
@@ -151,7 +153,7 @@ func (g starGrid) of(row labelled) particleGrid {
 	return p
 }
 
-// refinedOffset is how far a particle's coordinates lie past its true centre, in pixels of a size that may be unknown.
+// refinedOffset returns how far a particle's coordinates lie from its refined centre, in pixels. The pixel size is 0 if unknown.
 func refinedOffset(row labelled, pixel float64) r3.Vec {
 	offset := row.vector(pixelOffsetLabels)
 	if pixel > 0 && hasLabels(row.labels, offsetLabels[:]...) {

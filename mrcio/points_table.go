@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/unwedge/unwedge/mrcio/safefile"
 )
 
 // PointTable describes the columns that a file of points has besides their positions. Nothing changes it once it is read.
@@ -14,10 +16,10 @@ type PointTable struct {
 	// The rest is for a .star file.
 	Tomogram string `json:"tomogram,omitempty"` // its rlnTomoName
 	Others   string `json:"others,omitempty"`   // its other tables, such as the optics, as text
-	// Cornered says that it has rlnCoordinateX, Y and Z, and Fractions that those run from 0 to 1.
+	// Cornered means that it has rlnCoordinateX, Y and Z. Fractions means that those run from 0 to 1.
 	Cornered   bool   `json:"cornered,omitempty"`
 	Fractions  bool   `json:"fractions,omitempty"`
-	PixelLabel string `json:"pixelLabel,omitempty"` // of the column that gives the size of its coordinates' pixel
+	PixelLabel string `json:"pixelLabel,omitempty"` // the column with the coordinates' pixel size
 }
 
 // Row is a point's cells under its table's labels. No cell holds a control character.
@@ -38,7 +40,7 @@ type labelled struct {
 	cells  Row
 }
 
-// indexOf finds a label in any letter case, and is -1 for one that is missing.
+// indexOf returns the index of a label in any letter case, or -1.
 func indexOf(labels []string, label string) int {
 	return slices.IndexFunc(labels, func(own string) bool { return strings.EqualFold(own, label) })
 }
@@ -47,7 +49,7 @@ func hasLabels(labels []string, wanted ...string) bool {
 	return !slices.ContainsFunc(wanted, func(label string) bool { return indexOf(labels, label) < 0 })
 }
 
-// cell is empty for a label that is missing.
+// cell returns the text under a label, or "" if it is missing.
 func (l labelled) cell(label string) string {
 	if at := indexOf(l.labels, label); at >= 0 && at < len(l.cells) {
 		return l.cells[at]
@@ -55,7 +57,7 @@ func (l labelled) cell(label string) string {
 	return ""
 }
 
-// number is 0 for a cell that is missing, or is no number.
+// number returns the number under a label, or 0 if it is missing or isn't a number.
 func (l labelled) number(label string) float64 {
 	if value, ok := parseNumber(l.cell(label)); ok {
 		return value
@@ -71,7 +73,7 @@ func (s PointSet) rowOf(point int) labelled {
 	return labelled{s.Table.Labels, s.Rows[point]}
 }
 
-// tomogramLabels describe the tomogram and not one point, so a point that was added takes the others' values.
+// tomogramLabels describe the whole tomogram, so a point that the user added takes the other points' values under them.
 var tomogramLabels = slices.Concat(warpPixelLabels, []string{
 	micrographLabel, opticsGroupLabel, magnificationLabel, "rlnVoltage", "rlnSphericalAberration", "rlnAmplitudeContrast",
 })
@@ -79,10 +81,10 @@ var tomogramLabels = slices.Concat(warpPixelLabels, []string{
 // mergedTable is one table for several sets, with all of their columns.
 type mergedTable struct {
 	PointTable
-	fillers Row // for a point that lacks a column
+	fillers Row // the values for a point that lacks a column
 }
 
-// mergeTables refuses sets whose optics groups would be confused.
+// mergeTables joins the sets' columns. It refuses sets with different optics tables, whose groups would be confused.
 func mergeTables(sets []PointSet) (merged mergedTable, err error) {
 	tabled := slices.DeleteFunc(slices.Clone(sets), func(set PointSet) bool { return set.Table == nil })
 	for i, set := range tabled {
@@ -113,7 +115,7 @@ func (m *mergedTable) add(label, filler string) {
 	m.fillers = append(m.fillers, filler)
 }
 
-// firstCell is the first value that the set has under a label, or is empty.
+// firstCell returns the set's first value under a label, or "".
 func (s PointSet) firstCell(label string) string {
 	for point := range s.Rows {
 		if cell := s.rowOf(point).cell(label); cell != "" {
@@ -123,7 +125,7 @@ func (s PointSet) firstCell(label string) string {
 	return ""
 }
 
-// fillerOf is the value under one of the set's labels for a point that has none.
+// fillerOf returns the value to write under one of the set's labels for a point that has none.
 func (s PointSet) fillerOf(label string) string {
 	switch cell := s.firstCell(label); {
 	case cell != "" && indexOf(tomogramLabels, label) >= 0:
@@ -136,14 +138,15 @@ func (s PointSet) fillerOf(label string) string {
 
 // rowOf returns the cells of a set's point under all of the table's labels.
 func (m mergedTable) rowOf(set PointSet, point int) labelled {
-	own, row := set.rowOf(point), labelled{m.Labels, slices.Clone(m.fillers)}
+	own := set.rowOf(point)
+	row := labelled{m.Labels, slices.Clone(m.fillers)}
 	for column, cell := range own.cells[:min(len(own.cells), len(own.labels))] {
 		row.cells[indexOf(m.Labels, own.labels[column])] = cell
 	}
 	return row
 }
 
-// otherColumns lists the labels but for some, and returns the function that takes their cells from a whole row.
+// otherColumns returns the labels that aren't left out, and a function that takes their cells from a whole row.
 func otherColumns(labels []string, isLeftOut func(column int) bool) (others []string, cellsOf func(row []string) Row) {
 	var columns []int
 	for column, label := range labels {
@@ -158,7 +161,7 @@ func otherColumns(labels []string, isLeftOut func(column int) bool) (others []st
 			if column < len(row) {
 				cell = row[column]
 			}
-			cells = append(cells, plainCell(cell))
+			cells = append(cells, safefile.Printable(cell))
 		}
 		return cells
 	}

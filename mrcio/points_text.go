@@ -18,7 +18,7 @@ import (
 // objectLabel is the column that tells the sets of a table apart.
 const objectLabel = "object"
 
-// formatPointList writes what IMOD's model2point -float would, with -object for several sets.
+// formatPointList writes the text that IMOD's model2point -float would write, with -object if there are several sets.
 func formatPointList(sets []PointSet) (text []byte) {
 	for i, set := range sets {
 		for _, point := range set.Points {
@@ -62,8 +62,8 @@ func formatPointTable(sets []PointSet) ([]byte, error) {
 	return text.Bytes(), err
 }
 
-// parsePointList reads x, y and z in IMOD's model coordinates. They come last, after a contour's number
-// and before that an object's, unless a title names the columns.
+// parsePointList reads x, y and z in IMOD's model coordinates. Unless a title line names the columns, they are the last three, and may
+// follow the numbers of an object and a contour.
 func parsePointList(raw []byte) (sets []PointSet, err error) {
 	rows, lines, err := decodePointTable(raw)
 	if err != nil || len(rows) == 0 {
@@ -90,7 +90,8 @@ func parsePointList(raw []byte) (sets []PointSet, err error) {
 		return nil, err
 	}
 	if len(points) >= fewestInACorner && areFractions(points) {
-		return nil, errors.New("its coordinates would all lie in the voxel at one corner; if they are fractions, multiply them by the tomogram's size")
+		return nil, errors.New("its coordinates would all lie in the voxel at one corner; " +
+			"if they are fractions, multiply them by the tomogram's size")
 	}
 	labels, cellsOf := otherColumns(titles, func(column int) bool {
 		return slices.Contains(columns[:], column) || titles[column] == "" || strings.EqualFold(titles[column], objectLabel)
@@ -127,7 +128,7 @@ func decodePointTable(raw []byte) ([]tableRow, []textLine, error) {
 	return rows, lines, err
 }
 
-// imodTitles names the columns of what model2point writes, and refuses rows that can't be that.
+// imodTitles returns titles for the columns that model2point writes. It refuses rows that model2point can't have written.
 func imodTitles(rows []tableRow) ([]string, error) {
 	titles := []string{objectLabel, contourLabel, "x", "y", "z"}
 	leading := max(rows[0].filled()-3, 0)
@@ -148,14 +149,14 @@ func imodTitles(rows []tableRow) ([]string, error) {
 	return titles[len(last)-leading:], nil
 }
 
-// filled is how many of the row's cells aren't empty.
+// filled returns the number of the row's cells that aren't empty.
 func (r tableRow) filled() int {
 	return len(slices.DeleteFunc(slices.Clone(r.fields), func(field string) bool { return field == "" }))
 }
 
 func isNaparis(title string) bool { return strings.HasPrefix(title, "axis-") }
 
-// positionColumns finds x, y and z among some titles. One that is missing is at -1.
+// positionColumns returns the columns of x, y and z among some titles, with -1 for one that is missing.
 func positionColumns(titles []string) (columns [3]int) {
 	for axis, names := range [3][]string{{"x", "axis-2"}, {"y", "axis-1"}, {"z", "axis-0"}} {
 		columns[axis] = slices.IndexFunc(titles, func(title string) bool { return indexOf(names, title) >= 0 })
@@ -190,9 +191,9 @@ func titlesOf(lines []textLine, first tableRow) []string {
 				continue
 			}
 			for i, title := range titles {
-				titles[i] = plainCell(title)
+				titles[i] = safefile.Printable(title)
 			}
-			hasIndex := strings.IndexAny(line.padded, ",;\t") == 0 // An index has no title.
+			hasIndex := strings.IndexAny(line.padded, ",;\t") == 0 // A spreadsheet's index column has no title.
 			switch {
 			case len(titles) == first.filled()-1 && hasIndex:
 				return append([]string{""}, titles...)

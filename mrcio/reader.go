@@ -20,7 +20,7 @@ type Reader struct {
 
 	file      *os.File
 	fileSize  int64
-	stream    io.Reader // unpacked
+	stream    io.Reader // the file's contents, decompressed
 	unread    int64     // bytes of the extended header that lie before the data
 	row       []byte
 	rowsLeft  int64
@@ -65,7 +65,7 @@ func (r *Reader) ReadSection(section []float32) error {
 	return nil
 }
 
-// ReadView is ReadSection with the rows in the order in which IMOD reads them.
+// ReadView is [Reader.ReadSection] with the rows in the order in which IMOD reads them.
 func (r *Reader) ReadView(view []float32) error {
 	err := r.ReadSection(view)
 	width, height := r.Header.NX, r.Header.NY
@@ -94,7 +94,7 @@ func openHeader(path string) (*Reader, error) {
 	return reader, nil
 }
 
-// newReader reads the header, and as much of the extended header as is of use.
+// newReader reads the header, and the part of the extended header that can be used.
 func newReader(source io.Reader, size int64) (*Reader, error) {
 	if size == 0 {
 		return nil, errors.New("the file is empty; copy or export it again")
@@ -106,11 +106,11 @@ func newReader(source io.Reader, size int64) (*Reader, error) {
 	block := make([]byte, headerBytes)
 	switch got, err := io.ReadFull(stream, block); {
 	case got >= 16 && !slices.ContainsFunc(block[:got], func(b byte) bool { return b < '\t' }):
-		// A header's small integers have zero bytes.
+		// An MRC header always has zero bytes, in its small integers.
 		return nil, errors.New("this is a text file, not an MRC file; check that it is the right file")
 	case isCutOff(err):
-		return nil, fmt.Errorf("the file has %d bytes, less than an MRC header's %d: it is cut off (truncated) or not an MRC file; copy or export it again",
-			got, headerBytes)
+		return nil, fmt.Errorf("the file has %d bytes, less than an MRC header's %d: it is cut off (truncated) or not an MRC file; "+
+			"copy or export it again", got, headerBytes)
 	case err != nil:
 		return nil, damaged(err)
 	}
@@ -131,10 +131,10 @@ func newReader(source io.Reader, size int64) (*Reader, error) {
 	}, nil
 }
 
-// unpack tells a compressed file by its first bytes, since names can't be trusted.
+// unpack decompresses a file if its first bytes call for that. The file's name can't be trusted.
 func unpack(source io.Reader) (stream io.Reader, compression string, err error) {
 	buffered := bufio.NewReaderSize(source, 1<<18)
-	magic, _ := buffered.Peek(4) // A failure here comes again with the header.
+	magic, _ := buffered.Peek(4) // Any error recurs when the header is read.
 	switch {
 	case bytes.HasPrefix(magic, []byte{0x1f, 0x8b, 8}):
 		stream, err = gzip.NewReader(buffered)
@@ -155,8 +155,8 @@ func (r *Reader) checkLength() error {
 	need := r.Header.fileBytes()
 	switch {
 	case r.Header.Compression == "" && r.fileSize < need:
-		return fmt.Errorf("the file is cut off (truncated): its header's size of %d x %d x %d needs %d bytes, and it has %d; copy or export it again",
-			r.Header.NX, r.Header.NY, r.Header.NZ, need, r.fileSize)
+		return fmt.Errorf("the file is cut off (truncated): its header's size of %d x %d x %d needs %d bytes, and it has %d; "+
+			"copy or export it again", r.Header.NX, r.Header.NY, r.Header.NZ, need, r.fileSize)
 	case r.Header.Compression == "gzip" && r.fileSize*bestGzipRatio < need:
 		return damaged(io.ErrUnexpectedEOF)
 	}
@@ -173,8 +173,8 @@ func (r *Reader) readAll() ([]float32, error) {
 	columns, _, _ := header.storedSize()
 	var data []float32
 	for len(data) < total {
-		// Only its header vouches for a compressed file's length, so memory follows the
-		// data until an eighth of them has come.
+		// The header of a compressed file may claim far more data than there are. So the buffer grows
+		// in steps, and takes its full size only once an eighth of the data has been read.
 		count := total - len(data)
 		if header.Compression != "" && len(data) < total/8 {
 			count = min(count, max(len(data), (1<<20)/columns*columns), (total/8-len(data))/columns*columns+columns)
@@ -230,4 +230,30 @@ func damaged(err error) error {
 		return errors.New("the file is cut off (truncated): it ends before the size that its header gives; copy or export it again")
 	}
 	return fmt.Errorf("the file is damaged or can't be read (%w); copy or export it again", err)
+}
+
+// ReadHeader reads only the header, so it also works on a file whose data are missing.
+func ReadHeader(path string) (Header, error) {
+	reader, err := openHeader(path)
+	if err != nil {
+		return Header{}, err
+	}
+	return reader.Header, reader.Close()
+}
+
+// Read loads an MRC file of mode 0, 1, 2, 6, 12 or 101 as float32 in [z][y][x]
+// order. The file may be in either byte order, and packed by gzip or bzip2. Read
+// refuses more than 2³² samples; [Open] has no such limit.
+func Read(path string) (*Volume, error) {
+	reader, err := Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer reader.file.Close()
+	data, err := reader.readAll()
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	header := reader.Header
+	return &Volume{NX: header.NX, NY: header.NY, NZ: header.NZ, Data: data, VoxelSize: header.VoxelSize[0], Origin: header.Origin}, nil
 }

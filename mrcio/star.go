@@ -11,7 +11,7 @@ import (
 
 var (
 	starWord = regexp.MustCompile(`"[^"]*"|'[^']*'|#.*|\S+`)
-	// unquotedStarValue can't be taken for a label, a comment or a formula.
+	// unquotedStarValue matches a value that can't be taken for a label, a comment or a formula.
 	unquotedStarValue = regexp.MustCompile(`^[[:alnum:]\[./][^\s"'#]*$`)
 	starKeyword       = regexp.MustCompile(`(?i)^(data_|loop_$)`)
 	notInStarLabels   = regexp.MustCompile(`[^\w.-]`)
@@ -22,12 +22,12 @@ type starTable struct {
 	block  string   // the name after data_
 	labels []string // with no underscore before them
 	rows   []tableRow
-	isList bool // it is a label and a value on each line, which make one row
+	isList bool // each line has a label and a value, and together they make one row
 }
 
 func (t starTable) row(index int) labelled { return labelled{t.labels, t.rows[index].fields} }
 
-// parseStarTables takes the quotes off each value.
+// parseStarTables reads all the tables of a .star file, and removes the quotes from their values.
 func parseStarTables(raw []byte) (tables []starTable, err error) {
 	text, err := DecodeText(raw)
 	if err != nil {
@@ -44,13 +44,15 @@ func parseStarTables(raw []byte) (tables []starTable, err error) {
 		if len(words) == 0 {
 			continue
 		}
-		first, row := words[0], tableRow{textLine{number: i + 1}, unquoted(words)}
+		first := words[0]
+		row := tableRow{textLine{number: i + 1}, unquoted(words)}
 		inLoop := open != nil && !open.isList
 		switch {
 		case strings.EqualFold(first, "loop_"):
 			start(starTable{block: block})
 		case starKeyword.MatchString(first) && len(words) == 1:
-			block, open = first[len("data_"):], nil
+			block = first[len("data_"):]
+			open = nil
 		case first[0] == '_' && inLoop && open.rows == nil:
 			open.labels = append(open.labels, first[1:])
 		case first[0] == '_' && len(words) == 2:
@@ -81,15 +83,12 @@ func unquoted(words []string) []string {
 	return values
 }
 
-// plainCell spells out a cell's control characters.
-func plainCell(cell string) string { return safefile.Printable(cell) }
-
 // starValue puts a value in quotes unless it is read as one word of text without them.
 func starValue(value string) string {
 	if isNumber(value) || unquotedStarValue.MatchString(value) && !starKeyword.MatchString(value) {
 		return value
 	}
-	return `"` + strings.ReplaceAll(plainCell(value), `"`, "_") + `"`
+	return `"` + strings.ReplaceAll(safefile.Printable(value), `"`, "_") + `"`
 }
 
 // appendTo writes the table as a block of its own.

@@ -1,6 +1,9 @@
 package mrcio
 
 import (
+	"cmp"
+	"context"
+	"fmt"
 	"math"
 	"runtime"
 	"sync"
@@ -13,7 +16,7 @@ type Stats struct {
 	NonFinite      int     // how many samples are NaN or infinite
 }
 
-// Stats measures the volume, on all cores. With no finite sample, all but NonFinite are 0.
+// Stats measures the volume, on all cores. If no sample is finite, all fields but NonFinite are 0.
 func (v *Volume) Stats() Stats {
 	// Blocks of a fixed size make the result the same on any number of cores.
 	const blockSamples = 1 << 20
@@ -32,16 +35,33 @@ func (v *Volume) Stats() Stats {
 	for _, block := range blocks {
 		all = all.join(block)
 	}
-	if all.count == 0 {
-		return Stats{NonFinite: len(v.Data)}
-	}
-	return Stats{
-		Min: float64(all.low), Max: float64(all.high), Mean: all.mean,
-		Deviation: math.Sqrt(all.scatter / float64(all.count)),
-		NonFinite: len(v.Data) - all.count,
-	}
+	return all.stats(len(v.Data))
 }
 
+// ReadStats measures a file's samples. It reads a section at a time, so the file may be larger than memory.
+func ReadStats(ctx context.Context, path string) (Stats, error) {
+	const maxSectionSamples = 1 << 28
+	reader, err := Open(path)
+	if err != nil {
+		return Stats{}, err
+	}
+	defer reader.file.Close()
+	h := reader.Header
+	if h.NX*h.NY > maxSectionSamples {
+		return Stats{}, fmt.Errorf("%s: sections of %d x %d are too large to measure", path, h.NX, h.NY)
+	}
+	var all moments
+	section := make([]float32, h.NX*h.NY)
+	for range h.NZ {
+		if err := cmp.Or(ctx.Err(), reader.ReadSection(section)); err != nil {
+			return Stats{}, err
+		}
+		all = all.join(measure(section))
+	}
+	return all.stats(h.NZ * len(section)), nil
+}
+
+// moments summarise the finite samples of a block.
 type moments struct {
 	count         int
 	low, high     float32
@@ -53,7 +73,8 @@ func measure(samples []float32) moments {
 		return moments{}
 	}
 	// Sums are taken about one sample, so that a large offset costs no precision.
-	low, high, pivot := samples[0], samples[0], float64(samples[0])
+	pivot := float64(samples[0])
+	low, high := samples[0], samples[0]
 	var sum, squares float64
 	for _, value := range samples {
 		if value < low {
@@ -66,7 +87,7 @@ func measure(samples []float32) moments {
 		sum += offset
 		squares += offset * offset
 	}
-	if sum-sum != 0 {
+	if sum-sum != 0 { // Some sample is NaN or infinite.
 		var finite []float32
 		for _, value := range samples {
 			if value-value == 0 {
@@ -86,9 +107,16 @@ func (a moments) join(b moments) moments {
 	case b.count == 0:
 		return a
 	}
-	gap, share := b.mean-a.mean, float64(b.count)/float64(a.count+b.count)
+	gap := b.mean - a.mean
+	share := float64(b.count) / float64(a.count+b.count)
 	return moments{
 		count: a.count + b.count, low: min(a.low, b.low), high: max(a.high, b.high),
 		mean: a.mean + gap*share, scatter: a.scatter + b.scatter + gap*gap*share*float64(a.count),
 	}
+}
+
+// stats takes the count of all samples, finite or not.
+func (a moments) stats(total int) Stats {
+	deviation := math.Sqrt(a.scatter / float64(max(a.count, 1)))
+	return Stats{Min: float64(a.low), Max: float64(a.high), Mean: a.mean, Deviation: deviation, NonFinite: total - a.count}
 }

@@ -2,6 +2,7 @@ package mrcio
 
 import (
 	"encoding/csv"
+	"errors"
 	"math"
 	"regexp"
 	"slices"
@@ -14,7 +15,7 @@ var (
 	numberPattern = regexp.MustCompile(`^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$`)
 	// commaNumber is a number that may have a decimal comma; it captures the digits after it.
 	commaNumber = regexp.MustCompile(`^[+-]?\d+(?:,(\d+))?(?:[eE][+-]?\d+)?$`)
-	// damagedNumber starts a row that mustn't pass for a title: a missing value, or digits and no word.
+	// damagedNumber matches a row that mustn't be taken for a title: it starts with a missing value, or has digits and no word.
 	damagedNumber = regexp.MustCompile(`(?i)^\W*(nan|inf|infinity|n/?a|null|none)\b|^\PL*\pN\PL*$|^"?#`)
 )
 
@@ -24,7 +25,7 @@ type tableRow struct {
 	fields []string // an empty cell is ""
 }
 
-// decodeTable gives a file's rows, and all its lines for those who need its titles or comments.
+// decodeTable returns a file's rows, and also all its lines, which include the titles and comments.
 func decodeTable(raw []byte) ([]tableRow, []textLine, error) {
 	lines, err := splitLines(raw)
 	if err != nil {
@@ -51,13 +52,13 @@ func parseTable(lines []textLine) ([]tableRow, error) {
 	return rows, err
 }
 
-// withoutEmptyRows also drops those that a spreadsheet saved as their separators alone.
+// withoutEmptyRows drops the lines without fields, including the rows of bare separators that spreadsheets save.
 func withoutEmptyRows(lines []textLine) []textLine {
 	return slices.DeleteFunc(slices.Clone(lines), func(line textLine) bool { return len(splitFields(line.text, false)) == 0 })
 }
 
-// splitRows keeps each cell in its column if one delimiter parts all rows alike.
-// Otherwise any run of separators parts two fields, and only [checkRowLengths] can miss one.
+// splitRows splits lines into fields. If one delimiter divides all rows alike, empty cells keep their columns. Otherwise any run of
+// separators divides two fields, and only [checkRowLengths] can notice a missing one.
 func splitRows(lines []textLine) ([]tableRow, error) {
 	for _, delimiter := range ";\t|" {
 		if rows := splitDelimited(lines, delimiter); rows != nil {
@@ -78,17 +79,19 @@ func splitRows(lines []textLine) ([]tableRow, error) {
 	return rows, nil
 }
 
-// splitDelimited gives nil unless all lines have as many cells, and some line fills two of them.
+// splitDelimited splits lines at a delimiter. It returns nil unless all have the same number of cells, and some line fills two of them.
 func splitDelimited(lines []textLine, delimiter rune) []tableRow {
-	rows, isFilled := make([]tableRow, len(lines)), false
+	rows := make([]tableRow, len(lines))
+	isFilled := false
 	for i, line := range lines {
 		cells := splitCells(line.padded, delimiter)
 		if len(cells) < 2 || i > 0 && len(cells) != len(rows[0].fields) {
 			return nil
 		}
 		for column, cell := range cells {
-			if words := splitFields(cell, true); len(words) > 1 && isNumber(words[0]) && (column == 0 || isNumber(words[1])) && !isNumber(cell) {
-				return nil // Spaces part the columns too.
+			words := splitFields(cell, true)
+			if len(words) > 1 && isNumber(words[0]) && (column == 0 || isNumber(words[1])) && !isNumber(cell) {
+				return nil // Spaces also divide the columns.
 			}
 			if commaNumber.MatchString(cell) {
 				cells[column] = strings.Replace(cell, ",", ".", 1)
@@ -109,7 +112,8 @@ func splitCells(text string, delimiter rune) []string {
 		return []string{strings.Trim(text, ` "`)}
 	}
 	reader := csv.NewReader(strings.NewReader(text))
-	reader.Comma, reader.LazyQuotes = delimiter, true
+	reader.Comma = delimiter
+	reader.LazyQuotes = true
 	cells, _ := reader.Read() // With lazy quotes, a single line always parses.
 	for i, cell := range cells {
 		cells[i] = strings.TrimFunc(cell, isSeparator)
@@ -122,7 +126,8 @@ func checkRowLengths(rows []tableRow) error {
 	countNumbers := func(row tableRow) int {
 		return len(slices.DeleteFunc(slices.Clone(row.fields), func(field string) bool { return !isNumber(field) }))
 	}
-	usual := slices.SortedStableFunc(slices.Values(rows), func(a, b tableRow) int { return countNumbers(a) - countNumbers(b) })[len(rows)/2]
+	byCount := func(a, b tableRow) int { return countNumbers(a) - countNumbers(b) }
+	usual := slices.SortedStableFunc(slices.Values(rows), byCount)[len(rows)/2]
 	for _, row := range rows {
 		if len(row.fields) != len(usual.fields) && countNumbers(row) != countNumbers(usual) {
 			return row.errorf("it has %d numbers where line %d has %d, so its columns can't be told; give each row the same columns",
@@ -162,6 +167,33 @@ func (r tableRow) numbers(count int) (values []float64, err error) {
 	return values, nil
 }
 
+// parseRows reads a file whose rows each start with a count of numbers, after any row number, and converts each row.
+// If the file has no rows, the error goes on with whatItNeeds.
+func parseRows[T any](raw []byte, count int, whatItNeeds string, convert func([]float64, textLine) (T, error)) ([]T, error) {
+	rows, _, err := decodeTable(raw)
+	if err != nil {
+		return nil, err
+	}
+	if len(rows) == 0 {
+		return nil, errors.New("the file is empty or holds no " + whatItNeeds)
+	}
+	skip := 0
+	if len(rows[0].fields) > count && startsWithRowNumbers(rows) {
+		skip = 1
+	}
+	converted := make([]T, len(rows))
+	for i, row := range rows {
+		values, err := row.numbers(skip + count)
+		if err == nil {
+			converted[i], err = convert(values[skip:], row.textLine)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return converted, nil
+}
+
 // columnOf parses a column of all rows.
 func columnOf(rows []tableRow, column int) (values []float64, err error) {
 	values = make([]float64, len(rows))
@@ -174,8 +206,7 @@ func columnOf(rows []tableRow, column int) (values []float64, err error) {
 	return values, nil
 }
 
-// parseValues reads the numbers after a key. In them a comma is a separator if
-// there are also points, and a decimal comma if not.
+// parseValues reads the numbers after a key. A comma is a separator if the text also has points, and otherwise a decimal comma.
 func parseValues(line textLine, text string, count int) ([]float64, error) {
 	return tableRow{line, splitFields(text, !strings.Contains(text, "."))}.numbers(count)
 }
@@ -201,13 +232,13 @@ func isNumber(field string) bool {
 	return ok
 }
 
-// isRow tells a line of numbers, even a damaged one, from a title.
+// isRow reports whether a line is a row of numbers, even a damaged one, and not a title.
 func isRow(line textLine) bool {
 	return isNumber(splitFields(line.text, false)[0]) || damagedNumber.MatchString(line.text)
 }
 
-// startsWithRowNumbers tells a table whose first column only counts its rows, from 0 or 1.
-// A few may be missing or wrong, and the column is still no data.
+// startsWithRowNumbers reports whether a table's first column only numbers its rows, from 0 or 1. A few numbers may be missing or
+// wrong.
 func startsWithRowNumbers(rows []tableRow) bool {
 	counting, wide := 0, 0
 	for i, row := range rows {
@@ -235,7 +266,8 @@ func hasDecimalCommas(lines []textLine) (bool, error) {
 			match := commaNumber.FindStringSubmatch(field)
 			switch {
 			case match != nil && match[1] != "":
-				fractions, example = append(fractions, match[1]), line
+				fractions = append(fractions, match[1])
+				example = line
 			case match == nil && (i == 0 || len(lines) == 1) && strings.ContainsAny(field, ",."):
 				return false, nil
 			}
@@ -254,13 +286,14 @@ func hasDecimalCommas(lines []textLine) (bool, error) {
 	return false, example.errorf("%.40q could be a number with a decimal comma or two columns; save the file with decimal points", example.text)
 }
 
-// looksLikeDecimals finds what a column of integers wouldn't have: padding zeros, or only zeros and halves.
+// looksLikeDecimals reports whether the digits after the commas are unlike a column of integers: some have leading zeros, or all are 0
+// or 5.
 func looksLikeDecimals(fractions []string) bool {
 	other := slices.ContainsFunc(fractions, func(digits string) bool { return digits != "0" && digits != "5" })
 	return !other || slices.ContainsFunc(fractions, isPadded)
 }
 
-// countsViews tells whether the digits make a column of the order of acquisition.
+// countsViews reports whether the digits after the commas are a column with the order of acquisition.
 func countsViews(fractions []string) bool {
 	values := make([]float64, len(fractions))
 	for i, digits := range fractions {

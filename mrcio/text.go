@@ -15,15 +15,15 @@ import (
 
 const maxTextBytes = 4 << 20
 
-// textLine is a line with something on it.
+// textLine is a line of a text file that isn't blank.
 type textLine struct {
 	number  int // from 1
 	text    string
-	comment string // after the first # that starts one
+	comment string // the text after the # that starts a comment
 	padded  string // text with the white space around it, in which a tab may stand for an empty cell
 }
 
-// typography maps what word processors and spreadsheets insert to what was meant.
+// typography replaces the characters that word processors and spreadsheets insert with the plain ones that were meant.
 var typography = strings.NewReplacer(
 	"\r\n", "\n", "\r", "\n",
 	"\u2212", "-", "\u2010", "-", "\u2011", "-", "\u2012", "-", "\u2013", "-", "\u2014", "-",
@@ -31,10 +31,14 @@ var typography = strings.NewReplacer(
 	"\ufeff", "", "\u200b", "", "\x1a", "", "°", "",
 )
 
-// readSidecar parses a text file, and puts its name on any error.
 func readSidecar[T any](path string, parse func(raw []byte) (T, error)) (T, error) {
+	return readFile(path, maxTextBytes, parse)
+}
+
+// readFile parses a file of at most limit bytes, and puts its name before any error.
+func readFile[T any](path string, limit int64, parse func(raw []byte) (T, error)) (T, error) {
 	var none T
-	raw, err := safefile.Read(path, maxTextBytes)
+	raw, err := safefile.Read(path, limit)
 	if err != nil {
 		return none, err
 	}
@@ -55,7 +59,8 @@ func DecodeText(raw []byte) (string, error) {
 	decoded, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), raw)
 	decoded = bytes.TrimRight(decoded, "\x00")
 	if err != nil || bytes.IndexByte(decoded, 0) >= 0 {
-		return "", errors.New("this is not a text file, or it is UTF-16 with no byte order mark; check that it is the right file, and save it as plain text in UTF-8")
+		return "", errors.New("this is not a text file, or it is UTF-16 with no byte order mark; " +
+			"check that it is the right file, and save it as plain text in UTF-8")
 	}
 	return string(decoded), nil
 }
@@ -80,10 +85,10 @@ func splitLines(raw []byte) ([]textLine, error) {
 	return lines, nil
 }
 
-// errorCell starts what a spreadsheet saves for a formula that failed, in several languages.
+// errorCell matches the start of a cell that a spreadsheet saves for a failed formula, in several languages.
 var errorCell = regexp.MustCompile(`^#(N/[AD]|NV|[¡¿]?\p{Lu}[\p{Lu}/0]+[!?])(["\t,;]|\s*$| +[-+.\d#])`)
 
-// cutComment cuts a line at the first # that is no cell's.
+// cutComment cuts a line at the first # that isn't part of a spreadsheet's cell.
 func cutComment(line string) (text, comment string) {
 	for at := range len(line) {
 		isInCell := at > 0 && strings.IndexByte(`,;"#`, line[at-1]) >= 0 && !strings.HasPrefix(line[at:], "# ")

@@ -16,8 +16,8 @@ type tiffEntry struct {
 	Count, Value uint32
 }
 
-// writeTIFF writes a page for each z, with y up and ImageJ's description of a stack. The libraries
-// for TIFF write only one page, and no floats.
+// writeTIFF writes a page for each z, with y up and ImageJ's description of a stack. Go's TIFF libraries write only one page, and no
+// floats.
 func writeTIFF(path string, volume *Volume, label string, e sampleEncoding) error {
 	const (
 		ascii, short, long, rational   = 2, 3, 4, 5
@@ -31,16 +31,20 @@ func writeTIFF(path string, volume *Volume, label string, e sampleEncoding) erro
 		description += fmt.Sprintf("unit=nm\nspacing=%g\n", nanometres)
 	}
 	description += "label=" + printable([]byte(label)) + "\n\x00"
-	sampleBytes, format := sampleFormats[e.SampleType].bytes, uint32(unsignedSamples)
+	sampleBytes := sampleFormats[e.SampleType].bytes
+	format := uint32(unsignedSamples)
 	if e.SampleType == Float32 {
 		format = floatSamples
 	}
-	// ImageJ takes all samples to lie together. The pages' fields follow them, at even offsets.
-	pageBytes, samplesAt := int64(volume.NX*volume.NY*sampleBytes), int64(descriptionAt+len(description))
-	samplesEnd, fieldBytes := samplesAt+pageBytes*int64(volume.NZ), int64(2+12*entries+4)
+	// ImageJ expects the samples of all pages in one block. The pages' fields follow that, at even offsets.
+	pageBytes := int64(volume.NX * volume.NY * sampleBytes)
+	samplesAt := int64(descriptionAt + len(description))
+	samplesEnd := samplesAt + pageBytes*int64(volume.NZ)
+	fieldBytes := int64(2 + 12*entries + 4)
 	fieldsAt := samplesEnd + samplesEnd%2
 	if size := fieldsAt + fieldBytes*int64(volume.NZ); size > math.MaxUint32 {
-		return fmt.Errorf("%s: not written: TIFF holds 4 GiB, and this would take %.1f; choose MRC or fewer bits, or crop or bin it", path, float64(size)/(1<<30))
+		return fmt.Errorf("%s: not written: TIFF holds 4 GiB, and this would take %.1f; choose MRC or fewer bits, or crop or bin it",
+			path, float64(size)/(1<<30))
 	}
 	return safefile.Write(path, func(file io.Writer) (err error) {
 		put := func(parts ...any) {
@@ -48,7 +52,8 @@ func writeTIFF(path string, volume *Volume, label string, e sampleEncoding) erro
 				err = binary.Write(file, binary.LittleEndian, parts[i])
 			}
 		}
-		put([]byte("II*\x00"), [3]uint32{uint32(fieldsAt), pixelsInTheResolution, uint32(max(1, math.Round(min(pixelsInTheResolution*nanometres, math.MaxUint32))))}, []byte(description))
+		nanometresInTheResolution := uint32(max(1, math.Round(min(pixelsInTheResolution*nanometres, math.MaxUint32))))
+		put([]byte("II*\x00"), [3]uint32{uint32(fieldsAt), pixelsInTheResolution, nanometresInTheResolution}, []byte(description))
 		var page []byte
 		for z := range volume.NZ {
 			page = page[:0]

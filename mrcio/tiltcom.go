@@ -12,7 +12,7 @@ import (
 // TiltCom is IMOD's tilt.com. Lengths are in unbinned pixels and angles in degrees.
 type TiltCom struct {
 	Input       string // the aligned stack's name
-	Output      string // the tomogram's
+	Output      string // the tomogram's name
 	TiltFile    string
 	XTiltFile   string
 	ZFactorFile string
@@ -24,7 +24,7 @@ type TiltCom struct {
 	SubsetStart [2]int // where the aligned stack starts in them
 
 	Thickness float64 // 0 if unknown
-	Width     float64 // 0 for the aligned stack's
+	Width     float64 // 0 for the width of the aligned stack
 	Slices    *[2]int // the first and last line in y, from 0; nil for all
 	XShift    float64
 	ZShift    float64
@@ -47,7 +47,7 @@ func ReadTiltCom(path string) (*TiltCom, error) {
 	return readSidecar(path, parseTiltCom)
 }
 
-// The entries of tilt, by what becomes of them.
+// The entries of IMOD's tilt, grouped by how they are read. Idle entries have no effect on the reconstruction.
 var (
 	textEntries   = strings.Fields("INPUTPROJECTIONS TILTFILE XTILTFILE ZFACTORFILE LOCALFILE EXCLUDELIST2 INCLUDE")
 	singleEntries = strings.Fields("THICKNESS IMAGEBINNED XAXISTILT LOG WIDTH LOCALSCALE OFFSET EXPANDEDBYFACTOR")
@@ -105,7 +105,7 @@ func entriesOfTilt(lines []textLine) (entries []tiltEntry) {
 		if isCommand && first >= 0 {
 			break
 		}
-		if isCommand || strings.TrimFunc(line.text, partsEntry) == "" {
+		if isCommand || strings.TrimFunc(line.text, isEntrySeparator) == "" {
 			continue
 		}
 		name, value := splitEntry(line.text)
@@ -114,16 +114,16 @@ func entriesOfTilt(lines []textLine) (entries []tiltEntry) {
 	return entries
 }
 
-// splitEntry parts a line of a command file's input.
+// splitEntry splits a line of a command file into an entry's name and its value.
 func splitEntry(text string) (name, value string) {
-	if end := strings.IndexFunc(text, partsEntry); end >= 0 {
-		return text[:end], strings.TrimFunc(text[end:], partsEntry)
+	if end := strings.IndexFunc(text, isEntrySeparator); end >= 0 {
+		return text[:end], strings.TrimFunc(text[end:], isEntrySeparator)
 	}
 	return text, ""
 }
 
-// partsEntry tells what may stand between a name and its value, also if a spreadsheet saved them.
-func partsEntry(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune("=,;", r) }
+// isEntrySeparator reports whether a character may stand between a name and its value, also in a file that a spreadsheet saved.
+func isEntrySeparator(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune("=,;", r) }
 
 // fullEntryName completes a name as IMOD does, if only one entry starts with it.
 func fullEntryName(name string) string {
@@ -171,13 +171,14 @@ func (c *TiltCom) set(e tiltEntry) (err error) {
 	return err
 }
 
-// numbers gives an entry's first three values, with 0 for those that it lacks.
+// numbers returns an entry's first three values, with 0 for those that are missing.
 func (e tiltEntry) numbers(hasPoints bool) ([]float64, error) {
 	// IMOD separates values by commas too, so a comma is a decimal one only in a file
 	// with no decimal points, and where that reading leaves the entry enough values.
 	isPair := slices.Contains(pairEntries, e.key)
 	decimalCommas := !hasPoints && (!isPair || len(strings.FieldsFunc(strings.ReplaceAll(e.value, ", ", ","), isSeparator)) > 1)
-	row, least := tableRow{e.textLine, splitFields(e.value, decimalCommas)}, 1
+	row := tableRow{e.textLine, splitFields(e.value, decimalCommas)}
+	least := 1
 	if isPair && e.key != "SHIFT" {
 		least = 2
 	}

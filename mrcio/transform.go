@@ -1,9 +1,6 @@
 package mrcio
 
-import (
-	"errors"
-	"math"
-)
+import "math"
 
 // Transform takes a raw view to an aligned one: p' = A (p - c) + c' + D, where c
 // and c' are the views' centres and all lengths are in pixels.
@@ -12,13 +9,13 @@ type Transform struct {
 	D [2]float64
 }
 
-// AxisTransform turns a tilt axis that lies at the given angle from y onto y.
+// AxisTransform returns the rotation that brings a tilt axis, at the given angle from y, onto y.
 func AxisTransform(degrees float64) Transform {
 	sin, cos := math.Sincos(degrees * math.Pi / 180)
 	return Transform{A: [2][2]float64{{cos, sin}, {-sin, cos}}}
 }
 
-// OfFlipped gives the same aligned view from a raw one whose rows are in the opposite order.
+// OfFlipped returns the transform that gives the same aligned view from a raw view whose rows are in the opposite order.
 func (t Transform) OfFlipped() Transform {
 	t.A[0][1], t.A[1][1] = -t.A[0][1], -t.A[1][1]
 	return t
@@ -30,33 +27,16 @@ func ReadTransforms(path string) ([]Transform, error) {
 }
 
 func parseTransforms(raw []byte) ([]Transform, error) {
-	rows, _, err := decodeTable(raw)
-	if err != nil {
-		return nil, err
-	}
-	if len(rows) == 0 {
-		return nil, errors.New("the file is empty or holds no transforms; it needs A11 A12 A21 A22 DX DY for each view")
-	}
-	skip := 0
-	if len(rows[0].fields) > 6 && startsWithRowNumbers(rows) {
-		skip = 1
-	}
-	transforms := make([]Transform, len(rows))
-	for i, row := range rows {
-		v, err := row.numbers(skip + 6)
-		if err != nil {
-			return nil, err
-		}
-		v = v[skip:]
-		transforms[i] = Transform{A: [2][2]float64{{v[0], v[1]}, {v[2], v[3]}}, D: [2]float64{v[4], v[5]}}
-		if err := transforms[i].check(row.textLine); err != nil {
-			return nil, err
-		}
-	}
-	return transforms, nil
+	return parseRows(raw, 6, "transforms; it needs A11 A12 A21 A22 DX DY for each view", transformOf)
 }
 
-// check refuses what no alignment would hold, such as columns in another order.
+// transformOf converts and checks the six numbers of a line of an .xf file.
+func transformOf(v []float64, line textLine) (Transform, error) {
+	t := Transform{A: [2][2]float64{{v[0], v[1]}, {v[2], v[3]}}, D: [2]float64{v[4], v[5]}}
+	return t, t.check(line)
+}
+
+// check refuses a transform that no alignment would hold, as when the columns are in another order.
 func (t Transform) check(line textLine) error {
 	area := math.Abs(t.A[0][0]*t.A[1][1] - t.A[0][1]*t.A[1][0])
 	largest := max(math.Abs(t.A[0][0]), math.Abs(t.A[0][1]), math.Abs(t.A[1][0]), math.Abs(t.A[1][1]))

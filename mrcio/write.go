@@ -29,7 +29,9 @@ func write(path string, volume *Volume, label string, isStack bool) error {
 	}
 	header := newStoredHeader(volume, stats, label)
 	if isStack {
-		header.SpaceGroup, header.Sampling[2], header.Cell[2] = 0, 1, float32(volume.VoxelSize)
+		header.SpaceGroup = 0
+		header.Sampling[2] = 1
+		header.Cell[2] = float32(volume.VoxelSize)
 	}
 	return safefile.Write(path, func(w io.Writer) error {
 		if err := binary.Write(w, binary.LittleEndian, &header); err != nil {
@@ -39,7 +41,7 @@ func write(path string, volume *Volume, label string, isStack bool) error {
 	})
 }
 
-// writableStats measures a volume, and refuses one that no file should hold.
+// writableStats measures a volume, and refuses one that is malformed or holds NaN or infinity.
 func writableStats(path string, volume *Volume) (Stats, error) {
 	if min(volume.NX, volume.NY, volume.NZ) < 1 || len(volume.Data) != volume.NX*volume.NY*volume.NZ {
 		return Stats{}, fmt.Errorf("%s: not written: %d samples don't make a volume of %d x %d x %d",
@@ -52,7 +54,7 @@ func writableStats(path string, volume *Volume) (Stats, error) {
 	return stats, nil
 }
 
-// newStoredHeader is that of a volume of float32.
+// newStoredHeader returns the header for a volume of float32.
 func newStoredHeader(volume *Volume, stats Stats, label string) storedHeader {
 	size := [3]int32{int32(volume.NX), int32(volume.NY), int32(volume.NZ)}
 	header := storedHeader{

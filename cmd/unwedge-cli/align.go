@@ -2,11 +2,8 @@ package main
 
 import (
 	"cmp"
-	"encoding/csv"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -44,11 +41,16 @@ use as they are, and NAME_residuals.csv. If the views are distorted, it gets NAM
 	table := f.within(setting.Series)
 	for _, name := range []string{
 		"align", "align-file", "tilt-axis", "position", "thickness", "z-shift", "tilt-offset", "x-axis-tilt",
-		"angles", "angle-unit", "mdoc", "tilt-com", "pixel-size", "insist", "bin", "counts", "hot-pixels", "dark-views", "threads", "memory",
+		"angles", "angle-unit", "mdoc", "tilt-com", "pixel-size", "insist",
+		"bin", "counts", "hot-pixels", "dark-views", "threads", "memory",
 	} {
 		row := table.Named(name)
-		row.Default = cmp.Or(map[string]string{"align": string(recon.AlignmentFine), "position": string(recon.PositionAuto)}[name], row.Default)
-		if name == "thickness" {
+		switch name {
+		case "align":
+			row.Default = string(recon.AlignmentFine)
+		case "position":
+			row.Default = string(recon.PositionAuto)
+		case "thickness":
 			row.Unset = "from tilt.com or the positioning"
 		}
 		addSettings(cmd, row)
@@ -59,7 +61,7 @@ use as they are, and NAME_residuals.csv. If the views are distorted, it gets NAM
 // alignmentPaths are the files that the command writes.
 type alignmentPaths struct {
 	name  string
-	stack string // as it is reached from the folder
+	stack string // relative to the output folder
 
 	transforms, angles, newstCom, tiltCom, residuals, local string
 }
@@ -75,7 +77,8 @@ func newAlignmentPaths(folder, stack string) alignmentPaths {
 }
 
 func (f *alignFlags) run(cmd *cobra.Command, args []string) error {
-	f.options.Alignment, f.options.Position = cmp.Or(f.options.Alignment, recon.AlignmentFine), cmp.Or(f.options.Position, recon.PositionAuto)
+	f.options.Alignment = cmp.Or(f.options.Alignment, recon.AlignmentFine)
+	f.options.Position = cmp.Or(f.options.Position, recon.PositionAuto)
 	if err := f.settle(); err != nil {
 		return err
 	}
@@ -105,19 +108,19 @@ func (f *alignFlags) run(cmd *cobra.Command, args []string) error {
 			"link or move the stack there", paths.newstCom, plain))
 	}
 	if f.asJSON {
-		return json.NewEncoder(cmd.OutOrStdout()).Encode(struct {
+		return printJSON(cmd, struct {
 			Bin       int                 `json:"bin"`
 			Alignment *evidence.Alignment `json:"alignment,omitempty"`
 			Position  *evidence.Position  `json:"position,omitempty"`
 		}{series.Raw.Bin, series.Alignment, series.Position})
 	}
 	for _, path := range written {
-		say(cmd.OutOrStdout(), "Wrote %s", path)
+		say(cmd, "Wrote %s", path)
 	}
 	return nil
 }
 
-// saveAlignment stages all the files before it names any, since they only hold together.
+// saveAlignment writes all the files under temporary names before it renames any, since they are only valid together.
 func saveAlignment(paths alignmentPaths, series *recon.Series, settings recon.Settings) (written []string, err error) {
 	a, err := series.ForIMOD(settings)
 	if err != nil {
@@ -130,10 +133,8 @@ func saveAlignment(paths alignmentPaths, series *recon.Series, settings recon.Se
 		paths.newstCom: func(path string) error {
 			return mrcio.WriteNewstCom(path, paths.stack, filepath.Base(paths.transforms), &a.TiltCom)
 		},
-		paths.tiltCom: func(path string) error { return mrcio.WriteTiltCom(path, &a.TiltCom, paths.name+"_full_rec.mrc") },
-		paths.residuals: func(path string) error {
-			return safefile.Write(path, func(w io.Writer) error { return csv.NewWriter(w).WriteAll(residualRows(series, a)) })
-		},
+		paths.tiltCom:   func(path string) error { return mrcio.WriteTiltCom(path, &a.TiltCom, paths.name+"_full_rec.mrc") },
+		paths.residuals: func(path string) error { return safefile.WriteCSV(path, residualRows(series, a)) },
 	}
 	if a.Local != nil {
 		a.TiltCom.LocalFile = filepath.Base(paths.local)
@@ -157,7 +158,7 @@ func saveAlignment(paths alignmentPaths, series *recon.Series, settings recon.Se
 	return written, err
 }
 
-// residualRows are in the stack's pixels, as the .xf is. A residual that is unknown is empty.
+// residualRows returns the table of shifts and residuals, in the stack's pixels like the .xf file. An unknown residual is empty.
 func residualRows(series *recon.Series, a *recon.IMODAlignment) [][]string {
 	rows := [][]string{{"view", "angle", "used", "shift_x", "shift_y", "residual"}}
 	for view, t := range a.Transforms {

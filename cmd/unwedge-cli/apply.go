@@ -8,12 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon"
 	"github.com/unwedge/unwedge/recon/setting"
 )
 
-// usualWedge is that of tilts of ±60°.
+// usualWedge is the width of the missing wedge for tilts of ±60°.
 const usualWedge = 60
 
 type applyFlags struct {
@@ -36,11 +35,10 @@ A tomogram's wedge is taken to be the model's, unless --wedge or --angles gives 
 	}
 	f.output.register(cmd, "the MRC `FILE` to write")
 	cmd.Flags().StringVar(&f.modelPath, "model", "", "the model's `FILE`, from fit, --save-model, batch, the window or ddw")
-	cmd.Flags().BoolVar(&f.raw, "raw", false, "pass a volume through the network once, with the model's stored normalisation and nothing else")
-	f.registerWBPOutput(cmd)
-	f.registerDisagreement(cmd)
-	f.registerDryRun(cmd)
-	addSettings(cmd, slices.DeleteFunc(f.within(^setting.Training), func(row setting.Setting) bool { return row.Name == "method" })...)
+	cmd.Flags().BoolVar(&f.raw, "raw", false, "pass a volume through the network once, with only the model's stored normalisation")
+	f.register(cmd, "", "wbp-output", "disagreement", "dry-run")
+	isMethod := func(row setting.Setting) bool { return row.Name == "method" }
+	addSettings(cmd, slices.DeleteFunc(f.within(^setting.Training), isMethod)...)
 	f.kind.register(cmd)
 	for _, flag := range []string{"wbp-output", "disagreement", "hold-out", "region", "dry-run"} {
 		cmd.MarkFlagsMutuallyExclusive("raw", flag)
@@ -101,12 +99,14 @@ func (f *applyFlags) open(cmd *cobra.Command, job *recon.Job, inputs []string) e
 		if high == low {
 			options.Wedge = usualWedge
 		}
-		warn(cmd, fmt.Sprintf("%s: its missing wedge is taken to be %.3g° wide; if it isn't, give --wedge or --angles", inputs[0], options.Wedge))
+		warn(cmd, fmt.Sprintf("%s: its missing wedge is taken to be %.3g° wide; if it isn't, give --wedge or --angles",
+			inputs[0], options.Wedge))
 	}
 	job.Tomograms, err = openTomograms(cmd, inputs[0], odd, options, f.openFor)
 	if err == nil && borrowed && high > low {
-		// The model's wedge may be asymmetric, so the record names none.
-		job.Tomograms.WedgeLow, job.Tomograms.WedgeHigh, job.Tomograms.Inputs.Options.Wedge = low, high, 0
+		// The model's wedge may be asymmetric, which one width can't describe, so the record gives no width.
+		job.Tomograms.WedgeLow, job.Tomograms.WedgeHigh = low, high
+		job.Tomograms.Inputs.Options.Wedge = 0
 	}
 	return err
 }
@@ -115,10 +115,10 @@ func (f *applyFlags) forward(cmd *cobra.Command, job recon.Job, inputs []string)
 	if len(inputs) > 1 {
 		return errors.New("--raw takes one volume; run it on each half")
 	}
-	if err := cmp.Or(f.checkNoCheckpoint(), recon.CheckVolume(inputs[0], 16, job)); err != nil {
+	if err := f.checkNoCheckpoint(); err != nil {
 		return err
 	}
-	volume, err := mrcio.Read(inputs[0])
+	volume, err := readVolume(inputs[0], 16, job)
 	if err != nil {
 		return err
 	}

@@ -44,8 +44,9 @@ Run the same command again to do what failed, was interrupted, has changed or is
 	flags.StringVar(&f.modelPath, "model", "", "apply the model in this `FILE`, and fit none")
 	flags.IntVar(&f.fitCount, "fit-on", batch.DefaultFitCount, "fit the model on `N` of the series")
 	flags.BoolVar(&f.dryRun, "dry-run", false, "list the series and estimate the work; with --slurm, write the scripts but submit nothing")
-	addFlags(cmd, "Slurm", f.slurm.register)
-	addSettings(cmd, slices.DeleteFunc(recon.Table(&f.options, &f.settings), func(row setting.Setting) bool { return row.Path != nil })...)
+	f.slurm.register(cmd)
+	namesFile := func(row setting.Setting) bool { return row.Path != nil }
+	addSettings(cmd, slices.DeleteFunc(recon.Table(&f.options, &f.settings), namesFile)...)
 	cmd.MarkFlagsMutuallyExclusive("model", "fit-on")
 	return cmd
 }
@@ -89,7 +90,7 @@ func (f *batchFlags) run(cmd *cobra.Command, inputs []string) error {
 		warn(cmd, warning)
 	}
 	due := len(b.Items) - b.Count(batch.Done)
-	fmt.Fprintf(cmd.ErrOrStderr(), "Found %d tilt series: %d done, %d to do\n", len(b.Items), len(b.Items)-due, due)
+	cmd.PrintErrf("Found %d tilt series: %d done, %d to do\n", len(b.Items), len(b.Items)-due, due)
 	switch {
 	case f.slurm.wanted && due > 0:
 		return f.slurm.submit(cmd, b, settings, f.dryRun)
@@ -107,7 +108,7 @@ func (f *batchFlags) run(cmd *cobra.Command, inputs []string) error {
 
 func describeBatch(cmd *cobra.Command, b *batch.Batch, due int) error {
 	for _, item := range b.Items {
-		say(cmd.OutOrStdout(), "%-11s %s -> %s", item.Status, item.Stack, item.Output)
+		say(cmd, "%-11s %s -> %s", item.Status, item.Stack, item.Output)
 	}
 	if due == 0 {
 		return nil
@@ -116,8 +117,9 @@ func describeBatch(cmd *cobra.Command, b *batch.Batch, due int) error {
 	if err != nil {
 		return err
 	}
-	fit.Time, fit.Memory = fit.Time+time.Duration(due)*each.Time, max(fit.Memory, each.Memory)
-	fmt.Fprintln(cmd.OutOrStdout(), describeEstimate(fit))
+	fit.Time += time.Duration(due) * each.Time
+	fit.Memory = max(fit.Memory, each.Memory)
+	say(cmd, "%s", describeEstimate(fit))
 	return nil
 }
 
@@ -138,7 +140,7 @@ func watchBatch(display *progressDisplay, count int) batch.Watcher {
 	}
 }
 
-// reportSteps is reportBatch for work that other processes did.
+// reportSteps is reportBatch for a batch whose series were done by other processes, which don't write the table.
 func reportSteps(cmd *cobra.Command, b *batch.Batch) error {
 	if err := b.WriteTable(); err != nil {
 		return err
@@ -146,11 +148,11 @@ func reportSteps(cmd *cobra.Command, b *batch.Batch) error {
 	return reportBatch(cmd, b)
 }
 
-// reportSlopes says what the defocus shows of the series' hand, and points out each that differs from the rest.
+// reportSlopes prints the verdict on the series' hand, and warns of each series whose defocus slopes the other way from the rest.
 func reportSlopes(cmd *cobra.Command, items []batch.Item) {
 	slopes := batch.SlopesOf(items)
 	if summary := slopes.Summary(); summary != "" {
-		say(cmd.ErrOrStderr(), "%s", summary)
+		cmd.PrintErrln(summary)
 	}
 	for _, item := range items {
 		if difference := slopes.Difference(item); difference != "" {
@@ -166,9 +168,9 @@ func reportBatch(cmd *cobra.Command, b *batch.Batch) error {
 	}
 	reportSlopes(cmd, b.WithEarlier().Items)
 	done := b.Count(batch.Done)
-	say(cmd.OutOrStdout(), "%d of %d tomograms are in %s", done, len(b.Items), b.Folder)
-	say(cmd.OutOrStdout(), "Wrote %s", b.TablePath())
-	say(cmd.OutOrStdout(), "Wrote %s", b.SheetPath())
+	say(cmd, "%d of %d tomograms are in %s", done, len(b.Items), b.Folder)
+	say(cmd, "Wrote %s", b.TablePath())
+	say(cmd, "Wrote %s", b.SheetPath())
 	if done == len(b.Items) {
 		return nil
 	}

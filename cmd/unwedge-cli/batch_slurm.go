@@ -49,6 +49,7 @@ func (f *slurmFlags) register(cmd *cobra.Command) {
 	flags.BoolVar(&f.wanted, "slurm", false, "submit the work to Slurm: a fitting job, then a job array with a task for each series")
 	flags.StringArrayVar(&f.options, "sbatch", nil, "pass an `OPTION` to sbatch, as in --sbatch=--partition=cpu; may be repeated")
 	flags.BoolVar(&f.wait, "wait", false, "with --slurm, wait for the jobs, and fail if a series does")
+	setHeading(cmd, "Slurm", "slurm", "sbatch", "wait")
 }
 
 func slurmFolder(batchFolder string) string { return filepath.Join(batchFolder, "slurm") }
@@ -59,7 +60,7 @@ func (f *slurmFlags) group(folder string) slurm.Group {
 	return slurm.Group{Name: fmt.Sprintf("unwedge-%x", hash[:4]), Folder: slurmFolder(folder), Options: f.options}
 }
 
-// prepare makes the checks that must come before the folder's plan changes, and settles the threads.
+// prepare makes the checks that must come before the folder's plan changes. It returns the settings with the jobs' thread count.
 func (f *slurmFlags) prepare(cmd *cobra.Command, folder string, settings recon.Settings, dryRun bool) (recon.Settings, error) {
 	if !f.wanted && (f.wait || len(f.options) > 0) {
 		return settings, errors.New("--wait and --sbatch go with --slurm; add that")
@@ -74,7 +75,8 @@ func (f *slurmFlags) checkQueue(ctx context.Context, folder string, dryRun bool)
 	queued, err := f.group(folder).Queued(ctx)
 	switch {
 	case len(queued) > 0:
-		return fmt.Errorf("%s: jobs for this folder are still in Slurm's queue; wait for them, or end them with: %s", folder, queued.Command("scancel"))
+		return fmt.Errorf("%s: jobs for this folder are still in Slurm's queue; wait for them, or end them with: %s",
+			folder, queued.Command("scancel"))
 	case !f.wanted || dryRun:
 		return nil // A folder that was once used on a cluster may be used where there is none.
 	}
@@ -86,18 +88,18 @@ func (f *slurmFlags) submit(cmd *cobra.Command, b *batch.Batch, settings recon.S
 	if err != nil {
 		return err
 	}
-	group, out := f.group(b.Folder), cmd.OutOrStdout()
+	group := f.group(b.Folder)
 	if dryRun {
 		for _, job := range jobs {
 			path, err := group.Write(job)
 			if err != nil {
 				return err
 			}
-			say(out, "Wrote %s (%s)", path, describeSlurmJob(group, job))
+			say(cmd, "Wrote %s (%s)", path, describeSlurmJob(group, job))
 		}
 		return nil
 	}
-	// Now that the folder is ours, no other batch can submit in between.
+	// The queue is checked again now that the folder is locked, so no other batch can submit in between.
 	if err := f.checkQueue(cmd.Context(), b.Folder, false); err != nil {
 		return err
 	}
@@ -110,15 +112,15 @@ func (f *slurmFlags) submit(cmd *cobra.Command, b *batch.Batch, settings recon.S
 		return err
 	}
 	for i, job := range jobs {
-		say(out, "Submitted job %s, %s (%s)", chain[i].Number, job.Step, describeSlurmJob(group, job))
+		say(cmd, "Submitted job %s, %s (%s)", chain[i].Number, job.Step, describeSlurmJob(group, job))
 	}
-	say(out, "The logs are in %s", group.Folder)
-	say(out, "Follow the jobs with: %s", chain.Command("squeue"))
+	say(cmd, "The logs are in %s", group.Folder)
+	say(cmd, "Follow the jobs with: %s", chain.Command("squeue"))
 	if !f.wait {
 		return nil
 	}
 	if err := chain.Wait(cmd.Context()); err != nil {
-		fmt.Fprintln(cmd.ErrOrStderr(), "The jobs go on. End them with:", chain.Command("scancel"))
+		cmd.PrintErrln("The jobs go on. End them with:", chain.Command("scancel"))
 		return err
 	}
 	if err := b.Refresh(); err != nil {
@@ -139,7 +141,7 @@ func describeSlurmJob(group slurm.Group, job slurm.Job) string {
 	return text
 }
 
-// slurmJobs lists the steps that are due, in order.
+// slurmJobs returns a job for each step that is due, in order.
 func slurmJobs(ctx context.Context, b *batch.Batch, settings recon.Settings) ([]slurm.Job, error) {
 	program, err := os.Executable()
 	if err != nil {
@@ -170,7 +172,7 @@ func slurmJobs(ctx context.Context, b *batch.Batch, settings recon.Settings) ([]
 	return append(jobs, apply, report), nil
 }
 
-// newBatchStepCommand is what the scripts run. Its settings come from the plan in DIR.
+// newBatchStepCommand returns the hidden command that the Slurm scripts run. Its settings come from the plan in DIR.
 func newBatchStepCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:    "batch-step DIR fit|apply|report [NAME]",
@@ -204,7 +206,7 @@ func processByName(ctx context.Context, b *batch.Batch, name string, watcher bat
 	if index < 0 {
 		return fmt.Errorf("%s: the batch has no series %q; submit it again", b.Folder, name)
 	}
-	if b.Items[index].Status == batch.Done { // The task was pre-empted as it ended.
+	if b.Items[index].Status == batch.Done { // The task was pre-empted just after it had finished.
 		return nil
 	}
 	if err := b.Process(ctx, index, watcher); err != nil || b.Items[index].Status == batch.Done {

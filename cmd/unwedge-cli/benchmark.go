@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 
@@ -24,7 +23,7 @@ func newBenchmarkCommand() *cobra.Command {
 				return err
 			}
 			if asJSON {
-				return json.NewEncoder(cmd.OutOrStdout()).Encode(speed)
+				return printJSON(cmd, speed)
 			}
 			printSpeed(cmd.OutOrStdout(), speed)
 			return nil

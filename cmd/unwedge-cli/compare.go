@@ -9,14 +9,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/unwedge/unwedge/mrcio"
-	"github.com/unwedge/unwedge/recon"
 	"github.com/unwedge/unwedge/recon/measure"
 )
 
-// compareBytes is what each voxel takes: in both volumes, and in their transforms.
+// compareBytes is the memory that a comparison takes for each voxel, in both volumes and in their transforms.
 const compareBytes = 24
 
-// comparison is what compare prints. Its JSON names are kept for ever.
+// comparison is the output of compare. Scripts rely on its JSON names.
 type comparison struct {
 	PSNR        decibels   `json:"psnr"`
 	Correlation float64    `json:"correlation"`
@@ -47,16 +46,11 @@ func newCompareCommand() *cobra.Command {
 		Example: "  unwedge-cli compare demo/refined.mrc demo/truth.mrc",
 		Args:    takes("A.mrc", "TRUTH.mrc"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			for _, path := range args {
-				if err := recon.CheckVolume(path, compareBytes); err != nil {
-					return err
-				}
-			}
-			volume, err := mrcio.Read(args[0])
+			volume, err := readVolume(args[0], compareBytes)
 			if err != nil {
 				return err
 			}
-			truth, err := mrcio.Read(args[1])
+			truth, err := readVolume(args[1], compareBytes)
 			if err != nil {
 				return err
 			}
@@ -65,7 +59,7 @@ func newCompareCommand() *cobra.Command {
 				return fmt.Errorf("cannot compare %s with %s: %w", args[0], args[1], err)
 			}
 			if asJSON {
-				return json.NewEncoder(cmd.OutOrStdout()).Encode(scores)
+				return printJSON(cmd, scores)
 			}
 			scores.print(cmd.OutOrStdout(), truth.VoxelSize)
 			return nil

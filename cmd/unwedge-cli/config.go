@@ -10,24 +10,22 @@ import (
 	"github.com/unwedge/unwedge/recon"
 )
 
-// configFlag is --config, whose file fills in what the command line leaves unsaid.
+// configFlag is --config, whose file supplies the inputs and settings that the command line doesn't give.
 type configFlag struct {
 	path string
 	file *recon.DDWConfig // nil if there is none
 }
 
 func (f *configFlag) register(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.path, "config", "", "take the tomograms, masks, wedge and seed from ddw's configuration `FILE`; flags win over it")
+	cmd.Flags().StringVar(&f.path, "config", "",
+		"take the tomograms, masks, wedge and seed from ddw's configuration `FILE`; flags win over it")
 }
 
 // read returns the pairs to work on: those that the arguments give, or else the file's.
 func (f *configFlag) read(cmd *cobra.Command, job *jobFlags, halves []string) (pairs []recon.DDWPair, err error) {
 	pairs, err = pairsIn(cmd, halves)
-	if err != nil {
-		return nil, err
-	}
-	if f.path == "" {
-		return pairs, nil
+	if err != nil || f.path == "" {
+		return pairs, err
 	}
 	f.file, err = recon.ReadDDWConfig(f.path)
 	if err != nil {
@@ -52,7 +50,8 @@ func (f *configFlag) read(cmd *cobra.Command, job *jobFlags, halves []string) (p
 }
 
 func (f *configFlag) fillSettings(cmd *cobra.Command, settings *recon.Settings) {
-	file, paper := f.file, settings.Recipe == recon.RecipePaper
+	file := f.file
+	paper := settings.Recipe == recon.RecipePaper
 	fillUnlessGiven(cmd, "seed", &settings.Seed, file.Seed)
 	if paper {
 		fillUnlessGiven(cmd, "channels", &settings.Channels, file.Channels)
@@ -61,7 +60,7 @@ func (f *configFlag) fillSettings(cmd *cobra.Command, settings *recon.Settings) 
 		fillUnlessGiven(cmd, "batch-size", &settings.Batch, file.Batch)
 		fillUnlessGiven(cmd, "learning-rate", &settings.LearningRate, file.LearningRate)
 	}
-	describeInput(cmd, []recon.Source{{Path: f.path, Taken: "ddw's configuration"}}, nil, nil)
+	sayUsing(cmd, f.path, "ddw's configuration")
 	if ignored := file.Ignored(paper); len(ignored) > 0 {
 		message := fmt.Sprintf("%s: these keys are ignored: %s", f.path, strings.Join(ignored, ", "))
 		if len(ignored) > len(file.Ignored(true)) {
@@ -79,20 +78,21 @@ func fillUnlessGiven[T comparable](cmd *cobra.Command, flag string, setting *T, 
 
 // open loads the pairs that read returned, as jobs with their settings.
 func (f *configFlag) open(cmd *cobra.Command, job *jobFlags, options recon.OpenOptions, pairs []recon.DDWPair) ([]recon.Job, error) {
-	err := job.settle()
-	if err != nil {
+	if err := job.settle(); err != nil {
 		return nil, err
 	}
 	settings := job.settings
 	reservation := job.reservation(recon.Job{Settings: settings})
 	reservation.OnlyFits = len(pairs) > 1 || cmd.Name() == "fit"
-	jobs, evens := make([]recon.Job, len(pairs)), make([]*mrcio.Volume, len(pairs))
-	for i, pair := range pairs {
-		jobs[i].Tomograms, err = openTomograms(cmd, pair.Even, pair.Odd, options, reservation)
+	var jobs []recon.Job
+	var evens []*mrcio.Volume
+	for _, pair := range pairs {
+		tomograms, err := openTomograms(cmd, pair.Even, pair.Odd, options, reservation)
 		if err != nil {
 			return nil, err
 		}
-		evens[i] = jobs[i].Tomograms.Even
+		jobs = append(jobs, recon.Job{Tomograms: tomograms})
+		evens = append(evens, tomograms.Even)
 	}
 	if f.file != nil && settings.Recipe == recon.RecipePaper && !cmd.Flags().Changed("preset") {
 		fillUnlessGiven(cmd, "steps", &settings.Steps, f.file.Steps(evens...))

@@ -14,13 +14,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/unwedge/unwedge/mrcio"
-	"github.com/unwedge/unwedge/recon"
 	"github.com/unwedge/unwedge/recon/record"
 	"github.com/unwedge/unwedge/recon/setting"
 	"github.com/unwedge/unwedge/viewer/render"
 )
 
-// exportFlags holds the flags of the export command.
 type exportFlags struct {
 	output     outputFlags
 	ranges     [3]string
@@ -47,13 +45,17 @@ func newExportCommand() *cobra.Command {
 	addSettings(cmd,
 		setting.Setting{Name: "bin", Value: setting.Whole(&f.conversion.Bin, 1, 64), Default: "1", Help: "average cubes of this side"},
 		setting.Setting{Name: "invert", Value: setting.Switch(&f.conversion.Invert), Help: "make dark bright, and bright dark"},
-		setting.Setting{Name: "type", Value: setting.Choice(&f.conversion.Type, mrcio.SampleTypes()...), Default: string(mrcio.Float32), Help: "floats, or integers of so many bits"},
+		setting.Setting{
+			Name: "type", Value: setting.Choice(&f.conversion.Type, mrcio.SampleTypes()...), Default: string(mrcio.Float32),
+			Help: "floats, or integers of so many bits",
+		},
 	)
 	return cmd
 }
 
 func (f *exportFlags) run(cmd *cobra.Command, args []string) error {
-	path, output := args[0], f.output.path
+	path := args[0]
+	output := f.output.path
 	extension := strings.ToLower(filepath.Ext(output))
 	switch {
 	case !mrcio.IsTIFF(output) && !slices.Contains([]string{".mrc", ".rec", ".map", ".gif"}, extension):
@@ -73,10 +75,7 @@ func (f *exportFlags) run(cmd *cobra.Command, args []string) error {
 		f.conversion.Ranges[axis] = [2]int{first, last + 1}
 	}
 	const bytesAVoxel = 8 // for the volume, and its crop or its frames
-	if err := recon.CheckVolume(path, bytesAVoxel); err != nil {
-		return err
-	}
-	volume, err := mrcio.Read(path)
+	volume, err := readVolume(path, bytesAVoxel)
 	if err != nil {
 		return err
 	}
@@ -87,7 +86,8 @@ func (f *exportFlags) run(cmd *cobra.Command, args []string) error {
 	if extension == ".gif" {
 		err = writeMovie(cmd.Context(), output, volume, f.conversion.Invert)
 	} else {
-		err = record.SaveConverted(output, volume, "Unwedge: exported from "+filepath.Base(path), mrcio.Conversion{Invert: f.conversion.Invert, Type: f.conversion.Type})
+		encoding := mrcio.Conversion{Invert: f.conversion.Invert, Type: f.conversion.Type}
+		err = record.SaveConverted(output, volume, "Unwedge: exported from "+filepath.Base(path), encoding)
 	}
 	if err == nil {
 		sayWrote(cmd, output, volume)
@@ -96,8 +96,10 @@ func (f *exportFlags) run(cmd *cobra.Command, args []string) error {
 }
 
 func writeMovie(ctx context.Context, path string, volume *mrcio.Volume, invert bool) error {
-	contrast, scale := render.NewHistogram(volume.Data).Auto, min(1, render.MaxMovieSide/float64(max(volume.NX, volume.NY)))
+	contrast := render.NewHistogram(volume.Data).Auto
+	scale := min(1, render.MaxMovieSide/float64(max(volume.NX, volume.NY)))
 	contrast.Invert = invert
 	size := image.Pt(int(math.Ceil(scale*float64(volume.NX))), int(math.Ceil(scale*float64(volume.NY))))
-	return render.WriteMovie(ctx, path, volume.NZ, func(z int) (*image.RGBA, error) { return render.Whole(volume, z, contrast).Image(size), nil })
+	frame := func(z int) (*image.RGBA, error) { return render.Whole(volume, z, contrast).Image(size), nil }
+	return render.WriteMovie(ctx, path, volume.NZ, frame)
 }

@@ -28,9 +28,9 @@ func newFitCommand() *cobra.Command {
 	}
 	f.output.register(cmd, "the `FILE` to write the model to")
 	f.config.register(cmd)
-	f.registerDryRun(cmd)
+	f.register(cmd, "", "dry-run")
 	addSettings(cmd, f.within(^(setting.Output | setting.WBP))...)
-	addFlags(cmd, "Training", f.registerTrainingFiles)
+	f.register(cmd, "Training", "mask", "model")
 	f.kind.register(cmd)
 	return cmd
 }
@@ -56,7 +56,7 @@ func (f *fitFlags) run(cmd *cobra.Command, inputs []string) error {
 	return removeCheckpoint(f.checkpointPath())
 }
 
-// open takes all the inputs to be of the first one's kind.
+// open loads the inputs as jobs. The first input decides whether all are tilt series or all are halves.
 func (f *fitFlags) open(cmd *cobra.Command, inputs []string) (jobs []recon.Job, err error) {
 	areHalves := f.config.path != ""
 	if !areHalves {
@@ -66,8 +66,7 @@ func (f *fitFlags) open(cmd *cobra.Command, inputs []string) (jobs []recon.Job, 
 		}
 	}
 	if !areHalves && f.kind != kindStack && isFolder(inputs[0]) {
-		stacks := locate.FindSeries(inputs[0])
-		areHalves = len(stacks) == 0 && len(halvesIn(inputs[0])) > 0
+		areHalves = len(locate.FindSeries(inputs[0])) == 0 && len(halvesIn(inputs[0])) > 0
 	}
 	if areHalves {
 		pairs, err := f.config.read(cmd, &f.jobFlags, inputs)

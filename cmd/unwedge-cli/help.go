@@ -10,21 +10,14 @@ import (
 
 const headingKey = "heading"
 
-// addFlags registers groups of flags, and lists them in the help under one heading.
-func addFlags(cmd *cobra.Command, heading string, groups ...func(*cobra.Command)) {
-	earlier := map[*pflag.Flag]bool{}
-	cmd.Flags().VisitAll(func(flag *pflag.Flag) { earlier[flag] = true })
-	for _, register := range groups {
-		register(cmd)
+// setHeading lists some of a command's flags under a heading in its help.
+func setHeading(cmd *cobra.Command, heading string, flags ...string) {
+	for _, flag := range flags {
+		cobra.CheckErr(cmd.Flags().SetAnnotation(flag, headingKey, []string{heading}))
 	}
-	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
-		if !earlier[flag] {
-			cobra.CheckErr(cmd.Flags().SetAnnotation(flag.Name, headingKey, []string{heading}))
-		}
-	})
 }
 
-// useHeadings makes the help keep commands and flags in the order of their registration, most useful first.
+// useHeadings makes the help group each command's flags under headings, in the order in which they were registered.
 func useHeadings(root *cobra.Command) {
 	for _, cmd := range root.Commands() {
 		cmd.Flags().SortFlags = false
@@ -43,7 +36,8 @@ func flagsByHeading(flags *pflag.FlagSet) string {
 	flags.VisitAll(func(flag *pflag.Flag) {
 		heading := cmp.Or(strings.Join(flag.Annotations[headingKey], ""), "Flags")
 		if sets[heading] == nil {
-			headings, sets[heading] = append(headings, heading), &pflag.FlagSet{}
+			headings = append(headings, heading)
+			sets[heading] = &pflag.FlagSet{}
 		}
 		sets[heading].AddFlag(flag)
 	})

@@ -5,16 +5,22 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/locate"
+	"github.com/unwedge/unwedge/recon/model"
 )
 
-// report is what info says of a file, as text and as JSON.
+// report is the description of a file, which info prints as text or as JSON.
 type report interface{ print(w io.Writer) }
+
+// describer reads a file of one kind.
+type describer func(path string) (report, error)
 
 func newInfoCommand() *cobra.Command {
 	var asJSON, headerOnly bool
@@ -23,13 +29,11 @@ func newInfoCommand() *cobra.Command {
 		Short: "Describe any file that Unwedge reads",
 		Args:  takes("FILE"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			var found report
-			var err error
-			if read := describerOf(args[0]); read != nil {
-				found, err = read(args[0])
-			} else {
-				found, err = describeMRC(cmd, args[0], headerOnly)
+			describe := describerOf(args[0])
+			if describe == nil {
+				describe = func(path string) (report, error) { return describeMRC(cmd, path, headerOnly) }
 			}
+			found, err := describe(args[0])
 			if err != nil {
 				return err
 			}
@@ -47,138 +51,78 @@ func newInfoCommand() *cobra.Command {
 	return cmd
 }
 
-// mrcReport gives lengths in Å and angles in degrees.
-type mrcReport struct {
-	NX            int        `json:"nx"`
-	NY            int        `json:"ny"`
-	NZ            int        `json:"nz"`
-	Mode          int        `json:"mode"`
-	Type          string     `json:"type"`
-	BigEndian     bool       `json:"big_endian"`
-	Compression   string     `json:"compression,omitempty"`
-	AxisOrder     [3]int     `json:"axis_order"`
-	UpsideDown    bool       `json:"upside_down,omitempty"` // for IMOD
-	VoxelSize     [3]float64 `json:"voxel_size"`
-	Origin        [3]float64 `json:"origin"`
-	ExtendedBytes int        `json:"extended_bytes"`
-	ExtendedType  string     `json:"extended_type,omitempty"`
-	TiltAngles    []float64  `json:"tilt_angles,omitempty"`
-	Voltage       float64    `json:"voltage,omitempty"` // kV
-	Labels        []string   `json:"labels,omitempty"`
-	*valueSummary
+// describerOf chooses the describer for a file. It returns nil for an MRC file, which may have any name.
+func describerOf(path string) describer {
+	if model.IsCheckpoint(path) {
+		return describeCheckpoint
+	}
+	name := strings.ToLower(filepath.Base(path))
+	if strings.HasPrefix(name, "ctf") && strings.HasSuffix(name, ".com") {
+		return describeCTFCom
+	}
+	if describe := describersByEnding[filepath.Ext(name)]; describe != nil {
+		return describe
+	}
+	return describersByKind[locate.KindOf(path)]
 }
 
-// valueSummary is measured from the data, since headers' statistics can be wrong.
-type valueSummary struct {
-	Min       float64 `json:"min"`
-	Max       float64 `json:"max"`
-	Mean      float64 `json:"mean"`
-	Deviation float64 `json:"deviation"`
-	NonFinite int     `json:"non_finite"`
+var describersByEnding = map[string]describer{
+	".yaml": describeDDWConfig, ".yml": describeDDWConfig, ".model": describeModel, ".ckpt": describeModel,
+	".json": describeRecord, ".unwedge": describeProject, ".star": describePoints, ".mod": describePoints,
+	".zfac": describeZFactors, ".txt": describeText, ".csv": describeText,
 }
 
-func describeMRC(cmd *cobra.Command, path string, headerOnly bool) (report, error) {
-	h, err := mrcio.ReadHeader(path)
-	if err != nil {
-		return nil, err
-	}
-	r := mrcReport{
-		NX: h.NX, NY: h.NY, NZ: h.NZ, Mode: h.Mode, BigEndian: h.BigEndian, Compression: h.Compression, AxisOrder: h.AxisOrder,
-		Type:      map[int]string{0: "int8", 1: "int16", 2: "float32", 6: "uint16", 12: "float16", 101: "uint4"}[h.Mode],
-		VoxelSize: h.VoxelSize, Origin: h.Origin, ExtendedBytes: h.ExtendedBytes, ExtendedType: h.ExtendedType,
-		TiltAngles: h.TiltAngles, Voltage: h.Voltage, Labels: h.Labels, UpsideDown: h.UpsideDown,
-	}
-	if h.UnsignedBytes {
-		r.Type = "uint8"
-	}
-	for _, warning := range h.Warnings {
-		warn(cmd, warning)
-	}
-	if headerOnly {
-		return r, nil
-	}
-	// The header is worth showing most of all when the data can't be read.
-	r.valueSummary, err = summarize(cmd, path)
-	if err != nil && cmd.Context().Err() == nil {
-		warn(cmd, err.Error())
-	}
-	return r, cmd.Context().Err()
+var describersByKind = map[locate.Kind]describer{
+	locate.Angles: describeTilts, locate.XTilts: describeTilts, locate.Transforms: describeTransforms,
+	locate.AreTomo: describeAreTomo, locate.Mdoc: describeMdoc, locate.TiltCom: describeTiltCom, locate.Defocus: describeDefocus,
 }
 
-// summarize reads a section at a time, so the file may be larger than memory.
-func summarize(cmd *cobra.Command, path string) (*valueSummary, error) {
-	const maxSectionSamples = 1 << 28
-	reader, err := mrcio.Open(path)
-	if err != nil {
-		return nil, err
+// describeText tells a file's kind by its contents, since programs and people end many kinds of file in .txt.
+// Tilt angles have both signs, whereas the positions in a list of points are positive.
+func describeText(path string) (report, error) {
+	if locate.IsDefocus(path) {
+		return describeDefocus(path)
 	}
-	defer func() { _ = reader.Close() }() // It was only read.
-	h := reader.Header
-	if h.NX*h.NY > maxSectionSamples {
-		return nil, fmt.Errorf("%s: sections of %d x %d are too large to measure", path, h.NX, h.NY)
+	if mrcio.IsPointTable(path) {
+		return describePoints(path)
 	}
-	section := mrcio.NewVolume(h.NX, h.NY, 1)
-	var s valueSummary
-	var count, scatter float64
-	for z := 0; z < h.NZ && cmd.Context().Err() == nil; z++ {
-		if err := reader.ReadSection(section.Data); err != nil {
-			return nil, err
-		}
-		stats := section.Stats()
-		s.NonFinite += stats.NonFinite
-		added := float64(len(section.Data) - stats.NonFinite)
-		if added == 0 {
-			continue
-		}
-		if count == 0 {
-			s.Min, s.Max = stats.Min, stats.Max
-		}
-		gap := stats.Mean - s.Mean
-		scatter += added * (stats.Deviation*stats.Deviation + gap*gap*count/(count+added))
-		count += added
-		s.Min, s.Max, s.Mean = min(s.Min, stats.Min), max(s.Max, stats.Max), s.Mean+gap*added/count
+	isNegative := func(row mrcio.DefocusRow) bool { return row.Tilt() < 0 }
+	defocus, defocusErr := mrcio.ReadDefocus(path)
+	if defocusErr == nil && (defocus.IMODVersion != 1 || slices.ContainsFunc(defocus.Rows, isNegative)) {
+		return describeDefocus(path)
 	}
-	s.Deviation = math.Sqrt(scatter / max(count, 1))
-	return &s, nil
+	angles, err := mrcio.ReadAngles(path)
+	mayBeAngles := err == nil && !slices.ContainsFunc(angles, func(angle float64) bool { return math.Abs(angle) > 360 })
+	if mayBeAngles && (slices.Min(angles) < 0 || locate.NamedAngles(path)) {
+		return describeTilts(path)
+	}
+	if points, err := describePoints(path); err == nil {
+		return points, nil
+	}
+	if err == nil && !mayBeAngles { // Its numbers are too large for angles, so it may be a damaged defocus file.
+		return describeDefocus(path)
+	}
+	return describeTilts(path)
 }
 
-func (r mrcReport) print(w io.Writer) {
-	printField(w, "Size", "%d x %d x %d (x, y, z)", r.NX, r.NY, r.NZ)
-	storage := []string{fmt.Sprintf("%d (%s)", r.Mode, r.Type)}
-	if r.BigEndian {
-		storage = append(storage, "big-endian")
-	}
-	if r.Compression != "" {
-		storage = append(storage, r.Compression)
-	}
-	if r.AxisOrder != [3]int{1, 2, 3} {
-		storage = append(storage, fmt.Sprintf("axes stored in the order %v", r.AxisOrder))
-	}
-	if r.UpsideDown {
-		storage = append(storage, "rows that IMOD reads upside down")
-	}
-	printField(w, "Mode", "%s", strings.Join(storage, ", "))
-	if size := r.VoxelSize; size[0] == 0 || size[0] == 1 {
-		printField(w, "Voxel size", "unknown (the header says %g Å)", size[0])
-	} else {
-		printField(w, "Voxel size", "%.5g x %.5g x %.5g Å", size[0], size[1], size[2])
-	}
-	printField(w, "Origin", "%.6g, %.6g, %.6g Å", r.Origin[0], r.Origin[1], r.Origin[2])
-	if s := r.valueSummary; s != nil {
-		printField(w, "Values", "min %.7g, max %.7g, mean %.7g, deviation %.7g", s.Min, s.Max, s.Mean, s.Deviation)
-		if s.NonFinite > 0 {
-			printField(w, "NaN or infinite", "%d", s.NonFinite)
-		}
-	}
-	if r.ExtendedBytes > 0 {
-		printField(w, "Extended header", "%s", strings.TrimSpace(fmt.Sprintf("%d bytes %s", r.ExtendedBytes, r.ExtendedType)))
-	}
-	printAngles(w, r.TiltAngles)
-	if r.Voltage > 0 {
-		printField(w, "Voltage", "%g kV", r.Voltage)
-	}
-	for _, label := range r.Labels {
-		printField(w, "Label", "%s", label)
+// pointsReport describes a file of points.
+type pointsReport struct {
+	Kind      string   `json:"kind"`
+	Points    int      `json:"points"`
+	Tomograms []string `json:"tomograms,omitempty"`
+}
+
+func describePoints(path string) (report, error) {
+	survey, err := mrcio.SurveyPoints(path)
+	return pointsReport{"points", survey.Points, survey.Tomograms}, err
+}
+
+func (r pointsReport) print(w io.Writer) {
+	const mostNames = 6
+	printField(w, "Kind", "%s", r.Kind)
+	printField(w, "Points", "%d", r.Points)
+	if r.Tomograms != nil {
+		printField(w, "Tomograms", "%d: %q", len(r.Tomograms), r.Tomograms[:min(len(r.Tomograms), mostNames)])
 	}
 }
 

@@ -9,7 +9,7 @@ import (
 	"github.com/unwedge/unwedge/mrcio"
 )
 
-// defocusFileReport gives a file's rows as they are written, with no test of their fits. Each list has an entry a row.
+// defocusFileReport gives a file's rows as they are written, without testing their fits. Each list has one entry for each row.
 type defocusFileReport struct {
 	Kind          string    `json:"kind"`
 	Views         [][2]int  `json:"views,omitempty"` // the first and the last, from 1

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"strings"
 	"time"
 
 	"github.com/unwedge/unwedge/mrcio/safefile"
@@ -14,7 +15,7 @@ import (
 // ownFileReport describes a file that Unwedge wrote, or a checkpoint of ddw.
 type ownFileReport struct {
 	Kind  string   `json:"kind"`
-	Notes []string `json:"notes,omitempty"` // for people
+	Notes []string `json:"notes,omitempty"` // sentences, whose wording may change
 }
 
 func describeModel(path string) (report, error) {
@@ -30,7 +31,7 @@ func describeModel(path string) (report, error) {
 }
 
 func describeCheckpoint(string) (report, error) {
-	const note = "It is of a training that hasn't ended. Run the same command again, and that carries on"
+	const note = "It holds a training that hasn't ended. Run the same command again to carry on from it"
 	return ownFileReport{Kind: "checkpoint", Notes: []string{note}}, nil
 }
 
@@ -63,6 +64,50 @@ func describeProject(path string) (report, error) {
 func (r ownFileReport) print(w io.Writer) {
 	printField(w, "Kind", "%s", r.Kind)
 	for _, note := range r.Notes {
-		say(w, "%s", note)
+		fmt.Fprintln(w, safefile.Printable(note))
+	}
+}
+
+// configReport lists the values that the default recipe takes from ddw's config.yaml.
+type configReport struct {
+	Kind       string   `json:"kind"`
+	Even       []string `json:"even,omitempty"`
+	Odd        []string `json:"odd,omitempty"`
+	Masks      []string `json:"masks,omitempty"`
+	Wedge      float64  `json:"wedge,omitempty"`
+	Seed       uint64   `json:"seed"`
+	NotApplied []string `json:"not_applied,omitempty"`
+}
+
+func describeDDWConfig(path string) (report, error) {
+	config, err := recon.ReadDDWConfig(path)
+	if err != nil {
+		return nil, err
+	}
+	r := configReport{Kind: "ddw configuration", Wedge: config.Wedge, Seed: config.Seed, NotApplied: config.Ignored(false)}
+	for _, pair := range config.Pairs {
+		r.Even = append(r.Even, pair.Even)
+		r.Odd = append(r.Odd, pair.Odd)
+		if pair.Mask != "" {
+			r.Masks = append(r.Masks, pair.Mask)
+		}
+	}
+	return r, nil
+}
+
+func (r configReport) print(w io.Writer) {
+	printField(w, "Kind", "%s", r.Kind)
+	for i, even := range r.Even {
+		printField(w, "Halves", "%q and %q", even, r.Odd[i])
+		if r.Masks != nil {
+			printField(w, "Mask", "%q", r.Masks[i])
+		}
+	}
+	if r.Wedge != 0 {
+		printField(w, "Missing wedge", "%g°", r.Wedge)
+	}
+	printField(w, "Seed", "%d", r.Seed)
+	if r.NotApplied != nil {
+		printField(w, "Not applied", "%s", strings.Join(r.NotApplied, ", "))
 	}
 }

@@ -2,16 +2,13 @@ package main
 
 import (
 	"io"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/unwedge/unwedge/mrcio"
-	"github.com/unwedge/unwedge/recon/locate"
-	"github.com/unwedge/unwedge/recon/model"
 )
 
-// sidecarReport leaves out what a file doesn't say. Views count from 1.
+// sidecarReport describes a sidecar, and leaves out the fields that the file doesn't give. Views count from 1.
 type sidecarReport struct {
 	Kind       string       `json:"kind"`
 	TiltAngles []float64    `json:"tilt_angles,omitempty"`
@@ -30,41 +27,7 @@ type sidecarReport struct {
 	Patches    int          `json:"patches,omitempty"` // of a local alignment
 	Files      []string     `json:"files,omitempty"`   // of corrections
 	NotApplied []string     `json:"not_applied,omitempty"`
-	Refused    []string     `json:"refused,omitempty"` // those of NotApplied that stop a reconstruction
-}
-
-// describer reads a file of one kind.
-type describer func(path string) (report, error)
-
-// describerOf returns nil for a name that is taken for an MRC file's.
-func describerOf(path string) describer {
-	if model.IsCheckpoint(path) {
-		return describeCheckpoint
-	}
-	name := strings.ToLower(filepath.Base(path))
-	switch filepath.Ext(name) {
-	case ".yaml", ".yml":
-		return describeDDWConfig
-	case ".model", ".ckpt":
-		return describeModel
-	case ".json":
-		return describeRecord
-	case ".unwedge":
-		return describeProject
-	case ".star", ".mod":
-		return describePoints
-	case ".zfac":
-		return describeZFactors
-	case ".txt", ".csv":
-		return describeText
-	}
-	if strings.HasPrefix(name, "ctf") && strings.HasSuffix(name, ".com") {
-		return describeCTFCom
-	}
-	return map[locate.Kind]describer{
-		locate.Angles: describeTilts, locate.XTilts: describeTilts, locate.Transforms: describeTransforms,
-		locate.AreTomo: describeAreTomo, locate.Mdoc: describeMdoc, locate.TiltCom: describeTiltCom, locate.Defocus: describeDefocus,
-	}[locate.KindOf(path)]
+	Refused    []string     `json:"refused,omitempty"` // the entries of NotApplied that stop a reconstruction
 }
 
 func describeZFactors(path string) (report, error) {
@@ -95,7 +58,8 @@ func describeAreTomo(path string) (report, error) {
 		return nil, err
 	}
 	r := sidecarReport{
-		Kind: "AreTomo alignment", TiltAngles: aln.Angles, Transforms: flatten(aln.Transforms), Excluded: fromOne(aln.Dark), Thickness: aln.Thickness,
+		Kind: "AreTomo alignment", TiltAngles: aln.Angles, Transforms: flatten(aln.Transforms),
+		Excluded: fromOne(aln.Dark), Thickness: aln.Thickness,
 	}
 	for _, patches := range aln.Local {
 		r.Patches = max(r.Patches, len(patches))

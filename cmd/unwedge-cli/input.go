@@ -7,10 +7,13 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon"
+	"github.com/unwedge/unwedge/recon/locate"
+	"github.com/unwedge/unwedge/recon/setting"
 )
 
-// openSeries loads a series, and tells standard error what it used, did and warns of.
+// openSeries opens and prepares a tilt series. It reports the files that it used, its steps and its warnings on standard error.
 func (c *choices) openSeries(cmd *cobra.Command, path string) (*recon.Series, error) {
 	raw, err := recon.Open(cmd.Context(), path, c.options)
 	if err != nil {
@@ -35,17 +38,29 @@ func (c *choices) openSeries(cmd *cobra.Command, path string) (*recon.Series, er
 
 func describeInput(cmd *cobra.Command, sources []recon.Source, steps, warnings []string) {
 	for _, source := range sources {
-		fmt.Fprintln(cmd.ErrOrStderr(), "Using", source)
+		cmd.PrintErrln("Using", source)
 	}
 	for _, step := range steps {
-		fmt.Fprintln(cmd.ErrOrStderr(), "Prepared:", step)
+		cmd.PrintErrln("Prepared:", step)
 	}
 	for _, warning := range warnings {
 		warn(cmd, warning)
 	}
 }
 
-// withFlagHint names the flag that gets past a refusal of the input.
+func sayUsing(cmd *cobra.Command, path, what string) {
+	cmd.PrintErrln("Using", recon.Source{Path: path, Taken: what})
+}
+
+// readVolume loads a volume, if its header shows that so many bytes a voxel fit in memory beside the jobs' inputs.
+func readVolume(path string, bytesAVoxel int64, jobs ...recon.Job) (*mrcio.Volume, error) {
+	if err := recon.CheckVolume(path, bytesAVoxel, jobs...); err != nil {
+		return nil, err
+	}
+	return mrcio.Read(path)
+}
+
+// withFlagHint adds to a refusal of the input the name of the flag that resolves it.
 func withFlagHint(err error) error {
 	for cause, hint := range map[error]string{
 		recon.ErrNoAngles:      "; name the file with --angles",
@@ -64,4 +79,42 @@ func withFlagHint(err error) error {
 		}
 	}
 	return err
+}
+
+// openTomograms loads a tomogram or its halves. It reports the files that it used and its warnings on standard error.
+func openTomograms(cmd *cobra.Command, even, odd string, options recon.OpenOptions, use *recon.Reservation) (*recon.Tomograms, error) {
+	tomograms, err := recon.OpenTomograms(cmd.Context(), even, odd, options, use)
+	if err != nil {
+		return nil, withFlagHint(err)
+	}
+	describeInput(cmd, tomograms.Sources, nil, tomograms.Warnings)
+	return tomograms, nil
+}
+
+// inputKind is --input-kind, for a command that takes tilt series as well as tomograms.
+type inputKind string
+
+const (
+	kindAuto     inputKind = "auto"
+	kindStack    inputKind = "stack"
+	kindTomogram inputKind = "tomogram"
+)
+
+func (k *inputKind) register(cmd *cobra.Command) {
+	addSettings(cmd, setting.Setting{
+		Name: "input-kind", Group: "Input", Value: setting.Choice(k, kindAuto, kindStack, kindTomogram), Default: string(kindAuto),
+		Help: "what the input is",
+	})
+}
+
+func (k inputKind) isTomogram(path string, options recon.OpenOptions) (bool, error) {
+	switch hasWedge := options.Wedge != 0; {
+	case k == kindTomogram:
+		return true, nil
+	case k != kindStack:
+		return hasWedge || locate.IsTomogram(path), nil
+	case hasWedge:
+		return false, fmt.Errorf("%s: a stack's wedge comes from its angles; leave out --wedge", path)
+	}
+	return false, nil
 }

@@ -5,13 +5,13 @@ import (
 	"fmt"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon"
 )
 
-// jobFlags holds what the commands that make a tomogram or a model have in common.
-// A command registers the groups that it has a use for.
+// jobFlags holds the flags that the commands which make a tomogram or a model have in common.
 type jobFlags struct {
 	choices
 	output outputFlags
@@ -22,45 +22,45 @@ type jobFlags struct {
 
 	wbpPath, disagreementPath, savedModelPath string
 
-	trains bool // and so has the use of the checkpoint
+	trains bool // the job trains a network, so the checkpoint beside its output is its own
 }
 
-func (f *jobFlags) registerTrainingFiles(cmd *cobra.Command) {
-	flags := cmd.Flags()
-	flags.StringArrayVar(&f.maskPaths, "mask", nil, "train only where the volume in this `FILE` is not 0; give one for each tomogram")
-	flags.StringVar(&f.modelPath, "model", "", "start training from the model in this `FILE`, which may be a checkpoint of ddw")
-	flags.Bool("resume", false, "changes nothing: an interrupted run carries on by itself when it is run again")
-}
-
-func (f *jobFlags) registerWBPOutput(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.wbpPath, "wbp-output", "", "also write the WBP to this `FILE`")
-}
-
-func (f *jobFlags) registerSavedModel(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.savedModelPath, "save-model", "", "also write the fitted model to this `FILE`, for apply and batch")
-}
-
-func (f *jobFlags) registerDisagreement(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.disagreementPath, "disagreement", "", "also write to this `FILE` a map of where estimates from parts of the data disagree")
-}
-
-func (f *jobFlags) registerDryRun(cmd *cobra.Command) {
-	cmd.Flags().BoolVar(&f.dryRun, "dry-run", false, "check the inputs and print the expected time and memory, but do no work")
-}
-
-// reservation is what an input is opened for, given a job that lacks only that.
-func (f *jobFlags) reservation(job recon.Job) *recon.Reservation {
-	job.Disagreement, job.VolumeOnly = f.disagreementPath != "", f.wbpPath == ""
-	if job.Model == nil && f.modelPath != "" {
-		job.Continue, _ = recon.LoadModel(f.modelPath) // It is loaded again, and then reported on.
+// register gives a command those of the flags that it names, under a heading of its help if that isn't empty.
+func (f *jobFlags) register(cmd *cobra.Command, heading string, names ...string) {
+	var all pflag.FlagSet
+	all.StringArrayVar(&f.maskPaths, "mask", nil, "train only where the volume in this `FILE` is not 0; give one for each tomogram")
+	all.StringVar(&f.modelPath, "model", "", "start training from the model in this `FILE`, which may be a checkpoint of ddw")
+	all.StringVar(&f.wbpPath, "wbp-output", "", "also write the WBP to this `FILE`")
+	all.StringVar(&f.savedModelPath, "save-model", "", "also write the fitted model to this `FILE`, for apply and batch")
+	all.StringVar(&f.disagreementPath, "disagreement", "",
+		"also write to this `FILE` a map of where estimates from parts of the data disagree")
+	all.BoolVar(&f.dryRun, "dry-run", false, "check the inputs and print the expected time and memory, but do no work")
+	for _, name := range names {
+		cmd.Flags().AddFlag(all.Lookup(name))
 	}
-	return &recon.Reservation{Job: job}
+	setHeading(cmd, heading, names...)
 }
 
-// prepareTraining gives jobs that have their inputs and settings all else that the flags say.
+// withOutputs returns the job with the further outputs that the flags ask for.
+func (f *jobFlags) withOutputs(job recon.Job) recon.Job {
+	job.Disagreement = f.disagreementPath != ""
+	job.VolumeOnly = f.wbpPath == ""
+	return job
+}
+
+// reservation describes the work that an input is opened for, so that its memory can be checked first. The job has no input yet.
+func (f *jobFlags) reservation(job recon.Job) *recon.Reservation {
+	if job.Model == nil && f.modelPath != "" {
+		job.Continue, _ = recon.LoadModel(f.modelPath) // loadModel reports any error later.
+	}
+	return &recon.Reservation{Job: f.withOutputs(job)}
+}
+
+// prepareTraining gives the jobs their masks, the model to start from, and their checkpoint.
 func (f *jobFlags) prepareTraining(cmd *cobra.Command, jobs []recon.Job) error {
 	if len(f.maskPaths) > 0 && len(f.maskPaths) != len(jobs) {
-		return fmt.Errorf("the count of masks is %d and that of tomograms %d; give --mask once for each, in the same order", len(f.maskPaths), len(jobs))
+		return fmt.Errorf("the count of masks is %d and that of tomograms %d; give --mask once for each, in the same order",
+			len(f.maskPaths), len(jobs))
 	}
 	start, err := f.loadModel(cmd)
 	if err != nil {
@@ -88,7 +88,7 @@ func openMask(path string, jobs []recon.Job) (*mrcio.Volume, error) {
 	return recon.OpenMask(path)
 }
 
-// announce prints an estimate, and tells whether the work is wanted.
+// announce prints an estimate, and reports whether the work should go ahead.
 func (f *jobFlags) announce(cmd *cobra.Command, estimate recon.Estimate) (wanted bool) {
 	out := cmd.ErrOrStderr()
 	if f.dryRun {
@@ -107,7 +107,7 @@ func (f *jobFlags) makeTomogram(cmd *cobra.Command, job recon.Job, path string) 
 	if err := f.checkNoCheckpoint(); err != nil {
 		return err
 	}
-	job.Disagreement, job.VolumeOnly = f.disagreementPath != "", f.wbpPath == ""
+	job = f.withOutputs(job)
 	estimate, err := recon.EstimateJob(job)
 	if err != nil {
 		return naming(sourceOf(job), err)
@@ -125,13 +125,14 @@ func (f *jobFlags) makeTomogram(cmd *cobra.Command, job recon.Job, path string) 
 		cmd.PrintErrln(line)
 	}
 	if heldOut := result.Record.HeldOut; heldOut != nil {
-		fmt.Fprintln(cmd.OutOrStdout(), "Held-out views:", heldOut)
+		say(cmd, "Held-out views: %v", heldOut)
 	}
-	// Each is tried, so that one failure loses no other. The tomogram comes last, and so says that the job has ended.
+	// Every output is tried, so that one failure loses no other. The tomogram comes last, so its presence means that all ended.
 	err = errors.Join(
 		f.writeModel(cmd, result.Model),
 		f.writeVolume(cmd, f.wbpPath, result.WBP, result.WBPLabel, nil),
-		f.writeVolume(cmd, f.disagreementPath, result.Disagreement, "Unwedge "+recon.Version+": disagreement of DeepDeWedge's estimates", nil),
+		f.writeVolume(cmd, f.disagreementPath, result.Disagreement,
+			"Unwedge "+recon.Version+": disagreement of DeepDeWedge's estimates", nil),
 		f.writeVolume(cmd, path, result.Volume, result.Label, result.Record))
 	if err != nil {
 		return f.withResumeHint(cmd, err)
@@ -146,7 +147,7 @@ func (f *jobFlags) loadModel(cmd *cobra.Command) (*recon.Model, error) {
 	}
 	model, err := recon.LoadModel(f.modelPath)
 	if err == nil {
-		describeInput(cmd, []recon.Source{{Path: f.modelPath, Taken: model.String()}}, nil, nil)
+		sayUsing(cmd, f.modelPath, model.String())
 	}
 	return model, err
 }
@@ -169,7 +170,7 @@ func (f *jobFlags) fitModel(cmd *cobra.Command, jobs []recon.Job) (*recon.Model,
 	return model, f.withResumeHint(cmd, f.writeModel(cmd, model))
 }
 
-// sourceOf is the file that a job's errors name.
+// sourceOf returns the input file that a job's errors should name.
 func sourceOf(job recon.Job) string {
 	if job.Series != nil {
 		return job.Series.StackPath

@@ -28,7 +28,7 @@ func main() {
 	os.Exit(runProcess())
 }
 
-// runProcess sets what holds for the whole process, and runs its command line.
+// runProcess applies the settings that hold for the whole process, and runs its command line.
 func runProcess() int {
 	runtime.GOMAXPROCS(recon.AvailableThreads())
 	keepUnder(0)
@@ -50,8 +50,9 @@ func newRootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see '%s --help'", err, cmd.CommandPath())
 	})
-	root.AddCommand(newReconstructCommand(), newRefineCommand(), newFitCommand(), newApplyCommand(), newBatchCommand(), newBatchStepCommand())
-	root.AddCommand(newCTFCommand(), newAlignCommand(), newSimulateCommand(), newCompareCommand(), newSlicesCommand(), newExportCommand(), newInfoCommand(), newBenchmarkCommand())
+	root.AddCommand(newReconstructCommand(), newRefineCommand(), newFitCommand(), newApplyCommand(), newBatchCommand())
+	root.AddCommand(newBatchStepCommand(), newCTFCommand(), newAlignCommand(), newSimulateCommand(), newCompareCommand())
+	root.AddCommand(newSlicesCommand(), newExportCommand(), newInfoCommand(), newBenchmarkCommand())
 	useHeadings(root)
 	return root
 }
@@ -76,7 +77,7 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	return exitFailure
 }
 
-// stopError is why a context ended when a signal ended it.
+// stopError is the cause of a context that a signal cancelled.
 type stopError struct{ signal syscall.Signal }
 
 func (e stopError) Error() string {
@@ -97,13 +98,7 @@ func untilSignal() context.Context {
 	return ctx
 }
 
-// warn prints a warning on standard error.
-func warn(cmd *cobra.Command, message string) {
-	fmt.Fprintln(cmd.ErrOrStderr(), "warning:", message)
-}
-
-// takes checks a command's arguments against their names. The last ones may be
-// [OPTIONAL], and the very last may be REPEATED...
+// takes checks a command's arguments against their names. Names at the end may be "[OPTIONAL]", and the last may be "REPEATED...".
 func takes(names ...string) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
 		switch {

@@ -9,7 +9,6 @@ import (
 
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/mrcio/safefile"
-	"github.com/unwedge/unwedge/recon/record"
 )
 
 // outputFlags holds -o and --force, and a command's claims on the files that it writes.
@@ -20,11 +19,11 @@ type outputFlags struct {
 }
 
 type claim struct {
-	found  safefile.ID // what had the name when it was claimed
+	found  safefile.ID // the file that had the name when it was claimed, if any
 	unlock func()
 }
 
-// register also makes the command let go of its claims when it ends.
+// register adds -o and --force to a command, and makes the command release its claims when it ends.
 func (f *outputFlags) register(cmd *cobra.Command, usage string) {
 	cmd.Flags().StringVarP(&f.path, "output", "o", "", usage)
 	cmd.Flags().BoolVar(&f.force, "force", false, "replace outputs that exist")
@@ -91,15 +90,6 @@ func (f *outputFlags) makeFolder() error {
 	return nil
 }
 
-// writeVolume saves a volume that has no record, and says so.
-func writeVolume(cmd *cobra.Command, path string, volume *mrcio.Volume, label string) error {
-	if err := record.SaveTomogram(path, volume, label, nil); err != nil {
-		return err
-	}
-	sayWrote(cmd, path, volume)
-	return nil
-}
-
 func sayWrote(cmd *cobra.Command, path string, volume *mrcio.Volume) {
-	say(cmd.OutOrStdout(), "Wrote %s (%d x %d x %d)", path, volume.NX, volume.NY, volume.NZ)
+	say(cmd, "Wrote %s (%d x %d x %d)", path, volume.NX, volume.NY, volume.NZ)
 }

@@ -12,8 +12,8 @@ import (
 	"github.com/unwedge/unwedge/recon/locate"
 )
 
-// pairsIn turns arguments into pairs of half-set tomograms. A folder stands for those in it, a tomogram of
-// Warp or AreTomo for its halves, and any other file is an even half that its odd half follows.
+// pairsIn turns arguments into pairs of half-set tomograms. A folder stands for the pairs in it, and a tomogram of Warp or AreTomo for
+// its two halves. Any other file is an even half, and the next argument is its odd half.
 func pairsIn(cmd *cobra.Command, args []string) (pairs []recon.DDWPair, err error) {
 	add := func(even, odd string) {
 		if pair := (recon.DDWPair{Even: even, Odd: odd}); !slices.Contains(pairs, pair) {
@@ -29,18 +29,21 @@ func pairsIn(cmd *cobra.Command, args []string) (pairs []recon.DDWPair, err erro
 		case isFolder(path):
 			halves := halvesIn(path)
 			if len(halves) == 0 {
-				return nil, fmt.Errorf("%s: no half-set tomograms lie there, with even and odd in their names or in folders so named; name the two halves", path)
+				return nil, fmt.Errorf("%s: no half-set tomograms lie there, "+
+					"with even and odd in their names or in folders so named; name the two halves", path)
 			}
 			for _, half := range halves {
 				add(half.Path, half.Odd)
 			}
-			describeInput(cmd, []recon.Source{{Path: path, Taken: fmt.Sprintf("the halves of %d of its tomograms", len(halves))}}, nil, nil)
+			sayUsing(cmd, path, fmt.Sprintf("the halves of %d of its tomograms", len(halves)))
 		case found && !isBeside && (len(args) == 0 || hasOwnHalves(args[0])):
 			add(even, odd)
 		case len(args) == 0:
-			return nil, fmt.Errorf("%s: this tomogram has no other half, and two half-set tomograms are needed; give each even half and then its odd half", path)
+			return nil, fmt.Errorf("%s: this tomogram has no other half, and two half-set tomograms are needed; "+
+				"give each even half and then its odd half", path)
 		default:
-			pairs, args = append(pairs, recon.DDWPair{Even: path, Odd: args[0]}), args[1:]
+			pairs = append(pairs, recon.DDWPair{Even: path, Odd: args[0]})
+			args = args[1:]
 		}
 	}
 	return pairs, nil
@@ -51,7 +54,7 @@ func hasOwnHalves(path string) bool {
 	return found || isFolder(path)
 }
 
-// halvesIn lists the pairs in a folder or, for the one that Warp works in, in its reconstruction.
+// halvesIn lists the pairs of halves in a folder, or else in its subfolder "reconstruction", where Warp puts them.
 func halvesIn(folder string) []locate.Entry {
 	for _, place := range []string{folder, filepath.Join(folder, "reconstruction")} {
 		found := locate.Survey(place)

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"time"
 
@@ -33,10 +34,10 @@ func newProgressDisplay(cmd *cobra.Command) *progressDisplay {
 	display := &progressDisplay{cmd: cmd}
 	out := cmd.ErrOrStderr()
 	if guarded, ok := out.(guarded); ok {
-		out = guarded.out // A bar is drawn with control characters, and shows no names.
+		out = guarded.out // The bar needs control characters, and it shows no file names.
 	}
 	if isTerminal(out) {
-		// One step more than is ever set, since a bar that finished can't serve another job.
+		// The bar has one step more than is ever set, since a bar that has finished can't be used for another job.
 		display.bar = progressbar.NewOptions(barSteps+1,
 			progressbar.OptionSetWriter(out), progressbar.OptionSetWidth(24), progressbar.OptionShowDescriptionAtLineEnd(),
 			progressbar.OptionSetPredictTime(false), progressbar.OptionSetElapsedTime(false))
@@ -84,7 +85,7 @@ func (d *progressDisplay) epoch(epoch recon.Epoch) {
 // say prints a line above the bar.
 func (d *progressDisplay) say(line string) {
 	d.clear()
-	fmt.Fprintln(d.cmd.ErrOrStderr(), line)
+	d.cmd.PrintErrln(line)
 }
 
 func (d *progressDisplay) warning(message string) {
@@ -95,11 +96,11 @@ func (d *progressDisplay) warning(message string) {
 // clear takes the bar off its line, until the next progress.
 func (d *progressDisplay) clear() {
 	if d.bar != nil {
-		_ = d.bar.Clear() // As for drawing it.
+		_ = d.bar.Clear() // A bar that can't be cleared mustn't end a job.
 	}
 }
 
-// roughly gives a duration as people say it.
+// roughly formats a duration in the units that people would use.
 func roughly(duration time.Duration) string {
 	seconds := max(1, int(duration.Round(time.Second).Seconds()))
 	switch minutes := (seconds + 30) / 60; {
@@ -110,4 +111,15 @@ func roughly(duration time.Duration) string {
 	default:
 		return fmt.Sprintf("%d h %02d min", minutes/60, minutes%60)
 	}
+}
+
+// byteSize is an amount of memory. Its units are powers of 1024, as Slurm's are.
+type byteSize int64
+
+// String rounds up, so that an estimate can be given as --memory.
+func (b byteSize) String() string {
+	if b < 1<<30 {
+		return fmt.Sprintf("%.0f MiB", math.Ceil(float64(b)/(1<<20)))
+	}
+	return fmt.Sprintf("%.1f GiB", math.Ceil(10*float64(b)/(1<<30))/10)
 }

@@ -25,12 +25,9 @@ Two stacks are taken to be from the even and from the odd movie frames.`,
 		RunE: f.reconstruct,
 	}
 	f.output.register(cmd, "the MRC `FILE` to write")
-	f.registerWBPOutput(cmd)
-	f.registerSavedModel(cmd)
-	f.registerDisagreement(cmd)
-	f.registerDryRun(cmd)
+	f.register(cmd, "", "wbp-output", "save-model", "disagreement", "dry-run")
 	addSettings(cmd, f.within(^setting.Tomograms)...)
-	addFlags(cmd, "Training", f.registerTrainingFiles)
+	f.register(cmd, "Training", "mask", "model")
 	return cmd
 }
 
@@ -38,7 +35,8 @@ func (f *jobFlags) reconstruct(cmd *cobra.Command, stacks []string) (err error) 
 	if err := f.settle(); err != nil {
 		return err
 	}
-	jobs, outputs := []recon.Job{{Settings: f.settings}}, []string{f.output.path}
+	jobs := []recon.Job{{Settings: f.settings}}
+	outputs := []string{f.output.path}
 	job := &jobs[0]
 	trains := cmp.Or(job.Settings.Method, recon.MethodDeepDeWedge) == recon.MethodDeepDeWedge
 	for _, flag := range []string{"model", "save-model", "mask", "disagreement"} {

@@ -35,11 +35,9 @@ If there are several tomograms, one model is fitted on all, and -o names a folde
 	}
 	f.output.register(cmd, "the MRC `FILE` to write")
 	f.config.register(cmd)
-	f.registerSavedModel(cmd)
-	f.registerDisagreement(cmd)
-	f.registerDryRun(cmd)
+	f.register(cmd, "", "save-model", "disagreement", "dry-run")
 	addSettings(cmd, f.within(^setting.Series)...)
-	addFlags(cmd, "Training", f.registerTrainingFiles)
+	f.register(cmd, "Training", "mask", "model")
 	return cmd
 }
 
@@ -52,8 +50,9 @@ func (f *refineFlags) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	// ddw may fit on some tomograms and refine others.
-	targets, refinesOthers := pairs, len(args) == 0 && f.config.file.RefinesOthers()
+	// A configuration of ddw may name some tomograms to fit on, and others to refine.
+	targets := pairs
+	refinesOthers := len(args) == 0 && f.config.file.RefinesOthers()
 	if refinesOthers {
 		targets = f.config.file.RefinePairs
 		if targetOptions.AnglesPath == "" {
@@ -81,7 +80,8 @@ func (f *refineFlags) run(cmd *cobra.Command, args []string) error {
 			return err
 		}
 	}
-	if err := errors.Join(f.checkOutputs(outputs, inputsOf(slices.Concat(jobs, targetJobs)...)...), f.prepareTraining(cmd, jobs)); err != nil {
+	inputs := inputsOf(slices.Concat(jobs, targetJobs)...)
+	if err := errors.Join(f.checkOutputs(outputs, inputs...), f.prepareTraining(cmd, jobs)); err != nil {
 		return err
 	}
 	if len(jobs) == 1 && !refinesOthers {
@@ -90,7 +90,7 @@ func (f *refineFlags) run(cmd *cobra.Command, args []string) error {
 	return f.refineAll(cmd, jobs, targetJobs, outputs)
 }
 
-// outputsInFolder names a result after each pair's first file, and its place in the list.
+// outputsInFolder creates the output folder, and names each result after its pair's number and even half.
 func (f *refineFlags) outputsInFolder(source string, pairs []recon.DDWPair) (paths []string, err error) {
 	switch {
 	case strings.EqualFold(filepath.Ext(f.output.path), ".mrc"):
@@ -115,7 +115,8 @@ func (f *refineFlags) refineAll(cmd *cobra.Command, jobs, targets []recon.Job, o
 	modelPath := f.savedModelPath
 	f.savedModelPath = ""
 	for i, job := range targets {
-		if err := f.makeTomogram(cmd, recon.Job{Tomograms: job.Tomograms, Settings: job.Settings, Model: model, ModelPath: modelPath}, outputs[i]); err != nil {
+		job = recon.Job{Tomograms: job.Tomograms, Settings: job.Settings, Model: model, ModelPath: modelPath}
+		if err := f.makeTomogram(cmd, job, outputs[i]); err != nil {
 			return err
 		}
 	}

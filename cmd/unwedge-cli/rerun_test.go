@@ -114,7 +114,7 @@ func TestAnotherJobLeavesACheckpointAlone(t *testing.T) {
 	job := tinyJob + " --mask left.mrc"
 	interrupt(t, job, "Epoch 1 ")
 	kept := keeps(t, "out.mrc.checkpoint")
-	for _, other := range []string{job + " --seed 2", tinyJob + " --mask right.mrc --resume", job + " --hot-pixels yes --resume", "reconstruct TS.mrc -o out.mrc --method wbp"} {
+	for _, other := range []string{job + " --seed 2", tinyJob + " --mask right.mrc", job + " --hot-pixels yes", "reconstruct TS.mrc -o out.mrc --method wbp"} {
 		refuse(t, words(other), "out.mrc.checkpoint", "--force")
 		kept()
 	}
@@ -130,8 +130,8 @@ func TestResumingReplacesNoNewerFile(t *testing.T) {
 	interrupt(t, tinyJob, "Epoch 1 ")
 	put(t, "out.mrc", "precious")
 	defer keeps(t, "out.mrc")()
-	refuse(t, words(tinyJob+" --resume"), "out.mrc", "--force")
-	refuse(t, words(tinyJob+" --resume --method wbp"), "out.mrc", "--force")
+	refuse(t, words(tinyJob), "out.mrc", "--force")
+	refuse(t, words(tinyJob+" --method wbp"), "out.mrc", "--force")
 }
 
 func TestAUsersFileIsNoCheckpoint(t *testing.T) {

@@ -29,7 +29,7 @@ func TestAKilledRunResumes(t *testing.T) {
 	} {
 		folder := t.TempDir()
 		output := filepath.Join(folder, "out.mrc")
-		args := append(words(twoEpochs), "-o", output, "--wbp-output", filepath.Join(folder, "wbp.mrc"), "--resume")
+		args := append(words(twoEpochs), "-o", output, "--wbp-output", filepath.Join(folder, "wbp.mrc"))
 		cmd := startUntil(t, moment.after, args)
 		if moment.writing {
 			await(t, "a temporary file", func() bool { return matches(folder, ".unwedge-*.tmp") || matches(folder, "wbp.mrc") })
@@ -63,8 +63,8 @@ func TestARunResumesAfterTheDiskFills(t *testing.T) {
 	if out, err := limited(t, "-f 240", args...).CombinedOutput(); err == nil || !strings.Contains(string(out), "run the same command again") || matches(".", "out.mrc") || matches(".", ".unwedge-*") {
 		t.Fatalf("%v, leaving %q, after:\n%s", err, listing(t), out)
 	}
-	refuse(t, append(args, "--resume", "--seed", "1"), "other settings", "--force")
-	if got := succeed(t, append(args, "--resume")...); strings.Contains(got.stderr, "Epoch") || volume(t, "out.mrc").NZ != 128 {
+	refuse(t, append(args, "--seed", "1"), "other settings", "--force")
+	if got := succeed(t, args...); strings.Contains(got.stderr, "Epoch") || volume(t, "out.mrc").NZ != 128 {
 		t.Errorf("the resumed run printed:\n%s", got.stderr)
 	}
 }

@@ -19,12 +19,12 @@ type choices struct {
 	openFor  *recon.Reservation // the work that inputs are opened for
 }
 
-// within gives the settings that bear on some job of a scope.
+// within returns the settings that apply to any job of a scope.
 func (c *choices) within(scope setting.Scope) setting.Table {
 	return recon.Table(&c.options, &c.settings).Within(scope)
 }
 
-// settle checks the flags together, and makes the collector keep to their cap.
+// settle checks the flags against each other, and applies --memory to the garbage collector.
 func (c *choices) settle() error {
 	if err := recon.Check(c.options, c.settings); err != nil {
 		return err
@@ -33,7 +33,7 @@ func (c *choices) settle() error {
 	return nil
 }
 
-// keepUnder makes the collector keep the garbage under a cap too, or for 0 under the machine's memory.
+// keepUnder lowers the garbage collector's limit to suit a memory cap in bytes. A cap of 0 means the machine's memory.
 func keepUnder(memory int64) {
 	debug.SetMemoryLimit(min(debug.SetMemoryLimit(-1), recon.CollectorLimit(memory)))
 }
@@ -47,7 +47,8 @@ func addSettings(cmd *cobra.Command, rows ...setting.Setting) {
 			flag.NoOptDefVal = "true"
 		}
 		if row.Choices != nil {
-			cobra.CheckErr(cmd.RegisterFlagCompletionFunc(row.Name, cobra.FixedCompletions(row.Choices, cobra.ShellCompDirectiveNoFileComp)))
+			complete := cobra.FixedCompletions(row.Choices, cobra.ShellCompDirectiveNoFileComp)
+			cobra.CheckErr(cmd.RegisterFlagCompletionFunc(row.Name, complete))
 		}
 	}
 }

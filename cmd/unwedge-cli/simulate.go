@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"math"
 	"os"
 	"path/filepath"
@@ -16,6 +15,7 @@ import (
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/mrcio/safefile"
 	"github.com/unwedge/unwedge/recon"
+	"github.com/unwedge/unwedge/recon/record"
 )
 
 type simulateFlags struct {
@@ -40,18 +40,19 @@ func newSimulateCommand() *cobra.Command {
 	}
 	f.output.register(cmd, "the `DIR` to write to")
 	flags := cmd.Flags()
-	flags.StringVar(&f.size, "size", strconv.Itoa(f.simulation.NX), "the phantom's `SIZE` in voxels: one side of a cube, or as in 256x256x100")
+	s := &f.simulation
+	flags.StringVar(&f.size, "size", strconv.Itoa(s.NX), "the phantom's `SIZE` in voxels: one side of a cube, or as in 256x256x100")
 	flags.StringVar(&f.volumePath, "volume", "", "an MRC `FILE` to use in place of the phantom")
 	flags.StringVar(&f.angles, "angles", "", "`ANGLES` in degrees: FIRST:LAST:STEP, or a file of them (default -60:60:3)")
-	flags.IntVar(&f.simulation.Field, "field", 0, "make the views only `N` pixels wide, so that the specimen is a slab that reaches past them")
-	flags.Float64Var(&f.simulation.Noise, "noise", f.simulation.Noise, "the noise's deviation, as a `SHARE` of the clean views'")
-	flags.Uint64Var(&f.simulation.Seed, "seed", f.simulation.Seed, "the seed `N` of the phantom and the noise")
-	flags.BoolVar(&f.simulation.Slab, "slab", false, "cut the specimen flat above and below, and continue it at its sides as far as any ray reaches")
-	flags.Float64Var(&f.simulation.PixelSize, "pixel-size", 0, "the pixel size in `Å` (default: the volume's, or 25 for the phantom)")
-	flags.Float64Var(&f.simulation.Defocus, "defocus", 0, "apply the CTF of 300 kV at this underfocus in `µm`")
-	flags.Float64Var(&f.simulation.Dose, "dose", 0, "record a slab as counts with Poisson noise, at this `DOSE` in e/Å² a view")
+	flags.IntVar(&s.Field, "field", 0, "make the views only `N` pixels wide, so that the specimen is a slab that reaches past them")
+	flags.Float64Var(&s.Noise, "noise", s.Noise, "the noise's deviation, as a `SHARE` of the clean views'")
+	flags.Uint64Var(&s.Seed, "seed", s.Seed, "the seed `N` of the phantom and the noise")
+	flags.BoolVar(&s.Slab, "slab", false, "cut the specimen flat above and below, and continue it at its sides as far as any ray reaches")
+	flags.Float64Var(&s.PixelSize, "pixel-size", 0, "the pixel size in `Å` (default: the volume's, or 25 for the phantom)")
+	flags.Float64Var(&s.Defocus, "defocus", 0, "apply the CTF of 300 kV at this underfocus in `µm`")
+	flags.Float64Var(&s.Dose, "dose", 0, "record a slab as counts with Poisson noise, at this `DOSE` in e/Å² a view")
 	flags.BoolVar(&f.lamella, "lamella", false, "short for --dose 3 --defocus 4, and --pixel-size 10 for the phantom")
-	flags.BoolVar(&f.simulation.Flaws, "flaws", false, "add to counts: frost, uneven illumination, each view's own background and gain, and a grid bar")
+	flags.BoolVar(&s.Flaws, "flaws", false, "add to counts: frost, uneven illumination, each view's own background and gain, and a grid bar")
 	cmd.MarkFlagsMutuallyExclusive("size", "volume")
 	cmd.MarkFlagsMutuallyExclusive("noise", "dose")
 	cmd.MarkFlagsMutuallyExclusive("noise", "lamella")
@@ -71,10 +72,7 @@ func (f *simulateFlags) run(cmd *cobra.Command) (err error) {
 		}
 	}
 	if f.volumePath != "" {
-		if err := recon.CheckVolume(f.volumePath, 4); err != nil {
-			return err
-		}
-		simulation.Volume, err = mrcio.Read(f.volumePath)
+		simulation.Volume, err = readVolume(f.volumePath, 4)
 		if err != nil {
 			return err
 		}
@@ -108,16 +106,22 @@ func (f *simulateFlags) run(cmd *cobra.Command) (err error) {
 	if err := mrcio.WriteAngles(anglesPath, series.Angles); err != nil {
 		return err
 	}
-	fmt.Fprintf(cmd.OutOrStdout(), "Wrote %s (%d views of %d x %d)\nWrote %s\n", stackPath, series.Views.NZ, series.Views.NX, series.Views.NY, anglesPath)
+	say(cmd, "Wrote %s (%d views of %d x %d)", stackPath, series.Views.NZ, series.Views.NX, series.Views.NY)
+	say(cmd, "Wrote %s", anglesPath)
 	if err := replaceTiltCom(cmd, tiltComPath, series); err != nil {
 		return err
 	}
-	return writeVolume(cmd, truthPath, made.Truth, label)
+	if err := record.SaveTomogram(truthPath, made.Truth, label, nil); err != nil {
+		return err
+	}
+	sayWrote(cmd, truthPath, made.Truth)
+	return nil
 }
 
-// withShorthands fills in what --lamella and --dose stand for.
+// withShorthands returns the simulation with the values that --lamella and --dose imply.
 func (f *simulateFlags) withShorthands(cmd *cobra.Command) recon.Simulation {
-	simulation, lamella := f.simulation, recon.LamellaSimulation()
+	simulation := f.simulation
+	lamella := recon.LamellaSimulation()
 	if f.lamella {
 		simulation.Dose = cmp.Or(simulation.Dose, lamella.Dose)
 		if !cmd.Flags().Changed("defocus") {
@@ -141,17 +145,14 @@ func replaceTiltCom(cmd *cobra.Command, path string, series *recon.Series) error
 		}
 		return nil
 	}
-	text := fmt.Sprintf("%s$tilt -StandardInput\nInputProjections tilt_series.mrc\nOutputFile tilt_series_rec.mrc\nTILTFILE tilt_angles.txt\nTHICKNESS %d\n",
-		heading, series.Thickness)
+	text := heading + "$tilt -StandardInput\nInputProjections tilt_series.mrc\nOutputFile tilt_series_rec.mrc\nTILTFILE tilt_angles.txt\n"
+	text += fmt.Sprintf("THICKNESS %d\n", series.Thickness)
 	if series.FromCounts {
 		text += "LOG 0\n"
 	}
-	err := safefile.Write(path, func(w io.Writer) error {
-		_, err := io.WriteString(w, text)
-		return err
-	})
+	err := safefile.WriteBytes(path, text)
 	if err == nil {
-		fmt.Fprintf(cmd.OutOrStdout(), "Wrote %s\n", path)
+		say(cmd, "Wrote %s", path)
 	}
 	return err
 }
@@ -161,7 +162,8 @@ func parseSize(text string) (nx, ny, nz int, err error) {
 	sides := make([]int, len(parts))
 	for i, part := range parts {
 		side, partErr := strconv.Atoi(strings.TrimSpace(part))
-		sides[i], err = side, errors.Join(err, partErr)
+		sides[i] = side
+		err = errors.Join(err, partErr)
 	}
 	switch {
 	case err == nil && len(sides) == 1:

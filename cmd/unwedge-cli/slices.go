@@ -19,7 +19,6 @@ import (
 
 var planesByName = map[string]render.Plane{"xy": render.XY, "xz": render.XZ, "yz": render.YZ}
 
-// slicesFlags holds the flags of the slices command.
 type slicesFlags struct {
 	output       outputFlags
 	plane, which string
@@ -37,10 +36,13 @@ func newSlicesCommand() *cobra.Command {
 			"with y up. Several volumes, or --figure, give a labelled figure with a row for each.",
 		Example: "  unwedge-cli slices refined.mrc -o slice.png --plane xz --slices 20-40\n" +
 			"  unwedge-cli slices wbp.mrc refined.mrc -o comparison.png",
+		Args: takes("VOLUME.mrc..."),
 		RunE: f.run,
 	}
 	f.output.register(cmd, "the PNG `FILE`; a range of slices adds their numbers to its name")
-	addSettings(cmd, setting.Setting{Name: "plane", Value: setting.Choice(&f.plane, "xy", "xz", "yz"), Default: "xy", Help: "the slices' plane"})
+	addSettings(cmd, setting.Setting{
+		Name: "plane", Value: setting.Choice(&f.plane, "xy", "xz", "yz"), Default: "xy", Help: "the slices' plane",
+	})
 	flags := cmd.Flags()
 	flags.StringVar(&f.which, "slices", "", "a `RANGE` counted from 1, as 7, 20-40 or all (default: the middle one)")
 	flags.IntVar(&f.slab, "slab", 1, "average `N` slices about each")
@@ -53,9 +55,6 @@ func newSlicesCommand() *cobra.Command {
 }
 
 func (f *slicesFlags) run(cmd *cobra.Command, paths []string) error {
-	if len(paths) == 0 {
-		return takes("VOLUME.mrc")(cmd, paths)
-	}
 	asFigure := f.figure.wanted || len(paths) > 1
 	if err := f.check(cmd, asFigure); err != nil {
 		return err
@@ -66,27 +65,29 @@ func (f *slicesFlags) run(cmd *cobra.Command, paths []string) error {
 	return f.writeSlices(cmd, paths[0])
 }
 
-// writeSlices reads the file once for each helping of slices, and never holds more of it.
+// writeSlices reads the file once for each group of slices, and holds only that group in memory.
 func (f *slicesFlags) writeSlices(cmd *cobra.Command, path string) error {
-	const helpingVoxels = 32 << 20
+	const groupVoxels = 32 << 20
 	excerpt, err := render.NewExcerpt(path)
 	if err != nil {
 		return err
 	}
-	plane, shape := planesByName[cmp.Or(f.plane, "xy")], excerpt.Shape()
+	plane := planesByName[cmp.Or(f.plane, "xy")]
+	shape := excerpt.Shape()
 	across, up, through := plane.Axes()
 	first, last, err := parseSliceRange(f.which, shape[through])
 	if err != nil {
 		return naming(path, err)
 	}
 	outputs := render.SlicePaths(f.output.path, first, last)
-	// One claim stands for a range, which may have more files than a process can hold open.
+	// One lock covers the whole range, which may have more files than a process can hold open.
 	if err := cmp.Or(f.output.claim(f.output.path), checkOutputs(outputs, []string{path}, f.output.force)); err != nil {
 		return err
 	}
-	histogram, helping := excerpt.Histogram(), max(1, helpingVoxels/(shape[across]*shape[up]))
-	for start := first; start <= last; start += helping {
-		end := min(start+helping-1, last)
+	histogram := excerpt.Histogram()
+	group := max(1, groupVoxels/(shape[across]*shape[up]))
+	for start := first; start <= last; start += group {
+		end := min(start+group-1, last)
 		block := excerpt.Slices(plane, start, end, f.slab)
 		if err := readExcerpt(cmd, path, excerpt); err != nil {
 			return err
@@ -130,14 +131,14 @@ func (f *slicesFlags) check(cmd *cobra.Command, asFigure bool) error {
 	return nil
 }
 
-// contrastOf is a volume's automatic limits, with any that the flags overrule.
+// contrastOf returns a volume's automatic black and white levels, except where the flags give others.
 func (f *slicesFlags) contrastOf(cmd *cobra.Command, histogram *render.Histogram) (render.Contrast, error) {
-	contrast, auto := f.contrast, histogram.Auto
+	contrast := f.contrast
 	if !cmd.Flags().Changed("black") {
-		contrast.Black = auto.Black
+		contrast.Black = histogram.Auto.Black
 	}
 	if !cmd.Flags().Changed("white") {
-		contrast.White = auto.White
+		contrast.White = histogram.Auto.White
 	}
 	if span := contrast.White - contrast.Black; span > 0 && !math.IsInf(span, 0) {
 		return contrast, nil
@@ -166,12 +167,12 @@ func parseSliceRange(text string, count int) (first, last int, err error) {
 }
 
 func writeImage(cmd *cobra.Command, path string, picture image.Image) error {
-	if ctx := cmd.Context(); ctx != nil && ctx.Err() != nil {
-		return ctx.Err()
+	if err := cmd.Context().Err(); err != nil {
+		return err
 	}
 	if err := render.WritePNG(path, picture); err != nil {
 		return err
 	}
-	say(cmd.OutOrStdout(), "Wrote %s (%d x %d)", path, picture.Bounds().Dx(), picture.Bounds().Dy())
+	say(cmd, "Wrote %s (%d x %d)", path, picture.Bounds().Dx(), picture.Bounds().Dy())
 	return nil
 }

@@ -32,7 +32,8 @@ func (f *figureFlags) register(cmd *cobra.Command) {
 
 func (f *slicesFlags) writeFigure(cmd *cobra.Command, paths []string) error {
 	if len(paths) > maxFigureRows || len(f.figure.labels) > len(paths) {
-		return fmt.Errorf("%d volumes and %d labels; give up to %d volumes, and a label for each at most", len(paths), len(f.figure.labels), maxFigureRows)
+		return fmt.Errorf("%d volumes and %d labels; give up to %d volumes, and a label for each at most",
+			len(paths), len(f.figure.labels), maxFigureRows)
 	}
 	if err := f.output.check(append([]string{f.figure.anglesPath}, paths...)); err != nil {
 		return err
@@ -58,14 +59,17 @@ func (f *slicesFlags) writeFigure(cmd *cobra.Command, paths []string) error {
 			if err != nil {
 				return naming(path, err)
 			}
-			figure.Point, figure.Thickness = first.Centre(voxel), float64(f.slab)*first.VoxelSize
+			figure.Point = first.Centre(voxel)
+			figure.Thickness = float64(f.slab) * first.VoxelSize
 		}
-		readRow, histogram := excerpt.Row(excerpt.Grid().Beside(first), figure.Point, figure.Thickness), excerpt.Histogram()
+		readRow := excerpt.Row(excerpt.Grid().Beside(first), figure.Point, figure.Thickness)
+		histogram := excerpt.Histogram()
 		if err := readExcerpt(cmd, path, excerpt); err != nil {
 			return err
 		}
 		row := readRow()
-		row.Label, row.Measured = filepath.Base(path), measured
+		row.Label = filepath.Base(path)
+		row.Measured = measured
 		if i < len(f.figure.labels) {
 			row.Label = f.figure.labels[i]
 		}
@@ -86,7 +90,7 @@ func (f *slicesFlags) writeFigure(cmd *cobra.Command, paths []string) error {
 	return writeImage(cmd, f.output.path, picture)
 }
 
-// pointIn is --point counted from 0, or else the centre of a shape.
+// pointIn returns --point counted from 0, or the centre of a shape if the flag isn't given.
 func (f *figureFlags) pointIn(shape [3]int) (point [3]int, err error) {
 	for axis, size := range shape {
 		switch {
@@ -95,7 +99,8 @@ func (f *figureFlags) pointIn(shape [3]int) (point [3]int, err error) {
 		case len(f.point) == len(shape) && f.point[axis] >= 1 && f.point[axis] <= size:
 			point[axis] = f.point[axis] - 1
 		default:
-			return point, fmt.Errorf("--point %v is not in the volume; give X,Y,Z from 1,1,1 to %d,%d,%d", f.point, shape[0], shape[1], shape[2])
+			return point, fmt.Errorf("--point %v is not in the volume; give X,Y,Z from 1,1,1 to %d,%d,%d",
+				f.point, shape[0], shape[1], shape[2])
 		}
 	}
 	return point, nil

@@ -91,15 +91,16 @@ func TestACheckpointOfVersion1ResumesWithAnXAxisTilt(t *testing.T) {
 	}
 }
 
-// commands.txt has a line for each command of a release, with its flags.
+// commands.txt has a line for each command of a release, with its flags. A flag may go only with an upgrade step.
 func TestReleasedCommandsAndFlagsStay(t *testing.T) {
+	changelog := string(contents(t, "../../CHANGELOG.md"))
 	eachStoredVersion(t, func(t *testing.T) {
 		for line := range strings.Lines(string(contents(t, "commands.txt"))) {
 			name := words(line)[0]
 			help := words(succeed(t, name, "--help").stdout)
 			for _, flag := range words(line)[1:] {
-				if !slices.Contains(help, flag) {
-					t.Errorf("%s has lost %s", name, flag)
+				if !slices.Contains(help, flag) && !strings.Contains(changelog, "| `"+flag+"` is removed") {
+					t.Errorf("%s has lost %s, and the changelog has no upgrade step for it", name, flag)
 				}
 			}
 		}

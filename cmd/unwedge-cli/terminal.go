@@ -1,21 +1,24 @@
 package main
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"path/filepath"
 	"strings"
 
+	"github.com/spf13/cobra"
+
 	"github.com/unwedge/unwedge/mrcio/safefile"
 )
 
-// guarded is an output that no control character of a file's name gets through.
+// guarded is an output that escapes control characters, so that a file's name can't command the terminal.
 type guarded struct {
 	out io.Writer
-	// oneLine says that each write is one message, whose further lines are indented.
+	// oneLine means that each write is one message. A line break in it is kept only before an indented line.
 	oneLine bool
-	// names spells out the line breaks and tabs in arguments, which the text around them hides.
+	// names escapes the line breaks and tabs in the arguments, which can't be told from those of the message itself.
 	names *strings.Replacer
 }
 
@@ -63,11 +66,17 @@ func printError(out io.Writer, err error) {
 		}
 		return
 	}
-	// Cobra's own layout, in which names are quoted.
+	// Cobra's suggestions are indented, so that the guard keeps their line breaks.
 	fmt.Fprintln(out, "error:", strings.NewReplacer("\n\nDid you mean", "\n  Did you mean", "?\n\t", "?\n  ").Replace(err.Error()))
 }
 
 // say prints a line of results on standard output.
-func say(out io.Writer, format string, args ...any) {
-	fmt.Fprintln(out, safefile.Printable(fmt.Sprintf(format, args...)))
+func say(cmd *cobra.Command, format string, args ...any) {
+	fmt.Fprintln(cmd.OutOrStdout(), safefile.Printable(fmt.Sprintf(format, args...)))
+}
+
+func warn(cmd *cobra.Command, message string) { cmd.PrintErrln("warning:", message) }
+
+func printJSON[T any](cmd *cobra.Command, value T) error {
+	return json.NewEncoder(cmd.OutOrStdout()).Encode(value)
 }

@@ -74,7 +74,8 @@ func run(demo bool, paths []string) error {
 	return nil
 }
 
-// signalGrace is how long the window gets to close. Leaving sooner harms no file, since each gets its name only when it is whole.
+// signalGrace is the time that the window gets to close. Exiting before it has closed harms no file, since files get their names only
+// when complete.
 const signalGrace = 5 * time.Second
 
 // endOnSignal replaces Fyne's handler, which stops the event loop while workers still call on it.

@@ -12,26 +12,26 @@ import (
 	"time"
 )
 
-// A claim is a file that its holder rewrites now and then. One of another host has lapsed when that has long stopped.
+// A claim is a file that its holder rewrites every few seconds. A claim from another host lapses once that has stopped for a while.
 const (
 	renewEvery  = 10 * time.Second
 	lapsesAfter = 2 * time.Minute
 )
 
-// claim does a lock's work where the file system has none. Each contender puts a file in a folder, and
-// holds the claim if it then finds no other there that is alive. Two that come at once both step back, and try again.
+// claim stands in for a lock where the file system has none. Each contender puts a file in a folder, and holds the claim if it then
+// finds no other live file there. Two that arrive at once both withdraw, and try again.
 func claim(folder, output string) (unlock func(), err error) {
 	const attempts, longestPause = 8, 40 * time.Millisecond
 	for range attempts {
 		own := filepath.Join(folder, temporaryName())
 		withdraw := func() {
-			_ = os.Remove(own)    // One that stays lapses.
-			_ = os.Remove(folder) // It stays while another has a file in it.
+			_ = os.Remove(own)    // If this fails, the claim lapses in time.
+			_ = os.Remove(folder) // This fails while another contender has a file in it.
 		}
 		if err := os.Mkdir(folder, 0o777); err != nil && !errors.Is(err, fs.ErrExist) {
-			return func() {}, nil // Nothing can be written beside the output, and writing that will say why.
+			return func() {}, nil // The folder isn't writable, and writing the output will report that.
 		}
-		// This fails if the folder has just been removed, or is that of a colleague's claim.
+		// This fails if the folder has just been removed, or belongs to another user's claim.
 		_ = os.WriteFile(own, nil, 0o666)
 		if isAlone(own) {
 			return keepRenewing(own, withdraw), nil
@@ -44,7 +44,7 @@ func claim(folder, output string) (unlock func(), err error) {
 		output, ErrLocked, lapsesAfter.Minutes(), folder)
 }
 
-// isAlone removes the claims that have lapsed, and reports whether only its own is left.
+// isAlone removes the claims that have lapsed, and reports whether own is the only one left.
 func isAlone(own string) bool {
 	folder := filepath.Dir(own)
 	info, ownErr := os.Stat(own)
@@ -55,7 +55,7 @@ func isAlone(own string) bool {
 	return !slices.ContainsFunc(entries, func(entry os.DirEntry) bool {
 		// Both times are the file server's, so the hosts' clocks needn't agree.
 		if isAbandoned(entry, info.ModTime().Add(-lapsesAfter)) {
-			_ = os.Remove(filepath.Join(folder, entry.Name())) // It has lapsed all the same.
+			_ = os.Remove(filepath.Join(folder, entry.Name())) // The claim has lapsed even if this fails.
 			return false
 		}
 		return entry.Name() != info.Name()
@@ -72,7 +72,7 @@ func keepRenewing(own string, withdraw func()) (unlock func()) {
 			case <-stop:
 				return
 			case <-time.After(renewEvery):
-				_ = os.WriteFile(own, []byte{'\n'}, 0o666) // The next turn tries again.
+				_ = os.WriteFile(own, []byte{'\n'}, 0o666) // After a failure, the next turn tries again.
 			}
 		}
 	}()

@@ -18,24 +18,24 @@ var ErrLocked = errors.New("another run is writing it")
 // tryLock is replaced by tests, which can't mount a file system without locks.
 var tryLock = (*flock.Flock).TryLock
 
-// Lock claims an output until unlock is called or the process ends, however it does. If another
-// holds the claim, the error is [ErrLocked]. On a file system without locks, a [claim] stands in.
+// Lock claims an output until unlock is called or the process ends in any way. If another run holds the lock, the error is [ErrLocked].
+// On a file system without locks, [claim] stands in.
 func Lock(path string) (unlock func(), err error) {
 	target := Resolve(path)
-	// A digest fits where a long name wouldn't. Some file systems ignore case.
+	// The lock is named by a digest, since the output's name may be too long to extend. Some file systems ignore case.
 	digest := crc64.Checksum([]byte(strings.ToLower(filepath.Base(target))), crc64.MakeTable(crc64.ECMA))
 	name := filepath.Join(filepath.Dir(target), fmt.Sprintf("%s%016x.lock", temporaryPrefix, digest))
 	for {
 		// NFS locks only a file that is open for writing.
 		lock := flock.New(name, flock.SetFlag(os.O_CREATE|os.O_RDWR), flock.SetPermissions(0o666))
 		locked, err := tryLock(lock)
-		if errors.Is(err, fs.ErrPermission) { // It is a colleague's.
+		if errors.Is(err, fs.ErrPermission) { // The lock's file belongs to another user.
 			lock = flock.New(name, flock.SetFlag(os.O_RDONLY))
 			locked, err = tryLock(lock)
 		}
 		switch {
 		case err != nil:
-			_ = os.Remove(name) // It locks nothing.
+			_ = os.Remove(name) // The file system has no locks, so this file is useless.
 			return claim(name+"s", path)
 		case !locked:
 			return nil, fmt.Errorf("%s: %w; wait for that to end, or choose another output", path, ErrLocked)

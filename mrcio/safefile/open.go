@@ -39,7 +39,8 @@ func Read(path string, limit int64) ([]byte, error) {
 	}
 	defer file.Close()
 	if size > limit {
-		return nil, fmt.Errorf("%s: %d bytes is too large for a file of its kind (the limit is %d); check that it is the right file", path, size, limit)
+		return nil, fmt.Errorf("%s: %d bytes is too large for a file of its kind (the limit is %d); check that it is the right file",
+			path, size, limit)
 	}
 	contents := make([]byte, size)
 	if _, err := io.ReadFull(file, contents); err != nil {

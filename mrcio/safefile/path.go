@@ -24,8 +24,8 @@ func Resolve(path string) string {
 	return path
 }
 
-// Relative names a file as seen from a folder, with slashes, so that the two can move together.
-// It stays absolute only between the drives of Windows.
+// Relative returns a file's path relative to a folder, with slashes, so that the two can move together. It stays absolute only between
+// drives on Windows.
 func Relative(folder, path string) string {
 	folder, folderErr := filepath.Abs(folder)
 	absolute, pathErr := filepath.Abs(path)
@@ -45,13 +45,13 @@ func Relative(folder, path string) string {
 	return filepath.ToSlash(relative)
 }
 
-// Shareable is [Relative] for a file that others may be sent. Where the way would name the
-// user's home folder, it starts from "~" instead.
+// Shareable is [Relative] for a path that will be sent to others. If the path would show the name of the user's home folder, it starts
+// from "~" instead.
 func Shareable(folder, path string) string {
 	relative := Relative(folder, path)
 	home, err := os.UserHomeDir()
 	if err == nil && filepath.Dir(home) != home {
-		absolute, _ := filepath.Abs(path) // Only a working folder that has gone fails.
+		absolute, _ := filepath.Abs(path) // This fails only if the working folder was deleted.
 		for _, home := range []string{filepath.Clean(home), Resolve(home)} {
 			for _, file := range []string{absolute, filepath.Join(Resolve(filepath.Dir(absolute)), filepath.Base(absolute))} {
 				rest, inHome := strings.CutPrefix(filepath.ToSlash(file), filepath.ToSlash(home)+"/")
@@ -104,13 +104,13 @@ func (p *Path) UnmarshalText(text []byte) error {
 	return nil
 }
 
-// Printable spells out control characters as JSON does, and bytes that aren't UTF-8 as in \xe9.
-// A file's name may hold any, and a terminal would obey them.
+// Printable escapes control characters as JSON does, and bytes that aren't UTF-8 as in \xe9. A file's name may contain any of them, and
+// a terminal would obey them.
 func Printable(text string) string {
 	return string(escape(text, `\x%02x`, func(r rune) bool { return unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) }))
 }
 
-// escape gives a format to each byte that isn't UTF-8, and its code to each character that is unwanted.
+// escape writes each byte that isn't UTF-8 in strayFormat, and each unwanted character as its \u code.
 func escape(text, strayFormat string, unwanted func(rune) bool) (escaped []byte) {
 	for text != "" {
 		r, size := utf8.DecodeRuneInString(text)
@@ -125,4 +125,12 @@ func escape(text, strayFormat string, unwanted func(rune) bool) (escaped []byte)
 		text = text[size:]
 	}
 	return escaped
+}
+
+// AsText keeps a spreadsheet from taking a cell for a formula.
+func AsText(cell string) string {
+	if cell != "" && strings.ContainsAny(cell[:1], "=+-@\t\r") {
+		return "'" + cell
+	}
+	return cell
 }

@@ -1,9 +1,10 @@
-// Package safefile writes files so that a reader sees the old contents or the
-// new ones, never a part of either. It also opens inputs, with errors fit for users.
+// Package safefile writes files so that a reader sees the old contents or the new ones, never a part of either. It also locks outputs
+// against other runs, opens inputs with errors that users can act on, and makes paths safe to store and to print.
 package safefile
 
 import (
 	"bufio"
+	"encoding/csv"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -21,7 +22,7 @@ func Write(path string, fill func(io.Writer) error) error {
 	if err != nil {
 		return err
 	}
-	sweep(filepath.Dir(target)) // First, since they may be what fills the disk.
+	sweep(filepath.Dir(target)) // Leftover files go first, since they may be what fills the disk.
 	buffered := bufio.NewWriterSize(&stream{file: file}, 1<<20)
 	err = fill(buffered)
 	if err == nil {
@@ -48,6 +49,11 @@ func WriteBytes[T string | []byte](path string, contents T) error {
 	})
 }
 
+// WriteCSV is [Write] for a table.
+func WriteCSV(path string, rows [][]string) error {
+	return Write(path, func(out io.Writer) error { return csv.NewWriter(out).WriteAll(rows) })
+}
+
 // Remove removes a file. It is no error if the file is missing.
 func Remove(path string) error {
 	if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
@@ -66,8 +72,8 @@ func WriteJSON[T any](path string, value T) error {
 	})
 }
 
-// Check reports whether Write could create path and whether path is one of the
-// inputs under any name. It changes nothing, so call it before long work.
+// Check returns an error if Write could not create path, or if path is one of the inputs under any name. It changes nothing, so call it
+// before long work.
 func Check(path string, inputs ...string) error {
 	if existing, err := os.Stat(path); err == nil {
 		for _, input := range inputs {
@@ -124,4 +130,19 @@ func writeError(path string, err error) error {
 	}
 	// The system's own message would name the temporary file.
 	return fmt.Errorf("%s: cannot write: %w; choose a folder that exists, has room and lets you write", path, pathErr.Err)
+}
+
+// ID distinguishes a file from others that have had its name, without reading it. Renaming the file doesn't change it.
+type ID struct {
+	Bytes    int64 `json:"bytes"`
+	Modified int64 `json:"modified"` // nanoseconds since 1970
+}
+
+// IDOf returns a file's ID, which is zero if the file is missing.
+func IDOf(path string) ID {
+	info, err := os.Stat(path)
+	if err != nil {
+		return ID{}
+	}
+	return ID{info.Size(), info.ModTime().UnixNano()}
 }

@@ -14,11 +14,11 @@ import (
 type Staged struct {
 	Temporary    string
 	path, target string
-	obstacle     error // why it can't have that name
+	obstacle     error // why the file can't be given its name, if that is already known
 }
 
-// Stage has write make a file under a temporary name beside path. It does so even if something
-// has since come in the way of path itself, since long work would otherwise be lost.
+// Stage calls write to make a file under a temporary name beside path. It does so even if path itself can no longer be written, since
+// long work would otherwise be lost.
 func Stage(path string, write func(temporary string) error) (Staged, error) {
 	file, target, obstacle := createBeside(path)
 	if obstacle != nil {
@@ -37,7 +37,7 @@ func Stage(path string, write func(temporary string) error) (Staged, error) {
 	return staged, nil
 }
 
-// SetAside takes a file's name away, until it is committed again or discarded.
+// SetAside moves a file to a temporary name. Commit puts it back, and Discard removes it.
 func SetAside(path string) (Staged, error) {
 	target := Resolve(path)
 	staged := Staged{Temporary: filepath.Join(filepath.Dir(target), temporaryName()), path: path, target: target}
@@ -57,10 +57,11 @@ func (s Staged) Commit() error {
 		syncFolder(filepath.Dir(s.target))
 		return nil
 	}
-	return fmt.Errorf("%s: cannot give the finished file this name: %w; it is kept as %s, so rename that", s.path, errors.Unwrap(err), s.Keep())
+	return fmt.Errorf("%s: cannot give the finished file this name: %w; it is kept as %s, so rename that",
+		s.path, errors.Unwrap(err), s.Keep())
 }
 
-// Keep puts the file under a name of its own, which no sweep removes, and returns that.
+// Keep gives the file a new name of its own, so that it isn't swept away as a temporary file, and returns that name.
 func (s Staged) Keep() string {
 	ending := filepath.Ext(s.target)
 	kept := fmt.Sprintf("%s.kept-%08x%s", strings.TrimSuffix(s.target, ending), rand.Uint32(), ending)
@@ -72,7 +73,7 @@ func (s Staged) Keep() string {
 
 // Discard removes the file.
 func (s Staged) Discard() {
-	_ = os.Remove(s.Temporary) // One that stays is swept later.
+	_ = os.Remove(s.Temporary) // If this fails, a later sweep removes the file.
 }
 
 // syncFolder makes a rename outlast a power cut. Windows and some network file systems can't, and needn't.
@@ -83,7 +84,7 @@ var syncFolder = func(path string) {
 	}
 }
 
-// Reworded is an error with another text, for one that names a file as the user shouldn't see it.
+// Reworded returns an error that wraps cause but has another text, for a cause that names a temporary or hidden file.
 func Reworded(cause error, text string) error { return reworded{cause, text} }
 
 type reworded struct {

@@ -19,7 +19,8 @@ func (s *stream) Write(data []byte) (total int, err error) {
 	for total < len(data) && err == nil {
 		var count int
 		count, err = s.file.Write(data[total:min(len(data), total+pieceBytes)])
-		total, s.written = total+count, s.written+int64(count)
+		total += count
+		s.written += int64(count)
 		if s.written >= s.sent+pieceBytes {
 			s.send()
 			s.sent = s.written

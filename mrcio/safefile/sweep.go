@@ -21,7 +21,7 @@ const (
 	temporaryFormat = temporaryPrefix + "%08x-%d-%016x.tmp"
 )
 
-// abandonedAfter is the only test for a file of another host, as on a cluster.
+// abandonedAfter is the age at which a temporary file counts as abandoned. It is the only test for a file from another host.
 const abandonedAfter = 24 * time.Hour
 
 var thisHost = sync.OnceValue(func() uint32 {
@@ -35,11 +35,11 @@ func temporaryName() string {
 	return fmt.Sprintf(temporaryFormat, thisHost(), os.Getpid(), rand.Uint64())
 }
 
-// sweepsToSkip holds a count for each crowded folder, so that a write's cost doesn't grow with the files beside it.
+// sweepsToSkip holds, for each crowded folder, the number of writes until its next sweep. A write's cost then doesn't grow with the
+// folder.
 var sweepsToSkip sync.Map
 
-// sweep removes the temporary files that killed writers left in a folder. It is
-// a courtesy, so its failures are no errors.
+// sweep removes the temporary files that killed writers left in a folder. It only tidies up, so it ignores errors.
 func sweep(folder string) {
 	const entriesForEachSkip = 32
 	folder, _ = filepath.Abs(folder)

@@ -5,7 +5,6 @@ import (
 	"encoding/csv"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -60,10 +59,8 @@ func (b *Batch) TablePath() string { return filepath.Join(b.Folder, "results.csv
 // SheetPath returns the file that is reserved for a contact sheet.
 func (b *Batch) SheetPath() string { return filepath.Join(b.Folder, "contact_sheet.png") }
 
-// WriteTable saves a CSV file with a row for each stack that any batch in the folder has found. Its paths are relative to the
-func (b *Batch) WriteTable() error {
-	return safefile.Write(b.TablePath(), func(out io.Writer) error { return csv.NewWriter(out).WriteAll(b.table()) })
-}
+// WriteTable saves a CSV file with a row for each stack that any batch in the folder has found. Its paths are relative to the folder.
+func (b *Batch) WriteTable() error { return safefile.WriteCSV(b.TablePath(), b.table()) }
 
 // UpdateTable rewrites an existing table that is out of date, as when a series has become outdated. It changes no other file, so it may
 // be called on a [Preview]. It does nothing while another batch is at work in the folder.

@@ -2,8 +2,6 @@ package slurm
 
 import (
 	"context"
-	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -14,7 +12,8 @@ import (
 	"github.com/unwedge/unwedge/mrcio/safefile"
 )
 
-// Submitted is a job that Slurm has taken. Its name says nothing: a site may change it, and others may share it.
+// Submitted is a job that Slurm has accepted. It is known by its number, since a site may change its name and other jobs may share
+// that.
 type Submitted struct {
 	Number  string
 	Cluster string // if sbatch named one
@@ -31,23 +30,20 @@ func parseSubmitted(line string) (Submitted, bool) {
 	return Submitted{parts[1], parts[2]}, true
 }
 
-// Chain is jobs that wait for each other, and so are on one cluster.
+// Chain is a list of jobs that each wait for the one before, and so are on one cluster.
 type Chain []Submitted
 
 func (g Group) numbersPath() string { return filepath.Join(g.Folder, "jobs.txt") }
 
 func (g Group) remember(chain Chain) error {
-	return safefile.Write(g.numbersPath(), func(out io.Writer) error {
-		for _, job := range chain {
-			if _, err := fmt.Fprintln(out, strings.TrimSuffix(job.Number+";"+job.Cluster, ";")); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
+	var text string
+	for _, job := range chain {
+		text += strings.TrimSuffix(job.Number+";"+job.Cluster, ";") + "\n"
+	}
+	return safefile.WriteBytes(g.numbersPath(), text)
 }
 
-// Queued gives those of the group's last jobs that are waiting or running.
+// Queued returns the jobs of the group's last chain that are still waiting or running.
 func (g Group) Queued(ctx context.Context) (Chain, error) {
 	text, _ := os.ReadFile(g.numbersPath()) // With no file, none was submitted.
 	var chain Chain
@@ -59,7 +55,7 @@ func (g Group) Queued(ctx context.Context) (Chain, error) {
 	return chain.queued(ctx)
 }
 
-// arguments name the jobs to squeue or to scancel.
+// arguments returns the arguments that name the jobs to squeue or to scancel.
 func (c Chain) arguments(program string) (args []string) {
 	var numbers []string
 	for _, job := range c {
@@ -74,14 +70,14 @@ func (c Chain) arguments(program string) (args []string) {
 	return append(args, numbers...)
 }
 
-// Command is a line for the user that runs squeue or scancel on the jobs.
+// Command returns a command line for the user, which runs squeue or scancel on the jobs.
 func (c Chain) Command(program string) string {
 	return program + " " + strings.Join(c.arguments(program), " ")
 }
 
 func (c Chain) cancel(ctx context.Context) {
 	if len(c) > 0 {
-		_, _ = run(ctx, "", "scancel", c.arguments("scancel")...) // Why they are cancelled is the error worth reporting.
+		_, _ = run(ctx, "", "scancel", c.arguments("scancel")...) // The caller reports the error that made it cancel.
 	}
 }
 
@@ -95,7 +91,7 @@ func (c Chain) queued(ctx context.Context) (Chain, error) {
 	}
 	listed := map[string]bool{}
 	for _, id := range strings.Fields(out) {
-		number, _, _ := strings.Cut(id, "_") // An array's tasks follow.
+		number, _, _ := strings.Cut(id, "_") // A task of an array is listed as NUMBER_TASK.
 		listed[number] = true
 	}
 	return slices.DeleteFunc(slices.Clone(c), func(job Submitted) bool { return !listed[job.Number] }), err

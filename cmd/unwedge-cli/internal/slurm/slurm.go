@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -46,13 +45,14 @@ type Group struct {
 	Options []string // for sbatch, where they overrule the scripts
 }
 
-// SetsMemory tells whether the user asks for memory by the CPU or the GPU, which sbatch refuses beside --mem.
+// SetsMemory reports whether the user asks for memory by the CPU or by the GPU, which sbatch refuses beside --mem.
 func (g Group) SetsMemory() bool {
 	return os.Getenv("SBATCH_MEM_PER_CPU")+os.Getenv("SBATCH_MEM_PER_GPU") != "" ||
 		slices.ContainsFunc(g.Options, func(option string) bool { return strings.HasPrefix(option, "--mem-per-") })
 }
 
-// script holds users' text only as quoted words, never in a directive, which has no safe quoting.
+// script returns a job's batch script. The user's text appears only as quoted words, and never in a directive, which has no safe
+// quoting.
 func (g Group) script(job Job) string {
 	command := record.Bash.Join(job.Command...)
 	var memory, array, pick string
@@ -83,10 +83,7 @@ func (g Group) Write(job Job) (string, error) {
 		return "", err
 	}
 	path := filepath.Join(g.Folder, job.Step+".sh")
-	return path, safefile.Write(path, func(out io.Writer) error {
-		_, err := io.WriteString(out, g.script(job))
-		return err
-	})
+	return path, safefile.WriteBytes(path, g.script(job))
 }
 
 // SubmitChain queues jobs that each wait for the one before, and keeps their numbers in
@@ -101,7 +98,7 @@ func (g Group) SubmitChain(ctx context.Context, jobs []Job) (chain Chain, err er
 		default:
 			options = []string{"--dependency=afterok:" + chain[i-1].Number, "--kill-on-invalid-dep=yes"}
 		}
-		// An sbatch that was cut short might queue a job whose number nobody has.
+		// sbatch is never cancelled, since it might then queue a job without reporting its number.
 		submitted, err := g.submit(context.WithoutCancel(ctx), job, options)
 		if err == nil {
 			chain = append(chain, submitted)
@@ -125,7 +122,8 @@ func (g Group) submit(ctx context.Context, job Job, options []string) (Submitted
 	}
 	// Slurm expands a % anywhere in a log's path, the working folder included.
 	log := filepath.Join(strings.ReplaceAll(g.Folder, "%", "%%"), job.logPattern())
-	out, err := run(ctx, g.Folder, "sbatch", slices.Concat([]string{"--parsable", "--output=" + log}, g.Options, options, []string{script})...)
+	args := slices.Concat([]string{"--parsable", "--output=" + log}, g.Options, options, []string{script})
+	out, err := run(ctx, g.Folder, "sbatch", args...)
 	if err != nil {
 		return Submitted{}, err
 	}
@@ -140,7 +138,8 @@ func (g Group) submit(ctx context.Context, job Job, options []string) (Submitted
 func run(ctx context.Context, dir, program string, args ...string) (string, error) {
 	var stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, program, args...)
-	cmd.Dir, cmd.Stderr = dir, &stderr
+	cmd.Dir = dir
+	cmd.Stderr = &stderr
 	out, err := cmd.Output()
 	switch {
 	case errors.Is(err, exec.ErrNotFound):

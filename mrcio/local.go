@@ -5,11 +5,9 @@ import (
 	"fmt"
 	"math"
 	"slices"
-
-	"github.com/unwedge/unwedge/mrcio/safefile"
 )
 
-// The limits allow 60 x 60 patches of 121 views. Parsing takes many times the bytes of a number or a line, so those have their own.
+// The limits allow 60 x 60 patches of 121 views. A parsed number or line takes far more memory than its text, so each has its own limit.
 const (
 	maxLocalBytes     = 64 << 20
 	maxLocalNumbers   = 5_000_000
@@ -35,15 +33,7 @@ type LocalView struct {
 
 // ReadLocalAlignment reads IMOD's local alignments.
 func ReadLocalAlignment(path string) (*LocalAlignment, error) {
-	raw, err := safefile.Read(path, maxLocalBytes)
-	if err != nil {
-		return nil, err
-	}
-	local, err := parseLocalAlignment(raw)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	return local, nil
+	return readFile(path, maxLocalBytes, parseLocalAlignment)
 }
 
 func parseLocalAlignment(raw []byte) (*LocalAlignment, error) {
@@ -59,31 +49,37 @@ func parseLocalAlignment(raw []byte) (*LocalAlignment, error) {
 	}
 	head := append(slices.Clone(rows[0].values), 0, 0, 0)
 	if len(rows[0].values) < 6 || min(asSection(head[0]), asSection(head[1])) < 1 || min(head[4], head[5]) < 1 || head[7] < 0 {
-		return nil, rows[0].errorf("%.80q is not the grid of IMOD's local alignments, NX NY X0 Y0 STEPX STEPY; check that it is the right file", rows[0].text)
+		return nil, rows[0].errorf("%.80q is not the grid of IMOD's local alignments, NX NY X0 Y0 STEPX STEPY; "+
+			"check that it is the right file", rows[0].text)
 	}
-	local := &LocalAlignment{Count: [2]int{int(head[0]), int(head[1])}, Start: [2]float64(head[2:]), Step: [2]float64(head[4:]), PixelSize: head[7]}
+	local := &LocalAlignment{
+		Count: [2]int{int(head[0]), int(head[1])}, Start: [2]float64(head[2:]), Step: [2]float64(head[4:]),
+		PixelSize: head[7],
+	}
 	hasXTilts, hasZFactors := head[6] > 0, head[8] > 0
-	lists := 1 // values for each view, before the transforms
+	lists := 1 // the count of values for each view, before the transforms
 	if hasXTilts {
 		lists++
 	}
 	if hasZFactors {
 		lists += 2
 	}
-	rows, count := rows[1:], 0
+	rows = rows[1:]
+	count := 0
 	for _, row := range rows {
 		count += len(row.values)
 	}
 	patches := local.Count[0] * local.Count[1]
 	if count%(patches*(lists+6)) != 0 {
-		return nil, fmt.Errorf("its %d numbers don't make %d x %d patches of equally many views: it is cut off or has lost a value; copy it again",
-			count, local.Count[0], local.Count[1])
+		return nil, fmt.Errorf("its %d numbers don't make %d x %d patches of equally many views: "+
+			"it is cut off or has lost a value; copy it again", count, local.Count[0], local.Count[1])
 	}
 	views := count / (patches * (lists + 6))
 	for range patches {
 		var values []float64
 		for len(values) < lists*views {
-			values, rows = append(values, rows[0].values...), rows[1:]
+			values = append(values, rows[0].values...)
+			rows = rows[1:]
 		}
 		if len(values) > lists*views || len(rows) < views {
 			return nil, fmt.Errorf("its lists of angles don't fit %d views: it is cut off or has lost a line; copy it again", views)
@@ -92,12 +88,13 @@ func parseLocalAlignment(raw []byte) (*LocalAlignment, error) {
 		if err != nil {
 			return nil, err
 		}
-		local.Patches, rows = append(local.Patches, patch), rows[views:]
+		local.Patches = append(local.Patches, patch)
+		rows = rows[views:]
 	}
 	return local, nil
 }
 
-// checkLocalSize counts on the bytes as they are, and so allocates nothing.
+// checkLocalSize refuses a file with too many numbers or lines. It counts in the raw bytes, so it allocates nothing.
 func checkLocalSize(raw []byte) error {
 	var numbers, lines, lineBytes, longestLine int
 	var before byte
@@ -123,17 +120,19 @@ func checkLocalSize(raw []byte) error {
 	return nil
 }
 
-// newLocalPatch takes a patch's lists, joined, and its row of a transform for each view.
+// newLocalPatch builds a patch from its lists of angles and z factors, joined, and from a transform's row for each view.
 func newLocalPatch(lists []float64, transforms []numberRow, hasXTilts, hasZFactors bool) ([]LocalView, error) {
 	const maxDegrees = 45
 	views := len(transforms)
 	patch := make([]LocalView, views)
 	for view, row := range transforms {
-		v, local := row.values, &patch[view]
+		v := row.values
+		local := &patch[view]
 		if len(v) != 6 {
-			return nil, row.errorf("a transform of 6 numbers belongs here, and it has %d: the file is cut off or has lost a line; copy it again", len(v))
+			return nil, row.errorf("a transform of 6 numbers belongs here, and it has %d: "+
+				"the file is cut off or has lost a line; copy it again", len(v))
 		}
-		local.Tilt, local.Transform = lists[view], Transform{A: [2][2]float64{{v[0], v[1]}, {v[2], v[3]}}, D: [2]float64{v[4], v[5]}}
+		local.Tilt = lists[view]
 		if hasXTilts {
 			local.XTilt = lists[views+view]
 		}
@@ -143,7 +142,8 @@ func newLocalPatch(lists []float64, transforms []numberRow, hasXTilts, hasZFacto
 		if max(math.Abs(local.Tilt), math.Abs(local.XTilt)) > maxDegrees || !areZFactors(local.ZFactors) {
 			return nil, row.errorf("this view's local angles or z factors, in the lists above, are far too large; copy the file again")
 		}
-		if err := local.Transform.check(row.textLine); err != nil {
+		var err error
+		if local.Transform, err = transformOf(v, row.textLine); err != nil {
 			return nil, err
 		}
 	}
@@ -157,40 +157,23 @@ func ReadZFactors(path string) ([][2]float64, error) {
 }
 
 func parseZFactors(raw []byte) ([][2]float64, error) {
-	rows, _, err := decodeTable(raw)
-	if err != nil {
-		return nil, err
-	}
-	if len(rows) == 0 {
-		return nil, errors.New("the file is empty or holds no z factors; it needs two for each view")
-	}
-	skip := 0
-	if len(rows[0].fields) > 2 && startsWithRowNumbers(rows) {
-		skip = 1
-	}
-	factors := make([][2]float64, len(rows))
-	for i, row := range rows {
-		v, err := row.numbers(skip + 2)
-		if err != nil {
-			return nil, err
+	return parseRows(raw, 2, "z factors; it needs two for each view", func(v []float64, line textLine) ([2]float64, error) {
+		if !areZFactors([2]float64(v)) {
+			return [2]float64{}, line.errorf("%.40q are no z factors, which lie near 0; check that it is the right file", line.text)
 		}
-		factors[i] = [2]float64(v[skip:])
-		if !areZFactors(factors[i]) {
-			return nil, row.errorf("%.40q are no z factors, which lie near 0; check that it is the right file", row.text)
-		}
-	}
-	return factors, nil
+		return [2]float64(v), nil
+	})
 }
 
 func areZFactors(factors [2]float64) bool { return math.Hypot(factors[0], factors[1]) < 0.7 }
 
-// numberRow is a line of a list that wraps.
+// numberRow is one line of a list of numbers that may go on over several lines.
 type numberRow struct {
 	textLine
 	values []float64
 }
 
-// parseLists reads lines of any count of numbers.
+// parseLists reads lines that may each have any count of numbers.
 func parseLists(raw []byte) ([]numberRow, error) {
 	lines, err := splitLines(raw)
 	if err != nil {

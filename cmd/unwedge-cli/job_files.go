@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"slices"
 
@@ -18,8 +17,8 @@ import (
 
 func (f *jobFlags) checkpointPath() string { return f.output.path + ".checkpoint" }
 
-// checkOutputs checks and claims the tomograms' files and all that go with them. It is called
-// once before the slow read, and again when all the inputs are known.
+// checkOutputs checks and locks the tomograms' files and all the other outputs. It is called once before the slow read of the inputs,
+// and again when all the input files are known.
 func (f *jobFlags) checkOutputs(tomograms []string, inputs ...string) error {
 	if f.output.path == "" {
 		return errors.New("the output has no name; give one after -o")
@@ -39,13 +38,13 @@ func (f *jobFlags) checkOutputs(tomograms []string, inputs ...string) error {
 			return err
 		}
 	}
-	// Whether the interrupted run was this job is settled before any work.
+	// Outputs that an interrupted run wrote may be replaced. useCheckpoint checks later that it was this job.
 	interrupted := model.CheckpointOutputs(f.checkpointPath())
 	outputs = slices.DeleteFunc(outputs, func(path string) bool { return slices.Contains(interrupted, safefile.IDOf(path)) })
 	return checkOutputs(slices.Concat(outputs, slices.DeleteFunc(records, record.Is)), nil, f.output.force)
 }
 
-// useCheckpoint lets jobs carry on from their own checkpoint, and refuses to replace another's unasked.
+// useCheckpoint lets the jobs resume from their own checkpoint. It refuses that of another job, unless --force is given.
 func (f *jobFlags) useCheckpoint(cmd *cobra.Command, jobs []recon.Job) error {
 	path := f.checkpointPath()
 	f.trains = true
@@ -56,11 +55,12 @@ func (f *jobFlags) useCheckpoint(cmd *cobra.Command, jobs []recon.Job) error {
 		return nil
 	}
 	if !model.IsCheckpoint(path) {
-		return fmt.Errorf("%s: training saves its progress under this name, and this file is no checkpoint of Unwedge; move it, or choose another output", path)
+		return fmt.Errorf("%s: training saves its progress under this name, and this file is no checkpoint of Unwedge; "+
+			"move it, or choose another output", path)
 	}
 	switch err := recon.CheckCheckpoint(jobs...); {
 	case err == nil:
-		fmt.Fprintln(cmd.ErrOrStderr(), "Carrying on from", path)
+		cmd.PrintErrln("Carrying on from", path)
 	case !errors.Is(err, model.ErrUnusableCheckpoint):
 		return err
 	case !f.output.force:
@@ -71,18 +71,19 @@ func (f *jobFlags) useCheckpoint(cmd *cobra.Command, jobs []recon.Job) error {
 	return nil
 }
 
-// checkNoCheckpoint keeps a job that doesn't train from taking the output of one that was interrupted.
+// checkNoCheckpoint keeps a job that doesn't train from taking the output name of an interrupted job.
 func (f *jobFlags) checkNoCheckpoint() error {
 	if f.trains || f.output.force || !model.IsCheckpoint(f.checkpointPath()) {
 		return nil
 	}
-	return fmt.Errorf("%s: another job was interrupted while making %s; run that again, choose another output, or add --force", f.checkpointPath(), f.output.path)
+	return fmt.Errorf("%s: another job was interrupted while making %s; run that again, choose another output, or add --force",
+		f.checkpointPath(), f.output.path)
 }
 
-// withResumeHint says how to go on after an error, where a checkpoint makes a difference.
+// withResumeHint tells the user how to resume after an error, if there is a checkpoint to resume from. It returns the error.
 func (f *jobFlags) withResumeHint(cmd *cobra.Command, err error) error {
 	if err != nil && f.trains && !errors.Is(err, model.ErrUnusableCheckpoint) && model.IsCheckpoint(f.checkpointPath()) {
-		fmt.Fprintf(cmd.ErrOrStderr(), "The training so far is in %s; run the same command again to carry on from it\n", f.checkpointPath())
+		cmd.PrintErrf("The training so far is in %s; run the same command again to carry on from it\n", f.checkpointPath())
 	}
 	return err
 }
@@ -91,25 +92,24 @@ func removeCheckpoint(path string) error {
 	if !model.IsCheckpoint(path) {
 		return nil
 	}
-	if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return nil
+	return safefile.Remove(path)
 }
 
-// commit gives a finished file its name, unless another file has taken that since it was checked.
+// commit gives a finished file its name, unless another program has written a file of that name during the run.
 func (f *jobFlags) commit(path string, staged safefile.Staged, rename func() error) error {
 	if now := safefile.IDOf(path); now != f.output.claims[path].found && now != (safefile.ID{}) && !f.output.force {
-		return fmt.Errorf("%s: another program wrote this file during the run, so it is left alone; the result is kept as %s", path, staged.Keep())
+		return fmt.Errorf("%s: another program wrote this file during the run, so it is left alone; the result is kept as %s",
+			path, staged.Keep())
 	}
 	if f.trains {
-		// Should this fail, a run that is killed in the next moments needs --force to carry on.
+		// If this fails and the run is then killed, resuming it will need --force.
 		_ = model.NoteOutput(f.checkpointPath(), safefile.IDOf(staged.Temporary))
 	}
 	return rename()
 }
 
-// writeVolume saves a volume, with its record if it has one. An output with no name wasn't asked for.
+// writeVolume saves a volume, with its record if it has one. It does nothing for an empty path, which is an output that nobody asked
+// for.
 func (f *jobFlags) writeVolume(cmd *cobra.Command, path string, volume *mrcio.Volume, label string, itsRecord *recon.Record) error {
 	if path == "" {
 		return nil
@@ -137,6 +137,6 @@ func (f *jobFlags) writeModel(cmd *cobra.Command, model *recon.Model) error {
 	if err := f.commit(path, staged, staged.Commit); err != nil {
 		return err
 	}
-	say(cmd.OutOrStdout(), "Wrote %s (a model, after %d steps)", path, model.Steps())
+	say(cmd, "Wrote %s (a model, after %d steps)", path, model.Steps())
 	return nil
 }
