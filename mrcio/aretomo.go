@@ -174,7 +174,7 @@ func assignSections(numbers []int, darks []darkFrame) (rows, dark []int, ok bool
 		bySection = append(bySection, frame.section)
 	}
 	fromOne := minus(numbers, 1)
-	// Some versions write 0 for every dark frame's section, so that reading comes last.
+	// Some versions write 0 as every dark frame's section, so counting those sections from 0 is tried last.
 	for _, reading := range [][2][]int{{fromOne, minus(bySection, 1)}, {numbers, byIndex}, {fromOne, byIndex}, {numbers, bySection}} {
 		if namesEachOnce(slices.Concat(reading[0], reading[1])) {
 			return reading[0], reading[1], true

@@ -115,7 +115,8 @@ func FuzzAreTomo(f *testing.F) {
 				t.Fatalf("accepted %+v", aln)
 			}
 		}
-		if len(aln.Transforms) != len(aln.Angles) || slices.ContainsFunc(aln.Dark, func(view int) bool { return view < 0 || view >= len(aln.Angles) }) {
+		if len(aln.Transforms) != len(aln.Angles) ||
+			slices.ContainsFunc(aln.Dark, func(view int) bool { return view < 0 || view >= len(aln.Angles) }) {
 			t.Fatalf("accepted %+v", aln)
 		}
 	})

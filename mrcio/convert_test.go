@@ -14,7 +14,7 @@ import (
 	"golang.org/x/image/tiff"
 )
 
-// tinyRamp has values as small as AreTomo's, which float16 can't hold as they are.
+// tinyRamp returns values as small as AreTomo's, which float16 can't hold as they are.
 func tinyRamp() *Volume {
 	volume := NewVolume(9, 7, 5)
 	volume.VoxelSize, volume.Origin = 10, [3]float64{100, 0, 0}
@@ -27,7 +27,8 @@ func tinyRamp() *Volume {
 func TestAConvertedVolumeKeepsItsPlaceAndSaysHowToGetItsValues(t *testing.T) {
 	for kind, tolerance := range map[SampleType]float64{Float32: 1e-6, Float16: 1e-3, Bits16: 2e-5, Bits8: 3e-3} {
 		path := filepath.Join(t.TempDir(), "out.mrc")
-		if err := WriteConverted(path, tinyRamp(), "", Conversion{Ranges: [3][2]int{{1, 7}}, Bin: 2, Invert: true, Type: kind}); err != nil {
+		if err := WriteConverted(path, tinyRamp(), "",
+			Conversion{Ranges: [3][2]int{{1, 7}}, Bin: 2, Invert: true, Type: kind}); err != nil {
 			t.Fatal(err)
 		}
 		got, readErr := Read(path)
@@ -37,7 +38,8 @@ func TestAConvertedVolumeKeepsItsPlaceAndSaysHowToGetItsValues(t *testing.T) {
 		if err := errors.Join(readErr, headerErr, scanErr); err != nil {
 			t.Fatal(err)
 		}
-		if header.Mode != sampleFormats[kind].mode || [3]int{got.NX, got.NY, got.NZ} != [3]int{3, 3, 2} || got.VoxelSize != 20 || got.Origin != [3]float64{115, 5, 5} || gain >= 0 {
+		if header.Mode != sampleFormats[kind].mode || [3]int{got.NX, got.NY, got.NZ} != [3]int{3, 3, 2} || got.VoxelSize != 20 ||
+			got.Origin != [3]float64{115, 5, 5} || gain >= 0 {
 			t.Fatalf("%s has %+v", kind, header)
 		}
 		for i, stored := range got.Data {

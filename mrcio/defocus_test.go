@@ -13,7 +13,8 @@ import (
 const (
 	imodDefocus2 = "1 1 -30.00 -30.00 3000.0 2\n2 4 -15.00 15.00 3200.0\n5 5 30.00 30.00 3300.0\n"
 	imodDefocus3 = "39 0 0. 0. 0. 3\n1 1 -30.00 -30.00 3100.0 2900.0 0.5 60.0 0.02\n5 5 30.00 30.00 3500.0 3300.0 -0.5 80.0 0.02\n"
-	ctffindTable = `# Pixel size: 2.000 Angstroms ; acceleration voltage: 200.0 keV ; spherical aberration: 1.40 mm ; amplitude contrast: 0.10
+	ctffindTable = `# Pixel size: 2.000 Angstroms ; acceleration voltage: 200.0 keV ; spherical aberration: 1.40 mm ; ` +
+		`amplitude contrast: 0.10
 1.000000 30500.0 29500.0 45.0 0.0 0.01 9.5
 2.000000 31500.0 30500.0 45.0 0.0 0.01 9.5
 3.000000 0.0 0.0 0.0 0.0 0.0 0.0
@@ -72,7 +73,8 @@ func TestDefocusFilesKeepTheirUnits(t *testing.T) {
 		t.Errorf("version 3 gave %+v", got)
 	}
 	table := must(parseDefocus([]byte(ctffindTable), false))
-	if got := table.Rows[0].Defocus; got != (Defocus{30000, 1000, 45, 0, 0}) || *table.Voltage != 200 || *table.Cs != 1.4 || *table.AmplitudeContrast != 0.1 {
+	if got := table.Rows[0].Defocus; got != (Defocus{30000, 1000, 45, 0, 0}) || *table.Voltage != 200 || *table.Cs != 1.4 ||
+		*table.AmplitudeContrast != 0.1 {
 		t.Errorf("the table gave %+v", table)
 	}
 }

@@ -36,7 +36,7 @@ func (f *DefocusFile) Match(angles []float64) (*MatchedDefocus, error) {
 	if f.IMODVersion == 1 { // Its view numbers can be low by 1.
 		shifts = []int{0, 1}
 	}
-	// Levelling adds an offset to the angles. That can be told from a shift of the view numbers only if the rows span the stack.
+	// Levelling adds an offset to the angles. An offset looks like a shift of the view numbers, unless the rows span the stack.
 	spans := f.Rows[0].First <= 1 && f.Rows[len(f.Rows)-1].Last == len(angles)
 	for _, mayBeOffset := range []bool{false, spans} {
 		for _, sign := range []int{1, -1} {

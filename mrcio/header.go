@@ -40,7 +40,7 @@ type storedHeader struct {
 	ExtendedType   [4]byte
 	Version        int32
 	_              [16]byte
-	RecordLayout   [2]int16 // of the extended header; see sectionRecords
+	RecordLayout   [2]int16 // the layout of the extended header; see sectionRecords
 	_              [20]byte
 	IMODStamp      int32
 	IMODFlags      int32

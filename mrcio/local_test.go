@@ -36,7 +36,8 @@ func TestLocalAlignmentSurvivesAnyWayOfSaving(t *testing.T) {
 			r.Fatalf("got %+v, %v", got, err)
 		}
 		want := LocalView{0.5, -5, [2]float64{0.09, 0.1}, Transform{[2][2]float64{{1, 0.2}, {-0.2, 1}}, [2]float64{4.5, -4.5}}}
-		if !reflect.DeepEqual(got, &LocalAlignment{[2]int{2, 1}, [2]float64{16, 20}, [2]float64{24, 28}, 10.5, got.Patches}) || got.Patches[1][1] != want {
+		if !reflect.DeepEqual(got, &LocalAlignment{[2]int{2, 1}, [2]float64{16, 20}, [2]float64{24, 28}, 10.5, got.Patches}) ||
+			got.Patches[1][1] != want {
 			r.Fatalf("got %+v", got)
 		}
 	})

@@ -27,7 +27,8 @@ func TestMdocSurvivesAnyWayOfSaving(t *testing.T) {
 		want.Order, want.Doses = permutation(r, len(want.Angles)), make([]float64, len(want.Angles))
 		titles := []string{"[T =   Tilt axis angle = %.2f, binning = 1  spot = 8]\n", "[T = TiltAxisAngle = %.2f  Binning = 1]\n"}
 		text := mdocHead + fmt.Sprintf(rapid.SampledFrom(titles).Draw(r, "title"), *want.TiltAxis)
-		clock := rapid.SampledFrom([]string{"", "02-Jan-06  15:04:05", "02-Jan-2006  15:04:05", "06-Jan-02  15:04:05", "2006-Jan-02  15:04:05", time.DateTime, "2006-01-02T15:04:05"}).Draw(r, "clock")
+		clock := rapid.SampledFrom([]string{"", "02-Jan-06  15:04:05", "02-Jan-2006  15:04:05", "06-Jan-02  15:04:05",
+			"2006-Jan-02  15:04:05", time.DateTime, "2006-01-02T15:04:05"}).Draw(r, "clock")
 		if clock == "" {
 			want.PriorDoses = make([]float64, len(want.Angles))
 		}
@@ -59,7 +60,8 @@ func TestTomography5sTiltAxis(t *testing.T) {
 		title, rotation float64
 		want            *float64
 	}{{-174.2, 84.2, new(84.2)}, {84.2, 174.2, new(84.2)}, {-84.2, 174.25, new(84.2)}, {5.8, -95.8, new(-95.8)}, {30, 84.2, nil}} {
-		text := fmt.Sprintf("[T = TiltAxisAngle = %g  Binning = 1]\n[ZValue = 0]\nTiltAngle = 0\nRotationAngle = %g\n", test.title, test.rotation)
+		text := fmt.Sprintf("[T = TiltAxisAngle = %g  Binning = 1]\n[ZValue = 0]\nTiltAngle = 0\nRotationAngle = %g\n", test.title,
+			test.rotation)
 		if got := must(ReadMdoc(saved(t, text))).TiltAxis; !reflect.DeepEqual(got, test.want) {
 			t.Errorf("%+v: got %v", test, got)
 		}

@@ -74,9 +74,9 @@ func (s *PointSet) TurnAngles(turn *r3.Mat) error {
 	}
 	labels := s.Table.Labels
 	if at := slices.IndexFunc(labels, foreignAngle.MatchString); at >= 0 {
-		return fmt.Errorf("the tomogram has been turned or mirrored since the set %q was read, and its column %q is an angle of an unknown "+
-			"convention; go back to the alignment and the position that it was read with, or export only the positions",
-			s.Name, labels[at])
+		return fmt.Errorf("the tomogram has been turned or mirrored since the set %q was read, "+
+			"and its column %q is an angle of an unknown convention; "+
+			"go back to the alignment and the position that it was read with, or export only the positions", s.Name, labels[at])
 	}
 	mirror := r3.NewMat([]float64{1, 0, 0, 0, 1, 0, 0, 0, math.Copysign(1, turn.Det())})
 	s.Rows = slices.Clone(s.Rows)

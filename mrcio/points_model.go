@@ -22,7 +22,7 @@ const (
 	objectScattered = 1 << 9
 )
 
-// contourLabel is the column that keeps an object's contours apart. They count from 1.
+// contourLabel is the column with the number of each point's contour, from 1.
 const contourLabel = "contour"
 
 // modelHeader, objectHeader and modelFrame are IMOD's structures, field for field.

@@ -14,7 +14,7 @@ import (
 	"gonum.org/v1/gonum/spatial/r3"
 )
 
-// wholeSpace is a tomogram of 100 x 80 x 30 voxels of 10 Å. A binning of 0 makes it one that is only viewed.
+// wholeSpace returns a tomogram of 100 x 80 x 30 voxels of 10 Å. A binning of 0 makes it one that is only viewed.
 func wholeSpace(name string, bin int) PointSpace {
 	size := [3]int{100, 80, 30}
 	return PointSpace{Name: name, Size: size, VoxelSize: 10, WholeSize: size, WholeCentre: [3]float64{49.5, 39.5, 14.5}, Bin: bin}
@@ -88,7 +88,8 @@ var starsOfPrograms = map[string]struct {
 		wholeSpace("TS_01", 4),
 	},
 	"Warp's that only the series' pixel size puts inside": {
-		starBlock("optics", "TomoTiltSeriesPixelSize ImagePixelSize", "2 8") + starBlock("particles", corner+"TomoName", "300 100 60 TS_01.tomostar"),
+		starBlock("optics", "TomoTiltSeriesPixelSize ImagePixelSize", "2 8") + starBlock("particles", corner+"TomoName",
+			"300 100 60 TS_01.tomostar"),
 		wholeSpace("TS_01", 4),
 	},
 	"Warp's subtomograms": {
@@ -204,13 +205,14 @@ func TestCoordinatesOfAnUnstatedUnitAreNotPiledInACorner(t *testing.T) {
 		".star": starBlock("", corner+"TomoName", "60 20 12 TS", "90 70 25 TS", "10 40 5 TS"),
 		".txt":  "0.6 0.25 0.4\n0.9 0.8 0.7\n0.1 0.5 0.2\n",
 	} {
-		if sets, _, err := parsePoints([]byte(text), extension, wholeSpace("TS", 4)); err == nil || !strings.Contains(err.Error(), "corner") {
+		if sets, _, err := parsePoints([]byte(text), extension, wholeSpace("TS", 4)); err == nil ||
+			!strings.Contains(err.Error(), "corner") {
 			t.Errorf("%s gives %v (%v)", extension, sets, err)
 		}
 	}
 }
 
-// modelOn is a model of one point, picked on a volume of a size with the given scale, origin and rotation.
+// modelOn returns a model of one point, picked on a volume of a size with the given scale, origin and rotation.
 func modelOn(size [3]int, point [3]float64, frame [3][3]float32) []byte {
 	model := formatModel([]PointSet{{Points: [][3]float64{point}}}, PointSpace{Size: size})
 	scale, origin, rotation := frame[0], frame[1], frame[2]
@@ -301,7 +303,8 @@ func TestAnglesAreRELIONs(t *testing.T) {
 	// RELION's matrix has (sin tilt cos rot, sin tilt sin rot, cos tilt) as its last row, and -sin tilt cos psi at its top right.
 	row := labelled{angleLabels[:], Row{"30", "60", "-45"}}
 	m := row.rotation(angleLabels)
-	if !near([]float64{m.At(2, 0), m.At(2, 1), m.At(2, 2), m.At(0, 2), m.At(1, 2)}, []float64{0.75, 0.43301, 0.5, -0.61237, -0.61237}, 1e-5) {
+	if !near([]float64{m.At(2, 0), m.At(2, 1), m.At(2, 2), m.At(0, 2), m.At(1, 2)}, []float64{0.75, 0.43301, 0.5, -0.61237, -0.61237},
+		1e-5) {
 		t.Errorf("the matrix is %v", mat.Formatted(m))
 	}
 }

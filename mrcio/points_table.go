@@ -93,7 +93,8 @@ func mergeTables(sets []PointSet) (merged mergedTable, err error) {
 			merged.Fractions, merged.PixelLabel = own.Fractions, own.PixelLabel
 		}
 		if merged.Others != "" && own.Others != "" && own.Others != merged.Others {
-			return merged, fmt.Errorf("the set %q came with another optics table than the sets before it; export them one at a time", set.Name)
+			return merged, fmt.Errorf("the set %q came with another optics table than the sets before it; export them one at a time",
+				set.Name)
 		}
 		merged.Others = cmp.Or(merged.Others, own.Others)
 		merged.Cornered = merged.Cornered || own.Cornered

@@ -29,7 +29,8 @@ func TestPointsComeBackFromEachFormat(t *testing.T) {
 		}
 		sets, space, err := ReadPoints(path, pickedSpace)
 		samePoints := func(a, b PointSet) bool { return slices.Equal(a.Points, b.Points) }
-		if err != nil || space != pickedSpace || !slices.EqualFunc(sets, pickedSets, samePoints) || extension == ".mod" && !reflect.DeepEqual(sets, pickedSets) {
+		if err != nil || space != pickedSpace || !slices.EqualFunc(sets, pickedSets, samePoints) ||
+			extension == ".mod" && !reflect.DeepEqual(sets, pickedSets) {
 			t.Errorf("%s gives %v in %v (%v)", extension, sets, space, err)
 		}
 	}
@@ -46,7 +47,8 @@ func TestPointsAreWrittenWhereRELIONAndIMODCount(t *testing.T) {
 		t.Errorf("it wrote %s", text)
 	}
 	model := formatModel(first, pickedSpace)
-	if string(model[240:244]) != "OBJT" || string(model[420:424]) != "CONT" || math.Float32frombits(binary.BigEndian.Uint32(model[440:])) != 0.5 || string(model[452:456]) != "MINX" {
+	if string(model[240:244]) != "OBJT" || string(model[420:424]) != "CONT" ||
+		math.Float32frombits(binary.BigEndian.Uint32(model[440:])) != 0.5 || string(model[452:456]) != "MINX" {
 		t.Errorf("it wrote %q", model)
 	}
 }
@@ -59,12 +61,13 @@ func TestOtherProgramsPointsAreRead(t *testing.T) {
 		extension, text string
 		space           PointSpace
 	}{
-		"RELION 4":          {".star", "\ufeff# version\r\ndata_\r\n" + corner + "13.5 17.5 41.5 'TS 01'\r\n", pickedSpace},
-		"several tomograms": {".star", "data_optics\nloop_\n_rlnTomoTiltSeriesPixelSize\n2.5\ndata_particles\n" + corner + "1 1 1 TS\n13.5 17.5 41.5 'TS_1'\n1 1 1 TS_10\n", unbinned},
-		"contours":          {".txt", "  1  0.5  0.5  0\n", pickedSpace},
-		"a spreadsheet's":   {".csv", "Z;Y;X;score\n0;0,5;0,5;7\n", pickedSpace},
-		"names first":       {".csv", "name,x,y,z\npore 1,0.5,0.5,0\n", pickedSpace},
-		"pandas'":           {".csv", ",z,y,x\n0,0.0,0.5,0.5\n", pickedSpace},
+		"RELION 4": {".star", "\ufeff# version\r\ndata_\r\n" + corner + "13.5 17.5 41.5 'TS 01'\r\n", pickedSpace},
+		"several tomograms": {".star", "data_optics\nloop_\n_rlnTomoTiltSeriesPixelSize\n2.5\ndata_particles\n" + corner +
+			"1 1 1 TS\n13.5 17.5 41.5 'TS_1'\n1 1 1 TS_10\n", unbinned},
+		"contours":        {".txt", "  1  0.5  0.5  0\n", pickedSpace},
+		"a spreadsheet's": {".csv", "Z;Y;X;score\n0;0,5;0,5;7\n", pickedSpace},
+		"names first":     {".csv", "name,x,y,z\npore 1,0.5,0.5,0\n", pickedSpace},
+		"pandas'":         {".csv", ",z,y,x\n0,0.0,0.5,0.5\n", pickedSpace},
 	} {
 		sets, _, err := parsePoints([]byte(c.text), c.extension, c.space)
 		if err != nil || len(sets) != 1 || !slices.Equal(sets[0].Points, [][3]float64{{}}) {

@@ -9,7 +9,7 @@ import (
 	"testing"
 )
 
-// publicFiles gives a folder of files that other programs wrote, or skips the test.
+// publicFiles returns a folder of files that other programs wrote, or skips the test.
 func publicFiles(t *testing.T, kind string) string {
 	if os.Getenv("UNWEDGE_SHARED") == "" {
 		t.Skip("UNWEDGE_SHARED is not set")
@@ -82,8 +82,9 @@ func TestPublicSidecars(t *testing.T) {
 		}
 	}
 	want := &TiltCom{
-		Input: "mka2018-10-01-1_ali.mrc", Output: "mka2018-10-01-1_full_rec.mrc", TiltFile: "mka2018-10-01-1.tlt", XTiltFile: "mka2018-10-01-1.xtilt",
-		Binning: 4, FullImage: [2]int{3708, 3832}, SubsetStart: [2]int{-2, 0}, Thickness: 2000, Log: new(0.0),
+		Input: "mka2018-10-01-1_ali.mrc", Output: "mka2018-10-01-1_full_rec.mrc", TiltFile: "mka2018-10-01-1.tlt",
+		XTiltFile: "mka2018-10-01-1.xtilt",
+		Binning:   4, FullImage: [2]int{3708, 3832}, SubsetStart: [2]int{-2, 0}, Thickness: 2000, Log: new(0.0),
 	}
 	if got := must(ReadTiltCom(folder + "imod1_tilt.com")); !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, want %+v", got, want)

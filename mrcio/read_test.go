@@ -141,7 +141,8 @@ func TestSignOfBytes(t *testing.T) {
 
 func TestAMapIsPlacedByItsStart(t *testing.T) {
 	// Columns run along z, rows along x, and sections along y.
-	file := newRawFile(binary.LittleEndian, 2, 1, 1, 0).set(16, []int32{-4, 5, 6}).set(28, []int32{1, 1, 2}).set(40, []float32{3, 3, 6}).set(64, []int32{3, 1, 2})
+	file := newRawFile(binary.LittleEndian, 2, 1, 1, 0).set(16, []int32{-4, 5, 6}).set(28, []int32{1, 1, 2}).
+		set(40, []float32{3, 3, 6}).set(64, []int32{3, 1, 2})
 	if got := must(ReadHeader(saved(t, file.bytes))); got.Origin != [3]float64{15, 18, -12} || got.IMODOrigin != [3]float64{} {
 		t.Errorf("got %v, and %v for IMOD", got.Origin, got.IMODOrigin)
 	}
@@ -170,7 +171,8 @@ func TestWhatIMODReadsUpsideDown(t *testing.T) {
 
 func TestVoxelSizeAndOrigin(t *testing.T) {
 	placed := func() *rawFile {
-		return newRawFile(binary.LittleEndian, 2, 1, 1, 0).set(28, []int32{2, 1, 0}).set(40, []float32{7, -3, 5}).set(196, []float32{10, -20, 0})
+		return newRawFile(binary.LittleEndian, 2, 1, 1, 0).set(28, []int32{2, 1, 0}).set(40, []float32{7, -3, 5}).
+			set(196, []float32{10, -20, 0})
 	}
 	for name, test := range map[string]struct {
 		file *rawFile
@@ -198,10 +200,12 @@ func TestExtendedHeaders(t *testing.T) {
 		angles             []float64
 		pixelSize, voltage float64
 	}{
-		"SerialEM":          {twoViewsWithRecords(little, "SERI", 8).set(128, []int16{8, 1 | 4 | 8}).set(1024, int16(-5950)).set(1032, int16(300)), tilts, 0, 0},
+		"SerialEM": {twoViewsWithRecords(little, "SERI", 8).set(128, []int16{8, 1 | 4 | 8}).set(1024, int16(-5950)).
+			set(1032, int16(300)), tilts, 0, 0},
 		"old, big-endian":   {twoViewsWithRecords(big, "", 2).set(128, []int16{2, 1}).set(1024, []int16{-5950, 300}), tilts, 0, 0},
 		"SerialEM, no tilt": {twoViewsWithRecords(little, "SERI", 6).set(128, []int16{6, 2}), nil, 0, 0},
-		"ints and floats":   {twoViewsWithRecords(little, "", 16).set(128, []int16{3, 1}).set(1036, float32(-59.5)).set(1052, float32(3)), tilts, 0, 0},
+		"ints and floats": {twoViewsWithRecords(little, "", 16).set(128, []int16{3, 1}).set(1036, float32(-59.5)).
+			set(1052, float32(3)), tilts, 0, 0},
 		"old FEI": {twoViewsWithRecords(little, "", 128).set(128, []int16{0, 32}).set(1024, float32(-59.5)).set(1024+128, float32(3)).
 			set(1024+44, float32(2e-10)), tilts, 2, 0},
 		"FEI2": {twoViewsWithRecords(little, "FEI2", 888).set(1024, int32(888)).set(1024+100, -59.5).set(1024+888+100, 3.0).

@@ -283,7 +283,8 @@ func hasDecimalCommas(lines []textLine) (bool, error) {
 	case looksLikeDecimals(fractions):
 		return true, nil
 	}
-	return false, example.errorf("%.40q could be a number with a decimal comma or two columns; save the file with decimal points", example.text)
+	return false, example.errorf("%.40q could be a number with a decimal comma or two columns; save the file with decimal points",
+		example.text)
 }
 
 // looksLikeDecimals reports whether the digits after the commas are unlike a column of integers: some have leading zeros, or all are 0

@@ -21,7 +21,8 @@ func asPeopleSaveIt(r *rapid.T, text string) []byte {
 		" ", rapid.SampledFrom([]string{" ", "   ", "\u00a0"}).Draw(r, "space"),
 		"-", rapid.SampledFrom([]string{"-", "\u2212", "\u2013"}).Draw(r, "minus"),
 	).Replace(text)
-	encodings := []encoding.Encoding{unicode.UTF8, unicode.UTF8BOM, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), unicode.UTF16(unicode.BigEndian, unicode.UseBOM)}
+	encodings := []encoding.Encoding{unicode.UTF8, unicode.UTF8BOM, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM),
+		unicode.UTF16(unicode.BigEndian, unicode.UseBOM)}
 	return must(encodings[rapid.IntRange(0, len(encodings)-1).Draw(r, "encoding")].NewEncoder().Bytes([]byte(text)))
 }
 

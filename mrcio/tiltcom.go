@@ -17,7 +17,7 @@ type TiltCom struct {
 	XTiltFile   string
 	ZFactorFile string
 	LocalFile   string
-	LocalScale  float64 // from LocalFile's pixels to the aligned stack's; 0 if not given
+	LocalScale  float64 // the factor from LocalFile's pixels to the aligned stack's; 0 if not given
 
 	Binning     int    // of the aligned stack; 1 if not given
 	FullImage   [2]int // the size of the whole aligned views; 0 if not given
@@ -90,7 +90,8 @@ func parseTiltCom(raw []byte) (*TiltCom, error) {
 		}
 	}
 	if com.SubsetStart != [2]int{} && com.FullImage[0] == 0 {
-		return nil, errors.New("it has a SUBSETSTART but no FULLIMAGE, so the tilt axis has no place; add the size of the whole aligned views")
+		return nil, errors.New("it has a SUBSETSTART but no FULLIMAGE, so the tilt axis has no place; " +
+			"add the size of the whole aligned views")
 	}
 	slices.Sort(com.Excluded)
 	com.Excluded = slices.Compact(com.Excluded)

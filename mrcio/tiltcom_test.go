@@ -99,7 +99,8 @@ func FuzzTiltCom(f *testing.F) {
 	f.Add(fmt.Appendf(nil, tiltComFormat, 300, 1.5, -2.0, 10.0))
 	f.Fuzz(func(t *testing.T, raw []byte) {
 		com, err := parseTiltCom(raw)
-		if err == nil && (com.Binning < 1 || com.Thickness < 0 || !allFinite(com.Thickness, com.ZShift, com.XAxisTilt, com.Offset, com.XShift, com.AxisShift) ||
+		if err == nil && (com.Binning < 1 || com.Thickness < 0 ||
+			!allFinite(com.Thickness, com.ZShift, com.XAxisTilt, com.Offset, com.XShift, com.AxisShift) ||
 			slices.ContainsFunc(com.Excluded, func(view int) bool { return view < 0 })) {
 			t.Fatalf("accepted %+v", com)
 		}

@@ -15,9 +15,9 @@ func main() {
 	flag.BoolVar(&o.Small, "small", false, "train the network for small volumes, and not the pair for larger ones")
 	flag.StringVar(&o.Checkpoint, "checkpoint", "pretraining.checkpoint", "the `file` that keeps the run, and from which it carries on")
 	flag.StringVar(&o.Device, "device", "cpu", "cpu or xla:cuda")
-	flag.IntVar(&o.Threads, "threads", 0, "default: all cores")
+	flag.IntVar(&o.Threads, "threads", 0, "how many threads to use; default: all cores")
 	flag.IntVar(&o.Specimens, "specimens", 3000, "how many series to learn from")
-	flag.Uint64Var(&o.Seed, "seed", 1, "of the specimens and the first weights")
+	flag.Uint64Var(&o.Seed, "seed", 1, "the seed of the specimens and the first weights")
 	flag.BoolVar(&o.FromScratch, "from-scratch", false, "start from random weights, and not from the embedded ones")
 	flag.Parse()
 	if o.Output == "" {

@@ -16,8 +16,8 @@ import (
 func main() {
 	folder := flag.String("volumes", ".", "the `folder` of the specimens' MRC files")
 	preset := flag.String("preset", "standard", "instant, quick, standard or best")
-	steps := flag.Int("steps", 0, "of training; default: the preset's")
-	threads := flag.Int("threads", 0, "default: all cores")
+	steps := flag.Int("steps", 0, "how many steps to train for; default: the preset's")
+	threads := flag.Int("threads", 0, "how many threads to use; default: all cores")
 	flag.Usage = func() {
 		fmt.Printf("usage: suite [flags] [case number, 1 to %d]...\n", benchmark.SuiteSize)
 		flag.PrintDefaults()

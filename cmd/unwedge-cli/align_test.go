@@ -30,10 +30,12 @@ func TestAlignWritesWhatReconstructTakes(t *testing.T) {
 	must(t, json.Unmarshal([]byte(succeed(t, "align", "T$1.mrc", "-o", "out", "--tilt-axis", "1", "--json").stdout), &found))
 	transforms, err := mrcio.ReadTransforms("out/T_1.xf")
 	must(t, err)
-	if jump := transforms[moved].D[1] - transforms[moved+1].D[1]; math.Abs(jump-5) > 0.3 || math.Abs(found.Alignment.Views[moved].Shift[1]-transforms[moved].D[1]) > 0.001 {
+	if jump := transforms[moved].D[1] - transforms[moved+1].D[1]; math.Abs(jump-5) > 0.3 ||
+		math.Abs(found.Alignment.Views[moved].Shift[1]-transforms[moved].D[1]) > 0.001 {
 		t.Errorf("the view is moved back by %.2f, with %s", jump, found.Alignment)
 	}
-	if rows := strings.Split(string(contents(t, "out/T_1_residuals.csv")), "\n"); len(rows) != stack.NZ+2 || !strings.HasPrefix(rows[1+moved], "8,") {
+	if rows := strings.Split(string(contents(t, "out/T_1_residuals.csv")), "\n"); len(rows) != stack.NZ+2 ||
+		!strings.HasPrefix(rows[1+moved], "8,") {
 		t.Errorf("the residuals are %q", rows)
 	}
 	if com := string(contents(t, "out/tilt.com")) + string(contents(t, "out/newst.com")); strings.Count(com, "$") != 2 {

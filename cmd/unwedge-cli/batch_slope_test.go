@@ -16,8 +16,10 @@ func TestABatchPointsOutTheSeriesOfTheOtherHand(t *testing.T) {
 	}
 	// The second run does nothing, and must say the same.
 	for range 2 {
-		printed := succeed(t, "batch", night, "-o", "out", "--method", "wbp", "--ctf", "flip", "--voltage", "300", "--thickness", "8", "--insist")
-		if strings.Count(printed.stderr, "slopes the other way") != 1 || !strings.Contains(printed.stderr, "b_TS: its defocus slopes the other way") ||
+		printed := succeed(t, "batch", night, "-o", "out", "--method", "wbp", "--ctf", "flip", "--voltage", "300", "--thickness", "8",
+			"--insist")
+		if strings.Count(printed.stderr, "slopes the other way") != 1 ||
+			!strings.Contains(printed.stderr, "b_TS: its defocus slopes the other way") ||
 			!strings.Contains(printed.stderr, "For 2 of the 3 series whose rings were fitted: "+evidence.SlopeUsual.Verdict()) {
 			t.Errorf("it printed %s", printed.stderr)
 		}

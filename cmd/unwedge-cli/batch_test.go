@@ -90,7 +90,8 @@ func TestBatchRefusesWhatWouldLoseData(t *testing.T) {
 	must(t, os.Mkdir("out", 0o700))
 	must(t, os.WriteFile(filepath.Join("out", "TS_01_wbp.mrc"), []byte("precious"), 0o600))
 	refuse(t, words("batch session -o out --method wbp"), "TS_01_wbp.mrc", "--force")
-	if got := succeed(t, words("batch session -o other --dry-run")...); strings.Count(got.stdout, "waiting") != 10 || matches(".", "other") {
+	if got := succeed(t, words("batch session -o other --dry-run")...); strings.Count(got.stdout, "waiting") != 10 ||
+		matches(".", "other") {
 		t.Errorf("a dry run left %q, after:\n%s", listing(t), got.stdout)
 	}
 	refuse(t, words("batch out -o other"), "no tilt series")
@@ -125,7 +126,8 @@ func TestSlurmResumesAPreemptedFit(t *testing.T) {
 		return string(contents(t, logs[0]))
 	}
 	await(t, "the second epoch", func() bool { return strings.Contains(fitLog(), "Epoch 2 ") })
-	if out, err := exec.CommandContext(t.Context(), "sbatch", "--partition=urgent", "--mem=10M", "--output=/dev/null", "--wrap=true").CombinedOutput(); err != nil {
+	if out, err := exec.CommandContext(t.Context(), "sbatch", "--partition=urgent", "--mem=10M", "--output=/dev/null",
+		"--wrap=true").CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}
 	await(t, "the report", func() bool { return matches("out", "contact_sheet.png") })

@@ -96,7 +96,7 @@ func (c comparison) print(out io.Writer, voxelSize float64) {
 	}
 }
 
-// crossing says where the FSC first falls below a threshold.
+// crossing describes where the FSC first falls below a threshold.
 func (c comparison) crossing(threshold, voxelSize float64) string {
 	for _, shell := range c.FSC {
 		if shell.Correlation < threshold {

@@ -38,7 +38,7 @@ func enterPlainViews(t *testing.T, target float64) {
 	}))
 }
 
-// doubting is flipping for a run that doesn't insist.
+// doubting returns the same command as flipping, but without --insist.
 func doubting(more ...string) []string {
 	return slices.DeleteFunc(flipping(more...), func(arg string) bool { return arg == "--insist" })
 }
@@ -48,7 +48,7 @@ func defociInUse(t *testing.T, more ...string) []float64 {
 	return recordOf(t, doubting(more...)).CTF.DefocusNm
 }
 
-// tableWith is CTFFIND's table at 4 µm, with other columns for the views that are tilted past 50°.
+// tableWith returns CTFFIND's table at 4 µm, with other columns for the views that are tilted past 50°.
 func tableWith(steep string) string {
 	return eachPlainView(func(number, tilt int) string {
 		if tilt*tilt > 50*50 {
@@ -58,7 +58,7 @@ func tableWith(steep string) string {
 	})
 }
 
-// imodWith is IMOD's file with a defocus in nm for each tilt.
+// imodWith returns IMOD's file with a defocus in nm for each tilt.
 func imodWith(defocus func(tilt int) float64) string {
 	return eachPlainView(func(number, tilt int) string { return fmt.Sprint(number, number, tilt, tilt, defocus(tilt)) })
 }

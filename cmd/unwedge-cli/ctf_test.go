@@ -46,7 +46,8 @@ func enterRings(t *testing.T, pixel float64, label string) {
 }
 
 func flipping(more ...string) []string {
-	return append([]string{"reconstruct", "TS.mrc", "-o", "out.mrc", "--force", "--insist", "--method", "wbp", "--thickness", "4", "--ctf", "flip"}, more...)
+	return append([]string{"reconstruct", "TS.mrc", "-o", "out.mrc", "--force", "--insist", "--method", "wbp", "--thickness", "4",
+		"--ctf", "flip"}, more...)
 }
 
 func recordOfFlipping(t *testing.T, more ...string) recon.Record {
@@ -119,7 +120,8 @@ func TestEachProgramsDefocusFileIsFound(t *testing.T) {
 
 func TestACorrectedStackIsNotCorrectedAgain(t *testing.T) {
 	enterRings(t, 5, "ctfPhaseFlip: CTF correction with phase flipping only")
-	if record := recordOfFlipping(t, "--defocus", "3"); record.CTF != nil || !strings.Contains(fmt.Sprint(record.Warnings), "corrected already") {
+	if record := recordOfFlipping(t, "--defocus", "3"); record.CTF != nil ||
+		!strings.Contains(fmt.Sprint(record.Warnings), "corrected already") {
 		t.Errorf("the record has %v, and the warnings %q", record.CTF, record.Warnings)
 	}
 	if recordOfFlipping(t, "--defocus", "3", "--ctf-corrected", "no").CTF == nil {

@@ -80,10 +80,11 @@ func describeTiltCom(path string) (report, error) {
 	if err != nil {
 		return nil, err
 	}
+	files := []string{com.XTiltFile, com.ZFactorFile, com.LocalFile}
 	return sidecarReport{
 		Kind: "tilt.com", Excluded: fromOne(com.Excluded), Thickness: com.Thickness,
 		TiltOffset: com.Offset, XAxisTilt: com.XAxisTilt, XShift: com.XShift, ZShift: com.ZShift, Width: com.Width,
-		Files:      slices.DeleteFunc([]string{com.XTiltFile, com.ZFactorFile, com.LocalFile}, func(name string) bool { return name == "" }),
+		Files:      slices.DeleteFunc(files, func(name string) bool { return name == "" }),
 		NotApplied: slices.Concat(com.Unsupported, com.Unread), Refused: com.Unsupported,
 	}, nil
 }

@@ -20,12 +20,14 @@ func TestInfoMeasuresTheData(t *testing.T) {
 		Labels                    []string
 	}
 	must(t, json.Unmarshal([]byte(succeed(t, "info", "v.mrc", "--json").stdout), &got))
-	must(t, json.Unmarshal([]byte(`{"nx":2, "ny":1, "nz":2, "mode":2, "min":1, "max":5, "mean":3, "deviation":2, "voxel_size":[8,8,8], "labels":["by hand"]}`), &want))
+	must(t, json.Unmarshal([]byte(`{"nx":2, "ny":1, "nz":2, "mode":2, "min":1, "max":5, "mean":3, "deviation":2,
+		"voxel_size":[8,8,8], "labels":["by hand"]}`), &want))
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v", got)
 	}
 	must(t, os.Truncate("v.mrc", 1030))
-	if got := succeed(t, "info", "v.mrc"); !strings.Contains(got.stdout, "2 x 1 x 2") || strings.Contains(got.stdout, "Values") || !strings.Contains(got.stderr, "cut off") {
+	if got := succeed(t, "info", "v.mrc"); !strings.Contains(got.stdout, "2 x 1 x 2") || strings.Contains(got.stdout, "Values") ||
+		!strings.Contains(got.stderr, "cut off") {
 		t.Errorf("got %+v", got)
 	}
 }

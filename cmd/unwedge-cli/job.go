@@ -25,7 +25,7 @@ type jobFlags struct {
 	trains bool // the job trains a network, so the checkpoint beside its output is its own
 }
 
-// register gives a command those of the flags that it names, under a heading of its help if that isn't empty.
+// register adds the named flags to a command. Its help lists them under the heading, unless that is empty.
 func (f *jobFlags) register(cmd *cobra.Command, heading string, names ...string) {
 	var all pflag.FlagSet
 	all.StringArrayVar(&f.maskPaths, "mask", nil, "train only where the volume in this `FILE` is not 0; give one for each tomogram")

@@ -40,7 +40,8 @@ func recordedSettings(t *testing.T, output string) recon.Settings {
 
 func TestReconstructWritesAllThatIsAskedFor(t *testing.T) {
 	enterSimulation(t)
-	got := succeed(t, words("reconstruct tilt_series.mrc -o out.mrc --wbp-output wbp.mrc --save-model out.model --disagreement doubt.mrc --hold-out --seed 7"+brief)...)
+	got := succeed(t, words("reconstruct tilt_series.mrc -o out.mrc --wbp-output wbp.mrc --save-model out.model "+
+		"--disagreement doubt.mrc --hold-out --seed 7"+brief)...)
 	if !strings.Contains(got.stderr, "Expected: about") || !strings.Contains(got.stdout, "Held-out views") {
 		t.Errorf("no estimate or no held-out figures in %+v", got)
 	}
@@ -57,7 +58,8 @@ func TestReconstructWritesAllThatIsAskedFor(t *testing.T) {
 	if same := correlation(t, "applied.mrc", "out.mrc"); same < 0.9 {
 		t.Errorf("the saved model's result correlates with the run's at %v", same)
 	}
-	if got := succeed(t, words("fit tilt_series.mrc tilt_series.mrc --model out.model -o more.model"+brief)...); !strings.Contains(got.stdout, "after 8 steps") {
+	got = succeed(t, words("fit tilt_series.mrc tilt_series.mrc --model out.model -o more.model"+brief)...)
+	if !strings.Contains(got.stdout, "after 8 steps") {
 		t.Errorf("training further printed %q", got.stdout)
 	}
 	refuse(t, words("apply tilt_series.mrc --model out.model -o out.model --force"), "is an input")

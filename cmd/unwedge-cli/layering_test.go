@@ -47,7 +47,7 @@ var floors = []string{
 	"/cmd*",
 }
 
-// floor is a package's index in floors, or -1.
+// floor returns a package's index in floors, or -1.
 func floor(path string) int {
 	path = strings.TrimPrefix("/"+strings.TrimPrefix(path, module), "/recon/internal/")
 	return slices.IndexFunc(floors, func(names string) bool {

@@ -71,7 +71,8 @@ func measured(t testing.TB, limit, line string) usage {
 	t.Helper()
 	self, err := os.Executable()
 	must(t, err)
-	cmd := exec.CommandContext(t.Context(), "sh", append([]string{"-c", "ulimit -v " + limit + ` && exec "$@"`, "sh", self}, words(line)...)...)
+	cmd := exec.CommandContext(t.Context(), "sh",
+		append([]string{"-c", "ulimit -v " + limit + ` && exec "$@"`, "sh", self}, words(line)...)...)
 	cmd.Env = append(os.Environ(), asProgram+"="+tellPeak)
 	started := time.Now()
 	out, _ := cmd.CombinedOutput() // The code says it.
@@ -81,7 +82,8 @@ func measured(t testing.TB, limit, line string) usage {
 	}
 	kibibytes, err := strconv.ParseInt(string(peak[1]), 10, 64)
 	must(t, err)
-	return usage{string(out), cmd.ProcessState.ExitCode(), kibibytes << 10, cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime(), time.Since(started)}
+	return usage{string(out), cmd.ProcessState.ExitCode(), kibibytes << 10, cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime(),
+		time.Since(started)}
 }
 
 func angleList(count int) string {
@@ -93,7 +95,8 @@ func angleList(count int) string {
 }
 
 // bombHeader is a header that claims 2048 x 2048 x 500, packed by bzip2.
-const bombHeader = "425a68393141592653590030304b000011f640f8440100402024024000080004082000314c00134122404f50da4455d9edaf932959810314b48a970a5a38f93fd5605d1772453850900030304b"
+const bombHeader = "425a68393141592653590030304b000011f640f8440100402024024000080004082000314c0" +
+	"0134122404f50da4455d9edaf932959810314b48a970a5a38f93fd5605d1772453850900030304b"
 
 func TestHeadersAreCheckedBeforeAnythingIsLoaded(t *testing.T) {
 	enterTinySeries(t)
@@ -117,9 +120,12 @@ func TestHeadersAreCheckedBeforeAnythingIsLoaded(t *testing.T) {
 	succeed(t, words("fit TS.mrc -o m"+tiny)...)
 
 	for _, line := range []string{
-		"reconstruct bomb.mrc.bz2 -o a.mrc", "compare bomb.mrc.bz2 TS.mrc", "slices bomb.mrc.bz2 -o a.png", "batch bomb.mrc.bz2 -o out --method wbp --dry-run",
-		"reconstruct zeros.mrc.gz -o a.mrc --memory 300M --dry-run", "fit zeros.mrc.gz -o a --memory 300M", "apply zeros.mrc.gz --model m -o a.mrc --memory 300M --raw",
-		"refine zeros.mrc.gz zeros.mrc.gz --wedge 60 -o a.mrc --memory 300M", "reconstruct TS.mrc --mask zeros.mrc.gz -o a.mrc --memory 300M",
+		"reconstruct bomb.mrc.bz2 -o a.mrc", "compare bomb.mrc.bz2 TS.mrc", "slices bomb.mrc.bz2 -o a.png",
+		"batch bomb.mrc.bz2 -o out --method wbp --dry-run",
+		"reconstruct zeros.mrc.gz -o a.mrc --memory 300M --dry-run", "fit zeros.mrc.gz -o a --memory 300M",
+		"apply zeros.mrc.gz --model m -o a.mrc --memory 300M --raw",
+		"refine zeros.mrc.gz zeros.mrc.gz --wedge 60 -o a.mrc --memory 300M",
+		"reconstruct TS.mrc --mask zeros.mrc.gz -o a.mrc --memory 300M",
 		"simulate --volume bomb.mrc.bz2 -o made", "simulate --size 900 -o made", "simulate --size 2048x2048x16 --angles=-60:60:0.5 -o made",
 	} {
 		if got := measured(t, "4000000", line); got.code != exitFailure || got.peak > 200<<20 || !strings.Contains(got.output, "error: ") {
@@ -143,7 +149,8 @@ func TestTheLimitOfTheAddressSpaceIsHonoured(t *testing.T) {
 func TestTheBinningThatARefusalNamesIsAccepted(t *testing.T) {
 	t.Chdir(t.TempDir())
 	writeBlobs(t, "TS.mrc", 1400, 1000, 5, true)
-	for _, flags := range []string{"--memory 400M", "--memory 700M --thickness 400", "--memory 200M --method wbp", "--memory 300M --method sirt --bin 2"} {
+	for _, flags := range []string{"--memory 400M", "--memory 700M --thickness 400", "--memory 200M --method wbp",
+		"--memory 300M --method sirt --bin 2"} {
 		line := "reconstruct TS.mrc -o a.mrc --dry-run --threads 2 " + flags
 		refusal := invoke(t, words(line)...).stderr
 		binning := regexp.MustCompile(`(\d+)( in all)?, or give a region`).FindStringSubmatch(refusal)
@@ -167,7 +174,8 @@ func BenchmarkEstimates(b *testing.B) {
 		{"usual/wbp", 64, 64, 41, "--method wbp"}, {"usual/sirt", 64, 64, 41, sirt}, {"usual/ddw", 64, 64, 41, "--steps 100"},
 		{"tenfold/wbp", 640, 640, 41, "--method wbp"}, {"tenfold/sirt", 640, 128, 41, "--thickness 128 " + sirt},
 		{"tenfold/ddw", 640, 320, 41, "--thickness 128 " + ddw}, {"tenfold/halves", 320, 320, 128, ddw},
-		{"wide/wbp", 16384, 8, 41, "--method wbp"}, {"wide/sirt", 8192, 4, 21, "--thickness 32 " + sirt}, {"wide/ddw", 8192, 16, 21, "--thickness 32 " + ddw},
+		{"wide/wbp", 16384, 8, 41, "--method wbp"}, {"wide/sirt", 8192, 4, 21, "--thickness 32 " + sirt},
+		{"wide/ddw", 8192, 16, 21, "--thickness 32 " + ddw},
 		{"tall/wbp", 32, 16384, 41, "--method wbp"}, {"tall/ddw", 32, 8192, 41, ddw},
 		{"views/wbp", 16, 64, 4096, "--method wbp"}, {"views/ddw", 16, 16, 4096, ddw},
 		{"binned/wbp", 4096, 4096, 9, "--method wbp --bin 8 --thickness 64"},
@@ -189,10 +197,12 @@ func BenchmarkEstimates(b *testing.B) {
 			for b.Loop() {
 				got := measured(b, "unlimited", fmt.Sprintf("%s --memory %dK", line, limit>>10))
 				memory := float64(limit) / float64(got.peak)
-				report := fmt.Sprintf("expected %s and %v, took %s and %v", limit, expected, byteSize(got.peak), got.cpu.Round(time.Second/10))
+				report := fmt.Sprintf("expected %s and %v, took %s and %v", limit, expected, byteSize(got.peak),
+					got.cpu.Round(time.Second/10))
 				b.Log(report)
 				// The two clocks differ only on a busy machine. Estimates are printed in whole seconds.
-				if got.code != 0 || memory < 1 || limit > byteSize(2*got.peak+100<<20) || expected < got.cpu/3 || expected > 3*max(got.wall, time.Second) {
+				if got.code != 0 || memory < 1 || limit > byteSize(2*got.peak+100<<20) || expected < got.cpu/3 ||
+					expected > 3*max(got.wall, time.Second) {
 					b.Errorf("exit %d after %v; the estimate of memory is %.2f times the peak", got.code, got.wall, memory)
 				}
 			}

@@ -34,7 +34,8 @@ func TestSimulateReconstructCompare(t *testing.T) {
 		t.Errorf("a log wants plain lines of progress, not %q", got.stderr)
 	}
 	scores := score(t, "out.mrc")
-	if scores.Correlation < 0.6 || scores.PSNR < 14 || scores.SSIM < 0.1 || len(scores.FSC) != 16 || scores.PSNR != score(t, "wbp.mrc").PSNR {
+	if scores.Correlation < 0.6 || scores.PSNR < 14 || scores.SSIM < 0.1 || len(scores.FSC) != 16 ||
+		scores.PSNR != score(t, "wbp.mrc").PSNR {
 		t.Errorf("%+v", scores)
 	}
 	for _, flag := range []string{"--flip-angles", "--exclude=1,3-12"} {

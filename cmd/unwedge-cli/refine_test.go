@@ -111,11 +111,13 @@ fit_model:
 `
 	must(t, os.WriteFile("one.yaml", fmt.Appendf(nil, config, "even.mrc", "odd.mrc"), 0o600))
 	got := succeed(t, words("refine --config one.yaml -o ours.mrc"+brief)...)
-	if s := recordedSettings(t, "ours.mrc"); s.Seed != 42 || s.Channels == 4 || !strings.Contains(got.stderr, "shared.gpu") || !strings.Contains(got.stderr, "chans") {
+	if s := recordedSettings(t, "ours.mrc"); s.Seed != 42 || s.Channels == 4 || !strings.Contains(got.stderr, "shared.gpu") ||
+		!strings.Contains(got.stderr, "chans") {
 		t.Errorf("%+v, after:\n%s", s, got.stderr)
 	}
 	got = succeed(t, words("refine --config one.yaml -o paper.mrc --recipe paper --seed 0 --depth 1")...)
-	if s := recordedSettings(t, "paper.mrc"); s.Seed != 0 || s.Channels != 4 || s.Depth != 1 || s.Steps != 3 || s.Network != recon.NetworkPaper || strings.Contains(got.stderr, "chans") {
+	if s := recordedSettings(t, "paper.mrc"); s.Seed != 0 || s.Channels != 4 || s.Depth != 1 || s.Steps != 3 ||
+		s.Network != recon.NetworkPaper || strings.Contains(got.stderr, "chans") {
 		t.Errorf("%+v, after:\n%s", s, got.stderr)
 	}
 

@@ -97,7 +97,8 @@ const tinyJob = "reconstruct TS.mrc -o out.mrc" + tiny
 func TestTheSameJobCarriesOnByItself(t *testing.T) {
 	enterTinySeries(t)
 	interrupt(t, tinyJob, "Epoch 1 ")
-	if got := succeed(t, words(tinyJob+" --threads 1 --strength 0.2 --pixel-size 7")...); strings.Contains(got.stderr, "Epoch 1 ") || matches(".", "*.checkpoint") {
+	if got := succeed(t, words(tinyJob+" --threads 1 --strength 0.2 --pixel-size 7")...); strings.Contains(got.stderr, "Epoch 1 ") ||
+		matches(".", "*.checkpoint") {
 		t.Errorf("it left %q after:\n%s", listing(t), got.stderr)
 	}
 }
@@ -114,7 +115,8 @@ func TestAnotherJobLeavesACheckpointAlone(t *testing.T) {
 	job := tinyJob + " --mask left.mrc"
 	interrupt(t, job, "Epoch 1 ")
 	kept := keeps(t, "out.mrc.checkpoint")
-	for _, other := range []string{job + " --seed 2", tinyJob + " --mask right.mrc", job + " --hot-pixels yes", "reconstruct TS.mrc -o out.mrc --method wbp"} {
+	for _, other := range []string{job + " --seed 2", tinyJob + " --mask right.mrc", job + " --hot-pixels yes",
+		"reconstruct TS.mrc -o out.mrc --method wbp"} {
 		refuse(t, words(other), "out.mrc.checkpoint", "--force")
 		kept()
 	}
@@ -176,7 +178,8 @@ func TestAVolumeThatCannotHaveItsNameIsKept(t *testing.T) {
 			put(t, precious, "precious")
 		})
 		kept, _ := filepath.Glob("out.kept-*.mrc")
-		if got.code != exitFailure || len(kept) != 1 || !strings.Contains(got.stderr, kept[0]) || string(contents(t, precious)) != "precious" || matches(".", "out.json") {
+		if got.code != exitFailure || len(kept) != 1 || !strings.Contains(got.stderr, kept[0]) ||
+			string(contents(t, precious)) != "precious" || matches(".", "out.json") {
 			t.Fatalf("it left %q after:\n%s", listing(t), got.stderr)
 		}
 		volume(t, kept[0])
@@ -236,7 +239,8 @@ func TestControlCharactersNeverReachTheTerminal(t *testing.T) {
 		words("batch data -o out --method wbp --dry-run"), words("batch data -o out --method wbp"),
 	} {
 		got := invoke(t, args...)
-		if text := got.stdout + got.stderr; strings.ContainsAny(text, "\x1b\r\a\u009b") || strings.Contains(text, "\nFORGED") || text == "" {
+		if text := got.stdout + got.stderr; strings.ContainsAny(text, "\x1b\r\a\u009b") || strings.Contains(text, "\nFORGED") ||
+			text == "" {
 			t.Errorf("%q printed %q", args, text)
 		}
 	}

@@ -60,7 +60,8 @@ func TestARunResumesAfterTheDiskFills(t *testing.T) {
 	enterSimulation(t)
 	args := words(twoEpochs + " -o out.mrc --thickness 128")
 	// The checkpoint is below the limit, whether a block is 512 or 1024 bytes, and the volume above.
-	if out, err := limited(t, "-f 240", args...).CombinedOutput(); err == nil || !strings.Contains(string(out), "run the same command again") || matches(".", "out.mrc") || matches(".", ".unwedge-*") {
+	if out, err := limited(t, "-f 240", args...).CombinedOutput(); err == nil ||
+		!strings.Contains(string(out), "run the same command again") || matches(".", "out.mrc") || matches(".", ".unwedge-*") {
 		t.Fatalf("%v, leaving %q, after:\n%s", err, listing(t), out)
 	}
 	refuse(t, append(args, "--seed", "1"), "other settings", "--force")
@@ -69,10 +70,10 @@ func TestARunResumesAfterTheDiskFills(t *testing.T) {
 	}
 }
 
-// isLock tells the empty file that a kill in a run's last instant leaves.
+// isLock reports whether a file is the empty lock that a run leaves if it is killed just as it ends.
 func isLock(path string) bool { return strings.HasSuffix(path, ".lock") }
 
-// limited is the program under a limit, as ulimit takes it.
+// limited returns a command that runs the program under a limit, given as for ulimit.
 func limited(t *testing.T, limit string, args ...string) *exec.Cmd {
 	plain := program(t, args...)
 	cmd := exec.CommandContext(t.Context(), "sh", append([]string{"-c", "ulimit " + limit + ` && exec "$@"`, "sh"}, plain.Args...)...)

@@ -110,11 +110,12 @@ func (s *sequence) made(path string) (looks variant) {
 	describes, err := record.Describes(itsRecord, path)
 	must(s.T, err)
 	shifted := slices.ContainsFunc(itsRecord.Inputs, func(line string) bool { return strings.Contains(line, ".xf") })
-	s.expect(describes && itsRecord.Settings.FlipAngles == looks.flipped && shifted == looks.shifted, "%s looks like %+v, and has the record %+v", path, looks, itsRecord)
+	s.expect(describes && itsRecord.Settings.FlipAngles == looks.flipped && shifted == looks.shifted,
+		"%s looks like %+v, and has the record %+v", path, looks, itsRecord)
 	return looks
 }
 
-// holdings is nil for a file that isn't there.
+// holdings returns a file's contents, or nil if it is missing.
 func holdings(path string) []byte {
 	data, _ := os.ReadFile(path)
 	return data
@@ -130,10 +131,12 @@ func TestRandomSequencesOfOneJob(t *testing.T) {
 				must(s.T, os.RemoveAll("out.mrc"))
 			}
 			force, volume, checkpoint := s.oneIn(4), holdings("out.mrc"), holdings("out.mrc.checkpoint")
-			output, succeeded, killed := s.run(fmt.Sprintf("%s --force=%v%s", tinyJob, force, now.flags()), "Expected", "Epoch 1 ", "Epoch 2 ", "Wrote")
+			output, succeeded, killed := s.run(fmt.Sprintf("%s --force=%v%s", tinyJob, force, now.flags()), "Expected", "Epoch 1 ",
+				"Epoch 2 ", "Wrote")
 
 			ownJob, untouched := checkpoint != nil && training == now, bytes.Equal(checkpoint, holdings("out.mrc.checkpoint"))
-			s.expect(force || volume == nil || bytes.Equal(volume, holdings("out.mrc")) || ownJob && s.made("out.mrc") == now, "the volume was replaced")
+			s.expect(force || volume == nil || bytes.Equal(volume, holdings("out.mrc")) || ownJob && s.made("out.mrc") == now,
+				"the volume was replaced")
 			s.expect(force || checkpoint == nil || ownJob || untouched, "another job's checkpoint was replaced")
 			s.expect(!ownJob || !strings.Contains(output, "Epoch 1 "), "training began again")
 			s.expect(succeeded || killed || !force && (volume != nil || checkpoint != nil && !ownJob), "the job was refused")
@@ -165,18 +168,23 @@ func TestRandomSequencesOfABatch(t *testing.T) {
 			line, force := "batch data -o out"+tiny+now[0].flags(), s.oneIn(4)
 			listed := invoke(s.T, words(line+" --dry-run")...).stdout
 			for i, name := range names {
-				s.expect(!strings.Contains(strings.Join(words(listed), " "), strings.Join(words("done "+absolute(s.T, "data/"+name+".mrc")), " ")) || looks[name] == now[i], "%s is called done, and isn't current", name)
+				done := strings.Join(words("done "+absolute(s.T, "data/"+name+".mrc")), " ")
+				isCalledDone := strings.Contains(strings.Join(words(listed), " "), done)
+				s.expect(!isCalledDone || looks[name] == now[i], "%s is called done, and isn't current", name)
 			}
 
-			output, succeeded, killed := s.run(fmt.Sprintf("%s --force=%v", line, force), "Found", "Epoch 1 ", "a: running", "b: running", "b: done")
+			output, succeeded, killed := s.run(fmt.Sprintf("%s --force=%v", line, force), "Found", "Epoch 1 ", "a: running",
+				"b: running", "b: done")
 			forcing = forcing || force
 			s.expect(succeeded || killed || !force && strings.Contains(output, "other settings"), "the batch failed")
 			model := holdings("out/fitted.model")
-			s.expect(before["fitted.model"] == nil || model != nil && (forcing || bytes.Equal(model, before["fitted.model"])), "the model has gone")
+			s.expect(before["fitted.model"] == nil || model != nil && (forcing || bytes.Equal(model, before["fitted.model"])),
+				"the model has gone")
 			for i, name := range names {
 				path := "out/" + name + "_ddw.mrc"
 				outdated := looks[name] != now[i] && looks[name].flipped == flipped
-				s.expect(before[name] == nil || holdings(path) != nil && (forcing || outdated || bytes.Equal(before[name], holdings(path))), "%s has gone", path)
+				s.expect(before[name] == nil || holdings(path) != nil &&
+					(forcing || outdated || bytes.Equal(before[name], holdings(path))), "%s has gone", path)
 				s.expect(!succeeded || s.made(path) == now[i], "%s isn't current", path)
 			}
 			forcing = forcing && !succeeded

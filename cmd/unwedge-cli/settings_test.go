@@ -41,7 +41,7 @@ func commandsWith(name string) (commands []*cobra.Command) {
 	return commands
 }
 
-// shellWords is what bash makes of a command.
+// shellWords returns the words into which bash splits a command.
 func shellWords(t *testing.T, line string) []string {
 	t.Helper()
 	if record.LocalShell() != record.Bash {
@@ -52,7 +52,7 @@ func shellWords(t *testing.T, line string) []string {
 	return strings.Split(strings.TrimSuffix(string(out), "\x00"), "\x00")
 }
 
-// parsed is what a command's flags make of a line.
+// parsed returns the options and settings that a command line gives.
 func parsed(t *testing.T, args []string) (c choices) {
 	t.Helper()
 	cmd, rest, err := newRootCommand().Find(args)
@@ -84,7 +84,8 @@ func TestEachSettingGoesFromItsFlagThroughTheRecordAndBack(t *testing.T) {
 			return recon.Provenance{Inputs: recon.StampSeries("TS.mrc", c.options, recon.Inputs{}), Settings: c.settings}
 		}
 		made := provenance(first)
-		if reach := provenance(choices{}).Changes(made).Reach(); reach < row.Outdates || (reach == setting.ReachNothing) != (row.Group == "Machine") {
+		if reach := provenance(choices{}).Changes(made).Reach(); reach < row.Outdates ||
+			(reach == setting.ReachNothing) != (row.Group == "Machine") {
 			t.Errorf("its change reaches %d", reach)
 		}
 		itsRecord := &recon.Record{Provenance: &made, StageSeconds: map[recon.Stage]float64{recon.StageTrain: 1}}
@@ -103,7 +104,8 @@ func TestEachSettingGoesFromItsFlagThroughTheRecordAndBack(t *testing.T) {
 
 func TestTheTableHasARowForEachStoredField(t *testing.T) {
 	stored := 0
-	for _, field := range slices.Concat(reflect.VisibleFields(reflect.TypeFor[recon.OpenOptions]()), reflect.VisibleFields(reflect.TypeFor[recon.Settings]())) {
+	for _, field := range slices.Concat(reflect.VisibleFields(reflect.TypeFor[recon.OpenOptions]()),
+		reflect.VisibleFields(reflect.TypeFor[recon.Settings]())) {
 		if field.IsExported() && !field.Anonymous && field.Tag.Get("json") != "-" {
 			stored++
 		}

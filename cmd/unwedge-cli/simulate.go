@@ -52,7 +52,8 @@ func newSimulateCommand() *cobra.Command {
 	flags.Float64Var(&s.Defocus, "defocus", 0, "apply the CTF of 300 kV at this underfocus in `µm`")
 	flags.Float64Var(&s.Dose, "dose", 0, "record a slab as counts with Poisson noise, at this `DOSE` in e/Å² a view")
 	flags.BoolVar(&f.lamella, "lamella", false, "short for --dose 3 --defocus 4, and --pixel-size 10 for the phantom")
-	flags.BoolVar(&s.Flaws, "flaws", false, "add to counts: frost, uneven illumination, each view's own background and gain, and a grid bar")
+	flags.BoolVar(&s.Flaws, "flaws", false,
+		"add to counts: frost, uneven illumination, each view's own background and gain, and a grid bar")
 	cmd.MarkFlagsMutuallyExclusive("size", "volume")
 	cmd.MarkFlagsMutuallyExclusive("noise", "dose")
 	cmd.MarkFlagsMutuallyExclusive("noise", "lamella")

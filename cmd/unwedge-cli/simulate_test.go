@@ -68,8 +68,10 @@ func TestSimulatedSlabsOpenAsTheyWereMade(t *testing.T) {
 		must(t, err)
 		got, err := recon.Prepare(t.Context(), raw, recon.Work{})
 		must(t, err)
-		if got.Thickness != 20 || got.FromCounts != want.FromCounts || len(got.Warnings) > 0 || !slices.Equal(got.Views.Data, want.Views.Data) {
-			t.Errorf("%s: a thickness of %d, counts %v, warnings %q; want 20 and the same views", flags, got.Thickness, got.FromCounts, got.Warnings)
+		if got.Thickness != 20 || got.FromCounts != want.FromCounts || len(got.Warnings) > 0 ||
+			!slices.Equal(got.Views.Data, want.Views.Data) {
+			t.Errorf("%s: a thickness of %d, counts %v, warnings %q; want 20 and the same views", flags, got.Thickness, got.FromCounts,
+				got.Warnings)
 		}
 	}
 	succeed(t, "simulate", "-o", ".", "--force", "--size", "24")

@@ -69,7 +69,8 @@ func TestStoredRecordsOpenWhole(t *testing.T) {
 		must(t, err)
 		describes, err := record.Describes(itsRecord, "applying/a_ddw.mrc")
 		if err != nil || !describes || itsRecord.Steps != 40 || itsRecord.Settings.Channels != 2 || itsRecord.Size != [3]int{12, 8, 12} ||
-			!strings.Contains(itsRecord.Inputs[0], "a.mrc: 9 views") || itsRecord.Measured != [2]float64{-67.5, 67.5} || itsRecord.Seconds == 0 {
+			!strings.Contains(itsRecord.Inputs[0], "a.mrc: 9 views") || itsRecord.Measured != [2]float64{-67.5, 67.5} ||
+			itsRecord.Seconds == 0 {
 			t.Errorf("%+v, %v", itsRecord, err)
 		}
 		if path := record.PathFor("applying/a_ddw.rec"); path != "applying/a_ddw.rec.json" {

@@ -1,6 +1,8 @@
 package main
 
-import "strings"
+// #cgo LDFLAGS: -framework Cocoa
+// void answerFinder(void);
+import "C"
 
 import "strings"
 

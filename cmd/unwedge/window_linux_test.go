@@ -46,7 +46,8 @@ func newScreen(t *testing.T) *screen {
 		}
 	}
 	folder := t.TempDir()
-	server := exec.CommandContext(t.Context(), "Xvfb", "-displayfd", "1", "-screen", "0", "1280x720x24", "-fbdir", folder, "-nolisten", "tcp", "-noreset")
+	server := exec.CommandContext(t.Context(), "Xvfb", "-displayfd", "1", "-screen", "0", "1280x720x24", "-fbdir", folder, "-nolisten",
+		"tcp", "-noreset")
 	server.Cancel = func() error { return server.Process.Signal(syscall.SIGTERM) }
 	output, err := server.StdoutPipe()
 	must(t, err)
@@ -100,7 +101,7 @@ func (s *screen) greens(area image.Rectangle) (levels []byte) {
 	return levels
 }
 
-// showsASlice tells a picture from a blank pane or from text, by its many grey levels.
+// showsASlice reports whether the screen shows a picture, which has many more grey levels than a blank pane or text.
 func (s *screen) showsASlice(area image.Rectangle) bool {
 	seen := map[byte]bool{}
 	for _, level := range s.greens(area) {

@@ -12,7 +12,7 @@ import (
 	"github.com/gofrs/flock"
 )
 
-// ErrLocked says that another run is making a file.
+// ErrLocked means that another run is making a file.
 var ErrLocked = errors.New("another run is writing it")
 
 // tryLock is replaced by tests, which can't mount a file system without locks.

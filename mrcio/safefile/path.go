@@ -36,7 +36,7 @@ func Relative(folder, path string) string {
 	if err != nil {
 		return filepath.ToSlash(absolute)
 	}
-	// Out of a folder that was reached through a link, ".." leads somewhere else.
+	// If the folder was reached through a link, ".." leads to its real parent, so the path must start from there.
 	if parent := Resolve(filepath.Dir(absolute)); Resolve(filepath.Join(Resolve(folder), filepath.Dir(relative))) != parent {
 		if direct, err := filepath.Rel(Resolve(folder), filepath.Join(parent, filepath.Base(absolute))); err == nil {
 			relative = direct

@@ -56,8 +56,8 @@ func (f *finder) findSeries(inputs []string) ([]string, error) {
 		return stacks, nil
 	}
 	if len(halves) > 0 {
-		return nil, fmt.Errorf("%s: it is a half-set tomogram, and no tilt series was found; for a batch of such halves %w, so give its width",
-			halves[0], recon.ErrNoWedge)
+		return nil, fmt.Errorf("%s: it is a half-set tomogram, and no tilt series was found; "+
+			"for a batch of such halves %w, so give its width", halves[0], recon.ErrNoWedge)
 	}
 	return nil, fmt.Errorf("%s: no tilt series was found; "+
 		"each stack needs its angles beside it, in a .tlt, .rawtlt, .mdoc or .aln of its own name",

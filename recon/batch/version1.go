@@ -11,7 +11,7 @@ import (
 	"github.com/unwedge/unwedge/recon/record"
 )
 
-// planVersion1 is how version 1 listed the series.
+// planVersion1 holds the fields in which version 1 listed the series.
 type planVersion1 struct {
 	Stacks []string          `json:"stacks,omitempty"`
 	Names  map[string]string `json:"names,omitempty"` // by stack, for earlier plans' stacks too

@@ -27,7 +27,7 @@ type Job struct {
 	Command []string
 	// Tasks makes the job an array. Each task adds one of them to the command.
 	Tasks []string
-	// AfterFailureToo runs the job however those before it in a chain ended.
+	// AfterFailureToo runs the job even if the one before it in a chain failed.
 	AfterFailureToo bool
 }
 

@@ -17,7 +17,8 @@ func TestScriptsKeepNamesAsNames(t *testing.T) {
 	names := []string{"two words", "it's", `"quoted"`, "$HOME", "`pwd`", "a;b", "*", "-n", "two\n#SBATCH --time=1", `back\slash`}
 	group := Group{Name: "test", Folder: t.TempDir()}
 	path, err := group.Write(Job{
-		Step: "apply", CPUs: 4, Memory: 1<<30 + 1, Time: 61 * time.Second, Command: []string{"printf", "%s|%s", "Bob's $data"}, Tasks: names,
+		Step: "apply", CPUs: 4, Memory: 1<<30 + 1, Time: 61 * time.Second,
+		Command: []string{"printf", "%s|%s", "Bob's $data"}, Tasks: names,
 	})
 	if err != nil {
 		t.Fatal(err)
