@@ -1,7 +1,7 @@
 package recon
 
 import (
-	"context"
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -18,155 +18,175 @@ import (
 // ErrNoMatch says that a series' views show too little in common to be aligned.
 var ErrNoMatch = align.ErrNoMatch
 
-// Registration is what would bring a series' views into register, in their own pixels.
-type Registration struct {
-	Transforms []mrcio.Transform  // nil for views that are aligned already
-	Local      prepare.LocalShift // nil for none
-
-	// The rest is for an alignment that was found here, and not read from a file.
-	Angles   []float64 // refined
-	Evidence *evidence.Alignment
+// registration is an alignment of a series' binned views.
+type registration struct {
+	transforms []mrcio.Transform   // nil for views that are aligned already
+	local      prepare.LocalShift  // nil for none
+	geometry   discover.Geometry   // with any refined angles, and without the views that can't be aligned
+	evidence   *evidence.Alignment // nil unless the alignment was found from the views
 }
 
-// Align gives a file's alignment of the views, or else finds one. It notes that in their report, and changes nothing else.
-func Align(ctx context.Context, views *Views, work Work) (Registration, error) {
+// mayFindAlignment reports whether preparing a series may have to find or refine its alignment.
+func mayFindAlignment(raw *discover.Series) bool {
+	return raw.NeedsAlignment(true) || raw.Options.Alignment == AlignmentRefine
+}
+
+// findAlignment returns the alignment that a file gives, or else one that it finds. It changes only the views' report.
+func findAlignment(r prepare.Runner, views *Views) (registration, error) {
 	raw := views.Raw
 	given := raw.Binned(raw.Transforms)
 	if !views.NeedsAlignment() && raw.Options.Alignment != AlignmentRefine {
 		if given != nil {
-			raw.Did("aligned the views")
+			views.Did("aligned the views")
 		}
 		if raw.LocalShift() != nil {
-			raw.Did("applied AreTomo's local alignment")
+			views.Did("applied AreTomo's local alignment")
 		}
-		return Registration{Transforms: given, Local: raw.LocalShift()}, nil
+		return registration{transforms: given, local: raw.LocalShift(), geometry: views.Geometry}, nil
 	}
-	runner := work.runner(ctx, raw)
-	defer runner.Pool.Close()
-	series := align.Series{Stack: views.Stack(), Angles: raw.ListedAngles(), Excluded: raw.Excluded}
-	if !views.NeedsAlignment() {
-		found, err := align.Refine(runner.Context, runner.Pool, series, given, runner.Progress)
-		return judge(ctx, raw, AlignmentRefine, found, err)
+	series := align.Series{Stack: views.Stack(), Angles: views.ListedAngles(), Excluded: views.Excluded}
+	method := AlignmentFine
+	var found *align.Alignment
+	var err error
+	if views.NeedsAlignment() {
+		if raw.AxisPath != "" {
+			views.Took(raw.AxisPath, "the tilt axis, at %g°", *raw.TiltAxis)
+		}
+		mayBeCoarse := raw.TiltAxis != nil && raw.Options.Alignment != AlignmentFine
+		isOutOfRange := align.Check(series.Stack.NX, series.Stack.NY, len(views.Angles)-len(views.Excluded)) != nil
+		if raw.Options.Alignment == AlignmentCoarse || mayBeCoarse && isOutOfRange {
+			return alignCoarsely(r, views, series)
+		}
+		found, err = align.Fine(r.Context, r.Pool, series, firstAxis(views), r.Progress)
+		if errors.Is(err, ErrNoMatch) && mayBeCoarse && raw.Options.Insist {
+			return alignCoarsely(r, views, series)
+		}
+	} else {
+		method = AlignmentRefine
+		found, err = align.Refine(r.Context, r.Pool, series, given, r.Progress)
 	}
-	if raw.AxisPath != "" {
-		raw.Took(raw.AxisPath, "the tilt axis, at %g°", *raw.TiltAxis)
+	if err := cmp.Or(r.Context.Err(), refuseAlignment(raw, found, err)); err != nil {
+		return registration{}, err
 	}
-	mayBeCoarse := raw.TiltAxis != nil && raw.Options.Alignment != AlignmentFine
-	isOutOfRange := align.Check(series.Stack.NX, series.Stack.NY, len(raw.Angles)-len(raw.Excluded)) != nil
-	if raw.Options.Alignment == AlignmentCoarse || mayBeCoarse && isOutOfRange {
-		return alignCoarsely(runner, raw, series)
+	result := newRegistration(views.Geometry, method, found)
+	noteAlignment(views, method, found, result.evidence)
+	if method == AlignmentFine && raw.Options.ZShift == nil && views.ZShift != 0 {
+		views.Warn(raw.Files.TiltCom, "its z shift is not applied, since the fine alignment puts the tilt axis in the middle of the specimen")
+		result.geometry.ZShift = 0
 	}
-	found, err := align.Fine(runner.Context, runner.Pool, series, axisOf(views), runner.Progress)
-	if errors.Is(err, ErrNoMatch) && mayBeCoarse && raw.Options.Insist {
-		return alignCoarsely(runner, raw, series)
-	}
-	return judge(ctx, raw, AlignmentFine, found, err)
+	return result, nil
 }
 
-func axisOf(views *Views) align.Axis {
-	raw := views.Raw
-	switch {
+// firstAxis returns the tilt axis that a fine alignment starts from, and how far it is to be trusted.
+func firstAxis(views *Views) align.Axis {
+	switch raw := views.Raw; {
 	case views.SeenAxis != nil:
 		return align.Axis{Degrees: *views.SeenAxis, Trust: align.Suggested}
 	case raw.TiltAxis == nil:
 		return align.Axis{}
 	case raw.Options.Insist:
 		return align.Axis{Degrees: *raw.TiltAxis, Trust: align.Certain}
+	default:
+		return align.Axis{Degrees: *raw.TiltAxis, Trust: align.Likely}
 	}
-	return align.Axis{Degrees: *raw.TiltAxis, Trust: align.Likely}
 }
 
-func alignCoarsely(runner prepare.Runner, raw *discover.Series, series align.Series) (Registration, error) {
-	transforms, err := align.Coarse(runner.Context, runner.Pool, series, *raw.TiltAxis, runner.Progress)
-	raw.Did("made a coarse alignment about a tilt axis at %g°", *raw.TiltAxis)
-	raw.Warn(raw.Files.Stack, "it got a coarse alignment, good for a first look; nothing checks that it is right")
-	found := &evidence.Alignment{Method: string(AlignmentCoarse), Axis: *raw.TiltAxis, Views: alignedViews(transforms, raw.Excluded)}
-	return Registration{Transforms: transforms, Angles: raw.Angles, Evidence: found}, err
+func alignCoarsely(r prepare.Runner, views *Views, series align.Series) (registration, error) {
+	axis := *views.Raw.TiltAxis
+	transforms, err := align.Coarse(r.Context, r.Pool, series, axis, r.Progress)
+	views.Did("made a coarse alignment about a tilt axis at %g°", axis)
+	views.Warn(views.Raw.Files.Stack, "it got a coarse alignment, good for a first look; nothing checks that it is right")
+	found := &evidence.Alignment{Method: string(AlignmentCoarse), Axis: axis, Views: alignedViews(transforms, views.Excluded)}
+	return registration{transforms: transforms, geometry: views.Geometry, evidence: found}, err
 }
 
-// judge refuses an alignment that is plainly wrong, and warns of all that is in doubt.
-func judge(ctx context.Context, raw *discover.Series, method Alignment, found *align.Alignment, err error) (Registration, error) {
-	// How far the angles' range may be from that which the specimen's foreshortening shows. Slabs come within 0.03.
-	const doubtfulSpread, wrongSpread = 0.08, 0.2
-	stack := raw.Files.Stack
-	switch {
-	case ctx.Err() != nil:
-		return Registration{}, ctx.Err()
+// A specimen's foreshortening shows the true range of its angles. These are the shares by which the listed range may differ
+// from that before it gets a warning, and before it is refused. Slabs with right angles come within 0.03.
+const doubtfulSpread, wrongSpread = 0.08, 0.2
+
+const spreadFault = "the specimen narrows with tilt as if the angles were %.2f times those of %s; check them"
+
+// refuseAlignment returns the error, with its remedy, for an alignment that failed or is plainly wrong. Otherwise it returns nil.
+func refuseAlignment(raw *discover.Series, found *align.Alignment, err error) error {
+	const untrusted = "%s: its alignment can't be trusted, since "
+	switch stack := raw.Files.Stack; {
 	case errors.Is(err, ErrNoMatch):
-		return Registration{}, fmt.Errorf("%s: %w, so it can't be aligned: they are too noisy, show no common specimen, or aren't in the order of their angles; "+
-			"check the angles, or align it on markers in another program", stack, err)
+		return fmt.Errorf("%s: %w, so it can't be aligned: they are too noisy, show no common specimen, "+
+			"or aren't in the order of their angles; check the angles, or align it on markers in another program", stack, err)
 	case errors.Is(err, align.ErrNoAxis):
-		return Registration{}, fmt.Errorf("%s: %w; give the tilt axis", stack, err)
+		return fmt.Errorf("%s: %w; give the tilt axis", stack, err)
 	case err != nil:
-		return Registration{}, fmt.Errorf("%s: %w; set the alignment to \"coarse\" with the tilt axis, or give an alignment file", stack, err)
+		return fmt.Errorf(`%s: %w; set the alignment to "coarse" with the tilt axis, or give an alignment file`, stack, err)
+	case raw.Options.Insist:
+	case math.Abs(found.Spread-1) > wrongSpread:
+		return discover.Contradiction("%s: "+spreadFault, stack, found.Spread, raw.AnglesPath)
+	case found.IsInDoubt && found.Drift > 2*found.Misfit: // A misfit alone would cause about as much drift.
+		return discover.Contradiction(untrusted+"the specimen has too few features to fix its views, which may drift by %.1f pixels; "+
+			"bin them more, or align them on markers in another program", stack, found.Drift)
+	case found.IsInDoubt:
+		return discover.Contradiction(untrusted+"parts of its views lie %.1f pixels from where the others put them, "+
+			"so the specimen moved or changed its shape, or the views are too noisy; "+
+			"bin them more, or exclude the views that were taken last", stack, found.Misfit)
 	}
-	foreshortening := fmt.Sprintf("the specimen narrows with tilt as if the angles were %.2f times those of %s; check them", found.Spread, raw.AnglesPath)
-	switch misfit := math.Abs(found.Spread - 1); {
-	case misfit > wrongSpread && !raw.Options.Insist:
-		return Registration{}, discover.Contradiction("%s: %s", stack, foreshortening)
-	case misfit > doubtfulSpread:
-		raw.Warn(stack, "%s", foreshortening)
+	return nil
+}
+
+// noteAlignment adds an alignment that was found to the views' report, with a warning for each doubt.
+func noteAlignment(views *Views, method Alignment, found *align.Alignment, summary *evidence.Alignment) {
+	raw := views.Raw
+	stack := raw.Files.Stack
+	if math.Abs(found.Spread-1) > doubtfulSpread {
+		views.Warn(stack, spreadFault, found.Spread, raw.AnglesPath)
 	}
-	if found.IsInDoubt && !raw.Options.Insist {
-		return Registration{}, discover.Contradiction("%s: its alignment can't be trusted, since %s", stack, causeOfDoubt(found))
-	}
-	r := newRegistration(raw, method, found)
 	if method == AlignmentRefine {
-		raw.Did("refined the alignment, to %s", r.Evidence)
+		views.Did("refined the alignment, to %s", summary)
 	} else {
-		raw.Did("made a fine alignment, with %s", r.Evidence)
-		warnOfAxis(raw, found.Axis)
+		views.Did("made a fine alignment, with %s", summary)
+		warnOfAxis(views, found.Axis)
 	}
 	if found.LeftOut != nil {
-		raw.Warn(stack, "left out %s, which can't be aligned", discover.ViewNumbers(found.LeftOut))
+		views.Warn(stack, "left out %s, which can't be aligned", discover.ViewNumbers(found.LeftOut))
 	}
 	if found.Doubtful != nil {
-		raw.Warn(stack, "the alignment of %s is in doubt, with residuals of up to %.1f pixels; look at the aligned views, and bin them more or exclude those",
-			discover.ViewNumbers(found.Doubtful), slices.Max(found.Residuals))
+		views.Warn(stack, "the alignment of %s is in doubt, with residuals of up to %.1f pixels; "+
+			"look at the aligned views, and bin them more or exclude those", discover.ViewNumbers(found.Doubtful), slices.Max(found.Residuals))
 	}
 	if found.Slide > 0 && method == AlignmentFine {
-		raw.Warn(stack, "its filaments look alike all along, so the views are aligned across them only; "+
+		views.Warn(stack, "its filaments look alike all along, so the views are aligned across them only; "+
 			"along them they keep the microscope's tracking, to about %.0f pixels, which blurs any repeat; "+
 			"beads or other particles in the field would fix that", found.Slide)
 	}
-	return r, nil
-}
-
-// causeOfDoubt names what makes an alignment's residual large, and the remedy.
-func causeOfDoubt(found *align.Alignment) string {
-	if found.Drift > 2*found.Misfit { // A misfit leads one to expect about as much drift.
-		return fmt.Sprintf("the specimen has too few features to fix its views, which may drift by %.1f pixels; "+
-			"bin them more, or align them on markers in another program", found.Drift)
+	if raw.LocalShift() != nil {
+		views.Warn(raw.Files.AreTomo, "its local alignment is not applied, since the views are aligned anew")
 	}
-	return fmt.Sprintf("parts of its views lie %.1f pixels from where the others put them, so the specimen moved or changed its shape, "+
-		"or the views are too noisy; bin them more, or exclude the views that were taken last", found.Misfit)
 }
 
-// warnOfAxis is for an axis that no file vouches for. The views can't tell it from its opposite.
-func warnOfAxis(raw *discover.Series, found float64) {
+// warnOfAxis warns of a tilt axis that no file confirms, because the views can't tell an axis from its opposite.
+func warnOfAxis(views *Views, found float64) {
 	const tolerance = 5 // degrees
 	cause := "nothing gives the tilt axis"
-	if raw.TiltAxis != nil {
-		if math.Abs(math.Remainder(found-*raw.TiltAxis, 360)) < tolerance {
+	if given := views.Raw.TiltAxis; given != nil {
+		if math.Abs(math.Remainder(found-*given, 360)) < tolerance {
 			return
 		}
-		cause = fmt.Sprintf("the tilt axis is given as %g°", *raw.TiltAxis)
+		cause = fmt.Sprintf("the tilt axis is given as %g°", *given)
 	}
-	raw.Warn(raw.Files.Stack, "%s, and the views show it at %.1f°, which is used; %.1f° fits as well and gives the mirror image, so give the true axis to be sure of the hand",
-		cause, found, found-math.Copysign(180, found))
+	views.Warn(views.Raw.Files.Stack, "%s, and the views show it at %.1f°, which is used; %.1f° fits as well and gives the mirror image, "+
+		"so give the true axis to be sure of the hand", cause, found, prepare.OppositeAxis(found))
 }
 
-func newRegistration(raw *discover.Series, method Alignment, found *align.Alignment) Registration {
+func newRegistration(geometry discover.Geometry, method Alignment, found *align.Alignment) registration {
+	geometry = geometry.Without(found.LeftOut)
+	geometry.Angles = nil
 	e := &evidence.Alignment{
 		Method: string(method), Axis: found.Axis, Fitted: found.Fitted, Residual: found.Residual, Beads: found.Beads,
-		Views: alignedViews(found.Transforms, slices.Concat(raw.Excluded, found.LeftOut)),
+		Views: alignedViews(found.Transforms, geometry.Excluded),
 	}
-	r := Registration{Transforms: found.Transforms, Local: found.Local, Evidence: e}
 	for view, residual := range found.Residuals {
 		e.Views[view].Residual = residual
-		r.Angles = append(r.Angles, found.Angles[view]+raw.TiltOffset)
+		geometry.Angles = append(geometry.Angles, found.Angles[view]+geometry.TiltOffset)
 	}
-	return r
+	return registration{found.Transforms, found.Local, geometry, e}
 }
 
 func alignedViews(transforms []mrcio.Transform, unused []int) (views []evidence.AlignedView) {
@@ -177,18 +197,4 @@ func alignedViews(transforms []mrcio.Transform, unused []int) (views []evidence.
 		})
 	}
 	return views
-}
-
-// apply aligns the views in place.
-func (r Registration) apply(runner prepare.Runner, views *Views) error {
-	if e := r.Evidence; e != nil {
-		var unused []int
-		for view := range e.Views {
-			if !e.Views[view].Used {
-				unused = append(unused, view)
-			}
-		}
-		views.Raw.Realign(Alignment(e.Method), r.Angles, unused)
-	}
-	return views.Resample(runner, r.Transforms, r.Local)
 }

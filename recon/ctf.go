@@ -172,10 +172,10 @@ func findCTF(ctx context.Context, pool *parallel.Pool, p plan, r *report) (c ctf
 		r.warnOf(p, "the voltage is unknown, so the CTF is corrected roughly, as at 300 kV; give the voltage for more detail")
 	}
 	if restores && p.Series != nil {
-		c.restoring = c.transfer.Correction(p.Series.Angles, p.layout.VoxelSize, p.mirrored())
+		c.restoring = c.transfer.Correction(p.Series.Angles, p.layout.VoxelSize, p.IsMirrored())
 	}
 	if flips {
-		c.flipping = c.transfer.Correction(p.Series.Angles, p.layout.VoxelSize, p.mirrored())
+		c.flipping = c.transfer.Correction(p.Series.Angles, p.layout.VoxelSize, p.IsMirrored())
 	}
 	r.record.CTF = cmp.Or(r.record.CTF, c.evidence(p, estimate)) // Of several series, the first is recorded.
 	return c, nil
@@ -186,7 +186,7 @@ func (c ctfCorrections) evidence(p plan, estimate *CTFEstimate) *evidence.CTF {
 	found := c.transfer.Evidence()
 	if estimate != nil {
 		found.Rings = &estimate.Rings
-		found.Slope = evidence.SlopeOf(estimate.Hand, p.mirrored())
+		found.Slope = evidence.SlopeOf(estimate.Hand, p.IsMirrored())
 	}
 	if p.restoresCTF() {
 		found.Corrections = append(found.Corrections, "undone for DeepDeWedge")

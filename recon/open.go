@@ -17,16 +17,16 @@ import (
 // scratchPixels bounds the full-size views that are worked on at one time, to 1 GiB.
 const scratchPixels = 1 << 28
 
-// RawSeries is a tilt series as its files describe it: each view's angle, dose and
-// transform with the file that it came from, and its raw views on demand.
+// RawSeries is a tilt series as its files describe it: each view's angle, dose and transform, with the file that gives it.
+// It reads its raw views on demand. No step changes it.
 type RawSeries struct {
 	*discover.Series
-	Inputs Inputs // what it was read from
+	Inputs Inputs // the files and options that it was read from
 }
 
-// Work says how a step is to run. All of it is optional.
+// Work says how a step is to run. Every field is optional.
 type Work struct {
-	For        *Reservation // what will follow
+	For        *Reservation // the job that will follow
 	Threads    int          // default: all cores
 	OnProgress ShareDone
 }
@@ -36,7 +36,8 @@ func Open(ctx context.Context, path string, options OpenOptions) (*RawSeries, er
 	if err := Check(options, Settings{}); err != nil {
 		return nil, err
 	}
-	// Stamps come first, so that a file which changes from here on outdates the result. They read the whole stack.
+	// The files are stamped first, so that any later change to them outdates the result.
+	// Stamping reads the whole stack, so it runs aside, where it can't hold up a cancellation.
 	stamped := make(chan Inputs, 1)
 	go func() { stamped <- StampSeries(path, options, Inputs{}) }()
 	select {
@@ -51,35 +52,47 @@ func Open(ctx context.Context, path string, options OpenOptions) (*RawSeries, er
 	}
 }
 
-// Prepare makes a series ready to reconstruct, and leaves raw as it was. A stack that shows no sign of being raw keeps its values.
+// Prepare makes a series ready to reconstruct: it loads, aligns, positions and weights the views.
+// A stack that shows no sign of being raw keeps its values.
 func Prepare(ctx context.Context, raw *RawSeries, work Work) (*Series, error) {
-	// Aligning takes longer than loading, unless the views are binned a great deal.
+	// These are the shares of the work that are done after loading and after aligning.
 	loaded, aligned := 0.6, 0.6
-	if raw.NeedsAlignment(true) || raw.Options.Alignment == AlignmentRefine {
+	if mayFindAlignment(raw.Series) {
 		loaded, aligned = 0.3, 0.75
 	}
-	views, err := LoadViews(ctx, raw, work.part(0, loaded))
-	if err != nil {
-		return nil, err
-	}
-	registration, err := Align(ctx, views, work.part(loaded, aligned))
+	loading := work
+	loading.OnProgress = work.OnProgress.Part(0, loaded)
+	views, err := LoadViews(ctx, raw, loading)
 	if err != nil {
 		return nil, err
 	}
 	runner := work.runner(ctx, views.Raw)
 	defer runner.Pool.Close()
-	if err := registration.apply(runner.Part(aligned, 0.8), views); err != nil {
-		return nil, err
-	}
-	position, err := positionSpecimen(ctx, views, work.part(0.8, 0.95))
+
+	found, err := findAlignment(runner.Part(loaded, aligned), views)
 	if err != nil {
 		return nil, err
 	}
+	views.Geometry = found.geometry
+	isAlignedAnew := found.evidence != nil
+	frame, origin, err := views.Raw.Place(found.transforms, isAlignedAnew, &views.Report)
+	if err != nil {
+		return nil, err
+	}
+	if err := views.Resample(runner.Part(aligned, 0.8), found.transforms, found.local, origin); err != nil {
+		return nil, err
+	}
+	geometry, position, err := positionSpecimen(runner.Part(0.8, 0.95), views, isAlignedAnew, work.For.settings())
+	if err != nil {
+		return nil, err
+	}
+	views.Geometry = geometry
 	if err := views.WeighByDose(runner.Part(0.95, 1)); err != nil {
 		return nil, err
 	}
-	series := newSeries(views, raw.Inputs, registration.Transforms)
-	series.Alignment, series.Position, series.local = registration.Evidence, position, registration.Local
+
+	series := newSeries(views, raw.Inputs, found, frame)
+	series.Position = position
 	if err := series.check(); err != nil {
 		return nil, fmt.Errorf("%s: %w", series.StackPath, err)
 	}
@@ -87,8 +100,8 @@ func Prepare(ctx context.Context, raw *RawSeries, work Work) (*Series, error) {
 	return series, nil
 }
 
-// LoadViews repairs and bins a series' views, and takes the logarithm of counts. It tests the files
-// against the views, and follows the views or refuses where they plainly differ. It doesn't align them.
+// LoadViews is the first step of [Prepare]. It repairs and bins a series' views, and takes the logarithm of counts.
+// It tests the files against the views, and follows the views or refuses if they plainly differ. It doesn't align them.
 func LoadViews(ctx context.Context, raw *RawSeries, work Work) (*Views, error) {
 	if err := Check(raw.Options, Settings{Threads: work.Threads}); err != nil {
 		return nil, err
@@ -111,12 +124,14 @@ func OpenTomograms(ctx context.Context, even, odd string, options OpenOptions, r
 	if err := reservation.reserveTomograms(raw); err != nil {
 		return nil, err
 	}
-	t := &Tomograms{EvenPath: even, OddPath: odd, WedgeLow: raw.WedgeLow, WedgeHigh: raw.WedgeHigh, Inputs: inputs}
-	t.Even, t.Odd, err = prepare.Runner{Context: ctx}.LoadTomograms(raw)
+	t := &Tomograms{
+		EvenPath: even, OddPath: odd, Inputs: inputs, Report: raw.Report,
+		WedgeLow: raw.WedgeLow, WedgeHigh: raw.WedgeHigh, CTF: raw.Imaging.Transfer, CTFCorrected: raw.Imaging.Corrected,
+	}
+	t.Even, t.Odd, err = prepare.Runner{Context: ctx}.LoadTomograms(raw, &t.Report)
 	if err != nil {
 		return nil, err
 	}
-	t.Report, t.CTF, t.CTFCorrected = raw.Report, raw.Imaging.Transfer, raw.Imaging.Corrected
 	t.Deconvolved = t.CTFCorrected != "" && locate.IsDeconvolved(even, raw.Header.Labels)
 	return t, nil
 }
@@ -127,18 +142,13 @@ func OpenMask(path string) (*mrcio.Volume, error) { return prepare.LoadMask(path
 // ReadDDWConfig reads ddw's config.yaml.
 func ReadDDWConfig(path string) (*DDWConfig, error) { return model.ReadDDWConfig(path) }
 
-// InputFiles lists all that [Open] would read, the stack first.
+// InputFiles returns the paths of all that [Open] would read, the stack first.
 func InputFiles(path string, options OpenOptions) ([]string, error) {
 	paths, _, err := discover.InputFiles(path, options)
 	return paths, err
 }
 
-func (w Work) part(from, to float64) Work {
-	w.OnProgress = w.OnProgress.Part(from, to)
-	return w
-}
-
-// runner has as many threads as can each hold their views in memory. Close its pool after use.
+// runner returns a runner with as many threads as can each hold a full-size view in memory. Close its pool after use.
 func (w Work) runner(ctx context.Context, raw *discover.Series) prepare.Runner {
 	threads := min(cmp.Or(w.Threads, runtime.GOMAXPROCS(0)), max(1, scratchPixels/(raw.Header.NX*raw.Header.NY)))
 	for threads > 1 && programBytes+prepare.PeakBytes(raw, raw.Bin, threads) > memoryLimit(w.For.settings()) {

@@ -85,7 +85,7 @@ func coarseRequest(job Job, result tomo.Layout, views *mrcio.Volume, bin int) to
 			Y: min(max(top, 0), views.NY-height), Height: height,
 		},
 		Thickness: max(views.NX, 2*result.Thickness/bin), ZShift: scale * series.ZShift, XAxisTilt: series.XAxisTilt,
-		Mirrored: job.mirrored(), Slab: true, Layered: true,
+		Mirrored: job.IsMirrored(), Slab: true, Layered: true,
 	}
 }
 

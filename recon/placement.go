@@ -21,7 +21,11 @@ type Placement struct {
 const radiansADegree = math.Pi / 180
 
 // IsMirrored reports whether the job's result is the mirror image in z of the volume that its angles describe.
-func (j Job) IsMirrored() bool { return j.mirrored() }
+// Mirroring undoes angles that another program negated, and flipping the angles then gives the other hand.
+func (j Job) IsMirrored() bool {
+	areNegated := j.Series != nil && j.Series.Raw != nil && j.Series.Raw.NegatedAngles
+	return j.Settings.FlipAngles != areNegated
+}
 
 // Placement is that of the job's result or, for tomograms, of those.
 func (j Job) Placement() (Placement, error) {
@@ -33,7 +37,7 @@ func (j Job) Placement() (Placement, error) {
 	series, centre := j.Series, l.Box.Centre
 	p := Placement{
 		Size: l.Box.Size, WholeSize: [3]int{series.Views.NX, series.Views.NY, l.Thickness}, Bin: max(series.Inputs.Bin, 1),
-		centre: r3.Vec{X: centre[0], Y: centre[1], Z: centre[2]}, xAxisTilt: series.XAxisTilt * radiansADegree, mirrored: j.mirrored(),
+		centre: r3.Vec{X: centre[0], Y: centre[1], Z: centre[2]}, xAxisTilt: series.XAxisTilt * radiansADegree, mirrored: j.IsMirrored(),
 	}
 	if series.Raw != nil {
 		p.tiltOffset = series.Raw.TiltOffset * radiansADegree

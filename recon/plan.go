@@ -210,7 +210,7 @@ func (j Job) seriesLayout() (tomo.Layout, error) {
 		Width: series.Views.NX, Height: series.Views.NY, Angles: series.Angles, Kept: kept, Corrections: &series.frame.Corrections,
 		Field: series.field(), Region: tomo.Region(s.Region),
 		Thickness: cmp.Or(s.Thickness, series.DefaultThickness()), ZShift: series.ZShift, XAxisTilt: series.XAxisTilt,
-		Mirrored: j.mirrored(), Slab: series.FromCounts, Layered: s.Method == MethodWBP,
+		Mirrored: j.IsMirrored(), Slab: series.FromCounts, Layered: s.Method == MethodWBP,
 	})
 }
 

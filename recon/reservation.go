@@ -61,7 +61,7 @@ func (r *Reservation) reserveSeries(raw *discover.Series) error {
 	}
 	if r != nil && !r.OnlyPrepares {
 		job := r.Job
-		job.Series = seriesWithoutPixels(raw.Clone())
+		job.Series = seriesWithoutPixels(raw)
 		if err := r.reserve(job, func(binning int) int64 { return bytes(raw.Bin * binning) }); err != nil {
 			return err
 		}
@@ -81,16 +81,18 @@ func (r *Reservation) reserveSeries(raw *discover.Series) error {
 // seriesWithoutPixels returns the series that preparation will make, with sizes but no data.
 func seriesWithoutPixels(raw *discover.Series) *Series {
 	transforms := raw.Transforms
-	if raw.NeedsAlignment(false) {
-		transforms, raw.Realigned = []mrcio.Transform{mrcio.AxisTransform(*cmp.Or(raw.TiltAxis, new(0.0)))}, true
+	isAlignedAnew := raw.NeedsAlignment(false)
+	if isAlignedAnew {
+		transforms = []mrcio.Transform{mrcio.AxisTransform(*cmp.Or(raw.TiltAxis, new(0.0)))}
 	}
-	if raw.WantsPositioning() && raw.Thickness == 0 { // The job itself is refused if the specimen proves too thick.
-		const thinSpecimen = 32
-		raw.Thickness = thinSpecimen
-	}
-	_ = raw.Place(transforms) // Preparing will report it.
 	size := raw.AlignedSize(transforms)
-	series := newSeries(&Views{Raw: raw, Whole: &mrcio.Volume{NX: size[0], NY: size[1], NZ: raw.Header.NZ}}, Inputs{}, nil)
+	views := &Views{Raw: raw, Geometry: raw.Geometry, Whole: &mrcio.Volume{NX: size[0], NY: size[1], NZ: raw.Header.NZ}}
+	if wantsPositioning(raw.Options, isAlignedAnew) && raw.Thickness == 0 { // The job itself is refused if the specimen proves too thick.
+		const thinSpecimen = 32
+		views.Thickness = thinSpecimen
+	}
+	frame, _, _ := raw.Place(transforms, isAlignedAnew, &views.Report) // Preparing will report any error.
+	series := newSeries(views, Inputs{}, registration{}, frame)
 	if len(raw.StackPaths()) > 1 {
 		series.FrameHalves = [2]*mrcio.Volume{series.Views, series.Views}
 	}

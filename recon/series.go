@@ -9,12 +9,13 @@ import (
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon/evidence"
 	"github.com/unwedge/unwedge/recon/internal/discover"
+	"github.com/unwedge/unwedge/recon/internal/imageops"
 	"github.com/unwedge/unwedge/recon/internal/prepare"
 	"github.com/unwedge/unwedge/recon/internal/tomo"
 	"github.com/unwedge/unwedge/recon/model"
 )
 
-// The nouns of opening.
+// These types of the internal packages are part of opening a series.
 type (
 	// OpenOptions overrules what [Open] and [Prepare] would find or guess.
 	OpenOptions = discover.Options
@@ -22,7 +23,7 @@ type (
 	Guess = discover.Guess
 	// Alignment is how a stack's views are brought into register.
 	Alignment = discover.Alignment
-	// Positioning says whether the specimen's place is found.
+	// Positioning says whether the specimen's slopes, height and thickness are measured.
 	Positioning = discover.Positioning
 	// AngleUnit is the unit of a list of angles.
 	AngleUnit = discover.AngleUnit
@@ -38,7 +39,7 @@ type (
 	DDWPair = model.DDWPair
 )
 
-// The choices of [OpenOptions].
+// These are the choices of [OpenOptions].
 const (
 	GuessAuto = discover.GuessAuto
 	GuessYes  = discover.GuessYes
@@ -58,7 +59,7 @@ const (
 	Radians = discover.Radians
 )
 
-// Errors of opening that a program can help its user past, with the option that does. Test with [errors.Is].
+// Each of these errors of opening can be overcome by the option that is named beside it. Test with [errors.Is].
 var (
 	ErrNoAngles      = discover.ErrNoAngles      // AnglesPath
 	ErrAngleCount    = discover.ErrAngleCount    // AnglesPath
@@ -82,14 +83,14 @@ type Series struct {
 	FrameHalves [2]*mrcio.Volume
 
 	StackPath, AnglesPath string // empty for a series made in memory
-	Inputs                Inputs // what it was read from; empty for a series made in memory
+	Inputs                Inputs // the files and options that it was read from; empty for a series made in memory
 	Report
 
-	// Raw is what it was prepared from, and Transforms took that to these views, in their
-	// pixels. Both are nil for a series made in memory, and the latter for an aligned stack.
-	Raw        *RawSeries
+	// Raw describes the files, with the geometry that preparation found. It is nil for a series made in memory.
+	Raw *RawSeries
+	// Transforms took the raw views to these, in binned pixels. They are nil for a stack that came aligned.
 	Transforms []mrcio.Transform
-	// Alignment and Position are nil unless they were found here.
+	// Alignment and Position are nil unless [Prepare] found them.
 	Alignment *evidence.Alignment
 	Position  *evidence.Position
 
@@ -106,23 +107,24 @@ type Series struct {
 	CTF *CTF
 
 	frame tomo.Frame
-	local prepare.LocalShift // that went with Transforms, or nil
+	local prepare.LocalShift // the local alignment that went with Transforms, or nil
 }
 
-// newSeries takes over views that the transforms have aligned.
-func newSeries(views *Views, inputs Inputs, transforms []mrcio.Transform) *Series {
-	raw := views.Raw
+// newSeries takes over views that an alignment has been applied to.
+func newSeries(views *Views, inputs Inputs, applied registration, frame tomo.Frame) *Series {
+	raw := *views.Raw
+	raw.Geometry = views.Geometry
 	inputs.Bin = raw.Bin
 	transfer := raw.Imaging.Transfer
 	if transfer != nil {
 		transfer = transfer.Clone()
-		transfer.Turn(transforms)
+		transfer.Turn(applied.transforms)
 	}
 	return &Series{
-		Views: views.Stack(), Angles: raw.Angles, FrameHalves: views.FrameHalves(),
-		StackPath: raw.Files.Stack, AnglesPath: raw.AnglesPath, Inputs: inputs, Report: raw.Report,
-		Raw: &RawSeries{raw, inputs}, Transforms: transforms, Excluded: raw.Excluded, FromCounts: views.FromCounts,
-		Thickness: raw.Thickness, ZShift: raw.ZShift, XAxisTilt: raw.XAxisTilt, frame: raw.Frame, CTF: transfer,
+		Views: views.Stack(), Angles: raw.Angles, FrameHalves: views.FrameHalves(), FromCounts: views.FromCounts, CTF: transfer,
+		StackPath: raw.Files.Stack, AnglesPath: raw.AnglesPath, Inputs: inputs, Report: views.Report, Raw: &RawSeries{&raw, inputs},
+		Transforms: applied.transforms, local: applied.local, Alignment: applied.evidence,
+		Excluded: raw.Excluded, Thickness: raw.Thickness, ZShift: raw.ZShift, XAxisTilt: raw.XAxisTilt, frame: frame,
 	}
 }
 
@@ -130,10 +132,10 @@ func (s *Series) field() tomo.Field {
 	return cmp.Or(s.frame.Field, tomo.Field{Width: s.Views.NX, Height: s.Views.NY})
 }
 
-// FieldSize is the tomogram's width and height: the views', unless tilt.com gives others.
+// FieldSize returns the tomogram's width and height: the views', unless tilt.com gives others.
 func (s *Series) FieldSize() (width, height int) { return s.field().Width, s.field().Height }
 
-// InputPaths lists the files that no output may overwrite.
+// InputPaths returns the files that no output may overwrite.
 func (s *Series) InputPaths() []string {
 	if s.Raw == nil {
 		return nil
@@ -141,12 +143,9 @@ func (s *Series) InputPaths() []string {
 	return s.Raw.InputPaths()
 }
 
-// DefaultThickness is that of the sidecars or of the specimen, or else the views' width up to 300.
+// DefaultThickness returns the thickness that the sidecars give or that was measured, or else the views' width up to 300.
 func (s *Series) DefaultThickness() int {
-	if s.Thickness > 0 {
-		return s.Thickness
-	}
-	return usualThickness(s.Views.NX)
+	return cmp.Or(s.Thickness, usualThickness(s.Views.NX))
 }
 
 // Tomograms is a pair of half-set tomograms, or a single tomogram. The tilt axis
@@ -161,11 +160,11 @@ type Tomograms struct {
 	Deconvolved         bool   // their amplitudes were restored too
 
 	EvenPath, OddPath string
-	Inputs            Inputs // what they were read from; empty for tomograms made in memory
+	Inputs            Inputs // the files and options that they were read from; empty for tomograms made in memory
 	Report
 }
 
-// check reports what would keep a series, perhaps made in memory, from being reconstructed.
+// check returns the reason why a series, which may have been made in memory, can't be reconstructed.
 func (s *Series) check() error {
 	if s == nil || s.Views == nil {
 		return errors.New("there is no tilt series to reconstruct; open one first")
@@ -185,11 +184,12 @@ func (s *Series) check() error {
 		return fmt.Errorf("a thickness of %d is out of range; give 1 to %d voxels", s.Thickness, tomo.MaxSide)
 	case !isFinite(s.ZShift) || !isFinite(s.XAxisTilt):
 		return errors.New("the z shift and the X-axis tilt must be finite numbers")
-	case slices.ContainsFunc(views.Data, func(value float32) bool { return value-value != 0 }):
+	case !imageops.IsFinite(views):
 		return errors.New("the views hold NaN or infinite pixels; replace them")
 	}
 	for _, half := range s.FrameHalves {
-		if s.FrameHalves != [2]*mrcio.Volume{} && (half == nil || half.NX != views.NX || half.NY != views.NY || len(half.Data) != len(views.Data)) {
+		fits := half != nil && half.NX == views.NX && half.NY == views.NY && len(half.Data) == len(views.Data)
+		if !fits && s.FrameHalves != [2]*mrcio.Volume{} {
 			return errors.New("the frame halves must both have the size of the views")
 		}
 	}

@@ -71,7 +71,7 @@ func (f *ctfFlags) run(cmd *cobra.Command, args []string) error {
 	if err := f.output.check(inputs); err != nil {
 		return err
 	}
-	sources := slices.DeleteFunc(raw.Sources, func(source recon.Source) bool { return source.Path == raw.Files.Defocus })
+	sources := slices.DeleteFunc(slices.Clone(raw.Sources), func(source recon.Source) bool { return source.Path == raw.Files.Defocus })
 	describeInput(cmd, sources, nil, raw.Warnings)
 	estimate, err := recon.MeasureCTF(cmd.Context(), raw, recon.Work{Threads: f.settings.Threads})
 	if errors.Is(err, recon.ErrNoRings) {
@@ -101,7 +101,7 @@ func newDefocusReport(raw *recon.RawSeries, estimate *recon.CTFEstimate) defocus
 		MedianNm: tenths(median.Mean / 10), AstigmatismNm: tenths(median.Astigmatism / 10),
 		Azimuth: tenths(median.Azimuth), PhaseShift: tenths(median.PhaseShift),
 		Hand: estimate.Hand, Resolution: tenths(estimate.Resolution), Optics: estimate.Optics, Rings: estimate.Rings,
-		Slope: evidence.SlopeOf(estimate.Hand, raw.Files.NegatedAngles),
+		Slope: evidence.SlopeOf(estimate.Hand, raw.NegatedAngles),
 	}
 	for _, view := range estimate.Views {
 		var defocus *float64

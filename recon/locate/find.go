@@ -1,6 +1,7 @@
 package locate
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -21,11 +22,10 @@ type Files struct {
 	Even, Odd string
 	// ForeignTiltCom lies beside the stack, and names a series that doesn't.
 	ForeignTiltCom string
-	// NegatedAngles says that the angles in use are the microscope's negated. It is set once they have been read.
-	NegatedAngles bool
 }
 
-func (f Files) hasAlignment() bool { return f.Transforms != "" || f.AreTomo != "" }
+// Alignment returns the path of the .xf, or else of the .aln, or "".
+func (f Files) Alignment() string { return cmp.Or(f.Transforms, f.AreTomo) }
 
 // Find starts from a stack, one of its sidecars or its folder. A half that is named stays alone.
 func Find(path string) (Files, error) {

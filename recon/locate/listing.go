@@ -116,7 +116,7 @@ func (l listing) beside(stack string) Files {
 		files.CTFCom = l.ctfComFor(files.Defocus)
 	}
 	l.addTiltCom(&files)
-	if !files.hasAlignment() && !l.addAreTomoExport(&files) {
+	if files.Alignment() == "" && !l.addAreTomoExport(&files) {
 		l.imodFolder(seriesName(stack)).addAreTomoExport(&files)
 	}
 	files.Angles = slices.DeleteFunc(files.Angles, func(path string) bool { return path == "" })

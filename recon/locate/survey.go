@@ -140,7 +140,7 @@ func (l listing) withImodFolders(entries []Entry) []Entry {
 		for _, entry := range inner.surveyStacks(inner.stacks, false) {
 			switch {
 			case outer < 0 || entry.Role > NoAngles:
-			case entry.Role == NoAngles, entries[outer].Role == Series && l.beside(entries[outer].Path).hasAlignment():
+			case entry.Role == NoAngles, entries[outer].Role == Series && l.beside(entries[outer].Path).Alignment() != "":
 				entry = partOf(entry.Path, entries[outer].Path)
 			default:
 				entries[outer] = partOf(entries[outer].Path, entry.Path)

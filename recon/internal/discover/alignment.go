@@ -13,21 +13,36 @@ import (
 	"github.com/unwedge/unwedge/recon/locate"
 )
 
-// chooseAlignment sets aligned, transforms or tiltAxis, or none of them if nothing is known.
-func (s *Series) chooseAlignment() (err error) {
-	stack, file := s.Files.Stack, cmp.Or(s.Files.Transforms, s.Files.AreTomo)
-	mode, reason := s.alignment(), s.whyAligned()
+// UprightAxis is the most that a tilt axis may lie from y, in degrees, for the views to count as unturned.
+const UprightAxis = 2
+
+// GivenAlignment is what the files and the options say of a stack's alignment.
+// At most one of Aligned, Transforms and TiltAxis is set.
+type GivenAlignment struct {
+	Aligned        bool              // the stack came aligned
+	Transforms     []mrcio.Transform // from raw to aligned views, in the stack's pixels
+	TransformsPath string
+	TiltAxis       *float64 // degrees from y, for an alignment that may have to be found
+	AxisPath       string   // empty if an option gave the axis
+}
+
+// chooseAlignment decides whether the stack is left as it is, aligned by a file, or aligned from scratch.
+func chooseAlignment(s *Series, report *Report) (GivenAlignment, error) {
+	stack := s.Files.Stack
+	file := s.Files.Alignment()
+	mode := s.alignmentMode()
+	reason := whyAligned(&s.Metadata)
 	switch {
 	case mode == AlignmentAuto && locate.NamedPrealigned(stack):
 		if file != "" {
-			s.Warn(file, "not applied, since it fits the raw stack and not the prealigned one; open the raw stack")
+			report.Warn(file, "not applied, since it fits the raw stack and not the prealigned one; open the raw stack")
 		}
-		return s.chooseTiltAxis()
+		return chooseTiltAxis(s, report)
 	case s.Revision.Alignment == AlignmentNone:
 		reason = "its views show that"
-		s.Did("left the views as they are, since they are aligned already")
+		report.Did("left the views as they are, since they are aligned already")
 	case s.Revision.Alignment != "" && reason != "":
-		s.Warn(stack, "it is taken as raw, as its views show, though it seems aligned (%s)", reason)
+		report.Warn(stack, "it is taken as raw, as its views show, though it seems aligned (%s)", reason)
 		reason = ""
 	case mode == AlignmentAuto && reason != "":
 		mode = AlignmentNone
@@ -35,127 +50,83 @@ func (s *Series) chooseAlignment() (err error) {
 		reason = ""
 	}
 	if reason != "" && file != "" {
-		s.Warn(file, "not applied, since %s is already aligned (%s)", filepath.Base(stack), reason)
+		report.Warn(file, "not applied, since %s is already aligned (%s)", filepath.Base(stack), reason)
 	}
 	switch {
 	case mode.isFromScratch(), mode == AlignmentAuto && file == "":
-		return s.chooseTiltAxis()
+		return chooseTiltAxis(s, report)
 	case mode == AlignmentFile && file == "":
-		return fmt.Errorf("%s: no .xf or .aln lies beside it; name the alignment file", stack)
+		return GivenAlignment{}, fmt.Errorf("%s: no .xf or .aln lies beside it; name the alignment file", stack)
 	case s.Options.TiltAxis != nil:
-		s.Warn(stack, "the given tilt axis is not used, since the stack is aligned or has an alignment file; to use it, set the alignment to \"fine\"")
+		report.Warn(stack, "the given tilt axis is not used, since the stack is aligned or has an alignment file; "+
+			`to use it, set the alignment to "fine"`)
 	}
-	s.Aligned = mode == AlignmentNone
-	if s.Aligned {
-		return nil
+	if mode == AlignmentNone {
+		return GivenAlignment{Aligned: true}, nil
 	}
-	return s.takeTransforms(file)
-}
-
-func (s *Series) alignment() Alignment {
-	return cmp.Or(s.Revision.Alignment, s.Options.Alignment.Start())
-}
-
-// IsRaw tells whether the stack is to be aligned, or may have to be.
-func (s *Series) IsRaw() bool {
-	return s.Transforms != nil || s.TiltAxis != nil || s.alignment().isFromScratch()
-}
-
-// hasLabel looks for any of the texts, given in lower case.
-func (s *Series) hasLabel(texts ...string) bool {
-	labels := strings.ToLower(strings.Join(s.Header.Labels, "\n"))
-	return slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(labels, text) })
-}
-
-// whyAligned gives the sign that the stack is aligned, if there is one.
-func (s *Series) whyAligned() string {
-	header := s.Header
-	if locate.NamedAligned(s.Files.Stack) {
-		return "its name says so"
+	transforms, binning, err := readTransforms(&s.Metadata)
+	report.Took(file, "the alignment")
+	if binning != 1 {
+		report.Took(file, "its shifts divided by %g to fit this stack's size", binning)
 	}
-	if slices.ContainsFunc(header.Labels, func(label string) bool {
+	if refit := s.Revision.Refit; refit != (Refit{}) {
+		report.Warn(file, "it was made for another copy of this stack, and is applied %s, as the views show", refit)
+	}
+	return GivenAlignment{Transforms: s.Revision.Refit.Apply(transforms), TransformsPath: file}, err
+}
+
+// whyAligned returns the sign in its files that the stack is aligned, or "" if there is none.
+func whyAligned(m *Metadata) string {
+	isFromNewstack := func(label string) bool {
 		label = strings.ToLower(label)
 		return strings.Contains(label, "newstack") && strings.Contains(label, "transformed")
-	}) {
+	}
+	rawSize := cmp.Or(cmp.Or(m.AreTomo, &mrcio.AreTomo{}).RawSize, cmp.Or(m.Mdoc, &mrcio.Mdoc{}).ImageSize)
+	switch {
+	case locate.NamedAligned(m.Files.Stack):
+		return "its name says so"
+	case slices.ContainsFunc(m.Header.Labels, isFromNewstack):
 		return "a label says that newstack transformed it"
-	}
-	if com := s.TiltCom; com != nil && strings.EqualFold(com.Input, filepath.Base(s.Files.Stack)) {
+	case m.TiltCom != nil && strings.EqualFold(m.TiltCom.Input, filepath.Base(m.Files.Stack)):
 		return "tilt.com reconstructs from it"
-	}
-	var rawSize [2]int
-	if s.Mdoc != nil {
-		rawSize = s.Mdoc.ImageSize
-	}
-	if aln := s.AreTomo; aln != nil {
-		if len(aln.Dark) > 0 && header.NZ == len(aln.Angles)-len(aln.Dark) {
-			return "it lacks the views that AreTomo left out"
-		}
-		rawSize = cmp.Or(aln.RawSize, rawSize)
-	}
-	if (rawSize[0]-rawSize[1])*(header.NX-header.NY) < 0 {
+	case m.lacksDarkViews():
+		return "it lacks the views that AreTomo left out"
+	case (rawSize[0]-rawSize[1])*(m.Header.NX-m.Header.NY) < 0:
 		return "its width and height are the raw stack's, swapped"
 	}
 	return ""
 }
 
-// readTransforms gives a file's alignment in the stack's pixels, and the binning of the stack since it was aligned.
-func (s *Series) readTransforms(path string) (transforms []mrcio.Transform, binning float64, err error) {
-	var alignedSize [2]int
-	if s.AreTomo != nil {
-		transforms, alignedSize = s.AreTomo.WithoutDark(s.Header.NZ).Transforms, s.AreTomo.RawSize
+// readTransforms returns the alignment of the .xf or .aln in the stack's pixels, and the binning of the stack since it was aligned.
+func readTransforms(m *Metadata) (transforms []mrcio.Transform, binning float64, err error) {
+	if m.AreTomo != nil {
+		transforms = m.AreTomo.Transforms
+		binning = m.binnedFrom(m.AreTomo.RawSize)
 	} else {
-		transforms, err = mrcio.ReadTransforms(path)
-		if err != nil {
-			return nil, 0, err
-		}
-		alignedSize = cmp.Or(s.TiltCom, &mrcio.TiltCom{}).FullImage
+		transforms, err = mrcio.ReadTransforms(m.Files.Transforms)
+		binning = m.binnedFrom(cmp.Or(m.TiltCom, &mrcio.TiltCom{}).FullImage)
 	}
-	if len(transforms) != s.Header.NZ {
+	if err != nil {
+		return nil, 0, err
+	}
+	if len(transforms) != m.Header.NZ {
 		return nil, 0, fmt.Errorf("%s: it has %d transforms for the %d views of %s; give the alignment of this stack",
-			path, len(transforms), s.Header.NZ, s.Files.Stack)
+			m.Files.Alignment(), len(transforms), m.Header.NZ, m.Files.Stack)
 	}
-	binning = s.binnedFrom(alignedSize)
 	return tomo.ScaleShifts(transforms, 1/binning), binning, nil
 }
 
-func (s *Series) takeTransforms(path string) error {
-	transforms, binning, err := s.readTransforms(path)
-	if err != nil {
-		return err
-	}
-	s.Transforms, s.TransformsPath = s.Revision.Mending.Apply(transforms), path
-	s.Took(path, "the alignment")
-	if binning != 1 {
-		s.Took(path, "its shifts divided by %g to fit this stack's size", binning)
-	}
-	if s.Revision.Mending != (Mending{}) {
-		s.Warn(path, "it was made for another copy of this stack, and is applied %s, as the views show", s.Revision.Mending)
-	}
-	// AreTomo gives the dark views no rotation in an .xf.
-	var unturned []int
-	for view, t := range transforms {
-		if t == mrcio.AxisTransform(0) {
-			unturned = append(unturned, view)
-		}
-	}
-	if len(unturned) > 0 && 2*len(unturned) < len(transforms) && math.Abs(tomo.AxisOf(transforms)) > 2 {
-		s.Exclude(unturned)
-		s.Took(path, "leaving out %s, which it doesn't align", ViewNumbers(unturned))
-	}
-	return nil
-}
-
-// UnusedTransforms gives the alignment that lies beside a stack which is taken as aligned, or nil.
+// UnusedTransforms returns the alignment that lies beside a stack and isn't applied to it, or nil.
 func (s *Series) UnusedTransforms() []mrcio.Transform {
 	if locate.NamedPrealigned(s.Files.Stack) {
 		return nil
 	}
-	transforms, _, _ := s.readTransforms(cmp.Or(s.Files.Transforms, s.Files.AreTomo)) // One that can't be read is none.
+	transforms, _, _ := readTransforms(&s.Metadata) // A file that can't be read counts as absent.
 	return transforms
 }
 
-// FindTiltAxis returns nil if there is none, and no path for one that was given.
-func (s *Series) FindTiltAxis() (degrees *float64, path string) {
+// findTiltAxis returns the tilt axis, or nil, and the file that gives it. The path is empty if an option gives it.
+func findTiltAxis(s *Series) (degrees *float64, path string) {
 	inHeader, isInHeader := s.Header.TiltAxis()
 	switch {
 	case s.Options.TiltAxis != nil:
@@ -168,38 +139,49 @@ func (s *Series) FindTiltAxis() (degrees *float64, path string) {
 	return nil, ""
 }
 
-func (s *Series) chooseTiltAxis() error {
-	s.TiltAxis, s.AxisPath = s.FindTiltAxis()
-	if s.TiltAxis == nil && s.Options.Alignment == AlignmentFine { // An alignment that is passed over still tells the hand.
+// chooseTiltAxis returns the axis from which an alignment from scratch starts, if one is known.
+func chooseTiltAxis(s *Series, report *Report) (GivenAlignment, error) {
+	axis, path := findTiltAxis(s)
+	if axis == nil && s.Options.Alignment == AlignmentFine {
+		// An alignment file that isn't applied still gives the hand.
 		if transforms := s.UnusedTransforms(); transforms != nil {
-			s.TiltAxis, s.AxisPath = new(math.Round(10*tomo.AxisOf(transforms))/10), cmp.Or(s.Files.Transforms, s.Files.AreTomo)
+			axis = new(math.Round(10*tomo.AxisOf(transforms)) / 10)
+			path = s.Files.Alignment()
 		}
 	}
-	if s.TiltAxis == nil && s.Options.Alignment == AlignmentCoarse {
-		return fmt.Errorf("%s: %w, and a coarse alignment needs it", s.Files.Stack, ErrNoTiltAxis)
+	if axis == nil && s.Options.Alignment == AlignmentCoarse {
+		return GivenAlignment{}, fmt.Errorf("%s: %w, and a coarse alignment needs it", s.Files.Stack, ErrNoTiltAxis)
 	}
 	if s.Revision.AxisInHeader {
-		s.Warn(s.Files.Mdoc, "its tilt axis is not used, since the views show that of the stack's header")
+		report.Warn(s.Files.Mdoc, "its tilt axis is not used, since the views show that of the stack's header")
 	}
-	return nil
+	return GivenAlignment{TiltAxis: axis, AxisPath: path}, nil
 }
 
-// NeedsAlignment tells whether an alignment must be found for the views, given whether they are counts.
+func (s *Series) alignmentMode() Alignment {
+	return cmp.Or(s.Revision.Alignment, s.Options.Alignment.Start())
+}
+
+// IsRaw reports whether the stack is to be aligned, or may have to be.
+func (s *Series) IsRaw() bool {
+	return s.Transforms != nil || s.TiltAxis != nil || s.alignmentMode().isFromScratch()
+}
+
+// NeedsAlignment reports whether an alignment must be found for the views, given whether they are counts.
 func (s *Series) NeedsAlignment(areCounts bool) bool {
-	if s.TiltAxis == nil || s.alignment().isFromScratch() {
-		return s.alignment().isFromScratch()
+	if s.alignmentMode().isFromScratch() {
+		return true
 	}
-	// Processed stacks inherit the header's axis, so without counts it proves nothing.
-	isTurned := math.Abs(*s.TiltAxis) > 2
-	return areCounts || s.AxisPath == "" || s.AxisPath != s.Files.Stack && isTurned
+	// A processed stack inherits the axis in its header, so that axis proves nothing unless the views are counts.
+	return s.TiltAxis != nil && (areCounts || s.AxisPath == "" || s.AxisPath != s.Files.Stack && math.Abs(*s.TiltAxis) > UprightAxis)
 }
 
-// Binned scales an alignment of the stack to the binned views.
+// Binned returns transforms of the stack with their shifts in binned pixels.
 func (s *Series) Binned(transforms []mrcio.Transform) []mrcio.Transform {
 	return tomo.ScaleShifts(transforms, 1/float64(s.Bin))
 }
 
-// LocalShift gives AreTomo's local alignment in binned pixels, or nil if its transforms aren't those in use.
+// LocalShift returns AreTomo's local alignment in binned pixels, or nil if the .aln has none or isn't applied.
 func (s *Series) LocalShift() func(view int, x, y float64) (dx, dy float64) {
 	if s.AreTomo == nil || s.AreTomo.Local == nil || s.Transforms == nil {
 		return nil

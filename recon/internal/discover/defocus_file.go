@@ -11,68 +11,65 @@ import (
 	"github.com/unwedge/unwedge/recon/locate"
 )
 
-// targetFactor is how far a defocus may lie from the microscope's target. A pixel size that is wrong by 2 makes it 4 times
-// too large or small.
+// targetFactor is the factor by which a defocus may differ from the microscope's target.
+// A pixel size that is wrong by 2 makes the defocus wrong by 4.
 const targetFactor = 2.8
 
-func (s *Series) readDefocus(path string) error {
+// readDefocus reads the series' defocus file, tests it, and replaces its failed fits.
+func readDefocus(s *Series, report *Report) (Imaging, error) {
+	path := s.Files.Defocus
 	file, err := mrcio.ReadDefocus(path)
 	if err != nil {
-		return err
+		return Imaging{}, err
 	}
 	if s.Files.CTFCom != "" && file.IMODVersion > 0 {
 		com, err := mrcio.ReadCTFCom(s.Files.CTFCom)
 		if err != nil {
-			return err
+			return Imaging{}, err
 		}
 		file.Voltage, file.Cs, file.AmplitudeContrast = com.Voltage, com.Cs, com.AmplitudeContrast
-		s.Took(s.Files.CTFCom, "the microscope's voltage, Cs and amplitude contrast")
+		report.Took(s.Files.CTFCom, "the microscope's voltage, Cs and amplitude contrast")
 	}
-	imaging := s.Options.optics(file, s.Voltage)
-	matched, dark, err := s.matchDefocus(file)
+	imaging := s.Options.imaging(file, s.Voltage)
+	var absent []int // views that the file has and the stack lacks
+	matched, err := file.Match(s.StoredAngles)
+	if err != nil && s.lacksDarkViews() { // AreTomo3's table has rows for the dark views too.
+		matched, err = file.Match(s.wholeAreTomo.Angles)
+		absent = s.wholeAreTomo.Dark
+	}
 	if err := cmp.Or(err, imaging.Optics.Check()); err != nil {
-		return fmt.Errorf("%s: %w", path, err)
+		return Imaging{}, fmt.Errorf("%s: %w", path, err)
 	}
-	var failed []mrcio.DefocusRow
+	var failed []int
 	if !s.Options.Insist {
 		screening := imaging.Optics.Screen(matched.Rows, file.Searched)
-		if fault := s.defocusFault(file, matched, screening, imaging.Optics); fault != "" {
-			return Contradiction("%s: %s", path, fault)
+		if fault := defocusFault(s, file, matched, screening, imaging.Optics); fault != "" {
+			return Imaging{}, Contradiction("%s: %s", path, fault)
 		}
-		matched.Rows, failed = screening.Kept, screening.Failed
+		matched.Rows = screening.Kept
+		for _, row := range screening.Failed {
+			failed = append(failed, row.First-1)
+		}
 	}
 	t := &ctf.Transfer{Optics: imaging.Optics, Hand: matched.Hand, Source: filepath.Base(path)}
 	for view, defocus := range matched.Defoci() {
-		if !slices.Contains(dark, view) {
+		if !slices.Contains(absent, view) {
 			t.Defoci = append(t.Defoci, defocus)
 		}
 	}
-	s.orient(t, file, path)
-	s.Imaging, s.Imaging.Transfer = imaging, t
-	s.Took(path, "the defocus, about %.2f µm", t.Median().Mean/1e4)
+	orient(t, s, file)
+	imaging.Transfer = t
+	report.Took(path, "the defocus, about %.2f µm", t.Median().Mean/1e4)
 	if failed != nil {
-		s.Took(path, "not its failed fits, whose neighbours' defocus stands in, of %s", ViewNumbers(firstViews(failed)))
+		slices.Sort(failed)
+		report.Took(path, "not its failed fits, whose neighbours' defocus stands in, of %s", ViewNumbers(failed))
 	}
-	return nil
+	return imaging, nil
 }
 
-// matchDefocus also returns the views, counted from 0, that were matched but that the stack lacks: AreTomo3's table has rows for dark ones.
-func (s *Series) matchDefocus(file *mrcio.DefocusFile) (matched *mrcio.MatchedDefocus, dark []int, err error) {
-	matched, err = file.Match(s.listed)
-	if err == nil || s.Files.AreTomo == "" {
-		return matched, nil, err
-	}
-	whole, _ := mrcio.ReadAreTomo(s.Files.AreTomo) // It has been read already, and has lost its dark views since.
-	if whole == nil || len(whole.Angles)-len(whole.Dark) != s.Header.NZ {
-		return nil, nil, err
-	}
-	matched, err = file.Match(whole.Angles)
-	return matched, whole.Dark, err
-}
-
-// orient fits a file's hand and azimuths to the stack as it is read.
-func (s *Series) orient(t *ctf.Transfer, file *mrcio.DefocusFile, path string) {
-	if s.Transforms == nil && !s.Aligned { // The hand is that of the file's tilt axis, which may be the opposite of ours.
+// orient changes a file's hand and azimuths in place, to fit the stack as it is read.
+func orient(t *ctf.Transfer, s *Series, file *mrcio.DefocusFile) {
+	if s.Transforms == nil && !s.Aligned { // The hand goes with the file's tilt axis, which may be the opposite of ours.
 		t.Hand = 0
 	}
 	if s.Header.UpsideDown && (file.IMODVersion == 0 || file.FromAreTomo) { // Only IMOD reverses the rows, as we do.
@@ -80,7 +77,7 @@ func (s *Series) orient(t *ctf.Transfer, file *mrcio.DefocusFile, path string) {
 			t.Defoci[view].Azimuth *= -1
 		}
 	}
-	if s.Aligned && !locate.SameStem(path, s.Files.Stack) { // It was measured on the raw stack.
+	if s.Aligned && !locate.SameStem(s.Files.Defocus, s.Files.Stack) { // The defocus was measured on the raw stack.
 		alignment := s.UnusedTransforms()
 		t.Turn(alignment)
 		for view := 0; alignment == nil && view < len(t.Defoci); view++ {
@@ -89,10 +86,11 @@ func (s *Series) orient(t *ctf.Transfer, file *mrcio.DefocusFile, path string) {
 	}
 }
 
-// defocusFault says why a file can't be believed as a whole, and what to do. It is empty if the file can.
-func (s *Series) defocusFault(file *mrcio.DefocusFile, matched *mrcio.MatchedDefocus, screening ctf.Screening, optics ctf.Optics) string {
+// defocusFault returns the reason why a whole file can't be believed and the remedy, or "" if the file is plausible.
+func defocusFault(s *Series, file *mrcio.DefocusFile, matched *mrcio.MatchedDefocus, screening ctf.Screening, optics ctf.Optics) string {
 	const mostInUse = 2e5 // Å; nobody collects further from focus
-	median, target := ctf.MedianOf(screening.Kept), s.targetDefocus()
+	median := ctf.MedianOf(screening.Kept)
+	target := targetDefocus(s)
 	isTable := file.IMODVersion == 0
 	isNear := func(defocus float64) bool { return target > 0 && max(defocus, target) < 1.5*min(defocus, target) }
 	hasNoRings := screening.NoneSound && !haveRings(optics, screening.Kept, 1)
@@ -114,8 +112,7 @@ func (s *Series) defocusFault(file *mrcio.DefocusFile, matched *mrcio.MatchedDef
 		return "all its fits failed, as they lie at an end of the search; measure the defocus again, over a wider range"
 	case isOffTarget:
 		return fmt.Sprintf("%s, and the target in %s is %.3g µm, so it was measured at a wrong pixel size or on another stack; "+
-			"measure it again",
-			gives, filepath.Base(s.Files.Mdoc), target/1e4)
+			"measure it again", gives, filepath.Base(s.Files.Mdoc), target/1e4)
 	}
 	return ""
 }
@@ -130,13 +127,4 @@ func haveRings(optics ctf.Optics, rows []mrcio.DefocusRow, factor float64) bool 
 		}
 	}
 	return 2*count > len(rows)
-}
-
-// firstViews lists each row's first view, counted from 0, in order.
-func firstViews(rows []mrcio.DefocusRow) (views []int) {
-	for _, row := range rows {
-		views = append(views, row.First-1)
-	}
-	slices.Sort(views)
-	return views
 }

@@ -13,30 +13,31 @@ import (
 	"github.com/unwedge/unwedge/recon/internal/tomo"
 )
 
-// chooseDoses finds each view's accumulated dose, if dose weighting is asked for.
-func (s *Series) chooseDoses() error {
+// chooseDoses returns each view's accumulated dose in e/Å² and the file that gives it, if dose weighting is asked for.
+func chooseDoses(s *Series, report *Report) (doses []float64, path string, err error) {
 	if !s.Options.WeightsByDose() {
-		return nil
+		return nil, "", nil
 	}
 	stack := s.Files.Stack
-	if s.PixelSize == 0 {
-		return fmt.Errorf("%s: dose weighting needs the pixel size, which is unknown; give it", stack)
-	}
-	path, tilts := s.findExposures()
+	path, tilts := findExposures(&s.Metadata)
+	taken := "the doses and their order"
 	if s.Options.DosePerView > 0 {
 		tilts = withDose(tilts, s.Options.DosePerView)
+		taken = "the order of acquisition"
 	}
+	const needsOrder = "dose weighting needs the order of acquisition"
 	switch {
+	case s.PixelSize == 0:
+		return nil, "", fmt.Errorf("%s: dose weighting needs the pixel size, which is unknown; give it", stack)
 	case tilts.Order == nil && s.Mdoc != nil && s.Mdoc.WhyNoOrder != "":
-		return fmt.Errorf("%s: dose weighting needs the order of acquisition, and %s; correct that, or give AreTomo's _TLT.txt",
-			s.Files.Mdoc, s.Mdoc.WhyNoOrder)
+		return nil, "", fmt.Errorf("%s: %s, and %s; correct that, or give AreTomo's _TLT.txt", s.Files.Mdoc, needsOrder, s.Mdoc.WhyNoOrder)
 	case tilts.Order == nil && s.Files.Mdoc != "":
-		return fmt.Errorf("%s: dose weighting needs the order of acquisition, and this file is damaged or has no DateTime; "+
-			"give a whole .mdoc, or AreTomo's _TLT.txt", s.Files.Mdoc)
+		return nil, "", fmt.Errorf("%s: %s, and this file is damaged or has no DateTime; give a whole .mdoc, or AreTomo's _TLT.txt",
+			s.Files.Mdoc, needsOrder)
 	case tilts.Order == nil:
-		return fmt.Errorf("%s: dose weighting needs the order of acquisition; give an .mdoc with DateTime, or AreTomo's _TLT.txt", stack)
+		return nil, "", fmt.Errorf("%s: %s; give an .mdoc with DateTime, or AreTomo's _TLT.txt", stack, needsOrder)
 	case tilts.Doses == nil && tilts.PriorDoses == nil:
-		return fmt.Errorf("%s: %w, and dose weighting needs it", path, ErrNoDose)
+		return nil, "", fmt.Errorf("%s: %w, and dose weighting needs it", path, ErrNoDose)
 	case tilts.Doses == nil:
 		tilts.Doses = slices.Repeat([]float64{usualStep(tilts.PriorDoses)}, len(tilts.Angles))
 	}
@@ -44,33 +45,28 @@ func (s *Series) chooseDoses() error {
 	if tilts.PriorDoses != nil {
 		floats.AddTo(accumulated, tilts.PriorDoses, tilts.Doses)
 	}
-	// The stack may have been sorted or thinned since, so views are matched by their angles, the stage's if they are known.
-	var entries []int
-	for _, source := range append(s.otherAngles(), AngleSource{Angles: s.listed}) {
-		if entries == nil && source.Path != path && anglesAgree(source.Angles, s.listed) {
-			entries = matchExposures(source.Angles, tilts)
+	// The stack may have been sorted or thinned since, so views are matched by angle. Other sources come first, because
+	// they may hold the stage's angles where the chosen one holds refined ones.
+	for _, source := range slices.Concat(s.OtherAngles, []AngleSource{{Angles: s.StoredAngles}}) {
+		if source.Path == path || !AnglesAgree(source.Angles, s.StoredAngles) {
+			continue
+		}
+		for _, entry := range matchExposures(source.Angles, tilts) {
+			doses = append(doses, accumulated[entry])
+		}
+		if doses != nil {
+			report.Took(path, "%s", taken)
+			return doses, path, nil
 		}
 	}
-	if entries == nil {
-		return fmt.Errorf("%s: its %d tilts can't be matched with the %d views of %s, so their doses are unknown; give the whole file of this series, or the stack's .rawtlt",
-			path, len(tilts.Angles), len(s.listed), stack)
-	}
-	for _, entry := range entries {
-		s.Doses = append(s.Doses, accumulated[entry])
-	}
-	s.DosesPath = path
-	if s.Options.DosePerView > 0 {
-		s.Took(path, "the order of acquisition")
-	} else {
-		s.Took(path, "the doses and their order")
-	}
-	return nil
+	return nil, "", fmt.Errorf("%s: its %d tilts can't be matched with the %d views of %s, so their doses are unknown; "+
+		"give the whole file of this series, or the stack's .rawtlt", path, len(tilts.Angles), s.Header.NZ, stack)
 }
 
-// withDose gives each view the same dose, those that the list lacks included.
+// withDose returns the tilts with the same dose for every view, including any view that the list lacks.
 func withDose(tilts mrcio.Tilts, dose float64) mrcio.Tilts {
 	if tilts.PriorDoses != nil && tilts.Doses != nil && slices.Max(tilts.Doses) > 1.01*slices.Min(tilts.Doses) {
-		tilts.PriorDoses = nil // Uneven doses can't count the missing views.
+		tilts.PriorDoses = nil // With uneven doses, the prior doses don't tell how many views are missing.
 	}
 	if prior := tilts.PriorDoses; prior != nil {
 		step := usualStep(prior)
@@ -83,20 +79,19 @@ func withDose(tilts mrcio.Tilts, dose float64) mrcio.Tilts {
 	return tilts
 }
 
-// usualStep is the median gap between two or more values, once they are sorted.
+// usualStep returns the median gap between two or more values, once they are sorted.
 func usualStep(values []float64) float64 {
-	sorted := slices.Sorted(slices.Values(values))
-	steps := floats.SubTo(make([]float64, len(sorted)-1), sorted[1:], sorted[:len(sorted)-1])
-	slices.Sort(steps)
+	sorted := Sorted(values)
+	steps := Sorted(differences(sorted[1:], sorted[:len(sorted)-1]))
 	return steps[len(steps)/2]
 }
 
-// findExposures returns the sidecar that knows most of the order and the doses.
-func (s *Series) findExposures() (path string, best mrcio.Tilts) {
-	if s.Mdoc != nil {
-		path, best = s.Files.Mdoc, s.Mdoc.Tilts
+// findExposures returns the sidecar that best gives the order of acquisition and the doses.
+func findExposures(m *Metadata) (path string, best mrcio.Tilts) {
+	if m.Mdoc != nil {
+		path, best = m.Files.Mdoc, m.Mdoc.Tilts
 	}
-	for _, list := range slices.Concat([]string{s.Options.AnglesPath}, s.Files.Angles) {
+	for _, list := range slices.Concat([]string{m.Options.AnglesPath}, m.Files.Angles) {
 		// A list whose second column only counts its rows has no doses.
 		if tilts, err := mrcio.ReadTilts(list); err == nil && tilts.Doses != nil && (best.Order == nil || best.Doses == nil) {
 			path, best = list, tilts
@@ -105,28 +100,25 @@ func (s *Series) findExposures() (path string, best mrcio.Tilts) {
 	return path, best
 }
 
-// matchExposures gives each view an entry of its own in a list of tilts, or returns nil. The views' angles may have an offset.
+// matchExposures returns each view's own entry in a list of tilts, or nil if they can't be matched. The angles may have an offset.
 func matchExposures(angles []float64, tilts mrcio.Tilts) []int {
 	switch {
-	case len(tilts.Angles) < len(angles):
+	case len(tilts.Angles) < len(angles), len(tilts.Angles) == len(angles) && !AnglesAgree(Sorted(angles), Sorted(tilts.Angles)):
 		return nil
 	case len(tilts.Angles) == len(angles):
-		// Sorting keeps the order of two views at one angle.
-		entries, sortedTilts := make([]int, len(angles)), tomo.ByAngle(tilts.Angles)
+		gaps := differences(angles, tilts.Angles)
+		isSameOrder := slices.Max(gaps)-slices.Min(gaps) < 1
+		entries := make([]int, len(angles))
+		sortedTilts := tomo.ByAngle(tilts.Angles) // Sorting keeps the order of two views at one angle.
 		for rank, view := range tomo.ByAngle(angles) {
 			entries[view] = sortedTilts[rank]
-		}
-		if isOffset(angles, tilts.Angles) {
-			for view := range entries {
+			if isSameOrder {
 				entries[view] = view
 			}
 		}
-		if !anglesAgree(sortedAngles(angles), sortedAngles(tilts.Angles)) {
-			return nil
-		}
 		return entries
 	}
-	// With views removed, a regular series fits at each whole step of offset. Only no offset, or a lone fit, is sure.
+	// With views removed, an evenly spaced series fits at several offsets. A fit is sure only if it needs no offset, or is the only one.
 	tolerance := usualStep(angles) / 3
 	var fits [][]int
 	for _, first := range tilts.Angles {
@@ -145,15 +137,11 @@ func matchExposures(angles []float64, tilts mrcio.Tilts) []int {
 	return nil
 }
 
-// isOffset tells two lists that differ by one offset, to within a degree.
-func isOffset(a, b []float64) bool {
-	gaps := floats.SubTo(make([]float64, len(a)), a, b)
-	return slices.Max(gaps)-slices.Min(gaps) < 1
-}
-
-// matchWithin takes, of a tilt that was taken twice, the later exposure: that is the one which is kept.
+// matchWithin matches each view with an entry whose angle plus the offset lies within the tolerance, or returns nil.
+// If a tilt was taken twice, it matches the later exposure, because that is the one that people keep.
 func matchWithin(angles []float64, tilts mrcio.Tilts, offset, tolerance float64) []int {
-	entries, free := make([]int, len(angles)), tomo.ByAngle(tilts.Angles)
+	entries := make([]int, len(angles))
+	free := tomo.ByAngle(tilts.Angles)
 	slices.SortFunc(free, func(a, b int) int { return cmp.Compare(tilts.Order[b], tilts.Order[a]) })
 	for view, angle := range slices.Backward(angles) {
 		at := slices.IndexFunc(free, func(entry int) bool { return math.Abs(tilts.Angles[entry]+offset-angle) <= tolerance })
@@ -166,7 +154,7 @@ func matchWithin(angles []float64, tilts mrcio.Tilts, offset, tolerance float64)
 	return entries
 }
 
-// accumulatedDoses gives the dose at the end of each view, from each view's own
+// accumulatedDoses returns the dose at the end of each view, from each view's own
 // dose and its place in the acquisition.
 func accumulatedDoses(doses []float64, order []int) []float64 {
 	totals := make([]float64, len(doses))

@@ -35,7 +35,8 @@ func TestEachViewGetsTheDoseOfItsOwnExposure(t *testing.T) {
 			t.Fatal(err)
 		}
 		series, err := Open("TS.mrc", Options{DoseWeight: true, DosePerView: test.dose})
-		if got := cmp.Or(series, &Series{}).Doses; !slices.Equal(got, test.want) || err != nil && !strings.Contains(err.Error(), "can't be matched") {
+		got := cmp.Or(series, &Series{}).Doses
+		if !slices.Equal(got, test.want) || err != nil && !strings.Contains(err.Error(), "can't be matched") {
 			t.Errorf("%v: got %v and %v, want %v", test.angles, got, err, test.want)
 		}
 	}

@@ -3,20 +3,20 @@ package discover
 // Guess overrules one of the guesses of [Open].
 type Guess string
 
-// The answers. The empty one is GuessAuto.
+// An empty Guess means GuessAuto.
 const (
 	GuessAuto Guess = "auto"
 	GuessYes  Guess = "yes"
 	GuessNo   Guess = "no"
 )
 
-// Or settles the matter, given what Open would guess.
+// Or returns the user's answer, or the guessed one if the user gave none.
 func (g Guess) Or(guessed bool) bool { return g == GuessYes || guessed && g != GuessNo }
 
 // Alignment is how a stack's views are brought into register.
 type Alignment string
 
-// The alignments. The empty one is AlignmentAuto.
+// An empty Alignment means AlignmentAuto.
 const (
 	AlignmentAuto   Alignment = "auto"
 	AlignmentNone   Alignment = "none"   // the stack is aligned already
@@ -26,10 +26,10 @@ const (
 	AlignmentRefine Alignment = "refine" // as auto, and then improve an alignment that was given
 )
 
-// isFromScratch tells those that use no given alignment.
+// isFromScratch reports whether the mode ignores any alignment file.
 func (a Alignment) isFromScratch() bool { return a == AlignmentCoarse || a == AlignmentFine }
 
-// Start is where an alignment starts from.
+// Start returns the mode that chooses the first alignment. A refinement starts from that of AlignmentAuto.
 func (a Alignment) Start() Alignment {
 	if a == "" || a == AlignmentRefine {
 		return AlignmentAuto
@@ -37,10 +37,10 @@ func (a Alignment) Start() Alignment {
 	return a
 }
 
-// Positioning says whether the specimen's place is found. With none, it is for a stack that is aligned here.
+// Positioning says whether the specimen's slopes, height and thickness are measured.
 type Positioning string
 
-// The positionings.
+// With an empty Positioning, they are measured only for a stack that Unwedge aligns.
 const (
 	PositionAuto Positioning = "auto"
 	PositionOff  Positioning = "off"
@@ -49,14 +49,13 @@ const (
 // AngleUnit is the unit of a list of angles.
 type AngleUnit string
 
-// The units. With none, angles are degrees, and [ErrRadians] and [ErrAngleRange] guard them.
+// With an empty AngleUnit, angles are degrees, and implausible ones give [ErrRadians] or [ErrAngleRange].
 const (
 	Degrees AngleUnit = "degrees"
 	Radians AngleUnit = "radians"
 )
 
-// Options overrules what [Open] would find or guess. The zero value of each
-// field is its default. Those with a JSON name can be stored.
+// Options overrules what [Open] would find or guess. The zero value of each field is its default.
 type Options struct {
 	AnglesPath    string `json:"anglesPath,omitempty"`    // a list of angles, an .mdoc or an .aln
 	AlignmentPath string `json:"alignmentPath,omitempty"` // an .xf or an .aln
@@ -91,12 +90,12 @@ type Options struct {
 	AmplitudeContrast *float64 `json:"amplitudeContrast,omitempty"`
 	CTFCorrected      Guess    `json:"ctfCorrected,omitempty"` // the input's phases were flipped already
 
-	// Wedge is for [OpenTomograms], which takes it or else AnglesPath: the missing wedge's full width, in degrees.
+	// Wedge is the missing wedge's full width, in degrees. [OpenTomograms] needs it or else AnglesPath.
 	Wedge float64 `json:"wedge,omitempty"`
 
 	// Insist takes the files and the options at their word, whatever the data show.
 	Insist bool `json:"insist,omitempty"`
 }
 
-// WeightsByDose tells whether the views are weighted. A dose that is given asks for that too.
+// WeightsByDose reports whether the views are weighted by their dose. Giving a dose turns the weighting on.
 func (o Options) WeightsByDose() bool { return o.DoseWeight || o.DosePerView > 0 }

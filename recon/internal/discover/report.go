@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// Errors that an option can get past.
+// An option can overcome each of these errors.
 var (
 	ErrNoAngles   = errors.New("no tilt angles were found")
 	ErrAngleCount = errors.New("the count of angles doesn't match the stack")
@@ -23,7 +23,7 @@ var (
 	ErrContradicted = errors.New("if you know better, insist")
 )
 
-// Contradiction is the error for data that plainly don't fit what is said of them.
+// Contradiction returns the error for data that plainly don't fit a file or an option.
 func Contradiction(format string, args ...any) error {
 	return fmt.Errorf("%s. Or, %w", fmt.Sprintf(format, args...), ErrContradicted)
 }
@@ -41,8 +41,13 @@ type Source struct {
 	Taken string // what was taken from it, such as "41 tilt angles"
 }
 
-// String gives the source as a line for the user.
+// String returns the source as a line for the user.
 func (s Source) String() string { return s.Path + ": " + s.Taken }
+
+// Clone returns a copy that can be added to without changing the original.
+func (r *Report) Clone() Report {
+	return Report{slices.Clone(r.Sources), slices.Clone(r.Steps), slices.Clone(r.Warnings)}
+}
 
 // Took notes that something came from a file.
 func (r *Report) Took(path, format string, args ...any) {
@@ -54,7 +59,7 @@ func (r *Report) Took(path, format string, args ...any) {
 	r.Sources = append(r.Sources, Source{path, taken})
 }
 
-// Did notes a step.
+// Did notes a step that was done to the data.
 func (r *Report) Did(format string, args ...any) {
 	r.Steps = append(r.Steps, fmt.Sprintf(format, args...))
 }
@@ -64,7 +69,7 @@ func (r *Report) Warn(path, format string, args ...any) {
 	r.Warnings = append(r.Warnings, path+": "+fmt.Sprintf(format, args...))
 }
 
-// InputPaths lists the files that were used.
+// InputPaths returns the files that were used.
 func (r *Report) InputPaths() (paths []string) {
 	for _, source := range r.Sources {
 		paths = append(paths, source.Path)
@@ -72,7 +77,7 @@ func (r *Report) InputPaths() (paths []string) {
 	return paths
 }
 
-// ViewNumbers names views as users count them, from 1.
+// ViewNumbers names views for a message. Users count them from 1.
 func ViewNumbers(views []int) string {
 	numbers := make([]string, len(views))
 	for i, view := range views {

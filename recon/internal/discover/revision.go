@@ -11,50 +11,42 @@ import (
 
 // Revision is what the views have shown of a series. It overrules the files, and never the options.
 type Revision struct {
-	AnglesPath   string    // has the angles in the stack's order
+	AnglesPath   string    // the source that has the angles in the stack's order
 	Sorted       bool      // the stack was sorted after its angles were listed
-	Alignment    Alignment // what the stack needs
-	Mending      Mending   // of the alignment file
-	AxisInHeader bool      // is right, and the .mdoc's wrong
-	BadHalves    string    // why those beside a whole stack can't be used
+	Alignment    Alignment // the kind that the stack needs
+	Refit        Refit     // of the alignment file
+	AxisInHeader bool      // the header's tilt axis is right, and the .mdoc's is wrong
 }
 
-// Revised reads the series again, in the light of a revision.
-func (s *Series) Revised(revision Revision) (*Series, error) {
-	return describe(s.opened, s.given, revision)
-}
-
-// Mending fits an alignment to a stack that was binned or turned over since. Its zero value changes nothing.
-type Mending struct {
+// Refit adapts an alignment to a stack that was binned, or had its rows reversed, after it was aligned. Its zero value changes nothing.
+type Refit struct {
 	Scale   float64 // of the shifts
 	Flipped bool
 }
 
-// Apply gives the mended transforms.
-func (m Mending) Apply(transforms []mrcio.Transform) []mrcio.Transform {
-	transforms = tomo.ScaleShifts(transforms, cmp.Or(m.Scale, 1))
-	for i := 0; m.Flipped && i < len(transforms); i++ {
+// Apply returns the adapted transforms.
+func (r Refit) Apply(transforms []mrcio.Transform) []mrcio.Transform {
+	transforms = tomo.ScaleShifts(transforms, cmp.Or(r.Scale, 1))
+	for i := 0; r.Flipped && i < len(transforms); i++ {
 		transforms[i].A[0][1] *= -1
 		transforms[i].A[1][1] *= -1
 	}
 	return transforms
 }
 
-// IsWhole tells a scale that a binning can explain.
-func (m Mending) IsWhole() bool {
-	factor := max(m.Scale, 1/m.Scale)
-	return math.Abs(factor-math.Round(factor)) < 1e-9
-}
+// IsBinning reports whether the scale is a whole number or the inverse of one.
+func (r Refit) IsBinning() bool { return math.Abs(r.Scale-nearestBinning(r.Scale)) < 1e-9 }
 
-func (m Mending) String() string {
-	scaled := fmt.Sprintf("with its shifts multiplied by %.3g", m.Scale)
-	if m.Scale < 1 {
-		scaled = fmt.Sprintf("with its shifts divided by %.3g", 1/m.Scale)
+// String says how the alignment is applied, for a message.
+func (r Refit) String() string {
+	scaled := fmt.Sprintf("with its shifts multiplied by %.3g", r.Scale)
+	if r.Scale < 1 {
+		scaled = fmt.Sprintf("with its shifts divided by %.3g", 1/r.Scale)
 	}
 	switch {
-	case !m.Flipped:
+	case !r.Flipped:
 		return scaled
-	case m.Scale == 1:
+	case r.Scale == 1:
 		return "upside down"
 	}
 	return "upside down and " + scaled

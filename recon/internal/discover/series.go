@@ -1,145 +1,106 @@
-// Package discover reads what the files say of a tilt series or of tomograms: each view's
-// angle, dose and transform, the scale, and where the tomogram lies. It reads no pixels.
+// Package discover describes a tilt series, or a pair of tomograms, from its files and the user's options: each view's angle,
+// dose, transform and defocus, the pixel size, and where the tomogram lies.
+//
+// A [Series] never changes once it is made. If the views contradict it, [Series.Revised] makes another.
 package discover
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon/internal/tomo"
-	"github.com/unwedge/unwedge/recon/locate"
 )
 
-// Series is a tilt series as its files describe it. Lists have an entry a view, in the stack's order.
+// Series is a tilt series as its files describe it. Lists have one entry for each view, in the stack's order.
 type Series struct {
-	Report
-	Options  Options // with the files that they imply
+	Metadata
 	Revision Revision
-	Files    locate.Files
-	Header   mrcio.Header
+	Report   // of how the files were read
 
-	// Sidecars; nil for those that are absent.
-	Mdoc    *mrcio.Mdoc
-	AreTomo *mrcio.AreTomo
-	TiltCom *mrcio.TiltCom
+	GivenAlignment
+	AngleSources
+	Scale
+	Geometry
 
-	Angles         []float64 // degrees
-	AnglesPath     string
-	TiltOffset     float64           // degrees that were added to the listed angles
-	Transforms     []mrcio.Transform // raw to aligned, in the stack's pixels; nil if no file gives them
-	TransformsPath string
-	Doses          []float64 // e/Å² at the end of each view; nil for no dose weighting
-	DosesPath      string
-	TiltAxis       *float64 // degrees from y, if an alignment may have to be found
-	AxisPath       string   // empty if the axis was given
-	Aligned        bool     // the stack came aligned
-	Realigned      bool     // the views get an alignment that was found here
-	Excluded       []int    // views that no job uses, counted from 0
-
-	PixelSize float64 // Å before binning; 0 if unknown
+	Doses     []float64 // e/Å² at the end of each view; nil without dose weighting
+	DosesPath string
 	Voltage   float64 // kV; 0 if unknown
-	Bin       int
 	Imaging   Imaging
-
-	Thickness int     // voxels; 0 if no file gives it
-	ZShift    float64 // voxels from the tilt axis up to the volume's centre
-	XAxisTilt float64 // degrees
-	// Frame and Origin wait for [Series.Place]. Origin + index x voxel size is the same place at every binning, in Å.
-	Frame  tomo.Frame
-	Origin [3]float64
-
-	opened string
-	given  Options
-	listed []float64 // the angles before any offset
-	found  []string  // sidecars, used or not; some are empty
 }
 
-// Open reads a series from its stack, any of its sidecars or its folder.
-func Open(path string, options Options) (*Series, error) { return describe(path, options, Revision{}) }
-
-func describe(path string, options Options, revision Revision) (*Series, error) {
-	s, err := find(path, options)
+// Open describes a series, given its stack, any of its sidecars or its folder. It reads no pixels.
+func Open(path string, options Options) (*Series, error) {
+	metadata, err := readMetadata(path, options)
 	if err != nil {
 		return nil, err
 	}
-	s.Revision = revision
-	for _, step := range []func() error{
-		s.readHeader, s.readSidecars, s.chooseAlignment, s.chooseAngles, s.chooseScale, s.chooseGeometry, s.chooseDoses,
-	} {
-		if err := step(); err != nil {
-			return nil, err
-		}
-	}
-	s.Voltage = cmp.Or(options.Voltage, cmp.Or(s.Mdoc, &mrcio.Mdoc{}).Voltage, s.Header.Voltage)
-	if err := s.chooseDefocus(); err != nil {
+	return describe(metadata, Revision{})
+}
+
+// Revised returns the series that the same files describe after a revision.
+func (s *Series) Revised(revision Revision) (*Series, error) { return describe(s.Metadata, revision) }
+
+// describe builds a series. Each step reads what the earlier ones found, returns its own findings, and notes them in the report.
+func describe(metadata Metadata, revision Revision) (_ *Series, err error) {
+	s := &Series{Metadata: metadata, Revision: revision}
+	report := metadata.reading.Clone()
+	if s.GivenAlignment, err = chooseAlignment(s, &report); err != nil {
 		return nil, err
 	}
+	if s.AngleSources, err = chooseAngles(s, &report); err != nil {
+		return nil, err
+	}
+	if s.Geometry, err = offsetAngles(s, &report); err != nil {
+		return nil, err
+	}
+	if s.Scale, err = chooseScale(s, &report); err != nil {
+		return nil, err
+	}
+	if s.Geometry, err = chooseBox(s, &report); err != nil {
+		return nil, err
+	}
+	if s.Geometry, err = excludeViews(s, &report); err != nil {
+		return nil, err
+	}
+	if s.Doses, s.DosesPath, err = chooseDoses(s, &report); err != nil {
+		return nil, err
+	}
+	s.Voltage = cmp.Or(s.Options.Voltage, cmp.Or(s.Mdoc, &mrcio.Mdoc{}).Voltage, s.Header.Voltage)
+	if s.Imaging, err = chooseImaging(s, &report); err != nil {
+		return nil, err
+	}
+	s.Report = report
 	return s, nil
 }
 
-// find locates the files, and lets the options overrule them.
-func find(path string, options Options) (*Series, error) {
-	files, err := locate.Find(path)
+// OpenForRings is [Open] for measuring the defocus. It also takes a single image, or images with no angles, as untilted views.
+func OpenForRings(path string, options Options) (*Series, error) {
+	metadata, err := findFiles(path, options)
 	if err != nil {
 		return nil, err
 	}
-	s := &Series{Options: options, Files: files, opened: path, given: options}
-	if path != files.Stack && locate.KindOf(path) == locate.Angles {
-		s.Options.AnglesPath = cmp.Or(options.AnglesPath, path)
-	}
-	s.overruleFiles()
-	return s, nil
-}
-
-func (s *Series) readHeader() error {
-	reader, err := mrcio.Open(s.Files.Stack)
+	stack := metadata.Files.Stack
+	header, err := mrcio.ReadHeader(stack)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	s.Header, s.Warnings = reader.Header, slices.Clone(reader.Header.Warnings)
-	if err := cmp.Or(reader.Close(), tomo.CheckStackSize(s.Header.NX, s.Header.NY, s.Header.NZ)); err != nil {
-		return fmt.Errorf("%s: %w", s.Files.Stack, err)
-	}
-	s.Took(s.Files.Stack, "%d views of %d x %d", s.Header.NZ, s.Header.NX, s.Header.NY)
-	return nil
-}
-
-// InputFiles lists all that [Open] would read, the stack first, and the odd half if the stack is the even one.
-// A file that an option names is listed even if it is missing.
-func InputFiles(path string, options Options) (paths []string, odd string, err error) {
-	s, err := find(path, options)
-	if err != nil {
-		return nil, options.OddPath, err
-	}
-	_ = s.readSidecars() // The files of a series that can't be opened are known all the same.
-	return s.InputPaths(), s.Options.OddPath, nil
-}
-
-// InputPaths lists the files that can bear on the series, used or not, the stack first.
-func (s *Series) InputPaths() (paths []string) {
-	for _, path := range slices.Concat([]string{s.Files.Stack, s.Files.Even, s.Files.Odd}, s.sidecarPaths(), s.correctionPaths(), s.found) {
-		if path != "" && !slices.Contains(paths, path) {
-			paths = append(paths, path)
+	s := &Series{Metadata: metadata}
+	if header.NZ > 1 {
+		series, err := Open(path, options)
+		if !errors.Is(err, ErrNoAngles) {
+			return series, err
 		}
+		s.Warn(stack, "no tilt angles were found, so its images are taken as untilted")
 	}
-	return paths
-}
-
-// Clone returns a copy whose report and exclusions are its own.
-func (s *Series) Clone() *Series {
-	clone := *s
-	clone.Report = Report{slices.Clone(s.Sources), slices.Clone(s.Steps), slices.Clone(s.Warnings)}
-	return &clone
-}
-
-// Exclude leaves more views out.
-func (s *Series) Exclude(views []int) {
-	s.Excluded = slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.Excluded, views))))
-}
-
-// NotExcluded returns those of some views that are in use.
-func (s *Series) NotExcluded(views []int) []int {
-	return slices.DeleteFunc(slices.Clone(views), func(view int) bool { return slices.Contains(s.Excluded, view) })
+	if err := tomo.CheckStackSize(header.NX, header.NY, max(2, header.NZ)); err != nil {
+		return nil, fmt.Errorf("%s: %w", stack, err)
+	}
+	s.Took(stack, "%d images of %d x %d", header.NZ, header.NX, header.NY)
+	s.Header = header
+	s.Angles = make([]float64, header.NZ)
+	s.Imaging = options.imaging(&mrcio.DefocusFile{}, header.Voltage)
+	s.Scale, err = chooseScale(s, &s.Report)
+	return s, err
 }

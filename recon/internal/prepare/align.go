@@ -8,23 +8,18 @@ import (
 	"github.com/unwedge/unwedge/recon/internal/tomo"
 )
 
-// Align transforms each view in place. Shifts are in the stack's own pixels.
-func (r Runner) Align(stack *mrcio.Volume, transforms []mrcio.Transform) error {
-	return r.AlignLocally(stack, transforms, nil)
-}
-
-// LocalShift gives how much further on a raw view holds the point (x, y), which is
-// about its centre, along its axes, and with the global shift taken out. It must be smooth.
+// LocalShift returns the local distortion of a raw view at the point (x, y), in pixels. The point is measured from the
+// view's centre, along the raw view's axes, with the view's own shift taken out. The function must be smooth.
 type LocalShift func(view int, x, y float64) (dx, dy float64)
 
-// AlignLocally is Align with local shifts, which may be nil, in the same interpolation.
-func (r Runner) AlignLocally(stack *mrcio.Volume, transforms []mrcio.Transform, local LocalShift) error {
+// Align transforms each view in place. Shifts are in the stack's own pixels, and the local ones may be nil.
+func (r Runner) Align(stack *mrcio.Volume, transforms []mrcio.Transform, local LocalShift) error {
 	width, height := stack.NX, stack.NY
 	if tomo.SwapsSides(transforms) {
 		stack.NX, stack.NY = height, width
 	}
 	copies := make([][]float32, r.Pool.Workers())
-	return r.each(stack.NZ, func(worker, view int) error {
+	return r.each(stack.NZ, func(worker, view int) {
 		copies[worker] = append(copies[worker][:0], stack.Section(view)...)
 		aligned := imageops.ViewOf(stack, view)
 		var shifts *tomo.Warp
@@ -32,15 +27,15 @@ func (r Runner) AlignLocally(stack *mrcio.Volume, transforms []mrcio.Transform, 
 			shifts = local.sample(view, aligned, transforms[view])
 		}
 		warp(aligned, imageops.Image{Width: width, Height: height, Pixels: copies[worker]}, transforms[view], shifts)
-		return nil
 	})
 }
 
-// sample gives the shifts at the pixels of an aligned view.
+// sample returns the shifts at the pixels of an aligned view.
 func (local LocalShift) sample(view int, aligned imageops.Image, t mrcio.Transform) *tomo.Warp {
 	const nodes = 64 // along the longer side: several between any two patches
 	xx, xy, yx, yy := inverse(t.A)
-	return tomo.NewWarp(aligned.Width, aligned.Height, max(4, max(aligned.Width, aligned.Height)/nodes), func(x, y float64) (dx, dy float64) {
+	spacing := max(4, max(aligned.Width, aligned.Height)/nodes)
+	return tomo.NewWarp(aligned.Width, aligned.Height, spacing, func(x, y float64) (dx, dy float64) {
 		u, v := x-float64(aligned.Width-1)/2, y-float64(aligned.Height-1)/2
 		return local(view, xx*u+xy*v, yx*u+yy*v)
 	})

@@ -24,8 +24,8 @@ func (b *binner) bin(dst, src imageops.Image) {
 	b.alongX.binTransposed(dst, b.between)
 }
 
-// axisBinner removes all past the new Nyquist frequency and then samples, which
-// is Fourier cropping for a length that the factor needn't divide.
+// axisBinner removes all frequencies past the new Nyquist frequency, and then samples the lines.
+// That equals Fourier cropping, and works for a length that the factor doesn't divide.
 type axisBinner struct {
 	filter           *fft.Filter
 	padding, samples []simd.Tap
@@ -33,9 +33,11 @@ type axisBinner struct {
 }
 
 func newAxisBinner(n, factor int) axisBinner {
-	size, first := fft.GoodSize(n+8*factor), tomo.FirstCentre(n, factor)
+	size := fft.GoodSize(n + 8*factor)
+	first := tomo.FirstCentre(n, factor)
 	between := first != math.Floor(first)
-	gains, padding := make([]float64, size), make([]simd.Tap, size)
+	gains := make([]float64, size)
+	padding := make([]simd.Tap, size)
 	for k := range gains {
 		if frequency := math.Abs(fft.Frequency(k, size)); frequency*float64(factor) < 0.5 {
 			gains[k] = 1
@@ -69,8 +71,8 @@ func (a axisBinner) binTransposed(dst, src imageops.Image) {
 	}
 }
 
-// mirrored maps place i of a padded circular line to a sample of the n that it
-// starts with. The padding mirrors both ends, so no edge rings.
+// mirrored returns which of a line's n samples lies at place i once the line is padded to a size.
+// The padding mirrors both ends of the line, so that no edge rings.
 func mirrored(i, n, size int) int {
 	switch {
 	case i < n:

@@ -6,22 +6,23 @@ import (
 	"github.com/unwedge/unwedge/recon/internal/imageops"
 )
 
-// border is the part of a view that an alignment moved out of the frame. What is left is
+// border is the part of a view that an alignment moved out of the frame. The rest of the view is
 // convex, so each row has its data in one stretch.
 type border struct {
 	start, end []int // of each row's data; equal if it has none
 	mean       float32
 }
 
-// findBorder returns nil unless runs of a value line the view, and the data meet them at their full
-// level. Ray sums of a lone specimen fall smoothly to the zeros around it, and sparse counts have zeros all over.
+// findBorder returns the runs of one value that line a view's edges, or nil if they are no border. The data meet a border
+// at their full level, whereas ray sums of a lone specimen fall smoothly to zero, and sparse counts have zeros all over.
 func findBorder(m imageops.Image, zero float32) *border {
 	last := len(m.Pixels) - 1
 	if m.Pixels[0] != zero && m.Pixels[m.Width-1] != zero && m.Pixels[last] != zero && m.Pixels[last+1-m.Width] != zero {
 		return nil
 	}
 	b := &border{start: make([]int, m.Height), end: make([]int, m.Height)}
-	var inside, zeros, sides, ends average
+	var inside, sides, ends average
+	innerZeros := 0.0
 	for y := range m.Height {
 		row := m.Row(y)
 		start, end := 0, m.Width
@@ -33,28 +34,29 @@ func findBorder(m imageops.Image, zero float32) *border {
 		}
 		b.start[y], b.end[y] = start, end
 		for _, value := range row[start:end] {
-			inside.add(value - zero)
+			inside.add(float64(value - zero))
 			if value == zero {
-				zeros.add(1)
+				innerZeros++
 			}
 		}
 		// The outermost pixel may be part border.
 		if start > 0 && end-start > 2 {
-			sides.add(row[start+1] - zero)
+			sides.add(float64(row[start+1] - zero))
 		}
 		if end < m.Width && end-start > 2 {
-			sides.add(row[end-2] - zero)
+			sides.add(float64(row[end-2] - zero))
 		}
 	}
 	for y := 2; y < m.Height-2; y++ {
 		if b.isEmpty(y-2) && !b.isEmpty(y-1) || b.isEmpty(y+2) && !b.isEmpty(y+1) {
 			for _, value := range m.Row(y)[b.start[y]:b.end[y]] {
-				ends.add(value - zero)
+				ends.add(float64(value - zero))
 			}
 		}
 	}
-	level, area := inside.mean(), float64(len(m.Pixels))-inside.count
-	byChance := 2 * float64(m.Height) * zeros.count / max(inside.count-zeros.count, 1)
+	level := inside.mean()
+	area := float64(len(m.Pixels)) - inside.count
+	byChance := 2 * float64(m.Height) * innerZeros / max(inside.count-innerZeros, 1)
 	meets := func(edge average) bool { return edge.count == 0 || edge.mean()/level > 0.5 }
 	if inside.count == 0 || area < 8+3*byChance || math.Abs(level) < 0.5*inside.deviation() || !meets(sides) || !meets(ends) {
 		return nil
@@ -65,7 +67,7 @@ func findBorder(m imageops.Image, zero float32) *border {
 
 func (b *border) isEmpty(y int) bool { return b.start[y] == b.end[y] }
 
-// fill also covers the pixels next to the border.
+// fill gives the border, and the pixels next to it, the mean of the data.
 func (b *border) fill(m imageops.Image) {
 	for y := range m.Height {
 		start, end := 0, m.Width
@@ -83,17 +85,4 @@ func (b *border) fill(m imageops.Image) {
 			}
 		}
 	}
-}
-
-// average gathers a mean and a deviation.
-type average struct{ count, sum, squares float64 }
-
-func (a *average) add(value float32) {
-	a.count, a.sum, a.squares = a.count+1, a.sum+float64(value), a.squares+float64(value)*float64(value)
-}
-
-func (a average) mean() float64 { return a.sum / max(a.count, 1) }
-
-func (a average) deviation() float64 {
-	return math.Sqrt(max(0, a.squares/max(a.count, 1)-a.mean()*a.mean()))
 }

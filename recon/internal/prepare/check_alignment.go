@@ -12,62 +12,57 @@ import (
 	"github.com/unwedge/unwedge/recon/internal/tomo"
 )
 
-// trial is an alignment, and what the views say of it.
+// trial is the result of testing one alignment against the views.
 type trial struct {
-	Fit
-	axis     float64 // that it assumes, in degrees
-	evidence *AxisEvidence
-	isOff    bool // it leaves neighbours out of register
+	fit
+	axis     float64 // that the alignment assumes, in degrees
+	evidence *axisEvidence
+	isOff    bool // the alignment leaves neighbours out of register
 
-	otherAxis *float64 // in degrees, if [trial.lookCloser] found one
+	otherAxis *float64 // in degrees, if [trial.testForNeedle] found one
 }
 
-// try takes transforms in the stack's pixels.
-func (l *loader) try(chain *Chain, transforms []mrcio.Transform) trial {
-	transforms = l.Raw.Binned(transforms)
-	hasLocal, placed := l.Raw.LocalShift() != nil, l.Raw.Clone()
-	_ = placed.Place(l.Raw.Transforms) // Resampling will report it.
-	// IMOD's local alignment may shift whole views too.
-	if corrections := placed.Frame.Corrections; corrections.Patches != nil {
-		hasLocal = true
-		mapping := tomo.NewMapping(l.Raw.Angles, 0, &corrections, false)
+// try tests transforms in the stack's pixels.
+func try(raw *discover.Series, c *chain, transforms []mrcio.Transform) trial {
+	transforms = raw.Binned(transforms)
+	frame, _, _ := raw.Place(raw.Transforms, false, &discover.Report{}) // Any error comes up again when the views are aligned.
+	if frame.Corrections.Patches != nil {                               // IMOD's local alignment may shift whole views too.
+		mapping := tomo.NewMapping(raw.Angles, 0, &frame.Corrections, false)
 		for view := range transforms {
 			u, v := mapping.Land(view, 0, 0, 0)
 			transforms[view].D[0] -= u
 			transforms[view].D[1] -= v
 		}
 	}
-	fit := chain.Fit(transforms)
-	isStored := !hasLocal && !slices.ContainsFunc(transforms, func(t mrcio.Transform) bool { return t.D != [2]float64{} })
-	isOff := fit.IsOff(hasLocal) || isStored && fit.Jitters()
-	return trial{Fit: fit, axis: tomo.AxisOf(transforms), evidence: chain.Axis(transforms), isOff: isOff}
+	f := c.fit(transforms)
+	hasLocal := raw.LocalShift() != nil || frame.Corrections.Patches != nil
+	isUnshifted := !hasLocal && !slices.ContainsFunc(transforms, func(t mrcio.Transform) bool { return t.D != [2]float64{} })
+	isOff := f.isOutOfRegister(hasLocal) || isUnshifted && f.jitters()
+	return trial{fit: f, axis: tomo.AxisOf(transforms), evidence: c.axis(transforms), isOff: isOff}
 }
 
-func (t trial) fails() bool { return t.isOff || t.otherAxis != nil || t.evidence.Contradicts(t.axis) }
+func (t *trial) fails() bool { return t.isOff || t.otherAxis != nil || t.evidence.contradicts(t.axis) }
 
 // fault says why the trial fails.
-func (t trial) fault() string {
+func (t *trial) fault() string {
 	if t.isOff {
 		return "neighbouring views are out of register"
 	}
-	seen, _ := t.evidence.Best()
-	if t.otherAxis != nil {
-		seen = *t.otherAxis
-	}
-	return fmt.Sprintf("the views show a tilt axis near %.0f°, not at %.0f°", seen, t.axis)
+	return fmt.Sprintf("the views show a tilt axis near %.0f°, not at %.0f°", *cmp.Or(t.otherAxis, &t.evidence.degrees), t.axis)
 }
 
-// lookCloser is for the trial of views as they are stored. It seeks the signs of a raw stack that a needle's outline hides.
-func (t *trial) lookCloser(stack *mrcio.Volume) error {
+// testForNeedle adds to the trial of the stored views the tests that a needle needs. A needle looks much the same at
+// all tilts, so its views correlate well even if they are raw.
+func (t *trial) testForNeedle() error {
 	const alongItself, nearX = 15, 80 // degrees
-	shape := t.chain.outline(stack)
+	shape := t.chain.outline()
 	direction := shape.middle.direction()
-	if shape.keepsSlant() || shape.isLong() && t.chain.IsStill() {
+	if shape.keepsSlant() || shape.isLong() && t.chain.isStill() {
 		t.otherAxis = &direction
 		return nil
 	}
 	t.isOff = shape.isLong() && t.chain.wobbles(direction)
-	changes, err := t.chain.profileChanges(stack)
+	changes, err := t.chain.profileChanges()
 	if err != nil {
 		return err
 	}
@@ -75,152 +70,147 @@ func (t *trial) lookCloser(stack *mrcio.Volume) error {
 		t.otherAxis = &direction
 	}
 	// A rod that lies across the axis swings into the field, and that changes its profile along y too.
-	if line, found := changes.commonLine(); found && (!shape.isLong() || math.Abs(math.Remainder(line-direction, 180)) <= alongItself) {
+	if line, found := changes.commonLine(); found && (!shape.isLong() || angleBetween(line, direction) <= alongItself) {
 		t.otherAxis = &line
 	}
 	return nil
 }
 
-// checkAlignment tests the chosen alignment against the views. It refuses, or learns a better one, only on plain evidence.
-func (l *loader) checkAlignment(chain *Chain) error {
-	asStored := l.try(chain, slices.Repeat([]mrcio.Transform{mrcio.AxisTransform(0)}, l.Raw.Header.NZ))
+// angleBetween returns the angle between two lines, in degrees from 0 to 90.
+func angleBetween(a, b float64) float64 { return math.Abs(math.Remainder(a-b, 180)) }
+
+// checkAlignment tests the chosen alignment against the views. It returns a revision as [Runner.examine] does.
+func checkAlignment(views *Views, c *chain) (discover.Revision, error) {
+	raw := views.Raw
+	asStored := try(raw, c, discover.Identity(raw.Header.NZ))
 	switch {
-	case l.Raw.Transforms != nil:
-		return l.checkTransforms(chain, asStored)
-	case l.NeedsAlignment():
-		return l.checkAxis(chain, asStored)
+	case raw.Transforms != nil:
+		return checkTransforms(raw, asStored)
+	case !views.NeedsAlignment():
+		return checkAligned(raw, asStored)
+	case raw.TiltAxis != nil:
+		return checkAxis(raw, asStored)
 	}
-	return l.checkAligned(chain, asStored)
+	if shape := c.outline(); shape.turnsAboutItself() {
+		views.SeenAxis = new(shape.middle.direction())
+	}
+	return raw.Revision, nil
 }
 
-// mayChoose tells whether the alignment is left to the loader, which hasn't yet gone by the views.
-func (l *loader) mayChoose() bool {
-	return l.Raw.Options.Alignment.Start() == discover.AlignmentAuto && l.revision.Alignment == ""
+// mayChooseAlignment reports whether the user left the kind of alignment open, and the views haven't yet decided it.
+func mayChooseAlignment(raw *discover.Series) bool {
+	return raw.Options.Alignment.Start() == discover.AlignmentAuto && raw.Revision.Alignment == ""
 }
 
-func (l *loader) reviseAlignment(alignment discover.Alignment) error {
-	l.revision.Alignment = alignment
-	return errRevised
-}
-
-// checkAligned is for a stack that is to be left as it is.
-func (l *loader) checkAligned(chain *Chain, asStored trial) error {
-	stack := l.Raw.Files.Stack
-	fromFile := l.Raw.UnusedTransforms()
+// checkAligned tests a stack that is to be left as it is.
+func checkAligned(raw *discover.Series, asStored trial) (discover.Revision, error) {
+	revision := raw.Revision
 	if !asStored.fails() {
-		if err := asStored.lookCloser(l.Stack()); err != nil {
-			return err
+		if err := asStored.testForNeedle(); err != nil {
+			return revision, err
 		}
 	}
-	if !asStored.fails() {
-		// Small shifts about an axis near y can hide behind a name.
-		if l.mayChoose() && fromFile != nil {
-			if file := l.try(chain, fromFile); file.Beats(asStored.Fit) && !file.fails() {
-				return l.reviseAlignment(discover.AlignmentFile)
-			}
-		}
-		return nil
-	}
+	fromFile := raw.UnusedTransforms()
 	switch {
-	case !l.mayChoose():
-		return discover.Contradiction("%s: it is to be taken as aligned, but %s; leave the alignment to be found, or align the stack", stack, asStored.fault())
-	case fromFile != nil:
-		return l.reviseAlignment(discover.AlignmentFile)
+	case asStored.fails() && !mayChooseAlignment(raw):
+		return revision, discover.Contradiction("%s: it is to be taken as aligned, but %s; leave the alignment to be found, or align the stack",
+			raw.Files.Stack, asStored.fault())
+	case asStored.fails() && fromFile == nil:
+		revision.Alignment = discover.AlignmentFine
+	case asStored.fails():
+		revision.Alignment = discover.AlignmentFile
+	case mayChooseAlignment(raw) && fromFile != nil:
+		// A raw stack with small shifts and an axis near y passes the tests above, but its file fits it better still.
+		if file := try(raw, asStored.chain, fromFile); file.beats(asStored.fit) && !file.fails() {
+			revision.Alignment = discover.AlignmentFile
+		}
 	}
-	return l.reviseAlignment(discover.AlignmentFine)
+	return revision, nil
 }
 
-// checkAxis is for a stack that is to be aligned from scratch. An aligned stack may inherit that axis from its raw one.
-func (l *loader) checkAxis(chain *Chain, asStored trial) error {
-	if l.Raw.TiltAxis == nil {
-		if shape := chain.outline(l.Stack()); shape.turnsAboutItself() {
-			l.SeenAxis = new(shape.middle.direction())
-		}
-		return nil
-	}
-	axis := *l.Raw.TiltAxis
-	if l.mayChoose() && l.Raw.Options.TiltAxis == nil && asStored.IsExact() && !asStored.fails() {
-		seen, known := asStored.evidence.Best()
-		if math.Abs(axis) <= 2 || known && math.Abs(seen) < math.Abs(math.Remainder(seen-axis, 180)) {
-			return l.reviseAlignment(discover.AlignmentNone)
+// checkAxis tests a stack that is to be aligned about a known tilt axis. An aligned stack may have inherited that axis from its raw one.
+func checkAxis(raw *discover.Series, asStored trial) (discover.Revision, error) {
+	revision := raw.Revision
+	axis := *raw.TiltAxis
+	stack := filepath.Base(raw.Files.Stack)
+	if mayChooseAlignment(raw) && raw.Options.TiltAxis == nil && asStored.isExact() && !asStored.fails() {
+		seen := asStored.evidence
+		if math.Abs(axis) <= discover.UprightAxis || seen.isKnown && math.Abs(seen.degrees) < angleBetween(seen.degrees, axis) {
+			revision.Alignment = discover.AlignmentNone
+			return revision, nil
 		}
 	}
-	evidence := chain.Axis(nil)
-	inHeader, hasRival := l.Raw.Header.TiltAxis()
-	hasRival = hasRival && l.Raw.AxisPath != "" && l.Raw.AxisPath == l.Raw.Files.Mdoc
+	seen := asStored.chain.axis(nil)
+	inHeader, hasRival := raw.Header.TiltAxis()
+	hasRival = hasRival && raw.AxisPath != "" && raw.AxisPath == raw.Files.Mdoc
 	switch {
-	case hasRival && math.Abs(math.Remainder(axis-inHeader-180, 360)) <= AxisTolerance:
-		return discover.Contradiction("%s: its tilt axis of %g° and the %g° in the header of %s give opposite hands, which the views can't tell apart; give the true tilt axis",
-			l.Raw.AxisPath, axis, inHeader, filepath.Base(l.Raw.Files.Stack))
-	case !evidence.Contradicts(axis):
-		return nil
-	case hasRival && evidence.Confirms(inHeader):
-		l.revision.AxisInHeader = true
-		return errRevised
+	case hasRival && math.Abs(math.Remainder(axis-inHeader-180, 360)) <= axisTolerance:
+		return revision, discover.Contradiction("%s: its tilt axis of %g° and the %g° in the header of %s give opposite hands, "+
+			"which the views can't tell apart; give the true tilt axis", raw.AxisPath, axis, inHeader, stack)
+	case !seen.contradicts(axis):
+	case hasRival && seen.confirms(inHeader):
+		revision.AxisInHeader = true
+	case raw.Options.Alignment == discover.AlignmentCoarse: // Only a fine alignment finds the axis for itself.
+		return revision, discover.Contradiction("%s: the tilt axis is given as %g°, but the views of %s show it near %.0f° or %.0f°; "+
+			"give the true tilt axis", cmp.Or(raw.AxisPath, raw.Files.Stack), axis, stack, seen.degrees, OppositeAxis(seen.degrees))
 	}
-	if l.Raw.Options.Alignment != discover.AlignmentCoarse { // A fine alignment finds the axis.
-		return nil
-	}
-	seen, _ := evidence.Best()
-	return discover.Contradiction("%s: the tilt axis is given as %g°, but the views of %s show it near %.0f° or %.0f°; give the true tilt axis",
-		cmp.Or(l.Raw.AxisPath, l.Raw.Files.Stack), axis, filepath.Base(l.Raw.Files.Stack), seen, seen-math.Copysign(180, seen))
+	return revision, nil
 }
 
-// checkTransforms is for a stack that is to be aligned by a file.
-func (l *loader) checkTransforms(chain *Chain, asStored trial) error {
-	path, stack := cmp.Or(l.Raw.Files.Transforms, l.Raw.Files.AreTomo), filepath.Base(l.Raw.Files.Stack)
-	file := l.try(chain, l.Raw.Transforms)
+// OppositeAxis returns the tilt axis that lies along the same line and gives the other hand, in degrees.
+func OppositeAxis(degrees float64) float64 { return degrees - math.Copysign(180, degrees) }
+
+// checkTransforms tests a stack that is to be aligned by a file.
+func checkTransforms(raw *discover.Series, asStored trial) (discover.Revision, error) {
+	const remedy = "give the alignment that was made for this stack"
+	revision := raw.Revision
+	path, stack := raw.TransformsPath, filepath.Base(raw.Files.Stack)
+	file := try(raw, asStored.chain, raw.Transforms)
+	file.isOff = file.isOff && raw.Options.Alignment != discover.AlignmentRefine // A refinement needs only a rough start.
+	refit, refitted := bestRefit(raw, asStored.chain)
 	// A camera's fixed pattern is in register too, so the stored views must also show their axis along y.
-	isUpright := asStored.evidence.Confirms(0) || math.Abs(math.Remainder(file.axis, 180)) <= AxisTolerance
-	mended, fit := l.bestMending(chain)
-	if isUpright && !asStored.fails() && !fit.Beats(asStored.Fit) && (asStored.Beats(file.Fit) || asStored.evidence.Contradicts(file.axis)) {
-		if !l.mayChoose() {
-			return discover.Contradiction("%s: it is to be applied, but the views of %s are aligned already; leave the alignment to be found", path, stack)
+	isUpright := asStored.evidence.confirms(0) || angleBetween(file.axis, 0) <= axisTolerance
+	isAligned := isUpright && !asStored.fails() && !refitted.beats(asStored.fit) &&
+		(asStored.beats(file.fit) || asStored.evidence.contradicts(file.axis))
+	switch {
+	case isAligned && !mayChooseAlignment(raw):
+		return revision, discover.Contradiction("%s: it is to be applied, but the views of %s are aligned already; "+
+			"leave the alignment to be found", path, stack)
+	case isAligned:
+		revision.Alignment = discover.AlignmentNone
+	case refitted.beats(file.fit):
+		if best := try(raw, asStored.chain, refit.Apply(raw.Transforms)); best.fails() {
+			return revision, discover.Contradiction("%s: it doesn't fit %s, since it leaves neighbouring views out of register; %s",
+				path, stack, remedy)
 		}
-		return l.reviseAlignment(discover.AlignmentNone)
-	}
-	if fit.Beats(file.Fit) {
-		switch {
-		case l.try(chain, mended.Apply(l.Raw.Transforms)).fails():
-			return discover.Contradiction("%s: it doesn't fit %s, since it leaves neighbouring views out of register; give the alignment that was made for this stack", path, stack)
-		case l.Raw.AreTomo != nil || l.revision.Mending != (discover.Mending{}) || !mended.IsWhole():
-			return discover.Contradiction("%s: it doesn't fit the views of %s, which suit it better %s; give the alignment that was made for this stack", path, stack, mended)
+		if raw.AreTomo != nil || revision.Refit != (discover.Refit{}) || !refit.IsBinning() {
+			return revision, discover.Contradiction("%s: it doesn't fit the views of %s, which suit it better %s; %s", path, stack, refit, remedy)
 		}
-		l.revision.Mending = mended
-		return errRevised
+		revision.Refit = refit
+	case file.fails():
+		return revision, discover.Contradiction("%s: it doesn't fit %s, since with it %s; %s", path, stack, file.fault(), remedy)
 	}
-	if l.Raw.Options.Alignment == discover.AlignmentRefine { // It is only the start for a better one.
-		file.isOff = false
-	}
-	if file.fails() {
-		return discover.Contradiction("%s: it doesn't fit %s, since with it %s; give the alignment that was made for this stack", path, stack, file.fault())
-	}
-	return nil
+	return revision, nil
 }
 
-// bestMending finds the scale and the side at which the file's alignment fits best. A whole factor wins unless another has the edge.
-func (l *loader) bestMending(chain *Chain) (discover.Mending, Fit) {
-	const mostBinning = 16
-	type candidate struct {
-		discover.Mending
-		fit Fit
-	}
-	best := func(factors ...float64) candidate {
-		var candidates []candidate
+// bestRefit returns the scale of the shifts and the order of the rows with which the file's alignment fits best.
+// It prefers a whole factor, which a binning explains, unless another factor likely fits better.
+func bestRefit(raw *discover.Series, c *chain) (discover.Refit, fit) {
+	bestAmong := func(factors ...float64) (best discover.Refit, bestFit fit) {
 		for _, factor := range factors {
-			for _, m := range []discover.Mending{{Scale: factor}, {Scale: 1 / factor}, {Scale: factor, Flipped: true}, {Scale: 1 / factor, Flipped: true}} {
-				candidates = append(candidates, candidate{m, chain.Fit(l.Raw.Binned(m.Apply(l.Raw.Transforms)))})
+			for _, refit := range []discover.Refit{
+				{Scale: factor}, {Scale: 1 / factor}, {Scale: factor, Flipped: true}, {Scale: 1 / factor, Flipped: true},
+			} {
+				if f := c.fit(raw.Binned(refit.Apply(raw.Transforms))); best.Scale == 0 || f.score() > bestFit.score() {
+					best, bestFit = refit, f
+				}
 			}
 		}
-		return slices.MaxFunc(candidates, func(a, b candidate) int { return cmp.Compare(a.fit.Score(), b.fit.Score()) })
+		return best, bestFit
 	}
-	var whole []float64
-	for factor := range mostBinning {
-		whole = append(whole, float64(factor+1))
+	whole, wholeFit := bestAmong(1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16)
+	if other, otherFit := bestAmong(1.25, 1.5, 1.75, 2.33, 2.67, 3.5, 4.5, 5.5, 24.5); otherFit.likelyBeats(wholeFit) {
+		return other, otherFit
 	}
-	first, second := best(whole...), best(1.25, 1.5, 1.75, 2.33, 2.67, 3.5, 4.5, 5.5, 24.5)
-	if second.fit.Edges(first.fit) {
-		return second.Mending, second.fit
-	}
-	return first.Mending, first.fit
+	return whole, wholeFit
 }

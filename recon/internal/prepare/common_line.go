@@ -8,14 +8,13 @@ import (
 	"gonum.org/v1/gonum/dsp/fourier"
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon/fft"
 	"github.com/unwedge/unwedge/recon/internal/imageops"
 )
 
 // A view's profile along a direction is its sum across that direction. Tilting moves nothing along the axis, so all views
-// have the same profile there: their common line. [AxisEvidence] asks what share of the detail outlasts a tilt, which suits a slab.
-// A needle's outline outlasts it in every direction, so this file asks instead where the profiles change least.
+// have the same profile there: their common line. [axisEvidence] asks what share of the detail survives a tilt, which suits a slab.
+// A needle's outline survives it in every direction, so [profileChanges] asks instead where the profiles change least.
 
 const (
 	profileLag   = 45 // degrees between the views that are compared
@@ -32,7 +31,7 @@ type profileChange struct {
 	far   float64 // the change over profileLag
 }
 
-// lost is the share of the specimen's profile that the tilt changes.
+// lost returns the share of the specimen's profile that the tilt changes.
 func (c profileChange) lost() float64 { return max(0, c.far-c.near) / (c.power - c.near) }
 
 // profileChanges has an entry for each step of direction, from y.
@@ -43,7 +42,7 @@ func (changes *profileChanges) commonLine() (degrees float64, found bool) {
 	const (
 		leastAngle = 4    // degrees from y
 		leastRatio = 1.5  // of the change along y to the least
-		trifle     = 0.02 // a loss that radiation damage or saturation may cause
+		leastLoss  = 0.02 // radiation damage or saturation may cause this much
 	)
 	best := 0
 	for step, change := range changes {
@@ -54,7 +53,7 @@ func (changes *profileChanges) commonLine() (degrees float64, found bool) {
 	alongY, alongBest := changes[0], changes[best]
 	degrees = math.Remainder(float64(best)*180/axisSteps, 180)
 	isCommon := alongBest.power > 2*alongBest.near && alongBest.lost() < mostLost
-	beatsY := alongY.far > leastRatio*alongBest.far && alongY.lost() > 2*alongBest.lost()+trifle
+	beatsY := alongY.far > leastRatio*alongBest.far && alongY.lost() > 2*alongBest.lost()+leastLoss
 	return degrees, math.Abs(degrees) >= leastAngle && isCommon && beatsY
 }
 
@@ -64,8 +63,8 @@ func (changes *profileChanges) changeAlongX() bool {
 	return alongX.far > 1.1*alongX.near && alongX.lost() > mostLost
 }
 
-// profileChanges compares the chain's views as they are stored. It is all zeros if they span too few degrees.
-func (c *Chain) profileChanges(stack *mrcio.Volume) (*profileChanges, error) {
+// profileChanges compares the chain's views as they are stored. The result is all zeros if they span too few degrees.
+func (c *chain) profileChanges() (*profileChanges, error) {
 	const leastPairs = 4
 	var views []int
 	for place := 0; place < len(c.views); place += 1 + len(c.views)/(profileViews+1) {
@@ -84,19 +83,18 @@ func (c *Chain) profileChanges(stack *mrcio.Volume) (*profileChanges, error) {
 	if len(far) < leastPairs {
 		return changes, nil
 	}
-	factor := probeFactor(stack)
-	size := fft.GoodSize(int(math.Hypot(float64(stack.NX), float64(stack.NY)))/factor + 2*profileSlack)
+	copies := c.probe.copies
+	size := fft.GoodSize(int(math.Hypot(float64(copies.NX), float64(copies.NY))) + 2*profileSlack)
 	spectra := make([][axisSteps][]complex128, len(views))
 	runner := c.probe.runner
-	if err := runner.each(len(views), func(_, place int) error {
-		spectra[place] = profileSpectra(imageops.ViewOf(stack, views[place]).Binned(factor), size)
-		return nil
+	if err := runner.each(len(views), func(_, place int) {
+		spectra[place] = profileSpectra(imageops.ViewOf(copies, views[place]), size)
 	}); err != nil {
 		return nil, err
 	}
 	whitenProfiles(spectra, size)
 	shifts := newProfileShifts(len(spectra[0][0]), size)
-	return changes, runner.each(axisSteps, func(_, step int) error {
+	return changes, runner.each(axisSteps, func(_, step int) {
 		change := &changes[step]
 		for _, pair := range near {
 			_, differs := shifts.compare(spectra[pair[0]][step], spectra[pair[1]][step])
@@ -107,7 +105,6 @@ func (c *Chain) profileChanges(stack *mrcio.Volume) (*profileChanges, error) {
 			change.power += power / float64(len(far))
 			change.far += differs / float64(len(far))
 		}
-		return nil
 	})
 }
 
@@ -129,7 +126,8 @@ func profileSpectra(m imageops.Image, size int) (spectra [axisSteps][]complex128
 			m.Row(y)[x] *= float32(alongY * alongY * alongX * alongX)
 		}
 	}
-	transform, profile := fourier.NewFFT(samples*size), make([]float64, samples*size)
+	transform := fourier.NewFFT(samples * size)
+	profile := make([]float64, samples*size)
 	for step := range spectra {
 		sin, cos := math.Sincos(float64(step) * math.Pi / axisSteps)
 		clear(profile)
@@ -145,7 +143,7 @@ func profileSpectra(m imageops.Image, size int) (spectra [axisSteps][]complex128
 	return spectra
 }
 
-// whitenProfiles gives the usual direction the spectrum that [Probe.whiten] gives a view.
+// whitenProfiles filters all profiles alike, so that the median direction has the spectrum that [probe.whiten] gives a view.
 func whitenProfiles(spectra [][axisSteps][]complex128, size int) {
 	usual := make([]float64, len(spectra[0][0]))
 	for k := range usual {
@@ -168,8 +166,6 @@ func whitenProfiles(spectra [][axisSteps][]complex128, size int) {
 		}
 	}
 }
-
-func squared(value complex128) float64 { return real(value)*real(value) + imag(value)*imag(value) }
 
 // profileShifts holds, for each shift in steps of half a pixel, the phases that it gives a spectrum.
 type profileShifts [][]complex128

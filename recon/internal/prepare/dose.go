@@ -8,14 +8,14 @@ import (
 	"github.com/unwedge/unwedge/recon/internal/imageops"
 )
 
-// WeighByDose damps the detail that each view's accumulated dose, in e/Å², has
+// weighByDose damps the detail that each view's accumulated dose, in e/Å², has
 // destroyed. The stack needs its voxel size. A voltage of 0 stands for 300 kV.
-func (r Runner) WeighByDose(stack *mrcio.Volume, accumulated []float64, kilovolts float64) error {
+func (r Runner) weighByDose(stack *mrcio.Volume, accumulated []float64, kilovolts float64) error {
 	tolerance := 1.0
 	if kilovolts > 0 && kilovolts < 250 {
 		tolerance = 0.8
 	}
-	return r.each(stack.NZ, func(_, view int) error {
+	return r.each(stack.NZ, func(_, view int) {
 		const padding = 16
 		m := imageops.ViewOf(stack, view)
 		plan := fft.NewPlan(fft.GoodSize(m.Width+padding), fft.GoodSize(m.Height+padding), 1)
@@ -29,6 +29,5 @@ func (r Runner) WeighByDose(stack *mrcio.Volume, accumulated []float64, kilovolt
 			spectrum[i] *= complex(math.Exp(-accumulated[view]/(2*tolerance*critical)), 0)
 		}
 		plan.InverseInto(m, spectrum)
-		return nil
 	})
 }

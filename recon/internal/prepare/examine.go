@@ -8,101 +8,143 @@ import (
 	"github.com/unwedge/unwedge/recon/internal/discover"
 )
 
-// examine decides what the values are, and tests what the files say against the views.
-func (l *loader) examine() error {
-	if err := l.checkHalves(); err != nil {
-		return err
-	}
-	views, runner := l.Stack(), l.runner
-	levels, err := runner.Levels(views)
-	if err != nil {
-		return err
-	}
-	counts := l.judgeCounts(levels, l.findings)
-	if err := l.reviewRepairs(); err != nil {
-		return err
-	}
-	if err := l.leaveOutUnusable(views, counts); err != nil || l.Raw.Options.Insist {
-		return err
-	}
-	probe, err := runner.NewProbe(views)
-	if err != nil {
-		return err
-	}
-	chain, err := l.checkAngles(probe, counts)
-	if err != nil || chain == nil {
-		return err
-	}
-	if chain.IsStill() && !chain.outline(views).isLong() { // A round needle along the axis looks the same from all sides.
-		return discover.Contradiction("%s: its views show the same picture at every tilt, but for noise and shifts; export the tilt series again", l.Raw.Files.Stack)
-	}
-	return l.checkAlignment(chain)
+// survey is what one pass over a series' pixels shows. All decisions about the series are made from it.
+type survey struct {
+	stacks    []*mrcio.Volume // small copies of the stack from all frames, or else of the two halves
+	copies    *mrcio.Volume   // the mean of those stacks
+	factor    int             // the stack's pixels along a side of one of a copy
+	findings  []findings      // for each view of each of the stacks
+	levels    []level         // for each view
+	isWrapped bool            // the file holds unsigned values as signed integers
 }
 
-// isLarge tells views of a detector's size from those of a quick simulation.
-func (l *loader) isLarge() bool { return min(l.Raw.Header.NX, l.Raw.Header.NY) >= 512 }
+// survey makes small copies of the views. It repairs them as counts would be, so that no border or hot pixel misleads a test.
+func (r Runner) survey(raw *discover.Series) (s *survey, err error) {
+	s = &survey{factor: raw.Bin * copyFactor(raw.Header.NX/raw.Bin, raw.Header.NY/raw.Bin)}
+	read := func() {
+		repairs := repairs{unwrap: s.isWrapped, fillBorders: true, outliers: chooseOutliers(raw, false), mayBeCounts: true}
+		how := reading{factor: s.factor, averages: true, repairs: repairs}
+		s.stacks, s.findings, err = r.readStacks(raw, raw.FullDosePaths(), how, &discover.Report{})
+	}
+	read()
+	if err == nil && areWrapped(raw.Header, s.findings) { // Means of wrapped values are useless.
+		s.isWrapped = true
+		r.Progress = nil
+		read()
+	}
+	if err != nil {
+		return nil, err
+	}
+	s.copies = meanOf(s.stacks)
+	s.levels = levelsOf(s.copies)
+	return s, nil
+}
 
-// judgeCounts decides whether the views are counts, and returns their levels as counts.
-func (l *loader) judgeCounts(levels []Level, findings []Findings) []Level {
-	raw, source := l.Raw, l.Raw.Files.TiltCom
-	takesLog := l.Raw.TiltCom != nil && l.Raw.TiltCom.Log != nil
+// settle revises a series until the survey finds no more fault with it, and returns its views without their pixels.
+// Each field of a revision is set only once, so this ends after a few rounds.
+func (r Runner) settle(raw *discover.Series, s *survey) (*Views, error) {
+	views := &Views{Raw: raw, Report: raw.Report.Clone(), Geometry: raw.Geometry}
+	revision, err := r.examine(views, s)
+	if err != nil || revision == raw.Revision {
+		return views, err
+	}
+	if raw, err = raw.Revised(revision); err != nil {
+		return nil, err
+	}
+	return r.settle(raw, s)
+}
+
+// examine records in the views whether they are counts and which of them are unusable. Then it tests the series' angles and alignment.
+// It returns the series' own revision if they pass, another if the views show a better choice, and an error if they show none.
+func (r Runner) examine(views *Views, s *survey) (discover.Revision, error) {
+	raw := views.Raw
+	if len(s.stacks) == 2 {
+		if err := r.checkLoneHalves(views, s.stacks, s.factor); err != nil {
+			return raw.Revision, err
+		}
+	}
+	views.FromCounts, views.countOffset = judgeCounts(raw, s, &views.Report)
+	levels := withOffset(s.levels, views.countOffset)
+	if err := leaveOutUnusable(views, s.copies, levels); err != nil || raw.Options.Insist {
+		return raw.Revision, err
+	}
+	probe, err := r.newProbe(s.copies, float64(s.factor)/float64(raw.Bin))
+	if err != nil {
+		return raw.Revision, err
+	}
+	if revision, err := checkAngles(views, probe, levels); err != nil || revision != raw.Revision || probe == nil {
+		return revision, err
+	}
+	chain := probe.chain(raw.Angles, views.Excluded)
+	if chain.isStill() && !chain.outline().isLong() { // A round needle along the axis looks the same from all sides.
+		return raw.Revision, discover.Contradiction("%s: its views show the same picture at every tilt, but for noise and shifts; "+
+			"export the tilt series again", raw.Files.Stack)
+	}
+	return checkAlignment(views, chain)
+}
+
+// judgeCounts reports whether the views are detector counts, and returns the offset that must be added to their stored values.
+func judgeCounts(raw *discover.Series, s *survey, report *discover.Report) (areCounts bool, offset float64) {
+	source := raw.Files.TiltCom
+	takesLog := raw.TiltCom != nil && raw.TiltCom.Log != nil
 	if takesLog {
-		l.countOffset = *l.Raw.TiltCom.Log
+		offset = *raw.TiltCom.Log
 	}
-	if l.countOffset == 0 && !l.repairs.wrapped {
-		l.countOffset, source = SignedOffset(l.Raw.Header, findings, levels, raw.Angles), l.Raw.Files.Stack
+	if offset == 0 && !s.isWrapped {
+		offset = signedOffset(raw.Header, s.findings, s.levels, raw.Angles)
+		source = raw.Files.Stack
 	}
-	levels = WithOffset(levels, l.countOffset)
+	levels := withOffset(s.levels, offset)
 	// A simulation may be positive, or stored as integers, or large, and must keep its values.
 	// So bright views need a second sign, from their physics or from their files.
-	byPhysics := DimWithTilt(levels, raw.Angles) || Flicker(levels, raw.Angles) ||
-		AreFaint(levels) && HaveShotNoise(findings)
-	byFiles := takesLog || l.Raw.FromMicroscope() && l.isLarge() || AreWhole(findings) && l.Raw.IsRaw()
-	l.FromCounts = l.Raw.Options.Counts.Or(AreBright(levels) && (byPhysics || byFiles) && (takesLog || !AreForDisplay(findings)))
-	if l.FromCounts && l.countOffset != 0 {
-		l.Raw.Took(source, "an offset of %g for the counts", l.countOffset)
+	byPhysics := dimWithTilt(levels, raw.Angles) || flicker(levels, raw.Angles) || areFaint(levels) && haveShotNoise(s.findings)
+	byFiles := takesLog || raw.FromMicroscope() && isLarge(raw.Header) || areWhole(s.findings) && raw.IsRaw()
+	areCounts = raw.Options.Counts.Or(areBright(levels) && (byPhysics || byFiles) && (takesLog || !areForDisplay(s.findings)))
+	if areCounts && offset != 0 {
+		report.Took(source, "an offset of %g for the counts", offset)
 	}
-	return levels
+	return areCounts, offset
 }
 
-// leaveOutUnusable excludes dark, blank and repeated views, and refuses a stack that is mostly those.
-func (l *loader) leaveOutUnusable(views *mrcio.Volume, levels []Level) error {
-	raw, stack := l.Raw, l.Raw.Files.Stack
-	blank := blankViews(views)
-	repeated := slices.DeleteFunc(RepeatedViews(views, raw.Angles), func(view int) bool { return slices.Contains(blank, view) })
+// leaveOutUnusable excludes dark, blank and repeated views, and refuses a stack that has too few others.
+func leaveOutUnusable(views *Views, copies *mrcio.Volume, levels []level) error {
+	options, stack := views.Raw.Options, views.Raw.Files.Stack
+	blank := blankViews(copies)
+	repeated := slices.DeleteFunc(repeatedViews(copies, views.Angles), func(view int) bool { return slices.Contains(blank, view) })
 	var unusable []int
-	if l.Raw.Options.DarkViews.Or(l.FromCounts) {
-		unusable = DarkViews(levels, raw.Angles)
+	if options.DarkViews.Or(views.FromCounts) {
+		unusable = darkViews(levels, views.Angles)
 	}
 	switch {
-	case len(blank) == views.NZ:
+	case len(blank) == copies.NZ:
 		return fmt.Errorf("%s: every view is blank, all its pixels being equal; check that it is the right file", stack)
-	case l.Raw.Options.Insist:
+	case options.Insist:
 		repeated = nil
-	case 2*len(l.Raw.NotExcluded(blank)) > views.NZ:
-		return discover.Contradiction("%s: %d of its %d views are blank, all their pixels being equal; make the stack again", stack, len(blank), views.NZ)
-	case 2*(len(blank)+len(repeated)) > views.NZ && len(repeated) > 0:
-		return discover.Contradiction("%s: %d of its %d views repeat one image; export the tilt series again", stack, len(repeated), views.NZ)
+	case 2*len(views.NotExcluded(blank)) > copies.NZ:
+		return discover.Contradiction("%s: %d of its %d views are blank, all their pixels being equal; make the stack again",
+			stack, len(blank), copies.NZ)
+	case 2*(len(blank)+len(repeated)) > copies.NZ && len(repeated) > 0:
+		return discover.Contradiction("%s: %d of its %d views repeat one image; export the tilt series again", stack, len(repeated), copies.NZ)
 	}
-	if 2*len(unusable) > len(levels) {
-		return fmt.Errorf("%s: most views are dark or have no positive mean, so they can't be counts; leave counts and dark views to be guessed", stack)
+	if 2*len(unusable) > copies.NZ {
+		return fmt.Errorf("%s: most views are dark or have no positive mean, so they can't be counts; "+
+			"leave counts and dark views to be guessed", stack)
 	}
-	if l.Raw.Options.DarkViews != discover.GuessNo {
+	if options.DarkViews != discover.GuessNo {
 		unusable = append(unusable, blank...)
 	}
-	l.leaveOut("dark or blank", unusable)
-	l.leaveOut("the copies of one image,", repeated)
-	if len(levels)-len(raw.Excluded) < 2 {
-		return fmt.Errorf("%s: fewer than two of its %d views are left after the dark and excluded ones; a tomogram needs more", stack, len(levels))
+	views.leaveOut("dark or blank", unusable)
+	views.leaveOut("the copies of one image,", repeated)
+	if copies.NZ-len(views.Excluded) < 2 {
+		return fmt.Errorf("%s: fewer than two of its %d views are left after the dark and excluded ones; a tomogram needs more", stack, copies.NZ)
 	}
 	return nil
 }
 
-// leaveOut warns of the views that weren't excluded yet.
-func (l *loader) leaveOut(kind string, views []int) {
-	views = l.Raw.NotExcluded(slices.Compact(slices.Sorted(slices.Values(views))))
-	if len(views) > 0 {
-		l.Raw.Exclude(views)
-		l.Raw.Warn(l.Raw.Files.Stack, "left out %s %s", kind, discover.ViewNumbers(views))
-	}
+func blankViews(stack *mrcio.Volume) []int {
+	return discover.ViewsWhere(stack.NZ, func(view int) bool { return isBlank(stack.Section(view)) })
+}
+
+func isBlank(values []float32) bool {
+	return !slices.ContainsFunc(values, func(value float32) bool { return value != values[0] })
 }

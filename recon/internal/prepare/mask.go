@@ -28,8 +28,9 @@ func LoadMask(path string) (*mrcio.Volume, error) {
 	return mask, nil
 }
 
+// maskRule returns the test that tells a selected voxel by its value, or the reason why a volume is no mask.
 func maskRule(mask *mrcio.Volume) (selects func(float32) bool, err error) {
-	const signedByteZero = -128 // IMOD stores bytes less 128
+	const signedByteZero = -128 // IMOD subtracts 128 from bytes to store them.
 	stats := mask.Stats()
 	isSoft := slices.ContainsFunc(mask.Data, func(value float32) bool { return value != float32(int32(value)) })
 	background := 0.0

@@ -5,7 +5,6 @@ import (
 	"math/cmplx"
 	"slices"
 
-	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon/internal/imageops"
 )
 
@@ -13,10 +12,10 @@ import (
 type edges struct {
 	sum    complex128
 	energy float64
-	mass   float64 // of what runs in their direction
+	mass   float64 // of the matter that lies along the edges' direction
 }
 
-// direction is that in which the edges run, in degrees from y, between -90 and 90.
+// direction returns the direction in which the edges run, in degrees from y, between -90 and 90.
 func (e edges) direction() float64 { return cmplx.Phase(e.sum) * 90 / math.Pi }
 
 // areParallel reports whether most of the edges run one way.
@@ -42,13 +41,13 @@ func (e *edges) add(m imageops.Image) {
 	}
 }
 
-// massAlong is how far an image's lines in some direction depart from the usual one. For a rod that lies so, that is its mass.
+// massAlong returns how far an image's lines in some direction depart from the usual one. For a rod that lies so, that is its mass.
 func massAlong(m imageops.Image, degrees float64) (mass float64) {
 	sin, cos := math.Sincos(degrees * math.Pi / 180)
 	lines := make([]average, 2*(m.Width+m.Height))
 	for y := range m.Height {
 		for x, value := range m.Row(y) {
-			lines[m.Width+m.Height+int(math.Round(float64(x)*cos+float64(y)*sin))].add(value)
+			lines[m.Width+m.Height+int(math.Round(float64(x)*cos+float64(y)*sin))].add(float64(value))
 		}
 	}
 	lines = slices.DeleteFunc(lines, func(line average) bool { return line.count == 0 })
@@ -69,13 +68,13 @@ type outline struct {
 	reach             float64 // degrees of tilt from the middle views to the nearer of the others
 }
 
-// outline takes a few of the chain's views at each place, as they are stored.
-func (c *Chain) outline(stack *mrcio.Volume) (o outline) {
+// outline measures a few of the stored views at each end of the chain, and in its middle.
+func (c *chain) outline() (o outline) {
 	count := max(1, len(c.views)/8)
 	gather := func(e *edges, first int) (meanAngle float64) {
 		var copies []imageops.Image
 		for _, view := range c.views[first:][:count] {
-			small := imageops.ViewOf(stack, view).Binned(2 * probeFactor(stack))
+			small := imageops.ViewOf(c.probe.copies, view).Binned(2)
 			copies = append(copies, small)
 			e.add(detailOf(small))
 			meanAngle += c.angles[view] / float64(count)
@@ -118,9 +117,9 @@ func (o outline) turnsAboutItself() bool {
 	return o.isLong() && expected > leastGrowth && isAlike(o.low) && isAlike(o.high)
 }
 
-// wobbles reports whether a long specimen, which lies at so many degrees from y, jumps sideways from view to view.
-// [Fit] must allow a slab's features to move across the axis. A needle moves as one, and so at an even pace.
-func (c *Chain) wobbles(direction float64) bool {
+// wobbles reports whether a long specimen, which lies in a direction in degrees from y, jumps sideways from view to view.
+// [chain.fit] must allow a slab's features to move across the axis. A needle moves as one, and so at an even pace.
+func (c *chain) wobbles(direction float64) bool {
 	const (
 		leastLinks            = 8
 		copyPixels, ownPixels = 0.75, 1.5 // the usual change of pace must be more than both

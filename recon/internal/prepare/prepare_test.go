@@ -52,7 +52,7 @@ func TestAlignmentFollowsIMODsFormula(t *testing.T) {
 	turn := mrcio.AxisTransform(84)
 	turn.D = [2]float64{2.5, -1.25}
 	stack := drawn(60, 44, spot(9, 4, 3))
-	must(t, Runner{}.Align(stack, []mrcio.Transform{turn}))
+	must(t, Runner{}.Align(stack, []mrcio.Transform{turn}, nil))
 	want := drawn(44, 60, spot(9*turn.A[0][0]+4*turn.A[0][1]+2.5, 9*turn.A[1][0]+4*turn.A[1][1]-1.25, 3))
 	if e := phantom.Error(stack, want); e > 0.1 {
 		t.Errorf("off by %g", e)
@@ -80,7 +80,7 @@ func TestNaNTakesItsNeighboursValue(t *testing.T) {
 	stack := drawn(9, 9, func(x, _ float64) float64 { return x })
 	want := slices.Clone(stack.Data)
 	stack.Data[20], stack.Data[60] = float32(math.NaN()), float32(math.Inf(1))
-	if got := RepairNonFinite(stack); got != 2 || !slices.Equal(stack.Data, want) {
+	if got := repairNonFinite(stack); got != 2 || !slices.Equal(stack.Data, want) {
 		t.Errorf("repaired %d, to %v", got, stack.Data)
 	}
 }
@@ -103,12 +103,13 @@ func TestLogarithmGivesMassWhateverTheExposure(t *testing.T) {
 
 func TestDarkViewsAreNotJustThickOnes(t *testing.T) {
 	angles := phantom.Angles(-66, 66, 3)
-	levels := make([]Level, len(angles))
+	levels := make([]level, len(angles))
 	for view, angle := range angles {
-		levels[view].Mean = 1000 * math.Exp(-1/math.Cos(angle*math.Pi/180))
+		levels[view].mean = 1000 * math.Exp(-1/math.Cos(angle*math.Pi/180))
 	}
-	levels[7].Mean, levels[44].Mean = levels[7].Mean/4, 2
-	if got := DarkViews(levels, angles); !slices.Equal(got, []int{7, 44}) || !DimWithTilt(levels, angles) {
+	levels[7].mean /= 4
+	levels[44].mean = 2
+	if got := darkViews(levels, angles); !slices.Equal(got, []int{7, 44}) || !dimWithTilt(levels, angles) {
 		t.Errorf("got %v", got)
 	}
 }
@@ -121,7 +122,7 @@ func TestDoseWeightingFollowsTheCriticalDose(t *testing.T) {
 		}
 		stack := wave(1)
 		stack.VoxelSize = 2.5
-		must(t, Runner{}.WeighByDose(stack, []float64{60}, kilovolts))
+		must(t, Runner{}.weighByDose(stack, []float64{60}, kilovolts))
 		if e := phantom.Error(stack, wave(math.Exp(-60/(2*critical)))); e > 2e-3 {
 			t.Errorf("%g kV: off by %g", kilovolts, e)
 		}

@@ -12,17 +12,18 @@ import (
 const (
 	// probeSide is about the side of the small copies that are compared, in pixels.
 	probeSide = 104
-	// The band that is compared, in cycles a pixel of a copy. Gradients of thickness lie below it, and mostly noise above.
+	// These limit the band that is compared, in cycles a pixel of a copy. Gradients of thickness lie below it, and mostly noise above.
 	probeLow, probeHigh, probeLimit = 0.03, 0.16, 0.32
-	// leastProbeSide is what a copy needs for its correlations to mean anything.
+	// leastProbeSide is the side that a copy needs for its correlations to mean anything.
 	leastProbeSide = 16
 )
 
-// Probe holds small, band-passed copies of a stack's views, to test what the files say of
-// them. Its lengths are the stack's pixels unless they are said to be a copy's.
-type Probe struct {
+// probe holds band-passed spectra of small copies of the views, on which the files' angles and alignment are tested.
+// Lengths are in pixels of the binned views, unless they are said to be a copy's.
+type probe struct {
 	runner  Runner
-	factor  float64      // stack pixels in one of a copy
+	copies  *mrcio.Volume
+	factor  float64      // binned pixels along a side of one of a copy
 	spectra *fft.Spectra // of the padded copies; each has unit power or is all zero
 	bins    []bin
 	// noise is the deviation of the correlation between two unrelated views, at any one shift.
@@ -39,32 +40,32 @@ type bin struct {
 
 func (b bin) of(view int) complex128 { return complex128(complex(b.re[view], b.im[view])) }
 
-// NewProbe returns nil for views that are too small to judge.
-func (r Runner) NewProbe(stack *mrcio.Volume) (*Probe, error) {
-	if min(stack.NX, stack.NY) < leastProbeSide {
+// newProbe returns a probe of small copies of the views, or nil if they are too small to judge.
+// The factor is the size of a copy's pixel, in pixels of the binned views.
+func (r Runner) newProbe(copies *mrcio.Volume, factor float64) (*probe, error) {
+	if min(copies.NX, copies.NY) < leastProbeSide {
 		return nil, nil
 	}
-	factor := probeFactor(stack)
-	p, err := r.probeOf(stack.NZ, func(view int) imageops.Image { return imageops.ViewOf(stack, view).Binned(factor) })
-	p.factor = float64(factor)
+	p, err := r.probeOf(copies.NZ, func(view int) imageops.Image { return imageops.ViewOf(copies, view) })
+	p.copies = copies
+	p.factor = factor
 	return p, err
 }
 
-// probeFactor is the binning of a stack's copies.
-func probeFactor(stack *mrcio.Volume) int {
-	return max(1, min(int(math.Round(math.Sqrt(float64(stack.NX*stack.NY))/probeSide)), min(stack.NX, stack.NY)/leastProbeSide))
+// copyFactor returns the binning that makes small copies of views of a size.
+func copyFactor(width, height int) int {
+	return max(1, min(int(math.Round(math.Sqrt(float64(width*height))/probeSide)), min(width, height)/leastProbeSide))
 }
 
 // probeOf returns a probe of count images of one size, which a function gives.
-func (r Runner) probeOf(count int, copyOf func(i int) imageops.Image) (*Probe, error) {
+func (r Runner) probeOf(count int, copyOf func(i int) imageops.Image) (*probe, error) {
 	r.Progress = nil
 	first := copyOf(0)
 	copies := mrcio.NewVolume(fft.GoodSize(first.Width), fft.GoodSize(first.Height), count)
-	err := r.each(count, func(_, i int) error {
+	err := r.each(count, func(_, i int) {
 		taper(imageops.ViewOf(copies, i), detailOf(copyOf(i)))
-		return nil
 	})
-	p := &Probe{runner: r, factor: 1, spectra: fft.NewSpectra(r.Pool, copies.NX, copies.NY, count)}
+	p := &probe{runner: r, factor: 1, spectra: fft.NewSpectra(r.Pool, copies.NX, copies.NY, count)}
 	p.spectra.Forward(copies)
 	p.keepBand()
 	p.normalise()
@@ -100,7 +101,7 @@ func taper(dst, detail imageops.Image) {
 }
 
 // keepBand lists the coefficients in the band as bins, and clears the others.
-func (p *Probe) keepBand() {
+func (p *probe) keepBand() {
 	for column := range p.spectra.Columns() {
 		for row := range p.spectra.Height {
 			b := bin{column: column, row: row, count: min(1, float64(column)+0.5)}
@@ -117,7 +118,7 @@ func (p *Probe) keepBand() {
 }
 
 // normalise scales each view's spectrum to unit power, unless the view is blank.
-func (p *Probe) normalise() {
+func (p *probe) normalise() {
 	for view := range p.spectra.Count {
 		power := 0.0
 		for _, b := range p.bins {
@@ -131,7 +132,7 @@ func (p *Probe) normalise() {
 }
 
 // meanPower returns each bin's mean power over the views.
-func (p *Probe) meanPower() []float64 {
+func (p *probe) meanPower() []float64 {
 	power := make([]float64, len(p.bins))
 	for i, b := range p.bins {
 		power[i] = (imageops.Energy(b.re) + imageops.Energy(b.im)) / float64(len(b.re))
@@ -140,7 +141,7 @@ func (p *Probe) meanPower() []float64 {
 }
 
 // whiten gives every specimen the same radial spectrum, so that peaks have one width and one threshold serves all.
-func (p *Probe) whiten() {
+func (p *probe) whiten() {
 	const rings = 16
 	ringOf := func(b bin) int { return int(math.Hypot(b.kx, b.ky) / probeLimit * rings) }
 	var sums, counts [rings]float64
@@ -164,7 +165,7 @@ func (p *Probe) whiten() {
 	p.noise = taperLoss * math.Sqrt(variance)
 }
 
-// bandPower is the power that whitening leaves at the square of a frequency.
+// bandPower returns the power that whitening leaves at a frequency, given its square.
 func bandPower(square float64) float64 {
 	return -math.Expm1(-square/(2*probeLow*probeLow)) * math.Exp(-square/(2*probeHigh*probeHigh))
 }
@@ -185,10 +186,10 @@ func newMatch(pair [2]int, correlation imageops.Image) match {
 }
 
 // matches correlates each of some pairs of views.
-func (p *Probe) matches(pairs [][2]int) []match { return p.matchesWith(p.spectra, pairs) }
+func (p *probe) matches(pairs [][2]int) []match { return p.matchesWith(p.spectra, pairs) }
 
 // matchesWith correlates the first view of each pair with the second, which is one of some other spectra.
-func (p *Probe) matchesWith(others *fft.Spectra, pairs [][2]int) []match {
+func (p *probe) matchesWith(others *fft.Spectra, pairs [][2]int) []match {
 	maps := mrcio.NewVolume(others.Width, others.Height, len(pairs))
 	fft.NewSpectra(p.runner.Pool, maps.NX, maps.NY, maps.NZ).Correlate(maps, p.spectra, others, pairs)
 	matches := make([]match, len(pairs))
@@ -198,7 +199,7 @@ func (p *Probe) matchesWith(others *fft.Spectra, pairs [][2]int) []match {
 	return matches
 }
 
-// atShift interpolates, in a copy's pixels. Views that lie half a field apart share nothing.
+// atShift returns the correlation at a shift in a copy's pixels. Views that lie half a field apart share nothing.
 func (m match) atShift(x, y float64) (sum float64) {
 	if !(2*math.Abs(x) <= float64(m.Width+1) && 2*math.Abs(y) <= float64(m.Height+1)) {
 		return 0
@@ -214,5 +215,5 @@ func (m match) atShift(x, y float64) (sum float64) {
 	return sum
 }
 
-// isPlain tells a peak that chance, which reaches about 4 deviations somewhere in a field, can't have made.
-func (p *Probe) isPlain(correlation float64) bool { return correlation > 6*p.noise }
+// isPlain reports whether a peak is too high for chance, which reaches about 4 deviations somewhere in a field.
+func (p *probe) isPlain(correlation float64) bool { return correlation > 6*p.noise }

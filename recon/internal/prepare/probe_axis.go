@@ -15,37 +15,39 @@ const (
 	axisSteps = 90 // directions that are tried in a half turn
 	// axisLag is the tilt between the views that are compared, in degrees.
 	axisLag = 27
-	// AxisTolerance is the least error of a tilt axis that the views can show, in degrees.
-	AxisTolerance = 8
+	// axisTolerance is the least error of a tilt axis that the views can show, in degrees.
+	axisTolerance = 8
 )
 
-// AxisEvidence says, for each direction in the stored views, how much of their detail outlasts a tilt.
+// axisEvidence says, for each direction in the stored views, how much of their detail survives a tilt.
 // All views share the line of their spectra that lies along the tilt axis, and no other.
-type AxisEvidence struct {
+type axisEvidence struct {
 	kept, doubt [axisSteps]float64 // the share, and its standard error
-	best        int
-	known       bool
+	best        int                // the step that keeps most
+	degrees     float64            // the best direction, from y, between -90 and 90; the views can't tell its two ends apart
+	isKnown     bool               // the best direction stands out
 }
 
-// Axis registers the views by some transforms' shifts or, for nil, by their own peaks.
-func (c *Chain) Axis(transforms []mrcio.Transform) *AxisEvidence {
+// axis returns the evidence from views that are brought into register by the transforms' shifts or, for nil, by their own peaks.
+func (c *chain) axis(transforms []mrcio.Transform) *axisEvidence {
 	spectra := c.registered(transforms)
 	near, _ := c.coherence(spectra, 0)
-	far, pairs := c.coherence(spectra, min(axisLag, (c.angles[c.views[len(c.views)-1]]-c.angles[c.views[0]])/3))
-	e := &AxisEvidence{}
+	far, pairs := c.coherence(spectra, min(axisLag, c.angularRange()/3))
+	e := &axisEvidence{}
 	if pairs < 4 {
 		return e
 	}
-	p, power := c.probe, c.probe.meanPower()
+	p := c.probe
+	power := p.meanPower()
 	var nearSums, farSums, variances [axisSteps]float64
 	for step := range axisSteps {
 		sin, cos := math.Sincos(float64(step) * math.Pi / axisSteps)
-		// Across the line, a spectrum is smooth over one coefficient. Further out, the line spreads over a step.
+		// The line is one coefficient wide near the origin, and as wide as a step of direction further out.
 		width := 1 / math.Hypot(float64(p.spectra.Width)*cos, float64(p.spectra.Height)*sin)
 		for i, b := range p.bins {
 			along := math.Abs(b.ky*cos - b.kx*sin)
 			if weight := 1 - math.Abs(b.kx*cos+b.ky*sin)/max(width, 2*along*math.Pi/axisSteps); weight > 0 {
-				weight *= b.count * along * along // Coarse detail outlasts a tilt in any direction.
+				weight *= b.count * along * along // Coarse detail survives a tilt in any direction.
 				nearSums[step] += weight * near[i]
 				farSums[step] += weight * far[i]
 				variances[step] += weight * weight * power[i] * power[i]
@@ -72,25 +74,20 @@ func (c *Chain) Axis(transforms []mrcio.Transform) *AxisEvidence {
 			e.best = step
 		}
 	}
+	e.degrees = math.Remainder(float64(e.best)*180/axisSteps, 180)
 	usual := median(slices.Clone(e.kept[:]))
-	e.known = e.kept[e.best] > 0.4 && e.kept[e.best]-usual > max(0.25, 4*e.doubt[e.best])
+	e.isKnown = e.kept[e.best] > 0.4 && e.kept[e.best]-usual > max(0.25, 4*e.doubt[e.best])
 	return e
 }
 
-// Best is the axis that the views show, in degrees from y, between -90 and 90. They can't tell its two ends apart.
-func (e *AxisEvidence) Best() (degrees float64, known bool) {
-	return math.Remainder(float64(e.best)*180/axisSteps, 180), e.known
+// confirms reports whether the views show an axis near the given one.
+func (e *axisEvidence) confirms(degrees float64) bool {
+	return e.isKnown && angleBetween(degrees, e.degrees) <= axisTolerance
 }
 
-// Confirms tells whether the views show an axis near the given one.
-func (e *AxisEvidence) Confirms(degrees float64) bool {
-	best, known := e.Best()
-	return known && math.Abs(math.Remainder(degrees-best, 180)) <= AxisTolerance
-}
-
-// Contradicts tells whether the views show another axis, and plainly share less along the given one.
-func (e *AxisEvidence) Contradicts(degrees float64) bool {
-	if !e.known || e.Confirms(degrees) {
+// contradicts reports whether the views show another axis, and plainly share less along the given one.
+func (e *axisEvidence) contradicts(degrees float64) bool {
+	if !e.isKnown || e.confirms(degrees) {
 		return false
 	}
 	given := (int(math.Round(math.Remainder(degrees, 180)*axisSteps/180)) + axisSteps) % axisSteps
@@ -98,9 +95,10 @@ func (e *AxisEvidence) Contradicts(degrees float64) bool {
 	return gap > 0.2*e.kept[e.best] && gap > 3*math.Hypot(e.doubt[given], e.doubt[e.best])
 }
 
-// registered gives the spectra in the chain's order, each shifted onto the others.
-func (c *Chain) registered(transforms []mrcio.Transform) [][]complex128 {
-	p, spectra := c.probe, make([][]complex128, len(c.views))
+// registered returns the spectra in the chain's order, each shifted onto the others.
+func (c *chain) registered(transforms []mrcio.Transform) [][]complex128 {
+	p := c.probe
+	spectra := make([][]complex128, len(c.views))
 	alongX, alongY := make([]complex128, p.spectra.Columns()), make([]complex128, p.spectra.Height)
 	var x, y float64
 	for place, view := range c.views {
@@ -124,9 +122,9 @@ func (c *Chain) registered(transforms []mrcio.Transform) [][]complex128 {
 	return spectra
 }
 
-// coherence is each bin's mean product over pairs of views, the second being the first one that lies a lag
-// further on, in degrees. Steep views are left out: much of their field is not in the others.
-func (c *Chain) coherence(spectra [][]complex128, lag float64) (products []float64, pairs int) {
+// coherence returns each bin's mean product over pairs of views that lie a lag apart, in degrees, or of neighbours for a lag of 0.
+// Steep views are left out, because much of their field is not in the others.
+func (c *chain) coherence(spectra [][]complex128, lag float64) (products []float64, pairs int) {
 	const steepest = 51
 	products = make([]float64, len(c.probe.bins))
 	for from, view := range c.views {
@@ -151,11 +149,16 @@ func (c *Chain) coherence(spectra [][]complex128, lag float64) (products []float
 	return products, pairs
 }
 
-// IsStill tells whether the stored views show one picture at all tilts, whatever their noise and their shifts. Only a specimen that is
-// round about the axis may do that, and its picture is the same on both sides.
-func (c *Chain) IsStill() bool {
+// angularRange returns the degrees from the chain's first view to its last.
+func (c *chain) angularRange() float64 {
+	return c.angles[c.views[len(c.views)-1]] - c.angles[c.views[0]]
+}
+
+// isStill reports whether the stored views show one picture at all tilts, whatever their noise and their shifts.
+// A specimen that is round about the axis does that too, but its picture is its own mirror image, so such pictures don't count.
+func (c *chain) isStill() bool {
 	p := c.probe
-	lag := max(30, (c.angles[c.views[len(c.views)-1]]-c.angles[c.views[0]])/3)
+	lag := max(30, c.angularRange()/3)
 	var near float64
 	var pairs [][2]int
 	for place, view := range c.views {
@@ -163,7 +166,8 @@ func (c *Chain) IsStill() bool {
 		if to < place+2 {
 			continue
 		}
-		near, pairs = near+c.links[place].best, append(pairs, [2]int{view, c.views[to]})
+		near += c.links[place].best
+		pairs = append(pairs, [2]int{view, c.views[to]})
 	}
 	if len(pairs) < 3 {
 		return false

@@ -10,17 +10,17 @@ import (
 	"github.com/unwedge/unwedge/recon/internal/tomo"
 )
 
-// Chain is a stack's views in order of some angles, each matched with the next.
-type Chain struct {
-	probe  *Probe
-	angles []float64 // degrees, one a view of the stack
+// chain holds a stack's views in order of some angles. A link is the match of one view with the next.
+type chain struct {
+	probe  *probe
+	angles []float64 // degrees, for each view of the stack
 	views  []int
 	links  []match
 }
 
-// Chain leaves out the excluded views.
-func (p *Probe) Chain(angles []float64, excluded []int) *Chain {
-	c := &Chain{probe: p, angles: angles}
+// chain links the views that aren't excluded, in order of the angles.
+func (p *probe) chain(angles []float64, excluded []int) *chain {
+	c := &chain{probe: p, angles: angles}
 	c.views = slices.DeleteFunc(tomo.ByAngle(angles), func(view int) bool { return slices.Contains(excluded, view) })
 	var pairs [][2]int
 	for place := 1; place < len(c.views); place++ {
@@ -30,7 +30,7 @@ func (p *Probe) Chain(angles []float64, excluded []int) *Chain {
 	return c
 }
 
-// peaksOf gives each match's best correlation.
+// peaksOf returns each match's best correlation.
 func peaksOf(matches []match) []float64 {
 	peaks := make([]float64, len(matches))
 	for i, m := range matches {
@@ -39,22 +39,23 @@ func peaksOf(matches []match) []float64 {
 	return peaks
 }
 
-// IsSmootherThan tells whether neighbours in this order are plainly more alike than in another.
+// isSmootherThan reports whether neighbours in this order are plainly more alike than in another.
 // An order and its reverse are equally smooth.
-func (c *Chain) IsSmootherThan(other *Chain) bool {
-	// Only the links that the two don't share can tell them apart. Each view compares its own, since contrast falls with tilt.
+func (c *chain) isSmootherThan(other *chain) bool {
+	// Only the links that the two orders don't share tell them apart. They are compared view by view, since contrast falls with tilt.
 	ours, theirs := c.ownLinks(other), other.ownLinks(c)
 	var gains []float64
 	level := 0.0
 	for view := range ours {
 		if ours[view].count > 0 && theirs[view].count > 0 {
-			gains, level = append(gains, ours[view].mean()-theirs[view].mean()), level+ours[view].mean()
+			gains = append(gains, ours[view].mean()-theirs[view].mean())
+			level += ours[view].mean()
 		}
 	}
 	if len(gains) < 2 {
 		return false
 	}
-	links := float64(len(gains)) / 2 // Two views share each.
+	links := float64(len(gains)) / 2 // Two views share each link.
 	gain, deviation := stat.MeanStdDev(gains, nil)
 	level /= float64(len(gains))
 	isPlain := gain > 4*max(deviation, c.probe.noise)/math.Sqrt(links) && links >= 4 || gain > level/2 && c.probe.isPlain(gain)
@@ -62,7 +63,7 @@ func (c *Chain) IsSmootherThan(other *Chain) bool {
 }
 
 // ownLinks gathers, for each view, the peaks of its links that another chain lacks.
-func (c *Chain) ownLinks(other *Chain) []average {
+func (c *chain) ownLinks(other *chain) []average {
 	shared := make(map[[2]int]bool)
 	for _, link := range other.links {
 		shared[[2]int{link.from, link.to}], shared[[2]int{link.to, link.from}] = true, true
@@ -70,30 +71,29 @@ func (c *Chain) ownLinks(other *Chain) []average {
 	peaks := make([]average, len(c.angles))
 	for _, link := range c.links {
 		if !shared[[2]int{link.from, link.to}] {
-			peaks[link.from].add(float32(link.best))
-			peaks[link.to].add(float32(link.best))
+			peaks[link.from].add(link.best)
+			peaks[link.to].add(link.best)
 		}
 	}
 	return peaks
 }
 
-// FindStrayPair looks for two views that are as alike as neighbours, though the angles put them apart, where
-// the order is broken. It finds a stack that was left as it was acquired, beside angles that were sorted.
-func (c *Chain) FindStrayPair() (pair [2]int, found bool) {
+// findStrayPair looks, at the chain's weak links, for two views that are as alike as neighbours although their angles are far apart.
+// Such a pair shows a stack in the order of acquisition, beside angles that were sorted.
+func (c *chain) findStrayPair() (pair [2]int, found bool) {
 	const leastViews, mostTried = 8, 4
 	if len(c.views) < leastViews {
 		return pair, false
 	}
 	peaks := peaksOf(c.links)
 	usual := median(slices.Clone(peaks))
-	// bar is what a stray match must reach. In a shuffled stack, any view has one far above the usual link.
 	type suspect struct {
 		place   int
-		bar     float64
-		isBreak bool
+		bar     float64 // the correlation that a stray match must reach
+		isBreak bool    // the view follows a broken link
 	}
 	var suspects []suspect
-	if usual < 0.35 {
+	if usual < 0.35 { // In a shuffled stack, any view has a match far above the usual link.
 		suspects = []suspect{{len(peaks) / 3, 2.5 * usual, false}, {2 * len(peaks) / 3, 2.5 * usual, false}}
 	}
 	// A broken link between two sound ones is not the fault of a bad view.
@@ -115,7 +115,8 @@ func (c *Chain) FindStrayPair() (pair [2]int, found bool) {
 			continue
 		}
 		// One stray is enough if it is far. A few bad views in a row can make a near one.
-		pair, strays = [2]int{best.from, best.to}, strays+1
+		pair = [2]int{best.from, best.to}
+		strays++
 		if place := slices.Index(c.views, best.to); strays > 1 || 4*max(place-s.place, s.place-place) > len(c.views) && s.isBreak {
 			return pair, true
 		}

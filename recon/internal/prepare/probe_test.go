@@ -22,13 +22,16 @@ func TestSmallShiftsOfLargeViewsAreSeen(t *testing.T) {
 		for view := range angles {
 			copy(stack.Section(view), specimen.Pixels[view%2*shift*side:])
 		}
-		probe, err := Runner{}.NewProbe(phantom.AddNoise(stack, 0.5, 1))
-		if err != nil {
-			t.Fatal(err)
+		phantom.AddNoise(stack, 0.5, 1)
+		copies := mrcio.NewVolume(probeSide, probeSide, len(angles))
+		for view := range angles {
+			copy(copies.Section(view), imageops.ViewOf(stack, view).Binned(3).Pixels)
 		}
-		fit := probe.Chain(angles, nil).Fit(slices.Repeat([]mrcio.Transform{mrcio.AxisTransform(0)}, len(angles)))
-		if fit.Jitters() != want || fit.IsOff(false) {
-			t.Errorf("a shift of %d pixels: jitters is %t, and off is %t", shift, fit.Jitters(), fit.IsOff(false))
+		probe, err := Runner{}.newProbe(copies, 3)
+		must(t, err)
+		fit := probe.chain(angles, nil).fit(slices.Repeat([]mrcio.Transform{mrcio.AxisTransform(0)}, len(angles)))
+		if fit.jitters() != want || fit.isOutOfRegister(false) {
+			t.Errorf("a shift of %d pixels: jitters is %t, and off is %t", shift, fit.jitters(), fit.isOutOfRegister(false))
 		}
 	}
 }

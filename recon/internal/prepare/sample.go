@@ -8,20 +8,20 @@ import (
 	"github.com/unwedge/unwedge/recon/internal/imageops"
 )
 
-// sampleOf describes the values in some rows of a view.
+// sample describes the values in some rows of a view.
 type sample struct {
-	whole       bool    // all are whole numbers
-	mean, noise float64 // the latter is half the mean square step between neighbours
-	low, high   float32
-	atZero      float64 // shares of the pixels
-	at255       float64
-	// Steps between neighbours: those of one sign, and those of opposite signs if the values were unsigned.
-	steps, crossings average
+	whole         bool // all are whole numbers
+	low, high     float32
+	atZero, at255 float64 // counts of pixels
+	values        average
+	changes       average // from each pixel to the next
+	steps         average // the sizes of the changes between values of one sign
+	crossings     average // the sizes that the other changes would have if the values were unsigned
 }
 
 func sampleOf(m imageops.Image, signedSpan float32) sample {
 	const pixels = 1 << 14
-	s, count := sample{whole: true, low: m.Pixels[0], high: m.Pixels[0]}, 0.0
+	s := sample{whole: true, low: m.Pixels[0], high: m.Pixels[0]}
 	step := max(1, len(m.Pixels)/pixels)
 	for y := min(step, m.Height) / 2; y < m.Height; y += step {
 		row := m.Row(y)
@@ -29,63 +29,87 @@ func sampleOf(m imageops.Image, signedSpan float32) sample {
 		s.whole = s.whole && !slices.ContainsFunc(row, func(value float32) bool { return float64(value) != math.Floor(float64(value)) })
 		for x, value := range row[1:] {
 			change := float64(value) - float64(row[x])
-			s.mean, s.noise, count = s.mean+float64(value), s.noise+change*change/2, count+1
+			s.values.add(float64(value))
+			s.changes.add(change)
 			switch value {
 			case 0:
 				s.atZero++
 			case 255:
 				s.at255++
 			}
-			switch size := float32(math.Abs(change)); {
+			switch {
 			case signedSpan == 0 || value == 0 || row[x] == 0: // A zero may be a border's.
 			case (value < 0) != (row[x] < 0):
-				s.crossings.add(signedSpan - size)
+				s.crossings.add(float64(signedSpan) - math.Abs(change))
 			default:
-				s.steps.add(size)
+				s.steps.add(math.Abs(change))
 			}
 		}
 	}
-	count = max(count, 1)
-	s.mean, s.noise, s.atZero, s.at255 = s.mean/count, s.noise/count, s.atZero/count, s.at255/count
 	return s
 }
 
-// AreWrapped tells unsigned values that were stored as signed integers. Where their
-// sign changes, they jump by most of the type's range, and unwrapped no more than elsewhere.
-func AreWrapped(header mrcio.Header, views []Findings) bool {
+// signedSpan returns how many values a file's signed integers can take, or 0 for an unsigned type.
+// Floats count as 16-bit integers, from which they may have been converted.
+func signedSpan(header mrcio.Header) float32 {
+	if header.UnsignedBytes {
+		return 0
+	}
+	return map[int]float32{0: 1 << 8, 1: 1 << 16, 2: 1 << 16}[header.Mode]
+}
+
+// spanOf returns the [signedSpan] if all the views' values fit that type of integer, and 0 otherwise.
+func spanOf(header mrcio.Header, views []findings) float64 {
+	span := signedSpan(header)
+	for _, view := range views {
+		if s := view.stored; !s.whole || s.low < -span/2 || s.high >= span/2 {
+			return 0
+		}
+	}
+	return float64(span)
+}
+
+// areWrapped reports whether unsigned values were stored as signed integers. Such values jump by most of the
+// type's range where their sign changes. Read as unsigned, they change there no more than elsewhere.
+func areWrapped(header mrcio.Header, views []findings) bool {
 	var steps, crossings average
 	for _, view := range views {
-		steps.sum, steps.count = steps.sum+view.steps.sum, steps.count+view.steps.count
-		crossings.sum, crossings.count = crossings.sum+view.crossings.sum, crossings.count+view.crossings.count
+		steps.merge(view.stored.steps)
+		crossings.merge(view.stored.crossings)
 	}
 	span := spanOf(header, views)
 	return span > 0 && crossings.count > 0 && crossings.mean() < min(span/3, 10*steps.mean())
 }
 
-// AreWhole tells whether all values are whole numbers, whatever their type.
-func AreWhole(views []Findings) bool {
-	return !slices.ContainsFunc(views, func(view Findings) bool { return !view.whole })
+// areWhole reports whether all values are whole numbers, whatever their type.
+func areWhole(views []findings) bool {
+	return !slices.ContainsFunc(views, func(view findings) bool { return !view.filled.whole })
 }
 
-// AreForDisplay tells views that were stretched over a byte and clipped at both ends, as a movie's frames are.
-// Their zero is not that of the counts.
-func AreForDisplay(views []Findings) bool {
-	const least = 1e-4
-	var atZero, at255 float64
+// areForDisplay reports whether the views were stretched over a byte and clipped at both ends, as a video's frames are.
+// Their zero is then not that of the counts.
+func areForDisplay(views []findings) bool {
+	const leastClipped = 1e-4 // share of the pixels
+	var atZero, at255, pixels float64
 	for _, view := range views {
-		if !view.whole || view.low < 0 || view.high > 255 {
+		if s := view.filled; !s.whole || s.low < 0 || s.high > 255 {
 			return false
 		}
-		atZero, at255 = atZero+view.atZero, at255+view.at255
+		atZero += view.filled.atZero
+		at255 += view.filled.at255
+		pixels += view.filled.values.count
 	}
-	return min(atZero, at255) > least*float64(len(views))
+	return min(atZero, at255) > leastClipped*pixels
 }
 
-// HaveShotNoise tells whole numbers whose variance is about their mean. Interpolation lowers it, and the specimen's detail adds to it.
-func HaveShotNoise(views []Findings) bool {
+// haveShotNoise reports whether most views hold whole numbers whose variance is about their mean.
+// Interpolation lowers the variance, and the specimen's detail adds to it.
+func haveShotNoise(views []findings) bool {
 	fitting := 0
 	for _, view := range views {
-		if view.whole && view.noise > 0.25*view.mean && view.noise < 2.5*view.mean {
+		s := view.filled
+		variance := s.changes.squares / s.changes.count / 2
+		if s.whole && variance > 0.25*s.values.mean() && variance < 2.5*s.values.mean() {
 			fitting++
 		}
 	}
