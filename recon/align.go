@@ -71,7 +71,8 @@ func findAlignment(r prepare.Runner, views *Views) (registration, error) {
 	result := newRegistration(views.Geometry, method, found)
 	noteAlignment(views, method, found, result.evidence)
 	if method == AlignmentFine && raw.Options.ZShift == nil && views.ZShift != 0 {
-		views.Warn(raw.Files.TiltCom, "its z shift is not applied, since the fine alignment puts the tilt axis in the middle of the specimen")
+		views.Warn(raw.Files.TiltCom, "its z shift is not applied, "+
+			"since the fine alignment puts the tilt axis in the middle of the specimen")
 		result.geometry.ZShift = 0
 	}
 	return result, nil
@@ -149,7 +150,8 @@ func noteAlignment(views *Views, method Alignment, found *align.Alignment, summa
 	}
 	if found.Doubtful != nil {
 		views.Warn(stack, "the alignment of %s is in doubt, with residuals of up to %.1f pixels; "+
-			"look at the aligned views, and bin them more or exclude those", discover.ViewNumbers(found.Doubtful), slices.Max(found.Residuals))
+			"look at the aligned views, and bin them more or exclude those",
+			discover.ViewNumbers(found.Doubtful), slices.Max(found.Residuals))
 	}
 	if found.Slide > 0 && method == AlignmentFine {
 		views.Warn(stack, "its filaments look alike all along, so the views are aligned across them only; "+

@@ -3,13 +3,13 @@ package recon
 import (
 	"cmp"
 	"fmt"
-	"slices"
 
 	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/internal/discover"
 	"github.com/unwedge/unwedge/recon/internal/tomo"
 )
 
-// IMODAlignment is a series' alignment and positioning in IMOD's terms, in the pixels of its stack. The angles are level.
+// IMODAlignment is a series' alignment and positioning in IMOD's terms, in the pixels of its stack. The angles include the tilt offset.
 type IMODAlignment struct {
 	Transforms []mrcio.Transform
 	Angles     []float64
@@ -17,18 +17,20 @@ type IMODAlignment struct {
 	TiltCom    mrcio.TiltCom         // without the files' names
 }
 
-// ForIMOD gives what makes IMOD's tomogram of the stack like ours, for a series that was read from files.
+// ForIMOD returns the alignment with which IMOD makes the same tomogram as Unwedge. The series must have been read from files.
 func (s *Series) ForIMOD(settings Settings) (*IMODAlignment, error) {
 	if !s.frame.Corrections.IsZero() {
-		return nil, fmt.Errorf("%s: its corrections to the alignment can't be written out; refine the alignment, or make a fine one", s.Raw.Files.TiltCom)
+		return nil, fmt.Errorf("%s: its corrections to the alignment can't be written out; refine the alignment, or make a fine one",
+			s.Raw.Files.TiltCom)
 	}
-	header, bin := s.Raw.Header, float64(s.Raw.Bin)
+	header := s.Raw.Header
+	bin := float64(s.Raw.Bin)
 	a := &IMODAlignment{Transforms: tomo.ScaleShifts(s.Transforms, bin), Angles: s.Angles, TiltCom: mrcio.TiltCom{
 		Binning: 1, FullImage: [2]int{header.NX, header.NY}, Excluded: s.Excluded,
 		Thickness: bin * float64(cmp.Or(settings.Thickness, s.DefaultThickness())), ZShift: bin * s.ZShift, XAxisTilt: 0 - s.XAxisTilt,
 	}}
 	if s.Transforms == nil {
-		a.Transforms = slices.Repeat([]mrcio.Transform{mrcio.AxisTransform(0)}, header.NZ)
+		a.Transforms = discover.Identity(header.NZ)
 	}
 	if tomo.SwapsSides(a.Transforms) {
 		a.TiltCom.FullImage = [2]int{header.NY, header.NX}

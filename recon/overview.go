@@ -75,7 +75,8 @@ func NewOverview(ctx context.Context, job Job, progress ShareDone) (*Overview, e
 // coarseRequest asks for the field of a result, and far more than its thickness, from binned views.
 // It leaves out local corrections, which move nothing by as much as a binned pixel.
 func coarseRequest(job Job, result tomo.Layout, views *mrcio.Volume, bin int) tomo.LayoutRequest {
-	series, scale := job.Series, 1/float64(bin)
+	series := job.Series
+	scale := 1 / float64(bin)
 	width, height := max(result.Region.Width/bin, 1), min(max(result.Region.Height/bin, 1), views.NY)
 	top := int(math.Round(scale*result.Box.Centre[1] + float64(views.NY-height)/2))
 	return tomo.LayoutRequest{
@@ -92,24 +93,17 @@ func coarseRequest(job Job, result tomo.Layout, views *mrcio.Volume, bin int) to
 // coarseDetail bins views about their centre, and keeps only their detail.
 func coarseDetail(pool *parallel.Pool, stack *mrcio.Volume, bin int) *mrcio.Volume {
 	views := mrcio.NewVolume(stack.NX/bin, stack.NY/bin, stack.NZ)
-	left, top := stack.NX%bin/2, stack.NY%bin/2
 	pool.For(stack.NZ, func(_, view int) {
-		coarse, fine := views.Section(view), stack.Section(view)
-		for y := range views.NY * bin {
-			for x, value := range fine[(top+y)*stack.NX+left:][:views.NX*bin] {
-				coarse[y/bin*views.NX+x/bin] += value / float32(bin*bin)
-			}
-		}
+		coarse := imageops.ViewOf(views, view)
+		copy(coarse.Pixels, imageops.ViewOf(stack, view).Binned(bin).Pixels)
+		keepDetail(coarse.Volume())
 	})
-	for view := range views.NZ {
-		keepDetail(pool, &mrcio.Volume{NX: views.NX, NY: views.NY, NZ: 1, Data: views.Section(view)})
-	}
 	return views
 }
 
 // keepDetail takes the shading out of a view, and gives it a typical contrast of 1. Gold gets no more than that, and
 // its fringes none, since its streaks would otherwise drown a faint cell.
-func keepDetail(pool *parallel.Pool, view *mrcio.Volume) {
+func keepDetail(view *mrcio.Volume) {
 	const (
 		shadingPasses = 12 // a blur of about 3 pixels
 		fringePasses  = 2  // each spreads a mask by a pixel
@@ -117,10 +111,11 @@ func keepDetail(pool *parallel.Pool, view *mrcio.Volume) {
 	)
 	blurred := func(image *mrcio.Volume, passes int) *mrcio.Volume {
 		image = imageops.Copy(image)
-		imageops.Smooth(pool, image, passes)
+		imageops.Smooth(nil, image, passes)
 		return image
 	}
-	detail, golden := imageops.Copy(view), imageops.BoxOf(view).NewVolume()
+	detail := imageops.Copy(view)
+	golden := imageops.BoxOf(view).NewVolume()
 	imageops.AddScaled(detail.Data, -1, blurred(view, shadingPasses).Data)
 	typical := float32(typicalMagnitude(detail.Data))
 	for i, value := range detail.Data {
@@ -129,11 +124,12 @@ func keepDetail(pool *parallel.Pool, view *mrcio.Volume) {
 		}
 	}
 
-	// The shading is found again from the other pixels alone.
+	// The shading is found again, from the pixels that aren't near gold.
 	plain, weights := imageops.BoxOf(view).NewVolume(), imageops.BoxOf(view).NewVolume()
 	for i, nearGold := range blurred(golden, fringePasses).Data {
 		if nearGold == 0 {
-			plain.Data[i], weights.Data[i] = view.Data[i], 1
+			plain.Data[i] = view.Data[i]
+			weights.Data[i] = 1
 		}
 	}
 	shading, shares := blurred(plain, shadingPasses), blurred(weights, shadingPasses)
@@ -145,7 +141,7 @@ func keepDetail(pool *parallel.Pool, view *mrcio.Volume) {
 	}
 }
 
-// typicalMagnitude is the deviation of some values, were they Gaussian, as their bulk shows it. It is never 0.
+// typicalMagnitude estimates the deviation of values about 0 from their bulk, as if they were Gaussian. It never returns 0.
 func typicalMagnitude(values []float32) float64 {
 	const withinOneDeviation = 0.68
 	magnitudes := make([]float64, len(values))

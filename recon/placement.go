@@ -8,10 +8,10 @@ import (
 
 // Placement says where a tomogram's voxels lie in the specimen. The specimen's coordinates are
 // unbinned pixels from the centre of the aligned views, with no levelling and no flip. So a feature
-// keeps them at any thickness, region, shift, level and hand. [Sightlines] follow it to another alignment.
+// keeps them at any thickness, region, shift, level and hand. [Sightlines] carry them over to another alignment.
 type Placement struct {
-	Size, WholeSize [3]int // the latter with no region
-	Bin             int    // 0 for a tomogram that was given
+	Size, WholeSize [3]int // in voxels; WholeSize is the size without a region
+	Bin             int    // 0 if the input was a tomogram
 
 	centre                r3.Vec  // of the tomogram, in voxels from the views' centre
 	tiltOffset, xAxisTilt float64 // radians
@@ -27,14 +27,15 @@ func (j Job) IsMirrored() bool {
 	return j.Settings.FlipAngles != areNegated
 }
 
-// Placement is that of the job's result or, for tomograms, of those.
+// Placement returns that of the job's result.
 func (j Job) Placement() (Placement, error) {
 	if t := j.Tomograms; t != nil {
 		size := [3]int{t.Even.NX, t.Even.NY, t.Even.NZ}
 		return Placement{Size: size, WholeSize: size}, nil
 	}
 	l, err := j.seriesLayout()
-	series, centre := j.Series, l.Box.Centre
+	series := j.Series
+	centre := l.Box.Centre
 	p := Placement{
 		Size: l.Box.Size, WholeSize: [3]int{series.Views.NX, series.Views.NY, l.Thickness}, Bin: max(series.Inputs.Bin, 1),
 		centre: r3.Vec{X: centre[0], Y: centre[1], Z: centre[2]}, xAxisTilt: series.XAxisTilt * radiansADegree, mirrored: j.IsMirrored(),
@@ -45,12 +46,12 @@ func (j Job) Placement() (Placement, error) {
 	return p, err
 }
 
-// WholeCentre is the voxel at the centre of the views, which is the tomogram's own with no region and no shift.
+// WholeCentre returns the voxel at the centre of the views. With no region and no shift, that is the tomogram's own centre.
 func (p Placement) WholeCentre() r3.Vec {
 	return r3.Sub(r3.Vec{X: float64(p.Size[0]-1) / 2, Y: float64(p.Size[1]-1) / 2, Z: float64(p.Size[2]-1) / 2}, p.centre)
 }
 
-// ToSpecimen is where a position lies that is given in voxels from the centre of the first.
+// ToSpecimen returns the specimen's coordinates of a position, which is given in voxels from the centre of the first voxel.
 func (p Placement) ToSpecimen(voxel r3.Vec) r3.Vec {
 	level := p.mirror(r3.Sub(voxel, p.WholeCentre()))
 	return r3.Scale(float64(max(p.Bin, 1)), r3.Rotate(r3.Rotate(level, p.xAxisTilt, r3.Vec{X: 1}), p.tiltOffset, r3.Vec{Y: 1}))
@@ -61,7 +62,7 @@ func (p Placement) ToVoxel(position r3.Vec) r3.Vec {
 	return r3.Add(p.mirror(p.levelled(position)), p.WholeCentre())
 }
 
-// levelled is a position in voxels from the views' centre, along the tomogram's axes before any flip.
+// levelled converts the specimen's coordinates to voxels from the views' centre, along the tomogram's axes before any flip.
 func (p Placement) levelled(position r3.Vec) r3.Vec {
 	return r3.Scale(1/float64(max(p.Bin, 1)), r3.Rotate(r3.Rotate(position, -p.tiltOffset, r3.Vec{Y: 1}), -p.xAxisTilt, r3.Vec{X: 1}))
 }
@@ -73,7 +74,7 @@ func (p Placement) mirror(v r3.Vec) r3.Vec {
 	return v
 }
 
-// Level gives the options that would make a plane the tomogram's middle in z. The plane passes through a voxel, square to a direction.
+// Level returns the options that would make a plane the tomogram's middle in z. The plane is given by a voxel on it and its normal.
 func (p Placement) Level(voxel, normal r3.Vec) (tiltOffset, xAxisTilt, zShift float64) {
 	centre := p.ToSpecimen(voxel)
 	up := r3.Unit(r3.Sub(p.ToSpecimen(r3.Add(voxel, normal)), centre))

@@ -42,7 +42,8 @@ func matchingBytes(raw *discover.Series, bin int, settings Settings) int64 {
 // positionSpecimen returns the geometry of aligned views with a level box round their specimen, and the position that it found.
 // If no positioning is wanted or none is found, the position is nil, and a default thickness only grows until it holds the specimen.
 // It changes only the views' report.
-func positionSpecimen(r prepare.Runner, views *Views, isAlignedAnew bool, settings Settings) (discover.Geometry, *evidence.Position, error) {
+func positionSpecimen(r prepare.Runner, views *Views, isAlignedAnew bool, settings Settings) (
+	discover.Geometry, *evidence.Position, error) {
 	raw := views.Raw
 	g := views.Geometry
 	isWanted := wantsPositioning(raw.Options, isAlignedAnew) && !raw.IsPositionedByTiltCom()
@@ -98,7 +99,8 @@ func enclose(r prepare.Runner, views *Views, stack *mrcio.Volume, slab align.Sla
 	g.ZShift = box.ZShift
 	g, growth, err := growBox(r, stack, g, given.ZShift == nil)
 	found := &evidence.Position{
-		Specimen: math.Round(slab.Thickness + growth), Thickness: g.Thickness, TiltOffset: g.TiltOffset, XAxisTilt: g.XAxisTilt, ZShift: g.ZShift,
+		Specimen: math.Round(slab.Thickness + growth), Thickness: g.Thickness,
+		TiltOffset: g.TiltOffset, XAxisTilt: g.XAxisTilt, ZShift: g.ZShift,
 	}
 	views.Did("positioned the specimen, %s", found)
 	return g, found, err
@@ -109,7 +111,8 @@ func enclose(r prepare.Runner, views *Views, stack *mrcio.Volume, slab align.Sla
 func thicknessAsItLies(r prepare.Runner, stack *mrcio.Volume, g discover.Geometry) int {
 	// A box that lacks only its margins cuts nothing off. Such close cases are left to growBox.
 	const withMargins = 1.2
-	box := align.Box{Offset: g.TiltOffset, XAxisTilt: g.XAxisTilt, ZShift: g.ZShift, Thickness: cmp.Or(g.Thickness, usualThickness(stack.NX))}
+	box := align.Box{Offset: g.TiltOffset, XAxisTilt: g.XAxisTilt, ZShift: g.ZShift}
+	box.Thickness = cmp.Or(g.Thickness, usualThickness(stack.NX))
 	if align.Clears(r.Pool, stack, g.ListedAngles(), g.Excluded, box) {
 		return 0
 	}

@@ -21,8 +21,8 @@ type Sightlines struct {
 	Views [][]float32 `json:"views"`
 }
 
-// Lattice is some places in the specimen's coordinates, as in [Placement]: Across by Across nodes, at two heights. What
-// is known at the nodes is interpolated linearly between them, and extrapolated beyond.
+// Lattice is a grid of Across by Across nodes at each of two heights, in the specimen's coordinates of [Placement].
+// Values at the nodes are interpolated linearly between them, and extrapolated beyond them.
 type Lattice struct {
 	Across int     `json:"across"`
 	Reach  float64 `json:"reach"` // from the centre to the outermost nodes in x and y
@@ -36,7 +36,7 @@ const flatness = 8
 
 func (l Lattice) count() int { return 2 * l.Across * l.Across }
 
-// node returns a node's place. They count along x first.
+// node returns a node's place. Indices run along x first.
 func (l Lattice) node(index int) r3.Vec {
 	at := func(step, steps int) float64 { return l.Reach * (2*float64(step)/float64(steps-1) - 1) }
 	return r3.Vec{X: at(index%l.Across, l.Across), Y: at(index/l.Across%l.Across, l.Across), Z: at(index/l.Across/l.Across, 2) / flatness}
@@ -59,7 +59,7 @@ func (l Lattice) interpolate(place r3.Vec, valueOf func(node int) r3.Vec) (value
 	return value
 }
 
-// Sightlines returns those of the job's series. They are nil for tomograms, which have no views.
+// Sightlines returns the sightlines of the job's series. They are nil for tomograms, which have no views.
 func (j Job) Sightlines() (*Sightlines, error) {
 	series := j.Series
 	if series == nil {
@@ -105,14 +105,16 @@ func (s *Series) unaligned(view int, u, v float64) (x, y float64) {
 	return raw[0] + dx, raw[1] + dy
 }
 
-// RecordedSightlines returns those of an alignment that was once found for a series, at its present binning.
+// RecordedSightlines returns the sightlines of an alignment that was once found for a series, at its present binning.
 // A record holds no local alignment, and no refined angles.
 func RecordedSightlines(series *Series, found evidence.Alignment) (*Sightlines, error) {
 	if len(found.Views) != len(series.Angles) {
 		return nil, errors.New("the recorded alignment is of another number of views")
 	}
 	then := *series
-	then.Transforms, then.Excluded, then.local = nil, nil, nil
+	then.Transforms = nil
+	then.Excluded = nil
+	then.local = nil
 	for view, aligned := range found.Views {
 		t := mrcio.AxisTransform(aligned.Axis)
 		for row := range t.A {
@@ -136,14 +138,14 @@ func (s *Sightlines) Check() error {
 	return nil
 }
 
-// sighting is where a raw view holds a place, as x and y.
+// sighting returns where a raw view holds a place, as x and y.
 func (s *Sightlines) sighting(view int, place r3.Vec) r3.Vec {
 	values := s.Views[view]
 	return s.interpolate(place, func(node int) r3.Vec { return r3.Vec{X: float64(values[2*node]), Y: float64(values[2*node+1])} })
 }
 
 // To returns the function that takes a feature's coordinates under this alignment to those under another alignment of the
-// same stack. It gives the place whose sightings agree best with the feature's own, so that is where its rays meet again.
+// same stack. The function returns the place that the raw views show closest to where they show the feature.
 func (s *Sightlines) To(other *Sightlines) func(r3.Vec) r3.Vec {
 	const rounds = 8
 	weights := map[int]float64{} // by view
@@ -158,35 +160,36 @@ func (s *Sightlines) To(other *Sightlines) func(r3.Vec) r3.Vec {
 		places[node] = lattice.node(node)
 	}
 	for round := 0; round < rounds && len(weights) > 1; round++ {
-		misses := make([]float64, len(s.Views)) // squared, and summed over the nodes
+		residuals := make([]float64, len(s.Views)) // squared, and summed over the nodes
 		for node, place := range places {
 			places[node] = other.nearer(place, weights, func(view int) r3.Vec { return s.sighting(view, lattice.node(node)) })
 			for view := range weights {
-				misses[view] += r3.Norm2(r3.Sub(other.sighting(view, places[node]), s.sighting(view, lattice.node(node))))
+				residuals[view] += r3.Norm2(r3.Sub(other.sighting(view, places[node]), s.sighting(view, lattice.node(node))))
 			}
 		}
-		discountStrays(weights, misses)
+		discountStrays(weights, residuals)
 	}
 	return func(place r3.Vec) r3.Vec {
 		return lattice.interpolate(place, func(node int) r3.Vec { return places[node] })
 	}
 }
 
-// nearer takes a place one step of weighted least squares towards some sightings.
+// nearer returns a place after one step of weighted least squares towards the wanted sightings.
 func (s *Sightlines) nearer(place r3.Vec, weights map[int]float64, wanted func(view int) r3.Vec) r3.Vec {
 	const damping = 1e-6 // It leaves alone a direction that no view sees.
-	normal, sums := mat.NewSymDense(3, []float64{damping, 0, 0, 0, damping, 0, 0, 0, damping}), mat.NewVecDense(3, nil)
+	normal := mat.NewSymDense(3, []float64{damping, 0, 0, 0, damping, 0, 0, 0, damping})
+	sums := mat.NewVecDense(3, nil)
 	for view := range s.Views {
 		weight, isShared := weights[view]
 		if !isShared {
 			continue
 		}
 		seen := s.sighting(view, place)
-		miss := r3.Sub(wanted(view), seen)
+		residual := r3.Sub(wanted(view), seen)
 		var slopes [3]r3.Vec
 		for a, step := range [3]r3.Vec{{X: 1}, {Y: 1}, {Z: 1}} {
 			slopes[a] = r3.Sub(s.sighting(view, r3.Add(place, step)), seen)
-			sums.SetVec(a, sums.AtVec(a)+weight*r3.Dot(slopes[a], miss))
+			sums.SetVec(a, sums.AtVec(a)+weight*r3.Dot(slopes[a], residual))
 			for b := range a + 1 {
 				normal.SetSym(a, b, normal.At(a, b)+weight*r3.Dot(slopes[a], slopes[b]))
 			}
@@ -198,17 +201,17 @@ func (s *Sightlines) nearer(place r3.Vec, weights map[int]float64, wanted func(v
 	return r3.Add(place, r3.Vec{X: sums.AtVec(0), Y: sums.AtVec(1), Z: sums.AtVec(2)})
 }
 
-// discountStrays lowers the weight of each view that misses far more than most do. One of the alignments
-// has that view astray, and a feature shows where the other views put it.
-func discountStrays(weights map[int]float64, misses []float64) {
-	const tolerance = 9 // times the usual squared miss halves a view's weight
+// discountStrays lowers the weight of each view whose residual is far above the median. One of the alignments
+// has that view wrong, and a feature shows where the other views put it.
+func discountStrays(weights map[int]float64, residuals []float64) {
+	const tolerance = 9 // A squared residual of this many medians halves a view's weight.
 	var shared []float64
 	for view := range weights {
-		shared = append(shared, misses[view])
+		shared = append(shared, residuals[view])
 	}
 	slices.Sort(shared)
 	usual := math.Max(shared[len(shared)/2], 1e-3)
 	for view := range weights {
-		weights[view] = 1 / (1 + misses[view]/usual/tolerance)
+		weights[view] = 1 / (1 + residuals[view]/usual/tolerance)
 	}
 }

@@ -13,12 +13,12 @@ import (
 var (
 	correctedLabel = regexp.MustCompile(`(?i)phase[ -]?flip|ctf[ -]?correct|deconvol`)
 	correctedName  = regexp.MustCompile(`[_.-](ctfcorr\w*|ctf[_-]corr\w*|(phase[_-]?)flip\w*|deconv\w*)([_.-]|$)`)
-	// flippedVolume is a name of Warp's, or that of AreTomo3's first volume or its halves.
+	// flippedVolume matches Warp's volumes, and AreTomo3's first volume and its halves, whose phases are flipped.
 	flippedVolume = regexp.MustCompile(`_\d+\.\d\dapx\.|_vol\.`)
 	laterVolume   = regexp.MustCompile(`_(2nd|3rd)_vol\.`)
 )
 
-// WhyCTFCorrected gives the sign, in a stack's or a tomogram's labels or name, that its CTF was corrected. It is empty for none.
+// WhyCTFCorrected returns the sign in a file's labels or name that its CTF was corrected, or "" if there is none.
 func WhyCTFCorrected(path string, labels []string) string {
 	switch name := lowerBase(path); {
 	case correctedLabel.MatchString(strings.Join(labels, "\n")):
@@ -31,13 +31,13 @@ func WhyCTFCorrected(path string, labels []string) string {
 	return ""
 }
 
-// IsDeconvolved tells whether a tomogram's labels, name or folder say so.
+// IsDeconvolved reports whether a tomogram's labels, name or folder say that it was deconvolved.
 func IsDeconvolved(path string, labels []string) bool {
-	folder := nameOfFolder(filepath.Dir(path))
-	return strings.Contains(strings.ToLower(strings.Join(append([]string{filepath.Base(path)}, labels...), "\n")), "deconv") || strings.EqualFold(folder, "deconv")
+	text := lowerBase(path) + "\n" + strings.ToLower(strings.Join(labels, "\n"))
+	return strings.Contains(text, "deconv") || strings.EqualFold(nameOfFolder(filepath.Dir(path)), "deconv")
 }
 
-// SameStem tells whether a sidecar is named after this very stack, and not after one that it was made from.
+// SameStem reports whether a sidecar is named after this very stack, and not after one that it was made from.
 func SameStem(sidecar, stack string) bool { return strings.EqualFold(Stem(sidecar), Stem(stack)) }
 
 // defocusFile finds IMOD's file, or else AreTomo3's or CTFFIND4's. The closest name comes first.
@@ -48,7 +48,7 @@ func (l listing) defocusFile(stack string) string {
 				return path
 			}
 		}
-		// CTFFIND4's users choose the name, so its first line must tell.
+		// CTFFIND4's users choose the name, so only the first line identifies the file.
 		for _, ending := range []string{".txt", "_output.txt", "_diag.txt", "_ctffind.txt", "_ctffind4.txt"} {
 			for _, path := range l.byName[strings.ToLower(stem)+ending] {
 				if isFromCTFFIND(path) {
@@ -65,7 +65,7 @@ func IsDefocus(path string) bool {
 	return KindOf(path) == Defocus || KindOf(path) == Angles && isFromCTFFIND(path)
 }
 
-// ctfComFor finds eTomo's command file that names a defocus file, or gives "". A set with two tilt axes has one for each.
+// ctfComFor finds eTomo's command file that names a defocus file, or returns "". A set with two tilt axes has one for each.
 func (l listing) ctfComFor(defocus string) string {
 	for _, program := range []string{"ctfplotter", "ctfcorrection"} {
 		for _, axis := range []string{"", "a", "b"} {
@@ -85,7 +85,7 @@ func isFromCTFFIND(path string) bool {
 		return false
 	}
 	defer file.Close()
-	start, _ := io.ReadAll(io.LimitReader(file, 200)) // One that can't be read is none.
+	start, _ := io.ReadAll(io.LimitReader(file, 200)) // A file that can't be read is not CTFFIND4's.
 	// UTF-16 has a zero beside each letter.
 	return strings.Contains(strings.ToLower(strings.ReplaceAll(string(start), "\x00", "")), "output from ctffind")
 }

@@ -15,28 +15,30 @@ type Files struct {
 	Angles                             []string // the best first
 	Transforms, AreTomo, Mdoc, TiltCom string
 	Defocus                            string
-	// CTFCom is eTomo's command file that tells of the microscope. It is sought only for a series with no .mdoc.
+	// CTFCom is eTomo's command file with the microscope's optics. It is sought only for a series with no .mdoc.
 	CTFCom string
 	// Even and Odd are the stacks from half of the frames each. Where there is no
 	// stack from all frames, Even is Stack.
 	Even, Odd string
-	// ForeignTiltCom lies beside the stack, and names a series that doesn't.
+	// ForeignTiltCom lies beside the stack, and names another series, which isn't there.
 	ForeignTiltCom string
 }
 
 // Alignment returns the path of the .xf, or else of the .aln, or "".
 func (f Files) Alignment() string { return cmp.Or(f.Transforms, f.AreTomo) }
 
-// Find starts from a stack, one of its sidecars or its folder. A half that is named stays alone.
+// Find returns a series' files, given its stack, one of its sidecars or its folder. A half that is named itself isn't paired.
 func Find(path string) (Files, error) {
 	info, err := os.Stat(path)
 	if err != nil || !info.IsDir() && KindOf(path) == Stack {
 		// Reading the stack will say why it can't be opened.
 		return filesOf(path, false), nil
 	}
-	folder, kind := path, Stack
+	folder := path
+	kind := Stack
 	if !info.IsDir() {
-		folder, kind = filepath.Dir(path), KindOf(path)
+		folder = filepath.Dir(path)
+		kind = KindOf(path)
 	}
 	l := list(folder)
 	candidates := l.stacks
@@ -67,7 +69,8 @@ func Find(path string) (Files, error) {
 	case Defocus:
 		files.Defocus = path
 	case TiltCom:
-		files.TiltCom, files.ForeignTiltCom = path, ""
+		files.TiltCom = path
+		files.ForeignTiltCom = ""
 	}
 	return files, err
 }
@@ -83,7 +86,7 @@ func filesOf(stack string, pairsHalves bool) Files {
 	return files
 }
 
-// chooseStack narrows the candidates down to the one tilt series among them, for a folder or a sidecar of a kind.
+// chooseStack returns the one tilt series among the candidates. The kind is that of the sidecar that was asked for, or Stack for a folder.
 func (l listing) chooseStack(asked string, candidates []string, kind Kind) (string, error) {
 	wantRaw := kind == Transforms || kind == AreTomo
 	entries := l.surveyStacks(candidates, wantRaw)
@@ -92,7 +95,8 @@ func (l listing) chooseStack(asked string, candidates []string, kind Kind) (stri
 	}
 	stacks := pathsOf(entries, Series)
 	if len(stacks) == 0 {
-		stacks = oneForEachSeries(keepIfAny(candidates, func(stack string) bool { return slices.Contains(pathsOf(entries, NoAngles), stack) }), wantRaw)
+		lacksOnlyAngles := func(stack string) bool { return slices.Contains(pathsOf(entries, NoAngles), stack) }
+		stacks = oneForEachSeries(keepIfAny(candidates, lacksOnlyAngles), wantRaw)
 	}
 	switch len(stacks) {
 	case 0:
@@ -117,10 +121,10 @@ func oneForEachSeries(stacks []string, wantRaw bool) []string {
 	for _, group := range groups {
 		group = keepIfAny(group, func(path string) bool { return !NamedPrealigned(path) })
 		group = keepIfAny(group, func(path string) bool { return !namedHalf(path) })
-		// The aligned stack may have had its CTF corrected and its gold erased.
+		// The aligned stack is preferred, because it may have had its CTF corrected and its gold erased.
 		group = keepIfAny(group, func(path string) bool { return NamedAligned(path) != wantRaw })
 		group = keepIfAny(group, func(path string) bool {
-			_, isEven := OtherHalf(path)
+			_, isEven := otherHalf(path)
 			return isEven
 		})
 		chosen = append(chosen, slices.MinFunc(group, func(a, b string) int { return len(a) - len(b) }))

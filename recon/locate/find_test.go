@@ -40,11 +40,14 @@ func enterFolder(t *testing.T, names string) {
 }
 
 func TestFind(t *testing.T) {
-	const etomo = "TS_1.mrc TS_1_orig.mrc TS_1_preali.mrc TS_1_ali.mrc TS_1_full_rec.mrc TS_1_3dfind_ali.mrc TS_1_cutviews0.mrc TS_1_cutviews0.rawtlt TS_1.rawtlt TS_1.tlt TS_1.xf TS_1.mrc.mdoc tilt.com"
+	const etomo = "TS_1.mrc TS_1_orig.mrc TS_1_preali.mrc TS_1_ali.mrc TS_1_full_rec.mrc TS_1_3dfind_ali.mrc " +
+		"TS_1_cutviews0.mrc TS_1_cutviews0.rawtlt TS_1.rawtlt TS_1.tlt TS_1.xf TS_1.mrc.mdoc tilt.com"
 	etomoWith := func(stack string, angles ...string) Files {
-		return Files{Stack: stack, Angles: append(angles, "TS_1.tlt", "TS_1.rawtlt"), Transforms: "TS_1.xf", Mdoc: "TS_1.mrc.mdoc", TiltCom: "tilt.com"}
+		angles = append(angles, "TS_1.tlt", "TS_1.rawtlt")
+		return Files{Stack: stack, Angles: angles, Transforms: "TS_1.xf", Mdoc: "TS_1.mrc.mdoc", TiltCom: "tilt.com"}
 	}
-	exported := Files{Stack: "P.mrc", Angles: []string{filepath.FromSlash("P_Imod/P_st.tlt")}, Transforms: filepath.FromSlash("P_Imod/P_st.xf")}
+	stem := filepath.FromSlash("P_Imod/P_st")
+	exported := Files{Stack: "P.mrc", Angles: []string{stem + ".tlt"}, Transforms: stem + ".xf"}
 	for _, test := range []struct {
 		names, open string
 		want        Files
@@ -55,7 +58,9 @@ func TestFind(t *testing.T) {
 		{etomo, "TS_1.xf", etomoWith("TS_1.mrc")},
 		{etomo, "TS_1.rawtlt", etomoWith("TS_1_ali.mrc", "TS_1.rawtlt")},
 		{etomo + " TS_10.st TS_10.tlt", "TS_10.tlt", Files{Stack: "TS_10.st", Angles: []string{"TS_10.tlt", "TS_10.tlt"}}},
-		{"P.mrc P_EVN.mrc P_ODD.mrc P_Vol.mrc P_CTF.mrc P.aln P_TLT.txt", ".", Files{Stack: "P.mrc", Angles: []string{"P_TLT.txt"}, AreTomo: "P.aln", Even: "P_EVN.mrc", Odd: "P_ODD.mrc"}},
+		{"P.mrc P_EVN.mrc P_ODD.mrc P_Vol.mrc P_CTF.mrc P.aln P_TLT.txt", ".", Files{
+			Stack: "P.mrc", Angles: []string{"P_TLT.txt"}, AreTomo: "P.aln", Even: "P_EVN.mrc", Odd: "P_ODD.mrc",
+		}},
 		{"P_EVN.mrc P_ODD.mrc P.aln", ".", Files{Stack: "P_EVN.mrc", AreTomo: "P.aln", Even: "P_EVN.mrc", Odd: "P_ODD.mrc"}},
 		{"P_EVN.mrc P_ODD.mrc P.aln", "P_EVN.mrc", Files{Stack: "P_EVN.mrc", AreTomo: "P.aln"}},
 		{"P.mrc P_st.xf P_st.tlt", ".", Files{Stack: "P.mrc", Angles: []string{"P_st.tlt"}, Transforms: "P_st.xf"}},
@@ -89,7 +94,8 @@ func TestSeriesAndTomograms(t *testing.T) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 	for name, want := range map[string]bool{
-		"a_rec.mrc": true, "volume.mrc": true, "result.mrc": true, "a.st": false, "b.mrc": false, "atlas.mrc": false, "a.tlt": false, ".": false,
+		"a_rec.mrc": true, "volume.mrc": true, "result.mrc": true,
+		"a.st": false, "b.mrc": false, "atlas.mrc": false, "a.tlt": false, ".": false,
 	} {
 		if IsTomogram(name) != want {
 			t.Errorf("%s: want %t", name, want)
@@ -113,7 +119,10 @@ func TestLetterCasePartsSeriesOnlyWhereBothLie(t *testing.T) {
 func TestSurveyGivesEachFileItsRole(t *testing.T) {
 	for _, roles := range []map[Role]string{
 		{Series: "TS_02_ctf.mrc grid2_vol_03.mrc", NoAngles: "TS_04.st", -1: "TS_02_ctf.tlt grid2_vol_03.tlt"},
-		{Series: "TS.mrc", Part: "TS_3dfind_ali.mrc TS_allviews0.mrc TS_orig.mrc TS_xray.mrc", Other: "TS.rec TS_rec.mrc", -1: "TS.tlt TS_allviews0.rawtlt"},
+		{
+			Series: "TS.mrc", Part: "TS_3dfind_ali.mrc TS_allviews0.mrc TS_orig.mrc TS_xray.mrc",
+			Other: "TS.rec TS_rec.mrc", -1: "TS.tlt TS_allviews0.rawtlt",
+		},
 		{Series: "P.mrc", Part: "P_EVN.mrc P_Imod/P_st.mrc P_ODD.mrc", Other: "P_CTF.mrc", -1: "P.aln P_Imod/P_st.tlt P_Imod/P_st.xf"},
 		{Series: "P_Imod/P_st.mrc", Part: "P.mrc", -1: "P.rawtlt P_Imod/P_st.tlt P_Imod/P_st.xf"},
 		{
@@ -133,16 +142,17 @@ func TestSurveyGivesEachFileItsRole(t *testing.T) {
 
 func TestOtherHalf(t *testing.T) {
 	for _, pair := range [][2]string{
-		{"odd/tomo_even_frames.rec", "odd/tomo_odd_frames.rec"}, {"P_EVN_Vol.mrc", "P_ODD_Vol.mrc"}, {"run_half1.mrc", "run_half2.mrc"}, {"Even.mrc", "Odd.mrc"},
+		{"odd/tomo_even_frames.rec", "odd/tomo_odd_frames.rec"}, {"P_EVN_Vol.mrc", "P_ODD_Vol.mrc"},
+		{"run_half1.mrc", "run_half2.mrc"}, {"Even.mrc", "Odd.mrc"},
 	} {
 		for i, name := range pair {
-			if partners, isEven := OtherHalf(name); !slices.Contains(partners, pair[1-i]) || isEven != (i == 0) {
+			if partners, isEven := otherHalf(name); !slices.Contains(partners, pair[1-i]) || isEven != (i == 0) {
 				t.Errorf("%s: got %v, %t", name, partners, isEven)
 			}
 		}
 	}
 	for _, name := range []string{"seventy.mrc", "todd.mrc", "half12.mrc"} {
-		if partners, _ := OtherHalf(name); partners != nil {
+		if partners, _ := otherHalf(name); partners != nil {
 			t.Errorf("%s: got %v", name, partners)
 		}
 	}

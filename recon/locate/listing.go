@@ -17,7 +17,7 @@ const imodFolderEnding = "_Imod"
 // sharedAngles are the lists that serve any stack in their folder.
 var sharedAngles = []string{"tilt_angles.txt", "tilt_angles.tlt", "angles.tlt", "angles.rawtlt", "angles.txt"}
 
-// IsSharedList tells a list of angles that is no one stack's.
+// IsSharedList reports whether a list of angles has a name that belongs to no single stack.
 func IsSharedList(path string) bool { return slices.Contains(sharedAngles, lowerBase(path)) }
 
 // listing is a folder's visible entries.
@@ -28,7 +28,7 @@ type listing struct {
 	series  map[string][]string // the stacks, by their series as spelled
 }
 
-// latest spares a batch the listing of one large folder for each of its series.
+// latest holds the last listing, so that a batch doesn't list one large folder again for each of its series.
 var latest struct {
 	sync.Mutex
 	folder string
@@ -36,7 +36,7 @@ var latest struct {
 	listing
 }
 
-// list must not have its result changed.
+// list returns a folder's listing, which may be shared and must not be changed.
 func list(folder string) listing {
 	// File systems round their times, so a folder that has just changed may change again unseen.
 	const settled = 2 * time.Second
@@ -46,10 +46,10 @@ func list(folder string) listing {
 	}
 	latest.Lock()
 	defer latest.Unlock()
-	if latest.folder == folder && os.SameFile(info, latest.info) && info.ModTime().Equal(latest.info.ModTime()) {
-		return latest.listing
+	if latest.folder != folder || !os.SameFile(info, latest.info) || !info.ModTime().Equal(latest.info.ModTime()) {
+		latest.folder, latest.info = folder, info
+		latest.listing = readListing(folder)
 	}
-	latest.folder, latest.info, latest.listing = folder, info, readListing(folder)
 	return latest.listing
 }
 
@@ -67,20 +67,21 @@ func readListing(folder string) listing {
 			l.byName[lowerBase(path)] = append(l.byName[lowerBase(path)], path)
 			if stackEnding.MatchString(unpackedName(path)) {
 				series := seriesName(path)
-				l.stacks, l.series[series] = append(l.stacks, path), append(l.series[series], path)
+				l.stacks = append(l.stacks, path)
+				l.series[series] = append(l.series[series], path)
 			}
 		}
 	}
 	return l
 }
 
-// isOf tells whether a name is of a series. Letter case counts only where a stack has the other spelling.
+// isOf reports whether a file's name belongs to a series. Letter case counts only if a stack has the other spelling.
 func (l listing) isOf(name, series string) bool {
 	spelled := seriesName(name)
 	return spelled == series || strings.EqualFold(spelled, series) && !l.has(spelled)
 }
 
-// named finds a series' file of a name, or gives "". The series' own spelling comes first.
+// named returns the series' file with a name in any letter case, or "". The series' own spelling comes first.
 func (l listing) named(name, series string) string {
 	paths := keepIfAny(l.byName[strings.ToLower(name)], func(path string) bool { return seriesName(path) == series })
 	if i := slices.IndexFunc(paths, func(path string) bool { return l.isOf(path, series) }); i >= 0 {
@@ -89,7 +90,7 @@ func (l listing) named(name, series string) string {
 	return ""
 }
 
-// sidecar finds the file that has one of the stems and an ending, or gives "".
+// sidecar finds the file that has one of the stems and an ending, or returns "".
 func (l listing) sidecar(stack string, stems []string, ending string) string {
 	series := seriesName(stack)
 	for _, stem := range stems {
@@ -126,7 +127,7 @@ func (l listing) beside(stack string) Files {
 	return files
 }
 
-// imodFolder lists AreTomo's NAME_Imod, or nothing.
+// imodFolder returns the listing of AreTomo's NAME_Imod, which is empty if there is no such folder.
 func (l listing) imodFolder(series string) listing {
 	for _, folder := range l.folders {
 		if name, ok := cutEnding(filepath.Base(folder), imodFolderEnding); ok && strings.EqualFold(name, series) && l.isOf(name, series) {
@@ -136,12 +137,14 @@ func (l listing) imodFolder(series string) listing {
 	return listing{}
 }
 
-// addAreTomoExport takes NAME_st.xf and its kin for NAME.mrc, unless they have a NAME_st stack to describe.
+// addAreTomoExport adds AreTomo's NAME_st.xf, NAME_st.tlt and tilt.com to the files of NAME.mrc, and reports whether it did.
+// If there is a stack NAME_st, they describe that one instead.
 func (l listing) addAreTomoExport(files *Files) bool {
 	series := seriesName(files.Stack)
 	exported := []string{series + "_st"}
 	transforms := l.sidecar(files.Stack, exported, ".xf")
-	if transforms == "" || slices.ContainsFunc(l.series[series], func(stack string) bool { return strings.EqualFold(stems(stack)[0], exported[0]) }) {
+	isExported := func(stack string) bool { return strings.EqualFold(Stem(stack), exported[0]) }
+	if transforms == "" || slices.ContainsFunc(l.series[series], isExported) {
 		return false
 	}
 	files.Transforms = transforms
@@ -150,14 +153,15 @@ func (l listing) addAreTomoExport(files *Files) bool {
 	return true
 }
 
-// addTiltCom takes the one that doesn't name another series. A set with two tilt axes has one for each.
+// addTiltCom adds the tilt.com that doesn't name another series. A set with two tilt axes has one for each.
 func (l listing) addTiltCom(files *Files) {
 	series := seriesName(files.Stack)
 	for _, name := range []string{"tilt.com", "tilta.com", "tiltb.com"} {
 		for _, path := range l.byName[name] {
 			switch owner := l.ownerOf(path); {
 			case owner == "" && name == "tilt.com", owner != "" && l.isOf(owner, series):
-				files.TiltCom, files.ForeignTiltCom = path, ""
+				files.TiltCom = path
+				files.ForeignTiltCom = ""
 				return
 			case owner != "" && !l.has(owner):
 				files.ForeignTiltCom = path
@@ -166,7 +170,8 @@ func (l listing) addTiltCom(files *Files) {
 	}
 }
 
-// ownerOf gives the series that a tilt.com names by its stack, its angles or its tomogram, preferably one that lies here, or "".
+// ownerOf returns the series that a tilt.com names by its stack, its angles or its tomogram, or "".
+// It prefers a series that lies in the folder.
 func (l listing) ownerOf(tiltCom string) string {
 	com, err := mrcio.ReadTiltCom(tiltCom)
 	if err != nil {
@@ -202,9 +207,9 @@ func (l listing) frameHalves(stack string) (even, odd string) {
 	return "", ""
 }
 
-// Pair finds the other half of a half set.
+// Pair returns both halves of a pair, given either of them.
 func Pair(path string) (even, odd string, ok bool) {
-	partners, isEven := OtherHalf(path)
+	partners, isEven := otherHalf(path)
 	for _, partner := range partners {
 		if info, err := os.Stat(partner); err == nil && !info.IsDir() {
 			if isEven {

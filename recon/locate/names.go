@@ -1,5 +1,5 @@
-// Package locate finds the files of a tilt series from their names: the stack
-// for a folder or a sidecar, and the sidecars for a stack.
+// Package locate identifies input files. By their names and headers it finds a series' stack and sidecars ([Find]), and says
+// what each file in a folder is ([Survey]). By a digest of their contents it tells later whether they have changed ([Stamps]).
 package locate
 
 import (
@@ -12,7 +12,7 @@ import (
 // Kind is what a file holds, going by its name.
 type Kind int
 
-// The kinds. A name that tells nothing is taken for a stack's.
+// A file whose name suits no kind of sidecar is taken for a Stack.
 const (
 	Stack Kind = iota
 	Angles
@@ -31,7 +31,7 @@ var (
 	derivedEnding = regexp.MustCompile(`(?i)[_.-](ali|aligned|preali|st|evn|even|odd|ctfcorr|erase|filt|dw|fixed|orig)$`)
 	// leftoverEnding is on the stacks that eTomo makes on its way, whatever sidecars they have.
 	leftoverEnding = regexp.MustCompile(`(?i)[_.-](3dfind|(cut|all)views\d*)$`)
-	// workingEnding is on more of those, but users choose such names for a series too.
+	// workingEnding is on eTomo's other working stacks, but users choose such names for a series too.
 	workingEnding = regexp.MustCompile(`(?i)([_.-](ali|xray|diff|sub|proj|alisub|alilog10|simple|unsorted|bl|bin\d+))+$`)
 	// etomoOutput is the name that eTomo gives a series' tomogram.
 	etomoOutput   = regexp.MustCompile(`([^/\\]+?)(_full)?(\.rec|_rec\.mrc)$`)
@@ -49,8 +49,8 @@ var sidecarEndings = []struct {
 	kind   Kind
 }{
 	{".defocus", Defocus}, {"_ctf.txt", Defocus}, {"_ctf_imod.txt", Defocus},
-	{".tlt", Angles}, {"_tlt.txt", Angles}, {".rawtlt", Angles}, {"_angles.txt", Angles}, {".txt", Angles}, {".csv", Angles}, {".xtilt", XTilts},
-	{".xf", Transforms}, {".aln", AreTomo}, {".mdoc", Mdoc}, {".com", TiltCom},
+	{".tlt", Angles}, {"_tlt.txt", Angles}, {".rawtlt", Angles}, {"_angles.txt", Angles}, {".txt", Angles}, {".csv", Angles},
+	{".xtilt", XTilts}, {".xf", Transforms}, {".aln", AreTomo}, {".mdoc", Mdoc}, {".com", TiltCom},
 }
 
 func lowerBase(path string) string { return strings.ToLower(filepath.Base(path)) }
@@ -66,32 +66,30 @@ func cutEnding(name, ending string) (stem string, found bool) {
 	return name[:end], true
 }
 
-// KindOf tells a file's kind by its name.
+// KindOf returns a file's kind, going by its name.
 func KindOf(path string) Kind {
 	kind, _ := splitName(path)
 	return kind
 }
 
-// splitName gives the kind, and the name without the endings that tell it.
+// splitName returns a file's kind, and its name without the endings that show the kind.
 func splitName(path string) (Kind, string) {
-	kind, name := Stack, unpackedName(path)
+	name := unpackedName(path)
 	for _, sidecar := range sidecarEndings {
 		if stem, ok := cutEnding(name, sidecar.ending); ok {
-			kind, name = sidecar.kind, stem
-			break
+			return sidecar.kind, stackEnding.ReplaceAllString(stem, "")
 		}
 	}
-	return kind, stackEnding.ReplaceAllString(name, "")
+	return Stack, stackEnding.ReplaceAllString(name, "")
 }
 
-// Stem is a file's name without the endings that tell its kind.
+// Stem returns a file's name without the endings that show its kind.
 func Stem(path string) string {
 	_, stem := splitName(path)
 	return stem
 }
 
-// stems lists the names that a file's companions may have, the closest first.
-// The last is the series' own.
+// stems returns the names that a file's companions may have, the closest first. The last is the name of the series.
 func stems(path string) []string {
 	stem := Stem(path)
 	list := []string{stem}
@@ -110,17 +108,17 @@ func seriesName(path string) string {
 // NamedAngles reports whether a list's name says that it holds tilt angles, which a bare .txt doesn't.
 func NamedAngles(path string) bool { return anglesName.MatchString(lowerBase(path)) }
 
-// NamedAligned tells whether a stack's name says that it is aligned.
+// NamedAligned reports whether a stack's name says that it is aligned.
 func NamedAligned(path string) bool { return alignedName.MatchString(lowerBase(path)) }
 
-// NamedPrealigned tells IMOD's shifted but unturned stack, which no .xf fits.
+// NamedPrealigned reports whether a name is that of IMOD's shifted but unturned stack, which no .xf fits.
 func NamedPrealigned(path string) bool { return prealignedTag.MatchString(lowerBase(path)) }
 
 func namedHalf(path string) bool { return halfTag.MatchString(filepath.Base(path)) }
 
-// OtherHalf gives the paths that a half set's partner could have, and whether path is the
-// even one. The tag is in the file's name or, as Warp has it, is its folder's name.
-func OtherHalf(path string) (partners []string, isEven bool) {
+// otherHalf returns the paths that the other half of a pair could have, and reports whether path is the even one.
+// A tag such as "even" is part of the file's name or, in Warp's layout, is the name of its folder.
+func otherHalf(path string) (partners []string, isEven bool) {
 	folder, name := filepath.Split(path)
 	if matches := halfTag.FindAllStringSubmatchIndex(name, -1); matches != nil {
 		start, end := matches[len(matches)-1][4], matches[len(matches)-1][5]
@@ -142,7 +140,7 @@ func OtherHalf(path string) (partners []string, isEven bool) {
 	return partners, isEven
 }
 
-// otherTags gives the other half's spellings, and whether tag is the even one's.
+// otherTags returns the spellings of the other half's tag, and reports whether tag is the even one's.
 func otherTags(tag string) (spellings []string, isEven bool) {
 	others := map[string][]string{"even": {"odd"}, "evn": {"odd"}, "odd": {"even", "evn"}}[strings.ToLower(tag)]
 	if others == nil {
@@ -154,7 +152,7 @@ func otherTags(tag string) (spellings []string, isEven bool) {
 	return slices.Compact(spellings), !strings.EqualFold(tag, "odd") && !strings.HasSuffix(tag, "2")
 }
 
-// nameOfFolder also knows that of ".".
+// nameOfFolder returns a folder's own name, even for the path ".".
 func nameOfFolder(folder string) string {
 	full, _ := filepath.Abs(folder) // With no working directory, no name is known.
 	return filepath.Base(full)

@@ -11,8 +11,6 @@ import (
 	"github.com/unwedge/unwedge/recon/setting"
 )
 
-// This file identifies what files and volumes hold, to tell later whether they have changed.
-
 // alwaysReadBytes is the size up to which a file is read again even though its size and time are as they were.
 const alwaysReadBytes = 8 << 20
 
@@ -25,16 +23,16 @@ type Stamp struct {
 	Digest   string        `json:"digest"` // empty if it couldn't be read
 }
 
-// name is what of a path can change a result: programs say by it what a file holds.
+// name returns the part of the path that can change a result, since a file's name says what it holds.
 func (s Stamp) name() string { return filepath.Base(string(s.Path)) }
 
-// Matches tells whether a file holds what was stamped.
+// Matches reports whether a file holds what was stamped.
 func (s Stamp) Matches(path string) bool {
-	return of(s.Role, path, Stamps{s}).Digest == s.Digest
+	return newStamp(s.Role, path, Stamps{s}).Digest == s.Digest
 }
 
-// of stamps a file. It reads it, unless it is large and an earlier stamp has its name, size and time.
-func of(role, path string, earlier Stamps) Stamp {
+// newStamp stamps a file. It reads the file, unless that is large and an earlier stamp has its name, size and time.
+func newStamp(role, path string, earlier Stamps) Stamp {
 	stamp := Stamp{Role: role, Path: safefile.Path(path)}
 	file, _, err := safefile.Open(path)
 	var info os.FileInfo
@@ -43,11 +41,13 @@ func of(role, path string, earlier Stamps) Stamp {
 		info, err = file.Stat()
 	}
 	if err != nil {
-		return stamp // Opening it says why.
+		return stamp // Opening the series will say why the file can't be read.
 	}
-	stamp.Bytes, stamp.Modified = info.Size(), info.ModTime().UTC()
+	stamp.Bytes = info.Size()
+	stamp.Modified = info.ModTime().UTC()
 	for _, old := range earlier {
-		if stamp.Bytes > alwaysReadBytes && old.Digest != "" && old.name() == stamp.name() && old.Bytes == stamp.Bytes && old.Modified.Equal(stamp.Modified) {
+		isUnchanged := old.name() == stamp.name() && old.Bytes == stamp.Bytes && old.Modified.Equal(stamp.Modified)
+		if isUnchanged && stamp.Bytes > alwaysReadBytes && old.Digest != "" {
 			stamp.Digest = old.Digest
 			return stamp
 		}
@@ -62,15 +62,15 @@ func of(role, path string, earlier Stamps) Stamp {
 // SidecarStamp is the role of a file that was found, and that no setting named.
 const SidecarStamp = "sidecar"
 
-// Stamps are all that something was read from.
+// Stamps identify all the files that an input was read from.
 type Stamps []Stamp
 
-// Add stamps a file, unless it has no name or is listed. Earlier stamps spare it the reading of a large one.
+// Add stamps a file, unless its path is empty or is listed already. A large file that matches an earlier stamp isn't read.
 func (f *Stamps) Add(role, path string, earlier Stamps) {
 	name := Absolute(path)
 	isListed := func(file Stamp) bool { return file.Path == name && (role == SidecarStamp || file.Role == role) }
 	if path != "" && !slices.ContainsFunc(*f, isListed) {
-		*f = append(*f, of(role, string(name), earlier))
+		*f = append(*f, newStamp(role, string(name), earlier))
 	}
 }
 
@@ -84,7 +84,7 @@ func (f *Stamps) Take(table setting.Table, earlier Stamps) {
 	}
 }
 
-// Restore gives a table back what [Files.Take] took.
+// Restore puts the paths that [Stamps.Take] took back into a table's settings.
 func (f Stamps) Restore(table setting.Table) {
 	for _, row := range table {
 		if i := slices.IndexFunc(f, func(file Stamp) bool { return file.Role == row.Name }); i >= 0 && row.Path != nil {
@@ -93,7 +93,7 @@ func (f Stamps) Restore(table setting.Table) {
 	}
 }
 
-// Changes compares files by name and contents, wherever they lie.
+// Changes returns how the present files differ from these. It compares names and contents, and ignores folders.
 func (f Stamps) Changes(now Stamps) (changes setting.Changes) {
 	counterpart := func(among Stamps, file Stamp) int {
 		return slices.IndexFunc(among, func(other Stamp) bool { return other.Role == file.Role && other.name() == file.name() })
@@ -108,7 +108,7 @@ func (f Stamps) Changes(now Stamps) (changes setting.Changes) {
 	return changes
 }
 
-// Absolute leaves an empty path empty.
+// Absolute returns the absolute form of a path, and leaves an empty path empty.
 func Absolute(path string) safefile.Path {
 	if whole, err := filepath.Abs(path); err == nil && path != "" {
 		return safefile.Path(whole)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/unwedge/unwedge/mrcio"
 )
@@ -12,12 +11,12 @@ import (
 // Role is what an MRC file in a folder is taken for.
 type Role int
 
-// The roles.
+// These are the roles, from the most to the least useful.
 const (
 	Series   Role = iota // the stack to open for a tilt series
 	NoAngles             // a stack that could be a tilt series, if it had angles
 	Halves               // the even one of two half-set tomograms
-	Part                 // a half, copy or leftover of what has one of the roles above
+	Part                 // a half, copy or leftover of a file with one of the roles above
 	Other                // a tomogram, a mask, spectra or a single image
 )
 
@@ -38,7 +37,7 @@ func Survey(folder string) []Entry {
 	return entries
 }
 
-// FindSeries lists the tilt series in a folder, with one stack for each. Tomograms and masks are passed over; a damaged stack is not.
+// FindSeries returns one stack for each tilt series in a folder. It passes over tomograms and masks, but not over a damaged stack.
 func FindSeries(folder string) []string { return pathsOf(Survey(folder), Series) }
 
 func pathsOf(entries []Entry, role Role) []string {
@@ -51,13 +50,13 @@ func pathsOf(entries []Entry, role Role) []string {
 	return paths
 }
 
-// partOf is the entry of a file that another stands for.
+// partOf returns the entry of a file that belongs to a main one.
 func partOf(path, main string) Entry {
 	return Entry{Path: path, Role: Part, Reason: "it belongs to " + filepath.Base(main)}
 }
 
-// surveyStacks picks one stack for each series. A list of angles that all in the
-// folder share counts only for the stacks that it fits, if there are any.
+// surveyStacks picks one stack for each series. If the folder's shared list of angles fits any stack,
+// it counts only for the stacks that it fits.
 func (l listing) surveyStacks(stacks []string, wantRaw bool) []Entry {
 	var entries []Entry
 	var sure, doubtful []string
@@ -75,9 +74,10 @@ func (l listing) surveyStacks(stacks []string, wantRaw bool) []Entry {
 		sure, doubtful = doubtful, nil
 	}
 	for _, stack := range doubtful {
-		entry := Entry{Path: stack, Role: NoAngles, Reason: "it has no angles of its own, and the folder's list is for another count of views"}
+		entry := Entry{Path: stack, Role: NoAngles}
+		entry.Reason = "it has no angles of its own, and the folder's list is for another count of views"
 		if header, _ := mrcio.ReadHeader(stack); header.NZ > mostViews || header.NZ >= min(header.NX, header.NY) {
-			entry.Role, entry.Reason = Other, "it has a tomogram's size, and no angles"
+			entry = Entry{Path: stack, Role: Other, Reason: "it has a tomogram's size, and no angles"}
 		}
 		entries = append(entries, entry)
 	}
@@ -96,12 +96,13 @@ func (l listing) surveyStacks(stacks []string, wantRaw bool) []Entry {
 	return entries
 }
 
-// judge looks at one file. A misfit's only angles are a shared list of another length.
+// judge returns one file's role, and reports whether its only angles are a shared list of another length.
 func (l listing) judge(stack string) (entry Entry, misfit bool) {
 	as := func(role Role, reason string) (Entry, bool) {
 		return Entry{Path: stack, Role: role, Reason: reason}, false
 	}
-	files, series := l.beside(stack), seriesName(stack)
+	files := l.beside(stack)
+	series := seriesName(stack)
 	header, err := mrcio.ReadHeader(stack)
 	hasOwnList := len(files.Angles) > 0 && !IsSharedList(files.Angles[0])
 	hasOwnSidecars := hasOwnList || files.AreTomo != "" || isTiltMdoc(files.Mdoc)
@@ -151,16 +152,16 @@ func (l listing) withImodFolders(entries []Entry) []Entry {
 	return entries
 }
 
-// isTiltMdoc tells an .mdoc of a tilt series from those of the maps that SerialEM saves beside it.
+// isTiltMdoc reports whether an .mdoc describes a tilt series, and not one of the maps that SerialEM saves beside it.
 func isTiltMdoc(path string) bool {
 	mdoc, err := mrcio.ReadMdoc(path)
 	return err == nil && slices.Max(mdoc.Angles)-slices.Min(mdoc.Angles) > 1
 }
 
-// namesAngles tells whether a tilt.com's TILTFILE lies beside it.
+// namesAngles reports whether a tilt.com's TILTFILE lies beside it.
 func namesAngles(tiltCom string) bool {
 	com, err := mrcio.ReadTiltCom(tiltCom)
-	return err == nil && strings.TrimSpace(com.TiltFile) != "" && countAngles(filepath.Join(filepath.Dir(tiltCom), filepath.Base(com.TiltFile))) > 0
+	return err == nil && countAngles(filepath.Join(filepath.Dir(tiltCom), filepath.Base(com.TiltFile))) > 0
 }
 
 func countAngles(path string) int {

@@ -12,7 +12,7 @@ import (
 	"github.com/unwedge/unwedge/mrcio"
 )
 
-// mostViews is more than tilt series have, in steps of a degree.
+// mostViews is the count of views in a half turn at steps of a degree. No tilt series has more.
 const mostViews = 181
 
 var (
@@ -26,7 +26,7 @@ func isLabelledTomogram(header mrcio.Header) bool {
 	return slices.ContainsFunc(header.Labels, tomogramLabel.MatchString)
 }
 
-// IsTomogram weighs the signs from the surest to the weakest.
+// IsTomogram reports whether a file is a tomogram, and not a tilt series. It tries the surest signs first.
 func IsTomogram(path string) bool {
 	header, err := mrcio.ReadHeader(path)
 	switch {
@@ -41,7 +41,7 @@ func IsTomogram(path string) bool {
 	if tomogramName.MatchString(lowerBase(path)) {
 		return !isSeriesDespiteName(files, header)
 	}
-	// A list that is nearly right must lead to the error that says so.
+	// A stack with nearly the right count of angles is taken for a series, so that opening it reports the wrong count.
 	const slack = 3
 	if count := files.countViews(); count > 0 && max(count-header.NZ, header.NZ-count) <= slack {
 		return false
@@ -49,7 +49,7 @@ func IsTomogram(path string) bool {
 	return header.NZ > mostViews || !header.IsStack && !NamedAligned(path)
 }
 
-// WhySeries gives a sure sign that a file is a tilt series, or "".
+// WhySeries returns a sure sign that a file is a tilt series, or "".
 func WhySeries(path string) string {
 	header, err := mrcio.ReadHeader(path)
 	switch {
@@ -65,7 +65,7 @@ func WhySeries(path string) string {
 	return ""
 }
 
-// isSeriesDespiteName tells a series that is called TS_02_ctf, by the angles that go with that very name.
+// isSeriesDespiteName reports whether a stack with a tomogram's name, such as TS_02_ctf, has angles of that very name.
 func isSeriesDespiteName(files Files, header mrcio.Header) bool {
 	files.Angles = slices.DeleteFunc(slices.Clone(files.Angles), IsSharedList)
 	// TS.rec shares its name with its series' sidecars, and TS_rec.mrc doesn't.
@@ -76,7 +76,7 @@ func hasTiltAngles(header mrcio.Header) bool {
 	return header.NZ > 1 && header.TiltAngles != nil && slices.Max(header.TiltAngles)-slices.Min(header.TiltAngles) > 1
 }
 
-// countViews is how many views the sidecars speak of, or 0.
+// countViews returns how many views the sidecars list, or 0.
 func (f Files) countViews() int {
 	if len(f.Angles) > 0 {
 		return countAngles(f.Angles[0])
@@ -90,7 +90,7 @@ func (f Files) countViews() int {
 	return 0
 }
 
-// HalvesOf finds the half-set tomograms for either of them, or for the whole one beside them.
+// HalvesOf returns two half-set tomograms, given either of them or the whole tomogram beside them.
 func HalvesOf(path string) (even, odd string, ok bool) {
 	even, odd, ok = Pair(path)
 	if ok {
@@ -109,7 +109,7 @@ func HalvesOf(path string) (even, odd string, ok bool) {
 	return "", "", false
 }
 
-// withHalfTomograms finds the pairs among a folder's files, and in Warp's even and odd.
+// withHalfTomograms marks the pairs of half-set tomograms among a folder's entries, and adds those in Warp's folders even and odd.
 func (l listing) withHalfTomograms(entries []Entry) []Entry {
 	isWarps := slices.ContainsFunc(l.folders, func(folder string) bool {
 		return lowerBase(folder) == "even" && slices.ContainsFunc(list(folder).stacks, IsTomogram)
@@ -123,20 +123,22 @@ func (l listing) withHalfTomograms(entries []Entry) []Entry {
 	}
 	var pairs []Entry
 	for _, entry := range entries {
-		if even, odd, ok := Pair(entry.Path); ok && even == entry.Path && (entry.Role == Other || entry.Role == NoAngles) && IsTomogram(even) {
+		even, odd, ok := Pair(entry.Path)
+		if ok && even == entry.Path && (entry.Role == Other || entry.Role == NoAngles) && IsTomogram(even) {
 			pairs = append(pairs, Entry{even, Halves, odd, "it is one of two half-set tomograms"})
 		}
 	}
 	if len(pairs) == 0 {
 		return entries
 	}
+	const otherSize = "it is a tomogram with another voxel size than the folder's halves that are used"
 	size := bestWarpSize(pairs)
 	for i, entry := range entries {
 		even, _, _ := HalvesOf(entry.Path)
 		switch pair := slices.IndexFunc(pairs, func(pair Entry) bool { return pair.Path == even }); {
 		case pair < 0:
 		case warpSize(even) != size && warpSize(even) != 0:
-			entries[i] = Entry{Path: entry.Path, Role: Other, Reason: "it is a tomogram with another voxel size than the folder's halves that are used"}
+			entries[i] = Entry{Path: entry.Path, Role: Other, Reason: otherSize}
 		case entry.Path == even:
 			entries[i] = pairs[pair]
 		default:
@@ -146,7 +148,7 @@ func (l listing) withHalfTomograms(entries []Entry) []Entry {
 	return entries
 }
 
-// warpSize is the voxel size in a name, in Å, or 0.
+// warpSize returns the voxel size in the name of one of Warp's volumes, in Å, or 0.
 func warpSize(path string) float64 {
 	match := warpName.FindStringSubmatch(filepath.Base(path))
 	if match == nil {
@@ -156,10 +158,11 @@ func warpSize(path string) float64 {
 	return size
 }
 
-// bestWarpSize is the one that most pairs have, and among equals the nearest to 12 Å. One model suits one size.
+// bestWarpSize returns the voxel size that most pairs have, and among equals the nearest to 12 Å. A model suits only one size.
 func bestWarpSize(pairs []Entry) float64 {
 	const aim = 12
-	counts, sizes := map[float64]int{}, []float64{0}
+	counts := map[float64]int{}
+	sizes := []float64{0}
 	for _, pair := range pairs {
 		if size := warpSize(pair.Path); size > 0 {
 			counts[size]++

@@ -24,7 +24,8 @@ func WarpAngles(stack string) (list string, isWarps bool) {
 	return "", false
 }
 
-// isWarpsFolder wants more than the name tiltstack, which anyone may choose: the series' .xml, or both files that Warp writes.
+// isWarpsFolder reports whether a folder is Warp's tiltstack/NAME. Anyone may choose those names, so it also
+// needs the series' .xml, or both of the files that Warp writes there.
 func isWarpsFolder(folder string) bool {
 	stacks, name := filepath.Dir(folder), filepath.Base(folder)
 	if !strings.EqualFold(filepath.Base(stacks), "tiltstack") {

@@ -63,7 +63,8 @@ func (m *Metadata) IsThicknessFromAreTomo() bool {
 func (m *Metadata) IsPositionedByTiltCom() bool {
 	const templateThickness = 100
 	com := m.TiltCom
-	return com != nil && com.Thickness > 0 && (com.Thickness != templateThickness || com.XAxisTilt != 0 || com.Offset != 0 || com.ZShift != 0)
+	return com != nil && com.Thickness > 0 &&
+		(com.Thickness != templateThickness || com.XAxisTilt != 0 || com.Offset != 0 || com.ZShift != 0)
 }
 
 // chooseBox returns the series' geometry with the thickness, z shift and X-axis tilt of the options, tilt.com or the .aln.
@@ -85,7 +86,8 @@ func chooseBox(s *Series, report *Report) (Geometry, error) {
 	if s.Options.XAxisTilt != nil {
 		g.XAxisTilt = *s.Options.XAxisTilt
 	}
-	com, path := s.TiltCom, s.Files.TiltCom
+	com := s.TiltCom
+	path := s.Files.TiltCom
 	if com == nil {
 		return g, nil
 	}
@@ -145,7 +147,8 @@ func excludeViews(s *Series, report *Report) (Geometry, error) {
 		return g, nil
 	}
 	if last := slices.Max(slices.Concat([]int{0}, com.Excluded, com.Included)); last >= s.Header.NZ {
-		return g, fmt.Errorf("%s: it lists view %d, and %s has only %d; correct the list", s.Files.TiltCom, last+1, s.Files.Stack, s.Header.NZ)
+		return g, fmt.Errorf("%s: it lists view %d, and %s has only %d; correct the list",
+			s.Files.TiltCom, last+1, s.Files.Stack, s.Header.NZ)
 	}
 	isLeftOut := func(view int) bool {
 		return slices.Contains(com.Excluded, view) || com.Included != nil && !slices.Contains(com.Included, view)

@@ -126,7 +126,8 @@ func readMetadata(path string, options Options) (Metadata, error) {
 			filepath.Base(files.Stack))
 	}
 	if m.unusedAreTomo != "" {
-		m.reading.Warn(m.unusedAreTomo, "not used, since %s lies beside it; open the .aln to use it instead", filepath.Base(files.Transforms))
+		m.reading.Warn(m.unusedAreTomo, "not used, since %s lies beside it; open the .aln to use it instead",
+			filepath.Base(files.Transforms))
 	}
 	if files.AreTomo != "" {
 		if m.wholeAreTomo, err = mrcio.ReadAreTomo(files.AreTomo); err != nil {

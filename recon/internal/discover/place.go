@@ -144,7 +144,8 @@ func (f imodFrame) fullCentre(axis int) float64 { return f.centre(axis) + f.axis
 
 // chooseField returns the part of the views that the tomogram covers, which is zero for all of them, and the tilt axis' place in voxels.
 func chooseField(m *Metadata, f imodFrame, report *Report) (field tomo.Field, tiltAxis [2]float64, err error) {
-	com, path := m.TiltCom, m.Files.TiltCom
+	com := m.TiltCom
+	path := m.Files.TiltCom
 	size := f.views
 	for axis := range size {
 		// At another binning than IMOD's, a voxel more or less is only rounding.

@@ -20,7 +20,8 @@ type Scale struct {
 
 // chooseScale settles the pixel size and the binning.
 func chooseScale(s *Series, report *Report) (scale Scale, err error) {
-	header, stack := s.Header, s.Files.Stack
+	header := s.Header
+	stack := s.Files.Stack
 	inHeader := header.VoxelSize[0]
 	isChecked := IsKnownSize(inHeader) && !s.Options.Insist
 	switch {

@@ -113,8 +113,8 @@ func checkAligned(raw *discover.Series, asStored trial) (discover.Revision, erro
 	fromFile := raw.UnusedTransforms()
 	switch {
 	case asStored.fails() && !mayChooseAlignment(raw):
-		return revision, discover.Contradiction("%s: it is to be taken as aligned, but %s; leave the alignment to be found, or align the stack",
-			raw.Files.Stack, asStored.fault())
+		return revision, discover.Contradiction("%s: it is to be taken as aligned, but %s; "+
+			"leave the alignment to be found, or align the stack", raw.Files.Stack, asStored.fault())
 	case asStored.fails() && fromFile == nil:
 		revision.Alignment = discover.AlignmentFine
 	case asStored.fails():
@@ -184,7 +184,8 @@ func checkTransforms(raw *discover.Series, asStored trial) (discover.Revision, e
 				path, stack, remedy)
 		}
 		if raw.AreTomo != nil || revision.Refit != (discover.Refit{}) || !refit.IsBinning() {
-			return revision, discover.Contradiction("%s: it doesn't fit the views of %s, which suit it better %s; %s", path, stack, refit, remedy)
+			return revision, discover.Contradiction("%s: it doesn't fit the views of %s, which suit it better %s; %s",
+				path, stack, refit, remedy)
 		}
 		revision.Refit = refit
 	case file.fails():

@@ -45,13 +45,15 @@ func checkAngles(views *Views, p *probe, levels []level) (discover.Revision, err
 // mayBeReversed reports whether the chosen angles fall, the rival's are in the order of acquisition, and the header has none.
 // The stack was then sorted after it was acquired, and programs sort from the lowest angle up.
 func mayBeReversed(raw *discover.Series, rival discover.AngleSource) bool {
-	return raw.Options.AnglesPath == "" && raw.Header.TiltAngles == nil && slices.IsSorted(reversed(raw.Angles)) && !isMonotonic(rival.Angles)
+	return raw.Options.AnglesPath == "" && raw.Header.TiltAngles == nil &&
+		slices.IsSorted(reversed(raw.Angles)) && !isMonotonic(rival.Angles)
 }
 
 // prefersRival reports whether a source that disagrees with the chosen angles is the better one. It refuses if nothing settles that.
 func prefersRival(views *Views, rival discover.AngleSource, showsOurs, showsRival bool) (bool, error) {
 	raw := views.Raw
-	path, angles := raw.AnglesPath, raw.Angles
+	path := raw.AnglesPath
+	angles := raw.Angles
 	isGiven := raw.Options.AnglesPath != ""
 	mayChange := !isGiven && raw.Revision.AnglesPath == ""
 	negated := floats.ScaleTo(make([]float64, len(angles)), -1, rival.Angles)
@@ -129,8 +131,8 @@ func checkOrder(views *Views, p *probe, levels []level) (discover.Revision, erro
 			revision.Sorted = true
 			return revision, nil
 		}
-		return revision, discover.Contradiction("%s: its angles are in the order of acquisition, but the views of %s have been sorted since; %s",
-			raw.AnglesPath, stack, giveInOrder)
+		return revision, discover.Contradiction("%s: its angles are in the order of acquisition, "+
+			"but the views of %s have been sorted since; %s", raw.AnglesPath, stack, giveInOrder)
 	}
 	if pair, found := chain.findStrayPair(); found {
 		return revision, discover.Contradiction("%s: its angles aren't in the order of %s, "+

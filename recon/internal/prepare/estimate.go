@@ -8,7 +8,8 @@ import (
 // PeakBytes returns the memory that loading and preparing a series takes at a binning.
 func PeakBytes(raw *discover.Series, bin, threads int) int64 {
 	header := raw.Header
-	full, view := 4*int64(header.NX)*int64(header.NY), 4*int64(header.NX/bin)*int64(header.NY/bin)
+	full := 4 * int64(header.NX) * int64(header.NY)
+	view := 4 * int64(header.NX/bin) * int64(header.NY/bin)
 	stacks := int64(len(raw.StackPaths()))
 	if stacks == 2 {
 		stacks = 4 // the halves, their mean, and an earlier mean that isn't yet collected

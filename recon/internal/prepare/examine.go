@@ -108,7 +108,8 @@ func judgeCounts(raw *discover.Series, s *survey, report *discover.Report) (areC
 
 // leaveOutUnusable excludes dark, blank and repeated views, and refuses a stack that has too few others.
 func leaveOutUnusable(views *Views, copies *mrcio.Volume, levels []level) error {
-	options, stack := views.Raw.Options, views.Raw.Files.Stack
+	options := views.Raw.Options
+	stack := views.Raw.Files.Stack
 	blank := blankViews(copies)
 	repeated := slices.DeleteFunc(repeatedViews(copies, views.Angles), func(view int) bool { return slices.Contains(blank, view) })
 	var unusable []int
@@ -124,7 +125,8 @@ func leaveOutUnusable(views *Views, copies *mrcio.Volume, levels []level) error 
 		return discover.Contradiction("%s: %d of its %d views are blank, all their pixels being equal; make the stack again",
 			stack, len(blank), copies.NZ)
 	case 2*(len(blank)+len(repeated)) > copies.NZ && len(repeated) > 0:
-		return discover.Contradiction("%s: %d of its %d views repeat one image; export the tilt series again", stack, len(repeated), copies.NZ)
+		return discover.Contradiction("%s: %d of its %d views repeat one image; export the tilt series again",
+			stack, len(repeated), copies.NZ)
 	}
 	if 2*len(unusable) > copies.NZ {
 		return fmt.Errorf("%s: most views are dark or have no positive mean, so they can't be counts; "+
@@ -136,7 +138,8 @@ func leaveOutUnusable(views *Views, copies *mrcio.Volume, levels []level) error 
 	views.leaveOut("dark or blank", unusable)
 	views.leaveOut("the copies of one image,", repeated)
 	if copies.NZ-len(views.Excluded) < 2 {
-		return fmt.Errorf("%s: fewer than two of its %d views are left after the dark and excluded ones; a tomogram needs more", stack, copies.NZ)
+		return fmt.Errorf("%s: fewer than two of its %d views are left after the dark and excluded ones; a tomogram needs more",
+			stack, copies.NZ)
 	}
 	return nil
 }

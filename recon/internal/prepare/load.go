@@ -33,7 +33,8 @@ func (r Runner) Load(raw *discover.Series, reserve func(*discover.Series) error)
 		return views, err
 	}
 	views.Did("took the logarithm of the counts, and set each view's mean to 0")
-	return views, views.eachStack(r.Part(0.9, 1), func(r Runner, stack *mrcio.Volume) error { return r.Logarithm(stack, views.countOffset) })
+	logarithm := func(r Runner, stack *mrcio.Volume) error { return r.Logarithm(stack, views.countOffset) }
+	return views, views.eachStack(r.Part(0.9, 1), logarithm)
 }
 
 // chooseRepairs returns the repairs that the views get when they are loaded.

@@ -44,7 +44,8 @@ func wedgeFault(volume *mrcio.Volume, low, high float64, suspect bool) string {
 		across, beam int
 		doubt        string
 	}{
-		{xAxis, yAxis, "its missing wedge lies along y, not z, as in IMOD's XZ orientation; turn it first with 'trimvol -rx' or 'clip rotx'"},
+		{xAxis, yAxis, "its missing wedge lies along y, not z, as in IMOD's XZ orientation; " +
+			"turn it first with 'trimvol -rx' or 'clip rotx'"},
 		{yAxis, zAxis, "its missing wedge says that the tilt axis is x, not y; turn it by 90° about z first"},
 		{zAxis, xAxis, "its missing wedge lies along x, not z, as if its axes were stored in reverse order; swap x and z first"},
 	} {
