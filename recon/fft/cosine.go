@@ -11,19 +11,21 @@ import (
 	"github.com/unwedge/unwedge/recon/internal/simd"
 )
 
-// CosineAlongY replaces each column of each view by its orthonormal DCT-II, or
-// undoes that. It is a plain matrix product, which takes any height and costs far
-// less than the projections that follow.
+// CosineAlongY replaces each column of each view by its orthonormal discrete cosine transform (DCT-II), or by the inverse.
+// It is a plain matrix product, which takes any height and costs far less than the projections that follow.
 func CosineAlongY(ctx context.Context, pool *parallel.Pool, stack *mrcio.Volume, inverse bool) error {
 	nx, ny := stack.NX, stack.NY
-	matrix, perRow := cosineMatrix(ny, inverse), (ny+1)/2
+	matrix := cosineMatrix(ny, inverse)
+	perRow := (ny + 1) / 2
 	in, out := imageops.NewBand(pool.Workers()*(ny+1)), imageops.NewBand(pool.Workers()*ny)
 	strips := (nx + simd.RowLanes - 1) / simd.RowLanes
 	for view := 0; view < stack.NZ && ctx.Err() == nil; view += pool.Workers() {
 		pool.For(strips*min(pool.Workers(), stack.NZ-view), func(worker, index int) {
 			// Here the lanes run along x.
-			x, image := index%strips*simd.RowLanes, stack.Section(view+index/strips)
-			in, out, width := in[worker*(ny+1):][:ny+1], out[worker*ny:][:ny], min(simd.RowLanes, nx-x)
+			x := index % strips * simd.RowLanes
+			image := stack.Section(view + index/strips)
+			in, out := in[worker*(ny+1):][:ny+1], out[worker*ny:][:ny]
+			width := min(simd.RowLanes, nx-x)
 			for y := range ny {
 				copy(in[y][:width], image[y*nx+x:])
 			}
@@ -39,7 +41,8 @@ func CosineAlongY(ctx context.Context, pool *parallel.Pool, stack *mrcio.Volume,
 // CosineAlongX is [CosineAlongY] for the rows.
 func CosineAlongX(ctx context.Context, pool *parallel.Pool, volume *mrcio.Volume, inverse bool) error {
 	nx := volume.NX
-	rows, matrix := &mrcio.Volume{NX: nx, NY: volume.NY * volume.NZ, NZ: 1, Data: volume.Data}, cosineMatrix(nx, inverse)
+	rows := &mrcio.Volume{NX: nx, NY: volume.NY * volume.NZ, NZ: 1, Data: volume.Data}
+	matrix := cosineMatrix(nx, inverse)
 	in, out := imageops.NewBand(pool.Workers()*(nx+1)), imageops.NewBand(pool.Workers()*nx)
 	pool.For(imageops.BandCount(rows.NY), func(worker, index int) {
 		if ctx.Err() != nil {
@@ -64,6 +67,7 @@ func CosineOfVolume(ctx context.Context, pool *parallel.Pool, volume *mrcio.Volu
 	return cmp.Or(CosineOfViews(ctx, pool, volume, inverse), CosineAlongY(ctx, pool, sections, inverse))
 }
 
+// cosineMatrix returns the transform's n by n matrix as taps, row by row. Each tap holds two neighbouring entries.
 func cosineMatrix(n int, inverse bool) []simd.Tap {
 	cosines := make([]float32, 4*n)
 	for i := range cosines {

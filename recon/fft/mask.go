@@ -17,17 +17,16 @@ type Mask struct {
 	axes                      // x and z
 }
 
-// NewMask returns the filter with the given gain, which must be the same at
-// (kz, kx) and (-kz, -kx). Frequencies are in cycles a voxel. Planes are padded
-// with zeros to at least padding times their size; 1.5 keeps most streaks from
-// wrapping round.
+// NewMask returns the filter with the given gain, which must be the same at (kz, kx) and (-kz, -kx).
+// Frequencies are in cycles a voxel.
+// Planes are padded with zeros to at least padding times their size; 1.5 keeps most streaks from wrapping round.
 func NewMask(nx, nz int, padding float64, gain func(kz, kx float64) float64) *Mask {
 	m := &Mask{nx: nx, nz: nz, sizeX: GoodSize(max(nx, int(padding*float64(nx)))), sizeZ: GoodSize(max(nz, int(padding*float64(nz))))}
 	m.axes = newAxes(m.sizeX, m.sizeZ)
 	m.spectrum = imageops.NewBand(nz * m.sizeX)
 	for kx := range m.sizeX {
 		m.gains = append(m.gains, gainTaps(m.sizeZ, func(kz int) float64 {
-			// At the Nyquist frequency, which is its own opposite, the two can differ.
+			// At the Nyquist frequency, which is its own opposite, the two gains can differ.
 			here := gain(Frequency(kz, m.sizeZ), Frequency(kx, m.sizeX))
 			opposite := gain(Frequency((m.sizeZ-kz)%m.sizeZ, m.sizeZ), Frequency((m.sizeX-kx)%m.sizeX, m.sizeX))
 			return (here + opposite) / float64(2*m.sizeX)
@@ -47,7 +46,7 @@ func (m *Mask) Apply(pool *parallel.Pool, dst, src *mrcio.Volume) {
 	}
 }
 
-// ApplyToViews is Apply for the XY planes of stacks, whose height stands for the mask's thickness.
+// ApplyToViews is [Mask.Apply] for the XY planes of stacks. The mask's nz must be the views' height.
 func (m *Mask) ApplyToViews(pool *parallel.Pool, dst, src *mrcio.Volume) {
 	if src.NX != m.nx || src.NY != m.nz || dst.NX != m.nx || dst.NY != m.nz || dst.NZ != src.NZ {
 		panic("fft: the views don't have the mask's shape")
@@ -64,7 +63,7 @@ func (m *Mask) ApplyToViews(pool *parallel.Pool, dst, src *mrcio.Volume) {
 	}
 }
 
-// filterBand filters the planes whose lines load reads, one in each lane.
+// filterBand filters one plane in each lane. Load reads a line of the planes, and store writes one.
 func (m *Mask) filterBand(pool *parallel.Pool, load, store func(z int, rows []simd.Row)) {
 	m.reserve(pool)
 	pool.For(m.nz, func(worker, z int) {
@@ -80,7 +79,8 @@ func (m *Mask) filterBand(pool *parallel.Pool, load, store func(z int, rows []si
 		}
 	})
 	pool.For(m.nz, func(worker, z int) {
-		line, spectrum := m.lineOf(worker, 0), m.spectrum[z*m.sizeX:]
+		line := m.lineOf(worker, 0)
+		spectrum := m.spectrum[z*m.sizeX:]
 		for kx := range line.rows {
 			copy(line.rows[kx][:], spectrum[(m.sizeX-kx)%m.sizeX][:])
 		}
@@ -100,5 +100,5 @@ func (m *Mask) filterColumn(line *line, kx int) {
 	}
 }
 
-// ShareScratch lets the mask use the memory of another of its size, with which it then takes turns.
+// ShareScratch makes the mask use the scratch memory of another of the same size. The two must not run at the same time.
 func (m *Mask) ShareScratch(other *Mask) { m.spectrum = other.spectrum }

@@ -1,151 +1,106 @@
-// Package fft filters real data through float32 Fourier transforms, 64 lines at a time.
-//
-// A real, even filter keeps real and imaginary parts apart. So half of a row's
-// lanes travel as the real parts and half as the imaginary parts of one complex
-// transform. Transforming twice reverses a line, which saves an inverse transform.
 package fft
 
 import (
-	"math"
-	"math/cmplx"
+	"iter"
+
+	"gonum.org/v1/gonum/dsp/fourier"
 
 	"github.com/unwedge/unwedge/recon/internal/imageops"
-	"github.com/unwedge/unwedge/recon/internal/parallel"
-	"github.com/unwedge/unwedge/recon/internal/simd"
 )
 
-// GoodSize is the least length from n up that can be transformed: 2^a 3^b.
-func GoodSize(n int) int {
-	best := math.MaxInt
-	for threes := 1; threes < 3*max(n, 1); threes *= 3 {
-		size := threes
-		for size < n {
-			size *= 2
+// Plan transforms real arrays [z][y][x] of one size. A spectrum is [kz][ky][kx], for kx from 0 to NX/2. A plan serves one goroutine.
+type Plan struct {
+	NX, NY, NZ, Columns int
+	// UsedColumns may be lowered to save time, if no coefficient in a later column is read or set.
+	UsedColumns int
+
+	alongX         *fourier.FFT
+	alongY, alongZ *fourier.CmplxFFT
+	samples        []float64
+	line           []complex128
+}
+
+// NewPlan returns a plan. An image has an nz of 1. Sizes with small factors are the quickest.
+func NewPlan(nx, ny, nz int) *Plan {
+	return &Plan{
+		nx, ny, nz, nx/2 + 1, nx/2 + 1, fourier.NewFFT(nx), fourier.NewCmplxFFT(ny), fourier.NewCmplxFFT(nz),
+		make([]float64, nx), make([]complex128, max(ny, nz)),
+	}
+}
+
+// Forward transforms the array whose samples a function gives, with no factor.
+func (p *Plan) Forward(sample func(x, y, z int) float64) []complex128 {
+	spectrum := make([]complex128, p.NZ*p.NY*p.Columns)
+	for line := range p.NZ * p.NY {
+		y, z := line%p.NY, line/p.NY
+		for x := range p.samples {
+			p.samples[x] = sample(x, y, z)
 		}
-		best = min(best, size)
+		p.alongX.Coefficients(spectrum[line*p.Columns:][:p.Columns], p.samples)
 	}
-	return best
+	p.along(spectrum, p.NY, p.Columns, p.alongY.Coefficients)
+	p.along(spectrum, p.NZ, p.NY*p.Columns, p.alongZ.Coefficients)
+	return spectrum
 }
 
-// Frequency is that of coefficient k of size, in cycles a sample, from -0.5 to below 0.5.
-func Frequency(k, size int) float64 {
-	if 2*k >= size {
-		k -= size
-	}
-	return float64(k) / float64(size)
-}
-
-type pass struct {
-	radix    int
-	twiddles []complex64
-}
-
-// plan is the passes of a transform of one length.
-type plan []pass
-
-func newPlan(size int) plan {
-	var passes plan
-	for _, radix := range []int{4, 3, 2} {
-		for ; size%radix == 0; size /= radix {
-			twiddles := make([]complex64, size)
-			for i := range twiddles {
-				turns := float64(i/radix*(i%radix)) / float64(size)
-				if i%radix == 0 {
-					turns = 1 / float64(radix)
-				}
-				twiddles[i] = complex64(cmplx.Rect(1, -2*math.Pi*turns))
+// Inverse yields each line of the inverse transform, with its index z NY + y. A line is valid until the next is yielded.
+// It overwrites the spectrum.
+func (p *Plan) Inverse(spectrum []complex128) iter.Seq2[int, []float64] {
+	return func(yield func(int, []float64) bool) {
+		p.along(spectrum, p.NZ, p.NY*p.Columns, p.alongZ.Sequence)
+		p.along(spectrum, p.NY, p.Columns, p.alongY.Sequence)
+		factor := 1 / float64(p.NX*p.NY*p.NZ)
+		for line := range p.NZ * p.NY {
+			for x, value := range p.alongX.Sequence(p.samples, spectrum[line*p.Columns:][:p.Columns]) {
+				p.samples[x] = factor * value
 			}
-			passes = append(passes, pass{radix, twiddles})
+			if !yield(line, p.samples) {
+				return
+			}
 		}
 	}
-	if size != 1 {
-		panic("fft: the length is not from GoodSize")
-	}
-	return passes
 }
 
-// line is a line of rows and the room to transform it.
-type line struct{ rows, other []simd.Row }
-
-func newLine(size int) line { return line{imageops.NewBand(size), imageops.NewBand(size)} }
-
-func (l *line) transform(passes plan) {
-	for _, pass := range passes {
-		simd.Butterflies(l.other, l.rows, pass.twiddles, pass.radix)
-		l.rows, l.other = l.other, l.rows
+// InverseInto fills an image from the first corner of the inverse transform of a 2D spectrum. It overwrites the spectrum.
+func (p *Plan) InverseInto(image imageops.Image, spectrum []complex128) {
+	for y, line := range p.Inverse(spectrum) {
+		if y == image.Height {
+			break
+		}
+		for x, row := 0, image.Row(y); x < len(row); x++ {
+			row[x] = float32(line[x])
+		}
 	}
 }
 
-// axes holds the passes of a 2D transform along each of its two axes, and a line along each for every worker.
-type axes struct {
-	sizes  [2]int
-	passes [2]plan
-	lines  [][2]line
-}
-
-func newAxes(first, second int) axes {
-	return axes{sizes: [2]int{first, second}, passes: [2]plan{newPlan(first), newPlan(second)}}
-}
-
-// reserve makes room for the lines of a pool's workers.
-func (a *axes) reserve(pool *parallel.Pool) {
-	if len(a.lines) < pool.Workers() {
-		a.lines = make([][2]line, pool.Workers())
+// along transforms the axis of the given length and stride.
+func (p *Plan) along(spectrum []complex128, length, stride int, transform func(dst, src []complex128) []complex128) {
+	line := p.line[:length]
+	for index := 0; length > 1 && index < len(spectrum)/length; index++ {
+		if index%p.Columns >= p.UsedColumns {
+			continue
+		}
+		values := spectrum[index/stride*stride*length+index%stride:]
+		for i := range line {
+			line[i] = values[i*stride]
+		}
+		for i, value := range transform(line, line) {
+			values[i*stride] = value
+		}
 	}
 }
 
-// lineOf returns a worker's line along an axis. It is allocated at first use, since few of many workers come to a small array.
-func (a *axes) lineOf(worker, axis int) *line {
-	if a.lines[worker][axis].rows == nil {
-		a.lines[worker][axis] = newLine(a.sizes[axis])
+// Frequency returns the frequency of a spectrum's coefficient, in cycles a sample.
+func (p *Plan) Frequency(index int) (kx, ky, kz float64) {
+	line := index / p.Columns
+	return float64(index%p.Columns) / float64(p.NX), p.alongY.Freq(line % p.NY), p.alongZ.Freq(line / p.NY)
+}
+
+// Multiplicity returns how many coefficients of the full spectrum a stored one stands for: 1 if its opposite is stored too,
+// and otherwise 2.
+func (p *Plan) Multiplicity(index int) float64 {
+	if 2*(index%p.Columns)%p.NX == 0 {
+		return 1
 	}
-	return &a.lines[worker][axis]
-}
-
-// resample replaces each row by the sum under one tap.
-func (l *line) resample(taps []simd.Tap) {
-	simd.GatherRows(l.other, 1, imageops.NewBandWithSpare(l.rows), taps, 1)
-	l.rows, l.other = l.other, l.rows
-}
-
-// filter multiplies the line's spectrum by the taps from [gainTaps].
-func (l *line) filter(passes plan, gains []simd.Tap) {
-	l.transform(passes)
-	l.resample(gains)
-	l.transform(passes)
-}
-
-// gainTaps weighs a spectrum and reverses it, so that a forward transform inverts it.
-func gainTaps(size int, gain func(k int) float64) []simd.Tap {
-	taps := make([]simd.Tap, size)
-	for i := range taps {
-		k := (size - i) % size
-		taps[i] = simd.Tap{Index: int32(k), First: float32(gain(k) / float64(size))}
-	}
-	return taps
-}
-
-// Filter is a circular convolution along a line of rows. It serves one goroutine.
-type Filter struct {
-	passes plan
-	gains  []simd.Tap
-	line   line
-}
-
-// NewFilter returns the filter with the given gain for each coefficient. Their
-// number must be from [GoodSize], and gains[k] must equal gains[size-k].
-func NewFilter(gains []float64) *Filter {
-	size := len(gains)
-	return &Filter{newPlan(size), gainTaps(size, func(k int) float64 { return gains[k] }), newLine(size)}
-}
-
-// Clone returns the same filter for another goroutine.
-func (f *Filter) Clone() *Filter { return &Filter{f.passes, f.gains, newLine(len(f.gains))} }
-
-// Apply filters the line that padding, with one tap for each of its rows, draws
-// from src. The result lasts until the next call.
-func (f *Filter) Apply(src []simd.Row, padding []simd.Tap) []simd.Row {
-	simd.GatherRows(f.line.rows, 1, src, padding, 1)
-	f.line.filter(f.passes, f.gains)
-	return f.line.rows
+	return 2
 }

@@ -11,31 +11,33 @@ const PlaneLanes = simd.RowLanes / 2
 // Planes is the 2D transform of several complex planes. It serves one goroutine.
 type Planes struct {
 	// Rows is [y][x]. A row has each plane's real part, and then each one's imaginary part.
-	Rows           []simd.Row
-	nx, ny         int
-	alongX, alongY plan
-	lineX, lineY   line
+	Rows []simd.Row
+	axes // x and y
 }
 
 // NewPlanes returns planes of zeros, whose sides are from [GoodSize].
 func NewPlanes(nx, ny int) *Planes {
-	return &Planes{imageops.NewBand(nx * ny), nx, ny, newPlan(nx), newPlan(ny), newLine(nx), newLine(ny)}
+	p := &Planes{imageops.NewBand(nx * ny), newAxes(nx, ny)}
+	p.reserve(nil)
+	return p
 }
 
-// Transform is the forward transform, in place and with no factor. Twice over it mirrors the planes.
+// Transform applies the forward transform, in place and with no factor. Applying it twice mirrors the planes.
 func (p *Planes) Transform() {
-	for y := range p.ny {
-		copy(p.lineX.rows, p.Rows[y*p.nx:])
-		p.lineX.transform(p.alongX)
-		copy(p.Rows[y*p.nx:], p.lineX.rows)
+	nx, ny := p.sizes[0], p.sizes[1]
+	lineX, lineY := p.lineOf(0, 0), p.lineOf(0, 1)
+	for y := range ny {
+		copy(lineX.rows, p.Rows[y*nx:])
+		lineX.transform(p.passes[0])
+		copy(p.Rows[y*nx:], lineX.rows)
 	}
-	for x := range p.nx {
-		for y := range p.ny {
-			copy(p.lineY.rows[y][:], p.Rows[y*p.nx+x][:])
+	for x := range nx {
+		for y := range ny {
+			copy(lineY.rows[y][:], p.Rows[y*nx+x][:])
 		}
-		p.lineY.transform(p.alongY)
-		for y := range p.ny {
-			copy(p.Rows[y*p.nx+x][:], p.lineY.rows[y][:])
+		lineY.transform(p.passes[1])
+		for y := range ny {
+			copy(p.Rows[y*nx+x][:], lineY.rows[y][:])
 		}
 	}
 }

@@ -83,8 +83,8 @@ func (s *Spectra) Inverse(images *mrcio.Volume) {
 	})
 }
 
-// Correlate sets one map for each pair to the circular correlation of image pair[0] of from with image pair[1] of to,
-// times half of their area. A map peaks at the shift of the second image's content from the first one's.
+// Correlate sets one map for each pair to the circular correlation of image pair[0] of from with image pair[1] of to, times
+// half of their area. A map peaks at the shift of the second image's content from the first one's.
 //
 // The receiver is scratch memory for at least as many images as there are pairs, and maps has as many sections.
 // It may be from or to, if each image is paired with the one of the same index.

@@ -44,7 +44,8 @@ func TestFineCopesWithJumpsAndNoAxis(t *testing.T) {
 	found := fine(t, r, Axis{})
 	expectRight(t, r, found, noView)
 	if found.Local != nil || found.LeftOut != nil || found.Doubtful != nil || math.Abs(found.Spread-1) > 0.05 {
-		t.Errorf("a sound series got %q, without %v, doubting %v, at a spread of %.2f", found.Fitted, found.LeftOut, found.Doubtful, found.Spread)
+		t.Errorf("a sound series got %q, without %v, doubting %v, at a spread of %.2f",
+			found.Fitted, found.LeftOut, found.Doubtful, found.Spread)
 	}
 }
 

@@ -1,173 +1,215 @@
 package align
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/mat"
-
-	"github.com/unwedge/unwedge/recon/evidence"
+	"github.com/unwedge/unwedge/recon/internal/imageops"
 )
 
-// marker is a tracked bead, as a model sees it.
-type marker struct {
-	track   Track
-	seen    *mat.VecDense // u and v in each aligned view that shows it
-	rays    *mat.Dense    // which take its x, y and z to those
-	weights []float64     // of each u and v
+// leastBeads is the fewest beads that can check each other.
+const leastBeads = 3
+
+// beadTrack is one bead's path through the views.
+type beadTrack struct {
+	radius    float64
+	sightings []sighting
 }
 
-func newMarker(model *Model, track Track) *marker {
-	rows := 2 * len(track.Sightings)
-	m := &marker{track, mat.NewVecDense(rows, nil), mat.NewDense(rows, 3, nil), slices.Repeat([]float64{1}, rows)}
-	for s, sighting := range track.Sightings {
-		view := &model.Views[sighting.View]
-		sin, cos := math.Sincos(model.AngleOf(view) * math.Pi / 180)
-		u, v := model.Aligned(view, sighting.Raw)
-		m.seen.SetVec(2*s, u)
-		m.seen.SetVec(2*s+1, v)
-		m.rays.SetRow(2*s, []float64{cos, 0, sin})
-		m.rays.SetRow(2*s+1, []float64{0, 1, 0})
+// sighting is the position of a bead in one view.
+type sighting struct {
+	view int        // index in the model
+	raw  [2]float64 // from the raw view's centre
+}
+
+// beadFilter is a difference of two blurs, which responds to round spots of one size and sign.
+type beadFilter struct {
+	blur int // in binned pixels
+	sign float32
+}
+
+// radius returns the radius of the ball to which the filter responds best, in binned pixels.
+func (f beadFilter) radius() float64 { return 0.8 + 2.1*float64(f.blur) }
+
+func (f beadFilter) respond(view imageops.Image) imageops.Image {
+	response := blurred(view, f.blur)
+	response.Subtract(blurred(view, 2*f.blur+1))
+	return response.Mapped(func(value float32) float32 { return f.sign * value })
+}
+
+// spot is a round peak of a filter's response.
+type spot struct {
+	at           [2]float64 // from the view's centre, in binned pixels
+	strength     float32
+	significance float32 // in deviations of the whole response, which includes the specimen's own features
+}
+
+// trackBeads finds gold beads in the least tilted view, and follows them through the others.
+// The model must be right to within a bead's radius. It returns nil for fewer than [leastBeads] tracks.
+func (p *pyramid) trackBeads(model *tiltModel) []beadTrack {
+	binning := int(p.finestBinning())
+	viewAt := func(i int) imageops.Image {
+		return imageops.ViewOf(p.stack, model.views[i].index).Binned(binning)
 	}
-	return m
-}
-
-// unexplained returns what is left of each column of changes to u and v, once the bead has moved to follow it.
-func (m *marker) unexplained(changes mat.Matrix) *mat.Dense {
-	var weighted, normal, sums, moves, left mat.Dense
-	weighted.Mul(m.rays.T(), mat.NewDiagDense(len(m.weights), m.weights))
-	normal.Mul(&weighted, m.rays)
-	sums.Mul(&weighted, changes)
-	if moves.Solve(&normal, &sums) != nil { // All of its views have one angle.
-		return mat.DenseCopyOf(changes)
+	flattest := model.leastTilted(model.angleOf)
+	filter, spots := findBeads(viewAt(flattest))
+	if spots == nil {
+		return nil
 	}
-	left.Mul(m.rays, &moves)
-	left.Sub(changes, &left)
-	return &left
+	t := tracker{model.unstretched(), make([]imageops.Image, len(model.views)), float64(binning), filter.radius()}
+	p.pool.For(len(t.responses), func(_, i int) { t.responses[i] = filter.respond(viewAt(i)) })
+	tracks := make([]beadTrack, len(spots))
+	p.pool.For(len(tracks), func(_, bead int) { tracks[bead] = t.follow(flattest, spots[bead]) })
+	tracks = slices.DeleteFunc(tracks, func(track beadTrack) bool { return 2*len(track.sightings) < len(model.views) })
+	if len(tracks) < leastBeads {
+		return nil
+	}
+	return tracks
 }
 
-// motions returns how a unit of each mode moves the sightings.
-func (m *marker) motions(modes []mode) *mat.Dense {
-	motions := mat.NewDense(m.seen.Len(), len(modes), nil)
-	for s, sighting := range m.track.Sightings {
-		for column, mode := range modes {
-			if mode.shifts != nil {
-				motions.Set(2*s+mode.axis, column, -mode.shifts[sighting.View])
-			} else {
-				motions.Set(2*s, column, mode.turn*m.seen.AtVec(2*s+1))
-				motions.Set(2*s+1, column, -mode.turn*m.seen.AtVec(2*s))
+// findBeads returns the filter under which a few spots stand out most, and that filter's strongest spots.
+func findBeads(view imageops.Image) (best beadFilter, beads []spot) {
+	const most = 100
+	for _, blur := range []int{1, 2, 3, 5} {
+		bright := beadFilter{blur, 1}.respond(view)
+		for _, sign := range []float32{-1, 1} {
+			filter := beadFilter{blur, sign}
+			spots := roundSpots(bright.Mapped(func(value float32) float32 { return sign * value }), filter.radius())
+			if len(spots) >= leastBeads && (beads == nil || spots[leastBeads-1].significance > beads[leastBeads-1].significance) {
+				best, beads = filter, spots
 			}
 		}
 	}
-	return motions
+	// Beads are all alike, so a much fainter spot is something else.
+	for len(beads) > most || beads != nil && beads[len(beads)-1].strength < beads[leastBeads-1].strength/2 {
+		beads = beads[:len(beads)-1]
+	}
+	return best, beads
 }
 
-// fitBeads returns the amounts of the modes that suit the beads best. Sightings far from their tracks count for little.
-// The amounts are as uncertain as the beads disagree, since what lies near a bead displaces it alike in many views.
-func fitBeads(model *Model, tracks []Track, modes []mode) (found estimate) {
-	const rounds = 3
-	const finest = 0.03 // the least deviation of a sighting, in pixels
-	var markers []*marker
-	for _, track := range tracks {
-		markers = append(markers, newMarker(model, track))
-	}
-	amounts := mat.NewVecDense(len(modes), nil)
-	slopes := mat.NewDense(len(markers), len(modes), nil)
-	var inverse mat.Dense
-	var deviation float64
-	for range rounds {
-		misses := make([][]float64, len(markers))
-		for bead, m := range markers {
-			var moved mat.VecDense
-			moved.MulVec(m.motions(modes), amounts)
-			moved.AddVec(&moved, m.seen)
-			misses[bead] = mat.Col(nil, 0, m.unexplained(&moved))
-		}
-		deviation = max(finest, robustDeviation(slices.Concat(misses...)))
-		// A view that shows no bead is held by a hundredth of a sighting.
-		curvature := mat.DenseCopyOf(mat.NewDiagDense(len(modes), slices.Repeat([]float64{float64(len(model.Views)) / 100}, len(modes))))
-		slope := mat.NewVecDense(len(modes), nil)
-		for bead, m := range markers {
-			for row, miss := range misses[bead] {
-				m.weights[row] = RobustWeight(miss / deviation)
+// roundSpots returns the peaks of a response that stand far above the rest and fall off on all sides, strongest first.
+func roundSpots(response imageops.Image, radius float64) (spots []spot) {
+	const clearly = 7 // deviations
+	// A view without noise has a deviation of 0, so the deviation needs a floor.
+	deviation := max(robustDeviationOf(response), largestMagnitude(response)/50)
+	for y := int(radius); y < response.Height-int(radius); y++ {
+		for x := int(radius); x < response.Width-int(radius); x++ {
+			strength := response.Row(y)[x]
+			if strength < clearly*deviation {
+				continue
 			}
-			own, ownSlope := m.equations(modes, misses[bead])
-			curvature.Add(curvature, own)
-			slope.AddVec(slope, ownSlope)
-			slopes.SetRow(bead, ownSlope.RawVector().Data)
-		}
-		_ = inverse.Inverse(curvature) // It is positive definite.
-		var step mat.VecDense
-		step.MulVec(&inverse, slope)
-		amounts.SubVec(amounts, &step)
-	}
-	var influences mat.Dense
-	influences.Mul(slopes, &inverse)
-	found.amounts = amounts.RawVector().Data
-	for m := range modes {
-		influence := mat.Col(nil, m, &influences)
-		scatter := max(floats.Dot(influence, influence), deviation*deviation*inverse.At(m, m))
-		found.variances = append(found.variances, scatter*float64(len(markers))/float64(len(markers)-1))
-	}
-	return found
-}
-
-// equations returns the curvature and the slope of half of the bead's weighted squared misses, in the modes.
-func (m *marker) equations(modes []mode, misses []float64) (*mat.Dense, *mat.VecDense) {
-	motions := m.unexplained(m.motions(modes))
-	weighted := mat.DenseCopyOf(motions)
-	for row, weight := range m.weights {
-		floats.Scale(weight, weighted.RawRowView(row))
-	}
-	var curvature mat.Dense
-	var slope mat.VecDense
-	curvature.Mul(weighted.T(), motions)
-	slope.MulVec(weighted.T(), mat.NewVecDense(len(misses), misses))
-	return &curvature, &slope
-}
-
-// robustDeviation goes by the median magnitude. It changes the values.
-func robustDeviation(values []float64) float64 {
-	for i, value := range values {
-		values[i] = math.Abs(value)
-	}
-	slices.Sort(values)
-	return 1.48 * values[len(values)/2]
-}
-
-// beadTracks says where the model's aligned views show the beads, and where it puts them.
-func beadTracks(model *Model, tracks []Track) (beads []evidence.BeadTrack) {
-	for _, track := range tracks {
-		m := newMarker(model, track)
-		misses := m.unexplained(m.seen)
-		bead := evidence.BeadTrack{Radius: track.Radius}
-		for s, sighting := range track.Sightings {
-			u, v := m.seen.AtVec(2*s), m.seen.AtVec(2*s+1)
-			bead.Sightings = append(bead.Sightings, evidence.BeadSighting{
-				View:   model.Views[sighting.View].Index,
-				Found:  [2]float64{u, v},
-				Fitted: [2]float64{u - misses.At(2*s, 0), v - misses.At(2*s+1, 0)},
-			})
-		}
-		beads = append(beads, bead)
-	}
-	return beads
-}
-
-// boundMisfitsByBeads lowers a view's misfit to that of its beads, which no shape of the specimen can raise.
-func (a *aligner) boundMisfitsByBeads() {
-	distances := make([][]float64, len(a.misfits))
-	for _, track := range a.tracks {
-		m := newMarker(a.model, track)
-		misses := m.unexplained(m.seen)
-		for s, sighting := range track.Sightings {
-			distances[sighting.View] = append(distances[sighting.View], math.Hypot(misses.At(2*s, 0), misses.At(2*s+1, 0)))
+			if nextX, nextY := uphill(response, x, y); nextX == x && nextY == y {
+				if at := summit(response, x, y); isRoundAt(response, at, radius) {
+					spots = append(spots, spot{at, strength, strength / deviation})
+				}
+			}
 		}
 	}
-	for i, ofView := range distances {
-		if len(ofView) >= LeastBeads {
-			a.misfits[i] = min(a.misfits[i], rootMeanSquare(ofView))
+	slices.SortStableFunc(spots, func(a, b spot) int { return cmp.Compare(b.strength, a.strength) })
+	return spots
+}
+
+// uphill returns the highest of a pixel and its eight neighbours. The pixel must not lie on the border.
+func uphill(m imageops.Image, x, y int) (highestX, highestY int) {
+	highestX, highestY = x, y
+	for row := y - 1; row <= y+1; row++ {
+		for column := x - 1; column <= x+1; column++ {
+			if m.Row(row)[column] > m.Row(highestY)[highestX] {
+				highestX, highestY = column, row
+			}
 		}
 	}
+	return highestX, highestY
+}
+
+// summit returns the position of the peak at a pixel, to a fraction of a pixel and from the image's centre.
+func summit(m imageops.Image, x, y int) [2]float64 {
+	here := float64(m.Row(y)[x])
+	across, _ := imageops.Vertex(float64(m.Row(y)[x-1]), here, float64(m.Row(y)[x+1]))
+	down, _ := imageops.Vertex(float64(m.Row(y - 1)[x]), here, float64(m.Row(y + 1)[x]))
+	return [2]float64{float64(x) + across - float64(m.Width-1)/2, float64(y) + down - float64(m.Height-1)/2}
+}
+
+// isRoundAt reports whether a peak has fallen to half at a radius in every direction.
+// That rules out an edge, and two beads that overlap.
+func isRoundAt(m imageops.Image, at [2]float64, radius float64) bool {
+	const directions, remains = 12, 0.5
+	for direction := range directions {
+		sin, cos := math.Sincos(2 * math.Pi * float64(direction) / directions)
+		if m.LinearAt(at[0]+radius*cos, at[1]+radius*sin) > remains*m.LinearAt(at[0], at[1]) {
+			return false
+		}
+	}
+	return true
+}
+
+// tracker follows beads through a filter's responses to all of a model's views.
+type tracker struct {
+	model     *tiltModel // unstretched
+	responses []imageops.Image
+	binning   float64
+	radius    float64 // of a bead, in binned pixels
+}
+
+// follow returns the track of a bead that was spotted in the model's view of index first.
+// It tries every height along that view's beam, and then looks in each view near where the best height puts the bead.
+func (t *tracker) follow(first int, bead spot) beadTrack {
+	view := &t.model.views[first]
+	u, v := t.model.aligned(view, [2]float64{bead.at[0] * t.binning, bead.at[1] * t.binning})
+	paths := make([]func(height float64) (x, y float64), len(t.responses))
+	for i := range paths {
+		sin, cos := sincos(t.model.angleOf(&t.model.views[i]) - t.model.angleOf(view))
+		place := t.model.placement(&t.model.views[i])
+		paths[i] = func(height float64) (float64, float64) {
+			x, y := place(u*cos+height*sin, v)
+			return x / t.binning, y / t.binning
+		}
+	}
+	var bestHeight float64
+	var bestSum float32
+	reach := 0.6 * t.model.field[0]
+	for height := t.model.depth - reach; height < t.model.depth+reach; height += t.radius * t.binning / 4 {
+		var sum float32
+		for i, path := range paths {
+			if x, y := path(height); t.isInside(x, y) {
+				sum += min(t.responses[i].LinearAt(x, y), bead.strength)
+			}
+		}
+		if sum > bestSum {
+			bestHeight, bestSum = height, sum
+		}
+	}
+	track := beadTrack{radius: t.radius * t.binning}
+	for i, path := range paths {
+		x, y := path(bestHeight)
+		if at, isSeen := t.sight(t.responses[i], x, y, bead.strength); isSeen {
+			track.sightings = append(track.sightings, sighting{i, [2]float64{at[0] * t.binning, at[1] * t.binning}})
+		}
+	}
+	return track
+}
+
+// isInside reports whether a bead at a position from a view's centre lies wholly within the view.
+func (t *tracker) isInside(x, y float64) bool {
+	return math.Abs(x)+t.radius+1 < float64(t.responses[0].Width)/2 && math.Abs(y)+t.radius+1 < float64(t.responses[0].Height)/2
+}
+
+// sight climbs from a position to the nearest peak, and reports whether the peak is a lone bead of about the given strength.
+func (t *tracker) sight(response imageops.Image, x, y float64, strength float32) (at [2]float64, isSeen bool) {
+	centreX, centreY := float64(response.Width-1)/2, float64(response.Height-1)/2
+	column, row := int(math.Round(x+centreX)), int(math.Round(y+centreY))
+	for range int(t.radius) + 1 {
+		if !t.isInside(float64(column)-centreX, float64(row)-centreY) {
+			break
+		}
+		nextColumn, nextRow := uphill(response, column, row)
+		if nextColumn == column && nextRow == row {
+			at = summit(response, column, row)
+			share := response.Row(row)[column] / strength
+			return at, share > 0.4 && share < 1.6 && isRoundAt(response, at, t.radius)
+		}
+		column, row = nextColumn, nextRow
+	}
+	return at, false
 }

@@ -7,70 +7,79 @@ import (
 	"github.com/unwedge/unwedge/recon/fft"
 )
 
-// The field is measured in square of cells.
+// Local shifts are measured in a square array of cells that covers the field.
 const (
 	cellsAcross = 12
 	cells       = cellsAcross * cellsAcross
 )
 
-// Comparison matches a model's views with their predictions, at one binning.
-type Comparison struct {
-	frame
-	Profile Profile
+// comparison matches each of a model's views with its prediction from the other views, at one binning.
+//
+// Stretched across the axis by 1 / cos θ, a view is the sum of the slab's layers, each moved by z tan θ. So its Fourier
+// coefficient at (kx, ky) is the slab's at kz = kx tan θ, and the covariance of two views there is the transform of the
+// slab's depth profile at kx (tan θ₁ - tan θ₂). Given that covariance and the noise, the best prediction of a view is one
+// small matrix product for each coefficient. No volume is needed, and a view's own noise never enters its prediction. The
+// same holds for a round specimen, with no stretch and with layers that turn with the beam.
+type comparison struct {
+	grid
+	profile depthProfile
 
 	images, predictions *mrcio.Volume
 	spectra, predicted  *fft.Spectra
-	rings               []uint8 // [kx][ky][view]
-	signal, gains       []byRing
+	rings               []uint8  // the ring of each coefficient, [kx][ky][view]
+	signal              []byRing // the share of each view's variance that is signal
+	gains               []byRing // whiten each view, and weigh it by the root of its signal
 	blocks              []block
 	ties                ties
 }
 
-// NewComparison is ready once it is calibrated. It serves a model until that loses a view.
-// The profile is a first guess, which may be empty.
-func (v *Views) NewComparison(level int, model *Model, profile Profile) *Comparison {
-	f := v.newFrame(v.levels[level], model.Field, len(model.Views))
-	if profile.Values == nil {
-		profile = evenProfile(model.Field[0] / 4)
+// newComparison returns a comparison at a level of the pyramid, which must be calibrated before it measures.
+// It is valid until the model loses a view. The profile is a first guess, and may be empty.
+func (p *pyramid) newComparison(level int, model *tiltModel, profile depthProfile) *comparison {
+	f := p.newGrid(p.levels[level], model.field, len(model.views))
+	if profile.values == nil {
+		profile = evenProfile(model.field[0] / 4)
 	}
-	return &Comparison{
-		frame: *f, Profile: profile, images: f.newImages(), predictions: f.newImages(), spectra: f.newSpectra(), predicted: f.newSpectra(),
+	return &comparison{
+		grid: *f, profile: profile, images: f.newImages(), predictions: f.newImages(), spectra: f.newSpectra(), predicted: f.newSpectra(),
 		rings: make([]uint8, f.columns()*f.height*f.count),
 	}
 }
 
-// Calibrate measures the views' signal and the slab's profile, and moves the model's Depth to the middle of that.
-func (c *Comparison) Calibrate(model *Model) {
+// calibrate measures the views' signal and the slab's depth profile, and builds the predictor from them.
+// It moves the model's depth to the middle of the profile.
+func (c *comparison) calibrate(model *tiltModel) {
 	c.stretch(c.images, model)
 	c.spectra.Forward(c.images)
 	c.findRings(model)
 	cover := c.coverage(model)
 	c.gains = c.whitening(cover)
-	c.applyGains(c.gains)
-	s, expected := c.newStatistics(model, cover), c.Profile.coherence()
-	c.signal = s.signal(expected)
-	for range 3 { // Each is measured by way of the other.
-		c.Profile = s.profile(c.signal, max(expected.thickness/32, 0.75*float64(c.binning)))
-		if model.IsRound {
-			c.Profile.symmetrise()
+	c.applyGains()
+	s := c.newCrossSpectra(model, cover)
+	expected := c.profile.coherence()
+	c.signal = s.measureSignal(expected)
+	for range 3 { // Measuring the profile needs the signal, and the reverse.
+		c.profile = s.measureProfile(c.signal, max(expected.thickness/32, 0.75*c.pixel()))
+		if model.isRound {
+			c.profile.symmetrise()
 		}
-		expected = c.Profile.coherence()
-		c.signal = s.signal(expected)
+		expected = c.profile.coherence()
+		c.signal = s.measureSignal(expected)
 	}
-	bottom, top := c.Profile.Faces()
-	model.Depth += (bottom + top) / 2
-	c.Profile.First -= (bottom + top) / 2
+	bottom, top := c.profile.faces()
+	model.depth += (bottom + top) / 2
+	c.profile.first -= (bottom + top) / 2
 	for i := range c.gains {
 		for ring, share := range c.signal[i] {
 			// With this factor, the inverse transform keeps the energy.
 			c.gains[i][ring] *= math.Sqrt(share) * 2 / math.Sqrt(float64(c.area()))
 		}
 	}
-	c.newPredictor(model, c.signal, c.Profile.coherence())
+	c.newPredictor(model, c.profile.coherence())
 }
 
-// FinestSignal is the share of signal in the views' finest detail, from 0 to 1. With none, less binning adds nothing.
-func (c *Comparison) FinestSignal() (share float64) {
+// finestSignal returns the share of signal in the views' finest detail, from 0 to 1. Near 0, a finer binning adds nothing.
+func (c *comparison) finestSignal() (share float64) {
 	const last = rings / 6
 	for _, view := range c.signal {
 		for _, value := range view[rings-last : rings] {
@@ -80,10 +89,10 @@ func (c *Comparison) FinestSignal() (share float64) {
 	return share
 }
 
-// coverage is how much of each cell a view shows, from 0 to 1.
+// coverage holds the share of each cell that each view shows, from 0 to 1.
 type coverage [][cells]float64
 
-// shared is how many cells two views both show.
+// shared returns the area that two views both show, in cells.
 func (c coverage) shared(i, j int) (count float64) {
 	for cell, share := range &c[i] {
 		count += share * c[j][cell]
@@ -91,23 +100,27 @@ func (c coverage) shared(i, j int) (count float64) {
 	return count
 }
 
-func (f *frame) cellArea() float64 { return f.span[0] * f.span[1] / cells }
+func (g *grid) cellArea() float64 { return g.span[0] * g.span[1] / cells }
 
-// inCell is a place in a cell, given from 0 to 1, in the grid's pixels from its centre.
-func (f *frame) inCell(cell int, across, down float64) (x, y float64) {
-	return ((float64(cell%cellsAcross)+across)/cellsAcross - 0.5) * f.span[0], ((float64(cell/cellsAcross)+down)/cellsAcross - 0.5) * f.span[1]
+// inCell returns a position in a cell, in the grid's pixels from its centre. Across and down run from 0 to 1 over the cell.
+func (g *grid) inCell(cell int, across, down float64) (x, y float64) {
+	x = ((float64(cell%cellsAcross)+across)/cellsAcross - 0.5) * g.span[0]
+	y = ((float64(cell/cellsAcross)+down)/cellsAcross - 0.5) * g.span[1]
+	return x, y
 }
 
-func (f *frame) coverage(model *Model) coverage {
+// coverage returns how much of each cell the model's views show, allowing for their edges and for occlusions.
+func (g *grid) coverage(model *tiltModel) coverage {
 	const samples = 4
-	cover, binning := make(coverage, f.count), float64(f.binning)
-	f.pool.For(f.count, func(_, i int) {
-		place := model.placement(&model.Views[i])
+	cover := make(coverage, g.count)
+	binning := g.pixel()
+	g.pool.For(g.count, func(_, i int) {
+		place := model.placement(&model.views[i])
 		for cell := range cells {
 			for sample := range samples * samples {
-				x, y := f.inCell(cell, (float64(sample%samples)+0.5)/samples, (float64(sample/samples)+0.5)/samples)
+				x, y := g.inCell(cell, (float64(sample%samples)+0.5)/samples, (float64(sample/samples)+0.5)/samples)
 				rawX, rawY := place(x*binning, y*binning)
-				cover[i][cell] += float64(f.window(0, x)*f.window(1, y)*f.openAt(model.Views[i].Index, rawX, rawY)) / (samples * samples)
+				cover[i][cell] += float64(g.window(0, x)*g.window(1, y)*g.openAt(model.views[i].index, rawX, rawY)) / (samples * samples)
 			}
 		}
 	})

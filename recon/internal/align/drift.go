@@ -7,7 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 )
 
-// estimate is what one kind of evidence says of the first few modes.
+// estimate holds the amounts of the first few modes that one kind of evidence finds, and their variances.
 type estimate struct{ amounts, variances []float64 }
 
 func (e *estimate) add(amount, variance float64) {
@@ -15,81 +15,93 @@ func (e *estimate) add(amount, variance float64) {
 	e.variances = append(e.variances, variance)
 }
 
-// drift is how far a model's views may still be off together, though each lies well among its neighbours.
+// drift measures and removes the errors that a model's views share with their neighbours, which matching can't see.
 type drift struct {
-	modes  []mode
-	groups []modeGroup
-	doubts []float64 // the mean square drift that may be left in each group, in the stack's pixels
+	*pace
+	model      *tiltModel
+	comparison *comparison
+	support    float64 // of the model as matching left it
+
+	isOfFewObjects, isFilamentous bool
+
+	modes     []mode
+	groups    []modeGroup
+	variances []float64 // the mean square drift that may be left in each group of modes
+
+	misfits []float64   // how far the parts of each view lie from where its neighbours put them
+	tracks  []beadTrack // of the beads, if there are any
 }
 
-// removeDrift asks an isolated object's mass or the focus of a volume, and then the beads, how the views have drifted.
-// It sets the misfits and the drifts.
-func (a *aligner) removeDrift() error {
-	a.misfits = a.comparison.Misfits(a.model)
-	d := a.newDrift()
-	if isBalanced := a.isOfFewObjects() && a.balance(d); !isBalanced {
-		if err := a.bringIntoFocus(d); err != nil {
-			return err
-		}
-	}
-	a.tracks = a.views.TrackBeads(a.series.Stack, a.model)
-	if a.tracks != nil {
-		d.correct(a.model, fitBeads(a.model, a.tracks, d.modes))
-		a.boundMisfitsByBeads()
-	}
-	a.drifts = d.ofViews(len(a.model.Views))
-	return nil
-}
-
-// newDrift expects about as much drift as the views have misfit, since both come of a shape that the model lacks.
+// newDrift returns the drift of the fitted model.
+// It expects about as much drift as the views have misfit, since both arise where the specimen's shape differs from the model's.
 func (a *aligner) newDrift() *drift {
-	d := &drift{}
-	d.modes, d.groups = a.newModes()
-	expected := rootMeanSquare(a.misfits)
-	if a.isOfFewObjects() { // Those can drift with no misfit.
-		expected = max(expected, a.model.Field[0]/100)
+	d := &drift{
+		pace: a.pace, model: a.model, comparison: a.comparison, support: a.measured.support(),
+		isOfFewObjects: a.isOfFewObjects(), isFilamentous: a.isFilamentous, misfits: a.comparison.misfits(a.model),
+	}
+	d.modes, d.groups = newModes(a.model, a.filling)
+	expected := rootMeanSquare(d.misfits)
+	if d.isOfFewObjects { // Their views can drift without any misfit.
+		expected = max(expected, a.model.field[0]/100)
 	}
 	for order, group := range d.groups {
-		doubt := 0.0
+		variance := 0.0
 		switch first := d.modes[group.from]; {
-		case first.isSoft && a.isOfFewObjects():
-			doubt = expected * expected
+		case first.isSoft && d.isOfFewObjects:
+			variance = expected * expected
 		case first.isSoft:
-			doubt = math.Pow(expected/float64(1+order), 2)
+			variance = math.Pow(expected/float64(1+order), 2)
 		}
-		d.doubts = append(d.doubts, doubt)
+		d.variances = append(d.variances, variance)
 	}
 	return d
 }
 
-func (d *drift) clone() *drift { return &drift{d.modes, d.groups, slices.Clone(d.doubts)} }
+// remove corrects the model by an isolated object's mass or else by the sharpness of a volume, and then by any beads.
+func (d *drift) remove() error {
+	if isCorrected := d.isOfFewObjects && d.correctByMass(); !isCorrected {
+		if err := d.correctByFocus(); err != nil {
+			return err
+		}
+	}
+	d.tracks = d.comparison.trackBeads(d.model)
+	if d.tracks != nil {
+		d.variances = d.correct(d.model, fitBeads(d.model, d.tracks, d.modes))
+		d.boundMisfitsByBeads()
+	}
+	return nil
+}
 
-// correct moves a model by as much of an estimate as stands out from its noise or was expected, and lessens the doubts.
-func (d *drift) correct(model *Model, found estimate) {
+// correct moves a model by an estimate, and returns the variances that are left afterwards.
+// Each group of modes is applied only as far as it stands out from its noise or was expected, as in a Wiener filter.
+func (d *drift) correct(model *tiltModel, found estimate) (variances []float64) {
+	variances = slices.Clone(d.variances)
 	for g, group := range d.groups {
 		if group.to > len(found.amounts) {
 			break
 		}
 		amounts := found.amounts[group.from:group.to]
-		power, noise := floats.Dot(amounts, amounts), floats.Sum(found.variances[group.from:group.to])
+		power := floats.Dot(amounts, amounts)
+		noise := floats.Sum(found.variances[group.from:group.to])
 		// The fewer the modes, the further chance takes their power from its mean.
-		expected := max(d.doubts[g], power-noise*(1+3/math.Sqrt(float64(len(amounts)))))
+		expected := max(d.variances[g], power-noise*(1+3/math.Sqrt(float64(len(amounts)))))
 		share := expected / (expected + noise)
 		if !(share > 0) {
 			continue
 		}
 		for m, amount := range amounts {
-			add(model, share*amount, d.modes[group.from+m].terms)
+			model.add(share*amount, d.modes[group.from+m].terms)
 		}
-		d.doubts[g] = share * noise
+		variances[g] = share * noise
 	}
+	return variances
 }
 
 // ofViews returns the root mean square drift that may be left in each view.
-func (d *drift) ofViews(count int) []float64 {
-	drifts := make([]float64, count)
+func (d *drift) ofViews() []float64 {
+	drifts := make([]float64, len(d.model.views))
 	for g, group := range d.groups {
-		each := math.Sqrt(d.doubts[g] / float64(group.to-group.from))
+		each := math.Sqrt(d.variances[g] / float64(group.to-group.from))
 		for _, mode := range d.modes[group.from:group.to] {
 			for i := range drifts {
 				shift := 1.0
@@ -103,15 +115,13 @@ func (d *drift) ofViews(count int) []float64 {
 	return drifts
 }
 
-func rootMeanSquare(values []float64) float64 {
-	return floats.Norm(values, 2) / math.Sqrt(float64(len(values)))
-}
-
-// boundMisfits takes an estimate from the centres of objects. Each view sees another part of an outline edge-on, which
-// passes for a misfit among neighbours. The centres tell how far single views really lie off, across the axis.
-func (a *aligner) boundMisfits(modes []mode, found estimate) {
+// boundMisfits lowers the misfits to what an estimate from the centres of objects shows.
+// Each view sees another part of a round membrane edge-on, which looks like a misfit among neighbours.
+// The centres show how far single views really lie off, across the axis.
+func (d *drift) boundMisfits(modes []mode, found estimate) {
 	const allowance = 2 // for the other axis, and for parts of a view that lie further off than the whole
-	offsets, noise := make([]float64, len(a.misfits)), 0.0
+	offsets := make([]float64, len(d.misfits))
+	noise := 0.0
 	for m, mode := range modes {
 		if mode.isAcross() && !mode.isSoft {
 			floats.AddScaled(offsets, found.amounts[m], mode.shifts)
@@ -122,6 +132,6 @@ func (a *aligner) boundMisfits(modes []mode, found estimate) {
 		return
 	}
 	for i, offset := range offsets {
-		a.misfits[i] = min(a.misfits[i], allowance*max(math.Abs(offset), math.Sqrt(noise)))
+		d.misfits[i] = min(d.misfits[i], allowance*max(math.Abs(offset), math.Sqrt(noise)))
 	}
 }

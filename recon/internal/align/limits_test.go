@@ -18,9 +18,9 @@ func TestTheSmallestSeriesGiveNumbersOrARefusal(t *testing.T) {
 		slices.Concat(shapes.Cell(10), shapes.Gold(6)), phantom.Vesicle(0, 0, 0, 7), {{Sigma: 2, Peak: 1}}, shapes.Layer(-3, 3, 60, 1.2, 1),
 	}
 	for trial := range 40 {
-		width, height := LeastSide+random.IntN(2)*random.IntN(60), LeastSide+random.IntN(2)*random.IntN(60)
+		width, height := leastSide+random.IntN(2)*random.IntN(60), leastSide+random.IntN(2)*random.IntN(60)
 		step := []float64{0.01, 3, 20}[random.IntN(3)]
-		reach := step * float64(LeastViews-1+random.IntN(7)) / 2
+		reach := step * float64(leastViews-1+random.IntN(7)) / 2
 		angles := phantom.Angles(-reach, reach, step)
 		stack := phantom.Views(specimens[trial%len(specimens)], width, height, angles, 0)
 		phantom.AddNoise(stack, float64(random.IntN(2))*0.2*stack.Stats().Deviation, 1)

@@ -7,12 +7,12 @@ import (
 	"github.com/unwedge/unwedge/recon/internal/imageops"
 )
 
-// fixedPattern is what raw views, in the order of their angles, have in common where they lie: the camera's
-// own pattern, which would hold them all at a shift of 0. It is as much of their mean as exceeds chance, since
-// taking out the whole mean would push them apart instead. The difference between the low and
-// the high angles tells what chance gives.
+// fixedPattern returns the camera's own pattern, which would hold all raw views at a shift of 0. The views are in order of angle.
+//
+// The pattern is the part of the views' mean that exceeds chance; subtracting the whole mean would push the views apart instead.
+// The difference between the views at low and at high angles measures what chance gives.
 func fixedPattern(views []imageops.Image) imageops.Image {
-	const doubt = 2 // the power by which the mean must exceed chance
+	const margin = 2 // the factor by which the mean's power must exceed chance
 	width, height := views[0].Width, views[0].Height
 	mean, difference := imageops.NewImage(width, height), imageops.NewImage(width, height)
 	share := 1 / float32(len(views)&^1)
@@ -24,11 +24,12 @@ func fixedPattern(views []imageops.Image) imageops.Image {
 		}
 	}
 	plan := fft.NewPlan(fft.GoodSize(width), fft.GoodSize(height), 1)
-	spectrum, scale := paddedSpectrum(mean, plan), float64(largestMagnitude(mean))
+	spectrum := paddedSpectrum(mean, plan)
+	scale := float64(largestMagnitude(mean))
 	chance := nearbyPower(plan, paddedSpectrum(difference, plan), scale)
 	for i, power := range nearbyPower(plan, spectrum, scale).Pixels {
 		gain := 0.0
-		if power > doubt*chance.Pixels[i] {
+		if power > margin*chance.Pixels[i] {
 			gain = 1 - math.Sqrt(float64(chance.Pixels[i]/power))
 		}
 		spectrum[i] *= complex(gain, 0)
@@ -37,7 +38,7 @@ func fixedPattern(views []imageops.Image) imageops.Image {
 	return mean
 }
 
-// paddedSpectrum pads the image with zeros.
+// paddedSpectrum returns the transform of an image that is padded with zeros to the plan's size.
 func paddedSpectrum(m imageops.Image, plan *fft.Plan) []complex128 {
 	return plan.Forward(func(x, y, _ int) float64 {
 		if x >= m.Width || y >= m.Height {
@@ -47,7 +48,7 @@ func paddedSpectrum(m imageops.Image, plan *fft.Plan) []complex128 {
 	})
 }
 
-// nearbyPower is the mean power round each coefficient, once amplitudes are divided by a scale.
+// nearbyPower returns the mean power around each coefficient. Amplitudes are first divided by a scale, so that no square overflows.
 func nearbyPower(plan *fft.Plan, spectrum []complex128, scale float64) imageops.Image {
 	power := imageops.NewImage(plan.Columns, plan.NY)
 	for i, value := range spectrum {

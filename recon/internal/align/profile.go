@@ -5,72 +5,59 @@ import (
 	"math/cmplx"
 )
 
-// Profile is how the variance of the specimen's detail is spread in z. Lengths are in the stack's pixels.
-type Profile struct {
-	First, Step float64   // the first value's height above the model's Depth, and the distance to the next
-	Values      []float64 // they add up to about 1; noise makes some negative
+// depthProfile says how the variance of the specimen's detail is spread in z.
+type depthProfile struct {
+	first, step float64   // the first value's height above the model's depth, and the distance to the next
+	values      []float64 // they add up to about 1; noise makes some negative
 }
 
-// Faces are the heights between which the profile stands clear of the noise.
-func (p Profile) Faces() (bottom, top float64) {
+// faces returns the heights between which the profile stands clear of the noise.
+func (p depthProfile) faces() (bottom, top float64) {
 	from, to := p.extent()
-	return p.First + (float64(from)-0.5)*p.Step, p.First + (float64(to)-0.5)*p.Step
+	return p.first + (float64(from)-0.5)*p.step, p.first + (float64(to)-0.5)*p.step
 }
 
-// Inside returns the values between the faces.
-func (p Profile) Inside() []float64 {
+// inside returns the values between the faces.
+func (p depthProfile) inside() []float64 {
 	from, to := p.extent()
-	return p.Values[from:to]
+	return p.values[from:to]
 }
 
-// extent is the run of values that stands above what leaks everywhere from coarse detail. That level is a share
-// of the whole variance spread over all heights, so a faint layer counts however strong another one is.
-func (p Profile) extent() (from, to int) {
+// extent returns the range of values that stand above the background which coarse detail leaks to all heights.
+// That background is a share of the whole variance, so a faint layer counts however strong another one is.
+func (p depthProfile) extent() (from, to int) {
 	const leak = 0.5
-	from, to, _ = BestRun(p.Values, leak/float64(len(p.Values)))
+	from, to, _ = bestRun(p.values, leak/float64(len(p.values)))
 	if from == to {
-		return 0, len(p.Values)
+		return 0, len(p.values)
 	}
 	return from, to
 }
 
-// BestRun returns the run of values whose sum most exceeds a level, and that excess. It spans a gap that the values on both sides outweigh.
-func BestRun(values []float64, level float64) (from, to int, excess float64) {
-	start, sum := 0, 0.0
-	for i, value := range values {
-		if sum <= 0 {
-			start, sum = i, 0
-		}
-		sum += value - level
-		if sum > excess {
-			from, to, excess = start, i+1, sum
-		}
-	}
-	return from, to, excess
-}
-
 // symmetrise averages the profile with its mirror image about the middle of its values.
-func (p Profile) symmetrise() {
-	for i, last := 0, len(p.Values)-1; i < last-i; i++ {
-		mean := (p.Values[i] + p.Values[last-i]) / 2
-		p.Values[i], p.Values[last-i] = mean, mean
+func (p depthProfile) symmetrise() {
+	for i, last := 0, len(p.values)-1; i < last-i; i++ {
+		mean := (p.values[i] + p.values[last-i]) / 2
+		p.values[i], p.values[last-i] = mean, mean
 	}
 }
 
-// coherence is the transform of a profile: how well two coefficients agree that lie so far apart in kz.
+// coherence is the Fourier transform of a depth profile: the correlation of two coefficients, by their distance in kz.
 type coherence struct {
 	step      float64 // cycles a pixel of the stack
 	values    []complex128
 	thickness float64
 }
 
-func (p Profile) coherence() coherence {
+// coherence returns the transform of the profile between its faces, scaled to 1 at a distance of 0.
+func (p depthProfile) coherence() coherence {
 	const perCycle, cycles = 24, 12
 	from, to := p.extent()
-	c := coherence{thickness: float64(to-from) * p.Step, values: make([]complex128, perCycle*cycles)}
+	c := coherence{thickness: float64(to-from) * p.step, values: make([]complex128, perCycle*cycles)}
 	c.step = 1 / (perCycle * c.thickness)
 	for i := from; i < to; i++ {
-		turn, term := cmplx.Rect(1, -2*math.Pi*c.step*(p.First+float64(i)*p.Step)), complex(max(p.Values[i], 1e-9), 0)
+		turn := cmplx.Rect(1, -2*math.Pi*c.step*(p.first+float64(i)*p.step))
+		term := complex(max(p.values[i], 1e-9), 0)
 		for k := range c.values {
 			c.values[k] += term
 			term *= turn
@@ -83,6 +70,7 @@ func (p Profile) coherence() coherence {
 	return c
 }
 
+// at interpolates the coherence at a distance in cycles a pixel.
 func (c coherence) at(kz float64) complex128 {
 	place := math.Abs(kz) / c.step
 	k := int(place)
@@ -96,12 +84,12 @@ func (c coherence) at(kz float64) complex128 {
 	return value
 }
 
-// evenProfile is that of a uniform slab.
-func evenProfile(thickness float64) Profile {
+// evenProfile returns the profile of a uniform slab.
+func evenProfile(thickness float64) depthProfile {
 	const count = 32
-	p := Profile{Step: thickness / count, First: -thickness / count * (count - 1) / 2, Values: make([]float64, count)}
-	for i := range p.Values {
-		p.Values[i] = 1.0 / count
+	p := depthProfile{step: thickness / count, first: -thickness / count * (count - 1) / 2, values: make([]float64, count)}
+	for i := range p.values {
+		p.values[i] = 1.0 / count
 	}
 	return p
 }

@@ -18,20 +18,20 @@ func AddScaled(dst []float32, factor float32, src []float32) {
 	blas32.Axpy(factor, vector(src), vector(dst))
 }
 
-// Rescale sets each voxel to gain times itself, plus offset.
+// Rescale multiplies each voxel by a gain, and adds an offset.
 func Rescale(v *mrcio.Volume, gain, offset float64) {
 	for i, value := range v.Data {
 		v.Data[i] = float32(gain*float64(value) + offset)
 	}
 }
 
-// Dot is the sum of products, in double precision.
+// Dot returns the inner product, summed in double precision.
 func Dot(a, b []float32) float64 { return blas32.DDot(vector(a), vector(b)) }
 
-// Energy is the sum of squares.
+// Energy returns the sum of squares.
 func Energy(values []float32) float64 { return Dot(values, values) }
 
-// Cosine is the correlation of two signals whose means are 0. It is 0 if either is blank.
+// Cosine returns the correlation of two signals whose means are 0. It returns 0 if either is blank.
 func Cosine(a, b []float32) float64 {
 	norms := math.Sqrt(Energy(a) * Energy(b))
 	if norms == 0 {
@@ -40,7 +40,8 @@ func Cosine(a, b []float32) float64 {
 	return Dot(a, b) / norms
 }
 
-// ScaleByPowerOfTwo multiplies a volume by 2^exponent. That is exact, except that it stops short of infinity.
+// ScaleByPowerOfTwo multiplies a volume by 2^exponent.
+// The result is exact, except that values which would overflow become the largest float32.
 func ScaleByPowerOfTwo(v *mrcio.Volume, exponent int) {
 	if exponent == 0 {
 		return
@@ -51,7 +52,7 @@ func ScaleByPowerOfTwo(v *mrcio.Volume, exponent int) {
 	}
 }
 
-// IsFinite tells whether a volume is free of NaN and infinity.
+// IsFinite reports whether a volume is free of NaN and infinity.
 func IsFinite(v *mrcio.Volume) bool {
 	return !slices.ContainsFunc(v.Data, func(value float32) bool { return value-value != 0 })
 }

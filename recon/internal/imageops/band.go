@@ -10,27 +10,20 @@ import (
 	"github.com/unwedge/unwedge/recon/internal/simd"
 )
 
-// This file lays 64 slices of a volume side by side. Tomography about the y
-// axis treats every y alike, so with y innermost it needs only contiguous loads.
-//
-// A band of a volume [z][y][x] is [z][x] rows, whose lanes are consecutive y. A
-// band of a stack is [view][u] rows.
-
-// BandHeight is how many y a band holds.
+// BandHeight is the number of lines of y in a band.
 const BandHeight = simd.RowLanes
 
-// strip is how many x are turned at a time, to stay in the first-level cache.
+// strip is how many x are transposed at a time, so that they stay in the first-level cache.
 const strip = 32
 
-// NewBand returns rows of zeros. A spare row lies beyond them, for the second weight
-// of a [simd.Tap] on the last one.
+// NewBand returns rows of zeros. A spare row lies beyond them, which the second weight of a [simd.Tap] on the last row reads.
 func NewBand(rows int) []simd.Row {
 	memory := make([]simd.Row, rows+1)
 	machine.PreferHugePages(FlatBand(memory))
 	return memory[:rows]
 }
 
-// NewBandWithSpare extends rows from [New] by their spare.
+// NewBandWithSpare returns rows from [NewBand], extended by their spare row.
 func NewBandWithSpare(rows []simd.Row) []simd.Row { return rows[:len(rows)+1] }
 
 // UniformBand returns a row with value in every lane.
@@ -42,7 +35,7 @@ func UniformBand(value float32) *simd.Row {
 	return &row
 }
 
-// BandDot is the inner product in each lane. Short runs are summed in float32, and those in float64.
+// BandDot returns the inner product in each lane. Short runs are summed in float32, and their sums in float64.
 func BandDot(x, y []simd.Row) (sum [BandHeight]float64) {
 	const run = 128
 	for start := 0; start < len(x); start += run {
@@ -53,11 +46,11 @@ func BandDot(x, y []simd.Row) (sum [BandHeight]float64) {
 	return sum
 }
 
-// BandCount is how many bands make a volume ny high.
+// BandCount returns how many bands cover a volume that is ny high.
 func BandCount(ny int) int { return (ny + BandHeight - 1) / BandHeight }
 
-// EachBand calls visit with the first y of each band of a volume ny high. It reports
-// the share done to progress, and stops when ctx ends.
+// EachBand calls visit with the first y of each band of a volume ny high.
+// It reports the share done to progress, and stops when ctx ends.
 func EachBand(ctx context.Context, ny int, progress parallel.Progress, visit func(y int)) error {
 	for y := 0; y < ny && ctx.Err() == nil; y += BandHeight {
 		visit(y)
@@ -66,19 +59,20 @@ func EachBand(ctx context.Context, ny int, progress parallel.Progress, visit fun
 	return ctx.Err()
 }
 
-// LoadBand fills dst with the band of volume that starts at y. Lanes past its end get 0.
+// LoadBand fills dst with the band of a volume that starts at y. Lanes past the volume's end are set to 0.
 func LoadBand(pool *parallel.Pool, dst []simd.Row, volume *mrcio.Volume, y int) {
 	pool.For(volume.NZ, func(_, z int) { LoadBandSection(dst[z*volume.NX:], volume, y, z) })
 }
 
-// StoreBand is the reverse of [Load].
+// StoreBand is the reverse of [LoadBand].
 func StoreBand(pool *parallel.Pool, volume *mrcio.Volume, y int, src []simd.Row) {
 	pool.For(volume.NZ, func(_, z int) { StoreBandSection(volume, y, z, src[z*volume.NX:]) })
 }
 
-// LoadBandSection is [Load] for one z.
+// LoadBandSection is [LoadBand] for one z.
 func LoadBandSection(dst []simd.Row, volume *mrcio.Volume, y, z int) {
-	nx, height := volume.NX, min(BandHeight, volume.NY-y)
+	nx := volume.NX
+	height := min(BandHeight, volume.NY-y)
 	if height < BandHeight {
 		clear(dst[:nx])
 	}
@@ -87,16 +81,18 @@ func LoadBandSection(dst []simd.Row, volume *mrcio.Volume, y, z int) {
 	}
 }
 
-// StoreBandSection is [Store] for one z.
+// StoreBandSection is [StoreBand] for one z.
 func StoreBandSection(volume *mrcio.Volume, y, z int, src []simd.Row) {
-	nx, height := volume.NX, min(BandHeight, volume.NY-y)
-	// Eight lines at a time: with a width of 2^n, more would evict each other.
+	nx := volume.NX
+	height := min(BandHeight, volume.NY-y)
+	// Only eight lines are written at a time. If the width is a power of two, more would evict each other from the cache.
 	for x := 0; x < nx; x += 2 * strip {
 		for lane := 0; lane < height; lane += 8 {
-			simd.TransposeRows(volume.Section(z)[(y+lane)*nx+x:], nx, FlatBand(src[x:])[lane:], BandHeight, min(2*strip, nx-x), min(8, height-lane))
+			lines := volume.Section(z)[(y+lane)*nx+x:]
+			simd.TransposeRows(lines, nx, FlatBand(src[x:])[lane:], BandHeight, min(2*strip, nx-x), min(8, height-lane))
 		}
 	}
 }
 
-// FlatBand gives the rows' memory as one run of values.
+// FlatBand returns the rows' memory as one slice of values.
 func FlatBand(rows []simd.Row) []float32 { return unsafe.Slice(&rows[0][0], len(rows)*BandHeight) }

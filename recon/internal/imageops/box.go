@@ -1,4 +1,3 @@
-// Package imageops cuts boxes from volumes, and does arithmetic on their voxels.
 package imageops
 
 import (
@@ -8,19 +7,19 @@ import (
 	"github.com/unwedge/unwedge/recon/internal/machine"
 )
 
-// Box is a part of a volume. Its fields are z, y, x.
+// Box is a part of a volume. Its arrays are in the order z, y, x.
 type Box struct{ Min, Size [3]int }
 
-// BoxOf is all of a volume.
+// BoxOf returns the box that covers a whole volume.
 func BoxOf(v *mrcio.Volume) Box { return Box{Size: [3]int{v.NZ, v.NY, v.NX}} }
 
-// Voxels is the box's volume.
+// Voxels returns the number of voxels in the box.
 func (b Box) Voxels() int { return b.Size[0] * b.Size[1] * b.Size[2] }
 
-// Bytes is the memory of a volume of the box's size.
+// Bytes returns the memory that a volume of the box's size takes.
 func (b Box) Bytes() int64 { return 4 * int64(b.Size[0]) * int64(b.Size[1]) * int64(b.Size[2]) }
 
-// Within is the part of the box that lies in another.
+// Within returns the intersection of two boxes.
 func (b Box) Within(other Box) Box {
 	for axis := range 3 {
 		end := min(b.Min[axis]+b.Size[axis], other.Min[axis]+other.Size[axis])
@@ -30,13 +29,14 @@ func (b Box) Within(other Box) Box {
 	return b
 }
 
-// Section is the box's section number z.
+// Section returns one section of the box, counted from its first.
 func (b Box) Section(z int) Box {
-	b.Min[0], b.Size[0] = b.Min[0]+z, 1
+	b.Min[0] += z
+	b.Size[0] = 1
 	return b
 }
 
-// Grown reaches farther on every side.
+// Grown returns the box with a margin added on every side.
 func (b Box) Grown(margin int) Box {
 	for axis := range 3 {
 		b.Min[axis] -= margin
@@ -45,18 +45,19 @@ func (b Box) Grown(margin int) Box {
 	return b
 }
 
-// Halved is the box of a [Halved] volume of this size.
+// Halved returns the box of the result of [Halved] for a volume of this box's size.
 func (b Box) Halved() Box {
 	return Box{Size: [3]int{(b.Size[0] + 1) / 2, (b.Size[1] + 1) / 2, (b.Size[2] + 1) / 2}}
 }
 
-// Lines is the box with other lines of y.
+// Lines returns the box with its range in y replaced.
 func (b Box) Lines(first, count int) Box {
-	b.Min[1], b.Size[1] = first, count
+	b.Min[1] = first
+	b.Size[1] = count
 	return b
 }
 
-// From counts the box's position from another's corner.
+// From returns the box with its position counted from another box's corner.
 func (b Box) From(other Box) Box {
 	for axis := range 3 {
 		b.Min[axis] -= other.Min[axis]
@@ -64,17 +65,17 @@ func (b Box) From(other Box) Box {
 	return b
 }
 
-// NewVolume returns zeros of the box's size.
+// NewVolume returns a volume of zeros of the box's size.
 func (b Box) NewVolume() *mrcio.Volume {
 	volume := mrcio.NewVolume(b.Size[2], b.Size[1], b.Size[0])
 	machine.PreferHugePages(volume.Data)
 	return volume
 }
 
-// Cube is a box at the origin.
+// Cube returns a cubic box with its corner at the origin.
 func Cube(side int) Box { return Box{Size: [3]int{side, side, side}} }
 
-// Centred is a box of the given size about the middle of this one.
+// Centred returns a box of the given size about the middle of this one.
 func (b Box) Centred(size [3]int) Box {
 	for axis := range 3 {
 		b.Min[axis] += (b.Size[axis] - size[axis]) / 2
@@ -82,12 +83,13 @@ func (b Box) Centred(size [3]int) Box {
 	return Box{b.Min, size}
 }
 
-// lineStart is the index, in an array that holds the box, of a position in the box's own frame of reference.
+// lineStart returns the index of a position in an array that holds the box. The position counts from the same origin as Min.
 func (b Box) lineStart(z, y, x int) int {
 	return ((z-b.Min[0])*b.Size[1]+y-b.Min[1])*b.Size[2] + x - b.Min[2]
 }
 
-// EachLine visits the lines of part, giving where each starts in arrays that hold the boxes a and b.
+// EachLine visits the lines of part that lie in both a and b.
+// It gives each line's start in an array that holds a, and in one that holds b.
 func EachLine(part, a, b Box, visit func(inA, inB, length int)) {
 	part = part.Within(a).Within(b)
 	for z := part.Min[0]; z < part.Min[0]+part.Size[0] && part.Size[2] > 0; z++ {
@@ -97,7 +99,7 @@ func EachLine(part, a, b Box, visit func(inA, inB, length int)) {
 	}
 }
 
-// Crop copies a part of a volume. What lies outside the volume is 0.
+// Crop returns a copy of a part of a volume. Voxels outside the volume are 0.
 func Crop(v *mrcio.Volume, box Box) *mrcio.Volume {
 	part := box.NewVolume()
 	EachLine(box, box, BoxOf(v), func(to, from, length int) { copy(part.Data[to:to+length], v.Data[from:]) })
@@ -109,11 +111,11 @@ func Paste(dst *mrcio.Volume, to Box, src *mrcio.Volume, from Box) {
 	EachLine(from, to, from, func(to, from, length int) { copy(dst.Data[to:to+length], src.Data[from:]) })
 }
 
-// Copy is Crop for all of a volume.
+// Copy returns a copy of a volume's voxels.
 func Copy(v *mrcio.Volume) *mrcio.Volume { return Crop(v, BoxOf(v)) }
 
-// ReleaseLarge returns freed memory at once if volumes are as large as the given
-// one. Left to itself, the collector would let the heap double first.
+// ReleaseLarge returns freed memory to the system at once if the given volume is large.
+// Left to itself, the garbage collector would let the heap double first.
 func ReleaseLarge(like *mrcio.Volume) {
 	if like != nil && len(like.Data) > 1<<23 {
 		debug.FreeOSMemory()

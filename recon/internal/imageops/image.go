@@ -1,3 +1,8 @@
+// Package imageops does mathematics on images and volumes: binning, blurring, interpolation, cropping and arithmetic.
+//
+// It also rearranges volumes into bands. Tomography about the y axis treats every y alike, so a band lays 64 slices
+// side by side, with y innermost, where a vector kernel needs only contiguous loads. A band of a volume [z][y][x] is
+// [z][x] rows whose lanes are consecutive y, and a band of a stack is [view][u] rows.
 package imageops
 
 import (
@@ -49,8 +54,8 @@ func (m Image) Mapped(value func(pixel float32) float32) Image {
 // Subtract subtracts an image of the same size, in place.
 func (m Image) Subtract(other Image) { AddScaled(m.Pixels, -1, other.Pixels) }
 
-// Binned returns the means of square blocks of pixels. The result has the same centre as the image,
-// so the edges of the blocks may halve pixels, which then count half in each block.
+// Binned returns the means of square blocks of pixels.
+// The result has the same centre as the image, so the edges of the blocks may halve pixels, which then count half in each block.
 func (m Image) Binned(factor int) Image {
 	return m.binnedAndTransposed(factor).binnedAndTransposed(factor)
 }
@@ -75,8 +80,8 @@ func (m Image) binnedAndTransposed(factor int) Image {
 	return result
 }
 
-// Blurred returns the image convolved along x and along y with a symmetric kernel, whose weights are listed
-// from its centre outwards. Pixels beyond the edges count as 0.
+// Blurred returns the image convolved along x and along y with a symmetric kernel, whose weights are listed from its centre
+// outwards. Pixels beyond the edges count as 0.
 func (m Image) Blurred(kernel []float32) Image {
 	result := NewImage(m.Width, m.Height)
 	reach := len(kernel) - 1
@@ -100,7 +105,8 @@ func (m Image) LocalMean(radius int) Image {
 	// Near an edge the window holds fewer pixels.
 	edgeGain := func(at, size int) float32 { return side / float32(min(size, at+radius+1)-max(0, at-radius)) }
 	for y := range m.Height {
-		row, rowGain := mean.Row(y), edgeGain(y, m.Height)
+		row := mean.Row(y)
+		rowGain := edgeGain(y, m.Height)
 		for x := range row {
 			row[x] *= rowGain * edgeGain(x, m.Width)
 		}
@@ -179,8 +185,8 @@ func (m Image) Peak() (x, y, height float64) {
 	return x, y, height
 }
 
-// Vertex returns the top of the parabola through three evenly spaced values: its offset from the middle value,
-// in steps, and its rise above that value. Both are 0 if the parabola has no top.
+// Vertex returns the top of the parabola through three evenly spaced values: its offset from the middle value, in steps, and
+// its rise above that value. Both are 0 if the parabola has no top.
 func Vertex(before, here, after float64) (offset, rise float64) {
 	if curvature := before - 2*here + after; curvature < 0 {
 		offset = (before - after) / (2 * curvature)

@@ -20,9 +20,9 @@ func TestHalvingAndDoublingKeepACoarseWaveInPlace(t *testing.T) {
 		t.Fatalf("the half has the size %v", size)
 	}
 	inner := BoxOf(volume).Centred([3]int{18, 12, 22})
-	miss := Crop(Doubled(pool, halved, BoxOf(volume).Size), inner)
-	AddScaled(miss.Data, -1, Crop(volume, inner).Data)
-	if off := math.Sqrt(Energy(miss.Data) / float64(len(miss.Data))); off > 0.02 {
+	residual := Crop(Doubled(pool, halved, BoxOf(volume).Size), inner)
+	AddScaled(residual.Data, -1, Crop(volume, inner).Data)
+	if off := math.Sqrt(Energy(residual.Data) / float64(len(residual.Data))); off > 0.02 {
 		t.Errorf("the wave is off by %g", off)
 	}
 }

@@ -5,12 +5,13 @@ import (
 	"github.com/unwedge/unwedge/recon/internal/parallel"
 )
 
-// Smooth averages each voxel with its two neighbours along each axis, so many times. That is
-// close to a Gaussian of variance 2 passes / 3, with mirrored edges.
+// Smooth blurs a volume in place. Each pass averages every voxel with its two neighbours along each axis.
+// The result is close to a Gaussian blur with a variance of 2/3 per pass, and mirrored edges.
 func Smooth(pool *parallel.Pool, v *mrcio.Volume, passes int) {
 	area := v.NX * v.NY
 	pool.For(v.NZ, func(_, z int) {
-		section, previous := v.Section(z), make([]float32, v.NX)
+		section := v.Section(z)
+		previous := make([]float32, v.NX)
 		for range passes {
 			for y := range v.NY {
 				line := section[y*v.NX:][:v.NX]
@@ -30,7 +31,8 @@ func Smooth(pool *parallel.Pool, v *mrcio.Volume, passes int) {
 	})
 }
 
-// smoothLines averages across count lines of previous's length that lie a step apart.
+// smoothLines averages each of count lines with its neighbours.
+// The lines lie a step apart, and have the length of the scratch line previous.
 func smoothLines(values, previous []float32, count, step int) {
 	copy(previous, values)
 	for i := range count {

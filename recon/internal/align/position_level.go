@@ -7,15 +7,17 @@ import (
 	"gonum.org/v1/gonum/mat"
 )
 
-// rise is how many degrees a plane rises by along one axis, with the variance of that.
+// rise is the angle by which a plane rises along one axis, and the variance of that angle.
 type rise struct{ degrees, variance float64 }
 
-// level returns the slopes that level the specimen's faces. The survey is by the slopes of its mean depth, which are
-// the more precise, and stand where the faces bear them out. A slope that doesn't stand out from the roughness of
-// soft faces, and both slopes of such a specimen that leaves much of the field empty, are left as they were at the start.
-func (s *survey) level(bottom, top float64, mean, start slopes, hasSharpFaces bool) slopes {
-	const plainly, surely = 2.5, 3.5 // deviations
-	const slight = 1.5               // degrees; a few beads on a face tilt it so far
+// levellingSlopes returns the slopes that level the specimen's faces.
+//
+// The survey was made at the slopes of the specimen's mean depth.
+// Those are the more precise, and are kept where the faces agree with them.
+// Soft faces keep the starting slope unless theirs stands out from their roughness and they fill most of the field.
+func (s *survey) levellingSlopes(bottom, top float64, mean, start slopes, hasSharpFaces bool) slopes {
+	const clearly, surely = 2.5, 3.5 // deviations
+	const slight = 1.5               // degrees; a few beads on a face can tilt its plane this far
 	filled := s.filledTiles(bottom, top)
 	if 4*len(filled) < 3*len(s.tiles) {
 		if hasSharpFaces {
@@ -30,13 +32,13 @@ func (s *survey) level(bottom, top float64, mean, start slopes, hasSharpFaces bo
 		variance := 1 / (1/lower.variance + 1/upper.variance)
 		rest := variance * (lower.degrees/lower.variance + upper.degrees/upper.variance)
 		slope := mean + sign*rest
-		if math.Abs(lower.degrees-upper.degrees) > max(2*slight, plainly*math.Sqrt(lower.variance+upper.variance)) {
-			// The faces aren't parallel. The one that lies flatter on the stage is the support's, or the ice's.
+		if math.Abs(lower.degrees-upper.degrees) > max(2*slight, clearly*math.Sqrt(lower.variance+upper.variance)) {
+			// The faces aren't parallel. The one that lies flatter on the stage belongs to the support or the ice.
 			if math.Abs(mean+sign*upper.degrees-start) < math.Abs(mean+sign*lower.degrees-start) {
 				lower = upper
 			}
 			slope, variance = mean+sign*lower.degrees, lower.variance
-		} else if math.Abs(rest) < max(slight, plainly*math.Sqrt(variance)) {
+		} else if math.Abs(rest) < max(slight, clearly*math.Sqrt(variance)) {
 			if hasSharpFaces {
 				return mean
 			}
@@ -50,22 +52,22 @@ func (s *survey) level(bottom, top float64, mean, start slopes, hasSharpFaces bo
 	return slopes{choose(0, mean.offset, start.offset, -1), choose(1, mean.xAxisTilt, start.xAxisTilt, 1)}
 }
 
-// filledTiles returns those that hold a fair share of the matter between two faces, or plainly more than noise.
-func (s *survey) filledTiles(bottom, top float64) (filled []column) {
-	const fairShare, plainly = 0.2, 6
+// filledTiles returns the tiles that hold a fair share of the matter between two heights, or clearly more than noise.
+func (s *survey) filledTiles(bottom, top float64) (filled []depthColumn) {
+	const fairShare, clearly = 0.2, 6
 	from, to := s.indexOf(bottom), s.indexOf(top)
 	mean := floats.Sum(s.whole.values[from:to]) / float64(len(s.tiles))
 	for _, tile := range s.tiles {
-		if floats.Sum(tile.values[from:to]) > min(fairShare*mean, plainly*tile.noise*math.Sqrt(float64(to-from))) {
+		if floats.Sum(tile.values[from:to]) > min(fairShare*mean, clearly*tile.noise*math.Sqrt(float64(to-from))) {
 			filled = append(filled, tile)
 		}
 	}
 	return filled
 }
 
-// tileHeights returns where the matter of each tile starts, has its centre, and ends. One level serves all
-// tiles, so that a strong film in some of them doesn't move the specimen's own faces.
-func (s *survey) tileHeights(tiles []column, bottom, top float64) (bottoms, middles, tops []float64) {
+// tileHeights returns the heights at which the matter of each tile starts, has its centre, and ends.
+// One threshold serves all tiles, so that a strong film in some of them doesn't move the specimen's own faces.
+func (s *survey) tileHeights(tiles []depthColumn, bottom, top float64) (bottoms, middles, tops []float64) {
 	const levelShare = 0.25 // of the usual tile's mean
 	slack := (top - bottom) / 4
 	first, last := s.indexOf(bottom-slack), s.indexOf(top+slack)
@@ -75,7 +77,7 @@ func (s *survey) tileHeights(tiles []column, bottom, top float64) (bottoms, midd
 	}
 	for i, tile := range tiles {
 		values := tile.values[first:last]
-		from, to, _ := BestRun(values, levelShare*min(median(means), 2*means[i]))
+		from, to, _ := bestRun(values, levelShare*min(median(means), 2*means[i]))
 		moment := 0.0
 		for at := from; at < to; at++ {
 			moment += values[at] * s.heightOf(first+at)
@@ -87,17 +89,18 @@ func (s *survey) tileHeights(tiles []column, bottom, top float64) (bottoms, midd
 	return bottoms, middles, tops
 }
 
-// fitPlane returns the rises of the plane through the tiles' heights, along x and along y. Tiles far from it count for
-// little. The heights are taken to be no more precise than half a step.
-func fitPlane(tiles []column, heights []float64, step float64) (rises [2]rise) {
+// fitPlane returns the rises, along x and along y, of the plane through the tiles' heights. Tiles far from it count for little.
+// The heights are taken to be no more precise than half a step.
+func fitPlane(tiles []depthColumn, heights []float64, step float64) (rises [2]rise) {
 	const rounds = 6
-	misses := make([]float64, len(tiles))
+	residuals := make([]float64, len(tiles))
 	deviation := step
 	for range rounds {
-		normal, sums := mat.NewSymDense(3, nil), mat.NewVecDense(3, nil)
+		normal := mat.NewSymDense(3, nil)
+		sums := mat.NewVecDense(3, nil)
 		place := func(i int) *mat.VecDense { return mat.NewVecDense(3, []float64{tiles[i].x, tiles[i].y, 1}) }
-		for i, miss := range misses {
-			weight := RobustWeight(miss / deviation)
+		for i, residual := range residuals {
+			weight := robustWeight(residual / deviation)
 			normal.SymRankOne(normal, weight, place(i))
 			sums.AddScaledVec(sums, weight*heights[i], place(i))
 		}
@@ -105,10 +108,10 @@ func fitPlane(tiles []column, heights []float64, step float64) (rises [2]rise) {
 		var plane mat.VecDense
 		_ = inverse.Inverse(normal) // Three quarters of the tiles never lie on one line.
 		plane.MulVec(&inverse, sums)
-		for i := range misses {
-			misses[i] = math.Abs(heights[i] - mat.Dot(&plane, place(i)))
+		for i := range residuals {
+			residuals[i] = math.Abs(heights[i] - mat.Dot(&plane, place(i)))
 		}
-		deviation = max(1.8*median(misses), step/2)
+		deviation = max(1.8*median(residuals), step/2)
 		for axis := range rises {
 			const toDegrees = 180 / math.Pi
 			variance := inverse.At(axis, axis) * deviation * deviation

@@ -4,47 +4,53 @@ import (
 	"math"
 	"math/cmplx"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/unwedge/unwedge/recon/internal/simd"
 )
 
-const bands = 8 // of |ky|, each with its own matrices
+const bands = 8 // ranges of |ky|, each with its own matrices
 
 // block is a part of the spectrum in which one matrix predicts each view from the others.
 type block struct {
-	kx, ky  [2]int    // from, and to before; the opposite ky belong to it too
-	weights []float32 // [part][lane] of the others by [part][lane] of the prediction; nil where there is no signal
+	kx, ky  [2]int    // half-open ranges; the opposite ky belong to the block too
+	weights []float32 // from [part][lane] of the views to [part][lane] of the predictions; nil where there is no signal
 }
 
-// ties say how firmly each pair of views is held together by a pixel that both show, [view][view].
+// ties holds how firmly each pair of views is held together by one pixel that both show. Each array is [view][view].
 type ties struct {
-	stiffness [2][]float64 // the curvature of the log-likelihood in their relative shift, along x and y
-	agreement []float64    // what the one adds to the product of the other and its prediction
+	stiffness [2][]float64 // the curvature of the log-likelihood with respect to their relative shift, along x and y
+	agreement []float64    // the second view's expected part in the product of the first with its prediction
 }
 
 func newTies(views int) ties {
 	return ties{[2][]float64{make([]float64, views*views), make([]float64, views*views)}, make([]float64, views*views)}
 }
 
-// runs are the block's ky, from and to before.
+// runs returns the block's two half-open ranges of ky: the positive frequencies and the negative ones.
 func (b *block) runs(height int) [2][2]int {
 	return [2][2]int{b.ky, {height + 1 - b.ky[1], height + 1 - max(b.ky[0], 1)}}
 }
 
-// newBlocks widens the blocks with kx, since the coherence changes with its ratio.
-func (f *frame) newBlocks() (blocks []block) {
-	half := (f.height + 1) / 2
-	for kx := 0; kx < f.columns(); kx += 1 + kx/10 {
+// newBlocks divides the spectrum into blocks.
+// They widen in proportion to kx, because the coherence of two views changes with the relative change in kx.
+func (g *grid) newBlocks() (blocks []block) {
+	half := (g.height + 1) / 2
+	for kx := 0; kx < g.columns(); kx += 1 + kx/10 {
 		for band := range bands {
-			blocks = append(blocks, block{kx: [2]int{kx, min(kx+1+kx/10, f.columns())}, ky: [2]int{band * half / bands, (band + 1) * half / bands}})
+			ky := [2]int{band * half / bands, (band + 1) * half / bands}
+			blocks = append(blocks, block{kx: [2]int{kx, min(kx+1+kx/10, g.columns())}, ky: ky})
 		}
 	}
 	return blocks
 }
 
-// newPredictor solves for every block's matrix. It suits spectra that are whitened and then weighted by the root of their signal.
-func (c *Comparison) newPredictor(model *Model, signal []byRing, expected coherence) {
+// newPredictor solves for every block's matrix, and sums the ties.
+// The matrices apply to spectra that have been multiplied by the comparison's gains.
+func (c *comparison) newPredictor(model *tiltModel, expected coherence) {
 	tangents, _ := stretches(model)
-	c.blocks, c.ties = c.newBlocks(), newTies(c.count)
+	c.blocks = c.newBlocks()
+	c.ties = newTies(c.count)
 	n := c.count
 	columns := make([]ties, len(c.blocks)/bands)
 	c.pool.For(len(columns), func(_, column int) {
@@ -55,39 +61,45 @@ func (c *Comparison) newPredictor(model *Model, signal []byRing, expected cohere
 			for j := range n {
 				// Views far apart also share less because each one's layers slide out of the field.
 				apart := tangents[i] - tangents[j]
-				covariance[i*n+j] = expected.at(kx*apart) * complex(math.Exp(-math.Abs(apart)*expected.thickness/(3*model.Field[0])), 0)
+				covariance[i*n+j] = expected.at(kx*apart) * complex(math.Exp(-math.Abs(apart)*expected.thickness/(3*model.field[0])), 0)
 			}
 		}
 		columns[column] = newTies(n)
 		for i := range blocks {
-			c.solveBlock(&blocks[i], &columns[column], signal, covariance, inverse)
+			c.solveBlock(&blocks[i], &columns[column], covariance, inverse)
 		}
 	})
 	for _, column := range columns {
-		for i, agreement := range column.agreement {
-			c.ties.agreement[i] += agreement
-			c.ties.stiffness[0][i] += column.stiffness[0][i]
-			c.ties.stiffness[1][i] += column.stiffness[1][i]
-		}
+		floats.Add(c.ties.agreement, column.agreement)
+		floats.Add(c.ties.stiffness[0], column.stiffness[0])
+		floats.Add(c.ties.stiffness[1], column.stiffness[1])
 	}
 }
 
-func (c *Comparison) solveBlock(b *block, sums *ties, signal []byRing, covariance, inverse []complex128) {
+// solveBlock sets a block's weights from the covariance of the views' signals, and adds the block's ties to sums.
+// Inverse is scratch memory of the covariance's size.
+func (c *comparison) solveBlock(b *block, sums *ties, covariance, inverse []complex128) {
 	const leastSignal = 0.02
-	n, shares := c.count, make([]float64, c.count)
+	n := c.count
+	shares := make([]float64, c.count)
 	var count, alongX, alongY, total float64
 	for kx := b.kx[0]; kx < b.kx[1]; kx++ {
 		for _, run := range b.runs(c.height) {
 			for ky := run[0]; ky < run[1]; ky++ {
-				both, power := float64(min(kx+1, 2)), 0.0 // A coefficient stands for its opposite too.
+				both := float64(min(kx+1, 2)) // A coefficient stands for its opposite too.
+				power := 0.0
 				for i, ring := range c.ringsOf(kx, ky) {
-					square := both * signal[i][ring] * signal[i][ring]
-					shares[i], power = shares[i]+square, power+square
+					square := both * c.signal[i][ring] * c.signal[i][ring]
+					shares[i] += square
+					power += square
 				}
-				// The sine is there because slopes are taken between neighbouring pixels.
+				// A pull is a difference between neighbouring pixels, whose frequency response is a sine.
 				fx, fy := c.spectra.Frequencies(kx, ky)
 				fx, fy = 2*math.Pi*fx, 2*math.Pi*fy
-				count, total, alongX, alongY = count+both, total+power, alongX+power*fx*math.Sin(fx), alongY+power*fy*math.Sin(fy)
+				count += both
+				total += power
+				alongX += power * fx * math.Sin(fx)
+				alongY += power * fy * math.Sin(fy)
 			}
 		}
 	}
@@ -119,11 +131,12 @@ func (c *Comparison) solveBlock(b *block, sums *ties, signal []byRing, covarianc
 	}
 }
 
-// invertHermitian works in place on a positive definite matrix, by sweeping its lower triangle.
+// invertHermitian inverts a positive definite n by n matrix in place, by sweeping its lower triangle. gonum has no complex
+// factorisation.
 func invertHermitian(a []complex128, n int) {
 	column := make([]complex128, n)
 	for k := range n {
-		for j := range column { // The conjugate of column k.
+		for j := range column { // This gathers the conjugate of column k.
 			if j <= k {
 				column[j] = a[k*n+j]
 			} else {
@@ -132,7 +145,8 @@ func invertHermitian(a []complex128, n int) {
 		}
 		pivot := complex(1/real(column[k]), 0)
 		for i := range n {
-			factor, row := cmplx.Conj(column[i])*pivot, a[i*n:][:i+1]
+			factor := cmplx.Conj(column[i]) * pivot
+			row := a[i*n:][:i+1]
 			if math.Abs(real(factor))+math.Abs(imag(factor)) > 1e-7 {
 				for j, value := range column[:len(row)] {
 					row[j] -= factor * value
@@ -156,15 +170,16 @@ func invertHermitian(a []complex128, n int) {
 	}
 }
 
-// predict sets each view's spectrum to its projection from the others, weighted by how well that is known.
-func (c *Comparison) predict() {
+// predict sets each predicted spectrum to the view's projection from the other views, weighted by its precision.
+func (c *comparison) predict() {
 	clear(c.predicted.Data)
 	size := 2 * c.spectra.Lanes
 	c.pool.For(len(c.blocks), func(_, i int) {
 		b := &c.blocks[i]
 		for kx := b.kx[0]; kx < b.kx[1] && b.weights != nil; kx++ {
 			for _, run := range b.runs(c.height) {
-				product, start := simd.Product{M: max(0, run[1]-run[0]), N: size, K: size, ARow: size, AStep: 1, BStep: size, CRow: size}, (kx*c.height+min(run[0], c.height))*size
+				product := simd.Product{M: max(0, run[1]-run[0]), N: size, K: size, ARow: size, AStep: 1, BStep: size, CRow: size}
+				start := (kx*c.height + min(run[0], c.height)) * size
 				product.Run(c.predicted.Data[start:], c.spectra.Data[start:], b.weights)
 			}
 		}
