@@ -53,7 +53,7 @@ type Trust int
 // The degrees of trust.
 const (
 	Unknown   Trust = iota
-	Suggested       // the views suggest it; as Likely, except that the direction nearer to y is chosen over its opposite
+	Suggested       // the views suggest it; it is treated as Likely, but is reversed if that brings it nearer to y
 	Likely          // it is kept unless another axis fits clearly better
 	Certain         // it is only refined
 )

@@ -92,7 +92,7 @@ func findBeads(view imageops.Image) (best beadFilter, beads []spot) {
 func roundSpots(response imageops.Image, radius float64) (spots []spot) {
 	const clearly = 7 // deviations
 	// A view without noise has a deviation of 0, so the deviation needs a floor.
-	deviation := max(robustDeviationOf(response), largestMagnitude(response)/50)
+	deviation := max(robustDeviation(response.Pixels), largestMagnitude(response)/50)
 	for y := int(radius); y < response.Height-int(radius); y++ {
 		for x := int(radius); x < response.Width-int(radius); x++ {
 			strength := response.Row(y)[x]

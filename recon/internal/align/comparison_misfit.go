@@ -93,7 +93,7 @@ func bestShift(view, prediction imageops.Image, patch int) (x, y, height float64
 	}
 	peak := products.Pixels[best]
 	inPlace := products.Pixels[middle]
-	deviation := robustDeviationOf(products)
+	deviation := robustDeviation(products.Pixels)
 	if peak < leastSignificance*deviation || peak-inPlace < clearly*deviation {
 		return 0, 0, float64(max(inPlace, 0))
 	}

@@ -75,7 +75,7 @@ func (c *comparison) applyGains() {
 	})
 }
 
-// newCrossSpectra multiplies the comparison's spectra, which must be whitened.
+// newCrossSpectra returns the cross-spectra of the comparison's views, whose spectra must already be whitened.
 func (c *comparison) newCrossSpectra(model *tiltModel, cover coverage) *crossSpectra {
 	s := &crossSpectra{comparison: c, sums: make([][lags][]ringSums, c.count)}
 	s.tangents, _ = stretches(model)

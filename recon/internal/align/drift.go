@@ -83,7 +83,7 @@ func (d *drift) correct(model *tiltModel, found estimate) (variances []float64) 
 		amounts := found.amounts[group.from:group.to]
 		power := floats.Dot(amounts, amounts)
 		noise := floats.Sum(found.variances[group.from:group.to])
-		// The fewer the modes, the further chance takes their power from its mean.
+		// The power of noise varies more in a group of few modes, so such a group must exceed it by more.
 		expected := max(d.variances[g], power-noise*(1+3/math.Sqrt(float64(len(amounts)))))
 		share := expected / (expected + noise)
 		if !(share > 0) {
@@ -119,7 +119,7 @@ func (d *drift) ofViews() []float64 {
 // Each view sees another part of a round membrane edge-on, which looks like a misfit among neighbours.
 // The centres show how far single views really lie off, across the axis.
 func (d *drift) boundMisfits(modes []mode, found estimate) {
-	const allowance = 2 // for the other axis, and for parts of a view that lie further off than the whole
+	const allowance = 2 // allows for errors along the axis, and for parts of a view that lie further off than the whole
 	offsets := make([]float64, len(d.misfits))
 	noise := 0.0
 	for m, mode := range modes {
@@ -128,7 +128,7 @@ func (d *drift) boundMisfits(modes []mode, found estimate) {
 			noise += found.variances[m]
 		}
 	}
-	if noise == 0 { // A handful of views has only soft modes.
+	if noise == 0 { // A series of very few views has only soft modes.
 		return
 	}
 	for i, offset := range offsets {

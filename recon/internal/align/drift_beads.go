@@ -39,7 +39,7 @@ func (m *marker) unexplained(changes mat.Matrix) *mat.Dense {
 	weighted.Mul(m.rays.T(), mat.NewDiagDense(len(m.weights), m.weights))
 	normal.Mul(&weighted, m.rays)
 	sums.Mul(&weighted, changes)
-	if moves.Solve(&normal, &sums) != nil { // All of its views have one angle.
+	if moves.Solve(&normal, &sums) != nil { // The bead's depth is undetermined if all of its views have one angle.
 		return mat.DenseCopyOf(changes)
 	}
 	left.Mul(m.rays, &moves)

@@ -49,7 +49,7 @@ func (d *drift) correctByFocus() error {
 
 // modesInFocus returns the modes that the sharpness of a volume can measure. They are the first of the drift's modes.
 func (d *drift) modesInFocus() []mode {
-	// Rougher modes would bring the left wall of a tube in some views onto its right wall in others.
+	// Filaments get only the smoothest modes. Rougher ones could match a tube's left wall in some views to its right wall in others.
 	const smoothest = 4
 	across := slices.IndexFunc(d.modes, func(m mode) bool { return !m.isAcross() })
 	switch {
@@ -65,7 +65,7 @@ func (d *drift) modesInFocus() []mode {
 
 // solve runs a fit. The centres of vesicles and tubes count as evidence too, where there are any.
 func (d *drift) solve(fit *focusFit) error {
-	const chance = 0.65                       // the skewness that the centres of a crowded slab stay under
+	const chance = 0.65                       // the most skewness that chance gives to the centres of a crowded slab
 	const usualReach, wholeReach = 0.18, 0.45 // radii, as shares of the field; the time goes with their squares
 	advance := func() error { return d.advance(0.1) }
 	if !d.isFilamentous {
@@ -153,7 +153,7 @@ func (f *focusFit) solve(advance func() error) error {
 			return err
 		}
 	}
-	if floats.Distance(f.amounts, first, 2) > f.pixel/2 { // The curvature was measured elsewhere.
+	if floats.Distance(f.amounts, first, 2) > f.pixel/2 { // The curvature was measured too far from the final amounts.
 		f.measureCurvature()
 	}
 	return nil

@@ -4,6 +4,9 @@ import (
 	"math"
 
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/internal/tomo"
 )
 
 // termFreedom holds the deviation of each term's Gaussian prior, whose mean is 0. A term with a deviation of 0 is held at 0.
@@ -96,7 +99,8 @@ func (e *equations) motions(f *grid, i int) (motions [cells][2][]float64) {
 		for cell := range cells {
 			x, y := f.inCell(cell, 0.5, 0.5)
 			rawX, rawY := place(x*binning, y*binning)
-			motions[cell][0][t], motions[cell][1][t] = solve2(steps[cell], (rawX-places[cell][0])/nudge, (rawY-places[cell][1])/nudge)
+			motion := tomo.Unturned(mrcio.Transform{A: steps[cell]}, (rawX-places[cell][0])/nudge, (rawY-places[cell][1])/nudge)
+			motions[cell][0][t], motions[cell][1][t] = motion[0], motion[1]
 		}
 		*term = before
 	}

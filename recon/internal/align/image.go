@@ -15,11 +15,6 @@ func largestMagnitude(m imageops.Image) float32 {
 	return largest
 }
 
-// robustDeviationOf estimates the pixels' deviation about 0 from their median magnitude, which a few strong pixels don't change.
-func robustDeviationOf(m imageops.Image) float32 {
-	return 1.48 * quantile(m.Mapped(func(value float32) float32 { return max(value, -value) }).Pixels, 0.5)
-}
-
 // blurred returns the local mean of the local mean, which is close to a Gaussian blur with a deviation of 0.8 radii.
 func blurred(m imageops.Image, radius int) imageops.Image {
 	return m.LocalMean(radius).LocalMean(radius)

@@ -20,7 +20,7 @@ const (
 	termTilt          // degrees
 	termStretch
 	termSkew
-	termBend      // the first of three quadratics in u and three in v
+	termBend      // the first of six quadratics: three displace u, and three displace v
 	viewTermCount = termBend + 6
 )
 
@@ -143,15 +143,16 @@ func (m *tiltModel) placement(view *tiltView) func(x, y float64) (float64, float
 	return func(x, y float64) (float64, float64) {
 		u := x*cos + sin*(m.depth+slope*y+quadratic(m.shared[termCurve:], 2*x/m.field[0], 2*y/m.field[1]))
 		du, dv := m.distortion(view, u, y)
-		return solve2(t.A, u+du-t.D[0], y+dv-t.D[1])
+		raw := tomo.Unturned(t, u+du-t.D[0], y+dv-t.D[1])
+		return raw[0], raw[1]
 	}
 }
 
 // move shifts a view so that the point (u, v) of the aligned view comes to its centre.
 func (m *tiltModel) move(view *tiltView, u, v float64) {
-	dx, dy := solve2(mrcio.AxisTransform(m.shared[termAxis]+view.terms[termRotation]).A, u, v)
-	view.terms[termShiftX] += dx * (1 + view.terms[termMagnification])
-	view.terms[termShiftY] += dy * (1 + view.terms[termMagnification])
+	shift := tomo.Unturned(mrcio.AxisTransform(m.shared[termAxis]+view.terms[termRotation]), u, v)
+	view.terms[termShiftX] += shift[0] * (1 + view.terms[termMagnification])
+	view.terms[termShiftY] += shift[1] * (1 + view.terms[termMagnification])
 }
 
 // moveOrigin makes the point (x, y, z) the one about which the specimen turns.

@@ -14,12 +14,6 @@ func sincos(degrees float64) (sin, cos float64) { return math.Sincos(degrees * m
 
 func sqrt32(value float32) float32 { return float32(math.Sqrt(float64(value))) }
 
-// solve2 returns the inverse of a, times (u, v).
-func solve2(a [2][2]float64, u, v float64) (x, y float64) {
-	determinant := a[0][0]*a[1][1] - a[0][1]*a[1][0]
-	return (a[1][1]*u - a[0][1]*v) / determinant, (a[0][0]*v - a[1][0]*u) / determinant
-}
-
 func rootMeanSquare(values []float64) float64 {
 	return floats.Norm(values, 2) / math.Sqrt(float64(len(values)))
 }
@@ -43,13 +37,13 @@ func median(values []float64) float64 {
 	return stat.Quantile(0.5, stat.Empirical, slices.Sorted(slices.Values(values)), nil)
 }
 
-// robustDeviation estimates the values' deviation about 0 from their median magnitude. It overwrites the values.
-func robustDeviation(values []float64) float64 {
+// robustDeviation estimates the values' deviation about 0 from their median magnitude, which a few outliers don't change.
+func robustDeviation[T float32 | float64](values []T) T {
+	magnitudes := make([]T, len(values))
 	for i, value := range values {
-		values[i] = math.Abs(value)
+		magnitudes[i] = max(value, -value)
 	}
-	slices.Sort(values)
-	return 1.48 * values[len(values)/2]
+	return 1.48 * quantile(magnitudes, 0.5)
 }
 
 // robustWeight returns Cauchy's weight for a residual that is given in deviations.

@@ -28,7 +28,7 @@ type pairMatcher struct {
 // newPairMatcher returns a matcher for models with the given number of views. Its grid suits any direction of the axis.
 func (p *pyramid) newPairMatcher(level, views int) *pairMatcher {
 	side := max(p.size[0], p.size[1])
-	f := p.newGrid(p.levels[level], [2]float64{2 * side, 1.1 * side}, views) // A view at 60° covers twice its width.
+	f := p.newGrid(p.levels[level], [2]float64{2 * side, 1.1 * side}, views) // Stretched onto the slab, a view at 60° is twice as wide.
 	return &pairMatcher{*f, f.newImages(), f.newSpectra(), f.newSpectra()}
 }
 
@@ -174,7 +174,7 @@ func (a *aligner) searchStretch(matcher *pairMatcher, axis Axis) error {
 // bestAxis returns the direction of the axis for which fit is greatest. A given axis is kept unless another is clearly better.
 func bestAxis(axis Axis, fit func(degrees float64) float64) float64 {
 	const directions, step = 12, 180.0 / 12
-	const clearly = 0.15 // better than the given axis, as a share of the range over all directions
+	const clearly = 0.15 // the margin over the given axis, as a share of the range of all fits
 	if axis.Trust == Certain {
 		return axis.Degrees
 	}

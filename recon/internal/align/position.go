@@ -64,7 +64,7 @@ func FindPosition(
 
 // Clears reports whether the specimen is well clear of a box's faces. It costs a tenth as much as [FindPosition].
 func Clears(pool *parallel.Pool, stack *mrcio.Volume, angles []float64, excluded []int, box Box) bool {
-	const share = 0.75 // of the box; a sloping specimen's corners hardly show
+	const share = 0.75 // of the box's thickness; the rest allows for a sloping specimen's corners, which hardly show
 	model, err := modelOfAligned(stack, angles, excluded)
 	if err != nil {
 		return false

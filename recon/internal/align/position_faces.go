@@ -64,7 +64,7 @@ func (f faceFinder) fadesOut() bool {
 // hasFaces reports whether the specimen has faces by which it can be levelled.
 // A few objects have none, and nor has a specimen that is thicker than the field is wide.
 func (f faceFinder) hasFaces() bool {
-	const leastFilling, leastOfSheet = 0.45, 0.33 // the second is for a thin sheet with sharp faces
+	const leastFilling, leastOfSheet = 0.45, 0.33 // shares of the field; a thin sheet with sharp faces needs only the second
 	level := f.slopes()
 	width := f.model.field[0]
 	bottom, top := f.profileFaces()
@@ -94,7 +94,7 @@ func (f faceFinder) extent(s *survey, hasFaces bool) (bottom, top float64) {
 	if mayBeRound && f.fadesOut() && (s.mayBeOfMembranes() || !hasFaces) {
 		// Only the steepest views see the highest visible parts of a vesicle, so its profile fades out before they end.
 		profileShare := 0.85
-		if !hasFaces { // No smaller vesicle near a face adds to the profile there.
+		if !hasFaces { // With few objects, no smaller vesicle near a face extends the profile.
 			profileShare = 0.75
 		}
 		hidden := (top - bottom) / 2 * (1/(profileShare*shown) - 1)

@@ -106,7 +106,7 @@ func fitPlane(tiles []depthColumn, heights []float64, step float64) (rises [2]ri
 		}
 		var inverse mat.Dense
 		var plane mat.VecDense
-		_ = inverse.Inverse(normal) // Three quarters of the tiles never lie on one line.
+		_ = inverse.Inverse(normal) // At least three quarters of the tiles are given, so they can't lie on one line.
 		plane.MulVec(&inverse, sums)
 		for i := range residuals {
 			residuals[i] = math.Abs(heights[i] - mat.Dot(&plane, place(i)))

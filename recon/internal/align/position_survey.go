@@ -144,7 +144,7 @@ func (s *survey) faces(hiddenShare float64) (bottom, top float64, isFound bool) 
 // Each range omits the tails that the layer's own streaks give it.
 func (c depthColumn) layers(least float64) iter.Seq2[int, int] {
 	const (
-		deviations = 2    // of the noise, for the level that a layer stands above
+		deviations = 2    // of the noise; they set the level that a layer must exceed
 		leak       = 0.01 // the floor of that level, as a share of the column's peak
 		clearly    = 6    // the least sum above that level, as a multiple of the level
 		tail       = 0.2  // the height of a tail, as a share of the layer's median

@@ -31,7 +31,7 @@ type pyramid struct {
 	stack    *mrcio.Volume
 	size     [2]float64       // of a raw view
 	levels   []pyramidLevel   // from the coarsest
-	forFocus pyramidLevel     // made when it is first needed
+	forFocus pyramidLevel     // the views for a focus, made when they are first needed
 	open     []imageops.Image // for each view, at the coarsest binning: 1 where it shows the specimen
 }
 

@@ -106,7 +106,7 @@ func Crop(v *mrcio.Volume, box Box) *mrcio.Volume {
 	return part
 }
 
-// Paste copies a volume that holds one box into a volume that holds another, as far as they overlap.
+// Paste copies src, which holds the box from, into dst, which holds the box to, as far as the boxes overlap.
 func Paste(dst *mrcio.Volume, to Box, src *mrcio.Volume, from Box) {
 	EachLine(from, to, from, func(to, from, length int) { copy(dst.Data[to:to+length], src.Data[from:]) })
 }

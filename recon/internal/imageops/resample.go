@@ -22,15 +22,15 @@ func halvedAlong(pool *parallel.Pool, volume *mrcio.Volume, axis int, weights []
 	return resampled(pool, volume, axis, (BoxOf(volume).Size[axis]+1)/2, source, len(weights))
 }
 
-// halvingInPlace is the same spline for a coarse sample that lies on a fine one.
-var halvingInPlace = [7]float32{-1. / 32, 0, 9. / 32, 16. / 32, 9. / 32, 0, -1. / 32}
+// halvingOnSample holds the same spline's weights for a coarse sample that coincides with a fine one.
+var halvingOnSample = [7]float32{-1. / 32, 0, 9. / 32, 16. / 32, 9. / 32, 0, -1. / 32}
 
 // HalvedViews returns a stack whose views have half of their resolution. Along y it samples as [Halved] does.
 // Along x each line keeps its centre, even if its length is odd.
 func HalvedViews(pool *parallel.Pool, stack *mrcio.Volume) *mrcio.Volume {
 	alongX := halving[:]
 	if stack.NX%2 == 1 {
-		alongX = halvingInPlace[:]
+		alongX = halvingOnSample[:]
 	}
 	return halvedAlong(pool, halvedAlong(pool, stack, 1, halving[:]), 2, alongX)
 }
