@@ -26,7 +26,7 @@ func TestAPluginThatCannotRunNamesItsTrueCause(t *testing.T) {
 		if name == "cuda" && hasNvidiaDriver() {
 			continue
 		}
-		if _, err := Open("xla:"+name, nil); err == nil || !strings.Contains(err.Error(), c.cause) {
+		if _, err := OpenDevice("xla:"+name, nil); err == nil || !strings.Contains(err.Error(), c.cause) {
 			t.Errorf("%s: got %v, want %q", name, err, c.cause)
 		}
 	}
