@@ -19,7 +19,9 @@ func (c *choices) openSeries(cmd *cobra.Command, path string) (*recon.Series, er
 	if err != nil {
 		return nil, withFlagHint(err)
 	}
-	work, display, started := recon.Work{For: c.openFor, Threads: c.settings.Threads}, newProgressDisplay(cmd), time.Now()
+	work := recon.Work{For: c.openFor, Threads: c.settings.Threads}
+	display := newProgressDisplay(cmd)
+	started := time.Now()
 	work.OnProgress = func(fraction float64) {
 		if elapsed := time.Since(started); elapsed > time.Second && fraction > 0 {
 			display.progress(recon.Progress{

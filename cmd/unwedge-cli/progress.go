@@ -64,7 +64,8 @@ func (d *progressDisplay) progress(progress recon.Progress) {
 	if progress.Stage == d.stage && time.Since(d.shown) < period {
 		return
 	}
-	d.stage, d.shown = progress.Stage, time.Now()
+	d.stage = progress.Stage
+	d.shown = time.Now()
 	text := string(progress.Stage)
 	if progress.Remaining > 0 {
 		text += ", " + roughly(progress.Remaining) + " left"

@@ -165,7 +165,8 @@ func nameAll(stacks []string, earlier map[string]string) map[string]string {
 		wanted[strings.ToLower(locate.Stem(stack))]++
 	}
 	for _, stack := range stacks {
-		stem, parent := locate.Stem(stack), filepath.Base(filepath.Dir(stack))
+		stem := locate.Stem(stack)
+		parent := filepath.Base(filepath.Dir(stack))
 		if key := strings.ToLower(stem); (wanted[key] > 1 || taken[key]) && !strings.HasPrefix(parent, ".") {
 			stem = parent + "_" + stem
 		}
