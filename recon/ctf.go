@@ -94,7 +94,8 @@ func (j Job) imaging() (imaging discover.Imaging) {
 }
 
 // restoresCTF reports whether the network gets data with their CTF undone, provided that the CTF is known.
-// A model gets data like those that it was trained on. Tomograms whose phases were flipped still lack their amplitudes.
+// A model gets its data corrected only if its training data were. Tomograms whose phases were flipped are
+// still corrected, since their amplitudes haven't been restored.
 func (p plan) restoresCTF() bool {
 	return p.Settings.CTF != CTFOff && p.reconciles() && (p.Model == nil || p.Model.header.CTFRestored) &&
 		(p.Tomograms != nil || p.imaging().Corrected == "")

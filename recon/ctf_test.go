@@ -78,11 +78,13 @@ func TestRefiningUndoesTheCTFOfTomograms(t *testing.T) {
 	tomograms.Odd = phantom.AddNoise(imageops.Copy(tomograms.Even), 0.01, 2)
 	without := must(measure.Correlation(mustRun(t, Job{Tomograms: tomograms, Settings: barelyTrained}).Volume, truth))(t)
 	tomograms.CTF = NewCTF(4, 1)
-	if with := must(measure.Correlation(mustRun(t, Job{Tomograms: tomograms, Settings: barelyTrained}).Volume, truth))(t); with < without+0.1 {
+	if with := must(measure.Correlation(mustRun(t, Job{Tomograms: tomograms, Settings: barelyTrained}).Volume,
+		truth))(t); with < without+0.1 {
 		t.Errorf("the result correlates at %g, and at %g with no defocus", with, without)
 	}
 	tomograms.Deconvolved = true
-	if _, err := Run(t.Context(), Job{Tomograms: tomograms, Settings: barelyTrained}); err == nil || !strings.Contains(err.Error(), "deconvolved already") {
+	if _, err := Run(t.Context(), Job{Tomograms: tomograms, Settings: barelyTrained}); err == nil ||
+		!strings.Contains(err.Error(), "deconvolved already") {
 		t.Errorf("a deconvolved tomogram gives %v", err)
 	}
 }
@@ -102,10 +104,12 @@ func TestTheCorrectionFollowsDepth(t *testing.T) {
 		}).ApplyToViews(nil, one, one)
 	}
 	views.VoxelSize = pixel
-	series := &Series{Views: phantom.AddNoise(views, 0.05, 1), Angles: angles, Thickness: nz, FromCounts: true, CTF: NewCTF(defocus/1e4, len(angles))}
+	series := &Series{Views: phantom.AddNoise(views, 0.05, 1), Angles: angles, Thickness: nz, FromCounts: true,
+		CTF: NewCTF(defocus/1e4, len(angles))}
 	series.CTF.Voltage, series.CTF.Cs = 10, 0
 	for name, settings := range map[string]Settings{
-		"DeepDeWedge": barelyTrained, "a WBP": {Method: MethodWBP, CTF: CTFFlip}, "a mirrored WBP": {Method: MethodWBP, CTF: CTFFlip, FlipAngles: true},
+		"DeepDeWedge": barelyTrained, "a WBP": {Method: MethodWBP, CTF: CTFFlip},
+		"a mirrored WBP": {Method: MethodWBP, CTF: CTFFlip, FlipAngles: true},
 	} {
 		var scores [2]float64
 		for hand := range scores {
@@ -130,7 +134,8 @@ func TestTheCorrectionFollowsDepth(t *testing.T) {
 func TestErasedGoldIsInNoVolume(t *testing.T) {
 	specimen, angles := phantom.Scatter(400, 90, 32, 18, 1), phantom.Angles(-60, 60, 4)
 	seriesOf := func(blobs []phantom.Blob) *Series {
-		series := &Series{Views: phantom.AddNoise(phantom.Views(blobs, 48, 32, angles, 0), 1, 1), Angles: angles, Thickness: 24, FromCounts: true}
+		series := &Series{Views: phantom.AddNoise(phantom.Views(blobs, 48, 32, angles, 0), 1, 1), Angles: angles, Thickness: 24,
+			FromCounts: true}
 		series.frame.Field = tomo.Field{Width: 48, Height: 32}
 		return series
 	}
@@ -140,13 +145,15 @@ func TestErasedGoldIsInNoVolume(t *testing.T) {
 		clean := seriesOf(specimen)
 		golden.frame.Field.Y, clean.frame.Field.Y = top, top
 		want := backProject(t, clean, Settings{})
-		if left := phantom.Error(backProject(t, golden, Settings{EraseGold: true}), want) / phantom.Error(backProject(t, golden, Settings{}), want); left > 0.2 {
+		if left := phantom.Error(backProject(t, golden, Settings{EraseGold: true}), want) /
+			phantom.Error(backProject(t, golden, Settings{}), want); left > 0.2 {
 			t.Errorf("from line %d, %g of the bead and its streaks is left in the WBP", top, left)
 		}
 	}
 	settings := barelyTrained
 	settings.EraseGold = true
-	if result := mustRun(t, Job{Series: golden, Settings: settings}); result.Volume.Stats().Max > 10 || result.WBP.Stats().Max > 10 || !result.Record.BeadsErased {
+	if result := mustRun(t, Job{Series: golden, Settings: settings}); result.Volume.Stats().Max > 10 || result.WBP.Stats().Max > 10 ||
+		!result.Record.BeadsErased {
 		t.Errorf("the result reaches %g and its WBP %g, of a bead's 80", result.Volume.Stats().Max, result.WBP.Stats().Max)
 	}
 }

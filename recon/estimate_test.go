@@ -60,7 +60,8 @@ func TestMoreThreadsCountForMoreMemory(t *testing.T) {
 func TestASlurmJobKeepsToItsMemory(t *testing.T) {
 	t.Setenv("SLURM_MEM_PER_CPU", "100")
 	t.Setenv("SLURM_CPUS_PER_TASK", "2")
-	if _, err := Run(t.Context(), Job{Series: blankSeries(1024), Settings: Settings{Method: MethodWBP, Memory: 8 << 30}}); err == nil || !strings.Contains(err.Error(), "0.20 GiB") {
+	if _, err := Run(t.Context(), Job{Series: blankSeries(1024), Settings: Settings{Method: MethodWBP, Memory: 8 << 30}}); err == nil ||
+		!strings.Contains(err.Error(), "0.20 GiB") {
 		t.Errorf("the job gives %v", err)
 	}
 }

@@ -59,7 +59,7 @@ type Job struct {
 // Stage names a part of a job.
 type Stage string
 
-// The stages. A job has those that its method needs.
+// A job has only the stages that its method needs.
 const (
 	StagePrepare     Stage = "preparing"
 	StageIterate     Stage = "iterating" // SIRT

@@ -32,26 +32,17 @@ func storedJob() Job {
 	return Job{Series: series, Settings: Settings{Channels: 2, Depth: 1, Patch: 8, Batch: 1, Steps: 340}}
 }
 
-func TestAModelOfFormat1StillWorks(t *testing.T) {
-	job := storedJob()
-	job.Model, job.Settings = must(LoadModel("testdata/format1.model"))(t), Settings{}
-	want := must(mrcio.Read("testdata/format1-result.mrc"))(t)
-	got := mustRun(t, job).Halves[0].Section(10)
-	if off := phantom.Error(&mrcio.Volume{NX: want.NX, NY: want.NY, NZ: 1, Data: got}, want); off > 1e-3 {
-		t.Errorf("the stored model's estimate has moved by %g", off)
-	}
-	if low, high := job.Model.Wedge(); low != -62.5 || high != 62.5 || job.Model.Steps() != 320 {
-		t.Errorf("the model has %d steps, for %g° to %g°", job.Model.Steps(), low, high)
-	}
-}
-
-func TestAModelOfFormat2StillWorks(t *testing.T) {
-	job := storedJob()
-	job.Model, job.Settings = must(LoadModel("testdata/format2.model"))(t), Settings{}
-	want := must(mrcio.Read("testdata/format2-result.mrc"))(t)
-	got := mustRun(t, job).Halves[0].Section(10)
-	if off := phantom.Error(&mrcio.Volume{NX: want.NX, NY: want.NY, NZ: 1, Data: got}, want); off > 1e-3 {
-		t.Errorf("the stored model's estimate has moved by %g", off)
+func TestModelsOfEveryFormatStillWork(t *testing.T) {
+	for stored, steps := range map[string]int{"testdata/format1": 320, "testdata/format2": 340} {
+		model := must(LoadModel(stored + ".model"))(t)
+		want := must(mrcio.Read(stored + "-result.mrc"))(t)
+		got := mustRun(t, Job{Series: storedJob().Series, Model: model}).Halves[0].Section(10)
+		if off := phantom.Error(&mrcio.Volume{NX: want.NX, NY: want.NY, NZ: 1, Data: got}, want); off > 1e-3 {
+			t.Errorf("the estimate of %s has moved by %g", stored, off)
+		}
+		if low, high := model.Wedge(); low != -62.5 || high != 62.5 || model.Steps() != steps {
+			t.Errorf("%s has %d steps, for %g° to %g°", stored, model.Steps(), low, high)
+		}
 	}
 }
 
@@ -115,13 +106,15 @@ func FuzzModelHeader(f *testing.F) {
 	f.Fuzz(func(t *testing.T, kind string, channels, depth, passes, patch int, recycles, published bool, deviation float64) {
 		changed, path := *model, filepath.Join(t.TempDir(), "a.model")
 		d := &changed.header.Network
-		d.Kind, d.Channels, d.Depth, d.Passes, d.Patch, d.Recycles, d.Published = unet.Kind(kind), channels, depth, passes, patch, recycles, published
+		d.Kind, d.Channels, d.Depth, d.Recycles = unet.Kind(kind), channels, depth, recycles
+		d.Passes, d.Patch, d.Published = passes, patch, published
 		changed.header.Deviation = deviation
 		if changed.Save(path) != nil {
 			return
 		}
 		if loaded, err := LoadModel(path); err == nil {
-			if _, err := loaded.Forward(mrcio.NewVolume(3, 4, 5), Settings{Threads: 1}); err != nil && strings.Contains(err.Error(), "internal") {
+			if _, err := loaded.Forward(mrcio.NewVolume(3, 4, 5), Settings{Threads: 1}); err != nil &&
+				strings.Contains(err.Error(), "internal") {
 				t.Error(err)
 			}
 		}

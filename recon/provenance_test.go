@@ -24,7 +24,8 @@ func TestHowFarEachChangeReaches(t *testing.T) {
 	}{
 		"the machine": {now: func(p *Provenance) { p.Settings.Threads, p.Settings.Memory = 3, 1<<30 }},
 		"typed defaults": {now: func(p *Provenance) {
-			p.Settings = Settings{Method: MethodDeepDeWedge, Preset: PresetStandard, Origin: OriginStack, Strength: new(0.5), Thickness: 30, Exclude: []int{2, 1, 2}}
+			p.Settings = Settings{Method: MethodDeepDeWedge, Preset: PresetStandard, Origin: OriginStack, Strength: new(0.5),
+				Thickness: 30, Exclude: []int{2, 1, 2}}
 			p.Inputs.Options = OpenOptions{Bin: 2, Alignment: AlignmentAuto, Counts: GuessAuto}
 		}},
 		"the WBP's filter":        {now: func(p *Provenance) { p.Settings.Filter = FilterRamp }},

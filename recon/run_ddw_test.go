@@ -52,7 +52,8 @@ func TestTrainingBeatsWBPAndTheModelCarriesOver(t *testing.T) {
 		t.Errorf("before training comes %+v", instant)
 	}
 	first, last := epochs[1], epochs[len(epochs)-1]
-	if last.Number != first.Total || last.Step != 150 || last.ValidationLoss >= first.ValidationLoss || phantom.Error(last.Preview, truth) > wbp {
+	if last.Number != first.Total || last.Step != 150 || last.ValidationLoss >= first.ValidationLoss ||
+		phantom.Error(last.Preview, truth) > wbp {
 		t.Errorf("the epochs run from %+v to %+v", first, last)
 	}
 	for i, fraction := range fractions[1:] {
@@ -84,7 +85,8 @@ func TestScaleAndOffsetDoNotMatter(t *testing.T) {
 		imageops.Rescale(got.Volume, 1/float64(scale), 0)
 		imageops.Rescale(got.Halves[0], 1/float64(scale), 0)
 		// Rounding can tip the final fit between two dampings that score alike.
-		if network, fitted := phantom.Error(got.Halves[0], want.Halves[0]), phantom.Error(got.Volume, want.Volume); network > 0.005 || fitted > 0.1 {
+		if network, fitted := phantom.Error(got.Halves[0], want.Halves[0]), phantom.Error(got.Volume, want.Volume); network > 0.005 ||
+			fitted > 0.1 {
 			t.Errorf("at a scale of %g the network's estimate moves by %g, and the result by %g", scale, network, fitted)
 		}
 	}
@@ -145,7 +147,8 @@ func TestDivergenceIsReported(t *testing.T) {
 	for i := range model.weights {
 		model.weights[i] *= 1e20
 	}
-	if _, err := Run(t.Context(), Job{Series: series, Settings: brief, Continue: model}); err == nil || !strings.Contains(err.Error(), "diverged") {
+	if _, err := Run(t.Context(), Job{Series: series, Settings: brief, Continue: model}); err == nil ||
+		!strings.Contains(err.Error(), "diverged") {
 		t.Errorf("training gives %v", err)
 	}
 	if _, err := Run(t.Context(), Job{Series: series, Model: model}); err == nil || !strings.Contains(err.Error(), "finite") {

@@ -14,7 +14,8 @@ const iceWidth, iceHeight, iceThickness = 192, 64, 64
 
 func iceSeries(blobs []phantom.Blob) *Series {
 	angles := phantom.Angles(-60, 60, 3)
-	return &Series{Views: phantom.AddNoise(phantom.Views(blobs, iceWidth, iceHeight, angles, 0), 1.5, 1), Angles: angles, Thickness: iceThickness}
+	return &Series{Views: phantom.AddNoise(phantom.Views(blobs, iceWidth, iceHeight, angles, 0), 1.5, 1), Angles: angles,
+		Thickness: iceThickness}
 }
 
 // inIce returns the result of a noisy series of some membranes.
@@ -28,7 +29,8 @@ func inIce(t *testing.T, blobs []phantom.Blob) *Result {
 
 // parted returns the blobs of which something holds, and the others.
 func parted(blobs []phantom.Blob, holds func(phantom.Blob) bool) (those, others []phantom.Blob) {
-	return slices.DeleteFunc(slices.Clone(blobs), func(b phantom.Blob) bool { return !holds(b) }), slices.DeleteFunc(slices.Clone(blobs), holds)
+	return slices.DeleteFunc(slices.Clone(blobs), func(b phantom.Blob) bool { return !holds(b) }),
+		slices.DeleteFunc(slices.Clone(blobs), holds)
 }
 
 // membraneAt is how far the density at some blobs stands out from that 4 voxels farther from a centre, and 4 nearer to it.
@@ -92,7 +94,8 @@ func TestAVesicleThatAFaceCutsIsNotWrappedShut(t *testing.T) {
 func TestIceBesideAVesicleStaysEmpty(t *testing.T) {
 	result := inIce(t, phantom.Vesicle(-55, 0, 0, 24))
 	empty := func(v *mrcio.Volume) float64 {
-		return imageops.Crop(v, imageops.Box{Min: [3]int{0, 0, iceWidth / 2}, Size: [3]int{iceThickness, iceHeight, iceWidth / 2}}).Stats().Deviation
+		return imageops.Crop(v, imageops.Box{Min: [3]int{0, 0, iceWidth / 2}, Size: [3]int{iceThickness, iceHeight, iceWidth /
+			2}}).Stats().Deviation
 	}
 	if share := empty(result.Volume) / empty(result.WBP); share > 0.13 {
 		t.Errorf("empty ice has %.2f of WBP's deviation", share)
@@ -108,7 +111,8 @@ func TestAModelOfOnePassStillClosesAVesicle(t *testing.T) {
 	model.header.Network.Passes = 1
 	vesicle := phantom.Vesicle(0, 0, 0, radius)
 	poles, others := parted(vesicle, func(b phantom.Blob) bool { return b.Z*b.Z > 0.9*radius*radius })
-	for name, job := range map[string]Job{"applied": {Model: model, Settings: instant}, "trained further": {Continue: model, Settings: Settings{Preset: PresetQuick, Steps: 5}}} {
+	for name, job := range map[string]Job{"applied": {Model: model, Settings: instant},
+		"trained further": {Continue: model, Settings: Settings{Preset: PresetQuick, Steps: 5}}} {
 		job.Series = iceSeries(vesicle)
 		volume := mustRun(t, job).Volume
 		if share := membraneAt(volume, poles, phantom.Blob{}, radius) / membraneAt(volume, others, phantom.Blob{}, radius); share < 0.5 {

@@ -19,7 +19,8 @@ func TestALargeVolumePreviewsTheSlicesOnScreen(t *testing.T) {
 		var got Epoch
 		ctx, cancel := context.WithCancel(t.Context())
 		_, err := Run(ctx, Job{
-			Series:   &Series{Views: phantom.Views(blobs, nx, ny, angles, tilt), Angles: angles, Thickness: nz, XAxisTilt: tilt, FromCounts: true},
+			Series: &Series{Views: phantom.Views(blobs, nx, ny, angles, tilt), Angles: angles, Thickness: nz, XAxisTilt: tilt,
+				FromCounts: true},
 			Settings: brief, Previews: true, OnScreen: func() []Box { return boxes },
 			OnEpoch: func(e Epoch) { got = e; cancel() },
 		})

@@ -38,7 +38,8 @@ func TestAModelKeepsWhereItStartedFrom(t *testing.T) {
 		t.Fatal(err)
 	}
 	model := must(LoadModel(path))(t)
-	if got := mustRun(t, Job{Series: series, Model: model, Settings: instant}); !got.Record.Pretrained || !slices.Equal(got.Volume.Data, want.Volume.Data) {
+	if got := mustRun(t, Job{Series: series, Model: model, Settings: instant}); !got.Record.Pretrained ||
+		!slices.Equal(got.Volume.Data, want.Volume.Data) {
 		t.Errorf("applied again, it is pretrained: %v, and off by %g", got.Record.Pretrained, phantom.Error(got.Volume, want.Volume))
 	}
 	if got := mustRun(t, Job{Series: series, Settings: Settings{FromScratch: true, Steps: 1}}).Record; got.Pretrained || got.Prior != nil {

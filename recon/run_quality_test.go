@@ -103,7 +103,10 @@ func TestQualityOnTheCubeCases(t *testing.T) {
 		name   string
 		preset Preset
 		least  float64
-	}{{"cell", PresetInstant, 21.21}, {"ribosome", PresetInstant, 37.34}, {"tomogram", PresetInstant, 31.56}, {"cell", PresetQuick, 21.84}} {
+	}{
+		{"cell", PresetInstant, 21.21}, {"ribosome", PresetInstant, 37.34}, {"tomogram", PresetInstant, 31.56},
+		{"cell", PresetQuick, 21.84},
+	} {
 		series, psnr := openCase(t, c.name)
 		result := mustRun(t, Job{Series: series, Settings: Settings{Preset: c.preset}})
 		if got, kept := psnr(result.Volume), result.Record.Fit.WedgeGain; got < c.least || (kept < 0.85) != (c.name == "tomogram") {

@@ -63,7 +63,8 @@ func TestEachStrengthLeavesLessOfTheNoise(t *testing.T) {
 		for _, strength := range []float64{0, DefaultStrength, 1} {
 			result := mustRun(t, Job{Series: series, Model: trained.Model, Settings: Settings{Strength: &strength}})
 			left := imageops.Dot(result.Volume.Data, noise) / imageops.Energy(noise)
-			if left >= last || strength == 0 && left < 0.8 || strength == DefaultStrength && !slices.Equal(result.Volume.Data, trained.Volume.Data) {
+			if left >= last || strength == 0 && left < 0.8 || strength == DefaultStrength &&
+				!slices.Equal(result.Volume.Data, trained.Volume.Data) {
 				t.Errorf("a %s keeps %g of the noise at a strength of %g, and %g below it", name, left, strength, last)
 			}
 			last = left

@@ -31,7 +31,8 @@ func TestTrainingThatHarmsAModelIsUndoneAlsoAfterResuming(t *testing.T) {
 	}
 	for range 2 { // The second run has the good network from the checkpoint alone.
 		harmed := mustRun(t, job)
-		if warnings := strings.Join(harmed.Record.Warnings, ""); !slices.Equal(harmed.Volume.Data, good.Volume.Data) || !strings.Contains(warnings, "epoch 2 is kept") {
+		if warnings := strings.Join(harmed.Record.Warnings, ""); !slices.Equal(harmed.Volume.Data, good.Volume.Data) ||
+			!strings.Contains(warnings, "epoch 2 is kept") {
 			t.Errorf("the volume has moved by %g, with the warnings %q", phantom.Error(harmed.Volume, good.Volume), warnings)
 		}
 	}
@@ -43,7 +44,8 @@ func TestAModelIsScaledDownOnNoisierData(t *testing.T) {
 	phantom.AddNoise(series.Views, 20, 2)
 	noisier := mustRun(t, Job{Series: series, Model: own.Model, Settings: Settings{Filter: FilterHamming}})
 	refined, wbp := phantom.Error(noisier.Volume, truth), phantom.Error(noisier.WBP, truth)
-	if own.Record.Gain < 0.9 || noisier.Record.Gain > 0.8 || refined > 0.75*wbp || !strings.Contains(strings.Join(noisier.Record.Warnings, ""), "bear out only") {
+	if own.Record.Gain < 0.9 || noisier.Record.Gain > 0.8 || refined > 0.75*wbp ||
+		!strings.Contains(strings.Join(noisier.Record.Warnings, ""), "bear out only") {
 		t.Errorf("the gain goes from %g to %g; the result is off by %g and WBP by %g", own.Record.Gain, noisier.Record.Gain, refined, wbp)
 	}
 }

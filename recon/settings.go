@@ -209,7 +209,7 @@ func (s Settings) Check() error { return Check(OpenOptions{}, s) }
 // Method is a way to reconstruct.
 type Method string
 
-// The methods.
+// These are the methods of reconstruction.
 const (
 	MethodDeepDeWedge Method = "ddw"
 	MethodWBP         Method = "wbp"
@@ -222,7 +222,7 @@ func Methods() []Method { return []Method{MethodDeepDeWedge, MethodWBP, MethodSI
 // Filter is the radial weighting of a WBP.
 type Filter string
 
-// The filters.
+// These are the filters of a WBP.
 const (
 	FilterRamp     Filter = "ramp"      // exact, and the noisiest
 	FilterIMOD     Filter = "imod"      // a ramp to 0.35 cycles a pixel, then a Gaussian fall-off
@@ -236,7 +236,7 @@ func Filters() []Filter { return []Filter{FilterRamp, FilterIMOD, FilterHamming,
 // Preset is how long DeepDeWedge trains.
 type Preset string
 
-// The presets.
+// These are the presets, quickest first.
 const (
 	PresetInstant  Preset = "instant" // the pretrained network, with no training
 	PresetQuick    Preset = "quick"
@@ -250,7 +250,7 @@ func Presets() []Preset { return []Preset{PresetInstant, PresetQuick, PresetStan
 // Origin is the convention for the origin in a tomogram's header.
 type Origin string
 
-// The origins.
+// These are the conventions for the origin.
 const (
 	OriginStack Origin = "stack" // a feature keeps its place at any binning, region and shift
 	OriginIMOD  Origin = "imod"  // as IMOD's tilt and trimvol -rx write it
@@ -296,7 +296,7 @@ func deviceValue(field *string) setting.Value {
 // Recipe is a way to train and apply a network.
 type Recipe string
 
-// The recipes.
+// These are the recipes.
 const (
 	RecipeUnwedge Recipe = "unwedge"
 	// RecipePaper is the method as published: free rotations, a wedge weight of 2,
@@ -307,7 +307,7 @@ const (
 // Network is a family of networks.
 type Network string
 
-// The networks. Each is the default of one recipe.
+// Each family of networks is the default of one recipe.
 const (
 	NetworkLight Network = "light"
 	NetworkPaper Network = "paper"

@@ -52,7 +52,7 @@ func (c *CTF) String() string {
 // It can't show a camera that mirrors its images.
 type DefocusSlope string
 
-// The verdicts.
+// These are the verdicts on the slope.
 const (
 	SlopeUnmeasured DefocusSlope = ""         // the run fitted no rings
 	SlopeUsual      DefocusSlope = "usual"    // z rises towards the source, as in IMOD's convention

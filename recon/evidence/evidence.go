@@ -149,7 +149,7 @@ type Wedge struct {
 // Filling says in a word or two how far a wedge is filled.
 type Filling string
 
-// The fillings, from the least.
+// These are the fillings, from the least.
 const (
 	NearlyEmpty  Filling = "nearly empty"
 	PartlyFilled Filling = "partly filled"

@@ -39,7 +39,7 @@ type DDWKey struct {
 // DDWKeyUse says when a key has an effect.
 type DDWKeyUse int
 
-// The uses.
+// A key is used never, always, or only by the published recipe.
 const (
 	Never DDWKeyUse = iota
 	Always

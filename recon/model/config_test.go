@@ -43,7 +43,8 @@ func TestConfigSurvivesAnySpelling(t *testing.T) {
 		text := rapid.SampledFrom([]string{"", "\ufeff", "---\n"}).Draw(r, "start") +
 			fmt.Sprintf(configFormat, want.Even[0], want.Seed, want.Wedge, rapid.SampledFrom(networkSpellings).Draw(r, "network"))
 		text = strings.ReplaceAll(text, "  seed: ", rapid.SampledFrom([]string{"  seed: ", "\u00a0\u00a0seed:\u00a0"}).Draw(r, "spaces"))
-		got, err := parseConfig([]byte(strings.ReplaceAll(text, "\n", rapid.SampledFrom([]string{"\n", "\r\n", "\n\n"}).Draw(r, "line end"))))
+		got, err := parseConfig([]byte(strings.ReplaceAll(text, "\n",
+			rapid.SampledFrom([]string{"\n", "\r\n", "\n\n"}).Draw(r, "line end"))))
 		if err != nil {
 			r.Fatal(err)
 		}

@@ -9,7 +9,7 @@ import (
 // Reach is how much of a result a change outdates. Each includes those before it.
 type Reach int
 
-// The reaches.
+// These are the reaches, from the least.
 const (
 	ReachNothing  Reach = iota // the result is current
 	ReachHeader                // the voxels are current, but their size or origin isn't

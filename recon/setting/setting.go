@@ -23,7 +23,7 @@ type Setting struct {
 // Scope is a set of things that a job has or does. A setting affects only a job whose scope has all that the setting needs.
 type Scope int
 
-// The members of a scope.
+// A scope is any combination of these.
 const (
 	Series    Scope = 1 << iota // the input is a tilt series
 	Tomograms                   // the input is a tomogram or its halves
