@@ -66,7 +66,9 @@ func (r *Reservation) reserveSeries(raw *discover.Series) error {
 			return err
 		}
 	}
-	header, need, limit := raw.Header, bytes(raw.Bin), memoryLimit(r.settings())
+	header := raw.Header
+	need := bytes(raw.Bin)
+	limit := memoryLimit(r.settings())
 	if need <= limit {
 		return nil
 	}
