@@ -101,8 +101,8 @@ func coarseDetail(pool *parallel.Pool, stack *mrcio.Volume, bin int) *mrcio.Volu
 	return views
 }
 
-// keepDetail takes the shading out of a view, and gives it a typical contrast of 1. Gold gets no more than that, and
-// its fringes none, since its streaks would otherwise drown a faint cell.
+// keepDetail takes the shading out of a view, and gives it a typical contrast of 1. It limits gold to that contrast and
+// clears the fringes round it, because its streaks would otherwise hide a faint cell.
 func keepDetail(view *mrcio.Volume) {
 	const (
 		shadingPasses = 12 // a blur of about 3 pixels

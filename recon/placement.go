@@ -27,7 +27,7 @@ func (j Job) IsMirrored() bool {
 	return j.Settings.FlipAngles != areNegated
 }
 
-// Placement returns that of the job's result.
+// Placement returns the placement of the job's result.
 func (j Job) Placement() (Placement, error) {
 	if t := j.Tomograms; t != nil {
 		size := [3]int{t.Even.NX, t.Even.NY, t.Even.NZ}

@@ -27,7 +27,7 @@ type (
 	Positioning = discover.Positioning
 	// AngleUnit is the unit of a list of angles.
 	AngleUnit = discover.AngleUnit
-	// Views are a series' views, ready but for their alignment.
+	// Views are a series' views, loaded but not yet aligned.
 	Views = prepare.Views
 	// Report tells the user how an input was read and prepared.
 	Report = discover.Report
@@ -103,7 +103,7 @@ type Series struct {
 	Thickness  int     // voxels, if a sidecar gives it or the specimen was measured
 	ZShift     float64 // voxels from the tilt axis up to the volume's centre
 	XAxisTilt  float64 // degrees
-	// CTF is that of these views, if a file or an option gives it. If not, a job that needs it looks for Thon rings in Raw.
+	// CTF is nil unless a file or an option gives it. Without it, a job that needs it looks for Thon rings in Raw.
 	CTF *CTF
 
 	frame tomo.Frame

@@ -176,7 +176,7 @@ func (s *Sightlines) To(other *Sightlines) func(r3.Vec) r3.Vec {
 
 // nearer returns a place after one step of weighted least squares towards the wanted sightings.
 func (s *Sightlines) nearer(place r3.Vec, weights map[int]float64, wanted func(view int) r3.Vec) r3.Vec {
-	const damping = 1e-6 // It leaves alone a direction that no view sees.
+	const damping = 1e-6 // Damping keeps the place from moving in a direction that no view sees.
 	normal := mat.NewSymDense(3, []float64{damping, 0, 0, 0, damping, 0, 0, 0, damping})
 	sums := mat.NewVecDense(3, nil)
 	for view := range s.Views {

@@ -39,7 +39,7 @@ func findBorder(m imageops.Image, zero float32) *border {
 				innerZeros++
 			}
 		}
-		// The outermost pixel may be part border.
+		// The outermost pixel may be mixed with the border, so the next one is sampled.
 		if start > 0 && end-start > 2 {
 			sides.add(float64(row[start+1] - zero))
 		}
@@ -67,7 +67,7 @@ func findBorder(m imageops.Image, zero float32) *border {
 
 func (b *border) isEmpty(y int) bool { return b.start[y] == b.end[y] }
 
-// fill gives the border, and the pixels next to it, the mean of the data.
+// fill sets the border, and the pixels next to it, to the mean of the data.
 func (b *border) fill(m imageops.Image) {
 	for y := range m.Height {
 		start, end := 0, m.Width

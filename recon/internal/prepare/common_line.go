@@ -20,11 +20,11 @@ const (
 	profileLag   = 45 // degrees between the views that are compared
 	profileViews = 32 // the most that are compared
 	profileSlack = 4  // the most by which a profile is shifted onto another, in a copy's pixels
-	// mostLost is the share of the profile along a true axis that may change, since a slab's field does.
+	// mostLost is the share of the profile along the true axis that may still change, because tilting brings more of a slab into view.
 	mostLost = 0.25
 )
 
-// profileChange is how the profiles along one direction differ between views, once they are shifted and scaled onto each other.
+// profileChange measures how the profiles along one direction differ between views, at their best shift and scale.
 type profileChange struct {
 	power float64 // of a profile
 	near  float64 // the change between neighbours, which is mostly noise
@@ -111,7 +111,7 @@ func (c *chain) profileChanges() (*profileChanges, error) {
 // profileSpectra returns the spectra of an image's profiles, padded to a size, up to [probeLimit].
 //
 // The image fades all the way to its top and bottom, where an aligned view has borders that differ from the next one's.
-// That changes all profiles along y alike. A fade towards the sides would not, so it is short.
+// That fade changes every view's profile along y alike. A fade towards the sides would not, so the one there is short.
 func profileSpectra(m imageops.Image, size int) (spectra [axisSteps][]complex128) {
 	const (
 		sideFade = 0.1

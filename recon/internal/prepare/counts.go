@@ -13,7 +13,7 @@ import (
 	"github.com/unwedge/unwedge/recon/internal/tomo"
 )
 
-// level is how bright a view is.
+// level holds a view's brightness and contrast.
 type level struct {
 	mean     float64
 	contrast float64 // the deviation of its coarse features, with little of the noise
@@ -73,7 +73,7 @@ func exposures(levels []level, angles []float64) (degrees, logs []float64) {
 	return degrees, logs
 }
 
-// dimming fits the logarithms to a slab's thickness along the beam, which is 1 / cos (θ - levelAt).
+// dimming fits the logarithms of the views' means to a slab's thickness along the beam, which is 1 / cos (θ - levelAt).
 func dimming(degrees, logs []float64, levelAt float64) (slope, correlation float64, residuals []float64) {
 	paths := make([]float64, len(degrees))
 	for i, angle := range degrees {
@@ -102,7 +102,7 @@ func dimWithTilt(levels []level, angles []float64) bool {
 	return false
 }
 
-// dimsBetter reports whether the views' brightness plainly suits some angles better than others.
+// dimsBetter reports whether the views' brightness plainly suits the first list of angles better than the second.
 func dimsBetter(levels []level, angles, others []float64) bool {
 	misfit := func(angles []float64) (sum float64, count int) {
 		degrees, logs := exposures(levels, angles)
@@ -162,7 +162,7 @@ func darkViews(levels []level, angles []float64) []int {
 }
 
 // repeatedViews returns the views that are copies of a neighbour in angle, in runs of three or more.
-// A specimen that is its own mirror image may have two alike.
+// A run of two doesn't count, because a specimen that is its own mirror image may give two equal views.
 func repeatedViews(stack *mrcio.Volume, angles []float64) []int {
 	var repeated []int
 	order := tomo.ByAngle(angles)
@@ -191,7 +191,7 @@ func (r Runner) Logarithm(stack *mrcio.Volume, offset float64) error {
 			return
 		}
 		// Sparse counts hold zeros. Below a knee that rises with the noise, the
-		// logarithm's tangent stands in for it.
+		// logarithm is replaced by its tangent.
 		knee := min(max(2*stats.Deviation/mean, 1.0/16), 1)
 		atKnee := math.Log(knee)
 		sum := 0.0

@@ -95,7 +95,7 @@ func (r Runner) compareTomograms(even, odd *mrcio.Volume) (k kinship, err error)
 	}
 	for _, up := range []int{yAxis, zAxis} {
 		// There are three sets of planes: the even half's, the odd half's, and the even half's again, two voxels further on.
-		// Each row along y is measured apart, so in XZ planes the first and third sets share the specimen and no noise.
+		// The detector measures each y with its own noise, so in XZ planes the first and third sets share the specimen and no noise.
 		depth := [3]int{even.NX, even.NY, even.NZ}[yAxis+zAxis-up]
 		p, err := r.probeOf(3*planes, func(i int) imageops.Image {
 			place := depth/8 + i%planes*(3*depth/4)/planes + i/(2*planes)*2
@@ -136,7 +136,7 @@ func pairsApart(first, count, gap int) [][2]int {
 	return pairs
 }
 
-// meanMatch returns the mean of some matches, less that of as many others if there are any.
+// meanMatch returns the mean of some matches, minus the mean of the matches in less, of which there are none or as many.
 func meanMatch(matches, less []match) match {
 	mean := imageops.NewImage(matches[0].Width, matches[0].Height)
 	for i, m := range slices.Concat(matches, less) {

@@ -21,7 +21,7 @@ func (e edges) direction() float64 { return cmplx.Phase(e.sum) * 90 / math.Pi }
 // areParallel reports whether most of the edges run one way.
 func (e edges) areParallel() bool { return cmplx.Abs(e.sum) > 0.5*e.energy }
 
-// add counts the edges in the middle of an image. An aligned view's borders may slant, and they lie further out.
+// add counts the edges in the middle of an image. That leaves out an aligned view's borders, which may slant.
 func (e *edges) add(m imageops.Image) {
 	radius := 0.45 * float64(min(m.Width, m.Height))
 	for y := 1; y+1 < m.Height; y++ {
@@ -41,7 +41,8 @@ func (e *edges) add(m imageops.Image) {
 	}
 }
 
-// massAlong returns how far an image's lines in some direction depart from the usual one. For a rod that lies so, that is its mass.
+// massAlong averages an image along lines in a direction, and sums how far the lines depart from their median.
+// For a rod that lies in that direction, the result is its mass.
 func massAlong(m imageops.Image, degrees float64) (mass float64) {
 	sin, cos := math.Sincos(degrees * math.Pi / 180)
 	lines := make([]average, 2*(m.Width+m.Height))
@@ -107,7 +108,7 @@ func (o outline) keepsSlant() bool {
 }
 
 // turnsAboutItself reports whether a long specimen has the same direction and about the same mass at all tilts.
-// One that lies square to the axis keeps its direction too, but tilting swings 1 / cos θ times as much of it into the field.
+// A rod that lies across the axis keeps its direction too, but tilting swings 1 / cos θ times as much of it into the field.
 func (o outline) turnsAboutItself() bool {
 	const mostTurn, leastGrowth = 3, 0.2 // degrees; a share of the mass
 	expected := 1/math.Cos(o.reach*math.Pi/180) - 1
@@ -118,7 +119,7 @@ func (o outline) turnsAboutItself() bool {
 }
 
 // wobbles reports whether a long specimen, which lies in a direction in degrees from y, jumps sideways from view to view.
-// [chain.fit] must allow a slab's features to move across the axis. A needle moves as one, and so at an even pace.
+// [chain.fit] must allow a slab's features to move across the axis. A needle moves as a whole, so it must move at an even pace.
 func (c *chain) wobbles(direction float64) bool {
 	const (
 		leastLinks            = 8

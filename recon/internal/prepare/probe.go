@@ -57,7 +57,7 @@ func copyFactor(width, height int) int {
 	return max(1, min(int(math.Round(math.Sqrt(float64(width*height))/probeSide)), min(width, height)/leastProbeSide))
 }
 
-// probeOf returns a probe of count images of one size, which a function gives.
+// probeOf returns a probe of count images of one size, which copyOf supplies.
 func (r Runner) probeOf(count int, copyOf func(i int) imageops.Image) (*probe, error) {
 	r.Progress = nil
 	first := copyOf(0)
@@ -84,7 +84,7 @@ func detailOf(m imageops.Image) imageops.Image {
 }
 
 // taper copies detail into the first corner of dst, fading it to 0 at its edges. It clips the detail,
-// so that no bead or grid bar rules a correlation. It overwrites the detail.
+// so that no bead or grid bar dominates a correlation. It overwrites the detail.
 func taper(dst, detail imageops.Image) {
 	const deviations = 3
 	limit := float32(deviations * detail.Volume().Stats().Deviation)
@@ -188,7 +188,7 @@ func newMatch(pair [2]int, correlation imageops.Image) match {
 // matches correlates each of some pairs of views.
 func (p *probe) matches(pairs [][2]int) []match { return p.matchesWith(p.spectra, pairs) }
 
-// matchesWith correlates the first view of each pair with the second, which is one of some other spectra.
+// matchesWith correlates the first view of each pair with the second, which is taken from other spectra.
 func (p *probe) matchesWith(others *fft.Spectra, pairs [][2]int) []match {
 	maps := mrcio.NewVolume(others.Width, others.Height, len(pairs))
 	fft.NewSpectra(p.runner.Pool, maps.NX, maps.NY, maps.NZ).Correlate(maps, p.spectra, others, pairs)

@@ -20,7 +20,7 @@ const (
 )
 
 // axisEvidence says, for each direction in the stored views, how much of their detail survives a tilt.
-// All views share the line of their spectra that lies along the tilt axis, and no other.
+// The only line that all views' spectra share is the one along the tilt axis.
 type axisEvidence struct {
 	kept, doubt [axisSteps]float64 // the share, and its standard error
 	best        int                // the step that keeps most
@@ -61,7 +61,7 @@ func (c *chain) axis(transforms []mrcio.Transform) *axisEvidence {
 			e.kept[step], e.doubt[step] = farSums[step]/nearSum, deviation/nearSum
 		}
 	}
-	// The top of the peak is flat, so its middle is found with its neighbours.
+	// The top of the peak is flat, so each direction is summed with its neighbours to find the middle.
 	height := func(step int) (sum float64) {
 		for near := -2; near <= 2; near++ {
 			at := (step + near + axisSteps) % axisSteps

@@ -10,7 +10,7 @@ import (
 	"github.com/unwedge/unwedge/recon/internal/tomo"
 )
 
-// fit is how well an alignment brings neighbouring views into register.
+// fit measures how well an alignment brings neighbouring views into register.
 type fit struct {
 	chain  *chain
 	scores []float64 // each link's correlation
@@ -41,7 +41,7 @@ func (c *chain) fit(transforms []mrcio.Transform) fit {
 // score returns the mean correlation of neighbours.
 func (f fit) score() float64 { return floats.Sum(f.scores) / float64(max(1, len(f.scores))) }
 
-// share returns the share of the links whose score reaches closeness times their peak, less a slack.
+// share returns the share of the links at which the alignment's correlation exceeds closeness x peak - slack.
 // Only links with a plain peak count, and the share is unknown if there are too few of those.
 func (f fit) share(closeness, slack float64) (share float64, known bool) {
 	const leastLinks = 5

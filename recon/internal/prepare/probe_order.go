@@ -96,7 +96,7 @@ func (c *chain) findStrayPair() (pair [2]int, found bool) {
 	if usual < 0.35 { // In a shuffled stack, any view has a match far above the usual link.
 		suspects = []suspect{{len(peaks) / 3, 2.5 * usual, false}, {2 * len(peaks) / 3, 2.5 * usual, false}}
 	}
-	// A broken link between two sound ones is not the fault of a bad view.
+	// A bad view weakens both of its links, so one weak link between two strong ones suggests a wrong order.
 	for i := 1; i+1 < len(peaks); i++ {
 		if sound := min(peaks[i-1], peaks[i+1]); c.probe.isPlain(sound) && peaks[i] < sound/2 && len(suspects) < mostTried {
 			suspects = append(suspects, suspect{i + 1, max(0.7*peaks[i+1], 2*peaks[i]), true})
@@ -114,7 +114,7 @@ func (c *chain) findStrayPair() (pair [2]int, found bool) {
 		if best.best < s.bar || !c.probe.isPlain(0.75*best.best) || best.best < 1.5*min(peaks[s.place-1], peaks[s.place]) {
 			continue
 		}
-		// One stray is enough if it is far. A few bad views in a row can make a near one.
+		// One stray match is enough if its views lie far apart. A few bad views in a row can cause a match between near ones.
 		pair = [2]int{best.from, best.to}
 		strays++
 		if place := slices.Index(c.views, best.to); strays > 1 || 4*max(place-s.place, s.place-place) > len(c.views) && s.isBreak {

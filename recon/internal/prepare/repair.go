@@ -25,7 +25,7 @@ type repairs struct {
 	mayBeCounts bool // replace all outliers in a view that is bright enough to be counts
 }
 
-// findings is what the repairs found in one view.
+// findings holds the results of repairing one view.
 type findings struct {
 	nonFinite, hot int    // pixels that were replaced
 	isBordered     bool   // the view has, or had, a border of zeros
@@ -105,7 +105,7 @@ func removeHotPixels(m imageops.Image, wholeCounts, onlyLone bool) (count int) {
 	margin := float32(deviations * deviation)
 	high, low := float32(mean)+margin, min(float32(mean)-margin, 0)
 	var near []float32
-	var undershoots []int // Interpolation gives a spike a ring of them.
+	var undershoots []int // Interpolating a spike leaves negative pixels around it.
 	for i, value := range m.Pixels {
 		if value <= high && value > low {
 			continue

@@ -10,11 +10,11 @@ import (
 	"github.com/unwedge/unwedge/recon/fft"
 )
 
-// directions is how many sectors share the half turn of a plane's spectrum.
+// directions is the count of sectors into which half a turn of a plane's spectrum is divided.
 const directions = 36
 
 // wedgeProfile holds the mean log power in each direction of a plane's spectrum, from
-// -90° to 90°. An XZ plane's views lie at their tilt angles.
+// -90° to 90°. In an XZ plane, each view fills the direction of its tilt angle.
 type wedgeProfile [directions]float64
 
 // The depth of a wedge is the log power by which it lies below the measured directions.
