@@ -83,7 +83,7 @@ func areWrapped(header mrcio.Header, views []findings) bool {
 
 // areWhole reports whether all values are whole numbers, whatever their type.
 func areWhole(views []findings) bool {
-	return !slices.ContainsFunc(views, func(view findings) bool { return !view.filled.whole })
+	return !slices.ContainsFunc(views, func(view findings) bool { return !view.stored.whole })
 }
 
 // areForDisplay reports whether the views were stretched over a byte and clipped at both ends, as a video's frames are.
@@ -92,7 +92,7 @@ func areForDisplay(views []findings) bool {
 	const leastClipped = 1e-4 // share of the pixels
 	var atZero, at255, pixels float64
 	for _, view := range views {
-		if s := view.filled; !s.whole || s.low < 0 || s.high > 255 {
+		if s := view.stored; !s.whole || s.low < 0 || s.high > 255 {
 			return false
 		}
 		atZero += view.filled.atZero
@@ -109,7 +109,7 @@ func haveShotNoise(views []findings) bool {
 	for _, view := range views {
 		s := view.filled
 		variance := s.changes.squares / s.changes.count / 2
-		if s.whole && variance > 0.25*s.values.mean() && variance < 2.5*s.values.mean() {
+		if view.stored.whole && variance > 0.25*s.values.mean() && variance < 2.5*s.values.mean() {
 			fitting++
 		}
 	}
