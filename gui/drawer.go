@@ -46,7 +46,7 @@ type drawer struct {
 	plots    [3]plot
 	profile  *pane.Drawing
 	profiled viewer.Profile
-	style    chart.Style // of the profile
+	style    chart.Style // the style that the profile was drawn in
 }
 
 func newDrawer(w *window) *drawer {

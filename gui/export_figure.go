@@ -188,7 +188,7 @@ func (e *exporter) figure() {
 	f.show(page(f))
 	d.suggest("_figure.png")
 	size := container.NewHBox(sized(width, 64, 0), newText("mm at", bodyText), sized(resolution, 64, 0), newText("dpi", bodyText))
-	options := append(f.rows, labelled("Width", size), labelled("", pixels))
+	options := slices.Concat(f.rows, []fyne.CanvasObject{labelled("Width", size), labelled("", pixels)})
 	d.show("Export a figure", "The panes as they are framed on screen, as PNG.", options, func() (session.Export, error) {
 		chosen := page(f)
 		path, err := d.path(".png")

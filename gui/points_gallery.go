@@ -31,7 +31,7 @@ type gallery struct {
 	rows    []*galleryRow
 }
 
-// galleryKey is all that the pictures depend on.
+// galleryKey holds everything that the pictures depend on.
 type galleryKey struct {
 	cutouts viewer.Cutouts
 	markers *render.Markers

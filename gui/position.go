@@ -23,7 +23,7 @@ type positionPage struct {
 	content *fyne.Container
 	words   *text
 	sides   [2]sidePane   // with x across, and with y
-	view    *viewer.State // for its zoom and its centre
+	view    *viewer.State // only its zoom and its centre are used
 	faces   *viewer.Faces // nil unless the box is being positioned
 }
 

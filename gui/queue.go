@@ -114,7 +114,7 @@ func (p *queuePage) sync() {
 		p.footnote.setColour(theme.ColorNameWarning)
 		setButton(p.problem, "The settings differ", theme.WarningIcon(), widget.WarningImportance)
 	default:
-		p.footnote.set("Finished and rejected series are skipped. results.csv, decisions.json and a contact sheet join the results.")
+		p.footnote.set("Finished and rejected series are skipped. The folder also gets results.csv, decisions.json and a contact sheet.")
 		p.footnote.setColour(colourMuted)
 		setButton(p.problem, "Warnings", theme.WarningIcon(), widget.WarningImportance)
 	}

@@ -22,7 +22,7 @@ import (
 
 const queueNameWidth, queueStatusWidth, queueFigureWidth, queueButtonsWidth, queueThumbnailSide = 120, 78, 64, 214, 68
 
-// queueEntry is all that a row shows.
+// queueEntry holds everything that a row shows.
 type queueEntry struct {
 	batch.Item
 	queue.Result
@@ -60,7 +60,7 @@ var queueColumns = []queueColumn{
 	{title: "Residual", format: "%.2f px", value: ofRecord(func(record *recon.Record) float64 {
 		return cmp.Or(cmp.Or(record.Alignment, new(evidence.Alignment)).Residual, math.NaN())
 	})},
-	{title: "Thickness", format: "%.0f", value: ofRecord(func(record *recon.Record) float64 { // of the specimen, or else of the box
+	{title: "Thickness", format: "%.0f", value: ofRecord(func(record *recon.Record) float64 { // the specimen's, or else the box's
 		return cmp.Or(record.Position, &evidence.Position{Specimen: float64(record.Size[2])}).Specimen
 	})},
 	{title: "Defocus", format: "%.2f µm", value: ofRecord(func(record *recon.Record) float64 {

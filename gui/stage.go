@@ -23,7 +23,7 @@ type cell struct {
 	aspect viewer.Aspect
 }
 
-// stage is the panes, with a header for each side and the sliders.
+// stage holds the panes, with a header for each side and the sliders.
 type stage struct {
 	w       *window
 	content *fyne.Container

@@ -17,7 +17,7 @@ type arrangement struct {
 	only   viewer.Aspect
 	merged bool // one set of panes shows both sides
 	xyz    bool
-	shape  [3]int // of the volumes
+	shape  [3]int // the shape of the volumes
 }
 
 func (a arrangement) shows(at cell) bool {

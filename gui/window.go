@@ -164,6 +164,7 @@ func (w *window) update() {
 		w.exports.folder = ""
 		w.view.Reset()
 		w.stage.reset()
+		w.sidebar.scroll.ScrollToTop()
 		w.position.faces = nil
 	}
 	if !s.Overview.CanPosition() || w.showQueue || w.showTilts {

@@ -362,3 +362,16 @@ func BenchmarkCallbacksInTraining(b *testing.B) {
 	b.ReportMetric(times[len(times)*99/100], "99%-ms")
 	b.ReportMetric(times[len(times)-1], "longest-ms")
 }
+
+func TestThePanelScrollsBackToTheNameOfNewData(t *testing.T) {
+	h := newHarness(t, sketch)
+	h.openSeries(1)
+	h.unfold()
+	h.ui.sync()
+	h.sidebar.scroll.ScrollToBottom()
+	scrolled := h.sidebar.scroll.Offset.Y
+	h.openSeries(1)
+	if now := h.sidebar.scroll.Offset.Y; scrolled == 0 || now != 0 {
+		t.Errorf("the panel was scrolled by %g, and is now scrolled by %g", scrolled, now)
+	}
+}

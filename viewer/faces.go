@@ -12,7 +12,7 @@ import (
 // Faces are the top and the bottom of the box that a tomogram is to fill: two parallel planes across a frame.
 type Faces struct {
 	frame   r3.Box
-	heights [2]float64 // of the bottom and the top, at the frame's centre
+	heights [2]float64 // the z of the bottom and the top, at the frame's centre
 	slopes  [2]float64 // dz/dx and dz/dy
 }
 

@@ -16,7 +16,7 @@ type Layer struct {
 
 	Refined bool // made by DeepDeWedge: a result, one of its parts, or a preview
 	Preview bool // made while training goes on
-	Epoch   int  // of a preview; 0 for the one before training
+	Epoch   int  // the epoch of a preview; 0 for the one before training
 
 	Histogram *render.Histogram
 	Spectrum  *mrcio.Volume

@@ -5,7 +5,7 @@ import "github.com/unwedge/unwedge/viewer/render"
 // leastSharedSpan is the share of the wider side's range that the other side's must cover, for the two to share their limits by default.
 const leastSharedSpan = 0.55
 
-// Shading is the black and white level of each side.
+// Shading holds the black and white level of each side.
 type Shading struct {
 	Invert bool
 	Shared bool // both sides use the first side's limits

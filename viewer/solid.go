@@ -8,7 +8,7 @@ import (
 	"github.com/unwedge/unwedge/viewer/render"
 )
 
-// Camera is how both sides are seen in the 3D view.
+// Camera holds the direction and the style of the 3D view, which both sides share.
 type Camera struct {
 	Turn     Turn         `json:"turn"`
 	Style    render.Style `json:"style"`

@@ -27,7 +27,7 @@ const (
 	MaxLowPass = 30
 )
 
-// State is how the window looks at its two sides, each of which shows one layer.
+// State holds the settings with which the window shows its two sides, each of which shows one layer.
 type State struct {
 	Viewpoint
 	Shading Shading

@@ -15,7 +15,7 @@ import (
 type Figure struct {
 	Rows      []FigureRow
 	Point     r3.Vec  // where the slices cross
-	Thickness float64 // of the slices
+	Thickness float64 // the thickness of the slices
 }
 
 // FigureRow is one volume of a [Figure].

@@ -13,7 +13,7 @@ import (
 	"golang.org/x/image/math/fixed"
 )
 
-// Page is some scenes with lettering, on white.
+// Page lays out some scenes with lettering, on a white background.
 type Page struct {
 	Size   image.Point
 	Em     int // the lettering's size in pixels, and the unit of all spacing

@@ -66,7 +66,7 @@ func (r *ray) trace(start r3.Vec) float32 {
 		if r.sign*value > 0 {
 			return r.shade(start, float64(i)-float64(value/(value-before)), i == first)
 		}
-		sum = sum + value
+		sum += value
 		before = value
 		if value < least {
 			least = value

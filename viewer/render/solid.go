@@ -27,7 +27,7 @@ func (s Style) String() string {
 	return [...]string{"Mean", "Minimum", "Maximum", "Dark surface", "Bright surface"}[s]
 }
 
-// Solid, unless it is zero, makes a scene show a region in three dimensions, as seen from in front of the scene's slice.
+// Solid makes a scene show a region in three dimensions, as seen from in front of its slice. The zero value shows the slice itself.
 type Solid struct {
 	Region   r3.Box
 	Style    Style

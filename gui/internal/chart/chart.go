@@ -25,7 +25,7 @@ import (
 	"github.com/unwedge/unwedge/mrcio/safefile"
 )
 
-// Chart is some curves on one pair of axes.
+// Chart holds some curves on one pair of axes.
 type Chart struct {
 	Slug                  string // for file names
 	Title, XLabel, YLabel string
@@ -159,7 +159,7 @@ func (c Chart) draw(canvas vg.CanvasSizer, style Style) {
 	p.Add(band{c.band, faded(style.Text, 0.08)}, grid)
 	for _, curve := range c.Curves {
 		if c.relative {
-			p.Y.Label.Text = "Share of the first epoch's"
+			p.Y.Label.Text = "Relative loss"
 			curve.Points = asShares(curve.Points)
 		}
 		line, dots, err := plotter.NewLinePoints(curve.Points)

@@ -98,7 +98,7 @@ func FSC(comparison session.Comparison) Chart {
 
 // Loss charts the training and validation loss by epoch.
 func Loss(epochs []recon.Epoch) Chart {
-	chart := Chart{Slug: "loss", Title: "Loss by epoch", XLabel: "Epoch", YLabel: "Loss", Empty: "Press Refine to train.", relative: true}
+	chart := Chart{Slug: "loss", Title: "Loss by epoch", XLabel: "Epoch", YLabel: "Loss", Empty: "Needs a trained epoch.", relative: true}
 	if len(epochs) == 0 {
 		return chart
 	}

@@ -29,7 +29,7 @@ type Drawing struct {
 	canvas fyne.Canvas
 
 	draw         DrawFunc
-	size         image.Point // of the last paint
+	size         image.Point // the size at the last paint
 	shown, spare *image.RGBA
 	stale        bool // draw or size changed since the worker started
 }

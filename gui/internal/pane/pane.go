@@ -14,7 +14,7 @@ import (
 	"github.com/unwedge/unwedge/viewer/render"
 )
 
-// Marks is what a pane draws over its scene.
+// Marks holds the labels and lines that a pane draws over its scene.
 type Marks struct {
 	Title      string
 	Footers    [2]string // at the bottom right, or on either side of a swipe

@@ -58,8 +58,7 @@ func (p *Points) has(set Set) bool {
 	return slices.ContainsFunc(p.Sets, func(own Set) bool { return reflect.DeepEqual(own, set) })
 }
 
-// read returns the sets of a file, placed in the space. Index is the number of the space's frame among
-// the points' frames. It runs on a worker.
+// read returns the sets of a file, placed in the space. Their points get index as their frame. It runs on a worker.
 func (s Space) read(path string, space mrcio.PointSpace, index int) (sets []Set, err error) {
 	stored, picked, err := mrcio.ReadPoints(path, space)
 	if err != nil {

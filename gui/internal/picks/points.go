@@ -34,7 +34,7 @@ type Points struct {
 	space   Space
 	name    string    // the name of the space's tomogram
 	frames  []Frame   // Its elements are never written to, so it can be shared.
-	located []locator // for as many frames as have needed one, the map into the present space
+	located []locator // each frame's map into the present space, made when it is first needed
 
 	markers *render.Markers
 	marked  markersKey

@@ -11,7 +11,7 @@ import (
 	"github.com/unwedge/unwedge/viewer/render"
 )
 
-// Set is some points of one kind.
+// Set holds points of one kind.
 type Set struct {
 	Name   string  `json:"name"`
 	Radius float64 `json:"radius"`

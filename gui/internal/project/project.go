@@ -41,7 +41,7 @@ type Project struct {
 	View *View `json:"view,omitempty"`
 }
 
-// View is how a project was last looked at.
+// View holds the layers and the view that were on screen when the project was saved.
 type View struct {
 	Sides [2]string `json:"sides"`
 	viewer.Saved

@@ -24,7 +24,7 @@ const (
 // decisions holds the decisions of one folder of results. They are keyed by the stack's path, since a
 // series' name can change with its batch.
 type decisions struct {
-	folder string                   // empty if its file couldn't be read
+	folder string                   // the folder of results; empty if its decisions couldn't be read
 	paths  map[string]safefile.Path // the path of each listed stack, relative to the folder
 	made   map[safefile.Path]Decision
 }

@@ -15,7 +15,7 @@ type baselines struct {
 	run                   Runner
 	projecting, iterating *worker.NamedLane
 	sirtAsked             bool
-	warnings              []string // of the latest WBP
+	warnings              []string // the warnings of the latest WBP
 }
 
 // backProject makes the WBP of the current settings, if the input has views.

@@ -13,7 +13,7 @@ import (
 // maxFSCSide bounds the work after each epoch.
 const maxFSCSide = 128
 
-// Comparison is how the two sides relate to the truth or, with none, to each other.
+// Comparison holds the scores of the two sides against the truth or, without a truth, against each other.
 type Comparison struct {
 	Scores       [2]*Score // nil for a side that has no truth of its shape
 	Curves       []FSCCurve

@@ -17,7 +17,7 @@ const runLoss = "DeepDeWedge is still running, and its work will be lost."
 
 // Document saves the session as a project file, and knows which work is not yet saved.
 type Document struct {
-	Path string // of the project that was last opened or saved, if any
+	Path string // the project that was last opened or saved, if any
 
 	setup    *Setup
 	layers   *Layers

@@ -18,7 +18,7 @@ type Forecast struct {
 	of   forecastKey
 }
 
-// forecastKey is all that a forecast depends on.
+// forecastKey holds everything that a forecast depends on.
 type forecastKey struct {
 	input    *Input
 	mask     *Mask

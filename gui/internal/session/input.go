@@ -25,7 +25,7 @@ func halvesOrigin(even, odd string, options recon.OpenOptions) Origin {
 	return Origin{Path: even, Options: recon.OpenOptions{OddPath: odd}, Tomograms: &options}
 }
 
-// Input is what gets reconstructed: a tilt series, or tomograms.
+// Input holds the data to reconstruct: a tilt series, or tomograms.
 type Input struct {
 	Origin   Origin
 	Sources  []recon.Source
@@ -36,7 +36,7 @@ type Input struct {
 	Views  *viewer.Layer
 
 	Tomograms *recon.Tomograms
-	mean      *Layer // of the tomograms
+	mean      *Layer // the mean of the tomograms
 
 	phantom *Layer // the demo's truth
 
@@ -44,7 +44,7 @@ type Input struct {
 	stamps         recon.Inputs
 	samples        string   // a digest of some of the file's samples, to tell whether points still lie on their features
 	pairedByName   bool     // The other half is the file that a batch would find by its name.
-	formerWarnings []string // of earlier preparations of the same files
+	formerWarnings []string // the warnings of earlier preparations of the same files
 }
 
 // open reads and prepares the input. It runs on a worker.

@@ -179,12 +179,12 @@ func (o *Opener) Project(path string) {
 	})
 }
 
-// Mask takes a mask for the next run.
+// Mask opens a mask for the next run.
 func (o *Opener) Mask(path string) {
 	o.load(path, func(_ context.Context, got *loaded) error { return got.addMask(path) })
 }
 
-// Model takes a model for the next runs.
+// Model opens a model for the next runs.
 func (o *Opener) Model(path string) {
 	o.load(path, func(_ context.Context, got *loaded) error { return got.addModel(path) })
 }

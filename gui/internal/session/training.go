@@ -22,12 +22,12 @@ const (
 	Finishing // training was stopped, and the network is being applied
 )
 
-// Training is the state of DeepDeWedge.
+// Training starts and steers runs of DeepDeWedge, and holds their progress and their outcome.
 type Training struct {
 	Phase    Phase
 	Progress recon.Progress
 	Epochs   []recon.Epoch // without their previews
-	Outcome  *Outcome      // of the last run that finished
+	Outcome  *Outcome      // the result of the last run that finished
 
 	control   *recon.Control
 	made      recon.Provenance // the provenance of the latest run

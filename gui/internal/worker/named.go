@@ -18,7 +18,7 @@ type Activity struct {
 // NamedLane is a lane whose work the status bar names.
 type NamedLane struct {
 	*Lane
-	Activity Activity // of the latest task
+	Activity Activity // describes the latest task
 
 	changed func()
 	failed  func(error)

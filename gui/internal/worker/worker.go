@@ -122,7 +122,7 @@ func (p *Pool) run(ctx context.Context, task Task) (deliver func(), err error) {
 	return task(ctx), nil
 }
 
-// Recover, when it is deferred, logs a panic and turns it into an error that names the work.
+// Recover logs a panic and turns it into an error that names the work. It must be deferred.
 func Recover(err *error, work string) {
 	if cause := recover(); cause != nil {
 		log.Printf("panic in a background task: %v\n%s", cause, debug.Stack())
