@@ -44,8 +44,8 @@ type Source struct {
 // String returns the source as a line for the user.
 func (s Source) String() string { return s.Path + ": " + s.Taken }
 
-// Clone returns a copy that can be added to without changing the original.
-func (r *Report) Clone() Report {
+// CloneReport returns a copy that can be added to without changing the original.
+func (r *Report) CloneReport() Report {
 	return Report{slices.Clone(r.Sources), slices.Clone(r.Steps), slices.Clone(r.Warnings)}
 }
 

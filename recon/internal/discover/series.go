@@ -45,7 +45,7 @@ func (s *Series) Revised(revision Revision) (*Series, error) { return describe(s
 // describe builds a series. Each step reads what the earlier ones found, returns its own findings, and notes them in the report.
 func describe(metadata Metadata, revision Revision) (_ *Series, err error) {
 	s := &Series{Metadata: metadata, Revision: revision}
-	report := metadata.reading.Clone()
+	report := metadata.reading.CloneReport()
 	if s.GivenAlignment, err = chooseAlignment(s, &report); err != nil {
 		return nil, err
 	}

@@ -12,10 +12,10 @@ import (
 
 // StackPaths returns the stacks to load: the one from all frames if there is one, and then the halves if there are any.
 func (s *Series) StackPaths() []string {
-	switch files := s.Files; {
-	case files.Even == "":
+	switch files := s.Files; files.Even {
+	case "":
 		return []string{files.Stack}
-	case files.Even == files.Stack:
+	case files.Stack:
 		return []string{files.Even, files.Odd}
 	default:
 		return []string{files.Stack, files.Even, files.Odd}

@@ -43,7 +43,7 @@ func (r Runner) survey(raw *discover.Series) (s *survey, err error) {
 // settle revises a series until the survey finds no more fault with it, and returns its views without their pixels.
 // Each field of a revision is set only once, so this ends after a few rounds.
 func (r Runner) settle(raw *discover.Series, s *survey) (*Views, error) {
-	views := &Views{Raw: raw, Report: raw.Report.Clone(), Geometry: raw.Geometry}
+	views := &Views{Raw: raw, Report: raw.CloneReport(), Geometry: raw.Geometry}
 	revision, err := r.examine(views, s)
 	if err != nil || revision == raw.Revision {
 		return views, err
