@@ -30,7 +30,7 @@ func (e *exporter) volume() {
 	w := e.w
 	d := e.newDialog()
 	f := &volumeForm{
-		w: w, source: layerChoice(w.session.Layers.Exportable()), format: newChoice(0, "MRC", "TIFF stack"),
+		w: w, source: layerChoice(w.session.Layers.Exportable()), format: newChoice(0, "MRC", "TIFF stack", "OME-Zarr"),
 		samples: newChoice(0, sampleWords...),
 		bin:     newChoice(0, "1", "2", "3", "4", "5", "6", "7", "8"), invert: newCheck("Invert the contrast", false),
 	}
@@ -50,7 +50,7 @@ func (e *exporter) volume() {
 		}
 		options = append(options, labelled("Crop "+render.AxisName(axis), row))
 	}
-	extensions := [][]string{{".mrc", ".rec", ".map", ".tif", ".tiff"}, {".tif", ".tiff"}}
+	extensions := [][]string{{".mrc", ".rec", ".map", ".tif", ".tiff"}, {".tif", ".tiff"}, {".zarr"}}
 	f.format.OnChanged = func(string) { d.suggest("_" + slug(f.source.Selected) + extensions[f.format.SelectedIndex()][0]) }
 	f.source.OnChanged = func(string) {
 		f.format.OnChanged("")
@@ -68,7 +68,7 @@ func (e *exporter) volume() {
 		}
 		conversion, conversionErr := f.conversion(render.Shape(layer.Volume))
 		path, err := d.path(extensions[f.format.SelectedIndex()]...)
-		if conversion == (mrcio.Conversion{}) && !mrcio.IsTIFF(path) {
+		if conversion == (mrcio.Conversion{}) && !mrcio.IsTIFF(path) && !mrcio.IsZarr(path) {
 			return session.VolumeExport(path, layer), cmp.Or(conversionErr, err)
 		}
 		return session.ConvertedExport(path, layer, conversion), cmp.Or(conversionErr, err)

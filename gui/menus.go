@@ -100,6 +100,7 @@ func (m *menus) fileMenu() *fyne.Menu {
 		command{label: "Save the project as…", do: w.exports.saveProjectAs, enabled: w.hasData},
 		command{label: "Save the model…", do: w.exports.model, enabled: w.session.Training.HasNetwork},
 		command{},
+		command{label: everythingLabel, key: fyne.KeyX, shift: true, do: w.exports.everything, enabled: w.exports.canExportEverything},
 		command{label: "Export a volume…", key: fyne.KeyS, shift: true, do: w.exports.volume, enabled: w.canExport},
 		command{label: "Export a figure…", key: fyne.KeyE, do: w.exports.figure, enabled: w.canExport},
 		command{label: "Export slices…", key: fyne.KeyE, shift: true, do: w.exports.slices, enabled: w.canExport},

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/text/collate"
 	"golang.org/x/text/language"
 
+	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/mrcio/safefile"
 )
 
@@ -109,7 +110,7 @@ func (p *picker) accept() {
 func (p *picker) visit(path string, accepted bool) {
 	p.dialogs.browsing.Submit(func(ctx context.Context) func() {
 		info, err := os.Stat(path)
-		done := err == nil && accepted && info.IsDir() == p.folders
+		done := err == nil && accepted && (info.IsDir() == p.folders || mrcio.IsZarr(path))
 		var entries []string
 		if err == nil && !done {
 			entries, err = listFolder(path)
@@ -149,7 +150,7 @@ func listFolder(folder string) ([]string, error) {
 		}
 		switch {
 		case strings.HasPrefix(name, "."):
-		case isFolder:
+		case isFolder && !mrcio.IsZarr(name):
 			folders = append(folders, name+separator)
 		default:
 			files = append(files, name)

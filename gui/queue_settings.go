@@ -29,7 +29,7 @@ type queueSettings struct {
 	thickness      *numberSetting
 	model          *chip
 	folder, parent *text
-	start          *button
+	start, export  *button
 	locked         []fyne.Disableable // the controls that are disabled during a run
 	touched        bool               // the user has set something here
 }
@@ -94,13 +94,14 @@ func newQueueSettings(w *window) *queueSettings {
 		})
 	})
 	p.start = w.ui.button("", nil, p.startOrStop)
+	p.export = w.ui.hinted(w.ui.button(everythingLabel, theme.UploadIcon(), w.exports.everything), everythingLabel)
 	column := container.New(layout.NewCustomPaddedVBoxLayout(sectionGap),
 		newSection("Series", container.NewGridWithRows(1, add, locked("Clear", theme.ContentClearIcon(), q.Clear))),
 		newSection("Method", p.method, p.preset.content, p.filterRow, p.strength.content, labelled("Thickness", p.thickness.field), p.flip,
 			container.NewGridWithRows(1, prepare, model, advanced), p.shared.content, p.model.content,
 			newText("Without a model, one is trained on three series.", helpText)),
 		newSection("Results", container.NewBorder(nil, nil, nil, container.NewVBox(folder), container.New(tight(), p.folder, p.parent)),
-			sized(p.start, 0, 34)),
+			sized(p.start, 0, 34), p.export),
 	)
 	p.locked = append(p.locked, p.thickness, p.model.remove, p.method, p.filter, p.strength, p.flip)
 	p.content = newPanel(inset(column, 4, 12))
@@ -158,4 +159,5 @@ func (p *queueSettings) sync() {
 		setButton(p.start, "Start", theme.MediaPlayIcon(), widget.HighImportance)
 	}
 	setEnabled(q.Running || q.CanStart(), p.start)
+	setEnabled(p.w.exports.canExportEverything(), p.export)
 }

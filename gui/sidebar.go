@@ -78,7 +78,7 @@ type exportSection struct {
 	content *fyne.Container
 	command *button
 
-	volume, figure, slices, movie, plots, model, project *button
+	volume, figure, slices, movie, plots, model, project, everything *button
 }
 
 func newExportSection(w *window) *exportSection {
@@ -93,8 +93,9 @@ func newExportSection(w *window) *exportSection {
 		project: w.ui.hinted(w.ui.button("Project…", theme.FolderNewIcon(), w.exports.saveProjectAs), "Save the project"),
 		command: w.ui.hinted(w.ui.button("Command", theme.ContentCopyIcon(), w.exports.copyCommand), "Copy as command"),
 	}
+	e.everything = w.ui.hinted(w.ui.button("Everything…", theme.UploadIcon(), w.exports.everything), everythingLabel)
 	e.content = newFoldingSection("Export",
-		[]fyne.CanvasObject{container.NewGridWithColumns(2, e.volume, e.figure)},
+		[]fyne.CanvasObject{container.NewGridWithColumns(2, e.volume, e.figure), e.everything},
 		container.NewGridWithColumns(2, e.slices, e.movie, e.plots, e.model, e.project, e.command),
 	)
 	return e
@@ -103,5 +104,6 @@ func newExportSection(w *window) *exportSection {
 func (e *exportSection) sync() {
 	setEnabled(e.w.canExport(), e.volume, e.figure, e.slices, e.movie, e.plots, e.project)
 	setEnabled(e.w.session.Training.HasNetwork(), e.model)
+	setEnabled(e.w.exports.canExportEverything(), e.everything)
 	setVisible(e.command, e.w.session.Input != nil)
 }

@@ -83,10 +83,12 @@ func WriteTiltCom(path string, com *TiltCom, output string) error {
 
 // WriteNewstCom saves a command file for IMOD's newstack, which aligns a stack by an .xf file and so makes the input of a tilt.com.
 // It gives the size, since newstack would otherwise keep the raw width and height, which a tilt axis near 90° swaps.
-func WriteNewstCom(path, stack, transforms string, com *TiltCom) error {
+func WriteNewstCom(path string, stacks []string, transforms string, com *TiltCom) error {
 	var text bytes.Buffer
 	fmt.Fprintln(&text, "$newstack -StandardInput")
-	fmt.Fprintln(&text, "InputFile", PlainName(stack))
+	for _, stack := range stacks {
+		fmt.Fprintln(&text, "InputFile", PlainName(stack))
+	}
 	fmt.Fprintln(&text, "OutputFile", PlainName(com.Input))
 	fmt.Fprintln(&text, "TransformFile", PlainName(transforms))
 	fmt.Fprintf(&text, "SizeToOutputInXandY %d,%d\n", com.FullImage[0], com.FullImage[1])

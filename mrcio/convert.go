@@ -49,6 +49,10 @@ func (c Conversion) Check(path string) error {
 		return fmt.Errorf("%s: not written: ImageJ and most other programs can't open a TIFF of float16; "+
 			"choose the type 16 or float32, or MRC", path)
 	}
+	if IsZarr(path) && cmp.Or(c.Type, Float32) != Float32 {
+		return fmt.Errorf("%s: not written: a Zarr volume is written as float32, as the CryoET Data Portal has them; "+
+			"choose that type, or MRC", path)
+	}
 	return nil
 }
 
@@ -74,7 +78,7 @@ func (c Conversion) Cut(volume *Volume) (*Volume, error) {
 	return volume.Crop(corner, size, bin), nil
 }
 
-// WriteConverted saves a volume as TIFF if the path ends so, and otherwise as MRC. If the values are
+// WriteConverted saves a volume as TIFF or OME-Zarr if the path ends so, and otherwise as MRC. If the values are
 // rescaled, the label says how to get them back.
 func WriteConverted(path string, volume *Volume, label string, c Conversion) error {
 	if err := c.Check(path); err != nil {
@@ -98,7 +102,25 @@ func WriteConverted(path string, volume *Volume, label string, c Conversion) err
 	if IsTIFF(path) {
 		return writeTIFF(path, volume, label, e)
 	}
-	header := newStoredHeader(volume, e.statsOf(volume), label)
+	if IsZarr(path) {
+		return writeZarr(path, volume, label, float32(e.gain))
+	}
+	return writeEncoded(path, volume, newStoredHeader(volume, e.statsOf(volume), label), e)
+}
+
+// WriteView saves one view with its values as they are: as 16-bit integers if those hold them, and otherwise as float32.
+func WriteView(path string, view *Volume, label string) error {
+	e := sampleEncoding{SampleType: Bits16, gain: 1, low: math.MinInt16, high: math.MaxInt16}
+	stats, err := writableStats(path, view)
+	if err != nil || slices.ContainsFunc(view.Data, func(value float32) bool { return e.stored(value) != value }) {
+		return WriteStack(path, view, label)
+	}
+	header := newStoredHeader(view, stats, label)
+	header.SpaceGroup = 0
+	return writeEncoded(path, view, header, e)
+}
+
+func writeEncoded(path string, volume *Volume, header storedHeader, e sampleEncoding) error {
 	header.Mode = int32(sampleFormats[e.SampleType].mode)
 	return safefile.Write(path, func(file io.Writer) error {
 		err := binary.Write(file, binary.LittleEndian, &header)

@@ -53,6 +53,12 @@ func nameDistance(a, b string) (letters int, isSame bool) {
 	return len(rest), starts && describingWords.MatchString(rest)
 }
 
+// MayBeOneTomogram reports whether two names differ only by what programs add to that of a series.
+func MayBeOneTomogram(a, b string) bool {
+	_, isSame := nameDistance(seriesNameOf(a), seriesNameOf(b))
+	return isSame
+}
+
 // ofTomogram keeps only the rows whose tomogram has the name nearest to the given one. A table without names keeps all its rows.
 func (t starTable) ofTomogram(tomogram string) (starTable, error) {
 	column := indexOf(t.labels, tomogramLabel)

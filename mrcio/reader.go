@@ -18,6 +18,8 @@ import (
 type Reader struct {
 	Header Header
 
+	path      string
+	source    sampleSource // takes the place of file and stream, if it isn't nil
 	file      *os.File
 	fileSize  int64
 	stream    io.Reader // the file's contents, decompressed
@@ -40,7 +42,12 @@ func Open(path string) (*Reader, error) {
 }
 
 // Close closes the file.
-func (r *Reader) Close() error { return r.file.Close() }
+func (r *Reader) Close() error {
+	if r.source != nil {
+		return r.source.close()
+	}
+	return r.file.Close()
+}
 
 // ReadSection fills section, which holds NX times NY samples, with the next [y][x]
 // plane. After the last it returns [io.EOF].
@@ -60,7 +67,7 @@ func (r *Reader) ReadSection(section []float32) error {
 		r.reordered = r.reordered[copy(section, r.reordered):]
 	}
 	if err != nil {
-		return fmt.Errorf("%s: %w", r.file.Name(), err)
+		return fmt.Errorf("%s: %w", r.path, err)
 	}
 	return nil
 }
@@ -79,6 +86,9 @@ func (r *Reader) ReadView(view []float32) error {
 }
 
 func openHeader(path string) (*Reader, error) {
+	if open := openerOf(path); open != nil {
+		return open(path)
+	}
 	file, size, err := safefile.Open(path)
 	if err != nil {
 		return nil, err
@@ -88,6 +98,7 @@ func openHeader(path string) (*Reader, error) {
 		return nil, errors.Join(fmt.Errorf("%s: %w", path, err), file.Close())
 	}
 	reader.file = file
+	reader.path = path
 	for i, warning := range reader.Header.Warnings {
 		reader.Header.Warnings[i] = path + ": " + warning
 	}
@@ -195,6 +206,10 @@ func (r *Reader) readAll() ([]float32, error) {
 // readRows fills samples with whole stored rows.
 func (r *Reader) readRows(samples []float32) error {
 	columns, _, _ := r.Header.storedSize()
+	if r.source != nil {
+		r.rowsLeft -= int64(len(samples) / columns)
+		return r.source.read(samples)
+	}
 	if r.row == nil {
 		r.row = make([]byte, r.Header.rowBytes())
 		if _, err := io.CopyN(io.Discard, r.stream, r.unread); err != nil {
@@ -249,7 +264,7 @@ func Read(path string) (*Volume, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer reader.file.Close()
+	defer func() { _ = reader.Close() }() // It was only read.
 	data, err := reader.readAll()
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)

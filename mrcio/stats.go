@@ -45,7 +45,7 @@ func ReadStats(ctx context.Context, path string) (Stats, error) {
 	if err != nil {
 		return Stats{}, err
 	}
-	defer reader.file.Close()
+	defer func() { _ = reader.Close() }() // It was only read.
 	h := reader.Header
 	if h.NX*h.NY > maxSectionSamples {
 		return Stats{}, fmt.Errorf("%s: sections of %d x %d are too large to measure", path, h.NX, h.NY)

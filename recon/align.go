@@ -39,7 +39,9 @@ func findAlignment(r prepare.Runner, views *Views) (registration, error) {
 		if given != nil {
 			views.Did("aligned the views")
 		}
-		if raw.LocalShift() != nil {
+		if raw.LocalShift() != nil && raw.UsesProjectAlignment() {
+			views.Did("applied %s's local alignment", raw.Project.Program)
+		} else if raw.LocalShift() != nil {
 			views.Did("applied AreTomo's local alignment")
 		}
 		return registration{transforms: given, local: raw.LocalShift(), geometry: views.Geometry}, nil
@@ -159,7 +161,7 @@ func noteAlignment(views *Views, method Alignment, found *align.Alignment, summa
 			"beads or other particles in the field would fix that", found.Slide)
 	}
 	if raw.LocalShift() != nil {
-		views.Warn(raw.Files.AreTomo, "its local alignment is not applied, since the views are aligned anew")
+		views.Warn(raw.TransformsPath, "its local alignment is not applied, since the views are aligned anew")
 	}
 }
 

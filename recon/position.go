@@ -25,7 +25,7 @@ func wantsPositioning(options OpenOptions, isAlignedAnew bool) bool {
 
 // mayBeCutOff reports whether a series gets a thickness that nobody chose for it. A small simulation doesn't count: it fills a cube.
 func mayBeCutOff(raw *discover.Series, areCounts bool, settings Settings) bool {
-	if settings.Thickness != 0 || raw.IsPositionedByTiltCom() {
+	if settings.Thickness != 0 || raw.IsPositionedByTiltCom() || raw.UsesProjectAlignment() && raw.Project.Thickness > 0 {
 		return false
 	}
 	return raw.Thickness > 0 || areCounts || raw.FromMicroscope() || raw.Header.NX/raw.Bin > maxDefaultThickness

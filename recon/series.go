@@ -108,6 +108,8 @@ type Series struct {
 
 	frame tomo.Frame
 	local prepare.LocalShift // the local alignment that went with Transforms, or nil
+
+	repair func(rawView *mrcio.Volume)
 }
 
 // newSeries takes over views that an alignment has been applied to.
@@ -122,6 +124,7 @@ func newSeries(views *Views, inputs Inputs, applied registration, frame tomo.Fra
 	}
 	return &Series{
 		Views: views.Stack(), Angles: raw.Angles, FrameHalves: views.FrameHalves(), FromCounts: views.FromCounts, CTF: transfer,
+		repair:    views.Repair,
 		StackPath: raw.Files.Stack, AnglesPath: raw.AnglesPath, Inputs: inputs, Report: views.Report, Raw: &RawSeries{&raw, inputs},
 		Transforms: applied.transforms, local: applied.local, Alignment: applied.evidence,
 		Excluded: raw.Excluded, Thickness: raw.Thickness, ZShift: raw.ZShift, XAxisTilt: raw.XAxisTilt, frame: frame,

@@ -138,8 +138,8 @@ func (s *Sightlines) Check() error {
 	return nil
 }
 
-// sighting returns where a raw view holds a place, as x and y.
-func (s *Sightlines) sighting(view int, place r3.Vec) r3.Vec {
+// Sighting returns where a raw view holds a place, as x and y.
+func (s *Sightlines) Sighting(view int, place r3.Vec) r3.Vec {
 	values := s.Views[view]
 	return s.interpolate(place, func(node int) r3.Vec { return r3.Vec{X: float64(values[2*node]), Y: float64(values[2*node+1])} })
 }
@@ -162,9 +162,9 @@ func (s *Sightlines) To(other *Sightlines) func(r3.Vec) r3.Vec {
 	for round := 0; round < rounds && len(weights) > 1; round++ {
 		residuals := make([]float64, len(s.Views)) // squared, and summed over the nodes
 		for node, place := range places {
-			places[node] = other.nearer(place, weights, func(view int) r3.Vec { return s.sighting(view, lattice.node(node)) })
+			places[node] = other.nearer(place, weights, func(view int) r3.Vec { return s.Sighting(view, lattice.node(node)) })
 			for view := range weights {
-				residuals[view] += r3.Norm2(r3.Sub(other.sighting(view, places[node]), s.sighting(view, lattice.node(node))))
+				residuals[view] += r3.Norm2(r3.Sub(other.Sighting(view, places[node]), s.Sighting(view, lattice.node(node))))
 			}
 		}
 		discountStrays(weights, residuals)
@@ -184,11 +184,11 @@ func (s *Sightlines) nearer(place r3.Vec, weights map[int]float64, wanted func(v
 		if !isShared {
 			continue
 		}
-		seen := s.sighting(view, place)
+		seen := s.Sighting(view, place)
 		residual := r3.Sub(wanted(view), seen)
 		var slopes [3]r3.Vec
 		for a, step := range [3]r3.Vec{{X: 1}, {Y: 1}, {Z: 1}} {
-			slopes[a] = r3.Sub(s.sighting(view, r3.Add(place, step)), seen)
+			slopes[a] = r3.Sub(s.Sighting(view, r3.Add(place, step)), seen)
 			sums.SetVec(a, sums.AtVec(a)+weight*r3.Dot(slopes[a], residual))
 			for b := range a + 1 {
 				normal.SetSym(a, b, normal.At(a, b)+weight*r3.Dot(slopes[a], slopes[b]))

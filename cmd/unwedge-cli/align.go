@@ -14,6 +14,7 @@ import (
 	"github.com/unwedge/unwedge/mrcio/safefile"
 	"github.com/unwedge/unwedge/recon"
 	"github.com/unwedge/unwedge/recon/evidence"
+	"github.com/unwedge/unwedge/recon/exchange"
 	"github.com/unwedge/unwedge/recon/locate"
 	"github.com/unwedge/unwedge/recon/setting"
 )
@@ -60,8 +61,8 @@ use as they are, and NAME_residuals.csv. If the views are distorted, it gets NAM
 
 // alignmentPaths are the files that the command writes.
 type alignmentPaths struct {
-	name  string
-	stack string // relative to the output folder
+	folder, name string
+	stack        string // relative to the output folder
 
 	transforms, angles, newstCom, tiltCom, residuals, local string
 }
@@ -70,7 +71,7 @@ func newAlignmentPaths(folder, stack string) alignmentPaths {
 	name := mrcio.PlainName(filepath.Base(locate.Stem(stack)))
 	stem := filepath.Join(folder, name)
 	return alignmentPaths{
-		name: name, stack: safefile.Relative(folder, stack),
+		folder: folder, name: name, stack: safefile.Relative(folder, stack),
 		transforms: stem + ".xf", angles: stem + ".tlt", residuals: stem + "_residuals.csv", local: stem + "local.xf",
 		newstCom: filepath.Join(folder, "newst.com"), tiltCom: filepath.Join(folder, "tilt.com"),
 	}
@@ -126,24 +127,13 @@ func saveAlignment(paths alignmentPaths, series *recon.Series, settings recon.Se
 	if err != nil {
 		return nil, err
 	}
-	a.TiltCom.Input, a.TiltCom.TiltFile = paths.name+"_ali.mrc", filepath.Base(paths.angles)
-	writers := map[string]func(temporary string) error{
-		paths.transforms: func(path string) error { return mrcio.WriteTransforms(path, a.Transforms) },
-		paths.angles:     func(path string) error { return mrcio.WriteAngles(path, a.Angles) },
-		paths.newstCom: func(path string) error {
-			return mrcio.WriteNewstCom(path, paths.stack, filepath.Base(paths.transforms), &a.TiltCom)
-		},
-		paths.tiltCom:   func(path string) error { return mrcio.WriteTiltCom(path, &a.TiltCom, paths.name+"_full_rec.mrc") },
-		paths.residuals: func(path string) error { return safefile.WriteCSV(path, residualRows(series, a)) },
-	}
-	if a.Local != nil {
-		a.TiltCom.LocalFile = filepath.Base(paths.local)
-		writers[paths.local] = func(path string) error { return mrcio.WriteLocalAlignment(path, a.Local) }
-	}
-	written = slices.Sorted(maps.Keys(writers))
+	writers := exchange.IMODFiles(*a, series, paths.folder, paths.name)
+	writers[filepath.Base(paths.residuals)] = func(path string) error { return safefile.WriteCSV(path, residualRows(series, a)) }
 	var files []safefile.Staged
-	for _, path := range written {
-		file, err := safefile.Stage(path, writers[path])
+	for _, name := range slices.Sorted(maps.Keys(writers)) {
+		path := filepath.Join(paths.folder, name)
+		written = append(written, path)
+		file, err := safefile.Stage(path, writers[name])
 		if err != nil {
 			for _, earlier := range files {
 				earlier.Discard()

@@ -31,6 +31,7 @@ func newBatchCommand() *cobra.Command {
 		Use:   "batch FOLDER... -o DIR",
 		Short: "Reconstruct every tilt series in some folders, here or on a Slurm cluster",
 		Long: `Find the tilt series in the folders and below them, fit one model on a few, and apply it to all.
+RELION 5's tomograms.star, or Warp's folder of .xml files, stands for its series.
 DIR gets the tomograms, the model, results.csv and contact_sheet.png. A bad series doesn't stop the rest.
 Run the same command again to do what failed, was interrupted, has changed or is new.`,
 		Example: `  unwedge-cli batch session -o results

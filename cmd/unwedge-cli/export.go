@@ -28,10 +28,10 @@ type exportFlags struct {
 func newExportCommand() *cobra.Command {
 	var f exportFlags
 	cmd := &cobra.Command{
-		Use:   "export VOLUME.mrc -o OUT.mrc|OUT.tif|OUT.gif",
+		Use:   "export VOLUME.mrc -o OUT.mrc|OUT.tif|OUT.zarr|OUT.gif",
 		Short: "Write a volume for another program: cropped, binned, inverted or in fewer bits",
-		Long: "Writes MRC, a TIFF stack, or a movie through z as GIF. It crops first, and then bins. An MRC file's origin\n" +
-			"keeps each feature in its place. If values are rescaled, the file's label says how to get them back.",
+		Long: "Writes MRC, a TIFF stack, OME-Zarr, or a movie through z as GIF. It crops first, and then bins. An MRC file's\n" +
+			"origin keeps each feature in its place. If values are rescaled, the file's label says how to get them back.",
 		Example: "  unwedge-cli export refined.mrc -o small.mrc --bin 2 --type 8 --invert\n" +
 			"  unwedge-cli export refined.mrc -o part.tif --x 101-300 --y 51-250",
 		Args: takes("VOLUME.mrc"),
@@ -58,10 +58,10 @@ func (f *exportFlags) run(cmd *cobra.Command, args []string) error {
 	output := f.output.path
 	extension := strings.ToLower(filepath.Ext(output))
 	switch {
-	case !mrcio.IsTIFF(output) && !slices.Contains([]string{".mrc", ".rec", ".map", ".gif"}, extension):
-		return fmt.Errorf("%s: its ending names no format; end it in .mrc, .tif or .gif", output)
+	case !mrcio.IsTIFF(output) && !slices.Contains([]string{".mrc", ".rec", ".map", ".gif", ".zarr"}, extension):
+		return fmt.Errorf("%s: its ending names no format; end it in .mrc, .tif, .zarr or .gif", output)
 	case extension == ".gif" && f.conversion.Type != "":
-		return errors.New("--type applies only to MRC and TIFF; leave it out for a movie")
+		return errors.New("--type applies only to volumes; leave it out for a movie")
 	}
 	header, err := mrcio.ReadHeader(path)
 	if err := cmp.Or(err, f.conversion.Check(output), f.output.check(args)); err != nil {

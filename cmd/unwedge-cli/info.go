@@ -60,6 +60,9 @@ func describerOf(path string) describer {
 	if strings.HasPrefix(name, "ctf") && strings.HasSuffix(name, ".com") {
 		return describeCTFCom
 	}
+	if filepath.Ext(name) == ".star" && mrcio.IsProject(path) {
+		return describeRelion
+	}
 	if describe := describersByEnding[filepath.Ext(name)]; describe != nil {
 		return describe
 	}
@@ -69,7 +72,7 @@ func describerOf(path string) describer {
 var describersByEnding = map[string]describer{
 	".yaml": describeDDWConfig, ".yml": describeDDWConfig, ".model": describeModel, ".ckpt": describeModel,
 	".json": describeRecord, ".unwedge": describeProject, ".star": describePoints, ".mod": describePoints,
-	".zfac": describeZFactors, ".txt": describeText, ".csv": describeText,
+	".zfac": describeZFactors, ".txt": describeText, ".csv": describeText, ".xml": describeWarp,
 }
 
 var describersByKind = map[locate.Kind]describer{

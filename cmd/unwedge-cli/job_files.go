@@ -20,6 +20,9 @@ func (f *jobFlags) checkpointPath() string { return f.output.path + ".checkpoint
 // checkOutputs checks and locks the tomograms' files and all the other outputs. It is called once before the slow read of the inputs,
 // and again when all the input files are known.
 func (f *jobFlags) checkOutputs(tomograms []string, inputs ...string) error {
+	if i := slices.IndexFunc(tomograms, mrcio.IsZarr); i >= 0 {
+		return fmt.Errorf("%s: only export and export-all write OME-Zarr; write an .mrc file, and then export that", tomograms[i])
+	}
 	if f.output.path == "" {
 		return errors.New("the output has no name; give one after -o")
 	}

@@ -52,7 +52,7 @@ func newRootCommand() *cobra.Command {
 	})
 	root.AddCommand(newReconstructCommand(), newRefineCommand(), newFitCommand(), newApplyCommand(), newBatchCommand())
 	root.AddCommand(newBatchStepCommand(), newCTFCommand(), newAlignCommand(), newSimulateCommand(), newCompareCommand())
-	root.AddCommand(newSlicesCommand(), newExportCommand(), newInfoCommand(), newBenchmarkCommand())
+	root.AddCommand(newSlicesCommand(), newExportCommand(), newExportAllCommand(), newInfoCommand(), newBenchmarkCommand())
 	useHeadings(root)
 	return root
 }

@@ -59,7 +59,7 @@ func (f *outputFlags) claim(paths ...string) error {
 func checkOutputs(paths, inputs []string, force bool) error {
 	seen := map[string]bool{}
 	for _, path := range paths {
-		if err := safefile.Check(path, inputs...); err != nil {
+		if err := mrcio.CheckOutput(path, inputs...); err != nil {
 			return err
 		}
 		if _, err := os.Lstat(path); err == nil && !force {

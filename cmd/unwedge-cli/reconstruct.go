@@ -18,6 +18,7 @@ func newReconstructCommand() *cobra.Command {
 		Use:   "reconstruct STACK [ODD_STACK] -o OUT.mrc",
 		Short: "Make a tomogram from a tilt series",
 		Long: `STACK is a tilt series or its folder. Its angles and its alignment are found beside it.
+A series' .star file in a RELION 5 project, or its .xml file in Warp's, brings its own alignment and CTF.
 Two stacks are taken to be from the even and from the odd movie frames.`,
 		Example: `  unwedge-cli reconstruct TS_01.st -o TS_01_refined.mrc
   unwedge-cli reconstruct TS_01.st -o TS_01_wbp.mrc --method wbp --exclude 1,39-41`,

@@ -39,7 +39,7 @@ func temporaryName() string {
 // folder.
 var sweepsToSkip sync.Map
 
-// sweep removes the temporary files that killed writers left in a folder. It only tidies up, so it ignores errors.
+// sweep removes the temporary files and folders that killed writers left in a folder. It only tidies up, so it ignores errors.
 func sweep(folder string) {
 	const entriesForEachSkip = 32
 	folder, _ = filepath.Abs(folder)
@@ -54,7 +54,7 @@ func sweep(folder string) {
 	}
 	for _, entry := range entries {
 		if strings.HasPrefix(entry.Name(), temporaryPrefix) && isAbandoned(entry, time.Now().Add(-abandonedAfter)) {
-			_ = os.Remove(filepath.Join(folder, entry.Name()))
+			_ = os.RemoveAll(filepath.Join(folder, entry.Name()))
 		}
 	}
 }
@@ -65,7 +65,7 @@ func isAbandoned(entry os.DirEntry, before time.Time) bool {
 	var process int
 	var serial uint64
 	_, err := fmt.Sscanf(entry.Name(), temporaryFormat, &host, &process, &serial)
-	if err != nil || entry.Name() != fmt.Sprintf(temporaryFormat, host, process, serial) || !entry.Type().IsRegular() {
+	if err != nil || entry.Name() != fmt.Sprintf(temporaryFormat, host, process, serial) || !entry.Type().IsRegular() && !entry.IsDir() {
 		return false
 	}
 	if host == thisHost() && hasEnded(process) {

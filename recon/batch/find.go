@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon"
 	"github.com/unwedge/unwedge/recon/locate"
 )
@@ -129,7 +130,11 @@ func (f *finder) search(input string) (found []locate.Entry, err error) {
 		return nil, fmt.Errorf("cannot search for tilt series: %w; check the name", err)
 	}
 	if !info.IsDir() {
-		return []locate.Entry{{Path: input, Role: locate.Series}}, nil
+		series, err := locate.ProjectSeries(input)
+		for _, path := range series {
+			found = append(found, locate.Entry{Path: path, Role: locate.Series})
+		}
+		return found, err
 	}
 	root := input + string(filepath.Separator)
 	covered := map[string]bool{} // The survey of a folder already covers some of its subfolders, such as even and odd.
@@ -138,6 +143,8 @@ func (f *finder) search(input string) (found []locate.Entry, err error) {
 		case err != nil:
 			f.warnings = append(f.warnings, fmt.Sprintf("a folder was not searched: %v", err))
 		case path != root && entry.IsDir() && strings.HasPrefix(entry.Name(), "."):
+			return fs.SkipDir
+		case path != root && entry.IsDir() && (mrcio.IsZarr(path) || locate.IsExport(path) || locate.IsExport(filepath.Dir(path))):
 			return fs.SkipDir
 		case covered[filepath.Clean(path)]:
 		case entry.IsDir(), entry.Type() == fs.ModeSymlink:
@@ -148,7 +155,7 @@ func (f *finder) search(input string) (found []locate.Entry, err error) {
 		}
 		return nil
 	})
-	return found, err
+	return locate.WithoutWarpsCopies(found), err
 }
 
 // nameAll gives each stack a name of its own, and keeps those given earlier. Stacks

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/unwedge/unwedge/mrcio"
 )
 
 // Files are the paths of one tilt series. Those that weren't found are empty.
@@ -29,6 +31,9 @@ func (f Files) Alignment() string { return cmp.Or(f.Transforms, f.AreTomo) }
 
 // Find returns a series' files, given its stack, one of its sidecars or its folder. A half that is named itself isn't paired.
 func Find(path string) (Files, error) {
+	if mrcio.NamedProjectSeries(path) {
+		return findInProject(path)
+	}
 	info, err := os.Stat(path)
 	if err != nil || !info.IsDir() && KindOf(path) == Stack {
 		// Reading the stack will say why it can't be opened.
@@ -56,6 +61,9 @@ func Find(path string) (Files, error) {
 		candidates = keepIfAny(candidates, func(stack string) bool { return seriesName(stack) == seriesName(name) })
 	}
 	stack, err := l.chooseStack(path, candidates, kind)
+	if mrcio.NamedProjectSeries(stack) {
+		return findInProject(stack)
+	}
 	files := filesOf(stack, true)
 	switch kind {
 	case Angles:
@@ -91,7 +99,7 @@ func (l listing) chooseStack(asked string, candidates []string, kind Kind) (stri
 	wantRaw := kind == Transforms || kind == AreTomo
 	entries := l.surveyStacks(candidates, wantRaw)
 	if kind == Stack {
-		entries = l.withImodFolders(entries)
+		entries = l.withProjectSeries(l.withImodFolders(entries))
 	}
 	stacks := pathsOf(entries, Series)
 	if len(stacks) == 0 {

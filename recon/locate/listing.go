@@ -22,10 +22,11 @@ func IsSharedList(path string) bool { return slices.Contains(sharedAngles, lower
 
 // listing is a folder's visible entries.
 type listing struct {
-	stacks  []string
-	folders []string
-	byName  map[string][]string // the files, by their names in lower case
-	series  map[string][]string // the stacks, by their series as spelled
+	stacks       []string
+	folders      []string
+	projectFiles []string            // .star and .xml
+	byName       map[string][]string // the files, by their names in lower case
+	series       map[string][]string // the stacks, by their series as spelled
 }
 
 // latest holds the last listing, so that a batch doesn't list one large folder again for each of its series.
@@ -65,6 +66,9 @@ func readListing(folder string) listing {
 			l.folders = append(l.folders, path)
 		default:
 			l.byName[lowerBase(path)] = append(l.byName[lowerBase(path)], path)
+			if mrcio.NamedProjectSeries(path) {
+				l.projectFiles = append(l.projectFiles, path)
+			}
 			if stackEnding.MatchString(unpackedName(path)) {
 				series := seriesName(path)
 				l.stacks = append(l.stacks, path)
@@ -211,7 +215,7 @@ func (l listing) frameHalves(stack string) (even, odd string) {
 func Pair(path string) (even, odd string, ok bool) {
 	partners, isEven := otherHalf(path)
 	for _, partner := range partners {
-		if info, err := os.Stat(partner); err == nil && !info.IsDir() {
+		if info, err := os.Stat(partner); err == nil && (!info.IsDir() || mrcio.IsZarr(partner)) {
 			if isEven {
 				return path, partner, true
 			}

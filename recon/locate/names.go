@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/unwedge/unwedge/mrcio"
 )
 
 // Kind is what a file holds, going by its name.
@@ -79,6 +81,9 @@ func splitName(path string) (Kind, string) {
 		if stem, ok := cutEnding(name, sidecar.ending); ok {
 			return sidecar.kind, stackEnding.ReplaceAllString(stem, "")
 		}
+	}
+	if mrcio.NamedProjectSeries(name) {
+		return Stack, strings.TrimSuffix(name, filepath.Ext(name))
 	}
 	return Stack, stackEnding.ReplaceAllString(name, "")
 }

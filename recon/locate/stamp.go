@@ -1,12 +1,16 @@
 package locate
 
 import (
+	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
+	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/mrcio/safefile"
 	"github.com/unwedge/unwedge/recon/setting"
 )
@@ -34,6 +38,9 @@ func (s Stamp) Matches(path string) bool {
 // newStamp stamps a file. It reads the file, unless that is large and an earlier stamp has its name, size and time.
 func newStamp(role, path string, earlier Stamps) Stamp {
 	stamp := Stamp{Role: role, Path: safefile.Path(path)}
+	if mrcio.IsZarr(path) {
+		return stampZarr(stamp)
+	}
 	file, _, err := safefile.Open(path)
 	var info os.FileInfo
 	if err == nil {
@@ -55,6 +62,24 @@ func newStamp(role, path string, earlier Stamps) Stamp {
 	var sum Digest
 	if _, err := io.CopyBuffer(&sum, struct{ io.Reader }{file}, make([]byte, min(stamp.Bytes+1, 1<<18))); err == nil {
 		stamp.Digest = sum.String()
+	}
+	return stamp
+}
+
+// stampZarr completes the stamp of a Zarr volume from the names and the contents of its files.
+func stampZarr(stamp Stamp) Stamp {
+	var files strings.Builder
+	folder := string(stamp.Path)
+	err := fs.WalkDir(os.DirFS(folder), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			file := newStamp("", filepath.Join(folder, name), nil)
+			stamp.Bytes += file.Bytes
+			fmt.Fprintln(&files, name, file.Digest)
+		}
+		return err
+	})
+	if err == nil {
+		stamp.Digest = DigestOfText(files.String())
 	}
 	return stamp
 }

@@ -32,7 +32,7 @@ type Entry struct {
 // the folders within that belong to it: AreTomo's NAME_Imod, and Warp's even and odd.
 func Survey(folder string) []Entry {
 	l := list(folder)
-	entries := l.withHalfTomograms(l.withImodFolders(l.surveyStacks(l.stacks, false)))
+	entries := l.withProjectSeries(l.withHalfTomograms(l.withImodFolders(l.surveyStacks(l.stacks, false))))
 	slices.SortFunc(entries, func(a, b Entry) int { return cmp.Compare(a.Path, b.Path) })
 	return entries
 }

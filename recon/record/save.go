@@ -112,7 +112,7 @@ func awaitLock(path string) (unlock func()) {
 // SaveConverted writes a volume for another program. Such a volume has no record, so the record of a volume that it replaces is
 // removed.
 func SaveConverted(path string, volume *mrcio.Volume, label string, conversion mrcio.Conversion) error {
-	if mrcio.IsTIFF(path) {
+	if mrcio.IsTIFF(path) || mrcio.IsZarr(path) {
 		return mrcio.WriteConverted(path, volume, label, conversion)
 	}
 	staged, err := safefile.Stage(path, func(temporary string) error { return mrcio.WriteConverted(temporary, volume, label, conversion) })

@@ -124,24 +124,31 @@ func (p *Points) Writer(alias string, sets []Set) func(path string) error {
 	tomogram := space.tomogram(p.name, alias)
 	locators := p.locators()
 	return func(path string) error {
-		var stored []mrcio.PointSet
-		for _, set := range sets {
-			to := mrcio.PointSet{Name: set.Name, Radius: set.Radius / space.voxel()}
-			for _, point := range set.Points {
-				to.Points = append(to.Points, render.Array(space.Grid.Index(locators[point.Frame](render.Vec(point.At)))))
-				to.Radii = append(to.Radii, point.Radius/space.voxel())
-				to.Rows = append(to.Rows, point.Row)
-			}
-			if table := set.Table; table != nil {
-				to.Table = &table.PointTable
-				if err := to.TurnAngles(locators[table.Frame].turnOf(table.Axes)); err != nil && mrcio.HoldsColumns(path) {
-					return fmt.Errorf("%s: %w", path, err)
-				}
-			}
-			stored = append(stored, to)
+		stored, err := space.inVoxels(sets, locators)
+		if err != nil && mrcio.HoldsColumns(path) {
+			return fmt.Errorf("%s: %w", path, err)
 		}
 		return mrcio.WritePoints(path, stored, tomogram)
 	}
+}
+
+// inVoxels returns some sets in the space's voxels, given a locator for each frame. An error says that some angles could not be
+// turned with their points, whose positions are right all the same.
+func (s Space) inVoxels(sets []Set, locators []locator) (stored []mrcio.PointSet, err error) {
+	for _, set := range sets {
+		to := mrcio.PointSet{Name: set.Name, Radius: set.Radius / s.voxel()}
+		for _, point := range set.Points {
+			to.Points = append(to.Points, render.Array(s.Grid.Index(locators[point.Frame](render.Vec(point.At)))))
+			to.Radii = append(to.Radii, point.Radius/s.voxel())
+			to.Rows = append(to.Rows, point.Row)
+		}
+		if table := set.Table; table != nil {
+			to.Table = &table.PointTable
+			err = cmp.Or(err, to.TurnAngles(locators[table.Frame].turnOf(table.Axes)))
+		}
+		stored = append(stored, to)
+	}
+	return stored, err
 }
 
 // NoteExported records that a file holds some sets. If those are all the sets, and no project is open, they count as saved.

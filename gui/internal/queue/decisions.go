@@ -10,8 +10,6 @@ import (
 	"github.com/unwedge/unwedge/recon/batch"
 )
 
-const decisionsFile = "decisions.json"
-
 // Decision says whether the user keeps or rejects a series. The zero value means undecided.
 type Decision string
 
@@ -29,15 +27,9 @@ type decisions struct {
 	made   map[safefile.Path]Decision
 }
 
-type storedDecisions struct {
-	Version int             `json:"version"`
-	Keep    []safefile.Path `json:"keep"`
-	Reject  []safefile.Path `json:"reject"`
-}
-
 // readDecisions reads the decisions in a folder of results. It runs on a worker.
 func readDecisions(folder string, items []batch.Item) (decisions, error) {
-	stored, err := readStored[storedDecisions](filepath.Join(folder, decisionsFile))
+	stored, err := readStored[batch.Decisions](filepath.Join(folder, batch.DecisionsFile))
 	if err != nil {
 		return decisions{}, err
 	}
@@ -78,12 +70,12 @@ func (q *Queue) Decide(item batch.Item, decision Decision) {
 	} else {
 		made[stack] = decision
 	}
-	stored := storedDecisions{Version: storeVersion, Keep: []safefile.Path{}, Reject: []safefile.Path{}}
+	stored := batch.Decisions{Version: storeVersion, Keep: []safefile.Path{}, Reject: []safefile.Path{}}
 	for _, stack := range slices.Sorted(maps.Keys(made)) {
 		list := map[Decision]*[]safefile.Path{Keep: &stored.Keep, Reject: &stored.Reject}[made[stack]]
 		*list = append(*list, stack)
 	}
-	path := filepath.Join(q.decisions.folder, decisionsFile)
+	path := filepath.Join(q.decisions.folder, batch.DecisionsFile)
 	q.write(path, func() error { return safefile.WriteJSON(path, stored) })
 	q.changed()
 }

@@ -45,7 +45,7 @@ type storedOwn struct {
 	batch.Own
 }
 
-func readStored[T storedRequest | storedDecisions](path string) (stored T, err error) {
+func readStored[T storedRequest | batch.Decisions](path string) (stored T, err error) {
 	text, err := safefile.Read(path, maxStoredBytes)
 	if errors.Is(err, fs.ErrNotExist) {
 		return stored, nil

@@ -39,7 +39,7 @@ func newDrop(paths []string, masks bool) drop {
 			d.project = path
 		case extension(path) == ModelExtension, extension(path) == ".ckpt":
 			d.model = path
-		case extension(path) == ".star", extension(path) == ".mod":
+		case extension(path) == ".star" && !mrcio.IsProject(path), extension(path) == ".mod":
 			d.points = append(d.points, path)
 		case extension(path) == ".yaml", extension(path) == ".yml":
 			d.config = path
@@ -222,6 +222,9 @@ func holdsSeveralSeries(paths []string) bool {
 	}
 	for _, path := range paths {
 		switch {
+		case mrcio.IsProject(path):
+			series, _ := locate.ProjectSeries(path) // Opening it will say what is wrong.
+			count += len(series)
 		case !isFolder(path):
 			if len(paths) > 1 && slices.Contains(stacksIn(filepath.Dir(path)), path) {
 				count++
@@ -258,7 +261,8 @@ func absolute(path string) string {
 	return path
 }
 
+// isFolder takes a Zarr volume for a file.
 func isFolder(path string) bool {
 	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
+	return err == nil && info.IsDir() && !mrcio.IsZarr(path)
 }

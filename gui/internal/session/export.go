@@ -21,6 +21,8 @@ type Export struct {
 	writers []func(path string) error // one for each path; nil for a file that another writer makes
 	// long, if set, replaces the writers. It writes one slow file, and reports its progress.
 	long func(ctx context.Context, progress func(float64)) error
+	// check, which is optional, takes the place of checkFiles for an export that is a folder of many files.
+	check func(inputs []string) (existing []string, err error)
 
 	layer    *Layer       // the layer that is exported, if any
 	lossy    bool         // The layer is converted, so the file doesn't count as saving it.
@@ -50,7 +52,7 @@ func VolumeExport(path string, layer *Layer) Export {
 	return export
 }
 
-// ConvertedExport writes a layer for another program, as MRC or TIFF.
+// ConvertedExport writes a layer for another program, as MRC, TIFF or OME-Zarr.
 func ConvertedExport(path string, layer *Layer, conversion mrcio.Conversion) Export {
 	export := Export{layer: layer, lossy: true}
 	export.Add(path, func(path string) error { return record.SaveConverted(path, layer.Volume, layer.Label, conversion) })
@@ -103,6 +105,22 @@ func MovieExport(path string, frames []render.Page) Export {
 			return frames[index].Image()
 		})
 	}}
+}
+
+// checkFiles refuses a file that can't be written, and lists those that the user must agree to replace. It runs on a worker.
+func (e *Export) checkFiles(inputs []string) (existing []string, err error) {
+	if e.check != nil {
+		return e.check(inputs)
+	}
+	for _, path := range e.Paths {
+		if err := mrcio.CheckOutput(path, inputs...); err != nil {
+			return nil, err
+		}
+		if exists(path) && !e.ownFiles {
+			existing = append(existing, path)
+		}
+	}
+	return existing, nil
 }
 
 // write writes the files under a lock. It runs on a worker.
@@ -173,16 +191,9 @@ func (e *Exports) Save(export Export, confirm func(existing []string, proceed fu
 		})
 	}
 	var existing []string
-	e.enqueue(name, func(context.Context, func(float64)) error {
-		for _, path := range export.Paths {
-			if err := safefile.Check(path, inputs...); err != nil {
-				return err
-			}
-			if exists(path) && !export.ownFiles {
-				existing = append(existing, path)
-			}
-		}
-		return nil
+	e.enqueue(name, func(context.Context, func(float64)) (err error) {
+		existing, err = export.checkFiles(inputs)
+		return err
 	}, func() {
 		if len(existing) > 0 {
 			confirm(existing, write)

@@ -83,6 +83,7 @@ func whyAligned(m *Metadata) string {
 	}
 	rawSize := cmp.Or(cmp.Or(m.AreTomo, &mrcio.AreTomo{}).RawSize, cmp.Or(m.Mdoc, &mrcio.Mdoc{}).ImageSize)
 	switch {
+	case m.Project != nil: // Its images are raw, whatever it is called.
 	case locate.NamedAligned(m.Files.Stack):
 		return "its name says so"
 	case slices.ContainsFunc(m.Header.Labels, isFromNewstack):
@@ -97,12 +98,15 @@ func whyAligned(m *Metadata) string {
 	return ""
 }
 
-// readTransforms returns the alignment of the .xf or .aln in the stack's pixels, and the binning of the stack since it was aligned.
+// readTransforms returns the given alignment in the stack's pixels, and the binning of the stack since it was aligned.
 func readTransforms(m *Metadata) (transforms []mrcio.Transform, binning float64, err error) {
-	if m.AreTomo != nil {
+	switch {
+	case m.Project != nil && m.Files.Transforms == m.Project.Path:
+		return m.Project.Transforms, 1, nil
+	case m.AreTomo != nil:
 		transforms = m.AreTomo.Transforms
 		binning = m.binnedFrom(m.AreTomo.RawSize)
-	} else {
+	default:
 		transforms, err = mrcio.ReadTransforms(m.Files.Transforms)
 		binning = m.binnedFrom(cmp.Or(m.TiltCom, &mrcio.TiltCom{}).FullImage)
 	}
@@ -169,7 +173,7 @@ func (s *Series) IsRaw() bool {
 
 // NeedsAlignment reports whether an alignment must be found for the views, given whether they are counts.
 func (s *Series) NeedsAlignment(areCounts bool) bool {
-	if s.alignmentMode().isFromScratch() {
+	if s.alignmentMode().isFromScratch() || s.Project != nil && s.TiltAxis != nil {
 		return true
 	}
 	// A processed stack inherits the axis in its header, so that axis proves nothing unless the views are counts.
@@ -181,10 +185,10 @@ func (s *Series) Binned(transforms []mrcio.Transform) []mrcio.Transform {
 	return tomo.ScaleShifts(transforms, 1/float64(s.Bin))
 }
 
-// LocalShift returns AreTomo's local alignment in binned pixels, or nil if the .aln has none or isn't applied.
+// LocalShift returns AreTomo's or Warp's local alignment in binned pixels, or nil if there is none or it isn't applied.
 func (s *Series) LocalShift() func(view int, x, y float64) (dx, dy float64) {
 	if s.AreTomo == nil || s.AreTomo.Local == nil || s.Transforms == nil {
-		return nil
+		return projectLocalShift(s)
 	}
 	aln := *s.AreTomo
 	aln.RawSize = cmp.Or(aln.RawSize, [2]int{s.Header.NX, s.Header.NY})

@@ -141,13 +141,17 @@ func areWarpsAngles(stack string, angles []float64) bool {
 	return err != nil || len(warps) != len(angles) || stat.Covariance(warps, angles, nil) >= 0
 }
 
-// offsetAngles returns a geometry with the stored angles in degrees, plus the tilt offset of the options or of tilt.com.
+// offsetAngles returns a geometry with the stored angles in degrees, plus the tilt offset of the options, tilt.com or the project.
 func offsetAngles(s *Series, report *Report) (g Geometry, err error) {
-	if s.Options.TiltOffset != nil {
+	switch {
+	case s.Options.TiltOffset != nil:
 		g.TiltOffset = *s.Options.TiltOffset
-	} else if s.TiltCom != nil && s.TiltCom.Offset != 0 {
+	case s.TiltCom != nil && s.TiltCom.Offset != 0:
 		g.TiltOffset = s.TiltCom.Offset
 		report.Took(s.Files.TiltCom, "a tilt offset of %g°", g.TiltOffset)
+	case s.Project != nil && s.Project.TiltOffset != 0:
+		g.TiltOffset = s.Project.TiltOffset
+		report.Took(s.Project.Path, "a tilt offset of %.4g°", g.TiltOffset)
 	}
 	if g.Angles, err = toDegrees(s.StoredAngles, s.Options.AngleUnit, g.TiltOffset); err != nil {
 		return g, fmt.Errorf("%s: %w", s.AnglesPath, err)

@@ -72,6 +72,10 @@ func chooseImaging(s *Series, report *Report) (Imaging, error) {
 		} else {
 			imaging.Err = err
 		}
+	case options.Defocus == 0 && s.Project != nil && s.Project.Defoci != nil:
+		corrected := imaging.Corrected
+		imaging = projectImaging(s, report)
+		imaging.Corrected = corrected
 	}
 	if imaging.Transfer != nil && !imaging.VoltageKnown {
 		imaging.Transfer.Doubt = voltageDoubt

@@ -18,6 +18,19 @@ func chooseDoses(s *Series, report *Report) (doses []float64, path string, err e
 	if !s.Options.WeightsByDose() {
 		return nil, "", nil
 	}
+	prior, own, path, err := findDoses(s, report)
+	floats.Add(prior, own)
+	return prior, path, err
+}
+
+// PriorDoses returns the dose before each view in e/Å², or nil if the files and the options don't give it.
+func (s *Series) PriorDoses() []float64 {
+	prior, _, _, _ := findDoses(s, &Report{})
+	return prior
+}
+
+// findDoses returns the dose before each view and the view's own dose, in e/Å², and the file that gives them.
+func findDoses(s *Series, report *Report) (prior, own []float64, path string, err error) {
 	stack := s.Files.Stack
 	path, tilts := findExposures(&s.Metadata)
 	taken := "the doses and their order"
@@ -28,22 +41,22 @@ func chooseDoses(s *Series, report *Report) (doses []float64, path string, err e
 	const needsOrder = "dose weighting needs the order of acquisition"
 	switch {
 	case s.PixelSize == 0:
-		return nil, "", fmt.Errorf("%s: dose weighting needs the pixel size, which is unknown; give it", stack)
+		return nil, nil, "", fmt.Errorf("%s: dose weighting needs the pixel size, which is unknown; give it", stack)
 	case tilts.Order == nil && s.Mdoc != nil && s.Mdoc.WhyNoOrder != "":
-		return nil, "", fmt.Errorf("%s: %s, and %s; correct that, or give AreTomo's _TLT.txt", s.Files.Mdoc, needsOrder, s.Mdoc.WhyNoOrder)
+		return nil, nil, "", fmt.Errorf("%s: %s, and %s; correct that, or give AreTomo's _TLT.txt",
+			s.Files.Mdoc, needsOrder, s.Mdoc.WhyNoOrder)
 	case tilts.Order == nil && s.Files.Mdoc != "":
-		return nil, "", fmt.Errorf("%s: %s, and this file is damaged or has no DateTime; give a whole .mdoc, or AreTomo's _TLT.txt",
+		return nil, nil, "", fmt.Errorf("%s: %s, and this file is damaged or has no DateTime; give a whole .mdoc, or AreTomo's _TLT.txt",
 			s.Files.Mdoc, needsOrder)
 	case tilts.Order == nil:
-		return nil, "", fmt.Errorf("%s: %s; give an .mdoc with DateTime, or AreTomo's _TLT.txt", stack, needsOrder)
+		return nil, nil, "", fmt.Errorf("%s: %s; give an .mdoc with DateTime, or AreTomo's _TLT.txt", stack, needsOrder)
 	case tilts.Doses == nil && tilts.PriorDoses == nil:
-		return nil, "", fmt.Errorf("%s: %w, and dose weighting needs it", path, ErrNoDose)
+		return nil, nil, "", fmt.Errorf("%s: %w, and dose weighting needs it", path, ErrNoDose)
 	case tilts.Doses == nil:
 		tilts.Doses = slices.Repeat([]float64{usualStep(tilts.PriorDoses)}, len(tilts.Angles))
 	}
-	accumulated := accumulatedDoses(tilts.Doses, tilts.Order)
-	if tilts.PriorDoses != nil {
-		floats.AddTo(accumulated, tilts.PriorDoses, tilts.Doses)
+	if tilts.PriorDoses == nil {
+		tilts.PriorDoses = differences(accumulatedDoses(tilts.Doses, tilts.Order), tilts.Doses)
 	}
 	// The stack may have been sorted or thinned since, so views are matched by angle. Other sources come first, because
 	// they may hold the stage's angles where the chosen one holds refined ones.
@@ -52,14 +65,15 @@ func chooseDoses(s *Series, report *Report) (doses []float64, path string, err e
 			continue
 		}
 		for _, entry := range matchExposures(source.Angles, tilts) {
-			doses = append(doses, accumulated[entry])
+			prior = append(prior, tilts.PriorDoses[entry])
+			own = append(own, tilts.Doses[entry])
 		}
-		if doses != nil {
+		if prior != nil {
 			report.Took(path, "%s", taken)
-			return doses, path, nil
+			return prior, own, path, nil
 		}
 	}
-	return nil, "", fmt.Errorf("%s: its %d tilts can't be matched with the %d views of %s, so their doses are unknown; "+
+	return nil, nil, "", fmt.Errorf("%s: its %d tilts can't be matched with the %d views of %s, so their doses are unknown; "+
 		"give the whole file of this series, or the stack's .rawtlt", path, len(tilts.Angles), s.Header.NZ, stack)
 }
 
@@ -88,6 +102,9 @@ func usualStep(values []float64) float64 {
 
 // findExposures returns the sidecar that best gives the order of acquisition and the doses.
 func findExposures(m *Metadata) (path string, best mrcio.Tilts) {
+	if m.Project != nil {
+		path, best = m.Project.Path, m.Project.Tilts
+	}
 	if m.Mdoc != nil {
 		path, best = m.Files.Mdoc, m.Mdoc.Tilts
 	}

@@ -67,7 +67,7 @@ func (m *Metadata) IsPositionedByTiltCom() bool {
 		(com.Thickness != templateThickness || com.XAxisTilt != 0 || com.Offset != 0 || com.ZShift != 0)
 }
 
-// chooseBox returns the series' geometry with the thickness, z shift and X-axis tilt of the options, tilt.com or the .aln.
+// chooseBox returns the series' geometry with the thickness, z shift and X-axis tilt of the options or the files.
 func chooseBox(s *Series, report *Report) (Geometry, error) {
 	// AreTomo adds 300 raw pixels to the specimen's thickness, which is too much for a thin one.
 	const areTomoMargin = 300
@@ -88,6 +88,9 @@ func chooseBox(s *Series, report *Report) (Geometry, error) {
 	}
 	com := s.TiltCom
 	path := s.Files.TiltCom
+	if com == nil && s.UsesProjectAlignment() {
+		return projectBox(s, g, report)
+	}
 	if com == nil {
 		return g, nil
 	}
@@ -124,7 +127,7 @@ func chooseBox(s *Series, report *Report) (Geometry, error) {
 	return g, nil
 }
 
-// excludeViews returns the series' geometry without the views that the .xf, the .aln or tilt.com leave out.
+// excludeViews returns the series' geometry without the views that the .xf, the .aln, the project or tilt.com leave out.
 func excludeViews(s *Series, report *Report) (Geometry, error) {
 	g := s.Geometry
 	leaveOut := func(views []int, path, format string) {
@@ -136,8 +139,11 @@ func excludeViews(s *Series, report *Report) (Geometry, error) {
 	// In an .xf, AreTomo gives the dark views no rotation.
 	identity := s.Revision.Refit.Apply(Identity(1))[0]
 	unturned := ViewsWhere(len(s.Transforms), func(view int) bool { return s.Transforms[view] == identity })
-	if 2*len(unturned) < len(s.Transforms) && math.Abs(tomo.AxisOf(s.Transforms)) > UprightAxis {
+	if !s.UsesProjectAlignment() && 2*len(unturned) < len(s.Transforms) && math.Abs(tomo.AxisOf(s.Transforms)) > UprightAxis {
 		leaveOut(unturned, s.TransformsPath, "leaving out %s, which it doesn't align")
+	}
+	if s.Project != nil {
+		leaveOut(s.Project.Excluded, s.Project.Path, "leaving out %s")
 	}
 	if aln := s.AreTomo; aln != nil && len(aln.Angles) == s.Header.NZ {
 		leaveOut(aln.Dark, s.Files.AreTomo, "leaving out dark %s")

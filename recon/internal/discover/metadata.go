@@ -24,6 +24,7 @@ type Metadata struct {
 	Mdoc    *mrcio.Mdoc
 	AreTomo *mrcio.AreTomo // without its dark views, if the stack lacks them
 	TiltCom *mrcio.TiltCom
+	Project *mrcio.ProjectSeries // the series as RELION or Warp describes it
 
 	wholeAreTomo  *mrcio.AreTomo // with its dark views
 	unusedAreTomo string         // the path of an .aln that gives way to an .xf
@@ -53,6 +54,9 @@ func inputPaths(m *Metadata) (paths []string) {
 		for _, name := range []string{com.TiltFile, com.XTiltFile, corrections.zFactors, corrections.local} {
 			all = append(all, m.besideTiltCom(name))
 		}
+	}
+	if m.Project != nil {
+		all = append(all, m.Project.Files()...)
 	}
 	for _, path := range append(all, m.unusedAreTomo) {
 		if path != "" && !slices.Contains(paths, path) {
@@ -96,7 +100,7 @@ func findFiles(path string, options Options) (Metadata, error) {
 	if files.Even == files.Stack {
 		options.OddPath = files.Odd
 	}
-	return Metadata{Options: options, Files: files, unusedAreTomo: unusedAreTomo}, nil
+	return withProject(Metadata{Options: options, Files: files, unusedAreTomo: unusedAreTomo})
 }
 
 // readMetadata reads the stack's header, and the sidecars that more than one step needs.
@@ -106,7 +110,7 @@ func readMetadata(path string, options Options) (Metadata, error) {
 		return m, err
 	}
 	files := m.Files
-	reader, err := mrcio.Open(files.Stack)
+	reader, err := m.openImages(files.Stack)
 	if err != nil {
 		return m, err
 	}
@@ -163,7 +167,7 @@ func readMdoc(m *Metadata, report *Report) (*mrcio.Mdoc, error) {
 
 // FromMicroscope reports whether a sidecar, the header or an option shows that the stack holds real data.
 func (m *Metadata) FromMicroscope() bool {
-	return m.Mdoc != nil || m.AreTomo != nil || m.TiltCom != nil || m.Files.Transforms != "" ||
+	return m.Mdoc != nil || m.AreTomo != nil || m.TiltCom != nil || m.Project != nil || m.Files.Transforms != "" ||
 		m.Header.TiltAngles != nil || m.Options.TiltAxis != nil || m.Options.Alignment.isFromScratch() ||
 		m.hasLabel("serialem", "tilt axis", "ccderaser", "alignframes", "motioncor", "aretomo")
 }

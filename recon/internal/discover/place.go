@@ -28,6 +28,9 @@ func (s *Series) Place(transforms []mrcio.Transform, isAlignedAnew bool, report 
 		frame.ToIMODOrigin[axis] = corner - origin[axis]
 	}
 	if s.TiltCom == nil {
+		if s.UsesProjectAlignment() && !isAlignedAnew {
+			frame.Corrections.XTilts = projectXTilts(s.Project, report)
+		}
 		return frame, origin, nil
 	}
 	imod, err := newIMODFrame(s)

@@ -166,5 +166,5 @@ func checkAgainstRings(s *Series, known *ctf.Transfer, estimate *ctf.Estimate) e
 	}
 	return Contradiction("%s: it gives a defocus of %.3g µm, and the Thon rings of %s show %.3g µm; check its unit, "+
 		"the pixel size and the voltage, or remove it to go by the rings",
-		s.Files.Defocus, given/1e4, filepath.Base(s.Files.Stack), shown/1e4)
+		cmp.Or(s.Files.Defocus, s.Files.Stack), given/1e4, filepath.Base(s.Files.Stack), shown/1e4)
 }

@@ -33,7 +33,7 @@ func chooseScale(s *Series, report *Report) (scale Scale, err error) {
 	case isChecked && !fitsExtendedHeader(s, inHeader):
 		return scale, fmt.Errorf("%s: %w: its header says %.4g Å, and its extended header %.4g Å; give the true one",
 			stack, ErrPixelSize, inHeader, header.AcquiredPixelSize)
-	case IsKnownSize(inHeader):
+	case IsKnownSize(inHeader), s.Project != nil && inHeader > 0:
 		scale.PixelSize = inHeader
 		report.Took(stack, "%.4g Å a pixel", scale.PixelSize)
 	case s.Mdoc != nil && IsKnownSize(s.Mdoc.PixelSize):

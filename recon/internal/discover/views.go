@@ -33,7 +33,7 @@ func (s *Series) FullDosePaths() []string {
 
 // OpenStack opens one of the series' stacks. Close it after use.
 func (s *Series) OpenStack(path string) (*mrcio.Reader, error) {
-	reader, err := mrcio.Open(path)
+	reader, err := s.openImages(path)
 	if err != nil {
 		return nil, err
 	}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon/internal/discover"
+	"github.com/unwedge/unwedge/recon/internal/imageops"
 	"github.com/unwedge/unwedge/recon/locate"
 )
 
@@ -28,6 +29,7 @@ func (r Runner) Load(raw *discover.Series, reserve func(*discover.Series) error)
 		return nil, err
 	}
 	repairs := chooseRepairs(views, s)
+	views.Repair = func(view *mrcio.Volume) { repairs.apply(imageops.ViewOf(view, 0), raw.Header) }
 	runtime.GC() // The survey's full-size views would otherwise come on top of those that loading holds.
 	if err := r.Part(0.2, 0.9).loadStacks(views, repairs); err != nil || !views.FromCounts {
 		return views, err

@@ -21,6 +21,8 @@ type Views struct {
 	countOffset float64 // added to the stored values to make them counts
 	// SeenAxis is the direction of a needle that turns about itself, in degrees from y. It is sought only if nothing gives the axis.
 	SeenAxis *float64
+	// Repair gives a full-size view the repairs that these views had before they were binned.
+	Repair func(view *mrcio.Volume)
 }
 
 // NeedsAlignment reports whether the views are raw, and no file aligns them.

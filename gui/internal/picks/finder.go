@@ -1,0 +1,44 @@
+package picks
+
+import (
+	"fmt"
+
+	"github.com/unwedge/unwedge/mrcio"
+)
+
+// Finder returns the points that were picked in a source, in the voxels of a space. It may run on a worker.
+type Finder func(source Source, space Space) ([]mrcio.PointSet, error)
+
+// Finder returns a finder of the present points, and of those that are kept for other data.
+func (p *Points) Finder() Finder {
+	folder := p.folder
+	present := p.Saved()
+	isOpen := p.source != nil && !p.isRestoring
+	var open string
+	if isOpen {
+		open = p.source.Path
+	}
+	return func(source Source, space Space) (sets []mrcio.PointSet, err error) {
+		saved := &present
+		if !isOpen || source.Path != open {
+			saved = nil
+			if folder != "" {
+				saved, err = newPointsFile(folder, source.Path, false).read()
+			}
+		}
+		switch {
+		case saved == nil:
+			return nil, err
+		case saved.Samples != "" && saved.Samples != source.Samples:
+			return nil, fmt.Errorf("%s: it has changed since points were picked in it; open it, and look at them", source.Path)
+		}
+		locators := []locator{space.toWorld} // for points of an unknown frame
+		if len(saved.Frames) > 0 {
+			locators = nil
+		}
+		for _, frame := range saved.Frames {
+			locators = append(locators, space.locator(frame))
+		}
+		return space.inVoxels(saved.Sets, locators)
+	}
+}
