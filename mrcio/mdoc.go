@@ -1,6 +1,7 @@
 package mrcio
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -19,6 +20,9 @@ type Mdoc struct {
 	// TargetDefocus is the median defocus that the microscope aimed for, in Å with underfocus positive; 0 if not given.
 	TargetDefocus float64
 	TiltAxis      *float64 // degrees from y; nil if not given
+
+	// Exposures has an entry for each view, or is nil if the file names no movie.
+	Exposures []Exposure
 
 	// HasGaps says that some ZValue is missing, as when a program has removed views and their blocks.
 	HasGaps bool
@@ -101,10 +105,11 @@ func parseMdoc(raw []byte) (*Mdoc, error) {
 	}
 	mdoc.HasGaps = views[len(views)-1].section >= len(views)
 	mdoc.Doses = column(views, func(view mdocView) (float64, bool) {
-		dose := view.number("exposuredose")
+		dose := cmp.Or(view.number("exposuredose"), view.frameDoses())
 		return dose, dose > 0
 	})
 	mdoc.readOrder(views)
+	mdoc.Exposures = readExposures(global, views)
 	return mdoc, nil
 }
 

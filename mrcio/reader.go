@@ -83,7 +83,12 @@ func openHeader(path string) (*Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	reader, err := newReader(file, size)
+	var reader *Reader
+	if startsAsTIFF(file) {
+		reader, err = newTIFFReader(file, size)
+	} else {
+		reader, err = newReader(file, size)
+	}
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("%s: %w", path, err), file.Close())
 	}
@@ -144,8 +149,6 @@ func unpack(source io.Reader) (stream io.Reader, compression string, err error) 
 		return stream, "gzip", nil
 	case bytes.HasPrefix(magic, []byte("BZh")):
 		return bzip2.NewReader(buffered), "bzip2", nil
-	case bytes.Equal(magic, []byte("II*\x00")), bytes.Equal(magic, []byte("MM\x00*")), bytes.Equal(magic, []byte("II+\x00")):
-		return nil, "", errors.New("this is a TIFF or EER file, not an MRC file; convert it, as with IMOD's tif2mrc")
 	}
 	return buffered, "", nil
 }

@@ -29,9 +29,7 @@ func write(path string, volume *Volume, label string, isStack bool) error {
 	}
 	header := newStoredHeader(volume, stats, label)
 	if isStack {
-		header.SpaceGroup = 0
-		header.Sampling[2] = 1
-		header.Cell[2] = float32(volume.VoxelSize)
+		header.markAsStack(volume.VoxelSize)
 	}
 	return safefile.Write(path, func(w io.Writer) error {
 		if err := binary.Write(w, binary.LittleEndian, &header); err != nil {
@@ -69,6 +67,13 @@ func newStoredHeader(volume *Volume, stats Stats, label string) storedHeader {
 	}
 	header.setLabel(label)
 	return header
+}
+
+// markAsStack says that the sections are images, and not the planes of one volume.
+func (s *storedHeader) markAsStack(pixelSize float64) {
+	s.SpaceGroup = 0
+	s.Sampling[2] = 1
+	s.Cell[2] = float32(pixelSize)
 }
 
 // WriteSamples writes samples as an MRC file of float32 holds them.
