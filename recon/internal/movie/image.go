@@ -1,0 +1,130 @@
+package movie
+
+import (
+	"math"
+	"slices"
+
+	"github.com/unwedge/unwedge/recon/internal/grid"
+)
+
+// image is a frame or a sum.
+type image struct {
+	width, height int
+	pixels        []float32
+}
+
+func newImage(width, height int) image { return image{width, height, make([]float32, width*height)} }
+
+func (m image) row(y int) []float32 { return m.pixels[y*m.width:][:m.width] }
+
+// sample returns some tens of thousands of pixels, from all over the image.
+func (m image) sample() (values []float64) {
+	for i := 0; i < len(m.pixels); i += len(m.pixels)>>15 | 1 {
+		values = append(values, float64(m.pixels[i]))
+	}
+	return values
+}
+
+// binFrom sets each pixel to the sum of a square of the source's, starting at a corner. The two may share their memory.
+func (m image) binFrom(source image, factor, left, top int) {
+	rows := make([]float32, m.width*factor)
+	for y := range m.height {
+		clear(rows)
+		for i := range factor {
+			grid.AddScaled(rows, 1, source.row(top + y*factor + i)[left:][:len(rows)])
+		}
+		row := m.row(y)
+		for x := range row {
+			var sum float32
+			for _, value := range rows[x*factor:][:factor] {
+				sum += value
+			}
+			row[x] = sum
+		}
+	}
+}
+
+// lanczosLobes is the reach of the interpolation, in pixels. Three lobes keep Thon rings up to near the Nyquist frequency.
+const lanczosLobes = 3
+
+// taps interpolate at a fixed offset from each pixel. The first weight is for the pixel that lies first pixels on.
+type taps struct {
+	first   int
+	weights [2 * lanczosLobes]float32
+}
+
+func newTaps(offset float64) taps {
+	sinc := func(x float64) float64 {
+		if x == 0 {
+			return 1
+		}
+		return math.Sin(math.Pi*x) / (math.Pi * x)
+	}
+	t := taps{first: int(math.Floor(offset)) - lanczosLobes + 1}
+	var total float32
+	for i := range t.weights {
+		distance := float64(t.first+i) - offset
+		t.weights[i] = float32(sinc(distance) * sinc(distance/lanczosLobes))
+		total += t.weights[i]
+	}
+	for i := range t.weights {
+		t.weights[i] /= total
+	}
+	return t
+}
+
+// mirrored folds an index into a line of some length.
+func mirrored(index, length int) int {
+	index = (index%(2*length) + 2*length) % (2 * length)
+	return min(index, 2*length-1-index)
+}
+
+// addShifted adds the source's value at (x, y) + shift to each pixel (x, y) in a range of rows. The source is mirrored at its edges.
+func (m image) addShifted(source image, shift [2]float64, firstRow, endRow int) {
+	alongX, alongY := newTaps(shift[0]), newTaps(shift[1])
+	margin := max(alongX.first, -alongX.first) + len(alongX.weights)
+	padded := make([]float32, m.width+2*margin)
+	line := padded[margin:][:m.width]
+	for y := firstRow; y < endRow; y++ {
+		clear(line)
+		for i, weight := range alongY.weights {
+			grid.AddScaled(line, weight, source.row(mirrored(y+alongY.first+i, m.height)))
+		}
+		for i := range margin {
+			padded[i] = line[mirrored(i-margin, m.width)]
+			padded[margin+m.width+i] = line[mirrored(m.width+i, m.width)]
+		}
+		for i, weight := range alongX.weights {
+			grid.AddScaled(m.row(y), weight, padded[margin+alongX.first+i:][:m.width])
+		}
+	}
+}
+
+// median sorts its argument.
+func median(values []float64) float64 {
+	slices.Sort(values)
+	return values[len(values)/2]
+}
+
+// clippedMoments returns the mean and the deviation of some values, less the outliers that hot pixels make.
+func clippedMoments(values []float64) (mean, deviation float64) {
+	const rounds, deviations = 4, 6
+	limit := math.Inf(1)
+	for range rounds {
+		var count, sum, squares float64
+		for _, value := range values {
+			if offset := value - mean; math.Abs(offset) <= limit {
+				count++
+				sum += offset
+				squares += offset * offset
+			}
+		}
+		if count == 0 {
+			break
+		}
+		mean += sum / count
+		deviation = math.Sqrt(max(0, squares/count-sum*sum/(count*count)))
+		limit = deviations * deviation
+	}
+	return mean, deviation
+}

@@ -1,0 +1,311 @@
+package movie
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/mrcio/safefile"
+	"github.com/unwedge/unwedge/recon/internal/grid"
+	"github.com/unwedge/unwedge/recon/internal/parallel"
+	"github.com/unwedge/unwedge/recon/internal/simd"
+)
+
+const (
+	calibrationShare = 0.1 // of the time
+	excerptSide      = 256
+)
+
+// Options says how to sum a series.
+type Options struct {
+	PixelSize  float64 // Å, of the sums; 0 if unknown
+	Insist     bool    // sum frames that lack their gain
+	Threads    int
+	OnProgress func(fraction float64) // may be nil
+}
+
+// Stacks are the paths that [Series.Sum] writes. Files of one image give only Whole.
+type Stacks struct {
+	Whole, Even, Odd string
+	// Excerpts has two small images for each view: the middle of its sum before the frames were aligned, and after.
+	Excerpts string
+}
+
+// Paths lists the stacks that a series has, the whole one first.
+func (s Stacks) Paths() []string {
+	return slices.DeleteFunc([]string{s.Whole, s.Even, s.Odd, s.Excerpts}, func(path string) bool { return path == "" })
+}
+
+// Report says how a series was summed. It can be stored as JSON.
+type Report struct {
+	Sources  []Use    `json:"sources,omitempty"`
+	Steps    []string `json:"steps,omitempty"`
+	Warnings []string `json:"warnings,omitempty"`
+	// Damaged lists the views whose files failed while they were read. Like those with a fault, they are blank in the stacks.
+	Damaged []int `json:"damaged,omitempty"`
+	// Scale is the stored value of one corrected count.
+	Scale float64 `json:"scale"`
+	// Drifts has a path for each view: where the specimen lay in each fraction, as x and y in the sums' pixels.
+	Drifts [][][2]float64 `json:"drifts,omitempty"`
+
+	unusedGain error // why no gain reference is applied, if there were any
+}
+
+// Use says what was taken from a file.
+type Use struct {
+	Path  string `json:"path"`
+	Taken string `json:"taken"`
+}
+
+func (r *Report) took(path, taken string) { r.Sources = append(r.Sources, Use{path, taken}) }
+
+func (r *Report) warn(path, text string) { r.Warnings = append(r.Warnings, path+": "+text) }
+
+func (r *Report) did(format string, args ...any) {
+	r.Steps = append(r.Steps, fmt.Sprintf(format, args...))
+}
+
+// LeftOut returns the warning for a view whose file can't be used.
+func LeftOut(view int, fault error) string { return fmt.Sprintf("left out view %d: %v", view+1, fault) }
+
+// summer holds the memory that all movies of a series use in turn.
+type summer struct {
+	*Series
+	Options
+	ctx     context.Context
+	pool    *parallel.Pool
+	camera  camera
+	tracker *tracker
+	report  Report
+
+	raw       []image // a frame for each worker
+	fractions [maxFractions]image
+	sums      []image // as in [Stacks]: the whole one, and any halves
+	excerpts  [2]image
+}
+
+// TrackingBinning is the binning at which the frames are aligned. It is all that the pixel size changes in the sums.
+func (s *Series) TrackingBinning(pixelSize float64) int {
+	return trackingBinning(s.Header.NX, s.Header.NY, pixelSize)
+}
+
+// Sum writes the series' stacks. Each gets its name only once all are whole.
+func (s *Series) Sum(ctx context.Context, stacks Stacks, options Options) (*Report, error) {
+	m := &summer{Series: s, Options: options, ctx: ctx, pool: parallel.New(s.workers(options.Threads)), report: Report{Scale: 1}}
+	defer m.pool.Close()
+	m.raw = make([]image, m.pool.Workers())
+	if s.HasFrames() || len(s.Gains) > 0 {
+		if err := m.calibrate(); err != nil {
+			return nil, err
+		}
+	}
+	m.sums = []image{newImage(s.Header.NX, s.Header.NY)}
+	if s.HasFrames() {
+		binning := s.TrackingBinning(options.PixelSize)
+		m.tracker = newTracker(s.Header.NX, s.Header.NY, binning, m.pool.Workers())
+		m.sums = append(m.sums, newImage(s.Header.NX, s.Header.NY), newImage(s.Header.NX, s.Header.NY))
+		m.report.Drifts = make([][][2]float64, len(s.Paths))
+		for i := range m.excerpts {
+			m.excerpts[i] = newImage(min(excerptSide, s.Header.NX/binning), min(excerptSide, s.Header.NY/binning))
+		}
+	}
+	if err := m.writeStacks(stacks.Paths(), nil); err != nil {
+		return nil, err
+	}
+	m.describe()
+	return &m.report, nil
+}
+
+func (m *summer) progress(fraction float64) {
+	if m.OnProgress != nil {
+		m.OnProgress(fraction)
+	}
+}
+
+// writeStacks opens each of the remaining paths under a temporary name, and then fills all the stacks.
+func (m *summer) writeStacks(paths []string, writers []*mrcio.StackWriter) error {
+	if len(writers) == len(paths) {
+		return m.sumViews(writers)
+	}
+	shape := mrcio.Volume{NX: m.Header.NX, NY: m.Header.NY, VoxelSize: cmp.Or(m.Header.VoxelSize[0], m.PixelSize)}
+	mode := m.Header.Mode
+	if len(writers) == len(m.sums) {
+		shape = mrcio.Volume{NX: m.excerpts[0].width, NY: m.excerpts[0].height, VoxelSize: shape.VoxelSize * float64(m.tracker.binning)}
+		mode = modeFloat32
+	}
+	label := fmt.Sprintf("Unwedge: a view from each file, with the counts times %g", m.report.Scale)
+	staged, err := safefile.Stage(paths[len(writers)], func(temporary string) error {
+		writer, err := mrcio.CreateStack(temporary, shape, mode, label)
+		if err != nil {
+			return err
+		}
+		return errors.Join(m.writeStacks(paths, append(writers, writer)), writer.Close())
+	})
+	if err != nil {
+		return err
+	}
+	return staged.Commit()
+}
+
+func (m *summer) sumViews(writers []*mrcio.StackWriter) error {
+	faults := slices.Clone(m.Faults)
+	for view := range m.Paths {
+		for _, sum := range slices.Concat(m.sums, m.excerpts[:]) {
+			clear(sum.pixels)
+		}
+		if faults[view] == nil {
+			faults[view] = m.sumView(view)
+			if err := m.ctx.Err(); err != nil {
+				return err
+			}
+			if faults[view] != nil {
+				m.report.Damaged = append(m.report.Damaged, view)
+				m.report.Warnings = append(m.report.Warnings, LeftOut(view, faults[view]))
+			}
+		}
+		errs := make([]error, len(m.sums))
+		m.pool.For(len(m.sums), func(_, i int) { errs[i] = writers[i].Append(m.sums[i].pixels, float32(m.report.Scale)) })
+		if m.HasFrames() {
+			excerpts := writers[len(m.sums)]
+			errs = append(errs, excerpts.Append(m.excerpts[0].pixels, 1), excerpts.Append(m.excerpts[1].pixels, 1))
+		}
+		if err := cmp.Or(cmp.Or(errs...), checkFaults(m.Name, faults)); err != nil {
+			return err
+		}
+		m.progress(calibrationShare + (1-calibrationShare)*float64(view+1)/float64(len(m.Paths)))
+	}
+	return nil
+}
+
+// sumView fills the sums and the excerpts, which are blank. They stay so if the view's file proves damaged.
+func (m *summer) sumView(view int) error {
+	var means [maxFractions]float64
+	frames, err := m.readFractions(view, func(fraction int, raw image, worker int) {
+		if m.fractions[fraction].pixels == nil {
+			m.fractions[fraction] = newImage(m.Header.NX, m.Header.NY)
+		}
+		m.develop(m.fractions[fraction], raw)
+		if m.HasFrames() {
+			means[fraction] = m.tracker.add(worker, fraction, m.fractions[fraction])
+		}
+	})
+	if err != nil {
+		return err
+	}
+	fractions := m.fractions[:len(frames)]
+	if !m.HasFrames() {
+		copy(m.sums[0].pixels, fractions[0].pixels)
+		return nil
+	}
+	// A shutter may cut the first or the last frame short, so the counts tell each fraction's share, if the values are counts.
+	shares := means[:len(frames)]
+	if !(floats.Min(shares) >= 0 && floats.Sum(shares) > 0) {
+		shares = frames
+	}
+	floats.Scale(1/floats.Sum(shares), shares)
+	path := m.tracker.track(shares)
+	const bandRows = 16 // so that a band of the sums stays in the cache
+	whole, halves := m.sums[0], m.sums[1:]
+	m.pool.Ranges(whole.height, bandRows, func(_, first, end int) {
+		for i, fraction := range fractions {
+			halves[i%2].addShifted(fraction, path[i], first, end)
+		}
+		for y := first; y < end; y++ {
+			simd.Add.Apply(whole.row(y), halves[0].row(y), halves[1].row(y), 0)
+		}
+	})
+	for _, fraction := range fractions {
+		m.addExcerpt(m.excerpts[0], fraction)
+	}
+	m.addExcerpt(m.excerpts[1], whole)
+	for i := range path {
+		path[i] = [2]float64{math.Round(100*path[i][0]) / 100, math.Round(100*path[i][1]) / 100}
+	}
+	m.report.Drifts[view] = path
+	return nil
+}
+
+// readFractions visits each fraction of a view's movie as the camera counted it, on several workers at once.
+// The visit may change the image. It returns the count of frames in each fraction.
+func (m *summer) readFractions(view int, visit func(fraction int, raw image, worker int)) (frames []float64, err error) {
+	movie, err := mrcio.OpenMovie(m.Paths[view])
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = cmp.Or(err, movie.Close()) }()
+	total := movie.Header.NZ
+	if (total > 1) != m.HasFrames() {
+		return nil, fmt.Errorf("%s: it has changed since the series was opened; open the series again", m.Paths[view])
+	}
+	run := (total + maxFractions - 1) / maxFractions
+	frames = make([]float64, (total+run-1)/run)
+	errs := make([]error, len(frames))
+	pool := m.pool
+	if movie.InOrder {
+		pool = nil
+	}
+	pool.For(len(frames), func(worker, fraction int) {
+		if m.raw[worker].pixels == nil {
+			m.raw[worker] = newImage(m.frame.NX, m.frame.NY)
+		}
+		raw := m.raw[worker]
+		clear(raw.pixels)
+		count := min(run, total-fraction*run)
+		frames[fraction] = float64(count)
+		errs[fraction] = m.ctx.Err()
+		if errs[fraction] == nil {
+			errs[fraction] = movie.AddFrames(raw.pixels, fraction*run, count)
+		}
+		if errs[fraction] != nil {
+			return
+		}
+		if m.HasFrames() && !movie.Header.IsInteger() {
+			for i, value := range raw.pixels {
+				if value-value != 0 {
+					raw.pixels[i] = 0 // A NaN or an infinity would spoil the whole spectrum.
+				}
+			}
+		}
+		visit(fraction, raw, worker)
+	})
+	return frames, cmp.Or(errs...)
+}
+
+// develop corrects a raw frame in place, and brings it to the size and the orientation of the sums.
+func (m *summer) develop(frame, raw image) {
+	m.camera.correct(raw.pixels)
+	if m.binning > 1 {
+		binned := image{raw.width / m.binning, raw.height / m.binning, raw.pixels}
+		binned.binFrom(raw, m.binning, 0, 0)
+		raw = binned
+	}
+	if m.needed == 0 {
+		copy(frame.pixels, raw.pixels)
+		return
+	}
+	m.needed.Apply(frame.pixels, raw.pixels, raw.width, raw.height)
+}
+
+// addExcerpt adds the middle of a frame, binned as for tracking.
+func (m *summer) addExcerpt(excerpt, frame image) {
+	binning := m.tracker.binning
+	part := newImage(excerpt.width, excerpt.height)
+	part.binFrom(frame, binning, (frame.width-binning*part.width)/2, (frame.height-binning*part.height)/2)
+	grid.AddScaled(excerpt.pixels, 1, part.pixels)
+}
+
+// describe adds the steps that all views went through to the report.
+func (m *summer) describe() {
+	if m.binning > 1 {
+		m.report.did("binned the super-resolution frames by %d", m.binning)
+	}
+	if m.needed != 0 {
+		m.report.did("had the frames %s, as their title asks", m.needed)
+	}
+}
