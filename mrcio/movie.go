@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 
+	"gonum.org/v1/gonum/blas/blas32"
+
 	"github.com/unwedge/unwedge/mrcio/safefile"
 )
 
@@ -138,12 +140,8 @@ func (m *Movie) AddFrames(sum []float32, first, count int) error {
 		err = m.tiff.addEERFrames(m.tiff.pages[first:first+count], sum)
 	default:
 		samples := make([]float32, header.NX)
-		add := func(y int) {
-			row := sum[y*header.NX:][:len(samples)]
-			for x, value := range samples {
-				row[x] += value
-			}
-		}
+		vector := func(values []float32) blas32.Vector { return blas32.Vector{N: header.NX, Inc: 1, Data: values} }
+		add := func(y int) { blas32.Axpy(1, vector(samples), vector(sum[y*header.NX:])) }
 		for frame := first; frame < first+count && err == nil; frame++ {
 			err = m.readFrame(frame, samples, add)
 		}

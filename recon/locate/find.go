@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/unwedge/unwedge/mrcio"
 )
 
 // Files are the paths of one tilt series. Those that weren't found are empty.
@@ -22,6 +24,8 @@ type Files struct {
 	Even, Odd string
 	// ForeignTiltCom lies beside the stack, and names another series, which isn't there.
 	ForeignTiltCom string
+	// Views is set for a series with a file for each view. Stack is then its .mdoc, or one of those files.
+	Views *ViewFiles
 }
 
 // Alignment returns the path of the .xf, or else of the .aln, or "".
@@ -30,6 +34,11 @@ func (f Files) Alignment() string { return cmp.Or(f.Transforms, f.AreTomo) }
 // Find returns a series' files, given its stack, one of its sidecars or its folder. A half that is named itself isn't paired.
 func Find(path string) (Files, error) {
 	info, err := os.Stat(path)
+	if err == nil {
+		if files, err := findViewFiles(path, info.IsDir()); files.Views != nil || err != nil {
+			return files, err
+		}
+	}
 	if err != nil || !info.IsDir() && KindOf(path) == Stack {
 		// Reading the stack will say why it can't be opened.
 		return filesOf(path, false), nil
@@ -75,6 +84,27 @@ func Find(path string) (Files, error) {
 	return files, err
 }
 
+// findViewFiles returns the series with a file for each view that a path stands for, if it does.
+func findViewFiles(path string, isFolder bool) (Files, error) {
+	f := finder{}
+	if isFolder {
+		all := pathsOf(f.surveyWithViews(path), Series)
+		withViews := slices.IndexFunc(all, func(main string) bool { return f.findViews(main) != nil })
+		if withViews < 0 {
+			return Files{}, nil
+		}
+		if len(all) > 1 {
+			return Files{}, errSeveral(path, all)
+		}
+		path = all[0]
+	}
+	views := f.findViews(path)
+	if views == nil {
+		return Files{}, nil
+	}
+	return f.filesOf(views), nil
+}
+
 // filesOf finds a stack's sidecars and halves.
 func filesOf(stack string, pairsHalves bool) Files {
 	l := list(filepath.Dir(stack))
@@ -100,15 +130,32 @@ func (l listing) chooseStack(asked string, candidates []string, kind Kind) (stri
 	}
 	switch len(stacks) {
 	case 0:
-		return "", fmt.Errorf("%s: no stack (.mrc, .mrcs, .st or .ali) was found there; name the stack, or the folder that holds it", asked)
+		return "", l.whyNoStack(asked)
 	case 1:
 		return stacks[0], nil
 	}
+	return "", errSeveral(asked, stacks)
+}
+
+func errSeveral(asked string, stacks []string) error {
 	var names []string
 	for _, path := range stacks[:min(len(stacks), 6)] {
 		names = append(names, filepath.Base(path))
 	}
-	return "", fmt.Errorf("%s: %d stacks lie there, among them %s; name the one to open", asked, len(stacks), strings.Join(names, ", "))
+	return fmt.Errorf("%s: %d stacks lie there, among them %s; name the one to open", asked, len(stacks), strings.Join(names, ", "))
+}
+
+// whyNoStack names a movie that is missing, if an .mdoc tells of any.
+func (l listing) whyNoStack(asked string) error {
+	for _, path := range keepIfAny(l.mdocs, func(path string) bool { return path == filepath.Clean(asked) }) {
+		if mdoc, err := mrcio.ReadMdoc(path); err == nil && mdoc.Exposures != nil {
+			return fmt.Errorf("%s: no stack was found there, nor any of the movies that %s names, such as %s; "+
+				"put them in its folder, or in a folder within that", asked, filepath.Base(path), filepath.Base(mdoc.Exposures[0].Movie))
+		} else if err != nil && len(l.mdocs) == 1 {
+			return fmt.Errorf("%s: no stack was found there, and no movies can be sought: %w", asked, err)
+		}
+	}
+	return fmt.Errorf("%s: no stack (.mrc, .mrcs, .st, .ali or .tif) was found there; name the stack, or the folder that holds it", asked)
 }
 
 // oneForEachSeries picks the stack to open among those that share a series' name.

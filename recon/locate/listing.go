@@ -14,6 +14,9 @@ import (
 // imodFolderEnding follows a series' name on the folder that AreTomo writes for IMOD.
 const imodFolderEnding = "_Imod"
 
+// SumsIndex is the file that marks a folder in which the sums of a series' movies are kept.
+const SumsIndex = "unwedge-sums.json"
+
 // sharedAngles are the lists that serve any stack in their folder.
 var sharedAngles = []string{"tilt_angles.txt", "tilt_angles.tlt", "angles.tlt", "angles.rawtlt", "angles.txt"}
 
@@ -26,53 +29,119 @@ type listing struct {
 	folders []string
 	byName  map[string][]string // the files, by their names in lower case
 	series  map[string][]string // the stacks, by their series as spelled
+	images  map[string][]string // the files that could each be a view, by their [imageKey]
+	mdocs   []string
 }
 
-// latest holds the last listing, so that a batch doesn't list one large folder again for each of its series.
-var latest struct {
+// recent holds the last listings, so that a batch doesn't list the same large folders again for each of its series.
+var recent struct {
 	sync.Mutex
-	folder string
-	info   os.FileInfo
+	byFolder map[string]datedListing
+}
+
+type datedListing struct {
 	listing
+	info os.FileInfo
 }
 
 // list returns a folder's listing, which may be shared and must not be changed.
 func list(folder string) listing {
 	// File systems round their times, so a folder that has just changed may change again unseen.
 	const settled = 2 * time.Second
+	const mostFolders = 256
 	info, err := os.Stat(folder)
 	if err != nil || time.Since(info.ModTime()) < settled {
 		return readListing(folder)
 	}
-	latest.Lock()
-	defer latest.Unlock()
-	if latest.folder != folder || !os.SameFile(info, latest.info) || !info.ModTime().Equal(latest.info.ModTime()) {
-		latest.folder, latest.info = folder, info
-		latest.listing = readListing(folder)
+	recent.Lock()
+	defer recent.Unlock()
+	if known, ok := recent.byFolder[folder]; ok && os.SameFile(info, known.info) && info.ModTime().Equal(known.info.ModTime()) {
+		return known.listing
 	}
-	return latest.listing
+	if recent.byFolder == nil || len(recent.byFolder) == mostFolders {
+		recent.byFolder = map[string]datedListing{}
+	}
+	recent.byFolder[folder] = datedListing{readListing(folder), info}
+	return recent.byFolder[folder].listing
 }
 
 func (l listing) has(series string) bool { return len(l.series[series]) > 0 }
 
 func readListing(folder string) listing {
 	entries, _ := os.ReadDir(folder) // A folder that can't be listed has no sidecars to offer.
-	l := listing{byName: make(map[string][]string), series: make(map[string][]string)}
+	l := listing{byName: map[string][]string{}, series: map[string][]string{}, images: map[string][]string{}}
+	var tiffs []string
 	for _, entry := range entries {
 		switch path := filepath.Join(folder, entry.Name()); {
 		case strings.HasPrefix(entry.Name(), "."):
-		case entry.IsDir():
+		case entry.IsDir(), entry.Type() == os.ModeSymlink && isLinkToFolder(path):
 			l.folders = append(l.folders, path)
 		default:
 			l.byName[lowerBase(path)] = append(l.byName[lowerBase(path)], path)
-			if stackEnding.MatchString(unpackedName(path)) {
-				series := seriesName(path)
-				l.stacks = append(l.stacks, path)
-				l.series[series] = append(l.series[series], path)
+			if imageEnding.MatchString(path) {
+				l.images[imageKey(entry.Name())] = append(l.images[imageKey(entry.Name())], path)
+			}
+			switch {
+			case mrcio.IsTIFF(path):
+				tiffs = append(tiffs, path)
+			case stackEnding.MatchString(unpackedName(path)):
+				l.addStack(path)
+			case KindOf(path) == Mdoc:
+				l.mdocs = append(l.mdocs, path)
 			}
 		}
 	}
+	if l.byName[SumsIndex] != nil {
+		return listing{} // The sums of movies are reached through their series.
+	}
+	for _, path := range keep(tiffs, l.isTIFFStack) {
+		l.addStack(path)
+	}
 	return l
+}
+
+// isLinkToFolder spares the links to images a look, since a folder may hold thousands.
+func isLinkToFolder(path string) bool {
+	if imageEnding.MatchString(path) {
+		return false
+	}
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+func (l *listing) addStack(path string) {
+	l.stacks = append(l.stacks, path)
+	l.series[seriesName(path)] = append(l.series[seriesName(path)], path)
+}
+
+// isTIFFStack reports whether a TIFF has angles and no MRC file of its series' name. Most TIFFs are movies or pictures.
+func (l listing) isTIFFStack(path string) bool {
+	if l.has(seriesName(path)) {
+		return false
+	}
+	if l.hasOwnAngles(path) {
+		return true
+	}
+	for _, name := range sharedAngles {
+		for _, angles := range l.byName[name] {
+			if header, err := mrcio.ReadHeader(path); err == nil && header.NZ == countAngles(angles) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// hasOwnAngles reports whether a sidecar with a file's name has a tilt series' angles.
+func (l listing) hasOwnAngles(path string) bool {
+	names := stems(path)
+	for _, ending := range []string{".tlt", "_tlt.txt", ".rawtlt", "_angles.txt", ".aln"} {
+		if l.sidecar(path, names, ending) != "" {
+			return true
+		}
+	}
+	mdoc := l.sidecar(path, names, ".mdoc")
+	return mdoc != "" && isTiltMdoc(mdoc)
 }
 
 // isOf reports whether a file's name belongs to a series. Letter case counts only if a stack has the other spelling.

@@ -26,7 +26,7 @@ const (
 
 var (
 	packedEnding = regexp.MustCompile(`(?i)\.(gz|bz2)$`)
-	stackEnding  = regexp.MustCompile(`(?i)\.(mrcs?|st|ali|preali|rec|map)$`)
+	stackEnding  = regexp.MustCompile(`(?i)\.(mrcs?|st|ali|preali|rec|map|tiff?)$`)
 	// derivedEnding is what programs add to a series' name for a stack made from it.
 	derivedEnding = regexp.MustCompile(`(?i)[_.-](ali|aligned|preali|st|evn|even|odd|ctfcorr|erase|filt|dw|fixed|orig)$`)
 	// leftoverEnding is on the stacks that eTomo makes on its way, whatever sidecars they have.

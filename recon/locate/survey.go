@@ -28,11 +28,12 @@ type Entry struct {
 	Reason string // why it is no tilt series
 }
 
-// Survey gives each MRC file in a folder its role, in order of their paths. It covers
+// Survey gives each stack in a folder its role, in order of their paths. A series with a file for each view
+// is listed by its .mdoc, which may lie in a folder nearby, or else by one of its views. The survey covers
 // the folders within that belong to it: AreTomo's NAME_Imod, and Warp's even and odd.
 func Survey(folder string) []Entry {
 	l := list(folder)
-	entries := l.withHalfTomograms(l.withImodFolders(l.surveyStacks(l.stacks, false)))
+	entries := l.withHalfTomograms(l.withImodFolders(finder{}.surveyWithViews(folder)))
 	slices.SortFunc(entries, func(a, b Entry) int { return cmp.Compare(a.Path, b.Path) })
 	return entries
 }

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/unwedge/unwedge/recon/internal/grid"
+	"github.com/unwedge/unwedge/recon/internal/imageops"
 	"github.com/unwedge/unwedge/recon/internal/simd"
 )
 
@@ -37,7 +37,7 @@ func (m *summer) calibrate() error {
 		m.report.Scale = math.Exp2(math.Floor(math.Log2(storedMean / (brightest * float64(m.binning*m.binning)))))
 	}
 	both := image{pooled[0].width, pooled[0].height, slices.Clone(pooled[0].pixels)}
-	grid.AddScaled(both.pixels, 1, pooled[1].pixels)
+	imageops.AddScaled(both.pixels, 1, pooled[1].pixels)
 	m.camera.gain, err = m.chooseGain(both, &m.report)
 	if err != nil || m.camera.gain == nil && !m.HasFrames() {
 		return err
@@ -96,10 +96,10 @@ func (m *summer) poolViews() (pooled [2]image, brightest float64, err error) {
 	var adding sync.Mutex
 	for i := range count {
 		clear(sum.pixels)
-		_, fault := m.readFractions(views[(2*i+1)*len(views)/(2*count)], func(_ int, raw image, _ int) {
+		_, fault := m.readFractions(views[(2*i+1)*len(views)/(2*count)], func(worker, _ int) {
 			adding.Lock()
 			defer adding.Unlock()
-			grid.AddScaled(sum.pixels, 1, raw.pixels)
+			imageops.AddScaled(sum.pixels, 1, m.raw[worker].pixels)
 		})
 		if err := m.ctx.Err(); err != nil {
 			return pooled, 0, err
@@ -108,7 +108,7 @@ func (m *summer) poolViews() (pooled [2]image, brightest float64, err error) {
 		if fault != nil {
 			continue // Summing will report it.
 		}
-		grid.AddScaled(pooled[2*i/count].pixels, 1, sum.pixels)
+		imageops.AddScaled(pooled[2*i/count].pixels, 1, sum.pixels)
 		mean, deviation := clippedMoments(sum.sample())
 		brightest = max(brightest, math.Abs(mean), deviation)
 	}

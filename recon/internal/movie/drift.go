@@ -6,8 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/unwedge/unwedge/recon/dft"
-	"github.com/unwedge/unwedge/recon/internal/fft"
+	"github.com/unwedge/unwedge/recon/fft"
 )
 
 // A fraction is one frame, or a run of frames that were added up. Its spectrum is taken to be its share of one specimen's,
@@ -22,7 +21,7 @@ var bandLimits = []float64{1. / 48, 1. / 24, 1. / 12, 1. / 6, 1. / 3}
 type tracker struct {
 	binning int
 	binned  []image     // for each worker
-	plans   []*dft.Plan // likewise
+	plans   []*fft.Plan // likewise
 	tapers  [2][]float64
 	rings   []ring
 }
@@ -41,8 +40,9 @@ type wave struct {
 }
 
 // trackingBinning gives pixels of about 10 Å, since frames have no signal at finer scales. The pixel size is in Å, or 0 if unknown.
-func trackingBinning(width, height int, pixelSize float64) int {
+func (s *Series) trackingBinning(pixelSize float64) int {
 	const aim, longest, shortest = 10, 1024, 64
+	width, height := s.Header.NX, s.Header.NY
 	binning := (max(width, height) + longest - 1) / longest
 	if pixelSize > 0 {
 		binning = max(binning, int(math.Round(min(aim/pixelSize, longest))))
@@ -55,7 +55,7 @@ func newTracker(width, height, binning, workers int) *tracker {
 	t := &tracker{binning: binning, tapers: [2][]float64{taper(width / binning), taper(height / binning)}}
 	for range workers {
 		t.binned = append(t.binned, newImage(width/binning, height/binning))
-		t.plans = append(t.plans, dft.New(fft.GoodSize(max(2, width/binning)), fft.GoodSize(height/binning), 1))
+		t.plans = append(t.plans, fft.NewPlan(fft.GoodSize(max(2, width/binning)), fft.GoodSize(height/binning), 1))
 	}
 	plan := t.plans[0]
 	highest := bandLimits[len(bandLimits)-1]

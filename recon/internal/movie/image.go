@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/unwedge/unwedge/recon/internal/grid"
+	"github.com/unwedge/unwedge/recon/internal/imageops"
 )
 
 // image is a frame or a sum.
@@ -31,7 +31,7 @@ func (m image) binFrom(source image, factor, left, top int) {
 	for y := range m.height {
 		clear(rows)
 		for i := range factor {
-			grid.AddScaled(rows, 1, source.row(top + y*factor + i)[left:][:len(rows)])
+			imageops.AddScaled(rows, 1, source.row(top + y*factor + i)[left:][:len(rows)])
 		}
 		row := m.row(y)
 		for x := range row {
@@ -88,14 +88,14 @@ func (m image) addShifted(source image, shift [2]float64, firstRow, endRow int) 
 	for y := firstRow; y < endRow; y++ {
 		clear(line)
 		for i, weight := range alongY.weights {
-			grid.AddScaled(line, weight, source.row(mirrored(y+alongY.first+i, m.height)))
+			imageops.AddScaled(line, weight, source.row(mirrored(y+alongY.first+i, m.height)))
 		}
 		for i := range margin {
 			padded[i] = line[mirrored(i-margin, m.width)]
 			padded[margin+m.width+i] = line[mirrored(m.width+i, m.width)]
 		}
 		for i, weight := range alongX.weights {
-			grid.AddScaled(m.row(y), weight, padded[margin+alongX.first+i:][:m.width])
+			imageops.AddScaled(m.row(y), weight, padded[margin+alongX.first+i:][:m.width])
 		}
 	}
 }

@@ -371,7 +371,7 @@ func TestAnInterruptedSumLeavesNoFile(t *testing.T) {
 func TestSuperResolutionIsBinnedInPlace(t *testing.T) {
 	m := summer{Series: &Series{binning: 2}, camera: camera{gain: []float32{1, 1, 1, 1, 2, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1}}}
 	frame := newImage(2, 2)
-	m.develop(frame, image{4, 4, []float32{1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16}})
+	m.develop(&frame, &image{4, 4, []float32{1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16}})
 	if want := []float32{19, 22, 46, 54}; !slices.Equal(frame.pixels, want) {
 		t.Errorf("got %v, want %v", frame.pixels, want)
 	}

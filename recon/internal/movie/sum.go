@@ -12,7 +12,7 @@ import (
 
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/mrcio/safefile"
-	"github.com/unwedge/unwedge/recon/internal/grid"
+	"github.com/unwedge/unwedge/recon/internal/imageops"
 	"github.com/unwedge/unwedge/recon/internal/parallel"
 	"github.com/unwedge/unwedge/recon/internal/simd"
 )
@@ -90,11 +90,6 @@ type summer struct {
 	excerpts  [2]image
 }
 
-// TrackingBinning is the binning at which the frames are aligned. It is all that the pixel size changes in the sums.
-func (s *Series) TrackingBinning(pixelSize float64) int {
-	return trackingBinning(s.Header.NX, s.Header.NY, pixelSize)
-}
-
 // Sum writes the series' stacks. Each gets its name only once all are whole.
 func (s *Series) Sum(ctx context.Context, stacks Stacks, options Options) (*Report, error) {
 	m := &summer{Series: s, Options: options, ctx: ctx, pool: parallel.New(s.workers(options.Threads)), report: Report{Scale: 1}}
@@ -107,7 +102,7 @@ func (s *Series) Sum(ctx context.Context, stacks Stacks, options Options) (*Repo
 	}
 	m.sums = []image{newImage(s.Header.NX, s.Header.NY)}
 	if s.HasFrames() {
-		binning := s.TrackingBinning(options.PixelSize)
+		binning := s.trackingBinning(options.PixelSize)
 		m.tracker = newTracker(s.Header.NX, s.Header.NY, binning, m.pool.Workers())
 		m.sums = append(m.sums, newImage(s.Header.NX, s.Header.NY), newImage(s.Header.NX, s.Header.NY))
 		m.report.Drifts = make([][][2]float64, len(s.Paths))
@@ -186,11 +181,11 @@ func (m *summer) sumViews(writers []*mrcio.StackWriter) error {
 // sumView fills the sums and the excerpts, which are blank. They stay so if the view's file proves damaged.
 func (m *summer) sumView(view int) error {
 	var means [maxFractions]float64
-	frames, err := m.readFractions(view, func(fraction int, raw image, worker int) {
+	frames, err := m.readFractions(view, func(worker, fraction int) {
 		if m.fractions[fraction].pixels == nil {
 			m.fractions[fraction] = newImage(m.Header.NX, m.Header.NY)
 		}
-		m.develop(m.fractions[fraction], raw)
+		m.develop(&m.fractions[fraction], &m.raw[worker])
 		if m.HasFrames() {
 			means[fraction] = m.tracker.add(worker, fraction, m.fractions[fraction])
 		}
@@ -232,8 +227,8 @@ func (m *summer) sumView(view int) error {
 }
 
 // readFractions visits each fraction of a view's movie as the camera counted it, on several workers at once.
-// The visit may change the image. It returns the count of frames in each fraction.
-func (m *summer) readFractions(view int, visit func(fraction int, raw image, worker int)) (frames []float64, err error) {
+// The fraction is in the worker's raw frame, which the visit may change. It returns the count of frames in each fraction.
+func (m *summer) readFractions(view int, visit func(worker, fraction int)) (frames []float64, err error) {
 	movie, err := mrcio.OpenMovie(m.Paths[view])
 	if err != nil {
 		return nil, err
@@ -272,24 +267,21 @@ func (m *summer) readFractions(view int, visit func(fraction int, raw image, wor
 				}
 			}
 		}
-		visit(fraction, raw, worker)
+		visit(worker, fraction)
 	})
 	return frames, cmp.Or(errs...)
 }
 
-// develop corrects a raw frame in place, and brings it to the size and the orientation of the sums.
-func (m *summer) develop(frame, raw image) {
+// develop sets a frame to a raw one that is corrected, and has the size and the orientation of the sums. It spoils the raw one.
+func (m *summer) develop(frame, raw *image) {
 	m.camera.correct(raw.pixels)
-	if m.binning > 1 {
-		binned := image{raw.width / m.binning, raw.height / m.binning, raw.pixels}
-		binned.binFrom(raw, m.binning, 0, 0)
-		raw = binned
-	}
-	if m.needed == 0 {
-		copy(frame.pixels, raw.pixels)
+	if m.binning == 1 && m.needed == 0 {
+		*frame, *raw = *raw, *frame
 		return
 	}
-	m.needed.Apply(frame.pixels, raw.pixels, raw.width, raw.height)
+	binned := image{raw.width / m.binning, raw.height / m.binning, raw.pixels}
+	binned.binFrom(*raw, m.binning, 0, 0)
+	m.needed.Apply(frame.pixels, binned.pixels, binned.width, binned.height)
 }
 
 // addExcerpt adds the middle of a frame, binned as for tracking.
@@ -297,7 +289,7 @@ func (m *summer) addExcerpt(excerpt, frame image) {
 	binning := m.tracker.binning
 	part := newImage(excerpt.width, excerpt.height)
 	part.binFrom(frame, binning, (frame.width-binning*part.width)/2, (frame.height-binning*part.height)/2)
-	grid.AddScaled(excerpt.pixels, 1, part.pixels)
+	imageops.AddScaled(excerpt.pixels, 1, part.pixels)
 }
 
 // describe adds the steps that all views went through to the report.
