@@ -79,7 +79,7 @@ func (f *forms) showPreparation(origin session.Origin) {
 	}
 	form := f.formOf(&origin)
 	intro := "The values in grey were found in the data. Type over one to overrule it. Your files are read again, and never changed."
-	files := form.page("Files", "angles", "align-file", "mdoc", "tilt-com", "defocus-file", "odd")
+	files := form.page("Files", "angles", "align-file", "mdoc", "tilt-com", "defocus-file", "odd", "gain", "defects")
 	f.showOpenForm("Prepare "+origin.Name(), intro, &origin, append(form.preparation(), files)...)
 }
 
@@ -149,6 +149,8 @@ func (f *forms) offerRemedy(err error) (offered bool) {
 		names = []string{"tilt-axis", "align"}
 	case errors.Is(err, recon.ErrPixelSize):
 		names = []string{"pixel-size"}
+	case errors.Is(err, recon.ErrNoGain):
+		names = []string{"gain", "insist"}
 	case errors.Is(err, recon.ErrNoDose):
 		names = []string{"dose", "dose-weight"}
 	default:

@@ -167,7 +167,7 @@ var settingLabels = map[string]string{
 	"angles": "Tilt angles", "angle-unit": "Angles are in", "x-axis-tilt": "X-axis tilt", "tilt-com": "tilt.com", "odd": "Odd frames",
 	"position": "Positioning", "ctf": "CTF", "ctf-corrected": "Corrected already",
 	"deconv-strength": "Strength", "deconv-falloff": "Fall-off", "deconv-highpass": "High-pass", "wedge": "Missing wedge",
-	"exclude": "Excluded views",
+	"exclude": "Excluded views", "gain": "Gain reference",
 }
 
 func (f settingsForm) page(title string, names ...string) page {

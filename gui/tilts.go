@@ -36,6 +36,8 @@ type tiltView struct {
 	topic    tiltTopic
 	evidence *tiltEvidence
 	before   *pane.Pane // the views as they were recorded
+	// sumLevels are those of the movies' excerpts that have been shown, by section. Each view has its own brightness.
+	sumLevels map[int]*render.Histogram
 
 	tracks  *check
 	beads   viewer.BeadMarks // zero while they aren't shown
@@ -100,6 +102,7 @@ func (t *tiltView) load(input *session.Input) {
 	t.byAngle = nil
 	t.ruler = [2]r3.Vec{}
 	t.beads = viewer.BeadMarks{}
+	t.sumLevels = map[int]*render.Histogram{}
 	t.view.Reset()
 	t.pane.Set(render.Scene{}, pane.Marks{})
 	if input != nil && input.Series != nil {
@@ -107,6 +110,9 @@ func (t *tiltView) load(input *session.Input) {
 		t.byAngle = input.ByAngle()
 		angles := input.Series.Angles
 		t.view.MoveTo(2, slices.MinFunc(t.byAngle, func(a, b int) int { return cmp.Compare(math.Abs(angles[a]), math.Abs(angles[b])) }))
+	}
+	if t.topic == moviesTopic && (input == nil || input.Series == nil || input.Series.Movies == nil) {
+		t.topic = viewsTopic
 	}
 	t.sheet.load()
 }
@@ -122,6 +128,18 @@ func (t *tiltView) unaligned() (render.Scene, pane.Marks) {
 	scene := render.Whole(layer.Volume, t.current(), t.view.Shading.Contrast(0))
 	scene.Smooth = t.w.view.Smooth
 	return scene, marks
+}
+
+// summed returns the middle of the current view's sum, before its frames were aligned and after, at one contrast.
+func (t *tiltView) summed() (before, after render.Scene) {
+	excerpts, first := t.input.Series.Movies.Excerpts, 2*t.current()
+	if t.sumLevels[first] == nil {
+		t.sumLevels[first] = render.NewHistogram(excerpts.Section(first + 1))
+	}
+	contrast := t.sumLevels[first].Auto
+	before, after = render.Whole(excerpts, first, contrast), render.Whole(excerpts, first+1, contrast)
+	before.Smooth, after.Smooth = t.w.view.Smooth, t.w.view.Smooth
+	return before, after
 }
 
 // syncBeads marks the beads on the current view, if the alignment's page is showing and the alignment tracked beads.
@@ -155,11 +173,15 @@ func (t *tiltView) sync() {
 	t.player.run(t.playing)
 	compares := t.content.Visible() && t.topic == alignmentTopic && s.Checks.WasAligned()
 	s.Checks.WantUnaligned(compares)
-	t.before.Set(t.unaligned())
+	showsSums := t.content.Visible() && t.topic == moviesTopic
+	if !showsSums {
+		t.before.Set(t.unaligned())
+	}
 	if !t.content.Visible() {
 		return
 	}
-	setVisible(t.before, compares)
+	setVisible(t.before, compares || showsSums)
+	setVisible(t.levels, !showsSums)
 	setVisible(t.sheet.content, t.topic == viewsTopic)
 	t.evidence.sync(t.topic)
 	t.syncBeads()
@@ -177,7 +199,13 @@ func (t *tiltView) sync() {
 		setButton(t.exclude, "Exclude this view", theme.CancelIcon(), widget.MediumImportance)
 	}
 	setEnabled(s.CanToggleView(current), t.exclude)
-	t.pane.Set(t.scene(), marks)
+	if showsSums {
+		before, after := t.summed()
+		t.before.Set(before, pane.Marks{Title: "Frames as recorded", ScaleBar: true, Footers: [2]string{"The middle of the view"}})
+		t.pane.Set(after, pane.Marks{Title: "Frames aligned, " + marks.Title, ScaleBar: true, Message: marks.Message})
+	} else {
+		t.pane.Set(t.scene(), marks)
+	}
 	t.levels.Set(t.view.Shading.Histogram(0), t.view.Shading.Contrast(0))
 	t.summary.set(fmt.Sprintf("View %d of %d", current+1, len(t.byAngle)))
 	setSlider(t.slider, t.rank(), len(t.byAngle))

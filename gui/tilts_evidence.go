@@ -21,14 +21,15 @@ const (
 	viewsTopic tiltTopic = iota
 	alignmentTopic
 	ctfTopic
+	moviesTopic
 )
 
-var topicNames = []string{viewsTopic: "Views", alignmentTopic: "Alignment", ctfTopic: "CTF"}
+var topicNames = []string{viewsTopic: "Views", alignmentTopic: "Alignment", ctfTopic: "CTF", moviesTopic: "Movies"}
 
 // slopeTextWidth is the width to which the verdict on the defocus' slope is wrapped.
 const slopeTextWidth = 720
 
-// tiltEvidence shows the plots of the alignment or of the CTF, under a line that sums them up.
+// tiltEvidence shows the plots of the alignment, the CTF or the movies, under a line that sums them up.
 type tiltEvidence struct {
 	w       *window
 	content *fyne.Container
@@ -68,6 +69,7 @@ func (e *tiltEvidence) charts() map[tiltTopic][2]chart.Chart {
 	return map[tiltTopic][2]chart.Chart{
 		alignmentTopic: {chart.Shifts(series), chart.Residuals(series)},
 		ctfTopic:       {chart.Rings(rings), chart.Defocus(series.Angles, measured, inUse)},
+		moviesTopic:    {chart.Drifts(series), chart.DriftPath(series, e.w.tilts.current())},
 	}
 }
 
@@ -77,7 +79,8 @@ func (e *tiltEvidence) sync(topic tiltTopic) {
 		for i, current := range e.charts()[topic] {
 			e.plots[i].show(current)
 		}
-		e.summary.set(map[tiltTopic]func() string{alignmentTopic: e.alignmentWords, ctfTopic: e.ctfWords}[topic]())
+		words := map[tiltTopic]func() string{alignmentTopic: e.alignmentWords, ctfTopic: e.ctfWords, moviesTopic: e.moviesWords}
+		e.summary.set(words[topic]())
 		setEnabled(checks.CanMeasure() && !checks.Measuring() && checks.Measured == nil && checks.NoRings == nil, e.measure)
 	}
 	var verdict []string
@@ -97,6 +100,10 @@ func (e *tiltEvidence) alignmentWords() string {
 		return "The alignment is that of " + session.FileName(series.Raw.TransformsPath) + "."
 	}
 	return "The stack came aligned."
+}
+
+func (e *tiltEvidence) moviesWords() string {
+	return fmt.Sprintf("Unwedge aligned each movie's frames, and found %s.", e.w.session.Input.Series.Movies)
 }
 
 func (e *tiltEvidence) ctfWords() string {

@@ -70,6 +70,7 @@ func (t *toolbar) sync() {
 	t.aspect.set(int(w.view.Only) + 1)
 	setPressed(t.ruler, w.stage.ruling)
 	t.topic.set(int(w.tilts.topic))
+	t.topic.offer(int(moviesTopic), w.session.HasViews() && w.session.Input.Series.Movies != nil)
 	setVisible(t.forVolumes, !w.showTilts)
 	setVisible(t.topic.content, w.showTilts)
 }

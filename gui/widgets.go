@@ -33,6 +33,7 @@ func (p *plate) Refresh() {
 
 // segmented is a row of buttons of which one is on.
 type segmented struct {
+	row     *fyne.Container
 	content *fyne.Container
 	buttons []*button
 	marks   []*plate
@@ -49,6 +50,7 @@ func (ui *controls) segmented(labels []string, stretch bool, choose func(index i
 		s.marks = append(s.marks, newPlate(colourChosen, 4))
 		row.Add(container.NewStack(s.marks[index], s.buttons[index]))
 	}
+	s.row = row
 	s.content = container.NewStack(newPlate(theme.ColorNameDisabledButton, 4), row)
 	return s
 }
@@ -69,6 +71,9 @@ func (l spread) Layout(cells []fyne.CanvasObject, size fyne.Size) {
 		x += cell.Size().Width
 	}
 }
+
+// offer shows or hides one of the choices.
+func (s *segmented) offer(index int, offered bool) { setVisible(s.row.Objects[index], offered) }
 
 func (s *segmented) set(chosen int) {
 	for index, mark := range s.marks {

@@ -70,6 +70,10 @@ func MeasureCTF(ctx context.Context, raw *RawSeries, work Work) (*CTFEstimate, e
 	if err := CheckMemory(raw.Files.Stack, ringBytes(raw.Header)); err != nil {
 		return nil, err
 	}
+	raw, work, err := sumMovies(ctx, raw, work)
+	if err != nil {
+		return nil, err
+	}
 	pool := parallel.New(work.Threads)
 	defer pool.Close()
 	estimate, err := raw.MeasureRings(ctx, pool, raw.Angles, raw.AxisTransforms(), work.OnProgress)

@@ -31,7 +31,7 @@ type Work struct {
 	OnProgress ShareDone
 }
 
-// Open reads a tilt series from its stack, any of its sidecars or its folder. It loads no views.
+// Open reads a tilt series from its stack, its movies, any of its sidecars or its folder. It loads no views.
 func Open(ctx context.Context, path string, options OpenOptions) (*RawSeries, error) {
 	if err := Check(options, Settings{}); err != nil {
 		return nil, err
@@ -48,13 +48,20 @@ func Open(ctx context.Context, path string, options OpenOptions) (*RawSeries, er
 		if err := cmp.Or(ctx.Err(), err); err != nil {
 			return nil, err
 		}
+		if series.Movies != nil {
+			inputs.SumsFolder = locate.Absolute(options.SumsFolder)
+		}
 		return &RawSeries{series, inputs}, nil
 	}
 }
 
-// Prepare makes a series ready to reconstruct: it loads, aligns, positions and weights the views.
+// Prepare makes a series ready to reconstruct: it sums any movies, and loads, aligns, positions and weights the views.
 // A stack that shows no sign of being raw keeps its values.
 func Prepare(ctx context.Context, raw *RawSeries, work Work) (*Series, error) {
+	raw, work, err := sumMovies(ctx, raw, work)
+	if err != nil {
+		return nil, err
+	}
 	// These are the shares of the work that are done after loading and after aligning.
 	loaded, aligned := 0.6, 0.6
 	if mayFindAlignment(raw.Series) {
@@ -93,6 +100,9 @@ func Prepare(ctx context.Context, raw *RawSeries, work Work) (*Series, error) {
 
 	series := newSeries(views, raw.Inputs, found, frame)
 	series.Position = position
+	if series.Movies, err = raw.MovieEvidence(); err != nil {
+		return nil, err
+	}
 	if err := series.check(); err != nil {
 		return nil, fmt.Errorf("%s: %w", series.StackPath, err)
 	}
@@ -104,6 +114,10 @@ func Prepare(ctx context.Context, raw *RawSeries, work Work) (*Series, error) {
 // It tests the files against the views, and follows the views or refuses if they plainly differ. It doesn't align them.
 func LoadViews(ctx context.Context, raw *RawSeries, work Work) (*Views, error) {
 	if err := Check(raw.Options, Settings{Threads: work.Threads}); err != nil {
+		return nil, err
+	}
+	raw, work, err := sumMovies(ctx, raw, work)
+	if err != nil {
 		return nil, err
 	}
 	runner := work.runner(ctx, raw.Series)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/unwedge/unwedge/mrcio/safefile"
 	"github.com/unwedge/unwedge/recon/internal/discover"
+	"github.com/unwedge/unwedge/recon/internal/movie"
 	"github.com/unwedge/unwedge/recon/locate"
 	"github.com/unwedge/unwedge/recon/setting"
 )
@@ -95,7 +96,7 @@ func (p Provenance) Changes(now Provenance) setting.Changes {
 // Renamed returns the provenance with other paths for its files, which changes nothing that is compared.
 func (p Provenance) Renamed(rename func(path string) string) Provenance {
 	p.Inputs.Files = slices.Clone(p.Inputs.Files)
-	paths := []*safefile.Path{&p.Inputs.Opened, &p.ModelPath, &p.MaskPath}
+	paths := []*safefile.Path{&p.Inputs.Opened, &p.Inputs.SumsFolder, &p.ModelPath, &p.MaskPath}
 	for i := range p.Inputs.Files {
 		paths = append(paths, &p.Inputs.Files[i].Path)
 	}
@@ -129,6 +130,8 @@ type Inputs struct {
 
 	// FromWarp says that the stack lay in Warp's tiltstack folder, which decides the hand.
 	FromWarp bool `json:"fromWarp,omitempty"`
+	// SumsFolder is that of the options, for a series of movies. It isn't compared.
+	SumsFolder safefile.Path `json:"sumsFolder,omitempty"`
 }
 
 // StampSeries returns the inputs that [Open] would read now. It doesn't read a large file again if
@@ -138,6 +141,8 @@ func StampSeries(path string, options OpenOptions, earlier Inputs) Inputs {
 	paths, odd, _ := discover.InputFiles(path, options) // With no stack, there are no files.
 	stack := cmp.Or(paths...)
 	in.Options.OddPath = odd
+	in.Options.SumsFolder = ""
+	earlier.Files = slices.Concat(earlier.Files, movie.KeptStamps(movie.Folder(options.SumsFolder, stack)))
 	_, in.FromWarp = locate.WarpAngles(stack)
 	in.Files.Add("stack", stack, earlier.Files)
 	if info, err := os.Stat(path); err == nil && !info.IsDir() && path != stack {
@@ -162,6 +167,7 @@ func StampTomograms(even, odd string, options OpenOptions, earlier Inputs) Input
 // NamedOptions returns the options with their files' names.
 func (in Inputs) NamedOptions() OpenOptions {
 	in.Files.Restore(Table(&in.Options, nil))
+	in.Options.SumsFolder = string(in.SumsFolder)
 	return in.Options
 }
 

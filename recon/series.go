@@ -10,6 +10,7 @@ import (
 	"github.com/unwedge/unwedge/recon/evidence"
 	"github.com/unwedge/unwedge/recon/internal/discover"
 	"github.com/unwedge/unwedge/recon/internal/imageops"
+	"github.com/unwedge/unwedge/recon/internal/movie"
 	"github.com/unwedge/unwedge/recon/internal/prepare"
 	"github.com/unwedge/unwedge/recon/internal/tomo"
 	"github.com/unwedge/unwedge/recon/model"
@@ -68,6 +69,7 @@ var (
 	ErrAngleRange    = discover.ErrAngleRange    // TiltOffset or AngleUnit
 	ErrNoTiltAxis    = discover.ErrNoTiltAxis    // TiltAxis
 	ErrNoDose        = discover.ErrNoDose        // DosePerView
+	ErrNoGain        = movie.ErrNoGain           // GainPath or Insist
 	ErrNoWedge       = discover.ErrNoWedge       // Wedge or AnglesPath
 	ErrPixelSize     = discover.ErrPixelSize     // PixelSize
 	ErrContradicted  = discover.ErrContradicted  // Insist
@@ -82,6 +84,7 @@ type Series struct {
 	// such stacks. Views is then their mean.
 	FrameHalves [2]*mrcio.Volume
 
+	// StackPath is the file that stands for the series: for movies, their .mdoc.
 	StackPath, AnglesPath string // empty for a series made in memory
 	Inputs                Inputs // the files and options that it was read from; empty for a series made in memory
 	Report
@@ -90,6 +93,8 @@ type Series struct {
 	Raw *RawSeries
 	// Transforms took the raw views to these, in binned pixels. They are nil for a stack that came aligned.
 	Transforms []mrcio.Transform
+	// Movies is nil unless the views were summed from frames.
+	Movies *evidence.Movies
 	// Alignment and Position are nil unless [Prepare] found them.
 	Alignment *evidence.Alignment
 	Position  *evidence.Position

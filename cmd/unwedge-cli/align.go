@@ -41,7 +41,7 @@ use as they are, and NAME_residuals.csv. If the views are distorted, it gets NAM
 	table := f.within(setting.Series)
 	for _, name := range []string{
 		"align", "align-file", "tilt-axis", "position", "thickness", "z-shift", "tilt-offset", "x-axis-tilt",
-		"angles", "angle-unit", "mdoc", "tilt-com", "pixel-size", "insist",
+		"angles", "angle-unit", "mdoc", "tilt-com", "gain", "defects", "pixel-size", "insist",
 		"bin", "counts", "hot-pixels", "dark-views", "threads", "memory",
 	} {
 		row := table.Named(name)
@@ -67,10 +67,10 @@ type alignmentPaths struct {
 }
 
 func newAlignmentPaths(folder, stack string) alignmentPaths {
-	name := mrcio.PlainName(filepath.Base(locate.Stem(stack)))
+	name := mrcio.PlainName(locate.NameOf(stack))
 	stem := filepath.Join(folder, name)
 	return alignmentPaths{
-		name: name, stack: safefile.Relative(folder, stack),
+		name:       name,
 		transforms: stem + ".xf", angles: stem + ".tlt", residuals: stem + "_residuals.csv", local: stem + "local.xf",
 		newstCom: filepath.Join(folder, "newst.com"), tiltCom: filepath.Join(folder, "tilt.com"),
 	}
@@ -95,10 +95,11 @@ func (f *alignFlags) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	f.openFor = &recon.Reservation{Job: recon.Job{Settings: f.settings}, OnlyPrepares: true}
-	series, err := f.openSeries(cmd, args[0])
+	series, err := f.openSeries(cmd, args[0], paths.transforms)
 	if err != nil {
 		return err
 	}
+	paths.stack = safefile.Relative(f.output.path, series.Raw.StackPaths()[0]) // IMOD needs the sums of movies.
 	written, err := saveAlignment(paths, series, f.settings)
 	if err != nil {
 		return err

@@ -86,7 +86,7 @@ func (f *applyFlags) open(cmd *cobra.Command, job *recon.Job, inputs []string) e
 		return err
 	case !isTomogram:
 		f.options.OddPath = odd
-		job.Series, err = f.openSeries(cmd, inputs[0])
+		job.Series, err = f.openSeries(cmd, inputs[0], f.output.path)
 		return err
 	case f.wbpPath != "":
 		return fmt.Errorf("%s: it is a tomogram, with no views to back-project; leave out --wbp-output", inputs[0])

@@ -50,7 +50,8 @@ func newCTFCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&f.asJSON, "json", false, "print JSON, with the rings and their fit")
 	table := recon.Table(&f.options, &f.settings)
 	for _, name := range []string{
-		"voltage", "cs", "amplitude-contrast", "angles", "angle-unit", "mdoc", "pixel-size", "insist", "align-file", "tilt-axis", "threads",
+		"voltage", "cs", "amplitude-contrast", "angles", "angle-unit", "mdoc", "pixel-size", "insist", "align-file", "tilt-axis",
+		"gain", "defects", "threads",
 	} {
 		addSettings(cmd, table.Named(name))
 	}
@@ -62,6 +63,9 @@ func (f *ctfFlags) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	path := args[0]
+	if f.output.path != "" {
+		f.options.SumsFolder = recon.SumsBeside(f.output.path)
+	}
 	raw, err := recon.OpenForCTF(path, f.options)
 	if err != nil {
 		return withFlagHint(err)
@@ -70,6 +74,9 @@ func (f *ctfFlags) run(cmd *cobra.Command, args []string) error {
 	inputs := slices.DeleteFunc(raw.InputPaths(), func(input string) bool { return input == raw.Files.Defocus && input != path })
 	if err := f.output.check(inputs); err != nil {
 		return err
+	}
+	if raw, err = recon.SumMovies(cmd.Context(), raw, recon.Work{Threads: f.settings.Threads}); err != nil {
+		return withFlagHint(err)
 	}
 	sources := slices.DeleteFunc(slices.Clone(raw.Sources), func(source recon.Source) bool { return source.Path == raw.Files.Defocus })
 	describeInput(cmd, sources, nil, raw.Warnings)

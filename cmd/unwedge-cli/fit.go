@@ -85,7 +85,7 @@ func (f *fitFlags) open(cmd *cobra.Command, inputs []string) (jobs []recon.Job, 
 	}
 	f.openFor = &recon.Reservation{Job: recon.Job{Settings: f.settings}, OnlyFits: true}
 	for _, stack := range inputs {
-		series, err := f.openSeries(cmd, stack)
+		series, err := f.openSeries(cmd, stack, f.output.path)
 		if err != nil {
 			return nil, err
 		}

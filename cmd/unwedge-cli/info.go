@@ -69,6 +69,7 @@ func describerOf(path string) describer {
 var describersByEnding = map[string]describer{
 	".yaml": describeDDWConfig, ".yml": describeDDWConfig, ".model": describeModel, ".ckpt": describeModel,
 	".json": describeRecord, ".unwedge": describeProject, ".star": describePoints, ".mod": describePoints,
+	".eer": describeEER, ".gain": describeGain, ".dm4": describeGain,
 	".zfac": describeZFactors, ".txt": describeText, ".csv": describeText,
 }
 
@@ -82,6 +83,9 @@ var describersByKind = map[locate.Kind]describer{
 func describeText(path string) (report, error) {
 	if locate.IsDefocus(path) {
 		return describeDefocus(path)
+	}
+	if locate.NamedDefects(path) {
+		return describeDefects(path)
 	}
 	if mrcio.IsPointTable(path) {
 		return describePoints(path)

@@ -14,8 +14,13 @@ import (
 )
 
 // openSeries opens and prepares a tilt series. It reports the files that it used, its steps and its warnings on standard error.
-func (c *choices) openSeries(cmd *cobra.Command, path string) (*recon.Series, error) {
-	raw, err := recon.Open(cmd.Context(), path, c.options)
+// The sums of any movies are kept beside the output, if there is one.
+func (c *choices) openSeries(cmd *cobra.Command, path, output string) (*recon.Series, error) {
+	options := c.options
+	if output != "" {
+		options.SumsFolder = recon.SumsBeside(output)
+	}
+	raw, err := recon.Open(cmd.Context(), path, options)
 	if err != nil {
 		return nil, withFlagHint(err)
 	}
@@ -69,6 +74,7 @@ func withFlagHint(err error) error {
 		recon.ErrRadians:       ", with --angle-unit radians or --angle-unit degrees",
 		recon.ErrAngleRange:    " (--tilt-offset or --angle-unit degrees)",
 		recon.ErrNoTiltAxis:    "; give it with --tilt-axis",
+		recon.ErrNoGain:        " with --gain, or do without it with --insist",
 		recon.ErrNoDose:        "; give each view's with --dose",
 		recon.ErrAngleConflict: " (--angles)",
 		recon.ErrPixelSize:     " with --pixel-size",

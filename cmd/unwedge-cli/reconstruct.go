@@ -54,7 +54,7 @@ func (f *jobFlags) reconstruct(cmd *cobra.Command, stacks []string) (err error) 
 		return err
 	}
 	f.openFor = f.reservation(*job)
-	job.Series, err = f.openSeries(cmd, stacks[0])
+	job.Series, err = f.openSeries(cmd, stacks[0], f.output.path)
 	if err != nil {
 		if (errors.Is(err, recon.ErrNoAngles) || errors.Is(err, recon.ErrAngleCount)) && locate.IsTomogram(stacks[0]) {
 			return fmt.Errorf("%w; if it is a tomogram, use refine or apply", err)

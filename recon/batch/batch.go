@@ -132,7 +132,10 @@ func Preview(request Request) (*Batch, error) {
 	if err != nil {
 		return nil, err
 	}
-	search := finder{folder: earlier.plan.folder}
+	search := finder{folder: earlier.plan.folder, planned: map[string]bool{}}
+	for _, e := range earlier.plan.Series {
+		search.planned[search.folder.relative(search.folder.absolute(string(e.Stack)))] = true
+	}
 	find := search.findSeries
 	if request.Options.Wedge > 0 {
 		find = search.findHalves

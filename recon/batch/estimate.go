@@ -63,8 +63,13 @@ func (b *Batch) estimateFrom(ctx context.Context, item Item) (fit, each recon.Es
 // roughVoxels estimates the size of a series from its header and its tilt.com. It returns 0 if the stack can't be read.
 func roughVoxels(stack string) int {
 	header, _ := mrcio.ReadHeader(stack)
+	files, _ := locate.Find(stack) // With an error there are no files.
+	if views := files.Views; views != nil {
+		header, _ = mrcio.ReadHeader(views.Paths[0])
+		header.NZ = len(views.Paths)
+	}
 	depth := header.NZ
-	if files, err := locate.Find(stack); err == nil && files.TiltCom != "" {
+	if files.TiltCom != "" {
 		if com, err := mrcio.ReadTiltCom(files.TiltCom); err == nil {
 			depth += int(com.Thickness)
 		}

@@ -16,6 +16,7 @@ import (
 // finder searches a request's inputs. The paths that it returns are relative to the output folder, as the plan stores them.
 type finder struct {
 	folder   outputFolder
+	planned  map[string]bool // the stacks of the folder's earlier plan
 	skipped  []Skipped
 	warnings []string
 }
@@ -39,12 +40,12 @@ func (f *finder) findSeries(inputs []string) ([]string, error) {
 	for _, file := range found {
 		switch file.Role {
 		case locate.Series:
-			stacks = append(stacks, f.folder.relative(file.Path))
+			stacks = append(stacks, f.asPlanned(file.Path))
 		case locate.NoAngles:
 			unusable = append(unusable, file.Path)
 			f.skip(file.Path, file.Reason)
 		case locate.Part: // An aligned copy or a half needs no mention, but a stack whose name differs only in its ending does.
-			if rival := taken[stemOf(file.Path)]; rival != "" {
+			if rival := taken[stemOf(file.Path)]; rival != "" && locate.KindOf(rival) != locate.Mdoc {
 				f.skip(file.Path, "it is taken for a copy of "+filepath.Base(rival)+"; if it isn't, give it a name of its own")
 			}
 		case locate.Halves:
@@ -62,6 +63,22 @@ func (f *finder) findSeries(inputs []string) ([]string, error) {
 	return nil, fmt.Errorf("%s: no tilt series was found; "+
 		"each stack needs its angles beside it, in a .tlt, .rawtlt, .mdoc or .aln of its own name",
 		strings.Join(slices.Concat(inputs, unusable[:min(len(unusable), 3)]), ", "))
+}
+
+// asPlanned returns a series' path as the plan stores it. A series that the batch began from its stack goes on from that,
+// even if its movies have come since.
+func (f *finder) asPlanned(path string) string {
+	relative := f.folder.relative(path)
+	if locate.KindOf(path) != locate.Mdoc || f.planned[relative] {
+		return relative
+	}
+	for _, stack := range slices.Sorted(maps.Keys(f.planned)) {
+		if filepath.Dir(stack) == filepath.Dir(relative) && locate.Stem(stack) == locate.Stem(relative) &&
+			exists(filepath.Join(filepath.Dir(path), filepath.Base(stack))) {
+			return stack
+		}
+	}
+	return relative
 }
 
 // findHalves lists the even half of each pair of half-set tomograms in the inputs.
@@ -143,7 +160,9 @@ func (f *finder) search(input string) (found []locate.Entry, err error) {
 		case entry.IsDir(), entry.Type() == fs.ModeSymlink:
 			for _, file := range locate.Survey(path) {
 				found = append(found, file)
-				covered[filepath.Dir(file.Path)] = true
+				if locate.KindOf(file.Path) != locate.Mdoc { // The .mdoc of a folder's movies may lie among other series.
+					covered[filepath.Dir(file.Path)] = true
+				}
 			}
 		}
 		return nil
@@ -162,10 +181,10 @@ func nameAll(stacks []string, earlier map[string]string) map[string]string {
 	}
 	stacks = slices.DeleteFunc(slices.Clone(stacks), func(stack string) bool { return names[stack] != "" })
 	for _, stack := range stacks {
-		wanted[strings.ToLower(locate.Stem(stack))]++
+		wanted[strings.ToLower(locate.NameOf(stack))]++
 	}
 	for _, stack := range stacks {
-		stem := locate.Stem(stack)
+		stem := locate.NameOf(stack)
 		parent := filepath.Base(filepath.Dir(stack))
 		if key := strings.ToLower(stem); (wanted[key] > 1 || taken[key]) && !strings.HasPrefix(parent, ".") {
 			stem = parent + "_" + stem

@@ -37,6 +37,7 @@ func (p *plan) stamp(item *Item, earlier recon.Inputs) recon.Inputs {
 // seriesOptions returns the item's options, with the odd frames' stack added if the item's own stack holds the even frames.
 func seriesOptions(item *Item) recon.OpenOptions {
 	options := item.Options
+	options.SumsFolder = recon.SumsBeside(item.Output)
 	if even, odd, ok := locate.Pair(item.Stack); ok && even == item.Stack {
 		options.OddPath = cmp.Or(options.OddPath, odd)
 	}

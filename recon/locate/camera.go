@@ -14,7 +14,7 @@ const mostGains = 8
 
 var (
 	gainEnding  = regexp.MustCompile(`(?i)\.(mrc|dm4|gain|tiff?)$`)
-	gainName    = regexp.MustCompile(`(?i)(gain|countref|superref).*\.(mrc|dm4|tiff?)$|\.gain$`)
+	gainName    = regexp.MustCompile(`(?i)((^|[^a])gain|countref|superref).*\.(mrc|dm4|tiff?)$|\.gain$`)
 	defectsName = regexp.MustCompile(`(?i)^defects?.*\.txt$`)
 )
 

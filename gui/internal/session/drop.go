@@ -56,6 +56,12 @@ func newDrop(paths []string, masks bool) drop {
 
 // sidecarSlot returns the option that would name a file, or nil if it is no sidecar.
 func sidecarSlot(options *recon.OpenOptions, path string) *string {
+	switch {
+	case isGain(path):
+		return &options.GainPath
+	case locate.NamedDefects(path):
+		return &options.DefectsPath
+	}
 	switch locate.KindOf(path) {
 	case locate.Angles:
 		return &options.AnglesPath
@@ -121,15 +127,20 @@ func (o *Opener) Paths(paths ...string) {
 
 // addSidecars opens the stack that the dropped sidecars belong to. If there is none, it applies them to the input on screen.
 func (got *loaded) addSidecars(ctx context.Context, d drop, current Origin) error {
+	first := slices.IndexFunc(d.sidecars, func(path string) bool { return !isCameraFile(path) })
+	if first < 0 {
+		return got.addCameraFiles(ctx, d, current)
+	}
+	sidecar := d.sidecars[first]
 	options := d.naming(recon.OpenOptions{})
 	// The origin will name the stack itself, which would then open without its other half unless that is named too.
-	if files, _ := recon.InputFiles(d.sidecars[0], options); len(files) > 0 {
+	if files, _ := recon.InputFiles(sidecar, options); len(files) > 0 {
 		if even, odd, paired := locate.Pair(files[0]); paired && even == files[0] {
 			options.OddPath = odd
 		}
 	}
-	err := got.addInput(ctx, Origin{Path: d.sidecars[0], Options: options})
-	if stacks := locate.FindSeries(filepath.Dir(d.sidecars[0])); err == nil || len(stacks) > 0 && !lacksAngles(err) || current.Path == "" {
+	err := got.addInput(ctx, Origin{Path: sidecar, Options: options})
+	if stacks := locate.FindSeries(filepath.Dir(sidecar)); err == nil || len(stacks) > 0 && !lacksAngles(err) || current.Path == "" {
 		return err
 	}
 	current.Options = d.naming(current.Options)
@@ -140,6 +151,7 @@ func (got *loaded) addSidecars(ctx context.Context, d drop, current Origin) erro
 }
 
 func (got *loaded) addImages(ctx context.Context, d drop) error {
+	d.images = withSeriesOfViews(d.images)
 	if holdsSeveralSeries(d.images) {
 		got.several = d.images
 		return nil
@@ -171,6 +183,9 @@ func (got *loaded) addImages(ctx context.Context, d drop) error {
 }
 
 func (got *loaded) addSeriesOrHalves(ctx context.Context, path string, options recon.OpenOptions) error {
+	if isOfViews(path) {
+		return got.addInput(ctx, Origin{Path: path, Options: options})
+	}
 	even, odd, paired := locate.Pair(path)
 	if paired {
 		path = even

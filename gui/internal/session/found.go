@@ -72,6 +72,15 @@ func (in *Input) Found() map[string]string {
 			found[name] = FileName(path)
 		}
 	}
+	if raw.Sums != nil {
+		for _, use := range raw.Sums.Sources {
+			if use.Path == raw.Files.Views.Defects {
+				found["defects"] = FileName(use.Path)
+			} else {
+				found["gain"] = FileName(use.Path)
+			}
+		}
+	}
 	for _, row := range recon.Table(new(in.Origin.Options), nil) {
 		if !row.IsDefault() {
 			delete(found, row.Name)

@@ -86,7 +86,7 @@ func (o Origin) open(ctx context.Context, progress func(float64)) (*Input, error
 	_, odd, paired := locate.Pair(o.Path)
 	input.raw = raw
 	input.pairedByName = paired && odd == o.Options.OddPath
-	input.samples, err = stackSamples(o.Path)
+	input.samples, err = stackSamples(series.Raw.StackPaths()[0])
 	return input, err
 }
 

@@ -29,7 +29,9 @@ func (s *Session) LendSettings(request *batch.Request) {
 // Queued opens a series with its batch's options. If the series is done, its result opens beside the WBP.
 func (o *Opener) Queued(item batch.Item) {
 	o.load(item.Stack, func(ctx context.Context, got *loaded) error {
-		if err := got.addSeriesOrHalves(ctx, item.Stack, item.Options); err != nil {
+		options := item.Options
+		options.SumsFolder = recon.SumsBeside(item.Output)
+		if err := got.addSeriesOrHalves(ctx, item.Stack, options); err != nil {
 			return err
 		}
 		got.restore = func(s *Session) {
@@ -78,6 +80,7 @@ func (q queued) own(s *Setup) batch.Own {
 	item := q.item
 	settings := s.Settings
 	options := s.Input.Origin.Options
+	options.SumsFolder = item.Options.SumsFolder
 	if s.Input.pairedByName {
 		options.OddPath = item.Options.OddPath
 	}

@@ -83,6 +83,8 @@ func whyAligned(m *Metadata) string {
 	}
 	rawSize := cmp.Or(cmp.Or(m.AreTomo, &mrcio.AreTomo{}).RawSize, cmp.Or(m.Mdoc, &mrcio.Mdoc{}).ImageSize)
 	switch {
+	case m.Movies != nil: // In a view's name, "aligned" speaks of its frames.
+		return ""
 	case locate.NamedAligned(m.Files.Stack):
 		return "its name says so"
 	case slices.ContainsFunc(m.Header.Labels, isFromNewstack):
@@ -173,7 +175,8 @@ func (s *Series) NeedsAlignment(areCounts bool) bool {
 		return true
 	}
 	// A processed stack inherits the axis in its header, so that axis proves nothing unless the views are counts.
-	return s.TiltAxis != nil && (areCounts || s.AxisPath == "" || s.AxisPath != s.Files.Stack && math.Abs(*s.TiltAxis) > UprightAxis)
+	isInHeader := s.AxisPath == s.Files.Stack && s.AxisPath != s.Files.Mdoc
+	return s.TiltAxis != nil && (areCounts || s.AxisPath == "" || !isInHeader && math.Abs(*s.TiltAxis) > UprightAxis)
 }
 
 // Binned returns transforms of the stack with their shifts in binned pixels.

@@ -64,6 +64,8 @@ func findAngles(s *Series) (path string, angles []float64, err error) {
 	switch files := s.Files; {
 	case s.Options.AnglesPath != "":
 		path = s.Options.AnglesPath
+	case files.Views != nil && files.Views.Angles != nil: // They are in the views' order, which no other file knows.
+		return files.Stack, files.Views.Angles, nil
 	case s.Revision.AnglesPath == files.Stack:
 		return files.Stack, s.Header.TiltAngles, nil
 	case s.Revision.AnglesPath != "":

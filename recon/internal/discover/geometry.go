@@ -124,9 +124,10 @@ func chooseBox(s *Series, report *Report) (Geometry, error) {
 	return g, nil
 }
 
-// excludeViews returns the series' geometry without the views that the .xf, the .aln or tilt.com leave out.
+// excludeViews returns the series' geometry without the views whose own files are unusable,
+// and those that the .xf, the .aln or tilt.com leave out.
 func excludeViews(s *Series, report *Report) (Geometry, error) {
-	g := s.Geometry
+	g := s.Without(unusableViews(&s.Metadata))
 	leaveOut := func(views []int, path, format string) {
 		if len(views) > 0 {
 			g = g.Without(views)

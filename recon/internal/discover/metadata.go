@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/internal/movie"
 	"github.com/unwedge/unwedge/recon/internal/tomo"
 	"github.com/unwedge/unwedge/recon/locate"
 )
@@ -19,6 +20,10 @@ type Metadata struct {
 	Options Options // with the paths that other options imply
 	Files   locate.Files
 	Header  mrcio.Header
+
+	// Movies is nil unless the series has a file for each view. Header then describes their stack, and Sums is nil until that is made.
+	Movies *movie.Series
+	Sums   *movie.Sums
 
 	// A sidecar that is absent is nil.
 	Mdoc    *mrcio.Mdoc
@@ -46,7 +51,7 @@ func (s *Series) InputPaths() []string { return inputPaths(&s.Metadata) }
 
 func inputPaths(m *Metadata) (paths []string) {
 	files := m.Files
-	all := slices.Concat([]string{files.Stack, files.Even, files.Odd}, files.Angles)
+	all := slices.Concat([]string{files.Stack, files.Even, files.Odd}, files.Angles, files.Views.All())
 	all = append(all, m.Options.AnglesPath, files.Transforms, files.AreTomo, files.Mdoc, files.TiltCom, files.Defocus, files.CTFCom)
 	if com := m.TiltCom; com != nil {
 		corrections := correctionFilesOf(m)
@@ -90,6 +95,10 @@ func findFiles(path string, options Options) (Metadata, error) {
 	files.Mdoc = cmp.Or(options.MdocPath, files.Mdoc)
 	files.TiltCom = cmp.Or(options.TiltComPath, files.TiltCom)
 	files.Defocus = cmp.Or(options.DefocusPath, files.Defocus)
+	files.Views = withCameraFiles(files.Views, options)
+	if files.Views != nil && options.OddPath != "" {
+		return Metadata{}, fmt.Errorf("%s: its series has a file for each view, and so takes no stack of odd frames; leave that out", files.Stack)
+	}
 	if options.OddPath != "" {
 		files.Even, files.Odd = files.Stack, options.OddPath
 	}
@@ -106,16 +115,16 @@ func readMetadata(path string, options Options) (Metadata, error) {
 		return m, err
 	}
 	files := m.Files
-	reader, err := mrcio.Open(files.Stack)
-	if err != nil {
+	readHeader := readStackHeader
+	if files.Views != nil {
+		readHeader = readMovies
+	}
+	if err := readHeader(&m); err != nil {
 		return m, err
 	}
-	m.Header = reader.Header
-	if err := cmp.Or(reader.Close(), tomo.CheckStackSize(m.Header.NX, m.Header.NY, m.Header.NZ)); err != nil {
+	if err := tomo.CheckStackSize(m.Header.NX, m.Header.NY, m.Header.NZ); err != nil {
 		return m, fmt.Errorf("%s: %w", files.Stack, err)
 	}
-	m.reading.Warnings = slices.Clone(m.Header.Warnings)
-	m.reading.Took(files.Stack, "%d views of %d x %d", m.Header.NZ, m.Header.NX, m.Header.NY)
 
 	if files.TiltCom != "" {
 		if m.TiltCom, err = mrcio.ReadTiltCom(files.TiltCom); err != nil {
@@ -144,6 +153,20 @@ func readMetadata(path string, options Options) (Metadata, error) {
 	return m, err
 }
 
+func readStackHeader(m *Metadata) error {
+	reader, err := mrcio.Open(m.Files.Stack)
+	if err != nil {
+		return err
+	}
+	m.Header = reader.Header
+	m.reading.Warnings = slices.Clone(m.Header.Warnings)
+	m.reading.Took(m.Files.Stack, "%d views of %d x %d", m.Header.NZ, m.Header.NX, m.Header.NY)
+	if path := cmp.Or(m.Options.GainPath, m.Options.DefectsPath); path != "" {
+		m.reading.Warn(path, "not used, since it serves movies and %s is a stack of sums", filepath.Base(m.Files.Stack))
+	}
+	return reader.Close()
+}
+
 // readMdoc passes over a damaged .mdoc if the series has its angles elsewhere, unless the user named the file. It then keeps
 // the head of the file if it can, because the views can't tell the tilt axis from its opposite, which mirrors the tomogram.
 func readMdoc(m *Metadata, report *Report) (*mrcio.Mdoc, error) {
@@ -164,6 +187,7 @@ func readMdoc(m *Metadata, report *Report) (*mrcio.Mdoc, error) {
 // FromMicroscope reports whether a sidecar, the header or an option shows that the stack holds real data.
 func (m *Metadata) FromMicroscope() bool {
 	return m.Mdoc != nil || m.AreTomo != nil || m.TiltCom != nil || m.Files.Transforms != "" ||
+		m.Movies != nil && m.Movies.HasFrames() ||
 		m.Header.TiltAngles != nil || m.Options.TiltAxis != nil || m.Options.Alignment.isFromScratch() ||
 		m.hasLabel("serialem", "tilt axis", "ccderaser", "alignframes", "motioncor", "aretomo")
 }

@@ -64,6 +64,12 @@ type Options struct {
 	// OddPath is a stack from the odd movie frames. The opened one is then from the even frames.
 	OddPath string `json:"oddPath,omitempty"`
 
+	GainPath    string `json:"gainPath,omitempty"` // the camera's gain reference, for movies
+	DefectsPath string `json:"defectsPath,omitempty"`
+	// SumsFolder is where the sums of movies are kept, in a folder for each series. It changes no result.
+	// By default they go to the user's cache, which holds only those of the last few series.
+	SumsFolder string `json:"-"`
+
 	AngleUnit  AngleUnit   `json:"angleUnit,omitempty"`
 	Alignment  Alignment   `json:"alignment,omitempty"`
 	TiltAxis   *float64    `json:"tiltAxis,omitempty"` // degrees from y in the raw views, for an alignment that is found

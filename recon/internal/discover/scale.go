@@ -97,7 +97,8 @@ func defaultBin(s *Series, pixelSize float64) int {
 		aim                  = 12.0       // Å
 	)
 	side := max(s.Header.NX, s.Header.NY)
-	needsBinning := s.IsRaw() && side > smallRaw || side > smallOther && (s.FromMicroscope() || s.Header.IsInteger())
+	isFine := pixelSize > 0 && side > 2*leastSide // The network finds little in pixels much finer than those that it learnt from.
+	needsBinning := s.IsRaw() && (side > smallRaw || isFine) || side > smallOther && (s.FromMicroscope() || s.Header.IsInteger())
 	switch {
 	case !needsBinning:
 		return 1

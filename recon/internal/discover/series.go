@@ -81,6 +81,9 @@ func OpenForRings(path string, options Options) (*Series, error) {
 	if err != nil {
 		return nil, err
 	}
+	if metadata.Files.Views != nil {
+		return Open(path, options)
+	}
 	stack := metadata.Files.Stack
 	header, err := mrcio.ReadHeader(stack)
 	if err != nil {

@@ -12,7 +12,11 @@ import (
 
 // StackPaths returns the stacks to load: the one from all frames if there is one, and then the halves if there are any.
 func (s *Series) StackPaths() []string {
-	switch files := s.Files; files.Even {
+	files := s.Files
+	if s.Sums != nil {
+		files.Stack = s.Sums.Whole
+	}
+	switch files.Even {
 	case "":
 		return []string{files.Stack}
 	case files.Stack:

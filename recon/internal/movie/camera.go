@@ -3,7 +3,6 @@ package movie
 import (
 	"fmt"
 	"math"
-	"slices"
 	"sync"
 
 	"github.com/unwedge/unwedge/recon/internal/imageops"
@@ -36,13 +35,13 @@ func (m *summer) calibrate() error {
 		const storedMean = 1024
 		m.report.Scale = math.Exp2(math.Floor(math.Log2(storedMean / (brightest * float64(m.binning*m.binning)))))
 	}
-	both := image{pooled[0].width, pooled[0].height, slices.Clone(pooled[0].pixels)}
-	imageops.AddScaled(both.pixels, 1, pooled[1].pixels)
+	both := pooled[0].Clone()
+	imageops.AddScaled(both.Pixels, 1, pooled[1].Pixels)
 	m.camera.gain, err = m.chooseGain(both, &m.report)
 	if err != nil || m.camera.gain == nil && !m.HasFrames() {
 		return err
 	}
-	bad := make([]bool, len(both.pixels))
+	bad := make([]bool, len(both.Pixels))
 	for i, factor := range m.camera.gain {
 		bad[i] = factor == 0
 	}
@@ -54,14 +53,14 @@ func (m *summer) calibrate() error {
 		}
 	}
 	for _, sum := range pooled {
-		m.camera.correct(sum.pixels)
+		m.camera.correct(sum.Pixels)
 	}
 	markFound(bad, pooled[0], pooled[1])
 	if err := m.patch(bad); err != nil {
 		return err
 	}
 	for _, sum := range pooled {
-		camera{patches: m.camera.patches}.correct(sum.pixels)
+		camera{patches: m.camera.patches}.correct(sum.Pixels)
 	}
 	return m.checkPattern(pooled[0], pooled[1], m.camera.gain != nil, m.Insist, &m.report)
 }
@@ -91,25 +90,25 @@ func (m *summer) poolViews() (pooled [2]image, brightest float64, err error) {
 	const wantedPixels, least, most = 1 << 26, 4, 8
 	views := m.usable()
 	count := min(max(least, wantedPixels/(m.frame.NX*m.frame.NY)), most, len(views))
-	pooled = [2]image{newImage(m.frame.NX, m.frame.NY), newImage(m.frame.NX, m.frame.NY)}
-	sum := newImage(m.frame.NX, m.frame.NY)
+	pooled = [2]image{imageops.NewImage(m.frame.NX, m.frame.NY), imageops.NewImage(m.frame.NX, m.frame.NY)}
+	sum := imageops.NewImage(m.frame.NX, m.frame.NY)
 	var adding sync.Mutex
 	for i := range count {
-		clear(sum.pixels)
+		clear(sum.Pixels)
 		_, fault := m.readFractions(views[(2*i+1)*len(views)/(2*count)], func(worker, _ int) {
 			adding.Lock()
 			defer adding.Unlock()
-			imageops.AddScaled(sum.pixels, 1, m.raw[worker].pixels)
+			imageops.AddScaled(sum.Pixels, 1, m.raw[worker].Pixels)
 		})
 		if err := m.ctx.Err(); err != nil {
 			return pooled, 0, err
 		}
-		m.progress(calibrationShare * float64(i+1) / float64(count+1))
+		m.Progress.Report(calibrationShare * float64(i+1) / float64(count+1))
 		if fault != nil {
 			continue // Summing will report it.
 		}
-		imageops.AddScaled(pooled[2*i/count].pixels, 1, sum.pixels)
-		mean, deviation := clippedMoments(sum.sample())
+		imageops.AddScaled(pooled[2*i/count].Pixels, 1, sum.Pixels)
+		mean, deviation := clippedMoments(sampleOf(sum))
 		brightest = max(brightest, math.Abs(mean), deviation)
 	}
 	return pooled, brightest, nil

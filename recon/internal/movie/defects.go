@@ -44,13 +44,13 @@ func markFound(bad []bool, first, second image) {
 		bad[index] = bad[index] || otherPixels[index]
 	}
 	for x := range strayColumns {
-		for y := 0; otherColumns[x] && y < first.height; y++ {
-			bad[y*first.width+x] = true
+		for y := 0; otherColumns[x] && y < first.Height; y++ {
+			bad[y*first.Width+x] = true
 		}
 	}
 	for y := range strayRows {
-		for x := 0; otherRows[y] && x < first.width; x++ {
-			bad[y*first.width+x] = true
+		for x := 0; otherRows[y] && x < first.Width; x++ {
+			bad[y*first.Width+x] = true
 		}
 	}
 }
@@ -58,21 +58,21 @@ func markFound(bad []bool, first, second image) {
 // strays returns the sets of pixels, columns and rows that lie far from their neighbours.
 func strays(m image) (pixels, columns, rows map[int]bool) {
 	const deviations, reach = 6, 2
-	mean, deviation := clippedMoments(m.sample())
+	mean, deviation := clippedMoments(sampleOf(m))
 	margin := deviations * deviation
 	pixels = map[int]bool{}
-	columnTotals, rowTotals := make([]float64, m.width), make([]float64, m.height)
+	columnTotals, rowTotals := make([]float64, m.Width), make([]float64, m.Height)
 	var near []float64
-	for y := range m.height {
-		for x, pixel := range m.row(y) {
+	for y := range m.Height {
+		for x, pixel := range m.Row(y) {
 			value := float64(pixel)
 			if math.Abs(value-mean) > margin {
 				near = near[:0]
 				for i := range (2*reach + 1) * (2*reach + 1) {
-					near = append(near, float64(m.row(mirrored(y+i/(2*reach+1)-reach, m.height))[mirrored(x+i%(2*reach+1)-reach, m.width)]))
+					near = append(near, float64(m.Row(mirrored(y+i/(2*reach+1)-reach, m.Height))[mirrored(x+i%(2*reach+1)-reach, m.Width)]))
 				}
 				if math.Abs(value-median(near)) > margin {
-					pixels[y*m.width+x] = true
+					pixels[y*m.Width+x] = true
 				}
 				value = mean + math.Copysign(margin, value-mean) // One hot pixel mustn't condemn its row.
 			}
@@ -80,7 +80,7 @@ func strays(m image) (pixels, columns, rows map[int]bool) {
 			rowTotals[y] += value
 		}
 	}
-	return pixels, strayLines(columnTotals, margin*math.Sqrt(float64(m.height))), strayLines(rowTotals, margin*math.Sqrt(float64(m.width)))
+	return pixels, strayLines(columnTotals, margin*math.Sqrt(float64(m.Height))), strayLines(rowTotals, margin*math.Sqrt(float64(m.Width)))
 }
 
 // strayLines returns the lines whose totals differ from their neighbours' by more than the noise, and than a gain explains.

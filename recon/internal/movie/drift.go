@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/unwedge/unwedge/recon/fft"
+	"github.com/unwedge/unwedge/recon/internal/imageops"
 )
 
 // A fraction is one frame, or a run of frames that were added up. Its spectrum is taken to be its share of one specimen's,
@@ -54,7 +55,7 @@ func newTracker(width, height, binning, workers int) *tracker {
 	const lowestCycles, ringsInStage = 2.5, 2
 	t := &tracker{binning: binning, tapers: [2][]float64{taper(width / binning), taper(height / binning)}}
 	for range workers {
-		t.binned = append(t.binned, newImage(width/binning, height/binning))
+		t.binned = append(t.binned, imageops.NewImage(width/binning, height/binning))
 		t.plans = append(t.plans, fft.NewPlan(fft.GoodSize(max(2, width/binning)), fft.GoodSize(height/binning), 1))
 	}
 	plan := t.plans[0]
@@ -92,16 +93,16 @@ func taper(length int) []float64 {
 // add keeps a fraction's spectrum, and returns its mean. Each worker may add another fraction at one time.
 func (t *tracker) add(worker, fraction int, frame image) (mean float64) {
 	binned, plan := t.binned[worker], t.plans[worker]
-	binned.binFrom(frame, t.binning, 0, 0)
-	for _, value := range binned.pixels {
+	binInto(binned, frame, t.binning, 0, 0)
+	for _, value := range binned.Pixels {
 		mean += float64(value)
 	}
-	mean /= float64(len(binned.pixels))
+	mean /= float64(len(binned.Pixels))
 	spectrum := plan.Forward(func(x, y, _ int) float64 {
-		if x >= binned.width || y >= binned.height {
+		if x >= binned.Width || y >= binned.Height {
 			return 0
 		}
-		return (float64(binned.pixels[y*binned.width+x]) - mean) * t.tapers[0][x] * t.tapers[1][y]
+		return (float64(binned.Pixels[y*binned.Width+x]) - mean) * t.tapers[0][x] * t.tapers[1][y]
 	})
 	for i := range t.rings {
 		values := t.rings[i].spectra[fraction][:0]

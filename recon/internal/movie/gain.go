@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 
 	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/internal/imageops"
 )
 
 // ErrNoGain says that the frames plainly have a pattern which no gain reference at hand removes.
@@ -55,9 +56,12 @@ func (s *Series) chooseGain(raw image, report *Report) ([]float32, error) {
 		own := s.fitGain(path, gain, raw)
 		if own == nil {
 			unreadable = append(unreadable, fmt.Errorf("%s: its size of %d x %d doesn't suit frames of %d x %d; give this camera's gain reference",
-				path, gain.width, gain.height, raw.width, raw.height))
+				path, gain.Width, gain.Height, raw.Width, raw.Height))
 		}
 		fits = append(fits, own...)
+	}
+	if len(fits) == 0 && s.NeedsGain {
+		return nil, errors.Join(unreadable...)
 	}
 	if len(fits) == 0 {
 		report.unusedGain = errors.Join(unreadable...)
@@ -85,7 +89,7 @@ func (s *Series) chooseGain(raw image, report *Report) ([]float32, error) {
 	if err != nil {
 		return nil, err
 	}
-	return best.factors(gain, raw.width, raw.height), nil
+	return best.factors(gain, raw.Width, raw.Height), nil
 }
 
 // readGain returns a gain reference over its median, with 0 for the pixels that can't be corrected.
@@ -95,15 +99,15 @@ func readGain(path string) (image, error) {
 	if err != nil {
 		return image{}, err
 	}
-	gain := image{volume.NX, volume.NY, volume.Data}
-	usual := float32(median(gain.sample()))
+	gain := imageops.ViewOf(volume, 0)
+	usual := float32(median(sampleOf(gain)))
 	if !(usual > 0) || math.IsInf(float64(usual), 0) {
 		return image{}, fmt.Errorf("%s: most of its values are not positive, so it is no gain reference; check that it is the right file", path)
 	}
-	for i, value := range gain.pixels {
-		gain.pixels[i] = 0
+	for i, value := range gain.Pixels {
+		gain.Pixels[i] = 0
 		if value /= usual; value > 1.0/farthest && value < farthest {
-			gain.pixels[i] = value
+			gain.Pixels[i] = value
 		}
 	}
 	return gain, nil
@@ -112,10 +116,10 @@ func readGain(path string) (image, error) {
 // lookup returns the gain at each pixel of a frame, or nil if its size doesn't suit. A reference may be coarser or finer by a power of two.
 func (u gainUse) lookup(gain image, width, height int) func(x, y int) float32 {
 	back := u.orientation.Inverse()
-	turnedWidth, turnedHeight := u.orientation.Size(gain.width, gain.height)
+	turnedWidth, turnedHeight := u.orientation.Size(gain.Width, gain.Height)
 	at := func(x, y int) float32 {
 		x, y = back.Move(x, y, turnedWidth, turnedHeight)
-		return gain.pixels[y*gain.width+x]
+		return gain.Pixels[y*gain.Width+x]
 	}
 	for shift := range 3 {
 		if turnedWidth<<shift == width && turnedHeight<<shift == height {
@@ -153,17 +157,17 @@ func (u gainUse) factors(gain image, width, height int) []float32 {
 func (s *Series) fitGain(path string, gain, raw image) (fits []gainFit) {
 	const mostPixels = 1 << 19
 	detail := newDetail(raw)
-	rowStep := len(raw.pixels)/mostPixels | 1
+	rowStep := len(raw.Pixels)/mostPixels | 1
 	for turn := range mrcio.Orientations {
 		// Thermo's references for EER divide, unless they are .gain files.
 		use := gainUse{path, (s.applied + turn) % mrcio.Orientations, s.isEER && filepath.Ext(path) != ".gain"}
-		at := use.lookup(gain, raw.width, raw.height)
+		at := use.lookup(gain, raw.Width, raw.Height)
 		if at == nil {
 			continue
 		}
 		var count, gainSquares, products, rawSquares float64
-		for y := 1; y < raw.height-1; y += rowStep {
-			for x := 1; x < raw.width-1; x++ {
+		for y := 1; y < raw.Height-1; y += rowStep {
+			for x := 1; x < raw.Width-1; x++ {
 				centre, around := at(x, y), at(x-1, y-1)*at(x+1, y+1)
 				if centre*around == 0 {
 					continue
@@ -201,7 +205,7 @@ const (
 // newDetail gives all 0 for an image whose mean isn't positive, since that holds no counts.
 func newDetail(m image) detail {
 	const deviations = 6 // Past this lie hot pixels.
-	mean, deviation := clippedMoments(m.sample())
+	mean, deviation := clippedMoments(sampleOf(m))
 	if mean <= 0 {
 		return detail{image: m}
 	}
@@ -209,8 +213,8 @@ func newDetail(m image) detail {
 }
 
 func (d detail) at(x, y int) float64 {
-	i := y*d.width + x
-	value := d.perMean * float64(d.pixels[i]-(d.pixels[i-d.width-1]+d.pixels[i+d.width+1])/2)
+	i := y*d.Width + x
+	value := d.perMean * float64(d.Pixels[i]-(d.Pixels[i-d.Width-1]+d.Pixels[i+d.Width+1])/2)
 	if math.Abs(value) > d.limit {
 		return math.Copysign(d.limit, value)
 	}
@@ -222,8 +226,8 @@ func (d detail) at(x, y int) float64 {
 func fixedPattern(first, second image) (deviation, least float64) {
 	a, b := newDetail(first), newDetail(second)
 	var count, sum, squares float64
-	for y := 1; y < first.height-1; y++ {
-		for x := 1; x < first.width-1; x++ {
+	for y := 1; y < first.Height-1; y++ {
+		for x := 1; x < first.Width-1; x++ {
 			product := a.at(x, y) * b.at(x, y)
 			count++
 			sum += product

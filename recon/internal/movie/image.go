@@ -8,32 +8,25 @@ import (
 )
 
 // image is a frame or a sum.
-type image struct {
-	width, height int
-	pixels        []float32
-}
+type image = imageops.Image
 
-func newImage(width, height int) image { return image{width, height, make([]float32, width*height)} }
-
-func (m image) row(y int) []float32 { return m.pixels[y*m.width:][:m.width] }
-
-// sample returns some tens of thousands of pixels, from all over the image.
-func (m image) sample() (values []float64) {
-	for i := 0; i < len(m.pixels); i += len(m.pixels)>>15 | 1 {
-		values = append(values, float64(m.pixels[i]))
+// sampleOf returns some tens of thousands of pixels, from all over the image.
+func sampleOf(m image) (values []float64) {
+	for i := 0; i < len(m.Pixels); i += len(m.Pixels)>>15 | 1 {
+		values = append(values, float64(m.Pixels[i]))
 	}
 	return values
 }
 
-// binFrom sets each pixel to the sum of a square of the source's, starting at a corner. The two may share their memory.
-func (m image) binFrom(source image, factor, left, top int) {
-	rows := make([]float32, m.width*factor)
-	for y := range m.height {
+// binInto sets each pixel of m to the sum of a square of the source's, starting at a corner. The two may share their memory.
+func binInto(m, source image, factor, left, top int) {
+	rows := make([]float32, m.Width*factor)
+	for y := range m.Height {
 		clear(rows)
 		for i := range factor {
-			imageops.AddScaled(rows, 1, source.row(top + y*factor + i)[left:][:len(rows)])
+			imageops.AddScaled(rows, 1, source.Row(top + y*factor + i)[left:][:len(rows)])
 		}
-		row := m.row(y)
+		row := m.Row(y)
 		for x := range row {
 			var sum float32
 			for _, value := range rows[x*factor:][:factor] {
@@ -79,23 +72,24 @@ func mirrored(index, length int) int {
 	return min(index, 2*length-1-index)
 }
 
-// addShifted adds the source's value at (x, y) + shift to each pixel (x, y) in a range of rows. The source is mirrored at its edges.
-func (m image) addShifted(source image, shift [2]float64, firstRow, endRow int) {
+// addShifted adds the source's value at (x, y) + shift to each pixel (x, y) of m in a range of rows.
+// The source is mirrored at its edges.
+func addShifted(m, source image, shift [2]float64, firstRow, endRow int) {
 	alongX, alongY := newTaps(shift[0]), newTaps(shift[1])
 	margin := max(alongX.first, -alongX.first) + len(alongX.weights)
-	padded := make([]float32, m.width+2*margin)
-	line := padded[margin:][:m.width]
+	padded := make([]float32, m.Width+2*margin)
+	line := padded[margin:][:m.Width]
 	for y := firstRow; y < endRow; y++ {
 		clear(line)
 		for i, weight := range alongY.weights {
-			imageops.AddScaled(line, weight, source.row(mirrored(y+alongY.first+i, m.height)))
+			imageops.AddScaled(line, weight, source.Row(mirrored(y+alongY.first+i, m.Height)))
 		}
 		for i := range margin {
-			padded[i] = line[mirrored(i-margin, m.width)]
-			padded[margin+m.width+i] = line[mirrored(m.width+i, m.width)]
+			padded[i] = line[mirrored(i-margin, m.Width)]
+			padded[margin+m.Width+i] = line[mirrored(m.Width+i, m.Width)]
 		}
 		for i, weight := range alongX.weights {
-			imageops.AddScaled(m.row(y), weight, padded[margin+alongX.first+i:][:m.width])
+			imageops.AddScaled(m.Row(y), weight, padded[margin+alongX.first+i:][:m.Width])
 		}
 	}
 }

@@ -78,6 +78,14 @@ func (s *Series) StacksIn(folder string) Stacks {
 // Keep returns the sums that a folder holds if they are current, and otherwise makes them there. The known stamps, which
 // may be none, spare it the reading of large files whose size and time are unchanged.
 func (s *Series) Keep(ctx context.Context, folder string, known locate.Stamps, options Options) (*Sums, error) {
+	now := index{Version: indexVersion, Recipe: s.recipe(options)}
+	known = slices.Concat(known, KeptStamps(folder))
+	for _, input := range slices.Concat(s.Paths, s.Gains, []string{s.Defects}) {
+		now.Inputs.Add("input", input, known)
+	}
+	if sums := s.reuse(folder, now); sums != nil {
+		return sums, nil
+	}
 	if err := os.MkdirAll(folder, 0o777); err != nil {
 		return nil, fmt.Errorf("%s: cannot keep the sums of its views: %w; choose a folder that lets you write", s.Name, err)
 	}
@@ -87,17 +95,8 @@ func (s *Series) Keep(ctx context.Context, folder string, known locate.Stamps, o
 		return nil, err
 	}
 	defer unlock()
-	stacks, kept := s.StacksIn(folder), readIndex(folder)
-	now := index{Version: indexVersion, Recipe: s.recipe(options)}
-	for _, input := range slices.Concat(s.Paths, s.Gains, []string{s.Defects}) {
-		now.Inputs.Add("input", input, slices.Concat(known, kept.Inputs))
-	}
-	if kept.Recipe == now.Recipe && len(kept.Inputs.Changes(now.Inputs)) == 0 && s.fits(kept.Report) {
-		if now.Stacks = stampsOf(stacks, kept.Stacks); len(kept.Stacks.Changes(now.Stacks)) == 0 {
-			now.Report = kept.Report
-			_ = safefile.WriteJSON(path, now) // Fresh times only spare the next run some reading.
-			return &Sums{stacks, kept.Report, true}, nil
-		}
+	if sums := s.reuse(folder, now); sums != nil { // Another run made them meanwhile.
+		return sums, nil
 	}
 	// An empty index vouches for nothing, and keeps a search for tilt series out of the folder.
 	if err := safefile.WriteJSON(path, index{}); err != nil {
@@ -106,12 +105,24 @@ func (s *Series) Keep(ctx context.Context, folder string, known locate.Stamps, o
 	if filepath.Dir(folder) == cacheFolder() {
 		pruneCache(filepath.Dir(folder))
 	}
+	stacks := s.StacksIn(folder)
 	report, err := s.Sum(ctx, stacks, options)
 	if err != nil {
 		return nil, err
 	}
 	now.Report, now.Stacks = *report, stampsOf(stacks, nil)
 	return &Sums{stacks, *report, false}, safefile.WriteJSON(path, now)
+}
+
+// reuse returns the sums in a folder if they are whole, and were made by the recipe and from the inputs of an index. It needs no right to write.
+func (s *Series) reuse(folder string, now index) *Sums {
+	stacks, kept := s.StacksIn(folder), readIndex(folder)
+	if kept.Recipe != now.Recipe || len(kept.Inputs.Changes(now.Inputs)) > 0 || !s.fits(kept.Report) ||
+		len(kept.Stacks.Changes(stampsOf(stacks, kept.Stacks))) > 0 {
+		return nil
+	}
+	_ = os.Chtimes(filepath.Join(folder, locate.SumsIndex), time.Time{}, time.Now()) // It only tells the cache which sums are in use.
+	return &Sums{stacks, kept.Report, true}
 }
 
 // awaitLock waits for any other run that is making the same sums, since they will serve this one too.

@@ -47,7 +47,10 @@ func TestSumsAreKeptWhileTheyAreCurrent(t *testing.T) {
 
 func TestAnIndexOfVersion1IsRead(t *testing.T) {
 	kept := readIndex("testdata")
-	want := Report{Sources: []Use{{"/data/gain.mrc", "the gain reference"}}, Damaged: []int{1}, Scale: 64, Drifts: [][][2]float64{{{1, -2}, {-1, 2}}, nil}}
+	want := Report{
+		Sources: []Use{{"/data/gain.mrc", "the gain reference"}}, Damaged: []int{1}, Scale: 64, ExcerptBinning: 4,
+		Drifts: [][][2]float64{{{1, -2}, {-1, 2}}, nil},
+	}
 	if !reflect.DeepEqual(kept.Report, want) || KeptStamps("testdata")[0].Bytes != 4096 || len(kept.Stacks) != 1 {
 		t.Errorf("got %+v", kept)
 	}

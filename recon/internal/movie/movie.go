@@ -28,6 +28,8 @@ type Source struct {
 	Frames  []int    // how many each should have; nil or 0 if unknown
 	Gains   []string // the files that may be the gain reference, the likeliest first
 	Defects string   // SerialEM's list; empty for none
+	// NeedsGain says that the user named the gain reference, so one that can't be read is an error.
+	NeedsGain bool
 }
 
 // Series is a source whose headers have been read.
@@ -189,7 +191,7 @@ func (s *Series) HasFrames() bool { return s.MostFrames > 1 }
 // String describes the files for the user.
 func (s *Series) String() string {
 	if !s.HasFrames() {
-		return fmt.Sprintf("%d views of %d x %d, in a file each", len(s.Paths), s.frame.NX, s.frame.NY)
+		return fmt.Sprintf("%d images of %d x %d", len(s.Paths), s.frame.NX, s.frame.NY)
 	}
 	return fmt.Sprintf("%d movies of up to %d frames of %d x %d", len(s.Paths), s.MostFrames, s.frame.NX, s.frame.NY)
 }

@@ -17,6 +17,7 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/internal/imageops"
 )
 
 func must[T any](value T, err error) T {
@@ -358,7 +359,7 @@ func TestAnInterruptedSumLeavesNoFile(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	stacks := Stacks{filepath.Join(out, "a"), filepath.Join(out, "b"), filepath.Join(out, "c"), filepath.Join(out, "d")}
-	_, err := series.Sum(ctx, stacks, Options{OnProgress: func(done float64) {
+	_, err := series.Sum(ctx, stacks, Options{Progress: func(done float64) {
 		if done > 0.5 {
 			cancel()
 		}
@@ -370,9 +371,9 @@ func TestAnInterruptedSumLeavesNoFile(t *testing.T) {
 
 func TestSuperResolutionIsBinnedInPlace(t *testing.T) {
 	m := summer{Series: &Series{binning: 2}, camera: camera{gain: []float32{1, 1, 1, 1, 2, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1}}}
-	frame := newImage(2, 2)
-	m.develop(&frame, &image{4, 4, []float32{1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16}})
-	if want := []float32{19, 22, 46, 54}; !slices.Equal(frame.pixels, want) {
-		t.Errorf("got %v, want %v", frame.pixels, want)
+	frame := imageops.NewImage(2, 2)
+	m.develop(&frame, &image{Width: 4, Height: 4, Pixels: []float32{1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16}})
+	if want := []float32{19, 22, 46, 54}; !slices.Equal(frame.Pixels, want) {
+		t.Errorf("got %v, want %v", frame.Pixels, want)
 	}
 }

@@ -24,10 +24,10 @@ const (
 
 // Options says how to sum a series.
 type Options struct {
-	PixelSize  float64 // Å, of the sums; 0 if unknown
-	Insist     bool    // sum frames that lack their gain
-	Threads    int
-	OnProgress func(fraction float64) // may be nil
+	PixelSize float64 // Å, of the sums; 0 if unknown
+	Insist    bool    // sum frames that lack their gain
+	Threads   int
+	Progress  parallel.Progress
 }
 
 // Stacks are the paths that [Series.Sum] writes. Files of one image give only Whole.
@@ -53,6 +53,8 @@ type Report struct {
 	Scale float64 `json:"scale"`
 	// Drifts has a path for each view: where the specimen lay in each fraction, as x and y in the sums' pixels.
 	Drifts [][][2]float64 `json:"drifts,omitempty"`
+	// ExcerptBinning is the side of an excerpt's pixel, in the sums' pixels.
+	ExcerptBinning int `json:"excerptBinning,omitempty"`
 
 	unusedGain error // why no gain reference is applied, if there were any
 }
@@ -100,14 +102,15 @@ func (s *Series) Sum(ctx context.Context, stacks Stacks, options Options) (*Repo
 			return nil, err
 		}
 	}
-	m.sums = []image{newImage(s.Header.NX, s.Header.NY)}
+	m.sums = []image{imageops.NewImage(s.Header.NX, s.Header.NY)}
 	if s.HasFrames() {
 		binning := s.trackingBinning(options.PixelSize)
 		m.tracker = newTracker(s.Header.NX, s.Header.NY, binning, m.pool.Workers())
-		m.sums = append(m.sums, newImage(s.Header.NX, s.Header.NY), newImage(s.Header.NX, s.Header.NY))
+		m.sums = append(m.sums, imageops.NewImage(s.Header.NX, s.Header.NY), imageops.NewImage(s.Header.NX, s.Header.NY))
+		m.report.ExcerptBinning = binning
 		m.report.Drifts = make([][][2]float64, len(s.Paths))
 		for i := range m.excerpts {
-			m.excerpts[i] = newImage(min(excerptSide, s.Header.NX/binning), min(excerptSide, s.Header.NY/binning))
+			m.excerpts[i] = imageops.NewImage(min(excerptSide, s.Header.NX/binning), min(excerptSide, s.Header.NY/binning))
 		}
 	}
 	if err := m.writeStacks(stacks.Paths(), nil); err != nil {
@@ -115,12 +118,6 @@ func (s *Series) Sum(ctx context.Context, stacks Stacks, options Options) (*Repo
 	}
 	m.describe()
 	return &m.report, nil
-}
-
-func (m *summer) progress(fraction float64) {
-	if m.OnProgress != nil {
-		m.OnProgress(fraction)
-	}
 }
 
 // writeStacks opens each of the remaining paths under a temporary name, and then fills all the stacks.
@@ -131,7 +128,7 @@ func (m *summer) writeStacks(paths []string, writers []*mrcio.StackWriter) error
 	shape := mrcio.Volume{NX: m.Header.NX, NY: m.Header.NY, VoxelSize: cmp.Or(m.Header.VoxelSize[0], m.PixelSize)}
 	mode := m.Header.Mode
 	if len(writers) == len(m.sums) {
-		shape = mrcio.Volume{NX: m.excerpts[0].width, NY: m.excerpts[0].height, VoxelSize: shape.VoxelSize * float64(m.tracker.binning)}
+		shape = mrcio.Volume{NX: m.excerpts[0].Width, NY: m.excerpts[0].Height, VoxelSize: shape.VoxelSize * float64(m.tracker.binning)}
 		mode = modeFloat32
 	}
 	label := fmt.Sprintf("Unwedge: a view from each file, with the counts times %g", m.report.Scale)
@@ -152,7 +149,7 @@ func (m *summer) sumViews(writers []*mrcio.StackWriter) error {
 	faults := slices.Clone(m.Faults)
 	for view := range m.Paths {
 		for _, sum := range slices.Concat(m.sums, m.excerpts[:]) {
-			clear(sum.pixels)
+			clear(sum.Pixels)
 		}
 		if faults[view] == nil {
 			faults[view] = m.sumView(view)
@@ -165,15 +162,15 @@ func (m *summer) sumViews(writers []*mrcio.StackWriter) error {
 			}
 		}
 		errs := make([]error, len(m.sums))
-		m.pool.For(len(m.sums), func(_, i int) { errs[i] = writers[i].Append(m.sums[i].pixels, float32(m.report.Scale)) })
+		m.pool.For(len(m.sums), func(_, i int) { errs[i] = writers[i].Append(m.sums[i].Pixels, float32(m.report.Scale)) })
 		if m.HasFrames() {
 			excerpts := writers[len(m.sums)]
-			errs = append(errs, excerpts.Append(m.excerpts[0].pixels, 1), excerpts.Append(m.excerpts[1].pixels, 1))
+			errs = append(errs, excerpts.Append(m.excerpts[0].Pixels, 1), excerpts.Append(m.excerpts[1].Pixels, 1))
 		}
 		if err := cmp.Or(cmp.Or(errs...), checkFaults(m.Name, faults)); err != nil {
 			return err
 		}
-		m.progress(calibrationShare + (1-calibrationShare)*float64(view+1)/float64(len(m.Paths)))
+		m.Progress.Report(calibrationShare + (1-calibrationShare)*float64(view+1)/float64(len(m.Paths)))
 	}
 	return nil
 }
@@ -182,8 +179,8 @@ func (m *summer) sumViews(writers []*mrcio.StackWriter) error {
 func (m *summer) sumView(view int) error {
 	var means [maxFractions]float64
 	frames, err := m.readFractions(view, func(worker, fraction int) {
-		if m.fractions[fraction].pixels == nil {
-			m.fractions[fraction] = newImage(m.Header.NX, m.Header.NY)
+		if m.fractions[fraction].Pixels == nil {
+			m.fractions[fraction] = imageops.NewImage(m.Header.NX, m.Header.NY)
 		}
 		m.develop(&m.fractions[fraction], &m.raw[worker])
 		if m.HasFrames() {
@@ -195,7 +192,7 @@ func (m *summer) sumView(view int) error {
 	}
 	fractions := m.fractions[:len(frames)]
 	if !m.HasFrames() {
-		copy(m.sums[0].pixels, fractions[0].pixels)
+		copy(m.sums[0].Pixels, fractions[0].Pixels)
 		return nil
 	}
 	// A shutter may cut the first or the last frame short, so the counts tell each fraction's share, if the values are counts.
@@ -207,12 +204,12 @@ func (m *summer) sumView(view int) error {
 	path := m.tracker.track(shares)
 	const bandRows = 16 // so that a band of the sums stays in the cache
 	whole, halves := m.sums[0], m.sums[1:]
-	m.pool.Ranges(whole.height, bandRows, func(_, first, end int) {
+	m.pool.Ranges(whole.Height, bandRows, func(_, first, end int) {
 		for i, fraction := range fractions {
-			halves[i%2].addShifted(fraction, path[i], first, end)
+			addShifted(halves[i%2], fraction, path[i], first, end)
 		}
 		for y := first; y < end; y++ {
-			simd.Add.Apply(whole.row(y), halves[0].row(y), halves[1].row(y), 0)
+			simd.Add.Apply(whole.Row(y), halves[0].Row(y), halves[1].Row(y), 0)
 		}
 	})
 	for _, fraction := range fractions {
@@ -246,24 +243,24 @@ func (m *summer) readFractions(view int, visit func(worker, fraction int)) (fram
 		pool = nil
 	}
 	pool.For(len(frames), func(worker, fraction int) {
-		if m.raw[worker].pixels == nil {
-			m.raw[worker] = newImage(m.frame.NX, m.frame.NY)
+		if m.raw[worker].Pixels == nil {
+			m.raw[worker] = imageops.NewImage(m.frame.NX, m.frame.NY)
 		}
 		raw := m.raw[worker]
-		clear(raw.pixels)
+		clear(raw.Pixels)
 		count := min(run, total-fraction*run)
 		frames[fraction] = float64(count)
 		errs[fraction] = m.ctx.Err()
 		if errs[fraction] == nil {
-			errs[fraction] = movie.AddFrames(raw.pixels, fraction*run, count)
+			errs[fraction] = movie.AddFrames(raw.Pixels, fraction*run, count)
 		}
 		if errs[fraction] != nil {
 			return
 		}
 		if m.HasFrames() && !movie.Header.IsInteger() {
-			for i, value := range raw.pixels {
+			for i, value := range raw.Pixels {
 				if value-value != 0 {
-					raw.pixels[i] = 0 // A NaN or an infinity would spoil the whole spectrum.
+					raw.Pixels[i] = 0 // A NaN or an infinity would spoil the whole spectrum.
 				}
 			}
 		}
@@ -274,22 +271,22 @@ func (m *summer) readFractions(view int, visit func(worker, fraction int)) (fram
 
 // develop sets a frame to a raw one that is corrected, and has the size and the orientation of the sums. It spoils the raw one.
 func (m *summer) develop(frame, raw *image) {
-	m.camera.correct(raw.pixels)
+	m.camera.correct(raw.Pixels)
 	if m.binning == 1 && m.needed == 0 {
 		*frame, *raw = *raw, *frame
 		return
 	}
-	binned := image{raw.width / m.binning, raw.height / m.binning, raw.pixels}
-	binned.binFrom(*raw, m.binning, 0, 0)
-	m.needed.Apply(frame.pixels, binned.pixels, binned.width, binned.height)
+	binned := image{Width: raw.Width / m.binning, Height: raw.Height / m.binning, Pixels: raw.Pixels}
+	binInto(binned, *raw, m.binning, 0, 0)
+	m.needed.Apply(frame.Pixels, binned.Pixels, binned.Width, binned.Height)
 }
 
 // addExcerpt adds the middle of a frame, binned as for tracking.
 func (m *summer) addExcerpt(excerpt, frame image) {
 	binning := m.tracker.binning
-	part := newImage(excerpt.width, excerpt.height)
-	part.binFrom(frame, binning, (frame.width-binning*part.width)/2, (frame.height-binning*part.height)/2)
-	imageops.AddScaled(excerpt.pixels, 1, part.pixels)
+	part := imageops.NewImage(excerpt.Width, excerpt.Height)
+	binInto(part, frame, binning, (frame.Width-binning*part.Width)/2, (frame.Height-binning*part.Height)/2)
+	imageops.AddScaled(excerpt.Pixels, 1, part.Pixels)
 }
 
 // describe adds the steps that all views went through to the report.
