@@ -119,6 +119,8 @@ func (d *dataSection) describe() (name, shape, sampling, note string) {
 	files := mapped(s.Input.Sources, func(source recon.Source) string { return filepath.Base(source.Path) })
 	if s.Input.Halves() {
 		note = "With its other half, from the odd frames."
+	} else if s.Input.Series.Movies != nil {
+		note = "Summed from movies, with halves from their frames."
 	} else if len(files) > 1 {
 		note = "With " + strings.Join(files[1:], ", ")
 	}

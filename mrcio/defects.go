@@ -65,7 +65,8 @@ func parseDefects(raw []byte) (*Defects, error) {
 	case min(d.Width, d.Height) == 0:
 		return nil, errors.New("it gives no CameraSizeX and CameraSizeY, so it is not a list of defects from SerialEM; give that file")
 	case int64(d.Width)*int64(d.Height) > maxFramePixels || d.Orientation >= Orientations:
-		return nil, fmt.Errorf("it claims a camera of %d x %d with a RotationAndFlip of %d; copy it again", d.Width, d.Height, d.Orientation)
+		return nil, fmt.Errorf("it claims a camera of %d x %d with a RotationAndFlip of %d; copy it again",
+			d.Width, d.Height, d.Orientation)
 	}
 	add := func(left, top, right, bottom int) { d.Areas = append(d.Areas, image.Rect(left, top, right, bottom)) }
 	for _, column := range numbers["badcolumns"] {

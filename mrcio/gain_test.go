@@ -26,7 +26,8 @@ func dm4Group(entries ...[]byte) []byte {
 // dm4Of builds a file with a thumbnail and one image.
 func dm4Of(width, height uint32, samples []float32) []byte {
 	number := func(name string, value uint32) []byte {
-		return dm4Entry(21, name, binary.LittleEndian.AppendUint32(must(binary.Append([]byte("%%%%"), binary.BigEndian, []uint64{1, 5})), value))
+		kind := must(binary.Append([]byte("%%%%"), binary.BigEndian, []uint64{1, 5}))
+		return dm4Entry(21, name, binary.LittleEndian.AppendUint32(kind, value))
 	}
 	image := func(dataType uint32, samples []float32) []byte {
 		array := must(binary.Append([]byte("%%%%"), binary.BigEndian, []uint64{3, 20, 6, uint64(len(samples))}))
@@ -85,7 +86,8 @@ func TestDefects(t *testing.T) {
 		for index := range defects.Pixels() {
 			picture[index] = '#'
 		}
-		if want := "########" + "#......#" + "#.##...#" + "#.##...#" + "#......#" + "#....###"; string(picture) != want || defects.Orientation != 7 {
+		want := "########" + "#......#" + "#.##...#" + "#.##...#" + "#......#" + "#....###"
+		if string(picture) != want || defects.Orientation != 7 {
 			r.Fatalf("got %s, want %s", picture, want)
 		}
 	})

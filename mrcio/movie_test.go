@@ -23,7 +23,8 @@ func tiffOf(width, height int, tags map[int]int, description string, strips ...[
 	for _, strip := range strips {
 		all := map[int]int{tagWidth: width, tagHeight: height, tagBitsPerSample: 8, tagStripOffsets: len(file), tagStripBytes: len(strip)}
 		maps.Copy(all, tags)
-		entries := []tiffEntry{{tagDescription, ascii, uint32(len(description) + 5), 8}, {tagEERMetadata, ascii, uint32(len(description) + 5), 8}}
+		textBytes := uint32(len(description) + 5)
+		entries := []tiffEntry{{tagDescription, ascii, textBytes, 8}, {tagEERMetadata, ascii, textBytes, 8}}
 		for _, tag := range slices.Sorted(maps.Keys(all)) {
 			entries = append(entries, tiffEntry{uint16(tag), long, 1, uint32(all[tag])})
 		}
@@ -111,7 +112,8 @@ func TestAnExportedTIFFComesBack(t *testing.T) {
 }
 
 func TestFourBitsInATIFF(t *testing.T) {
-	if got := must(wholeSum(saved(t, tiffOf(3, 1, map[int]int{tagBitsPerSample: 4}, "", []byte{0x12, 0x30})))); !slices.Equal(got, []float32{1, 2, 3}) {
+	nibbles := tiffOf(3, 1, map[int]int{tagBitsPerSample: 4}, "", []byte{0x12, 0x30})
+	if got := must(wholeSum(saved(t, nibbles))); !slices.Equal(got, []float32{1, 2, 3}) {
 		t.Errorf("samples of four bits: got %v", got)
 	}
 	source := rand.NewPCG(1, 2)
@@ -317,13 +319,14 @@ func TestPublicMovies(t *testing.T) {
 }
 
 func BenchmarkEER(b *testing.B) {
-	const side, frames = 4096, 8
+	const side, frames = 4096, 32
 	random := rand.New(rand.NewPCG(5, 6))
 	var hits []int
 	for pixel := 0; pixel < side*side; pixel += 1 + int(30*random.ExpFloat64()) {
 		hits = append(hits, pixel)
 	}
-	file := tiffOf(side, side, map[int]int{tagCompression: compressedEER7}, "", slices.Repeat([][]byte{eerStrip(side*side, hits)}, frames)...)
+	strips := slices.Repeat([][]byte{eerStrip(side*side, hits)}, frames)
+	file := tiffOf(side, side, map[int]int{tagCompression: compressedEER7}, "", strips...)
 	movie := must(newMovie(bytes.NewReader(file), int64(len(file))))
 	sum := make([]float32, side*side)
 	for b.Loop() {

@@ -156,7 +156,7 @@ func parseTIFF(source io.ReaderAt, size int64) (*tiffFile, error) {
 // claim reports whether the file has a range of bytes.
 func (p *tiffParser) claim(offset, length uint64) bool {
 	if size := uint64(p.size); offset > size || length > size-offset {
-		p.err = cmp.Or(p.err, errors.New("the file is cut off (truncated): it ends before its last TIFF page does; copy or export it again"))
+		p.err = cmp.Or(p.err, errors.New("the file is cut off (truncated): it ends before its last TIFF page does; copy it again"))
 	} else if p.claimed += int64(length); p.claimed > 2*p.size {
 		p.err = cmp.Or(p.err, damaged(errors.New("its pages claim more bytes than it has")))
 	}

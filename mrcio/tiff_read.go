@@ -100,8 +100,10 @@ func newTIFFReader(source io.ReaderAt, size int64) (*Reader, error) {
 		return nil, errors.New("this is an EER movie of one view; open its series' .mdoc, or the folder")
 	}
 	header := file.header()
-	// Parsing has checked the file's length.
-	return &Reader{Header: header, fileSize: header.fileBytes(), stream: &tiffStream{file: file}, rowsLeft: int64(header.NY * header.NZ)}, nil
+	return &Reader{
+		Header: header, stream: &tiffStream{file: file}, rowsLeft: int64(header.NY * header.NZ),
+		fileSize: header.fileBytes(), // Parsing has checked the file's length.
+	}, nil
 }
 
 // tiffStream gives a TIFF's samples as an MRC file stores them.

@@ -48,9 +48,13 @@ func (f finder) addCameraFiles(files *ViewFiles) {
 		folders = slices.Concat(folders, keep(f.list(folder).folders, isForGains), f.around(folder, isForGains))
 	}
 	// A copy in another format serves too, as users convert .dm4 files for other programs.
-	stem := func(name string) string { return strings.ToLower(gainEnding.ReplaceAllString(filepath.Base(name), "")) }
+	stems := map[string]bool{}
+	for _, gain := range gains {
+		stems[strings.ToLower(gain)] = true
+		stems[strings.ToLower(strings.TrimSuffix(gain, path.Ext(gain)))] = true
+	}
 	files.Gains = f.search(folders, func(name string) bool {
-		return gainEnding.MatchString(name) && slices.ContainsFunc(gains, func(gain string) bool { return strings.HasPrefix(name, stem(gain)+".") })
+		return stems[strings.TrimSuffix(name, path.Ext(name))] && gainEnding.MatchString(name)
 	})
 	if header.NZ < 2 {
 		return // A sum has had its defects mended, and needs a gain only if it names one.
@@ -63,7 +67,8 @@ func (f finder) addCameraFiles(files *ViewFiles) {
 	}
 	files.Gains = files.Gains[:min(len(files.Gains), mostGains)]
 	lists := f.search(folders, func(name string) bool {
-		return strings.HasSuffix(name, ".txt") && slices.ContainsFunc(defects, func(list string) bool { return strings.EqualFold(list, name) })
+		isNamed := func(list string) bool { return strings.EqualFold(list, name) }
+		return strings.HasSuffix(name, ".txt") && slices.ContainsFunc(defects, isNamed)
 	})
 	if lists == nil {
 		lists = f.search(folders, NamedDefects)

@@ -16,7 +16,8 @@ import (
 const leastNamedViews = 5
 
 var (
-	// A decimal angle may stand anywhere, as in TS_01_003_-6.0_Oct08_07.39.05 and Position_1_003[-6.00]_fractions. A whole one must end the name.
+	// A decimal angle may stand anywhere, as in TS_01_003_-6.0_Oct08_07.39.05 and Position_1_003[-6.00]_fractions.
+	// A whole one must end the name.
 	decimalAngle = regexp.MustCompile(`^(.*?)[_\[ ]([+-]?\d{1,3}\.\d+)(?:deg)?((?:[_\] ].*)?)$`)
 	wholeAngle   = regexp.MustCompile(`^(.*)[_ ]([+-]?\d{1,3})(?:deg)?()$`)
 	viewCounter  = regexp.MustCompile(`[_-]?\d+$`)
@@ -79,7 +80,8 @@ func (l listing) namedSeries() (all []namedSeries) {
 		group := groups[key]
 		slices.SortFunc(group, func(a, b namedView) int { return cmp.Or(cmp.Compare(a.angle, b.angle), cmp.Compare(a.path, b.path)) })
 		isTaken := len(all) > 0 && all[len(all)-1].name == key[0]
-		if isTaken || len(group) < leastNamedViews || group[0].angle >= 0 || group[len(group)-1].angle <= 0 || l.hasOwnAngles(group[0].path) {
+		hasBothSides := group[0].angle < 0 && group[len(group)-1].angle > 0
+		if isTaken || len(group) < leastNamedViews || !hasBothSides || l.hasOwnAngles(group[0].path) {
 			continue
 		}
 		files := &ViewFiles{}
@@ -128,7 +130,7 @@ func (f finder) byAngles(folders []string, series string, angles []float64) *Vie
 func NameOf(path string) string {
 	if _, ok := parseViewName(path); ok && imageEnding.MatchString(path) {
 		for _, named := range list(filepath.Dir(path)).namedSeries() {
-			if named.name != "" && slices.ContainsFunc(named.Paths, func(view string) bool { return filepath.Base(view) == filepath.Base(path) }) {
+			if named.name != "" && slices.Contains(named.Paths, filepath.Clean(path)) {
 				return named.name
 			}
 		}

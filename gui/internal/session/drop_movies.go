@@ -29,7 +29,8 @@ func withSeriesOfViews(images []string) (kept []string) {
 		}
 	}
 	return append(series, slices.DeleteFunc(kept, func(path string) bool {
-		return slices.Contains(covered, path) || slices.ContainsFunc(series, func(main string) bool { return locate.Stem(main) == locate.Stem(path) })
+		isNamesake := func(main string) bool { return locate.Stem(main) == locate.Stem(path) }
+		return slices.Contains(covered, path) || slices.ContainsFunc(series, isNamesake)
 	})...)
 }
 

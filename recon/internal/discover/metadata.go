@@ -97,7 +97,8 @@ func findFiles(path string, options Options) (Metadata, error) {
 	files.Defocus = cmp.Or(options.DefocusPath, files.Defocus)
 	files.Views = withCameraFiles(files.Views, options)
 	if files.Views != nil && options.OddPath != "" {
-		return Metadata{}, fmt.Errorf("%s: its series has a file for each view, and so takes no stack of odd frames; leave that out", files.Stack)
+		return Metadata{}, fmt.Errorf("%s: its series has a file for each view, and so takes no stack of odd frames; leave that out",
+			files.Stack)
 	}
 	if options.OddPath != "" {
 		files.Even, files.Odd = files.Stack, options.OddPath

@@ -15,7 +15,7 @@ func TestDefaultBinning(t *testing.T) {
 		want      int
 	}{
 		{4096, 1.94, new(84.0), 6}, {5760, 0.83, new(84.0), 14}, {4096, 0, new(84.0), 4}, {2048, 13, new(84.0), 1},
-		{512, 2, new(84.0), 1}, {1024, 2, nil, 1},
+		{512, 2, new(84.0), 1}, {1024, 2, nil, 1}, {768, 5, new(84.0), 2}, {768, 0, new(84.0), 1},
 	} {
 		s := &Series{GivenAlignment: GivenAlignment{TiltAxis: test.tiltAxis}}
 		s.Header = mrcio.Header{NX: test.side, NY: test.side, Mode: 2}

@@ -74,7 +74,7 @@ func (m *summer) patch(bad []bool) error {
 		}
 	}
 	if 4*count > len(bad) {
-		return fmt.Errorf("%s: its gain reference and its defects make %.0f%% of the camera's pixels bad; check that they are this camera's",
+		return fmt.Errorf("%s: its gain reference and its defects make %.0f%% of the camera's pixels bad; give this camera's",
 			m.Name, 100*float64(count)/float64(len(bad)))
 	}
 	if count > 0 {

@@ -15,7 +15,8 @@ import (
 // sum, weighted in each ring by signal / (noise (noise + signal)). The data give both powers. A ring counts only once its
 // fractions agree, so no filter has to be chosen.
 
-// bandLimits are the highest frequencies of the fit's stages, in cycles a binned pixel. The low ones reach far, and the high ones are precise.
+// bandLimits are the highest frequencies of the fit's stages, in cycles a binned pixel.
+// The low ones reach far, and the high ones are precise.
 var bandLimits = []float64{1. / 48, 1. / 24, 1. / 12, 1. / 6, 1. / 3}
 
 // tracker measures the drift in movies of one size.
@@ -72,7 +73,8 @@ func newTracker(width, height, binning, workers int) *tracker {
 		for len(t.rings) <= number {
 			t.rings = append(t.rings, ring{highest: highest * math.Exp2(-float64(len(t.rings))/ringsInStage)})
 		}
-		t.rings[number].waves = append(t.rings[number].waves, wave{int32(index % plan.Columns), int32(index / plan.Columns), float32(kx), float32(ky)})
+		w := wave{int32(index % plan.Columns), int32(index / plan.Columns), float32(kx), float32(ky)}
+		t.rings[number].waves = append(t.rings[number].waves, w)
 	}
 	for _, plan := range t.plans {
 		plan.UsedColumns = min(plan.Columns, int(highest*float64(plan.NX))+1)
@@ -195,7 +197,8 @@ func (t *tracker) phases(path [][2]float64) [][2][]complex64 {
 	for fraction, shift := range path {
 		for axis, size := range [2]int{plan.NX, plan.NY} {
 			for k := range size {
-				phases[fraction][axis] = append(phases[fraction][axis], complex64(cmplx.Rect(1, 2*math.Pi*fft.Frequency(k, size)*shift[axis])))
+				phase := cmplx.Rect(1, 2*math.Pi*fft.Frequency(k, size)*shift[axis])
+				phases[fraction][axis] = append(phases[fraction][axis], complex64(phase))
 			}
 		}
 	}
@@ -207,7 +210,7 @@ type ringSums struct {
 	power              float64                  // of the fractions' sum
 	cross              float64                  // that power less each fraction's own
 	moments            [2][2]float64            // the cross power times two components of the frequency
-	lags               [maxFractions][2]float64 // each fraction's phase against the sum, times the amplitudes and a component of the frequency
+	lags               [maxFractions][2]float64 // each fraction's phase against the sum, times the amplitudes and the frequency
 	squaredFrequencies float64
 }
 

@@ -55,8 +55,8 @@ func (s *Series) chooseGain(raw image, report *Report) ([]float32, error) {
 		}
 		own := s.fitGain(path, gain, raw)
 		if own == nil {
-			unreadable = append(unreadable, fmt.Errorf("%s: its size of %d x %d doesn't suit frames of %d x %d; give this camera's gain reference",
-				path, gain.Width, gain.Height, raw.Width, raw.Height))
+			unreadable = append(unreadable, fmt.Errorf("%s: its size of %d x %d doesn't suit frames of %d x %d; "+
+				"give this camera's gain reference", path, gain.Width, gain.Height, raw.Width, raw.Height))
 		}
 		fits = append(fits, own...)
 	}
@@ -102,7 +102,7 @@ func readGain(path string) (image, error) {
 	gain := imageops.ViewOf(volume, 0)
 	usual := float32(median(sampleOf(gain)))
 	if !(usual > 0) || math.IsInf(float64(usual), 0) {
-		return image{}, fmt.Errorf("%s: most of its values are not positive, so it is no gain reference; check that it is the right file", path)
+		return image{}, fmt.Errorf("%s: most of its values are not positive, so it is no gain reference; give the right file", path)
 	}
 	for i, value := range gain.Pixels {
 		gain.Pixels[i] = 0
@@ -262,7 +262,7 @@ func (s *Series) checkPattern(first, second image, isCorrected, insist bool, rep
 		report.warn(s.Name, "no gain reference was found, and EER frames are never corrected by the camera")
 	}
 	if report.unusedGain != nil && s.HasFrames() {
-		report.Warnings = append(report.Warnings, fmt.Sprintf("no gain was applied, as for frames that are corrected already: %v", report.unusedGain))
+		report.warn(s.Name, fmt.Sprintf("no gain was applied, as its frames seem corrected already (%v)", report.unusedGain))
 	}
 	return nil
 }

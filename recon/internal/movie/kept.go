@@ -114,7 +114,8 @@ func (s *Series) Keep(ctx context.Context, folder string, known locate.Stamps, o
 	return &Sums{stacks, *report, false}, safefile.WriteJSON(path, now)
 }
 
-// reuse returns the sums in a folder if they are whole, and were made by the recipe and from the inputs of an index. It needs no right to write.
+// reuse returns the sums in a folder if they are whole, and were made by the recipe and from the inputs of an index.
+// It needs no right to write.
 func (s *Series) reuse(folder string, now index) *Sums {
 	stacks, kept := s.StacksIn(folder), readIndex(folder)
 	if kept.Recipe != now.Recipe || len(kept.Inputs.Changes(now.Inputs)) > 0 || !s.fits(kept.Report) ||

@@ -159,7 +159,8 @@ func TestSumsHaveOnlyShotNoiseAndHalvesShareNone(t *testing.T) {
 		if worst := s.pathError(report.Drifts[view]); worst > 0.4 {
 			t.Errorf("view %d: the path is %.2f pixels off", view, worst)
 		}
-		if mean, deviation := stat.MeanStdDev(s.residual(stacks[0].Section(view), view, 6, report.Scale), nil); math.Abs(mean) > 0.1 || deviation > 1 {
+		mean, deviation := stat.MeanStdDev(s.residual(stacks[0].Section(view), view, 6, report.Scale), nil)
+		if math.Abs(mean) > 0.1 || deviation > 1 {
 			t.Errorf("view %d: the sum is off by %.2f ± %.2f of its shot noise", view, mean, deviation)
 		}
 		even, odd := s.residual(stacks[1].Section(view), view, 3, report.Scale), s.residual(stacks[2].Section(view), view, 3, report.Scale)
@@ -215,7 +216,7 @@ func TestTheFramesShowHowAGainIsUsed(t *testing.T) {
 	source := s.film()
 	var want []float32
 	other := newMicroscope(t)
-	rand.New(rand.NewPCG(6, 7)).Shuffle(len(other.response), func(i, j int) { other.response[i], other.response[j] = other.response[j], other.response[i] })
+	other.response = slices.Concat(other.response[7:], other.response[:7])
 	for way := range 2 * mrcio.Orientations {
 		use := gainUse{orientation: way / 2, divides: way%2 == 1}
 		use.path = s.saveGain("gain.mrc", use.orientation, use.divides)
@@ -226,7 +227,8 @@ func TestTheFramesShowHowAGainIsUsed(t *testing.T) {
 			want = stacks[0].Data
 		}
 		for i, value := range stacks[0].Data {
-			if math.Abs(float64(value-want[i])) > 0.01*float64(want[i]) || report.Sources[0] != (Use{use.path, use.String() + ", as the frames show"}) {
+			if math.Abs(float64(value-want[i])) > 0.01*float64(want[i]) ||
+				report.Sources[0] != (Use{use.path, use.String() + ", as the frames show"}) {
 				t.Fatalf("%s: pixel %d is %g, want %g; reported %v", use, i, value, want[i], report.Sources)
 			}
 		}
