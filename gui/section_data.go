@@ -120,7 +120,7 @@ func (d *dataSection) describe() (name, shape, sampling, note string) {
 	if s.Input.Halves() {
 		note = "With its other half, from the odd frames."
 	} else if s.Input.Series.Movies != nil {
-		note = "Summed from movies, with halves from their frames."
+		note = "With halves from the movies' frames."
 	} else if len(files) > 1 {
 		note = "With " + strings.Join(files[1:], ", ")
 	}

@@ -92,7 +92,7 @@ func (s *Series) chooseGain(raw image, report *Report) ([]float32, error) {
 	return best.factors(gain, raw.Width, raw.Height), nil
 }
 
-// readGain returns a gain reference over its median, with 0 for the pixels that can't be corrected.
+// readGain returns a gain reference over its mean, with 0 for the pixels that can't be corrected.
 func readGain(path string) (image, error) {
 	const farthest = 8 // times the median, or its inverse
 	volume, err := mrcio.ReadGain(path)
@@ -104,12 +104,16 @@ func readGain(path string) (image, error) {
 	if !(usual > 0) || math.IsInf(float64(usual), 0) {
 		return image{}, fmt.Errorf("%s: most of its values are not positive, so it is no gain reference; give the right file", path)
 	}
+	var total, count float64
 	for i, value := range gain.Pixels {
-		gain.Pixels[i] = 0
-		if value /= usual; value > 1.0/farthest && value < farthest {
-			gain.Pixels[i] = value
+		if value > usual/farthest && value < usual*farthest {
+			total += float64(value)
+			count++
+		} else {
+			gain.Pixels[i] = 0
 		}
 	}
+	imageops.Rescale(volume, count/total, 0)
 	return gain, nil
 }
 
