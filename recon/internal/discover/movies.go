@@ -74,7 +74,7 @@ func (s *Series) Summed(ctx context.Context, known locate.Stamps, options movie.
 	m := s.Metadata
 	m.Sums = sums
 	m.Files.Even, m.Files.Odd = sums.Even, sums.Odd
-	m.reading = m.reading.Clone()
+	m.reading = m.reading.CloneReport()
 	for _, use := range sums.Sources {
 		m.reading.Took(use.Path, "%s", use.Taken)
 	}

@@ -17,7 +17,7 @@ import (
 
 // bandLimits are the highest frequencies of the fit's stages, in cycles a binned pixel.
 // The low ones reach far, and the high ones are precise.
-var bandLimits = []float64{1. / 48, 1. / 24, 1. / 12, 1. / 6, 1. / 3}
+var bandLimits = []float64{1. / 96, 1. / 48, 1. / 24, 1. / 12, 1. / 6, 1. / 3}
 
 // tracker measures the drift in movies of one size.
 type tracker struct {
@@ -41,9 +41,10 @@ type wave struct {
 	kx, ky      float32
 }
 
-// trackingBinning gives pixels of about 10 Å, since frames have no signal at finer scales. The pixel size is in Å, or 0 if unknown.
+// trackingBinning gives pixels of about 5 Å, since frames have no signal at finer scales, or coarser ones if the frames are very large.
+// The pixel size is in Å, or 0 if unknown.
 func (s *Series) trackingBinning(pixelSize float64) int {
-	const aim, longest, shortest = 10, 1024, 64
+	const aim, longest, shortest = 5, 1024, 64
 	width, height := s.Header.NX, s.Header.NY
 	binning := (max(width, height) + longest - 1) / longest
 	if pixelSize > 0 {
@@ -119,23 +120,15 @@ func (t *tracker) add(worker, fraction int, frame image) (mean float64) {
 // track returns where the specimen lies in each fraction that was added, as x and y in the frames' pixels from its mean place.
 // The shares are the fractions' parts of the movie's electrons, and add up to 1.
 func (t *tracker) track(shares []float64) [][2]float64 {
-	const stepsInStage, settled = 6, 0.01
 	path := make([][2]float64, len(shares))
 	if 1-floats.Dot(shares, shares) < 1e-3 {
 		return path // One fraction has all the electrons.
 	}
-	paths := newPathPrior(len(shares))
-	for _, limit := range bandLimits {
-		for range stepsInStage {
-			next := paths.likeliest(path, shares, t.measure(path, shares, limit))
-			moved := 0.0
-			for i := range path {
-				moved = max(moved, math.Hypot(next[i][0]-path[i][0], next[i][1]-path[i][1]))
-			}
-			path = next
-			if moved*limit < settled/3 {
-				break
-			}
+	path, agreement := t.fit(path, shares, bandLimits)
+	if start := t.search(len(shares)); start != nil {
+		const margin = 5 // of the log-likelihood, which a second try may gain by chance
+		if rival, rivalAgreement := t.fit(start, shares, bandLimits[len(bandLimits)-1:]); rivalAgreement > agreement+margin {
+			path = rival
 		}
 	}
 	for i := range path {
@@ -144,11 +137,33 @@ func (t *tracker) track(shares []float64) [][2]float64 {
 	return path
 }
 
+// fit improves a path in binned pixels, in a stage for each limit of frequency. It also returns the fractions' agreement there.
+func (t *tracker) fit(path [][2]float64, shares, limits []float64) (_ [][2]float64, agreement float64) {
+	const stepsInStage, settled = 6, 0.003 // cycles at the stage's limit
+	paths := newPathPrior(len(shares))
+	for _, limit := range limits {
+		for range stepsInStage {
+			near := t.measure(path, shares, limit)
+			next := paths.likeliest(path, shares, near)
+			moved := 0.0
+			for i := range path {
+				moved = max(moved, math.Hypot(next[i][0]-path[i][0], next[i][1]-path[i][1]))
+			}
+			path, agreement = next, near.agreement
+			if moved*limit < settled {
+				break
+			}
+		}
+	}
+	return path, agreement
+}
+
 // likelihood describes the log-likelihood near a path. Between fractions i and j of shares a, its curvature is
 // that of the whole movie times a[i] (δ[i,j] - a[j]).
 type likelihood struct {
 	slopes    [][2]float64 // by each fraction's x and y
 	curvature [2][2]float64
+	agreement float64 // the log-likelihood on the path, over that of fractions that share nothing
 }
 
 // measure returns the likelihood near a path, from the rings up to a frequency.
@@ -171,6 +186,10 @@ func (t *tracker) measure(path [][2]float64, shares []float64, limit float64) li
 			continue
 		}
 		weight := signal / (noise * (noise + signal))
+		// Each wave has one sum, with the signal and the noise, and differences between the fractions with only the noise.
+		fractions := float64(len(path))
+		mean := noise + signal/fractions
+		l.agreement += count * (fractions*math.Log(mean/noise) - math.Log1p(signal/noise))
 		for axis := range 2 {
 			for fraction := range path {
 				l.slopes[fraction][axis] -= 4 * math.Pi * weight * sums.lags[fraction][axis]
@@ -243,4 +262,8 @@ func (r *ring) measure(phases [][2][]complex64) (sums ringSums) {
 	}
 	sums.moments[1][0] = sums.moments[0][1]
 	return sums
+}
+
+func squared(z complex64) float64 {
+	return float64(real(z))*float64(real(z)) + float64(imag(z))*float64(imag(z))
 }

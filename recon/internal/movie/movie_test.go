@@ -30,15 +30,17 @@ func must[T any](value T, err error) T {
 // microscope films waves that drift, with a camera whose pixels differ. The waves can be evaluated anywhere, so nothing is interpolated.
 type microscope struct {
 	width, height, views, frames int
-	dose, contrast               float64   // electrons in a pixel of a frame; the waves' deviation over their mean
-	drift                        float64   // pixels along x, and half as many down y
-	response                     []float32 // of each pixel; the gain is its inverse
+	dose, contrast               float64    // electrons in a pixel of a frame; the waves' deviation over their mean
+	drift                        float64    // pixels along x, and half as many down y
+	band                         [2]float64 // of the waves' frequencies, in cycles a pixel
+	response                     []float32  // of each pixel; the gain is its inverse
 	title                        string
 	folder                       string
 }
 
 func newMicroscope(t testing.TB) *microscope {
 	s := &microscope{width: 96, height: 72, views: 4, frames: 6, dose: 8, contrast: 0.15, drift: 6, folder: t.TempDir()}
+	s.band = [2]float64{0.02, 0.16}
 	random := rand.New(rand.NewPCG(1, 2))
 	for range s.width * s.height {
 		s.response = append(s.response, float32(math.Exp(0.1*random.NormFloat64())))
@@ -62,7 +64,8 @@ func (s *microscope) specimen(view int, shift [2]float64) []float64 {
 	random := rand.New(rand.NewPCG(uint64(view), 3))
 	electrons := slices.Repeat([]float64{s.dose}, s.width*s.height)
 	for range waves {
-		frequency, direction := 2*math.Pi*(0.02+0.14*random.Float64()), 2*math.Pi*random.Float64()
+		frequency := 2 * math.Pi * (s.band[0] + (s.band[1]-s.band[0])*random.Float64())
+		direction := 2 * math.Pi * random.Float64()
 		kx, ky := frequency*math.Cos(direction), frequency*math.Sin(direction)
 		phase := 2*math.Pi*random.Float64() - kx*shift[0] - ky*shift[1]
 		step := complex(math.Cos(kx), math.Sin(kx))
@@ -183,11 +186,12 @@ func TestThePathSuitsTheSignal(t *testing.T) {
 		change func(*microscope)
 		worst  float64 // pixels
 	}{
-		"far":           {func(s *microscope) { s.drift = 20 }, 1},
-		"faint":         {func(s *microscope) { s.dose = 0.5 }, 1.5},
-		"two frames":    {func(s *microscope) { s.frames = 2 }, 0.4},
-		"still":         {func(s *microscope) { s.drift = 0 }, 0.15},
-		"empty and dim": {func(s *microscope) { s.drift, s.contrast, s.dose = 0, 0, 1 }, 0.3},
+		"far":              {func(s *microscope) { s.drift = 20 }, 1},
+		"faint":            {func(s *microscope) { s.dose = 0.5 }, 1.5},
+		"only fine detail": {func(s *microscope) { s.band, s.contrast, s.drift = [2]float64{0.24, 0.32}, 0.06, 14 }, 0.4},
+		"two frames":       {func(s *microscope) { s.frames = 2 }, 0.4},
+		"still":            {func(s *microscope) { s.drift = 0 }, 0.15},
+		"empty and dim":    {func(s *microscope) { s.drift, s.contrast, s.dose = 0, 0, 1 }, 0.3},
 	} {
 		s := newMicroscope(t)
 		s.width, s.height, s.views, s.response = 160, 128, 2, nil

@@ -107,6 +107,11 @@ func (s *Series) Sum(ctx context.Context, stacks Stacks, options Options) (*Repo
 		binning := s.trackingBinning(options.PixelSize)
 		m.tracker = newTracker(s.Header.NX, s.Header.NY, binning, m.pool.Workers())
 		m.sums = append(m.sums, imageops.NewImage(s.Header.NX, s.Header.NY), imageops.NewImage(s.Header.NX, s.Header.NY))
+		const finestExcerpt = 7 // Å a pixel; finer ones show little but noise
+		size := options.PixelSize * float64(binning)
+		if size > 0 && size < finestExcerpt && min(s.Header.NX, s.Header.NY)/binning >= excerptSide {
+			binning *= 2
+		}
 		m.report.ExcerptBinning = binning
 		m.report.Drifts = make([][][2]float64, len(s.Paths))
 		for i := range m.excerpts {
@@ -128,7 +133,8 @@ func (m *summer) writeStacks(paths []string, writers []*mrcio.StackWriter) error
 	shape := mrcio.Volume{NX: m.Header.NX, NY: m.Header.NY, VoxelSize: cmp.Or(m.Header.VoxelSize[0], m.PixelSize)}
 	mode := m.Header.Mode
 	if len(writers) == len(m.sums) {
-		shape = mrcio.Volume{NX: m.excerpts[0].Width, NY: m.excerpts[0].Height, VoxelSize: shape.VoxelSize * float64(m.tracker.binning)}
+		shape.NX, shape.NY = m.excerpts[0].Width, m.excerpts[0].Height
+		shape.VoxelSize *= float64(m.report.ExcerptBinning)
 		mode = modeFloat32
 	}
 	label := fmt.Sprintf("Unwedge: a view from each file, with the counts times %g", m.report.Scale)
@@ -281,9 +287,9 @@ func (m *summer) develop(frame, raw *image) {
 	m.needed.Apply(frame.Pixels, binned.Pixels, binned.Width, binned.Height)
 }
 
-// addExcerpt adds the middle of a frame, binned as for tracking.
+// addExcerpt adds the middle of a frame, binned.
 func (m *summer) addExcerpt(excerpt, frame image) {
-	binning := m.tracker.binning
+	binning := m.report.ExcerptBinning
 	part := imageops.NewImage(excerpt.Width, excerpt.Height)
 	binInto(part, frame, binning, (frame.Width-binning*part.Width)/2, (frame.Height-binning*part.Height)/2)
 	imageops.AddScaled(excerpt.Pixels, 1, part.Pixels)
