@@ -125,7 +125,7 @@ func (t *tracker) track(shares []float64) [][2]float64 {
 		return path // One fraction has all the electrons.
 	}
 	path, agreement := t.fit(path, shares, bandLimits)
-	if start := t.search(len(shares)); start != nil {
+	if start := t.search(len(shares)); start != nil && !endAlike(start, path) {
 		const margin = 5 // of the log-likelihood, which a second try may gain by chance
 		if rival, rivalAgreement := t.fit(start, shares, bandLimits[len(bandLimits)-1:]); rivalAgreement > agreement+margin {
 			path = rival
@@ -135,6 +135,12 @@ func (t *tracker) track(shares []float64) [][2]float64 {
 		path[i] = [2]float64{path[i][0] * float64(t.binning), path[i][1] * float64(t.binning)}
 	}
 	return path
+}
+
+// endAlike reports whether two paths lead equally far in the same direction, to within a binned pixel.
+func endAlike(a, b [][2]float64) bool {
+	last := len(a) - 1
+	return math.Hypot(a[last][0]-a[0][0]-b[last][0]+b[0][0], a[last][1]-a[0][1]-b[last][1]+b[0][1]) < 1
 }
 
 // fit improves a path in binned pixels, in a stage for each limit of frequency. It also returns the fractions' agreement there.

@@ -92,7 +92,7 @@ func (s *Series) chooseGain(raw image, report *Report) ([]float32, error) {
 	return best.factors(gain, raw.Width, raw.Height), nil
 }
 
-// readGain returns a gain reference over its mean, with 0 for the pixels that can't be corrected.
+// readGain returns a gain reference with 0 for the pixels that can't be corrected.
 func readGain(path string) (image, error) {
 	const farthest = 8 // times the median, or its inverse
 	volume, err := mrcio.ReadGain(path)
@@ -104,16 +104,11 @@ func readGain(path string) (image, error) {
 	if !(usual > 0) || math.IsInf(float64(usual), 0) {
 		return image{}, fmt.Errorf("%s: most of its values are not positive, so it is no gain reference; give the right file", path)
 	}
-	var total, count float64
 	for i, value := range gain.Pixels {
-		if value > usual/farthest && value < usual*farthest {
-			total += float64(value)
-			count++
-		} else {
+		if !(value > usual/farthest && value < usual*farthest) {
 			gain.Pixels[i] = 0
 		}
 	}
-	imageops.Rescale(volume, count/total, 0)
 	return gain, nil
 }
 
@@ -142,18 +137,25 @@ func (u gainUse) lookup(gain image, width, height int) func(x, y int) float32 {
 	}
 }
 
+// factors returns what each pixel of a frame is multiplied by. The good pixels' factors have a mean of 1, so counts stay counts.
 func (u gainUse) factors(gain image, width, height int) []float32 {
 	at := u.lookup(gain, width, height)
 	factors := make([]float32, 0, width*height)
+	var total, good float64
 	for y := range height {
 		for x := range width {
 			factor := at(x, y)
 			if u.divides && factor != 0 {
 				factor = 1 / factor
 			}
+			if factor != 0 {
+				total += float64(factor)
+				good++
+			}
 			factors = append(factors, factor)
 		}
 	}
+	imageops.Rescale(&mrcio.Volume{Data: factors}, good/max(total, math.SmallestNonzeroFloat64), 0)
 	return factors
 }
 

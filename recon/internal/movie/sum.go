@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"runtime"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -19,6 +20,7 @@ import (
 
 const (
 	calibrationShare = 0.1 // of the time
+	largeSumPixels   = 1 << 22
 	excerptSide      = 256
 )
 
@@ -175,6 +177,9 @@ func (m *summer) sumViews(writers []*mrcio.StackWriter) error {
 		}
 		if err := cmp.Or(cmp.Or(errs...), checkFaults(m.Name, faults)); err != nil {
 			return err
+		}
+		if len(m.sums[0].Pixels) >= largeSumPixels {
+			runtime.GC() // The decoders' garbage would otherwise grow as large as the frames.
 		}
 		m.Progress.Report(calibrationShare + (1-calibrationShare)*float64(view+1)/float64(len(m.Paths)))
 	}
