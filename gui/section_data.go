@@ -117,11 +117,12 @@ func (d *dataSection) describe() (name, shape, sampling, note string) {
 		sampling = degrees(slices.Min(angles)) + " to " + degrees(slices.Max(angles)) + ", "
 	}
 	files := mapped(s.Input.Sources, func(source recon.Source) string { return filepath.Base(source.Path) })
-	if s.Input.Halves() {
+	switch {
+	case s.Input.Halves():
 		note = "With its other half, from the odd frames."
-	} else if s.Input.Series.Movies != nil {
+	case s.Input.Series.Movies != nil:
 		note = "With halves from the movies' frames."
-	} else if len(files) > 1 {
+	case len(files) > 1:
 		note = "With " + strings.Join(files[1:], ", ")
 	}
 	return name, fmt.Sprintf("%s views of %d × %d", count, samples.NX, samples.NY), sampling + voxelWords(samples, "pixel"), note

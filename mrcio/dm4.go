@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"strings"
 )
 
@@ -91,7 +92,7 @@ func (p *dm4Parser) group(path string, end int64) {
 		next := p.at + int64(min(length, math.MaxInt64/2))
 		switch {
 		case p.err != nil:
-		case kind == groupEntry && strings.HasPrefix(imageData+"/Dimensions/", name+"/"):
+		case kind == groupEntry && slices.Contains([]string{"/ImageList", "/ImageList/", imageData, imageData + "/Dimensions"}, name):
 			if name == imageData {
 				p.images = append(p.images, dm4Image{})
 			}

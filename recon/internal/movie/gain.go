@@ -77,12 +77,12 @@ func (s *Series) chooseGain(raw image, report *Report) ([]float32, error) {
 	switch {
 	case best.isPlain():
 		best.divides = best.slope > 0
-		report.took(best.path, best.gainUse.String()+", as the frames show")
+		report.took(best.path, best.String()+", as the frames show")
 	case best.isRuledOut():
 		report.unusedGain = fmt.Errorf("%s: its pattern doesn't show in the frames, in any orientation", best.path)
 		return nil, nil
 	default:
-		report.took(best.path, best.gainUse.String())
+		report.took(best.path, best.String())
 		report.warn(best.path, "the frames have too few counts, or it has too little detail, to test its orientation")
 	}
 	gain, err := readGain(best.path)

@@ -205,8 +205,11 @@ func (s *Series) workers(threads int) int {
 func (s *Series) PeakBytes(threads int) int64 {
 	// The gain as it was read and as it is used, the two pooled sums that test it, and a sum on its way to those.
 	const calibrationFrames = 5
-	const sums, drift = 3, 128 << 20
+	const garbageFrames = 3 // that the decoders leave for each movie
+	const sums = 3
+	const trackerBytes = 128 << 20
 	frameBytes := 4 * int64(s.frame.NX) * int64(s.frame.NY)
 	sumBytes := 4 * int64(s.Header.NX) * int64(s.Header.NY)
-	return frameBytes*int64(calibrationFrames+s.workers(threads)) + sumBytes*int64(min(s.MostFrames, maxFractions)+sums) + drift
+	frames := calibrationFrames + garbageFrames + s.workers(threads)
+	return frameBytes*int64(frames) + sumBytes*int64(min(s.MostFrames, maxFractions)+sums) + trackerBytes
 }
