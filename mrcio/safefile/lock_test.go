@@ -25,8 +25,9 @@ func TestWithoutLocksAnOutputStillHasOneWriter(t *testing.T) {
 	enterFolderWithoutLocks(t)
 	var holders atomic.Int32
 	var tried, ended sync.WaitGroup
-	for range 4 {
-		tried.Add(1)
+	const contenders = 4
+	tried.Add(contenders)
+	for range contenders {
 		ended.Go(func() {
 			unlock, err := Lock("out")
 			tried.Done()

@@ -55,12 +55,12 @@ func (m *Metadata) openImages(path string) (*mrcio.Reader, error) {
 }
 
 // ImageFiles returns the MRC files that hold the views, in the views' order.
-func (m *Metadata) ImageFiles() (paths []string) {
-	if m.Project == nil {
-		return []string{m.Files.Stack}
+func (s *Series) ImageFiles() (paths []string) {
+	if s.Project == nil {
+		return s.StackPaths()[:1]
 	}
-	for _, image := range m.Project.Images {
-		paths = append(paths, cmp.Or(image.Path, firstPath(m.Project.Images))) // Any image can stand for a missing, excluded view.
+	for _, image := range s.Project.Images {
+		paths = append(paths, cmp.Or(image.Path, firstPath(s.Project.Images))) // Any image can stand for a missing, excluded view.
 	}
 	if len(slices.Compact(slices.Clone(paths))) == 1 {
 		return paths[:1]
