@@ -95,24 +95,36 @@ func (n *Network) Trials(ctx context.Context, source *Source, splits []Split, le
 func (n *Network) Whole(ctx context.Context, source *Source, levels []Level,
 	progress parallel.Progress) (*mrcio.Volume, tomo.Views, error) {
 	var volume *mrcio.Volume
-	views := source.views
+	var bandViews []*mrcio.Volume
 	parts := n.Method().parts()
 	for i, part := range parts {
-		partProgress := progress.Step(i, len(parts))
-		err := n.eachBand(ctx, source, part, levels, partProgress, func(kept, held imageops.Box, estimate *mrcio.Volume) error {
+		err := n.eachBand(ctx, source, part, levels, progress.Step(i, len(parts)), func(kept, held imageops.Box, estimate *mrcio.Volume) error {
 			if volume == nil { // The coarse levels have freed their memory by now.
 				volume = source.Box.NewVolume()
-				if source.support != source.Box {
-					views.Stack = imageops.Copy(views.Stack)
-				}
 			}
 			imageops.EachLine(kept, source.Box, held, func(to, from, length int) {
 				imageops.AddScaled(volume.Data[to:to+length], 1/float32(len(parts)), estimate.Data[from:from+length])
 			})
-			return source.subtractMargins(ctx, views, kept, held, estimate)
+			if source.support == source.Box {
+				return nil
+			}
+			stack, err := source.viewsLessMargins(ctx, kept, held, estimate)
+			bandViews = append(bandViews, stack)
+			return err
 		})
 		if err != nil {
-			return nil, views, err
+			return nil, tomo.Views{}, err
+		}
+	}
+	// The bands' views are joined only now, when memory no longer holds the coarse estimate.
+	views := source.views
+	if bandViews != nil {
+		whole := imageops.BoxOf(views.Stack)
+		views.Stack = whole.NewVolume()
+		y := 0
+		for _, stack := range bandViews {
+			imageops.Paste(views.Stack, whole, stack, whole.Lines(y, stack.NY))
+			y += stack.NY
 		}
 	}
 	return volume, views, nil
@@ -187,8 +199,9 @@ func (n *Network) bands(source *Source, levels []Level, coarse *mrcio.Volume) (b
 	return bands
 }
 
-// subtractMargins subtracts from the views' kept lines the projection of the part of an estimate that lies outside the box.
-func (s *Source) subtractMargins(ctx context.Context, views tomo.Views, kept, held imageops.Box, estimate *mrcio.Volume) error {
+// viewsLessMargins returns the views' kept lines, less the projection of the part of an estimate that lies outside the box.
+func (s *Source) viewsLessMargins(ctx context.Context, kept, held imageops.Box, estimate *mrcio.Volume) (*mrcio.Volume, error) {
+	views := s.views.Of(s.Box.Lines(kept.Min[1], kept.Size[1]))
 	// The sides come first, and then the margins above and below the box.
 	for _, axis := range []int{2, 0} {
 		before, after := kept, kept
@@ -201,51 +214,13 @@ func (s *Source) subtractMargins(ctx context.Context, views tomo.Views, kept, he
 			own := views.Of(margin)
 			left, err := tomo.NewProjector(s.pool, own.Geometry.WithAllRays()).Project(ctx, imageops.Crop(estimate, margin.From(held)))
 			if err != nil {
-				return err
+				return nil, err
 			}
 			own.SubtractInto(s.pool, left)
-			lines := imageops.BoxOf(views.Stack).Lines(margin.Min[1], margin.Size[1])
-			imageops.Paste(views.Stack, imageops.BoxOf(views.Stack), left, lines)
+			views.Stack = left
 		}
 	}
-	return nil
-}
-
-// disagreementParts returns the parts of the data whose estimates make the disagreement map, or none if the map isn't wanted.
-// The halves differ in their noise. Without the steepest views the network must infer more, which shows where it guesses in the wedge.
-func (s *Source) disagreementParts(wanted bool) []Part {
-	switch {
-	case !wanted:
-		return nil
-	case s.HasViews():
-		return []Part{Even, Odd, lowTilts}
-	}
-	return []Part{Even, Odd}
-}
-
-// variance returns the mean squared difference between a volume and the estimates from parts of the data.
-func (n *Network) variance(ctx context.Context, source *Source, parts []Part, volume *mrcio.Volume,
-	progress parallel.Progress) (*mrcio.Volume, error) {
-	variance := source.Box.NewVolume()
-	for i, part := range parts {
-		partProgress := progress.Step(i, len(parts))
-		err := n.eachBand(ctx, source, part, n.Levels(source.Box), partProgress,
-			func(kept, held imageops.Box, estimate *mrcio.Volume) error {
-				imageops.EachLine(kept, source.Box, held, func(to, from, length int) {
-					for x, value := range estimate.Data[from : from+length] {
-						difference := value - volume.Data[to+x]
-						variance.Data[to+x] += difference * difference / float32(len(parts))
-					}
-				})
-				return nil
-			})
-		if err != nil {
-			return nil, err
-		}
-	}
-	// With so few estimates, many voxels agree by chance. Smoothing evens that out.
-	imageops.Smooth(n.pool, variance, 1)
-	return variance, nil
+	return views.Stack, nil
 }
 
 // HalvesOf returns the views that the trials of a box's two halves were made from, for a cross-validated fit.

@@ -15,6 +15,8 @@ type Level struct {
 	Packed bool // the cheap network makes the passes
 	// Borrowed says that the embedded network for coarse levels makes the passes, and isn't trained.
 	Borrowed bool
+	// mirror is a flip that is made before each of the others.
+	mirror flip
 }
 
 const (

@@ -146,7 +146,7 @@ func (n *Network) refine(ctx context.Context, observation Observation, coarse *m
 			imageops.EachLine(part, imageops.BoxOf(out), part, func(at, _, length int) { clear(out.Data[at : at+length]) })
 		}
 		passProgress := progress.Step(done, level.Passes)
-		if err := n.of(level).forward(ctx, out, part, inputs, level.Flips, passProgress); err != nil {
+		if err := n.of(level).forward(ctx, out, part, inputs, level, passProgress); err != nil {
 			return nil, err
 		}
 		estimate = out
@@ -160,22 +160,23 @@ func (n *Network) inputs(ctx context.Context, observation Observation, estimate 
 	return []*mrcio.Volume{first, estimate}[:n.Inputs()], err
 }
 
-// forward runs the network over a part of the channels, and adds the mean of flipCount mirror images to that part of out.
-func (n *Network) forward(ctx context.Context, out *mrcio.Volume, part imageops.Box, channels []*mrcio.Volume, flipCount int,
+// forward runs the network over a part of the channels, and adds the mean of a level's flips to that part of out.
+func (n *Network) forward(ctx context.Context, out *mrcio.Volume, part imageops.Box, channels []*mrcio.Volume, level Level,
 	progress parallel.Progress) error {
 	tiles := n.tiles(part)
 	size := tiles[0].Voxels()
 	input := make([]float32, size*len(channels))
 	output := make([]float32, size)
 	for index, tile := range tiles {
-		for count, f := range flips[:flipCount] {
+		for count, f := range flips[:level.Flips] {
+			f ^= level.mirror
 			if err := ctx.Err(); err != nil {
 				return err
 			}
 			f.gather(n.pool, input, channels, tile.Box)
 			n.evaluator.Forward(output, input, tile.Size, n.Weights)
-			tile.add(n.pool, out, part, output, f, 1/float32(flipCount))
-			progress.Report(float64(index*flipCount+count+1) / float64(len(tiles)*flipCount))
+			tile.add(n.pool, out, part, output, f, 1/float32(level.Flips))
+			progress.Report(float64(index*level.Flips+count+1) / float64(len(tiles)*level.Flips))
 		}
 	}
 	return nil

@@ -93,7 +93,7 @@ func TestEightFlipsMakeTheNetworkSymmetric(t *testing.T) {
 	}
 	estimate := func(v *mrcio.Volume, flips int) *mrcio.Volume {
 		out := imageops.BoxOf(v).NewVolume()
-		if err := network.forward(t.Context(), out, imageops.BoxOf(v), []*mrcio.Volume{v}, flips, nil); err != nil {
+		if err := network.forward(t.Context(), out, imageops.BoxOf(v), []*mrcio.Volume{v}, Level{Flips: flips}, nil); err != nil {
 			t.Fatal(err)
 		}
 		return out
