@@ -191,7 +191,7 @@ func comparison(ratio float64) string {
 // Origin says how the wedge came to be filled. Its text follows that of [Wedge.Verdict].
 func (w *Wedge) Origin() string {
 	return fmt.Sprintf("In WBP, detail in the wedge is %s measured detail. "+
-		"The data bore out %.0f%% of what the network inferred, and that much was kept",
+		"Of the detail that the network inferred there, %.0f%% was kept",
 		comparison(w.WBP), 100*w.Gain)
 }
 
