@@ -49,6 +49,9 @@ func (s *statements) addViews(series *recon.Series, record *recon.Record) {
 			angles = append(angles, angle)
 		}
 	}
+	if raw.Movies != nil && raw.Movies.HasFrames() {
+		s.add("The frames of each movie were aligned as a whole and summed")
+	}
 	s.add("Each tilt series had # views in use, spanning #°", float64(len(angles)), slices.Max(angles)-slices.Min(angles))
 	if raw.Bin > 1 && raw.PixelSize > 0 {
 		s.add("Views with pixels of # Å were binned by # in Fourier space", raw.PixelSize, float64(raw.Bin))

@@ -94,6 +94,10 @@ func (t ourTeacher) prepare(ctx context.Context, round int, random *rand.Rand) e
 	for _, l := range lessons {
 		cubes = append(cubes, t.addLevels(l, random)...)
 	}
+	if t.rateShare(0) == 0 {
+		t.learners[0].examples = nil
+		return nil
+	}
 	// The cubes' random places are already drawn, so they can be made in parallel.
 	err = t.Network.pool.Branch(len(cubes), func(i int) error { return t.rotate(ctx, &cubes[i], draw.source) })
 	for _, cube := range cubes {

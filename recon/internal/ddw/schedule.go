@@ -34,11 +34,12 @@ func (t ourTeacher) schedule(learner, step int) (rate, follow float64) {
 
 // rateShare returns the share of the rate at which one of the networks learns. The pretrained pair has much to lose.
 // In noisy data the held-out views say little of a patch, and its main network would forget how to fill the wedge.
+// In faint data that network isn't trained at all: it would learn mostly from its own guesses, and strengthen them.
 func (t ourTeacher) rateShare(learner int) float64 {
-	const clearCorrelation, pairShare = 0.1, 0.6
+	const faintCorrelation, clearCorrelation, pairShare = 0.02, 0.1, 0.6
 	switch {
 	case t.isPaired() && learner == 0:
-		return pairShare * math.Pow(min(max(t.correlation, 0)/clearCorrelation, 1), 1.5)
+		return pairShare * min(max((t.correlation-faintCorrelation)/(clearCorrelation-faintCorrelation), 0), 1)
 	case t.isPaired():
 		return pairShare
 	case t.Network.Pretrained != "" && t.Steps < longRunSteps:

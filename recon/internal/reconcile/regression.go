@@ -26,10 +26,7 @@ const (
 // change says how much of each term is added to an estimate, in one shell.
 type change [termCount]float64
 
-// clearGain is the χ² by which a change must beat the estimate as it is.
-const clearGain = 8
-
-// chanceGain is the χ² that a shell's two filters gain by being fitted.
+// chanceGain is the χ² that a shell's two filters gain on pure noise, just by being fitted.
 const chanceGain = 2
 
 // regression holds, for each shell, how well the terms predict the held-out data.
@@ -179,7 +176,7 @@ func (s *shell) choose() change {
 	if !(s.variance > 0 && s.gain(best) > 0) {
 		return change{}
 	}
-	floats.Scale(max(0, 1-clearGain*s.variance/s.weight/s.gain(best)), best[:])
+	floats.Scale(max(0, 1-chanceGain*s.variance/s.weight/s.gain(best)), best[:])
 	return best
 }
 
