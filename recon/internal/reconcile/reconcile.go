@@ -107,7 +107,7 @@ func (c Correction) keptOfEstimate() float64 {
 func (c *Correction) setChanges(r *regression) {
 	for shell := range r {
 		c.filters[shell] = r[shell].bestFilter()
-		c.changes[shell] = r[shell].choose()
+		c.changes[shell] = r[shell].choose(chanceGain)
 		share := c.residualShare()
 		if c.filtersAlone {
 			c.changes[shell] = c.filters[shell]

@@ -26,6 +26,9 @@ const (
 // change says how much of each term is added to an estimate, in one shell.
 type change [termCount]float64
 
+// clearGain is a χ² that chance hardly ever reaches.
+const clearGain = 8
+
 // chanceGain is the χ² that a shell's two filters gain on pure noise, just by being fitted.
 const chanceGain = 2
 
@@ -170,13 +173,13 @@ func (s *shell) bestFilter() change {
 	return s.best(change{estimateTerm: -1}, change{sharpResidual: 1, sharpPrediction: 1}, change{smoothResidual: 1, smoothPrediction: 1})
 }
 
-// choose returns how much of the residual to add. The amount shrinks as far as chance could explain its gain.
-func (s *shell) choose() change {
+// choose returns how much of the residual to add. The amount shrinks to 0 as its gain falls to the χ² that is put down to chance.
+func (s *shell) choose(chance float64) change {
 	best := s.best(change{}, change{sharpResidual: 1}, change{smoothResidual: 1})
 	if !(s.variance > 0 && s.gain(best) > 0) {
 		return change{}
 	}
-	floats.Scale(max(0, 1-chanceGain*s.variance/s.weight/s.gain(best)), best[:])
+	floats.Scale(max(0, 1-chance*s.variance/s.weight/s.gain(best)), best[:])
 	return best
 }
 
@@ -187,7 +190,8 @@ func (r *regression) prefersFilters() bool {
 	var advantage, chance float64
 	for _, s := range r[coarseShells:] {
 		if s.variance > 0 {
-			advantage += s.gain(s.bestFilter()) - s.gain(s.choose())
+			// Only a clear gain counts for the estimate. With enough residual, even a useless one would pass for a filter.
+			advantage += s.gain(s.bestFilter()) - s.gain(s.choose(clearGain))
 			chance += chanceGain * s.variance / s.weight
 		}
 	}
