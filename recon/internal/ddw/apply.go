@@ -98,7 +98,8 @@ func (n *Network) Whole(ctx context.Context, source *Source, levels []Level,
 	var bandViews []*mrcio.Volume
 	parts := n.Method().parts()
 	for i, part := range parts {
-		err := n.eachBand(ctx, source, part, levels, progress.Step(i, len(parts)), func(kept, held imageops.Box, estimate *mrcio.Volume) error {
+		partProgress := progress.Step(i, len(parts))
+		err := n.eachBand(ctx, source, part, levels, partProgress, func(kept, held imageops.Box, estimate *mrcio.Volume) error {
 			if volume == nil { // The coarse levels have freed their memory by now.
 				volume = source.Box.NewVolume()
 			}

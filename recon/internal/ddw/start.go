@@ -68,7 +68,8 @@ func (p *Plan) Start(ctx context.Context, n *Network, source *Source) (Progress,
 		n.Weights = start.State.Weights
 		for half, image := range shown {
 			estimate := box.NewVolume()
-			if err := n.of(Level{}).forward(ctx, estimate, imageops.BoxOf(image), []*mrcio.Volume{image, nil}, Level{Flips: 1}, nil); err != nil {
+			inputs := []*mrcio.Volume{image, nil}
+			if err := n.of(Level{}).forward(ctx, estimate, imageops.BoxOf(image), inputs, Level{Flips: 1}, nil); err != nil {
 				return Progress{}, nil, err
 			}
 			prediction, err := Prediction(ctx, source.Observe(Part(1-half), box), shown[1-half], estimate)
