@@ -79,7 +79,7 @@ func (p *Previewer) Affordable(asked []imageops.Box) (boxes []imageops.Box) {
 		}
 		if box.Voxels() > 0 {
 			boxes = append(boxes, box)
-			left = left - l.Enclosing(box, halo).Voxels()
+			left -= l.Enclosing(box, halo).Voxels()
 		}
 	}
 	return boxes
