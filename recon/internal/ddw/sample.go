@@ -116,8 +116,8 @@ func significance(halves [2]*mrcio.Volume) float64 {
 	for i, even := range halves[0].Data {
 		odd := halves[1].Data[i]
 		cell := (i/size[2]/size[1]*cuts/size[0]*cuts+i/size[2]%size[1]*cuts/size[1])*cuts + i%size[2]*cuts/size[2]
-		shared += float64(even*odd)
-		noises[cell] += float64((even-odd)*(even-odd))/4
+		shared += float64(even * odd)
+		noises[cell] += float64((even-odd)*(even-odd)) / 4
 		counts[cell]++
 	}
 	floats.AddScaled(noises[:], -floats.Sum(noises[:])/floats.Sum(counts[:]), counts[:])
