@@ -48,7 +48,7 @@ func (s *State) Source(side int) render.Source {
 
 // Picture returns a side's volume, and its shading.
 func (s *State) Picture(side int) render.Picture {
-	picture := render.Picture{Source: s.Source(side), Contrast: s.Shading.Contrast(side)}
+	picture := render.Picture{Source: s.Source(side), Contrast: s.Shading.Contrast(side), Palette: s.Shading.Look(side).Palette}
 	extra := s.Extras[side]
 	if blend := extra.Blend; blend != (Blend{}) {
 		picture.Volume = blend.Between[0]
@@ -89,6 +89,7 @@ func (s *State) Scene(side int, slice render.Slice, span [2]float64) render.Scen
 	}
 	scene.LowPass = s.lowPass()
 	scene.Markers = s.Markers
+	scene.Segmentations = s.drawnSegmentations()
 	across, up, _ := slice.Project(s.Centre)
 	slice.Origin = slice.At(across, up)
 	scene.Slice = slice

@@ -5,11 +5,18 @@ import "github.com/unwedge/unwedge/viewer/render"
 // leastSharedSpan is the share of the wider side's range that the other side's must cover, for the two to share their limits by default.
 const leastSharedSpan = 0.55
 
-// Shading holds the black and white level of each side.
+// Look is a volume's colour map and gamma. The zero value is plain grey.
+type Look struct {
+	Palette render.Palette `json:"colourMap"`
+	Gamma   float64        `json:"gamma,omitempty"` // as in a [render.Contrast]
+}
+
+// Shading holds the black and white level of each side, and the look of each layer.
 type Shading struct {
 	Invert bool
 	Shared bool // both sides use the first side's limits
 
+	looks         map[string]Look // by the layers' IDs
 	shown         [2]*Layer
 	limits        [2]limits
 	sharingChosen bool // the user has decided whether the sides share their limits
@@ -80,7 +87,15 @@ func (s *Shading) owner(side int) int {
 // Contrast returns how a side is shaded.
 func (s *Shading) Contrast(side int) render.Contrast {
 	own := s.limits[s.owner(side)]
-	return render.Contrast{Black: own.black, White: own.white, Invert: s.Invert}
+	return render.Contrast{Black: own.black, White: own.white, Invert: s.Invert, Gamma: s.Look(side).Gamma}
+}
+
+// Look returns the look of a side's layer.
+func (s *Shading) Look(side int) Look {
+	if s.shown[side] == nil {
+		return Look{}
+	}
+	return s.looks[s.shown[side].ID]
 }
 
 // Histogram returns a side's histogram, or nil.

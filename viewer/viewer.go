@@ -56,7 +56,10 @@ type State struct {
 	Mask    Mask
 	Markers *render.Markers // the picked points, if any
 
+	Segmentations []Segmentation
+
 	shown [2]*Layer
+	drawn *render.Segmentations
 }
 
 // New returns the view of an empty window.

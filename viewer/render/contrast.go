@@ -1,29 +1,26 @@
 package render
 
 import (
-	"image/color"
 	"math"
 	"math/rand/v2"
 	"slices"
-
-	"gonum.org/v1/plot/palette"
-	"gonum.org/v1/plot/palette/moreland"
 )
 
 // Contrast maps values to shades.
 type Contrast struct {
 	Black, White float64
 	Invert       bool
+	Gamma        float64 // the power to which a shade from 0 to 1 is raised; 0 counts as 1
 }
 
 // shader maps a value to a level from 0 to top.
-type shader struct{ origin, gain, top float32 }
+type shader struct{ origin, gain, top, gamma float32 }
 
 func (c Contrast) shader(top float32) shader {
 	if c.Invert {
 		c.Black, c.White = c.White, c.Black
 	}
-	return shader{origin: float32(c.Black), gain: float32(float64(top) / (c.White - c.Black)), top: top}
+	return shader{origin: float32(c.Black), gain: float32(float64(top) / (c.White - c.Black)), top: top, gamma: float32(c.Gamma)}
 }
 
 func (s shader) level(value float32) int {
@@ -32,6 +29,9 @@ func (s shader) level(value float32) int {
 		return int(s.top)
 	}
 	if level > 0 {
+		if s.gamma != 0 {
+			level = s.top * float32(math.Pow(float64(level/s.top), float64(s.gamma)))
+		}
 		return int(level + 0.5)
 	}
 	return 0 // NaN also ends up here.
@@ -107,38 +107,4 @@ func robustLimits(sorted []float32) Contrast {
 	constant := float64(sorted[0])
 	spread := max(math.Abs(constant), 1)
 	return Contrast{Black: constant - spread, White: constant + spread}
-}
-
-// Palette is a scale of colours.
-type Palette int
-
-// The palettes.
-const (
-	Grey      Palette = iota
-	Heat              // for power
-	Diverging         // for differences: blue, pale, red
-)
-
-// palettes holds each level's colour as the four bytes of an RGBA pixel.
-var palettes = [...][256][4]uint8{
-	Grey:      tabulate(func(level int) color.Color { return color.Gray{Y: uint8(level)} }),
-	Heat:      tabulate(levelsOf(moreland.BlackBody())),
-	Diverging: tabulate(levelsOf(moreland.SmoothBlueRed())),
-}
-
-func levelsOf(colours palette.ColorMap) func(int) color.Color {
-	colours.SetMin(0)
-	colours.SetMax(256)
-	return func(level int) color.Color {
-		colour, _ := colours.At(float64(level) + 0.5) // At fails only outside the range.
-		return colour
-	}
-}
-
-func tabulate(colourOf func(level int) color.Color) (table [256][4]uint8) {
-	for level := range table {
-		r, g, b, _ := colourOf(level).RGBA()
-		table[level] = [4]uint8{uint8(r >> 8), uint8(g >> 8), uint8(b >> 8), 255}
-	}
-	return table
 }

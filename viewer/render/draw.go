@@ -45,8 +45,10 @@ type Scene struct {
 	Solid   Solid
 	Markers *Markers // optional
 	Paths   *Paths   // optional
-	LowPass float64  // the wavelength whose amplitude is halved in the slice's plane; 0 is no filter
-	Smooth  bool     // interpolate between magnified voxels
+	// Segmentations lie over both pictures. They are optional.
+	Segmentations *Segmentations
+	LowPass       float64 // the wavelength whose amplitude is halved in the slice's plane; 0 is no filter
+	Smooth        bool    // interpolate between magnified voxels
 }
 
 // Whole returns a scene that exactly fits one XY section of a volume.
