@@ -35,6 +35,7 @@ type queueRow struct {
 var statusColours = map[batch.Status]fyne.ThemeColorName{
 	batch.Waiting: colourMuted, batch.Running: theme.ColorNameHyperlink, batch.Interrupted: theme.ColorNameWarning,
 	batch.Done: theme.ColorNameSuccess, batch.Failed: theme.ColorNameError, batch.Outdated: theme.ColorNameWarning,
+	batch.Arriving: colourMuted,
 }
 
 func newQueueRow(w *window) *queueRow {
@@ -88,10 +89,10 @@ func (r *queueRow) set(entry queueEntry) {
 	setButton(r.keep, r.keep.Text, nil, map[queue.Decision]widget.Importance{queue.Keep: widget.SuccessImportance}[entry.decision])
 	setButton(r.reject, r.reject.Text, nil, map[queue.Decision]widget.Importance{queue.Reject: widget.DangerImportance}[entry.decision])
 	r.name.set(safefile.Printable(item.Name))
-	r.status.set(capitalised(string(item.Status)))
+	r.status.set(capitalised(item.StatusWord()))
 	r.status.setColour(statusColours[item.Status])
 	switch item.Status {
-	case batch.Outdated:
+	case batch.Outdated, batch.Arriving:
 		r.detail.set(item.Problem)
 	case batch.Failed:
 		r.detail.set(capitalised(withoutFile(item.Problem)))

@@ -20,8 +20,9 @@ import (
 // Status is how far a series has come.
 type Status string
 
-// The statuses. A series is due unless it is Done.
+// The statuses.
 const (
+	Arriving    Status = "arriving" // a watch waits for its files to be complete
 	Waiting     Status = "waiting"
 	Running     Status = "running"
 	Interrupted Status = "interrupted" // its process was stopped, or is another process that still runs
@@ -48,9 +49,27 @@ type Item struct {
 // Outcome is the state of an [Item] after the latest attempt to reconstruct it.
 type Outcome struct {
 	Status   Status   `json:"status"`
-	Problem  string   `json:"problem,omitempty"` // why it failed, or is outdated
+	Problem  string   `json:"problem,omitempty"` // why it failed, is outdated or counts as arriving
 	Warnings []string `json:"warnings,omitempty"`
 	Seconds  float64  `json:"seconds,omitempty"`
+	// Instant says that a series is Done, but only with the first result that a watch gives it. It stays Done while it is Refining,
+	// and if that fails, since its tomogram can be used until the refined one replaces it.
+	Instant  bool `json:"-"`
+	Refining bool `json:"-"`
+}
+
+// Due reports whether there is work left to do on a series.
+func (o Outcome) Due() bool { return o.Status != Done || o.Instant }
+
+// StatusWord returns the status as users see it, which is "instant" or "refining" for a series that has only its first result.
+func (o Outcome) StatusWord() string {
+	switch {
+	case o.Refining:
+		return "refining"
+	case o.Instant:
+		return "instant"
+	}
+	return string(o.Status)
 }
 
 // Skipped is a file that a batch leaves out, with the reason.

@@ -111,7 +111,7 @@ func (b *Batch) table() [][]string {
 		} else {
 			outcome = b.plan.shareableOutcome(item.Stack, outcome)
 		}
-		series := []string{safefile.AsText(item.Name), string(item.Status), pathCell(item.Stack)}
+		series := []string{safefile.AsText(item.Name), item.StatusWord(), pathCell(item.Stack)}
 		warnings := safefile.AsText(strings.Join(outcome.Warnings, " | "))
 		news := []string{fmt.Sprintf("%.1f", item.Seconds), warnings, safefile.AsText(outcome.Problem)}
 		rows = append(rows, slices.Concat(series, tomogram, news, found.cells()))
