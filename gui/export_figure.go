@@ -22,7 +22,6 @@ import (
 
 const (
 	previewWidth, previewHeight = 520, 400
-	letteringPoints             = 8
 	millimetresAnInch           = 25.4
 	maxFigurePixels             = 1 << 26
 	maxMovieFrames              = 400
@@ -170,13 +169,14 @@ func (e *exporter) figure() {
 			millimetres, dpi = 180, 300
 			problem = errors.New("the size is out of range; give a whole width of 20 to 2000 mm, and 50 to 2400 dpi")
 		}
-		page := render.Arrange(f.panels(true), int(math.Round(float64(millimetres*dpi)/millimetresAnInch)), letteringPoints*dpi/72)
+		across := int(math.Round(float64(millimetres*dpi) / millimetresAnInch))
+		page := render.Arrange(f.panels(true), across, render.LetteringPoints*dpi/72)
 		if page.Size.X*page.Size.Y > maxFigurePixels {
 			problem = fmt.Errorf("%d × %d pixels are too many; give a smaller width or resolution", page.Size.X, page.Size.Y)
 		} else if len(page.Panels) == 0 {
 			problem = errNoPanes
 		}
-		pixels.set(fmt.Sprintf("%d × %d pixels, with lettering of %d points.", page.Size.X, page.Size.Y, letteringPoints))
+		pixels.set(fmt.Sprintf("%d × %d pixels, with lettering of %d points.", page.Size.X, page.Size.Y, render.LetteringPoints))
 		if problem != nil {
 			pixels.set(sentence(problem.Error()))
 		}
@@ -186,12 +186,15 @@ func (e *exporter) figure() {
 	width.OnChanged = func(string) { f.show(page(f)) }
 	resolution.OnChanged = width.OnChanged
 	f.show(page(f))
-	d.suggest("_figure.png")
+	format := newChoice(0, "PNG", "SVG, with text and lines to edit", "PDF, with text and lines to edit")
+	extensions := render.FigureExtensions()
+	format.OnChanged = func(string) { d.suggest("_figure" + extensions[format.SelectedIndex()]) }
+	format.OnChanged("")
 	size := container.NewHBox(sized(width, 64, 0), newText("mm at", bodyText), sized(resolution, 64, 0), newText("dpi", bodyText))
-	options := slices.Concat(f.rows, []fyne.CanvasObject{labelled("Width", size), labelled("", pixels)})
-	d.show("Export a figure", "The panes as they are framed on screen, as PNG.", options, func() (session.Export, error) {
+	options := slices.Concat(f.rows, []fyne.CanvasObject{labelled("Width", size), labelled("", pixels), labelled("Format", format)})
+	d.show("Export a figure", "The panes as they are framed on screen.", options, func() (session.Export, error) {
 		chosen := page(f)
-		path, err := d.path(".png")
+		path, err := d.path(slices.Concat([]string{extensions[format.SelectedIndex()]}, extensions)...)
 		return session.FigureExport(path, chosen, dpi), cmp.Or(problem, err)
 	})
 }

@@ -7,6 +7,7 @@ import (
 	"image"
 	"math"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -31,15 +32,15 @@ func newSlicesCommand() *cobra.Command {
 	var f slicesFlags
 	cmd := &cobra.Command{
 		Use:   "slices VOLUME.mrc [OTHER.mrc...] -o OUT.png",
-		Short: "Write slices of a volume, or a figure that compares volumes, as PNG",
-		Long: "Writes the PNG files that the window exports. One volume gives grey slices, one pixel a voxel,\n" +
-			"with y up. Several volumes, or --figure, give a labelled figure with a row for each.",
+		Short: "Write slices of a volume, or a figure that compares volumes",
+		Long: "Writes the pictures that the window exports. One volume gives grey PNG slices, one pixel a voxel, with y up.\n" +
+			"Several volumes, --figure, or an output in .svg or .pdf give a labelled figure with a row for each.",
 		Example: "  unwedge-cli slices refined.mrc -o slice.png --plane xz --slices 20-40\n" +
 			"  unwedge-cli slices wbp.mrc refined.mrc -o comparison.png",
 		Args: takes("VOLUME.mrc..."),
 		RunE: f.run,
 	}
-	f.output.register(cmd, "the PNG `FILE`; a range of slices adds their numbers to its name")
+	f.output.register(cmd, "the PNG, SVG or PDF `FILE`; a range of slices adds their numbers to its name")
 	addSettings(cmd, setting.Setting{
 		Name: "plane", Value: setting.Choice(&f.plane, "xy", "xz", "yz"), Default: "xy", Help: "the slices' plane",
 	})
@@ -55,7 +56,11 @@ func newSlicesCommand() *cobra.Command {
 }
 
 func (f *slicesFlags) run(cmd *cobra.Command, paths []string) error {
-	asFigure := f.figure.wanted || len(paths) > 1
+	extension := strings.ToLower(filepath.Ext(f.output.path))
+	if !slices.Contains(render.FigureExtensions(), extension) {
+		return fmt.Errorf("%s: the output is a picture; give a name that ends in .png, or for a figure in .svg or .pdf", f.output.path)
+	}
+	asFigure := f.figure.wanted || len(paths) > 1 || extension != ".png"
 	if err := f.check(cmd, asFigure); err != nil {
 		return err
 	}
@@ -94,7 +99,9 @@ func (f *slicesFlags) writeSlices(cmd *cobra.Command, path string) error {
 		}
 		contrast, err := f.contrastOf(cmd, histogram())
 		for index := start; index <= end && err == nil; index++ {
-			err = writeImage(cmd, outputs[index-first], render.SliceImage(block.Section(plane, index, f.slab), contrast, f.bits == 16))
+			output := outputs[index-first]
+			picture := render.SliceImage(block.Section(plane, index, f.slab), contrast, f.bits == 16)
+			err = writePicture(cmd, output, picture.Bounds().Size(), func() error { return render.WritePNG(output, picture) })
 		}
 		if err != nil {
 			return err
@@ -113,7 +120,7 @@ func readExcerpt(cmd *cobra.Command, path string, excerpt *render.Excerpt) error
 func (f *slicesFlags) check(cmd *cobra.Command, asFigure bool) error {
 	misplaced, remedy := []string{"point", "label", "angles", "separate-limits"}, "only to a figure; add --figure"
 	if asFigure {
-		misplaced, remedy = []string{"plane", "slices", "bits"}, "only to plain slices; a figure takes --point"
+		misplaced, remedy = []string{"plane", "slices", "bits"}, "only to plain slices, as PNG; a figure takes --point"
 	}
 	for _, name := range misplaced {
 		if cmd.Flags().Changed(name) {
@@ -125,8 +132,6 @@ func (f *slicesFlags) check(cmd *cobra.Command, asFigure bool) error {
 		return fmt.Errorf("--bits is %d; give 8 or 16", f.bits)
 	case f.slab < 1:
 		return fmt.Errorf("--slab is %d; give 1 or more", f.slab)
-	case !strings.EqualFold(filepath.Ext(f.output.path), ".png"):
-		return fmt.Errorf("%s: the output is a PNG file; give a name that ends in .png", f.output.path)
 	}
 	return nil
 }
@@ -166,13 +171,14 @@ func parseSliceRange(text string, count int) (first, last int, err error) {
 	return first - 1, last - 1, nil
 }
 
-func writeImage(cmd *cobra.Command, path string, picture image.Image) error {
+// writePicture calls write, unless the command has been interrupted, and reports the file.
+func writePicture(cmd *cobra.Command, path string, size image.Point, write func() error) error {
 	if err := cmd.Context().Err(); err != nil {
 		return err
 	}
-	if err := render.WritePNG(path, picture); err != nil {
+	if err := write(); err != nil {
 		return err
 	}
-	say(cmd, "Wrote %s (%d x %d)", path, picture.Bounds().Dx(), picture.Bounds().Dy())
+	say(cmd, "Wrote %s (%d x %d)", path, size.X, size.Y)
 	return nil
 }

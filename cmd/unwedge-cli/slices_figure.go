@@ -83,11 +83,8 @@ func (f *slicesFlags) writeFigure(cmd *cobra.Command, paths []string) error {
 		}
 		figure.Rows = append(figure.Rows, row)
 	}
-	picture, err := figure.Page().Image()
-	if err != nil {
-		return err
-	}
-	return writeImage(cmd, f.output.path, picture)
+	page := figure.Page()
+	return writePicture(cmd, f.output.path, page.Size, func() error { return page.Write(f.output.path, page.DPI()) })
 }
 
 // pointIn returns --point counted from 0, or the centre of a shape if the flag isn't given.

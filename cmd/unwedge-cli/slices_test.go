@@ -73,3 +73,13 @@ func TestSlicesRefuses(t *testing.T) {
 		t.Errorf("the refusals left %v", got)
 	}
 }
+
+func TestTheOutputsEndingChoosesAFiguresFormat(t *testing.T) {
+	enterRamp(t)
+	for name, want := range map[string]string{"a.svg": ">ramp.mrc</text>", "a.pdf": "%PDF-"} {
+		succeed(t, "slices", "ramp.mrc", "-o", name)
+		if !bytes.Contains(contents(t, name), []byte(want)) {
+			t.Errorf("%s lacks %s", name, want)
+		}
+	}
+}

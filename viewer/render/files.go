@@ -60,8 +60,8 @@ func WritePNG(path string, picture image.Image) error {
 	return safefile.Write(path, func(file io.Writer) error { return png.Encode(file, picture) })
 }
 
-// WritePrintPNG is [WritePNG] with a resolution, in pixels an inch.
-func WritePrintPNG(path string, picture image.Image, dpi int) error {
+// writePrintPNG is [WritePNG] with a resolution, in pixels an inch.
+func writePrintPNG(path string, picture image.Image, dpi int) error {
 	const afterHeader, inchesAMetre = 33, 1000 / 25.4
 	var encoded bytes.Buffer
 	if err := png.Encode(&encoded, picture); err != nil {

@@ -3,6 +3,7 @@ package render
 import (
 	"image"
 	"image/color"
+	"iter"
 	"math"
 
 	"gonum.org/v1/gonum/spatial/r3"
@@ -25,37 +26,61 @@ func (m Marker) Circle(slice Slice) (across, up, radius float64) {
 	return across, up, math.Sqrt(max(m.Radius*m.Radius-depth*depth, 0))
 }
 
-// drawMarkers draws the markers' circles. The 3D view shows every marker in its region.
+// thinnestPen is the least reach of the ring of a marker whose centre is in the slice.
+const thinnestPen = 0.7
+
+// drawMarkers draws the markers' circles.
 func (v viewport) drawMarkers(dst *image.RGBA) {
-	slice := v.Slice
-	pen := max(0.7, float64(max(v.size.X, v.size.Y))/1200)
-	if v.Solid != (Solid{}) {
-		slice.Thickness = math.Inf(1)
-	}
-	for _, marker := range *v.Markers {
-		_, _, radius := marker.Circle(slice)
-		if radius == 0 || v.Solid != (Solid{}) && !v.Solid.Region.Contains(marker.Centre) {
-			continue
-		}
-		width := pen
-		if radius < marker.Radius { // Its centre is in another slice.
-			width /= 2
-		}
-		x, y := v.project(marker.Centre)
-		ring(dst, x, y, max(radius*v.scale, 2*pen), width, marker.Colour)
+	for ring := range v.rings(max(thinnestPen, float64(max(v.size.X, v.size.Y))/1200)) {
+		ring.draw(dst)
 	}
 }
 
-// ring draws a smooth circle. Reach is half the width of its line, in pixels.
-func ring(dst *image.RGBA, x, y, radius, reach float64, colour color.RGBA) {
-	outer := radius + reach + 1
-	area := image.Rect(int(x-outer), int(y-outer), int(x+outer)+1, int(y+outer)+1).Intersect(dst.Rect)
+// rings yields the markers' circles that are in view, with a reach of pen. The 3D view shows every marker in its region.
+func (v viewport) rings(pen float64) iter.Seq[ring] {
+	slice := v.Slice
+	if v.Solid != (Solid{}) {
+		slice.Thickness = math.Inf(1)
+	}
+	return func(yield func(ring) bool) {
+		for _, marker := range *v.Markers {
+			_, _, radius := marker.Circle(slice)
+			if radius == 0 || v.Solid != (Solid{}) && !v.Solid.Region.Contains(marker.Centre) {
+				continue
+			}
+			r := ring{radius: max(radius*v.scale, 2*pen), reach: pen, colour: marker.Colour}
+			r.x, r.y = v.project(marker.Centre)
+			if radius < marker.Radius { // Its centre is in another slice.
+				r.reach /= 2
+			}
+			if r.bounds().Overlaps(image.Rectangle{Max: v.size}) && !yield(r) {
+				return
+			}
+		}
+	}
+}
+
+// ring is a circle, in pixels.
+type ring struct {
+	x, y, radius float64
+	reach        float64 // half the width of its line
+	colour       color.RGBA
+}
+
+func (r ring) bounds() image.Rectangle {
+	outer := r.radius + r.reach + 1
+	return image.Rect(int(r.x-outer), int(r.y-outer), int(r.x+outer)+1, int(r.y+outer)+1)
+}
+
+// draw draws the ring with smooth edges.
+func (r ring) draw(dst *image.RGBA) {
+	area := r.bounds().Intersect(dst.Rect)
 	for row := area.Min.Y; row < area.Max.Y; row++ {
 		for column := area.Min.X; column < area.Max.X; column++ {
-			dx, dy := float64(column)+0.5-x, float64(row)+0.5-y
-			cover := min(reach+0.5-math.Abs(math.Sqrt(dx*dx+dy*dy)-radius), 1)
+			dx, dy := float64(column)+0.5-r.x, float64(row)+0.5-r.y
+			cover := min(r.reach+0.5-math.Abs(math.Sqrt(dx*dx+dy*dy)-r.radius), 1)
 			if cover > 0 {
-				tinge(dst, image.Pt(column, row), colour, cover)
+				tinge(dst, image.Pt(column, row), r.colour, cover)
 			}
 		}
 	}

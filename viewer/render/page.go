@@ -3,14 +3,13 @@ package render
 import (
 	"image"
 	"image/color"
-	"image/draw"
 	"math"
 	"strings"
 
 	"codeberg.org/go-fonts/liberation/liberationsansregular"
 	"golang.org/x/image/font"
 	"golang.org/x/image/font/opentype"
-	"golang.org/x/image/math/fixed"
+	"gonum.org/v1/gonum/spatial/r2"
 )
 
 // Page lays out some scenes with lettering, on a white background.
@@ -30,9 +29,31 @@ type Panel struct {
 	Measured TiltRange // drawn through its centre
 }
 
+// surface is a format that a page is drawn in. Positions are in the page's pixels, from its top left corner.
+type surface interface {
+	picture(area image.Rectangle, picture *image.RGBA)
+	fill(area image.Rectangle, colour color.NRGBA)
+	dashes(line dashedLine)
+	rings(area image.Rectangle, rings []ring) // cut off at the area's edges
+	text(words string, start image.Point, colour color.NRGBA)
+}
+
+// dashedLine is white, and its gaps are as long as its dashes.
+type dashedLine struct {
+	from, to    r2.Vec
+	width, dash float64
+}
+
+var (
+	paperColour   = color.NRGBA{R: 255, G: 255, B: 255, A: 255}
+	headingColour = color.NRGBA{A: 255}
+	captionColour = color.NRGBA{R: 60, G: 60, B: 60, A: 255}
+	plateColour   = color.NRGBA{A: 160} // behind a scale bar
+)
+
 // sheet is a page being drawn.
 type sheet struct {
-	*image.RGBA
+	surface
 	face font.Face
 	em   int
 }
@@ -46,28 +67,22 @@ func Lettering(em int) (font.Face, error) {
 	return opentype.NewFace(typeface, &opentype.FaceOptions{Size: float64(em), DPI: 72})
 }
 
-// Image draws the page.
-func (p Page) Image() (*image.RGBA, error) {
-	face, err := Lettering(p.Em)
-	if err != nil {
-		return nil, err
-	}
-	s := sheet{image.NewRGBA(image.Rectangle{Max: p.Size}), face, p.Em}
-	s.fill(s.Rect, color.White)
+// draw describes the page to a surface. The face measures its text.
+func (p Page) draw(on surface, face font.Face) {
+	s := sheet{on, face, p.Em}
+	s.fill(image.Rectangle{Max: p.Size}, paperColour)
 	for _, panel := range p.Panels {
 		area := panel.Area
 		if area.Empty() {
 			continue
 		}
-		draw.Draw(s, area, panel.Scene.Image(area.Size()), image.Point{}, draw.Over)
-		s.text(panel.Heading, area.Min.X, area.Min.Y-s.em/2, color.Black)
-		if s.width(panel.Caption) > area.Dx()+s.em/2 { // A narrow panel has room only for its plane's name.
-			panel.Caption, _, _ = strings.Cut(panel.Caption, ",")
+		s.scene(area, panel.Scene)
+		if panel.Heading != "" {
+			s.text(panel.Heading, area.Min.Sub(image.Pt(0, s.em/2)), headingColour)
 		}
-		if split := area.Min.X + int(panel.Scene.Split*float64(area.Dx())); split > area.Min.X && split < area.Max.X {
-			s.fill(image.Rect(split, area.Min.Y, split+max(s.em/10, 1), area.Max.Y), color.White)
+		if panel.Caption != "" {
+			s.caption(area, panel.Caption)
 		}
-		s.text(panel.Caption, area.Min.X+(area.Dx()-s.width(panel.Caption))/2, area.Max.Y+5*s.em/4, color.Gray{Y: 90})
 		if panel.ScaleBar {
 			s.scaleBar(area, panel.Scene)
 		}
@@ -75,7 +90,34 @@ func (p Page) Image() (*image.RGBA, error) {
 			s.tiltRange(area, panel.Measured)
 		}
 	}
-	return s.RGBA, nil
+}
+
+// scene draws a scene's picture, and then its markers and its swipe as shapes. The markers of the 3D view are a part of its picture.
+func (s sheet) scene(area image.Rectangle, scene Scene) {
+	view := viewport{scene, area.Size(), scene.Scale(float64(area.Dx()), float64(area.Dy()))}
+	var rings []ring
+	if scene.Markers != nil && scene.Solid == (Solid{}) && view.scale > 0 {
+		for ring := range view.rings(max(thinnestPen, float64(s.em)/24)) {
+			ring.x += float64(area.Min.X)
+			ring.y += float64(area.Min.Y)
+			rings = append(rings, ring)
+		}
+		scene.Markers = nil
+	}
+	s.picture(area, scene.Image(area.Size()))
+	if rings != nil {
+		s.rings(area, rings)
+	}
+	if split := area.Min.X + int(scene.Split*float64(area.Dx())); split > area.Min.X && split < area.Max.X {
+		s.fill(image.Rect(split, area.Min.Y, split+max(s.em/10, 1), area.Max.Y), paperColour)
+	}
+}
+
+func (s sheet) caption(area image.Rectangle, words string) {
+	if s.width(words) > area.Dx()+s.em/2 { // A narrow panel has room only for its plane's name.
+		words, _, _ = strings.Cut(words, ",")
+	}
+	s.text(words, image.Pt(area.Min.X+(area.Dx()-s.width(words))/2, area.Max.Y+5*s.em/4), captionColour)
 }
 
 func (s sheet) scaleBar(area image.Rectangle, scene Scene) {
@@ -84,33 +126,19 @@ func (s sheet) scaleBar(area image.Rectangle, scene Scene) {
 	length := int(math.Round(world * scale))
 	margin := s.em / 3
 	left, bottom := area.Min.X+2*margin, area.Max.Y-2*margin
-	s.fill(image.Rect(left-margin, bottom-3*s.em/2-margin, left+max(length, s.width(label))+margin, bottom+margin), color.NRGBA{A: 160})
-	s.fill(image.Rect(left, bottom-s.em/4, left+length, bottom), color.White)
-	s.text(label, left, bottom-2*s.em/3, color.White)
+	s.fill(image.Rect(left-margin, bottom-3*s.em/2-margin, left+max(length, s.width(label))+margin, bottom+margin), plateColour)
+	s.fill(image.Rect(left, bottom-s.em/4, left+length, bottom), paperColour)
+	s.text(label, image.Pt(left+max(length-s.width(label), 0)/2, bottom-2*s.em/3), paperColour)
 }
 
 func (s sheet) tiltRange(area image.Rectangle, measured TiltRange) {
-	centre := area.Min.Add(area.Size().Div(2))
-	radius := min(area.Dx(), area.Dy())/2 - s.em/8
-	pen := max(s.em/20, 1)
+	centre := r2.Vec{X: float64(area.Min.X+area.Max.X) / 2, Y: float64(area.Min.Y+area.Max.Y) / 2}
+	radius := float64(min(area.Dx(), area.Dy())/2 - s.em/8)
 	for _, degrees := range []float64{measured.Low, measured.High} {
 		sin, cos := math.Sincos(degrees * math.Pi / 180)
-		for distance := -radius; distance <= radius; distance++ {
-			if (distance+radius)%s.em < s.em/2 {
-				dot := centre.Add(image.Pt(int(float64(distance)*cos), -int(float64(distance)*sin)))
-				s.fill(image.Rect(dot.X-pen, dot.Y-pen, dot.X+pen, dot.Y+pen), color.White)
-			}
-		}
+		arm := r2.Vec{X: radius * cos, Y: -radius * sin}
+		s.dashes(dashedLine{from: r2.Sub(centre, arm), to: r2.Add(centre, arm), width: max(float64(s.em)/12, 1), dash: float64(s.em) / 2})
 	}
 }
 
-func (s sheet) width(text string) int { return font.MeasureString(s.face, text).Ceil() }
-
-func (s sheet) fill(area image.Rectangle, colour color.Color) {
-	draw.Draw(s.RGBA, area, image.NewUniform(colour), image.Point{}, draw.Over)
-}
-
-func (s sheet) text(text string, left, baseline int, colour color.Color) {
-	drawer := font.Drawer{Dst: s.RGBA, Src: image.NewUniform(colour), Face: s.face, Dot: fixed.P(left, baseline)}
-	drawer.DrawString(text)
-}
+func (s sheet) width(words string) int { return font.MeasureString(s.face, words).Ceil() }

@@ -84,16 +84,10 @@ func SlicesExport(path string, first render.Section, last int, contrast render.C
 	return export
 }
 
-// FigureExport writes a page as PNG, for printing at a resolution.
+// FigureExport writes a page as PNG, SVG or PDF, for printing at a resolution.
 func FigureExport(path string, page render.Page, dpi int) (export Export) {
 	export.pictures = true
-	export.Add(path, func(path string) error {
-		picture, err := page.Image()
-		if err != nil {
-			return err
-		}
-		return render.WritePrintPNG(path, picture, dpi)
-	})
+	export.Add(path, func(path string) error { return page.Write(path, dpi) })
 	return export
 }
 
