@@ -20,8 +20,9 @@ import (
 
 // exporter asks what to write and where, and has the session write it.
 type exporter struct {
-	w      *window
-	folder string // where the open data were last exported to
+	w        *window
+	folder   string // where the open data were last exported to
+	question *modal // the latest about unsaved work, if any
 }
 
 // exportDialog asks for a folder and a name. It replaces Fyne's save dialog, which empties an existing file before it returns.

@@ -1,6 +1,8 @@
 package gui
 
 import (
+	"slices"
+
 	"fyne.io/fyne/v2/widget"
 
 	"github.com/unwedge/unwedge/gui/internal/project"
@@ -33,9 +35,13 @@ func (e *exporter) saveProjectAsThen(done func()) {
 	})
 }
 
-// confirmLoss asks whether to save the project before a step that would lose something.
+// confirmLoss asks whether to save the project before a step that would lose something. It takes the place of an earlier such question.
 func (e *exporter) confirmLoss(loss string, proceed func()) {
+	if slices.Contains(e.w.dialogs.open, e.question) {
+		e.question.close()
+	}
 	e.w.dialogs.show("Save this work?", paragraph(loss), func(m *modal) []*button {
+		e.question = m
 		m.confirms = true
 		m.accept = func() {
 			m.close()

@@ -170,3 +170,19 @@ func TestTheStrengthSliderActsWhenItIsLetGo(t *testing.T) {
 		t.Error("the strength isn't 0")
 	}
 }
+
+func TestQuestionsAboutSavingNeverStack(t *testing.T) {
+	h := newHarness(t, sketch)
+	h.openSeries(1)
+	h.press("Refine")
+	h.session.Open.Demo()
+	h.shortcut(fyne.KeyW) // The question about the demo is still on its way.
+	h.settle()
+	if len(h.dialogs.open) != 1 {
+		t.Fatalf("%d dialogs are open", len(h.dialogs.open))
+	}
+	h.press("Discard")
+	if h.dialogs.showing() || h.session.Input == nil || h.session.Input.Origin.Name() != "Demo" {
+		t.Error("one answer didn't open the demo")
+	}
+}

@@ -55,6 +55,18 @@ func Open(ctx context.Context, path string, options OpenOptions) (*RawSeries, er
 	}
 }
 
+// Probe returns the stack that [Open] would read, or the error that it would give. It is quick, since it doesn't stamp the files.
+func Probe(path string, options OpenOptions) (stack string, err error) {
+	if err := Check(options, Settings{}); err != nil {
+		return "", err
+	}
+	series, err := discover.Open(path, options)
+	if err != nil {
+		return "", err
+	}
+	return series.Files.Stack, nil
+}
+
 // Prepare makes a series ready to reconstruct: it sums any movies, and loads, aligns, positions and weights the views.
 // A stack that shows no sign of being raw keeps its values.
 func Prepare(ctx context.Context, raw *RawSeries, work Work) (*Series, error) {

@@ -140,7 +140,8 @@ func (got *loaded) addSidecars(ctx context.Context, d drop, current Origin) erro
 		}
 	}
 	err := got.addInput(ctx, Origin{Path: sidecar, Options: options})
-	if stacks := locate.FindSeries(filepath.Dir(sidecar)); err == nil || len(stacks) > 0 && !lacksAngles(err) || current.Path == "" {
+	_, failed := errors.AsType[*Obstacle](err)
+	if stacks := locate.FindSeries(filepath.Dir(sidecar)); !failed || len(stacks) > 0 && !lacksAngles(err) || current.Path == "" {
 		return err
 	}
 	current.Options = d.naming(current.Options)

@@ -22,6 +22,7 @@ type loaded struct {
 	restore func(*Session)
 	adjust  func(*Session) // changes the settings after the open input has been prepared again
 
+	stakes
 	progress func(share float64)
 }
 
@@ -34,17 +35,6 @@ func (got *loaded) preparesAgain(open *Input) bool {
 func (got *loaded) replaces(open *Input) bool {
 	isOpenInput := func(layer *Layer) bool { return open != nil && layer.Path == open.Origin.Path }
 	return !got.preparesAgain(open) && (got.input != nil || got.restore != nil || slices.ContainsFunc(got.volumes, isOpenInput))
-}
-
-// take installs what was read, after asking if that would lose something.
-func (s *Session) take(got loaded) {
-	var loss string
-	if got.replaces(s.Input) {
-		loss = s.Document.AtRisk()
-	} else if got.preparesAgain(s.Input) && s.Training.outdatedBy(got.input) {
-		loss = runLoss
-	}
-	s.guard(loss, func() { s.install(got) })
 }
 
 func (s *Session) install(got loaded) {

@@ -32,12 +32,18 @@ type Opener struct {
 	setup    *Setup
 	layers   *Layers
 	training *Training
+	document *Document
 	changed  func()
-	take     func(loaded) // hands what was read to the session
+	guard    func(loss string, proceed func())
+	install  func(loaded) // hands what was read to the session
 	lane     *worker.NamedLane
+	consent  *consent // the latest, if any
 }
 
 func (got *loaded) addInput(ctx context.Context, origin Origin) error {
+	if err := got.makeRoomFor(origin); err != nil {
+		return err
+	}
 	input, err := origin.open(ctx, got.progress)
 	if err != nil {
 		return &Obstacle{Origin: origin, Cause: err}
@@ -48,6 +54,11 @@ func (got *loaded) addInput(ctx context.Context, origin Origin) error {
 }
 
 func (got *loaded) addVolume(path string, notSeries error) error {
+	if got.isOpen(path) {
+		if err := got.makeRoom(path); err != nil {
+			return err
+		}
+	}
 	volume, err := readVolume(path)
 	if err != nil {
 		return err
@@ -90,10 +101,16 @@ func (o *Opener) Truth(path string) {
 }
 
 // load reads on a worker, and only then hands anything to the session, so that a bad file costs the user nothing.
+// A reading that will replace the open work starts with makeRoom, so that the user is asked before they wait.
 func (o *Opener) load(name string, read func(context.Context, *loaded) error) {
+	stakes := o.stakes()
 	o.lane.Start("Opening "+filepath.Base(name), func(ctx context.Context, progress func(float64)) (func(), error) {
-		got := loaded{progress: progress}
-		if err := read(ctx, &got); err != nil {
+		got := loaded{stakes: stakes, progress: progress}
+		err := read(ctx, &got)
+		if question, mustAsk := errors.AsType[*unasked](err); mustAsk {
+			return func() { o.ask(question.path, func() { o.load(name, read) }) }, nil
+		}
+		if err != nil {
 			return nil, err
 		}
 		return func() { o.take(got) }, nil
@@ -104,6 +121,9 @@ func (o *Opener) load(name string, read func(context.Context, *loaded) error) {
 // Interrupted reopens an interrupted run's data and settings, and carries on.
 func (o *Opener) Interrupted(run Interrupted) {
 	o.load(run.Origin.Name(), func(ctx context.Context, got *loaded) error {
+		if err := got.makeRoom(run.folder); err != nil {
+			return err
+		}
 		p, err := project.Load(filepath.Join(run.folder, recoveryProject))
 		if err != nil {
 			return err
@@ -172,6 +192,9 @@ func (o *Opener) Project(path string) {
 		if err != nil {
 			return err
 		}
+		if err := got.makeRoom(path); err != nil {
+			return err
+		}
 		return got.addProject(ctx, p, func(s *Session) {
 			s.Document.Path = path
 			s.hooks.Opened(path)
@@ -205,6 +228,9 @@ func (o *Opener) config(path string) {
 		}
 		pair := pairs[0]
 		origin := halvesOrigin(pair.Even, pair.Odd, recon.OpenOptions{Wedge: config.RefineWedge})
+		if err := got.makeRoom(origin.Path); err != nil {
+			return err
+		}
 		if err := got.addInput(ctx, origin); err != nil {
 			return err
 		}

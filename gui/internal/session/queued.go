@@ -29,6 +29,9 @@ func (s *Session) LendSettings(request *batch.Request) {
 // Queued opens a series with its batch's options. If the series is done, its result opens beside the WBP.
 func (o *Opener) Queued(item batch.Item) {
 	o.load(item.Stack, func(ctx context.Context, got *loaded) error {
+		if err := got.makeRoom(item.Stack); err != nil {
+			return err
+		}
 		options := item.Options
 		options.SumsFolder = recon.SumsBeside(item.Output)
 		if err := got.addSeriesOrHalves(ctx, item.Stack, options); err != nil {

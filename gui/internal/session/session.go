@@ -82,7 +82,10 @@ func New(pool *worker.Pool, run Runner, settings recon.Settings, hooks Hooks) *S
 	s.Points = picks.New(lane(), pool.NewLane(), s.changed, hooks.Failed)
 	s.Exports = &Exports{setup: setup, layers: s.Layers, training: s.Training, lane: saving, changed: s.changed, fail: s.fail}
 	s.Document = &Document{setup: setup, layers: s.Layers, training: s.Training, points: s.Points, exports: s.Exports, opened: hooks.Opened}
-	s.Open = &Opener{setup: setup, layers: s.Layers, training: s.Training, lane: opening, changed: s.changed, take: s.take}
+	s.Open = &Opener{
+		setup: setup, layers: s.Layers, training: s.Training, document: s.Document,
+		lane: opening, changed: s.changed, guard: s.guard, install: s.install,
+	}
 	return s
 }
 
