@@ -129,7 +129,7 @@ func (p *queuePage) activityWords() string {
 	if q.Fitting != nil {
 		words = fmt.Sprintf("Queue: training a model on %d series", len(q.Fitting))
 	}
-	if at := slices.IndexFunc(q.Items, func(item batch.Item) bool { return item.Status == batch.Running }); at >= 0 {
+	if at := slices.IndexFunc(q.Items, queue.IsAtWork); at >= 0 {
 		words = fmt.Sprintf("Queue: %s (%d of %d)", q.Items[at].Name, at+1, len(q.Items))
 	}
 	return words + timeLeft(q.Progress)

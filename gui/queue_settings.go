@@ -22,7 +22,7 @@ type queueSettings struct {
 	content        *fyne.Container
 	method, filter *choice
 	strength       *strengthSetting
-	flip           *check
+	flip, follow   *check
 	filterRow      *fyne.Container
 	shared         *wrapped
 	preset         *segmented
@@ -56,6 +56,7 @@ func newQueueSettings(w *window) *queueSettings {
 		configure(func(request *batch.Request) { request.Settings.Strength = strength })
 	})
 	p.flip = w.ui.check("Flip the angles", func(on bool) { configure(func(request *batch.Request) { request.Settings.FlipAngles = on }) })
+	p.follow = newFollowSwitch(w)
 	p.filterRow = labelled("Filter", p.filter)
 	p.shared = newWrapped(theme.ColorNameForeground)
 	p.thickness = w.ui.thickness(func(value int) {
@@ -96,14 +97,14 @@ func newQueueSettings(w *window) *queueSettings {
 	p.start = w.ui.button("", nil, p.startOrStop)
 	p.export = w.ui.hinted(w.ui.button(everythingLabel, theme.UploadIcon(), w.exports.everything), everythingLabel)
 	column := container.New(layout.NewCustomPaddedVBoxLayout(sectionGap),
-		newSection("Series", container.NewGridWithRows(1, add, locked("Clear", theme.ContentClearIcon(), q.Clear))),
+		newSection("Series", container.NewGridWithRows(1, add, locked("Clear", theme.ContentClearIcon(), q.Clear)), p.follow),
 		newSection("Method", p.method, p.preset.content, p.filterRow, p.strength.content, labelled("Thickness", p.thickness.field), p.flip,
 			container.NewGridWithRows(1, prepare, model, advanced), p.shared.content, p.model.content,
 			newText("Without a model, one is trained on three series.", helpText)),
 		newSection("Results", container.NewBorder(nil, nil, nil, container.NewVBox(folder), container.New(tight(), p.folder, p.parent)),
 			sized(p.start, 0, 34), p.export),
 	)
-	p.locked = append(p.locked, p.thickness, p.model.remove, p.method, p.filter, p.strength, p.flip)
+	p.locked = append(p.locked, p.thickness, p.model.remove, p.method, p.filter, p.strength, p.flip, p.follow)
 	p.content = newPanel(inset(column, 4, 12))
 	return p
 }
@@ -135,6 +136,7 @@ func (p *queueSettings) sync() {
 	setSelect(p.filter, p.filter.Options, filterWords[settings.Filter].name)
 	p.strength.set(settings.Strength)
 	p.flip.SetChecked(settings.FlipAngles)
+	p.follow.SetChecked(q.Request.Follow)
 	var shared []string
 	if words := queue.SharedWords(q.Request); words != "" {
 		shared = []string{"For every series: " + words + "."}

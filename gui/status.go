@@ -108,6 +108,11 @@ func (b *statusBar) work() (words string, share float64) {
 		if training.Phase == session.Working {
 			words += timeLeft(training.Progress)
 		}
+	case b.w.queue.Running && b.w.queue.Request.Follow:
+		var isWorking bool
+		if words, isWorking = followWords(b.w.queue); isWorking {
+			share = b.w.queue.Progress.Fraction
+		}
 	case b.w.queue.Running:
 		words, share = b.w.queuePage.activityWords(), b.w.queue.Progress.Fraction
 	case training.Outcome != nil && !b.w.showQueue:

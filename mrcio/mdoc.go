@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 )
 
 // Mdoc holds the description of a tilt series in an .mdoc file of SerialEM or Tomography 5.
@@ -20,6 +21,9 @@ type Mdoc struct {
 	// TargetDefocus is the median defocus that the microscope aimed for, in Å with underfocus positive; 0 if not given.
 	TargetDefocus float64
 	TiltAxis      *float64 // degrees from y; nil if not given
+
+	// Times says when each view was recorded, by the microscope's clock but marked as UTC. It is nil if they aren't given.
+	Times []time.Time
 
 	// Exposures has an entry for each view, or is nil if the file names no movie.
 	Exposures []Exposure

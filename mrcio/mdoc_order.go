@@ -8,8 +8,12 @@ import (
 	"time"
 )
 
-// readOrder finds the order of acquisition, or else sets WhyNoOrder.
+// readOrder finds the times and the order of acquisition, or else sets WhyNoOrder.
 func (m *Mdoc) readOrder(views []mdocView) {
+	times := timesOf(views)
+	for _, moment := range times {
+		m.Times = append(m.Times, time.UnixMilli(int64(moment)).UTC())
+	}
 	// PriorRecordDose gives the order if it differs for every view.
 	prior := column(views, func(view mdocView) (float64, bool) { return view.number("priorrecorddose"), true })
 	if len(views) > 1 && slices.Min(prior) >= 0 && countDistinct(prior) == len(prior) {
@@ -17,7 +21,6 @@ func (m *Mdoc) readOrder(views []mdocView) {
 		m.PriorDoses = prior
 		return
 	}
-	times := timesOf(views)
 	if times == nil {
 		m.WhyNoOrder = whyNoTimes(views)
 		return

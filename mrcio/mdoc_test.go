@@ -31,6 +31,8 @@ func TestMdocSurvivesAnyWayOfSaving(t *testing.T) {
 			"2006-Jan-02  15:04:05", time.DateTime, "2006-01-02T15:04:05"}).Draw(r, "clock")
 		if clock == "" {
 			want.PriorDoses = make([]float64, len(want.Angles))
+		} else {
+			want.Times = make([]time.Time, len(want.Angles))
 		}
 		for _, view := range permutation(r, len(want.Angles)) {
 			want.Doses[view] = 2.5
@@ -39,7 +41,11 @@ func TestMdocSurvivesAnyWayOfSaving(t *testing.T) {
 				want.PriorDoses[view] = 2.5 * float64(want.Order[view])
 				text += fmt.Sprintf("PriorRecordDose = %g\n", want.PriorDoses[view])
 			} else {
-				text += "DateTime = " + time.Date(2024, 9, 30, 23, 55+want.Order[view], 0, 0, time.UTC).Format(clock) + "\n"
+				want.Times[view] = time.Date(2024, 9, 30, 23, 55+want.Order[view], 0, 0, time.UTC)
+				text += "DateTime = " + want.Times[view].Format(clock) + "\n"
+				if clock == "06-Jan-02  15:04:05" && len(want.Angles) <= 5 { // With no midnight, 24-Sep-30 is read day first.
+					want.Times[view] = want.Times[view].AddDate(6, 0, -6)
+				}
 			}
 		}
 		text = strings.ReplaceAll(text, ".", rapid.SampledFrom([]string{".", ","}).Draw(r, "decimal mark"))

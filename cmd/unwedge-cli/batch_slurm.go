@@ -163,7 +163,7 @@ func slurmJobs(ctx context.Context, b *batch.Batch, settings recon.Settings) ([]
 	}
 	apply := newJob(stepApply, settings.Threads, each)
 	for _, item := range b.Items {
-		if item.Status != batch.Done {
+		if item.Due() {
 			apply.Tasks = append(apply.Tasks, item.Name)
 		}
 	}
@@ -206,10 +206,10 @@ func processByName(ctx context.Context, b *batch.Batch, name string, watcher bat
 	if index < 0 {
 		return fmt.Errorf("%s: the batch has no series %q; submit it again", b.Folder, name)
 	}
-	if b.Items[index].Status == batch.Done { // The task was pre-empted just after it had finished.
+	if !b.Items[index].Due() { // The task was pre-empted just after it had finished.
 		return nil
 	}
-	if err := b.Process(ctx, index, watcher); err != nil || b.Items[index].Status == batch.Done {
+	if err := b.Process(ctx, index, watcher); err != nil || !b.Items[index].Due() {
 		return err
 	}
 	return errors.New(b.Items[index].Problem)

@@ -96,11 +96,16 @@ func newBatch(folder outputFolder) *Batch {
 
 // Plan finds the series, names their results, and stores the plan in the output folder.
 // No other batch can use the folder until [Batch.Run] ends or [Batch.Close] is called.
-func Plan(request Request) (b *Batch, err error) {
+func Plan(request Request) (*Batch, error) { return planFound(request, (*finder).find) }
+
+// findFunc lists the stacks that a plan is to hold.
+type findFunc func(*finder, Request) ([]string, error)
+
+func planFound(request Request, find findFunc) (b *Batch, err error) {
 	folder := outputFolder(request.Folder)
 	if !exists(folder.statePath("")) {
 		// The request is checked first, so that a refusal leaves no folder behind.
-		if b, err = previewAndCheck(request); err != nil {
+		if b, err = previewAndCheck(request, find); err != nil {
 			return nil, err
 		}
 		if err := os.MkdirAll(folder.statePath(""), 0o777); err != nil {
@@ -113,7 +118,7 @@ func Plan(request Request) (b *Batch, err error) {
 		return nil, safefile.Reworded(err, request.Folder+busy)
 	}
 	if b == nil || exists(folder.planPath()) { // Another batch may have stored a plan before the lock was taken.
-		b, err = previewAndCheck(request)
+		b, err = previewAndCheck(request, find)
 	}
 	if err == nil {
 		err = b.storePlan()
@@ -126,8 +131,8 @@ func Plan(request Request) (b *Batch, err error) {
 	return b, nil
 }
 
-func previewAndCheck(request Request) (*Batch, error) {
-	b, err := Preview(request)
+func previewAndCheck(request Request, find findFunc) (*Batch, error) {
+	b, err := previewFound(request, find)
 	if err != nil {
 		return nil, err
 	}
@@ -143,7 +148,9 @@ func (b *Batch) Close() {
 }
 
 // Preview is [Plan] without a change to any file. Its batch can be read and estimated, but not run.
-func Preview(request Request) (*Batch, error) {
+func Preview(request Request) (*Batch, error) { return previewFound(request, (*finder).find) }
+
+func previewFound(request Request, find findFunc) (*Batch, error) {
 	if err := request.check(); err != nil {
 		return nil, err
 	}
@@ -151,32 +158,16 @@ func Preview(request Request) (*Batch, error) {
 	if err != nil {
 		return nil, err
 	}
-	search := finder{folder: earlier.plan.folder, planned: map[string]bool{}}
-	for _, e := range earlier.plan.Series {
-		search.planned[search.folder.relative(search.folder.absolute(string(e.Stack)))] = true
-	}
-	find := search.findSeries
-	if request.Options.Wedge > 0 {
-		find = search.findHalves
-	}
-	stacks, err := find(request.Inputs)
+	search := newFinder(earlier.plan)
+	stacks, err := find(search, request)
 	if err != nil {
 		return nil, err
 	}
-	b := newBatch(search.folder)
-	b.Warnings = search.warnings
-	b.model.fit = earlier.model.fit
-	*b.plan = plan{
-		folder: search.folder, Version: stateVersion, Options: request.Options, Settings: request.Settings,
-		FitCount: cmp.Or(request.FitCount, DefaultFitCount), Round: earlier.plan.Round, Refit: earlier.plan.Refit,
-	}
-	if request.ModelPath != "" {
-		b.plan.Model = safefile.Path(b.plan.folder.relative(request.ModelPath))
-	}
-	if err := cmp.Or(b.model.identify(), earlier.readItems(nil)); err != nil {
+	b, err := earlier.followedBy(request, stacks)
+	if err != nil {
 		return nil, err
 	}
-	b.plan.listSeries(stacks, request, earlier)
+	b.Warnings = search.warnings
 	b.Skipped = b.plan.listSkipped(search.skipped, earlier.plan.Skipped)
 	b.orderRedo(request, earlier)
 	if err := b.readItems(earlier.allItems()); err != nil {
@@ -187,6 +178,25 @@ func Preview(request Request) (*Batch, error) {
 	}
 	b.judgeItems()
 	return b, nil
+}
+
+// followedBy returns the folder's next batch, with its plan and its model but no items yet. It reads this batch's items.
+func (b *Batch) followedBy(request Request, stacks []string) (*Batch, error) {
+	folder := b.plan.folder
+	next := newBatch(folder)
+	next.model.fit = b.model.fit
+	*next.plan = plan{
+		folder: folder, Version: stateVersion, Options: request.Options, Settings: request.Settings,
+		FitCount: cmp.Or(request.FitCount, DefaultFitCount), Round: b.plan.Round, Refit: b.plan.Refit,
+	}
+	if request.ModelPath != "" {
+		next.plan.Model = safefile.Path(folder.relative(request.ModelPath))
+	}
+	if err := cmp.Or(next.model.identify(), b.readItems(nil)); err != nil {
+		return nil, err
+	}
+	next.plan.listSeries(stacks, request, b)
+	return next, nil
 }
 
 // Load reopens the batch that was last planned in a folder. If names are given, it reads only those series, so that its cost doesn't
@@ -245,6 +255,11 @@ func (b *Batch) Count(status Status) (count int) {
 		}
 	}
 	return count
+}
+
+// CountDue returns the number of items with work left to do.
+func (b *Batch) CountDue() int {
+	return len(slices.DeleteFunc(slices.Clone(b.Items), func(item Item) bool { return !item.Due() }))
 }
 
 // WithEarlier returns the batch with the earlier batches' items before its own, to show the whole folder.

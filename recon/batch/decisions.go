@@ -21,26 +21,37 @@ type Decisions struct {
 	Reject  []safefile.Path `json:"reject"`
 }
 
-// KeptResults returns the tomograms in a batch's folder that are done and not rejected, and the series that it leaves out.
-func KeptResults(folder string) (results []string, left []Skipped, err error) {
+func readDecisions(folder string) (decisions Decisions, err error) {
 	const largestDecisions = 1 << 24
-	b, err := Load(folder)
-	if err != nil {
-		return nil, nil, err
-	}
-	var decisions Decisions
 	path := filepath.Join(folder, DecisionsFile)
 	text, err := safefile.Read(path, largestDecisions)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 	case err != nil:
-		return nil, nil, err
+		return decisions, err
 	case json.Unmarshal(text, &decisions) != nil:
-		return nil, nil, fmt.Errorf("%s: it is damaged, so the rejected series are unknown; mend it or delete it", path)
+		return decisions, fmt.Errorf("%s: it is damaged, so the rejected series are unknown; mend it or delete it", path)
+	}
+	return decisions, nil
+}
+
+func (d Decisions) rejects(folder string, item Item) bool {
+	return slices.Contains(d.Reject, safefile.Path(safefile.Shareable(folder, item.Stack)))
+}
+
+// KeptResults returns the tomograms in a batch's folder that are done and not rejected, and the series that it leaves out.
+func KeptResults(folder string) (results []string, left []Skipped, err error) {
+	b, err := Load(folder)
+	if err != nil {
+		return nil, nil, err
+	}
+	decisions, err := readDecisions(folder)
+	if err != nil {
+		return nil, nil, err
 	}
 	for _, item := range slices.Concat(b.Earlier, b.Items) {
 		switch {
-		case slices.Contains(decisions.Reject, safefile.Path(safefile.Shareable(b.Folder, item.Stack))):
+		case decisions.rejects(b.Folder, item):
 			left = append(left, Skipped{item.Stack, "it was rejected"})
 		case item.Status != Done:
 			left = append(left, Skipped{item.Stack, "its status is " + string(item.Status)})

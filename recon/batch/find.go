@@ -20,7 +20,28 @@ type finder struct {
 	planned  map[string]bool // the stacks of the folder's earlier plan
 	skipped  []Skipped
 	warnings []string
+
+	mayFindNone bool // inputs with no series are no error
 }
+
+func newFinder(earlier *plan) *finder {
+	f := &finder{folder: earlier.folder, planned: map[string]bool{}}
+	for _, e := range earlier.Series {
+		f.planned[f.folder.relative(f.folder.absolute(string(e.Stack)))] = true
+	}
+	return f
+}
+
+// find lists the request's tilt series, or its half-set tomograms.
+func (f *finder) find(request Request) ([]string, error) {
+	f.mayFindNone = request.Follow
+	if request.Options.Wedge > 0 {
+		return f.findHalves(request.Inputs)
+	}
+	return f.findSeries(request.Inputs)
+}
+
+func stemPath(path string) string { return filepath.Join(filepath.Dir(path), locate.Stem(path)) }
 
 func (f *finder) skip(path, reason string) { f.skipped = append(f.skipped, Skipped{path, reason}) }
 
@@ -31,11 +52,10 @@ func (f *finder) findSeries(inputs []string) ([]string, error) {
 		return nil, err
 	}
 	var stacks, unusable, halves []string
-	stemOf := func(path string) string { return filepath.Join(filepath.Dir(path), locate.Stem(path)) }
 	taken := map[string]string{} // by stem
 	for _, file := range found {
 		if file.Role == locate.Series && !locate.NamedAligned(file.Path) {
-			taken[stemOf(file.Path)] = file.Path
+			taken[stemPath(file.Path)] = file.Path
 		}
 	}
 	for _, file := range found {
@@ -46,7 +66,7 @@ func (f *finder) findSeries(inputs []string) ([]string, error) {
 			unusable = append(unusable, file.Path)
 			f.skip(file.Path, file.Reason)
 		case locate.Part: // An aligned copy or a half needs no mention, but a stack whose name differs only in its ending does.
-			if rival := taken[stemOf(file.Path)]; rival != "" && locate.KindOf(rival) != locate.Mdoc {
+			if rival := taken[stemPath(file.Path)]; rival != "" && locate.KindOf(rival) != locate.Mdoc {
 				f.skip(file.Path, "it is taken for a copy of "+filepath.Base(rival)+"; if it isn't, give it a name of its own")
 			}
 		case locate.Halves:
@@ -54,7 +74,7 @@ func (f *finder) findSeries(inputs []string) ([]string, error) {
 			f.skip(file.Path, file.Reason+", which a batch takes if it is given their wedge")
 		}
 	}
-	if len(stacks) > 0 {
+	if len(stacks) > 0 || f.mayFindNone {
 		return stacks, nil
 	}
 	if len(halves) > 0 {
@@ -104,7 +124,7 @@ func (f *finder) findHalves(inputs []string) ([]string, error) {
 			f.skip(file.Path, file.Reason)
 		}
 	}
-	if len(evens) == 0 {
+	if len(evens) == 0 && !f.mayFindNone {
 		return nil, fmt.Errorf("%s: no half-set tomograms were found; "+
 			"they need even and odd in their names, or folders so named, and tilt series need no wedge",
 			strings.Join(inputs, ", "))

@@ -19,6 +19,7 @@ func (f outputFolder) statePath(name string) string {
 func (f outputFolder) planPath() string       { return f.statePath("plan.json") }
 func (f outputFolder) fitPath() string        { return f.statePath("fit.json") }
 func (f outputFolder) checkpointPath() string { return f.statePath("fit.checkpoint") }
+func (f outputFolder) failuresPath() string   { return f.statePath("failures.json") }
 func (f outputFolder) fittedPath() string     { return filepath.Join(string(f), "fitted.model") }
 func (f outputFolder) outcomePath(output string) string {
 	return f.statePath(filepath.Base(output) + ".json")

@@ -76,7 +76,7 @@ func (m *batchModel) hasFitted() bool {
 
 // NeedsFit reports whether a model must be fitted before the remaining series can be done.
 func (b *Batch) NeedsFit() bool {
-	return b.plan.fitsModel() && !b.model.hasFitted() && b.Count(Done) < len(b.Items)
+	return b.plan.fitsModel() && !b.model.hasFitted() && b.CountDue() > 0
 }
 
 // fitMismatch returns how the plan's training settings differ from those of the model or checkpoint that it would use.

@@ -113,6 +113,9 @@ func (p *plan) shareableOutcome(stack string, outcome Outcome) Outcome {
 
 // storePlan saves all state that has changed. The plan comes last, since state of version 1 is understood only beside its own plan.
 func (b *Batch) storePlan() error {
+	if len(b.plan.Series) == 0 { // A watch has had no series yet.
+		return nil
+	}
 	if fit := b.model.fit; fit.Version == 0 && (fit.Done != nil || fit.Begun != nil) {
 		if err := b.model.storeFit(); err != nil {
 			return err

@@ -207,7 +207,7 @@ func (b *Batch) firstMismatch(items []Item, evenIfDue bool) setting.Changes {
 		if !b.plan.fitsModel() || made.Shared.Model != "" {
 			now.Model = shared.Model
 		}
-		if len(made.Provenance.Changes(now)) > 0 {
+		if len(made.Provenance.Changes(made.inKind(now))) > 0 {
 			return changes
 		}
 	}

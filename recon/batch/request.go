@@ -27,6 +27,7 @@ type Request struct {
 	FitCount  int      // default: DefaultFitCount
 	Redo      bool     // repeat all finished work, the fit included, and replace existing files
 	Again     []string // stacks to do again, with the same model
+	Follow    bool     // it is for a [Watch], so the inputs may hold no series yet
 }
 
 // Own holds the settings of one series. Each field that is set overrides the request's, and so does each field of Options.

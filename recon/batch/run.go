@@ -20,6 +20,10 @@ type Watcher struct {
 	OnProgress func(recon.Progress)
 	OnEpoch    func(recon.Epoch)
 	OnWarning  func(string)
+
+	// A [Watch] calls OnList in place of OnItem, from any goroutine, with a copy of the whole batch whenever that changes.
+	OnList func(*Batch)
+	OnIdle func(*Batch) // a watch has done all that it can for now
 }
 
 // A long table is rewritten only after each hundredth of the series, or when tablePeriod has passed.
@@ -39,7 +43,7 @@ func (b *Batch) Run(ctx context.Context, watcher Watcher) error {
 	unwritten := 0
 	written := time.Now()
 	for index := 0; index < len(b.Items) && err == nil; index++ {
-		if b.Items[index].Status == Done {
+		if !b.Items[index].Due() {
 			continue
 		}
 		err = b.Process(ctx, index, watcher)
@@ -55,16 +59,25 @@ func (b *Batch) Run(ctx context.Context, watcher Watcher) error {
 
 // Process reconstructs one item, once the model is fitted. As in [Batch.Run], a series that fails is not an error.
 func (b *Batch) Process(ctx context.Context, index int, watcher Watcher) error {
+	return b.process(ctx, index, attempt{confirm: ctx.Err}, watcher)
+}
+
+func (b *Batch) process(ctx context.Context, index int, work attempt, watcher Watcher) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
 	item := &b.Items[index]
-	work := attempt{plan: b.plan, shared: b.model.shared(), item: item}
+	work.plan, work.item = b.plan, item
+	work.shared = b.model.shared()
+	before := item.Outcome
+	defer func() { item.Outcome = before.during(item.Outcome) }()
 	started := time.Now()
 	tell := func(status Status) {
 		item.Status = status
 		if watcher.OnItem != nil {
-			watcher.OnItem(index, *item)
+			told := *item
+			told.Outcome = before.during(item.Outcome)
+			watcher.OnItem(index, told)
 		}
 	}
 	unlock, err := safefile.Lock(item.Output)
@@ -82,7 +95,7 @@ func (b *Batch) Process(ctx context.Context, index int, watcher Watcher) error {
 	tell(Running)
 	finished, problem := work.reconstruct(ctx, watcher)
 	debug.FreeOSMemory() // Otherwise the next series' volumes would be allocated on top of these.
-	if problem != nil && ctx.Err() != nil {
+	if problem != nil && work.confirm() != nil {
 		tell(Interrupted)
 		return ctx.Err()
 	}
@@ -93,6 +106,7 @@ func (b *Batch) Process(ctx context.Context, index int, watcher Watcher) error {
 		finished.Warnings = b.plan.shareableOutcome(item.Stack, item.Outcome).Warnings
 		finished.Seconds = item.Seconds
 		item.Status = Done
+		item.Instant = work.isInstant && b.plan.refines()
 		item.stored.Made = finished
 		item.stored.Replaceable = nil
 	}
@@ -106,6 +120,11 @@ type attempt struct {
 	plan   *plan
 	shared recon.Provenance // the settings and the model that all series of the batch share
 	item   *Item
+
+	isInstant bool  // it makes a watch's first result
+	refusal   error // why the series must fail, whatever opening it finds
+	// confirm returns the context's error. In a watch, it first ends the context if the series' files have changed.
+	confirm func() error
 }
 
 func (a attempt) store() error {
@@ -120,18 +139,13 @@ func (a attempt) store() error {
 
 func (a attempt) reconstruct(ctx context.Context, watcher Watcher) (*made, error) {
 	item := a.item
-	if err := checkOutput(item); err != nil {
+	if err := cmp.Or(a.refusal, checkOutput(item)); err != nil {
 		return nil, err
 	}
-	model, err := a.plan.loadModel()
+	job, err := a.open(ctx, watcher)
 	if err != nil {
 		return nil, err
 	}
-	job, err := a.plan.open(ctx, item, &recon.Reservation{Job: recon.Job{Settings: item.Settings, Model: model}}, watcher)
-	if err != nil {
-		return nil, err
-	}
-	job.Model, job.ModelPath = model, a.plan.modelPath()
 	job.OnWarning = func(warning string) {
 		item.Warnings = append(item.Warnings, warning)
 		if watcher.OnWarning != nil {
@@ -143,10 +157,28 @@ func (a attempt) reconstruct(ctx context.Context, watcher Watcher) (*made, error
 	}
 	job.VolumeOnly = true
 	result, err := recon.Run(ctx, job)
-	if err != nil {
+	if err := cmp.Or(err, a.confirm()); err != nil {
 		return nil, err
 	}
 	return a.save(result, findingsOf(job, result.Record))
+}
+
+// open returns the item's job, with its model.
+func (a attempt) open(ctx context.Context, watcher Watcher) (job recon.Job, err error) {
+	item := *a.item
+	var model *recon.Model
+	var modelPath string
+	if a.isInstant {
+		item.Settings = instantSettings(item.Settings)
+	} else {
+		modelPath = a.plan.modelPath()
+		if model, err = a.plan.loadModel(); err != nil {
+			return job, err
+		}
+	}
+	job, err = a.plan.open(ctx, &item, &recon.Reservation{Job: recon.Job{Settings: item.Settings, Model: model}}, watcher)
+	job.Model, job.ModelPath = model, modelPath
+	return job, err
 }
 
 // save writes the tomogram and its record, and returns their description.

@@ -48,11 +48,8 @@ func (b *Batch) readItems(known []Item) error {
 		read[item.Output] = item
 	}
 	b.Items, b.Earlier = nil, nil
-	absolute := b.plan.folder.absolute
 	for _, e := range b.plan.Series {
-		item := Item{Name: string(e.Name), Stack: absolute(string(e.Stack)), Output: b.plan.outputPath(e), round: e.Round}
-		item.Own = e.Own.renamed(absolute)
-		item.Options, item.Settings = b.plan.request().For(item.Own)
+		item := b.plan.newItem(e)
 		if earlier, ok := read[item.Output]; ok {
 			item.stored, item.unsaved = earlier.stored, earlier.unsaved
 		} else if err := b.model.readOutcome(&item); err != nil {
@@ -65,6 +62,13 @@ func (b *Batch) readItems(known []Item) error {
 		}
 	}
 	return nil
+}
+
+func (p *plan) newItem(e entry) Item {
+	item := Item{Name: string(e.Name), Stack: p.folder.absolute(string(e.Stack)), Output: p.outputPath(e), round: e.Round}
+	item.Own = e.Own.renamed(p.folder.absolute)
+	item.Options, item.Settings = p.request().For(item.Own)
+	return item
 }
 
 func (m *batchModel) readOutcome(item *Item) error {
@@ -124,7 +128,11 @@ func (m *batchModel) judge(item *Item) Outcome {
 	if made := stored.Made; made != nil && made.Round >= item.round && exists(item.Output) {
 		outcome = Outcome{Status: Outdated, Problem: m.whyOutdated(item)}
 		if outcome.Problem == "" {
-			return Outcome{Status: Done, Warnings: made.Warnings, Seconds: made.Seconds}
+			outcome = Outcome{Status: Done, Warnings: made.Warnings, Seconds: made.Seconds, Instant: made.isInstant() && m.plan.refines()}
+			if outcome.Instant {
+				outcome.Problem = stored.Problem // Its refinement may have failed.
+			}
+			return outcome
 		}
 	}
 	if (stored.Status == Failed || stored.Status == Interrupted) && stored.Round >= item.round {
@@ -149,9 +157,9 @@ func (m *batchModel) whyOutdated(item *Item) string {
 	if !exists(item.Stack) {
 		now := made.Provenance
 		now.Model = m.digest
-		return made.Provenance.Changes(now).String()
+		return made.Provenance.Changes(made.inKind(now)).String()
 	}
-	now := m.provenance(item, made.Provenance.Inputs)
+	now := made.inKind(m.provenance(item, made.Provenance.Inputs))
 	changes := made.Provenance.Changes(now)
 	// The new times of files that were only copied or touched are stored, so that the files needn't be read next time.
 	sameTime := func(a, b locate.Stamp) bool { return a.Modified.Equal(b.Modified) }

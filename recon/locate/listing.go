@@ -43,12 +43,15 @@ var recent struct {
 type datedListing struct {
 	listing
 	info os.FileInfo
+	read time.Time
 }
 
 // list returns a folder's listing, which may be shared and must not be changed.
 func list(folder string) listing {
 	// File systems round their times, so a folder that has just changed may change again unseen.
 	const settled = 2 * time.Second
+	// A share's clock may be off, which hides that. So a listing is kept only for a while, and a watch finds every file in the end.
+	const kept = 10 * time.Second
 	const mostFolders = 256
 	info, err := os.Stat(folder)
 	if err != nil || time.Since(info.ModTime()) < settled {
@@ -56,13 +59,14 @@ func list(folder string) listing {
 	}
 	recent.Lock()
 	defer recent.Unlock()
-	if known, ok := recent.byFolder[folder]; ok && os.SameFile(info, known.info) && info.ModTime().Equal(known.info.ModTime()) {
+	known, ok := recent.byFolder[folder]
+	if ok && time.Since(known.read) < kept && os.SameFile(info, known.info) && info.ModTime().Equal(known.info.ModTime()) {
 		return known.listing
 	}
 	if recent.byFolder == nil || len(recent.byFolder) == mostFolders {
 		recent.byFolder = map[string]datedListing{}
 	}
-	recent.byFolder[folder] = datedListing{readListing(folder), info}
+	recent.byFolder[folder] = datedListing{readListing(folder), info, time.Now()}
 	return recent.byFolder[folder].listing
 }
 

@@ -91,6 +91,9 @@ func (f finder) ofMdoc(mdocPath string) *ViewFiles {
 	return best
 }
 
+// MoviesOf returns the files that an .mdoc names, even if only some are there. It returns nil if none is.
+func MoviesOf(mdocPath string) *ViewFiles { return finder{}.ofMdoc(mdocPath) }
+
 // byExposures takes the folder that has most of the named movies. Among equals, the very names come before others' sums.
 func (f finder) byExposures(folders []string, exposures []mrcio.Exposure) (best *ViewFiles) {
 	bestExact := 0

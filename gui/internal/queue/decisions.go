@@ -29,7 +29,7 @@ type decisions struct {
 
 // readDecisions reads the decisions in a folder of results. It runs on a worker.
 func readDecisions(folder string, items []batch.Item) (decisions, error) {
-	stored, err := readStored[batch.Decisions](filepath.Join(folder, batch.DecisionsFile))
+	stored, err := readStored[batch.Decisions](filepath.Join(folder, batch.DecisionsFile), storeVersion)
 	if err != nil {
 		return decisions{}, err
 	}

@@ -44,6 +44,7 @@ type Queue struct {
 	claiming sync.Mutex
 	store    store
 	changed  func()
+	settle   time.Duration // of a watch; tests shorten it
 }
 
 // New returns an empty queue, which calls changed after each change.
@@ -177,12 +178,13 @@ func (q *Queue) Count(status batch.Status) int { return (&batch.Batch{Items: q.I
 
 // CanStart reports whether there is work to do.
 func (q *Queue) CanStart() bool {
-	return !q.Running && slices.ContainsFunc(q.Items, func(item batch.Item) bool { return item.Status != batch.Done && !q.skips(item) })
+	isDue := func(item batch.Item) bool { return item.Due() && !q.skips(item) }
+	return !q.Running && (q.Request.Follow && len(q.Request.Inputs) > 0 || slices.ContainsFunc(q.Items, isDue))
 }
 
-// skips reports whether a series was rejected before it was done.
+// skips reports whether a series was rejected before it was done, or refined.
 func (q *Queue) skips(item batch.Item) bool {
-	return item.Status != batch.Done && q.DecisionOf(item) == Reject
+	return item.Due() && q.DecisionOf(item) == Reject
 }
 
 // update replaces or adds series with their latest state from a run.
@@ -201,7 +203,7 @@ func (q *Queue) update(items ...batch.Item) {
 	q.readResults()
 }
 
-// Start processes the series that aren't done.
+// Start processes the series that aren't done. If the request says so, it then follows their folders until it is stopped.
 func (q *Queue) Start() { q.start(false) }
 
 // StartAnew does everything again, the fit included, and replaces what the folder holds.
@@ -216,7 +218,7 @@ func (q *Queue) start(redo bool) {
 	q.Progress = recon.Progress{}
 	request := q.request()
 	request.Redo = redo
-	if slices.ContainsFunc(q.Items, q.skips) {
+	if !request.Follow && slices.ContainsFunc(q.Items, q.skips) { // A watch reads the decisions itself.
 		request.Inputs = nil
 		for _, item := range slices.DeleteFunc(slices.Clone(q.Items), q.skips) {
 			request.Inputs = append(request.Inputs, item.Stack)
@@ -239,7 +241,8 @@ func (q *Queue) start(redo bool) {
 			} else if ctx.Err() == nil {
 				q.Problem = err
 			}
-			if err == nil && slices.ContainsFunc(q.Items, q.skips) { // The run didn't update the table's rows for skipped series.
+			// A run doesn't update the table's rows for skipped series, and after a watch no series counts as arriving.
+			if err == nil && slices.ContainsFunc(q.Items, q.skips) || request.Follow && items != nil {
 				q.Refresh()
 			}
 			q.changed()
@@ -261,6 +264,31 @@ func (q *Queue) run(ctx context.Context, request batch.Request) (items []batch.I
 			q.changed()
 		})
 	}
+	var reported time.Time
+	watcher := batch.Watcher{
+		OnFit: func(names []string) {
+			post(func() {
+				q.Fitting = names
+				q.Progress = recon.Progress{}
+			})
+		},
+		OnItem: func(_ int, item batch.Item) {
+			post(func() {
+				q.Fitting = nil
+				q.Progress = recon.Progress{}
+				q.update(item)
+			})
+		},
+		OnProgress: func(progress recon.Progress) {
+			if time.Since(reported) >= worker.ProgressInterval {
+				reported = time.Now()
+				post(func() { q.Progress = progress })
+			}
+		},
+	}
+	if request.Follow {
+		return q.follow(ctx, request, watcher, post)
+	}
 	q.claiming.Lock()
 	planned, err := batch.Plan(request)
 	q.claiming.Unlock()
@@ -276,23 +304,7 @@ func (q *Queue) run(ctx context.Context, request batch.Request) (items []batch.I
 		q.Items = slices.DeleteFunc(q.Items, func(item batch.Item) bool { return !q.skips(item) })
 		q.update(listed...)
 	})
-	var reported time.Time
-	err = planned.Run(ctx, batch.Watcher{
-		OnFit: func(names []string) { post(func() { q.Fitting = names }) },
-		OnItem: func(_ int, item batch.Item) {
-			post(func() {
-				q.Fitting = nil
-				q.Progress = recon.Progress{}
-				q.update(item)
-			})
-		},
-		OnProgress: func(progress recon.Progress) {
-			if time.Since(reported) >= worker.ProgressInterval {
-				reported = time.Now()
-				post(func() { q.Progress = progress })
-			}
-		},
-	})
+	err = planned.Run(ctx, watcher)
 	if err == nil {
 		err = viewer.WriteContactSheet(planned.WithEarlier())
 	}

@@ -93,7 +93,7 @@ func TestResultsGoIntoAFolderWithADotInItsName(t *testing.T) {
 }
 
 func TestVersion1Opens(t *testing.T) {
-	stored, err := readStored[storedRequest]("testdata/version1/queue.json")
+	stored, err := readStored[storedRequest]("testdata/version1/queue.json", requestVersion)
 	decided, decisionsErr := readDecisions(string(stored.Folder), nil)
 	if err := errors.Join(err, decisionsErr); err != nil || stored.Options.Bin != 2 || stored.Own[0].Thickness != 10 ||
 		decided.made["../night/TS_2.mrc"] != Keep || decided.made["../night/TS_9.mrc"] != Reject {

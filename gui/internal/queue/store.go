@@ -20,6 +20,7 @@ import (
 
 const (
 	storeVersion   = 1
+	requestVersion = 2 // Version 1 lacks only Follow.
 	maxStoredBytes = 64 << 20
 )
 
@@ -34,6 +35,7 @@ type storedRequest struct {
 	Version  int               `json:"version"`
 	Inputs   []safefile.Path   `json:"inputs"`
 	Folder   safefile.Path     `json:"folder"`
+	Follow   bool              `json:"follow,omitempty"`
 	Model    safefile.Path     `json:"model,omitempty"`
 	Options  recon.OpenOptions `json:"options"`
 	Settings recon.Settings    `json:"settings"`
@@ -45,7 +47,7 @@ type storedOwn struct {
 	batch.Own
 }
 
-func readStored[T storedRequest | batch.Decisions](path string) (stored T, err error) {
+func readStored[T storedRequest | batch.Decisions](path string, newest int) (stored T, err error) {
 	text, err := safefile.Read(path, maxStoredBytes)
 	if errors.Is(err, fs.ErrNotExist) {
 		return stored, nil
@@ -53,7 +55,8 @@ func readStored[T storedRequest | batch.Decisions](path string) (stored T, err e
 		return stored, err
 	}
 	var header struct{ Version int }
-	if err := errors.Join(json.Unmarshal(text, &header), json.Unmarshal(text, &stored)); err != nil || header.Version != storeVersion {
+	err = errors.Join(json.Unmarshal(text, &header), json.Unmarshal(text, &stored))
+	if err != nil || header.Version < 1 || header.Version > newest {
 		return *new(T), fmt.Errorf("%s: this file is damaged, or a newer Unwedge wrote it; delete it, or upgrade", path)
 	}
 	return stored, nil
@@ -61,7 +64,7 @@ func readStored[T storedRequest | batch.Decisions](path string) (stored T, err e
 
 // KeepIn names the file in which the queue is kept between runs of the program, and loads the queue that is there.
 func (q *Queue) KeepIn(path string) {
-	stored, err := readStored[storedRequest](path)
+	stored, err := readStored[storedRequest](path, requestVersion)
 	if err != nil {
 		log.Println("the queue will not be remembered:", safefile.Printable(err.Error()))
 		return
@@ -73,7 +76,7 @@ func (q *Queue) KeepIn(path string) {
 	q.Configure(func(request *batch.Request) {
 		*request = batch.Request{
 			Folder: string(stored.Folder), ModelPath: string(stored.Model), Options: stored.Options, Settings: stored.Settings,
-			Own: map[string]batch.Own{},
+			Own: map[string]batch.Own{}, Follow: stored.Follow,
 		}
 		for _, input := range stored.Inputs {
 			request.Inputs = append(request.Inputs, string(input))
@@ -91,8 +94,8 @@ func (q *Queue) keep() {
 		return
 	}
 	stored := storedRequest{
-		Version: storeVersion, Folder: safefile.Path(request.Folder), Model: safefile.Path(request.ModelPath), Options: request.Options,
-		Settings: request.Settings,
+		Version: requestVersion, Folder: safefile.Path(request.Folder), Model: safefile.Path(request.ModelPath), Options: request.Options,
+		Settings: request.Settings, Follow: request.Follow,
 	}
 	for _, input := range request.Inputs {
 		stored.Inputs = append(stored.Inputs, safefile.Path(input))
