@@ -65,6 +65,9 @@ func (e *exporter) everything() {
 			source.SetSelected(shown) // It stays as it is unless that side shows a result, as one from the queue.
 		}
 		options = append([]fyne.CanvasObject{labelled("Volume", source)}, options...)
+		if w.hasPoints() {
+			options = append(options, labelled("", newText(exportedWords(w.session.Points.Shown()), helpText)))
+		}
 		d.suggest("_export")
 		help = "One folder for other programs, in which the points, the alignment and the CTF agree."
 		export = func(request exchange.Request) (session.Export, error) {

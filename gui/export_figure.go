@@ -15,6 +15,7 @@ import (
 	"fyne.io/fyne/v2/container"
 
 	"github.com/unwedge/unwedge/gui/internal/pane"
+	"github.com/unwedge/unwedge/gui/internal/picks"
 	"github.com/unwedge/unwedge/gui/internal/session"
 	"github.com/unwedge/unwedge/viewer"
 	"github.com/unwedge/unwedge/viewer/render"
@@ -32,6 +33,8 @@ type figureForm struct {
 	w                        *window
 	panes                    map[viewer.Aspect]*check
 	scaleBar, labels, limits *check
+	points                   *check
+	markers                  *render.Markers // the kept points, with none highlighted
 	preview                  *pane.Drawing
 	rows                     []fyne.CanvasObject
 }
@@ -53,7 +56,10 @@ func (e *exporter) newFigureForm(d *exportDialog, page func(*figureForm) render.
 		}
 	}
 	f.scaleBar, f.labels, f.limits = box("Scale bar"), box("Labels"), box("Grey limits")
-	f.rows = []fyne.CanvasObject{labelled("Panes", shown), labelled("Show", container.NewHBox(f.scaleBar, f.labels, f.limits))}
+	f.points = box("Points")
+	f.markers = picks.Markers(w.session.Points.Shown(), nil)
+	setVisible(f.points, f.markers != nil)
+	f.rows = []fyne.CanvasObject{labelled("Panes", shown), labelled("Show", container.NewHBox(f.scaleBar, f.labels, f.limits, f.points))}
 	d.preview = sized(f.preview, previewWidth, previewHeight)
 	return f
 }
@@ -83,6 +89,10 @@ func (f *figureForm) panels(trimmed bool) (panels []render.Panel) {
 				continue
 			}
 			scene, marks := stage.contents(at, stage.layout.arrangement)
+			scene.Markers = nil
+			if f.points.Checked && aspect != viewer.Fourier {
+				scene.Markers = f.markers
+			}
 			corner, size := shown.Position(), shown.Size()
 			area := image.Rect(0, 0, int(fineness*size.Width), int(fineness*size.Height))
 			area = area.Add(image.Pt(int(fineness*corner.X), int(fineness*corner.Y)))

@@ -119,14 +119,24 @@ func (e *exporter) model() {
 
 func (e *exporter) points() {
 	points := e.w.session.Points
-	names := append([]string{"All"}, mapped(points.Sets, func(set picks.Set) string { return set.Name })...)
+	shown := points.Shown()
+	names := append([]string{"All"}, mapped(shown, func(set *picks.Shown) string { return set.Name })...)
 	d := e.newDialog()
 	which := newChoice(0, names...)
 	tomogram := newField()
 	format := newChoice(0, "RELION (.star), with all columns", "IMOD (.mod): no angles or scores", "Text: only x y z, as IMOD counts",
 		"Table (.csv): x y z, and all other columns")
 	tomogram.SetText(points.StarName())
+	count := newText("", helpText)
+	chosen := func() (first, end int) {
+		if at := which.SelectedIndex(); at > 0 {
+			return at - 1, at
+		}
+		return 0, len(shown)
+	}
 	update := func(string) {
+		first, end := chosen()
+		count.set(exportedWords(shown[first:end]))
 		ending := "_points"
 		if which.SelectedIndex() > 0 {
 			ending = "_" + slug(which.Selected)
@@ -136,19 +146,29 @@ func (e *exporter) points() {
 	}
 	which.OnChanged, format.OnChanged = update, update
 	update("")
-	options := []fyne.CanvasObject{labelled("Sets", which), labelled("Format", format), labelled("Tomogram", tomogram)}
+	options := []fyne.CanvasObject{
+		labelled("Sets", which), labelled("", count), labelled("Format", format), labelled("Tomogram", tomogram),
+	}
 	help := "Coordinates refer to the tomogram on screen. Give it the name that RELION uses."
 	d.show("Export the points", help, options, func() (session.Export, error) {
-		sets := points.Sets
-		if at := which.SelectedIndex(); at > 0 {
-			sets = sets[at-1 : at]
+		first, end := chosen()
+		if kept, _ := picks.Counts(shown[first:end]...); kept == 0 || !points.Ready() {
+			return session.Export{}, errors.New("that set keeps no points, or the WBP is still being made; choose another, or wait")
 		}
-		if (picks.State{Sets: sets}).Count() == 0 || !points.Ready() {
-			return session.Export{}, errors.New("that set has no points, or the WBP is still being made; choose another, or wait")
-		}
+		sets := mapped(shown[first:end], func(set *picks.Shown) picks.Set { return set.Set })
 		path, err := d.path(slices.Concat([]string{mrcio.PointExtensions()[format.SelectedIndex()]}, mrcio.PointExtensions())...)
 		return session.PointsExport(points, path, strings.TrimSpace(tomogram.Text), sets), err
 	})
+}
+
+// exportedWords says how many points of some sets an export holds.
+func exportedWords(sets []*picks.Shown) string {
+	kept, all := picks.Counts(sets...)
+	words := "Writes " + keptWords(sets...) + plural(all, " point", " points")
+	if kept < all {
+		return words + ": those that the score's limits keep."
+	}
+	return words + "."
 }
 
 func (e *exporter) copyCommand() {

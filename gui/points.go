@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/canvas"
@@ -25,14 +26,17 @@ type pointsPanel struct {
 	size                     *text
 	more, undo, redo, export *button
 	keeping                  *wrapped
+	filter                   *scoreFilter
 	gallery                  *gallery
+	mean                     *meanStrip
+	showMean                 *button
 }
 
 func newPointsPanel(w *window) *pointsPanel {
 	points := w.session.Points
 	p := &pointsPanel{
 		w: w, gallery: newGallery(w), size: newText("", valueText.aligned(fyne.TextAlignTrailing)),
-		mark: &canvas.Rectangle{CornerRadius: 2},
+		mark: &canvas.Rectangle{CornerRadius: 2}, filter: newScoreFilter(w), mean: newMeanStrip(w),
 	}
 	p.set = w.ui.choice(nil, func(index int) { points.Choose(picks.Pick{Set: index, Index: -1}) })
 	p.set.PlaceHolder = "No points yet"
@@ -45,6 +49,7 @@ func newPointsPanel(w *window) *pointsPanel {
 	p.undo = w.ui.hinted(w.ui.button("", theme.ContentUndoIcon(), points.Undo), undoLabel)
 	p.redo = w.ui.hinted(w.ui.button("", theme.ContentRedoIcon(), points.Redo), redoLabel)
 	p.export = w.ui.hinted(w.ui.button("Export…", nil, w.exports.points), "Export the points…")
+	p.showMean = w.ui.button("", nil, p.mean.toggle)
 	help := newWrapped(colourMuted)
 	done := newLink("Done", linkText)
 	help.set("Click in a slice to place a point, drag one to move it, and right-click one to delete it.")
@@ -54,8 +59,10 @@ func newPointsPanel(w *window) *pointsPanel {
 		newHeading("Points", done), help.content, p.keeping.content,
 		container.NewBorder(nil, nil, sized(p.mark, 4, 0), container.NewHBox(add, p.more), p.set),
 		labelled("Diameter", container.NewBorder(nil, nil, nil, sized(p.size, 56, 0), p.radius)),
+		p.filter.content,
 		container.NewBorder(nil, nil, container.NewHBox(p.undo, p.redo), nil,
 			container.NewGridWithRows(1, w.ui.button("Import…", nil, w.forms.choosePoints), p.export)),
+		p.showMean,
 		newHeading("Gallery", nil),
 	)
 	p.content = newPanel(inset(container.NewBorder(controls, nil, nil, nil, p.gallery.content), 4, 12))
@@ -74,18 +81,26 @@ func (p *pointsPanel) askName(title, name string, store func(string)) {
 	})}})
 }
 
-// step goes to another point of the current set.
-func (p *pointsPanel) step(steps int) {
+// current returns the current set, or nil if none is shown.
+func (p *pointsPanel) current() *picks.Shown {
 	points := p.w.session.Points
-	if len(points.Sets) == 0 || len(points.Sets[points.Current].Points) == 0 {
+	if shown := points.Shown(); len(shown) > 0 {
+		return shown[points.Current]
+	}
+	return nil
+}
+
+// step goes to another kept point of the current set.
+func (p *pointsPanel) step(steps int) {
+	set := p.current()
+	if set == nil || len(set.Kept) == 0 {
 		return
 	}
-	count := len(points.Sets[points.Current].Points)
-	index := 0
-	if points.Chosen != nil {
-		index = (points.Chosen.Index + steps + count) % count
+	place := 0
+	if chosen := p.w.session.Points.Chosen; chosen != nil {
+		place = (slices.Index(set.Kept, chosen.Index) + steps + len(set.Kept)) % len(set.Kept)
 	}
-	p.goTo(index)
+	p.goTo(set.Kept[place])
 }
 
 func (p *pointsPanel) goTo(index int) {
@@ -95,12 +110,23 @@ func (p *pointsPanel) goTo(index int) {
 }
 
 func (p *pointsPanel) sync() {
-	p.gallery.sync(p.content.Visible())
+	var set *picks.Shown
+	if p.content.Visible() {
+		set = p.current()
+	}
+	p.filter.sync(set)
+	p.gallery.sync(set)
+	p.mean.sync()
 	if !p.content.Visible() {
 		return
 	}
+	label := "Show the mean of the boxes"
+	if p.mean.wanted {
+		label = "Hide the mean"
+	}
+	setButton(p.showMean, label, nil, widget.MediumImportance)
 	points := p.w.session.Points
-	names := mapped(points.Sets, func(set picks.Set) string { return fmt.Sprintf("%s (%d)", set.Name, len(set.Points)) })
+	names := mapped(points.Shown(), func(set *picks.Shown) string { return fmt.Sprintf("%s (%s)", set.Name, keptWords(set)) })
 	var current string
 	if len(names) > 0 {
 		current = names[points.Current]

@@ -3,8 +3,8 @@ package gui
 import (
 	"fmt"
 	"image"
-	"image/color"
 	"image/draw"
+	"slices"
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
@@ -20,21 +20,22 @@ import (
 // cutoutRadii is the width of a point's picture, in its radii.
 const cutoutRadii, cutoutSide = 5, 58
 
-// gallery shows each point of the current set on both sides, in XY and XZ.
+// gallery shows each kept point of the current set on both sides, in XY and XZ.
 type gallery struct {
 	w       *window
 	content *fyne.Container
 	list    *widget.List
 	titles  [2]*text
 	shown   galleryKey
-	chosen  int
+	chosen  int // the row of the chosen point, or -1
 	rows    []*galleryRow
 }
 
 // galleryKey holds everything that the pictures depend on.
 type galleryKey struct {
 	cutouts viewer.Cutouts
-	markers *render.Markers
+	set     *picks.Shown
+	chosen  *picks.Pick
 }
 
 // galleryRow is one point. The list reuses it for others as it scrolls.
@@ -54,13 +55,12 @@ func (r *galleryRow) CreateRenderer() fyne.WidgetRenderer {
 
 func newGallery(w *window) *gallery {
 	g := &gallery{w: w}
-	points := w.session.Points
 	g.list = widget.NewList(
 		func() int {
-			if g.shown.markers == nil || len(points.Sets) == 0 {
+			if g.shown.set == nil {
 				return 0
 			}
-			return len(points.Sets[points.Current].Points)
+			return len(g.shown.set.Kept)
 		},
 		func() fyne.CanvasObject {
 			row := &galleryRow{number: newText("", helpText), mark: newPlate(colourChosen, 4), drawing: pane.NewDrawing(w.pool)}
@@ -73,7 +73,7 @@ func newGallery(w *window) *gallery {
 	g.list.HideSeparators = true
 	g.list.OnSelected = func(index widget.ListItemID) {
 		g.list.UnselectAll()
-		w.ui.do(func() { w.points.goTo(index) })
+		w.ui.do(func() { w.points.goTo(g.shown.set.Kept[index]) })
 	}
 	sides, planes := container.NewGridWithRows(1), container.NewGridWithRows(1)
 	for side := range g.titles {
@@ -94,10 +94,10 @@ func (g *gallery) fill(row *galleryRow, index int) {
 	if index >= g.list.Length() {
 		return
 	}
-	row.number.set(fmt.Sprint(index + 1))
+	point := g.shown.set.Kept[index]
+	row.number.set(fmt.Sprint(point + 1))
 	setVisible(row.mark, index == g.chosen)
-	marker := points.Marker(picks.Pick{Set: points.Current, Index: index})
-	marker.Colour = color.RGBA{}
+	marker := points.Marker(picks.Pick{Set: points.Current, Index: point})
 	if row.marker == marker && row.cutouts == cutouts {
 		return
 	}
@@ -114,10 +114,11 @@ func (g *gallery) fill(row *galleryRow, index int) {
 	})
 }
 
-func (g *gallery) sync(visible bool) {
+// sync shows a set, which may be nil.
+func (g *gallery) sync(set *picks.Shown) {
 	var key galleryKey
-	if visible {
-		key = galleryKey{g.w.view.Cutouts(), g.w.view.Markers}
+	if set != nil {
+		key = galleryKey{g.w.view.Cutouts(), set, g.w.session.Points.Chosen}
 	}
 	for side, title := range g.titles {
 		title.set(g.w.session.Layers.Sides[side])
@@ -134,11 +135,11 @@ func (g *gallery) sync(visible bool) {
 	before := g.chosen
 	g.shown = key
 	g.chosen = -1
-	if chosen := g.w.session.Points.Chosen; chosen != nil {
-		g.chosen = chosen.Index
+	if key.chosen != nil {
+		g.chosen = slices.Index(set.Kept, key.chosen.Index)
 	}
 	g.list.Refresh()
-	if visible && g.chosen >= 0 && g.chosen != before {
+	if g.chosen >= 0 && g.chosen != before {
 		g.list.ScrollTo(g.chosen)
 	}
 }

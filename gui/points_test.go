@@ -23,15 +23,22 @@ import (
 
 // openBead opens the views of one small ball, away from the centre in every direction.
 func (h *harness) openBead() (folder string) {
-	views, folder := mrcio.NewVolume(48, 40, 31), h.t.TempDir()
+	return h.openBalls(48, 40, []r3.Vec{{X: 9, Y: -11, Z: 6}}, func(offset r3.Vec) float64 { return math.Exp(-r3.Norm2(offset) / 6) })
+}
+
+// openBalls opens the views of some balls, whose centres count from the middle. Shadow gives a ball's projection about its centre.
+func (h *harness) openBalls(nx, ny int, centres []r3.Vec, shadow func(offset r3.Vec) float64) (folder string) {
+	views, folder := mrcio.NewVolume(nx, ny, 31), h.t.TempDir()
 	views.VoxelSize = 5
 	var angles []byte
 	for view := range views.NZ {
 		angle := -60 + 4*float64(view)
 		sin, cos := math.Sincos(angle * math.Pi / 180)
 		for i := range views.Section(view) {
-			u, v := float64(i%48)-23.5-(9*cos+6*sin), float64(i/48)-19.5+11
-			views.Section(view)[i] = float32(math.Exp(-(u*u + v*v) / 6))
+			u, v := float64(i%nx)-float64(nx-1)/2, float64(i/nx)-float64(ny-1)/2
+			for _, centre := range centres {
+				views.Section(view)[i] += float32(shadow(r3.Vec{X: u - (centre.X*cos + centre.Z*sin), Y: v - centre.Y}))
+			}
 		}
 		angles = fmt.Appendln(angles, angle)
 	}

@@ -44,6 +44,7 @@ type window struct {
 
 	welcome   *welcome
 	all, work *fyne.Container
+	foot      *fyne.Container // holds the plots, or the mean of the points
 	sidebar   *sidebar
 	toolbar   *toolbar
 	stage     *stage
@@ -134,7 +135,8 @@ func newWindow(app fyne.App, remembered preferences, do func(func()), run sessio
 	w.queuePage = newQueuePage(w)
 	w.points = newPointsPanel(w)
 	pages := container.NewBorder(w.toolbar.content, nil, nil, nil, container.NewStack(w.stage.content, w.tilts.content))
-	viewers := container.New(footed{share: 0.26, least: minPlotHeight, most: 320}, pages, w.drawer.content)
+	w.foot = container.NewStack(w.drawer.content, w.points.mean.content)
+	viewers := container.New(footed{share: 0.26, least: minPlotHeight, most: 320}, pages, w.foot)
 	w.work = container.NewBorder(nil, nil, container.NewStack(w.sidebar.content, w.points.content), nil, inset(viewers, 4, 6))
 	screens := container.NewStack(w.welcome.content, w.work, w.position.content, w.queuePage.content)
 	w.all = container.New(footed{}, screens, w.status.content)
@@ -182,7 +184,10 @@ func (w *window) update() {
 	picking := w.picking && !w.showTilts
 	setVisible(w.sidebar.content, (w.showTilts || w.stage.expanded == nil) && !picking)
 	setVisible(w.points.content, picking)
-	setVisible(w.drawer.content, (w.prefs.Plots || w.stage.ruling) && !w.showTilts && w.stage.expanded == nil)
+	averaging := picking && w.points.mean.wanted && !w.stage.ruling
+	setVisible(w.foot, (w.prefs.Plots || w.stage.ruling || averaging) && !w.showTilts && w.stage.expanded == nil)
+	setVisible(w.drawer.content, w.foot.Visible() && !averaging)
+	setVisible(w.points.mean.content, w.foot.Visible() && averaging)
 	for _, part := range []interface{ sync() }{
 		w.welcome, w.sidebar, w.points, w.toolbar, w.stage, w.position, w.tilts, w.drawer, w.queuePage, w.status, w.menus,
 	} {

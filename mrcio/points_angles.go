@@ -64,6 +64,20 @@ func product(a, b, c *r3.Mat) *r3.Mat {
 	return abc
 }
 
+// HasAngles reports whether the set's table has RELION's orientations.
+func (s PointSet) HasAngles() bool {
+	return s.Table != nil && (hasLabels(s.Table.Labels, angleLabels[:]...) || hasLabels(s.Table.Labels, subtomogramLabels[:]...))
+}
+
+// Orientation returns the matrix that takes directions in RELION's reference to the tomogram, for one of the points of a set that has
+// angles. It reports whether that point has them: one that didn't come from the file has none.
+func (s PointSet) Orientation(point int) (_ *r3.Mat, isKnown bool) {
+	row := s.rowOf(point)
+	orientation := r3.NewMat(nil)
+	orientation.Mul(row.rotation(subtomogramLabels), row.rotation(angleLabels))
+	return orientation, isNumber(row.cell(angleLabels[0])) || isNumber(row.cell(subtomogramLabels[0]))
+}
+
 // TurnAngles updates the set's angles and offsets for a tomogram that has been rotated, and perhaps mirrored, since they were read. The
 // orthogonal matrix turn takes a direction in the old tomogram to the new one. In a mirrored tomogram, the angles are those of the
 // reference mirrored in z. The set gets a copy of its rows.

@@ -89,6 +89,16 @@ func (b *Book) Resize(radius float64) {
 	b.Sets[b.Current].Radius = radius
 }
 
+// SetFilter gives the current set a filter. A point that it hides is no longer chosen.
+func (b *Book) SetFilter(filter Filter) {
+	b.edit("filter " + filter.Column)
+	set := &b.Sets[b.Current]
+	set.Filter = filter
+	if b.Chosen != nil && set.hides(set.Points[b.Chosen.Index]) {
+		b.Chosen = nil
+	}
+}
+
 // RemoveSet deletes the current set.
 func (b *Book) RemoveSet() {
 	b.edit("")
@@ -118,13 +128,20 @@ func (b *Book) Move(to [3]float64, frame int) {
 	}
 }
 
-// Remove deletes the chosen point, if there is one, and chooses the next.
+// Remove deletes the chosen point, if there is one, and chooses the next that isn't hidden, or else the last.
 func (b *Book) Remove() {
 	if pick := b.Chosen; pick != nil {
 		b.edit("")
 		set := &b.Sets[pick.Set]
 		set.Points = slices.Concat(set.Points[:pick.Index], set.Points[pick.Index+1:])
-		b.Choose(Pick{pick.Set, min(pick.Index, len(set.Points)-1)})
+		next := pick.Index
+		for next < len(set.Points) && set.hides(set.Points[next]) {
+			next++
+		}
+		for next == len(set.Points) || next >= 0 && set.hides(set.Points[next]) {
+			next--
+		}
+		b.Choose(Pick{pick.Set, next})
 	}
 }
 

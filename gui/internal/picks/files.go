@@ -55,7 +55,10 @@ func (p *Points) read(path, alias string) {
 }
 
 func (p *Points) has(set Set) bool {
-	return slices.ContainsFunc(p.Sets, func(own Set) bool { return reflect.DeepEqual(own, set) })
+	return slices.ContainsFunc(p.Sets, func(own Set) bool {
+		own.Filter = set.Filter
+		return reflect.DeepEqual(own, set)
+	})
 }
 
 // read returns the sets of a file, placed in the space. Their points get index as their frame. It runs on a worker.
@@ -132,12 +135,15 @@ func (p *Points) Writer(alias string, sets []Set) func(path string) error {
 	}
 }
 
-// inVoxels returns some sets in the space's voxels, given a locator for each frame. An error says that some angles could not be
-// turned with their points, whose positions are right all the same.
+// inVoxels returns the kept points of some sets in the space's voxels, given a locator for each frame. An error says that some angles
+// could not be turned with their points, whose positions are right all the same.
 func (s Space) inVoxels(sets []Set, locators []locator) (stored []mrcio.PointSet, err error) {
 	for _, set := range sets {
 		to := mrcio.PointSet{Name: set.Name, Radius: set.Radius / s.voxel()}
 		for _, point := range set.Points {
+			if set.hides(point) {
+				continue
+			}
 			to.Points = append(to.Points, render.Array(s.Grid.Index(locators[point.Frame](render.Vec(point.At)))))
 			to.Radii = append(to.Radii, point.Radius/s.voxel())
 			to.Rows = append(to.Rows, point.Row)
@@ -151,9 +157,9 @@ func (s Space) inVoxels(sets []Set, locators []locator) (stored []mrcio.PointSet
 	return stored, err
 }
 
-// NoteExported records that a file holds some sets. If those are all the sets, and no project is open, they count as saved.
+// NoteExported records that a file holds some sets. If it has all the points, and no project is open, they count as saved.
 func (p *Points) NoteExported(sets []Set) {
-	if p.source != nil && p.source.Project == "" && reflect.DeepEqual(sets, p.Sets) {
+	if kept, _ := Counts(p.Shown()...); kept == p.Count() && p.source != nil && p.source.Project == "" && reflect.DeepEqual(sets, p.Sets) {
 		p.onDisk = sets
 	}
 }

@@ -1,5 +1,6 @@
 // Package picks holds the points that a user picks in a tomogram: their sets, with undo; how each follows its feature into
-// another geometry or alignment; their import and export; and the file that keeps them as they are picked.
+// another geometry or alignment; their filters and means; their import and export;
+// and the file that keeps them as they are picked.
 package picks
 
 import (
@@ -36,6 +37,7 @@ type Points struct {
 	frames  []Frame   // Its elements are never written to, so it can be shared.
 	located []locator // each frame's map into the present space, made when it is first needed
 
+	shown   []*Shown
 	markers *render.Markers
 	marked  markersKey
 
@@ -83,10 +85,7 @@ func (p *Points) Follow(space Space, name string) *render.Markers {
 	}
 	if key := (markersKey{p.Revision, p.space}); key != p.marked {
 		p.marked = key
-		p.markers = nil
-		if p.Ready() && p.Count() > 0 {
-			p.markers = p.newMarkers()
-		}
+		p.markers = Markers(p.Shown(), p.Chosen)
 	}
 	p.keep()
 	if p.Ready() && len(p.waiting) > 0 && !p.importing.Busy() {
@@ -99,29 +98,14 @@ func (p *Points) Follow(space Space, name string) *render.Markers {
 // Ready reports whether there is a volume for points to lie in.
 func (p *Points) Ready() bool { return p.space.Grid != render.Grid{} && !p.isRestoring }
 
-func (p *Points) newMarkers() *render.Markers {
-	markers := make(render.Markers, 0, p.Count())
-	for i, set := range p.Sets {
-		for index := range set.Points {
-			markers = append(markers, p.Marker(Pick{Set: i, Index: index}))
-		}
-	}
-	return &markers
-}
-
-// Marker returns a point as it is drawn.
+// Marker returns a point's place and size in the world.
 func (p *Points) Marker(pick Pick) render.Marker {
-	set := p.Sets[pick.Set]
+	set := &p.Sets[pick.Set]
 	point := set.Points[pick.Index]
-	marker := render.Marker{
+	return render.Marker{
 		Centre: p.locators()[point.Frame](render.Vec(point.At)),
 		Radius: cmp.Or(point.Radius, set.Radius) / p.space.voxel() * p.space.Grid.VoxelSize,
-		Colour: SetColours[pick.Set%len(SetColours)],
 	}
-	if p.Chosen != nil && *p.Chosen == pick {
-		marker.Colour = chosenColour
-	}
-	return marker
 }
 
 // Radius returns the radius of the current set's points, in voxels.
@@ -151,10 +135,10 @@ func (p *Points) NewSet(name string) { p.AddSets(p.emptySet(name)) }
 func (p *Points) ChooseNear(slice render.Slice, reach float64) (found bool) {
 	var nearest Pick
 	least := math.Inf(1)
-	for i, set := range p.Sets {
-		for index := range set.Points {
+	for i, set := range p.Shown() {
+		for _, index := range set.Kept {
 			pick := Pick{Set: i, Index: index}
-			across, up, radius := p.Marker(pick).Circle(slice)
+			across, up, radius := set.markers[index].Circle(slice)
 			if distance := math.Hypot(across, up); radius > 0 && distance < min(least, max(reach, radius)) {
 				nearest, least, found = pick, distance, true
 			}

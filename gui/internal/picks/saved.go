@@ -17,6 +17,7 @@ type Set struct {
 	Radius float64 `json:"radius"`
 	Points []Point `json:"points"`
 	Table  *Table  `json:"table,omitempty"` // if it came from a file with other columns
+	Filter Filter  `json:"filter,omitzero"`
 }
 
 // Point is one picked point. It stays in the frame that it was picked in, so that trying another alignment and going back doesn't move it.

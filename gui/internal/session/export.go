@@ -2,6 +2,7 @@ package session
 
 import (
 	"context"
+	"fmt"
 	"image"
 	"path/filepath"
 	"slices"
@@ -66,10 +67,25 @@ func (t *Training) ModelExport(path string) Export {
 	return export
 }
 
-// PointsExport writes some sets of points in the voxels of the tomogram on screen, which RELION is to know by a name.
+// PointsExport writes the kept points of some sets in the voxels of the tomogram on screen, which RELION is to know by a name.
 func PointsExport(points *picks.Points, path, tomogram string, sets []picks.Set) Export {
 	export := Export{pictures: true, saved: func() { points.NoteExported(sets) }}
 	export.Add(path, points.Writer(tomogram, sets))
+	return export
+}
+
+// MeansExport writes the whole of a mean as MRC, for each side that has a path. The names are those of the sides' volumes.
+func MeansExport(mean *picks.Mean, paths, names [2]string) Export {
+	export := Export{Paths: slices.DeleteFunc(slices.Clone(paths[:]), func(path string) bool { return path == "" }), pictures: true}
+	export.long = func(ctx context.Context, progress func(float64)) error {
+		volumes, err := mean.Volumes(ctx, progress)
+		for side, path := range paths {
+			if path != "" && err == nil {
+				err = mrcio.Write(path, volumes[side], fmt.Sprintf("Unwedge: %s in %s. %s", mean.Set.Name, names[side], mean))
+			}
+		}
+		return err
+	}
 	return export
 }
 

@@ -46,6 +46,7 @@ type Session struct {
 	Checks    *Checks
 	Overview  *Overview
 	Points    *picks.Points
+	Averager  *picks.Averager
 	Exports   *Exports
 	Document  *Document
 	Open      *Opener
@@ -80,6 +81,7 @@ func New(pool *worker.Pool, run Runner, settings recon.Settings, hooks Hooks) *S
 	s.Checks = &Checks{setup: setup, layers: s.Layers, training: s.Training, loading: lane(), measuring: lane(), changed: s.changed}
 	s.Overview = &Overview{setup: setup, layers: s.Layers, training: s.Training, lane: lane()}
 	s.Points = picks.New(lane(), pool.NewLane(), s.changed, hooks.Failed)
+	s.Averager = picks.NewAverager(s.Points, lane())
 	s.Exports = &Exports{setup: setup, layers: s.Layers, training: s.Training, lane: saving, changed: s.changed, fail: s.fail}
 	s.Document = &Document{setup: setup, layers: s.Layers, training: s.Training, points: s.Points, exports: s.Exports, opened: hooks.Opened}
 	s.Open = &Opener{
