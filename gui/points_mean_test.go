@@ -83,7 +83,7 @@ func likeness(mean *mrcio.Volume, hand float64) float64 {
 }
 
 func (h *harness) meanOfWBP() *mrcio.Volume {
-	h.ui.sync()
+	h.ui.do(func() { h.picking = true }) // Preparing the series anew closes the panel.
 	h.settle()
 	volumes, err := h.session.Averager.Mean.Volumes(h.t.Context(), func(float64) {})
 	must(h.t, err)
@@ -115,7 +115,9 @@ func TestTheMeanOfTurnedParticlesIsTheirReference(t *testing.T) {
 func TestTheMeanFollowsTheFilterAndIsSavedWhole(t *testing.T) {
 	h := newHarness(t, sketch)
 	folder := h.openParticles(false)
-	h.press("Refine")
+	for _, label := range []string{"Points", "Refine", "Points"} {
+		h.press(label)
+	}
 	h.press("Show the mean of the boxes")
 	h.session.Points.Place(h.view.Point)
 	h.points.filter.limits[0].commit("0.2")
