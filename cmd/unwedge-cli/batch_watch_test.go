@@ -92,7 +92,7 @@ func TestAWatchDoesEachSoundSeriesOnceAndNoneFromAPart(t *testing.T) {
 	first := startWatching(t, flags)
 	acquire("recorded", 5, 0)
 	first.await("recorded: arriving")
-	write("sized.mrc", 0, stack[:half]+strings.Repeat("\x00", len(stack)-half))
+	write("sized.mrc", 0, stack[:len(stack)-viewBytes]+strings.Repeat("\x00", viewBytes))
 	write("sized.tlt", 0, angles)
 	write("copied.tlt", 0, angles)
 	write("copied.mrc", 0, stack[:half])
