@@ -14,6 +14,8 @@ const (
 	settlesPerPause = 20
 	// overdueViews is how many views a recording may fall behind its own pace.
 	overdueViews = 3
+	// leastViews is the fewest views of a series that can pass for finished by its date alone.
+	leastViews = 5
 	// clockDoubt is how far another machine's clock may be off, with its time zone.
 	clockDoubt = 26 * time.Hour
 )
@@ -79,10 +81,11 @@ func (a *arrivals) waitFor(series arrival, all []arrival, now time.Time) (wait t
 		return a.settle, "its files must stay unchanged for " + inWords(a.settle)
 	case series.views == mostViews(all):
 		wait = max(a.settle, overdue)
-		return wait, fmt.Sprintf("it has %d views like the others, and is taken if none comes for %s", series.views, inWords(wait))
+		return wait, fmt.Sprintf("it has %d views like the others, and is taken after %s with no change", series.views, inWords(wait))
 	}
 	wait = pause + overdue
-	return wait, fmt.Sprintf("it has %d views, and is taken when the next series begins or none comes for %s", series.views, inWords(wait))
+	return wait, fmt.Sprintf("it has %d views, and is taken when the next series begins, or after %s with no change",
+		series.views, inWords(wait))
 }
 
 // pace returns the median time from one view to the next, or 0 if it is unknown.
@@ -101,12 +104,15 @@ func (a arrival) pace() time.Duration {
 // mayGrow reports whether a series whose files agree could still be in the microscope, which leaves them in agreement after each view.
 func (a arrival) mayGrow(now time.Time) bool {
 	isRecent := func(moment time.Time) bool { return now.Sub(moment).Abs() < clockDoubt }
-	if a.times == nil {
-		return a.grew || !a.isListed && isRecent(a.modified)
+	switch {
+	case a.grew || a.views > 0 && a.views < leastViews: // These signs need no clock.
+		return true
+	case a.times == nil:
+		return !a.isListed && isRecent(a.modified)
 	}
 	last := a.times[len(a.times)-1]
 	dayForYear := last.Day() - last.Year()%100 // A date such as 26-Mar-14 has a second reading.
-	return a.grew || isRecent(last) || isRecent(last.AddDate(dayForYear, 0, -dayForYear))
+	return isRecent(last) || isRecent(last.AddDate(dayForYear, 0, -dayForYear))
 }
 
 // hasEnded reports whether the microscope has gone on to another series. One view of that is not enough, since series that are

@@ -56,6 +56,7 @@ func TestHowLongASeriesMustStayUnchanged(t *testing.T) {
 			look()
 			acquire(t, "a", 7, lastYear)
 		}, pause + threeViews},
+		{"the first views of such a recording", func(t *testing.T, _ func()) { acquire(t, "a", 2, lastYear) }, pause + threeViews},
 		{"a series before the next", func(t *testing.T, _ func()) {
 			acquire(t, "a", 7, tonight)
 			acquire(t, "b", 3, tonight.Add(8*time.Minute))
