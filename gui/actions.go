@@ -66,6 +66,7 @@ func (w *window) togglePositioning() {
 
 func (w *window) togglePlots() {
 	w.prefs.Plots = !w.drawer.content.Visible()
+	w.points.mean.wanted = false
 	w.showTilts = false
 	w.stage.expanded = nil
 	w.stage.ruling = false

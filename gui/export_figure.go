@@ -96,7 +96,7 @@ func (f *figureForm) panels(trimmed bool) (panels []render.Panel) {
 			corner, size := shown.Position(), shown.Size()
 			area := image.Rect(0, 0, int(fineness*size.Width), int(fineness*size.Height))
 			area = area.Add(image.Pt(int(fineness*corner.X), int(fineness*corner.Y)))
-			panel := render.Panel{Area: area, Scene: scene, Measured: marks.Measured}
+			panel := render.Panel{Area: area, Scene: scene, ScaleBar: aspect != viewer.Fourier, Measured: marks.Measured}
 			if f.labels.Checked {
 				panel.Caption = aspect.String()
 				if aspect < viewer.Fourier {
@@ -115,7 +115,7 @@ func (f *figureForm) panels(trimmed bool) (panels []render.Panel) {
 	return panels
 }
 
-// title puts the heading on a side's top left panel, and the scale bar on its largest slice.
+// title puts the heading on a side's top left panel. Of the panels that can have a scale bar, it leaves one only on the largest.
 func (f *figureForm) title(side int, panels []render.Panel) {
 	if len(panels) == 0 {
 		return
@@ -123,39 +123,55 @@ func (f *figureForm) title(side int, panels []render.Panel) {
 	slices.SortFunc(panels, func(a, b render.Panel) int { return a.Area.Min.X + a.Area.Min.Y - b.Area.Min.X - b.Area.Min.Y })
 	largest, most := 0, 0
 	for i, panel := range panels {
-		if area := panel.Area.Dx() * panel.Area.Dy(); area > most && panel.Scene.Picture.Palette != render.Heat {
+		if area := panel.Area.Dx() * panel.Area.Dy(); area > most && panel.ScaleBar {
 			largest, most = i, area
 		}
+		panels[i].ScaleBar = false
 	}
 	panels[largest].ScaleBar = f.scaleBar.Checked && most > 0
-	view := f.w.view
+	if f.labels.Checked {
+		panels[0].Heading = f.heading(side)
+	}
+	// The 3D view has its own grey limits.
+	if scene := panels[largest].Scene; f.limits.Checked && most > 0 && scene.Solid == (render.Solid{}) {
+		panels[0].Note = shadingWords(scene.Picture)
+		if scene.Split > 0 {
+			panels[0].Note += swipeMark + shadingWords(scene.Other)
+		}
+	}
+}
+
+const swipeMark = "  |  "
+
+// heading names the volumes in a side's panes.
+func (f *figureForm) heading(side int) string {
 	shown := f.w.session.Layers.Shown()
-	scene := panels[largest].Scene
-	heading := func(name string, contrast render.Contrast) string {
-		var parts []string
-		if f.labels.Checked {
-			parts = append(parts, name)
-		}
-		if contrast.Invert {
-			contrast.Black, contrast.White = contrast.White, contrast.Black
-		}
-		if f.limits.Checked && most > 0 && scene.Solid == (render.Solid{}) { // The 3D view has its own grey limits.
-			ends := map[bool][2]string{false: {"black", "white"}, true: {"blue", "red"}}[scene.Picture.Palette == render.Diverging]
-			parts = append(parts, fmt.Sprintf("%s %.3g, %s %.3g", ends[0], contrast.Black, ends[1], contrast.White))
-		}
-		return strings.Join(parts, ": ")
-	}
-	switch view.EffectiveMode() {
+	switch f.w.view.EffectiveMode() {
 	case viewer.Swipe:
-		left, right := heading(shown[0].ID, view.Shading.Contrast(0)), heading(shown[1].ID, view.Shading.Contrast(1))
-		panels[0].Heading = strings.Trim(left+"  |  "+right, " |")
+		return shown[0].ID + swipeMark + shown[1].ID
 	case viewer.Difference:
-		panels[0].Heading = heading(shown[1].ID+" − "+shown[0].ID, scene.Picture.Contrast)
+		return shown[1].ID + " − " + shown[0].ID
 	case viewer.Blink:
-		panels[0].Heading = heading(shown[view.Blinked].ID, scene.Picture.Contrast)
-	default:
-		panels[0].Heading = heading(shown[side].ID, scene.Picture.Contrast)
+		return shown[f.w.view.Blinked].ID
 	}
+	return shown[side].ID
+}
+
+// shadingWords says how a picture's values become colours. Journals ask that a gamma be stated.
+func shadingWords(picture render.Picture) string {
+	contrast := picture.Contrast
+	if contrast.Invert {
+		contrast.Black, contrast.White = contrast.White, contrast.Black
+	}
+	number := func(value float64) string { return strings.ReplaceAll(fmt.Sprintf("%.3g", value), "-", "−") }
+	words := "Black " + number(contrast.Black) + ", white " + number(contrast.White)
+	if picture.Palette != render.Grey {
+		words = picture.Palette.String() + " from " + number(contrast.Black) + " to " + number(contrast.White)
+	}
+	if contrast.Gamma != 0 && contrast.Gamma != 1 {
+		words += ", gamma " + number(contrast.Gamma)
+	}
+	return words
 }
 
 var errNoPanes = errors.New("no pane with a volume is chosen; tick one")

@@ -70,6 +70,17 @@ func TestAFiguresHeadingStartsAtItsLeftEdge(t *testing.T) {
 	}
 }
 
+func TestAFigureStatesItsShading(t *testing.T) {
+	for want, picture := range map[string]render.Picture{
+		"Black −1.5, white 2":            {Contrast: render.Contrast{Black: -1.5, White: 2}},
+		"Viridis from 2 to 0, gamma 0.5": {Contrast: render.Contrast{White: 2, Invert: true, Gamma: 0.5}, Palette: render.Viridis},
+	} {
+		if got := shadingWords(picture); got != want {
+			t.Errorf("it says %q, want %q", got, want)
+		}
+	}
+}
+
 func TestAMovieHasAFrameForEachSlice(t *testing.T) {
 	h := newHarness(t, sketch)
 	h.openVolume("a.mrc", 96, 40, 5, func(_, _, z int) float32 { return float32(z) })

@@ -29,7 +29,7 @@ func newScoreFilter(w *window) *scoreFilter {
 	points := w.session.Points
 	f := &scoreFilter{w: w, kept: newText("", helpText.aligned(fyne.TextAlignCenter))}
 	f.column = w.ui.choice(nil, func(int) {
-		if f.column.Selected != f.set.Scores.Column {
+		if f.set != nil && f.column.Selected != f.set.Scores.Column {
 			points.SetFilter(picks.Filter{Column: f.column.Selected})
 		}
 	})
@@ -82,6 +82,9 @@ func limitText(limit *float64) string {
 }
 
 func (f *scoreFilter) showLimits() {
+	if f.set == nil {
+		return
+	}
 	for end, limit := range f.limits {
 		limit.SetText(limitText(f.set.Filter.Limits[end]))
 	}

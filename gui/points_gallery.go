@@ -18,7 +18,10 @@ import (
 )
 
 // cutoutRadii is the width of a point's picture, in its radii.
-const cutoutRadii, cutoutSide = 5, 58
+const cutoutRadii, cutoutSide = 5, 54
+
+// numberWidth is the room for a point's number, of up to six digits.
+const numberWidth = 40
 
 // gallery shows each kept point of the current set on both sides, in XY and XZ.
 type gallery struct {
@@ -49,7 +52,7 @@ type galleryRow struct {
 }
 
 func (r *galleryRow) CreateRenderer() fyne.WidgetRenderer {
-	row := container.NewBorder(nil, nil, sized(r.number, 22, cutoutSide), nil, r.drawing)
+	row := container.NewBorder(nil, nil, sized(r.number, numberWidth, cutoutSide), nil, r.drawing)
 	return widget.NewSimpleRenderer(container.NewStack(r.mark, inset(row, 1, 0)))
 }
 
@@ -83,7 +86,7 @@ func newGallery(w *window) *gallery {
 		planes.Add(newText("XY", helpText.aligned(fyne.TextAlignCenter)))
 		planes.Add(newText("XZ", helpText.aligned(fyne.TextAlignCenter)))
 	}
-	header := container.New(layout.NewCustomPaddedLayout(0, 0, 26, 0), container.New(tight(), sides, planes))
+	header := container.New(layout.NewCustomPaddedLayout(0, 0, numberWidth+4, 0), container.New(tight(), sides, planes))
 	g.content = container.NewBorder(header, nil, nil, nil, g.list)
 	return g
 }

@@ -41,7 +41,8 @@ func newMeanStrip(w *window) *meanStrip {
 		}
 		sides.Add(container.NewBorder(sized(newPlate(sideColours[side], 0), 0, 2), nil, nil, nil, sections))
 	}
-	help := newText("Noise averages away, so a real particle shows in the WBP's mean too. Distrust what only the refined mean has.", helpText)
+	help := newText("A real particle shows in the WBP's mean too: distrust what only the refined one has. "+
+		"Noise that matched a template mimics it in both.", helpText)
 	words := container.New(tight(), m.summary, help)
 	m.content = container.NewBorder(container.NewBorder(nil, nil, nil, container.NewHBox(m.angles, m.save), words), nil, nil, nil, sides)
 	return m

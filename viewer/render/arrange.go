@@ -50,7 +50,8 @@ func Arrange(panels []Panel, width, em int) Page {
 	panels = slices.Clone(panels)
 	across := runsOf(panels, func(p Panel) run { return run{start: p.Area.Min.X, end: p.Area.Max.X} })
 	down := runsOf(panels, func(p Panel) run {
-		return run{p.Area.Min.Y, p.Area.Max.Y, 3 * em / 2 * min(len(p.Heading), 1), 3 * em / 2 * min(len(p.Caption), 1)}
+		above := 3*em/2*min(len(p.Heading), 1) + lineHeight(em)*min(len(p.Note), 1)
+		return run{p.Area.Min.Y, p.Area.Max.Y, above, 3 * em / 2 * min(len(p.Caption), 1)}
 	})
 	gap := em / 2
 	filled := 0

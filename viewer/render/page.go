@@ -9,6 +9,7 @@ import (
 	"codeberg.org/go-fonts/liberation/liberationsansregular"
 	"golang.org/x/image/font"
 	"golang.org/x/image/font/opentype"
+	"golang.org/x/image/math/fixed"
 	"gonum.org/v1/gonum/spatial/r2"
 )
 
@@ -24,6 +25,7 @@ type Panel struct {
 	Area     image.Rectangle
 	Scene    Scene
 	Heading  string // above it
+	Note     string // between the heading and the panel
 	Caption  string // below it
 	ScaleBar bool
 	Measured TiltRange // drawn through its centre
@@ -64,8 +66,16 @@ func Lettering(em int) (font.Face, error) {
 	if err != nil {
 		return nil, err
 	}
-	return opentype.NewFace(typeface, &opentype.FaceOptions{Size: float64(em), DPI: 72})
+	face, err := opentype.NewFace(typeface, &opentype.FaceOptions{Size: float64(em), DPI: 72})
+	return unkerned{face}, err
 }
+
+// unkerned drops a face's kerning, which opentype doesn't scale to the face's size, so that small letters would overlap.
+type unkerned struct{ font.Face }
+
+func (unkerned) Kern(_, _ rune) fixed.Int26_6 { return 0 }
+
+func lineHeight(em int) int { return 5 * em / 4 }
 
 // draw describes the page to a surface. The face measures its text.
 func (p Page) draw(on surface, face font.Face) {
@@ -77,8 +87,13 @@ func (p Page) draw(on surface, face font.Face) {
 			continue
 		}
 		s.scene(area, panel.Scene)
+		start := area.Min.Sub(image.Pt(0, s.em/2))
+		if panel.Note != "" {
+			s.text(panel.Note, start, captionColour)
+			start.Y -= lineHeight(s.em)
+		}
 		if panel.Heading != "" {
-			s.text(panel.Heading, area.Min.Sub(image.Pt(0, s.em/2)), headingColour)
+			s.text(panel.Heading, start, headingColour)
 		}
 		if panel.Caption != "" {
 			s.caption(area, panel.Caption)
@@ -97,7 +112,7 @@ func (s sheet) scene(area image.Rectangle, scene Scene) {
 	view := viewport{scene, area.Size(), scene.Scale(float64(area.Dx()), float64(area.Dy()))}
 	var rings []ring
 	if scene.Markers != nil && scene.Solid == (Solid{}) && view.scale > 0 {
-		for ring := range view.rings(max(thinnestPen, float64(s.em)/24)) {
+		for ring := range view.rings(max(thinnestPen, float64(s.em)/16)) {
 			ring.x += float64(area.Min.X)
 			ring.y += float64(area.Min.Y)
 			rings = append(rings, ring)
@@ -117,7 +132,7 @@ func (s sheet) caption(area image.Rectangle, words string) {
 	if s.width(words) > area.Dx()+s.em/2 { // A narrow panel has room only for its plane's name.
 		words, _, _ = strings.Cut(words, ",")
 	}
-	s.text(words, image.Pt(area.Min.X+(area.Dx()-s.width(words))/2, area.Max.Y+5*s.em/4), captionColour)
+	s.text(words, image.Pt(area.Min.X+(area.Dx()-s.width(words))/2, area.Max.Y+lineHeight(s.em)), captionColour)
 }
 
 func (s sheet) scaleBar(area image.Rectangle, scene Scene) {

@@ -1,7 +1,6 @@
 package picks
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -153,14 +152,16 @@ func (m *Mean) String() string {
 	} else if m.HasAngles {
 		turning = "not turned"
 	}
-	notes := []string{cmp.Or(
-		map[int]string{0: "No box to average", 1: "One box, " + turning}[count], fmt.Sprintf("Mean of %d boxes, %s", count, turning))}
+	notes := []string{fmt.Sprintf("Mean of %d boxes, %s", count, turning)}
+	if count < 2 {
+		notes[0] = [...]string{"No box to average", "Only one box"}[count]
+	}
 	note := func(format string, number int) {
 		if number > 0 {
 			notes = append(notes, fmt.Sprintf(format, number))
 		}
 	}
-	note("%d cut by the volume's faces, averaged only inside", m.cut)
+	note("%d cut by a face, used where inside", m.cut)
 	note("%d outside left out", m.outside)
 	note("%d without angles left out", m.noAngles)
 	return strings.Join(notes, "; ") + "."
