@@ -47,13 +47,19 @@ func (e *exporter) slices() {
 	d := e.newDialog()
 	source := layerChoice(names)
 	planes := newChoice(int(min(w.stage.current.aspect, viewer.Fourier)%viewer.Fourier), "XY", "XZ", "YZ")
-	depth := newChoice(0, "8 bits", "16 bits")
+	depth := newChoice(0, "8 bits", "16 bits, grey")
 	first, last, extent := newField(), newField(), newText("", mutedText)
+	sceneShown := func() render.Scene {
+		side := sides[source.Selected]
+		scene := render.Scene{Picture: w.view.Picture(side), Slice: w.view.Through(render.Plane(planes.SelectedIndex()))}
+		scene.Picture.Source = w.view.Source(side)
+		return scene.Smoothed(w.view.SmoothingOf(w.session.Layers.Shown()[side].Viewed()))
+	}
 	sectionShown := func() (section render.Section, count int) {
-		plane := render.Plane(planes.SelectedIndex())
-		_, _, through := plane.Axes()
-		picture := w.view.Source(sides[source.Selected])
-		return picture.Section(w.view.Through(plane)), picture.Grid.Shape[through]
+		scene := sceneShown()
+		section = scene.Picture.Section(scene.Slice)
+		_, _, through := section.Plane.Axes()
+		return section, scene.Picture.Grid.Shape[through]
 	}
 	update := func(string) {
 		current, count := sectionShown()
@@ -70,7 +76,7 @@ func (e *exporter) slices() {
 		labelled("Slices", rangeRow(first, last, extent)),
 		labelled("Depth", depth),
 	}
-	d.show("Export slices", "Grey PNG, one pixel a voxel, with the contrast and slab on screen.", options, func() (session.Export, error) {
+	d.show("Export slices", "PNG, one pixel a voxel, shaded and smoothed as on screen.", options, func() (session.Export, error) {
 		chosen, count := sectionShown()
 		from, to, err := typedRange("slices", first, last, count)
 		if err != nil {
@@ -78,7 +84,11 @@ func (e *exporter) slices() {
 		}
 		chosen.Index = from - 1
 		path, err := d.path(".png")
-		return session.SlicesExport(path, chosen, to-1, w.view.Shading.Contrast(sides[source.Selected]), depth.SelectedIndex() == 1), err
+		scene := sceneShown()
+		return session.SlicesExport(path, chosen, to-1, session.SliceLook{
+			Contrast: scene.Picture.Contrast, Palette: scene.Picture.Palette, LowPass: scene.LowPass / scene.Picture.Grid.VoxelSize,
+			Deep: depth.SelectedIndex() == 1,
+		}), err
 	})
 }
 
@@ -172,6 +182,16 @@ func exportedWords(sets []*picks.Shown) string {
 }
 
 func (e *exporter) copyCommand() {
-	e.w.app.Clipboard().SetContent(e.w.session.Training.Command())
+	if e.w.session.Training.Command() == "" && e.w.session.Mask.Unsaved() {
+		e.mask("The command needs the painted mask in a file.", e.copyCommand)
+		return
+	}
+	command := e.w.session.Training.Command()
+	if command == "" {
+		e.w.dialogs.showError(errors.New("this network was first trained with a painted mask that is in no file, so no command " +
+			"repeats it; refine anew, or save the model and use that"))
+		return
+	}
+	e.w.app.Clipboard().SetContent(command)
 	e.w.status.announce("Copied the unwedge-cli command")
 }

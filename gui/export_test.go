@@ -9,6 +9,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"testing"
 
@@ -145,7 +146,7 @@ func TestAProjectKeepsTheViewAndEarlierResults(t *testing.T) {
 		t.Errorf("the centre is %v, want %v", got.Centre, want.Centre)
 	}
 	got.Centre = want.Centre
-	if got != want || h.session.Layers.Shown()[0].ID != "Earlier (3)" || !exists(folder, "TS.unwedge.earlier3.mrc") ||
+	if !reflect.DeepEqual(got, want) || h.session.Layers.Shown()[0].ID != "Earlier (3)" || !exists(folder, "TS.unwedge.earlier3.mrc") ||
 		exists(folder, "TS.unwedge.earlier4.mrc") {
 		t.Errorf("it shows %v of %v as %+v, want %+v", h.session.Layers.Sides, choices, got, want)
 	}

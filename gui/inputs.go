@@ -85,15 +85,23 @@ func (c *check) TypedKey(event *fyne.KeyEvent) { passOn(c, event) }
 // field is a text field that reports when the user has finished with it.
 type field struct {
 	widget.Entry
-	commit func(text string) // optional
-	revert func()            // optional: is called on Escape, for a field outside a dialog
-	digits bool              // The field takes a number, and passes letters on to the window.
+	commit   func(text string) // optional
+	revert   func()            // optional: is called on Escape, for a field outside a dialog
+	digits   bool              // The field takes a number, and passes letters on to the window.
+	replaced bool              // A click selects all of the text, so that typing replaces it.
 }
 
 func newField() *field {
 	f := &field{}
 	f.ExtendBaseWidget(f)
 	return f
+}
+
+func (f *field) Tapped(event *fyne.PointEvent) {
+	f.Entry.Tapped(event)
+	if f.replaced {
+		f.TypedShortcut(&fyne.ShortcutSelectAll{})
+	}
 }
 
 func (f *field) FocusLost() {

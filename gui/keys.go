@@ -56,6 +56,7 @@ func (k *keyboard) bindings() []binding {
 		{"D", "Tint the disagreement", nil, "d", func(int) { w.view.Tint = !w.view.Tint }},
 		{"C", "Cross-hair", nil, "c", func(int) { w.stage.crossHair = !w.stage.crossHair }},
 		{"R", "Ruler and profile", nil, "r", func(int) { w.stage.toggleRuler() }},
+		{"L", layersLabel, nil, "l", func(int) { w.togglePanel(ofLayers) }},
 		{"P", pickLabel, nil, "p", func(int) { w.togglePicking() }},
 		{"B, N", "Previous and next point", nil, "bn", func(i int) { w.points.step(sign(i)) }},
 		{"Delete", "Delete the chosen point", keys{fyne.KeyDelete, fyne.KeyBackspace}, "", func(int) {
@@ -133,8 +134,12 @@ func (k *keyboard) bind() {
 	}
 	// This shortcut is not in a menu, since a menu would take it away from text fields.
 	w.Canvas().AddShortcut(&fyne.ShortcutUndo{}, func(fyne.Shortcut) {
-		if !w.dialogs.showing() {
-			w.ui.act(w.session.Points.Undo)()
+		switch {
+		case w.dialogs.showing():
+		case w.panel == ofMask:
+			w.ui.do(w.session.Masks.Undo)
+		default:
+			w.ui.do(w.session.Points.Undo)
 		}
 	})
 	w.Canvas().SetOnTypedRune(func(letter rune) { press(func(b binding) int { return strings.IndexRune(b.letters, letter) }) })

@@ -2,6 +2,7 @@ package gui
 
 import (
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -61,10 +62,15 @@ func TestEscapeClosesEveryDialogWhateverHasTheFocus(t *testing.T) {
 	}
 }
 
+func (h *harness) thicknessField() *field {
+	fields := showing[*field](h)
+	return fields[slices.IndexFunc(fields, func(f *field) bool { return strings.HasSuffix(f.PlaceHolder, "(auto)") })]
+}
+
 func TestTheKeysWorkWhileAFieldHasTheFocus(t *testing.T) {
 	h := newHarness(t, sketch)
 	h.openSeries(1)
-	thickness := showing[*field](h)[0]
+	thickness := h.thicknessField()
 	h.Canvas().Focus(thickness)
 	h.key(fyne.KeyPageUp)
 	h.Canvas().Focus(thickness)

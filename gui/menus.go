@@ -84,6 +84,12 @@ func (m *menus) items(commands ...command) []*fyne.MenuItem {
 	return items
 }
 
+// panel returns the command that opens and closes a panel.
+func (m *menus) panel(label string, panel sidePanel, enabled func() bool) command {
+	w := m.w
+	return command{label: label, do: func() { w.togglePanel(panel) }, enabled: enabled, checked: func() bool { return w.panel == panel }}
+}
+
 func (m *menus) hasInput() bool { return m.w.session.Input != nil }
 
 func (m *menus) fileMenu() *fyne.Menu {
@@ -93,6 +99,7 @@ func (m *menus) fileMenu() *fyne.Menu {
 		command{label: "Open folder…", key: fyne.KeyO, shift: true, do: w.forms.chooseDataFolder},
 		command{label: "Open as a volume…", do: w.forms.chooseVolume},
 		command{label: "Open a truth…", do: w.forms.chooseTruth, enabled: w.hasData},
+		command{label: "Open a segmentation…", do: w.forms.chooseSegmentation, enabled: w.hasData},
 		command{label: "Open the demo", key: fyne.KeyD, do: w.session.Open.Demo},
 		command{label: "Queue many series…", key: fyne.KeyB, do: func() { w.enqueue(nil) }},
 		command{},
@@ -135,6 +142,7 @@ func (m *menus) refineMenu() *fyne.Menu {
 		command{label: positionLabel, key: fyne.KeyG, do: w.togglePositioning, enabled: s.Overview.CanPosition, checked: positioning},
 		command{label: "Use a model…", do: w.forms.chooseModel, enabled: idle},
 		command{label: "Use a mask…", do: w.forms.chooseMask, enabled: idle},
+		m.panel(maskLabel, ofMask, m.hasInput),
 		command{label: "Try a region…", do: w.forms.showRegion, enabled: func() bool { return idle() && s.HasViews() }},
 		command{label: "Advanced settings…", do: w.forms.showSessionAdvanced, enabled: idle},
 	)...)
@@ -158,6 +166,7 @@ func (m *menus) viewMenu() *fyne.Menu {
 	return fyne.NewMenu("View", slices.Concat(m.items(modes...), m.items(
 		command{}, tilts,
 		command{label: "XYZ layout", key: fyne.Key5, do: w.view.ToggleXYZ, enabled: w.hasData, checked: w.view.XYZ},
+		m.panel(layersLabel, ofLayers, w.hasData),
 		command{label: "Plots", key: fyne.KeyP, do: w.togglePlots, enabled: w.hasData, checked: w.drawer.content.Visible},
 		command{label: "Fit to the panes", key: fyne.Key0, do: func() { w.looking().ShowAll() }, enabled: w.hasData},
 		command{},

@@ -60,7 +60,7 @@ func exists(folder, name string) bool {
 func TestCtrlSSavesTheProjectWithWhatIsBeingTyped(t *testing.T) {
 	h := newHarness(t, sketch)
 	folder := h.openSeries(1)
-	thickness := showing[*field](h)[0]
+	thickness := h.thicknessField()
 	h.Canvas().Focus(thickness)
 	test.Type(thickness, "17")
 	h.shortcut(fyne.KeyS)

@@ -168,6 +168,7 @@ func (d *dataSection) fileMenu(name string) []*fyne.MenuItem {
 	path := s.Layers.Get(name).Path
 	return []*fyne.MenuItem{
 		truth,
+		fyne.NewMenuItem("Use as a segmentation", w.ui.act(func() { s.Open.Segmentation(path) })),
 		fyne.NewMenuItem("Use as the mask", w.ui.act(func() { s.Open.Mask(path) })),
 		fyne.NewMenuItem("Use as a tilt series", w.ui.act(func() { s.Open.Input(session.Origin{Path: path}) })),
 		fyne.NewMenuItem("Refine it…", w.ui.act(func() { w.forms.refineTomogram(path) })),

@@ -90,8 +90,8 @@ func newRefineSection(w *window) *refineSection {
 
 	r.pickRegion = w.ui.button("Region…", nil, w.forms.showRegion)
 	extras := []*button{
-		w.ui.button("Model…", nil, w.forms.chooseModel), w.ui.button("Mask…", nil, w.forms.chooseMask), r.pickRegion,
-		w.ui.button("Advanced…", nil, w.forms.showSessionAdvanced),
+		w.ui.button("Model…", nil, w.forms.chooseModel), w.ui.button("Mask…", nil, func() { w.togglePanel(ofMask) }),
+		r.pickRegion, w.ui.button("Advanced…", nil, w.forms.showSessionAdvanced),
 	}
 	r.settings = slices.Concat(r.preset.buttons, extras, []*button{r.model.remove, r.mask.remove, r.region.remove})
 	r.content = newFoldingSection("DeepDeWedge",
@@ -167,7 +167,9 @@ func (r *refineSection) syncChips() {
 	if s.Model != nil {
 		model = "Model: " + filepath.Base(s.Model.Path)
 	}
-	if s.Mask != nil {
+	if s.Mask.Unsaved() {
+		mask = "Mask: painted, and not saved"
+	} else if s.Mask != nil {
 		mask = "Mask: " + filepath.Base(s.Mask.Path)
 	}
 	if part := s.Settings.Region; part != (recon.Region{}) && s.HasViews() {

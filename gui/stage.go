@@ -87,6 +87,11 @@ func (s *stage) events(at cell) pane.Events {
 	}
 	events.Point = func(place r3.Vec, reach float64) {
 		act(func() {
+			if w.mask.painting() {
+				w.mask.stroke(at.aspect, place)(place)
+				w.session.Masks.EndStroke()
+				return
+			}
 			if w.picking && !s.choosePoint(at.aspect, place, reach) {
 				w.session.Points.Place(place)
 			}
@@ -96,6 +101,8 @@ func (s *stage) events(at cell) pane.Events {
 	events.Erase = func(place r3.Vec, reach float64) {
 		if w.picking && s.choosePoint(at.aspect, place, reach) {
 			act(w.session.Points.Remove)
+		} else if w.mask.painting() {
+			act(func() { state.Click(place) })
 		}
 	}
 	events.Grab = func(place r3.Vec, reach float64) func(r3.Vec) {
@@ -105,6 +112,7 @@ func (s *stage) events(at cell) pane.Events {
 		}
 		return func(to r3.Vec) { act(func() { drag(to) }) }
 	}
+	events.Drop = func() { act(w.session.Masks.EndStroke) }
 	events.Pan = func(offset r3.Vec) { act(func() { state.PanBy(offset) }) }
 	events.Step = func(slices int) { act(func() { state.StepThrough(at.aspect, slices) }) }
 	events.Zoom = func(factor float64, about r3.Vec) { act(func() { state.ZoomAbout(factor, about) }) }
@@ -120,8 +128,11 @@ func (s *stage) choosePoint(aspect viewer.Aspect, place r3.Vec, reach float64) (
 	return s.w.session.Points.ChooseNear(slice, reach)
 }
 
-// grab returns the function that drags the picked point near a place, or nil if there is no such point.
+// grab returns the function that drags the brush, or the picked point near a place. It is nil if there is neither.
 func (s *stage) grab(aspect viewer.Aspect, place r3.Vec, reach float64) (drag func(to r3.Vec)) {
+	if s.w.mask.painting() {
+		return s.w.mask.stroke(aspect, place)
+	}
 	if !s.w.picking || !s.choosePoint(aspect, place, reach) {
 		return nil
 	}
@@ -190,7 +201,7 @@ func (s *stage) sync() {
 		for aspect, shown := range panes {
 			setVisible(shown, a.shows(cell{side, viewer.Aspect(aspect)}))
 			shown.Ruling = s.ruling
-			shown.Picking = s.w.picking
+			shown.Picking = s.w.picking || s.w.mask.painting()
 		}
 	}
 	s.sliders.sync(a.only)

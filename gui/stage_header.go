@@ -34,6 +34,7 @@ func (h *sideHeader) sync() {
 	s := h.w.session
 	setSelect(h.source, s.Layers.Choices(), s.Layers.Sides[h.side])
 	h.levels.Set(h.w.view.Shading.Histogram(h.side), h.w.view.Shading.Contrast(h.side))
+	h.levels.SetPalette(h.w.view.Shading.Look(h.side).Palette)
 	roomy := h.w.stage.layout.wide
 	var words string
 	layer := s.Layers.Shown()[h.side]

@@ -79,9 +79,13 @@ func (s *stage) contents(at cell, a arrangement) (render.Scene, pane.Marks) {
 	}
 	scene := state.Scene(at.side, state.Slice(at.aspect), span)
 	marks.Title = at.aspect.String()
+	marks.ScaleBar = at.aspect == viewer.XY || a.only != viewer.AllAspects
+	if marks.ScaleBar && state.AutoSmoothing() {
+		marks.Title += smoothingWords(scene)
+	}
+	marks.Brush = s.w.mask.brush(at.aspect).Radius
 	marks.CrossHair = s.crossHair
 	marks.Cross = state.Point
-	marks.ScaleBar = at.aspect == viewer.XY || a.only != viewer.AllAspects
 	if state.Ruler.Aspect == at.aspect {
 		marks.Ruler = state.Ruler.Ends
 	}
@@ -108,6 +112,24 @@ func (s *stage) contents(at cell, a arrangement) (render.Scene, pane.Marks) {
 		}
 	}
 	return scene, marks
+}
+
+// smoothingWords describes a scene's slab and low-pass, to follow a title. The sliders give only those of the noisier side.
+func smoothingWords(scene render.Scene) (words string) {
+	if slab := scene.Picture.Section(scene.Slice).Slab; slab > 1 {
+		words = fmt.Sprint(", slab ", slab)
+	}
+	if scene.LowPass > 0 {
+		words += ", low-pass " + wavelengthWords(scene.LowPass, scene.Picture.Grid)
+	}
+	return words
+}
+
+func wavelengthWords(wavelength float64, grid render.Grid) string {
+	if grid.Calibrated {
+		return fmt.Sprintf("%.0f Å", wavelength)
+	}
+	return fmt.Sprintf("%.0f px", wavelength)
 }
 
 func (s *stage) whyEmpty(side int) string {

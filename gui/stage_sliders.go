@@ -6,28 +6,17 @@ import (
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
-	"fyne.io/fyne/v2/widget"
 
 	"github.com/unwedge/unwedge/viewer"
 	"github.com/unwedge/unwedge/viewer/render"
 )
 
-// dial is a named slider over whole numbers, with its value in words.
-type dial struct {
-	content *fyne.Container
-	slider  *widget.Slider
-	value   *text
-	read    dialReading
-}
-
-// dialReading returns a dial's position, its number of positions, and its value in words.
-type dialReading func() (index, count int, words string)
-
 // sliders holds the controls under the panes: a row for the slicer, a row for the 3D view, and a row that is always visible.
 type sliders struct {
 	w        *window
 	content  *fyne.Container
-	dials    []*dial
+	dials    dials
+	auto     *check
 	rows     map[viewer.Aspect]*fyne.Container
 	through  [2]*button // the buttons that slice through the last two and three clicks
 	style    *segmented
@@ -39,24 +28,39 @@ func newSliders(w *window) *sliders {
 	state := w.view
 	common := container.NewGridWithRows(1)
 	for _, axis := range []int{2, 1, 0} {
-		common.Add(s.dial(render.AxisName(axis), 36, func(index int) { state.MoveTo(axis, index) }, func() (int, int, string) {
-			return state.Voxel()[axis], state.Frame.Shape[axis], fmt.Sprint(state.Voxel()[axis] + 1)
-		}))
+		move := func(index int) { state.MoveTo(axis, index) }
+		read := func() (int, int) { return state.Voxel()[axis], state.Frame.Shape[axis] }
+		common.Add(s.countingDial(render.AxisName(axis), 48, move, read))
 	}
-	common.Add(s.dial("Slab", 28, func(index int) { state.Slab = index + 1 }, func() (int, int, string) {
-		return state.Slab - 1, viewer.MaxSlab, fmt.Sprint(state.Slab)
-	}))
-	common.Add(s.lowPassDial())
+	slab := func(index int) { state.Slab = max(1, min(index+1, viewer.MaxSlab)) }
+	common.Add(s.countingDial("Slab", 32, slab, func() (int, int) { return state.Slab - 1, viewer.MaxSlab }))
+	s.auto = w.ui.check("Auto", state.SetAutoSmoothing)
+	always := container.NewBorder(nil, nil, nil, container.NewHBox(sized(s.lowPassDial(), 190, 0), s.auto), common)
 	s.rows = map[viewer.Aspect]*fyne.Container{viewer.Slicer: s.slicerRow(), viewer.Solid: s.solidRow()}
-	s.content = container.New(tight(), s.rows[viewer.Slicer], s.rows[viewer.Solid], common)
+	s.content = container.New(tight(), s.rows[viewer.Slicer], s.rows[viewer.Solid], always)
 	return s
 }
 
 func (s *sliders) dial(name string, valueWidth float32, change func(index int), read dialReading) *fyne.Container {
-	d := &dial{slider: s.w.ui.slider(change), value: newText("", valueText), read: read}
-	d.content = container.NewBorder(nil, nil, inset(newText(name, mutedText), 0, 2), sized(d.value, valueWidth, 0), d.slider)
-	s.dials = append(s.dials, d)
-	return d.content
+	value := newText("", valueText)
+	slider := s.dials.add(s.w.ui.slider(change), value, read)
+	return container.NewBorder(nil, nil, inset(newText(name, mutedText), 0, 2), sized(value, valueWidth, 0), slider)
+}
+
+// typedDial returns a dial whose value can be typed too.
+func (s *sliders) typedDial(name string, width float32, change func(index int), typed func(float64), read dialReading) *fyne.Container {
+	value := s.w.ui.typedNumber(typed)
+	box := container.NewGridWrap(fyne.NewSize(width, value.MinSize().Height), value.field)
+	head := container.NewHBox(inset(newText(name, mutedText), 0, 2), box)
+	return container.NewBorder(nil, nil, head, nil, inset(s.dials.add(s.w.ui.slider(change), value, read), 0, -6))
+}
+
+// countingDial returns a typed dial whose positions count from 1.
+func (s *sliders) countingDial(name string, width float32, change func(index int), read func() (index, count int)) *fyne.Container {
+	return s.typedDial(name, width, change, func(number float64) { change(int(math.Round(number)) - 1) }, func() (int, int, string) {
+		index, count := read()
+		return index, count, fmt.Sprint(index + 1)
+	})
 }
 
 // lowPassDial returns the slider of the low-pass filter. It starts at no filter, and goes on with the wavelengths of more than two voxels.
@@ -64,11 +68,9 @@ func (s *sliders) lowPassDial() *fyne.Container {
 	const nyquist = 2
 	state := s.w.view
 	return s.dial("Low-pass", 44, func(index int) { state.LowPass = index + nyquist*min(index, 1) }, func() (int, int, string) {
-		words := fmt.Sprintf("%d px", state.LowPass)
+		words := wavelengthWords(float64(state.LowPass)*state.Frame.VoxelSize, state.Frame)
 		if state.LowPass == 0 {
 			words = "Off"
-		} else if state.Frame.Calibrated {
-			words = fmt.Sprintf("%.0f Å", float64(state.LowPass)*state.Frame.VoxelSize)
 		}
 		return max(state.LowPass-nyquist, 0), viewer.MaxLowPass - nyquist + 1, words
 	})
@@ -80,7 +82,10 @@ func (s *sliders) slicerRow() *fyne.Container {
 	turns := container.NewGridWithRows(1)
 	for axis, reach := range [3]int{180, 90, 180} {
 		turn := func(index int) { state.Turn[axis] = float64(index - reach) }
-		turns.Add(s.dial("About "+render.AxisName(axis), 50, turn, func() (int, int, string) {
+		typed := func(angle float64) {
+			state.Turn[axis] = max(-float64(reach), min(math.Remainder(angle, 360), float64(reach)))
+		}
+		turns.Add(s.typedDial("About "+render.AxisName(axis), 62, turn, typed, func() (int, int, string) {
 			return int(math.Round(state.Turn[axis])) + reach, 2*reach + 1, degrees(state.Turn[axis])
 		}))
 	}
@@ -109,11 +114,8 @@ func (s *sliders) solidRow() *fyne.Container {
 }
 
 func (s *sliders) sync(only viewer.Aspect) {
-	for _, d := range s.dials {
-		index, count, words := d.read()
-		setSlider(d.slider, index, count)
-		d.value.set(words)
-	}
+	s.dials.sync()
+	s.auto.SetChecked(s.w.view.AutoSmoothing())
 	for i, through := range s.through {
 		setEnabled(len(s.w.view.Clicks) >= i+2, through)
 	}

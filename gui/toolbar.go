@@ -21,6 +21,7 @@ type toolbar struct {
 	page, aspect, topic     *segmented
 	mode                    *choice
 	ruler, points, contrast *button
+	layers                  *button
 }
 
 func newToolbar(w *window) *toolbar {
@@ -36,11 +37,12 @@ func newToolbar(w *window) *toolbar {
 	flat := w.ui.flatButton
 	t.ruler = w.ui.hinted(flat("Ruler", nil, w.stage.toggleRuler), "Ruler and profile")
 	t.points = w.ui.hinted(flat("Points", nil, w.togglePicking), pickLabel)
+	t.layers = w.ui.hinted(flat(layersLabel, nil, func() { w.togglePanel(ofLayers) }), layersLabel)
 	w.ui.hinted(t.page.buttons[1], "Tilt series")
 	t.contrast = flat("Contrast", theme.MenuDropDownIcon(), func() { w.ui.popUp(t.contrast, w.menus.contrast...) })
 	t.contrast.IconPlacement = widget.ButtonIconTrailingText
 	t.forVolumes = container.NewHBox(
-		sized(t.mode, 124, 0), inset(t.aspect.content, 0, 6), layout.NewSpacer(), t.points, t.ruler, t.contrast,
+		sized(t.mode, 124, 0), inset(t.aspect.content, 0, 6), layout.NewSpacer(), t.layers, t.points, t.ruler, t.contrast,
 	)
 	zoom := container.New(layout.NewCustomPaddedHBoxLayout(0),
 		w.ui.hinted(flat("", theme.ZoomOutIcon(), func() { w.looking().ZoomBy(1 / zoomStep) }), "Zoom out and in"),
@@ -66,6 +68,7 @@ func (t *toolbar) sync() {
 	}
 	setSelect(t.mode, modeNames[:allowed], modeNames[w.view.EffectiveMode()])
 	setEnabled(allowed > 1, t.mode)
+	setPressed(t.layers, w.panel == ofLayers)
 	setPressed(t.points, w.picking)
 	t.aspect.set(int(w.view.Only) + 1)
 	setPressed(t.ruler, w.stage.ruling)

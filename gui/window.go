@@ -56,11 +56,14 @@ type window struct {
 	queuePage *queuePage
 	position  *positionPage
 	points    *pointsPanel
+	layers    *layersPanel
+	mask      *maskPanel
 
 	input       *session.Input // the input that the view was set up for
 	showTilts   bool
 	showQueue   bool
 	picking     bool
+	panel       sidePanel
 	remembering *worker.Lane
 	laidOut     []fyne.CanvasObject // the parts that were visible at the last layout
 }
@@ -134,10 +137,13 @@ func newWindow(app fyne.App, remembered preferences, do func(func()), run sessio
 	w.menus = newMenus(w)
 	w.queuePage = newQueuePage(w)
 	w.points = newPointsPanel(w)
+	w.layers = newLayersPanel(w)
+	w.mask = newMaskPanel(w)
 	pages := container.NewBorder(w.toolbar.content, nil, nil, nil, container.NewStack(w.stage.content, w.tilts.content))
 	w.foot = container.NewStack(w.drawer.content, w.points.mean.content)
 	viewers := container.New(footed{share: 0.26, least: minPlotHeight, most: 320}, pages, w.foot)
-	w.work = container.NewBorder(nil, nil, container.NewStack(w.sidebar.content, w.points.content), nil, inset(viewers, 4, 6))
+	panels := container.NewStack(w.sidebar.content, w.points.content, w.layers.content, w.mask.content)
+	w.work = container.NewBorder(nil, nil, panels, nil, inset(viewers, 4, 6))
 	screens := container.NewStack(w.welcome.content, w.work, w.position.content, w.queuePage.content)
 	w.all = container.New(footed{}, screens, w.status.content)
 	w.SetContent(container.NewStack(w.all, container.NewWithoutLayout(w.ui.tip.content)))
@@ -163,6 +169,7 @@ func (w *window) update() {
 		w.input = s.Input
 		w.showTilts = false
 		w.picking = false
+		w.panel = noPanel
 		w.exports.folder = ""
 		w.view.Reset()
 		w.stage.reset()
@@ -171,6 +178,9 @@ func (w *window) update() {
 	}
 	if !s.Overview.CanPosition() || w.showQueue || w.showTilts {
 		w.position.faces = nil
+	}
+	if w.picking || w.showTilts {
+		w.panel = noPanel
 	}
 	positioning := w.position.faces != nil
 	s.Feed(w.view)
@@ -182,14 +192,16 @@ func (w *window) update() {
 	setVisible(w.tilts.content, w.showTilts)
 	// While one pane fills the window, the panel and the plots are hidden.
 	picking := w.picking && !w.showTilts
-	setVisible(w.sidebar.content, (w.showTilts || w.stage.expanded == nil) && !picking)
+	setVisible(w.sidebar.content, (w.showTilts || w.stage.expanded == nil) && !picking && w.panel == noPanel)
+	setVisible(w.layers.content, w.panel == ofLayers)
+	setVisible(w.mask.content, w.panel == ofMask)
 	setVisible(w.points.content, picking)
 	averaging := picking && w.points.mean.wanted && !w.stage.ruling
 	setVisible(w.foot, (w.prefs.Plots || w.stage.ruling || averaging) && !w.showTilts && w.stage.expanded == nil)
 	setVisible(w.drawer.content, w.foot.Visible() && !averaging)
 	setVisible(w.points.mean.content, w.foot.Visible() && averaging)
 	for _, part := range []interface{ sync() }{
-		w.welcome, w.sidebar, w.points, w.toolbar, w.stage, w.position, w.tilts, w.drawer, w.queuePage, w.status, w.menus,
+		w.welcome, w.sidebar, w.points, w.layers, w.mask, w.toolbar, w.stage, w.position, w.tilts, w.drawer, w.queuePage, w.status, w.menus,
 	} {
 		part.sync()
 	}

@@ -1,9 +1,11 @@
 package mrcio
 
 import (
+	"bytes"
 	"encoding/binary"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"strings"
 
@@ -104,4 +106,30 @@ func (s *storedHeader) setLabel(text string) {
 		copy(s.Labels[s.LabelCount][:], fmt.Sprintf("%-*s", width, text[:end]))
 		text = strings.TrimSpace(text[end:])
 	}
+}
+
+// WriteMask saves 0s and 1s as bytes, with the size, voxel size and origin of a volume whose data it ignores. Fill sets the 1s in a row
+// of 0s, so the mask need never be whole in memory. WriteMask replaces path atomically.
+func WriteMask(path string, like *Volume, label string, fill func(row []byte, y, z int)) error {
+	row := make([]byte, like.NX)
+	rowAt := func(line int) []byte {
+		clear(row)
+		fill(row, line%like.NY, line/like.NY)
+		return row
+	}
+	ones := 0
+	for line := range like.NY * like.NZ {
+		ones += bytes.Count(rowAt(line), []byte{1})
+	}
+	mean := float64(ones) / float64(like.NX*like.NY*like.NZ)
+	stats := Stats{Min: math.Floor(mean), Max: math.Ceil(mean), Mean: mean, Deviation: math.Sqrt(mean * (1 - mean))}
+	header := newStoredHeader(like, stats, label)
+	header.Mode = 0
+	return safefile.Write(path, func(w io.Writer) error {
+		err := binary.Write(w, binary.LittleEndian, &header)
+		for line := 0; line < like.NY*like.NZ && err == nil; line++ {
+			_, err = w.Write(rowAt(line))
+		}
+		return err
+	})
 }

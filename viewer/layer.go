@@ -18,14 +18,20 @@ type Layer struct {
 	Preview bool // made while training goes on
 	Epoch   int  // the epoch of a preview; 0 for the one before training
 
+	Whole *Layer // for a measured or an inferred part, the result whose limits it shares
+
+	FirstLook render.Smoothing // in voxels
 	Histogram *render.Histogram
 	Spectrum  *mrcio.Volume
 	Measured  render.TiltRange
 }
 
-// NewLayer returns a layer with its histogram and its spectrum. It reads the volume, so it belongs on a worker.
+// NewLayer returns a layer with its histogram, spectrum and first look. It reads the volume, so it belongs on a worker.
 func NewLayer(id string, volume *mrcio.Volume, measured render.TiltRange) Layer {
-	return Layer{ID: id, Volume: volume, Measured: measured, Histogram: render.NewHistogram(volume.Data), Spectrum: render.Spectrum(volume)}
+	return Layer{
+		ID: id, Volume: volume, Measured: measured,
+		Histogram: render.NewHistogram(volume.Data), Spectrum: render.Spectrum(volume), FirstLook: render.FirstLook(volume),
+	}
 }
 
 // Comparable reports whether there are two different, whole layers of one shape.
@@ -45,8 +51,17 @@ type Blend struct {
 	Share   float64 // the weight of the second volume
 }
 
-// Mask marks where to train, in voxels of the anchor's size. Its volume is nil if there is no mask.
+// applied returns a picture that shows the blend, if there is one.
+func (b Blend) applied(picture render.Picture) render.Picture {
+	if b != (Blend{}) {
+		picture.Volume = b.Between[0]
+		picture.Mix = render.Mix{Volume: b.Between[1], Own: float32(1 - b.Share), Other: float32(b.Share)}
+	}
+	return picture
+}
+
+// Mask marks where to train. Its labels are nil if there is no mask.
 type Mask struct {
-	Volume *mrcio.Volume
-	Corner [3]int // the anchor's voxel at which the mask starts
+	Labels *render.Labels
+	Grid   render.Grid
 }

@@ -28,7 +28,11 @@ func (s *State) OnScreen(layer *Layer, plane render.Plane) recon.Box {
 		size[axis] = max(min(span, shape[axis]), 1)
 		start[axis] = max(min(centre[axis]-size[axis]/2, shape[axis]-size[axis]), 0)
 	}
-	size[through] = min(max(s.Slab, min(spareSlices, spareVoxels/(size[across]*size[up]))), size[across], size[up])
+	slab := s.Slab
+	if s.AutoSmoothing() { // A preview then has no slab.
+		slab = 1
+	}
+	size[through] = min(max(slab, min(spareSlices, spareVoxels/(size[across]*size[up]))), size[across], size[up])
 	start[through] = grid.Voxel(s.Point)[through] - (size[through]-1)/2
 	return recon.Box{X: start[0], Y: start[1], Z: start[2], NX: size[0], NY: size[1], NZ: size[2]}
 }

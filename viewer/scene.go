@@ -1,7 +1,6 @@
 package viewer
 
 import (
-	"image/color"
 	"math"
 
 	"gonum.org/v1/gonum/spatial/r3"
@@ -32,11 +31,6 @@ func (s *State) coincide(a, b *Layer) bool {
 	return r3.Norm(r3.Sub(first.Origin, second.Origin)) < first.VoxelSize && math.Abs(first.VoxelSize/second.VoxelSize-1) < 0.01
 }
 
-var (
-	disagreementColour = color.NRGBA{R: 255, G: 48, B: 72, A: 178}
-	maskColour         = color.NRGBA{R: 40, G: 220, B: 120, A: 70}
-)
-
 // Source returns a side's volume in the view's world.
 func (s *State) Source(side int) render.Source {
 	layer := s.shown[side]
@@ -48,28 +42,19 @@ func (s *State) Source(side int) render.Source {
 
 // Picture returns a side's volume, and its shading.
 func (s *State) Picture(side int) render.Picture {
-	picture := render.Picture{Source: s.Source(side), Contrast: s.Shading.Contrast(side), Palette: s.Shading.Look(side).Palette}
+	look := s.Shading.Look(side)
 	extra := s.Extras[side]
-	if blend := extra.Blend; blend != (Blend{}) {
-		picture.Volume = blend.Between[0]
-		picture.Mix = render.Mix{Volume: blend.Between[1], Own: float32(1 - blend.Share), Other: float32(blend.Share)}
-	}
+	picture := extra.Blend.applied(render.Picture{
+		Source: s.Source(side), Contrast: s.Shading.Contrast(side), Palette: look.Palette, Transparency: look.Transparency,
+	})
 	if doubt := extra.Disagreement; s.Tint && doubt != nil {
-		// The tint starts at the median, so that only the doubtful places stand out.
-		picture.Tints[0] = render.Tint{
-			Source:   render.Source{Volume: doubt.Volume, Grid: picture.Grid},
-			Contrast: render.Contrast{Black: doubt.Histogram.Median, White: doubt.Histogram.Auto.White}, Colour: disagreementColour,
-		}
+		picture.Tints[0] = Overlay{Layer: doubt, Sides: [2]bool{true, true}, Look: disagreementLook}.tint(side, s)
 	}
-	if mask, grid := s.Mask.Volume, s.Anchor; s.ShowMask && mask != nil {
-		grid.Origin = s.Anchor.Centre(s.Mask.Corner)
-		grid.Shape = render.Shape(mask)
-		picture.Tints[1] = render.Tint{
-			Source: render.Source{Volume: mask, Grid: grid}, Contrast: render.Contrast{White: 1}, Colour: maskColour,
-		}
-	}
+	picture.Tints[1] = s.Overlay.tint(side, s)
 	return picture
 }
+
+var disagreementLook = Look{Palette: render.Red, Transparency: 0.3}
 
 // Through returns an orthogonal slice through the point.
 func (s *State) Through(plane render.Plane) render.Slice {
@@ -87,7 +72,6 @@ func (s *State) Scene(side int, slice render.Slice, span [2]float64) render.Scen
 		scene.Picture.Source = s.Source(1)
 		scene.Picture.Mix.Volume = s.Source(0).Volume
 	}
-	scene.LowPass = s.lowPass()
 	scene.Markers = s.Markers
 	scene.Segmentations = s.drawnSegmentations()
 	across, up, _ := slice.Project(s.Centre)
@@ -95,7 +79,14 @@ func (s *State) Scene(side int, slice render.Slice, span [2]float64) render.Scen
 	scene.Slice = slice
 	scene.Span = [2]float64{span[0] / s.Zoom, span[1] / s.Zoom}
 	scene.Smooth = s.Smooth
-	return scene
+	switch s.EffectiveMode() {
+	case Blink:
+		side = s.Blinked
+	case Swipe, Difference:
+		side = 0
+		scene.OtherSmoothing = s.SmoothingOf(s.shown[1])
+	}
+	return scene.Smoothed(s.SmoothingOf(s.shown[side]))
 }
 
 // FourierScene returns what a side's Fourier pane shows. Both sides have one scale of frequency.
@@ -142,16 +133,16 @@ func (s *State) merge(side int, picture func(side int) render.Picture) render.Sc
 
 // Cutouts holds everything that the gallery needs from the view. Equal values give equal pictures.
 type Cutouts struct {
-	pictures           [2]render.Picture
-	thickness, lowPass float64
+	pictures   [2]render.Picture
+	smoothings [2]render.Smoothing
 }
 
 // Cutouts returns the volumes of both sides, with the panes' contrast, slab and low-pass.
 func (s *State) Cutouts() (c Cutouts) {
 	for side := range c.pictures {
-		c.pictures[side] = render.Picture{Source: s.Source(side), Contrast: s.Shading.Contrast(side)}
+		c.pictures[side] = render.Picture{Source: s.Source(side), Contrast: s.Shading.Contrast(side), Palette: s.Shading.Look(side).Palette}
+		c.smoothings[side] = s.SmoothingOf(s.shown[side])
 	}
-	c.thickness, c.lowPass = s.Through(render.XY).Thickness, s.lowPass()
 	return c
 }
 
@@ -159,9 +150,9 @@ func (s *State) Cutouts() (c Cutouts) {
 func (c Cutouts) Scene(side int, plane render.Plane, position r3.Vec, width float64) (scene render.Scene) {
 	if c.pictures[side].Volume != nil {
 		slice := plane.Through(position)
-		slice.Thickness = c.thickness
+		slice.Thickness = c.smoothings[side].Thickness
 		scene = c.pictures[side].Cutout(slice, width)
-		scene.LowPass = c.lowPass
+		scene.LowPass = c.smoothings[side].LowPass
 	}
 	return scene
 }

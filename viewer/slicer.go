@@ -97,6 +97,14 @@ type Profile struct {
 	render.Line
 	IDs     [2]string
 	Sources [2]render.Source
+
+	smoothings [2]render.Smoothing
+}
+
+// Values returns a side's values along the line, smoothed as they are on screen. It reads the volume.
+func (p Profile) Values(side int) []float32 {
+	p.Thickness, p.LowPass = p.smoothings[side].Thickness, p.smoothings[side].LowPass
+	return p.Sources[side].Profile(p.Line)
 }
 
 // Profile returns what a worker needs to plot the values along the ruler.
@@ -105,13 +113,11 @@ func (s *State) Profile() (profile Profile) {
 	if profile.Length == 0 {
 		return profile
 	}
-	profile.LowPass = s.lowPass()
 	for side, layer := range s.shown {
 		if layer != nil {
 			profile.IDs[side], profile.Sources[side] = layer.ID, s.Source(side)
+			profile.smoothings[side] = s.SmoothingOf(layer)
 		}
 	}
 	return profile
 }
-
-func (s *State) lowPass() float64 { return float64(s.LowPass) * s.Frame.VoxelSize }

@@ -30,16 +30,15 @@ const (
 // State holds the settings with which the window shows its two sides, each of which shows one layer.
 type State struct {
 	Viewpoint
+	Smoothing
 	Shading Shading
 
 	// Anchor is the grid whose header defines the world's coordinates. It is zero until there is a layer.
-	Anchor  render.Grid
-	Slab    int      // how many of the frame's slices are averaged
-	LowPass int      // the wavelength whose amplitude is halved, in the frame's voxels; 0 for no filter
-	Turn    Turn     // the slicer's orientation
-	Clicks  []r3.Vec // the last three positions that the user clicked, the latest first
-	Camera  Camera
-	Ruler   Ruler
+	Anchor render.Grid
+	Turn   Turn     // the slicer's orientation
+	Clicks []r3.Vec // the last three positions that the user clicked, the latest first
+	Camera Camera
+	Ruler  Ruler
 
 	Only      Aspect // the one aspect that the panes show, or AllAspects
 	XYZChosen *bool  // the layout that the user chose, or nil
@@ -53,6 +52,7 @@ type State struct {
 	ShowMask bool
 
 	Extras  [2]Extra
+	Overlay Overlay
 	Mask    Mask
 	Markers *render.Markers // the picked points, if any
 
@@ -65,15 +65,18 @@ type State struct {
 // New returns the view of an empty window.
 func New() *State {
 	return &State{
-		Viewpoint: Viewpoint{Frame: render.Grid{VoxelSize: 1}, Zoom: 1}, Shading: Shading{Shared: true},
-		Slab: 1, Only: AllAspects, Split: 0.5, ShowMask: true, Camera: UsualCamera,
+		Viewpoint: Viewpoint{Frame: render.Grid{VoxelSize: 1}, Zoom: 1}, Shading: Shading{Shared: true, looks: map[string]Look{}},
+		Smoothing: noSmoothing, Overlay: noOverlay, Only: AllAspects, Split: 0.5, ShowMask: true, Camera: UsualCamera,
 	}
 }
 
-// Reset forgets all that belongs to the last data set.
+// Reset forgets all that belongs to the last data set. A smoothing that the user chose stays.
 func (s *State) Reset() {
 	fresh := New()
 	fresh.Smooth, fresh.Shading.Invert = s.Smooth, s.Shading.Invert
+	if !s.AutoSmoothing() {
+		fresh.Smoothing = s.Smoothing
+	}
 	*s = *fresh
 }
 
@@ -82,7 +85,7 @@ func (s *State) Reset() {
 func (s *State) Follow(anchor *Layer, shown [2]*Layer) {
 	before := s.shown
 	s.shown = shown
-	s.Shading.follow(shown)
+	defer s.shade()
 	anchor = cmp.Or(anchor, shown[0], shown[1])
 	if anchor == nil {
 		return
@@ -114,6 +117,19 @@ func (s *State) Follow(anchor *Layer, shown [2]*Layer) {
 	if s.Zoom <= 1 {
 		s.Centre = s.Frame.Bounds().Center()
 	}
+}
+
+// shade brings the smoothing and the limits in step with the layers on screen.
+func (s *State) shade() {
+	s.suggest([2]render.Smoothing{s.SmoothingOf(s.shown[0]), s.SmoothingOf(s.shown[1])}, s.Frame.VoxelSize)
+	var seen [2]appearance
+	for side, layer := range s.shown {
+		if layer != nil {
+			whole := cmp.Or(layer.Whole, layer)
+			seen[side] = appearance{layer: whole, grid: s.GridOf(whole), blend: s.Extras[side].Blend, smoothing: s.SmoothingOf(layer)}
+		}
+	}
+	s.Shading.follow(seen)
 }
 
 // GridOf returns where a layer lies in the view's world.

@@ -181,8 +181,10 @@ func TestTheSlicerPassesThroughTheLastClicks(t *testing.T) {
 
 func TestTheMaskLiesOverBothSidesOfARegion(t *testing.T) {
 	s := following(ramp("wbp", 8, 1), refined(0, 1))
-	s.Mask = Mask{Volume: mrcio.NewVolume(30, 10, 8), Corner: [3]int{-6, 0, 0}}
-	s.Mask.Volume.Section(4)[9] = 1
+	field := render.Grid{Origin: r3.Vec{X: -60}, VoxelSize: 10, Shape: [3]int{30, 10, 8}}
+	dot := field.Centre([3]int{9, 0, 4})
+	brush := render.Brush{Normal: r3.Vec{Z: 1}, Radius: 5, Depth: 10, Label: 1}
+	s.Mask = Mask{Labels: render.NoLabels(field.Shape).Painted(field, brush, dot, dot), Grid: field}
 	for side := range 2 {
 		pixels := s.sceneOf(side, render.XY).Image(image.Pt(20, 10))
 		if inside, outside := pixels.RGBAAt(3, 9), pixels.RGBAAt(4, 9); inside.G <= inside.R || outside.G != outside.R {

@@ -13,6 +13,9 @@ type Contrast struct {
 	Gamma        float64 // the power to which a shade from 0 to 1 is raised; 0 counts as 1
 }
 
+// Level returns a value's shade, from 0 to 255.
+func (c Contrast) Level(value float64) uint8 { return uint8(c.shader(255).level(float32(value))) }
+
 // shader maps a value to a level from 0 to top.
 type shader struct{ origin, gain, top, gamma float32 }
 

@@ -16,7 +16,9 @@ type Picture struct {
 	Mix      Mix
 	Contrast Contrast
 	Palette  Palette
-	Tints    [2]Tint
+	// Transparency fades the picture to black, from 0 to 1, so that whatever lies over it stands out.
+	Transparency float64
+	Tints        [2]Tint
 }
 
 // Mix turns a picture into a weighted sum with another volume on its grid. The zero value leaves it alone.
@@ -25,20 +27,22 @@ type Mix struct {
 	Own, Other float32 // the weights
 }
 
-// Tint colours a picture where another source is high: not at all at its black
-// level, and most at its white. The zero value is no tint.
+// Tint lays another source over a picture, wherever that is above its black level. The zero value is no tint.
 type Tint struct {
 	Source
-	Contrast Contrast
-	Colour   color.NRGBA // Its alpha is the greatest opacity.
+	Smoothing Smoothing
+	Contrast  Contrast
+	Palette   Palette // A single tint fades in from the black level to the white.
+	Opacity   float64 // from 0 to 1
 }
 
 // Scene is what one viewport shows. Equal scenes give equal pixels.
 type Scene struct {
 	Picture Picture
 	// Other takes Picture's place right of Split, a share of the width. A Split of 0 means no swipe.
-	Other Picture
-	Split float64
+	Other          Picture
+	OtherSmoothing Smoothing
+	Split          float64
 
 	Slice   Slice      // its origin lies at the viewport's centre
 	Span    [2]float64 // the width and height, in the world's units, that must fit in the viewport
@@ -84,6 +88,7 @@ func (p Picture) Cutout(slice Slice, side float64) Scene {
 	values.VoxelSize = p.Grid.VoxelSize
 	scene := Whole(values, 0, p.Contrast)
 	scene.Span = [2]float64{side, side}
+	scene.Picture.Palette = p.Palette
 	scene.Smooth = true
 	return scene
 }
@@ -111,9 +116,13 @@ func (p *Painter) Draw(dst *image.RGBA, scene Scene) {
 	for side, picture := range [2]Picture{scene.Picture, scene.Other} {
 		kept := &p.sides[side]
 		columns := [2]int(edges[side:])
+		view := view
+		if side == 1 {
+			view = view.smoothed(scene.OtherSmoothing)
+		}
 		if scene.Solid != (Solid{}) {
 			values, contrast := kept.solid.of(picture, view)
-			viewport{Scene{Smooth: true}, size, view.scale}.resample(dst, values, columns, contrast, picture.Palette.paint)
+			viewport{Scene{Smooth: true}, size, view.scale}.resample(dst, values, columns, contrast, picture.paint)
 			continue
 		}
 		kept.solid = solidCut{}
@@ -125,13 +134,19 @@ func (p *Painter) Draw(dst *image.RGBA, scene Scene) {
 			addScaled(kept.sum, other.Data, picture.Mix.Other)
 			values.Volume = &mrcio.Volume{NX: values.NX, NY: values.NY, NZ: 1, Data: kept.sum}
 		}
-		view.resample(dst, values, columns, picture.Contrast, picture.Palette.paint)
+		view.resample(dst, values, columns, picture.Contrast, picture.paint)
 		for i, tint := range picture.Tints {
+			view := view.smoothed(tint.Smoothing)
 			view.resample(dst, kept.tints[i].of(tint.Source, view), columns, tint.Contrast, tint.paint)
 		}
 	}
 	if scene.Solid != (Solid{}) && view.scale > 0 {
 		view.drawEdges(dst)
+	}
+	for _, segmentation := range scene.Segmentations.All() {
+		if scene.Solid == (Solid{}) && view.scale > 0 {
+			view.drawSegmentation(dst, &segmentation)
+		}
 	}
 	if scene.Paths != nil && view.scale > 0 {
 		view.drawPaths(dst)
@@ -209,24 +224,25 @@ func (c *cut) of(source Source, view viewport) raster {
 	return raster{Volume: c.values, spacing: spacing}
 }
 
-func (p Palette) paint(pixels []uint8, levels []int16) {
-	colours := &palettes[p]
+func (p Picture) paint(pixels []uint8, levels []int16) {
+	colours := &palettes[p.Palette]
 	for i, level := range levels {
 		if level != noLevel {
 			*(*[4]uint8)(pixels[4*i:]) = colours[uint8(level)]
 		}
 	}
+	for i := 0; p.Transparency > 0 && i < len(levels); i++ {
+		blend(pixels[4*i:], color.NRGBA{}, int(255*p.Transparency))
+	}
 }
 
 func (t Tint) paint(pixels []uint8, levels []int16) {
 	for i, level := range levels {
-		if level <= 0 || pixels[4*i+3] == 0 {
-			continue
-		}
-		opacity := int(t.Colour.A) * int(level) / 255
-		for channel, colour := range [3]uint8{t.Colour.R, t.Colour.G, t.Colour.B} {
-			under := int(pixels[4*i+channel])
-			pixels[4*i+channel] = uint8(under + (int(colour)-under)*opacity/255)
+		switch {
+		case level > 0 && t.Palette.IsTint():
+			blend(pixels[4*i:], t.Palette.Colour(255), int(t.Opacity*float64(level)))
+		case level > 0, level == 0 && t.Palette == Diverging:
+			blend(pixels[4*i:], t.Palette.Colour(uint8(level)), int(255*t.Opacity))
 		}
 	}
 }

@@ -71,10 +71,13 @@ func (g Grid) Index(position r3.Vec) r3.Vec {
 // Position undoes [Grid.Index].
 func (g Grid) Position(index r3.Vec) r3.Vec { return r3.Add(g.Origin, r3.Scale(g.VoxelSize, index)) }
 
+// rounding is added to an index before it is rounded down. Its excess keeps errors of arithmetic from deciding between two voxels.
+const rounding = 0.5 + 1e-6
+
 // Voxel returns the voxel nearest to a position. It may lie outside the volume.
 func (g Grid) Voxel(position r3.Vec) (voxel [3]int) {
 	for axis, index := range Array(g.Index(position)) {
-		voxel[axis] = int(math.Floor(index + 0.5 + 1e-6)) // Rounding mustn't decide between two that are equally near.
+		voxel[axis] = int(math.Floor(index + rounding))
 	}
 	return voxel
 }

@@ -2,7 +2,10 @@ package render
 
 import (
 	"image/color"
+	"slices"
 	"sort"
+
+	"gonum.org/v1/gonum/spatial/r3"
 )
 
 // MaxLabel is the highest label. Label 0 is the background.
@@ -37,6 +40,11 @@ func NewLabels(shape [3]int, fill func(row []uint8, y, z int)) *Labels {
 	return labels
 }
 
+// NoLabels returns a volume of background.
+func NoLabels(shape [3]int) *Labels {
+	return &Labels{Shape: shape, sections: slices.Repeat([][][]Run{make([][]Run, shape[1])}, shape[2])}
+}
+
 func encodeRow(row []uint8) (runs []Run) {
 	for start, end := 0, 0; start < len(row); start = end {
 		for end < len(row) && row[end] == row[start] {
@@ -60,6 +68,40 @@ func (l *Labels) At(voxel [3]int) uint8 {
 		return runs[i].Label
 	}
 	return 0
+}
+
+// nearest returns the voxel nearest to an index, among those inside.
+func (l *Labels) nearest(index r3.Vec) (voxel [3]int) {
+	for axis, along := range Array(index) {
+		voxel[axis] = max(0, min(int(along+rounding), l.Shape[axis]-1))
+	}
+	return voxel
+}
+
+// Fill writes a row's labels into a row of background.
+func (l *Labels) Fill(row []uint8, y, z int) {
+	for _, run := range l.Row(y, z) {
+		fillLabel(row[run.Start:run.End], run.Label)
+	}
+}
+
+func fillLabel(voxels []uint8, label uint8) {
+	for i := range voxels {
+		voxels[i] = label
+	}
+}
+
+// Share returns the share of the voxels that have a label.
+func (l *Labels) Share() float64 {
+	count := 0
+	for _, section := range l.sections {
+		for _, row := range section {
+			for _, run := range row {
+				count += int(run.End - run.Start)
+			}
+		}
+	}
+	return float64(count) / float64(l.Shape[0]*l.Shape[1]*l.Shape[2])
 }
 
 // LabelColours holds each label's colour. The background and hidden labels have an alpha of 0, and the others of 255.

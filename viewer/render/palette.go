@@ -1,6 +1,7 @@
 package render
 
 import (
+	"image"
 	"image/color"
 
 	"gonum.org/v1/plot/palette"
@@ -30,9 +31,25 @@ func (p Palette) String() string {
 }
 
 // Colour returns the colour of a level, from 0 at the black limit to 255 at the white one.
-func (p Palette) Colour(level uint8) color.RGBA {
+func (p Palette) Colour(level uint8) color.NRGBA {
 	pixel := palettes[p][level]
-	return color.RGBA{R: pixel[0], G: pixel[1], B: pixel[2], A: pixel[3]}
+	return color.NRGBA{R: pixel[0], G: pixel[1], B: pixel[2], A: pixel[3]}
+}
+
+// IsTint reports whether the palette has only one hue.
+func (p Palette) IsTint() bool { return p >= Red }
+
+// Coloured returns an image of 8-bit greys in the palette's colours, and any other image as it is.
+func (p Palette) Coloured(picture image.Image) image.Image {
+	grey, isGrey := picture.(*image.Gray)
+	if !isGrey || p == Grey {
+		return picture
+	}
+	coloured := &image.Paletted{Pix: grey.Pix, Stride: grey.Stride, Rect: grey.Rect}
+	for level := range 256 {
+		coloured.Palette = append(coloured.Palette, p.Colour(uint8(level)))
+	}
+	return coloured
 }
 
 // palettes holds each level's colour as the four bytes of an RGBA pixel.

@@ -97,7 +97,7 @@ func TestSwipeAndPan(t *testing.T) {
 func TestTintReddensOnlyWhereItIsHigh(t *testing.T) {
 	scene := Whole(flat(2, 1, 1, 100), 0, byteRange)
 	scene.Picture.Tints[1] = Tint{
-		Source: SourceOf(volumeOf(2, 1, 1, coordinates)), Contrast: Contrast{White: 1}, Colour: color.NRGBA{R: 255, A: 180},
+		Source: SourceOf(volumeOf(2, 1, 1, coordinates)), Contrast: Contrast{White: 1}, Palette: Red, Opacity: 0.7,
 	}
 	screen := paint(2, 1, scene)
 	if low, high := screen.RGBAAt(0, 0), screen.RGBAAt(1, 0); low.R != 100 || low.G != 100 || high.R < 200 || high.G > 70 {

@@ -125,7 +125,7 @@ func Profile(profile viewer.Profile) Chart {
 			continue
 		}
 		length := profile.Length
-		values := source.Profile(profile.Line)
+		values := profile.Values(side)
 		curve := Curve{Name: profile.IDs[side], Side: side}
 		if source.Grid.Calibrated {
 			length /= 10

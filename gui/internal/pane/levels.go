@@ -27,7 +27,8 @@ type Levels struct {
 
 	histogram *render.Histogram
 	contrast  render.Contrast
-	low, high float64 // the range of values that is drawn; it stays fixed during a drag
+	palette   *render.Palette // optional
+	low, high float64         // the range of values that is drawn; it stays fixed during a drag
 	dragging  bool
 	handle    int // the handle being dragged; 0 is black
 }
@@ -50,6 +51,14 @@ func (l *Levels) Set(histogram *render.Histogram, contrast render.Contrast) {
 		l.low, l.high = min(histogram.Low, contrast.Black-room), max(histogram.High, contrast.White+room)
 	}
 	l.Refresh()
+}
+
+// SetPalette shows a colour map under the bars.
+func (l *Levels) SetPalette(palette render.Palette) {
+	if l.palette == nil || *l.palette != palette {
+		l.palette = &palette
+		l.Refresh()
+	}
 }
 
 // Dragged moves the handle that was nearer when the drag began.
@@ -151,12 +160,19 @@ func (r *levelsRenderer) drawBars(width, height int) image.Image {
 	counts := l.histogram.Counts[:]
 	tallest := float64(max(slices.Max(counts), 1))
 	colour := theme.Color(theme.ColorNamePlaceHolder)
+	top := height // the colour map's
+	if l.palette != nil {
+		top -= height / 5
+	}
 	for x := range width {
 		value := l.low + (float64(x)+0.5)/float64(width)*(l.high-l.low)
+		if l.palette != nil {
+			fill(image.Rect(x, top, x+1, height), l.palette.Colour(l.contrast.Level(value)))
+		}
 		bin := (value - l.histogram.Low) / (l.histogram.High - l.histogram.Low) * float64(len(counts))
 		if bin >= 0 && int(bin) < len(counts) {
 			// The square root keeps the tails visible, which is where the limits are set.
-			fill(image.Rect(x, height-int(math.Sqrt(float64(counts[int(bin)])/tallest)*float64(height)), x+1, height), colour)
+			fill(image.Rect(x, top-int(math.Sqrt(float64(counts[int(bin)])/tallest)*float64(top)), x+1, top), colour)
 		}
 	}
 	return picture

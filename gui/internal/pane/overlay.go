@@ -40,6 +40,7 @@ type overlay struct {
 	handles                            [2][3]*canvas.Circle
 	split, ruler                       *canvas.Line
 	rulerEnds                          [2]*canvas.Circle
+	brush                              *canvas.Circle
 	bar                                *canvas.Rectangle
 	title, axes, message, length, unit *badge
 	footers                            [2]*badge
@@ -78,6 +79,8 @@ func newOverlay(pane *Pane) *overlay {
 	icon := canvas.NewImageFromResource(theme.NewPrimaryThemedResource(theme.ViewFullScreenIcon()))
 	o.expander = container.NewStack(&canvas.Rectangle{FillColor: badgeColour, CornerRadius: 3}, icon)
 	o.expander.Resize(fyne.NewSquareSize(expanderSide))
+	o.brush = &canvas.Circle{StrokeColor: guideColour, StrokeWidth: 1}
+	marks.Add(o.brush)
 	marks.Add(o.bar)
 	marks.Add(o.expander)
 	o.objects = []fyne.CanvasObject{canvas.NewRectangle(paneColour), pane.drawing, container.NewClip(marks)}
@@ -131,6 +134,10 @@ func (o *overlay) arrange() {
 	o.arrangeGuides(filled)
 	o.arrangeRuler(filled && marks.Ruler[0] != marks.Ruler[1])
 	o.arrangeFaces(filled && marks.Faces[0][0] != marks.Faces[0][1])
+	radius := float32(marks.Brush * pane.scale())
+	setVisible(o.brush, filled && pane.hovered && radius > 0)
+	o.brush.Resize(fyne.NewSquareSize(2 * radius))
+	o.brush.Move(pane.mouse.SubtractXY(radius, radius))
 	o.arrangeScaleBar(filled && marks.ScaleBar)
 	canvas.Refresh(o.bar) // Moving a line doesn't ask for a repaint by itself.
 }

@@ -25,6 +25,7 @@ type Marks struct {
 	Cross     r3.Vec
 	Ruler     [2]r3.Vec    // hidden if both ends are the same
 	Faces     [2][2]r3.Vec // lines to drag, hidden likewise
+	Brush     float64      // the radius of a ring round the mouse, in the world's units
 	ScaleBar  bool
 	Measured  render.TiltRange
 	TiltAxis  bool
@@ -38,6 +39,7 @@ type Events struct {
 	Erase func(at r3.Vec, reach float64) // reports a right click
 	// Grab may take over a drag that starts at a position, by returning a function for its moves.
 	Grab  func(at r3.Vec, reach float64) (drag func(to r3.Vec))
+	Drop  func() // reports the end of a drag that Grab took over
 	Pan   func(offset r3.Vec)
 	Step  func(slices int)
 	Zoom  func(factor float64, about r3.Vec)
@@ -200,6 +202,7 @@ func (p *Pane) Dragged(event *fyne.DragEvent) {
 	}
 	switch {
 	case p.gesture == grabbing:
+		p.mouse = event.Position
 		p.grabbed(p.placeAt(event.Position))
 	case p.gesture == splitting && p.events.Split != nil:
 		p.events.Split(max(min(float64(event.Position.X/p.Size().Width), 0.99), 0.01))
@@ -214,6 +217,9 @@ func (p *Pane) Dragged(event *fyne.DragEvent) {
 
 // DragEnd implements [fyne.Draggable].
 func (p *Pane) DragEnd() {
+	if p.gesture == grabbing && p.events.Drop != nil {
+		p.events.Drop()
+	}
 	p.gesture = noGesture
 	p.grabbed = nil
 	if p.events.Roll != nil {
@@ -248,7 +254,12 @@ func (p *Pane) MouseIn(event *desktop.MouseEvent) {
 }
 
 // MouseMoved implements [desktop.Hoverable].
-func (p *Pane) MouseMoved(event *desktop.MouseEvent) { p.mouse = event.Position }
+func (p *Pane) MouseMoved(event *desktop.MouseEvent) {
+	p.mouse = event.Position
+	if p.marks.Brush > 0 {
+		p.overlay.arrange()
+	}
+}
 
 // MouseOut implements [desktop.Hoverable].
 func (p *Pane) MouseOut() {

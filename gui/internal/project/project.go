@@ -37,6 +37,7 @@ type Project struct {
 	Result   *Result        `json:"result,omitempty"`
 	Earlier  []Result       `json:"earlier,omitempty"` // earlier results, without their networks
 
+	Segmentations []Segmentation `json:"segmentations,omitempty"`
 	picks.Saved
 	View *View `json:"view,omitempty"`
 }
@@ -85,6 +86,13 @@ func (in *Input) paths() []*string {
 type Volume struct {
 	Path  string `json:"path"`
 	Truth bool   `json:"truth,omitempty"`
+}
+
+// Segmentation is a file of labels that lay over the volumes.
+type Segmentation struct {
+	Path     string  `json:"path"`
+	Mirrored [2]bool `json:"mirroredInYZ,omitzero"`
+	viewer.SegmentationStyle
 }
 
 // stored is a project as its file holds it. Its paths are relative to the file's folder, so that a
@@ -179,12 +187,16 @@ func (p Project) withPaths(change func(string) string) Project {
 	for i := range p.Volumes {
 		paths = append(paths, &p.Volumes[i].Path)
 	}
+	p.Segmentations = slices.Clone(p.Segmentations)
+	for i := range p.Segmentations {
+		paths = append(paths, &p.Segmentations[i].Path)
+	}
 	inputs := []**Input{&p.Input}
 	if p.Result != nil {
 		p.Result = new(*p.Result)
 	}
 	for _, result := range p.results() {
-		paths = append(paths, &result.Volume, &result.Disagreement, &result.Model)
+		paths = append(paths, &result.Volume, &result.Disagreement, &result.Model, &result.Mask)
 		inputs = append(inputs, &result.Input)
 	}
 	for _, input := range inputs {

@@ -12,6 +12,7 @@ type Result struct {
 	Volume       string `json:"volume"`
 	Disagreement string `json:"disagreement,omitempty"`
 	Model        string `json:"model,omitempty"`
+	Mask         string `json:"mask,omitempty"` // the painted mask that it was trained with, if that is no longer the project's
 
 	Name     string        `json:"name,omitempty"` // is set only for an earlier result
 	Label    string        `json:"label"`

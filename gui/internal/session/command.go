@@ -9,7 +9,7 @@ import (
 )
 
 // Command returns the unwedge-cli line that makes the refined volume with the current settings. If the
-// result's network was trained further, it has a line for each run.
+// result's network was trained further, it has a line for each run. It is empty if a run's mask is in no file.
 func (t *Training) Command() string {
 	made := t.setup.refining(!t.trains())
 	last := t.made
@@ -23,7 +23,7 @@ func (t *Training) Command() string {
 		made.ModelPath = safefile.Path(t.setup.Model.Path)
 	}
 	if t.setup.Mask != nil {
-		made.MaskPath = safefile.Path(t.setup.Mask.Path)
+		made = t.setup.Mask.namedIn(made)
 	}
 	var prefix string
 	if made.Inputs.Opened == "" {
@@ -31,7 +31,25 @@ func (t *Training) Command() string {
 		made = onDemoFiles(made)
 	}
 	stem := filepath.Join(filepath.Dir(string(made.Inputs.Opened)), t.layers.Stem())
-	return prefix + record.CommandLine(made, record.CommandOutputs{Volume: stem + "_ddw.mrc", WBP: stem + "_wbp.mrc"}, record.LocalShell())
+	line := record.CommandLine(made, record.CommandOutputs{Volume: stem + "_ddw.mrc", WBP: stem + "_wbp.mrc"}, record.LocalShell())
+	if line == "" {
+		return ""
+	}
+	return prefix + line
+}
+
+// namedIn returns a provenance that names the mask's file in each run that had this mask, and in no other. A painted mask gets
+// its file after the run, and may replace another mask's.
+func (m *Mask) namedIn(made recon.Provenance) recon.Provenance {
+	if made.Mask == m.digest {
+		made.MaskPath = safefile.Path(m.Path)
+	} else if string(made.MaskPath) == m.Path {
+		made.MaskPath = ""
+	}
+	if made.Earlier != nil {
+		made.Earlier = new(m.namedIn(*made.Earlier))
+	}
+	return made
 }
 
 func onDemoFiles(made recon.Provenance) recon.Provenance {

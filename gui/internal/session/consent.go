@@ -20,18 +20,20 @@ type consent struct {
 type workState struct {
 	project    project.Project // without its points
 	pointEdits int
+	mask       *Mask
 	run        *recon.Control // of the latest run, which stays the same work when it finishes
 }
 
 func (d *Document) workState() workState {
-	state := workState{project: d.describe(), pointEdits: d.points.Edits, run: d.training.control}
+	state := workState{project: d.describe(), pointEdits: d.points.Edits, mask: d.setup.Mask, run: d.training.control}
 	state.project.Saved = picks.Saved{}
 	return state
 }
 
 // holds reports whether there is a consent, and no work has been done since.
 func (c *consent) holds(now workState) bool {
-	return c != nil && c.work.run == now.run && c.work.pointEdits == now.pointEdits && reflect.DeepEqual(c.work.project, now.project)
+	return c != nil && c.work.run == now.run && c.work.pointEdits == now.pointEdits && c.work.mask == now.mask &&
+		reflect.DeepEqual(c.work.project, now.project)
 }
 
 // unasked ends a reading before its slow part, since the user must first agree to a loss. The reading then starts again.
@@ -131,6 +133,8 @@ func (o *Opener) take(got loaded) {
 		loss = o.document.AtRisk()
 	case got.preparesAgain(open) && o.training.outdatedBy(got.input):
 		loss = runLoss
+	case got.mask != nil:
+		loss = o.setup.Mask.loss()
 	}
 	o.guard(loss, func() {
 		o.consent = nil

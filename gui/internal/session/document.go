@@ -19,13 +19,15 @@ const runLoss = "DeepDeWedge is still running, and its work will be lost."
 type Document struct {
 	Path string // the project that was last opened or saved, if any
 
-	setup    *Setup
-	layers   *Layers
-	training *Training
-	points   *picks.Points
-	exports  *Exports
-	opened   func(path string)
-	kept     snapshot
+	setup         *Setup
+	layers        *Layers
+	training      *Training
+	points        *picks.Points
+	exports       *Exports
+	masks         *MaskEditor
+	segmentations *Segmentations
+	opened        func(path string)
+	kept          snapshot
 
 	view          *viewer.State // the view that the session feeds, if any
 	viewToRestore *viewer.Saved // a project's view, which is restored once its volumes are ready
@@ -49,6 +51,8 @@ func (d *Document) AtRisk() string {
 		return runLoss
 	case loss != "":
 		return loss
+	case d.setup.Mask.Unsaved():
+		return d.setup.Mask.loss()
 	case d.Path != "" && (d.edited() || d.points.Edited() || d.training.Outcome != d.kept.outcome):
 		return "The project has changes that have not been saved, and will be lost."
 	case d.points.Count() > 0 && !d.points.AreKept() && d.points.Edited():
@@ -67,6 +71,7 @@ func (d *Document) edited() bool {
 		p.Saved = picks.Saved{}
 		if d.Path == "" {
 			p.Settings.Filter, p.Settings.Preset, p.Model, p.Volumes = "", "", "", nil
+			p.Segmentations = nil
 		}
 		text, _ := json.Marshal(p) // Only NaN can fail here, and the settings' checks refuse NaN.
 		return text
@@ -76,7 +81,7 @@ func (d *Document) edited() bool {
 
 // describe returns the session as a project, without its results and its view.
 func (d *Document) describe() project.Project {
-	p := project.Project{Settings: d.setup.Settings, Saved: d.points.Saved()}
+	p := project.Project{Settings: d.setup.Settings, Saved: d.points.Saved(), Segmentations: d.segmentations.describe()}
 	if d.setup.Input != nil {
 		p.Input = new(project.Input(d.setup.Input.Origin))
 	}
@@ -98,6 +103,10 @@ func (d *Document) describe() project.Project {
 func (d *Document) Export(path string) Export {
 	kept := d.snapshot()
 	edits := d.points.Edits
+	mask := d.setup.Mask
+	if mask.isProjects() {
+		kept.project.Mask = path + maskEnding
+	}
 	p := kept.project
 	export := Export{together: true, saved: func() {
 		open, saved := d.setup.Input, kept.project.Input
@@ -121,10 +130,17 @@ func (d *Document) Export(path string) Export {
 			p.Result.Disagreement = path + ".disagreement.mrc"
 			export.addVolume(p.Result.Disagreement, layer.Disagreement)
 		}
+		if own := outcome.mask; own != mask && own.isProjects() {
+			p.Result.Mask = path + ".result" + maskEnding
+			d.masks.addTo(&export, p.Result.Mask, own)
+		}
 		if outcome.model != nil {
 			p.Result.Model = path + ModelExtension
 			export.Add(p.Result.Model, outcome.model.Save)
 		}
+	}
+	if mask.isProjects() {
+		d.masks.addTo(&export, p.Mask, mask)
 	}
 	for i, layer := range d.layers.earlier() {
 		p.Earlier = append(p.Earlier, storedResult(layer, fmt.Sprintf("%s.earlier%d.mrc", path, i+1)))

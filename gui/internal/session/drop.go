@@ -27,6 +27,8 @@ type drop struct {
 	model    string
 	mask     string
 	config   string // a config.yaml of ddw
+
+	onOpenData bool
 }
 
 // newDrop sorts paths into kinds. A file with "mask" in its name counts as a mask only if masks is set.
@@ -101,6 +103,7 @@ func (o *Opener) Paths(paths ...string) {
 		return
 	}
 	d := newDrop(paths, o.setup.Input != nil || len(paths) > 1)
+	d.onOpenData = o.setup.Input != nil || len(o.layers.All) > 0
 	if d.project != "" {
 		o.Project(d.project)
 		return
@@ -176,9 +179,14 @@ func (got *loaded) addImages(ctx context.Context, d drop) error {
 		case slices.Contains(got.input.paths(), path):
 			continue
 		}
-		if err := got.addVolume(path, notSeries); err != nil {
+		if err := got.addDropped(path, notSeries); err != nil {
 			return err
 		}
+	}
+	if !d.onOpenData && got.input == nil && len(got.volumes) == 0 && len(got.segmentations) > 0 { // It has nothing to lie over.
+		first := got.segmentations[0]
+		got.segmentations = got.segmentations[1:]
+		return got.addVolume(first.Path, nil)
 	}
 	return nil
 }

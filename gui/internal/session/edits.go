@@ -62,8 +62,10 @@ func (s *Session) ToggleView(view int) {
 
 // CloseMask removes the mask, so that training chooses its own places again.
 func (s *Session) CloseMask() {
-	s.Mask = nil
-	s.changed()
+	s.guard(s.Mask.loss(), func() {
+		s.Mask = nil
+		s.changed()
+	})
 }
 
 // CloseModel removes the model, so that training starts from the pretrained network again.
@@ -86,13 +88,19 @@ func (s *Session) Restore() {
 			*settings = withDefaults(onThisMachine(made, *settings))
 		})
 	}
-	if reflect.DeepEqual(outcome.origin, s.Input.Origin) {
-		restore(s)
-		return
+	var loss string
+	if s.Mask != outcome.mask {
+		loss = s.Mask.loss()
 	}
-	s.Open.load(outcome.origin.Name(), func(ctx context.Context, got *loaded) error {
-		got.adjust = restore
-		return got.addInput(ctx, outcome.origin)
+	s.guard(loss, func() {
+		if reflect.DeepEqual(outcome.origin, s.Input.Origin) {
+			restore(s)
+			return
+		}
+		s.Open.load(outcome.origin.Name(), func(ctx context.Context, got *loaded) error {
+			got.adjust = restore
+			return got.addInput(ctx, outcome.origin)
+		})
 	})
 }
 

@@ -89,13 +89,23 @@ func MeansExport(mean *picks.Mean, paths, names [2]string) Export {
 	return export
 }
 
+// SliceLook is how exported slices are shaded.
+type SliceLook struct {
+	Contrast render.Contrast
+	Palette  render.Palette // for 8 bits
+	LowPass  float64        // in voxels
+	Deep     bool           // 16 bits, and grey
+}
+
 // SlicesExport writes a section and those after it, up to last, as PNG.
-func SlicesExport(path string, first render.Section, last int, contrast render.Contrast, deep bool) (export Export) {
+func SlicesExport(path string, first render.Section, last int, look SliceLook) (export Export) {
 	export.pictures = true
 	for offset, numbered := range render.SlicePaths(path, first.Index, last) {
 		section := first
 		section.Index += offset
-		export.Add(numbered, func(path string) error { return render.WritePNG(path, render.SliceImage(section, contrast, deep)) })
+		export.Add(numbered, func(path string) error {
+			return render.WritePNG(path, look.Palette.Coloured(render.SliceImage(section.Filtered(look.LowPass), look.Contrast, look.Deep)))
+		})
 	}
 	return export
 }
@@ -176,6 +186,8 @@ type Exports struct {
 	fail     func(error)
 	lane     *worker.NamedLane
 	waiting  []func()
+
+	segmentations *Segmentations
 }
 
 // Save writes an export in the background, and then calls done. It never overwrites an input, and calls confirm before it replaces other
@@ -246,8 +258,11 @@ func (e *Exports) inputPaths() []string {
 	if e.setup.Input != nil {
 		paths = e.setup.Input.paths()
 	}
-	if e.setup.Mask != nil {
-		paths = append(paths, e.setup.Mask.Path)
+	if mask := e.setup.Mask; mask != nil && !mask.isProjects() {
+		paths = append(paths, mask.Path)
+	}
+	for _, segmentation := range e.segmentations.All {
+		paths = append(paths, segmentation.Path)
 	}
 	if e.setup.Model != nil {
 		paths = append(paths, e.setup.Model.Path)

@@ -21,7 +21,7 @@ type Forecast struct {
 // forecastKey holds everything that a forecast depends on.
 type forecastKey struct {
 	input    *Input
-	mask     *Mask
+	mask     [3]int // its shape
 	model    *Model
 	settings string
 }
@@ -29,7 +29,7 @@ type forecastKey struct {
 // follow estimates the next run again if its setup has changed. It adds the memory of the window's own WBP.
 func (f *Forecast) follow(setup *Setup, baseline *Layer, changed func()) {
 	settings, _ := json.Marshal(setup.Settings) // Only NaN can fail here, and the settings' checks refuse NaN.
-	key := forecastKey{setup.Input, setup.Mask, setup.Model, fmt.Sprint(string(settings), setup.Disagreement)}
+	key := forecastKey{setup.Input, setup.Mask.shape(), setup.Model, fmt.Sprint(string(settings), setup.Disagreement)}
 	if key == f.of || setup.Input == nil {
 		return
 	}
@@ -38,7 +38,9 @@ func (f *Forecast) follow(setup *Setup, baseline *Layer, changed func()) {
 	if setup.Model != nil {
 		job.Model = setup.Model.network
 	}
+	mask := setup.Mask
 	f.lane.Submit(func(ctx context.Context) func() {
+		job.Mask = mask.volume()
 		estimate, err := recon.EstimateJob(job)
 		if baseline != nil {
 			estimate.Memory += 4 * int64(len(baseline.Volume.Data))

@@ -10,14 +10,15 @@ import (
 
 // loaded holds the files that a worker has read, before they enter the session.
 type loaded struct {
-	input   *Input
-	volumes []*Layer
-	truth   *Layer
-	mask    *Mask
-	model   *Model
-	several []string     // series for the queue
-	points  []string     // files of points to import
-	picked  picks.Stored // a project's points
+	input         *Input
+	volumes       []*Layer
+	segmentations []*Segmentation
+	truth         *Layer
+	mask          *Mask
+	model         *Model
+	several       []string     // series for the queue
+	points        []string     // files of points to import
+	picked        picks.Stored // a project's points
 	// restore, if set, applies a project's or a batch's settings after everything else has been installed.
 	restore func(*Session)
 	adjust  func(*Session) // changes the settings after the open input has been prepared again
@@ -57,8 +58,15 @@ func (s *Session) install(got loaded) {
 	}
 	for _, layer := range got.volumes {
 		s.Layers.addFile(layer)
+		s.Segmentations.Close(layer.Path)
 		if got.restore == nil {
 			s.hooks.Opened(layer.Path)
+		}
+	}
+	for _, segmentation := range got.segmentations {
+		s.Segmentations.add(segmentation)
+		if s.Input != nil || len(s.Layers.All) > 1 {
+			s.Layers.remove(func(layer *Layer) bool { return layer.Path == segmentation.Path })
 		}
 	}
 	if got.truth != nil {
@@ -79,6 +87,7 @@ func (s *Session) install(got loaded) {
 	}
 	if fresh {
 		s.Document.kept = s.Document.snapshot()
+		s.Masks.present = s.Mask
 	}
 	if source, found := s.pointSource(); found {
 		s.Points.Attach(source, got.picked)

@@ -121,12 +121,11 @@ func (l *Layers) addFile(layer *Layer) {
 	}
 	l.put(layer)
 
-	isTruth := strings.Contains(strings.ToLower(base), "truth")
-	if isTruth {
+	if isTruth(layer.Path) {
 		l.Truth = layer.ID
 	}
 	switch {
-	case slices.Contains(l.Sides[:], layer.ID), isTruth && l.offered != nil:
+	case slices.Contains(l.Sides[:], layer.ID), isTruth(layer.Path) && l.offered != nil:
 	case l.Sides[0] == "", l.find(LayerRefined) != nil:
 		l.Sides[0] = layer.ID
 	default:

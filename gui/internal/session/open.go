@@ -12,6 +12,7 @@ import (
 	"github.com/unwedge/unwedge/gui/internal/worker"
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon"
+	"github.com/unwedge/unwedge/recon/locate"
 	"github.com/unwedge/unwedge/viewer/render"
 )
 
@@ -63,12 +64,19 @@ func (got *loaded) addVolume(path string, notSeries error) error {
 	if err != nil {
 		return err
 	}
+	got.addRead(path, volume, notSeries)
+	return nil
+}
+
+func (got *loaded) addRead(path string, volume *mrcio.Volume, notSeries error) {
 	layer := newLayer("", volume, "copy of "+filepath.Base(path), render.TiltRange{})
 	layer.Path = path
 	layer.NotSeries = notSeries
 	layer.samples = volumeSamples(volume)
+	if !locate.IsTomogram(path) { // A slab of a stack would mix its views.
+		layer.FirstLook.Thickness = 0
+	}
 	got.volumes = append(got.volumes, layer)
-	return nil
 }
 
 // readVolume refuses, from its header, a volume that the memory can't hold.
@@ -141,6 +149,9 @@ func (o *Opener) Interrupted(run Interrupted) {
 			if !free {
 				s.hooks.Failed(errors.New("another window has resumed this run; carry on there, or press Refine to start afresh"))
 				return
+			}
+			if s.Mask != nil && filepath.Dir(s.Mask.Path) == run.folder { // That folder won't outlast the run.
+				s.Mask.Path = ""
 			}
 			job := s.refiningJob()
 			job.Continue = start
@@ -249,16 +260,6 @@ func (o *Opener) config(path string) {
 		}
 		return got.addMask(pair.Mask)
 	})
-}
-
-// addMask reads a mask, unless the path is empty.
-func (got *loaded) addMask(path string) error {
-	if path == "" {
-		return nil
-	}
-	volume, err := recon.OpenMask(path)
-	got.mask = &Mask{Path: path, volume: volume, digest: recon.Job{Mask: volume}.Provenance().Mask}
-	return err
 }
 
 // addModel reads a model, unless the path is empty.

@@ -25,7 +25,6 @@ func (got *loaded) addProject(ctx context.Context, p project.Project, then func(
 	// Only the input is essential. A missing mask, model or volume must not keep the user from the result.
 	var missing []error
 	if err := got.addMask(p.Mask); err != nil {
-		got.mask = nil
 		missing = append(missing, err)
 	}
 	if err := got.addModel(p.Model); err != nil {
@@ -39,6 +38,9 @@ func (got *loaded) addProject(ctx context.Context, p project.Project, then func(
 		} else if volume.Truth {
 			truth = got.volumes[len(got.volumes)-1]
 		}
+	}
+	for _, kept := range p.Segmentations {
+		missing = append(missing, got.addKeptSegmentation(kept))
 	}
 	var earlier []*Layer
 	for _, result := range p.Earlier {
@@ -107,7 +109,7 @@ func (t *Training) adopt(outcome *Outcome, result *project.Result) {
 	if result.Input != nil {
 		outcome.origin = Origin(*result.Input)
 	}
-	if made.Mask != "" {
+	if made.Mask != "" && outcome.mask == nil {
 		outcome.mask = t.setup.Mask
 	}
 	if made.Model != "" || made.Continue != "" {
@@ -144,7 +146,7 @@ func (s *Setup) guessProvenance(result *project.Result) recon.Provenance {
 	return made
 }
 
-// readOutcome reads a stored result, which may be nil. If only its disagreement or its model is
+// readOutcome reads a stored result, which may be nil. If only its disagreement, mask or model is
 // unreadable, it returns the rest with the error.
 func readOutcome(result *project.Result) (*Outcome, error) {
 	if result == nil {
@@ -160,7 +162,8 @@ func readOutcome(result *project.Result) (*Outcome, error) {
 	outcome.layer.Refined = true
 	outcome.layer.Record = result.Record
 	outcome.layer.HalvesFSC = result.MeasureShells()
-	var mapErr, modelErr error
+	var mapErr, modelErr, maskErr error
+	outcome.mask, maskErr = readMask(result.Mask)
 	if result.Disagreement != "" {
 		volume, mapErr = readVolume(result.Disagreement)
 		if mapErr == nil {
@@ -170,5 +173,5 @@ func readOutcome(result *project.Result) (*Outcome, error) {
 	if result.Model != "" {
 		outcome.model, modelErr = recon.LoadModel(result.Model)
 	}
-	return outcome, errors.Join(mapErr, modelErr)
+	return outcome, errors.Join(mapErr, modelErr, maskErr)
 }

@@ -59,6 +59,7 @@ func partsOf(whole *Layer) (parts [2]*Layer) {
 		name := partNames[Measured+Part(i)]
 		parts[i] = newLayer(name, volume, "Unwedge DeepDeWedge: "+name, whole.Measured)
 		parts[i].Refined = true
+		parts[i].Whole = whole.Viewed()
 		parts[i].Disagreement = whole.Disagreement
 		parts[i].made = whole.made
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/unwedge/unwedge/gui/internal/worker"
 	"github.com/unwedge/unwedge/mrcio/safefile"
 	"github.com/unwedge/unwedge/recon"
+	"github.com/unwedge/unwedge/viewer/render"
 )
 
 // Each run has a folder of its own, which lasts until its result is saved or given up.
@@ -87,8 +88,8 @@ func readInterrupted(folder string) (run Interrupted, resumable bool) {
 }
 
 // prepare gives a job a new folder for its checkpoint. The worker must call note before the run, to
-// store the project and the starting network that resuming needs.
-func (r *Recovery) prepare(job *recon.Job, p project.Project) (note func() error) {
+// store the project, the painted mask and the starting network that resuming needs.
+func (r *Recovery) prepare(job *recon.Job, p project.Project, mask *Mask) (note func() error) {
 	if job.Resume {
 		return nothingToNote
 	}
@@ -105,10 +106,15 @@ func (r *Recovery) prepare(job *recon.Job, p project.Project) (note func() error
 		r.current, _ = newClaim(folder) // If another window is probing the lock just now, the folder merely stays unlocked.
 	}
 	start := job.Continue
+	keepsMask := mask.isProjects()
 	job.Checkpoint = filepath.Join(folder, recoveryCheckpoint)
 	return func() error {
 		if err == nil && start != nil {
 			err = start.Save(filepath.Join(folder, recoveryStart))
+		}
+		if err == nil && keepsMask {
+			p.Mask = filepath.Join(folder, recoveryProject+maskEnding)
+			err = mask.writer(render.Grid{})(p.Mask)
 		}
 		if err == nil {
 			err = p.Save(filepath.Join(folder, recoveryProject))

@@ -51,6 +51,9 @@ type Session struct {
 	Document  *Document
 	Open      *Opener
 
+	Masks         *MaskEditor
+	Segmentations *Segmentations
+
 	queued queued
 	lanes  []*worker.NamedLane
 	hooks  Hooks
@@ -82,8 +85,18 @@ func New(pool *worker.Pool, run Runner, settings recon.Settings, hooks Hooks) *S
 	s.Overview = &Overview{setup: setup, layers: s.Layers, training: s.Training, lane: lane()}
 	s.Points = picks.New(lane(), pool.NewLane(), s.changed, hooks.Failed)
 	s.Averager = picks.NewAverager(s.Points, lane())
-	s.Exports = &Exports{setup: setup, layers: s.Layers, training: s.Training, lane: saving, changed: s.changed, fail: s.fail}
-	s.Document = &Document{setup: setup, layers: s.Layers, training: s.Training, points: s.Points, exports: s.Exports, opened: hooks.Opened}
+	s.Masks = &MaskEditor{
+		setup: setup, layers: s.Layers, training: s.Training, changed: s.changed, digesting: pool.NewLane(), making: lane(),
+	}
+	s.Segmentations = &Segmentations{layers: s.Layers, failed: hooks.Failed}
+	s.Exports = &Exports{
+		setup: setup, layers: s.Layers, segmentations: s.Segmentations, training: s.Training,
+		lane: saving, changed: s.changed, fail: s.fail,
+	}
+	s.Document = &Document{
+		setup: setup, layers: s.Layers, segmentations: s.Segmentations, masks: s.Masks, training: s.Training, points: s.Points,
+		exports: s.Exports, opened: hooks.Opened,
+	}
 	s.Open = &Opener{
 		setup: setup, layers: s.Layers, training: s.Training, document: s.Document,
 		lane: opening, changed: s.changed, guard: s.guard, install: s.install,
@@ -113,6 +126,8 @@ func (s *Session) Warnings() (warnings []string) {
 
 // changed starts whatever work the new state calls for, and tells the window.
 func (s *Session) changed() {
+	s.Masks.follow()
+	s.Segmentations.follow()
 	s.Training.relabel()
 	s.Training.reapply()
 	s.baselines.iterate()
@@ -148,6 +163,8 @@ func (s *Session) reset() {
 	s.Forecast.forget()
 	s.Training.drop()
 	s.Points.Drop()
+	s.Masks.drop()
+	s.Segmentations.All = nil
 	s.Document.viewToRestore = nil
 	s.Document.Path = ""
 	*s.Layers = Layers{setup: &s.Setup, parts: s.Parts, changed: s.changed}
@@ -173,26 +190,27 @@ func (s *Session) Quit(proceed func()) {
 	})
 }
 
-// Feed gives a view the layers, the mask and the points that it is to show.
+// Feed gives a view the layers, mask, segmentations and points that it is to show.
 func (s *Session) Feed(view *viewer.State) {
 	var shown [2]*viewer.Layer
 	view.Extras = [2]viewer.Extra{}
-	view.Mask = viewer.Mask{}
+	view.Mask = s.Masks.Shown()
+	view.Segmentations = s.Segmentations.shown()
 	for side, layer := range s.Layers.Shown() {
 		if layer != nil {
 			shown[side] = layer.Viewed()
 			view.Extras[side] = viewer.Extra{Disagreement: layer.Disagreement.Viewed(), Blend: s.Strengths.Blend(layer)}
 		}
 	}
-	baseline := s.Layers.Baseline()
-	if s.Mask != nil && baseline != nil && s.Mask.volume.NZ == baseline.Volume.NZ {
-		view.Mask = viewer.Mask{Volume: s.Mask.volume, Corner: [3]int{-s.Settings.Region.X, -s.Settings.Region.Y}}
-	}
-	view.Follow(baseline.Viewed(), shown)
+	view.Follow(s.Layers.Baseline().Viewed(), shown)
 	view.Markers = s.Points.Follow(s.Layers.pointSpace(view.Anchor))
 	s.Document.view = view
 	if saved := s.Document.viewToRestore; saved != nil && s.Points.Ready() {
 		view.Restore(*saved)
 		s.Document.viewToRestore = nil
+	}
+	view.Overlay.Layer = nil
+	if over := s.Layers.Get(view.Overlay.ID); over != nil && over.Blocks == nil && !s.SetAside(over) {
+		view.Overlay.Layer = over.Viewed()
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon"
 	"github.com/unwedge/unwedge/recon/measure"
 	"github.com/unwedge/unwedge/viewer/render"
@@ -85,25 +84,19 @@ func withDefaults(settings recon.Settings) recon.Settings {
 	return settings
 }
 
+// refiningJob returns the job of DeepDeWedge. Its mask's volume is left for a worker to add.
 func (s *Setup) refiningJob() recon.Job {
 	job := s.job(recon.MethodDeepDeWedge)
 	job.Previews = true
 	job.Disagreement = s.Disagreement
 	if s.Mask != nil {
-		job.Mask, job.MaskPath = s.Mask.volume, s.Mask.Path
+		job.MaskPath = s.Mask.Path
 	}
 	return job
 }
 
 // ModelExtension ends the names of the models that the window saves.
 const ModelExtension = ".model"
-
-// Mask is a file that marks where to train.
-type Mask struct {
-	Path   string
-	volume *mrcio.Volume
-	digest string
-}
 
 // Model is a file with a trained network, to apply or to start from.
 type Model struct {

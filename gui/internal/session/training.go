@@ -84,7 +84,8 @@ func (t *Training) Result() *Layer {
 
 // CanTrain reports whether a network can be trained now. A single tomogram has no halves to train on.
 func (t *Training) CanTrain() bool {
-	return t.setup.Input != nil && !t.Running() && (t.setup.HasViews() || t.setup.Input.Halves())
+	digested := t.setup.Mask == nil || t.setup.Mask.digest != undigested
+	return t.setup.Input != nil && !t.Running() && digested && (t.setup.HasViews() || t.setup.Input.Halves())
 }
 
 // CanApply reports whether there is a model and something to apply it to.

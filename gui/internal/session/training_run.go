@@ -16,7 +16,7 @@ import (
 func (t *Training) train(job recon.Job) {
 	t.reapplies = false
 	t.layers.parts.Chosen = Whole
-	note := t.recovery.prepare(&job, t.describe())
+	note := t.recovery.prepare(&job, t.describe(), t.setup.Mask)
 	t.launch(job, t.setup.refining(job.Model != nil), note)
 	t.changed()
 }
@@ -35,6 +35,7 @@ func (t *Training) launch(job recon.Job, made recon.Provenance, note func() erro
 	mask := t.setup.Mask
 	opened := t.setup.Model
 	t.lane.Submit(func(ctx context.Context) func() {
+		job.Mask = mask.volume()
 		outcome, err := t.work(ctx, job, &made, measured, note)
 		return func() {
 			switch {
