@@ -58,6 +58,10 @@ var sizes = map[fyne.ThemeSizeName]float32{
 	theme.SizeNameScrollBar:       8,
 }
 
+// foregroundAlpha is opaque to 8 bits. Fyne draws a menu's shortcuts with the low byte of 0.95 times the foreground's alpha of 16 bits.
+// That byte is 20% for 0xffff, which can hardly be seen, and 75% for this value.
+const foregroundAlpha = 0xff87
+
 // compactTheme is Fyne's theme with neutral greys and smaller margins, to leave room for the images.
 type compactTheme struct{ light bool }
 
@@ -68,7 +72,12 @@ func (t compactTheme) Color(name fyne.ThemeColorName, _ fyne.ThemeVariant) color
 	}
 	if pair, ours := colours[name]; ours {
 		rgb := pair[column]
-		return color.NRGBA{R: uint8(rgb >> 16), G: uint8(rgb >> 8), B: uint8(rgb), A: 0xff}
+		opaque := color.NRGBA{R: uint8(rgb >> 16), G: uint8(rgb >> 8), B: uint8(rgb), A: 0xff}
+		if name != theme.ColorNameForeground {
+			return opaque
+		}
+		r, g, b, _ := opaque.RGBA()
+		return color.RGBA64{R: uint16(r), G: uint16(g), B: uint16(b), A: foregroundAlpha}
 	}
 	return theme.DefaultTheme().Color(name, variant)
 }
