@@ -10,17 +10,16 @@ import (
 	"fyne.io/fyne/v2/widget"
 
 	"github.com/unwedge/unwedge/gui/internal/session"
-	"github.com/unwedge/unwedge/gui/internal/worker"
 )
 
 const dialogWidth = 500
 
 // dialogs is the stack of a window's open dialogs.
 type dialogs struct {
-	ui       *controls
-	input    func() *session.Input // returns the input that is open
-	browsing *worker.Lane          // lists folders
-	open     []*modal              // the topmost last
+	ui    *controls
+	input func() *session.Input // returns the input that is open
+	order fileOrder             // of the last file dialog
+	open  []*modal              // the topmost last
 }
 
 func (d *dialogs) showing() bool { return len(d.open) > 0 }

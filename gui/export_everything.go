@@ -101,7 +101,7 @@ func (e *exporter) report(summary exchange.Summary, d *exportDialog) {
 		lines = append(lines, warning+".")
 	}
 	if lines != nil {
-		e.w.dialogs.showMessage("About the export", strings.Join(lines, "\n\n"))
+		e.w.dialogs.showMessage("About the export", withControls(strings.Join(lines, "\n\n")))
 	}
 }
 

@@ -24,7 +24,8 @@ type forms struct {
 }
 
 func (f *forms) chooseData() {
-	f.dialogs.chooseFile("Open a tilt series, a volume or a project", f.prefs.Folder, func(path string) { f.session.Open.Paths(path) })
+	open := func(path string) { f.session.Open.Paths(path) }
+	f.dialogs.chooseFile("Open a tilt series, a volume or a project", f.prefs.Folder, open, dataFiles)
 }
 
 func (f *forms) chooseDataFolder() {
@@ -32,35 +33,44 @@ func (f *forms) chooseDataFolder() {
 }
 
 func (f *forms) chooseVolume() {
-	f.dialogs.chooseFile("Open a volume to view", f.prefs.Folder, f.session.Open.Volume)
+	f.dialogs.chooseFile("Open a volume to view", f.prefs.Folder, f.session.Open.Volume, volumeFiles)
 }
 
 func (f *forms) chooseTruth() {
-	f.dialogs.chooseFile("Open the truth to score against", f.prefs.Folder, f.session.Open.Truth)
+	f.dialogs.chooseFile("Open the truth to score against", f.prefs.Folder, f.session.Open.Truth, volumeFiles)
 }
 
 func (f *forms) chooseMask() {
-	f.dialogs.chooseFile("Open a mask of where to train", f.prefs.Folder, f.session.Open.Mask)
+	f.dialogs.chooseFile("Open a mask of where to train", f.prefs.Folder, f.session.Open.Mask, volumeFiles)
 }
 
 func (f *forms) chooseModel() {
-	f.dialogs.chooseFile("Open a model, or a checkpoint of ddw", f.prefs.Folder, f.session.Open.Model)
+	f.dialogs.chooseFile("Open a model, or a checkpoint of ddw", f.prefs.Folder, f.session.Open.Model, modelFiles)
 }
 
 func (f *forms) choosePoints() {
-	f.dialogs.chooseFile("Open points: .star, .mod, .csv or text", f.prefs.Folder, func(path string) { f.session.Points.Import(path) })
+	f.dialogs.chooseFile("Open points", f.prefs.Folder, func(path string) { f.session.Points.Import(path) }, pointFiles)
 }
 
 const halvesLine = "Halves are two tomograms of one specimen, made from even and odd frames or views."
 
-// preparation returns the pages with all options of a tilt series except those that name a file.
-func (f settingsForm) preparation() []page {
-	return []page{
-		f.page("Views", "bin", "pixel-size", "counts", "hot-pixels", "dark-views", "dose-weight", "dose"),
-		f.page("Geometry", "align", "tilt-axis", "position", "tilt-offset", "x-axis-tilt", "z-shift", "angle-unit", "insist"),
-		f.page("CTF", "defocus", "voltage", "cs", "amplitude-contrast", "phase-shift", "ctf-corrected"),
+// These are the tabs of the two large forms. The files are apart, since only a single series can have them named.
+var (
+	preparationTabs = []tab{
+		{"Views", []string{"bin", "pixel-size", "counts", "hot-pixels", "dark-views", "dose-weight", "dose"}},
+		{"Geometry", []string{"align", "tilt-axis", "position", "tilt-offset", "x-axis-tilt", "z-shift", "angle-unit", "insist"}},
+		{"CTF", []string{"defocus", "voltage", "cs", "amplitude-contrast", "phase-shift", "ctf-corrected"}},
 	}
-}
+	filesTab     = tab{"Files", []string{"angles", "align-file", "mdoc", "tilt-com", "defocus-file", "odd", "gain", "defects"}}
+	advancedTabs = []tab{
+		{"Run", []string{"steps", "from-scratch", "seed", "origin", "threads", "memory"}},
+		{"Method", []string{"recipe", "network", "channels", "depth", "patch", "batch-size", "learning-rate"}},
+		{"CTF and gold", []string{"ctf", "deconv-strength", "deconv-falloff", "deconv-highpass", "erase-gold"}},
+	}
+)
+
+// preparation returns the pages with all options of a tilt series except those that name a file.
+func (f settingsForm) preparation() []page { return f.pages(preparationTabs...) }
 
 // formOf returns a form that edits an origin's options. For the open input, it also shows the values that were found in the data.
 func (f *forms) formOf(origin *session.Origin) settingsForm {
@@ -79,8 +89,7 @@ func (f *forms) showPreparation(origin session.Origin) {
 	}
 	form := f.formOf(&origin)
 	intro := "The values in grey were found in the data. Type over one to overrule it. Your files are read again, and never changed."
-	files := form.page("Files", "angles", "align-file", "mdoc", "tilt-com", "defocus-file", "odd", "gain", "defects")
-	f.showOpenForm("Prepare "+origin.Name(), intro, &origin, append(form.preparation(), files)...)
+	f.showOpenForm("Prepare "+origin.Name(), intro, &origin, append(form.preparation(), form.pages(filesTab)...)...)
 }
 
 func (f *forms) showOpenForm(title, intro string, origin *session.Origin, pages ...page) {
@@ -190,21 +199,13 @@ const trialSide = 256
 // showAdvanced asks for the settings that few need.
 func (f *forms) showAdvanced(settings recon.Settings, store func(recon.Settings)) {
 	form := settingsForm{dialogs: f.dialogs, table: recon.Table(nil, &settings)}
-	var training []string
-	for _, row := range form.table {
-		if row.Group == "Training" && row.Name != "preset" {
-			training = append(training, row.Name)
-		}
-	}
 	f.dialogs.showForm("Advanced settings", "The defaults suit nearly all data.", "Apply", func() error {
 		err := settings.Check()
 		if err == nil {
 			store(settings)
 		}
 		return err
-	}, form.page("Run", append(training, "origin", "threads", "memory")...),
-		form.page("Method", "recipe", "network", "channels", "depth", "patch", "batch-size", "learning-rate"),
-		form.page("CTF and gold", "ctf", "deconv-strength", "deconv-falloff", "deconv-highpass", "erase-gold"))
+	}, form.pages(advancedTabs...)...)
 }
 
 // showRegion asks for a part of the field, and suggests the part in view.

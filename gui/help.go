@@ -59,7 +59,7 @@ func writeManual(folder string) (string, error) {
 
 // showManual opens the built-in manual in the user's browser.
 func (w *window) showManual() {
-	w.dialogs.browsing.Submit(func(context.Context) func() {
+	w.pool.NewLane().Submit(func(context.Context) func() {
 		cache, err := os.UserCacheDir()
 		var path string
 		if err == nil {

@@ -94,7 +94,7 @@ func textOption(name, help, empty, current string, store func(typed string) erro
 // data, it is shown in place of the default.
 func settingOption(name string, row setting.Setting, found string) option {
 	help := capitalised(row.Help)
-	usual := capitalised(cmp.Or(found, row.Unset, row.Default))
+	usual := capitalised(cmp.Or(found, row.Unset, row.TitleOf(row.Default)))
 	if row.Unit != "" {
 		help += ", in " + row.Unit
 	}
@@ -114,7 +114,7 @@ func settingOption(name string, row setting.Setting, found string) option {
 		}
 		for _, value := range row.Choices {
 			if value != row.Default {
-				values, labels = append(values, value), append(labels, capitalised(value))
+				values, labels = append(values, value), append(labels, row.TitleOf(value))
 			}
 		}
 	}
@@ -161,25 +161,25 @@ type settingsForm struct {
 	folder  string            // the folder in which relative names are resolved
 }
 
-// settingLabels holds the labels that differ from their settings' names.
-var settingLabels = map[string]string{
-	"bin": "Binning", "dose-weight": "Dose weighting", "dose": "Dose a view", "align": "Alignment", "align-file": "Alignment file",
-	"angles": "Tilt angles", "angle-unit": "Angles are in", "x-axis-tilt": "X-axis tilt", "tilt-com": "tilt.com", "odd": "Odd frames",
-	"position": "Positioning", "ctf": "CTF", "ctf-corrected": "Corrected already",
-	"deconv-strength": "Strength", "deconv-falloff": "Fall-off", "deconv-highpass": "High-pass", "wedge": "Missing wedge",
-	"exclude": "Excluded views", "gain": "Gain reference",
-}
-
 func (f settingsForm) page(title string, names ...string) page {
 	p := page{title: title}
 	for _, name := range names {
 		row := f.table.Named(name)
-		label := cmp.Or(settingLabels[name], capitalised(strings.ReplaceAll(name, "-", " ")))
 		if row.Path != nil {
-			p.options = append(p.options, f.dialogs.fileOption(label, row, f.found[name], f.folder))
+			p.options = append(p.options, f.dialogs.fileOption(row.Title(), row, f.found[name], f.folder))
 		} else {
-			p.options = append(p.options, settingOption(label, row, f.found[name]))
+			p.options = append(p.options, settingOption(row.Title(), row, f.found[name]))
 		}
 	}
 	return p
+}
+
+// tab lists the settings on one page of a form, by their names in the table.
+type tab struct {
+	title string
+	names []string
+}
+
+func (f settingsForm) pages(tabs ...tab) []page {
+	return mapped(tabs, func(t tab) page { return f.page(t.title, t.names...) })
 }

@@ -3,7 +3,7 @@ package gui
 import (
 	"cmp"
 	"context"
-	"io/fs"
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -12,9 +12,9 @@ import (
 	"fyne.io/fyne/v2/container"
 	"fyne.io/fyne/v2/theme"
 	"fyne.io/fyne/v2/widget"
-	"golang.org/x/text/collate"
-	"golang.org/x/text/language"
 
+	"github.com/unwedge/unwedge/gui/internal/session"
+	"github.com/unwedge/unwedge/gui/internal/worker"
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/mrcio/safefile"
 )
@@ -24,58 +24,42 @@ type picker struct {
 	dialogs *dialogs
 	dialog  *modal
 	path    *field
-	list    *entryList
+	table   *fileTable
 	note    *text
 	folders bool // A folder is wanted, and not a file.
 	chosen  func(path string)
 
-	folder  string   // the folder that is listed
-	entries []string // a folder's name ends in a separator
-}
-
-type entryList struct{ widget.List }
-
-func (l *entryList) TypedKey(event *fyne.KeyEvent) {
-	l.List.TypedKey(event)
-	passOn(l, event)
+	visiting, describing *worker.Lane
 }
 
 const separator = string(filepath.Separator)
 
-func (d *dialogs) chooseFile(title, folder string, chosen func(path string)) {
-	(&picker{dialogs: d, chosen: chosen}).show(title, folder)
+// chooseFile asks for a file. If kinds are given, the list starts with only the files of the first.
+func (d *dialogs) chooseFile(title, folder string, chosen func(path string), kinds ...fileKind) {
+	(&picker{dialogs: d, chosen: chosen}).show(title, folder, kinds)
 }
 
 func (d *dialogs) chooseFolder(title, folder string, chosen func(path string)) {
-	(&picker{dialogs: d, chosen: chosen, folders: true}).show(title, folder)
+	(&picker{dialogs: d, chosen: chosen, folders: true}).show(title, folder, nil)
 }
 
-func (p *picker) show(title, folder string) {
+func (p *picker) show(title, folder string, kinds []fileKind) {
+	p.visiting = p.dialogs.ui.pool.NewLane()
+	p.describing = p.dialogs.ui.pool.NewLane()
 	p.path = newField()
+	p.path.OnChanged = p.typed
 	p.note = newText("", helpText)
-	p.list = &entryList{widget.List{
-		Length: func() int { return len(p.entries) },
-		CreateItem: func() fyne.CanvasObject {
-			return container.NewBorder(nil, nil, widget.NewIcon(nil), nil, sized(newText("", valueText), 0, 20))
-		},
-		UpdateItem: func(index widget.ListItemID, object fyne.CanvasObject) {
-			row := object.(*fyne.Container).Objects
-			icon := theme.FileIcon()
-			name, isFolder := strings.CutSuffix(p.entries[index], separator)
-			if isFolder {
-				icon = theme.FolderIcon()
-			}
-			row[0].(*fyne.Container).Objects[0].(*text).set(safefile.Printable(name))
-			row[1].(*widget.Icon).SetResource(icon)
-		},
-		HideSeparators: true, OnSelected: p.clicked,
-	}}
-	p.list.ExtendBaseWidget(p.list)
-	up := newButton("", theme.MoveUpIcon(), widget.MediumImportance, func() { p.visit(filepath.Dir(p.folder), false) })
-	body := container.NewBorder(container.NewBorder(nil, nil, up, nil, p.path), p.note, nil, nil, p.list)
-	p.dialogs.show(title, sized(body, formWidth, 400), func(m *modal) []*button {
+	p.table = newFileTable(kinds, &p.dialogs.order, p.clicked)
+	p.table.dimsFiles = p.folders
+	p.table.changed = func() { p.say(p.table.summary(), colourMuted) }
+	up := newButton("", theme.MoveUpIcon(), widget.MediumImportance, func() { p.visit(filepath.Dir(p.table.listing.Folder), false) })
+	head := container.NewBorder(nil, nil, up, sized(p.table.kind, 230, 0), p.path)
+	p.dialogs.show(title, sized(container.NewBorder(head, p.note, nil, nil, p.table.content), formWidth, 460), func(m *modal) []*button {
 		p.dialog = m
 		m.accept = p.accept
+		if p.folders {
+			return m.acceptButtons("Choose this folder")
+		}
 		return m.acceptButtons("Open")
 	})
 	p.dialogs.ui.window.Canvas().Focus(p.path)
@@ -83,37 +67,68 @@ func (p *picker) show(title, folder string) {
 	p.visit(cmp.Or(folder, here), false)
 }
 
+func (p *picker) say(words string, colour fyne.ThemeColorName) {
+	p.note.set(safefile.Printable(words))
+	p.note.setColour(colour)
+}
+
+// prefix returns the listed folder as the start of a path.
+func (p *picker) prefix() string {
+	return strings.TrimSuffix(p.table.listing.Folder, separator) + separator
+}
+
+// typed narrows the list to the names that contain what was typed, unless that is a path elsewhere or a file that was clicked.
+func (p *picker) typed(words string) {
+	part := strings.TrimPrefix(words, p.prefix())
+	if part == p.table.selected && part != "" {
+		return
+	}
+	if strings.ContainsAny(part, "/~"+separator) {
+		part = ""
+	}
+	p.table.narrow(part)
+}
+
 // clicked handles a click in the list. It enters a folder at once. The first click on a file selects it, and the second opens it.
-func (p *picker) clicked(index widget.ListItemID) {
-	p.list.UnselectAll()
+func (p *picker) clicked(entry session.Entry) {
 	p.dialogs.ui.window.Canvas().Focus(p.path)
-	switch path := filepath.Join(p.folder, p.entries[index]); {
-	case strings.HasSuffix(p.entries[index], separator):
+	switch path := p.prefix() + entry.Name; {
+	case entry.IsFolder:
 		p.visit(path, false)
 	case p.folders:
 	case path == p.path.Text:
 		p.accept()
 	default:
-		p.path.SetText(path)
+		p.table.choose(entry.Name)
+		p.suggest(path)
 	}
+}
+
+// suggest shows a path, which typing replaces.
+func (p *picker) suggest(path string) {
+	p.path.SetText(path)
+	p.path.TypedShortcut(&fyne.ShortcutSelectAll{})
 }
 
 func (p *picker) accept() {
 	path := typedPath(p.path.Text)
 	if !filepath.IsAbs(path) {
-		path = filepath.Join(p.folder, path)
+		path = filepath.Join(p.table.listing.Folder, path)
 	}
 	p.visit(filepath.Clean(path), true)
 }
 
 // visit lists a folder. If the user accepted the path, and it is of the wanted kind, visit ends the dialog instead.
 func (p *picker) visit(path string, accepted bool) {
-	p.dialogs.browsing.Submit(func(ctx context.Context) func() {
+	p.say("Reading "+path+"…", colourMuted)
+	p.visiting.Cancel()
+	p.visiting = p.dialogs.ui.pool.NewLane() // The last visit may hang on a share that doesn't answer.
+	p.visiting.Submit(func(ctx context.Context) func() {
 		info, err := os.Stat(path)
 		done := err == nil && accepted && (info.IsDir() == p.folders || mrcio.IsZarr(path))
-		var entries []string
+		var listing session.Listing
 		if err == nil && !done {
-			entries, err = listFolder(path)
+			listing, err = session.List(path)
 		}
 		return func() {
 			switch {
@@ -122,44 +137,30 @@ func (p *picker) visit(path string, accepted bool) {
 				p.dialog.close()
 				p.dialogs.ui.do(func() { p.chosen(path) })
 			case err != nil:
-				p.note.set(capitalised(safefile.Printable(err.Error())))
-				p.note.setColour(theme.ColorNameWarning)
+				p.say(path+": "+cmp.Or(errors.Unwrap(err), err).Error(), theme.ColorNameWarning)
 			default:
-				p.folder, p.entries = path, entries
-				p.note.set("Type or paste a path, or choose from the list.")
-				p.note.setColour(colourMuted)
-				p.path.SetText(strings.TrimSuffix(path, separator) + separator)
-				p.path.TypedShortcut(&fyne.ShortcutSelectAll{})
-				p.list.Refresh()
-				p.list.ScrollToTop()
+				p.table.enter(listing)
+				p.suggest(p.prefix())
+				p.describe(listing)
 			}
 		}
 	})
 }
 
-// listFolder returns a folder's subfolders and then its files, in natural order, without the hidden ones.
-func listFolder(folder string) ([]string, error) {
-	entries, err := os.ReadDir(folder)
-	var folders, files []string
-	for _, entry := range entries {
-		name := entry.Name()
-		isFolder := entry.IsDir()
-		if entry.Type()&fs.ModeSymlink != 0 {
-			target, err := os.Stat(filepath.Join(folder, name))
-			isFolder = err == nil && target.IsDir()
+// describe fetches the sizes and dates of the listed files, and shows them as they come.
+func (p *picker) describe(listing session.Listing) {
+	p.describing.Submit(func(ctx context.Context) func() {
+		fuller := listing.Describe(ctx, worker.ProgressInterval)
+		return func() {
+			if ctx.Err() != nil || !p.dialog.popUp.Visible() {
+				return
+			}
+			p.table.set(fuller)
+			if !fuller.Complete() {
+				p.describe(fuller)
+			}
 		}
-		switch {
-		case strings.HasPrefix(name, "."):
-		case isFolder && !mrcio.IsZarr(name):
-			folders = append(folders, name+separator)
-		default:
-			files = append(files, name)
-		}
-	}
-	natural := collate.New(language.Und, collate.Numeric)
-	natural.SortStrings(folders)
-	natural.SortStrings(files)
-	return append(folders, files...), err
+	})
 }
 
 // typedPath drops the quotes that a copied path comes in, and expands a leading ~ as a shell would.

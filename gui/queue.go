@@ -106,7 +106,7 @@ func (p *queuePage) sync() {
 	p.summary.set(summary)
 	switch {
 	case q.Problem != nil:
-		p.footnote.set(capitalised(q.Problem.Error()))
+		p.footnote.set(capitalised(withControls(q.Problem.Error())))
 		p.footnote.setColour(theme.ColorNameError)
 		setButton(p.problem, "The queue can't run", theme.ErrorIcon(), widget.DangerImportance)
 	case q.Differs != nil:

@@ -93,7 +93,7 @@ func (r *queueRow) set(entry queueEntry) {
 	r.status.setColour(statusColours[item.Status])
 	switch item.Status {
 	case batch.Outdated, batch.Arriving:
-		r.detail.set(item.Problem)
+		r.detail.set(withControls(item.Problem))
 	case batch.Failed:
 		r.detail.set(capitalised(withoutFile(item.Problem)))
 	case batch.Done:

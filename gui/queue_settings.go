@@ -41,15 +41,15 @@ func newQueueSettings(w *window) *queueSettings {
 		p.touched = true
 		q.Configure(change)
 	}
-	p.method = w.ui.choice([]string{"DeepDeWedge", "WBP", "SIRT"}, func(index int) {
+	p.method = w.ui.choice(choiceTitles("method"), func(index int) {
 		configure(func(request *batch.Request) { request.Settings.Method = recon.Methods()[index] })
 	})
-	p.preset = w.ui.segmented(presetNames(), true, func(index int) {
+	p.preset = w.ui.segmented(choiceTitles("preset"), true, func(index int) {
 		configure(func(request *batch.Request) {
 			request.Settings.Preset, request.Settings.Steps = recon.Presets()[index], 0
 		})
 	})
-	p.filter = w.ui.choice(filterNames(), func(index int) {
+	p.filter = w.ui.choice(choiceTitles("filter"), func(index int) {
 		configure(func(request *batch.Request) { request.Settings.Filter = recon.Filters()[index] })
 	})
 	p.strength = w.ui.strength(func(strength *float64) {
@@ -88,7 +88,7 @@ func newQueueSettings(w *window) *queueSettings {
 			configure(func(request *batch.Request) { request.Settings = settings })
 		})
 	})
-	model := locked("Model…", nil, func() { w.dialogs.chooseFile("Open a model to apply", w.prefs.Folder, setModel) })
+	model := locked("Model…", nil, func() { w.dialogs.chooseFile("Open a model to apply", w.prefs.Folder, setModel, modelFiles) })
 	folder := locked("", theme.FolderOpenIcon(), func() {
 		w.dialogs.chooseFolder("Put the results in", filepath.Dir(q.Request.Folder), func(path string) {
 			q.Configure(func(request *batch.Request) { request.Folder = path })
@@ -133,7 +133,7 @@ func (p *queueSettings) sync() {
 		setEnabled(!q.Running && method == 0 && q.Request.ModelPath == "", button)
 	}
 	p.thickness.set(settings.Thickness)
-	setSelect(p.filter, p.filter.Options, filterWords[settings.Filter].name)
+	setSelect(p.filter, p.filter.Options, choiceTitle("filter", settings.Filter))
 	p.strength.set(settings.Strength)
 	p.flip.SetChecked(settings.FlipAngles)
 	p.follow.SetChecked(q.Request.Follow)

@@ -59,7 +59,7 @@ func TestWhatBelongsToOneSeriesStaysWithIt(t *testing.T) {
 	h.session.ToggleView(4)
 	h.session.Configure(func(settings *recon.Settings) { settings.Thickness, settings.Seed, settings.HoldOut = 10, 5, true })
 	h.queueTwo(folder)
-	if !h.says("thickness 10, exclude 5, pixel size 3, bin 2") {
+	if !h.says("Thickness 10, Excluded views 5, Pixel size 3, Binning 2") {
 		t.Error("the queue doesn't show what the series has of its own")
 	}
 	h.press("Start")
@@ -170,7 +170,7 @@ func TestTheQueueSortsKeepsRejectsAndOutlastsTheWindow(t *testing.T) {
 	h.settle()
 	h.press("Queue")
 	check("TS_2 done keep true, TS_9 waiting reject false, TS_10 done  true")
-	if h.queue.CanStart() || !h.says("thickness 10") {
+	if h.queue.CanStart() || !h.says("Thickness 10") {
 		t.Error("the rejected series is due, or a series has lost its own settings")
 	}
 }

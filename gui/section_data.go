@@ -24,7 +24,8 @@ type dataSection struct {
 	name                  *text
 	shape, sampling, note *text
 	prepare, reopen       *button
-	warnings              *link
+	warning               *wrapped // the latest
+	warnings              *link    // leads to all
 	files                 *fyne.Container
 	listed                []string
 }
@@ -36,13 +37,14 @@ func newDataSection(w *window) *dataSection {
 	}
 	d.prepare = w.ui.button("", nil, d.showPreparation)
 	d.reopen = w.ui.button("", nil, d.openOtherwise)
+	d.warning = newWrapped(theme.ColorNameWarning)
 	d.warnings = newLink("", warningText)
 	d.warnings.tapped = d.showDetails
 	open := w.ui.hinted(w.ui.flatButton("", theme.FolderOpenIcon(), w.forms.chooseData), "Open…")
 	details := w.ui.flatButton("", theme.InfoIcon(), d.showDetails)
-	heading := container.NewBorder(nil, nil, nil, container.New(layout.NewCustomPaddedHBoxLayout(0), details, open), d.name)
-	summary := container.New(tight(), heading, d.shape, d.sampling, d.note, d.warnings)
-	d.content = newSection("Data", summary, container.NewBorder(nil, nil, nil, d.reopen, d.prepare), d.files)
+	heading := newHeading("Data", container.New(layout.NewCustomPaddedHBoxLayout(0), inset(d.warnings, 0, 4), details, open))
+	summary := container.New(tight(), heading, container.NewBorder(nil, nil, nil, d.prepare, d.name), d.shape, d.sampling)
+	d.content = container.NewVBox(summary, spared(helpLine, d.note), d.warning.content, spared(rareControl, d.reopen), d.files)
 	return d
 }
 
@@ -80,11 +82,14 @@ func (d *dataSection) sync() {
 	setButton(d.prepare, prepare, nil, widget.MediumImportance)
 	setButton(d.reopen, reopen, nil, widget.MediumImportance)
 	setEnabled(s.Layers.CurrentFile() != "", d.prepare, d.reopen)
-	if count := len(s.Warnings()); count > 0 {
-		d.warnings.set(fmt.Sprintf("%s: %s", plural(count, "Warning", fmt.Sprint(count, " warnings")), withoutFile(s.Warnings()[count-1])))
+	var latest string
+	if warnings := s.Warnings(); len(warnings) > 0 {
+		latest = sentence(withoutFile(warnings[len(warnings)-1]))
+		d.warnings.set(fmt.Sprint(len(warnings), plural(len(warnings), " warning", " warnings")))
 	}
+	d.warning.set(latest)
 	setVisible(d.note, note != "")
-	setVisible(d.warnings, len(s.Warnings()) > 0)
+	setVisible(d.warnings, latest != "")
 	d.listFiles()
 }
 
@@ -207,7 +212,7 @@ func (d *dataSection) showDetails() {
 	for title, lines := range [][]string{s.Warnings(), files, steps} {
 		if len(lines) > 0 {
 			heading := newHeading([]string{"Warnings", "Files", "What was done"}[title], nil)
-			body.Add(container.New(tight(), heading, paragraphOf(shorten.Replace(strings.Join(lines, "\n")), formWidth, 150)))
+			body.Add(container.New(tight(), heading, paragraphOf(withControls(shorten.Replace(strings.Join(lines, "\n"))), formWidth, 150)))
 		}
 	}
 	d.w.dialogs.show("About the data", sized(body, formWidth, 0), (*modal).closeButton)

@@ -18,15 +18,11 @@ import (
 
 const restoreLabel = "Restore the result's settings"
 
-var presetWords = map[recon.Preset]struct{ name, help string }{
-	recon.PresetInstant:  {"Instant", "No training"},
-	recon.PresetQuick:    {"Quick", "A first look"},
-	recon.PresetStandard: {"Standard", "For most data"},
-	recon.PresetBest:     {"Best", "A little better"},
-}
-
-func presetNames() []string {
-	return mapped(recon.Presets(), func(preset recon.Preset) string { return presetWords[preset].name })
+var presetHelp = map[recon.Preset]string{
+	recon.PresetInstant:  "No training",
+	recon.PresetQuick:    "A first look",
+	recon.PresetStandard: "For most data",
+	recon.PresetBest:     "A little better",
 }
 
 // presetIndex returns the index of the preset, or -1 if a count of steps overrules it.
@@ -59,7 +55,7 @@ type refineSection struct {
 func newRefineSection(w *window) *refineSection {
 	r := &refineSection{w: w, help: newText("", helpText)}
 	s := w.session
-	r.preset = w.ui.segmented(presetNames(), true, func(index int) {
+	r.preset = w.ui.segmented(choiceTitles("preset"), true, func(index int) {
 		s.Configure(func(settings *recon.Settings) { settings.Preset, settings.Steps = recon.Presets()[index], 0 })
 	})
 	r.strength = w.ui.strength(func(strength *float64) { s.Configure(func(settings *recon.Settings) { settings.Strength = strength }) })
@@ -67,7 +63,7 @@ func newRefineSection(w *window) *refineSection {
 	r.live = w.ui.check("Live", s.Strengths.SetLive)
 	r.outdated = newWrapped(theme.ColorNameWarning)
 	r.restore = w.ui.button(restoreLabel, theme.ContentUndoIcon(), s.Restore)
-	r.holdOut = w.ui.check("Test on held-out views", func(on bool) {
+	r.holdOut = w.ui.check(settingTitle("hold-out"), func(on bool) {
 		s.Configure(func(settings *recon.Settings) { settings.HoldOut = on })
 	})
 	r.disagreement = w.ui.check("Map the disagreement", s.AskDisagreement)
@@ -94,11 +90,12 @@ func newRefineSection(w *window) *refineSection {
 		r.pickRegion, w.ui.button("Advanced…", nil, w.forms.showSessionAdvanced),
 	}
 	r.settings = slices.Concat(r.preset.buttons, extras, []*button{r.model.remove, r.mask.remove, r.region.remove})
-	r.content = newFoldingSection("DeepDeWedge",
+	r.content = w.ui.foldingSection("DeepDeWedge",
 		[]fyne.CanvasObject{
-			r.preset.content, r.help, container.NewBorder(nil, nil, nil, r.live, r.strength.content), newText(strengthHelp, helpText),
+			spared(nextStep, r.preset.content), spared(nextEstimate, r.help),
+			container.NewBorder(nil, nil, nil, r.live, r.strength.content), spared(helpLine, newText(strengthHelp, helpText)),
 			r.model.content, r.mask.content, r.region.content,
-			sized(r.actions, 0, 34), r.resume, r.outdated.content, r.restore,
+			sized(r.actions, 0, 32), r.resume, r.outdated.content, r.restore,
 		},
 		container.NewGridWithColumns(2, extras[0], extras[1], extras[2], extras[3]),
 		r.holdOut, newText("Leaves out a few views, and predicts them.", helpText),
@@ -136,7 +133,7 @@ func (r *refineSection) syncOutdated() {
 	var words []string
 	// A change of the header alone isn't reported, since the result is relabelled as soon as the WBP is ready.
 	if changes := s.Changes(s.Training.Result()); changes.Reach() > setting.ReachHeader {
-		words = []string{"The result is out of date: " + changes.String() + "."}
+		words = []string{"The result is out of date: " + withControls(changes.String()) + "."}
 	}
 	r.outdated.set(words...)
 	setVisible(r.restore, words != nil && s.Training.CanRestore())
@@ -144,7 +141,7 @@ func (r *refineSection) syncOutdated() {
 
 func (r *refineSection) helpWords() (string, fyne.ThemeColorName) {
 	s := r.w.session
-	words := presetWords[s.Settings.Preset].help
+	words := presetHelp[s.Settings.Preset]
 	switch forecast := s.Forecast; {
 	case s.Model == nil && !s.HasViews() && !s.Input.Halves():
 		return "One tomogram needs a model, or its other half.", theme.ColorNameWarning

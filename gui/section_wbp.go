@@ -3,7 +3,6 @@ package gui
 import (
 	"cmp"
 	"fmt"
-	"slices"
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
@@ -12,20 +11,11 @@ import (
 	"github.com/unwedge/unwedge/recon"
 )
 
-var filterWords = map[recon.Filter]struct{ name, help string }{
-	recon.FilterRamp:     {"Ramp", "Exact, and the noisiest."},
-	recon.FilterIMOD:     {"IMOD", "IMOD's usual fall-off: sharp, but noisy."},
-	recon.FilterHamming:  {"Hamming", "Softer, with less noise."},
-	recon.FilterSIRTLike: {"SIRT-like", "The strong contrast of SIRT."},
-}
-
-var ctfWords = map[recon.CTFMode]string{
-	recon.CTFAuto: "DeepDeWedge corrects it", recon.CTFOff: "Not corrected", recon.CTFFlip: "Flip the WBP's phases too",
-	recon.CTFWarp: "Deconvolve, as Warp", recon.CTFIsoNet: "Deconvolve, as IsoNet",
-}
-
-func filterNames() []string {
-	return mapped(recon.Filters(), func(filter recon.Filter) string { return filterWords[filter].name })
+var filterHelp = map[recon.Filter]string{
+	recon.FilterRamp:     "Exact, and the noisiest.",
+	recon.FilterIMOD:     "IMOD's usual fall-off: sharp, but noisy.",
+	recon.FilterHamming:  "Softer, with less noise.",
+	recon.FilterSIRTLike: "The strong contrast of SIRT.",
 }
 
 // wbpSection holds the settings whose change makes the WBP again at once.
@@ -42,28 +32,27 @@ type wbpSection struct {
 
 func newWBPSection(w *window) *wbpSection {
 	b := &wbpSection{w: w, filterHelp: newText("", helpText)}
-	b.filter = w.ui.choice(filterNames(), func(index int) {
+	b.filter = w.ui.choice(choiceTitles("filter"), func(index int) {
 		w.session.Configure(func(settings *recon.Settings) { settings.Filter = recon.Filters()[index] })
 	})
 	b.thickness = w.ui.thickness(func(value int) {
 		w.session.Configure(func(settings *recon.Settings) { settings.Thickness = value })
 	}, w.dialogs.showError)
-	b.flip = w.ui.check("Flip the angles", func(on bool) {
+	b.flip = w.ui.check(settingTitle("flip-angles"), func(on bool) {
 		w.session.Configure(func(settings *recon.Settings) { settings.FlipAngles = on })
 	})
-	b.eraseGold = w.ui.check("Erase gold beads", func(on bool) {
+	b.eraseGold = w.ui.check(settingTitle("erase-gold"), func(on bool) {
 		w.session.Configure(func(settings *recon.Settings) { settings.EraseGold = on })
 	})
-	modes := mapped(recon.CTFModes(), func(mode recon.CTFMode) string { return ctfWords[mode] })
-	b.ctf = w.ui.choice(modes, func(index int) {
+	b.ctf = w.ui.choice(choiceTitles("ctf"), func(index int) {
 		w.session.Configure(func(settings *recon.Settings) { settings.CTF = recon.CTFModes()[index] })
 	})
 	b.position = w.ui.hinted(w.ui.button("Position…", nil, w.togglePositioning), positionLabel)
-	b.content = newFoldingSection("WBP",
+	b.content = w.ui.foldingSection("WBP",
 		[]fyne.CanvasObject{
-			labelled("Filter", b.filter), b.filterHelp,
-			labelled("Thickness", container.NewBorder(nil, nil, nil, b.position, b.thickness.field)),
-			newText("In voxels. Make room for the whole specimen.", helpText),
+			spared(earlierStep, labelled("Filter", b.filter)), spared(helpLine, b.filterHelp),
+			spared(earlierStep, labelled("Thickness", container.NewBorder(nil, nil, nil, b.position, b.thickness.field))),
+			spared(helpLine, newText("In voxels. Make room for the whole specimen.", helpText)),
 		},
 		labelled("CTF", b.ctf), b.eraseGold,
 		b.flip, newText("Mirrors the volume in z, to fix its hand.", helpText),
@@ -76,8 +65,8 @@ func (b *wbpSection) sync() {
 	s := b.w.session
 	if s.HasViews() {
 		filter := s.Settings.Filter
-		setSelect(b.filter, b.filter.Options, b.filter.Options[slices.Index(recon.Filters(), filter)])
-		b.filterHelp.set(filterWords[filter].help)
+		setSelect(b.filter, b.filter.Options, choiceTitle("filter", filter))
+		b.filterHelp.set(filterHelp[filter])
 		if usual := fmt.Sprintf("%d (auto)", s.Input.Series.DefaultThickness()); usual != b.thickness.PlaceHolder {
 			b.thickness.SetPlaceHolder(usual)
 		}
@@ -85,7 +74,7 @@ func (b *wbpSection) sync() {
 		setEnabled(s.Overview.CanPosition(), b.position)
 		b.flip.SetChecked(s.Settings.FlipAngles)
 		b.eraseGold.SetChecked(s.Settings.EraseGold)
-		setSelect(b.ctf, b.ctf.Options, ctfWords[cmp.Or(s.Settings.CTF, recon.CTFAuto)])
+		setSelect(b.ctf, b.ctf.Options, choiceTitle("ctf", cmp.Or(s.Settings.CTF, recon.CTFAuto)))
 		// The WBP must keep the geometry of the volume that is being trained on.
 		setEnabled(!s.Training.Running(), b.thickness, b.flip, b.eraseGold, b.ctf)
 	}

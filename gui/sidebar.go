@@ -11,7 +11,7 @@ import (
 	"fyne.io/fyne/v2/widget"
 )
 
-const sidebarWidth, sectionGap = 284, 9
+const sidebarWidth, sectionGap = 284, 5
 
 // sidebar is the reconstruction panel: a section for each step, in order.
 type sidebar struct {
@@ -31,8 +31,9 @@ func newSidebar(w *window) *sidebar {
 	steps := container.New(layout.NewCustomPaddedVBoxLayout(sectionGap), data.content, wbp.content, refine.content, trust.content)
 	s.column = inset(steps, 4, 12)
 	s.scroll = container.NewVScroll(s.column)
+	fitted := container.New(fitting{s.column, []*fyne.Container{data.content, wbp.content, refine.content, trust.content}}, s.scroll)
 	// Export stays in sight, however much a run has to say under Trust.
-	s.content = newPanel(container.NewBorder(nil, inset(export.content, 4, 12), nil, nil, s.scroll))
+	s.content = newPanel(container.NewBorder(nil, inset(export.content, 4, 12), nil, nil, fitted))
 	return s
 }
 
@@ -51,20 +52,20 @@ func newSection(title string, controls ...fyne.CanvasObject) *fyne.Container {
 	return container.NewVBox(append([]fyne.CanvasObject{newHeading(title, nil)}, controls...)...)
 }
 
-// newFoldingSection returns a section with more controls, which a link in its heading unfolds.
-func newFoldingSection(title string, controls []fyne.CanvasObject, more ...fyne.CanvasObject) *fyne.Container {
-	folded := container.NewVBox(more...)
-	folded.Hide()
+// foldingSection returns a section with more controls, which a link in its heading unfolds.
+func (ui *controls) foldingSection(title string, controls []fyne.CanvasObject, more ...fyne.CanvasObject) *fyne.Container {
+	rest := container.New(folded{layout.NewVBoxLayout()}, more...)
+	rest.Hide()
 	opener := newLink("More", linkText)
-	opener.tapped = func() {
-		setVisible(folded, !folded.Visible())
-		if folded.Visible() {
+	opener.tapped = ui.act(func() {
+		setVisible(rest, !rest.Visible())
+		if rest.Visible() {
 			opener.set("Less")
 		} else {
 			opener.set("More")
 		}
-	}
-	return container.NewVBox(slices.Concat([]fyne.CanvasObject{newHeading(title, opener)}, controls, []fyne.CanvasObject{folded})...)
+	})
+	return container.NewVBox(slices.Concat([]fyne.CanvasObject{newHeading(title, opener)}, controls, []fyne.CanvasObject{rest})...)
 }
 
 func newHeading(title string, end fyne.CanvasObject) fyne.CanvasObject {
@@ -84,8 +85,8 @@ type exportSection struct {
 func newExportSection(w *window) *exportSection {
 	e := &exportSection{
 		w:       w,
-		volume:  w.ui.hinted(w.ui.button("Volume…", theme.DocumentSaveIcon(), w.exports.volume), "Export a volume…"),
-		figure:  w.ui.hinted(w.ui.button("Figure…", theme.GridIcon(), w.exports.figure), "Export a figure…"),
+		volume:  w.ui.hinted(w.ui.button("Volume…", nil, w.exports.volume), "Export a volume…"),
+		figure:  w.ui.hinted(w.ui.button("Figure…", nil, w.exports.figure), "Export a figure…"),
 		slices:  w.ui.hinted(w.ui.button("Slices…", theme.FileImageIcon(), w.exports.slices), "Export slices…"),
 		movie:   w.ui.button("Movie…", theme.FileVideoIcon(), w.exports.movie),
 		plots:   w.ui.hinted(w.ui.button("Plots…", theme.DocumentIcon(), w.exports.plots), "Export the plots…"),
@@ -93,9 +94,9 @@ func newExportSection(w *window) *exportSection {
 		project: w.ui.hinted(w.ui.button("Project…", theme.FolderNewIcon(), w.exports.saveProjectAs), "Save the project"),
 		command: w.ui.hinted(w.ui.button("Command", theme.ContentCopyIcon(), w.exports.copyCommand), "Copy as command"),
 	}
-	e.everything = w.ui.hinted(w.ui.button("Everything…", theme.UploadIcon(), w.exports.everything), everythingLabel)
-	e.content = newFoldingSection("Export",
-		[]fyne.CanvasObject{container.NewGridWithColumns(2, e.volume, e.figure), e.everything},
+	e.everything = w.ui.hinted(w.ui.button("Everything…", nil, w.exports.everything), everythingLabel)
+	e.content = w.ui.foldingSection("Export",
+		[]fyne.CanvasObject{container.New(spread{gap: theme.Padding()}, e.volume, e.figure, e.everything)},
 		container.NewGridWithColumns(2, e.slices, e.movie, e.plots, e.model, e.project, e.command),
 	)
 	return e

@@ -32,7 +32,7 @@ var (
 	valueText   = textStyle{size: theme.SizeNameText, colour: theme.ColorNameForeground, elastic: true}
 	helpText    = textStyle{size: theme.SizeNameCaptionText, colour: colourMuted, elastic: true}
 	headingText = textStyle{size: theme.SizeNameCaptionText, colour: colourMuted, bold: true}
-	warningText = textStyle{size: theme.SizeNameCaptionText, colour: theme.ColorNameWarning, bold: true, elastic: true}
+	warningText = textStyle{size: theme.SizeNameCaptionText, colour: theme.ColorNameWarning, bold: true}
 	linkText    = textStyle{size: theme.SizeNameCaptionText, colour: theme.ColorNameHyperlink, align: fyne.TextAlignTrailing}
 	titleText   = textStyle{size: theme.SizeNameSubHeadingText, colour: theme.ColorNameForeground, bold: true}
 )

@@ -56,19 +56,19 @@ func (ui *controls) segmented(labels []string, stretch bool, choose func(index i
 }
 
 // spread shares out a row's spare width. A grid would make every cell as wide as the widest.
-type spread struct{}
+type spread struct{ gap float32 }
 
-func (spread) MinSize(cells []fyne.CanvasObject) fyne.Size {
-	return layout.NewCustomPaddedHBoxLayout(0).MinSize(cells)
+func (l spread) MinSize(cells []fyne.CanvasObject) fyne.Size {
+	return layout.NewCustomPaddedHBoxLayout(l.gap).MinSize(cells)
 }
 
 func (l spread) Layout(cells []fyne.CanvasObject, size fyne.Size) {
 	x := float32(0)
-	spare := (size.Width - l.MinSize(cells).Width) / float32(len(cells))
+	extra := (size.Width - l.MinSize(cells).Width) / float32(len(cells))
 	for _, cell := range cells {
 		cell.Move(fyne.NewPos(x, 0))
-		cell.Resize(fyne.NewSize(cell.MinSize().Width+spare, size.Height))
-		x += cell.Size().Width
+		cell.Resize(fyne.NewSize(cell.MinSize().Width+extra, size.Height))
+		x += cell.Size().Width + l.gap
 	}
 }
 

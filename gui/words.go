@@ -68,22 +68,26 @@ func capitalised(words string) string {
 func sentence(message string) string {
 	var lines []string
 	for line := range strings.SplitSeq(message, "\n") {
-		rest := withoutFile(line)
-		words := capitalised(strings.TrimSuffix(rest, ".")) + "."
-		if rest != line {
-			words = strings.TrimSuffix(line, ": "+rest) + "\n" + words
+		words := capitalised(strings.TrimSuffix(withoutFile(line), ".")) + "."
+		if path, _ := cutFile(line); path != "" {
+			words = path + "\n" + words
 		}
 		lines = append(lines, words)
 	}
 	return strings.Join(lines, "\n\n")
 }
 
-// withoutFile returns a message without the file's path that it begins with.
+// withoutFile returns a message in the window's words, without the file's path that it begins with.
 func withoutFile(message string) string {
+	_, rest := cutFile(message)
+	return withControls(rest)
+}
+
+func cutFile(message string) (path, rest string) {
 	if before, after, named := strings.Cut(message, ": "); named && filepath.IsAbs(before) {
-		return after
+		return before, after
 	}
-	return message
+	return "", message
 }
 
 func filesWords(paths []string) string {

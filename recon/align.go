@@ -117,7 +117,7 @@ func refuseAlignment(raw *discover.Series, found *align.Alignment, err error) er
 		return fmt.Errorf("%s: %w, so it can't be aligned: they are too noisy, show no common specimen, "+
 			"or aren't in the order of their angles; check the angles, or align it on markers in another program", stack, err)
 	case errors.Is(err, align.ErrNoAxis):
-		return fmt.Errorf("%s: %w; give the tilt axis", stack, err)
+		return fmt.Errorf("%s: %w; give the tilt axis (--tilt-axis)", stack, err)
 	case err != nil:
 		return fmt.Errorf(`%s: %w; set the alignment to "coarse" with the tilt axis, or give an alignment file`, stack, err)
 	case raw.Options.Insist:
@@ -176,7 +176,7 @@ func warnOfAxis(views *Views, found float64) {
 		cause = fmt.Sprintf("the tilt axis is given as %g°", *given)
 	}
 	views.Warn(views.Raw.Files.Stack, "%s, and the views show it at %.1f°, which is used; %.1f° fits as well and gives the mirror image, "+
-		"so give the true axis to be sure of the hand", cause, found, prepare.OppositeAxis(found))
+		"so give the true axis (--tilt-axis) to be sure of the hand", cause, found, prepare.OppositeAxis(found))
 }
 
 func newRegistration(geometry discover.Geometry, method Alignment, found *align.Alignment) registration {

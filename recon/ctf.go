@@ -117,18 +117,18 @@ func (p plan) checkCTF() error {
 	case !mode.correctsWBP() && !p.restoresCTF():
 		return nil
 	case mode.deconvolves() && p.Settings.DeconvHighPass > 0 && (p.Settings.DeconvHighPass > 1) != (mode == CTFWarp):
-		return errors.New("deconv highpass: give Å for deconv-warp, as in 300, " +
-			"and a share of the Nyquist frequency for deconv-isonet, as in 0.02")
+		return errors.New("--deconv-highpass: give Å for --ctf deconv-warp, as in 300, " +
+			"and a share of the Nyquist frequency for --ctf deconv-isonet, as in 0.02")
 	case imaging.Err != nil:
-		return fmt.Errorf("%w. Or, to go without it, set ctf to off", imaging.Err)
+		return fmt.Errorf("%w. Or, to go without it, set --ctf to off", imaging.Err)
 	case mode.correctsWBP() && p.method() == MethodSIRT:
-		return fmt.Errorf("the ctf setting %s is for a WBP; leave it out, or choose the method wbp", mode)
+		return fmt.Errorf("--ctf %s is for a WBP; leave it out, or choose --method wbp", mode)
 	case p.Series == nil && imaging.Transfer != nil && p.Tomograms.Deconvolved:
 		return p.errorf("it was deconvolved already, and would be twice; leave out the defocus, or give the tomogram as it was before")
 	case mode == CTFFlip && p.Series == nil:
-		return errors.New("phases are flipped in views, and this is a tomogram; leave out that ctf setting, or open the tilt series")
+		return errors.New("phases are flipped in views, and this is a tomogram; set --ctf to auto, or open the tilt series")
 	case imaging.Transfer != nil && p.layout.VoxelSize == 0:
-		return p.errorf("correcting the CTF needs the pixel size, which is unknown; give it, or set ctf to off")
+		return p.errorf("correcting the CTF needs the pixel size, which is unknown; give it (--pixel-size), or set --ctf to off")
 	}
 	return p.named(imaging.Transfer.Check(views))
 }
@@ -147,7 +147,7 @@ func findCTF(ctx context.Context, pool *parallel.Pool, p plan, r *report) (c ctf
 	restores := p.restoresCTF()
 	flips := mode == CTFFlip && imaging.Corrected == ""
 	if imaging.Corrected != "" && p.Series != nil && (mode == CTFFlip || mode != CTFOff && p.reconciles() && imaging.Transfer != nil) {
-		r.warnOf(p, "its CTF was corrected already (%s), and isn't again; if that is wrong, set ctf-corrected to no", imaging.Corrected)
+		r.warnOf(p, "its CTF was corrected already (%s), and isn't again; if that is wrong, set --ctf-corrected to no", imaging.Corrected)
 	}
 	if !restores && p.wbpCorrection() == "" {
 		return c, nil
@@ -165,16 +165,18 @@ func findCTF(ctx context.Context, pool *parallel.Pool, p plan, r *report) (c ctf
 	const safeZeros = 2
 	switch {
 	case c.transfer == nil && mode.correctsWBP():
-		return c, p.errorf("the ctf setting %s needs the defocus, which no file gives and no rings show; give it, or a defocus file", mode)
+		return c, p.errorf("--ctf %s needs the defocus, which no file gives and no rings show; "+
+			"give it (--defocus), or a defocus file", mode)
 	case c.transfer == nil && p.Model != nil:
-		r.warnOf(p, "its defocus is unknown, so its CTF stays uncorrected, unlike in the model's data; give the defocus for more detail")
+		r.warnOf(p, "its defocus is unknown, so its CTF stays uncorrected, unlike in the model's data; "+
+			"give the defocus (--defocus) for more detail")
 		return c, nil
 	case c.transfer == nil:
 		return c, nil
 	case !imaging.VoltageKnown && p.wbpCorrection() != "" && c.transfer.Zeros(p.layout.VoxelSize) > safeZeros:
-		return c, p.errorf("%w, and no rings tell it, but the ctf setting %s needs it for voxels this small; give it", ErrNoVoltage, mode)
+		return c, p.errorf("%w, and no rings tell it, but --ctf %s needs it for voxels this small; give it", ErrNoVoltage, mode)
 	case !imaging.VoltageKnown:
-		r.warnOf(p, "the voltage is unknown, so the CTF is corrected roughly, as at 300 kV; give the voltage for more detail")
+		r.warnOf(p, "the voltage is unknown, so the CTF is corrected roughly, as at 300 kV; give the voltage (--voltage) for more detail")
 	}
 	if restores && p.Series != nil {
 		c.restoring = c.transfer.Correction(p.Series.Angles, p.layout.VoxelSize, p.IsMirrored())

@@ -188,7 +188,7 @@ func (w workload) fitMemory(limit int64, loadingBytes func(binning int) int64) (
 		}
 		return binned.peakBytes(binned.largestTile(limit)) <= limit
 	}
-	remedy := "allow more memory, or give a smaller region or thickness, fewer threads, or a smaller network, patch or batch"
+	remedy := "allow more memory (--memory), or give a smaller region or thickness, fewer threads, or a smaller network, patch or batch"
 	// A region is in binned voxels, and might no longer lie in the field.
 	for binning := 2; binning*first.binning() <= tomo.MaxBin && first.Settings.Region == (Region{}); binning++ {
 		// The user may scale a thickness that was given, or leave it. The thinner volume can need more passes.

@@ -31,7 +31,7 @@ func sumMovies(ctx context.Context, raw *RawSeries, work Work) (*RawSeries, Work
 		options.Threads--
 	}
 	if need := programBytes + raw.Movies.PeakBytes(1); need > limit {
-		return nil, work, fmt.Errorf("%s: summing its %s needs about %s of memory, and the limit is %s; allow more memory",
+		return nil, work, fmt.Errorf("%s: summing its %s needs about %s of memory, and the limit is %s; allow more memory (--memory)",
 			raw.Files.Stack, raw.Movies, gibibytes(need), gibibytes(limit))
 	}
 	share := 0.2 // of the work

@@ -64,7 +64,7 @@ func planFromSizes(job Job) (p plan, err error) {
 // newFitPlans plans jobs that train one model, with a network that suits all of their inputs.
 func newFitPlans(jobs []Job) ([]plan, error) {
 	if len(jobs) == 0 || jobs[0].Model != nil || jobs[0].method() != MethodDeepDeWedge {
-		return nil, errors.New("there is nothing to train; give a job of the method ddw, with no model to apply")
+		return nil, errors.New("there is nothing to train; give a job of --method ddw, with no model to apply")
 	}
 	var plans []plan
 	for _, job := range jobs {
@@ -90,7 +90,7 @@ func (j Job) checkInput() error {
 	case j.Series != nil:
 		return errors.New("the job has both a series and tomograms; give one of them")
 	case j.method() != MethodDeepDeWedge:
-		return fmt.Errorf("the method %s needs views, and this is a tomogram; choose ddw, or open the tilt series", s.Method)
+		return fmt.Errorf("--method %s needs views, and this is a tomogram; choose --method ddw, or open the tilt series", s.Method)
 	case s.EraseGold:
 		return errors.New("gold is erased from views, and this is a tomogram; leave out that setting, or open the tilt series")
 	case s.HoldOut || s.FlipAngles || len(s.Exclude) > 0:
@@ -144,7 +144,7 @@ func (j Job) networkPlan() (ddw.Plan, error) {
 			return ddw.Plan{}, errors.New("the model started from the pretrained network, " +
 				"and the settings ask for one from scratch; leave out one of the two")
 		case j.method() != MethodDeepDeWedge:
-			return ddw.Plan{}, fmt.Errorf("the method %s uses no model; leave out one of the two", s.Method)
+			return ddw.Plan{}, fmt.Errorf("--method %s uses no model; leave out one of the two", s.Method)
 		case cmp.Or(s.Recipe, recipeOf(design)) != recipeOf(design) || cmp.Or(choices.Kind, design.Kind) != design.Kind ||
 			cmp.Or(s.Channels, design.Channels) != design.Channels || cmp.Or(s.Depth, design.Depth) != design.Depth:
 			return ddw.Plan{}, fmt.Errorf("the model is a %s, and the settings ask for another; "+

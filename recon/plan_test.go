@@ -19,7 +19,7 @@ func TestJobsThatMakeNoSenseAreRefused(t *testing.T) {
 		`network: "deep"`: {Series: series, Settings: Settings{Network: "deep"}},
 		"patch of 18":     {Series: series, Settings: Settings{Depth: 2, Patch: 18}},
 		"depth: 70":       {Series: series, Settings: Settings{Depth: 70}},
-		"learning rate":   {Series: series, Settings: Settings{LearningRate: math.NaN()}},
+		"--learning-rate": {Series: series, Settings: Settings{LearningRate: math.NaN()}},
 		"ask for another": {Series: series, Model: model, Settings: Settings{Channels: 64}},
 		"uses no model":   {Series: series, Model: model, Settings: Settings{Method: MethodWBP}},
 		"model is empty":  {Series: series, Model: &Model{}},

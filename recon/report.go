@@ -93,7 +93,7 @@ func (r *report) warnOfExtent(p plan, extent clean.Extent) {
 			"if they aren't mostly noise, check their alignment, the tilt axis and the angles")
 	case extent.Margin > 0:
 		r.warn("the specimen seems cut off in z: the views show detail above or below the %d voxels; "+
-			"to see all of it, try a thickness of %d, or a z shift", thickness, min(tomo.MaxSide, thickness+2*extent.Margin))
+			"to see all of it, try a thickness of %d, or a z shift (--z-shift)", thickness, min(tomo.MaxSide, thickness+2*extent.Margin))
 	}
 }
 

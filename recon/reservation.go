@@ -72,9 +72,9 @@ func (r *Reservation) reserveSeries(raw *discover.Series) error {
 	if need <= limit {
 		return nil
 	}
-	remedy := "allow more memory"
+	remedy := "allow more memory (--memory)"
 	for bin := min(tomo.MaxBin, header.NX/2, header.NY/2); bin > raw.Bin && bytes(bin) <= limit; bin-- {
-		remedy = fmt.Sprintf("give a binning of %d or more", bin)
+		remedy = fmt.Sprintf("give a binning of %d or more (--bin)", bin)
 	}
 	return fmt.Errorf("%s: its %d views of %d x %d need about %s of memory, and the limit is %s; %s",
 		raw.Files.Stack, header.NZ, header.NX, header.NY, gibibytes(need), gibibytes(limit), remedy)
@@ -139,7 +139,7 @@ func CheckMemory(path string, bytes int64, jobs ...Job) error {
 		limit = memoryLimit(job.Settings)
 	}
 	if need > limit {
-		return fmt.Errorf("%s: it needs about %s of memory, and the limit is %s; allow more memory, or bin or crop the file",
+		return fmt.Errorf("%s: it needs about %s of memory, and the limit is %s; allow more memory (--memory), or bin or crop the file",
 			path, gibibytes(need), gibibytes(limit))
 	}
 	return nil

@@ -54,8 +54,18 @@ const DefaultStrength = reconcile.BestStrength
 
 const maxThreads = 1024
 
+// These are the window's names for the choices that it doesn't simply capitalise.
+var (
+	methodLabels = map[string]string{"ddw": "DeepDeWedge", "wbp": "WBP", "sirt": "SIRT"}
+	filterLabels = map[string]string{"imod": "IMOD", "sirt-like": "SIRT-like"}
+	ctfLabels    = map[string]string{
+		"auto": "DeepDeWedge corrects it", "off": "Not corrected", "flip": "Flip the WBP's phases too",
+		"deconv-warp": "Deconvolve, as Warp", "deconv-isonet": "Deconvolve, as IsoNet",
+	}
+)
+
 // Table lists every choice that a user has, bound to the fields of the given options and settings. Either may be nil.
-// The flags, validation, commands, the rule for what is current and the manual's reference all come from it.
+// The flags, the window's labels, validation, commands, the rule for what is current and the manual's reference all come from it.
 func Table(o *OpenOptions, s *Settings) setting.Table {
 	o = cmp.Or(o, new(OpenOptions))
 	s = cmp.Or(s, new(Settings))
@@ -67,17 +77,17 @@ func Table(o *OpenOptions, s *Settings) setting.Table {
 	)
 	guess := func(field *Guess) setting.Value { return setting.Choice(field, GuessAuto, GuessYes, GuessNo) }
 	return setting.Table{
-		{Name: "method", Group: "Result", Value: setting.Choice(&s.Method, Methods()...), Default: "ddw", Needs: series | output,
-			Outdates: all, Help: "DeepDeWedge, weighted back-projection or SIRT"},
-		{Name: "filter", Group: "Result", Value: setting.Choice(&s.Filter, Filters()...), Default: "imod", Needs: series | setting.WBP,
-			Outdates: all, Help: "the WBP's filter; DeepDeWedge ignores it"},
+		{Name: "method", Group: "Result", Value: setting.Choice(&s.Method, Methods()...).Labelled(methodLabels), Default: "ddw",
+			Needs: series | output, Outdates: all, Help: "DeepDeWedge, weighted back-projection or SIRT"},
+		{Name: "filter", Group: "Result", Value: setting.Choice(&s.Filter, Filters()...).Labelled(filterLabels), Default: "imod",
+			Needs: series | setting.WBP, Outdates: all, Help: "the WBP's filter; DeepDeWedge ignores it"},
 		{Name: "strength", Group: "Result", Value: setting.Optional(&s.Strength, 0, 1), Default: fmt.Sprint(DefaultStrength),
 			Needs: network | output, Outdates: volume,
 			Help: "how much to denoise: 0 keeps the measured data, and 1 is the network's own estimate"},
-		{Name: "erase-gold", Group: "Result", Value: setting.Switch(&s.EraseGold), Needs: series, Outdates: all,
+		{Name: "erase-gold", Label: "Erase gold beads", Group: "Result", Value: setting.Switch(&s.EraseGold), Needs: series, Outdates: all,
 			Help: "erase gold beads and their streaks, from the WBP too"},
-		{Name: "hold-out", Group: "Result", Value: setting.Switch(&s.HoldOut), Needs: series | output, Outdates: all,
-			Help: "set a few views aside, and report how well they are predicted"},
+		{Name: "hold-out", Label: "Test on held-out views", Group: "Result", Value: setting.Switch(&s.HoldOut), Needs: series | output,
+			Outdates: all, Help: "set a few views aside, and report how well they are predicted"},
 
 		{Name: "thickness", Group: "Geometry", Value: setting.Whole(&s.Thickness, 1, tomo.MaxSide), Unit: "voxels", Needs: series,
 			Outdates: all, Unset: "from tilt.com or positioning, or else the stack's width up to 300",
@@ -86,12 +96,12 @@ func Table(o *OpenOptions, s *Settings) setting.Table {
 			Outdates: all, Unset: fromTiltCom, Help: "the height of the volume's centre above the tilt axis"},
 		{Name: "tilt-offset", Group: "Geometry", Value: setting.Optional(&o.TiltOffset, -360, 360), Unit: "degrees", Needs: series,
 			Outdates: all, Unset: fromTiltCom, Help: "added to every tilt angle"},
-		{Name: "x-axis-tilt", Group: "Geometry", Value: setting.Optional(&o.XAxisTilt, -tomo.MaxXAxisTilt, tomo.MaxXAxisTilt),
-			Unit: "degrees", Needs: series, Outdates: all, Unset: "minus tilt.com's XAXISTILT, or from positioning",
-			Help: "the specimen's tilt about x"},
-		{Name: "flip-angles", Group: "Geometry", Value: setting.Switch(&s.FlipAngles), Needs: series, Outdates: all,
-			Help: "negate the angles, which mirrors the volume in z"},
-		{Name: "exclude", Group: "Geometry", Value: setting.Views(&s.Exclude), Needs: series, Outdates: all,
+		{Name: "x-axis-tilt", Label: "X-axis tilt", Group: "Geometry",
+			Value: setting.Optional(&o.XAxisTilt, -tomo.MaxXAxisTilt, tomo.MaxXAxisTilt), Unit: "degrees", Needs: series, Outdates: all,
+			Unset: "minus tilt.com's XAXISTILT, or from positioning", Help: "the specimen's tilt about x"},
+		{Name: "flip-angles", Label: "Flip the angles", Group: "Geometry", Value: setting.Switch(&s.FlipAngles), Needs: series,
+			Outdates: all, Help: "negate the angles, which mirrors the volume in z"},
+		{Name: "exclude", Label: "Excluded views", Group: "Geometry", Value: setting.Views(&s.Exclude), Needs: series, Outdates: all,
 			Unset: "none", Help: "the views to leave out"},
 		{Name: "region", Group: "Geometry", Value: regionValue(&s.Region), Outdates: all,
 			Unset: "the whole field", Help: "reconstruct part of the field, in binned voxels from 0"},
@@ -123,28 +133,29 @@ func Table(o *OpenOptions, s *Settings) setting.Table {
 		{Name: "learning-rate", Group: "Network", Value: setting.Positive(&s.LearningRate, 1), Needs: training, Outdates: all,
 			Unset: "by the recipe", Help: "the optimiser's rate"},
 
-		{Name: "wedge", Group: "Input", Value: setting.Positive(&o.Wedge, 179), Unit: "degrees", Needs: setting.Tomograms, Outdates: all,
-			Unset: "from the angles or the model", Help: "the full width of input tomograms' missing wedge: 60 for ±60° tilts"},
-		{Name: "angles", Group: "Input", Value: setting.File(&o.AnglesPath), Outdates: all,
-			Unset: beside, Help: "the tilt angles: a list, an .mdoc or an .aln"},
-		{Name: "angle-unit", Group: "Input", Value: setting.Choice(&o.AngleUnit, Degrees, Radians), Outdates: all,
+		{Name: "wedge", Label: "Missing wedge", Group: "Input", Value: setting.Positive(&o.Wedge, 179), Unit: "degrees",
+			Needs: setting.Tomograms, Outdates: all, Unset: "from the angles or the model",
+			Help: "the full width of input tomograms' missing wedge: 60 for ±60° tilts"},
+		{Name: "angles", Label: "Tilt angles", Group: "Input", Value: setting.File(&o.AnglesPath), Outdates: all, Unset: beside,
+			Help: "the tilt angles: a list, an .mdoc or an .aln"},
+		{Name: "angle-unit", Label: "Unit of angles", Group: "Input", Value: setting.Choice(&o.AngleUnit, Degrees, Radians), Outdates: all,
 			Unset: "degrees, if plausible", Help: "the unit of the angles"},
-		{Name: "odd", Group: "Input", Value: setting.File(&o.OddPath), Needs: series, Outdates: all,
-			Unset: "none", Help: "the stack of odd frames, if the main one has the even frames"},
-		{Name: "gain", Group: "Input", Value: setting.File(&o.GainPath), Needs: series, Outdates: all,
+		{Name: "odd", Label: "Odd frames", Group: "Input", Value: setting.File(&o.OddPath), Needs: series, Outdates: all, Unset: "none",
+			Help: "the stack of odd frames, if the main one has the even frames"},
+		{Name: "gain", Label: "Gain reference", Group: "Input", Value: setting.File(&o.GainPath), Needs: series, Outdates: all,
 			Unset: "found beside the movies", Help: "the camera's gain reference, in any orientation: MRC, .gain or DM4"},
 		{Name: "defects", Group: "Input", Value: setting.File(&o.DefectsPath), Needs: series, Outdates: all,
 			Unset: "found beside the movies", Help: "SerialEM's list of the camera's defects"},
 		{Name: "mdoc", Group: "Input", Value: setting.File(&o.MdocPath), Needs: series, Outdates: all,
 			Unset: beside, Help: "the .mdoc, for pixel size, tilt axis and doses"},
-		{Name: "tilt-com", Group: "Input", Value: setting.File(&o.TiltComPath), Needs: series, Outdates: all,
+		{Name: "tilt-com", Label: "tilt.com", Group: "Input", Value: setting.File(&o.TiltComPath), Needs: series, Outdates: all,
 			Unset: beside, Help: "IMOD's tilt.com, for thickness, offsets and excluded views"},
 		{Name: "pixel-size", Group: "Input", Value: setting.Positive(&o.PixelSize, 1e6), Unit: "Å", Outdates: header,
 			Unset: "from the header or the .mdoc", Help: "the pixel size before binning"},
-		{Name: "insist", Group: "Input", Value: setting.Switch(&o.Insist), Outdates: all,
+		{Name: "insist", Label: "Open anyway", Group: "Input", Value: setting.Switch(&o.Insist), Outdates: all,
 			Help: "trust files and settings even where the data contradict them"},
 
-		{Name: "bin", Group: "Preparation", Value: setting.Whole(&o.Bin, 1, tomo.MaxBin), Needs: series, Outdates: all,
+		{Name: "bin", Label: "Binning", Group: "Preparation", Value: setting.Whole(&o.Bin, 1, tomo.MaxBin), Needs: series, Outdates: all,
 			Unset: "1, or 10 to 15 Å a pixel for a raw stack over 512 pixels", Help: "the binning of the views"},
 		{Name: "counts", Group: "Preparation", Value: guess(&o.Counts), Default: "auto", Needs: series, Outdates: all,
 			Help: "treat views as detector counts: take logarithms and normalise"},
@@ -152,23 +163,24 @@ func Table(o *OpenOptions, s *Settings) setting.Table {
 			Help: "replace hot and dead pixels"},
 		{Name: "dark-views", Group: "Preparation", Value: guess(&o.DarkViews), Default: "auto", Needs: series, Outdates: all,
 			Help: "leave out dark views"},
-		{Name: "dose-weight", Group: "Preparation", Value: setting.Switch(&o.DoseWeight), Needs: series, Outdates: all,
-			Help: "weight views by accumulated dose"},
-		{Name: "dose", Group: "Preparation", Value: setting.Positive(&o.DosePerView, 1e3), Unit: "e/Å²", Needs: series, Outdates: all,
-			Unset: "from the .mdoc or _TLT.txt", Help: "the dose per view; implies dose weighting"},
+		{Name: "dose-weight", Label: "Dose weighting", Group: "Preparation", Value: setting.Switch(&o.DoseWeight), Needs: series,
+			Outdates: all, Help: "weight views by accumulated dose"},
+		{Name: "dose", Label: "Dose a view", Group: "Preparation", Value: setting.Positive(&o.DosePerView, 1e3), Unit: "e/Å²",
+			Needs: series, Outdates: all, Unset: "from the .mdoc or _TLT.txt", Help: "the dose per view; implies dose weighting"},
 
-		{Name: "align", Group: "Alignment", Value: setting.Choice(&o.Alignment,
+		{Name: "align", Label: "Alignment", Group: "Alignment", Value: setting.Choice(&o.Alignment,
 			AlignmentAuto, AlignmentNone, AlignmentFile, AlignmentFine, AlignmentRefine, AlignmentCoarse), Default: "auto", Needs: series,
 			Outdates: all, Help: "how to align; for a raw stack, auto applies the .xf or .aln, or else aligns finely"},
-		{Name: "align-file", Group: "Alignment", Value: setting.File(&o.AlignmentPath), Needs: series, Outdates: all,
-			Unset: beside, Help: "the .xf or .aln"},
+		{Name: "align-file", Label: "Alignment file", Group: "Alignment", Value: setting.File(&o.AlignmentPath), Needs: series,
+			Outdates: all, Unset: beside, Help: "the .xf or .aln"},
 		{Name: "tilt-axis", Group: "Alignment", Value: setting.Optional(&o.TiltAxis, -360, 360), Unit: "degrees", Needs: series,
 			Outdates: all, Unset: "from the .mdoc or the views", Help: "the axis's angle from y, without an alignment file"},
-		{Name: "position", Group: "Alignment", Value: setting.Choice(&o.Position, PositionAuto, PositionOff), Needs: series, Outdates: all,
-			Unset: "auto if Unwedge aligns", Help: "find the specimen's thickness, centre and slopes, unless they are given"},
+		{Name: "position", Label: "Positioning", Group: "Alignment", Value: setting.Choice(&o.Position, PositionAuto, PositionOff),
+			Needs: series, Outdates: all, Unset: "auto if Unwedge aligns",
+			Help: "find the specimen's thickness, centre and slopes, unless they are given"},
 
-		{Name: "ctf", Group: "CTF", Value: setting.Choice(&s.CTF, CTFModes()...), Default: "auto", Outdates: all,
-			Help: "auto corrects a known CTF in DeepDeWedge; the last three correct the WBP too"},
+		{Name: "ctf", Label: "CTF", Group: "CTF", Value: setting.Choice(&s.CTF, CTFModes()...).Labelled(ctfLabels), Default: "auto",
+			Outdates: all, Help: "auto corrects a known CTF in DeepDeWedge; the last three correct the WBP too"},
 		{Name: "defocus-file", Group: "CTF", Value: setting.File(&o.DefocusPath), Needs: series, Outdates: all,
 			Unset: beside, Help: "IMOD's .defocus, or the table of CTFFIND4 or AreTomo3"},
 		{Name: "defocus", Group: "CTF", Value: setting.Positive(&o.Defocus, mrcio.MaxDefocus/1e4), Unit: "µm", Outdates: all,
@@ -181,14 +193,15 @@ func Table(o *OpenOptions, s *Settings) setting.Table {
 			Unset: "from CTFFIND4's table, or 2.7", Help: "the spherical aberration"},
 		{Name: "amplitude-contrast", Group: "CTF", Value: setting.Optional(&o.AmplitudeContrast, 0, 1), Outdates: all,
 			Unset: "from CTFFIND4's table, or 0.07", Help: "the fraction of amplitude contrast"},
-		{Name: "ctf-corrected", Group: "CTF", Value: guess(&o.CTFCorrected), Default: "auto", Outdates: all,
+		{Name: "ctf-corrected", Label: "Corrected already", Group: "CTF", Value: guess(&o.CTFCorrected), Default: "auto", Outdates: all,
 			Help: "whether the input is phase-flipped already"},
-		{Name: "deconv-strength", Group: "CTF", Value: setting.Optional(&s.DeconvStrength, 0, 5), Needs: output | setting.WBP,
-			Outdates: all, Unset: "1", Help: "Warp's strength, or IsoNet's deconvstrength"},
-		{Name: "deconv-falloff", Group: "CTF", Value: setting.Optional(&s.DeconvFalloff, 0, 10), Needs: output | setting.WBP, Outdates: all,
-			Unset: "1", Help: "Warp's fall-off, or IsoNet's snrfalloff"},
-		{Name: "deconv-highpass", Group: "CTF", Value: setting.Positive(&s.DeconvHighPass, 1e5), Needs: output | setting.WBP, Outdates: all,
-			Unset: "300 for Warp, 0.02 for IsoNet", Help: "Warp's high-pass in Å, or IsoNet's highpassnyquist"},
+		{Name: "deconv-strength", Label: "Deconv. strength", Group: "CTF", Value: setting.Optional(&s.DeconvStrength, 0, 5),
+			Needs: output | setting.WBP, Outdates: all, Unset: "1", Help: "Warp's strength, or IsoNet's deconvstrength"},
+		{Name: "deconv-falloff", Label: "Deconv. fall-off", Group: "CTF", Value: setting.Optional(&s.DeconvFalloff, 0, 10),
+			Needs: output | setting.WBP, Outdates: all, Unset: "1", Help: "Warp's fall-off, or IsoNet's snrfalloff"},
+		{Name: "deconv-highpass", Label: "Deconv. high-pass", Group: "CTF", Value: setting.Positive(&s.DeconvHighPass, 1e5),
+			Needs: output | setting.WBP, Outdates: all, Unset: "300 for Warp, 0.02 for IsoNet",
+			Help: "Warp's high-pass in Å, or IsoNet's highpassnyquist"},
 
 		{Name: "threads", Group: "Machine", Value: setting.Whole(&s.Threads, 1, maxThreads),
 			Unset: "all cores, or the Slurm job's", Help: "the number of threads"},

@@ -79,7 +79,6 @@ func withFlagHint(err error) error {
 		recon.ErrAngleConflict: " (--angles)",
 		recon.ErrPixelSize:     " with --pixel-size",
 		recon.ErrNoVoltage:     " with --voltage",
-		recon.ErrContradicted:  " (--insist)",
 		recon.ErrNoWedge:       ", with --wedge or --angles",
 	} {
 		if errors.Is(err, cause) {

@@ -74,7 +74,7 @@ func (r Request) check() error {
 	case r.Folder == "":
 		return errors.New("the batch has no output folder; give one")
 	case r.Options.Wedge > 0 && methodOf(r.Settings) != recon.MethodDeepDeWedge:
-		return fmt.Errorf("the method %s needs tilt series, and a wedge is for tomograms; leave out one or the other", r.Settings.Method)
+		return fmt.Errorf("--method %s needs tilt series, and a wedge is for tomograms; leave out one or the other", r.Settings.Method)
 	case r.FitCount < 0:
 		return fmt.Errorf("a model can't be fitted on %d series; give 1 or more", r.FitCount)
 	case slices.ContainsFunc(recon.Table(&r.Options, nil).Files(), func(path *string) bool { return *path != "" }):
@@ -90,7 +90,7 @@ func (r Request) check() error {
 		}
 	}
 	if method := methodOf(r.Settings); method != recon.MethodDeepDeWedge && r.ModelPath != "" {
-		return fmt.Errorf("%s: the method %s uses no model; leave out one or the other", r.ModelPath, method)
+		return fmt.Errorf("%s: --method %s uses no model; leave out one or the other", r.ModelPath, method)
 	}
 	return nil
 }

@@ -96,7 +96,8 @@ func (t *tomogram) writeAligned(ctx context.Context, folder string) error {
 	case corrected != "":
 		label += ", CTF-corrected"
 	case t.request.FlipPhases && t.transfer == nil:
-		t.warn("its aligned stack is not CTF-corrected, since no file and no Thon rings give its defocus; give that, and export it again")
+		t.warn("its aligned stack is not CTF-corrected, since no file and no Thon rings give its defocus; " +
+			"give that (--defocus), and export it again")
 	case t.request.FlipPhases:
 		label += ", phase-flipped"
 		stack, err = series.FlippedViews(ctx, t.transfer, t.request.Threads)

@@ -28,7 +28,7 @@ func (t *Tomogram) pointSpace(name string, placement recon.Placement) mrcio.Poin
 func (t *tomogram) writeRelion(ctx context.Context, folder string) error {
 	raw := t.Job.Series.Raw
 	if raw.PixelSize == 0 {
-		t.warn("it is not in the RELION project, which needs its pixel size; give that, and export it again")
+		t.warn("it is not in the RELION project, which needs its pixel size; give that (--pixel-size), and export it again")
 		return nil
 	}
 	placement, err := t.Job.Placement()
@@ -84,7 +84,7 @@ func (t *tomogram) addViews(r *mrcio.RelionTomogram, placement recon.Placement) 
 	}
 	doses := series.Raw.PriorDoses()
 	if doses == nil {
-		t.warn("its doses are unknown, so RELION will weight its views alike; give each view's dose, and export it again")
+		t.warn("its doses are unknown, so RELION will weight its views alike; give each view's dose (--dose), and export it again")
 		doses = make([]float64, len(series.Angles))
 	}
 	var defoci []mrcio.Defocus
@@ -152,7 +152,7 @@ func (t *tomogram) warnOfCTF() {
 	case t.transfer.Doubt > 0 && imaging.VoltageKnown:
 		t.warn("all its views have one defocus, from %s; %s", t.transfer.Source, remedy)
 	case t.transfer.Doubt > 0:
-		t.warn("its voltage is unknown, and is written as %g kV; give it, and export it again", t.transfer.Voltage)
+		t.warn("its voltage is unknown, and is written as %g kV; give it (--voltage), and export it again", t.transfer.Voltage)
 	}
 	if t.transfer != nil && t.transfer.Hand == 0 {
 		t.warn("nothing shows which way its defocus slopes, so rlnTomoHand is the usual -1; test both signs in a refinement")

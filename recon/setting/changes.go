@@ -29,12 +29,27 @@ type Changes []Change
 // Changes lists the rows that hold other values now. Giving a default explicitly is no change.
 func (t Table) Changes(now Table) (changes Changes) {
 	for i, row := range now {
-		old, present := cmp.Or(t[i].String(), row.Default, "not set"), cmp.Or(row.String(), row.Default, "not set")
+		old, present := t[i].state(), row.state()
 		if old != present && row.Outdates != ReachNothing {
-			changes = append(changes, Change{fmt.Sprintf("%s was %s and is now %s", row.Name, old, present), row.Outdates})
+			changes = append(changes, Change{fmt.Sprintf("%s was %s and is now %s", row.Flag(), old, present), row.Outdates})
 		}
 	}
 	return changes
+}
+
+// state returns a setting's value for a sentence.
+func (s Setting) state() string {
+	switch value := cmp.Or(s.String(), s.Default); {
+	case s.Kind == "" && value == "":
+		return "off"
+	case s.Kind == "":
+		return "on"
+	case value != "":
+		return value
+	case s.Unset == "none":
+		return s.Unset
+	}
+	return "automatic"
 }
 
 // And adds a change that outdates everything, if it has happened.

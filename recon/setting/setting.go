@@ -2,6 +2,7 @@
 package setting
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,6 +11,7 @@ import (
 // Setting is one row of a [Table], bound to the field that holds its value. A zero field means the default.
 type Setting struct {
 	Name  string // its flag, without the dashes
+	Label string // its control in the window, where that isn't the name in words
 	Group string // its heading in the help and the manual
 	Value
 	Unit     string
@@ -19,6 +21,24 @@ type Setting struct {
 	Needs    Scope
 	Outdates Reach
 }
+
+// Flag returns the word by which a message names the setting. The window puts the control's title in its place.
+func (s Setting) Flag() string { return "--" + s.Name }
+
+// Title returns the name of the setting's control in the window.
+func (s Setting) Title() string {
+	return cmp.Or(s.Label, capitalised(strings.ReplaceAll(s.Name, "-", " ")))
+}
+
+// TitleOf returns the window's name for one of the setting's choices. Any other value is returned as it is.
+func (s Setting) TitleOf(value string) string {
+	if !slices.Contains(s.Choices, value) {
+		return value
+	}
+	return cmp.Or(s.choiceLabels[value], capitalised(value))
+}
+
+func capitalised(name string) string { return strings.ToUpper(name[:1]) + name[1:] }
 
 // Scope is a set of things that a job has or does. A setting affects only a job whose scope has all that the setting needs.
 type Scope int
@@ -81,7 +101,7 @@ func (t Table) Files() (paths []*string) {
 func (t Table) Check() error {
 	for _, s := range t {
 		if err := s.check(); err != nil {
-			return fmt.Errorf("%s: %w", strings.ReplaceAll(s.Name, "-", " "), s.withLimits(err))
+			return fmt.Errorf("%s: %w", s.Flag(), s.withLimits(err))
 		}
 	}
 	return nil

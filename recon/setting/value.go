@@ -16,6 +16,8 @@ type Value struct {
 	Choices []string // or nil
 	Path    *string  // the field, if it names a file
 
+	choiceLabels map[string]string
+
 	limits string
 	text   func() string
 	set    func(string) error
@@ -85,6 +87,12 @@ func Choice[T ~string](field *T, choices ...T) Value {
 		return nil
 	})
 	v.Choices = names
+	return v
+}
+
+// Labelled gives the window's names for the choices that it doesn't simply capitalise.
+func (v Value) Labelled(labels map[string]string) Value {
+	v.choiceLabels = labels
 	return v
 }
 

@@ -9,7 +9,7 @@ import (
 	"github.com/unwedge/unwedge/recon/batch"
 )
 
-// OwnWords lists the settings of one series, as in "pixel size 2.5, exclude 1-3". It is empty if there are none.
+// OwnWords lists the settings of one series, as in "Pixel size 2.5, Excluded views 1-3". It is empty if there are none.
 func OwnWords(own batch.Own) string {
 	words := phrases(batch.Request{}.For(own))
 	if own.FlipAngles != nil && !*own.FlipAngles {
@@ -29,12 +29,12 @@ func SharedWords(request batch.Request) string {
 // phrases returns a phrase for each setting that isn't at its default.
 func phrases(options recon.OpenOptions, settings recon.Settings) (words []string) {
 	for _, row := range recon.Table(&options, &settings) {
-		switch name := strings.ReplaceAll(row.Name, "-", " "); {
+		switch name := row.Title(); {
 		case row.IsDefault():
 		case row.Kind == "":
 			words = append(words, name)
 		default:
-			words = append(words, name+" "+safefile.Printable(filepath.Base(row.String())))
+			words = append(words, name+" "+safefile.Printable(filepath.Base(row.TitleOf(row.String()))))
 		}
 	}
 	return words

@@ -123,7 +123,7 @@ func (c Choices) Design() Design {
 func (c Choices) Check() error {
 	d := c.Design()
 	if c.Plan(d, true).Training.Steps == 0 && d.Pretrained == "" {
-		return errors.New("the preset instant applies the pretrained network with no training, " +
+		return errors.New("--preset instant applies the pretrained network with no training, " +
 			"and these settings ask for another network; choose another preset")
 	}
 	return d.Check()

@@ -103,7 +103,7 @@ func defocusFault(s *Series, file *mrcio.DefocusFile, matched *mrcio.MatchedDefo
 	case isNear(median):
 		return ""
 	case screening.NoneSound && !haveRings(optics, screening.Kept, 10):
-		return "all its fits failed, as their own figures show; measure the defocus again, or give it"
+		return "all its fits failed, as their own figures show; measure the defocus again, or give it (--defocus)"
 	case isTable && (hasNoRings || isOffTarget && isNear(10*median)):
 		return gives + ", which seems to be in nm, and such a table must have Å; multiply its defoci by 10"
 	case !isTable && (median > mostInUse || isNear(median/10)):

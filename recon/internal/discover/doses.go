@@ -41,7 +41,7 @@ func findDoses(s *Series, report *Report) (prior, own []float64, path string, er
 	const needsOrder = "dose weighting needs the order of acquisition"
 	switch {
 	case s.PixelSize == 0:
-		return nil, nil, "", fmt.Errorf("%s: dose weighting needs the pixel size, which is unknown; give it", stack)
+		return nil, nil, "", fmt.Errorf("%s: dose weighting needs the pixel size, which is unknown; give it (--pixel-size)", stack)
 	case tilts.Order == nil && s.Mdoc != nil && s.Mdoc.WhyNoOrder != "":
 		return nil, nil, "", fmt.Errorf("%s: %s, and %s; correct that, or give AreTomo's _TLT.txt",
 			s.Files.Mdoc, needsOrder, s.Mdoc.WhyNoOrder)

@@ -20,7 +20,7 @@ var (
 	ErrAngleConflict = errors.New("two sources of angles disagree")
 	ErrPixelSize     = errors.New("the pixel size is in doubt")
 	// ErrContradicted says that the data plainly don't fit a file or an option. Insist overrules it.
-	ErrContradicted = errors.New("if you know better, insist")
+	ErrContradicted = errors.New("if you know better, use --insist")
 )
 
 // Contradiction returns the error for data that plainly don't fit a file or an option.

@@ -38,7 +38,7 @@ func (s *Series) AxisTransforms() []mrcio.Transform {
 func (s *Series) MeasureRings(ctx context.Context, pool *parallel.Pool, tilts []float64, alignment []mrcio.Transform,
 	progress parallel.Progress) (*ctf.Estimate, error) {
 	if s.PixelSize == 0 {
-		return nil, fmt.Errorf("%s: measuring the defocus needs the pixel size, which is unknown; give it", s.Files.Stack)
+		return nil, fmt.Errorf("%s: measuring the defocus needs the pixel size, which is unknown; give it (--pixel-size)", s.Files.Stack)
 	}
 	spectra, err := ctf.NewSpectra(s.Header.NX, s.Header.NY, s.PixelSize)
 	if err := cmp.Or(s.Imaging.Optics.Check(), err); err != nil {

@@ -40,7 +40,8 @@ func chooseScale(s *Series, report *Report) (scale Scale, err error) {
 		scale.PixelSize = s.Mdoc.PixelSize * s.binnedFrom(s.Mdoc.ImageSize)
 		report.Took(s.Files.Mdoc, "%.4g Å a pixel", scale.PixelSize)
 	default:
-		report.Warn(stack, "the pixel size is unknown, since the header says %.4g Å; give it, or the result will have no scale", inHeader)
+		report.Warn(stack, "the pixel size is unknown, since the header says %.4g Å; "+
+			"give it (--pixel-size), or the result will have no scale", inHeader)
 	}
 	scale.Bin = cmp.Or(s.Options.Bin, defaultBin(s, scale.PixelSize))
 	width, height := header.NX/scale.Bin, header.NY/scale.Bin

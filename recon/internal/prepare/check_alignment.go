@@ -146,13 +146,14 @@ func checkAxis(raw *discover.Series, asStored trial) (discover.Revision, error) 
 	switch {
 	case hasRival && math.Abs(math.Remainder(axis-inHeader-180, 360)) <= axisTolerance:
 		return revision, discover.Contradiction("%s: its tilt axis of %g° and the %g° in the header of %s give opposite hands, "+
-			"which the views can't tell apart; give the true tilt axis", raw.AxisPath, axis, inHeader, stack)
+			"which the views can't tell apart; give the true tilt axis (--tilt-axis)", raw.AxisPath, axis, inHeader, stack)
 	case !seen.contradicts(axis):
 	case hasRival && seen.confirms(inHeader):
 		revision.AxisInHeader = true
 	case raw.Options.Alignment == discover.AlignmentCoarse: // Only a fine alignment finds the axis for itself.
 		return revision, discover.Contradiction("%s: the tilt axis is given as %g°, but the views of %s show it near %.0f° or %.0f°; "+
-			"give the true tilt axis", cmp.Or(raw.AxisPath, raw.Files.Stack), axis, stack, seen.degrees, OppositeAxis(seen.degrees))
+			"give the true tilt axis (--tilt-axis)",
+			cmp.Or(raw.AxisPath, raw.Files.Stack), axis, stack, seen.degrees, OppositeAxis(seen.degrees))
 	}
 	return revision, nil
 }

@@ -112,7 +112,7 @@ func checkOffset(raw *discover.Series, levels []level) error {
 		isFar := min(offset, math.Abs(raw.StoredAngles[0]-other.Angles[0])) >= large
 		if isFar && discover.AnglesAgree(raw.StoredAngles, other.Angles) && dimsBetter(levels, other.Angles, raw.Angles) {
 			return discover.Contradiction("%s: its angles lie %.0f° from those of %s, which the brightness of the views suits better; "+
-				"correct them, or give the tilt offset", raw.AnglesPath, offset, filepath.Base(other.Path))
+				"correct them, or give the tilt offset (--tilt-offset)", raw.AnglesPath, offset, filepath.Base(other.Path))
 		}
 	}
 	return nil

@@ -130,7 +130,7 @@ func leaveOutUnusable(views *Views, copies *mrcio.Volume, levels []level) error 
 	}
 	if 2*len(unusable) > copies.NZ {
 		return fmt.Errorf("%s: most views are dark or have no positive mean, so they can't be counts; "+
-			"leave counts and dark views to be guessed", stack)
+			"set --counts and --dark-views to auto", stack)
 	}
 	if options.DarkViews != discover.GuessNo {
 		unusable = append(unusable, blank...)

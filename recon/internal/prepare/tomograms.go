@@ -19,7 +19,8 @@ func (r Runner) LoadTomograms(t *discover.Tomograms, report *discover.Report) (e
 		return nil, nil, err
 	}
 	if even.VoxelSize == 0 {
-		report.Warn(t.EvenPath, "the pixel size is unknown, since the header says 0 or 1 Å; give it, or the result will have no scale")
+		report.Warn(t.EvenPath, "the pixel size is unknown, since the header says 0 or 1 Å; "+
+			"give it (--pixel-size), or the result will have no scale")
 	}
 	if t.Options.Insist {
 		return even, odd, nil

@@ -58,7 +58,7 @@ func (l *Layout) chooseLayers(layered bool, ny int) error {
 		return fmt.Errorf("%s they can't be followed; check those files, or bin the views", cause)
 	case !layered && misfit > maxMisfit:
 		return fmt.Errorf("%s only WBP can follow them: here voxels would be %.2g pixels astray, and the limit is %g; "+
-			"bin the views %d times more, give a smaller thickness, or choose the method wbp",
+			"bin the views %d times more, give a smaller thickness, or choose --method wbp",
 			cause, misfit, maxMisfit, int(math.Ceil(misfit/maxMisfit)))
 	}
 	return nil
