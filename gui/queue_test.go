@@ -112,7 +112,7 @@ func TestOtherSettingsInTheQueueShowNoOldResultAndAskBeforeReplacing(t *testing.
 	}
 	h.press("Queue")
 	h.press("Start")
-	if !h.dialogSays("thickness") || h.records()[0].Size[2] != 24 {
+	if !h.dialogSays("“Thickness” was") || h.records()[0].Size[2] != 24 {
 		t.Fatal("it didn't ask first")
 	}
 	h.press("Do all again")
