@@ -34,16 +34,21 @@ func layerChoice(names []string) *choice {
 	return newChoice(max(slices.Index(names, session.LayerRefined), 0), names...)
 }
 
-func (e *exporter) slices() {
-	w := e.w
-	var names []string
-	sides := map[string]int{}
-	for side, layer := range w.session.Layers.Shown() {
+// shownLayers returns the names of the layers on screen, and the side that each is on.
+func (e *exporter) shownLayers() (names []string, sides map[string]int) {
+	sides = map[string]int{}
+	for side, layer := range e.w.session.Layers.Shown() {
 		if layer != nil && !slices.Contains(names, layer.ID) {
 			names = append(names, layer.ID)
 			sides[layer.ID] = side
 		}
 	}
+	return names, sides
+}
+
+func (e *exporter) slices() {
+	w := e.w
+	names, sides := e.shownLayers()
 	d := e.newDialog()
 	source := layerChoice(names)
 	planes := newChoice(int(min(w.stage.current.aspect, viewer.Fourier)%viewer.Fourier), "XY", "XZ", "YZ")

@@ -112,6 +112,7 @@ func (m *menus) fileMenu() *fyne.Menu {
 		command{label: "Export a figure…", key: fyne.KeyE, do: w.exports.figure, enabled: w.canExport},
 		command{label: "Export slices…", key: fyne.KeyE, shift: true, do: w.exports.slices, enabled: w.canExport},
 		command{label: "Export a movie…", do: w.exports.movie, enabled: w.canExport},
+		command{label: "Export a mesh…", do: w.exports.mesh, enabled: w.canExport},
 		command{label: "Export the plots…", key: fyne.KeyP, shift: true, do: w.exports.plots, enabled: w.canExport},
 		command{label: "Copy as command", key: fyne.KeyC, shift: true, do: w.exports.copyCommand, enabled: m.hasInput},
 		command{},

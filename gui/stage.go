@@ -10,6 +10,7 @@ import (
 
 	"github.com/unwedge/unwedge/gui/internal/pane"
 	"github.com/unwedge/unwedge/viewer"
+	"github.com/unwedge/unwedge/viewer/render"
 )
 
 const (
@@ -80,6 +81,10 @@ func (s *stage) events(at cell) pane.Events {
 				state.Camera.Roll(rollRate*right, rollRate*up)
 				state.Camera.Moving = !ended
 			})
+		}
+		events.Surface = func(drawn render.Surface) {
+			s.sliders.solid.drawn[at.side] = drawn
+			w.ui.sync()
 		}
 		events.Step = func(steps int) { act(func() { state.ZoomBy(math.Pow(zoomStep, float64(steps))) }) }
 		events.Zoom = func(factor float64, _ r3.Vec) { act(func() { state.ZoomBy(factor) }) }

@@ -1,6 +1,7 @@
 package gui
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -93,6 +94,10 @@ func (s *stage) contents(at cell, a arrangement) (render.Scene, pane.Marks) {
 		scene = state.SolidScene(at.side)
 		marks.CrossHair = false
 		marks.Title = "3D: x is red, y green, z blue"
+		if state.Camera.NoBox {
+			marks.Title = "3D"
+		}
+		marks.Footers[0] = cmp.Or(marks.Footers[0], s.sliders.solid.words(at.side))
 	}
 	if at.aspect > viewer.Fourier {
 		if layer.Blocks != nil {

@@ -11,16 +11,15 @@ import (
 	"github.com/unwedge/unwedge/viewer/render"
 )
 
-// sliders holds the controls under the panes: a row for the slicer, a row for the 3D view, and a row that is always visible.
+// sliders holds the controls under the panes: a row for the slicer, rows for the 3D view, and a row that is always visible.
 type sliders struct {
-	w        *window
-	content  *fyne.Container
-	dials    dials
-	auto     *check
-	rows     map[viewer.Aspect]*fyne.Container
-	through  [2]*button // the buttons that slice through the last two and three clicks
-	style    *segmented
-	enclosed *fyne.Container
+	w       *window
+	content *fyne.Container
+	dials   dials
+	auto    *check
+	rows    map[viewer.Aspect]*fyne.Container
+	through [2]*button // the buttons that slice through the last two and three clicks
+	solid   *solidControls
 }
 
 func newSliders(w *window) *sliders {
@@ -36,7 +35,8 @@ func newSliders(w *window) *sliders {
 	common.Add(s.countingDial("Slab", 32, slab, func() (int, int) { return state.Slab - 1, viewer.MaxSlab }))
 	s.auto = w.ui.check("Auto", state.SetAutoSmoothing)
 	always := container.NewBorder(nil, nil, nil, container.NewHBox(sized(s.lowPassDial(), 190, 0), s.auto), common)
-	s.rows = map[viewer.Aspect]*fyne.Container{viewer.Slicer: s.slicerRow(), viewer.Solid: s.solidRow()}
+	s.solid = newSolidControls(s)
+	s.rows = map[viewer.Aspect]*fyne.Container{viewer.Slicer: s.slicerRow(), viewer.Solid: s.solid.content}
 	s.content = container.New(tight(), s.rows[viewer.Slicer], s.rows[viewer.Solid], always)
 	return s
 }
@@ -97,30 +97,13 @@ func (s *sliders) slicerRow() *fyne.Container {
 	return container.NewBorder(nil, nil, nil, buttons, turns)
 }
 
-func (s *sliders) solidRow() *fyne.Container {
-	w := s.w
-	camera := &s.w.view.Camera
-	var styles []string
-	for style := range render.StyleCount {
-		styles = append(styles, style.String())
-	}
-	s.style = w.ui.segmented(styles, false, func(index int) { camera.Style = render.Style(index) })
-	s.enclosed = s.dial("Encloses", 36, func(index int) { camera.Enclosed = index + 1 }, func() (int, int, string) {
-		return camera.Enclosed - 1, viewer.MaxEnclosed, fmt.Sprint(camera.Enclosed, "%")
-	})
-	reset := w.ui.button("Reset", nil, func() { camera.Turn = viewer.UsualCamera.Turn })
-	help := newText("Drag to turn; zoom for a region", mutedText)
-	return container.NewBorder(nil, nil, s.style.content, container.NewHBox(help, reset), s.enclosed)
-}
-
 func (s *sliders) sync(only viewer.Aspect) {
 	s.dials.sync()
 	s.auto.SetChecked(s.w.view.AutoSmoothing())
 	for i, through := range s.through {
 		setEnabled(len(s.w.view.Clicks) >= i+2, through)
 	}
-	s.style.set(int(s.w.view.Camera.Style))
-	setVisible(s.enclosed, s.w.view.Camera.Style >= render.DarkSurface)
+	s.solid.sync()
 	for aspect, row := range s.rows {
 		setVisible(row, aspect == only)
 	}

@@ -75,10 +75,7 @@ func (s *State) Restore(saved Saved) {
 	s.Only = within(saved.Only, AllAspects, AspectCount-1)
 	s.Mode = within(saved.Mode, SideBySide, Difference)
 	s.Split = within(saved.Split, 0.01, 0.99)
-	s.Camera = Camera{
-		Turn: saved.Camera.Turn, Style: within(saved.Camera.Style, 0, render.StyleCount-1),
-		Enclosed: within(saved.Camera.Enclosed, 1, MaxEnclosed),
-	}
+	s.Camera = saved.Camera.clamped()
 	s.Turn = saved.Turn
 	s.XYZChosen = saved.XYZ
 	s.Shading.Invert = saved.Invert

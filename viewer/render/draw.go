@@ -100,8 +100,8 @@ type Painter struct {
 		picture, mixed cut
 		tints          [2]cut
 		sum            []float32
-		solid          solidCut
 	}
+	solids [2]solidCut
 }
 
 // Draw fills dst with a scene. Where there are no voxels, dst becomes transparent.
@@ -113,6 +113,11 @@ func (p *Painter) Draw(dst *image.RGBA, scene Scene) {
 	if scene.Split > 0 {
 		edges[1] = int(min(scene.Split, 1) * float64(size.X))
 	}
+	if scene.Solid != (Solid{}) {
+		p.drawSolid(dst, view, edges)
+		return
+	}
+	p.solids = [2]solidCut{}
 	for side, picture := range [2]Picture{scene.Picture, scene.Other} {
 		kept := &p.sides[side]
 		columns := [2]int(edges[side:])
@@ -120,12 +125,6 @@ func (p *Painter) Draw(dst *image.RGBA, scene Scene) {
 		if side == 1 {
 			view = view.smoothed(scene.OtherSmoothing)
 		}
-		if scene.Solid != (Solid{}) {
-			values, contrast := kept.solid.of(picture, view)
-			viewport{Scene{Smooth: true}, size, view.scale}.resample(dst, values, columns, contrast, picture.paint)
-			continue
-		}
-		kept.solid = solidCut{}
 		values := kept.picture.of(picture.Source, view)
 		other := kept.mixed.of(Source{Volume: picture.Mix.Volume, Grid: picture.Grid}, view)
 		if values.Volume != nil && other.Volume != nil {
@@ -140,11 +139,8 @@ func (p *Painter) Draw(dst *image.RGBA, scene Scene) {
 			view.resample(dst, kept.tints[i].of(tint.Source, view), columns, tint.Contrast, tint.paint)
 		}
 	}
-	if scene.Solid != (Solid{}) && view.scale > 0 {
-		view.drawEdges(dst)
-	}
 	for _, segmentation := range scene.Segmentations.All() {
-		if scene.Solid == (Solid{}) && view.scale > 0 {
+		if view.scale > 0 {
 			view.drawSegmentation(dst, &segmentation)
 		}
 	}

@@ -36,16 +36,13 @@ func (v viewport) drawMarkers(dst *image.RGBA) {
 	}
 }
 
-// rings yields the markers' circles that are in view, with a reach of pen. The 3D view shows every marker in its region.
+// rings yields the markers' circles that are in view, with a reach of pen.
 func (v viewport) rings(pen float64) iter.Seq[ring] {
 	slice := v.Slice
-	if v.Solid != (Solid{}) {
-		slice.Thickness = math.Inf(1)
-	}
 	return func(yield func(ring) bool) {
 		for _, marker := range *v.Markers {
 			_, _, radius := marker.Circle(slice)
-			if radius == 0 || v.Solid != (Solid{}) && !v.Solid.Region.Contains(marker.Centre) {
+			if radius == 0 {
 				continue
 			}
 			r := ring{radius: max(radius*v.scale, 2*pen), reach: pen, colour: marker.Colour}

@@ -45,7 +45,7 @@ func (c *cell) mix(v *corners) float32 {
 func between(index float32, size, stride int) (offset, step int, weight float32) {
 	below := int(index)
 	if index < 0 || below >= size-1 {
-		return min(below, size-1) * stride, 0, 0
+		return max(0, min(below, size-1)) * stride, 0, 0
 	}
 	return below * stride, stride, index - float32(below)
 }

@@ -1,6 +1,7 @@
 package pane
 
 import (
+	"context"
 	"image"
 	"math"
 	"time"
@@ -50,6 +51,8 @@ type Events struct {
 	Roll   func(right, up float64, ended bool)
 	Expand func()
 	Enter  func() // the mouse came in
+	// Surface reports each change of the 3D view's surface, once that is drawn.
+	Surface func(render.Surface)
 }
 
 // gesture is what a drag does.
@@ -80,6 +83,7 @@ type Pane struct {
 	Picking bool
 
 	events  Events
+	pool    *worker.Pool
 	drawing *Drawing
 	painter render.Painter // is used only on the worker
 	overlay *overlay
@@ -98,7 +102,7 @@ type Pane struct {
 
 // New returns an empty pane.
 func New(pool *worker.Pool, events Events) *Pane {
-	p := &Pane{events: events, drawing: NewDrawing(pool)}
+	p := &Pane{events: events, pool: pool, drawing: NewDrawing(pool)}
 	p.overlay = newOverlay(p)
 	p.ExtendBaseWidget(p)
 	return p
@@ -117,7 +121,11 @@ func (p *Pane) Set(scene render.Scene, marks Marks) {
 			if dst == nil {
 				dst = image.NewRGBA(image.Rectangle{Max: size})
 			}
+			before := p.painter.Surface()
 			p.painter.Draw(dst, scene)
+			if drawn := p.painter.Surface(); drawn != before && p.events.Surface != nil {
+				p.pool.Post(context.Background(), func() { p.events.Surface(drawn) })
+			}
 			return dst
 		})
 	}
