@@ -45,7 +45,8 @@ func (all dials) sync() {
 // typedNumber is a field that shows a number, and takes another on Enter. Anything but a number is dropped.
 type typedNumber struct {
 	*field
-	shown string
+	shown   string
+	emptied func() // optional: is called if the user leaves no text
 }
 
 func (ui *controls) typedNumber(change func(float64)) *typedNumber {
@@ -65,6 +66,8 @@ func (ui *controls) typedNumber(change func(float64)) *typedNumber {
 		plain := strings.NewReplacer("−", "-", ",", ".", "°", "").Replace(strings.TrimSpace(typed))
 		if number, err := strconv.ParseFloat(plain, 64); err == nil && math.Abs(number) < math.MaxInt32 {
 			ui.do(func() { change(number) })
+		} else if plain == "" && n.emptied != nil {
+			ui.do(n.emptied)
 		}
 	}
 	return n

@@ -88,7 +88,11 @@ func (m *meanStrip) sync() {
 
 func (m *meanStrip) section(mean *picks.Mean, side int, plane render.Plane) (render.Scene, pane.Marks) {
 	if mean == nil || mean.Sections[side] == nil {
-		return render.Scene{}, pane.Marks{}
+		var marks pane.Marks
+		if m.w.view.Source(side).Blocks != nil && plane == render.XZ {
+			marks.Message = "Waits for the result"
+		}
+		return render.Scene{}, marks
 	}
 	contrast := mean.Contrasts[side]
 	contrast.Invert = m.w.view.Shading.Invert

@@ -152,7 +152,7 @@ func TestAFilterHidesPointsEverywhereAndLosesNone(t *testing.T) {
 	points.Place(h.view.Point)
 	h.points.filter.limits[0].commit("0.2")
 	h.points.filter.limits[1].commit("0.4")
-	h.points.filter.limits[1].commit("0,3") // This is no number, so the limit stays.
+	h.points.filter.limits[1].commit("0.3.") // This is no number, so the limit stays.
 	if len(*h.view.Markers) != 4 || h.points.gallery.list.Length() != 4 || h.points.filter.kept.words != "Keeps 4 of 6" {
 		t.Errorf("it shows %d points, %d rows and %q", len(*h.view.Markers), h.points.gallery.list.Length(), h.points.filter.kept.words)
 	}

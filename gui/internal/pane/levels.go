@@ -159,7 +159,6 @@ func (r *levelsRenderer) drawBars(width, height int) image.Image {
 	fill(picture.Rect, theme.Color(theme.ColorNameInputBackground))
 	counts := l.histogram.Counts[:]
 	tallest := float64(max(slices.Max(counts), 1))
-	colour := theme.Color(theme.ColorNamePlaceHolder)
 	top := height // the colour map's
 	if l.palette != nil {
 		top -= height / 5
@@ -171,6 +170,10 @@ func (r *levelsRenderer) drawBars(width, height int) image.Image {
 		}
 		bin := (value - l.histogram.Low) / (l.histogram.High - l.histogram.Low) * float64(len(counts))
 		if bin >= 0 && int(bin) < len(counts) {
+			colour := theme.Color(theme.ColorNamePlaceHolder)
+			if value < l.contrast.Black || value > l.contrast.White {
+				colour = theme.Color(theme.ColorNameDisabled)
+			}
 			// The square root keeps the tails visible, which is where the limits are set.
 			fill(image.Rect(x, top-int(math.Sqrt(float64(counts[int(bin)])/tallest)*float64(top)), x+1, top), colour)
 		}
