@@ -134,9 +134,9 @@ func (f *figureForm) title(side int, panels []render.Panel) {
 	}
 	// The 3D view has its own grey limits.
 	if scene := panels[largest].Scene; f.limits.Checked && most > 0 && scene.Solid == (render.Solid{}) {
-		panels[0].Note = shadingWords(scene.Picture)
+		panels[0].Note = shadingWords(scene.Picture) + lowPassWords(scene.LowPass, scene.Picture.Grid)
 		if scene.Split > 0 {
-			panels[0].Note += swipeMark + shadingWords(scene.Other)
+			panels[0].Note += swipeMark + shadingWords(scene.Other) + lowPassWords(scene.OtherSmoothing.LowPass, scene.Other.Grid)
 		}
 	}
 }
@@ -170,6 +170,9 @@ func shadingWords(picture render.Picture) string {
 	}
 	if contrast.Gamma != 0 && contrast.Gamma != 1 {
 		words += ", gamma " + number(contrast.Gamma)
+	}
+	if over := picture.Tints[1]; over.Volume != nil {
+		words += "; under " + strings.ToLower(shadingWords(render.Picture{Contrast: over.Contrast, Palette: over.Palette}))
 	}
 	return words
 }

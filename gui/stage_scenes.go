@@ -124,10 +124,15 @@ func smoothingWords(scene render.Scene) (words string) {
 	if slab := scene.Picture.Section(scene.Slice).Slab; slab > 1 {
 		words = fmt.Sprint(", slab ", slab)
 	}
-	if scene.LowPass > 0 {
-		words += ", low-pass " + wavelengthWords(scene.LowPass, scene.Picture.Grid)
+	return words + lowPassWords(scene.LowPass, scene.Picture.Grid)
+}
+
+// lowPassWords names a filter after other words. It is empty for none.
+func lowPassWords(wavelength float64, grid render.Grid) string {
+	if wavelength == 0 {
+		return ""
 	}
-	return words
+	return ", low-pass " + wavelengthWords(wavelength, grid)
 }
 
 func wavelengthWords(wavelength float64, grid render.Grid) string {

@@ -93,6 +93,11 @@ func (b *statusBar) pointWords() string {
 			words += fmt.Sprintf("       %s  %.4g", layer.ID, value)
 		}
 	}
+	for _, segmentation := range w.view.Segmentations {
+		if name := segmentation.NameAt(w.view.Point); name != "" {
+			words += "       " + name
+		}
+	}
 	return words
 }
 

@@ -103,7 +103,7 @@ func labelValues(volume *mrcio.Volume) (values []float32, found bool) {
 		for end++; end < len(volume.Data) && volume.Data[end] == value; {
 			end++
 		}
-		if value != value {
+		if value != value { // NaN is background.
 			value = 0
 		}
 		seen[value] = true

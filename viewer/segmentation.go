@@ -34,6 +34,14 @@ type LabelStyle struct {
 	Hidden bool        `json:"hidden,omitempty"`
 }
 
+// NameAt returns the name of the label at a position, or is empty for the background.
+func (s Segmentation) NameAt(position r3.Vec) string {
+	if voxel := s.Grid.Voxel(position); s.Grid.Holds(voxel) && s.Labels.At(voxel) > 0 {
+		return s.Style.Labels[s.Labels.At(voxel)-1].Name
+	}
+	return ""
+}
+
 // drawn returns the segmentation as a scene holds it.
 func (s Segmentation) drawn() render.Segmentation {
 	drawn := render.Segmentation{Labels: s.Labels, Grid: s.Grid, Opacity: s.Style.Opacity, Outline: s.Style.Outline}

@@ -80,7 +80,7 @@ func (p Picture) Histogram(smoothing Smoothing) *Histogram {
 
 const (
 	// A volume needs no smoothing if its signal has legibleSignal times the variance of its noise. Otherwise it is smoothed to clearSignal.
-	legibleSignal, clearSignal = 0.5, 1.25
+	legibleSignal, clearSignal = 0.5, 1.5
 	// coarsestDetail is the longest wavelength that a first look damps, in Å. Membranes and large complexes survive it.
 	coarsestDetail = 100
 )
@@ -105,15 +105,12 @@ func FirstLook(volume *mrcio.Volume) Smoothing {
 
 // signalToNoise returns the ratio of those variances in smoothed XY slices. It is the upper quartile over many tiles, which neither
 // empty ice nor a few gold beads decide.
-//
-// Each row of a tomogram comes from its own row of the views, so the noise is white along y, whatever filter the tomogram had.
-// A second difference over two rows measures it at half the Nyquist frequency, where there is little signal and interpolation hasn't yet
-// damped the noise.
 func signalToNoise(volume *mrcio.Volume, smoothing Smoothing) float64 {
-	const side, tiles, lag = 48, 48, 2
+	const side, tiles = 48, 48
 	size := [3]int{min(side, volume.NX), min(side, volume.NY), max(int(smoothing.Thickness), 1)}
 	kernel := lowPassKernel(smoothing.LowPass)
-	var sum, squares float64
+	columns := blurred(footprints(size[0], size[0], 0, 1, false), kernel, size[0])
+	var sum, squares float64 // The filter along y leaves squares / sum² of white noise.
 	for _, weight := range kernel {
 		sum += float64(weight)
 		squares += float64(weight * weight)
@@ -124,15 +121,8 @@ func signalToNoise(volume *mrcio.Volume, smoothing Smoothing) float64 {
 	for _, corner := range tileCorners(middle, size, tiles) {
 		corner[2] += volume.NZ / 4
 		tile := slabTile(volume, corner, size)
-		curvature := mrcio.NewVolume(tile.NX, 1, tile.NY-2*lag)
-		for i, weight := range []float32{1, -2, 1} {
-			addScaled(curvature.Data, tile.Data[i*lag*tile.NX:], weight)
-		}
-		for row := range slices.Chunk(curvature.Data, tile.NX) {
-			copy(row, Section{Volume: &mrcio.Volume{NX: tile.NX, NY: 1, NZ: 1, Data: row}}.Filtered(smoothing.LowPass).Volume.Data)
-		}
+		noise := noiseAlongY(tile, columns) * squares / (sum * sum)
 		lowPass(tile, kernel)
-		noise := math.Pow(curvature.Stats().Deviation, 2) / 6 * squares / (sum * sum)
 		if noise > 0 {
 			ratios = append(ratios, math.Pow(tile.Stats().Deviation, 2)/noise-1)
 		}
@@ -142,4 +132,25 @@ func signalToNoise(volume *mrcio.Volume, smoothing Smoothing) float64 {
 	}
 	slices.Sort(ratios)
 	return ratios[3*len(ratios)/4]
+}
+
+// noiseAlongY returns the variance of a tile's noise, after a filter along x.
+//
+// Each row of a tomogram comes from its own row of the views, so the noise is white along y, whatever filter the tomogram had.
+// A second difference over two rows measures it at half the Nyquist frequency, where there is little signal and interpolation hasn't yet
+// damped the noise.
+func noiseAlongY(tile *mrcio.Volume, columns []footprint) float64 {
+	const lag, gain = 2, 1 + 4 + 1
+	var squares float64
+	for y := lag; y < tile.NY-lag; y++ {
+		for _, column := range columns {
+			var difference float32
+			for i, weight := range column.weights {
+				x := column.first + i
+				difference += weight * (tile.At(x, y-lag, 0) - 2*tile.At(x, y, 0) + tile.At(x, y+lag, 0))
+			}
+			squares += float64(difference) * float64(difference)
+		}
+	}
+	return squares / float64(gain*tile.NX*(tile.NY-2*lag))
 }

@@ -2,6 +2,8 @@ package session
 
 import (
 	"context"
+	"errors"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -163,13 +165,35 @@ func TestADroppedSegmentationLiesOverTheVolumesAndIsKept(t *testing.T) {
 		t.Fatalf("the project has %d segmentations, and the layers %q", len(view.Segmentations), again.Layers.Choices())
 	}
 	s := view.Segmentations[0]
-	if got := s.Labels.At(s.Grid.Voxel(view.Anchor.Centre([3]int{7, 4, 5}))); got != 1 || !s.Style.Labels[1].Hidden {
-		t.Errorf("the label is %d, and the style %+v", got, s.Style)
+	if got := s.NameAt(view.Anchor.Centre([3]int{7, 4, 5})); got != "Label 4" || !s.Style.Labels[1].Hidden {
+		t.Errorf("the label is %q, and the style %+v", got, s.Style)
 	}
 	alone := newHarness(t, sketch)
 	alone.Open.Paths(labels)
 	alone.settle()
 	if len(alone.Segmentations.All) != 0 || alone.Layers.Shown()[0] == nil {
 		t.Error("with nothing to lie over, a segmentation doesn't open as a volume")
+	}
+}
+
+func TestAnInterruptedRunResumesWithItsPaintedMask(t *testing.T) {
+	var resumed recon.Job
+	h := opened(t, func(ctx context.Context, job recon.Job) (*recon.Result, error) {
+		if job.Checkpoint != "" && !job.Resume {
+			return nil, errors.Join(os.WriteFile(job.Checkpoint, nil, 0o600), errors.New("the disk is full"))
+		} else if job.Resume {
+			resumed = job
+		}
+		return sketch(ctx, job)
+	})
+	h.Recovery.KeepIn(t.TempDir())
+	h.dab(3, 2, 5)
+	h.Training.Refine()
+	h.expectFailure("the disk is full")
+	h.Close()
+	h.Open.Interrupted(h.Recovery.Interrupted[0])
+	h.settle()
+	if resumed.Mask == nil || len(ones(resumed.Mask)) != 3 || !h.Mask.Unsaved() {
+		t.Errorf("the mask is %+v", h.Mask)
 	}
 }
