@@ -49,6 +49,9 @@ func (w *window) showPart(part session.Part) {
 
 func (w *window) togglePicking() {
 	w.picking = !w.picking
+	if w.picking && w.session.Stored.LacksGeometry() {
+		w.sorter.prepare()
+	}
 	w.showTilts = false
 	w.stage.ruling = false
 	w.position.faces = nil

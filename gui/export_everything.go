@@ -28,7 +28,7 @@ var exportPartWords = map[exchange.Part]string{
 // keptResults lists the queue's tomograms that are done and not rejected.
 func keptResults(q *queue.Queue) (paths []string) {
 	for _, item := range q.Items {
-		if item.Status == batch.Done && q.DecisionOf(item) != queue.Reject {
+		if item.Status == batch.Done && q.DecisionOf(item) != batch.Reject {
 			paths = append(paths, item.Output)
 		}
 	}

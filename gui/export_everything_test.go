@@ -9,9 +9,9 @@ import (
 
 	"gonum.org/v1/gonum/spatial/r3"
 
-	"github.com/unwedge/unwedge/gui/internal/queue"
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon"
+	"github.com/unwedge/unwedge/recon/batch"
 	"github.com/unwedge/unwedge/viewer/render"
 )
 
@@ -66,7 +66,7 @@ func TestTheQueueExportsItsKeptSeriesWithTheirPoints(t *testing.T) {
 	h.session.Points.Place(h.bead())
 	h.queueTwo(folder)
 	h.press("Start")
-	h.ui.do(func() { h.queue.Decide(h.queue.Items[1], queue.Reject) })
+	h.ui.do(func() { h.queue.Reviews.Decide(batch.Reject, h.queue.Items[1].Stack) })
 	h.session.Points.Drop() // They must now come from the file that keeps them.
 	h.press(everythingLabel)
 	h.press("Save")

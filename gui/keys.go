@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/spatial/r3"
 
 	"github.com/unwedge/unwedge/gui/internal/session"
+	"github.com/unwedge/unwedge/recon/batch"
 	"github.com/unwedge/unwedge/viewer"
 )
 
@@ -49,7 +50,7 @@ func (k *keyboard) bindings() []binding {
 		{"Shift+A", "Automatic contrast", nil, "A", func(int) { w.looking().Shading.AutoContrast() }},
 		{"[, ]", "Thinner and thicker slab", nil, "[]", func(i int) { w.view.Slab = max(min(w.view.Slab+sign(i), viewer.MaxSlab), 1) }},
 		{"M", "Whole, measured or inferred part", nil, "m", func(int) {
-			if w.session.Training.Result() != nil {
+			if w.session.Parts.Result != nil {
 				w.showPart((w.session.Parts.Chosen + 1) % session.Part(len(partNames)))
 			}
 		}},
@@ -73,6 +74,12 @@ func (k *keyboard) bindings() []binding {
 				w.tilts.toggleCurrent()
 			}
 		}},
+		{"H", previousLabel, nil, "h", func(int) { w.sorter.step(-1) }},
+		{"L", nextLabel, nil, "l", func(int) { w.sorter.step(1) }},
+		{"K", keepLabel + onLabel, nil, "k", func(int) { w.sorter.decide(batch.Keep) }},
+		{"J", rejectLabel + onLabel, nil, "j", func(int) { w.sorter.decide(batch.Reject) }},
+		{"U", undoDecisionLabel, nil, "u", func(int) { w.sorter.undo() }},
+		{"Enter", noteLabel, keys{fyne.KeyReturn, fyne.KeyEnter}, "", func(int) { w.sorter.writeNote() }},
 		{label: "Click, drag", meaning: "Set the point; pan"},
 		{label: "Double click", meaning: "Fill the window, and back"},
 		{label: "Shift+drag", meaning: "Measure"},

@@ -80,3 +80,13 @@ func visibleParts(object fyne.CanvasObject, parts []fyne.CanvasObject) []fyne.Ca
 
 // tight stacks lines of text that belong together.
 func tight() fyne.Layout { return layout.NewCustomPaddedVBoxLayout(1) }
+
+// resized gives its one object all the room, after calling a function with that size.
+type resized func(fyne.Size)
+
+func (resized) MinSize(objects []fyne.CanvasObject) fyne.Size { return objects[0].MinSize() }
+
+func (r resized) Layout(objects []fyne.CanvasObject, size fyne.Size) {
+	r(size)
+	objects[0].Resize(size)
+}

@@ -55,7 +55,7 @@ func newMenus(w *window) *menus {
 		command{label: "Keys and mouse", key: fyne.KeyK, do: w.keys.show},
 		command{label: "About Unwedge", do: w.showAbout},
 	)
-	m.bar = fyne.NewMainMenu(m.fileMenu(), m.refineMenu(), m.viewMenu(), m.pointsMenu(), fyne.NewMenu("Help", help...))
+	m.bar = fyne.NewMainMenu(m.fileMenu(), m.refineMenu(), m.viewMenu(), m.pointsMenu(), m.queueMenu(), fyne.NewMenu("Help", help...))
 	w.SetMainMenu(m.bar)
 	return m
 }
@@ -103,8 +103,8 @@ func (m *menus) fileMenu() *fyne.Menu {
 		command{label: "Open the demo", key: fyne.KeyD, do: w.session.Open.Demo},
 		command{label: "Queue many series…", key: fyne.KeyB, do: func() { w.enqueue(nil) }},
 		command{},
-		command{label: "Save the project", key: fyne.KeyS, do: w.exports.saveProject, enabled: w.hasData},
-		command{label: "Save the project as…", do: w.exports.saveProjectAs, enabled: w.hasData},
+		command{label: "Save the project", key: fyne.KeyS, do: w.exports.saveProject, enabled: w.canSaveProject},
+		command{label: "Save the project as…", do: w.exports.saveProjectAs, enabled: w.canSaveProject},
 		command{label: "Save the model…", do: w.exports.model, enabled: w.session.Training.HasNetwork},
 		command{},
 		command{label: everythingLabel, key: fyne.KeyX, shift: true, do: w.exports.everything, enabled: w.exports.canExportEverything},

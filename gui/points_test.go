@@ -2,6 +2,7 @@ package gui
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -53,7 +54,7 @@ func (h *harness) openBalls(nx, ny int, centres []r3.Vec, shadow func(offset r3.
 
 // bead returns the centre of mass of the WBP's brightest part.
 func (h *harness) bead() (centre r3.Vec) {
-	volume, weights := h.session.Layers.Baseline().Volume, 0.0
+	volume, weights := cmp.Or(h.session.Layers.Baseline(), h.session.Layers.Shown()[0]).Volume, 0.0
 	half := slices.Max(volume.Data) / 2
 	for i, value := range volume.Data {
 		weight := float64(max(value-half, 0))

@@ -27,33 +27,53 @@ type queuePage struct {
 	problem           *button
 	empty             fyne.CanvasObject
 	titles            map[string]*link
-	order             queueOrder
-	unsorted, listed  []queueEntry
-	sortedBy          queueOrder
-	running           bool // whether the queue was running when the rows were listed
+	viewEach, plots   *button
+	plot              *queuePlot
+	listed            queue.Entries
+	pictureSide       float32 // the height of the rows' thumbnails
+	followed          string  // the stack that the list was last scrolled to
+	running           bool    // whether the queue was running when the rows were listed
 }
 
 func newQueuePage(w *window) *queuePage {
 	p := &queuePage{w: w, settings: newQueueSettings(w), summary: newText("", nameText), footnote: newText("", helpText)}
 	p.titles = map[string]*link{}
-	p.order = queueOrder{title: nameTitle}
+	p.pictureSide = smallPicture
+	p.plot = newQueuePlot(w)
 	p.list = widget.NewList(
 		func() int { return len(p.listed) },
-		func() fyne.CanvasObject { return newQueueRow(w) },
+		func() fyne.CanvasObject { return newQueueRow(w, &p.pictureSide) },
 		func(index widget.ListItemID, row fyne.CanvasObject) { row.(*queueRow).set(p.listed[index]) },
 	)
-	p.list.OnSelected = func(widget.ListItemID) { p.list.UnselectAll() }
+	p.list.OnSelected = func(index widget.ListItemID) {
+		p.list.UnselectAll()
+		if entry := &p.listed[index]; entry.Status == batch.Done {
+			w.ui.do(func() { w.sorter.view(entry) })
+		}
+	}
+	p.viewEach = w.ui.button("View one by one", theme.VisibilityIcon(), func() { w.sorter.view(w.queue.Entries().FirstToView()) })
+	p.plots = w.ui.button("Plot and reject", nil, p.plot.toggle)
 	p.problem = w.ui.button("", theme.WarningIcon(), p.showProblems)
 	p.empty = container.NewCenter(container.NewVBox(
 		newText("Drop folders of tilt series here", titleText.aligned(fyne.TextAlignCenter)),
 		newText("One model is trained on a few of them, and applied to all.", mutedText),
 	))
 	back := w.ui.button("Back to the viewer", theme.NavigateBackIcon(), func() { w.showQueue = false })
-	header := container.NewBorder(nil, nil, nil, container.NewHBox(p.problem, back), p.summary)
+	header := container.NewBorder(nil, nil, nil, container.NewHBox(p.problem, p.plots, p.viewEach, back), p.summary)
 	top := container.NewVBox(header, p.newHeader(), widget.NewSeparator())
-	table := container.NewBorder(top, inset(p.footnote, 2, 0), nil, nil, container.NewStack(p.list, p.empty))
-	p.content = container.NewBorder(nil, nil, p.settings.content, nil, inset(table, 6, 10))
+	rows := container.New(footed{share: 0.35, least: minPlotHeight, most: 320}, container.NewStack(p.list, p.empty), p.plot.content)
+	table := container.NewBorder(top, inset(p.footnote, 2, 0), nil, nil, rows)
+	p.content = container.NewBorder(nil, nil, p.settings.content, nil, inset(container.New(resized(p.fitPictures), table), 6, 10))
 	return p
+}
+
+// fitPictures makes the thumbnails as large as a table's width allows.
+func (p *queuePage) fitPictures(table fyne.Size) {
+	side := min(max((table.Width-queueCellsWidth)/pictureAspect, smallPicture), largePicture)
+	if side = float32(int(side/8) * 8); side != p.pictureSide { // Steps spare most refreshes while the window is being resized.
+		p.pictureSide = side
+		p.list.Refresh()
+	}
 }
 
 func (p *queuePage) showProblems() {
@@ -75,20 +95,18 @@ func (p *queuePage) sync() {
 	q := p.w.queue
 	p.settings.sync()
 	p.syncHeader()
-	var entries []queueEntry
-	slopes := batch.SlopesOf(q.Items)
-	for _, item := range q.Items {
-		item.Warnings = slopes.Warnings(item)
-		entries = append(entries, queueEntry{item, q.ResultOf(item), q.DecisionOf(item), slopes.Odd(item.Slope())})
-	}
-	if !reflect.DeepEqual(entries, p.unsorted) || q.Running != p.running || p.order != p.sortedBy {
-		p.unsorted = entries
-		p.listed = slices.Clone(entries)
+	entries := q.Entries()
+	if !reflect.DeepEqual(entries, p.listed) || q.Running != p.running {
+		p.listed = entries
 		p.running = q.Running
-		p.sortedBy = p.order
-		p.order.sort(p.listed)
 		p.list.Refresh()
 	}
+	if open := p.w.session.Stored.Item.Stack; open != p.followed {
+		p.followed = open
+		p.list.ScrollTo(entries.Index(open))
+	}
+	p.plot.sync(entries)
+	setEnabled(entries.FirstToView() != nil, p.viewEach, p.plots)
 	summary := "Queue"
 	if len(q.Items) > 0 {
 		summary = fmt.Sprintf("Queue: %d of %d series done", q.Count(batch.Done), len(q.Items))
@@ -96,9 +114,10 @@ func (p *queuePage) sync() {
 	if failed := q.Count(batch.Failed); failed > 0 {
 		summary += fmt.Sprintf(", %d failed", failed)
 	}
-	rejected := slices.DeleteFunc(slices.Clone(entries), func(entry queueEntry) bool { return entry.decision != queue.Reject })
-	if len(rejected) > 0 {
-		summary += fmt.Sprintf(", %d rejected", len(rejected))
+	for _, decision := range []batch.Decision{batch.Keep, batch.Reject} {
+		if count := entries.Count(decision); count > 0 {
+			summary += fmt.Sprintf(", %d %s", count, strings.ToLower(decisionLooks[decision].words))
+		}
 	}
 	if len(q.Skipped) > 0 {
 		summary += fmt.Sprintf(", %d skipped", len(q.Skipped))
@@ -109,6 +128,9 @@ func (p *queuePage) sync() {
 		p.footnote.set(capitalised(withControls(q.Problem.Error())))
 		p.footnote.setColour(theme.ColorNameError)
 		setButton(p.problem, "The queue can't run", theme.ErrorIcon(), widget.DangerImportance)
+	case q.Reviews.Unsaved != nil:
+		p.footnote.set(unsavedWords(q.Reviews.Unsaved))
+		p.footnote.setColour(theme.ColorNameError)
 	case q.Differs != nil:
 		p.footnote.set(capitalised(withoutFile(q.Differs.Error())))
 		p.footnote.setColour(theme.ColorNameWarning)

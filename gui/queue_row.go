@@ -10,26 +10,26 @@ import (
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/canvas"
 	"fyne.io/fyne/v2/container"
-	"fyne.io/fyne/v2/layout"
 	"fyne.io/fyne/v2/theme"
 	"fyne.io/fyne/v2/widget"
 
 	"github.com/unwedge/unwedge/gui/internal/queue"
-	"github.com/unwedge/unwedge/gui/internal/session"
 	"github.com/unwedge/unwedge/mrcio/safefile"
 	"github.com/unwedge/unwedge/recon"
 	"github.com/unwedge/unwedge/recon/batch"
+	"github.com/unwedge/unwedge/recon/record"
 )
 
 // queueRow is one series. The list reuses it for others as it scrolls.
 type queueRow struct {
 	widget.BaseWidget
-	w                                        *window
-	thumbnail                                *canvas.Image
-	name, status, detail, own                *text
-	figures                                  []*text
-	keep, reject, open, why, settings, again *button
-	item                                     batch.Item
+	w                                                  *window
+	pictureSide                                        *float32
+	xy, xz                                             *canvas.Image
+	name, status, decision, detail, own, note          *text
+	figures                                            figureCells
+	keep, reject, open, annotate, why, settings, again *button
+	item                                               queue.Entry
 }
 
 var statusColours = map[batch.Status]fyne.ThemeColorName{
@@ -38,56 +38,60 @@ var statusColours = map[batch.Status]fyne.ThemeColorName{
 	batch.Arriving: colourMuted,
 }
 
-func newQueueRow(w *window) *queueRow {
+func newQueueRow(w *window, pictureSide *float32) *queueRow {
 	r := &queueRow{
-		w: w, name: newText("", nameText), status: newText("", valueText), detail: newText("", helpText), own: newText("", helpText),
+		w: w, pictureSide: pictureSide, name: newText("", nameText), status: newText("", valueText), decision: newText("", nameText),
+		detail: newText("", helpText), own: newText("", helpText), note: newText("", valueText), figures: newFigureCells(),
 	}
 	r.own.setColour(theme.ColorNameForeground)
 	r.why = w.ui.flatButton("", theme.InfoIcon(), r.showDetails)
 	r.again = w.ui.button("", nil, func() { w.queue.ToggleAgain(r.item.Stack) })
-	r.open = w.ui.button("View", nil, func() {
-		w.showQueue = false
-		w.session.Open.Queued(r.item)
-	})
-	r.keep = w.ui.button("Keep", nil, func() { w.queue.Decide(r.item, queue.Keep) })
-	r.reject = w.ui.button("Reject", nil, func() { w.queue.Decide(r.item, queue.Reject) })
+	r.open = w.ui.button("View", nil, func() { w.sorter.view(&r.item) })
+	r.keep = w.ui.button(keepLabel, nil, func() { r.toggle(batch.Keep) })
+	r.reject = w.ui.button(rejectLabel, nil, func() { r.toggle(batch.Reject) })
+	r.annotate = w.ui.flatButton("Note…", nil, r.showNote)
 	r.settings = w.ui.flatButton("Settings…", nil, r.showSettings)
-	r.thumbnail = &canvas.Image{FillMode: canvas.ImageFillContain, ScaleMode: canvas.ImageScaleFastest}
-	for range queueColumns {
-		r.figures = append(r.figures, newText("", valueText.aligned(fyne.TextAlignTrailing)))
-	}
+	r.xy = &canvas.Image{FillMode: canvas.ImageFillContain, ScaleMode: canvas.ImageScaleFastest}
+	r.xz = &canvas.Image{FillMode: canvas.ImageFillContain, ScaleMode: canvas.ImageScaleFastest}
 	r.ExtendBaseWidget(r)
 	return r
 }
 
-func (r *queueRow) CreateRenderer() fyne.WidgetRenderer {
-	cells := []fyne.CanvasObject{r.name, r.status}
-	for _, figure := range r.figures {
-		cells = append(cells, figure)
+// toggle makes a decision, or takes it back if it has been made.
+func (r *queueRow) toggle(decision batch.Decision) {
+	if r.item.Decision == decision {
+		decision = ""
 	}
-	picture := inset(sized(container.NewStack(newPlate(colourPanel, 3), r.thumbnail), queueThumbnailSide, queueThumbnailSide), 0, 2)
-	buttons := container.NewVBox(container.NewGridWithRows(1, r.keep, r.reject, r.open), container.NewHBox(r.settings, r.again, r.why))
-	middle := container.NewVBox(sized(queueCells(cells), 0, 28), r.detail, r.own)
-	right := sized(container.New(layout.NewCustomPaddedLayout(2, 0, 14, 4), buttons), queueButtonsWidth, 0)
-	return widget.NewSimpleRenderer(inset(container.NewBorder(nil, nil, picture, right, middle), 1, 6))
+	r.w.queue.Reviews.Decide(decision, r.item.Stack)
 }
 
-func (r *queueRow) set(entry queueEntry) {
-	item := entry.Item
-	r.item = item
-	r.thumbnail.Image = entry.Thumbnail
-	r.thumbnail.Translucency = map[queue.Decision]float64{queue.Reject: 0.7}[entry.decision]
-	setVisible(r.thumbnail, entry.Thumbnail != nil)
-	for i, column := range queueColumns {
-		colour := theme.ColorNameForeground
-		if column.title == slopeTitle && entry.isOdd {
-			colour = theme.ColorNameWarning
-		}
-		r.figures[i].set(column.cell(entry))
-		r.figures[i].setColour(colour)
+func (r *queueRow) CreateRenderer() fyne.WidgetRenderer {
+	cells := container.NewGridWithRows(1, r.status, r.decision)
+	for _, figure := range r.figures {
+		cells.Add(figure)
 	}
-	setButton(r.keep, r.keep.Text, nil, map[queue.Decision]widget.Importance{queue.Keep: widget.SuccessImportance}[entry.decision])
-	setButton(r.reject, r.reject.Text, nil, map[queue.Decision]widget.Importance{queue.Reject: widget.DangerImportance}[entry.decision])
+	buttons := container.NewHBox(r.keep, r.reject, r.open, r.annotate, r.settings, r.again, r.why)
+	lines := container.NewVBox(cells, container.New(tight(), r.name, r.detail, r.own, r.note))
+	picture := container.New(pictureLayout{r.pictureSide}, r.xy, r.xz)
+	return widget.NewSimpleRenderer(inset(container.NewBorder(nil, nil, picture, nil, container.NewBorder(lines, buttons, nil, nil)), 4, 6))
+}
+
+func (r *queueRow) set(entry queue.Entry) {
+	item := entry.Item
+	r.item = entry
+	for _, picture := range []*canvas.Image{r.xy, r.xz} {
+		picture.Translucency = map[batch.Decision]float64{batch.Reject: 0.6}[entry.Decision]
+		setVisible(picture, entry.Thumbnail != nil)
+	}
+	if entry.Thumbnail != nil {
+		r.xy.Image = entry.Thumbnail.XY
+		r.xz.Image = entry.Thumbnail.XZ
+	}
+	r.figures.set(entry)
+	showDecision(entry.Decision, r.keep, r.reject)
+	r.decision.set(decisionLooks[entry.Decision].words)
+	r.decision.setColour(decisionLooks[entry.Decision].colour)
+	r.note.set(safefile.Printable(entry.Note))
 	r.name.set(safefile.Printable(item.Name))
 	r.status.set(capitalised(item.StatusWord()))
 	r.status.setColour(statusColours[item.Status])
@@ -117,19 +121,32 @@ func (r *queueRow) set(entry queueEntry) {
 }
 
 // doneWords returns the one line that matters most about a finished series.
-func doneWords(entry queueEntry) string {
-	if entry.isOdd {
+func doneWords(entry queue.Entry) string {
+	if entry.IsOdd {
 		return "Its defocus slopes the other way from the rest, so it may have the other hand."
 	}
 	took := durationWords(time.Duration(entry.Seconds * float64(time.Second)))
-	return cmp.Or(session.VerdictOf(entry.Record).Standing(), filepath.Base(entry.Output)+", in "+took)
+	return cmp.Or(record.VerdictOf(entry.Record).Standing(), filepath.Base(entry.Output)+", in "+took)
 }
 
 func (r *queueRow) ownWords() string {
-	if words := queue.OwnWords(r.item.Own); words != "" {
+	if words := r.item.Own.Words(); words != "" {
 		return "For this series alone: " + words
 	}
 	return ""
+}
+
+func (r *queueRow) showNote() {
+	stack := r.item.Stack
+	var note string
+	typed := textOption("Note", "", "", r.item.Note, func(words string) error {
+		note = words
+		return nil
+	})
+	r.w.dialogs.showForm("Note on "+r.name.words, "The note is kept with the decision, and in results.csv.", "Apply", func() error {
+		r.w.queue.Reviews.SetNote(stack, note)
+		return nil
+	}, page{options: []option{typed}})
 }
 
 // showSettings asks for the settings of this series alone.

@@ -11,7 +11,6 @@ import (
 	"fyne.io/fyne/v2/theme"
 	"fyne.io/fyne/v2/widget"
 
-	"github.com/unwedge/unwedge/gui/internal/queue"
 	"github.com/unwedge/unwedge/recon"
 	"github.com/unwedge/unwedge/recon/batch"
 )
@@ -138,7 +137,7 @@ func (p *queueSettings) sync() {
 	p.flip.SetChecked(settings.FlipAngles)
 	p.follow.SetChecked(q.Request.Follow)
 	var shared []string
-	if words := queue.SharedWords(q.Request); words != "" {
+	if words := q.Request.RareWords(); words != "" {
 		shared = []string{"For every series: " + words + "."}
 	}
 	setEnabled(!q.Running, p.locked...)

@@ -47,6 +47,12 @@ func (h *harness) typeInto(index int, words string) {
 	h.settle()
 }
 
+// viewPrepared views the queue's first series, which is done, beside its WBP.
+func (h *harness) viewPrepared() {
+	h.press("View")
+	h.press(prepareLabel)
+}
+
 func (h *harness) showsResult() bool { return h.session.Layers.Shown()[1] != nil }
 
 func TestWhatBelongsToOneSeriesStaysWithIt(t *testing.T) {
@@ -71,7 +77,7 @@ func TestWhatBelongsToOneSeriesStaysWithIt(t *testing.T) {
 		other.HeldOut != nil {
 		t.Errorf("the other has %v voxels of %g Å, from %+v", other.Size, other.VoxelSize, other.Settings)
 	}
-	h.press("View")
+	h.viewPrepared()
 	if h.dialogs.showing() || !h.showsResult() || !h.session.Excluded(4) || h.session.Input.Samples().VoxelSize != 6 {
 		t.Errorf("the series is viewed with %+v, or without its result", h.session.Settings)
 	}
@@ -82,7 +88,7 @@ func TestAQueuedSeriesIsDoneAgainWithWhatWasSetInTheViewer(t *testing.T) {
 	h.queueTwo(h.openSeries(1))
 	h.press("Start")
 	before := h.records()
-	h.press("View")
+	h.viewPrepared()
 	h.session.ToggleView(0)
 	if h.showsResult() {
 		t.Error("the old result lies beside the new WBP")
@@ -142,7 +148,7 @@ func TestTheQueueSortsKeepsRejectsAndOutlastsTheWindow(t *testing.T) {
 		t.Helper()
 		var got []string
 		for _, entry := range h.queuePage.listed {
-			got = append(got, fmt.Sprint(entry.Name, " ", entry.Status, " ", entry.decision, " ", entry.Thumbnail != nil))
+			got = append(got, fmt.Sprint(entry.Name, " ", entry.Status, " ", entry.Decision, " ", entry.Thumbnail != nil))
 		}
 		if strings.Join(got, ", ") != want {
 			t.Errorf("it lists %q, want %s", got, want)

@@ -51,6 +51,8 @@ func newDataSection(w *window) *dataSection {
 func (d *dataSection) showPreparation() {
 	if s := d.w.session; s.Input != nil {
 		d.w.forms.showPreparation(s.Input.Origin)
+	} else if s.Stored.Unprepared() {
+		d.w.sorter.prepare()
 	} else {
 		d.w.forms.refineTomogram(s.Layers.CurrentFile())
 	}
@@ -79,6 +81,10 @@ func (d *dataSection) sync() {
 	if s.Input == nil {
 		prepare, reopen = "Refine it…", "Use as a tilt series"
 	}
+	if s.Stored.Unprepared() {
+		prepare = prepareLabel
+	}
+	setVisible(d.reopen, !s.Stored.Unprepared())
 	setButton(d.prepare, prepare, nil, widget.MediumImportance)
 	setButton(d.reopen, reopen, nil, widget.MediumImportance)
 	setEnabled(s.Layers.CurrentFile() != "", d.prepare, d.reopen)
@@ -100,7 +106,13 @@ func (d *dataSection) describe() (name, shape, sampling, note string) {
 		if errors.Is(latest.NotSeries, recon.ErrAngleCount) {
 			note = "The angles beside it don't match its sections."
 		}
-		return latest.ID, "A volume of " + shapeWords(latest.Volume), capitalised(voxelWords(latest.Volume, "voxel")), note
+		name = latest.ID
+		if s.Stored.Unprepared() {
+			latest = s.Layers.All[0]
+			name = filepath.Base(latest.Path)
+			note = "Its WBP and Refine need its tilt series."
+		}
+		return name, "A volume of " + shapeWords(latest.Volume), capitalised(voxelWords(latest.Volume, "voxel")), note
 	}
 	name = s.Input.Origin.Name()
 	samples := s.Input.Samples()

@@ -39,7 +39,7 @@ func newTrustSection(w *window) *trustSection {
 
 func (t *trustSection) sync() {
 	s := t.w.session
-	result := s.Training.Result()
+	result := s.Parts.Result
 	own := result != nil && !s.SetAside(result)
 	record, verdict := s.Judged()
 	shown := own || verdict != ""

@@ -103,7 +103,8 @@ func newExportSection(w *window) *exportSection {
 }
 
 func (e *exportSection) sync() {
-	setEnabled(e.w.canExport(), e.volume, e.figure, e.slices, e.movie, e.plots, e.project)
+	setEnabled(e.w.canExport(), e.volume, e.figure, e.slices, e.movie, e.plots)
+	setEnabled(e.w.canExport() && e.w.canSaveProject(), e.project)
 	setEnabled(e.w.session.Training.HasNetwork(), e.model)
 	setEnabled(e.w.exports.canExportEverything(), e.everything)
 	setVisible(e.command, e.w.session.Input != nil)

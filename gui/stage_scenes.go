@@ -78,6 +78,10 @@ func (s *stage) contents(at cell, a arrangement) (render.Scene, pane.Marks) {
 		}
 		return state.FourierScene(at.side), marks
 	}
+	if layer.Blocks != nil && !layer.Preview && at.aspect > viewer.XZ { // Only XY and XZ can be read without the whole file.
+		marks.Message = "Reading…"
+		return render.Scene{}, marks
+	}
 	scene := state.Scene(at.side, state.Slice(at.aspect), span)
 	marks.Title = at.aspect.String()
 	marks.ScaleBar = at.aspect == viewer.XY || a.only != viewer.AllAspects

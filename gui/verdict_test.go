@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/unwedge/unwedge/gui/internal/session"
 	"github.com/unwedge/unwedge/recon"
 	"github.com/unwedge/unwedge/recon/evidence"
+	"github.com/unwedge/unwedge/recon/record"
 )
 
 // scored is [sketch] with a record whose result predicts 0.1 more than its strength, and whose filter predicts 0.4.
@@ -68,7 +68,7 @@ func TestTheVerdictIsOfTheVolumeOnScreen(t *testing.T) {
 
 	old := h.session.Training.Result().Record
 	old.ScoredStrength = nil
-	if words := session.VerdictOf(old).String(); strings.Contains(words, "than the best") {
+	if words := record.VerdictOf(old).String(); strings.Contains(words, "than the best") {
 		t.Errorf("a record that holds the default strength's figures says %q", words)
 	}
 }
@@ -83,7 +83,7 @@ func TestTheTableSaysOutdatedWhenTheQueueDoes(t *testing.T) {
 		must(t, err)
 		return string(text)
 	}
-	h.press("View")
+	h.viewPrepared()
 	for _, outdated := range []int{1, 0} {
 		h.session.ToggleView(0)
 		h.settle()

@@ -54,6 +54,7 @@ type window struct {
 	menus     *menus
 
 	queuePage *queuePage
+	sorter    *sorter
 	position  *positionPage
 	points    *pointsPanel
 	layers    *layersPanel
@@ -134,8 +135,9 @@ func newWindow(app fyne.App, remembered preferences, do func(func()), run sessio
 	w.tilts = newTiltView(w)
 	w.drawer = newDrawer(w)
 	w.toolbar = newToolbar(w)
-	w.menus = newMenus(w)
+	w.sorter = newSorter(w)
 	w.queuePage = newQueuePage(w)
+	w.menus = newMenus(w)
 	w.points = newPointsPanel(w)
 	w.layers = newLayersPanel(w)
 	w.mask = newMaskPanel(w)
@@ -143,7 +145,7 @@ func newWindow(app fyne.App, remembered preferences, do func(func()), run sessio
 	w.foot = container.NewStack(w.drawer.content, w.points.mean.content)
 	viewers := container.New(footed{share: 0.26, least: minPlotHeight, most: 320}, pages, w.foot)
 	panels := container.NewStack(w.sidebar.content, w.points.content, w.layers.content, w.mask.content)
-	w.work = container.NewBorder(nil, nil, panels, nil, inset(viewers, 4, 6))
+	w.work = container.NewBorder(w.sorter.bar.content, nil, panels, nil, inset(viewers, 4, 6))
 	screens := container.NewStack(w.welcome.content, w.work, w.position.content, w.queuePage.content)
 	w.all = container.New(footed{}, screens, w.status.content)
 	w.SetContent(container.NewStack(w.all, container.NewWithoutLayout(w.ui.tip.content)))
@@ -165,7 +167,10 @@ func (w *window) update() {
 	s := w.session
 	w.dialogs.closeOutdated()
 	w.showQueue = w.showQueue && s.Input == w.input
-	if s.Input != w.input || len(s.Layers.All) == 0 && s.Input == nil {
+	if w.sorter.carriesView() {
+		w.input = s.Input
+	}
+	if s.Input != w.input || len(s.Layers.All) == 0 && s.Input == nil || s.Stored.Item.Stack != w.sorter.viewed {
 		w.input = s.Input
 		w.showTilts = false
 		w.picking = false
@@ -176,6 +181,7 @@ func (w *window) update() {
 		w.sidebar.scroll.ScrollToTop()
 		w.position.faces = nil
 	}
+	w.sorter.viewed = s.Stored.Item.Stack
 	if !s.Overview.CanPosition() || w.showQueue || w.showTilts {
 		w.position.faces = nil
 	}
@@ -201,7 +207,8 @@ func (w *window) update() {
 	setVisible(w.drawer.content, w.foot.Visible() && !averaging)
 	setVisible(w.points.mean.content, w.foot.Visible() && averaging)
 	for _, part := range []interface{ sync() }{
-		w.welcome, w.sidebar, w.points, w.layers, w.mask, w.toolbar, w.stage, w.position, w.tilts, w.drawer, w.queuePage, w.status, w.menus,
+		w.welcome, w.sidebar, w.points, w.layers, w.mask, w.toolbar, w.stage, w.position, w.tilts, w.drawer,
+		w.sorter.bar, w.queuePage, w.status, w.menus,
 	} {
 		part.sync()
 	}
@@ -222,6 +229,8 @@ func (w *window) title() string {
 	switch refined := s.Layers.Get(session.LayerRefined); {
 	case w.showQueue:
 		return fmt.Sprintf("Queue (%d of %d done) - Unwedge", w.queue.Count(batch.Done), len(w.queue.Items))
+	case s.Stored.Unprepared():
+		return s.Stored.Item.Name + " - Unwedge"
 	case s.Input == nil && s.Layers.Sides[0] != "":
 		return s.Layers.Sides[0] + " - Unwedge"
 	case s.Input == nil:
@@ -258,8 +267,12 @@ func (w *window) looking() *viewer.State {
 
 func (w *window) canExport() bool {
 	shown := w.session.Layers.Shown()
-	return shown[0] != nil || shown[1] != nil
+	return (shown[0] != nil || shown[1] != nil) && len(w.session.Layers.Exportable()) > 0
 }
+
+// canSaveProject reports whether there are data for a project. A result of the queue alone needs none, since its decision, its note
+// and its points are saved as they are made.
+func (w *window) canSaveProject() bool { return w.hasData() && !w.session.Stored.Unprepared() }
 
 func (w *window) hasPoints() bool { return w.session.Points.Ready() && w.session.Points.Count() > 0 }
 
@@ -278,5 +291,8 @@ func (w *window) sessionChanged() {
 // queueChanged updates the window. If the open series is in the queue, it first gives the queue that series' settings.
 func (w *window) queueChanged() {
 	w.session.HandOver(w.queue.SetOwn)
+	if entry := w.sorter.open(); entry != nil {
+		w.session.Stored.Update(entry.Item)
+	}
 	w.ui.sync()
 }

@@ -72,6 +72,23 @@ func (r *Reader) ReadSection(section []float32) error {
 	return nil
 }
 
+// CanSeek reports whether the file is a plain MRC file with its axes in order, so that [Reader.ReadRowsAt] can be used.
+func (r *Reader) CanSeek() bool {
+	return r.source == nil && r.Header.Compression == "" && r.Header.AxisOrder == [3]int{1, 2, 3}
+}
+
+// ReadRowsAt fills samples with whole rows, from row y of section z on. After it, the reader can't read a section at a time.
+func (r *Reader) ReadRowsAt(samples []float32, y, z int) error {
+	header := &r.Header
+	start := headerBytes + int64(header.ExtendedBytes) + int64(header.rowBytes())*(int64(z)*int64(header.NY)+int64(y))
+	r.stream = io.NewSectionReader(r.file, start, r.fileSize-start)
+	r.unread = 0
+	if err := r.readRows(samples); err != nil {
+		return fmt.Errorf("%s: %w", r.path, err)
+	}
+	return nil
+}
+
 // ReadView is [Reader.ReadSection] with the rows in the order in which IMOD reads them.
 func (r *Reader) ReadView(view []float32) error {
 	err := r.ReadSection(view)

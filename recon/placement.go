@@ -10,12 +10,14 @@ import (
 // unbinned pixels from the centre of the aligned views, with no levelling and no flip. So a feature
 // keeps them at any thickness, region, shift, level and hand. [Sightlines] carry them over to another alignment.
 type Placement struct {
-	Size, WholeSize [3]int // in voxels; WholeSize is the size without a region
-	Bin             int    // 0 if the input was a tomogram
+	Size      [3]int `json:"size"`      // in voxels
+	WholeSize [3]int `json:"wholeSize"` // the size without a region
+	Bin       int    `json:"bin"`       // 0 if the input was a tomogram
 
-	centre                r3.Vec  // of the tomogram, in voxels from the views' centre
-	tiltOffset, xAxisTilt float64 // radians
-	mirrored              bool
+	Centre     r3.Vec  `json:"centre"`     // of the tomogram, in voxels from the views' centre
+	TiltOffset float64 `json:"tiltOffset"` // radians
+	XAxisTilt  float64 `json:"xAxisTilt"`  // radians
+	Mirrored   bool    `json:"mirrored"`
 }
 
 const radiansADegree = math.Pi / 180
@@ -38,23 +40,23 @@ func (j Job) Placement() (Placement, error) {
 	centre := l.Box.Centre
 	p := Placement{
 		Size: l.Box.Size, WholeSize: [3]int{series.Views.NX, series.Views.NY, l.Thickness}, Bin: max(series.Inputs.Bin, 1),
-		centre: r3.Vec{X: centre[0], Y: centre[1], Z: centre[2]}, xAxisTilt: series.XAxisTilt * radiansADegree, mirrored: j.IsMirrored(),
+		Centre: r3.Vec{X: centre[0], Y: centre[1], Z: centre[2]}, XAxisTilt: series.XAxisTilt * radiansADegree, Mirrored: j.IsMirrored(),
 	}
 	if series.Raw != nil {
-		p.tiltOffset = series.Raw.TiltOffset * radiansADegree
+		p.TiltOffset = series.Raw.TiltOffset * radiansADegree
 	}
 	return p, err
 }
 
 // WholeCentre returns the voxel at the centre of the views. With no region and no shift, that is the tomogram's own centre.
 func (p Placement) WholeCentre() r3.Vec {
-	return r3.Sub(r3.Vec{X: float64(p.Size[0]-1) / 2, Y: float64(p.Size[1]-1) / 2, Z: float64(p.Size[2]-1) / 2}, p.centre)
+	return r3.Sub(r3.Vec{X: float64(p.Size[0]-1) / 2, Y: float64(p.Size[1]-1) / 2, Z: float64(p.Size[2]-1) / 2}, p.Centre)
 }
 
 // ToSpecimen returns the specimen's coordinates of a position, which is given in voxels from the centre of the first voxel.
 func (p Placement) ToSpecimen(voxel r3.Vec) r3.Vec {
 	level := p.mirror(r3.Sub(voxel, p.WholeCentre()))
-	return r3.Scale(float64(max(p.Bin, 1)), r3.Rotate(r3.Rotate(level, p.xAxisTilt, r3.Vec{X: 1}), p.tiltOffset, r3.Vec{Y: 1}))
+	return r3.Scale(float64(max(p.Bin, 1)), r3.Rotate(r3.Rotate(level, p.XAxisTilt, r3.Vec{X: 1}), p.TiltOffset, r3.Vec{Y: 1}))
 }
 
 // ToVoxel undoes [Placement.ToSpecimen].
@@ -64,11 +66,11 @@ func (p Placement) ToVoxel(position r3.Vec) r3.Vec {
 
 // levelled converts the specimen's coordinates to voxels from the views' centre, along the tomogram's axes before any flip.
 func (p Placement) levelled(position r3.Vec) r3.Vec {
-	return r3.Scale(1/float64(max(p.Bin, 1)), r3.Rotate(r3.Rotate(position, -p.tiltOffset, r3.Vec{Y: 1}), -p.xAxisTilt, r3.Vec{X: 1}))
+	return r3.Scale(1/float64(max(p.Bin, 1)), r3.Rotate(r3.Rotate(position, -p.TiltOffset, r3.Vec{Y: 1}), -p.XAxisTilt, r3.Vec{X: 1}))
 }
 
 func (p Placement) mirror(v r3.Vec) r3.Vec {
-	if p.mirrored {
+	if p.Mirrored {
 		v.Z = -v.Z
 	}
 	return v

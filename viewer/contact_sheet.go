@@ -1,7 +1,6 @@
 package viewer
 
 import (
-	"context"
 	"image"
 	"image/color"
 	"image/draw"
@@ -15,10 +14,10 @@ import (
 )
 
 const (
-	thumbnailSide = 320 // pixels of a thumbnail
+	thumbnailSide = 320 // the width of a thumbnail, and the height of its XY, in pixels
+	stripHeight   = 160 // the height of its XZ
 	em            = 16  // pixels of text, and between thumbnails
 	maxColumns    = 10
-	slabSlices    = 5
 )
 
 var (
@@ -26,7 +25,7 @@ var (
 	alarm = color.RGBA{R: 190, G: 30, B: 30, A: 255}
 )
 
-// WriteContactSheet saves a picture at the batch's SheetPath with the central XY slices and the name
+// WriteContactSheet saves a picture at the batch's SheetPath with the central XY and XZ slices and the name
 // of each tomogram, so that a hundred can be judged at a glance.
 func WriteContactSheet(b *batch.Batch) error {
 	face, err := render.Lettering(em)
@@ -35,7 +34,7 @@ func WriteContactSheet(b *batch.Batch) error {
 	}
 	columns := min(maxColumns, len(b.Items), int(math.Ceil(math.Sqrt(1.5*float64(len(b.Items))))))
 	rows := (len(b.Items) + columns - 1) / columns
-	pitch := image.Pt(thumbnailSide+em, thumbnailSide+5*em/2)
+	pitch := image.Pt(thumbnailSide+em, thumbnailSide+stripHeight+3*em)
 	page := image.NewRGBA(image.Rect(0, 0, columns*pitch.X+em, rows*pitch.Y+em))
 	draw.Draw(page, page.Rect, image.White, image.Point{}, draw.Src)
 	write := func(text string, centre image.Point, colour color.Color) {
@@ -44,16 +43,23 @@ func WriteContactSheet(b *batch.Batch) error {
 		(&font.Drawer{Dst: page, Src: image.NewUniform(colour), Face: face, Dot: start}).DrawString(text)
 	}
 	for i, item := range b.Items {
-		cell := image.Rect(0, 0, thumbnailSide, thumbnailSide).Add(image.Pt(em+i%columns*pitch.X, em+i/columns*pitch.Y))
-		centre := cell.Min.Add(image.Pt(thumbnailSide/2, thumbnailSide/2))
+		cell := image.Rect(0, 0, thumbnailSide, thumbnailSide+stripHeight+em/4).Add(image.Pt(em+i%columns*pitch.X, em+i/columns*pitch.Y))
+		centre := cell.Min.Add(cell.Size().Div(2))
 		draw.Draw(page, cell, image.NewUniform(blank), image.Point{}, draw.Src)
-		write(item.Name, centre.Add(image.Pt(0, thumbnailSide/2+5*em/4)), color.Black)
+		write(item.Name, image.Pt(centre.X, cell.Max.Y+5*em/4), color.Black)
 		if item.Status != batch.Done {
 			write(string(item.Status), centre, alarm)
-		} else if picture, err := Thumbnail(item.Output, thumbnailSide); err != nil {
+			continue
+		}
+		thumbnail, err := ReadThumbnail(item.Output, image.Pt(thumbnailSide, thumbnailSide), image.Pt(thumbnailSide, stripHeight))
+		if err != nil {
 			write("unreadable", centre, alarm)
-		} else {
-			draw.Draw(page, cell, picture, image.Point{}, draw.Over)
+			continue
+		}
+		top := centre.Y - (thumbnail.XY.Rect.Dy()+em/4+thumbnail.XZ.Rect.Dy())/2
+		for _, picture := range []*image.Gray{thumbnail.XY, thumbnail.XZ} {
+			draw.Draw(page, picture.Rect.Add(image.Pt(centre.X-picture.Rect.Dx()/2, top)), picture, image.Point{}, draw.Src)
+			top += picture.Rect.Dy() + em/4
 		}
 	}
 	return render.WritePNG(b.SheetPath(), page)
@@ -66,21 +72,4 @@ func shorten(face font.Face, text string) string {
 		text = string(letters[:keep]) + "…" + string(letters[len(letters)-keep:])
 	}
 	return text
-}
-
-// Thumbnail returns a tomogram's central XY slices, in a square of so many pixels.
-func Thumbnail(path string, pixels int) (image.Image, error) {
-	excerpt, err := render.NewExcerpt(path)
-	if err != nil {
-		return nil, err
-	}
-	middle := (excerpt.Shape()[2] - 1) / 2
-	block := excerpt.Slices(render.XY, middle, middle, slabSlices)
-	if err := excerpt.Read(context.Background()); err != nil {
-		return nil, err
-	}
-	slab := block.Section(render.XY, middle, slabSlices).Cut()
-	scene := render.Whole(slab, 0, render.NewHistogram(slab.Data).Auto)
-	scene.Smooth = true
-	return scene.Image(image.Pt(pixels, pixels)), nil
 }

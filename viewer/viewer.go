@@ -80,6 +80,16 @@ func (s *State) Reset() {
 	*s = *fresh
 }
 
+// MoveOn readies a view for the next of several data sets. It forgets the places and the limits of the last, and keeps the zoom,
+// the layout, the filters and all else.
+func MoveOn(s *State) {
+	s.Anchor = render.Grid{}
+	s.Clicks = nil
+	s.Ruler = Ruler{}
+	s.shown = [2]*Layer{}
+	s.Shading.shown = s.shown
+}
+
 // Follow takes on the layers to show. The world's coordinates are those of the anchor's header or, with no anchor, of
 // the first side's. A newer version of a layer, as after an epoch, doesn't move the view.
 func (s *State) Follow(anchor *Layer, shown [2]*Layer) {
@@ -114,7 +124,7 @@ func (s *State) Follow(anchor *Layer, shown [2]*Layer) {
 		s.Point, s.Centre = moved.Position(old.Index(s.Point)), moved.Position(old.Index(s.Centre))
 	}
 	s.PointAt(s.Point)
-	if s.Zoom <= 1 {
+	if s.Zoom <= 1 || old == (render.Grid{}) {
 		s.Centre = s.Frame.Bounds().Center()
 	}
 }

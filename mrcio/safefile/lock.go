@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/gofrs/flock"
 )
@@ -56,4 +57,15 @@ func release(lock *flock.Flock) {
 	if err != nil {
 		_ = os.Remove(lock.Path()) // An empty file that stays does no harm.
 	}
+}
+
+// AwaitLock takes a lock that others hold only for a moment. After ten seconds it goes on without the lock.
+func AwaitLock(path string) (unlock func()) {
+	for range 200 {
+		if unlock, err := Lock(path); err == nil {
+			return unlock
+		}
+		time.Sleep(50 * time.Millisecond)
+	}
+	return func() {}
 }

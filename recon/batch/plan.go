@@ -31,6 +31,8 @@ type plan struct {
 	Refit int `json:"refit,omitempty"` // the round that is asked of the model
 
 	planVersion1
+
+	cellsRead map[*made][]string // the table's cells from each tomogram's record
 }
 
 // entry is a series in the plan.

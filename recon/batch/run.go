@@ -160,7 +160,11 @@ func (a attempt) reconstruct(ctx context.Context, watcher Watcher) (*made, error
 	if err := cmp.Or(err, a.confirm()); err != nil {
 		return nil, err
 	}
-	return a.save(result, findingsOf(job, result.Record))
+	finished, err := a.save(result, findingsOf(job, result.Record))
+	if err != nil {
+		return nil, err
+	}
+	return finished, a.plan.folder.storeGeometry(item, job, finished.Digest)
 }
 
 // open returns the item's job, with its model.

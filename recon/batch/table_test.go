@@ -26,13 +26,25 @@ func TestFindingsOutlastTheBatchThatMadeThem(t *testing.T) {
 	must(t, os.WriteFile("data/a.defocus", []byte("1 41 -60 60 4200 2\n"), 0o600))
 	for range 2 {
 		run(t, wbpRequest("data", "out"))
-		table, err := os.ReadFile("out/results.csv")
+		rows, err := outputFolder("out").readTable()
 		must(t, err)
-		rows := strings.Split(string(table), "\n")
-		for i, ending := range []string{",problem,residual_pixels,thickness_nm,defocus_nm,defocus_slope,hand", ",,,,4200,,", ",,,,,,"} {
-			if !strings.HasSuffix(rows[i], ending) {
-				t.Errorf("%s doesn't end in %s", rows[i], ending)
+		for i, want := range []string{"problem,residual_pixels,thickness_nm,defocus_nm,defocus_slope,hand", ",,,4200,,", ",,,,,"} {
+			if got := strings.Join(rows[i][10:16], ","); got != want {
+				t.Errorf("a row has %s, want %s", got, want)
 			}
 		}
+		if got := tableColumn(t, "out", "thickness_voxels"); !slices.Equal(got, []string{"16", "16"}) {
+			t.Errorf("the thicknesses are %q", got)
+		}
+	}
+}
+
+func TestTheVerdictIsInTheTable(t *testing.T) {
+	made := &recon.Record{Size: [3]int{8, 8, 130}}
+	made.HeldOut = &evidence.HeldOut{Result: 0.5, WBP: 0.375}
+	made.Wedge = &evidence.Wedge{Result: 0.4}
+	made.Position = &evidence.Position{Specimen: 100}
+	if got := strings.Join(cellsOf(made), ","); got != "0.125,0.500,0.375,share of variance,0.400,partly filled,100" {
+		t.Errorf("the cells are %s", got)
 	}
 }

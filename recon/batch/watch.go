@@ -101,7 +101,7 @@ func (w *Watch) step(ctx context.Context, watcher Watcher) (worked bool, err err
 			return false, err
 		}
 	}
-	decisions, err := readDecisions(w.batch.Folder)
+	reviews, err := ReadReviews(w.batch.Folder, w.batch.Items)
 	if err != nil {
 		return false, err
 	}
@@ -110,7 +110,7 @@ func (w *Watch) step(ctx context.Context, watcher Watcher) (worked bool, err err
 	for index, item := range w.batch.Items {
 		series, isThere := seen.of(item.Stack)
 		switch {
-		case !isThere || w.board.isNew(series) || w.failures.has(item, series) || decisions.rejects(w.batch.Folder, item):
+		case !isThere || w.board.isNew(series) || w.failures.has(item, series) || reviews[item.Stack].Decision == Reject:
 		case item.Status != Done && series.isComplete:
 			return true, w.process(ctx, index, seen, watcher)
 		case item.Instant:

@@ -110,7 +110,7 @@ func TestFirstResultsComeBeforeRefinement(t *testing.T) {
 	if !strings.Contains(string(table), "\na,instant,") {
 		t.Errorf("the table is:\n%s", table)
 	}
-	must(t, os.WriteFile("out/"+DecisionsFile, []byte(`{"version": 1, "reject": ["../data/a/a.mrc"]}`), 0o600))
+	must(t, os.WriteFile("out/decisions.json", []byte(`{"version": 1, "reject": ["../data/a/a.mrc"]}`), 0o600))
 	deliver(t, "b")
 	w.await("b waiting")
 	close(goOn)
@@ -128,7 +128,7 @@ func TestFirstResultsComeBeforeRefinement(t *testing.T) {
 		}
 	}
 
-	must(t, os.Remove("out/"+DecisionsFile))
+	must(t, os.Remove("out/decisions.json"))
 	b, err := Plan(request)
 	must(t, err)
 	if !b.Items[0].Instant || b.CountDue() != 1 {

@@ -1,6 +1,7 @@
 package locate
 
 import (
+	"errors"
 	"fmt"
 	"hash/crc32"
 	"slices"
@@ -48,4 +49,23 @@ func DigestOfText(text string, samples ...float32) string {
 	fmt.Fprint(&sum, text)
 	sum.AddSamples(samples)
 	return sum.String()
+}
+
+// VolumeSamples returns a digest of a volume's middle section. A new reconstruction changes the digest, but an edit of the header doesn't.
+func VolumeSamples(volume *mrcio.Volume) string {
+	return DigestOfText(fmt.Sprint(volume.NX, volume.NY, volume.NZ), volume.Section(volume.NZ/2)...)
+}
+
+// StackSamples returns a digest of a stack's first two views, as its file holds them. It takes two since one may be blank.
+func StackSamples(path string) (string, error) {
+	reader, err := mrcio.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = reader.Close() }() // The file is only read.
+	views := mrcio.NewVolume(reader.Header.NX, reader.Header.NY, 2)
+	if err := errors.Join(reader.ReadSection(views.Section(0)), reader.ReadSection(views.Section(1))); err != nil {
+		return "", err
+	}
+	return DigestOfText(fmt.Sprint(views.NX, views.NY, reader.Header.NZ), views.Data...), nil
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"sync"
-	"time"
 
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/mrcio/safefile"
@@ -66,7 +65,7 @@ func (s *StagedTomogram) Digest() string { return s.record.Volume.Digest }
 
 // Commit gives both files their names. If it fails, the new volume is kept and the error says where.
 func (s *StagedTomogram) Commit() error {
-	defer awaitLock(shortPath(s.path))() // Runs that make d.mrc and d.rec may end at the same moment, and compete for d.json.
+	defer safefile.AwaitLock(shortPath(s.path))() // Runs that make d.mrc and d.rec may end at the same moment, and compete for d.json.
 	recordPath := PathFor(s.path)
 	var text, old safefile.Staged
 	var recordErr error
@@ -96,17 +95,6 @@ func (s *StagedTomogram) Commit() error {
 		return nil
 	}
 	return text.Commit()
-}
-
-// awaitLock takes a lock that others hold only for a moment. After ten seconds it goes on without the lock.
-func awaitLock(path string) (unlock func()) {
-	for range 200 {
-		if unlock, err := safefile.Lock(path); err == nil {
-			return unlock
-		}
-		time.Sleep(50 * time.Millisecond)
-	}
-	return func() {}
 }
 
 // SaveConverted writes a volume for another program. Such a volume has no record, so the record of a volume that it replaces is

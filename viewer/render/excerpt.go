@@ -37,10 +37,10 @@ func NewExcerpt(path string) (*Excerpt, error) {
 func (e *Excerpt) Shape() [3]int { return [3]int{e.header.NX, e.header.NY, e.header.NZ} }
 
 // Grid returns the volume's grid, as its header gives it.
-func (e *Excerpt) Grid() Grid { return GridOf(e.hollow()) }
+func (e *Excerpt) Grid() Grid { return GridOf(e.Hollow()) }
 
-// hollow returns the volume without its voxels.
-func (e *Excerpt) hollow() *mrcio.Volume {
+// Hollow returns the volume without its voxels.
+func (e *Excerpt) Hollow() *mrcio.Volume {
 	return &mrcio.Volume{NX: e.header.NX, NY: e.header.NY, NZ: e.header.NZ, VoxelSize: e.header.VoxelSize[0], Origin: e.header.Origin}
 }
 
@@ -60,6 +60,19 @@ func (e *Excerpt) Slices(plane Plane, first, last, slab int) Block {
 	return e.add(corner, size, nil)
 }
 
+// Central asks for the XY and the XZ slab through the volume's middle, where a view starts. Neither needs a pass over a plain file.
+func (e *Excerpt) Central(slab int) (xy, xz Block) {
+	y, z := e.header.NY/2, e.header.NZ/2
+	return e.Slices(XY, z, z, slab), e.Slices(XZ, y, y, slab)
+}
+
+// Whole asks for all of the volume. Unlike [mrcio.Read], the reading can be cancelled.
+func (e *Excerpt) Whole() *mrcio.Volume {
+	whole := e.add([3]int{}, e.Shape(), nil).Volume
+	whole.Origin = e.header.Origin
+	return whole
+}
+
 // Section returns one of the slices that a block from [Excerpt.Slices] holds.
 func (b Block) Section(plane Plane, index, slab int) Section {
 	return b.within(Section{Plane: plane, Index: index, Slab: slab})
@@ -72,9 +85,9 @@ func (e *Excerpt) Row(grid Grid, position r3.Vec, thickness float64) func() Figu
 	point := grid.Voxel(position)
 	slab := Source{Grid: grid}.slab(Slice{Thickness: thickness})
 	if slab >= slices.Min(shape[:]) { // The shape of such a thick block wouldn't tell which plane it is for.
-		whole := e.add([3]int{}, shape, nil)
+		whole := e.Whole()
 		return func() FigureRow {
-			return FigureRow{Picture: Picture{Source: Source{Volume: whole.Volume, Grid: grid}}, Spectrum: Spectrum(whole.Volume)}
+			return FigureRow{Picture: Picture{Source: Source{Volume: whole, Grid: grid}}, Spectrum: Spectrum(whole)}
 		}
 	}
 	var blocks Blocks
@@ -87,7 +100,7 @@ func (e *Excerpt) Row(grid Grid, position r3.Vec, thickness float64) func() Figu
 	_, lines := spectrumTiles(shape)
 	tiles := e.add([3]int{0, 0, (shape[2] - depth) / 2}, [3]int{shape[0], len(lines), depth}, lines)
 	return func() FigureRow {
-		source := Source{Volume: e.hollow(), Blocks: &blocks, Grid: grid}
+		source := Source{Volume: e.Hollow(), Blocks: &blocks, Grid: grid}
 		return FigureRow{Picture: Picture{Source: source}, Spectrum: Spectrum(tiles.Volume)}
 	}
 }
@@ -131,8 +144,11 @@ func (e *Excerpt) Read(ctx context.Context) error {
 		p.Volume.Data = make([]float32, p.Volume.NX*p.Volume.NY*p.Volume.NZ)
 		end = max(end, p.Corner[2]+p.Volume.NZ)
 	}
+	isScattered := func(p *part) bool { return p.Volume.NX < e.header.NX || p.lines != nil }
 	if len(sample) > 0 {
 		end = e.header.NZ
+	} else if reader.CanSeek() && !slices.ContainsFunc(parts, isScattered) {
+		return readDirectly(ctx, reader, parts)
 	}
 	section := make([]float32, e.header.NX*e.header.NY)
 	for z := range end {
@@ -144,6 +160,18 @@ func (e *Excerpt) Read(ctx context.Context) error {
 		}
 		for _, p := range parts {
 			p.take(section, e.header.NX, z-p.Corner[2])
+		}
+	}
+	return nil
+}
+
+// readDirectly fills parts that consist of whole rows, and reads nothing else of the file.
+func readDirectly(ctx context.Context, reader *mrcio.Reader, parts []*part) error {
+	for _, p := range parts {
+		for z := range p.Volume.NZ {
+			if err := cmp.Or(ctx.Err(), reader.ReadRowsAt(p.Volume.Section(z), p.Corner[1], p.Corner[2]+z)); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

@@ -49,9 +49,9 @@ func TestARememberedQueueFollowsAnEmptyFolder(t *testing.T) {
 	must(t, err)
 	must(t, mrcio.WriteStack(filepath.Join(folder, "a.mrc"), series.Views, ""))
 	must(t, mrcio.WriteAngles(filepath.Join(folder, "a.tlt"), series.Angles))
-	until(func() bool { return q.Count(batch.Done) == 1 && q.ResultOf(q.Items[0]).Record != nil })
-	q.Decide(q.Items[0], Reject)
-	if !q.Running || q.DecisionOf(q.Items[0]) != Reject {
+	until(func() bool { return q.Count(batch.Done) == 1 && q.resultOf(q.Items[0]).Record != nil })
+	q.Reviews.Decide(batch.Reject, q.Items[0].Stack)
+	if !q.Running || q.DecisionOf(q.Items[0]) != batch.Reject {
 		t.Error("it has stopped following, or the new series can't be rejected")
 	}
 	q.Stop()
@@ -62,7 +62,7 @@ func TestARememberedQueueFollowsAnEmptyFolder(t *testing.T) {
 }
 
 func TestAQueueOfVersion2Opens(t *testing.T) {
-	stored, err := readStored[storedRequest]("testdata/version2/queue.json", requestVersion)
+	stored, err := readStored("testdata/version2/queue.json")
 	if err != nil || !stored.Follow || stored.Options.Bin != 2 || stored.Settings.Preset != recon.PresetQuick {
 		t.Errorf("it read %+v (%v)", stored, err)
 	}

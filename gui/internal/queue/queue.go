@@ -30,9 +30,11 @@ type Queue struct {
 	Warnings []string
 	Skipped  []batch.Skipped
 	// Differs says how the settings differ from those of the results in the folder. While it is set, only [Queue.StartAnew] can run.
-	Differs   error
-	results   map[string]*Result // for each finished series, by the path of its output
-	decisions decisions
+	Differs error
+	results map[string]*Result // for each finished series, by the path of its output
+	Reviews *Reviews
+	Order   Order
+	entries Entries // nil after each change
 
 	Running  bool
 	Fitting  []string // the series that the model is being fitted on
@@ -49,10 +51,16 @@ type Queue struct {
 
 // New returns an empty queue, which calls changed after each change.
 func New(pool *worker.Pool, changed func()) *Queue {
-	return &Queue{
+	q := &Queue{
 		pool: pool, listing: pool.NewLane(), running: pool.NewLane(), reading: pool.NewLane(), store: store{lane: pool.NewLane()},
-		changed: changed,
+		Order: Order{Title: NameTitle},
 	}
+	q.changed = func() {
+		q.entries = nil
+		changed()
+	}
+	q.Reviews = &Reviews{lane: pool.NewLane(), changed: q.changed}
+	return q
 }
 
 // Add takes more stacks or folders. The first also suggests where the results go.
@@ -184,7 +192,7 @@ func (q *Queue) CanStart() bool {
 
 // skips reports whether a series was rejected before it was done, or refined.
 func (q *Queue) skips(item batch.Item) bool {
-	return item.Due() && q.DecisionOf(item) == Reject
+	return item.Due() && q.DecisionOf(item) == batch.Reject
 }
 
 // update replaces or adds series with their latest state from a run.

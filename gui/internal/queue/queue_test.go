@@ -93,10 +93,11 @@ func TestResultsGoIntoAFolderWithADotInItsName(t *testing.T) {
 }
 
 func TestVersion1Opens(t *testing.T) {
-	stored, err := readStored[storedRequest]("testdata/version1/queue.json", requestVersion)
-	decided, decisionsErr := readDecisions(string(stored.Folder), nil)
+	stored, err := readStored("testdata/version1/queue.json")
+	const kept, rejected = "testdata/night/TS_2.mrc", "testdata/night/TS_9.mrc"
+	decided, decisionsErr := readDecisions(string(stored.Folder), []batch.Item{{Stack: kept}, {Stack: rejected}})
 	if err := errors.Join(err, decisionsErr); err != nil || stored.Options.Bin != 2 || stored.Own[0].Thickness != 10 ||
-		decided.made["../night/TS_2.mrc"] != Keep || decided.made["../night/TS_9.mrc"] != Reject {
+		decided.stored[kept].Decision != batch.Keep || decided.stored[rejected].Decision != batch.Reject {
 		t.Errorf("it read %+v and %v (%v)", stored, decided, err)
 	}
 }

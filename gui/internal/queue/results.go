@@ -11,13 +11,13 @@ import (
 	"github.com/unwedge/unwedge/viewer"
 )
 
-// thumbnailPixels is enough for a screen of twice the usual density.
-const thumbnailPixels = 144
+// A thumbnail's XY and XZ fit within these sizes in pixels, which are enough for the largest rows.
+var xyPixels, xzPixels = image.Pt(256, 256), image.Pt(384, 256)
 
 // Result is what the queue shows of a finished series. Each part is nil until it has been read, or if it can't be.
 type Result struct {
 	Record    *recon.Record
-	Thumbnail image.Image
+	Thumbnail *viewer.Thumbnail
 
 	seconds float64 // the time that the run took, which tells a series' new tomogram from its old one
 	whole   bool
@@ -51,7 +51,10 @@ func (q *Queue) readResults() {
 		}
 		if unread == nil {
 			drawn := *results[undrawn.Output]
-			drawn.Thumbnail, _ = viewer.Thumbnail(undrawn.Output, thumbnailPixels) // Any error is reported when the user views the series.
+			// Any error is reported when the user views the series.
+			if thumbnail, err := viewer.ReadThumbnail(undrawn.Output, xyPixels, xzPixels); err == nil {
+				drawn.Thumbnail = &thumbnail
+			}
 			drawn.whole = true
 			results[undrawn.Output] = &drawn
 		}
@@ -63,8 +66,8 @@ func (q *Queue) readResults() {
 	})
 }
 
-// ResultOf returns the result of a series, which is empty unless the series is done.
-func (q *Queue) ResultOf(item batch.Item) Result {
+// resultOf returns the result of a series, which is empty unless the series is done.
+func (q *Queue) resultOf(item batch.Item) Result {
 	if result := q.results[item.Output]; result != nil && item.Status == batch.Done {
 		return *result
 	}

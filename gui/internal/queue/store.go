@@ -19,15 +19,13 @@ import (
 )
 
 const (
-	storeVersion   = 1
 	requestVersion = 2 // Version 1 lacks only Follow.
 	maxStoredBytes = 64 << 20
 )
 
-// store writes the queue's request to the user's own file, and the decisions to the results' folder.
+// store writes the queue's request to the user's own file.
 type store struct {
 	path string // the file that holds the request; empty if it isn't kept
-	due  map[string]func() error
 	lane *worker.Lane
 }
 
@@ -47,7 +45,7 @@ type storedOwn struct {
 	batch.Own
 }
 
-func readStored[T storedRequest | batch.Decisions](path string, newest int) (stored T, err error) {
+func readStored(path string) (stored storedRequest, err error) {
 	text, err := safefile.Read(path, maxStoredBytes)
 	if errors.Is(err, fs.ErrNotExist) {
 		return stored, nil
@@ -56,15 +54,15 @@ func readStored[T storedRequest | batch.Decisions](path string, newest int) (sto
 	}
 	var header struct{ Version int }
 	err = errors.Join(json.Unmarshal(text, &header), json.Unmarshal(text, &stored))
-	if err != nil || header.Version < 1 || header.Version > newest {
-		return *new(T), fmt.Errorf("%s: this file is damaged, or a newer Unwedge wrote it; delete it, or upgrade", path)
+	if err != nil || header.Version < 1 || header.Version > requestVersion {
+		return storedRequest{}, fmt.Errorf("%s: this file is damaged, or a newer Unwedge wrote it; delete it, or upgrade", path)
 	}
 	return stored, nil
 }
 
 // KeepIn names the file in which the queue is kept between runs of the program, and loads the queue that is there.
 func (q *Queue) KeepIn(path string) {
-	stored, err := readStored[storedRequest](path, requestVersion)
+	stored, err := readStored(path)
 	if err != nil {
 		log.Println("the queue will not be remembered:", safefile.Printable(err.Error()))
 		return
@@ -103,31 +101,9 @@ func (q *Queue) keep() {
 	for _, stack := range slices.Sorted(maps.Keys(request.Own)) {
 		stored.Own = append(stored.Own, storedOwn{safefile.Path(stack), request.Own[stack]})
 	}
-	q.write(path, func() error { return safefile.WriteJSON(path, stored) })
-}
-
-// write saves a file in the background. It replaces any earlier write of that file that has not started.
-func (q *Queue) write(path string, save func() error) {
-	if q.store.due == nil {
-		q.store.due = map[string]func() error{}
-	}
-	q.store.due[path] = save
-	q.writeDue()
-}
-
-func (q *Queue) writeDue() {
-	due := q.store.due
-	if q.store.lane.Busy() || due == nil {
-		return
-	}
-	q.store.due = nil
 	q.store.lane.Submit(func(context.Context) func() {
-		var err error
-		for path, save := range due {
-			err = errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o777), save())
-		}
+		err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o777), safefile.WriteJSON(path, stored))
 		return func() {
-			q.writeDue()
 			if err != nil {
 				q.Problem = err
 				q.changed()

@@ -10,6 +10,7 @@ import (
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon"
 	"github.com/unwedge/unwedge/recon/exchange"
+	"github.com/unwedge/unwedge/recon/locate"
 	"github.com/unwedge/unwedge/viewer/render"
 )
 
@@ -83,7 +84,7 @@ func findPoints(find picks.Finder, t *exchange.Tomogram) ([]mrcio.PointSet, erro
 	if err != nil {
 		return nil, err
 	}
-	samples, err := stackSamples(series.StackPath)
+	samples, err := locate.StackSamples(series.StackPath)
 	if err != nil {
 		return nil, err
 	}

@@ -2,8 +2,6 @@ package session
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -61,7 +59,7 @@ func (o Origin) open(ctx context.Context, progress func(float64)) (*Input, error
 		mean.placement = &placement
 		return &Input{
 			Origin: o, Sources: tomograms.Sources, Warnings: tomograms.Warnings, Tomograms: tomograms,
-			mean: mean, stamps: job.Provenance().Inputs, samples: volumeSamples(tomograms.Even),
+			mean: mean, stamps: job.Provenance().Inputs, samples: locate.VolumeSamples(tomograms.Even),
 		}, err
 	}
 	if o.Path == "" {
@@ -86,7 +84,7 @@ func (o Origin) open(ctx context.Context, progress func(float64)) (*Input, error
 	_, odd, paired := locate.Pair(o.Path)
 	input.raw = raw
 	input.pairedByName = paired && odd == o.Options.OddPath
-	input.samples, err = stackSamples(series.Raw.StackPaths()[0])
+	input.samples, err = locate.StackSamples(series.Raw.StackPaths()[0])
 	return input, err
 }
 
@@ -155,23 +153,4 @@ func (in *Input) paths() []string {
 		return in.Series.InputPaths()
 	}
 	return in.Tomograms.InputPaths()
-}
-
-// volumeSamples returns a digest of a volume's middle section. A new reconstruction changes the digest, but an edit of the header doesn't.
-func volumeSamples(volume *mrcio.Volume) string {
-	return locate.DigestOfText(fmt.Sprint(volume.NX, volume.NY, volume.NZ), volume.Section(volume.NZ/2)...)
-}
-
-// stackSamples returns a digest of a stack's first two views, as its file holds them. It takes two since one may be blank.
-func stackSamples(path string) (string, error) {
-	reader, err := mrcio.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer func() { _ = reader.Close() }() // The file is only read.
-	views := mrcio.NewVolume(reader.Header.NX, reader.Header.NY, 2)
-	if err := errors.Join(reader.ReadSection(views.Section(0)), reader.ReadSection(views.Section(1))); err != nil {
-		return "", err
-	}
-	return locate.DigestOfText(fmt.Sprint(views.NX, views.NY, reader.Header.NZ), views.Data...), nil
 }

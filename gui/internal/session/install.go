@@ -126,7 +126,9 @@ func (s *Session) pointSource() (source picks.Source, found bool) {
 	}
 	for _, layer := range s.Layers.All {
 		if layer.Path != "" {
-			return picks.Source{Path: layer.Path, Samples: layer.samples, Project: s.Document.Path}, true
+			source = layer.pickedIn
+			source.Project = s.Document.Path
+			return source, source.Path != ""
 		}
 	}
 	return source, false

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"github.com/unwedge/unwedge/gui/internal/picks"
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon"
 	"github.com/unwedge/unwedge/recon/measure"
@@ -33,9 +34,10 @@ type Layer struct {
 	Disagreement *Layer
 	HalvesFSC    []measure.Shell
 
-	placement *recon.Placement  // where a WBP or a SIRT lies in the specimen
-	alignment *recon.Sightlines // the alignment that a WBP or a SIRT was made with
-	samples   string            // a digest of some of the file's samples
+	placement *recon.Placement  // where a WBP, a SIRT or a stored result lies in the specimen
+	alignment *recon.Sightlines // the alignment that it was made with
+	pickedIn  picks.Source      // the file that keeps the points of a volume that is open without an input
+	isStored  bool              // It is the result that the queue made of the open series.
 	made      *recon.Provenance // nil if it isn't known to come from the session's input
 }
 
@@ -77,6 +79,9 @@ func (l *Layer) setDisagreement(volume *mrcio.Volume) {
 		l.Disagreement.made = l.made
 	}
 }
+
+// isOwnRefined reports whether a layer was made by a run of this session, and not by the queue.
+func isOwnRefined(layer *Layer) bool { return layer.Refined && !layer.isStored }
 
 func named(name string) func(*Layer) bool {
 	return func(layer *Layer) bool { return layer.ID == name }

@@ -174,7 +174,7 @@ func (l *Layers) Baseline() *Layer {
 func (l *Layers) Shown() (shown [2]*Layer) {
 	for side, name := range l.Sides {
 		shown[side] = l.Get(name)
-		if part := l.parts.shown(); part != nil && name == LayerRefined {
+		if part := l.parts.shown(); part != nil && name == l.parts.Result.ID {
 			shown[side] = part
 		}
 		if l.setup.SetAside(shown[side]) {
@@ -208,7 +208,9 @@ func (l *Layers) SetTruth(name string) {
 // ShowPart chooses whether a finished result is shown whole, or only its measured or inferred part.
 func (l *Layers) ShowPart(part Part) {
 	l.parts.Chosen = part
-	l.showRefined()
+	if result := l.parts.Result; result != nil && !slices.Contains(l.Sides[:], result.ID) {
+		l.Sides[1] = result.ID
+	}
 	l.changed()
 }
 
@@ -240,9 +242,14 @@ func stemOf(path string) string {
 // pointSpace returns the tomogram that points count in, and its name. That is the input's, or else the volume that anchors the view.
 func (l *Layers) pointSpace(anchor render.Grid) (space picks.Space, name string) {
 	name = l.Stem()
-	if baseline := l.Baseline(); baseline != nil {
-		space = picks.Space{Grid: anchor, Placement: baseline.placement, Alignment: baseline.alignment}
-	} else if l.setup.Input == nil {
+	switch layer := l.anchor(); {
+	case layer != nil && layer.isStored && layer.placement == nil: // Points must wait until the series is prepared.
+	case layer != nil:
+		space = picks.Space{Grid: anchor, Placement: layer.placement, Alignment: layer.alignment}
+		if layer.isStored {
+			name = stemOf(layer.pickedIn.Path)
+		}
+	case l.setup.Input == nil:
 		space.Grid = anchor
 		if shown := l.Shown(); cmp.Or(shown[0], shown[1]) != nil {
 			name = stemOf(cmp.Or(shown[0], shown[1]).Path)

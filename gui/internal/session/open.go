@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"strings"
 
+	"github.com/unwedge/unwedge/gui/internal/picks"
 	"github.com/unwedge/unwedge/gui/internal/project"
 	"github.com/unwedge/unwedge/gui/internal/worker"
 	"github.com/unwedge/unwedge/mrcio"
@@ -34,6 +35,7 @@ type Opener struct {
 	layers   *Layers
 	training *Training
 	document *Document
+	stored   *Stored
 	changed  func()
 	guard    func(loss string, proceed func())
 	install  func(loaded) // hands what was read to the session
@@ -72,7 +74,7 @@ func (got *loaded) addRead(path string, volume *mrcio.Volume, notSeries error) {
 	layer := newLayer("", volume, "copy of "+filepath.Base(path), render.TiltRange{})
 	layer.Path = path
 	layer.NotSeries = notSeries
-	layer.samples = volumeSamples(volume)
+	layer.pickedIn = picks.Source{Path: path, Samples: locate.VolumeSamples(volume)}
 	if !locate.IsTomogram(path) { // A slab of a stack would mix its views.
 		layer.FirstLook.Thickness = 0
 	}

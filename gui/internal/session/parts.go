@@ -22,7 +22,8 @@ var partNames = [...]string{Whole: LayerRefined, Measured: "Measured part", Infe
 
 // Parts splits the result into its measured and its inferred part.
 type Parts struct {
-	Chosen Part // the part to show
+	Chosen Part   // the part to show
+	Result *Layer // the result that can be split, if any: the session's own, or else the queue's
 
 	lane   *worker.NamedLane
 	of     *Layer
@@ -31,12 +32,13 @@ type Parts struct {
 
 // follow makes both parts of a result when one is first asked for.
 func (p *Parts) follow(whole *Layer) {
+	p.Result = whole
 	if whole == p.of {
 		return
 	}
 	p.lane.Cancel()
 	p.of, p.layers = nil, [2]*Layer{}
-	if whole == nil || p.Chosen == Whole {
+	if whole == nil || whole.Blocks != nil || p.Chosen == Whole {
 		return
 	}
 	p.of = whole
@@ -62,6 +64,7 @@ func partsOf(whole *Layer) (parts [2]*Layer) {
 		parts[i].Whole = whole.Viewed()
 		parts[i].Disagreement = whole.Disagreement
 		parts[i].made = whole.made
+		parts[i].Path = whole.Path
 	}
 	return parts
 }

@@ -1,13 +1,13 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"reflect"
 	"slices"
 
 	"github.com/unwedge/unwedge/recon"
 	"github.com/unwedge/unwedge/recon/batch"
-	"github.com/unwedge/unwedge/recon/record"
 )
 
 // queued links the open series to its entry in the queue. It starts empty for a series that wasn't opened from the queue.
@@ -26,37 +26,47 @@ func (s *Session) LendSettings(request *batch.Request) {
 	}
 }
 
-// Queued opens a series with its batch's options. If the series is done, its result opens beside the WBP.
-func (o *Opener) Queued(item batch.Item) {
+// Queued opens a series of the queue. A finished one is shown from its stored result alone, and any other is prepared.
+func (o *Opener) Queued(item batch.Item) { o.queued(item, item.Status != batch.Done) }
+
+// Prepared prepares a series with its batch's options. If the series is done, its result opens beside the WBP.
+func (o *Opener) Prepared(item batch.Item) { o.queued(item, true) }
+
+func (o *Opener) queued(item batch.Item, prepare bool) {
+	o.stored.coming = item.Stack
 	o.load(item.Stack, func(ctx context.Context, got *loaded) error {
-		if err := got.makeRoom(item.Stack); err != nil {
-			return err
+		err := got.makeRoom(item.Stack)
+		if err == nil && prepare {
+			options := item.Options
+			options.SumsFolder = recon.SumsBeside(item.Output)
+			err = got.addSeriesOrHalves(ctx, item.Stack, options)
 		}
-		options := item.Options
-		options.SumsFolder = recon.SumsBeside(item.Output)
-		if err := got.addSeriesOrHalves(ctx, item.Stack, options); err != nil {
-			return err
+		var result *Layer
+		if err == nil && item.Status == batch.Done {
+			result, err = readStored(ctx, item, false)
 		}
-		got.restore = func(s *Session) {
-			s.Settings = withDefaults(onThisMachine(item.Settings, s.Settings))
-			s.queued = queued{item, item.Own}
-			s.Settings.Method = ""
-		}
-		if item.Status != batch.Done {
-			return nil
-		}
-		if err := got.addVolume(item.Output, nil); err != nil {
-			return err
-		}
-		// Without a record of format 2 or later, the result is taken to have been made with the batch's settings.
-		result := got.volumes[len(got.volumes)-1]
-		result.made = &recon.Provenance{Inputs: got.input.stamps, Settings: item.Settings}
-		if record, err := record.Load(record.PathFor(item.Output)); err == nil && record.Provenance != nil {
-			result.made = record.Provenance
-			result.Record = record
-		}
-		return nil
+		got.restore = func(s *Session) { adoptQueued(s, item, result) }
+		return err
 	})
+}
+
+// adoptQueued gives a freshly opened series of the queue its settings and its result, which may be nil.
+func adoptQueued(s *Session, item batch.Item, result *Layer) {
+	s.Stored.Item = item
+	s.Stored.unread = result != nil && result.Blocks != nil
+	if s.Input == nil {
+		s.Layers.put(result)
+		s.Layers.Sides[0] = result.ID
+		return
+	}
+	s.Settings = withDefaults(onThisMachine(item.Settings, s.Settings))
+	s.Settings.Method = ""
+	s.queued = queued{item, item.Own}
+	if result != nil {
+		// Without a record of format 2 or later, the result is taken to have been made with the batch's settings.
+		result.made = cmp.Or(result.made, &recon.Provenance{Inputs: s.Input.stamps, Settings: item.Settings})
+		s.Layers.addFile(result)
+	}
 }
 
 // HandOver offers the open series' own settings to the queue, through take, if they have changed since the queue last accepted them.

@@ -14,7 +14,7 @@ func (t *Training) relabel() {
 		return
 	}
 	for i, layer := range t.layers.All {
-		if !layer.Refined || t.setup.Changes(layer).Reach() != setting.ReachHeader {
+		if !isOwnRefined(layer) || t.setup.Changes(layer).Reach() != setting.ReachHeader {
 			continue
 		}
 		t.layers.All[i] = t.setup.relabelled(layer, baseline)

@@ -6,7 +6,6 @@
 package session
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -50,6 +49,7 @@ type Session struct {
 	Exports   *Exports
 	Document  *Document
 	Open      *Opener
+	Stored    *Stored
 
 	Masks         *MaskEditor
 	Segmentations *Segmentations
@@ -97,8 +97,9 @@ func New(pool *worker.Pool, run Runner, settings recon.Settings, hooks Hooks) *S
 		setup: setup, layers: s.Layers, segmentations: s.Segmentations, masks: s.Masks, training: s.Training, points: s.Points,
 		exports: s.Exports, opened: hooks.Opened,
 	}
+	s.Stored = &Stored{setup: setup, layers: s.Layers, lane: lane()}
 	s.Open = &Opener{
-		setup: setup, layers: s.Layers, training: s.Training, document: s.Document,
+		setup: setup, layers: s.Layers, training: s.Training, document: s.Document, stored: s.Stored,
 		lane: opening, changed: s.changed, guard: s.guard, install: s.install,
 	}
 	return s
@@ -116,7 +117,11 @@ func (s *Session) Activity() worker.Activity {
 
 // Warnings returns the warnings of the input, of its WBP and of training, each once.
 func (s *Session) Warnings() (warnings []string) {
-	for _, warning := range slices.Concat(cmp.Or(s.Input, new(Input)).Warnings, s.baselines.warnings, s.Training.warnings) {
+	ofInput := s.Stored.Item.Warnings
+	if s.Input != nil {
+		ofInput = s.Input.Warnings
+	}
+	for _, warning := range slices.Concat(ofInput, s.baselines.warnings, s.Training.warnings) {
 		if !slices.Contains(warnings, warning) {
 			warnings = append(warnings, warning)
 		}
@@ -133,7 +138,12 @@ func (s *Session) changed() {
 	s.baselines.iterate()
 	s.Strengths.follow()
 	s.Checks.follow()
-	s.Parts.follow(s.Training.Result())
+	s.Stored.follow(s.Open.lane.Pending())
+	if s.Training.Outcome != nil || s.Training.Running() {
+		s.Parts.follow(s.Training.Result())
+	} else {
+		s.Parts.follow(s.Stored.splittable())
+	}
 	s.Comparer.follow(s.Layers.Shown(), s.Layers.Get(s.Layers.Truth), s.hooks.Changed)
 	if !s.baselines.projecting.Busy() { // The forecast includes the memory of the finished WBP.
 		s.Forecast.follow(&s.Setup, s.Layers.Baseline(), s.hooks.Changed)
@@ -170,6 +180,7 @@ func (s *Session) reset() {
 	*s.Layers = Layers{setup: &s.Setup, parts: s.Parts, changed: s.changed}
 	s.Setup = Setup{Settings: s.carried(), Model: s.Model, Disagreement: s.Disagreement, initial: s.initial}
 	s.queued = queued{}
+	s.Stored.drop()
 }
 
 // guard calls proceed. If loss describes work that would be lost, it asks the user first.
@@ -202,7 +213,7 @@ func (s *Session) Feed(view *viewer.State) {
 			view.Extras[side] = viewer.Extra{Disagreement: layer.Disagreement.Viewed(), Blend: s.Strengths.Blend(layer)}
 		}
 	}
-	view.Follow(s.Layers.Baseline().Viewed(), shown)
+	view.Follow(s.Layers.anchor().Viewed(), shown)
 	view.Markers = s.Points.Follow(s.Layers.pointSpace(view.Anchor))
 	s.Document.view = view
 	if saved := s.Document.viewToRestore; saved != nil && s.Points.Ready() {

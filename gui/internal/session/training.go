@@ -146,7 +146,7 @@ func (t *Training) Continue() {
 		job.Earlier = record.Provenance
 	}
 	if t.setup.SetAside(t.Result()) {
-		t.layers.remove(func(layer *Layer) bool { return layer.Refined })
+		t.layers.remove(isOwnRefined)
 	}
 	t.train(job)
 }
@@ -189,7 +189,7 @@ func (t *Training) clearRefined() {
 	t.Epochs = nil
 	t.warnings = nil
 	t.layers.parts.Chosen = Whole
-	t.layers.remove(func(layer *Layer) bool { return layer.Refined })
+	t.layers.remove(isOwnRefined)
 }
 
 func (t *Training) resultAtRisk() string {

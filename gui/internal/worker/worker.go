@@ -76,6 +76,9 @@ func (p *Pool) NewLane() *Lane { return &Lane{pool: p} }
 // Busy reports whether a task is running.
 func (l *Lane) Busy() bool { return l.cancel != nil }
 
+// Pending reports whether a task is running or waiting.
+func (l *Lane) Pending() bool { return l.Busy() || l.waiting != nil }
+
 // Cancel ends the running task's context and forgets the waiting task.
 func (l *Lane) Cancel() {
 	l.waiting = nil

@@ -1,4 +1,4 @@
-package queue
+package batch
 
 import (
 	"path/filepath"
@@ -6,24 +6,23 @@ import (
 
 	"github.com/unwedge/unwedge/mrcio/safefile"
 	"github.com/unwedge/unwedge/recon"
-	"github.com/unwedge/unwedge/recon/batch"
 )
 
-// OwnWords lists the settings of one series, as in "Pixel size 2.5, Excluded views 1-3". It is empty if there are none.
-func OwnWords(own batch.Own) string {
-	words := phrases(batch.Request{}.For(own))
+// Words lists the settings of one series, as in "Pixel size 2.5, Excluded views 1-3". It is empty if there are none.
+func (own Own) Words() string {
+	words := phrases(Request{}.For(own))
 	if own.FlipAngles != nil && !*own.FlipAngles {
 		words = append(words, "no flip")
 	}
 	return strings.Join(words, ", ")
 }
 
-// SharedWords lists the settings that the queue's dialogs have set for every series. It is empty if there are none.
-func SharedWords(request batch.Request) string {
-	settings := request.Settings
+// RareWords lists the settings for every series, except the method, the preset, the filter, the strength and those of the machine.
+func (r Request) RareWords() string {
+	settings := r.Settings
 	settings.Threads, settings.Memory, settings.Device = 0, 0, ""
-	settings.Method, settings.Preset, settings.Filter, settings.Strength = "", "", "", nil // The panel has controls for these.
-	return strings.Join(phrases(request.Options, settings), ", ")
+	settings.Method, settings.Preset, settings.Filter, settings.Strength = "", "", "", nil
+	return strings.Join(phrases(r.Options, settings), ", ")
 }
 
 // phrases returns a phrase for each setting that isn't at its default.
