@@ -2,6 +2,7 @@ package batch
 
 import (
 	"path/filepath"
+	"reflect"
 	"strings"
 
 	"github.com/unwedge/unwedge/mrcio/safefile"
@@ -10,6 +11,9 @@ import (
 
 // Words lists the settings of one series, as in "Pixel size 2.5, Excluded views 1-3". It is empty if there are none.
 func (own Own) Words() string {
+	if reflect.ValueOf(own).IsZero() { // Most series have none, and a table has a row for each.
+		return ""
+	}
 	words := phrases(Request{}.For(own))
 	if own.FlipAngles != nil && !*own.FlipAngles {
 		words = append(words, "no flip")
