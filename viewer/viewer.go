@@ -87,7 +87,7 @@ func MoveOn(s *State) {
 	s.Clicks = nil
 	s.Ruler = Ruler{}
 	s.shown = [2]*Layer{}
-	s.Shading.shown = s.shown
+	s.Shading.follow([2]appearance{})
 }
 
 // Follow takes on the layers to show. The world's coordinates are those of the anchor's header or, with no anchor, of
