@@ -74,8 +74,8 @@ func (k *keyboard) bindings() []binding {
 				w.tilts.toggleCurrent()
 			}
 		}},
-		{"H", previousLabel, nil, "h", func(int) { w.sorter.step(-1) }},
-		{"L", nextLabel, nil, "l", func(int) { w.sorter.step(1) }},
+		{"Comma, <", previousLabel, nil, ",<", func(int) { w.sorter.step(-1) }},
+		{"Full stop, >", nextLabel, nil, ".>", func(int) { w.sorter.step(1) }},
 		{"K", keepLabel + onLabel, nil, "k", func(int) { w.sorter.decide(batch.Keep) }},
 		{"J", rejectLabel + onLabel, nil, "j", func(int) { w.sorter.decide(batch.Reject) }},
 		{"U", undoDecisionLabel, nil, "u", func(int) { w.sorter.undo() }},

@@ -43,7 +43,7 @@ func newQueuePage(w *window) *queuePage {
 	p.list = widget.NewList(
 		func() int { return len(p.listed) },
 		func() fyne.CanvasObject { return newQueueRow(w, &p.pictureSide) },
-		func(index widget.ListItemID, row fyne.CanvasObject) { row.(*queueRow).set(p.listed[index]) },
+		func(index widget.ListItemID, row fyne.CanvasObject) { row.(*queueRow).set(index, p.listed[index]) },
 	)
 	p.list.OnSelected = func(index widget.ListItemID) {
 		p.list.UnselectAll()

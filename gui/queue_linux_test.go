@@ -113,7 +113,7 @@ func BenchmarkNextSeries(b *testing.B) {
 				evict(b, entries[at].Output)
 				start, spent := time.Now(), processorTime(unix.CLOCK_PROCESS_CPUTIME_ID)
 				for range c.presses {
-					h.Canvas().OnTypedRune()(map[int]rune{1: 'l', -1: 'h'}[step])
+					h.Canvas().OnTypedRune()(map[int]rune{1: '.', -1: ','}[step])
 				}
 				h.serve(func() bool {
 					return brightPart(h.stage.panes[0][viewer.XY]) == at && brightPart(h.stage.panes[0][viewer.XZ]) == at
@@ -151,7 +151,7 @@ func BenchmarkCallbacksInTheQueue(b *testing.B) {
 		h.ui.do(h.queuePage.plot.toggle)
 		letter := func(letter rune) func() { return func() { h.Canvas().OnTypedRune()(letter) } }
 		actions := []func(){
-			h.ui.act(func() { h.sorter.view(h.queue.Entries().FirstToView()) }), letter('k'), letter('h'), letter(']'), letter('l'),
+			h.ui.act(func() { h.sorter.view(h.queue.Entries().FirstToView()) }), letter('k'), letter(','), letter(']'), letter('.'),
 			letter('j'), letter('u'), h.ui.act(func() { h.enqueue(nil) }), h.ui.act(func() { h.queue.SortBy("Over WBP") }),
 		}
 		h.queue.Start()

@@ -2,6 +2,7 @@ package gui
 
 import (
 	"cmp"
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -71,12 +72,13 @@ func (r *queueRow) CreateRenderer() fyne.WidgetRenderer {
 		cells.Add(figure)
 	}
 	buttons := container.NewHBox(r.keep, r.reject, r.open, r.annotate, r.settings, r.again, r.why)
-	lines := container.NewVBox(cells, container.New(tight(), r.name, r.detail, r.own, r.note))
+	lines := container.NewVBox(r.name, cells, container.New(tight(), r.detail, r.own, r.note))
 	picture := container.New(pictureLayout{r.pictureSide}, r.xy, r.xz)
 	return widget.NewSimpleRenderer(inset(container.NewBorder(nil, nil, picture, nil, container.NewBorder(lines, buttons, nil, nil)), 4, 6))
 }
 
-func (r *queueRow) set(entry queue.Entry) {
+// set shows a series, and its place in the list.
+func (r *queueRow) set(index int, entry queue.Entry) {
 	item := entry.Item
 	r.item = entry
 	for _, picture := range []*canvas.Image{r.xy, r.xz} {
@@ -92,7 +94,7 @@ func (r *queueRow) set(entry queue.Entry) {
 	r.decision.set(decisionLooks[entry.Decision].words)
 	r.decision.setColour(decisionLooks[entry.Decision].colour)
 	r.note.set(safefile.Printable(entry.Note))
-	r.name.set(safefile.Printable(item.Name))
+	r.name.set(fmt.Sprintf("%d.  %s", index+1, safefile.Printable(item.Name)))
 	r.status.set(capitalised(item.StatusWord()))
 	r.status.setColour(statusColours[item.Status])
 	switch item.Status {
@@ -143,7 +145,7 @@ func (r *queueRow) showNote() {
 		note = words
 		return nil
 	})
-	r.w.dialogs.showForm("Note on "+r.name.words, "The note is kept with the decision, and in results.csv.", "Apply", func() error {
+	r.w.dialogs.showForm("Note on "+safefile.Printable(r.item.Name), "The note is kept with the decision, and in results.csv.", "Apply", func() error {
 		r.w.queue.Reviews.SetNote(stack, note)
 		return nil
 	}, page{options: []option{typed}})
@@ -156,7 +158,7 @@ func (r *queueRow) showSettings() {
 	own := r.item.Own
 	settings := recon.Settings{Thickness: own.Thickness, Exclude: own.Exclude, FlipAngles: item.Settings.FlipAngles}
 	f := settingsForm{dialogs: w.dialogs, table: recon.Table(&own.Options, &settings), folder: filepath.Dir(item.Stack)}
-	w.dialogs.showForm("Settings for "+r.name.words, "A setting that you leave at its default is taken from the queue.", "Apply",
+	w.dialogs.showForm("Settings for "+safefile.Printable(r.item.Name), "A setting that you leave at its default is taken from the queue.", "Apply",
 		func() error {
 			own.Thickness = settings.Thickness
 			own.Exclude = settings.Exclude
@@ -174,7 +176,7 @@ func (r *queueRow) showDetails() {
 	own := r.ownWords()
 	lines := slices.Concat([]string{item.Problem, own}, item.Warnings, []string{item.Slope().Verdict()})
 	lines = slices.DeleteFunc(lines, func(line string) bool { return line == "" })
-	w.dialogs.show(r.name.words, paragraph(sentence(strings.Join(lines, "\n"))), func(m *modal) []*button {
+	w.dialogs.show(safefile.Printable(r.item.Name), paragraph(sentence(strings.Join(lines, "\n"))), func(m *modal) []*button {
 		if own == "" || w.queue.Running {
 			return m.closeButton()
 		}

@@ -80,12 +80,25 @@ func TestANightIsSortedByKeyboard(t *testing.T) {
 	h.checkTable("keep: : reject:junk : :")
 	expect("u", "3 of 5, undecided")
 	h.checkTable("keep: : :junk : :")
-	expect("ll", "5 of 5, undecided")
+	expect("..", "5 of 5, undecided")
 	expect("j", "5 of 5, rejected")
 	h.queue.SortBy("Name")
-	expect("l", "2 of 5, undecided")
+	expect(".", "2 of 5, undecided")
 	if h.session.Stored.Item.Stack != filepath.Join(night, "4", "TS.mrc") {
 		t.Errorf("in the reversed order, %s follows the fifth", h.session.Stored.Item.Stack)
+	}
+}
+
+func TestNoKeyHasTwoMeanings(t *testing.T) {
+	taken := map[string]string{}
+	for _, b := range (&keyboard{}).bindings() {
+		keys := mapped(b.keys, func(name fyne.KeyName) string { return string(name) })
+		for _, key := range append(keys, strings.Split(b.letters, "")...) {
+			if other, isTaken := taken[key]; isTaken {
+				t.Errorf("%q means %q and %q", key, other, b.meaning)
+			}
+			taken[key] = b.meaning
+		}
 	}
 }
 
@@ -123,10 +136,10 @@ func TestPointsStayWithAQueuedSeriesWhetherOrNotItIsPrepared(t *testing.T) {
 	h.press("Start")
 	h.press("View one by one")
 	h.session.Points.Place(h.bead())
-	if h.letters("l"); h.session.Points.Count() != 0 || h.dialogs.showing() {
+	if h.letters("."); h.session.Points.Count() != 0 || h.dialogs.showing() {
 		t.Fatal("the next series has the point too, or something was asked")
 	}
-	h.letters("h")
+	h.letters(",")
 	h.checkLastPointIsOnTheBead("coming back")
 	h.press(prepareLabel)
 	h.configure(func(settings *recon.Settings) { settings.FlipAngles = false })
@@ -135,7 +148,7 @@ func TestPointsStayWithAQueuedSeriesWhetherOrNotItIsPrepared(t *testing.T) {
 	stored, err := filepath.Glob(filepath.Join(h.queue.Request.Folder, ".unwedge", "*.geometry"))
 	must(t, err)
 	must(t, os.Remove(stored[1]))
-	if h.letters("l"); h.session.Points.Ready() {
+	if h.letters("."); h.session.Points.Ready() {
 		t.Error("points can be picked with no geometry")
 	}
 	if h.letters("p"); h.session.Input == nil || !h.picking || !h.session.Points.Ready() {

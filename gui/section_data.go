@@ -109,7 +109,7 @@ func (d *dataSection) describe() (name, shape, sampling, note string) {
 		name = latest.ID
 		if s.Stored.Unprepared() {
 			latest = s.Layers.All[0]
-			name = filepath.Base(latest.Path)
+			name = "Stored result"
 			note = "Its WBP and Refine need its tilt series."
 		}
 		return name, "A volume of " + shapeWords(latest.Volume), capitalised(voxelWords(latest.Volume, "voxel")), note

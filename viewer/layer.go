@@ -11,7 +11,7 @@ type Layer struct {
 	ID string
 	// Volume has the voxels, their size and their origin.
 	Volume *mrcio.Volume
-	// Blocks is set for a large volume's preview, of which only some blocks exist. Volume then gives only the grid.
+	// Blocks is set for a large volume's preview or glimpse, of which only some blocks exist. Volume then gives only the grid.
 	Blocks *render.Blocks
 
 	Refined bool // made by DeepDeWedge: a result, one of its parts, or a preview

@@ -117,9 +117,11 @@ func (s *Session) Activity() worker.Activity {
 
 // Warnings returns the warnings of the input, of its WBP and of training, each once.
 func (s *Session) Warnings() (warnings []string) {
-	ofInput := s.Stored.Item.Warnings
+	var ofInput []string
 	if s.Input != nil {
 		ofInput = s.Input.Warnings
+	} else if stored := s.Layers.stored(); stored != nil && stored.Record != nil {
+		ofInput = stored.Record.Warnings
 	}
 	for _, warning := range slices.Concat(ofInput, s.baselines.warnings, s.Training.warnings) {
 		if !slices.Contains(warnings, warning) {

@@ -3,6 +3,7 @@ package session
 import (
 	"cmp"
 	"context"
+	"path/filepath"
 	"runtime"
 	"time"
 
@@ -11,16 +12,12 @@ import (
 	"github.com/unwedge/unwedge/recon"
 	"github.com/unwedge/unwedge/recon/batch"
 	"github.com/unwedge/unwedge/recon/record"
+	"github.com/unwedge/unwedge/viewer"
 	"github.com/unwedge/unwedge/viewer/render"
 )
 
-const (
-	// Of a tomogram with more than glimpseVoxels, a slab of about that size is shown first. A disk delivers it in a tenth of a second.
-	glimpseVoxels  = 1 << 23
-	maxGlimpseSlab = 16
-	// The rest is read only after a pause, in which the panes are drawn and the user may already move on.
-	wholeDelay = 200 * time.Millisecond
-)
+// wholeDelay is the pause before a large tomogram is read whole. In it the panes are drawn, and the user may already move on.
+const wholeDelay = 200 * time.Millisecond
 
 var methodLayers = map[recon.Method]string{recon.MethodWBP: LayerWBP, recon.MethodSIRT: LayerSIRT}
 
@@ -93,34 +90,14 @@ func (st *Stored) follow(opening bool) {
 	})
 }
 
-// readStored returns a finished series' tomogram with what its batch stored about it. Unless the whole is asked for, the layer of a
-// large tomogram holds only its central XY and XZ slabs. It runs on a worker.
+// readStored returns a finished series' tomogram with what its batch stored about it. It runs on a worker.
 func readStored(ctx context.Context, item batch.Item, whole bool) (*Layer, error) {
-	excerpt, err := render.NewExcerpt(item.Output)
-	if err != nil {
-		return nil, err
-	}
-	volume := excerpt.Hollow()
-	sample := volume // the voxels that give the histogram and the spectrum
-	var blocks *render.Blocks
-	if slab := glimpseVoxels / (volume.NX * volume.NY); whole || slab >= volume.NZ {
-		err = recon.CheckVolume(item.Output, 4)
-		volume = excerpt.Whole()
-		sample = volume
-	} else {
-		xy, xz := excerpt.Central(max(min(slab, maxGlimpseSlab), 1))
-		blocks = &render.Blocks{xy, xz}
-		sample = xz.Volume
-	}
-	if err == nil {
-		err = excerpt.Read(ctx)
-	}
-	if err != nil {
-		return nil, err
-	}
 	id := cmp.Or(methodLayers[item.Settings.Method], LayerRefined)
-	layer := newLayer(id, sample, "copy of "+FileName(item.Output), render.TiltRange{})
-	layer.Volume, layer.Blocks = volume, blocks
+	read, err := viewer.ReadLayer(ctx, id, item.Output, whole)
+	if err != nil {
+		return nil, err
+	}
+	layer := &Layer{Layer: read, Label: "copy of " + filepath.Base(item.Output)}
 	layer.Path = item.Output
 	layer.Refined = id == LayerRefined
 	layer.isStored = true
