@@ -131,7 +131,9 @@ func TestPointsStayWithAQueuedSeriesWhetherOrNotItIsPrepared(t *testing.T) {
 	h.session.Points.KeepIn(t.TempDir())
 	settings := recon.Settings{Method: recon.MethodWBP, FlipAngles: true}
 	h.queueNight(h.openBead(), 2, settings)
-	h.queue.Configure(func(request *batch.Request) { request.Options = recon.OpenOptions{Insist: true, Alignment: recon.AlignmentNone} })
+	h.queue.Configure(func(request *batch.Request) {
+		request.Options = recon.OpenOptions{Insist: true, Alignment: recon.AlignmentNone}
+	})
 	h.settle()
 	h.press("Start")
 	h.press("View one by one")
