@@ -29,11 +29,6 @@ var ErrNoRings = ctf.ErrNoRings
 // ErrNoVoltage refuses work that a guess of the voltage would make wrong.
 var ErrNoVoltage = errors.New("the voltage is unknown")
 
-// NewCTF returns the CTF of a number of views at 300 kV and one underfocus in µm, with no slope of defocus across them.
-func NewCTF(defocus float64, views int) *CTF {
-	return ctf.Uniform(ctf.UsualOptics(), mrcio.Defocus{Mean: 1e4 * defocus}, views, 0, "the settings")
-}
-
 // CTFMode says what is done about the contrast transfer.
 type CTFMode string
 

@@ -8,11 +8,17 @@ import (
 
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon/fft"
+	"github.com/unwedge/unwedge/recon/internal/ctf"
 	"github.com/unwedge/unwedge/recon/internal/imageops"
 	"github.com/unwedge/unwedge/recon/internal/phantom"
 	"github.com/unwedge/unwedge/recon/internal/tomo"
 	"github.com/unwedge/unwedge/recon/measure"
 )
+
+// uniformCTF returns the CTF of a number of views at 300 kV and one underfocus in µm, with no slope of defocus across them.
+func uniformCTF(defocus float64, views int) *CTF {
+	return ctf.Uniform(ctf.UsualOptics(), mrcio.Defocus{Mean: 1e4 * defocus}, views, 0, "the settings")
+}
 
 var barelyTrained = Settings{Preset: PresetQuick, Channels: 8, Depth: 1, Patch: 8, Steps: 1, Threads: 1}
 
@@ -27,7 +33,7 @@ func defocused(t *testing.T) (series *Series, truth *mrcio.Volume) {
 	if err := phantom.ApplyCTF(t.Context(), views, 4e4); err != nil {
 		t.Fatal(err)
 	}
-	series = &Series{Views: phantom.AddNoise(views, 0.2, 1), Angles: angles, Thickness: 20, FromCounts: true, CTF: NewCTF(4, len(angles))}
+	series = &Series{Views: phantom.AddNoise(views, 0.2, 1), Angles: angles, Thickness: 20, FromCounts: true, CTF: uniformCTF(4, len(angles))}
 	return series, phantom.Render(blobs, 48, 32, 20)
 }
 
@@ -63,7 +69,7 @@ func TestADoubtfulDefocusCostsALowDoseLamellaLittle(t *testing.T) {
 		t.Fatal(err)
 	}
 	correlation := func(doubt float64) float64 {
-		series.CTF = NewCTF(4, len(series.Angles))
+		series.CTF = uniformCTF(4, len(series.Angles))
 		series.CTF.Doubt = doubt
 		return must(measure.Correlation(mustRun(t, Job{Series: series, Settings: instant}).Volume, truth))(t)
 	}
@@ -77,7 +83,7 @@ func TestRefiningUndoesTheCTFOfTomograms(t *testing.T) {
 	tomograms := &Tomograms{Even: backProject(t, series, Settings{}), WedgeLow: -82, WedgeHigh: 82}
 	tomograms.Odd = phantom.AddNoise(imageops.Copy(tomograms.Even), 0.01, 2)
 	without := must(measure.Correlation(mustRun(t, Job{Tomograms: tomograms, Settings: barelyTrained}).Volume, truth))(t)
-	tomograms.CTF = NewCTF(4, 1)
+	tomograms.CTF = uniformCTF(4, 1)
 	if with := must(measure.Correlation(mustRun(t, Job{Tomograms: tomograms, Settings: barelyTrained}).Volume,
 		truth))(t); with < without+0.1 {
 		t.Errorf("the result correlates at %g, and at %g with no defocus", with, without)
@@ -105,7 +111,7 @@ func TestTheCorrectionFollowsDepth(t *testing.T) {
 	}
 	views.VoxelSize = pixel
 	series := &Series{Views: phantom.AddNoise(views, 0.05, 1), Angles: angles, Thickness: nz, FromCounts: true,
-		CTF: NewCTF(defocus/1e4, len(angles))}
+		CTF: uniformCTF(defocus/1e4, len(angles))}
 	series.CTF.Voltage, series.CTF.Cs = 10, 0
 	for name, settings := range map[string]Settings{
 		"DeepDeWedge": barelyTrained, "a WBP": {Method: MethodWBP, CTF: CTFFlip},

@@ -12,8 +12,9 @@ import (
 
 // Estimate says what a job is expected to take.
 type Estimate struct {
-	Time   time.Duration // by a rough rule, on cores with AVX2
-	Memory int64         // a bound on the bytes at the peak, the input's included
+	Time     time.Duration // by a rough rule, on cores with AVX2
+	Memory   int64         // a bound on the bytes at the peak, the input's included
+	Sketched bool          // Movies were neither summed nor aligned, so their specimen's thickness is assumed.
 }
 
 // EstimateJob returns what [Run] would take, or the error with which it would refuse the job.
@@ -42,6 +43,10 @@ type workload struct {
 
 func (w workload) threads() int { return cmp.Or(w.plans[0].Settings.Threads, runtime.GOMAXPROCS(0)) }
 
+func (w workload) isSketched() bool {
+	return slices.ContainsFunc(w.plans, func(p plan) bool { return p.Series != nil && p.Series.sketched })
+}
+
 func (w workload) estimate() (Estimate, error) {
 	tileVoxels, err := w.fitMemory(plannedLimit(w.plans[0].Settings), nil)
 	if err != nil {
@@ -50,7 +55,7 @@ func (w workload) estimate() (Estimate, error) {
 	const mostSeconds = 100 * 365 * 86400                                     // fits in a Duration
 	speed := math.Pow(float64(min(w.threads(), runtime.GOMAXPROCS(0))), 0.85) // More cores help less and less.
 	seconds := min(w.stageSeconds().total()/speed, mostSeconds)
-	return Estimate{Time: time.Duration(seconds * float64(time.Second)), Memory: w.peakBytes(tileVoxels)}, nil
+	return Estimate{Time: time.Duration(seconds * float64(time.Second)), Memory: w.peakBytes(tileVoxels), Sketched: w.isSketched()}, nil
 }
 
 // stageSeconds holds the time that each stage is expected to take on one core.
@@ -60,9 +65,10 @@ type stageSeconds map[Stage]float64
 // It gives each stage its share of the progress. The time that remains of a running job follows from its pace so far.
 func (w workload) stageSeconds() stageSeconds {
 	const (
-		rayRate      = 2e9  // voxels times views that are projected in a second
-		applyingRate = 70e9 // flops a second
-		trainingRate = 14e9 // flops of forward passes a second, which allows for the gradients and for making examples
+		rayRate        = 2e9    // voxels times views that are projected in a second
+		applyingRate   = 70e9   // flops a second
+		trainingRate   = 14e9   // flops of forward passes a second, which allows for the gradients and for making examples
+		backgroundCost = 2.6e-3 // seconds, over the root of the count of voxels
 	)
 	p := w.plans[0]
 	whole := p.layout.Working()
@@ -70,7 +76,8 @@ func (w workload) stageSeconds() stageSeconds {
 	projection := views * float64(whole.Lines(0, max(whole.Size[1], imageops.BandHeight)).Voxels()) / rayRate
 	seconds := stageSeconds{StagePrepare: 0.1 + 0.01*views}
 	if p.method() == MethodDeepDeWedge {
-		seconds[StagePrepare] *= 8 * float64(len(w.plans))
+		// The background is fitted to binned views, and a larger volume's are binned more.
+		seconds[StagePrepare] = backgroundCost * math.Sqrt(float64(whole.Voxels())) * float64(len(w.plans))
 		seconds[StageTrain] = p.network.TrainingFlops(whole) / trainingRate
 	}
 	if w.onlyFits {

@@ -70,6 +70,9 @@ func Probe(path string, options OpenOptions) (stack string, err error) {
 // Prepare makes a series ready to reconstruct: it sums any movies, and loads, aligns, positions and weights the views.
 // A stack that shows no sign of being raw keeps its values.
 func Prepare(ctx context.Context, raw *RawSeries, work Work) (*Series, error) {
+	if raw.Movies != nil && work.For != nil && work.For.OnlyEstimates {
+		return sketchedSeries(raw), work.For.reserveSeries(raw.Series)
+	}
 	raw, work, err := sumMovies(ctx, raw, work)
 	if err != nil {
 		return nil, err

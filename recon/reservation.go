@@ -21,6 +21,8 @@ type Reservation struct {
 	Job          Job  // without its input
 	OnlyFits     bool // The inputs go to [Fit], not to [Run].
 	OnlyPrepares bool // They go to neither, and only the job's settings count.
+	// OnlyEstimates says that the job won't be run. [Prepare] then sums no movies, and returns their series with sizes but no data.
+	OnlyEstimates bool
 
 	reserved []plan
 }
@@ -96,6 +98,19 @@ func seriesWithoutPixels(raw *discover.Series) *Series {
 	frame, _, _ := raw.Place(transforms, isAlignedAnew, &views.Report) // Preparing will report any error.
 	series := newSeries(views, Inputs{}, registration{}, frame)
 	if len(raw.StackPaths()) > 1 {
+		series.FrameHalves = [2]*mrcio.Volume{series.Views, series.Views}
+	}
+	return series
+}
+
+// sketchedSeries returns a series that serves only for an estimate. Its specimen isn't measured, so it has the usual thickness.
+func sketchedSeries(raw *RawSeries) *Series {
+	series := seriesWithoutPixels(raw.Series)
+	series.Inputs = raw.Inputs
+	series.Report = raw.Report
+	series.Thickness = raw.Thickness
+	series.sketched = true
+	if raw.Movies.HasFrames() {
 		series.FrameHalves = [2]*mrcio.Volume{series.Views, series.Views}
 	}
 	return series

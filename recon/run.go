@@ -27,19 +27,13 @@ func Run(ctx context.Context, job Job) (_ *Result, err error) {
 	if err != nil {
 		return nil, err
 	}
-	r, err := newReport(workload{plans: []plan{p}})
+	r, pool, err := workload{plans: []plan{p}}.start()
 	if err != nil {
 		return nil, err
 	}
-	pool := parallel.New(job.Settings.Threads)
 	defer pool.Close()
 
-	r.begin(StagePrepare)
-	corrections, err := findCTF(ctx, pool, p, r)
-	if err != nil {
-		return nil, err
-	}
-	views, err := screen(ctx, pool, p, corrections, r)
+	views, corrections, err := examine(ctx, pool, p, r)
 	if err != nil {
 		return nil, err
 	}
@@ -91,21 +85,15 @@ func Fit(ctx context.Context, jobs ...Job) (_ *Model, err error) {
 	if err != nil {
 		return nil, err
 	}
-	r, err := newReport(workload{plans: plans, onlyFits: true})
+	r, pool, err := workload{plans: plans, onlyFits: true}.start()
 	if err != nil {
 		return nil, err
 	}
-	pool := parallel.New(jobs[0].Settings.Threads)
 	defer pool.Close()
 
-	r.begin(StagePrepare)
 	specimens := make([]*clean.Specimen, len(plans))
 	for i, p := range plans {
-		corrections, err := findCTF(ctx, pool, p, r)
-		if err != nil {
-			return nil, err
-		}
-		views, err := screen(ctx, pool, p, corrections, r)
+		views, _, err := examine(ctx, pool, p, r)
 		if err != nil {
 			return nil, err
 		}
@@ -115,6 +103,29 @@ func Fit(ctx context.Context, jobs ...Job) (_ *Model, err error) {
 		}
 	}
 	return train(ctx, pool, plans, specimens, r)
+}
+
+// start begins the first stage, unless the work can't be done. Close the pool after use.
+func (w workload) start() (*report, *parallel.Pool, error) {
+	if w.isSketched() {
+		return nil, nil, errors.New("the series was opened only for an estimate; prepare it again")
+	}
+	r, err := newReport(w)
+	if err != nil {
+		return nil, nil, err
+	}
+	r.begin(StagePrepare)
+	return r, parallel.New(w.plans[0].Settings.Threads), nil
+}
+
+// examine finds the input's CTF, and screens its views.
+func examine(ctx context.Context, pool *parallel.Pool, p plan, r *report) (*clean.Views, ctfCorrections, error) {
+	corrections, err := findCTF(ctx, pool, p, r)
+	if err != nil {
+		return nil, corrections, err
+	}
+	views, err := screen(ctx, pool, p, corrections, r)
+	return views, corrections, err
 }
 
 // screen selects the views in use, finds their occlusions and beads, and surveys the specimen. It returns nil for tomograms.

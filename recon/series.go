@@ -114,7 +114,8 @@ type Series struct {
 	frame tomo.Frame
 	local prepare.LocalShift // the local alignment that went with Transforms, or nil
 
-	repair func(rawView *mrcio.Volume)
+	repair   func(rawView *mrcio.Volume)
+	sketched bool // The views have sizes but no data.
 }
 
 // newSeries takes over views that an alignment has been applied to.
@@ -182,7 +183,7 @@ func (s *Series) check() error {
 		return err
 	}
 	switch {
-	case len(views.Data) != views.NX*views.NY*views.NZ:
+	case !s.sketched && len(views.Data) != views.NX*views.NY*views.NZ:
 		return fmt.Errorf("%d samples don't make %d views of %d x %d", len(views.Data), views.NZ, views.NX, views.NY)
 	case len(s.Angles) != views.NZ:
 		return fmt.Errorf("%w: %d angles for %d views", ErrAngleCount, len(s.Angles), views.NZ)

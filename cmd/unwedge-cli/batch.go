@@ -137,12 +137,13 @@ func describeBatch(cmd *cobra.Command, b *batch.Batch, due int) error {
 	if due == 0 {
 		return nil
 	}
-	fit, each, err := b.Estimate(cmd.Context())
+	fit, each, err := b.Estimate(cmd.Context(), false)
 	if err != nil {
 		return err
 	}
 	fit.Time += time.Duration(due) * each.Time
 	fit.Memory = max(fit.Memory, each.Memory)
+	fit.Sketched = each.Sketched
 	say(cmd, "%s", describeEstimate(fit))
 	return nil
 }

@@ -147,7 +147,7 @@ func slurmJobs(ctx context.Context, b *batch.Batch, settings recon.Settings) ([]
 	if err != nil {
 		return nil, err
 	}
-	fit, each, err := b.Estimate(ctx)
+	fit, each, err := b.Estimate(ctx, true)
 	if err != nil {
 		return nil, err
 	}

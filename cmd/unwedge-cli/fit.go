@@ -83,7 +83,7 @@ func (f *fitFlags) open(cmd *cobra.Command, inputs []string) (jobs []recon.Job, 
 			return nil, fmt.Errorf("--%s names a file of one series, and there are %d; leave it out", flag, len(inputs))
 		}
 	}
-	f.openFor = &recon.Reservation{Job: recon.Job{Settings: f.settings}, OnlyFits: true}
+	f.openFor = &recon.Reservation{Job: recon.Job{Settings: f.settings}, OnlyFits: true, OnlyEstimates: f.dryRun}
 	for _, stack := range inputs {
 		series, err := f.openSeries(cmd, stack, f.output.path)
 		if err != nil {

@@ -53,7 +53,7 @@ func (f *jobFlags) reservation(job recon.Job) *recon.Reservation {
 	if job.Model == nil && f.modelPath != "" {
 		job.Continue, _ = recon.LoadModel(f.modelPath) // loadModel reports any error later.
 	}
-	return &recon.Reservation{Job: f.withOutputs(job)}
+	return &recon.Reservation{Job: f.withOutputs(job), OnlyEstimates: f.dryRun}
 }
 
 // prepareTraining gives the jobs their masks, the model to start from, and their checkpoint.
@@ -99,7 +99,11 @@ func (f *jobFlags) announce(cmd *cobra.Command, estimate recon.Estimate) (wanted
 }
 
 func describeEstimate(estimate recon.Estimate) string {
-	return fmt.Sprintf("Expected: about %s and %s of memory", roughly(estimate.Time), byteSize(estimate.Memory))
+	words := fmt.Sprintf("Expected: about %s and %s of memory", roughly(estimate.Time), byteSize(estimate.Memory))
+	if estimate.Sketched {
+		words += ", once the movies are summed and aligned; a thickness that isn't given is assumed"
+	}
+	return words
 }
 
 // makeTomogram runs a job and writes its results, the main one to path.

@@ -14,7 +14,8 @@ import (
 
 // Estimate returns the time and memory that the fit and each series need on this machine. It opens only the largest series, and assumes
 // that all are as large.
-func (b *Batch) Estimate(ctx context.Context) (fit, each recon.Estimate, err error) {
+// Unless it sums movies, which writes gigabytes, it leaves out the time of preparing them.
+func (b *Batch) Estimate(ctx context.Context, sumsMovies bool) (fit, each recon.Estimate, err error) {
 	sizes := map[string]int{}
 	for _, item := range b.Items {
 		sizes[item.Stack] = roughVoxels(item.Stack)
@@ -22,7 +23,7 @@ func (b *Batch) Estimate(ctx context.Context) (fit, each recon.Estimate, err err
 	largestFirst := slices.SortedStableFunc(slices.Values(b.Items), func(a, b Item) int { return sizes[b.Stack] - sizes[a.Stack] })
 	var firstProblem error
 	for _, item := range largestFirst {
-		fit, each, err = b.estimateFrom(ctx, item)
+		fit, each, err = b.estimateFrom(ctx, item, sumsMovies)
 		if err == nil || ctx.Err() != nil {
 			return fit, each, err
 		}
@@ -31,7 +32,7 @@ func (b *Batch) Estimate(ctx context.Context) (fit, each recon.Estimate, err err
 	return fit, each, fmt.Errorf("every series fails; the first: %w", firstProblem)
 }
 
-func (b *Batch) estimateFrom(ctx context.Context, item Item) (fit, each recon.Estimate, err error) {
+func (b *Batch) estimateFrom(ctx context.Context, item Item, sumsMovies bool) (fit, each recon.Estimate, err error) {
 	var model *recon.Model
 	if !b.NeedsFit() {
 		model, err = b.plan.loadModel()
@@ -40,7 +41,8 @@ func (b *Batch) estimateFrom(ctx context.Context, item Item) (fit, each recon.Es
 		}
 	}
 	started := time.Now()
-	job, err := b.plan.open(ctx, &item, &recon.Reservation{Job: recon.Job{Settings: item.Settings, Model: model}}, Watcher{})
+	reservation := &recon.Reservation{Job: recon.Job{Settings: item.Settings, Model: model}, OnlyEstimates: !sumsMovies}
+	job, err := b.plan.open(ctx, &item, reservation, Watcher{})
 	if err != nil {
 		return fit, each, err
 	}

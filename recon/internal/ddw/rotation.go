@@ -127,7 +127,7 @@ func prefilter(line []float32) {
 	sum := float32(0)
 	power := float32(1)
 	for i := range reach {
-		sum += power * line[mirrored(-i, len(line))]
+		sum += power * line[imageops.Mirrored(-i, len(line))]
 		power *= pole
 	}
 	line[0] = 6 * sum
@@ -138,13 +138,6 @@ func prefilter(line []float32) {
 	for i := len(line) - 2; i >= 0; i-- {
 		line[i] = pole * (line[i+1] - line[i])
 	}
-}
-
-func mirrored(i, n int) int {
-	if i < 0 || i >= n {
-		i = (i%(2*n) + 2*n) % (2 * n)
-	}
-	return min(i, 2*n-1-i)
 }
 
 // rotated samples a cube about a centre, given in the spline's voxels.
@@ -162,7 +155,7 @@ func (s spline) rotated(pool *parallel.Pool, t rotation, centre [3]float64, side
 				v := 1 - u
 				weights[axis] = [4]float32{v * v * v / 6, 2./3 - u*u*(1-u/2), 2./3 - v*v*(1-v/2), u * u * u / 6}
 				for tap := range 4 {
-					indices[axis][tap] = mirrored(int(first)-1+tap, size[axis])
+					indices[axis][tap] = imageops.Mirrored(int(first)-1+tap, size[axis])
 				}
 			}
 			sum := float32(0)

@@ -80,6 +80,14 @@ func (m Image) binnedAndTransposed(factor int) Image {
 	return result
 }
 
+// Mirrored folds an index into a line of some length, as if the line were mirrored at its ends.
+func Mirrored(index, length int) int {
+	if index < 0 || index >= length {
+		index = (index%(2*length) + 2*length) % (2 * length)
+	}
+	return min(index, 2*length-1-index)
+}
+
 // Blurred returns the image convolved along x and along y with a symmetric kernel, whose weights are listed from its centre
 // outwards. Pixels beyond the edges count as 0.
 func (m Image) Blurred(kernel []float32) Image {

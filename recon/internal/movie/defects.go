@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/unwedge/unwedge/mrcio"
+	"github.com/unwedge/unwedge/recon/internal/imageops"
 )
 
 // patch replaces a bad pixel by a good one near it. A copy has the right noise, where a mean would leave a smooth line.
@@ -69,7 +70,8 @@ func strays(m image) (pixels, columns, rows map[int]bool) {
 			if math.Abs(value-mean) > margin {
 				near = near[:0]
 				for i := range (2*reach + 1) * (2*reach + 1) {
-					near = append(near, float64(m.Row(mirrored(y+i/(2*reach+1)-reach, m.Height))[mirrored(x+i%(2*reach+1)-reach, m.Width)]))
+					row := m.Row(imageops.Mirrored(y+i/(2*reach+1)-reach, m.Height))
+					near = append(near, float64(row[imageops.Mirrored(x+i%(2*reach+1)-reach, m.Width)]))
 				}
 				if math.Abs(value-median(near)) > margin {
 					pixels[y*m.Width+x] = true
@@ -102,8 +104,8 @@ func patchesFor(bad []bool, width, height int) (patches []patch) {
 	for index, isBad := range bad {
 		for reach := 2; isBad; reach += 1 + reach/4 {
 			reach = min(reach, max(width, height))
-			x := mirrored(index%width+random.IntN(2*reach+1)-reach, width)
-			y := mirrored(index/width+random.IntN(2*reach+1)-reach, height)
+			x := imageops.Mirrored(index%width+random.IntN(2*reach+1)-reach, width)
+			y := imageops.Mirrored(index/width+random.IntN(2*reach+1)-reach, height)
 			if good := y*width + x; !bad[good] {
 				patches = append(patches, patch{int32(index), int32(good)})
 				break

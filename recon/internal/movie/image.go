@@ -66,12 +66,6 @@ func newTaps(offset float64) taps {
 	return t
 }
 
-// mirrored folds an index into a line of some length.
-func mirrored(index, length int) int {
-	index = (index%(2*length) + 2*length) % (2 * length)
-	return min(index, 2*length-1-index)
-}
-
 // addShifted adds the source's value at (x, y) + shift to each pixel (x, y) of m in a range of rows.
 // The source is mirrored at its edges.
 func addShifted(m, source image, shift [2]float64, firstRow, endRow int) {
@@ -82,11 +76,11 @@ func addShifted(m, source image, shift [2]float64, firstRow, endRow int) {
 	for y := firstRow; y < endRow; y++ {
 		clear(line)
 		for i, weight := range alongY.weights {
-			imageops.AddScaled(line, weight, source.Row(mirrored(y+alongY.first+i, m.Height)))
+			imageops.AddScaled(line, weight, source.Row(imageops.Mirrored(y+alongY.first+i, m.Height)))
 		}
 		for i := range margin {
-			padded[i] = line[mirrored(i-margin, m.Width)]
-			padded[margin+m.Width+i] = line[mirrored(m.Width+i, m.Width)]
+			padded[i] = line[imageops.Mirrored(i-margin, m.Width)]
+			padded[margin+m.Width+i] = line[imageops.Mirrored(m.Width+i, m.Width)]
 		}
 		for i, weight := range alongX.weights {
 			imageops.AddScaled(m.Row(y), weight, padded[margin+alongX.first+i:][:m.Width])
