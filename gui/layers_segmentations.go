@@ -50,7 +50,7 @@ func newSegmentationsSection(w *window) *segmentationsSection {
 }
 
 func (f *forms) chooseSegmentation() {
-	f.dialogs.chooseFile("Open a segmentation: labels, probabilities or scores", f.prefs.Folder, f.session.Open.Segmentation)
+	f.dialogs.chooseFile("Open a segmentation: labels, probabilities or scores", f.prefs.Folder, f.session.Open.Segmentation, volumeFiles)
 }
 
 func (s *segmentationsSection) menu() []*fyne.MenuItem {

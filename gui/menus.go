@@ -55,7 +55,9 @@ func newMenus(w *window) *menus {
 		command{label: "Keys and mouse", key: fyne.KeyK, do: w.keys.show},
 		command{label: "About Unwedge", do: w.showAbout},
 	)
-	m.bar = fyne.NewMainMenu(m.fileMenu(), m.refineMenu(), m.viewMenu(), m.pointsMenu(), m.queueMenu(), fyne.NewMenu("Help", help...))
+	m.bar = fyne.NewMainMenu(
+		m.fileMenu(), m.refineMenu(), m.viewMenu(), m.pointsMenu(), m.queueMenu(), m.exportMenu(), fyne.NewMenu("Help", help...),
+	)
 	w.SetMainMenu(m.bar)
 	return m
 }
@@ -107,6 +109,16 @@ func (m *menus) fileMenu() *fyne.Menu {
 		command{label: "Save the project as…", do: w.exports.saveProjectAs, enabled: w.canSaveProject},
 		command{label: "Save the model…", do: w.exports.model, enabled: w.session.Training.HasNetwork},
 		command{},
+		command{label: "Close", key: fyne.KeyW, do: w.session.Close, enabled: w.hasData},
+		command{label: "Quit", key: fyne.KeyQ, do: w.quit},
+	)
+	items[len(items)-1].IsQuit = true
+	return fyne.NewMenu("File", slices.Insert(items, 2, m.recent)...)
+}
+
+func (m *menus) exportMenu() *fyne.Menu {
+	w := m.w
+	return fyne.NewMenu("Export", m.items(
 		command{label: everythingLabel, key: fyne.KeyX, shift: true, do: w.exports.everything, enabled: w.exports.canExportEverything},
 		command{label: "Export a volume…", key: fyne.KeyS, shift: true, do: w.exports.volume, enabled: w.canExport},
 		command{label: "Export a figure…", key: fyne.KeyE, do: w.exports.figure, enabled: w.canExport},
@@ -115,12 +127,7 @@ func (m *menus) fileMenu() *fyne.Menu {
 		command{label: "Export a mesh…", do: w.exports.mesh, enabled: w.canExport},
 		command{label: "Export the plots…", key: fyne.KeyP, shift: true, do: w.exports.plots, enabled: w.canExport},
 		command{label: "Copy as command", key: fyne.KeyC, shift: true, do: w.exports.copyCommand, enabled: m.hasInput},
-		command{},
-		command{label: "Close", key: fyne.KeyW, do: w.session.Close, enabled: w.hasData},
-		command{label: "Quit", key: fyne.KeyQ, do: w.quit},
-	)
-	items[len(items)-1].IsQuit = true
-	return fyne.NewMenu("File", slices.Insert(items, 2, m.recent)...)
+	)...)
 }
 
 func (m *menus) refineMenu() *fyne.Menu {

@@ -26,7 +26,7 @@ func followWords(q *queue.Queue) (words string, isWorking bool) {
 	case q.Fitting != nil:
 		return fmt.Sprintf("Following: training a model on %d series%s", len(q.Fitting), timeLeft(q.Progress)), true
 	case len(q.Warnings) > 0:
-		return "Following: " + q.Warnings[len(q.Warnings)-1], false
+		return "Following: " + withControls(q.Warnings[len(q.Warnings)-1]), false
 	case q.Count(batch.Arriving) > 0:
 		return fmt.Sprintf("Following: %d series arriving", q.Count(batch.Arriving)), false
 	}

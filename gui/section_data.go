@@ -87,7 +87,8 @@ func (d *dataSection) sync() {
 	setVisible(d.reopen, !s.Stored.Unprepared())
 	setButton(d.prepare, prepare, nil, widget.MediumImportance)
 	setButton(d.reopen, reopen, nil, widget.MediumImportance)
-	setEnabled(s.Layers.CurrentFile() != "", d.prepare, d.reopen)
+	setEnabled(s.Layers.CurrentFile() != "", d.prepare)
+	setVisible(d.reopen, s.Layers.CurrentFile() != "")
 	var latest string
 	if warnings := s.Warnings(); len(warnings) > 0 {
 		latest = sentence(withoutFile(warnings[len(warnings)-1]))

@@ -35,7 +35,8 @@ type statusBar struct {
 func newStatusBar(w *window) *statusBar {
 	b := &statusBar{w: w, point: newText("", valueText), activity: newText("", valueText.aligned(fyne.TextAlignTrailing))}
 	b.progress = widget.NewProgressBar()
-	b.gauge = sized(inset(b.progress, 0, 4), 150, 0)
+	b.progress.TextFormatter = func() string { return "" } // Its white figures can't be read in the light theme.
+	b.gauge = container.NewCenter(inset(container.NewGridWrap(fyne.NewSize(142, 10), b.progress), 0, 4))
 	b.plots = w.ui.hinted(w.ui.button("Plots", nil, w.togglePlots), "Plots")
 	b.queue = w.ui.hinted(w.ui.button("Queue", theme.ListIcon(), func() { w.enqueue(nil) }), "Queue many series…")
 	b.expiry = w.ui.repeater(noticeTime, func() { b.notice = "" })

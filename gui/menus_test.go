@@ -39,3 +39,11 @@ func TestShortcutsInMenusCanBeRead(t *testing.T) {
 		}
 	}
 }
+
+func TestEveryMenuFitsALowWindow(t *testing.T) {
+	for _, menu := range newHarness(t, sketch).menus.bar.Items {
+		if height := widget.NewMenu(menu).MinSize().Height; height > 690 { // The bar takes the rest of 720.
+			t.Errorf("%s is %g high", menu.Label, height)
+		}
+	}
+}
