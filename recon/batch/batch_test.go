@@ -166,10 +166,11 @@ func FuzzLoad(f *testing.F) {
 
 func TestNamesAreDistinctAndStay(t *testing.T) {
 	stacks := rapid.SliceOfDistinct(rapid.StringMatching(`(\.\./)?([ab]/)?(a_)?[tT](_2)?\.(st|mrc)`), rapid.ID)
+	folder := outputFolder(t.TempDir())
 	for seed := range 200 {
 		all := stacks.Example(seed)
-		earlier := nameAll(all[:len(all)/2], nil)
-		names, taken := nameAll(all, earlier), map[string]bool{}
+		earlier := folder.nameAll(all[:len(all)/2], nil)
+		names, taken := folder.nameAll(all, earlier), map[string]bool{}
 		for _, stack := range all {
 			name := names[stack]
 			if old, ok := earlier[stack]; ok && old != name || !filepath.IsLocal(name) || taken[strings.ToLower(name)] {

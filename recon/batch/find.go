@@ -199,7 +199,7 @@ func (f *finder) search(input string) (found []locate.Entry, err error) {
 
 // nameAll gives each stack a name of its own, and keeps those given earlier. Stacks
 // that share a file name are told apart by their folders, and then by numbers.
-func nameAll(stacks []string, earlier map[string]string) map[string]string {
+func (f outputFolder) nameAll(stacks []string, earlier map[string]string) map[string]string {
 	names := maps.Collect(maps.All(earlier))
 	taken := map[string]bool{} // in lower case, since some file systems ignore case
 	wanted := map[string]int{}
@@ -208,10 +208,10 @@ func nameAll(stacks []string, earlier map[string]string) map[string]string {
 	}
 	stacks = slices.DeleteFunc(slices.Clone(stacks), func(stack string) bool { return names[stack] != "" })
 	for _, stack := range stacks {
-		wanted[strings.ToLower(locate.NameOf(stack))]++
+		wanted[strings.ToLower(locate.NameOf(f.absolute(stack)))]++
 	}
 	for _, stack := range stacks {
-		stem := locate.NameOf(stack)
+		stem := locate.NameOf(f.absolute(stack))
 		parent := filepath.Base(filepath.Dir(stack))
 		if key := strings.ToLower(stem); (wanted[key] > 1 || taken[key]) && !strings.HasPrefix(parent, ".") {
 			stem = parent + "_" + stem

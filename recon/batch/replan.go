@@ -40,7 +40,7 @@ func (p *plan) listSeries(stacks []string, request Request, earlier *Batch) {
 	for stack, o := range request.Own {
 		own[p.folder.relative(stack)] = o.renamed(p.folder.relative)
 	}
-	names = nameAll(stacks, names)
+	names = p.folder.nameAll(stacks, names)
 	var found []entry
 	for _, stack := range stacks {
 		e := known[stack]

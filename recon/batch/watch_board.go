@@ -131,18 +131,18 @@ func (b *board) items() []Item {
 	items := slices.Clone(b.batch.Items)
 	names := map[string]string{}
 	for _, item := range b.batch.allItems() {
-		names[item.Stack] = item.Name
+		names[p.folder.relative(item.Stack)] = item.Name
 	}
 	var stacks []string
 	for _, series := range b.sight.series {
-		stacks = append(stacks, series.stack)
+		stacks = append(stacks, p.folder.relative(series.stack))
 	}
-	names = nameAll(stacks, names)
-	for _, series := range b.sight.series {
+	names = p.folder.nameAll(stacks, names)
+	for i, series := range b.sight.series {
 		index := slices.IndexFunc(items, func(item Item) bool { return item.Stack == series.stack })
 		if index < 0 {
 			index = len(items)
-			items = append(items, p.newItem(entry{Stack: safefile.Path(series.stack), Name: safefile.Path(names[series.stack])}))
+			items = append(items, p.newItem(entry{Stack: safefile.Path(stacks[i]), Name: safefile.Path(names[stacks[i]])}))
 		}
 		switch item := &items[index]; {
 		case !series.isComplete && (b.isNew(series) || !hasOutcome(*item)):

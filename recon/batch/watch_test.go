@@ -180,3 +180,24 @@ func TestFailuresOfVersion1Load(t *testing.T) {
 		t.Errorf("it read %+v", got)
 	}
 }
+
+func TestMoviesStayOneSeriesWhenTheirMdocComesLate(t *testing.T) {
+	t.Chdir(t.TempDir())
+	writeSeries(t, "coming/a.mrc")
+	writeMovies(t, "coming/a.mrc")
+	must(t, os.Mkdir("data", 0o700))
+	must(t, os.Rename("coming/frames", "data/frames"))
+	request := wbpRequest("data", "out")
+	request.Options.Insist = true
+	w := startWatch(t, request, Watcher{})
+	w.await("a done", "idle")
+	must(t, os.Rename("coming/a.mrc.mdoc", "data/a.mrc.mdoc"))
+	w.await("a arriving", "a done")
+	w.stop()
+	w.expectWork("a running", "a running")
+	b, err := Load("out")
+	must(t, err)
+	if all := b.allItems(); len(all) != 1 || all[0].Status != Done {
+		t.Errorf("the folder holds %+v", all)
+	}
+}
