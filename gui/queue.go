@@ -25,7 +25,7 @@ type queuePage struct {
 	summary, footnote *text
 	list              *widget.List
 	problem           *button
-	empty             fyne.CanvasObject
+	empty             *emptyQueue
 	titles            map[string]*link
 	viewEach, plots   *button
 	plot              *queuePlot
@@ -54,14 +54,11 @@ func newQueuePage(w *window) *queuePage {
 	p.viewEach = w.ui.button("View one by one", theme.VisibilityIcon(), func() { w.sorter.view(w.queue.Entries().FirstToView()) })
 	p.plots = w.ui.button("Plot and reject", nil, p.plot.toggle)
 	p.problem = w.ui.button("", theme.WarningIcon(), p.showProblems)
-	p.empty = container.NewCenter(container.NewVBox(
-		newText("Drop folders of tilt series here", titleText.aligned(fyne.TextAlignCenter)),
-		newText("One model is trained on a few of them, and applied to all.", mutedText),
-	))
+	p.empty = newEmptyQueue()
 	back := w.ui.button("Back to the viewer", theme.NavigateBackIcon(), func() { w.showQueue = false })
 	header := container.NewBorder(nil, nil, nil, container.NewHBox(p.problem, p.plots, p.viewEach, back), p.summary)
 	top := container.NewVBox(header, p.newHeader(), widget.NewSeparator())
-	rows := container.New(footed{share: 0.35, least: minPlotHeight, most: 320}, container.NewStack(p.list, p.empty), p.plot.content)
+	rows := container.New(footed{share: 0.35, least: minPlotHeight, most: 320}, container.NewStack(p.list, p.empty.content), p.plot.content)
 	table := container.NewBorder(top, inset(p.footnote, 2, 0), nil, nil, rows)
 	p.content = container.NewBorder(nil, nil, p.settings.content, nil, inset(container.New(resized(p.fitPictures), table), 6, 10))
 	return p
@@ -111,6 +108,7 @@ func (p *queuePage) sync() {
 	if len(q.Items) > 0 {
 		summary = fmt.Sprintf("Queue: %d of %d series done", q.Count(batch.Done), len(q.Items))
 	}
+	summary += instantWords(q.Items)
 	if failed := q.Count(batch.Failed); failed > 0 {
 		summary += fmt.Sprintf(", %d failed", failed)
 	}
@@ -140,7 +138,7 @@ func (p *queuePage) sync() {
 		p.footnote.setColour(colourMuted)
 		setButton(p.problem, "Warnings", theme.WarningIcon(), widget.WarningImportance)
 	}
-	setVisible(p.empty, len(q.Items) == 0)
+	p.empty.sync(q)
 	setVisible(p.problem, cmp.Or(q.Problem, q.Differs) != nil || len(q.Warnings)+len(q.Skipped) > 0)
 }
 

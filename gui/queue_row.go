@@ -124,6 +124,9 @@ func (r *queueRow) set(index int, entry queue.Entry) {
 
 // doneWords returns the one line that matters most about a finished series.
 func doneWords(entry queue.Entry) string {
+	if entry.Problem != "" {
+		return "It couldn't be refined: " + withoutFile(entry.Problem)
+	}
 	if entry.IsOdd {
 		return "Its defocus slopes the other way from the rest, so it may have the other hand."
 	}

@@ -67,7 +67,7 @@ func (b *statusBar) sync() {
 	} else {
 		setButton(b.plots, "Plots", theme.MenuDropUpIcon(), widget.MediumImportance)
 	}
-	queued := len(w.queue.Items) > 0 && !w.showQueue
+	queued := (len(w.queue.Items) > 0 || w.queue.Running) && !w.showQueue
 	setVisible(b.gauge, share >= 0)
 	setVisible(b.queue, queued)
 	setVisible(b.plots, w.work.Visible())

@@ -50,7 +50,7 @@ With --watch it goes on until Ctrl-C. Each series gets an instant result once it
 	flags.IntVar(&f.fitCount, "fit-on", batch.DefaultFitCount, "fit the model on `N` of the series")
 	flags.BoolVar(&f.dryRun, "dry-run", false, "list the series and estimate the work; with --slurm, write the scripts but submit nothing")
 	flags.BoolVar(&f.watch, "watch", false, "follow the folders, and take each series once it is complete")
-	flags.DurationVar(&f.settleTime, "settle", batch.DefaultSettle, "with --watch, the least `TIME` for which a series' files must stay unchanged")
+	flags.DurationVar(&f.settleTime, "settle", batch.DefaultSettle, "with --watch, the least `TIME` for which files must stay unchanged")
 	f.slurm.register(cmd)
 	namesFile := func(row setting.Setting) bool { return row.Path != nil }
 	addSettings(cmd, slices.DeleteFunc(recon.Table(&f.options, &f.settings), namesFile)...)

@@ -50,7 +50,9 @@ func TestHowLongASeriesMustStayUnchanged(t *testing.T) {
 		{"an old series", func(t *testing.T, _ func()) { acquire(t, "a", 7, lastYear) }, settle},
 		{"a stack with its angles", func(t *testing.T, _ func()) { writeSeries(t, "a.mrc") }, settle},
 		{"tonight's last series", func(t *testing.T, _ func()) { acquire(t, "a", 7, tonight) }, pause + threeViews},
-		{"a date with the year first", func(t *testing.T, _ func()) { acquire(t, "a", 7, tonight.AddDate(-12, 0, 12)) }, pause + threeViews},
+		{"a date with the year first", func(t *testing.T, _ func()) {
+			acquire(t, "a", 7, tonight.AddDate(-12, 0, 12))
+		}, pause + threeViews},
 		{"a recording with a wrong clock", func(t *testing.T, look func()) {
 			acquire(t, "a", 6, lastYear)
 			look()

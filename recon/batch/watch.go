@@ -26,6 +26,7 @@ type Watch struct {
 
 	failures  failures
 	failedFit string // the states of the files that the fit last failed on
+	fitErr    error
 }
 
 // NewWatch is [Plan] for a watch. Settle is the shortest time for which files must stay unchanged, or 0 for [DefaultSettle].
@@ -71,7 +72,7 @@ func (w *Watch) Run(ctx context.Context, watcher Watcher) error {
 	var hasNews bool
 	for ctx.Err() == nil {
 		worked, err := w.step(ctx, watcher)
-		if (worked || err != nil) && !errors.Is(err, context.Canceled) {
+		if !errors.Is(err, context.Canceled) {
 			w.board.change(func() { w.board.problem = err })
 		}
 		hasNews = hasNews || worked
@@ -215,7 +216,7 @@ func (w *Watch) fit(ctx context.Context, items []Item, seen sight, watcher Watch
 		states.WriteString(series.state)
 	}
 	if w.failedFit == states.String() {
-		return false, nil
+		return false, w.fitErr
 	}
 	ctx, cancel := w.board.begin(ctx, work)
 	defer cancel()
@@ -230,7 +231,7 @@ func (w *Watch) fit(ctx context.Context, items []Item, seen sight, watcher Watch
 	}
 	err = some.Fit(ctx, watcher)
 	if err != nil && ctx.Err() == nil {
-		w.failedFit = states.String()
+		w.failedFit, w.fitErr = states.String(), err
 	}
 	return true, cmp.Or(ctx.Err(), err)
 }

@@ -40,7 +40,7 @@ func (q *Queue) follow(ctx context.Context, request batch.Request, watcher batch
 				q.Progress = recon.Progress{}
 			}
 			q.Items, q.Warnings, q.Skipped = slices.Clone(b.Items), b.Warnings, b.Skipped
-			q.Differs = nil
+			q.Differs, q.Problem = nil, nil
 			q.adoptDecisions(decided, err)
 			q.readResults()
 		})
