@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"log"
+	"os"
 	"slices"
 
 	"github.com/unwedge/unwedge/recon"
@@ -28,6 +29,7 @@ func (q *Queue) follow(ctx context.Context, request batch.Request, watcher batch
 	watcher.OnList = func(b *batch.Batch) {
 		items = append(items[:0], b.Items...)
 		decided, err := readDecisions(b.Folder, b.Items)
+		_, unreachable := os.Stat(b.Folder) // Its decisions would then seem to be gone.
 		before := atWork
 		atWork = ""
 		if index := slices.IndexFunc(items, IsAtWork); index >= 0 {
@@ -41,7 +43,9 @@ func (q *Queue) follow(ctx context.Context, request batch.Request, watcher batch
 			}
 			q.Items, q.Warnings, q.Skipped = slices.Clone(b.Items), b.Warnings, b.Skipped
 			q.Differs, q.Problem = nil, nil
-			q.adoptDecisions(decided, err)
+			if unreachable == nil {
+				q.adoptDecisions(decided, err)
+			}
 			q.readResults()
 		})
 	}
