@@ -42,7 +42,7 @@ func newScoreFilter(w *window) *scoreFilter {
 		f.limits[end].PlaceHolder = name
 	}
 	f.content = container.NewVBox(labelled("Score", f.column), sized(f.histogram, 0, 48),
-		container.NewBorder(nil, nil, sized(f.limits[0], 60, 0), sized(f.limits[1], 60, 0), f.kept))
+		container.NewBorder(nil, nil, sized(f.limits[0].field, 60, 0), sized(f.limits[1].field, 60, 0), f.kept))
 	return f
 }
 

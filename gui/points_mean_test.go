@@ -120,7 +120,7 @@ func TestTheMeanFollowsTheFilterAndIsSavedWhole(t *testing.T) {
 	}
 	h.press("Show the mean of the boxes")
 	h.session.Points.Place(h.view.Point)
-	h.points.filter.limits[0].commit("0.2")
+	h.typeInto(0, "0.2")
 	h.settle()
 	h.checkNothingIsClipped("the mean")
 	if words := h.points.mean.summary.words; words != "Mean of 4 boxes, turned by their angles; 1 without angles left out." {

@@ -4,6 +4,8 @@ import (
 	"image"
 	"math"
 	"slices"
+	"strings"
+	"unicode/utf8"
 )
 
 // Trimmed returns the part of a panel in which its volume shows.
@@ -49,16 +51,25 @@ func (p Panel) Trimmed() Panel {
 func Arrange(panels []Panel, width, em int) Page {
 	panels = slices.Clone(panels)
 	across := runsOf(panels, func(p Panel) run { return run{start: p.Area.Min.X, end: p.Area.Max.X} })
-	down := runsOf(panels, func(p Panel) run {
-		above := 3*em/2*min(len(p.Heading), 1) + lineHeight(em)*min(len(p.Note), 1)
-		return run{p.Area.Min.Y, p.Area.Max.Y, above, 3 * em / 2 * min(len(p.Caption), 1)}
-	})
 	gap := em / 2
 	filled := 0
 	for _, r := range across {
 		filled += r.end - r.start
 	}
 	scale := float64(max(width-gap*(len(across)+1), 1)) / float64(max(filled, 1))
+	for i, p := range panels {
+		end := width // A note reaches to the page's edge, or to the next note.
+		for _, other := range panels {
+			if other.Note != "" && other.Area.Min.X > p.Area.Min.X {
+				end = min(end, across.move(other.Area.Min.X, scale, gap))
+			}
+		}
+		panels[i].Note = wrapped(p.Note, end-gap-across.move(p.Area.Min.X, scale, gap), em)
+	}
+	down := runsOf(panels, func(p Panel) run {
+		above := 3*em/2*min(len(p.Heading), 1) + lineHeight(em)*len(p.noteLines())
+		return run{p.Area.Min.Y, p.Area.Max.Y, above, 3 * em / 2 * min(len(p.Caption), 1)}
+	})
 	onPage := func(at image.Point) image.Point {
 		return image.Pt(across.move(at.X, scale, gap), down.move(at.Y, scale, gap))
 	}
@@ -70,6 +81,19 @@ func Arrange(panels []Panel, width, em int) Page {
 		page.Size.Y = down.move(down[last].end, scale, gap) + down[last].after + gap
 	}
 	return page
+}
+
+// wrapped breaks a text into lines of about a width in pixels, after its commas.
+func wrapped(text string, width, em int) string {
+	letters := 2 * width / max(em, 1) // A letter is at most half an em wide, on average.
+	lines := []string{""}
+	for clause := range strings.SplitAfterSeq(text, ", ") {
+		if last := lines[len(lines)-1]; last != "" && utf8.RuneCountInString(last+clause) > letters {
+			lines = append(lines, "")
+		}
+		lines[len(lines)-1] += clause
+	}
+	return strings.Join(lines, "\n")
 }
 
 // run is a stretch of one axis that panels cover, with the room that its lettering takes on the page.

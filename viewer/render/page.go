@@ -4,6 +4,7 @@ import (
 	"image"
 	"image/color"
 	"math"
+	"slices"
 	"strings"
 
 	"codeberg.org/go-fonts/liberation/liberationsansregular"
@@ -25,10 +26,14 @@ type Panel struct {
 	Area     image.Rectangle
 	Scene    Scene
 	Heading  string // above it
-	Note     string // between the heading and the panel
+	Note     string // between the heading and the panel; it may have several lines
 	Caption  string // below it
 	ScaleBar bool
 	Measured TiltRange // drawn through its centre
+}
+
+func (p Panel) noteLines() []string {
+	return strings.FieldsFunc(p.Note, func(letter rune) bool { return letter == '\n' })
 }
 
 // surface is a format that a page is drawn in. Positions are in the page's pixels, from its top left corner.
@@ -88,8 +93,8 @@ func (p Page) draw(on surface, face font.Face) {
 		}
 		s.scene(area, panel.Scene)
 		start := area.Min.Sub(image.Pt(0, s.em/2))
-		if panel.Note != "" {
-			s.text(panel.Note, start, captionColour)
+		for _, line := range slices.Backward(panel.noteLines()) {
+			s.text(line, start, captionColour)
 			start.Y -= lineHeight(s.em)
 		}
 		if panel.Heading != "" {

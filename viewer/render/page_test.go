@@ -96,3 +96,16 @@ func TestAPDFHasItsSizeAndItsTextInUnicode(t *testing.T) {
 		t.Errorf("it has another size, or lacks the heading: %q", drawing)
 	}
 }
+
+func TestALongNoteBreaksBeforeItReachesTheNext(t *testing.T) {
+	const note = "Black −0.357, white 0.355, low-pass 10 nm"
+	panels := []Panel{{Area: image.Rect(0, 0, 100, 100), Note: note}, {Area: image.Rect(100, 0, 400, 100), Note: note}}
+	page := Arrange(panels, 640, 10)
+	narrow, wide := page.Panels[0], page.Panels[1]
+	if !slices.Equal(narrow.noteLines(), []string{"Black −0.357, white 0.355, ", "low-pass 10 nm"}) || wide.Note != note {
+		t.Errorf("the notes are %q and %q", narrow.Note, wide.Note)
+	}
+	if narrow.Area.Min.Y < 25 {
+		t.Errorf("two lines of 10 pixels have only %d", narrow.Area.Min.Y)
+	}
+}
