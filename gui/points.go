@@ -126,7 +126,7 @@ func (p *pointsPanel) sync() {
 	}
 	setButton(p.showMean, label, nil, widget.MediumImportance)
 	points := p.w.session.Points
-	names := mapped(points.Shown(), func(set *picks.Shown) string { return fmt.Sprintf("%s (%s)", set.Name, keptWords(set)) })
+	names := mapped(points.Shown(), func(set *picks.Shown) string { return fmt.Sprintf("%s (%d)", set.Name, len(set.Kept)) })
 	var current string
 	if len(names) > 0 {
 		current = names[points.Current]

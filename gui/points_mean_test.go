@@ -5,6 +5,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -120,8 +121,7 @@ func TestTheMeanFollowsTheFilterAndIsSavedWhole(t *testing.T) {
 	}
 	h.press("Show the mean of the boxes")
 	h.session.Points.Place(h.view.Point)
-	h.typeInto(0, "0.2")
-	h.settle()
+	h.typeInto(slices.Index(showing[*field](h), h.points.filter.limits[0].field), "0.2")
 	h.checkNothingIsClipped("the mean")
 	if words := h.points.mean.summary.words; words != "Mean of 4 boxes, turned by their angles; 1 without angles left out." {
 		t.Errorf("it says %q", words)

@@ -34,7 +34,8 @@ func (p Panel) Trimmed() Panel {
 	}
 	if scene.Solid != (Solid{}) { // The 3D view is drawn around the panel's centre, which must not move.
 		margin := image.Pt(min(shown.Min.X, size.X-shown.Max.X), min(shown.Min.Y, size.Y-shown.Max.Y))
-		shown = image.Rectangle{margin, size.Sub(margin)}
+		room := size.X / 40 // The box's edges keep clear of the panel's.
+		shown = image.Rectangle{margin, size.Sub(margin)}.Inset(-room).Intersect(image.Rectangle{Max: size})
 	}
 	twice := shown.Min.Add(shown.Max).Sub(size)
 	p.Scene.Slice.Origin = scene.Slice.At(float64(twice.X)/2/view.scale, -float64(twice.Y)/2/view.scale)
