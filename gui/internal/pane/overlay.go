@@ -26,7 +26,7 @@ const (
 	expanderSide = 22
 	handleSide   = 10
 
-	minWidthForAxes = 150
+	roomForAxes = 90 // beside the title
 )
 
 // overlay is a pane's renderer. It holds the pane's drawing and the marks on top.
@@ -116,7 +116,7 @@ func (o *overlay) arrange() {
 	setVisible(o.expander, expandable)
 	o.expander.Move(fyne.NewPos(size.Width-expanderSide-margin, margin))
 	var axes string
-	if filled && marks.Across != "" && !expandable && size.Width >= minWidthForAxes {
+	if filled && marks.Across != "" && !expandable && size.Width-o.title.plate.Size().Width >= roomForAxes {
 		axes = marks.Across + " →  " + marks.Up + " ↑"
 	}
 	o.axes.place(axes, fyne.NewPos(size.Width-margin, margin), 1, 0)
