@@ -100,6 +100,7 @@ func TestASegmentationIsPlacedOrRefused(t *testing.T) {
 		"a part":              {own: header(30, 50, 40, 10, 400), voxelSize: 10, origin: r3.Vec{X: 400}},
 		"a part, in its form": {own: header(51, 40, 20, 10, 400), voxelSize: 10, origin: r3.Vec{X: 400, Z: 100}},
 		"a part, no header":   {own: header(30, 50, 40, 1, 0), refusal: "without the voxel sizes"},
+		"wide, but not thick": {own: header(51, 40, 5, 0, 0), refusal: "without the voxel sizes"},
 		"not turned":          {own: header(103, 40, 80, 10, 100), refusal: "y and z are swapped"},
 		"elsewhere":           {own: header(30, 50, 40, 10, 4000), refusal: "neither lies within"},
 		"another tomogram":    {own: header(80, 103, 40, 10, 100), refusal: "neither lies within"},

@@ -110,7 +110,7 @@ func (s *SegmentationStyle) Adopt(kept SegmentationStyle) {
 // Place returns where a volume of labels lies over a tomogram, given the grid of its own header.
 //
 // Programs that segment often drop the header, or copy it from another binning. So a volume with the tomogram's proportions covers that
-// tomogram, unless its own voxel size says that it is a part. Others lie where their headers put them.
+// tomogram, unless a header of its own says that it is a part. Others lie where their headers put them.
 func Place(own, tomogram render.Grid) (render.Grid, error) {
 	size, whole := own.Shape, tomogram.Shape
 	hasSize := own.Calibrated && own.VoxelSize != 1 && tomogram.Calibrated
@@ -118,9 +118,10 @@ func Place(own, tomogram render.Grid) (render.Grid, error) {
 	spans := func(axis, of int) bool {
 		return math.Abs(bin*float64(size[axis])-float64(whole[of])) < 1.01*max(bin, 1)
 	}
-	agrees := !hasSize || bin == 1 || math.Abs(own.VoxelSize/tomogram.VoxelSize/bin-1) < 0.03
+	sameField := bin == 1 || hasSize && math.Abs(own.VoxelSize/tomogram.VoxelSize/bin-1) < 0.03
+	copiedHeader := bin < 1 || own.Origin == tomogram.Origin && bin == math.Round(bin)
 	switch {
-	case spans(1, 1) && (agrees || spans(2, 2) && (bin < 1 || own.Origin == tomogram.Origin && bin == math.Round(bin))):
+	case spans(1, 1) && (sameField || spans(2, 2) && (!hasSize || copiedHeader)):
 		own.VoxelSize = bin * tomogram.VoxelSize
 		corner := tomogram.Bounds().Min
 		if !spans(2, 2) { // A thickness grows to both sides.

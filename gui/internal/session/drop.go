@@ -186,7 +186,7 @@ func (got *loaded) addImages(ctx context.Context, d drop) error {
 	if !d.onOpenData && got.input == nil && len(got.volumes) == 0 && len(got.segmentations) > 0 { // It has nothing to lie over.
 		first := got.segmentations[0]
 		got.segmentations = got.segmentations[1:]
-		return got.addVolume(first.Path, nil)
+		return got.addVolume(first.Path)
 	}
 	return nil
 }

@@ -16,10 +16,10 @@ import (
 	"github.com/unwedge/unwedge/viewer/render"
 )
 
-// dab paints one column of three voxels along z.
-func (h *harness) dab(x, y, z int) {
+// dab paints the voxels from z = 4 to 6 at y = 2.
+func (h *harness) dab(x int) {
 	field := h.Layers.field()
-	at := field.Centre([3]int{x, y, z})
+	at := field.Centre([3]int{x, 2, 5})
 	h.Masks.Paint(render.Brush{Normal: r3.Vec{Z: 1}, Radius: field.VoxelSize / 2, Depth: 3 * field.VoxelSize, Label: 1}, at, at)
 	h.Masks.EndStroke()
 	h.settle()
@@ -40,14 +40,14 @@ func TestAPaintedMaskActsAsItsFileDoes(t *testing.T) {
 		trained = job
 		return sketch(ctx, job)
 	})
-	h.dab(3, 2, 5)
+	h.dab(3)
 	h.Training.Refine()
 	h.settle()
 	want := []int{4*128 + 35, 5*128 + 35, 6*128 + 35}
 	if got := ones(trained.Mask); !slices.Equal(got, want) || h.Mask.digest != trained.Provenance().Mask || h.Training.Stale() {
 		t.Fatalf("training had the voxels %v, and the digests are %s and %s", got, h.Mask.digest, trained.Provenance().Mask)
 	}
-	h.dab(9, 2, 5)
+	h.dab(9)
 	if !h.Training.Stale() {
 		t.Error("more paint leaves the result current")
 	}
@@ -77,7 +77,7 @@ func TestAPaintedMaskActsAsItsFileDoes(t *testing.T) {
 
 func TestAPaintedMaskIsNotLostAndComesBackWithItsResult(t *testing.T) {
 	h := opened(t, sketch)
-	h.dab(3, 2, 5)
+	h.dab(3)
 	h.declines = true
 	h.Close()
 	h.CloseMask()
@@ -88,7 +88,7 @@ func TestAPaintedMaskIsNotLostAndComesBackWithItsResult(t *testing.T) {
 	h.settle()
 	path := beside(h.Input.Origin.Path, "a.unwedge")
 	for _, x := range []int{7, 9} { // The second save replaces the project's own mask.
-		h.dab(x, 2, 5)
+		h.dab(x)
 		h.save(h.Document.Export(path))
 		h.settle()
 		if loss := h.Document.AtRisk(); loss != "" {
@@ -116,7 +116,7 @@ func TestAMaskCountsInTheWholeFieldAndFollowsANewThickness(t *testing.T) {
 	if field := h.Layers.field(); field != whole || h.Layers.Baseline().Volume.NX != 8 {
 		t.Fatalf("a region's field is %+v, want %+v", field, whole)
 	}
-	h.dab(7, 2, 5)
+	h.dab(7)
 	h.Configure(func(settings *recon.Settings) { settings.Thickness = 20 })
 	h.settle()
 	if h.Masks.Fits() || h.Masks.Shown().Labels != nil {
@@ -187,7 +187,7 @@ func TestAnInterruptedRunResumesWithItsPaintedMask(t *testing.T) {
 		return sketch(ctx, job)
 	})
 	h.Recovery.KeepIn(t.TempDir())
-	h.dab(3, 2, 5)
+	h.dab(3)
 	h.Training.Refine()
 	h.expectFailure("the disk is full")
 	h.Close()

@@ -56,7 +56,7 @@ func (got *loaded) addInput(ctx context.Context, origin Origin) error {
 	return nil
 }
 
-func (got *loaded) addVolume(path string, notSeries error) error {
+func (got *loaded) addVolume(path string) error {
 	if got.isOpen(path) {
 		if err := got.makeRoom(path); err != nil {
 			return err
@@ -66,7 +66,7 @@ func (got *loaded) addVolume(path string, notSeries error) error {
 	if err != nil {
 		return err
 	}
-	got.addRead(path, volume, notSeries)
+	got.addRead(path, volume, nil)
 	return nil
 }
 
@@ -94,13 +94,13 @@ func (o *Opener) Demo() { o.Input(Origin{}) }
 
 // Volume opens a file for viewing, even if there are angles beside it. If the file is the open input, that input is closed.
 func (o *Opener) Volume(path string) {
-	o.load(path, func(_ context.Context, got *loaded) error { return got.addVolume(path, nil) })
+	o.load(path, func(_ context.Context, got *loaded) error { return got.addVolume(path) })
 }
 
 // Truth opens a volume to score against.
 func (o *Opener) Truth(path string) {
 	o.load(path, func(_ context.Context, got *loaded) error {
-		if err := got.addVolume(path, nil); err != nil {
+		if err := got.addVolume(path); err != nil {
 			return err
 		}
 		got.truth = got.volumes[0]

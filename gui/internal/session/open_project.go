@@ -33,7 +33,7 @@ func (got *loaded) addProject(ctx context.Context, p project.Project, then func(
 	}
 	var truth *Layer
 	for _, volume := range p.Volumes {
-		if err := got.addVolume(volume.Path, nil); err != nil {
+		if err := got.addVolume(volume.Path); err != nil {
 			missing = append(missing, err)
 		} else if volume.Truth {
 			truth = got.volumes[len(got.volumes)-1]
