@@ -92,7 +92,7 @@ func newRefineSection(w *window) *refineSection {
 	r.settings = slices.Concat(r.preset.buttons, extras, []*button{r.model.remove, r.mask.remove, r.region.remove})
 	r.content = w.ui.foldingSection("DeepDeWedge",
 		[]fyne.CanvasObject{
-			spared(nextStep, r.preset.content), spared(nextEstimate, r.help),
+			r.preset.content, r.help,
 			container.NewBorder(nil, nil, nil, r.live, r.strength.content), spared(helpLine, newText(strengthHelp, helpText)),
 			r.model.content, r.mask.content, r.region.content,
 			sized(r.actions, 0, 32), r.resume, r.outdated.content, r.restore,

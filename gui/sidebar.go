@@ -18,6 +18,7 @@ type sidebar struct {
 	content  *fyne.Container
 	column   *fyne.Container
 	scroll   *container.Scroll
+	fitting  *fitting
 	sections []interface{ sync() }
 }
 
@@ -31,14 +32,21 @@ func newSidebar(w *window) *sidebar {
 	steps := container.New(layout.NewCustomPaddedVBoxLayout(sectionGap), data.content, wbp.content, refine.content, trust.content)
 	s.column = inset(steps, 4, 12)
 	s.scroll = container.NewVScroll(s.column)
-	fitted := container.New(fitting{s.column, []*fyne.Container{data.content, wbp.content, refine.content, trust.content}}, s.scroll)
+	s.fitting = &fitting{column: s.column, sections: []*fyne.Container{data.content, wbp.content, refine.content, trust.content}}
 	// Export stays in sight, however much a run has to say under Trust.
-	s.content = newPanel(container.NewBorder(nil, inset(export.content, 4, 12), nil, nil, fitted))
+	s.content = newPanel(container.NewBorder(nil, inset(export.content, 4, 12), nil, nil, container.New(s.fitting, s.scroll)))
 	return s
 }
 
 func newPanel(content fyne.CanvasObject) *fyne.Container {
 	return sized(container.NewStack(newPlate(colourPanel, 0), content), sidebarWidth, 0)
+}
+
+// reset readies the panel for new data.
+func (s *sidebar) reset() {
+	s.fitting.least = helpLine
+	s.fitting.hideSpares()
+	s.scroll.ScrollToTop()
 }
 
 func (s *sidebar) sync() {

@@ -12,12 +12,10 @@ import (
 type need int
 
 const (
-	helpLine     need = iota // explains a control
-	rareControl              // is also in a menu
-	earlierStep              // sets up the WBP, which comes before the result
-	nextEstimate             // is about the next run
-	nextStep                 // sets up the next run
-	always                   // is never hidden
+	helpLine    need = iota // explains a control
+	rareControl             // is also in a menu
+	earlierStep             // sets up the WBP, which comes before the result
+	always                  // is never hidden
 )
 
 // stacking lets a layout be embedded, although it has a method of its own name.
@@ -29,56 +27,50 @@ type spare struct {
 	need need
 }
 
-func spared(need need, parts ...fyne.CanvasObject) *fyne.Container {
-	return container.New(spare{layout.NewVBoxLayout(), need}, parts...)
+func spared(need need, part fyne.CanvasObject) *fyne.Container {
+	return container.New(spare{layout.NewVBoxLayout(), need}, part)
 }
 
 // folded is the layout of the controls under a section's More.
 type folded struct{ stacking }
 
 // fitting lays out a scrolling column of sections, and first hides as many spare parts as it takes to fit the height.
+// They stay hidden until the height or the data change, so that no control moves under the mouse when Trust has less to say.
 type fitting struct {
 	column   *fyne.Container
 	sections []*fyne.Container
+	least    need    // of the parts that are shown
+	height   float32 // for which that was chosen
 }
 
-func (fitting) MinSize(scroll []fyne.CanvasObject) fyne.Size { return scroll[0].MinSize() }
+func (*fitting) MinSize(scroll []fyne.CanvasObject) fyne.Size { return scroll[0].MinSize() }
 
-func (f fitting) Layout(scroll []fyne.CanvasObject, size fyne.Size) {
+func (f *fitting) Layout(scroll []fyne.CanvasObject, size fyne.Size) {
 	before := visibleParts(f.column, nil)
-	f.fit(size.Height)
+	if size.Height != f.height {
+		f.height = size.Height
+		f.least = helpLine
+	}
+	// Unfolded controls may scroll, since hiding more would move them.
+	for !f.hideSpares() && f.least < always && f.column.MinSize().Height > f.height {
+		f.least++
+	}
 	scroll[0].Resize(size)
 	if !slices.Equal(before, visibleParts(f.column, nil)) {
 		relayout(scroll[0])
 	}
 }
 
-// fit sets the parts' field directly, since Show and Hide would redraw the window for each trial.
-func (f fitting) fit(height float32) {
-	var spares, unfolded []*fyne.Container
+// hideSpares shows only the parts that are needed enough, or whose section is unfolded. It reports whether any section is.
+func (f *fitting) hideSpares() (anyUnfolded bool) {
 	for _, section := range f.sections {
-		own := partsWith[spare](section)
-		spares = append(spares, own...)
-		if section.Visible() && slices.ContainsFunc(partsWith[folded](section), (*fyne.Container).Visible) {
-			unfolded = append(unfolded, own...)
+		unfolded := section.Visible() && slices.ContainsFunc(partsWith[folded](section), (*fyne.Container).Visible)
+		anyUnfolded = anyUnfolded || unfolded
+		for _, part := range partsWith[spare](section) {
+			part.Hidden = part.Layout.(spare).need < f.least && !unfolded // Show and Hide would redraw the window at each trial.
 		}
 	}
-	fits := func() bool { return f.column.MinSize().Height <= height }
-	for _, part := range unfolded {
-		part.Hidden = false
-	}
-	if len(unfolded) > 0 && !fits() { // The user is at work in that section, which mustn't move under the mouse.
-		return
-	}
-	// Parts of the same need go together, so that no section is left half folded.
-	for least := helpLine; least <= always; least++ {
-		for _, part := range spares {
-			part.Hidden = part.Layout.(spare).need < least && !slices.Contains(unfolded, part)
-		}
-		if fits() {
-			return
-		}
-	}
+	return anyUnfolded
 }
 
 // partsWith returns those of a section's own parts that have a kind of layout.

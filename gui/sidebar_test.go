@@ -2,10 +2,12 @@ package gui
 
 import (
 	"context"
+	"slices"
 	"testing"
 
 	"fyne.io/fyne/v2"
 
+	"github.com/unwedge/unwedge/gui/internal/session"
 	"github.com/unwedge/unwedge/recon"
 	"github.com/unwedge/unwedge/recon/evidence"
 )
@@ -39,6 +41,16 @@ func TestTheWarningAndAllOfTrustFitALowWindow(t *testing.T) {
 
 	if h.says("Thickness") {
 		t.Error("the thickness didn't make way")
+	}
+	place := func() fyne.Position {
+		boxes := showing[*check](h)
+		return h.app.Driver().AbsolutePositionForObject(boxes[slices.IndexFunc(boxes, func(box *check) bool { return box.Text == "Live" })])
+	}
+	before := place()
+	h.press("Best")
+	h.ui.do(func() { h.session.Layers.Show(1, session.LayerWBP) })
+	if now := place(); now != before {
+		t.Errorf("the strength's row moved from %v to %v as the panel's words changed", before, now)
 	}
 	h.Resize(fyne.NewSize(1280, 1050))
 	if !h.says("Thickness") {

@@ -178,7 +178,7 @@ func (w *window) update() {
 		w.exports.folder = ""
 		w.view.Reset()
 		w.stage.reset()
-		w.sidebar.scroll.ScrollToTop()
+		w.sidebar.reset()
 		w.position.faces = nil
 	}
 	w.sorter.viewed = s.Stored.Item.Stack

@@ -33,7 +33,8 @@ func defocused(t *testing.T) (series *Series, truth *mrcio.Volume) {
 	if err := phantom.ApplyCTF(t.Context(), views, 4e4); err != nil {
 		t.Fatal(err)
 	}
-	series = &Series{Views: phantom.AddNoise(views, 0.2, 1), Angles: angles, Thickness: 20, FromCounts: true, CTF: uniformCTF(4, len(angles))}
+	series = &Series{Views: phantom.AddNoise(views, 0.2, 1), Angles: angles, Thickness: 20, FromCounts: true,
+		CTF: uniformCTF(4, len(angles))}
 	return series, phantom.Render(blobs, 48, 32, 20)
 }
 
