@@ -2,8 +2,6 @@ package render
 
 import (
 	"image/color"
-	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/spatial/r3"
 
@@ -19,8 +17,11 @@ type body struct {
 	labels  []uint8      // each voxel's label; nil if all are 0
 	colours LabelColours // by label
 
-	bricks    [3]int  // the number of bricks along x, y and z
-	clearance []uint8 // each brick's distance from the nearest that may hold a part of the body, in bricks along the furthest axis
+	bricks [3]int // the number of bricks along x, y and z
+	// cells has a bit for each voxel of a brick, which is set if that voxel or one of the seven after it is positive. Only there can the
+	// interpolated field be positive.
+	cells     []uint64
+	clearance []uint8 // each brick's distance from the nearest that has such a bit, in bricks along the furthest axis
 }
 
 func newBody(field Source) body {
@@ -28,8 +29,14 @@ func newBody(field Source) body {
 	for axis, size := range field.Grid.Shape {
 		b.bricks[axis] = (size-1)/brickSide + 1
 	}
-	b.clearance = make([]uint8, b.bricks[0]*b.bricks[1]*b.bricks[2])
-	b.markBricks()
+	b.cells = make([]uint64, b.bricks[0]*b.bricks[1]*b.bricks[2])
+	inRows(b.bricks[1]*b.bricks[2], b.markCells)
+	b.clearance = make([]uint8, len(b.cells))
+	for i, cells := range b.cells {
+		if cells == 0 {
+			b.clearance[i] = maxClearance
+		}
+	}
 	stride := 1
 	for _, size := range b.bricks {
 		b.clearance = spreadClearance(b.clearance, size, stride)
@@ -38,28 +45,29 @@ func newBody(field Source) body {
 	return b
 }
 
-// markBricks gives a clearance of 0 to the bricks in which a positive voxel takes part in the interpolation, and the most to the others.
-func (b *body) markBricks() {
-	volume := b.Volume
-	inRows(b.bricks[1]*b.bricks[2], func(first, end int) {
-		signs := make([]int32, volume.NX) // The bits of a positive float are a positive integer.
-		for line := first; line < end; line++ {
-			clear(signs)
-			lowY, lowZ := line%b.bricks[1]*brickSide, line/b.bricks[1]*brickSide
-			for z := lowZ; z <= min(lowZ+brickSide, volume.NZ-1); z++ {
-				for y := lowY; y <= min(lowY+brickSide, volume.NY-1); y++ {
-					for x, value := range volume.Section(z)[y*volume.NX:][:len(signs)] {
-						signs[x] = max(signs[x], int32(math.Float32bits(value)))
-					}
-				}
-			}
-			for brick := range b.bricks[0] {
-				if slices.Max(signs[brick*brickSide:min((brick+1)*brickSide+1, len(signs))]) == 0 {
-					b.clearance[line*b.bricks[0]+brick] = maxClearance
+// locate returns a voxel's brick, and its bit there.
+func (b *body) locate(x, y, z uint) (brick uint, bit uint64) {
+	brick = (z/brickSide*uint(b.bricks[1])+y/brickSide)*uint(b.bricks[0]) + x/brickSide
+	return brick, 1 << ((z%brickSide*brickSide+y%brickSide)*brickSide + x%brickSide)
+}
+
+// markCells sets the bits of some lines of bricks along x.
+func (b *body) markCells(first, end int) {
+	field := b.Volume
+	row := func(y, z int) []float32 { return field.Section(min(z, field.NZ-1))[min(y, field.NY-1)*field.NX:][:field.NX] }
+	for line := first * brickSide * brickSide; line < end*brickSide*brickSide; line++ {
+		bricks := line / (brickSide * brickSide)
+		y, z := bricks%b.bricks[1]*brickSide+line%brickSide, bricks/b.bricks[1]*brickSide+line/brickSide%brickSide
+		near, above, over, far := row(y, z), row(y+1, z), row(y, z+1), row(y+1, z+1)
+		for x, value := range near {
+			if value > 0 || above[x] > 0 || over[x] > 0 || far[x] > 0 {
+				for _, touching := range [2]int{max(x-1, 0), x} {
+					brick, bit := b.locate(uint(touching), uint(y), uint(z))
+					b.cells[brick] |= bit
 				}
 			}
 		}
-	})
+	}
 }
 
 // spreadClearance returns clearances that also allow for the neighbours along an axis, which has a size and a stride.
@@ -94,10 +102,10 @@ func (b *body) enter(start, direction r3.Vec, far, step float64) float64 {
 	outside := 0.0
 	for distance := 0.0; outside < far; {
 		at := along(start, direction, distance)
-		brick := (int(at.Z)/brickSide*b.bricks[1]+int(at.Y)/brickSide)*b.bricks[0] + int(at.X)/brickSide
+		brick, bit := b.locate(uint(int(at.X)), uint(int(at.Y)), uint(int(at.Z)))
 		if clearance := b.clearance[brick]; clearance > 0 {
 			distance += float64(clearance-1) * brickSide
-		} else if valueAt(b.Volume, at) > 0 {
+		} else if b.cells[brick]&bit != 0 && valueAt(b.Volume, at) > 0 {
 			return b.refine(start, direction, outside, distance)
 		}
 		outside = distance

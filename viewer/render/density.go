@@ -211,11 +211,14 @@ func (d *density) enclose(solid Solid) {
 		field = d.Grid.newVolume()
 	}
 	level := float32(surface.Level)
-	for i, value := range d.Volume.Data {
-		if field.Data[i] = sign * (value - level); value-value != 0 {
-			field.Data[i] = 0 // What is not finite lies outside.
+	inRows(field.NY*field.NZ, func(first, end int) {
+		for i := first * field.NX; i < end*field.NX; i++ {
+			value := d.Volume.Data[i]
+			if field.Data[i] = sign * (value - level); value-value != 0 {
+				field.Data[i] = 0 // What is not finite lies outside.
+			}
 		}
-	}
+	})
 	parts := findPieces(field)
 	dust := solid.Dust / d.Grid.VoxelSize
 	if solid.Dust == 0 {

@@ -51,7 +51,7 @@ func (f Finish) String() string {
 }
 
 func (f Finish) colour() color.NRGBA {
-	return RGB([...]uint32{0xf0ebe0, 0x9cc0e8, 0xf0c566, 0xf09a86, 0x9fcf9c, 0xc3aae6, 0xb4b8be}[f])
+	return RGB([...]uint32{0xf0ebe0, 0x9ec8f8, 0xf0c566, 0xf09a86, 0x9fcf9c, 0xc3aae6, 0xb4b8be}[f])
 }
 
 // Clip is a plane that cuts off one side of a region. The zero value cuts nothing.

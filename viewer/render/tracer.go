@@ -3,19 +3,18 @@ package render
 import (
 	"image"
 	"image/color"
-	"image/draw"
 	"math"
 
-	scaling "golang.org/x/image/draw"
+	"golang.org/x/image/draw"
 	"gonum.org/v1/gonum/spatial/r3"
 
 	"github.com/unwedge/unwedge/mrcio"
 )
 
 const (
-	movingPixels = 90_000 // the most rays that a moving picture sends through its region's outline
+	movingPixels = 70_000 // the most rays that a moving picture sends through its region's outline
 	// The lengths of the steps along a ray, in voxels.
-	stillStep, movingStep = 0.7, 1.3
+	stillStep, movingStep = 0.6, 1.0
 	haze                  = 0.5 // how far the back of a region fades into the background
 	darkening             = 0.3 // the most light that one shadow takes
 	edgeContrast          = 14  // A pixel that differs by more levels from a neighbour is traced again, with four rays.
@@ -92,7 +91,7 @@ func (t *tracer) trace(x, y float64) hit {
 }
 
 func paler(colour color.NRGBA) color.NRGBA {
-	pale := func(level uint8) uint8 { return level + (255-level)/2 }
+	pale := func(level uint8) uint8 { return level + (255-level)/3 }
 	return color.NRGBA{R: pale(colour.R), G: pale(colour.G), B: pale(colour.B), A: 255}
 }
 
@@ -104,12 +103,13 @@ var (
 
 // lit returns a colour as it looks on a surface whose normal points across, up and towards the eye.
 func lit(colour color.NRGBA, normal r3.Vec) color.RGBA {
-	diffuse := 0.28 + 0.4*max(r3.Dot(normal, keyLight), 0) + 0.42*max(normal.Z, 0)
+	const gloss = 0.35 // the share of white in a glint
+	diffuse := min(0.28+0.4*max(r3.Dot(normal, keyLight), 0)+0.42*max(normal.Z, 0), 1)
 	glint := r3.Dot(normal, glinting)
 	for range 5 {
 		glint *= glint
 	}
-	channel := func(level uint8) uint8 { return uint8(min(diffuse*float64(level)+44*glint, 255)) }
+	channel := func(level uint8) uint8 { return uint8(diffuse*float64(level)*(1-gloss*glint) + 255*gloss*glint) }
 	return color.RGBA{R: channel(colour.R), G: channel(colour.G), B: channel(colour.B), A: 255}
 }
 
@@ -153,7 +153,7 @@ func (t *tracer) shade(h hit, x, y float64) (levels [4]float64) {
 	return [4]float64{mix(h.colour.R, background.R), mix(h.colour.G, background.G), mix(h.colour.B, background.B), 255}
 }
 
-// draw lays the surfaces and balls over dst, which is a part of the viewport.
+// draw lays the surfaces and balls over dst, which is a part of a viewport of a size.
 func (t *tracer) draw(dst *image.RGBA, size image.Point) {
 	if len(t.bodies) == 0 && t.balls.tiles == nil {
 		return
@@ -169,12 +169,10 @@ func (t *tracer) draw(dst *image.RGBA, size image.Point) {
 	t.castShadows()
 	picture := image.NewRGBA(whole)
 	t.eachPixel(func(x, y int) { picture.SetRGBA(x, y, t.finish(first, x, y)) })
-	if t.size != size {
-		coarse := picture
-		picture = image.NewRGBA(image.Rectangle{Max: size})
-		scaling.ApproxBiLinear.Scale(picture, picture.Rect, coarse, whole, draw.Src, nil)
-	}
-	draw.Draw(dst, dst.Rect, picture, dst.Rect.Min, draw.Over)
+	inRows(size.Y, func(first, end int) {
+		rows := dst.SubImage(image.Rect(0, first, size.X, end)).(*image.RGBA)
+		draw.ApproxBiLinear.Scale(rows, image.Rectangle{Max: size}, picture, whole, draw.Over, nil)
+	})
 }
 
 func (t *tracer) eachPixel(work func(x, y int)) {
