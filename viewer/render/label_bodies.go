@@ -2,14 +2,12 @@ package render
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/spatial/r3"
 
 	"github.com/unwedge/unwedge/mrcio"
 )
-
-// A label's voxels are filtered at this wavelength, to hide their steps. The level lies below a half, so that a sheet of one voxel survives.
-const labelSmoothing, labelLevel = 3.6, 0.42
 
 // labelBodies remembers the surfaces of a scene's segmentations.
 type labelBodies map[labelKey]*body
@@ -85,12 +83,18 @@ func (k labelKey) bin() (cover Source, labels []uint8) {
 	return Source{Volume: volume, Grid: part.binned}, labels
 }
 
-// smoothCover turns the shares that labels cover into a field. Their square roots keep a membrane that is thinner than a binned voxel.
+// smoothCover turns the shares that labels cover into a field without the voxels' steps. A blur alone would erase a thin membrane. So
+// the level follows a wider blur, and falls where little lies around; at the flat face of a thick label it is still a half.
 func smoothCover(cover *mrcio.Volume) {
+	const wavelength, following = 6, 0.7
 	for i, share := range cover.Data {
-		cover.Data[i] = float32(math.Sqrt(float64(share))) - labelLevel
+		cover.Data[i] = float32(math.Sqrt(float64(share))) - 0.5 // The root keeps a membrane that is thinner than a binned voxel.
 	}
-	lowPass(cover, lowPassKernel(labelSmoothing))
+	lowPass(cover, lowPassKernel(wavelength))
+	around := *cover
+	around.Data = slices.Clone(cover.Data)
+	lowPass(&around, lowPassKernel(1.5*wavelength))
+	addScaled(cover.Data, around.Data, -following)
 }
 
 // each calls use with the field of every visible label by itself, cropped to that label.
@@ -98,7 +102,7 @@ func (k labelKey) each(use func(label uint8, field Source)) {
 	cover, labels := k.bin()
 	shape := cover.Grid.Shape
 	var lows, highs [MaxLabel + 1][3]int // the box around each label, with a margin for the filter
-	const margin = 3
+	const margin = 7
 	for index, label := range labels {
 		if label == 0 {
 			continue

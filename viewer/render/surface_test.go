@@ -240,6 +240,18 @@ func TestEachVisibleLabelShowsAndExportsInItsColour(t *testing.T) {
 	}
 }
 
+func TestTheDensityTakesTheColourOfALabelJustInsideIt(t *testing.T) {
+	centre := r3.Vec{X: 20, Y: 20, Z: 20}
+	scene := surfaceScene(volumeOf(40, 40, 40, sphere(centre, 12)))
+	labels := NewLabels([3]int{40, 40, 40}, func(row []uint8, y, z int) {
+		for x := range 20 {
+			row[x] = uint8(math.Round(sphere(centre, 10.5)(x, y, z)))
+		}
+	})
+	scene.Segmentations = &Segmentations{{Labels: labels, Grid: scene.Picture.Grid, Colours: LabelColours{1: color.NRGBA(red)}}}
+	checkHues(t, "half labelled", paint(160, 160, scene), map[[2]int]string{{9, 20}: "red", {16, 20}: "red", {24, 20}: "pale"})
+}
+
 func TestOddVolumesDrawIn3D(t *testing.T) {
 	flawed := volumeOf(9, 9, 9, sphere(r3.Vec{X: 4, Y: 4, Z: 4}, 3))
 	flawed.Data[0], flawed.Data[400] = missing, float32(math.Inf(1))

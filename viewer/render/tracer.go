@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"image"
 	"image/color"
 	"math"
@@ -65,21 +66,19 @@ func (t *tracer) trace(x, y float64) hit {
 	start := t.Slice.At((x-float64(t.size.X)/2)/t.scale, (float64(t.size.Y)/2-y)/t.scale)
 	for i, b := range t.bodies {
 		near, far, outward := crossing(t.faces[i], start, t.direction)
-		if far = min(far, depth); near >= far {
+		index, distance, found := t.meet(b, start, t.direction, near, min(far, depth))
+		if !found {
 			continue
 		}
-		index := b.Grid.Index(along(start, t.direction, near))
-		length := (far - near) / b.Grid.VoxelSize
-		distance := b.enter(index, t.direction, length, t.step)
-		if distance >= length {
-			continue
-		}
-		index = along(index, t.direction, distance)
-		depth = near + distance*b.Grid.VoxelSize
+		depth = distance
 		colour = b.colour(index)
-		if distance > 0 {
+		if depth > near {
 			outward = b.normal(index)
-		} else { // The ray starts inside, so it meets the flat cap of a cut.
+		}
+		if b.labels == nil {
+			colour = cmp.Or(t.labelUnder(b.Grid.Position(index), outward), colour)
+		}
+		if depth == near { // The ray starts inside, so it meets the flat cap of a cut.
 			colour = paler(colour)
 		}
 		normal = r3.Vec{X: r3.Dot(outward, t.Slice.Across), Y: r3.Dot(outward, t.Slice.Up), Z: -r3.Dot(outward, t.direction)}
@@ -88,6 +87,34 @@ func (t *tracer) trace(x, y float64) hit {
 		return hit{depth: t.back}
 	}
 	return hit{depth, lit(colour, normal)}
+}
+
+// labelUnder returns the colour of any label just under a place on the density's surface. A segmentation seldom reaches exactly as far as
+// the density does, and the two would otherwise show in patches.
+func (t *tracer) labelUnder(position, outward r3.Vec) color.NRGBA {
+	const deepest = 3 // voxels
+	inward := r3.Scale(-1, outward)
+	for i, b := range t.bodies {
+		if b.labels == nil {
+			continue
+		}
+		near, far, _ := crossing(t.faces[i], position, inward)
+		if index, _, found := t.meet(b, position, inward, max(near, 0), min(far, deepest*b.Grid.VoxelSize)); found {
+			return b.colour(index)
+		}
+	}
+	return color.NRGBA{}
+}
+
+// meet returns where a ray first meets a body between two distances that lie within its bounds: in its voxels, and as a distance.
+func (t *tracer) meet(b *body, start, direction r3.Vec, near, far float64) (index r3.Vec, distance float64, found bool) {
+	if near >= far {
+		return index, 0, false
+	}
+	index = b.Grid.Index(along(start, direction, near))
+	length := (far - near) / b.Grid.VoxelSize
+	voxels := b.enter(index, direction, length, t.step)
+	return along(index, direction, voxels), near + voxels*b.Grid.VoxelSize, voxels < length
 }
 
 func paler(colour color.NRGBA) color.NRGBA {
