@@ -80,7 +80,7 @@ func (k *keyboard) bindings() []binding {
 		{"J", rejectLabel + onLabel, nil, "j", func(int) { w.sorter.decide(batch.Reject) }},
 		{"U", undoDecisionLabel, nil, "u", func(int) { w.sorter.undo() }},
 		{"Enter", noteLabel, keys{fyne.KeyReturn, fyne.KeyEnter}, "", func(int) { w.sorter.writeNote() }},
-		{label: "Click, drag", meaning: "Set the point; pan"},
+		{label: "Click, drag", meaning: "Set the point; pan, or turn in 3D"},
 		{label: "Double click", meaning: "Fill the window, and back"},
 		{label: "Shift+drag", meaning: "Measure"},
 		{label: "Wheel, Ctrl+wheel", meaning: "Step through slices; zoom"},

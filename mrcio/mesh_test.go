@@ -13,7 +13,8 @@ import (
 
 func TestMeshesAreLaidOutAsBinaryGLTF(t *testing.T) {
 	first := Mesh{
-		Name: "a", Positions: [][3]float32{{1, 2, 3}, {-4, 5, 6}, {7, 8, -9}}, Normals: make([][3]float32, 3), Triangles: [][3]uint32{{0, 1, 2}},
+		Name: "a", Positions: [][3]float32{{1, 2, 3}, {-4, 5, 6}, {7, 8, -9}}, Normals: make([][3]float32, 3),
+		Triangles: [][3]uint32{{0, 1, 2}},
 	}
 	second := first
 	second.Name, second.Colour, second.Triangles = `"Å"`, color.NRGBA{R: 255, B: 51}, [][3]uint32{{2, 1, 0}, {1, 2, 0}}

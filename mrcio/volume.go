@@ -1,5 +1,5 @@
 // Package mrcio reads and writes the files of tomography: MRC2014 volumes and stacks, the sidecars (the text files that IMOD, AreTomo
-// and SerialEM keep beside a tilt series), defocus files and lists of points. It also writes TIFF stacks.
+// and SerialEM keep beside a tilt series), defocus files and lists of points. It also writes TIFF stacks and meshes.
 //
 // Arrays are [z][y][x] with x fastest; in a stack, z counts the views. Every error names its file.
 package mrcio

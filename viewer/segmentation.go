@@ -44,8 +44,9 @@ func (s Segmentation) NameAt(position r3.Vec) string {
 
 // drawn returns the segmentation as a scene holds it.
 func (s Segmentation) drawn() render.Segmentation {
-	drawn := render.Segmentation{Labels: s.Labels, Grid: s.Grid, Opacity: s.Style.Opacity, Outline: s.Style.Outline}
+	drawn := render.Segmentation{ID: s.ID, Labels: s.Labels, Grid: s.Grid, Opacity: s.Style.Opacity, Outline: s.Style.Outline}
 	for i, label := range s.Style.Labels {
+		drawn.Names[i+1] = label.Name
 		if !label.Hidden {
 			drawn.Colours[i+1] = label.Colour
 		}

@@ -80,12 +80,10 @@ func (s *State) SolidScene(side int) render.Scene {
 	}
 	scene.Slice = render.Slice{Origin: region.Center()}
 	scene.Slice.Across, scene.Slice.Up = camera.Turn.basis()
-	// The scale must not change as the region turns. It fits every turn about z at the usual slant.
-	size := region.Size()
-	width := math.Hypot(size.X, size.Y)
-	sin, cos := math.Sincos(-UsualCamera.Turn[0] * degree)
+	// The scale must not change as the region turns. Its height fits as the usual camera sees it, with some room to spare.
+	_, usualUp := UsualCamera.Turn.basis()
 	back := 1 / min(s.Zoom, 1)
-	scene.Span = [2]float64{back * r3.Norm(size), back * (cos*width + sin*size.Z)}
+	scene.Span = [2]float64{back * r3.Norm(region.Size()), back * 2.15 * render.Reach(region, usualUp)}
 	scene.Solid = render.Solid{
 		Region: region, Style: camera.Style, Enclosed: camera.Enclosed / 100, Dust: camera.Dust * s.Frame.VoxelSize, Finish: camera.Finish,
 		Clip: camera.Clip, Background: darkBackground, NoDensity: camera.NoDensity, NoBox: camera.NoBox, Moving: camera.Moving,

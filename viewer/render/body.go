@@ -54,7 +54,9 @@ func (b *body) locate(x, y, z uint) (brick uint, bit uint64) {
 // markCells sets the bits of some lines of bricks along x.
 func (b *body) markCells(first, end int) {
 	field := b.Volume
-	row := func(y, z int) []float32 { return field.Section(min(z, field.NZ-1))[min(y, field.NY-1)*field.NX:][:field.NX] }
+	row := func(y, z int) []float32 {
+		return field.Section(min(z, field.NZ-1))[min(y, field.NY-1)*field.NX:][:field.NX]
+	}
 	for line := first * brickSide * brickSide; line < end*brickSide*brickSide; line++ {
 		bricks := line / (brickSide * brickSide)
 		y, z := bricks%b.bricks[1]*brickSide+line%brickSide, bricks/b.bricks[1]*brickSide+line/brickSide%brickSide

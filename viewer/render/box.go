@@ -15,16 +15,19 @@ var (
 	edgeColour  = color.RGBA{R: 125, G: 130, B: 138, A: 255}
 )
 
-// drawBox draws the region's edges in a viewport at its full size, where nothing hides them.
+// drawBox draws the region's edges in a viewport at its full size, where nothing hides them. It leaves out the grey edges
+// between two faces that are turned to the eye, which would run across the specimen.
 func (t *tracer) drawBox(dst *image.RGBA, view viewport) {
 	region := view.Solid.Region
 	pen := max(0.45, r3.Norm(region.Size())*view.scale/1800)
 	for _, from := range region.Vertices() {
+		outward := Array(r3.Sub(from, region.Center()))
+		inFront := func(axis int) bool { return outward[axis%3]*Array(t.direction)[axis%3] < 0 }
 		for axis, length := range Array(region.Size()) {
 			to := along(from, Axis(axis), length)
 			if from == region.Min {
 				t.drawLine(dst, view, from, to, 2*pen, axisColours[axis])
-			} else if Array(from)[axis] == Array(region.Min)[axis] {
+			} else if crossesSpecimen := inFront(axis+1) && inFront(axis+2); outward[axis] < 0 && !crossesSpecimen {
 				t.drawLine(dst, view, from, to, pen, edgeColour)
 			}
 		}

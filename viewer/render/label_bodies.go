@@ -19,27 +19,24 @@ type labelKey struct {
 	shown  [MaxLabel + 1]bool
 }
 
-// solidLabels returns a key for each of a scene's segmentations that shows in its region, and their colours.
-func (s Scene) solidLabels() (keys []labelKey, colours []LabelColours) {
+// solidLabels yields each of a scene's segmentations that shows in its region, with its key.
+func (s Scene) solidLabels(yield func(Segmentation, labelKey) bool) {
 	for _, segmentation := range s.Segmentations.All() {
 		key := labelKey{labels: segmentation.Labels, grid: segmentation.Grid, region: s.Solid.Region}
 		for label, colour := range segmentation.Colours {
 			key.shown[label] = colour.A > 0
 		}
-		if _, found := key.grid.crop(key.region); found && !segmentation.Flat {
-			keys = append(keys, key)
-			colours = append(colours, segmentation.Colours)
+		if _, found := key.grid.crop(key.region); found && !segmentation.Flat && !yield(segmentation, key) {
+			return
 		}
 	}
-	return keys, colours
 }
 
 // of returns a body for each segmentation, which holds all its visible labels.
 func (l *labelBodies) of(scene Scene) (bodies []*body) {
 	before := *l
 	*l = labelBodies{}
-	keys, colours := scene.solidLabels()
-	for i, key := range keys {
+	for segmentation, key := range scene.solidLabels {
 		kept := before[key]
 		if kept == nil {
 			cover, labels := key.bin()
@@ -48,7 +45,7 @@ func (l *labelBodies) of(scene Scene) (bodies []*body) {
 			kept.labels = labels
 		}
 		(*l)[key] = kept
-		kept.colours = colours[i]
+		kept.colours = segmentation.Colours
 		kept.colours[0] = Slate.colour() // Smoothing can fill a gap between labels.
 		bodies = append(bodies, kept)
 	}

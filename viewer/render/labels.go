@@ -109,6 +109,8 @@ type LabelColours [MaxLabel + 1]color.NRGBA
 
 // Segmentation is a volume of labels that is placed in the world, and how it is drawn.
 type Segmentation struct {
+	ID      string               // the name that the user sees
+	Names   [MaxLabel + 1]string // by label
 	Labels  *Labels
 	Grid    Grid
 	Colours LabelColours

@@ -1,7 +1,6 @@
 package render
 
 import (
-	"fmt"
 	"image/color"
 	"slices"
 
@@ -25,10 +24,9 @@ func (s Scene) Meshes() (meshes []mrcio.Mesh) {
 	if d := new(density); s.Solid.Style.IsSurface() && d.prepare(s.Picture, s) {
 		add("density", s.Solid.Finish.colour(), d.surface(s.Solid).Source)
 	}
-	keys, colours := s.solidLabels()
-	for i, key := range keys {
+	for segmentation, key := range s.solidLabels {
 		key.each(func(label uint8, field Source) {
-			add(fmt.Sprintf("segmentation %d, label %d", i+1, label), colours[i][label], field)
+			add(segmentation.ID+", "+segmentation.Names[label], segmentation.Colours[label], field)
 		})
 	}
 	return meshes

@@ -146,9 +146,13 @@ func (s sheet) scaleBar(area image.Rectangle, scene Scene) {
 	length := int(math.Round(world * scale))
 	margin := s.em / 3
 	left, bottom := area.Min.X+2*margin, area.Max.Y-2*margin
-	s.fill(image.Rect(left-margin, bottom-3*s.em/2-margin, left+max(length, s.width(label))+margin, bottom+margin), plateColour)
-	s.fill(image.Rect(left, bottom-s.em/4, left+length, bottom), paperColour)
-	s.text(label, image.Pt(left+max(length-s.width(label), 0)/2, bottom-2*s.em/3), paperColour)
+	ink := headingColour
+	if scene.Solid.Background != paperColour {
+		ink = paperColour
+		s.fill(image.Rect(left-margin, bottom-3*s.em/2-margin, left+max(length, s.width(label))+margin, bottom+margin), plateColour)
+	}
+	s.fill(image.Rect(left, bottom-s.em/4, left+length, bottom), ink)
+	s.text(label, image.Pt(left+max(length-s.width(label), 0)/2, bottom-2*s.em/3), ink)
 }
 
 func (s sheet) tiltRange(area image.Rectangle, measured TiltRange) {

@@ -91,8 +91,8 @@ func cutOff(faces []halfSpace, position r3.Vec) bool {
 	return slices.ContainsFunc(faces, func(face halfSpace) bool { return face.beyond(position) > 0 })
 }
 
-// reach returns how far a box extends from its centre, along a unit vector.
-func reach(box r3.Box, direction r3.Vec) float64 {
+// Reach returns how far a box extends from its centre, along a unit vector.
+func Reach(box r3.Box, direction r3.Vec) float64 {
 	size := box.Size()
 	return (math.Abs(direction.X)*size.X + math.Abs(direction.Y)*size.Y + math.Abs(direction.Z)*size.Z) / 2
 }
@@ -104,7 +104,7 @@ func (s Solid) faces(box r3.Box) (faces []halfSpace) {
 	}
 	if s.Clip.Share > 0 && s.Clip.Towards != [3]float64{} {
 		normal := r3.Unit(Vec(s.Clip.Towards))
-		faces = append(faces, halfSpace{normal, r3.Dot(normal, s.Region.Center()) + (1-2*s.Clip.Share)*reach(s.Region, normal)})
+		faces = append(faces, halfSpace{normal, r3.Dot(normal, s.Region.Center()) + (1-2*s.Clip.Share)*Reach(s.Region, normal)})
 	}
 	return faces
 }
@@ -138,6 +138,8 @@ type solidCut struct {
 func (c *solidCut) bodies(picture Picture, scene Scene) (bodies []*body) {
 	if c.density.prepare(picture, scene) && scene.Solid.Style.IsSurface() {
 		bodies = append(bodies, c.density.surface(scene.Solid))
+	} else {
+		c.density.asked, c.density.found = Surface{}, Surface{}
 	}
 	return append(bodies, c.labels.of(scene)...)
 }
@@ -159,10 +161,10 @@ func (c *solidCut) draw(dst *image.RGBA, picture Picture, view viewport, columns
 		shading := projectionContrast(values, picture)
 		viewport{Scene{Smooth: true}, view.size, view.scale}.resample(dst, values, columns, shading, picture.paint)
 	}
-	stage := newTracer(view, bodies)
-	stage.draw(part, view.size)
+	rays := newTracer(view, bodies)
+	rays.draw(part, view.size)
 	if !view.Solid.NoBox {
-		stage.drawBox(part, view)
+		rays.drawBox(part, view)
 	}
 }
 

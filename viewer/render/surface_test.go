@@ -90,7 +90,8 @@ func TestTheMeshOfASphereLiesOnItsMap(t *testing.T) {
 		}
 	}
 	scene.Solid.Clip = Clip{Towards: [3]float64{0, 0, 1}, Share: 0.5}
-	check("lower half", measure(t, onlyMesh(t, scene)), measures{0.75 * whole.area, whole.volume / 2, along(centre, Axis(2), -3.0/8*radius)}, 0.03)
+	half := measures{0.75 * whole.area, whole.volume / 2, along(centre, Axis(2), -3.0/8*radius)}
+	check("lower half", measure(t, onlyMesh(t, scene)), half, 0.03)
 }
 
 func TestTheMeshOfNoiseIsClosed(t *testing.T) {
@@ -225,17 +226,18 @@ func TestEachVisibleLabelShowsAndExportsInItsColour(t *testing.T) {
 		}
 	})
 	colours := LabelColours{1: color.NRGBA(red), 2: color.NRGBA(green), 4: color.NRGBA(red)}
-	scene.Segmentations = &Segmentations{{Labels: labels, Grid: scene.Picture.Grid, Colours: colours}}
+	scene.Segmentations = &Segmentations{{ID: "a", Names: [256]string{2: "20"}, Labels: labels, Grid: scene.Picture.Grid, Colours: colours}}
 	want := map[[2]int]string{{4, 16}: "red", {22, 14}: "green", {32, 14}: "nothing", {20, 30}: "red", {12, 12}: "pale"}
 	checkHues(t, "with the density", paint(160, 160, scene), want)
 	scene.Solid.NoDensity = true
 	want[[2]int{12, 12}] = "red"
 	checkHues(t, "alone", paint(160, 160, scene), want)
 	meshes := scene.Meshes()
-	if len(meshes) != 3 || meshes[1].Colour != colours[2] {
+	if len(meshes) != 3 || meshes[1].Colour != colours[2] || meshes[1].Name != "a, 20" {
 		t.Fatalf("there are %d meshes", len(meshes))
 	}
-	if got := measure(t, meshes[1]); math.Abs(got.volume/1728-1) > 0.06 || r3.Norm(r3.Sub(got.centre, r3.Vec{X: 19.5, Y: 13.5, Z: 9.5})) > 0.01 {
+	got := measure(t, meshes[1])
+	if math.Abs(got.volume/1728-1) > 0.06 || r3.Norm(r3.Sub(got.centre, r3.Vec{X: 19.5, Y: 13.5, Z: 9.5})) > 0.01 {
 		t.Errorf("the second cube has %+v", got)
 	}
 }
@@ -252,10 +254,24 @@ func TestTheDensityTakesTheColourOfALabelJustInsideIt(t *testing.T) {
 	checkHues(t, "half labelled", paint(160, 160, scene), map[[2]int]string{{9, 20}: "red", {16, 20}: "red", {24, 20}: "pale"})
 }
 
+func TestABinnedRegionKeepsItsPlace(t *testing.T) {
+	grid := Grid{Origin: r3.Vec{X: 5}, VoxelSize: 2, Shape: [3]int{1024, 1024, 300}}
+	part, _ := grid.crop(grid.Bounds())
+	if want := (Grid{Origin: r3.Vec{X: 7, Y: 2, Z: 2}, VoxelSize: 6, Shape: [3]int{341, 341, 100}}); part.binned != want {
+		t.Errorf("it is %+v, want %+v", part.binned, want)
+	}
+	part = cropping{corner: [3]int{1, 2, 3}, size: [3]int{4, 4, 4}, bin: 2}
+	sum := flat(2, 2, 2, 1)
+	if part.addTo(sum, volumeOf(6, 7, 8, coordinates), 2); sum.At(1, 0, 1) != 1+2*(3.5+25+550) {
+		t.Errorf("the sum is %v", sum.Data)
+	}
+}
+
 func TestOddVolumesDrawIn3D(t *testing.T) {
 	flawed := volumeOf(9, 9, 9, sphere(r3.Vec{X: 4, Y: 4, Z: 4}, 3))
 	flawed.Data[0], flawed.Data[400] = missing, float32(math.Inf(1))
-	for _, volume := range []*mrcio.Volume{flat(1, 1, 1, 2), flat(5, 1, 3, 0), flat(2, 2, 2, math.NaN()), volumeOf(7, 6, 1, coordinates), flawed} {
+	odd := []*mrcio.Volume{flat(1, 1, 1, 2), flat(5, 1, 3, 0), flat(2, 2, 2, math.NaN()), volumeOf(7, 6, 1, coordinates), flawed}
+	for _, volume := range odd {
 		for style := range StyleCount {
 			scene := solidScene(volume, XZ, style)
 			scene.Solid.Background = RGB(0xffffff)

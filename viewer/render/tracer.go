@@ -47,12 +47,12 @@ func newTracer(view viewport, bodies []*body) *tracer {
 	t := &tracer{viewport: view, direction: r3.Scale(-1, view.Slice.Normal()), step: stillStep, bodies: bodies}
 	if view.Solid.Moving {
 		t.step = movingStep
-		outline := 4 * reach(region, view.Slice.Across) * reach(region, view.Slice.Up) * view.scale * view.scale
+		outline := 4 * Reach(region, view.Slice.Across) * Reach(region, view.Slice.Up) * view.scale * view.scale
 		shrink := min(1, math.Sqrt(movingPixels/min(outline, float64(view.size.X*view.size.Y))))
 		t.size = image.Pt(int(math.Ceil(shrink*float64(view.size.X))), int(math.Ceil(shrink*float64(view.size.Y))))
 		t.scale *= float64(t.size.X) / float64(view.size.X)
 	}
-	t.back = reach(region, t.direction)
+	t.back = Reach(region, t.direction)
 	for _, b := range bodies {
 		t.faces = append(t.faces, view.Solid.faces(b.Grid.Bounds()))
 	}
@@ -80,6 +80,7 @@ func (t *tracer) trace(x, y float64) hit {
 		}
 		if depth == near { // The ray starts inside, so it meets the flat cap of a cut.
 			colour = paler(colour)
+			outward = r3.Unit(r3.Sub(outward, t.direction)) // A cap that is seen at a slant would be too dark to stand out.
 		}
 		normal = r3.Vec{X: r3.Dot(outward, t.Slice.Across), Y: r3.Dot(outward, t.Slice.Up), Z: -r3.Dot(outward, t.direction)}
 	}
