@@ -24,9 +24,9 @@ func followFolders(cmd *cobra.Command, request batch.Request, settle time.Durati
 	var said map[string]bool
 	watcher.OnList = func(b *batch.Batch) {
 		standing := map[string]bool{}
-		tell := func(print func(string), line string) {
+		tell := func(show func(string), line string) {
 			if standing[line] = true; !said[line] {
-				print(line)
+				show(line)
 			}
 		}
 		for _, warning := range b.Warnings {
