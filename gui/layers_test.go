@@ -2,6 +2,7 @@ package gui
 
 import (
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -17,13 +18,14 @@ func TestSlicesAndAnglesCanBeTyped(t *testing.T) {
 	h := newHarness(t, sketch)
 	h.openSeries(1)
 	h.press("Slicer")
-	enter := func(index int, text string, key fyne.KeyName) {
-		typed := h.stage.sliders.dials[index].value.(*typedNumber).field
+	enter := func(typed *field, text string, key fyne.KeyName) {
 		h.Canvas().Focus(typed)
 		typed.SetText(text)
 		h.key(key)
 	}
-	const z, aboutX = 0, 5
+	fields := showing[*field](h)
+	z := fields[slices.IndexFunc(fields, func(f *field) bool { return f.Text == "13" })]
+	aboutX := fields[slices.IndexFunc(fields, func(f *field) bool { return f.Text == "0°" })]
 	for _, step := range []struct {
 		text string
 		key  fyne.KeyName
