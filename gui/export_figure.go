@@ -132,8 +132,13 @@ func (f *figureForm) title(side int, panels []render.Panel) {
 	if f.labels.Checked {
 		panels[0].Heading = f.heading(side)
 	}
-	// The 3D view has its own grey limits.
-	if scene := panels[largest].Scene; f.limits.Checked && most > 0 && scene.Solid == (render.Solid{}) {
+	switch scene := panels[largest].Scene; {
+	case !f.limits.Checked || most == 0:
+	case scene.Solid != (render.Solid{}):
+		if scene.Split == 0 { // Only one side of a swipe reports its surface.
+			panels[0].Note = f.w.stage.sliders.solid.words(side)
+		}
+	default:
 		panels[0].Note = shadingWords(scene.Picture) + lowPassWords(scene.LowPass, scene.Picture.Grid)
 		if scene.Split > 0 {
 			panels[0].Note += swipeMark + shadingWords(scene.Other) + lowPassWords(scene.OtherSmoothing.LowPass, scene.Other.Grid)

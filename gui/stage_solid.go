@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
@@ -150,12 +151,14 @@ func (c *solidControls) words(side int) string {
 	if drawn == (render.Surface{}) {
 		return ""
 	}
-	words := fmt.Sprintf("Level %.3g", drawn.Level)
+	frame := c.w.view.Frame
+	words := strings.ReplaceAll(fmt.Sprintf("Level %.3g", drawn.Level), "-", "−")
 	if drawn.Bin > 1 {
 		words += fmt.Sprintf(", binned by %d", drawn.Bin)
 	}
-	if drawn.LowPass > 0 {
-		words += ", low-pass " + wavelengthWords(drawn.LowPass, c.w.view.Frame)
+	words += lowPassWords(drawn.LowPass, frame)
+	if dust := math.Round(drawn.Dust / frame.VoxelSize); dust > 1 {
+		words += ", dust under " + frame.Length(dust*frame.VoxelSize)
 	}
 	return words
 }

@@ -6,6 +6,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/unwedge/unwedge/viewer"
@@ -22,6 +23,10 @@ func TestThe3DViewShowsWhatTheDataDecidedAndExportsIt(t *testing.T) {
 	h.Canvas().Capture() // A pane is drawn once it has been painted.
 	h.settle()
 	controls := h.stage.sliders.solid
+	figure := h.exports.newFigureForm(new(exportDialog), nil).panels(true)
+	if note := figure[0].Note; !strings.HasPrefix(note, "Level 0.") || !strings.HasSuffix(note, "low-pass 30 Å, dust under 6 nm") {
+		t.Errorf("a figure says %q", note)
+	}
 	h.tick("Auto level")
 	if camera := h.view.Camera; camera.Style != render.BrightSurface || math.Abs(camera.Enclosed-6.5) > 1 || camera.Dust == 0 {
 		t.Errorf("without Auto, the camera is %+v", camera)

@@ -27,8 +27,9 @@ type Camera struct {
 
 // The limits of a camera's Enclosed and Dust.
 const (
-	MinEnclosed, MaxEnclosed = 0.1, 50
-	MaxDust                  = 100
+	MinEnclosed = 0.1
+	MaxEnclosed = 50
+	MaxDust     = 100
 )
 
 // UsualCamera looks down on a slab at a slant.
