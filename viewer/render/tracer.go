@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	movingPixels = 70_000 // the most rays that a moving picture sends through its region's outline
+	movingPixels = 40_000 // the most rays that a moving picture sends through its region's outline
 	// The lengths of the steps along a ray, in voxels.
 	stillStep, movingStep = 0.6, 1.0
 	haze                  = 0.5 // how far the back of a region fades into the background
