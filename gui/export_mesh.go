@@ -18,7 +18,7 @@ func (e *exporter) mesh() {
 	source := layerChoice(names)
 	source.OnChanged = func(string) { d.suggest("_" + slug(source.Selected) + ".glb") }
 	source.OnChanged("")
-	help := "The surface and labels on screen, as glTF. In ChimeraX they lie on this volume."
+	help := "The surface and labels on screen, as glTF. They lie on this volume's exported map."
 	d.show("Export a mesh", help, []fyne.CanvasObject{labelled("Volume", source)}, func() (session.Export, error) {
 		path, err := d.path(".glb")
 		return session.MeshExport(path, w.view.MeshScene(sides[source.Selected])), err
