@@ -110,7 +110,7 @@ func TestThePlotRejectsByAThresholdAndLeadsToASeries(t *testing.T) {
 	h.queue.Reviews.Decide(batch.Keep, h.queue.Items[0].Stack)
 	h.press("Plot and reject")
 	plot := h.queuePage.plot
-	h.ui.do(func() { plot.choose(3) })
+	h.ui.do(func() { plot.choose(3) }) // Thickness
 	plot.limit.SetText("20,5")
 	if !h.says("1 of the 2 undecided series would be rejected. 1 that you kept") {
 		t.Errorf("it says %q", plot.outcome.paragraphs)

@@ -40,6 +40,9 @@ func shrunk(section render.Section, within image.Point) *image.Gray {
 	size := image.Pt(max(int(scale*float64(slice.NX)), 1), max(int(scale*float64(slice.NY)), 1))
 	binned := slice.Crop([3]int{}, render.Shape(slice), max(slice.NX/(2*thumbnailDetails), 1))
 	scene := render.Whole(binned, 0, render.NewHistogram(binned.Data).Auto)
+	// The rounded size has not quite the slice's shape. A sliver is cropped, since an unfilled edge would be black.
+	perPixel := min(scene.Span[0]/float64(size.X), scene.Span[1]/float64(size.Y))
+	scene.Span = [2]float64{perPixel * float64(size.X), perPixel * float64(size.Y)}
 	scene.Smooth = true
 	picture := image.NewGray(image.Rectangle{Max: size})
 	draw.Draw(picture, picture.Rect, scene.Image(size), image.Point{}, draw.Src)

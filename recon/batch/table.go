@@ -45,6 +45,14 @@ func findingsOf(job recon.Job, record *recon.Record) (found findings) {
 	return found
 }
 
+// DefocusNm returns the median defocus of a finished item's views, or 0 if that is unknown.
+func (item Item) DefocusNm() float64 {
+	if item.Status != Done || item.stored.Made == nil {
+		return 0
+	}
+	return item.stored.Made.DefocusNm
+}
+
 func (f findings) cells() []string {
 	cell := func(value float64, decimals int) string {
 		if value == 0 {

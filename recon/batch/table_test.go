@@ -33,6 +33,9 @@ func TestFindingsOutlastTheBatchThatMadeThem(t *testing.T) {
 				t.Errorf("a row has %s, want %s", got, want)
 			}
 		}
+		if b, err := Load("out"); err != nil || b.Items[0].DefocusNm() != 4200 {
+			t.Errorf("the queue would lack the table's defocus (%v)", err)
+		}
 		if got := tableColumn(t, "out", "thickness_voxels"); !slices.Equal(got, []string{"16", "16"}) {
 			t.Errorf("the thicknesses are %q", got)
 		}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/unwedge/unwedge/recon"
 	"github.com/unwedge/unwedge/recon/batch"
 	"github.com/unwedge/unwedge/recon/evidence"
 	"github.com/unwedge/unwedge/recon/record"
@@ -42,7 +41,7 @@ var Figures = []*Figure{
 	},
 	{
 		Title: "Residual", Meaning: "The alignment's residual, in binned pixels", HighIsBad: true, format: "%.2f px",
-		value: func(e Entry) float64 { return residualOf(e.Record) },
+		value: func(e Entry) float64 { return cmp.Or(cmp.Or(e.Record.Alignment, new(evidence.Alignment)).Residual, math.NaN()) },
 	},
 	{
 		Title: "Thickness", Meaning: "The specimen's thickness, or else the tomogram's, in voxels", HighIsBad: true, format: "%.0f",
@@ -51,7 +50,7 @@ var Figures = []*Figure{
 	{
 		Title: "Defocus", Meaning: "The median defocus, in µm", HighIsBad: true, format: "%.2f µm",
 		value: func(e Entry) float64 {
-			return cmp.Or(e.Record.CTF, &evidence.CTF{MedianNm: math.NaN()}).MedianNm / 1000
+			return cmp.Or(e.DefocusNm(), math.NaN()) / 1000
 		},
 	},
 	Slope,
@@ -59,13 +58,6 @@ var Figures = []*Figure{
 		Title: "Warnings", Meaning: "The number of warnings", HighIsBad: true, format: "%.0f",
 		value: func(e Entry) float64 { return float64(len(e.Warnings)) },
 	},
-}
-
-func residualOf(made *recon.Record) float64 {
-	if made.Alignment == nil || made.Alignment.Residual == 0 {
-		return math.NaN()
-	}
-	return made.Alignment.Residual
 }
 
 var fillingWords = map[evidence.Filling]string{
