@@ -97,7 +97,7 @@ func (p *queuePlot) sync(entries queue.Entries) {
 	going, kept := t.Rejects(entries)
 	words := []string{fmt.Sprintf("%d of the %d undecided series would be rejected.", len(going), entries.Count("")), ""}
 	if math.IsNaN(t.Limit) {
-		words = []string{"Type a limit, or drag in the plot.", "Click a point to view its series. Green ones are kept, and red ones rejected."}
+		words = []string{"Type a limit, or drag in the plot.", "Click a point to view its series. Green is kept, and red rejected."}
 	} else if kept > 0 {
 		words[1] = fmt.Sprintf("%d that you kept %s beyond the limit too, and will stay kept.", kept, plural(kept, "lies", "lie"))
 	}

@@ -148,7 +148,7 @@ func (r *queueRow) showNote() {
 		note = words
 		return nil
 	})
-	r.w.dialogs.showForm("Note on "+safefile.Printable(r.item.Name), "The note is kept with the decision, and in results.csv.", "Apply", func() error {
+	r.w.dialogs.showForm("Note on "+safefile.Printable(r.item.Name), "The note also goes into results.csv.", "Apply", func() error {
 		r.w.queue.Reviews.SetNote(stack, note)
 		return nil
 	}, page{options: []option{typed}})
@@ -161,7 +161,8 @@ func (r *queueRow) showSettings() {
 	own := r.item.Own
 	settings := recon.Settings{Thickness: own.Thickness, Exclude: own.Exclude, FlipAngles: item.Settings.FlipAngles}
 	f := settingsForm{dialogs: w.dialogs, table: recon.Table(&own.Options, &settings), folder: filepath.Dir(item.Stack)}
-	w.dialogs.showForm("Settings for "+safefile.Printable(r.item.Name), "A setting that you leave at its default is taken from the queue.", "Apply",
+	title := "Settings for " + safefile.Printable(item.Name)
+	w.dialogs.showForm(title, "A setting that you leave at its default is taken from the queue.", "Apply",
 		func() error {
 			own.Thickness = settings.Thickness
 			own.Exclude = settings.Exclude

@@ -74,7 +74,9 @@ func (f outputFolder) readReviews() (reviews, error) {
 }
 
 func (f outputFolder) storeReviews(all reviews) error {
-	stored := storedReviews{Version: decisionsVersion, Keep: []safefile.Path{}, Reject: []safefile.Path{}, Notes: map[safefile.Path]string{}}
+	stored := storedReviews{
+		Version: decisionsVersion, Keep: []safefile.Path{}, Reject: []safefile.Path{}, Notes: map[safefile.Path]string{},
+	}
 	for _, stack := range slices.Sorted(maps.Keys(all)) {
 		review := all[stack]
 		switch review.Decision {

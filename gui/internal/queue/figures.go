@@ -41,7 +41,9 @@ var Figures = []*Figure{
 	},
 	{
 		Title: "Residual", Meaning: "The alignment's residual, in binned pixels", HighIsBad: true, format: "%.2f px",
-		value: func(e Entry) float64 { return cmp.Or(cmp.Or(e.Record.Alignment, new(evidence.Alignment)).Residual, math.NaN()) },
+		value: func(e Entry) float64 {
+			return cmp.Or(cmp.Or(e.Record.Alignment, new(evidence.Alignment)).Residual, math.NaN())
+		},
 	},
 	{
 		Title: "Thickness", Meaning: "The specimen's thickness, or else the tomogram's, in voxels", HighIsBad: true, format: "%.0f",

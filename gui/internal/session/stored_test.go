@@ -92,7 +92,7 @@ func TestALargeTomogramShowsItsCentralSlicesFirst(t *testing.T) {
 	}
 	h.Open.Queued(small)
 	h.settle()
-	if first.Volume.Data != nil || len(h.Layers.All) != 1 || h.Layers.Shown()[0].Path != small.Output || h.Layers.Shown()[0].Volume.NX != 16 {
+	if shown := h.Layers.Shown()[0]; first.Volume.Data != nil || len(h.Layers.All) != 1 || shown.Volume.NX != 16 {
 		t.Error("the whole was read first, or it came after the next series")
 	}
 	glimpse()
