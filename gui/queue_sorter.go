@@ -124,14 +124,21 @@ func (s *sorter) carriesView() bool {
 	switch {
 	case stack == "" || s.viewed == "":
 		return false
-	case stack == s.viewed:
-		return w.input == nil || w.session.Input == nil
+	case stack == s.viewed && (w.input == nil || w.session.Input != nil):
+		return w.input == nil
 	}
 	s.viewed = stack
 	viewer.MoveOn(w.view)
 	w.showTilts = false
 	w.picking = w.picking && !w.session.Stored.LacksGeometry()
 	w.position.faces = nil
+	if w.panel == ofMask {
+		w.panel = noPanel
+	}
+	w.stage.current.side = 0 // A stored result has no second side.
+	if w.stage.expanded != nil {
+		w.stage.expanded.side = 0
+	}
 	return true
 }
 

@@ -150,8 +150,9 @@ func TestPointsStayWithAQueuedSeriesWhetherOrNotItIsPrepared(t *testing.T) {
 	stored, err := filepath.Glob(filepath.Join(h.queue.Request.Folder, ".unwedge", "*.geometry"))
 	must(t, err)
 	must(t, os.Remove(stored[1]))
-	if h.letters("."); h.session.Points.Ready() {
-		t.Error("points can be picked with no geometry")
+	h.stage.expanded = &cell{side: 1}
+	if h.letters("."); h.session.Points.Ready() || !h.stage.panes[0][viewer.XY].Visible() {
+		t.Error("points can be picked with no geometry, or an empty side fills the window")
 	}
 	if h.letters("p"); h.session.Input == nil || !h.picking || !h.session.Points.Ready() {
 		t.Error("picking didn't prepare the series that has no geometry")

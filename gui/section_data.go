@@ -84,11 +84,10 @@ func (d *dataSection) sync() {
 	if s.Stored.Unprepared() {
 		prepare = prepareLabel
 	}
-	setVisible(d.reopen, !s.Stored.Unprepared())
 	setButton(d.prepare, prepare, nil, widget.MediumImportance)
 	setButton(d.reopen, reopen, nil, widget.MediumImportance)
 	setEnabled(s.Layers.CurrentFile() != "", d.prepare)
-	setVisible(d.reopen, s.Layers.CurrentFile() != "")
+	setVisible(d.reopen, s.Layers.CurrentFile() != "" && !s.Stored.Unprepared())
 	var latest string
 	if warnings := s.Warnings(); len(warnings) > 0 {
 		latest = sentence(withoutFile(warnings[len(warnings)-1]))
