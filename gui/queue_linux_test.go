@@ -140,7 +140,7 @@ func reportTimes(b *testing.B, times []float64, unit string) {
 }
 
 // BenchmarkCallbacksInTheQueue reports the longest that the interface's goroutine is held by a worker's news or by the user, while a
-// queue of 100 series refines its first dozen. The user sorts those, and looks at the queue and its plot in between.
+// queue of 100 series refines its first six. The user sorts those, and looks at the queue and its plot in between.
 func BenchmarkCallbacksInTheQueue(b *testing.B) {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
@@ -155,7 +155,7 @@ func BenchmarkCallbacksInTheQueue(b *testing.B) {
 			letter('j'), letter('u'), h.ui.act(func() { h.enqueue(nil) }), h.ui.act(func() { h.queue.SortBy("Over WBP") }),
 		}
 		h.queue.Start()
-		for tick, acted := time.Tick(200*time.Millisecond), 0; h.queue.Running && h.queue.Count(batch.Done) < 12; {
+		for tick, acted := time.Tick(200*time.Millisecond), 0; h.queue.Running && h.queue.Count(batch.Done) < 6; {
 			var call func()
 			select {
 			case call = <-h.calls:

@@ -125,7 +125,7 @@ func (s *sorter) carriesView() bool {
 	case stack == "" || s.viewed == "":
 		return false
 	case stack == s.viewed && (w.input == nil || w.session.Input != nil):
-		return w.input == nil
+		return w.input == nil && w.session.Input != nil
 	}
 	s.viewed = stack
 	viewer.MoveOn(w.view)

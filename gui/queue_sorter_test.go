@@ -87,6 +87,10 @@ func TestANightIsSortedByKeyboard(t *testing.T) {
 	if h.session.Stored.Item.Stack != filepath.Join(night, "4", "TS.mrc") {
 		t.Errorf("in the reversed order, %s follows the fifth", h.session.Stored.Item.Stack)
 	}
+	must(t, os.Remove(h.sorter.beside(1).Output))
+	h.letters(".")
+	h.press("Close")
+	expect(".", "5 of 5, kept")
 }
 
 func TestNoKeyHasTwoMeanings(t *testing.T) {

@@ -169,6 +169,7 @@ func (w *window) update() {
 	w.showQueue = w.showQueue && s.Input == w.input
 	if w.sorter.carriesView() {
 		w.input = s.Input
+		w.sidebar.reset()
 	}
 	if s.Input != w.input || len(s.Layers.All) == 0 && s.Input == nil || s.Stored.Item.Stack != w.sorter.viewed {
 		w.input = s.Input
@@ -247,6 +248,9 @@ func (w *window) title() string {
 
 // fail reports an error of the session, and offers a way past it if there is one.
 func (w *window) fail(err error) {
+	if w.sorter.active() {
+		w.queue.Refresh() // A result that has gone is then no longer in the way of the next.
+	}
 	if doubt, isDoubt := errors.AsType[*picks.Doubt](err); isDoubt {
 		w.dialogs.confirm("These points may not belong here", sentence(err.Error()), doubt.Verb, doubt.Overrule)
 	} else if !w.forms.offerRemedy(err) && !w.forms.offerRestoring(err) {
