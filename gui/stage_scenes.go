@@ -78,7 +78,7 @@ func (s *stage) contents(at cell, a arrangement) (render.Scene, pane.Marks) {
 		}
 		return state.FourierScene(at.side), marks
 	}
-	if layer.IsGlimpse() && at.aspect > viewer.XZ { // Only XY and XZ can be read without the whole file.
+	if layer.Glimpse && at.aspect > viewer.XZ { // Only XY and XZ can be read without the whole file.
 		marks.Message = "Reading…"
 		return render.Scene{}, marks
 	}

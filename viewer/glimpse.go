@@ -34,10 +34,7 @@ func ReadLayer(ctx context.Context, id, path string, whole bool) (Layer, error) 
 		return Layer{}, err
 	}
 	return Layer{
-		ID: id, Volume: excerpt.Hollow(), Blocks: &render.Blocks{xy, xz},
+		ID: id, Volume: excerpt.Hollow(), Blocks: &render.Blocks{xy, xz}, Glimpse: true,
 		Histogram: render.NewHistogram(xz.Volume.Data), Spectrum: render.Spectrum(xz.Volume), FirstLook: render.FirstLook(xy.Volume),
 	}, nil
 }
-
-// IsGlimpse reports whether a layer holds only a glimpse of its file.
-func (l *Layer) IsGlimpse() bool { return l.Blocks != nil && !l.Preview }

@@ -15,6 +15,7 @@ type Layer struct {
 	Blocks *render.Blocks
 
 	Refined bool // made by DeepDeWedge: a result, one of its parts, or a preview
+	Glimpse bool // its blocks stand in for a file that is yet to be read
 	Preview bool // made while training goes on
 	Epoch   int  // the epoch of a preview; 0 for the one before training
 

@@ -48,9 +48,9 @@ func (a appearance) histogram() *render.Histogram {
 	switch {
 	case a.layer == nil:
 		return nil
-	case a.layer.Blocks != nil && a.layer.Preview, a.blend == Blend{} && !a.smooths():
+	case a.layer.Blocks != nil && !a.layer.Glimpse, a.blend == Blend{} && !a.smooths():
 		return a.layer.Histogram
-	case a.layer.IsGlimpse():
+	case a.layer.Glimpse:
 		return render.Picture{Source: render.Source{Volume: (*a.layer.Blocks)[0].Volume, Grid: a.grid}}.Histogram(a.smoothing)
 	}
 	return a.blend.applied(render.Picture{Source: render.Source{Volume: a.layer.Volume, Grid: a.grid}}).Histogram(a.smoothing)

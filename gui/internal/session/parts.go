@@ -38,7 +38,7 @@ func (p *Parts) follow(whole *Layer) {
 	}
 	p.lane.Cancel()
 	p.of, p.layers = nil, [2]*Layer{}
-	if whole == nil || whole.IsGlimpse() || p.Chosen == Whole {
+	if whole == nil || whole.Glimpse || p.Chosen == Whole {
 		return
 	}
 	p.of = whole

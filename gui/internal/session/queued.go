@@ -53,7 +53,7 @@ func (o *Opener) queued(item batch.Item, prepare bool) {
 // adoptQueued gives a freshly opened series of the queue its settings and its result, which may be nil.
 func adoptQueued(s *Session, item batch.Item, result *Layer) {
 	s.Stored.Item = item
-	s.Stored.unread = result != nil && result.IsGlimpse()
+	s.Stored.unread = result != nil && result.Glimpse
 	if s.Input == nil {
 		s.Layers.put(result)
 		s.Layers.Sides[0] = result.ID
