@@ -87,6 +87,8 @@ func (w *window) quit() {
 	quit := func() { w.session.Quit(w.Close) }
 	switch {
 	case w.dialogs.showing() && w.dialogs.top().confirms:
+	case w.queue.Reviews.Unsaved != nil:
+		w.dialogs.confirm("Lose the latest decisions?", unsavedWords(w.queue.Reviews.Unsaved), "Quit anyway", quit)
 	case w.queue.Running:
 		w.dialogs.confirm("Stop the queue?", "Finished series are kept, and the next start carries on from there.", "Stop and quit", quit)
 	default:

@@ -63,14 +63,22 @@ func (ui *controls) typedNumber(change func(float64)) *typedNumber {
 			return
 		}
 		n.SetText(n.shown)
-		plain := strings.NewReplacer("−", "-", ",", ".", "°", "").Replace(strings.TrimSpace(typed))
-		if number, err := strconv.ParseFloat(plain, 64); err == nil && math.Abs(number) < math.MaxInt32 {
+		if number := numberIn(typed); !math.IsNaN(number) {
 			ui.do(func() { change(number) })
-		} else if plain == "" && n.emptied != nil {
+		} else if strings.TrimSpace(typed) == "" && n.emptied != nil {
 			ui.do(n.emptied)
 		}
 	}
 	return n
+}
+
+// numberIn returns the number in some typed text, or NaN if that holds none that a control could take.
+func numberIn(typed string) float64 {
+	plain := strings.NewReplacer("−", "-", ",", ".", "°", "").Replace(strings.TrimSpace(typed))
+	if number, err := strconv.ParseFloat(plain, 64); err == nil && math.Abs(number) < math.MaxInt32 {
+		return number
+	}
+	return math.NaN()
 }
 
 // set leaves the field alone unless the number has changed, since the user may be typing.

@@ -57,18 +57,21 @@ func (s *segmentationsSection) menu() []*fyne.MenuItem {
 	w := s.w
 	current := s.current
 	item := func(label string, change func()) *fyne.MenuItem { return fyne.NewMenuItem(label, w.ui.act(change)) }
-	items := []*fyne.MenuItem{
-		item("Mirror in y", func() { current.Mirror(0) }),
-		item("Mirror in z", func() { current.Mirror(1) }),
+	mirror := func(label string, axis int) *fyne.MenuItem {
+		return &fyne.MenuItem{Label: label, Checked: current.Mirrored[axis], Action: w.ui.act(func() { current.Mirror(axis) })}
+	}
+	asMask := item("Use as the mask", func() { w.session.Open.Mask(current.Path) })
+	// The mask is read from the file, so it would not lie where mirrored labels show.
+	asMask.Disabled = !w.session.Masks.CanEdit() || current.Mirrored != [2]bool{}
+	return []*fyne.MenuItem{
+		mirror("Mirror in y", 0),
+		mirror("Mirror in z", 1),
 		item("Show all labels", func() { s.hideAll(false) }),
 		item("Hide all labels", func() { s.hideAll(true) }),
 		item("View as a volume", func() { w.session.Open.Volume(current.Path) }),
-		item("Use as the mask", func() { w.session.Open.Mask(current.Path) }),
+		asMask,
 		item("Close", func() { w.session.Segmentations.Close(current.Path) }),
 	}
-	items[0].Checked, items[1].Checked = current.Mirrored[0], current.Mirrored[1]
-	items[5].Disabled = !w.session.Masks.CanEdit()
-	return items
 }
 
 func (s *segmentationsSection) hideAll(hidden bool) {

@@ -87,3 +87,28 @@ func TestThePanelsOfLayersAndMasks(t *testing.T) {
 		t.Errorf("the command is %q", command)
 	}
 }
+
+func TestSegmentationsOfOneNameAreToldApartAndAMirroredOneIsNoMask(t *testing.T) {
+	h := newHarness(t, sketch)
+	h.openSeries(1)
+	labels := mrcio.NewVolume(12, 8, 12)
+	labels.Data[40] = 1
+	for range 2 {
+		path := filepath.Join(t.TempDir(), "labels.mrc")
+		must(t, mrcio.Write(path, labels, ""))
+		h.drop([]string{path})
+		h.settle()
+	}
+	h.press(layersLabel)
+	section := h.layers.segmentations
+	for index, segmentation := range h.session.Segmentations.All {
+		if section.file.SetSelectedIndex(index); section.current != segmentation {
+			t.Errorf("segmentation %d can't be chosen", index+1)
+		}
+	}
+	offersMask := func(item *fyne.MenuItem) bool { return item.Label == "Use as the mask" && !item.Disabled }
+	before := slices.ContainsFunc(section.menu(), offersMask)
+	if section.current.Mirror(0); !before || slices.ContainsFunc(section.menu(), offersMask) {
+		t.Error("the file must be offered as the mask only while its labels show as they are stored")
+	}
+}

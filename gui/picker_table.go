@@ -153,12 +153,20 @@ func (t *fileTable) set(listing session.Listing) {
 	})
 	for column, title := range columnTitles {
 		if session.Column(column) == t.order.by {
-			title += map[bool]string{false: " ↑", true: " ↓"}[t.order.descending]
+			title += sortMark(t.order.descending)
 		}
 		t.titles[column].set(title)
 	}
 	t.list.Refresh()
 	t.changed()
+}
+
+// sortMark returns the arrow that follows the title of the column by which a table is sorted.
+func sortMark(descending bool) string {
+	if descending {
+		return " ↓"
+	}
+	return " ↑"
 }
 
 func (t *fileTable) summary() string {

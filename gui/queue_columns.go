@@ -90,7 +90,7 @@ func (p *queuePage) syncHeader() {
 		arrow := ""
 		if title == order.Title {
 			colour = theme.ColorNameHyperlink
-			arrow = map[bool]string{false: " ↑", true: " ↓"}[order.Falling]
+			arrow = sortMark(order.Falling)
 		}
 		heading.set(title + arrow)
 		heading.setColour(colour)

@@ -38,11 +38,7 @@ func newQueuePlot(w *window) *queuePlot {
 	p.limit.PlaceHolder = "Limit"
 	p.choose(0)
 	p.limit.OnChanged = func(typed string) {
-		limit, err := strconv.ParseFloat(strings.NewReplacer(",", ".", "−", "-").Replace(strings.TrimSpace(typed)), 64)
-		if err != nil || math.IsInf(limit, 0) {
-			limit = math.NaN()
-		}
-		p.threshold.Limit = limit
+		p.threshold.Limit = numberIn(typed)
 		w.ui.sync()
 	}
 	p.dots = pane.NewDots(

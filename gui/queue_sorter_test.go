@@ -162,3 +162,14 @@ func TestPointsStayWithAQueuedSeriesWhetherOrNotItIsPrepared(t *testing.T) {
 		t.Error("picking didn't prepare the series that has no geometry")
 	}
 }
+
+func TestQuittingAsksAboutDecisionsThatCouldNotBeSaved(t *testing.T) {
+	h := newHarness(t, recon.Run)
+	h.queueNight(h.openSeries(1), 1, recon.Settings{Method: recon.MethodWBP})
+	must(t, os.MkdirAll(filepath.Join(h.queue.Request.Folder, "decisions.json"), 0o700))
+	h.queue.Reviews.Decide(batch.Reject, h.queue.Items[0].Stack)
+	h.settle()
+	if h.quit(); !h.dialogs.showing() {
+		t.Error("it quit without asking")
+	}
+}

@@ -101,7 +101,7 @@ func TestAWatchDoesEachSoundSeriesOnceAndNoneFromAPart(t *testing.T) {
 	first.await("copied: done")
 	acquire("recorded", 7, 0)
 	write("broken.mrc", 0, stack[:half])
-	write("broken.tlt", 0, angles)
+	must(t, os.Link("TS.tlt", "data/broken.tlt")) // It comes whole, so that the series fails only once on a slow machine too.
 	// By the time that this fails, the two other parts have lain unchanged for longer still.
 	first.await("broken: failed")
 	first.await("sized: failed")

@@ -33,16 +33,40 @@ type Review struct {
 	Note     string
 }
 
+// Edits holds new decisions and new notes, by their series' stacks. They are kept apart, so that a decision made in one window leaves
+// the note that was written in another.
+type Edits struct {
+	Decisions map[string]Decision
+	Notes     map[string]string
+}
+
+// NoEdits returns edits that are ready to be added to.
+func NoEdits() Edits { return Edits{map[string]Decision{}, map[string]string{}} }
+
+// Applied returns a stack's review after the edits.
+func (e Edits) Applied(stack string, review Review) Review {
+	if decision, isEdited := e.Decisions[stack]; isEdited {
+		review.Decision = decision
+	}
+	if note, isEdited := e.Notes[stack]; isEdited {
+		review.Note = note
+	}
+	return review
+}
+
 // reviews holds a folder's reviews by the path that leads from the folder to the stack, since a series' name can change with its batch.
 type reviews map[safefile.Path]Review
 
 // storedReviews is the contents of decisions.json.
 type storedReviews struct {
-	Version int                      `json:"version"`
-	Keep    []safefile.Path          `json:"keep"`
-	Reject  []safefile.Path          `json:"reject"`
-	Notes   map[safefile.Path]string `json:"notes,omitempty"` // Version 1 has none.
+	Version int                `json:"version"`
+	Keep    []safefile.Path    `json:"keep"`
+	Reject  []safefile.Path    `json:"reject"`
+	Notes   map[pathKey]string `json:"notes,omitempty"` // Version 1 has none.
 }
+
+// pathKey is a path as the key of a JSON object. A key that is a string would be written without the path's escapes.
+type pathKey struct{ safefile.Path }
 
 func (f outputFolder) decisionsPath() string { return filepath.Join(string(f), "decisions.json") }
 
@@ -62,7 +86,7 @@ func (f outputFolder) readReviews() (reviews, error) {
 		return nil, fmt.Errorf("%s: it is damaged, so the rejected series are unknown; mend it or delete it", f.decisionsPath())
 	}
 	for stack, note := range stored.Notes {
-		all[stack] = Review{Note: note}
+		all[stack.Path] = Review{Note: note}
 	}
 	for _, stack := range stored.Keep {
 		all[stack] = Review{Keep, all[stack].Note}
@@ -75,7 +99,7 @@ func (f outputFolder) readReviews() (reviews, error) {
 
 func (f outputFolder) storeReviews(all reviews) error {
 	stored := storedReviews{
-		Version: decisionsVersion, Keep: []safefile.Path{}, Reject: []safefile.Path{}, Notes: map[safefile.Path]string{},
+		Version: decisionsVersion, Keep: []safefile.Path{}, Reject: []safefile.Path{}, Notes: map[pathKey]string{},
 	}
 	for _, stack := range slices.Sorted(maps.Keys(all)) {
 		review := all[stack]
@@ -86,7 +110,7 @@ func (f outputFolder) storeReviews(all reviews) error {
 			stored.Reject = append(stored.Reject, stack)
 		}
 		if review.Note != "" {
-			stored.Notes[stack] = review.Note
+			stored.Notes[pathKey{stack}] = review.Note
 		}
 	}
 	return safefile.WriteJSON(f.decisionsPath(), stored)
@@ -105,8 +129,8 @@ func ReadReviews(folder string, items []Item) (map[string]Review, error) {
 	return byStack, nil
 }
 
-// SaveReviews replaces the reviews of some stacks in a batch's folder, and in its table. It may be called while a batch is at work there.
-func SaveReviews(folder string, byStack map[string]Review) error {
+// SaveReviews makes some edits in a batch's folder, and in its table. It may be called while a batch is at work there.
+func SaveReviews(folder string, edits Edits) error {
 	f := outputFolder(folder)
 	if err := os.MkdirAll(folder, 0o777); err != nil {
 		return err
@@ -116,10 +140,12 @@ func SaveReviews(folder string, byStack map[string]Review) error {
 	if err != nil {
 		return err
 	}
-	for stack, review := range byStack {
-		all[safefile.Path(f.shareable(stack))] = review
+	for _, stack := range slices.AppendSeq(slices.Collect(maps.Keys(edits.Decisions)), maps.Keys(edits.Notes)) {
+		path := safefile.Path(f.shareable(stack))
+		all[path] = edits.Applied(stack, all[path])
 	}
-	if err := f.storeReviews(all); err != nil {
+	// A table with no plan beside it is another program's.
+	if err := f.storeReviews(all); err != nil || !exists(f.planPath()) {
 		return err
 	}
 	rows, err := f.readTable()

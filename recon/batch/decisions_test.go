@@ -24,6 +24,10 @@ func tableColumn(t *testing.T, folder, title string) (cells []string) {
 	return cells
 }
 
+func edit(stack string, decision Decision, note string) Edits {
+	return Edits{map[string]Decision{stack: decision}, map[string]string{stack: note}}
+}
+
 func TestTheTableFollowsReviewsThatAreMadeDuringARun(t *testing.T) {
 	t.Chdir(t.TempDir())
 	writeSeries(t, "data/a.mrc", "data/b.mrc", "data/c.mrc")
@@ -38,8 +42,8 @@ func TestTheTableFollowsReviewsThatAreMadeDuringARun(t *testing.T) {
 	}
 	must(t, b.Run(t.Context(), Watcher{OnItem: func(index int, item Item) {
 		if index == 1 && item.Status == Running { // As two windows would, each saves only its own.
-			must(t, SaveReviews("out", map[string]Review{b.Items[0].Stack: {Keep, formula}}))
-			must(t, SaveReviews("out", map[string]Review{b.Items[2].Stack: {Reject, lines}}))
+			must(t, SaveReviews("out", edit(b.Items[0].Stack, Keep, formula)))
+			must(t, SaveReviews("out", edit(b.Items[2].Stack, Reject, lines)))
 			check("during the run")
 		}
 	}}))
@@ -50,10 +54,13 @@ func TestTheTableFollowsReviewsThatAreMadeDuringARun(t *testing.T) {
 }
 
 func TestFilesOfAnEarlierVersionGainANote(t *testing.T) {
+	earlierState, err := filepath.Abs("testdata/v1")
+	must(t, err)
 	t.Chdir(t.TempDir())
 	must(t, os.WriteFile("decisions.json", []byte(`{"version":1,"keep":["a.mrc"],"reject":["b.mrc"]}`), 0o600))
+	must(t, os.CopyFS(".unwedge", os.DirFS(earlierState)))
 	must(t, os.WriteFile("results.csv", []byte("name,status,stack\na,done,a.mrc\nb,done,b.mrc\n"), 0o600))
-	must(t, SaveReviews(".", map[string]Review{"b.mrc": {Reject, "ice"}}))
+	must(t, SaveReviews(".", edit("b.mrc", Reject, "ice")))
 	table, err := os.ReadFile("results.csv")
 	if string(table) != "name,status,stack,decision,note\na,done,a.mrc,keep,\nb,done,b.mrc,reject,ice\n" {
 		t.Errorf("the table is %s (%v)", table, err)
@@ -64,7 +71,7 @@ func TestDecisionsThatCantBeReadAreLeftAlone(t *testing.T) {
 	for text, cause := range map[string]string{`{"version":3}`: "newer", `{"version":2,"keep":[`: "damaged"} {
 		f := outputFolder(t.TempDir())
 		must(t, os.WriteFile(f.decisionsPath(), []byte(text), 0o600))
-		err := SaveReviews(string(f), map[string]Review{"a.mrc": {Decision: Keep}})
+		err := SaveReviews(string(f), edit("a.mrc", Keep, ""))
 		if after, _ := os.ReadFile(f.decisionsPath()); err == nil || !strings.Contains(err.Error(), cause) || string(after) != text {
 			t.Errorf("%s became %s (%v)", text, after, err)
 		}
@@ -93,5 +100,24 @@ func TestAGeometryOfVersion1OpensOnlyForItsOwnTomogram(t *testing.T) {
 	}
 	if GeometryOf(output, &recon.Record{Volume: &recon.VolumeStamp{Digest: "d2"}}) != nil {
 		t.Error("another tomogram got it too")
+	}
+}
+
+func TestADecisionLeavesAnotherProgramsTableAlone(t *testing.T) {
+	t.Chdir(t.TempDir())
+	const table = "grid,remark\n1,thick\n"
+	must(t, os.WriteFile("results.csv", []byte(table), 0o600))
+	must(t, SaveReviews(".", edit("b.mrc", Reject, "")))
+	if after, err := os.ReadFile("results.csv"); string(after) != table {
+		t.Errorf("the table became %q (%v)", after, err)
+	}
+}
+
+func TestANoteStaysWithAStackWhoseNameIsNotUTF8(t *testing.T) {
+	folder := t.TempDir()
+	stack := filepath.Join(folder, "caf\xe9.mrc")
+	must(t, SaveReviews(folder, edit(stack, Keep, "ice")))
+	if read, err := ReadReviews(folder, []Item{{Stack: stack}}); read[stack] != (Review{Keep, "ice"}) {
+		t.Errorf("it read %q (%v)", read, err)
 	}
 }

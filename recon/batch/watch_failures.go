@@ -2,14 +2,16 @@ package batch
 
 import (
 	"encoding/json"
-	"os"
 	"slices"
 
 	"github.com/unwedge/unwedge/mrcio/safefile"
 	"github.com/unwedge/unwedge/recon/locate"
 )
 
-const failuresVersion = 1
+const (
+	failuresVersion  = 1
+	maxFailuresBytes = 1 << 24
+)
 
 // failures lists the attempts that failed in a folder's watches, so that none is repeated.
 type failures struct {
@@ -19,7 +21,8 @@ type failures struct {
 
 // readFailures returns none if the file can't be used, which costs each broken series one more attempt.
 func readFailures(path string) (f failures) {
-	if text, err := os.ReadFile(path); err != nil || json.Unmarshal(text, &f) != nil || f.Version != failuresVersion {
+	text, err := safefile.Read(path, maxFailuresBytes)
+	if err != nil || json.Unmarshal(text, &f) != nil || f.Version != failuresVersion {
 		return failures{Version: failuresVersion}
 	}
 	return f

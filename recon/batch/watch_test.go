@@ -156,7 +156,8 @@ func TestAWatchFollowsChangesAndOutlastsItsFolder(t *testing.T) {
 	w.await("b done", "idle")
 	angles, err := os.ReadFile("data/a/a.tlt")
 	must(t, err)
-	must(t, os.WriteFile("data/a/a.rawtlt", angles, 0o600))
+	must(t, os.WriteFile("a.rawtlt", angles, 0o600))
+	must(t, os.Rename("a.rawtlt", "data/a/a.rawtlt")) // An empty file must not be seen, however slow the machine is.
 	w.await("a arriving", "a done")
 	w.expectWork("a running", "b running", "c running", "b running", "a running")
 }

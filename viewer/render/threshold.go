@@ -39,7 +39,7 @@ func (t Threshold) Mask(coarse Source) *Labels {
 	}
 	limit := missing
 	if sorted := sortedSample(smooth.Data); len(sorted) > 0 {
-		limit = sorted[int(t.Share*float64(len(sorted)-1))]
+		limit = float32(quantile(sorted, t.Share))
 	}
 	return NewLabels(coarse.Grid.Shape, func(row []uint8, y, z int) {
 		for x, value := range smooth.Section(z)[y*len(row):][:len(row)] {

@@ -14,12 +14,17 @@ import (
 type Reviews struct {
 	Unsaved error // why the latest change isn't on disk
 
-	folder  string
-	stored  map[string]batch.Review     // as the folder held them when the series were listed
-	edited  map[string]batch.Review     // in this window
-	undoing []map[string]batch.Decision // the decisions that each step replaced, the latest step last
-	lane    *worker.Lane
-	changed func()
+	folder    string
+	stored    map[string]batch.Review     // as the folder held them when the series were listed
+	edited    batch.Edits                 // in this window
+	unwritten batch.Edits                 // those of the edits that are not on disk yet
+	undoing   []map[string]batch.Decision // the decisions that each step replaced, the latest step last
+	lane      *worker.Lane
+	changed   func()
+}
+
+func newReviews(folder string, lane *worker.Lane, changed func()) Reviews {
+	return Reviews{folder: folder, edited: batch.NoEdits(), unwritten: batch.NoEdits(), lane: lane, changed: changed}
 }
 
 // decisions is what a worker has read of a folder's reviews.
@@ -40,7 +45,7 @@ func readDecisions(folder string, items []batch.Item) (decisions, error) {
 func (q *Queue) adoptDecisions(read decisions, err error) {
 	r := q.Reviews
 	if read.folder != r.folder {
-		*r = Reviews{folder: read.folder, lane: r.lane, changed: r.changed}
+		*r = newReviews(read.folder, r.lane, r.changed)
 	}
 	r.stored = read.stored
 	q.Problem = cmp.Or(q.Problem, err)
@@ -49,19 +54,14 @@ func (q *Queue) adoptDecisions(read decisions, err error) {
 // DecisionOf returns what was decided about a series.
 func (q *Queue) DecisionOf(item batch.Item) batch.Decision { return q.Reviews.of(item.Stack).Decision }
 
-func (r *Reviews) of(stack string) batch.Review {
-	if review, isEdited := r.edited[stack]; isEdited {
-		return review
-	}
-	return r.stored[stack]
-}
+func (r *Reviews) of(stack string) batch.Review { return r.edited.Applied(stack, r.stored[stack]) }
 
 // Decide keeps or rejects some series, or leaves them undecided, as one step. A run skips a rejected series that isn't done.
 func (r *Reviews) Decide(decision batch.Decision, stacks ...string) {
 	before := map[string]batch.Decision{}
 	for _, stack := range stacks {
 		before[stack] = r.of(stack).Decision
-		r.edit(stack, batch.Review{Decision: decision, Note: r.of(stack).Note})
+		r.setDecision(stack, decision)
 	}
 	r.undoing = append(r.undoing, before)
 	r.save()
@@ -77,7 +77,7 @@ func (r *Reviews) Undo() (stacks []string) {
 	}
 	last := len(r.undoing) - 1
 	for stack, decision := range r.undoing[last] {
-		r.edit(stack, batch.Review{Decision: decision, Note: r.of(stack).Note})
+		r.setDecision(stack, decision)
 		stacks = append(stacks, stack)
 	}
 	r.undoing = r.undoing[:last]
@@ -87,26 +87,28 @@ func (r *Reviews) Undo() (stacks []string) {
 
 // SetNote replaces a series' note.
 func (r *Reviews) SetNote(stack, note string) {
-	if review := r.of(stack); review.Note != note {
-		r.edit(stack, batch.Review{Decision: review.Decision, Note: note})
+	if r.of(stack).Note != note {
+		r.edited.Notes[stack] = note
+		r.unwritten.Notes[stack] = note
 		r.save()
 	}
 }
 
-func (r *Reviews) edit(stack string, review batch.Review) {
-	if r.edited == nil {
-		r.edited = map[string]batch.Review{}
-	}
-	r.edited[stack] = review
+func (r *Reviews) setDecision(stack string, decision batch.Decision) {
+	r.edited.Decisions[stack] = decision
+	r.unwritten.Decisions[stack] = decision
 }
 
-// save writes all that was edited, so that it makes up for any earlier write that failed or never started.
+// save makes up for any earlier write that failed or never started. It repeats no other edit, which another window may have overruled.
 func (r *Reviews) save() {
 	folder := r.folder
-	edited := maps.Clone(r.edited)
-	r.lane.Submit(func(context.Context) func() {
-		err := batch.SaveReviews(folder, edited)
+	edits := batch.Edits{Decisions: maps.Clone(r.unwritten.Decisions), Notes: maps.Clone(r.unwritten.Notes)}
+	r.lane.Submit(func(ctx context.Context) func() {
+		err := batch.SaveReviews(folder, edits)
 		return func() {
+			if err == nil && ctx.Err() == nil { // Otherwise it failed, or later edits are waiting.
+				r.unwritten = batch.NoEdits()
+			}
 			r.Unsaved = err
 			r.changed()
 		}

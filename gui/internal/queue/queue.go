@@ -59,7 +59,7 @@ func New(pool *worker.Pool, changed func()) *Queue {
 		q.entries = nil
 		changed()
 	}
-	q.Reviews = &Reviews{lane: pool.NewLane(), changed: q.changed}
+	q.Reviews = new(newReviews("", pool.NewLane(), q.changed))
 	return q
 }
 

@@ -2,9 +2,11 @@ package queue
 
 import (
 	"math"
+	"path/filepath"
 	"slices"
 	"testing"
 
+	"github.com/unwedge/unwedge/gui/internal/worker"
 	"github.com/unwedge/unwedge/recon"
 	"github.com/unwedge/unwedge/recon/batch"
 	"github.com/unwedge/unwedge/recon/evidence"
@@ -32,5 +34,32 @@ func TestAThresholdRejectsOnlyUndecidedSeriesThatHaveTheFigure(t *testing.T) {
 		if going, kept := c.Rejects(entries); !slices.Equal(going, c.going) || kept != c.kept {
 			t.Errorf("%+v rejects %q, and spares %d", c.Threshold, going, kept)
 		}
+	}
+}
+
+func TestTwoWindowsKeepEachOthersDecisionsAndNotes(t *testing.T) {
+	calls := make(chan func(), 1<<10)
+	pool := worker.NewPool(func(call func()) { calls <- call }, func(err error) { t.Error(err) })
+	folder := t.TempDir()
+	a, b := filepath.Join(folder, "a.mrc"), filepath.Join(folder, "b.mrc")
+	open := func() *Reviews {
+		q := New(pool, func() {})
+		q.adoptDecisions(readDecisions(folder, nil))
+		return q.Reviews
+	}
+	first, second := open(), open()
+	for _, step := range []func(){
+		func() { first.Decide(batch.Reject, a) },
+		func() { second.Decide(batch.Keep, a) },
+		func() { second.SetNote(b, "ice") },
+		func() { first.Decide(batch.Reject, b) },
+	} {
+		for step(); !pool.Idle(); {
+			(<-calls)()
+		}
+	}
+	read, err := batch.ReadReviews(folder, []batch.Item{{Stack: a}, {Stack: b}})
+	if read[a] != (batch.Review{Decision: batch.Keep}) || read[b] != (batch.Review{Decision: batch.Reject, Note: "ice"}) {
+		t.Errorf("the folder holds %v (%v)", read, err)
 	}
 }

@@ -52,9 +52,7 @@ func readStored(path string) (stored storedRequest, err error) {
 	} else if err != nil {
 		return stored, err
 	}
-	var header struct{ Version int }
-	err = errors.Join(json.Unmarshal(text, &header), json.Unmarshal(text, &stored))
-	if err != nil || header.Version < 1 || header.Version > requestVersion {
+	if json.Unmarshal(text, &stored) != nil || stored.Version < 1 || stored.Version > requestVersion {
 		return storedRequest{}, fmt.Errorf("%s: this file is damaged, or a newer Unwedge wrote it; delete it, or upgrade", path)
 	}
 	return stored, nil

@@ -107,18 +107,24 @@ func (l *Layers) remove(unwanted func(*Layer) bool) {
 	}
 }
 
+// uniqueName returns a name, with a number after it if it is taken.
+func uniqueName(base string, isTaken func(name string) bool) string {
+	name := base
+	for copies := 2; isTaken(name); copies++ {
+		name = fmt.Sprintf("%s (%d)", base, copies)
+	}
+	return name
+}
+
 // addFile adds a volume from a file under a name of its own. A file that is
 // open already is replaced, since it may have been rewritten.
 func (l *Layers) addFile(layer *Layer) {
-	base := FileName(layer.Path)
-	layer.ID = base
-	for copies := 2; ; copies++ {
-		other := l.find(layer.ID)
-		if other == nil && !slices.Contains(l.Choices(), layer.ID) || other != nil && other.Path == layer.Path {
-			break
+	layer.ID = uniqueName(FileName(layer.Path), func(name string) bool {
+		if other := l.find(name); other != nil {
+			return other.Path != layer.Path
 		}
-		layer.ID = fmt.Sprintf("%s (%d)", base, copies)
-	}
+		return slices.Contains(l.Choices(), name)
+	})
 	l.put(layer)
 
 	if isTruth(layer.Path) {

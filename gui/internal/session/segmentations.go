@@ -100,6 +100,9 @@ type Segmentations struct {
 // add takes a segmentation, in place of anything that was open from its file. A new one gets colours that the others don't have.
 func (all *Segmentations) add(s *Segmentation) {
 	all.Close(s.Path)
+	s.ID = uniqueName(s.ID, func(name string) bool {
+		return slices.ContainsFunc(all.All, func(other *Segmentation) bool { return other.ID == name })
+	})
 	if !s.placed {
 		taken := 0
 		for _, other := range all.All {
