@@ -8,7 +8,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/unwedge/unwedge/gui/internal/picks"
 	"github.com/unwedge/unwedge/recon"
+	"github.com/unwedge/unwedge/viewer"
+	"github.com/unwedge/unwedge/viewer/render"
 )
 
 func must(t testing.TB, err error) {
@@ -101,5 +104,33 @@ func TestStoredPointsOpenWhole(t *testing.T) {
 	if set.Points[0].Row[1] != "TS" || set.Points[1].Frame != 1 || set.Table.Labels[0] != "rlnLCCmax" || set.Table.Axes[2][2] != 1 ||
 		len(frames[0].Alignment.Views[1]) != 16 || frames[1].Grid.Origin[2] != 5 || third.Samples == "" {
 		t.Errorf("version 3 reads as %+v", third.Saved)
+	}
+}
+
+func TestStoredLayersFiltersAndCamerasOpenWhole(t *testing.T) {
+	p, err := Load("testdata/version3-layers.unwedge")
+	must(t, err)
+	labels := []viewer.LabelStyle{{Name: "Label 3", Colour: render.RGB(0xff9f1c), Hidden: true}}
+	segmentation := p.Segmentations[0]
+	if filepath.Base(segmentation.Path) != "membranes.mrc" || segmentation.Mirrored != [2]bool{true, false} ||
+		!reflect.DeepEqual(segmentation.SegmentationStyle, viewer.SegmentationStyle{Outline: true, Opacity: 0.25, Labels: labels}) {
+		t.Errorf("the segmentation reads as %+v", segmentation)
+	}
+	if filter := p.Sets[0].Filter; !reflect.DeepEqual(filter, picks.Filter{Column: "score", Limits: [2]*float64{new(0.3), nil}}) {
+		t.Errorf("the filter reads as %+v", filter)
+	}
+	want := viewer.Saved{
+		Camera: viewer.Camera{
+			Turn: viewer.Turn{-50, 0, -20}, Style: render.DenseSurface, Enclosed: 2.5, Dust: 6, Finish: render.Gold,
+			Clip: render.Clip{Towards: [3]float64{0, -1, 0}, Share: 0.5}, White: true, NoDensity: true, NoBox: true,
+		},
+		Unsmoothed: true,
+		Looks:      map[string]viewer.Look{"WBP": {Palette: render.Viridis, Gamma: 2, Transparency: 0.5}},
+		Overlay: viewer.Overlay{
+			ID: "scores.mrc", Sides: [2]bool{false, true}, Look: viewer.Look{Palette: render.Magenta}, Limits: [2]float64{0.1, 0.9},
+		},
+	}
+	if !reflect.DeepEqual(p.View.Saved, want) {
+		t.Errorf("the view reads as %+v", p.View.Saved)
 	}
 }
