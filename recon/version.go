@@ -1,4 +1,4 @@
 package recon
 
 // Version is the release of Unwedge, which both programs and the packages report.
-const Version = "0.2.0"
+const Version = "0.3.0"
