@@ -14,12 +14,18 @@ import (
 
 const dialogWidth = 500
 
+// openData tells one data set from the next. A result of the queue can be open with no input.
+type openData struct {
+	input  *session.Input
+	queued string // the stack
+}
+
 // dialogs is the stack of a window's open dialogs.
 type dialogs struct {
 	ui    *controls
-	input func() *session.Input // returns the input that is open
-	order fileOrder             // of the last file dialog
-	open  []*modal              // the topmost last
+	input func() openData
+	order fileOrder // of the last file dialog
+	open  []*modal  // the topmost last
 }
 
 func (d *dialogs) showing() bool { return len(d.open) > 0 }
@@ -31,11 +37,11 @@ func (d *dialogs) top() *modal { return d.open[len(d.open)-1] }
 type modal struct {
 	owner    *dialogs
 	popUp    *widget.PopUp
-	input    *session.Input // the input that was open when the dialog was shown
-	accept   func()         // is called on Enter
-	confirms bool           // The dialog asks before a loss.
-	informs  bool           // The dialog only informs, so it stays open when the input changes.
-	afterRun func()         // If set, the dialog closes when the run has ended, and then calls this.
+	input    openData // what was open when the dialog was shown
+	accept   func()   // is called on Enter
+	confirms bool     // The dialog asks before a loss.
+	informs  bool     // The dialog only informs, so it stays open when the input changes.
+	afterRun func()   // If set, the dialog closes when the run has ended, and then calls this.
 }
 
 // show opens a dialog with some buttons at its foot.

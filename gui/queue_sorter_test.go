@@ -173,3 +173,15 @@ func TestQuittingAsksAboutDecisionsThatCouldNotBeSaved(t *testing.T) {
 		t.Error("it quit without asking")
 	}
 }
+
+func TestAnExportsDialogDoesNotPassToTheNextSeries(t *testing.T) {
+	h := newHarness(t, recon.Run)
+	h.queueNight(h.openSeries(1), 2, recon.Settings{Method: recon.MethodWBP})
+	h.press("Start")
+	h.press("View one by one")
+	h.sorter.step(1)
+	h.ui.do(h.exports.volume) // The next series is still being read, so the file is named after this one.
+	if h.settle(); h.dialogs.showing() {
+		t.Error("it would save the next series under this one's name")
+	}
+}

@@ -119,7 +119,7 @@ func newWindow(app fyne.App, remembered preferences, do func(func()), run sessio
 	w.keys = &keyboard{w: w}
 	w.exports = &exporter{w: w}
 	w.ui = &controls{window: w.Window, pool: w.pool, update: w.update, shortcutOf: w.keys.shortcutOf, tip: newTip()}
-	w.dialogs = &dialogs{ui: w.ui, input: func() *session.Input { return w.session.Input }}
+	w.dialogs = &dialogs{ui: w.ui, input: func() openData { return openData{w.session.Input, w.session.Stored.Item.Stack} }}
 	w.ui.inDialog = w.dialogs.showing
 	w.session = session.New(w.pool, run, remembered.Settings(), session.Hooks{
 		Changed: w.sessionChanged, Failed: w.fail, Opened: w.remember, Confirm: w.exports.confirmLoss, Several: w.enqueue,
