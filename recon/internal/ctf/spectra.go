@@ -6,6 +6,7 @@ import (
 
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon/fft"
+	"github.com/unwedge/unwedge/recon/internal/imageops"
 	"github.com/unwedge/unwedge/recon/internal/parallel"
 	"github.com/unwedge/unwedge/recon/internal/simd"
 )
@@ -151,15 +152,15 @@ func (s *Spectra) standardise(pool *parallel.Pool, pixels []float32, width int) 
 	if s.image == nil {
 		s.image = make([]float32, s.width*s.height)
 	}
+	mean, scale := float32(stats.Mean), float32(1/stats.Deviation)
 	pool.For(s.height, func(_, row int) {
 		to := s.image[row*s.width:][:s.width]
 		clear(to)
-		for y := row * s.shrink; y < (row+1)*s.shrink; y++ {
+		for offset := range s.shrink * s.shrink {
+			from := pixels[(row*s.shrink+offset/s.shrink)*width+offset%s.shrink:]
 			for x := range to {
-				for _, pixel := range pixels[y*width+x*s.shrink:][:s.shrink] {
-					if value := (float64(pixel) - stats.Mean) / stats.Deviation; math.Abs(value) < limit {
-						to[x] += float32(value)
-					}
+				if value := (from[x*s.shrink] - mean) * scale; value*value < limit*limit {
+					to[x] += value
 				}
 			}
 		}
@@ -225,23 +226,25 @@ func (s *Spectra) transform(worker int, pairs []tilePair) []simd.Row {
 			means = append(means, float32(sum/float64(s.side*s.side)))
 		}
 	}
+	// Each line of y is tapered tile by tile, and then transposed so that each tile lies in its lane.
+	lines := make([]float32, simd.RowLanes*s.side)
 	for y := range s.side {
-		rows := planes.Rows[y*s.side:][:s.side]
-		clear(rows)
 		for tile, start := range starts {
+			line := lines[lanes[tile]*s.side:][:s.side]
+			mean, weight := means[tile], taper[y]
 			for x, value := range s.image[start+y*s.width:][:s.side] {
-				rows[x][lanes[tile]] = (value - means[tile]) * taper[x] * taper[y]
+				line[x] = (value - mean) * taper[x] * weight
 			}
 		}
+		simd.TransposeRows(imageops.FlatBand(planes.Rows[y*s.side:]), simd.RowLanes, lines, s.side, simd.RowLanes, s.side)
 	}
 	planes.Transform()
 	sums := make([]simd.Row, len(s.counts))
 	for i, bin := range s.binOf {
 		if bin >= 0 {
-			sum := &sums[bin]
-			for lane, value := range &planes.Rows[i] {
-				sum[lane] += value * value
-			}
+			row := planes.Rows[i][:]
+			simd.Multiply.Apply(row, row, row, 0)
+			simd.Add.Apply(sums[bin][:], sums[bin][:], row, 0)
 		}
 	}
 	return sums

@@ -103,8 +103,10 @@ func (n *Network) Whole(ctx context.Context, source *Source, levels []Level,
 			if volume == nil { // The coarse levels have freed their memory by now.
 				volume = source.Box.NewVolume()
 			}
-			imageops.EachLine(kept, source.Box, held, func(to, from, length int) {
-				imageops.AddScaled(volume.Data[to:to+length], 1/float32(len(parts)), estimate.Data[from:from+length])
+			n.pool.For(kept.Size[0], func(_, z int) {
+				imageops.EachLine(kept.Section(z), source.Box, held, func(to, from, length int) {
+					imageops.AddScaled(volume.Data[to:to+length], 1/float32(len(parts)), estimate.Data[from:from+length])
+				})
 			})
 			if source.support == source.Box {
 				return nil

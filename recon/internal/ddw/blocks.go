@@ -17,8 +17,8 @@ const (
 	blockSide = 64 // A block is at least this wide, and at least two patches.
 	// candidates is how many blocks of a large volume are weighed before training.
 	candidates = 192
-	// weighedAtOnce bounds the memory that the weighing takes.
-	weighedAtOnce = 16
+	// weighedVoxels bounds the binned halves in which they are weighed.
+	weighedVoxels = 8 << 20
 	// emptyShare is the chance of drawing an empty block, relative to a full one. The network must see some ice.
 	emptyShare = 0.05
 )
@@ -51,26 +51,23 @@ func newBlockDraw(ctx context.Context, source *Source, side int, random *rand.Ra
 		d.weights = []float64{1}
 		return d, nil
 	}
+	halves, binning, err := binnedHalves(ctx, source)
+	if err != nil {
+		return nil, err
+	}
 	for range min(candidates, 8*source.Box.Voxels()/imageops.Cube(side).Voxels()+4) {
 		var centre [3]int
 		for axis, length := range source.Box.Size {
 			centre[axis] = random.IntN(length)
 		}
-		d.boxes = append(d.boxes, boxAround(centre, side, source.Box))
-		d.weights = append(d.weights, 0)
-	}
-	err := source.pool.Branch(weighedAtOnce, func(first int) error {
-		for i := first; i < len(d.boxes); i += weighedAtOnce {
-			covariances, _, err := sharedSignal(ctx, source, d.boxes[i])
-			if err != nil {
-				return err
-			}
-			d.weights[i] = stat.Mean(covariances, nil)
+		box := boxAround(centre, side, source.Box)
+		d.boxes = append(d.boxes, box)
+		for axis := range box.Size {
+			box.Min[axis] /= binning
+			box.Size[axis] = max(1, box.Size[axis]/binning)
 		}
-		return nil
-	})
-	if err != nil {
-		return nil, err
+		covariances, _ := lineCovariances([2]*mrcio.Volume{imageops.Crop(halves[0], box), imageops.Crop(halves[1], box)})
+		d.weights = append(d.weights, stat.Mean(covariances, nil))
 	}
 	// A block counts as full from the upper quartile up. Gold beads would otherwise take every draw.
 	full := stat.Quantile(0.75, stat.Empirical, slices.Sorted(slices.Values(d.weights)), nil)
@@ -79,6 +76,21 @@ func newBlockDraw(ctx context.Context, source *Source, side int, random *rand.Ra
 		d.weights[i] = min(max(signal/full, emptyShare), 1)
 	}
 	return d, nil
+}
+
+// binnedHalves returns the WBP of each half of a source, binned to at most weighedVoxels.
+func binnedHalves(ctx context.Context, source *Source) (halves [2]*mrcio.Volume, binning int, err error) {
+	for half := range halves {
+		var observation Observation = source.Observe(Part(half), source.Box)
+		for binning = 1; (imageops.Box{Size: observation.Size()}).Voxels() > weighedVoxels; binning *= 2 {
+			observation = observation.Halved()
+		}
+		halves[half], err = observation.Residual(ctx, nil)
+		if err != nil {
+			break
+		}
+	}
+	return halves, binning, err
 }
 
 // placeInMask centres blocks on voxels of the mask, each of which is as likely as any other.
@@ -128,22 +140,30 @@ func movedInto(box, whole imageops.Box) imageops.Box {
 // sharedSignal returns the halves' covariance in each line of y of a box, and their variance. Noise adds nothing to the covariance.
 func sharedSignal(ctx context.Context, source *Source, box imageops.Box) (covariances []float64, variance float64, err error) {
 	var halves [2]*mrcio.Volume
-	variance = 1
 	for half := range halves {
 		halves[half], err = source.Observe(Part(half), box).Missed(ctx, nil)
 		if err != nil {
 			return nil, 0, err
 		}
-		stats := halves[half].Stats()
-		imageops.Rescale(halves[half], 1, -stats.Mean)
+	}
+	covariances, variance = lineCovariances(halves)
+	return covariances, variance, nil
+}
+
+// lineCovariances returns two volumes' covariance in each line of y, and their variance. It subtracts their means in place.
+func lineCovariances(halves [2]*mrcio.Volume) (covariances []float64, variance float64) {
+	variance = 1
+	for _, half := range halves {
+		stats := half.Stats()
+		imageops.Rescale(half, 1, -stats.Mean)
 		variance *= stats.Deviation
 	}
-	nz, ny, nx := box.Size[0], box.Size[1], box.Size[2]
+	nz, ny, nx := halves[0].NZ, halves[0].NY, halves[0].NX
 	covariances = make([]float64, ny)
 	for line := range nz * ny {
 		covariances[line%ny] += imageops.Dot(halves[0].Data[line*nx:][:nx], halves[1].Data[line*nx:][:nx]) / float64(nz*nx)
 	}
-	return covariances, variance, nil
+	return covariances, variance
 }
 
 func (d *blockDraw) next(random *rand.Rand) imageops.Box {

@@ -24,7 +24,7 @@ const (
 	smallPlane = 96 * 96
 	// leastCoarseSide is the least thickness or width of the coarsest level. The network then sees most of the way through it.
 	leastCoarseSide = 24
-	// At the presets instant and quick, a coarse level of more than costlyVoxels makes only one pass.
+	// A coarse level of more than costlyVoxels makes one pass at the presets instant and quick, and two at standard.
 	costlyVoxels = 16 << 20
 	// The coarsest level starts from nothing, and so makes more passes than the other coarse levels.
 	coarsestPasses, coarsePasses = 4, 3
@@ -45,8 +45,8 @@ func (d Design) Levels(whole imageops.Box) []Level {
 	levels := []Level{{Passes: 1, Flips: 1, Packed: d.Packed}}
 	for box := whole.Halved(); len(levels) == 1 || min(box.Size[0], box.Size[2]) >= leastCoarseSide; box = box.Halved() {
 		passes := coarsePasses
-		if box.Voxels() > costlyVoxels && d.Passes <= Quick.passes {
-			passes = 1
+		if box.Voxels() > costlyVoxels {
+			passes = min(max((d.Passes-1)/2, 1), passes)
 		}
 		levels = append(levels, d.coarseLevel(passes))
 	}

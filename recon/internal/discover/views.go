@@ -62,9 +62,11 @@ func (s *Series) ReadViews(ctx context.Context, visit func(view int, pixels []fl
 	sum := make([]float32, s.Header.NX*s.Header.NY)
 	part := make([]float32, len(sum))
 	for view := range s.Header.NZ {
-		clear(sum)
-		for _, reader := range readers {
-			if err := cmp.Or(ctx.Err(), reader.ReadView(part)); err != nil {
+		if err := cmp.Or(ctx.Err(), readers[0].ReadView(sum)); err != nil {
+			return err
+		}
+		for _, reader := range readers[1:] {
+			if err := reader.ReadView(part); err != nil {
 				return err
 			}
 			for i, value := range part {
