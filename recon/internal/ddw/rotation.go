@@ -74,26 +74,34 @@ func (f flip) index(axis, i, n int) int {
 	return i
 }
 
-// gather fills dst, [z][y][x][channel], with the flipped box of the channels. Voxels
-// outside the channels are 0, and so is all of a nil channel.
+// gather fills dst, [z][y][x][channel], with the flipped box of the channels. A nil channel is all 0.
+// Where the box reaches past the channels they are mirrored. The networks have never seen a blank rim, and would pile noise beside one.
 func (f flip) gather(pool *parallel.Pool, dst []float32, channels []*mrcio.Volume, box imageops.Box) {
 	pool.For(box.Size[0], func(_, z int) { f.gatherSection(dst, channels, box, z) })
 }
 
 // gatherSection is gather for one z of the box.
 func (f flip) gatherSection(dst []float32, channels []*mrcio.Volume, box imageops.Box, z int) {
-	size := box.Size[1] * box.Size[2] * len(channels)
-	clear(dst[f.index(0, z, box.Size[0])*size:][:size])
-	for c, channel := range channels {
-		if channel == nil {
-			continue
-		}
-		imageops.EachLine(box.Section(z), box, imageops.BoxOf(channel), func(to, from, length int) {
-			to, step := f.line(to, box)
-			for x, value := range channel.Data[from : from+length] {
-				dst[(to+x*step)*len(channels)+c] = value
+	for y := range box.Size[1] {
+		start, step := f.line((z*box.Size[1]+y)*box.Size[2], box)
+		for c, channel := range channels {
+			at, stride := start*len(channels)+c, step*len(channels)
+			if channel == nil {
+				for x := range box.Size[2] {
+					dst[at+x*stride] = 0
+				}
+				continue
 			}
-		})
+			section := channel.Section(imageops.Mirrored(box.Min[0]+z, channel.NZ))
+			line := section[imageops.Mirrored(box.Min[1]+y, channel.NY)*channel.NX:][:channel.NX]
+			inside := line[box.Min[2]:min(len(line), box.Min[2]+box.Size[2])]
+			for x, value := range inside {
+				dst[at+x*stride] = value
+			}
+			for x := len(inside); x < box.Size[2]; x++ {
+				dst[at+x*stride] = line[imageops.Mirrored(box.Min[2]+x, channel.NX)]
+			}
+		}
 	}
 }
 
