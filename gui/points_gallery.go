@@ -111,7 +111,10 @@ func (g *gallery) fill(row *galleryRow, index int) {
 		for i := range 4 {
 			square := image.Rect(0, 0, pitch-2, pitch-2).Add(image.Pt(i*pitch, (size.Y-pitch)/2+1))
 			scene := cutouts.Scene(i/2, render.Plane(i%2), marker.Centre, cutoutRadii*marker.Radius)
-			draw.Draw(strip, square, scene.Image(square.Size()), image.Point{}, draw.Src)
+			if scene.Picture.Volume != nil {
+				draw.Draw(strip, square, image.Black, image.Point{}, draw.Src) // It shows beyond the volume's faces.
+				draw.Draw(strip, square, scene.Image(square.Size()), image.Point{}, draw.Over)
+			}
 		}
 		return strip
 	})

@@ -1,6 +1,7 @@
 package viewer
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/unwedge/unwedge/viewer/render"
@@ -44,9 +45,10 @@ func (s *State) SmoothingOf(layer *Layer) render.Smoothing {
 	if !s.AutoSmoothing() {
 		return render.Smoothing{Thickness: float64(s.Slab) * s.Frame.VoxelSize, LowPass: float64(s.LowPass) * s.Frame.VoxelSize}
 	}
-	if layer == nil || layer.Refined { // A result shows just the noise that its strength has left.
+	if layer == nil {
 		return render.Smoothing{}
 	}
+	layer = cmp.Or(layer.Whole, layer) // The parts of a result must add up to it on screen too.
 	size := s.GridOf(layer).VoxelSize
 	return render.Smoothing{Thickness: layer.FirstLook.Thickness * size, LowPass: layer.FirstLook.LowPass * size}
 }

@@ -106,3 +106,27 @@ func TestContrastFollowsTheStrengthUnlessSetByHand(t *testing.T) {
 	s.Follow(nil, [2]*Layer{wbp, weak})
 	expect("by hand", 5)
 }
+
+func TestAResultThatKeepsItsNoiseIsSmoothedAsWBPIs(t *testing.T) {
+	wbp, weak, part := noisy("wbp", 8, 10), noisy("weak", 8, 10), noisy("part", 1, 10)
+	weak.Refined = true
+	part.Whole = weak
+	s := following(wbp, weak)
+	if want := s.SmoothingOf(wbp); want.LowPass == 0 || s.SmoothingOf(weak) != want || s.SmoothingOf(part) != want {
+		t.Errorf("WBP has %+v, the result %+v and its part %+v", want, s.SmoothingOf(weak), s.SmoothingOf(part))
+	}
+}
+
+func TestALowPassHidesNoneOfACutoutAtAFace(t *testing.T) {
+	s := following(noisy("wbp", 8, 10), noisy("clean", 1, 10))
+	corner := s.Frame.Centre([3]int{1, 1, 20})
+	for side := range 2 { // Only the first is filtered.
+		pixels := s.Cutouts().Scene(side, render.XY, corner, 210).Image(image.Pt(21, 21))
+		for i := range 21 * 21 {
+			x, y := i%21, i/21
+			if drawn, inside := pixels.RGBAAt(x, y).A != 0, x >= 9 && y <= 11; drawn != inside {
+				t.Fatalf("on side %d, pixel %d, %d is drawn: %v", side, x, y, drawn)
+			}
+		}
+	}
+}

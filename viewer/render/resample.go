@@ -85,6 +85,10 @@ func (v viewport) resample(dst *image.RGBA, slice raster, within [2]int, contras
 		return
 	}
 	kernel := lowPassKernel(v.LowPass / slice.spacing)
+	if len(kernel) > 1 && slices.ContainsFunc(slice.Data, isMissing) {
+		slice.Volume = lowPassWithin(slice.Volume, kernel)
+		kernel = lowPassKernel(0)
+	}
 	columns := blurred(footprints(v.size.X, slice.NX, slice.pan[0], v.scale*slice.spacing, v.Smooth), kernel, slice.NX)[:within[1]]
 	rows := blurred(footprints(v.size.Y, slice.NY, slice.pan[1], v.scale*slice.spacing, v.Smooth), kernel, slice.NY)
 	clear(columns[:within[0]])

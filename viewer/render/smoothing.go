@@ -33,6 +33,30 @@ func (s Section) Filtered(wavelength float64) Section {
 	return Section{Volume: &slice}
 }
 
+// isMissing reports whether a sample lies outside its volume.
+func isMissing(value float32) bool { return math.IsNaN(float64(value)) }
+
+// lowPassWithin returns a filtered copy of a slice that reaches beyond its volume. A plain filter would spread the missing samples inward.
+func lowPassWithin(slice *mrcio.Volume, kernel []float32) *mrcio.Volume {
+	sums := mrcio.NewVolume(slice.NX, slice.NY, 1)
+	weights := mrcio.NewVolume(slice.NX, slice.NY, 1)
+	for i, value := range slice.Data {
+		if !isMissing(value) {
+			sums.Data[i] = value
+			weights.Data[i] = 1
+		}
+	}
+	lowPass(sums, kernel)
+	lowPass(weights, kernel)
+	for i, value := range slice.Data {
+		sums.Data[i] /= weights.Data[i]
+		if isMissing(value) {
+			sums.Data[i] = value
+		}
+	}
+	return sums
+}
+
 // tileCorners returns where to take some boxes of a size from a volume. They are random, and the same every time.
 func tileCorners(shape, size [3]int, count int) [][3]int {
 	random := rand.New(rand.NewPCG(1, 1))
