@@ -9,6 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/spatial/r3"
 
+	"github.com/unwedge/unwedge/gui/internal/picks"
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon"
 	"github.com/unwedge/unwedge/recon/batch"
@@ -71,4 +72,21 @@ func TestTheQueueExportsItsKeptSeriesWithTheirPoints(t *testing.T) {
 	h.press(everythingLabel)
 	h.press("Save")
 	h.checkBeadIsExported(filepath.Join(h.queue.Request.Folder, "export"))
+}
+
+func TestTheQueuesExportSaysWhatAScoresLimitsLeftOut(t *testing.T) {
+	h := newHarness(t, recon.Run)
+	folder := h.openBead()
+	table := filepath.Join(folder, "picks.csv")
+	must(t, os.WriteFile(table, []byte("x,y,z,score\n20,20,9,0.2\n30,20,9,0.3\n20,30,9,0.9\n"), 0o600))
+	h.session.Open.Paths(table)
+	h.settle()
+	h.session.Points.SetFilter(picks.Filter{Column: "score", Limits: [2]*float64{new(0.5)}})
+	h.queueTwo(folder)
+	h.press("Start")
+	h.press(everythingLabel)
+	h.press("Save")
+	if !h.dialogSays("left out 2 of its points") {
+		t.Error("nothing says that points were left out")
+	}
 }

@@ -6,8 +6,9 @@ import (
 	"github.com/unwedge/unwedge/mrcio"
 )
 
-// Finder returns the points that were picked in a source, in the voxels of a space. It may run on a worker.
-type Finder func(source Source, space Space) ([]mrcio.PointSet, error)
+// Finder returns the points that were picked in a source, in the voxels of a space, and the count of those that a score's limits
+// left out. It may run on a worker.
+type Finder func(source Source, space Space) (sets []mrcio.PointSet, leftOut int, err error)
 
 // Finder returns a finder of the present points, and of those that are kept for other data.
 func (p *Points) Finder() Finder {
@@ -18,7 +19,7 @@ func (p *Points) Finder() Finder {
 	if isOpen {
 		open = p.source.Path
 	}
-	return func(source Source, space Space) (sets []mrcio.PointSet, err error) {
+	return func(source Source, space Space) (sets []mrcio.PointSet, leftOut int, err error) {
 		saved := &present
 		if !isOpen || source.Path != open {
 			saved = nil
@@ -28,9 +29,9 @@ func (p *Points) Finder() Finder {
 		}
 		switch {
 		case saved == nil:
-			return nil, err
+			return nil, 0, err
 		case saved.Samples != "" && saved.Samples != source.Samples:
-			return nil, fmt.Errorf("%s: it has changed since points were picked in it; open it, and look at them", source.Path)
+			return nil, 0, fmt.Errorf("%s: it has changed since points were picked in it; open it, and look at them", source.Path)
 		}
 		locators := []locator{space.toWorld} // for points of an unknown frame
 		if len(saved.Frames) > 0 {
@@ -39,6 +40,10 @@ func (p *Points) Finder() Finder {
 		for _, frame := range saved.Frames {
 			locators = append(locators, space.locator(frame))
 		}
-		return space.inVoxels(saved.Sets, locators)
+		sets, err = space.inVoxels(saved.Sets, locators)
+		for i, kept := range sets {
+			leftOut += len(saved.Sets[i].Points) - len(kept.Points)
+		}
+		return sets, leftOut, err
 	}
 }

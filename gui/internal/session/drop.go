@@ -56,6 +56,21 @@ func newDrop(paths []string, masks bool) drop {
 	return d
 }
 
+// withPointTables returns the drop with its tables of points, whose names are like those of tilt angles, among its points.
+// It reads them, so it belongs on a worker.
+func (d drop) withPointTables() drop {
+	named := d.sidecars
+	d.sidecars = nil
+	for _, path := range named {
+		if slices.Contains(mrcio.PointExtensions(), extension(path)) && mrcio.IsPointTable(path) {
+			d.points = append(d.points, path)
+		} else {
+			d.sidecars = append(d.sidecars, path)
+		}
+	}
+	return d
+}
+
 // sidecarSlot returns the option that would name a file, or nil if it is no sidecar.
 func sidecarSlot(options *recon.OpenOptions, path string) *string {
 	switch {
@@ -117,6 +132,7 @@ func (o *Opener) Paths(paths ...string) {
 		current = o.setup.Input.Origin
 	}
 	o.load(paths[0], func(ctx context.Context, got *loaded) error {
+		d := d.withPointTables()
 		got.points = d.points
 		if err := errors.Join(got.addModel(d.model), got.addMask(d.mask)); err != nil {
 			return err

@@ -8,6 +8,7 @@ import (
 
 	"github.com/unwedge/unwedge/mrcio"
 	"github.com/unwedge/unwedge/recon"
+	"github.com/unwedge/unwedge/viewer"
 )
 
 // writeNoisy saves a copy of a volume with noise of its own, making its folder.
@@ -69,5 +70,21 @@ func TestWarpsDroppedFolderOpensItsHalves(t *testing.T) {
 	if origin.Path != filepath.Join(folder, "even", "TS_10.00Apx.mrc") ||
 		origin.Options.OddPath != filepath.Join(folder, "odd", "TS_10.00Apx.mrc") {
 		t.Errorf("it tried %+v", origin)
+	}
+}
+
+func TestADroppedTableIsPointsOrAnglesByItsTitles(t *testing.T) {
+	series, _ := simulated()
+	stack := writeSeries(t)
+	points, angles := beside(stack, "picks.csv"), beside(stack, "other.csv")
+	must(t, os.WriteFile(points, []byte("x,y,z,score\n5,6,7,0.5\n8,3,4,0.7\n"), 0o600))
+	writeAngles(t, angles, series.Angles, 1)
+	h := newHarness(t, sketch)
+	h.Open.Paths(stack, points, angles)
+	h.settle()
+	h.Feed(viewer.New()) // Points are read once a tomogram is on screen.
+	h.settle()
+	if h.Input == nil || h.Input.Origin.Options.AnglesPath != angles || h.Points.Count() != 2 {
+		t.Errorf("it opened %+v with %d points", h.Input, h.Points.Count())
 	}
 }

@@ -30,7 +30,7 @@ func (e *Exports) Everything(request exchange.Request, id string, points picks.F
 	layer := e.layers.Get(id)
 	tomogram := exchange.Tomogram{Job: e.setup.job(recon.MethodWBP), Volume: layer.Volume, Label: layer.Label, Record: layer.Record}
 	source := exchange.Source{Name: e.layers.Stem(), Load: func(context.Context) (_ *exchange.Tomogram, err error) {
-		tomogram.Points, err = findPoints(points, &tomogram)
+		tomogram.Points, _, err = findPoints(points, &tomogram)
 		return &tomogram, err
 	}}
 	export := everythingExport(request, []exchange.Source{source}, summary)
@@ -39,18 +39,26 @@ func (e *Exports) Everything(request exchange.Request, id string, points picks.F
 	return export, nil
 }
 
-// SavedExport is [Exports.Everything] for tomograms on disk, as a queue makes them.
+// SavedExport is [Exports.Everything] for tomograms on disk, as a queue makes them. Their points are not on screen, so the summary says
+// where a score's limits left some out.
 func SavedExport(request exchange.Request, paths []string, points picks.Finder, summary *exchange.Summary) (Export, error) {
 	if paths == nil {
 		return Export{}, errors.New("no series is done and kept any longer; run the queue, or keep one")
 	}
 	var sources []exchange.Source
+	var filtered []string
 	for _, path := range paths {
-		sources = append(sources, exchange.Saved(path, request.Threads, func(_ string, t *exchange.Tomogram) ([]mrcio.PointSet, error) {
-			return findPoints(points, t)
+		sources = append(sources, exchange.Saved(path, request.Threads, func(name string, t *exchange.Tomogram) ([]mrcio.PointSet, error) {
+			sets, leftOut, err := findPoints(points, t)
+			if leftOut > 0 {
+				filtered = append(filtered, fmt.Sprintf("%s: a score's limits left out %d of its points", name, leftOut))
+			}
+			return sets, err
 		}))
 	}
-	return everythingExport(request, sources, summary), nil
+	export := everythingExport(request, sources, summary)
+	export.saved = func() { summary.Warnings = append(summary.Warnings, filtered...) }
+	return export, nil
 }
 
 func everythingExport(request exchange.Request, sources []exchange.Source, summary *exchange.Summary) Export {
@@ -70,23 +78,23 @@ func everythingExport(request exchange.Request, sources []exchange.Source, summa
 	}
 }
 
-// findPoints returns the points of a tomogram's series in its voxels. It runs on a worker.
-func findPoints(find picks.Finder, t *exchange.Tomogram) ([]mrcio.PointSet, error) {
+// findPoints returns what a finder does for a tomogram's series, in that tomogram's voxels. It runs on a worker.
+func findPoints(find picks.Finder, t *exchange.Tomogram) (sets []mrcio.PointSet, leftOut int, err error) {
 	series := t.Job.Series
 	if series == nil || series.StackPath == "" {
-		return nil, nil
+		return nil, 0, nil
 	}
 	placement, err := t.Job.Placement()
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
 	sightlines, err := t.Job.Sightlines()
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
 	samples, err := locate.StackSamples(series.StackPath)
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
 	space := picks.Space{Grid: render.GridOf(t.Volume), Placement: &placement, Alignment: sightlines}
 	return find(picks.Source{Path: series.StackPath, Samples: samples}, space)
