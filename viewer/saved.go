@@ -30,6 +30,7 @@ type Saved struct {
 	Unsmoothed bool            `json:"unsmoothed,omitempty"` // With neither this, a slab nor a low-pass, the smoothing is automatic.
 	Looks      map[string]Look `json:"looks,omitempty"`      // by the layers' IDs
 	Overlay    Overlay         `json:"overlay,omitzero"`
+	HideMask   bool            `json:"hideMask,omitempty"`
 }
 
 // Save returns the view as a project stores it.
@@ -38,7 +39,7 @@ func (s *State) Save() Saved {
 		Point: render.Array(s.Point), Centre: render.Array(s.Centre), Zoom: s.Zoom, Slab: 1, Turn: s.Turn,
 		Camera: s.Camera,
 		Only:   s.Only, XYZ: s.XYZChosen, Mode: s.Mode, Split: s.Split, Invert: s.Shading.Invert, Shared: s.Shading.Shared,
-		Looks: maps.Clone(s.Shading.looks),
+		Looks: maps.Clone(s.Shading.looks), HideMask: !s.ShowMask,
 	}
 	if !s.AutoSmoothing() {
 		saved.Slab, saved.LowPass = s.Slab, s.LowPass
@@ -77,6 +78,7 @@ func (s *State) Restore(saved Saved) {
 	s.Split = within(saved.Split, 0.01, 0.99)
 	s.Camera = saved.Camera.clamped()
 	s.Turn = saved.Turn
+	s.ShowMask = !saved.HideMask
 	s.XYZChosen = saved.XYZ
 	s.Shading.Invert = saved.Invert
 	s.Shading.Shared = saved.Shared

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"reflect"
@@ -121,7 +122,19 @@ func (t *Training) adopt(outcome *Outcome, result *project.Result) {
 	}
 	t.Outcome = outcome
 	t.Epochs = outcome.epochs
+	if record := outcome.layer.Record; record != nil {
+		t.warnings = warningsBeyond(record.Warnings, t.setup.Input.Warnings)
+	}
 	t.layers.put(outcome.layer)
+}
+
+// warningsBeyond returns the recorded warnings that aren't among the known ones. It ignores the paths that they begin with,
+// since a project may have moved.
+func warningsBeyond(recorded, known []string) []string {
+	return slices.DeleteFunc(slices.Clone(recorded), func(warning string) bool {
+		_, words, _ := strings.Cut(warning, ": ")
+		return slices.ContainsFunc(known, func(other string) bool { return strings.HasSuffix(other, cmp.Or(words, warning)) })
+	})
 }
 
 // guessProvenance returns a provenance for a result of version 1, which stored only its settings. A file counts as

@@ -133,3 +133,29 @@ func TestARunInAnotherWindowIsLeftAlone(t *testing.T) {
 		t.Error("two windows share a checkpoint")
 	}
 }
+
+func TestAProjectKeepsItsRunsWarnings(t *testing.T) {
+	const warning = "held-out data bear out little of the estimate"
+	h := opened(t, func(ctx context.Context, job recon.Job) (*recon.Result, error) {
+		result, err := sketch(ctx, job)
+		if err == nil && job.Control != nil {
+			result.Record.Warnings = []string{warning}
+		}
+		return result, err
+	})
+	h.Training.Refine()
+	h.settle()
+	path := beside(h.Layers.CurrentFile(), "work.unwedge")
+	h.save(h.Document.Export(path))
+	h.settle()
+	later := newHarness(t, sketch)
+	later.Open.Paths(path)
+	later.settle()
+	if !slices.Contains(later.Warnings(), warning) {
+		t.Errorf("it reopened with %q", later.Warnings())
+	}
+	left := warningsBeyond([]string{"/old/a.mrc: no axis", warning}, []string{"/new/a.mrc: no axis"})
+	if !slices.Equal(left, []string{warning}) {
+		t.Errorf("after a move, the run's warnings are %q", left)
+	}
+}
