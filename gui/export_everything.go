@@ -60,10 +60,7 @@ func (e *exporter) everything() {
 			return session.SavedExport(request, keptResults(w.queue), w.session.Points.Finder(), &summary)
 		}
 	} else {
-		source := layerChoice(w.session.Layers.Results())
-		if shown := w.session.Layers.Sides[1]; source.Selected != session.LayerRefined {
-			source.SetSelected(shown) // It stays as it is unless that side shows a result, as one from the queue.
-		}
+		source := e.layerChoice(w.session.Layers.Results())
 		options = append([]fyne.CanvasObject{labelled("Volume", source)}, options...)
 		if w.hasPoints() {
 			options = append(options, labelled("", newText(exportedWords(w.session.Points.Shown()), helpText)))

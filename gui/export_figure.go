@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"image"
-	"image/draw"
 	"math"
 	"slices"
 	"strconv"
@@ -67,12 +66,11 @@ func (e *exporter) newFigureForm(d *exportDialog, page func(*figureForm) render.
 // show previews a page, as large as fits.
 func (f *figureForm) show(page render.Page) {
 	f.preview.Set(func(size image.Point, _ float64, _ *image.RGBA) *image.RGBA {
-		preview := image.NewRGBA(image.Rectangle{Max: size})
 		scale := min(float64(size.X)/float64(page.Size.X), float64(size.Y)/float64(page.Size.Y))
 		if picture, err := page.Scaled(scale).Image(); err == nil {
-			draw.Draw(preview, picture.Rect.Add(size.Sub(picture.Rect.Size()).Div(2)), picture, image.Point{}, draw.Src)
+			return pane.Centred(picture, size)
 		}
-		return preview
+		return image.NewRGBA(image.Rectangle{Max: size})
 	})
 }
 
@@ -98,10 +96,7 @@ func (f *figureForm) panels(trimmed bool) (panels []render.Panel) {
 			area = area.Add(image.Pt(int(fineness*corner.X), int(fineness*corner.Y)))
 			panel := render.Panel{Area: area, Scene: scene, ScaleBar: aspect != viewer.Fourier, Measured: marks.Measured}
 			if f.labels.Checked {
-				panel.Caption = aspect.String()
-				if aspect < viewer.Fourier {
-					panel.Caption = scene.Picture.Section(scene.Slice).String()
-				}
+				panel.Caption = f.caption(aspect, scene)
 			}
 			if trimmed {
 				panel = panel.Trimmed()
@@ -113,6 +108,21 @@ func (f *figureForm) panels(trimmed bool) (panels []render.Panel) {
 		f.title(side, panels[first:])
 	}
 	return panels
+}
+
+// caption says where a pane cuts, and through how many slices.
+func (f *figureForm) caption(aspect viewer.Aspect, scene render.Scene) string {
+	switch {
+	case aspect < viewer.Fourier:
+		return scene.Picture.Section(scene.Slice).String()
+	case aspect != viewer.Slicer:
+		return aspect.String()
+	}
+	words := "Slicer at " + strings.Join(mapped(f.w.view.Turn[:], degrees), ", ")
+	if slab := scene.Picture.Section(scene.Slice).Slab; slab > 1 {
+		words += fmt.Sprint(", slab ", slab)
+	}
+	return words
 }
 
 // title puts the heading on a side's top left panel. Of the panels that can have a scale bar, it leaves one only on the largest.

@@ -29,9 +29,13 @@ func slug(name string) string {
 	return strings.ToLower(strings.Trim(notInNames.ReplaceAllString(strings.TrimSuffix(name, filepath.Ext(name)), "_"), "_"))
 }
 
-// layerChoice returns a list of layers that starts on the refined volume, or else on the first layer.
-func layerChoice(names []string) *choice {
-	return newChoice(max(slices.Index(names, session.LayerRefined), 0), names...)
+// layerChoice returns a list of layers that starts on the refined volume, or else on the right side's, or else on the first.
+func (e *exporter) layerChoice(names []string) *choice {
+	at := slices.Index(names, session.LayerRefined)
+	if at < 0 { // A result from the queue has its file's name, and is on the right.
+		at = slices.Index(names, e.w.session.Layers.Sides[1])
+	}
+	return newChoice(max(at, 0), names...)
 }
 
 // shownLayers returns the names of the layers on screen, and the side that each is on.
@@ -50,7 +54,7 @@ func (e *exporter) slices() {
 	w := e.w
 	names, sides := e.shownLayers()
 	d := e.newDialog()
-	source := layerChoice(names)
+	source := e.layerChoice(names)
 	planes := newChoice(int(min(w.stage.current.aspect, viewer.Fourier)%viewer.Fourier), "XY", "XZ", "YZ")
 	depth := newChoice(0, "8 bits", "16 bits, grey")
 	first, last, extent := newField(), newField(), newText("", mutedText)

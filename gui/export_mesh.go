@@ -15,7 +15,7 @@ func (e *exporter) mesh() {
 	}
 	d := e.newDialog()
 	names, sides := e.shownLayers()
-	source := layerChoice(names)
+	source := e.layerChoice(names)
 	source.OnChanged = func(string) { d.suggest("_" + slug(source.Selected) + ".glb") }
 	source.OnChanged("")
 	help := "The surface and labels on screen, as glTF. They lie on this volume's exported map."

@@ -30,7 +30,7 @@ func (e *exporter) volume() {
 	w := e.w
 	d := e.newDialog()
 	f := &volumeForm{
-		w: w, source: layerChoice(w.session.Layers.Exportable()), format: newChoice(0, "MRC", "TIFF stack", "OME-Zarr"),
+		w: w, source: w.exports.layerChoice(w.session.Layers.Exportable()), format: newChoice(0, "MRC", "TIFF stack", "OME-Zarr"),
 		samples: newChoice(0, sampleWords...),
 		bin:     newChoice(0, "1", "2", "3", "4", "5", "6", "7", "8"), invert: newCheck("Invert the contrast", false),
 	}

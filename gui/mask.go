@@ -42,6 +42,7 @@ type maskPanel struct {
 	dials                                  dials
 	help, state, problem                   *wrapped
 	undo, redo, clear, accept, refit, save *button
+	shown                                  *check
 	open, asSegmentation                   *button
 }
 
@@ -69,11 +70,12 @@ func newMaskPanel(w *window) *maskPanel {
 		masks.Clear()
 		w.panel = ofLayers
 	})
+	p.shown = w.ui.check("Show it over the slices", func(on bool) { w.view.ShowMask = on })
 	p.content = newPanel(inset(container.NewVBox(
 		w.panelHeading("Where to train"), p.tools.content, p.help.content, p.brushRows, p.thresholdRows,
 		newHeading("The mask", nil), p.state.content, p.problem.content, p.refit,
 		container.NewBorder(nil, nil, container.NewHBox(p.undo, p.redo), nil, container.NewGridWithRows(1, p.clear, p.open, p.save)),
-		p.asSegmentation,
+		p.shown, p.asSegmentation,
 	), 4, 12))
 	return p
 }
@@ -195,6 +197,8 @@ func (p *maskPanel) sync() {
 	} else {
 		p.help.set("Drag in any slice. The brush reaches through a depth of slices around it. Right-click to move the cross-hair.")
 	}
+	p.shown.SetChecked(p.w.view.ShowMask)
+	setEnabled(s.Mask != nil && p.tool != thresholdTool, p.shown)
 	p.dials.sync()
 	p.syncState()
 }

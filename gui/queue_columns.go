@@ -3,6 +3,7 @@ package gui
 import (
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
+	"fyne.io/fyne/v2/layout"
 	"fyne.io/fyne/v2/theme"
 	"fyne.io/fyne/v2/widget"
 
@@ -15,6 +16,7 @@ const (
 	pictureAspect              = 2.5      // the width of its XY and XZ together, over that height
 	pictureGap                 = 6
 	queueCellsWidth            = 760 // the width that a row's text would like to have
+	statusWidth                = 80  // fits the longest status
 )
 
 // pictureLayout puts a thumbnail's XY in a square, and its XZ beside that. With one object, it gives that the width of both.
@@ -75,12 +77,17 @@ func (p *queuePage) newHeader() fyne.CanvasObject {
 		p.titles[title].tapped = p.w.ui.act(func() { p.w.queue.SortBy(title) })
 		return p.titles[title]
 	}
-	cells := container.NewGridWithRows(1, heading(queue.StatusTitle, helpText), heading(queue.DecisionTitle, helpText))
+	cells := container.NewGridWithRows(1, heading(queue.DecisionTitle, helpText))
 	for _, figure := range queue.Figures {
 		cells.Add(heading(figure.Title, helpText.aligned(fyne.TextAlignTrailing)))
 	}
 	name := container.New(pictureLayout{&p.pictureSide}, heading(queue.NameTitle, helpText))
-	return inset(container.NewBorder(nil, nil, name, nil, cells), 2, 6)
+	return inset(container.NewBorder(nil, nil, name, nil, afterStatus(heading(queue.StatusTitle, helpText), cells)), 2, 6)
+}
+
+// afterStatus puts the Status column before the others, and keeps the last clear of the scroll bar.
+func afterStatus(status, others fyne.CanvasObject) *fyne.Container {
+	return container.NewBorder(nil, nil, sized(status, statusWidth, 0), sized(layout.NewSpacer(), 4, 0), others)
 }
 
 func (p *queuePage) syncHeader() {

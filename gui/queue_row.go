@@ -27,6 +27,7 @@ type queueRow struct {
 	w                                                  *window
 	pictureSide                                        *float32
 	xy, xz                                             *canvas.Image
+	blanks                                             [2]*plate // stand in for those until there is a result
 	name, status, decision, detail, own, note          *text
 	figures                                            figureCells
 	keep, reject, open, annotate, why, settings, again *button
@@ -54,6 +55,7 @@ func newQueueRow(w *window, pictureSide *float32) *queueRow {
 	r.settings = w.ui.flatButton("Settings…", nil, r.showSettings)
 	r.xy = &canvas.Image{FillMode: canvas.ImageFillContain, ScaleMode: canvas.ImageScaleFastest}
 	r.xz = &canvas.Image{FillMode: canvas.ImageFillContain, ScaleMode: canvas.ImageScaleFastest}
+	r.blanks = [2]*plate{newPlate(colourPanel, 4), newPlate(colourPanel, 4)}
 	r.ExtendBaseWidget(r)
 	return r
 }
@@ -67,13 +69,14 @@ func (r *queueRow) toggle(decision batch.Decision) {
 }
 
 func (r *queueRow) CreateRenderer() fyne.WidgetRenderer {
-	cells := container.NewGridWithRows(1, r.status, r.decision)
+	cells := container.NewGridWithRows(1, r.decision)
 	for _, figure := range r.figures {
 		cells.Add(figure)
 	}
 	buttons := container.NewHBox(r.keep, r.reject, r.open, r.annotate, r.settings, r.again, r.why)
-	lines := container.NewVBox(r.name, cells, container.New(tight(), r.detail, r.own, r.note))
-	picture := container.New(pictureLayout{r.pictureSide}, r.xy, r.xz)
+	lines := container.NewVBox(r.name, afterStatus(r.status, cells), container.New(tight(), r.detail, r.own, r.note))
+	blank := container.New(pictureLayout{r.pictureSide}, r.blanks[0], r.blanks[1])
+	picture := container.NewStack(blank, container.New(pictureLayout{r.pictureSide}, r.xy, r.xz))
 	return widget.NewSimpleRenderer(inset(container.NewBorder(nil, nil, picture, nil, container.NewBorder(lines, buttons, nil, nil)), 4, 6))
 }
 
@@ -81,9 +84,10 @@ func (r *queueRow) CreateRenderer() fyne.WidgetRenderer {
 func (r *queueRow) set(index int, entry queue.Entry) {
 	item := entry.Item
 	r.item = entry
-	for _, picture := range []*canvas.Image{r.xy, r.xz} {
+	for i, picture := range []*canvas.Image{r.xy, r.xz} {
 		picture.Translucency = map[batch.Decision]float64{batch.Reject: 0.6}[entry.Decision]
 		setVisible(picture, entry.Thumbnail != nil)
+		setVisible(r.blanks[i], entry.Thumbnail == nil)
 	}
 	if entry.Thumbnail != nil {
 		r.xy.Image = entry.Thumbnail.XY
@@ -99,13 +103,13 @@ func (r *queueRow) set(index int, entry queue.Entry) {
 	r.status.setColour(statusColours[item.Status])
 	switch item.Status {
 	case batch.Outdated, batch.Arriving:
-		r.detail.set(withControls(item.Problem))
+		r.detail.set(capitalised(withControls(item.Problem)))
 	case batch.Failed:
 		r.detail.set(capitalised(withoutFile(item.Problem)))
 	case batch.Done:
 		r.detail.set(doneWords(entry))
 	default:
-		r.detail.set(item.Stack)
+		r.detail.set(fromHome(item.Stack))
 	}
 	own := r.ownWords()
 	r.own.set(own)

@@ -146,7 +146,7 @@ func (p *queueSettings) sync() {
 		model = "Model: " + filepath.Base(q.Request.ModelPath)
 	}
 	if q.Request.Folder != "" {
-		parent, name = "in "+filepath.Dir(q.Request.Folder), filepath.Base(q.Request.Folder)
+		parent, name = "in "+fromHome(filepath.Dir(q.Request.Folder)), filepath.Base(q.Request.Folder)
 	}
 	p.folder.set(cmp.Or(name, "No folder yet"))
 	p.parent.set(parent)

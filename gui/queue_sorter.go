@@ -72,7 +72,11 @@ func (s *sorter) decide(decision batch.Decision) {
 	w := s.w
 	w.ui.commitTyping()
 	entry := s.open()
-	if !s.active() || w.session.Stored.Heading() != entry.Stack {
+	if !s.active() {
+		return
+	}
+	if w.session.Stored.Heading() != entry.Stack {
+		w.status.announce("Not decided: the next series was still opening")
 		return
 	}
 	next := s.beside(1) // This comes first, since the decision may change the order.

@@ -33,7 +33,8 @@ func newTrustSection(w *window) *trustSection {
 	t.verdict.style.bold = true
 	t.part = w.ui.segmented(partNames, true, func(index int) { w.showPart(session.Part(index)) })
 	t.tint = w.ui.check("Tint where estimates disagree", func(on bool) { w.view.Tint = on })
-	t.content = newSection("Trust", t.verdict.content, t.part.content, spared(helpLine, t.help), t.tint, t.findings.content)
+	// The switch comes first, since the verdict's length changes with it.
+	t.content = newSection("Trust", t.part.content, spared(helpLine, t.help), t.verdict.content, t.tint, t.findings.content)
 	return t
 }
 

@@ -62,7 +62,7 @@ func (h *sideHeader) sync() {
 	h.scores.set(words)
 }
 
-// headerLayout gives the histogram a share of whatever width there is.
+// headerLayout gives the list of volumes and the histogram a share of whatever width there is.
 type headerLayout struct{}
 
 const sourceWidth = 146
@@ -73,9 +73,10 @@ func (headerLayout) MinSize(objects []fyne.CanvasObject) fyne.Size {
 
 func (headerLayout) Layout(objects []fyne.CanvasObject, size fyne.Size) {
 	levels := max(min(size.Width*0.38, 340), objects[3].MinSize().Width)
+	source := max(sourceWidth, min(size.Width*0.27, 240))
 	place(objects[0], 0, 2, 4, size.Height-4)
-	place(objects[1], 8, 0, sourceWidth, size.Height)
-	place(objects[2], sourceWidth+18, 0, size.Width-levels-sourceWidth-18, size.Height)
+	place(objects[1], 8, 0, source, size.Height)
+	place(objects[2], source+18, 0, size.Width-levels-source-18, size.Height)
 	place(objects[3], size.Width-levels, 0, levels, size.Height)
 }
 

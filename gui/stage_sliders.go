@@ -34,7 +34,8 @@ func newSliders(w *window) *sliders {
 	slab := func(index int) { state.Slab = max(1, min(index+1, viewer.MaxSlab)) }
 	common.Add(s.countingDial("Slab", 32, slab, func() (int, int) { return state.Slab - 1, viewer.MaxSlab }))
 	s.auto = w.ui.check("Auto", state.SetAutoSmoothing)
-	always := container.NewBorder(nil, nil, nil, container.NewHBox(sized(s.lowPassDial(), 190, 0), s.auto), common)
+	common.Add(s.lowPassDial())
+	always := container.NewBorder(nil, nil, nil, s.auto, common)
 	s.solid = newSolidControls(s)
 	s.rows = map[viewer.Aspect]*fyne.Container{viewer.Slicer: s.slicerRow(), viewer.Solid: s.solid.content}
 	s.content = container.New(tight(), s.rows[viewer.Slicer], s.rows[viewer.Solid], always)

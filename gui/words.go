@@ -2,7 +2,9 @@ package gui
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"time"
 
@@ -57,8 +59,11 @@ func memoryWords(bytes int64) string {
 	return fmt.Sprintf("%.1f GiB", float64(bytes)/(1<<30))
 }
 
+// fileNameFirst matches words that begin with a file's name, whose case must stay.
+var fileNameFirst = regexp.MustCompile(`^\S+\.[a-z]{2}`)
+
 func capitalised(words string) string {
-	if words == "" || words[0] < 'a' || words[0] > 'z' {
+	if words == "" || words[0] < 'a' || words[0] > 'z' || fileNameFirst.MatchString(words) {
 		return words
 	}
 	return strings.ToUpper(words[:1]) + words[1:]
@@ -88,6 +93,15 @@ func cutFile(message string) (path, rest string) {
 		return before, after
 	}
 	return "", message
+}
+
+// fromHome shortens a path in the user's home folder, as a shell does.
+func fromHome(path string) string {
+	home, _ := os.UserHomeDir() // Without one, the path stays whole.
+	if rest, err := filepath.Rel(home, path); err == nil && filepath.IsLocal(rest) {
+		return filepath.Join("~", rest)
+	}
+	return path
 }
 
 func filesWords(paths []string) string {

@@ -43,7 +43,7 @@ func NewDrawing(pool *worker.Pool) *Drawing {
 			d.size = size
 			d.Set(d.draw)
 		}
-		return d.shown
+		return Centred(d.shown, d.size) // Until the next image is ready, Fyne would stretch one of another size.
 	})
 	d.raster.ScaleMode = canvas.ImageScalePixels
 	d.ExtendBaseWidget(d)
