@@ -93,10 +93,9 @@ func (j Job) imaging() (imaging discover.Imaging) {
 }
 
 // restoresCTF reports whether the network gets data with their CTF undone, provided that the CTF is known.
-// A model gets its data corrected only if its training data were. Tomograms whose phases were flipped are
-// still corrected, since their amplitudes haven't been restored.
+// Tomograms whose phases were flipped are still corrected, since their amplitudes haven't been restored.
 func (p plan) restoresCTF() bool {
-	return p.Settings.CTF != CTFOff && p.reconciles() && (p.Model == nil || p.Model.header.CTFRestored) &&
+	return p.Settings.CTF != CTFOff && p.reconciles() && (p.Model == nil || p.Model.knowsRestoredCTF()) &&
 		(p.Tomograms != nil || p.imaging().Corrected == "")
 }
 
@@ -162,7 +161,7 @@ func findCTF(ctx context.Context, pool *parallel.Pool, p plan, r *report) (c ctf
 	case c.transfer == nil && mode.correctsWBP():
 		return c, p.errorf("--ctf %s needs the defocus, which no file gives and no rings show; "+
 			"give it (--defocus), or a defocus file", mode)
-	case c.transfer == nil && p.Model != nil:
+	case c.transfer == nil && p.Model != nil && p.Model.header.CTFRestored:
 		r.warnOf(p, "its defocus is unknown, so its CTF stays uncorrected, unlike in the model's data; "+
 			"give the defocus (--defocus) for more detail")
 		return c, nil

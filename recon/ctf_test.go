@@ -63,6 +63,21 @@ func TestDeepDeWedgeUndoesAKnownCTF(t *testing.T) {
 	}
 }
 
+func TestOneSeriesWithNoDefocusDoesNotCostTheOthersTheirCorrection(t *testing.T) {
+	series, _ := defocused(t)
+	unknown := *series
+	unknown.CTF = nil
+	for name, jobs := range map[string][]Job{
+		"instant": {{Series: &unknown, Settings: instant}},
+		"trained": {{Series: &unknown, Settings: barelyTrained}, {Series: series, Settings: barelyTrained}},
+	} {
+		model := must(Fit(t.Context(), jobs...))(t)
+		if !must(newPlan(Job{Series: series, Model: model}))(t).restoresCTF() {
+			t.Errorf("the %s model leaves a known CTF uncorrected", name)
+		}
+	}
+}
+
 func TestADoubtfulDefocusCostsALowDoseLamellaLittle(t *testing.T) {
 	simulation := Simulation{NX: 96, NY: 40, NZ: 40, Angles: phantom.Angles(-60, 60, 3), Slab: true, PixelSize: 10, Defocus: 4, Dose: 1}
 	series, truth, err := Simulate(t.Context(), simulation)

@@ -52,7 +52,7 @@ func deepDeWedge(ctx context.Context, pool *parallel.Pool, p plan, views *clean.
 // methodName describes a run of DeepDeWedge for a volume's label.
 func methodName(model *Model, ctfRestored bool) string {
 	name := fmt.Sprintf("DeepDeWedge, %d steps", model.Steps())
-	if model.Steps() == 0 && model.header.Network.Pretrained != "" {
+	if model.isInstant() {
 		name = "DeepDeWedge, instant"
 	}
 	if ctfRestored {

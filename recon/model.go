@@ -55,6 +55,12 @@ func (m *Model) Relabelled(wrong, right float64) *Model {
 // Steps returns how many training steps the model has had. It is 0 for a checkpoint of ddw.
 func (m *Model) Steps() int { return m.header.Steps }
 
+// isInstant reports whether the model is the pretrained network, with no training.
+func (m *Model) isInstant() bool { return m.Steps() == 0 && m.header.Network.Pretrained != "" }
+
+// knowsRestoredCTF reports whether the model has learnt from data whose CTF was undone, as the pretrained network has.
+func (m *Model) knowsRestoredCTF() bool { return m.header.CTFRestored || m.isInstant() }
+
 // Wedge returns the ends of the measured range of tilts that the model was trained
 // for, in degrees. Both are 0 if that is unknown.
 func (m *Model) Wedge() (low, high float64) { return m.header.Measured[0], m.header.Measured[1] }

@@ -102,6 +102,20 @@ func TestIceBesideAVesicleStaysEmpty(t *testing.T) {
 	}
 }
 
+func TestNeitherFaceGathersNoiseAtAnyThickness(t *testing.T) {
+	// Halved once and twice, this thickness is no multiple of four.
+	const thickness, layer = 108, 12
+	series := iceSeries(phantom.Vesicle(0, 0, 0, 24))
+	series.Thickness = thickness
+	volume := mustRun(t, Job{Series: series, Settings: instant}).Volume
+	noise := func(z int) float64 {
+		return imageops.Crop(volume, imageops.Box{Min: [3]int{z, 0, 0}, Size: [3]int{layer, iceHeight, iceWidth}}).Stats().Deviation
+	}
+	if ratio := noise(thickness-layer) / noise(0); ratio > 1.5 || ratio < 1/1.5 {
+		t.Errorf("the upper face has %.2f times the lower one's deviation", ratio)
+	}
+}
+
 func TestAModelOfOnePassStillClosesAVesicle(t *testing.T) {
 	const radius = 24
 	// Such is a model that 0.2.0 made of any large volume.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
+	"slices"
 
 	"github.com/unwedge/unwedge/recon/evidence"
 	"github.com/unwedge/unwedge/recon/internal/clean"
@@ -25,7 +26,7 @@ func train(ctx context.Context, pool *parallel.Pool, plans []plan, specimens []*
 		if specimens[i].Source.Single {
 			r.warnOf(p, "training on a single tomogram fills the wedge but removes no noise; give its even and odd halves")
 		}
-		r.warnOfMismatch(p, newModel(first.network.Design, specimens[0], nil, 0, 0))
+		r.warnOfMismatch(p, newModel(first.network.Design, specimens, nil, 0, 0))
 	}
 	backend, err := engine.OpenDevice(first.Settings.Device, pool)
 	if err != nil {
@@ -41,7 +42,7 @@ func train(ctx context.Context, pool *parallel.Pool, plans []plan, specimens []*
 		return nil, err
 	}
 	if start.Recipe.Steps == 0 {
-		return newModel(start.Design, specimens[0], start.State.Weights, 0, 0), nil
+		return newModel(start.Design, specimens, start.State.Weights, 0, 0), nil
 	}
 	network := bind(start.Design)
 	training, err := ddw.NewTraining(ctx, backend, network, start.Recipe, start.Progress, sources)
@@ -68,7 +69,7 @@ func train(ctx context.Context, pool *parallel.Pool, plans []plan, specimens []*
 	}
 	design := start.Design
 	design.Passes = kept.Passes
-	return newModel(design, specimens[0], kept.Weights, steps, training.Epoch), nil
+	return newModel(design, specimens, kept.Weights, steps, training.Epoch), nil
 }
 
 // startingPoint returns the training that a checkpoint holds, or else a new one. That starts from the model to continue,
@@ -168,9 +169,12 @@ func addPreview(ctx context.Context, job Job, previews *reconcile.Previewer, epo
 	return nil
 }
 
-func newModel(design ddw.Design, s *clean.Specimen, weights []float32, steps, epochs int) *Model {
+// newModel describes the first specimen. One series with no known defocus must not cost a whole batch its correction of the CTF.
+func newModel(design ddw.Design, specimens []*clean.Specimen, weights []float32, steps, epochs int) *Model {
+	s := specimens[0]
+	restored := slices.ContainsFunc(specimens, func(s *clean.Specimen) bool { return s.CTFRestored })
 	header := model.Header{
-		Network: design, Steps: steps, Epochs: epochs, CTFRestored: s.CTFRestored,
+		Network: design, Steps: steps, Epochs: epochs, CTFRestored: restored,
 		VoxelSize: s.Layout.VoxelSize, Measured: [2]float64{s.Layout.Measured.Low, s.Layout.Measured.High},
 	}
 	header.Mean, header.Deviation = s.Units()

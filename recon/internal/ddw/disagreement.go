@@ -1,6 +1,7 @@
 package ddw
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/unwedge/unwedge/mrcio"
@@ -47,7 +48,28 @@ func (n *Network) variance(ctx context.Context, source *Source, parts []Part, vo
 			return nil, err
 		}
 	}
-	// With so few estimates, many voxels agree by chance. Smoothing evens that out.
-	imageops.Smooth(n.pool, variance, 2)
+	moderate(n.pool, variance, volume)
 	return variance, nil
+}
+
+// moderate steadies a variance that rests on few estimates, in which many voxels agree by chance. Each voxel gets a mix of
+// the variance about it, and of the mean variance of all voxels of its density in the volume.
+func moderate(pool *parallel.Pool, variance, volume *mrcio.Volume) {
+	const bins, binsPerDeviation, localShare = 256, 8, 0.25
+	stats := volume.Stats()
+	scale := binsPerDeviation / cmp.Or(stats.Deviation, 1)
+	binOf := func(voxel int) int {
+		return int(min(max((float64(volume.Data[voxel])-stats.Mean)*scale+bins/2, 0), bins-1))
+	}
+	var sums, counts [bins]float64
+	for i, value := range variance.Data {
+		bin := binOf(i)
+		sums[bin] += float64(value)
+		counts[bin]++
+	}
+	imageops.Smooth(pool, variance, 2)
+	for i, local := range variance.Data {
+		bin := binOf(i)
+		variance.Data[i] = localShare*local + (1-localShare)*float32(sums[bin]/counts[bin])
+	}
 }
