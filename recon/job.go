@@ -132,7 +132,7 @@ type Result struct {
 	// network, so their FSC is no gold-standard resolution.
 	Halves [2]*mrcio.Volume
 	// Disagreement is there if the job asked for it. For each voxel it gives the root mean square
-	// difference between the estimate from all of the data and estimates from parts of them.
+	// difference between the estimate from all of the data and estimates from parts of them, pooled with voxels of like density.
 	Disagreement *mrcio.Volume
 }
 
