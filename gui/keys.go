@@ -118,9 +118,6 @@ func (k *keyboard) escape() {
 		w.stage.expanded = nil
 		return
 	}
-	if w.position.faces != nil {
-		w.togglePositioning()
-	}
 	w.stage.showOnly(viewer.AllAspects)
 	w.stage.clearRulers()
 }
@@ -151,6 +148,10 @@ func (k *keyboard) bind() {
 	})
 	w.Canvas().SetOnTypedRune(func(letter rune) { press(func(b binding) int { return strings.IndexRune(b.letters, letter) }) })
 	w.Canvas().SetOnTypedKey(func(event *fyne.KeyEvent) {
+		if w.position.faces != nil && event.Name == fyne.KeyEscape && w.Canvas().Overlays().Top() == nil {
+			w.ui.do(w.togglePositioning) // The other keys act on the viewer, which is then hidden.
+			return
+		}
 		if !w.dialogs.showing() {
 			press(func(b binding) int { return slices.Index(b.keys, event.Name) })
 			return

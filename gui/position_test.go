@@ -5,6 +5,7 @@ import (
 	"slices"
 	"testing"
 
+	"fyne.io/fyne/v2"
 	"gonum.org/v1/gonum/spatial/r3"
 
 	"github.com/unwedge/unwedge/recon"
@@ -43,6 +44,10 @@ func TestPositioningShowsWhatLiesBeyondTheBox(t *testing.T) {
 			}
 		}
 		h.press("Cancel")
+		h.press("Position…")
+		if h.key(fyne.KeyEscape); h.position.content.Visible() {
+			t.Error("Escape doesn't leave the positioning")
+		}
 		if h.session.Overview.Structure.Volume != nil || !h.work.Visible() {
 			t.Error("the overview is still held, or the viewer isn't back")
 		}
