@@ -157,3 +157,11 @@ func TestOtherHalf(t *testing.T) {
 		}
 	}
 }
+
+func TestAPaintedMaskIsNoSeriesThatLacksItsAngles(t *testing.T) {
+	folder := t.TempDir()
+	err := mrcio.Write(filepath.Join(folder, "TS.unwedge.mask.mrc"), mrcio.NewVolume(8, 8, 3), "Unwedge 1.0: a mask of where to train")
+	if entries := Survey(folder); err != nil || len(entries) != 1 || entries[0].Role != Other {
+		t.Errorf("got %+v (%v)", entries, err)
+	}
+}

@@ -16,8 +16,8 @@ import (
 const mostViews = 181
 
 var (
-	// tomogramLabel is what IMOD's tilt and Unwedge write into a reconstruction's header.
-	tomogramLabel = regexp.MustCompile(`(?i)tomographic reconstruction|^unwedge\b.*\b(wbp|sirt|deepdewedge)\b`)
+	// tomogramLabel is what IMOD's tilt and Unwedge write into a reconstruction's header, or Unwedge into a mask's.
+	tomogramLabel = regexp.MustCompile(`(?i)tomographic reconstruction|^unwedge\b.*\b(wbp|sirt|deepdewedge|a mask)\b`)
 	// warpName ends in the voxel size, in Å.
 	warpName = regexp.MustCompile(`(?i)_(\d+\.\d+)Apx\.`)
 )
