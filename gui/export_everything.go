@@ -94,12 +94,30 @@ func (e *exporter) report(summary exchange.Summary, d *exportDialog) {
 	for _, failure := range summary.Failures {
 		lines = append(lines, "Not exported: "+failure.Error()+".")
 	}
-	for _, warning := range summary.Warnings {
+	for _, warning := range grouped(summary.Warnings) {
 		lines = append(lines, warning+".")
 	}
 	if lines != nil {
 		e.w.dialogs.showMessage("About the export", withControls(strings.Join(lines, "\n\n")))
 	}
+}
+
+// grouped gives once each warning that several series share. A warning begins with its series' name.
+func grouped(warnings []string) (lines []string) {
+	names := map[string][]string{}
+	for _, warning := range warnings {
+		name, words, _ := strings.Cut(warning, ": ")
+		names[words] = append(names[words], name)
+	}
+	for _, warning := range warnings {
+		switch name, words, named := strings.Cut(warning, ": "); {
+		case !named || len(names[words]) == 1:
+			lines = append(lines, warning)
+		case name == names[words][0]:
+			lines = append(lines, "Each of "+strings.Join(names[words], ", ")+": "+words)
+		}
+	}
+	return lines
 }
 
 // partsForm has a box for each part of an export.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"gonum.org/v1/gonum/spatial/r3"
@@ -88,5 +89,12 @@ func TestTheQueuesExportSaysWhatAScoresLimitsLeftOut(t *testing.T) {
 	h.press("Save")
 	if !h.dialogSays("left out 2 of its points") {
 		t.Error("nothing says that points were left out")
+	}
+}
+
+func TestAWarningThatSeriesShareIsGivenOnce(t *testing.T) {
+	got := grouped([]string{"a: no dose", "a: no voltage", "one", "b: no dose", "another"})
+	if want := []string{"Each of a, b: no dose", "a: no voltage", "one", "another"}; !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
 	}
 }

@@ -57,7 +57,7 @@ func SavedExport(request exchange.Request, paths []string, points picks.Finder, 
 		}))
 	}
 	export := everythingExport(request, sources, summary)
-	export.saved = func() { summary.Warnings = append(summary.Warnings, filtered...) }
+	export.saved = func() { summary.Warnings = slices.Concat(filtered, summary.Warnings) }
 	return export, nil
 }
 
