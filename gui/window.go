@@ -100,6 +100,10 @@ func Run(app fyne.App, start Start) {
 		w.pool.Close()
 		savePrefs(w.currentPrefs())
 	})
+	// Fyne saves its own preferences, which Unwedge doesn't use, through a queue that it is closing. That race can panic.
+	if lifecycle, hasHook := app.Lifecycle().(interface{ SetOnStoppedHookExecuted(func()) }); hasHook {
+		lifecycle.SetOnStoppedHookExecuted(nil)
+	}
 	w.ShowAndRun()
 	select {
 	case <-w.pool.Close():
