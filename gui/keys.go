@@ -65,7 +65,7 @@ func (k *keyboard) bindings() []binding {
 				w.session.Points.Remove()
 			}
 		}},
-		{label: "Ctrl+Z", meaning: undoLabel},
+		{label: "Ctrl+Z", meaning: undoEditLabel},
 		{"F", "Fill the window with a pane", nil, "f", func(int) { w.stage.toggleExpanded() }},
 		{"Escape", "Show all panes; clear the ruler", keys{fyne.KeyEscape}, "", func(int) { k.escape() }},
 		{"Space", "Play the tilt series", nil, " ", func(int) { w.tilts.togglePlaying() }},
@@ -138,12 +138,8 @@ func (k *keyboard) bind() {
 	}
 	// This shortcut is not in a menu, since a menu would take it away from text fields.
 	w.Canvas().AddShortcut(&fyne.ShortcutUndo{}, func(fyne.Shortcut) {
-		switch {
-		case w.dialogs.showing():
-		case w.panel == ofMask:
-			w.ui.do(w.session.Masks.Undo)
-		default:
-			w.ui.do(w.session.Points.Undo)
+		if !w.dialogs.showing() {
+			w.ui.do(w.edited().Undo)
 		}
 	})
 	w.Canvas().SetOnTypedRune(func(letter rune) { press(func(b binding) int { return strings.IndexRune(b.letters, letter) }) })
@@ -193,4 +189,20 @@ func (k *keyboard) shortcutOf(command string) string {
 		}
 	}
 	return ""
+}
+
+// history is a series of edits.
+type history interface {
+	Undo()
+	Redo()
+	CanUndo() bool
+	CanRedo() bool
+}
+
+// edited returns what Undo and Redo act on: the mask while its panel is open, and otherwise the points.
+func (w *window) edited() history {
+	if w.panel == ofMask {
+		return w.session.Masks
+	}
+	return w.session.Points
 }

@@ -81,6 +81,14 @@ func TestThePanelsOfLayersAndMasks(t *testing.T) {
 	if h.view.Mask.Labels != painted {
 		t.Error("the threshold can't be undone")
 	}
+	for item := range h.menus.commands {
+		if item.Label == "Redo an edit" {
+			item.Action()
+		}
+	}
+	if h.view.Mask.Labels == painted {
+		t.Error("the menu doesn't redo the threshold")
+	}
 	h.ui.do(h.exports.copyCommand)
 	h.press("Save")
 	if command := h.app.Clipboard().Content(); !strings.Contains(command, "TS_mask.mrc") {

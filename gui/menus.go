@@ -189,11 +189,11 @@ func (m *menus) viewMenu() *fyne.Menu {
 
 func (m *menus) pointsMenu() *fyne.Menu {
 	w := m.w
-	points := m.w.session.Points
 	return fyne.NewMenu("Points", m.items(
 		command{label: pickLabel, do: w.togglePicking, enabled: w.hasData, checked: func() bool { return w.picking }},
-		command{label: undoLabel, do: points.Undo, enabled: points.CanUndo},
-		command{label: redoLabel, key: fyne.KeyZ, shift: true, do: points.Redo, enabled: points.CanRedo},
+		command{label: undoEditLabel, do: func() { w.edited().Undo() }, enabled: func() bool { return w.edited().CanUndo() }},
+		command{label: "Redo an edit", key: fyne.KeyZ, shift: true,
+			do: func() { w.edited().Redo() }, enabled: func() bool { return w.edited().CanRedo() }},
 		command{},
 		command{label: "Import points…", do: w.forms.choosePoints, enabled: w.hasData},
 		command{label: "Export the points…", key: fyne.KeyJ, do: w.exports.points, enabled: w.hasPoints},

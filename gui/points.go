@@ -69,6 +69,8 @@ func newPointsPanel(w *window) *pointsPanel {
 	return p
 }
 
+const undoEditLabel = "Undo an edit"
+
 const undoLabel, redoLabel, pickLabel = "Undo an edit of the points", "Redo an edit of the points", "Pick points"
 
 func (p *pointsPanel) askName(title, name string, store func(string)) {
