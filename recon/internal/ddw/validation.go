@@ -114,7 +114,7 @@ func (t *Training) residualCells(ctx context.Context, lessons []lesson) ([]float
 // Choose ends training, and returns the network to keep. That is the last one, unless the best one
 // is clearly better, because the held-out lines say little of the wedge, which goes on improving.
 func (t *Training) Choose(ctx context.Context) (Candidate, error) {
-	last := t.polished(Candidate{Weights: t.State.Average, Passes: t.Network.Passes, Epoch: t.Epoch})
+	last := t.withResultPasses(Candidate{Weights: t.State.Average, Passes: t.Network.Passes, Epoch: t.Epoch})
 	if t.Best.Epoch == 0 || t.Best.Epoch == t.Epoch {
 		return last, nil
 	}
@@ -132,28 +132,17 @@ func (t *Training) Choose(ctx context.Context) (Candidate, error) {
 	floats.Sub(gain, best)
 	standardError := stat.StdDev(gain, nil) * math.Sqrt(float64(len(gain)))
 	if floats.Sum(gain) > max(clearGainErrors*standardError, leastGain*whole*min(t.Best.Loss, 1-t.Best.Loss)) {
-		return t.Best, nil
+		return t.withResultPasses(t.Best), nil
 	}
 	return last, nil
 }
 
-// polished returns the network that ends a long run on a small volume, from the pretrained network. Its weights go a little of
-// the way back to the pretrained ones, which restores some of what it forgot. It also makes more passes than training could afford.
-func (t *Training) polished(c Candidate) Candidate {
-	const pretrainedShare, morePasses = 0.15, 2
-	// Weights can be averaged only while they are alike. Those that started from another release's network are not.
-	const leastCosine = 0.7
-	if t.Network.Pretrained == "" || !isSmall(t.whole()) || t.State.Steps < longRunSteps {
-		return c
+// withResultPasses returns the network that ends a run. After a long run from the pretrained network on a small volume,
+// it gains from more passes than training could afford.
+func (t *Training) withResultPasses(c Candidate) Candidate {
+	const morePasses = 2
+	if t.Network.Pretrained != "" && isSmall(t.whole()) && t.State.Steps >= longRunSteps {
+		c.Passes += min(morePasses, c.Passes/2)
 	}
-	pretrained := t.Network.pretrainedWeights()
-	if imageops.Cosine(c.Weights, pretrained) < leastCosine {
-		return c
-	}
-	c.Weights = slices.Clone(c.Weights)
-	for i, weight := range pretrained {
-		c.Weights[i] += pretrainedShare * (weight - c.Weights[i])
-	}
-	c.Passes += min(morePasses, c.Passes/2)
 	return c
 }

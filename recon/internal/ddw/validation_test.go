@@ -26,3 +26,17 @@ func TestHeldLinesLieInTheSpecimen(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyALongRunOnASmallVolumeEndsWithMorePasses(t *testing.T) {
+	for _, c := range []struct {
+		steps, side, passes int
+		fromScratch         bool
+	}{{2400, 64, 7, false}, {500, 64, 5, false}, {2400, 256, 5, false}, {2400, 64, 5, true}} {
+		network := &Network{Design: Choices{Preset: Standard, FromScratch: c.fromScratch}.Design()}
+		run := &Training{Network: network, draws: []*blockDraw{{source: &Source{Box: imageops.Cube(c.side)}}}}
+		run.State.Steps = c.steps
+		if kept, err := run.Choose(t.Context()); err != nil || kept.Passes != c.passes {
+			t.Errorf("%+v ends with %d passes and the error %v", c, kept.Passes, err)
+		}
+	}
+}
