@@ -65,7 +65,7 @@ func (k *keyboard) bindings() []binding {
 				w.session.Points.Remove()
 			}
 		}},
-		{label: "Ctrl+Z", meaning: undoEditLabel},
+		{label: "Ctrl+Z", meaning: undoLabel},
 		{"F", "Fill the window with a pane", nil, "f", func(int) { w.stage.toggleExpanded() }},
 		{"Escape", "Show all panes; clear the ruler", keys{fyne.KeyEscape}, "", func(int) { k.escape() }},
 		{"Space", "Play the tilt series", nil, " ", func(int) { w.tilts.togglePlaying() }},

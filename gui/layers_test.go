@@ -82,7 +82,7 @@ func TestThePanelsOfLayersAndMasks(t *testing.T) {
 		t.Error("the threshold can't be undone")
 	}
 	for item := range h.menus.commands {
-		if item.Label == "Redo an edit" {
+		if item.Label == redoLabel {
 			item.Action()
 		}
 	}

@@ -191,8 +191,8 @@ func (m *menus) pointsMenu() *fyne.Menu {
 	w := m.w
 	return fyne.NewMenu("Points", m.items(
 		command{label: pickLabel, do: w.togglePicking, enabled: w.hasData, checked: func() bool { return w.picking }},
-		command{label: undoEditLabel, do: func() { w.edited().Undo() }, enabled: func() bool { return w.edited().CanUndo() }},
-		command{label: "Redo an edit", key: fyne.KeyZ, shift: true,
+		command{label: undoLabel, do: func() { w.edited().Undo() }, enabled: func() bool { return w.edited().CanUndo() }},
+		command{label: redoLabel, key: fyne.KeyZ, shift: true,
 			do: func() { w.edited().Redo() }, enabled: func() bool { return w.edited().CanRedo() }},
 		command{},
 		command{label: "Import points…", do: w.forms.choosePoints, enabled: w.hasData},

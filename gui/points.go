@@ -69,9 +69,7 @@ func newPointsPanel(w *window) *pointsPanel {
 	return p
 }
 
-const undoEditLabel = "Undo an edit"
-
-const undoLabel, redoLabel, pickLabel = "Undo an edit of the points", "Redo an edit of the points", "Pick points"
+const undoLabel, redoLabel, pickLabel = "Undo an edit", "Redo an edit", "Pick points"
 
 func (p *pointsPanel) askName(title, name string, store func(string)) {
 	p.w.dialogs.showForm(title, "A set holds points of one kind, in one colour.", "OK", func() error {
